@@ -1,0 +1,1 @@
+"""A semantic focused crawler."""

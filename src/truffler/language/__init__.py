@@ -1,0 +1,1 @@
+"""Words and meaning: stems, languages, the sentence encoder and its table of token vectors."""

@@ -1,0 +1,28 @@
+"""The errors that truffler raises on purpose. Each message is one line that names the cause and the remedy."""
+
+
+class TrufflerError(Exception):
+    """The job could not be done."""
+
+
+class UsageError(TrufflerError, ValueError):
+    """An argument is wrong, whatever the state of the collection or the network."""
+
+
+class UnreadableError(TrufflerError):
+    """One item cannot be read. A batch reports it and goes on.
+
+    `reason` is a short fixed phrase by which such items are counted ("encrypted"); the message gives the particulars.
+    """
+
+    def __init__(self, reason: str, detail: str = "") -> None:
+        super().__init__(reason, detail)
+        self.reason = reason
+        self.detail = detail
+
+    def __str__(self) -> str:
+        return f"{self.reason}: {self.detail}" if self.detail else self.reason
+
+
+def missing_extra(feature: str, extra: str) -> TrufflerError:
+    return TrufflerError(f"{feature} needs the '{extra}' extra. In truffler's folder, run: pip install \".[{extra}]\"")

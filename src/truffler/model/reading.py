@@ -1,0 +1,66 @@
+"""What goes into a reader, and what comes out."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+LinkKind = Literal["page", "embed", "feed", "sitemap"]
+
+
+class Link(NamedTuple):
+    url: str
+    """Absolute, http or https, without a fragment; otherwise just as it should be requested."""
+    anchor: str = ""
+    context: str = ""
+    """The words on either side of the anchor."""
+    kind: LinkKind = "page"
+    in_main: bool = True
+    """False for a link in menus, footers and the like."""
+    nofollow: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Original:
+    """The bytes of a page or a file, with any HTTP content coding undone, and what is claimed about them."""
+
+    body: bytes
+    url: str = ""
+    """The address that links resolve against. Empty for a local file."""
+    name: str = ""
+    """A file name: a hint at the format, which the bytes overrule."""
+    content_type: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    select: str | None = None
+    """A CSS selector: only what it matches is the text."""
+    between: tuple[str, str] | None = None
+    """Two markers: only what stands between them is the text."""
+    ocr: bool = False
+
+
+@dataclass(slots=True)
+class Reading:
+    type: str
+    """The format, as a lower-case word: html, pdf, docx, text, record, feed, sitemap…"""
+    title: str = ""
+    description: str = ""
+    text: str = ""
+    """The main text, plain, with a line for each paragraph, heading, list item or table row."""
+    markdown: str = ""
+    """The main text with its structure. Only a careful reading has it."""
+    language: str = ""
+    """An ISO 639-1 code, or empty when unknown."""
+    links: list[Link] = field(default_factory=list)
+    """Each address once, in the order of first appearance."""
+    metadata: dict[str, Any] = field(default_factory=dict)
+    """JSON values, present only when stated: author, date, licence, doi, keywords, open_graph, json_ld…"""
+    canonical: str | None = None
+    redirect: str | None = None
+    """Where a meta refresh sends the reader."""
+    robots: frozenset[str] = frozenset()
+    """The robots directives that apply to truffler: noindex, nofollow, noarchive, nosnippet…"""
+    needs_browser: bool = False
+    """The page is an empty shell that scripts would fill."""
+    is_error_page: bool = False
+    """The page says that what was asked for does not exist."""

@@ -1,0 +1,1 @@
+"""The collection folder: SQLite holds the truth, and WARC files hold the bytes."""

@@ -1,0 +1,1 @@
+"""Talking to the web: addresses, robots.txt, the address guard, HTTP and the browser."""
