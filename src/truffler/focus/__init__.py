@@ -1,1 +1,1 @@
-"""Judgement: what the topic means, which pages are on it, and which links lead to more."""
+"""Judgement: how well a page fits the topic, and which link to follow next."""
