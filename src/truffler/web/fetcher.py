@@ -1,0 +1,215 @@
+"""One request a call, and an outcome whatever happens. Retries, delays and redirects are the caller's business."""
+
+import asyncio
+import re
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from importlib import metadata
+from typing import Self
+from urllib.parse import quote
+
+import aiohttp
+from multidict import CIMultiDict
+from yarl import URL
+
+from truffler.model.errors import UnreadableError
+from truffler.model.outcome import Failed, Fetched, Headers, Outcome, Skipped
+from truffler.model.task import Task
+from truffler.web import codings, replies
+from truffler.web.credentials import Credentials
+from truffler.web.guard import Guard
+from truffler.web.media import SNIFF_BYTES, media_kind
+from truffler.web.robots import AGENT, MAX_ROBOTS_BYTES
+from truffler.web.routes import DNS_SECONDS, Routes
+from truffler.web.urls import host_of, origin, resolve
+
+CONNECT_SECONDS = 20.0
+MAX_HEADER_BYTES = 64 * 1024
+MAX_HEADERS = 512
+# Under the five seconds of Apache and Node, so that a request is seldom sent on a connection about to close.
+_KEEP_ALIVE_SECONDS = 4.0
+_STREAM_TYPES = ("text/event-stream", "multipart/x-mixed-replace")
+
+
+@dataclass(frozen=True, slots=True)
+class FetchSettings:
+    guard: Guard = field(default_factory=Guard)
+    contact: str | None = None
+    """An address or a page where a site's owner can reach whoever runs the crawl."""
+    timeout: float = 60.0
+    """Seconds for a whole request, from the look-up to the last byte."""
+    max_bytes: int = 50_000_000
+    credentials: Credentials = field(default_factory=Credentials)
+
+    @property
+    def user_agent(self) -> str:
+        try:
+            product = f"{AGENT}/{metadata.version('truffler')}"
+        except metadata.PackageNotFoundError:
+            product = f"{AGENT}/dev"
+        contact = re.sub(r"[^ -~]|[()]", lambda match: quote(match[0]), " ".join((self.contact or "").split()))
+        return f"{product} ({contact})" if contact else product
+
+
+class Fetcher:
+    """Use it with `async with`. Any number of `fetch` calls may run at once."""
+
+    def __init__(self, settings: FetchSettings) -> None:
+        self._settings = settings
+        self._routes = Routes(settings.guard)
+        self._sessions: dict[bool, aiohttp.ClientSession] = {}
+        self._headers = {
+            "User-Agent": settings.user_agent,
+            "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
+            "Accept-Encoding": "gzip, deflate, br, zstd",
+        }
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for session in self._sessions.values():
+            await session.close()
+        await self._routes.close()
+
+    async def fetch(self, task: Task) -> Outcome:
+        # Parsing once more ensures that the guard and aiohttp see the same host, whoever made the task.
+        url = resolve(task.url)
+        if url is None:
+            return Skipped("bad address", "It is not an http or https address.", requested=False)
+        try:
+            return await self._request(url, task)
+        except Exception as error:
+            return replies.from_error(error, host_of(url))
+
+    async def _request(self, url: str, task: Task) -> Outcome:
+        deadline = asyncio.get_running_loop().time() + self._settings.timeout
+        async with asyncio.timeout_at(deadline):
+            proxy = await self._routes.proxy_for(url)
+            response = await self._session(proxied=proxy is not None).request(
+                task.method,
+                URL(url, encoded=True),
+                data=task.body.encode() if task.method == "POST" else None,
+                headers=self._request_headers(url, task),
+                allow_redirects=False,
+                proxy=proxy,
+            )
+        try:
+            headers = replies.decode_headers(response.raw_headers)
+            if not 200 <= response.status < 300:
+                return replies.without_body(url, response.status, headers)
+            return await _Download(url, response, headers, self._settings).run(deadline)
+        finally:
+            # This closes the connection if any of the body is still to come.
+            response.release()
+
+    def _session(self, proxied: bool) -> aiohttp.ClientSession:
+        if proxied not in self._sessions:
+            connector = aiohttp.TCPConnector(
+                # Through a proxy, the only name looked up is the proxy's, which may well be private.
+                resolver=None if proxied else self._routes,
+                limit=0,
+                ttl_dns_cache=DNS_SECONDS,
+                keepalive_timeout=_KEEP_ALIVE_SECONDS,
+            )
+            session = self._sessions[proxied] = aiohttp.ClientSession(
+                connector=connector,
+                cookie_jar=aiohttp.DummyCookieJar(),
+                auto_decompress=False,
+                timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
+                max_line_size=MAX_HEADER_BYTES,
+                max_field_size=MAX_HEADER_BYTES,
+                max_headers=MAX_HEADERS,
+            )
+            # Otherwise aiohttp sends a GET again when the server hangs up, and the page budget would not know.
+            session._retry_connection = False
+        return self._sessions[proxied]
+
+    def _request_headers(self, url: str, task: Task) -> CIMultiDict[str]:
+        credentials = self._settings.credentials
+        headers = CIMultiDict(self._headers)
+        if task.method == "POST":
+            headers["Content-Type"] = "application/x-www-form-urlencoded"
+        if task.etag:
+            headers["If-None-Match"] = task.etag
+        if task.last_modified:
+            headers["If-Modified-Since"] = task.last_modified
+        headers.update(credentials.headers_for(url))
+        headers.update(task.headers)
+        if cookies := credentials.cookies_for(url) + task.cookies:
+            given = [part.strip().partition("=")[::2] for part in headers.pop("Cookie", "").split(";")]
+            if pairs := [f"{name}={value}" for name, value in dict([*given, *cookies]).items() if value]:
+                headers["Cookie"] = "; ".join(pairs)
+        return headers
+
+
+class _Download:
+    """Reads the body of a 2xx reply, and stops as soon as it is clear that it will not be kept."""
+
+    def __init__(self, url: str, response: aiohttp.ClientResponse, headers: Headers, settings: FetchSettings) -> None:
+        self._url, self._response, self._headers, self._settings = url, response, headers, settings
+        self._type = replies.header(headers, "content-type").lower()
+        self._is_robots = url == f"{origin(url)}/robots.txt"
+        self._chunks: list[bytes] = []
+        self._last_arrival = 0.0
+
+    async def run(self, deadline: float) -> Outcome:
+        if self._type.startswith(_STREAM_TYPES):
+            return Skipped("endless stream", "It is a live feed, not a page.")
+        if (self._response.content_length or 0) > self._settings.max_bytes and not self._is_robots:
+            return self._too_large()
+        try:
+            async with asyncio.timeout_at(deadline):
+                return await self._read()
+        except (TimeoutError, aiohttp.ClientError) as error:
+            if fetched := self._complete_anyway():
+                return fetched
+            if isinstance(error, TimeoutError):
+                return self._too_slow()
+            raise
+
+    async def _read(self) -> Outcome:
+        size = 0
+        async for chunk in self._response.content.iter_any():
+            self._chunks.append(chunk)
+            self._last_arrival = time.monotonic()
+            size += len(chunk)
+            if size - len(chunk) < SNIFF_BYTES <= size and (skipped := self._as_media()):
+                return skipped
+            if self._is_robots and size > MAX_ROBOTS_BYTES:
+                return self._fetched()
+            if size > self._settings.max_bytes and not self._is_robots:
+                return self._too_large()
+        return (self._as_media() if size < SNIFF_BYTES else None) or self._fetched()
+
+    def _fetched(self) -> Fetched:
+        body = b"".join(self._chunks)
+        headers = replies.archived(self._headers, body)
+        return Fetched(self._url, self._response.status, headers, body, replies.cookies_in(self._headers))
+
+    def _as_media(self) -> Skipped | None:
+        start = b"".join(self._chunks)[:SNIFF_BYTES]
+        if codings.is_packed(Fetched(self._url, 200, self._headers, start)):
+            # Unpacking is left to the reader. Servers seldom compress media.
+            return None
+        kind = media_kind(start, self._type)
+        return Skipped(kind, "It holds no text to read.") if kind else None
+
+    def _complete_anyway(self) -> Fetched | None:
+        """Some servers state the unpacked length of a packed body. The packing itself shows whether all has come."""
+        fetched = self._fetched()
+        with suppress(UnreadableError):
+            if codings.is_packed(fetched) and codings.decode(fetched, self._settings.max_bytes) != fetched.body:
+                return fetched
+        return None
+
+    def _too_large(self) -> Skipped:
+        return Skipped("too large", f"It is over the limit of {self._settings.max_bytes:,} bytes.")
+
+    def _too_slow(self) -> Skipped | Failed:
+        timeout = self._settings.timeout
+        still_coming = bool(self._chunks) and time.monotonic() - self._last_arrival < timeout / 2
+        if still_coming and self._response.content_length is None:
+            return Skipped("endless stream", f"It was still sending after {timeout:g} seconds.")
+        return Failed("timeout", f"The reply was not complete after {timeout:g} seconds.", transient=True)
