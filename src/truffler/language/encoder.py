@@ -18,6 +18,8 @@ Vectors = NDArray[np.float32]
 
 # No tokenizer gets more characters than this out of a token in ordinary text, so longer input is cut unread.
 _CHARACTERS_PER_TOKEN = 8
+# SentencePiece and byte-level vocabularies mark the start of a word; WordPiece marks what continues one.
+_WORD_STARTS = ("▁", "Ġ")
 
 
 def unit(vectors: NDArray[Any]) -> Vectors:
@@ -66,6 +68,20 @@ class Encoder:
     def vocabulary(self) -> list[str]:
         """Each token's spelling, by its id."""
         return [self._tokenizer.id_to_token(n) or "" for n in range(self._tokenizer.get_vocab_size())]
+
+    @cached_property
+    def whole_words(self) -> NDArray[np.int64]:
+        """The ids of the tokens that are words of two letters or more, not endings, numbers or signs.
+
+        A SentencePiece vocabulary marks only where a word starts, so some of its "words" are beginnings of words.
+        """
+        marked = any(token.startswith(_WORD_STARTS) for token in self.vocabulary[:2000])
+        spellings = (token[1:] * token.startswith(_WORD_STARTS) if marked else token for token in self.vocabulary)
+        return np.array([n for n, word in enumerate(spellings) if len(word) > 1 and word.isalpha()], dtype=np.int64)
+
+    def spelling(self, token: int) -> str:
+        """How the token with this id is written in text, without the tokenizer's marks."""
+        return str(self._tokenizer.id_to_token(int(token)) or "").removeprefix("##").lstrip("".join(_WORD_STARTS))
 
     @cached_property
     def width(self) -> int:
