@@ -1,0 +1,111 @@
+"""Lines of text in any encoding, and the cells of CSV in any dialect."""
+
+import csv
+import io
+import re
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from typing import IO, NamedTuple
+
+from truffler.model.errors import UnreadableError
+from truffler.reading.documents.archive import MAX_UNPACKED_BYTES
+from truffler.reading.encoding import decode_text
+from truffler.reading.formats import wide_encoding
+
+MAX_ROW_CHARACTERS = 64 * 2**20
+_SAMPLE_BYTES = 2**20
+_SAMPLE_LINES = 200
+_SEPARATORS = "\t,;|"
+_DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.I)
+_UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+class Cells(NamedTuple):
+    line: int
+    cells: list[str]
+    fault: str = ""
+
+
+def decode(body: bytes, content_type: str = "") -> str:
+    encoding = wide_encoding(body[:4096])
+    return body.decode(encoding, "replace") if encoding else decode_text(body, content_type)
+
+
+def lines(stream: IO[bytes]) -> Iterator[str]:
+    """Unicode is streamed. Older encodings have to be guessed, which takes the whole file."""
+    sample = stream.read(_SAMPLE_BYTES)
+    stream.seek(0)
+    wide = wide_encoding(sample)
+    if wide or _is_mostly_utf8(sample):
+        text: IO[str] = io.TextIOWrapper(stream, wide or "utf-8", "replace" if wide else "surrogateescape")
+    elif len(body := stream.read(MAX_UNPACKED_BYTES + 1)) > MAX_UNPACKED_BYTES:
+        raise UnreadableError("too large", f"a table of over {MAX_UNPACKED_BYTES >> 20} MB must be saved as UTF-8")
+    else:
+        text = io.StringIO(decode_text(body), newline=None)
+    with text:
+        while line := text.readline(MAX_ROW_CHARACTERS):
+            if len(line) == MAX_ROW_CHARACTERS:
+                raise UnreadableError("too large", f"a line is over {MAX_ROW_CHARACTERS >> 20} MB; use JSON Lines")
+            if not line.isascii() and _UNDECODED.search(line):
+                line = decode_text(line.encode("utf-8", "surrogateescape"))
+            # Files that were joined end to end have a byte-order mark at each seam, and DOS marks the end.
+            yield line.lstrip("\ufeff").rstrip("\x1a")
+
+
+def _is_mostly_utf8(sample: bytes) -> bool:
+    text = sample.decode("utf-8", "replace")
+    faults = text[:-1].count("\ufffd")
+    return faults * 4 <= len(text) - len(text.encode("ascii", "ignore"))
+
+
+def split(text: Iterable[str], recognised: Callable[[list[str]], int] = lambda cells: 0) -> Iterator[Cells]:
+    """The rows that are not blank. `recognised` counts the known column names in a row, to help find the separator."""
+    rest = iter(text)
+    sample = list(islice(rest, _SAMPLE_LINES))
+    if sample and (declared := _DECLARED_SEPARATOR.fullmatch(sample[0])):
+        return _parse(chain([""], sample[1:], rest), declared[1])
+
+    def fit(separator: str) -> tuple[int, int, int]:
+        rows = [row.cells for row in _parse(iter(sample), separator)]
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        width, count = max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
+        # Commas turn up evenly in prose and in numbers; tabs do not.
+        return max(map(recognised, rows[:30]), default=0), count, width if separator != "\t" else width * 100
+
+    return _parse(chain(sample, rest), max(_SEPARATORS, key=fit))
+
+
+def _parse(text: Iterator[str], separator: str) -> Iterator[Cells]:
+    csv.field_size_limit(MAX_ROW_CHARACTERS)
+    again: deque[str] = deque()
+    taken: list[str] = []
+
+    def feed() -> Iterator[str]:
+        while (line := again.popleft() if again else next(text, None)) is not None:
+            taken.append(line)
+            yield line
+
+    number = 1
+    while True:
+        try:
+            for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=separator != " ", strict=True):
+                if any(cell.strip() for cell in cells):
+                    yield Cells(number, cells)
+                number += len(taken)
+                taken.clear()
+            return
+        except csv.Error:
+            # A stray quote would swallow the rows after it, so they are read again.
+            again.extendleft(reversed(taken[1:]))
+            yield _loosely(number, taken[0].rstrip("\r\n"), separator)
+            number += 1
+            taken.clear()
+
+
+def _loosely(number: int, line: str, separator: str) -> Cells:
+    if separator == "\t":
+        return Cells(number, line.split("\t"))
+    if line.count('"') % 2:
+        return Cells(number, line.split(separator), "a quotation mark is never closed")
+    return Cells(number, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))

@@ -1,0 +1,74 @@
+"""HTML inside other formats. In a book or a letter none of it is boilerplate, so all its text is taken."""
+
+import re
+from typing import Any
+
+from truffler.reading.documents.draft import Draft
+
+_SILENT = frozenset({"script", "style", "template", "head", "title", "svg", "rt", "-comment"})
+_BLOCKS = re.compile(r"p|div|h[1-6]|li|[uod]l|d[td]|t[rdh]|table|caption|blockquote|pre|section|article|aside|fig.*|hr")
+# XHTML may close any element in its start tag. HTML would take the rest of the file for that element's content.
+_SELF_CLOSED = re.compile(r"<(title|script|style|a|textarea|iframe)(\s[^<>]*)?/>", re.I)
+
+
+def add_html(markup: str, draft: Draft) -> None:
+    from selectolax.lexbor import LexborHTMLParser
+
+    body = LexborHTMLParser(_SELF_CLOSED.sub("", markup)).body
+    if body is not None:
+        _Walk(draft).through(body)
+
+
+class _Walk:
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._words: list[str] = []
+        self._links: list[tuple[str, str]] = []
+        self._open = ["body"]
+
+    def through(self, body: Any) -> None:
+        # A stack, not recursion: mail programs nest deeply. None stands for the end of a block.
+        pending = [body]
+        while pending:
+            node = pending.pop()
+            if node is None:
+                self._flush()
+                self._open.pop()
+            elif node.tag == "-text":
+                self._words.append(node.text() if self._open[-1] == "pre" else re.sub(r"\s+", " ", node.text()))
+            elif node.tag == "table" and len(node.css("table, p, div")) <= 1:
+                self._flush()
+                self._table(node)
+            elif node.tag not in _SILENT:
+                pending += self._enter(node)
+        self._flush()
+
+    def _enter(self, node: Any) -> list[Any]:
+        children = list(node.iter(include_text=True))[::-1]
+        if node.tag == "br":
+            self._words.append("\n")
+        elif node.tag == "a":
+            self._links.append((node.attributes.get("href") or "", node.text()))
+        elif _BLOCKS.fullmatch(node.tag or ""):
+            self._flush()
+            self._open.append(node.tag)
+            return [None, *children]
+        return children
+
+    def _table(self, table: Any) -> None:
+        self._draft.paragraph(" ".join(caption.text() for caption in table.css("caption")))
+        self._draft.table([cell.text(separator=" ") for cell in row.iter()] for row in table.css("tr"))
+        for link in table.css("a[href]"):
+            self._draft.link(link.attributes["href"] or "", link.text())
+
+    def _flush(self) -> None:
+        text, tag = "".join(self._words), self._open[-1]
+        for target, anchor in self._links:
+            self._draft.link(target, anchor, text)
+        if tag[1:].isdigit():
+            self._draft.heading(text, int(tag[1]))
+        elif "li" in self._open[-2:]:
+            self._draft.item(text, self._open.count("li") - 1)
+        else:
+            self._draft.paragraph(text)
+        self._words, self._links = [], []

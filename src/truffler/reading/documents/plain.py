@@ -1,0 +1,118 @@
+"""Formats that are text to begin with: plain text, JSON, YAML, CSV, Markdown and XML."""
+
+import io
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+from truffler.model.reading import Original, Reading
+from truffler.reading.documents import delimited
+from truffler.reading.documents.draft import Draft, one_line, printable
+from truffler.reading.documents.markup import add_html
+from truffler.reading.xml import Element, attribute, local_name, parse_xml, text_of
+
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(\w[\w -]*:.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_XML_FACTS = {"title": "title", "article-title": "title", "author": "author", "creator": "author", "date": "date"}
+
+
+def _decoded(original: Original) -> str:
+    return printable(delimited.decode(original.body, original.content_type))
+
+
+def read_text(original: Original, kind: str) -> Reading:
+    text = _decoded(original).strip()
+    if kind == "json" and "\\u" in text:
+        # Escaped letters could not be searched for.
+        with suppress(ValueError, RecursionError):
+            text = printable(json.dumps(json.loads(text), ensure_ascii=False, indent=1))
+    draft = Draft(original.url)
+    draft.block(text)
+    return draft.reading(kind, structured=False)
+
+
+def read_csv(original: Original, kind: str) -> Reading:
+    draft = Draft(original.url)
+    draft.table(row.cells for row in delimited.split(io.StringIO(_decoded(original))))
+    return draft.reading(kind)
+
+
+def read_markdown(original: Original, kind: str) -> Reading:
+    from markdown_it import MarkdownIt
+    from markdown_it.tree import SyntaxTreeNode
+
+    draft = Draft(original.url)
+    source = _decoded(original).lstrip("\n")
+    if front := _FRONT_MATTER.match(source):
+        _front_matter(front[1], draft)
+        source = source[front.end() :]
+    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    _markdown_blocks(SyntaxTreeNode(parser.parse(source)), draft, -1)
+    return draft.reading(kind)
+
+
+def _front_matter(source: str, draft: Draft) -> None:
+    """Only simple `name: value` lines are taken, so that YAML's aliases have no way to multiply."""
+    for name, stated in re.findall(r"^(\w[\w -]*):[ \t]+(\S.*)$", source, re.M):
+        fact, value = {"lang": "language", "tags": "keywords"}.get(name.lower(), name.lower()), stated.strip("\"'[] ")
+        if fact in ("title", "description", "language", "author", "date", "keywords"):
+            draft.state(**{fact: value})
+        else:
+            draft.pairs([(name, value)])
+
+
+def _markdown_blocks(parent: Any, draft: Draft, depth: int) -> None:
+    for node in parent.children:
+        if node.type == "heading":
+            draft.heading(_inline(node, draft), int(node.tag[1]))
+        elif node.type == "paragraph" and depth >= 0:
+            draft.item(_inline(node, draft), depth)
+        elif node.type == "paragraph":
+            draft.paragraph(_inline(node, draft))
+        elif node.type == "table":
+            draft.table([_inline(cell, draft) for cell in row.children] for part in node.children for row in part)
+        elif node.type in ("fence", "code_block"):
+            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", node.content))])
+            draft.block(node.content.rstrip(), f"{fence}\n{node.content.rstrip()}\n{fence}")
+        elif node.type == "html_block":
+            add_html(node.content, draft)
+        else:
+            _markdown_blocks(node, draft, depth + node.type.endswith("_list"))
+
+
+def _inline(block: Any, draft: Draft) -> str:
+    def words(parent: Any) -> str:
+        breaks = {"softbreak": " ", "hardbreak": "\n"}
+        return "".join(
+            n.content if n.type in ("text", "code_inline") else breaks.get(n.type, "") for n in parent.walk()
+        )
+
+    text = words(block)
+    for node in block.walk():
+        if node.type == "link":
+            draft.link(str(node.attrs["href"]), words(node), text)
+    return text
+
+
+def read_xml(original: Original, kind: str) -> Reading:
+    root = parse_xml(original.body, recover=True)
+    draft = Draft(original.url)
+    draft.state(language=attribute(root, "lang"))
+    _xml_blocks(root, draft)
+    for element in root.iter():
+        if fact := _XML_FACTS.get(local_name(element).lower()):
+            draft.state(**{fact: " ".join(element.itertext())[:300]})
+        if target := attribute(element, "href"):
+            draft.link(target, text_of(element)[:300])
+    return draft.reading(kind, structured=False)
+
+
+def _xml_blocks(element: Element, draft: Draft) -> None:
+    """An element with words of its own is a paragraph. One that has only attributes gives their values."""
+    if (element.text or "").strip() or any((child.tail or "").strip() for child in element):
+        draft.paragraph(one_line(text_of(element)))
+    elif len(element):
+        for child in element:
+            _xml_blocks(child, draft)
+    else:
+        draft.paragraph(" ".join(element.values()))

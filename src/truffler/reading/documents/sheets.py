@@ -1,0 +1,150 @@
+"""Spreadsheets: XLSX, XLS and ODS."""
+
+import datetime
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from truffler.model.errors import UnreadableError
+from truffler.reading.documents.archive import Archive, encrypted
+from truffler.reading.documents.delimited import Cells
+from truffler.reading.xml import Element, attribute, text_of
+
+MAX_CELLS = 20_000_000
+"""In the rectangle around a sheet's values, empty cells too: calamine sets memory aside for each."""
+
+_FILLED_CELL = re.compile(rb"<(?:\w+:)?c\s[^>]*?\br=[\"']([A-Za-z]{1,4})(\d{1,9})[\"'][^>]*(?<!/)>")
+_LINK_FORMULA = re.compile(r'HYPERLINK\(\s*"([^"]+)"', re.I)
+
+Targets = dict[tuple[int, int], str]
+"""Hyperlinks by row number and column index."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sheet:
+    name: str
+    rows: list[Cells]
+    targets: Targets
+    hidden: bool
+
+
+def sheets(body: bytes, kind: str) -> Iterator[Sheet]:
+    import python_calamine as calamine
+
+    survey = {"xlsx": _survey_xlsx, "xlsb": _survey_xlsx, "ods": _survey_ods}.get(kind)
+    targets = survey(Archive(body)) if survey else {}
+    try:
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(body))
+        for about in book.sheets_metadata:
+            if about.typ == calamine.SheetTypeEnum.WorkSheet:
+                rows = list(_rows(book.get_sheet_by_name(about.name)))
+                hidden = about.visible != calamine.SheetVisibleEnum.Visible
+                yield Sheet(about.name, rows, targets.get(about.name, {}), hidden)
+    except calamine.PasswordError:
+        raise encrypted() from None
+    except BaseException as error:
+        # A panic in Rust arrives as a class that cannot be imported and is no Exception.
+        if isinstance(error, calamine.CalamineError) or type(error).__name__ == "PanicException":
+            raise UnreadableError("damaged", "the workbook is corrupt, or locked with a password") from None
+        raise
+
+
+def _rows(sheet: Any) -> Iterator[Cells]:
+    if sheet.start is None:
+        return
+    _check_area(sheet.height, sheet.width)
+    top, left = sheet.start
+    for number, row in enumerate(sheet.to_python(), top + 1):
+        if row.count("") < len(row) and any(cells := [_shown(value) for value in row]):
+            yield Cells(number, [""] * left + cells)
+
+
+def _shown(value: object) -> str:
+    """A value as a spreadsheet would show it: 12, not 12.0, and 0.3, not 0.30000000000000004."""
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() and abs(value) < 1e18 else f"{value:.15g}"
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return str(value.date())
+    return str(value).strip()
+
+
+def _check_area(height: int, width: int) -> None:
+    if height * width > MAX_CELLS:
+        raise UnreadableError("too large", f"a sheet spans over {MAX_CELLS:,} cells; delete stray cells or save as CSV")
+
+
+def _column(letters: str) -> int:
+    index = 0
+    for letter in letters.upper():
+        index = index * 26 + ord(letter) - ord("A") + 1
+    return index - 1
+
+
+def _survey_xlsx(archive: Archive) -> dict[str, Targets]:
+    """Checks the size of all that calamine will unpack, and finds the hyperlinks, which it does not report."""
+    linked = set()
+    for name in archive.names():
+        if name.endswith((".xml", ".rels", ".bin")):
+            body = archive.read(name)
+            height, columns = 0, set()
+            for cell in _FILLED_CELL.finditer(body):
+                height = max(height, int(cell[2]))
+                columns.add(cell[1])
+            _check_area(height, 1 + max((_column(letters.decode()) for letters in columns), default=0))
+            if b"hyperlink " in body or b"HYPERLINK(" in body:
+                linked.add(name)
+    if not linked or "xl/workbook.xml" not in archive:
+        return {}
+    parts = archive.relationships("xl/workbook.xml")
+    return {
+        sheet.get("name", ""): _xlsx_targets(archive, part)
+        for sheet in archive.xml("xl/workbook.xml").iter("{*}sheet")
+        if (part := parts.get(attribute(sheet, "id"), ("", ""))[1]).lower() in linked
+    }
+
+
+def _xlsx_targets(archive: Archive, part: str) -> Targets:
+    sheet, outside = archive.xml(part), archive.relationships(part)
+    found = [(link.get("ref"), outside.get(attribute(link, "id"), ("", ""))[1]) for link in sheet.iter("{*}hyperlink")]
+    for formula in sheet.iter("{*}f"):
+        if match := _LINK_FORMULA.search(text_of(formula)):
+            found.append((formula.getparent().get("r"), match[1]))
+    places = ((re.match(r"([A-Z]+)(\d+)", place or ""), target) for place, target in found)
+    return {(int(place[2]), _column(place[1])): target for place, target in places if place and target}
+
+
+def _survey_ods(archive: Archive) -> dict[str, Targets]:
+    check_unlocked(archive)
+    return {attribute(table, "name"): _ods_targets(table) for table in archive.xml("content.xml").iter("{*}table")}
+
+
+def _ods_targets(table: Element) -> Targets:
+    targets, height, width = {}, 0, 0
+    for row in table.iter("{*}table-row"):
+        number, column = height + 1, 0
+        height += repeats(row, "number-rows-repeated")
+        for cell in row:
+            if (link := cell.find(".//{*}a")) is not None:
+                targets[number, column] = attribute(link, "href")
+            elif formula := _LINK_FORMULA.search(attribute(cell, "formula")):
+                targets[number, column] = formula[1]
+            column += repeats(cell, "number-columns-repeated")
+            if len(cell) or attribute(cell, "value-type"):
+                width = max(width, column)
+                _check_area(height, width)
+    return targets
+
+
+def repeats(element: Element, name: str) -> int:
+    count = attribute(element, name)
+    return int(count[:12]) if count.isdecimal() else 1
+
+
+def check_unlocked(archive: Archive) -> None:
+    """Refuses an OpenDocument file that has a password."""
+    if "META-INF/manifest.xml" in archive and b"encryption-data" in archive.read("META-INF/manifest.xml"):
+        raise encrypted()

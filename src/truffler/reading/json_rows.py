@@ -1,0 +1,108 @@
+"""The objects in a JSON file, however it holds them: a line each, in an array, or in an array inside an object."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from truffler.model.errors import UnreadableError
+from truffler.reading.documents.archive import MAX_UNPACKED_BYTES
+
+_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda name: None)
+_BETWEEN = re.compile(r"[\s,]*")
+_STRING_OR_SLIP = re.compile(r'("(?:[^"\\]|\\.)*+")|//[^\n]*|,(?=\s*[\]}])')
+_LOOKAHEAD = 20
+
+Item = tuple[int, Any]
+"""A line number, and the value that starts there or the ValueError that says why none does."""
+
+
+def items(lines: Iterable[str], is_row: Callable[[dict[str, Any]], bool]) -> Iterator[Item]:
+    """`is_row` tells a lone object that is itself a row from one that wraps the rows."""
+    numbered = ((number, line) for number, line in enumerate(lines, 1))
+    head = list(islice(numbered, _LOOKAHEAD))
+    # In indented JSON, objects on lines of their own are indented too, or end in commas.
+    objects = sum(line.startswith("{") and isinstance(_parse(line), dict) for _, line in head)
+    if objects > 1:
+        for number, line in chain(head, numbered):
+            if line.strip(" \t\n[],") and not line.lstrip().startswith(("#", "//")):
+                yield number, _parse(line)
+        return
+    yield from _whole(_joined(line for _, line in chain(head, numbered)), is_row)
+
+
+def _parse(text: str) -> Any:
+    try:
+        return _DECODER.decode(text)
+    except (ValueError, RecursionError):
+        try:
+            return _DECODER.decode(_mended(text).strip().rstrip(","))
+        except (ValueError, RecursionError) as error:
+            return _fault(error)
+
+
+def _mended(text: str) -> str:
+    """Without the comments and trailing commas that people leave when they edit JSON."""
+    return _STRING_OR_SLIP.sub(lambda match: match[1] or "", text)
+
+
+def _fault(error: Exception) -> ValueError:
+    return ValueError(f"it is not valid JSON ({getattr(error, 'msg', 'it is nested too deeply or has a huge number')})")
+
+
+def _joined(lines: Iterable[str]) -> str:
+    kept, size = [], 0
+    for line in lines:
+        kept.append(line)
+        if (size := size + len(line)) > MAX_UNPACKED_BYTES:
+            raise UnreadableError("too large", f"JSON of over {MAX_UNPACKED_BYTES >> 20} MB must be JSON Lines")
+    return "".join(kept)
+
+
+def _whole(text: str, is_row: Callable[[dict[str, Any]], bool]) -> Iterable[Item]:
+    found = list(_scan(text))
+    if any(isinstance(value, ValueError) for _, value in found):
+        found = list(_scan(_mended(text)))
+    if len(found) == 1 and isinstance(value := found[0][1], dict) and not text.lstrip().startswith("["):
+        wrapped = _wrapped(value)
+        if wrapped and not is_row(value):
+            return enumerate(wrapped, 1)
+    return found
+
+
+def _scan(text: str) -> Iterator[Item]:
+    """The values of an array or of a plain sequence. After a fault it goes on at the next object of that depth."""
+    position = len(text) - len(text.lstrip())
+    position += text.startswith("[", position)
+    line, counted = 1, 0
+    while True:
+        position = _BETWEEN.match(text, position).end()  # type: ignore[union-attr]
+        if text[position : position + 1] in ("", "]"):
+            if not text[position + 1 :].strip():
+                return
+            position += 1
+            continue
+        line, counted = line + text.count("\n", counted, position), position
+        try:
+            value, position = _DECODER.raw_decode(text, position)
+        except (ValueError, RecursionError) as error:
+            value = _fault(error)
+            indent = text[text.rfind("\n", 0, position) + 1 : position]
+            following = text.find(f"\n{indent}{{", position)
+            position = following if following >= 0 else len(text)
+        if isinstance(value, list):
+            yield from ((line, element) for element in value)
+        else:
+            yield line, value
+
+
+def _wrapped(value: dict[str, Any], depth: int = 3) -> list[Any]:
+    """The longest list of objects inside an object, or its values if they are objects filed under their ids."""
+    found = [inner for inner in value.values() if isinstance(inner, list) and inner and isinstance(inner[0], dict)]
+    nested = [inner for inner in value.values() if isinstance(inner, dict)]
+    if len(nested) == len(value) > 1 and nested[0].keys() & nested[1].keys():
+        return [{"id": key} | inner for key, inner in value.items()]
+    if depth:
+        found += [_wrapped(inner, depth - 1) for inner in nested]
+    return max(found, key=len, default=[])

@@ -1,0 +1,255 @@
+"""The one reader for the tables that users bring: JSON Lines, JSON, CSV and spreadsheets, as people save them."""
+
+import gzip
+import json
+import logging
+import re
+import zlib
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from io import BytesIO
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any, cast
+
+from truffler.model.errors import UnreadableError
+from truffler.model.reading import Original
+from truffler.reading import json_rows
+from truffler.reading.documents import delimited
+from truffler.reading.documents.archive import GZIP, gunzip
+from truffler.reading.documents.delimited import Cells
+from truffler.reading.documents.draft import one_line, printable
+from truffler.reading.documents.sheets import Sheet, sheets
+from truffler.reading.formats import SPREADSHEETS, detect
+
+log = logging.getLogger(__name__)
+
+Wanted = Mapping[str, Sequence[str]]
+"""For each column that the caller wants, its other names, best first."""
+
+_HEADER_WITHIN = 30
+_JSON_START = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*([\[{"\]]|$))')
+_TEXT_FORMATS = frozenset({"csv", "text", "json", "markdown", "yaml", "eml", "code"})
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    line: int
+    """Where it starts in the file; for rows wrapped in a JSON object, its place among them."""
+    values: dict[str, Any]
+    """The wanted columns that are filled, under the caller's names."""
+    others: dict[str, Any]
+    """The remaining columns that are filled, under the file's names."""
+    source: dict[str, Any]
+    """The whole row, under the file's names."""
+
+    def text(self, name: str) -> str:
+        return as_text(self.values.get(name))
+
+    def identifier(self, name: str) -> str:
+        """007 stays 007, and 12.0, which is what data frames make of 12, is 12."""
+        return re.sub(r"^(0|[1-9]\d*)\.0$", r"\1", one_line(self.text(name)))
+
+    def texts(self, name: str) -> list[str]:
+        """The items of a JSON list, or the one value."""
+        value = self.values.get(name)
+        return [text for item in (value if isinstance(value, list) else [value]) if (text := as_text(item))]
+
+
+@dataclass(frozen=True, slots=True)
+class BadRow:
+    line: int
+    reason: str
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.reason}"
+
+
+def rows(
+    path: Path, wanted: Wanted, required: Collection[str] = (), *, headerless: Sequence[str] = ()
+) -> Iterator[Row | BadRow]:
+    """The rows of a table. Column names match whatever their case, spacing and punctuation.
+
+    A row with nothing in a `required` column is a BadRow. `headerless` names the columns of a table that turns out to
+    have no header. Raises UnreadableError if the file as a whole cannot be read, or lacks a required column.
+    """
+    columns = Columns(wanted, required)
+    with opened(path) as content:
+        if isinstance(content, list):
+            yield from _sheet_rows(content, columns, headerless, path)
+            return
+        head = list(islice(content, _HEADER_WITHIN))
+        text = chain(head, content)
+        if is_json(head, path):
+            for line, value in json_rows.items(text, columns.is_row):
+                yield _json_row(line, value, columns, headerless)
+        else:
+            yield from _grid_rows(delimited.split(text, columns.count), columns, headerless)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[list[Sheet] | Iterator[str]]:
+    """The sheets of a workbook, or the lines of a text file."""
+    try:
+        with path.open("rb") as file:
+            stream: IO[bytes] = file if file.seekable() else BytesIO(file.read())
+            packed = stream.read(2) == GZIP
+            stream.seek(0)
+            content = cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if packed else stream
+            head = content.read(4096)
+            content.seek(0)
+            if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+                stream.seek(0)
+                head = gunzip(stream.read()) if packed else stream.read()
+            kind = detect(Original(head, content_type="text/plain"))
+            if kind in SPREADSHEETS:
+                yield [sheet for sheet in sheets(head, kind) if sheet.rows and not sheet.hidden]
+            elif kind in _TEXT_FORMATS:
+                yield delimited.lines(content)
+            else:
+                raise UnreadableError("unsupported format", f"it is {kind}; save it as CSV, XLSX or JSON Lines")
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise UnreadableError("damaged", "the gzip data is cut short or corrupt") from None
+    except OSError as error:
+        raise UnreadableError("cannot be opened", f"{path}: {error.strerror}") from None
+
+
+def is_json(head: Sequence[str], path: Path) -> bool:
+    """Whether a file that starts with these lines is JSON. Only a file named so may start with something else."""
+    starts = [bool(_JSON_START.match(line)) for line in head if line.strip()]
+    return any(starts if {".json", ".jsonl", ".ndjson"} & set(map(str.lower, path.suffixes)) else starts[:1])
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return printable(value).strip()
+    if isinstance(value, list) and not any(isinstance(item, list) for item in value):
+        texts = [text for item in value if (text := as_text(item))]
+        return ("\n" if any(len(text) > 80 for text in texts) else "; ").join(texts)
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else printable(json.dumps(value, ensure_ascii=False))
+
+
+@lru_cache(maxsize=4096)
+def column_key(name: str) -> str:
+    return "".join(filter(str.isalnum, name[:200].casefold()))
+
+
+class Columns:
+    """Matches the names in a file to the columns that a caller wants."""
+
+    def __init__(self, wanted: Wanted, required: Collection[str] = ()) -> None:
+        self.required = required
+        self._keys = {name: [column_key(alias) for alias in (name, *aliases)] for name, aliases in wanted.items()}
+
+    def present(self, names: Iterable[str]) -> set[str]:
+        keys = {column_key(name) for name in names if len(name) < 200}
+        return {name for name, aliases in self._keys.items() if not keys.isdisjoint(aliases)}
+
+    def count(self, names: Iterable[str]) -> int:
+        return len(self.present(names))
+
+    def is_row(self, source: dict[str, Any]) -> bool:
+        """An object that wraps rows may have a title or an id of its own, but hardly all that a row has."""
+        found = self.present(name for name, value in source.items() if isinstance(value, str | int | float))
+        return found.issuperset(self.required) if self.required else "text" in found or len(found) > 2
+
+    def row(self, line: int, source: dict[str, Any]) -> Row:
+        others = {name: value for name, value in source.items() if _is_filled(value)}
+        names = {column_key(name): name for name in reversed(others)}
+        values = {}
+        for name, aliases in self._keys.items():
+            if key := next((alias for alias in aliases if alias in names), None):
+                values[name] = others.pop(names.pop(key))
+        return Row(line, values, others, source)
+
+    def checked_row(self, line: int, source: dict[str, Any]) -> Row | BadRow:
+        row = self.row(line, source)
+        missing = [name for name in self.required if name not in row.values]
+        return BadRow(line, f"it has no {' and no '.join(missing)}") if missing else row
+
+
+def _is_filled(value: Any) -> bool:
+    return bool(value) and not value.isspace() if isinstance(value, str) else value not in (None, [], {})
+
+
+def _json_row(line: int, value: Any, columns: Columns, headerless: Sequence[str]) -> Row | BadRow:
+    if isinstance(value, dict):
+        return columns.checked_row(line, value)
+    if isinstance(value, str) and headerless:
+        return columns.checked_row(line, dict.fromkeys(_assumed(headerless, columns, 1), value))
+    return BadRow(line, str(value) if isinstance(value, ValueError) else "it is not a JSON object")
+
+
+def _sheet_rows(book: list[Sheet], columns: Columns, headerless: Sequence[str], path: Path) -> Iterator[Row | BadRow]:
+    """Reads the sheets that fit best, which passes over a cover sheet or one of notes."""
+    fits = [(max(columns.count(row.cells) for row in sheet.rows[:_HEADER_WITHIN])) for sheet in book]
+    for sheet, fit in zip(book, fits, strict=True):
+        if fit == max(fits):
+            yield from _grid_rows(iter(sheet.rows), columns, headerless)
+        else:
+            log.warning("%s: the sheet %r was left out, as it lacks the columns of the others.", path.name, sheet.name)
+
+
+def _grid_rows(grid: Iterator[Cells], columns: Columns, headerless: Sequence[str]) -> Iterator[Row | BadRow]:
+    head = list(islice(grid, _HEADER_WITHIN))
+    if not head:
+        return
+    at = _header_index(head, columns)
+    header = head[at].cells
+    if headerless and not columns.count(header):
+        names, body = _assumed(headerless, columns, _span(header)), head[at:]
+    else:
+        names, body = _names(header), head[at + 1 :]
+    if missing := [name for name in columns.required if name not in columns.present(names)]:
+        found = one_line(", ".join(names))[:200]
+        raise UnreadableError("missing column", f"name one column {missing[0]!r}; the columns are: {found}")
+    for row in chain(body, grid):
+        cells = [cell.strip() for cell in row.cells]
+        if row.fault:
+            yield BadRow(row.line, row.fault)
+        elif _span(cells) > len(header):
+            yield BadRow(row.line, "it has more cells than the header; put quotes around a cell that has a separator")
+        elif row.cells != header or names != _names(header):
+            yield columns.checked_row(row.line, _by_name(names, cells))
+
+
+def _by_name(names: list[str], cells: list[str]) -> dict[str, str]:
+    """Columns with neither a name nor a value are the margins of a sheet."""
+    pairs = zip(chain(names, [""] * len(cells)), cells + [""] * (len(names) - len(cells)), strict=False)
+    return {name or f"column {number}": cell for number, (name, cell) in enumerate(pairs, 1) if name or cell}
+
+
+def _header_index(head: list[Cells], columns: Columns) -> int:
+    """The row with the most known names, or else the first that is as wide as the table: titles are narrower."""
+    filled = [sum(bool(cell.strip()) for cell in row.cells) for row in head]
+    spans = Counter(_span(row.cells) for row in head)
+    usual = max(spans, key=lambda span: (spans[span] > 1 and span > 1, spans[span], span))
+    wide = (at for at, row in enumerate(head) if _span(row.cells) >= usual and filled[at] >= min(2, max(filled)))
+    first_wide = next(wide, 0)
+    best = max(range(len(head)), key=lambda at: (columns.count(head[at].cells), filled[at] > 1))
+    known = columns.count(head[best].cells)
+    return best if known > 1 or (known and (best <= first_wide or columns.required)) else first_wide
+
+
+def _span(cells: list[str]) -> int:
+    return next((at for at in range(len(cells), 0, -1) if cells[at - 1].strip()), 0)
+
+
+def _assumed(headerless: Sequence[str], columns: Columns, width: int) -> list[str]:
+    """A table too narrow for all the columns is taken to hold the required ones."""
+    required = [name for name in headerless if name in columns.required]
+    return required if required and width < len(headerless) else list(headerless)
+
+
+def _names(header: list[str]) -> list[str]:
+    seen: Counter[str] = Counter()
+    names = []
+    for name in map(one_line, header):
+        seen[name] += 1
+        names.append(f"{name} ({seen[name]})" if name and seen[name] > 1 else name)
+    return names
