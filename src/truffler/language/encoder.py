@@ -3,21 +3,28 @@
 The two kinds have the same width but must never be compared with each other.
 """
 
+import logging
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-import xxhash
 from numpy.typing import NDArray
 
-from truffler.language.models import NO_MODEL, ModelFiles, cache_folder, locate
+from truffler.language.cache import derived_file
+from truffler.language.files import ModelFiles, ModelUnavailableError, locate
+from truffler.language.transformer import MOST_TOKENS, Transformer
+from truffler.model.progress import Progress, silent
+
+NO_MODEL = "none"
 
 Vectors = NDArray[np.float32]
 
-# No tokenizer gets more characters than this out of a token in ordinary text, so longer input is cut unread.
-_CHARACTERS_PER_TOKEN = 8
+_FEW_TEXTS = 48
+_TOKENS_A_BATCH = 256
 # SentencePiece and byte-level vocabularies mark the start of a word; WordPiece marks what continues one.
 _WORD_STARTS = ("▁", "Ġ")
 
@@ -38,36 +45,39 @@ class Encoder:
     def __init__(self, files: ModelFiles, threads: int = 1) -> None:
         self.name = files.name
         self._files = files
-        self._threads = threads
+        self._model = Transformer(files, threads)
 
     def encode(self, texts: Sequence[str], max_tokens: int = 128) -> Vectors:
         """A unit transformer vector for the first `max_tokens` tokens of each text."""
-        first, last = self._frame
+        first, last = self._model.frame
+        tokens = self.tokens(texts, min(max_tokens, MOST_TOKENS) - 2)
         # One text a run: a quantised model takes its ranges from the whole batch, so that a text's vector would
         # depend on its neighbours. On a CPU, batching gains nothing beyond very short texts.
-        rows = [
-            self._run(np.array([[first, *ids, last]]))[0].mean(axis=0) for ids in self.tokens(texts, max_tokens - 2)
-        ]
-        return unit(np.array(rows).reshape(len(texts), self.width))
+        rows = [self._pooled(np.array([[first, *ids, last]])) for ids in tokens]
+        return unit(np.concatenate(rows) if rows else np.empty((0, self.width)))
 
     def sketch(self, texts: Sequence[str], max_tokens: int = 512) -> Vectors:
         """A unit token-table vector for each text, at microseconds a text."""
+        tokens = self.tokens(texts, max_tokens)
+        if len(tokens) <= _FEW_TEXTS:
+            # The sums are the same, and a single search is spared the import of scipy.
+            sums = [self.table.take(ids, axis=0).sum(axis=0) for ids in tokens]
+            return unit(np.array(sums).reshape(len(tokens), self.table.shape[1]))
         from scipy.sparse import csr_array
 
-        tokens = self.tokens(texts, max_tokens)
         starts = np.cumsum([0, *map(len, tokens)])
         columns = np.fromiter((token for ids in tokens for token in ids), np.int64, starts[-1])
         counts = csr_array((np.ones(len(columns), np.float32), columns, starts), (len(texts), len(self.table)))
         return unit(counts @ self.table)
 
     def tokens(self, texts: Sequence[str], max_tokens: int) -> list[list[int]]:
-        cut = [text[: max_tokens * _CHARACTERS_PER_TOKEN].encode(errors="replace").decode() for text in texts]
-        return [encoding.ids[:max_tokens] for encoding in self._tokenizer.encode_batch(cut, add_special_tokens=False)]
+        return self._model.tokens(texts, max_tokens)
 
     @cached_property
     def vocabulary(self) -> list[str]:
         """Each token's spelling, by its id."""
-        return [self._tokenizer.id_to_token(n) or "" for n in range(self._tokenizer.get_vocab_size())]
+        tokenizer = self._model.tokenizer
+        return [tokenizer.id_to_token(n) or "" for n in range(tokenizer.get_vocab_size())]
 
     @cached_property
     def whole_words(self) -> NDArray[np.int64]:
@@ -81,57 +91,50 @@ class Encoder:
 
     def spelling(self, token: int) -> str:
         """How the token with this id is written in text, without the tokenizer's marks."""
-        return str(self._tokenizer.id_to_token(int(token)) or "").removeprefix("##").lstrip("".join(_WORD_STARTS))
+        return str(self._model.tokenizer.id_to_token(int(token)) or "").removeprefix("##").lstrip("".join(_WORD_STARTS))
 
     @cached_property
     def width(self) -> int:
-        return int(self._run(np.array([self._frame])).shape[-1])
+        return int(self._pooled(np.array([self._model.frame])).shape[-1])
 
     @cached_property
     def table(self) -> Vectors:
         """The transformer's vector for each token on its own, by id. It is built once and shared through a file."""
-        graph = self._files.graph.resolve()
-        path = cache_folder() / f"tokens-{xxhash.xxh3_64_hexdigest(f'{graph} {graph.stat().st_size}'.encode())}.npy"
-        if not path.exists():
-            draft = path.with_suffix(f".{os.getpid()}.npy")
-            np.save(draft, self._build_table())
-            draft.replace(path)
-        return np.asarray(np.load(path, mmap_mode="r"))
+        return np.asarray(np.load(self.prepare(), mmap_mode="r"))
 
-    def _build_table(self) -> Vectors:
-        first, last = self._frame
-        ids = np.arange(self._tokenizer.get_vocab_size())
+    def prepare(self, progress: Progress = silent) -> Path:
+        """The table's file, built now if it is missing. Call this before a job's workers start, to show progress."""
+        return derived_file("tokens-{}.npy", self._files.graph, lambda path: self._write_table(path, progress))
+
+    def _write_table(self, path: Path, progress: Progress) -> None:
+        first, last = self._model.frame
+        ids = np.arange(self._model.tokenizer.get_vocab_size())
         framed = np.stack([np.full_like(ids, first), ids, np.full_like(ids, last)], axis=1)
-        table = np.concatenate([self._run(batch).mean(axis=1) for batch in np.array_split(framed, len(ids) // 256 + 1)])
-        return np.asarray(table - table.mean(axis=0), dtype=np.float32)
+        shape = (len(ids), self.width)
+        logging.getLogger(__name__).warning("Preparing the %s token vectors of %s, once.", f"{len(ids):,}", self.name)
+        pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
+        try:
+            # The rows are written, not mapped, so that a full disk is an error rather than a crash.
+            with path.open("wb") as file:
+                np.lib.format.write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": shape})
+                done = 0
+                for rows in pool.map(self._pooled, np.array_split(framed, len(ids) // _TOKENS_A_BATCH + 1)):
+                    file.write(rows.astype("<f4").tobytes())
+                    done += len(rows)
+                    progress("Preparing the model", done, len(ids))
+        finally:
+            pool.shutdown(cancel_futures=True)
+        table = np.load(path, mmap_mode="r+")
+        table -= table.mean(axis=0)
+        table.flush()
 
-    def _run(self, ids: NDArray[np.int64]) -> Vectors:
-        feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        hidden: Vectors = self._session.run(None, {node.name: feed[node.name] for node in self._session.get_inputs()})[
-            0
-        ]
-        return hidden
-
-    @cached_property
-    def _frame(self) -> tuple[int, int]:
-        """The tokens that open and close every input."""
-        first, last = self._tokenizer.encode("").ids
-        return first, last
-
-    @cached_property
-    def _tokenizer(self) -> Any:
-        import tokenizers
-
-        tokenizers.set_max_threads(1)
-        tokenizer = tokenizers.Tokenizer.from_file(str(self._files.tokenizer))
-        tokenizer.padding = None
-        tokenizer.truncation = None
-        return tokenizer.compile()
-
-    @cached_property
-    def _session(self) -> Any:
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = self._threads
-        return onnxruntime.InferenceSession(str(self._files.graph), options, providers=["CPUExecutionProvider"])
+    def _pooled(self, ids: NDArray[np.int64]) -> Vectors:
+        hidden = self._model.run(ids)
+        match hidden.ndim, self._files.pooling:
+            case 3, "mean":
+                return np.asarray(hidden.mean(axis=1))
+            case 3, "cls":
+                return hidden[:, 0].copy()
+            case 3, "max":
+                return np.asarray(hidden.max(axis=1))
+        raise ModelUnavailableError(self.name, "it is not a sentence encoder with mean, max or first-token pooling")

@@ -1,73 +1,53 @@
-"""Finds a model's files: in a folder, in the local cache, or on the Hugging Face hub."""
+"""Chooses the model for a collection."""
 
+import logging
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
-import platformdirs
+from truffler.language.encoder import NO_MODEL, Encoder, load_encoder
+from truffler.language.files import ModelUnavailableError
+from truffler.language.foreign import in_other_script, is_foreign
 
-from truffler.model.errors import TrufflerError
+__all__ = ["DEFAULT_MODEL", "MULTILINGUAL_MODEL", "NO_MODEL", "ModelUnavailableError", "choose_model"]
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-NO_MODEL = "none"
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
-_GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
-
-# Both libraries report to their makers unless these are set before they are imported.
-os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+logger = logging.getLogger(__name__)
 
 
-class ModelUnavailableError(TrufflerError):
-    """The model is neither at hand nor to be downloaded."""
+def choose_model(requested: str | None, topic: str = "") -> str:
+    """The name of a model that is ready to load, or "none" for words only.
 
-
-@dataclass(frozen=True, slots=True)
-class ModelFiles:
-    name: str
-    graph: Path
-    tokenizer: Path
-
-
-def cache_folder() -> Path:
-    """Where things derived from a model are kept between runs."""
-    folder = Path(os.environ.get("TRUFFLER_CACHE") or platformdirs.user_cache_dir("truffler"))
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
-
-
-def locate(name: str) -> ModelFiles:
-    """The files of the model `name`, which is a folder or a repository on the hub."""
-    if Path(name).is_dir():
-        return _in_folder(name, Path(name))
-    return _in_cache(name) or _download(name)
-
-
-def _in_folder(name: str, folder: Path) -> ModelFiles:
-    graph = next((folder / path for path in _GRAPHS if (folder / path).is_file()), None)
-    if graph is None or not (folder / "tokenizer.json").is_file():
-        raise ModelUnavailableError(f"{folder} holds no model. It needs tokenizer.json and model.onnx.")
-    return ModelFiles(name, graph, folder / "tokenizer.json")
-
-
-def _in_cache(name: str) -> ModelFiles | None:
-    from huggingface_hub import try_to_load_from_cache
-
-    tokenizer = try_to_load_from_cache(name, "tokenizer.json")
-    for path in _GRAPHS:
-        graph = try_to_load_from_cache(name, path)
-        if isinstance(graph, str) and isinstance(tokenizer, str):
-            return ModelFiles(name, Path(graph), Path(tokenizer))
-    return None
-
-
-def _download(name: str) -> ModelFiles:
-    from huggingface_hub import hf_hub_download
-
+    A model that the user names, here or in TRUFFLER_MODEL, raises ModelUnavailableError if it cannot be had.
+    Otherwise the topic's language decides, and a model that cannot be had costs one notice.
+    """
+    name = (requested or os.environ.get("TRUFFLER_MODEL", "")).strip()
+    if name.lower() == NO_MODEL:
+        return NO_MODEL
+    if name:
+        # A collection keeps the name, and may be opened from another folder.
+        folder = Path(name).expanduser()
+        encoder = _ready(str(folder.resolve()) if folder.is_dir() else name)
+        encoder.encode([topic])  # A damaged or unsuitable model fails here, before anything is stored.
+        return encoder.name
     try:
-        tokenizer = hf_hub_download(name, "tokenizer.json")
-        return ModelFiles(name, Path(hf_hub_download(name, _GRAPHS[0])), Path(tokenizer))
-    except Exception as error:
-        raise ModelUnavailableError(
-            f"The model {name} could not be downloaded ({type(error).__name__}). Give a folder with --model."
-        ) from error
+        if not in_other_script(topic) and not is_foreign(topic, _ready(DEFAULT_MODEL)):
+            return DEFAULT_MODEL
+        _ready(MULTILINGUAL_MODEL)
+    except ModelUnavailableError as error:
+        logger.warning(
+            "The model %s cannot be used: %s. Going on with words only, which finds less.", error.name, error.cause
+        )
+        return NO_MODEL
+    logger.warning(
+        "The topic does not look like English, so the multilingual model is used. For English, give --model %s.",
+        DEFAULT_MODEL,
+    )
+    return MULTILINGUAL_MODEL
+
+
+def _ready(name: str) -> Encoder:
+    encoder = load_encoder(name)
+    assert encoder is not None
+    return encoder
