@@ -1,6 +1,5 @@
 """Turns the bytes of any page or file into a reading."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -9,10 +8,10 @@ from urllib.parse import unquote, urlsplit
 from truffler.language.detect import detect_language
 from truffler.model.errors import UnreadableError
 from truffler.model.reading import Original, Reading, ReadOptions
-from truffler.reading.documents import plain
+from truffler.reading.documents import epub, mail, ocr, office, open_document, pdf, plain, rtf, sheets, word97
 from truffler.reading.documents.archive import GZIP, gunzip
 from truffler.reading.documents.draft import one_line
-from truffler.reading.formats import detect
+from truffler.reading.formats import SPREADSHEETS, detect
 from truffler.reading.html import read_html
 from truffler.reading.listings import read_listing
 from truffler.reading.records import read_record
@@ -24,6 +23,14 @@ _READERS: dict[str, Callable[[Original, str], Reading]] = {
     "csv": plain.read_csv,
     "markdown": plain.read_markdown,
     "xml": plain.read_xml,
+    "docx": office.read_docx,
+    "pptx": office.read_pptx,
+    "doc": word97.read_doc,
+    "rtf": rtf.read_rtf,
+    "epub": epub.read_epub,
+    "eml": mail.read_mail,
+    **dict.fromkeys(("odt", "odp", "odg"), open_document.read_open_document),
+    **dict.fromkeys(SPREADSHEETS, sheets.read_workbook),
 }
 _UNSUPPORTED = {
     "zip": "it is a zip archive; give it to `truffler add` to read the files in it",
@@ -33,13 +40,8 @@ _UNSUPPORTED = {
     "postscript": "it is PostScript; convert it to PDF",
     "ppt": "it is a PowerPoint 97-2003 file; save it as PPTX or PDF",
 }
-_DATA = frozenset({"csv", "json", "yaml", "xml", "xlsx", "xlsb", "xls", "ods"})
+_DATA = frozenset({"csv", "json", "yaml", "xml", *SPREADSHEETS})
 """Formats whose first line is no title."""
-_PLACEHOLDER_TITLE = re.compile(
-    r"(untitled|unknown|no title|title|document|slide|(powerpoint )?presentation)[ -]?\d*|microsoft \w+ - .*"
-    r"|.*\.(docx?|dvi|tex|pdf|rtf|indd|qxd|odt|pptx?|xlsx?)",
-    re.I,
-)
 _MAX_TITLE = 150
 _MAX_DESCRIPTION = 300
 _MAX_GZIP_LAYERS = 3
@@ -81,12 +83,14 @@ def _document(original: Original, kind: str, options: ReadOptions) -> Reading:
         raise UnreadableError("damaged", f"it is not a valid {kind} file ({type(error).__name__})") from error
     if not reading.text.strip():
         raise UnreadableError("empty", "there is no text in it")
-    if _PLACEHOLDER_TITLE.fullmatch(reading.title):
-        reading.title = ""
     return reading
 
 
 def _dispatch(original: Original, kind: str, options: ReadOptions) -> Reading:
+    if kind == "pdf":
+        return pdf.read_pdf(original, ocr=options.ocr)
+    if kind == "image" and options.ocr:
+        return ocr.read_image(original)
     if kind not in _READERS:
         raise UnreadableError("unsupported format", _UNSUPPORTED.get(kind, "it is not a page, a document or text"))
     return _READERS[kind](original, kind)

@@ -78,7 +78,7 @@ def read_record(original: Original) -> Reading:
         raise UnreadableError("damaged", "the record is not a JSON object")
     title, text, _, fields = _parts(_COLUMNS.row(1, source))
     draft = Draft(original.url)
-    draft.state(title=title)
+    draft.title = title
     if text:
         draft.block(text)
     pairs = _pairs(fields)
@@ -91,7 +91,7 @@ def read_record(original: Original) -> Reading:
 
 def _parts(row: Row) -> tuple[str, str, str, dict[str, Any]]:
     address = row.text("url")
-    url = (resolve(address, "file:///") or "") if address else ""
+    url = resolve(address) or ""
     fields = row.others if url or not address else {"url": address} | row.others
     text = row.text("text")
     if not text and "text" not in _COLUMNS.present(row.source):

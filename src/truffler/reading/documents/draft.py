@@ -19,6 +19,11 @@ _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _INLINE_MARKUP = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|#(?=#*$)")
 _BLOCK_MARKUP = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[#>+=-]))")
 _ADDRESS = re.compile(r"(?:\bhttps?://|(?<![\w./@-])www\.)[^\s<>\"“”«»`\u3000-\u303f\uff08\uff09\uff0c]{1,2000}", re.I)
+_PLACEHOLDER_TITLE = re.compile(
+    r"(untitled|unknown|no title|title|document|slide|(powerpoint )?presentation)[ -]?\d*|microsoft \w+ - .*"
+    r"|.*\.(docx?|dvi|tex|pdf|rtf|indd|qxd|odt|pptx?|xlsx?)",
+    re.I,
+)
 _OPENERS = {")": "(", "]": "[", "}": "{"}
 
 
@@ -67,9 +72,9 @@ class Draft:
             if line := " ".join(line.split()):
                 self.block(line, escape(line))
 
-    def heading(self, text: str, level: int = 1) -> None:
+    def heading(self, text: str, level: int = 1, *, may_be_title: bool = True) -> None:
         if line := one_line(text):
-            if len(self._lines) < 3:
+            if may_be_title and len(self._lines) < 3:
                 self._first_heading = self._first_heading or line
             self.block(line, f"{'#' * min(max(level, 1), 6)} {escape(line)}")
 
@@ -117,7 +122,7 @@ class Draft:
     def link(self, target: str, anchor: str = "", paragraph: str = "") -> None:
         if len(self._links) >= MAX_LINKS or target.startswith("#") or not target.strip():
             return
-        url = resolve(printable(target), self._base or "file:///")
+        url = resolve(printable(target), self._base)
         if url and url != self._base and not (url in self._links and (self._links[url].anchor or not anchor)):
             before, _, after = paragraph.partition(anchor) if anchor else ("", "", paragraph)
             context = f"{before[-_CONTEXT:]} {after[: _CONTEXT if before else 2 * _CONTEXT + 1]}"
@@ -127,6 +132,8 @@ class Draft:
         """Notes what the file says about itself. The first statement of a fact stands."""
         for name, stated in facts.items():
             if not (value := one_line(str(stated or ""))):
+                continue
+            if name == "title" and _PLACEHOLDER_TITLE.fullmatch(value):
                 continue
             if name in ("title", "description", "language"):
                 setattr(self, name, getattr(self, name) or value)

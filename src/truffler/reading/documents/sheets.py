@@ -8,14 +8,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from truffler.model.errors import UnreadableError
+from truffler.model.reading import Original, Reading
 from truffler.reading.documents.archive import Archive, encrypted
 from truffler.reading.documents.delimited import Cells
+from truffler.reading.documents.draft import Draft
+from truffler.reading.documents.open_document import add_page_margins, check_unlocked, repeats
 from truffler.reading.xml import Element, attribute, text_of
 
 MAX_CELLS = 20_000_000
 """In the rectangle around a sheet's values, empty cells too: calamine sets memory aside for each."""
 
 _FILLED_CELL = re.compile(rb"<(?:\w+:)?c\s[^>]*?\br=[\"']([A-Za-z]{1,4})(\d{1,9})[\"'][^>]*(?<!/)>")
+_DEFAULT_NAME = re.compile(r"(Sheet|Tabelle|Feuil|Hoja|Foglio|Blad|Лист) ?\d+")
 _LINK_FORMULA = re.compile(r'HYPERLINK\(\s*"([^"]+)"', re.I)
 
 Targets = dict[tuple[int, int], str]
@@ -30,13 +34,34 @@ class Sheet:
     hidden: bool
 
 
-def sheets(body: bytes, kind: str) -> Iterator[Sheet]:
+def read_workbook(original: Original, kind: str) -> Reading:
+    draft = Draft(original.url)
+    for sheet in sheets(original.body, kind, draft):
+        if sheet.rows and not sheet.hidden:
+            if not _DEFAULT_NAME.fullmatch(sheet.name):
+                draft.heading(sheet.name, 2, may_be_title=False)
+            by_line = {row.line: row.cells for row in sheet.rows} if sheet.targets else {}
+            for (line, column), target in sheet.targets.items():
+                cells = by_line.get(line, [])
+                draft.link(target, "".join(cells[column : column + 1]), " ".join(cells))
+            draft.table(row.cells for row in sheet.rows)
+    if kind == "ods":
+        add_page_margins(Archive(original.body), draft)
+    return draft.reading(kind)
+
+
+def sheets(body: bytes, kind: str, draft: Draft | None = None) -> Iterator[Sheet]:
+    """The workbook's properties go to `draft`."""
     import python_calamine as calamine
 
     survey = {"xlsx": _survey_xlsx, "xlsb": _survey_xlsx, "ods": _survey_ods}.get(kind)
     targets = survey(Archive(body)) if survey else {}
     try:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(body))
+        if draft:
+            stated = book.workbook_properties
+            draft.state(title=stated.title, description=stated.description, keywords=stated.keywords)
+            draft.state(author=stated.creator, date=stated.created)
         for about in book.sheets_metadata:
             if about.typ == calamine.SheetTypeEnum.WorkSheet:
                 rows = list(_rows(book.get_sheet_by_name(about.name)))
@@ -137,14 +162,3 @@ def _ods_targets(table: Element) -> Targets:
                 width = max(width, column)
                 _check_area(height, width)
     return targets
-
-
-def repeats(element: Element, name: str) -> int:
-    count = attribute(element, name)
-    return int(count[:12]) if count.isdecimal() else 1
-
-
-def check_unlocked(archive: Archive) -> None:
-    """Refuses an OpenDocument file that has a password."""
-    if "META-INF/manifest.xml" in archive and b"encryption-data" in archive.read("META-INF/manifest.xml"):
-        raise encrypted()

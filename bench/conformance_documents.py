@@ -1,0 +1,42 @@
+"""Reads public test documents, and checks that each gives its expected phrase or the right refusal.
+
+    python bench/conformance_documents.py [FOLDER]
+
+The folder holds the files and an expected.json. They come from the test suites of Apache Tika and MarkItDown, and from
+py-pdf's sample files. The reader is told neither name nor content type, except for CSV, which only a name tells from
+text.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+from truffler.model.errors import UnreadableError
+from truffler.model.reading import Original, ReadOptions
+from truffler.reading.reader import read
+
+
+def fault(path, expected):
+    original = Original(path.read_bytes(), name=path.name if expected["format"] == "csv" else "")
+    try:
+        reading = read(original, ReadOptions(), careful=True)
+    except UnreadableError as error:
+        return None if error.reason.replace(" ", "_") == expected["refusal"] else f"refused ({error})"
+    if expected["refusal"]:
+        return f"read, though it should be refused as {expected['refusal']}"
+    if reading.type != expected["format"]:
+        return f"read as {reading.type}"
+    return None if " ".join(expected["phrase"].split()) in " ".join(reading.text.split()) else "the phrase is missing"
+
+
+def main(folder="../shared/formats/documents"):
+    cases = json.loads(Path(folder, "expected.json").read_text(encoding="utf-8"))
+    faults = {name: found for name, expected in cases.items() if (found := fault(Path(folder, name), expected))}
+    for name, found in faults.items():
+        print(f"{name}: {found}")
+    print(f"{len(cases) - len(faults)} of {len(cases)} as expected")
+    return bool(faults)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

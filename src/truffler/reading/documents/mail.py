@@ -1,0 +1,55 @@
+"""E-mail messages, and web pages saved in the same format (MHTML)."""
+
+from contextlib import suppress
+from typing import Any
+
+from truffler.model.reading import Original, Reading
+from truffler.reading.documents.archive import encrypted
+from truffler.reading.documents.draft import Draft, one_line
+from truffler.reading.documents.markup import add_html
+from truffler.reading.encoding import decode_text
+
+
+def read_mail(original: Original, kind: str) -> Reading:
+    import email
+    import email.policy
+    import email.utils
+
+    message = email.message_from_bytes(original.body.removeprefix(b"\xef\xbb\xbf"), policy=email.policy.default)
+    if message.get_content_type() == "multipart/encrypted" or message.get_param("smime-type") == "enveloped-data":
+        raise encrypted()
+    draft = Draft(original.url)
+    draft.state(title=_header(message, "subject"), author=_header(message, "from"))
+    with suppress(ValueError):
+        draft.state(date=email.utils.parsedate_to_datetime(_header(message, "date")))
+    _add_part(message, draft)
+    reading = draft.reading(kind)
+    reading.text = reading.text or reading.title
+    return reading
+
+
+def _header(message: Any, name: str) -> str:
+    # The standard parser raises all manner of errors on malformed addresses, which should not cost the text.
+    with suppress(Exception):
+        return str(message.get(name, ""))
+    return ""
+
+
+def _add_part(part: Any, draft: Draft) -> None:
+    content_type = part.get_content_type()
+    if part.is_multipart():
+        parts = part.get_payload()
+        if content_type == "multipart/alternative":
+            # The alternatives stand in rising order of fidelity.
+            parts = [p for p in parts if p.is_multipart() or p.get_content_subtype() in ("plain", "html")][-1:]
+        for inner in parts:
+            _add_part(inner, draft)
+    elif part.is_attachment() or content_type not in ("text/plain", "text/html"):
+        if name := one_line(part.get_filename() or ""):
+            draft.metadata.setdefault("attachments", []).append(name)
+    else:
+        text = decode_text(part.get_payload(decode=True), _header(part, "content-type"))
+        if content_type == "text/html":
+            add_html(text, draft)
+        else:
+            draft.paragraph(text)

@@ -1,0 +1,135 @@
+"""Office Open XML: DOCX and PPTX."""
+
+import re
+from collections.abc import Iterator
+
+from truffler.model.reading import Original, Reading
+from truffler.reading.documents.archive import Archive
+from truffler.reading.documents.draft import Draft
+from truffler.reading.documents.flow import FIELD_BEGIN, FIELD_END, FIELD_RESULT, Flow, hyperlink
+from truffler.reading.xml import Element, attribute, local_name, text_of
+
+_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_FIELD_MARKS = {"begin": FIELD_BEGIN, "separate": FIELD_RESULT, "end": FIELD_END}
+# Deleted text, the second copy of a drawing that is kept for old programs, pronunciation guides, and tab stops.
+_UNSEEN = frozenset({"del", "moveFrom", "Fallback", "rt", "pPr"})
+_SLIDE_FURNITURE = frozenset({"sldNum", "dt", "ftr", "hdr", "sldImg"})
+_PROPERTIES = {"title": "title", "description": "description", "language": "language", "creator": "author",
+               "created": "date", "keywords": "keywords"}  # fmt: skip
+
+
+def read_docx(original: Original, kind: str) -> Reading:
+    archive, draft, main = _open(original, "word/document.xml")
+    styles = [style for name in archive.related(main, "styles") for style in archive.xml(name).iter("{*}style")]
+    by_id = {attribute(style, "styleId"): style for style in styles}
+    for name in [main, *archive.related(main, "footnotes", "endnotes"), *archive.related(main, "header", "footer")]:
+        _Part(archive, name, draft, by_id).add()
+    return draft.reading(kind)
+
+
+def read_pptx(original: Original, kind: str) -> Reading:
+    archive, draft, main = _open(original, "ppt/presentation.xml")
+    parts = archive.relationships(main)
+    for slide in archive.xml(main).iterfind("{*}sldIdLst/{*}sldId"):
+        # A slide has two attributes named id. The one with a namespace refers to its part.
+        name = parts[next(value for key, value in slide.items() if key.endswith("}id"))][1]
+        for part in [name, *archive.related(name, "diagramData", "notesSlide")]:
+            _Part(archive, part, draft, {}).add()
+    return draft.reading(kind)
+
+
+def _open(original: Original, usual_main: str) -> tuple[Archive, Draft, str]:
+    archive, draft = Archive(original.body), Draft(original.url)
+    for name in archive.related("", "core-properties"):
+        for stated in archive.xml(name):
+            if fact := _PROPERTIES.get(local_name(stated)):
+                draft.state(**{fact: text_of(stated)})
+    return archive, draft, next(iter(archive.related("", "officeDocument")), usual_main)
+
+
+def _outermost(parent: Element, *names: str) -> Iterator[Element]:
+    for child in parent:
+        name = local_name(child)
+        if name in names:
+            yield child
+        elif name not in _UNSEEN:
+            yield from _outermost(child, *names)
+
+
+class _Part:
+    """Word and PowerPoint use the same names for paragraphs, runs and tables, in different namespaces."""
+
+    def __init__(self, archive: Archive, name: str, draft: Draft, styles: dict[str, Element]) -> None:
+        self._root = archive.xml(name)
+        self._targets = {key: target for key, (kind, target) in archive.relationships(name).items() if kind == "hyperlink"}
+        self._styles = styles
+        self._flow = Flow(draft)
+
+    def add(self) -> None:
+        self._blocks(self._root, in_cell=False)
+
+    def _blocks(self, parent: Element, *, in_cell: bool) -> None:
+        for block in _outermost(parent, "p", "tbl", "sp"):
+            name = local_name(block)
+            if name == "p":
+                level, depth = self._style(block.find("{*}pPr"))
+                self._flow.paragraph(self._words(block), level=level, depth=depth, in_cell=in_cell)
+                for box in _outermost(block, "txbxContent"):
+                    self._blocks(box, in_cell=in_cell)
+            elif name == "sp":
+                self._shape(block)
+            elif in_cell:
+                self._blocks(block, in_cell=True)
+            else:
+                self._table(block)
+
+    def _table(self, table: Element) -> None:
+        for row in _outermost(table, "tr"):
+            for cell in _outermost(row, "tc"):
+                self._blocks(cell, in_cell=True)
+                span = attribute(cell.find("{*}tcPr/{*}gridSpan"), "val")
+                for _ in range(min(int(span), 63) if span.isdecimal() else 1):
+                    self._flow.end_cell()
+            self._flow.end_row()
+        self._flow.end_table()
+
+    def _shape(self, shape: Element) -> None:
+        role = attribute(shape.find("{*}nvSpPr/{*}nvPr/{*}ph"), "type")
+        if role in ("title", "ctrTitle"):
+            self._flow.paragraph(" ".join(map(self._words, _outermost(shape, "p"))), level=1 if role != "title" else 2)
+        elif role not in _SLIDE_FURNITURE:
+            self._blocks(shape, in_cell=False)
+
+    def _style(self, properties: Element | None) -> tuple[int, int | None]:
+        """The heading level and the list depth. Built-in styles keep their English names in every language."""
+        if properties is None:
+            return 0, None
+        style = self._styles.get(attribute(properties.find("{*}pStyle"), "val"), properties)
+        name = attribute(style.find("{*}name"), "val").lower()
+        if heading := re.fullmatch(r"title|heading (\d)", name):
+            return int(heading[1] or 1), None
+        outline = attribute(style.find(".//{*}outlineLvl"), "val")
+        if re.fullmatch("[0-8]", outline):
+            return int(outline) + 1, None
+        numbered = properties.find("{*}numPr") is not None or properties.find("{*}buChar") is not None
+        depth = attribute(properties.find("{*}numPr/{*}ilvl"), "val") or properties.get("lvl", "")
+        if numbered or depth or name.startswith(("list bullet", "list number")):
+            return 0, int(depth) if depth.isdecimal() else 0
+        return 0, None
+
+    def _words(self, parent: Element) -> str:
+        words = []
+        for child in parent:
+            name = local_name(child)
+            if name in ("t", "instrText"):
+                words.append(child.text or "")
+            elif name in _CHARACTERS:
+                words.append(_CHARACTERS[name])
+            elif name == "fldChar":
+                words.append(_FIELD_MARKS.get(attribute(child, "fldCharType"), ""))
+            elif name == "fldSimple":
+                words += [FIELD_BEGIN, attribute(child, "instr"), FIELD_RESULT, self._words(child), FIELD_END]
+            elif name not in _UNSEEN and name not in ("txbxContent", "rPr"):
+                link = child if name == "hyperlink" else child.find("{*}rPr/{*}hlinkClick") if self._targets else None
+                words.append(hyperlink(self._targets.get(attribute(link, "id"), ""), self._words(child)))
+        return "".join(words)

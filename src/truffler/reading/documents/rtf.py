@@ -1,0 +1,190 @@
+"""Rich Text Format."""
+
+import codecs
+import re
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from truffler.model.errors import UnreadableError
+from truffler.model.reading import Original, Reading
+from truffler.reading.documents.draft import Draft
+from truffler.reading.documents.flow import FIELD_BEGIN, FIELD_END, FIELD_RESULT, Flow
+
+_MAX_DEPTH = 1000
+_TOKEN = re.compile(
+    rb"\\(?P<word>[a-zA-Z]{1,32})(?P<number>-?\d{1,10})? ?|\\'(?P<hex>[0-9a-fA-F]{2})|\\(?P<symbol>.)"
+    rb"|(?P<brace>[{}])|(?P<text>[^\\{}\r\n]+)",
+    re.DOTALL,
+)
+_CHARACTERS = {
+    "tab": "\t", "line": "\n", "emdash": "—", "endash": "–", "bullet": "•", "lquote": "‘", "rquote": "’",
+    "ldblquote": "“", "rdblquote": "”", "emspace": " ", "enspace": " ", "nestcell": " ", "~": " ", "_": "-",
+}  # fmt: skip
+_CODE_PAGES = {
+    77: "mac-roman", 128: "cp932", 129: "cp949", 134: "gbk", 136: "cp950", 161: "cp1253", 162: "cp1254",
+    163: "cp1258", 177: "cp1255", 178: "cp1256", 186: "cp1257", 204: "cp1251", 222: "cp874", 238: "cp1250",
+}  # fmt: skip
+_BODY, _ASIDE, _NOWHERE = "body", "aside", ""
+_FACTS = ("title", "author", "keywords")
+_DESTINATIONS = {
+    **dict.fromkeys(("colortbl", "stylesheet", "pict", "listtext", "pntext", "nonesttables", "sp", "xe", "tc"), _NOWHERE),
+    **dict.fromkeys(("footnote", "shptxt", "header", "headerr", "headerf", "footer", "footerr", "footerf"), _ASIDE),
+    **dict.fromkeys(("headerl", "footerl", "shprslt", "deleted"), _NOWHERE),
+    **{name: name for name in ("fonttbl", "info", "creatim", *_FACTS)},
+}
+_UNDERSTOOD = frozenset({"fldinst", "shpinst", *_DESTINATIONS})
+"""The groups marked as optional that are read. The others are skipped whole, as the format asks."""
+
+
+@dataclass(slots=True)
+class _Group:
+    destination: str = _BODY
+    font: int | None = None
+    fallback_length: int = 1
+    closing: str = ""
+    in_cell: bool = False
+    level: int = 0
+    depth: int | None = None
+
+
+def read_rtf(original: Original, kind: str) -> Reading:
+    draft = Draft(original.url)
+    _Parser(draft).parse(original.body)
+    return draft.reading(kind)
+
+
+class _Parser:
+    def __init__(self, draft: Draft) -> None:
+        self._flow = Flow(draft)
+        self._group = _Group()
+        self._outer: list[_Group] = []
+        self._texts: defaultdict[str, list[str]] = defaultdict(list)
+        self._undecoded = bytearray()
+        self._code_page = "cp1252"
+        self._font_code_pages: dict[int | None, str] = {}
+        self._default_font: int | None = None
+        self._date: dict[str, int] = {}
+        self._to_skip = 0
+        self._optional = False
+
+    def parse(self, body: bytes) -> None:
+        position = body.index(b"{")
+        while token := _TOKEN.search(body, position):
+            position = token.end()
+            if token["word"] == b"bin":
+                position += max(int(token["number"] or 0), 0)
+            elif token["brace"]:
+                self._brace(token["brace"])
+                if not self._outer:
+                    break
+            elif self._group.destination != _NOWHERE:
+                self._token(token)
+        self._decode()
+        self._finish()
+
+    def _token(self, token: re.Match[bytes]) -> None:
+        if token["hex"] or token["text"] or token["symbol"] in (b"\\", b"{", b"}"):
+            data = bytes([int(token["hex"], 16)]) if token["hex"] else token["text"] or token["symbol"]
+            self._undecoded += data[self._to_skip :]
+            self._to_skip = max(self._to_skip - len(data), 0)
+            return
+        self._decode()
+        word = (token["word"] or token["symbol"]).decode("latin-1")
+        optional, self._optional = self._optional, word == "*"
+        if optional and word not in _UNDERSTOOD:
+            self._group.destination = _NOWHERE
+        else:
+            self._control(word, int(token["number"] or 0), given=bool(token["number"]))
+
+    def _brace(self, brace: bytes) -> None:
+        self._decode()
+        self._to_skip = 0
+        if brace == b"}":
+            self._write(self._group.closing)
+            self._group = self._outer.pop()
+        elif len(self._outer) < _MAX_DEPTH:
+            self._outer.append(self._group)
+            self._group = replace(self._group, closing="")
+        else:
+            raise UnreadableError("too large", f"its groups nest over {_MAX_DEPTH} deep")
+
+    def _control(self, word: str, number: int, *, given: bool) -> None:
+        group = self._group
+        if word in _CHARACTERS:
+            self._write(_CHARACTERS[word])
+        elif word in _DESTINATIONS and not given:
+            group.destination = _DESTINATIONS[word]
+            group.closing = "\r" if group.destination == _ASIDE else group.closing
+        elif word in ("par", "cell", "row", "sect", "page", "\n", "\r"):
+            self._end_paragraph(word)
+        elif word == "u":
+            self._write(chr(number % 0x10000))
+            self._to_skip = group.fallback_length
+        elif word in ("field", "fldrslt"):
+            self._write(FIELD_BEGIN if word == "field" else FIELD_RESULT)
+            group.closing = FIELD_END if word == "field" else group.closing
+        elif group.destination == "creatim":
+            self._date[word] = number
+        else:
+            self._set_format(word, number)
+            self._set_encoding(word, number)
+
+    def _set_format(self, word: str, number: int) -> None:
+        group = self._group
+        if word == "pard":
+            group.in_cell, group.level, group.depth = False, 0, None
+        elif word == "intbl":
+            group.in_cell = True
+        elif word == "outlinelevel" and number < 9:
+            group.level = number + 1
+        elif word in ("ls", "ilvl"):
+            group.depth = max(number, 0) if word == "ilvl" else group.depth or 0
+
+    def _set_encoding(self, word: str, number: int) -> None:
+        if word in ("f", "plain"):
+            self._group.font = number if word == "f" else None
+        elif word == "deff":
+            self._default_font = number
+        elif word == "uc":
+            self._group.fallback_length = max(number, 0)
+        elif word == "fcharset" and number in _CODE_PAGES:
+            self._font_code_pages[self._group.font] = _CODE_PAGES[number]
+        elif word == "mac":
+            self._code_page = "mac-roman"
+        elif word == "ansicpg":
+            with suppress(LookupError):
+                self._code_page = codecs.lookup(f"cp{number}").name
+
+    def _decode(self) -> None:
+        if self._undecoded:
+            font = self._default_font if self._group.font is None else self._group.font
+            self._write(self._undecoded.decode(self._font_code_pages.get(font, self._code_page), "replace"))
+            self._undecoded.clear()
+
+    def _write(self, text: str) -> None:
+        if text and self._group.destination != _NOWHERE:
+            self._texts[self._group.destination].append(text)
+
+    def _take(self, destination: str) -> str:
+        text = "".join(self._texts.pop(destination, ()))
+        return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "ignore")
+
+    def _end_paragraph(self, word: str) -> None:
+        group = self._group
+        if group.destination != _BODY:
+            self._write("\r")
+        elif word == "row":
+            self._flow.end_row()
+        else:
+            in_cell = group.in_cell or word == "cell"
+            self._flow.paragraph(self._take(_BODY), level=group.level, depth=group.depth, in_cell=in_cell)
+            if word == "cell":
+                self._flow.end_cell()
+
+    def _finish(self) -> None:
+        for paragraph in [self._take(_BODY), *self._take(_ASIDE).split("\r")]:
+            self._flow.paragraph(paragraph)
+        self._flow.draft.state(**{fact: self._take(fact) for fact in _FACTS})
+        if self._date.keys() >= {"yr", "mo", "dy"}:
+            self._flow.draft.state(date="{yr:04}-{mo:02}-{dy:02}".format(**self._date))
