@@ -61,7 +61,9 @@ class _Part:
 
     def __init__(self, archive: Archive, name: str, draft: Draft, styles: dict[str, Element]) -> None:
         self._root = archive.xml(name)
-        self._targets = {key: target for key, (kind, target) in archive.relationships(name).items() if kind == "hyperlink"}
+        self._targets = {
+            key: target for key, (kind, target) in archive.relationships(name).items() if kind == "hyperlink"
+        }
         self._styles = styles
         self._flow = Flow(draft)
 
@@ -112,7 +114,7 @@ class _Part:
         if re.fullmatch("[0-8]", outline):
             return int(outline) + 1, None
         numbered = properties.find("{*}numPr") is not None or properties.find("{*}buChar") is not None
-        depth = attribute(properties.find("{*}numPr/{*}ilvl"), "val") or properties.get("lvl", "")
+        depth = attribute(properties.find("{*}numPr/{*}ilvl"), "val") or properties.get("lvl", "").lstrip("0")
         if numbered or depth or name.startswith(("list bullet", "list number")):
             return 0, int(depth) if depth.isdecimal() else 0
         return 0, None

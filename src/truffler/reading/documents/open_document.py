@@ -20,7 +20,9 @@ def read_open_document(original: Original, kind: str) -> Reading:
     if "meta.xml" in archive:
         meta = archive.xml("meta.xml")
         draft.state(**{fact: text_of(meta.find(f".//{{*}}{name}")) for name, fact in _PROPERTIES.items()})
-        draft.state(author=text_of(meta.find(".//{*}creator")), keywords=";".join(map(text_of, meta.iter("{*}keyword"))))
+        draft.state(
+            author=text_of(meta.find(".//{*}creator")), keywords=";".join(map(text_of, meta.iter("{*}keyword")))
+        )
     for body in archive.xml("content.xml").iterfind("{*}body"):
         _blocks(body, Flow(draft))
     if kind == "odt":

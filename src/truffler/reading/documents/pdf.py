@@ -47,7 +47,7 @@ def _read(document: Any, draft: Draft, ocr: bool) -> Reading:
     if len(document) > MAX_PAGES:
         raise UnreadableError("too large", f"it has over {MAX_PAGES:,} pages; split it")
     _properties(document, draft)
-    texts, scans = [], []
+    texts, scans = [], set()
     for number in range(len(document)):
         with closing(document[number]) as page, closing(page.get_textpage()) as layer:
             text = layer.get_text_range()
@@ -56,10 +56,10 @@ def _read(document: Any, draft: Draft, ocr: bool) -> Reading:
             for target, anchor in _links(document, page, layer):
                 draft.link(target, anchor, one_line(text))
             if _is_scan(page, text):
-                scans.append(number)
-                text = "\n".join(recognise(_picture(page))) if ocr else ""
+                scans.add(number)
+                text = "\n".join(recognise(_picture(page))) if ocr else "" if _is_garbled(text) else text
         texts.append(text)
-    if scans and not ocr and sum(len(text.strip()) > _STAMP_CHARACTERS for text in texts) == 0:
+    if scans and not ocr and not any(text.strip() for number, text in enumerate(texts) if number not in scans):
         raise UnreadableError("no text layer", "its pages are pictures; use --ocr to read them")
     if scans:
         draft.metadata.update({"ocr": True} if ocr else {"unread_pages": len(scans)})
@@ -103,14 +103,18 @@ def _is_scan(page: Any, text: str) -> bool:
     """Whether the words, if any, are in pictures, in outlines, or in a font that does not say what its letters are."""
     import pypdfium2.raw as raw
 
-    characters = "".join(text[:2000].split())
-    if len(characters) > _STAMP_CHARACTERS:
-        return sum(not c.isprintable() or c == "\ufffd" for c in characters) > len(characters) / 2
-    if not characters:
+    if len(text.strip()) > _STAMP_CHARACTERS:
+        return _is_garbled(text)
+    if not text.strip():
         return bool(raw.FPDFPage_CountObjects(page))
     width, height = page.get_size()
     boxes = (image.get_bounds() for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
     return any((right - left) * (top - bottom) > 0.7 * width * height for left, bottom, right, top in boxes)
+
+
+def _is_garbled(text: str) -> bool:
+    characters = "".join(text[:2000].split())
+    return sum(not c.isprintable() or c == "\ufffd" for c in characters) > len(characters) / 2
 
 
 def _picture(page: Any) -> bytes:
@@ -149,4 +153,7 @@ def _links(document: Any, page: Any, layer: Any) -> Iterator[tuple[str, str]]:
             raw.FPDFAction_GetURIPath(document, action, target, size)
             raw.FPDFLink_GetAnnotRect(link, box)
             bottom, top = sorted((box.bottom, box.top))
-            yield target.value.decode("utf-8", "replace"), one_line(layer.get_text_bounded(box.left, bottom, box.right, top))
+            yield (
+                target.value.decode("utf-8", "replace"),
+                one_line(layer.get_text_bounded(box.left, bottom, box.right, top)),
+            )

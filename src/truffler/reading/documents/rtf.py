@@ -28,7 +28,9 @@ _CODE_PAGES = {
 _BODY, _ASIDE, _NOWHERE = "body", "aside", ""
 _FACTS = ("title", "author", "keywords")
 _DESTINATIONS = {
-    **dict.fromkeys(("colortbl", "stylesheet", "pict", "listtext", "pntext", "nonesttables", "sp", "xe", "tc"), _NOWHERE),
+    **dict.fromkeys(
+        ("colortbl", "stylesheet", "pict", "listtext", "pntext", "nonesttables", "sp", "xe", "tc"), _NOWHERE
+    ),
     **dict.fromkeys(("footnote", "shptxt", "header", "headerr", "headerf", "footer", "footerr", "footerf"), _ASIDE),
     **dict.fromkeys(("headerl", "footerl", "shprslt", "deleted"), _NOWHERE),
     **{name: name for name in ("fonttbl", "info", "creatim", *_FACTS)},

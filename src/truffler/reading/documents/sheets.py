@@ -3,6 +3,7 @@
 import datetime
 import io
 import re
+import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +22,8 @@ MAX_CELLS = 20_000_000
 _FILLED_CELL = re.compile(rb"<(?:\w+:)?c\s[^>]*?\br=[\"']([A-Za-z]{1,4})(\d{1,9})[\"'][^>]*(?<!/)>")
 _DEFAULT_NAME = re.compile(r"(Sheet|Tabelle|Feuil|Hoja|Foglio|Blad|Лист) ?\d+")
 _LINK_FORMULA = re.compile(r'HYPERLINK\(\s*"([^"]+)"', re.I)
+_XLS_PASSWORD, _XLS_SHEET, _XLS_LINK = 0x002F, 0x0085, 0x01B8
+_XLS_URL_FOLLOWS = bytes.fromhex("e0c9ea79f9bace118c8200aa004ba90b")
 
 Targets = dict[tuple[int, int], str]
 """Hyperlinks by row number and column index."""
@@ -55,7 +58,7 @@ def sheets(body: bytes, kind: str, draft: Draft | None = None) -> Iterator[Sheet
     import python_calamine as calamine
 
     survey = {"xlsx": _survey_xlsx, "xlsb": _survey_xlsx, "ods": _survey_ods}.get(kind)
-    targets = survey(Archive(body)) if survey else {}
+    targets = survey(Archive(body)) if survey else _survey_xls(body)
     try:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(body))
         if draft:
@@ -72,7 +75,7 @@ def sheets(body: bytes, kind: str, draft: Draft | None = None) -> Iterator[Sheet
     except BaseException as error:
         # A panic in Rust arrives as a class that cannot be imported and is no Exception.
         if isinstance(error, calamine.CalamineError) or type(error).__name__ == "PanicException":
-            raise UnreadableError("damaged", "the workbook is corrupt, or locked with a password") from None
+            raise UnreadableError("damaged", "the workbook is cut short or corrupt") from None
         raise
 
 
@@ -140,6 +143,31 @@ def _xlsx_targets(archive: Archive, part: str) -> Targets:
             found.append((formula.getparent().get("r"), match[1]))
     places = ((re.match(r"([A-Z]+)(\d+)", place or ""), target) for place, target in found)
     return {(int(place[2]), _column(place[1])): target for place, target in places if place and target}
+
+
+def _survey_xls(body: bytes) -> dict[str, Targets]:
+    """Finds the password and the hyperlinks, which calamine does not report, among the records of [MS-XLS]."""
+    import olefile
+
+    container = olefile.OleFileIO(io.BytesIO(body))
+    stream = container.openstream("Workbook" if container.exists("Workbook") else "Book").read()
+    names: dict[int, str] = {}
+    found: dict[str, Targets] = {}
+    at, sheet = 0, ""
+    while at + 4 <= len(stream):
+        record, size = struct.unpack_from("<HH", stream, at)
+        data = stream[at + 4 : at + 4 + size]
+        sheet = names.get(at, sheet)
+        if record == _XLS_PASSWORD:
+            raise encrypted()
+        if record == _XLS_SHEET and size > 8:
+            names[struct.unpack_from("<I", data)[0]] = data[8:].decode("utf-16-le" if data[7] else "latin-1", "replace")
+        elif record == _XLS_LINK and _XLS_URL_FOLLOWS in data:
+            row, column = struct.unpack_from("<H2xH", data)
+            target = data.partition(_XLS_URL_FOLLOWS)[2][4:].decode("utf-16-le", "replace")
+            found.setdefault(sheet, {})[row + 1, column] = target.partition("\0")[0]
+        at += 4 + size
+    return found
 
 
 def _survey_ods(archive: Archive) -> dict[str, Targets]:
