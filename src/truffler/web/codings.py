@@ -45,8 +45,12 @@ def is_packed(fetched: Fetched) -> bool:
 
 def looks_like_document(start: bytes) -> bool:
     """Whether bytes begin like text, or like a binary format that holds text."""
+    return start.startswith(_UNPACKED_STARTS) or is_text(start)
+
+
+def is_text(start: bytes) -> bool:
     start = start[:512]
-    return start.startswith(_UNPACKED_STARTS) or len(start.translate(None, _CONTROL_BYTES)) == len(start)
+    return len(start.translate(None, _CONTROL_BYTES)) == len(start)
 
 
 def _labels(fetched: Fetched) -> list[str]:

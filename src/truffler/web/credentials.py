@@ -39,10 +39,13 @@ class Cookie:
     def is_expired(self) -> bool:
         return 0 < self.expires < time.time()
 
+    def is_for_host(self, host: str) -> bool:
+        return host == self.domain or (self.subdomains and host.endswith(f".{self.domain}"))
+
     def goes_to(self, url: str) -> bool:
-        host, path = host_of(url), url[len(origin(url)) :].partition("?")[0]
+        path = url[len(origin(url)) :].partition("?")[0]
         return (
-            (host == self.domain or (self.subdomains and host.endswith(f".{self.domain}")))
+            self.is_for_host(host_of(url))
             and (path == self.path or path.startswith(self.path.removesuffix("/") + "/"))
             and (url.startswith("https:") or not self.secure)
             and not self.is_expired()
@@ -74,6 +77,11 @@ class Credentials:
             return ()
         host = host_of(url)
         return tuple((c.name, c.value) for c in self.cookies if host.endswith(c.domain) and c.goes_to(url))
+
+
+def cookie_pairs(header: str) -> Cookies:
+    """The names and values in a Cookie header."""
+    return tuple(part.strip().partition("=")[::2] for part in header.split(";") if "=" in part)
 
 
 def _parse_header(text: str) -> tuple[str, str]:

@@ -1,13 +1,9 @@
 """One request a call, and an outcome whatever happens. Retries, delays and redirects are the caller's business."""
 
 import asyncio
-import re
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
-from importlib import metadata
 from typing import Self
-from urllib.parse import quote
 
 import aiohttp
 from multidict import CIMultiDict
@@ -17,12 +13,15 @@ from truffler.model.errors import UnreadableError
 from truffler.model.outcome import Failed, Fetched, Headers, Outcome, Skipped
 from truffler.model.task import Task
 from truffler.web import codings, replies
-from truffler.web.credentials import Credentials
-from truffler.web.guard import Guard
+from truffler.web.browser import Browser
+from truffler.web.credentials import cookie_pairs
 from truffler.web.media import SNIFF_BYTES, media_kind
-from truffler.web.robots import AGENT, MAX_ROBOTS_BYTES
+from truffler.web.robots import MAX_ROBOTS_BYTES
 from truffler.web.routes import DNS_SECONDS, Routes
+from truffler.web.settings import FetchSettings
 from truffler.web.urls import host_of, origin, resolve
+
+__all__ = ["FetchSettings", "Fetcher"]
 
 CONNECT_SECONDS = 20.0
 MAX_HEADER_BYTES = 64 * 1024
@@ -32,32 +31,13 @@ _KEEP_ALIVE_SECONDS = 4.0
 _STREAM_TYPES = ("text/event-stream", "multipart/x-mixed-replace")
 
 
-@dataclass(frozen=True, slots=True)
-class FetchSettings:
-    guard: Guard = field(default_factory=Guard)
-    contact: str | None = None
-    """An address or a page where a site's owner can reach whoever runs the crawl."""
-    timeout: float = 60.0
-    """Seconds for a whole request, from the look-up to the last byte."""
-    max_bytes: int = 50_000_000
-    credentials: Credentials = field(default_factory=Credentials)
-
-    @property
-    def user_agent(self) -> str:
-        try:
-            product = f"{AGENT}/{metadata.version('truffler')}"
-        except metadata.PackageNotFoundError:
-            product = f"{AGENT}/dev"
-        contact = re.sub(r"[^ -~]|[()]", lambda match: quote(match[0]), " ".join((self.contact or "").split()))
-        return f"{product} ({contact})" if contact else product
-
-
 class Fetcher:
     """Use it with `async with`. Any number of `fetch` calls may run at once."""
 
     def __init__(self, settings: FetchSettings) -> None:
         self._settings = settings
         self._routes = Routes(settings.guard)
+        self._browser = Browser(settings, self._routes, self._fetch_plainly)
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
         self._headers = {
             "User-Agent": settings.user_agent,
@@ -69,11 +49,15 @@ class Fetcher:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self._browser.close()
         for session in self._sessions.values():
             await session.close()
         await self._routes.close()
 
     async def fetch(self, task: Task) -> Outcome:
+        return await (self._browser.render(task) if task.render else self._fetch_plainly(task))
+
+    async def _fetch_plainly(self, task: Task) -> Outcome:
         # Parsing once more ensures that the guard and aiohttp see the same host, whoever made the task.
         url = resolve(task.url)
         if url is None:
@@ -138,7 +122,7 @@ class Fetcher:
         headers.update(credentials.headers_for(url))
         headers.update(task.headers)
         if cookies := credentials.cookies_for(url) + task.cookies:
-            given = [part.strip().partition("=")[::2] for part in headers.pop("Cookie", "").split(";")]
+            given = cookie_pairs(headers.pop("Cookie", ""))
             if pairs := [f"{name}={value}" for name, value in dict([*given, *cookies]).items() if value]:
                 headers["Cookie"] = "; ".join(pairs)
         return headers

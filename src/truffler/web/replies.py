@@ -23,24 +23,10 @@ MAX_COOKIES = 50
 MAX_COOKIE_LENGTH = 4096
 
 # Secrets, and what describes the connection and not the body.
-_NOT_ARCHIVED = frozenset(
-    [
-        "set-cookie",
-        "set-cookie2",
-        "cookie",
-        "authorization",
-        "authentication-info",
-        "proxy-authorization",
-        "proxy-authentication-info",
-        "x-csrf-token",
-        "x-xsrf-token",
-        "x-auth-token",
-        "connection",
-        "keep-alive",
-        "transfer-encoding",
-        "content-length",
-        "trailer",
-    ]
+_NOT_ARCHIVED = re.compile(
+    r"(?:set-)?cookie2?|(?:proxy-)?(?:authorization|authentication-info)|(?:x-)?(?:[cx]srf|auth|access)-token"
+    r"|connection|keep-alive|transfer-encoding|content-length|trailer",
+    re.IGNORECASE,
 )
 _PRINTABLE = bytes(range(32, 127))
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
@@ -63,7 +49,7 @@ def header(headers: Headers, name: str) -> str:
 
 
 def archived(headers: Headers, body: bytes) -> Headers:
-    kept = [(name, value) for name, value in headers if name.lower() not in _NOT_ARCHIVED]
+    kept = [(name, value) for name, value in headers if not _NOT_ARCHIVED.fullmatch(name)]
     return (*kept, ("Content-Length", str(len(body))))
 
 
