@@ -1,0 +1,50 @@
+"""Checks the decoding of text and the reading of sitemaps and feeds against other projects' test files.
+
+python bench/conformance_reading.py [FOLDER]
+
+FOLDER (default ../shared/formats) holds `encodings` (from chardet) and `sitemaps-feeds` (from crawler-commons), each
+with an expected.json. Exits 1 if a file as published is misread.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+from truffler.model.reading import Original
+from truffler.reading.encoding import decode_text
+from truffler.reading.listings import read_listing
+
+
+def cases(folder: Path) -> list[tuple[str, bytes, dict]]:
+    expected = json.loads((folder / "expected.json").read_text(encoding="utf-8"))
+    return [(name, (folder / name).read_bytes(), case) for name, case in expected.items()]
+
+
+def decodes(body: bytes, case: dict, *, markup: bool) -> bool:
+    return case["phrase"] in " ".join(decode_text(body, markup=markup).split())
+
+
+def lists(body: bytes, case: dict) -> bool:
+    reading = read_listing(Original(body, "https://example.org/listing"))
+    kind = "feed" if case["kind"] in ("rss", "atom") else "sitemap"
+    return reading is not None and reading.type == kind and [link.url for link in reading.links] == case["urls"]
+
+
+def report(label: str, results: dict[str, bool]) -> bool:
+    print(f"{label}: {sum(results.values())} of {len(results)}")
+    for name in (name for name, passed in results.items() if not passed):
+        print(f"  missed {name}")
+    return all(results.values())
+
+
+def main() -> int:
+    folder = Path(sys.argv[1] if len(sys.argv) > 1 else "../shared/formats")
+    texts, listings = cases(folder / "encodings"), cases(folder / "sitemaps-feeds")
+    decoded = report("encodings", {name: decodes(body, case, markup=True) for name, body, case in texts})
+    report("encodings, declarations ignored", {name: decodes(body, case, markup=False) for name, body, case in texts})
+    listed = report("sitemaps and feeds", {name: lists(body, case) for name, body, case in listings})
+    return 0 if decoded and listed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
