@@ -1,0 +1,1 @@
+"""From an original to a stored document. Crawling, adding and refreshing share this pipeline."""

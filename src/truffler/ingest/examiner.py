@@ -1,0 +1,150 @@
+"""The work on one item that needs the processor. It runs in a worker, and holds nothing but caches."""
+
+import hashlib
+import zlib
+from dataclasses import dataclass, field, replace
+from email.message import Message
+from functools import cached_property
+from urllib.parse import unquote, urlsplit
+
+import numpy as np
+
+from truffler.focus.lens import Lens
+from truffler.language.encoder import load_encoder
+from truffler.language.keyphrases import describe, keyphrases
+from truffler.language.words import count_words
+from truffler.model.errors import UnreadableError
+from truffler.model.outcome import Fetched
+from truffler.model.reading import Link, Original, Reading, ReadOptions
+from truffler.model.topic import Topic
+from truffler.reading.fingerprint import Fingerprint, fingerprint
+from truffler.reading.reader import read
+from truffler.store import warc
+from truffler.web import codings, robots, urls
+
+MAX_BYTES = 200_000_000
+"""The largest file, or reply once unpacked, that is read."""
+
+# The transformer's cost grows with length: 9 ms for 128 tokens, 20 ms for 256. A crawl takes the cheaper.
+CRAWLED_TOKENS, ADDED_TOKENS = 128, 256
+
+
+@dataclass(frozen=True, slots=True)
+class Finish:
+    """What only kept documents get."""
+
+    reading: Reading
+    word_count: int
+    keywords: list[str]
+    vector: bytes | None
+
+
+@dataclass(frozen=True, slots=True)
+class Examined:
+    reading: Reading
+    """Without its links, which cost much to send between processes: see `links`."""
+    word_count: int
+    fingerprint: Fingerprint
+    hash: str
+    record: bytes
+    """Its WARC record."""
+    packed_links: bytes
+    links: list[tuple[int, str, str, str]] = field(default_factory=list)
+    """The key, address, anchor and kind of each link. The kind of one that must not be followed is "nofollow"."""
+    sight: bytes | None = None
+    """What the lens saw of the page and of each of `links`."""
+    finish: Finish | None = None
+
+
+@dataclass(frozen=True)
+class Examiner:
+    model: str
+    options: ReadOptions = field(default_factory=ReadOptions)
+    topic: Topic | None = None
+
+    def examine(self, fetched: Fetched) -> Examined:
+        """The fast reading that every crawled page gets."""
+        original = original_of(fetched)
+        reading = self._read(fetched, original, careful=False)
+        keyed = {urls.key(link.url): link for link in sorted(reading.links, key=_followable)}
+        reading.links = list(keyed.values())
+        listing = reading.type in ("sitemap", "feed")
+        sight = self._lens.glance(reading.links) if listing else self._lens.look(fetched.url, reading)
+        barred = "nofollow" in reading.robots
+        links = [
+            (key, link.url, link.anchor[:200], "nofollow" if barred or link.nofollow else link.kind)
+            for key, link in keyed.items()
+        ]
+        examined = _examined(original, reading, warc.pack(fetched, fetched.url))
+        return replace(examined, links=links, sight=sight.to_bytes())
+
+    def take_in(self, payload: warc.Payload, uri: str, date: str | None) -> Examined:
+        """The careful reading of something that the user adds."""
+        original = original_of(payload)
+        reading = self._read(payload, original, careful=True)
+        examined = _examined(original, reading, warc.pack(payload, uri, date))
+        return replace(examined, finish=self._finish(examined.reading, ADDED_TOKENS))
+
+    def finish(self, record: bytes, max_tokens: int) -> Finish:
+        """The careful reading of a stored document."""
+        payload = warc.unpack(record).payload
+        reading = self._read(payload, original_of(payload), careful=True)
+        return self._finish(replace(reading, links=[]), max_tokens)
+
+    def reexamine(self, record: bytes) -> Examined:
+        """`examine` for a page that is already stored."""
+        payload = warc.unpack(record).payload
+        if not isinstance(payload, Fetched):
+            raise UnreadableError("not a crawled page")
+        return self.examine(payload)
+
+    def _read(self, payload: warc.Payload, original: Original, *, careful: bool) -> Reading:
+        reading = read(original, self.options, careful=careful)
+        if isinstance(payload, Fetched):
+            reading.robots |= robots.header_directives(payload.all_headers("X-Robots-Tag"))
+            if (payload.header("TDM-Reservation") or "").strip() == "1":
+                reading.robots |= {"tdm-reservation"}
+        return reading
+
+    def _finish(self, reading: Reading, max_tokens: int) -> Finish:
+        encoder = load_encoder(self.model)
+        title, text, language = reading.title, reading.text, reading.language
+        reading.description = reading.description or describe(title, text, language)
+        keywords = keyphrases(title, text, language, encoder, stated=reading.metadata.get("keywords", ()))
+        opening = text[:4000] if text.startswith(title) else f"{title}. {text[:4000]}"
+        vector = encoder.encode([opening], max_tokens)[0].astype(np.float16).tobytes() if encoder else None
+        return Finish(reading, count_words(text), keywords, vector)
+
+    @cached_property
+    def _lens(self) -> Lens:
+        assert self.topic is not None
+        return Lens(self.topic, load_encoder(self.model))
+
+
+def original_of(payload: warc.Payload) -> Original:
+    """The bytes that the publisher or the user gave, with their name."""
+    if isinstance(payload, Original):
+        if len(payload.body) > MAX_BYTES:
+            raise UnreadableError("too large", f"the limit is {MAX_BYTES // 1_000_000} MB")
+        return payload if payload.url.startswith(("http:", "https:")) else replace(payload, url="")
+    name = unquote(urlsplit(payload.url).path.rpartition("/")[2])
+    if disposition := payload.header("Content-Disposition"):
+        message = Message()
+        message["Content-Disposition"] = disposition.encode(errors="replace").decode()
+        name = message.get_filename() or name
+    return Original(codings.decode(payload, MAX_BYTES), payload.url, name, payload.header("Content-Type") or "")
+
+
+def _followable(link: Link) -> bool:
+    return not link.nofollow
+
+
+def _examined(original: Original, reading: Reading, record: bytes) -> Examined:
+    return Examined(
+        replace(reading, links=[]),
+        count_words(reading.text),
+        fingerprint(reading.title, reading.text),
+        hashlib.sha256(original.body).hexdigest(),
+        record,
+        zlib.compress("\n".join(link.url for link in reading.links).encode(), 1),
+    )

@@ -1,0 +1,153 @@
+"""Writes examined items into the collection as documents."""
+
+import json
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from truffler.ingest.examiner import Examined, Finish
+from truffler.model import clock
+from truffler.model.reading import Reading
+from truffler.reading.fingerprint import Fingerprint, NearIndex
+from truffler.store.archive import ArchiveWriter
+from truffler.store.store import Store
+
+READER_VERSION = 1
+"""Stored with each finished document. Raise it when the careful reading changes enough to be worth doing again."""
+
+_RESERVATIONS = frozenset({"noarchive", "nosnippet", "noai", "noimageai", "tdm-reservation"})
+
+Change = Literal["new", "changed", "unchanged"]
+
+
+@dataclass(frozen=True, slots=True)
+class Provenance:
+    identity: str
+    url: str
+    via: str
+    source_id: str | None = None
+    address: int | None = None
+    date: str | None = None
+    """When it was fetched, if that was not just now."""
+
+
+class Shelf:
+    def __init__(self, store: Store, writer: ArchiveWriter) -> None:
+        self._store = store
+        self._database = store.database
+        self._writer = writer
+
+    @staticmethod
+    @contextmanager
+    def open(store: Store) -> Iterator["Shelf"]:
+        with store.archive.writer() as writer:
+            yield Shelf(store, writer)
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return self._writer.transaction()
+
+    def find(self, identity: str) -> int | None:
+        id: int | None = self._database.value("select id from documents where identity = ?", identity)
+        return id
+
+    def copy_of(self, examined: Examined) -> int | None:
+        """The document that has the same text, or nearly."""
+        id = self._fingerprints.find(examined.fingerprint) if examined.word_count else None
+        # Another process may have removed it since.
+        found: int | None = self._database.value("select id from documents where id = ?", id)
+        return found
+
+    def create(self, examined: Examined, provenance: Provenance, **columns: Any) -> int:
+        date = provenance.date or clock.now()
+        id = self._database.insert(
+            "documents",
+            identity=provenance.identity,
+            url=provenance.url,
+            via=provenance.via,
+            source_id=provenance.source_id,
+            address=provenance.address,
+            found_at=date,
+            changed_at=date,
+            checked_at=date,
+            **_head(examined),
+            **columns,
+        )
+        self._database.insert("bodies", document=id, links=examined.packed_links, **_body(examined.reading))
+        self._add_version(id, 1, examined, date)
+        return id
+
+    def renew(self, id: int, examined: Examined, date: str | None = None, **columns: Any) -> Change:
+        """Brings a document up to date. Only a change in its title or main text makes a new version."""
+        date = date or clock.now()
+        old = self._database.execute("select exact, hash, gone_at from documents where id = ?", id).fetchone()
+        self._database.update("documents", id, checked_at=date, gone_at=None, **columns)
+        same_text = old["exact"] == examined.fingerprint.exact
+        # A file's new bytes are archived even so, because its owner may want that very file back.
+        if same_text and (old["hash"] == examined.hash or examined.finish is None):
+            self._database.update("bodies", id, links=examined.packed_links)
+            self._database.update("documents", id, reservations=_reservations(examined.reading))
+            if old["gone_at"] or examined.finish:
+                self._store.documents.touch([id])
+            return "unchanged"
+        number = self._database.value("select max(number) from versions where document = ?", id)
+        self._database.execute(
+            "update versions set text = (select text from bodies where document = ?) where document = ? and number = ?",
+            *(id, id, number),
+        )
+        self._database.update("documents", id, changed_at=date, finished=0, **_head(examined))
+        self._database.update("bodies", id, links=examined.packed_links, keywords="[]", **_body(examined.reading))
+        self._database.execute("delete from vectors where document = ?", id)
+        self._add_version(id, number + 1, examined, date)
+        return "changed"
+
+    def _add_version(self, id: int, number: int, examined: Examined, date: str) -> None:
+        place = self._writer.append(examined.record)
+        self._database.insert("versions", document=id, number=number, fetched_at=date, **place._asdict())
+        if examined.word_count:
+            self._fingerprints.add(id, examined.fingerprint)
+        if examined.finish:
+            store_finish(self._store, id, examined.finish)
+        else:
+            self._store.documents.touch([id])
+
+    @cached_property
+    def _fingerprints(self) -> NearIndex:
+        index = NearIndex()
+        for id, exact, near in self._database.execute("select id, exact, near from documents where word_count"):
+            index.add(id, Fingerprint(exact, near))
+        return index
+
+
+def store_finish(store: Store, id: int, finish: Finish) -> None:
+    """Replaces a document's fast reading by its careful one."""
+    database, reading = store.database, finish.reading
+    database.update("documents", id, finished=READER_VERSION, word_count=finish.word_count, **_labels(reading))
+    database.update("bodies", id, keywords=json.dumps(finish.keywords), **_body(reading))
+    if finish.vector:
+        database.execute("insert or replace into vectors values (?, ?)", id, finish.vector)
+    store.documents.touch([id])
+
+
+def _head(examined: Examined) -> dict[str, Any]:
+    return _labels(examined.reading) | {
+        "word_count": examined.word_count,
+        "needs_browser": examined.reading.needs_browser,
+        "exact": examined.fingerprint.exact,
+        "near": examined.fingerprint.near,
+        "hash": examined.hash,
+        "reservations": _reservations(examined.reading),
+    }
+
+
+def _labels(reading: Reading) -> dict[str, Any]:
+    return {name: getattr(reading, name) for name in ("type", "title", "description", "language")}
+
+
+def _body(reading: Reading) -> dict[str, Any]:
+    return {"text": reading.text, "markdown": reading.markdown, "metadata": json.dumps(reading.metadata)}
+
+
+def _reservations(reading: Reading) -> str:
+    return json.dumps(sorted(reading.robots & _RESERVATIONS))

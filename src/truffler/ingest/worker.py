@@ -1,0 +1,54 @@
+"""A worker process. It reads an object from standard input, then calls its methods on request and answers in order.
+
+It is started as a program of its own, not through `multiprocessing`, which would run a user's script over again.
+"""
+
+import os
+import pickle
+import queue
+import signal
+import struct
+import sys
+import threading
+from typing import Any, BinaryIO
+
+from truffler.model.errors import TrufflerError, UnreadableError
+
+HEADER = struct.Struct("!Q")
+
+
+def frame(value: Any) -> bytes:
+    data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    return HEADER.pack(len(data)) + data
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Whatever a library prints must not land among the answers.
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(sys.stdin.buffer, requests), daemon=True).start()
+    target = pickle.loads(requests.get())
+    while True:
+        method, arguments = pickle.loads(requests.get())
+        try:
+            answer = frame(getattr(target, method)(*arguments))
+        except TrufflerError as error:
+            answer = frame(error)
+        except Exception as error:
+            answer = frame(UnreadableError("reader failed", f"{type(error).__name__}: {error}"))
+        try:
+            answers.write(answer)
+            answers.flush()
+        except OSError:
+            os._exit(0)
+
+
+def _listen(source: BinaryIO, requests: queue.SimpleQueue[bytes]) -> None:
+    while len(header := source.read(HEADER.size)) == HEADER.size:
+        (size,) = HEADER.unpack(header)
+        if len(request := source.read(size)) == size:
+            requests.put(request)
+    # The parent has finished or died. Leave at once, even from the middle of a reader that hangs.
+    os._exit(0)

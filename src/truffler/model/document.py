@@ -1,0 +1,61 @@
+"""A stored document, as the API hands it out."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Assignment:
+    """A concept under which a document is filed."""
+
+    label: str
+    concept: str
+    """The concept's IRI, or the label again where no ontology names it."""
+    confidence: float
+    words: tuple[str, ...]
+    """The document's words that speak for it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    id: int
+    url: str
+    """The address fetched, a file's `file:` address, or a record's own address if it has one."""
+    source_id: str | None
+    """A record's id or a file's name."""
+    type: str
+    title: str
+    description: str
+    text: str
+    markdown: str
+    language: str
+    word_count: int
+    links: list[str]
+    metadata: dict[str, Any]
+    keywords: list[str]
+    score: float | None
+    """From 0 to 1, how well it fits the topic. None until there is a topic to judge by."""
+    kept: bool
+    mark: bool | None
+    """The user's verdict, which outranks the score."""
+    concepts: list[Assignment]
+    """Best first."""
+    cluster: int | None
+    tags: list[str]
+    notes: list[str]
+    attributes: dict[str, list[str]]
+    """What users gave or accepted."""
+    duplicate_of: int | None
+    via: str
+    """How it was reached: seed, link, redirect, sitemap, feed, file, record…"""
+    found_on: str | None
+    anchor: str
+    depth: int | None
+    found_at: str
+    changed_at: str
+    checked_at: str
+    gone_at: str | None
+    hash: str
+    """The SHA-256 of the original's bytes."""
+    reservations: list[str]
+    """What the publisher reserves: noarchive, text and data mining, and the like."""

@@ -1,0 +1,72 @@
+"""Looking up the addresses that crawls have seen."""
+
+from dataclasses import dataclass
+
+from truffler.model.errors import UsageError
+from truffler.store.database import Database
+from truffler.web import urls
+
+
+@dataclass(slots=True)
+class Address:
+    """A row of the table `addresses`, whose definition explains the fields."""
+
+    id: int
+    key: int
+    url: str
+    body: str | None
+    host: int
+    via: str
+    parent: int | None
+    anchor: str
+    depth: int
+    state: str
+    reason: str | None
+    detail: str | None
+    target: int | None
+    document: int | None
+    hops: int
+    barren: int
+    attempts: int
+    render: bool
+    request: int | None
+    signals: str | None
+    visited_at: str | None
+    etag: str | None
+    last_modified: str | None
+
+
+class Addresses:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, id: int) -> Address:
+        return Address(*self._database.execute("select * from addresses where id = ?", id).fetchone())
+
+    def find(self, text: str) -> Address | None:
+        """The address that a user typed, in any of its spellings."""
+        try:
+            url = urls.parse_user_url(text)
+        except UsageError:
+            return None
+        spellings = [url] if "://" in text else [url, "http://" + url.partition("://")[2]]
+        for spelling in spellings:
+            id = self._database.value("select id from addresses where key = ?", urls.key(spelling))
+            if id is not None:
+                return self.get(id)
+        return None
+
+    def destination(self, address: Address) -> Address:
+        """Where the redirects from `address` end. In a loop, that is the last address before it closes."""
+        seen = {address.id}
+        while address.target is not None and address.target not in seen:
+            seen.add(address.target)
+            address = self.get(address.target)
+        return address
+
+    def path(self, address: Address) -> list[Address]:
+        """The addresses from a starting point to `address`."""
+        path = {address.id: address}
+        while address.parent is not None and address.parent not in path:
+            address = path[address.parent] = self.get(address.parent)
+        return list(reversed(path.values()))

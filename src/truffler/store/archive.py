@@ -1,0 +1,140 @@
+"""The collection's WARC files. A record counts only once SQLite has committed its place."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from filelock import Timeout
+
+from truffler.model.errors import TrufflerError
+from truffler.store.database import Database
+
+_FILE_BYTES = 1_000_000_000
+
+
+class Place(NamedTuple):
+    archive: int
+    offset: int
+    length: int
+
+
+class Archive:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self.folder = database.folder / "archive"
+
+    def path(self, number: int) -> Path:
+        return self.folder / f"{number:05}.warc.gz"
+
+    def record(self, document: int, version: int | None = None) -> bytes:
+        """The packed record of one version of a document, by default the current one."""
+        row = self._database.execute(
+            "select archive, offset, length from versions where document = ? and number = coalesce(?, number) "
+            "order by number desc",
+            document,
+            version,
+        ).fetchone()
+        if row is None:
+            raise TrufflerError(f"Document {document} has no such version. `truffler show` lists those it has.")
+        place = Place(*row)
+        try:
+            with self.path(place.archive).open("rb") as file:
+                file.seek(place.offset)
+                record = file.read(place.length)
+        except FileNotFoundError:
+            record = b""
+        if len(record) < place.length:
+            raise TrufflerError(f"{self.path(place.archive)} is missing or cut short. Restore it from a copy.")
+        return record
+
+    def size(self) -> int:
+        return int(self._database.value("select total(length) from archives"))
+
+    @contextmanager
+    def writer(self) -> Iterator["ArchiveWriter"]:
+        self.folder.mkdir(exist_ok=True)
+        self._recover()
+        with ExitStack() as held:
+            yield ArchiveWriter(self, self._database, held)
+
+    def _recover(self) -> None:
+        """Cuts off what a killed writer left behind, in every file that no living writer holds."""
+        for path in self.folder.glob("[0-9][0-9][0-9][0-9][0-9].warc.gz"):
+            number = int(path.name[:5])
+            try:
+                with self._database.lock(f"archive-{number}").acquire(blocking=False):
+                    length = self._database.value("select length from archives where number = ?", number)
+                    if not length:
+                        path.unlink(missing_ok=True)
+                    elif path.stat().st_size > length:
+                        os.truncate(path, length)
+            except Timeout:
+                continue
+
+
+class ArchiveWriter:
+    """Appends to one file at a time, which it holds locked, so that several processes can each write their own."""
+
+    def __init__(self, archive: Archive, database: Database, held: ExitStack) -> None:
+        self._archive = archive
+        self._database = database
+        self._held = held
+        self._file: BinaryIO | None = None
+        self._number = 0
+        self._dirty = False
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """A transaction in which `append` may be called. The records reach the disk before it commits."""
+        if self._file is None or self._file.tell() > _FILE_BYTES:
+            self.open(reuse=True)
+        with self._database.transaction():
+            yield
+            if self._dirty and self._file:
+                os.fsync(self._file.fileno())
+                self._database.update("archives", self._number, length=self._file.tell())
+                self._dirty = False
+
+    def append(self, record: bytes) -> Place:
+        assert self._file is not None
+        place = Place(self._number, self._file.tell(), len(record))
+        rest = memoryview(record)
+        try:
+            while rest:
+                rest = rest[self._file.write(rest) :]
+        except OSError:
+            self._file.truncate(self._database.value("select length from archives where number = ?", self._number))
+            raise
+        self._dirty = True
+        return place
+
+    def open(self, *, reuse: bool) -> None:
+        """Moves on to a free file: with `reuse` one that has room, else a new one."""
+        self._held.close()
+        while not any(map(self._take, self._with_room() if reuse else [])):
+            with self._database.transaction():
+                number = self._database.insert("archives", length=0)
+            if self._take(number):
+                break
+
+    def _with_room(self) -> list[int]:
+        return self._database.column("select number from archives where length < ?", _FILE_BYTES)
+
+    def _take(self, number: int) -> bool:
+        path = self._archive.path(number)
+        with ExitStack() as held:
+            try:
+                held.enter_context(self._database.lock(f"archive-{number}").acquire(blocking=False))
+            except Timeout:
+                return False
+            length = self._database.value("select length from archives where number = ?", number)
+            if length is None or length > (path.stat().st_size if path.exists() else 0):
+                return False
+            self._file = held.enter_context(path.open("ab", buffering=0))
+            self._file.truncate(length)
+            self._file.seek(length)
+            self._number = number
+            self._held.push(held.pop_all())
+        return True

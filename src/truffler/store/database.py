@@ -1,0 +1,145 @@
+"""The collection's SQLite database: opening it, its format version, transactions, settings and locks."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from filelock import BaseFileLock, FileLock
+
+from truffler.model.errors import TrufflerError
+
+FORMAT = 1
+FILE_NAME = "collection.db"
+
+_APPLICATION_ID = int.from_bytes(b"Truf")
+_BUSY_SECONDS = 120
+
+
+class Database:
+    """Each thread gets a connection of its own. Outside `transaction`, every statement commits by itself."""
+
+    def __init__(self, folder: Path, *, create: bool = False) -> None:
+        self.folder = folder
+        self._path = folder / FILE_NAME
+        self._local = threading.local()
+        if not self._path.is_file():
+            self._make_folder(create)
+        try:
+            self._check_format()
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error) from error
+
+    @property
+    def connection(self) -> sqlite3.Connection:
+        connection: sqlite3.Connection | None = getattr(self._local, "connection", None)
+        if connection is None:
+            connection = sqlite3.connect(self._path, timeout=_BUSY_SECONDS, isolation_level=None)
+            connection.row_factory = sqlite3.Row
+            # With a write-ahead log, "normal" can lose the last commits to a power cut but never damages the file.
+            connection.executescript("pragma synchronous = normal; pragma foreign_keys = on")
+            self._local.connection = connection
+        return connection
+
+    def execute(self, sql: str, *values: Any) -> sqlite3.Cursor:
+        return self.connection.execute(sql, values)
+
+    def value(self, sql: str, *values: Any) -> Any:
+        """The first column of the first row, or None."""
+        row = self.execute(sql, *values).fetchone()
+        return None if row is None else row[0]
+
+    def column(self, sql: str, *values: Any) -> list[Any]:
+        return [row[0] for row in self.execute(sql, *values)]
+
+    def insert(self, table: str, **columns: Any) -> int:
+        marks = ", ".join("?" * len(columns))
+        cursor = self.execute(f"insert into {table} ({', '.join(columns)}) values ({marks})", *columns.values())
+        return cursor.lastrowid or 0
+
+    def update(self, table: str, row: int, /, **columns: Any) -> None:
+        changes = ", ".join(f"{name} = ?" for name in columns)
+        self.execute(f"update {table} set {changes} where rowid = ?", *columns.values(), row)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. Inside another transaction it is simply part of that one."""
+        connection = self.connection
+        if connection.in_transaction:
+            yield
+            return
+        try:
+            connection.execute("begin immediate")
+            yield
+            connection.commit()
+        except (sqlite3.OperationalError, OSError) as error:
+            raise self._explained(error) from error
+        finally:
+            connection.rollback()
+
+    def setting(self, name: str, default: Any = None) -> Any:
+        stored = self.value("select value from settings where name = ?", name)
+        return default if stored is None else json.loads(stored)
+
+    def set_setting(self, name: str, value: Any) -> None:
+        self.execute("insert or replace into settings values (?, ?)", name, json.dumps(value))
+
+    def lock(self, name: str) -> BaseFileLock:
+        """A lock between processes. The system frees it when its holder dies."""
+        (self.folder / "locks").mkdir(exist_ok=True)
+        return FileLock(self.folder / "locks" / name, thread_local=False)
+
+    def close(self) -> None:
+        """Closes this thread's connection. It opens again when it is next used."""
+        connection = self._local.__dict__.pop("connection", None)
+        if connection is not None:
+            connection.close()
+
+    def _make_folder(self, create: bool) -> None:
+        if self.folder.is_file():
+            raise TrufflerError(f"{self.folder} is a file, not a collection. Give a folder with -c.")
+        if not create:
+            raise TrufflerError(
+                f"There is no collection in {self.folder}. Name one with -c, or start one with `truffler crawl` or "
+                "`truffler add`."
+            )
+        names = [path.name for path in self.folder.iterdir()] if self.folder.exists() else []
+        # Another process may be making the same collection just now.
+        if FILE_NAME not in names and any(not name.startswith(".") for name in names):
+            raise TrufflerError(f"{self.folder} holds other files and is no collection. Give a new folder with -c.")
+        self.folder.mkdir(parents=True, exist_ok=True)
+
+    def _check_format(self) -> None:
+        if not self.value("select count(*) from sqlite_schema"):
+            self._make_tables()
+        if self.value("pragma application_id") != _APPLICATION_ID:
+            raise TrufflerError(f"{self._path} was not made by truffler. Give another folder with -c.")
+        if (found := self.value("pragma user_version")) > FORMAT:
+            raise TrufflerError(
+                f"{self.folder} has format {found}, and this truffler reads up to format {FORMAT}. Upgrade truffler."
+            )
+
+    def _make_tables(self) -> None:
+        scripts = sorted(resources.files(__package__).joinpath("schema").iterdir(), key=lambda script: script.name)
+        schema = "".join(script.read_text(encoding="utf-8") for script in scripts)
+        with self.lock("schema"):
+            if not self.value("select count(*) from sqlite_schema"):
+                self.connection.executescript(
+                    f"pragma journal_mode = wal; begin; {schema}"
+                    f"pragma application_id = {_APPLICATION_ID}; pragma user_version = {FORMAT}; commit"
+                )
+
+    def _explained(self, error: sqlite3.DatabaseError | OSError) -> TrufflerError:
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+        if "not a database" in cause or "malformed" in cause:
+            return TrufflerError(f"{self._path} is damaged or is no collection ({cause}). Restore it from a copy.")
+        if "locked" in cause:
+            return TrufflerError(f"Another program has kept {self._path} locked for minutes. End it and try again.")
+        return TrufflerError(
+            f"Could not write to {self.folder} ({cause}). What was stored is safe: see that the disk has room and the "
+            "folder is writable, then run the command again."
+        )

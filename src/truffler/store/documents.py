@@ -1,0 +1,141 @@
+"""Reading documents out of the database, and following their changes."""
+
+import json
+import sqlite3
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truffler.model.document import Assignment, Document
+from truffler.model.errors import TrufflerError
+from truffler.store.database import Database
+
+_BATCH = 200
+_AMONG = "in (select value from json_each(?))"
+_SELECT = f"""
+    select d.*, b.*, a.anchor, a.depth, parent.url as found_on
+    from documents d join bodies b on b.document = d.id
+    left join addresses a on a.id = d.address left join addresses parent on parent.id = a.parent
+    where d.id {_AMONG}
+"""
+
+
+class Documents:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def ids(self, *, kept_only: bool = True) -> list[int]:
+        return self._database.column("select id from documents where kept or not ? order by id", kept_only)
+
+    def get(self, id: int) -> Document:
+        for document in self.load([id]):
+            return document
+        raise self._unknown(id)
+
+    def load(self, ids: Sequence[int]) -> Iterator[Document]:
+        """Those of `ids` that exist, in the same order, a batch at a time."""
+        for start in range(0, len(ids), _BATCH):
+            batch = [int(id) for id in ids[start : start + _BATCH]]
+            rows = {row["id"]: row for row in self._database.execute(_SELECT, json.dumps(batch))}
+            assignments = self._rows_of("assignments", batch, order="rank")
+            annotations = self._rows_of("annotations", batch, order="id")
+            yield from (_document(rows[id], assignments[id], annotations[id]) for id in batch if id in rows)
+
+    def find(self, name: str | int) -> int:
+        """The id of the document that a user means by an address, a path, a source id, or an id (`7` or `#7`)."""
+        if isinstance(name, int) or (name.startswith("#") and name[1:].isdecimal()):
+            found = self._by_id(str(name).lstrip("#"))
+        else:
+            found = self._by_source(name) or self._by_address(name) or self._by_id(name)
+        if found is None:
+            raise self._unknown(name)
+        return found
+
+    def vectors(self, ids: Sequence[int] | None = None) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+        """The ids, ascending, and the transformer vectors of those of `ids` that have one; by default of all kept."""
+        if ids is None:
+            rows = self._database.execute("select v.* from vectors v join documents on id = document where kept")
+        else:
+            rows = self._database.execute(f"select * from vectors where document {_AMONG}", json.dumps([*map(int, ids)]))
+        pairs = sorted(map(tuple, rows))
+        flat = np.frombuffer(b"".join(vector for _, vector in pairs), np.float16).astype(np.float32)
+        return np.array([id for id, _ in pairs], np.int64), flat.reshape(len(pairs), -1 if pairs else 0)
+
+    def touch(self, ids: Iterable[int]) -> None:
+        """Notes that these documents have changed or gone. Call it in the transaction that changes them."""
+        self._database.connection.executemany(
+            "insert or replace into changes (document) values (?)", ((int(id),) for id in ids)
+        )
+
+    def position(self) -> int:
+        """The end of the change log."""
+        return int(self._database.value("select coalesce(max(position), 0) from changes"))
+
+    def changed_since(self, position: int) -> tuple[list[int], int]:
+        """The documents changed or removed after `position`, and the position to ask from next time."""
+        rows = self._database.execute("select * from changes where position > ? order by position", position).fetchall()
+        return [row["document"] for row in rows], rows[-1]["position"] if rows else position
+
+    def _by_id(self, text: str) -> int | None:
+        if not text.isdecimal() or len(text) > 18:
+            return None
+        found: int | None = self._database.value("select id from documents where id = ?", int(text))
+        return found
+
+    def _by_source(self, name: str) -> int | None:
+        uri = name if "://" in name or "\0" in name else Path(name).resolve().as_uri()
+        found = self._database.column("select id from documents where url in (?, ?)", name, uri)
+        found = found or self._database.column("select id from documents where source_id = ?", name)
+        if len(found) > 1:
+            choices = ", ".join(f"#{id}" for id in found[:5])
+            raise TrufflerError(f"{len(found)} documents go by {name}. Name one by its id: {choices}.")
+        return found[0] if found else None
+
+    def _by_address(self, name: str) -> int | None:
+        from truffler.store.addresses import Addresses
+
+        addresses = Addresses(self._database)
+        address = addresses.find(name)
+        return addresses.destination(address).document if address else None
+
+    def _rows_of(self, table: str, ids: list[int], order: str) -> dict[int, list[sqlite3.Row]]:
+        rows = defaultdict(list)
+        query = f"select * from {table} where document {_AMONG} order by {order}"
+        for row in self._database.execute(query, json.dumps(ids)):
+            rows[row["document"]].append(row)
+        return rows
+
+    @staticmethod
+    def _unknown(name: str | int) -> TrufflerError:
+        return TrufflerError(
+            f"The collection has no document {name}. `truffler search` finds documents, and `truffler why URL` tells "
+            "what became of an address."
+        )
+
+
+def _document(row: sqlite3.Row, assignments: list[sqlite3.Row], annotations: list[sqlite3.Row]) -> Document:
+    plain = "id url source_id type title description text language word_count score cluster duplicate_of via found_on"
+    plain += " depth found_at changed_at checked_at gone_at hash"
+    attributes = defaultdict(list)
+    for annotation in annotations:
+        if annotation["kind"] == "attribute":
+            attributes[annotation["name"]].append(annotation["value"])
+    return Document(
+        **{name: row[name] for name in plain.split()},
+        **{name: json.loads(row[name]) for name in ("metadata", "keywords", "reservations")},
+        markdown=row["markdown"],
+        links=zlib.decompress(row["links"]).decode().splitlines(),
+        kept=bool(row["kept"]),
+        mark=None if row["mark"] is None else bool(row["mark"]),
+        anchor=row["anchor"] or "",
+        concepts=[
+            Assignment(a["label"], a["concept"], a["confidence"], tuple(json.loads(a["words"]))) for a in assignments
+        ],
+        tags=[annotation["value"] for annotation in annotations if annotation["kind"] == "tag"],
+        notes=[annotation["value"] for annotation in annotations if annotation["kind"] == "note"],
+        attributes=dict(attributes),
+    )

@@ -1,0 +1,73 @@
+-- One budget. An interrupted run has no stop reason, and the same command takes it up again.
+create table runs (
+    id integer primary key,
+    kind text not null,  -- crawl or refresh
+    topic text not null,
+    policy text not null,  -- JSON
+    seeds text not null,  -- JSON
+    first_address integer not null,  -- addresses from this id on were found by this run or a later one
+    started_at text not null,
+    ended_at text,
+    requests integer not null default 0,  -- charged before they are sent
+    seconds real not null default 0,
+    stopped text
+);
+
+-- Every address ever seen. The crawl holds the keys in memory, so they need no index here.
+create table addresses (
+    id integer primary key,  -- dense, from 0
+    key integer not null,
+    url text not null,
+    body text,  -- form fields, for a POST
+    host integer not null references hosts,
+    via text not null,
+    parent integer,
+    anchor text not null,
+    depth integer not null,
+    state text not null check (state in ('queued', 'read', 'redirected', 'skipped', 'failed')),
+    reason text,
+    detail text,
+    target integer,  -- where it redirects
+    document integer,  -- the document that it is, or is a copy of
+    hops integer not null default 0,  -- redirects in a row that led here
+    barren integer not null default 0,  -- useless pages in a row that led here
+    attempts integer not null default 0,
+    render integer not null default 0,
+    request integer,  -- its place among all the requests of the collection
+    signals text,  -- JSON: why it was chosen
+    visited_at text,
+    etag text,
+    last_modified text
+);
+create index addresses_by_document on addresses (document) where document is not null;
+
+create table hosts (
+    id integer primary key,  -- dense, from 0
+    name text not null unique,  -- with the port, unless it is the usual one
+    problem text  -- why its queued addresses wait
+);
+
+create table robots (
+    origin text primary key,
+    body blob not null,
+    etag text,
+    last_modified text
+);
+
+-- How pages of one address pattern have turned out. Only patterns that have wasted a request are here.
+create table patterns (
+    pattern text primary key,
+    useful integer not null,
+    useless integer not null
+) without rowid;
+
+-- All that the focus was told, in order. Playing it back rebuilds the focus.
+create table journal (
+    position integer primary key,
+    kind text not null check (kind in ('page', 'links', 'redirect', 'miss', 'mark')),
+    address integer,
+    value integer,  -- a redirect's target, or a mark
+    sight blob,
+    links blob  -- address ids, int32
+);
+create index journal_by_address on journal (address);

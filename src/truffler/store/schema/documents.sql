@@ -1,0 +1,98 @@
+create table settings (
+    name text primary key,
+    value text not null  -- JSON
+) without rowid;
+
+create table documents (
+    id integer primary key autoincrement,
+    identity text not null unique,  -- what makes adding it again an update: its address, path, or path and record id
+    url text not null,
+    source_id text,
+    address integer,  -- its row in addresses, if a crawl fetched it
+    via text not null,
+    type text not null,
+    title text not null,
+    description text not null,
+    language text not null,
+    word_count integer not null,
+    score real,
+    mark integer,  -- the user's verdict: 1 keep, 0 drop
+    wanted integer not null,  -- the user added it, or its score passes the threshold
+    kept integer generated always as (coalesce(mark, wanted)),
+    finished integer not null default 0,  -- the version of the careful reading that it has had; 0 for none
+    needs_browser integer not null default 0,
+    canonical integer,  -- the key of the address that it calls its own
+    exact integer not null,  -- fingerprints of its text
+    near blob not null,
+    duplicate_of integer references documents on delete set null,
+    cluster integer,
+    hash text not null,
+    reservations text not null,  -- JSON
+    found_at text not null,
+    changed_at text not null,
+    checked_at text not null,
+    gone_at text
+);
+create index documents_by_url on documents (url);
+create index documents_by_source on documents (source_id) where source_id is not null;
+create index documents_by_address on documents (address) where address is not null;
+create index documents_by_canonical on documents (canonical) where canonical is not null;
+create index documents_by_original on documents (duplicate_of) where duplicate_of is not null;
+create index documents_unfinished on documents (id) where kept and not finished;
+
+-- The bulky part of a document stands apart, so that counting and filtering stay quick.
+create table bodies (
+    document integer primary key references documents on delete cascade,
+    keywords text not null default '[]',  -- JSON
+    metadata text not null,  -- JSON
+    text text not null,
+    markdown text not null,
+    links blob not null  -- addresses, one a line, deflated
+);
+
+create table vectors (
+    document integer primary key references documents on delete cascade,
+    vector blob not null  -- float16, by the transformer of the model in settings
+);
+
+create table archives (
+    number integer primary key autoincrement,
+    length integer not null  -- bytes past this were never committed
+);
+
+create table versions (
+    document integer not null references documents on delete cascade,
+    number integer not null,  -- from 1; the highest is the current one
+    fetched_at text not null,
+    archive integer not null references archives,
+    offset integer not null,
+    length integer not null,
+    text text,  -- set once a newer version has replaced it in bodies
+    primary key (document, number)
+);
+
+-- Each document's latest change, its removal included. Whatever is derived follows this log.
+create table changes (
+    position integer primary key autoincrement,
+    document integer not null unique
+);
+
+create table assignments (
+    document integer not null references documents on delete cascade,
+    rank integer not null,  -- from 0, best first
+    concept text not null,
+    label text not null,
+    confidence real not null,
+    words text not null,  -- JSON
+    primary key (document, rank)
+) without rowid;
+
+create table annotations (
+    id integer primary key,
+    document integer not null references documents on delete cascade,
+    kind text not null check (kind in ('tag', 'note', 'attribute', 'rejected')),
+    name text not null default '',  -- of an attribute, given or rejected
+    value text not null,
+    written_at text not null,
+    unique (document, kind, name, value)
+);

@@ -1,0 +1,77 @@
+"""One WARC 1.1 record, as a gzip member of its own: making it, and reading it back."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from io import BytesIO
+from typing import IO, Any
+from urllib.parse import quote, unquote
+
+from isal import igzip
+from warcio.archiveiterator import ArchiveIterator
+from warcio.bufferedreaders import ChunkedDataReader
+from warcio.statusandheaders import StatusAndHeaders
+from warcio.warcwriter import WARCWriter
+
+from truffler.model.outcome import Fetched
+from truffler.model.reading import Original
+
+Payload = Fetched | Original
+"""What a record holds: a reply from the web, or a file or a row that the user added."""
+
+_NAME = "Truffler-File-Name"
+_RENDERED = "Truffler-Rendered"
+
+
+@dataclass(frozen=True, slots=True)
+class Archived:
+    payload: Payload
+    date: str
+
+
+def pack(payload: Payload, uri: str, date: str | None = None) -> bytes:
+    """The record of `payload`, dated now unless `date` says otherwise."""
+    output = BytesIO()
+    # isal packs several times faster than the zlib that warcio would use.
+    writer = WARCWriter(output, gzip=False, warc_version="1.1")
+    fields = {"WARC-Date": date} if date else {}
+    kind: dict[str, Any]
+    if isinstance(payload, Fetched):
+        status = f"{payload.status} {'OK' if payload.status == 200 else 'Success'}"
+        headers = [(name, value.encode(errors="replace").decode()) for name, value in payload.headers]
+        kind = {"record_type": "response", "http_headers": StatusAndHeaders(status, headers, protocol="HTTP/1.1")}
+        fields |= {_RENDERED: "true"} if payload.rendered else {}
+    else:
+        kind = {"record_type": "resource", "warc_content_type": payload.content_type or "application/octet-stream"}
+        fields[_NAME] = quote(payload.name)
+    body = BytesIO(payload.body)
+    writer.write_record(
+        writer.create_warc_record(uri, payload=body, length=len(payload.body), warc_headers_dict=fields, **kind)
+    )
+    return igzip.compress(output.getvalue(), 2, mtime=0)
+
+
+def unpack(record: bytes) -> Archived:
+    """The inverse of `pack`."""
+    return _archived(next(ArchiveIterator(BytesIO(igzip.decompress(record)))), None)
+
+
+def scan(stream: IO[bytes], max_bytes: int) -> Iterator[Archived]:
+    """The successful replies and the resources in anyone's WARC file. A body is cut just past `max_bytes`."""
+    for record in ArchiveIterator(stream, arc2warc=True):
+        is_reply = record.http_headers is not None and record.http_headers.get_statuscode() == "200"
+        if record.rec_type == "resource" or (record.rec_type == "response" and is_reply):
+            yield _archived(record, max_bytes + 1)
+
+
+def _archived(record: Any, max_bytes: int | None) -> Archived:
+    fields, http = record.rec_headers, record.http_headers
+    url, date = fields.get_header("WARC-Target-URI", "").strip("<>"), fields.get_header("WARC-Date", "")
+    if record.rec_type == "resource":
+        name = unquote(fields.get_header(_NAME, ""))
+        return Archived(Original(record.raw_stream.read(max_bytes), url, name, record.content_type or ""), date)
+    chunked = "chunked" in http.get_header("Transfer-Encoding", "").lower()
+    body = (ChunkedDataReader(record.raw_stream) if chunked else record.raw_stream).read(max_bytes)
+    dropped = ("transfer-encoding", "set-cookie")
+    headers = tuple((name, value) for name, value in http.headers if name.lower() not in dropped)
+    rendered = fields.get_header(_RENDERED) is not None
+    return Archived(Fetched(url, int(http.get_statuscode()), headers, body, rendered=rendered), date)
