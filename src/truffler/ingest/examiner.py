@@ -65,7 +65,7 @@ class Examiner:
     def examine(self, fetched: Fetched) -> Examined:
         """The fast reading that every crawled page gets."""
         original = original_of(fetched)
-        reading = self._read(fetched, original, careful=False)
+        reading = _read(fetched, original, self.options, careful=False)
         keyed = {urls.key(link.url): link for link in sorted(reading.links, key=_followable)}
         reading.links = list(keyed.values())
         listing = reading.type in ("sitemap", "feed")
@@ -81,14 +81,14 @@ class Examiner:
     def take_in(self, payload: warc.Payload, uri: str, date: str | None) -> Examined:
         """The careful reading of something that the user adds."""
         original = original_of(payload)
-        reading = self._read(payload, original, careful=True)
+        reading = _read(payload, original, self.options, careful=True)
         examined = _examined(original, reading, warc.pack(payload, uri, date))
         return replace(examined, finish=self._finish(examined.reading, ADDED_TOKENS))
 
-    def finish(self, record: bytes, max_tokens: int) -> Finish:
+    def finish(self, record: bytes, options: ReadOptions, max_tokens: int) -> Finish:
         """The careful reading of a stored document."""
         payload = warc.unpack(record).payload
-        reading = self._read(payload, original_of(payload), careful=True)
+        reading = _read(payload, original_of(payload), options, careful=True)
         return self._finish(replace(reading, links=[]), max_tokens)
 
     def reexamine(self, record: bytes) -> Examined:
@@ -98,13 +98,9 @@ class Examiner:
             raise UnreadableError("not a crawled page")
         return self.examine(payload)
 
-    def _read(self, payload: warc.Payload, original: Original, *, careful: bool) -> Reading:
-        reading = read(original, self.options, careful=careful)
-        if isinstance(payload, Fetched):
-            reading.robots |= robots.header_directives(payload.all_headers("X-Robots-Tag"))
-            if (payload.header("TDM-Reservation") or "").strip() == "1":
-                reading.robots |= {"tdm-reservation"}
-        return reading
+    def look(self, url: str, reading: Reading) -> bytes:
+        """What the lens sees of a text that is already read."""
+        return self._lens.look(url, reading).to_bytes()
 
     def _finish(self, reading: Reading, max_tokens: int) -> Finish:
         encoder = load_encoder(self.model)
@@ -133,6 +129,15 @@ def original_of(payload: warc.Payload) -> Original:
         message["Content-Disposition"] = disposition.encode(errors="replace").decode()
         name = message.get_filename() or name
     return Original(codings.decode(payload, MAX_BYTES), payload.url, name, payload.header("Content-Type") or "")
+
+
+def _read(payload: warc.Payload, original: Original, options: ReadOptions, *, careful: bool) -> Reading:
+    reading = read(original, options, careful=careful)
+    if isinstance(payload, Fetched):
+        reading.robots |= robots.header_directives(payload.all_headers("X-Robots-Tag"))
+        if (payload.header("TDM-Reservation") or "").strip() == "1":
+            reading.robots |= {"tdm-reservation"}
+    return reading
 
 
 def _followable(link: Link) -> bool:

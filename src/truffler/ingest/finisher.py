@@ -11,6 +11,7 @@ from truffler.ingest.pool import Pool
 from truffler.ingest.shelf import READER_VERSION, store_finish
 from truffler.model.errors import UnreadableError
 from truffler.model.progress import Progress, silent
+from truffler.model.reading import ReadOptions
 from truffler.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -18,7 +19,7 @@ log = logging.getLogger(__name__)
 Stage = Callable[[Store], None]
 """Brings something that is derived from documents, such as the index, up to the end of the change log."""
 
-_QUEUE = "select id, hash, address from documents where kept and not finished"
+_QUEUE = "select id, hash, options, added from documents where kept and not finished"
 
 
 class Finisher:
@@ -37,7 +38,7 @@ class Finisher:
         """Finishes the documents that wait now."""
         database = self._store.database
         waiting = database.execute(_QUEUE).fetchall()
-        jobs = (self._read(id, hash, crawled=address is not None) for id, hash, address in waiting)
+        jobs = (self._read(*row) for row in waiting)
         done = 0
         async with aclosing(in_batches(jobs, ahead=8 * self._pool.size)) as batches:
             async for batch in batches:
@@ -57,12 +58,16 @@ class Finisher:
         finally:
             self._store.database.close()
 
-    async def _read(self, id: int, hash: str, *, crawled: bool) -> tuple[int, str, Finish | None]:
+    async def _read(self, id: int, hash: str, options: str, added: bool) -> tuple[int, str, Finish | None]:
         if not self._is_current(id, hash):
             return id, hash, None
-        max_tokens = CRAWLED_TOKENS if crawled else ADDED_TOKENS
+        record, max_tokens = self._store.archive.record(id), ADDED_TOKENS if added else CRAWLED_TOKENS
         try:
-            return id, hash, await self._pool.run(self._examiner.finish, self._store.archive.record(id), max_tokens)
+            return (
+                id,
+                hash,
+                await self._pool.run(self._examiner.finish, record, ReadOptions.from_json(options), max_tokens),
+            )
         except UnreadableError as error:
             log.warning("Document #%d keeps its fast reading (%s).", id, error)
             return id, hash, None

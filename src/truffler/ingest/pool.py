@@ -10,8 +10,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ParamSpec, Self, TypeVar
 
+from truffler.ingest.examiner import Examiner
 from truffler.ingest.worker import HEADER, frame
-from truffler.model.errors import UnreadableError
+from truffler.model.errors import UnreadableError, UsageError
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -40,11 +41,17 @@ class Pool:
     """Runs the methods of `target` in copies of it."""
 
     def __init__(self, target: object, workers: int | None = None, task_seconds: float = TASK_SECONDS) -> None:
+        if workers is not None and workers < 1:
+            raise UsageError("The number of workers must be at least 1.")
         self.size = workers or default_workers()
         self._greeting = frame(target)
         self._task_seconds = task_seconds
         self._waiting: deque[_Job] = deque()
         self._workers: list[_Worker] = []
+
+    @classmethod
+    def of(cls, examiner: Examiner, workers: int | None) -> Self:
+        return cls(examiner, workers, OCR_TASK_SECONDS if examiner.options.ocr else TASK_SECONDS)
 
     async def __aenter__(self) -> Self:
         return self

@@ -1,7 +1,8 @@
 """What goes into a reader, and what comes out."""
 
+import json
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 LinkKind = Literal["page", "embed", "feed", "sitemap"]
 
@@ -37,6 +38,14 @@ class ReadOptions:
     between: tuple[str, str] | None = None
     """Two markers: only what stands between them is the text."""
     ocr: bool = False
+
+    def to_json(self) -> str:
+        return json.dumps([self.select, self.between, self.ocr])
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        select, between, ocr = json.loads(text)
+        return cls(select, between and tuple(between), ocr)
 
 
 @dataclass(slots=True)

@@ -60,7 +60,9 @@ class Documents:
         if ids is None:
             rows = self._database.execute("select v.* from vectors v join documents on id = document where kept")
         else:
-            rows = self._database.execute(f"select * from vectors where document {_AMONG}", json.dumps([*map(int, ids)]))
+            rows = self._database.execute(
+                f"select * from vectors where document {_AMONG}", json.dumps([*map(int, ids)])
+            )
         pairs = sorted(map(tuple, rows))
         flat = np.frombuffer(b"".join(vector for _, vector in pairs), np.float16).astype(np.float32)
         return np.array([id for id, _ in pairs], np.int64), flat.reshape(len(pairs), -1 if pairs else 0)

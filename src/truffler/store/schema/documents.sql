@@ -17,8 +17,10 @@ create table documents (
     word_count integer not null,
     score real,
     mark integer,  -- the user's verdict: 1 keep, 0 drop
-    wanted integer not null,  -- the user added it, or its score passes the threshold
-    kept integer generated always as (coalesce(mark, wanted)),
+    added integer not null default 0,  -- the user brought it, so it is kept whatever its score
+    passes integer not null default 1,  -- its score reaches the threshold, or it has none
+    kept integer generated always as (coalesce(mark, added or passes)),
+    options text not null,  -- JSON: how it is read
     finished integer not null default 0,  -- the version of the careful reading that it has had; 0 for none
     needs_browser integer not null default 0,
     canonical integer,  -- the key of the address that it calls its own

@@ -1,0 +1,3 @@
+from truffler.cli import main
+
+main()

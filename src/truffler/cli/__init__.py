@@ -1,0 +1,5 @@
+"""The command line: a thin layer over `truffler.Collection`."""
+
+from truffler.cli.app import main
+
+__all__ = ["main"]

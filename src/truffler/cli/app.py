@@ -1,0 +1,81 @@
+"""Gathers the commands, and turns errors into one line and an exit status."""
+
+import importlib
+import io
+import os
+import pkgutil
+import signal
+import sqlite3
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from truffler.cli import commands, output
+from truffler.model.errors import TrufflerError, UsageError
+
+
+def build() -> typer.Typer:
+    app = typer.Typer(
+        name="truffler",
+        no_args_is_help=True,
+        # Rich's help would double the time that --help takes.
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    app.callback()(_root)
+    for module in pkgutil.iter_modules(commands.__path__):
+        app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").commands)
+    return app
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"truffler {version('truffler')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Say what you are looking for; truffler crawls that part of the web and leaves a searchable collection.
+
+    \b
+      truffler crawl "birds" --seed https://en.wikipedia.org/wiki/Bird --max-pages 300 -c birds
+      truffler search "flightless birds of New Zealand" -c birds
+      truffler export -c birds > birds.jsonl
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    output.show_notices()
+    try:
+        build()()
+    except UsageError as error:
+        _fail(str(error), 2)
+    except TrufflerError as error:
+        _fail(str(error), 1)
+    except BrokenPipeError:
+        # Whoever read the output, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        _fail(
+            f"{where}{error.strerror or error}. Check the path, its permissions and the free space, and try again.", 1
+        )
+    except sqlite3.DatabaseError as error:
+        _fail(f"The collection's database failed ({error}). Check the free space and the folder's permissions.", 1)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    output.note(f"truffler: {' '.join(message.splitlines())}")
+    sys.exit(status)

@@ -1,0 +1,53 @@
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from truffler.cli import output
+from truffler.cli.options import DEFAULT_FOLDER, Between, Folder, Json, Model, Select, Workers
+from truffler.collection import Collection
+
+commands = Typer()
+
+
+@commands.command()
+def add(
+    sources: Annotated[list[str], Argument(metavar="PATH|URL...", show_default=False)],
+    rows: Annotated[bool, Option("--rows", help="Make a document of each row of CSV, Excel and JSON tables.")] = False,
+    ocr: Annotated[bool, Option("--ocr", help="Read scans and images with Tesseract.")] = False,
+    select: Select = None,
+    between: Between = None,
+    model: Model = None,
+    workers: Workers = None,
+    folder: Folder = DEFAULT_FOLDER,
+    json: Json = False,
+) -> None:
+    """Add files, folders, archives, records or single pages.
+
+    Zip archives, WARC files and other collections are opened. JSON Lines files give a document for each record.
+    Adding something again updates it.
+
+    \b
+      truffler add papers/ notes.docx https://example.org/report.pdf
+      truffler add catalogue.xlsx --rows
+    """
+    with Collection(folder) as collection, output.progress() as progress:
+        result = collection.add(
+            *sources,
+            rows=rows,
+            select=select,
+            between=between,
+            ocr=ocr,
+            model=model,
+            workers=workers,
+            progress=progress,
+        )
+    counts = {"new": len(result.new), "changed": len(result.changed), "unchanged": len(result.unchanged)}
+    if json:
+        output.emit(counts | {"problems": result.problems})
+    elif result.documents or not result.problems:
+        left_out = f", {len(result.problems):,} not added" if result.problems else ""
+        output.say(", ".join(f"{number:,} {name}" for name, number in counts.items()) + left_out + ".")
+    if not result.documents or any(problem.reason == "no such file" for problem in result.problems):
+        if not result.problems:
+            output.note("truffler: Nothing was found to add. Name files, or a folder that holds some.")
+        raise Exit(1)

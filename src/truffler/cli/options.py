@@ -1,0 +1,19 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+DEFAULT_FOLDER = Path("collection")
+
+Folder = Annotated[Path, Option("--collection", "-c", metavar="DIR", help="The collection's folder.")]
+Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]
+Workers = Annotated[int | None, Option(min=1, metavar="N", help="Processes that read. By default, one a core.")]
+Model = Annotated[
+    str | None, Option(metavar="NAME|DIR", help="The sentence encoder: a name on the hub, a folder, or 'none'.")
+]
+Select = Annotated[str | None, Option(metavar="CSS", help="Keep only the part of each page that this selects.")]
+Between = Annotated[
+    tuple[str, str] | None, Option(metavar="START END", help="Keep only the text between these two markers.")
+]

@@ -1,0 +1,157 @@
+"""Adds what a user brings. Adding the same thing again updates it, so an interrupted run is simply run again."""
+
+import hashlib
+import logging
+from collections.abc import Awaitable, Iterator, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+from pathlib import Path
+
+from truffler.ingest.background import in_batches
+from truffler.ingest.examiner import Examined, Examiner
+from truffler.ingest.items import Item, Unpacker, page_item
+from truffler.ingest.pool import Pool
+from truffler.ingest.shelf import Shelf
+from truffler.model.errors import UnreadableError, UsageError
+from truffler.model.progress import Progress
+from truffler.model.reading import Original
+from truffler.model.results import AddResult, Problem
+from truffler.store.store import Store
+from truffler.web import urls
+from truffler.web.polite import PoliteFetcher
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class _Ready:
+    item: Item
+    examined: Examined
+
+
+def is_address(source: str | Path) -> bool:
+    return isinstance(source, str) and source.lower().startswith(("http://", "https://"))
+
+
+class Adder:
+    def __init__(self, store: Store, examiner: Examiner, pool: Pool, web: PoliteFetcher, *, rows: bool) -> None:
+        self._store = store
+        self._database = store.database
+        self._examiner = examiner
+        self._options = examiner.options.to_json()
+        self._pool = pool
+        self._web = web
+        self._unpacker = Unpacker(store.folder, rows=rows)
+        self._result = AddResult()
+
+    async def add(self, sources: Sequence[str | Path], progress: Progress) -> AddResult:
+        done = 0
+        with Shelf.open(self._store) as shelf:
+            async with aclosing(in_batches(self._jobs(sources), ahead=8 * self._pool.size)) as batches:
+                async for batch in batches:
+                    with shelf.transaction():
+                        for outcome in batch:
+                            self._take(shelf, outcome)
+                    done += len(batch)
+                    progress("Adding", done, None)
+        return self._result
+
+    def _jobs(self, sources: Sequence[str | Path]) -> Iterator[Awaitable[_Ready | Problem | int]]:
+        for source in sources:
+            if is_address(source):
+                yield self._fetch(str(source))
+            else:
+                yield from map(self._read, self._unpacker.items(Path(source)))
+
+    async def _fetch(self, url: str) -> _Ready | Problem | int:
+        try:
+            return await self._read(page_item(await self._web.get(urls.parse_user_url(url)), "address"))
+        except UnreadableError as error:
+            return Problem(url, error.reason, error.detail)
+        except UsageError:
+            return Problem(url, "not a web address")
+
+    async def _read(self, item: Item | Problem) -> _Ready | Problem | int:
+        """The item examined, or why it cannot be, or the id of the document that already holds these very bytes."""
+        if isinstance(item, Problem):
+            return item
+        if (stored := self._stored_as_it_is(item)) is not None:
+            return stored
+        provenance = item.provenance
+        try:
+            return _Ready(
+                item, await self._pool.run(self._examiner.take_in, item.payload, provenance.url, provenance.date)
+            )
+        except UnreadableError as error:
+            return Problem(item.name, error.reason, error.detail)
+
+    def _stored_as_it_is(self, item: Item) -> int | None:
+        if not isinstance(item.payload, Original) or item.source:
+            return None
+        id: int | None = self._database.value(
+            "select id from documents where identity = ? and hash = ? and options = ?",
+            *(item.provenance.identity, hashlib.sha256(item.payload.body).hexdigest(), self._options),
+        )
+        return id
+
+    def _take(self, shelf: Shelf, outcome: _Ready | Problem | int) -> None:
+        if isinstance(outcome, Problem):
+            log.warning("Not added: %s", outcome)
+            self._result.problems.append(outcome)
+        elif isinstance(outcome, int):
+            self._result.unchanged.append(outcome)
+        else:
+            id = self._shelve(shelf, outcome.item, outcome.examined)
+            if outcome.item.source:
+                self._carry_over(*outcome.item.source, to=id)
+
+    def _shelve(self, shelf: Shelf, item: Item, examined: Examined) -> int:
+        provenance = item.provenance
+        id = shelf.find(provenance.identity) or self._same_record(item, examined)
+        copy_of = self._first_of_group(shelf.copy_of(examined))
+        columns = {"options": self._options} | ({} if item.judged else {"added": True})
+        if id is None:
+            id = shelf.create(examined, provenance, duplicate_of=copy_of, **columns)
+            self._result.new.append(id)
+        elif provenance.date and provenance.date < self._database.value(
+            "select changed_at from documents where id = ?", id
+        ):
+            self._result.unchanged.append(id)
+        elif shelf.renew(id, examined, provenance.date, identity=provenance.identity, **columns) == "changed":
+            self._database.execute("update documents set score = null where id = ? and address is null", id)
+            self._database.execute("update documents set duplicate_of = null where duplicate_of = ?", id)
+            self._database.update("documents", id, url=provenance.url, duplicate_of=None if copy_of == id else copy_of)
+            self._result.changed.append(id)
+        else:
+            self._result.unchanged.append(id)
+        return id
+
+    def _same_record(self, item: Item, examined: Examined) -> int | None:
+        """The same record from another file. An id alone will not do, since many tables count from 1."""
+        if item.provenance.via != "record":
+            return None
+        id: int | None = self._database.value(
+            "select id from documents where source_id = ? and type = 'record' and (exact = ? or title = nullif(?, ''))",
+            *(item.provenance.source_id, examined.fingerprint.exact, examined.reading.title),
+        )
+        return id
+
+    def _first_of_group(self, id: int | None) -> int | None:
+        first: int | None = self._database.value("select coalesce(duplicate_of, id) from documents where id = ?", id)
+        return first
+
+    def _carry_over(self, other: Store, id: int, *, to: int) -> None:
+        """Brings along what people decided and wrote in another collection, without overruling anyone here."""
+        mark, passes = other.database.execute("select mark, passes from documents where id = ?", id).fetchone()
+        self._database.execute(
+            "update documents set mark = coalesce(mark, ?), passes = iif(score is null, ?, passes) where id = ?",
+            *(mark, passes, to),
+        )
+        for row in other.database.execute(
+            "select kind, name, value, written_at from annotations where document = ?", id
+        ):
+            self._database.execute(
+                "insert or ignore into annotations (document, kind, name, value, written_at) values (?, ?, ?, ?, ?)",
+                *(to, *row),
+            )
+        self._store.documents.touch([to])

@@ -1,0 +1,197 @@
+"""Turns what a user names (files, folders, zip archives, tables, WARC files, collections) into single items."""
+
+import os
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+from urllib.parse import quote
+
+from warcio.exceptions import ArchiveLoadFailed
+from warcio.statusandheaders import StatusAndHeadersParserException
+from xxhash import xxh3_64_hexdigest
+
+from truffler.ingest.examiner import MAX_BYTES
+from truffler.ingest.shelf import Provenance
+from truffler.model import clock
+from truffler.model.errors import TrufflerError, UnreadableError
+from truffler.model.outcome import Fetched
+from truffler.model.reading import Original
+from truffler.model.results import Problem
+from truffler.reading.formats import detect
+from truffler.reading.records import records
+from truffler.reading.tables import BadRow
+from truffler.store import database, warc
+from truffler.store.store import Store
+from truffler.web import urls
+
+RECORD_TYPE = "application/x-truffler-record+json"
+MAX_ZIP_DEPTH = 3
+
+_ALWAYS_ROWS = (".jsonl", ".ndjson")
+_TABLES = (".csv", ".tsv", ".tab", ".json", ".xlsx", ".xlsm", ".xls", ".ods")
+_CLUTTER = ("__MACOSX", "Thumbs.db", "desktop.ini", "__pycache__")
+_NOT_PAGES = ("image/", "audio/", "video/", "font/", "text/css", "text/javascript", "application/javascript")
+_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    name: str
+    """What to call it in a message."""
+    payload: warc.Payload
+    provenance: Provenance
+    judged: bool = False
+    """It comes from someone's crawl, so the topic decides whether it is kept."""
+    source: tuple[Store, int] | None = None
+    """The document of another collection that it is."""
+
+
+class Unpacker:
+    def __init__(self, collection: Path, *, rows: bool) -> None:
+        self._collection = collection.resolve()
+        self._rows = rows
+
+    def items(self, path: Path) -> Iterator[Item | Problem]:
+        try:
+            if path.resolve() == self._collection:
+                return
+            if (path / database.FILE_NAME).is_file():
+                yield from _collection_items(Store(path))
+            elif path.is_dir():
+                for child in sorted(path.iterdir()):
+                    if not _is_clutter(child.name) and (child.is_file() or (child.is_dir() and not child.is_symlink())):
+                        yield from self.items(child)
+            else:
+                yield from self._file_items(path, _shown(path), path.resolve().as_uri(), depth=0)
+        except FileNotFoundError:
+            yield Problem(_shown(path), "no such file", "check the path; a web address starts with https://")
+        except OSError as error:
+            yield Problem(_shown(path), "cannot be opened", error.strerror or str(error))
+        except TrufflerError as error:
+            yield Problem(_shown(path), "cannot be opened", str(error))
+
+    def _file_items(self, path: Path, name: str, uri: str, depth: int) -> Iterator[Item | Problem]:
+        suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+        try:
+            if suffix in (".warc", ".arc"):
+                yield from _warc_items(path, name)
+            elif suffix in _ALWAYS_ROWS or (self._rows and (suffix in _TABLES or suffix in ("", ".txt"))):
+                yield from _record_items(path, name, uri)
+            elif suffix in (".zip", ".wacz"):
+                yield from self._zip_items(path, name, uri, depth)
+            elif path.stat().st_size > MAX_BYTES:
+                yield _too_large(name)
+            else:
+                original = Original(path.read_bytes(), name=_shown(Path(path.name)))
+                if original.body.startswith(b"PK") and detect(original) == "zip":
+                    yield from self._zip_items(path, name, uri, depth)
+                else:
+                    yield Item(name, original, Provenance(uri, uri, "file", original.name))
+        except UnreadableError as error:
+            yield Problem(name, error.reason, error.detail)
+
+    def _zip_items(self, path: Path, name: str, uri: str, depth: int) -> Iterator[Item | Problem]:
+        if depth >= MAX_ZIP_DEPTH:
+            raise UnreadableError("too deep", f"zip archives are opened {MAX_ZIP_DEPTH} deep; unpack this one first")
+        try:
+            archive = zipfile.ZipFile(path)
+        except _ZIP_FAULTS:
+            raise UnreadableError("damaged", "it is not a valid zip archive") from None
+        with archive:
+            members = [
+                m for m in archive.infolist() if not (m.is_dir() or any(map(_is_clutter, m.filename.split("/"))))
+            ]
+            # Text packs about ten to one. A bomb packs a thousand to one.
+            if sum(m.file_size for m in members if m.file_size <= MAX_BYTES) > MAX_BYTES + 100 * path.stat().st_size:
+                raise UnreadableError("too large", "it unpacks to over a hundred times its size")
+            for member in members:
+                inner = f"{name}/{member.filename}"
+                if member.file_size > MAX_BYTES:
+                    yield _too_large(inner)
+                elif member.flag_bits & 1:
+                    yield Problem(inner, "encrypted", "unpack it with its password first")
+                else:
+                    yield from self._member_items(archive, member, inner, f"{uri}!/{quote(member.filename)}", depth)
+
+    def _member_items(
+        self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str, uri: str, depth: int
+    ) -> Iterator[Item | Problem]:
+        # The same member always unpacks to the same path, because a record without an id is named after its file.
+        folder = self._collection / "incoming" / xxh3_64_hexdigest(uri.encode())
+        path = folder / member.filename.replace("\\", "/").rpartition("/")[2].replace(":", "_")
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            with archive.open(member) as source, path.open("wb") as target:
+                shutil.copyfileobj(source, target)
+            yield from self._file_items(path, name, uri, depth + 1)
+        except (*_ZIP_FAULTS, OSError) as error:
+            yield Problem(name, "damaged", str(error))
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def page_item(fetched: Fetched, via: str, date: str | None = None) -> Item:
+    return Item(fetched.url, fetched, Provenance(urls.canonical(fetched.url), fetched.url, via, date=date))
+
+
+def _record_items(path: Path, name: str, uri: str) -> Iterator[Item | Problem]:
+    for record in records(path):
+        if isinstance(record, BadRow):
+            yield Problem(f"{name}, line {record.line}", "bad row", record.reason)
+        else:
+            identity = f"{uri}#{quote(record.source_id)}"
+            provenance = Provenance(identity, record.url or identity, "record", record.source_id)
+            original = Original(record.original, record.url, content_type=RECORD_TYPE)
+            yield Item(f"{name}, record {record.source_id}", original, provenance)
+
+
+def _warc_items(path: Path, name: str) -> Iterator[Item | Problem]:
+    with path.open("rb") as stream:
+        try:
+            for archived in warc.scan(stream, MAX_BYTES):
+                payload, date = archived.payload, _date(archived.date)
+                url = urls.resolve(payload.url)
+                if isinstance(payload, Fetched):
+                    is_page = not (payload.header("Content-Type") or "").lower().startswith(_NOT_PAGES)
+                    if url and is_page and not url.endswith("/robots.txt"):
+                        yield replace(page_item(replace(payload, url=url), "warc", date), judged=True)
+                elif url or payload.name or payload.content_type == RECORD_TYPE:
+                    provenance = Provenance(payload.url, payload.url, "warc", payload.name or None, date=date)
+                    yield Item(payload.url, payload, provenance)
+        except (ArchiveLoadFailed, StatusAndHeadersParserException, zlib.error, EOFError):
+            yield Problem(name, "damaged", f"no WARC record could be read after byte {stream.tell()}")
+
+
+def _collection_items(other: Store) -> Iterator[Item | Problem]:
+    for row in other.database.execute("select * from documents order by id").fetchall():
+        try:
+            payload = warc.unpack(other.archive.record(row["id"])).payload
+        except TrufflerError as error:
+            yield Problem(row["url"], "missing", str(error))
+            continue
+        provenance = Provenance(row["identity"], row["url"], "collection", row["source_id"], date=row["changed_at"])
+        yield Item(row["url"], payload, provenance, judged=not row["added"], source=(other, row["id"]))
+
+
+def _date(text: str) -> str | None:
+    try:
+        return clock.stamp(datetime.fromisoformat(text))
+    except ValueError:
+        return None
+
+
+def _is_clutter(name: str) -> bool:
+    return name.startswith((".", "~$")) or name in _CLUTTER
+
+
+def _too_large(name: str) -> Problem:
+    return Problem(name, "too large", f"the limit is {MAX_BYTES // 1_000_000} MB")
+
+
+def _shown(path: Path) -> str:
+    """The path as text that can be stored, whatever bytes it is made of."""
+    return os.fsencode(path).decode(errors="replace")

@@ -1,0 +1,42 @@
+"""Wires the parts of `add`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from truffler.ingest.adding import Adder, is_address
+from truffler.ingest.examiner import Examiner
+from truffler.ingest.finisher import Finisher, Stage
+from truffler.ingest.judging import judge_uncrawled, stored_topic
+from truffler.ingest.model_choice import settle_model
+from truffler.ingest.pool import Pool
+from truffler.model.progress import Progress
+from truffler.model.reading import ReadOptions
+from truffler.model.results import AddResult
+from truffler.reading.html import check_options
+from truffler.store.store import Store
+from truffler.web import urls
+from truffler.web.fetcher import Fetcher, FetchSettings
+from truffler.web.guard import Guard
+from truffler.web.polite import PoliteFetcher
+
+
+async def add(
+    store: Store,
+    sources: Sequence[str | Path],
+    stages: Sequence[Stage],
+    *,
+    options: ReadOptions,
+    rows: bool,
+    model: str | None,
+    workers: int | None,
+    progress: Progress,
+) -> AddResult:
+    check_options(options)
+    addresses = [url for source in sources if is_address(source) and (url := urls.resolve(str(source)))]
+    examiner = Examiner(settle_model(store, model), options, stored_topic(store))
+    settings = FetchSettings(Guard.for_user_urls(addresses))
+    async with Pool.of(examiner, workers) as pool, Fetcher(settings) as fetcher:
+        result = await Adder(store, examiner, pool, PoliteFetcher(fetcher), rows=rows).add(sources, progress)
+        await judge_uncrawled(store, examiner, pool, progress)
+        await Finisher(store, examiner, pool, stages).drain(progress)
+    return result

@@ -1,0 +1,84 @@
+"""The collection's topic, and scores for the documents that no crawl fetched."""
+
+from collections.abc import Iterable
+from contextlib import aclosing
+from dataclasses import asdict
+
+import numpy as np
+
+from truffler.focus.focus import Focus
+from truffler.focus.lens import Lens
+from truffler.focus.lessons import Lessons
+from truffler.focus.sight import Sight
+from truffler.ingest.background import in_batches
+from truffler.ingest.examiner import Examiner
+from truffler.ingest.pool import Pool
+from truffler.language.encoder import load_encoder
+from truffler.language.models import NO_MODEL
+from truffler.model.progress import Progress
+from truffler.model.reading import Reading
+from truffler.model.topic import Topic
+from truffler.store.store import Store
+
+
+def stored_topic(store: Store) -> Topic | None:
+    fields = store.database.setting("topic")
+    if fields is None:
+        return None
+    fields["expansion"] = map(tuple, fields["expansion"])
+    return Topic(fields.pop("words"), **{name: tuple(values) for name, values in fields.items()})
+
+
+def store_topic(store: Store, topic: Topic) -> None:
+    store.database.set_setting("topic", asdict(topic))
+
+
+def lens_of(store: Store, topic: Topic) -> Lens:
+    return Lens(topic, load_encoder(store.model or NO_MODEL))
+
+
+def new_focus(store: Store, lens: Lens) -> Focus:
+    """A focus that has seen no page yet."""
+    lessons = store.database.setting("lessons")
+    return Focus(lens, store.database.setting("threshold"), Lessons.from_json(lessons) if lessons else None)
+
+
+def store_scores(store: Store, scores: Iterable[tuple[int, float]], threshold: float) -> None:
+    """Writes documents' scores. Those that go from kept to dropped, or back, are noted in the change log."""
+    rounded = [(round(float(score), 4), bool(score >= threshold), int(id)) for id, score in scores]
+    with store.database.transaction():
+        before = {
+            id: (score, passes)
+            for id, score, passes in store.database.execute("select id, score, passes from documents")
+        }
+        moved = [
+            (score, passes, id) for score, passes, id in rounded if before.get(id, (score, passes)) != (score, passes)
+        ]
+        store.database.connection.executemany("update documents set score = ?, passes = ? where id = ?", moved)
+        store.documents.touch(id for _, passes, id in moved if passes != before[id][1])
+
+
+async def judge_uncrawled(store: Store, examiner: Examiner, pool: Pool, progress: Progress) -> None:
+    """Scores the added documents that have no score yet, if there is a topic."""
+    ids = store.database.column("select id from documents where address is null and score is null")
+    if examiner.topic is None or not ids:
+        return
+
+    async def look(url: str, reading: Reading, id: int, mark: bool | None) -> tuple[int, bool | None, bytes]:
+        return id, mark, await pool.run(examiner.look, url, reading)
+
+    jobs = (
+        look(d.url, Reading(d.type, d.title, d.description, d.text, language=d.language), d.id, d.mark)
+        for d in store.documents.load(ids)
+    )
+    focus = new_focus(store, lens_of(store, examiner.topic))
+    no_links, seen = np.empty(0, np.int64), list[int]()
+    async with aclosing(in_batches(jobs, ahead=8 * pool.size)) as batches:
+        async for batch in batches:
+            for id, mark, sight in batch:
+                focus.observe(len(seen), 0, Sight.from_bytes(sight), no_links, no_links)
+                if mark is not None:
+                    focus.mark(len(seen), mark)
+                seen.append(id)
+            progress("Judging", len(seen), len(ids))
+    store_scores(store, zip(seen, focus.scores(np.arange(len(seen))), strict=True), focus.threshold)

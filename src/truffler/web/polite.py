@@ -1,0 +1,83 @@
+"""Fetching single addresses outside a crawl, with the same manners: robots.txt, a pause per host, bounded redirects."""
+
+import asyncio
+import time
+from collections import defaultdict
+from dataclasses import replace
+from typing import assert_never
+
+from truffler.model.errors import UnreadableError
+from truffler.model.outcome import Failed, Fetched, Outcome, Redirected, Skipped, Unchanged
+from truffler.model.task import Task
+from truffler.web import urls
+from truffler.web.fetcher import Fetcher
+from truffler.web.robots import Robots
+
+MAX_REDIRECTS = 10
+
+
+async def fetch_robots(fetcher: Fetcher, task: Task) -> Outcome:
+    """The outcome of asking for a robots.txt, at the end of its redirects."""
+    outcome = await fetcher.fetch(task)
+    for _ in range(MAX_REDIRECTS):
+        if not isinstance(outcome, Redirected):
+            break
+        outcome = await fetcher.fetch(replace(task, url=outcome.location))
+    return outcome
+
+
+class PoliteFetcher:
+    def __init__(self, fetcher: Fetcher, delay: float = 1.0) -> None:
+        self._fetcher = fetcher
+        self._delay = delay
+        self._robots: dict[str, Robots] = {}
+        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._free_at: defaultdict[str, float] = defaultdict(float)
+        self._cookies: defaultdict[str, dict[str, str]] = defaultdict(dict)
+
+    async def get(self, url: str) -> Fetched:
+        """Raises UnreadableError, with the reason, if there is no page to be had at `url`."""
+        for _ in range(MAX_REDIRECTS + 1):
+            match outcome := await self._request(url):
+                case Fetched():
+                    return outcome
+                case Redirected():
+                    url = outcome.location
+                case Skipped() | Failed():
+                    raise UnreadableError(outcome.reason, outcome.detail)
+                case Unchanged():
+                    raise UnreadableError("HTTP 304", "the server sent no page")
+                case _:
+                    assert_never(outcome)
+        raise UnreadableError("too many redirects")
+
+    async def _request(self, url: str) -> Outcome:
+        origin = urls.origin(url)
+        async with self._turns[origin]:
+            robots = self._robots.get(origin) or await self._read_robots(origin)
+            if not robots.allows(url):
+                return Skipped("forbidden by robots.txt", requested=False)
+            await asyncio.sleep(self._free_at[origin] - time.monotonic())
+            outcome = await self._fetcher.fetch(Task(url, cookies=tuple(self._cookies[origin].items())))
+            asked = outcome.retry_after if isinstance(outcome, Failed) else None
+            self._free_at[origin] = time.monotonic() + max(self._delay, robots.delay or 0, asked or 0)
+        if isinstance(outcome, Fetched | Redirected):
+            self._cookies[origin].update(outcome.cookies)
+        return outcome
+
+    async def _read_robots(self, origin: str) -> Robots:
+        outcome = await fetch_robots(self._fetcher, Task(f"{origin}/robots.txt"))
+        robots = Robots.from_outcome(outcome)
+        if robots is None:
+            raise UnreadableError(*why_unreachable(outcome))
+        self._robots[origin] = robots
+        self._free_at[origin] = time.monotonic() + (robots.delay or 0)
+        return robots
+
+
+def why_unreachable(outcome: Outcome) -> tuple[str, str]:
+    """The reason and the detail for a host whose robots.txt could not be read."""
+    if isinstance(outcome, Skipped) or (isinstance(outcome, Failed) and outcome.status is None):
+        return outcome.reason, outcome.detail
+    answer = outcome.reason if isinstance(outcome, Failed) else "something unreadable"
+    return "robots.txt unreachable", f"it answers {answer}, and nothing may be fetched until it can be read"
