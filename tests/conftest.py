@@ -1,7 +1,15 @@
+import json
+import logging
+import signal
+import sys
+from typing import NamedTuple
+
 import pytest
 from hypothesis import settings
 
 from tests.sites import Site
+from truffler import Collection
+from truffler.cli import main
 from truffler.language.encoder import load_encoder
 from truffler.language.models import DEFAULT_MODEL
 
@@ -33,3 +41,38 @@ def serve():
 @pytest.fixture(scope="session")
 def encoder():
     return load_encoder(DEFAULT_MODEL)
+
+
+@pytest.fixture
+def collection(tmp_path):
+    with Collection(tmp_path / "collection") as collection:
+        yield collection
+
+
+@pytest.fixture
+def cli(tmp_path, capsys, monkeypatch):
+    """Runs the command line in this process, in an empty folder, so on the same collection as `collection`."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    for name in ("handlers", "propagate"):
+        monkeypatch.setattr(logging.getLogger("truffler"), name, getattr(logging.getLogger("truffler"), name))
+
+    def run(*words, status=0):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["truffler", *map(str, words)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        printed = Printed(*capsys.readouterr())
+        assert (ending.value.code or 0) == status, printed.err
+        return printed
+
+    return run
+
+
+class Printed(NamedTuple):
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return [json.loads(line) for line in self.out.splitlines()]

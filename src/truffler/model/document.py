@@ -40,6 +40,8 @@ class Document:
     """The user's verdict, which outranks the score."""
     concepts: list[Assignment]
     """Best first."""
+    relation: str | None
+    """How its concepts stand to the topic in the ontology: broader, on, narrower or related."""
     cluster: int | None
     tags: list[str]
     notes: list[str]

@@ -121,7 +121,7 @@ class Documents:
 
 def _document(row: sqlite3.Row, assignments: list[sqlite3.Row], annotations: list[sqlite3.Row]) -> Document:
     plain = "id url source_id type title description text language word_count score cluster duplicate_of via found_on"
-    plain += " depth found_at changed_at checked_at gone_at hash"
+    plain += " relation depth found_at changed_at checked_at gone_at hash"
     attributes = defaultdict(list)
     for annotation in annotations:
         if annotation["kind"] == "attribute":

@@ -28,6 +28,7 @@ create table documents (
     near blob not null,
     duplicate_of integer references documents on delete set null,
     cluster integer,
+    relation text,  -- how its concepts stand to the topic's: broader, on, narrower or related
     hash text not null,
     reservations text not null,  -- JSON
     found_at text not null,
