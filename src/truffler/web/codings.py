@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Iterator
 
 import brotli
-from isal import isal_zlib
+from isal import igzip_lib, isal_zlib
 
 from truffler.model.errors import UnreadableError
 from truffler.model.outcome import Fetched
@@ -19,7 +19,7 @@ MAX_LAYERS = 5
 _STEP = 256 * 1024
 _GZIP = b"\x1f\x8b\x08"
 _ZSTD = b"\x28\xb5\x2f\xfd"
-_ERRORS = (EOFError, zlib.error, isal_zlib.error, brotli.error, zstd.ZstdError)
+_ERRORS = (EOFError, zlib.error, igzip_lib.IsalError, brotli.error, zstd.ZstdError)
 _UNPACKED_STARTS = (b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\xff\xfe", b"\xfe\xff")
 _CONTROL_BYTES = bytes([*range(9), 11, *range(14, 27), *range(28, 32)])
 
@@ -89,10 +89,7 @@ def _unpack_unsigned(labelled: Unpacker, body: bytes, limit: int, whole: bool) -
     for unpacker in dict.fromkeys((labelled, _brotli, _raw_deflate, _zlib)):
         try:
             # Plain text can pass for the start of either, so only an end proves anything about it.
-            if unpacked := _collect(unpacker(body), limit, whole or looks_like_document(body)):
-                return unpacked
-            if len(body) <= 8 and not looks_like_document(body[1:]):
-                return b""
+            return _collect(unpacker(body), limit, whole or looks_like_document(body))
         except UnreadableError as error:
             if error.reason != "damaged":
                 raise

@@ -1,11 +1,14 @@
 """One request a call, and an outcome whatever happens. Retries, delays and redirects are the caller's business."""
 
 import asyncio
+import ssl
 import time
 from contextlib import suppress
+from functools import cached_property
 from typing import Self
 
 import aiohttp
+import certifi
 from multidict import CIMultiDict
 from yarl import URL
 
@@ -15,6 +18,7 @@ from truffler.model.task import Task
 from truffler.web import codings, replies
 from truffler.web.browser import Browser
 from truffler.web.credentials import cookie_pairs
+from truffler.web.leniency import make_lenient
 from truffler.web.media import SNIFF_BYTES, media_kind
 from truffler.web.robots import MAX_ROBOTS_BYTES
 from truffler.web.routes import DNS_SECONDS, Routes
@@ -28,6 +32,8 @@ MAX_HEADER_BYTES = 64 * 1024
 MAX_HEADERS = 512
 # Under the five seconds of Apache and Node, so that a request is seldom sent on a connection about to close.
 _KEEP_ALIVE_SECONDS = 4.0
+# ssl.OP_LEGACY_SERVER_CONNECT, which Python 3.11 lacks.
+_LEGACY_SERVER_CONNECT = 0x4
 _STREAM_TYPES = ("text/event-stream", "multipart/x-mixed-replace")
 
 
@@ -73,11 +79,12 @@ class Fetcher:
             proxy = await self._routes.proxy_for(url)
             response = await self._session(proxied=proxy is not None).request(
                 task.method,
-                URL(url, encoded=True),
+                _verbatim(url),
                 data=task.body.encode() if task.method == "POST" else None,
                 headers=self._request_headers(url, task),
                 allow_redirects=False,
                 proxy=proxy,
+                ssl=self._tls if url.startswith("https:") else True,
             )
         try:
             headers = replies.decode_headers(response.raw_headers)
@@ -88,6 +95,18 @@ class Fetcher:
             # This closes the connection if any of the body is still to come.
             response.release()
 
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        context = ssl.create_default_context()
+        # Python on macOS often comes with no authorities, and Windows fetches most of its own only on demand.
+        if not ssl.get_default_verify_paths().cafile:
+            context.load_verify_locations(certifi.where())
+        # Browsers accept both certificates with minor faults of form and servers that predate RFC 5746.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        context.options |= _LEGACY_SERVER_CONNECT
+        context.set_alpn_protocols(["http/1.1"])
+        return context
+
     def _session(self, proxied: bool) -> aiohttp.ClientSession:
         if proxied not in self._sessions:
             connector = aiohttp.TCPConnector(
@@ -97,6 +116,7 @@ class Fetcher:
                 ttl_dns_cache=DNS_SECONDS,
                 keepalive_timeout=_KEEP_ALIVE_SECONDS,
             )
+            make_lenient(connector)
             session = self._sessions[proxied] = aiohttp.ClientSession(
                 connector=connector,
                 cookie_jar=aiohttp.DummyCookieJar(),
@@ -126,6 +146,12 @@ class Fetcher:
             if pairs := [f"{name}={value}" for name, value in dict([*given, *cookies]).items() if value]:
                 headers["Cookie"] = "; ".join(pairs)
         return headers
+
+
+def _verbatim(url: str) -> URL:
+    """Left to itself, yarl respells escapes and drops a final question mark."""
+    parsed = URL(url, encoded=True)
+    return parsed.with_path(url[len(origin(url)) :], encoded=True) if url.endswith("?") else parsed
 
 
 class _Download:
