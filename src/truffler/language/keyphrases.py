@@ -17,8 +17,9 @@ from truffler.language.words import count_words, stems, terms, words
 
 # Cost must not grow with the document, so a long one is read from its opening and from stretches across the rest.
 _OPENING = 2400
-_STRETCHES = 4
-_STRETCH = 600
+_STRETCHES = 3
+_STRETCH = 500
+_COUNTED = 20_000
 _LONGEST_TITLE = 300
 _LONGEST_PHRASE = 80
 _MOST_STATED = 20
@@ -47,22 +48,24 @@ def keyphrases(
 
     `stated` are the document's own keywords. Those that its text bears out are favoured, and the rest are ignored.
     """
-    title, text = title[:_LONGEST_TITLE], _excerpt(text)
+    title, whole, text = title[:_LONGEST_TITLE], text[:_COUNTED], _excerpt(text)
     language = language_code(language) or detect_language(f"{title}\n{text}") or "en"
     candidates = _candidates(title, text, language, stated)
     for candidate in candidates:
         candidate.score = _score(candidate, language)
     shortlist = sorted(candidates, key=lambda candidate: -candidate.score)[: 3 * limit]
+    if len(whole) > len(text):
+        _weigh_recurrence(shortlist, whole)
     if encoder and shortlist:
         _weigh_meaning(shortlist, encoder)
-    return [candidate.written for candidate in sorted(shortlist, key=lambda candidate: -candidate.score)[:limit]]
+    return _varied(shortlist, limit)
 
 
 def _excerpt(text: str) -> str:
-    if len(text) <= _OPENING + _STRETCHES * _STRETCH:
+    if len(text) <= _OPENING + (_STRETCHES + 1) * _STRETCH:
         return text
-    step = (len(text) - _OPENING) // _STRETCHES
-    parts = [text[:_OPENING], *(text[at : at + _STRETCH] for at in range(_OPENING, len(text) - _STRETCH + 1, step))]
+    step = (len(text) - _OPENING) // (_STRETCHES + 1)
+    parts = [text[:_OPENING], *(text[at : at + _STRETCH] for at in range(_OPENING + step, len(text), step)[:_STRETCHES])]
     return "\n".join(_whole_clauses(part, keep_start=n == 0) for n, part in enumerate(parts))
 
 
@@ -129,6 +132,28 @@ def _score(candidate: _Candidate, language: str) -> float:
     if language == "en":
         score -= 2 * sum(part.removesuffix("s") in VAGUE_NOUNS for part in parts) / len(parts)
     return score
+
+
+def _weigh_recurrence(shortlist: list[_Candidate], whole: str) -> None:
+    """Favours phrases that the rest of a long text comes back to, which those of a caption or a table do not."""
+    for candidate in shortlist:
+        more = log(max(1, whole.count(candidate.written) / candidate.count))
+        # A lone word is also counted inside other words and phrases.
+        candidate.score += more * (1 if " " in candidate.written else 0.5)
+
+
+def _varied(shortlist: list[_Candidate], limit: int) -> list[str]:
+    """The best phrases, each marked down for the words it shares with those before it."""
+    waiting = [(candidate, set(candidate.written.lower().split())) for candidate in shortlist]
+    chosen: list[str] = []
+    while waiting and len(chosen) < limit:
+        scores = [candidate.score for candidate, _ in waiting]
+        best, used = waiting.pop(scores.index(max(scores)))
+        chosen.append(best.written)
+        for candidate, parts in waiting:
+            if not used.isdisjoint(parts):
+                candidate.score -= 0.5 * len(used & parts) / len(parts)
+    return chosen
 
 
 def _weigh_meaning(shortlist: list[_Candidate], encoder: Encoder) -> None:

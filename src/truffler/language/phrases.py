@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 
 from truffler.language.english import kind_of
 from truffler.language.stopwords import stop_words
@@ -35,11 +36,12 @@ _VERB_IN_CONTEXT = re.compile(
     )
 )
 _ENGLISH_PHRASE = re.compile("(?:[aeghnm]|(?<=[nm])k)*[nmszgh]")
+_NAME = re.compile("(?<=[ao,])(?:AoA{1,2}|A{2,5})(?![Ao])|(?<=\\.)(?:AoA{1,2}|A{2,5})(?=a)")
 
 _ROMANCE_LINKS = {"fr": "de du des", "es": "de del", "pt": "de do da", "it": "di del della", "ca": "de del"}
 _ELISION = re.compile(r"\b(?:[cdjlmnst]|qu|\w{0,2}ll|un)['’]", re.IGNORECASE)
 
-_JAPANESE_PHRASE = re.compile(f"[{HAN}{KATAKANA}A-Za-z]{{2,14}}")
+_JAPANESE_PHRASE = re.compile(f"[{HAN}{KATAKANA}A-Za-z]{{2,}}")
 _KOREAN_NOUN = re.compile(f"([{HANGUL}]{{2,}}?)(?:에서|으로|에는|이다|[은는이가을를의에와과로도])?(?![{HANGUL}])")
 _UNBROKEN_RUN = re.compile(f"(?:(?![的了是在和与與或也这這们們被而])[{HAN}{SOUTH_EAST_ASIAN}])+")
 _CLUSTER = re.compile(f"[\u0e40-\u0e44]?.[{MARKS}\u0e30\u0e32\u0e33]*")
@@ -48,7 +50,7 @@ _CLUSTER = re.compile(f"[\u0e40-\u0e44]?.[{MARKS}\u0e30\u0e32\u0e33]*")
 def noun_phrases(text: str, language: str) -> list[str]:
     """Each occurrence of a phrase, in the text's order, as it is written but for the spaces in it."""
     if language == "ja":
-        return _JAPANESE_PHRASE.findall(text)
+        return [phrase for phrase in _JAPANESE_PHRASE.findall(text) if phrase.lower() not in stop_words("en")]
     if language == "ko":
         return [noun for noun in _KOREAN_NOUN.findall(text) if noun[-1] not in "다하되"]
     if language in ("zh", "th", "lo", "km", "my"):
@@ -57,12 +59,34 @@ def noun_phrases(text: str, language: str) -> list[str]:
         text = _ELISION.sub("; ", text)
     tokens = (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)
     if language == "en":
-        found = _ENGLISH_PHRASE.finditer(_VERB_IN_CONTEXT.sub("v", "".join(map(kind_of, tokens))))
+        found = _ENGLISH_PHRASE.finditer(_english_kinds(tokens))
     else:
         # German capitalises its nouns. Elsewhere only function words and punctuation show where a phrase ends.
         pattern = "a?N+" if language == "de" else "[aNn]+(?:L[aNn](?![aNn]))?"
         found = re.finditer(pattern, "".join(_rough_kinds(tokens, language)))
     return [" ".join(tokens[match.start() : match.end()]) for match in found]
+
+
+def _english_kinds(tokens: list[str]) -> str:
+    kinds = _VERB_IN_CONTEXT.sub("v", "".join(map(kind_of, tokens)))
+    shapes = "".join(map(_shape, tokens))
+    # In a name any word is a noun, as in "New South Wales". A line of capitalised words is a heading instead.
+    for name in _NAME.finditer(shapes):
+        start, end = name.span()
+        kinds = kinds[:start] + "n" * (end - start) + kinds[end:]
+    # The label of the next field, where a table has been flattened: "Capital Riga *Population*: 2 million".
+    for label in re.finditer("(?<=[Aa])A(?=:)", shapes):
+        kinds = kinds[: label.start()] + "X" + kinds[label.end() :]
+    return kinds
+
+
+@lru_cache(maxsize=50_000)
+def _shape(token: str) -> str:
+    if token in ("of", ":"):
+        return token[0]
+    if not token[0].isalpha():
+        return "." if token in ".\n" else ","
+    return "a" if not token[0].isupper() else "." if token.lower() in stop_words("en") else "A"
 
 
 def _rough_kinds(tokens: list[str], language: str) -> Iterator[str]:

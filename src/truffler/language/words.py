@@ -8,6 +8,7 @@ import threading
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain
 
 import Stemmer
@@ -32,9 +33,10 @@ MARKS = "".join(
 )
 _INVISIBLE = "\u00ad\u200c\u200d\u2060\u0640"
 
-_SIGNS = r"(?:(?<=\b[a-z])(?:\+\+|#)(?![^\W_]))?"
-_CLITIC = r"(?:['’](?:s|t|d|m|re|ve|ll)\b)?"
-_ASCII_WORD = re.compile(rf"([a-z0-9]+{_SIGNS}){_CLITIC}", re.ASCII)
+_SIGNS = r"(?:(?<=[a-z])(?<![^\W_].)(?:\+\+|#)(?![^\W_]))?"
+_CLITIC = r"(?:['’](?:s|t|d|m|re|ve|ll)(?![^\W_]))?"
+# Lowers the ASCII letters in UTF-8, and blanks the ASCII signs that can be no part of a word.
+_ROUGH_CUT = bytes(n if n > 127 or chr(n).isalnum() or chr(n) in "'+#" else 32 for n in range(256)).lower()
 _WORD = re.compile(rf"([^\W_]+(?:[{MARKS}{_INVISIBLE}]+[^\W_]*)*{_SIGNS}){_CLITIC}", re.IGNORECASE)
 _HAS_UNSPACED = re.compile(f"[{UNSPACED}]")
 # A change of script in Japanese is nearly always the edge of a word or of its ending.
@@ -47,16 +49,29 @@ _CJK_RUN = re.compile(f"[{HAN}{HIRAGANA}{KATAKANA}]+")
 _SOUTH_EAST_ASIAN_RUN = re.compile(f"[{SOUTH_EAST_ASIAN}]+")
 _DROPPED = dict.fromkeys(map(ord, _INVISIBLE + "\u0307"))
 _ACCENTS = dict.fromkeys(range(0x300, 0x370))
+_LONGEST_REMEMBERED = 32
+_MOST_STEMS = 60_000
 _stemmers = threading.local()
 
 
 def words(text: str) -> list[str]:
     """The words of `text`, normalised and in lower case. "C++" is a word, and "bird's" gives "bird"."""
-    if text.isascii():
-        return _ASCII_WORD.findall(text.lower())
-    if _HAS_UNSPACED.search(text):
-        return [word for word, _, _ in spans(text)]
-    return [word.lower() if word.isascii() else _normal(word) for word in _WORD.findall(text)]
+    # Splitting is five times as fast as the pattern, which only the few awkward pieces need.
+    pieces = text.encode(errors="replace").translate(_ROUGH_CUT).decode().split()
+    found = []
+    for piece in pieces:
+        if piece.isascii() and piece.isalnum():
+            found.append(piece)
+        else:
+            found += _remembered_words(piece) if len(piece) < _LONGEST_REMEMBERED else _exact_words(piece)
+    return found
+
+
+def _exact_words(piece: str) -> list[str]:
+    return [word for word, _, _ in spans(piece)]
+
+
+_remembered_words = lru_cache(maxsize=20_000)(_exact_words)
 
 
 def spans(text: str) -> list[tuple[str, int, int]]:
@@ -66,6 +81,8 @@ def spans(text: str) -> list[tuple[str, int, int]]:
         word = match[1]
         if word.isascii():
             found.append((word.lower(), *match.span(1)))
+        elif not _HAS_UNSPACED.search(word):
+            found.append((_normal(word), *match.span(1)))
         else:
             found += [(_normal(text[start:end]), start, end) for start, end in _pieces(text, *match.span(1))]
     return found
@@ -96,29 +113,35 @@ def count_words(text: str) -> int:
 
 def stems(tokens: list[str], language: str = "en") -> list[str]:
     """The stem of each lower-case word. In a language with no stemmer a word is its own stem."""
-    code = language_code(language)
-    if code == "en":
-        # English writers and searchers drop accents at will: "café" must find "cafe".
-        tokens = [token if token.isascii() else _without_accents(token) for token in tokens]
-    stemmer = _stemmer(code)
-    if stemmer is None:
-        return list(tokens)
-    return [stem or token for stem, token in zip(stemmer.stemWords(tokens), tokens, strict=True)]
-
-
-def _without_accents(word: str) -> str:
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", word).translate(_ACCENTS))
-
-
-def _stemmer(code: str) -> Stemmer.Stemmer | None:
     # A Snowball stemmer has state, so threads cannot share one.
-    known: dict[str, Stemmer.Stemmer | None] = vars(_stemmers)
+    known: dict[str, _Stems] = vars(_stemmers)
+    code = language_code(language)
     if code not in known:
+        known[code] = _Stems(code)
+    return list(map(known[code].__getitem__, tokens))
+
+
+class _Stems(dict[str, str]):
+    """One language's stems by word, worked out as they are asked for."""
+
+    def __init__(self, code: str) -> None:
+        self._code = code
         try:
-            known[code] = Stemmer.Stemmer(code)
+            self._stem = Stemmer.Stemmer(code, 0).stemWord
         except KeyError:
-            known[code] = None
-    return known[code]
+            self._stem = str
+
+    def __missing__(self, word: str) -> str:
+        plain = word
+        if self._code == "en" and not word.isascii():
+            # English writers and searchers drop accents at will: "café" must find "cafe".
+            plain = unicodedata.normalize("NFC", unicodedata.normalize("NFD", word).translate(_ACCENTS))
+        stem: str = self._stem(plain) or word
+        if len(self) > _MOST_STEMS:
+            self.clear()
+        if len(word) < _LONGEST_REMEMBERED:
+            self[word] = stem
+        return stem
 
 
 def terms(text: str, language: str = "en") -> list[str]:
