@@ -10,7 +10,7 @@ from truffler.language.stopwords import stop_words
 # Kinds of word, one letter each, so that a sentence becomes a string in which patterns find phrases.
 NOUN, PLURAL, ADJECTIVE, PARTICIPLE, GERUND = "n", "s", "a", "e", "g"
 NOUN_OR_VERB, PLURAL_OR_VERB, VERBAL_GERUND = "m", "z", "h"
-VERB, ADVERB, VAGUE_ADJECTIVE, LINKING_PARTICIPLE = "v", "r", "q", "k"
+VERB, ADVERB, MANNER, VAGUE_ADJECTIVE, LINKING_PARTICIPLE = "v", "r", "l", "q", "k"
 DETERMINER, PREPOSITION, TO, SUBJECT, RELATIVE, AUXILIARY, AND, OTHER, NUMBER = (
     "D",
     "P",
@@ -39,7 +39,7 @@ _CLOSED = {
     AUXILIARY: "is are was were be been being am has have had having",
     AND: "and or",
     ADVERB: "also not then often still now only just never always further thus therefore however even already well "
-    "very ago away back later instead soon sometimes today please yes",
+    "ahead near according very ago away back later instead soon sometimes today please yes",
     NUMBER: "one two three four five six seven eight nine ten twelve twenty hundred thousand million billion",
     LINKING_PARTICIPLE: "based oriented driven aided assisted controlled",
     VAGUE_ADJECTIVE: "new novel various different certain particular specific important main major good better best "
@@ -47,11 +47,16 @@ _CLOSED = {
     "similar useful appropriate suitable necessary significant typical usual numerous first second third last next "
     "whole entire overall additional corresponding resulting following underlying well-known able due like unlike "
     "despite less least little easy difficult excellent interesting likely relevant respective actual desired "
-    "sufficient considerable substantial famous popular worth",
+    "sufficient considerable substantial famous popular worth "
+    "comprehensive detailed impressive powerful satisfactory original conventional traditional bigger biggest simplest "
+    "faster fastest largest smallest highest lowest larger smaller huge vast perfect amazing awesome wonderful worst "
+    "successful promising attractive crucial essential reasonable obvious valid capable widespread extensive "
+    "sophisticated innovative latest earlier former latter present presented developed obtained called considered",
     PARTICIPLE: "known shown taken made built found held kept led written drawn chosen born grown thought brought "
     "sold sent paid done seen begun broken hidden frozen spoken understood lost",
     VERB: "became began came gave got went gone grew knew said saw took told wrote bought felt met ran",
 }
+VAGUE_ADJECTIVES = _CLOSED[VAGUE_ADJECTIVE]
 _KIND_OF_CLOSED = {word: kind for kind, words in _CLOSED.items() for word in words.split()}
 
 _VERBS = _listed("""
@@ -124,7 +129,7 @@ def kind_of(word: str) -> str:
 
 def _kind_of_compound(last: str) -> str:
     kind = _kind_by_ending(last)
-    return ADJECTIVE if kind in (PARTICIPLE, ADVERB) or last in ("driven", "like", "free") else kind.replace("g", "n")
+    return ADJECTIVE if kind in (PARTICIPLE, MANNER) or last in ("driven", "like", "free") else kind.replace("g", "n")
 
 
 def _kind_by_list(word: str) -> str:
@@ -157,7 +162,7 @@ def _kind_by_ending(word: str) -> str:
 
 _ENDINGS = (
     (NOUN, ("fly", "prize", "maize", "-size")),
-    (ADVERB, ("ly",)),
+    (MANNER, ("ly",)),
     (PARTICIPLE, ("ed",)),
     (GERUND, ("ing",)),
     (VERB, ("ize", "izes", "ify", "ifies")),

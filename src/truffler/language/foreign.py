@@ -50,9 +50,12 @@ def is_foreign(topic: str, english: Encoder) -> bool:
     marked = sum(bool(_FOREIGN_SPELLING.search(word)) for word in unknown)
     if not unknown or len(unknown) * 2 < len(content):
         return False
-    if len(unknown) * 2 > len(content):
-        return marked > 0 or len(content) < len(tokens) or _lean(topic, english) > _LEAN
-    # Half of the words are known, as in "Schrödinger equation" and "Deutsche Literatur".
+    # A known word with an accent is no witness for English: the model reads "énergies" as "energies".
+    if not any(word.isascii() and word not in unknown for word in content):
+        accented = not "".join(content).isascii()
+        if marked or accented or len(content) < len(tokens):
+            return True
+    # What is left has no telling spelling, or is half English, as "Schrödinger equation" is.
     return _lean(topic, english) > _LEAN
 
 

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from math import log
 
 import numpy as np
 
 from truffler.language.detect import detect_language
-from truffler.language.encoder import Encoder, unit
-from truffler.language.english import VAGUE_NOUNS
+from truffler.language.encoder import Encoder, Vectors, unit
+from truffler.language.english import VAGUE_ADJECTIVES, VAGUE_NOUNS
 from truffler.language.phrases import noun_phrases
 from truffler.language.sentences import sentences
 from truffler.language.stopwords import language_code
@@ -53,7 +54,10 @@ def keyphrases(
     candidates = _candidates(title, text, language, stated)
     for candidate in candidates:
         candidate.score = _score(candidate, language)
-    shortlist = sorted(candidates, key=lambda candidate: -candidate.score)[: 3 * limit]
+    shortlist = sorted(candidates, key=lambda candidate: -candidate.score)[: 2 * limit + 5]
+    for candidate in shortlist:
+        # In "the analysis of lake sediments", the subject comes second.
+        candidate.score -= 0.5 * text.count(f"{candidate.written} of ") / max(1, text.count(candidate.written))
     if len(whole) > len(text):
         _weigh_recurrence(shortlist, whole)
     if encoder and shortlist:
@@ -65,7 +69,10 @@ def _excerpt(text: str) -> str:
     if len(text) <= _OPENING + (_STRETCHES + 1) * _STRETCH:
         return text
     step = (len(text) - _OPENING) // (_STRETCHES + 1)
-    parts = [text[:_OPENING], *(text[at : at + _STRETCH] for at in range(_OPENING + step, len(text), step)[:_STRETCHES])]
+    parts = [
+        text[:_OPENING],
+        *(text[at : at + _STRETCH] for at in range(_OPENING + step, len(text), step)[:_STRETCHES]),
+    ]
     return "\n".join(_whole_clauses(part, keep_start=n == 0) for n, part in enumerate(parts))
 
 
@@ -120,18 +127,19 @@ def _score(candidate: _Candidate, language: str) -> float:
     """Roughly the log-odds that an indexer would choose the phrase. The weights are rounded from a fit to abstracts."""
     written = candidate.written
     parts = written.lower().split()
-    score = 1.2 * log(candidate.count) - 0.3 * log(1 + candidate.place / 5)
+    score = log(candidate.count) - 0.3 * log(1 + candidate.place / 5)
     score += 0.6 * candidate.in_title + 1.5 * candidate.stated
     # Longer words are rarer and more exact.
     score += log(min(len(written) / len(parts), 14))
     if len(parts) == 1 and not written[:2].isupper():
         # A lone word is seldom exact enough, unless it keeps coming back. German writes its phrases as one word.
         score -= (2.0 if language == "en" else 0.5) * (0.5 if candidate.count > 3 else 1)
-    if len(parts) > (4 if language == "en" else 3):
-        score -= 0.5 * (len(parts) - 3)
-    if language == "en":
-        score -= 2 * sum(part.removesuffix("s") in VAGUE_NOUNS for part in parts) / len(parts)
-    return score
+    if language != "en":
+        return score - 0.5 * max(0, len(parts) - 3)
+    vague = sum(part.removesuffix("s") in VAGUE_NOUNS for part in parts) / len(parts)
+    # A possessive or a stray letter is the sign of a badly cut phrase.
+    ragged = "'" in written or "’" in written or min(map(len, parts)) == 1
+    return score - 2 * vague - 1.5 * ragged + 0.25 * (len(parts) > 2) - 0.5 * max(0, len(parts) - 5)
 
 
 def _weigh_recurrence(shortlist: list[_Candidate], whole: str) -> None:
@@ -157,13 +165,19 @@ def _varied(shortlist: list[_Candidate], limit: int) -> list[str]:
 
 
 def _weigh_meaning(shortlist: list[_Candidate], encoder: Encoder) -> None:
-    """Favours phrases that are near the document's theme, which is what its best phrases have in common."""
+    """Favours phrases near the theme that the best ones share, and far from words like "important" and "various"."""
     vectors = encoder.sketch([candidate.written for candidate in shortlist], 16)
     weights = np.exp([candidate.score for candidate in shortlist])
     # Each phrase is compared with the others only, or the best would be its own theme.
     themes = unit(weights @ vectors - weights[:, None] * vectors)
-    for candidate, nearness in zip(shortlist, (vectors * themes).sum(axis=1).tolist(), strict=True):
-        candidate.score += 1.0 * nearness
+    gains = 0.7 * (vectors * themes).sum(axis=1) - 2 * (vectors @ _vagueness(encoder))
+    for candidate, gain in zip(shortlist, gains.tolist(), strict=True):
+        candidate.score += gain
+
+
+@cache
+def _vagueness(encoder: Encoder) -> Vectors:
+    return np.asarray(encoder.sketch([VAGUE_ADJECTIVES])[0])
 
 
 def describe(title: str, text: str, language: str) -> str:

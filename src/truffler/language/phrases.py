@@ -18,24 +18,26 @@ _VERB_IN_CONTEXT = re.compile(
     "|".join(
         (
             "(?<=S)[nsmzea]",  # we *model*
-            "(?<=Sr)[nsmzea]",  # can also *model*
+            "(?<=S[rl])[nsmzea]",  # can also *model*
             "(?<=[TR])m",  # to *control*
             "(?<=R)[sze](?![Bv])",  # which *controls*
             "(?<=[Brv])[ekh]",  # is *based*
+            "(?<=[^DP]l)[ekh]",  # is widely *used*
             "(?<=B)g",  # is *running*
-            "(?<=r)[mz]",  # often *causes*
+            "(?<=[rl])[mz]",  # often *causes*
             "(?<=[TC])[nsmz](?=D)",  # to *map* the
             "[mzghe](?=[Dq9])",  # *controls* the
             "(?<=[nm])s(?=D)",  # the method *maps* a
-            "(?<=[nm])z(?=r?[nsmzaeg])",  # the valve *controls* flow
+            "(?<=[nm])z(?=[rl]?[nsmzaeg])",  # the valve *controls* flow
             "(?<=[sz])[mgeh]",  # valves *control*
             "(?<=[nmg])e",  # a valve *placed* there
+            "(?<![Daqnem])g(?=[aeg]|[nm]?[sz])",  # for *tracking* moving targets
             "(?<![DaqneC])h",  # by *using*
             "(?<=[nC])h(?=[nsmzae])",  # a valve *using* steam
         )
     )
 )
-_ENGLISH_PHRASE = re.compile("(?:[aeghnm]|(?<=[nm])k)*[nmszgh]")
+_ENGLISH_PHRASE = re.compile("(?:(?<=[DP])l(?=[ae]))?(?:[aeghnm]|(?<=[nm])k)*[nmszgh]")
 _NAME = re.compile("(?<=[ao,])(?:AoA{1,2}|A{2,5})(?![Ao])|(?<=\\.)(?:AoA{1,2}|A{2,5})(?=a)")
 
 _ROMANCE_LINKS = {"fr": "de du des", "es": "de del", "pt": "de do da", "it": "di del della", "ca": "de del"}
