@@ -39,15 +39,45 @@ _LABELS = {
     }.items()
     for label in labels.split()
 }
-_ALLOWED = re.compile(r"cp\d+|iso8859-\d+|koi8-.|mac-.+|big5hkscs|gb18030|euc_jis_2004|iso2022_jp_ext|utf-(8|(16|32)-.e)")
+_ALLOWED = re.compile(
+    r"cp\d+|iso8859-\d+|koi8-.|mac-.+|big5hkscs|gb18030|euc_jis_2004|iso2022_jp_ext|utf-(8|(16|32)-.e)"
+)
 _MULTIBYTE = ("gb18030", "big5hkscs", "cp932", "cp949", "euc_jis_2004")
-_OTHER_SCRIPTS = "cp1251 koi8_r cp866 iso8859_5 cp1253 iso8859_7 cp1255 cp1256 iso8859_6 cp874".split()
+_OTHER_SCRIPTS = [
+    "cp1251",
+    "koi8_r",
+    "cp866",
+    "iso8859_5",
+    "cp1253",
+    "iso8859_7",
+    "cp1255",
+    "cp1256",
+    "iso8859_6",
+    "cp874",
+]
 _LATIN = ("cp1252", "cp1250", "iso8859-2", "cp1254", "cp1257", "mac-roman", "cp850")
 # The letters beyond ASCII that occur together in one language.
-_ALPHABETS = (
-    "àâçéèêëîïôùûüœ äöüßé áéíñóúü áàâãçéêíóôõú àèéìòù åäöé æøåé àçéèíïòóúü áéíóúýþæðö äöõüšž ąćęłńóśźż áčďéěíňóřšťúůýž "
-    "áäčďéíľĺňóôŕšťúýž áéíóöőúüű čćđšž ăâîşţ çğıöşüâİ ąčęėįšųūž āčēģīķļņšūž"
-).split()
+_ALPHABETS = [
+    "àâçéèêëîïôùûüœ",
+    "äöüßé",
+    "áéíñóúü",
+    "áàâãçéêíóôõú",
+    "àèéìòù",
+    "åäöé",
+    "æøåé",
+    "àçéèíïòóúü",
+    "áéíóúýþæðö",
+    "äöõüšž",
+    "ąćęłńóśźż",
+    "áčďéěíňóřšťúůýž",
+    "áäčďéíľĺňóôŕšťúýž",
+    "áéíóöőúüű",
+    "čćđšž",
+    "ăâîşţ",
+    "çğıöşüâİ",
+    "ąčęėįšųūž",
+    "āčēģīķļņšūž",
+]
 _PUNCTUATION = "\xa0‘’‚“”„–—…•«»€£°©®™§±×·µ²³½¿¡"
 
 _CHARSET = re.compile(r"""charset\s*=\s*["']?\s*([\w.:-]+)""", re.I)

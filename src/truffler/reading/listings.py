@@ -33,8 +33,24 @@ _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|amp|lt|gt|quot|apos);")
 _HTML = re.compile(r"<(?:(?:script|style)\b.*?(?:</\w+>|\Z)|/?[a-zA-Z!][^<>]*+>?)", re.S)
 _ADDRESS = re.compile(r"https?://\S+", re.I)
 _TEXT_FIELDS = frozenset(
-    "content content:encoded dc:description dc:title description guid id image:title link loc media:description "
-    "news:title subtitle summary title video:title".split()
+    [
+        "content",
+        "content:encoded",
+        "dc:description",
+        "dc:title",
+        "description",
+        "guid",
+        "id",
+        "image:title",
+        "link",
+        "loc",
+        "media:description",
+        "news:title",
+        "subtitle",
+        "summary",
+        "title",
+        "video:title",
+    ]
 )
 
 
@@ -176,7 +192,11 @@ class _Scanner:
                 link = _attributes(attributes)
                 self._entry.links.append(link | {"rel": "enclosure"} if name == "enclosure" else link)
             # A `source` describes the feed that an entry was copied from, with a title and links of its own.
-            if (name in _TEXT_FIELDS or name == "source") and not attributes.endswith("/") and "href=" not in attributes:
+            if (
+                (name in _TEXT_FIELDS or name == "source")
+                and not attributes.endswith("/")
+                and "href=" not in attributes
+            ):
                 self._field, self._pieces = name, []
                 self._entry.fields.setdefault(name, self._pieces)
 

@@ -78,7 +78,8 @@ def lines_between(lines: list[Line], markers: tuple[str, str]) -> list[Line]:
 
 def remove_marks(layout: Layout) -> None:
     layout.pieces[:] = [piece.translate(_NO_MARKS) for piece in layout.pieces]
-    layout.anchors[:] = [anchor._replace(text=anchor.text.translate(_NO_MARKS)) for anchor in layout.anchors]
+    for anchor in layout.anchors:
+        anchor.text = anchor.text.translate(_NO_MARKS)
 
 
 def _pattern(marker: str) -> re.Pattern[str]:

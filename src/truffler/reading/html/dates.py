@@ -53,6 +53,6 @@ def _checked(*parts: int) -> str:
     except ValueError:
         return ""
     # These are what an unset field turns into.
-    if day in (date(1970, 1, 1), date(1969, 12, 31)) and len(parts) == 3 or not 1000 <= day.year <= 2200:
+    if (day in (date(1970, 1, 1), date(1969, 12, 31)) and len(parts) == 3) or not 1000 <= day.year <= 2200:
         return ""
     return day.isoformat()[: 1 + 3 * len(parts)]

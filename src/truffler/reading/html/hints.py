@@ -19,7 +19,7 @@ class Hint(IntEnum):
     HIDDEN = 6
 
 
-_TAGS = {
+TAG_HINTS = {
     "main": Hint.MAIN,
     **dict.fromkeys(["figcaption", "header"], Hint.TRIMMING),
     **dict.fromkeys(["aside", "dialog", "footer", "menu", "nav", "noscript"], Hint.CHROME),
@@ -28,26 +28,54 @@ _ROLES = {
     "main": Hint.MAIN,
     **dict.fromkeys(["doc-footnote", "note"], Hint.NONE),
     **dict.fromkeys(
-        "alertdialog banner complementary contentinfo dialog menu menubar navigation search tablist toolbar".split(),
+        [
+            "alertdialog",
+            "banner",
+            "complementary",
+            "contentinfo",
+            "dialog",
+            "menu",
+            "menubar",
+            "navigation",
+            "search",
+            "tablist",
+            "toolbar",
+        ],
         Hint.CHROME,
     ),
 }
 _WORDS = {
-    Hint.CHROME: "ad ads adsense advert adverts advertisement advertising banner breadcrumb breadcrumbs consent cookie "
-    "cookies dropdown editsection footer gdpr headerlink login masthead menu modal nav navbar navbox navfooter navheader "
-    "navigation newsletter outbrain pager pagination paywall popup promo share sharedaddy shares sharing sidebar signup "
-    "skip social sponsor sponsored subscribe subscription taboola toolbar topbar",
+    Hint.CHROME: """ad addthis ads adsense advert advertisement advertising adverts banner breadcrumb breadcrumbs
+        consent cookie cookies dfp dropdown editsection footer gdpr login masthead menu modal nav navbar navbox
+        navfooter navheader navigation newsletter newsletters nocontent noprint outbrain pager pagination paywall popup
+        promo rail share sharebar sharedaddy shares sharing sidebar signup skip social socials sponsor sponsored
+        subscribe subscription taboola toolbar topbar""",
     Hint.COMMENTS: "comment commentlist comments disqus replies respond",
-    Hint.TRIMMING: "attribution author authors bio byline caption carousel copyright credit credits cta date dateline "
-    "disclaimer excerpt gallery meta metadata more next popular prev previous print rating recirc recommended "
-    "recommendations related relatedposts slideshow tags teaser timestamp tools trending widget",
+    Hint.TRIMMING: """attribution author authors bio byline caption carousel contributor copyright credit credits cta
+        date dateline disclaimer disclosure excerpt follow gallery like likes meta metadata more next popular prev
+        previous print promoted rating recirc recommendations recommended related relatedposts slider slideshow tagline
+        tags teaser timestamp tools trending widget yarpp""",
 }
 _HINT_OF_WORD = {word: hint for hint, words in _WORDS.items() for word in words.split()}
+_SECTIONS = frozenset(["appendix", "chapter", "example", "figure", "refentry", "refsect", "sect", "section", "table"])
+_POSTS = frozenset({"facebook", "instagram", "social", "tweet", "twitter"})
+_NOTES = frozenset({"admonition", "callout", "footnote", "footnotes", "note", "tip", "topic", "warning"})
+_PROPERTIES = frozenset(["author", "dateModified", "datePublished", "headline", "image", "keywords", "publisher"])
 _HIDING = frozenset(
-    "d-none element-invisible hidden hide invisible offscreen screen-reader-text sr-only visually-hidden "
-    "visuallyhidden".split()
+    [
+        "d-none",
+        "element-invisible",
+        "hidden",
+        "hide",
+        "invisible",
+        "offscreen",
+        "screen-reader-text",
+        "sr-only",
+        "visually-hidden",
+        "visuallyhidden",
+    ]
 )
-_BODY = re.compile(r"(?:article|blog|entry|news|post|story)[-_]*(?:body|content|text)(?:$|\s)", re.I)
+_BODY = re.compile(r"(?:article|blog|entry|news|post|story)[-_]*(?:body|content|text)$", re.I)
 # These describe the element's state or subject ("has-sidebar", "tag-social"), not what it is.
 _STATE = re.compile(r"(?:^|[-_])(?:has|no|not|with|without|is)[-_]|^(?:category|tag|topic|term|format|type)-")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -55,19 +83,29 @@ _INVISIBLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 
 
 def hint_of(tag: str, attributes: dict[str, str | None]) -> Hint:
-    if not attributes:
-        return _TAGS.get(tag, Hint.NONE)
     get = attributes.get
-    if "hidden" in attributes or ((style := get("style")) and _INVISIBLE.search(style)):
+    if len(attributes) == 1 and (classes := get("class")):
+        return _named(tag, None, classes, None)
+    if _is_hidden(tag, attributes):
         return Hint.HIDDEN
-    if get("itemprop") == "articleBody":
-        return Hint.BODY
     # The id of a section or heading spells its subject ("cookie-objects"), so only that of a plain box counts.
-    return _named(tag, get("role"), get("class"), get("id") if tag in ("div", "ul", "ol", "table") else None)
+    hint = _named(tag, get("role"), get("class"), get("id") if tag in ("div", "ul", "ol", "table") else None)
+    if stated := get("itemprop"):
+        return Hint.BODY if "articleBody" in stated else max(hint, Hint.TRIMMING) if stated in _PROPERTIES else hint
+    return hint
+
+
+def _is_hidden(tag: str, attributes: dict[str, str | None]) -> bool:
+    if "hidden" not in attributes and not ((style := attributes.get("style")) and _INVISIBLE.search(style)):
+        return False
+    # A body waits for its scripts, and a tab or a folded section for a click.
+    return tag != "body" and attributes.get("role") != "tabpanel" and attributes.get("hidden") != "until-found"
 
 
 @lru_cache(maxsize=8192)
 def _named(tag: str, role: str | None, classes: str | None, identifier: str | None) -> Hint:
+    if tag == "body":
+        return Hint.NONE
     if role in _ROLES:
         return _ROLES[role]
     names = (classes or "").split()
@@ -75,9 +113,13 @@ def _named(tag: str, role: str | None, classes: str | None, identifier: str | No
         return Hint.MAIN
     if _HIDING.intersection(names) and not any(":" in name or name.endswith(("-block", "-flex")) for name in names):
         return Hint.HIDDEN
-    if identifier and not any(name.startswith(("sect", "refsect", "chapter")) for name in names):
+    if identifier and _SECTIONS.isdisjoint(name.rstrip("12345") for name in names):
         names.append(identifier)
-    if tag not in _TAGS and _BODY.search(" ".join(names)):
-        return Hint.BODY
-    words = (word.lower() for name in names if not _STATE.search(name) for word in _WORD.findall(name))
-    return max([_TAGS.get(tag, Hint.NONE), *(_HINT_OF_WORD.get(word, Hint.NONE) for word in words)])
+    names = [name for name in names if not _STATE.search(name)]
+    words = {word.lower() for name in names for word in _WORD.findall(name)}
+    if ("embed" in words and words & _POSTS) or (tag == "aside" and words & _NOTES):
+        return Hint.NONE
+    hint = max([TAG_HINTS.get(tag, Hint.NONE), *(_HINT_OF_WORD.get(word, Hint.NONE) for word in words)])
+    # "post-body" beside "with-sidebar" is the text, while "related-post-body" is not.
+    is_body = any(_BODY.search(name) and not _HINT_OF_WORD.keys() & _WORD.findall(name.lower()) for name in names)
+    return Hint.BODY if is_body and tag not in TAG_HINTS and hint != Hint.COMMENTS else hint

@@ -2,11 +2,10 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from truffler.reading.html.hints import Hint, hint_of
+from truffler.reading.html.hints import TAG_HINTS, Hint, hint_of
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 # Noncharacters, which Unicode sets aside for a program's own use. A comment that holds one becomes that text.
@@ -32,6 +31,19 @@ _KINDS = {
     }.items()
     for tag in tags.split()
 }
+
+
+def _by_tag_id() -> dict[int, tuple[int, str, Hint]]:
+    """Asking a node for its tag's name makes a new string each time; its number costs far less."""
+    tree = LexborHTMLParser("<p>text<!--comment-->")
+    nodes = [tree.create_node(tag) for tag in _KINDS if tag[0] != "-"] + list(tree.tags("p")[0].iter(include_text=True))
+    tags = {node.tag_id: node.tag or "" for node in nodes}
+    return {number: (_KINDS[tag], tag, TAG_HINTS.get(tag, Hint.NONE)) for number, tag in tags.items()}
+
+
+_TAGS = _by_tag_id()
+_OTHER_TAG = (_INLINE, "", Hint.NONE)
+_SELF_LINKS = frozenset("¶#§\u200b")
 _LONGEST_ASIDE = 400
 _CONTROLS = dict.fromkeys([*range(9), *range(14, 28), *range(127, 160), 0xAD, 0x200B, 0xFEFF])
 
@@ -62,7 +74,8 @@ class Line:
     preformatted: bool = False
 
 
-class Anchor(NamedTuple):
+@dataclass(slots=True)
+class Anchor:
     node: LexborNode
     text: str
     start: int
@@ -91,6 +104,8 @@ def lay_out(root: LexborNode, *, styled: bool, chosen: Collection[int] = ()) -> 
 
 def tidy(text: str) -> str:
     """One line, without invisible and control characters."""
+    if text.isprintable() and "  " not in text:
+        return text.strip()
     text = " ".join(text.split())
     return text if text.isprintable() else " ".join(text.translate(_CONTROLS).split())
 
@@ -104,31 +119,46 @@ class _Walk:
         self.line_start = self.linked = self.open_links = 0
         self.pre: Box | None = None
 
-    def run(self, root: LexborNode) -> Layout:  # noqa: C901 (the hot loop: a call for each node would double its cost)
-        pieces, chosen, kind_of = self.pieces, self.chosen, _KINDS.get
+    def run(self, root: LexborNode) -> Layout:  # noqa: C901 (the hot loop, where each call shows in a crawl's speed)
+        pieces, lines, boxes, chosen, known = self.pieces, self.lines, self.layout.boxes, self.chosen, _TAGS.get
         stack: list[tuple[LexborNode, int, int]] = []
         node = root.first_child
-        while node is not None or stack:
+        while True:
             if node is None:
+                if not stack:
+                    break
                 node, kind, start = stack.pop()
                 if kind == _BOX:
-                    self._close_box()
+                    box = self.box
+                    if len(pieces) > self.line_start:
+                        self._end_line(box)
+                    if box is self.pre:
+                        self.pre = None
+                    box.end = len(lines)
+                    self.box = box.parent or box
                 elif kind == _ANCHOR:
                     self._close_anchor(node, start)
                 elif kind == _STYLED and self.styled:
                     self.layout.styles[start] = (len(pieces), node)
                 node = node.next
                 continue
-            tag = node.tag or ""
-            kind = _BOX if chosen and node.mem_id in chosen else kind_of(tag, _INLINE)
+            kind, tag, hint = known(node.tag_id, _OTHER_TAG)
             if kind == _TEXT:
                 text = node.text_content or ""
-                if len(pieces) > self.line_start or self.pre or not text.isspace():
+                if len(pieces) > self.line_start or not text.isspace() or self.pre:
                     pieces.append(text)
                 node = node.next
                 continue
-            if kind == _BOX:
-                self._open_box(node, tag)
+            if kind == _BOX or (chosen and node.mem_id in chosen):
+                kind = _BOX
+                if len(pieces) > self.line_start:
+                    self._end_line()
+                if (attributes := node.attributes) and not self.pre:
+                    hint = hint_of(tag, attributes)
+                self.box = box = Box(tag, self.box, node, hint, len(lines))
+                boxes.append(box)
+                if tag == "pre" and not self.pre:
+                    self.pre = box
             elif kind == _ANCHOR:
                 self.open_links += 1
             elif kind > _STYLED and not self._enters(node, tag, kind):
@@ -137,26 +167,8 @@ class _Walk:
             stack.append((node, kind, len(pieces)))
             node = node.first_child
         self._end_line()
-        self.box.end = len(self.lines)
+        self.box.end = len(lines)
         return self.layout
-
-    def _open_box(self, node: LexborNode, tag: str) -> None:
-        if len(self.pieces) > self.line_start:
-            self._end_line()
-        hint = Hint.NONE if tag == "body" or self.pre else hint_of(tag, node.attributes)
-        self.box = Box(tag, self.box, node, hint, len(self.lines))
-        self.layout.boxes.append(self.box)
-        if tag == "pre" and not self.pre:
-            self.pre = self.box
-
-    def _close_box(self) -> None:
-        box = self.box
-        if len(self.pieces) > self.line_start:
-            self._end_line(closing=box)
-        if box is self.pre:
-            self.pre = None
-        box.end = len(self.lines)
-        self.box = box.parent or box
 
     def _end_line(self, closing: Box | None = None) -> None:
         pieces, pre = self.pieces, self.pre
@@ -167,7 +179,7 @@ class _Walk:
         text = "".join(pieces[self.line_start :])
         text = text.translate(_CONTROLS).replace("\xa0", " ").rstrip().lstrip("\n") if pre else tidy(text)
         if text:
-            linked = len(text) if self.open_links else min(self.linked, len(text))
+            linked = len(text) if self.open_links or self.linked > len(text) else self.linked
             self.lines.append(Line(text, self.box, linked, self.line_start, len(pieces), pre is not None))
         pieces.append("\n")
         self.line_start, self.linked = len(pieces), 0
@@ -175,12 +187,12 @@ class _Walk:
     def _close_anchor(self, node: LexborNode, start: int) -> None:
         self.open_links -= 1
         end = len(self.pieces)
-        text = "".join(self.pieces[start : min(end, start + 100)])
-        if text in ("¶", "#", "§", "\u200b") and start >= self.line_start and node.attrs.sget("href").startswith("#"):
+        text = (self.pieces[start] if end == start + 1 else "".join(self.pieces[start : min(end, start + 100)])).strip()
+        if text in _SELF_LINKS and start >= self.line_start and node.attrs.sget("href").startswith("#"):
             del self.pieces[start:]  # a heading's link to itself
             return
         if start >= self.line_start:
-            self.linked += len(text.strip())
+            self.linked += len(text)
         self.layout.anchors.append(Anchor(node, text, start, end, len(self.lines), self.box))
         if self.styled:
             self.layout.styles[start] = (end, node)
@@ -221,7 +233,7 @@ class _Walk:
         if len(span.text()) > _LONGEST_ASIDE or span.css_first("math"):
             return False
         for link in span.css("a[href]"):
-            self._add_textless(link, link.text())
+            self._add_textless(link, link.text().strip())
         return True
 
     def _add_textless(self, node: LexborNode, text: str = "") -> None:

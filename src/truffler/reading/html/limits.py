@@ -17,12 +17,43 @@ MAX_ATTRIBUTES = 200
 MAX_OPEN_FORMATTING = 4
 MAX_LINKS = 50_000  # as many as a sitemap may hold
 
-_FORMATTING = frozenset("b big code em font i nobr s small strike strong tt u".split())
+_FORMATTING = frozenset(["b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u"])
 _NEVER_NESTED = frozenset(
-    "a area base body br col colgroup dd dt embed frame head hr html img input li link meta option p param source "
-    "tbody td tfoot th thead tr track wbr".split()
+    [
+        "a",
+        "area",
+        "base",
+        "body",
+        "br",
+        "col",
+        "colgroup",
+        "dd",
+        "dt",
+        "embed",
+        "frame",
+        "head",
+        "hr",
+        "html",
+        "img",
+        "input",
+        "li",
+        "link",
+        "meta",
+        "option",
+        "p",
+        "param",
+        "source",
+        "tbody",
+        "td",
+        "tfoot",
+        "th",
+        "thead",
+        "tr",
+        "track",
+        "wbr",
+    ]
 )
-_INLINE = frozenset("abbr cite label span sub sup".split())
+_INLINE = frozenset(["abbr", "cite", "label", "span", "sub", "sup"])
 _DISTINCT_FORMATTING = re.compile(rf"<(?:{'|'.join(sorted(_FORMATTING))})[\s/][^<>]*", re.I)
 _TOKEN = re.compile(
     r"<(?:!--.*?(?:-->|\Z)"
@@ -50,11 +81,17 @@ def tame(source: str) -> str:
 def _could_be_slow(source: str, tags: int) -> bool:
     """Spares small pages the rewriting: at their worst they parse in a fraction of a second."""
     return (
-        tags > 12_000
-        or len(source) > 300_000
-        or (tags > 500 and tags * len(set(_DISTINCT_FORMATTING.findall(source))) > 100_000)
-        or any(source.find(">", start, start + 10_000) < 0 for start in range(0, len(source) - 10_000, 10_000))
+        tags > 20_000
+        or len(source) > 500_000
+        or (tags > 800 and tags * len(set(_DISTINCT_FORMATTING.findall(source))) > 150_000)
+        or any(_is_in_long_tag(source, position) for position in range(10_000, len(source), 10_000))
     )
+
+
+def _is_in_long_tag(source: str, position: int) -> bool:
+    if source.find(">", position - 10_000, position) >= 0:
+        return False
+    return source.find("<", source.rfind(">", 0, position) + 1, position) >= 0
 
 
 class _Nesting:

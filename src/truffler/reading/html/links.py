@@ -1,5 +1,7 @@
 """A page's links, each address once, with the words that tell most about it."""
 
+import re
+from functools import lru_cache
 from itertools import accumulate
 
 from truffler.model.reading import Link
@@ -10,33 +12,53 @@ from truffler.web.urls import resolve
 CONTEXT_WORDS = 10
 MAX_ANCHOR_CHARACTERS = 300
 
-_SIDE = 100
+_SIDE = 110
 """Characters of context on one side, which also bounds it in scripts that have no spaces."""
-_ADDRESS_IN = {"a": "href", "area": "href", "embed": "src", "frame": "src", "iframe": "src", "object": "data"}
+_PATH = re.compile(r"[\w./][^:]*$|https?://")
 
 _Rank = tuple[bool, bool, bool, int]
 
 
+class Resolver(dict[str, str | None]):
+    """The absolute form of each address on one page, worked out when first asked for."""
+
+    def __init__(self, base: str) -> None:
+        self._base = base
+        path = base.partition("?")[0]
+        self._folder = path[: path.rfind("/") + 1] if path.count("/") > 2 else base
+
+    def __missing__(self, address: str) -> str | None:
+        if len(address) < 200 and _PATH.match(address):
+            url = _resolve_in_folder(address, self._folder)
+        else:
+            url = resolve(address, self._base) if address.strip() else None
+        self[address] = url
+        return url
+
+
+# The pages of one folder share most of their links, and the page's own name plays no part in resolving a path.
+_resolve_in_folder = lru_cache(maxsize=4096)(resolve)
+
+
 def find_links(layout: Layout, main: list[Line], base: str) -> dict[str, Link]:
     in_main = _in_main(layout, main)
-    resolved: dict[str, str | None] = {}
+    resolver = Resolver(base)
     best: dict[str, tuple[_Rank, Anchor]] = {}
     followed: set[str] = set()
     for anchor in layout.anchors:
         attributes = anchor.node.attributes
-        written = attributes.get(_ADDRESS_IN[anchor.node.tag or "a"]) or attributes.get("data-src") or ""
-        address, _, fragment = written.partition("#")
-        if address not in resolved:
-            resolved[address] = resolve(address, base) if address.strip() and len(best) < MAX_LINKS else None
-        if not (url := resolved[address]):
+        address, _, fragment = (attributes.get("href") or _embedded(anchor, attributes)).partition("#")
+        if not (url := resolver[address]):
             continue
-        if "nofollow" not in (attributes.get("rel") or "").lower():
+        if "rel" not in attributes or "nofollow" not in (attributes["rel"] or "").lower():
             followed.add(url)
         # The anchor of a link to a fragment names a part of the page, so it tells less than one to the whole.
-        length = len(anchor.text.strip())
-        rank = (length > 0, in_main[anchor.line] and not anchor.box.dropped, not fragment, min(length, 60))
+        length = len(anchor.text)
+        rank = (length > 0, in_main[anchor.line] and not anchor.box.dropped, not fragment, length)
         if url not in best or rank > best[url][0]:
             best[url] = (rank, anchor)
+            if len(best) == MAX_LINKS:
+                break
     text, offsets = "".join(layout.pieces), [0, *accumulate(map(len, layout.pieces))]
     return {
         url: Link(
@@ -44,11 +66,17 @@ def find_links(layout: Layout, main: list[Line], base: str) -> dict[str, Link]:
             _label(anchor),
             _context(text, offsets[anchor.start], offsets[anchor.end]),
             "page" if anchor.node.tag in ("a", "area") else "embed",
-            in_main=rank[1],
-            nofollow=url not in followed,
+            rank[1],
+            url not in followed,
         )
         for url, (rank, anchor) in best.items()
     }
+
+
+def _embedded(anchor: Anchor, attributes: dict[str, str | None]) -> str:
+    if anchor.node.tag == "a":
+        return ""
+    return attributes.get("data-src") or attributes.get("src") or attributes.get("data") or ""
 
 
 def _in_main(layout: Layout, main: list[Line]) -> list[bool]:
@@ -73,7 +101,7 @@ def _label(anchor: Anchor) -> str:
 
 
 def _context(text: str, start: int, end: int) -> str:
-    before = " ".join(text[max(start - 2 * _SIDE, 0) : start].rsplit(None, CONTEXT_WORDS)[-CONTEXT_WORDS:])
-    after = " ".join(text[end : end + 2 * _SIDE].split(None, CONTEXT_WORDS)[:CONTEXT_WORDS])
-    context = f"{before[-_SIDE:]} {after[:_SIDE]}".strip()
+    before = " ".join(text[start - _SIDE if start > _SIDE else 0 : start].split()[-CONTEXT_WORDS:])
+    after = " ".join(text[end : end + _SIDE].split()[:CONTEXT_WORDS])
+    context = f"{before} {after}".strip()
     return context if context.isprintable() else tidy(context)

@@ -1,104 +1,149 @@
 """Chooses the lines that are a page's own content.
 
-A page made for sharing (news, a blog post, a product) wraps a little text in much else, so its text is the box with
-the most prose for the fewest links, trimmed. Any other page (a manual, a record, a listing) keeps all but the site's
-own furniture: there a short line or a list of links is content.
+An article (news, a blog post) wraps a little text in much else, so its text is the box with the most prose for the
+fewest links, trimmed. Any other page (a manual, a record, a listing) keeps all but the site's own furniture: there a
+short line or a list of links is content.
 """
 
 import re
-from itertools import accumulate
+from itertools import accumulate, groupby
 
 from truffler.reading.html.hints import Hint
 from truffler.reading.html.layout import HEADINGS, Box, Layout, Line
 
 _SHORT_LINE = 25
 """Characters that a line needs before it counts as prose."""
-_LEAST_ARTICLE = 200
+_LEAST_ARTICLE = 150
 _DOUBT = 0.25
-"""What is left of the score of a box for each box around it that is named as something other than content."""
+"""What is left of a box's score for each box around it that is named as something other than content."""
 _STRUCTURED = frozenset({"dd", "dt", "li", "pre", "td", "th"})
-_SENTENCE_END = re.compile(r"""[.!?…。！？؟।]["'”’»)\]]*$""")
+_SENTENCE_END = re.compile(r"""[.!?:…。！？؟।]["'”’»)\]]*$""")
+_LABEL = re.compile(
+    r"\W*(?:advert(?:isement)?s?|ad|anzeige|publicit[éeà]|publicidade?|реклама|sponsored(?: content| links)?|loading"
+    r"|(?:story|article) continues.{0,30}|continue reading.{0,20}|scroll (?:down|to continue).{0,20}"
+    r"|share(?: this)?(?: \w+)?|related(?: \w+)?|read (?:more|also|next)|see also)\W*$"
+    r"|\W*(?:image copyright|(?:image|photo) (?:credit|source)\b|(?:photo|image|credit|foto)s? ?:)",
+    re.I,
+)
+_APPEAL = re.compile(
+    r"(?:^|[.?!] )(?:Follow\b.{0,60}(?:Twitter|Facebook|Instagram|@\w)|(?:Subscribe|Sign up) (?:to|for|here|now)\b"
+    r"|Click here\b|Copyright\b.{0,5}\d{4}|©)|All rights reserved"
+)
+_POINTER = re.compile(r"\W*(?:[\w']+ ){0,3}[\w']+ ?[:|»>]")
 
 
-def main_lines(layout: Layout, title: str, *, is_article: bool) -> list[Line]:
-    lines = layout.lines
-    prose = [0, *accumulate(max(len(line.text) - line.linked - _SHORT_LINE, 0) for line in lines)]
+def main_lines(layout: Layout, title: str, *, is_shared: bool) -> list[Line]:
+    """`is_shared` says that the page has tags for social media, as nearly every article has and few manuals do."""
+    hinted = [box for box in layout.boxes if box.hint]
     headline = _headline(layout, title)
-    _clear_wrappers(layout, prose, headline)
-    landmark = _landmark(layout)
-    if landmark and not is_article and (kept := _without(Hint.CHROME, landmark, layout)):
-        return kept
-    best = _best_box(layout)
-    whole = _without(Hint.CHROME, landmark or layout.boxes[0], layout)
+    _clear_wrappers(layout, hinted, headline)
+    landmark = max((box for box in hinted if box.hint == Hint.MAIN), key=lambda box: box.end - box.start, default=None)
+    bodies = [box for box in hinted if box.hint == Hint.BODY and box.end > box.start]
+    is_article = is_shared or 0 < len(bodies) <= 2
+    whole = _without(Hint.CHROME, landmark, layout) if landmark else []
+    if whole and not is_article:
+        return whole
+    root = landmark if landmark and whole else layout.boxes[0]
+    size = _size(whole or _without(Hint.CHROME, root, layout))
+    best = _best_box(layout, headline)
     if best.score >= _LEAST_ARTICLE:
         if is_article:
-            return _trimmed(_without(Hint.TRIMMING, best, layout), headline) or whole
-        kept = _without(Hint.CHROME, _reaching(best, headline), layout)
-        if _size(kept) > _size(whole) / 2:
+            best = _named_body(best, bodies)
+            kept = _trimmed(_without(Hint.TRIMMING, best, layout), headline)
+            # Otherwise it is the blurb above a listing, or the question above its answers.
+            if _size(kept) > min(size / 6, 600) or (kept and best.hint == Hint.BODY):
+                return kept
+        elif size < 2 * _size(kept := _without(Hint.CHROME, _reaching(best, headline), layout)):
             return kept
-    return whole or (_without(Hint.CHROME, best, layout) if best.score >= _LEAST_ARTICLE else [])
+    return _without(Hint.CHROME, root, layout)
 
 
 def _size(lines: list[Line]) -> int:
-    return sum(len(line.text) for line in lines)
+    return sum([len(line.text) for line in lines])
 
 
 def _headline(layout: Layout, title: str) -> Box | None:
     """The heading that repeats most of the title."""
-    title, best, longest = title.lower(), None, len(title) // 4
-    for box in layout.boxes:
-        if box.tag in ("h1", "h2") and box.end > box.start:
-            text = layout.lines[box.start].text.lower()
-            if len(text) + (box.tag == "h1") > longest and (text in title or (title and title in text)):
-                best, longest = box, len(text) + (box.tag == "h1")
+    title, best, longest = _letters(title), None, 0
+    for box in [box for box in layout.boxes if box.tag in ("h1", "h2") and box.end > box.start][:50]:
+        text = _letters(layout.lines[box.start].text)
+        length = len(text) + (box.tag == "h1")
+        if length > max(longest, len(title) // 4) and (text in title or (title and title in text)):
+            best, longest = box, length
     return best
 
 
-def _clear_wrappers(layout: Layout, prose: list[int], headline: Box | None) -> None:
+def _letters(text: str) -> str:
+    return re.sub(r"\W+", "", text[:300]).lower()
+
+
+def _clear_wrappers(layout: Layout, hinted: list[Box], headline: Box | None) -> None:
     """Takes the hint off a box that holds the content, whatever it is called ("sidebar-layout")."""
-    holders = [box for box in layout.boxes if box.hint in (Hint.MAIN, Hint.BODY)]
-    if headline:
-        holders.append(headline)
-    seen: set[Box] = set()
-    for holder in holders:
-        box: Box | None = holder
-        while box and box not in seen:
-            seen.add(box)
-            if box.hint > Hint.BODY and box.hint != Hint.COMMENTS and prose[box.end] - prose[box.start] > prose[-1] / 3:
-                box.hint = Hint.NONE
-            box = box.parent
+    around: set[Box] = set()
+    for holder in [headline, *(box for box in hinted if box.hint <= Hint.BODY)]:
+        while holder and holder not in around:
+            around.add(holder)
+            holder = holder.parent
+    # Anything that has most of the page's lines is suspect too.
+    most = len(layout.lines) * 0.6
+    suspects = [box for box in hinted if box.hint > Hint.BODY and (box in around or box.end - box.start > most)]
+    if not suspects:
+        return
+    prose = [0, *accumulate(max(len(line.text) - line.linked - _SHORT_LINE, 0) for line in layout.lines)]
+    for box in suspects:
+        share = (prose[box.end] - prose[box.start] + 1) / (prose[-1] + 1)
+        if (box in around and share > (0.9 if box.hint == Hint.COMMENTS else 0.3)) or (
+            share > 0.9 and box.hint in (Hint.TRIMMING, Hint.CHROME) and box.tag not in ("nav", "footer")
+        ):
+            box.hint = Hint.NONE
 
 
-def _landmark(layout: Layout) -> Box | None:
-    found = [box for box in layout.boxes if box.hint == Hint.MAIN and box.end > box.start]
-    return max(found, key=lambda box: box.end - box.start, default=None)
-
-
-def _best_box(layout: Layout) -> Box:
+def _best_box(layout: Layout, headline: Box | None) -> Box:
     for line in layout.lines:
         line.box.score += _worth(line)
     for box in reversed(layout.boxes):
         if box.parent:
             box.parent.score += box.score if box.hint <= Hint.BODY else -min(abs(box.score) * 0.1, 50)
+    # How much prose lies between the headline and each line. An article starts soon after its headline.
+    passed = [0.0, *accumulate(_worth(line) if len(line.text) - line.linked > 100 else 0 for line in layout.lines)]
     trust: dict[Box | None, float] = {None: 1.0}
     best, best_score = layout.boxes[0], 0.0
     for box in layout.boxes:
         trust[box] = trust[box.parent] * (_DOUBT if box.hint > Hint.BODY else 1.0)
-        score = box.score * trust[box] * (1.3 if box.hint == Hint.BODY else 1.0)
-        if score >= best_score and box.tag not in _STRUCTURED - {"td"}:
+        if box.score < best_score or (box.tag in _STRUCTURED and box.tag != "td"):
+            continue
+        score = box.score * trust[box]
+        if headline and (box.end <= headline.start or passed[box.start] - passed[headline.start] > 1000):
+            score *= 0.5
+        if score >= best_score:
             best, best_score = box, score
     return best
 
 
 def _worth(line: Line) -> float:
-    own = len(line.text) - line.linked
+    own, tag = len(line.text) - line.linked, line.box.tag
     if line.linked > own * 2:
-        return -line.linked * 0.7 - 10
-    if line.box.tag in HEADINGS:
+        # A linked heading starts a teaser, whose summary reads like prose.
+        return -line.linked * 0.7 - (100 if tag in HEADINGS else 10)
+    if tag in HEADINGS:
         return -5
-    if line.box.tag in _STRUCTURED:
-        return own * 0.5
-    return own - _SHORT_LINE
+    return own * 0.5 if tag in _STRUCTURED else own - _SHORT_LINE
+
+
+def _named_body(best: Box, bodies: list[Box]) -> Box:
+    """The box inside `best` that is named as the article's text, unless that text comes in several such boxes."""
+    for body in bodies[:50]:
+        if best.start <= body.start and body.end <= best.end and body.score > best.score * 0.25:
+            rivals = (box for box in bodies if box.score > 0 and (box.end <= body.start or box.start >= body.end))
+            inside = [box for box in rivals if best.start <= box.start and box.end <= best.end]
+            is_marked = body.node.attrs.get("itemprop") == "articleBody"
+            if not any(_same_kind(box, body) for box in inside) and (is_marked or body.score > best.score * 0.45):
+                best = body
+    return best
+
+
+def _same_kind(one: Box, other: Box) -> bool:
+    return one.node.attrs.sget("class").split()[:1] == other.node.attrs.sget("class").split()[:1]
 
 
 def _reaching(box: Box, headline: Box | None) -> Box:
@@ -116,18 +161,57 @@ def _without(least: Hint, root: Box, layout: Layout) -> list[Line]:
 
 
 def _trimmed(lines: list[Line], headline: Box | None) -> list[Line]:
-    """Without the headline, teasers for other pages, and the labels before and after the text."""
-    kept = [line for line in lines if line.box is not headline and not _is_teaser(line)]
+    """Without the headline, labels, pointers to other pages, and the scraps before and after the text."""
+    # Pull quotes and text for search engines say again what the article says.
+    once = {
+        line.text if len(line.text) > 100 and line.box.tag not in _STRUCTURED else line: line for line in lines[::-1]
+    }
+    firsts = set(once.values())
+    lines = [line for line in lines if line in firsts and line.box is not headline and not _is_label(line)]
+    runs = [(is_link, list(run)) for is_link, run in groupby(lines, _is_link)]
+    # Many lone links between paragraphs are the entries of a list.
+    is_list = sum(is_link and len(run) == 1 and not _is_pointer(run[0]) for is_link, run in runs) >= 5
+    kept = [
+        line
+        for is_link, run in runs
+        for line in run
+        if not _is_pointer(line) and (not is_link or (is_list and len(run) <= 2))
+    ]
     solid = [number for number, line in enumerate(kept) if _is_solid(line)]
-    return kept[solid[0] : solid[-1] + 1] if solid else kept
+    while len(solid) > 3 and _is_appeal(kept[solid[-1]]):
+        solid.pop()
+    if not solid:
+        return kept
+    first = solid[0] - (solid[0] > 0 and kept[solid[0] - 1].box.tag in HEADINGS - {"h1"})
+    return kept[first : solid[-1] + 1]
 
 
-def _is_teaser(line: Line) -> bool:
-    return line.linked > len(line.text) * 0.7 and line.box.tag not in ("td", "th", "pre")
+def _is_label(line: Line) -> bool:
+    return len(line.text) < 100 and line.box.tag not in _STRUCTURED and bool(_LABEL.match(line.text))
+
+
+def _is_appeal(line: Line) -> bool:
+    return len(line.text) < 300 and bool(_APPEAL.search(line.text))
+
+
+def _is_link(line: Line) -> bool:
+    return (
+        line.linked > len(line.text) * 0.75
+        and line.box.tag not in ("td", "th", "pre")
+        and not re.search(r"https?://|www\.|\w@\w", line.text)
+    )
+
+
+def _is_pointer(line: Line) -> bool:
+    """Such as "Read more:" and a linked headline."""
+    label = _POINTER.match(line.text) if line.linked > 20 and line.box.tag not in _STRUCTURED else None
+    return label is not None and line.linked >= len(line.text) - label.end() - 3 and "://" not in line.text
 
 
 def _is_solid(line: Line) -> bool:
     tag = line.box.tag
     if tag in HEADINGS:
         return False
-    return len(line.text) > 80 or tag in _STRUCTURED or bool(_SENTENCE_END.search(line.text))
+    if len(line.text) > 80 or tag in _STRUCTURED or tag == "blockquote":
+        return True
+    return bool(_SENTENCE_END.search(line.text)) or (tag == "p" and line.box.end - line.box.start > 1)

@@ -4,8 +4,8 @@ import re
 from itertools import groupby
 
 from truffler.reading.html.layout import HEADINGS, Box, Layout, Line, tidy
+from truffler.reading.html.links import Resolver
 from truffler.reading.html.tables import Row, Tables
-from truffler.web.urls import resolve
 
 MAX_LIST_DEPTH = 10
 MAX_COLUMNS = 100
@@ -15,7 +15,8 @@ _BLOCK_START = re.compile(r"\d{1,9}(?=[.)](?: |$))|(?=[#>+=-])")
 _BACKTICKS = re.compile(r"`+")
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight|highlight-source)-([\w+#]+)(?!\S)")
 _CODE = frozenset({"code", "kbd", "samp", "tt"})
-_UNSAFE_IN_ADDRESS = str.maketrans({character: f"%{ord(character):02X}" for character in "()<>\\|`[] "})
+_UNSAFE_IN_ADDRESS = re.compile(r"[()<>\\|`\[\] ]")
+_MAYBE_SPECIAL = re.compile(r"[\\`*\[\]<~|_&!]")
 
 
 def write_markdown(lines: list[Line], layout: Layout, tables: Tables, base: str) -> str:
@@ -23,7 +24,11 @@ def write_markdown(lines: list[Line], layout: Layout, tables: Tables, base: str)
 
 
 def _escape(text: str) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", text) if _SPECIAL.search(text) else text
+    return _SPECIAL.sub(r"\\\g<0>", text) if _MAYBE_SPECIAL.search(text) else text
+
+
+def _quote(address: str) -> str:
+    return _UNSAFE_IN_ADDRESS.sub(lambda found: f"%{ord(found[0]):02X}", address)
 
 
 def _fence(text: str, least: int) -> str:
@@ -36,7 +41,7 @@ def _number(text: str | None, default: int) -> int:
 
 class _Writer:
     def __init__(self, layout: Layout, tables: Tables, base: str, lines: list[Line]) -> None:
-        self._layout, self._tables, self._base, self._lines = layout, tables, base, lines
+        self._layout, self._tables, self._resolver, self._lines = layout, tables, Resolver(base), lines
         self._containers = _containers(layout)
         self._addresses: dict[str, str] = {}
         self._indents: dict[Box, str] = {}
@@ -93,7 +98,9 @@ class _Writer:
             return False
         parent = container.parent
         return any(box.parent is parent for box in before) or bool(
-            parent and parent.parent is before[-1] is self._previous and (parent.tag == "ul" or self._counts[parent] == 1)
+            parent
+            and parent.parent is before[-1] is self._previous
+            and (parent.tag == "ul" or self._counts[parent] == 1)
         )
 
     def _marker(self, container: Box) -> str:
@@ -162,11 +169,10 @@ class _Writer:
     def _link(self, text: str, written: str) -> str:
         address, mark, fragment = written.partition("#")
         if address not in self._addresses:
-            url = resolve(address, self._base) if address else None
-            self._addresses[address] = (url or "").translate(_UNSAFE_IN_ADDRESS)
+            self._addresses[address] = _quote(self._resolver[address] or "")
         if not (url := self._addresses[address]):
             return text
-        return f"[{text}]({url}{mark}{fragment.translate(_UNSAFE_IN_ADDRESS) if fragment.isprintable() else ''})"
+        return f"[{text}]({url}{mark}{_quote(fragment) if fragment and fragment.isprintable() else ''})"
 
 
 def _join(parts: list[str]) -> str:

@@ -20,18 +20,41 @@ MAX_JSON_CHARACTERS = 1_000_000
 MAX_JSON_DEPTH = 40
 MAX_PAIRS = 500
 
-_AUTHOR = "citation_author dc.creator dcterms.creator".split()
-_LOOSE_AUTHOR = "author article:author parsely-author sailthru.author byl".split()
-_DATE = (
-    "citation_publication_date citation_date dc.date.issued dcterms.issued prism.publicationdate "
-    "article:published_time"
-).split()
-_LOOSE_DATE = (
-    "datepublished og:published_time dc.date dcterms.date dcterms.created citation_online_date date pubdate "
-    "publishdate publish-date publish_date parsely-pub-date sailthru.date"
-).split()
-_KEYWORDS = "citation_keywords keywords news_keywords dc.subject dcterms.subject article:tag".split()
-_DOI_TAGS = "citation_doi prism.doi bepress_citation_doi dc.identifier.doi dc.identifier dcterms.identifier doi".split()
+_AUTHOR = ["citation_author", "dc.creator", "dcterms.creator"]
+_LOOSE_AUTHOR = ["author", "article:author", "parsely-author", "sailthru.author", "byl"]
+_DATE = [
+    "citation_publication_date",
+    "citation_date",
+    "dc.date.issued",
+    "dcterms.issued",
+    "prism.publicationdate",
+    "article:published_time",
+]
+_LOOSE_DATE = [
+    "datepublished",
+    "og:published_time",
+    "dc.date",
+    "dcterms.date",
+    "dcterms.created",
+    "citation_online_date",
+    "date",
+    "pubdate",
+    "publishdate",
+    "publish-date",
+    "publish_date",
+    "parsely-pub-date",
+    "sailthru.date",
+]
+_KEYWORDS = ["citation_keywords", "keywords", "news_keywords", "dc.subject", "dcterms.subject", "article:tag"]
+_DOI_TAGS = [
+    "citation_doi",
+    "prism.doi",
+    "bepress_citation_doi",
+    "dc.identifier.doi",
+    "dc.identifier",
+    "dcterms.identifier",
+    "doi",
+]
 _DOI = re.compile(r"\b10\.\d{4,9}/\S+")
 _WORK = re.compile(r"Article|Posting|Report|Book|Thesis|Dataset|Recipe|Review|CreativeWork|Page|HowTo|Software")
 _TECHNICAL = ("og:", "twitter:", "fb:", "al:", "apple-", "msapplication", "content-", "x-", "theme-color", "viewport")
@@ -87,7 +110,10 @@ def _pairs(lines: list[Line], layout: Layout, tables: Tables) -> Iterator[tuple[
 def _json_ld(head: Head) -> list[Any]:
     found: list[Any] = []
     for script in head.scripts:
-        if "ld+json" not in (script.attrs.get("type") or "").lower() or len(text := script.text()) > MAX_JSON_CHARACTERS:
+        if (
+            "ld+json" not in (script.attrs.get("type") or "").lower()
+            or len(text := script.text()) > MAX_JSON_CHARACTERS
+        ):
             continue
         # Pages wrap it in comments or CDATA, and leave raw line breaks in its strings.
         start = re.search(r"\{|\[\s*\{", text)

@@ -53,7 +53,7 @@ def read_html(original: Original, options: ReadOptions, *, careful: bool) -> Rea
             reading.metadata["pairs"] = pairs
     if options.select or options.between:
         # A page is not empty just because the user's choice matches little of it.
-        lines = main_lines(layout, head.title, is_article=False)
+        lines = main_lines(layout, head.title, is_shared=False)
         text = plain_text(lines, tables)
     reading.needs_browser = not reading.redirect and emptiness.needs_browser(tree, head, layout.lines, text)
     reading.is_error_page = emptiness.is_error_page(head.title, lines, text)
@@ -72,8 +72,7 @@ def _parse(original: Original, options: ReadOptions) -> LexborHTMLParser:
 
 def _content(layout: Layout, head: Head, options: ReadOptions, chosen: set[int]) -> list[Line]:
     if not (options.select or options.between):
-        is_article = bool(head.first(*_SHARING_TAGS))
-        return main_lines(layout, head.first("og:title") or head.title, is_article=is_article)
+        return main_lines(layout, head.first("og:title") or head.title, is_shared=bool(head.first(*_SHARING_TAGS)))
     lines = layout.lines
     if options.between:
         lines = choosing.lines_between(lines, options.between)
