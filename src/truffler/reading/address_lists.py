@@ -18,7 +18,7 @@ from truffler.web.urls import parse_user_url
 log = logging.getLogger(__name__)
 
 _NAMES = ("url", "urls", "seed", "seeds", "link", "links", "webaddress", "website", "uri", "href", "homepage")
-_WEAK_NAMES = ("address", "site", "domain", "page")
+_OTHER_HEADINGS = ("address", "site", "domain", "page")
 _HOST_FIRST = re.compile(r"(?:(?:[\w-]+\.)+[^\W\d_]{2,}|localhost|\d+(?:\.\d+){3})(?::\d+)?(?:[/?#]\S*)?")
 _SCHEME_FIRST = re.compile(r"https?://", re.I)
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
@@ -82,7 +82,7 @@ def _entries(path: Path, column: str | None) -> Iterator[Entry]:
         yield from _from_tables([Sheet("", grid, {}, False)], column, path)
         return
     for number, line in enumerate(lines, 1):
-        if (entry := _COMMENT.sub("", line).strip()) and column_key(entry) not in (*_NAMES, *_WEAK_NAMES):
+        if (entry := _COMMENT.sub("", line).strip()) and column_key(entry) not in (*_NAMES, *_OTHER_HEADINGS):
             yield number, entry
 
 
@@ -96,7 +96,7 @@ def _is_table(grid: list[Cells], path: Path) -> bool:
 
 def _json_table(lines: list[str]) -> Sheet:
     found = []
-    for line, value in json_rows.items(lines, lambda source: _named(list(source), None) is not None):
+    for line, value in json_rows.items(lines, lambda names: _named(names, None) is not None):
         if isinstance(value, ValueError):
             log.warning("Skipped line %d: %s.", line, value)
         else:
@@ -133,7 +133,8 @@ def _locate(table: Sheet, column: str | None) -> tuple[int, int] | None:
             if weight := _count([_entry(table, row, index)]):
                 weights[index] += weight
                 starts.setdefault(index, at)
-    for at, row in enumerate(sample[:30]):
+    # From below, because a title above the header may be "Seeds" or "Links".
+    for at, row in reversed(list(enumerate(sample[:30]))):
         named = _named(row.cells, column)
         if named is not None and (column or starts.get(named, -1) > at):
             return at + 1, named

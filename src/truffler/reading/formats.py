@@ -84,6 +84,8 @@ def _text_format(head: bytes, original: Original) -> str:
     hint = _hint(original)
     if tag:
         return _markup_format(tag, head, hint)
+    if head.lstrip().startswith(b"<?xml") and hint != "html":
+        return "xml"
     if hint in ("", "eml") and _is_mail(head):
         return "eml"
     return hint if hint not in ("", "eml", "xml") else "text"

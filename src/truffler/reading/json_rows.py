@@ -18,18 +18,19 @@ Item = tuple[int, Any]
 """A line number, and the value that starts there or the ValueError that says why none does."""
 
 
-def items(lines: Iterable[str], is_row: Callable[[dict[str, Any]], bool]) -> Iterator[Item]:
-    """`is_row` tells a lone object that is itself a row from one that wraps the rows."""
-    numbered = ((number, line) for number, line in enumerate(lines, 1))
+def items(lines: Iterable[str], recognised: Callable[[list[str]], int]) -> Iterator[Item]:
+    """`recognised` counts known column names, to tell a lone object that is a row from one that wraps the rows."""
+    numbered = enumerate(lines, 1)
     head = list(islice(numbered, _LOOKAHEAD))
     # In indented JSON, objects on lines of their own are indented too, or end in commas.
     objects = sum(line.startswith("{") and isinstance(_parse(line), dict) for _, line in head)
-    if objects > 1:
+    opening = next((line.strip() for _, line in head if line.strip()), "")
+    if objects > 1 and not opening.startswith("[") and not opening.endswith(("[", "{")):
         for number, line in chain(head, numbered):
-            if line.strip(" \t\n[],") and not line.lstrip().startswith(("#", "//")):
+            if line.strip() and not line.lstrip().startswith(("#", "//")):
                 yield number, _parse(line)
         return
-    yield from _whole(_joined(line for _, line in chain(head, numbered)), is_row)
+    yield from _whole(_joined(line for _, line in chain(head, numbered)), recognised)
 
 
 def _parse(text: str) -> Any:
@@ -60,13 +61,14 @@ def _joined(lines: Iterable[str]) -> str:
     return "".join(kept)
 
 
-def _whole(text: str, is_row: Callable[[dict[str, Any]], bool]) -> Iterable[Item]:
+def _whole(text: str, recognised: Callable[[list[str]], int]) -> Iterable[Item]:
     found = list(_scan(text))
     if any(isinstance(value, ValueError) for _, value in found):
         found = list(_scan(_mended(text)))
     if len(found) == 1 and isinstance(value := found[0][1], dict) and not text.lstrip().startswith("["):
         wrapped = _wrapped(value)
-        if wrapped and not is_row(value):
+        own = recognised([name for name, inner in value.items() if isinstance(inner, str | int | float)])
+        if wrapped and (not own or recognised(list(wrapped[0])) >= own):
             return enumerate(wrapped, 1)
     return found
 

@@ -115,7 +115,7 @@ def _description(reading: Reading) -> str:
 def _shortened(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
-    if (stop := text.rfind(". ", limit // 3, limit)) > 0:
+    if (stop := text.rfind(". ", limit // 5, limit)) > 0:
         return text[: stop + 1]
     space = text.rfind(" ", limit // 2, limit)
     return text[: space if space > 0 else limit - 1] + "…"

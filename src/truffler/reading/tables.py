@@ -74,9 +74,16 @@ def rows(
     """The rows of a table. Column names match whatever their case, spacing and punctuation.
 
     A row with nothing in a `required` column is a BadRow. `headerless` names the columns of a table that turns out to
-    have no header. Raises UnreadableError if the file as a whole cannot be read, or lacks a required column.
+    have no header. Raises UnreadableError if the file cannot be read, has no rows, or lacks a required column.
     """
-    columns = Columns(wanted, required)
+    found = _rows(path, Columns(wanted, required), headerless)
+    if (first := next(found, None)) is None:
+        raise UnreadableError("empty", "the table has no rows")
+    yield first
+    yield from found
+
+
+def _rows(path: Path, columns: "Columns", headerless: Sequence[str]) -> Iterator[Row | BadRow]:
     with opened(path) as content:
         if isinstance(content, list):
             yield from _sheet_rows(content, columns, headerless, path)
@@ -84,10 +91,11 @@ def rows(
         head = list(islice(content, _HEADER_WITHIN))
         text = chain(head, content)
         if is_json(head, path):
-            for line, value in json_rows.items(text, columns.is_row):
+            for line, value in json_rows.items(text, columns.count):
                 yield _json_row(line, value, columns, headerless)
         else:
-            yield from _grid_rows(delimited.split(text, columns.count), columns, headerless)
+            prose = bool(headerless) and ".csv" not in path.name.lower()
+            yield from _grid_rows(delimited.split(text, columns.count, prose=prose), columns, headerless)
 
 
 @contextmanager
@@ -153,11 +161,6 @@ class Columns:
     def count(self, names: Iterable[str]) -> int:
         return len(self.present(names))
 
-    def is_row(self, source: dict[str, Any]) -> bool:
-        """An object that wraps rows may have a title or an id of its own, but hardly all that a row has."""
-        found = self.present(name for name, value in source.items() if isinstance(value, str | int | float))
-        return found.issuperset(self.required) if self.required else "text" in found or len(found) > 2
-
     def row(self, line: int, source: dict[str, Any]) -> Row:
         others = {name: value for name, value in source.items() if _is_filled(value)}
         names = {column_key(name): name for name in reversed(others)}
@@ -187,7 +190,7 @@ def _json_row(line: int, value: Any, columns: Columns, headerless: Sequence[str]
 
 def _sheet_rows(book: list[Sheet], columns: Columns, headerless: Sequence[str], path: Path) -> Iterator[Row | BadRow]:
     """Reads the sheets that fit best, which passes over a cover sheet or one of notes."""
-    fits = [(max(columns.count(row.cells) for row in sheet.rows[:_HEADER_WITHIN])) for sheet in book]
+    fits = [max(columns.count(row.cells) for row in sheet.rows[:_HEADER_WITHIN]) for sheet in book]
     for sheet, fit in zip(book, fits, strict=True):
         if fit == max(fits):
             yield from _grid_rows(iter(sheet.rows), columns, headerless)
@@ -199,10 +202,11 @@ def _grid_rows(grid: Iterator[Cells], columns: Columns, headerless: Sequence[str
     head = list(islice(grid, _HEADER_WITHIN))
     if not head:
         return
-    at = _header_index(head, columns)
+    at = _header_index(head, columns, certain=bool(columns.required) and not headerless)
     header = head[at].cells
     if headerless and not columns.count(header):
-        names, body = _assumed(headerless, columns, _span(header)), head[at:]
+        names, body = _assumed(headerless, columns, _span(header)), head
+        header = names
     else:
         names, body = _names(header), head[at + 1 :]
     if missing := [name for name in columns.required if name not in columns.present(names)]:
@@ -214,7 +218,7 @@ def _grid_rows(grid: Iterator[Cells], columns: Columns, headerless: Sequence[str
             yield BadRow(row.line, row.fault)
         elif _span(cells) > len(header):
             yield BadRow(row.line, "it has more cells than the header; put quotes around a cell that has a separator")
-        elif row.cells != header or names != _names(header):
+        elif row.cells != header:
             yield columns.checked_row(row.line, _by_name(names, cells))
 
 
@@ -224,8 +228,11 @@ def _by_name(names: list[str], cells: list[str]) -> dict[str, str]:
     return {name or f"column {number}": cell for number, (name, cell) in enumerate(pairs, 1) if name or cell}
 
 
-def _header_index(head: list[Cells], columns: Columns) -> int:
-    """The row with the most known names, or else the first that is as wide as the table: titles are narrower."""
+def _header_index(head: list[Cells], columns: Columns, *, certain: bool) -> int:
+    """The row with the most known names, or else the first that is as wide as the table: titles are narrower.
+
+    One known name below that row is taken for data, unless it is `certain` that the header has one.
+    """
     filled = [sum(bool(cell.strip()) for cell in row.cells) for row in head]
     spans = Counter(_span(row.cells) for row in head)
     usual = max(spans, key=lambda span: (spans[span] > 1 and span > 1, spans[span], span))
@@ -233,7 +240,7 @@ def _header_index(head: list[Cells], columns: Columns) -> int:
     first_wide = next(wide, 0)
     best = max(range(len(head)), key=lambda at: (columns.count(head[at].cells), filled[at] > 1))
     known = columns.count(head[best].cells)
-    return best if known > 1 or (known and (best <= first_wide or columns.required)) else first_wide
+    return best if known > 1 or (known and (best <= first_wide or certain)) else first_wide
 
 
 def _span(cells: list[str]) -> int:

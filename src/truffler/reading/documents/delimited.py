@@ -18,6 +18,7 @@ _SAMPLE_BYTES = 2**20
 _SAMPLE_LINES = 200
 _SEPARATORS = "\t,;|"
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.I)
+_FENCE = re.compile(r"```\w*\s*")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -43,6 +44,7 @@ def lines(stream: IO[bytes]) -> Iterator[str]:
         raise UnreadableError("too large", f"a table of over {MAX_UNPACKED_BYTES >> 20} MB must be saved as UTF-8")
     else:
         text = io.StringIO(decode_text(body), newline=None)
+    first, fenced = True, False
     with text:
         while line := text.readline(MAX_ROW_CHARACTERS):
             if len(line) == MAX_ROW_CHARACTERS:
@@ -50,7 +52,14 @@ def lines(stream: IO[bytes]) -> Iterator[str]:
             if not line.isascii() and _UNDECODED.search(line):
                 line = decode_text(line.encode("utf-8", "surrogateescape"))
             # Files that were joined end to end have a byte-order mark at each seam, and DOS marks the end.
-            yield line.lstrip("\ufeff").rstrip("\x1a")
+            line = line.lstrip("\ufeff").rstrip("\x1a")
+            # A table copied from a chat or a README comes between two fences.
+            if first and _FENCE.fullmatch(line):
+                line, fenced = "\n", True
+            elif fenced and line.strip() == "```":
+                line = "\n"
+            first = first and not line.strip()
+            yield line
 
 
 def _is_mostly_utf8(sample: bytes) -> bool:
@@ -59,8 +68,14 @@ def _is_mostly_utf8(sample: bytes) -> bool:
     return faults * 4 <= len(text) - len(text.encode("ascii", "ignore"))
 
 
-def split(text: Iterable[str], recognised: Callable[[list[str]], int] = lambda cells: 0) -> Iterator[Cells]:
-    """The rows that are not blank. `recognised` counts the known column names in a row, to help find the separator."""
+def split(
+    text: Iterable[str], recognised: Callable[[list[str]], int] = lambda cells: 0, *, prose: bool = False
+) -> Iterator[Cells]:
+    """The rows that are not blank.
+
+    `recognised` counts the known column names in a row, to help find the separator. With `prose`, a file that has no
+    such names is divided at tabs alone.
+    """
     rest = iter(text)
     sample = list(islice(rest, _SAMPLE_LINES))
     if sample and (declared := _DECLARED_SEPARATOR.fullmatch(sample[0])):
@@ -73,7 +88,11 @@ def split(text: Iterable[str], recognised: Callable[[list[str]], int] = lambda c
         # Commas turn up evenly in prose and in numbers; tabs do not.
         return max(map(recognised, rows[:30]), default=0), count, width if separator != "\t" else width * 100
 
-    return _parse(chain(sample, rest), max(_SEPARATORS, key=fit))
+    separator = max(_SEPARATORS, key=fit)
+    headers = [row.cells for row in islice(_parse(iter(sample), separator), 30) if recognised(row.cells)]
+    # Under a header of one name, or with no header, commas belong to the text.
+    undivided = all(len(cells) == 1 for cells in headers) if headers else prose
+    return _parse(chain(sample, rest), "\t" if undivided else separator)
 
 
 def _parse(text: Iterator[str], separator: str) -> Iterator[Cells]:
@@ -89,7 +108,7 @@ def _parse(text: Iterator[str], separator: str) -> Iterator[Cells]:
     number = 1
     while True:
         try:
-            for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=separator != " ", strict=True):
+            for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=True, strict=True):
                 if any(cell.strip() for cell in cells):
                     yield Cells(number, cells)
                 number += len(taken)

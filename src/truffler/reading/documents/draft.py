@@ -14,7 +14,9 @@ MAX_PAIRS = 200
 _MAX_PAIR_NAME = 80
 _CONTEXT = 120
 
-_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\ud800-\udfff\ufeff\ufffe\uffff]")
+_UNPRINTABLE = re.compile(
+    "\x1b\\[[0-9;]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\ud800-\udfff\ufeff\ufffe\uffff]"
+)
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _INLINE_MARKUP = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|#(?=#*$)")
 _BLOCK_MARKUP = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[#>+=-]))")
@@ -28,8 +30,8 @@ _OPENERS = {")": "(", "]": "[", "}": "{"}
 
 
 def printable(text: str) -> str:
-    """Without control characters and lone surrogates, and with one kind of line break."""
-    return _UNPRINTABLE.sub("", _LINE_BREAK.sub("\n", text))
+    """Without control characters, colour codes and lone surrogates, and with one kind of space and of line break."""
+    return _UNPRINTABLE.sub("", _LINE_BREAK.sub("\n", text)).replace("\xa0", " ").replace("\u202f", " ")
 
 
 def one_line(text: str) -> str:

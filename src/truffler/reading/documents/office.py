@@ -22,7 +22,11 @@ def read_docx(original: Original, kind: str) -> Reading:
     archive, draft, main = _open(original, "word/document.xml")
     styles = [style for name in archive.related(main, "styles") for style in archive.xml(name).iter("{*}style")]
     by_id = {attribute(style, "styleId"): style for style in styles}
-    for name in [main, *archive.related(main, "footnotes", "endnotes"), *archive.related(main, "header", "footer")]:
+    for name in [
+        main,
+        *archive.related(main, "footnotes", "endnotes", "comments"),
+        *archive.related(main, "header", "footer"),
+    ]:
         _Part(archive, name, draft, by_id).add()
     return draft.reading(kind)
 

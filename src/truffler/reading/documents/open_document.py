@@ -7,9 +7,7 @@ from truffler.reading.documents.flow import Flow, hyperlink
 from truffler.reading.xml import Element, attribute, local_name, text_of
 
 _CHARACTERS = {"s": " ", "tab": "\t", "line-break": "\n"}
-_UNSEEN = frozenset({"tracked-changes", "annotation", "note-citation", "ruby-text", "binary-data", "page-number"})
-_ASIDES = frozenset({"note", "frame", "custom-shape", "g"})
-"""They stand inside a paragraph, and hold paragraphs of their own."""
+_UNSEEN = frozenset({"tracked-changes", "note-citation", "ruby-text", "binary-data", "page-number"})
 _PROPERTIES = {"title": "title", "description": "description", "language": "language", "initial-creator": "author",
                "creation-date": "date"}  # fmt: skip
 
@@ -87,7 +85,8 @@ def _words(parent: Element, asides: list[Element]) -> str:
         name = local_name(child)
         if name in _CHARACTERS:
             words.append(_CHARACTERS[name])
-        elif name in _ASIDES:
+        elif name in ("frame", "g") or child.find("{*}p") is not None or child.find("{*}note-body") is not None:
+            # Notes, comments and drawings stand inside a paragraph, and hold paragraphs of their own.
             asides.append(child)
         elif name not in _UNSEEN:
             words.append(hyperlink(attribute(child, "href") if name == "a" else "", _words(child, asides)))

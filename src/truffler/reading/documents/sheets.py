@@ -19,7 +19,7 @@ from truffler.reading.xml import Element, attribute, text_of
 MAX_CELLS = 20_000_000
 """In the rectangle around a sheet's values, empty cells too: calamine sets memory aside for each."""
 
-_FILLED_CELL = re.compile(rb"<(?:\w+:)?c\s[^>]*?\br=[\"']([A-Za-z]{1,4})(\d{1,9})[\"'][^>]*(?<!/)>")
+_FILLED_CELL = re.compile(rb"<(?:\w+:)?c\s[^<>]{0,500}?\br=[\"']([A-Za-z]{1,4})(\d{1,9})[\"'][^<>]*+(?<!/)>")
 _DEFAULT_NAME = re.compile(r"(Sheet|Tabelle|Feuil|Hoja|Foglio|Blad|Лист) ?\d+")
 _LINK_FORMULA = re.compile(r'HYPERLINK\(\s*"([^"]+)"', re.I)
 _XLS_PASSWORD, _XLS_SHEET, _XLS_LINK = 0x002F, 0x0085, 0x01B8
@@ -58,8 +58,8 @@ def sheets(body: bytes, kind: str, draft: Draft | None = None) -> Iterator[Sheet
     import python_calamine as calamine
 
     survey = {"xlsx": _survey_xlsx, "xlsb": _survey_xlsx, "ods": _survey_ods}.get(kind)
-    targets = survey(Archive(body)) if survey else _survey_xls(body)
     try:
+        targets = survey(Archive(body)) if survey else _survey_xls(body)
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(body))
         if draft:
             stated = book.workbook_properties
@@ -72,9 +72,11 @@ def sheets(body: bytes, kind: str, draft: Draft | None = None) -> Iterator[Sheet
                 yield Sheet(about.name, rows, targets.get(about.name, {}), hidden)
     except calamine.PasswordError:
         raise encrypted() from None
+    except UnreadableError:
+        raise
     except BaseException as error:
         # A panic in Rust arrives as a class that cannot be imported and is no Exception.
-        if isinstance(error, calamine.CalamineError) or type(error).__name__ == "PanicException":
+        if isinstance(error, Exception) or type(error).__name__ == "PanicException":
             raise UnreadableError("damaged", "the workbook is cut short or corrupt") from None
         raise
 

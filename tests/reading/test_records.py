@@ -1,0 +1,52 @@
+import json
+
+from truffler.model.reading import Original, ReadOptions
+from truffler.reading.formats import RECORD_TYPE
+from truffler.reading.reader import read
+from truffler.reading.records import records
+
+
+def load(path, content):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(content, encoding="utf-8")
+    return list(records(path))
+
+
+def reading(record):
+    return read(Original(record.original, content_type=RECORD_TYPE), ReadOptions(), careful=True)
+
+
+def test_a_row_becomes_a_document(tmp_path):
+    row = {"_id": 7, "Name": "Kea", "abstract": "A parrot \ud800", "link": "https://a.org", "metadata": {"year": 2020}}
+    (record,) = load(tmp_path / "a.jsonl", json.dumps(row))
+    assert (record.source_id, record.title, record.text, record.url) == ("7", "Kea", "A parrot", "https://a.org/")
+    assert (record.fields, json.loads(record.original)) == ({"metadata": {"year": 2020}}, row)
+    found = reading(record)
+    assert (found.type, found.title, found.text) == ("record", "Kea", "A parrot")
+    assert found.metadata == {"pairs": [["year", "2020"]], "date": "2020"}
+
+
+def test_without_a_text_column_the_other_columns_are_the_text(tmp_path):
+    (record,) = load(tmp_path / "a.csv", "Survey\nSpecies,Count,Note\nKea,3,\n")
+    assert record.text == reading(record).text == "Species: Kea\nCount: 3"
+
+
+def test_an_empty_text_is_still_a_record(tmp_path):
+    (record,) = load(tmp_path / "a.csv", "id,title,text,note\n1,,,x\n")
+    assert (record.source_id, reading(record).text) == ("1", "")
+
+
+def test_made_up_ids_survive_sorting_and_editing_and_never_clash(tmp_path):
+    def ids(path, content):
+        return [record.source_id for record in load(path, "title,text\n" + content)]
+
+    kea, tui, second_tui = ids(tmp_path / "a.csv", "Kea,a\nTui,b\nTui,b\n")
+    assert tui != second_tui
+    assert ids(tmp_path / "a.csv", "Tui,b\nKea,corrected\n") == [tui, kea]
+    assert ids(tmp_path / "other" / "a.csv", "Kea,a\n") != [kea]
+
+
+def test_a_repeated_id_is_reported_instead_of_overwriting(tmp_path):
+    first, second = load(tmp_path / "a.csv", "id,text\n1,a\n1,b\n")
+    assert first.text == "a"
+    assert str(second).startswith("line 3: its id '1' is taken by line 2")
