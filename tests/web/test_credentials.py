@@ -15,6 +15,7 @@ NETSCAPE = """# Netscape HTTP Cookie File
 #HttpOnly_.a.test\tTRUE\t/\tFALSE\t0\twide\t1
 a.test\tFALSE\t/docs\tTRUE\t99999999999\tnarrow\tx y
 a.test\tFALSE\t/\tFALSE\t1000\told\t3
+a.test\tFALSE\t/\tFALSE\t0\t\tnameless
 """
 EXPORTED = [
     {"domain": ".a.test", "hostOnly": False, "name": "wide", "value": "1", "expires": -1},
@@ -33,7 +34,7 @@ def load(tmp_path, data, **options):
     [
         NETSCAPE.encode(),
         NETSCAPE.replace("\n", "\r\n").encode("utf-16"),
-        NETSCAPE.replace("\t", "    ").lower().encode("utf-8-sig"),
+        NETSCAPE.rpartition("a.test")[0].replace("\t", "    ").lower().encode("utf-8-sig"),
         NETSCAPE.replace("\t0\t", "\t\t").encode(),
         json.dumps(EXPORTED).encode(),
         json.dumps({"cookies": [*EXPORTED, 7]}).encode(),
@@ -49,7 +50,7 @@ def test_cookies_go_only_where_they_say(tmp_path, data):
 
 @pytest.mark.parametrize("data", [b"", b"login=secret", b"[{", b"SQLite format 3\x00\xff", b"[[]]"])
 def test_a_file_without_cookies_is_refused_without_quoting_it(tmp_path, data):
-    with pytest.raises(UsageError, match="holds no cookies") as error:
+    with pytest.raises(UsageError, match=r"holds no cookies|not valid JSON") as error:
         load(tmp_path, data)
     assert "secret" not in str(error.value)
 

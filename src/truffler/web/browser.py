@@ -95,11 +95,11 @@ class Browser:
                 return None
             if problem := unavailable():
                 return problem
-            from playwright.async_api import async_playwright
-
             while len(self._failed_starts) < _MAX_FAILED_STARTS:
                 await self._stop()
                 try:
+                    from playwright.async_api import async_playwright
+
                     self._playwright = await async_playwright().start()
                     self._chromium = await chromium.launch(self._playwright, await self._dead_end.start())
                 except Exception as error:

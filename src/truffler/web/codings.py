@@ -3,9 +3,10 @@
 import sys
 import zlib
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import brotli
-from isal import igzip_lib, isal_zlib
+from isal import isal_zlib
 
 from truffler.model.errors import UnreadableError
 from truffler.model.outcome import Fetched
@@ -19,7 +20,7 @@ MAX_LAYERS = 5
 _STEP = 256 * 1024
 _GZIP = b"\x1f\x8b\x08"
 _ZSTD = b"\x28\xb5\x2f\xfd"
-_ERRORS = (EOFError, zlib.error, igzip_lib.IsalError, brotli.error, zstd.ZstdError)
+_ERRORS: tuple[Any, ...] = (EOFError, zlib.error, isal_zlib.error, brotli.error, zstd.ZstdError)
 _UNPACKED_STARTS = (b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\xff\xfe", b"\xfe\xff")
 _CONTROL_BYTES = bytes([*range(9), 11, *range(14, 27), *range(28, 32)])
 

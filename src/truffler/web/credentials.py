@@ -18,10 +18,7 @@ MAX_COOKIE_FILE_BYTES = 20_000_000
 
 _HEADER = re.compile(r"\s*([\w!#$%&'*+.^`|~-]+)\s*:[ \t]*([^\x00-\x08\x0a-\x1f\x7f]*?)\s*", re.ASCII)
 _MANAGED_HEADERS = ("host", "content-length", "transfer-encoding", "connection")
-_COOKIE_LINE = re.compile(
-    r"(?:#HttpOnly_)?([^\s#]\S*)\s+(TRUE|FALSE)\s+(/\S*)\s+(TRUE|FALSE)\s+(?:(-?[\d.]+)\s+|(?<=\t))(\S+)(?:\s(.*))?",
-    re.IGNORECASE,
-)
+_COLUMNS = ("domain", "subdomains", "path", "secure", "expires", "name", "value")
 _UNSENDABLE = re.compile(r"[\x00-\x1f\x7f;]")
 
 
@@ -102,7 +99,7 @@ def _read_cookies(path: Path) -> tuple[Cookie, ...]:
     if len(data) > MAX_COOKIE_FILE_BYTES:
         raise UsageError(f"{path} is over 20 MB. Export only the cookies of the sites to crawl.")
     text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "replace").strip()
-    entries = _json_entries(text) if text.startswith(("[", "{")) else _netscape_entries(text)
+    entries = _json_entries(text, path) if text.startswith(("[", "{")) else _netscape_entries(text)
     cookies = [cookie for entry in entries if (cookie := _cookie(entry))]
     if not cookies:
         raise UsageError(f"{path} holds no cookies. Export them from your browser as cookies.txt or JSON.")
@@ -116,24 +113,23 @@ def _read_cookies(path: Path) -> tuple[Cookie, ...]:
 
 def _netscape_entries(text: str) -> list[Any]:
     entries: list[Any] = []
-    for line in (line.strip() for line in text.splitlines()):
-        if match := _COOKIE_LINE.fullmatch(line):
-            entry = dict(
-                zip(
-                    ("domain", "subdomains", "path", "secure", "expires", "name", "value"),
-                    match.groups(""),
-                    strict=True,
-                )
-            )
-            entries.append(entry | {"hostOnly": entry["subdomains"].lower() == "false"})
-        elif line and not line.startswith("#"):
-            entries.append(None)
+    for line in text.splitlines():
+        line = re.sub(r"(?i)^#HttpOnly_", "", line.strip())
+        if not line or line.startswith("#"):
+            continue
+        # Pasting through a terminal or an editor turns tabs into spaces.
+        cells = line.split("\t") if "\t" in line else line.split(maxsplit=6)
+        entry = dict(zip(_COLUMNS, [*(cell.strip() for cell in cells), ""], strict=False))
+        flag = entry.get("subdomains", "").lower()
+        entries.append({**entry, "hostOnly": flag == "false"} if flag in ("true", "false") else None)
     return entries
 
 
-def _json_entries(text: str) -> list[Any]:
+def _json_entries(text: str, path: Path) -> list[Any]:
     try:
         data = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise UsageError(f"{path} is not valid JSON (line {error.lineno}). Export the cookies again.") from None
     except (ValueError, RecursionError):
         return []
     entries = data.get("cookies", [data]) if isinstance(data, dict) else data
@@ -142,7 +138,7 @@ def _json_entries(text: str) -> list[Any]:
 
 def _cookie(entry: Any) -> Cookie | None:
     try:
-        name, value, domain = str(entry["name"]), str(entry["value"]).strip(), entry["domain"]
+        name, value, domain = entry["name"].strip(), str(entry["value"]).strip(), entry["domain"]
         expires = float(entry.get("expirationDate") or entry.get("expires") or entry.get("expiry") or 0)
         url = resolve(f"http://{domain.lstrip('.')}/")
     except (KeyError, TypeError, ValueError, AttributeError):
