@@ -1,0 +1,89 @@
+"""Reads an ontology from a file. The content tells the format."""
+
+import gzip
+import logging
+import re
+import zlib
+from functools import cache
+from importlib import resources
+from os import PathLike
+from pathlib import Path
+
+from truffler.model.concept import Ontology
+from truffler.model.errors import TrufflerError, UnreadableError
+from truffler.ontology.obo import read_obo
+from truffler.ontology.outline import read_outline
+from truffler.reading.encoding import decode_text
+
+DEFAULT = "default"
+MAX_BYTES = 100_000_000
+MAX_DEPTH = 100
+
+_FORMATS = "Give SKOS, OWL or RDFS (as Turtle, RDF/XML or JSON-LD), OBO, or an indented outline."
+_XML = re.compile(r"<(?:[?!]|[\w.-]+(?::[\w.-]+)?(?:\s+[\w:.-]+\s*=)|[\w.-]+\s*/?>\s*<|rdf:RDF)")
+_JSON = re.compile(r'(?:\[\s*)?\{\s*["}]|\[\s*[]"]')
+_TURTLE = re.compile(r"(?im)^\s*(?:@?prefix\s+[\w.-]*:\s*<|@?base\s+<|(?:<[^\s<>]*>|_:\S+)\s+(?:<[^\s<>]+>|a)\s)")
+_OBO = re.compile(r"(?im)^[ \t]*\[Term\][ \t]*\r?$|\Aformat-version:")
+_OTHER_OWL = re.compile(r"(?m)^(?:Prefix|Ontology)(?:\(|: *[\w]*:? *<)")
+
+log = logging.getLogger(__name__)
+
+
+def load_ontology(source: str | PathLike[str], language: str = "en") -> Ontology:
+    """The ontology in a file, or for "default" the one that is shipped. Labels in `language` are the ones shown."""
+    if source == DEFAULT:
+        return default_ontology()
+    path = Path(source).expanduser()
+    if re.match("https?:/", str(source)):
+        raise TrufflerError(f"Ontologies are read from files. Download {source} and give its path.")
+    if not path.exists() or path.is_dir():
+        raise TrufflerError(f"There is no file {source}. Give an ontology's file, or '{DEFAULT}' for the general one.")
+    try:
+        ontology = _parse(_content(path), path, language)
+    except UnreadableError as error:
+        raise TrufflerError(f"{source} cannot be read as an ontology: {error.detail}. {_FORMATS}") from None
+    if not ontology:
+        raise TrufflerError(f"{source} holds no concepts or classes. {_FORMATS}")
+    if max(ontology.depth(concept.iri) for concept in ontology) >= MAX_DEPTH:
+        raise TrufflerError(f"{source} is more than {MAX_DEPTH} levels deep. Check its broader links.")
+    if ontology.cut:
+        lower, upper = (ontology[iri].label for iri in ontology.cut[0])
+        more = f", and so on for {len(ontology.cut) - 1:,} more" if ontology.cut[1:] else ""
+        log.warning('%s has a cycle: "%s" is no longer under "%s"%s.', source, lower, upper, more)
+    ontology.name = ontology.name or path.name
+    return ontology
+
+
+@cache
+def default_ontology() -> Ontology:
+    outline = resources.files(__package__).joinpath("default.txt").read_text(encoding="utf-8")
+    return Ontology(read_outline(outline, "en"), name=DEFAULT)
+
+
+def _content(path: Path) -> bytes:
+    with path.open("rb") as file:
+        try:
+            body = (gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file).read(MAX_BYTES + 1)
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            raise UnreadableError("damaged", "its compression is damaged") from None
+    if len(body) > MAX_BYTES:
+        raise TrufflerError(f"{path} holds more than {MAX_BYTES // 10**6} MB. Give the part of it that you need.")
+    return body
+
+
+def _parse(body: bytes, path: Path, language: str) -> Ontology:
+    text = decode_text(body, markup=body.lstrip().startswith(b"<?xml"))
+    start = text[:100_000].strip()
+    if "\0" in start or body.startswith((b"%PDF", b"PK\x03\x04", b"{\\rtf")):
+        raise UnreadableError("unsupported", "it is not plain text")
+    if _OTHER_OWL.search(start):
+        raise UnreadableError("unsupported", "it is in OWL's functional or Manchester syntax")
+    syntax = "xml" if _XML.match(start) else "json-ld" if _JSON.match(start) else None
+    if not syntax and _OBO.search(start):
+        return read_obo(text)
+    if not syntax and not _TURTLE.search(re.sub(r"\n\s+", "\n", start)):
+        return Ontology(read_outline(text))
+    from truffler.ontology.graphs import parse_graph
+    from truffler.ontology.rdf import read_graph
+
+    return read_graph(parse_graph(text, syntax or "turtle", path.resolve().as_uri()), language)

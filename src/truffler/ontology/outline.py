@@ -1,0 +1,131 @@
+"""Reads an indented outline, as people type one or save it from a spreadsheet or a word processor.
+
+Birds | Aves -- feathered animals
+  Seabirds
+    also under: Marine life
+    see also: Fisheries
+"""
+
+import csv
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from truffler.model.concept import Concept, Wording
+from truffler.model.errors import UnreadableError
+from truffler.ontology.names import iri_from_path, ordered, tidy
+
+MAX_LABEL = 300
+
+_LINE = re.compile(
+    r"""(?P<indent>[\s│├└─\u200b\ufeff]*)
+        (?:(?P<hashes>\#{1,6})\s+)?
+        (?:(?P<bullets>[-*+–—]+\s|[•◦▪▫‣·●○■\uf0b7\uf0a7]|o\t)\s*)?
+        (?:(?P<number>\d+(?:\.\d+)+\.?|\d+[.)]|(?:[a-zA-Z]|[ivxIVX]+)(?:\)|\.(?=\s+[A-Z])))\s+)?
+        (?P<text>.*)""",
+    re.VERBOSE,
+)
+_NOTE = re.compile(r"(?:(also under|see also|synonyms?|definition)\s*:|(?-i:(BT|RT|UF|SN))[:\s])\s*(.+)", re.IGNORECASE)
+_NOTES = {"bt": "also under", "rt": "see also", "uf": "synonyms", "synonym": "synonyms", "sn": "definition"}
+_DEFINITION = re.compile(r"\s(?:--|—|–)\s|:\s(?=[a-z])")
+_ESCAPED = re.compile(r"\\(.)")
+# While a line is taken apart, an escaped character hides in a private plane.
+_PLANE = 0xF0000
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Entry:
+    path: tuple[str, ...]
+    notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+
+def read_outline(text: str, language: str = "") -> list[Concept]:
+    entries: dict[str, _Entry] = {}
+    above: list[tuple[tuple[int, ...], _Entry]] = []
+    for number, level, line in _lines(text):
+        while above and above[-1][0] >= level:
+            above.pop()
+        if above and (note := _NOTE.fullmatch(line)):
+            kind = (note[1] or note[2]).lower()
+            kind = _NOTES.get(kind, kind)
+            above[-1][1].notes[kind] += [note[3]] if kind == "definition" else re.split("[|;]", note[3])
+            continue
+        names, *definition = _DEFINITION.split(line, maxsplit=1)
+        label, *synonyms = re.split(r"\||\s=\s", names.removesuffix(":"))
+        if len(label) > MAX_LABEL:
+            raise UnreadableError("unsupported", f"line {number} is too long to be the name of a concept")
+        if not (steps := _steps(label)):
+            continue
+        path = above[-1][1].path if above else ()
+        for step in steps:
+            entry = entries.setdefault(iri_from_path([*path, step]), _Entry((*path, step)))
+            path = entry.path
+        entry.notes["synonyms"] += synonyms
+        entry.notes["definition"] += definition
+        above.append((level, entry))
+    return list(_concepts(entries, language))
+
+
+def _lines(text: str) -> Iterator[tuple[int, tuple[int, ...], str]]:
+    """Each line's number, its level, and its text without markers. A deeper line has a greater level."""
+    for number, line in enumerate(_from_columns(text.splitlines()), 1):
+        line = _ESCAPED.sub(lambda match: chr(_PLANE + ord(match[1])) if match[1].isascii() else match[0], line)
+        parts = _LINE.match(line)
+        if not parts or parts["text"].startswith("//") or not any(map(str.isalnum, _shown(parts["text"]))):
+            continue
+        level = (
+            len(parts["hashes"] or "#" * 7),
+            len(re.sub("[\u200b\ufeff]", "", parts["indent"]).expandtabs(4)),
+            (parts["number"] or "").rstrip(".").count("."),
+            len((parts["bullets"] or "").strip()),
+        )
+        yield number, level, tidy(parts["text"].replace("**", ""))
+
+
+def _from_columns(lines: list[str]) -> list[str]:
+    """A spreadsheet's export, with a column for each level, as indented lines. Other lines stay as they are."""
+    for separator in ",;":
+        if any(line.startswith((separator, f'""{separator}')) and line.strip(f'{separator}" ') for line in lines):
+            try:
+                rows = list(csv.reader(lines, delimiter=separator))
+            except csv.Error as error:
+                raise UnreadableError("damaged", f"its columns are damaged ({error})") from None
+            return [" " * column + cell.strip() for row in rows for column, cell in enumerate(row) if cell.strip()]
+    return lines
+
+
+def _steps(path: str) -> list[str]:
+    return [label for step in path.split(" > ") if (label := _shown(step))]
+
+
+def _shown(text: str) -> str:
+    return tidy(re.sub(f"[{chr(_PLANE)}-{chr(_PLANE + 127)}]", lambda match: chr(ord(match[0]) - _PLANE), text))
+
+
+def _concepts(entries: dict[str, _Entry], language: str) -> Iterator[Concept]:
+    by_ending: dict[str, str] = {}
+    for iri, entry in entries.items():
+        for length in (1, 2):
+            by_ending.setdefault(iri_from_path(entry.path[-length:]), iri)
+
+    def named(entry: _Entry, kind: str) -> Iterator[str]:
+        for steps in filter(None, map(_steps, entry.notes[kind])):
+            if (iri := iri_from_path(steps)) in entries or iri in by_ending:
+                yield iri if iri in entries else by_ending[iri]
+            else:
+                log.warning('"%s" refers to "%s", which is not in the outline.', entry.path[-1], " > ".join(steps))
+
+    for iri, entry in entries.items():
+        synonyms = (Wording(_shown(name), language, "alternative") for name in entry.notes["synonyms"])
+        parent = [iri_from_path(entry.path[:-1])] if entry.path[1:] else []
+        yield Concept(
+            iri,
+            ordered([Wording(entry.path[-1], language), *synonyms]),
+            ordered(Wording(_shown(definition), language) for definition in entry.notes["definition"]),
+            broader=(*parent, *named(entry, "also under")),
+            related=tuple(named(entry, "see also")),
+        )
