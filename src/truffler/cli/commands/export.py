@@ -1,29 +1,76 @@
-import dataclasses
 import sys
-from contextlib import ExitStack
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option, Typer
 
+from truffler.cli import output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json
 from truffler.collection import Collection
+from truffler.export import formats
+from truffler.model.errors import UsageError
+from truffler.model.progress import silent
 
 commands = Typer()
+
+_FORMATS = ", ".join(format.name for format in formats.FORMATS)
 
 
 @commands.command()
 def export(
-    path: Annotated[Path | None, Option("--output", "-o", metavar="PATH", help="Write here.")] = None,
-    all: Annotated[bool, Option("--all", help="Every document that was read, kept or not.")] = False,
+    path: Annotated[
+        Path | None, Option("--output", "-o", metavar="PATH", help="Write here, in the format that the suffix tells.")
+    ] = None,
+    format: Annotated[str | None, Option("--format", "-f", metavar="NAME", help=f"One of {_FORMATS}.")] = None,
+    all: Annotated[bool, Option("--all", help="Every document that was read, even if dropped or gone.")] = False,
+    fields: Annotated[str | None, Option(metavar="A,B", help="Only these fields, such as url,title,text.")] = None,
+    query: Annotated[str | None, Option(metavar="TEXT", help="Only the documents that match this search.")] = None,
+    since: Annotated[
+        str | None, Option(metavar="WHEN", help="Only what is new or changed since a date, a time or an age (7d).")
+    ] = None,
+    parts: Annotated[
+        str | None, Option(metavar="GRADES", help="Only the passages graded so: core, related, background.")
+    ] = None,
     folder: Folder = DEFAULT_FOLDER,
     json: Json = False,
 ) -> None:
-    """Write the documents out."""
-    from json import dumps
+    """Write the documents out, as JSON Lines or in another format.
 
-    with Collection(folder) as collection, ExitStack() as held:
-        documents = collection.documents(all=all)
-        stream = held.enter_context(path.open("w", encoding="utf-8")) if path else sys.stdout
-        for document in documents:
-            print(dumps(dataclasses.asdict(document)), file=stream)
+    \b
+      truffler export > birds.jsonl
+      truffler export -o birds.xlsx --fields url,title,keywords --since 7d
+      truffler export -o notes --format markdown --parts core
+      truffler export -o kiwi.ris --query "kiwi type:pdf"
+    """
+    path = None if path == Path("-") else path
+    chosen = formats.choose(format, path)
+    if path is None and chosen.folder:
+        raise UsageError(f"The format {chosen.name} is a folder of files. Name a new folder or a .zip with --output.")
+    if path is None and json and chosen.name != "jsonl":
+        raise UsageError("--json asks for JSON Lines, and --format for something else. Leave one out.")
+    # A bar would be torn up by records that go to the same terminal.
+    watching = nullcontext(silent) if path is None and sys.stdout.isatty() else output.progress()
+    with Collection(folder) as collection, watching as progress:
+        written = _exporter(collection, query)(
+            path or sys.stdout,
+            format=chosen.name,
+            all=all,
+            fields=fields,
+            query=query,
+            since=since,
+            parts=parts,
+            progress=progress,
+        )
+    if path and json:
+        output.emit({"documents": written, "format": chosen.name, "output": path})
+    elif path:
+        output.note(f"Wrote {output.count(written, 'document')} to {path}.")
+    elif not written:
+        output.note("No document was written." + ("" if all else " --all includes those that were not kept."))
+
+
+def _exporter(collection, query):  # type: ignore[no-untyped-def]
+    from truffler.export.exporter import Exporter
+
+    return collection.export if query else Exporter(collection._open(), None)  # type: ignore[arg-type]

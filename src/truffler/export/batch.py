@@ -1,0 +1,32 @@
+"""What a writer is given."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from truffler.export.records import record
+from truffler.model.document import Document
+from truffler.model.errors import TrufflerError
+from truffler.store.store import Store
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class Batch:
+    store: Store
+    documents: Iterator[Document]
+    """They can be gone through once."""
+    fields: tuple[str, ...]
+    since: str = ""
+    compressed: bool = False
+    """For a format that does its own compression."""
+    left_out: int = 0
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        return (record(document, self.fields) for document in self.documents)
+
+    def leave_out(self, document: Document, error: TrufflerError) -> None:
+        log.warning("Not exported: %s: %s", document.url, error)
+        self.left_out += 1

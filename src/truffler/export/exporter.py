@@ -1,0 +1,143 @@
+"""Chooses documents, and hands them to a format's writer."""
+
+import gzip
+import io
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any, Protocol
+
+from truffler.export import destination, formats
+from truffler.export.batch import Batch
+from truffler.export.records import chosen_fields
+from truffler.export.since import Since, moment
+from truffler.model.document import Document
+from truffler.model.errors import TrufflerError, UsageError
+from truffler.model.progress import Progress, silent
+from truffler.store.store import Store
+
+log = logging.getLogger(__name__)
+
+
+class Matcher(Protocol):
+    def matching(self, query: str) -> list[int]: ...
+
+
+class Exporter:
+    def __init__(self, store: Store, searcher: Matcher) -> None:
+        self._store = store
+        self._searcher = searcher
+
+    def __call__(
+        self,
+        output: destination.Output,
+        *,
+        format: str | None = None,
+        all: bool = False,
+        fields: str | Sequence[str] | None = None,
+        query: str | None = None,
+        since: Since | None = None,
+        parts: str | Sequence[str] | None = None,
+        progress: Progress = silent,
+    ) -> int:
+        """Writes the kept documents, or with `all` every one that was read, and returns how many.
+
+        The format follows from the suffix, and is JSON Lines for a stream. `query` chooses the documents that match a
+        search; `since` those new or changed since a date, a time or an age ("7d"). `parts` keeps only the passages
+        with those grades: core, related, background.
+        """
+        target = destination.checked(output, self._store.folder)
+        chosen = formats.choose(format, target if isinstance(target, Path) else None)
+        _check(chosen, target, fields=fields is not None, parts=parts is not None)
+        columns = chosen.fields if fields is None else chosen_fields(_names(fields))
+        start = "" if since is None else moment(since)
+        documents = _tracked(self._store, self._ids(all, query, start), progress)
+        if parts is not None:
+            documents = _trimmed(self._store, documents, _names(parts))
+        counted = _Counted(documents)
+        batch = Batch(self._store, counted, columns, start)
+        _write(chosen, batch, target)
+        return counted.count - batch.left_out
+
+    def _ids(self, all: bool, query: str | None, since: str) -> list[int]:
+        ids = self._store.database.column(
+            "select id from documents where (? or (kept and gone_at is null)) "
+            "and max(changed_at, coalesce(gone_at, '')) >= ? order by id",
+            *(all, since),
+        )
+        if query is None:
+            return ids
+        allowed = set(ids)
+        return [id for id in self._searcher.matching(query) if id in allowed]
+
+
+def _names(names: str | Sequence[str]) -> list[str]:
+    listed = names.replace(";", ",").split(",") if isinstance(names, str) else names
+    return [name.strip() for name in listed if name.strip()]
+
+
+def _check(format: formats.Format, target: Path | IO[Any], *, fields: bool, parts: bool) -> None:
+    if fields and not format.fields:
+        raise UsageError(f"The format {format.name} has fields of its own. Leave out --fields.")
+    if parts and not format.has_text:
+        raise UsageError(f"The format {format.name} does not hold the main text. Leave out --parts.")
+    takes_only_text = isinstance(target, io.TextIOBase) and not hasattr(target, "buffer")
+    if format.binary and not isinstance(target, Path) and (takes_only_text or target.isatty()):
+        raise UsageError(f"The format {format.name} is not text. Name a file with --output.")
+
+
+def _tracked(store: Store, ids: list[int], progress: Progress) -> Iterator[Document]:
+    for done, document in enumerate(store.documents.load(ids), 1):
+        yield document
+        progress("Exporting", done, len(ids))
+
+
+def _trimmed(store: Store, documents: Iterator[Document], parts: list[str]) -> Iterator[Document]:
+    from truffler.export.passages import Grader, chosen_grades
+    from truffler.language.words import count_words
+
+    grades, grader = chosen_grades(parts), Grader(store)
+    if grader.topic is None:
+        raise TrufflerError("Passages are graded against the topic, and this collection has none. Leave out --parts.")
+
+    def trim() -> Iterator[Document]:
+        empty = 0
+        for document in documents:
+            if text := grader.keep(document.text, grades):
+                yield replace(document, text=text, markdown="", word_count=count_words(text))
+            else:
+                empty += 1
+        if empty:
+            log.warning("Documents left out for having no %s passage: %s.", " or ".join(parts), f"{empty:,}")
+
+    return trim()
+
+
+def _write(format: formats.Format, batch: Batch, target: Path | IO[Any]) -> None:
+    writer = format.load()
+    if format.folder:
+        destination.write_folder(writer(batch), target)
+        return
+    zipped = isinstance(target, Path) and target.suffix.lower() == ".gz"
+    with destination.opened(target) as stream:
+        if format.name == "warc":
+            # Readers seek to single records, so each is compressed on its own.
+            batch.compressed = zipped or not isinstance(target, Path)
+            writer(batch, stream)
+        elif zipped:
+            with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
+                writer(batch, packed)
+        else:
+            writer(batch, stream)
+
+
+class _Counted(Iterator[Document]):
+    def __init__(self, documents: Iterator[Document]) -> None:
+        self._documents = documents
+        self.count = 0
+
+    def __next__(self) -> Document:
+        document = next(self._documents)
+        self.count += 1
+        return document

@@ -1,0 +1,63 @@
+"""The formats that `export` writes. A new one is a writer and a row in `FORMATS`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from truffler.export.records import BRIEF_FIELDS, FIELDS
+from truffler.model.errors import UsageError
+
+
+@dataclass(frozen=True, slots=True)
+class Format:
+    name: str
+    writer: str
+    """`module:function`, loaded on use. It is called with a `Batch` and a binary stream."""
+    suffixes: tuple[str, ...] = ()
+    media_type: str = "application/zip"
+    fields: tuple[str, ...] = ()
+    """What it holds unless the user chooses. Empty if the format itself decides."""
+    has_text: bool = False
+    """It holds the main text, so a part of that can be chosen."""
+    binary: bool = False
+    folder: bool = False
+    """Its writer takes only the `Batch`, and yields the name and the bytes of each file."""
+
+    def load(self) -> Callable[..., Any]:
+        module, _, function = self.writer.partition(":")
+        writer: Callable[..., Any] = getattr(import_module(module, "truffler.export.writers"), function)
+        return writer
+
+
+_COLUMNS = (*BRIEF_FIELDS, "text")
+_EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+FORMATS = (
+    Format("jsonl", ".json:write_lines", (".jsonl", ".ndjson"), "application/jsonl", FIELDS, has_text=True),
+    Format("json", ".json:write_array", (".json",), "application/json", FIELDS, has_text=True),
+    Format("csv", ".tables:write_csv", (".csv",), "text/csv", _COLUMNS, has_text=True),
+    Format("xlsx", ".tables:write_xlsx", (".xlsx",), _EXCEL, _COLUMNS, has_text=True, binary=True),
+    Format("xml", ".xml:write_xml", (".xml",), "application/xml", _COLUMNS, has_text=True),
+    Format("markdown", ".folders:markdown_files", fields=BRIEF_FIELDS, has_text=True, binary=True, folder=True),
+    Format("originals", ".folders:original_files", fields=BRIEF_FIELDS, binary=True, folder=True),
+    Format("ris", ".ris:write_ris", (".ris",), "application/x-research-info-systems"),
+    Format("warc", ".warc:write_warc", (".warc",), "application/warc", binary=True),
+    Format("turtle", ".rdf:write_turtle", (".ttl",), "text/turtle"),
+    Format("jsonld", ".rdf:write_json_ld", (".jsonld",), "application/ld+json"),
+)
+
+_ALIASES = {"md": "markdown", "excel": "xlsx", "original": "originals", "jsonlines": "jsonl", "rdf": "turtle"}
+
+
+def choose(name: str | None, path: Path | None = None) -> Format:
+    """The format called `name`, else the one that the path's suffix stands for, else JSON Lines."""
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix if path else ""
+    wanted = "".join(filter(str.isalnum, (name or suffix or "jsonl").lower().removesuffix(".gz")))
+    for format in FORMATS:
+        is_named = format.name == _ALIASES.get(wanted, wanted) and not (format.folder and not name)
+        if is_named or f".{wanted}" in format.suffixes:
+            return format
+    problem = f"There is no format {name!r}" if name else f"The suffix {suffix} does not tell the format"
+    raise UsageError(f"{problem}. Give --format with one of {', '.join(format.name for format in FORMATS)}.")

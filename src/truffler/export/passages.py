@@ -1,0 +1,60 @@
+"""The relevant part of a page: its passages, each graded against the collection's topic."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import get_args
+
+from truffler.language.sentences import passages
+from truffler.language.words import spans, stems, terms
+from truffler.model.errors import UsageError
+from truffler.model.view import Grade, Passage
+from truffler.store.store import Store
+
+GRADES: tuple[Grade, ...] = get_args(Grade)
+
+
+def chosen_grades(names: Iterable[str]) -> frozenset[str]:
+    chosen = frozenset(name.lower() for name in names)
+    if not chosen or not chosen.issubset(GRADES):
+        raise UsageError(
+            f"The parts of a text are {', '.join(GRADES)}. Give one or more, such as --parts core,related."
+        )
+    return chosen
+
+
+class Grader:
+    def __init__(self, store: Store) -> None:
+        from truffler.ingest.judging import lens_of, stored_topic
+
+        self.topic = stored_topic(store)
+        self._lens = lens_of(store, self.topic) if self.topic else None
+
+    def passages(self, text: str, language: str) -> list[Passage]:
+        language = language or "en"
+        words = reversed(self._lens.words if self._lens else ())
+        wanted = {found[0]: word for word in words if len(found := terms(word, language)) == 1}
+        return [_marked(piece, grade, wanted, language) for piece, grade in self._graded(text)]
+
+    def keep(self, text: str, grades: frozenset[str]) -> str:
+        """The passages that have one of `grades`, with a blank line wherever something is left out."""
+        kept: list[str] = []
+        for piece, grade in self._graded(text):
+            if grade in grades:
+                kept.append(piece)
+            elif kept:
+                kept[-1] = kept[-1].rstrip() + "\n\n"
+        return "".join(kept).strip()
+
+    def _graded(self, text: str) -> Iterable[tuple[str, Grade | None]]:
+        pieces = [text[start:end] for start, end in passages(text)]
+        if self._lens is None or not pieces:
+            return ((piece, None) for piece in pieces)
+        return zip(pieces, self._lens.grade(pieces), strict=True)
+
+
+def _marked(text: str, grade: Grade | None, wanted: dict[str, str], language: str) -> Passage:
+    found = spans(text) if wanted else []
+    stemmed = zip(stems([word for word, _, _ in found], language), found, strict=True)
+    hits = [(wanted[stem], (start, end)) for stem, (_, start, end) in stemmed if stem in wanted]
+    counts = Counter(word for word, _ in hits)
+    return Passage(text, grade, dict(counts.most_common()), tuple(place for _, place in hits))

@@ -1,0 +1,93 @@
+"""A document as named fields: what every format is written from."""
+
+import dataclasses
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any
+from urllib.parse import urlsplit
+
+from truffler.model.document import Document
+from truffler.model.errors import UsageError
+
+FIELDS = (
+    *("id", "url", "source_id", "title", "description", "author", "date", "licence", "doi", "site", "language"),
+    *("type", "word_count", "score", "kept", "mark", "keywords", "concepts", "relation", "cluster"),
+    *("tags", "notes", "attributes", "duplicate_of", "via", "found_on", "anchor", "depth"),
+    *("found_at", "changed_at", "checked_at", "gone_at", "hash", "reservations"),
+    *("text", "markdown", "links", "metadata"),
+)
+BRIEF_FIELDS = FIELDS[: FIELDS.index("text")]
+FACTS = ("author", "date", "licence", "doi")
+
+_NESTED = ("attributes", "metadata")
+# What XML forbids, and what would steer a terminal.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def chosen_fields(names: Iterable[str]) -> tuple[str, ...]:
+    """Checks a user's choice. `attributes.Zoom` and `metadata.pages` reach inside those two fields."""
+    if fields := tuple(dict.fromkeys(map(_field, names))):
+        return fields
+    raise UsageError("No field is named. Give some, such as --fields url,title,text.")
+
+
+def _field(name: str) -> str:
+    head, dot, rest = name.partition(".")
+    head = re.sub("[ -]", "_", head.lower()).replace("license", "licence")
+    if head in (_NESTED if dot else FIELDS):
+        return head + dot + rest
+    if close := get_close_matches(head, FIELDS, 1):
+        raise UsageError(f"There is no field {name!r}. Did you mean {close[0]!r}?")
+    raise UsageError(f"There is no field {name!r}. The fields are {', '.join(FIELDS)}.")
+
+
+def record(document: Document, fields: Iterable[str] = FIELDS) -> dict[str, Any]:
+    """Plain JSON values."""
+    return {name: _value(document, name) for name in fields}
+
+
+def fact(document: Document, name: str) -> str:
+    """One of `FACTS`, or "". An attribute of that name, which a user gave, outranks what the document says."""
+    return "; ".join(_inside(document.attributes, name) or ()) or str(document.metadata.get(name, ""))
+
+
+def site(url: str) -> str:
+    return urlsplit(url).netloc.rpartition("@")[2] if url.startswith(("http://", "https://")) else ""
+
+
+def _value(document: Document, name: str) -> Any:
+    if name in FACTS:
+        return fact(document, name)
+    if name == "site":
+        return site(document.url)
+    if name == "concepts":
+        return [dataclasses.asdict(concept) | {"words": list(concept.words)} for concept in document.concepts]
+    head, dot, rest = name.partition(".")
+    return _inside(getattr(document, head), rest) if dot else getattr(document, name)
+
+
+def _inside(values: Any, path: str) -> Any:
+    """The value under a name, whatever its case. Names may have dots of their own, as in `meta.dc.title`."""
+    if not isinstance(values, dict):
+        return None
+    folded, path = {name.casefold(): value for name, value in values.items()}, path.casefold()
+    head, dot, rest = path.partition(".")
+    return folded[path] if path in folded else _inside(folded.get(head), rest) if dot else None
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("", text)
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
+def provenance(document: Document) -> str:
+    """When and how it was found, its hash and its terms, for formats that have no fields for these."""
+    where = f" on {document.found_on}" if document.found_on else ""
+    parts = [f"Found {document.found_at} ({document.via}{where})", f"SHA-256: {document.hash}"]
+    parts += [f"Licence: {licence}"] if (licence := fact(document, "licence")) else []
+    parts += [f"Reservations: {', '.join(document.reservations)}"] if document.reservations else []
+    return ". ".join(parts) + "."

@@ -1,0 +1,57 @@
+"""One document at close range: its graded passages, its versions and its original."""
+
+from collections import Counter
+
+from truffler.model.errors import TrufflerError
+from truffler.model.reading import Original
+from truffler.model.view import Version, View
+from truffler.store.store import Store
+
+
+class Viewer:
+    """A document is named by its address, its file's path or name, its record's id, or its own id."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def __call__(self, name: str | int, *, version: int | None = None) -> View:
+        """The document with its text cut into passages, each graded as core, related or background."""
+        from truffler.export.passages import Grader
+
+        document = self._store.documents.get(self._store.documents.find(name))
+        versions = self._versions(document.id, version)
+        version = version or versions[-1].number
+        older = self._store.database.value(
+            "select text from versions where document = ? and number = ?", document.id, version
+        )
+        passages = Grader(self._store).passages(document.text if older is None else older, document.language)
+        counts = Counter[str]()
+        for passage in passages:
+            counts.update(passage.topic_words)
+        return View(document, version, versions, passages, dict(counts.most_common()))
+
+    def original(self, name: str | int, *, version: int | None = None) -> bytes:
+        """The bytes that the publisher or the user gave."""
+        id = self._store.documents.find(name)
+        self._versions(id, version)
+        return stored_original(self._store, id, version).body
+
+    def _versions(self, id: int, wanted: int | None) -> list[Version]:
+        rows = self._store.database.execute("select number, fetched_at from versions where document = ? order by 1", id)
+        versions = [Version(*row) for row in rows]
+        if wanted is not None and all(version.number != wanted for version in versions):
+            raise TrufflerError(f"Document #{id} has no version {wanted}. Its latest is {versions[-1].number}.")
+        return versions
+
+
+def stored_original(store: Store, id: int, version: int | None = None) -> Original:
+    from isal.isal_zlib import error as zlib_error
+
+    from truffler.ingest.examiner import original_of
+    from truffler.store import warc
+
+    record = store.archive.record(id, version)
+    try:
+        return original_of(warc.unpack(record).payload)
+    except (OSError, EOFError, zlib_error) as error:
+        raise TrufflerError(f"The archive's record of #{id} is damaged. Restore it from a copy.") from error

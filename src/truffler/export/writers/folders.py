@@ -1,0 +1,64 @@
+"""Formats with a file for each document: Markdown, and the originals."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+import yaml
+
+from truffler.export.batch import Batch
+from truffler.export.records import printable, record
+from truffler.export.viewer import stored_original
+from truffler.export.writers.json import line
+from truffler.model.document import Document
+from truffler.model.errors import TrufflerError
+from truffler.reading.documents.draft import escape
+
+_NAME_BYTES = 120
+_SUFFIXES = {"text": ".txt", "markdown": ".md", "record": ".json", "feed": ".xml", "sitemap": ".xml"}
+_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+
+
+def markdown_files(batch: Batch) -> Iterator[tuple[str, bytes]]:
+    for document in batch.documents:
+        facts = {
+            name: value for name, value in record(document, batch.fields).items() if value not in (None, "", [], {})
+        }
+        if "concepts" in facts:
+            facts["concepts"] = [concept.label for concept in document.concepts]
+        head = yaml.dump(facts, Dumper=_DUMPER, allow_unicode=True, sort_keys=False, width=1_000_000)
+        name = _name(document, (document.title or document.source_id or "").lower(), ".md")
+        yield name, f"---\n{head}---\n\n{printable(_body(document))}\n".encode()
+
+
+def original_files(batch: Batch) -> Iterator[tuple[str, bytes]]:
+    index = []
+    for document in batch.documents:
+        try:
+            original = stored_original(batch.store, document.id)
+        except TrufflerError as error:
+            batch.leave_out(document, error)
+            continue
+        given = PurePosixPath(original.name)
+        # A user's file keeps its suffix. A server does not get to choose how a file will be opened.
+        is_own = document.url.startswith("file:") and re.fullmatch(r"\.[A-Za-z0-9]{1,10}", given.suffix)
+        suffix = given.suffix if is_own else _SUFFIXES.get(document.type, f".{document.type}")
+        name = _name(document, given.stem or document.source_id or document.title, suffix)
+        index.append(line({"file": name} | record(document, batch.fields)) + b"\n")
+        yield name, original.body
+    yield "index.jsonl", b"".join(index)
+
+
+def _body(document: Document) -> str:
+    body = document.markdown.strip() or "\n\n".join(
+        escape(text) for line in document.text.splitlines() if (text := line.strip())
+    )
+    return f"# {escape(document.title)}\n\n{body}" if document.title and not body.startswith("# ") else body
+
+
+def _name(document: Document, words: str, suffix: str) -> str:
+    """Safe on any file system. The id keeps it apart from its namesakes, and from names that Windows reserves."""
+    kept = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in unicodedata.normalize("NFC", words[:200]))
+    stem = "-".join([str(document.id), *kept.split()])
+    return stem.encode()[:_NAME_BYTES].decode(errors="ignore").rstrip("-") + suffix

@@ -1,0 +1,58 @@
+"""RIS, which Zotero, EndNote and Mendeley import."""
+
+import re
+from collections.abc import Iterator
+from typing import IO
+
+from truffler.export.batch import Batch
+from truffler.export.records import fact, one_line, provenance
+from truffler.model.document import Document
+
+_KINDS = {"html": "ELEC", "epub": "BOOK", "pptx": "SLIDE", "odp": "SLIDE"}
+_CITATION_TAGS = {
+    "T2": "citation_journal_title",
+    "VL": "citation_volume",
+    "IS": "citation_issue",
+    "SP": "citation_firstpage",
+    "EP": "citation_lastpage",
+    "SN": "citation_issn",
+    "PB": "citation_publisher",
+}
+_DATE = re.compile(r"(\d{4})(?:-(\d\d))?(?:-(\d\d))?")
+
+
+def write_ris(batch: Batch, stream: IO[bytes]) -> None:
+    for document in batch.documents:
+        # A value stays on its line, or it could begin a tag or a record of its own.
+        lines = [f"{tag}  - {text}\r\n" for tag, value in _tags(document) if (text := one_line(value))]
+        stream.write(("".join(lines) + "ER  - \r\n\r\n").encode())
+
+
+def _tags(document: Document) -> Iterator[tuple[str, str]]:
+    meta = document.metadata.get("meta", {})
+    cited = {
+        tag: value if isinstance(value := meta.get(name, ""), str) else value[0] for tag, name in _CITATION_TAGS.items()
+    }
+    yield "TY", "JOUR" if cited["T2"] or fact(document, "doi") else _KINDS.get(document.type, "GEN")
+    yield "TI", document.title or document.source_id or document.url
+    yield from (("AU", name) for name in fact(document, "author").split(";"))
+    if date := _DATE.match(fact(document, "date")):
+        yield "PY", date[1]
+        yield "DA", "/".join(date.groups("")) + "/"
+    cited["T2"] = cited["T2"] or document.metadata.get("open_graph", {}).get("site_name", "")
+    yield from cited.items()
+    yield "AB", document.description
+    yield "DO", fact(document, "doi")
+    yield "UR", document.url
+    yield "LA", document.language
+    yield "Y2", document.checked_at[:10].replace("-", "/") + "/"
+    labels = [*document.tags, *(concept.label for concept in document.concepts), *document.keywords]
+    yield from (("KW", label) for label in dict.fromkeys(labels))
+    # Zotero reads a note as HTML.
+    yield from (("N1", note.replace("&", "&amp;").replace("<", "&lt;")) for note in _notes(document))
+
+
+def _notes(document: Document) -> Iterator[str]:
+    yield from document.notes
+    yield "; ".join(f"{name}: {value}" for name, values in document.attributes.items() for value in values)
+    yield provenance(document)
