@@ -95,7 +95,9 @@ def _by_function_words(sample: str, declared: str, least: int = 4) -> str:
     lead = votes[best]
     if not declared:
         tied = bool(rest) and votes[rest[0]] == lead and best != "en" and lead < 3
-        enough = lead >= max(1, len(tokens) / 40) if best == "en" else kinds[best] >= 2 and lead >= len(tokens) / 16
+        enough = (
+            lead >= max(1, len(tokens) / 40) if best == "en" else kinds[best] >= 2 and lead >= max(1, len(tokens) / 16)
+        )
         return best if enough and not tied else ""
     if best in _RELATIVES.get(declared, "").split():
         return declared

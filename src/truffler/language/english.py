@@ -60,27 +60,28 @@ VAGUE_ADJECTIVES = _CLOSED[VAGUE_ADJECTIVE]
 _KIND_OF_CLOSED = {word: kind for kind, words in _CLOSED.items() for word in words.split()}
 
 _VERBS = _listed("""
-accept accomplish achieve acquire adapt add adjust adopt affect agree allow alter analyse analyze appear apply argue arise
-arrive ask assess assign assist assume attain attract avoid become begin behave believe belong bring buy calculate carry
-choose combine come compare compose comprise compute conclude confirm connect consider consist constitute construct
-contain continue contribute convert correspond create decide define deliver demonstrate denote depend derive describe
-detect determine develop devise die differ discover discuss distinguish eat eliminate emerge employ enable encourage
-enhance enjoy ensure enter establish evaluate evolve examine exceed execute exhibit exist expand expect explain exploit
-explore express extend facilitate fail find follow formulate generate get give go grow happen hear identify illustrate
-implement imply impose improve include incorporate indicate inform integrate interact interpret introduce investigate
-involve keep know learn leave let lie live locate lose maintain make manage meet obtain observe occur operate outperform
-overcome perform possess predict prefer prepare preserve prevent proceed produce promote propose protect prove provide
-publish put raise read receive recommend reduce refer reflect relate rely remain remove replace represent require resolve
-respond retain retrieve reveal say see seek seem select sell send serve simulate solve speak spend succeed suffer suggest
-take teach tell tend think treat try undergo understand vary want write
+accept accomplish achieve acquire adapt add adjust adopt affect agree allow alter analyse analyze appear apply argue
+arise arrive ask assess assign assist assume attain attract avoid become begin behave believe belong bring buy
+calculate carry choose combine come compare compose comprise compute conclude confirm connect consider consist
+constitute construct contain continue contribute convert correspond create decide define deliver demonstrate denote
+depend derive describe detect determine develop devise die differ discover discuss distinguish eat eliminate emerge
+employ enable encourage enhance enjoy ensure enter establish evaluate evolve examine exceed execute exhibit exist
+expand expect explain exploit explore express extend facilitate fail find follow formulate generate get give go grow
+happen hear identify illustrate implement imply impose improve include incorporate indicate inform integrate interact
+interpret introduce investigate involve keep know learn leave let lie live locate lose maintain make manage meet
+obtain observe occur operate outperform overcome perform possess predict prefer prepare preserve prevent proceed
+produce promote propose protect prove provide publish put raise read receive recommend reduce refer reflect relate
+rely remain remove replace represent require resolve respond retain retrieve reveal say see seek seem select sell send
+serve simulate solve speak spend succeed suffer suggest take teach tell tend think treat try undergo understand vary
+want write
 """)
 _NOUNS_OR_VERBS = _listed("""
-access account act address aim answer attempt benefit break build call capture cause change check claim compress concern
-conduct control cost count cover cut deal decrease design display draw drive end estimate experience extract face fall
-feature feel fit fly focus form gain guarantee handle help highlight hold increase influence lack lead limit link list
-look love match mean measure model monitor move need note offer open outline pass pay permit place plan play point present
-process produce range reach record release report result return review rise run save search set share show sound stand
-start state stay stop store study supply support test track transform turn use view work yield
+access account act address aim answer attempt benefit break build call capture cause change check claim compress
+concern conduct control cost count cover cut deal decrease design display draw drive end estimate experience extract
+face fall feature feel fit fly focus form gain guarantee handle help highlight hold increase influence lack lead limit
+link list look love match mean measure model monitor move need note offer open outline pass pay permit place plan play
+point present process produce range reach record release report result return review rise run save search set share
+show sound stand start state stay stop store study supply support test track transform turn use view work yield
 """)
 _NOUNS_IN_LY = _listed("family assembly supply anomaly monopoly reply italy july sicily jelly belly lily rally ally")
 _NOUNS_LIKE_ADJECTIVES = _listed("""
@@ -95,18 +96,19 @@ speed seed feed breed weed creed reed thing king ring spring string wing ceiling
 computing engineering programming processing teaching writing reading meeting
 """)
 _ADJECTIVES = _listed("""
-large larger largest small smaller smallest high higher highest low lower long longer short big old young early late full
-simple complex common modern ancient fast faster slow strong weak hard wide free true false multiple single linear
-nonlinear efficient accurate robust stable independent dependent equivalent consistent present clear unique fuzzy
+large larger largest small smaller smallest high higher highest low lower long longer short big old young early late
+full simple complex common modern ancient fast faster slow strong weak hard wide free true false multiple single
+linear nonlinear efficient accurate robust stable independent dependent equivalent consistent present clear unique
+fuzzy
 """)
 
 # Nouns that fit any subject, and so say nothing of this one.
 VAGUE_NOUNS = _listed("""
-ability addition advantage amount approach area article aspect author basis case chapter class concept condition context
-day detail difference effect end example fact factor figure form idea instance introduction issue kind level lot manner
-mean month name need number order page paper part people place point problem purpose question range reason reference
-respect result role section series set situation sort study subject term thing time type use value variety view way
-week work year
+ability addition advantage amount approach area article aspect author basis case chapter class concept condition
+context day detail difference effect end example fact factor figure form idea instance introduction issue kind level
+lot manner mean month name need number order page paper part people place point problem purpose question range reason
+reference respect result role section series set situation sort study subject term thing time type use value variety
+view way week work year
 """)
 
 

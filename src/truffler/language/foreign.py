@@ -5,25 +5,25 @@ matters is whether the English model can read the topic, so its vocabulary is th
 """
 
 import re
-
-import numpy as np
+from functools import cache
 
 from truffler.language.detect import detect_language, main_script
-from truffler.language.encoder import Encoder, unit
+from truffler.language.encoder import Encoder, Vectors, unit
 from truffler.language.stopwords import stop_lists, stop_words
 from truffler.language.words import words
 
 # Spellings that neither English nor scientific Latin has.
 _FOREIGN_SPELLING = re.compile(
-    r"[^\x00-\x7f]|^(?:pf|zw|kj|szcz)|(?:ung(?:en)?|[hk]eit(?:en)?|schaft(?:en)?|sch(?:e[nrs]?)|liche[nrs]?|[a-z]{4}ik"
-    r"|[a-z]{4}ien|[a-z]{2}(?:log|graf|graph|nom|soph|r|g)ie|kunde|schutz|eaux?|[a-z]{3}iques?|elles?|zion[ei]"
-    r"|cion(?:es)?|dad(?:es)?|ismo|heid|lijke?)$"
+    r"^(?:kj|szcz|elektr)|(?:ung(?:en)?|[hk]eit(?:en)?|schaft(?:en)?|sch(?:e[nrs]?)|liche[nrs]?|(?:st|at|an|ys|og|us|ph|ol|it)ik"
+    r"|[a-z]{4}ien|[a-z]{2}(?:log|graf|graph|nom|soph|r|g)ie|kunde|schutz|eaux?|[a-z]{3}iques?|ielles?|zion[ei]"
+    r"|cion(?:es)?|dad(?:es)?|ismo|heid|lijke?|ingen|chte)$"
 )
 # English borrows words with their acute accents ("café"), but an umlaut makes another word ("Bär", "Vögel").
 _NEVER_BORROWED = re.compile("[äöüåøæßłőű]")
 # The English model puts text that it cannot read near the function words of other languages. English, even rare or
 # Latin, seldom leans that way by this much.
 _LEAN = 0.24
+_LEAN_WITH_FOREIGN_SPELLING = 0.18
 
 
 def in_other_script(topic: str) -> bool:
@@ -39,7 +39,7 @@ def is_foreign(topic: str, english: Encoder) -> bool:
     if not tokens:
         return False
     language = detect_language(topic)
-    if language and len(tokens) > 4:
+    if language and len(tokens) > 4 and stop_words("en").intersection(tokens) <= stop_words(language):
         return language != "en"
     content = [word for word in tokens if word in stop_words("en") or not _is_foreign_function_word(word)]
     unknown = [
@@ -47,28 +47,25 @@ def is_foreign(topic: str, english: Encoder) -> bool:
         for word, pieces in zip(content, english.tokens(content, 16), strict=True)
         if len(pieces) > 1 or _NEVER_BORROWED.search(word)
     ]
-    marked = sum(bool(_FOREIGN_SPELLING.search(word)) for word in unknown)
     if not unknown or len(unknown) * 2 < len(content):
         return False
+    marked = any(map(_FOREIGN_SPELLING.search, unknown))
     # A known word with an accent is no witness for English: the model reads "énergies" as "energies".
-    if not any(word.isascii() and word not in unknown for word in content):
-        accented = not "".join(content).isascii()
-        if marked or accented or len(content) < len(tokens):
-            return True
+    witnesses = [word for word in content if word not in unknown and (word.isascii() or "ï" in word)]
+    if not witnesses and (marked or len(content) < len(tokens) or not "".join(content).isascii()):
+        return True
     # What is left has no telling spelling, or is half English, as "Schrödinger equation" is.
-    return _lean(topic, english) > _LEAN
+    nearness = _landmarks(english) @ english.encode([topic])[0]
+    return bool(nearness[1:].max() - nearness[0] > (_LEAN_WITH_FOREIGN_SPELLING if marked else _LEAN))
 
 
 def _is_foreign_function_word(word: str) -> bool:
     return any(word in entries for entries in stop_lists().values())
 
 
-def _lean(topic: str, english: Encoder) -> float:
-    """How much nearer the topic lies to the function words of some other language than to the English ones."""
-    vector = english.encode([topic])[0]
-    nearness = {}
-    for code, entries in stop_lists().items():
-        if min(entries).isascii():
-            samples = english.encode([" ".join(sorted(entries)[start::4]) for start in range(4)])
-            nearness[code] = float(unit(np.mean(samples, axis=0)) @ vector)
-    return max(nearness.values()) - nearness["en"]
+@cache
+def _landmarks(english: Encoder) -> Vectors:
+    """Where the model puts the function words of English, in the first row, and of a spread of other languages."""
+    lists = [sorted(stop_words(code)) for code in ("en", "ca", "hu", "lv", "pl", "ro", "tr")]
+    samples = english.encode([" ".join(entries[start::4]) for entries in lists for start in range(4)])
+    return unit(samples.reshape(len(lists), 4, -1).mean(axis=1))

@@ -13,7 +13,7 @@ from truffler.language.encoder import Encoder, Vectors, unit
 from truffler.language.english import VAGUE_ADJECTIVES, VAGUE_NOUNS
 from truffler.language.phrases import noun_phrases
 from truffler.language.sentences import sentences
-from truffler.language.stopwords import language_code
+from truffler.language.stopwords import language_code, stop_lists
 from truffler.language.words import count_words, stems, terms, words
 
 # Cost must not grow with the document, so a long one is read from its opening and from stretches across the rest.
@@ -50,7 +50,7 @@ def keyphrases(
     `stated` are the document's own keywords. Those that its text bears out are favoured, and the rest are ignored.
     """
     title, whole, text = title[:_LONGEST_TITLE], text[:_COUNTED], _excerpt(text)
-    language = language_code(language) or detect_language(f"{title}\n{text}") or "en"
+    language = language_code(language) or _likeliest_language(f"{title}\n{text}")
     candidates = _candidates(title, text, language, stated)
     for candidate in candidates:
         candidate.score = _score(candidate, language)
@@ -63,6 +63,13 @@ def keyphrases(
     if encoder and shortlist:
         _weigh_meaning(shortlist, encoder)
     return _varied(shortlist, limit)
+
+
+def _likeliest_language(text: str) -> str:
+    """Phrases need some stop list, so thin evidence is better than none. With none at all it is English."""
+    found = set(words(text))
+    overlap = {code: sum(len(word) > 1 for word in entries & found) for code, entries in stop_lists().items()}
+    return detect_language(text) or max(overlap, key=lambda code: (overlap[code], code == "en"))
 
 
 def _excerpt(text: str) -> str:

@@ -30,6 +30,8 @@ _VERB_IN_CONTEXT = re.compile(
             "(?<=[nm])s(?=D)",  # the method *maps* a
             "(?<=[nm])z(?=[rl]?[nsmzaeg])",  # the valve *controls* flow
             "(?<=[sz])[mgeh]",  # valves *control*
+            "(?<=[sz])n(?=[TPD])",  # ferries *sail* to
+            "(?<=B)n(?![nsmzg])",  # is *wet*
             "(?<=[nmg])e",  # a valve *placed* there
             "(?<![Daqnem])g(?=[aeg]|[nm]?[sz])",  # for *tracking* moving targets
             "(?<![DaqneC])h",  # by *using*
