@@ -176,6 +176,35 @@ class Branch:
 
 
 @dataclass(frozen=True, slots=True)
+class Sense:
+    """One thing that an ambiguous topic may mean. As text it is a line for the user to choose from."""
+
+    number: int
+    concept: str
+    label: str
+    path: tuple[str, ...]
+    """The labels from the top of the tree down to it."""
+    definition: str
+    chosen: bool
+    """The user picked it, or the topic's other words did."""
+
+    def __str__(self) -> str:
+        return f"{self.number}. {' > '.join(self.path)}"
+
+
+@dataclass(frozen=True, slots=True)
+class Steering:
+    """What an ontology makes of a topic. `expansion` and `contrast` are those of `Topic`."""
+
+    concepts: tuple[str, ...] = ()
+    """The IRIs that the topic means, or lies within. While no sense is chosen, those of all its senses."""
+    expansion: tuple[tuple[str, float], ...] = ()
+    contrast: tuple[str, ...] = ()
+    senses: tuple[Sense, ...] = ()
+    """Empty unless the topic is ambiguous."""
+
+
+@dataclass(frozen=True, slots=True)
 class Correspondence:
     """What a concept or property of one ontology is to one of another."""
 

@@ -14,8 +14,16 @@ _LINKS = ("broader", "narrower", "related", "exactMatch", "inScheme", "topConcep
 _TEXTS = ("prefLabel", "altLabel", "hiddenLabel", "definition", "scopeNote")
 # Stands in for a context that would have to be fetched. Vocabularies nearly always use SKOS's own names.
 _USUAL_CONTEXT: dict[str, Any] = {
-    "skos": str(SKOS), "owl": str(OWL), "rdf": str(RDF), "rdfs": str(RDFS), "dct": str(DCTERMS),
-    "id": "@id", "uri": "@id", "type": "@type", "graph": "@graph", "label": str(RDFS.label),
+    "skos": str(SKOS),
+    "owl": str(OWL),
+    "rdf": str(RDF),
+    "rdfs": str(RDFS),
+    "dct": str(DCTERMS),
+    "id": "@id",
+    "uri": "@id",
+    "type": "@type",
+    "graph": "@graph",
+    "label": str(RDFS.label),
     **{name: str(SKOS[name]) for name in ("Concept", "ConceptScheme")},
     **{name: {"@id": str(SKOS[name]), "@type": "@id"} for name in _LINKS},
     **{name: {"@id": str(SKOS[name]), "@container": "@language"} for name in _TEXTS},

@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from urllib.parse import quote, unquote
 
-from truffler.language.words import split_identifier
+from truffler.language.words import split_identifier, stems, stop_words, words
 from truffler.model.concept import Wording
 
 OWN_NAMESPACE = "urn:truffler:concept:"
@@ -13,6 +14,7 @@ OWN_NAMESPACE = "urn:truffler:concept:"
 # What XML cannot hold, so that whatever is read can be written in every format.
 _UNWRITABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff\ufeff\ufffe\uffff\u200b]")
 _NOT_IN_IRI = re.compile('[\x00-\x20<>"{}|\\\\^`\x7f\ud800-\udfff\ufffe\uffff]')
+_PLURALS = (("(?<=..)(?:ies|ie)$", "y"), ("(?<=ss|sh|ch|us|.x|.o)es?$", ""), ("(?<=..[^su])(?<!ic)(?<!new)s$", ""))
 _KINDS = ("preferred", "alternative", "hidden")
 
 
@@ -45,3 +47,22 @@ def iri_from_path(labels: Sequence[str]) -> str:
     """The IRI of a concept that has only a place in a tree."""
     slugs = ("-".join(label.casefold().replace("-", " ").split()) for label in labels)
     return OWN_NAMESPACE + "/".join(quote(slug, safe="") for slug in slugs)
+
+
+@lru_cache(maxsize=50_000)
+def singular(word: str) -> str:
+    """A key that a word shares with its plural alone. A stem would also join "animal" with "animation"."""
+    for ending, replacement in _PLURALS:
+        word, changed = re.subn(ending, replacement, word)
+        if changed:
+            break
+    return word
+
+
+def keys(text: str, language: str = "en") -> list[str]:
+    """The words by which names are compared: without function words, case or number."""
+    found = words(text)
+    # "IT" and "vitamin A" are made of function words only by accident.
+    capitals = {word.lower() for word in text.split()[text.startswith(("A ", "I ")) :] if word.isupper()}
+    telling = [word for word in found if word not in stop_words(language) or (word in capitals and len(found) < 4)]
+    return [*map(singular, telling)] if language[:2] in ("", "en") else stems(telling, language)
