@@ -13,6 +13,7 @@ _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda name: None)
 _BETWEEN = re.compile(r"[\s,]*")
 _STRING_OR_SLIP = re.compile(r'("(?:[^"\\]|\\.)*+")|//[^\n]*|,(?=\s*[\]}])')
 _LOOKAHEAD = 20
+_MAX_FAULTS = 1000
 
 Item = tuple[int, Any]
 """A line number, and the value that starts there or the ValueError that says why none does."""
@@ -77,7 +78,7 @@ def _scan(text: str) -> Iterator[Item]:
     """The values of an array or of a plain sequence. After a fault it goes on at the next object of that depth."""
     position = len(text) - len(text.lstrip())
     position += text.startswith("[", position)
-    line, counted = 1, 0
+    line, counted, faults = 1, 0, 0
     while True:
         position = _BETWEEN.match(text, position).end()  # type: ignore[union-attr]
         if text[position : position + 1] in ("", "]"):
@@ -89,6 +90,9 @@ def _scan(text: str) -> Iterator[Item]:
         try:
             value, position = _DECODER.raw_decode(text, position)
         except (ValueError, RecursionError) as error:
+            # Each fault costs a pass over the text, in which the decoder counts its lines.
+            if (faults := faults + 1) > _MAX_FAULTS:
+                raise UnreadableError("damaged", f"over {_MAX_FAULTS} of its rows are not valid JSON") from None
             value = _fault(error)
             indent = text[text.rfind("\n", 0, position) + 1 : position]
             following = text.find(f"\n{indent}{{", position)

@@ -8,7 +8,19 @@ from urllib.parse import unquote, urlsplit
 from truffler.language.detect import detect_language
 from truffler.model.errors import UnreadableError
 from truffler.model.reading import Original, Reading, ReadOptions
-from truffler.reading.documents import epub, mail, ocr, office, open_document, pdf, plain, rtf, sheets, word97
+from truffler.reading.documents import (
+    epub,
+    mail,
+    ocr,
+    office,
+    open_document,
+    pdf,
+    plain,
+    powerpoint97,
+    rtf,
+    sheets,
+    word97,
+)
 from truffler.reading.documents.archive import GZIP, gunzip
 from truffler.reading.documents.draft import one_line
 from truffler.reading.formats import SPREADSHEETS, detect
@@ -26,6 +38,7 @@ _READERS: dict[str, Callable[[Original, str], Reading]] = {
     "docx": office.read_docx,
     "pptx": office.read_pptx,
     "doc": word97.read_doc,
+    "ppt": powerpoint97.read_ppt,
     "rtf": rtf.read_rtf,
     "epub": epub.read_epub,
     "eml": mail.read_mail,
@@ -38,7 +51,6 @@ _UNSUPPORTED = {
     "drawing": "it is an SVG drawing",
     "code": "it is a script or a style sheet",
     "postscript": "it is PostScript; convert it to PDF",
-    "ppt": "it is a PowerPoint 97-2003 file; save it as PPTX or PDF",
 }
 _DATA = frozenset({"csv", "json", "yaml", "xml", *SPREADSHEETS})
 """Formats whose first line is no title."""

@@ -93,3 +93,8 @@ def test_ocr_reads_an_image(read, refusal):
 def test_without_tesseract_the_refusal_says_how_to_get_it(refusal, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     assert "install tesseract" in str(refusal(pdf(scan("Kiwi")), ocr=True))
+
+
+def test_loose_accents_and_wrapped_addresses_are_mended(read):
+    reading = read(pdf(printed("M\xa8oller has put the counts at https://birds.example.", "org/weka for all to see.")))
+    assert reading.text == "Möller has put the counts at https://birds.example.org/weka for all to see."

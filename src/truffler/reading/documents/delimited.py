@@ -16,6 +16,7 @@ from truffler.reading.formats import wide_encoding
 MAX_ROW_CHARACTERS = 64 * 2**20
 _SAMPLE_BYTES = 2**20
 _SAMPLE_LINES = 200
+_MAX_REREAD_LINES = 5_000_000
 _SEPARATORS = "\t,;|"
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.I)
 _FENCE = re.compile(r"```\w*\s*")
@@ -26,11 +27,6 @@ class Cells(NamedTuple):
     line: int
     cells: list[str]
     fault: str = ""
-
-
-def decode(body: bytes, content_type: str = "") -> str:
-    encoding = wide_encoding(body[:4096])
-    return body.decode(encoding, "replace") if encoding else decode_text(body, content_type)
 
 
 def lines(stream: IO[bytes]) -> Iterator[str]:
@@ -105,7 +101,7 @@ def _parse(text: Iterator[str], separator: str) -> Iterator[Cells]:
             taken.append(line)
             yield line
 
-    number = 1
+    number, reread = 1, 0
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=True, strict=True):
@@ -116,6 +112,9 @@ def _parse(text: Iterator[str], separator: str) -> Iterator[Cells]:
             return
         except csv.Error:
             # A stray quote would swallow the rows after it, so they are read again.
+            reread += len(taken) - 1
+            if reread > 20 * number + _MAX_REREAD_LINES:
+                raise UnreadableError("damaged", f"its quotation marks do not pair up, from line {number}") from None
             again.extendleft(reversed(taken[1:]))
             yield _loosely(number, taken[0].rstrip("\r\n"), separator)
             number += 1

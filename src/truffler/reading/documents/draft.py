@@ -1,6 +1,7 @@
 """Collects a document's blocks, as plain text and as Markdown at once."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -18,8 +19,8 @@ _UNPRINTABLE = re.compile(
     "\x1b\\[[0-9;]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\ud800-\udfff\ufeff\ufffe\uffff]"
 )
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
-_INLINE_MARKUP = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|#(?=#*$)")
-_BLOCK_MARKUP = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[#>+=-]))")
+_INLINE_MARKUP = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|(?<!#)#(?=#*+$)")
+_BLOCK_MARKUP = re.compile(r"\d+(?=[.)](?:\s|$))|(?=[#>+=-])")
 _ADDRESS = re.compile(r"(?:\bhttps?://|(?<![\w./@-])www\.)[^\s<>\"“”«»`\u3000-\u303f\uff08\uff09\uff0c]{1,2000}", re.I)
 _PLACEHOLDER_TITLE = re.compile(
     r"(untitled|unknown|no title|title|document|slide|(powerpoint )?presentation)[ -]?\d*|microsoft \w+ - .*"
@@ -31,6 +32,8 @@ _OPENERS = {")": "(", "]": "[", "}": "{"}
 
 def printable(text: str) -> str:
     """Without control characters, colour codes and lone surrogates, and with one kind of space and of line break."""
+    if text.isprintable():
+        return text
     return _UNPRINTABLE.sub("", _LINE_BREAK.sub("\n", text)).replace("\xa0", " ").replace("\u202f", " ")
 
 
@@ -40,7 +43,9 @@ def one_line(text: str) -> str:
 
 def escape(line: str) -> str:
     """The line as Markdown that renders as just these characters."""
-    return _BLOCK_MARKUP.sub(r"\1\\", _INLINE_MARKUP.sub(r"\\\g<0>", line))
+    line = _INLINE_MARKUP.sub(lambda found: "\\" + found[0], line)
+    start = _BLOCK_MARKUP.match(line)
+    return f"{start[0]}\\{line[start.end() :]}" if start else line
 
 
 def bare_addresses(text: str) -> Iterator[tuple[str, int, int]]:
@@ -90,7 +95,7 @@ class Draft:
     def table(self, rows: Iterable[Sequence[str]]) -> None:
         cleaned = [[cell and one_line(cell) for cell in row] for row in rows]
         used = sorted({column for row in cleaned for column, cell in enumerate(row) if cell})
-        filled = [[row[column] for column in used if column < len(row)] for row in cleaned if any(row)]
+        filled = [[row[column] for column in used[: bisect_left(used, len(row))]] for row in cleaned if any(row)]
         if len(used) < 2:
             self.paragraph("\n".join(row[0] for row in filled))
             return

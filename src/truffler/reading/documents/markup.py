@@ -36,7 +36,7 @@ class _Walk:
                 self._open.pop()
             elif node.tag == "-text":
                 self._words.append(node.text() if self._open[-1] == "pre" else re.sub(r"\s+", " ", node.text()))
-            elif node.tag == "table" and len(node.css("table, p, div")) <= 1:
+            elif node.tag == "table" and node.css_first("td table, p, div") is None:
                 self._flush()
                 self._table(node)
             elif node.tag not in _SILENT:

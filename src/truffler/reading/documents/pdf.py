@@ -23,6 +23,8 @@ _STAMP_CHARACTERS = 40
 """A scanned page may still have this much text: a page number, or the scanner's mark."""
 _TITLE_WITHIN = 1500
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
+_ACCENTS = {"¨": "\u0308", "´": "\u0301", "ˆ": "\u0302", "˜": "\u0303", "ˇ": "\u030c", "¸": "\u0327"}
+_LOOSE_ACCENT = re.compile("[¨´ˆ][aeiıouAEIOU]|˜[anoN]|ˇ[cerszCRSZ]|¸[cC]")
 # PDFium's mark for a hyphen at the end of a line.
 _BROKEN_WORD = re.compile("(\\w{1,40})[\x02\ufffe]\\s*(\\w+)")
 _DOI = re.compile(r"\bdoi(?:\.org/|:?\s*)(10\.\d{4,9}/\S*[^\s.,;)])", re.I)
@@ -91,12 +93,20 @@ def _add_text(texts: list[str], draft: Draft) -> None:
 
     pages = []
     for text in texts:
-        text = _BROKEN_WORD.sub(mended, _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text))
+        text = _BROKEN_WORD.sub(mended, _letters(text))
         pages.append([line for raw in text.splitlines() if (line := one_line(raw))])
     if doi := _DOI.search(" ".join(pages[0]) if pages else ""):
         draft.state(doi=doi[1])
     for paragraph in paragraphs([line for lines in without_running_heads(pages) for line in lines]):
         draft.paragraph(paragraph)
+
+
+def _letters(text: str) -> str:
+    """Ligatures taken apart, and accents put on their letters: TeX prints "ö" as "¨" and then "o"."""
+    text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+    return _LOOSE_ACCENT.sub(
+        lambda found: unicodedata.normalize("NFC", found[0][1].replace("ı", "i") + _ACCENTS[found[0][0]]), text
+    )
 
 
 def _is_scan(page: Any, text: str) -> bool:
@@ -139,7 +149,7 @@ def _largest_words(layer: Any) -> str:
     runs = [(size, one_line("".join(c for _, c in run))) for size, run in groupby(sized, key=lambda pair: pair[0])]
     usual = sorted(sized)[len(sized) // 2][0] if sized else 0
     titles = [run for run in runs if run[0] > 1.15 * usual and 8 <= len(run[1]) <= 250]
-    return unicodedata.normalize("NFKC", max(titles, key=lambda run: run[0], default=(0, ""))[1])
+    return _letters(max(titles, key=lambda run: run[0], default=(0, ""))[1])
 
 
 def _links(document: Any, page: Any, layer: Any) -> Iterator[tuple[str, str]]:

@@ -10,6 +10,7 @@ from truffler.model.reading import Original, Reading
 from truffler.reading.documents import delimited
 from truffler.reading.documents.draft import Draft, one_line, printable
 from truffler.reading.documents.markup import add_html
+from truffler.reading.encoding import decode_text
 from truffler.reading.xml import Element, attribute, local_name, parse_xml, text_of
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(\w[\w -]*:.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
@@ -17,7 +18,7 @@ _XML_FACTS = {"title": "title", "article-title": "title", "author": "author", "c
 
 
 def _decoded(original: Original) -> str:
-    return printable(delimited.decode(original.body, original.content_type))
+    return printable(decode_text(original.body, original.content_type))
 
 
 def read_text(original: Original, kind: str) -> Reading:

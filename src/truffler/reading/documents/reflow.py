@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 _EDGE = 2
 """How many lines at the top and the bottom of a page may be a running head or a page number."""
-_ITEM = re.compile(r"[•◦▪‣●■\uf0b7]|(\d{1,2}[.)]|\[\d+\])\s")
+_ITEM = re.compile(r"[•◦▪‣●■\uf0b7]|((\d{1,2}\.)*\d{1,2}[.)]|\[\d+\])\s")
 _SENTENCE_END = re.compile(r"[.!?:。！？][\"”’)]?$")
+_REST_OF_ADDRESS = re.compile(r"[\w~%-]*(/|\.[a-z]{2})")
 _SHORTEST_WRAPPED_LINE = 25
 
 
@@ -41,15 +42,17 @@ def paragraphs(lines: list[str]) -> Iterator[str]:
         paragraph += line
         if following and _runs_on(line, following, lengths[len(lengths) * 3 // 4]):
             unspaced = line[-1] >= "\u2e80" and "\u2e80" <= following[0] < "\uac00"
-            paragraph += "" if unspaced or _splits_a_word(line) else " "
+            paragraph += "" if unspaced or _splits_a_word(line, following) else " "
         else:
             yield paragraph
             paragraph = ""
 
 
-def _splits_a_word(line: str) -> bool:
-    last = line.rpartition(" ")[2]
-    return (len(last) > 1 and last.endswith("-")) or last.endswith("://")
+def _splits_a_word(line: str, following: str) -> bool:
+    last, first = line.rpartition(" ")[2], following.partition(" ")[0]
+    if "://" in last and "://" not in first and _REST_OF_ADDRESS.match(first):
+        return True
+    return len(last) > 1 and last.endswith("-")
 
 
 def _runs_on(line: str, following: str, usual_length: int) -> bool:

@@ -39,7 +39,7 @@ def read_doc(original: Original, kind: str) -> Reading:
     if flags & _ENCRYPTED:
         raise encrypted()
     draft = Draft(original.url)
-    _properties(container, draft)
+    add_properties(container, draft)
     flow = Flow(draft)
     if version < _WORD_97:
         for paragraph in _PARAGRAPH_END.split(_word6_text(main, flags)):
@@ -50,7 +50,7 @@ def read_doc(original: Original, kind: str) -> Reading:
     return draft.reading(kind)
 
 
-def _properties(container: Any, draft: Draft) -> None:
+def add_properties(container: Any, draft: Draft) -> None:
     stated = container.get_metadata()
     charset = f"text/plain; charset=windows-{stated.codepage}"
     for fact, value in (("title", stated.title), ("author", stated.author), ("keywords", stated.keywords)):
