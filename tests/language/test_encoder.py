@@ -64,6 +64,15 @@ def test_a_converted_model_agrees_with_the_arithmetic_and_keeps_its_pooling(tiny
     assert Encoder(locate(str(tiny_model))).encode(["birds nest"])[0] @ expected > 0.999
 
 
+def test_a_roberta_counts_positions_from_past_its_padding_token(tiny_model):
+    config = json.loads((tiny_model / "config.json").read_text()) | {"model_type": "xlm-roberta", "pad_token_id": 1}
+    (tiny_model / "config.json").write_text(json.dumps(config))
+    weights = load_file(tiny_model / "model.safetensors")
+    weights["embeddings.position_embeddings.weight"] = weights["embeddings.position_embeddings.weight"][2:]
+    expected = unit(plain_bert(weights, [2, 4, 3]).mean(0))
+    assert Encoder(locate(str(tiny_model))).encode(["bird"])[0] @ expected > 0.999
+
+
 def test_processes_that_start_together_convert_and_build_once(tiny_model):
     code = f"from truffler.language.encoder import load_encoder; print(load_encoder({str(tiny_model)!r}).table[4, 0])"
     started = [subprocess.Popen([sys.executable, "-c", code], stdout=-1, stderr=-1, text=True) for _ in range(3)]

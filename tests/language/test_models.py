@@ -112,3 +112,10 @@ def test_a_downloaded_model_is_found_again_without_the_hub_or_its_library(python
     hub.log.clear()
     assert python(code, hub.root).stdout == "some/model False\n"
     assert hub.log == []
+
+
+@pytest.mark.parametrize(("topic", "expected"), [("Vögel", DEFAULT_MODEL), ("鳥類", "none")])
+def test_without_the_multilingual_model_the_script_decides_the_fallback(topic, expected, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("truffler.language.models.MULTILINGUAL_MODEL", str(tmp_path))
+    assert choose_model(None, topic) == expected
+    assert caplog.text.count("Going on with") == 1

@@ -64,10 +64,8 @@ class _Graph:
         return self._add_and_norm(self._linear(wide, f"{name}.output.dense"), hidden, f"{name}.output")
 
     def score(self, hidden: str) -> str:
-        bert = "classifier.weight" in self._keys
-        pooler, head = ("pooler.dense", "classifier") if bert else ("classifier.dense", "classifier.out_proj")
         first = self._node("Gather", hidden, self._constant(np.array(0, np.int64)), axis=1)
-        return self._exact_linear(self._node("Tanh", self._exact_linear(first, pooler)), head)
+        return self._exact_linear(self._node("Tanh", self._exact_linear(first, "pooler.dense")), "classifier")
 
     def serialised(self, output: str) -> bytes:
         inputs = [

@@ -111,7 +111,8 @@ class Encoder:
         ids = np.arange(self._model.tokenizer.get_vocab_size())
         framed = np.stack([np.full_like(ids, first), ids, np.full_like(ids, last)], axis=1)
         shape = (len(ids), self.width)
-        logging.getLogger(__name__).warning("Preparing the %s token vectors of %s, once.", f"{len(ids):,}", self.name)
+        wait = "a few minutes" if len(ids) > 100_000 else "a few seconds"
+        logging.getLogger(__name__).warning("Preparing the token vectors of %s. It takes %s, once.", self.name, wait)
         pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
         try:
             # The rows are written, not mapped, so that a full disk is an error rather than a crash.

@@ -31,15 +31,19 @@ def choose_model(requested: str | None, topic: str = "") -> str:
         encoder = _ready(str(folder.resolve()) if folder.is_dir() else name)
         encoder.encode([topic])  # A damaged or unsuitable model fails here, before anything is stored.
         return encoder.name
+    latin = not in_other_script(topic)
     try:
-        if not in_other_script(topic) and not is_foreign(topic, _ready(DEFAULT_MODEL)):
+        if latin and not is_foreign(topic, _ready(DEFAULT_MODEL)):
             return DEFAULT_MODEL
         _ready(MULTILINGUAL_MODEL)
     except ModelUnavailableError as error:
+        # The English model still reads something of a topic in Latin letters, but nothing of another script.
+        english = latin and error.name != DEFAULT_MODEL
+        way = "the English model" if english else "words only"
         logger.warning(
-            "The model %s cannot be used: %s. Going on with words only, which finds less.", error.name, error.cause
+            "The model %s cannot be used: %s. Going on with %s, which finds less.", error.name, error.cause, way
         )
-        return NO_MODEL
+        return DEFAULT_MODEL if english else NO_MODEL
     logger.warning(
         "The topic does not look like English, so the multilingual model is used. For English, give --model %s.",
         DEFAULT_MODEL,
