@@ -162,12 +162,7 @@ def _without(least: Hint, root: Box, layout: Layout) -> list[Line]:
 
 def _trimmed(lines: list[Line], headline: Box | None) -> list[Line]:
     """Without the headline, labels, pointers to other pages, and the scraps before and after the text."""
-    # Pull quotes and text for search engines say again what the article says.
-    once = {
-        line.text if len(line.text) > 100 and line.box.tag not in _STRUCTURED else line: line for line in lines[::-1]
-    }
-    firsts = set(once.values())
-    lines = [line for line in lines if line in firsts and line.box is not headline and not _is_label(line)]
+    lines = [line for line in lines if line.box is not headline and not _is_label(line)]
     runs = [(is_link, list(run)) for is_link, run in groupby(lines, _is_link)]
     # Many lone links between paragraphs are the entries of a list.
     is_list = sum(is_link and len(run) == 1 and not _is_pointer(run[0]) for is_link, run in runs) >= 5
