@@ -111,7 +111,7 @@ def site(folder):
 
 def copies(path="../shared/data/encyclopedia/articles.jsonl.gz"):
     with gzip.open(path, "rt", encoding="utf-8") as lines:
-        documents = [(article["title"], article["text"]) for article in map(json.loads, lines)]
+        documents = [(a["title"], "\n".join(text for _, text in a["blocks"])) for a in map(json.loads, lines)]
     print(f"{len(documents)} articles; taken for copies: {len(matches(documents))}")
     print(f"all with one title: {len(matches([('', text) for _, text in documents]))}")
     for length in (100, 300, 1000, None):

@@ -78,13 +78,16 @@ def test_a_feed_gives_titles_and_summaries(feed):
         f"A sitemap looks like this: {SITEMAP}",
         "<rdf:RDF><owl:Class/></rdf:RDF>",
         "https://a.test/\nNotes on owls\nand on kites",
-        "https://a.test/1,Owls,3\nhttps://a.test/2,Kites,4",
         b"\x1f\x8bbroken",
         gzip.compress(b"words", mtime=0),
     ],
 )
 def test_other_content_is_no_listing(body):
     assert read(body) is None
+
+
+def test_a_table_whose_rows_start_with_addresses_is_no_listing():
+    assert listings.read_listing(Original(b"https://a.test/1,Owls\nhttps://a.test/2,Kites", name="a.CSV")) is None
 
 
 def test_entities_are_neither_expanded_nor_fetched(tmp_path):

@@ -172,8 +172,12 @@ def _detect(body: bytes, markup: bool) -> str:
     runs = re.findall(rb"[\x80-\xff]+", sample)
     high = sum(map(len, runs))
     # In Latin scripts accented letters stand alone among plain ones. Statistical detectors fail on so few of them.
-    if sum(len(run) for run in runs if len(run) > 2) <= high * 0.3 and high <= max(len(sample) * 0.35, 3):
+    if sum(len(run) for run in runs if len(run) > 3) <= high * 0.4 and high <= max(len(sample) * 0.45, 3):
         return max(_LATIN, key=lambda codec: _latin_fit(sample, codec))
+    for codec in ("cp932", "euc_jis_2004"):
+        text = sample.decode(codec, "replace")
+        if len(re.findall("[ぁ-ん]", text)) > high / 10 + 20 * text.count("\ufffd"):
+            return codec
     from charset_normalizer import from_bytes
 
     candidates = [*_MULTIBYTE, "cp950", *_OTHER_SCRIPTS]
@@ -184,9 +188,13 @@ def _detect(body: bytes, markup: bool) -> str:
 def _latin_fit(sample: bytes, codec: str) -> float:
     text = sample.decode(codec, "replace")
     counts = Counter(re.findall(r"[^\0-\x7f]", text))
+    if not counts["á"] + counts["í"]:
+        # Without these it is not Icelandic, but Turkish in the wrong table.
+        counts["ý"] = counts["þ"] = counts["ð"] = 0
     letters = max(sum(n for sign, n in counts.items() if sign in own or sign.lower() in own) for own in _ALPHABETS)
     punctuation = sum(counts[sign] for sign in _PUNCTUATION)
     # A capital or a symbol inside a word is the mark of a wrong table.
-    inside = re.findall(r"(?<=[a-z])[^\0-\x7f](?=[a-z])", text)
+    inside = re.findall(r"(?<=[a-z])[^\0-\x7f](?=[a-z\xdf-\u017f])", text)
     misplaced = sum(not sign.islower() and sign not in "\xa0’–—…·" for sign in inside)
-    return (letters + punctuation - 2 * misplaced) * (1.25 if codec == "cp1252" else 1.0)
+    fit = letters + punctuation - 2 * misplaced
+    return fit * 1.02 + 0.5 if codec == "cp1252" else fit

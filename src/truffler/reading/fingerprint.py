@@ -67,7 +67,8 @@ def _sketch(words: bytes) -> bytes:
 def _mix(values: np.ndarray) -> np.ndarray:
     values = values * _ODD
     values ^= values >> np.uint64(32)
-    return values * _ODD
+    values *= _ODD
+    return values
 
 
 def _are_near(one: bytes, other: bytes) -> bool:

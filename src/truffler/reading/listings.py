@@ -74,7 +74,7 @@ def read_listing(original: Original) -> Reading | None:
     """The entries of a sitemap or a feed, as links. None if the content is neither."""
     start = decode_text(_unpacked(original.body, _SNIFFED)[:_SNIFFED], original.content_type)
     root = _root(start)
-    if root is None:
+    if root is None or (root == "text" and "csv" in original.content_type + original.name[-4:].lower()):
         return None
     body = _unpacked(original.body, MAX_BYTES + 1)
     if len(body) > MAX_BYTES:

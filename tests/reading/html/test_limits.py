@@ -49,10 +49,10 @@ def test_a_page_past_a_limit_is_refused(unit, limit):
         read(unit * (limit + 1))
 
 
-TAGS = "a b code div h1 li main math nav ol p pre span svg table td th tr dt dd frameset object blockquote br".split()
+TAGS = "a b code div h1 li main math nav ol p pre span svg table td th tr dt dd frameset object blockquote br"
 PARTS = [
-    *(f"<{tag}>" for tag in TAGS),
-    *(f"</{tag}>" for tag in TAGS),
+    *(f"<{tag}>" for tag in TAGS.split()),
+    *(f"</{tag}>" for tag in TAGS.split()),
     *["<a href=/x>", "<a href=#x>¶", "<span hidden>", "<div class>", "<td colspan=0>", "<!--", "<", "word", " ", "\0"],
 ]
 

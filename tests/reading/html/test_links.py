@@ -52,7 +52,8 @@ def test_context_is_ten_words_on_either_side():
 
 
 @pytest.mark.parametrize(
-    "page", ["<embed src=/r.pdf>", "<object data=/r.pdf></object>", "<iframe src=/r.pdf>", "<frameset><frame src=/r.pdf>"]
+    "page",
+    ["<embed src=/r.pdf>", "<object data=/r.pdf></object>", "<iframe src=/r.pdf>", "<frameset><frame src=/r.pdf>"],
 )
 def test_an_embedded_file_is_a_link(page):
     assert [(link.url, link.kind) for link in read(page).links] == [("https://example.org/r.pdf", "embed")]

@@ -37,10 +37,11 @@ def test_a_manual_keeps_its_short_lines_link_lists_and_footnotes():
 
 @pytest.mark.parametrize("head", ["", SHARED])
 @pytest.mark.parametrize("name", ["comment", "postbody", "message"])
-def test_a_forum_keeps_every_post(head, name):
-    posts = "".join(f'<div><b>member{n}</b><div class="{name}"><p>Post {n}. {REMARK}</div></div>' for n in range(8))
+@pytest.mark.parametrize("count", [2, 8])
+def test_a_forum_keeps_every_post(head, name, count):
+    posts = "".join(f'<div><b>member{n}</b><div class="{name}"><p>Post {n}. {REMARK}</div></div>' for n in range(count))
     text = read(f"{head}<nav>{MENU}</nav><h1>Owls?</h1><div>{posts}</div>").text
-    assert all(f"Post {n}." in text for n in range(8))
+    assert all(f"Post {n}." in text for n in range(count))
     assert "Section" not in text
 
 

@@ -17,7 +17,7 @@ from tests.reading.html.pages import read
         ("<ol start=9><li><p>a<p>b<li>c</ol>", "9. a\n\n   b\n10. c"),
         ("<blockquote><p>a<p>b</blockquote><p>c", "> a\n>\n> b\n\nc"),
         ('<pre><code class="language-py">a *\n  ```</code></pre>', "````py\na *\n  ```\n````"),
-        ("<p>Use <code>a_b*</code> or <a href='/x(1)#y'>this</a>", "Use `a_b*` or [this](https://example.org/x%281%29#y)"),
+        ("<code>a_b*</code> or <a href='/x(1)#y'>this</a>", "`a_b*` or [this](https://example.org/x%281%29#y)"),
         ("<p><code><a href=/x>Map</a>&lt;K&gt;</code>", "`Map<K>`"),
         ("<p><a href='javascript:x()'>snake_case</a>", "snake_case"),
         ("<table><tr><th>a<th>b<tr><td>c|d<td></table>", "| a | b |\n| --- | --- |\n| c\\|d |  |"),

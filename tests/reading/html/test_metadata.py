@@ -34,7 +34,13 @@ def test_json_ld_gives_author_and_date_through_its_graph():
 
 @pytest.mark.parametrize(
     "text",
-    ["{", "7", '{"a": NaN, "b": 1e999, "c": "\\ud800"}', '{"a":' * 5000, '{"@type":"Article","author":[[],{"name":3}]}'],
+    [
+        "{",
+        "7",
+        '{"a": NaN, "b": 1e999, "c": "\\ud800"}',
+        '{"a":' * 5000,
+        '{"@type":"Article","author":[[],{"name":3}]}',
+    ],
     ids=range(5),
 )
 def test_broken_json_ld_leaves_only_plain_json(text):

@@ -11,7 +11,7 @@ from truffler.model.errors import UsageError
 from truffler.model.reading import ReadOptions
 from truffler.reading.html.layout import END_MARK, START_MARK, Layout, Line, tidy
 
-_MARKUP = re.compile(r"<!--.*?(?:-->|\Z)|<[a-zA-Z/?!][^>]*+>?", re.S)
+_MARKUP = re.compile(r"<!--.*?(?:-->|\Z)|<(script|title)\b.*?(?:</\1\s*>|\Z)|<[a-z/?!][^>]*+>?", re.S | re.I)
 _NO_MARKS = {ord(START_MARK): None, ord(END_MARK): None}
 
 
@@ -51,7 +51,8 @@ def mark_source(source: str, markers: tuple[str, str]) -> str:
                 places.append((position + (mark == START_MARK), mark))
     parts, done = [], 0
     for position, mark in sorted(places):
-        parts += [source[done:position], f"<!--{mark}-->"]
+        # The body tag does nothing inside the body, and before it brings the comment in.
+        parts += [source[done:position], f"<body><!--{mark}-->"]
         done = position
     return "".join(parts) + source[done:]
 

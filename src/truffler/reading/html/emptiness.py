@@ -19,7 +19,9 @@ _NEEDS_SCRIPTS = re.compile(
     re.I,
 )
 _LOADING = re.compile(r"(?:loading|please wait|chargement|cargando|wird geladen|lädt)\b.{0,20}$", re.I)
-_FILLS_PAGE = re.compile(r"innerHTML|textContent|innerText|document\.write|append(?:Child)?\(|insertAdjacent|\.html\(")
+_FILLS_PAGE = re.compile(
+    r"fetch\(|XMLHttpRequest|innerHTML|textContent|innerText|document\.write|append(?:Child)?\(|insertAdjacent|\.html\("
+)
 _ANALYTICS = re.compile("analytics|googletagmanager|gtag|matomo|piwik|plausible|adsbygoogle", re.I)
 
 _THING = r"(?:page|file|article|document|content|product|post|item|resource|record|url|entry|story)"
@@ -31,11 +33,13 @@ _MISSING = "|".join(
         r"|is no longer available)(?: on this (?:server|site))?",
         rf"(?:not|nothing) found|no such {_THING}",
         rf"we (?:can t|cannot|couldn t|could not) find (?:that|this|the) {_THING}(?: you(?: a?re| were) looking for)?",
-        r"(?:(?:die |diese )?(?:angeforderte |gesuchte )?seite )?(?:wurde |konnte )?(?:leider )?nicht gefunden(?: werden)?",
+        r"(?:(?:die |diese )?(?:angeforderte |gesuchte )?seite )?"
+        r"(?:wurde |konnte )?(?:leider )?nicht gefunden(?: werden)?",
         r"(?:(?:la|cette) )?page (?:demandée )?(?:(?:est )?introuvable|non trouvée|n existe pas)",
         r"(?:(?:la|esta) )?p[áa]gina (?:no (?:encontrada|existe)|não encontrada|non trovata|niet gevonden)",
         r"страница не найдена|сторінку не знайдено|nie znaleziono strony|strona nie (?:istnieje|została znaleziona)",
-        r"stránka nenalezena|sayfa bulunamadı|sidan (?:hittades inte|kunde inte hittas)|siden (?:ble|blev) ikke fun[dn]et",
+        r"stránka nenalezena|sayfa bulunamadı|sidan (?:hittades inte|kunde inte hittas)",
+        r"siden (?:ble|blev) ikke fun[dn]et",
         r"sivua ei löytynyt|halaman tidak ditemukan|không tìm thấy trang|الصفحة غير موجودة|페이지를 찾을 수 없습니다",
         r"(?:お探しの)?ページ[がは]見つかりません(?:でした)?|(?:您访问的)?[页頁]面(?:不存在|未找到)|找不到(?:网页|網頁|[页頁]面)",
     ]

@@ -15,7 +15,7 @@ MAX_REDIRECT_DELAY = 10
 """Seconds. A page that waits longer is meant to be read first, so its target is only a link."""
 
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
-_REFRESH = re.compile(r"""\s*([\d.]+)\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.I)
+_REFRESH = re.compile(r"""\s*([\d.]+)\s*[;,\s]\s*+(?:url\s*=\s*)?+(?:"([^"]*)|'([^']*)|(.+))""", re.I)
 _DIRECTIVE = re.compile(r"[a-z][a-z_-]*(?:\s*:\s*[^\s,;]+)?")
 
 

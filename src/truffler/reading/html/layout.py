@@ -150,6 +150,8 @@ class _Walk:
                 node = node.next
                 continue
             if kind == _BOX or (chosen and node.mem_id in chosen):
+                if kind != _BOX and kind in (_ANCHOR, _RESOURCE):
+                    self._add_textless(node, node.text().strip())
                 kind = _BOX
                 if len(pieces) > self.line_start:
                     self._end_line()

@@ -40,22 +40,35 @@ def main_lines(layout: Layout, title: str, *, is_shared: bool) -> list[Line]:
     landmark = max((box for box in hinted if box.hint == Hint.MAIN), key=lambda box: box.end - box.start, default=None)
     bodies = [box for box in hinted if box.hint == Hint.BODY and box.end > box.start]
     is_article = is_shared or 0 < len(bodies) <= 2
-    whole = _without(Hint.CHROME, landmark, layout) if landmark else []
-    if whole and not is_article:
-        return whole
-    root = landmark if landmark and whole else layout.boxes[0]
-    size = _size(whole or _without(Hint.CHROME, root, layout))
+    in_landmark = _without(Hint.CHROME, landmark, layout) if landmark else []
+    if in_landmark and not is_article:
+        return in_landmark
+    root = landmark if landmark and in_landmark else layout.boxes[0]
     best = _best_box(layout, headline)
-    if best.score >= _LEAST_ARTICLE:
+    if best.score >= _LEAST_ARTICLE and not _is_comment(best):
+        size = _size(_without(Hint.COMMENTS, root, layout))
         if is_article:
             best = _named_body(best, bodies)
             kept = _trimmed(_without(Hint.TRIMMING, best, layout), headline)
-            # Otherwise it is the blurb above a listing, or the question above its answers.
+            # Otherwise it is only the blurb above a listing.
             if _size(kept) > min(size / 6, 600) or (kept and best.hint == Hint.BODY):
                 return kept
         elif size < 2 * _size(kept := _without(Hint.CHROME, _reaching(best, headline), layout)):
-            return kept
-    return _without(Hint.CHROME, root, layout)
+            return _from_headline(kept, headline, layout)
+    return _from_headline(_without(Hint.CHROME, root, layout), headline, layout)
+
+
+def _is_comment(box: Box | None) -> bool:
+    """If a page's best text is a comment, the page is a discussion."""
+    while box and box.hint != Hint.COMMENTS:
+        box = box.parent
+    return box is not None
+
+
+def _from_headline(lines: list[Line], headline: Box | None, layout: Layout) -> list[Line]:
+    """Without the links above the headline, which are a menu even if nothing names them so."""
+    start = layout.lines[headline.start].start if headline else 0
+    return [line for line in lines if line.start >= start or not _is_link(line)]
 
 
 def _size(lines: list[Line]) -> int:

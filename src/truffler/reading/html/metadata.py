@@ -116,7 +116,7 @@ def _json_ld(head: Head) -> list[Any]:
         ):
             continue
         # Pages wrap it in comments or CDATA, and leave raw line breaks in its strings.
-        start = re.search(r"\{|\[\s*\{", text)
+        start = re.search(r"\{|(?<!CDATA)\[\s*+\{", text)
         try:
             value = _plain(json.JSONDecoder(strict=False).raw_decode(text, start.start() if start else 0)[0], 0)
         except (ValueError, RecursionError):

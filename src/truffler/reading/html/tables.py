@@ -17,9 +17,11 @@ Row = list[Box]
 class Tables:
     def __init__(self, layout: Layout) -> None:
         self._cells: dict[Box, Row] = {}
-        self._cell_of: dict[Box | None, Box] = {}
+        self._cell_of: dict[Box, Box] = {}
         for box in layout.boxes:
-            if box.tag in _CELLS and box.parent:
+            if box.parent is None:
+                continue
+            if box.tag in _CELLS:
                 if outer := self._cell_of.get(box.parent):
                     self._cells.pop(outer.parent or outer, None)
                 self._cell_of[box] = box
@@ -27,8 +29,10 @@ class Tables:
             elif self._cell_of and (cell := self._cell_of.get(box.parent)):
                 self._cell_of[box] = cell
         for box, cell in self._cell_of.items():
-            if box and cell.parent in self._cells and (box.tag in _NOT_IN_DATA or _is_long(box, layout)):
+            if cell.parent in self._cells and (box.tag in _NOT_IN_DATA or _is_long(box, layout)):
                 del self._cells[cell.parent]
+        wide = {row.parent for row, cells in self._cells.items() if len(cells) > 1}
+        self._cells = {row: cells for row, cells in self._cells.items() if row.parent in wide}
 
     def cell_of(self, line: Line) -> Box | None:
         return self._cell_of.get(line.box)
@@ -43,7 +47,7 @@ class Tables:
 
     def _row_of(self, line: Line) -> Box | None:
         cell = self._cell_of.get(line.box)
-        return cell.parent if cell and cell.parent in self._cells and len(self._cells[cell.parent]) > 1 else None
+        return cell.parent if cell and cell.parent in self._cells else None
 
 
 def _is_long(box: Box, layout: Layout) -> bool:
