@@ -1,0 +1,1 @@
+"""What users write about documents, and what truffler proposes that they write."""

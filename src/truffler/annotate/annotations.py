@@ -1,0 +1,140 @@
+"""The entrance to annotation: see what is proposed for a document, and write on it."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from truffler.annotate import form
+from truffler.annotate.cues import Sample, same
+from truffler.annotate.experience import Experience, Guess, Verdict
+from truffler.annotate.ledger import Ledger, checked
+from truffler.annotate.terms import meta_terms
+from truffler.language.words import term_frequencies
+from truffler.model.annotation import Sheet
+from truffler.model.document import Document
+from truffler.model.errors import TrufflerError, UsageError
+from truffler.store.querylog import QueryLog, attribute_key
+from truffler.store.store import Store
+
+# Learning takes about a second at these limits, however large the collection.
+MOST_SAMPLES = 300
+MOST_VERDICTS = 10_000
+SAMPLE_CHARACTERS = 10_000
+DOCUMENT_CHARACTERS = 100_000
+
+Values = str | float | Sequence[str | float]
+
+
+class Annotations:
+    """A document is named by its address, its file's path or name, its record's id, or its own id."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._samples: dict[tuple[int, str], Sample] = {}
+        self._learnt: tuple[object, Experience] | None = None
+
+    def __call__(self, name: str | int, *, questions: int | None = 5, terms: int | None = 20) -> Sheet:
+        """The document's term frequencies, its proposed attributes, and the first `questions` of its form."""
+        document = self._store.documents.get(self._store.documents.find(name))
+        searches = self._searches()
+        rejected = self._rejected(document.id)
+        guesses = form.open_guesses(self._guesses(document, searches), document, rejected)
+        return Sheet(
+            document,
+            term_frequencies(document.text, document.language or "en", terms),
+            meta_terms(document, terms),
+            sorted((proposal for guess in guesses for proposal in guess.proposals), key=lambda p: -p.confidence),
+            form.questions(guesses, searches)[:questions],
+            rejected,
+        )
+
+    def edit(
+        self,
+        name: str | int,
+        *,
+        set: Mapping[str, Values] | None = None,
+        accept: str | Iterable[str] = (),
+        reject: str | Iterable[str | tuple[str, str]] = (),
+        unset: str | Iterable[str] = (),
+        tag: str | Iterable[str] = (),
+        untag: str | Iterable[str] = (),
+        note: str | Iterable[str] = (),
+        unnote: str | int | Iterable[str | int] = (),
+    ) -> Document:
+        """Makes all of these changes or none, and returns the document as it then is.
+
+        `set` replaces attributes' values. `accept` takes the likeliest proposal for each name. `reject` takes names,
+        or (name, value) pairs. `unset` takes back what was given or rejected. `unnote` takes a note's text or number.
+        """
+        documents, database = self._store.documents, self._store.database
+        document = documents.get(documents.find(name))
+        given: dict[str, tuple[str, list[str]]] = {}
+        for label, values in (set or {}).items():
+            entry = given.setdefault(attribute_key(checked("name", label)), (label, []))
+            entry[1].extend(checked("value", value) for value in _several(values))
+        accepted = [checked("name", label) for label in _several(accept)]
+        proposed = self._proposed(document) if accepted or given else {}
+        for label in accepted:
+            given.setdefault(attribute_key(label), _accepted(label, proposed, document))
+        with database.transaction():
+            ledger = Ledger(database, documents.find(document.id))
+            ledger.unnote(_several(unnote))
+            for change, texts in ((ledger.unset, unset), (ledger.untag, untag), (ledger.tag, tag), (ledger.note, note)):
+                for text in _several(texts):
+                    change(text)
+            for key, (label, answers) in given.items():
+                ledger.give(label, answers)
+                # An edit also says that the proposal was wrong.
+                if key in proposed and not any(same(proposed[key][1], answer) for answer in answers):
+                    ledger.reject(*proposed[key])
+            for refusal in _several(reject):
+                ledger.reject(*_several(refusal))
+            documents.touch([document.id])
+        return documents.get(document.id)
+
+    def _proposed(self, document: Document) -> dict[str, tuple[str, str]]:
+        guesses = form.open_guesses(self._guesses(document, self._searches()), document, self._rejected(document.id))
+        return {attribute_key(name): (name, proposals[0].value) for name, _, proposals in guesses if proposals}
+
+    def _guesses(self, document: Document, searches: Mapping[str, int]) -> dict[str, Guess]:
+        state = (self._store.documents.position(), frozenset(searches))
+        if self._learnt is None or self._learnt[0] != state:
+            self._learnt = (state, self._learn(searches))
+        return self._learnt[1].guesses(document.id, Sample(document, DOCUMENT_CHARACTERS))
+
+    def _learn(self, searches: Mapping[str, int]) -> Experience:
+        rows = self._store.database.execute(
+            "select document, language, name, value, kind = 'attribute', hash from annotations a "
+            "join documents d on d.id = document where kind in ('attribute', 'rejected') order by a.id desc limit ?",
+            MOST_VERDICTS,
+        ).fetchall()
+        latest = dict(list({row["document"]: row["hash"] for row in rows}.items())[:MOST_SAMPLES])
+        samples = {key: self._samples[key] for key in latest.items() if key in self._samples}
+        for document in self._store.documents.load([key[0] for key in latest.items() if key not in samples]):
+            samples[document.id, document.hash] = Sample(document, SAMPLE_CHARACTERS)
+        self._samples = samples
+        verdicts = (Verdict(*row[:5]) for row in reversed(rows))
+        return Experience(verdicts, {id: sample for (id, _), sample in samples.items()}, searches)
+
+    def _searches(self) -> dict[str, int]:
+        try:
+            return QueryLog(self._store.folder).attributes()
+        except TrufflerError as error:
+            logging.getLogger(__name__).warning("%s", error)
+            return {}
+
+    def _rejected(self, id: int) -> list[tuple[str, str]]:
+        query = "select name, value from annotations where document = ? and kind = 'rejected' order by id"
+        return [(name, value) for name, value in self._store.database.execute(query, id)]
+
+
+def _several(given: object) -> list[Any]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def _accepted(name: str, proposed: Mapping[str, tuple[str, str]], document: Document) -> tuple[str, list[str]]:
+    answers = {attribute_key(label): (label, values) for label, values in document.attributes.items()}
+    answers |= {key: (label, [value]) for key, (label, value) in proposed.items()}
+    if attribute_key(name) not in answers:
+        raise UsageError(f"No value is proposed for {name!r}. Give one with --set '{name}=VALUE'.")
+    return answers[attribute_key(name)]

@@ -1,0 +1,42 @@
+"""The adaptive form: which attributes to ask for first.
+
+The two signals are those of Ruiz, Hristidis and Ipeirotis, "Facilitating document annotation using content and
+querying value". Their product is the number of searches that an answer is expected to serve.
+"""
+
+from collections.abc import Iterable, Mapping
+
+from truffler.annotate.cues import value_key
+from truffler.annotate.experience import Guess
+from truffler.model.annotation import Proposal, Question
+from truffler.model.document import Document
+from truffler.store.querylog import attribute_key
+
+_UNSEEN_SEARCHES = 0.5
+"""Added to every count, since an attribute that nobody has searched by yet is still worth something."""
+_MOST_GUESSED_VALUES = 3
+
+
+def open_guesses(guesses: Mapping[str, Guess], document: Document, rejected: Iterable[tuple[str, str]]) -> list[Guess]:
+    """Leaves out whatever a user has already settled for this document."""
+    refused = {(attribute_key(name), value_key(value)) for name, value in rejected}
+    settled = {attribute_key(name) for name in document.attributes} | {key for key, value in refused if not value}
+    return [
+        guess._replace(proposals=_few([p for p in guess.proposals if (key, value_key(p.value)) not in refused]))
+        for key, guess in guesses.items()
+        if key not in settled
+    ]
+
+
+def _few(proposals: list[Proposal]) -> list[Proposal]:
+    return [p for place, p in enumerate(proposals) if place < _MOST_GUESSED_VALUES or not p.source.endswith("value")]
+
+
+def questions(guesses: Iterable[Guess], searches: Mapping[str, int]) -> list[Question]:
+    total = sum(searches.values()) or 1
+    counted = [(guess, searches.get(attribute_key(guess.name), 0)) for guess in guesses]
+    counted.sort(key=lambda pair: -pair[0].chance * (pair[1] + _UNSEEN_SEARCHES))
+    return [
+        Question(guess.name, next(iter(guess.proposals), None), round(guess.chance, 4), round(times / total, 4))
+        for guess, times in counted
+    ]
