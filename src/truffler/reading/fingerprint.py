@@ -12,7 +12,8 @@ from xxhash import xxh3_64_digest, xxh32_digest, xxh32_intdigest
 
 _LEAST_PHRASES = 40
 """Below this, a changed word may be all that a record has to say."""
-_LEAST_SIMILARITY = 0.86
+_LEAST_SIMILARITY = 0.9
+"""0.86 would take twice as many template-heavy pages for copies, and 0.94 miss half of the copies of 200 words."""
 _MOST_DIFFERING_PHRASES = 80
 
 # A sketch: the title's hash, the number of phrases, and four bits of the least hash in each bin (b-bit MinHash).

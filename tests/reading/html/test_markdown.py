@@ -23,7 +23,8 @@ from tests.reading.html.pages import read
         ("<table><tr><th>a<th>b<tr><td>c|d<td></table>", "| a | b |\n| --- | --- |\n| c\\|d |  |"),
         ("<table><tr><td rowspan=2>a<td>b<td>c<tr><td>d<td>e</table>",
          "|  |  |  |\n| --- | --- | --- |\n| a | b | c |\n|  | d | e |"),
-        ("<table><tr><th>a<th>b<tr><td rowspan=2>c<td>d<tr><td>e</table>", "| a | b |\n| --- | --- |\n| c | d |\n|  | e |"),
+        ("<table><tr><th>a<th>b<tr><td rowspan=2>c<td>d<tr><td>e</table>",
+         "| a | b |\n| --- | --- |\n| c | d |\n|  | e |"),
         ("<ul><li><h3>Method</h3><p>Text</ul>", "### Method\n\nText"),
     ],
 )  # fmt: skip

@@ -110,6 +110,12 @@ def tidy(text: str) -> str:
     return text if text.isprintable() else " ".join(text.translate(_CONTROLS).split())
 
 
+def _tidy_code(text: str) -> str:
+    """Without blank lines at either end, but with the first line's indentation."""
+    text = text.translate(_CONTROLS).replace("\xa0", " ").rstrip()
+    return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
+
+
 class _Walk:
     def __init__(self, root: LexborNode, styled: bool, chosen: Collection[int]) -> None:
         self.box = Box("html", None, root, Hint.NONE, 0)
@@ -179,7 +185,7 @@ class _Walk:
                 pieces.append("\n")
             return
         text = "".join(pieces[self.line_start :])
-        text = text.translate(_CONTROLS).replace("\xa0", " ").rstrip().lstrip("\n") if pre else tidy(text)
+        text = _tidy_code(text) if pre else tidy(text)
         if text:
             linked = len(text) if self.open_links or self.linked > len(text) else self.linked
             self.lines.append(Line(text, self.box, linked, self.line_start, len(pieces), pre is not None))

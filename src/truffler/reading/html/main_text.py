@@ -40,6 +40,8 @@ def main_lines(layout: Layout, title: str, *, is_shared: bool) -> list[Line]:
     landmark = max((box for box in hinted if box.hint == Hint.MAIN), key=lambda box: box.end - box.start, default=None)
     bodies = [box for box in hinted if box.hint == Hint.BODY and box.end > box.start]
     is_article = is_shared or 0 < len(bodies) <= 2
+    if landmark and not is_article:
+        _clear_side_notes(layout, hinted)
     in_landmark = _without(Hint.CHROME, landmark, layout) if landmark else []
     if in_landmark and not is_article:
         return in_landmark
@@ -109,6 +111,15 @@ def _clear_wrappers(layout: Layout, hinted: list[Box], headline: Box | None) -> 
             share > 0.9 and box.hint in (Hint.TRIMMING, Hint.CHROME) and box.tag not in ("nav", "footer")
         ):
             box.hint = Hint.NONE
+
+
+def _clear_side_notes(layout: Layout, hinted: list[Box]) -> None:
+    """In a manual, a box beside the text that has few links is an example or a remark."""
+    for box in hinted:
+        if box.tag == "aside" and box.hint == Hint.CHROME and box.end - box.start < 100:
+            lines = layout.lines[box.start : box.end]
+            if sum(line.linked for line in lines) < _size(lines) / 4:
+                box.hint = Hint.NONE
 
 
 def _best_box(layout: Layout, headline: Box | None) -> Box:
