@@ -62,6 +62,9 @@ class _Attribute:
     cued: set[int] = field(default_factory=set)
     """The documents that have it and that show one of its cues."""
 
+    def trials_of(self, cue: Cue, *, without: int) -> list[_Trial]:
+        return [trial for trial in self.trials.get(cue, ()) if trial.document != without]
+
 
 class Experience:
     def __init__(self, verdicts: Iterable[Verdict], samples: Mapping[int, Sample], searched: Iterable[str]) -> None:
@@ -98,7 +101,7 @@ class Experience:
             key: Guess(
                 attribute.name,
                 self._chance(attribute, id, cues[key], near),
-                _proposals(attribute, id, cues[key], sample),
+                self._proposals(attribute, id, cues[key], sample),
             )
             for key, attribute in (dict(reversed(fresh.items())) | self._attributes).items()
         }
@@ -143,38 +146,43 @@ class Experience:
             # The lack of any cue speaks against an attribute as far as those who had it showed one.
             sampled = sum(other in self._samples for other in given)
             return _from_odds(_odds(here) * (sampled - len(attribute.cued) + 0.5) / (sampled + 1))
-        best = max(_rate(attribute, cue, id, usual) for cue in cues)
+        best = max(self._rate(attribute, cue, id, usual) for cue in cues)
         # The neighbours were chosen by the same words that hold the cue, so their evidence counts half.
         return _from_odds(_odds(best) * (_odds(here) / _odds(usual)) ** 0.5)
 
+    def _rate(self, attribute: _Attribute, cue: Cue, id: int, usual: float) -> float:
+        """How often documents with this cue had the attribute."""
+        trials = attribute.trials_of(cue, without=id)
+        hits = sum(trial.had_attribute for trial in trials)
+        misses = sum(trial.weight for trial in trials if not trial.had_attribute)
+        start = 1 - (1 - self._trust(cue)) * (1 - usual)
+        return (hits + _DOUBT * start) / (hits + misses + _DOUBT)
 
-def _rate(attribute: _Attribute, cue: Cue, id: int, usual: float) -> float:
-    """How often documents with this cue had the attribute."""
-    trials = [trial for trial in attribute.trials.get(cue, ()) if trial.document != id]
-    hits = sum(trial.had_attribute for trial in trials)
-    misses = sum(trial.weight for trial in trials if not trial.had_attribute)
-    start = 1 - (1 - _TRUST[cue.kind]) * (1 - usual)
-    return (hits + _DOUBT * start) / (hits + misses + _DOUBT)
+    def _trust(self, cue: Cue) -> float:
+        """A value that many attributes take, such as "good", says little about any one of them."""
+        rivals = len(self._teachers[cue]) if cue.kind in ("value", "shape") else 1
+        return _TRUST[cue.kind] / rivals
 
-
-def _proposals(attribute: _Attribute, id: int, cues: Mapping[Cue, list[str]], sample: Sample) -> list[Proposal]:
-    support: dict[str, list[tuple[float, Cue, str]]] = defaultdict(list)
-    for cue, values in cues.items():
-        if cue.kind == "name":
-            continue
-        trials = [trial for trial in attribute.trials.get(cue, ()) if trial.document != id]
-        hits, weight = sum(trial.had_value for trial in trials), sum(trial.weight for trial in trials)
-        rate = (hits + _DOUBT * _TRUST[cue.kind]) / (weight + _DOUBT)
-        for place, value in enumerate(values):
-            support[value_key(value)].append((rate if cue.kind == "stated" else rate / (1 + place / 2), cue, value))
-    proposals = []
-    for key, evidence in support.items():
-        best: dict[str, float] = {cue.kind: rate for rate, cue, _ in sorted(evidence)}
-        confidence = round(1 - prod(1 - rate for rate in best.values()), 3)
-        value = attribute.spelling.get(key, evidence[0][2])
-        if confidence >= _LEAST_CONFIDENCE:
-            proposals.append(Proposal(attribute.name, value, _source(key, best, sample), confidence))
-    return sorted(proposals, key=lambda proposal: -proposal.confidence)
+    def _proposals(
+        self, attribute: _Attribute, id: int, cues: Mapping[Cue, list[str]], sample: Sample
+    ) -> list[Proposal]:
+        support: dict[str, list[tuple[float, str, str]]] = defaultdict(list)
+        for cue, values in cues.items():
+            trials = attribute.trials_of(cue, without=id)
+            hits, weight = sum(trial.had_value for trial in trials), sum(trial.weight for trial in trials)
+            rate = (hits + _DOUBT * self._trust(cue)) / (weight + _DOUBT)
+            # Of the values that running text has, the first is likeliest to be about its subject.
+            for place, value in enumerate(values if cue.kind != "name" else ()):
+                fading = 1 if cue.kind == "stated" else 1 + place / 2
+                support[value_key(value)].append((rate / fading, cue.kind, value))
+        proposals = []
+        for key, evidence in support.items():
+            best = {kind: rate for rate, kind, _ in sorted(evidence)}
+            confidence = round(1 - prod(1 - rate for rate in best.values()), 3)
+            value = attribute.spelling.get(key, evidence[0][2])
+            if confidence >= _LEAST_CONFIDENCE:
+                proposals.append(Proposal(attribute.name, value, _source(key, best, sample), confidence))
+        return sorted(proposals, key=lambda proposal: -proposal.confidence)
 
 
 def _source(value: str, kinds: Iterable[str], sample: Sample) -> str:

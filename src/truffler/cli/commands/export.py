@@ -52,7 +52,7 @@ def export(
     # A bar would be torn up by records that go to the same terminal.
     watching = nullcontext(silent) if path is None and sys.stdout.isatty() else output.progress()
     with Collection(folder) as collection, watching as progress:
-        written = _exporter(collection, query)(
+        written = collection.export(
             path or sys.stdout,
             format=chosen.name,
             all=all,
@@ -68,9 +68,3 @@ def export(
         output.note(f"Wrote {output.count(written, 'document')} to {path}.")
     elif not written:
         output.note("No document was written." + ("" if all else " --all includes those that were not kept."))
-
-
-def _exporter(collection, query):  # type: ignore[no-untyped-def]
-    from truffler.export.exporter import Exporter
-
-    return collection.export if query else Exporter(collection._open(), None)  # type: ignore[arg-type]
