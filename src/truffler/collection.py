@@ -5,29 +5,36 @@ Parts are imported where they are used, so that a command loads only what it nee
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar, Unpack
 
+from truffler.model.crawl import CrawlResult, Explanation, RefreshResult, Status, Watcher
+from truffler.model.policy import PolicyChanges
 from truffler.model.document import Document
 from truffler.model.progress import Progress, silent
 from truffler.model.reading import ReadOptions
 from truffler.model.results import AddResult
 
 if TYPE_CHECKING:
+    from truffler.crawl.steering import Steering
     from truffler.export.exporter import Exporter
     from truffler.ingest.finisher import Stage
     from truffler.organise.ontologies import Ontologies
     from truffler.search.searcher import Searcher
     from truffler.store.store import Store
 
+T = TypeVar("T")
+StrPath = str | PathLike[str]
+Many = T | Iterable[T]
+
 
 class Collection:
     """A folder of documents, with all that is known about them. The first call that writes creates it."""
 
-    def __init__(self, folder: str | PathLike[str] = "collection") -> None:
+    def __init__(self, folder: StrPath = "collection") -> None:
         self.folder = Path(folder).expanduser()
         self._opened: Store | None = None
 
@@ -47,7 +54,7 @@ class Collection:
 
     def add(
         self,
-        *sources: str | PathLike[str],
+        *sources: StrPath,
         rows: bool = False,
         select: str | None = None,
         between: tuple[str, str] | None = None,
@@ -63,12 +70,97 @@ class Collection:
         from truffler.ingest import background, job
 
         store = self._open(create=True)
-        named = [source if isinstance(source, str) else Path(source) for source in sources]
         options = ReadOptions(select, between, ocr)
         work = job.add(
-            store, named, _stages(), options=options, rows=rows, model=model, workers=workers, progress=progress
+            store, _sources(sources), _stages(), options=options, rows=rows, model=model, workers=workers, progress=progress
         )
         return background.run(work, store.database)
+
+    def crawl(
+        self,
+        topic: str | None = None,
+        *,
+        seeds: Many[StrPath] = (),
+        examples: Many[StrPath] = (),
+        unwanted: Many[str] = (),
+        threshold: float | None = None,
+        learn_from: StrPath | None = None,
+        policy_file: StrPath | None = None,
+        headers: Many[str] = (),
+        cookies: StrPath | None = None,
+        model: str | None = None,
+        workers: int | None = None,
+        watch: Watcher | None = None,
+        progress: Progress = silent,
+        **policy: Unpack[PolicyChanges],
+    ) -> CrawlResult:
+        """Crawls for `topic` until a limit is reached. Called again, it resumes, or goes on with a new budget.
+
+        A seed is an address or a file of addresses. The keywords of `policy` are the command line's settings, such as
+        `max_pages=300, scope="domain"`; they outrank `policy_file`, which outranks what the collection remembers.
+        """
+        from truffler.crawl import brief, crawling
+        from truffler.crawl.coordinator import Means
+        from truffler.ingest import background
+
+        asked = brief.Brief(
+            topic,
+            brief.seed_addresses(_sources(seeds)),
+            brief.example_sources(_sources(examples)),
+            _listed(unwanted),
+            threshold,
+            _path(learn_from),
+            (brief.read_policy_file(Path(policy_file)) if policy_file else {}) | dict(policy),
+            _listed(headers),
+            _path(cookies),
+            model,
+        )
+        store = self._open(create=topic is not None)
+        means = Means(_stages(), progress, watch, workers)
+        return background.run(crawling.crawl(store, asked, means), store.database)
+
+    def refresh(
+        self,
+        *,
+        due: bool = False,
+        headers: Many[str] = (),
+        cookies: StrPath | None = None,
+        workers: int | None = None,
+        watch: Watcher | None = None,
+        progress: Progress = silent,
+        **policy: Unpack[PolicyChanges],
+    ) -> RefreshResult:
+        """Asks for the crawled pages again, or with `due` for those whose turn it is. `policy` holds for this run."""
+        from truffler.crawl.coordinator import Means
+        from truffler.crawl.refresh import refresh
+        from truffler.ingest import background
+
+        store, means = self._open(), Means(_stages(), progress, watch, workers)
+        work = refresh(store, policy, means, only_due=due, headers=_listed(headers), cookies=_path(cookies))
+        return background.run(work, store.database)
+
+    def status(self) -> Status:
+        from truffler.crawl.status import status
+
+        return status(self._open())
+
+    def why(self, url: str) -> Explanation:
+        """How an address was reached, and why it was kept, dropped or skipped."""
+        from truffler.crawl.why import why
+
+        return why(self._open(), url)
+
+    def diff(self, name: str | int, *, version: int | None = None) -> str:
+        """A unified diff from an older version of a document, by default the last, to the current one."""
+        from truffler.crawl.upkeep import diff
+
+        return diff(self._open(), name, version)
+
+    def remove(self, *names: str | int, sites: Many[str] = (), progress: Progress = silent) -> list[int]:
+        """Deletes documents, or all those of `sites`, for good. Returns their ids."""
+        from truffler.crawl.upkeep import remove
+
+        return remove(self._open(), names, _listed(sites), _stages(), progress)
 
     def document(self, name: str | int) -> Document:
         """One document, by its address, its file's path or name, its record's id, or its own id."""
@@ -79,6 +171,13 @@ class Collection:
         """The kept documents, or with `all` every one that was read, in the order of their arrival."""
         documents = self._open().documents
         return documents.load(documents.ids(kept_only=not all))
+
+    @cached_property
+    def topic(self) -> Steering:
+        """See and change the topic, and review and mark documents."""
+        from truffler.crawl.steering import Steering
+
+        return Steering(self._open(), _stages())
 
     @cached_property
     def search(self) -> Searcher:
@@ -107,6 +206,19 @@ class Collection:
         if self._opened is None:
             self._opened = Store(self.folder, create=create)
         return self._opened
+
+
+def _listed(values: Many[str]) -> list[str]:
+    return [values] if isinstance(values, str) else list(values)
+
+
+def _sources(values: Many[StrPath]) -> list[str | Path]:
+    several = [values] if isinstance(values, str | PathLike) else values
+    return [value if isinstance(value, str) else Path(value) for value in several]
+
+
+def _path(name: StrPath | None) -> Path | None:
+    return None if name is None else Path(name)
 
 
 def _stages() -> Sequence[Stage]:

@@ -98,6 +98,9 @@ class Examiner:
             raise UnreadableError("not a crawled page")
         return self.examine(payload)
 
+    def read(self, payload: warc.Payload) -> Reading:
+        return _read(payload, original_of(payload), self.options, careful=True)
+
     def look(self, url: str, reading: Reading) -> bytes:
         """What the lens sees of a text that is already read."""
         return self._lens.look(url, reading).to_bytes()

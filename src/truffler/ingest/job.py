@@ -15,9 +15,10 @@ from truffler.model.results import AddResult
 from truffler.reading.html import check_options
 from truffler.store.store import Store
 from truffler.web import urls
-from truffler.web.fetcher import Fetcher, FetchSettings
+from truffler.web.fetcher import Fetcher
 from truffler.web.guard import Guard
 from truffler.web.polite import PoliteFetcher
+from truffler.web.settings import FetchSettings
 
 
 async def add(

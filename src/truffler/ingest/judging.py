@@ -30,7 +30,16 @@ def stored_topic(store: Store) -> Topic | None:
 
 
 def store_topic(store: Store, topic: Topic) -> None:
-    store.database.set_setting("topic", asdict(topic))
+    with store.database.transaction():
+        if topic != stored_topic(store):
+            store.database.set_setting("topic", asdict(topic))
+            forget_judgements(store)
+
+
+def forget_judgements(store: Store) -> None:
+    """Notes that everything stored must be looked at again. Whoever next needs the focus does that."""
+    store.database.execute("update journal set sight = null")
+    store.database.execute("update documents set score = null where address is null")
 
 
 def lens_of(store: Store, topic: Topic) -> Lens:

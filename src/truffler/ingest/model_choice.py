@@ -3,6 +3,7 @@
 import logging
 from pathlib import Path
 
+from truffler.ingest.judging import forget_judgements
 from truffler.language.models import choose_model
 from truffler.store.store import Store
 
@@ -23,5 +24,6 @@ def settle_model(store: Store, requested: str | None = None, topic: str = "") ->
             log.warning("The collection's model changes from %s to %s; its vectors are made again.", stored, chosen)
             store.database.execute("delete from vectors")
             store.database.execute("update documents set finished = 0")
+            forget_judgements(store)
             store.documents.touch(store.documents.ids())
     return chosen

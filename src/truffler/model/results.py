@@ -1,4 +1,4 @@
-"""What adding to a collection comes to."""
+"""What a batch comes to."""
 
 from dataclasses import dataclass, field
 
@@ -27,3 +27,9 @@ class AddResult:
     @property
     def documents(self) -> list[int]:
         return [*self.new, *self.changed, *self.unchanged]
+
+
+@dataclass(slots=True)
+class MarkResult:
+    marked: list[int] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)

@@ -27,6 +27,7 @@ class Address:
     document: int | None
     hops: int
     barren: int
+    pinned: float | None
     attempts: int
     render: bool
     request: int | None

@@ -30,6 +30,7 @@ class PoliteFetcher:
     def __init__(self, fetcher: Fetcher, delay: float = 1.0) -> None:
         self._fetcher = fetcher
         self._delay = delay
+        self.requests = 0
         self._robots: dict[str, Robots] = {}
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._free_at: defaultdict[str, float] = defaultdict(float)
@@ -59,6 +60,7 @@ class PoliteFetcher:
                 return Skipped("forbidden by robots.txt", requested=False)
             await asyncio.sleep(self._free_at[origin] - time.monotonic())
             outcome = await self._fetcher.fetch(Task(url, cookies=tuple(self._cookies[origin].items())))
+            self.requests += 1
             asked = outcome.retry_after if isinstance(outcome, Failed) else None
             self._free_at[origin] = time.monotonic() + max(self._delay, robots.delay or 0, asked or 0)
         if isinstance(outcome, Fetched | Redirected):

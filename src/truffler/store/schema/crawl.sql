@@ -31,7 +31,8 @@ create table addresses (
     document integer,  -- the document that it is, or is a copy of
     hops integer not null default 0,  -- redirects in a row that led here
     barren integer not null default 0,  -- useless pages in a row that led here
-    attempts integer not null default 0,
+    pinned real,  -- a priority that was given, not learned
+    attempts integer not null default 0,  -- that have failed
     render integer not null default 0,
     request integer,  -- its place among all the requests of the collection
     signals text,  -- JSON: why it was chosen
@@ -44,6 +45,8 @@ create index addresses_by_document on addresses (document) where document is not
 create table hosts (
     id integer primary key,  -- dense, from 0
     name text not null unique,  -- with the port, unless it is the usual one
+    requests integer not null default 0,
+    resting_until real not null default 0,  -- the Unix time until which it asked to be left alone
     problem text  -- why its queued addresses wait
 );
 
@@ -67,7 +70,7 @@ create table journal (
     kind text not null check (kind in ('page', 'links', 'redirect', 'miss', 'mark')),
     address integer,
     value integer,  -- a redirect's target, or a mark
-    sight blob,
+    sight blob,  -- null for a page or links: the topic or the model has changed, and it must be looked at again
     links blob  -- address ids, int32
 );
 create index journal_by_address on journal (address);

@@ -1,0 +1,148 @@
+import shlex
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from truffler.cli import crawl_display, output
+from truffler.cli.options import DEFAULT_FOLDER, Between, Folder, Json, Model, Select, Workers
+from truffler.collection import Collection
+
+commands = Typer()
+
+
+def _text(metavar: str, help: str, *names: str) -> Any:
+    """An option that the policy parses, so that it means the same here, in Python and in a policy file."""
+    return Option(*names, metavar=metavar, help=help, show_default=False)
+
+
+MaxPages = Annotated[str | None, _text("N", "Requests to make, redirects and retries included.")]
+MaxTime = Annotated[str | None, _text("TIME", "How long to fetch, such as 30m or 2h.")]
+Delay = Annotated[str | None, _text("SECONDS", "Between requests to one host.  [default: 1]")]
+Headers = Annotated[list[str] | None, _text("'NAME: VALUE'", "Sent to the seeds' sites only; never stored.", "--header")]
+Cookies = Annotated[Path | None, _text("FILE", "A browser's cookies.txt, for sites you may log in to; never stored.")]
+
+
+@commands.command()
+def crawl(
+    topic: Annotated[str | None, Argument(metavar="TOPIC", help="What to look for, in a few words.")] = None,
+    seed: Annotated[list[str] | None, _text("URL|FILE", "Where to start. Repeat it for more.")] = None,
+    example: Annotated[list[str] | None, _text("URL|FILE", "A page or file that is on the topic.")] = None,
+    unwanted: Annotated[list[str] | None, _text("TEXT", "What the topic is not.", "--not")] = None,
+    threshold: Annotated[float | None, _text("0..1", "The least score that is kept.  [default: 0.5]")] = None,
+    learn_from: Annotated[Path | None, _text("DIR", "Start from what another collection has learned.")] = None,
+    policy: Annotated[Path | None, _text("FILE", "A TOML file with any of the settings below.")] = None,
+    max_pages: MaxPages = None,
+    max_depth: Annotated[str | None, _text("N", "Links to follow in a row from a seed.")] = None,
+    max_pages_per_host: Annotated[str | None, _text("N", "Requests to one host, over all runs.")] = None,
+    max_storage: Annotated[str | None, _text("SIZE", "The folder's size, such as 500MB.")] = None,
+    max_time: MaxTime = None,
+    scope: Annotated[str | None, _text("web|domain|path", "Any site (default), the seeds' domains, or their paths.")] = None,
+    include: Annotated[list[str] | None, _text("PATTERN", "Follow only addresses with this in them.")] = None,
+    exclude: Annotated[list[str] | None, _text("PATTERN", "Follow no address with this in it.")] = None,
+    strategy: Annotated[str | None, _text("focused|breadth|depth", "The order of fetching.  [default: focused]")] = None,
+    delay: Delay = None,
+    timeout: Annotated[str | None, _text("SECONDS", "For a whole reply.  [default: 60]")] = None,
+    concurrency: Annotated[str | None, _text("N", "Requests at a time, at most.  [default: 128]")] = None,
+    sitemaps: Annotated[bool | None, _text("", "Read sitemaps and feeds (default).", "--sitemaps/--no-sitemaps")] = None,
+    render: Annotated[str | None, _text("auto|always|never", "Run JavaScript in a browser.  [default: auto]")] = None,
+    select: Select = None,
+    between: Between = None,
+    ocr: Annotated[bool | None, _text("", "Read scanned documents with Tesseract.", "--ocr/--no-ocr")] = None,
+    allow_private: Annotated[bool | None, _text("", "Follow links into private networks.", "--allow-private/--no-private")] = None,
+    contact: Annotated[str | None, _text("ADDRESS", "Your e-mail or web address, for the User-Agent.")] = None,
+    headers: Headers = None,
+    cookies: Cookies = None,
+    model: Model = None,
+    workers: Workers = None,
+    folder: Folder = DEFAULT_FOLDER,
+    json: Json = False,
+) -> None:
+    """Crawl the part of the web that is about a topic.
+
+    Run the same command again to resume an interrupted crawl, or to go on with a new budget. The collection remembers
+    its topic, seeds and settings; 'none' lifts a limit.
+
+    \b
+      truffler crawl "birds" --seed https://en.wikipedia.org/wiki/Bird --max-pages 300 -c birds
+      truffler crawl "jaguars" --not "cars" --seed seeds.txt --scope domain --max-time 1h
+    """
+    changes = _given(
+        max_pages=max_pages,
+        max_depth=max_depth,
+        max_pages_per_host=max_pages_per_host,
+        max_storage=max_storage,
+        max_time=max_time,
+        scope=scope,
+        include=include,
+        exclude=exclude,
+        strategy=strategy,
+        delay=delay,
+        timeout=timeout,
+        concurrency=concurrency,
+        sitemaps=sitemaps,
+        render=render,
+        select=select,
+        between=between,
+        ocr=ocr,
+        allow_private=allow_private,
+        contact=contact,
+    )
+    with Collection(folder) as collection, crawl_display.watching() as (watch, progress):
+        result = collection.crawl(
+            topic,
+            seeds=seed or (),
+            examples=example or (),
+            unwanted=unwanted or (),
+            threshold=threshold,
+            learn_from=learn_from,
+            policy_file=policy,
+            headers=headers or (),
+            cookies=cookies,
+            model=model,
+            workers=workers,
+            watch=watch,
+            progress=progress,
+            **changes,
+        )
+    if json:
+        output.emit(result)
+    else:
+        crawl_display.summarise(result, shlex.quote(str(folder)))
+
+
+@commands.command()
+def refresh(
+    due: Annotated[bool, Option("--due", help="Only the pages whose turn it is, by how often they change.")] = False,
+    max_pages: MaxPages = None,
+    max_time: MaxTime = None,
+    delay: Delay = None,
+    headers: Headers = None,
+    cookies: Cookies = None,
+    workers: Workers = None,
+    folder: Folder = DEFAULT_FOLDER,
+    json: Json = False,
+) -> None:
+    """Ask for the crawled pages again, and report what is new, changed and gone.
+
+    \b
+      truffler refresh -c birds
+      truffler refresh --due --max-time 1h -c birds    # from cron
+    """
+    changes = _given(max_pages=max_pages, max_time=max_time, delay=delay)
+    with Collection(folder) as collection, crawl_display.watching() as (watch, progress):
+        result = collection.refresh(
+            due=due, headers=headers or (), cookies=cookies, workers=workers, watch=watch, progress=progress, **changes
+        )
+    if json:
+        output.emit(result)
+        return
+    lists = {"new": result.new, "changed": result.changed, "gone": result.gone, "failed": result.failed}
+    output.table((what, url) for what, urls in lists.items() for url in urls)
+    counts = ", ".join(f"{len(urls):,} {what}" for what, urls in lists.items())
+    early = "" if result.stopped == "no links left" else f" It {crawl_display.ending(result.stopped)}."
+    output.say(f"{counts}, {result.unchanged:,} unchanged; {output.count(result.requests, 'request')}.{early}")
+
+
+def _given(**options: object) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}

@@ -1,0 +1,95 @@
+"""Shows a crawl while it runs, and sums it up."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from truffler.cli import output
+from truffler.cli.output import count
+from truffler.model.crawl import CrawlProgress, CrawlResult, Status, Stop, Watcher
+from truffler.model.progress import Progress
+
+_ENDINGS: dict[Stop, tuple[str, str]] = {
+    "max pages": ("the page budget is spent", "Run the same command again to go on with a new budget."),
+    "max time": ("the time is up", "Run the same command again to go on."),
+    "max storage": ("the storage limit is reached", "Raise --max-storage to go on."),
+    "no links left": ("there are no links left to follow", "To find more, give another --seed or a wider --scope."),
+    "finds dried up": ("finds have dried up", "To go on even so, give --max-pages, or another --seed."),
+    "hosts unreachable": ("the links that are left lead to hosts that do not answer", "Run it again later to try them."),
+}
+
+
+@contextmanager
+def watching() -> Iterator[tuple[Watcher, Progress]]:
+    """A live panel in a terminal, and otherwise a line every few seconds."""
+    if not sys.stderr.isatty():
+        due = output.Every()
+        with output.progress() as progress:
+            yield (lambda state: output.note(_counts(state)) if due() else None), progress
+        return
+    from rich.live import Live
+
+    with Live("Starting", console=output.console(stderr=True), transient=True, redirect_stdout=False) as live:
+        yield lambda state: live.update(_panel(state)), lambda *step: live.update(output.step_line(*step))
+
+
+def summarise(result: CrawlResult, folder: str) -> None:
+    cause, advice = _ENDINGS[result.stopped]
+    status = result.status
+    output.say(f"Stopped: {cause}.")
+    harvest = f" (harvest rate {result.kept / result.requests:.0%})" if result.requests else ""
+    output.say(f"{count(result.requests, 'request')} in {duration(result.seconds)}, {result.kept:,} kept{harvest}.")
+    output.say(f"The collection keeps {status.kept:,} of {count(status.documents, 'document')}; {status.queued:,} queued.")
+    say_losses(status, most=5)
+    output.say(advice)
+    if status.kept:
+        output.say(f'Next: truffler search "WORDS" -c {folder}, truffler review -c {folder}, truffler export -c {folder}')
+    else:
+        output.say(f"Nothing is kept yet. `truffler review -c {folder}` shows the nearest misses.")
+
+
+def say_losses(status: Status, most: int | None = None) -> None:
+    for label, counts in (("Skipped", status.skipped), ("Failed", status.failed)):
+        if counts:
+            shown = [f"{reason} {number:,}" for reason, number in counts.items()][:most]
+            output.say(f"{label}: {', '.join(shown)}{', …' if len(shown) < len(counts) else '.'}")
+    for host, problem in list(status.unreachable.items())[: most or 20]:
+        output.say(f"Unreachable: {host}: {problem}")
+    if status.needs_browser:
+        from truffler.web.browser import unavailable
+
+        remedy = unavailable() or "Crawl with --render auto to render them."
+        output.say(f"{count(status.needs_browser, 'page')} needed JavaScript to show any text. {remedy}")
+
+
+def ending(stop: str) -> str:
+    return next((f"stopped: {cause}" for name, (cause, _) in _ENDINGS.items() if name == stop), stop)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+def _counts(state: CrawlProgress) -> str:
+    fetched = f"{state.requests:,}" + (f" of {state.budget:,}" if state.budget else "")
+    return (
+        f"Fetched {fetched}  kept {state.kept:,}  harvest {state.harvest_rate:.0%}  queued {state.queued:,}  "
+        f"{duration(state.seconds)}"
+    )
+
+
+def _panel(state: CrawlProgress) -> Any:
+    from rich.console import Group
+    from rich.progress_bar import ProgressBar
+    from rich.text import Text
+
+    finds = [
+        Text.assemble(
+            (f"  {find.score:.2f} ", "green"), output.safe(find.title), (f"  {find.url}", "dim"), no_wrap=True, overflow="ellipsis"
+        )
+        for find in reversed(state.latest)
+    ]
+    return Group(Text(_counts(state), "bold"), ProgressBar(state.budget, state.requests, width=60), Text(), *finds)

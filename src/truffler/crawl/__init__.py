@@ -1,0 +1,1 @@
+"""The coordinator of a crawl: its frontier, politeness, limits and loop."""

@@ -1,0 +1,82 @@
+"""One run's allowance of requests, time and storage. It outlives the process, so an interrupted run gets what is left."""
+
+import json
+import time
+from collections.abc import Sequence
+
+from truffler.ingest.examiner import Examined
+from truffler.model import clock
+from truffler.model.crawl import Stop
+from truffler.model.policy import Policy
+from truffler.store.store import Store
+
+
+class Budget:
+    def __init__(self, store: Store, kind: str, topic: str, policy: Policy, seeds: Sequence[str]) -> None:
+        self._store = store
+        self._database = database = store.database
+        self._policy = policy
+        last = database.execute("select * from runs where kind = ? order by id desc", kind).fetchone()
+        self.is_resumed = last is not None and last["stopped"] is None
+        terms = {"topic": topic, "policy": json.dumps(policy.to_dict()), "seeds": json.dumps(list(seeds))}
+        if self.is_resumed:
+            database.update("runs", last["id"], **terms)
+        else:
+            first = database.value("select coalesce(max(id) + 1, 0) from addresses")
+            database.insert("runs", kind=kind, first_address=first, started_at=clock.now(), **terms)
+        run = database.execute("select * from runs where kind = ? order by id desc", kind).fetchone()
+        self._id: int = run["id"]
+        self.started_at: str = run["started_at"]
+        self.first_address: int = run["first_address"]
+        self.requests: int = run["requests"]
+        self._earlier_requests: int = database.value("select sum(requests) from runs") - self.requests
+        self._began = time.monotonic() - run["seconds"]
+        self._is_full = False
+        if policy.max_storage is not None:
+            self._others = sum(path.stat().st_size for path in store.folder.glob("index/**/*") if path.is_file())
+            self._others += _FINISHING_BYTES * database.value("select count(*) from documents where kept and not finished")
+
+    @property
+    def limit(self) -> int | None:
+        return self._policy.max_pages
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._began
+
+    @property
+    def request_number(self) -> int:
+        """The place of the latest request among all those of the collection."""
+        return self._earlier_requests + self.requests
+
+    def finds(self) -> int:
+        """The kept documents that this run has brought."""
+        query = "select count(*) from documents where kept and address not null and found_at >= ?"
+        return int(self._database.value(query, self.started_at))
+
+    def exhausted(self) -> Stop | None:
+        if self._is_full:
+            return "max storage"
+        if self._policy.max_time is not None and self.seconds >= self._policy.max_time:
+            return "max time"
+        return "max pages" if self.limit is not None and self.requests >= self.limit else None
+
+    def has_room_for(self, examined: Examined) -> bool:
+        """Whether the folder will be within its limit once this page is stored, finished and indexed."""
+        if self._policy.max_storage is None:
+            return True
+        text = len(examined.reading.text.encode(errors="replace"))
+        stored = self._store.archive.size() + self._database.value("select page_count * page_size from pragma_page_count, pragma_page_size")
+        now = len(examined.record) + text + sum(2 * len(url) + len(anchor) + 100 for _, url, anchor, _ in examined.links)
+        later = 2 * text + _FINISHING_BYTES
+        self._is_full = self._is_full or stored + self._others + now + later + _SLACK_BYTES > self._policy.max_storage
+        self._others += later
+        return not self._is_full
+
+    def save(self, stopped: Stop | None = None) -> None:
+        ending = {"stopped": stopped, "ended_at": clock.now()}
+        self._database.update("runs", self._id, requests=self.requests, seconds=self.seconds, **ending)
+
+
+_FINISHING_BYTES = 3000  # a vector, keyphrases and index entries
+_SLACK_BYTES = 60_000  # SQLite grows by whole pages, and an index starts with a few files

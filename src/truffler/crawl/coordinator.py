@@ -1,0 +1,137 @@
+"""Wires the parts of one run, be it a crawl or a refresh, and sees it through to the end."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NoReturn
+
+from filelock import Timeout
+
+from truffler.crawl.budget import Budget
+from truffler.crawl.dispatcher import Dispatcher
+from truffler.crawl.frontier import Frontier, Ids
+from truffler.crawl.hosts import Hosts
+from truffler.crawl.learner import Learner
+from truffler.crawl.loop import Loop
+from truffler.crawl.pages import PageKeeper
+from truffler.crawl.recorder import Recorder
+from truffler.crawl.rules import Rules
+from truffler.crawl.runner import LocalRunner
+from truffler.crawl.scout import Ground, Scout
+from truffler.crawl.second_look import look_again
+from truffler.crawl.waste import Waste
+from truffler.ingest.examiner import Examiner
+from truffler.ingest.finisher import Finisher, Stage
+from truffler.ingest.judging import judge_uncrawled, lens_of
+from truffler.ingest.pool import Pool
+from truffler.ingest.shelf import Shelf
+from truffler.language.models import NO_MODEL
+from truffler.model.crawl import Stop, Watcher
+from truffler.model.errors import TrufflerError
+from truffler.model.outcome import Fetched
+from truffler.model.policy import Policy
+from truffler.model.progress import Progress
+from truffler.model.topic import Topic
+from truffler.store.store import Store
+from truffler.web import browser
+from truffler.web.fetcher import Fetcher
+
+_FINISH_SECONDS = 0.5
+_DERIVE_EVERY = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Means:
+    """What a run is carried out with, and whom it reports to."""
+
+    stages: Sequence[Stage]
+    progress: Progress
+    watcher: Watcher | None = None
+    workers: int | None = None
+
+
+@contextmanager
+def sole_crawl(store: Store) -> Iterator[None]:
+    lock = store.database.lock("crawl")
+    try:
+        # `status` holds the lock for an instant, to see whether it is free.
+        lock.acquire(timeout=0.3)
+    except Timeout:
+        raise CrawlRunningError(
+            f"Another crawl is running in {store.folder}. Wait for it or stop it, or give another folder with -c."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+class CrawlRunningError(TrufflerError):
+    """The job needs the frontier to itself."""
+
+
+class Coordinator:
+    def __init__(self, store: Store, topic: Topic, policy: Policy, means: Means) -> None:
+        self._store = store
+        self._topic = topic
+        self._policy = policy
+        self._means = means
+        self._examiner = Examiner(store.model or NO_MODEL, policy.read_options, topic)
+        self.pool = Pool.of(self._examiner, means.workers)
+        self._finisher = Finisher(store, self._examiner, self.pool, means.stages)
+
+    async def learner(self) -> Learner:
+        """The focus as it stood, or as it now stands if the topic has changed."""
+        lens = lens_of(self._store, self._topic)
+        await look_again(self._store, self._examiner, lens, self.pool, self._means.progress)
+        return Learner(self._store, lens, self._means.progress)
+
+    async def ground(self, budget: Callable[[], Budget]) -> Ground:
+        self.pool.start()
+        learner = await self.learner()
+        hosts = Hosts(self._store.database, self._policy.delay)
+        frontier = Frontier(self._store.database, Rules(self._policy), hosts)
+        return Ground(self._store, self._policy, budget(), hosts, frontier, learner)
+
+    async def run(
+        self, ground: Ground, fetcher: Fetcher, scouts: list[Scout], at_hand: dict[str, Fetched], *, is_refresh: bool
+    ) -> Stop:
+        policy = self._policy
+        no_browser = policy.render != "never" and browser.unavailable()
+        if no_browser and policy.render == "always":
+            raise TrufflerError(no_browser)
+        with Shelf.open(self._store) as shelf:
+            waste = Waste(self._store.database)
+            pages = PageKeeper(ground, shelf, waste, follow_only_finds=is_refresh)
+            recorder = Recorder(ground, pages, scouts, can_render=not no_browser)
+            dispatcher = Dispatcher(ground, LocalRunner(fetcher, self._examiner, self.pool, at_hand), recorder, waste)
+            may_dry_up = policy.max_pages is None and policy.strategy == "focused" and not is_refresh
+            loop = Loop(ground, shelf, dispatcher, pages, scouts)
+            crawling = asyncio.create_task(loop.run(self._means.watcher, may_dry_up=may_dry_up))
+            finishing = asyncio.create_task(self._finish_meanwhile())
+            try:
+                done, _ = await asyncio.wait([crawling, finishing], return_when=asyncio.FIRST_COMPLETED)
+                stopped: Stop = done.pop().result()
+            finally:
+                crawling.cancel()
+                finishing.cancel()
+                await asyncio.gather(crawling, finishing, return_exceptions=True)
+        await self.settle(ground.learner, ground.frontier.queued())
+        ground.budget.save(stopped)
+        return stopped
+
+    async def settle(self, learner: Learner, queued: Ids) -> None:
+        """Gives every document its final score, and leaves no work over."""
+        learner.follow_marks()
+        learner.judge_again(queued)
+        await judge_uncrawled(self._store, self._examiner, self.pool, self._means.progress)
+        await self._finisher.drain(self._means.progress)
+
+    async def _finish_meanwhile(self) -> NoReturn:
+        """Keeps the collection searchable while it grows."""
+        while True:
+            for _ in range(_DERIVE_EVERY):
+                await asyncio.sleep(_FINISH_SECONDS)
+                await self._finisher.finish()
+            await self._finisher.derive()

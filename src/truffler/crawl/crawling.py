@@ -1,0 +1,91 @@
+"""`crawl`: from what the user asks for to a finished run."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from truffler.crawl import brief as briefing
+from truffler.crawl.brief import Brief
+from truffler.crawl.budget import Budget
+from truffler.crawl.coordinator import Coordinator, Means, sole_crawl
+from truffler.crawl.scout import Ground, Scout
+from truffler.crawl.seeding import plant, requeue, seed_problem, take_links_of_added
+from truffler.crawl.sitemaps import SitemapScout
+from truffler.crawl.status import status
+from truffler.crawl.steering import lessons_of
+from truffler.ingest.adding import is_address
+from truffler.ingest.model_choice import settle_model
+from truffler.model.crawl import CrawlResult, Stop
+from truffler.model.errors import TrufflerError, UsageError
+from truffler.model.policy import Policy
+from truffler.store.store import Store
+from truffler.web.credentials import Credentials
+from truffler.web.fetcher import Fetcher
+from truffler.web.guard import Guard
+from truffler.web.polite import PoliteFetcher
+from truffler.web.settings import FetchSettings
+
+log = logging.getLogger(__name__)
+
+
+async def crawl(store: Store, brief: Brief, means: Means) -> CrawlResult:
+    with sole_crawl(store):
+        topic = briefing.settle_words(store, brief)
+        policy = briefing.stored_policy(store).changed(brief.changes)
+        seeds = list(dict.fromkeys([*briefing.stored_seeds(store), *brief.seeds]))
+        given = [*seeds, *filter(is_address, brief.examples)]
+        if not given and not store.database.value("select 1 from documents"):
+            raise UsageError("There is nowhere to start. Give --seed with an address, or a file of addresses.")
+        if brief.learn_from:
+            store.database.set_setting("lessons", lessons_of(Store(brief.learn_from)))
+        settings = fetch_settings(policy, given, brief.headers, brief.cookies)
+        settle_model(store, brief.model, topic.words)
+        async with Fetcher(settings) as fetcher:
+            web = PoliteFetcher(fetcher, policy.delay)
+            topic, at_hand = await briefing.read_examples(store, brief, topic, web)
+            seeds = list(dict.fromkeys([*seeds, *at_hand]))
+            briefing.save(store, brief, topic, policy, seeds)
+            coordinator = Coordinator(store, topic, policy, means)
+            async with coordinator.pool:
+                ground = await coordinator.ground(lambda: Budget(store, "crawl", topic.words, policy, seeds))
+                # An example's own page is charged when the crawl takes it as a seed.
+                ground.budget.requests += web.requests - len(at_hand)
+                _prepare(ground, [*at_hand, *brief.seeds] if len(ground.frontier) else seeds)
+                stopped = await coordinator.run(ground, fetcher, _scouts(ground), at_hand, is_refresh=False)
+    return _result(ground, brief.seeds, stopped)
+
+
+def fetch_settings(policy: Policy, given: Sequence[str], headers: Sequence[str], cookies: Path | None) -> FetchSettings:
+    """`given` are the addresses that the user named, which alone can open a private network or be sent a header."""
+    guard = Guard.for_user_urls(given, policy.allow_private)
+    return FetchSettings(guard, policy.contact, policy.timeout, credentials=Credentials.load(headers, cookies, given))
+
+
+def _scouts(ground: Ground) -> list[Scout]:
+    return [SitemapScout(ground)]
+
+
+def _prepare(ground: Ground, seeds: Sequence[str]) -> None:
+    if ground.budget.is_resumed:
+        spent = f" ({ground.budget.requests:,} of {ground.budget.limit:,} requests spent)" if ground.budget.limit else ""
+        log.warning("Resuming the interrupted crawl%s.", spent)
+    with ground.store.database.transaction():
+        plant(ground, seeds)
+        take_links_of_added(ground)
+        requeue(ground)
+
+
+def _result(ground: Ground, seeds: Sequence[str], stopped: Stop) -> CrawlResult:
+    database, budget = ground.store.database, ground.budget
+    problems = [problem for seed in seeds if (problem := seed_problem(ground, seed))]
+    has_read = database.value("select 1 from addresses where state = 'read' and visited_at >= ?", budget.started_at)
+    now = status(ground.store)
+    if not has_read and problems and len(problems) == len(seeds):
+        others = f" The other {len(seeds) - 1} seeds failed too." if len(seeds) > 1 else ""
+        raise TrufflerError(f"{problems[0]}{others} Check the address, or give another with --seed.")
+    if not has_read and stopped == "hosts unreachable" and not now.documents:
+        host, problem = next(iter(now.unreachable.items()))
+        raise TrufflerError(f"{host} cannot be reached: {problem}. Try again later, or give another --seed.")
+    for problem in problems[:10]:
+        log.warning("%s", problem)
+    return CrawlResult(stopped, budget.requests, budget.finds(), budget.seconds, now)

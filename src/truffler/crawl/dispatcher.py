@@ -1,0 +1,139 @@
+"""Leases addresses to the runner, within the budget and with good manners."""
+
+import json
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from truffler.crawl.frontier import URGENT
+from truffler.crawl.hosts import SLOW_SECONDS, Host
+from truffler.crawl.recorder import Recorder
+from truffler.crawl.robots_desk import RobotsDesk
+from truffler.crawl.rules import HOST_LIMIT, SEED, SITEMAP_FILE
+from truffler.crawl.runner import Runner, Visit
+from truffler.crawl.scout import Commit, Ground, Job
+from truffler.crawl.shortlist import Shortlist
+from truffler.crawl.waste import Waste
+from truffler.model.outcome import Skipped
+from truffler.model.task import Task
+from truffler.store.addresses import Address
+from truffler.web import urls
+
+FORBIDDEN = "forbidden by robots.txt"
+
+
+@dataclass(frozen=True, slots=True)
+class Lease:
+    """The right to request one address, once. It is charged and committed before the request leaves.
+
+    A lease lives only in memory and its address stays queued on disk, so the death of the process returns them all.
+    """
+
+    address: Address
+    task: Task
+    began: float
+
+
+class Dispatcher:
+    def __init__(self, ground: Ground, runner: Runner, recorder: Recorder, waste: Waste) -> None:
+        self._ground = ground
+        self._frontier = ground.frontier
+        self._hosts = ground.hosts
+        self._runner = runner
+        self._recorder = recorder
+        self._waste = waste
+        self._robots = RobotsDesk(ground.store.database, ground.hosts, runner)
+        self.shortlist = Shortlist(ground.frontier, ground.hosts, ground.policy, ground.learner.focus.priorities)
+        self._leases: dict[int, Lease] = {}
+        database = ground.store.database
+        self._seed_hosts: int = database.value("select count(distinct host) from addresses where via = ?", SEED)
+        self.kept = 0
+
+    def jobs(self) -> Iterator[Job]:
+        """The requests to make now."""
+        room = self._room()
+        if room <= 0:
+            return
+        for id in self.shortlist.best():
+            if job := self._job(self._frontier.addresses.get(id)):
+                yield job
+                room -= 1
+            if room <= 0 or self._ground.budget.exhausted():
+                return
+
+    def _room(self) -> int:
+        """Choosing many links at once means choosing them blind, so a crawl starts narrow and widens as it learns."""
+        budget = self._ground.budget
+        width = max(4, self._seed_hosts, (budget.limit or 0) // 50, budget.request_number // 16)
+        slow = time.monotonic() - SLOW_SECONDS
+        began = [*(lease.began for lease in self._leases.values()), *self._robots.asked_at.values()]
+        return min(width - sum(moment > slow for moment in began), self._ground.policy.concurrency - len(began))
+
+    def _job(self, address: Address) -> Job | None:
+        host, origin = self._hosts[address.host], urls.origin(address.url)
+        if refusal := self._refusal(address, host) or self._robots.refusal(origin):
+            self._refuse(address, *refusal)
+            return None
+        robots = self._hosts.robots_of(host, origin)
+        if robots is None:
+            return self._robots.ask(host, origin)
+        if not robots.allows(address.url):
+            self._refuse(address, FORBIDDEN, None)
+            return None
+        return self._visit(self._lease(address, host))
+
+    def _refusal(self, address: Address, host: Host) -> tuple[str, str | None] | None:
+        if address.state == "read" or address.via == SITEMAP_FILE:
+            return None
+        limit = self._ground.policy.max_pages_per_host
+        if limit is not None and host.requests >= limit:
+            return HOST_LIMIT, None
+        return self._waste.refusal(address) if address.pinned is None else None
+
+    def _refuse(self, address: Address, reason: str, detail: str | None) -> None:
+        self._frontier.close(address.id, "read" if address.state == "read" else "skipped", reason, detail)
+
+    def _lease(self, address: Address, host: Host) -> Lease:
+        ground, is_revisit = self._ground, address.state == "read"
+        self._frontier.hold(address.id)
+        self._hosts.start(host)
+        if address.via != SITEMAP_FILE:
+            ground.budget.requests += 1
+        if address.via != SITEMAP_FILE and not is_revisit:
+            self._hosts.charge(host)
+            is_learned = ground.policy.strategy == "focused" and (address.pinned or 0) < URGENT
+            signals = ground.learner.focus.explain_link(address.id) if is_learned else []
+            parts = json.dumps([(s.reason, round(float(s.value), 3), round(float(s.weight), 3)) for s in signals])
+            ground.store.database.update("addresses", address.id, request=ground.budget.request_number, signals=parts)
+        renders = bool(address.render) or (ground.policy.render == "always" and not address.via.endswith(" file"))
+        task = Task(
+            address.url,
+            "GET" if address.body is None else "POST",
+            address.body or "",
+            tuple(host.cookies.items()),
+            etag=address.etag if is_revisit else None,
+            last_modified=address.last_modified if is_revisit else None,
+            render=renders and address.body is None,
+        )
+        self._leases[address.id] = Lease(address, task, time.monotonic())
+        return self._leases[address.id]
+
+    async def _visit(self, lease: Lease) -> Commit:
+        host = self._hosts[lease.address.host]
+        self._hosts.sending(host)
+        visit = await self._runner.visit(lease.task)
+        self._hosts.answered(host, visit.outcome)
+        return partial(self._settle, lease, visit)
+
+    def _settle(self, lease: Lease, visit: Visit) -> None:
+        if self._leases.get(lease.address.id) is not lease:
+            return
+        del self._leases[lease.address.id]
+        # A shorter way to it may have been found, or a user may have removed it, while it was under way.
+        address = self._frontier.addresses.get(lease.address.id)
+        self._hosts.finish(self._hosts[address.host], visit.outcome, visit.seconds, is_retry=address.attempts > 0)
+        if isinstance(visit.outcome, Skipped) and not visit.outcome.requested and address.via != SITEMAP_FILE:
+            self._ground.budget.requests -= 1
+        if address.state == lease.address.state:
+            self.kept += self._recorder.record(address, visit)

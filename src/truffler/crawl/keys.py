@@ -1,0 +1,51 @@
+"""The set of addresses seen, as a map from 64-bit keys to dense ids, at 12 bytes an address."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truffler.store.database import Database
+
+_RECENT = 50_000
+
+
+class KeyTable:
+    """A sorted array for the many, and a dict for the recent."""
+
+    def __init__(self, keys: NDArray[np.int64]) -> None:
+        """`keys` in the order of their ids."""
+        order = np.argsort(keys)
+        self._keys = keys[order]
+        self._ids = order.astype(np.int32)
+        self._recent: dict[int, int] = {}
+
+    @classmethod
+    def of(cls, database: Database) -> Self:
+        return cls(np.fromiter((key for (key,) in database.execute("select key from addresses order by id")), np.int64))
+
+    def __len__(self) -> int:
+        return len(self._keys) + len(self._recent)
+
+    def find(self, keys: Sequence[int]) -> NDArray[np.int64]:
+        """The id of each key, or -1."""
+        ids = np.array([self._recent.get(key, -1) for key in keys], np.int64)
+        if len(self._keys):
+            wanted = np.array(keys, np.int64)
+            at = np.searchsorted(self._keys, wanted).clip(max=len(self._keys) - 1)
+            ids = np.where(self._keys[at] == wanted, self._ids[at], ids)
+        return ids
+
+    def add(self, key: int) -> int:
+        """The id of a key that is not in the table yet; given twice in a row of additions, the same id."""
+        return self._recent.setdefault(key, len(self))
+
+    def compact(self) -> None:
+        if len(self._recent) >= _RECENT:
+            keys = np.fromiter(self._recent, np.int64)
+            order = np.argsort(keys)
+            at = np.searchsorted(self._keys, keys[order])
+            self._ids = np.insert(self._ids, at, np.fromiter(self._recent.values(), np.int32)[order])
+            self._keys = np.insert(self._keys, at, keys[order])
+            self._recent.clear()

@@ -1,0 +1,99 @@
+"""The focus of a crawl, made durable: all that it is told goes into the journal, and playing that back restores it."""
+
+from typing import Any
+
+import numpy as np
+
+from truffler.crawl.frontier import Frontier, Ids
+from truffler.focus.lens import Lens
+from truffler.focus.sight import Sight
+from truffler.ingest.judging import new_focus, store_scores
+from truffler.model.progress import Progress, silent
+from truffler.model.reading import Link
+from truffler.store.store import Store
+
+
+class Learner:
+    def __init__(self, store: Store, lens: Lens, progress: Progress = silent) -> None:
+        self._store = store
+        self._database = store.database
+        self.lens = lens
+        self.focus = new_focus(store, lens)
+        self._position = 0
+        self._play_back(progress)
+
+    def observe(self, page: int, host: int, sight: Sight, links: Ids, hosts: Ids) -> float:
+        """Takes in a page, and returns its first score."""
+        self._write("page", page, sight=sight.to_bytes(), links=pack(links))
+        self.focus.observe(page, host, sight, links, hosts)
+        return float(self.focus.scores(np.array([page]))[0])
+
+    def suggest(self, source: int | None, sight: Sight, links: Ids, hosts: Ids) -> None:
+        """Takes in links whose source, if they have one, is not to be judged."""
+        if len(links):
+            self._write("links", source, sight=sight.to_bytes(), links=pack(links))
+            self.focus.suggest(sight, links, hosts)
+
+    def suggest_links(self, source: int | None, links: list[Link], ids: Ids, frontier: Frontier) -> None:
+        if links:
+            self.suggest(source, self.lens.glance(links), ids, frontier.hosts_of(ids))
+
+    def redirect(self, source: int, target: int, host: int) -> None:
+        self._write("redirect", source, value=target)
+        self.focus.redirect(source, target, host)
+
+    def miss(self, address: int) -> None:
+        self._write("miss", address)
+        self.focus.miss(address)
+
+    def follow_marks(self) -> bool:
+        """Takes in the verdicts that users have given meanwhile, from any process. True if there were some."""
+        rows = self._database.execute(
+            "select address, value from journal where position > ? and kind = 'mark' order by position", self._position
+        ).fetchall()
+        self._position = self._database.value("select coalesce(max(position), 0) from journal")
+        for address, value in rows:
+            self._mark(address, value)
+        return bool(rows)
+
+    def judge_again(self, queued: Ids) -> None:
+        """Gives every crawled document its score in the light of all that has been learned."""
+        rows = self._database.execute("select id, address from documents where address not null").fetchall()
+        if rows:
+            ids, pages = np.array([tuple(row) for row in rows], np.int64).T
+            store_scores(self._store, zip(ids, self.focus.scores(pages), strict=True), self.focus.threshold)
+        self._database.set_setting("left_to_find", round(self.focus.remaining(queued)))
+
+    def _write(self, kind: str, address: int | None, **columns: Any) -> None:
+        self._database.insert("journal", kind=kind, address=address, **columns)
+
+    def _mark(self, address: int, value: int | None) -> None:
+        self.focus.mark(address, None if value is None else bool(value))
+
+    def _play_back(self, progress: Progress) -> None:
+        # A crawl may be running, so read no further than the addresses that are read next will reach.
+        self._position = end = self._database.value("select coalesce(max(position), 0) from journal")
+        hosts = np.fromiter((host for (host,) in self._database.execute("select host from addresses order by id")), np.int64)
+        rows = self._database.execute("select * from journal where position <= ? order by position", end)
+        for position, kind, address, value, sight, packed in rows:
+            links = unpack(packed or b"")
+            if kind == "page" and sight:
+                self.focus.observe(address, int(hosts[address]), Sight.from_bytes(sight), links, hosts[links])
+            elif kind == "links" and sight:
+                self.focus.suggest(Sight.from_bytes(sight), links, hosts[links])
+            elif kind == "redirect":
+                self.focus.redirect(address, value, int(hosts[value]))
+            elif kind == "miss":
+                self.focus.miss(address)
+            elif kind == "mark":
+                self._mark(address, value)
+            if position % 1000 == 0:
+                progress("Recalling what was learned", position, end)
+
+
+def pack(ids: Ids) -> bytes:
+    return ids.astype(np.int32).tobytes()
+
+
+def unpack(packed: bytes) -> Ids:
+    return np.frombuffer(packed, np.int32).astype(np.int64)

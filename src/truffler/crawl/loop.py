@@ -1,0 +1,127 @@
+"""The crawl's main loop. Each turn is one transaction: commit what came back, then lease what goes out next."""
+
+import asyncio
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+
+import numpy as np
+
+from truffler.crawl.dispatcher import Dispatcher
+from truffler.crawl.pages import PageKeeper
+from truffler.crawl.scout import Commit, Ground, Job, Scout
+from truffler.ingest.shelf import Shelf
+from truffler.model.crawl import CrawlProgress, Stop, Watcher
+
+_TICK = 0.25
+# Each turn costs a sync of the archive and a scoring of the shortlist, so a busy crawl lets replies gather.
+_GATHER_SECONDS = 0.03
+_BUSY = 8
+
+
+class Loop:
+    def __init__(
+        self, ground: Ground, shelf: Shelf, dispatcher: Dispatcher, pages: PageKeeper, scouts: list[Scout]
+    ) -> None:
+        self._ground = ground
+        self._budget = ground.budget
+        self._shelf = shelf
+        self._dispatcher = dispatcher
+        self._pages = pages
+        self._scouts = scouts
+        self._running: set[asyncio.Future[Commit]] = set()
+        self._done: list[asyncio.Future[Commit]] = []
+        self._wake = asyncio.Event()
+        self._enough = 1
+        self._review_at = self._budget.request_number + 32
+        self._has_dried_up = False
+        self._reported_at = 0.0
+        self._dispatcher.kept = self._budget.finds()
+
+    async def run(self, watcher: Watcher | None, *, may_dry_up: bool) -> Stop:
+        try:
+            while True:
+                with self._shelf.transaction():
+                    self._commit(may_dry_up)
+                    stop = self._budget.exhausted() or ("finds dried up" if self._has_dried_up else None)
+                    stop = stop or self._dispatch()
+                    self._budget.save()
+                self._report(watcher)
+                if stop and (not self._running or stop in ("max time", "max storage")):
+                    return stop
+                await self._wait()
+        finally:
+            for job in self._running:
+                job.cancel()
+            await asyncio.gather(*self._running, return_exceptions=True)
+
+    def _commit(self, may_dry_up: bool) -> None:
+        learner = self._ground.learner
+        has_marks = learner.follow_marks()
+        done, self._done = self._done, []
+        for job in done:
+            self._running.remove(job)
+            job.result()()
+        number = self._budget.request_number
+        if has_marks or number >= self._review_at:
+            # The cost of a review grows with the crawl, so reviews get rarer.
+            self._review_at = number + max(32, number // 8)
+            queued = self._ground.frontier.queued()
+            learner.judge_again(queued)
+            self._dispatcher.shortlist.invalidate()
+            self._dispatcher.kept = self._budget.finds()
+            self._has_dried_up = may_dry_up and learner.focus.dried_up(queued)
+
+    def _dispatch(self) -> Stop | None:
+        """Starts what can be started. With nothing under way and nothing to wait for, says why."""
+        for scout in self._scouts:
+            self._start(scout.plan(is_idle=False))
+        self._start(self._dispatcher.jobs())
+        if self._running or not self._is_idle():
+            return None
+        for scout in self._scouts:
+            self._start(scout.plan(is_idle=True))
+        if self._running or not self._is_idle():
+            return None
+        return "hosts unreachable" if len(self._ground.frontier.queued()) else "no links left"
+
+    def _is_idle(self) -> bool:
+        frontier, hosts = self._ground.frontier, self._ground.hosts
+        if frontier.next_retry is not None:
+            return False
+        waiting = np.flatnonzero(np.bincount(frontier.hosts_of(frontier.queued())))
+        return all(hosts.is_given_up(hosts[id], self._budget.seconds) for id in waiting)
+
+    def _start(self, jobs: Iterable[Job]) -> None:
+        # A task first runs when this coroutine next waits, which is after the commit.
+        for job in jobs:
+            task = asyncio.ensure_future(job)
+            task.add_done_callback(self._arrived)
+            self._running.add(task)
+
+    def _arrived(self, job: asyncio.Future[Commit]) -> None:
+        self._done.append(job)
+        if len(self._done) >= self._enough:
+            self._wake.set()
+
+    async def _wait(self) -> None:
+        now = time.monotonic()
+        free_at = self._ground.hosts.free_at
+        until = min(now + _TICK, free_at[free_at > now].min(initial=np.inf), self._ground.frontier.next_retry or np.inf)
+        await self._until(1, max(until - now, 0.005))
+        if self._done and len(self._running) >= _BUSY:
+            await self._until(len(self._running) // 2, _GATHER_SECONDS)
+
+    async def _until(self, enough: int, seconds: float) -> None:
+        self._enough = enough
+        self._wake.clear()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await (self._wake.wait() if len(self._done) < enough else asyncio.sleep(0))
+
+    def _report(self, watcher: Watcher | None) -> None:
+        if watcher and time.monotonic() > self._reported_at + _TICK:
+            self._reported_at = time.monotonic()
+            budget, queued = self._budget, len(self._ground.frontier.queued())
+            latest = tuple(self._pages.latest)
+            watcher(CrawlProgress(budget.requests, budget.limit, self._dispatcher.kept, queued, budget.seconds, latest))

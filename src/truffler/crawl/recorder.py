@@ -1,0 +1,146 @@
+"""Records how a visit ended: stores the page, follows the redirect, or arranges another try."""
+
+from typing import assert_never
+
+from truffler.crawl.frontier import URGENT, Lead
+from truffler.crawl.pages import PageKeeper
+from truffler.crawl.rules import SEED, SITEMAP_FILE
+from truffler.crawl.runner import Visit
+from truffler.crawl.scout import Ground, Scout
+from truffler.ingest.examiner import Examined
+from truffler.model import clock
+from truffler.model.outcome import Failed, Fetched, Redirected, Skipped, Unchanged
+from truffler.store.addresses import Address
+from truffler.web import urls
+from truffler.web.polite import MAX_REDIRECTS
+
+ATTEMPTS = 3
+# Where trying again has been seen to work, a page that fails is most likely just unlucky.
+ATTEMPTS_ON_FLAKY_HOSTS = 8
+
+_PERMANENT = (301, 308)
+_GONE = (404, 410)
+
+
+class Recorder:
+    def __init__(self, ground: Ground, pages: PageKeeper, scouts: list[Scout], *, can_render: bool) -> None:
+        self._ground = ground
+        self._database = ground.store.database
+        self._frontier = ground.frontier
+        self._pages = pages
+        self._scouts = scouts
+        self._renders_shells = can_render and ground.policy.render == "auto"
+
+    def record(self, address: Address, visit: Visit) -> bool:
+        """True if the visit brought a page that is kept."""
+        hosts, is_kept = self._ground.hosts, False
+        self._database.update("addresses", address.id, visited_at=clock.now())
+        match outcome := visit.outcome:
+            case Fetched():
+                hosts.keep_cookies(hosts[address.host], outcome.cookies)
+                is_kept = self._fetched(address, outcome, visit)
+            case Redirected():
+                self._redirected(address, outcome, hosts.keep_cookies(hosts[address.host], outcome.cookies))
+            case Unchanged():
+                self._unchanged(address)
+            case Skipped():
+                self._give_up(address, "skipped", outcome.reason, outcome.detail)
+            case Failed():
+                self._failed(address, outcome)
+            case _:
+                assert_never(outcome)
+        for scout in self._scouts:
+            scout.visited(address, visit, is_kept)
+        return is_kept
+
+    def _fetched(self, address: Address, fetched: Fetched, visit: Visit) -> bool:
+        examined = visit.examined
+        assert examined is not None
+        if not self._ground.budget.has_room_for(examined) or any(s.claim(address, visit) for s in self._scouts):
+            return False
+        if _is_only_a_redirect(address, examined):
+            self._redirected(address, Redirected(examined.reading.redirect or "", fetched.status), False)
+            return False
+        if examined.reading.needs_browser and self._renders_shells and not fetched.rendered and not address.render:
+            self._frontier.retry(address.id, render=True, pinned=URGENT)
+            self._frontier.pin(address.id, URGENT)
+            return False
+        validators = {"etag": fetched.header("ETag"), "last_modified": fetched.header("Last-Modified")}
+        self._database.update("addresses", address.id, **{n: v for n, v in validators.items() if v is None or v.isascii()})
+        return self._pages.take(address, examined)
+
+    def _redirected(self, address: Address, redirect: Redirected, has_new_cookies: bool) -> None:
+        if address.hops >= MAX_REDIRECTS:
+            self._give_up(address, "failed", "too many redirects", f"over {MAX_REDIRECTS} in a row")
+            return
+        key = urls.key(redirect.location)
+        if key == address.key:
+            self._return_to(address, address, redirect, has_new_cookies or redirect.location != address.url)
+            return
+        lead = Lead(key, redirect.location, address.anchor, address.via, pinned=URGENT)
+        first_new = len(self._frontier)
+        ids = self._frontier.add([lead], address, address.depth, barren=address.barren, hops=address.hops + 1)
+        target = self._frontier.addresses.get(int(ids[0]))
+        if target.state == "redirected" and self._frontier.addresses.destination(target).id == address.id:
+            self._return_to(target, address, redirect, has_new_cookies)
+            return
+        self._ground.learner.redirect(address.id, target.id, target.host)
+        if target.state == "queued":
+            self._frontier.pin(target.id, URGENT)
+        if address.document is None:
+            self._frontier.close(address.id, "redirected", target=target.id)
+        elif redirect.status in _PERMANENT:
+            # It is gone from here. If its new address is new to us too, the document lives on there.
+            self._pages.mark_gone(address)
+            self._frontier.close(address.id, "redirected", target=target.id, document=None)
+            if target.id >= first_new:
+                self._database.update("addresses", target.id, document=address.document)
+        else:
+            self._give_up(address, "failed", "redirects for now", f"to {redirect.location}")
+
+    def _return_to(self, first: Address, address: Address, redirect: Redirected, may_differ: bool) -> None:
+        """A redirect back to where it began is a loop, unless it came to set a cookie or a session."""
+        if not may_differ or address.hops >= 3:
+            self._give_up(address, "failed", "redirect loop", f"back to {redirect.location}")
+            return
+        if first.id != address.id:
+            self._frontier.close(address.id, "redirected", target=first.id)
+        state = "read" if first.document else "queued"
+        self._frontier.retry(first.id, state=state, target=None, url=redirect.location, hops=address.hops + 1)
+        self._frontier.pin(first.id, URGENT)
+
+    def _unchanged(self, address: Address) -> None:
+        if address.state != "read":
+            self._give_up(address, "failed", "HTTP 304", "the server sent no page")
+            return
+        self._frontier.close(address.id, "read")
+        self._database.execute("update documents set checked_at = ? where id = ?", clock.now(), address.document)
+
+    def _failed(self, address: Address, failed: Failed) -> None:
+        is_flaky = self._ground.hosts[address.host].recoveries >= 2
+        attempts = address.attempts + 1
+        if failed.transient and attempts < (ATTEMPTS_ON_FLAKY_HOSTS if is_flaky or failed.retry_after else ATTEMPTS):
+            wait = (0.25 + self._ground.policy.delay) * 2 ** min(attempts, 4)
+            self._frontier.retry(address.id, wait, attempts=attempts, visited_at=None)
+        elif address.via == SITEMAP_FILE and failed.status in _GONE:
+            self._frontier.close(address.id, "skipped", "no sitemap", failed.reason)
+        else:
+            if failed.status in _GONE and address.document:
+                self._pages.mark_gone(address)
+            self._give_up(address, "failed", failed.reason, failed.detail)
+            self._database.update("addresses", address.id, attempts=attempts if failed.transient else 0)
+
+    def _give_up(self, address: Address, state: str, reason: str, detail: str) -> None:
+        if address.state == "read":
+            # What is stored stays, and the next refresh tries again, without validators that might call it unchanged.
+            lost = {"etag": None, "last_modified": None} if reason in ("HTTP 404", "HTTP 410") else {}
+            self._frontier.close(address.id, "read", reason, detail, **lost)
+            return
+        self._frontier.close(address.id, state, reason, detail or None)
+        if address.via not in (SEED, SITEMAP_FILE):
+            self._ground.learner.miss(address.id)
+
+
+def _is_only_a_redirect(address: Address, examined: Examined) -> bool:
+    target = examined.reading.redirect
+    return target is not None and urls.key(target) != address.key

@@ -1,0 +1,67 @@
+"""Asks each origin for its robots.txt before anything else."""
+
+import sqlite3
+import time
+from contextlib import suppress
+from functools import partial
+
+from truffler.crawl.hosts import Host, Hosts
+from truffler.crawl.runner import Runner
+from truffler.crawl.scout import Commit, Job
+from truffler.model.errors import UnreadableError
+from truffler.model.outcome import Fetched, Outcome, Skipped, Unchanged
+from truffler.model.task import Task
+from truffler.store.database import Database
+from truffler.web import codings
+from truffler.web.polite import why_unreachable
+from truffler.web.robots import Robots
+
+_STORED_BYTES = 500_000
+
+
+class RobotsDesk:
+    def __init__(self, database: Database, hosts: Hosts, runner: Runner) -> None:
+        self._database = database
+        self._hosts = hosts
+        self._runner = runner
+        self._refused: dict[str, tuple[str, str]] = {}
+        self.asked_at: dict[int, float] = {}
+        """By host id, when each request that is under way began."""
+
+    def refusal(self, origin: str) -> tuple[str, str] | None:
+        """Why nothing at all can be requested from `origin`, as when the address guard bars it."""
+        return self._refused.get(origin)
+
+    def ask(self, host: Host, origin: str) -> Job:
+        self._hosts.start_probe(host)
+        self.asked_at[host.id] = time.monotonic()
+        return self._ask(host, origin, self._database.execute("select * from robots where origin = ?", origin).fetchone())
+
+    async def _ask(self, host: Host, origin: str, stored: sqlite3.Row | None) -> Commit:
+        etag, last_modified = (stored["etag"], stored["last_modified"]) if stored else (None, None)
+        outcome = await self._runner.robots(Task(f"{origin}/robots.txt", etag=etag, last_modified=last_modified))
+        if isinstance(outcome, Unchanged) and stored:
+            outcome = Fetched(f"{origin}/robots.txt", 200, (), stored["body"])
+        return partial(self._settle, host, origin, outcome)
+
+    def _settle(self, host: Host, origin: str, outcome: Outcome) -> None:
+        del self.asked_at[host.id]
+        if isinstance(outcome, Skipped) and not outcome.requested:
+            self._refused[origin] = outcome.reason, outcome.detail
+            self._hosts.reached(host, origin, Robots.allow_all())
+        elif robots := Robots.from_outcome(outcome):
+            self._hosts.reached(host, origin, robots)
+            self._remember(origin, outcome)
+        else:
+            reason, detail = why_unreachable(outcome)
+            self._hosts.not_reached(host, outcome, f"{reason} ({detail})" if detail else reason)
+
+    def _remember(self, origin: str, outcome: Outcome) -> None:
+        """Keeps a file that has validators, so that next time it need not be sent again."""
+        if not isinstance(outcome, Fetched):
+            return
+        etag, last_modified = outcome.header("ETag"), outcome.header("Last-Modified")
+        if (etag or last_modified) and f"{etag}{last_modified}".isascii():
+            with suppress(UnreadableError):
+                body = codings.decode(outcome, _STORED_BYTES)
+                self._database.execute("insert or replace into robots values (?, ?, ?, ?)", origin, body, etag, last_modified)

@@ -1,0 +1,69 @@
+"""Which addresses the policy lets into the frontier, judged before any request."""
+
+import re
+
+from truffler.model.policy import Policy, compile_pattern
+from truffler.web import traps
+
+SEED, SITEMAP_FILE = "seed", "sitemap file"
+OUT_OF_SCOPE, EXCLUDED, NOT_INCLUDED, TOO_DEEP = "out of scope", "excluded", "not included", "too deep"
+HOST_LIMIT, NO_SITEMAPS = "host limit reached", "sitemaps turned off"
+POLICY_REASONS = (OUT_OF_SCOPE, EXCLUDED, NOT_INCLUDED, TOO_DEEP, HOST_LIMIT, NO_SITEMAPS)
+
+_MEDIA = re.compile(
+    r"\.(?:jpe?g|png|gif|webp|avif|bmp|ico|svg|tiff?|mp[34]|m4[av]|og[gv]|wav|flac|webm|avi|mov|mkv|woff2?|ttf"
+    r"|zip|rar|7z|tgz|tar(?:\.\w+)?|exe|msi|dmg|iso|apk|deb|rpm|jar|whl)$",
+    re.IGNORECASE,
+)
+# Following one would end the session of a user who crawls with their cookies.
+_LOG_OUT = re.compile(r"[/=:](?:[Uu]ser)?(?:[Ll]og|[Ss]ign)[-_]?(?:[Oo]ut|[Oo]ff)(?:\.(?:php|aspx?|jsp|do))?/?(?:[?&]|$)")
+
+
+class Rules:
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self.limits_depth = policy.max_depth is not None
+        self._include = [compile_pattern(pattern) for pattern in policy.include]
+        self._exclude = [compile_pattern(pattern) for pattern in policy.exclude]
+        self._folders: dict[str, set[str]] = {}
+
+    def add_root(self, url: str) -> None:
+        """Widens the scope by a seed, or by where a seed redirects."""
+        site, path = _split(url)
+        folder, _, name = path.rpartition("/")
+        # /docs/index.html lies in /docs/, and /docs stands for /docs/.
+        prefix = f"{folder}/" if not name or re.search(r"\.[a-z]{2,5}$", name, re.IGNORECASE) else f"{path}/"
+        self._folders.setdefault(site, set()).add(prefix)
+
+    def refusal(self, url: str, via: str, depth: int) -> str | None:
+        """Why `url` may not be requested, or None."""
+        if via == SEED:
+            return None
+        if any(pattern.search(url) for pattern in self._exclude):
+            return EXCLUDED
+        if self._policy.max_depth is not None and depth + (via == SITEMAP_FILE) > self._policy.max_depth:
+            return TOO_DEEP
+        if via == SITEMAP_FILE:
+            return None if self._policy.sitemaps else NO_SITEMAPS
+        if not self._in_scope(url):
+            return OUT_OF_SCOPE
+        if self._include and not any(pattern.search(url) for pattern in self._include):
+            return NOT_INCLUDED
+        if "?" not in url and _MEDIA.search(url[-10:]):
+            return "media or software"
+        return "logs out" if _LOG_OUT.search(url) else traps.trap_in(url)
+
+    def _in_scope(self, url: str) -> bool:
+        if self._policy.scope == "web":
+            return True
+        site, path = _split(url)
+        if self._policy.scope == "path":
+            folders, path = self._folders.get(site, set()), f"{path}/"
+            return any(path[: slash.end()] in folders for slash in re.finditer("/", path))
+        labels = site.split(".")
+        return any(".".join(labels[start:]) in self._folders for start in range(len(labels)))
+
+
+def _split(url: str) -> tuple[str, str]:
+    _, _, host, path = url.partition("?")[0].split("/", 3)
+    return host.removeprefix("www."), f"/{path}"

@@ -1,0 +1,61 @@
+"""Looks at the stored pages again, from the archive, after the topic or the model has changed."""
+
+import json
+from contextlib import aclosing
+
+import numpy as np
+
+from truffler.crawl.keys import KeyTable
+from truffler.crawl.learner import pack, unpack
+from truffler.focus.lens import Lens
+from truffler.focus.sight import Sight
+from truffler.ingest.background import in_batches
+from truffler.ingest.examiner import Examiner
+from truffler.ingest.pool import Pool
+from truffler.model.errors import UnreadableError
+from truffler.model.progress import Progress
+from truffler.model.reading import Link
+from truffler.store.store import Store
+
+_WAITING = """
+    select position, links, (select id from documents d where d.address = j.address and kind = 'page')
+    from journal j where sight is null and kind in ('page', 'links')
+"""
+
+
+def needs_second_look(store: Store) -> bool:
+    return store.database.value(_WAITING) is not None
+
+
+async def look_again(store: Store, examiner: Examiner, lens: Lens, pool: Pool, progress: Progress) -> None:
+    database = store.database
+    waiting = database.execute(_WAITING).fetchall()
+    if not waiting:
+        return
+    keys = KeyTable.of(database)
+
+    async def look(position: int, packed: bytes, document: int | None) -> tuple[str, bytes, bytes, int]:
+        if document is not None:
+            try:
+                examined = await pool.run(examiner.reexamine, store.archive.record(document))
+            except UnreadableError:
+                pass
+            else:
+                ids = keys.find([key for key, *_ in examined.links])
+                followed = np.flatnonzero(np.isin(ids, unpack(packed)))
+                return "page", Sight.from_bytes(examined.sight or b"").only(followed).to_bytes(), pack(ids[followed]), position
+        # No page stands behind these links, so their anchors and addresses are all there is.
+        rows = database.execute(
+            "select url, anchor from json_each(?) j join addresses a on a.id = j.value order by j.key",
+            json.dumps(unpack(packed).tolist()),
+        )
+        return "links", lens.glance([Link(*row) for row in rows]).to_bytes(), packed, position
+
+    done = 0
+    async with aclosing(in_batches((look(*row) for row in waiting), ahead=8 * pool.size)) as batches:
+        async for batch in batches:
+            with database.transaction():
+                update = "update journal set kind = ?, sight = ?, links = ? where position = ?"
+                database.connection.executemany(update, batch)
+            done += len(batch)
+            progress("Judging again", done, len(waiting))

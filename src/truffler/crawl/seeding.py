@@ -1,0 +1,61 @@
+"""Fills the frontier before a crawl begins."""
+
+from collections.abc import Sequence
+
+from truffler.crawl.dispatcher import FORBIDDEN
+from truffler.crawl.frontier import URGENT, Lead
+from truffler.crawl.rules import SEED
+from truffler.crawl.scout import Ground
+from truffler.model.reading import Link
+from truffler.web import urls
+
+
+def plant(ground: Ground, seeds: Sequence[str]) -> None:
+    frontier = ground.frontier
+    leads = [Lead(urls.key(url), url, "", SEED, pinned=URGENT) for url in seeds]
+    first_new = len(frontier)
+    ids = frontier.add(leads, None, 0)
+    ground.learner.suggest_links(None, [Link(url) for url, id in zip(seeds, ids, strict=True) if id >= first_new], ids[ids >= first_new], frontier)
+    for id in ids[ids < first_new].tolist():
+        ground.store.database.update("addresses", id, via=SEED, parent=None, anchor="", depth=0, pinned=URGENT)
+        end = frontier.addresses.destination(frontier.addresses.get(id))
+        if end.document is None and (end.state == "failed" or (end.state == "skipped" and not end.visited_at)):
+            ground.store.database.update("addresses", end.id, state="queued", reason=None, attempts=0, pinned=URGENT)
+    frontier.reload()
+
+
+def take_links_of_added(ground: Ground) -> None:
+    """The links inside the user's own documents are leads like any other."""
+    store = ground.store
+    ids = store.database.column(
+        "select id from documents where kept and address is null and id > ?", store.database.setting("linked_up_to", 0)
+    )
+    for document in store.documents.load(ids):
+        links = {urls.key(url): Link(url, context=document.title) for url in document.links}
+        leads = [Lead(key, link.url, "", "added document") for key, link in links.items()]
+        ground.learner.suggest_links(None, list(links.values()), ground.frontier.add(leads, None, 1), ground.frontier)
+        store.database.set_setting("linked_up_to", document.id)
+
+
+def requeue(ground: Ground) -> None:
+    """Gives another chance to whatever was turned away for a reason that may have passed."""
+    database = ground.store.database
+    if not ground.budget.is_resumed:
+        database.execute(
+            "update addresses set state = 'queued', reason = null, attempts = 0 where state = 'failed' and attempts"
+        )
+    passing = [FORBIDDEN, *_UNSENT, *(["no text layer"] if ground.policy.ocr and not ground.budget.is_resumed else [])]
+    ground.frontier.reconsider(passing)
+
+
+def seed_problem(ground: Ground, seed: str) -> str | None:
+    """A sentence on why a seed gave nothing, if it did not."""
+    addresses = ground.frontier.addresses
+    end = addresses.destination(addresses.get(int(ground.frontier.find([urls.key(seed)])[0])))
+    if end.state == "queued":
+        cause = ground.hosts[end.host].problem
+    elif end.state == "read" or end.document or end.reason == "noindex":
+        cause = None
+    else:
+        cause = f"{end.reason} ({end.detail.rstrip('.')})" if end.detail else end.reason
+    return cause and f"The seed {seed} cannot be read: {cause}."

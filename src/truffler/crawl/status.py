@@ -1,0 +1,58 @@
+"""A collection's counts and rates."""
+
+from filelock import Timeout
+
+from truffler.model.crawl import Status
+from truffler.store.store import Store
+
+
+def status(store: Store) -> Status:
+    database = store.database
+    documents, kept, finds, words, needs_browser, gone = database.execute(
+        "select count(*), total(kept and gone_at is null), total(kept and address not null), total(kept * word_count), "
+        "total(needs_browser and address not null), count(gone_at) from documents"
+    ).fetchone()
+    requests = int(database.value("select total(requests) from runs"))
+    first_visits = int(database.value("select total(requests) from hosts"))
+    tallies: dict[str, dict[str, int]] = {"queued": {}, "skipped": {}, "failed": {}}
+    for state, reason, count in database.execute(
+        "select state, reason, count(*) from addresses where state in ('queued', 'skipped', 'failed') "
+        "and reason is not 'no sitemap' group by 1, 2 order by 3 desc"
+    ):
+        tallies[state][reason] = count
+    unreachable = database.execute(
+        "select name, problem from hosts where problem not null "
+        "and id in (select host from addresses where state = 'queued') order by requests desc"
+    )
+    return Status(
+        topic=database.setting("topic", {}).get("words"),
+        model=store.model,
+        policy=database.setting("policy", {}),
+        state=_state(store),
+        requests=requests,
+        documents=documents,
+        kept=int(kept),
+        harvest_rate=finds / first_visits if first_visits else 0.0,
+        queued=sum(tallies["queued"].values()),
+        left_to_find=database.setting("left_to_find"),
+        words=int(words),
+        size=store.size(),
+        skipped=tallies["skipped"],
+        failed=tallies["failed"],
+        unreachable=dict(map(tuple, unreachable)),
+        needs_browser=int(needs_browser),
+        gone=gone,
+    )
+
+
+def _state(store: Store) -> str:
+    last = store.database.execute("select stopped from runs order by id desc").fetchone()
+    if last is None:
+        return "never crawled"
+    try:
+        with store.database.lock("crawl").acquire(blocking=False):
+            return str(last["stopped"] or "interrupted")
+    except Timeout:
+        return "running"
+    except OSError:  # The folder is read-only, so nothing runs in it.
+        return str(last["stopped"] or "interrupted")

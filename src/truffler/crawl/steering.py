@@ -1,0 +1,177 @@
+"""Lets the user see how the topic is understood, and correct it. Nothing here fetches."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from truffler.crawl.brief import check_threshold, stored_policy
+from truffler.crawl.coordinator import Coordinator, CrawlRunningError, Means, sole_crawl
+from truffler.crawl.learner import Learner
+from truffler.crawl.second_look import needs_second_look
+from truffler.ingest import background
+from truffler.ingest.finisher import Stage
+from truffler.ingest.judging import lens_of, store_topic, stored_topic
+from truffler.ingest.model_choice import settle_model
+from truffler.model.crawl import TopicView
+from truffler.model.document import Document
+from truffler.model.errors import TrufflerError
+from truffler.model.progress import Progress, silent
+from truffler.model.results import MarkResult, Problem
+from truffler.model.topic import Topic
+from truffler.reading.address_lists import addresses
+from truffler.store.store import Store
+
+log = logging.getLogger(__name__)
+
+
+class Steering:
+    """`collection.topic`"""
+
+    def __init__(self, store: Store, stages: Sequence[Stage]) -> None:
+        self._store = store
+        self._database = store.database
+        self._stages = stages
+
+    def view(self) -> TopicView:
+        """How the topic is understood, and what has been learned."""
+        topic, focus = _topic_of(self._store), self._learner().focus
+        understanding = focus.understanding()
+        sites = self._database.execute(
+            "select name, sum(kept), count(*) from documents d join addresses a on a.id = d.address "
+            "join hosts h on h.id = host group by host having sum(kept) order by 2 desc, 3 limit 10"
+        )
+        return TopicView(
+            words=topic.words,
+            threshold=focus.threshold,
+            examples=[example.partition("\n")[0] for example in topic.examples],
+            unwanted=list(topic.unwanted),
+            vetoed=list(topic.vetoed),
+            widened=list(understanding.words),
+            contrast=list(understanding.contrast),
+            telling_words=dict(understanding.telling_words),
+            telling_addresses=dict(understanding.telling_addresses),
+            rich_sites=[tuple(row) for row in sites],
+            marks=self._database.value("select count(mark) from documents"),
+        )
+
+    def change(
+        self,
+        words: str | None = None,
+        *,
+        threshold: float | None = None,
+        veto: Sequence[str] = (),
+        unwanted: Sequence[str] = (),
+        allow: Sequence[str] = (),
+        model: str | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        """Changes the topic, and judges what is stored again. `allow` takes back a veto or an unwanted phrase."""
+        check_threshold(threshold)
+        with sole_crawl(self._store):
+            topic = stored_topic(self._store) if words is not None else _topic_of(self._store)
+            is_new = words is not None and (topic is None or topic.words != words)
+            if topic is None or is_new:
+                topic = self._new_topic(Topic(" ".join((words or "").split())), topic)
+            vetoed, unwanted = _edited(topic.vetoed, veto, allow), _edited(topic.unwanted, unwanted, allow)
+            settle_model(self._store, model, topic.words)
+            with self._database.transaction():
+                store_topic(self._store, replace(topic, vetoed=vetoed, unwanted=unwanted))
+                if threshold is not None:
+                    self._database.set_setting("threshold", threshold)
+                    self._database.execute("update documents set score = null where address is null")
+            self._judge_again(progress)
+
+    def doubtful(self, limit: int = 10) -> list[Document]:
+        """The documents on which a verdict would teach most."""
+        focus = self._learner().focus
+        query = "select id from documents where address = ? and mark is null and not added"
+        ids = [id for page in focus.doubtful(2 * limit) if (id := self._database.value(query, int(page)))]
+        ids += self._database.column(
+            "select id from documents where address is null and mark is null and not added and score not null "
+            "order by abs(score - ?) limit ?",
+            *(focus.threshold, limit),
+        )
+        return list(self._store.documents.load(ids[:limit]))
+
+    def mark(
+        self, *names: str | int | PathLike[str], keep: bool | None, column: str | None = None, progress: Progress = silent
+    ) -> MarkResult:
+        """Keeps or drops documents for good, or with None takes that back. A name may be a file of addresses."""
+        documents, result = self._store.documents, MarkResult()
+        with self._database.transaction():
+            for name in self._each(names, column):
+                try:
+                    id = documents.find(name)
+                except TrufflerError:
+                    result.problems.append(Problem(str(name), "not a document here", "`truffler why` tells more"))
+                    continue
+                self._database.update("documents", id, mark=keep)
+                if (address := self._database.value("select address from documents where id = ?", id)) is not None:
+                    self._database.insert("journal", kind="mark", address=address, value=keep)
+                else:
+                    self._database.execute("update documents set score = null where address is null")
+                result.marked.append(id)
+            documents.touch(result.marked)
+        if result.marked and stored_topic(self._store):
+            # A running crawl takes the verdicts from the journal by itself.
+            with suppress(CrawlRunningError), sole_crawl(self._store):
+                self._judge_again(progress)
+        return result
+
+    def _each(self, names: Iterable[str | int | PathLike[str]], column: str | None) -> Iterable[str | int]:
+        for name in names:
+            if isinstance(name, int):
+                yield name
+            elif "://" not in str(name) and Path(name).is_file() and not self._is_document(Path(name)):
+                yield from addresses(Path(name), column)
+            else:
+                yield str(name)
+
+    def _is_document(self, path: Path) -> bool:
+        return bool(self._database.value("select 1 from documents where url = ?", path.resolve().as_uri()))
+
+    def _new_topic(self, topic: Topic, old: Topic | None) -> Topic:
+        """Examples, vetoes and marks are the user's own work, so they stay, though they may no longer fit."""
+        if old is None:
+            return topic
+        if old.examples or self._database.value("select count(mark) from documents"):
+            log.warning("Your examples and marks still hold. `truffler mark --clear` takes a mark back.")
+        return replace(old, words=topic.words, expansion=(), contrast=())
+
+    def _learner(self) -> Learner:
+        if needs_second_look(self._store):
+            with sole_crawl(self._store):
+                self._judge_again(silent)
+        return Learner(self._store, lens_of(self._store, _topic_of(self._store)))
+
+    def _judge_again(self, progress: Progress) -> None:
+        store = self._store
+
+        async def work() -> None:
+            coordinator = Coordinator(store, _topic_of(store), stored_policy(store), Means(self._stages, progress))
+            async with coordinator.pool:
+                queued = store.database.column("select id from addresses where state = 'queued'")
+                await coordinator.settle(await coordinator.learner(), np.array(queued, np.int64))
+
+        background.run(work(), store.database)
+
+
+def lessons_of(store: Store) -> str:
+    """What a collection's crawls have learned, for another to start from."""
+    return Learner(store, lens_of(store, _topic_of(store))).focus.lessons().to_json()
+
+
+def _topic_of(store: Store) -> Topic:
+    if topic := stored_topic(store):
+        return topic
+    raise TrufflerError(f'{store.folder} has no topic yet. Give it one with: truffler topic "WORDS" -c {store.folder}')
+
+
+def _edited(phrases: Sequence[str], more: Sequence[str], less: Sequence[str]) -> tuple[str, ...]:
+    dropped = {phrase.casefold() for phrase in less}
+    return tuple(dict.fromkeys(phrase for phrase in (*phrases, *more) if phrase.casefold() not in dropped))

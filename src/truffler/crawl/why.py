@@ -1,0 +1,88 @@
+"""Explains what became of one address."""
+
+import json
+import sqlite3
+
+from truffler.crawl.learner import Learner
+from truffler.crawl.second_look import needs_second_look
+from truffler.focus.focus import Focus
+from truffler.ingest.judging import lens_of, stored_topic
+from truffler.model.crawl import Explanation, Step
+from truffler.model.errors import TrufflerError
+from truffler.model.signal import Signal
+from truffler.store.addresses import Address, Addresses
+from truffler.store.store import Store
+
+
+def why(store: Store, name: str) -> Explanation:
+    addresses = Addresses(store.database)
+    address = addresses.find(name)
+    if address is None:
+        document = store.documents.get(_find(store, name))
+        crawled = store.database.value("select address from documents where id = ?", document.id)
+        if crawled is None:
+            state, reason = _verdict(_row(store, document.id), None)
+            step = Step(document.url, document.via, "", document.score)
+            return Explanation(document.url, state, reason, [step], [], document.score, None, [], document.id)
+        address = addresses.get(crawled)
+    path = addresses.path(address)
+    if (end := addresses.destination(address)).id != address.id:
+        path.append(end)
+    return _explain(store, address, end, [_step(store, step) for step in path])
+
+
+def _explain(store: Store, address: Address, end: Address, path: list[Step]) -> Explanation:
+    link_signals = [Signal(*part) for part in json.loads(address.signals or "[]")]
+    if end.state == "read" and end.document is not None:
+        document, focus = _row(store, end.document), _focus(store)
+        threshold = focus.threshold if focus else None
+        state, reason = _verdict(document, threshold)
+        reason += f"; the last refresh failed: {end.reason}" if end.reason and state != "gone" else ""
+        signals = focus.explain_page(end.id) if focus else []
+        return Explanation(end.url, state, reason, path, link_signals, document["score"], threshold, signals, end.document)
+    if end.state == "queued":
+        problem = store.database.value("select problem from hosts where id = ?", end.host)
+        reason = f"its host cannot be reached: {problem}" if problem else "it has not had its turn"
+        focus = _focus(store) if end.pinned is None else None
+        link_signals = focus.explain_link(end.id) if focus else link_signals
+    elif end.state == "read":
+        reason = "it only lists other pages"
+    else:
+        reason = f"{end.reason or 'redirect loop'}{' ' if end.reason == 'duplicate' else ': '}{end.detail or ''}"
+    return Explanation(end.url, end.state, reason.rstrip(": "), path, link_signals, None, None, [], end.document)
+
+
+def _verdict(document: sqlite3.Row, threshold: float | None) -> tuple[str, str]:
+    if document["gone_at"]:
+        return "gone", f"it has not been there since {document['gone_at'][:10]}"
+    state = "kept" if document["kept"] else "dropped"
+    if document["mark"] is not None:
+        return state, "you marked it so"
+    if document["added"] or document["score"] is None:
+        return state, "you added it"
+    bar = "the threshold" + ("" if threshold is None else f" of {threshold:.2f}")
+    return state, f"its score of {document['score']:.2f} {'reaches' if document['kept'] else 'is below'} {bar}"
+
+
+def _row(store: Store, id: int) -> sqlite3.Row:
+    row: sqlite3.Row = store.database.execute("select * from documents where id = ?", id).fetchone()
+    return row
+
+
+def _step(store: Store, address: Address) -> Step:
+    score = store.database.value("select score from documents where address = ?", address.id)
+    return Step(address.url, "redirect" if address.hops and address.parent is not None else address.via, address.anchor, score)
+
+
+def _focus(store: Store) -> Focus | None:
+    topic = stored_topic(store)
+    return Learner(store, lens_of(store, topic)).focus if topic and not needs_second_look(store) else None
+
+
+def _find(store: Store, name: str) -> int:
+    try:
+        return store.documents.find(name)
+    except TrufflerError:
+        if "://" not in name:
+            raise
+        raise TrufflerError(f"No page that was read links to {name}. To have it fetched, give it as a --seed.") from None

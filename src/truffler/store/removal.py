@@ -1,0 +1,61 @@
+"""Deletes documents for good: from the database, and from the archive, whose files are written anew without them."""
+
+import json
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+from truffler.model.progress import Progress
+from truffler.store.archive import ArchiveWriter
+from truffler.store.store import Store
+from truffler.web import urls
+
+_AMONG = "in (select value from json_each(?))"
+
+
+def documents_of_site(store: Store, site: str) -> list[int]:
+    """Also takes the site's waiting addresses out of the frontier."""
+    hosts = [id for id, name in store.database.execute("select id, name from hosts") if _is_within(name, site)]
+    store.database.execute(
+        f"update addresses set state = 'skipped', reason = 'removed' where state = 'queued' and host {_AMONG}",
+        json.dumps(hosts),
+    )
+    rows = store.database.execute("select id, url from documents where url like 'http%://%'")
+    return [id for id, url in rows if _is_within(url.split("/")[2], site)]
+
+
+def remove(store: Store, ids: Sequence[int], progress: Progress) -> None:
+    """All or nothing: the old files are deleted only after the commit, or by the next writer if this one dies."""
+    database, among = store.database, json.dumps(list(ids))
+    archives = database.column(f"select distinct archive from versions where document {_AMONG} order by 1", among)
+    database.execute("pragma secure_delete = on")
+    with store.archive.writer() as writer, ExitStack() as held:
+        for number in archives:
+            held.enter_context(database.lock(f"archive-{number}"))
+        writer.open(reuse=False)
+        with writer.transaction():
+            database.execute(
+                "update addresses set state = 'skipped', reason = 'removed', detail = null, document = null "
+                f"where document {_AMONG}",
+                among,
+            )
+            store.documents.touch([*ids, *database.column(f"select id from documents where duplicate_of {_AMONG}", among)])
+            database.execute(f"delete from documents where id {_AMONG}", among)
+            for done, number in enumerate(archives):
+                progress("Writing the archive anew", done, len(archives))
+                _move_records(store, number, writer)
+        for number in archives:
+            store.archive.path(number).unlink(missing_ok=True)
+    database.execute("pragma wal_checkpoint(truncate)")
+
+
+def _move_records(store: Store, archive: int, writer: ArchiveWriter) -> None:
+    query = "select rowid, document, number from versions where archive = ? order by offset"
+    for row, document, number in store.database.execute(query, archive).fetchall():
+        store.database.update("versions", row, **writer.append(store.archive.record(document, number))._asdict())
+    store.database.execute("delete from archives where number = ?", archive)
+
+
+def _is_within(host: str, site: str) -> bool:
+    """`site` is a host name or an address. It covers its subdomains, and every port unless it names one."""
+    wanted = urls.parse_user_url(site).split("/")[2].removeprefix("www.")
+    return any(f".{name}".endswith(f".{wanted}") for name in (host, host.rpartition(":")[0]))
