@@ -5,15 +5,16 @@ Parts are imported where they are used, so that a command loads only what it nee
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar, Unpack
 
+from truffler import wiring
 from truffler.model.crawl import CrawlResult, Explanation, RefreshResult, Status, Watcher
-from truffler.model.policy import PolicyChanges
 from truffler.model.document import Document
+from truffler.model.policy import PolicyChanges
 from truffler.model.progress import Progress, silent
 from truffler.model.reading import ReadOptions
 from truffler.model.results import AddResult
@@ -21,7 +22,6 @@ from truffler.model.results import AddResult
 if TYPE_CHECKING:
     from truffler.crawl.steering import Steering
     from truffler.export.exporter import Exporter
-    from truffler.ingest.finisher import Stage
     from truffler.organise.ontologies import Ontologies
     from truffler.search.searcher import Searcher
     from truffler.store.store import Store
@@ -72,7 +72,14 @@ class Collection:
         store = self._open(create=True)
         options = ReadOptions(select, between, ocr)
         work = job.add(
-            store, _sources(sources), _stages(), options=options, rows=rows, model=model, workers=workers, progress=progress
+            store,
+            _sources(sources),
+            wiring.stages(),
+            options=options,
+            rows=rows,
+            model=model,
+            workers=workers,
+            progress=progress,
         )
         return background.run(work, store.database)
 
@@ -116,7 +123,7 @@ class Collection:
             model,
         )
         store = self._open(create=topic is not None)
-        means = Means(_stages(), progress, watch, workers)
+        means = Means(wiring.stages(), wiring.scouts, progress, watch, workers)
         return background.run(crawling.crawl(store, asked, means), store.database)
 
     def refresh(
@@ -135,7 +142,7 @@ class Collection:
         from truffler.crawl.refresh import refresh
         from truffler.ingest import background
 
-        store, means = self._open(), Means(_stages(), progress, watch, workers)
+        store, means = self._open(), Means(wiring.stages(), wiring.scouts, progress, watch, workers)
         work = refresh(store, policy, means, only_due=due, headers=_listed(headers), cookies=_path(cookies))
         return background.run(work, store.database)
 
@@ -160,7 +167,7 @@ class Collection:
         """Deletes documents, or all those of `sites`, for good. Returns their ids."""
         from truffler.crawl.upkeep import remove
 
-        return remove(self._open(), names, _listed(sites), _stages(), progress)
+        return remove(self._open(), names, _listed(sites), wiring.stages(), progress)
 
     def document(self, name: str | int) -> Document:
         """One document, by its address, its file's path or name, its record's id, or its own id."""
@@ -177,7 +184,7 @@ class Collection:
         """See and change the topic, and review and mark documents."""
         from truffler.crawl.steering import Steering
 
-        return Steering(self._open(), _stages())
+        return Steering(self._open(), wiring.stages())
 
     @cached_property
     def search(self) -> Searcher:
@@ -219,10 +226,3 @@ def _sources(values: Many[StrPath]) -> list[str | Path]:
 
 def _path(name: StrPath | None) -> Path | None:
     return None if name is None else Path(name)
-
-
-def _stages() -> Sequence[Stage]:
-    """What follows the change log, in order."""
-    from truffler.search.index import catch_up
-
-    return [catch_up]

@@ -16,7 +16,10 @@ _ENDINGS: dict[Stop, tuple[str, str]] = {
     "max storage": ("the storage limit is reached", "Raise --max-storage to go on."),
     "no links left": ("there are no links left to follow", "To find more, give another --seed or a wider --scope."),
     "finds dried up": ("finds have dried up", "To go on even so, give --max-pages, or another --seed."),
-    "hosts unreachable": ("the links that are left lead to hosts that do not answer", "Run it again later to try them."),
+    "hosts unreachable": (
+        "the links that are left lead to hosts that do not answer",
+        "Run it again later to try them.",
+    ),
 }
 
 
@@ -40,11 +43,15 @@ def summarise(result: CrawlResult, folder: str) -> None:
     output.say(f"Stopped: {cause}.")
     harvest = f" (harvest rate {result.kept / result.requests:.0%})" if result.requests else ""
     output.say(f"{count(result.requests, 'request')} in {duration(result.seconds)}, {result.kept:,} kept{harvest}.")
-    output.say(f"The collection keeps {status.kept:,} of {count(status.documents, 'document')}; {status.queued:,} queued.")
+    output.say(
+        f"The collection keeps {status.kept:,} of {count(status.documents, 'document')}; {status.queued:,} queued."
+    )
     say_losses(status, most=5)
     output.say(advice)
     if status.kept:
-        output.say(f'Next: truffler search "WORDS" -c {folder}, truffler review -c {folder}, truffler export -c {folder}')
+        output.say(
+            f'Next: truffler search "WORDS" -c {folder}, truffler review -c {folder}, truffler export -c {folder}'
+        )
     else:
         output.say(f"Nothing is kept yet. `truffler review -c {folder}` shows the nearest misses.")
 
@@ -88,7 +95,11 @@ def _panel(state: CrawlProgress) -> Any:
 
     finds = [
         Text.assemble(
-            (f"  {find.score:.2f} ", "green"), output.safe(find.title), (f"  {find.url}", "dim"), no_wrap=True, overflow="ellipsis"
+            (f"  {find.score:.2f} ", "green"),
+            output.safe(find.title),
+            (f"  {find.url}", "dim"),
+            no_wrap=True,
+            overflow="ellipsis",
         )
         for find in reversed(state.latest)
     ]

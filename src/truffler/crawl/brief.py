@@ -122,7 +122,9 @@ def settle_words(store: Store, brief: Brief) -> Topic:
     return replace(topic, unwanted=tuple(brief.unwanted)) if brief.unwanted else topic
 
 
-async def read_examples(store: Store, brief: Brief, topic: Topic, web: PoliteFetcher) -> tuple[Topic, dict[str, Fetched]]:
+async def read_examples(
+    store: Store, brief: Brief, topic: Topic, web: PoliteFetcher
+) -> tuple[Topic, dict[str, Fetched]]:
     """`topic` with the brief's examples, and the pages that were fetched for them."""
     if not brief.examples or list(brief.examples) == store.database.setting("examples"):
         return topic, {}

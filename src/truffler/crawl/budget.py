@@ -1,4 +1,4 @@
-"""One run's allowance of requests, time and storage. It outlives the process, so an interrupted run gets what is left."""
+"""One run's allowance of requests, time and storage. It is stored, so an interrupted run gets what is left."""
 
 import json
 import time
@@ -16,6 +16,7 @@ class Budget:
         self._store = store
         self._database = database = store.database
         self._policy = policy
+        self.kind = kind
         last = database.execute("select * from runs where kind = ? order by id desc", kind).fetchone()
         self.is_resumed = last is not None and last["stopped"] is None
         terms = {"topic": topic, "policy": json.dumps(policy.to_dict()), "seeds": json.dumps(list(seeds))}
@@ -34,7 +35,9 @@ class Budget:
         self._is_full = False
         if policy.max_storage is not None:
             self._others = sum(path.stat().st_size for path in store.folder.glob("index/**/*") if path.is_file())
-            self._others += _FINISHING_BYTES * database.value("select count(*) from documents where kept and not finished")
+            self._others += _FINISHING_BYTES * database.value(
+                "select count(*) from documents where kept and not finished"
+            )
 
     @property
     def limit(self) -> int | None:
@@ -66,8 +69,12 @@ class Budget:
         if self._policy.max_storage is None:
             return True
         text = len(examined.reading.text.encode(errors="replace"))
-        stored = self._store.archive.size() + self._database.value("select page_count * page_size from pragma_page_count, pragma_page_size")
-        now = len(examined.record) + text + sum(2 * len(url) + len(anchor) + 100 for _, url, anchor, _ in examined.links)
+        stored = self._store.archive.size() + self._database.value(
+            "select page_count * page_size from pragma_page_count, pragma_page_size"
+        )
+        now = (
+            len(examined.record) + text + sum(2 * len(url) + len(anchor) + 100 for _, url, anchor, _ in examined.links)
+        )
         later = 2 * text + _FINISHING_BYTES
         self._is_full = self._is_full or stored + self._others + now + later + _SLACK_BYTES > self._policy.max_storage
         self._others += later

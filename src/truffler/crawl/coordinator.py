@@ -26,6 +26,7 @@ from truffler.ingest.finisher import Finisher, Stage
 from truffler.ingest.judging import judge_uncrawled, lens_of
 from truffler.ingest.pool import Pool
 from truffler.ingest.shelf import Shelf
+from truffler.language.encoder import load_encoder
 from truffler.language.models import NO_MODEL
 from truffler.model.crawl import Stop, Watcher
 from truffler.model.errors import TrufflerError
@@ -46,6 +47,7 @@ class Means:
     """What a run is carried out with, and whom it reports to."""
 
     stages: Sequence[Stage]
+    scouts: Callable[[Ground], list[Scout]]
     progress: Progress
     watcher: Watcher | None = None
     workers: int | None = None
@@ -87,25 +89,27 @@ class Coordinator:
         await look_again(self._store, self._examiner, lens, self.pool, self._means.progress)
         return Learner(self._store, lens, self._means.progress)
 
-    async def ground(self, budget: Callable[[], Budget]) -> Ground:
+    async def ground(self, fetcher: Fetcher, budget: Callable[[], Budget]) -> Ground:
+        if encoder := load_encoder(self._store.model or NO_MODEL):
+            encoder.prepare(self._means.progress)
         self.pool.start()
         learner = await self.learner()
         hosts = Hosts(self._store.database, self._policy.delay)
         frontier = Frontier(self._store.database, Rules(self._policy), hosts)
-        return Ground(self._store, self._policy, budget(), hosts, frontier, learner)
+        return Ground(self._store, self._policy, budget(), hosts, frontier, learner, fetcher)
 
-    async def run(
-        self, ground: Ground, fetcher: Fetcher, scouts: list[Scout], at_hand: dict[str, Fetched], *, is_refresh: bool
-    ) -> Stop:
-        policy = self._policy
+    async def run(self, ground: Ground, at_hand: dict[str, Fetched]) -> Stop:
+        policy, is_refresh, scouts = self._policy, ground.is_refresh, self._means.scouts(ground)
         no_browser = policy.render != "never" and browser.unavailable()
         if no_browser and policy.render == "always":
             raise TrufflerError(no_browser)
         with Shelf.open(self._store) as shelf:
             waste = Waste(self._store.database)
-            pages = PageKeeper(ground, shelf, waste, follow_only_finds=is_refresh)
+            pages = PageKeeper(ground, shelf, waste)
             recorder = Recorder(ground, pages, scouts, can_render=not no_browser)
-            dispatcher = Dispatcher(ground, LocalRunner(fetcher, self._examiner, self.pool, at_hand), recorder, waste)
+            dispatcher = Dispatcher(
+                ground, LocalRunner(ground.fetcher, self._examiner, self.pool, at_hand), recorder, waste
+            )
             may_dry_up = policy.max_pages is None and policy.strategy == "focused" and not is_refresh
             loop = Loop(ground, shelf, dispatcher, pages, scouts)
             crawling = asyncio.create_task(loop.run(self._means.watcher, may_dry_up=may_dry_up))

@@ -8,9 +8,8 @@ from truffler.crawl import brief as briefing
 from truffler.crawl.brief import Brief
 from truffler.crawl.budget import Budget
 from truffler.crawl.coordinator import Coordinator, Means, sole_crawl
-from truffler.crawl.scout import Ground, Scout
+from truffler.crawl.scout import Ground
 from truffler.crawl.seeding import plant, requeue, seed_problem, take_links_of_added
-from truffler.crawl.sitemaps import SitemapScout
 from truffler.crawl.status import status
 from truffler.crawl.steering import lessons_of
 from truffler.ingest.adding import is_address
@@ -47,11 +46,11 @@ async def crawl(store: Store, brief: Brief, means: Means) -> CrawlResult:
             briefing.save(store, brief, topic, policy, seeds)
             coordinator = Coordinator(store, topic, policy, means)
             async with coordinator.pool:
-                ground = await coordinator.ground(lambda: Budget(store, "crawl", topic.words, policy, seeds))
+                ground = await coordinator.ground(fetcher, lambda: Budget(store, "crawl", topic.words, policy, seeds))
                 # An example's own page is charged when the crawl takes it as a seed.
                 ground.budget.requests += web.requests - len(at_hand)
                 _prepare(ground, [*at_hand, *brief.seeds] if len(ground.frontier) else seeds)
-                stopped = await coordinator.run(ground, fetcher, _scouts(ground), at_hand, is_refresh=False)
+                stopped = await coordinator.run(ground, at_hand)
     return _result(ground, brief.seeds, stopped)
 
 
@@ -61,13 +60,11 @@ def fetch_settings(policy: Policy, given: Sequence[str], headers: Sequence[str],
     return FetchSettings(guard, policy.contact, policy.timeout, credentials=Credentials.load(headers, cookies, given))
 
 
-def _scouts(ground: Ground) -> list[Scout]:
-    return [SitemapScout(ground)]
-
-
 def _prepare(ground: Ground, seeds: Sequence[str]) -> None:
     if ground.budget.is_resumed:
-        spent = f" ({ground.budget.requests:,} of {ground.budget.limit:,} requests spent)" if ground.budget.limit else ""
+        spent = (
+            f" ({ground.budget.requests:,} of {ground.budget.limit:,} requests spent)" if ground.budget.limit else ""
+        )
         log.warning("Resuming the interrupted crawl%s.", spent)
     with ground.store.database.transaction():
         plant(ground, seeds)

@@ -143,7 +143,8 @@ class Frontier:
         )
         verdicts = ((self._rules.refusal(url, via, depth), id, old) for id, url, via, depth, old in rows)
         self._database.connection.executemany(
-            "update addresses set reason = ?1, detail = null, state = iif(?1 is null, 'queued', 'skipped') where id = ?2",
+            "update addresses set reason = ?1, detail = null, state = iif(?1 is null, 'queued', 'skipped') "
+            "where id = ?2",
             [(reason, id) for reason, id, old in verdicts if reason != old],
         )
         self.reload()

@@ -73,7 +73,9 @@ class Learner:
     def _play_back(self, progress: Progress) -> None:
         # A crawl may be running, so read no further than the addresses that are read next will reach.
         self._position = end = self._database.value("select coalesce(max(position), 0) from journal")
-        hosts = np.fromiter((host for (host,) in self._database.execute("select host from addresses order by id")), np.int64)
+        hosts = np.fromiter(
+            (host for (host,) in self._database.execute("select host from addresses order by id")), np.int64
+        )
         rows = self._database.execute("select * from journal where position <= ? order by position", end)
         for position, kind, address, value, sight, packed in rows:
             links = unpack(packed or b"")

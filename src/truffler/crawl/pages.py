@@ -1,6 +1,5 @@
 """Decides what a fetched page is (a document, a copy, an error page, a list of links) and stores it as that."""
 
-
 from collections import deque
 from itertools import pairwise
 
@@ -15,13 +14,11 @@ from truffler.model.crawl import Find
 from truffler.store.addresses import Address
 from truffler.web import urls
 
-
-
 DUPLICATE, SOFT_404 = "duplicate", "soft 404"
 
 
 class PageKeeper:
-    def __init__(self, ground: Ground, shelf: Shelf, waste: Waste, *, follow_only_finds: bool) -> None:
+    def __init__(self, ground: Ground, shelf: Shelf, waste: Waste) -> None:
         self._ground = ground
         self._database = ground.store.database
         self._frontier = ground.frontier
@@ -29,7 +26,6 @@ class PageKeeper:
         self._shelf = shelf
         self._waste = waste
         self._links = LinkFollower(ground)
-        self._follow_only_finds = follow_only_finds
         self.latest: deque[Find] = deque(maxlen=5)
 
     def take(self, address: Address, examined: Examined) -> bool:
@@ -55,7 +51,9 @@ class PageKeeper:
         return False
 
     def mark_gone(self, address: Address) -> None:
-        self._database.execute("update documents set gone_at = coalesce(gone_at, ?) where id = ?", clock.now(), address.document)
+        self._database.execute(
+            "update documents set gone_at = coalesce(gone_at, ?) where id = ?", clock.now(), address.document
+        )
         self._ground.store.documents.touch([address.document] if address.document else [])
 
     def _create(self, address: Address, examined: Examined) -> bool:
@@ -76,7 +74,8 @@ class PageKeeper:
         self._frontier.close(address.id, "read", document=document)
         if is_kept:
             self.latest.append(Find(address.url, examined.reading.title, score))
-        elif self._follow_only_finds:
+        elif self._ground.is_refresh:
+            # Or one new link would turn a refresh into a whole crawl.
             self._frontier.hold(followed.ids[followed.is_new])
         return is_kept
 
@@ -100,11 +99,14 @@ class PageKeeper:
     def _original_of(self, address: Address, examined: Examined) -> int | None:
         """The crawled document of which this page is a copy."""
         copy = self._shelf.copy_of(examined)
-        if copy and self._database.value("select address not null and gone_at is null from documents where id = ?", copy):
+        if copy and self._database.value(
+            "select address not null and gone_at is null from documents where id = ?", copy
+        ):
             return copy
         canonical = examined.reading.canonical
         rows = self._database.execute(
-            "select id, text from documents join bodies on document = id where canonical = ? and gone_at is null limit 3",
+            "select id, text from documents join bodies on document = id "
+            "where canonical = ? and gone_at is null limit 3",
             urls.key(canonical) if canonical else address.key,
         )
         # Many sites give every page the same canonical link by mistake, so the text has to bear the claim out.

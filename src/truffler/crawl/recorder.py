@@ -66,7 +66,9 @@ class Recorder:
             self._frontier.pin(address.id, URGENT)
             return False
         validators = {"etag": fetched.header("ETag"), "last_modified": fetched.header("Last-Modified")}
-        self._database.update("addresses", address.id, **{n: v for n, v in validators.items() if v is None or v.isascii()})
+        self._database.update(
+            "addresses", address.id, **{n: v for n, v in validators.items() if v is None or v.isascii()}
+        )
         return self._pages.take(address, examined)
 
     def _redirected(self, address: Address, redirect: Redirected, has_new_cookies: bool) -> None:

@@ -11,7 +11,6 @@ from truffler.crawl.budget import Budget
 from truffler.crawl.coordinator import Coordinator, Means, sole_crawl
 from truffler.crawl.crawling import fetch_settings
 from truffler.crawl.scout import Ground
-from truffler.crawl.sitemaps import SitemapScout
 from truffler.ingest.judging import stored_topic
 from truffler.model import clock
 from truffler.model.crawl import RefreshResult, Stop
@@ -24,7 +23,8 @@ _HOUR, _DAY = 3600, 86400
 _PAGES = """
     select a.id, a.visited_at, d.found_at, (select count(*) - 1 from versions where document = d.id) as changes
     from addresses a left join documents d on d.id = a.document
-    where state = 'read' and body is null and (document not null or via like '% file' or via = 'seed') and visited_at < ?
+    where state = 'read' and body is null and (document not null or via like '% file' or via = 'seed')
+    and visited_at < ?
 """
 
 
@@ -48,9 +48,9 @@ async def refresh(
         policy = crawl_policy.changed(limits | {"strategy": "focused"}).changed(changes)
         coordinator = Coordinator(store, topic, policy, means)
         async with Fetcher(fetch_settings(policy, seeds, headers, cookies)) as fetcher, coordinator.pool:
-            ground = await coordinator.ground(lambda: Budget(store, "refresh", topic.words, policy, seeds))
+            ground = await coordinator.ground(fetcher, lambda: Budget(store, "refresh", topic.words, policy, seeds))
             _queue_revisits(ground, only_due)
-            stopped = await coordinator.run(ground, fetcher, [SitemapScout(ground)], {}, is_refresh=True)
+            stopped = await coordinator.run(ground, {})
     return _result(ground, stopped)
 
 

@@ -35,7 +35,9 @@ class RobotsDesk:
     def ask(self, host: Host, origin: str) -> Job:
         self._hosts.start_probe(host)
         self.asked_at[host.id] = time.monotonic()
-        return self._ask(host, origin, self._database.execute("select * from robots where origin = ?", origin).fetchone())
+        return self._ask(
+            host, origin, self._database.execute("select * from robots where origin = ?", origin).fetchone()
+        )
 
     async def _ask(self, host: Host, origin: str, stored: sqlite3.Row | None) -> Commit:
         etag, last_modified = (stored["etag"], stored["last_modified"]) if stored else (None, None)
@@ -64,4 +66,6 @@ class RobotsDesk:
         if (etag or last_modified) and f"{etag}{last_modified}".isascii():
             with suppress(UnreadableError):
                 body = codings.decode(outcome, _STORED_BYTES)
-                self._database.execute("insert or replace into robots values (?, ?, ?, ?)", origin, body, etag, last_modified)
+                self._database.execute(
+                    "insert or replace into robots values (?, ?, ?, ?)", origin, body, etag, last_modified
+                )

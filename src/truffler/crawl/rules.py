@@ -16,7 +16,9 @@ _MEDIA = re.compile(
     re.IGNORECASE,
 )
 # Following one would end the session of a user who crawls with their cookies.
-_LOG_OUT = re.compile(r"[/=:](?:[Uu]ser)?(?:[Ll]og|[Ss]ign)[-_]?(?:[Oo]ut|[Oo]ff)(?:\.(?:php|aspx?|jsp|do))?/?(?:[?&]|$)")
+_LOG_OUT = re.compile(
+    r"[/=:](?:[Uu]ser)?(?:[Ll]og|[Ss]ign)[-_]?(?:[Oo]ut|[Oo]ff)(?:\.(?:php|aspx?|jsp|do))?/?(?:[?&]|$)"
+)
 
 
 class Rules:

@@ -12,6 +12,7 @@ from truffler.crawl.runner import Visit
 from truffler.model.policy import Policy
 from truffler.store.addresses import Address
 from truffler.store.store import Store
+from truffler.web.fetcher import Fetcher
 
 Commit = Callable[[], None]
 Job = Awaitable[Commit]
@@ -28,6 +29,12 @@ class Ground:
     hosts: Hosts
     frontier: Frontier
     learner: Learner
+    fetcher: Fetcher
+    """For requests that are no part of the crawl proper, as to a search engine. It knows nothing of politeness."""
+
+    @property
+    def is_refresh(self) -> bool:
+        return self.budget.kind == "refresh"
 
 
 class Scout(Protocol):

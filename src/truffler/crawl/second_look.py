@@ -43,7 +43,12 @@ async def look_again(store: Store, examiner: Examiner, lens: Lens, pool: Pool, p
             else:
                 ids = keys.find([key for key, *_ in examined.links])
                 followed = np.flatnonzero(np.isin(ids, unpack(packed)))
-                return "page", Sight.from_bytes(examined.sight or b"").only(followed).to_bytes(), pack(ids[followed]), position
+                return (
+                    "page",
+                    Sight.from_bytes(examined.sight or b"").only(followed).to_bytes(),
+                    pack(ids[followed]),
+                    position,
+                )
         # No page stands behind these links, so their anchors and addresses are all there is.
         rows = database.execute(
             "select url, anchor from json_each(?) j join addresses a on a.id = j.value order by j.key",

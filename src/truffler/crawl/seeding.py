@@ -8,6 +8,7 @@ from truffler.crawl.rules import SEED
 from truffler.crawl.scout import Ground
 from truffler.model.reading import Link
 from truffler.web import urls
+from truffler.web.guard import RefusedError
 
 
 def plant(ground: Ground, seeds: Sequence[str]) -> None:
@@ -15,7 +16,12 @@ def plant(ground: Ground, seeds: Sequence[str]) -> None:
     leads = [Lead(urls.key(url), url, "", SEED, pinned=URGENT) for url in seeds]
     first_new = len(frontier)
     ids = frontier.add(leads, None, 0)
-    ground.learner.suggest_links(None, [Link(url) for url, id in zip(seeds, ids, strict=True) if id >= first_new], ids[ids >= first_new], frontier)
+    ground.learner.suggest_links(
+        None,
+        [Link(url) for url, id in zip(seeds, ids, strict=True) if id >= first_new],
+        ids[ids >= first_new],
+        frontier,
+    )
     for id in ids[ids < first_new].tolist():
         ground.store.database.update("addresses", id, via=SEED, parent=None, anchor="", depth=0, pinned=URGENT)
         end = frontier.addresses.destination(frontier.addresses.get(id))
@@ -44,7 +50,12 @@ def requeue(ground: Ground) -> None:
         database.execute(
             "update addresses set state = 'queued', reason = null, attempts = 0 where state = 'failed' and attempts"
         )
-    passing = [FORBIDDEN, *_UNSENT, *(["no text layer"] if ground.policy.ocr and not ground.budget.is_resumed else [])]
+    passing = [
+        FORBIDDEN,
+        RefusedError.reason,
+        "no browser",
+        *(["no text layer"] if ground.policy.ocr and not ground.budget.is_resumed else []),
+    ]
     ground.frontier.reconsider(passing)
 
 

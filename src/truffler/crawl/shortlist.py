@@ -21,7 +21,9 @@ _REDRAW_SHARE = 200
 
 
 class Shortlist:
-    def __init__(self, frontier: Frontier, hosts: Hosts, policy: Policy, learned: Callable[[Ids], NDArray[Any]]) -> None:
+    def __init__(
+        self, frontier: Frontier, hosts: Hosts, policy: Policy, learned: Callable[[Ids], NDArray[Any]]
+    ) -> None:
         self._frontier = frontier
         self._hosts = hosts
         self._policy = policy
@@ -93,7 +95,9 @@ class Shortlist:
         if self._policy.strategy == "focused":
             return np.where(np.isnan(pins), self._learned(ids), pins) if len(ids) else pins
         depths = self._frontier.depths_of(ids).astype(np.float64)
-        return np.where(pins >= URGENT, pins, 1 / (1 + depths) if self._policy.strategy == "breadth" else 1 - 1 / (1 + depths))
+        return np.where(
+            pins >= URGENT, pins, 1 / (1 + depths) if self._policy.strategy == "breadth" else 1 - 1 / (1 + depths)
+        )
 
     def _floor(self, near: NDArray[np.float64]) -> float:
         """While good links wait for their host's delay, the budget must not go to poor ones on idle hosts."""

@@ -99,7 +99,11 @@ class Steering:
         return list(self._store.documents.load(ids[:limit]))
 
     def mark(
-        self, *names: str | int | PathLike[str], keep: bool | None, column: str | None = None, progress: Progress = silent
+        self,
+        *names: str | int | PathLike[str],
+        keep: bool | None,
+        column: str | None = None,
+        progress: Progress = silent,
     ) -> MarkResult:
         """Keeps or drops documents for good, or with None takes that back. A name may be a file of addresses."""
         documents, result = self._store.documents, MarkResult()
@@ -153,7 +157,9 @@ class Steering:
         store = self._store
 
         async def work() -> None:
-            coordinator = Coordinator(store, _topic_of(store), stored_policy(store), Means(self._stages, progress))
+            coordinator = Coordinator(
+                store, _topic_of(store), stored_policy(store), Means(self._stages, lambda _: [], progress)
+            )
             async with coordinator.pool:
                 queued = store.database.column("select id from addresses where state = 'queued'")
                 await coordinator.settle(await coordinator.learner(), np.array(queued, np.int64))

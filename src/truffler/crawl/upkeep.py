@@ -37,5 +37,7 @@ def diff(store: Store, name: str | int, version: int | None) -> str:
         raise TrufflerError(f"{document.url} has no version {version}. Its versions go from 1 to {current}.")
     label, text = versions[version or max(1, current - 1)]
     old = document.text if text is None else text
-    lines = difflib.unified_diff(old.splitlines(), document.text.splitlines(), label, versions[current][0], n=1, lineterm="")
+    lines = difflib.unified_diff(
+        old.splitlines(), document.text.splitlines(), label, versions[current][0], n=1, lineterm=""
+    )
     return "\n".join(lines)

@@ -19,7 +19,9 @@ _REMEMBERED_LINES = 1000
 _NEW_WORDS = 8
 _MONTHS = "january|february|march|april|may|june|july|august|september|october|november|december"
 _FIGURES = re.compile(rf"\d+|\b(?:{_MONTHS})\b")
-_GENERATED = re.compile(r"\?|/(?:1[89]|2\d)\d\d[/-]\d\d?\b|(?:calendar|year|month|week|day|date)s?[/_=-]\d", re.IGNORECASE)
+_GENERATED = re.compile(
+    r"\?|/(?:1[89]|2\d)\d\d[/-]\d\d?\b|(?:calendar|year|month|week|day|date)s?[/_=-]\d", re.IGNORECASE
+)
 
 
 class Waste:

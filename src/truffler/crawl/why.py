@@ -39,7 +39,9 @@ def _explain(store: Store, address: Address, end: Address, path: list[Step]) -> 
         state, reason = _verdict(document, threshold)
         reason += f"; the last refresh failed: {end.reason}" if end.reason and state != "gone" else ""
         signals = focus.explain_page(end.id) if focus else []
-        return Explanation(end.url, state, reason, path, link_signals, document["score"], threshold, signals, end.document)
+        return Explanation(
+            end.url, state, reason, path, link_signals, document["score"], threshold, signals, end.document
+        )
     if end.state == "queued":
         problem = store.database.value("select problem from hosts where id = ?", end.host)
         reason = f"its host cannot be reached: {problem}" if problem else "it has not had its turn"
@@ -71,7 +73,9 @@ def _row(store: Store, id: int) -> sqlite3.Row:
 
 def _step(store: Store, address: Address) -> Step:
     score = store.database.value("select score from documents where address = ?", address.id)
-    return Step(address.url, "redirect" if address.hops and address.parent is not None else address.via, address.anchor, score)
+    return Step(
+        address.url, "redirect" if address.hops and address.parent is not None else address.via, address.anchor, score
+    )
 
 
 def _focus(store: Store) -> Focus | None:
@@ -85,4 +89,6 @@ def _find(store: Store, name: str) -> int:
     except TrufflerError:
         if "://" not in name:
             raise
-        raise TrufflerError(f"No page that was read links to {name}. To have it fetched, give it as a --seed.") from None
+        raise TrufflerError(
+            f"No page that was read links to {name}. To have it fetched, give it as a --seed."
+        ) from None

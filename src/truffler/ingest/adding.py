@@ -102,6 +102,8 @@ class Adder:
             self._result.unchanged.append(outcome)
         else:
             id = self._shelve(shelf, outcome.item, outcome.examined)
+            if unread := outcome.examined.reading.metadata.get("unread_pages"):
+                log.warning("%s: some pages are scans and were not read (%s). Use --ocr.", outcome.item.name, unread)
             if outcome.item.source:
                 self._carry_over(*outcome.item.source, to=id)
 

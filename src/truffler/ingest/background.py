@@ -1,4 +1,4 @@
-"""Runs a job's event loop in a thread of its own, so that it works where a loop is already running, as in a notebook."""
+"""Runs a job's event loop in a thread of its own, so that it works beside a running one, as in a notebook."""
 
 import asyncio
 import threading

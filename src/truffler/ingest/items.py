@@ -21,14 +21,13 @@ from truffler.model.errors import TrufflerError, UnreadableError
 from truffler.model.outcome import Fetched
 from truffler.model.reading import Original
 from truffler.model.results import Problem
-from truffler.reading.formats import detect
+from truffler.reading.formats import RECORD_TYPE, detect
 from truffler.reading.records import records
 from truffler.reading.tables import BadRow
 from truffler.store import database, warc
 from truffler.store.store import Store
 from truffler.web import urls
 
-RECORD_TYPE = "application/x-truffler-record+json"
 MAX_ZIP_DEPTH = 3
 
 _ALWAYS_ROWS = (".jsonl", ".ndjson")

@@ -9,6 +9,7 @@ from truffler.ingest.finisher import Finisher, Stage
 from truffler.ingest.judging import judge_uncrawled, stored_topic
 from truffler.ingest.model_choice import settle_model
 from truffler.ingest.pool import Pool
+from truffler.language.encoder import load_encoder
 from truffler.model.progress import Progress
 from truffler.model.reading import ReadOptions
 from truffler.model.results import AddResult
@@ -35,6 +36,8 @@ async def add(
     check_options(options)
     addresses = [url for source in sources if is_address(source) and (url := urls.resolve(str(source)))]
     examiner = Examiner(settle_model(store, model), options, stored_topic(store))
+    if encoder := load_encoder(examiner.model):
+        encoder.prepare(progress)
     settings = FetchSettings(Guard.for_user_urls(addresses))
     async with Pool.of(examiner, workers) as pool, Fetcher(settings) as fetcher:
         result = await Adder(store, examiner, pool, PoliteFetcher(fetcher), rows=rows).add(sources, progress)

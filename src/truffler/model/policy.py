@@ -31,6 +31,12 @@ class PolicyChanges(TypedDict, total=False):
     timeout: float
     concurrency: int
     sitemaps: bool
+    search_engine: str | None
+    max_searches: int
+    bookmarks: bool
+    deep: bool
+    queries: Sequence[str]
+    services: bool
     render: Render
     select: str | None
     between: tuple[str, str] | None
@@ -56,6 +62,13 @@ class Policy:
     timeout: float = 60.0
     concurrency: int = 128
     sitemaps: bool = True
+    search_engine: str | None = None
+    max_searches: int = 30
+    bookmarks: bool = False
+    deep: bool = False
+    queries: tuple[str, ...] = ()
+    """The user's own, for search forms and engines."""
+    services: bool = False
     render: Render = "auto"
     select: str | None = None
     between: tuple[str, str] | None = None
@@ -144,8 +157,12 @@ def _switch(value: Any) -> bool:
     return _choice("true", "false", "yes", "no")(value) in ("true", "yes")
 
 
+def _texts(value: Any) -> tuple[str, ...]:
+    return tuple(str(text) for text in (value if isinstance(value, list | tuple) else [value]) if text)
+
+
 def _patterns(value: Any) -> tuple[str, ...]:
-    patterns = tuple(filter(None, map(str, value if isinstance(value, list | tuple) else [value])))
+    patterns = _texts(value)
     try:
         for pattern in patterns:
             compile_pattern(pattern)
@@ -193,6 +210,12 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "timeout": _duration,
     "concurrency": _whole(1),
     "sitemaps": _switch,
+    "search_engine": _optional(str),
+    "max_searches": _whole(1),
+    "bookmarks": _switch,
+    "deep": _switch,
+    "queries": _texts,
+    "services": _switch,
     "render": _choice("auto", "always", "never"),
     "select": _optional(str),
     "between": _optional(_markers),

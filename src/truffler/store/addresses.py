@@ -69,5 +69,6 @@ class Addresses:
         """The addresses from a starting point to `address`."""
         path = {address.id: address}
         while address.parent is not None and address.parent not in path:
-            address = path[address.parent] = self.get(address.parent)
+            address = self.get(address.parent)
+            path[address.id] = address
         return list(reversed(path.values()))

@@ -38,7 +38,9 @@ def remove(store: Store, ids: Sequence[int], progress: Progress) -> None:
                 f"where document {_AMONG}",
                 among,
             )
-            store.documents.touch([*ids, *database.column(f"select id from documents where duplicate_of {_AMONG}", among)])
+            store.documents.touch(
+                [*ids, *database.column(f"select id from documents where duplicate_of {_AMONG}", among)]
+            )
             database.execute(f"delete from documents where id {_AMONG}", among)
             for done, number in enumerate(archives):
                 progress("Writing the archive anew", done, len(archives))

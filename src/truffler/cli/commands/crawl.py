@@ -19,7 +19,9 @@ def _text(metavar: str, help: str, *names: str) -> Any:
 MaxPages = Annotated[str | None, _text("N", "Requests to make, redirects and retries included.")]
 MaxTime = Annotated[str | None, _text("TIME", "How long to fetch, such as 30m or 2h.")]
 Delay = Annotated[str | None, _text("SECONDS", "Between requests to one host.  [default: 1]")]
-Headers = Annotated[list[str] | None, _text("'NAME: VALUE'", "Sent to the seeds' sites only; never stored.", "--header")]
+Headers = Annotated[
+    list[str] | None, _text("'NAME: VALUE'", "Sent to the seeds' sites only; never stored.", "--header")
+]
 Cookies = Annotated[Path | None, _text("FILE", "A browser's cookies.txt, for sites you may log in to; never stored.")]
 
 
@@ -32,24 +34,40 @@ def crawl(
     threshold: Annotated[float | None, _text("0..1", "The least score that is kept.  [default: 0.5]")] = None,
     learn_from: Annotated[Path | None, _text("DIR", "Start from what another collection has learned.")] = None,
     policy: Annotated[Path | None, _text("FILE", "A TOML file with any of the settings below.")] = None,
+    search_engine: Annotated[
+        str | None, _text("URL|NAME", "Find starting points with wikipedia, brave, a SearXNG or an OpenSearch address.")
+    ] = None,
+    max_searches: Annotated[str | None, _text("N", "Requests to the search engine, at most.  [default: 30]")] = None,
+    bookmarks: Annotated[bool | None, _text("", "Start from imported bookmarks.", "--bookmarks/--no-bookmarks")] = None,
+    deep: Annotated[bool | None, _text("", "Reach the pages behind search forms.", "--deep/--no-deep")] = None,
+    query: Annotated[list[str] | None, _text("TEXT", "A query of your own, for forms and engines.")] = None,
+    services: Annotated[bool | None, _text("", "Look for web services.", "--services/--no-services")] = None,
     max_pages: MaxPages = None,
     max_depth: Annotated[str | None, _text("N", "Links to follow in a row from a seed.")] = None,
     max_pages_per_host: Annotated[str | None, _text("N", "Requests to one host, over all runs.")] = None,
     max_storage: Annotated[str | None, _text("SIZE", "The folder's size, such as 500MB.")] = None,
     max_time: MaxTime = None,
-    scope: Annotated[str | None, _text("web|domain|path", "Any site (default), the seeds' domains, or their paths.")] = None,
+    scope: Annotated[
+        str | None, _text("web|domain|path", "Any site (default), the seeds' domains, or their paths.")
+    ] = None,
     include: Annotated[list[str] | None, _text("PATTERN", "Follow only addresses with this in them.")] = None,
     exclude: Annotated[list[str] | None, _text("PATTERN", "Follow no address with this in it.")] = None,
-    strategy: Annotated[str | None, _text("focused|breadth|depth", "The order of fetching.  [default: focused]")] = None,
+    strategy: Annotated[
+        str | None, _text("focused|breadth|depth", "The order of fetching.  [default: focused]")
+    ] = None,
     delay: Delay = None,
     timeout: Annotated[str | None, _text("SECONDS", "For a whole reply.  [default: 60]")] = None,
     concurrency: Annotated[str | None, _text("N", "Requests at a time, at most.  [default: 128]")] = None,
-    sitemaps: Annotated[bool | None, _text("", "Read sitemaps and feeds (default).", "--sitemaps/--no-sitemaps")] = None,
+    sitemaps: Annotated[
+        bool | None, _text("", "Read sitemaps and feeds (default).", "--sitemaps/--no-sitemaps")
+    ] = None,
     render: Annotated[str | None, _text("auto|always|never", "Run JavaScript in a browser.  [default: auto]")] = None,
     select: Select = None,
     between: Between = None,
     ocr: Annotated[bool | None, _text("", "Read scanned documents with Tesseract.", "--ocr/--no-ocr")] = None,
-    allow_private: Annotated[bool | None, _text("", "Follow links into private networks.", "--allow-private/--no-private")] = None,
+    allow_private: Annotated[
+        bool | None, _text("", "Follow links into private networks.", "--allow-private/--no-private")
+    ] = None,
     contact: Annotated[str | None, _text("ADDRESS", "Your e-mail or web address, for the User-Agent.")] = None,
     headers: Headers = None,
     cookies: Cookies = None,
@@ -81,6 +99,12 @@ def crawl(
         timeout=timeout,
         concurrency=concurrency,
         sitemaps=sitemaps,
+        search_engine=search_engine,
+        max_searches=max_searches,
+        bookmarks=bookmarks,
+        deep=deep,
+        queries=query,
+        services=services,
         render=render,
         select=select,
         between=between,

@@ -27,7 +27,9 @@ def status(folder: Folder = DEFAULT_FOLDER, json: Json = False) -> None:
     rows = {
         "Topic": now.topic,
         "State": crawl_display.ending(now.state),
-        "Policy": ", ".join(f"{name.replace('_', '-')} {value}" for name, value in policy.items() if value != usual[name]),
+        "Policy": ", ".join(
+            f"{name.replace('_', '-')} {value}" for name, value in policy.items() if value != usual[name]
+        ),
         "Kept": f"{now.kept:,} of {output.count(now.documents, 'document')}, {output.count(now.words, 'word')}",
         "Gone": now.gone and f"{now.gone:,}",
         "Requests": now.requests and f"{now.requests:,}, harvest rate {now.harvest_rate:.0%}",

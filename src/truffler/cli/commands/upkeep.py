@@ -34,7 +34,9 @@ def diff(
 @commands.command()
 def remove(
     names: Annotated[list[str] | None, Argument(metavar="[URL|DOC]...")] = None,
-    site: Annotated[list[str] | None, Option(metavar="HOST", help="Everything from this site and its subdomains.")] = None,
+    site: Annotated[
+        list[str] | None, Option(metavar="HOST", help="Everything from this site and its subdomains.")
+    ] = None,
     folder: Folder = DEFAULT_FOLDER,
     json: Json = False,
 ) -> None:

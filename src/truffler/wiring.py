@@ -1,0 +1,32 @@
+"""Which optional parts join in with ingesting and crawling."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from truffler.crawl.scout import Ground, Scout
+    from truffler.ingest.finisher import Stage
+
+
+def stages() -> list[Stage]:
+    """What follows the change log, in order. The index comes last, since it holds what the others add."""
+    from truffler.search.index import catch_up
+
+    return [catch_up]
+
+
+def scouts(ground: Ground) -> list[Scout]:
+    """The ways of finding addresses that the policy turns on."""
+    from truffler.crawl.sitemaps import SitemapScout
+
+    chosen: list[Scout] = [SitemapScout(ground)]
+    if ground.policy.services:
+        from truffler.services.scout import ServiceScout
+
+        chosen.append(ServiceScout(ground))
+    if ground.policy.deep and not ground.is_refresh:
+        from truffler.crawl.deep.scout import DeepScout
+
+        chosen.append(DeepScout(ground))
+    return chosen
