@@ -22,6 +22,7 @@ from truffler.model.results import AddResult
 if TYPE_CHECKING:
     from truffler.crawl.steering import Steering
     from truffler.export.exporter import Exporter
+    from truffler.model.concept import Ontology
     from truffler.organise.ontologies import Ontologies
     from truffler.search.searcher import Searcher
     from truffler.store.store import Store
@@ -91,6 +92,8 @@ class Collection:
         examples: Many[StrPath] = (),
         unwanted: Many[str] = (),
         threshold: float | None = None,
+        ontology: StrPath | Ontology | None = None,
+        sense: str | None = None,
         learn_from: StrPath | None = None,
         policy_file: StrPath | None = None,
         headers: Many[str] = (),
@@ -116,6 +119,8 @@ class Collection:
             brief.example_sources(_sources(examples)),
             _listed(unwanted),
             threshold,
+            None if ontology is None else self.ontology.read(ontology),
+            sense,
             _path(learn_from),
             (brief.read_policy_file(Path(policy_file)) if policy_file else {}) | dict(policy),
             _listed(headers),

@@ -13,6 +13,7 @@ Workers = Annotated[int | None, Option(min=1, metavar="N", help="Processes that 
 Model = Annotated[
     str | None, Option(metavar="NAME|DIR", help="The sentence encoder: a name on the hub, a folder, or 'none'.")
 ]
+Sense = Annotated[str | None, Option(metavar="N|LABEL", help="Which meaning of an ambiguous topic is wanted.")]
 Select = Annotated[str | None, Option(metavar="CSS", help="Keep only the part of each page that this selects.")]
 Between = Annotated[
     tuple[str, str] | None, Option(metavar="START END", help="Keep only the text between these two markers.")

@@ -13,6 +13,7 @@ from truffler.ingest.examiner import Examiner
 from truffler.ingest.items import Item, Unpacker
 from truffler.ingest.judging import store_topic, stored_topic
 from truffler.ingest.pool import Pool
+from truffler.model.concept import Ontology
 from truffler.model.errors import TrufflerError, UnreadableError, UsageError
 from truffler.model.outcome import Fetched
 from truffler.model.policy import Policy
@@ -41,6 +42,8 @@ class Brief:
     examples: Sequence[str] = ()
     unwanted: Sequence[str] = ()
     threshold: float | None = None
+    ontology: Ontology | None = None
+    sense: str | None = None
     learn_from: Path | None = None
     changes: Mapping[str, Any] = field(default_factory=dict)
     """To the stored policy."""

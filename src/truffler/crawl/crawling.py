@@ -7,6 +7,7 @@ from pathlib import Path
 from truffler.crawl import brief as briefing
 from truffler.crawl.brief import Brief
 from truffler.crawl.budget import Budget
+from truffler.crawl.concepts import steered
 from truffler.crawl.coordinator import Coordinator, Means, sole_crawl
 from truffler.crawl.scout import Ground
 from truffler.crawl.seeding import plant, requeue, seed_problem, take_links_of_added
@@ -17,6 +18,7 @@ from truffler.ingest.model_choice import settle_model
 from truffler.model.crawl import CrawlResult, Stop
 from truffler.model.errors import TrufflerError, UsageError
 from truffler.model.policy import Policy
+from truffler.store.concepts import Concepts
 from truffler.store.store import Store
 from truffler.web.credentials import Credentials
 from truffler.web.fetcher import Fetcher
@@ -43,6 +45,9 @@ async def crawl(store: Store, brief: Brief, means: Means) -> CrawlResult:
             web = PoliteFetcher(fetcher, policy.delay)
             topic, at_hand = await briefing.read_examples(store, brief, topic, web)
             seeds = list(dict.fromkeys([*seeds, *at_hand]))
+            if brief.ontology:
+                Concepts(store.database).save(brief.ontology)
+            topic = steered(store, topic, brief.sense)
             briefing.save(store, brief, topic, policy, seeds)
             coordinator = Coordinator(store, topic, policy, means)
             async with coordinator.pool:

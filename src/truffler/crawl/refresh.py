@@ -23,7 +23,7 @@ _HOUR, _DAY = 3600, 86400
 _PAGES = """
     select a.id, a.visited_at, d.found_at, (select count(*) - 1 from versions where document = d.id) as changes
     from addresses a left join documents d on d.id = a.document
-    where state = 'read' and body is null and (document not null or via like '% file' or via = 'seed')
+    where state = 'read' and body is null and (document not null or a.via like '% file' or a.via = 'seed')
     and visited_at < ?
 """
 

@@ -1,5 +1,6 @@
 """Lets the user see how the topic is understood, and correct it. Nothing here fetches."""
 
+import json
 import logging
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -10,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from truffler.crawl.brief import check_threshold, stored_policy
+from truffler.crawl.concepts import steered
 from truffler.crawl.coordinator import Coordinator, CrawlRunningError, Means, sole_crawl
 from truffler.crawl.learner import Learner
 from truffler.crawl.second_look import needs_second_look
@@ -53,6 +55,10 @@ class Steering:
             vetoed=list(topic.vetoed),
             widened=list(understanding.words),
             contrast=list(understanding.contrast),
+            concepts=self._database.column(
+                "select distinct label from concept_ancestors where ancestor in (select value from json_each(?))",
+                json.dumps(self._database.setting("topic_concepts", [])),
+            ),
             telling_words=dict(understanding.telling_words),
             telling_addresses=dict(understanding.telling_addresses),
             rich_sites=[tuple(row) for row in sites],
@@ -67,6 +73,7 @@ class Steering:
         veto: Sequence[str] = (),
         unwanted: Sequence[str] = (),
         allow: Sequence[str] = (),
+        sense: str | None = None,
         model: str | None = None,
         progress: Progress = silent,
     ) -> None:
@@ -80,7 +87,7 @@ class Steering:
             vetoed, unwanted = _edited(topic.vetoed, veto, allow), _edited(topic.unwanted, unwanted, allow)
             settle_model(self._store, model, topic.words)
             with self._database.transaction():
-                store_topic(self._store, replace(topic, vetoed=vetoed, unwanted=unwanted))
+                store_topic(self._store, steered(self._store, replace(topic, vetoed=vetoed, unwanted=unwanted), sense))
                 if threshold is not None:
                     self._database.set_setting("threshold", threshold)
                     self._database.execute("update documents set score = null where address is null")

@@ -34,6 +34,7 @@ async def add(
     progress: Progress,
 ) -> AddResult:
     check_options(options)
+    _note_roots(store, [Path(source) for source in sources if not is_address(source)])
     addresses = [url for source in sources if is_address(source) and (url := urls.resolve(str(source)))]
     examiner = Examiner(settle_model(store, model), options, stored_topic(store))
     if encoder := load_encoder(examiner.model):
@@ -44,3 +45,10 @@ async def add(
         await judge_uncrawled(store, examiner, pool, progress)
         await Finisher(store, examiner, pool, stages).drain(progress)
     return result
+
+
+def _note_roots(store: Store, paths: list[Path]) -> None:
+    """An added file may refer to others, as a service description does. Only those in these folders may be read."""
+    roots = {str(path.resolve() if path.is_dir() else path.resolve().parent) for path in paths if path.exists()}
+    with store.database.transaction():
+        store.database.set_setting("added_roots", sorted(roots.union(store.database.setting("added_roots", []))))

@@ -120,6 +120,8 @@ class TopicView:
     vetoed: list[str]
     widened: list[str]
     contrast: list[str]
+    concepts: list[str]
+    """Those of the collection's ontology that the topic means."""
     telling_words: dict[str, float]
     telling_addresses: dict[str, float]
     rich_sites: list[tuple[str, int, int]]

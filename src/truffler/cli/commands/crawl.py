@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from truffler.cli import crawl_display, output
-from truffler.cli.options import DEFAULT_FOLDER, Between, Folder, Json, Model, Select, Workers
+from truffler.cli.options import DEFAULT_FOLDER, Between, Folder, Json, Model, Select, Sense, Workers
 from truffler.collection import Collection
 
 commands = Typer()
@@ -32,6 +32,10 @@ def crawl(
     example: Annotated[list[str] | None, _text("URL|FILE", "A page or file that is on the topic.")] = None,
     unwanted: Annotated[list[str] | None, _text("TEXT", "What the topic is not.", "--not")] = None,
     threshold: Annotated[float | None, _text("0..1", "The least score that is kept.  [default: 0.5]")] = None,
+    ontology: Annotated[
+        str | None, _text("FILE", "Steer by this vocabulary, or 'default', and file pages under it.")
+    ] = None,
+    sense: Sense = None,
     learn_from: Annotated[Path | None, _text("DIR", "Start from what another collection has learned.")] = None,
     policy: Annotated[Path | None, _text("FILE", "A TOML file with any of the settings below.")] = None,
     search_engine: Annotated[
@@ -119,6 +123,8 @@ def crawl(
             examples=example or (),
             unwanted=unwanted or (),
             threshold=threshold,
+            ontology=ontology,
+            sense=sense,
             learn_from=learn_from,
             policy_file=policy,
             headers=headers or (),

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from truffler.cli import output
-from truffler.cli.options import DEFAULT_FOLDER, Folder, Json, Model
+from truffler.cli.options import DEFAULT_FOLDER, Folder, Json, Model, Sense
 from truffler.collection import Collection
 from truffler.model.crawl import TopicView
 from truffler.model.document import Document
@@ -20,6 +20,7 @@ def topic(
     veto: Annotated[list[str] | None, Option(metavar="WORD", help="A word that must not count for the topic.")] = None,
     unwanted: Annotated[list[str] | None, Option("--not", metavar="TEXT", help="What the topic is not.")] = None,
     allow: Annotated[list[str] | None, Option(metavar="TEXT", help="Take back a --veto or a --not.")] = None,
+    sense: Sense = None,
     model: Model = None,
     folder: Folder = DEFAULT_FOLDER,
     json: Json = False,
@@ -34,7 +35,7 @@ def topic(
       truffler topic "birds of prey" -c birds
     """
     with Collection(folder) as collection, output.progress() as progress:
-        if words is not None or threshold is not None or veto or unwanted or allow or model:
+        if words is not None or threshold is not None or veto or unwanted or allow or sense or model:
             before = collection.status().kept
             collection.topic.change(
                 words,
@@ -42,6 +43,7 @@ def topic(
                 veto=veto or (),
                 unwanted=unwanted or (),
                 allow=allow or (),
+                sense=sense,
                 model=model,
                 progress=progress,
             )
@@ -143,6 +145,7 @@ def _say_view(view: TopicView) -> None:
         "Examples": "; ".join(view.examples),
         "Not": "; ".join(view.unwanted),
         "Vetoed": ", ".join(view.vetoed),
+        "Concepts": "; ".join(view.concepts),
         "Widened by": ", ".join(view.widened),
         "Set against": "; ".join(view.contrast),
         "Telling words": ", ".join(view.telling_words),

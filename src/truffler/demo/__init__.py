@@ -1,0 +1,1 @@
+"""A site to try truffler on, with no network."""
