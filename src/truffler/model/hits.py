@@ -68,3 +68,12 @@ class Hits(Sequence[Hit]):
 
     def __len__(self) -> int:
         return len(self.hits)
+
+
+@dataclass(frozen=True, slots=True)
+class Similarity:
+    score: float
+    """From 0, nothing in common, to 1, the same."""
+    parts: tuple[Signal, ...]
+    terms: tuple[str, ...]
+    """The shared terms that count most."""

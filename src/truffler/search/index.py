@@ -1,31 +1,174 @@
-"""The text index."""
+"""Keeps the index, which is all derived, level with the collection's change log.
+
+tantivy commits first and the catalogue second, with the position. After a crash between the two, the same changes are
+applied again, to the same effect.
+"""
+
+import json
+import logging
+import shutil
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
+from pathlib import Path
 
 import tantivy
+from xxhash import xxh3_64_hexdigest
 
-from truffler.language.words import stems, words
+from truffler.model.document import Document
+from truffler.model.errors import TrufflerError
+from truffler.search import facts, text
+from truffler.search.analysis import analyse, remarks
+from truffler.search.catalogue import Catalogue, Revision, State
 from truffler.store.store import Store
 
+log = logging.getLogger(__name__)
 
-def open_index(store: Store) -> tantivy.Index:
-    builder = tantivy.SchemaBuilder().add_integer_field("id", indexed=True, fast=True)
-    (store.folder / "index").mkdir(exist_ok=True)
-    return tantivy.Index(
-        builder.add_text_field("text", tokenizer_name="whitespace").build(), str(store.folder / "index")
-    )
+# Raise it when the analysis or a schema changes, and every index is built anew.
+_VERSION = 1
+_DOCUMENTS_A_COMMIT = 5000
+_WRITER_BYTES = 48_000_000
+_AMONG = "in (select value from json_each(?))"
+_NOT_DAMAGE = ("no space", "disk is full", "permission denied", "read-only", "readonly", "quota", "too large", "i/o")
+
+
+class DamagedError(TrufflerError):
+    """The index is missing, unreadable or not this collection's."""
+
+
+def folder_of(store: Store) -> Path:
+    return store.folder / "index"
+
+
+@contextmanager
+def watching(store: Store) -> Iterator[None]:
+    """Turns the failures of tantivy and of the catalogue into DamagedError, unless it is the disk that failed."""
+    try:
+        yield
+    except TrufflerError:
+        raise
+    except BaseException as error:
+        # Bad bytes can make tantivy panic, and the class of that exception cannot be imported.
+        panic = type(error).__name__ == "PanicException"
+        if not panic and not isinstance(error, ValueError | sqlite3.DatabaseError | OSError):
+            raise
+        cause = " ".join(str(error).split())[:200]
+        if any(sign in cause.lower() for sign in _NOT_DAMAGE):
+            raise TrufflerError(
+                f"Could not write to {folder_of(store)} ({cause}). What was stored is safe: see that the disk has "
+                "room and the folder is writable, then run the command again."
+            ) from error
+        raise DamagedError(
+            f"The index cannot be read ({cause}). Delete {folder_of(store)}, and the next search builds it anew."
+        ) from error
+
+
+def state_of(store: Store, catalogue: Catalogue) -> State:
+    state = catalogue.state()
+    if state.recipe != _recipe(store) or state.position > store.documents.position():
+        raise ValueError("it was made by another version, or from other documents")
+    if not (folder_of(store) / "text" / "meta.json").exists():
+        raise ValueError("a part is missing")
+    return state
 
 
 def catch_up(store: Store) -> None:
-    """Brings the index up to the end of the change log."""
+    """Brings the index up to the end of the change log, and builds it anew if it is damaged."""
     with store.database.lock("index"):
-        index, mark = open_index(store), store.folder / "index" / "position"
-        ids, position = store.documents.changed_since(int(mark.read_text()) if mark.exists() else 0)
-        if not ids:
+        update(store)
+
+
+def update(store: Store, *, anew: bool = False) -> None:
+    """`catch_up`, for one who holds the index lock."""
+    if not anew:
+        try:
+            return _apply_changes(store)
+        except DamagedError as error:
+            log.info("%s", error)
+    folder = folder_of(store)
+    with watching(store):
+        shutil.rmtree(folder, ignore_errors=True)
+        (folder / "text").mkdir(parents=True, exist_ok=True)
+        tantivy.Index(text.SCHEMA, str(folder / "text"), reuse=False)
+        with closing(Catalogue(folder, create=True)) as catalogue:
+            Revision.start(catalogue, _recipe(store))
+    return _apply_changes(store)
+
+
+def _recipe(store: Store) -> str:
+    return f"{_VERSION} {store.model}"
+
+
+def _apply_changes(store: Store) -> None:
+    with watching(store), closing(Catalogue(folder_of(store))) as catalogue:
+        position = state_of(store, catalogue).position
+        query = "select document, position from changes where position > ? order by position"
+        changes = store.database.execute(query, position).fetchall()
+        for start in range(0, len(changes), _DOCUMENTS_A_COMMIT):
+            if len(changes) > _DOCUMENTS_A_COMMIT:
+                log.warning("Indexing: %s of %s", f"{start:,}", f"{len(changes):,}")
+            batch = changes[start : start + _DOCUMENTS_A_COMMIT]
+            revision = Revision(catalogue)
+            with ExitStack() as held:
+                _Batch(store, catalogue, revision, held).apply([id for id, _ in batch])
+            revision.commit(batch[-1]["position"])
+        if changes and text.Text(folder_of(store) / "text").documents() != len(catalogue.bitmap(facts.EVERYTHING)):
+            raise ValueError("its two parts disagree")
+
+
+class _Batch:
+    def __init__(self, store: Store, catalogue: Catalogue, revision: Revision, held: ExitStack) -> None:
+        self._store = store
+        self._catalogue = catalogue
+        self._revision = revision
+        self._held = held
+
+    def apply(self, changed: Sequence[int]) -> None:
+        database = self._store.database
+        query = f"select id, finished from documents where kept and gone_at is null and id {_AMONG}"
+        finished = dict(map(tuple, database.execute(query, json.dumps(changed))))
+        # One that waits for its careful reading stays as it is, and is touched again afterwards.
+        ids = sorted(id for id in changed if finished.get(id, True))
+        digests, rejected = self._catalogue.column("digest", ids), self._rejected(ids)
+        indexed = list(digests)
+        self._revision.unfile(indexed)
+        worded = []
+        for document in self._store.documents.load([id for id in ids if id in finished]):
+            self._revision.file(document.id, facts.keys(document), facts.attributes(document, rejected[document.id]))
+            self._write(document, digests.pop(document.id, None))
+            # The vector of an empty text lies near every short query.
+            worded += [document.id] if document.word_count or document.title else []
+        for id in digests:
+            self._revision.drop_profile(id)
+            self._writer.delete_documents_by_term("id", id)
+        self._revision.set_signs(*self._store.documents.vectors(worded), cleared=indexed)
+
+    def _write(self, document: Document, old_digest: str | None) -> None:
+        parts = (document.language, document.title, document.description, document.text, remarks(document))
+        digest = xxh3_64_hexdigest("\0".join(parts).encode())
+        # Classifying and clustering touch every document and change no word.
+        if digest == old_digest:
             return
-        with index.writer(30_000_000, 1) as writer:
-            for id in ids:
-                writer.delete_documents_by_term("id", id)
-            for document in store.documents.load(ids):
-                if document.kept and not document.gone_at:
-                    text = " ".join(stems(words(f"{document.title} {document.text}"), document.language or "en"))
-                    writer.add_document(tantivy.Document(id=document.id, text=text))
-        mark.write_text(str(position))
+        if old_digest:
+            self._revision.drop_profile(document.id)
+        analysis = analyse(document)
+        self._revision.add_profile(document.id, digest, analysis)
+        self._writer.delete_documents_by_term("id", document.id)
+        for row in text.rows(document, analysis):
+            self._writer.add_document(row)
+
+    def _rejected(self, ids: Sequence[int]) -> dict[int, list[facts.Key]]:
+        rejected = defaultdict(list)
+        query = f"select document, name, value from annotations where kind = 'rejected' and document {_AMONG}"
+        for id, name, value in self._store.database.execute(query, json.dumps(ids)):
+            rejected[id].append((name, value))
+        return rejected
+
+    @cached_property
+    def _writer(self) -> tantivy.IndexWriter:
+        """Opened only when there are words to write. It commits when the batch ends well."""
+        index = tantivy.Index.open(str(folder_of(self._store) / "text"))
+        index.config_reader("manual")
+        return self._held.enter_context(index.writer(_WRITER_BYTES, 1))

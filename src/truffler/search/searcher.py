@@ -1,37 +1,168 @@
 """Searching a collection."""
 
-from tantivy import Occur, Query
+import logging
+from collections.abc import Iterator
+from functools import cached_property, partial
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import get_args
 
-from truffler.language.words import terms
-from truffler.model.hits import Hit, Hits, Rank, Snippet
-from truffler.search.index import catch_up, open_index
+from pyroaring import BitMap
+
+from truffler.language.encoder import NO_MODEL, Encoder, load_encoder
+from truffler.language.files import ModelUnavailableError
+from truffler.model.errors import UsageError
+from truffler.model.hits import Hits, Rank, Similarity
+from truffler.search import filters, likeness, ranking, spaces, spelling, syntax
+from truffler.search.hybrid import by_hybrid
+from truffler.search.page import Page
+from truffler.search.question import Question
+from truffler.search.ranking import Copies, Ranking
+from truffler.search.view import View, Viewer
 from truffler.store.querylog import QueryLog
 from truffler.store.store import Store
 
 
 class Searcher:
+    """Call it to search. Threads may share one."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._viewer = Viewer(store)
+        self._latent = spaces.Latent()
         self.log = QueryLog(store.folder)
+        """Frequent queries and completions. It can be turned off and cleared."""
 
     def __call__(
-        self, query: str, *, rank: Rank = "hybrid", limit: int = 10, offset: int = 0, facets: bool = False
+        self,
+        query: str,
+        *,
+        rank: Rank = "hybrid",
+        limit: int = 10,
+        offset: int = 0,
+        rerank: bool = False,
+        facets: bool = False,
+        explain: bool = False,
     ) -> Hits:
-        scores = self._scores(query)
-        self.log.record(query, len(scores))
-        page = self._store.documents.load(list(scores)[offset : offset + limit])
-        hits = (Hit(d.id, d.url, d.source_id, d.title, d.type, scores[d.id], Snippet(d.text[:240])) for d in page)
-        return Hits(tuple(hits), len(scores))
+        """One page of the documents that match `query`. Any text is a query, and a blank one matches everything."""
+        _check(rank, limit, offset)
+        tree = syntax.parse(query)
 
-    def matching(self, query: str) -> list[int]:
-        """The ids of all documents that match, best first. The query is not logged."""
-        return list(self._scores(query))
+        def search(view: View) -> Hits:
+            question, ranked = self._rank(view, query, tree, rank, rerank)
+            suggestion = spelling.suggest(view, question, query)
+            return _page(view, question, ranked, slice(offset, offset + limit), facets, explain, suggestion)
 
-    def _scores(self, query: str) -> dict[int, float]:
-        catch_up(self._store)
-        index = open_index(self._store)
-        searcher = index.searcher()
-        clauses = [(Occur.Should, Query.term_query(index.schema, "text", term)) for term in terms(query)]
-        hits = searcher.search(Query.boolean_query(clauses), searcher.num_docs + 1).hits
-        ids = searcher.fast_field_values("id", [address for _, address in hits])
-        return {int(id or 0): score for id, (score, _) in zip(ids, hits, strict=True)}
+        hits = self._viewer.read(search)
+        # Turning a page is not another search.
+        if not offset:
+            named = (leaf for leaf in syntax.leaves(tree) if isinstance(leaf, syntax.Filter))
+            self.log.record(syntax.tidy(query), hits.total, [leaf.name for leaf in named if filters.is_attribute(leaf)])
+        return hits
+
+    def matching(self, query: str, *, rank: Rank = "hybrid") -> list[int]:
+        """The ids of all documents that match, copies included, best first. The query is not logged."""
+        _check(rank)
+        tree = syntax.parse(query)
+        return self._viewer.read(lambda view: [id for id, _ in ranking.entries(*self._rank(view, query, tree, rank))])
+
+    def like(
+        self,
+        document: str | int,
+        query: str = "",
+        *,
+        limit: int = 10,
+        offset: int = 0,
+        facets: bool = False,
+        explain: bool = False,
+    ) -> Hits:
+        """The documents most like one, other than its copies. With `query`, only those that match it."""
+        _check("hybrid", limit, offset)
+        source = self._store.documents.get(self._store.documents.find(document))
+
+        def search(view: View) -> Hits:
+            question = Question(view, syntax.parse(query))
+            copies = Copies(view, view.everything | BitMap([source.id])).of(source.id)
+            ranked = likeness.like(view, source, question.matches - BitMap([source.id, *copies]))
+            return _page(view, question, ranked, slice(offset, offset + limit), facets, explain)
+
+        return self._viewer.read(search)
+
+    def similarity(self, first: str | int, second: str | int) -> Similarity:
+        """How alike two documents are."""
+        documents = self._store.documents
+        one, other = (documents.get(documents.find(name)) for name in (first, second))
+        return self._viewer.read(lambda view: likeness.similarity(view, one, other))
+
+    def run(
+        self, queries: str | PathLike[str], *, rank: Rank = "hybrid", limit: int = 10, rerank: bool = False
+    ) -> Iterator[str]:
+        """The lines of a TREC run for a table of queries, which are read as plain words and are not logged."""
+        from truffler.search import runs
+
+        _check(rank, limit)
+
+        def search(query: str, view: View) -> list[ranking.Scored]:
+            return list(islice(ranking.entries(*self._rank(view, query, syntax.plain(query), rank, rerank)), limit))
+
+        for id, query in runs.read_queries(Path(queries)).items():
+            scores: dict[str, float] = {}
+            for entry in self._viewer.read(partial(search, query)):
+                name = self._store.database.value(
+                    "select coalesce(source_id, url) from documents where id = ?", entry.id
+                )
+                scores.setdefault(runs.token(name or f"#{entry.id}"), entry.score)
+            for place, (name, score) in enumerate(scores.items(), 1):
+                yield f"{id} Q0 {name} {place} {score:.6f} truffler-{rank}"
+
+    def _rank(
+        self, view: View, query: str, tree: syntax.Group, rank: Rank, rerank: bool = False
+    ) -> tuple[Question, Ranking]:
+        question = Question(view, tree)
+        if not question.words:
+            only_signs = bool(query.strip(" \t\r\n*")) and not tree.parts
+            return question, Ranking([], BitMap() if only_signs else question.matches)
+        if rank == "hybrid":
+            ranked = by_hybrid(view, question, self._encoder if len(view.snapshot.vector_ids) else None)
+        else:
+            ranked = {"bm25": ranking.by_bm25, "cosine": spaces.by_cosine, "lsa": self._latent.rank}[rank](
+                view, question
+            )
+        if rerank:
+            Page(view, question, ranked).rerank()
+        ranking.put_titles_first(view, question, ranked)
+        return question, ranked
+
+    @cached_property
+    def _encoder(self) -> Encoder | None:
+        try:
+            return load_encoder(self._store.model or NO_MODEL)
+        except ModelUnavailableError as error:
+            logging.getLogger(__name__).warning(
+                "The model %s cannot be used: %s. Searching by words only, which finds less.", error.name, error.cause
+            )
+            return None
+
+
+def _page(
+    view: View,
+    question: Question,
+    ranked: Ranking,
+    page: slice,
+    facets: bool,
+    explain: bool,
+    suggestion: str | None = None,
+) -> Hits:
+    copies = Copies(view, ranked.matches)
+    start, stop, _ = page.indices(len(copies.distinct))
+    entries = list(islice(copies.fold(ranking.entries(question, ranked)), start, stop))
+    hits = Page(view, question, ranked).hits(entries, copies, explain=explain)
+    return Hits(hits, len(copies.distinct), suggestion, filters.facets(view, copies.distinct) if facets else {})
+
+
+def _check(rank: str, limit: int = 0, offset: int = 0) -> None:
+    if rank not in get_args(Rank):
+        raise UsageError(f"There is no rank {rank!r}. Choose from {', '.join(get_args(Rank))}.")
+    if limit < 0 or offset < 0:
+        raise UsageError("The limit and the offset cannot be negative. Give 0 or more.")

@@ -1,18 +1,176 @@
-from typer import Typer
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
 
 from truffler.cli import output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json
 from truffler.collection import Collection
+from truffler.model.errors import UsageError
+from truffler.model.hits import Hit, Hits, Rank, Snippet
+from truffler.model.signal import Signal
 
 commands = Typer()
 
 
-@commands.command()
-def search(query: str, limit: int = 10, folder: Folder = DEFAULT_FOLDER, json: Json = False) -> None:
-    """Search the collection."""
+# So that `-word` is part of the query. Typer would read -cat as `-c at`, which the help warns of.
+@commands.command(context_settings={"ignore_unknown_options": True})
+def search(
+    query: Annotated[list[str] | None, Argument(metavar="QUERY", show_default=False)] = None,
+    rank: Annotated[Rank, Option(help="How hits are ordered.")] = "hybrid",
+    limit: Annotated[int, Option(min=0, metavar="N", help="How many hits to show.")] = 10,
+    offset: Annotated[int, Option(min=0, metavar="N", help="How many hits to skip.")] = 0,
+    rerank: Annotated[bool, Option("--rerank", help="Have a cross-encoder read the first 30 hits.")] = False,
+    like: Annotated[str | None, Option(metavar="DOC", help="Find documents like this one.")] = None,
+    facets: Annotated[bool, Option("--facets", help="Count the hits by site, type, language, tag and more.")] = False,
+    explain: Annotated[bool, Option("--explain", help="Show each hit's score parts and term frequencies.")] = False,
+    queries: Annotated[Path | None, Option(metavar="FILE", help="Print a TREC run for a table of queries.")] = None,
+    folder: Folder = DEFAULT_FOLDER,
+    json: Json = False,
+) -> None:
+    """Search the collection by words and by meaning.
+
+    A query may hold "phrases", AND, OR, NOT, -word, brackets, prefix*, and the filters site: type: lang: tag: concept:
+    cluster: title: date: after: before: found: and any attribute's name. Put single quotes around all of it.
+
+    \b
+      truffler search "flightless birds of New Zealand"
+      truffler search '"nesting season" -penguin site:example.org date:2020..2024'
+      truffler search 'camera zoom:>3' --facets
+      truffler search --like report.pdf
+      truffler search --queries queries.jsonl --limit 100 > run.txt
+    """
+    text = " ".join(query or [])
+    if unknown := [word for word in query or [] if word.startswith("--") and word[2:3].isalpha() and " " not in word]:
+        raise UsageError(f"There is no option {unknown[0]}. `truffler search --help` lists the options.")
+    if queries and (query or like or facets or explain or offset or json):
+        raise UsageError("--queries prints a TREC run, and goes only with --rank, --limit and --rerank.")
+    if like and (rerank or rank != "hybrid"):
+        raise UsageError("--like has an order of its own. Leave out --rank and --rerank.")
+    if not (text.strip() or like or queries or facets):
+        raise UsageError('Say what to search for, as in: truffler search "flightless birds"')
     with Collection(folder) as collection:
-        for hit in collection.search(query, limit=limit):
-            if json:
-                output.emit(hit)
-            else:
-                output.say(f"{hit.title}\n  {hit.url}\n  {hit.snippet.text}")
+        if queries:
+            for line in collection.search.run(queries, rank=rank, limit=limit, rerank=rerank):
+                output.say(line)
+            return
+        if like:
+            hits = collection.search.like(like, text, limit=limit, offset=offset, facets=facets, explain=explain)
+        else:
+            hits = collection.search(
+                text, rank=rank, limit=limit, offset=offset, rerank=rerank, facets=facets, explain=explain
+            )
+    _show(hits, offset, json)
+
+
+@commands.command()
+def similarity(
+    first: Annotated[str, Argument(metavar="DOC", show_default=False)],
+    second: Annotated[str, Argument(metavar="DOC", show_default=False)],
+    folder: Folder = DEFAULT_FOLDER,
+    json: Json = False,
+) -> None:
+    """Say how alike two documents are, from 0 to 1.
+
+    \b
+      truffler similarity report.pdf https://example.org/kiwi
+    """
+    with Collection(folder) as collection:
+        result = collection.search.similarity(first, second)
+    if json:
+        output.emit(result)
+        return
+    output.say(f"Similarity {result.score:.3f}")
+    _show_parts(result.parts)
+    if result.terms:
+        output.say(f"    Shared terms: {', '.join(result.terms)}")
+
+
+@commands.command("queries")
+def show_queries(
+    start: Annotated[str | None, Argument(metavar="[START]", help="Complete this.", show_default=False)] = None,
+    attributes: Annotated[bool, Option("--attributes", help="Count the attributes searched by.")] = False,
+    record: Annotated[bool | None, Option("--on/--off", help="Turn the log on or off.", show_default=False)] = None,
+    clear: Annotated[bool, Option("--clear", help="Delete the log.")] = False,
+    limit: Annotated[int, Option(min=1, max=1_000_000, metavar="N", help="How many to show.")] = 20,
+    folder: Folder = DEFAULT_FOLDER,
+    json: Json = False,
+) -> None:
+    """Show the most frequent queries, complete one, or turn the query log off.
+
+    \b
+      truffler queries
+      truffler queries "flightl"
+      truffler queries --off --clear
+    """
+    with Collection(folder) as collection:
+        log = collection.search.log
+    if clear or record is not None:
+        log.enabled = log.enabled if record is None else record
+        if clear:
+            log.clear()
+        output.note(f"The query log is {'empty and ' * clear}{'on' if log.enabled else 'off'}.")
+    elif start is not None:
+        for completion in log.completions(start, limit):
+            (output.emit if json else output.say)({"query": completion} if json else completion)
+    else:
+        counts = list((log.attributes() if attributes else log.frequent(limit)).items())[:limit]
+        if json:
+            for text, times in counts:
+                output.emit({"attribute" if attributes else "query": text, "times": times})
+        else:
+            output.table((times, text) for text, times in counts)
+        if not counts:
+            output.note("The log holds none." if log.enabled else "The log is off. Turn it on with --on.")
+
+
+def _show(hits: Hits, offset: int, json: bool) -> None:
+    for place, hit in enumerate(hits, offset + 1):
+        if json:
+            output.emit(hit)
+        else:
+            _show_hit(place, hit)
+    if json and hits.facets:
+        output.emit({"total": hits.total, "facets": hits.facets})
+    elif hits.facets:
+        for name, counts in hits.facets.items():
+            output.say(f"{name}: " + ", ".join(f"{value} ({count:,})" for value, count in counts.items()))
+    sys.stdout.flush()
+    shown = f"{offset + 1:,} to {offset + len(hits):,} of " if 0 < len(hits) < hits.total else ""
+    output.note(f"{shown}{output.count(hits.total, 'hit')}." if hits.total else "Nothing matches.")
+    if hits.suggestion:
+        output.note(f"Did you mean: {hits.suggestion}")
+
+
+def _show_hit(place: int, hit: Hit) -> None:
+    title = f"{place:>2}. {' '.join((hit.title or hit.source_id or hit.url).split())}"
+    copies = f", and {output.count(len(hit.copies), 'copy', 'copies')}" if hit.copies else ""
+    source = f"    {hit.url} (#{hit.id}{copies})"
+    if sys.stdout.isatty():
+        _show_styled(title, source, hit.snippet)
+    else:
+        marked = "".join(f"**{text}**" if lit else text for text, lit in hit.snippet.pieces())
+        output.say(f"{title}\n{source}\n    {marked}")
+    if hit.explanation:
+        output.say(f"    Score {hit.score:.3f}")
+        _show_parts(hit.explanation.parts)
+        if hit.explanation.terms:
+            output.say("    Terms: " + ", ".join(f"{term} {count}" for term, count in hit.explanation.terms.items()))
+    output.say()
+
+
+def _show_styled(title: str, source: str, snippet: Snippet) -> None:
+    from rich.padding import Padding
+    from rich.text import Text
+
+    console = output.console()
+    console.print(output.safe(title), style="bold")
+    console.print(output.safe(source), style="cyan")
+    marked = Text.assemble(*((output.safe(text), "bold yellow" if lit else "") for text, lit in snippet.pieces()))
+    console.print(Padding(marked, (0, 0, 0, 4), expand=False), soft_wrap=False)
+
+
+def _show_parts(parts: tuple[Signal, ...]) -> None:
+    for part in parts:
+        output.say(f"      {part.value * part.weight:6.3f} = {part.value:.3f} × {part.weight:.3f}  {part.reason}")

@@ -1,0 +1,106 @@
+"""Turns a document into what the index holds of it: words, passages of terms, and a profile."""
+
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truffler.language.stopwords import language_code
+from truffler.language.words import HAN, UNSPACED, stems, stop_words, words
+from truffler.model.document import Document
+
+PROFILE = np.dtype([("hash", "<u4"), ("count", "<u2")])
+Profile = NDArray[np.void]
+"""A document's terms as hashes, each with its count, commonest first."""
+
+LEADING_TERMS = 128
+"""So many of a document's commonest terms say what it is about."""
+
+_PASSAGE_CHARACTERS = 2000
+_LONGEST_WORD = 60
+_BREAKS = [re.compile(pattern) for pattern in (r"\n", r"[.!?] |[。！？]", r"\s")]
+_HAN = re.compile(f"[{HAN}]")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_SITE_NAME = re.compile(r" +[-–—|·»]+ +")
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+REMARKS = Span(-1, -1)
+"""Stands for the passage that is made of what users wrote about a document."""
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    words: str
+    """All its words as they are spelled, in order."""
+    passages: dict[Span, str]
+    counts: Counter[str]
+
+
+def stemming_language(tag: str) -> str:
+    """Text too short or too bare to show its language is most often English."""
+    return language_code(tag) or "en"
+
+
+def remarks(document: Document) -> str:
+    attributes = (f"{name}: {value}" for name, values in document.attributes.items() for value in values)
+    return "\n".join([*document.notes, *document.tags, *attributes])
+
+
+def analyse(document: Document) -> Analysis:
+    text, title = document.text, words(document.title)
+    spelled = {span: words(text[span.start : span.end]) for span in _cut(text)}
+    first = next(iter(spelled))
+    if document.description[:40].rstrip("….") not in text:
+        spelled[first] += words(document.description)
+    if written := remarks(document):
+        spelled[REMARKS] = words(written)
+    term_of = _terms_by_word(set(title).union(*spelled.values()), stemming_language(document.language))
+    heading = " ".join(filter(None, map(term_of.get, title)))
+    passages = {span: " ".join(filter(None, map(term_of.get, tokens))) for span, tokens in spelled.items()}
+    counts = Counter(" ".join([heading, heading, *passages.values()]).split())
+    # A passage is read under its title, which counts most for the opening.
+    for span in passages.keys() - {REMARKS}:
+        passages[span] += f" {heading}" * (2 if span == first else 1)
+    # The bar is no word, and keeps a phrase from running out of the title and into the text.
+    return Analysis(" ".join(chain(title, "|", *spelled.values())), passages, counts)
+
+
+def _terms_by_word(vocabulary: set[str], language: str) -> dict[str, str]:
+    kept = [word for word in vocabulary - stop_words(language) if len(word) <= _LONGEST_WORD]
+    terms = dict(zip(kept, stems(kept, language), strict=True))
+    # One Chinese character can be a word, and must be found inside the pairs that it stands in.
+    terms.update((word, f"{word} {word[0]} {word[1]}") for word in kept if len(word) == 2 and _HAN.match(word))
+    return terms
+
+
+def _cut(text: str) -> Iterator[Span]:
+    """Stretches of about 300 words. BM25 over a whole long document would drown the one that answers."""
+    dense = len(_UNSPACED.findall(text, 0, 300)) > 100
+    size, start = _PASSAGE_CHARACTERS // (3 if dense else 1), 0
+    while len(text) - start > size * 1.5:
+        near = (pattern.search(text, start + size * 4 // 5, start + size * 6 // 5) for pattern in _BREAKS)
+        end = next((found.end() for found in near if found), start + size)
+        yield Span(start, end)
+        start = end
+    yield Span(start, len(text))
+
+
+def profile(counted: Iterable[tuple[str, int]]) -> Profile:
+    return np.array([(zlib.crc32(term.encode()), min(count, 65535)) for term, count in counted], PROFILE)
+
+
+def title_keys(title: str) -> list[str]:
+    """What someone who knows the title would type: all of it, or the part before the site's name."""
+    keys = (" ".join(words(text)) for text in (title, _SITE_NAME.split(title)[0]))
+    return [key for key in dict.fromkeys(keys) if key]

@@ -1,0 +1,168 @@
+"""The index's own database: bitmaps, attributes, term profiles and the signs of vectors. All of it is derived."""
+
+import json
+import secrets
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pyroaring import BitMap
+
+from truffler.language.encoder import Vectors
+from truffler.search.analysis import LEADING_TERMS, PROFILE, Analysis, Profile, profile
+from truffler.search.facts import Key
+
+FILE_NAME = "catalogue.db"
+SLOTS = 1 << 18
+"""Terms are counted by their hashes in so many slots. Rare terms that share a slot still look rare."""
+
+_BLOCK = 512
+_AMONG = "in (select value from json_each(?))"
+_SCHEMA = """
+    pragma journal_mode = wal;
+    begin;
+    create table state (edition text, recipe text, position integer);
+    create table spread (counts blob);  -- for each slot, how many documents have a term in it
+    create table bitmaps (name text, value text, bitmap blob, primary key (name, value));
+    create table attributes (
+        name text, document integer, value text, number real, primary key (name, document, value)
+    ) without rowid;
+    create table filed (document integer primary key, keys text, attributes text);  -- JSON; for taking it out again
+    create table profiles (document integer primary key, digest text, leading text, profile blob);
+    create table signs (block integer primary key, bits blob);  -- a row of bits for each id in the block
+"""
+
+
+class State(NamedTuple):
+    edition: str
+    """Differs each time the index is built anew."""
+    recipe: str
+    position: int
+    """In the collection's change log."""
+
+
+def sign_bits(vectors: Vectors) -> NDArray[np.uint64]:
+    """A row of 64-bit words for each vector, with a bit set where it is positive."""
+    return np.packbits(np.pad(vectors > 0, [(0, 0), (0, -vectors.shape[1] % 64)]), axis=1).view(np.uint64)
+
+
+class Catalogue:
+    """One connection, for one thread and one job."""
+
+    def __init__(self, folder: Path, *, create: bool = False) -> None:
+        uri = f"{(folder / FILE_NAME).resolve().as_uri()}?mode={'rwc' if create else 'rw'}"
+        self.connection = sqlite3.connect(uri, uri=True, timeout=30)
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def execute(self, sql: str, *values: Any) -> sqlite3.Cursor:
+        return self.connection.execute(sql, values)
+
+    def state(self) -> State:
+        return State(*self.execute("select * from state").fetchone())
+
+    def bitmap(self, key: Key) -> BitMap:
+        return self.union("name = ? and value = ?", *key)
+
+    def union(self, condition: str, *values: Any) -> BitMap:
+        rows = self.execute(f"select bitmap from bitmaps where {condition}", *values)
+        return BitMap.union(BitMap(), *(BitMap.deserialize(blob) for (blob,) in rows))
+
+    def bitmaps(self, name: str) -> dict[str, BitMap]:
+        rows = self.execute("select value, bitmap from bitmaps where name = ?", name)
+        return {value: BitMap.deserialize(blob) for value, blob in rows}
+
+    def spread(self) -> NDArray[np.int32]:
+        return np.frombuffer(self.execute("select counts from spread").fetchone()[0], "<i4")
+
+    def profiles(self, ids: Sequence[int], terms: int = 1 << 24) -> list[Profile]:
+        """The profile of each document, cut to its commonest `terms`."""
+        blobs = self.column(f"substr(profile, 1, {terms * PROFILE.itemsize})", ids)
+        return [np.frombuffer(blobs.get(id) or b"", PROFILE) for id in ids]
+
+    def column(self, column: str, ids: Sequence[int]) -> dict[int, Any]:
+        """One column of the table `profiles`, by document."""
+        return dict(self.execute(f"select document, {column} from profiles where document {_AMONG}", json.dumps(ids)))
+
+    def signs(self) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
+        """The documents that have a vector, and its sign bits: a column for each, which compares fastest."""
+        blocks = self.execute("select * from signs order by block").fetchall()
+        ids = (np.array([block for block, _ in blocks], np.int64)[:, None] * _BLOCK + np.arange(_BLOCK)).ravel()
+        bits = np.frombuffer(b"".join(blob for _, blob in blocks), np.uint64).reshape(len(ids), -1 if blocks else 0)
+        filled = bits.any(axis=1)
+        return ids[filled], np.ascontiguousarray(bits[filled].T)
+
+
+class Revision:
+    """Changes to the catalogue, which appear together at `commit`."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        self._execute = catalogue.execute
+        self._execute("pragma synchronous = normal")
+        self._spread = catalogue.spread().copy()
+        self._joining: dict[Key, BitMap] = defaultdict(BitMap)
+        self._leaving: dict[Key, BitMap] = defaultdict(BitMap)
+
+    @staticmethod
+    def start(catalogue: Catalogue, recipe: str) -> None:
+        """Makes the tables of an empty catalogue."""
+        catalogue.connection.executescript(_SCHEMA)
+        catalogue.execute("insert into state values (?, ?, 0)", secrets.token_hex(8), recipe)
+        catalogue.execute("insert into spread values (zeroblob(?))", SLOTS * 4)
+        catalogue.connection.commit()
+
+    def file(self, id: int, keys: Iterable[Key], attributes: Mapping[Key, float | None]) -> None:
+        for key in keys:
+            self._joining[key].add(id)
+        names = {name for name, _ in attributes}
+        self._execute("insert into filed values (?, ?, ?)", id, json.dumps([*keys]), json.dumps([*names]))
+        self._catalogue.connection.executemany(
+            "insert into attributes values (?, ?, ?, ?)",
+            ((name, id, value, number) for (name, value), number in attributes.items()),
+        )
+
+    def unfile(self, ids: Sequence[int]) -> None:
+        for id, keys, names in self._execute(f"select * from filed where document {_AMONG}", json.dumps(ids)):
+            for name, value in json.loads(keys):
+                self._leaving[name, value].add(id)
+            self._execute(f"delete from attributes where name {_AMONG} and document = ?", names, id)
+        self._execute(f"delete from filed where document {_AMONG}", json.dumps(ids))
+
+    def add_profile(self, id: int, digest: str, analysis: Analysis) -> None:
+        counted = analysis.counts.most_common()
+        terms, leading = profile(counted), " ".join(term for term, _ in counted[:LEADING_TERMS])
+        self._spread[terms["hash"] % SLOTS] += 1
+        self._execute("insert into profiles values (?, ?, ?, ?)", id, digest, leading, terms.tobytes())
+
+    def drop_profile(self, id: int) -> None:
+        self._spread[self._catalogue.profiles([id])[0]["hash"] % SLOTS] -= 1
+        self._execute("delete from profiles where document = ?", id)
+
+    def set_signs(self, ids: NDArray[np.int64], vectors: Vectors, *, cleared: Iterable[int]) -> None:
+        new = dict(zip(ids.tolist(), sign_bits(vectors), strict=True))
+        for block, members in groupby(sorted({*cleared, *new}), lambda id: id // _BLOCK):
+            stored = self._execute("select bits from signs where block = ?", block).fetchone()
+            if stored or new:
+                blob = stored[0] if stored else bytes(_BLOCK * next(iter(new.values())).nbytes)
+                bits = np.frombuffer(blob, np.uint64).reshape(_BLOCK, -1).copy()
+                for id in members:
+                    bits[id % _BLOCK] = new.get(id, 0)
+                self._execute("insert or replace into signs values (?, ?)", block, bits.tobytes())
+
+    def commit(self, position: int) -> None:
+        for key in self._joining.keys() | self._leaving.keys():
+            bitmap = (self._catalogue.bitmap(key) - self._leaving[key]) | self._joining[key]
+            bitmap.run_optimize()
+            self._execute("delete from bitmaps where name = ? and value = ?", *key)
+            if bitmap:
+                self._execute("insert into bitmaps values (?, ?, ?)", *key, bitmap.serialize())
+        self._execute("update spread set counts = ?", self._spread.tobytes())
+        self._execute("update state set position = ?", position)
+        self._catalogue.connection.commit()

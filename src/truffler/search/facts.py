@@ -1,0 +1,75 @@
+"""What a document can be filtered by, and the forms in which such values are compared."""
+
+import re
+from collections.abc import Collection
+
+from truffler.language.stopwords import language_code
+from truffler.language.words import words
+from truffler.model.document import Document
+from truffler.store.querylog import attribute_key
+
+Key = tuple[str, str]
+"""A filter's name and one of its values. Each key has a bitmap."""
+
+EVERYTHING: Key = ("all", "")
+ISO_DATE = re.compile(r"\d{4}(?:-\d\d(?:-\d\d)?)?(?![\d-])")
+
+_LONGEST_VALUE = 200
+_HOST = re.compile(r"https?://(?:www\.)?(\[.*?\]|[^/:]+)")
+_NUMBER = re.compile(
+    r"(?P<minus>(?<!\w)[-−])?(?:"
+    r"(?P<english>[1-9]\d{0,2}(?:[,'\u00a0\u202f ]\d{3})+(?:\.\d+)?)(?!\d)"
+    r"|(?P<continental>[1-9]\d{0,2}(?:(?:[. ]\d{3})+,\d+|(?:\.\d{3}){2,}))(?!\d)"
+    r"|(?P<plain>(?:\d+(?:[.,]\d+)?|(?<!\w)\.\d+)(?:[eE][-+]?\d{1,2}\b)?))"
+)
+
+
+def keys(document: Document) -> set[Key]:
+    host = _HOST.match(document.url)
+    stated = ISO_DATE.match(str(document.metadata.get("date", "")))
+    found = {
+        ("site", host[1] if host else ""),
+        ("type", document.type),
+        ("lang", language_code(document.language)),
+        ("cluster", "" if document.cluster is None else str(document.cluster)),
+        ("date", stated[0] if stated else document.found_at[:10]),
+        ("found", document.found_at[:10]),
+        *(("tag", tag) for tag in document.tags),
+        *(("concept", assignment.label) for assignment in document.concepts),
+        *(("iri", assignment.concept) for assignment in document.concepts),
+    }
+    return {key for key in found if key[1]} | {EVERYTHING}
+
+
+def attributes(document: Document, rejected: Collection[Key]) -> dict[Key, float | None]:
+    """Each attribute's name and value as they are compared, with the number in it.
+
+    What a user gave for a name replaces what the document states, and what a user rejected is left out.
+    """
+    given = [(attribute_key(name), value) for name, values in document.attributes.items() for value in values]
+    refused = {(attribute_key(name), value_key(value)) for name, value in rejected}
+    refused |= {(name, "") for name, _ in given}
+    stated = [(attribute_key(name), value) for name, value in document.metadata.get("pairs", ())]
+    authors = document.metadata.get("author") or []
+    stated += [("author", author) for author in ([authors] if isinstance(authors, str) else authors)]
+    if refused:
+        stated = [(name, value) for name, value in stated if refused.isdisjoint({(name, ""), (name, value_key(value))})]
+    return {(name, value_key(value)): number(value) for name, value in [*stated, *given]}
+
+
+def value_key(value: str) -> str:
+    """The words of a value. A date keeps its form, so that it sorts."""
+    date = ISO_DATE.match(value)
+    return date[0] if date and len(date[0]) > 4 else " ".join(words(value[:_LONGEST_VALUE]))
+
+
+def number(value: str) -> float | None:
+    """The first number in a value: "4x" gives 4, "$1,200.50" gives 1200.5, and "3,5 kg" gives 3.5."""
+    found = _NUMBER.search(value, 0, _LONGEST_VALUE)
+    if not found:
+        return None
+    if found["english"]:
+        digits = re.sub(r"[^\d.]", "", found["english"])
+    else:
+        digits = (found["plain"] or re.sub("[. ]", "", found["continental"])).replace(",", ".")
+    return -float(digits) if found["minus"] else float(digits)

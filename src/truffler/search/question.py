@@ -1,0 +1,126 @@
+"""What a parsed query asks of this collection: which documents qualify, and which terms rank them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from pyroaring import BitMap
+from tantivy import Query
+
+from truffler.language.words import HIRAGANA, stems, stop_words, words
+from truffler.search import filters, text
+from truffler.search.syntax import And, Filter, Group, Node, Not, Or, Phrase, Word
+from truffler.search.text import Forms, Ids
+from truffler.search.view import View
+
+_MOST_EXPANSIONS = 200
+_WILDCARD = re.compile(r"\w\w\*$")
+_PARTICLE = re.compile(f"[{HIRAGANA}]+")
+
+
+class Question:
+    def __init__(self, view: View, tree: Group) -> None:
+        self._view = view
+        parts = [self._resolved(part) for part in tree.parts]
+        wanted = [leaf for part in parts for leaf in self._wanted(part)]
+        bare = [part for part in parts if isinstance(part, Word)]
+        self.text = " ".join(leaf.text for leaf in wanted)
+        """Its words, without operators, filters and what it excludes."""
+        self.phrases = [words(leaf.text) for leaf in wanted if isinstance(leaf, Phrase)]
+        self.words = self._telling([word for leaf in wanted for word in self._spelled(leaf)])
+        self.is_loose = len(bare) == len(wanted) > 0 and not any(_WILDCARD.search(word.text) for word in bare)
+        """It asks for no word in particular, so a document may match by its meaning."""
+        self.allowed = self._all_of([part for part in parts if not isinstance(part, Word)])
+        self.matches = self._holding(bare) & self.allowed if bare else BitMap(self.allowed)
+
+    @cached_property
+    def forms(self) -> dict[str, Forms]:
+        return {word: self._forms(word) for word in self.words}
+
+    @cached_property
+    def scorer(self) -> Query:
+        """Scores passages by BM25."""
+        return text.any_of(query for word in self.words for query in self._queries("passage", word))
+
+    def best(self, wanted: int) -> dict[int, text.Passage]:
+        narrow = len(self.allowed) < len(self._view.everything)
+        return self._view.text.best(self.scorer, self.matches, wanted, narrow=narrow) if self.matches else {}
+
+    def _resolved(self, node: Node) -> Node:
+        if isinstance(node, Filter) and not filters.is_meant(self._view, node):
+            return Word(f"{node.name}:{node.value}")
+        return node
+
+    def _wanted(self, node: Node) -> Iterator[Word | Phrase]:
+        match self._resolved(node):
+            case Word() | Phrase() as leaf:
+                yield leaf
+            case Filter(name, value) if name.lower() == "title":
+                yield Phrase(value)
+            case And(parts) | Or(parts) | Group(parts):
+                for part in parts:
+                    yield from self._wanted(part)
+
+    def _select(self, node: Node) -> Ids:
+        view = self._view
+        match self._resolved(node):
+            case Word(typed) as word if len(words(typed)) == 1:
+                return self._holding([word])
+            case Word(typed) | Phrase(typed):
+                return self._with_phrase("words", typed)
+            case Filter(name, value) if name.lower() == "title":
+                return self._with_phrase("title", value)
+            case Filter() as filter:
+                return filters.select(view, filter) & view.everything
+            case Not(part):
+                return view.everything - self._select(part)
+            case And(parts):
+                return self._all_of(list(parts))
+            case Or(parts):
+                return BitMap.union(BitMap(), *map(self._select, parts))
+            case Group(parts):
+                return Question(view, Group(parts)).matches
+        raise AssertionError(node)
+
+    def _all_of(self, parts: list[Node]) -> BitMap:
+        return BitMap.intersection(BitMap(self._view.everything), *map(self._select, parts))
+
+    def _with_phrase(self, field: str, typed: str) -> BitMap:
+        tokens = words(typed)
+        if field == "words" and len(tokens) == 1 and len(tokens[0]) == 1 and not tokens[0].isascii():
+            return self._holding([Word(typed)])
+        return self._view.matches(text.phrase(field, tokens)) if tokens else BitMap()
+
+    def _holding(self, bare: list[Word]) -> BitMap:
+        spelled = self._telling([word for leaf in bare for word in self._spelled(leaf)])
+        return self._view.matches(text.any_of(query for word in spelled for query in self._queries("terms", word)))
+
+    def _spelled(self, leaf: Word | Phrase) -> list[str]:
+        tokens = words(leaf.text)
+        if tokens and isinstance(leaf, Word) and _WILDCARD.search(leaf.text):
+            tokens[-1:] = [word for word, _ in self._view.text.starting_with(tokens[-1], _MOST_EXPANSIONS)]
+        return tokens
+
+    def _telling(self, tokens: list[str]) -> list[str]:
+        """`tokens` without the function words, unless there are no others."""
+        stop = max(map(stop_words, self._view.snapshot.languages), key=lambda stop: sum(t in stop for t in tokens))
+        return [token for token in tokens if token not in stop and not _PARTICLE.fullmatch(token)] or tokens
+
+    def _queries(self, field: str, word: str) -> list[Query]:
+        forms = self._forms(word)
+        return text.stemmed(field, forms) if forms else [text.term("words", word)]
+
+    def _forms(self, word: str) -> Forms:
+        """The query's language is unknown, so a word is stemmed as in each of the collection's. A stop word has none.
+
+        Another language's stem counts only in that language: German makes "corn" of "corner".
+        """
+        languages = self._view.snapshot.languages
+        if word in stop_words(languages[0]):
+            return {}
+        forms = defaultdict(list)
+        for language in languages:
+            forms[stems([word], language)[0]].append(language)
+        main, *others = forms
+        return {main: []} | {stem: forms[stem] for stem in others if self._view.text.spread("terms", stem)}

@@ -1,0 +1,111 @@
+"""Finds the stretch of a document that answers a query best, and marks the query's words in it."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from truffler.language.words import HAN, spans, stems
+from truffler.model.hits import Snippet
+from truffler.search.analysis import REMARKS, Span, stemming_language
+from truffler.search.question import Question
+from truffler.search.view import View
+
+LENGTH = 240
+
+_SENTENCE_START = re.compile(r"[.!?]\s+|[。！？\n]")
+_HAN = re.compile(f"[{HAN}]")
+_OPENING = 3000
+
+
+class Source(NamedTuple):
+    """What a snippet is cut from."""
+
+    text: str
+    description: str
+    remarks: str
+    language: str
+
+
+class _Mark(NamedTuple):
+    start: int
+    end: int
+    term: str
+
+
+class Snipper:
+    def __init__(self, view: View, question: Question) -> None:
+        self._words = list(dict.fromkeys(question.words))
+        self._phrases = [tokens for tokens in question.phrases if len(tokens) > 1]
+        size = len(view.everything) + 1
+        self._rarity = {
+            word: math.log(1 + size / (1 + sum(view.text.spread("terms", stem) for stem in question.forms[word])))
+            for word in self._words
+        }
+
+    def snippet(self, source: Source, span: Span | None, length: int = LENGTH) -> Snippet:
+        """`span` is the passage that scored best, if one did."""
+        span = self._around_phrase(source.text) or span or Span(0, _OPENING)
+        passage = source.remarks if span == REMARKS else source.text[span.start : span.end]
+        for text in (passage, source.description, source.remarks):
+            text = " ".join(text.split())
+            if marks := self._marks(text, source.language):
+                return _cut(text, marks, self._densest(marks, length), length, before=span.start > 0)
+        return _cut(" ".join((source.description or source.text[:_OPENING]).split()), [], 0, length, before=False)
+
+    def frequencies(self, text: str, language: str) -> dict[str, int]:
+        """How often each word of the query occurs in `text`, in any of its forms."""
+        counts = Counter(mark.term for mark in self._marks(text, language))
+        return {word: counts[word] for word in self._words}
+
+    def _around_phrase(self, text: str) -> Span | None:
+        for tokens in self._phrases:
+            if found := re.search(r"[\W_]+".join(map(re.escape, tokens)), text, re.IGNORECASE):
+                return Span(max(0, found.start() - LENGTH // 2), found.end() + LENGTH)
+        return None
+
+    def _marks(self, text: str, language: str) -> list[_Mark]:
+        if not self._words:
+            return []
+        language = stemming_language(language)
+        wanted = dict(zip(stems(self._words, language), self._words, strict=True))
+        tokens = spans(text)
+        found = zip(tokens, stems([word for word, _, _ in tokens], language), strict=True)
+        marks = [_Mark(start, end, wanted[stem]) for (_, start, end), stem in found if stem in wanted]
+        for word in self._words:
+            if _HAN.fullmatch(word):
+                marks += [_Mark(*match.span(), word) for match in re.finditer(word, text)]
+        return sorted(set(marks))
+
+    def _densest(self, marks: Sequence[_Mark], length: int) -> int:
+        """The start of the mark from which the most, and the rarest, of the query's words follow closely."""
+
+        def worth(first: int) -> float:
+            near = [mark.term for mark in marks[first : first + 30] if mark.end <= marks[first].start + length * 0.8]
+            return sum(self._rarity[term] for term in set(near)) + 0.01 * len(near)
+
+        return marks[max(range(len(marks)), key=worth)].start
+
+
+def _cut(text: str, marks: Sequence[_Mark], anchor: int, length: int, *, before: bool) -> Snippet:
+    last = max((mark.end for mark in marks if mark.end <= anchor + length * 0.8), default=anchor)
+    earliest = max(0, min(anchor, max(last, anchor) + length // 10 - length))
+    sentences = [found.end() for found in _SENTENCE_START.finditer(text, earliest, anchor)]
+    if sentences or not earliest:
+        start, lead = max(sentences, default=0), "… " * (before and not sentences and not text[:1].isupper())
+    else:
+        earliest = max(earliest, anchor - length // 3)
+        start, lead = text.find(" ", earliest, anchor) + 1 or earliest, "… "
+    end = min(len(text), start + length)
+    if end < len(text) and (space := text.rfind(" ", max(last, end - 30), end + 1)) > 0:
+        end = space
+    shift = len(lead) - start
+    highlights: list[tuple[int, int]] = []
+    for mark in marks:
+        if start <= mark.start and mark.end <= end:
+            # Pairs of characters overlap, and the words of a phrase read better as one mark.
+            joined = highlights and not text[highlights[-1][1] - shift : mark.start].strip()
+            first, reach = highlights.pop() if joined else (mark.start + shift, 0)
+            highlights.append((first, max(reach, mark.end + shift)))
+    return Snippet(lead + text[start:end] + " …" * (end < len(text)), tuple(highlights))

@@ -1,0 +1,58 @@
+"""Suggests the collection's own spelling for a word that it lacks."""
+
+import string
+from collections.abc import Iterable
+
+from truffler.language.words import spans
+from truffler.search import syntax
+from truffler.search.question import Question
+from truffler.search.view import View
+
+_MOST_CORRECTED = 4
+_SHORTEST, _LONGEST = 4, 30
+# In a shorter word, two changes make another word.
+_SHORTEST_FOR_TWO_EDITS = 7
+
+
+def suggest(view: View, question: Question, query: str) -> str | None:
+    unknown = [word for word in dict.fromkeys(question.words) if _is_unknown(view, question, word)]
+    corrections = {word: better for word in unknown[:_MOST_CORRECTED] if (better := _correction(view, word))}
+    suggestion = query = syntax.tidy(query)
+    for word, start, end in reversed(spans(query)):
+        is_in_filter = query[end : end + 1] == ":" or query[:start].endswith(":")
+        if word in corrections and not is_in_filter:
+            suggestion = suggestion[:start] + corrections[word] + suggestion[end:]
+    return None if suggestion == query else suggestion
+
+
+def _is_unknown(view: View, question: Question, word: str) -> bool:
+    if not word.isalpha() or not _SHORTEST <= len(word) <= _LONGEST or not question.forms[word]:
+        return False
+    return not any(view.text.spread("terms", stem) for stem in question.forms[word])
+
+
+def _correction(view: View, word: str) -> str | None:
+    letters = {*word, *string.ascii_lowercase, *"äöüßéèêàáíóúñçåø"}
+    near = _edits(word, letters)
+    spread = {edit: count for edit in near if (count := view.text.spread("words", edit))}
+    if not spread and (len(word) >= _SHORTEST_FOR_TWO_EDITS or not word.isascii()):
+        # Few people get the first letters wrong, and they keep the list short.
+        reach = near if len(word) >= _SHORTEST_FOR_TWO_EDITS else {word}
+        spread = {
+            known: count
+            for known, count in view.text.starting_with(word[:2], 3000)
+            if abs(len(known) - len(word)) <= 2
+            and len(set(known) ^ set(word)) <= 4
+            and not reach.isdisjoint(_edits(known, word))
+        }
+    return max(sorted(spread), key=spread.__getitem__, default=None)
+
+
+def _edits(word: str, letters: Iterable[str]) -> set[str]:
+    """The spellings that one slip makes of `word`: a letter left out, added, replaced or swapped with the next."""
+    found = set()
+    for at in range(len(word) + 1):
+        left, right = word[:at], word[at:]
+        found |= {left + right[1:], left + right[1:2] + right[:1] + right[2:]}
+        found.update(left + letter + rest for letter in letters for rest in (right, right[1:]))
+    return found - {word}

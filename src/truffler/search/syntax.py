@@ -1,0 +1,150 @@
+"""Reads a query. Whatever does not parse as an operator is read as words, so nothing is an error."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from truffler.language.words import words
+
+LONGEST_QUERY = 4000
+
+_DEEPEST = 16
+_QUOTES = str.maketrans(dict.fromkeys("“”„«»＂「」", '"') | {"\0": " "})
+_TOKEN = re.compile(
+    r"""(?P<sign>(?<![^\s(])[-+](?=[^\s+\-)]))
+    | (?P<bracket>[()])
+    | (?:"(?P<quoted_name>[^"]+)"|(?P<name>[^\W\d_][\w.-]{0,60})):(?!//|:)
+      (?P<value>[<>=]*"[^"]*"|[^\s()"]+)
+    | "(?P<phrase>[^"]*)"
+    | (?P<word>[^\s()"]+)""",
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    name: str
+    value: str
+    quoted: bool = False
+    """Its name or its value stood in quotes, so it is surely meant as a filter."""
+
+
+@dataclass(frozen=True, slots=True)
+class Not:
+    part: "Node"
+
+
+@dataclass(frozen=True, slots=True)
+class And:
+    parts: tuple["Node", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Or:
+    parts: tuple["Node", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """Parts side by side: one of its bare words is enough, and all other parts must hold."""
+
+    parts: tuple["Node", ...]
+
+
+Node = Word | Phrase | Filter | Not | And | Or | Group
+
+
+def tidy(query: str) -> str:
+    return query[:LONGEST_QUERY].encode(errors="replace").decode().translate(_QUOTES)
+
+
+def parse(query: str) -> Group:
+    tokens = list(_tokens(tidy(query)))
+    tree = _Parser(tokens).group(0)
+    # An operator on its own is a word.
+    return tree if tree.parts else plain(query)
+
+
+def plain(query: str) -> Group:
+    """`query` as bare words, whatever signs it holds."""
+    return Group(tuple(Word(text) for text in tidy(query).replace("*", " ").split() if words(text)))
+
+
+def leaves(node: Node) -> Iterator[Word | Phrase | Filter]:
+    if isinstance(node, Word | Phrase | Filter):
+        yield node
+    else:
+        for part in [node.part] if isinstance(node, Not) else node.parts:
+            yield from leaves(part)
+
+
+def _tokens(query: str) -> Iterator[Node | str]:
+    for token in _TOKEN.finditer(query):
+        if token["value"]:
+            name, value = token["name"] or token["quoted_name"], token["value"]
+            yield Filter(name, value.replace('"', "").strip(), '"' in token[0])
+        elif token["sign"] or token["bracket"] or token["word"] in ("AND", "OR", "NOT"):
+            yield token[0]
+        elif words(token[0]):
+            yield Word(token[0]) if token["word"] else Phrase(token["phrase"])
+
+
+class _Parser:
+    """NOT binds tightest, then AND, then OR, then standing side by side."""
+
+    def __init__(self, tokens: list[Node | str]) -> None:
+        self._tokens = tokens[::-1]
+
+    def group(self, depth: int) -> Group:
+        parts: list[Node] = []
+        while self._tokens and not (self._take(")") and depth):
+            for part in self._either(depth):
+                # Brackets that no operator applies to are punctuation.
+                parts += part.parts if isinstance(part, Group) else [part]
+        return Group(tuple(parts))
+
+    def _either(self, depth: int) -> list[Node]:
+        parts = self._both(depth)
+        while self._take("OR"):
+            parts += self._both(depth)
+        return [Or(tuple(parts))] if len(parts) > 1 else parts
+
+    def _both(self, depth: int) -> list[Node]:
+        parts = self._signed(depth)
+        while self._take("AND"):
+            parts += self._signed(depth)
+        return [And(tuple(parts))] if len(parts) > 1 else parts
+
+    def _signed(self, depth: int) -> list[Node]:
+        signs = []
+        while self._tokens and self._tokens[-1] in ("NOT", "-", "+"):
+            signs.append(self._tokens.pop())
+        parts = self._single(depth)
+        if (len(signs) - signs.count("+")) % 2:
+            return [Not(part) for part in parts]
+        return [And((part,)) for part in parts] if signs else parts
+
+    def _single(self, depth: int) -> list[Node]:
+        if self._take("("):
+            inner = self.group(depth + 1) if depth < _DEEPEST else Group(())
+            return [inner] if inner.parts else []
+        if self._tokens and not isinstance(token := self._tokens[-1], str):
+            self._tokens.pop()
+            return [token]
+        return []
+
+    def _take(self, token: str) -> bool:
+        found = self._tokens[-1:] == [token]
+        if found:
+            self._tokens.pop()
+        return found

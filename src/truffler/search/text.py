@@ -1,0 +1,152 @@
+"""The tantivy index. A row is a passage; a document's first row also holds the fields of the whole document."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import tantivy
+from pyroaring import BitMap, FrozenBitMap
+from tantivy import Occur, Query
+
+from truffler.language.words import words
+from truffler.model.document import Document
+from truffler.search.analysis import Analysis, Span, stemming_language, title_keys
+
+Ids = BitMap | FrozenBitMap
+
+Forms = Mapping[str, Sequence[str]]
+"""The stems of one word, each with the languages that it is limited to, if any."""
+
+# A float holds a sum of this many distinct powers of two exactly.
+_BITS = 48
+# tantivy refuses an aggregation of more than 65,000 buckets.
+_IDS_AT_ONCE = 60_000 * _BITS
+# Up to here, naming the ids in the query is quicker than fetching more hits and dropping some.
+_FEW_IDS = 3000
+
+SCHEMA = (
+    tantivy.SchemaBuilder()
+    .add_integer_field("id", indexed=True, fast=True)
+    .add_integer_field("start", fast=True)
+    .add_integer_field("end", fast=True)
+    .add_text_field("passage", tokenizer_name="whitespace", index_option="freq")
+    .add_text_field("language", tokenizer_name="raw", index_option="basic")
+    .add_float_field("bit", fast=True)
+    .add_text_field("terms", tokenizer_name="whitespace", index_option="basic")
+    .add_text_field("words", tokenizer_name="whitespace")
+    .add_text_field("title", tokenizer_name="whitespace")
+    .add_text_field("exact", tokenizer_name="raw", index_option="basic")
+    .build()
+)
+
+
+class Passage(NamedTuple):
+    score: float
+    address: tantivy.DocAddress
+
+
+def rows(document: Document, analysis: Analysis) -> Iterator[tantivy.Document]:
+    for number, (span, terms) in enumerate(analysis.passages.items()):
+        row = tantivy.Document()
+        row.add_integer("id", document.id)
+        row.add_integer("start", span.start)
+        row.add_integer("end", span.end)
+        row.add_text("passage", terms)
+        row.add_text("language", stemming_language(document.language))
+        if number == 0:
+            row.add_float("bit", float(1 << document.id % _BITS))
+            row.add_text("terms", " ".join(analysis.counts))
+            row.add_text("words", analysis.words)
+            row.add_text("title", " ".join(words(document.title)))
+            for key in title_keys(document.title):
+                row.add_text("exact", key)
+        yield row
+
+
+def term(field: str, text: str) -> Query:
+    return Query.term_query(SCHEMA, field, text, "freq")
+
+
+def phrase(field: str, tokens: Sequence[str]) -> Query:
+    return Query.phrase_query(SCHEMA, field, list(tokens)) if len(tokens) > 1 else term(field, tokens[0])
+
+
+def any_of(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def stemmed(field: str, forms: Forms) -> list[Query]:
+    return [
+        _only(term(field, stem), Query.term_set_query(SCHEMA, "language", languages))
+        if languages
+        else term(field, stem)
+        for stem, languages in forms.items()
+    ]
+
+
+def _only(query: Query, condition: Query) -> Query:
+    return Query.boolean_query([(Occur.Must, query), (Occur.Must, Query.const_score_query(condition, 0))])
+
+
+class Text:
+    """The index as it stood when this was made."""
+
+    def __init__(self, folder: Path) -> None:
+        index = tantivy.Index.open(str(folder))
+        index.config_reader("manual")
+        self._searcher = index.searcher()
+
+    def spread(self, field: str, text: str) -> int:
+        """How many rows hold `text`. Deleted ones count until their files are merged."""
+        return self._searcher.doc_freq(field, text)
+
+    def starting_with(self, prefix: str, limit: int | None = None) -> list[tuple[str, int]]:
+        """The words that begin with `prefix`, each with its spread, commonest first."""
+        return self._searcher.terms_with_prefix("words", prefix, limit=limit)
+
+    def matches(self, query: Query, last_id: int) -> BitMap:
+        """The documents that match a query on their whole-document fields.
+
+        Summing each document's bit by ranges of ids has tantivy build the bitmap, four times as fast as listing hits.
+        """
+        found = BitMap()
+        for start in range(0, last_id + 1, _IDS_AT_ONCE):
+            bounds = {"min": start, "max": start + _IDS_AT_ONCE - 1}
+            ranges = {"field": "id", "interval": _BITS, "min_doc_count": 1, "hard_bounds": bounds}
+            request = {"ranges": {"histogram": ranges, "aggs": {"bits": {"sum": {"field": "bit"}}}}}
+            buckets = self._searcher.aggregate(query, request)["ranges"]["buckets"]
+            firsts = np.array([bucket["key"] for bucket in buckets], np.int64)
+            sums = np.array([bucket["bits"]["value"] for bucket in buckets], "<u8")
+            places = np.flatnonzero(np.unpackbits(sums.view(np.uint8), bitorder="little").view(bool))
+            found.update(memoryview((firsts[places >> 6] + (places & 63)).astype(np.uint32)))
+        return found
+
+    def best(self, query: Query, among: Ids, wanted: int, *, narrow: bool = False) -> dict[int, Passage]:
+        """The best passage of each of the `wanted` best documents, best first.
+
+        `narrow` says that `among` leaves out many of the documents that the query matches.
+        """
+        if narrow and len(among) <= _FEW_IDS:
+            query = _only(query, Query.term_set_query(SCHEMA, "id", list(among)))
+        limit, wanted = wanted + wanted // 2 + 1, min(wanted, len(among))
+        while True:
+            hits = self._searcher.search(query, limit, count=False).hits
+            found: dict[int, Passage] = {}
+            for id, hit in zip(self._values("id", [address for _, address in hits]), hits, strict=True):
+                if id not in found and id in among:
+                    found[id] = Passage(*hit)
+            if len(found) * 2 >= wanted or len(hits) < limit:
+                return dict(sorted(found.items(), key=lambda item: (-item[1].score, item[0]))[:wanted])
+            limit *= 6
+
+    def spans(self, passages: Iterable[Passage]) -> list[Span]:
+        addresses = [passage.address for passage in passages]
+        return list(map(Span, self._values("start", addresses), self._values("end", addresses)))
+
+    def documents(self) -> int:
+        result: Any = self._searcher.search(Query.exists_query("bit"), 1)
+        return int(result.count)
+
+    def _values(self, field: str, addresses: list[tantivy.DocAddress]) -> list[Any]:
+        return self._searcher.fast_field_values(field, addresses)

@@ -1,0 +1,152 @@
+"""The index as one search sees it."""
+
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from filelock import Timeout
+from numpy.typing import NDArray
+from pyroaring import BitMap, FrozenBitMap
+from tantivy import Query
+
+from truffler.language.encoder import Vectors
+from truffler.model.errors import TrufflerError
+from truffler.search import index
+from truffler.search.analysis import Profile, stemming_language
+from truffler.search.catalogue import SLOTS, Catalogue, State, sign_bits
+from truffler.search.facts import EVERYTHING
+from truffler.search.text import Ids, Text
+from truffler.store.store import Store
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_SECONDS_FOR_A_FIRST_INDEX = 30
+_FAR_BEHIND = 2000
+
+
+class Snapshot:
+    """What stays in memory between searches. It never changes, so threads share it."""
+
+    def __init__(self, store: Store, catalogue: Catalogue, state: State) -> None:
+        self.state = state
+        self.text = Text(index.folder_of(store) / "text")
+        self.everything = FrozenBitMap(catalogue.bitmap(EVERYTHING))
+        self.idf = (np.log((1 + len(self.everything)) / (1 + catalogue.spread())) + 0.1).astype(np.float32)
+        self.vector_ids, self.signs = catalogue.signs()
+        sizes = {language: len(bitmap) for language, bitmap in catalogue.bitmaps("lang").items()}
+        unknown, assumed = len(self.everything) - sum(sizes.values()), stemming_language("")
+        if unknown or not sizes:
+            sizes[assumed] = sizes.get(assumed, 0) + unknown
+        self.languages = sorted(sizes, key=lambda language: (-sizes[language], language))
+        query = "select id, duplicate_of from documents where duplicate_of is not null"
+        self.originals: dict[int, int] = dict(map(tuple, store.database.execute(query)))
+        self.copies = FrozenBitMap(self.originals)
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    store: Store
+    catalogue: Catalogue
+    snapshot: Snapshot
+    everything: Ids
+    """The documents that may be found."""
+
+    @property
+    def text(self) -> Text:
+        return self.snapshot.text
+
+    def matches(self, query: Query) -> BitMap:
+        return self.text.matches(query, self.everything.max() if self.everything else 0) & self.everything
+
+    def nearest(self, vector: Vectors, among: Ids, wanted: int) -> list[int]:
+        """The documents whose vectors agree with `vector` in the most signs: a first cut, to be scored properly."""
+        ids, signs = self.snapshot.vector_ids, self.snapshot.signs
+        if not len(ids) or not among:
+            return []
+        distances = np.zeros(len(ids), np.uint16)
+        for column, word in zip(signs, sign_bits(vector[None])[0], strict=True):
+            distances += np.bitwise_count(column ^ word)
+        if len(among) < len(self.snapshot.everything):
+            allowed = np.zeros(max(among.max(), ids[-1]) + 1, bool)
+            allowed[np.asarray(among.to_array())] = True
+            ids, distances = ids[allowed[ids]], distances[allowed[ids]]
+        if len(ids) > wanted:
+            ids = ids[np.argpartition(distances, wanted)[:wanted]]
+        return list(ids.tolist())
+
+    def weigh(self, profiles: Sequence[Profile]) -> tuple[NDArray[np.int64], NDArray[np.uint32], Vectors]:
+        """The unit TF-IDF vectors of `profiles`, as the row, the term's hash and the weight of each entry."""
+        rows = np.repeat(np.arange(len(profiles)), [len(profile) for profile in profiles])
+        entries = np.frombuffer(b"".join(profile.tobytes() for profile in profiles), profiles[0].dtype)
+        weights = (1 + np.log(entries["count"], dtype=np.float32)) * self.snapshot.idf[entries["hash"] % SLOTS]
+        lengths = np.sqrt(np.bincount(rows, weights**2))
+        return rows, entries["hash"], (weights / lengths[rows]).astype(np.float32)
+
+
+class Viewer:
+    """Hands out views of an index that is as fresh as it can be made without waiting for another writer."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._snapshot: Snapshot | None = None
+        self._loading = threading.Lock()
+
+    def read(self, work: Callable[[View], T]) -> T:
+        """What `work` makes of the index. One that is missing or damaged is built anew, and `work` runs again."""
+        try:
+            return self._read(work)
+        except index.DamagedError as error:
+            log.info("%s", error)
+        try:
+            with self._store.database.lock("index").acquire(timeout=_SECONDS_FOR_A_FIRST_INDEX):
+                # Whoever held the lock may have mended it.
+                index.update(self._store)
+                try:
+                    return self._read(work)
+                except index.DamagedError:
+                    log.warning("The index is damaged, and is being built anew.")
+                    index.update(self._store, anew=True)
+        except Timeout:
+            raise TrufflerError("Another process is building the index. Search again when it has ended.") from None
+        return self._read(work)
+
+    def _read(self, work: Callable[[View], T]) -> T:
+        store = self._store
+        with index.watching(store), closing(Catalogue(index.folder_of(store))) as catalogue:
+            if index.state_of(store, catalogue).position == store.documents.position() or not self._caught_up():
+                return work(self._view(catalogue))
+        with index.watching(store), closing(Catalogue(index.folder_of(store))) as catalogue:
+            return work(self._view(catalogue))
+
+    def _caught_up(self) -> bool:
+        try:
+            with self._store.database.lock("index").acquire(blocking=False):
+                index.update(self._store)
+        except Timeout:
+            return False
+        except (TrufflerError, OSError) as error:
+            log.warning("The latest changes are not searched. %s", error)
+        return True
+
+    def _view(self, catalogue: Catalogue) -> View:
+        catalogue.execute("begin")
+        state = catalogue.state()
+        with self._loading:
+            if self._snapshot is None or self._snapshot.state != state:
+                self._snapshot = Snapshot(self._store, catalogue, state)
+            snapshot = self._snapshot
+        pending = self._store.database.execute(
+            "select document, kept and gone_at is null from changes left join documents on id = document "
+            "where position > ?",
+            state.position,
+        ).fetchall()
+        if len(pending) > _FAR_BEHIND:
+            log.warning("The index is still being written, and lacks %s changes.", f"{len(pending):,}")
+        withdrawn = BitMap(id for id, stays in pending if not stays)
+        return View(self._store, catalogue, snapshot, snapshot.everything - withdrawn)
