@@ -1,0 +1,1 @@
+"""Where addresses come from, other than links: search engines, bookmarks, forms and harvesting protocols."""
