@@ -30,9 +30,10 @@ _LINE = re.compile(
 _NOTE = re.compile(r"(?:(also under|see also|synonyms?|definition)\s*:|(?-i:(BT|RT|UF|SN))[:\s])\s*(.+)", re.IGNORECASE)
 _NOTES = {"bt": "also under", "rt": "see also", "uf": "synonyms", "synonym": "synonyms", "sn": "definition"}
 _DEFINITION = re.compile(r"\s(?:--|—|–)\s|:\s(?=[a-z])")
-_ESCAPED = re.compile(r"\\(.)")
+_ESCAPED = re.compile(r"\\([\x20-\uffff])")
 # While a line is taken apart, an escaped character hides in a private plane.
 _PLANE = 0xF0000
+_HIDDEN = re.compile("[\U000f0000-\U000fffff]")
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +74,7 @@ def read_outline(text: str, language: str = "") -> list[Concept]:
 def _lines(text: str) -> Iterator[tuple[int, tuple[int, ...], str]]:
     """Each line's number, its level, and its text without markers. A deeper line has a greater level."""
     for number, line in enumerate(_from_columns(text.splitlines()), 1):
-        line = _ESCAPED.sub(lambda match: chr(_PLANE + ord(match[1])) if match[1].isascii() else match[0], line)
+        line = _ESCAPED.sub(lambda match: chr(_PLANE + ord(match[1])), line)
         parts = _LINE.match(line)
         if not parts or parts["text"].startswith("//") or not any(map(str.isalnum, _shown(parts["text"]))):
             continue
@@ -103,7 +104,7 @@ def _steps(path: str) -> list[str]:
 
 
 def _shown(text: str) -> str:
-    return tidy(re.sub(f"[{chr(_PLANE)}-{chr(_PLANE + 127)}]", lambda match: chr(ord(match[0]) - _PLANE), text))
+    return tidy(_HIDDEN.sub(lambda match: chr(ord(match[0]) - _PLANE), text))
 
 
 def _concepts(entries: dict[str, _Entry], language: str) -> Iterator[Concept]:

@@ -1,35 +1,58 @@
 """`Collection.ontology`."""
 
+import logging
 from collections.abc import Callable
 from os import PathLike
+from pathlib import Path
+from typing import IO, Any
 
-from truffler.model.concept import Branch, Ontology
+from truffler.export.destination import Output, checked, opened
+from truffler.language.encoder import NO_MODEL, load_encoder
+from truffler.language.models import choose_model
+from truffler.model.concept import Branch, Correspondence, Ontology
 from truffler.model.errors import TrufflerError
+from truffler.model.progress import Progress, silent
 from truffler.ontology.loading import load_ontology
+from truffler.ontology.mapping.matching import map_ontologies
+from truffler.ontology.merging import merge_ontologies
 from truffler.ontology.tree import branches
 from truffler.store.concepts import Concepts
+from truffler.store.database import FILE_NAME
 from truffler.store.store import Store
 
 Source = str | PathLike[str] | Ontology
 """An ontology, its file, or "default" for the general one."""
 
+log = logging.getLogger(__name__)
+
 
 class Ontologies:
+    """`read`, `map` and `merge` need no collection, and nor does any method that is given a `source`."""
+
     def __init__(self, open_store: Callable[..., Store]) -> None:
         self._open = open_store
 
     def read(self, source: Source, *, language: str = "en") -> Ontology:
-        """The ontology in a file. It needs no collection and changes none."""
+        """The ontology in a file. Its labels in `language` are the ones shown."""
         return source if isinstance(source, Ontology) else load_ontology(source, language)
 
     def get(self) -> Ontology | None:
         """The collection's ontology, if it has one."""
         return Concepts(self._open().database).load()
 
-    def add(self, source: Source, *, language: str = "en") -> Ontology:
-        """Makes this the collection's ontology. Its labels in `language` are the ones shown."""
+    def add(
+        self, source: Source, *, language: str = "en", merge: bool = False, progress: Progress = silent
+    ) -> Ontology:
+        """Makes this the collection's ontology, or with `merge` joins it to the one that the collection has."""
         ontology = self.read(source, language=language)
-        Concepts(self._open(create=True).database).save(ontology)
+        store = self._open(create=True)
+        concepts = Concepts(store.database)
+        earlier = concepts.load()
+        if earlier and merge:
+            ontology = self.merge(earlier, ontology, model=store.model, progress=progress)
+        elif earlier and (lost := sum(concept.iri not in ontology for concept in earlier)):
+            log.warning("This replaces the ontology %s, and drops %s of its concepts.", earlier.name, f"{lost:,}")
+        concepts.save(ontology)
         return ontology
 
     def remove(self) -> None:
@@ -48,9 +71,63 @@ class Ontologies:
         counts = Concepts(self._open().database).counts() if source is None else {}
         return list(branches(ontology, counts, tops, depth))
 
+    def write(self, output: Output, *, format: str | None = None, source: Source | None = None) -> None:
+        """Writes the collection's ontology, or `source`, as "skos", "owl" or "outline", or as a file's name implies."""
+        from truffler.ontology.writing import serialise
+
+        ontology = self._required() if source is None else self.read(source)
+        self._write(serialise(ontology, format, str(output) if isinstance(output, str | PathLike) else ""), output)
+
+    def learn(self, *, size: int = 200, extend: bool = False, progress: Progress = silent) -> Ontology:
+        """At most `size` concepts drawn from the kept documents. Nothing is stored until the result is added.
+
+        With `extend`, the result proposes additions to the collection's ontology, under the concepts they belong to.
+        """
+        from truffler.organise.learning.learner import learn
+
+        store = self._open()
+        existing = self._required() if extend else None
+        return learn(store, load_encoder(store.model or NO_MODEL), size, existing, progress)
+
+    def map(
+        self,
+        source: Source,
+        target: Source,
+        *,
+        sssom: Output | None = None,
+        model: str | None = None,
+        progress: Progress = silent,
+    ) -> list[Correspondence]:
+        """What the concepts and properties of `source` are to those of `target`. It is also written to `sssom`."""
+        found = map_ontologies(self.read(source), self.read(target), load_encoder(choose_model(model)), progress)
+        if sssom is not None:
+            from truffler.ontology.mapping.sssom import to_sssom
+
+            self._write(to_sssom(found), sssom)
+        return found
+
+    def merge(self, first: Source, *others: Source, model: str | None = None, progress: Progress = silent) -> Ontology:
+        """One ontology with every label of all these, and no cycle. Where they disagree, the earlier one holds."""
+        merged = self.read(first)
+        for other in [*map(self.read, others)]:
+            merged = merge_ontologies(merged, other, self.map(merged, other, model=model, progress=progress))
+        return merged
+
+    def _write(self, text: str, output: Output) -> None:
+        if isinstance(output, str | PathLike):
+            # The path may lie in any collection, since this one need not exist.
+            path = Path(output).expanduser()
+            homes = [folder for folder in path.resolve().parents if (folder / FILE_NAME).is_file()]
+            destination: Path | IO[Any] = checked(path, homes[0]) if homes else path
+        else:
+            destination = output
+        with opened(destination) as stream:
+            stream.write(text.encode())
+
     def _required(self) -> Ontology:
         if (ontology := self.get()) is None:
             raise TrufflerError(
-                "The collection has no ontology. Give it one with `truffler ontology add FILE` or `add default`."
+                "The collection has no ontology. Give it one with `truffler ontology add FILE`, or take the general "
+                "one with `truffler ontology add default`."
             )
         return ontology

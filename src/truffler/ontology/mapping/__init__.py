@@ -1,0 +1,1 @@
+"""Finds what the concepts and properties of one ontology are to those of another."""
