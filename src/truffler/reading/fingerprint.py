@@ -66,10 +66,10 @@ def _sketch(words: bytes) -> bytes:
 
 
 def _mix(values: np.ndarray) -> np.ndarray:
-    values = values * _ODD
-    values ^= values >> np.uint64(32)
-    values *= _ODD
-    return values
+    mixed: np.ndarray = values * _ODD
+    mixed ^= mixed >> np.uint64(32)
+    mixed *= _ODD
+    return mixed
 
 
 def _are_near(one: bytes, other: bytes) -> bool:

@@ -31,7 +31,8 @@ def test_a_wrapper_of_the_content_is_kept_whatever_it_is_called(wrapper):
 def test_a_manual_keeps_its_short_lines_link_lists_and_footnotes():
     page = f"""<nav>{MENU}</nav><main><h1>cookies<a href="#top">¶</a></h1><section id="cookie-objects">{PARAGRAPHS}
         <dl><dt>Since:<dd>1.0</dl><ul><li><a href="x">Jar</a></ul><aside class="footnote">See below</aside></section>
-        <aside class="sidebar"><pre>  \n  bake()</pre></aside><aside><ul>{MENU}</ul></aside></main><footer>Ours</footer>"""
+        <aside class="sidebar"><pre>  \n  bake()</pre></aside><aside><ul>{MENU}</ul></aside></main>
+        <footer>Ours</footer>"""
     assert read(page).text.splitlines() == ["cookies", *PROSE, "Since:", "1.0", "Jar", "See below", "  bake()"]
 
 
