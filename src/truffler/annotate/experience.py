@@ -24,6 +24,7 @@ _REJECTION = 3
 _NEIGHBOURS = 20
 _CLOSE = 0.2
 """The cosine at which a neighbour counts as one whole witness."""
+_STRANGER = 0.1
 _LEAST_CONFIDENCE = 0.15
 
 
@@ -145,7 +146,10 @@ class Experience:
         if not cues:
             # The lack of any cue speaks against an attribute as far as those who had it showed one.
             sampled = sum(other in self._samples for other in given)
-            return _from_odds(_odds(here) * (sampled - len(attribute.cued) + 0.5) / (sampled + 1))
+            uncued = (sampled - len(attribute.cued) + 0.5) / (sampled + 1)
+            # Nor does what is usual in annotated documents say much about one that is like none of them.
+            familiar = min(_STRANGER + sum(near.values()), 1)
+            return _from_odds(_odds(here) * uncued * familiar)
         best = max(self._rate(attribute, cue, id, usual) for cue in cues)
         # The neighbours were chosen by the same words that hold the cue, so their evidence counts half.
         return _from_odds(_odds(best) * (_odds(here) / _odds(usual)) ** 0.5)

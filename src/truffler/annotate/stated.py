@@ -112,9 +112,10 @@ def _lines(document: Document) -> Iterator[tuple[str, str]]:
 
 
 def _is_label(name: str, stop: frozenset[str]) -> bool:
-    """False for the start of a sentence, as in "He said: no"."""
+    """False for the start of a sentence, as in "He said: no" and "Its colours are: red, blue"."""
     parts = name.lower().split()
-    return count_words(name) <= 4 and not _NOT_IN_NAME.search(name) and not {parts[0], parts[-1]} & stop
+    runs_on = parts[0] in stop or (len(parts) > 2 and parts[-1] in stop)
+    return count_words(name) <= 4 and not runs_on and not _NOT_IN_NAME.search(name)
 
 
 def _is_value(value: str) -> bool:

@@ -12,7 +12,7 @@ Formatter = Callable[[float], str]
 # Distinct under the common kinds of colour blindness, on light and on dark.
 COLOURS = ("#1f83c4", "#e08a00", "#0f9d76", "#cc6fa5", "#d55e00", "#8b8f98")
 _DASHES = ("none", "7 4", "2 4", "10 4 2 4")
-_LETTER = 6.8
+_LETTER = 7.4
 """A generous average width of a character, in pixels."""
 
 
@@ -69,28 +69,31 @@ def bar_chart(
     title: str,
     x_max: float | None = None,
     format: Formatter = number,
+    stacked: bool = False,
     width: int = 720,
 ) -> str:
-    """A row for each label, with a bar for each series, from zero."""
-    values = [value for row in series.values() for value in row]
-    x_max = x_max or max(values, default=1)
+    """A row for each label, with a bar for each series, from zero. `stacked` lays a row's bars end to end."""
+    rows = [[max(values[row], 0) for values in series.values()] for row in range(len(labels))]
+    ends = [sum(row) for row in rows] if stacked else [value for row in rows for value in row]
+    x_max = x_max or max(ends, default=0) or 1
     room = int(width * 0.42 / _LETTER)
     shown = [label if len(label) <= room else label[: room - 1] + "…" for label in labels]
     left = 10 + _LETTER * max(map(len, shown), default=0)
-    right = width - 12 - _LETTER * max(len(format(value)) for value in [x_max, *values])
+    scale = (width - 12 - _LETTER * max(len(format(value)) for value in [x_max, *ends]) - left) / x_max
     legend, top = _legend(list(series), left, width)
-    thickness = 16 if len(series) == 1 else 12
-    step = (thickness + 1) * len(series) + 8
+    lanes = 1 if stacked else len(series)
+    thickness = 16 if lanes == 1 else 12
+    step = (thickness + 1) * lanes + 8
     parts = [legend]
-    for row, label in enumerate(labels):
-        y = top + row * step + 4
-        parts.append(f"<g><title>{escape(one_line(label))}</title>")
-        parts.append(_text(left - 8, y + (step - 8) / 2 + 4, shown[row], "end"))
-        for index, line in enumerate(series.values()):
-            length = (right - left) * max(line[row], 0) / (x_max or 1)
-            parts.append(_box(left, y, length, thickness, index))
-            parts.append(_text(left + length + 5, y + thickness / 2 + 4, format(line[row]), "start"))
-            y += thickness + 1
+    for place, (label, values) in enumerate(zip(labels, rows, strict=True)):
+        y = top + place * step + 4
+        parts += [f"<g><title>{escape(one_line(label))}</title>", _text(left - 8, y + step / 2, shown[place], "end")]
+        for index, value in enumerate(values):
+            start, level = (sum(values[:index]), y) if stacked else (0, y + index * (thickness + 1))
+            parts.append(_box(left + start * scale, level, value * scale, thickness, index))
+            if not stacked or index == len(values) - 1:
+                end = start + value
+                parts.append(_text(left + end * scale + 5, level + thickness / 2 + 4, format(end), "start"))
         parts.append("</g>")
     bottom = top + step * len(labels)
     return _svg(title, width, bottom + 4, [*parts, _rule(left, top, left, bottom, strong=True)])
@@ -146,6 +149,6 @@ def _text(x: float, y: float, text: str, anchor: str) -> str:
 def _svg(title: str, width: float, height: float, parts: Sequence[str]) -> str:
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.0f} {height:.0f}" role="img" '
-        f'fill="currentColor" font-family="system-ui, sans-serif" font-size="12"><title>{escape(one_line(title))}</title>'
-        f"{''.join(parts)}</svg>"
+        f'fill="currentColor" font-family="system-ui, sans-serif" font-size="12">'
+        f"<title>{escape(one_line(title))}</title>{''.join(parts)}</svg>"
     )

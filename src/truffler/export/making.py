@@ -1,6 +1,7 @@
 """The facts of how a corpus was made, counted from its database."""
 
 import json
+from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,7 @@ from truffler.export.records import site
 from truffler.store.database import Database
 
 _KEPT = "kept and gone_at is null"
-_CURVE_POINTS = 200
+_CURVE_POINTS = 400
 _SCORE_BANDS = 10
 
 
@@ -62,7 +63,8 @@ def exclusions(database: Database) -> list[Exclusion]:
     """Why documents that were read are not in the corpus, and why other addresses gave no document."""
     rows = database.execute(
         f"""select 'Read', case when mark = 0 then 'dropped by a user' when not kept then 'off topic'
-        else 'gone from the web' end, count(*), min(url) from documents where not ({_KEPT}) group by 2 order by 3 desc"""
+        else 'gone from the web' end, count(*), min(url) from documents
+        where not ({_KEPT}) group by 2 order by 3 desc"""
     ).fetchall()
     rows += database.execute(
         """select iif(state = 'skipped', 'Skipped', 'Failed'), coalesce(reason, 'unknown'), count(*), min(url)
@@ -81,8 +83,7 @@ def harvest(database: Database) -> list[tuple[float, float]]:
     last = database.value("select max(request) from addresses")
     if last is None:
         return []
-    points = [(place, count) for count, place in enumerate(places, 1)]
-    return [(0, 0), *points[:: len(points) // _CURVE_POINTS + 1], *points[-1:], (last, len(points))]
+    return [(mark, bisect_right(places, mark)) for mark in [*range(0, last, last // _CURVE_POINTS + 1), last]]
 
 
 def scores(database: Database) -> list[tuple[float, int, int]]:

@@ -61,7 +61,7 @@ def _harvest(points: list[charts.Point]) -> Markup:
 def _scores(bands: list[tuple[float, int, int]]) -> Markup:
     labels = [f"{low:.1f} to {low + 1 / len(bands):.1f}" for low, _, _ in bands]
     series = {"Kept": [kept for _, kept, _ in bands], "Left out": [others for _, _, others in bands]}
-    return Markup(charts.bar_chart(labels, series, title="Scores", width=880) if bands else "")
+    return Markup(charts.bar_chart(labels, series, title="Scores", stacked=True, width=880) if bands else "")
 
 
 def _bars(title: str, counts: Counter[str]) -> Markup:

@@ -53,5 +53,5 @@ def stored_original(store: Store, id: int, version: int | None = None) -> Origin
     record = store.archive.record(id, version)
     try:
         return original_of(warc.unpack(record).payload)
-    except (OSError, EOFError, zlib_error) as error:
+    except (OSError, EOFError, zlib_error) as error:  # type: ignore[misc]
         raise TrufflerError(f"The archive's record of #{id} is damaged. Restore it from a copy.") from error

@@ -33,7 +33,7 @@ def _records(batch: Batch, document: Document) -> list[bytes]:
         raise TrufflerError("It was removed meanwhile.")
     try:
         plain = [igzip.decompress(record) for record in packed]
-    except (OSError, EOFError, isal_zlib.error) as error:
+    except (OSError, EOFError, isal_zlib.error) as error:  # type: ignore[misc]
         raise TrufflerError("The archive's record of it is damaged. Restore it from a copy.") from error
     latest = next(ArchiveIterator(BytesIO(plain[-1]), no_record_parse=True)).rec_headers
     headers = {"WARC-Target-URI": latest["WARC-Target-URI"], "WARC-Refers-To": latest["WARC-Record-ID"]}
