@@ -21,6 +21,10 @@ def scouts(ground: Ground) -> list[Scout]:
     from truffler.crawl.sitemaps import SitemapScout
 
     chosen: list[Scout] = [SitemapScout(ground)]
+    if ground.policy.search_engine and not ground.is_refresh:
+        from truffler.crawl.engine_scout import EngineScout
+
+        chosen.append(EngineScout(ground))
     if ground.policy.services:
         from truffler.services.scout import ServiceScout
 

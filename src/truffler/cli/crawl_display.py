@@ -25,6 +25,16 @@ _ENDINGS: dict[Stop, tuple[str, str]] = {
 
 @contextmanager
 def watching() -> Iterator[tuple[Watcher, Progress]]:
+    try:
+        with _display() as reporters:
+            yield reporters
+    except KeyboardInterrupt:
+        output.note("Interrupted. What was fetched is stored; run the same command to go on.")
+        raise
+
+
+@contextmanager
+def _display() -> Iterator[tuple[Watcher, Progress]]:
     """A live panel in a terminal, and otherwise a line every few seconds."""
     if not sys.stderr.isatty():
         due = output.Every()

@@ -8,17 +8,16 @@ from numpy.typing import NDArray
 
 from truffler.store.database import Database
 
-_RECENT = 50_000
-
 
 class KeyTable:
     """A sorted array for the many, and a dict for the recent."""
 
-    def __init__(self, keys: NDArray[np.int64]) -> None:
+    def __init__(self, keys: NDArray[np.int64], recent: int = 50_000) -> None:
         """`keys` in the order of their ids."""
         order = np.argsort(keys)
         self._keys = keys[order]
         self._ids = order.astype(np.int32)
+        self._most_recent = recent
         self._recent: dict[int, int] = {}
 
     @classmethod
@@ -42,7 +41,7 @@ class KeyTable:
         return self._recent.setdefault(key, len(self))
 
     def compact(self) -> None:
-        if len(self._recent) >= _RECENT:
+        if len(self._recent) >= self._most_recent:
             keys = np.fromiter(self._recent, np.int64)
             order = np.argsort(keys)
             at = np.searchsorted(self._keys, keys[order])

@@ -15,6 +15,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 _LEFT_OUT = ("test", "tests", "idlelib", "lib2to3", "turtledemo", "encodings", "site-packages", "dist-packages")
+# Some releases of Python 3.11 fail when two threads parse at once.
+_PARSING = threading.Lock()
 
 
 @contextmanager
@@ -44,7 +46,7 @@ def _front_page() -> str:
 
 
 def _module_page(name: str) -> str:
-    with tokenize.open(modules()[name]) as source:
+    with _PARSING, tokenize.open(modules()[name]) as source:
         tree = ast.parse(source.read())
     about = ast.get_docstring(tree) or ""
     body = _paragraphs(about)

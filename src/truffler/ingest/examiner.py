@@ -66,7 +66,10 @@ class Examiner:
         """The fast reading that every crawled page gets."""
         original = original_of(fetched)
         reading = _read(fetched, original, self.options, careful=False)
-        keyed = {urls.key(link.url): link for link in sorted(reading.links, key=_followable)}
+        keyed: dict[int, Link] = {}
+        for link in reading.links:
+            if keyed.setdefault(key := urls.key(link.url), link).nofollow:
+                keyed[key] = link
         reading.links = list(keyed.values())
         listing = reading.type in ("sitemap", "feed")
         sight = self._lens.glance(reading.links) if listing else self._lens.look(fetched.url, reading)
@@ -141,10 +144,6 @@ def _read(payload: warc.Payload, original: Original, options: ReadOptions, *, ca
         if (payload.header("TDM-Reservation") or "").strip() == "1":
             reading.robots |= {"tdm-reservation"}
     return reading
-
-
-def _followable(link: Link) -> bool:
-    return not link.nofollow
 
 
 def _examined(original: Original, reading: Reading, record: bytes) -> Examined:

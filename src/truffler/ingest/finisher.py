@@ -33,6 +33,7 @@ class Finisher:
         """Leaves no work over."""
         await self.finish(progress)
         await self.derive()
+        self._store.database.fold_log()
 
     async def finish(self, progress: Progress = silent) -> None:
         """Finishes the documents that wait now."""

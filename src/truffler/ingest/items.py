@@ -184,7 +184,7 @@ def _date(text: str) -> str | None:
 
 
 def _is_clutter(name: str) -> bool:
-    return name.startswith((".", "~$")) or name in _CLUTTER
+    return (name.startswith((".", "~$")) and name not in (".", "..")) or name in _CLUTTER
 
 
 def _too_large(name: str) -> Problem:

@@ -3,6 +3,7 @@
 It is started as a program of its own, not through `multiprocessing`, which would run a user's script over again.
 """
 
+import gc
 import os
 import pickle
 import queue
@@ -15,6 +16,7 @@ from typing import Any, BinaryIO
 from truffler.model.errors import TrufflerError, UnreadableError
 
 HEADER = struct.Struct("!Q")
+MAX_MEMORY = 4 * 2**30
 
 
 def frame(value: Any) -> bytes:
@@ -24,18 +26,24 @@ def frame(value: Any) -> bytes:
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _cap_memory()
     # Whatever a library prints must not land among the answers.
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(sys.stdin.buffer, requests), daemon=True).start()
     target = pickle.loads(requests.get())
+    # Reading makes many short-lived objects and few cycles, and the collector's passes took a tenth of the time.
+    gc.freeze()
+    gc.set_threshold(50_000)
     while True:
         method, arguments = pickle.loads(requests.get())
         try:
             answer = frame(getattr(target, method)(*arguments))
         except TrufflerError as error:
             answer = frame(error)
+        except MemoryError:
+            answer = frame(UnreadableError("too large", "reading it needs too much memory"))
         except Exception as error:
             answer = frame(UnreadableError("reader failed", f"{type(error).__name__}: {error}"))
         try:
@@ -43,6 +51,16 @@ def main() -> None:
             answers.flush()
         except OSError:
             os._exit(0)
+
+
+def _cap_memory() -> None:
+    """A file that needs more then fails alone, where otherwise the system might end the crawl to make room."""
+    if sys.platform == "linux":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if soft == resource.RLIM_INFINITY or soft > MAX_MEMORY:
+            resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, hard))
 
 
 def _listen(source: BinaryIO, requests: queue.SimpleQueue[bytes]) -> None:

@@ -93,6 +93,14 @@ class Database:
         (self.folder / "locks").mkdir(exist_ok=True)
         return FileLock(self.folder / "locks" / name, thread_local=False)
 
+    def fold_log(self) -> None:
+        """Moves the write-ahead log into the database and empties it, unless that would mean waiting for a reader."""
+        self.execute("pragma busy_timeout = 100")
+        try:
+            self.execute("pragma wal_checkpoint(truncate)")
+        finally:
+            self.execute(f"pragma busy_timeout = {1000 * _BUSY_SECONDS}")
+
     def close(self) -> None:
         """Closes this thread's connection. It opens again when it is next used."""
         connection = self._local.__dict__.pop("connection", None)

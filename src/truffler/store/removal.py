@@ -47,7 +47,7 @@ def remove(store: Store, ids: Sequence[int], progress: Progress) -> None:
                 _move_records(store, number, writer)
         for number in archives:
             store.archive.path(number).unlink(missing_ok=True)
-    database.execute("pragma wal_checkpoint(truncate)")
+    database.fold_log()
 
 
 def _move_records(store: Store, archive: int, writer: ArchiveWriter) -> None:

@@ -51,7 +51,7 @@ def demo(
         output.say(f"Kept {result.kept} of the {result.requests} pages fetched: {', '.join(names)}")
         output.note(f'\n$ truffler search "{_QUERY}" --limit 3')
         for number, hit in enumerate(hits, 1):
-            output.say(f"{number}. {hit.title}\n   {hit.url}\n   {' '.join(hit.snippet.split())}")
+            output.say(f"{number}. {hit.title}\n   {hit.url}\n   {' '.join(hit.snippet.text.split())}")
     where = (
         f"truffler status -c {shlex.quote(str(folder))}" if folder else "truffler demo -c DIR, to keep the collection"
     )

@@ -1,0 +1,94 @@
+import gzip
+import zlib
+
+import pytest
+
+from tests.crawling import article, crawl, prose, star, stored
+from tests.sites import Reply, page
+from truffler import TrufflerError
+from truffler.crawl.refresh import lateness
+
+DAY = 86400
+
+
+@pytest.fixture
+def validating(serve):
+    """A site that sends ETags. `bodies` lists the paths whose bodies it has sent."""
+
+    def answer(request):
+        reply = site.pages.get(request.path, Reply("", 404))
+        if isinstance(reply, Reply):
+            return reply
+        tag = f'"{zlib.crc32(reply.encode())}"'
+        if request.headers["If-None-Match"] == tag:
+            return Reply("", 304)
+        site.bodies.append(request.path)
+        return Reply(reply, headers={"ETag": tag})
+
+    site = serve({"*": answer})
+    site.pages, site.bodies = star(4) | {"/robots.txt": "User-agent: *\nDisallow: /private"}, []
+    return site
+
+
+def test_an_unchanged_site_sends_no_body(collection, validating):
+    crawl(collection, validating)
+    validating.bodies.clear()
+    result = collection.refresh(workers=1)
+    assert validating.bodies == []
+    assert (result.unchanged, result.new, result.changed, result.gone) == (5, [], [], [])
+    assert collection.refresh(due=True, workers=1).requests == 0
+
+
+def test_new_changed_and_gone_are_judged_on_the_main_text(collection, validating, cli):
+    site = validating
+    crawl(collection, site)
+    site.pages |= {
+        "/a0": page("Article 0", f"{prose(0)} Moas are extinct.", {"/fresh": "fresh"}),
+        "/a1": article(1).replace("</main>", "</main><footer>Served at noon</footer>"),
+        "/a2": Reply("", 410),
+        "/a3": Reply("", 301, {"Location": "/moved"}),
+        "/moved": article(3),
+        "/fresh": article("fresh"),
+    }
+    result = collection.refresh(workers=1)
+    assert (result.new, result.changed, result.gone) == ([site.url("/fresh")], [site.url("/a0")], [site.url("/a2")])
+    assert collection.document(site.url("/a3")).url == site.url("/moved")
+    assert [hit.url for hit in collection.search("moas")] == [site.url("/a0")]
+    assert f"+{prose(0)} Moas are extinct." in cli("diff", site.url("/a0")).out
+    assert collection.why(site.url("/a2")).state == "gone"
+
+    site.pages["/a2"] = article(2)
+    assert "0 new, 0 changed, 0 gone" in cli("refresh", "--workers", 1).out
+    assert collection.document(site.url("/a2")).gone_at is None
+
+
+def test_a_failing_page_is_not_gone_and_the_old_queue_is_left_alone(collection, serve):
+    site = serve(star(9))
+    crawl(collection, site, max_pages=2, strategy="breadth")
+    site.routes["/a0"] = Reply("", 403)
+    result = collection.refresh(workers=1)
+    assert (result.requests, result.failed, result.gone) == (2, [site.url("/a0")], [])
+    assert stored(collection, site) == ["/", "/a0"]
+
+
+def test_a_page_that_changes_often_is_due_sooner():
+    assert lateness(30 * DAY, 20, DAY) > 1 > lateness(30 * DAY, 0, DAY)
+    assert lateness(3000 * DAY, 0, 91 * DAY) > 1
+
+
+def test_removed_documents_leave_the_archive_and_are_not_fetched_again(collection, serve, cli):
+    other = serve(star(2))
+    site = serve(
+        star(2) | {"/": article("home", "/a0", "/a1", other.url("/x")), "/a0": page("Secret", "zanzibar plans")}
+    )
+    other.routes["/x"] = article("x")
+    crawl(collection, site)
+    assert cli("remove", site.url("/a0"), "--site", other.root).out == "Removed 2 documents.\n"
+    archive = b"".join(gzip.decompress(path.read_bytes()) for path in collection.folder.glob("archive/*"))
+    assert (archive.count(b"WARC-Type"), b"zanzibar" in archive) == (2, False)
+    assert stored(collection, site) == ["/", "/a1"]
+    assert not collection.search("zanzibar")
+    assert prose(1) in cli("show", site.url("/a1"), "--original").out
+    assert crawl(collection, site).requests == 0
+    with pytest.raises(TrufflerError, match="no document"):
+        collection.remove(site.url("/a0"))

@@ -1,0 +1,136 @@
+import io
+import json
+import zipfile
+
+import pytest
+from warcio.statusandheaders import StatusAndHeaders
+from warcio.warcwriter import WARCWriter
+
+from tests.crawling import article, crawl, prose, star
+from tests.sites import Reply, page
+from truffler import Collection
+
+
+@pytest.fixture
+def add(collection):
+    return lambda *sources, **options: collection.add(*sources, model="none", workers=1, **options)
+
+
+def write_records(path, *records):
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
+
+
+def titles(collection):
+    return sorted(document.title for document in collection.documents())
+
+
+def test_a_folder_is_walked_and_a_bad_file_does_not_stop_it(add, collection, tmp_path):
+    (folder := tmp_path / "files" / "deep").mkdir(parents=True)
+    (folder / "page.html").write_text(page("Owls", prose(1), head='<meta name="robots" content="noindex">'))
+    (folder / "broken.pdf").write_bytes(b"%PDF-1.7 nothing more")
+    (folder / ".hidden.txt").write_text("Not for the collection")
+    (folder.parent / "notes.txt").write_bytes("Café notes\nKiwi cannot fly.".encode("cp1252"))
+    result = add(folder.parent, tmp_path / "absent.txt")
+    assert titles(collection) == ["Café notes", "Owls"]
+    assert [problem.reason for problem in result.problems] == ["damaged", "no such file"]
+    assert collection.document("page.html").url == (folder / "page.html").as_uri()
+
+
+def test_adding_again_updates_and_keeps_the_old_version(add, collection, tmp_path):
+    (file := tmp_path / "notes.txt").write_text("Notes\nKiwi can fly.")
+    (id,) = add(file).new
+    assert add(file).unchanged == [id]
+    file.write_text("Notes\nKiwi cannot fly.")
+    assert add(file).changed == [id]
+    assert collection.diff(id).splitlines()[-2:] == ["-Kiwi can fly.", "+Kiwi cannot fly."]
+
+
+def test_records_update_by_id_but_two_tables_that_count_from_one_do_not_clash(add, collection, tmp_path):
+    add(write_records(tmp_path / "a.jsonl", {"_id": 1, "title": "Kiwi", "text": "old"}))
+    add(write_records(tmp_path / "a-mended.jsonl", {"id": "1", "title": "Kiwi", "text": "new"}))
+    (table := tmp_path / "b.csv").write_text("My list\n\nID;Title;Text\n1;Moa;extinct\n")
+    add(table, rows=True)
+    assert [(d.source_id, d.title, d.text) for d in collection.documents()] == [
+        ("1", "Kiwi", "new"),
+        ("1", "Moa", "extinct"),
+    ]
+
+
+def test_copies_are_grouped_and_never_dropped(add, collection, tmp_path):
+    records = [{"id": n, "title": "Same", "text": prose("same")} for n in range(3)]
+    add(write_records(tmp_path / "copies.jsonl", *records, {"id": 3, "title": "", "text": ""}))
+    assert [document.duplicate_of for document in collection.documents()] == [None, 1, 1, None]
+
+
+def test_zip_archives_are_opened_without_writing_outside_the_collection(add, collection, tmp_path):
+    inner = io.BytesIO()
+    with zipfile.ZipFile(inner, "w") as archive:
+        archive.writestr("rows.jsonl", '{"title": "Row", "text": "with no id"}')
+    with zipfile.ZipFile(path := tmp_path / "all.zip", "w") as archive:
+        archive.writestr("a/../../up.txt", "Up\nand out")
+        archive.writestr("inner.zip", inner.getvalue())
+        archive.writestr("__MACOSX/._up.txt", "clutter")
+    add(path)
+    assert len(add(path).unchanged) == 2
+    assert titles(collection) == ["Row", "Up"]
+    assert not list(tmp_path.parent.rglob("up.txt"))
+
+
+def test_a_zip_bomb_is_refused_unopened(add, tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "bomb.zip", "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("0.txt", bytes(1000))
+        for member in archive.infolist() * 2:
+            member.file_size = 190_000_000
+        archive.filelist *= 2
+    assert [problem.reason for problem in add(path).problems] == ["too large"]
+
+
+def test_a_single_address_is_fetched_politely(add, collection, serve):
+    rules = Reply("User-agent: *\nDisallow: /a1")
+    site = serve(star(2) | {"/robots.txt": rules, "/old": Reply("", 301, {"Location": "/a0"})})
+    result = add(site.url("/old"), site.url("/a1"))
+    assert site.paths == ["/old", "/a0"]
+    assert [document.url for document in collection.documents()] == [site.url("/a0")]
+    assert [problem.reason for problem in result.problems] == ["forbidden by robots.txt"]
+
+
+def test_a_crawl_follows_the_links_in_added_documents(add, collection, serve, tmp_path):
+    site = serve({"/": article("front"), "/cited": article("cited")})
+    (notes := tmp_path / "notes.md").write_text(f"# Notes\nSee [this]({site.url('/cited')}).")
+    add(notes)
+    crawl(collection, site)
+    assert collection.document(site.url("/cited")).via == "added document"
+
+
+def test_anothers_warc_is_read_and_then_judged_by_a_topic(add, collection, tmp_path):
+    pages = {
+        "birds": "Birds have feathers. Most birds fly, and all birds lay eggs.",
+        "tax": "Income tax is due in April.",
+    }
+    with (path := tmp_path / "crawl.warc.gz").open("wb") as file:
+        writer = WARCWriter(file)
+        for name, text in pages.items():
+            body = page(name.title(), text).encode()
+            chunked = io.BytesIO(b"%x\r\n%b\r\n0\r\n\r\n" % (len(body), body))
+            http = StatusAndHeaders("200 OK", [("Transfer-Encoding", "chunked")], protocol="HTTP/1.1")
+            dated = {"WARC-Date": "2019-05-01T10:00:00Z"}
+            url = f"https://example.org/{name}"
+            writer.write_record(
+                writer.create_warc_record(url, "response", chunked, http_headers=http, warc_headers_dict=dated)
+            )
+    add(path)
+    assert titles(collection) == ["Birds", "Tax"]
+    assert collection.document("https://example.org/tax").found_at.startswith("2019-05-01")
+    collection.topic.change("birds")
+    assert titles(collection) == ["Birds"]
+
+
+def test_another_collection_is_added_with_its_marks(add, collection, serve, tmp_path):
+    site = serve(star(2))
+    with Collection(tmp_path / "other") as other:
+        crawl(other, site)
+        other.topic.mark(site.url("/a0"), keep=False)
+    add(other.folder)
+    assert titles(collection) == ["Article 1", "Article front"]
+    assert len(add(other.folder).unchanged) == 3
