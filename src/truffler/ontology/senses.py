@@ -53,9 +53,9 @@ class Lookup:
         self._languages = sorted({language for language, _ in self._names}, key=lambda code: (code != "en", code))
 
     def mentions(self, topic: str) -> list[Mention]:
-        if exact := self._exact(topic):
+        if exact := self.exact(topic):
             return [exact]
-        items = [self._exact(item) for item in _LIST.split(topic) if item]
+        items = [self.exact(item) for item in _LIST.split(topic) if item]
         if all(items):
             return [item for item in items if item]
         topic = _VERB_BEFORE_OBJECT.sub(r"\1ing", topic)
@@ -66,14 +66,19 @@ class Lookup:
 
     def closeness(self, topic: str, iris: Sequence[str]) -> list[float]:
         """How well each concept fits the topic: by meaning, or with no model by the words they share."""
-        texts = [self._description(self._ontology[iri]) for iri in iris]
+        texts = [self.description(self._ontology[iri]) for iri in iris]
         if self._encoder:
             vectors = self._encoder.encode([topic, *texts], 64)
             return [float(cosine) for cosine in vectors[1:] @ vectors[0]]
         own = set(keys(topic))
         return [len(own.intersection(keys(text))) / max(len(own), 1) for text in texts]
 
-    def _exact(self, topic: str) -> Mention | None:
+    def description(self, concept: Concept, parents: bool = True) -> str:
+        above = [self._ontology[iri].label for iri in concept.broader[:2]] if parents else []
+        place = f" ({', '.join(above)})" if above else ""
+        return f"{', '.join((concept.label, *concept.synonyms[:5]))}{place}. {concept.definition}".strip()
+
+    def exact(self, topic: str) -> Mention | None:
         for language in self._languages:
             if named := self._names.get((language, frozenset(keys(topic, language)))):
                 senses = self._distinct(named)
@@ -114,10 +119,10 @@ class Lookup:
 
     def _nearest(self, topic: str) -> list[Mention]:
         concepts, own = list(self._ontology), set(keys(topic))
-        shortlist = [c.iri for c in concepts if own and own <= set(keys(self._description(c, parents=False)))]
+        shortlist = [c.iri for c in concepts if own and own <= set(keys(self.description(c, parents=False)))]
         spelt_out = set(shortlist := shortlist[:_SHORTLIST])
         if self._encoder:
-            sketches = self._encoder.sketch([topic, *(self._description(c, parents=False) for c in concepts)], 64)
+            sketches = self._encoder.sketch([topic, *(self.description(c, parents=False) for c in concepts)], 64)
             shortlist += [concepts[n].iri for n in np.argsort(-sketches[1:] @ sketches[0])[:_SHORTLIST]]
         elif len(shortlist) > 1:
             return []
@@ -129,11 +134,6 @@ class Lookup:
         """The most directly named concepts. One under another of the same name is no further sense."""
         direct = [iri for iri, rank in named.items() if rank == min(named.values())]
         return [iri for iri in direct if self._ontology.ancestors(iri).keys().isdisjoint(direct)]
-
-    def _description(self, concept: Concept, parents: bool = True) -> str:
-        above = [self._ontology[iri].label for iri in concept.broader[:2]] if parents else []
-        place = f" ({', '.join(above)})" if above else ""
-        return f"{', '.join((concept.label, *concept.synonyms[:5]))}{place}. {concept.definition}".strip()
 
     def _context(self, iri: str) -> set[str]:
         ontology = self._ontology

@@ -1,0 +1,1 @@
+"""Drafts an ontology from a collection: its terms, a hierarchy of themes, and what the text says of each term."""
