@@ -14,6 +14,7 @@ from truffler.organise.learning.themes import Meanings, Theme
 # Cosines between two terms.
 _SYNONYMS, _KINDRED = 0.82, 0.5
 _INSIDE = 0.7
+_MOST = 0.85
 
 
 @dataclass(eq=False)
@@ -69,7 +70,11 @@ class Draft:
         """Best first. Those that exist already have their own IRI and no broader concept."""
         for entry in self._entries:
             entry.parent = None if entry.known_as else self._parent(entry)
-        return [self._concept(entry) for entry in self._entries]
+        parents = {entry.parent for entry in self._entries}
+        placed = [entry for entry in self._entries if entry.heading or entry.parent or entry in parents]
+        # Where nearly all terms find a place, one that finds none is most often no subject at all.
+        choosy = len(placed) >= _MOST * len(self._entries)
+        return [self._concept(entry) for entry in (placed if choosy else self._entries)]
 
     def _are_synonyms(self, one: _Entry, other: _Entry) -> bool:
         if one.known_as and other.known_as:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from truffler.language.english import PLURAL, PLURAL_OR_VERB, kind_of
+from truffler.language.english import PLURAL, PLURAL_OR_VERB, VAGUE_NOUNS, kind_of
 from truffler.language.phrases import noun_phrases
 from truffler.language.stopwords import stop_words
 from truffler.model.progress import Progress
@@ -19,7 +19,7 @@ _MOST_TERMS = 6000
 _LONGEST = 3
 _OPENING_PHRASES = 25
 _HEAD_FIRST = ("ca", "es", "fr", "it", "pt", "ro")
-_PLAIN_WORD = re.compile(r"[^\W\d_][^\s\d_./']+")
+_PLAIN_WORD = re.compile(r"[^\W\d_][^\s\d_./'’]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +29,7 @@ class Text:
 
 
 class Glossary:
-    """Terms are numbered. `presence[term, document]` is 1 if the document dwells on the term, and less if in passing."""
+    """Numbered terms. `presence[term, document]` is 1 if the document dwells on the term, less for a mention."""
 
     def __init__(self, texts: Sequence[Text], language: str, progress: Progress) -> None:
         self.language = language
@@ -88,7 +88,7 @@ class Glossary:
             for start, end in _stretches(len(words)):
                 if key := self.key(spelling := " ".join(words[start:end])):
                     counts[key] += 1 + (place < _OPENING_PHRASES)
-                    if end == len(words):
+                    if end == len(words) and all(map(_PLAIN_WORD.fullmatch, words[start:end])):
                         self._spellings[key][spelling] += 1
             self._alone[self.key(phrase)] += 1
         return {key: min(1.0, count / 3) for key, count in counts.items()}
@@ -99,7 +99,7 @@ class Glossary:
         if not spellings or self._alone[key] < max(2, 0.15 * spellings.total()):
             return False
         words = spellings.most_common(1)[0][0].split()
-        if not all(map(_PLAIN_WORD.fullmatch, words)) or words[-1].lower() in stop_words(self.language):
+        if words[-1].lower() in stop_words(self.language) or key in VAGUE_NOUNS:
             return False
         return self.language != "en" or len(words) == len(key.split()) or "-" in "".join(words)
 

@@ -7,12 +7,14 @@ import numpy as np
 from truffler.language.encoder import Encoder
 from truffler.model.concept import Ontology
 from truffler.ontology.senses import Lookup
-from truffler.organise.learning.themes import Meanings, Theme
+from truffler.organise.learning.themes import Documents, Meanings, Theme
 
 # Cosines with a concept's description.
-_SAME_SENSE, _BELONGS = 0.3, 0.4
+_SAME_SENSE, _BELONGS, _AKIN = 0.3, 0.37, 0.33
 _RIVALS = 3
-_COVERS = 0.5
+# Shares of documents.
+_COVERS, _ONE_SUBJECT, _NEARLY_ALL = 0.5, 0.7, 0.8
+_STRONG = 0.4
 
 
 class Headings:
@@ -25,6 +27,12 @@ class Headings:
         if encoder and meanings:
             self._vectors = encoder.encode([self._lookup.description(concept) for concept in ontology], 64)
             self._nearest = np.argsort(-meanings.documents @ self._vectors.T)[:, :_RIVALS]
+            count = len(self._nearest)
+            self._home = self._lowest(self._held(np.arange(count)), _ONE_SUBJECT * count)
+            """In a collection on one subject, that subject: it takes in whatever has no better place."""
+
+    def knows(self, label: str) -> bool:
+        return self._lookup.exact(label) is not None
 
     def named(self, label: str, theme: Theme) -> str | None:
         """The concept that goes by this label, in the sense that the theme's documents give it."""
@@ -38,13 +46,26 @@ class Headings:
         """The concept nearest to the theme, or the lowest above that one which holds most of its documents."""
         if self._meanings is None:
             return next((m.senses[0] for m in self._lookup.mentions(label) if m.decided and m.fit == "part"), None)
-        fits = self._vectors @ (self._meanings.terms[theme.term] + self._meanings.centre(theme.documents)) / 2
-        if fits.max() < _BELONGS:
-            return None
+        by_name = self._vectors @ self._meanings.terms[theme.term]
+        fits = (by_name + self._vectors @ self._meanings.centre(theme.documents)) / 2
+        held = self._held(theme.documents)
+        for row in np.argsort(-fits)[:_RIVALS]:
+            if fits[row] >= _BELONGS and by_name[row] >= _AKIN:
+                for iri in (self._iris[row], *self.ontology.ancestors(self._iris[row])):
+                    if held[iri] >= _COVERS * len(theme.documents):
+                        return iri
+        if theme.score >= _STRONG and (plain := self._lowest(held, _NEARLY_ALL * len(theme.documents))):
+            return plain if self._home not in self.ontology.descendants(plain) else self._home
+        return self._home
+
+    def _held(self, documents: Documents) -> Counter[str]:
+        """For each concept, how many of the documents are near it or near one under it."""
         held: Counter[str] = Counter()
-        for rows in self._nearest[theme.documents]:
+        for rows in self._nearest[documents]:
             own = {self._iris[row] for row in rows}
             held.update(own.union(*map(self.ontology.ancestors, own)))
-        nearest = self._iris[fits.argmax()]
-        line = (nearest, *self.ontology.ancestors(nearest))
-        return next((iri for iri in line if held[iri] >= _COVERS * len(theme.documents)), None)
+        return held
+
+    def _lowest(self, held: Counter[str], least: float) -> str | None:
+        enough = [iri for iri in held if held[iri] >= least]
+        return max(enough, key=lambda iri: (self.ontology.depth(iri), held[iri], iri), default=None)

@@ -74,7 +74,8 @@ def draft_concepts(
         grouping = np.hstack([grouping, vectors])
     headings = Headings(frame, encoder, meanings) if frame else None
     draft = Draft(glossary, Statements(glossary, texts), meanings, headings)
-    themes = find_themes(glossary, grouping, meanings)[: min(most, MAX_SIZE)]
+    themes = find_themes(glossary, grouping, meanings, headings.knows if headings else lambda _: False)
+    themes = themes[: min(most, MAX_SIZE)]
     for done, theme in enumerate(themes, 1):
         draft.offer(theme)
         progress("Placing concepts", done, len(themes))

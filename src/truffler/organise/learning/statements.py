@@ -28,7 +28,7 @@ class Statements:
         self.definitions: dict[int, str] = {}
         for text in texts if glossary.language == "en" else ():
             self._read_kinds(text.body)
-            self._read_aliases(text.body)
+            self._read_aliases(text.body, glossary.exactly(text.title))
             self._read_definition(text)
 
     def _read_kinds(self, body: str) -> None:
@@ -41,10 +41,12 @@ class Statements:
             for phrase in noun_phrases(found[1], "en")[:1]:
                 self._note(self._glossary.exactly(_phrase_before(body, found.start())), find(phrase))
 
-    def _read_aliases(self, body: str) -> None:
+    def _read_aliases(self, body: str, subject: int | None) -> None:
         for found in _ALIAS.finditer(body):
             term = self._glossary.exactly(_phrase_before(body, found.start()))
-            if term is not None and noun_phrases(found[1], "en") == [found[1]]:
+            # A lone word before "also called" is often the tail of something longer.
+            is_whole = term is not None and (term == subject or " " in self._glossary.keys[term])
+            if term is not None and is_whole and noun_phrases(found[1], "en") == [found[1]]:
                 self.aliases[term][found[1]] += 1
         for found in _INITIALS.finditer(body):
             words = body[max(0, found.start() - _REACH) : found.start()].replace("-", " ").split()[-len(found[1]) :]

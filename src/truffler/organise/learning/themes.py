@@ -1,5 +1,6 @@
 """Groups the documents into a tree of themes, and keeps the themes that some term names well."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,9 +35,14 @@ class Theme:
     documents: Documents
 
 
-def find_themes(glossary: Glossary, grouping: Vectors, meanings: Meanings | None) -> list[Theme]:
-    """The best first. `grouping` has the vectors by which the documents are grouped."""
-    themes = {theme.term: theme for theme in _telling_terms(glossary, meanings)} if meanings else {}
+def find_themes(
+    glossary: Glossary, grouping: Vectors, meanings: Meanings | None, is_subject: Callable[[str], bool]
+) -> list[Theme]:
+    """The best first. `grouping` has the vectors by which the documents are grouped.
+
+    A term that `is_subject` in some ontology needs less evidence.
+    """
+    themes = {theme.term: theme for theme in _telling_terms(glossary, meanings, is_subject)} if meanings else {}
     if groups := _groups(grouping):
         scores = _naming_scores(glossary, groups, meanings)
         best, best_for_group = scores.max(axis=1), scores.max(axis=0)
@@ -78,12 +84,12 @@ def _as_heading(glossary: Glossary, term: int) -> float:
     return 0.6 if " " in glossary.labels[term] else 0.35
 
 
-def _telling_terms(glossary: Glossary, meanings: Meanings) -> list[Theme]:
+def _telling_terms(glossary: Glossary, meanings: Meanings, is_subject: Callable[[str], bool]) -> list[Theme]:
     """Terms that say what their documents are about, though these form no group of their own."""
     fits = (meanings.terms * unit(glossary.presence @ meanings.documents)).sum(axis=1)
     themes = []
-    for term in map(int, np.flatnonzero(fits >= _TELLING)):
+    for term in map(int, np.flatnonzero(fits >= _NAMES)):
         documents = glossary.documents(term)
-        if not glossary.is_proper(term):
+        if is_subject(glossary.labels[term]) or (fits[term] >= _TELLING and not glossary.is_proper(term)):
             themes.append(Theme(term, float(0.7 * fits[term] * len(documents) / (len(documents) + 3)), documents))
     return themes
