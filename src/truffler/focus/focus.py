@@ -1,68 +1,173 @@
-"""The coordinator's side of the focus: gathers evidence, judges pages and ranks addresses."""
+"""The coordinator's side of the focus: gathers evidence, judges pages and ranks addresses.
+
+Telling it something only stores evidence. The work is done when it is asked something: it takes in the pages read
+since, and learns afresh from all of them each time the crawl has grown by a fixed share. What it learns depends on
+the evidence alone, so playing back a crawl's sights restores it.
+"""
+
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from truffler.focus import hindsight, outlook, reasons
+from truffler.focus.graph import Graph
+from truffler.focus.judge import Judge
 from truffler.focus.lens import Lens
 from truffler.focus.lessons import Lessons, Understanding
+from truffler.focus.marks import most_telling
+from truffler.focus.scout import Scout
 from truffler.focus.sight import Sight
+from truffler.focus.weights import Features, Floats, Ids, chance, log_odds
 from truffler.model.signal import Signal
 
-Ids = NDArray[np.integer]
+_ADDRESSES_AT_ONCE = 16_384
+_SURE = 30.0
 
 
 class Focus:
     def __init__(self, lens: Lens, threshold: float | None = None, lessons: Lessons | None = None) -> None:
         self.threshold = 0.5 if threshold is None else threshold
         self._lens = lens
-        self._pages: dict[int, float] = {}
-        self._marks: dict[int, float] = {}
-        self._links: dict[int, float] = {}
+        lessons = lessons or Lessons()
+        self._lessons = lessons if lessons.model == lens.model else replace(lessons, direction=())
+        self._graph = Graph(lens.space.width)
+        self._marks: dict[int, bool] = {}
+        self._misses: list[int] = []
+        self._learn()
 
     def observe(self, page: int, site: int, sight: Sight, links: Ids, link_sites: Ids) -> None:
-        self._pages[page] = sight.page
-        self.suggest(sight, links, link_sites)
+        """Takes in a page that was read. `links` are the ids of the sight's links."""
+        before = self._graph.pages
+        self._graph.add_page(page, site, sight, links, link_sites)
+        self._is_current = False
+        if page in self._marks:
+            self._due = 0
+        elif self._graph.pages == before:
+            self._due -= 1
+            self._unjudged.add(page)
 
     def suggest(self, sight: Sight, links: Ids, link_sites: Ids) -> None:
-        for link, fit in zip(links.tolist(), sight.links.tolist(), strict=True):
-            self._links[link] = max(self._links.get(link, 0.0), 0.7 * fit + 0.3 * sight.page)
+        """Takes in links that come from no judged page."""
+        self._graph.add_links(sight, links, link_sites)
 
     def redirect(self, source: int, target: int, site: int) -> None:
-        self._links[target] = max(self._links.get(target, 0.0), self._links.get(source, 0.0))
+        """`target` inherits the evidence about `source`."""
+        self._graph.redirect(source, target, site)
+        self._scout.inherit(source, int(self._graph.resolve(np.array([target]))[0]))
+        self._is_current = False
 
     def miss(self, address: int) -> None:
-        self._links[address] = 0.0
+        """The address was fetched in vain, which counts against its site and its patterns."""
+        self._graph.reserve(address + 1)
+        self._misses.append(address)
 
     def mark(self, page: int, keep: bool | None) -> None:
-        if keep is None:
-            self._marks.pop(page, None)
-        else:
-            self._marks[page] = float(keep)
+        """Takes the user's verdict on a page, or with None withdraws it."""
+        self._graph.reserve(page + 1)
+        self._marks.pop(page, None)
+        if keep is not None:
+            self._marks[page] = keep
+        self._due, self._is_current = 0, False
 
-    def priorities(self, ids: Ids) -> NDArray[np.float32]:
-        return np.array([self._links.get(n, 0.0) for n in ids.tolist()], np.float32)
+    def priorities(self, ids: Ids) -> Floats:
+        """About the chance that each address is on the topic or leads there."""
+        self._graph.reserve(int(ids.max(initial=0)) + 1)
+        self._catch_up()
+        odds = np.zeros(len(ids), np.float32)
+        for start in range(0, len(ids), _ADDRESSES_AT_ONCE):
+            some = ids[start : start + _ADDRESSES_AT_ONCE]
+            self._ranked = some.copy(), self._scout.features(self._graph.resolve(some))
+            odds[start : start + len(some)] = self._lens.weights.link.odds(self._ranked[1])
+        return chance(odds)
 
-    def scores(self, pages: Ids) -> NDArray[np.float32]:
-        return np.array([self._marks.get(n, self._pages.get(n, 0.0)) for n in pages.tolist()], np.float32)
+    def scores(self, pages: Ids) -> Floats:
+        """The judgement of pages, from 0 to 1. An address that was not observed gets 0.
+
+        A page that is asked about alone, straight after its reading, is judged by its text. Any other request is
+        answered in the light of the whole crawl.
+        """
+        graph = self._graph
+        graph.reserve(int(pages.max(initial=0)) + 1)
+        rows = graph.rows(pages)
+        if len(pages) == 1 < graph.pages and self._is_new(int(pages[0]), int(rows[0])):
+            return self._judge.by_text(rows)
+        return np.append(self._all_scores(), np.float32(0))[rows]
 
     def explain_link(self, address: int) -> list[Signal]:
-        return [Signal("the best link to it", self._links.get(address, 0.0))]
+        """The parts of the log odds behind the address's latest priority."""
+        if not (places := np.flatnonzero(self._ranked[0] == address)).size:
+            self.priorities(np.array([address]))
+        at = int(places[0]) if places.size else 0
+        return reasons.signals(self._lens.weights.link, self._ranked[1], at, reasons.LINK)
 
     def explain_page(self, page: int) -> list[Signal]:
-        return [Signal("its text", float(self.scores(np.array([page]))[0]))]
+        """The parts of the log odds behind the page's score. Empty if it was not observed."""
+        self._graph.reserve(page + 1)
+        rows = self._graph.rows(np.array([page]))
+        if rows[0] < 0:
+            return []
+        if page in self._marks:
+            return [Signal("your mark", _SURE if self._marks[page] else -_SURE)]
+        self._all_scores()
+        parts = reasons.signals(self._lens.weights.page, self._judge.features(rows), 0, reasons.PAGE)
+        correction = float(self._judge.corrections(rows)[0])
+        return [Signal("your marks on other pages", correction), *parts] if correction else parts
 
     def doubtful(self, n: int) -> list[int]:
-        return sorted(self._pages.keys() - self._marks, key=lambda page: abs(self._pages[page] - self.threshold))[:n]
+        """The unmarked pages whose marks would teach most, best first."""
+        self._all_scores()
+        distances = self._judge.odds() - log_odds(np.array(self.threshold))
+        marked = np.array(list(self._marked_rows()), np.intp)
+        rows = most_telling(self._graph, self._judge.likeness, distances, marked, n)
+        return [int(self._graph.address.data[row]) for row in rows]
 
     def remaining(self, queued: Ids) -> float:
-        return float((self.priorities(queued) >= self.threshold).sum())
+        """An estimate of how many pages on the topic are still to be found."""
+        return outlook.remaining(self.priorities(queued))
 
     def dried_up(self, queued: Ids) -> bool:
-        recent = list(self._pages.values())[-300:]
-        return len(recent) == 300 and max(recent) < self.threshold and not self.remaining(queued)
+        """Whether a crawl with no limit should end."""
+        priorities = self.priorities(queued)
+        return outlook.dried_up(self._judge.scores() >= self.threshold, priorities)
 
     def understanding(self) -> Understanding:
-        return Understanding(self._lens.words)
+        return hindsight.understand(self._lens, self._graph, self._all_scores())
 
     def lessons(self) -> Lessons:
-        return Lessons()
+        return hindsight.draw_lessons(self._lens, self._graph, self._all_scores())
+
+    def _is_new(self, page: int, row: int) -> bool:
+        is_latest = row == self._graph.pages - 1 >= self._judge.judged
+        return (is_latest or page in self._unjudged) and page not in self._marks
+
+    def _all_scores(self) -> Floats:
+        if not self._is_current:
+            self._learn()
+        return self._judge.scores()
+
+    def _catch_up(self) -> None:
+        graph = self._graph
+        graph.settle()
+        if graph.pages >= self._due:
+            self._learn()
+        elif graph.pages > (first := self._judge.judged):
+            self._judge.extend()
+            self._scout.extend(self._judge.scores(first))
+        if len(self._misses) > self._misses_counted:
+            misses, self._misses_counted = np.array(self._misses[self._misses_counted :]), len(self._misses)
+            self._scout.miss(misses[(graph.rows(misses) < 0) & (graph.mentions.data[misses] > 0)])
+
+    def _learn(self) -> None:
+        graph = self._graph
+        graph.settle()
+        self._judge = Judge(graph, self._lens.weights, self._marked_rows())
+        self._scout = Scout(graph, self._lens.space, self._judge.scores(), self._lessons)
+        # The cost of learning grows with the crawl, so growing steps keep its share of each page flat.
+        self._due = graph.pages + 1 + graph.pages // (12 if graph.pages < 500 else 5)
+        self._is_current, self._misses_counted = True, 0
+        self._unjudged: set[int] = set()
+        self._ranked: tuple[Ids, Features] = np.zeros(0, np.intp), {}
+
+    def _marked_rows(self) -> dict[int, bool]:
+        rows = self._graph.rows(np.array(list(self._marks), np.intp)).tolist()
+        return {row: keep for row, keep in zip(rows, self._marks.values(), strict=True) if row >= 0}

@@ -4,35 +4,84 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-from truffler.focus.sight import Sight
-from truffler.language.encoder import Encoder
-from truffler.language.words import stems, words
+from truffler.focus import addresses
+from truffler.focus.atlas import atlas_of
+from truffler.focus.links import NAME_CHARACTERS, LinkDescriber
+from truffler.focus.meaning import Meaning, leaning
+from truffler.focus.sight import PAGE_CLUES, Sight
+from truffler.focus.space import Space
+from truffler.focus.weights import chance, weights_for
+from truffler.focus.wording import Wording
+from truffler.language.encoder import NO_MODEL, Encoder, Vectors
 from truffler.model.reading import Link, Reading
 from truffler.model.topic import Topic
 
 Grade = Literal["core", "related", "background"]
 
+_TEXT_CHARACTERS = 8000
+
 
 class Lens:
     def __init__(self, topic: Topic, encoder: Encoder | None) -> None:
         self.topic = topic
-        self.words = tuple(words(topic.words))
-        self._encoder = encoder
+        self.wording = Wording(topic)
+        self.weights = weights_for("meaning" if encoder else "words")
+        self.model = encoder.name if encoder else NO_MODEL
+        self._meaning: Meaning | None = None
+        if encoder:
+            atlas = atlas_of(encoder)
+            self.space = Space(encoder, atlas.weights, atlas.scales)
+            self._meaning = Meaning(topic, encoder, atlas, self.space, self.wording)
+        else:
+            self.space = Space.of_words()
+        widened = self._meaning.words if self._meaning else ()
+        self.words = tuple(dict.fromkeys([*self.wording.words, *widened]))
+        """The topic's own words, then those by which it was widened."""
+        self.contrast = self._meaning.contrast if self._meaning else (*topic.unwanted, *topic.contrast)
+        """What the topic is told apart from, nearest first."""
+        self._links = LinkDescriber(self.wording, self.space, self._meaning)
 
     def look(self, url: str, reading: Reading) -> Sight:
-        return Sight(float(self._fit([f"{reading.title} {reading.text[:2000]}"])[0]), self.glance(reading.links).links)
+        """All the evidence about a page and about each of its links."""
+        title = addresses.spaced(reading.title[:NAME_CHARACTERS])
+        text = f"{reading.description[:500]}\n{reading.text[:_TEXT_CHARACTERS]}"
+        clues, vector = self._clues(title, text, reading.language)
+        anchored = sum(len(link.anchor) for link in reading.links if link.in_main)
+        clues["listing"] = min(anchored / (len(reading.text) + 500), 0.5)
+        own = float(chance(self.weights.text.odds(clues)))
+        links = self._links.describe(reading.links, reading.language, own, vector)
+        return Sight(
+            links,
+            np.array([clues.get(name, 0.0) for name in PAGE_CLUES], np.float16),
+            np.rint(vector * (127 / max(np.abs(vector).max(), 1e-6))).astype(np.int8),
+            reading.title[:NAME_CHARACTERS],
+            addresses.patterns(*addresses.split(url)),
+        )
 
     def glance(self, links: Sequence[Link]) -> Sight:
-        return Sight(0.0, self._fit([link.anchor for link in links]))
+        """The evidence about links that come from no judged page."""
+        return Sight(self._links.describe(links))
 
     def grade(self, passages: Sequence[str]) -> list[Grade]:
-        return ["core" if fit >= 0.5 else "related" if fit >= 0.25 else "background" for fit in self._fit(passages)]
+        """How near each passage is to the topic."""
+        found = [self._clues(passage[:NAME_CHARACTERS], passage[:_TEXT_CHARACTERS], "")[0] for passage in passages]
+        chances = chance(np.array([self.weights.text.odds(clues) for clues in found]))
+        return ["core" if value >= 0.4 else "related" if value >= 0.1 else "background" for value in chances]
 
-    def _fit(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        if self._encoder is None or not texts:
-            own = set(stems(list(self.words)))
-            return np.array([len(own & set(stems(words(text)))) / len(own) for text in texts], np.float32)
-        vectors = self._encoder.sketch([self.topic.words, *texts])
-        return np.asarray(np.clip(2 * vectors[1:] @ vectors[0], 0, 1), np.float32)
+    def _clues(self, title: str, text: str, language: str) -> tuple[dict[str, float], Vectors]:
+        wording, space = self.wording, self.space
+        title, text = wording.allowed(title), wording.allowed(text)
+        whole = f"{title}\n{text}"
+        tokens, use = space.bag(whole, language)
+        vector = space.vector(tokens, use)
+        clues = {
+            "words": wording.coverage(whole, language, enough=0.5 + len(text) / 2000),
+            "lead words": wording.coverage(whole[:400], language),
+        }
+        clues["phrases"], clues["ruled out"] = wording.phrases(whole, language)
+        if meaning := self._meaning:
+            clues["margin"] = float(meaning.margins(vector[None])[0])
+            use = use * space.weights[tokens]
+            clues["leaning"] = float(leaning(use @ meaning.leanings[tokens], use.sum()))
+        return clues, vector

@@ -1,7 +1,11 @@
 """What a crawl has learned: for people to read, and for another crawl to start from."""
 
 import json
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+
+from truffler.model.errors import TrufflerError
 
 
 @dataclass(frozen=True, slots=True)
@@ -11,16 +15,31 @@ class Understanding:
     contrast: tuple[str, ...] = ()
     """What the topic is told apart from, nearest first."""
     telling_words: tuple[tuple[str, float], ...] = ()
-    """Words in links that led to pages on the topic, with their weights, best first."""
+    """Words in titles, each with the share of such pages that were on the topic, most telling first."""
     telling_addresses: tuple[tuple[str, float], ...] = ()
-    """Parts of addresses that led to pages on the topic, with their weights, best first."""
+    """Address patterns, each with the share of its pages that were on the topic, most telling first."""
 
 
 @dataclass(frozen=True, slots=True)
 class Lessons:
+    model: str = ""
+    """The encoder in whose space `direction` lies."""
+    direction: tuple[float, ...] = ()
+    """Toward the labels of links that led to finds."""
+    patterns: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """For address patterns: how many pages were finds or led to finds, and how many were read."""
+
     def to_json(self) -> str:
-        return json.dumps({})
+        return json.dumps(asdict(self))
 
     @classmethod
     def from_json(cls, text: str) -> "Lessons":
-        return cls(**json.loads(text))
+        try:
+            saved = json.loads(text)
+            patterns = {name: (float(good), float(read)) for name, (good, read) in saved.get("patterns", {}).items()}
+            direction = tuple(map(float, saved.get("direction", ())))
+            if all(map(math.isfinite, direction)) and all(0 <= a <= b < math.inf for a, b in patterns.values()):
+                return cls(str(saved.get("model", "")), direction, patterns)
+        except (ValueError, TypeError, AttributeError):
+            pass
+        raise TrufflerError("The lessons of the earlier crawl are damaged. Crawl without --learn-from.")

@@ -1,0 +1,210 @@
+"""All that a crawl has seen, as arrays. It holds evidence only: no judgement, and nothing that learning changes."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from truffler.focus.addresses import slot
+from truffler.focus.sight import CONTEXT, LABEL_TOKENS, LINK, LINK_CLUES, MARGIN, PAGE_CLUES, WORDS, Sight
+from truffler.focus.weights import Ids
+from truffler.language.encoder import Vectors, unit
+
+# A link in a menu says this much about its target, against 1 for a link in the text.
+_MENU = 0.2
+_PAGES_AT_ONCE = 256
+# Up to here numpy alone is quick enough, which spares a small crawl the import of scipy.
+_FEW_LINKS = 20_000
+
+
+class Column:
+    """An array that grows as needed. `data` has spare rows at its end, which are zero."""
+
+    def __init__(self, dtype: DTypeLike, *shape: int) -> None:
+        self.data: NDArray[Any] = np.zeros((64, *shape), dtype)
+
+    def reserve(self, rows: int) -> NDArray[Any]:
+        if rows > len(self.data):
+            # Pages of zeros take no memory until they are written to.
+            grown = np.zeros((rows + rows // 2, *self.data.shape[1:]), self.data.dtype)
+            grown[: len(self.data)] = self.data
+            self.data = grown
+        return self.data
+
+
+class Graph:
+    """Addresses are indexed by the frontier's ids, and pages by rows in the order of their reading."""
+
+    def __init__(self, width: int) -> None:
+        self.size = 0
+        """One more than the highest address."""
+        self.site = Column(np.int32)
+        self.patterns = Column(np.uint16, 2)
+        self.label = Column(np.int32, LABEL_TOKENS)
+        """That of the most promising link to each address."""
+        self.best = Column(np.float16, len(LINK_CLUES))
+        """Each clue's highest value among the links to an address."""
+        self.context = Column(np.float32)
+        """The sum of the context clues of those links."""
+        self.mentions = Column(np.float32)
+        """How many they are, with less for those in menus."""
+        self.in_main = Column(np.bool_)
+        """Whether any of them is outside the menus."""
+        self.beside = Column(np.int32, 2)
+        """The links before and after the most promising one."""
+        self._row = Column(np.int32)
+        self._moved = Column(np.int32)
+
+        self.pages = 0
+        self.address = Column(np.int32)
+        self.clues = Column(np.float32, len(PAGE_CLUES))
+        self.degree = Column(np.float32)
+        self.titles: list[str] = []
+        self.pattern_names: dict[int, str] = {}
+        self._vector = Column(np.int8, width)
+        self._starts = Column(np.int32)
+        self._targets = Column(np.int32)
+        self._strengths = Column(np.float32)
+
+        self._waiting: list[tuple[NDArray[np.void], Ids, Ids]] = []
+        self._redirected = False
+
+    def add_page(self, page: int, site: int, sight: Sight, links: Ids, link_sites: Ids) -> None:
+        self.reserve(max(page, int(links.max(initial=0))) + 1)
+        row = int(self._row.data[page]) - 1
+        if row < 0:
+            row = self._new_row(page, sight, links)
+        else:
+            # A page that is read again must not vote again for the links that it had before.
+            fresh = np.flatnonzero(~np.isin(links, self.links_of(row)[0]))
+            sight, links, link_sites = sight.only(fresh), links[fresh], link_sites[fresh]
+        self.site.data[page], self._moved.data[page] = site, 0
+        self.clues.data[row], self._vector.data[row], self.titles[row] = sight.clues, sight.vector, sight.title
+        for n, name in enumerate(sight.patterns):
+            self.patterns.data[page, n] = number = slot(name)
+            self.pattern_names.setdefault(number, name)
+        self.add_links(sight, links, link_sites)
+
+    def add_links(self, sight: Sight, links: Ids, link_sites: Ids) -> None:
+        if len(links):
+            self._waiting.append((sight.links, links, link_sites))
+        if len(self._waiting) >= _PAGES_AT_ONCE:
+            self.settle()
+
+    def redirect(self, source: int, target: int, site: int) -> None:
+        """Hands the evidence about `source` on to wherever `target` leads."""
+        self.settle()
+        self.reserve(max(source, target) + 1)
+        if (end := int(self.resolve(np.array([target]))[0])) == source:
+            self._moved.data[target], end = 0, target
+        if end == source:
+            return
+        if self.mentions.data[end]:
+            self.best.data[end] = np.maximum(self.best.data[end], self.best.data[source])
+        elif not self._row.data[end]:
+            for column in (self.best, self.label, self.patterns, self.beside):
+                column.data[end] = column.data[source]
+            self.site.data[end] = site
+        for column in (self.context, self.mentions):
+            column.data[end] += column.data[source]
+            column.data[source] = 0
+        self.in_main.data[end] |= self.in_main.data[source]
+        self._moved.data[source], self._redirected = end + 1, True
+
+    def reserve(self, size: int) -> None:
+        if size > self.size:
+            self.size = size
+            if size > len(self.site.data):
+                own = (self.site, self.patterns, self.label, self.best, self.context, self.mentions, self.beside)
+                for column in (*own, self.in_main, self._row, self._moved):
+                    column.reserve(size)
+
+    def settle(self) -> None:
+        """Merges the links that were added into the evidence about their addresses."""
+        if not self._waiting:
+            return
+        records = np.frombuffer(b"".join(records.tobytes() for records, _, _ in self._waiting), LINK)
+        given = np.concatenate([links for _, links, _ in self._waiting])
+        sites = np.concatenate([sites for _, _, sites in self._waiting])
+        ends = np.cumsum([len(links) for _, links, _ in self._waiting])
+        self._waiting = []
+        self.reserve(int(given.max()) + 1)
+        links, clues = self.resolve(given), records["clues"].astype(np.float32)
+        beside = np.stack([np.roll(links, 1), np.roll(links, -1)], axis=1)
+        beside[np.r_[0, ends[:-1]], 0], beside[ends - 1, 1] = -1, -1
+
+        order = np.lexsort((-_promise(clues), links))
+        firsts = np.flatnonzero(np.diff(links[order], prepend=-1))
+        leaders = order[firsts]
+        ids = links[leaders]
+        before = np.where(self.mentions.data[ids, None] > 0, self.best.data[ids], np.float32(-1e4))
+        better = leaders[_promise(clues[leaders]) > _promise(before)]
+        self.label.data[links[better]], self.beside.data[links[better]] = records["label"][better], beside[better]
+        self.best.data[ids] = np.maximum(before, np.maximum.reduceat(clues[order], firsts))
+        strengths = _strengths(records)[order]
+        self.mentions.data[ids] += np.add.reduceat(strengths, firsts)
+        self.context.data[ids] += np.add.reduceat(strengths * clues[order, CONTEXT], firsts)
+        self.in_main.data[links[records["in_main"]]] = True
+        unread = self._row.data[given] == 0
+        self.site.data[given[unread]], self.patterns.data[given[unread]] = sites[unread], records["patterns"][unread]
+
+    def resolve(self, ids: Ids) -> Ids:
+        """Where the addresses lead after any redirects."""
+        while self._redirected and (moved := self._moved.data[ids]).any():
+            ids = np.where(moved, moved - 1, ids)
+        return ids
+
+    def rows(self, ids: Ids) -> Ids:
+        """The row of each address, or -1 if it was not read."""
+        return np.asarray(self._row.data[ids] - 1)
+
+    def vectors(self, rows: Ids) -> Vectors:
+        return unit(self._vector.data[rows].astype(np.float32))
+
+    def links_of(self, row: int) -> tuple[Ids, Vectors]:
+        start, end = self._starts.data[row : row + 2]
+        return self.resolve(self._targets.data[start:end]), self._strengths.data[start:end]
+
+    def scatter(self, first: int, values: Vectors, totals: Vectors) -> None:
+        """Adds the `values` of each page from row `first` on to the `totals` of the addresses that it links to."""
+        starts, targets, strengths = self._edges(first)
+        if len(targets) > max(_FEW_LINKS, self.size // 8):
+            totals[: self.size] += self._matrix(first).T @ values
+            return
+        for total, value in zip(totals.T, values.T, strict=True):
+            np.add.at(total, targets, np.repeat(value, np.diff(starts)) * strengths)
+
+    def _edges(self, first: int) -> tuple[Ids, Ids, Vectors]:
+        starts = self._starts.data[first : self.pages + 1]
+        targets = self._targets.data[starts[0] : starts[-1]]
+        for start in range(0, len(targets) if self._redirected else 0, _FEW_LINKS):
+            targets[start : start + _FEW_LINKS] = self.resolve(targets[start : start + _FEW_LINKS])
+        return starts - starts[0], targets, self._strengths.data[starts[0] : starts[-1]]
+
+    def _matrix(self, first: int) -> Any:
+        from scipy.sparse import csr_array
+
+        starts, targets, strengths = self._edges(first)
+        return csr_array((strengths, targets, starts), (self.pages - first, self.size))
+
+    def _new_row(self, page: int, sight: Sight, links: Ids) -> int:
+        row = self.pages
+        self.pages += 1
+        for column in (self.address, self.clues, self.degree, self._vector, self._starts):
+            column.reserve(row + 2)
+        self._row.data[page], self.address.data[row] = row + 1, page
+        self.degree.data[row] = _strengths(sight.links).sum()
+        self.titles.append("")
+        start = int(self._starts.data[row])
+        self._starts.data[row + 1] = end = start + len(links)
+        self._targets.reserve(end)[start:end] = links
+        self._strengths.reserve(end)[start:end] = _strengths(sight.links) * (links != page)
+        return row
+
+
+def _strengths(records: NDArray[np.void]) -> Vectors:
+    return np.where(records["in_main"], np.float32(1), np.float32(_MENU))
+
+
+def _promise(clues: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(clues[:, MARGIN] + clues[:, WORDS])

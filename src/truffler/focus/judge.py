@@ -1,0 +1,98 @@
+"""Judges pages: first each by its own text, then by the company that it keeps, then by the user's marks."""
+
+import numpy as np
+
+from truffler.focus.graph import Column, Graph
+from truffler.focus.likeness import Likeness
+from truffler.focus.marks import Correction
+from truffler.focus.records import Records
+from truffler.focus.sight import PAGE_CLUES
+from truffler.focus.weights import Features, Floats, Ids, Weights, chance, log_odds
+
+_PAGES_AT_ONCE = 4096
+_USUAL_MARGIN = 3.5
+
+
+class Judge:
+    """A judgement of all pages read so far. Later pages can be added, but they change no earlier verdict."""
+
+    def __init__(self, graph: Graph, weights: Weights, marks: dict[int, bool]) -> None:
+        """`marks` are the user's verdicts, by row."""
+        self._graph, self._weights = graph, weights
+        self.judged = 0
+        self._odds = Column(np.float32)
+        # Each of these holds pairs: a sum of pages' chances by their own text, and how many pages that is.
+        self._own, self._inward = Column(np.float32, 2), Column(np.float32, 2)
+        self._records = Records(graph)
+
+        own = self.by_text(np.arange(graph.pages))
+        self._marked, self._verdicts = np.array(list(marks), np.intp), np.array(list(marks.values()), np.float32)
+        own[self._marked] = self._verdicts
+        self.likeness = Likeness(graph, own)
+        # Pages on a narrow topic stand far out from the general fields, and so do that topic's neighbours.
+        margins = self.clues(np.arange(graph.pages))["margin"]
+        self._standard = float(own**2 @ (margins - _USUAL_MARGIN * margins.any()) / (own @ own + 4))
+        self._count(own)
+        unmarked = self._weights.page.odds(self.features(self._marked))
+        self._correction = Correction(graph, self.likeness, self._marked, self._verdicts, unmarked)
+        self._judge()
+
+    def extend(self) -> None:
+        """Judges the pages that were read since."""
+        self._count(self.by_text(np.arange(self.judged, self._graph.pages)))
+        self._judge()
+
+    def odds(self) -> Floats:
+        """The log odds of each judged page, by row, but for its own mark."""
+        return self._odds.data[: self.judged]
+
+    def scores(self, first: int = 0) -> Floats:
+        scores = chance(self.odds()[first:])
+        if not first:
+            scores[self._marked] = self._verdicts
+        return scores
+
+    def features(self, rows: Ids) -> Features:
+        ids = self._graph.address.data[rows]
+        own, features = self._own.data[ids, 0], self.clues(rows)
+        own_odds = log_odds(own)
+
+        def pull(total: Floats, count: Floats, doubt: float) -> Floats:
+            return log_odds(np.clip((total + doubt * own) / (count + doubt), 0, 1)) - own_odds
+
+        inward, (near, all_near) = self._inward.data[ids].T, self.likeness.votes(rows)
+        _, (folder, in_folder), (name, of_name) = self._records.of(ids)
+        return features | {
+            "linked from": pull(inward[0], inward[1], 1),
+            "support": np.log1p(inward[0]),
+            "cited": np.log1p(inward[1]),
+            "same folder": pull(folder - own, in_folder - 1, 2),
+            "same name": pull(name - own, of_name - 1, 2),
+            "alike": pull(near, all_near, 0.05),
+            "alike on topic": np.log1p(near),
+            "alike in all": np.log1p(all_near),
+            "standard": np.full(len(rows), self._standard, np.float32),
+        }
+
+    def clues(self, rows: Ids) -> Features:
+        return dict(zip(PAGE_CLUES, self._graph.clues.data[rows].T, strict=True))
+
+    def corrections(self, rows: Ids) -> Floats:
+        return self._correction.of(rows)
+
+    def by_text(self, rows: Ids) -> Floats:
+        return chance(self._weights.text.odds(self.clues(rows)))
+
+    def _count(self, own: Floats) -> None:
+        graph, first = self._graph, self.judged
+        ids = graph.address.data[first : graph.pages]
+        self._own.reserve(graph.size)[ids] = votes = np.stack([own, np.ones_like(own)], axis=1)
+        self._records.add(ids, own)
+        graph.scatter(first, votes, self._inward.reserve(graph.size))
+
+    def _judge(self) -> None:
+        end = self._graph.pages
+        for start in range(self.judged, end, _PAGES_AT_ONCE):
+            rows = np.arange(start, min(start + _PAGES_AT_ONCE, end))
+            self._odds.reserve(end)[rows] = self._weights.page.odds(self.features(rows)) + self.corrections(rows)
+        self.judged = end

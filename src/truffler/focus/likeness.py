@@ -1,0 +1,41 @@
+"""How alike pages are, measured against a sample of the crawl."""
+
+import numpy as np
+
+from truffler.focus.graph import Graph
+from truffler.focus.weights import Floats, Ids
+from truffler.language.encoder import Vectors, unit
+
+_SAMPLE = 256
+
+
+def sample(chances: Floats) -> Ids:
+    """Rows spread evenly over the crawl, with up to half of the places saved for pages on the topic."""
+    if len(chances) <= _SAMPLE:
+        return np.arange(len(chances))
+    good = _spread(np.flatnonzero(chances >= 0.4), _SAMPLE // 2)
+    return np.union1d(good, _spread(np.flatnonzero(chances < 0.4), _SAMPLE - len(good)))
+
+
+def _spread(rows: Ids, most: int) -> Ids:
+    return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]
+
+
+class Likeness:
+    def __init__(self, graph: Graph, chances: Floats) -> None:
+        self._graph = graph
+        self._rows = sample(chances)
+        self._chances = chances[self._rows]
+        vectors = graph.vectors(self._rows)
+        # What all of a crawl's pages share tells nothing. Of a few pages, too little is known to say what that is.
+        self._centre = vectors.sum(axis=0) / (len(vectors) + 5)
+        self._vectors = unit(vectors - self._centre)
+
+    def vectors(self, rows: Ids) -> Vectors:
+        return unit(self._graph.vectors(rows) - self._centre)
+
+    def votes(self, rows: Ids) -> tuple[Floats, Floats]:
+        """For each page, the sum of the chances of others, weighted by likeness, and the sum of the weights."""
+        cosines = np.maximum(self.vectors(rows) @ self._vectors.T, 0) * (rows[:, None] != self._rows)
+        weights = cosines * cosines * cosines
+        return weights @ self._chances, weights.sum(axis=1)

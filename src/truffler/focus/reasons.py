@@ -1,0 +1,56 @@
+"""Names the features for people. A score is the logistic function of the total of its signals."""
+
+from collections.abc import Mapping
+
+from truffler.focus.weights import BASE, Features, Linear
+from truffler.model.signal import Signal
+
+PAGE = {
+    "margin": "its meaning, against other fields",
+    "leaning": "how many of its words lean toward the topic",
+    "words": "the topic's words in its text",
+    "lead words": "the topic's words in its title and opening",
+    "listing": "how much of it is links",
+    "phrases": "phrases from the examples or the ontology",
+    "ruled out": "phrases that were ruled out",
+    "linked from": "how its referrers were judged",
+    "support": "links from pages on the topic",
+    "cited": "links from any pages",
+    "same folder": "how its folder's other pages were judged",
+    "same name": "how pages with similar addresses were judged",
+    "alike": "how similar pages were judged",
+    "alike on topic": "similar pages on the topic",
+    "alike in all": "similar pages on any topic",
+    "standard": "the standard set by the crawl's best pages",
+}
+LINK = {
+    "margin": "the meaning of its anchor and name",
+    "words": "the topic's words in its anchor or name",
+    "folder": "the words in its folder",
+    "kin": "its anchor's likeness to a page on the topic",
+    "context": "the words around its links",
+    "menu": "linked only from menus",
+    "support": "links from pages on the topic",
+    "against": "links from pages off the topic",
+    "parents": "how its referrers were judged",
+    "favour": "its share of the links of pages on the topic",
+    "attention": "its share of the links of any pages",
+    "beside": "finds among the links next to it",
+    "way in": "its anchor's nearness, while finds are few",
+    "crossroads": "many referrers, while finds are few",
+    "harvest": "the crawl's harvest so far",
+    "learned": "anchors like its own that led to finds",
+    "specific": "how specific its anchor is",
+    "site record": "its site's record",
+    "folder record": "its folder's record",
+    "name record": "the record of similar addresses",
+}
+
+
+def signals(model: Linear, features: Features, at: int, reasons: Mapping[str, str]) -> list[Signal]:
+    """The parts of the log odds of the item at `at`, strongest first."""
+    parts = [
+        Signal(reasons[name], float(values[at]), model.weights.get(name, 0.0)) for name, values in features.items()
+    ]
+    parts = sorted((part for part in parts if part.value and part.weight), key=lambda s: -abs(s.value * s.weight))
+    return [*parts, Signal("the odds before any evidence", model.weights[BASE])]

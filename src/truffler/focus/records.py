@@ -1,0 +1,35 @@
+"""The record of each site and address pattern: how many of its pages were on the topic."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from truffler.focus.graph import Column, Graph
+from truffler.focus.weights import Floats, Ids
+
+
+class Records:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._tallies = [Column(np.float32, 2) for _ in ("site", "folder", "name")]
+
+    def add(self, ids: Ids, values: Floats) -> None:
+        for tally, keys in zip(self._tallies, self._keys(ids), strict=True):
+            np.add.at(tally.data[:, 0], keys, values.astype(np.float32))
+            np.add.at(tally.data[:, 1], keys, np.float32(1))
+
+    def recall(self, patterns: Mapping[int, tuple[float, float]]) -> None:
+        """Starts the records of address patterns from an earlier crawl's."""
+        for tally in self._tallies[1:] if patterns else ():
+            tally.reserve(max(patterns) + 1)[list(patterns)] = list(patterns.values())
+
+    def of(self, ids: Ids) -> list[tuple[Floats, Floats]]:
+        """For each address's site, folder and name: the sum of the values there, and their number."""
+        found = [tally.data.take(keys, axis=0) for tally, keys in zip(self._tallies, self._keys(ids), strict=True)]
+        return [(pairs[:, 0], pairs[:, 1]) for pairs in found]
+
+    def _keys(self, ids: Ids) -> list[Ids]:
+        keys = [self._graph.site.data[ids], *self._graph.patterns.data.take(ids, axis=0).T]
+        for tally, group in zip(self._tallies, keys, strict=True):
+            tally.reserve(int(group.max(initial=0)) + 1)
+        return keys

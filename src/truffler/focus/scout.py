@@ -1,0 +1,109 @@
+"""Ranks addresses that have not been read, by their links and by what became of others like them."""
+
+import numpy as np
+
+from truffler.focus.addresses import slot
+from truffler.focus.graph import Column, Graph
+from truffler.focus.lessons import Lessons
+from truffler.focus.likeness import sample
+from truffler.focus.records import Records
+from truffler.focus.sight import CLOSENESS, FOLDER, KIN, MARGIN, WORDS
+from truffler.focus.space import Space
+from truffler.focus.weights import Features, Floats, Ids, log_odds
+from truffler.language.encoder import Vectors
+
+
+class Scout:
+    """What the judged pages teach about links. Later pages can be added, but the label model stays as it is."""
+
+    def __init__(self, graph: Graph, space: Space, scores: Floats, lessons: Lessons) -> None:
+        self._graph, self._space = graph, space
+        self._counted = 0
+        self._records = Records(graph)
+        self._records.recall({slot(name): tally for name, tally in lessons.patterns.items()})
+        self._verdicts = Column(np.float32)
+        self._parents = Column(np.float32, 5)
+        self._harvest = (float(scores.sum()) + 0.2) / (len(scores) + 2)
+        # Near 1 until the first finds, when the way to the topic matters more than the topic itself.
+        self._searching = 1 / (1 + float(scores @ scores) / 2)
+        self._direction = (1 - self._searching) * label_direction(graph, space, scores)
+        if len(lessons.direction) == space.width:
+            self._direction += np.array(lessons.direction, np.float32)
+        self._token_pulls = np.full(len(space.weights), np.nan, np.float32)
+        self.extend(scores)
+
+    def extend(self, scores: Floats) -> None:
+        """Takes in the scores of the pages that were read since."""
+        graph, first = self._graph, self._counted
+        ids = graph.address.data[first : graph.pages]
+        self._records.add(ids, scores)
+        self._verdicts.reserve(graph.size + 1)[ids] = scores
+        share = 1 / (graph.degree.data[first : graph.pages] + 3)
+        votes = np.stack([np.ones_like(scores), scores, share, scores * share, np.log(scores + 1e-3)], axis=1)
+        graph.scatter(first, votes, self._parents.reserve(graph.size))
+        self._counted = graph.pages
+
+    def miss(self, ids: Ids) -> None:
+        self._records.add(ids, np.zeros(len(ids)))
+
+    def inherit(self, source: int, target: int) -> None:
+        parents = self._parents.reserve(self._graph.size)
+        if source != target:
+            parents[target] += parents[source]
+            parents[source] = 0
+
+    def features(self, ids: Ids) -> Features:
+        graph, searching = self._graph, self._searching
+        clues = graph.best.data.take(ids, axis=0).astype(np.float32).T
+        parents, support, attention, favour, fit = self._parents.reserve(graph.size).take(ids, axis=0).T
+        beside = self._verdicts.reserve(graph.size + 1).take(graph.beside.data.take(ids, axis=0))
+        mentions = graph.mentions.data[ids]
+        return {
+            "margin": clues[MARGIN],
+            "words": clues[WORDS],
+            "folder": clues[FOLDER],
+            "kin": clues[KIN],
+            "context": graph.context.data[ids] / (mentions + 0.5),
+            "menu": (~graph.in_main.data[ids] & (mentions > 0)).astype(np.float32),
+            "support": np.log1p(support),
+            "against": np.log1p(np.maximum(parents - support, 0)),
+            "parents": fit / (parents + 0.3),
+            "favour": np.log1p(favour * 500),
+            "attention": np.log1p(attention * 500),
+            "beside": beside[:, 0] + beside[:, 1],
+            "way in": searching * clues[CLOSENESS],
+            "crossroads": searching * np.log1p(parents),
+            "harvest": np.full(len(ids), np.log(self._harvest), np.float32),
+            **self._by_label(ids),
+            **self._by_record(ids),
+        }
+
+    def _by_label(self, ids: Ids) -> Features:
+        labels = np.ascontiguousarray(self._graph.label.data.take(ids, axis=0).T)
+        pulls = self._token_pulls.take(labels)
+        if len(unknown := np.unique(labels[np.isnan(pulls)])):
+            self._token_pulls[unknown] = self._space.rows(unknown) @ self._direction
+            pulls = self._token_pulls.take(labels)
+        weights = self._space.weights.take(labels)
+        return {
+            "learned": pulls.sum(axis=0) / np.sqrt((weights * weights).sum(axis=0) + 0.1),
+            "specific": (1 - self._searching) * np.log1p(weights.sum(axis=0)),
+        }
+
+    def _by_record(self, ids: Ids) -> Features:
+        """Each record is measured against the wider one: a name against its folder, a folder against its site."""
+        features, wider = {}, np.full(len(ids), self._harvest, np.float32)
+        for group, (total, count) in zip(("site", "folder", "name"), self._records.of(ids), strict=True):
+            rate = (total + 2 * wider) / (count + 2)
+            features[f"{group} record"] = log_odds(rate) - log_odds(wider)
+            wider = rate
+        return features
+
+
+def label_direction(graph: Graph, space: Space, values: Floats) -> Vectors:
+    """A ridge regression from the links by which pages were reached to those pages' values."""
+    rows = sample(values)
+    labels = space.vectors(graph.label.data[graph.address.data[rows]])
+    centred = values[rows] - values[rows].sum() / max(len(rows), 1)
+    duals = np.linalg.solve(labels @ labels.T + np.eye(len(rows), dtype=np.float32), centred)
+    return np.asarray(duals @ labels, np.float32)

@@ -1,0 +1,53 @@
+"""How much each kind of evidence counts. The weights are the same for every topic; bench/focus/fit.py fits them."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ids = NDArray[np.integer[Any]]
+Features = dict[str, Floats]
+
+BASE = "base"
+
+
+def chance(odds: Floats) -> Floats:
+    """The probability for log odds."""
+    return 1 / (1 + np.exp(-np.clip(odds, -30, 30)))
+
+
+def log_odds(share: Floats) -> Floats:
+    """The log odds for a share, kept finite at 0 and 1."""
+    return np.log((share + 0.02) / (1.02 - share))
+
+
+@dataclass(frozen=True, slots=True)
+class Linear:
+    """Log odds as a weighted sum of named features. A feature that is left out counts as zero."""
+
+    weights: Mapping[str, float]
+
+    def odds(self, features: Mapping[str, Any]) -> Any:
+        return self.weights[BASE] + sum(self.weights.get(name, 0.0) * value for name, value in features.items())
+
+
+@dataclass(frozen=True, slots=True)
+class Weights:
+    text: Linear
+    """Judges a page on its own."""
+    page: Linear
+    """Judges a page among the others."""
+    link: Linear
+
+
+@cache
+def weights_for(mode: str) -> Weights:
+    """The weights for judging by "meaning", or by "words" alone."""
+    parts = json.loads(Path(__file__).with_name("weights.json").read_text(encoding="utf-8"))[mode]
+    return Weights(**{name: Linear(weights) for name, weights in parts.items()})
