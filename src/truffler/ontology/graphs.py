@@ -3,12 +3,13 @@
 import json
 import logging
 import re
+import warnings
 from typing import Any
 
 from rdflib import DCTERMS, OWL, RDF, RDFS, SKOS, Graph
 
 from truffler.model.errors import UnreadableError
-from truffler.reading.xml import local_name, parse_xml
+from truffler.reading.xml import parse_xml
 
 _LINKS = ("broader", "narrower", "related", "exactMatch", "inScheme", "topConceptOf", "hasTopConcept")
 _TEXTS = ("prefLabel", "altLabel", "hiddenLabel", "definition", "scopeNote")
@@ -40,7 +41,11 @@ def parse_graph(text: str, syntax: str, base: str) -> Graph:
         if syntax == "xml":
             graph.parse(data=_expanded(text), format="xml", publicID=base)
         elif syntax == "json-ld":
-            graph.parse(data=_self_contained(text), format="json-ld", publicID=base)
+            with warnings.catch_warnings():
+                warnings.simplefilter(
+                    "ignore", DeprecationWarning
+                )  # rdflib's parser uses a class that rdflib deprecates.
+                graph.parse(data=_self_contained(text), format="json-ld", publicID=base)
             graph += [triple for triple, _ in graph.store.triples((None, None, None), None)]  # Named graphs.
         else:
             graph.parse(data=re.sub("\r\n?", "\n", text) + "\n", format="turtle", publicID=base)
@@ -58,8 +63,6 @@ def _expanded(text: str) -> bytes:
     root = parse_xml(re.sub(r"\A\s*<\?xml[^>]*>", "", text).encode())
     if root.tag == f"{{{OWL}}}Ontology" and root.get(f"{{{RDF}}}about") is None:
         raise UnreadableError("unsupported", "it is OWL/XML, which Protégé can save as RDF/XML")
-    if local_name(root).lower() == "html":
-        raise UnreadableError("unsupported", "it is a web page")
     return bytes(etree.tostring(root))
 
 

@@ -12,17 +12,19 @@ from pathlib import Path
 from truffler.model.concept import Ontology
 from truffler.model.errors import TrufflerError, UnreadableError
 from truffler.ontology.obo import read_obo
-from truffler.ontology.outline import read_outline
+from truffler.ontology.outline import MAX_DEPTH, read_outline
 from truffler.reading.encoding import decode_text
 
 DEFAULT = "default"
 MAX_BYTES = 100_000_000
-MAX_DEPTH = 100
 
 _FORMATS = "Give SKOS, OWL or RDFS (as Turtle, RDF/XML or JSON-LD), OBO, or an indented outline."
 _XML = re.compile(r"<(?:[?!]|[\w.-]+(?::[\w.-]+)?(?:\s+[\w:.-]+\s*=)|[\w.-]+\s*/?>\s*<|rdf:RDF)")
 _JSON = re.compile(r'(?:\[\s*)?\{\s*["}]|\[\s*[]"]')
-_TURTLE = re.compile(r"(?im)^\s*(?:@?prefix\s+[\w.-]*:\s*<|@?base\s+<|(?:<[^\s<>]*>|_:\S+)\s+(?:<[^\s<>]+>|a)\s)")
+_TURTLE = re.compile(
+    r"(?im)^\s*(?:@?prefix\s+[\w.-]*:\s*<|@?base\s+<|\S+\s+a\s+(?:skos|owl|rdfs):)"
+    r"|^\s*(?:<[^\s<>]*>|_:\S+)\s+(?:<[^\s<>]+>|a)\s"
+)
 _OBO = re.compile(r"(?im)^[ \t]*\[Term\][ \t]*\r?$|\Aformat-version:")
 _OTHER_OWL = re.compile(r"(?m)^(?:Prefix|Ontology)(?:\(|: *[\w]*:? *<)")
 
@@ -76,6 +78,8 @@ def _parse(body: bytes, path: Path, language: str) -> Ontology:
     start = text[:100_000].strip()
     if "\0" in start or body.startswith((b"%PDF", b"PK\x03\x04", b"{\\rtf")):
         raise UnreadableError("unsupported", "it is not plain text")
+    if re.match(r"(?i)<(?:!doctype\s+)?html\b", start):
+        raise UnreadableError("unsupported", "it is a web page")
     if _OTHER_OWL.search(start):
         raise UnreadableError("unsupported", "it is in OWL's functional or Manchester syntax")
     syntax = "xml" if _XML.match(start) else "json-ld" if _JSON.match(start) else None

@@ -6,12 +6,17 @@ from typing import TypeVar
 
 from truffler.model.concept import Concept, Correspondence, Ontology, Property
 
+# Joining two concepts wrongly is harder to undo than leaving them apart.
+SURE = 0.5
+
 Part = TypeVar("Part", Concept, Property)
 
 
 def merge_ontologies(first: Ontology, second: Ontology, correspondences: Sequence[Correspondence]) -> Ontology:
     """Equivalents become one, under the first's IRI and label. Where the hierarchies disagree, the first's holds."""
-    renamed = {found.target: found.source for found in correspondences if found.relation == "="}
+    renamed = {
+        found.target: found.source for found in correspondences if found.relation == "=" and found.confidence >= SURE
+    }
     concepts = {concept.iri: concept for concept in first}
     links = []
     for concept in second:

@@ -17,13 +17,14 @@ from truffler.model.concept import Concept, Wording
 from truffler.model.errors import UnreadableError
 from truffler.ontology.names import iri_from_path, ordered, tidy
 
+MAX_DEPTH = 100
 MAX_LABEL = 300
 
 _LINE = re.compile(
     r"""(?P<indent>[\s│├└─\u200b\ufeff]*)
         (?:(?P<hashes>\#{1,6})\s+)?
         (?:(?P<bullets>[-*+–—]+\s|[•◦▪▫‣·●○■\uf0b7\uf0a7]|o\t)\s*)?
-        (?:(?P<number>\d+(?:\.\d+)+\.?|\d+[.)]|(?:[a-zA-Z]|[ivxIVX]+)(?:\)|\.(?=\s+[A-Z])))\s+)?
+        (?:(?P<number>\d+(?:\.\d+)+(?:\.|(?!\s+[a-z]))|\d+[.)]|(?:[a-zA-Z]|[ivxIVX]+)(?:\)|\.(?=\s+[A-Z])))\s+)?
         (?P<text>.*)""",
     re.VERBOSE,
 )
@@ -57,6 +58,8 @@ def read_outline(text: str, language: str = "") -> list[Concept]:
             continue
         names, *definition = _DEFINITION.split(line, maxsplit=1)
         label, *synonyms = re.split(r"\||\s=\s", names.removesuffix(":"))
+        if len(above) + label.count(" > ") >= MAX_DEPTH:
+            raise UnreadableError("too large", f"line {number} is more than {MAX_DEPTH} levels deep")
         if len(label) > MAX_LABEL:
             raise UnreadableError("unsupported", f"line {number} is too long to be the name of a concept")
         if not (steps := _steps(label)):
@@ -89,14 +92,26 @@ def _lines(text: str) -> Iterator[tuple[int, tuple[int, ...], str]]:
 
 def _from_columns(lines: list[str]) -> list[str]:
     """A spreadsheet's export, with a column for each level, as indented lines. Other lines stay as they are."""
-    for separator in ",;":
-        if any(line.startswith((separator, f'""{separator}')) and line.strip(f'{separator}" ') for line in lines):
-            try:
-                rows = list(csv.reader(lines, delimiter=separator))
-            except csv.Error as error:
-                raise UnreadableError("damaged", f"its columns are damaged ({error})") from None
-            return [" " * column + cell.strip() for row in rows for column, cell in enumerate(row) if cell.strip()]
+    if all(line[:1] == line[-1:] == '"' and '"' not in line[1:-1] for line in lines if line):
+        return [line[1:-1] for line in lines]
+    for separator in "\t;,":
+        try:
+            rows = list(csv.reader(lines, delimiter=separator))
+        except csv.Error:
+            continue
+        if _is_table([row for row in rows if "".join(row).strip()], separator):
+            cells = (enumerate(row) for row in rows)
+            return [" " * column + cell.strip() for row in cells for column, cell in row if cell.strip()]
     return lines
+
+
+def _is_table(rows: list[list[str]], separator: str) -> bool:
+    """Rows of one width, with blank or repeated cells, which labels that merely hold a comma do not have."""
+    if len({len(row) for row in rows}) != 1 or len(rows[0]) < 2:
+        return separator != "\t" and any(not row[0] for row in rows)
+    if any(not cell for row in rows for cell in row):
+        return True
+    return len({row[0] for row in rows}) < len(rows) and not any(cell[0] == " " for row in rows for cell in row)
 
 
 def _steps(path: str) -> list[str]:

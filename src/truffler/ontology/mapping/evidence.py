@@ -71,7 +71,12 @@ class Comparison:
             # Synonyms are often loose, so an equal label outranks an equal synonym.
             scores[ours, theirs] += 0.15 * (key(names[0][ours][0]) == key(names[1][theirs][0]))
         _set_leads(found, scores)
-        return found
+        # Unless both hang from the same branch, "sea-going ships" are a kind of "ships", however alike the two are.
+        return {
+            (a, b): e
+            for (a, b), e in found.items()
+            if e.same_name or e.above > _UNKNOWN or not self.likeness.narrows(names[0][a][0], names[1][b][0])
+        }
 
     def properties(self, same: Mapping[str, str]) -> dict[Pair, Evidence]:
         """`same` holds the source's concepts that have an equivalent in the target."""

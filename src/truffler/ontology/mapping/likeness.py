@@ -32,6 +32,7 @@ class Likeness:
         by_stem: Counter[str] = Counter()
         for word, count in spread.items():
             by_stem[self._stems[word]] += count
+        self._spread = by_stem
         total = sum(map(len, self.names))
         self._weights = {word: math.log(1 + total / by_stem[stem]) for word, stem in self._stems.items()}
         self._vectors = dict(zip(spread, encoder.encode([*spread]), strict=True)) if encoder else {}
@@ -47,6 +48,16 @@ class Likeness:
         """From 0 to 1, for the likest pair. A word that its surroundings imply costs little when one name lacks it."""
         hinted = {self._stems[word] for word in implied}
         return max(self._aligned(one, other, hinted) for one, other in product(ours, theirs))
+
+    def narrows(self, one: Name, other: Name) -> bool:
+        """Whether one name is the other with a word in front that is found nowhere else, and so must be meant.
+
+        A word that recurs is often just the ontology's subject: in one on hotels, a "hotel guest" is any guest.
+        """
+        shorter, longer = sorted((one, other), key=len)
+        extra = len(longer) - len(shorter)
+        rare = any(self._spread[self._stems[word]] == 1 for word in longer[:extra])
+        return rare and self.key(longer[extra:]) == self.key(shorter)
 
     def of_words(self, one: str, other: str) -> float:
         if (known := self._known.get((one, other))) is None:

@@ -36,7 +36,9 @@ class Statements:
         for found in _EXAMPLES.finditer(body):
             if (general := find(_phrase_before(body, found.start()))) is not None:
                 for item in _ITEMS.split(found[1]):
-                    self._note(self._glossary.exactly(item), general)
+                    self._note(self._glossary.exactly("".join(noun_phrases(item, "en")[:1])), general)
+                    if noun_phrases(item, "en") != [item.removeprefix("the ")]:
+                        break  # The list has ended and the sentence goes on.
         for found in _AND_OTHER.finditer(body):
             for phrase in noun_phrases(found[1], "en")[:1]:
                 self._note(self._glossary.exactly(_phrase_before(body, found.start())), find(phrase))
