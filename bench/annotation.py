@@ -89,7 +89,7 @@ def forms(phrases):
 
 def features_found(annotations, hidden):
     """How many of the marked features each list names, exactly but for a plural, and how much of it is right."""
-    said, right, marked = Counter(), Counter(), 0
+    said, right, marked, values = Counter(), Counter(), 0, []
     for id, attributes in hidden.items():
         sheet, true = annotations(id, terms=0), forms(attributes)
         lists = {
@@ -99,9 +99,12 @@ def features_found(annotations, hidden):
         }
         lists["together"] = set().union(*lists.values())
         marked += len(true)
+        first = {attribute_key(proposal.name): proposal.value for proposal in reversed(sheet.proposals)}
+        values += [value in attributes[name] for name, value in first.items() if name in attributes]
         said.update({way: len(names) for way, names in lists.items()})
         right.update({way: len(names & true) for way, names in lists.items()})
     recall = {f"{way} recall": right[way] / marked for way in said}
+    recall["proposed values right"] = sum(values) / (len(values) or 1)
     return recall | {f"{way} precision": right[way] / (said[way] or 1) for way in said}
 
 

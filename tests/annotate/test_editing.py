@@ -59,6 +59,13 @@ def test_one_wrong_change_is_named_and_none_is_made(store, cli, words, status, m
     assert not store.database.value("select count(*) from annotations")
 
 
+def test_what_was_written_can_be_searched_and_the_search_gives_query_value(annotations, collection):
+    id = annotations.edit("ike", set={"Storm category": 2}, tag="gulf").id
+    assert [hit.id for hit in collection.search("tag:gulf storm_category:2")] == [id]
+    first = annotations("andrew").form[0]
+    assert (first.name, first.query_value) == ("Storm category", 1)
+
+
 def test_an_unknown_document_is_an_error(annotations):
     with pytest.raises(TrufflerError, match="no document"):
         annotations.edit("nothing", tag="x")

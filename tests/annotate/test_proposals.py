@@ -38,6 +38,17 @@ def test_a_label_may_end_in_a_preposition(annotations):
     assert proposed(annotations, "hugo") == {"Posted by": ("the desk", "line")}
 
 
+def test_pairs_that_were_run_together_come_apart_but_a_subtitle_does_not(annotations):
+    text = "Kingdom: Animalia Phylum: Arthropoda Class: Insecta\nFilm: Star Wars: A New Hope\no Order: Odonata"
+    assert {pair.name: pair.value for pair in stated(replace(annotations("ike").document, text=text))} == {
+        "Kingdom": "Animalia",
+        "Phylum": "Arthropoda",
+        "Class": "Insecta",
+        "Film": "Star Wars: A New Hope",
+        "Order": "Odonata",
+    }
+
+
 def test_terms_are_stemmed_without_stop_words_for_text_and_meta_tags(annotations):
     sheet = annotations("g3.html", terms=None)
     assert sheet.terms["test"] == 2
@@ -63,6 +74,14 @@ def test_a_stated_name_that_a_user_reworded_is_reworded_next_time(annotations):
 def test_a_value_that_many_attributes_take_is_proposed_for_none(annotations):
     annotations.edit("camera", set=dict.fromkeys(["Focus", "Screen", "Flash", "Menu"], "sharp"))
     assert proposed(annotations, "other camera") == {}
+
+
+def test_the_value_that_similar_documents_share_is_proposed(annotations):
+    for name in ("ike", "andrew", "rita"):
+        annotations.edit(name, set={"Basin": "Atlantic", "Code": f"{name}-code"})
+    found = proposed(annotations, "hugo")
+    assert (found["Basin"], "Code" in found) == (("Atlantic", "usual value"), False)
+    assert "Basin" not in proposed(annotations, "g3.html")
 
 
 def test_content_value_follows_similar_documents_even_with_no_cue(annotations):

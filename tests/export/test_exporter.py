@@ -9,6 +9,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from tests.export.corpus import BIRDS
+from tests.sites import page
 from truffler import TrufflerError, UsageError
 from truffler.export.since import moment
 from truffler.model import clock
@@ -160,3 +161,16 @@ def test_a_wrong_request_gets_one_line_and_writes_nothing(copy, cli, tmp_path, w
 def test_the_command_prints_records_or_counts_those_it_wrote(copy, cli):
     assert len(cli("export", "--all").json) == 6
     assert cli("export", "-o", "a.csv", "--json").json == [{"documents": 5, "format": "csv", "output": "a.csv"}]
+
+
+def test_a_refresh_changes_the_text_and_nothing_that_a_user_wrote(collection, cli, serve):
+    site = serve({"/": page("Kiwi birds", f"{BIRDS} Edition one.")})
+    collection.crawl("birds", seeds=site.url(), delay=0, model="none", workers=1)
+    cli("annotate", site.url(), "--set", "Author=Mine", "--tag", "read", "--note", "Good.")
+    start = datetime.now(UTC)
+    assert not exported(collection, since=start)
+    site.routes["/"] = page("Kiwi birds", f"{BIRDS} Edition two.", head='<meta name="author" content="Theirs">')
+    collection.refresh(workers=1)
+    [record] = exported(collection, since=start).values()
+    assert "Edition two" in record["text"]
+    assert (record["author"], record["tags"], record["notes"]) == ("Mine", ["read"], ["Good."])

@@ -16,7 +16,7 @@ from truffler.model.errors import TrufflerError, UsageError
 from truffler.store.querylog import QueryLog, attribute_key
 from truffler.store.store import Store
 
-# Learning takes about a second at these limits, however large the collection.
+# Learning takes two or three seconds at these limits, however large the collection.
 MOST_SAMPLES = 300
 MOST_VERDICTS = 10_000
 SAMPLE_CHARACTERS = 10_000

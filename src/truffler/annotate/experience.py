@@ -25,7 +25,9 @@ _NEIGHBOURS = 20
 _CLOSE = 0.2
 """The cosine at which a neighbour counts as one whole witness."""
 _STRANGER = 0.1
+"""What a document counts for that shares no word with this one."""
 _LEAST_CONFIDENCE = 0.15
+_LEAST_USUAL = 0.25
 
 
 class Verdict(NamedTuple):
@@ -98,14 +100,12 @@ class Experience:
             for other, cosine in self._likeness.nearest(sample.terms, _NEIGHBOURS)
             if other != id
         }
-        return {
-            key: Guess(
-                attribute.name,
-                self._chance(attribute, id, cues[key], near),
-                self._proposals(attribute, id, cues[key], sample),
-            )
-            for key, attribute in (dict(reversed(fresh.items())) | self._attributes).items()
-        }
+        guesses = {}
+        for key, attribute in (dict(reversed(fresh.items())) | self._attributes).items():
+            chance = self._chance(attribute, id, cues[key], near)
+            proposals = self._proposals(attribute, id, cues[key], sample) or _usual_value(attribute, chance, near)
+            guesses[key] = Guess(attribute.name, chance, proposals)
+        return guesses
 
     def _learn(self, verdict: Verdict) -> None:
         key = attribute_key(verdict.name)
@@ -187,6 +187,22 @@ class Experience:
             if confidence >= _LEAST_CONFIDENCE:
                 proposals.append(Proposal(attribute.name, value, _source(key, best, sample), confidence))
         return sorted(proposals, key=lambda proposal: -proposal.confidence)
+
+
+def _usual_value(attribute: _Attribute, chance: float, near: Mapping[int, float]) -> list[Proposal]:
+    """For an attribute whose values are not written in the text: the one that similar documents were given."""
+    if chance < _LEAST_USUAL:
+        return []
+    weights = {other: _STRANGER + near.get(other, 0) for other in attribute.given}
+    votes: dict[str, list[float]] = defaultdict(list)
+    for other, values in attribute.given.items():
+        for value in sorted(values):
+            votes[value].append(weights[other])
+    shares = {value: sum(cast) / (sum(weights.values()) + 1) for value, cast in votes.items() if len(cast) > 1}
+    best = max(shares, key=shares.__getitem__, default=None)
+    if best is None or chance * shares[best] < _LEAST_USUAL:
+        return []
+    return [Proposal(attribute.name, attribute.spelling[best], "usual value", round(chance * shares[best], 3))]
 
 
 def _source(value: str, kinds: Iterable[str], sample: Sample) -> str:

@@ -24,8 +24,9 @@ _SKIPPED_KEYS = re.compile(
     r"@.*|name|headline|description|articleBody|text|keywords|author|creator|license|datePublished|wordCount|image"
     r"|logo|review|comment|isPartOf|mainEntityOfPage|potentialAction|breadcrumb|speakable|(best|worst)Rating"
 )
-_LINE = re.compile(r"^[ \t]*(?:[-*•·][ \t]+)?([^\W\d_][^\n\t:：]{0,59}?) ?(?::[ \t]+|：[ \t]*)(\S.*)$", re.MULTILINE)
+_LINE = re.compile(r"^[ \t]*(?:[-*•·o+][ \t]+)?([^\W\d_][^\n\t:：]{0,59}?) ?(?::[ \t]+|：[ \t]*)(\S.*)$", re.MULTILINE)
 _NEXT_PAIR = re.compile(r"\s*[;|]\s+(?=[^\W\d_][^:;|]{0,40}: )")
+_NEXT_LABEL = re.compile(r" (?=[A-Z][a-z]+: )")
 _NOT_IN_NAME = re.compile(r"[,;!?=\"“”{}<>\[\]。，]|\. ")
 _FOOTNOTE = re.compile(r"\s?\[\d{1,3}\]")
 
@@ -106,9 +107,16 @@ def _lines(document: Document) -> Iterator[tuple[str, str]]:
     for line in _LINE.finditer(document.text[:_SCANNED_CHARACTERS]):
         if line[0].strip() == document.title:
             continue
-        for part in _NEXT_PAIR.split(line[0][:2000]):
+        for part in _parts(line[0][:2000].strip()):
             if (pair := _LINE.match(part)) and _is_label(pair[1], stop) and _is_value(pair[2]):
                 yield pair[1], pair[2].rstrip(".;,。 ")
+
+
+def _parts(line: str) -> list[str]:
+    """A line may hold several pairs. With nothing between them it takes three to tell them from a subtitle."""
+    parts = _NEXT_PAIR.split(line)
+    run_together = _NEXT_LABEL.split(line)
+    return run_together if len(parts) == 1 and sum(": " in part for part in run_together) >= 3 else parts
 
 
 def _is_label(name: str, stop: frozenset[str]) -> bool:

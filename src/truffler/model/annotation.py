@@ -12,7 +12,7 @@ class Proposal:
     name: str
     value: str
     source: str
-    """metadata, JSON-LD, table, line, known value or similar value."""
+    """metadata, JSON-LD, table, line, known value, similar value or usual value."""
     confidence: float
 
 

@@ -5,8 +5,10 @@ import csv
 import json
 import logging
 import re
+import shutil
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
@@ -43,7 +45,9 @@ def write_xlsx(batch: Batch, stream: IO[bytes]) -> None:
     from xlsxwriter.exceptions import FileCreateError
 
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        book = Workbook(stream, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+        # Given the stream itself, XlsxWriter would try to write to it again after it has failed.
+        path = Path(scratch, "book.xlsx")
+        book = Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         rows = _rows(batch)
         _write_sheet(book, batch.fields, islice(rows, SHEET_ROWS))
         for row in rows:
@@ -52,6 +56,8 @@ def write_xlsx(batch: Batch, stream: IO[bytes]) -> None:
             book.close()
         except FileCreateError as error:
             raise error.args[0] from None
+        with path.open("rb") as file:
+            shutil.copyfileobj(file, stream)
 
 
 def _write_sheet(book: Any, fields: Sequence[str], rows: Iterator[list[Cell]]) -> None:
