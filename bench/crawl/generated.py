@@ -14,7 +14,28 @@ _SUBJECTS = [
         "court judge law statute appeal verdict lawyer contract evidence jury trial",
     )
 ]
-_COMMON = "the a of in and is was with for many some often early large small known found near used between".split()
+_COMMON = [
+    "the",
+    "a",
+    "of",
+    "in",
+    "and",
+    "is",
+    "was",
+    "with",
+    "for",
+    "many",
+    "some",
+    "often",
+    "early",
+    "large",
+    "small",
+    "known",
+    "found",
+    "near",
+    "used",
+    "between",
+]
 _RARE = ["".join(random.Random(n).choices("aeioubcdlmnprst", k=7)) for n in range(20_000)]
 
 

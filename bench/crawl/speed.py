@@ -46,6 +46,5 @@ fastest = max((rate for *_, rate, _ in peers), default=float("nan"))
 print("| Crawler | Pages | Kept | Pages a second | Against the fastest peer | CPU seconds | Peak MB |")
 print("|---|--:|--:|--:|--:|--:|--:|")
 for name, pages, kept, rate, cost in ours + peers:
-    print(
-        f"| {name} | {pages} | {kept} | {rate:.0f} | {rate / fastest:.1f} | {cost.cpu_seconds:.0f} | {cost.megabytes:.0f} |"
-    )
+    speed = f"{rate:.0f} | {rate / fastest:.1f}"
+    print(f"| {name} | {pages} | {kept} | {speed} | {cost.cpu_seconds:.0f} | {cost.megabytes:.0f} |")

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar, Unpack
+from typing import TYPE_CHECKING, Self, Unpack
 
 from truffler import wiring
 from truffler.model.crawl import CrawlResult, Explanation, RefreshResult, Status, Watcher
@@ -27,9 +27,9 @@ if TYPE_CHECKING:
     from truffler.search.searcher import Searcher
     from truffler.store.store import Store
 
-T = TypeVar("T")
 StrPath = str | PathLike[str]
-Many = T | Iterable[T]
+Texts = str | Iterable[str]
+Sources = StrPath | Iterable[StrPath]
 
 
 class Collection:
@@ -88,15 +88,15 @@ class Collection:
         self,
         topic: str | None = None,
         *,
-        seeds: Many[StrPath] = (),
-        examples: Many[StrPath] = (),
-        unwanted: Many[str] = (),
+        seeds: Sources = (),
+        examples: Sources = (),
+        unwanted: Texts = (),
         threshold: float | None = None,
         ontology: StrPath | Ontology | None = None,
         sense: str | None = None,
         learn_from: StrPath | None = None,
         policy_file: StrPath | None = None,
-        headers: Many[str] = (),
+        headers: Texts = (),
         cookies: StrPath | None = None,
         model: str | None = None,
         workers: int | None = None,
@@ -135,7 +135,7 @@ class Collection:
         self,
         *,
         due: bool = False,
-        headers: Many[str] = (),
+        headers: Texts = (),
         cookies: StrPath | None = None,
         workers: int | None = None,
         watch: Watcher | None = None,
@@ -168,7 +168,7 @@ class Collection:
 
         return diff(self._open(), name, version)
 
-    def remove(self, *names: str | int, sites: Many[str] = (), progress: Progress = silent) -> list[int]:
+    def remove(self, *names: str | int, sites: Texts = (), progress: Progress = silent) -> list[int]:
         """Deletes documents, or all those of `sites`, for good. Returns their ids."""
         from truffler.crawl.upkeep import remove
 
@@ -220,11 +220,11 @@ class Collection:
         return self._opened
 
 
-def _listed(values: Many[str]) -> list[str]:
+def _listed(values: Texts) -> list[str]:
     return [values] if isinstance(values, str) else list(values)
 
 
-def _sources(values: Many[StrPath]) -> list[str | Path]:
+def _sources(values: Sources) -> list[str | Path]:
     several = [values] if isinstance(values, str | PathLike) else values
     return [value if isinstance(value, str) else Path(value) for value in several]
 

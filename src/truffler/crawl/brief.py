@@ -131,7 +131,7 @@ async def read_examples(
     """`topic` with the brief's examples, and the pages that were fetched for them."""
     if not brief.examples or list(brief.examples) == store.database.setting("examples"):
         return topic, {}
-    texts, pages = [], {}
+    texts, pages = list[str](), dict[str, Fetched]()
     examiner = Examiner("none", ReadOptions())
     async with Pool(examiner, 1) as pool:
         for source in brief.examples:

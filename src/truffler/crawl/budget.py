@@ -31,7 +31,7 @@ class Budget:
         self.first_address: int = run["first_address"]
         self.requests: int = run["requests"]
         self._earlier_requests: int = database.value("select sum(requests) from runs") - self.requests
-        self._began = time.monotonic() - run["seconds"]
+        self._began: float = time.monotonic() - run["seconds"]
         self._is_full = False
         if policy.max_storage is not None:
             self._others = sum(path.stat().st_size for path in store.folder.glob("index/**/*") if path.is_file())

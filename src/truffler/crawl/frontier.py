@@ -40,6 +40,13 @@ class Lead(NamedTuple):
     pinned: float | None = None
 
 
+class _Way(NamedTuple):
+    parent: int | None
+    depth: int
+    barren: int
+    hops: int
+
+
 class Frontier:
     def __init__(self, database: Database, rules: Rules, hosts: Hosts) -> None:
         self._database = database
@@ -71,7 +78,7 @@ class Frontier:
     def queued(self, among: Ids | None = None) -> Ids:
         if among is None:
             return np.flatnonzero(self._rows["state"] == _QUEUED)
-        return among[self._rows["state"][among] == _QUEUED]
+        return np.asarray(among[self._rows["state"][among] == _QUEUED])
 
     def take_touched(self) -> Ids:
         """The addresses that were queued, or linked to again, since the last call."""
@@ -88,18 +95,18 @@ class Frontier:
     def add(self, leads: Sequence[Lead], parent: Address | None, depth: int, *, barren: int = 0, hops: int = 0) -> Ids:
         """Enters those that are new, takes note of a better way to the others, and returns the ids of all."""
         ids = self._keys.find([lead.key for lead in leads])
-        way = (parent and parent.id, depth, barren, hops)
+        way = _Way(parent.id if parent else None, depth, barren, hops)
         known = np.flatnonzero(ids >= 0)
         if barren < MAX_BARREN:
-            for at in known[self._rows["depth"][ids[known]] > depth]:
+            for at in known[self._rows["depth"][ids[known]] > depth].tolist():
                 if leads[at].via != NOFOLLOW:
-                    self._improve(int(ids[at]), leads[at], *way)
+                    self._improve(int(ids[at]), leads[at], way)
         rows = []
-        for at in np.flatnonzero(ids < 0):
-            is_new = len(self._keys)
+        for at in np.flatnonzero(ids < 0).tolist():
+            next_id = len(self._keys)
             ids[at] = self._keys.add(leads[at].key)
-            if ids[at] == is_new:
-                rows.append(self._enter(is_new, leads[at], *way))
+            if ids[at] == next_id:
+                rows.append(self._enter(next_id, leads[at], way))
         self._database.connection.executemany(
             "insert into addresses (id, key, url, anchor, via, body, pinned, parent, depth, barren, hops, host, state, "
             "reason) values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -156,30 +163,32 @@ class Frontier:
         rows = self._database.execute("select state, reason, host, depth, pinned from addresses order by id")
         self._rows[: len(self._keys)] = np.fromiter((_row(*row) for row in rows), _ROW)
 
-    def _enter(self, id: int, lead: Lead, parent: int | None, depth: int, barren: int, hops: int) -> tuple[Any, ...]:
+    def _enter(self, id: int, lead: Lead, way: _Way) -> tuple[Any, ...]:
         if lead.via == SEED:
             self._rules.add_root(lead.url)
         if lead.via == NOFOLLOW:
             reason, lead = NOFOLLOW, lead._replace(via="link")
         else:
-            reason = (DEAD_END if barren >= MAX_BARREN else self._rules.refusal(lead.url, lead.via, depth)) or ""
+            reason = (
+                DEAD_END if way.barren >= MAX_BARREN else self._rules.refusal(lead.url, lead.via, way.depth)
+            ) or ""
         host, state = self._hosts.id_of(lead.url), "skipped" if reason else "queued"
         if id == len(self._rows):
             self._rows = np.concatenate([self._rows, np.zeros(id // 2, _ROW)])
-        self._rows[id] = _row(state, reason, host, depth, lead.pinned)
-        return id, *lead, parent, depth, barren, hops, host, state, reason or None
+        self._rows[id] = _row(state, reason, host, way.depth, lead.pinned)
+        return id, *lead, *way, host, state, reason or None
 
-    def _improve(self, id: int, lead: Lead, parent: int | None, depth: int, barren: int, hops: int) -> None:
+    def _improve(self, id: int, lead: Lead, way: _Way) -> None:
         """A shorter way, or a first allowed one, has been found to an address."""
-        self._rows["depth"][id] = depth
+        self._rows["depth"][id] = depth = way.depth
         if self._rows["state"][id] == _OTHER:
             self._database.update("addresses", id, depth=depth)
             self._bring_links_closer(id, depth)
             return
         reason = self._rules.refusal(lead.url, lead.via, depth)
         state = "skipped" if reason else "queued"
-        way = {"parent": parent, "anchor": lead.anchor, "via": lead.via, "depth": depth, "barren": barren, "hops": hops}
-        self._database.update("addresses", id, state=state, reason=reason, **way)
+        found = {"anchor": lead.anchor, "via": lead.via, **way._asdict()}
+        self._database.update("addresses", id, state=state, reason=reason, **found)
         self._rows["state"][id] = _row(state, reason, 0, depth, None)[0]
         self._touched.append(np.array([id]))
 
@@ -191,7 +200,7 @@ class Frontier:
             for id in np.frombuffer(packed, np.int32).tolist():
                 if depth + 1 < self._rows["depth"][id] < _UNREACHED:
                     link = self.addresses.get(id)
-                    self._improve(id, Lead(link.key, link.url, link.anchor, link.via), page, depth + 1, 0, 0)
+                    self._improve(id, Lead(link.key, link.url, link.anchor, link.via), _Way(page, depth + 1, 0, 0))
 
 
 def _row(state: str, reason: str | None, host: int, depth: int, pinned: float | None) -> tuple[int, int, int, float]:

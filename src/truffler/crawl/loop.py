@@ -90,7 +90,7 @@ class Loop:
         if frontier.next_retry is not None:
             return False
         waiting = np.flatnonzero(np.bincount(frontier.hosts_of(frontier.queued())))
-        return all(hosts.is_given_up(hosts[id], self._budget.seconds) for id in waiting)
+        return all(hosts.is_given_up(hosts[id], self._budget.seconds) for id in waiting.tolist())
 
     def _start(self, jobs: Iterable[Job]) -> None:
         # A task first runs when this coroutine next waits, which is after the commit.

@@ -2,6 +2,7 @@
 
 from collections import deque
 from itertools import pairwise
+from typing import Any
 
 from truffler.crawl.links import Followed, LinkFollower
 from truffler.crawl.scout import Ground
@@ -82,7 +83,7 @@ class PageKeeper:
     def _renew(self, address: Address, examined: Examined, document: int) -> bool:
         followed = self._links.follow(address, examined)
         had = self._database.value("select address from documents where id = ?", document)
-        moved = {}
+        moved: dict[str, Any] = {}
         if had != address.id:
             moved = {"address": address.id, "url": address.url}
             if self._shelf.find(identity := urls.canonical(address.url)) is None:

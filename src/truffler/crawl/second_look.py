@@ -37,15 +37,15 @@ async def look_again(store: Store, examiner: Examiner, lens: Lens, pool: Pool, p
     async def look(position: int, packed: bytes, document: int | None) -> tuple[str, bytes, bytes, int]:
         if document is not None:
             try:
-                examined = await pool.run(examiner.reexamine, store.archive.record(document))
+                link_keys, sight = await pool.run(examiner.reexamine, store.archive.record(document))
             except UnreadableError:
                 pass
             else:
-                ids = keys.find([key for key, *_ in examined.links])
+                ids = keys.find(link_keys)
                 followed = np.flatnonzero(np.isin(ids, unpack(packed)))
                 return (
                     "page",
-                    Sight.from_bytes(examined.sight or b"").only(followed).to_bytes(),
+                    Sight.from_bytes(sight).only(followed).to_bytes(),
                     pack(ids[followed]),
                     position,
                 )

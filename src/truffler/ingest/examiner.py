@@ -33,8 +33,7 @@ CRAWLED_TOKENS, ADDED_TOKENS = 128, 256
 class Finish:
     """What only kept documents get."""
 
-    reading: Reading
-    word_count: int
+    description: str
     keywords: list[str]
     vector: bytes | None
 
@@ -63,59 +62,45 @@ class Examiner:
     topic: Topic | None = None
 
     def examine(self, fetched: Fetched) -> Examined:
-        """The fast reading that every crawled page gets."""
+        """What every crawled page gets."""
         original = original_of(fetched)
-        reading = _read(fetched, original, self.options, careful=False)
-        keyed: dict[int, Link] = {}
-        for link in reading.links:
-            if keyed.setdefault(key := urls.key(link.url), link).nofollow:
-                keyed[key] = link
-        reading.links = list(keyed.values())
-        listing = reading.type in ("sitemap", "feed")
-        sight = self._lens.glance(reading.links) if listing else self._lens.look(fetched.url, reading)
+        reading = _read(fetched, original, self.options, careful=True)
+        keyed = _keyed_links(reading)
         barred = "nofollow" in reading.robots
-        links = [
+        links: list[tuple[int, str, str, str]] = [
             (key, link.url, link.anchor[:200], "nofollow" if barred or link.nofollow else link.kind)
             for key, link in keyed.items()
         ]
         examined = _examined(original, reading, warc.pack(fetched, fetched.url))
-        return replace(examined, links=links, sight=sight.to_bytes())
+        return replace(examined, links=links, sight=self.look(fetched.url, reading))
 
     def take_in(self, payload: warc.Payload, uri: str, date: str | None) -> Examined:
-        """The careful reading of something that the user adds."""
+        """What something that the user adds gets. It will be kept, so it is finished at once."""
         original = original_of(payload)
         reading = _read(payload, original, self.options, careful=True)
         examined = _examined(original, reading, warc.pack(payload, uri, date))
-        return replace(examined, finish=self._finish(examined.reading, ADDED_TOKENS))
+        return replace(examined, finish=self.finish(reading, ADDED_TOKENS))
 
-    def finish(self, record: bytes, options: ReadOptions, max_tokens: int) -> Finish:
-        """The careful reading of a stored document."""
-        payload = warc.unpack(record).payload
-        reading = _read(payload, original_of(payload), options, careful=True)
-        return self._finish(replace(reading, links=[]), max_tokens)
-
-    def reexamine(self, record: bytes) -> Examined:
-        """`examine` for a page that is already stored."""
-        payload = warc.unpack(record).payload
-        if not isinstance(payload, Fetched):
-            raise UnreadableError("not a crawled page")
-        return self.examine(payload)
-
-    def read(self, payload: warc.Payload) -> Reading:
-        return _read(payload, original_of(payload), self.options, careful=True)
-
-    def look(self, url: str, reading: Reading) -> bytes:
-        """What the lens sees of a text that is already read."""
-        return self._lens.look(url, reading).to_bytes()
-
-    def _finish(self, reading: Reading, max_tokens: int) -> Finish:
+    def finish(self, reading: Reading, max_tokens: int) -> Finish:
         encoder = load_encoder(self.model)
         title, text, language = reading.title, reading.text, reading.language
-        reading.description = reading.description or describe(title, text, language)
         keywords = keyphrases(title, text, language, encoder, stated=reading.metadata.get("keywords", ()))
         opening = text[:4000] if text.startswith(title) else f"{title}. {text[:4000]}"
         vector = encoder.encode([opening], max_tokens)[0].astype(np.float16).tobytes() if encoder else None
-        return Finish(reading, count_words(text), keywords, vector)
+        return Finish(reading.description or describe(title, text, language), keywords, vector)
+
+    def reexamine(self, record: bytes) -> tuple[list[int], bytes]:
+        """The keys of a stored page's links, and what the lens now sees of it and of them."""
+        payload = warc.unpack(record).payload
+        reading = _read(payload, original_of(payload), self.options, careful=False)
+        return list(_keyed_links(reading)), self.look(payload.url, reading)
+
+    def read(self, payload: warc.Payload) -> Reading:
+        return _read(payload, original_of(payload), self.options, careful=False)
+
+    def look(self, url: str, reading: Reading) -> bytes:
+        is_listing = reading.type in ("sitemap", "feed")
+        return (self._lens.glance(reading.links) if is_listing else self._lens.look(url, reading)).to_bytes()
 
     @cached_property
     def _lens(self) -> Lens:
@@ -144,6 +129,16 @@ def _read(payload: warc.Payload, original: Original, options: ReadOptions, *, ca
         if (payload.header("TDM-Reservation") or "").strip() == "1":
             reading.robots |= {"tdm-reservation"}
     return reading
+
+
+def _keyed_links(reading: Reading) -> dict[int, Link]:
+    """The reading's links by key. It is left with just these: one spelling of each address."""
+    keyed: dict[int, Link] = {}
+    for link in reading.links:
+        if keyed.setdefault(key := urls.key(link.url), link).nofollow:
+            keyed[key] = link
+    reading.links = list(keyed.values())
+    return keyed
 
 
 def _examined(original: Original, reading: Reading, record: bytes) -> Examined:

@@ -1,6 +1,7 @@
-"""Gives kept documents their careful reading, keyphrases and vector. The queue is the database, so it resumes."""
+"""Gives kept documents their keyphrases and transformer vector. The queue is the database, so it resumes."""
 
 import asyncio
+import json
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
@@ -11,7 +12,7 @@ from truffler.ingest.pool import Pool
 from truffler.ingest.shelf import READER_VERSION, store_finish
 from truffler.model.errors import UnreadableError
 from truffler.model.progress import Progress, silent
-from truffler.model.reading import ReadOptions
+from truffler.model.reading import Reading
 from truffler.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -19,7 +20,12 @@ log = logging.getLogger(__name__)
 Stage = Callable[[Store], None]
 """Brings something that is derived from documents, such as the index, up to the end of the change log."""
 
-_QUEUE = "select id, hash, options, added from documents where kept and not finished"
+_QUEUE = "select id from documents where kept and not finished"
+_DOCUMENT = """
+    select type, title, description, substr(text, 1, 100000) as text, language,
+    json_extract(metadata, '$.keywords') as stated, hash, added
+    from documents join bodies on document = id where id = ?
+"""
 
 
 class Finisher:
@@ -38,8 +44,8 @@ class Finisher:
     async def finish(self, progress: Progress = silent) -> None:
         """Finishes the documents that wait now."""
         database = self._store.database
-        waiting = database.execute(_QUEUE).fetchall()
-        jobs = (self._read(*row) for row in waiting)
+        waiting = database.column(_QUEUE)
+        jobs = map(self._work_on, waiting)
         done = 0
         async with aclosing(in_batches(jobs, ahead=8 * self._pool.size)) as batches:
             async for batch in batches:
@@ -59,19 +65,20 @@ class Finisher:
         finally:
             self._store.database.close()
 
-    async def _read(self, id: int, hash: str, options: str, added: bool) -> tuple[int, str, Finish | None]:
-        if not self._is_current(id, hash):
-            return id, hash, None
-        record, max_tokens = self._store.archive.record(id), ADDED_TOKENS if added else CRAWLED_TOKENS
+    async def _work_on(self, id: int) -> tuple[int, str, Finish | None]:
+        row = self._store.database.execute(_DOCUMENT, id).fetchone()
+        if row is None:
+            return id, "", None
+        reading = Reading(**{name: row[name] for name in ("type", "title", "description", "text", "language")})
+        reading.metadata["keywords"] = json.loads(row["stated"] or "[]")
         try:
-            return (
-                id,
-                hash,
-                await self._pool.run(self._examiner.finish, record, ReadOptions.from_json(options), max_tokens),
+            finish = await self._pool.run(
+                self._examiner.finish, reading, ADDED_TOKENS if row["added"] else CRAWLED_TOKENS
             )
         except UnreadableError as error:
-            log.warning("Document #%d keeps its fast reading (%s).", id, error)
-            return id, hash, None
+            log.warning("Document #%d gets no keyphrases and no vector (%s).", id, error)
+            finish = None
+        return id, row["hash"], finish
 
     def _store_one(self, id: int, hash: str, finish: Finish | None) -> None:
         if not self._is_current(id, hash):

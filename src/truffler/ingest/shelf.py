@@ -15,7 +15,7 @@ from truffler.store.archive import ArchiveWriter
 from truffler.store.store import Store
 
 READER_VERSION = 1
-"""Stored with each finished document. Raise it when the careful reading changes enough to be worth doing again."""
+"""Stored with each finished document. Raise it when reading changes enough to be worth doing again."""
 
 _RESERVATIONS = frozenset({"noarchive", "nosnippet", "noai", "noimageai", "tdm-reservation"})
 
@@ -121,17 +121,17 @@ class Shelf:
 
 
 def store_finish(store: Store, id: int, finish: Finish) -> None:
-    """Replaces a document's fast reading by its careful one."""
-    database, reading = store.database, finish.reading
-    database.update("documents", id, finished=READER_VERSION, word_count=finish.word_count, **_labels(reading))
-    database.update("bodies", id, keywords=json.dumps(finish.keywords), **_body(reading))
+    database = store.database
+    database.update("documents", id, finished=READER_VERSION, description=finish.description)
+    database.update("bodies", id, keywords=json.dumps(finish.keywords))
     if finish.vector:
         database.execute("insert or replace into vectors values (?, ?)", id, finish.vector)
     store.documents.touch([id])
 
 
 def _head(examined: Examined) -> dict[str, Any]:
-    return _labels(examined.reading) | {
+    return {
+        **{name: getattr(examined.reading, name) for name in ("type", "title", "description", "language")},
         "word_count": examined.word_count,
         "needs_browser": examined.reading.needs_browser,
         "exact": examined.fingerprint.exact,
@@ -139,10 +139,6 @@ def _head(examined: Examined) -> dict[str, Any]:
         "hash": examined.hash,
         "reservations": _reservations(examined.reading),
     }
-
-
-def _labels(reading: Reading) -> dict[str, Any]:
-    return {name: getattr(reading, name) for name in ("type", "title", "description", "language")}
 
 
 def _body(reading: Reading) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple
 
 LinkKind = Literal["page", "embed", "feed", "sitemap"]
 
@@ -41,11 +41,6 @@ class ReadOptions:
 
     def to_json(self) -> str:
         return json.dumps([self.select, self.between, self.ocr])
-
-    @classmethod
-    def from_json(cls, text: str) -> Self:
-        select, between, ocr = json.loads(text)
-        return cls(select, between and tuple(between), ocr)
 
 
 @dataclass(slots=True)

@@ -21,7 +21,7 @@ create table documents (
     passes integer not null default 1,  -- its score reaches the threshold, or it has none
     kept integer generated always as (coalesce(mark, added or passes)),
     options text not null,  -- JSON: how it is read
-    finished integer not null default 0,  -- the version of the careful reading that it has had; 0 for none
+    finished integer not null default 0,  -- the reader's version, once it has keyphrases and a vector; 0 before
     needs_browser integer not null default 0,
     canonical integer,  -- the key of the address that it calls its own
     exact integer not null,  -- fingerprints of its text
