@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from truffler.model.document import Document
 
 PROFILE = np.dtype([("hash", "<u4"), ("count", "<u2")])
 Profile = NDArray[np.void]
-"""A document's terms as hashes, each with its count, commonest first."""
+"""A document's terms as hashes, each with its count. The catalogue keeps the commonest first."""
 
 LEADING_TERMS = 128
 """So many of a document's commonest terms say what it is about."""
@@ -66,22 +66,30 @@ def analyse(document: Document) -> Analysis:
     if written := remarks(document):
         spelled[REMARKS] = words(written)
     term_of = _terms_by_word(set(title).union(*spelled.values()), stemming_language(document.language))
-    heading = " ".join(filter(None, map(term_of.get, title)))
-    passages = {span: " ".join(filter(None, map(term_of.get, tokens))) for span, tokens in spelled.items()}
-    counts = Counter(" ".join([heading, heading, *passages.values()]).split())
+    heading = _terms(title, term_of)
+    terms = {span: _terms(tokens, term_of) for span, tokens in spelled.items()}
+    counts = Counter(chain(heading, heading, *terms.values()))
     # A passage is read under its title, which counts most for the opening.
-    for span in passages.keys() - {REMARKS}:
-        passages[span] += f" {heading}" * (2 if span == first else 1)
+    for span in terms.keys() - {REMARKS}:
+        terms[span] += heading * (2 if span == first else 1)
+    passages = {span: " ".join(found) for span, found in terms.items()}
     # The bar is no word, and keeps a phrase from running out of the title and into the text.
     return Analysis(" ".join(chain(title, "|", *spelled.values())), passages, counts)
 
 
 def _terms_by_word(vocabulary: set[str], language: str) -> dict[str, str]:
     kept = [word for word in vocabulary - stop_words(language) if len(word) <= _LONGEST_WORD]
-    terms = dict(zip(kept, stems(kept, language), strict=True))
+    return dict(zip(kept, stems(kept, language), strict=True))
+
+
+def _terms(tokens: list[str], term_of: dict[str, str]) -> list[str]:
+    terms = list(filter(None, map(term_of.get, tokens)))
     # One Chinese character can be a word, and must be found inside the pairs that it stands in.
-    terms.update((word, f"{word} {word[0]} {word[1]}") for word in kept if len(word) == 2 and _HAN.match(word))
-    return terms
+    return terms + _HAN.findall("".join(term for term in terms if len(term) == 2)) if _has_han(terms) else terms
+
+
+def _has_han(terms: list[str]) -> bool:
+    return max(terms, default="") >= "\u3005"
 
 
 def _cut(text: str) -> Iterator[Span]:
@@ -96,8 +104,11 @@ def _cut(text: str) -> Iterator[Span]:
     yield Span(start, len(text))
 
 
-def profile(counted: Iterable[tuple[str, int]]) -> Profile:
-    return np.array([(zlib.crc32(term.encode()), min(count, 65535)) for term, count in counted], PROFILE)
+def profile(counts: Mapping[str, int]) -> Profile:
+    entries = np.empty(len(counts), PROFILE)
+    entries["hash"] = np.fromiter(map(zlib.crc32, map(str.encode, counts)), np.uint32)
+    entries["count"] = np.fromiter(counts.values(), np.int64).clip(max=65535)
+    return entries
 
 
 def title_keys(title: str) -> list[str]:

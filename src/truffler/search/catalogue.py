@@ -136,8 +136,9 @@ class Revision:
         self._execute(f"delete from filed where document {_AMONG}", json.dumps(ids))
 
     def add_profile(self, id: int, digest: str, analysis: Analysis) -> None:
-        counted = analysis.counts.most_common()
-        terms, leading = profile(counted), " ".join(term for term, _ in counted[:LEADING_TERMS])
+        terms, spellings = profile(analysis.counts), list(analysis.counts)
+        order = np.argsort(~terms["count"], kind="stable")
+        terms, leading = terms[order], " ".join(spellings[n] for n in order[:LEADING_TERMS].tolist())
         self._spread[terms["hash"] % SLOTS] += 1
         self._execute("insert into profiles values (?, ?, ?, ?)", id, digest, leading, terms.tobytes())
 

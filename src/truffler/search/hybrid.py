@@ -1,6 +1,6 @@
 """The default rank: words and meaning, then feedback from the best hits, then a vote among neighbours.
 
-The weights are round values from a broad plateau on Cranfield and NFCorpus; bench/search_quality.py measures them.
+The weights are round values from a broad plateau on the sets of bench/search_quality.py.
 """
 
 from collections.abc import Sequence
@@ -17,8 +17,15 @@ from truffler.search.question import Question
 from truffler.search.ranking import DEPTH, WORDS, Ranking, Scored, in_order
 from truffler.search.view import View
 
-_WORDS, _MEANING = 0.35, 0.65
-_FEEDBACK_WORDS, _FEEDBACK_MEANING = 0.7, 0.4
+_REASONS = (
+    f"{WORDS}, against the best",
+    "meaning",
+    "one passage has all the words",
+    "terms of the best hits",
+    "meaning of the best hits",
+)
+_WEIGHTS = (0.3, 0.7, 0.1, 0.7, 0.4)
+_WEIGHTS_WITH_NO_MODEL = (0.7, 0.0, 0.1, 0.7, 0.0)
 _NEIGHBOURS = 0.5
 
 _NEAREST = 200
@@ -28,13 +35,15 @@ _FEEDBACK_HITS, _FEEDBACK_TERMS, _FEEDBACK_DEPTH = 10, 10, 50
 _TEMPERATURE = 0.07
 _NEIGHBOUR_COUNT = 5
 # A document's own vote, against squared similarities. One with no close neighbour keeps its score.
-_OWN_VOTE = 0.1
+_OWN_VOTE = 0.05
+# A passage far down that has all of three or more words is presumed this close in meaning, against the closest
+# document. To presume it of a word or two would put passing mentions ahead of documents on the subject.
 _DEEP = 0.9
 
 # The cosine from which a document matches without a word of the query. Unrelated queries reach 0.15 to 0.3.
 CLOSE = 0.35
-# A lesser cosine will do for a document that is also much like the best hits.
-_NEAR, _LIKE_THE_BEST = 0.2, 0.5
+# A lesser cosine will do for a document that is also much like the best hits, and earns a place among the first.
+_NEAR, _LIKE_THE_BEST, _RELATED_WITHIN = 0.1, 0.4, 10
 
 
 def by_hybrid(view: View, question: Question, encoder: Encoder | None) -> Ranking:
@@ -48,18 +57,20 @@ class _Hybrid:
         self._vector = encoder.encode([question.text])[0] if encoder else np.zeros(0, np.float32)
         self._meanings = pool.Meanings(view, len(self._vector))
         self._among = question.allowed if encoder and question.is_loose else question.matches
-        self._passages = question.best(DEPTH)
+        self._complete = question.complete(_POOL)
+        self._passages = question.best(DEPTH) | self._complete
         self._best = max((passage.score for passage in self._passages.values()), default=1.0)
-        spans = view.text.spans(self._passages.values())
-        self._deep = {id for id, span in zip(self._passages, spans, strict=True) if span.start}
-        self._words_weight = _WORDS if encoder else 2 * _WORDS
+        spans = view.text.spans(self._complete.values())
+        self._deep = {id for id, span in zip(self._complete, spans, strict=True) if span.start}
+        self._weights = _WEIGHTS if encoder else _WEIGHTS_WITH_NO_MODEL
         self._closest = 0.0
+        self._trust = _DEEP * min(1, (len(question.forms) - 1) / 2)
 
     def rank(self) -> Ranking:
-        ids = sorted({*list(self._passages)[:_POOL], *self._nearest(self._vector, _NEAREST)})
+        ids = sorted({*list(self._passages)[:_POOL], *self._complete, *self._nearest(self._vector, _NEAREST)})
         cosines = self._meanings.of(ids) @ self._vector
         self._closest = float(cosines.max(initial=0))
-        first = self._direct(ids) @ [self._words_weight, _MEANING]
+        first = self._direct(ids) @ self._weights[:3]
         order = np.argsort(-first, kind="stable")
         qualified = self._matching(ids) | (cosines >= CLOSE)
         leaders = order[qualified[order]][:_FEEDBACK_HITS]
@@ -77,31 +88,30 @@ class _Hybrid:
         ids = sorted({*ids, *self._with_typical_terms(leaders, shares), *self._nearest(self._vector + centre, _POOL)})
         vectors = self._meanings.of(ids)
         cosines, likeness = vectors @ self._vector, vectors @ centre
-        qualified = self._matching(ids) | (cosines >= CLOSE) | ((cosines >= _NEAR) & (likeness >= _LIKE_THE_BEST))
-        ids = [id for id, qualifies in zip(ids, qualified, strict=True) if qualifies]
+        sure = self._matching(ids) | (cosines >= CLOSE)
+        related = (cosines >= _NEAR) & (likeness >= _LIKE_THE_BEST)
         profiles = pool.leading_profiles(view, ids)
         shared = pool.cosines(view, profiles, pool.leading_profiles(view, leaders), shares)
-        values = np.column_stack([self._direct(ids), shared, likeness[qualified].clip(0)])
-        weights = np.array([self._words_weight, _MEANING, _FEEDBACK_WORDS, _FEEDBACK_MEANING])
-        kept = np.argsort(-(values @ weights), kind="stable")[:_POOL]
-        ids, values = [ids[n] for n in kept], values[kept]
-        votes = self._votes(ids, [profiles[n] for n in kept], values @ weights)
-        reasons = [f"{WORDS}, against the best", "meaning", "terms of the best hits", "meaning of the best hits"]
-        heard = [0, 1, 2, 3] if len(self._vector) else [0, 2]
-        own = (weights * (1 - _NEIGHBOURS)).tolist()
-        return in_order(
-            Scored(
-                id, (*(Signal(reasons[n], row[n], own[n]) for n in heard), Signal("similar hits", vote, _NEIGHBOURS))
-            )
-            for id, row, vote in zip(ids, values.tolist(), votes.tolist(), strict=True)
-        )
+        values = np.column_stack([self._direct(ids), shared, likeness.clip(0)])
+        order = np.argsort(-(values @ self._weights), kind="stable")
+        kept = order[(sure | related)[order]][:_POOL]
+        votes = self._votes([ids[n] for n in kept], [profiles[n] for n in kept], values[kept] @ self._weights)
+        head = in_order(map(self._scored, (ids[n] for n in kept), values[kept].tolist(), votes.tolist()))
+        unsure = {ids[n] for n in kept if not sure[n]}
+        return [entry for place, entry in enumerate(head) if place < _RELATED_WITHIN or entry.id not in unsure]
+
+    def _scored(self, id: int, values: list[float], vote: float) -> Scored:
+        own = zip(_REASONS, values, self._weights, strict=True)
+        parts = (Signal(reason, value, weight * (1 - _NEIGHBOURS)) for reason, value, weight in own if weight)
+        return Scored(id, (*parts, Signal("similar hits", vote, _NEIGHBOURS)))
 
     def _direct(self, ids: Sequence[int]) -> Vectors:
-        """Two columns: how well each document answers the query by words, and by meaning."""
+        """The first three columns of `_REASONS`, which come from the query alone."""
         words = np.array([self._passages[id].score / self._best if id in self._passages else 0 for id in ids])
         # A vector stands for a document's opening, and must not count against a passage far below it.
-        presumed = np.array([id in self._deep for id in ids], bool) * words**2 * self._closest * _DEEP
-        return np.column_stack([words, np.maximum(self._meanings.of(ids) @ self._vector, presumed)])
+        presumed = np.array([id in self._deep for id in ids], bool) * words**2 * self._closest * self._trust
+        meaning = np.maximum(self._meanings.of(ids) @ self._vector, presumed)
+        return np.column_stack([words, meaning, [id in self._complete for id in ids]])
 
     def _votes(self, ids: Sequence[int], profiles: Sequence[Profile], scores: Vectors) -> Vectors:
         """The mean score of the hits most like each. Documents that answer a query tend to resemble each other."""

@@ -31,6 +31,7 @@ _VERSION = 1
 _DOCUMENTS_A_COMMIT = 5000
 _WRITER_BYTES = 48_000_000
 _AMONG = "in (select value from json_each(?))"
+_REMOVED = "select 1 from changes left join documents on id = document where position > ? and id is null"
 _NOT_DAMAGE = ("no space", "disk is full", "permission denied", "read-only", "readonly", "quota", "too large", "i/o")
 
 
@@ -106,6 +107,9 @@ def _apply_changes(store: Store) -> None:
         position = state_of(store, catalogue).position
         query = "select document, position from changes where position > ? order by position"
         changes = store.database.execute(query, position).fetchall()
+        # tantivy only marks a deleted row, and its words would stay on the disk.
+        if position and store.database.value(_REMOVED, position):
+            raise ValueError("it holds documents that were removed for good")
         for start in range(0, len(changes), _DOCUMENTS_A_COMMIT):
             if len(changes) > _DOCUMENTS_A_COMMIT:
                 log.warning("Indexing: %s of %s", f"{start:,}", f"{len(changes):,}")

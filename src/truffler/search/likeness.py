@@ -51,7 +51,7 @@ def like(view: View, document: Document, among: Ids) -> Ranking:
 def _weighed(view: View, document: Document) -> tuple[dict[str, float], Profile]:
     """It is read afresh, since a document that is not kept has no profile in the index."""
     counts = analyse(document).counts
-    terms = profile(counts.items())
+    terms = profile(counts)
     return dict(zip(counts, view.weigh([terms])[2].tolist(), strict=True)), terms
 
 

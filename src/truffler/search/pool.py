@@ -1,6 +1,5 @@
 """Compares a few hundred candidates with each other, by their terms and by their vectors."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -56,10 +55,10 @@ def cosines(view: View, profiles: Sequence[Profile], sources: Sequence[Profile],
 
 def typical_terms(view: View, ids: Sequence[int], shares: NDArray[np.floating], wanted: int) -> dict[str, float]:
     """The terms that weigh most in these documents together."""
-    rows, _, weights = view.weigh(leading_profiles(view, ids))
+    rows, hashes, weights = view.weigh(leading_profiles(view, ids))
     leading = view.catalogue.column("leading", ids)
-    terms = (term for id in ids for term in leading.get(id, "").split())
-    sums: Counter[str] = Counter()
-    for term, weight in zip(terms, (weights * shares[rows]).tolist(), strict=True):
-        sums[term] += weight
-    return dict(sums.most_common(wanted))
+    terms = " ".join(leading.get(id, "") for id in ids).split()
+    spelling = dict(zip(hashes.tolist(), terms, strict=True))
+    distinct, columns = np.unique(hashes, return_inverse=True)
+    sums = np.bincount(columns, weights * shares[rows])
+    return {spelling[distinct[n]]: float(sums[n]) for n in np.argsort(-sums, kind="stable")[:wanted]}

@@ -44,8 +44,16 @@ class Question:
         return text.any_of(query for word in self.words for query in self._queries("passage", word))
 
     def best(self, wanted: int) -> dict[int, text.Passage]:
+        return self._best(self.scorer, wanted)
+
+    def complete(self, wanted: int) -> dict[int, text.Passage]:
+        """The best passages that hold every word, if there are several words."""
+        clauses = [text.any_of(self._queries("passage", word)) for word in self.forms]
+        return self._best(text.all_of(clauses), wanted) if len(clauses) > 1 else {}
+
+    def _best(self, query: Query, wanted: int) -> dict[int, text.Passage]:
         narrow = len(self.allowed) < len(self._view.everything)
-        return self._view.text.best(self.scorer, self.matches, wanted, narrow=narrow) if self.matches else {}
+        return self._view.text.best(query, self.matches, wanted, narrow=narrow) if self.matches else {}
 
     def _resolved(self, node: Node) -> Node:
         if isinstance(node, Filter) and not filters.is_meant(self._view, node):

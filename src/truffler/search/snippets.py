@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from truffler.language.words import HAN, spans, stems
@@ -70,7 +70,7 @@ class Snipper:
             return []
         language = stemming_language(language)
         wanted = dict(zip(stems(self._words, language), self._words, strict=True))
-        tokens = spans(text)
+        tokens = list(_likely_spans(text, [*wanted, *self._words]))
         found = zip(tokens, stems([word for word, _, _ in tokens], language), strict=True)
         marks = [_Mark(start, end, wanted[stem]) for (_, start, end), stem in found if stem in wanted]
         for word in self._words:
@@ -86,6 +86,15 @@ class Snipper:
             return sum(self._rarity[term] for term in set(near)) + 0.01 * len(near)
 
         return marks[max(range(len(marks)), key=worth)].start
+
+
+def _likely_spans(text: str, forms: Sequence[str]) -> Iterator[tuple[str, int, int]]:
+    """The `spans` that could be forms of these words. Reading all of them would be a third of a search's time."""
+    starts = "|".join(sorted({re.escape(form[:2]) for form in forms}))
+    end = 0
+    for found in re.finditer(rf"(?:(?<![a-z0-9])(?:{starts})|[^\x00-\x7f])\S*", text, re.IGNORECASE | re.ASCII):
+        start, end = max(end, text.rfind(" ", end, found.start()) + 1), found.end()
+        yield from ((word, start + first, start + last) for word, first, last in spans(text[start:end]))
 
 
 def _cut(text: str, marks: Sequence[_Mark], anchor: int, length: int, *, before: bool) -> Snippet:

@@ -34,7 +34,7 @@ _WORTH_A_NOTICE = 2000
 
 
 def by_cosine(view: View, question: Question) -> Ranking:
-    query, ids = profile(Counter(_terms(question)).items()), list(question.matches)
+    query, ids = profile(Counter(_terms(question))), list(question.matches)
     batches = (view.catalogue.profiles(ids[start : start + _BATCH]) for start in range(0, len(ids), _BATCH))
     scores = np.concatenate([np.zeros(0), *(pool.cosines(view, batch, [query], [1]) for batch in batches)])
     return Ranking(_head(np.array(ids), scores, "TF-IDF cosine"), question.matches)

@@ -76,6 +76,10 @@ def any_of(queries: Iterable[Query]) -> Query:
     return Query.boolean_query([(Occur.Should, query) for query in queries])
 
 
+def all_of(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Must, query) for query in queries])
+
+
 def stemmed(field: str, forms: Forms) -> list[Query]:
     return [
         _only(term(field, stem), Query.term_set_query(SCHEMA, "language", languages))

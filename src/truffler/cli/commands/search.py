@@ -1,8 +1,10 @@
+import re
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
+from typer.core import TyperCommand
 
 from truffler.cli import output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json
@@ -14,8 +16,14 @@ from truffler.model.signal import Signal
 commands = Typer()
 
 
-# So that `-word` is part of the query. Typer would read -cat as `-c at`, which the help warns of.
-@commands.command(context_settings={"ignore_unknown_options": True})
+class _TakingExclusions(TyperCommand):
+    """Reads `-word` as part of the query. Left alone, Typer would take -cat for `-c at`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, [f" {word}" if re.match(r"-[^-].", word) else word for word in args])
+
+
+@commands.command(cls=_TakingExclusions)
 def search(
     query: Annotated[list[str] | None, Argument(metavar="QUERY", show_default=False)] = None,
     rank: Annotated[Rank, Option(help="How hits are ordered.")] = "hybrid",
@@ -42,8 +50,6 @@ def search(
       truffler search --queries queries.jsonl --limit 100 > run.txt
     """
     text = " ".join(query or [])
-    if unknown := [word for word in query or [] if word.startswith("--") and word[2:3].isalpha() and " " not in word]:
-        raise UsageError(f"There is no option {unknown[0]}. `truffler search --help` lists the options.")
     if queries and (query or like or facets or explain or offset or json):
         raise UsageError("--queries prints a TREC run, and goes only with --rank, --limit and --rerank.")
     if like and (rerank or rank != "hybrid"):

@@ -1,0 +1,184 @@
+"""Times search on a large collection, with plain tantivy BM25 on the same texts as the peer.
+
+    python bench/search.py FOLDER [--documents 100000] [--data ../shared/data]
+
+The collection is built in FOLDER unless it is there already. Its documents are made from the encyclopedia in DATA: each
+takes its title and four fifths of its sentences from one article and the rest from another, and their lengths are
+log-normal around 300 words. The transformer reads each article once, and a document's vector is the same mixture of
+the two articles' vectors, plus noise. Rows go straight into SQLite; the index is built by the product's own code.
+"""
+
+import argparse
+import gzip
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+import time
+import zlib
+from pathlib import Path
+
+import numpy as np
+import tantivy
+
+from truffler import Collection
+from truffler.language.encoder import load_encoder, unit
+from truffler.language.models import DEFAULT_MODEL
+from truffler.language.sentences import sentences
+from truffler.language.words import words
+from truffler.model import clock
+from truffler.search.index import catch_up
+from truffler.search.view import Viewer
+from truffler.store.store import Store
+
+QUERIES = 300
+COLD_RUNS = 7
+
+
+def read_articles(data):
+    with gzip.open(data / "encyclopedia/articles.jsonl.gz", "rt", encoding="utf-8") as lines:
+        articles = [json.loads(line) for line in lines]
+    return [(article["title"], "\n".join(text for _, text in article["blocks"])) for article in articles]
+
+
+def invent(articles, count):
+    """Yields the title, text and vector of each document."""
+    chance, noise = random.Random(0), np.random.default_rng(0)
+    vectors = load_encoder(DEFAULT_MODEL).encode([f"{title}. {text}" for title, text in articles], 48)
+    stock = [sentences(text) or [title] for title, text in articles]
+    for number in range(count):
+        main, other = chance.sample(range(len(articles)), 2)
+        length = max(2, min(1000, round(chance.lognormvariate(2.7, 0.9))))
+        picked = [chance.choice(stock[main if chance.random() < 0.8 else other]) for _ in range(length)]
+        vector = unit(0.8 * vectors[main] + 0.2 * vectors[other] + 0.02 * noise.standard_normal(vectors.shape[1]))
+        yield f"{articles[main][0]} {number}", " ".join(picked), vector
+
+
+def fill(store, documents):
+    chance, database, now = random.Random(0), store.database, clock.now()
+    blank = dict.fromkeys(("description", "hash", "near", "exact"), "") | {"options": "{}", "reservations": "[]"}
+    times = dict.fromkeys(("found_at", "changed_at", "checked_at"), now)
+    with database.transaction():
+        database.set_setting("model", DEFAULT_MODEL)
+        for number, (title, text, vector) in enumerate(documents):
+            url = f"https://site{int(chance.paretovariate(0.7)) % 2000}.example/{number}"
+            kind = "pdf" if chance.random() < 0.2 else "html"
+            head = {"identity": url, "url": url, "via": "link", "type": kind, "title": title, "language": "en"}
+            id = database.insert("documents", word_count=len(text.split()), finished=1, **head, **blank, **times)
+            stated = {"date": f"{chance.randint(2000, 2024)}-06-01", "pairs": [["Zoom", f"{chance.randint(1, 20)}x"]]}
+            body = {"text": text, "markdown": "", "links": zlib.compress(b""), "metadata": json.dumps(stated)}
+            database.insert("bodies", document=id, **body)
+            database.insert("vectors", document=id, vector=vector.astype(np.float16).tobytes())
+            store.documents.touch([id])
+
+
+def fill_peer(store, folder):
+    builder = tantivy.SchemaBuilder()
+    for name in ("title", "text"):
+        builder.add_text_field(name, stored=True, tokenizer_name="en_stem")
+    folder.mkdir(exist_ok=True)
+    with tantivy.Index(builder.build(), str(folder), reuse=False).writer(48_000_000, 1) as writer:
+        for title, text in store.database.execute("select title, text from documents join bodies on document = id"):
+            writer.add_document(tantivy.Document(title=title, text=text))
+
+
+def build(folder, articles, count):
+    """Starts afresh from the indexes if an earlier run was cut short."""
+    store = Store(folder / "collection", create=True)
+    if not store.documents.position():
+        fill(store, invent(articles, count))
+    shutil.rmtree(store.folder / "index", ignore_errors=True)
+    costs = {}
+    for name, work in (("truffler", lambda: catch_up(store)), ("peer", lambda: fill_peer(store, folder / "peer"))):
+        start = time.process_time()
+        work()
+        costs[name] = round((time.process_time() - start) / count * 1000, 2)
+    mean_words = round(store.database.value("select avg(word_count) from documents"))
+    print(json.dumps({"words_a_document": mean_words, "indexing_cpu_ms_a_document": costs}))
+
+
+def make_queries(articles):
+    """Half are titles, and half are runs of three to twelve words out of articles."""
+    chance, queries = random.Random(1), []
+    for title, text in chance.sample(articles, QUERIES // 2):
+        tokens = words(text)
+        start = chance.randrange(max(1, len(tokens) - 12))
+        queries += [" ".join(words(title)), " ".join(tokens[start : start + chance.randint(3, 12)])]
+    return queries
+
+
+def timed(name, search, queries, peer=None):
+    search("warming up")
+    costs = []
+    for query in queries:
+        wall, cpu = time.perf_counter(), time.process_time()
+        search(query)
+        costs.append((time.perf_counter() - wall, time.process_time() - cpu))
+    (median, cpu_median), (p95, cpu_p95) = np.percentile(costs, [50, 95], axis=0) * 1000
+    figures = {"median_ms": median, "p95_ms": p95, "cpu_median_ms": cpu_median, "cpu_p95_ms": cpu_p95}
+    figures |= {"p95_over_peer": p95 / peer} if peer else {}
+    print(json.dumps({"search": name} | {key: round(value, 1) for key, value in figures.items()}), flush=True)
+    return p95
+
+
+def peer_search(folder):
+    """Ten hits with their count and snippets, which is what truffler returns."""
+    index = tantivy.Index.open(str(folder))
+    searcher = index.searcher()
+
+    def search(text):
+        query, _ = index.parse_query_lenient(text, ["title", "text"])
+        snippets = tantivy.SnippetGenerator.create(searcher, query, index.schema, "text")
+        return [snippets.snippet_from_doc(searcher.doc(address)) for _, address in searcher.search(query, 10).hits]
+
+    return search
+
+
+def vector_recall(store, queries):
+    """The share of the ten nearest vectors that the 200 nearest by sign bits include."""
+    ids, vectors = store.documents.vectors()
+
+    def recall(view):
+        for vector in load_encoder(store.model).encode(queries):
+            exact = ids[np.argsort(-(vectors @ vector))[:10]]
+            yield np.isin(exact, view.nearest(vector, view.everything, 200)).mean()
+
+    return Viewer(store).read(lambda view: round(float(np.mean(list(recall(view)))), 3))
+
+
+def cold_seconds(folder, queries):
+    """A new process for each search. Files are in the system's cache, and Python has its bytecode, as pip leaves it."""
+    settings = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder.parent / "bytecode")}
+    for query in queries:
+        start = time.perf_counter()
+        subprocess.run(
+            [sys.executable, "-m", "truffler", "search", query, "-c", folder],
+            check=True,
+            capture_output=True,
+            env=settings,
+        )
+        yield time.perf_counter() - start
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--documents", type=int, default=100_000)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    options = parser.parse_args()
+    articles, folder = read_articles(options.data), options.folder / "collection"
+    if not (options.folder / "peer").exists():
+        build(options.folder, articles, options.documents)
+    queries, search, store = make_queries(articles), Collection(folder).search, Store(folder)
+    print(json.dumps({"documents": len(store.documents.ids()), "vector_recall": vector_recall(store, queries[:50])}))
+    peer = timed("plain tantivy", peer_search(options.folder / "peer"), queries)
+    timed("hybrid", search, queries, peer)
+    timed("bm25", lambda query: search(query, rank="bm25"), queries, peer)
+    timed("hybrid, filters and facets", lambda query: search(f"{query} type:pdf zoom:>10", facets=True), queries, peer)
+    print(json.dumps({"cold_median_s": round(float(np.median(list(cold_seconds(folder, queries[:COLD_RUNS])))), 2)}))
+
+
+if __name__ == "__main__":
+    main()

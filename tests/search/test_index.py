@@ -1,0 +1,139 @@
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.search.conftest import marked, names
+from truffler import Collection
+from truffler.search import index
+from truffler.search.catalogue import Revision
+from truffler.store.store import Store
+
+
+def change(collection, name, sql, *values):
+    """Runs `sql`, whose last parameter is the document's id, as another program would."""
+    store = Store(collection.folder)
+    with store.database.transaction():
+        id = store.documents.find(name)
+        store.database.execute(sql, *values, id)
+        store.documents.touch([id])
+    store.database.close()
+
+
+def retitle(collection, name, title):
+    change(collection, name, "update documents set title = ? where id = ?", title)
+
+
+def annotate(collection, name, kind, value, label=""):
+    sql = "insert into annotations (kind, name, value, written_at, document) values (?, ?, ?, '', ?)"
+    change(collection, name, sql, kind, label, value)
+
+
+@pytest.mark.parametrize("rank", ["hybrid", "bm25", "cosine", "lsa"])
+def test_a_search_sees_the_latest_change(own, rank):
+    assert names(own.search("ada", rank=rank))[0] == "storm"
+    retitle(own, "storm", "Hurricane Bertha")
+    assert names(own.search("bertha", rank=rank)) == ["storm"]
+    assert not own.search("ada", rank=rank)
+
+
+@pytest.mark.parametrize(("column", "value"), [("mark", 0), ("gone_at", "2024-01-01")])
+def test_a_dropped_or_gone_document_is_not_found_until_it_is_back(own, column, value):
+    change(own, "ostrich", f"update documents set {column} = ? where id = ?", value)
+    assert own.search("ostrich").total == own.search("weight:120").total == 0
+    change(own, "ostrich", f"update documents set {column} = null where id = ?")
+    assert names(own.search("ostrich weight:120")) == ["ostrich"]
+
+
+def test_an_unfinished_document_waits(own):
+    change(own, "gale", "update documents set finished = 0, title = 'Squall' where id = ?")
+    assert not own.search("squall")
+    change(own, "gale", "update documents set finished = 1 where id = ?")
+    assert names(own.search("squall")) == ["gale"]
+
+
+def test_a_removed_document_leaves_no_word_in_the_index(own):
+    def traces():
+        return [path for path in (own.folder / "index").rglob("*.*") if b"savanna" in path.read_bytes()]
+
+    assert traces()
+    own.remove("ostrich")
+    assert not traces()
+    assert own.search("savana").suggestion is None
+    assert sorted(names(own.search("bird"))) == ["kiwi", "penguin"]
+
+
+def test_tags_and_notes_filter_and_are_words_too(own):
+    annotate(own, "gale", "tag", "To Read")
+    annotate(own, "gale", "note", "Compare with the ferry timetable.")
+    assert own.search('tag:"to read"', facets=True).facets["tag"] == {"To Read": 1}
+    assert marked(own.search("ferries")[0]) == ["ferry"]
+    change(own, "gale", "delete from annotations where document = ?")
+    assert not own.search('tag:"to read" OR ferry')
+
+
+def test_a_users_attribute_replaces_the_stated_one_and_a_rejected_one_is_out(own):
+    annotate(own, "gale", "attribute", "5", "storm category")
+    annotate(own, "storm", "rejected", "4", "Storm category")
+    assert names(own.search('"storm category":>3')) == ["gale"]
+    assert not own.search('"storm category":1')
+
+
+def test_a_concept_includes_narrower_ones_and_clusters_filter(own):
+    database = Store(own.folder).database
+    for ancestor, label in (("urn:ratite", "Ratites"), ("urn:bird", "Birds")):
+        database.insert("concept_ancestors", concept="urn:ratite", ancestor=ancestor, label=label)
+    sql = "insert into assignments (concept, label, rank, confidence, words, document) values (?, ?, 0, 1, '[]', ?)"
+    change(own, "kiwi", sql, "urn:ratite", "Ratites")
+    change(own, "penguin", sql, "urn:bird", "Birds")
+    change(own, "kiwi", "update documents set cluster = 0 where id = ?")
+    assert sorted(names(own.search("concept:birds"))) == sorted(names(own.search("concept:urn:bird")))
+    assert sorted(names(own.search("concept:birds"))) == ["kiwi", "penguin"]
+    assert names(own.search("concept:ratites")) == names(own.search("cluster:0")) == ["kiwi"]
+
+
+def test_a_search_does_not_wait_for_the_writer_yet_hides_what_was_dropped(own):
+    retitle(own, "gale", "Squall")
+    change(own, "ostrich", "update documents set mark = 0 where id = ?")
+    with Store(own.folder).database.lock("index"):
+        assert sorted(names(own.search("bird squall"))) == ["kiwi", "penguin"]
+    assert names(own.search("squall")) == ["gale"]
+
+
+@pytest.mark.parametrize(
+    "part", ["catalogue.db", "text/meta.json", "text/*.term", "text/*.idx", "text/*.fast", "*.npz"]
+)
+@pytest.mark.parametrize("harm", ["delete", "cut", "overwrite"])
+def test_a_damaged_index_is_built_anew(own, part, harm):
+    if part == "*.npz":
+        Collection(own.folder).search("bird", rank="lsa")
+    (path, *_) = (own.folder / "index").glob(part)
+    content = path.read_bytes()
+    path.unlink()
+    if harm != "delete":
+        path.write_bytes(content[: len(content) // 2] if harm == "cut" else b"x" * len(content))
+    assert names(own.search("ostrich weight:>9", rank="lsa" if part == "*.npz" else "hybrid")) == ["ostrich"]
+
+
+def test_a_crash_between_the_two_commits_doubles_nothing(own, monkeypatch):
+    def die(*_):
+        raise KeyboardInterrupt
+
+    retitle(own, "gale", "Squall")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Revision, "commit", die)
+        index.catch_up(Store(own.folder))
+    assert names(own.search("squall")) == ["gale"]
+
+
+def test_threads_share_a_searcher_while_the_index_is_rebuilt_and_changed(own):
+    own.search("bird")
+    shutil.rmtree(own.folder / "index")
+
+    def work(number):
+        if number % 5 == 4:
+            retitle(own, "gale", f"Gale {number}")
+        return sorted(names(own.search("bird")))
+
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(work, range(20))) == [["kiwi", "ostrich", "penguin"]] * 20

@@ -1,0 +1,157 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.search.conftest import RECORDS, marked, names
+from truffler.search.facts import number
+
+BIRDS = "kiwi ostrich penguin"
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("BIRDS", BIRDS),
+        ("ostrich hurricane", "ostrich storm"),
+        ("kiwi AND flightless", "kiwi"),
+        ("+kiwi +forest", "kiwi"),
+        ("kiwi -vines", "kiwi"),
+        ("kiwi NOT vines", "kiwi"),
+        ("kiwi AND NOT (vines OR forest)", ""),
+        ("(kiwi OR penguin) AND flightless", "kiwi penguin"),
+        ("ostrich OR kiwi AND sweet", "ostrich fruit"),
+        ("ostrich (hurricane)", "ostrich storm"),
+        ('"flightless bird"', "kiwi"),
+        ("“bird of New Zealand”", "kiwi"),
+        ('"bird flightless"', ""),
+        ('bird -"new zealand"', "ostrich penguin"),
+        ('"kiwi the kiwi"', ""),
+        ('"the who"', "band"),
+        ("who", "band"),
+        ("hurri*", "storm"),
+        ("zzz*", ""),
+        ("title:kiwi", "kiwi fruit"),
+        ('title:"bird atlas"', "ostrich"),
+        ("C++", "code"),
+        ("std::vector", "code"),
+        ("error:timeout", "code"),
+        ('"ostrich', "ostrich"),
+        ("ostrich AND", "ostrich"),
+        (")ostrich(", "ostrich"),
+        ('"', ""),
+        ("Haus", "de"),
+        ("die Nestern", "de"),
+        ("白鳥", "ja"),
+        ("鳥", "ja"),
+        ('"北海道の湿原"', "ja"),
+        ("東京の天気", ""),
+        ("site:birds.example", "kiwi ostrich"),
+        ("SITE:https://www.Birds.example/ratites/", "kiwi"),
+        ("site:farm.example OR site:notbirds.example", "fruit penguin"),
+        ("kiwi -site:farm.example", "kiwi"),
+        ("lang:de-AT", "de"),
+        ("ostrich type:record", "ostrich"),
+        ("ostrich type:pdf", ""),
+        ("type:cyclone", "storm"),
+        ("date:2021", "fruit ostrich"),
+        ("date:2019..2021", "kiwi fruit ostrich"),
+        ("date:2021/11", "fruit"),
+        ("bird after:2021", "ostrich penguin"),
+        ("before:2021", "kiwi"),
+        ("bird date:>2021", "penguin"),
+        ("date:soon", ""),
+        ("bird found:>2000", BIRDS),
+        ('"storm category":3..5', "storm"),
+        ("storm_category:..3", "gale"),
+        ("Storm-Category:4", "storm"),
+        ("weight:>3", "kiwi ostrich"),
+        ("weight:<=3.5", "kiwi"),
+        ('weight:"120 kg"', "ostrich"),
+        ("weight:*", "kiwi ostrich"),
+        ("damage:>1,000,000", "storm"),
+        ("landfall:2005-08", "storm"),
+        ("landfall:>2005-09-01", ""),
+        ("zoom:>3", ""),
+    ],
+)
+def test_a_query_matches_just_these(wordy, query, expected):
+    hits = wordy.search(query)
+    assert sorted(names(hits)) == sorted(expected.split())
+    assert hits.total == len(hits)
+
+
+PIECES = [
+    *'"()-+*:<>=. \\\0\ud800鳥é',
+    "AND ",
+    " OR ",
+    "NOT ",
+    "kiwi",
+    "site:",
+    "date:",
+    "weight:",
+    "title:",
+    "..",
+    "3",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join) | st.text())
+def test_anything_typed_is_a_query(library, query):
+    hits = library.search(query, limit=20, explain=True, facets=True)
+    assert len(hits) == hits.total <= len(RECORDS)
+    assert all("".join(text for text, _ in hit.snippet.pieces()) == hit.snippet.text for hit in hits)
+
+
+@pytest.mark.parametrize("query", ["(" * 3000 + "ostrich", "NOT " * 900 + "ostrich", "ostrich " * 100_000])
+def test_a_huge_query_is_answered(wordy, query):
+    assert names(wordy.search(query)) == ["ostrich"]
+
+
+def test_a_blank_query_lists_everything_with_facets(wordy):
+    hits = wordy.search("", limit=0, facets=True)
+    assert (len(hits), hits.total, hits.facets["type"]) == (0, len(RECORDS), {"record": len(RECORDS)})
+
+
+def test_facets_count_all_hits_and_not_only_the_page(wordy):
+    facets = wordy.search("bird", limit=1, facets=True).facets
+    assert facets["site"] == {"atlas.birds.example": 1, "birds.example": 1, "notbirds.example": 1}
+    assert facets["date"] == {"2019": 1, "2021": 1, "2023": 1}
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [("probing forests", ["probes", "forest"]), ("Haus", ["Häusern"]), ("北海道", ["北海道"]), ("C++", ["C++"])],
+)
+def test_highlights_are_the_words_as_written(wordy, query, expected):
+    assert marked(wordy.search(query)[0]) == expected
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("flightles ostirch site:birds.example", "flightless ostrich site:birds.example"),
+        ("huricaine", "hurricane"),
+        ("ostriches", None),
+        ("qwxzjk", None),
+    ],
+)
+def test_spelling_is_corrected_to_the_collections_own(wordy, query, expected):
+    assert wordy.search(query).suggestion == expected
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("4x", 4),
+        ("$1,200.50", 1200.5),
+        ("1.200,50 €", 1200.5),
+        ("1 200 000", 1200000),
+        ("0,125", 0.125),
+        ("−3 °C", -3),
+        ("F-16", 16),
+        (".5 mm", 0.5),
+        ("none", None),
+    ],
+)
+def test_numbers_are_read_as_people_write_them(value, expected):
+    assert number(value) == expected
