@@ -1,0 +1,150 @@
+"""What the classifier learns from: training records, and the documents that users have filed themselves."""
+
+import json
+import re
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from xxhash import xxh3_128_hexdigest
+
+from truffler.ingest.examiner import ADDED_TOKENS
+from truffler.ingest.pool import default_workers
+from truffler.language.detect import detect_language
+from truffler.language.encoder import Encoder
+from truffler.model.errors import TrufflerError, UnreadableError
+from truffler.model.progress import Progress
+from truffler.model.results import Problem
+from truffler.organise import samples
+from truffler.organise.classify.labels import Label, Labels
+from truffler.organise.samples import MAX_CHARACTERS, Sample
+from truffler.reading import records, tables
+from truffler.store.store import Store
+
+LABEL_COLUMNS = ("labels", "class", "category", "categories", "concept", "subject", "subjects", "topic", "tag", "tags")
+
+_COLUMNS = {"label": LABEL_COLUMNS, "title": records.COLUMNS["title"], "text": records.COLUMNS["text"]}
+_BATCH = 200
+
+
+class Example(NamedTuple):
+    sample: Sample
+    labels: tuple[Label, ...]
+
+
+class Record(NamedTuple):
+    title: str
+    text: str
+    labels: list[str]
+
+
+def key_of(title: str, text: str) -> str:
+    """The same for a training record as for the document that is made of it."""
+    return xxh3_128_hexdigest("".join(f"{title}{text}".split())[:2000].encode(errors="replace"))
+
+
+def labels_in(row: tables.Row) -> list[str]:
+    """Several labels are a JSON list, or stand in one cell with ; or | between them."""
+    cell = row.values.get("label")
+    texts = row.texts("label") if isinstance(cell, list) else re.split("[;|]", row.identifier("label"))
+    return [label for text in texts if (label := " ".join(text.split()))]
+
+
+def read_records(path: Path) -> tuple[dict[str, Record], list[Problem]]:
+    """The records by their keys. Rows with the same title and text are one record with all their labels."""
+    found: dict[str, Record] = {}
+    problems = []
+    remedy = "Give a table with the columns label, title and text."
+    try:
+        for row in tables.rows(path, _COLUMNS, ["label"]):
+            if isinstance(row, tables.BadRow):
+                problems.append(Problem(f"line {row.line}", row.reason))
+                continue
+            title, text, labels = " ".join(row.text("title").split()), row.text("text"), labels_in(row)
+            if labels and (title or text):
+                record = found.setdefault(key_of(title, text), Record(title, text[:MAX_CHARACTERS], []))
+                record.labels.extend(labels)
+            else:
+                problems.append(Problem(f"line {row.line}", f"it has no {'text' if labels else 'label'}"))
+    except UnreadableError as error:
+        raise TrufflerError(f"Cannot train on {path} ({error}). {remedy}") from None
+    if not found:
+        first = f" ({problems[0]})" if problems else ""
+        raise TrufflerError(f"{path} has no row with a label and a text{first}. {remedy}")
+    return found, problems
+
+
+class Examples:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._database = store.database
+
+    def labels(self) -> dict[str, list[str]]:
+        """Each training record's labels, by its key."""
+        rows = self._database.execute("select key, labels from examples order by rowid")
+        return {key: json.loads(labels) for key, labels in rows}
+
+    def version(self) -> list[object]:
+        """Changes whenever there is something else to learn from."""
+        query = "select group_concat(document || concept || hash) from corrections join documents on id = document"
+        corrections = xxh3_128_hexdigest((self._database.value(query) or "").encode())
+        return [self._database.setting("examples_version"), corrections]
+
+    def store(self, new: dict[str, Record], *, replace: bool) -> None:
+        """A record that is already there takes its new labels, and keeps its vector."""
+        database = self._database
+        rows = [
+            (key, json.dumps(labels), title, text, detect_language(f"{title}\n{text}"))
+            for key, (title, text, labels) in new.items()
+        ]
+        with database.transaction():
+            if replace:
+                others = "delete from examples where key not in (select value from json_each(?))"
+                database.execute(others, json.dumps(list(new)))
+            database.connection.executemany(
+                "insert into examples (key, labels, title, text, language) values (?, ?, ?, ?, ?) "
+                "on conflict do update set labels = excluded.labels",
+                rows,
+            )
+            database.set_setting("examples_version", xxh3_128_hexdigest(json.dumps(self.labels()).encode()))
+
+    def embed(self, encoder: Encoder, progress: Progress) -> None:
+        """Gives a vector to each record that has none by this model."""
+        database = self._database
+        rows = database.execute("select key, title, text from examples where model is not ?", encoder.name).fetchall()
+
+        def vector(title: str, text: str) -> bytes:
+            opening = text if text.startswith(title) else f"{title}. {text}"
+            return encoder.encode([opening], ADDED_TOKENS)[0].astype(np.float16).tobytes()
+
+        if rows:
+            encoder.encode([""])  # Loads the model once, before the threads would each do so.
+        with ThreadPoolExecutor(default_workers()) as threads:
+            for start in range(0, len(rows), _BATCH):
+                keys, titles, texts = zip(*rows[start : start + _BATCH], strict=True)
+                made = list(zip(threads.map(vector, titles, texts), [encoder.name] * len(keys), keys, strict=True))
+                with database.transaction():
+                    database.connection.executemany("update examples set vector = ?, model = ? where key = ?", made)
+                progress("Reading the examples", start + len(keys), len(rows))
+
+    def records(self, labels: Labels) -> list[Example]:
+        model, found = self._store.model, []
+        for row in self._database.execute("select * from examples order by rowid"):
+            is_current = row["vector"] and row["model"] == model
+            vector = np.frombuffer(row["vector"], np.float16).astype(np.float32) if is_current else None
+            sample = Sample(0, row["title"], row["text"], row["language"], vector)
+            found.append(Example(sample, tuple(dict.fromkeys(map(labels, json.loads(row["labels"]))))))
+        return found
+
+    def corrections(self, labels: Labels) -> dict[int, tuple[Label, ...]]:
+        """The labels that users gave, by document."""
+        given: dict[int, dict[Label, None]] = defaultdict(dict)
+        for id, _, concept, name in self._database.execute("select * from corrections order by document, rank"):
+            given[id][labels.stored(concept, name)] = None
+        return {id: tuple(found) for id, found in given.items()}
+
+    def corrected(self, labels: Labels) -> list[Example]:
+        given = self.corrections(labels)
+        return [Example(sample, given[sample.id]) for sample in samples.load(self._store, list(given))]

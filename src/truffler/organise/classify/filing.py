@@ -1,0 +1,151 @@
+"""Keeps the stored classifier and the assignments up to date with the ontology, the examples and the documents."""
+
+import json
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from truffler.language.encoder import NO_MODEL, Encoder, load_encoder
+from truffler.model.concept import Ontology
+from truffler.model.document import Assignment
+from truffler.model.filing import Method
+from truffler.model.progress import Progress, silent
+from truffler.ontology.steering import relation
+from truffler.organise import samples
+from truffler.organise.classify.examples import Examples
+from truffler.organise.classify.labels import Labels
+from truffler.organise.ledger import Fit, Ledger
+from truffler.store.concepts import Concepts
+from truffler.store.store import Store
+
+if TYPE_CHECKING:
+    from truffler.organise.classify.methods import Material, Model
+
+JOB = "classify"
+
+
+def catch_up(store: Store) -> None:
+    Filing(store).update()
+
+
+class Filing:
+    """It reads the ontology once, so it serves one task."""
+
+    def __init__(self, store: Store, progress: Progress = silent) -> None:
+        self._store = store
+        self._database = store.database
+        self._progress = progress
+        self._ledger = Ledger(store, JOB)
+        self._examples = Examples(store)
+
+    @property
+    def method(self) -> Method:
+        method: Method = self._database.setting("classify_method", "auto")
+        return method
+
+    @property
+    def threshold(self) -> float | None:
+        threshold: float | None = self._database.setting("classify_threshold")
+        return threshold
+
+    @property
+    def method_in_use(self) -> Method:
+        fit = self._ledger.fit()
+        method: Method = fit.basis["in_use"] if fit else "similarity"
+        return method
+
+    @cached_property
+    def ontology(self) -> Ontology | None:
+        return Concepts(self._database).load()
+
+    @cached_property
+    def labels(self) -> Labels:
+        return Labels(self.ontology)
+
+    def material(self) -> "Material":
+        from truffler.organise.classify.methods import Material
+
+        if self._encoder:
+            self._examples.embed(self._encoder, self._progress)
+        return Material(
+            self._examples.records(self.labels),
+            self._examples.corrected(self.labels),
+            lambda: samples.load(self._store, samples.spread(samples.ready_ids(self._store))),
+            self.ontology,
+            self._encoder,
+        )
+
+    def update(self, *, thorough: bool = False) -> None:
+        """`thorough` lets `similarity` learn from every new document, and not only when their number has doubled."""
+        database = self._database
+        with database.lock(JOB):
+            basis, fit = self._basis(), self._ledger.fit()
+            manner = [self.threshold, database.setting("topic_concepts", [])]
+            if database.setting("classify_manner") != manner:
+                with database.transaction():
+                    self._ledger.restart()
+                    database.set_setting("classify_manner", manner)
+            is_current = fit is not None and fit.basis["from"] == basis and not self._is_outgrown(fit, thorough)
+            if (is_current or self._refit(basis)) and self._ledger.is_behind():
+                self._file_waiting()
+
+    def _basis(self) -> list[object]:
+        return [self.method, self._store.model, Concepts(self._database).version, *self._examples.version()]
+
+    def _is_outgrown(self, fit: Fit, thorough: bool) -> bool:
+        if fit.basis["in_use"] != "similarity" or not (thorough or self._ledger.is_behind()):
+            return False
+        count = len(samples.ready_ids(self._store))
+        return count != fit.documents if thorough else fit.documents < samples.MAX_FITTED and count >= 2 * fit.documents
+
+    def _refit(self, basis: list[object]) -> bool:
+        """False if there is nothing to file under, or nothing to learn from yet."""
+        from truffler.organise.classify.methods import Model
+
+        material, count = self.material(), len(samples.ready_ids(self._store))
+        if not material.examples and not self.ontology:
+            with self._database.transaction():
+                self._write((id, []) for id in self._database.column("select distinct document from assignments"))
+                self._ledger.drop()
+            return False
+        if not count and material.settled(self.method) == "similarity":
+            self._ledger.drop()
+            return False
+        model = Model.fit(self.method, material, self._progress)
+        self._ledger.save(Fit({"from": basis, "in_use": model.method}, count), model.arrays())
+        return True
+
+    def _file_waiting(self) -> None:
+        for batch in self._ledger.waiting("Classifying", self._progress):
+            model, given = self._model, self._examples.corrections(self.labels)
+            filed = [
+                [model.assignment(sample, label, 1) for label in given[sample.id]] if sample.id in given else found
+                for sample, found in zip(batch, model.assign(batch, self.threshold), strict=True)
+            ]
+            self._write(zip((sample.id for sample in batch), filed, strict=True))
+
+    def _write(self, filed: Iterable[tuple[int, Sequence[Assignment]]]) -> None:
+        database = self._database
+        with database.transaction():
+            topic = database.setting("topic_concepts", [])
+            for id, assignments in filed:
+                standing = self.ontology and relation(self.ontology, topic, (a.concept for a in assignments))
+                # Another process may have removed the document since it was read.
+                if not database.execute("update documents set relation = ? where id = ?", standing, id).rowcount:
+                    continue
+                database.execute("delete from assignments where document = ?", id)
+                database.connection.executemany(
+                    "insert into assignments values (?, ?, ?, ?, ?, ?)",
+                    ((id, n, a.concept, a.label, a.confidence, json.dumps(a.words)) for n, a in enumerate(assignments)),
+                )
+                self._store.documents.touch([id])
+
+    @cached_property
+    def _encoder(self) -> Encoder | None:
+        return load_encoder(self._store.model or NO_MODEL)
+
+    @cached_property
+    def _model(self) -> "Model":
+        from truffler.organise.classify.methods import Model
+
+        return Model.from_arrays(self._ledger.arrays(), self.ontology, self._encoder)

@@ -1,0 +1,70 @@
+"""From the labels that users write to the concepts that they mean."""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import NamedTuple
+
+from truffler.model.concept import Ontology
+from truffler.ontology.names import tidy
+
+
+class Label(NamedTuple):
+    concept: str
+    """An IRI, or the name again if the ontology has no such concept."""
+    name: str
+
+
+class Labels:
+    """Case and spacing make no new label: the first spelling stands."""
+
+    def __init__(self, ontology: Ontology | None) -> None:
+        self._ontology = ontology or Ontology(())
+        self._known: dict[str, Label] = {}
+
+    def __call__(self, text: str) -> Label:
+        if (key := label_key(text)) not in self._known:
+            senses = self.senses(text)
+            self._known[key] = self.of(senses[0]) if len(senses) == 1 else Label(tidy(text), tidy(text))
+        return self._known[key]
+
+    def of(self, iri: str) -> Label:
+        return Label(iri, self._ontology[iri].label)
+
+    def stored(self, concept: str, name: str) -> Label:
+        """A label that was resolved earlier, perhaps under another ontology."""
+        return self.of(concept) if concept in self._ontology else self(name)
+
+    def senses(self, text: str) -> list[str]:
+        """The concepts that go by an IRI, a name, or a name after broader ones, as in "Insects > Crickets"."""
+        if text.strip() in self._ontology:
+            return [text.strip()]
+        if named := self._named(text):
+            return named
+        *above, own = text.split(">")
+        return [
+            iri
+            for iri in self._named(own)
+            if all(self._ontology.ancestors(iri).keys() & self._named(name) for name in above)
+        ]
+
+    def paths(self, text: str) -> list[str]:
+        return [" > ".join(self._ontology.path(iri)) for iri in self.senses(text)]
+
+    def with_broader(self, concept: str) -> set[str]:
+        return {concept, *(self._ontology.ancestors(concept) if concept in self._ontology else ())}
+
+    def _named(self, text: str) -> list[str]:
+        named = self._names.get(key := label_key(text), [])
+        return [iri for iri in named if label_key(self._ontology[iri].label) == key] or named
+
+    @cached_property
+    def _names(self) -> dict[str, list[str]]:
+        names = defaultdict(list)
+        for concept in self._ontology:
+            for key in set(map(label_key, (*concept.names, *concept.matches))):
+                names[key].append(concept.iri)
+        return names
+
+
+def label_key(text: str) -> str:
+    return tidy(text.replace("_", " ")).casefold()

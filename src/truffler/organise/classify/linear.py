@@ -1,0 +1,121 @@
+"""The methods `svm` and `auto`: a weight for each word, pair of words and direction of meaning."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from truffler.language.encoder import Vectors
+from truffler.language.lsa import TfIdf
+from truffler.model.progress import Progress
+from truffler.organise.classify.margins import fit_margins
+from truffler.organise.classify.scorer import prefixed, softmax, under
+from truffler.organise.samples import Arrays, Sample, vectors_of
+from truffler.organise.space import Space
+
+_VIEWS = {"words": 1.0, "opening": 0.55, "pairs": 0.7}
+_MEANING = 0.55
+_OPENING_TERMS, _PAIRED_TERMS = 26, 300
+_MOST_WEIGHTS = 6_000_000
+"""For each view. With very many labels, the vocabulary gives way."""
+_COST = 0.5
+_TEMPERATURE = 0.2
+
+_LABEL_MEANING = 0.5
+_DISCRIMINANT, _HALVED_AT = 0.02, 60
+"""The discriminant's weight, and the examples a label at which it has halved: the SVM needs less help with more."""
+_SHRINKAGE = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    views: dict[str, TfIdf]
+    middle: Vectors
+    """The examples' mean vector."""
+    weights: Vectors
+    intercepts: Vectors
+    space: Space | None = None
+    space_weights: Vectors | None = None
+
+    @classmethod
+    def fit(cls, samples: Sequence[Sample], members: Vectors, progress: Progress) -> Self:
+        least, most = 1 + (len(samples) > 500), min(80_000, _MOST_WEIGHTS // members.shape[1])
+        views = {name: TfIdf.fit(_view(name, samples), least, most) for name in _VIEWS}
+        empty = np.zeros(0, np.float32)
+        blank = cls(views, vectors_of(samples).mean(axis=0), empty, empty)
+        words, meaning = blank._features(samples)
+        weights, intercepts = fit_margins(hstack([words, csr_array(meaning)]), members, _COST, progress)
+        return replace(blank, weights=weights, intercepts=intercepts)
+
+    def blended(self, samples: Sequence[Sample], members: Vectors, label_meanings: Vectors) -> Self:
+        """With two more opinions, which count where examples are few: the labels' own meaning, and a discriminant."""
+        weights = self.weights.copy()
+        if width := len(self.middle):
+            weights[-width:] += (label_meanings - label_meanings.mean(axis=0)).T * (_LABEL_MEANING / _MEANING)
+        space = Space.fit(samples, 200)
+        directions, offsets = _discriminant(space.place(samples, 1.5), members)
+        trust = _DISCRIMINANT * _HALVED_AT / (_HALVED_AT + len(samples) / members.shape[1])
+        intercepts = self.intercepts + trust * offsets
+        return replace(self, weights=weights, intercepts=intercepts, space=space, space_weights=trust * directions)
+
+    def margins(self, samples: Sequence[Sample]) -> Vectors:
+        words, meaning = self._features(samples)
+        margins = words @ self.weights[: words.shape[1]] + meaning @ self.weights[words.shape[1] :] + self.intercepts
+        if self.space and self.space_weights is not None:
+            margins += self.space.place(samples, 1.5) @ self.space_weights
+        return np.asarray(margins)
+
+    def confidences(self, samples: Sequence[Sample]) -> Vectors:
+        return softmax(self.margins(samples), _TEMPERATURE)
+
+    def term_shares(self, sample: Sample, label: int) -> dict[str, float]:
+        tfidf = self.views["words"]
+        columns, weights = tfidf.weigh(sample.terms)
+        shares = weights * self.weights[columns, label]
+        return {tfidf.vocabulary[column]: share for column, share in zip(columns, shares.tolist(), strict=True)}
+
+    def arrays(self) -> Arrays:
+        arrays: Arrays = {"middle": self.middle, "weights": self.weights.astype(np.float16)}
+        arrays["intercepts"] = self.intercepts
+        for name, tfidf in self.views.items():
+            arrays |= prefixed(name, tfidf.arrays())
+        if self.space and self.space_weights is not None:
+            arrays |= prefixed("space", self.space.arrays()) | {"space_weights": self.space_weights}
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        views = {name: TfIdf.from_arrays(under(name, arrays)) for name in _VIEWS}
+        space = Space.from_arrays(under("space", arrays)) if "space_weights" in arrays else None
+        weights = arrays["weights"].astype(np.float32)
+        return cls(views, arrays["middle"], weights, arrays["intercepts"], space, arrays.get("space_weights"))
+
+    def _features(self, samples: Sequence[Sample]) -> tuple[Any, Vectors]:
+        blocks = [tfidf.transform(_view(name, samples)) * _VIEWS[name] for name, tfidf in self.views.items()]
+        vectors = vectors_of(samples, len(self.middle))
+        return hstack(blocks, format="csr"), _MEANING * (vectors - self.middle) * vectors.any(axis=1, keepdims=True)
+
+
+def _view(name: str, samples: Sequence[Sample]) -> Iterator[list[str]]:
+    """A text says in its opening what it is, and goes on to what it mentions."""
+    for sample in samples:
+        if name == "pairs":
+            yield [*map(" ".join, pairwise(sample.terms[:_PAIRED_TERMS]))]
+        else:
+            yield sample.terms[:_OPENING_TERMS] if name == "opening" else sample.terms
+
+
+def _discriminant(places: Vectors, members: Vectors) -> tuple[Vectors, Vectors]:
+    """Linear discriminant analysis that bears several labels an example, and one example a label."""
+    counts = members.sum(axis=0)
+    centres = members.T @ places / counts[:, None]
+    strays = places - members @ centres / members.sum(axis=1, keepdims=True)
+    # As if a few more examples had strayed by a usual amount, since one example a label does not stray at all.
+    freedom = max(len(places) - len(counts), 0) + 5
+    scatter = strays.T @ strays / freedom
+    sphere = (np.trace(scatter) + 0.6 * 5 / freedom) / len(scatter) * np.eye(len(scatter))
+    directions = np.linalg.solve((1 - _SHRINKAGE) * scatter + _SHRINKAGE * sphere, centres.T).astype(np.float32)
+    return directions, -0.5 * (centres * directions.T).sum(axis=1)

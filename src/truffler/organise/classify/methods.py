@@ -1,0 +1,162 @@
+"""Fits a classifier by any of the methods, and turns its confidences into assignments."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from truffler.language.encoder import Encoder, Vectors
+from truffler.model.concept import Ontology
+from truffler.model.document import Assignment
+from truffler.model.errors import TrufflerError
+from truffler.model.filing import Method
+from truffler.model.progress import Progress, silent
+from truffler.ontology.loading import default_ontology
+from truffler.organise.classify.examples import Example
+from truffler.organise.classify.labels import Label, Labels
+from truffler.organise.classify.latent import Latent
+from truffler.organise.classify.linear import Linear
+from truffler.organise.classify.neighbours import Neighbours
+from truffler.organise.classify.scorer import Scorer, label_vectors, membership
+from truffler.organise.classify.similarity import Similarity
+from truffler.organise.samples import Arrays, Sample
+
+DEFAULT_THRESHOLD = 0.25
+MAX_CONCEPTS = 5
+_CANDIDATES = 100
+_NEGLIGIBLE = 0.001
+_WORDS = 6
+
+
+@dataclass(frozen=True)
+class Material:
+    """All that a classifier may learn from."""
+
+    records: Sequence[Example]
+    corrected: Sequence[Example]
+    documents: Callable[[], Sequence[Sample]]
+    ontology: Ontology | None
+    encoder: Encoder | None
+    names: Sequence[Label] = ()
+    """Further labels for `similarity` to choose from."""
+
+    @property
+    def examples(self) -> list[Example]:
+        return [*self.records, *self.corrected]
+
+    @property
+    def labels(self) -> list[Label]:
+        return sorted({label for example in self.examples for label in example.labels})
+
+    def settled(self, method: Method) -> Method:
+        """The method that runs when this one is asked for. A few corrections alone must not shut out the ontology."""
+        too_few = len(self.labels) < 2 or (method == "auto" and not self.records)
+        return "similarity" if too_few else method
+
+    def require(self, method: Method) -> None:
+        if method != "auto" and self.settled(method) != method:
+            raise TrufflerError(
+                f"The method {method} needs examples of at least two labels. Give some with `truffler train FILE` or "
+                "`truffler classify DOCUMENT --as LABEL`."
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    method: Method
+    labels: list[Label]
+    scorer: Scorer
+    ontology: Ontology | None
+
+    @classmethod
+    def fit(cls, method: Method, material: Material, progress: Progress = silent) -> Self:
+        method, labels, ontology = material.settled(method), material.labels, material.ontology
+        if method == "similarity":
+            labels = list(dict.fromkeys([*(Label(c.iri, c.label) for c in ontology or ()), *labels, *material.names]))
+            meanings, documents = _meanings(labels, material, progress), material.documents()
+            scorer = Similarity.fit(documents, material.corrected, labels, meanings, ontology, material.encoder)
+            return cls(method, labels, scorer, ontology)
+        return cls(method, labels, _trained(method, labels, material, progress), ontology)
+
+    def confidences(self, samples: Sequence[Sample]) -> Vectors:
+        """By `similarity`, a concept has those of its narrower ones too: no one kind of bird fits, but Birds does."""
+        own = self.scorer.confidences(samples) * np.array([[bool(sample.terms)] for sample in samples])
+        return np.asarray(np.minimum(own @ self._lines, 1))
+
+    def choose(self, confidences: Vectors, threshold: float | None) -> list[int]:
+        """The most specific labels that pass in one row of confidences, best first.
+
+        With no threshold of the user's, a trained model always gives its best label: the user's labels are the choice.
+        """
+        if threshold is None:
+            threshold = min(DEFAULT_THRESHOLD, 1 if self.method == "similarity" else confidences.max())
+        best = np.argsort(-confidences, kind="stable")[:_CANDIDATES]
+        passing = [int(n) for n in best if confidences[n] >= max(threshold, _NEGLIGIBLE)]
+        starts, columns = self._lines.indptr, self._lines.indices
+        broader = {above for n in passing for above in columns[starts[n] : starts[n + 1]].tolist() if above != n}
+        return [n for n in passing if n not in broader][:MAX_CONCEPTS]
+
+    def assign(self, samples: Sequence[Sample], threshold: float | None) -> list[list[Assignment]]:
+        return [
+            [self.assignment(sample, self.labels[n], row[n]) for n in self.choose(row, threshold)]
+            for sample, row in zip(samples, self.confidences(samples), strict=True)
+        ]
+
+    def assignment(self, sample: Sample, label: Label, confidence: float) -> Assignment:
+        shares = self.scorer.term_shares(sample, self.labels.index(label)) if label in self.labels else {}
+        least = max(max(shares.values(), default=0) / 8, 0)
+        telling = sorted((t for t in shares if shares[t] > least and not t.isdigit()), key=lambda t: -shares[t])
+        words = tuple(sample.spellings[term] for term in telling[:_WORDS] if term in sample.spellings)
+        return Assignment(label.name, label.concept, round(float(confidence), 3), words)
+
+    def arrays(self) -> Arrays:
+        about = json.dumps({"method": self.method, "labels": self.labels}).encode()
+        return self.scorer.arrays() | {"about": np.frombuffer(about, np.uint8)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, ontology: Ontology | None, encoder: Encoder | None) -> Self:
+        about = json.loads(arrays["about"].tobytes())
+        scorer: Scorer
+        match about["method"]:
+            case "similarity":
+                scorer = Similarity.from_arrays(arrays, encoder)
+            case "knn":
+                scorer = Neighbours.from_arrays(arrays)
+            case "lsa" | "lsa-ontology":
+                scorer = Latent.from_arrays(arrays, _enriching(about["method"], ontology))
+            case _:
+                scorer = Linear.from_arrays(arrays)
+        return cls(about["method"], [Label(*label) for label in about["labels"]], scorer, ontology)
+
+    @cached_property
+    def _lines(self) -> Any:
+        """Sparse: each label's row has 1 for itself and, by `similarity`, for each broader concept."""
+        hierarchy = Labels(self.ontology if self.method == "similarity" else None)
+        columns = {label.concept: n for n, label in enumerate(self.labels)}
+        pairs = [(n, columns[above]) for concept, n in columns.items() for above in hierarchy.with_broader(concept)]
+        return csr_array((np.ones(len(pairs), np.float32), np.array(pairs).T), (len(self.labels),) * 2)
+
+
+def _trained(method: Method, labels: list[Label], material: Material, progress: Progress) -> Scorer:
+    examples = material.examples
+    samples, members = [example.sample for example in examples], membership(examples, labels)
+    if method == "knn":
+        return Neighbours.fit(samples, members)
+    if method in ("lsa", "lsa-ontology"):
+        return Latent.fit(samples, members, _enriching(method, material.ontology), progress)
+    svm = Linear.fit(samples, members, progress)
+    return svm if method == "svm" else svm.blended(samples, members, _meanings(labels, material, progress))
+
+
+def _enriching(method: Method, ontology: Ontology | None) -> Ontology | None:
+    return (ontology or default_ontology()) if method == "lsa-ontology" else None
+
+
+def _meanings(labels: Sequence[Label], material: Material, progress: Progress) -> Vectors:
+    if material.encoder is None:
+        return np.zeros((len(labels), 0), np.float32)
+    return label_vectors(labels, material.ontology, material.encoder, progress)

@@ -1,0 +1,93 @@
+"""Spherical k-means that starts from Ward's tree, which also serves to choose k. No step depends on chance."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truffler.language.encoder import Vectors, unit
+from truffler.model.progress import Progress
+
+MAX_CHOSEN_K = 60
+
+_DIMENSIONS = 100
+_NEIGHBOURS = 10
+_ROUNDS = 30
+_NEARLY_AS_GOOD = 0.95
+
+Groups = NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False)
+class Centres:
+    middle: Vectors
+    axes: Vectors
+    centres: Vectors
+    """The largest cluster first."""
+
+    @classmethod
+    def fit(cls, places: Vectors, k: int | None, progress: Progress) -> Self:
+        """There are fewer than `k` if the places are not distinct enough."""
+        from scipy.cluster.hierarchy import fcluster, ward
+
+        middle = places.mean(axis=0)
+        centred = places - middle
+        axes = np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, : max(_DIMENSIONS, k or 0)]
+        points = unit(np.round(centred @ axes, 5))
+        sizes = [k] if k else _candidates(len(points))
+        tree = ward(_smoothed(points, min(_NEIGHBOURS, len(points) // (3 * sizes[-1]))))
+        trials = []
+        for size in sizes:
+            trials.append(_refined(points, fcluster(tree, size, "maxclust")))
+            progress("Clustering", len(trials), len(sizes))
+        merits = [_silhouette(points, groups) for groups in trials]
+        # The measure creeps up with k long after the groups that a reader would see are found.
+        groups = next(g for g, merit in zip(trials, merits, strict=True) if merit >= _NEARLY_AS_GOOD * max(merits))
+        order = np.argsort(-np.bincount(groups), kind="stable")
+        return cls(middle, np.ascontiguousarray(axes), unit(_sums(points, groups))[order])
+
+    def nearest(self, places: Vectors) -> Groups:
+        return np.asarray(((places - self.middle) @ self.axes @ self.centres.T).argmax(axis=1))
+
+
+def _candidates(count: int) -> list[int]:
+    most = max(2, min(MAX_CHOSEN_K, count // 2, round(1.5 * count**0.5)))
+    return sorted({round(size) for size in np.geomspace(2, most, 24)})
+
+
+def _smoothed(points: Vectors, neighbours: int) -> Vectors:
+    """Each point as the mean of those around it, so that the tree follows dense regions and not single documents."""
+    if neighbours < 2:
+        return points
+    blocks = np.array_split(points, len(points) // 500 + 1)
+    around = (np.argpartition(-block @ points.T, neighbours)[:, :neighbours] for block in blocks)
+    return unit(np.concatenate([points[rows].sum(axis=1) for rows in around]))
+
+
+def _sums(points: Vectors, groups: Groups) -> Vectors:
+    return np.eye(groups.max() + 1, dtype=np.float32)[groups].T @ points
+
+
+def _refined(points: Vectors, groups: Groups) -> Groups:
+    """Lloyd's rounds, by cosine. They stop before one would leave a cluster empty."""
+    groups = np.unique(groups, return_inverse=True)[1]
+    for _ in range(_ROUNDS):
+        moved = (points @ unit(_sums(points, groups)).T).argmax(axis=1)
+        if (moved == groups).all() or len(np.unique(moved)) <= groups.max():
+            break
+        groups = moved
+    return groups
+
+
+def _silhouette(points: Vectors, groups: Groups) -> float:
+    """The mean silhouette by cosine distance, or 0 if that is more. Sums by cluster spare the table of all pairs."""
+    if not groups.max():
+        return 0.0
+    rows, sizes = np.arange(len(points)), np.bincount(groups)
+    distances = sizes - points @ _sums(points, groups).T
+    within = distances[rows, groups] / np.maximum(sizes[groups] - 1, 1)
+    distances[rows, groups] = np.inf
+    beyond = (distances / sizes).min(axis=1)
+    each = (beyond - within) / np.maximum(np.maximum(within, beyond), 1e-9) * (sizes[groups] > 1)
+    return max(float(each.mean()), 0.0)

@@ -1,0 +1,57 @@
+"""Names clusters by the phrases that many of their documents have, and few others."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from truffler.language.words import terms
+from truffler.organise.samples import Sample
+
+_PHRASES = 8
+_CANDIDATES = 60
+
+Key = tuple[str, ...]
+
+
+def telling_phrases(
+    samples: Sequence[Sample], keywords: Sequence[Sequence[str]], groups: Sequence[int]
+) -> list[list[str]]:
+    """For each group from 0, its phrases, best first. The documents' keyphrases propose, and their texts decide."""
+    count = max(groups) + 1
+    proposed: list[Counter[Key]] = [Counter() for _ in range(count)]
+    spellings: dict[Key, Counter[str]] = defaultdict(Counter)
+    for sample, phrases, group in zip(samples, keywords, groups, strict=True):
+        for phrase in phrases or list(sample.spellings.values())[-10:]:
+            if key := tuple(terms(phrase, sample.language)):
+                proposed[group][key] += 1
+                spellings[key][phrase] += 1
+    candidates = [dict(votes.most_common(_CANDIDATES)) for votes in proposed]
+    spread = _spread({key for votes in candidates for key in votes}, samples, groups)
+    sizes = Counter(groups)
+
+    def merit(key: Key, group: int) -> float:
+        inside = max(spread[key][group], 1) / sizes[group]
+        outside = (spread[key].total() - spread[key][group] + 1) / (len(groups) - sizes[group] + 1)
+        return math.sqrt(inside * candidates[group][key]) * math.log(inside / outside + 0.5)
+
+    ranked = [sorted(votes, key=lambda key: -merit(key, group)) for group, votes in enumerate(candidates)]
+    return [[spellings[key].most_common(1)[0][0] for key in _varied(keys)] for keys in ranked]
+
+
+def _spread(keys: set[Key], samples: Sequence[Sample], groups: Sequence[int]) -> dict[Key, Counter[int]]:
+    """In how many documents of each group each phrase occurs."""
+    spread: dict[Key, Counter[int]] = defaultdict(Counter)
+    lengths = {len(key) for key in keys}
+    for sample, group in zip(samples, groups, strict=True):
+        for length in lengths:
+            for key in keys.intersection(zip(*(sample.terms[n:] for n in range(length)), strict=False)):
+                spread[key][group] += 1
+    return spread
+
+
+def _varied(ranked: list[Key]) -> list[Key]:
+    chosen: list[Key] = []
+    for key in ranked:
+        if not any(set(key) <= set(other) or set(other) <= set(key) for other in chosen):
+            chosen.append(key)
+    return chosen[:_PHRASES]

@@ -1,0 +1,78 @@
+"""A job's fitted model, and which documents still wait for it. All is in the database, so a killed job resumes."""
+
+import json
+from collections.abc import Iterator, Sequence
+from io import BytesIO
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from truffler.model.progress import Progress
+from truffler.organise.samples import READY, Arrays, Sample, batches
+from truffler.store.store import Store
+
+
+class Fit(NamedTuple):
+    basis: Any
+    documents: int
+
+
+class Ledger:
+    def __init__(self, store: Store, job: str) -> None:
+        self._store = store
+        self._database = store.database
+        self._job = job
+        self._position = f"{job}_position"
+
+    def fit(self) -> Fit | None:
+        row = self._database.execute("select basis, documents from fitted where job = ?", self._job).fetchone()
+        return None if row is None else Fit(json.loads(row[0]), row[1])
+
+    def arrays(self) -> Arrays:
+        packed = self._database.value("select arrays from fitted where job = ?", self._job)
+        return dict(np.load(BytesIO(packed), allow_pickle=False))
+
+    def save(self, fit: Fit, arrays: Arrays) -> None:
+        """Stores a new model, for which every document then waits."""
+        packed = BytesIO()
+        np.savez(packed, **cast(dict[str, Any], arrays))
+        with self._database.transaction():
+            row = self._job, json.dumps(fit.basis), fit.documents, packed.getvalue()
+            self._database.execute("insert or replace into fitted values (?, ?, ?, ?)", *row)
+            self.restart()
+
+    def drop(self) -> None:
+        self._database.execute("delete from fitted where job = ?", self._job)
+        self.restart()
+
+    def restart(self) -> None:
+        self._database.execute("delete from organised where job = ?", self._job)
+        self._database.set_setting(self._position, 0)
+
+    def is_behind(self) -> bool:
+        """False if no document can be waiting."""
+        return bool(self._database.setting(self._position) != self._store.documents.position())
+
+    def waiting(self, step: str, progress: Progress) -> Iterator[list[Sample]]:
+        """The documents that are new or changed. A batch counts as done once the next is asked for."""
+        database, end = self._database, self._store.documents.position()
+        query = f"""
+            select d.id, d.hash from changes c join documents d on d.id = c.document
+            left join organised o on o.document = d.id and job = ?
+            where position > ? and {READY} and o.hash is not d.hash order by d.id
+        """
+        hashes = dict(map(tuple, database.execute(query, self._job, database.setting(self._position, 0))))
+        done = 0
+        for batch in batches(self._store, list(hashes)):
+            yield batch
+            self._tick([(sample.id, hashes[sample.id]) for sample in batch])
+            done += len(batch)
+            progress(step, done, len(hashes))
+        database.set_setting(self._position, end)
+
+    def _tick(self, versions: Sequence[tuple[int, str]]) -> None:
+        with self._database.transaction():
+            self._database.connection.executemany(
+                "insert or replace into organised select id, ?, ? from documents where id = ?",
+                ((self._job, hash, id) for id, hash in versions),
+            )
