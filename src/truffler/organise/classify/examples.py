@@ -116,8 +116,7 @@ class Examples:
         rows = database.execute("select key, title, text from examples where model is not ?", encoder.name).fetchall()
 
         def vector(title: str, text: str) -> bytes:
-            opening = text if text.startswith(title) else f"{title}. {text}"
-            return encoder.encode([opening], ADDED_TOKENS)[0].astype(np.float16).tobytes()
+            return samples.embedded(encoder, title, text, ADDED_TOKENS).astype(np.float16).tobytes()
 
         if rows:
             encoder.encode([""])  # Loads the model once, before the threads would each do so.

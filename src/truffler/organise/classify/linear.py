@@ -22,7 +22,8 @@ _OPENING_TERMS, _PAIRED_TERMS = 26, 300
 _MOST_WEIGHTS = 6_000_000
 """For each view. With very many labels, the vocabulary gives way."""
 _COST = 0.5
-_TEMPERATURE = 0.2
+_TEMPERATURE = 0.14
+"""At this, the mean confidence is near the accuracy."""
 
 _LABEL_MEANING = 0.5
 _DISCRIMINANT, _HALVED_AT = 0.02, 60
@@ -57,9 +58,12 @@ class Linear:
             weights[-width:] += (label_meanings - label_meanings.mean(axis=0)).T * (_LABEL_MEANING / _MEANING)
         space = Space.fit(samples, 200)
         directions, offsets = _discriminant(space.place(samples, 1.5), members)
-        trust = _DISCRIMINANT * _HALVED_AT / (_HALVED_AT + len(samples) / members.shape[1])
-        intercepts = self.intercepts + trust * offsets
-        return replace(self, weights=weights, intercepts=intercepts, space=space, space_weights=trust * directions)
+        per_label = len(samples) / members.shape[1]
+        trust = _DISCRIMINANT * _HALVED_AT / (_HALVED_AT + per_label)
+        # Opinions that agree are no surer for being added up, least of all on a few examples.
+        scale = 1 / ((1.5 + 55 * trust) * (1 + 1 / per_label))
+        intercepts = scale * (self.intercepts + trust * offsets)
+        return type(self)(self.views, self.middle, scale * weights, intercepts, space, scale * trust * directions)
 
     def margins(self, samples: Sequence[Sample]) -> Vectors:
         words, meaning = self._features(samples)

@@ -11,7 +11,7 @@ from truffler.organise.classify.scorer import prefixed, softmax, under
 from truffler.organise.samples import Arrays, Sample
 from truffler.organise.space import Space
 
-_TEMPERATURE = 0.06
+_TEMPERATURE = 0.04
 """An example's vote falls by a factor of e for each step of this size in its cosine, so no k has to be chosen."""
 _MEANING = 1.0
 

@@ -1,0 +1,1 @@
+"""Measuring crawls, classifiers and searches against what is known to be right."""

@@ -1,0 +1,86 @@
+"""The measures of yes-or-no decisions, and of the scores behind them."""
+
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truffler.model.evaluation import Curve
+
+Flags = NDArray[np.bool_]
+Scores = NDArray[np.floating[Any]]
+
+_POINTS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    """A row for each judged page, and a column for each label."""
+
+    true: Flags
+    said: Flags
+    scores: Scores
+    right: Flags
+    """For each page, whether the first answer is right."""
+
+    def among(self, rows: Flags) -> "Decisions":
+        return Decisions(self.true[rows], self.said[rows], self.scores[rows], self.right[rows])
+
+    def figures(self) -> dict[str, float | None]:
+        """Each measure's mean over the labels that these pages have."""
+        if not len(self.true):
+            return {}
+        single = self.true.shape[1] == 1
+        columns = [0] if single else np.flatnonzero(self.true.any(axis=0)).tolist()
+        each = [one_against_rest(self.true[:, n], self.said[:, n], self.scores[:, n]) for n in columns]
+        if not single:
+            # A label that is never given would otherwise drop out of the mean, and so raise it.
+            each = [figures | {"precision": figures["precision"] or 0.0} for figures in each]
+        means = {name: _mean([figures[name] for figures in each]) for name in (each[0] if each else ())}
+        return means | {"accuracy": float(self.right.mean()), "on_topic": float(self.true.mean()) if single else None}
+
+    def curves(self) -> tuple[Curve, Curve]:
+        """Precision against recall, and recall against fallout."""
+        true = self.true.ravel()
+        if true.all() or not true.any():
+            return (), ()
+        hits, alarms = _sweep(true, self.scores.ravel())
+        recall, fallout = hits / hits[-1], alarms / alarms[-1]
+        return _thinned(recall[1:], hits[1:] / (hits + alarms)[1:]), _thinned(fallout, recall)
+
+
+def one_against_rest(true: Flags, said: Flags, scores: Scores) -> dict[str, float | None]:
+    hits, wanted, given = int((true & said).sum()), int(true.sum()), int(said.sum())
+    recall, fallout = _share(hits, wanted), _share(given - hits, len(true) - wanted)
+    figures = {"precision": _share(hits, given), "recall": recall, "f": _share(2 * hits, wanted + given)}
+    if recall is None or fallout is None:
+        return figures | {"fallout": fallout, "g_mean": None, "auc": None}
+    found, alarms = _sweep(true, scores)
+    auc = float(np.trapezoid(found / found[-1], alarms / alarms[-1]))
+    return figures | {"fallout": fallout, "g_mean": (recall * (1 - fallout)) ** 0.5, "auc": auc}
+
+
+def _sweep(true: Flags, scores: Scores) -> tuple[Scores, Scores]:
+    """The hits and false alarms as the threshold falls, from none. Equal scores pass together."""
+    order = np.argsort(-scores, kind="stable")
+    ends = np.append(np.flatnonzero(np.diff(scores[order])), len(order) - 1)
+    hits = np.cumsum(true[order])[ends]
+    return np.append(0.0, hits), np.append(0.0, ends + 1 - hits)
+
+
+def _thinned(xs: Scores, ys: Scores) -> Curve:
+    """Points at even steps along the line, so that a steep start keeps its shape."""
+    way = np.append(0, np.cumsum(np.abs(np.diff(xs)) + np.abs(np.diff(ys))))
+    chosen = np.unique(np.searchsorted(way, np.linspace(0, way[-1], _POINTS)).clip(max=len(xs) - 1))
+    return tuple((round(float(xs[n]), 4), round(float(ys[n]), 4)) for n in chosen)
+
+
+def _share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None
+
+
+def _mean(values: list[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None

@@ -1,0 +1,195 @@
+"""Gets each method's answers for one collection. Nothing in the collection's filing is changed."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+
+from truffler.ingest.examiner import CRAWLED_TOKENS
+from truffler.model.errors import TrufflerError
+from truffler.model.filing import Method
+from truffler.model.progress import Progress
+from truffler.organise import samples
+from truffler.organise.classify.examples import Example, key_of
+from truffler.organise.classify.filing import Filing
+from truffler.organise.classify.labels import Labels
+from truffler.organise.evaluate.measures import Decisions
+from truffler.organise.evaluate.truth import Truth
+from truffler.store.store import Store
+
+if TYPE_CHECKING:
+    from truffler.organise.classify.methods import Material
+
+log = logging.getLogger(__name__)
+
+FOLDS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    concepts: Sequence[str]
+    """Those that the method gives, best first."""
+    scores: dict[str, float]
+
+
+class Trials:
+    def __init__(self, store: Store, filing: Filing, truth: Truth, progress: Progress) -> None:
+        self._store = store
+        self._filing = filing
+        self._truth = truth
+        self._progress = progress
+        self._said: set[str] = set()
+
+    def run(self, method: str) -> tuple[list[int], Decisions]:
+        """The documents that are judged, and the decisions on them."""
+        truth = self._truth
+        if not truth.given:
+            answers = {}
+        elif method == "crawl":
+            answers = self._of_crawl()
+        elif method == "filed":
+            answers = self._as_filed()
+        else:
+            answers = self._of_method(cast(Method, method))
+        return list(answers), decisions(truth, answers, self._filing.labels)
+
+    def _of_crawl(self) -> dict[int, Answer]:
+        """What the score decided. `kept` would only repeat the user's marks."""
+        if len(self._truth.wanted) != 1:
+            raise TrufflerError(
+                "A crawl keeps or drops, and the labels are of several kinds. Name its topic's with --label."
+            )
+        topic = self._truth.wanted[0].concept
+        rows = self._store.database.execute("select id, score, passes from documents where score is not null")
+        answers = {
+            id: Answer([topic] * passes, {topic: score}) for id, score, passes in rows if id in self._truth.given
+        }
+        if not answers:
+            raise TrufflerError(
+                f"No labelled document of {self._store.folder} has a score, since it has no topic. Give it one with "
+                "`truffler topic`, or evaluate a classifier with --method."
+            )
+        return answers
+
+    def _as_filed(self) -> dict[int, Answer]:
+        """Corrected documents are left out, since they are right by definition."""
+        database = self._store.database
+        query = "select id from documents where kept and id not in (select document from corrections)"
+        filed: dict[int, dict[str, float]] = {id: {} for id in database.column(query) if id in self._truth.given}
+        for id, concept, confidence in database.execute(
+            "select document, concept, confidence from assignments order by rank"
+        ):
+            if id in filed:
+                filed[id][self._filing.labels(concept).concept] = confidence
+        if not database.value("select 1 from assignments") or not filed:
+            raise TrufflerError(
+                "The classifier has filed none of the labelled documents. Run `truffler classify` first, or try a "
+                "method with --method auto."
+            )
+        return {id: Answer(list(scores), self._scores(scores, added=True)) for id, scores in filed.items()}
+
+    def _of_method(self, method: Method) -> dict[int, Answer]:
+        from truffler.organise.classify.methods import Model
+
+        answers = {}
+        for material, tested in self._rounds(method):
+            material.require(method)
+            model = Model.fit(method, material, self._progress)
+            for start in range(0, len(tested), 250):
+                batch = tested[start : start + 250]
+                for sample, row in zip(batch, model.confidences(batch), strict=True):
+                    given = [model.labels[n].concept for n in model.choose(row, self._filing.threshold)]
+                    scores = dict(zip((label.concept for label in model.labels), row.tolist(), strict=True))
+                    scores = self._scores(scores, added=model.method != "similarity")
+                    # Yes and no exclude each other.
+                    answers[sample.id] = Answer(given[:1] if self._truth.is_verdicts else given, scores)
+            self._progress(f"Trying {method}", len(answers), len(self._judged))
+        return answers
+
+    def _rounds(self, method: Method) -> Iterator[tuple["Material", list[samples.Sample]]]:
+        """What to learn from and what to test on. No document is tested by a model that has had its label."""
+        truth, judged = self._truth, self._judged
+        material = replace(
+            self._material, corrected=[e for e in self._material.corrected if e.sample.id not in truth.given]
+        )
+        if method == "similarity":
+            if truth.is_verdicts:
+                raise TrufflerError(
+                    "The method similarity needs labels that name subjects. Leave it out, or give such labels."
+                )
+            names = sorted(set(truth.wanted).union(*truth.given.values()))
+            yield replace(material, names=names), judged
+            return
+        texts = {key_of(sample.title, sample.text) for sample in judged}
+        unseen = [e for e in material.records if key_of(e.sample.title, e.sample.text) not in texts]
+        if len(unseen) < len(material.records):
+            self._notice(
+                f"{len(material.records) - len(unseen):,} training records are labelled documents, and are left out."
+            )
+        taught = {
+            above for e in unseen for label in e.labels for above in self._filing.labels.with_broader(label.concept)
+        }
+        if taught.intersection(label.concept for label in truth.wanted):
+            yield replace(material, records=unseen), judged
+            return
+        self._notice(
+            f"There are no training records for these labels, so methods are tried by {FOLDS}-fold cross-validation."
+        )
+        # Dealt in order of label, so that every fold has its share of each. Copies of one text stay in one fold.
+        ordered = sorted(judged, key=lambda sample: truth.given[sample.id])
+        folds = {key: n % FOLDS for n, key in enumerate(dict.fromkeys(key_of(s.title, s.text) for s in ordered))}
+        dealt = [(folds[key_of(sample.title, sample.text)], sample) for sample in judged]
+        for fold in sorted(set(folds.values())):
+            taught_now = [Example(sample, truth.given[sample.id]) for n, sample in dealt if n != fold]
+            if len({label for example in taught_now for label in example.labels}) < 2:
+                raise TrufflerError(
+                    "Too few documents are labelled to try a method. Label at least two of each of two kinds."
+                )
+            yield replace(material, records=taught_now, corrected=[]), [sample for n, sample in dealt if n == fold]
+
+    def _scores(self, scores: dict[str, float], *, added: bool) -> dict[str, float]:
+        """The score of each label that is measured; if `added`, the sum over it and its narrower concepts."""
+        totals: dict[str, float] = defaultdict(float)
+        for concept, score in scores.items():
+            for above in self._filing.labels.with_broader(concept) if added else (concept,):
+                totals[above] += score
+        return {label.concept: totals[label.concept] for label in self._truth.wanted}
+
+    def _notice(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            log.warning("%s", text)
+
+    @cached_property
+    def _material(self) -> "Material":
+        return self._filing.material()
+
+    @cached_property
+    def _judged(self) -> list[samples.Sample]:
+        """Only kept pages have a vector, which would give the crawl's verdict away. So the others get one too."""
+        judged = samples.load(self._store, sorted(self._truth.given))
+        encoder = self._material.encoder
+        for n, sample in enumerate(judged):
+            if encoder and sample.vector is None:
+                judged[n] = replace(sample, vector=samples.embedded(encoder, sample.title, sample.text, CRAWLED_TOKENS))
+                self._progress("Reading the dropped pages", n + 1, len(judged))
+        return judged
+
+
+def decisions(truth: Truth, answers: dict[int, Answer], labels: Labels) -> Decisions:
+    """A document under a narrower concept is under the broader one too, both in the truth and in an answer."""
+    wanted = [label.concept for label in truth.wanted]
+    true, said = np.zeros((2, len(answers), len(wanted)), bool)
+    scores, right = np.zeros(true.shape), np.zeros(len(answers), bool)
+    for row, (id, answer) in enumerate(answers.items()):
+        own = [label.concept for label in truth.given[id]]
+        for flags, concepts in (true, own), (said, answer.concepts):
+            within = set().union(*map(labels.with_broader, concepts))
+            flags[row] = [concept in within for concept in wanted]
+        scores[row] = [answer.scores[concept] for concept in wanted]
+        right[row] = any(not labels.with_broader(best).isdisjoint(own) for best in answer.concepts[:1])
+    return Decisions(true, said, scores, true[:, 0] == said[:, 0] if len(wanted) == 1 else right)

@@ -1,0 +1,139 @@
+"""What is known to be right: a file of labels, a list of wanted pages, or the user's marks and corrections."""
+
+import logging
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from truffler.model.errors import TrufflerError, UnreadableError, UsageError
+from truffler.organise.classify.examples import LABEL_COLUMNS, Examples, labels_in
+from truffler.organise.classify.labels import Label, Labels, label_key
+from truffler.reading import records, tables
+from truffler.store.store import Store
+from truffler.web import urls
+
+log = logging.getLogger(__name__)
+
+YES, NO = Label("relevant", "relevant"), Label("irrelevant", "irrelevant")
+
+_VERDICTS = dict.fromkeys(("1", "yes", "y", "true", "keep", "kept", "relevant", "on topic", "on-topic"), YES)
+_VERDICTS |= dict.fromkeys(("0", "no", "n", "false", "drop", "dropped", "irrelevant", "not relevant"), NO)
+_VERDICTS |= dict.fromkeys(("-1", "off topic", "off-topic"), NO)
+_COLUMNS = {
+    "document": (*records.COLUMNS["url"], "url", "address", "page", "path", "file", "file name"),
+    "id": records.COLUMNS["id"],
+    "label": (*LABEL_COLUMNS, "relevant", "relevance", "mark", "keep", "verdict", "judgement", "judgment", "on topic"),
+}
+_REMEDY = "Give a table with the columns url (or id) and label."
+
+
+@dataclass(frozen=True)
+class Truth:
+    given: dict[int, tuple[Label, ...]]
+    """By document."""
+    wanted: list[Label]
+    """The labels that are measured, each against the rest."""
+
+    @property
+    def is_verdicts(self) -> bool:
+        return self.wanted == [YES]
+
+
+class LabelFile:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._rows: list[tuple[list[str], list[str]]] = []
+        try:
+            for row in tables.rows(path, _COLUMNS, headerless=["document", "label"]):
+                if isinstance(row, tables.BadRow):
+                    log.warning("%s, %s. That row is left out.", path, row)
+                elif names := [name for name in (row.identifier("id"), row.identifier("document")) if name]:
+                    self._rows.append((names, labels_in(row)))
+                    if row.others and "label" not in tables.Columns(_COLUMNS).present(row.source):
+                        raise UnreadableError("missing column", f"none of {', '.join(row.source)[:200]} is label")
+        except UnreadableError as error:
+            raise TrufflerError(f"Cannot read labels from {path} ({error}). {_REMEDY}") from None
+        if not self._rows:
+            raise TrufflerError(f"{path} names no document. {_REMEDY}")
+
+    def truth(self, store: Store, labels: Labels, only: str | None) -> Truth:
+        written = {label_key(label) for _, names in self._rows for label in names}
+        given = self._given(store)
+        if only is not None and written:
+            known = dict.fromkeys(labels(name) for _, names in self._rows for name in names)
+            if not any(labels(only).concept in labels.with_broader(label.concept) for label in known):
+                some = ", ".join(label.name for label in list(known)[:8])
+                raise UsageError(f'No row of {self._path} has the label "{only}". Give one of its labels: {some}.')
+        if only is not None and not written:
+            raise UsageError(f"{self._path} lists pages without labels. Leave out --label.")
+        if not written:
+            return Truth({id: (YES if id in given else NO,) for id in store.documents.ids(kept_only=False)}, [YES])
+        given = {id: names for id, names in given.items() if names}
+        if written <= _VERDICTS.keys() and only is None:
+            return Truth({id: (_VERDICTS[label_key(names[-1])],) for id, names in given.items()}, [YES])
+        return _classes({id: tuple(dict.fromkeys(map(labels, names))) for id, names in given.items()}, labels, only)
+
+    def _given(self, store: Store) -> dict[int, list[str]]:
+        ids = _by_name(store)
+        given: dict[int, list[str]] = defaultdict(list)
+        missing = []
+        for names, labels in self._rows:
+            if found := next((ids[form] for name in names for form in _forms(name) if form in ids), None):
+                given[found] += labels
+            else:
+                missing.append(names[-1])
+        if not given:
+            raise TrufflerError(
+                f"No row of {self._path} names a document of {store.folder}; the first is {missing[0][:200]}. "
+                "Name each by its address, its path or its record's id."
+            )
+        if missing:
+            log.warning(
+                "%s lacks %s of the %s documents in %s, such as %s. The figures are for the others.",
+                *(store.folder, f"{len(missing):,}", f"{len(self._rows):,}", self._path, missing[0][:200]),
+            )
+        return dict(given)
+
+
+def users_truth(store: Store, labels: Labels, only: str | None) -> Truth:
+    """The marks; failing these, or for one label, the corrections."""
+    marks = store.database.execute("select id, mark from documents where mark is not null").fetchall()
+    if marks and only is None:
+        return Truth({id: (YES if mark else NO,) for id, mark in marks}, [YES])
+    corrections = Examples(store).corrections(labels)
+    if only is not None and not corrections:
+        raise UsageError("--label needs a file of labels. Give one, as in: truffler evaluate labels.csv --label Birds")
+    return _classes(corrections, labels, only) if corrections else Truth({}, [YES])
+
+
+def _classes(given: dict[int, tuple[Label, ...]], labels: Labels, only: str | None) -> Truth:
+    return Truth(given, sorted(set().union(*given.values())) if only is None else [labels(only)])
+
+
+def _by_name(store: Store) -> dict[str | int, int]:
+    """Each document by all that a file may call it. `Documents.find` scans the addresses anew for every name."""
+    database = store.database
+    ids: dict[str | int, int] = {}
+    for id, url, source_id in database.execute("select id, url, source_id from documents order by id desc"):
+        ids |= {f"#{id}": id, url: id, source_id or url: id}
+        if url.startswith(("http://", "https://")):
+            ids[urls.key(url)] = id
+    addresses = {row[0]: row[1:] for row in database.execute("select id, key, target, document from addresses")}
+    for key, target, document in addresses.values():
+        for _ in range(20):
+            if target is not None:
+                _, target, document = addresses[target]
+        if document is not None:
+            ids.setdefault(key, document)
+    return ids
+
+
+def _forms(name: str) -> list[str | int]:
+    forms: list[str | int] = [name]
+    if "://" not in name and "\0" not in name:
+        forms.append(Path(name).resolve().as_uri())
+    try:
+        url = urls.parse_user_url(name)
+    except UsageError:
+        return forms
+    return [*forms, urls.key(url), *([] if "://" in name else [urls.key("http://" + url.partition("://")[2])])]
