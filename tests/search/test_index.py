@@ -7,6 +7,7 @@ from tests.search.conftest import marked, names
 from truffler import Collection
 from truffler.search import index
 from truffler.search.catalogue import Revision
+from truffler.search.view import Viewer
 from truffler.store.store import Store
 
 
@@ -137,3 +138,8 @@ def test_threads_share_a_searcher_while_the_index_is_rebuilt_and_changed(own):
 
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(work, range(20))) == [["kiwi", "ostrich", "penguin"]] * 20
+
+
+def test_a_fault_in_a_search_is_not_taken_for_damage(own):
+    with pytest.raises(ValueError, match="invalid literal"):
+        Viewer(Store(own.folder)).read(lambda view: int("x"))

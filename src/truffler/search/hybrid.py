@@ -6,6 +6,7 @@ The weights are round values from a broad plateau on the sets of bench/search_qu
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from pyroaring import BitMap
 from tantivy import Query
 
@@ -131,5 +132,5 @@ class _Hybrid:
     def _nearest(self, vector: Vectors, wanted: int) -> list[int]:
         return self._view.nearest(unit(vector), self._among, wanted) if len(vector) else []
 
-    def _matching(self, ids: Sequence[int]) -> Vectors:
+    def _matching(self, ids: Sequence[int]) -> NDArray[np.bool]:
         return np.array([id in self._question.matches for id in ids], bool)

@@ -8,6 +8,7 @@ import json
 import logging
 import shutil
 import sqlite3
+import traceback
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -32,7 +33,17 @@ _DOCUMENTS_A_COMMIT = 5000
 _WRITER_BYTES = 48_000_000
 _AMONG = "in (select value from json_each(?))"
 _REMOVED = "select 1 from changes left join documents on id = document where position > ? and id is null"
-_NOT_DAMAGE = ("no space", "disk is full", "permission denied", "read-only", "readonly", "quota", "too large", "i/o")
+_NOT_DAMAGE = (
+    "no space",
+    "disk is full",
+    "permission denied",
+    "read-only",
+    "readonly",
+    "quota",
+    "too large",
+    "i/o",
+    "locked",
+)
 
 
 class DamagedError(TrufflerError):
@@ -51,9 +62,7 @@ def watching(store: Store) -> Iterator[None]:
     except TrufflerError:
         raise
     except BaseException as error:
-        # Bad bytes can make tantivy panic, and the class of that exception cannot be imported.
-        panic = type(error).__name__ == "PanicException"
-        if not panic and not isinstance(error, ValueError | sqlite3.DatabaseError | OSError):
+        if not _is_from_the_files(error):
             raise
         cause = " ".join(str(error).split())[:200]
         if any(sign in cause.lower() for sign in _NOT_DAMAGE):
@@ -64,6 +73,15 @@ def watching(store: Store) -> Iterator[None]:
         raise DamagedError(
             f"The index cannot be read ({cause}). Delete {folder_of(store)}, and the next search builds it anew."
         ) from error
+
+
+def _is_from_the_files(error: BaseException) -> bool:
+    """A fault elsewhere in a search must not cost a rebuild."""
+    # Bad bytes can make tantivy panic, and the class of that exception cannot be imported.
+    if type(error).__name__ == "PanicException" or isinstance(error, sqlite3.DatabaseError | OSError):
+        return True
+    _, *modules = (frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(error.__traceback__))
+    return isinstance(error, ValueError) and not {__name__, text.__name__, Catalogue.__module__}.isdisjoint(modules)
 
 
 def state_of(store: Store, catalogue: Catalogue) -> State:

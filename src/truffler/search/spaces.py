@@ -125,7 +125,7 @@ def _save(path: Path, space: _Space) -> None:
     # Where it cannot be saved, it is fitted again next time.
     with suppress(OSError):
         try:
-            np.savez(draft, **own, **space.lsa.arrays())
+            np.savez(draft, **(own | space.lsa.arrays()))
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
