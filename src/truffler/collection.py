@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
 from truffler import wiring
-from truffler.model.crawl import CrawlResult, Explanation, RefreshResult, Status, Watcher
+from truffler.model.crawl import CrawlResult, RefreshResult, Status, Trace, Watcher
 from truffler.model.document import Document
 from truffler.model.policy import PolicyChanges
 from truffler.model.progress import Progress, silent
@@ -20,8 +20,11 @@ from truffler.model.reading import ReadOptions
 from truffler.model.results import AddResult
 
 if TYPE_CHECKING:
+    from truffler.annotate.annotations import Annotations
     from truffler.crawl.steering import Steering
     from truffler.export.exporter import Exporter
+    from truffler.export.report import Reporter
+    from truffler.export.viewer import Viewer
     from truffler.model.concept import Ontology
     from truffler.organise.ontologies import Ontologies
     from truffler.search.searcher import Searcher
@@ -156,7 +159,7 @@ class Collection:
 
         return status(self._open())
 
-    def why(self, url: str) -> Explanation:
+    def why(self, url: str) -> Trace:
         """How an address was reached, and why it was kept, dropped or skipped."""
         from truffler.crawl.why import why
 
@@ -204,6 +207,27 @@ class Collection:
         from truffler.export.exporter import Exporter
 
         return Exporter(self._open(), self.search)
+
+    @cached_property
+    def show(self) -> Viewer:
+        """Call it for a document with its versions and graded passages. `show.original(name)` gives its bytes."""
+        from truffler.export.viewer import Viewer
+
+        return Viewer(self._open())
+
+    @cached_property
+    def report(self) -> Reporter:
+        """Call it for an HTML page on how the collection was made."""
+        from truffler.export.report import Reporter
+
+        return Reporter(self._open())
+
+    @cached_property
+    def annotate(self) -> Annotations:
+        """Call it for a document's proposed attributes and its form. `annotate.edit(name, …)` writes."""
+        from truffler.annotate.annotations import Annotations
+
+        return Annotations(self._open())
 
     @cached_property
     def ontology(self) -> Ontologies:

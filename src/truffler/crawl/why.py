@@ -7,14 +7,14 @@ from truffler.crawl.learner import Learner
 from truffler.crawl.second_look import needs_second_look
 from truffler.focus.focus import Focus
 from truffler.ingest.judging import lens_of, stored_topic
-from truffler.model.crawl import Explanation, Step
+from truffler.model.crawl import Step, Trace
 from truffler.model.errors import TrufflerError
 from truffler.model.signal import Signal
 from truffler.store.addresses import Address, Addresses
 from truffler.store.store import Store
 
 
-def why(store: Store, name: str) -> Explanation:
+def why(store: Store, name: str) -> Trace:
     addresses = Addresses(store.database)
     address = addresses.find(name)
     if address is None:
@@ -23,7 +23,7 @@ def why(store: Store, name: str) -> Explanation:
         if crawled is None:
             state, reason = _verdict(_row(store, document.id), None)
             step = Step(document.url, document.via, "", document.score)
-            return Explanation(document.url, state, reason, [step], [], document.score, None, [], document.id)
+            return Trace(document.url, state, reason, [step], [], document.score, None, [], document.id)
         address = addresses.get(crawled)
     path = addresses.path(address)
     if (end := addresses.destination(address)).id != address.id:
@@ -31,7 +31,7 @@ def why(store: Store, name: str) -> Explanation:
     return _explain(store, address, end, [_step(store, step) for step in path])
 
 
-def _explain(store: Store, address: Address, end: Address, path: list[Step]) -> Explanation:
+def _explain(store: Store, address: Address, end: Address, path: list[Step]) -> Trace:
     link_signals = [Signal(*part) for part in json.loads(address.signals or "[]")]
     if end.state == "read" and end.document is not None:
         document, focus = _row(store, end.document), _focus(store)
@@ -39,9 +39,7 @@ def _explain(store: Store, address: Address, end: Address, path: list[Step]) -> 
         state, reason = _verdict(document, threshold)
         reason += f"; the last refresh failed: {end.reason}" if end.reason and state != "gone" else ""
         signals = focus.explain_page(end.id) if focus else []
-        return Explanation(
-            end.url, state, reason, path, link_signals, document["score"], threshold, signals, end.document
-        )
+        return Trace(end.url, state, reason, path, link_signals, document["score"], threshold, signals, end.document)
     if end.state == "queued":
         problem = store.database.value("select problem from hosts where id = ?", end.host)
         reason = f"its host cannot be reached: {problem}" if problem else "it has not had its turn"
@@ -51,7 +49,7 @@ def _explain(store: Store, address: Address, end: Address, path: list[Step]) -> 
         reason = "it only lists other pages"
     else:
         reason = f"{end.reason or 'redirect loop'}{' ' if end.reason == 'duplicate' else ': '}{end.detail or ''}"
-    return Explanation(end.url, end.state, reason.rstrip(": "), path, link_signals, None, None, [], end.document)
+    return Trace(end.url, end.state, reason.rstrip(": "), path, link_signals, None, None, [], end.document)
 
 
 def _verdict(document: sqlite3.Row, threshold: float | None) -> tuple[str, str]:

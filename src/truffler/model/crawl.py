@@ -94,10 +94,12 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
-class Explanation:
+class Trace:
+    """What became of one address, and why."""
+
     url: str
     state: str
-    """kept, dropped, gone, read (but no document, as a sitemap), queued, skipped, failed or unknown."""
+    """kept, dropped, gone, read (but no document, as a sitemap), queued, skipped or failed."""
     reason: str
     path: list[Step]
     """From a starting point to the address, and on through its redirects."""

@@ -50,8 +50,6 @@ def annotate(
       truffler annotate 12 --set "Storm category=3" --accept Landfall --reject Author
       truffler annotate report.pdf --tag to-read --note "See table 2."
     """
-    from truffler.annotate.annotations import Annotations
-
     changes: dict[str, Any] = {
         "set": _values(set or []),
         "accept": accept,
@@ -65,7 +63,7 @@ def annotate(
     changes = {verb: texts for verb, texts in changes.items() if texts}
     with Collection(folder) as collection:
         id = _find_or_fetch(collection, name)
-        annotations = Annotations(collection._open())
+        annotations = collection.annotate
         if changes:
             annotations.edit(id, **changes)
         sheet = annotations(id, questions=questions)

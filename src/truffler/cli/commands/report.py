@@ -26,11 +26,9 @@ def report(
     \b
       truffler report -c birds -o birds.html
     """
-    from truffler.export.report import Reporter
-
     piped = path == Path("-")
     with Collection(folder) as collection:
-        Reporter(collection._open())(sys.stdout if piped else path)
+        collection.report(sys.stdout if piped else path)
     if json and not piped:
         output.emit({"output": path})
     elif not piped:

@@ -34,12 +34,10 @@ def show(
       truffler show 12 --version 1
       truffler show report.pdf --original > copy.pdf
     """
-    from truffler.export.viewer import Viewer
-
     if original and (json or sys.stdout.isatty()):
         raise UsageError("An original is written just as it came. Send it to a file: show DOC --original > FILE")
     with Collection(folder) as collection:
-        viewer = Viewer(collection._open())
+        viewer = collection.show
         if original:
             sys.stdout.buffer.write(viewer.original(name, version=version))
             return

@@ -1,0 +1,59 @@
+"""Holds the manual to the product."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+
+from truffler.cli.app import build
+
+ROOT = Path(__file__).parents[1]
+PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+MANUAL = "\n".join(PAGES.values())
+
+
+def leaves(command, name="truffler"):
+    for word, child in getattr(command, "commands", {}).items():
+        yield from leaves(child, f"{name} {word}")
+    if not hasattr(command, "commands"):
+        yield name, command
+
+
+COMMANDS = dict(leaves(get_command(build())))
+
+
+def flags(command):
+    return {flag for option in command.params for flag in (*option.opts, *option.secondary_opts) if flag[0] == "-"}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_command_has_help_and_stands_in_the_manual_with_all_its_options(name):
+    assert COMMANDS[name].help
+    assert name in MANUAL
+    assert {"--collection", "-c", "--json"} <= flags(COMMANDS[name])
+    assert [flag for flag in flags(COMMANDS[name]) if flag[1] == "-" and not re.search(rf"{flag}\b", MANUAL)] == []
+
+
+def test_the_examples_use_only_commands_and_options_that_exist():
+    texts = MANUAL + "\n".join(command.help for command in COMMANDS.values())
+    examples = re.findall(
+        r"^(?:\$ | *)(truffler [a-z]+ [^|>#\n\\]*)",
+        "\n".join(re.findall(r"```.*?```|\x08.*?(?:\n\n|\Z)", texts, re.S)),
+        re.M,
+    )
+    assert len(examples) > len(COMMANDS)
+    for example in examples:
+        name = next((name for name in COMMANDS if example.startswith(f"{name} ") or example.strip() == name), None)
+        assert name, example
+        words = shlex.split(example.partition(" -- ")[0])
+        assert {word.partition("=")[0] for word in words if re.match("--[a-z]", word)} <= flags(COMMANDS[name]), example
+
+
+def test_links_between_pages_lead_somewhere_and_the_readme_lists_every_page():
+    for path, text in PAGES.items():
+        prose = re.sub(r"```.*?```|`.*?`", "", text, flags=re.S)
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
+            assert (path.parent / target).exists(), f"{path.name}: {target}"
+        assert path.name == "README.md" or f"(docs/{path.name})" in PAGES[ROOT / "README.md"]
