@@ -8,6 +8,7 @@ it fetched, and `kept F1` compares the pages that it kept with the on-topic ones
 
 import argparse
 import sys
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,7 @@ SOURCES = {
 }
 
 
+@cache
 def crawl(case, steering, model):
     topic = Topic(case.words, expansion=steering.expansion, contrast=steering.contrast)
     done = Crawl(Viewer(case.site, topic, model), case.labels).run()

@@ -100,7 +100,7 @@ def test_obo_gives_terms_with_their_owl_iris(load):
         "1. Animals\n1.1 Birds\n1.1.1 Owls\n1.2 Café fish\n2. Plants",
         "Animals:\n- Birds\n-- Owls\n- Café fish\nPlants:",
         "Animals > Birds > Owls\nanimals > Café fish\nPlants",
-        "Animals\n├── Birds\n│   └── Owls\n└── Café fish\nPlants",
+        "\x1b[34mAnimals\x1b[0m\n├── Birds\n│   └── Owls\n└── Café fish\nPlants",
         'Animals;;\n;"Birds";\n;;Owls\n;Café fish;\n;;\nPlants;;',
         "Animals,,\nAnimals,Birds,\nAnimals,Birds,Owls\nAnimals,Café fish,\nPlants,,",
         "Animals\tBirds\tOwls\n\tCafé fish\t\nPlants\t\t",

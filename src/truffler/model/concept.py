@@ -46,7 +46,7 @@ class Concept:
 
     def names_in(self, language: str) -> tuple[str, ...]:
         """Its names in one language, with those that state none; failing these, its label."""
-        wanted = ("", language.partition("-")[0])
+        wanted = ("", language.partition("-")[0] or "en")
         names = dict.fromkeys(label.text for label in self.labels if label.language.partition("-")[0] in wanted)
         return tuple(names) or (self.label,)
 

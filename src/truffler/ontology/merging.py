@@ -47,7 +47,8 @@ def _link(concepts: dict[str, Concept], lower: str, upper: str) -> None:
 
 
 def _above(concepts: Mapping[str, Concept], iri: str) -> set[str]:
-    found, queue = set(), [iri]
+    found: set[str] = set()
+    queue = [iri]
     while queue:
         new = set(concepts[queue.pop()].broader) - found
         found |= new

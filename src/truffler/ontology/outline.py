@@ -31,6 +31,7 @@ _LINE = re.compile(
 _NOTE = re.compile(r"(?:(also under|see also|synonyms?|definition)\s*:|(?-i:(BT|RT|UF|SN))[:\s])\s*(.+)", re.IGNORECASE)
 _NOTES = {"bt": "also under", "rt": "see also", "uf": "synonyms", "synonym": "synonyms", "sn": "definition"}
 _DEFINITION = re.compile(r"\s(?:--|—|–)\s|:\s(?=[a-z])")
+_COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _ESCAPED = re.compile(r"\\([\x20-\uffff])")
 # While a line is taken apart, an escaped character hides in a private plane.
 _PLANE = 0xF0000
@@ -76,7 +77,7 @@ def read_outline(text: str, language: str = "") -> list[Concept]:
 
 def _lines(text: str) -> Iterator[tuple[int, tuple[int, ...], str]]:
     """Each line's number, its level, and its text without markers. A deeper line has a greater level."""
-    for number, line in enumerate(_from_columns(text.splitlines()), 1):
+    for number, line in enumerate(_from_columns(_COLOURS.sub("", text).splitlines()), 1):
         line = _ESCAPED.sub(lambda match: chr(_PLANE + ord(match[1])), line)
         parts = _LINE.match(line)
         if not parts or parts["text"].startswith("//") or not any(map(str.isalnum, _shown(parts["text"]))):

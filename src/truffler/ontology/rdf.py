@@ -45,7 +45,8 @@ class _Reader:
                 self._about[value][SKOS.broader].append(subject)
             elif predicate == OWL.inverseOf:
                 self._about[value][predicate].append(subject)
-        self._concept_types = {*_CONCEPT_TYPES, *graph.transitive_subjects(RDFS.subClassOf, SKOS.Concept)}
+        subclasses = filter(None, graph.transitive_subjects(RDFS.subClassOf, SKOS.Concept))
+        self._concept_types: set[Node] = {*_CONCEPT_TYPES, *subclasses}
         self._kinds_of_concept = self._concept_types - {*_CONCEPT_TYPES}
         above = {node for link in (RDFS.subClassOf, SKOS.broader) for node in graph.objects(None, link)}
         live = [node for node in {*self._about, *above} if self._is_own(node)]

@@ -54,7 +54,7 @@ class Comparison:
         self._above = [{c.iri: [*side.ancestors(c.iri)][:_KIN] for c in side} for side in self._sides]
 
     def concepts(self) -> dict[Pair, Evidence]:
-        found = self._by_name(*([concept.iri for concept in side] for side in self._sides), around=self._above)
+        found = self._by_name(list(self._above[0]), list(self._above[1]), self._above)
         (below, beside), (their_below, their_beside) = self._surroundings(0), self._surroundings(1)
         over = [
             {c.iri: [*above[c.iri], *c.related][:_KIN] for c in side}

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,7 +55,7 @@ class Glossary:
         )
 
     def key(self, phrase: str) -> str:
-        return " ".join(keys(phrase, self.language))
+        return _key(phrase, self.language)
 
     def find(self, phrase: str) -> int | None:
         """The longest term that the phrase ends with."""
@@ -110,6 +111,11 @@ class Glossary:
         countable = self.language == "en" and plural.total() >= 0.2 * spellings.total()
         label = (plural if countable else spellings).most_common(1)[0][0]
         return label[0].upper() + label[1:] if label.split()[0].islower() else label
+
+
+@lru_cache(maxsize=100_000)
+def _key(phrase: str, language: str) -> str:
+    return " ".join(keys(phrase, language))
 
 
 def _is_plural(spelling: str) -> bool:
