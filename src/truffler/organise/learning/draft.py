@@ -12,7 +12,7 @@ from truffler.organise.learning.statements import Statements
 from truffler.organise.learning.themes import Meanings, Theme
 
 # Cosines between two terms.
-_SYNONYMS, _KINDRED = 0.82, 0.5
+_SYNONYMS, _KINDRED = 0.82, 0.6
 _INSIDE = 0.7
 _MOST = 0.85
 

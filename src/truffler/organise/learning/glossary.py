@@ -36,6 +36,7 @@ class Glossary:
         self.language = language
         self._spellings: dict[str, Counter[str]] = defaultdict(Counter)
         self._alone: Counter[str] = Counter()
+        self._anywhere: Counter[str] = Counter()
         weights = []
         for done, text in enumerate(texts, 1):
             weights.append(self._read(text))
@@ -89,15 +90,16 @@ class Glossary:
             for start, end in _stretches(len(words)):
                 if key := self.key(spelling := " ".join(words[start:end])):
                     counts[key] += 1 + (place < _OPENING_PHRASES)
+                    self._anywhere[key] += 1
                     if end == len(words) and all(map(_PLAIN_WORD.fullmatch, words[start:end])):
                         self._spellings[key][spelling] += 1
             self._alone[self.key(phrase)] += 1
         return {key: min(1.0, count / 3) for key, count in counts.items()}
 
     def _is_term(self, key: str) -> bool:
-        """It is often a whole phrase, and not a mere piece of a longer name."""
+        """It is often a whole phrase, and not a mere piece of a longer name or an adjective."""
         spellings = self._spellings.get(key)
-        if not spellings or self._alone[key] < max(2, 0.15 * spellings.total()):
+        if not spellings or self._alone[key] < max(2, 0.15 * spellings.total(), 0.1 * self._anywhere[key]):
             return False
         words = spellings.most_common(1)[0][0].split()
         if words[-1].lower() in stop_words(self.language) or key in VAGUE_NOUNS:
