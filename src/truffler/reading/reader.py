@@ -1,5 +1,6 @@
 """Turns the bytes of any page or file into a reading."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -27,6 +28,8 @@ from truffler.reading.formats import SPREADSHEETS, detect
 from truffler.reading.html import read_html
 from truffler.reading.listings import read_listing
 from truffler.reading.records import read_record
+from truffler.reading.services import recognising
+from truffler.reading.services.imports import Imports
 
 _READERS: dict[str, Callable[[Original, str], Reading]] = {
     "text": plain.read_text,
@@ -52,8 +55,11 @@ _UNSUPPORTED = {
     "code": "it is a script or a style sheet",
     "postscript": "it is PostScript; convert it to PDF",
 }
-_DATA = frozenset({"csv", "json", "yaml", "xml", *SPREADSHEETS})
+_DATA = frozenset({"csv", "json", "yaml", "xml", "service", *SPREADSHEETS})
 """Formats whose first line is no title."""
+_MAY_DESCRIBE = frozenset({"json", "yaml", "xml", "text", "code", "html"})
+"""Servers label descriptions of services as any of these."""
+_PAGE_START = re.compile(rb"\s*<(?:!doctype html|html)", re.IGNORECASE)
 _MAX_TITLE = 150
 _MAX_DESCRIPTION = 300
 _MAX_GZIP_LAYERS = 3
@@ -67,7 +73,11 @@ def read(original: Original, options: ReadOptions, *, careful: bool) -> Reading:
     if not original.body or original.body.isspace():
         raise UnreadableError("empty", "there is nothing in it")
     kind = detect(original)
-    reading = read_html(original, options, careful=careful) if kind == "html" else _document(original, kind, options)
+    reading = _service(original, kind) or (
+        read_html(original, options, careful=careful) if kind == "html" else _document(original, kind, options)
+    )
+    if careful or (reading.type == "html" and len(reading.text) < recognising.SHELL_CHARACTERS):
+        reading = _with_services(original, reading)
     if not careful:
         reading.markdown = ""
     if reading.type != "html" or not reading.language:
@@ -75,6 +85,25 @@ def read(original: Original, options: ReadOptions, *, careful: bool) -> Reading:
     if not reading.title and reading.type != "record":
         reading.title = _title(reading, original)
     reading.description = reading.description or _description(reading)
+    return reading
+
+
+def _service(original: Original, kind: str) -> Reading | None:
+    if kind not in _MAY_DESCRIBE or _PAGE_START.match(original.body):
+        return None
+    imports = Imports(original.url)
+    found = recognising.read_file(original, imports)
+    return recognising.as_reading(found, imports) if found else None
+
+
+def _with_services(original: Original, reading: Reading) -> Reading:
+    """A page that describes a service stays a page, unless it is only the frame around a description."""
+    imports = Imports(original.url)
+    found = recognising.read_within(original, reading, imports)
+    is_held = any(service.format.startswith("OpenAPI") for service in found.services)
+    if is_held and len(reading.text) < recognising.SHELL_CHARACTERS:
+        return replace(recognising.as_reading(found, imports), robots=reading.robots, links=reading.links)
+    recognising.note(reading, found, imports)
     return reading
 
 

@@ -1,0 +1,144 @@
+"""Lists of services: apis.json, the link sets of RFC 9727, and schema.org's `WebAPI` and `Service`."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from truffler.model.service import Description
+from truffler.reading.services.data import line, listed, mapping, prose
+from truffler.reading.services.imports import join
+
+MAX_ENTRIES = 5000
+
+_MACHINE_READABLE = re.compile(r"swagger|openapi|oas\b|wsdl", re.I)
+_LOOKS_MACHINE_READABLE = re.compile(r"(?:\.(?:json|ya?ml|wsdl)|\?(?:single)?wsdl|/api-docs)$", re.I)
+_SCHEMA_TYPE = re.compile(r"(?:https?://schema\.org/|schema:)?(?:WebAPI|Service)")
+
+
+@dataclass(slots=True)
+class Findings:
+    """The services that one file or page describes, and where it says that more is to be read."""
+
+    services: list[Description] = field(default_factory=list)
+    leads: list[str] = field(default_factory=list)
+    """Other catalogues, and scripts or settings that name descriptions."""
+
+    def __bool__(self) -> bool:
+        return bool(self.services or self.leads)
+
+
+def read_catalogue(value: Any, base: str) -> Findings:
+    root = mapping(value)
+    if "linkset" in root:
+        return _linkset(_objects(root["linkset"]), base)
+    if "@context" in root:
+        return Findings(read_schema_org([root], base))
+    apis = [api for api in _objects(root.get("apis")) if _lowered(api).keys() & {"humanurl", "baseurl", "properties"}]
+    if not apis and "specificationVersion" not in root:
+        return Findings()
+    included = _objects(root.get("include")) + _objects(root.get("network"))
+    leads = [join(base, url) for entry in included if (url := line(entry.get("url")))]
+    return Findings([_api(_lowered(api), line(root.get("name")), base) for api in apis], leads)
+
+
+def _api(api: dict[str, Any], provider: str, base: str) -> Description:
+    stated = (entry for entry in _objects(api.get("properties")) if _MACHINE_READABLE.search(line(entry.get("type"))))
+    return Description(
+        "apis.json",
+        name=line(api.get("name")),
+        version=line(api.get("version")),
+        provider=provider,
+        description=prose(api.get("description")),
+        endpoints=tuple(filter(None, [line(api.get("baseurl"))])),
+        documentation=_address(api.get("humanurl"), base),
+        described_at=next(filter(None, (_address(entry.get("url"), base) for entry in stated)), ""),
+    )
+
+
+def _linkset(entries: list[dict[str, Any]], base: str) -> Findings:
+    """An `item` is an API's own address, so it is noted and never requested, unless it is plainly a description."""
+    found = Findings()
+
+    def targets(entry: dict[str, Any], relation: str) -> list[str]:
+        return [url for link in _objects(entry.get(relation)) if (url := _address(link.get("href"), base))]
+
+    for entry in entries:
+        found.leads += targets(entry, "api-catalog")
+        described, documented = targets(entry, "service-desc"), targets(entry, "service-doc")
+        anchor = _address(entry.get("anchor"), base)
+        if described or documented:
+            found.leads += described[1:]
+            pointers = {"described_at": "".join(described[:1]), "documentation": "".join(documented[:1])}
+            found.services.append(_item(anchor, **pointers))
+    anchors = {endpoint for service in found.services for endpoint in service.endpoints}
+    for entry in entries:
+        is_catalogue = "api-catalog" in line(entry.get("anchor")) or base.endswith("api-catalog")
+        for url in targets(entry, "item"):
+            if _LOOKS_MACHINE_READABLE.search(url) and (is_catalogue or _MACHINE_READABLE.search(url)):
+                found.services.append(_item("", described_at=url))
+            elif is_catalogue and url not in anchors:
+                found.services.append(_item(url))
+    del found.services[MAX_ENTRIES:]
+    return found
+
+
+def _item(endpoint: str, described_at: str = "", documentation: str = "") -> Description:
+    return Description(
+        "api-catalog",
+        name=(endpoint or described_at or documentation).partition("://")[2].rstrip("/"),
+        endpoints=(endpoint,) if endpoint else (),
+        documentation=documentation,
+        described_at=described_at,
+    )
+
+
+def read_schema_org(json_ld: list[Any], base: str) -> list[Description]:
+    things = [thing for thing in _things(json_ld, 0) if line(thing.get("name"))]
+    names = {line(thing.get("@id")): line(thing["name"]) for thing in things if "@id" in thing}
+    services = (thing for thing in things if any(_SCHEMA_TYPE.fullmatch(line(t)) for t in listed(thing.get("@type"))))
+    return list(dict.fromkeys(_thing(thing, names, base) for thing in services))[:MAX_ENTRIES]
+
+
+def _things(value: Any, depth: int) -> Iterator[dict[str, Any]]:
+    """What a page is about. A service that it only mentions, as in a shop's offers, is not among these."""
+    for thing in _objects(value) if depth < 5 else ():
+        yield thing
+        for key in ("@graph", "mainEntity", "itemListElement", "item"):
+            yield from _things(thing.get(key), depth + 1)
+
+
+def _thing(thing: dict[str, Any], names: dict[str, str], base: str) -> Description:
+    def addresses(value: Any, *keys: str) -> list[str]:
+        stated = (next(filter(None, map(v.get, keys)), "") if isinstance(v, dict) else v for v in listed(value))
+        return [url for value in stated if (url := _address(value, base))]
+
+    provider = next(iter(listed(thing.get("provider"))), "")
+    if isinstance(provider, dict):
+        provider = provider.get("name") or names.get(line(provider.get("@id")))
+    documents = addresses(thing.get("documentation"), "url", "contentUrl", "@id")
+    described = addresses(thing.get("endpointDescription"), "url", "@id")
+    described += [url for url in documents if _LOOKS_MACHINE_READABLE.search(url)]
+    endpoints = addresses(thing.get("availableChannel"), "serviceUrl") + addresses(thing.get("endpointUrl"), "url")
+    return Description(
+        "schema.org",
+        name=line(thing["name"]),
+        version=line(thing.get("version")),
+        provider=line(provider),
+        description=prose(thing.get("description")) or line(thing.get("serviceType")),
+        endpoints=tuple(endpoints),
+        documentation=next((url for url in documents if url not in described), ""),
+        described_at="".join(described[:1]),
+    )
+
+
+def _address(value: Any, base: str) -> str:
+    return join(base, text) if (text := line(value)) else ""
+
+
+def _objects(value: Any) -> list[dict[str, Any]]:
+    return [item for item in listed(value)[:MAX_ENTRIES] if isinstance(item, dict)]
+
+
+def _lowered(entry: dict[str, Any]) -> dict[str, Any]:
+    return {key.lower(): value for key, value in entry.items()}

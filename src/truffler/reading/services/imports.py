@@ -1,0 +1,73 @@
+"""The files to which one description refers. Whoever reads it decides where they may come from."""
+
+from collections.abc import Callable
+from urllib.parse import quote, urljoin
+
+from truffler.web import urls
+
+MAX_IMPORTS = 200
+MAX_DEPTH = 4
+"""How deep the fields of a parameter are followed."""
+
+_FIELDS_A_MESSAGE = 300
+_FIELDS_IN_ALL = 300_000
+
+Loader = Callable[[str], bytes | None]
+
+
+class Imports:
+    def __init__(self, base: str = "", loader: Loader | None = None) -> None:
+        self.base = base
+        self.wanted: dict[str, bool] = {}
+        """Each address asked for, and whether it was to be had."""
+        self.warnings: dict[str, None] = {}
+        self._loader = loader
+
+    def get(self, address: str) -> bytes | None:
+        if address not in self.wanted and len(self.wanted) >= MAX_IMPORTS:
+            self.warn(f"only the first {MAX_IMPORTS} files that it refers to were read")
+            return None
+        body = self._loader(address) if self._loader else None
+        self.wanted[address] = body is not None
+        if body is None:
+            self.warn(f"{address}, to which it refers, was not read")
+        return body
+
+    def warn(self, warning: str) -> None:
+        if len(self.warnings) < 20:
+            self.warnings[warning[:400]] = None
+
+
+def join(base: str, reference: str) -> str:
+    """The address that `reference` names, without its fragment. With no base it may stay relative."""
+    reference = reference.strip().partition("#")[0].replace("\\", "/")
+    if not reference:
+        return base
+    try:
+        return urls.resolve(reference, base if is_web(base) else None) or urljoin(
+            base, quote(reference, "/:%?=&!", errors="replace")
+        )
+    except ValueError:
+        return "about:invalid"
+
+
+def is_web(address: str) -> bool:
+    return address.startswith(("http://", "https://"))
+
+
+class Allowance:
+    """Types that refer to each other can unfold into millions of fields. This says when to stop unfolding."""
+
+    def __init__(self) -> None:
+        self._in_all = _FIELDS_IN_ALL
+        self._in_message = _FIELDS_A_MESSAGE
+
+    def renew(self) -> None:
+        self._in_message = _FIELDS_A_MESSAGE
+
+    def spend(self, fields: int) -> None:
+        self._in_all -= fields
+        self._in_message -= fields
+
+    def permits(self, depth: int) -> bool:
+        return depth < MAX_DEPTH and self._in_message > 0 and self._in_all > 0

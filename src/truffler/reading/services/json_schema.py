@@ -1,0 +1,105 @@
+"""Follows `$ref`, and turns JSON schemas into parameters."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from truffler.model.errors import UnreadableError
+from truffler.model.service import Parameter
+from truffler.reading.encoding import decode_text
+from truffler.reading.services.data import line, listed, load, mapping, prose
+from truffler.reading.services.imports import Allowance, Imports, join
+
+_MAX_HOPS = 30
+_MAX_BRANCHES = 50
+_MAX_FIELDS = 200
+
+
+class Node(NamedTuple):
+    """An object, with the address of the file that it stands in."""
+
+    value: dict[str, Any]
+    base: str
+    name: str = ""
+    """The last step of the reference that led to it."""
+
+    def __call__(self, key: str) -> "Node":
+        return Node(mapping(self.value.get(key)), self.base)
+
+    def each(self, key: str) -> list["Node"]:
+        return [Node(item, self.base) for item in listed(self.value.get(key)) if isinstance(item, dict)]
+
+    def text(self, key: str) -> str:
+        return line(self.value.get(key))
+
+
+class Schemas:
+    def __init__(self, root: dict[str, Any], imports: Imports) -> None:
+        self._imports = imports
+        self._files: dict[str, Any] = {imports.base: root}
+        self.allowance = Allowance()
+
+    def follow(self, node: Node) -> Node:
+        """What `node` refers to, or an empty object if that is missing or the references run in a circle."""
+        for _ in range(_MAX_HOPS):
+            if not (reference := node.text("$ref")):
+                return node
+            address, pointer = join(node.base, reference), unquote(reference.partition("#")[2])
+            steps = [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
+            target = file = self._file(address)
+            for step in steps:
+                is_index = isinstance(target, list) and step.isdecimal() and len(step) < 9 and int(step) < len(target)
+                target = target[int(step)] if is_index else mapping(target).get(step)
+            if pointer and not steps:
+                target = None
+            if file is not None and target is None:
+                self._imports.warn(f"the reference {reference} leads nowhere")
+            name = steps[-1] if steps else line(unquote(address.rpartition("/")[2].partition(".")[0]))
+            node = Node(mapping(target), address, name)
+        self._imports.warn(f"the reference {reference} runs in a circle")
+        return Node({}, node.base, node.name)
+
+    def parameter(
+        self, name: str, schema: Node, about: str = "", required: bool = False, above: tuple[int, ...] = ()
+    ) -> Parameter:
+        about, schema, lists = about or prose(schema.value.get("description")), self.follow(schema), ""
+        while "items" in schema.value and len(lists) < 8:
+            about = about or prose(schema.value.get("description"))
+            schema, lists = self.follow(schema("items")), lists + "[]"
+        kind = schema.name or next((line(kind) for kind in listed(schema.value.get("type")) if kind != "null"), "")
+        fields: tuple[Parameter, ...] = ()
+        if id(schema.value) not in above and self.allowance.permits(len(above)):
+            fields = self._fields(schema, (*above, id(schema.value)))
+        about = about or prose(schema.value.get("description"))
+        return Parameter(line(name), (kind or ("object" if fields else "")) + lists, about[:300], required, (), fields)
+
+    def _fields(self, schema: Node, above: tuple[int, ...]) -> tuple[Parameter, ...]:
+        found: dict[str, Node] = {}
+        required: set[str] = set()
+        for branch in self._branches(schema):
+            properties = branch("properties")
+            found |= {name: properties(name) for name in list(properties.value)[: _MAX_FIELDS - len(found)]}
+            required.update(map(line, listed(branch.value.get("required"))[:_MAX_FIELDS]))
+        self.allowance.spend(len(found))
+        return tuple(self.parameter(name, field, "", name in required, above) for name, field in found.items())
+
+    def _branches(self, schema: Node) -> Iterator[Node]:
+        queue, seen = [schema], {id(schema.value)}
+        for branch in queue:
+            yield branch
+            for other in (other for key in ("allOf", "oneOf", "anyOf") for other in branch.each(key)[:_MAX_BRANCHES]):
+                if len(queue) < _MAX_BRANCHES and id((other := self.follow(other)).value) not in seen:
+                    seen.add(id(other.value))
+                    queue.append(other)
+
+    def _file(self, address: str) -> Any:
+        if address not in self._files:
+            self._files[address] = None
+            if (body := self._imports.get(address)) is not None:
+                try:
+                    self._files[address], fault = load(decode_text(body))
+                except UnreadableError as error:
+                    fault = error.detail
+                if fault:
+                    self._imports.warn(f"{address}: {fault}")
+        return self._files[address]

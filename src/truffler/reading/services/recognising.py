@@ -1,0 +1,116 @@
+"""Tells a description of a service by its content, and reads it."""
+
+import re
+from dataclasses import replace
+from urllib.parse import unquote
+
+from truffler.model.errors import UnreadableError
+from truffler.model.reading import Original, Reading
+from truffler.model.service import Description
+from truffler.reading.encoding import decode_text
+from truffler.reading.formats import wide_encoding
+from truffler.reading.services import viewers
+from truffler.reading.services.catalogues import Findings, read_catalogue
+from truffler.reading.services.data import line, load
+from truffler.reading.services.imports import Imports, is_web, join
+from truffler.reading.services.openapi import is_openapi, read_openapi
+from truffler.reading.services.pages import read_page
+from truffler.reading.services.prose import read_prose
+from truffler.reading.services.wording import text_of, title_of
+from truffler.reading.services.wsdl import is_wsdl, read_wsdl
+from truffler.reading.xml import parse_xml
+from truffler.web import urls
+
+PROSE_FORMATS = frozenset({"markdown", "text", "pdf", "docx"})
+SHELL_CHARACTERS = 200
+"""A page with less text than this is nothing but a frame for what its scripts show."""
+
+_WSDL_START = re.compile(
+    rb"(?:\s|<\?.*?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\])?\s*>)*+<(?:[\w.-]+:)?de(?:fini|scrip)", re.S
+)
+_KEYS = rb"(?:openapi|swagger|apis|linkset|specificationVersion)"
+_JSON_MARK = re.compile(rb"""["']""" + _KEYS + rb"""["']\s*:|"(?:WebAPI|Service)\"""")
+_YAML_MARK = re.compile(rb"""^ {0,4}["']?""" + _KEYS + rb"""["']? *:""", re.M)
+
+
+def read_file(original: Original, imports: Imports) -> Findings:
+    """What a file that is no page describes. Nothing, for ordinary XML, JSON, YAML or text."""
+    body = original.body
+    if encoding := wide_encoding(body[:4096]):
+        body = body.decode(encoding, "replace").encode()
+    body = body.removeprefix(b"\xef\xbb\xbf").lstrip()
+    if body.startswith(b"<"):
+        found = _xml(original.body, imports) if _WSDL_START.match(body[:65536]) else Findings()
+    elif (_JSON_MARK if body.startswith(b"{") else _YAML_MARK).search(body):
+        found = _data(decode_text(original.body, original.content_type), imports)
+    else:
+        found = Findings()
+    if not found and (b"SwaggerUI" in body or b"Redoc.init" in body) and _is_script(original):
+        found = _script(decode_text(original.body, original.content_type), imports)
+    return _completed(found, original, imports)
+
+
+def read_within(original: Original, reading: Reading, imports: Imports) -> Findings:
+    """What a page or a document describes, given its ordinary reading."""
+    if reading.type == "html":
+        return _completed(read_page(original, reading, imports), original, imports)
+    told = read_prose(reading.title, reading.description, reading.text) if reading.type in PROSE_FORMATS else None
+    return _completed(Findings([told] if told else []), original, imports)
+
+
+def as_reading(found: Findings, imports: Imports) -> Reading:
+    """It has no links: nothing in a description is a page, and its endpoints must never be requested."""
+    only = found.services[0] if len(found.services) == 1 else None
+    reading = Reading("service", title_of(only) if only else "", text=text_of(found.services) or "\n".join(found.leads))
+    reading.description = only.description[:300] if only else ""
+    note(reading, found, imports)
+    return reading
+
+
+def note(reading: Reading, found: Findings, imports: Imports) -> None:
+    if found.services:
+        reading.metadata["services"] = [service.to_json() for service in found.services]
+    if found.leads:
+        reading.metadata["service_leads"] = found.leads
+    if imports.wanted:
+        reading.metadata["service_imports"] = list(imports.wanted)
+
+
+def _xml(body: bytes, imports: Imports) -> Findings:
+    try:
+        root = parse_xml(body)
+    except UnreadableError as error:
+        root = parse_xml(body, recover=True)
+        imports.warn(error.detail)
+    return Findings([read_wsdl(root, imports)] if is_wsdl(root) else [])
+
+
+def _data(text: str, imports: Imports) -> Findings:
+    value, fault = load(text)
+    if fault:
+        imports.warn(fault)
+    return Findings([read_openapi(value, imports)]) if is_openapi(value) else read_catalogue(value, imports.base)
+
+
+def _is_script(original: Original) -> bool:
+    return "javascript" in original.content_type or (original.name or original.url).partition("?")[0].endswith(".js")
+
+
+def _script(script: str, imports: Imports) -> Findings:
+    if held := viewers.held_in(script):
+        return Findings([read_openapi(held, imports)])
+    return Findings([Description("viewer", described_at=join(imports.base, url)) for url in viewers.named_in(script)])
+
+
+def _completed(found: Findings, original: Original, imports: Imports) -> Findings:
+    def complete(service: Description) -> Description:
+        addresses = (urls.resolve(address) for address in (*service.endpoints, imports.base) if is_web(address))
+        name = (original.name or unquote(imports.base.partition("?")[0].rpartition("/")[2])).partition(".")[0]
+        return replace(
+            service,
+            name=service.name or line(name) or "Unnamed service",
+            provider=service.provider or next((urls.site_of(url) for url in addresses if url), ""),
+            warnings=tuple(map(line, imports.warnings)),
+        )
+
+    return Findings([complete(service) for service in found.services], found.leads)
