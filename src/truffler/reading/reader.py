@@ -55,7 +55,7 @@ _UNSUPPORTED = {
     "code": "it is a script or a style sheet",
     "postscript": "it is PostScript; convert it to PDF",
 }
-_DATA = frozenset({"csv", "json", "yaml", "xml", "service", *SPREADSHEETS})
+_DATA = frozenset({"csv", "json", "yaml", "xml", "service", "catalogue", *SPREADSHEETS})
 """Formats whose first line is no title."""
 _MAY_DESCRIBE = frozenset({"json", "yaml", "xml", "text", "code", "html"})
 """Servers label descriptions of services as any of these."""

@@ -1,5 +1,6 @@
 """The files to which one description refers. Whoever reads it decides where they may come from."""
 
+import re
 from collections.abc import Callable
 from urllib.parse import quote, urljoin
 
@@ -9,6 +10,11 @@ MAX_IMPORTS = 200
 MAX_DEPTH = 4
 """How deep the fields of a parameter are followed."""
 
+STANDARD = ("http://www.w3.org/", "https://www.w3.org/", "http://schemas.xmlsoap.org/")
+"""The standards' own schemas say nothing of a service, and are never asked for."""
+
+_IMPORT = re.compile(rb"""<(?:[\w.-]+:)?(?:import|include|redefine)\s[^<>]*?[lL]ocation\s*=\s*["']([^"'<>]+)""")
+_REF = re.compile(rb"""\$ref["']?\s*:\s*["']?([^\s"'#,{}]+)""")
 _FIELDS_A_MESSAGE = 300
 _FIELDS_IN_ALL = 300_000
 
@@ -22,6 +28,12 @@ class Imports:
         """Each address asked for, and whether it was to be had."""
         self.warnings: dict[str, None] = {}
         self._loader = loader
+
+    def within(self, base: str) -> "Imports":
+        """For another description that this one leads to. The two share one limit."""
+        inner = Imports(base, self._loader)
+        inner.wanted = self.wanted
+        return inner
 
     def get(self, address: str) -> bytes | None:
         if address not in self.wanted and len(self.wanted) >= MAX_IMPORTS:
@@ -49,6 +61,13 @@ def join(base: str, reference: str) -> str:
         )
     except ValueError:
         return "about:invalid"
+
+
+def imported_by(body: bytes, base: str) -> list[str]:
+    """The files to which a part of a description refers. It is a quick look, which needs none of the other parts."""
+    stated = dict.fromkeys(_IMPORT.findall(body) + _REF.findall(body))
+    found = (join(base, text.decode(errors="replace").replace("&amp;", "&").replace("\\/", "/")) for text in stated)
+    return [address for address in found if not address.startswith(STANDARD)][:MAX_IMPORTS]
 
 
 def is_web(address: str) -> bool:

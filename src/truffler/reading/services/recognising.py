@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from typing import Any
 from urllib.parse import unquote
 
 from truffler.model.errors import UnreadableError
@@ -25,6 +26,7 @@ PROSE_FORMATS = frozenset({"markdown", "text", "pdf", "docx"})
 SHELL_CHARACTERS = 200
 """A page with less text than this is nothing but a frame for what its scripts show."""
 
+_LISTS = ("apis.json", "api-catalog", "viewer")
 _WSDL_START = re.compile(
     rb"(?:\s|<\?.*?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\])?\s*>)*+<(?:[\w.-]+:)?de(?:fini|scrip)", re.S
 )
@@ -50,6 +52,17 @@ def read_file(original: Original, imports: Imports) -> Findings:
     return _completed(found, original, imports)
 
 
+def read_pointed(original: Original, imports: Imports) -> Findings:
+    """A file that a viewer or a catalogue names: a description, or else the viewer's script or its settings."""
+    if found := read_file(original, imports):
+        return found
+    text = decode_text(original.body, original.content_type)
+    if not text.lstrip().startswith("{"):
+        return _completed(_script(text, imports), original, imports)
+    named = viewers.named_in_settings(load(text)[0])
+    return _completed(_pointers(named, imports), original, imports)
+
+
 def read_within(original: Original, reading: Reading, imports: Imports) -> Findings:
     """What a page or a document describes, given its ordinary reading."""
     if reading.type == "html":
@@ -60,8 +73,9 @@ def read_within(original: Original, reading: Reading, imports: Imports) -> Findi
 
 def as_reading(found: Findings, imports: Imports) -> Reading:
     """It has no links: nothing in a description is a page, and its endpoints must never be requested."""
+    kind = "service" if any(service.format not in _LISTS for service in found.services) else "catalogue"
     only = found.services[0] if len(found.services) == 1 else None
-    reading = Reading("service", title_of(only) if only else "", text=text_of(found.services) or "\n".join(found.leads))
+    reading = Reading(kind, title_of(only) if only else "", text=text_of(found.services) or "\n".join(found.leads))
     reading.description = only.description[:300] if only else ""
     note(reading, found, imports)
     return reading
@@ -74,6 +88,12 @@ def note(reading: Reading, found: Findings, imports: Imports) -> None:
         reading.metadata["service_leads"] = found.leads
     if imports.wanted:
         reading.metadata["service_imports"] = list(imports.wanted)
+
+
+def noted(metadata: dict[str, Any]) -> Findings:
+    """The inverse of `note`."""
+    services = [Description.from_json(stated) for stated in metadata.get("services", [])]
+    return Findings(services, metadata.get("service_leads", []))
 
 
 def _xml(body: bytes, imports: Imports) -> Findings:
@@ -99,7 +119,11 @@ def _is_script(original: Original) -> bool:
 def _script(script: str, imports: Imports) -> Findings:
     if held := viewers.held_in(script):
         return Findings([read_openapi(held, imports)])
-    return Findings([Description("viewer", described_at=join(imports.base, url)) for url in viewers.named_in(script)])
+    return _pointers(viewers.named_in(script), imports)
+
+
+def _pointers(addresses: list[str], imports: Imports) -> Findings:
+    return Findings([Description("viewer", described_at=join(imports.base, address)) for address in addresses])
 
 
 def _completed(found: Findings, original: Original, imports: Imports) -> Findings:

@@ -7,11 +7,9 @@ from dataclasses import replace
 from truffler.model.errors import UnreadableError
 from truffler.model.service import Parameter
 from truffler.reading.services.data import line, prose
-from truffler.reading.services.imports import Allowance, Imports, join
+from truffler.reading.services.imports import STANDARD, Allowance, Imports, join
 from truffler.reading.xml import Element, attribute, local_name, parse_xml, text_of
 
-# These are known by heart, and their hosts ask not to be sent a request for them with every description.
-_STANDARD = ("http://www.w3.org/", "https://www.w3.org/", "http://schemas.xmlsoap.org/")
 _TYPES = ("complexType", "simpleType")
 _CONTAINERS = frozenset({"sequence", "all", "choice", "complexContent", "simpleContent", "extension", "restriction"})
 _MAX_FIELDS = 200
@@ -43,7 +41,7 @@ class Definitions:
         seen, queue = {imports.base}, [(root, imports.base)]
         for element, base in queue:
             for location in self._enter(element):
-                if (address := join(base, location)) not in seen and not address.startswith(_STANDARD):
+                if (address := join(base, location)) not in seen and not address.startswith(STANDARD):
                     seen.add(address)
                     if (imported := self._load(address)) is not None:
                         queue.append((imported, address))
@@ -55,17 +53,15 @@ class Definitions:
         candidates = self._named.get((kind, local), {})
         if namespace in candidates:
             return candidates[namespace]
-        return None if prefix and namespace.startswith(_STANDARD) else next(iter(candidates.values()), None)
+        return None if prefix and namespace.startswith(STANDARD) else next(iter(candidates.values()), None)
 
     def parameter(self, holder: Element, above: tuple[Element, ...] = ()) -> Parameter:
         """A message's part, or an element or attribute of a schema."""
         target = holder.get("element") or holder.get("ref") or ""
         element = self.find("element", holder, target) if target else holder
         type_name = "" if element is None else element.get("type", "")
-        if type_name:
-            kind = self.find("type", element, type_name)
-        else:
-            kind = next(iter(children(element, *_TYPES)), None)
+        anonymous = next(iter(children(element, *_TYPES)), None)
+        kind = self.find("type", element, type_name) if type_name else anonymous
         fields: tuple[Parameter, ...] = ()
         if kind is not None and kind not in above and self.allowance.permits(len(above)):
             members = [member for member, _ in zip(self._members(kind, [kind]), range(_MAX_FIELDS), strict=False)]

@@ -1,0 +1,53 @@
+"""The addresses that would call an operation of a known service."""
+
+import re
+from collections import defaultdict
+
+from truffler.model.service import Description
+from truffler.web import urls
+
+_VARIABLE = re.compile(r"\{|%7B|^:|<|%3C", re.I)
+_FOR_READING = re.compile(r"wsdl|[?&]xsd=|openapi|swagger|redoc|api-?docs|/docs?\b|documentation|\.html?$", re.I)
+
+
+class Endpoints:
+    def __init__(self) -> None:
+        self._paths: dict[tuple[str, int], set[tuple[str | None, ...]]] = defaultdict(set)
+        self._roots: dict[str, set[str]] = defaultdict(set)
+
+    def __bool__(self) -> bool:
+        return bool(self._paths or self._roots)
+
+    def add(self, service: Description, found_at: str) -> None:
+        """A service that names no endpoint answers where it is described."""
+        stated = [url for endpoint in service.endpoints if (url := urls.resolve(endpoint, found_at))]
+        for root in stated or [urls.resolve("/", found_at) or "http://invalid/"]:
+            host, path = _split(root)
+            if path:
+                self._roots[host].add(path)
+            for rest in ("", *(operation.path or operation.name for operation in service.operations)):
+                steps = tuple(None if _VARIABLE.search(step) else step for step in _steps(f"{path}/{rest}"))
+                # A path of variables alone would stand for every page of the site.
+                if any(steps):
+                    self._paths[host, len(steps)].add(steps)
+
+    def is_call(self, url: str) -> bool:
+        if _FOR_READING.search(url, len(urls.origin(url))):
+            return False
+        host, path = _split(url)
+        if "?" in url and any(f"{path}/".startswith(f"{root}/") for root in self._roots.get(host, ())):
+            return True
+        steps = _steps(path)
+        return any(
+            all(known in (None, step) for known, step in zip(pattern, steps, strict=True))
+            for pattern in self._paths.get((host, len(steps)), ())
+        )
+
+
+def _split(url: str) -> tuple[str, str]:
+    _, _, host, path = url.partition("?")[0].split("/", 3)
+    return host, f"/{path}".rstrip("/")
+
+
+def _steps(path: str) -> list[str]:
+    return [step for step in re.split("[?#]", path)[0].split("/") if step]

@@ -1,0 +1,81 @@
+"""Where the files that descriptions refer to may come from, and keeping those that were read."""
+
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from truffler.model import clock
+from truffler.model.reading import Original
+from truffler.reading.services.imports import is_web
+from truffler.store.store import Store
+from truffler.web import urls
+
+MAX_BYTES = 50_000_000
+
+_FOREVER = "9999"
+
+
+def identity(address: str) -> str:
+    """One spelling for each file."""
+    if is_web(address) and (url := urls.resolve(address)):
+        return urls.canonical(url)
+    return address
+
+
+class Files:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._database = store.database
+
+    def keep(self, address: str, body: bytes) -> None:
+        """Adds a state of the file, unless it is as it was."""
+        if body != self._kept(address, _FOREVER):
+            self._database.insert(
+                "service_files",
+                address=identity(address),
+                fetched_at=clock.now(),
+                body=zlib.compress(body, 1),
+            )
+
+    def get(self, address: str, before: str = _FOREVER) -> bytes | None:
+        """The file as the collection last knew it, be it as a part of a description or as a document."""
+        if (body := self._kept(address, before)) is not None:
+            return body
+        document = self._database.value("select id from documents where identity = ?", identity(address))
+        original = self.original(document, before) if document else None
+        return original.body if original else None
+
+    def original(self, document: int, before: str = _FOREVER) -> Original | None:
+        """A document's bytes as they were just before a moment. None if it was not there yet."""
+        from truffler.ingest.examiner import original_of
+        from truffler.store import warc
+
+        query = "select max(number) from versions where document = ? and fetched_at < ?"
+        if (number := self._database.value(query, document, before)) is None:
+            return None
+        return original_of(warc.unpack(self._store.archive.record(document, number)).payload)
+
+    def _kept(self, address: str, before: str) -> bytes | None:
+        query = "select body from service_files where address = ? and fetched_at < ? order by id desc"
+        packed = self._database.value(query, identity(address), before)
+        return None if packed is None else zlib.decompress(packed)
+
+
+def path_of(address: str) -> Path | None:
+    parts = urlsplit(address)
+    return Path(url2pathname(parts.path)) if parts.scheme == "file" and not parts.netloc else None
+
+
+def read_within(address: str, roots: Iterable[Path]) -> bytes | None:
+    """A local file, if it really lies in one of `roots`, once symbolic links are followed."""
+    try:
+        if (path := path_of(address)) is None:
+            return None
+        path = path.resolve()
+        if any(map(path.is_relative_to, roots)) and path.is_file() and path.stat().st_size <= MAX_BYTES:
+            return path.read_bytes()
+    except (OSError, ValueError, RuntimeError):
+        pass
+    return None

@@ -1,0 +1,27 @@
+"""Whether a service fits the topic. The focus is made for pages, and underrates a few lines of identifiers."""
+
+from collections.abc import Sequence
+
+from truffler.language.encoder import Encoder
+from truffler.language.words import terms, words
+from truffler.model.service import Description
+from truffler.model.topic import Topic
+from truffler.reading.services.wording import in_words, text_of
+from truffler.services.profiles import gist_of
+
+_OF_ANY_SERVICE = frozenset(terms("web service api apis rest restful soap wsdl openapi swagger endpoint description"))
+_LEAST_COSINE = 0.25
+_MOST_SERVICES = 20
+_MOST_OPERATIONS = 20
+
+
+def fits(services: Sequence[Description], topic: Topic, encoder: Encoder | None) -> bool:
+    """It does if it has every word of the topic, or if it or one of its operations is near to it in meaning."""
+    subject = " ".join(word for word in words(topic.words) if not _OF_ANY_SERVICE.intersection(terms(word)))
+    is_named = set(terms(subject)) <= set(terms(text_of(services)[:50_000]))
+    if encoder is None or (is_named and not topic.unwanted):
+        return is_named
+    operations = [operation for service in services for operation in service.operations][:_MOST_OPERATIONS]
+    texts = [*map(gist_of, services[:_MOST_SERVICES]), *(f"{in_words(o.name)} {o.description}" for o in operations)]
+    nearness = (encoder.encode([subject, *topic.unwanted]) @ encoder.encode(texts, 48).T).max(axis=1)
+    return bool((is_named or nearness[0] >= _LEAST_COSINE) and nearness.argmax() == 0)

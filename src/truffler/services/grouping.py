@@ -1,0 +1,31 @@
+"""Groups the services that do the same."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from truffler.language.encoder import Vectors, unit
+from truffler.services.entries import Entry
+
+_LEAST_LIKENESS = 0.6
+
+
+def groups(entries: Sequence[Entry], operations: Vectors) -> list[list[Entry]]:
+    """Largest first, and in each the most typical service first. `operations` has a row for each of their profiles."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.spatial.distance import squareform
+
+    if len(entries) < 2:
+        return [list(entries)]
+    starts = np.cumsum([0, *(len(entry.profiles) for entry in entries)])[:-1]
+    services = unit(np.add.reduceat(operations, starts))
+    likeness = services @ services.T
+    tree = linkage(squareform(np.maximum(1 - likeness, 0), checks=False), "average")
+    members = defaultdict(list)
+    for place, group in enumerate(fcluster(tree, 1 - _LEAST_LIKENESS, "distance")):
+        members[group].append(place)
+    return [
+        [entries[places[at]] for at in np.argsort(-likeness[np.ix_(places, places)].sum(axis=1), kind="stable")]
+        for places in sorted(members.values(), key=len, reverse=True)
+    ]
