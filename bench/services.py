@@ -39,7 +39,15 @@ def by_zeep(path):
 
     class Offline(zeep.Transport):
         def _load_remote_data(self, url):
-            return f'<schema xmlns="http://www.w3.org/2001/XMLSchema" targetNamespace="{url}"/>'.encode()
+            """Stands in for the schema of SOAP encoding, the only one that these files import."""
+            kinds = "".join(f'<complexType name="{name}"/>' for name in ("Array", "Struct", "string", "int", "double"))
+            return (
+                f'<schema xmlns="http://www.w3.org/2001/XMLSchema" targetNamespace="{url}">'
+                f'<attribute name="arrayType" type="string"/>{kinds}</schema>'
+            ).encode()
+
+    # zeep refuses a port whose address is in the wrong namespace, and the count needs no ports.
+    zeep.wsdl.wsdl.Definition.parse_service = lambda *_: {}
 
     document = zeep.Client(str(path), transport=Offline(), settings=zeep.Settings(strict=False)).wsdl
     return len({name for port_type in document.port_types.values() for name in port_type.operations})
@@ -95,25 +103,29 @@ def crawl(_):
         with tempfile.TemporaryDirectory() as scratch, Collection(Path(scratch) / "c") as collection:
             collection.crawl(topic, seeds=site.url(), services=True, delay=0, render="never", workers=1)
             services = Services(collection._open).catalogue(all=True)
+            passing = {d.url for d in collection.documents() if d.score >= 0.5}
         site.close()
         found = [service for service in services if "/files/" in service.url]
         print(f"{topic}: {len(found)} of {len(SPECS) + len(WSDLS)} found, {len(services) - len(found)} others listed")
+        print(" by the focus alone:", sum(service.url in passing for service in found))
         print(" kept:", dict(Counter(service.format.split()[0] for service in found if service.kept)))
 
 
 def match(options):
     folder, relevant = DATA / "sawsdl-tc3", defaultdict(set)
-    for query, name, grade in list(csv.reader((folder / "qrels_binary.tsv").open(), delimiter="\t"))[1:]:
+    for query, name, grade in list(csv.reader((folder / "qrels_binary.tsv").read_text().splitlines(), delimiter="\t"))[
+        1:
+    ]:
         if int(grade):
             relevant[query].add(name)
     with tempfile.TemporaryDirectory() as name, Collection(Path(name) / "c") as collection:
         (files := Path(name) / "files").mkdir()
-        for service in map(json.loads, gzip.open(folder / "services.jsonl.gz")):
+        for service in map(json.loads, gzip.decompress((folder / "services.jsonl.gz").read_bytes()).splitlines()):
             (files / service["_id"]).write_text(service["wsdl"])
         collection.add(files, model=options.model)
         services, precisions = Services(collection._open), []
         count, began = services.count(), time.process_time()
-        for query in map(json.loads, (folder / "queries.jsonl").open()):
+        for query in map(json.loads, (folder / "queries.jsonl").read_text().splitlines()):
             (request := Path(name) / "request.wsdl").write_text(query["wsdl"])
             hits, wanted = services(like=request, limit=count), relevant[query["_id"]]
             ranks = [rank for rank, hit in enumerate(hits, 1) if hit.service.source_id in wanted]

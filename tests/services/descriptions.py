@@ -34,7 +34,9 @@ def as_json(value):
 
 def elements(name, fields):
     members = "".join(f'<xs:element name="{field}" type="xs:string"/>' for field in fields)
-    return f'<xs:element name="{name}"><xs:complexType><xs:sequence>{members}</xs:sequence></xs:complexType></xs:element>'
+    return (
+        f'<xs:element name="{name}"><xs:complexType><xs:sequence>{members}</xs:sequence></xs:complexType></xs:element>'
+    )
 
 
 def schema(content):
@@ -61,7 +63,7 @@ def wsdl2(name):
     return f"""<?xml version="1.0"?><description xmlns="http://www.w3.org/ns/wsdl" {XSD} targetNamespace="urn:t">
       <documentation>Geocoding of streets.</documentation>
       <types>{schema(elements("locate", ["street", "town"]))}
-        {schema('<xs:element name="point" type="xs:string" sawsdl:modelReference="urn:geo#Point urn:geo#Place"/>')}</types>
+        {schema('<xs:element name="point" type="xs:string" sawsdl:modelReference="urn:g#Point urn:g#Place"/>')}</types>
       <interface name="I"><operation name="locate" sawsdl:modelReference="urn:geo#Geocoding">
         <input element="t:locate"/><output element="t:point"/></operation></interface>
       <service name="{name}" interface="t:I"><endpoint name="E" address="http://b.org/locate"/></service>

@@ -1,7 +1,7 @@
 import zipfile
 
 from tests.services.descriptions import as_json, elements, geocoder, imports, names, schema, wsdl
-from tests.sites import Reply
+from tests.sites import Reply, page
 from truffler.services.services import Services
 
 TYPES = schema(elements("Geocode", ["street"]))
@@ -45,6 +45,13 @@ def test_an_added_file_imports_from_its_own_folder_alone(tmp_path, collection, s
     collection.remove("Within.wsdl")
     assert "Within" not in inputs_by_name(collection)
     assert not collection._open().database.value("select count(*) from service_files")
+
+
+def test_an_added_page_of_prose_is_a_service_and_an_ordinary_one_is_not(collection, serve):
+    words = "Send a GET request to /v1/tides with the harbour parameter and your API key. It returns the times as JSON."
+    site = serve({"/api": page("Tide API", words * 2), "/news": page("News", "The tide is high. " * 20)})
+    collection.add(site.url("/api"), site.url("/news"), model="none", workers=1)
+    assert inputs_by_name(collection) == {"Tide API": ["harbour"]}
 
 
 def test_an_added_address_is_followed_on_the_web_but_never_to_a_local_file(tmp_path, collection, serve):

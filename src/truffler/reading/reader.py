@@ -76,7 +76,8 @@ def read(original: Original, options: ReadOptions, *, careful: bool) -> Reading:
     reading = _service(original, kind) or (
         read_html(original, options, careful=careful) if kind == "html" else _document(original, kind, options)
     )
-    if careful or (reading.type == "html" and len(reading.text) < recognising.SHELL_CHARACTERS):
+    # Looking for services in a whole page would slow every crawl. On the web, those who want them look themselves.
+    if not original.url or (reading.type == "html" and len(reading.text) < recognising.SHELL_CHARACTERS):
         reading = _with_services(original, reading)
     if not careful:
         reading.markdown = ""

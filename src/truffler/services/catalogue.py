@@ -16,8 +16,9 @@ _POSITION = "services_position"
 _AMONG = "in (select value from json_each(?))"
 _DESCRIBING = f"""
     select id, url, via, address, hash, checked_at from documents join bodies on document = id
-    where id {_AMONG} and type != 'record' and instr(metadata, '"services"')
-    and json_type(metadata, '$.services[0].format') = 'text'
+    where id {_AMONG} and type != 'record' and (
+        (instr(metadata, '"services"') and json_type(metadata, '$.services[0].format') = 'text')
+        or (via = 'address' and type in ('html', 'markdown', 'text')))
 """
 _IMPORTERS = f"""
     select document from service_imports where address in
@@ -106,7 +107,8 @@ def _resolved(store: Store, document: sqlite3.Row) -> tuple[list[Description], l
     )
     services, imports = [Description.from_json(stated) for stated in metadata.get("services", [])], list[str]()
     is_added = document["address"] is None
-    if "service_imports" in metadata or (is_added and any(service.described_at for service in services)):
+    points_on = is_added and any(service.described_at for service in services)
+    if "service_imports" in metadata or points_on or document["via"] == "address":
         from truffler.services.resolving import Resolver
 
         try:

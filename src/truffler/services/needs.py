@@ -15,6 +15,7 @@ _FORWARD = re.compile(
     r"(?:(?:convert|turn|translate|map|from)\s+)*(.+?)(?:\s+(?:to|into)\s+|\s*(?:-+>|→)\s*)(.+)", re.I
 )
 _BACKWARD = re.compile(r"(?:(?:get|find|look up|list)\s+)?(.+?)\s+(?:from|for|by|given|of)\s+(.+)", re.I)
+_NO_PARAMETER = re.compile(r"\b(?:apis?|services?|way|how|want|need|like|something|tool)\b", re.I)
 _LONGEST_SIDE = 5
 
 
@@ -34,7 +35,7 @@ class Weights(NamedTuple):
 
 # Set on SAWSDL-TC3. Halving or doubling any one of them moves its MAP by about 0.01 at most.
 BY_EXAMPLE = Weights(1, 1, 3, 2, 3, 1.5, 0.5, lenience=0.7, neighbours=0.5)
-BY_WORDS = Weights(2, 3, 2, 1, 1, 2, 0, lenience=0, neighbours=0)
+BY_WORDS = Weights(2, 3, 2, 3, 3, 2, 0, lenience=0, neighbours=0)
 BY_SIGNATURE = Weights(1, 1, 1, 4, 4, 1, 0, lenience=0, neighbours=0)
 
 
@@ -61,8 +62,8 @@ def asked(words: str, inputs: Sequence[str], outputs: Sequence[str]) -> Need:
 
 
 def _sides(words: str) -> tuple[list[str], list[str]]:
-    """ "Postcode to coordinates" and "coordinates for a postcode" both name an input and an output."""
-    for pattern, order in ((_FORWARD, (1, 2)), (_BACKWARD, (2, 1))):
+    """The inputs and outputs that words name, as in "postcode to coordinates" or "coordinates for a postcode"."""
+    for pattern, order in () if _NO_PARAMETER.search(words) else ((_FORWARD, (1, 2)), (_BACKWARD, (2, 1))):
         if (found := pattern.fullmatch(words)) and all(len(side.split()) <= _LONGEST_SIDE for side in found.groups()):
             inputs, outputs = (re.sub(r"(?i)\b(?:an?|the) ", "", found[group]).split(" and ") for group in order)
             return inputs, outputs

@@ -1,5 +1,6 @@
 """Reads a description together with the files that it refers to."""
 
+import asyncio
 import logging
 import sqlite3
 from dataclasses import replace
@@ -17,6 +18,8 @@ from truffler.store.store import Store
 
 log = logging.getLogger(__name__)
 
+_PAUSE_SECONDS = 1
+"""Before the first import, since the description itself has only just been requested."""
 _MAX_POINTERS = 3
 """A page names a script, which names settings, which name the description."""
 
@@ -81,6 +84,9 @@ class Resolver:
         if document["via"] == "address":
             from truffler.ingest import background
 
+            services, imports = self._read(document)
+            if not imports:
+                return services, imports
             background.run(self._download(document), self._database)
         elif document["via"] == "file":
             return self._read(document, self._local_loader(document["url"]))
@@ -127,6 +133,7 @@ class Resolver:
         from truffler.web.settings import FetchSettings
 
         given, asked = document["url"], set[str]()
+        await asyncio.sleep(_PAUSE_SECONDS)
         async with Fetcher(FetchSettings(Guard.for_user_urls([given]))) as fetcher:
             web = PoliteFetcher(fetcher)
             while wanted := [url for url in self._read(document)[1] if is_web(url) and url not in asked]:

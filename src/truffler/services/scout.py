@@ -150,7 +150,7 @@ class ServiceScout:
         if not services or (document := self._database.value(query, address.id)) is None:
             return is_kept
         self._database.execute(
-            "update bodies set metadata = json_insert(metadata, '$.services', json(?)) where document = ?",
+            "update bodies set metadata = json_set(metadata, '$.services', json(?)) where document = ?",
             *(json.dumps([service.to_json() for service in found.services]), document),
         )
         if self._fits(services):

@@ -50,7 +50,7 @@ def test_a_description_is_told_by_content_however_it_is_saved_or_labelled(text, 
         '{"name": "app", "dependencies": {"swagger": "2.0.1", "openapi": "3.0.0"}}',
         '{"openapi": "3.0.0", "info": {"title": "Shared"}, "components": {"schemas": {}}}',
         '{"apis": ["maps", "mail"], "paths": {"src": "lib"}}',
-        '{"@context": "https://schema.org", "@type": "Bakery", "name": "B", "offers": {"@type": "Service", "name": "S"}}',
+        '{"@context": "https://schema.org", "@type": "Pub", "name": "B", "offers": {"@type": "Service", "name": "S"}}',
         "swagger:\n  enabled: true\npaths:\n  docs: /docs",
         "<definitions><definition term='service'>An act of help</definition></definitions>",
         '<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL"><import name="x"/></definitions>',
@@ -70,7 +70,7 @@ def test_wsdl_2_gives_its_annotations_and_endpoint():
     (operation,) = service.operations
     assert (service.format, service.provider, service.endpoints) == ("WSDL 2.0", "b.org", ("http://b.org/locate",))
     assert (names(operation.inputs), operation.references) == (["street", "town"], ("urn:geo#Geocoding",))
-    assert operation.outputs[0].references == ("urn:geo#Point", "urn:geo#Place")
+    assert operation.outputs[0].references == ("urn:g#Point", "urn:g#Place")
 
 
 def test_an_operation_repeated_for_another_protocol_counts_once():
@@ -105,7 +105,11 @@ definitions:
     assert (service.version, service.provider, service.endpoints) == ("1.10", "Pet shop", ("https://pets.example/v2",))
     assert service.authentication == ("API key (header X-Key)",)
     assert [(p.name, p.type, p.required) for p in put.inputs] == [("id", "integer", True), ("Pet", "Pet", False)]
-    assert (put.label, put.outputs[0].type, names(put.outputs[0].fields)) == ("PUT /pets/{id}", "Pet[]", ["mother", "age"])
+    assert (put.label, put.outputs[0].type, names(put.outputs[0].fields)) == (
+        "PUT /pets/{id}",
+        "Pet[]",
+        ["mother", "age"],
+    )
 
 
 TWO = openapi("Two", {"/a": ("First", ["x"], []), "/b": ("Second", ["y"], [])})
@@ -133,7 +137,7 @@ def test_a_broken_description_gives_what_can_be_read_and_a_warning(broken):
 def test_yaml_that_grows_or_nests_without_bound_is_refused():
     start = "openapi: 3.0.0\npaths: {}\n"
     aliases = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}x]\n" for n in range(12))
-    for rest in (aliases, "a: " + "[" * 100_000):
+    for rest in (aliases, "a: " + "[" * 500 + "]" * 500):
         with pytest.raises(UnreadableError, match="too large"):
             reading(start + rest)
 
@@ -184,7 +188,9 @@ def test_prose_gives_operations_and_the_page_stays_a_page():
     assert (names(operation.inputs), names(operation.outputs)) == (["harbour", "date"], ["high_water"])
 
 
-_KEYS = "paths get parameters name in schema $ref items properties allOf responses 200 content servers url info required"
+_KEYS = (
+    "paths get parameters name in schema $ref items properties allOf responses 200 content servers url info required"
+)
 _KEYS += " components securitySchemes type apis linkset anchor item href service-desc baseURL @context @type provider"
 _WORDS = st.sampled_from([*_KEYS.split(), "#/paths", "#", "http://[", "WebAPI", "\ud800", "/a"])
 _VALUES = st.recursive(

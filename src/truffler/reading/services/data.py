@@ -6,7 +6,7 @@ from typing import Any
 
 from truffler.model.errors import UnreadableError
 
-MAX_DEPTH = 200
+MAX_DEPTH = 100
 MAX_ALIASED_VALUES = 1_000_000
 MAX_TEXT = 4000
 

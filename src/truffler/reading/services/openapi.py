@@ -29,7 +29,7 @@ def read_openapi(value: dict[str, Any], imports: Imports) -> Description:
     root, schemas = Node(value, imports.base), Schemas(value, imports)
     info = schemas.follow(root("info"))
     version = _VERSION.match(root.text("openapi") or root.text("swagger"))
-    operations = []
+    operations: list[Operation] = []
     for path, method, item, operation in _operations(root, schemas):
         if len(operations) == MAX_OPERATIONS:
             imports.warn(f"only the first {MAX_OPERATIONS:,} operations were read")
@@ -51,7 +51,8 @@ def read_openapi(value: dict[str, Any], imports: Imports) -> Description:
 def _operations(root: Node, schemas: Schemas) -> Iterator[tuple[str, str, Node, Node]]:
     paths = schemas.follow(root("paths"))
     for path in paths.value:
-        if path.startswith("x-"):
+        # A path that refers to another path is one more address for the same operations.
+        if path.startswith("x-") or paths(path).text("$ref").startswith("#/paths/"):
             continue
         item = schemas.follow(paths(path))
         for method in item.value:

@@ -1,5 +1,6 @@
 """WSDL 1.1 and 2.0, with SAWSDL annotations."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -15,6 +16,8 @@ _VERSIONS = {
     "{http://www.w3.org/ns/wsdl}description": "WSDL 2.0",
     "{http://www.w3.org/2006/01/wsdl}description": "WSDL 2.0",
 }
+# WSDL has no place for a version, and by custom it stands in the namespace.
+_VERSION = re.compile(r"[/:._-](v\d+(?:[._]\d+)*|20\d\d[/-]\d\d(?:[/-]\d\d)?)(?=[/:]|$)", re.I)
 _SECURITY = {
     "UsernameToken": "WS-Security user name",
     "X509Token": "WS-Security certificate",
@@ -51,6 +54,7 @@ def read_wsdl(root: Element, imports: Imports) -> Description:
     return Description(
         _VERSIONS[root.tag],
         name=line(next(filter(None, (element.get("name") for element in [*services, root, *interfaces])), "")),
+        version=version[1] if (version := _VERSION.search(line(root.get("targetNamespace")))) else "",
         description=documentation(*services, root, *interfaces),
         endpoints=tuple(dict.fromkeys(filter(None, map(line, addresses)))),
         authentication=tuple(dict.fromkeys(_authentication(definitions.roots))),
