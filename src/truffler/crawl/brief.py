@@ -22,6 +22,7 @@ from truffler.model.topic import Topic
 from truffler.reading.address_lists import addresses
 from truffler.reading.encoding import decode_text
 from truffler.reading.html import check_options
+from truffler.sources.engines.client import engine_for
 from truffler.store import warc
 from truffler.store.store import Store
 from truffler.web import urls
@@ -55,7 +56,10 @@ class Brief:
         if self.words is not None:
             Topic(self.words)
         check_threshold(self.threshold)
-        check_options(Policy().changed(self.changes).read_options)
+        policy = Policy().changed(self.changes)
+        check_options(policy.read_options)
+        if policy.search_engine:
+            engine_for(policy)
 
 
 def check_threshold(threshold: float | None) -> None:
@@ -131,10 +135,20 @@ async def read_examples(
     """`topic` with the brief's examples, and the pages that were fetched for them."""
     if not brief.examples or list(brief.examples) == store.database.setting("examples"):
         return topic, {}
+    texts, pages = await example_texts(store, brief.examples, web)
+    if not texts:
+        raise TrufflerError("None of the examples can be read. Check them, or leave --example out.")
+    return replace(topic, examples=tuple(texts[:MAX_EXAMPLES])), pages
+
+
+async def example_texts(
+    store: Store, sources: Sequence[str], web: PoliteFetcher
+) -> tuple[list[str], dict[str, Fetched]]:
+    """The opening of each example that can be read, and the pages that were fetched."""
     texts, pages = list[str](), dict[str, Fetched]()
     examiner = Examiner("none", ReadOptions())
     async with Pool(examiner, 1) as pool:
-        for source in brief.examples:
+        for source in sources:
             try:
                 for payload in await _payloads(store, source, web):
                     reading = await pool.run(examiner.read, payload)
@@ -142,9 +156,7 @@ async def read_examples(
                     pages |= {payload.url: payload} if isinstance(payload, Fetched) else {}
             except UnreadableError as error:
                 log.warning("The example %s cannot be read (%s).", source, error)
-    if not texts:
-        raise TrufflerError("None of the examples can be read. Check them, or leave --example out.")
-    return replace(topic, examples=tuple(texts[:MAX_EXAMPLES])), pages
+    return texts, pages
 
 
 def save(store: Store, brief: Brief, topic: Topic, policy: Policy, seeds: Sequence[str]) -> None:

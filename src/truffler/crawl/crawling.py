@@ -2,9 +2,11 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from truffler.crawl import brief as briefing
+from truffler.crawl.bookmark_seeds import Bookmarked, bookmarked
 from truffler.crawl.brief import Brief
 from truffler.crawl.budget import Budget
 from truffler.crawl.concepts import steered
@@ -18,11 +20,12 @@ from truffler.ingest.model_choice import settle_model
 from truffler.model.crawl import CrawlResult, Stop
 from truffler.model.errors import TrufflerError, UsageError
 from truffler.model.policy import Policy
+from truffler.sources.engines.client import DEFAULT_ENGINE, engine_for, given_address
 from truffler.store.concepts import Concepts
 from truffler.store.store import Store
 from truffler.web.credentials import Credentials
 from truffler.web.fetcher import Fetcher
-from truffler.web.guard import Guard
+from truffler.web.guard import Guard, RefusedError
 from truffler.web.polite import PoliteFetcher
 from truffler.web.settings import FetchSettings
 
@@ -32,11 +35,10 @@ log = logging.getLogger(__name__)
 async def crawl(store: Store, brief: Brief, means: Means) -> CrawlResult:
     with sole_crawl(store):
         topic = briefing.settle_words(store, brief)
-        policy = briefing.stored_policy(store).changed(brief.changes)
+        stored = briefing.stored_policy(store).changed(brief.changes)
         seeds = list(dict.fromkeys([*briefing.stored_seeds(store), *brief.seeds]))
         given = [*seeds, *filter(is_address, brief.examples)]
-        if not given and not store.database.value("select 1 from documents"):
-            raise UsageError("There is nowhere to start. Give --seed with an address, or a file of addresses.")
+        policy = _with_a_start(store, brief, stored, given)
         if brief.learn_from:
             store.database.set_setting("lessons", lessons_of(Store(brief.learn_from)))
         settings = fetch_settings(policy, given, brief.headers, brief.cookies)
@@ -48,24 +50,54 @@ async def crawl(store: Store, brief: Brief, means: Means) -> CrawlResult:
             if brief.ontology:
                 Concepts(store.database).save(brief.ontology)
             topic = steered(store, topic, brief.sense)
-            briefing.save(store, brief, topic, policy, seeds)
+            marked = await bookmarked(store, topic, policy, web)
+            if policy.bookmarks and not (marked.best or given or policy.search_engine or _has_links(store)):
+                raise TrufflerError(f'No bookmark fits "{topic.words}". Try other words, or give --seed.')
+            topic, at_hand, named = marked.topic, at_hand | marked.at_hand, [*at_hand, *brief.seeds]
+            with store.database.transaction():
+                briefing.save(store, brief, topic, stored, seeds)
+                marked.save(store)
             coordinator = Coordinator(store, topic, policy, means)
             async with coordinator.pool:
                 ground = await coordinator.ground(fetcher, lambda: Budget(store, "crawl", topic.words, policy, seeds))
                 # An example's own page is charged when the crawl takes it as a seed.
                 ground.budget.requests += web.requests - len(at_hand)
-                _prepare(ground, [*at_hand, *brief.seeds] if len(ground.frontier) else seeds)
+                _prepare(ground, named if len(ground.frontier) else seeds, marked)
                 stopped = await coordinator.run(ground, at_hand)
     return _result(ground, brief.seeds, stopped)
 
 
 def fetch_settings(policy: Policy, given: Sequence[str], headers: Sequence[str], cookies: Path | None) -> FetchSettings:
-    """`given` are the addresses that the user named, which alone can open a private network or be sent a header."""
-    guard = Guard.for_user_urls(given, policy.allow_private)
+    """`given` are the addresses that the user named, which alone can be sent a header.
+
+    They, and a search engine given by its address, can open a private network.
+    """
+    guard = Guard.for_user_urls(filter(None, [given_address(policy.search_engine), *given]), policy.allow_private)
     return FetchSettings(guard, policy.contact, policy.timeout, credentials=Credentials.load(headers, cookies, given))
 
 
-def _prepare(ground: Ground, seeds: Sequence[str]) -> None:
+def _with_a_start(store: Store, brief: Brief, policy: Policy, given: Sequence[str]) -> Policy:
+    """With nowhere else to start, a crawl asks Wikipedia. That is not stored, so a later --seed ends it."""
+    database = store.database
+    if policy.search_engine:
+        engine_for(policy)  # A missing key fails here, before anything is stored.
+    if given or policy.search_engine or policy.bookmarks:
+        return policy
+    began_so = database.value("select 1 from engine_searches where engine = ?", DEFAULT_ENGINE)
+    if "search_engine" not in brief.changes and (began_so or not _has_links(store)):
+        return replace(policy, search_engine=DEFAULT_ENGINE)
+    if not database.value("select 1 from documents"):
+        raise UsageError("There is nowhere to start. Give --seed with an address, or a file of addresses.")
+    return policy
+
+
+def _has_links(store: Store) -> bool:
+    documents = store.documents
+    has_crawled = store.database.value("select 1 from documents where address not null")
+    return bool(has_crawled) or any(document.links for document in documents.load(documents.ids()))
+
+
+def _prepare(ground: Ground, seeds: Sequence[str], marked: Bookmarked) -> None:
     if ground.budget.is_resumed:
         spent = (
             f" ({ground.budget.requests:,} of {ground.budget.limit:,} requests spent)" if ground.budget.limit else ""
@@ -73,6 +105,7 @@ def _prepare(ground: Ground, seeds: Sequence[str]) -> None:
         log.warning("Resuming the interrupted crawl%s.", spent)
     with ground.store.database.transaction():
         plant(ground, seeds)
+        marked.plant(ground)
         take_links_of_added(ground)
         requeue(ground)
 
@@ -88,6 +121,10 @@ def _result(ground: Ground, seeds: Sequence[str], stopped: Stop) -> CrawlResult:
     if not has_read and stopped == "hosts unreachable" and not now.documents:
         host, problem = next(iter(now.unreachable.items()))
         raise TrufflerError(f"{host} cannot be reached: {problem}. Try again later, or give another --seed.")
+    if not has_read and not seeds and not now.documents and stopped == "no links left" and (now.skipped or now.failed):
+        causes = ", ".join(f"{reason} {number:,}" for reason, number in (now.failed | now.skipped).items())
+        remedy = "Pass --allow-private" if RefusedError.reason in now.skipped else "Check the scope and your connection"
+        raise TrufflerError(f"No starting point could be read ({causes}). {remedy}, or give an address with --seed.")
     for problem in problems[:10]:
         log.warning("%s", problem)
     return CrawlResult(stopped, budget.requests, budget.finds(), budget.seconds, now)

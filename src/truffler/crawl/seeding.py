@@ -1,12 +1,14 @@
 """Fills the frontier before a crawl begins."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from truffler.crawl.dispatcher import FORBIDDEN
-from truffler.crawl.frontier import URGENT, Lead
-from truffler.crawl.rules import SEED
+from truffler.crawl.frontier import URGENT, Ids, Lead
+from truffler.crawl.rules import SEED, Rules
 from truffler.crawl.scout import Ground
 from truffler.model.reading import Link
+from truffler.store.addresses import Address
 from truffler.web import urls
 from truffler.web.guard import RefusedError
 
@@ -28,6 +30,25 @@ def plant(ground: Ground, seeds: Sequence[str]) -> None:
         if end.document is None and (end.state == "failed" or (end.state == "skipped" and not end.visited_at)):
             ground.store.database.update("addresses", end.id, state="queued", reason=None, attempts=0, pinned=URGENT)
     frontier.reload()
+
+
+def add_starts(ground: Ground, leads: Sequence[Lead], parent: Address | None, *, widen: bool) -> Ids:
+    """Enters starting points that the user did not name one by one. With `widen` they set the scope, as seeds do.
+
+    Unlike seeds they are subject to every other rule, and they never open the address guard.
+    """
+    if widen and ground.policy.scope != "web":
+        rules = Rules(replace(ground.policy, scope="web"))
+        leads = [lead if rules.refusal(lead.url, lead.via, 0) else lead._replace(via=SEED) for lead in leads]
+    ids = ground.frontier.add(leads, parent, 0)
+    roots = [id for id, lead in zip(ids.tolist(), leads, strict=True) if lead.via == SEED]
+    if known := [id for id in roots if ground.frontier.addresses.get(id).via != SEED]:
+        ground.store.database.connection.executemany(
+            "update addresses set via = ? where id = ?", ((SEED, id) for id in known)
+        )
+        ground.frontier.reload()
+        ground.frontier.reconsider([])
+    return ids
 
 
 def take_links_of_added(ground: Ground) -> None:

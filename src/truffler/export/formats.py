@@ -43,6 +43,7 @@ FORMATS = (
     Format("markdown", ".folders:markdown_files", fields=BRIEF_FIELDS, has_text=True, binary=True, folder=True),
     Format("originals", ".folders:original_files", fields=BRIEF_FIELDS, binary=True, folder=True),
     Format("ris", ".ris:write_ris", (".ris",), "application/x-research-info-systems"),
+    Format("bookmarks", ".bookmarks:write_bookmarks", (".html", ".htm"), "text/html"),
     Format("warc", ".warc:write_warc", (".warc",), "application/warc", binary=True),
     Format("turtle", ".rdf:write_turtle", (".ttl",), "text/turtle"),
     Format("jsonld", ".rdf:write_json_ld", (".jsonld",), "application/ld+json"),

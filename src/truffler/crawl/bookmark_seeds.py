@@ -1,0 +1,87 @@
+"""Starts a crawl from the bookmarks that fit its topic best."""
+
+import logging
+from dataclasses import dataclass, field, replace
+
+from truffler.crawl.brief import example_texts
+from truffler.crawl.frontier import URGENT, Lead
+from truffler.crawl.rules import Rules
+from truffler.crawl.scout import Ground
+from truffler.crawl.seeding import add_starts
+from truffler.language.encoder import NO_MODEL, load_encoder
+from truffler.model.errors import TrufflerError
+from truffler.model.outcome import Fetched
+from truffler.model.policy import Policy
+from truffler.model.reading import Link
+from truffler.model.starts import RankedBookmark
+from truffler.model.topic import Topic
+from truffler.sources.bookmarks.relevance import rank_bookmarks
+from truffler.sources.gauge import Gauge
+from truffler.store.bookmarks import BookmarkTable
+from truffler.store.store import Store
+from truffler.web import urls
+from truffler.web.polite import PoliteFetcher
+
+log = logging.getLogger(__name__)
+
+BOOKMARK = "bookmark"
+MAX_SEEDS = 500
+
+_EXAMPLES = 5
+# An example reshapes the topic, so it takes more than one sign.
+_EXAMPLE_SCORE = 0.4
+_SETTING = "bookmark_examples"
+
+
+@dataclass(frozen=True, slots=True)
+class Bookmarked:
+    topic: Topic
+    """With the best bookmarks as examples."""
+    best: list[RankedBookmark] = field(default_factory=list)
+    examples: dict[str, list[str]] = field(default_factory=lambda: {"urls": [], "texts": []})
+    at_hand: dict[str, Fetched] = field(default_factory=dict)
+
+    def save(self, store: Store) -> None:
+        store.database.set_setting(_SETTING, self.examples)
+
+    def plant(self, ground: Ground) -> None:
+        frontier = ground.frontier
+        links = [Link(one.bookmark.url, one.bookmark.title[:200], " ".join(one.bookmark.tags)) for one in self.best]
+        pins = [URGENT if one.bookmark.url in self.examples["urls"] else min(1.0, 0.4 + one.score) for one in self.best]
+        leads = [Lead(urls.key(link.url), link.url, link.anchor, BOOKMARK) for link in links]
+        first_new = len(frontier)
+        ids = add_starts(ground, leads, None, widen=True)
+        is_new = ids >= first_new
+        ground.learner.suggest_links(None, [links[at] for at in is_new.nonzero()[0]], ids[is_new], frontier)
+        queued = set(frontier.queued(ids).tolist())
+        for id, pin, before in zip(ids.tolist(), pins, frontier.pins_of(ids).tolist(), strict=True):
+            if id in queued and not before >= pin:
+                frontier.pin(id, pin)
+
+
+async def bookmarked(store: Store, topic: Topic, policy: Policy, web: PoliteFetcher) -> Bookmarked:
+    examples = store.database.setting(_SETTING) or {"urls": [], "texts": []}
+    topic = replace(topic, examples=tuple(text for text in topic.examples if text not in examples["texts"]))
+    if not policy.bookmarks:
+        return Bookmarked(topic)
+    best, pages = _best(store, topic), dict[str, Fetched]()
+    # Other examples would mean judging every page again, so those of an earlier run stay while they fit.
+    if not examples["urls"] or not set(examples["urls"]) <= {one.bookmark.url for one in best}:
+        rules = Rules(replace(policy, scope="web"))
+        sure = (one.bookmark.url for one in best if one.score >= _EXAMPLE_SCORE)
+        # Their requests count toward the budget, and each may take a few.
+        chosen = [url for url in sure if not rules.refusal(url, BOOKMARK, 0)][
+            : min(_EXAMPLES, (policy.max_pages or 99) // 5)
+        ]
+        texts, pages = await example_texts(store, chosen, web) if chosen else ([], {})
+        examples = {"urls": chosen, "texts": texts}
+    return Bookmarked(replace(topic, examples=(*topic.examples, *examples["texts"])), best, examples, pages)
+
+
+def _best(store: Store, topic: Topic) -> list[RankedBookmark]:
+    bookmarks = BookmarkTable(store.database).all()
+    if not bookmarks:
+        raise TrufflerError(f"{store.folder} has no bookmarks. Run: truffler bookmarks import FILE -c {store.folder}")
+    best = rank_bookmarks(bookmarks, Gauge(topic, load_encoder(store.model or NO_MODEL)))[:MAX_SEEDS]
+    log.warning("%s of %s bookmarks fit the topic.", f"{len(best):,}", f"{len(bookmarks):,}")
+    return best

@@ -1,0 +1,137 @@
+"""Asks a search engine for the topic, and then for what the crawl learns."""
+
+import asyncio
+import logging
+from collections.abc import Iterable
+from functools import partial
+
+import numpy as np
+
+from truffler.crawl.frontier import Lead
+from truffler.crawl.learner import pack
+from truffler.crawl.query_plan import QueryPlan
+from truffler.crawl.references import follow_references
+from truffler.crawl.runner import Visit
+from truffler.crawl.scout import Commit, Ground, Job
+from truffler.crawl.seeding import add_starts
+from truffler.language.encoder import NO_MODEL, load_encoder
+from truffler.model import clock
+from truffler.model.errors import TrufflerError
+from truffler.model.reading import Link
+from truffler.sources.calls import ServiceError
+from truffler.sources.engines.client import Client
+from truffler.sources.engines.engine import Answer, Query
+from truffler.sources.engines.mediawiki import MediaWiki
+from truffler.sources.engines.ranking import Ranked, rank
+from truffler.sources.gauge import Gauge
+from truffler.store.addresses import Address
+from truffler.web import urls
+
+log = logging.getLogger(__name__)
+
+SEARCH, RESULT = "search", "search result"
+
+_FAILURES_IN_A_ROW = 3
+# A crawl's end waits for a search under way, so none is begun that must first wait long.
+_SHORT_WAIT = 1.0
+
+
+class EngineScout:
+    def __init__(self, ground: Ground) -> None:
+        self._ground = ground
+        self._database = ground.store.database
+        topic = ground.learner.lens.topic
+        self._client = Client(ground.policy, topic.words, ground.fetcher)
+        self._gauge = Gauge(topic, load_encoder(ground.store.model or NO_MODEL))
+        self._plan = QueryPlan(ground)
+        self._client.caller.requests = self._charged = self._plan.requests
+        self._client.caller.rest(self._client.caller.pause - self._plan.seconds_since_last)
+        self._is_asking = False
+        self._failures = 0
+        self._error: ServiceError | None = None
+
+    def claim(self, address: Address, visit: Visit) -> bool:
+        return False
+
+    def visited(self, address: Address, visit: Visit, is_kept: bool) -> None:
+        engine = self._client.engine
+        is_article = isinstance(engine, MediaWiki) and urls.origin(address.url) == urls.origin(engine.url)
+        if is_kept and is_article and visit.examined:
+            follow_references(self._ground, address, visit.examined, self._gauge)
+
+    def plan(self, is_idle: bool) -> Iterable[Job]:
+        caller = self._client.caller
+        if self._is_asking or (caller.wait > _SHORT_WAIT and not is_idle):
+            return ()
+        may_ask = not caller.is_spent and self._failures < _FAILURES_IN_A_ROW
+        if query := may_ask and self._plan.next(is_idle, caller.requests):
+            self._is_asking = True
+            return [self._ask(query)]
+        if is_idle and self._has_nothing():
+            raise self._dead_end()
+        return ()
+
+    async def _ask(self, query: Query) -> Commit:
+        sent = query._replace(words=self._plan.within_scope(query.words, self._client.engine))
+        try:
+            answer = await self._client.search(sent)
+        except ServiceError as error:
+            return partial(self._failed, query, error)
+        ranked = await asyncio.to_thread(rank, answer.results, self._gauge)
+        return partial(self._take, query, self._enter_search(sent), answer, ranked)
+
+    def _enter_search(self, sent: Query) -> Lead:
+        url = self._client.engine.task(sent).url
+        # Its key is not that of a page, which a link to the same address may yet ask for.
+        return Lead(urls.key(url, SEARCH), url, f"{self._client.engine.name}: {sent.words}", SEARCH)
+
+    def _take(self, query: Query, search: Lead, answer: Answer, ranked: list[Ranked]) -> None:
+        ground, frontier, caller = self._ground, self._ground.frontier, self._client.caller
+        (parent,) = frontier.add([search], None, 0).tolist()
+        frontier.close(parent, "read")
+        may_store = self._client.engine.allows_storing
+        links = [Link(r.url, r.title[:200], r.description) if may_store else Link(r.url) for r, _ in ranked]
+        leads = [Lead(urls.key(link.url), link.url, link.anchor, RESULT) for link in links]
+        first_new = len(frontier)
+        ids = add_starts(ground, leads, frontier.addresses.get(parent), widen=self._plan.sets_scope(query))
+        ground.learner.suggest_links(parent, links, ids, frontier)
+        waiting = np.isin(ids, frontier.queued(ids))
+        for id, (_, cosine) in zip(ids[waiting].tolist(), (ranked[at] for at in np.flatnonzero(waiting)), strict=True):
+            if not frontier.pins_of(np.array([id]))[0] >= (priority := _priority(cosine)):
+                frontier.pin(id, priority)
+        promise = sum(_priority(one.cosine) for one, id in zip(ranked, ids, strict=True) if id >= first_new)
+        self._plan.record(
+            query,
+            seen=query.seen + len(answer.results),
+            has_more=answer.has_more,
+            promise=promise / max(1, len(answer.results)),
+            results=pack(ids),
+            requests=caller.requests - self._charged,
+            asked_at=clock.now(),
+        )
+        self._charged, self._failures, self._error, self._is_asking = caller.requests, 0, None, False
+
+    def _failed(self, query: Query, error: ServiceError) -> None:
+        """A refusal would only be repeated. Other failures may be this query's alone."""
+        is_lasting = error.is_offline or error.status in (401, 402, 403, 404, 422, 429) or not self._plan.has_answers
+        self._failures = _FAILURES_IN_A_ROW if is_lasting else self._failures + 1
+        self._plan.pass_over(query)
+        self._error, self._is_asking = error, False
+        if self._failures == _FAILURES_IN_A_ROW and not self._has_nothing():
+            remedy = self._client.engine.remedy(error)
+            log.warning("%s %sThe crawl goes on without it.", self._client.trouble(error), f"{remedy}. " * bool(remedy))
+
+    def _has_nothing(self) -> bool:
+        return not self._database.value("select 1 from addresses where via != ? limit 1", SEARCH)
+
+    def _dead_end(self) -> TrufflerError:
+        if self._error:
+            return self._client.failure(self._error)
+        return TrufflerError(
+            f'{self._client.engine.name} found nothing near "{self._gauge.topic.words}". Try other words or a --query, '
+            "or give an address to start from with --seed."
+        )
+
+
+def _priority(cosine: float) -> float:
+    return float(np.clip(2 * cosine, 0.05, 0.95))

@@ -1,0 +1,1 @@
+"""Bookmarks: reading them from files and services, and judging them against a topic."""

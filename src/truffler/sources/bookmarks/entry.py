@@ -1,0 +1,67 @@
+"""One saved link as a source gives it, and the tidying that all sources share."""
+
+import json
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from truffler.model import clock
+from truffler.sources.calls import text
+
+MAX_TAGS = 50
+_TAG_CHARACTERS = 100
+_UNIX, _WINDOWS = datetime(1970, 1, 1, tzinfo=UTC), datetime(1601, 1, 1, tzinfo=UTC)
+
+
+@dataclass(slots=True)
+class Entry:
+    url: str
+    """As written. It need not be a web address."""
+    title: str = ""
+    note: str = ""
+    tags: tuple[str, ...] = ()
+    folders: tuple[str, ...] = ()
+    saved_at: str | None = None
+    person: str = ""
+    """Who saved it, where one source holds several people's."""
+
+
+def tags_of(value: Any, *, spaced: bool = False) -> tuple[str, ...]:
+    """From a list, or from text with separators. `spaced` is for services whose tags never hold a space."""
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    if isinstance(value, str):
+        value = re.split(r"[,\s]" if spaced else r"[,;|\n]", value)
+    elif isinstance(value, int | float) and not isinstance(value, bool):
+        value = [f"{value:g}"]
+    items = value if isinstance(value, list | dict) else []
+    names = (item.get("name") or item.get("label") if isinstance(item, dict) else item for item in items)
+    return distinct(text(name, _TAG_CHARACTERS).lstrip("#").strip() for name in names)
+
+
+def distinct(names: Iterable[str]) -> tuple[str, ...]:
+    first: dict[str, str] = {}
+    for name in filter(None, names):
+        first.setdefault(name.casefold(), name)
+    return tuple(first.values())[:MAX_TAGS]
+
+
+def moment(value: Any) -> str | None:
+    """A date in any of the forms in which bookmarks have one. The size of a number tells its unit."""
+    written = str(value or "").strip()
+    with suppress(ValueError, OverflowError):
+        if re.fullmatch(r"\d{9,18}(?:\.\d*)?", written):
+            number = int(written.partition(".")[0])
+            # Chrome counts microseconds from 1601.
+            start, unit = (
+                (_WINDOWS, 10**6) if number > 10**16 else (_UNIX, 1000 ** ((number > 10**11) + (number > 10**14)))
+            )
+            return clock.stamp(start + timedelta(seconds=number // unit))
+        parsed = datetime.fromisoformat(written) if written[:4].isdigit() else parsedate_to_datetime(written)
+        return clock.stamp(parsed.replace(tzinfo=parsed.tzinfo or UTC))
+    return None

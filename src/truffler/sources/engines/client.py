@@ -1,0 +1,106 @@
+"""From what the user calls an engine to answers, with its manners kept."""
+
+import logging
+import re
+
+from truffler.language.detect import detect_language
+from truffler.model.errors import TrufflerError, UsageError
+from truffler.model.policy import Policy
+from truffler.model.task import Task
+from truffler.sources.calls import Caller, ServiceError
+from truffler.sources.engines import mediawiki
+from truffler.sources.engines.brave import Brave
+from truffler.sources.engines.described import discover
+from truffler.sources.engines.engine import Answer, Engine, Query
+from truffler.sources.engines.mediawiki import MediaWiki
+from truffler.sources.engines.searxng import SearXNG
+from truffler.web import urls
+from truffler.web.fetcher import Fetcher
+from truffler.web.polite import fetch_robots
+from truffler.web.robots import Robots
+
+log = logging.getLogger(__name__)
+
+DEFAULT_ENGINE = "wikipedia"
+
+_WIKIPEDIA = re.compile(
+    r"wikipedia(?::([a-z-]{2,12}))?|(?:https?://)?(?:www\.|([a-z-]{2,12})\.)?(?:m\.)?wikipedia\.org(?:/.*)?"
+)
+_DESCRIPTION = re.compile(r"\.(?:xml|osdx?)$|opensearch", re.IGNORECASE)
+
+
+def given_address(engine: str | None) -> str | None:
+    """The address, if the user gave the engine by one and not by a name."""
+    name = (engine or "").strip().lower()
+    if not engine or name == "brave" or _WIKIPEDIA.fullmatch(name):
+        return None
+    if not re.search(r"[.:/]|^localhost$", name):
+        raise UsageError(
+            f"There is no search engine {engine!r}. Give wikipedia, brave, or the address of a SearXNG instance, "
+            "a MediaWiki's api.php or an OpenSearch description."
+        )
+    return urls.parse_user_url(engine)
+
+
+def engine_for(policy: Policy, topic: str = "") -> Engine:
+    """An address that tells nothing else is taken for a SearXNG's, until it answers otherwise."""
+    name, has_contact = policy.search_engine or DEFAULT_ENGINE, bool(policy.contact)
+    if url := given_address(name):
+        return MediaWiki(url, has_contact) if url.partition("?")[0].endswith("/api.php") else SearXNG(url)
+    if found := _WIKIPEDIA.fullmatch(name.strip().lower()):
+        language = found[1] or found[2] or detect_language(topic) or "en"
+        return MediaWiki(mediawiki.WIKIPEDIA.format(language=language), has_contact)
+    return Brave()
+
+
+class Client:
+    def __init__(self, policy: Policy, topic: str, fetcher: Fetcher) -> None:
+        self.engine = engine_for(policy, topic)
+        self.caller = Caller(fetcher, max(policy.delay, self.engine.pause), policy.max_searches)
+        self._guessed = given_address(policy.search_engine) if isinstance(self.engine, SearXNG) else None
+        self._told: set[str] = set()
+        self._robots: Robots | None = None
+
+    async def search(self, query: Query) -> Answer:
+        """Raises ServiceError."""
+        if self._guessed and not _DESCRIPTION.search(self._guessed.partition("?")[0].rpartition("/")[2]):
+            try:
+                return await self._ask(query)
+            except ServiceError as error:
+                if error.status not in (200, 400, 404, 405, 410) or self.caller.is_spent:
+                    raise
+        if self._guessed:
+            self.engine, self._guessed = await discover(self._guessed, self.caller), None
+        return await self._ask(query)
+
+    def failure(self, error: ServiceError) -> TrufflerError:
+        """One line for a job that cannot go on without the engine."""
+        remedy = self.engine.remedy(error) or "Check it, or give another --search-engine"
+        way = "With no way to reach it, give" if error.is_offline else f"{remedy}, or give"
+        return TrufflerError(f"{self.trouble(error)} {way} an address to start from with --seed.")
+
+    def trouble(self, error: ServiceError) -> str:
+        return f"The search engine at {_host(self.engine)} cannot be used: {error}."
+
+    async def _ask(self, query: Query) -> Answer:
+        engine, task = self.engine, self.engine.task(query)
+        if not engine.is_api and not await self._is_allowed(task.url):
+            raise ServiceError("its robots.txt does not allow asking it")
+        if (host := _host(engine)) not in self._told:
+            self._told.add(host)
+            log.warning("Sending the topic's words, and queries made from what is found, to %s.", host)
+        answer = engine.read(await self.caller.get(task), query)
+        self.caller.rest(answer.rest)
+        self._guessed = None
+        return answer
+
+    async def _is_allowed(self, url: str) -> bool:
+        if self._robots is None:
+            outcome = await fetch_robots(self.caller.fetcher, Task(f"{urls.origin(url)}/robots.txt"))
+            self._robots = Robots.from_outcome(outcome)
+            self.caller.pause = max(self.caller.pause, (self._robots and self._robots.delay) or 0)
+        return self._robots is not None and self._robots.allows(url)
+
+
+def _host(engine: Engine) -> str:
+    return engine.url.split("/")[2]

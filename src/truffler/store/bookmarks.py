@@ -1,0 +1,63 @@
+"""Keeping imported bookmarks."""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from itertools import groupby
+
+from xxhash import xxh3_64_hexdigest
+
+from truffler.model.starts import Bookmark
+from truffler.store.database import Database
+from truffler.web import urls
+
+MATCHED_UP_TO = "bookmarks_matched_up_to"
+"""The setting that tells which addresses and documents have been compared with the bookmarks."""
+
+
+def digest(name: str) -> str:
+    return xxh3_64_hexdigest(name.encode(errors="replace"))
+
+
+class BookmarkTable:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def save(self, saver: str, bookmark: Bookmark) -> bool:
+        """True if this saver had not saved it. Tags and folders add up, as an address can stand in several places."""
+        names = urls.key(bookmark.url), digest(saver)
+        old = self._database.execute("select * from bookmarks where key = ? and saver = ?", *names).fetchone()
+        both = _joined([bookmark, _bookmark(old)] if old else [bookmark], people=1)
+        is_applied = not both.tags or (old and old["is_applied"] and len(both.tags) == len(json.loads(old["tags"])))
+        self._database.execute(
+            "insert or replace into bookmarks values (?, ?, ?, ?, ?, ?, ?, ?, null, ?)",
+            *(*names, both.url, both.title, both.note, json.dumps(both.tags), json.dumps(both.folders), both.saved_at),
+            bool(is_applied),
+        )
+        return old is None
+
+    def all(self) -> list[Bookmark]:
+        rows = self._database.execute("select * from bookmarks order by key, saver")
+        savings = ([_bookmark(row) for row in group] for _, group in groupby(rows, lambda row: row["key"]))
+        return sorted((_joined(several, len(several)) for several in savings), key=lambda bookmark: bookmark.url)
+
+
+def _bookmark(row: sqlite3.Row) -> Bookmark:
+    tags, folders = tuple(json.loads(row["tags"])), tuple(json.loads(row["folders"]))
+    return Bookmark(row["url"], row["title"], row["note"], tags, folders, row["saved_at"])
+
+
+def _joined(several: list[Bookmark], people: int) -> Bookmark:
+    return Bookmark(
+        several[0].url,
+        next((one.title for one in several if one.title), ""),
+        next((one.note for one in several if one.note), ""),
+        _union(one.tags for one in several),
+        _union(one.folders for one in several),
+        min((one.saved_at for one in several if one.saved_at), default=None),
+        people,
+    )
+
+
+def _union(lists: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
+    return tuple({name.casefold(): name for names in lists for name in names}.values())

@@ -1,0 +1,1 @@
+from tests.offline import looked_up  # noqa: F401
