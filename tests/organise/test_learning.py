@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 
 from truffler import Collection
+from truffler.model.concept import Ontology
 from truffler.model.errors import TrufflerError
+from truffler.ontology.outline import read_outline
 from truffler.organise.learning.glossary import Glossary, Text
 from truffler.organise.learning.statements import Statements
 
@@ -66,6 +68,16 @@ def test_additions_are_proposed_in_their_place_and_can_be_merged(stocked, cli, n
     extended = stocked.ontology.get()
     assert above(extended, "Penguins") == ("Nature", "Birds")
     assert [len(extended.find(label)) for label in ("Trees", "Owls", "Birds")] == [1, 1, 1]
+
+
+def test_adding_an_ontology_files_the_documents_and_removing_it_clears_them(stocked):
+    stocked.ontology.add(Ontology(read_outline("Birds\n  Owls\n  Penguins\nLocomotives")))
+    assert [(top.label, top.documents) for top in stocked.ontology.tree(depth=1)] == [
+        ("Birds", 12),
+        ("Locomotives", 12),
+    ]
+    stocked.ontology.remove()
+    assert not any(document.concepts for document in stocked.documents())
 
 
 def test_too_few_documents_are_refused(collection):

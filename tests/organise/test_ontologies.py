@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from truffler.store.concepts import Concepts
 from truffler.store.store import Store
 
 ANIMALS = "Animals\n  Birds\n    Owls\n  Pets\n    also under: Home\n    Cats\nHome\n"
@@ -16,6 +17,7 @@ def filed(cli, collection):
     collection.add("notes.jsonl", model="none", workers=1)
     ontology = collection.ontology.add("animals.txt")
     store = Store(collection.folder)
+    store.database.execute("delete from assignments")
     for rank, (document, label) in enumerate([(1, "Owls"), (1, "Birds"), (2, "Cats"), (3, "Cats")]):
         iri = ontology.find(label)[0].iri
         store.database.execute("insert into assignments values (?, ?, ?, ?, 1, '[]')", document, rank, iri, label)
@@ -38,7 +40,7 @@ def test_only_another_ontology_changes_the_version_and_drops_what_it_lacks(colle
     collection.ontology.add("animals.txt")
     assert (filed.database.setting("ontology_version"), filed.documents.position()) == (version, position)
     Path("birds.txt").write_text("Animals\n  Birds\n")
-    collection.ontology.add("birds.txt")
+    Concepts(filed.database).save(collection.ontology.read("birds.txt"))
     assert filed.database.setting("ontology_version") != version
     assert sorted(filed.documents.changed_since(position)[0]) == [1, 2, 3]
     assert filed.database.column("select label from assignments") == ["Birds"]

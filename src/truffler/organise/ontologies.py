@@ -43,7 +43,7 @@ class Ontologies:
     def add(
         self, source: Source, *, language: str = "en", merge: bool = False, progress: Progress = silent
     ) -> Ontology:
-        """Makes this the collection's ontology, or with `merge` joins it to the one that the collection has."""
+        """Files the documents under this ontology. With `merge`, it joins the present one and does not replace it."""
         ontology = self.read(source, language=language)
         store = self._open(create=True)
         concepts = Concepts(store.database)
@@ -52,13 +52,13 @@ class Ontologies:
             ontology = self.merge(earlier, ontology, model=store.model, progress=progress)
         elif earlier and (lost := sum(concept.iri not in ontology for concept in earlier)):
             log.warning("This replaces the ontology %s, and drops %s of its concepts.", earlier.name, f"{lost:,}")
-        concepts.save(ontology)
+        _adopt(store, ontology, progress)
         return ontology
 
     def remove(self) -> None:
         """Removes the ontology. The documents stay."""
         self._required()
-        Concepts(self._open().database).save(None)
+        _adopt(self._open(), None, silent)
 
     def tree(
         self, concept: str | None = None, *, depth: int | None = None, source: Source | None = None
@@ -131,3 +131,12 @@ class Ontologies:
                 "one with `truffler ontology add default`."
             )
         return ontology
+
+
+def _adopt(store: Store, ontology: Ontology | None, progress: Progress) -> None:
+    from truffler.organise.classify.filing import Filing
+    from truffler.search.index import catch_up
+
+    Concepts(store.database).save(ontology)
+    Filing(store, progress).update()
+    catch_up(store)

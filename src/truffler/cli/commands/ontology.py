@@ -36,7 +36,7 @@ def add(
     folder: Folder = DEFAULT_FOLDER,
     json: Json = False,
 ) -> None:
-    """Give the collection an ontology, in place of any that it has.
+    """Give the collection an ontology, in place of any that it has, and file the documents under it.
 
     FILE is SKOS, OWL or RDFS (as Turtle, RDF/XML or JSON-LD), OBO, or an indented outline.
 
@@ -73,7 +73,7 @@ def show(
         tree = collection.ontology.tree(concept, depth=depth, source=file)
     shown = [branch for branch in tree if branch.documents or not used]
     if not shown:
-        output.note("No document is filed under these concepts. `truffler classify` files them.")
+        output.note("No document is filed under these concepts.")
     _print_tree(shown, json, counts=file is None, details=details)
 
 
