@@ -44,7 +44,7 @@ def steered(store: Store, topic: Topic, sense: str | None) -> Topic:
 
 
 def _show_senses(topic: Topic, steering: Steering) -> None:
-    if len(steering.senses) > 1:
+    if len(steering.senses) > 1 and not any(sense.chosen for sense in steering.senses):
         log.warning(
             '"%s" has several senses: %s. Pick one with --sense.', topic.words, "; ".join(map(str, steering.senses))
         )
