@@ -78,23 +78,27 @@ def fill_peer(store, folder):
     builder = tantivy.SchemaBuilder()
     for name in ("title", "text"):
         builder.add_text_field(name, stored=True, tokenizer_name="en_stem")
-    folder.mkdir(exist_ok=True)
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
     with tantivy.Index(builder.build(), str(folder), reuse=False).writer(48_000_000, 1) as writer:
         for title, text in store.database.execute("select title, text from documents join bodies on document = id"):
             writer.add_document(tantivy.Document(title=title, text=text))
+    (folder / "whole").touch()
 
 
 def build(folder, articles, count):
-    """Starts afresh from the indexes if an earlier run was cut short."""
-    store = Store(folder / "collection", create=True)
+    """Makes whatever is missing, and prints the cost of each index that it makes from nothing."""
+    store, costs = Store(folder / "collection", create=True), {}
     if not store.documents.position():
         fill(store, invent(articles, count))
-    shutil.rmtree(store.folder / "index", ignore_errors=True)
-    costs = {}
-    for name, work in (("truffler", lambda: catch_up(store)), ("peer", lambda: fill_peer(store, folder / "peer"))):
-        start = time.process_time()
-        work()
-        costs[name] = round((time.process_time() - start) / count * 1000, 2)
+    for name, is_there, work in (
+        ("truffler", (store.folder / "index").exists(), lambda: catch_up(store)),
+        ("peer", (folder / "peer/whole").exists(), lambda: fill_peer(store, folder / "peer")),
+    ):
+        if not is_there:
+            start = time.process_time()
+            work()
+            costs[name] = round((time.process_time() - start) / store.documents.position() * 1000, 2)
     mean_words = round(store.database.value("select avg(word_count) from documents"))
     print(json.dumps({"words_a_document": mean_words, "indexing_cpu_ms_a_document": costs}))
 
@@ -169,8 +173,7 @@ def main():
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     options = parser.parse_args()
     articles, folder = read_articles(options.data), options.folder / "collection"
-    if not (options.folder / "peer").exists():
-        build(options.folder, articles, options.documents)
+    build(options.folder, articles, options.documents)
     queries, search, store = make_queries(articles), Collection(folder).search, Store(folder)
     print(json.dumps({"documents": len(store.documents.ids()), "vector_recall": vector_recall(store, queries[:50])}))
     peer = timed("plain tantivy", peer_search(options.folder / "peer"), queries)
