@@ -121,11 +121,12 @@ def _load(path: Path) -> _Space | None:
 
 def _save(path: Path, space: _Space) -> None:
     draft = path.with_name(f"lsa-{secrets.token_hex(4)}.npz")
-    own = {name: getattr(space, name) for name in ("ids", "vectors", "edition", "position")}
+    arrays = {name: getattr(space, name) for name in ("ids", "vectors", "edition", "position")}
+    arrays.update(space.lsa.arrays())
     # Where it cannot be saved, it is fitted again next time.
     with suppress(OSError):
         try:
-            np.savez(draft, **(own | space.lsa.arrays()))
+            np.savez(draft, **arrays)
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
