@@ -1,0 +1,151 @@
+"""A page's doors: the forms that may be used, and the OpenSearch or OAI-PMH service that it points to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, zip_longest
+
+from truffler.model.errors import UnreadableError
+from truffler.model.reading import Original
+from truffler.reading.listings import read_listing
+from truffler.sources import oai, opensearch
+from truffler.sources.door import Door, Query, Request, Results
+from truffler.sources.forms.classifier import Verdict, judge
+from truffler.sources.forms.filling import Filling, filling_of
+from truffler.sources.forms.markup import Form, Page, attribute, find_forms
+from truffler.sources.forms.results import anchors_of, read_results
+from truffler.web.urls import resolve, site_of
+
+FORM, OPENSEARCH, OAI = "form", "opensearch", "oai-pmh"
+MAX_CHOICES = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class FormDoor:
+    filling: Filling
+    furniture: frozenset[str] = frozenset()
+    """The links of the page on which it stands."""
+    kind = FORM
+
+    @property
+    def name(self) -> str:
+        form, box = self.filling.form, self.filling.box
+        fields = sorted([*([box.name] if box else []), *self.filling.menus])
+        # An address can hold a session's id, so only its path counts.
+        return f"{form.method} {(form.action or '').partition('?')[0].partition(';')[0]} ({', '.join(fields)})"
+
+    @property
+    def takes_words(self) -> bool:
+        return self.filling.box is not None
+
+    @property
+    def needs_words(self) -> bool:
+        return self.filling.box is not None and self.filling.box.required
+
+    @property
+    def choices(self) -> Sequence[Query]:
+        menus = ([Query("", name, o.value, o.label) for o in options] for name, options in self.filling.menus.items())
+        return [query for query in chain(*zip_longest(*menus)) if query is not None][:MAX_CHOICES]
+
+    def request(self, query: Query) -> Request:
+        return self.filling.request(query)
+
+    def read(self, reply: Original, query: Query, pages: int, seen: int) -> Results:
+        return read_results(Page.of(reply), query, pages, self.furniture)
+
+
+@dataclass(frozen=True, slots=True)
+class SearchDoor:
+    template: opensearch.Template
+    furniture: frozenset[str] = frozenset()
+    choices: Sequence[Query] = field(default=(), init=False)
+    kind = OPENSEARCH
+    takes_words = True
+
+    @property
+    def name(self) -> str:
+        return self.template.pattern
+
+    def request(self, query: Query) -> Request | None:
+        url = self.template.fill(query.words)
+        return Request(url) if url else None
+
+    def read(self, reply: Original, query: Query, pages: int, seen: int) -> Results:
+        if self.template.type in opensearch.PAGES:
+            return read_results(Page.of(reply), query, pages, self.furniture)
+        results = _listed(reply)
+        seen += len(results.links)
+        if results.next or not results.links or not self.template.is_paged:
+            return results
+        url = self.template.fill(query.words, page=pages + 1, seen=seen)
+        return replace(results, next=Request(url) if url and seen < (opensearch.total_results(reply.body) or 0) else None)
+
+
+def judged_forms(page: Page) -> list[tuple[Filling, Verdict]]:
+    """Every form of the page. Only one whose verdict has no refusal may be submitted."""
+    judged = []
+    for form in find_forms(page):
+        filling, verdict = filling_of(form), judge(form)
+        judged.append((filling, replace(verdict, refusal=verdict.refusal or _obstacle(form, filling, page.url))))
+    return judged
+
+
+def form_doors(page: Page) -> list[FormDoor]:
+    usable = [filling for filling, verdict in judged_forms(page) if verdict.refusal is None]
+    furniture = furniture_of(page) if usable else frozenset()
+    return [FormDoor(filling, furniture) for filling in usable]
+
+
+def furniture_of(page: Page) -> frozenset[str]:
+    return frozenset(link.url for _, link in anchors_of(page))
+
+
+def services(page: Page) -> list[tuple[str, str]]:
+    """The kind of each service that the page points to, and the address at which it describes itself."""
+    found: dict[str, str] = {}
+    for node in page.tree.css("link[href]")[:200]:
+        if url := resolve(attribute(node, "href"), page.base):
+            if attribute(node, "type").lower().startswith(opensearch.DESCRIPTION_TYPE):
+                found.setdefault(OPENSEARCH, url)
+            elif sets := oai.sets_address(url, attribute(node, "title")):
+                found.setdefault(OAI, sets)
+    for node in page.tree.css("a[href*=oai i], a[href*='verb=']")[:20]:
+        url = resolve(attribute(node, "href"), page.base)
+        if url and is_same_body(url, page.url) and (sets := oai.sets_address(url, node.text())):
+            found.setdefault(OAI, sets)
+    return list(found.items())
+
+
+def service_door(kind: str, reply: Original) -> Door:
+    """Raises UnreadableError if `reply` does not describe a service that can be used."""
+    if kind == OAI:
+        return oai.Repository.from_sets(reply)
+    template = opensearch.read_description(reply.body, reply.url).template()
+    if template is None:
+        raise UnreadableError("no usable template", "it offers no results as a feed or a page, by GET")
+    return SearchDoor(template)
+
+
+def is_same_body(one: str, other: str) -> bool:
+    """Whether two addresses are on one site, or on sister hosts such as library.uni.edu and search.uni.edu."""
+    first, second = site_of(one).split("."), site_of(other).split(".")
+    if first == second or first[-1].isdigit():
+        return first == second
+    # Under a country's domain a short label is mostly a category, as in ac.uk and com.au.
+    own = 3 if len(first) > 2 and len(first[-1]) == 2 and len(first[-2]) <= 3 else 2
+    return first[-own:] == second[-own:]
+
+
+def _obstacle(form: Form, filling: Filling, url: str) -> str | None:
+    if form.action is None:
+        return "only a script can send it"
+    if not is_same_body(form.action, url):
+        return "it sends the query to another site"
+    return None if filling.box or filling.menus else "it has no box for words and no menu that chooses records"
+
+
+def _listed(reply: Original) -> Results:
+    listing = read_listing(reply)
+    if listing is None:
+        raise UnreadableError("no feed", "the reply is something else")
+    following = next((Request(link.url) for link in listing.links if link.kind == "feed"), None)
+    return Results([link for link in listing.links if link.kind == "page"], following)

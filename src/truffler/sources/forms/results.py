@@ -1,0 +1,136 @@
+"""Reads a page of results: the records that it lists, the way to the next page, or that nothing was found."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import parse_qsl, urlsplit
+
+from selectolax.lexbor import LexborNode
+
+from truffler.model.reading import Link
+from truffler.sources.door import Query, Request, Results
+from truffler.sources.forms.filling import Filling
+from truffler.sources.forms.markup import Page, attribute, find_forms, text_of
+from truffler.web.urls import canonical, resolve
+
+MAX_RESULTS = 1000
+
+_FRAME = (
+    "nav, aside, body > header, body > footer, [role=navigation], [role=banner], [role=contentinfo], "
+    "[role=complementary], #header, #footer, #sidebar, .facets, #facets, .pagination, .pager"
+)
+_NEXT = re.compile(
+    r"\W*(?:next|older|(?:show |load )?more results|weiter|nächste|suivante?|page suivante|siguiente|próxima|"
+    r"successiva|avanti|volgende|nästa|następna|далее|следующая|下一页|次へ|다음)"
+    r"(?: \d+)?(?: (?:page|results?|records?|seite))?\W*|\s*[>›»→]\s*",
+    re.IGNORECASE,
+)
+_PAGER = re.compile(r"\W*(?:\d{1,4}|(?:prev(?:ious)?|first|last|newer)(?: page)?)?\W*", re.IGNORECASE)
+_NOTHING = re.compile(
+    r"\b(?:no|0|zero) (?:\w+ )?(?:results?|records?|match(?:es)?|hits|items|documents|entries)\b"
+    r"|\bnothing (?:was )?(?:found|matche[sd])|\b(?:did not|didn.t) (?:match|return|find|yield) any"
+    r"|keine (?:treffer|ergebnisse)|aucun (?:résultat|document)|(?:sin|ningún|nenhum) resultado"
+    r"|no se (?:han? )?encontr|nessun risultato|geen resultaten|ничего не найдено|没有找到|見つかりません",
+    re.IGNORECASE,
+)
+_SOMETHING = re.compile(r"\b[1-9][\d,.]* (?:\w+ )?(?:results?|records?|match(?:es)?|hits)\b|\b\d+ of \d", re.IGNORECASE)
+_PAGING_FIELD = re.compile(r"page|start|offset|sort\w*|order\w*|view|per_?page|rpp", re.IGNORECASE)
+_ITEMS = ("li", "tr", "article", "dd", "p", "div")
+
+
+def read_results(page: Page, query: Query, pages: int, furniture: frozenset[str] = frozenset()) -> Results:
+    """`pages` came before this one. `furniture` are addresses that the site shows whatever was asked."""
+    anchors = list(anchors_of(page))
+    following = _next_link(page, anchors, pages) or _next_button(page)
+    framing = {node.mem_id for frame in page.tree.css(_FRAME) for node in frame.css("a[href]")}
+    best: dict[str, Link] = {}
+    for node, link in anchors:
+        is_pager = _NEXT.fullmatch(link.anchor) or _PAGER.fullmatch(link.anchor)
+        if node.mem_id in framing or link.url in furniture or _is_same_search(link.url, page.url, query, bool(is_pager)):
+            continue
+        if link.anchor and len(best) < MAX_RESULTS and len(link.anchor) > len(best.get(link.url, Link("")).anchor):
+            best[link.url] = link._replace(context=_said_beside(node, link.anchor))
+    if following and following.body is None:
+        best.pop(following.url, None)
+    if not best or (not following and _says_nothing_found(page)):
+        return Results()
+    return Results(list(best.values()), following)
+
+
+def anchors_of(page: Page) -> Iterator[tuple[LexborNode, Link]]:
+    for node in page.tree.css("a[href]")[: 10 * MAX_RESULTS]:
+        href = attribute(node, "href")
+        if href.partition("#")[0].strip() and (url := resolve(href, page.base)):
+            image = node.css_first("img[alt]")
+            anchor = text_of(node) or attribute(node, "aria-label", "title") or (attribute(image, "alt") if image else "")
+            yield node, Link(url, anchor[:200], nofollow="nofollow" in attribute(node, "rel").lower())
+
+
+def _next_link(page: Page, anchors: list[tuple[LexborNode, Link]], pages: int) -> Request | None:
+    here = urlsplit(page.url)
+    near = [(node, link) for node, link in anchors if urlsplit(link.url).netloc == here.netloc and not link.nofollow]
+    stated = [link.url for node, link in near if "next" in attribute(node, "rel").lower().split()]
+    stated += filter(None, (resolve(attribute(n, "href"), page.base) for n in page.tree.css("link[rel=next][href]")))
+    worded = [
+        link.url
+        for node, link in near
+        if _NEXT.fullmatch(link.anchor) or _NEXT.fullmatch(attribute(node, "aria-label") or attribute(node, "title"))
+    ]
+    numbered = [link.url for _, link in near if link.anchor.strip("[] ") == str(pages + 2)]
+    # A record may be called "Next" or "2", so the link must also stay where the list is.
+    stays = [url for url in worded + numbered if _stem(urlsplit(url).path) == _stem(here.path)]
+    url = next((url for url in stated + stays if canonical(url) != canonical(page.url)), None)
+    return Request(url) if url else None
+
+
+def _stem(path: str) -> str:
+    return re.sub(r"(?:/page)?[/_-]?\d*/?(?:\.\w+)?$", "", path[:500].partition(";")[0])
+
+
+def _next_button(page: Page) -> Request | None:
+    """Lists that are asked for by POST often page by a form that posts back to the same place."""
+    for form in find_forms(page):
+        is_plain = all(control.type in ("hidden", "submit", "image") for control in form.controls)
+        if is_plain and form.action and form.action.partition("?")[0] == page.url.partition("?")[0]:
+            for control in form.controls:
+                if control.type != "hidden" and _NEXT.fullmatch(control.label):
+                    return Filling(form, None).request(Query(), control)
+    return None
+
+
+def _is_same_search(url: str, here: str, query: Query, is_pager: bool) -> bool:
+    """Whether a link only sorts, narrows or pages the list. A record may share the list's path, as index.php."""
+    there, own = urlsplit(url), urlsplit(here)
+    if there.netloc != own.netloc or _stem(there.path) != _stem(own.path):
+        return False
+    if there.path != own.path:
+        return is_pager
+    fields, asked = dict(parse_qsl(there.query)), dict(parse_qsl(own.query))
+    if any(name not in asked and re.search(r"(?:id|record|doc|item)$", name, re.IGNORECASE) for name in fields):
+        return False
+    carriers = {name for name, value in asked.items() if value in (query.words, query.value)}
+    repeats = bool(carriers & fields.keys()) or bool({query.words, query.value} & set(fields.values()))
+    return is_pager or repeats or not fields or any(map(_PAGING_FIELD.fullmatch, fields))
+
+
+def _said_beside(node: LexborNode, title: str) -> str:
+    item = node.parent
+    for _ in range(3):
+        if item is None or len(item.css("a[href]")) > 5:
+            break
+        if item.tag in _ITEMS and (rest := text_of(item, 500).replace(title, "", 1).strip()):
+            return rest[:300]
+        if item.tag in _ITEMS[:3]:
+            break
+        item = item.parent
+    return ""
+
+
+def _says_nothing_found(page: Page) -> bool:
+    """Such a page may well go on to list popular or recent records."""
+    tree = page.tree.clone()
+    tree.strip_tags(["script", "style", "template", "noscript", "a", "select", "nav", "aside", "li", "td"])
+    for node in tree.css("[hidden], [style*='none'], .hidden, .d-none"):
+        node.remove(recursive=False)
+    lines = (tree.body.text(separator="\n") if tree.body else "")[:50_000].split("\n")
+    notices = "\n".join(line for line in map(str.strip, lines) if len(line) < 150)
+    return _NOTHING.search(notices) is not None and _SOMETHING.search(notices) is None
