@@ -53,7 +53,9 @@ def judge(form: Form) -> Verdict:
     parts = {name: value * weights[name] for name, value in features(form).items() if name in weights}
     chance = 1 / (1 + math.exp(-max(-30.0, sum(parts.values()))))
     sign = 1 if chance >= THRESHOLD else -1
-    telling = sorted((name for name in parts if ": " in name and sign * parts[name] > 0), key=lambda n: -sign * parts[n])
+    telling = sorted(
+        (name for name in parts if ": " in name and sign * parts[name] > 0), key=lambda n: -sign * parts[n]
+    )
     refusal = None if sign > 0 else "it may not be a search" if chance >= 0.3 else "it is no search"
     return Verdict(chance, refusal, tuple(telling[:3]))
 

@@ -1,5 +1,6 @@
 """A page's doors: the forms that may be used, and the OpenSearch or OAI-PMH service that it points to."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
@@ -11,12 +12,15 @@ from truffler.sources import oai, opensearch
 from truffler.sources.door import Door, Query, Request, Results
 from truffler.sources.forms.classifier import Verdict, judge
 from truffler.sources.forms.filling import Filling, filling_of
-from truffler.sources.forms.markup import Form, Page, attribute, find_forms
+from truffler.sources.forms.markup import Control, Form, Page, attribute, find_forms
 from truffler.sources.forms.results import anchors_of, read_results
 from truffler.web.urls import resolve, site_of
 
 FORM, OPENSEARCH, OAI = "form", "opensearch", "oai-pmh"
 MAX_CHOICES = 2000
+
+_TOKEN_NAME = re.compile("token|[cx]srf|nonce|viewstate|validation|session|sid$|ticket|build_id", re.IGNORECASE)
+_TOKEN = re.compile(r"(?=\D*\d)[\w+/=-]{16,}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +42,8 @@ class FormDoor:
         return self.filling.box is not None
 
     @property
-    def needs_words(self) -> bool:
-        return self.filling.box is not None and self.filling.box.required
+    def has_tokens(self) -> bool:
+        return any(map(_is_token, self.filling.form.controls))
 
     @property
     def choices(self) -> Sequence[Query]:
@@ -51,6 +55,16 @@ class FormDoor:
 
     def read(self, reply: Original, query: Query, pages: int, seen: int) -> Results:
         return read_results(Page.of(reply), query, pages, self.furniture)
+
+    def renewed(self, page: Page) -> "FormDoor | None":
+        """With the tokens that its copy on `page` has, if there is one. The copy's other values echo a query."""
+        form = self.filling.form
+        for copy in find_forms(page):
+            if FormDoor(filling_of(copy)).name == self.name:
+                tokens = {control.name: control for control in copy.controls if _is_token(control)}
+                controls = tuple(tokens.get(c.name, c) if _is_token(c) else c for c in form.controls)
+                return replace(self, filling=replace(self.filling, form=replace(form, controls=controls)))
+        return None
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +91,9 @@ class SearchDoor:
         if results.next or not results.links or not self.template.is_paged:
             return results
         url = self.template.fill(query.words, page=pages + 1, seen=seen)
-        return replace(results, next=Request(url) if url and seen < (opensearch.total_results(reply.body) or 0) else None)
+        return replace(
+            results, next=Request(url) if url and seen < (opensearch.total_results(reply.body) or 0) else None
+        )
 
 
 def judged_forms(page: Page) -> list[tuple[Filling, Verdict]]:
@@ -133,6 +149,10 @@ def is_same_body(one: str, other: str) -> bool:
     # Under a country's domain a short label is mostly a category, as in ac.uk and com.au.
     own = 3 if len(first) > 2 and len(first[-1]) == 2 and len(first[-2]) <= 3 else 2
     return first[-own:] == second[-own:]
+
+
+def _is_token(control: Control) -> bool:
+    return control.type == "hidden" and bool(_TOKEN_NAME.search(control.name) or _TOKEN.fullmatch(control.value))
 
 
 def _obstacle(form: Form, filling: Filling, url: str) -> str | None:

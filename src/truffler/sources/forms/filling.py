@@ -26,7 +26,9 @@ _ORDER_OPTION = re.compile(
     r"alphabetical\w*|(?:low|high)(?:est)? (?:to|first)|grid)\b"
 )
 # These say how the typed words are matched, and choose no records by themselves.
-_MODE_OPTION = re.compile(r"\b(?:all|any|exact) (?:of the(?:se)? )?(?:words?|fields?|phrase|terms)\b|^(?:and|or|title)$")
+_MODE_OPTION = re.compile(
+    r"\b(?:all|any|exact) (?:of the(?:se)? )?(?:words?|fields?|phrase|terms)\b|^(?:and|or|title)$"
+)
 
 
 @dataclass(frozen=True, slots=True)

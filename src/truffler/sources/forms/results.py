@@ -34,6 +34,13 @@ _NOTHING = re.compile(
 )
 _SOMETHING = re.compile(r"\b[1-9][\d,.]* (?:\w+ )?(?:results?|records?|match(?:es)?|hits)\b|\b\d+ of \d", re.IGNORECASE)
 _PAGING_FIELD = re.compile(r"page|start|offset|sort\w*|order\w*|view|per_?page|rpp", re.IGNORECASE)
+_LIST = re.compile(r"(?<!re)search|result|browse|query|such|recherche|busca", re.IGNORECASE)
+_ENDED = re.compile(
+    r"\b(?:session|token|page|form) (?:has |is )?(?:expired|ended|timed out|invalid)"
+    r"|\b(?:invalid|expired) (?:\w+ )?(?:session|token)",
+    re.IGNORECASE,
+)
+_RECORD_WORDS = 40
 _ITEMS = ("li", "tr", "article", "dd", "p", "div")
 
 
@@ -45,7 +52,11 @@ def read_results(page: Page, query: Query, pages: int, furniture: frozenset[str]
     best: dict[str, Link] = {}
     for node, link in anchors:
         is_pager = _NEXT.fullmatch(link.anchor) or _PAGER.fullmatch(link.anchor)
-        if node.mem_id in framing or link.url in furniture or _is_same_search(link.url, page.url, query, bool(is_pager)):
+        if (
+            node.mem_id in framing
+            or link.url in furniture
+            or _is_same_search(link.url, page.url, query, bool(is_pager))
+        ):
             continue
         if link.anchor and len(best) < MAX_RESULTS and len(link.anchor) > len(best.get(link.url, Link("")).anchor):
             best[link.url] = link._replace(context=_said_beside(node, link.anchor))
@@ -56,12 +67,27 @@ def read_results(page: Page, query: Query, pages: int, furniture: frozenset[str]
     return Results(list(best.values()), following)
 
 
+def is_record(page: Page, query: Query, word_count: int) -> bool:
+    """Whether the page to which a query was redirected is its one match rather than a list."""
+    heading = " ".join(text_of(node) for node in page.tree.css("title, h1")[:3])
+    address = urlsplit(page.url)
+    echoes = {query.words, query.value} & {value for _, value in parse_qsl(address.query)}
+    is_list = echoes or _LIST.search(f"{heading} {address.path} {address.query}") or _says_nothing_found(page)
+    return word_count >= _RECORD_WORDS and not is_list
+
+
+def says_session_ended(page: Page) -> bool:
+    return _ENDED.search(_notices(page)) is not None
+
+
 def anchors_of(page: Page) -> Iterator[tuple[LexborNode, Link]]:
     for node in page.tree.css("a[href]")[: 10 * MAX_RESULTS]:
         href = attribute(node, "href")
         if href.partition("#")[0].strip() and (url := resolve(href, page.base)):
             image = node.css_first("img[alt]")
-            anchor = text_of(node) or attribute(node, "aria-label", "title") or (attribute(image, "alt") if image else "")
+            anchor = (
+                text_of(node) or attribute(node, "aria-label", "title") or (attribute(image, "alt") if image else "")
+            )
             yield node, Link(url, anchor[:200], nofollow="nofollow" in attribute(node, "rel").lower())
 
 
@@ -127,10 +153,15 @@ def _said_beside(node: LexborNode, title: str) -> str:
 
 def _says_nothing_found(page: Page) -> bool:
     """Such a page may well go on to list popular or recent records."""
+    notices = _notices(page)
+    return _NOTHING.search(notices) is not None and _SOMETHING.search(notices) is None
+
+
+def _notices(page: Page) -> str:
+    """The page's short lines, but for those that are hidden or belong to a result."""
     tree = page.tree.clone()
     tree.strip_tags(["script", "style", "template", "noscript", "a", "select", "nav", "aside", "li", "td"])
     for node in tree.css("[hidden], [style*='none'], .hidden, .d-none"):
         node.remove(recursive=False)
     lines = (tree.body.text(separator="\n") if tree.body else "")[:50_000].split("\n")
-    notices = "\n".join(line for line in map(str.strip, lines) if len(line) < 150)
-    return _NOTHING.search(notices) is not None and _SOMETHING.search(notices) is None
+    return "\n".join(line for line in map(str.strip, lines) if len(line) < 150)

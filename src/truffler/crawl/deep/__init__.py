@@ -1,0 +1,1 @@
+"""Deep crawling: reaches the records behind search forms, OpenSearch and OAI-PMH."""

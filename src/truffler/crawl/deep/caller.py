@@ -1,0 +1,182 @@
+"""The dealings with one door: one request at a time, a fresh session when the last has ended, and giving up."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+
+from truffler.crawl.deep.ledger import Ledger
+from truffler.crawl.frontier import Lead
+from truffler.crawl.scout import Ground
+from truffler.model.errors import UnreadableError
+from truffler.model.reading import Original
+from truffler.sources.door import Door, Request, Results
+from truffler.sources.forms.doors import FORM, OAI, OPENSEARCH, FormDoor, form_doors, service_door
+from truffler.sources.forms.markup import Page
+from truffler.sources.forms.queries import Asked, History, Move
+from truffler.sources.forms.results import says_session_ended
+from truffler.store.addresses import Address
+from truffler.web import urls
+
+# A `via` that ends in "file" is never opened in a browser.
+QUERY_VIA = {FORM: "form query", OPENSEARCH: "opensearch query file", OAI: "oai-pmh query file"}
+RENEWAL_VIA = "form page again"
+UNSENT = "query not sent"
+
+_FAILURES_IN_A_ROW = 3
+_NOTHING_THERE = ("HTTP 404", "HTTP 410", "empty")
+_SESSION_ENDED = "session ended"
+
+Answered = Callable[["Caller", Address, Asked, Results, str | None], None]
+
+
+class Caller:
+    def __init__(self, id: int, name: str, kind: str, source: Address, ground: Ground, answered: Answered) -> None:
+        """`source` shows or describes the door. `answered` is told of each page of results, or of its failure."""
+        self.id, self.name, self.kind, self.source = id, name, kind, source
+        self.history = History(source.host)
+        self.door: Door | None = None
+        """None while its page has to be fetched again."""
+        self.move: Move | None = None
+        self.worth = 1.0
+        self.waiting: int | None = None
+        """The address whose reply is awaited."""
+        self.problem: str | None = None
+        self._frontier = ground.frontier
+        self._ledger = Ledger(ground.store.database)
+        self._answered = answered
+        self._failures = 0
+        self._uses = 0
+        self.is_retrying = False
+        self._is_for_one_use = False
+
+    def send(self, priority: float) -> None:
+        """Queues its move, or the request for its page."""
+        if self.door is None:
+            via = RENEWAL_VIA if self.kind == FORM else QUERY_VIA[self.kind]
+            self._queue(Request(self.source.url), "", via, self.source.depth, priority)
+        elif self.move:
+            query, last = self.move.query, self.move.after
+            request = last.next if last else self.door.request(query)
+            anchor = f"{query}, page {last.pages + 2}" if last else str(query)
+            if request:
+                self._queue(request, anchor, QUERY_VIA[self.kind], self.source.depth + 1, priority)
+            else:
+                self._answer(self.source, Results(), "query too long")
+
+    def take(self, address: Address, reply: Original) -> None:
+        """Takes the awaited reply."""
+        try:
+            if self.door is None:
+                self._reopen(reply)
+                return
+            assert self.move is not None
+            asked = self._asked(self.move)
+            results = self.door.read(reply, asked.query, asked.pages, asked.seen)
+            renewed = self._renewed(self.door, reply, results) if isinstance(self.door, FormDoor) else self.door
+        except UnreadableError as error:
+            self.fail(address, str(error))
+            return
+        self.door = renewed
+        self.accept(address, results)
+
+    def accept(self, address: Address, results: Results) -> None:
+        self._failures, self._uses = 0, self._uses + 1
+        self._answer(address, results, None)
+
+    def check(self) -> bool:
+        """Follows the awaited request through redirects, and notices if it has ended without a page. True if so."""
+        if self.waiting is None:
+            return False
+        address = self._frontier.addresses.get(self.waiting)
+        if address.state == "redirected" and address.target is not None:
+            self._follow(address, self._frontier.addresses.get(address.target))
+        elif address.state != "queued" and address.reason != UNSENT:
+            self.fail(address, address.reason or "no list of results")
+        return self.waiting != address.id
+
+    def fail(self, address: Address, reason: str) -> None:
+        self.waiting = None
+        if self.door is None or self.move is None:
+            self._give_up(f"its page cannot be read again: {reason}")
+            return
+        if reason in _NOTHING_THERE and any(asked.results for asked in self.history.asked):
+            self._answer(address, Results(), None)
+            return
+        was_refused = reason == _SESSION_ENDED or reason.startswith("HTTP 4")
+        if was_refused and self.kind == FORM and not self.is_retrying:
+            self._is_for_one_use = self._is_for_one_use or (self._uses == 1 and len(self.history.asked) > 1)
+            self.is_retrying, self.door = True, None
+            return
+        is_first_page = self.move.after is None
+        self._failures += is_first_page
+        self._answer(address, Results(), reason)
+        if self._failures >= _FAILURES_IN_A_ROW or (is_first_page and not address.visited_at and not address.hops):
+            self._give_up(reason)
+
+    def meet(self, door: Door) -> None:
+        """Takes the door as a page has just shown it."""
+        if self.door is None and self.waiting is None:
+            self.door, self._uses = door, 0
+        elif isinstance(self.door, FormDoor) and isinstance(door, FormDoor) and door.has_tokens:
+            self.door = replace(door, furniture=self.door.furniture)
+
+    def _queue(self, request: Request, anchor: str, via: str, depth: int, priority: float, hops: int = 0) -> None:
+        frontier, (url, body) = self._frontier, request
+        key = urls.key(url, "GET" if body is None else "POST", body or "")
+        if frontier.find([key])[0] >= 0:
+            # The same request again, with another session.
+            key = urls.key(url, f"again {len(frontier)}", body or "")
+        ids = frontier.add([Lead(key, url, anchor, via, body, priority)], self.source, depth, hops=hops)
+        self.waiting = int(ids[0])
+        if len(frontier.queued(ids)):
+            # Queued in memory alone, so that no later run sends it with a session that has died with this one.
+            frontier.close(self.waiting, "skipped", UNSENT)
+            frontier.release(ids)
+
+    def _follow(self, address: Address, target: Address) -> None:
+        if target.state == "queued" and target.visited_at is None and target.via == address.via:
+            self.waiting = target.id
+        elif self.door and urls.canonical(target.url) == urls.canonical(self.source.url) and address.body is None:
+            self.fail(address, _SESSION_ENDED)
+        elif target.document is not None and target.id != self.source.id and self.door:
+            self.accept(address, Results())
+        else:
+            # Some sites keep the results in the session, and show them all at one address.
+            self._queue(Request(target.url), address.anchor, address.via, address.depth, 1.0, address.hops + 1)
+
+    def _reopen(self, reply: Original) -> None:
+        doors = form_doors(Page.of(reply)) if self.kind == FORM else [service_door(self.kind, reply)]
+        self.waiting = None
+        if door := next((door for door in doors if door.name == self.name), None):
+            self.meet(door)
+        else:
+            self._give_up("its page no longer shows it")
+
+    def _renewed(self, door: FormDoor, reply: Original, results: Results) -> FormDoor | None:
+        if results.links and not door.has_tokens:
+            return door
+        page = Page.of(reply)
+        if not results.links and says_session_ended(page):
+            raise UnreadableError(_SESSION_ENDED)
+        return door.renewed(page) or (None if self._is_for_one_use else door)
+
+    def _answer(self, address: Address, results: Results, problem: str | None) -> None:
+        assert self.move is not None
+        asked = replace(self._asked(self.move), results=len(results.links), next=results.next)
+        if last := self.move.after:
+            last.next = None
+            self._ledger.note_followed(last.id)
+        self.waiting, self.move, self.is_retrying = None, None, False
+        self._answered(self, address, asked, results, problem)
+
+    def _give_up(self, problem: str) -> None:
+        self.problem, self.worth = problem, 0.0
+        self._ledger.note_door(self.id, 0.0, problem)
+        logging.getLogger(__name__).warning("Gave up the search at %s: %s.", self.source.url, problem)
+
+    @staticmethod
+    def _asked(move: Move) -> Asked:
+        last = move.after
+        return Asked(
+            0, move.query, move.expected, last.pages + 1 if last else 0, last.seen + last.results if last else 0
+        )

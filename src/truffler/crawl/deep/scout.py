@@ -1,0 +1,102 @@
+"""Joins deep crawling to the crawl's loop: it takes the replies to its own requests, and looks into all others."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from truffler.crawl.deep.caller import QUERY_VIA, RENEWAL_VIA, Caller
+from truffler.crawl.deep.harvest import Harvest
+from truffler.crawl.deep.ledger import Ledger
+from truffler.crawl.deep.seeker import DESCRIPTION, Seeker
+from truffler.crawl.runner import Visit
+from truffler.crawl.scout import Ground, Job
+from truffler.ingest.examiner import Examined, original_of
+from truffler.model.errors import UnreadableError
+from truffler.model.outcome import Fetched
+from truffler.model.reading import Link, Original
+from truffler.sources.door import Results
+from truffler.sources.forms.doors import FORM, service_door
+from truffler.sources.forms.markup import Page
+from truffler.sources.forms.results import is_record
+from truffler.store.addresses import Address
+from truffler.web import browser
+
+_OWN = (*QUERY_VIA.values(), RENEWAL_VIA)
+
+
+class DeepScout:
+    def __init__(self, ground: Ground) -> None:
+        self._ground = ground
+        self._frontier = ground.frontier
+        self._ledger = Ledger(ground.store.database)
+        self._seeker = Seeker(ground, self._ledger)
+        self._has_doors = bool(self._ledger.doors())
+        self._claimed: int | None = None
+
+    @cached_property
+    def _harvest(self) -> Harvest:
+        self._has_doors = True
+        return Harvest(self._ground, self._ledger)
+
+    def claim(self, address: Address, visit: Visit) -> bool:
+        is_description = address.via.endswith(DESCRIPTION)
+        if not (is_description or address.via in _OWN) or address.document is not None:
+            return False
+        assert isinstance(visit.outcome, Fetched)
+        assert visit.examined is not None
+        if visit.examined.reading.redirect or self._needs_browser(address, visit.outcome, visit.examined):
+            return False
+        reply = original_of(visit.outcome)
+        caller = next((each for each in self._harvest.callers.values() if each.waiting == address.id), None)
+        if caller and self._took_record(caller, address, reply, visit.examined):
+            return False
+        self._claimed = address.id
+        self._frontier.close(address.id, "read")
+        if is_description:
+            self._take_description(address, reply)
+        elif caller and "nofollow" in visit.examined.reading.robots:
+            caller.fail(address, "it asks that its links not be followed")
+        elif caller:
+            caller.take(address, reply)
+        return True
+
+    def visited(self, address: Address, visit: Visit, is_kept: bool) -> None:
+        if self._has_doors:
+            self._harvest.note_visit()
+        now = self._frontier.addresses.get(address.id)
+        if now.state == "redirected" and now.target is not None:
+            self._seeker.redirected(address.id, now.target)
+        elif isinstance(visit.outcome, Fetched) and visit.examined and address.id != self._claimed:
+            doors = self._seeker.doors(address, visit.outcome, visit.examined)
+            self._seeker.learn(address, has_led=sum(self._harvest.meet(door, address) for door in doors) > 0)
+            self._seeker.hurry(address, visit.examined, is_kept)
+
+    def plan(self, is_idle: bool) -> Iterable[Job]:
+        if self._has_doors:
+            self._harvest.plan(self._seeker.awaiting(is_idle), is_idle)
+        return ()
+
+    def _take_description(self, address: Address, reply: Original) -> None:
+        try:
+            door = service_door(address.via.removesuffix(DESCRIPTION), reply)
+        except UnreadableError as error:
+            self._frontier.close(address.id, "skipped", error.reason, error.detail or None)
+        else:
+            self._harvest.meet(door, address)
+
+    def _took_record(self, caller: Caller, address: Address, reply: Original, examined: Examined) -> bool:
+        """Many sites answer a query that has one match with a redirect to it."""
+        if not (address.hops and caller.door and caller.move and caller.kind == FORM):
+            return False
+        if examined.reading.type == "html" and not is_record(Page.of(reply), caller.move.query, examined.word_count):
+            return False
+        self._frontier.close(address.id, "queued", via=caller.kind)
+        self._frontier.release(self._frontier.find([address.key]))
+        address.via = caller.kind
+        caller.accept(address, Results([Link(address.url, examined.reading.title)]))
+        return True
+
+    def _needs_browser(self, address: Address, fetched: Fetched, examined: Examined) -> bool:
+        """The crawl will then ask for it again, rendered."""
+        if not examined.reading.needs_browser or fetched.rendered or address.render or address.body is not None:
+            return False
+        return self._ground.policy.render == "auto" and not browser.unavailable()
