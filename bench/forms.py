@@ -127,7 +127,6 @@ def main():
         weights = {name: w for name, w in zip(vectorizer.feature_names_, fit(matrix, labels), strict=True) if w}
         text = json.dumps({"credit": CREDIT, "weights": weights}, ensure_ascii=False, separators=(",", ":"))
         classifier.WEIGHTS.write_text(text + "\n", encoding="utf-8")
-    return examples, chances, rows
 
 
 if __name__ == "__main__":

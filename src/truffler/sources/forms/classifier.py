@@ -30,6 +30,12 @@ _REFUSED_TYPES = {
     "textarea": "it takes a message",
 }
 _EMAIL = re.compile(r"\be-?mail|\w@\w", re.IGNORECASE)
+# The data has few forms in any one language but English, so the words for searching share their weights.
+_SEARCHING = re.compile(
+    "search|^(?:find|browse|lookup|filter|query|keywords?|such[ebw]|(?:re)?cherch|trouver|bus[cq]|(?:ri)?cerca|pesquis|"
+    "procur|zoek|sök|søk|søg|haku|hae$|szuka|wyszuk|hled|vyhled|keres|caut|ie[sš]k|ara$|cari$|tìm|найти|поиск|искать|"
+    "пошук|търс|αναζήτ|بحث|חיפוש|חפש|搜索|搜尋|查询|検索|검색)"
+)
 _CAPTCHA = re.compile("captcha", re.IGNORECASE)
 _CHANGES = re.compile(
     r"\b(?:(?:un)?subscribe|sign ?up|register|delete|remove|vote|donate|buy|add to|check ?out|place order)\b",
@@ -97,10 +103,12 @@ def features(form: Form) -> dict[str, float]:
     found = {"bias": 1.0} | dict.fromkeys(_shape(form, fields, boxes), 0.5)
     for place, words in places.items():
         found |= _spread({f"{place}: {word}" for word in words}, 0.7)
+        if any(map(_SEARCHING.search, words[:15])):
+            found |= {f"a word for searching: {place}": 0.5, "a word for searching": 0.7}
     said = {*places["label"], *places["button"], *places["text"][:12]}
     named = {word for place in ("field", "action", "form", "style") for word in places[place]}
-    for group, words in (("said", said), ("named", named), ("any", said | named)):
-        found |= _spread({f"{group}~{piece}" for word in words for piece in _pieces(word)}, 0.7)
+    for group, pooled in (("said", said), ("named", named), ("any", said | named)):
+        found |= _spread({f"{group}~{piece}" for word in pooled for piece in _pieces(word)}, 0.7)
     return found
 
 

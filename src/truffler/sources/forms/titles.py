@@ -20,6 +20,9 @@ MAX_RESULTS = 20_000
 
 _TERMS = 4
 _SAMPLE = 400
+# Fifty results with a chance of one in fifty are no find, since they will never be worth fetching.
+_FAINT = 0.1
+_COMPANY_ALONE = 0.15
 
 
 class Titles:
@@ -40,6 +43,7 @@ class Titles:
         # A row for each time that a result was listed: its row, its page, its place, whether it was new, and whether
         # the list answered words.
         self._listings = np.empty((0, 5), np.int32)
+        self._values = self.chances
         self._totals = np.zeros((2, 0))
         self._settled = np.zeros((2, 0))
         self._known: set[int] = set()
@@ -71,7 +75,10 @@ class Titles:
         alone = {"focus": log_odds(priorities(self.ids)), **self._by_words(), **self._by_meaning(scores, is_read)}
         first = np.where(is_read, scores, chance(weigh("title" + self.model, alone)))
         listed = alone | self._by_company(first, is_read)
-        self.chances = np.where(is_read, scores, chance(weigh("result" + self.model, listed)))
+        # Some catalogues' titles say nothing, so good company must be enough for a result to get its turn.
+        least = _COMPANY_ALONE * chance(listed["best company"])
+        self.chances = np.where(is_read, scores, np.maximum(chance(weigh("result" + self.model, listed)), least))
+        self._values = np.where(is_read, scores, self.chances**2 / (self.chances + _FAINT))
         self._totals = self._summed(self._listings)
         return alone, listed
 
@@ -101,8 +108,8 @@ class Titles:
     def _summed(self, listings: NDArray[np.int32]) -> NDArray[np.float64]:
         row, page, _, is_new, _ = listings.T
         pages = len(self._pages)
-        sums = np.array([np.bincount(page, self.chances[row] * weights, pages) for weights in (is_new, 1)])
-        return sums + np.pad(self._settled, ((0, 0), (0, pages - self._settled.shape[1])))
+        sums = np.array([np.bincount(page, self._values[row] * weights, pages) for weights in (is_new, 1)])
+        return np.asarray(sums + np.pad(self._settled, ((0, 0), (0, pages - self._settled.shape[1]))))
 
     def _by_words(self) -> Features:
         """Records name each other, so a title that pages on the topic mention is likely on the topic too."""
@@ -115,11 +122,12 @@ class Titles:
         lift = log_odds((vocabulary.on_topic[terms] + 2 * usual) / (vocabulary.pages_with[terms] + 2))
         lift -= log_odds(np.array(usual))
         return {
-            "mentioned on topic": np.log1p(on),
-            "mentioned off topic": np.log1p(np.maximum(every - on, 0)),
-            "mentioned at all": np.minimum(on, 1),
+            "mentioned": np.minimum(on, 1),
+            "mentioned often": np.log(on + 0.1),
+            "mentioned on topic only": on / (every + 0.5),
+            "mentioned everywhere": np.sqrt(every / (len(vocabulary) + 5)),
             "words": lift.mean(axis=1),
-            "best word": lift.max(axis=1),
+            "last word": lift[:, -1],
             "found": np.full(len(terms), np.log1p(found)),
         }
 
@@ -129,8 +137,6 @@ class Titles:
         finds = vectors @ bearing.finds()
         good = scores[sample] ** 2
         return {
-            "topic": vectors @ bearing.topic,
-            "finds": finds,
             "finds' own": np.full(len(vectors), (good @ finds[sample] + 0.4) / (good.sum() + 1)),
             "nearest finds": bearing.nearest(vectors),
             "titles read": _regressed(vectors, vectors[sample], scores[sample]),
@@ -145,12 +151,9 @@ class Titles:
         np.maximum.at(best, row, others)
         times = np.bincount(row, is_ranked)
         return {
-            "company": log_odds(np.bincount(row, others) / np.bincount(row)),
             "best company": log_odds(best),
-            "support": np.log1p(np.bincount(row, is_ranked * others)),
             "high places": np.log1p(np.bincount(row, is_ranked * others * 3 / (3 + place))),
             "answers": np.log1p(times),
-            "browsed": (times == 0).astype(np.float32),
         }
 
 

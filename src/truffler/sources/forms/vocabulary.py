@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import pairwise
 from zlib import crc32
 
 import numpy as np
@@ -17,7 +16,7 @@ Floats = NDArray[np.float32]
 
 MAX_PAGES = 1500
 
-_SLOTS = 1 << 20
+_SLOTS = 1 << 22
 _TEXT_CHARACTERS = 20_000
 # Search engines rank by what a record opens with and repeats, so queries are drawn from there.
 _OPENING_CHARACTERS = 4000
@@ -64,15 +63,10 @@ class Vocabulary:
             self._count(self._pages.pop(next(iter(self._pages))), -1)
         language = language or self.language
         self._languages[language] += 1
-        terms = _terms(f"{title}\n{text[:_TEXT_CHARACTERS]}", language)[1]
-        mentions = np.unique(_slots([*{*terms}, *map(" ".join, {*pairwise(terms)})]))
-        spelled, opening = _terms(f"{title} {title}\n{text[:_OPENING_CHARACTERS]}", language)
-        spellings = {term: word for word, term in zip(spelled[::-1], opening[::-1], strict=True) if _is_typable(word)}
-        common = Counter(term for term in opening if term in spellings).most_common(_PROMINENT_WORDS)
-        prominent, counts = _slots(term for term, _ in common), np.array([count for _, count in common], np.float32)
-        for slot, (term, _) in zip(prominent.tolist(), common, strict=True):
-            self._spellings[slot] = min(self._spellings.get(slot, spellings[term]), spellings[term], key=len)
-        self._pages[id] = _Page(site, score, mentions, prominent, counts / (counts + 3))
+        mentions, prominent, prominence, spellings = _analysed(title, text, language)
+        for slot, word in zip(prominent.tolist(), spellings, strict=True):
+            self._spellings[slot] = min(self._spellings.get(slot, word), word, key=len)
+        self._pages[id] = _Page(site, score, mentions, prominent, prominence)
         self._count(self._pages[id], 1)
 
     def rescore(self, scores: Mapping[int, float]) -> None:
@@ -83,8 +77,8 @@ class Vocabulary:
 
     def slots_of(self, text: str) -> tuple[Slots, Slots]:
         """The slots of the terms of a title or a query, and those that a page has if it mentions the whole."""
-        terms = _terms(_QUALIFIER.sub("", text) or text, self.language)[1][:12]
-        return _slots(terms), _slots(list(map(" ".join, pairwise(terms))) or terms)
+        terms = _slots(_terms(_QUALIFIER.sub("", text) or text, self.language)[1][:12])
+        return terms, _pairs(terms) if len(terms) > 1 else terms
 
     def candidates(self, most: int) -> list[str]:
         """The words that stand out most in pages on the topic and not in others."""
@@ -119,6 +113,18 @@ class Vocabulary:
         self._tally = None
 
 
+def _analysed(title: str, text: str, language: str) -> tuple[Slots, Slots, Floats, list[str]]:
+    """All that a page mentions; and its prominent terms, how prominent they are, and how they are spelled."""
+    spelled, opening = _terms(f"{title} {title}\n{text[:_OPENING_CHARACTERS]}", language)
+    terms = _slots(opening + _terms(text[_OPENING_CHARACTERS:_TEXT_CHARACTERS], language)[1])
+    spellings = dict(zip(opening[::-1], spelled[::-1], strict=True))
+    common = [pair for pair in Counter(opening).most_common(2 * _PROMINENT_WORDS) if _is_typable(spellings[pair[0]])]
+    prominent, counts = zip(*common[:_PROMINENT_WORDS], strict=True) if common else ((), ())
+    uses = np.array(counts, np.float32)
+    mentions = np.union1d(terms, _pairs(terms))
+    return mentions, _slots(prominent), uses / (uses + 3), [spellings[t] for t in prominent]
+
+
 def _terms(text: str, language: str) -> tuple[list[str], list[str]]:
     stop = stop_words(language)
     kept = [word for word in words(text) if word not in stop]
@@ -126,7 +132,11 @@ def _terms(text: str, language: str) -> tuple[list[str], list[str]]:
 
 
 def _slots(terms: Iterable[str]) -> Slots:
-    return np.array([crc32(term.encode(errors="replace")) % _SLOTS for term in terms], np.int32)
+    return (np.fromiter(map(crc32, map(str.encode, terms)), np.int64) % _SLOTS).astype(np.int32)
+
+
+def _pairs(terms: Slots) -> Slots:
+    return ((terms[:-1].astype(np.int64) * 1_000_003 + terms[1:]) % _SLOTS).astype(np.int32)
 
 
 def _is_typable(word: str) -> bool:
