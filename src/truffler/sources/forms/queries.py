@@ -200,6 +200,8 @@ class Chooser:
         found = weights @ np.array([self._titles.finds(each.id)[0] for each in asked])
         # An empty reply also says that the door may be a poor one, or none.
         expected = weights @ np.array([each.expected + 0.5 * (not each.results) for each in asked])
+        # The benefit of the doubt shrinks with what is expected, or it would outweigh a long run of small misses.
+        patience *= min(1.0, expected / weights.sum()) if asked else 1.0
         return float((found + patience) / (expected + patience))
 
     def _mean(self, asked: list[Asked], prior: float, doubt: float) -> float:
