@@ -197,7 +197,7 @@ def test_opensearch_goes_before_the_form(collection, serve):
     )
     desk = with_form(f'<form action="/find">{BOX}</form>', head)
     site = serve(archive(desk=desk, osd=xml(description), rss=results))
-    crawl(collection, site, concurrency=1, max_pages=12)
+    crawl(collection, site, concurrency=1, max_pages=24)
     assert next(path for path in site.paths if "?" in path) == "/rss?words=birds&i=1"
     assert "/rss?words=birds&i=3" in site.paths
     assert titles(collection) >= set(matching("birds"))
@@ -221,7 +221,7 @@ def test_oai_pmh_goes_before_the_form_unless_it_is_broken(collection, serve, wor
 
     desk = with_form(f'<form action="/find">{BOX}</form><a href="/oai?verb=Identify">Harvest</a>')
     site = serve(archive(desk=desk, oai=oai, find=find))
-    crawl(collection, site, concurrency=1, max_pages=16)
+    crawl(collection, site, concurrency=1, max_pages=24)
     assert titles(collection) >= set(matching("birds"))
     assert collection.why(site.url("/item/swift")).path[-1].via == ("oai-pmh" if works else "form")
 

@@ -39,14 +39,15 @@ class DeepScout:
 
     def claim(self, address: Address, visit: Visit) -> bool:
         is_description = address.via.endswith(DESCRIPTION)
-        if not (is_description or address.via in _OWN) or address.document is not None:
+        callers = self._harvest.callers.values() if self._has_doors else ()
+        caller = next((each for each in callers if each.waiting == address.id), None)
+        if not (caller or is_description or address.via in _OWN) or address.document is not None:
             return False
         assert isinstance(visit.outcome, Fetched)
         assert visit.examined is not None
         if visit.examined.reading.redirect or self._needs_browser(address, visit.outcome, visit.examined):
             return False
         reply = original_of(visit.outcome)
-        caller = next((each for each in self._harvest.callers.values() if each.waiting == address.id), None)
         if caller and self._took_record(caller, address, reply, visit.examined):
             return False
         self._claimed = address.id
