@@ -88,6 +88,11 @@ def test_an_example_in_one_format_finds_services_in_another(services, tmp_path):
     assert sources(services(like=tmp_path / "wanted"))[0] == "money.json"
 
 
+def test_a_copy_of_the_example_comes_first(stocked, services):
+    for name in ("zip.wsdl", "reverse.wsdl", "money.json"):
+        assert sources(services(like=stocked.folder.parent / "files" / name))[0] == name
+
+
 def test_versions_are_one_family_and_services_that_do_the_same_one_group(services):
     families = {service.source_id: service.family for service in services.catalogue()}
     assert families["geocoder.json"] == families["geocoder-2.json"]

@@ -11,9 +11,10 @@ from truffler.services.vectors import TextVectors, spelled
 from truffler.store.concepts import Concepts
 from truffler.store.store import Store
 
-_SHORTLIST = 12
+_FEW_CONCEPTS, _SHORTLIST = 2000, 40
+"""In a larger ontology, token vectors choose the concepts that the transformer compares."""
 _LEAST_LIKENESS = 0.15
-_UNDER_ASSIGNED = 0.1
+_UNDER_ASSIGNED = 0.15
 """The head start of the concepts at or below those that the classifier gave the document."""
 
 
@@ -28,28 +29,36 @@ class Filing:
             for concept in self._leaves
         ]
         self._vectors = TextVectors(store)
-        self._encoded: dict[int, Vectors] = {}
 
     def concepts(self, document: int, gist: str) -> tuple[Assignment, ...]:
         """The best one, and a second if it is as good. None where nothing in the ontology is near."""
         if not self._leaves:
             return ()
         bonus = self._bonus(document)
-        shortlist = np.argsort(-(self._sketches @ self._sketch([gist])[0] + bonus))[:_SHORTLIST].tolist()
-        new = [place for place in shortlist if place not in self._encoded]
-        own, *others = self._vectors.of([gist, *(self._texts[place] for place in new)])
-        self._encoded |= zip(new, others, strict=True)
-        scores = sorted(((float(self._encoded[at] @ own + bonus[at]), at) for at in shortlist), reverse=True)
-        least = max(_LEAST_LIKENESS, 0.95 * scores[0][0])
-        return tuple(self._assignment(place, score, gist) for score, place in scores[:2] if score >= least)
+        if len(self._leaves) <= _FEW_CONCEPTS:
+            places, vectors = np.arange(len(self._leaves)), self._all_vectors
+        else:
+            places = np.argsort(-(self._sketches @ self._sketch([gist])[0] + bonus))[:_SHORTLIST]
+            vectors = self._kept_vectors([self._texts[place] for place in places])
+        scores = vectors @ self._vectors.of([gist])[0] + bonus[places]
+        best = [at for at in np.argsort(-scores)[:2] if scores[at] >= max(_LEAST_LIKENESS, 0.95 * scores.max())]
+        return tuple(self._assignment(places[at], float(scores[at]), gist) for at in best)
+
+    @cached_property
+    def _all_vectors(self) -> Vectors:
+        return self._kept_vectors(self._texts)
+
+    def _kept_vectors(self, texts: list[str]) -> Vectors:
+        self._vectors.keep(texts)
+        return self._vectors.of(texts)
 
     def _bonus(self, document: int) -> Vectors:
         bonus = np.zeros(len(self._leaves), np.float32)
-        query = "select concept from assignments where document = ? order by rank desc"
-        for iri in self._store.database.column(query, document):
+        query = "select concept, confidence from assignments where document = ? order by rank desc"
+        for iri, confidence in self._store.database.execute(query, document).fetchall():
             if self._ontology and iri in self._ontology:
                 below = (iri, *self._ontology.descendants(iri))
-                bonus[[self._places[leaf] for leaf in below if leaf in self._places]] = _UNDER_ASSIGNED
+                bonus[[self._places[leaf] for leaf in below if leaf in self._places]] = _UNDER_ASSIGNED * confidence
         return bonus
 
     def _assignment(self, place: int, score: float, gist: str) -> Assignment:

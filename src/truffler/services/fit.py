@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 from truffler.language.encoder import Encoder
-from truffler.language.words import terms, words
+from truffler.language.words import terms
 from truffler.model.service import Description
 from truffler.model.topic import Topic
 from truffler.reading.services.wording import in_words, text_of
-from truffler.services.profiles import gist_of
+from truffler.services.profiles import TECHNICAL, gist_of
 
-_OF_ANY_SERVICE = frozenset(terms("web service api apis rest restful soap wsdl openapi swagger endpoint description"))
 _LEAST_COSINE = 0.25
 _MOST_SERVICES = 20
 _MOST_OPERATIONS = 20
@@ -17,7 +16,7 @@ _MOST_OPERATIONS = 20
 
 def fits(services: Sequence[Description], topic: Topic, encoder: Encoder | None) -> bool:
     """It does if it has every word of the topic, or if it or one of its operations is near to it in meaning."""
-    subject = " ".join(word for word in words(topic.words) if not _OF_ANY_SERVICE.intersection(terms(word)))
+    subject = " ".join(TECHNICAL.sub(" ", topic.words).split())
     is_named = set(terms(subject)) <= set(terms(text_of(services)[:50_000]))
     if encoder is None or (is_named and not topic.unwanted):
         return is_named

@@ -8,10 +8,10 @@ import numpy as np
 from truffler.language.encoder import Vectors, unit
 from truffler.services.entries import Entry
 
-_LEAST_LIKENESS = 0.6
+_LEAST_LIKENESS = 0.47
 
 
-def groups(entries: Sequence[Entry], operations: Vectors) -> list[list[Entry]]:
+def groups(entries: Sequence[Entry], operations: Vectors, gists: Vectors) -> list[list[Entry]]:
     """Largest first, and in each the most typical service first. `operations` has a row for each of their profiles."""
     from scipy.cluster.hierarchy import fcluster, linkage
     from scipy.spatial.distance import squareform
@@ -19,7 +19,8 @@ def groups(entries: Sequence[Entry], operations: Vectors) -> list[list[Entry]]:
     if len(entries) < 2:
         return [list(entries)]
     starts = np.cumsum([0, *(len(entry.profiles) for entry in entries)])[:-1]
-    services = unit(np.add.reduceat(operations, starts))
+    # By their operations alone, all large services look alike: they list, create and delete things.
+    services = unit(np.hstack([unit(np.add.reduceat(operations, starts)), gists]))
     likeness = services @ services.T
     tree = linkage(squareform(np.maximum(1 - likeness, 0), checks=False), "average")
     members = defaultdict(list)

@@ -23,9 +23,11 @@ _IN_A_FIELD = 0.9
 """A parameter that lies within another counts for this much."""
 _RELATED = 0.6
 """The cosine from which two names are taken to be of one kind."""
+_SHORTEST_ABBREVIATION, _ABBREVIATED = 3, 0.6
+_CLOSE = 0.7
 _POOL = 400
 _NEIGHBOURS = 30
-_SHARPNESS = 4
+_SHARPNESS = 2
 
 
 class Match(NamedTuple):
@@ -105,11 +107,26 @@ class Parameters:
     def _likeness(self, phrase: str) -> Vectors:
         if phrase not in self._likenesses:
             likeness = self._table @ self._vectors.of([phrase])[0]
+            self._by_spelling(phrase, likeness)
             for iri, worth in self._kinship.kin_of(phrase).items() if self._kinship else ():
                 places = self._by_concept.get(iri, [])
                 likeness[places] = np.maximum(likeness[places], worth)
             self._likenesses[phrase] = likeness
         return self._likenesses[phrase]
+
+    def _by_spelling(self, phrase: str, likeness: Vectors) -> None:
+        """The model misses that "post code" is "postcode", and that programmers write "lat" for "latitude"."""
+        joined = phrase.replace(" ", "")
+        for length in range(_SHORTEST_ABBREVIATION if joined == phrase else len(joined), len(joined) + 1):
+            places = self._by_letters.get(joined[:length], [])
+            likeness[places] = np.maximum(likeness[places], 1 if length == len(joined) else _ABBREVIATED)
+
+    @cached_property
+    def _by_letters(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for phrase, place in self._places.items():
+            places[phrase.replace(" ", "")].append(place)
+        return places
 
     @cached_property
     def _by_concept(self) -> dict[str, list[int]]:
@@ -198,7 +215,9 @@ class Matcher:
         pull = np.take_along_axis(likeness, nearest, axis=1) ** _SHARPNESS
         smoothed = scores.copy()
         smoothed[pool] = (pull * scores[pool][nearest]).sum(axis=1) / np.maximum(pull.sum(axis=1), 1e-9)
-        return smoothed
+        # A close match needs no support, and a copy of the example must come first.
+        certainty = np.clip((scores - _CLOSE) / (1 - _CLOSE), 0, 1)
+        return np.asarray(smoothed + (scores - smoothed) * certainty, np.float32)
 
     def _reason(self, part: str, wanted: Profile, row: int) -> str:
         if part == "inputs":

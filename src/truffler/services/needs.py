@@ -33,8 +33,8 @@ class Weights(NamedTuple):
     """The share of a score that comes from how well the most similar operations match."""
 
 
-# Set on SAWSDL-TC3. Halving or doubling any one of them moves its MAP by about 0.01 at most.
-BY_EXAMPLE = Weights(1, 1, 3, 2, 3, 1.5, 0.5, lenience=0.7, neighbours=0.5)
+# The first were set on SAWSDL-TC3, where doubling any one part's weight costs under 0.01 of MAP.
+BY_EXAMPLE = Weights(1, 1, 3, 2, 3, 1.5, 0.5, lenience=0.7, neighbours=0.65)
 BY_WORDS = Weights(2, 3, 2, 3, 3, 2, 0, lenience=0, neighbours=0)
 BY_SIGNATURE = Weights(1, 1, 1, 4, 4, 1, 0, lenience=0, neighbours=0)
 

@@ -1,11 +1,19 @@
 """What a service is matched by: its operations, each as a few short texts."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from truffler.language.words import terms
 from truffler.model.service import Description, Operation, Parameter
 from truffler.reading.services.wording import concept_name, in_words
+
+TECHNICAL = re.compile(
+    r"https?://\S+|\b(?:apis?|(?:web ?)?services?|rest(?:ful)?|soap|wsdl|openapi|swagger|endpoints?|json|xml|https?"
+    r"|v\d+|get|returns?|requests?|responses?|results?|documentation|specification|licen[sc]e key)\b",
+    re.I,
+)
+"""What tells that something is a web service, and nothing of what it does."""
 
 _MAX_PHRASES = 40
 _MAX_DESCRIPTION = 400
@@ -44,10 +52,13 @@ def profiles_of(service: Description) -> list[Profile]:
 
 
 def gist_of(service: Description) -> str:
-    """The service as a whole, in a few sentences."""
+    """What the service as a whole is about, without the words that any service might use."""
     doings = (operation.description[:80] or in_words(operation.name) for operation in service.operations[:12])
-    parts = [in_words(service.name), service.description[:_MAX_DESCRIPTION], *doings]
-    return ". ".join(dict.fromkeys(filter(None, parts)))[:800]
+    handled = (p for operation in service.operations[:3] for p in (*operation.inputs, *operation.outputs))
+    name = service.name if " " in service.name else in_words(service.name)
+    parts = [name, service.description[:250], *doings, ", ".join(_phrases(handled)[:10])]
+    plain = (" ".join(TECHNICAL.sub(" ", part).split()).strip(" .") for part in parts)
+    return ". ".join(dict.fromkeys(filter(None, plain)))[:800]
 
 
 def signature_of(inputs: list[str], outputs: list[str]) -> str:

@@ -17,7 +17,7 @@ from truffler.services.vectors import TextVectors
 from truffler.store.concepts import Concepts
 from truffler.store.store import Store
 
-_LEAST_SCORE = 0.12
+_LEAST_SCORE = 0.2
 """Below this, a hit for words or a signature has nothing to do with them."""
 
 
@@ -67,7 +67,10 @@ class Services:
 
         view = self._view(all)
         services = view.entries.services(view.listed)
-        found = groups(view.listed, view.matcher.features(slice(None))) if view.listed else []
+        if not view.listed:
+            return []
+        gists = TextVectors(self._open()).of([entry.gist for entry in view.listed])
+        found = groups(view.listed, view.matcher.features(slice(None)), gists)
         return [
             ServiceGroup(group[0].name, tuple(services[entry.id] for entry in group if entry.id in services))
             for group in found

@@ -142,6 +142,12 @@ def test_yaml_that_grows_or_nests_without_bound_is_refused():
             reading(start + rest)
 
 
+@pytest.mark.parametrize("markup", ['{"@type": "WebAPI", "name": "Cut', '{"@type": "WebAPI", @', "[{", "null"])
+def test_a_page_survives_its_broken_markup(markup):
+    head = f'<script type="application/ld+json">{markup}</script><!-- WebAPI -->'
+    assert reading(page("Kea", "A parrot", head=head)).title == "Kea"
+
+
 def test_yaml_tags_make_no_objects():
     (service,) = services("openapi: 3.0.0\npaths: {}\ninfo: {title: !!python/name:os.getcwd Plain}")
     assert service.name == "Plain"

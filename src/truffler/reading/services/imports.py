@@ -88,5 +88,14 @@ class Allowance:
         self._in_all -= fields
         self._in_message -= fields
 
+    def charge(self, parameters: int) -> None:
+        """For an operation's own parameters, which leave their fields' share of the message as it is."""
+        self._in_all -= parameters
+
+    @property
+    def is_overdrawn(self) -> bool:
+        """Even without their fields there are too many parameters, so no more operations should be read."""
+        return self._in_all < -_FIELDS_IN_ALL
+
     def permits(self, depth: int) -> bool:
         return depth < MAX_DEPTH and self._in_message > 0 and self._in_all > 0

@@ -9,10 +9,9 @@ from truffler.reading.services.data import is_true, line, listed, mapping, prose
 from truffler.reading.services.imports import Imports, is_web, join
 from truffler.reading.services.json_schema import Node, Schemas
 
-MAX_OPERATIONS = 20_000
-
 _METHODS = frozenset({"get", "put", "post", "delete", "options", "head", "patch", "trace", "query"})
 _VERSION = re.compile(r"[23](?:\.\d+|$)")
+_DESK = re.compile(r"\b(?:API|support|team|developers?|contact|help ?desk)\b", re.I)
 _MAX_PARAMETERS = 200
 
 
@@ -31,21 +30,27 @@ def read_openapi(value: dict[str, Any], imports: Imports) -> Description:
     version = _VERSION.match(root.text("openapi") or root.text("swagger"))
     operations: list[Operation] = []
     for path, method, item, operation in _operations(root, schemas):
-        if len(operations) == MAX_OPERATIONS:
-            imports.warn(f"only the first {MAX_OPERATIONS:,} operations were read")
+        if schemas.allowance.is_overdrawn:
+            imports.warn(f"it is too large, and only the first {len(operations):,} operations were read")
             break
         operations.append(_operation(line(path), method, item, operation, schemas))
     return Description(
         f"OpenAPI {version[0] if version else ''}",
         name=info.text("title"),
         version=info.text("version"),
-        provider=info("contact").text("name") or info.text("x-providerName"),
+        provider=_provider(info),
         description=prose(info.value.get("description") or info.value.get("summary")),
         endpoints=_endpoints(root),
         authentication=_authentication(root, schemas),
         operations=tuple(operations),
         documentation=root("externalDocs").text("url"),
     )
+
+
+def _provider(info: Node) -> str:
+    """A contact is as often a help desk or a mailbox, and then the endpoint's host says more."""
+    contact = _DESK.sub("", info("contact").text("name")).strip()
+    return info.text("x-providerName") or ("" if "@" in contact else contact)
 
 
 def _operations(root: Node, schemas: Schemas) -> Iterator[tuple[str, str, Node, Node]]:
@@ -77,6 +82,7 @@ def _operation(path: str, method: str, item: Node, operation: Node, schemas: Sch
 def _inputs(item: Node, operation: Node, schemas: Schemas) -> tuple[Parameter, ...]:
     schemas.allowance.renew()
     stated = [*item.each("parameters")[:_MAX_PARAMETERS], *operation.each("parameters")[:_MAX_PARAMETERS]]
+    schemas.allowance.charge(1 + len(stated))
     by_place = {(node.text("name"), node.text("in")): node for node in map(schemas.follow, stated)}
     inputs: list[Parameter] = []
     for (name, place), node in by_place.items():

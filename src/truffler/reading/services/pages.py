@@ -14,7 +14,7 @@ from truffler.reading.encoding import decode_text
 from truffler.reading.html.limits import tame
 from truffler.reading.services import viewers
 from truffler.reading.services.catalogues import Findings, read_schema_org
-from truffler.reading.services.data import line, load
+from truffler.reading.services.data import line, load, mapping
 from truffler.reading.services.imports import Imports, join
 from truffler.reading.services.openapi import read_openapi
 from truffler.reading.services.prose import read_prose
@@ -79,7 +79,7 @@ def _json_ld(tree: LexborHTMLParser) -> list[Any]:
     for script in tree.css('script[type*="ld+json" i]')[:50]:
         if start := re.search(r"\{|(?<!CDATA)\[\s*+\{", text := script.text()):
             with suppress(UnreadableError):
-                found += [{"@graph": load(f'{{"it": {text[start.start() :]}}}')[0].get("it")}]
+                found += [{"@graph": mapping(load(f'{{"it": {text[start.start() :]}}}')[0]).get("it")}]
     return found
 
 

@@ -66,7 +66,10 @@ def read_pointed(original: Original, imports: Imports) -> Findings:
 def read_within(original: Original, reading: Reading, imports: Imports) -> Findings:
     """What a page or a document describes, given its ordinary reading."""
     if reading.type == "html":
-        return _completed(read_page(original, reading, imports), original, imports)
+        try:
+            return _completed(read_page(original, reading, imports), original, imports)
+        except (ValueError, RecursionError):  # The page is still worth having without its services.
+            return Findings()
     told = read_prose(reading.title, reading.description, reading.text) if reading.type in PROSE_FORMATS else None
     return _completed(Findings([told] if told else []), original, imports)
 
@@ -102,7 +105,10 @@ def _xml(body: bytes, imports: Imports) -> Findings:
     except UnreadableError as error:
         root = parse_xml(body, recover=True)
         imports.warn(error.detail)
-    return Findings([read_wsdl(root, imports)] if is_wsdl(root) else [])
+    try:
+        return Findings([read_wsdl(root, imports)] if is_wsdl(root) else [])
+    except (ValueError, RecursionError):
+        raise UnreadableError("damaged", "its names are not valid XML, or its types nest too deeply") from None
 
 
 def _data(text: str, imports: Imports) -> Findings:

@@ -46,11 +46,12 @@ def read_wsdl(root: Element, imports: Imports) -> Description:
         port.get("address") or attribute(next(iter(children(port, "address")), None), "location") for port in ports
     )
     # While the interface is in a file that is not at hand, a binding still names the operations.
-    operations = [
-        _operation(operation, definitions, imports)
-        for holder in interfaces or everywhere("binding")
-        for operation in children(holder, "operation")
-    ]
+    operations: list[Operation] = []
+    for element in (own for holder in interfaces or everywhere("binding") for own in children(holder, "operation")):
+        if definitions.allowance.is_overdrawn:
+            imports.warn(f"it is too large, and only the first {len(operations):,} operations were read")
+            break
+        operations.append(_operation(element, definitions, imports))
     return Description(
         _VERSIONS[root.tag],
         name=line(next(filter(None, (element.get("name") for element in [*services, root, *interfaces])), "")),
@@ -83,6 +84,7 @@ def _message(side: Element, operation: str, definitions: Definitions, imports: I
         parts = children(message, "part")
     else:
         parts = [] if side.get("element", "#").startswith("#") else [side]
+    definitions.allowance.charge(1 + len(parts))
     parameters = tuple(map(definitions.parameter, parts))
     if len(parts) != 1 or not parts[0].get("element"):
         return parameters
