@@ -6,6 +6,7 @@ Parts are imported where they are used, so that a command loads only what it nee
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -21,13 +22,20 @@ from truffler.model.results import AddResult
 
 if TYPE_CHECKING:
     from truffler.annotate.annotations import Annotations
+    from truffler.crawl.bookmarks import Bookmarks
+    from truffler.crawl.deep.forms import Forms
+    from truffler.crawl.sites import Sites
     from truffler.crawl.steering import Steering
     from truffler.export.exporter import Exporter
     from truffler.export.report import Reporter
     from truffler.export.viewer import Viewer
     from truffler.model.concept import Ontology
+    from truffler.organise.classify.classifier import Classifier
+    from truffler.organise.cluster.clusters import Clusters
+    from truffler.organise.evaluate.evaluator import Evaluator
     from truffler.organise.ontologies import Ontologies
     from truffler.search.searcher import Searcher
+    from truffler.services.services import Services
     from truffler.store.store import Store
 
 StrPath = str | PathLike[str]
@@ -152,7 +160,8 @@ class Collection:
 
         store, means = self._open(), Means(wiring.stages(), wiring.scouts, progress, watch, workers)
         work = refresh(store, policy, means, only_due=due, headers=_listed(headers), cookies=_path(cookies))
-        return background.run(work, store.database)
+        result = background.run(work, store.database)
+        return replace(result, operations=self.services.changes(result.started_at))
 
     def status(self) -> Status:
         from truffler.crawl.status import status
@@ -235,6 +244,55 @@ class Collection:
         from truffler.organise.ontologies import Ontologies
 
         return Ontologies(self._open)
+
+    @cached_property
+    def sites(self) -> Sites:
+        """Call it for the sites that a search engine knows on a topic, ranked, with the evidence for each."""
+        from truffler.crawl.sites import Sites
+
+        return Sites(self._open)
+
+    @cached_property
+    def bookmarks(self) -> Bookmarks:
+        """Import bookmarks, and rank them against a topic."""
+        from truffler.crawl.bookmarks import Bookmarks
+
+        return Bookmarks(self._open, wiring.stages())
+
+    @cached_property
+    def forms(self) -> Forms:
+        """Which of a site's forms a deep crawl would use, and what its queries have yielded."""
+        from truffler.crawl.deep.forms import Forms
+
+        return Forms(self._open)
+
+    @cached_property
+    def classify(self) -> Classifier:
+        """Call it to file the documents under concepts. `classify.train(file)` teaches it."""
+        from truffler.organise.classify.classifier import Classifier
+
+        return Classifier(self._open)
+
+    @cached_property
+    def clusters(self) -> Clusters:
+        """Iterate over it for the clusters. `clusters.make(k)` makes them."""
+        from truffler.organise.cluster.clusters import Clusters
+
+        return Clusters(self._open())
+
+    @cached_property
+    def evaluate(self) -> Evaluator:
+        """Call it to measure the collection against labels or marks. `evaluate.search(…)` measures search."""
+        from truffler.organise.evaluate.evaluator import Evaluator
+
+        return Evaluator(self._open(), self.search)
+
+    @cached_property
+    def services(self) -> Services:
+        """Call it to find the web service that does something. Its methods give the whole catalogue."""
+        from truffler.services.services import Services
+
+        return Services(self._open)
 
     def _open(self, create: bool = False) -> Store:
         from truffler.store.store import Store

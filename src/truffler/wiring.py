@@ -11,9 +11,13 @@ if TYPE_CHECKING:
 
 def stages() -> list[Stage]:
     """What follows the change log, in order. The index comes last, since it holds what the others add."""
-    from truffler.search.index import catch_up
+    from truffler.crawl.bookmark_tags import apply_bookmark_tags
+    from truffler.organise.classify import file_arrivals
+    from truffler.organise.cluster import join_arrivals
+    from truffler.search import index
+    from truffler.services import catalogue
 
-    return [catch_up]
+    return [apply_bookmark_tags, catalogue.catch_up, file_arrivals, join_arrivals, index.catch_up]
 
 
 def scouts(ground: Ground) -> list[Scout]:

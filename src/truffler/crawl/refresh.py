@@ -96,5 +96,6 @@ def _result(ground: Ground, stopped: Stop) -> RefreshResult:
         changed=crawled("kept and changed_at >= ?1 and found_at < ?1"),
         gone=crawled("kept and gone_at >= ?"),
         failed=failed,
+        started_at=since,
         unchanged=len(crawled("kept and checked_at >= ?1 and changed_at < ?1")),
     )

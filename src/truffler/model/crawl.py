@@ -1,9 +1,10 @@
 """What a crawl reports: while it runs, when it ends, and when asked afterwards."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from truffler.model.service import OperationChange
 from truffler.model.signal import Signal
 
 Stop = Literal["max pages", "max time", "max storage", "no links left", "finds dried up", "hosts unreachable"]
@@ -83,6 +84,9 @@ class RefreshResult:
     gone: list[str]
     failed: list[str]
     unchanged: int
+    started_at: str
+    operations: Sequence[OperationChange] = ()
+    """What has changed in the web services among them."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -169,6 +169,8 @@ def refresh(
         return
     lists = {"new": result.new, "changed": result.changed, "gone": result.gone, "failed": result.failed}
     output.table((what, url) for what, urls in lists.items() for url in urls)
+    for change in result.operations:
+        output.say(change)
     counts = ", ".join(f"{len(urls):,} {what}" for what, urls in lists.items())
     early = "" if result.stopped == "no links left" else f" It {crawl_display.ending(result.stopped)}."
     output.say(f"{counts}, {result.unchanged:,} unchanged; {output.count(result.requests, 'request')}.{early}")
