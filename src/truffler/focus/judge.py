@@ -21,8 +21,8 @@ class Judge:
         self._graph, self._weights = graph, weights
         self.judged = 0
         self._odds = Column(np.float32)
-        # Each of these holds pairs: a sum of pages' chances by their own text, and how many pages that is.
-        self._own, self._inward = Column(np.float32, 2), Column(np.float32, 2)
+        # By address: a page's chance by its own text, and sums over the pages that link to it.
+        self._own, self._inward = Column(np.float32), Column(np.float32, 3)
         self._records = Records(graph)
 
         own = self.by_text(np.arange(graph.pages))
@@ -54,22 +54,22 @@ class Judge:
 
     def features(self, rows: Ids) -> Features:
         ids = self._graph.address.data[rows]
-        own, features = self._own.data[ids, 0], self.clues(rows)
+        own, features = self._own.data[ids], self.clues(rows)
         own_odds = log_odds(own)
 
         def pull(total: Floats, count: Floats, doubt: float) -> Floats:
             return log_odds(np.clip((total + doubt * own) / (count + doubt), 0, 1)) - own_odds
 
         inward, (near, all_near) = self._inward.data[ids].T, self.likeness.votes(rows)
-        _, (folder, in_folder), (name, of_name) = self._records.of(ids)
+        name, of_name = self._records.of(ids)[-1]
         return features | {
             "linked from": pull(inward[0], inward[1], 1),
-            "support": np.log1p(inward[0]),
+            "support": _surplus(inward[0], inward[1]),
+            "vouched": np.sqrt(inward[2]),
             "cited": np.log1p(inward[1]),
-            "same folder": pull(folder - own, in_folder - 1, 2),
             "same name": pull(name - own, of_name - 1, 2),
             "alike": pull(near, all_near, 0.05),
-            "alike on topic": np.log1p(near),
+            "alike on topic": _surplus(near, all_near),
             "alike in all": np.log1p(all_near),
             "standard": np.full(len(rows), self._standard, np.float32),
         }
@@ -86,7 +86,8 @@ class Judge:
     def _count(self, own: Floats) -> None:
         graph, first = self._graph, self.judged
         ids = graph.address.data[first : graph.pages]
-        self._own.reserve(graph.size)[ids] = votes = np.stack([own, np.ones_like(own)], axis=1)
+        self._own.reserve(graph.size)[ids] = own
+        votes = np.stack([own, np.ones_like(own), own**3 / (graph.degree.data[first : graph.pages] + 3)], axis=1)
         self._records.add(ids, own)
         graph.scatter(first, votes, self._inward.reserve(graph.size))
 
@@ -96,3 +97,8 @@ class Judge:
             rows = np.arange(start, min(start + _PAGES_AT_ONCE, end))
             self._odds.reserve(end)[rows] = self._weights.page.odds(self.features(rows)) + self.corrections(rows)
         self.judged = end
+
+
+def _surplus(total: Floats, count: Floats) -> Floats:
+    """Grows with the number of pages on the topic. No number of unlikely pages adds up to one."""
+    return np.log1p(np.maximum(total - 0.25 * count, 0))

@@ -22,7 +22,7 @@ class Scout:
         self._records = Records(graph)
         self._records.recall({slot(name): tally for name, tally in lessons.patterns.items()})
         self._verdicts = Column(np.float32)
-        self._parents = Column(np.float32, 5)
+        self._parents = Column(np.float32, 6)
         self._harvest = (float(scores.sum()) + 0.2) / (len(scores) + 2)
         # Near 1 until the first finds, when the way to the topic matters more than the topic itself.
         self._searching = 1 / (1 + float(scores @ scores) / 2)
@@ -39,8 +39,8 @@ class Scout:
         self._records.add(ids, scores)
         self._verdicts.reserve(graph.size + 1)[ids] = scores
         share = 1 / (graph.degree.data[first : graph.pages] + 3)
-        votes = np.stack([np.ones_like(scores), scores, share, scores * share, np.log(scores + 1e-3)], axis=1)
-        graph.scatter(first, votes, self._parents.reserve(graph.size))
+        votes = np.ones_like(scores), scores, share, scores * share, scores**3 * share, np.log(scores + 1e-3)
+        graph.scatter(first, np.stack(votes, axis=1), self._parents.reserve(graph.size))
         self._counted = graph.pages
 
     def miss(self, ids: Ids) -> None:
@@ -55,7 +55,7 @@ class Scout:
     def features(self, ids: Ids) -> Features:
         graph, searching = self._graph, self._searching
         clues = graph.best.data.take(ids, axis=0).astype(np.float32).T
-        parents, support, attention, favour, fit = self._parents.reserve(graph.size).take(ids, axis=0).T
+        parents, support, attention, favour, vouched, fit = self._parents.reserve(graph.size).take(ids, axis=0).T
         beside = self._verdicts.reserve(graph.size + 1).take(graph.beside.data.take(ids, axis=0))
         mentions = graph.mentions.data[ids]
         return {
@@ -67,13 +67,14 @@ class Scout:
             "menu": (~graph.in_main.data[ids] & (mentions > 0)).astype(np.float32),
             "support": np.log1p(support),
             "against": np.log1p(np.maximum(parents - support, 0)),
-            "parents": fit / (parents + 0.3),
+            "parents": (1 - searching) * fit / (parents + 0.3),
             "favour": np.log1p(favour * 500),
+            "vouched": np.sqrt(vouched),
             "attention": np.log1p(attention * 500),
             "beside": beside[:, 0] + beside[:, 1],
             "way in": searching * clues[CLOSENESS],
             "crossroads": searching * np.log1p(parents),
-            "harvest": np.full(len(ids), np.log(self._harvest), np.float32),
+            "searching": np.full(len(ids), searching, np.float32),
             **self._by_label(ids),
             **self._by_record(ids),
         }
@@ -87,7 +88,8 @@ class Scout:
         weights = self._space.weights.take(labels)
         return {
             "learned": pulls.sum(axis=0) / np.sqrt((weights * weights).sum(axis=0) + 0.1),
-            "specific": (1 - self._searching) * np.log1p(weights.sum(axis=0)),
+            # A general name is the better way in, and a specific one the likelier find.
+            "specific": (1 - 2 * self._searching) * np.log1p(weights.sum(axis=0)),
         }
 
     def _by_record(self, ids: Ids) -> Features:
@@ -97,6 +99,9 @@ class Scout:
             rate = (total + 2 * wider) / (count + 2)
             features[f"{group} record"] = log_odds(rate) - log_odds(wider)
             wider = rate
+        # Among pages that are all off the topic, the least bad site or folder is no lead.
+        for name in ("site record", "folder record"):
+            features[name] *= 1 - self._searching
         return features
 
 
