@@ -22,7 +22,7 @@ class Judge:
         self.judged = 0
         self._odds = Column(np.float32)
         # By address: a page's chance by its own text, and sums over the pages that link to it.
-        self._own, self._inward = Column(np.float32), Column(np.float32, 3)
+        self._own, self._inward = Column(np.float32), Column(np.float32, 2)
         self._records = Records(graph)
 
         own = self.by_text(np.arange(graph.pages))
@@ -65,7 +65,6 @@ class Judge:
         return features | {
             "linked from": pull(inward[0], inward[1], 1),
             "support": _surplus(inward[0], inward[1]),
-            "vouched": np.sqrt(inward[2]),
             "cited": np.log1p(inward[1]),
             "same name": pull(name - own, of_name - 1, 2),
             "alike": pull(near, all_near, 0.05),
@@ -87,7 +86,7 @@ class Judge:
         graph, first = self._graph, self.judged
         ids = graph.address.data[first : graph.pages]
         self._own.reserve(graph.size)[ids] = own
-        votes = np.stack([own, np.ones_like(own), own**3 / (graph.degree.data[first : graph.pages] + 3)], axis=1)
+        votes = np.stack([own, np.ones_like(own)], axis=1)
         self._records.add(ids, own)
         graph.scatter(first, votes, self._inward.reserve(graph.size))
 

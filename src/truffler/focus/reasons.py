@@ -15,7 +15,6 @@ PAGE = {
     "ruled out": "phrases that were ruled out",
     "linked from": "how its referrers were judged",
     "support": "links from pages on the topic",
-    "vouched": "links from pages that are surely on the topic and link to little else",
     "cited": "links from any pages",
     "same name": "how pages with similar addresses were judged",
     "alike": "how similar pages were judged",
