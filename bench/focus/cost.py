@@ -1,7 +1,7 @@
 """The CPU time and memory of the focus: on a crawl of Javadoc, then on 100,000 pages with a million addresses."""
 
-import time
 import re
+import time
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ from crawling import Crawl, Viewer
 
 from truffler.focus.focus import Focus
 from truffler.focus.sight import Sight
+from truffler.language.encoder import load_encoder
 from truffler.language.models import DEFAULT_MODEL
 from truffler.model.topic import Topic
 
@@ -18,7 +19,7 @@ PAGES, ADDRESSES, LINKS, TURN = 100_000, 1_000_000, 60, 16
 
 def look_at(pages: list[int]) -> None:
     began = time.process_time()
-    viewer = Viewer("javadoc", TOPIC, DEFAULT_MODEL)
+    viewer = Viewer("javadoc", TOPIC, load_encoder(DEFAULT_MODEL))
     print(f"lens, with the model loaded: {time.process_time() - began:.2f} s")
     readings = [viewer.site.reading(page) for page in pages]
     began = time.process_time()
@@ -45,7 +46,9 @@ def coordinate(viewer: Viewer, *, asking: bool) -> None:
                 focus.scores(np.arange(page))
                 focus.priorities(np.arange(page, known))
             if page + 1 in (3000, 10_000, PAGES):
-                print(f"coordinator, to {page + 1:,} pages: {(time.process_time() - began) / page * 1000:.2f} ms a page")
+                print(
+                    f"coordinator, to {page + 1:,} pages: {(time.process_time() - began) / page * 1000:.2f} ms a page"
+                )
     focus.scores(np.arange(PAGES))
     if not asking:
         print(f"playing back {PAGES:,} pages: {time.process_time() - began:.0f} s")
@@ -58,7 +61,7 @@ def peak_megabytes(reset: bool = False) -> float:
 
 
 if __name__ == "__main__":
-    crawl = Crawl(Viewer("javadoc", TOPIC, DEFAULT_MODEL), ()).run(3000)
+    crawl = Crawl(Viewer("javadoc", TOPIC, load_encoder(DEFAULT_MODEL)), ()).run(3000)
     look_at(crawl.read)
     before = peak_megabytes(reset=True)
     coordinate(crawl.viewer, asking=True)

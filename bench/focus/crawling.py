@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from copy import copy
 from functools import cache
 
 import numpy as np
@@ -9,17 +10,18 @@ from sites import Case, load
 
 from truffler.focus.focus import Focus
 from truffler.focus.lens import Lens
+from truffler.focus.links import _STOCK
 from truffler.focus.sight import Sight
-from truffler.language.encoder import load_encoder
+from truffler.language.encoder import Encoder, load_encoder
 from truffler.model.topic import Topic
 
 
 class Viewer:
     """A lens on a site that looks at each page once, however many crawls pass by."""
 
-    def __init__(self, site: str, topic: Topic, model: str) -> None:
+    def __init__(self, site: str, topic: Topic, encoder: Encoder | None) -> None:
         self.site = load(site)
-        self.lens = Lens(topic, load_encoder(model))
+        self.lens = Lens(topic, encoder)
         self.seen: dict[int, bytes] = {}
 
     def sight(self, page: int) -> Sight:
@@ -29,13 +31,25 @@ class Viewer:
 
 
 @cache
+def remembering(model: str) -> Encoder | None:
+    """The encoder, encoding each text once. The same anchors come up for topic after topic."""
+    if (encoder := copy(load_encoder(model))) is not None:
+        encode = encoder.encode
+        one = cache(lambda text, most: encode([text], most)[0])
+        encoder.encode = lambda texts, most=128: np.array([one(t, most) for t in texts] or encode([]))
+    return encoder
+
+
+@cache
 def viewer_of(case: Case, model: str) -> Viewer:
-    return Viewer(case.site, Topic(case.words), model)
+    return Viewer(case.site, Topic(case.words), remembering(model))
 
 
 class Crawl:
     def __init__(self, viewer: Viewer, labels, lessons=None, seed: int = 0) -> None:
         self.viewer, self.site = viewer, viewer.site
+        # Each crawl is a new process, with a full stock of transformer readings.
+        viewer.lens._links._stock = _STOCK
         self.focus = Focus(viewer.lens, lessons=lessons)
         self.wanted = self.site.on_topic(labels)
         self.budget = 2 * int(self.wanted.sum())

@@ -9,7 +9,7 @@ import json
 from pathlib import Path
 
 import numpy as np
-from crawling import Crawl, Viewer
+from crawling import Crawl, viewer_of
 from scipy.optimize import minimize
 from sites import cases
 
@@ -18,7 +18,6 @@ from truffler.focus.sight import PAGE_CLUES
 from truffler.focus.weights import BASE, chance
 from truffler.language.encoder import NO_MODEL
 from truffler.language.models import DEFAULT_MODEL
-from truffler.model.topic import Topic
 
 SITES = ("encyclopedia", "javadoc", "postgresql", "python")
 MOST_REQUESTS = 450
@@ -30,7 +29,7 @@ AGAINST = ("listing", "cited", "alike in all", "standard")
 
 
 def collect(crawls: list[Crawl]) -> tuple[list, list]:
-    """Features and labels: of the pages at the end of each crawl, and of the best and some other links on the way."""
+    """Features and labels: of the pages at the end of each crawl, and of some links on the way."""
     pages, links = [], []
     for crawl in crawls:
         focus, budget = crawl.focus, min(crawl.budget, MOST_REQUESTS)
@@ -45,7 +44,7 @@ def collect(crawls: list[Crawl]) -> tuple[list, list]:
 
 
 def fit_judge(pages: list, names: list[str], f1_weight: float = 3.0, ridge: float = 0.004) -> dict[str, float]:
-    """Minimises log loss less a smooth F measure, with every topic counting the same and no weight of the wrong sign."""
+    """Minimises log loss less a smooth F measure. Every topic counts the same, and no weight has the wrong sign."""
     table = np.concatenate([np.stack([features[name] for name in names], axis=1) for features, _ in pages])
     centre, scale = table.mean(axis=0), table.std(axis=0) + 1e-6
     table = np.c_[(table - centre) / scale, np.ones(len(table))]
@@ -73,9 +72,7 @@ def scale_links(links: list, old: dict[str, float]) -> dict[str, float]:
     from sklearn.linear_model import LogisticRegression
 
     ranking = {name: weight for name, weight in old.items() if name not in (BASE, "searching")}
-    table = np.concatenate(
-        [np.c_[sum(ranking[name] * f[name] for name in ranking), f["searching"]] for f, _ in links]
-    )
+    table = np.concatenate([np.c_[sum(ranking[name] * f[name] for name in ranking), f["searching"]] for f, _ in links])
     model = LogisticRegression(C=10).fit(table, np.concatenate([labels for _, labels in links]))
     scale, searching = model.coef_[0]
     level = {"searching": searching, BASE: model.intercept_[0]}
@@ -98,5 +95,5 @@ if __name__ == "__main__":
     parser.add_argument("--model", default=DEFAULT_MODEL, help='"none" for words alone')
     model = parser.parse_args().model
     tuning = [case for site in SITES for case in cases(site, "tuning")]
-    found = collect([Crawl(Viewer(case.site, Topic(case.words), model), case.labels) for case in tuning])
+    found = collect([Crawl(viewer_of(case, model), case.labels) for case in tuning])
     save("words" if model == NO_MODEL else "meaning", *found)

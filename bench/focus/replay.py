@@ -5,27 +5,26 @@ import time
 from dataclasses import replace
 
 import numpy as np
-from crawling import Crawl, Viewer
+from crawling import Crawl, viewer_of
 from sites import Case, cases, load
 
 from truffler.focus.lessons import Lessons
 from truffler.focus.weights import Linear
 from truffler.language.models import DEFAULT_MODEL
-from truffler.model.topic import Topic
 
 MANUALS = ("javadoc", "postgresql", "python")
 LINK_PARTS = {
     "the anchor's meaning": ("margin", "way in"),
     "words in anchors and folders": ("words", "folder"),
     "the text around links": ("context",),
-    "the referring pages": ("support", "against", "parents", "favour", "attention", "kin", "crossroads"),
+    "the referring pages": ("support", "against", "parents", "favour", "vouched", "attention", "kin", "crossroads"),
     "records of sites and addresses": ("site record", "folder record", "name record"),
     "learned anchors": ("learned",),
 }
 
 
 def start(case: Case, model: str, **options) -> Crawl:
-    return Crawl(Viewer(case.site, Topic(case.words), model), case.labels, **options)
+    return Crawl(viewer_of(case, model), case.labels, **options)
 
 
 def summarise(name: str, crawls: list[Crawl]) -> None:
@@ -62,11 +61,13 @@ def parts(model: str) -> None:
     """What is lost without each part of the link model and of the judge, and at other widths."""
     rows: dict[str, list[Crawl]] = {}
     for case in unseen_cases():
-        viewer = Viewer(case.site, Topic(case.words), model)
+        viewer = viewer_of(case, model)
         whole = viewer.lens.weights
         variants = {"everything": whole, "judged by text alone": replace(whole, page=whole.text)}
         for name, features in LINK_PARTS.items():
-            variants[f"without {name}"] = replace(whole, link=Linear({**whole.link.weights, **dict.fromkeys(features, 0)}))
+            variants[f"without {name}"] = replace(
+                whole, link=Linear({**whole.link.weights, **dict.fromkeys(features, 0)})
+            )
         for name, viewer.lens.weights in variants.items():
             rows.setdefault(name, []).append(Crawl(viewer, case.labels).run())
         viewer.lens.weights = whole
@@ -122,7 +123,7 @@ def ending(model: str) -> None:
     requests, found = np.transpose(stops)
     print("(estimate + 5) / (truth + 5), quartiles:", np.percentile(errors, [25, 50, 75]).round(2))
     print(f"within a factor of two: {np.mean(np.abs(np.log2(errors)) <= 1):.0%}")
-    print(f"stopped after a median of {np.median(requests):.0f} of {len(crawl.wanted)} pages, at most {max(requests):.0f}")
+    print(f"stopped at a median of {np.median(requests):.0f} pages, at most {max(requests):.0f}")
     print(f"found by then {found.mean():.2f}, worst {found.min():.2f}")
 
 

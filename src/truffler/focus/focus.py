@@ -123,7 +123,8 @@ class Focus:
 
     def remaining(self, queued: Ids) -> float:
         """An estimate of how many pages on the topic are still to be found."""
-        return outlook.remaining(self.priorities(queued))
+        priorities = self.priorities(queued)
+        return outlook.remaining(self._judge.scores() >= self.threshold, priorities)
 
     def dried_up(self, queued: Ids) -> bool:
         """Whether a crawl with no limit should end."""

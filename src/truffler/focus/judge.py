@@ -7,7 +7,7 @@ from truffler.focus.likeness import Likeness
 from truffler.focus.marks import Correction
 from truffler.focus.records import Records
 from truffler.focus.sight import PAGE_CLUES
-from truffler.focus.weights import Features, Floats, Ids, Weights, chance, log_odds
+from truffler.focus.weights import UNLIKELY, Features, Floats, Ids, Weights, chance, log_odds
 
 _PAGES_AT_ONCE = 4096
 _USUAL_MARGIN = 3.5
@@ -29,9 +29,7 @@ class Judge:
         self._marked, self._verdicts = np.array(list(marks), np.intp), np.array(list(marks.values()), np.float32)
         own[self._marked] = self._verdicts
         self.likeness = Likeness(graph, own)
-        # Pages on a narrow topic stand far out from the general fields, and so do that topic's neighbours.
-        margins = self.clues(np.arange(graph.pages))["margin"]
-        self._standard = float(own**2 @ (margins - _USUAL_MARGIN * margins.any()) / (own @ own + 4))
+        self._standard = _standard(own, self.clues(np.arange(graph.pages))["margin"])
         self._count(own)
         unmarked = self._weights.page.odds(self.features(self._marked))
         self._correction = Correction(graph, self.likeness, self._marked, self._verdicts, unmarked)
@@ -98,6 +96,13 @@ class Judge:
         self.judged = end
 
 
+def _standard(own: Floats, margins: Floats) -> float:
+    """How unusual the best pages' margins are. A narrow topic stands far out from the general fields, and so do its
+    neighbours, so it must ask for more."""
+    weights = own**2 * (own > UNLIKELY) * margins.any()
+    return max(float(weights @ (margins - _USUAL_MARGIN) / (weights.sum() + 4)), -1.0)
+
+
 def _surplus(total: Floats, count: Floats) -> Floats:
     """Grows with the number of pages on the topic. No number of unlikely pages adds up to one."""
-    return np.log1p(np.maximum(total - 0.25 * count, 0))
+    return np.log1p(np.maximum(total - UNLIKELY * count, 0))

@@ -21,7 +21,7 @@ _REMEMBERED = 30_000
 _AT_ONCE = 1024
 # The transformer knows names that the token table does not ("Blade Runner"), at a hundred times the cost. That pays
 # while a crawl is young, so a process has a stock of such readings, which each page then adds to a little.
-_STOCK, _REFILL, _MOST_A_PAGE = 800.0, 0.25, 60
+_STOCK, _REFILL, _MOST_A_PAGE = 1200.0, 0.25, 60
 _WORTH_READING = 0.5
 
 

@@ -1,23 +1,30 @@
 """How much is left to find, and whether to go on."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from truffler.focus.weights import Floats
 
+# Lower priorities are too rough to add up: a long queue of them would promise finds on any topic.
+_COUNTED = 0.02
+# For each find, about this many lie behind links that do not give them away.
+_HIDDEN = 0.08
+_FEW_FINDS = 3
 _PATIENCE = 200
-# With no find at all, the way in may still lie ahead.
-_PATIENCE_BEFORE_A_FIND = 2000
+# With hardly a find, the way in may still lie ahead.
+_PATIENCE_BEFORE_FINDS = 2000
 _DRY = 0.02
 
 
-def remaining(priorities: Floats) -> float:
-    return float(priorities[priorities > 0.02].sum())
+def remaining(kept: NDArray[np.bool_], priorities: Floats) -> float:
+    return float(priorities[priorities > _COUNTED].sum()) + _HIDDEN * min(int(kept.sum()), len(priorities))
 
 
-def dried_up(kept: Floats, priorities: Floats) -> bool:
+def dried_up(kept: NDArray[np.bool_], priorities: Floats) -> bool:
     """`kept` says for each page, in the order of reading, whether it is kept."""
-    if kept.sum() < 3:
-        return len(kept) >= _PATIENCE_BEFORE_A_FIND and not kept[-_PATIENCE_BEFORE_A_FIND // 2 :].any()
+    if kept.sum() < _FEW_FINDS:
+        return len(kept) >= _PATIENCE_BEFORE_FINDS and not kept[-_PATIENCE:].any()
     window = max(_PATIENCE, len(kept) // 5)
-    promising = np.count_nonzero(priorities >= 0.5)
-    return bool(len(kept) >= window and kept[-window:].sum() + promising < _DRY * window)
+    first_find = int(np.argmax(kept))
+    finds = np.count_nonzero(kept[-window:]) + np.count_nonzero(priorities >= 0.5)
+    return bool(len(kept) - first_find >= window and finds < _DRY * window)

@@ -9,7 +9,7 @@ from truffler.focus.likeness import sample
 from truffler.focus.records import Records
 from truffler.focus.sight import CLOSENESS, FOLDER, KIN, MARGIN, WORDS
 from truffler.focus.space import Space
-from truffler.focus.weights import Features, Floats, Ids, log_odds
+from truffler.focus.weights import UNLIKELY, Features, Floats, Ids, log_odds
 from truffler.language.encoder import Vectors
 
 
@@ -25,7 +25,7 @@ class Scout:
         self._parents = Column(np.float32, 6)
         self._harvest = (float(scores.sum()) + 0.2) / (len(scores) + 2)
         # Near 1 until the first finds, when the way to the topic matters more than the topic itself.
-        self._searching = 1 / (1 + float(scores @ scores) / 2)
+        self._searching = 1 / (1 + float(scores**2 @ (scores > UNLIKELY)) / 2)
         self._direction = (1 - self._searching) * label_direction(graph, space, scores)
         if len(lessons.direction) == space.width:
             self._direction += np.array(lessons.direction, np.float32)
@@ -63,8 +63,8 @@ class Scout:
             "words": clues[WORDS],
             "folder": clues[FOLDER],
             "kin": clues[KIN],
-            "context": graph.context.data[ids] / (mentions + 0.5),
-            "menu": (~graph.in_main.data[ids] & (mentions > 0)).astype(np.float32),
+            "context": (1 + searching / 2) * graph.context.data[ids] / (mentions + 0.5),
+            "menu": (~graph.in_main.data[ids] & (mentions > 0)) * np.float32(1 + searching),
             "support": np.log1p(support),
             "against": np.log1p(np.maximum(parents - support, 0)),
             "parents": (1 - searching) * fit / (parents + 0.3),

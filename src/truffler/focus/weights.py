@@ -15,6 +15,8 @@ Ids = NDArray[np.integer[Any]]
 Features = dict[str, Floats]
 
 BASE = "base"
+UNLIKELY = 0.25
+"""Chances below this are left out of counts of finds, or a long crawl off the topic would add up to some."""
 
 
 def chance(odds: Floats) -> Floats:
