@@ -1,6 +1,5 @@
 """OpenSearch 1.1: reads a description, and fills its templates."""
 
-import codecs
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -108,8 +107,7 @@ def _encoding(offered: list[str]) -> str:
     if not offered or any(name.lower() in ("utf-8", "utf8") for name in offered):
         return "utf-8"
     try:
-        codecs.lookup(offered[0])
-        "a".encode(offered[0])
+        "a".encode(offered[0], "replace")
     except (LookupError, ValueError):
         return "utf-8"
     return offered[0].lower()

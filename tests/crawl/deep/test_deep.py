@@ -170,6 +170,15 @@ def test_results_kept_in_the_session_and_a_redirect_to_the_one_match(collection,
     assert [step.anchor for step in collection.why(site.url("/only")).path][-1] == "falcon"
 
 
+def test_a_list_that_a_record_links_to_is_followed_but_not_stored(collection, serve):
+    routes = archive()
+    routes["/item/barn-owl"] = page("Barn owl", "Birds of barns.", {"/find?q=mortgage": "More birds"})
+    site = serve(routes)
+    crawl(collection, site, max_pages=60)
+    assert collection.why(site.url("/item/mortgage-law")).path[-2].via == "link"
+    assert "Results" not in titles(collection)
+
+
 def test_a_form_that_robots_txt_forbids_is_given_up(collection, serve, caplog):
     site = serve(archive(**{"robots.txt": "User-agent: *\nDisallow: /find"}))
     assert crawl(collection, site).stopped == "no links left"

@@ -69,7 +69,7 @@ def test_any_words_arrive_as_typed(words):
 PIECES = "<form>|</form>|<select name=a multiple>|<option|<input name=q| type=radio| required|>|<table>|<button>|é|="
 
 
-@given(st.lists(st.sampled_from([*PIECES.split("|"), "<form action=/search accept-charset=hex>", " search "])))
+@given(st.lists(st.sampled_from([*PIECES.split("|"), "<form action=/search accept-charset=idna>", " search "])))
 def test_any_markup_gives_doors_that_can_be_asked(pieces):
     for door in form_doors(page_of("".join(pieces))):
         for query in (Query("a"), *door.choices):

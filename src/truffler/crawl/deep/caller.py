@@ -134,12 +134,14 @@ class Caller:
             frontier.release(ids)
 
     def _follow(self, address: Address, target: Address) -> None:
-        if target.state == "queued" and target.visited_at is None and target.via == address.via:
+        if target.state == "queued" and target.visited_at is None:
             self.waiting = target.id
-        elif self.door and urls.canonical(target.url) == urls.canonical(self.source.url) and address.body is None:
-            self.fail(address, _SESSION_ENDED)
-        elif target.document is not None and target.id != self.source.id and self.door:
-            self.accept(address, Results())
+        elif self.door and target.document is not None and (target.id != self.source.id or address.body is None):
+            # Sent back to the form or the front page, or on to the one match, which was read before.
+            if target.depth <= self.source.depth:
+                self.fail(address, _SESSION_ENDED)
+            else:
+                self.accept(address, Results())
         else:
             # Some sites keep the results in the session, and show them all at one address.
             self._queue(Request(target.url), address.anchor, address.via, address.depth, 1.0, address.hops + 1)

@@ -15,7 +15,7 @@ from truffler.language.encoder import load_encoder
 from truffler.language.models import NO_MODEL
 from truffler.model.reading import Link
 from truffler.sources.door import Door, Results
-from truffler.sources.forms.doors import FORM
+from truffler.sources.forms.doors import FORM, FormDoor
 from truffler.sources.forms.prospector import Prospector
 from truffler.sources.forms.queries import Asked
 from truffler.store.addresses import Address
@@ -29,6 +29,7 @@ DOORS_A_HOST = 5
 _WORTH_BEFORE_FORMS = 0.05
 _WORTH_OF_ANOTHER_TRY = 0.1
 _RECONSIDERED = 3
+_SPENT_EVERY = 16
 
 
 class Harvest:
@@ -36,7 +37,10 @@ class Harvest:
         self._ground, self._frontier, self._ledger = ground, ground.frontier, ledger
         lens, encoder = ground.learner.lens, load_encoder(ground.store.model or NO_MODEL)
         widened = [*(phrase for phrase, _ in lens.topic.expansion[:100]), *lens.words]
-        prospector = Prospector(lens.topic.words, widened, ground.policy.queries, encoder)
+        language = ground.store.database.value(
+            "select language from documents where language != '' group by 1 order by count(*) desc limit 1"
+        )
+        prospector = Prospector(lens.topic.words, widened, ground.policy.queries, encoder, language or "en")
         self._titles, self._chooser = prospector.titles, prospector.chooser
         self._study, self._picker = Study(ground, prospector), Picker(ground, prospector.titles)
         self.callers: dict[str, Caller] = {}
@@ -55,6 +59,10 @@ class Harvest:
         self.callers[door.name].meet(door)
         self._news += is_new * len(self._titles.ids)
         return is_new
+
+    def is_list(self, url: str) -> bool:
+        """Whether an ordinary link leads to what a known form would answer."""
+        return "?" in url and any(isinstance(c.door, FormDoor) and c.door.answers(url) for c in self.callers.values())
 
     def note_visit(self) -> None:
         self._news += 1
@@ -98,9 +106,10 @@ class Harvest:
 
     def _choose(self, free: list[Caller], is_idle: bool) -> None:
         """Each door that has just answered gets its next move, and a few of the others a second thought."""
-        self._turn += _RECONSIDERED
+        self._turn += 1
         for place, caller in enumerate(free):
-            is_due = is_idle or caller.move is None or (place - self._turn) % len(free) < _RECONSIDERED
+            every = max(len(free) // _RECONSIDERED, 1 if caller.worth >= LEAST_WORTH else _SPENT_EVERY)
+            is_due = is_idle or (caller.move is None and caller.worth > 0) or (place + self._turn) % every == 0
             if caller.door and is_due:
                 caller.move = self._chooser.best(caller.id, caller.door)
                 worth = caller.move.worth if caller.move else 0.0
@@ -109,8 +118,7 @@ class Harvest:
 
     def _trust(self, caller: Caller) -> float:
         """A door on a site that has had no find yet is trusted as far as other doors have paid."""
-        query = "select 1 from addresses a left join documents d on d.id = document where host = ? and "
-        if self._ground.store.database.value(query + "(kept or depth = 0) limit 1", caller.source.host):
+        if caller.source.host in self._study.proven:
             return 1.0
         paid = [self._chooser.finds(each.history) >= 1 for each in self.callers.values() if len(each.history.asked) > 1]
         return (sum(paid) + 1) / (len(paid) + 1)

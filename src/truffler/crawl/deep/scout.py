@@ -7,6 +7,7 @@ from truffler.crawl.deep.caller import QUERY_VIA, RENEWAL_VIA, Caller
 from truffler.crawl.deep.harvest import Harvest
 from truffler.crawl.deep.ledger import Ledger
 from truffler.crawl.deep.seeker import DESCRIPTION, Seeker
+from truffler.crawl.links import LinkFollower
 from truffler.crawl.runner import Visit
 from truffler.crawl.scout import Ground, Job
 from truffler.ingest.examiner import Examined, original_of
@@ -29,6 +30,7 @@ class DeepScout:
         self._frontier = ground.frontier
         self._ledger = Ledger(ground.store.database)
         self._seeker = Seeker(ground, self._ledger)
+        self._links = LinkFollower(ground)
         self._has_doors = bool(self._ledger.doors())
         self._claimed: int | None = None
 
@@ -41,7 +43,9 @@ class DeepScout:
         is_description = address.via.endswith(DESCRIPTION)
         callers = self._harvest.callers.values() if self._has_doors else ()
         caller = next((each for each in callers if each.waiting == address.id), None)
-        if not (caller or is_description or address.via in _OWN) or address.document is not None:
+        is_own = caller is not None or is_description or address.via in _OWN
+        is_linked = not is_own and address.via == "link" and self._has_doors and self._harvest.is_list(address.url)
+        if not (is_own or is_linked) or address.document is not None:
             return False
         assert isinstance(visit.outcome, Fetched)
         assert visit.examined is not None
@@ -52,7 +56,9 @@ class DeepScout:
             return False
         self._claimed = address.id
         self._frontier.close(address.id, "read")
-        if is_description:
+        if is_linked:
+            self._pass_on(address, visit.examined)
+        elif is_description:
             self._take_description(address, reply)
         elif caller and "nofollow" in visit.examined.reading.robots:
             caller.fail(address, "it asks that its links not be followed")
@@ -75,6 +81,13 @@ class DeepScout:
         if self._has_doors:
             self._harvest.plan(self._seeker.awaiting(is_idle), is_idle)
         return ()
+
+    def _pass_on(self, address: Address, examined: Examined) -> None:
+        """A list that a page links to, as a record does to its subjects, gives ordinary links."""
+        followed = self._links.follow(address, examined)
+        new = followed.is_new.nonzero()[0]
+        self._ground.learner.miss(address.id)
+        self._ground.learner.suggest(address.id, followed.sight.only(new), followed.ids[new], followed.hosts[new])
 
     def _take_description(self, address: Address, reply: Original) -> None:
         try:

@@ -18,16 +18,20 @@ class Study:
         self._last = 0
         self._rescore_at = 0
         self._listed_as: dict[int, int] = {}
+        self.proven: set[int] = set()
+        """The hosts of seeds and of finds."""
 
     def catch_up(self) -> None:
         rows = self._database.execute(
-            f"select d.id, address, host, hops, kept, {_SCORE} from documents d join addresses a on a.id = address "
-            "where d.id > ? order by d.id",
+            f"select d.id, address, host, depth, hops, kept, {_SCORE} from documents d "
+            "join addresses a on a.id = address where d.id > ? order by d.id",
             self._last,
         ).fetchall()
         titles, chosen = self._prospector.titles, []
-        for id, address, host, hops, kept, score in rows:
+        for id, address, host, depth, hops, kept, score in rows:
             self._last = id
+            if kept or depth == 0:
+                self.proven.add(host)
             if hops:
                 self._listed_as[address] = self._addresses.path(self._addresses.get(address))[-1 - hops :][0].id
             listed = self._listed_as.get(address, address)

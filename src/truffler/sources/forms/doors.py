@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
+from urllib.parse import parse_qsl
 
 from truffler.model.errors import UnreadableError
 from truffler.model.reading import Original
@@ -13,7 +14,7 @@ from truffler.sources.door import Door, Query, Request, Results
 from truffler.sources.forms.classifier import Verdict, judge
 from truffler.sources.forms.filling import Filling, filling_of
 from truffler.sources.forms.markup import Control, Form, Page, attribute, find_forms
-from truffler.sources.forms.results import anchors_of, read_results
+from truffler.sources.forms.results import PAGING_FIELD, anchors_of, read_results
 from truffler.web.urls import resolve, site_of
 
 FORM, OPENSEARCH, OAI = "form", "opensearch", "oai-pmh"
@@ -55,6 +56,18 @@ class FormDoor:
 
     def read(self, reply: Original, query: Query, pages: int, seen: int) -> Results:
         return read_results(Page.of(reply), query, pages, self.furniture)
+
+    def answers(self, url: str) -> bool:
+        """Whether `url` asks this form for words, and for nothing that might single out a record."""
+        form, box = self.filling.form, self.filling.box
+        path, _, query = url.partition("?")
+        if box is None or path != (form.action or "").partition("?")[0]:
+            return False
+        fields, own = dict(parse_qsl(query)), {c.name: c for c in form.controls}
+        is_own = (name in own and (own[name].type != "hidden" or own[name].value == fields[name]) for name in fields)
+        # The same script may show a page by its path in a field of that name, as ?q=node/7.
+        has_words = "/" not in fields.get(box.name, "/")
+        return has_words and all(ours or PAGING_FIELD.fullmatch(n) for n, ours in zip(fields, is_own, strict=True))
 
     def renewed(self, page: Page) -> "FormDoor | None":
         """With the tokens that its copy on `page` has, if there is one. The copy's other values echo a query."""

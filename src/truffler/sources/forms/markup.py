@@ -179,6 +179,6 @@ def _own_text(node: LexborNode) -> str:
 def _encoding(label: str) -> str:
     with suppress(LookupError, ValueError):
         # Browsers send UTF-8 from pages in UTF-16, whose bytes would not fit in an address.
-        if "a=1".encode(label) == b"a=1":
+        if "a=1".encode(label, "xmlcharrefreplace") == b"a=1":
             return label.lower()
     return "utf-8"

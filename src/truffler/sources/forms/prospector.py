@@ -10,8 +10,10 @@ from truffler.sources.forms.vocabulary import Vocabulary
 
 
 class Prospector:
-    def __init__(self, topic: str, widened: Sequence[str], given: Sequence[str], encoder: Encoder | None) -> None:
-        self._vocabulary = Vocabulary()
+    def __init__(
+        self, topic: str, widened: Sequence[str], given: Sequence[str], encoder: Encoder | None, language: str = "en"
+    ) -> None:
+        self._vocabulary = Vocabulary(language)
         self._bearing = Bearing(topic, encoder)
         self.titles = Titles(self._vocabulary, self._bearing)
         self.chooser = Chooser(topic, widened, given, (self._vocabulary, self._bearing, self.titles))

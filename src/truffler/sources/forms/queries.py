@@ -68,7 +68,7 @@ class Chooser:
         """`widened` are words and phrases that go with the topic, and `given` the user's own queries."""
         self._vocabulary, self._bearing, self._titles = parts
         self._given = [Query(text) for text in given]
-        own = [word for word in words(topic) if word not in stop_words("en")]
+        own = [word for word in words(topic) if word not in stop_words("en") | stop_words(self._vocabulary.language)]
         self._topic = " ".join(topic.split() if len(own) <= _LONGEST_QUERY else own[:_LONGEST_QUERY])
         self._own = list(dict.fromkeys([self._topic, *own[:_LONGEST_QUERY]]))
         self._widened = list(widened)

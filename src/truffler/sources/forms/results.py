@@ -33,7 +33,7 @@ _NOTHING = re.compile(
     re.IGNORECASE,
 )
 _SOMETHING = re.compile(r"\b[1-9][\d,.]* (?:\w+ )?(?:results?|records?|match(?:es)?|hits)\b|\b\d+ of \d", re.IGNORECASE)
-_PAGING_FIELD = re.compile(r"page|start|offset|sort\w*|order\w*|view|per_?page|rpp", re.IGNORECASE)
+PAGING_FIELD = re.compile(r"page|start|offset|sort\w*|order\w*|view|per_?page|rpp", re.IGNORECASE)
 _LIST = re.compile(r"(?<!re)search|result|browse|query|such|recherche|busca", re.IGNORECASE)
 _ENDED = re.compile(
     r"\b(?:session|token|page|form) (?:has |is )?(?:expired|ended|timed out|invalid)"
@@ -135,7 +135,7 @@ def _is_same_search(url: str, here: str, query: Query, is_pager: bool) -> bool:
         return False
     carriers = {name for name, value in asked.items() if value in (query.words, query.value)}
     repeats = bool(carriers & fields.keys()) or bool({query.words, query.value} & set(fields.values()))
-    return is_pager or repeats or not fields or any(map(_PAGING_FIELD.fullmatch, fields))
+    return is_pager or repeats or not fields or any(map(PAGING_FIELD.fullmatch, fields))
 
 
 def _said_beside(node: LexborNode, title: str) -> str:

@@ -36,10 +36,11 @@ class _Page:
 class Vocabulary:
     """Terms and pairs of terms are hashed into slots, so that its size does not grow with the crawl."""
 
-    def __init__(self) -> None:
+    def __init__(self, language: str) -> None:
+        """All pages are stemmed by the rules of `language`, so that titles and queries meet the same terms."""
+        self.language = language
         self._pages: dict[int, _Page] = {}
         self._spellings: dict[int, str] = {}
-        self._languages: Counter[str] = Counter()
         self.on_topic = np.zeros(_SLOTS, np.float32)
         """By slot, the sum of the scores of the pages that mention it."""
         self.pages_with = np.zeros(_SLOTS, np.float32)
@@ -47,10 +48,6 @@ class Vocabulary:
 
     def __len__(self) -> int:
         return len(self._pages)
-
-    @property
-    def language(self) -> str:
-        return max(self._languages, key=self._languages.__getitem__, default="en")
 
     def found(self, site: int | None = None) -> float:
         """How many pages on the topic have been read, in all or on one site."""
@@ -61,9 +58,9 @@ class Vocabulary:
             return
         if len(self._pages) == MAX_PAGES:
             self._count(self._pages.pop(next(iter(self._pages))), -1)
-        language = language or self.language
-        self._languages[language] += 1
-        mentions, prominent, prominence, spellings = _analysed(title, text, language)
+        mentions, prominent, prominence, spellings = _analysed(title, text, self.language)
+        foreign = stop_words(language)
+        prominence = prominence * np.array([word not in foreign for word in spellings], np.float32)
         for slot, word in zip(prominent.tolist(), spellings, strict=True):
             self._spellings[slot] = min(self._spellings.get(slot, word), word, key=len)
         self._pages[id] = _Page(site, score, mentions, prominent, prominence)
