@@ -68,7 +68,8 @@ def parts(model: str) -> None:
             variants[f"without {name}"] = replace(
                 whole, link=Linear({**whole.link.weights, **dict.fromkeys(features, 0)})
             )
-        for name, viewer.lens.weights in variants.items():
+        for name, weights in variants.items():
+            viewer.lens.weights = weights
             rows.setdefault(name, []).append(Crawl(viewer, case.labels).run())
         viewer.lens.weights = whole
         for width in (1, 16):

@@ -33,6 +33,10 @@ class Focus:
         self._graph = Graph(lens.space.width)
         self._marks: dict[int, bool] = {}
         self._misses: list[int] = []
+        self._misses_counted = 0
+        # Pages that were read again since the last learning, and the features behind the latest priorities.
+        self._unjudged: set[int] = set()
+        self._ranked: tuple[Ids, Features]
         self._learn()
 
     def observe(self, page: int, site: int, sight: Sight, links: Ids, link_sites: Ids) -> None:
@@ -166,8 +170,8 @@ class Focus:
         # The cost of learning grows with the crawl, so growing steps keep its share of each page flat.
         self._due = graph.pages + 1 + graph.pages // (12 if graph.pages < 500 else 5)
         self._is_current, self._misses_counted = True, 0
-        self._unjudged: set[int] = set()
-        self._ranked: tuple[Ids, Features] = np.zeros(0, np.intp), {}
+        self._unjudged.clear()
+        self._ranked = np.zeros(0, np.intp), {}
 
     def _marked_rows(self) -> dict[int, bool]:
         rows = self._graph.rows(np.array(list(self._marks), np.intp)).tolist()

@@ -67,7 +67,7 @@ class Lens:
         """How near each passage is to the topic."""
         found = [self._clues(passage[:NAME_CHARACTERS], passage[:_TEXT_CHARACTERS], "")[0] for passage in passages]
         chances = chance(np.array([self.weights.text.odds(clues) for clues in found]))
-        return ["core" if value >= 0.4 else "related" if value >= 0.1 else "background" for value in chances]
+        return ["core" if value >= 0.5 else "related" if value >= 0.2 else "background" for value in chances]
 
     def _clues(self, title: str, text: str, language: str) -> tuple[dict[str, float], Vectors]:
         wording, space = self.wording, self.space

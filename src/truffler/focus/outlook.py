@@ -6,9 +6,9 @@ from numpy.typing import NDArray
 from truffler.focus.weights import Floats
 
 # Lower priorities are too rough to add up: a long queue of them would promise finds on any topic.
-_COUNTED = 0.02
+_COUNTED = 0.01
 # For each find, about this many lie behind links that do not give them away.
-_HIDDEN = 0.08
+_HIDDEN = 0.07
 _FEW_FINDS = 3
 _PATIENCE = 200
 # With hardly a find, the way in may still lie ahead.

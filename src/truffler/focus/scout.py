@@ -26,6 +26,7 @@ class Scout:
         self._harvest = (float(scores.sum()) + 0.2) / (len(scores) + 2)
         # Near 1 until the first finds, when the way to the topic matters more than the topic itself.
         self._searching = 1 / (1 + float(scores**2 @ (scores > UNLIKELY)) / 2)
+        self._trust = 1.0 if lessons.patterns else 1 - self._searching
         self._direction = (1 - self._searching) * label_direction(graph, space, scores)
         if len(lessons.direction) == space.width:
             self._direction += np.array(lessons.direction, np.float32)
@@ -94,14 +95,15 @@ class Scout:
 
     def _by_record(self, ids: Ids) -> Features:
         """Each record is measured against the wider one: a name against its folder, a folder against its site."""
-        features, wider = {}, np.full(len(ids), self._harvest, np.float32)
+        features: Features = {}
+        wider: Floats = np.full(len(ids), self._harvest, np.float32)
         for group, (total, count) in zip(("site", "folder", "name"), self._records.of(ids), strict=True):
             rate = (total + 2 * wider) / (count + 2)
             features[f"{group} record"] = log_odds(rate) - log_odds(wider)
             wider = rate
         # Among pages that are all off the topic, the least bad site or folder is no lead.
         for name in ("site record", "folder record"):
-            features[name] *= 1 - self._searching
+            features[name] *= self._trust
         return features
 
 

@@ -21,7 +21,7 @@ UNLIKELY = 0.25
 
 def chance(odds: Floats) -> Floats:
     """The probability for log odds."""
-    return 1 / (1 + np.exp(-np.clip(odds, -30, 30)))
+    return np.asarray(1 / (1 + np.exp(-np.clip(odds, -30, 30))))
 
 
 def log_odds(share: Floats) -> Floats:
