@@ -27,13 +27,13 @@ _ROUNDS = 5
 _TEMPERATURE = 0.04
 _BROADER_COSTS = 0.05
 """A concept that has narrower ones must fit this much better than they do."""
-_NAMES = 0.2
-"""What a concept's very words count for, beside its meaning."""
+_NAMES, _NAMES_ALONE = 0.2, 1.0
+"""What a concept's very words count for beside its meaning, and with no model."""
 _PEERS, _HALF_TRUST = 1.5, 300
 """The weight of a concept's other documents against its description, and the collection that earns half of it."""
 _DESCRIPTION_COUNTS, _CORRECTION_COUNTS = 2, 3
 """As so many documents, in a concept's centre."""
-_FLOOR, _FLOOR_OF_WORDS = 0.155, 0.06
+_FLOOR, _FLOOR_OF_WORDS = 0.155, 0.03
 """The similarity at which a document is as likely as not to be on any concept."""
 _LIKE_IN_MEANING, _LIKE_IN_SPACE = 0.5, 0.25
 """The cosines from which a document follows a corrected one."""
@@ -157,7 +157,11 @@ class Similarity:
         meaning = unit(places[:, self.space.dimensions :])
         has_meaning = meaning.any(axis=1, keepdims=True)
         named = (wording @ self.names.T).toarray()
-        own = meaning @ self.meanings.T + np.where(has_meaning, _NAMES, 2) * named + self._lessons(places, meaning)
+        own = (
+            meaning @ self.meanings.T
+            + np.where(has_meaning, _NAMES, _NAMES_ALONE) * named
+            + self._lessons(places, meaning)
+        )
         trust = self._trust * with_peers
         scores = (own + trust * self._peers(ids, places)) * (1 + trust / 3) / (1 + trust)
         floor = np.where(has_meaning, _FLOOR, _FLOOR_OF_WORDS)

@@ -1,6 +1,6 @@
 """Spherical k-means that starts from Ward's tree, which also serves to choose k. No step depends on chance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -44,8 +44,9 @@ class Centres:
         merits = [_silhouette(points, groups) for groups in trials]
         # The measure creeps up with k long after the groups that a reader would see are found.
         groups = next(g for g, merit in zip(trials, merits, strict=True) if merit >= _NEARLY_AS_GOOD * max(merits))
-        order = np.argsort(-np.bincount(groups), kind="stable")
-        return cls(middle, np.ascontiguousarray(axes), unit(_sums(points, groups))[order])
+        found = cls(middle, np.ascontiguousarray(axes), unit(_sums(points, groups)))
+        members = np.bincount(found.nearest(places))
+        return replace(found, centres=found.centres[np.argsort(-members, kind="stable")[: np.count_nonzero(members)]])
 
     def nearest(self, places: Vectors) -> Groups:
         return np.asarray(((places - self.middle) @ self.axes @ self.centres.T).argmax(axis=1))

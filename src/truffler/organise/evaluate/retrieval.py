@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -63,22 +64,34 @@ def _measures(ranked: Sequence[str], grades: Grades, cutoff: int) -> tuple[float
 
 
 def _trec(path: Path) -> list[tuple[str, str, float]]:
-    """The judgements of a file that is parted by white space and has no header; of any other, none."""
+    """The judgements of a file that has no header; of any other, none."""
     with tables.opened(path) as content:
         if isinstance(content, list):
-            return []
-        lines = [(n, line.split()) for n, line in enumerate(content, 1) if line.strip() and line[0] != "#"]
-    rows = [(n, fields, _number(fields[-1]) if len(fields) in (3, 4) else None) for n, fields in lines]
-    if not rows or rows[0][2] is None or any(field.endswith((",", ";")) for field in rows[0][1]):
+            rows = [(row.line, [*filter(None, row.cells)]) for sheet in content for row in sheet.rows]
+        else:
+            lines = list(content)
+            if tables.is_json(lines[:30], path):
+                return []
+            rows = [(n, _fields(line)) for n, line in enumerate(lines, 1) if not line.startswith("#")]
+    if any(tables.Columns(_COLUMNS).count(fields) > 1 for _, fields in rows[:30]):
         return []
-    for line, _, grade in rows:
-        if grade is None:
-            log.warning("%s, line %d is not `query 0 document grade`, and is left out.", path, line)
-    return [(fields[0], fields[-2], grade) for _, fields, grade in rows if grade is not None]
+    graded = [(n, fields, _number(fields[-1]) if len(fields) in (3, 4) else None) for n, fields in rows if fields]
+    found = [(fields[0], fields[-2], grade) for _, fields, grade in graded if grade is not None]
+    if found and (bad := [line for line, _, grade in graded if grade is None]):
+        log.warning("%s: lines that are no judgement are left out (%d, from line %d).", path, len(bad), bad[0])
+    return found
+
+
+def _fields(line: str) -> list[str]:
+    """By the first separator that gives as many fields as a judgement has."""
+    for separator in ("\t", ";", ",", "|", None):
+        if len(fields := [text for field in line.split(separator) if (text := field.strip().strip('"'))]) in (3, 4):
+            return fields
+    return [field for field in re.split(r'[\t;,|"]|\s*$', line) if field]
 
 
 def _table(path: Path) -> Iterator[tuple[str, str, float]]:
-    for row in tables.rows(path, _COLUMNS, ["query", "document"], headerless=list(_COLUMNS)):
+    for row in tables.rows(path, _COLUMNS, ["query", "document"], headerless=["query", "document"]):
         if isinstance(row, tables.BadRow):
             log.warning("%s, %s. That judgement is left out.", path, row)
         elif (grade := _grade(row)) is None:

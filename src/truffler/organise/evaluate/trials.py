@@ -16,17 +16,19 @@ from truffler.model.progress import Progress
 from truffler.organise import samples
 from truffler.organise.classify.examples import Example, key_of
 from truffler.organise.classify.filing import Filing
-from truffler.organise.classify.labels import Labels
+from truffler.organise.classify.labels import Label, Labels
 from truffler.organise.evaluate.measures import Decisions
 from truffler.organise.evaluate.truth import Truth
 from truffler.store.store import Store
 
 if TYPE_CHECKING:
-    from truffler.organise.classify.methods import Material
+    from truffler.organise.classify.methods import Material, Model
 
 log = logging.getLogger(__name__)
 
 FOLDS = 5
+
+_BATCH = 250
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +92,10 @@ class Trials:
                 "The classifier has filed none of the labelled documents. Run `truffler classify` first, or try a "
                 "method with --method auto."
             )
-        return {id: Answer(list(scores), self._scores(scores, added=True)) for id, scores in filed.items()}
+        return {
+            id: Answer(list(scores), _totals(scores, self._filing.labels, self._truth.wanted))
+            for id, scores in filed.items()
+        }
 
     def _of_method(self, method: Method) -> dict[int, Answer]:
         from truffler.organise.classify.methods import Model
@@ -99,14 +104,9 @@ class Trials:
         for material, tested in self._rounds(method):
             material.require(method)
             model = Model.fit(method, material, self._progress)
-            for start in range(0, len(tested), 250):
-                batch = tested[start : start + 250]
-                for sample, row in zip(batch, model.confidences(batch), strict=True):
-                    given = [model.labels[n].concept for n in model.choose(row, self._filing.threshold)]
-                    scores = dict(zip((label.concept for label in model.labels), row.tolist(), strict=True))
-                    scores = self._scores(scores, added=model.method != "similarity")
-                    # Yes and no exclude each other.
-                    answers[sample.id] = Answer(given[:1] if self._truth.is_verdicts else given, scores)
+            # Yes and no exclude each other, so the likelier one stands.
+            threshold = 0.5 if self._truth.is_verdicts else self._filing.threshold
+            answers |= answers_of(model, tested, threshold, self._filing.labels, self._truth.wanted)
             self._progress(f"Trying {method}", len(answers), len(self._judged))
         return answers
 
@@ -151,14 +151,6 @@ class Trials:
                 )
             yield replace(material, records=taught_now, corrected=[]), [sample for n, sample in dealt if n == fold]
 
-    def _scores(self, scores: dict[str, float], *, added: bool) -> dict[str, float]:
-        """The score of each label that is measured; if `added`, the sum over it and its narrower concepts."""
-        totals: dict[str, float] = defaultdict(float)
-        for concept, score in scores.items():
-            for above in self._filing.labels.with_broader(concept) if added else (concept,):
-                totals[above] += score
-        return {label.concept: totals[label.concept] for label in self._truth.wanted}
-
     def _notice(self, text: str) -> None:
         if text not in self._said:
             self._said.add(text)
@@ -178,6 +170,32 @@ class Trials:
                 judged[n] = replace(sample, vector=samples.embedded(encoder, sample.title, sample.text, CRAWLED_TOKENS))
                 self._progress("Reading the dropped pages", n + 1, len(judged))
         return judged
+
+
+def answers_of(
+    model: "Model", tested: Sequence[samples.Sample], threshold: float | None, labels: Labels, wanted: Sequence[Label]
+) -> dict[int, Answer]:
+    # The confidences of `similarity` take in those of narrower concepts already.
+    hierarchy = Labels(None) if model.method == "similarity" else labels
+    lines = [hierarchy.with_broader(label.concept) for label in model.labels]
+    within = np.array([[label.concept in line for label in wanted] for line in lines], np.float32)
+    answers = {}
+    for start in range(0, len(tested), _BATCH):
+        batch = tested[start : start + _BATCH]
+        for sample, row in zip(batch, model.confidences(batch), strict=True):
+            given = [model.labels[n].concept for n in model.choose(row, threshold)]
+            scores = zip((label.concept for label in wanted), (row @ within).tolist(), strict=True)
+            answers[sample.id] = Answer(given, dict(scores))
+    return answers
+
+
+def _totals(scores: dict[str, float], labels: Labels, wanted: Sequence[Label]) -> dict[str, float]:
+    """For each wanted label, the sum over it and its narrower concepts."""
+    totals: dict[str, float] = defaultdict(float)
+    for concept, score in scores.items():
+        for above in labels.with_broader(concept):
+            totals[above] += score
+    return {label.concept: totals[label.concept] for label in wanted}
 
 
 def decisions(truth: Truth, answers: dict[int, Answer], labels: Labels) -> Decisions:

@@ -1,0 +1,100 @@
+import pytest
+
+from tests.organise.library import SUBJECTS, best_labels, examples, true_labels, write
+from truffler.model.errors import TrufflerError
+from truffler.organise.classify import file_arrivals
+from truffler.organise.classify.classifier import Classifier
+from truffler.organise.classify.latent import Enricher
+
+CODES = {"Birds": "A1", "Volcanoes": "B2", "Baking": "C3"}
+
+
+def train(collection, rows, **choices):
+    return Classifier(collection._open).train(write(collection.folder.parent / "train.jsonl", rows), **choices)
+
+
+@pytest.mark.parametrize("method", ["auto", "svm", "knn", "lsa", "lsa-ontology"])
+def test_every_method_learns_labels_that_mean_nothing(any_library, method):
+    result = train(any_library, examples(CODES), method=method)
+    assert (result.method, result.examples, result.labels) == (method, 12, {"A1": 4, "B2": 4, "C3": 4})
+    assert best_labels(any_library) == true_labels(any_library, CODES)
+    words = any_library.document("baking-3").concepts[0].words
+    assert words and set(words) <= set(SUBJECTS["Baking"].split())
+
+
+def test_training_records_do_not_become_documents(collection):
+    train(collection, examples(), model="none")
+    assert list(collection.documents(all=True)) == []
+
+
+def test_labels_are_matched_to_concepts_by_any_name_even_later(library, outline):
+    train(library, examples({"Birds": "FOWL", "Baking": "Cookery"}))
+    ontology = library.ontology.add(outline)
+    file_arrivals(library._open())
+    bird, cake = (library.document(name).concepts[0] for name in ("birds-0", "baking-0"))
+    assert (bird.label, bird.concept) == ("Birds", ontology.find("Birds")[0].iri)
+    assert (cake.label, cake.concept) == ("Cookery", "Cookery")
+
+
+def test_files_add_up_until_they_are_replaced_or_forgotten(library, cli):
+    rows = examples()
+    train(library, rows[:8])
+    assert train(library, rows[4:]).examples == 12
+    assert train(library, examples(CODES)[:8], replace=True).labels == {"A1": 4, "B2": 4}
+    assert cli("train", "--forget").out == "Forgot 8 examples.\n"
+    assert set(best_labels(library).values()) == {None}
+
+
+def test_a_correction_outranks_training_and_adds_its_label(library):
+    train(library, examples()[:8])
+    Classifier(library._open).correct(["baking-0", "baking-1"], "Baking")
+    Classifier(library._open).correct("birds-0", "volcanoes")
+    train(library, examples()[:8], method="svm")
+    labels = best_labels(library)
+    assert (labels["birds-0"], labels["baking-5"]) == ("Volcanoes", "Baking")
+
+
+def test_a_threshold_of_the_users_may_leave_a_document_unfiled(library):
+    train(library, examples(), method="lsa")
+    assert Classifier(library._open)(threshold=1).filed == 0
+
+
+def test_a_saved_spreadsheet_trains_and_a_bad_row_is_named(library, cli, tmp_path):
+    lines = [f'{row["title"]};"{row["label"]} | Notes";{row["text"]}' for row in examples()]
+    text = "\r\n".join(["My examples;;", "Name;CATEGORY;Abstract", *lines, ";;", "Stray;;No label here"])
+    (tmp_path / "examples.csv").write_text(text, encoding="utf-16")
+    printed = cli("train", "examples.csv")
+    assert "12 examples of 4 labels" in printed.out and "line 16: it has no label" in printed.err
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [(examples()[:4], "has the label"), ([{"text": "x"}], "it has no label"), ([{"label": "x"}], "it has no text")],
+)
+def test_a_file_that_cannot_teach_is_refused_and_nothing_is_stored(library, rows, message):
+    with pytest.raises(TrufflerError, match=message):
+        train(library, rows)
+    assert Classifier(library._open).forget() == 0
+
+
+def test_examples_with_no_word_do_not_break_training(library):
+    assert train(library, [{"label": "a", "text": "the"}, {"label": "b", "text": "?"}]).examples == 2
+
+
+def test_interrupted_filing_is_finished_by_the_next_stage(library, monkeypatch):
+    def interrupt(step, done, total):
+        if step == "Classifying":
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("truffler.organise.samples._BATCH", 5)
+    with pytest.raises(KeyboardInterrupt):
+        train(library, examples(), progress=interrupt)
+    assert sum(map(bool, best_labels(library).values())) == 5
+    file_arrivals(library._open())
+    assert best_labels(library) == true_labels(library)
+
+
+def test_enriching_adds_broader_concepts_but_no_doubtful_sense(collection, outline):
+    enrich = Enricher(collection.ontology.read(outline))
+    assert [term.rpartition("/")[2] for term in enrich(["fowl"])][1:3] == ["birds>", "animals>"]
+    assert enrich(["cricket"]) == ["cricket"]

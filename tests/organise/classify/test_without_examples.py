@@ -1,0 +1,138 @@
+import subprocess
+import sys
+
+import pytest
+
+from tests.organise.library import SUBJECTS, best_labels, record, subject_of, true_labels, write
+from truffler.model.errors import TrufflerError, UsageError
+from truffler.organise.classify import file_arrivals
+from truffler.organise.classify.classifier import Classifier
+
+
+def classify(collection, **choices):
+    return Classifier(collection._open)(**choices)
+
+
+def test_documents_go_to_the_most_specific_concept_with_the_words_behind_it(any_library, outline):
+    any_library.ontology.add(outline)
+    result = classify(any_library)
+    filed = [document for document in any_library.documents() if document.concepts]
+    assert (result.method, result.filed) == ("similarity", len(filed))
+    # With no model, a document needs a word of the concept's name.
+    named = [d for d in any_library.documents() if any_library._open().model != "none" or d.source_id[:4] in d.text]
+    assert len(named) > 15 and all(document.concepts for document in named)
+    for document in filed:
+        (assignment,) = document.concepts
+        assert assignment.label == subject_of(document)
+        assert 0.25 <= assignment.confidence <= 1
+        assert assignment.words and set(assignment.words) <= set(SUBJECTS[assignment.label].split())
+
+
+def test_a_document_may_get_several_concepts_or_none(any_library, outline, tmp_path):
+    rows = [
+        {"id": "both", "title": "Birds and volcanoes", "text": "Birds on a volcano: volcanoes and their birds."},
+        {"id": "none", "title": "Mortgage rates", "text": "Lenders raised the interest on fixed loans last quarter."},
+    ]
+    any_library.add(write(tmp_path / "more.jsonl", rows), workers=1)
+    any_library.ontology.add(outline)
+    classify(any_library, threshold=0.05)
+    assert {assignment.label for assignment in any_library.document("both").concepts} == {"Birds", "Volcanoes"}
+    assert any_library.document("none").concepts == []
+
+
+def test_the_default_ontology_stands_in_and_keeps_senses_apart(cli, tmp_path):
+    texts = {
+        "show": "Book a show tonight: reserve seats and buy tickets for the musical at the box office.",
+        "read": "A book to read this winter, by an author whose publisher sells it in every bookshop.",
+        "match": "The cricket match ended when the bowler took the last wicket of the innings.",
+        "love": "Matchmaking services find a match for singles who want dating, romance and marriage.",
+    }
+    cli("add", write(tmp_path / "texts.jsonl", [{"id": id, "text": text} for id, text in texts.items()]), "--workers=1")
+    printed = cli("classify", *texts, "--json")
+    assert "default ontology" in printed.err
+    found = {row["source_id"]: [concept["label"] for concept in row["concepts"]] for row in printed.json}
+    assert found["read"][0] == "Books" and found["show"] and "Books" not in found["show"]
+    assert found["match"] == ["Cricket"] and "Cricket" not in found["love"]
+
+
+def test_arrivals_are_filed_once_and_follow_the_topic_and_the_ontology(library, outline, tmp_path):
+    store = library._open()
+    birds = library.ontology.add(outline).find("Birds")[0].iri
+    file_arrivals(store)
+    library.add(write(tmp_path / "new.jsonl", [record("Birds", 50) | {"title": "Birds"}]), workers=1)
+    file_arrivals(store)
+    assert best_labels(library)["birds-50"] == "Birds"
+    position = store.documents.position()
+    file_arrivals(store)
+    assert store.documents.position() == position
+
+    store.database.set_setting("topic_concepts", [birds])
+    file_arrivals(store)
+    assert (library.document("birds-50").relation, library.document("baking-1").relation) == ("on", None)
+    assert library.document("birds-50").id in store.documents.changed_since(position)[0]
+
+    outline.write_text("Wild birds\nVolcanoes")
+    library.ontology.add(outline)
+    file_arrivals(store)
+    assert best_labels(library)["birds-50"] == "Wild birds"
+    library.ontology.remove()
+    file_arrivals(store)
+    assert set(best_labels(library).values()) == {None}
+
+
+def test_the_stages_load_nothing_heavy_while_there_is_nothing_to_do(library):
+    script = """
+import sys, pathlib
+from truffler.organise.classify import file_arrivals
+from truffler.organise.cluster import join_arrivals
+from truffler.store.store import Store
+store = Store(pathlib.Path(sys.argv[1]))
+before = set(sys.modules)
+file_arrivals(store), join_arrivals(store)
+print(sorted(set(sys.modules) - before), "scipy" in before)
+"""
+    printed = subprocess.run([sys.executable, "-c", script, library.folder], capture_output=True, text=True, check=True)
+    assert printed.stdout == "[] False\n"
+
+
+def test_a_site_gets_the_narrowest_concept_that_covers_most_of_it(library, outline, cli):
+    library.ontology.add(outline)
+    labels = true_labels(library)
+    for label in SUBJECTS:
+        Classifier(library._open).correct([name for name in labels if labels[name] == label], label)
+    sites = [(site.site, site.label, site.pages, site.share) for site in classify(library).sites]
+    assert sites == [("field.example", "Nature", 16, 1), ("kitchen.example", "Baking", 8, 1)]
+    assert "kitchen.example  Baking  100% of 8 pages" in cli("classify").out
+
+
+def test_a_correction_lasts_teaches_and_can_be_taken_back(any_library, outline, cli):
+    outline.write_text("Birds\nBaking")
+    any_library.ontology.add(outline)
+    assert "label of its own" in cli("classify", "volcanoes-0", "--as", "Thesis").err
+    cli("classify")
+    labels = best_labels(any_library)
+    assert any_library.document("volcanoes-0").concepts[0].confidence == 1
+    assert sum(labels[f"volcanoes-{n}"] == "Thesis" for n in range(1, 8)) >= 5
+    assert not any(label == "Thesis" for name, label in labels.items() if not name.startswith("volcanoes"))
+    cli("classify", "volcanoes-0", "--clear")
+    assert "Thesis" not in best_labels(any_library).values()
+
+
+def test_an_ambiguous_label_has_to_be_spelt_out(library, outline):
+    library.ontology.add(outline)
+    classifier = Classifier(library._open)
+    with pytest.raises(UsageError, match="Leisure > Sports > Cricket"):
+        classifier.correct("birds-0", "cricket")
+    (document,) = classifier.correct("birds-0", ["animals > cricket", "FOWL"])
+    assert [a.label for a in document.concepts] == ["Cricket", "Birds"]
+    assert "insects" in document.concepts[0].concept
+
+
+def test_a_refused_choice_changes_nothing(library, outline):
+    library.ontology.add(outline)
+    with pytest.raises(TrufflerError, match="needs examples"):
+        classify(library, method="svm", threshold=0.9)
+    with pytest.raises(UsageError, match="from 0 to 1"):
+        classify(library, threshold=float("nan"))
+    result = classify(library)
+    assert (result.method, result.threshold) == ("similarity", None)

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import silhouette_score
+
+from tests.organise.library import SUBJECTS, record, subject_of, write
+from truffler.language.encoder import unit
+from truffler.model.progress import silent
+from truffler.organise.cluster import join_arrivals
+from truffler.organise.cluster.clusters import Clusters
+from truffler.organise.cluster.kmeans import Centres, _silhouette
+
+
+def test_the_subjects_are_found_and_named_without_k(any_library):
+    clusters = {cluster.number: cluster for cluster in Clusters(any_library._open()).make()}
+    pairs = {(document.cluster, subject_of(document)) for document in any_library.documents()}
+    assert len(pairs) == len(clusters) == 3
+    for number, subject in pairs:
+        assert clusters[number].documents == 8
+        assert set(clusters[number].name.split(", ")) <= set(SUBJECTS[subject].split())
+
+
+def test_a_new_document_joins_the_nearest_cluster(library, tmp_path):
+    store = library._open()
+    Clusters(store).make(3)
+    library.add(write(tmp_path / "new.jsonl", [record("Volcanoes", 50)]), workers=1)
+    join_arrivals(store)
+    assert library.document("volcanoes-50").cluster == library.document("volcanoes-0").cluster
+    position = store.documents.position()
+    join_arrivals(store)
+    assert store.documents.position() == position
+
+
+def test_clusters_can_be_listed_searched_and_removed(library, cli):
+    made = cli("cluster", "-k", 2, "--json").json
+    assert [cluster["documents"] for cluster in made] == [16, 8]
+    assert cli("cluster", "--show", "--json").json == made
+    assert len(library.search.matching("cluster:2")) == 8
+    cli("cluster", "--clear")
+    assert {document.cluster for document in library.documents()} == {None}
+    assert "there are 24" in cli("cluster", "-k", 25, status=1).err
+    cli("cluster", "-k", 0, status=2)
+
+
+@given(st.integers(2, 30), st.integers(1, 30), st.integers(1, 30), st.booleans())
+def test_no_cluster_is_empty_and_copies_stay_together(count, distinct, k, choose):
+    chance = np.random.default_rng(count)
+    kinds = chance.integers(distinct, size=count)
+    places = unit(chance.normal(size=(distinct, 12)))[kinds]
+    centres = Centres.fit(places, None if choose else min(k, count), silent)
+    groups = centres.nearest(places)
+    assert set(groups) == set(range(len(centres.centres)))
+    assert len(set(zip(kinds, groups, strict=True))) == len(set(kinds))
+    assert choose or len(centres.centres) <= k
+
+
+def test_the_silhouette_agrees_with_scikit_learn():
+    groups = np.arange(60) % 4
+    points = unit(np.random.default_rng(0).normal(size=(60, 8)) + 3 * np.eye(8)[groups])
+    assert _silhouette(points, groups) == pytest.approx(silhouette_score(points, groups, metric="cosine"), abs=1e-4)
