@@ -35,8 +35,9 @@ def test_a_document_may_get_several_concepts_or_none(any_library, outline, tmp_p
     ]
     any_library.add(write(tmp_path / "more.jsonl", rows), workers=1)
     any_library.ontology.add(outline)
-    classify(any_library, threshold=0.05)
-    assert {assignment.label for assignment in any_library.document("both").concepts} == {"Birds", "Volcanoes"}
+    classify(any_library, threshold=0.01)
+    found = {assignment.label for assignment in any_library.document("both").concepts}
+    assert found == {"Birds", "Volcanoes"}
     assert any_library.document("none").concepts == []
 
 

@@ -27,13 +27,13 @@ _ROUNDS = 5
 _TEMPERATURE = 0.04
 _BROADER_COSTS = 0.05
 """A concept that has narrower ones must fit this much better than they do."""
-_NAMES, _NAMES_ALONE = 0.2, 1.0
+_NAMES, _NAMES_ALONE = 0.2, 2.0
 """What a concept's very words count for beside its meaning, and with no model."""
 _PEERS, _HALF_TRUST = 1.5, 300
 """The weight of a concept's other documents against its description, and the collection that earns half of it."""
 _DESCRIPTION_COUNTS, _CORRECTION_COUNTS = 2, 3
 """As so many documents, in a concept's centre."""
-_FLOOR, _FLOOR_OF_WORDS = 0.155, 0.03
+_FLOOR, _FLOOR_OF_WORDS = 0.155, 0.06
 """The similarity at which a document is as likely as not to be on any concept."""
 _LIKE_IN_MEANING, _LIKE_IN_SPACE = 0.5, 0.25
 """The cosines from which a document follows a corrected one."""

@@ -44,7 +44,9 @@ class Centres:
         merits = [_silhouette(points, groups) for groups in trials]
         # The measure creeps up with k long after the groups that a reader would see are found.
         groups = next(g for g, merit in zip(trials, merits, strict=True) if merit >= _NEARLY_AS_GOOD * max(merits))
-        found = cls(middle, np.ascontiguousarray(axes), unit(_sums(points, groups)))
+        centres = unit(_sums(points, groups))
+        repeated = np.tril(centres @ centres.T > 0.9999, -1).any(axis=1)
+        found = cls(middle, np.ascontiguousarray(axes), centres[~repeated])
         members = np.bincount(found.nearest(places))
         return replace(found, centres=found.centres[np.argsort(-members, kind="stable")[: np.count_nonzero(members)]])
 
