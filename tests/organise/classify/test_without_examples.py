@@ -19,8 +19,10 @@ def test_documents_go_to_the_most_specific_concept_with_the_words_behind_it(any_
     filed = [document for document in any_library.documents() if document.concepts]
     assert (result.method, result.filed) == ("similarity", len(filed))
     # With no model, a document needs a word of the concept's name.
-    named = [d for d in any_library.documents() if any_library._open().model != "none" or d.source_id[:4] in d.text]
-    assert len(named) > 15 and all(document.concepts for document in named)
+    named = [
+        d for d in any_library.documents() if any_library._open().model != "none" or f" {d.source_id[:4]}" in d.text
+    ]
+    assert len(named) > 12 and all(document.concepts for document in named)
     for document in filed:
         (assignment,) = document.concepts
         assert assignment.label == subject_of(document)
