@@ -3,14 +3,13 @@ import pytest
 from tests.organise.library import SUBJECTS, best_labels, examples, true_labels, write
 from truffler.model.errors import TrufflerError
 from truffler.organise.classify import file_arrivals
-from truffler.organise.classify.classifier import Classifier
 from truffler.organise.classify.latent import Enricher
 
 CODES = {"Birds": "A1", "Volcanoes": "B2", "Baking": "C3"}
 
 
 def train(collection, rows, **choices):
-    return Classifier(collection._open).train(write(collection.folder.parent / "train.jsonl", rows), **choices)
+    return collection.classify.train(write(collection.folder.parent / "train.jsonl", rows), **choices)
 
 
 @pytest.mark.parametrize("method", ["auto", "svm", "knn", "lsa", "lsa-ontology"])
@@ -47,8 +46,8 @@ def test_files_add_up_until_they_are_replaced_or_forgotten(library, cli):
 
 def test_a_correction_outranks_training_and_adds_its_label(library):
     train(library, examples()[:8])
-    Classifier(library._open).correct(["baking-0", "baking-1"], "Baking")
-    Classifier(library._open).correct("birds-0", "volcanoes")
+    library.classify.correct(["baking-0", "baking-1"], "Baking")
+    library.classify.correct("birds-0", "volcanoes")
     train(library, examples()[:8], method="svm")
     labels = best_labels(library)
     assert (labels["birds-0"], labels["baking-5"]) == ("Volcanoes", "Baking")
@@ -56,7 +55,7 @@ def test_a_correction_outranks_training_and_adds_its_label(library):
 
 def test_a_threshold_of_the_users_may_leave_a_document_unfiled(library):
     train(library, examples(), method="lsa")
-    assert Classifier(library._open)(threshold=1).filed == 0
+    assert library.classify(threshold=1).filed == 0
 
 
 def test_a_saved_spreadsheet_trains_and_a_bad_row_is_named(library, cli, tmp_path):
@@ -74,7 +73,7 @@ def test_a_saved_spreadsheet_trains_and_a_bad_row_is_named(library, cli, tmp_pat
 def test_a_file_that_cannot_teach_is_refused_and_nothing_is_stored(library, rows, message):
     with pytest.raises(TrufflerError, match=message):
         train(library, rows)
-    assert Classifier(library._open).forget() == 0
+    assert library.classify.forget() == 0
 
 
 def test_examples_with_no_word_do_not_break_training(library):

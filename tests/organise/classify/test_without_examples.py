@@ -6,16 +6,11 @@ import pytest
 from tests.organise.library import SUBJECTS, best_labels, record, subject_of, true_labels, write
 from truffler.model.errors import TrufflerError, UsageError
 from truffler.organise.classify import file_arrivals
-from truffler.organise.classify.classifier import Classifier
-
-
-def classify(collection, **choices):
-    return Classifier(collection._open)(**choices)
 
 
 def test_documents_go_to_the_most_specific_concept_with_the_words_behind_it(any_library, outline):
     any_library.ontology.add(outline)
-    result = classify(any_library)
+    result = any_library.classify()
     filed = [document for document in any_library.documents() if document.concepts]
     assert (result.method, result.filed) == ("similarity", len(filed))
     # With no model, a document needs a word of the concept's name.
@@ -37,7 +32,7 @@ def test_a_document_may_get_several_concepts_or_none(any_library, outline, tmp_p
     ]
     any_library.add(write(tmp_path / "more.jsonl", rows), workers=1)
     any_library.ontology.add(outline)
-    classify(any_library, threshold=0.01)
+    any_library.classify(threshold=0.01)
     found = {assignment.label for assignment in any_library.document("both").concepts}
     assert found == {"Birds", "Volcanoes"}
     assert any_library.document("none").concepts == []
@@ -63,7 +58,6 @@ def test_arrivals_are_filed_once_and_follow_the_topic_and_the_ontology(library, 
     birds = library.ontology.add(outline).find("Birds")[0].iri
     file_arrivals(store)
     library.add(write(tmp_path / "new.jsonl", [record("Birds", 50) | {"title": "Birds"}]), workers=1)
-    file_arrivals(store)
     assert best_labels(library)["birds-50"] == "Birds"
     position = store.documents.position()
     file_arrivals(store)
@@ -102,8 +96,8 @@ def test_a_site_gets_the_narrowest_concept_that_covers_most_of_it(library, outli
     library.ontology.add(outline)
     labels = true_labels(library)
     for label in SUBJECTS:
-        Classifier(library._open).correct([name for name in labels if labels[name] == label], label)
-    sites = [(site.site, site.label, site.pages, site.share) for site in classify(library).sites]
+        library.classify.correct([name for name in labels if labels[name] == label], label)
+    sites = [(site.site, site.label, site.pages, site.share) for site in library.classify().sites]
     assert sites == [("field.example", "Nature", 16, 1), ("kitchen.example", "Baking", 8, 1)]
     assert "kitchen.example  Baking  100% of 8 pages" in cli("classify").out
 
@@ -123,7 +117,7 @@ def test_a_correction_lasts_teaches_and_can_be_taken_back(any_library, outline, 
 
 def test_an_ambiguous_label_has_to_be_spelt_out(library, outline):
     library.ontology.add(outline)
-    classifier = Classifier(library._open)
+    classifier = library.classify
     with pytest.raises(UsageError, match="Leisure > Sports > Cricket"):
         classifier.correct("birds-0", "cricket")
     (document,) = classifier.correct("birds-0", ["animals > cricket", "FOWL"])
@@ -134,8 +128,8 @@ def test_an_ambiguous_label_has_to_be_spelt_out(library, outline):
 def test_a_refused_choice_changes_nothing(library, outline):
     library.ontology.add(outline)
     with pytest.raises(TrufflerError, match="needs examples"):
-        classify(library, method="svm", threshold=0.9)
+        library.classify(method="svm", threshold=0.9)
     with pytest.raises(UsageError, match="from 0 to 1"):
-        classify(library, threshold=float("nan"))
-    result = classify(library)
+        library.classify(threshold=float("nan"))
+    result = library.classify()
     assert (result.method, result.threshold) == ("similarity", None)

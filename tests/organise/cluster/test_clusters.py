@@ -8,12 +8,11 @@ from tests.organise.library import SUBJECTS, record, subject_of, write
 from truffler.language.encoder import unit
 from truffler.model.progress import silent
 from truffler.organise.cluster import join_arrivals
-from truffler.organise.cluster.clusters import Clusters
 from truffler.organise.cluster.kmeans import Centres, _silhouette
 
 
 def test_the_subjects_are_found_and_named_without_k(any_library):
-    clusters = {cluster.number: cluster for cluster in Clusters(any_library._open()).make()}
+    clusters = {cluster.number: cluster for cluster in any_library.clusters.make()}
     pairs = {(document.cluster, subject_of(document)) for document in any_library.documents()}
     assert len(pairs) == len(clusters) == 3
     for number, subject in pairs:
@@ -23,9 +22,8 @@ def test_the_subjects_are_found_and_named_without_k(any_library):
 
 def test_a_new_document_joins_the_nearest_cluster(library, tmp_path):
     store = library._open()
-    Clusters(store).make(3)
+    library.clusters.make(3)
     library.add(write(tmp_path / "new.jsonl", [record("Volcanoes", 50)]), workers=1)
-    join_arrivals(store)
     assert library.document("volcanoes-50").cluster == library.document("volcanoes-0").cluster
     position = store.documents.position()
     join_arrivals(store)

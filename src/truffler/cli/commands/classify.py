@@ -45,10 +45,8 @@ def classify(
         raise UsageError("Give either --as or --clear.")
     if (labels or clear) and not documents:
         raise UsageError("Name the documents to correct, as in: truffler classify kiwi.pdf --as Birds")
-    from truffler.organise.classify.classifier import Classifier
-
     with Collection(folder) as collection, output.progress() as progress:
-        classifier = Classifier(collection._open)
+        classifier = collection.classify
         ids = [collection.document(name).id for name in documents or ()]
         if labels or clear:
             classifier.correct(ids, labels or (), progress=progress)

@@ -29,10 +29,8 @@ def cluster(
     """
     if (k is not None) + show + clear > 1:
         raise UsageError("Give only one of -k, --show and --clear.")
-    from truffler.organise.cluster.clusters import Clusters
-
     with Collection(folder) as collection, output.progress() as progress:
-        clusters = Clusters(collection._open())
+        clusters = collection.clusters
         if clear:
             clusters.clear()
         found = list(clusters) if show or clear else clusters.make(k, progress=progress)

@@ -46,10 +46,8 @@ def evaluate(
         raise UsageError("With --queries, give the file of judgements, and no other option than --rank and --cutoff.")
     if not queries and (ranks or cutoff is not None):
         raise UsageError("--rank and --cutoff are for search. Give --queries too.")
-    from truffler.organise.evaluate.evaluator import Evaluator
-
     with Collection(folder) as collection, output.progress() as progress:
-        evaluator = Evaluator(collection._open(), collection.search)
+        evaluator = collection.evaluate
         rows: Sequence[Measures] | Sequence[SearchMeasures]
         if queries and labels:
             ways = cast(list[Rank], _listed(ranks) or ["hybrid"])

@@ -36,10 +36,8 @@ def train(
     """
     if forget == (file is not None):
         raise UsageError("Give either a file of examples or --forget.")
-    from truffler.organise.classify.classifier import Classifier
-
     with Collection(folder) as collection, output.progress() as progress:
-        classifier = Classifier(collection._open)
+        classifier = collection.classify
         if file is None:
             count = classifier.forget(progress=progress)
         else:
