@@ -12,9 +12,8 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from truffler.crawl.bookmarks import Bookmarks
+from truffler import Collection
 from truffler.sources.bookmarks.files import read_file
-from truffler.store.store import Store
 
 
 def fault(path, expected):
@@ -23,9 +22,8 @@ def fault(path, expected):
         links = [entry.url for entry in read_file(copy)]
         if links != expected["urls"]:
             return f"{len(links)} links for {expected['links']}, differing in {set(links) ^ set(expected['urls'])}"
-        store = Store(Path(scratch, "collection"), create=True)
-        result = Bookmarks(lambda create=False: store).add(copy)
-        store.database.close()
+        with Collection(Path(scratch, "collection")) as collection:
+            result = collection.bookmarks.add(copy)
     counts = (result.new, result.new + result.known, result.skipped)
     wanted = (expected["unique_http_links"], expected["http_links"], expected["links"] - expected["http_links"])
     return None if counts == wanted else f"imported as {result}"

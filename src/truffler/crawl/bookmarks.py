@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 
-from truffler.crawl.bookmark_tags import apply_bookmark_tags
 from truffler.crawl.brief import stored_policy
 from truffler.crawl.outset import gauge_for
 from truffler.ingest import background
@@ -34,7 +33,7 @@ log = logging.getLogger(__name__)
 class Bookmarks:
     """`collection.bookmarks`"""
 
-    def __init__(self, open_store: Callable[..., Store], stages: Sequence[Stage] = ()) -> None:
+    def __init__(self, open_store: Callable[..., Store], stages: Sequence[Stage]) -> None:
         self._open = open_store
         self._stages = stages
 
@@ -64,7 +63,7 @@ class Bookmarks:
             _save(self._open(create=True), str(source.resolve()), wanted, counts)
             progress("Importing bookmarks", counts.total(), None)
         if counts.total() and self._open().database.value("select 1 from documents"):
-            for stage in (apply_bookmark_tags, *self._stages):
+            for stage in self._stages:
                 stage(self._open())
         return BookmarkImport(counts["new"], counts["known"], counts["skipped"], problems)
 

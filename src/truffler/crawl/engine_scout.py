@@ -11,6 +11,7 @@ from truffler.crawl.frontier import Lead
 from truffler.crawl.learner import pack
 from truffler.crawl.query_plan import QueryPlan
 from truffler.crawl.references import follow_references
+from truffler.crawl.result_priorities import ResultPriorities
 from truffler.crawl.runner import Visit
 from truffler.crawl.scout import Commit, Ground, Job
 from truffler.crawl.seeding import add_starts
@@ -43,7 +44,8 @@ class EngineScout:
         topic = ground.learner.lens.topic
         self._client = Client(ground.policy, topic.words, ground.fetcher)
         self._gauge = Gauge(topic, load_encoder(ground.store.model or NO_MODEL))
-        self._plan = QueryPlan(ground)
+        self._plan = QueryPlan(ground, self._gauge)
+        self._priorities = ResultPriorities(ground)
         self._client.caller.requests = self._charged = self._plan.requests
         self._client.caller.rest(self._client.caller.pause - self._plan.seconds_since_last)
         self._is_asking = False
@@ -60,6 +62,7 @@ class EngineScout:
             follow_references(self._ground, address, visit.examined, self._gauge)
 
     def plan(self, is_idle: bool) -> Iterable[Job]:
+        self._priorities.update()
         caller = self._client.caller
         if self._is_asking or (caller.wait > _SHORT_WAIT and not is_idle):
             return ()
@@ -95,17 +98,16 @@ class EngineScout:
         first_new = len(frontier)
         ids = add_starts(ground, leads, frontier.addresses.get(parent), widen=self._plan.sets_scope(query))
         ground.learner.suggest_links(parent, links, ids, frontier)
-        waiting = np.isin(ids, frontier.queued(ids))
-        for id, (_, cosine) in zip(ids[waiting].tolist(), (ranked[at] for at in np.flatnonzero(waiting)), strict=True):
-            if not frontier.pins_of(np.array([id]))[0] >= (priority := _priority(cosine)):
-                frontier.pin(id, priority)
-        promise = sum(_priority(one.cosine) for one, id in zip(ranked, ids, strict=True) if id >= first_new)
+        cosines = np.array([one.cosine for one in ranked], "<f4")
+        self._priorities.add(ids, cosines)
+        promise = float(np.minimum(2 * cosines, 1)[ids >= first_new].sum())
         self._plan.record(
             query,
             seen=query.seen + len(answer.results),
             has_more=answer.has_more,
             promise=promise / max(1, len(answer.results)),
             results=pack(ids),
+            cosines=cosines.tobytes(),
             requests=caller.requests - self._charged,
             asked_at=clock.now(),
         )
@@ -131,7 +133,3 @@ class EngineScout:
             f'{self._client.engine.name} found nothing near "{self._gauge.topic.words}". Try other words or a --query, '
             "or give an address to start from with --seed."
         )
-
-
-def _priority(cosine: float) -> float:
-    return float(np.clip(2 * cosine, 0.05, 0.95))

@@ -9,6 +9,7 @@ from truffler.crawl.scout import Ground
 from truffler.model import clock
 from truffler.sources.engines.engine import Engine, Query
 from truffler.sources.engines.queries import Sample, next_query, opening_queries, spellings
+from truffler.sources.gauge import Gauge
 from truffler.web import urls
 from truffler.web.guard import literal
 
@@ -23,7 +24,8 @@ _OPENING_CHARACTERS = 1500
 
 
 class QueryPlan:
-    def __init__(self, ground: Ground) -> None:
+    def __init__(self, ground: Ground, gauge: Gauge) -> None:
+        self._gauge = gauge
         self._ground = ground
         self._database = ground.store.database
         self._topic = ground.learner.lens.topic
@@ -117,7 +119,7 @@ class QueryPlan:
         phrase = next(unasked, None)
         if phrase and len(asked) % 3 == 1:
             return phrase
-        return next_query(self._topic, self._samples(), asked) or phrase
+        return next_query(self._gauge, self._samples(), asked) or phrase
 
     def _samples(self) -> list[Sample]:
         """The latest pages, kept and dropped. The user's own files must never shape what is sent out."""

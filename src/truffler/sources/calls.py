@@ -6,6 +6,7 @@ import json
 import os
 import re
 import time
+import unicodedata
 from dataclasses import replace
 from typing import Any
 
@@ -22,7 +23,7 @@ PATIENCE = 90.0
 
 _ATTEMPTS = 3
 _MAX_REDIRECTS = 5
-_NO_CONNECTION = ("unknown host", "connection failed", "connection refused", "timeout", "proxy error")
+_NO_CONNECTION = ("unknown host", "connection failed", "connection refused", "timeout")
 _TAG = re.compile(r"</?(?:(span|b|i|em|strong|mark|a)|[a-z]\w*)\b[^<>]*>", re.IGNORECASE)
 
 
@@ -76,8 +77,7 @@ class Caller:
                     failures += 1
                     self.rest(outcome.retry_after or max(self.pause, 0.25) * 2**failures)
                 case Failed():
-                    cause = f"it answers {outcome.reason}" if outcome.status else outcome.detail
-                    raise ServiceError(cause, outcome.status, is_offline=outcome.reason in _NO_CONNECTION)
+                    raise _error(outcome)
                 case _:
                     raise ServiceError(outcome.detail if isinstance(outcome, Skipped) else "it sent nothing")
         raise ServiceError("it redirects too often")
@@ -85,6 +85,12 @@ class Caller:
     def _may_retry(self, failed: Failed) -> bool:
         """A second wait for a machine with no network would only hold up the message."""
         return not self.is_spent and failed.reason not in _NO_CONNECTION
+
+
+def _error(failed: Failed) -> ServiceError:
+    if failed.reason in _NO_CONNECTION:
+        return ServiceError(f"there is no connection to it ({failed.reason})", is_offline=True)
+    return ServiceError(f"it answers {failed.reason}" if failed.status else failed.detail, failed.status)
 
 
 def _redirected(task: Task, location: str) -> Task:
@@ -121,7 +127,7 @@ def objects(value: Any) -> list[dict[str, Any]]:
 
 
 def text(value: Any, most: int = 500) -> str:
-    return one_line(value[: 20 * most])[:most] if isinstance(value, str) else ""
+    return unicodedata.normalize("NFC", one_line(value[: 20 * most]))[:most] if isinstance(value, str) else ""
 
 
 def without_markup(value: Any, most: int = 500) -> str:

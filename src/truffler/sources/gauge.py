@@ -44,9 +44,7 @@ class Gauge:
             return np.array([self._cosine_of_words(text) for text in texts], np.float32)
         read = np.flatnonzero([bool(text.strip()) for text in texts])
         if len(read) > _MOST_READ:
-            aim = self.encoder.sketch([self.topic.words])[0]
-            parts = ([texts[n] for n in part.tolist()] for part in np.array_split(read, 16))
-            rough = [self.encoder.sketch(part, _TOKENS) @ aim for part in parts]
+            rough = [self.rough_cosines([texts[n] for n in part.tolist()]) for part in np.array_split(read, 16)]
             read = read[np.argsort(-np.concatenate(rough), kind="stable")[:_MOST_READ]]
         vectors = self.encoder.encode([texts[n] for n in read], _TOKENS)
         near, against = vectors @ self._direction, (vectors @ self._unwanted.T).max(axis=1, initial=0)
@@ -54,6 +52,13 @@ class Gauge:
         is_wanted = [not self.topic.unwanted or self.wording(texts[n]) >= 0 for n in read]
         cosines[read] = np.where((near > against) & np.array(is_wanted, bool), near, 0)
         return cosines
+
+    def rough_cosines(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """By the token table, at microseconds a text. Zero with no model."""
+        if self.encoder is None:
+            return np.zeros(len(texts), np.float32)
+        vectors = self.encoder.sketch([self.topic.words, *texts], _TOKENS)
+        return np.asarray(vectors[1:] @ vectors[0])
 
     def wording(self, text: str) -> float:
         """From 0 to 1, the weight of the best of the topic's phrases in `text`; -1 if it has an unwanted one."""

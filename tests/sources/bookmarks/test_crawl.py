@@ -4,8 +4,6 @@ import pytest
 
 from tests.sites import Reply, page
 from tests.stand_ins import QUICK, bird
-from truffler import wiring
-from truffler.crawl.bookmark_tags import apply_bookmark_tags
 from truffler.model.errors import TrufflerError
 from truffler.sources.bookmarks.files import read_file
 
@@ -21,9 +19,7 @@ def site(serve, cli, tmp_path):
     return site
 
 
-def test_the_best_become_seeds_and_examples_and_their_tags_are_searchable(cli, collection, site, monkeypatch):
-    stages = [apply_bookmark_tags, *wiring.stages()]
-    monkeypatch.setattr(wiring, "stages", lambda: stages)
+def test_the_best_become_seeds_and_examples_and_their_tags_are_searchable(cli, collection, site):
     result = collection.crawl("birds", bookmarks=True, allow_private=True, **QUICK)
     assert sorted(site.paths) == ["/new", "/old", "/owls"] and result.requests == 3
     assert collection.topic.view().examples == ["owls birds"]

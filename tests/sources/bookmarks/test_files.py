@@ -50,6 +50,10 @@ def test_every_export_gives_the_same_bookmark(tmp_path, kind, encoding):
     assert read(tmp_path, FILES[kind], encoding) == [OWLS]
 
 
+def test_a_tag_is_the_same_however_its_accents_are_stored(tmp_path):
+    assert read(tmp_path, "url,tags\nhttp://a.test/,cafe\u0301|caf\u00e9")[0].tags == ("caf\u00e9",)
+
+
 def test_a_link_in_a_note_or_a_comment_is_no_bookmark():
     markup = '<DL><DT><A HREF="/1">One</A><DD>See\n<a href="/2">two</a> too<!-- <DT><A HREF="/3"> --><DT><A HREF="/4">'
     assert [(entry.url, entry.note) for entry in netscape.entries(markup)] == [("/1", "See two too"), ("/4", "")]

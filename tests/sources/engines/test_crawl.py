@@ -145,7 +145,6 @@ def test_sites_finds_what_wikipedia_cites(cli, wiki):
 
 
 def test_the_sites_picked_at_the_prompt_are_searched_deep(cli, collection, two_sites, monkeypatch):
-    pytest.importorskip("truffler.crawl.deep")
     rich, poor, engine = two_sites
     answers = iter(["7", "2"])
     monkeypatch.setattr("builtins.input", lambda _: next(answers))

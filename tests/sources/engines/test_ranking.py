@@ -35,6 +35,6 @@ def test_new_queries_use_words_of_the_finds_and_never_repeat():
     texts |= {f"tax page {word}": 0 for word in ("forms", "rates", "law", "year")}
     samples = [Sample(spellings(text, "en"), relevance) for text, relevance in texts.items()]
     topic, asked = Topic("birds", vetoed=("page",)), []
-    while query := next_query(topic, samples, asked):
+    while query := next_query(Gauge(topic, None), samples, asked):
         asked.append(query)
     assert sorted(sorted(query.split()) for query in asked) == [["birds", "ducks", "swim"], ["birds", "hunt", "owls"]]

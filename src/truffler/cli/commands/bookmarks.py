@@ -1,16 +1,11 @@
-from __future__ import annotations
-
 import shlex
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
 from truffler.cli import output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json, Model
 from truffler.collection import Collection
-
-if TYPE_CHECKING:
-    from truffler.crawl.bookmarks import Bookmarks
 
 commands = Typer()
 group = Typer(no_args_is_help=True, help="Import bookmarks, and see which fit a topic.")
@@ -37,7 +32,7 @@ def import_(
       truffler bookmarks import https://mastodon.example/tags/birds -c birds
     """
     with Collection(folder) as collection, output.progress() as progress:
-        result = _bookmarks(collection).add(*sources, service=service, tag=tag, progress=progress)
+        result = collection.bookmarks.add(*sources, service=service, tag=tag, progress=progress)
     for problem in result.problems:
         output.note(f"truffler: {problem}")
     if json:
@@ -63,7 +58,7 @@ def list_(
       truffler bookmarks list "birds" -c birds
     """
     with Collection(folder) as collection:
-        bookmarks = _bookmarks(collection)
+        bookmarks = collection.bookmarks
         every, ranked = (bookmarks.all(), []) if topic is None else ([], bookmarks.rank(topic, model=model))
     if json:
         for item in (*every, *ranked):
@@ -75,10 +70,3 @@ def list_(
         output.say(f"{one.score:.2f}  {one.bookmark.title[:80]}\n      {one.bookmark.url}\n      {reasons}")
     if not every and not ranked:
         output.note("No bookmark fits the topic." if topic else "There are no bookmarks. Import some first.")
-
-
-def _bookmarks(collection: Collection) -> Bookmarks:
-    from truffler import wiring
-    from truffler.crawl.bookmarks import Bookmarks
-
-    return Bookmarks(collection._open, wiring.stages())

@@ -47,12 +47,10 @@ def sites(
       truffler sites "coral reefs" --search-engine http://localhost:8888 -o sites.txt
       truffler crawl "coral reefs" --seed sites.txt --scope domain --deep -c reefs
     """
-    from truffler.crawl.sites import Sites
-
     _picked(pick or "", limit)
     with Collection(folder) as collection:
         with output.progress() as progress:
-            found = Sites(collection._open)(
+            found = collection.sites(
                 topic,
                 limit=limit,
                 search_engine=search_engine,

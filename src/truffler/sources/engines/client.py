@@ -75,9 +75,8 @@ class Client:
 
     def failure(self, error: ServiceError) -> TrufflerError:
         """One line for a job that cannot go on without the engine."""
-        remedy = self.engine.remedy(error) or "Check it, or give another --search-engine"
-        way = "With no way to reach it, give" if error.is_offline else f"{remedy}, or give"
-        return TrufflerError(f"{self.trouble(error)} {way} an address to start from with --seed.")
+        remedy = self.engine.remedy(error) or ("Check the network" if error.is_offline else "Try another engine")
+        return TrufflerError(f"{self.trouble(error)} {remedy}, or give crawl an address to start from with --seed.")
 
     def trouble(self, error: ServiceError) -> str:
         return f"The search engine at {_host(self.engine)} cannot be used: {error}."

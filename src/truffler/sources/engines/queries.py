@@ -1,14 +1,23 @@
 """Makes new queries from the words that tell the pages on the topic from the others."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from truffler.language.words import stems, stop_words, words
 from truffler.model.topic import Topic
+from truffler.sources.gauge import Gauge
 
-_NEW_WORDS = 2
+_NEW_WORDS = 4
 _TOPIC_WORDS = 4
+_CANDIDATES = 2000
+# How much it counts that a word is near the topic in meaning. Without that, words like "enlarge" mark a site's pages.
+_MEANING = 5
+# What is left of a page's worth each time that a query covers it.
+_FADING = 0.6
 
 
 class Sample(NamedTuple):
@@ -33,29 +42,44 @@ def opening_queries(topic: Topic, own: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(" ".join(query.split()) for query in (*own, topic.words) if query.strip()))
 
 
-def next_query(topic: Topic, samples: Sequence[Sample], asked: Collection[str]) -> str | None:
+def next_query(gauge: Gauge, samples: Sequence[Sample], asked: Collection[str]) -> str | None:
     """The topic, narrowed by words that mark the pages on it which earlier queries have covered least."""
-    used = set(words(" ".join([*asked, *topic.vetoed, *topic.unwanted, topic.words])))
-    spent = {stem for sample in samples for stem, word in sample.spellings.items() if word in used}
-    learned = spent - set(spellings(topic.words, "en"))
-    wants = [sample.relevance * 0.6 ** (sample.is_known + len(learned & sample.spellings.keys())) for sample in samples]
-    holders = defaultdict(list)
-    for at, sample in enumerate(samples):
-        for stem in sample.spellings.keys() - spent:
-            holders[stem].append(at)
-    purity = {
-        stem: (sum(samples[at].relevance for at in among) / (len(among) + 1.5)) ** 3
-        for stem, among in sorted(holders.items())
-        if sum(samples[at].relevance >= 0.5 for at in among) >= 2
-    }
-    chosen: list[str] = []
-    while purity and len(chosen) < _NEW_WORDS:
-        stem = max(purity, key=lambda stem: purity[stem] * sum(wants[at] for at in holders[stem]) ** 0.5)
-        chosen.append(Counter(samples[at].spellings[stem] for at in holders[stem]).most_common(1)[0][0])
-        del purity[stem]
+    topic = gauge.topic
+    learned = _stems_used(" ".join(asked), samples) - (own := _stems_used(topic.words, samples))
+    barred = learned | own | _stems_used(" ".join([*topic.vetoed, *topic.unwanted]), samples)
+    uses = Counter(stem for sample in samples if sample.relevance >= 0.5 for stem in sample.spellings)
+    candidates = sorted([stem for stem, count in uses.most_common() if count > 1 and stem not in barred][:_CANDIDATES])
+    if not candidates:
+        return None
+    holds, written = _table(candidates, samples)
+    relevance = np.array([sample.relevance for sample in samples], np.float32)
+    purity = holds @ relevance / (holds.sum(axis=1) + 1.5)
+    merit = purity**3 * np.exp(_MEANING * gauge.rough_cosines(written))
+    covered = np.array([sample.is_known + len(learned & sample.spellings.keys()) for sample in samples])
+    wants, chosen = relevance * _FADING**covered, list[str]()
+    while len(chosen) < _NEW_WORDS and (values := merit * np.sqrt(holds @ wants)).any():
+        best = int(values.argmax())
+        chosen.append(written[best])
         # The words of one query have to go together, or an engine that wants them all would find nothing.
-        wants = [want * (stem in sample.spellings) for want, sample in zip(wants, samples, strict=True)]
+        merit[best], wants = 0, wants * holds[best] * (relevance >= 0.5)
     return " ".join([*_gist(topic), *chosen]) if chosen else None
+
+
+def _stems_used(text: str, samples: Sequence[Sample]) -> set[str]:
+    """Pages in other languages are stemmed by other rules, so their spellings are compared too."""
+    used = set(words(text))
+    spelt = (stem for sample in samples for stem, word in sample.spellings.items() if word in used) if used else ()
+    return {*stems(list(used)), *spelt}
+
+
+def _table(candidates: list[str], samples: Sequence[Sample]) -> tuple[NDArray[np.float32], list[str]]:
+    """Which samples hold which stems, and a spelling of each."""
+    rows, written = {stem: row for row, stem in enumerate(candidates)}, list(candidates)
+    holds = np.zeros((len(candidates), len(samples)), np.float32)
+    for column, sample in enumerate(samples):
+        for stem in sample.spellings.keys() & rows.keys():
+            holds[rows[stem], column], written[rows[stem]] = 1, sample.spellings[stem]
+    return holds, written
 
 
 def _gist(topic: Topic) -> list[str]:

@@ -56,7 +56,7 @@ class Survey:
 
     def _learned_queries(self) -> Iterator[str]:
         while not self._client.caller.is_spent and (
-            words := next_query(self._gauge.topic, list(self._samples.values()), self._asked)
+            words := next_query(self._gauge, list(self._samples.values()), self._asked)
         ):
             yield words
 

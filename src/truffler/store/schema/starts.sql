@@ -9,6 +9,7 @@ create table engine_searches (
     has_more integer not null,
     promise real not null,  -- from 0 to 1: how much of the page was new and near the topic
     results blob not null,  -- the ids of the addresses that it queued, int32
+    cosines blob not null,  -- theirs to the topic, float32
     requests integer not null,  -- what it cost, redirects and retries included
     asked_at text not null
 );
