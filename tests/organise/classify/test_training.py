@@ -35,6 +35,14 @@ def test_labels_are_matched_to_concepts_by_any_name_even_later(library, outline)
     assert (cake.label, cake.concept) == ("Cookery", "Cookery")
 
 
+def test_spellings_of_one_label_are_one_label(library):
+    names = ["Café", "CAFÉ", "Cafe\u0301.", "Ｃａｆé", "Tea"]
+    assert train(library, [{"label": n, "text": f"cup {k}"} for k, n in enumerate(names)]).labels == {
+        "Café": 4,
+        "Tea": 1,
+    }
+
+
 def test_files_add_up_until_they_are_replaced_or_forgotten(library, cli):
     rows = examples()
     train(library, rows[:8])

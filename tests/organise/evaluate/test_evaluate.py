@@ -71,6 +71,13 @@ def test_no_method_is_tested_on_what_it_learned(library, cli, tmp_path):
     assert "24 training records" in printed.err
 
 
+def test_verdicts_are_read_as_a_spreadsheet_writes_them(library, cli, tmp_path):
+    lines = [f"{id};{'1E+00' if label == 'Birds' else 'No'}" for id, label in true_labels(library).items()]
+    (tmp_path / "verdicts.csv").write_text("\n".join(["ID;Relevant", *lines, "Total;8"]))
+    row = cli("evaluate", "verdicts.csv", "--method", "knn", "--json").json[-1]
+    assert figures(row, "on_topic", "f") == pytest.approx((1 / 3, 1), abs=1e-4)
+
+
 def test_a_broad_label_takes_in_its_narrower_concepts(library, labels, outline, cli):
     library.ontology.add(outline)
     row = cli("evaluate", labels, "--label", "nature", "--method", "svm", "--json").json[-1]

@@ -1,5 +1,6 @@
 """From the labels that users write to the concepts that they mean."""
 
+import unicodedata
 from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
@@ -15,7 +16,7 @@ class Label(NamedTuple):
 
 
 class Labels:
-    """Case and spacing make no new label: the first spelling stands."""
+    """Case, spacing and a full stop make no new label: the first spelling stands."""
 
     def __init__(self, ontology: Ontology | None) -> None:
         self._ontology = ontology or Ontology(())
@@ -67,4 +68,4 @@ class Labels:
 
 
 def label_key(text: str) -> str:
-    return tidy(text.replace("_", " ")).casefold()
+    return tidy(unicodedata.normalize("NFKC", text).replace("_", " ")).casefold().removesuffix(".")

@@ -100,7 +100,7 @@ class Trials:
     def _of_method(self, method: Method) -> dict[int, Answer]:
         from truffler.organise.classify.methods import Model
 
-        answers = {}
+        answers: dict[int, Answer] = {}
         for material, tested in self._rounds(method):
             material.require(method)
             model = Model.fit(method, material, self._progress)

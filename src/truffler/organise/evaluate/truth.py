@@ -2,6 +2,7 @@
 
 import logging
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -69,8 +70,9 @@ class LabelFile:
         if not written:
             return Truth({id: (YES if id in given else NO,) for id in store.documents.ids(kept_only=False)}, [YES])
         given = {id: names for id, names in given.items() if names}
-        if written <= _VERDICTS.keys() and only is None:
-            return Truth({id: (_VERDICTS[label_key(names[-1])],) for id, names in given.items()}, [YES])
+        # Only rows that name a document decide this, so a row of totals does not turn 1 and 0 into subjects.
+        if only is None and all(_verdict(name) for names in given.values() for name in names):
+            return Truth({id: (_verdict(names[-1]) or NO,) for id, names in given.items()}, [YES])
         return _classes({id: tuple(dict.fromkeys(map(labels, names))) for id, names in given.items()}, labels, only)
 
     def _given(self, store: Store) -> dict[int, list[str]]:
@@ -104,6 +106,13 @@ def users_truth(store: Store, labels: Labels, only: str | None) -> Truth:
     if only is not None and not corrections:
         raise UsageError("--label needs a file of labels. Give one, as in: truffler evaluate labels.csv --label Birds")
     return _classes(corrections, labels, only) if corrections else Truth({}, [YES])
+
+
+def _verdict(text: str) -> Label | None:
+    key = label_key(text)
+    with suppress(ValueError):
+        key = f"{float(key.replace(',', '.')):g}"
+    return _VERDICTS.get(key)
 
 
 def _classes(given: dict[int, tuple[Label, ...]], labels: Labels, only: str | None) -> Truth:
