@@ -22,7 +22,6 @@ from tests.crawl.deep.archives import (
 )
 from tests.sites import Reply, Site, page
 from truffler import Collection
-from truffler.crawl.deep.forms import Forms
 
 
 def crawl(collection, site, **settings):
@@ -183,7 +182,7 @@ def test_a_form_that_robots_txt_forbids_is_given_up(collection, serve, caplog):
     site = serve(archive(**{"robots.txt": "User-agent: *\nDisallow: /find"}))
     assert crawl(collection, site).stopped == "no links left"
     assert not asked(site)
-    assert [each.problem for each in Forms(collection._open).queries()] == ["forbidden by robots.txt"]
+    assert [each.problem for each in collection.forms.queries()] == ["forbidden by robots.txt"]
     assert "Gave up the search" in caplog.text
 
 

@@ -23,16 +23,13 @@ def forms(
       truffler forms https://example.org/catalogue
       truffler forms -c birds
     """
-    from truffler.crawl.deep.forms import Forms
-
     with Collection(folder) as collection:
-        facade = Forms(collection._open)
         if url is None:
-            _say_yields(facade.queries(), json)
+            _say_yields(collection.forms.queries(), json)
         elif json:
-            output.emit(facade.survey(url))
+            output.emit(collection.forms.survey(url))
         else:
-            _say_survey(facade.survey(url))
+            _say_survey(collection.forms.survey(url))
 
 
 def _say_survey(survey: FormSurvey) -> None:
