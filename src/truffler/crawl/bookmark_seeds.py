@@ -66,7 +66,7 @@ async def bookmarked(store: Store, topic: Topic, policy: Policy, web: PoliteFetc
         return Bookmarked(topic)
     best, pages = _best(store, topic), dict[str, Fetched]()
     # Other examples would mean judging every page again, so those of an earlier run stay while they fit.
-    if not examples["urls"] or not set(examples["urls"]) <= {one.bookmark.url for one in best}:
+    if not examples["texts"] or not set(examples["urls"]) <= {one.bookmark.url for one in best}:
         rules = Rules(replace(policy, scope="web"))
         sure = (one.bookmark.url for one in best if one.score >= _EXAMPLE_SCORE)
         # Their requests count toward the budget, and each may take a few.

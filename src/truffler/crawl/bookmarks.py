@@ -1,6 +1,6 @@
 """Importing bookmarks, and ranking them."""
 
-import logging
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
@@ -27,7 +27,7 @@ from truffler.web.fetcher import Fetcher
 from truffler.web.guard import Guard
 from truffler.web.settings import FetchSettings
 
-log = logging.getLogger(__name__)
+_NO_SCHEME = re.compile(r"(?:[\w-]+\.)+[a-z]{2,}(?:[/?#]|$)")
 
 
 class Bookmarks:
@@ -88,7 +88,7 @@ def _save(store: Store, account: str, entries: Iterable[Entry], counts: Counter[
     table = BookmarkTable(store.database)
     with store.database.transaction():
         for entry in entries:
-            if url := urls.resolve(f"https://{entry.url}" if entry.url.startswith("www.") else entry.url):
+            if url := urls.resolve(f"https://{entry.url}" if _NO_SCHEME.match(entry.url) else entry.url):
                 bookmark = Bookmark(url, entry.title, entry.note, entry.tags, entry.folders, entry.saved_at)
                 counts["new" if table.save(f"{account} {entry.person}", bookmark) else "known"] += 1
             else:
@@ -107,7 +107,7 @@ async def _download(store: Store, service: Service, counts: Counter[str], progre
                 _save(store, service.account, entries, counts)
                 progress("Importing bookmarks", counts.total(), None)
     except ServiceError as error:
-        return [f"Cannot read bookmarks from the {service!r}: {error}. {_remedy(service, error)}"]
+        return [f"Cannot read bookmarks from {service!r}: {error}. {_remedy(service, error)}"]
     finally:
         if memory:
             store.database.set_setting(setting, memory)
@@ -118,4 +118,6 @@ def _remedy(service: Service, error: ServiceError) -> str:
     if error.status in (401, 403, 422) and service.kind in services.TOKENS:
         variable = services.TOKENS[service.kind]
         return f"Check {variable}." if service.token else f"Set {variable}, and give --service {service.kind}."
+    if error.status in (200, 404) and service.kind == "mastodon":
+        return "Check the tag, or for a feed give --service feed."
     return "Check the address, or try again later."

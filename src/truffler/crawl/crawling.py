@@ -77,18 +77,17 @@ def fetch_settings(policy: Policy, given: Sequence[str], headers: Sequence[str],
 
 
 def _with_a_start(store: Store, brief: Brief, policy: Policy, given: Sequence[str]) -> Policy:
-    """With nowhere else to start, a crawl asks Wikipedia. That is not stored, so a later --seed ends it."""
+    """With nowhere else to start, a crawl asks Wikipedia. That stays out of the policy, so a later --seed ends it."""
     database = store.database
     if policy.search_engine:
         engine_for(policy)  # A missing key fails here, before anything is stored.
-    if given or policy.search_engine or policy.bookmarks:
-        return policy
-    began_so = database.value("select 1 from engine_searches where engine = ?", DEFAULT_ENGINE)
-    if "search_engine" not in brief.changes and (began_so or not _has_links(store)):
-        return replace(policy, search_engine=DEFAULT_ENGINE)
-    if not database.value("select 1 from documents"):
+    has_start = given or policy.search_engine or policy.bookmarks
+    is_open = not has_start and "search_engine" not in brief.changes
+    asks = is_open and (database.setting("asks_default_engine", False) or not _has_links(store))
+    if not (has_start or asks or database.value("select 1 from documents")):
         raise UsageError("There is nowhere to start. Give --seed with an address, or a file of addresses.")
-    return policy
+    database.set_setting("asks_default_engine", asks)
+    return replace(policy, search_engine=DEFAULT_ENGINE) if asks else policy
 
 
 def _has_links(store: Store) -> bool:

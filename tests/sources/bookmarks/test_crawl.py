@@ -47,8 +47,9 @@ def test_a_crawl_with_no_fitting_bookmark_says_so(collection, site):
 
 
 def test_one_bad_file_does_not_stop_the_others_and_each_file_is_a_person(cli, site, tmp_path):
-    (tmp_path / "friend.txt").write_text(site.url("/owls?utm_source=x"))
+    (tmp_path / "friend.txt").write_text(site.url("/owls?utm_source=x") + "\nexample.org/typed")
     assert "missing.html" in cli("bookmarks", "import", "missing.html", "friend.txt", status=1).err
+    assert "https://example.org/typed" in cli("bookmarks", "list").out
     best = cli("bookmarks", "list", "birds", "--model", "none").out.splitlines()
     assert "/owls" in best[1] and "2 people saved it" in best[2]
 

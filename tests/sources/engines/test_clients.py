@@ -140,7 +140,10 @@ def test_a_name_chooses_the_engine(name, topic, host):
     assert engine_for(Policy(search_engine=name), topic).url.split("/")[2] == host
 
 
-@pytest.mark.parametrize(("name", "message"), [("google", "no search engine 'google'"), ("brave", "BRAVE_API_KEY")])
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("google", "no search engine 'google'"), ("brave", "BRAVE_API_KEY"), ("http://me:pw@a.test", "holds a login")],
+)
 def test_an_engine_that_cannot_work_is_wrong_usage(name, message):
     with pytest.raises(UsageError, match=message):
         engine_for(Policy(search_engine=name))

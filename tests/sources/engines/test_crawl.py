@@ -77,6 +77,10 @@ def test_with_no_seed_wikipedia_s_references_lead_outward(collection, wiki):
     collection.crawl("birds", allow_private=True, **QUICK)
     assert [step.via for step in collection.why(outside.url("/study")).path] == ["search", "search result", "reference"]
     assert outside.paths == ["/study"] and "/edit" not in wiki.paths
+    asked = len(wiki.log)
+    collection.crawl(queries=["owls"], search_engine=None, workers=1)
+    collection.crawl(workers=1)
+    assert len(wiki.log) == asked
 
 
 def test_an_engine_that_is_only_named_opens_no_private_network(collection, wiki):

@@ -1,4 +1,5 @@
 from truffler.model.topic import Topic
+from truffler.sources import gauge
 from truffler.sources.engines.engine import Result
 from truffler.sources.engines.queries import Sample, next_query, spellings
 from truffler.sources.engines.ranking import rank
@@ -38,3 +39,9 @@ def test_new_queries_use_words_of_the_finds_and_never_repeat():
     while query := next_query(Gauge(topic, None), samples, asked):
         asked.append(query)
     assert sorted(sorted(query.split()) for query in asked) == [["birds", "ducks", "swim"], ["birds", "hunt", "owls"]]
+
+
+def test_of_many_texts_only_the_likeliest_are_read(encoder, monkeypatch):
+    monkeypatch.setattr(gauge, "_MOST_READ", 1)
+    cosines = Gauge(Topic("wild cats"), encoder).cosines([*(result.description for result in RESULTS), ""])
+    assert cosines.nonzero()[0].tolist() == [2]

@@ -22,7 +22,7 @@ PAUSE, PINBOARD_PAUSE = 1.0, 3.0
 TOKENS = {"linkding": "LINKDING_TOKEN", "pinboard": "PINBOARD_TOKEN", "mastodon": "MASTODON_TOKEN"}
 SERVICES = (*TOKENS, "feed")
 
-_TIMELINE = re.compile(r"/(?:tags|api/v1/timelines/tag)/([^/?.]+)/?(?:\?.*)?$")
+_TIMELINE = re.compile(r"/(?:tags|api/v1/timelines/tag)/([^/?.]+)/?$")
 _PINBOARD_ALL_SECONDS = 300
 _MOST_POSTS = 400
 _MOST_FEED_PAGES = 10
@@ -38,7 +38,7 @@ class Service:
     token: str = ""
 
     def __repr__(self) -> str:
-        return f"{self.kind} at {urls.origin(self.url)}"
+        return f"{urls.origin(self.url)} ({self.kind})"
 
     @property
     def account(self) -> str:

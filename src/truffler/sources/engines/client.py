@@ -39,6 +39,8 @@ def given_address(engine: str | None) -> str | None:
             f"There is no search engine {engine!r}. Give wikipedia, brave, or the address of a SearXNG instance, "
             "a MediaWiki's api.php or an OpenSearch description."
         )
+    if re.match(r"(?:\w+://)?[^/]*@", name):
+        raise UsageError("The engine's address holds a login, which would be stored. Use one that needs none.")
     return urls.parse_user_url(engine)
 
 
