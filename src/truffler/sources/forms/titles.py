@@ -23,6 +23,8 @@ _SAMPLE = 400
 # Fifty results with a chance of one in fifty are no find, since they will never be worth fetching.
 _FAINT = 0.1
 _COMPANY_ALONE = 0.15
+# The log odds of a poor result at most. In an archive that is all on the topic, even the last quarter is good.
+_POOR = -5.0
 
 
 class Titles:
@@ -72,7 +74,11 @@ class Titles:
         """Brings `chances` up to date, and returns the features of its two steps. `priorities` are the focus's."""
         scores = np.array([self._scores.get(id, np.nan) for id in self._rows], np.float32)
         is_read = ~np.isnan(scores)
-        alone = {"focus": log_odds(priorities(self.ids)), **self._by_words(), **self._by_meaning(scores, is_read)}
+        alone = {
+            "standing": _standing(priorities(self.ids), np.inf if self.model else _POOR),
+            **self._by_words(),
+            **self._by_meaning(scores, is_read),
+        }
         first = np.where(is_read, scores, chance(weigh("title" + self.model, alone)))
         listed = alone | self._by_company(first, is_read)
         # Some catalogues' titles say nothing, so good company must be enough for a result to get its turn.
@@ -155,6 +161,13 @@ class Titles:
             "high places": np.log1p(np.bincount(row, is_ranked * others * 3 / (3 + place))),
             "answers": np.log1p(times),
         }
+
+
+def _standing(priorities: NDArray[Any], poor: float) -> Floats:
+    """Log odds above those of a poor result. The focus's level suits links between pages, so only its order is used."""
+    chances = np.clip(priorities.astype(np.float64), 1e-7, 1 - 1e-7)
+    odds = np.log(chances / (1 - chances))
+    return np.asarray(odds - min(np.quantile(odds, 0.25), poor), np.float32)
 
 
 def _padded(slots: Slots) -> Slots:
