@@ -226,3 +226,26 @@ def test_wsdl_with_any_piece_missing_is_read_or_refused(start, length):
     whole = wsdl("Geocoder")
     with suppress(UnreadableError):
         assert reading(whole[:start] + whole[start + length :]).type in ("service", "xml", "text", "html")
+
+
+TALK = "Authenticate with an API key. Each request takes an address parameter, and the endpoint returns JSON."
+
+
+@pytest.mark.parametrize(
+    ("title", "text", "labels"),
+    [
+        ("Tide API", "GET /v1/tides/{harbour} returns the times of high water.", [["GET /v1/tides/{harbour}"]]),
+        ("Look-ups", "GET /a returns JSON, and so does POST /b with an access token.", [["GET /a", "POST /b"]]),
+        ("Weather API", "Call https://api.example.org/now?city=Leeds with your API key for JSON.", [["GET /now"]]),
+        ("Geocoding API", TALK, [[]]),
+        ("What is an API?", TALK, []),
+        ("Strings in the C API", "A request for a slice takes two parameters and returns a copy.", []),
+    ],
+)
+def test_documentation_is_told_from_talk_about_apis(title, text, labels):
+    assert [[operation.label for operation in service.operations] for service in services(page(title, text))] == labels
+
+
+def test_json_under_a_comment_is_read_and_its_html_becomes_text():
+    (service,) = services("// Generated\n" + as_json(geocoder(about="<p>Fish&nbsp;&amp; chips</p>")))
+    assert (service.description, service.warnings) == ("Fish & chips", ())

@@ -2,6 +2,7 @@
 
 import json
 import re
+from html import unescape
 from typing import Any
 
 from truffler.model.errors import UnreadableError
@@ -11,6 +12,7 @@ MAX_ALIASED_VALUES = 1_000_000
 MAX_TEXT = 4000
 
 _NOT_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_COMMENTS = re.compile(r"\A(?:\s*//.*\n)+")
 _TAG = re.compile(
     r"</?(?:a|b|i|p|br|hr|em|strong|code|pre|div|span|img|[ou]l|li|h\d|t[dhr]|table)\b[^<>]{0,500}>", re.I
 )
@@ -19,6 +21,7 @@ _MARKDOWN = re.compile(r"!?\[([^\[\]]{0,200})\]\([^()\s]{0,500}\)|\*\*|`+|^#+ ",
 
 def load(text: str) -> tuple[Any, str]:
     """The value, and what stopped the reading, if anything did."""
+    text = _COMMENTS.sub("", text)
     if text.lstrip().startswith("{"):
         try:
             # Numbers stay as they were written, or version 1.10 would become 1.1.
@@ -113,7 +116,8 @@ def line(value: Any) -> str:
 
 def prose(value: Any) -> str:
     """`line`, without the HTML and Markdown that descriptions hold."""
-    return line(_MARKDOWN.sub(r"\1", _TAG.sub(" ", value[: 2 * MAX_TEXT]))) if isinstance(value, str) else ""
+    text = value[: 2 * MAX_TEXT] if isinstance(value, str) else ""
+    return line(unescape(_MARKDOWN.sub(r"\1", _TAG.sub(" ", text))))
 
 
 def is_true(value: Any) -> bool:

@@ -20,14 +20,21 @@ _CUES = [
     re.compile(pattern, re.I)
     for pattern in (
         r"\bparameters?\b|query string",
+        r"\brequests?\b",
+        r"\breturns?\b|\brespon[sd]|\banswers?\b",
         r"\bJSON\b|\bXML\b",
         r"API[ _-]?key|access token|bearer|OAuth|authenticat",
         r"\bendpoints?\b|base UR[LI]",
-        r"\brequests?\b",
-        r"\breturns?\b|\brespon[sd]|\banswers?\b",
         r"rate limit|per (?:second|minute|hour|day)|status code|quota",
     )
 ]
+_OF_THE_WEB = 3
+"""The cues from here on do not also fit a programming library."""
+_GENERAL = re.compile(
+    r"\b(?:what|why|how|an|best|top|tutorial|design(?:ing)?|vs|versus|APIs)\b|^(?:web |REST(?:ful)? )?(?:API|service)$",
+    re.I,
+)
+_TYPED = re.compile(r"\b([a-z_][\w.-]{0,40})`? \((?:string|integer|int|number|float|boolean|required|optional)\b")
 _AUTHENTICATION = {"API key": r"api[ _-]?key", "OAuth 2": "oauth", "HTTP bearer": "bearer", "HTTP basic": "basic auth"}
 _NAMED = re.compile(r"\b(?:the|an?) [`\"']?([a-zA-Z_][\w.-]*)[`\"']? (?:query )?parameter\b")
 _ROW = re.compile(r"^([a-z_][\w.\[\]-]{0,40})(?:\t| \| |: | [-–—] | \()(.{3,300})$", re.M)
@@ -39,9 +46,11 @@ _MAX_OPERATIONS = 500
 
 
 def read_prose(title: str, summary: str, text: str) -> Description | None:
-    """A page counts if it shows requests and speaks as documentation does. Talk about APIs is not enough."""
+    """A page counts if it shows requests or names one API, and speaks as documentation does."""
     text = text[:_MAX_CHARACTERS]
-    if not any(word in text or word in title for word in ("API", "ndpoint", "eb service", "eb Service")):
+    if not any(
+        word in text or word in title for word in ("API", "ndpoint", "eb service", "eb Service", "GET /", "POST /")
+    ):
         return None
     is_titled = bool(_API.search(title))
     requests = [
@@ -52,12 +61,7 @@ def read_prose(title: str, summary: str, text: str) -> Description | None:
     if not requests and (is_titled or _API.search(text[:300])):
         addresses = (found for found in _API_ADDRESS.finditer(text) if not _FILE.search(_path(found[0])))
         requests = [(found.start(), "GET", found[0]) for found in addresses]
-    if not requests:
-        return None
-    cues = sum(bool(cue.search(text)) for cue in _CUES)
-    # An aside in a long article is no documentation.
-    is_dense = len(requests) * 3000 >= len(text)
-    if not (is_titled or is_dense) or cues + 2 * is_titled + is_explicit + (len(requests) > 1) < 5:
+    if not _is_documentation(title, text, len(requests), is_explicit):
         return None
     origins = (found[0] for _, _, target in requests if (found := re.match(r"https?://[^/?]+", target)))
     base = re.search(r"(?i:base UR[LI]|root UR[LI])\W{1,4}(?:is\W{1,3})?(https?://[^\s\"'`|),;]+)", text)
@@ -71,8 +75,21 @@ def read_prose(title: str, summary: str, text: str) -> Description | None:
     )
 
 
+def _is_documentation(title: str, text: str, requests: int, is_explicit: bool) -> bool:
+    is_titled = bool(_API.search(title)) and not _GENERAL.search(title)
+    # An aside in a long article is no documentation.
+    if not is_titled and requests * 3000 < len(text):
+        return False
+    cues = [bool(cue.search(text)) for cue in _CUES]
+    if not requests:
+        return sum(cues) >= 4 and sum(cues[_OF_THE_WEB:]) >= 2 and len(text) < 20_000
+    return sum(cues) + 3 * is_titled + is_explicit + (requests > 1) >= 5
+
+
 def _operations(text: str, requests: list[tuple[int, str, str]]) -> tuple[Operation, ...]:
     """Each request owns the text from its own line to that of the next."""
+    if not requests:
+        return ()
     starts = [text.rfind("\n", 0, at) + 1 for at, _, _ in requests]
     sections: dict[tuple[str, str], str] = {}
     for (at, method, target), start, end in zip(requests, starts, [*starts[1:], len(text)], strict=True):
@@ -86,7 +103,7 @@ def _operation(method: str, path: str, section: str) -> Operation:
     heading = _ANSWER.search(section)
     asking, answer = (section[: heading.start()], section[heading.end() :]) if heading else (section, "")
     names = re.findall(r"[{:<](\w+)", path) + re.findall(r"[?&]([\w.-]+)=", section) + _NAMED.findall(section)
-    inputs = dict.fromkeys(names, "") | dict(_ROW.findall(asking))
+    inputs = dict.fromkeys(names + _TYPED.findall(asking), "") | dict(_ROW.findall(asking))
     outputs = dict.fromkeys(_KEY.findall(answer or (section if method == "GET" else "")), "") | dict(
         _ROW.findall(answer)
     )

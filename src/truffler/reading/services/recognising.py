@@ -43,7 +43,7 @@ def read_file(original: Original, imports: Imports) -> Findings:
     body = body.removeprefix(b"\xef\xbb\xbf").lstrip()
     if body.startswith(b"<"):
         found = _xml(original.body, imports) if _WSDL_START.match(body[:65536]) else Findings()
-    elif (_JSON_MARK if body.startswith(b"{") else _YAML_MARK).search(body):
+    elif (_JSON_MARK if body.startswith((b"{", b"//")) else _YAML_MARK).search(body):
         found = _data(decode_text(original.body, original.content_type), imports)
     else:
         found = Findings()
