@@ -168,3 +168,15 @@ def test_a_refresh_tells_which_operations_were_added_removed_and_changed(serve, 
         "Soap: changed Geocode (input zip added; input postcode removed)",
     ]
     assert services.changes(clock.now()) == []
+
+
+def test_a_call_that_was_queued_before_its_service_was_known_is_not_made(serve, collection):
+    site = serve(
+        {
+            "/": about("Geocoding", {"/v1/geocode?postcode=AB1": "Example", "/spec": "OpenAPI"}),
+            "/spec": served(geocoder(server="/v1")),
+        }
+    )
+    collection.crawl("geocoding", seeds=site.url(), services=True, delay=0, concurrency=1, model="none", workers=1)
+    assert "/spec" in site.paths
+    assert not [path for path in site.paths if path.startswith("/v1")]

@@ -18,11 +18,13 @@ class Endpoints:
     def __bool__(self) -> bool:
         return bool(self._paths or self._roots)
 
-    def add(self, service: Description, found_at: str) -> None:
-        """A service that names no endpoint answers where it is described."""
+    def add(self, service: Description, found_at: str) -> set[str]:
+        """Returns the hosts at which it answers. One that names no endpoint answers where it is described."""
+        hosts = set()
         stated = [url for endpoint in service.endpoints if (url := urls.resolve(endpoint, found_at))]
         for root in stated or [urls.resolve("/", found_at) or "http://invalid/"]:
             host, path = _split(root)
+            hosts.add(host)
             if path:
                 self._roots[host].add(path)
             for rest in ("", *(operation.path or operation.name for operation in service.operations)):
@@ -30,6 +32,7 @@ class Endpoints:
                 # A path of variables alone would stand for every page of the site.
                 if any(steps):
                     self._paths[host, len(steps)].add(steps)
+        return hosts
 
     def is_call(self, url: str) -> bool:
         if _FOR_READING.search(url, len(urls.origin(url))):

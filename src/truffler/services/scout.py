@@ -94,7 +94,9 @@ class ServiceScout:
                 self._probed.add(address.host)
                 for path, priority in _PROBES.items():
                     self._queue([urls.origin(address.url) + path], PROBE, address, priority)
-        self._screen()
+        if self._endpoints:
+            self._screen("id >= ?", self._screened)
+            self._screened = len(self._frontier)
 
     def plan(self, is_idle: bool) -> Iterable[Job]:
         return ()
@@ -142,9 +144,9 @@ class ServiceScout:
     def _enter(self, address: Address, found: Findings, is_kept: bool) -> bool:
         """Puts a stored page's services into the catalogue, and keeps it if they fit the topic."""
         services = [service for service in found.services if service.format != VIEWER]
-        for service in services:
-            self._endpoints.add(service, address.url)
-            self._screened = 0
+        if hosts := [host for service in services for host in self._endpoints.add(service, address.url)]:
+            known = "select id from hosts where name in (select value from json_each(?))"
+            self._screen(f"host in ({known})", json.dumps(hosts))
         store = self._ground.store
         query = "select d.id from addresses a join documents d on d.id = a.document and d.address = a.id where a.id = ?"
         if not services or (document := self._database.value(query, address.id)) is None:
@@ -182,12 +184,9 @@ class ServiceScout:
             if address.state == "queued" and (address.pinned or 0) < priority:
                 self._frontier.pin(address.id, priority)
 
-    def _screen(self) -> None:
+    def _screen(self, condition: str, value: object) -> None:
         """Takes the calls of known operations out of the queue, such as the examples in documentation."""
-        if not self._endpoints:
-            return
-        query = "select id, url from addresses where id >= ? and state = 'queued' and via not in (?, ?, ?, ?)"
-        for id, url in self._database.execute(query, self._screened, SEED, DESCRIPTION, IMPORT, PROBE).fetchall():
+        query = f"select id, url from addresses where {condition} and state = 'queued' and via not in (?, ?, ?, ?)"
+        for id, url in self._database.execute(query, value, SEED, DESCRIPTION, IMPORT, PROBE).fetchall():
             if self._endpoints.is_call(url):
                 self._frontier.close(id, "skipped", OPERATION, "truffler never calls a service")
-        self._screened = len(self._frontier)
