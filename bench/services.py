@@ -20,7 +20,6 @@ import yaml
 
 from truffler import Collection
 from truffler.services.resolving import describe_file
-from truffler.services.services import Services
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT.parent / "shared" / "data"
@@ -102,7 +101,7 @@ def crawl(_):
         site = Site(routes)
         with tempfile.TemporaryDirectory() as scratch, Collection(Path(scratch) / "c") as collection:
             collection.crawl(topic, seeds=site.url(), services=True, delay=0, render="never", workers=1)
-            services = Services(collection._open).catalogue(all=True)
+            services = collection.services.catalogue(all=True)
             passing = {d.url for d in collection.documents() if d.score >= 0.5}
         site.close()
         found = [service for service in services if "/files/" in service.url]
@@ -123,7 +122,7 @@ def match(options):
         for service in map(json.loads, gzip.decompress((folder / "services.jsonl.gz").read_bytes()).splitlines()):
             (files / service["_id"]).write_text(service["wsdl"])
         collection.add(files, model=options.model)
-        services, precisions = Services(collection._open), []
+        services, precisions = collection.services, []
         count, began = services.count(), time.process_time()
         for query in map(json.loads, (folder / "queries.jsonl").read_text().splitlines()):
             (request := Path(name) / "request.wsdl").write_text(query["wsdl"])

@@ -2,13 +2,12 @@ import zipfile
 
 from tests.services.descriptions import as_json, elements, geocoder, imports, names, schema, wsdl
 from tests.sites import Reply, page
-from truffler.services.services import Services
 
 TYPES = schema(elements("Geocode", ["street"]))
 
 
 def inputs_by_name(collection):
-    return {s.name: names(s.operations[0].inputs) for s in Services(collection._open).catalogue()}
+    return {s.name: names(s.operations[0].inputs) for s in collection.services.catalogue()}
 
 
 def test_an_added_file_imports_from_its_own_folder_alone(tmp_path, collection, serve, caplog):
@@ -66,7 +65,7 @@ def test_an_added_address_is_followed_on_the_web_but_never_to_a_local_file(tmp_p
         }
     )
     collection.add(tmp_path / "point.json", site.url("/docs"), model="none", workers=1)
-    (service,) = Services(collection._open).catalogue()
+    (service,) = collection.services.catalogue()
     assert (service.name, names(service.operations[0].outputs)) == ("Geocoder", ["latitude"])
     assert len(service.warnings) == 2
     assert site.paths == ["/docs", "/spec", "/point.json"]

@@ -7,7 +7,6 @@ from tests.services.descriptions import as_json, elements, geocoder, imports, na
 from tests.sites import Reply, Site, page
 from truffler import Collection
 from truffler.model import clock
-from truffler.services.services import Services
 
 HIDDEN = {
     "Linked", "Imported", "Second", "Plain YAML", "Split", "Swagger UI spec", "Initializer", "Configured", "Redoc",
@@ -105,7 +104,7 @@ def crawled(tmp_path_factory):
     site = Site(hiding_places())
     with Collection(tmp_path_factory.mktemp("services") / "collection") as collection:
         collection.crawl("geocoding", seeds=site.url(), services=True, delay=0, render="never", workers=1)
-        yield site, collection, Services(collection._open)
+        yield site, collection, collection.services
     site.close()
 
 
@@ -152,7 +151,7 @@ def test_a_refresh_tells_which_operations_were_added_removed_and_changed(serve, 
         "/gone": served(wsdl("Gone")),
         "/types": served(schema(elements("Geocode", ["postcode"]) + response), "text/xml"),
     }
-    site, services = serve(routes), Services(collection._open)
+    site, services = serve(routes), collection.services
     collection.crawl("geocoding", seeds=site.url(), services=True, delay=0, model="none", workers=1)
     assert services.count() == 3
     moment = clock.now()

@@ -7,7 +7,6 @@ from rdflib import OWL, RDF, RDFS, Graph
 from tests.services.descriptions import as_json, geocoder, openapi, wsdl
 from truffler import Collection
 from truffler.model.signal import total
-from truffler.services.services import Services
 from truffler.services.writers import TERMS
 
 AWKWARD = 'Cakes "&" <pies> \\ \x1b[2J\u2028é'
@@ -59,7 +58,7 @@ def stocked(tmp_path_factory):
 
 @pytest.fixture
 def services(stocked):
-    return Services(stocked._open)
+    return stocked.services
 
 
 def sources(hits):
@@ -162,7 +161,7 @@ def test_wrong_use_is_explained(stocked, cli, tmp_path, words, status, message):
 
 def test_without_a_model_matching_goes_by_spelling(tmp_path):
     with filled(tmp_path, model="none") as collection:
-        services = Services(collection._open)
+        services = collection.services
         assert sources(services("convert currency")) == ["money.json"]
         assert sources(services(inputs="zipCodes"))[0] == "zip.wsdl"
         assert services("volcano") == []

@@ -28,7 +28,8 @@ from truffler.web import urls
 DESCRIPTION, IMPORT, PROBE = "description file", "import file", "well-known file"
 VIEWER, OPERATION = "viewer", "operation of a service"
 
-_SURE, _LIKELY, _POSSIBLE = 1.0, 0.9, 0.3
+# A description goes just before the best learned link, so that its endpoints are known before any is followed.
+_SURE, _LIKELY, _POSSIBLE = 1.005, 0.9, 0.3
 _PROBES = {"/.well-known/api-catalog": _SURE, "/apis.json": _SURE, "/apis.yaml": _POSSIBLE, "/openapi.json": _POSSIBLE}
 _HINT = re.compile(
     r"wsdl|openapi|swagger|redoc|\bapi[ _-]?(?:docs?|reference|spec|catalog)|\bapis\.(?:json|ya?ml)", re.I
@@ -89,7 +90,7 @@ class ServiceScout:
             found = seen[1]
             is_kept = self._enter(address, found, is_kept)
             is_promising = is_kept or bool(found) or address.via == SEED
-            self._favour(visit.examined, _LIKELY if is_promising else _POSSIBLE)
+            self._favour(visit.examined, _SURE if is_promising else _POSSIBLE)
             if is_promising and address.host not in self._probed:
                 self._probed.add(address.host)
                 for path, priority in _PROBES.items():
@@ -168,7 +169,12 @@ class ServiceScout:
 
     def _favour(self, page: Examined, priority: float) -> None:
         """Nothing in an anchor such as "WSDL" is near to any topic, so such links are given their turn."""
-        keys = [key for key, url, anchor, kind in page.links if kind != NOFOLLOW and _HINT.search(f"{anchor} {url}")]
+        # The end of an address alone counts, or every page under /openapi/ would.
+        keys = [
+            key
+            for key, url, anchor, kind in page.links
+            if kind != NOFOLLOW and _HINT.search(f"{anchor[:40]} {url.split('/', 3)[3].rstrip('/').rpartition('/')[2]}")
+        ]
         ids = self._frontier.find(keys[:_MOST_HINTS])
         self._raise(ids[ids >= 0].tolist(), priority)
 

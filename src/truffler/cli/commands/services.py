@@ -46,13 +46,12 @@ def services(
       truffler services --like geocoder.wsdl
       truffler services --export catalogue.ttl
     """
-    from truffler.services.services import Services
 
     is_search = bool(words or like or inputs or outputs)
     if is_search + groups + (export is not None) > 1 or (export and limit):
         raise UsageError("--groups and --export each take the whole catalogue. Give one of them, or a search.")
     with Collection(folder) as collection:
-        catalogue = Services(collection._open)
+        catalogue = collection.services
         if export:
             written = catalogue.export(export, all=all)
             output.emit({"services": written}) if json else output.note(f"Wrote {output.count(written, 'service')}.")
