@@ -46,10 +46,10 @@ class Gauge:
         if len(read) > _MOST_READ:
             rough = [self.rough_cosines([texts[n] for n in part.tolist()]) for part in np.array_split(read, 16)]
             read = read[np.argsort(-np.concatenate(rough), kind="stable")[:_MOST_READ]]
-        vectors = self.encoder.encode([texts[n] for n in read], _TOKENS)
+        vectors = self.encoder.encode([texts[n] for n in read.tolist()], _TOKENS)
         near, against = vectors @ self._direction, (vectors @ self._unwanted.T).max(axis=1, initial=0)
         cosines = np.zeros(len(texts), np.float32)
-        is_wanted = [not self.topic.unwanted or self.wording(texts[n]) >= 0 for n in read]
+        is_wanted = [not self.topic.unwanted or self.wording(texts[n]) >= 0 for n in read.tolist()]
         cosines[read] = np.where((near > against) & np.array(is_wanted, bool), near, 0)
         return cosines
 
