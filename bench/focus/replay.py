@@ -47,7 +47,7 @@ def measure_sets(sets: list[tuple[str, str]], model: str) -> None:
 
 def encyclopedia(model: str) -> None:
     """Found and kept F1 on the test web."""
-    measure_sets([("encyclopedia", part) for part in ("twelve", "held-out", "tuning")], model)
+    measure_sets([("encyclopedia", part) for part in ("twelve", "held-out")], model)
 
 
 def manuals(model: str) -> None:
@@ -60,7 +60,7 @@ def manuals(model: str) -> None:
 def parts(model: str) -> None:
     """What is lost without each part of the link model and of the judge, and at other widths."""
     rows: dict[str, list[Crawl]] = {}
-    for case in unseen_cases():
+    for case in cases("encyclopedia", "twelve"):
         viewer = viewer_of(case, model)
         whole = viewer.lens.weights
         variants = {"everything": whole, "judged by text alone": replace(whole, page=whole.text)}
@@ -110,7 +110,7 @@ def lessons(model: str) -> None:
 def ending(model: str) -> None:
     """The estimate of what is left against the truth, and where a crawl with no limit stops."""
     errors, stops = [], []
-    for case in unseen_cases():
+    for case in cases("encyclopedia", "twelve"):
         crawl, review = start(case, model), 32
         for done in crawl.steps(len(crawl.wanted)):
             if done in (crawl.budget // 2, crawl.budget):
