@@ -76,11 +76,11 @@ def test_a_path_that_grows_for_ever_is_dropped_after_a_few_requests(collection, 
 
 
 def test_traps_take_a_small_share_and_every_good_page_is_stored_once(collection, serve):
-    rough = RoughSite(400, faulty=0)
+    rough = RoughSite(600, faulty=0)
     site = serve({"*": rough})
     result = crawl(collection, site, max_pages=2000)
     numbers = [rough.article_at(path) for path in stored(collection, site) if path.startswith("/articles/")]
-    assert sorted(numbers) == list(range(400))
+    assert sorted(numbers) == list(range(600))
     assert sum(map(rough.is_trap, site.paths)) < 0.1 * len(site.paths)
     assert {"endless pattern", "pattern gives only copies", "soft 404", "duplicate"} <= result.status.skipped.keys()
 
@@ -138,3 +138,62 @@ def test_only_empty_shells_are_rendered(collection, serve):
 def test_without_a_browser_the_summary_counts_the_shells(cli, serve):
     printed = cli("crawl", "birds", "--seed", serve(APP).url(), "--render", "never", "--delay", 0, "--model", "none")
     assert "1 page needed JavaScript" in printed.out
+
+
+GONE = page("Page not found", "Sorry, this page could not be found.")
+
+
+def test_a_run_of_withdrawn_records_closes_neither_their_catalogue_nor_another(collection, serve):
+    links = [f"/{name}?id={n}" for name in ("comment", "record") for n in range(30)]
+    site = serve(
+        {
+            "/": article("front", *links),
+            "/comment": GONE,
+            "/record": lambda request: GONE if int(request.path[11:]) < 10 else article(request.path),
+        }
+    )
+    crawl(collection, site, strategy="breadth", concurrency=1)
+    assert len(stored(collection, site)) == 21
+    assert sum(path.startswith("/comment") for path in site.paths) <= 10
+
+
+def test_facets_that_pile_up_in_the_path_are_a_trap(collection, serve):
+    def tagged(request):
+        tags = {f"{request.path}+{tag}": tag for tag in ("owl", "nest", "wing", "egg") if tag not in request.path}
+        return page(f"Tagged {request.path[5:]}", "No results.", tags | {f"{request.path}+more": "more"})
+
+    assert crawl(collection, serve({"*": tagged}), "/tag/all", max_pages=99, concurrency=1).requests < 20
+
+
+def test_a_gallery_with_one_caption_is_followed_for_its_links(collection, serve):
+    def gallery(request):
+        number = int(request.path.partition("=")[2])
+        more = f'<a href="/gallery?p={number + 1}"><img></a>' if number < 15 else ""
+        return page("Gallery", prose("caption")).replace("</ul>", f'</ul><a href="/photo/{number}"><img></a>{more}')
+
+    site = serve({"/gallery": gallery, "*": lambda request: article(request.path)})
+    crawl(collection, site, "/gallery?p=1", strategy="breadth", concurrency=1)
+    assert sum(path.startswith("/photo") for path in stored(collection, site)) == 15
+
+
+def test_what_only_looks_like_a_trap_can_be_had_after_all(collection, serve):
+    def counts(request):
+        day = int(request.path[-2:])
+        links = {f"/counts/2020/03/{day + 1:02}": "next"} if day < 15 else {"/taxa/bubo/bubo/bubo": "owl"}
+        return page(f"Count {day}", f"We saw {day * 7} owls.", links)
+
+    site = serve({"*": counts, "/robots.txt": "", "/taxa/bubo/bubo/bubo": article("owl")})
+    assert crawl(collection, site, "/counts/2020/03/01", sitemaps=False).status.skipped == {"endless pattern": 1}
+    assert crawl(collection, site, "/counts/2020/03/01", skip_traps=False).status.documents == 16
+
+
+def test_shared_terms_and_a_wrong_canonical_link_do_not_merge_pages(collection, serve):
+    head = '<link rel="canonical" href="/catalogue">'
+    pages = {f"/a{n}": page(prose(("title", n), 2), f"{prose(n)} {prose('terms', 240)}", head=head) for n in range(5)}
+    assert crawl(collection, serve(star(5) | pages)).kept == 6
+
+
+def test_an_article_that_sends_its_reader_on_is_kept_too(collection, serve):
+    head = '<meta http-equiv="refresh" content="8; url=/next">'
+    site = serve({"/": page("Slide", prose("slide", 300), head=head), "/next": article("next")})
+    assert crawl(collection, site).kept == 2

@@ -58,7 +58,7 @@ def test_new_changed_and_gone_are_judged_on_the_main_text(collection, validating
     assert collection.why(site.url("/a2")).state == "gone"
 
     site.pages["/a2"] = article(2)
-    assert "0 new, 0 changed, 0 gone" in cli("refresh", "--workers", 1).out
+    assert "0 new, 1 changed, 0 gone" in cli("refresh", "--workers", 1).out
     assert collection.document(site.url("/a2")).gone_at is None
 
 
@@ -92,3 +92,40 @@ def test_removed_documents_leave_the_archive_and_are_not_fetched_again(collectio
     assert crawl(collection, site).requests == 0
     with pytest.raises(TrufflerError, match="no document"):
         collection.remove(site.url("/a0"))
+
+
+def moved(to, status=301):
+    return Reply("", status, {"Location": to})
+
+
+@pytest.mark.parametrize("fate", [moved("/a1"), Reply("", 404)])
+def test_a_document_lives_on_at_its_copy(collection, validating, fate):
+    validating.pages["/a1"] = article(0)
+    crawl(collection, validating, strategy="breadth", concurrency=1)
+    id, _ = collection.document(validating.url("/a0")).id, validating.bodies.clear()
+    collection.refresh(workers=1)
+    assert validating.bodies == []
+    validating.pages["/a0"] = fate
+    assert collection.refresh(workers=1).gone == []
+    assert collection.document(id).url == validating.url("/a1")
+
+
+def test_what_was_passed_over_is_taken_once_it_says_something(collection, validating):
+    site, hidden = validating, '<meta name="robots" content="noindex">'
+    site.pages |= {"/a1": article(0), "/a2": article(2, head=hidden)}
+    crawl(collection, site, strategy="breadth", concurrency=1)
+    site.pages |= star(4)
+    assert sorted(collection.refresh(workers=1).new) == [site.url("/a1"), site.url("/a2")]
+
+
+def test_mistaken_and_reversed_redirects_are_recovered_from(collection, validating):
+    site = validating
+    crawl(collection, site)
+    site.pages |= {"/parked": page("Buy this domain", prose("parked")), "/login": page("Log in", prose("login"))}
+    site.pages |= {"/a0": moved("/parked"), "/a1": moved("/new"), "/new": article(1), "/a2": moved("/login", 302)}
+    result = collection.refresh(workers=1)
+    assert (result.gone, result.failed, result.changed) == ([site.url("/a0")], [site.url("/a2")], [])
+    site.pages |= star(4) | {"/new": moved("/a1")}
+    result = collection.refresh(workers=1)
+    assert (result.gone, result.failed, result.changed) == ([], [], [site.url("/a0")])
+    assert stored(collection, site) == ["/", "/a0", "/a1", "/a2", "/a3", "/parked"]

@@ -47,14 +47,30 @@ def test_adding_again_updates_and_keeps_the_old_version(add, collection, tmp_pat
 
 
 def test_records_update_by_id_but_two_tables_that_count_from_one_do_not_clash(add, collection, tmp_path):
-    add(write_records(tmp_path / "a.jsonl", {"_id": 1, "title": "Kiwi", "text": "old"}))
-    add(write_records(tmp_path / "a-mended.jsonl", {"id": "1", "title": "Kiwi", "text": "new"}))
-    (table := tmp_path / "b.csv").write_text("My list\n\nID;Title;Text\n1;Moa;extinct\n")
+    add(write_records(tmp_path / "a.jsonl", {"_id": 1, "title": "Editorial", "text": "old"}))
+    add(write_records(tmp_path / "a.jsonl", {"id": "1", "title": "Editorial", "text": "on owls"}))
+    (table := tmp_path / "b.csv").write_text("My list\n\nID;Title;Text\n1;Editorial;on herons\n")
     add(table, rows=True)
-    assert [(d.source_id, d.title, d.text) for d in collection.documents()] == [
-        ("1", "Kiwi", "new"),
-        ("1", "Moa", "extinct"),
-    ]
+    assert len(add(table).unchanged) == 1
+    assert [(d.source_id, d.text) for d in collection.documents()] == [("1", "on owls"), ("1", "on herons")]
+
+
+def test_a_folder_that_has_moved_is_not_doubled_and_rows_leave_its_texts_whole(add, collection, tmp_path):
+    (folder := tmp_path / "before").mkdir()
+    (folder / "notes.txt").write_text("Camera\n\nBad, and heavy.\nZoom: 10x, or so\n")
+    write_records(folder / "rows.jsonl", {"id": 1, "title": "Row", "text": "words"})
+    add(folder, rows=True)
+    assert len(add(folder.rename(tmp_path / "after")).unchanged) == 2
+    assert collection.document(tmp_path.joinpath("after/notes.txt").as_uri()).type == "text"
+
+
+def test_records_keep_their_ids_through_a_warc_file(add, collection, tmp_path):
+    records = ({"id": name, "url": "https://example.org/", "text": name} for name in ("007", "b"))
+    add(write_records(tmp_path / "a.jsonl", *records))
+    collection.export(tmp_path / "all.warc")
+    with Collection(tmp_path / "other") as other:
+        other.add(tmp_path / "all.warc", model="none", workers=1)
+        assert [document.source_id for document in other.documents()] == ["007", "b"]
 
 
 def test_copies_are_grouped_and_never_dropped(add, collection, tmp_path):
@@ -133,4 +149,7 @@ def test_another_collection_is_added_with_its_marks(add, collection, serve, tmp_
         other.topic.mark(site.url("/a0"), keep=False)
     add(other.folder)
     assert titles(collection) == ["Article 1", "Article front"]
+    collection.topic.change("birds", threshold=0)
+    collection.topic.mark(site.url("/a0"), keep=None)
     assert len(add(other.folder).unchanged) == 3
+    assert len(titles(collection)) == 3

@@ -14,7 +14,10 @@ _ENDINGS: dict[Stop, tuple[str, str]] = {
     "max pages": ("the page budget is spent", "Run the same command again to go on with a new budget."),
     "max time": ("the time is up", "Run the same command again to go on."),
     "max storage": ("the storage limit is reached", "Raise --max-storage to go on."),
-    "no links left": ("there are no links left to follow", "To find more, give another --seed or a wider --scope."),
+    "no links left": (
+        "there are no links left to follow",
+        "To find more, give another --seed, or a wider scope or limits.",
+    ),
     "finds dried up": ("finds have dried up", "To go on even so, give --max-pages, or another --seed."),
     "hosts unreachable": (
         "the links that are left lead to hosts that do not answer",
@@ -62,7 +65,7 @@ def summarise(result: CrawlResult, folder: str) -> None:
         output.say(
             f'Next: truffler search "WORDS" -c {folder}, truffler review -c {folder}, truffler export -c {folder}'
         )
-    else:
+    elif status.documents:
         output.say(f"Nothing is kept yet. `truffler review -c {folder}` shows the nearest misses.")
 
 
@@ -70,7 +73,9 @@ def say_losses(status: Status, most: int | None = None) -> None:
     for label, counts in (("Skipped", status.skipped), ("Failed", status.failed)):
         if counts:
             shown = [f"{reason} {number:,}" for reason, number in counts.items()][:most]
-            output.say(f"{label}: {', '.join(shown)}{', …' if len(shown) < len(counts) else '.'}")
+            output.say(
+                f"{label}: {', '.join(shown)}{', … (see `truffler status`)' if len(shown) < len(counts) else '.'}"
+            )
     for host, problem in list(status.unreachable.items())[: most or 20]:
         output.say(f"Unreachable: {host}: {problem}")
     if status.needs_browser:
@@ -92,10 +97,8 @@ def duration(seconds: float) -> str:
 
 def _counts(state: CrawlProgress) -> str:
     fetched = f"{state.requests:,}" + (f" of {state.budget:,}" if state.budget else "")
-    return (
-        f"Fetched {fetched}  kept {state.kept:,}  harvest {state.harvest_rate:.0%}  queued {state.queued:,}  "
-        f"{duration(state.seconds)}"
-    )
+    harvest = f"  harvest {state.harvest_rate:.0%}" if state.kept else ""
+    return f"Fetched {fetched}  kept {state.kept:,}{harvest}  queued {state.queued:,}  {duration(state.seconds)}"
 
 
 def _panel(state: CrawlProgress) -> Any:

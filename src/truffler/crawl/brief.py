@@ -175,7 +175,7 @@ def save(store: Store, brief: Brief, topic: Topic, policy: Policy, seeds: Sequen
 async def _payloads(store: Store, source: str, web: PoliteFetcher) -> list[warc.Payload]:
     if is_address(source):
         return [await web.get(source)]
-    items = islice(Unpacker(store.folder, rows=False).items(Path(source)), MAX_EXAMPLES)
+    items = islice(Unpacker(store, rows=False).items(Path(source)), MAX_EXAMPLES)
     return [item.payload for item in items if isinstance(item, Item)]
 
 

@@ -39,7 +39,7 @@ from truffler.web import browser
 from truffler.web.fetcher import Fetcher
 
 _FINISH_SECONDS = 0.5
-_DERIVE_EVERY = 6
+_DERIVE_EVERY = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +104,7 @@ class Coordinator:
         if no_browser and policy.render == "always":
             raise TrufflerError(no_browser)
         with Shelf.open(self._store) as shelf:
-            waste = Waste(self._store.database)
+            waste = Waste(self._store.database, ground.frontier)
             pages = PageKeeper(ground, shelf, waste)
             recorder = Recorder(ground, pages, scouts, can_render=not no_browser)
             dispatcher = Dispatcher(

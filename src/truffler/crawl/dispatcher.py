@@ -84,18 +84,18 @@ class Dispatcher:
         return self._visit(self._lease(address, host))
 
     def _refusal(self, address: Address, host: Host) -> tuple[str, str | None] | None:
-        if address.state == "read" or address.via == SITEMAP_FILE:
+        if address.is_settled or address.via == SITEMAP_FILE:
             return None
         limit = self._ground.policy.max_pages_per_host
         if limit is not None and host.requests >= limit:
             return HOST_LIMIT, None
-        return self._waste.refusal(address) if address.pinned is None else None
+        return self._waste.refusal(address) if address.pinned is None and self._ground.policy.skip_traps else None
 
     def _refuse(self, address: Address, reason: str, detail: str | None) -> None:
         self._frontier.close(address.id, "read" if address.state == "read" else "skipped", reason, detail)
 
     def _lease(self, address: Address, host: Host) -> Lease:
-        ground, is_revisit = self._ground, address.state == "read"
+        ground, is_revisit = self._ground, address.is_settled
         self._frontier.hold(address.id)
         self._hosts.start(host)
         if address.via != SITEMAP_FILE:
@@ -107,13 +107,20 @@ class Dispatcher:
             parts = json.dumps([(s.reason, round(float(s.value), 3), round(float(s.weight), 3)) for s in signals])
             ground.store.database.update("addresses", address.id, request=ground.budget.request_number, signals=parts)
         renders = bool(address.render) or (ground.policy.render == "always" and not address.via.endswith(" file"))
+        # A page that was gone must be seen again, whatever its validators say.
+        is_gone = ground.store.database.value("select gone_at from documents where id = ?", address.document)
+        validators = (
+            (address.etag, address.last_modified)
+            if address.state in ("read", "skipped") and not is_gone
+            else (None, None)
+        )
         task = Task(
             address.url,
             "GET" if address.body is None else "POST",
             address.body or "",
             tuple(host.cookies.items()),
-            etag=address.etag if is_revisit else None,
-            last_modified=address.last_modified if is_revisit else None,
+            etag=validators[0],
+            last_modified=validators[1],
             render=renders and address.body is None,
         )
         self._leases[address.id] = Lease(address, task, time.monotonic())

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from truffler.crawl.hosts import Hosts
 from truffler.crawl.keys import KeyTable
-from truffler.crawl.rules import POLICY_REASONS, SEED, TOO_DEEP, Rules
+from truffler.crawl.rules import DEAD_END, POLICY_REASONS, SEED, TOO_DEEP, Rules
 from truffler.store.addresses import Address, Addresses
 from truffler.store.database import Database
 
 Ids = NDArray[np.int64]
 
-NOFOLLOW, DEAD_END = "nofollow", "behind useless pages"
+NOFOLLOW = "nofollow"
 MAX_BARREN = 3
 
 URGENT = 2.0
@@ -95,6 +95,7 @@ class Frontier:
     def add(self, leads: Sequence[Lead], parent: Address | None, depth: int, *, barren: int = 0, hops: int = 0) -> Ids:
         """Enters those that are new, takes note of a better way to the others, and returns the ids of all."""
         ids = self._keys.find([lead.key for lead in leads])
+        barren *= self._rules.skips_traps
         way = _Way(parent.id if parent else None, depth, barren, hops)
         known = np.flatnonzero(ids >= 0)
         if barren < MAX_BARREN:
@@ -132,6 +133,10 @@ class Frontier:
             self._rows["pinned"][ids] = pins
         self._touched.append(ids)
 
+    def ask_again(self, id: int) -> None:
+        """Queues an address ahead of all others, whatever became of it before."""
+        self.release(np.array([id]), np.array([URGENT]))
+
     def retry(self, id: int, seconds: float = 0, **columns: Any) -> None:
         self._database.update("addresses", id, **columns)
         self.hold(id)
@@ -141,12 +146,23 @@ class Frontier:
         self._database.update("addresses", id, state=state, reason=reason, detail=detail, **columns)
         self._rows["state"][id] = _OTHER
 
+    def revive(self, reason: str, detail: str) -> None:
+        """Queues again what was skipped for a reason that has turned out wrong."""
+        ids = self._database.column(
+            "update addresses set state = 'queued', reason = null, detail = null where reason = ? and detail = ? "
+            "returning id",
+            *(reason, detail),
+        )
+        self.release(np.array(ids, np.int64))
+
     def reconsider(self, reasons: Sequence[str]) -> None:
         """Puts to the rules again whatever is queued, or was skipped for the policy or for one of `reasons`."""
         rows = self._database.execute(
             "select id, url, via, depth, reason from addresses where state = 'queued' "
-            "or (state = 'skipped' and reason in (select value from json_each(?)))",
+            "or (state = 'skipped' and reason in (select value from json_each(?))) "
+            "or (state = 'skipped' and ? and visited_at is null and reason not in ('nofollow', 'removed'))",
             json.dumps([*POLICY_REASONS, *reasons]),
+            not self._rules.skips_traps,
         )
         verdicts = ((self._rules.refusal(url, via, depth), id, old) for id, url, via, depth, old in rows)
         self._database.connection.executemany(

@@ -1,5 +1,6 @@
 """Politeness: when each host may next be asked, and how it has been answering."""
 
+import logging
 import time
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +12,8 @@ from truffler.model.outcome import Cookies, Failed, Outcome
 from truffler.store.database import Database
 from truffler.web.robots import Robots
 
+log = logging.getLogger(__name__)
+
 SLOW_SECONDS = 2.0
 """A request that takes longer than this is no longer waited for before others are made."""
 
@@ -19,6 +22,7 @@ _ROBOTS_SECONDS = 24 * 3600  # RFC 9309, 2.4
 _FAILURES_IN_A_ROW = 3
 _MAX_PAUSE = 3600.0
 _MAX_COOKIES = 50
+_LONG_REST = 45.0
 
 
 @dataclass(slots=True)
@@ -162,6 +166,10 @@ class Hosts:
     def _note_rest(self, host: Host, outcome: Outcome) -> None:
         if isinstance(outcome, Failed) and outcome.retry_after:
             self._database.update("hosts", host.id, resting_until=time.time() + outcome.retry_after)
+            if outcome.retry_after >= _LONG_REST:
+                log.warning(
+                    "%s asks to be left alone for %.0f minutes, and will be.", host.name, outcome.retry_after / 60
+                )
 
     def _pause(self, host: Host, seconds: float) -> None:
         self.free_at[host.id] = max(self.free_at[host.id], time.monotonic() + seconds)

@@ -3,11 +3,10 @@
 from typing import assert_never
 
 from truffler.crawl.frontier import URGENT, Lead
-from truffler.crawl.pages import PageKeeper
+from truffler.crawl.pages import DUPLICATE, PageKeeper
 from truffler.crawl.rules import SEED, SITEMAP_FILE
 from truffler.crawl.runner import Visit
 from truffler.crawl.scout import Ground, Scout
-from truffler.ingest.examiner import Examined
 from truffler.model import clock
 from truffler.model.outcome import Failed, Fetched, Redirected, Skipped, Unchanged
 from truffler.store.addresses import Address
@@ -18,6 +17,8 @@ ATTEMPTS = 3
 # Where trying again has been seen to work, a page that fails is most likely just unlucky.
 ATTEMPTS_ON_FLAKY_HOSTS = 8
 
+# A page that says this much is worth having, even though it sends its reader on.
+_ARTICLE_WORDS = 100
 _PERMANENT = (301, 308)
 _GONE = (404, 410)
 
@@ -58,9 +59,11 @@ class Recorder:
         assert examined is not None
         if not self._ground.budget.has_room_for(examined) or any(s.claim(address, visit) for s in self._scouts):
             return False
-        if _is_only_a_redirect(address, examined):
-            self._redirected(address, Redirected(examined.reading.redirect or "", fetched.status), False)
-            return False
+        if (target := examined.reading.redirect) and urls.key(target) != address.key:
+            if examined.word_count < _ARTICLE_WORDS:
+                self._redirected(address, Redirected(target, 301), False)
+                return False
+            self._frontier.add([Lead(urls.key(target), target, "", "link")], address, address.depth + 1)
         if examined.reading.needs_browser and self._renders_shells and not fetched.rendered and not address.render:
             self._frontier.retry(address.id, render=True, pinned=URGENT)
             self._frontier.pin(address.id, URGENT)
@@ -72,33 +75,44 @@ class Recorder:
         return self._pages.take(address, examined)
 
     def _redirected(self, address: Address, redirect: Redirected, has_new_cookies: bool) -> None:
+        key, is_stored = urls.key(redirect.location), address.state == "read" and address.document is not None
         if address.hops >= MAX_REDIRECTS:
             self._give_up(address, "failed", "too many redirects", f"over {MAX_REDIRECTS} in a row")
-            return
-        key = urls.key(redirect.location)
-        if key == address.key:
+        elif key == address.key:
             self._return_to(address, address, redirect, has_new_cookies or redirect.location != address.url)
-            return
-        lead = Lead(key, redirect.location, address.anchor, address.via, pinned=URGENT)
-        first_new = len(self._frontier)
-        ids = self._frontier.add([lead], address, address.depth, barren=address.barren, hops=address.hops + 1)
-        target = self._frontier.addresses.get(int(ids[0]))
-        if target.state == "redirected" and self._frontier.addresses.destination(target).id == address.id:
+        elif is_stored and redirect.status not in _PERMANENT and not has_new_cookies:
+            self._give_up(address, "failed", "redirects for now", f"to {redirect.location}")
+        else:
+            if is_stored and redirect.status in _PERMANENT:
+                # If the same page turns up at the other end, the document lives on there.
+                self._pages.mark_gone(address)
+            self._follow(address, Lead(key, redirect.location, address.anchor, address.via), redirect, has_new_cookies)
+
+    def _follow(self, address: Address, lead: Lead, redirect: Redirected, has_new_cookies: bool) -> None:
+        frontier = self._frontier
+        ids = frontier.add([lead], address, address.depth, barren=address.barren, hops=address.hops + 1)
+        target = frontier.addresses.get(int(ids[0]))
+        is_stale = (target.visited_at or "~") < self._ground.budget.started_at
+        if (
+            target.target is not None
+            and not is_stale
+            and address.id in (target.target, frontier.addresses.destination(target).id)
+        ):
             self._return_to(target, address, redirect, has_new_cookies)
             return
-        self._ground.learner.redirect(address.id, target.id, target.host)
-        if target.state == "queued":
-            self._frontier.pin(target.id, URGENT)
-        if address.document is None:
-            self._frontier.close(address.id, "redirected", target=target.id)
-        elif redirect.status in _PERMANENT:
-            # It is gone from here. If its new address is new to us too, the document lives on there.
-            self._pages.mark_gone(address)
-            self._frontier.close(address.id, "redirected", target=target.id, document=None)
-            if target.id >= first_new:
-                self._database.update("addresses", target.id, document=address.document)
+        if not target.is_settled:
+            self._ground.learner.redirect(address.id, target.id, target.host)
+            frontier.pin(target.id, URGENT)
+        elif address.state == "read" and (target.reason == DUPLICATE or (is_stale and target.state == "redirected")):
+            frontier.ask_again(target.id)
+        self._close_redirect(address, target, redirect)
+
+    def _close_redirect(self, address: Address, target: Address, redirect: Redirected) -> None:
+        if address.state == "read" and address.document:
+            # It stays among the pages that a refresh asks for, in case the redirect was a mistake.
+            self._frontier.close(address.id, "read", "redirects", f"to {redirect.location}", target=target.id)
         else:
-            self._give_up(address, "failed", "redirects for now", f"to {redirect.location}")
+            self._frontier.close(address.id, "redirected", target=target.id, document=None)
 
     def _return_to(self, first: Address, address: Address, redirect: Redirected, may_differ: bool) -> None:
         """A redirect back to where it began is a loop, unless it came to set a cookie or a session."""
@@ -106,17 +120,17 @@ class Recorder:
             self._give_up(address, "failed", "redirect loop", f"back to {redirect.location}")
             return
         if first.id != address.id:
-            self._frontier.close(address.id, "redirected", target=first.id)
-        state = "read" if first.document else "queued"
+            self._close_redirect(address, first, redirect)
+        state = "read" if first.state == "read" else "queued"
         self._frontier.retry(first.id, state=state, target=None, url=redirect.location, hops=address.hops + 1)
         self._frontier.pin(first.id, URGENT)
 
     def _unchanged(self, address: Address) -> None:
-        if address.state != "read":
+        if not address.is_settled:
             self._give_up(address, "failed", "HTTP 304", "the server sent no page")
-            return
-        self._frontier.close(address.id, "read")
-        self._database.execute("update documents set checked_at = ? where id = ?", clock.now(), address.document)
+        elif address.state == "read":
+            self._frontier.close(address.id, "read", target=None)
+            self._database.execute("update documents set checked_at = ? where id = ?", clock.now(), address.document)
 
     def _failed(self, address: Address, failed: Failed) -> None:
         is_flaky = self._ground.hosts[address.host].recoveries >= 2
@@ -127,22 +141,16 @@ class Recorder:
         elif address.via == SITEMAP_FILE and failed.status in _GONE:
             self._frontier.close(address.id, "skipped", "no sitemap", failed.reason)
         else:
-            if failed.status in _GONE and address.document:
+            if failed.status in _GONE and address.state == "read":
                 self._pages.mark_gone(address)
             self._give_up(address, "failed", failed.reason, failed.detail)
             self._database.update("addresses", address.id, attempts=attempts if failed.transient else 0)
 
     def _give_up(self, address: Address, state: str, reason: str, detail: str) -> None:
         if address.state == "read":
-            # What is stored stays, and the next refresh tries again, without validators that might call it unchanged.
-            lost = {"etag": None, "last_modified": None} if reason in ("HTTP 404", "HTTP 410") else {}
-            self._frontier.close(address.id, "read", reason, detail, **lost)
+            # What is stored stays, and the next refresh tries again.
+            self._frontier.close(address.id, "read", reason, detail)
             return
-        self._frontier.close(address.id, state, reason, detail or None)
+        self._frontier.close(address.id, state, reason, detail or None, document=None)
         if address.via not in (SEED, SITEMAP_FILE):
             self._ground.learner.miss(address.id)
-
-
-def _is_only_a_redirect(address: Address, examined: Examined) -> bool:
-    target = examined.reading.redirect
-    return target is not None and urls.key(target) != address.key

@@ -1,5 +1,6 @@
 """`refresh`: asks again for the pages that were read, those most likely to have changed first."""
 
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,12 +20,16 @@ from truffler.store.store import Store
 from truffler.web.fetcher import Fetcher
 
 _HOUR, _DAY = 3600, 86400
+_LONGEST = 90 * _DAY
 
-_PAGES = """
-    select a.id, a.visited_at, d.found_at, (select count(*) - 1 from versions where document = d.id) as changes
-    from addresses a left join documents d on d.id = a.document
-    where state = 'read' and body is null and (document not null or a.via like '% file' or a.via = 'seed')
-    and visited_at < ?
+# Also what was passed over for what it said, since it may say something else now.
+_REVISITED = """
+    body is null and iif(state = 'read', document not null or a.via like '% file' or a.via = 'seed',
+                         state = 'skipped' and reason in ('duplicate', 'noindex', 'soft 404'))
+"""
+_PAGES = f"""
+    select a.id, state, visited_at, found_at, (select count(*) - 1 from versions where document = d.id) as changes
+    from addresses a left join documents d on d.address = a.id where {_REVISITED} and visited_at < ?
 """
 
 
@@ -42,7 +47,7 @@ async def refresh(
         raise TrufflerError(f"{store.folder} holds nothing that was crawled. To update added files, add them again.")
     with sole_crawl(store):
         crawl_policy, seeds = stored_policy(store), stored_seeds(store)
-        pages = store.database.value("select count(*) from addresses where state = 'read'")
+        pages = store.database.value(f"select count(*) from addresses a where {_REVISITED}")
         # Every page gets its turn, and new links get as much again as a crawl would.
         limits = {"max_pages": crawl_policy.max_pages and pages + crawl_policy.max_pages, "max_time": None}
         policy = crawl_policy.changed(limits | {"strategy": "focused"}).changed(changes)
@@ -59,7 +64,7 @@ def lateness(watched: float, changes: int, since_visit: float) -> float:
 
     A page waits half of the time that its changes have been apart, so one that never changes waits ever longer.
     """
-    return since_visit / min(max((watched + _DAY) / (changes + 1) / 2, _HOUR), 90 * _DAY)
+    return since_visit / min(max((watched + _DAY) / (changes + 1) / 2, _HOUR), _LONGEST)
 
 
 def _queue_revisits(ground: Ground, only_due: bool) -> None:
@@ -67,10 +72,14 @@ def _queue_revisits(ground: Ground, only_due: bool) -> None:
     queued = frontier.queued()
     frontier.hold(queued[queued < ground.budget.first_address])
     late = {}
-    for id, visited_at, found_at, changes in ground.store.database.execute(_PAGES, ground.budget.started_at):
-        # Sitemaps and feeds exist to announce changes, so they are always due.
-        watched = clock.seconds_between(found_at, visited_at) if found_at else None
-        late[id] = 1e6 if watched is None else lateness(watched, changes, clock.seconds_between(visited_at, now))
+    for id, state, visited_at, found_at, changes in ground.store.database.execute(_PAGES, ground.budget.started_at):
+        since_visit = clock.seconds_between(visited_at, now)
+        if state == "skipped":
+            late[id] = lateness(_LONGEST, 0, since_visit)
+        elif found_at:
+            late[id] = lateness(clock.seconds_between(found_at, visited_at), changes, since_visit)
+        else:
+            late[id] = math.inf  # Sitemaps and feeds exist to announce changes.
     ids = np.array(sorted((id for id in late if late[id] >= 1 or not only_due), key=late.__getitem__), np.int64)
     # Above any new link, whose priority ends at 1, and below redirects.
     frontier.release(ids, np.linspace(1.01, 1.99, len(ids)))
@@ -88,7 +97,7 @@ def _result(ground: Ground, stopped: Stop) -> RefreshResult:
         "where state = 'read' and reason not null and gone_at is null and visited_at >= ?",
         since,
     )
-    failed += [address.url for address in waiting if address.document and ground.hosts[address.host].problem]
+    failed += [address.url for address in waiting if address.state == "read" and ground.hosts[address.host].problem]
     return RefreshResult(
         stopped,
         ground.budget.requests,

@@ -8,6 +8,7 @@ from truffler.web import traps
 SEED, SITEMAP_FILE = "seed", "sitemap file"
 OUT_OF_SCOPE, EXCLUDED, NOT_INCLUDED, TOO_DEEP = "out of scope", "excluded", "not included", "too deep"
 HOST_LIMIT, NO_SITEMAPS = "host limit reached", "sitemaps turned off"
+COPIES, MAZE, DEAD_END = "pattern gives only copies", "endless pattern", "behind useless pages"
 POLICY_REASONS = (OUT_OF_SCOPE, EXCLUDED, NOT_INCLUDED, TOO_DEEP, HOST_LIMIT, NO_SITEMAPS)
 
 _MEDIA = re.compile(
@@ -24,6 +25,7 @@ _LOG_OUT = re.compile(
 class Rules:
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
+        self.skips_traps = policy.skip_traps
         self.limits_depth = policy.max_depth is not None
         self._include = [compile_pattern(pattern) for pattern in policy.include]
         self._exclude = [compile_pattern(pattern) for pattern in policy.exclude]
@@ -51,9 +53,9 @@ class Rules:
             return OUT_OF_SCOPE
         if self._include and not any(pattern.search(url) for pattern in self._include):
             return NOT_INCLUDED
-        if "?" not in url and _MEDIA.search(url[-10:]):
-            return "media or software"
-        return "logs out" if _LOG_OUT.search(url) else traps.trap_in(url)
+        if _LOG_OUT.search(url):
+            return "logs out"
+        return _look_of(url) if self.skips_traps else None
 
     def _in_scope(self, url: str) -> bool:
         if self._policy.scope == "web":
@@ -64,6 +66,10 @@ class Rules:
             return any(path[: slash.end()] in folders for slash in re.finditer("/", path))
         labels = site.split(".")
         return any(".".join(labels[start:]) in self._folders for start in range(len(labels)))
+
+
+def _look_of(url: str) -> str | None:
+    return "media or software" if "?" not in url and _MEDIA.search(url[-10:]) else traps.trap_in(url)
 
 
 def _split(url: str) -> tuple[str, str]:

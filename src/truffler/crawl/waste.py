@@ -5,70 +5,86 @@ Mazes: pages that lead only to more of their own kind and say nothing new, as ca
 """
 
 import re
-from collections import OrderedDict
-from collections.abc import Callable
+from collections import Counter, OrderedDict
 
-from truffler.store.addresses import Address, Addresses
+from truffler.crawl.frontier import Frontier
+from truffler.crawl.rules import COPIES, MAZE
+from truffler.store.addresses import Address
 from truffler.store.database import Database
 from truffler.web import traps, urls
-
-COPIES, MAZE = "pattern gives only copies", "endless pattern"
 
 _REMEMBERED_PATTERNS = 5000
 _REMEMBERED_LINES = 1000
 _NEW_WORDS = 8
+# A closed pattern may have been unlucky, as a catalogue whose first records are withdrawn. These of its addresses are
+# let through, and one real page opens it again.
+_PROBES = frozenset(3**power for power in range(1, 20))
 _MONTHS = "january|february|march|april|may|june|july|august|september|october|november|december"
 _FIGURES = re.compile(rf"\d+|\b(?:{_MONTHS})\b")
+_FACETS_IN_PATH = re.compile(r"/[^/]*(?:[+=|]|,(?!_)|%2B|%2C|%7C).*")
 _GENERATED = re.compile(
-    r"\?|/(?:1[89]|2\d)\d\d[/-]\d\d?\b|(?:calendar|year|month|week|day|date)s?[/_=-]\d", re.IGNORECASE
+    r"\?(?!\w*(?:id|no|nr|number)=\d+$)|/(?:1[89]|2\d)\d\d[/-]\d\d?\b|(?:calendar|year|month|week|day|date)s?[/_=-]\d",
+    re.IGNORECASE,
 )
 
 
 class Waste:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, frontier: Frontier) -> None:
         self._database = database
-        self._addresses = Addresses(database)
+        self._frontier = frontier
         self._wasteful = {row[0]: [row[1], row[2]] for row in database.execute("select * from patterns")}
         self._useful: OrderedDict[str, int] = OrderedDict()
         self._lines: OrderedDict[str, set[int]] = OrderedDict()
+        refused = database.execute("select detail, count(*) from addresses where reason = ? group by 1", COPIES)
+        self._refused = Counter[str](dict(map(tuple, refused)))
 
     def refusal(self, address: Address) -> tuple[str, str] | None:
         """The reason not to request `address`, and the pattern."""
         if not self._wasteful:
             return None
-        for pattern, least in _copy_patterns(address.url):
+        for pattern, least in ((_parameters(address.url), 4), (_template(address.url), 8)):
             useful, useless = self._wasteful.get(pattern, (0, 0))
             if useless >= least and useless >= 9 * useful:
-                return COPIES, pattern
+                self._refused[pattern] += 1
+                return None if self._refused[pattern] in _PROBES else (COPIES, pattern)
         family = family_of(address.url)
         useful, useless = self._wasteful.get(f"maze {family}", (0, 0))
-        # Plain numbered pages are mostly real, however alike, and get more trust than dates and queries.
-        if useless >= (4 if _GENERATED.search(address.url) else 30) and useless > useful and self._is_own(address):
-            return MAZE, family
-        return None
+        # Plain numbered pages are mostly real, however alike, and get more trust than dates and facets.
+        least = 4 if family.endswith("/*") or _GENERATED.search(address.url) else 30
+        return (MAZE, family) if useless >= least and useless > useful and self._is_own(address) else None
 
-    def note_copy(self, address: Address) -> None:
-        self._note(address, is_copy=True, is_news=lambda: False)
+    def leads_somewhere(self, address: Address) -> bool:
+        """Whether copies like this one have led to real pages, as the pages of a gallery with one caption do."""
+        return f"leads {traps.shape(address.url)}" in self._useful
+
+    def note_copy(self, address: Address, original: str | None) -> None:
+        """`original` is the address of the page that it repeats; None for an error page."""
+        self._count(_template(address.url), is_useful=False)
+        if original and urls.canonical(original).partition("?")[0] == urls.canonical(address.url).partition("?")[0]:
+            is_variant = _parameters(original) != _parameters(address.url)
+            self._count(_parameters(address.url) if is_variant else "", is_useful=False)
+        if self._is_own(address):
+            self._count(f"maze {family_of(address.url)}", is_useful=False)
 
     def note_page(self, address: Address, text: str, new_links: list[str]) -> None:
-        family = family_of(address.url)
-
-        def is_news() -> bool:
-            return self._says_more(family, text) or any(family_of(link) != family for link in new_links)
-
-        self._note(address, is_copy=False, is_news=is_news)
-
-    def _note(self, address: Address, is_copy: bool, is_news: Callable[[], bool]) -> None:
-        for pattern, _ in _copy_patterns(address.url):
-            self._count(pattern, not is_copy)
+        for pattern in (_parameters(address.url), _template(address.url)):
+            self._count(pattern, is_useful=True)
+            if self._refused.pop(pattern, 0):
+                self._wasteful[pattern] = [1, 0]
+                self._count(pattern, is_useful=True)
+                self._frontier.revive(COPIES, pattern)
+        if address.barren and address.parent is not None:
+            self._count(f"leads {traps.shape(self._frontier.addresses.get(address.parent).url)}", is_useful=True)
         if self._is_own(address):
-            self._count(f"maze {family_of(address.url)}", is_news())
+            family = family_of(address.url)
+            is_news = self._says_more(family, text) or any(family_of(link) != family for link in new_links)
+            self._count(f"maze {family}", is_useful=is_news)
 
     def _is_own(self, address: Address) -> bool:
         """Whether it was reached from a page of its own family."""
         if address.parent is None or address.hops:
             return False
-        return family_of(self._addresses.get(address.parent).url) == family_of(address.url)
+        return family_of(self._frontier.addresses.get(address.parent).url) == family_of(address.url)
 
     def _says_more(self, family: str, text: str) -> bool:
         """Whether `text` has lines that its family has not had, other than by their numbers."""
@@ -81,26 +97,35 @@ class Waste:
             seen.update(lines)
         return new >= max(1, min(_NEW_WORDS, sum(lines.values()) / 2)) and new >= sum(lines.values()) / 3
 
-    def _count(self, pattern: str, is_useful: bool) -> None:
+    def _count(self, pattern: str, *, is_useful: bool) -> None:
+        if not pattern:
+            return
         if is_useful and pattern not in self._wasteful:
             self._useful[pattern] = self._useful.pop(pattern, 0) + 1
             if len(self._useful) > _REMEMBERED_PATTERNS:
                 self._useful.popitem(last=False)
             return
-        tally = self._wasteful.setdefault(pattern, [self._useful.pop(pattern, 0), 0])
-        tally[not is_useful] += 1
+        useful, useless = before = self._wasteful.get(pattern) or [self._useful.pop(pattern, 0), 0]
         # Old merit fades, or a calendar with a hundred real months would get a hundred empty ones.
-        tally[0] = min(tally[0], 10)
-        tally[1] = tally[1] - 1 if is_useful and tally[1] else tally[1]
-        self._database.execute("insert or replace into patterns values (?, ?, ?)", pattern, *tally)
+        tally = [min(useful + is_useful, 10), max(0, useless - 1) if is_useful else useless + 1]
+        if tally != before:
+            self._wasteful[pattern] = tally
+            self._database.execute("insert or replace into patterns values (?, ?, ?)", pattern, *tally)
 
 
 def family_of(url: str) -> str:
-    """The template of an address, whatever its query."""
-    return traps.shape(url.partition("?")[0])
+    """The template of an address, whatever its query and whatever facets its path piles up (/tag/owl+nest)."""
+    origin = urls.origin(url)
+    return origin + _FACETS_IN_PATH.sub("/*", traps.shape(url.partition("?")[0])[len(origin) :])
 
 
-def _copy_patterns(url: str) -> list[tuple[str, int]]:
-    """The patterns of `url`, each with the number of copies that closes it."""
-    path, _, names = traps.shape(url).partition("?")
-    return [(f"{urls.origin(url)}/*?{names}", 4)] if names else [(path, 8)] if "#" in path else []
+def _template(url: str) -> str:
+    """Empty for an address that is the only one of its kind."""
+    shape = traps.shape(url)
+    return shape if "#" in shape or "?" in shape else ""
+
+
+def _parameters(url: str) -> str:
+    """A parameter that changes nothing on some of a site's pages, such as `print`, does so on all."""
+    names = traps.shape(url).partition("?")[2] if "?" in url else ""
+    return names and f"{urls.origin(url)}/*?{names}"

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import time
 
 from truffler.crawl.learner import Learner
 from truffler.crawl.second_look import needs_second_look
@@ -41,8 +42,7 @@ def _explain(store: Store, address: Address, end: Address, path: list[Step]) -> 
         signals = focus.explain_page(end.id) if focus else []
         return Trace(end.url, state, reason, path, link_signals, document["score"], threshold, signals, end.document)
     if end.state == "queued":
-        problem = store.database.value("select problem from hosts where id = ?", end.host)
-        reason = f"its host cannot be reached: {problem}" if problem else "it has not had its turn"
+        reason = _why_waiting(store, end)
         focus = _focus(store) if end.pinned is None else None
         link_signals = focus.explain_link(end.id) if focus else link_signals
     elif end.state == "read":
@@ -50,6 +50,17 @@ def _explain(store: Store, address: Address, end: Address, path: list[Step]) -> 
     else:
         reason = f"{end.reason or 'redirect loop'}{' ' if end.reason == 'duplicate' else ': '}{end.detail or ''}"
     return Trace(end.url, end.state, reason.rstrip(": "), path, link_signals, None, None, [], end.document)
+
+
+def _why_waiting(store: Store, address: Address) -> str:
+    problem, resting_until = store.database.execute(
+        "select problem, resting_until from hosts where id = ?", address.host
+    ).fetchone()
+    if problem:
+        return f"its host cannot be reached: {problem}"
+    if resting_until > time.time():
+        return f"its host has asked to be left alone until {time.strftime('%H:%M:%S', time.localtime(resting_until))}"
+    return "it has failed, and will be tried again" if address.attempts else "it has not had its turn"
 
 
 def _verdict(document: sqlite3.Row, threshold: float | None) -> tuple[str, str]:

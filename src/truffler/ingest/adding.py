@@ -2,10 +2,13 @@
 
 import hashlib
 import logging
+import re
 from collections.abc import Awaitable, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+from urllib.request import url2pathname
 
 from truffler.ingest.background import in_batches
 from truffler.ingest.examiner import Examined, Examiner
@@ -41,7 +44,7 @@ class Adder:
         self._options = examiner.options.to_json()
         self._pool = pool
         self._web = web
-        self._unpacker = Unpacker(store.folder, rows=rows)
+        self._unpacker = Unpacker(store, rows=rows)
         self._result = AddResult()
 
     async def add(self, sources: Sequence[str | Path], progress: Progress) -> AddResult:
@@ -104,14 +107,14 @@ class Adder:
             id = self._shelve(shelf, outcome.item, outcome.examined)
             if unread := outcome.examined.reading.metadata.get("unread_pages"):
                 log.warning("%s: some pages are scans and were not read (%s). Use --ocr.", outcome.item.name, unread)
-            if outcome.item.source:
+            if outcome.item.source and id in self._result.new[-1:]:
                 self._carry_over(*outcome.item.source, to=id)
 
     def _shelve(self, shelf: Shelf, item: Item, examined: Examined) -> int:
         provenance = item.provenance
-        id = shelf.find(provenance.identity) or self._same_record(item, examined)
+        id = shelf.find(provenance.identity) or self._known_from_elsewhere(item, examined)
         copy_of = self._first_of_group(shelf.copy_of(examined))
-        columns = {"options": self._options} | ({} if item.judged else {"added": True})
+        columns: dict[str, Any] = {"options": self._options} | ({} if item.judged else {"added": True})
         if id is None:
             id = shelf.create(examined, provenance, duplicate_of=copy_of, **columns)
             self._result.new.append(id)
@@ -119,34 +122,45 @@ class Adder:
             "select changed_at from documents where id = ?", id
         ):
             self._result.unchanged.append(id)
-        elif shelf.renew(id, examined, provenance.date, identity=provenance.identity, **columns) == "changed":
+        elif (
+            shelf.renew(id, examined, provenance.date, identity=provenance.identity, url=provenance.url, **columns)
+            == "changed"
+        ):
             self._database.execute("update documents set score = null where id = ? and address is null", id)
             self._database.execute("update documents set duplicate_of = null where duplicate_of = ?", id)
-            self._database.update("documents", id, url=provenance.url, duplicate_of=None if copy_of == id else copy_of)
+            self._database.update("documents", id, duplicate_of=None if copy_of == id else copy_of)
             self._result.changed.append(id)
         else:
             self._result.unchanged.append(id)
         return id
 
-    def _same_record(self, item: Item, examined: Examined) -> int | None:
-        """The same record from another file. An id alone will not do, since many tables count from 1."""
-        if item.provenance.via != "record":
-            return None
-        id: int | None = self._database.value(
-            "select id from documents where source_id = ? and type = 'record' and (exact = ? or title = nullif(?, ''))",
-            *(item.provenance.source_id, examined.fingerprint.exact, examined.reading.title),
+    def _known_from_elsewhere(self, item: Item, examined: Examined) -> int | None:
+        """The document that this file or record was under another path.
+
+        It has the same name or id, but that alone will not do, since many tables count from 1. So it is either the
+        same record word for word, or its old file is no longer there and its title is the same.
+        """
+        provenance = item.provenance
+        rows = self._database.execute(
+            "select id, identity, exact = ? from documents where source_id = ? and via = ? and (exact = ?1 or title = ?)",
+            *(examined.fingerprint.exact, provenance.source_id, provenance.via, examined.reading.title or None),
         )
-        return id
+        for id, identity, is_same in rows.fetchall():
+            old_file = identity.startswith("file:") and Path(url2pathname(re.split("!/|#", identity[7:])[0]))
+            has_moved = old_file and not old_file.exists()
+            if has_moved or (is_same and provenance.via == "record"):
+                return int(id)
+        return None
 
     def _first_of_group(self, id: int | None) -> int | None:
         first: int | None = self._database.value("select coalesce(duplicate_of, id) from documents where id = ?", id)
         return first
 
     def _carry_over(self, other: Store, id: int, *, to: int) -> None:
-        """Brings along what people decided and wrote in another collection, without overruling anyone here."""
+        """Brings along what people decided and wrote in another collection. Only once, so that edits here last."""
         mark, passes = other.database.execute("select mark, passes from documents where id = ?", id).fetchone()
         self._database.execute(
-            "update documents set mark = coalesce(mark, ?), passes = iif(score is null, ?, passes) where id = ?",
+            "update documents set mark = ?, passes = ? where id = ?",
             *(mark, passes, to),
         )
         for row in other.database.execute(

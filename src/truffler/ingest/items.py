@@ -50,11 +50,17 @@ class Item:
 
 
 class Unpacker:
-    def __init__(self, collection: Path, *, rows: bool) -> None:
-        self._collection = collection.resolve()
+    def __init__(self, store: Store, *, rows: bool) -> None:
+        self._store = store
+        self._collection = store.folder.resolve()
         self._rows = rows
+        self._named: Path | None = None
 
     def items(self, path: Path) -> Iterator[Item | Problem]:
+        self._named = path
+        yield from self._items(path)
+
+    def _items(self, path: Path) -> Iterator[Item | Problem]:
         try:
             if path.resolve() == self._collection:
                 return
@@ -63,7 +69,7 @@ class Unpacker:
             elif path.is_dir():
                 for child in sorted(path.iterdir()):
                     if not _is_clutter(child.name) and (child.is_file() or (child.is_dir() and not child.is_symlink())):
-                        yield from self.items(child)
+                        yield from self._items(child)
             else:
                 yield from self._file_items(path, _shown(path), path.resolve().as_uri(), depth=0)
         except FileNotFoundError:
@@ -78,7 +84,7 @@ class Unpacker:
         try:
             if suffix in (".warc", ".arc"):
                 yield from _warc_items(path, name)
-            elif suffix in _ALWAYS_ROWS or (self._rows and (suffix in _TABLES or suffix in ("", ".txt"))):
+            elif suffix in _ALWAYS_ROWS or self._is_table(path, suffix, uri):
                 yield from _record_items(path, name, uri)
             elif suffix in (".zip", ".wacz"):
                 yield from self._zip_items(path, name, uri, depth)
@@ -92,6 +98,13 @@ class Unpacker:
                     yield Item(name, original, Provenance(uri, uri, "file", original.name))
         except UnreadableError as error:
             yield Problem(name, error.reason, error.detail)
+
+    def _is_table(self, path: Path, suffix: str, uri: str) -> bool:
+        """Plain text counts only if the user named that very file. A table that was added by rows stays so."""
+        if self._rows:
+            return suffix in _TABLES or (suffix in ("", ".txt") and path == self._named)
+        query = "select 1 from documents where identity between ?1 || '#' and ?1 || '$'"
+        return suffix in _TABLES and bool(self._store.database.value(query, uri))
 
     def _zip_items(self, path: Path, name: str, uri: str, depth: int) -> Iterator[Item | Problem]:
         if depth >= MAX_ZIP_DEPTH:
@@ -144,7 +157,7 @@ def _record_items(path: Path, name: str, uri: str) -> Iterator[Item | Problem]:
         else:
             identity = f"{uri}#{quote(record.source_id)}"
             provenance = Provenance(identity, record.url or identity, "record", record.source_id)
-            original = Original(record.original, record.url, content_type=RECORD_TYPE)
+            original = Original(record.original, record.url, record.source_id, RECORD_TYPE)
             yield Item(f"{name}, record {record.source_id}", original, provenance)
 
 
@@ -159,7 +172,9 @@ def _warc_items(path: Path, name: str) -> Iterator[Item | Problem]:
                     if url and is_page and not url.endswith("/robots.txt"):
                         yield replace(page_item(replace(payload, url=url), "warc", date), judged=True)
                 elif url or payload.name or payload.content_type == RECORD_TYPE:
-                    provenance = Provenance(payload.url, payload.url, "warc", payload.name or None, date=date)
+                    # Several records may give one web address as their own.
+                    identity = f"{url}#{quote(payload.name)}" if url and payload.name else payload.url
+                    provenance = Provenance(identity, payload.url, "warc", payload.name or None, date=date)
                     yield Item(payload.url, payload, provenance)
         except (ArchiveLoadFailed, StatusAndHeadersParserException, zlib.error, EOFError):
             yield Problem(name, "damaged", f"no WARC record could be read after byte {stream.tell()}")

@@ -31,6 +31,7 @@ class PolicyChanges(TypedDict, total=False):
     timeout: float
     concurrency: int
     sitemaps: bool
+    skip_traps: bool
     search_engine: str | None
     max_searches: int
     bookmarks: bool
@@ -62,6 +63,7 @@ class Policy:
     timeout: float = 60.0
     concurrency: int = 128
     sitemaps: bool = True
+    skip_traps: bool = True
     search_engine: str | None = None
     max_searches: int = 30
     bookmarks: bool = False
@@ -89,7 +91,7 @@ class Policy:
                 parsed[name] = _PARSERS[name](value)
             except (ValueError, TypeError, OverflowError) as error:
                 wanted = error if isinstance(error, _WantedError) else "a number"
-                raise UsageError(f"{name.replace('_', '-')} cannot be {value!r}. It must be {wanted}.") from None
+                raise UsageError(f"{name.replace('_', '-')} cannot be {_shown(value)}. It must be {wanted}.") from None
         return replace(self, **parsed)
 
     def to_dict(self) -> dict[str, Any]:
@@ -112,6 +114,10 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
     return re.compile(".*?".join(map(re.escape, filter(None, pattern.split("*")))))
 
 
+def _shown(value: Any) -> str:
+    return ", ".join(f'"{part}"' for part in (value if isinstance(value, list | tuple) else [value])) or "empty"
+
+
 class _WantedError(ValueError):
     """Says what a value should have been."""
 
@@ -124,7 +130,7 @@ def _whole(least: int) -> Callable[[Any], int]:
     def parse(value: Any) -> int:
         text = re.sub(r"[,_ ](?=\d{3}\b)|\.0$", "", str(value).strip())
         if not text.isdecimal() or not least <= int(text) < 2**31:
-            raise _WantedError(f"a whole number from {least} up")
+            raise _WantedError(f"a whole number from {least} to two billion")
         return int(text)
 
     return parse
@@ -210,6 +216,7 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "timeout": _duration,
     "concurrency": _whole(1),
     "sitemaps": _switch,
+    "skip_traps": _switch,
     "search_engine": _optional(str),
     "max_searches": _whole(1),
     "bookmarks": _switch,

@@ -36,6 +36,11 @@ class Address:
     etag: str | None
     last_modified: str | None
 
+    @property
+    def is_settled(self) -> bool:
+        """It has had its turn, so another request for it is a revisit."""
+        return self.state != "queued"
+
 
 class Addresses:
     def __init__(self, database: Database) -> None:
@@ -60,7 +65,7 @@ class Addresses:
     def destination(self, address: Address) -> Address:
         """Where the redirects from `address` end. In a loop, that is the last address before it closes."""
         seen = {address.id}
-        while address.target is not None and address.target not in seen:
+        while address.state == "redirected" and address.target is not None and address.target not in seen:
             seen.add(address.target)
             address = self.get(address.target)
         return address

@@ -58,7 +58,12 @@ def unpack(record: bytes) -> Archived:
 def scan(stream: IO[bytes], max_bytes: int) -> Iterator[Archived]:
     """The successful replies and the resources in anyone's WARC file. A body is cut just past `max_bytes`."""
     for record in ArchiveIterator(stream, arc2warc=True):
-        is_reply = record.http_headers is not None and record.http_headers.get_statuscode() == "200"
+        is_reply = record.http_headers is not None and record.http_headers.get_statuscode() in (
+            "200",
+            "201",
+            "202",
+            "203",
+        )
         if record.rec_type == "resource" or (record.rec_type == "response" and is_reply):
             yield _archived(record, max_bytes + 1)
 

@@ -65,6 +65,9 @@ def crawl(
     sitemaps: Annotated[
         bool | None, _text("", "Read sitemaps and feeds (default).", "--sitemaps/--no-sitemaps")
     ] = None,
+    skip_traps: Annotated[
+        bool | None, _text("", "Skip likely traps and near copies (default).", "--skip-traps/--no-skip-traps")
+    ] = None,
     render: Annotated[str | None, _text("auto|always|never", "Run JavaScript in a browser.  [default: auto]")] = None,
     select: Select = None,
     between: Between = None,
@@ -103,6 +106,7 @@ def crawl(
         timeout=timeout,
         concurrency=concurrency,
         sitemaps=sitemaps,
+        skip_traps=skip_traps,
         search_engine=search_engine,
         max_searches=max_searches,
         bookmarks=bookmarks,
