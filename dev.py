@@ -17,7 +17,9 @@ PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python
 
 
 def run(*words: str) -> None:
-    if status := subprocess.call([PYTHON, "-m", *words], cwd=ROOT):
+    # The tests start hundreds of processes, which is slow without bytecode.
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    if status := subprocess.call([PYTHON, "-m", *words], cwd=ROOT, env=environment):
         sys.exit(status)
 
 
@@ -29,7 +31,7 @@ def install(target: str) -> None:
     print(f"Installing truffler and its dependencies in {ENVIRONMENT}", flush=True)
     if not PYTHON.exists():
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-    run("pip", "install", "--quiet", "--no-compile", "--constraint", "constraints.txt", "--editable", target)
+    run("pip", "install", "--quiet", "--constraint", "constraints.txt", "--editable", target)
     stamp.touch()
 
 

@@ -65,7 +65,9 @@ class Dispatcher:
     def _room(self) -> int:
         """Choosing many links at once means choosing them blind, so a crawl starts narrow and widens as it learns."""
         budget = self._ground.budget
-        width = max(4, self._seed_hosts, (budget.limit or 0) // 50, budget.request_number // 16)
+        # The larger the budget, the less a few blind choices cost it.
+        limit = budget.limit or 2000
+        width = max(2, self._seed_hosts, budget.request_number // 32, limit // 100, (limit - 700) // 25)
         slow = time.monotonic() - SLOW_SECONDS
         began = [*(lease.began for lease in self._leases.values()), *self._robots.asked_at.values()]
         return min(width - sum(moment > slow for moment in began), self._ground.policy.concurrency - len(began))

@@ -45,7 +45,8 @@ class PageKeeper:
             self._skip(address, SOFT_404, "the page says that it does not exist")
         elif (own := self._own_document(address, examined)) is not None:
             return self._renew(address, examined, own)
-        elif original := self._original_of(address, examined):
+        # The catalogue groups a service's copies and versions itself, and two versions may differ in one word.
+        elif reading.type != "service" and (original := self._original_of(address, examined)):
             if original["gone_at"]:
                 return self._renew(address, examined, original["id"])
             self._pass_over(address, examined, original["url"])

@@ -81,7 +81,7 @@ class Steering:
         check_threshold(threshold)
         with sole_crawl(self._store):
             topic = stored_topic(self._store) if words is not None else _topic_of(self._store)
-            is_new = words is not None and (topic is None or topic.words != words)
+            is_new = words is not None and (topic is None or topic.words.casefold().split() != words.casefold().split())
             if topic is None or is_new:
                 topic = self._new_topic(Topic(" ".join((words or "").split())), topic)
             vetoed, unwanted = _edited(topic.vetoed, veto, allow), _edited(topic.unwanted, unwanted, allow)
@@ -152,6 +152,8 @@ class Steering:
             return topic
         if old.examples or self._database.value("select count(mark) from documents"):
             log.warning("Your examples and marks still hold. `truffler mark --clear` takes a mark back.")
+        vouched = self._database.column("update documents set vouched = 0 where vouched returning id")
+        self._store.documents.touch(vouched)
         return replace(old, words=topic.words, expansion=(), contrast=())
 
     def _learner(self) -> Learner:

@@ -71,6 +71,8 @@ def _verdict(document: sqlite3.Row, threshold: float | None) -> tuple[str, str]:
         return state, "you marked it so"
     if document["added"] or document["score"] is None:
         return state, "you added it"
+    if document["vouched"] and not document["passes"]:
+        return state, "it describes a web service that fits the topic"
     bar = "the threshold" + ("" if threshold is None else f" of {threshold:.2f}")
     return state, f"its score of {document['score']:.2f} {'reaches' if document['kept'] else 'is below'} {bar}"
 

@@ -142,7 +142,8 @@ class Adder:
         """
         provenance = item.provenance
         rows = self._database.execute(
-            "select id, identity, exact = ? from documents where source_id = ? and via = ? and (exact = ?1 or title = ?)",
+            "select id, identity, exact = ? from documents where source_id = ? and via = ? "
+            "and (exact = ?1 or title = ?)",
             *(examined.fingerprint.exact, provenance.source_id, provenance.via, examined.reading.title or None),
         )
         for id, identity, is_same in rows.fetchall():

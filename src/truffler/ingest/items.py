@@ -188,7 +188,9 @@ def _collection_items(other: Store) -> Iterator[Item | Problem]:
             yield Problem(row["url"], "missing", str(error))
             continue
         provenance = Provenance(row["identity"], row["url"], "collection", row["source_id"], date=row["changed_at"])
-        yield Item(row["url"], payload, provenance, judged=not row["added"], source=(other, row["id"]))
+        yield Item(
+            row["url"], payload, provenance, judged=not (row["added"] or row["vouched"]), source=(other, row["id"])
+        )
 
 
 def _date(text: str) -> str | None:

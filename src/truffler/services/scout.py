@@ -157,7 +157,7 @@ class ServiceScout:
             *(json.dumps([service.to_json() for service in found.services]), document),
         )
         if self._fits(services):
-            self._database.update("documents", document, added=True)
+            self._database.update("documents", document, vouched=True)
             is_kept = True
         store.documents.touch([document])
         return is_kept

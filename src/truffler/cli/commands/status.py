@@ -57,8 +57,8 @@ def why(url: Annotated[str, Argument(metavar="URL")], folder: Folder = DEFAULT_F
     output.say(f"{explanation.url}\n{explanation.state.capitalize()}: {explanation.reason.rstrip('.')}.\n\nPath:")
     steps = ((step.via, step.score, step.url, step.anchor and f'"{step.anchor[:60]}"') for step in explanation.path)
     output.table(steps, indent=2)
-    _say_signals("What made the link's priority", explanation.link_signals)
-    _say_signals("What made the page's score", explanation.page_signals)
+    _say_signals("What made the link's priority, in log odds", explanation.link_signals)
+    _say_signals("What made the page's score, in log odds", explanation.page_signals)
 
 
 def _say_signals(heading: str, signals: list[Signal]) -> None:

@@ -19,7 +19,8 @@ create table documents (
     mark integer,  -- the user's verdict: 1 keep, 0 drop
     added integer not null default 0,  -- the user brought it, so it is kept whatever its score
     passes integer not null default 1,  -- its score reaches the threshold, or it has none
-    kept integer generated always as (coalesce(mark, added or passes)),
+    vouched integer not null default 0,  -- it describes a service that fits the topic, though its text may not show it
+    kept integer generated always as (coalesce(mark, added or passes or vouched)),
     options text not null,  -- JSON: how it is read
     finished integer not null default 0,  -- the reader's version, once it has keyphrases and a vector; 0 before
     needs_browser integer not null default 0,
