@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
+from tests.sites import page
 from truffler.cli.app import build
 
 ROOT = Path(__file__).parents[1]
@@ -57,3 +58,14 @@ def test_links_between_pages_lead_somewhere_and_the_readme_lists_every_page():
         for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
             assert (path.parent / target).exists(), f"{path.name}: {target}"
         assert path.name == "README.md" or f"(docs/{path.name})" in PAGES[ROOT / "README.md"]
+
+
+@pytest.mark.parametrize("name", ["README.md", "docs/python.md"])
+def test_the_python_examples_run(name, serve, tmp_path, monkeypatch, capsys):
+    text = "Flightless birds of New Zealand, such as the kiwi, have feathers and lay eggs as other birds do."
+    site = serve({"/": page("Bird", text)})
+    monkeypatch.chdir(tmp_path)
+    (code,) = re.findall(r"```python\n(.*?)```", PAGES[ROOT / name], re.S)
+    local = re.sub(r'https://[^"]+', site.url(), code)
+    exec(local, {})
+    assert site.url() in capsys.readouterr().out

@@ -1,11 +1,68 @@
 """A semantic focused crawler: a topic goes in, a searchable collection comes out.
 
-The names that this module exports are truffler's whole Python interface. Its subpackages are private.
+`Collection` is the entrance. The other names here are its errors and the values that it returns; together they are
+truffler's whole Python interface, and its subpackages are private.
 """
 
 from truffler.collection import Collection
+from truffler.model.annotation import Proposal, Question, Sheet
+from truffler.model.concept import Branch, Concept, Correspondence, Ontology
+from truffler.model.crawl import CrawlProgress, CrawlResult, RefreshResult, Status, TopicView, Trace
 from truffler.model.document import Assignment, Document
 from truffler.model.errors import TrufflerError, UsageError
-from truffler.model.results import AddResult, Problem
+from truffler.model.evaluation import Evaluation, Measures, SearchMeasures
+from truffler.model.filing import ClassifyResult, Cluster, SiteCategory, TrainResult
+from truffler.model.forms import FormSurvey, QueryYield
+from truffler.model.hits import Hit, Hits, Similarity
+from truffler.model.results import AddResult, MarkResult, Problem
+from truffler.model.service import Operation, OperationChange, Service, ServiceGroup, ServiceHit
+from truffler.model.signal import Signal
+from truffler.model.starts import Bookmark, BookmarkImport, RankedBookmark, RankedSite
+from truffler.model.view import View
 
-__all__ = ["AddResult", "Assignment", "Collection", "Document", "Problem", "TrufflerError", "UsageError"]
+__all__ = [
+    "AddResult",
+    "Assignment",
+    "Bookmark",
+    "BookmarkImport",
+    "Branch",
+    "ClassifyResult",
+    "Cluster",
+    "Collection",
+    "Concept",
+    "Correspondence",
+    "CrawlProgress",
+    "CrawlResult",
+    "Document",
+    "Evaluation",
+    "FormSurvey",
+    "Hit",
+    "Hits",
+    "MarkResult",
+    "Measures",
+    "Ontology",
+    "Operation",
+    "OperationChange",
+    "Problem",
+    "Proposal",
+    "QueryYield",
+    "Question",
+    "RankedBookmark",
+    "RankedSite",
+    "RefreshResult",
+    "SearchMeasures",
+    "Service",
+    "ServiceGroup",
+    "ServiceHit",
+    "Sheet",
+    "Signal",
+    "Similarity",
+    "SiteCategory",
+    "Status",
+    "TopicView",
+    "Trace",
+    "TrainResult",
+    "TrufflerError",
+    "UsageError",
+    "View",
+]

@@ -15,7 +15,7 @@ from truffler.crawl.frontier import URGENT, Frontier, Ids
 from truffler.crawl.hosts import Hosts
 from truffler.model.policy import Policy
 
-_SIZE = 512
+_SIZE = 256
 # Scoring the whole queue then costs each request as much as scoring this many addresses.
 _REDRAW_SHARE = 200
 
@@ -86,7 +86,7 @@ class Shortlist:
         place = np.empty(len(ranked), np.int64)
         place[by_host] = np.arange(len(ranked)) - np.repeat(starts, np.diff(starts, append=len(ranked)))
         chosen = (place < max(3, _SIZE // max(1, len(starts)))) & self._hosts.are_near(hosts)
-        chosen &= np.cumsum(chosen) <= 4 * _SIZE
+        chosen &= np.cumsum(chosen) <= 8 * _SIZE
         chosen[:_SIZE] = True
         return np.asarray(chosen)
 

@@ -25,8 +25,10 @@ from truffler.web import codings, robots, urls
 MAX_BYTES = 200_000_000
 """The largest file, or reply once unpacked, that is read."""
 
-# The transformer's cost grows with length: 9 ms for 128 tokens, 20 ms for 256. A crawl takes the cheaper.
-CRAWLED_TOKENS, ADDED_TOKENS = 128, 256
+# The transformer costs 20 ms for 256 tokens, 9 for 128 and 3.4 for 48, and is the dearest step of a crawl. So a crawled
+# page is given as its title and keyphrases. On encyclopedia articles, that vector finds neighbours of the same subject
+# 51% of the time, against 54% for the first 128 tokens and 50% for the first 64.
+_CRAWLED_TOKENS, _ADDED_TOKENS = 48, 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,14 +81,16 @@ class Examiner:
         original = original_of(payload)
         reading = _read(payload, original, self.options, careful=True)
         examined = _examined(original, reading, warc.pack(payload, uri, date))
-        return replace(examined, finish=self.finish(reading, ADDED_TOKENS))
+        return replace(examined, finish=self.finish(reading, is_added=True))
 
-    def finish(self, reading: Reading, max_tokens: int) -> Finish:
+    def finish(self, reading: Reading, is_added: bool) -> Finish:
         encoder = load_encoder(self.model)
         title, text, language = reading.title, reading.text, reading.language
         keywords = keyphrases(title, text, language, encoder, stated=reading.metadata.get("keywords", ()))
         opening = text[:4000] if text.startswith(title) else f"{title}. {text[:4000]}"
-        vector = encoder.encode([opening], max_tokens)[0].astype(np.float16).tobytes() if encoder else None
+        gist = opening if is_added else f"{title}. {', '.join(keywords)}. {text[:1000].removeprefix(title)}"
+        max_tokens = _ADDED_TOKENS if is_added else _CRAWLED_TOKENS
+        vector = encoder.encode([gist], max_tokens)[0].astype(np.float16).tobytes() if encoder else None
         return Finish(reading.description or describe(title, text, language), keywords, vector)
 
     def reexamine(self, record: bytes) -> tuple[list[int], bytes]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import aclosing
 
 from truffler.ingest.background import in_batches
-from truffler.ingest.examiner import ADDED_TOKENS, CRAWLED_TOKENS, Examiner, Finish
+from truffler.ingest.examiner import Examiner, Finish
 from truffler.ingest.pool import Pool
 from truffler.ingest.shelf import READER_VERSION, store_finish
 from truffler.model.errors import UnreadableError
@@ -72,9 +72,7 @@ class Finisher:
         reading = Reading(**{name: row[name] for name in ("type", "title", "description", "text", "language")})
         reading.metadata["keywords"] = json.loads(row["stated"] or "[]")
         try:
-            finish = await self._pool.run(
-                self._examiner.finish, reading, ADDED_TOKENS if row["added"] else CRAWLED_TOKENS
-            )
+            finish = await self._pool.run(self._examiner.finish, reading, bool(row["added"]))
         except UnreadableError as error:
             log.warning("Document #%d gets no keyphrases and no vector (%s).", id, error)
             finish = None
