@@ -23,6 +23,8 @@ class Ledger:
         self._database = store.database
         self._job = job
         self._position = f"{job}_position"
+        self._checked = f"{job}_checked"
+        self._opened_at = store.documents.position()
 
     def fit(self) -> Fit | None:
         row = self._database.execute("select basis, documents from fitted where job = ?", self._job).fetchone()
@@ -39,6 +41,7 @@ class Ledger:
         with self._database.transaction():
             row = self._job, json.dumps(fit.basis), fit.documents, packed.getvalue()
             self._database.execute("insert or replace into fitted values (?, ?, ?, ?)", *row)
+            self._database.set_setting(self._checked, self._opened_at)
             self.restart()
 
     def drop(self) -> None:
@@ -48,6 +51,17 @@ class Ledger:
     def restart(self) -> None:
         self._database.execute("delete from organised where job = ?", self._job)
         self._database.set_setting(self._position, 0)
+
+    def has_lost_documents(self) -> bool:
+        """Whether a document has been removed since the fit, which may then hold its words."""
+        start, end = self._database.setting(self._checked, 0), self._store.documents.position()
+        if start == end:
+            return False
+        query = "select 1 from changes where position > ? and document not in (select id from documents) limit 1"
+        if self._database.value(query, start):
+            return True
+        self._database.set_setting(self._checked, end)
+        return False
 
     def is_behind(self) -> bool:
         """False if no document can be waiting."""

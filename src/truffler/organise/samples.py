@@ -1,5 +1,6 @@
 """Documents and training records, in the one form that classifiers and clustering read."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,6 +25,7 @@ READY = "kept and finished"
 Arrays = dict[str, NDArray[Any]]
 
 _BATCH = 250
+_CODE = re.compile(r"\d{3}|\d[a-z]+\d+[a-z]|^\d+[a-z]?$|^[\W\d_]*[a-zα-ω]?[\W\d_]*$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +68,11 @@ def load(store: Store, ids: Sequence[int]) -> list[Sample]:
 def embedded(encoder: Encoder, title: str, text: str, max_tokens: int) -> Vectors:
     """The vector that a kept document with this title and text has."""
     return np.asarray(encoder.encode([text if text.startswith(title) else f"{title}. {text}"], max_tokens)[0])
+
+
+def is_word(term: str) -> bool:
+    """False for numbers, codes and lone letters, which tell a reader nothing."""
+    return not _CODE.search(term)
 
 
 def ready_ids(store: Store) -> list[int]:

@@ -105,3 +105,43 @@ def test_enriching_adds_broader_concepts_but_no_doubtful_sense(collection, outli
     enrich = Enricher(collection.ontology.read(outline))
     assert [term.rpartition("/")[2] for term in enrich(["fowl"])][1:3] == ["birds>", "animals>"]
     assert enrich(["cricket"]) == ["cricket"]
+
+
+@pytest.mark.parametrize("ontology_first", [True, False])
+def test_concepts_with_no_examples_still_get_their_documents(any_library, outline, ontology_first):
+    steps = [lambda: any_library.ontology.add(outline), lambda: train(any_library, examples()[:8])]
+    for step in steps if ontology_first else reversed(steps):
+        step()
+    labels, truth = best_labels(any_library), true_labels(any_library)
+    assert all(labels[name] == label for name, label in truth.items() if label != "Baking")
+    baking = [labels[name] for name, label in truth.items() if label == "Baking"]
+    assert baking.count("Baking") >= 6 and not {"Birds", "Volcanoes"} & set(baking)
+
+
+def test_a_document_like_no_example_gets_no_concept(any_library, tmp_path):
+    train(any_library, examples())
+    alien = {"id": "tax", "title": "Tax returns", "text": "Companies must file their accounts with the auditor."}
+    any_library.add(write(tmp_path / "alien.jsonl", [alien]), workers=1)
+    assert [name for name, label in best_labels(any_library).items() if label is None] == ["tax"]
+
+
+def test_labels_that_the_ontology_lacks_are_named(library, outline, caplog):
+    library.ontology.add(outline)
+    train(library, examples({"Baking": "Cookery"}))
+    assert "labels of their own: Cookery." in caplog.text
+
+
+def test_no_fitted_model_keeps_the_words_of_a_removed_document(library, outline, tmp_path):
+    def holding():
+        return library._open().database.column("select job from fitted where instr(arrays, ?) order by 1", b"zyxwort")
+
+    library.add(write(tmp_path / "secret.jsonl", [{"id": "secret", "text": "A zyxwort bird nest."}]), workers=1)
+    library.ontology.add(outline)
+    train(library, examples()[:8])
+    library.clusters.make(3)
+    assert holding() == ["classify", "cluster"]
+    library.remove("secret")
+    assert holding() == []
+    assert [cluster.documents for cluster in library.clusters] == [8, 8, 8]
+    library.remove(*best_labels(library))
+    assert list(library.clusters) == []

@@ -23,6 +23,7 @@ from truffler.store.store import Store
 log = logging.getLogger(__name__)
 
 MAX_LABELS = 2_000
+_NAMED = 10
 
 
 class Classifier:
@@ -70,13 +71,17 @@ class Classifier:
         check_choices(method, threshold)
         records, problems = read_records(Path(file).expanduser())
         store = self._open(create=True)
-        examples, labels = Examples(store), Labels(Concepts(store.database).load())
+        ontology = Concepts(store.database).load()
+        examples, labels = Examples(store), Labels(ontology)
         given = ({} if replace else examples.labels()) | {key: record.labels for key, record in records.items()}
         counts = Counter(label for names in given.values() for label in dict.fromkeys(map(labels, names)))
         _check_labels(counts, file)
         for label in counts:
             if label.concept == label.name and (paths := labels.paths(label.name)):
                 log.warning("%s It stays a label of its own.", _ambiguity(label.name, paths))
+        if ontology and (strays := [label.name for label in counts if not labels.senses(label.concept)]):
+            more = f" and {len(strays) - _NAMED:,} more" if strays[_NAMED:] else ""
+            log.warning("Not in the ontology, so labels of their own: %s%s.", "; ".join(strays[:_NAMED]), more)
         settle_model(store, model)
         examples.store(records, replace=replace)
         _choose(store, method, threshold, progress)

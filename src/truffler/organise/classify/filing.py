@@ -19,13 +19,18 @@ from truffler.store.concepts import Concepts
 from truffler.store.store import Store
 
 if TYPE_CHECKING:
-    from truffler.organise.classify.methods import Material, Model
+    from truffler.organise.classify.filer import Filer
+    from truffler.organise.classify.methods import Material
 
 JOB = "classify"
 
 
 def catch_up(store: Store) -> None:
     Filing(store).update()
+
+
+def _learns_from_documents(fit: Fit) -> bool:
+    return bool(fit.basis.get("from_documents", fit.basis["in_use"] == "similarity"))
 
 
 class Filing:
@@ -85,22 +90,26 @@ class Filing:
                 with database.transaction():
                     self._ledger.restart()
                     database.set_setting("classify_manner", manner)
+            is_stale = fit is not None and _learns_from_documents(fit) and self._ledger.has_lost_documents()
             is_current = fit is not None and fit.basis["from"] == basis and not self._is_outgrown(fit, thorough)
-            if (is_current or self._refit(basis)) and self._ledger.is_behind():
+            if ((is_current and not is_stale) or self._refit(basis)) and self._ledger.is_behind():
                 self._file_waiting()
+            if is_stale:
+                database.fold_log()
 
     def _basis(self) -> list[object]:
         return [self.method, self._store.model, Concepts(self._database).version, *self._examples.version()]
 
     def _is_outgrown(self, fit: Fit, thorough: bool) -> bool:
-        if fit.basis["in_use"] != "similarity" or not (thorough or self._ledger.is_behind()):
+        if not _learns_from_documents(fit) or not (thorough or self._ledger.is_behind()):
             return False
         count = len(samples.ready_ids(self._store))
-        return count != fit.documents if thorough else fit.documents < samples.MAX_FITTED and count >= 2 * fit.documents
+        has_doubled = fit.documents < samples.MAX_FITTED and count >= max(2 * fit.documents, 1)
+        return count != fit.documents if thorough else has_doubled
 
     def _refit(self, basis: list[object]) -> bool:
         """False if there is nothing to file under, or nothing to learn from yet."""
-        from truffler.organise.classify.methods import Model
+        from truffler.organise.classify.filer import Filer
 
         material, count = self.material(), len(samples.ready_ids(self._store))
         if not material.examples and not self.ontology:
@@ -111,16 +120,17 @@ class Filing:
         if not count and material.settled(self.method) == "similarity":
             self._ledger.drop()
             return False
-        model = Model.fit(self.method, material, self._progress)
-        self._ledger.save(Fit({"from": basis, "in_use": model.method}, count), model.arrays())
+        filer = Filer.fit(self.method, material, self._progress, has_documents=count > 0)
+        about = {"from": basis, "in_use": filer.model.method, "from_documents": filer.learns_from_documents}
+        self._ledger.save(Fit(about, count), filer.arrays())
         return True
 
     def _file_waiting(self) -> None:
         for batch in self._ledger.waiting("Classifying", self._progress):
-            model, given = self._model, self._examples.corrections(self.labels)
+            model, given = self._filer.model, self._examples.corrections(self.labels)
             filed = [
                 [model.assignment(sample, label, 1) for label in given[sample.id]] if sample.id in given else found
-                for sample, found in zip(batch, model.assign(batch, self.threshold), strict=True)
+                for sample, found in zip(batch, self._filer.assign(batch, self.threshold), strict=True)
             ]
             self._write(zip((sample.id for sample in batch), filed, strict=True))
 
@@ -145,7 +155,7 @@ class Filing:
         return load_encoder(self._store.model or NO_MODEL)
 
     @cached_property
-    def _model(self) -> "Model":
-        from truffler.organise.classify.methods import Model
+    def _filer(self) -> "Filer":
+        from truffler.organise.classify.filer import Filer
 
-        return Model.from_arrays(self._ledger.arrays(), self.ontology, self._encoder)
+        return Filer.from_arrays(self._ledger.arrays(), self.ontology, self._encoder)

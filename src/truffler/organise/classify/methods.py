@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from truffler.language.encoder import Encoder, Vectors
@@ -23,7 +24,7 @@ from truffler.organise.classify.linear import Linear
 from truffler.organise.classify.neighbours import Neighbours
 from truffler.organise.classify.scorer import Scorer, label_vectors, membership
 from truffler.organise.classify.similarity import Similarity
-from truffler.organise.samples import Arrays, Sample
+from truffler.organise.samples import Arrays, Sample, is_word
 
 DEFAULT_THRESHOLD = 0.25
 MAX_CONCEPTS = 5
@@ -84,8 +85,18 @@ class Model:
 
     def confidences(self, samples: Sequence[Sample]) -> Vectors:
         """By `similarity`, a concept has those of its narrower ones too: no one kind of bird fits, but Birds does."""
-        own = self.scorer.confidences(samples) * np.array([[bool(sample.terms)] for sample in samples])
-        return np.asarray(np.minimum(own @ self._lines, 1))
+        return self.summed(self.shares(samples))
+
+    def shares(self, samples: Sequence[Sample]) -> Vectors:
+        """Each label's own confidence, without those of narrower ones."""
+        return np.asarray(self.scorer.confidences(samples) * np.array([[bool(sample.terms)] for sample in samples]))
+
+    def summed(self, shares: Vectors) -> Vectors:
+        return np.asarray(np.minimum(shares @ self._lines, 1))
+
+    def narrower(self, label: Label) -> NDArray[np.bool_]:
+        """Which labels are this one or, by `similarity`, under it."""
+        return np.asarray(self._lines[:, [self.labels.index(label)]].toarray().ravel() > 0)
 
     def choose(self, confidences: Vectors, threshold: float | None) -> list[int]:
         """The most specific labels that pass in one row of confidences, best first.
@@ -101,15 +112,16 @@ class Model:
         return [n for n in passing if n not in broader][:MAX_CONCEPTS]
 
     def assign(self, samples: Sequence[Sample], threshold: float | None) -> list[list[Assignment]]:
-        return [
-            [self.assignment(sample, self.labels[n], row[n]) for n in self.choose(row, threshold)]
-            for sample, row in zip(samples, self.confidences(samples), strict=True)
-        ]
+        rows = zip(samples, self.confidences(samples), strict=True)
+        return [self.chosen(sample, row, threshold) for sample, row in rows]
+
+    def chosen(self, sample: Sample, row: Vectors, threshold: float | None) -> list[Assignment]:
+        return [self.assignment(sample, self.labels[n], row[n]) for n in self.choose(row, threshold)]
 
     def assignment(self, sample: Sample, label: Label, confidence: float) -> Assignment:
         shares = self.scorer.term_shares(sample, self.labels.index(label)) if label in self.labels else {}
         least = max(max(shares.values(), default=0) / 8, 0)
-        telling = sorted((t for t in shares if shares[t] > least and not t.isdigit()), key=lambda t: -shares[t])
+        telling = sorted((t for t in shares if shares[t] > least and is_word(t)), key=lambda t: -shares[t])
         words = tuple(sample.spellings[term] for term in telling[:_WORDS] if term in sample.spellings)
         return Assignment(label.name, label.concept, round(float(confidence), 3), words)
 

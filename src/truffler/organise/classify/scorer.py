@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from truffler.language.encoder import Encoder, Vectors, unit
 from truffler.model.concept import Ontology
@@ -69,3 +70,13 @@ def prefixed(prefix: str, arrays: Arrays) -> Arrays:
 
 def under(prefix: str, arrays: Arrays) -> Arrays:
     return {name.removeprefix(f"{prefix}."): array for name, array in arrays.items() if name.startswith(f"{prefix}.")}
+
+
+def packed(name: str, matrix: Any) -> Arrays:
+    parts = {"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr, "shape": np.array(matrix.shape)}
+    return prefixed(name, parts)
+
+
+def unpacked(name: str, arrays: Arrays) -> Any:
+    parts = under(name, arrays)
+    return csr_array((parts["data"], parts["indices"], parts["indptr"]), tuple(parts["shape"]))

@@ -19,7 +19,7 @@ from truffler.language.words import terms
 from truffler.model.concept import Ontology
 from truffler.organise.classify.examples import Example
 from truffler.organise.classify.labels import Label
-from truffler.organise.classify.scorer import prefixed, softmax, under
+from truffler.organise.classify.scorer import packed, prefixed, softmax, under, unpacked
 from truffler.organise.samples import Arrays, Sample
 from truffler.organise.space import Space
 
@@ -111,7 +111,7 @@ class Similarity:
     def arrays(self) -> Arrays:
         plain = {name: getattr(self, name) for name in ("handicaps", "taught", "taught_labels", "voters")}
         halves = {name: getattr(self, name).astype(np.float16) for name in ("meanings", "centres")}
-        sparse = _packed("names", self.names) | _packed("votes", self.votes)
+        sparse = packed("names", self.names) | packed("votes", self.votes)
         return plain | halves | sparse | prefixed("space", self.space.arrays())
 
     @classmethod
@@ -119,9 +119,9 @@ class Similarity:
         return cls(
             Space.from_arrays(under("space", arrays)),
             arrays["meanings"].astype(np.float32),
-            _unpacked("names", arrays),
+            unpacked("names", arrays),
             *(arrays["handicaps"], arrays["taught"], arrays["taught_labels"], arrays["voters"]),
-            _unpacked("votes", arrays),
+            unpacked("votes", arrays),
             arrays["centres"].astype(np.float32),
             encoder,
         )
@@ -200,13 +200,3 @@ def _names(tfidf: TfIdf, labels: Sequence[Label], ontology: Ontology | None) -> 
     # A word that no document has still takes its part of the row, or "Ancient history" would come down to "history".
     known = [sum(term in tfidf.columns for term in found) / max(len(found), 1) for found in wordings]
     return csr_array(tfidf.transform(wordings).multiply(np.sqrt(np.array(known, np.float32))[:, None]))
-
-
-def _packed(name: str, matrix: Any) -> Arrays:
-    parts = {"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr, "shape": np.array(matrix.shape)}
-    return prefixed(name, parts)
-
-
-def _unpacked(name: str, arrays: Arrays) -> Any:
-    parts = under(name, arrays)
-    return csr_array((parts["data"], parts["indices"], parts["indptr"]), tuple(parts["shape"]))

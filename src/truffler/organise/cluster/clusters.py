@@ -68,17 +68,32 @@ def catch_up(store: Store) -> None:
         ledger = Ledger(store, JOB)
         if (fit := ledger.fit()) is None or not ledger.is_behind():
             return
-        if fit.basis != store.model:
+        if ledger.has_lost_documents():
+            _forget_removed(store)
+        elif fit.basis != store.model:
             # The centres mean nothing to another model, whose vectors have to be complete first.
             if store.database.value("select 1 from documents where kept and not finished"):
                 return
             if len(samples.ready_ids(store)) > 1:
                 _fit(store, store.database.value("select count(*) from clusters"), silent)
-        _join(store, silent)
+        if ledger.fit():
+            _join(store, silent)
+
+
+def _forget_removed(store: Store) -> None:
+    """The space and the names are made of the documents' words, so they are made anew."""
+    database, count = store.database, len(samples.ready_ids(store))
+    if count > 1:
+        _fit(store, min(count, database.value("select count(*) from clusters")), silent)
+    else:
+        with database.transaction():
+            _clear(store)
+            Ledger(store, JOB).drop()
+    database.fold_log()
 
 
 def _fit(store: Store, k: int | None, progress: Progress) -> None:
-    ids = samples.ready_ids(store)
+    ledger, ids = Ledger(store, JOB), samples.ready_ids(store)
     fitted = samples.load(store, samples.spread(ids))
     progress("Clustering", 0, None)
     space = Space.fit(fitted, 200)
@@ -93,7 +108,7 @@ def _fit(store: Store, k: int | None, progress: Progress) -> None:
         _clear(store)
         for group in range(len(centres.centres)):
             database.insert("clusters", number=group + 1, phrases=json.dumps(phrases.get(group, [])))
-        Ledger(store, JOB).save(Fit(store.model, len(ids)), space.arrays() | vars(centres))
+        ledger.save(Fit(store.model, len(ids)), space.arrays() | vars(centres))
 
 
 def _join(store: Store, progress: Progress) -> None:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from truffler.language.words import terms
-from truffler.organise.samples import Sample
+from truffler.organise.samples import Sample, is_word
 
 _PHRASES = 8
 _CANDIDATES = 60
@@ -22,7 +22,7 @@ def telling_phrases(
     spellings: dict[Key, Counter[str]] = defaultdict(Counter)
     for sample, phrases, group in zip(samples, keywords, groups, strict=True):
         for phrase in phrases or list(sample.spellings.values())[-10:]:
-            if key := tuple(terms(phrase, sample.language)):
+            if (key := tuple(terms(phrase, sample.language))) and _is_readable(phrase):
                 proposed[group][key] += 1
                 spellings[key][phrase] += 1
     candidates = [dict(votes.most_common(_CANDIDATES)) for votes in proposed]
@@ -36,6 +36,11 @@ def telling_phrases(
 
     ranked = [sorted(votes, key=lambda key: -merit(key, group)) for group, votes in enumerate(candidates)]
     return [[spellings[key].most_common(1)[0][0] for key in _varied(keys)] for keys in ranked]
+
+
+def _is_readable(phrase: str) -> bool:
+    """Names such as "Apollo 11" and "vitamin C" are. An identifier or a row of symbols is not."""
+    return any(len(part) > 2 or not part.isascii() or part.isupper() for part in phrase.split() if is_word(part))
 
 
 def _spread(keys: set[Key], samples: Sequence[Sample], groups: Sequence[int]) -> dict[Key, Counter[int]]:
