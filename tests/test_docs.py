@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -32,23 +33,20 @@ def flags(command):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_command_has_help_and_stands_in_the_manual_with_all_its_options(name):
     assert COMMANDS[name].help
-    assert name in MANUAL
+    assert re.search(f"(truffler |`){name.removeprefix('truffler ')}", MANUAL) is not None
     assert {"--collection", "-c", "--json"} <= flags(COMMANDS[name])
     assert [flag for flag in flags(COMMANDS[name]) if flag[1] == "-" and not re.search(rf"{flag}\b", MANUAL)] == []
 
 
 def test_the_examples_use_only_commands_and_options_that_exist():
     texts = MANUAL + "\n".join(command.help for command in COMMANDS.values())
-    examples = re.findall(
-        r"^(?:\$ | *)(truffler [a-z]+ [^|>#\n\\]*)",
-        "\n".join(re.findall(r"```.*?```|\x08.*?(?:\n\n|\Z)", texts, re.S)),
-        re.M,
-    )
+    blocks = "\n".join(re.findall(r"```.*?```|\x08.*?(?:\n\n|\Z)", texts, re.S)).replace("\\\n", " ")
+    examples = re.findall(r"^(?:\$ | *)(truffler [a-z]+ .*)", blocks, re.M)
     assert len(examples) > len(COMMANDS)
     for example in examples:
         name = next((name for name in COMMANDS if example.startswith(f"{name} ") or example.strip() == name), None)
         assert name, example
-        words = shlex.split(example.partition(" -- ")[0])
+        words = takewhile(lambda word: word not in ("|", ">", "--", "&&"), shlex.split(example, comments=True))
         assert {word.partition("=")[0] for word in words if re.match("--[a-z]", word)} <= flags(COMMANDS[name]), example
 
 

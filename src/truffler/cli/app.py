@@ -7,17 +7,38 @@ import pkgutil
 import signal
 import sqlite3
 import sys
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from truffler.cli import commands, output
 from truffler.model.errors import TrufflerError, UsageError
+
+_SECTIONS = {
+    "Collect": "crawl add sites bookmarks forms demo",
+    "Steer": "status why topic review mark",
+    "Find and read": "search show similarity queries services export report",
+    "Organise": "annotate ontology train classify cluster evaluate",
+    "Keep up": "refresh diff remove",
+}
+
+
+class _Sections(TyperGroup):
+    """Lists the commands by what they are for."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        rest = dict(self.commands)
+        for title, names in [*_SECTIONS.items(), ("More", "")]:
+            if chosen := [name for name in names.split() or list(rest) if name in rest]:
+                with formatter.section(title):
+                    formatter.write_dl([(f"{name:10}", rest.pop(name).get_short_help_str(95)) for name in chosen])
 
 
 def build() -> typer.Typer:
     app = typer.Typer(
         name="truffler",
+        cls=_Sections,
         no_args_is_help=True,
         # Rich's help would double the time that --help takes.
         rich_markup_mode=None,
