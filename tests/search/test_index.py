@@ -143,3 +143,22 @@ def test_threads_share_a_searcher_while_the_index_is_rebuilt_and_changed(own):
 def test_a_fault_in_a_search_is_not_taken_for_damage(own):
     with pytest.raises(ValueError, match="invalid literal"):
         Viewer(Store(own.folder)).read(lambda view: int("x"))
+
+
+def test_stated_lines_and_json_ld_are_filters_until_they_are_rejected(own, tmp_path):
+    (tmp_path / "bea.txt").write_text("Hurricane Bea\n\nWind force: 11\nIt blew all night.")
+    (tmp_path / "lens.html").write_text(
+        '<title>Lens</title><script type="application/ld+json">{"@type": "Product", "offers": {"price": 250}}</script>'
+        "<p>A lens for birds.</p>"
+    )
+    own.add(tmp_path / "bea.txt", tmp_path / "lens.html", workers=1)
+    assert [hit.id for hit in own.search('"wind force":10..12')] == [own.document("bea.txt").id]
+    assert [hit.title for hit in own.search("price:>100")] == ["Lens"]
+    annotate(own, "lens.html", "rejected", "250", "Price")
+    assert "Lens" not in [hit.title for hit in own.search("price:>100")]
+
+
+def test_a_snippet_does_not_repeat_the_title(own, tmp_path):
+    (tmp_path / "takahe.md").write_text("# The takahe\n\nThe takahe is a rail.")
+    own.add(tmp_path / "takahe.md", workers=1)
+    assert [hit.snippet.text for hit in own.search("takahe")] == ["The takahe is a rail."]

@@ -1,7 +1,7 @@
 """The names and values that a document states outright."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from html import unescape
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -40,12 +40,22 @@ class Stated(NamedTuple):
 def stated(document: Document) -> list[Stated]:
     """Each name with each of its values once, from the surest source that has it."""
     metadata = document.metadata
-    sources = {
-        "metadata": _facts(metadata),
-        "JSON-LD": _json_ld(metadata.get("json_ld", [])),
-        "table": metadata.get("pairs", []),
-        "line": _lines(document),
-    }
+    return _gathered(
+        {
+            "metadata": _facts(metadata),
+            "JSON-LD": _json_ld(metadata.get("json_ld", [])),
+            "table": metadata.get("pairs", []),
+            "line": _lines(document, _SCANNED_CHARACTERS),
+        }
+    )
+
+
+def untabled(document: Document, characters: int) -> list[Stated]:
+    """What is stated in JSON-LD, and in lines among the first so many characters."""
+    return _gathered({"JSON-LD": _json_ld(document.metadata.get("json_ld", [])), "line": _lines(document, characters)})
+
+
+def _gathered(sources: dict[str, Iterable[tuple[str, str]]]) -> list[Stated]:
     found: dict[tuple[str, str], Stated] = {}
     for source, pairs in sources.items():
         for name, value in islice(pairs, 5 * MOST_STATED):
@@ -102,12 +112,14 @@ def _scalar(value: Any) -> str:
     return "" if "://" in text else text
 
 
-def _lines(document: Document) -> Iterator[tuple[str, str]]:
+def _lines(document: Document, characters: int) -> Iterator[tuple[str, str]]:
     stop = stop_words(document.language or "en")
-    for line in _LINE.finditer(document.text[:_SCANNED_CHARACTERS]):
-        if line[0].strip() == document.title:
+    lines = document.text[:characters].split("\n")
+    # A line that the limit has cut would give half a value.
+    for line in lines[:-1] if len(document.text) > characters else lines:
+        if (":" not in line and "：" not in line) or not _LINE.match(line) or line.strip() == document.title:
             continue
-        for part in _parts(line[0][:2000].strip()):
+        for part in _parts(line[:2000].strip()):
             if (pair := _LINE.match(part)) and _is_label(pair[1], stop) and _is_value(pair[2]):
                 yield pair[1], pair[2].rstrip(".;,。 ")
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from truffler.annotate.stated import untabled
 from truffler.language.stopwords import language_code
 from truffler.language.words import words
 from truffler.model.document import Document
@@ -15,6 +16,8 @@ EVERYTHING: Key = ("all", "")
 ISO_DATE = re.compile(r"\d{4}(?:-\d\d(?:-\d\d)?)?(?![\d-])")
 
 _LONGEST_VALUE = 200
+_SCANNED_CHARACTERS = 20_000
+"""Less than `annotate` reads, since a crawl waits for the index."""
 _HOST = re.compile(r"https?://(?:www\.)?(\[.*?\]|[^/:]+)")
 _NUMBER = re.compile(
     r"(?P<minus>(?<!\w)[-−])?(?:"
@@ -50,6 +53,7 @@ def attributes(document: Document, rejected: Collection[Key]) -> dict[Key, float
     refused = {(attribute_key(name), value_key(value)) for name, value in rejected}
     refused |= {(name, "") for name, _ in given}
     stated = [(attribute_key(name), value) for name, value in document.metadata.get("pairs", ())]
+    stated += [(attribute_key(name), value) for name, value, _ in untabled(document, _SCANNED_CHARACTERS)]
     authors = document.metadata.get("author") or []
     stated += [("author", author) for author in ([authors] if isinstance(authors, str) else authors)]
     if refused:

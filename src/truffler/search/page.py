@@ -28,7 +28,7 @@ class Page:
         spans, hits = self._spans(list(by_id)), []
         for document in self._view.store.documents.load(list(by_id)):
             entry, written = by_id[document.id], remarks(document)
-            source = Source(document.text, document.description, written, document.language)
+            source = Source(document.text, document.description, written, document.language, document.title)
             explanation = None
             if explain:
                 whole = "\n".join([document.title, document.text.removeprefix(document.title), written])

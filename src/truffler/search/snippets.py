@@ -26,6 +26,7 @@ class Source(NamedTuple):
     description: str
     remarks: str
     language: str
+    title: str = ""
 
 
 class _Mark(NamedTuple):
@@ -47,12 +48,14 @@ class Snipper:
     def snippet(self, source: Source, span: Span | None, length: int = LENGTH) -> Snippet:
         """`span` is the passage that scored best, if one did."""
         span = self._around_phrase(source.text) or span or Span(0, _OPENING)
-        passage = source.remarks if span == REMARKS else source.text[span.start : span.end]
+        body = _after_title(source)
+        passage = source.remarks if span == REMARKS else source.text[max(span.start, body) : span.end]
         for text in (passage, source.description, source.remarks):
             text = " ".join(text.split())
             if marks := self._marks(text, source.language):
                 return _cut(text, marks, self._densest(marks, length), length, before=span.start > 0)
-        return _cut(" ".join((source.description or source.text[:_OPENING]).split()), [], 0, length, before=False)
+        opening = source.description or source.text[body : body + _OPENING]
+        return _cut(" ".join(opening.split()), [], 0, length, before=False)
 
     def frequencies(self, text: str, language: str) -> dict[str, int]:
         """How often each word of the query occurs in `text`, in any of its forms."""
@@ -86,6 +89,12 @@ class Snipper:
             return sum(self._rarity[term] for term in set(near)) + 0.01 * len(near)
 
         return marks[max(range(len(marks)), key=worth)].start
+
+
+def _after_title(source: Source) -> int:
+    """Where the text starts, if its first line only repeats the title that a hit shows anyway."""
+    first, _, rest = source.text[:_OPENING].partition("\n")
+    return len(first) if rest.strip() and first.strip().casefold() == source.title.casefold() else 0
 
 
 def _likely_spans(text: str, forms: Sequence[str]) -> Iterator[tuple[str, int, int]]:
