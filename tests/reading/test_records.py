@@ -50,3 +50,25 @@ def test_a_repeated_id_is_reported_instead_of_overwriting(tmp_path):
     first, second = load(tmp_path / "a.csv", "id,text\n1,a\n1,b\n")
     assert first.text == "a"
     assert str(second).startswith("line 3: its id '1' is taken by line 2")
+
+
+def test_namesakes_keep_their_ids_in_any_order(tmp_path):
+    def ids(lines):
+        return [record.source_id for record in load(tmp_path / "a.csv", "\n".join(["Title,Author,Text", *lines]))]
+
+    lines = ["Poems,Keats,a", "Poems,Shelley,b", "Poems,Shelley,c"]
+    first = ids(lines)
+    assert len(set(first)) == 3
+    assert ids(lines[::-1]) == first[::-1]
+    assert ids(["Poems,Keats,corrected", *lines[1:]]) == first
+
+
+def test_the_fullest_date_stands(tmp_path):
+    found = load(tmp_path / "a.csv", "Title,Year,Date\nKea,2020,2020-03-04\nTui,2021,spring\n")
+    assert [reading(record).metadata["date"] for record in found] == ["2020-03-04", "2021"]
+
+
+def test_only_an_export_gives_its_source_id_before_its_id(tmp_path):
+    exported = load(tmp_path / "a.csv", "id,source_id,text,word_count\n1,kea,a,1\n2,,b,1\n3,kea,c,1\n")
+    assert [record.source_id for record in exported] == ["kea", "2", "kea#3"]
+    assert [record.source_id for record in load(tmp_path / "b.csv", "id,source_id,text\n1,kea,a\n")] == ["1"]

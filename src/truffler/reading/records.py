@@ -1,8 +1,9 @@
 """Tables whose rows are documents."""
 
 import json
-from collections import Counter
-from collections.abc import Iterator
+import re
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,9 @@ _FACTS = {"author": "author", "authors": "author", "creator": "author", "date": 
           "year": "date", "doi": "doi", "licence": "licence", "license": "licence", "language": "language",
           "lang": "language"}  # fmt: skip
 _MAX_PAIR_VALUE = 500
+_EXPORTED = frozenset({"found_at", "word_count", "duplicate_of"})
+"""Columns by which truffler's own export is known. In other tables, a `source_id` beside an `id` names a source."""
+_DATE = re.compile(r"(?:\d{4}(?:-\d\d){0,2}(?!\d))?")
 _COLUMNS = Columns(COLUMNS)
 
 
@@ -46,20 +50,20 @@ def records(path: Path) -> Iterator[Record | BadRow]:
     """Raises UnreadableError if the file as a whole cannot be read."""
     file_key = _digest(str(path.resolve()))[:8]
     first_lines: dict[str, int] = {}
-    namesakes: Counter[str] = Counter()
-    for row in rows(path, COLUMNS):
+    # Namesakes are found in a reading of their own, and a pipe can be read only once.
+    piped = None if path.is_file() else list(rows(path, COLUMNS))
+    keys: _Keys | None = None
+    for row in piped or rows(path, COLUMNS):
         if isinstance(row, BadRow):
             yield row
             continue
         if not row.values and not row.others:
             continue
         title, text, url, fields = _parts(row)
-        source_id = row.identifier("id")
+        source_id = _given_id(row, first_lines)
         if not source_id:
-            # Not the line number: a row keeps its id when the table is sorted, and when its text is corrected.
-            key = _digest(url or title or text)[:12]
-            namesakes[key] += 1
-            source_id = f"{one_line(path.name)}#{file_key}-{key}" + (f"-{namesakes[key]}" if namesakes[key] > 1 else "")
+            keys = keys or _Keys(piped or rows(path, COLUMNS))
+            source_id = f"{one_line(path.name)}#{file_key}-{keys.take(row)}"
         elif source_id in first_lines:
             yield BadRow(row.line, f"its id {source_id!r} is taken by line {first_lines[source_id]}; give it another")
             continue
@@ -67,6 +71,42 @@ def records(path: Path) -> Iterator[Record | BadRow]:
             first_lines[source_id] = row.line
         original = json.dumps(row.source, ensure_ascii=False).encode("utf-8", "backslashreplace")
         yield Record(source_id, title, text, url, fields, original)
+
+
+def _given_id(row: Row, taken: Container[str]) -> str:
+    own = row.identifier("id")
+    if _EXPORTED.isdisjoint(row.source) or "source_id" not in row.source:
+        return own
+    # A collection's records come from many tables, so their ids may repeat.
+    first = one_line(as_text(row.source["source_id"])) or own
+    return f"{first}#{own}" if first in taken else first
+
+
+class _Keys:
+    """Keys for rows with no id, from as little of a row as tells it from the others, and never from its place."""
+
+    def __init__(self, table: Iterable[Row | BadRow]) -> None:
+        self._contents: dict[str, set[str]] = defaultdict(set)
+        self._taken: Counter[str] = Counter()
+        for row in table:
+            if isinstance(row, Row) and not row.identifier("id"):
+                *partial, whole = _digests(row)
+                for key in partial:
+                    self._contents[key].add(whole)
+
+    def take(self, row: Row) -> str:
+        key = next(key for key in _digests(row) if len(self._contents.get(key, ())) < 2)
+        self._taken[key] += 1
+        return key + (f"-{self._taken[key]}" if self._taken[key] > 1 else "")
+
+
+def _digests(row: Row) -> list[str]:
+    """Of the row's name; of that with its title and author; with all its fields; and with its text too."""
+    title, text, url, fields = _parts(row)
+    pairs = sorted((column_key(name), value) for name, value in _pairs(fields))
+    authors = [value for name, value in pairs if _FACTS.get(name) == "author"]
+    parts = [url or title or text, repr([title, authors]), repr(pairs), repr(sorted(text.splitlines()))]
+    return [_digest("\n".join(parts[:count]))[:12] for count in range(1, len(parts) + 1)]
 
 
 def read_record(original: Original) -> Reading:
@@ -83,9 +123,10 @@ def read_record(original: Original) -> Reading:
         draft.block(text)
     pairs = _pairs(fields)
     draft.pairs((name, value) for name, value in pairs if len(value) <= _MAX_PAIR_VALUE)
-    for name, value in pairs:
-        if fact := _FACTS.get(column_key(name)):
-            draft.state(**{fact: value})
+    facts = [(fact, value) for name, value in pairs if (fact := _FACTS.get(column_key(name)))]
+    # The first statement of a fact stands, so the fullest date goes first.
+    for fact, value in sorted(facts, key=lambda pair: -len(_DATE.findall(pair[1])[0]) if pair[0] == "date" else 1):
+        draft.state(**{fact: value})
     return draft.reading("record", structured=False)
 
 
