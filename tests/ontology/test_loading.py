@@ -207,3 +207,18 @@ def test_every_default_concept_is_defined_and_every_reference_holds(caplog):
     assert all(concept.definition for concept in ontology)
     assert not ontology.cut
     assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    "table", ["Title,Author\nPoems,Keats\nPoems,Shelley", "Books\nid;text\n1;a", "Species\tCount\nKea\t3\nTui\t12"]
+)
+def test_a_table_of_records_is_no_outline(tmp_path, table):
+    (tmp_path / "table.csv").write_text(table)
+    with pytest.raises(TrufflerError, match=r"table of records.*truffler add"):
+        load_ontology(tmp_path / "table.csv")
+
+
+def test_subdivided_headings_that_fall_together_get_a_warning(tmp_path, caplog):
+    (tmp_path / "headings.txt").write_text("England -- History\nEngland -- Maps")
+    assert len(load_ontology(tmp_path / "headings.txt")) == 1
+    assert 'write "England > Maps"' in caplog.text

@@ -73,3 +73,13 @@ def test_map_and_merge_need_no_collection(cli):
         "  Birds | Bird\n    Owls\n    Gulls\n" in cli("ontology", "merge", "a.txt", "b.txt", "--format", "outline").out
     )
     assert not Path("collection").exists()
+
+
+@pytest.mark.parametrize("command", [["learn"], ["merge", "outline.txt", "outline.txt", "--model", "none"]])
+def test_an_edited_draft_is_written_over_only_by_force(library, outline, cli, tmp_path, command):
+    draft = tmp_path / "draft.txt"
+    draft.write_text("My edits")
+    assert "--force" in cli("ontology", *command, "-o", draft, status=2).err
+    assert draft.read_text() == "My edits"
+    cli("ontology", *command, "-o", draft, "--force")
+    assert "My edits" not in draft.read_text()

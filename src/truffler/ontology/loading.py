@@ -12,7 +12,7 @@ from pathlib import Path
 from truffler.model.concept import Ontology
 from truffler.model.errors import TrufflerError, UnreadableError
 from truffler.ontology.obo import read_obo
-from truffler.ontology.outline import MAX_DEPTH, read_outline
+from truffler.ontology.outline import MAX_DEPTH, is_table_of_records, read_outline
 from truffler.reading.encoding import decode_text
 
 DEFAULT = "default"
@@ -86,6 +86,11 @@ def _parse(body: bytes, path: Path, language: str) -> Ontology:
     if not syntax and _OBO.search(start):
         return read_obo(text)
     if not syntax and not _TURTLE.search(re.sub(r"\n\s+", "\n", start)):
+        if is_table_of_records(start):
+            raise TrufflerError(
+                f"{path} is a table of records, not an outline. Give documents to `truffler add` and labelled texts to "
+                "`truffler train`. An outline has a column for each level, and no header."
+            )
         return Ontology(read_outline(text))
     from truffler.ontology.graphs import parse_graph
     from truffler.ontology.rdf import read_graph

@@ -31,6 +31,24 @@ _LINE = re.compile(
 _NOTE = re.compile(r"(?:(also under|see also|synonyms?|definition)\s*:|(?-i:(BT|RT|UF|SN))[:\s])\s*(.+)", re.IGNORECASE)
 _NOTES = {"bt": "also under", "rt": "see also", "uf": "synonyms", "synonym": "synonyms", "sn": "definition"}
 _DEFINITION = re.compile(r"\s(?:--|—|–)\s|:\s(?=[a-z])")
+_FIELDS = frozenset(
+    {
+        "id",
+        "title",
+        "name",
+        "text",
+        "body",
+        "content",
+        "abstract",
+        "description",
+        "url",
+        "author",
+        "date",
+        "year",
+        "label",
+    }
+)
+_NUMBER = re.compile(r"-?\d[\d.,]*")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _ESCAPED = re.compile(r"\\([\x20-\uffff])")
 # While a line is taken apart, an escaped character hides in a private plane.
@@ -69,10 +87,31 @@ def read_outline(text: str, language: str = "") -> list[Concept]:
         for step in steps:
             entry = entries.setdefault(iri_from_path([*path, step]), _Entry((*path, step)))
             path = entry.path
+        if definition and entry.notes["definition"] and definition[0] not in entry.notes["definition"]:
+            log.warning(
+                'Line %d gives "%s" a second definition, not a new concept. For a narrower one, write "%s > %s".',
+                *(number, entry.path[-1], entry.path[-1], _shown(definition[0])[:60]),
+            )
         entry.notes["synonyms"] += synonyms
         entry.notes["definition"] += definition
         above.append((level, entry))
     return list(_concepts(entries, language))
+
+
+def is_table_of_records(text: str) -> bool:
+    """Whether the columns are fields, by their names or by one that holds numbers. An outline's columns are levels."""
+    for separator in "\t;,":
+        try:
+            rows = [row for row in csv.reader(text.splitlines()[:30], delimiter=separator) if "".join(row).strip()]
+        except csv.Error:
+            continue
+        if any(len(_FIELDS & {cell.casefold().rstrip() for cell in row}) > 1 for row in rows[:3]):
+            return True
+        if len(rows) > 2 and {len(row) for row in rows} == {len(rows[0])} != {1}:
+            columns = zip(*rows, strict=True)
+            if any(name.isalpha() and all(map(_NUMBER.fullmatch, cells)) for name, *cells in columns):
+                return True
+    return False
 
 
 def _lines(text: str) -> Iterator[tuple[int, tuple[int, ...], str]]:

@@ -25,6 +25,7 @@ Destination = Annotated[
 Format = Annotated[
     str | None, Option(metavar="skos|owl|outline", help="By default, as the file's name implies; or else SKOS.")
 ]
+Force = Annotated[bool, Option("--force", help="Write over the file if it exists.")]
 Other = Annotated[str | None, Option("--file", metavar="FILE", help="Take this ontology, not the collection's.")]
 
 
@@ -112,6 +113,7 @@ def learn(
     size: Annotated[int, Option(min=1, metavar="N", help="The most concepts to propose.")] = 200,
     destination: Destination = None,
     format: Format = None,
+    force: Force = False,
     folder: Folder = DEFAULT_FOLDER,
     json: Json = False,
 ) -> None:
@@ -123,7 +125,7 @@ def learn(
       truffler ontology learn -o draft.txt && truffler ontology add draft.txt
       truffler ontology learn --extend -o more.ttl && truffler ontology add more.ttl --merge
     """
-    _check(destination, format)
+    _check(destination, format, force)
     with Collection(folder) as collection:
         with output.progress() as progress:
             ontology = collection.ontology.learn(size=size, extend=extend, progress=progress)
@@ -164,6 +166,7 @@ def merge(
     sources: Annotated[list[str], Argument(metavar="A B...", show_default=False)],
     destination: Destination = None,
     format: Format = None,
+    force: Force = False,
     model: Model = None,
     folder: Folder = DEFAULT_FOLDER,
     json: Json = False,
@@ -177,18 +180,20 @@ def merge(
     """
     if len(sources) < 2:
         raise UsageError("Give two ontologies or more. To join one to the collection's: ontology add FILE --merge")
-    _check(destination, format)
+    _check(destination, format, force)
     with Collection(folder) as collection:
         with output.progress() as progress:
             ontology = collection.ontology.merge(*sources, model=model, progress=progress)
         _deliver(collection, ontology, destination, format, json)
 
 
-def _check(destination: Path | None, format: str | None) -> None:
-    """Refuses a wrong format before the long work, not after it."""
+def _check(destination: Path | None, format: str | None, force: bool) -> None:
+    """Refuses a wrong format, or a file that may hold someone's edits, before the long work, not after it."""
     from truffler.ontology.writing import checked_format
 
     checked_format(format, str(destination or ""))
+    if destination and not force and (path := destination.expanduser()).is_file() and path.stat().st_size:
+        raise UsageError(f"{destination} exists. Give another name, or --force to write over it.")
 
 
 def _deliver(
