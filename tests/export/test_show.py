@@ -1,3 +1,4 @@
+from truffler.export.passages import Grader
 from truffler.export.viewer import Viewer
 
 
@@ -34,3 +35,9 @@ def test_an_older_version_and_its_original_can_be_had(copy, cli):
 
 def test_an_original_comes_without_its_content_coding(corpus, copy):
     assert Viewer(copy).original(corpus.kiwi) == corpus.kiwi_bytes
+
+
+def test_the_title_lifts_a_passage_that_does_not_name_its_subject(copy):
+    text = "It lives for up to thirty years, and its numbers have fallen since settlers came."
+    grades = [Grader(copy).passages(text, "en", title)[0].grade for title in ("", "Birds of New Zealand", "Tax law")]
+    assert grades == ["background", "related", "background"]

@@ -104,7 +104,7 @@ def _trimmed(store: Store, documents: Iterator[Document], parts: list[str]) -> I
     def trim() -> Iterator[Document]:
         empty = 0
         for document in documents:
-            if text := grader.keep(document.text, grades):
+            if text := grader.keep(document.text, grades, document.title):
                 yield replace(document, text=text, markdown="", word_count=count_words(text))
             else:
                 empty += 1

@@ -29,27 +29,34 @@ class Grader:
         self.topic = stored_topic(store)
         self._lens = lens_of(store, self.topic) if self.topic else None
 
-    def passages(self, text: str, language: str) -> list[Passage]:
+    def passages(self, text: str, language: str, title: str = "") -> list[Passage]:
         language = language or "en"
         words = reversed(self._lens.words if self._lens else ())
         wanted = {found[0]: word for word in words if len(found := terms(word, language)) == 1}
-        return [_marked(piece, grade, wanted, language) for piece, grade in self._graded(text)]
+        return [_marked(piece, grade, wanted, language) for piece, grade in self._graded(text, title)]
 
-    def keep(self, text: str, grades: frozenset[str]) -> str:
+    def keep(self, text: str, grades: frozenset[str], title: str = "") -> str:
         """The passages that have one of `grades`, with a blank line wherever something is left out."""
         kept: list[str] = []
-        for piece, grade in self._graded(text):
+        for piece, grade in self._graded(text, title):
             if grade in grades:
                 kept.append(piece)
             elif kept:
                 kept[-1] = kept[-1].rstrip() + "\n\n"
         return "".join(kept).strip()
 
-    def _graded(self, text: str) -> Iterable[tuple[str, Grade | None]]:
+    def _graded(self, text: str, title: str) -> Iterable[tuple[str, Grade | None]]:
         pieces = [text[start:end] for start, end in passages(text)]
         if self._lens is None or not pieces:
             return ((piece, None) for piece in pieces)
-        return zip(pieces, self._lens.grade(pieces), strict=True)
+        grades = self._lens.grade(pieces)
+        doubtful = [n for n, grade in enumerate(grades) if title and grade != "core"]
+        titled = self._lens.grade([f"{title}\n{pieces[n]}" for n in doubtful]) if doubtful else []
+        # The title says what "it" is. It lifts by one grade at most, or no aside on a good page would be told apart.
+        for n, grade in zip(doubtful, titled, strict=True):
+            if grade == "core":
+                grades[n] = GRADES[GRADES.index(grades[n]) - 1]
+        return zip(pieces, grades, strict=True)
 
 
 def _marked(text: str, grade: Grade | None, wanted: dict[str, str], language: str) -> Passage:

@@ -24,7 +24,8 @@ class Viewer:
         older = self._store.database.value(
             "select text from versions where document = ? and number = ?", document.id, version
         )
-        passages = Grader(self._store).passages(document.text if older is None else older, document.language)
+        text = document.text if older is None else older
+        passages = Grader(self._store).passages(text, document.language, document.title)
         counts = Counter[str]()
         for passage in passages:
             counts.update(passage.topic_words)
