@@ -28,7 +28,7 @@ MAX_BYTES = 200_000_000
 # The transformer costs 20 ms for 256 tokens, 9 for 128 and 3.4 for 48, and is the dearest step of a crawl. So a crawled
 # page is given as its title and keyphrases. On encyclopedia articles, that vector finds neighbours of the same subject
 # 51% of the time, against 54% for the first 128 tokens and 50% for the first 64.
-_CRAWLED_TOKENS, _ADDED_TOKENS = 48, 256
+CRAWLED_TOKENS, ADDED_TOKENS = 48, 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +89,7 @@ class Examiner:
         keywords = keyphrases(title, text, language, encoder, stated=reading.metadata.get("keywords", ()))
         opening = text[:4000] if text.startswith(title) else f"{title}. {text[:4000]}"
         gist = opening if is_added else f"{title}. {', '.join(keywords)}. {text[:1000].removeprefix(title)}"
-        max_tokens = _ADDED_TOKENS if is_added else _CRAWLED_TOKENS
+        max_tokens = ADDED_TOKENS if is_added else CRAWLED_TOKENS
         vector = encoder.encode([gist], max_tokens)[0].astype(np.float16).tobytes() if encoder else None
         return Finish(reading.description or describe(title, text, language), keywords, vector)
 
