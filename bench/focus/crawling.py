@@ -65,7 +65,7 @@ class Crawl:
         budget = budget or self.budget
         while len(self.requested) < budget and (self._flying or len(self.queued)):
             done = len(self.requested)
-            room = min(width or max(4, min(self.budget // 50, 128), min(done // 16, 128)), budget - done)
+            room = min(width or max(2, done // 32, self.budget // 100, (self.budget - 700) // 25), budget - done)
             if len(self._flying) < room and len(self.queued):
                 best = np.argsort(-self.focus.priorities(self.queued), kind="stable")[: room - len(self._flying)]
                 self._flying.extend(self.queued[best].tolist())

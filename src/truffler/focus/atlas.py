@@ -17,7 +17,9 @@ from truffler.language.encoder import Encoder, Vectors, unit
 # Several framings draw a phrase toward its instances. A multilingual encoder reads them around any language.
 _FRAMES = ("{}", "an article about {}", "a famous example of {}", "history of {}", "list of {}")
 WIDENING = 30
-_VERSION = 1
+# In a vocabulary of many languages, translations crowd together and make the spread look wider than it is.
+_WIDEST_SPREAD = 0.085
+_VERSION = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +66,7 @@ def _survey(encoder: Encoder) -> Atlas:
     nearest = words[np.argsort(-(table @ fields.T * scales[:, None])[words], axis=0)[:WIDENING].T]
     fields = unit(fields + unit(unit(table[nearest]).sum(axis=1)))
     cosines = table @ fields.T * scales[:, None]
-    spread = cosines[words].std()
+    spread = np.minimum(cosines[words].std(), np.float32(_WIDEST_SPREAD))
     return Atlas(weights, scales, words, centre, fields, spread, np.exp(cosines / spread).sum(axis=1))
 
 

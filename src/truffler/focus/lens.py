@@ -20,6 +20,10 @@ from truffler.model.topic import Topic
 Grade = Literal["core", "related", "background"]
 
 _TEXT_CHARACTERS = 8000
+# A multilingual vocabulary cuts most words into pieces that mean little. They dilute a long text's margin by about
+# this factor, and leave too little of a short text, which the transformer reads in place of some anchors.
+_DILUTION = 1.8
+_SHORT_CHARACTERS, _ANCHORS_A_TEXT = 500, 6
 
 
 class Lens:
@@ -47,6 +51,15 @@ class Lens:
         title = addresses.spaced(reading.title[:NAME_CHARACTERS])
         text = f"{reading.description[:500]}\n{reading.text[:_TEXT_CHARACTERS]}"
         clues, vector = self._clues(title, text, reading.language)
+        meaning = self._meaning
+        if (
+            meaning
+            and meaning.is_multilingual
+            and len(text) < _SHORT_CHARACTERS
+            and self._links.afford(_ANCHORS_A_TEXT)
+        ):
+            margin = meaning.read(self.wording.allowed(f"{title}\n{text}"))
+            clues = _across_languages(clues | {"margin": margin, "leaning": margin / 2})
         anchored = sum(len(link.anchor) for link in reading.links if link.in_main)
         clues["listing"] = min(anchored / (len(reading.text) + 500), 0.5)
         own = float(chance(self.weights.text.odds(clues)))
@@ -84,4 +97,12 @@ class Lens:
             clues["margin"] = float(meaning.margins(vector[None])[0])
             use = use * space.weights[tokens]
             clues["leaning"] = float(leaning(use @ meaning.leanings[tokens], use.sum()))
+            if meaning.is_multilingual:
+                clues = _across_languages(clues | {"margin": _DILUTION * clues["margin"]})
         return clues, vector
+
+
+def _across_languages(clues: dict[str, float]) -> dict[str, float]:
+    """A page in another language cannot use the topic's words, so its leaning stands in for them."""
+    expected = min(max((clues["leaning"] - 0.8) / 1.5, 0.0), 0.6)
+    return clues | {name: max(clues[name], expected) for name in ("words", "lead words")}

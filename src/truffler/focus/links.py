@@ -48,6 +48,12 @@ class LinkDescriber:
             self._read_names(self._meaning, links, records, own)
         return records
 
+    def afford(self, readings: float) -> bool:
+        """Takes that many of the transformer's readings from the stock, if it has them."""
+        if enough := self._stock >= readings:
+            self._stock -= readings
+        return enough
+
     def _named(self, links: Sequence[Link], language: str) -> NDArray[np.void]:
         """What the links say wherever they stand. The pages of a site repeat most of each other's links."""
         if len(self._known) > _REMEMBERED:

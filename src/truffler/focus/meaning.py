@@ -19,14 +19,16 @@ _SAME = 0.65
 _UNWANTED = 8.0
 _MOST_PHRASES = 100
 _MOST_PARTS = 6
-_NAME_TOKENS = 12
+_NAME_TOKENS, _OPENING_TOKENS = 12, 48
+_MOST_TOKENS_OF_ONE_LANGUAGE = 100_000
 _JOINT = re.compile(r"[,;、，&]| (?:and|or|und|oder|et|ou|y|och|og|и|или) ", re.IGNORECASE)
 
 
 class Meaning:
     def __init__(self, topic: Topic, encoder: Encoder, atlas: Atlas, space: Space, wording: Wording) -> None:
         self._encoder = encoder
-        self._spread = float(atlas.spread)
+        self._spread, self._centre = float(atlas.spread), atlas.centre
+        self.is_multilingual = len(encoder.table) > _MOST_TOKENS_OF_ONE_LANGUAGE
         unwanted = unit(framed(encoder, topic.unwanted[:_MOST_PHRASES]) - atlas.centre)
         beside = unit(encoder.encode(topic.contrast[:_MOST_PHRASES]) - atlas.centre)
         plain = _directions(topic, encoder, atlas, space, wording)
@@ -56,6 +58,10 @@ class Meaning:
     def encode(self, names: Sequence[str]) -> Vectors:
         """The transformer's vectors for short names. They are of one kind with the rows of its token table."""
         return self._encoder.encode(names, _NAME_TOKENS)
+
+    def read(self, text: str) -> float:
+        """The margin of a text's opening, as the transformer reads it."""
+        return float(self.margins(unit(self._encoder.encode([text], _OPENING_TOKENS) - self._centre))[0])
 
     def _leanings(self, encoder: Encoder, atlas: Atlas) -> Vectors:
         # The atlas has summed the general fields already; only the differences from them are left to add.
