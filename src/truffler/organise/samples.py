@@ -25,7 +25,7 @@ READY = "kept and finished"
 Arrays = dict[str, NDArray[Any]]
 
 _BATCH = 250
-_CODE = re.compile(r"\d{3}|\d[a-z]+\d+[a-z]|^\d+[a-z]?$|^[\W\d_]*[a-zα-ω]?[\W\d_]*$", re.IGNORECASE)
+_CODE = re.compile(r"\d{3}|\d[a-z]+\d|^\d+[a-z]?$|^[\W\d_]*[a-zα-ω]?[\W\d_]*$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)

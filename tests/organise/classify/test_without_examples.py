@@ -133,3 +133,10 @@ def test_a_refused_choice_changes_nothing(library, outline):
         library.classify(threshold=float("nan"))
     result = library.classify()
     assert (result.method, result.threshold) == ("similarity", None)
+
+
+def test_a_lone_correction_does_not_spread_to_documents_that_only_mention_its_label(library, tmp_path):
+    row = {"id": "aside", "text": " ".join(record("Baking", n)["text"] for n in range(50, 54)) + " History."}
+    library.add(write(tmp_path / "more.jsonl", [row]), workers=1)
+    library.classify.correct("birds-0", "History")
+    assert all(name.startswith("birds") for name, label in best_labels(library).items() if label)

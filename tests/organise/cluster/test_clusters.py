@@ -9,6 +9,8 @@ from truffler.language.encoder import unit
 from truffler.model.progress import silent
 from truffler.organise.cluster import join_arrivals
 from truffler.organise.cluster.kmeans import Centres, _silhouette
+from truffler.organise.cluster.naming import telling_phrases
+from truffler.organise.samples import Sample, is_word
 
 
 def test_the_subjects_are_found_and_named_without_k(any_library):
@@ -57,3 +59,14 @@ def test_the_silhouette_agrees_with_scikit_learn():
     groups = np.arange(60) % 4
     points = unit(np.random.default_rng(0).normal(size=(60, 8)) + 3 * np.eye(8)[groups])
     assert _silhouette(points, groups) == pytest.approx(silhouette_score(points, groups, metric="cosine"), abs=1e-4)
+
+
+def test_codes_and_lone_letters_name_nothing():
+    keywords = ["09060124-b5e7-4717", "4s", "k", "1999", "vitamin C", "Apollo 11", "鳥", "CO2"]
+    sample = Sample(1, "", ". ".join(keywords), "en", None)
+    assert set(telling_phrases([sample], [keywords], [0])[0]) == {"vitamin C", "Apollo 11", "鳥", "CO2"}
+    assert [word for word in ("t", "4s", "b5e7", "09060124", "mp3", "h2o", "owl") if is_word(word)] == [
+        "mp3",
+        "h2o",
+        "owl",
+    ]

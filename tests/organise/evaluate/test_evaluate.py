@@ -47,7 +47,7 @@ def test_a_crawl_is_measured_request_by_request_beside_another(collection, serve
 def test_stored_concepts_are_measured_and_corrections_do_not_count(library, labels, cli, tmp_path):
     cli("train", write(tmp_path / "train.jsonl", examples()[:8]), "--method", "knn")
     row = cli("evaluate", labels, "--json").json[-1]
-    assert figures(row, "method", "judged", "harvest", "filed") == ("filed", 24, None, 1)
+    assert figures(row, "method", "judged", "harvest", "filed") == ("filed", 24, None, 0.6667)
     assert figures(row, "accuracy", "recall") == pytest.approx((2 / 3, 2 / 3), abs=1e-4)
     cli("classify", "baking-0", "--as", "Baking")
     assert cli("evaluate", labels, "--json").json[-1]["judged"] == 23

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from xxhash import xxh3_128_hexdigest
 
+from truffler.ingest.examiner import ADDED_TOKENS
 from truffler.ingest.pool import default_workers
 from truffler.language.detect import detect_language
 from truffler.language.encoder import Encoder
@@ -26,8 +27,6 @@ LABEL_COLUMNS = ("labels", "class", "category", "categories", "concept", "subjec
 
 _COLUMNS = {"label": LABEL_COLUMNS, "title": records.COLUMNS["title"], "text": records.COLUMNS["text"]}
 _BATCH = 200
-_TOKENS = 256
-"""As many as the encoder reads of an added document."""
 
 
 class Example(NamedTuple):
@@ -117,7 +116,7 @@ class Examples:
         rows = database.execute("select key, title, text from examples where model is not ?", encoder.name).fetchall()
 
         def vector(title: str, text: str) -> bytes:
-            return samples.embedded(encoder, title, text, _TOKENS).astype(np.float16).tobytes()
+            return samples.embedded(encoder, title, text, ADDED_TOKENS).astype(np.float16).tobytes()
 
         if rows:
             encoder.encode([""])  # Loads the model once, before the threads would each do so.

@@ -45,7 +45,7 @@ class Familiarity:
         nearest = self._cosines(samples).max(axis=1)
         if self.tfidf is None:
             nearest[[sample.vector is None for sample in samples]] = 1
-        return _ramp(nearest, self.alien, 0.8 * self.usual), _ramp(nearest, 0.8 * self.usual, 1.2 * self.usual)
+        return _ramp(nearest, self.alien, self.usual), _ramp(nearest, 0.8 * self.usual, 1.2 * self.usual)
 
     def arrays(self) -> Arrays:
         bounds: Arrays = {"bounds": np.array([self.alien, self.usual])}

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from truffler.language.encoder import Encoder, Vectors
+from truffler.language.words import stop_words
 from truffler.model.concept import Ontology
 from truffler.model.document import Assignment
 from truffler.model.errors import TrufflerError
@@ -122,7 +123,8 @@ class Model:
         shares = self.scorer.term_shares(sample, self.labels.index(label)) if label in self.labels else {}
         least = max(max(shares.values(), default=0) / 8, 0)
         telling = sorted((t for t in shares if shares[t] > least and is_word(t)), key=lambda t: -shares[t])
-        words = tuple(sample.spellings[term] for term in telling[:_WORDS] if term in sample.spellings)
+        spelt = (sample.spellings[term] for term in telling if term in sample.spellings)
+        words = tuple(word for word in spelt if word not in stop_words("en"))[:_WORDS]
         return Assignment(label.name, label.concept, round(float(confidence), 3), words)
 
     def arrays(self) -> Arrays:

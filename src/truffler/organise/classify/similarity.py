@@ -29,6 +29,8 @@ _BROADER_COSTS = 0.05
 """A concept that has narrower ones must fit this much better than they do."""
 _NAMES, _NAMES_ALONE = 0.2, 2.0
 """What a concept's very words count for beside its meaning, and with no model."""
+_COINED = 0.1
+"""The part of that for a label that a correction made up: to mention "history" is not to be like its document."""
 _PEERS, _HALF_TRUST = 1.5, 300
 """The weight of a concept's other documents against its description, and the collection that earns half of it."""
 _DESCRIPTION_COUNTS, _CORRECTION_COUNTS = 2, 3
@@ -75,10 +77,12 @@ class Similarity:
         columns = {label: column for column, label in enumerate(labels)}
         lessons = [(example.sample, columns[label]) for example in corrected for label in example.labels]
         has_narrower = [bool(ontology and c in ontology and ontology.narrower(c)) for c, _ in labels]
+        coined = {column for _, column in lessons if not ontology or labels[column].concept not in ontology}
+        naming = np.array([_COINED if column in coined else 1 for column in range(len(labels))], np.float32)
         model = cls(
             space,
             meanings,
-            _names(space.lsa.tfidf, labels, ontology),
+            csr_array(_names(space.lsa.tfidf, labels, ontology).multiply(naming[:, None])),
             np.array(has_narrower, np.float32) * _BROADER_COSTS,
             space.place([sample for sample, _ in lessons]),
             np.array([column for _, column in lessons], np.int64),
