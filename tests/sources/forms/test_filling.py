@@ -74,3 +74,34 @@ def test_any_markup_gives_doors_that_can_be_asked(pieces):
     for door in form_doors(page_of("".join(pieces))):
         for query in (Query("a"), *door.choices):
             assert door.request(query).url.startswith("https://example.org/")
+
+
+@pytest.mark.parametrize("other", ["Log in", "Save this search", "Clear", "New search", "Help"])
+def test_the_button_that_searches_is_pressed_wherever_it_stands(other):
+    buttons = f'<button name="op" value="other">{other}</button><button name="op" value="go">Search</button>'
+    filling, verdict = judged(f'<form action="/search"><input name="q">{buttons}</form>')
+    assert (verdict.refusal, filling.request(Query("owl")).url) == (None, "https://example.org/search?q=owl&op=go")
+
+
+def test_a_buttons_own_address_and_method_hold():
+    button = '<button formaction="/find" formmethod="get">Search</button>'
+    filling, _ = judged(f'<form method="post" action="/basket"><input name="q">{button}</form>')
+    assert filling.request(Query("owl")) == Request("https://example.org/find?q=owl")
+
+
+def test_a_box_that_saves_the_search_is_never_ticked():
+    boxes = '<input type="checkbox" name="save_search"><label><input type="checkbox" name="a" checked>Alert me</label>'
+    filling, _ = judged(f'<form action="/find"><input name="q">{boxes}</form>')
+    assert (filling.menus, filling.request(Query("owl")).url) == ({}, "https://example.org/find?q=owl")
+
+
+@pytest.mark.parametrize(
+    "menu",
+    [
+        '<select name="code"><option>Keyword Anywhere<option>Author Browse</select>',
+        '<select name="merge"><option>all of<option>any of</select>',
+        '<select name="lng"><option>English<option>Deutsch</select>',
+    ],
+)
+def test_menus_of_indexes_and_of_the_sites_language_are_not_varied(menu):
+    assert judged(f'<form><input name="q">{menu}</form>')[0].menus == {}

@@ -60,3 +60,26 @@ def test_what_follows_nothing_found_is_not_taken(notice):
 )
 def test_a_notice_that_is_hidden_or_means_something_else_is_ignored(html):
     assert len(results(f"{html}<ul>{HIT}</ul>").links) == 1
+
+
+def test_links_that_act_on_a_record_are_no_results():
+    anchors = ["Place hold", "Add to cart", "Save to your lists", "Request this item", "Vormerken", "Save the whales"]
+    found = results("".join(f'<a href="/do/{n}">{anchor}</a>' for n, anchor in enumerate(anchors)))
+    assert [link.anchor for link in found.links] == ["Save the whales"]
+
+
+@pytest.mark.parametrize(
+    "count", ["No items available.", "Your basket: 0 items", "0 records selected", "You have no items in your list"]
+)
+def test_a_count_of_something_else_does_not_empty_the_list(count):
+    assert len(results(f"<ul>{HIT}</ul><p>{count}</p>").links) == 1
+
+
+def test_nothing_found_is_seen_in_a_page_laid_out_by_tables():
+    assert results(f"<table><tr><td>No records found.</td></tr></table><ul>{HIT}</ul>") == Results()
+    assert results('<table><tr><td><a href="/r/1">Owls</a><td>No records of it survive</table>').links
+
+
+@pytest.mark.parametrize("field", ["rec", "ppn", "doc_number"])
+def test_a_records_address_may_repeat_the_query(field):
+    assert results(f'<a href="?q=owl&{field}=17">Barn owl</a>').links

@@ -12,8 +12,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from truffler.language.words import split_identifier
+from truffler.sources.forms.deeds import SEARCHING, change_in, is_command
 from truffler.sources.forms.markup import Control, Form
 
 THRESHOLD = 0.7
@@ -30,17 +32,9 @@ _REFUSED_TYPES = {
     "textarea": "it takes a message",
 }
 _EMAIL = re.compile(r"\be-?mail|\w@\w", re.IGNORECASE)
-# The data has few forms in any one language but English, so the words for searching share their weights.
-_SEARCHING = re.compile(
-    "search|^(?:find|browse|lookup|filter|query|keywords?|such[ebw]|(?:re)?cherch|trouver|bus[cq]|(?:ri)?cerca|pesquis|"
-    "procur|zoek|sök|søk|søg|haku|hae$|szuka|wyszuk|hled|vyhled|keres|caut|ie[sš]k|ara$|cari$|tìm|найти|поиск|искать|"
-    "пошук|търс|αναζήτ|بحث|חיפוש|חפש|搜索|搜尋|查询|検索|검색)"
-)
 _CAPTCHA = re.compile("captcha", re.IGNORECASE)
-_CHANGES = re.compile(
-    r"\b(?:(?:un)?subscribe|sign ?up|register|delete|remove|vote|donate|buy|add to|check ?out|place order)\b",
-    re.IGNORECASE,
-)
+_ACCOUNT = re.compile(r"\b(?:user ?name|library card|card number|(?:my|your) account)\b", re.IGNORECASE)
+_COMMAND_FIELD = re.compile(r"_?(?:action|op|cmd|command|do|task|func)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +63,8 @@ def judge(form: Form) -> Verdict:
 def ruled_out(form: Form) -> str | None:
     if form.has_password:
         return "it has a password field"
+    if form.has_captcha:
+        return "it has a test to keep robots out"
     for control in form.controls:
         if control.type in _REFUSED_TYPES and not control.unseen:
             return _REFUSED_TYPES[control.type]
@@ -78,10 +74,17 @@ def ruled_out(form: Form) -> str | None:
             return "it has a test to keep robots out"
         if control.name == "_method" and control.value.upper() not in ("GET", "POST", ""):
             return "it changes something on the site"
-    button = next((control for control in form.controls if control.type in ("submit", "image")), None)
-    if button and (found := _CHANGES.match(button.label)):
-        return f'its button says "{found[0]}"'
-    return None
+        if control.type == "hidden" and _COMMAND_FIELD.fullmatch(control.name) and is_command(control.value):
+            return "it changes something on the site"
+        if control.type == "text" and form.method == "POST" and _ACCOUNT.search(control.label):
+            return "it asks for an account"
+    # A button that works by script speaks for the form only where none searches.
+    scripted = [control.label for control in form.controls if control.type == "button"]
+    said = [form.button.label] if form.button else scripted if all(map(change_in, scripted)) else []
+    if change := next(filter(None, map(change_in, said)), None):
+        return f'its button says "{change}"'
+    script = urlsplit(form.action or "").path.rstrip("/").rpartition("/")[2].partition(".")[0]
+    return "it changes something on the site" if form.method == "POST" and is_command(script) else None
 
 
 def features(form: Form) -> dict[str, float]:
@@ -103,7 +106,7 @@ def features(form: Form) -> dict[str, float]:
     found = {"bias": 1.0} | dict.fromkeys(_shape(form, fields, boxes), 0.5)
     for place, words in places.items():
         found |= _spread({f"{place}: {word}" for word in words}, 0.7)
-        if any(map(_SEARCHING.search, words[:15])):
+        if any(map(SEARCHING.search, words[:15])):
             found |= {f"a word for searching: {place}": 0.5, "a word for searching": 0.7}
     said = {*places["label"], *places["button"], *places["text"][:12]}
     named = {word for place in ("field", "action", "form", "style") for word in places[place]}

@@ -21,6 +21,11 @@ FORM, OPENSEARCH, OAI = "form", "opensearch", "oai-pmh"
 MAX_CHOICES = 2000
 
 _TOKEN_NAME = re.compile("token|[cx]srf|nonce|viewstate|validation|session|sid$|ticket|build_id", re.IGNORECASE)
+# Domains whose hosts belong to different bodies: a country's categories and regions, and hosting services.
+_SHARED_DOMAIN = re.compile(
+    r"(?:ac|co|com|edu?|go[bv]?|gouv|govt|gv|lg|mil|net?|nhs|org?|res?|sch)\.\w\w|\w\w\.(?:us|ca|cn|br)"
+    r"|(?:github|gitlab|readthedocs)\.io|(?:blogspot|wordpress|herokuapp|wixsite)\.com|(?:netlify|vercel)\.app"
+)
 _TOKEN = re.compile(r"(?=\D*\d)[\w+/=-]{16,}")
 
 
@@ -159,8 +164,8 @@ def is_same_body(one: str, other: str) -> bool:
     first, second = site_of(one).split("."), site_of(other).split(".")
     if first == second or first[-1].isdigit():
         return first == second
-    # Under a country's domain a short label is mostly a category, as in ac.uk and com.au.
-    own = 3 if len(first) > 2 and len(first[-1]) == 2 and len(first[-2]) <= 3 else 2
+    is_shared = len(first) > 2 and _SHARED_DOMAIN.fullmatch(".".join(first[-2:]))
+    own = 3 if is_shared else 2
     return first[-own:] == second[-own:]
 
 

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from truffler.language.words import split_identifier
 from truffler.sources.door import Query, Request
 from truffler.sources.forms.classifier import TEXT_TYPES
+from truffler.sources.forms.deeds import has_side_effect
 from truffler.sources.forms.markup import Control, Form, Option
 
 MAX_PAGE_SIZE = 200
@@ -27,8 +28,10 @@ _ORDER_OPTION = re.compile(
 )
 # These say how the typed words are matched, and choose no records by themselves.
 _MODE_OPTION = re.compile(
-    r"\b(?:all|any|exact) (?:of the(?:se)? )?(?:words?|fields?|phrase|terms)\b|^(?:and|or|title)$"
+    r"\b(?:all|any|exact) (?:of the(?:se)? )?(?:words?|fields?|phrase|terms)\b|^(?:and|or|title|(?:all|any) of)$"
+    r"|^(?:keywords?|words) anywhere$|^title (?:begins|starts|keywords?|words)\b"
 )
+_INTERFACE = re.compile(r"lng|hl|locale|(?:my|ui|set|site|interface) ?lang(?:uage)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,9 +45,9 @@ class Filling:
     """The names of inputs that only change the order or the look of the results."""
 
     def request(self, query: Query, button: Control | None = None) -> Request:
-        """The form as it stands, but for `query`. It is sent by `button`, or else by the first."""
+        """The form as it stands, but for `query`. It is sent by `button`, or else by the one that searches."""
         form = self.form
-        button = button or next((c for c in form.controls if c.type in ("submit", "image")), None)
+        button = button or form.button
         pairs: list[tuple[str, str]] = []
         for control in form.controls:
             if control is button:
@@ -65,7 +68,7 @@ class Filling:
         if control.type in ("submit", "image", "button", "reset", "file"):
             return None
         if control.type in ("checkbox", "radio"):
-            return control.value if control.checked else None
+            return control.value if control.checked and not _does_more(control) else None
         if control.type == "select":
             return _chosen(control)
         if control.type in TEXT_TYPES and self.box and not control.unseen:
@@ -80,7 +83,7 @@ def filling_of(form: Form) -> Filling:
     box = box if box and _fit_for_words(box) >= 0 else None
     groups: dict[str, list[Control]] = {}
     for control in form.controls:
-        if control.name and control.type in ("select", "radio", "checkbox"):
+        if control.name and control.type in ("select", "radio", "checkbox") and not _does_more(control):
             groups.setdefault(control.name, []).append(control)
     menus, left_alone = {}, []
     for name, controls in groups.items():
@@ -96,6 +99,10 @@ def _spoken(*texts: str) -> str:
     return " ".join(split_identifier(" ".join(texts)))
 
 
+def _does_more(control: Control) -> bool:
+    return control.type == "checkbox" and has_side_effect(control.name, control.label)
+
+
 def _fit_for_words(box: Control) -> int:
     said = _spoken(box.name, box.label)
     is_for_words = box.type == "search" or _KEYWORDS.search(said) is not None
@@ -109,6 +116,8 @@ def _only_arranges(control: Control, options: list[Option]) -> bool:
     # A menu of formats or of a taxonomy's orders does choose records, and it is long where one of layouts is short.
     is_named_so = _ORDER.search(name) is not None and (len(options) <= 3 or not re.search("format|view|dir", name))
     is_plain_order = "order" in name.split() and (len(options) <= 4 or any("date" in label for label in labels))
+    if _INTERFACE.fullmatch(_spoken(control.name)):
+        return True
     return is_named_so or is_plain_order or 3 * orders >= len(options) or _is_page_size(control)
 
 

@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from truffler.model.reading import Original
 from truffler.reading.encoding import decode_text
 from truffler.reading.html.limits import check_size, tame
+from truffler.sources.forms.deeds import button_to_press
 from truffler.web.urls import resolve
 
 MAX_FORMS = 30
@@ -22,6 +23,7 @@ _NOT_TEXT = frozenset(
     "submit image reset button search".split()
 )
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
+_CAPTCHA = ".g-recaptcha, .h-captcha, .cf-turnstile, [data-sitekey], img[src*=captcha i]"
 _UNSEEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|left\s*:\s*-\d{4}", re.IGNORECASE)
 
 
@@ -60,6 +62,9 @@ class Form:
     stated_action: str
     encoding: str
     has_password: bool
+    has_captcha: bool
+    button: Control | None
+    """The one that sends it. `action` and `method` are this button's, if it has its own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,17 +110,23 @@ def _form(node: LexborNode, page: Page, labels: dict[str, str], outside: list[Le
     own = attribute(node, "id")
     nodes = [control for control in box.css(_CONTROLS) if "form" not in control.attributes]
     nodes += [control for control in outside if own and attribute(control, "form") == own]
-    stated = attribute(node, "action").strip()
+    enabled = [(each, _control(each, labels)) for each in nodes[:MAX_CONTROLS] if "disabled" not in each.attributes]
+    buttons = [(each, control) for each, control in enabled if control.type in ("submit", "image")]
+    sender, button = buttons[button_to_press([(c.label, c.name) for _, c in buttons])] if buttons else (node, None)
+    stated = (attribute(sender, "formaction") or attribute(node, "action")).strip()
+    method = attribute(sender, "formmethod") or attribute(node, "method")
     charsets = attribute(node, "accept-charset").replace(",", " ").split()
     return Form(
         resolve(stated, page.base) if stated.partition("#")[0] else page.url,
-        "POST" if attribute(node, "method").strip().lower() == "post" else "GET",
-        tuple(_control(control, labels) for control in nodes[:MAX_CONTROLS] if "disabled" not in control.attributes),
+        "POST" if method.strip().lower() == "post" else "GET",
+        tuple(control for _, control in enabled),
         _own_text(box),
         attribute(node, "id", "name", "class", "role", "aria-label")[:300],
         stated,
         _encoding(charsets[0]) if charsets else page.encoding,
         any(attribute(control, "type").strip().lower() == "password" for control in nodes),
+        box.css_first(_CAPTCHA) is not None,
+        button,
     )
 
 

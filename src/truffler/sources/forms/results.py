@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from truffler.model.reading import Link
 from truffler.sources.door import Query, Request, Results
+from truffler.sources.forms.deeds import is_action_link
 from truffler.sources.forms.filling import Filling
 from truffler.sources.forms.markup import Page, attribute, find_forms, text_of
 from truffler.web.urls import canonical, resolve
@@ -30,6 +31,16 @@ _NOTHING = re.compile(
     r"|\bnothing (?:was )?(?:found|matche[sd])|\b(?:did not|didn.t) (?:match|return|find|yield) any"
     r"|keine (?:treffer|ergebnisse)|aucun (?:résultat|document)|(?:sin|ningún|nenhum) resultado"
     r"|no se (?:han? )?encontr|nessun risultato|geen resultaten|ничего не найдено|没有找到|見つかりません",
+    re.IGNORECASE,
+)
+# These count a visitor's basket or a record's copies, and not the results.
+_OTHER_COUNT = re.compile(
+    r"^\W*(?:\w+ ){0,2}(?:cart|basket|bag|selection)\W+\d|^\W*0 items\W*$|\b(?:items?|records?) (?:selected|marked)"
+    r"|\bin (?:your|the|my) (?:\w+ )?(?:cart|basket|bag|list|folder)|\bitems? (?:available|attached|on (?:loan|order))",
+    re.IGNORECASE,
+)
+_RECORD_FIELD = re.compile(
+    r"(?:id|record|doc|item)$|^(?:rec|ppn|bib|handle|(?:biblio|doc|rec|record)_?(?:number|no)|set_entry)$",
     re.IGNORECASE,
 )
 _SOMETHING = re.compile(r"\b[1-9][\d,.]* (?:\w+ )?(?:results?|records?|match(?:es)?|hits)\b|\b\d+ of \d", re.IGNORECASE)
@@ -55,6 +66,7 @@ def read_results(page: Page, query: Query, pages: int, furniture: frozenset[str]
         if (
             node.mem_id in framing
             or link.url in furniture
+            or is_action_link(link.anchor)
             or _is_same_search(link.url, page.url, query, bool(is_pager))
         ):
             continue
@@ -131,7 +143,7 @@ def _is_same_search(url: str, here: str, query: Query, is_pager: bool) -> bool:
     if there.path != own.path:
         return is_pager
     fields, asked = dict(parse_qsl(there.query)), dict(parse_qsl(own.query))
-    if any(name not in asked and re.search(r"(?:id|record|doc|item)$", name, re.IGNORECASE) for name in fields):
+    if any(name not in asked and _RECORD_FIELD.search(name) for name in fields):
         return False
     carriers = {name for name, value in asked.items() if value in (query.words, query.value)}
     repeats = bool(carriers & fields.keys()) or bool({query.words, query.value} & set(fields.values()))
@@ -153,14 +165,19 @@ def _said_beside(node: LexborNode, title: str) -> str:
 
 def _says_nothing_found(page: Page) -> bool:
     """Such a page may well go on to list popular or recent records."""
-    notices = _notices(page)
+    notices = "\n".join(line for line in _notices(page).split("\n") if not _OTHER_COUNT.search(line))
     return _NOTHING.search(notices) is not None and _SOMETHING.search(notices) is None
 
 
 def _notices(page: Page) -> str:
     """The page's short lines, but for those that are hidden or belong to a result."""
     tree = page.tree.clone()
-    tree.strip_tags(["script", "style", "template", "noscript", "a", "select", "nav", "aside", "li", "td"])
+    # A row of one cell with no link is a notice in a page that is laid out by tables.
+    for row in tree.css("tr")[:5000]:
+        cells = row.css("td")
+        if row.css_first("table") is None and (len(cells) > 1 or row.css_first("a[href]") is not None):
+            row.remove(recursive=False)
+    tree.strip_tags(["script", "style", "template", "noscript", "a", "select", "nav", "aside", "li"])
     for node in tree.css("[hidden], [style*='none'], .hidden, .d-none"):
         node.remove(recursive=False)
     lines = (tree.body.text(separator="\n") if tree.body else "")[:50_000].split("\n")
