@@ -8,7 +8,6 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from truffler.model.progress import Progress
@@ -55,7 +54,6 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-@cache
 def console(*, stderr: bool = False) -> "Console":
     """For styled text. It reads no markup; pass it text that has been through `safe`."""
     from rich.console import Console

@@ -73,9 +73,11 @@ class Budget:
             "select page_count * page_size from pragma_page_count, pragma_page_size"
         )
         now = (
-            len(examined.record) + text + sum(2 * len(url) + len(anchor) + 100 for _, url, anchor, _ in examined.links)
+            len(examined.record)
+            + 2 * text
+            + sum(2 * len(url) + len(anchor) + 100 for _, url, anchor, _ in examined.links)
         )
-        later = 2 * text + _FINISHING_BYTES
+        later = 3 * text + _FINISHING_BYTES
         self._is_full = self._is_full or stored + self._others + now + later + _SLACK_BYTES > self._policy.max_storage
         self._others += later
         return not self._is_full
@@ -86,4 +88,4 @@ class Budget:
 
 
 _FINISHING_BYTES = 3000  # a vector, keyphrases and index entries
-_SLACK_BYTES = 60_000  # SQLite grows by whole pages, and an index starts with a few files
+_SLACK_BYTES = 100_000  # SQLite grows by whole pages, and an index starts with a few files

@@ -22,6 +22,8 @@ from truffler.web import urls
 
 FORBIDDEN = "forbidden by robots.txt"
 
+_PASSES = 50
+
 
 @dataclass(frozen=True, slots=True)
 class Lease:
@@ -53,13 +55,17 @@ class Dispatcher:
     def jobs(self) -> Iterator[Job]:
         """The requests to make now."""
         room = self._room()
-        if room <= 0:
-            return
-        for id in self.shortlist.best():
-            if job := self._job(self._frontier.addresses.get(id)):
-                yield job
-                room -= 1
-            if room <= 0 or self._ground.budget.exhausted():
+        # Refusals may use up the shortlist. They are bounded, so that replies do not wait long for their commit.
+        for _ in range(_PASSES if room > 0 else 0):
+            has_refused = False
+            for id in self.shortlist.best():
+                if job := self._job(self._frontier.addresses.get(id)):
+                    yield job
+                    room -= 1
+                has_refused = has_refused or job is None
+                if room <= 0 or self._ground.budget.exhausted():
+                    return
+            if not has_refused:
                 return
 
     def _room(self) -> int:

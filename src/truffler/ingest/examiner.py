@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 import numpy as np
 
 from truffler.focus.lens import Lens
+from truffler.ingest import vectors
 from truffler.language.encoder import load_encoder
 from truffler.language.keyphrases import describe, keyphrases
 from truffler.language.words import count_words
@@ -24,11 +25,6 @@ from truffler.web import codings, robots, urls
 
 MAX_BYTES = 200_000_000
 """The largest file, or reply once unpacked, that is read."""
-
-# The transformer costs 20 ms for 256 tokens, 9 for 128 and 3.4 for 48, and is the dearest step of a crawl. So a crawled
-# page is given as its title and keyphrases. On encyclopedia articles, that vector finds neighbours of the same subject
-# 51% of the time, against 54% for the first 128 tokens and 50% for the first 64.
-CRAWLED_TOKENS, ADDED_TOKENS = 48, 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,10 +83,14 @@ class Examiner:
         encoder = load_encoder(self.model)
         title, text, language = reading.title, reading.text, reading.language
         keywords = keyphrases(title, text, language, encoder, stated=reading.metadata.get("keywords", ()))
-        opening = text[:4000] if text.startswith(title) else f"{title}. {text[:4000]}"
-        gist = opening if is_added else f"{title}. {', '.join(keywords)}. {text[:1000].removeprefix(title)}"
-        max_tokens = ADDED_TOKENS if is_added else CRAWLED_TOKENS
-        vector = encoder.encode([gist], max_tokens)[0].astype(np.float16).tobytes() if encoder else None
+        vector = None
+        if encoder:
+            made = (
+                vectors.of_added(encoder, title, text)
+                if is_added
+                else vectors.of_crawled(encoder, title, text, keywords)
+            )
+            vector = made.astype(np.float16).tobytes()
         return Finish(reading.description or describe(title, text, language), keywords, vector)
 
     def reexamine(self, record: bytes) -> tuple[list[int], bytes]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from truffler.language.encoder import Encoder, Vectors
+from truffler.language.encoder import Vectors
 from truffler.language.words import stems, stop_words, terms, words
 from truffler.store.store import Store
 
@@ -63,11 +63,6 @@ def batches(store: Store, ids: Sequence[int]) -> Iterator[list[Sample]]:
 
 def load(store: Store, ids: Sequence[int]) -> list[Sample]:
     return [sample for batch in batches(store, ids) for sample in batch]
-
-
-def embedded(encoder: Encoder, title: str, text: str, max_tokens: int) -> Vectors:
-    """The vector that a kept document with this title and text has."""
-    return np.asarray(encoder.encode([text if text.startswith(title) else f"{title}. {text}"], max_tokens)[0])
 
 
 def is_word(term: str) -> bool:

@@ -3,6 +3,7 @@
 import json
 import secrets
 import sqlite3
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
@@ -51,6 +52,11 @@ def sign_bits(vectors: Vectors) -> NDArray[np.uint64]:
     return np.packbits(np.pad(vectors > 0, [(0, 0), (0, -vectors.shape[1] % 64)]), axis=1).view(np.uint64)
 
 
+def _packed(spread: NDArray[np.int32]) -> bytes:
+    """Deflated while it is mostly zeros, or a small collection would carry a megabyte of them."""
+    return zlib.compress(spread.tobytes(), 1) if np.count_nonzero(spread) < SLOTS // 8 else spread.tobytes()
+
+
 class Catalogue:
     """One connection, for one thread and one job."""
 
@@ -79,7 +85,8 @@ class Catalogue:
         return {value: BitMap.deserialize(blob) for value, blob in rows}
 
     def spread(self) -> NDArray[np.int32]:
-        return np.frombuffer(self.execute("select counts from spread").fetchone()[0], "<i4")
+        (counts,) = self.execute("select counts from spread").fetchone()
+        return np.frombuffer(counts if len(counts) == SLOTS * 4 else zlib.decompress(counts), "<i4")
 
     def profiles(self, ids: Sequence[int], terms: int = 1 << 24) -> list[Profile]:
         """The profile of each document, cut to its commonest `terms`."""
@@ -115,7 +122,7 @@ class Revision:
         """Makes the tables of an empty catalogue."""
         catalogue.connection.executescript(_SCHEMA)
         catalogue.execute("insert into state values (?, ?, 0)", secrets.token_hex(8), recipe)
-        catalogue.execute("insert into spread values (zeroblob(?))", SLOTS * 4)
+        catalogue.execute("insert into spread values (?)", _packed(np.zeros(SLOTS, "<i4")))
         catalogue.connection.commit()
 
     def file(self, id: int, keys: Iterable[Key], attributes: Mapping[Key, float | None]) -> None:
@@ -164,6 +171,6 @@ class Revision:
             self._execute("delete from bitmaps where name = ? and value = ?", *key)
             if bitmap:
                 self._execute("insert into bitmaps values (?, ?, ?)", *key, bitmap.serialize())
-        self._execute("update spread set counts = ?", self._spread.tobytes())
+        self._execute("update spread set counts = ?", _packed(self._spread))
         self._execute("update state set position = ?", position)
         self._catalogue.connection.commit()

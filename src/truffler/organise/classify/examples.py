@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from xxhash import xxh3_128_hexdigest
 
-from truffler.ingest.examiner import ADDED_TOKENS
 from truffler.ingest.pool import default_workers
+from truffler.ingest.vectors import of_added
 from truffler.language.detect import detect_language
 from truffler.language.encoder import Encoder
 from truffler.model.errors import TrufflerError, UnreadableError
@@ -116,7 +116,7 @@ class Examples:
         rows = database.execute("select key, title, text from examples where model is not ?", encoder.name).fetchall()
 
         def vector(title: str, text: str) -> bytes:
-            return samples.embedded(encoder, title, text, ADDED_TOKENS).astype(np.float16).tobytes()
+            return of_added(encoder, title, text).astype(np.float16).tobytes()
 
         if rows:
             encoder.encode([""])  # Loads the model once, before the threads would each do so.

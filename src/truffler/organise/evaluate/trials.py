@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from truffler.ingest.examiner import CRAWLED_TOKENS
+from truffler.ingest.vectors import of_crawled
+from truffler.language.keyphrases import keyphrases
 from truffler.model.errors import TrufflerError
 from truffler.model.filing import Method
 from truffler.model.progress import Progress
@@ -167,7 +168,8 @@ class Trials:
         encoder = self._material.encoder
         for n, sample in enumerate(judged):
             if encoder and sample.vector is None:
-                judged[n] = replace(sample, vector=samples.embedded(encoder, sample.title, sample.text, CRAWLED_TOKENS))
+                keywords = keyphrases(sample.title, sample.text, sample.language, encoder)
+                judged[n] = replace(sample, vector=of_crawled(encoder, sample.title, sample.text, keywords))
                 self._progress("Reading the dropped pages", n + 1, len(judged))
         return judged
 
