@@ -179,3 +179,29 @@ def test_a_call_that_was_queued_before_its_service_was_known_is_not_made(serve, 
     collection.crawl("geocoding", seeds=site.url(), services=True, delay=0, concurrency=1, model="none", workers=1)
     assert "/spec" in site.paths
     assert not [path for path in site.paths if path.startswith("/v1")]
+
+
+def test_a_call_is_known_whatever_its_words_and_the_manual_is_still_read(serve, collection):
+    get = {"get": {"summary": "Geocode"}}
+    paths = {"/geocode": get, "/docs/{id}": get, "/map.html": get, "/places/{id}": get}
+    spec = geocoder(server="/v1") | {"paths": paths | {"/batch": get | {"servers": [{"url": "/bulk"}]}}}
+    calls = ["/v1/geocode?q=swagger+street", "/v1/geocode?next=/docs", "/v1/geocode.json", "/v1/docs/7"]
+    calls += ["/v1/map.html", "/bulk/batch"]
+    manual = ["/v1/places/index.html", "/v1/docs?page=2", "/v1/geocode?wsdl"]
+    links = {"/spec": "OpenAPI"} | dict.fromkeys(calls + manual, "Geocoding")
+    site = serve({"/": about("Geocoding", links), "/spec": served(spec)})
+    collection.crawl("geocoding", seeds=site.url(), services=True, delay=0, concurrency=1, model="none", workers=1)
+    assert set(site.paths) & {*calls, *manual} == set(manual)
+
+
+def test_copies_of_a_description_are_one_family_and_copies_of_a_page_are_listed_with_it(serve, collection):
+    shown = about("Maps", head=f"<script>SwaggerUIBundle({{spec: {json.dumps(geocoder('Held'))}}})</script>")
+    copies = {"/a": served(geocoder("Copied")), "/b": served(geocoder("Copied")), "/c": shown, "/d": shown}
+    site = serve({"/": about("Geocoding", dict.fromkeys(copies, "OpenAPI")), **copies})
+    collection.crawl("geocoding", seeds=site.url(), services=True, delay=0, model="none", workers=1)
+    families = {}
+    for service in collection.services.catalogue():
+        families.setdefault(service.family, []).extend([service.url, *service.also_at])
+    assert sorted(map(sorted, families.values())) == [
+        [site.url(path) for path in pair] for pair in (("/a", "/b"), ("/c", "/d"))
+    ]

@@ -7,7 +7,10 @@ from truffler.model.service import Description
 from truffler.web import urls
 
 _VARIABLE = re.compile(r"\{|%7B|^:|<|%3C", re.I)
-_FOR_READING = re.compile(r"wsdl|[?&]xsd=|openapi|swagger|redoc|api-?docs|/docs?\b|documentation|\.html?$", re.I)
+_DESCRIPTION = re.compile(r"wsdl|[?&]xsd=|openapi|swagger|redoc|api-?docs", re.I)
+_MANUAL = re.compile(r"/docs?\b|documentation|\.html?$", re.I)
+_FORMAT = re.compile(r"\.(?:json|xml|csv|geojson)$", re.I)
+_VALUE = re.compile(r"=[^&]*")
 
 
 class Endpoints:
@@ -35,16 +38,24 @@ class Endpoints:
         return hosts
 
     def is_call(self, url: str) -> bool:
-        if _FOR_READING.search(url, len(urls.origin(url))):
-            return False
+        """A page of the manual may stand where a variable would, so it is a call only if an operation names it."""
         host, path = _split(url)
-        if "?" in url and any(f"{path}/".startswith(f"{root}/") for root in self._roots.get(host, ())):
+        # What a call asks for, as in ?q=swagger, says nothing of what answers.
+        if _DESCRIPTION.search(f"{path}?{_VALUE.sub('=', url.partition('?')[2])}"):
+            return False
+        is_manual = _MANUAL.search(path) is not None
+        if "?" in url and not is_manual and any(f"{path}/".startswith(f"{r}/") for r in self._roots.get(host, ())):
             return True
-        steps = _steps(path)
         return any(
             all(known in (None, step) for known, step in zip(pattern, steps, strict=True))
+            and (not is_manual or self._names_manual(host, pattern))
+            for steps in (_steps(path), _steps(_FORMAT.sub("", path)))
             for pattern in self._paths.get((host, len(steps)), ())
         )
+
+    def _names_manual(self, host: str, pattern: tuple[str | None, ...]) -> bool:
+        path = "".join(f"/{step or ''}" for step in pattern)
+        return path not in self._roots.get(host, ()) and _MANUAL.search(path) is not None
 
 
 def _split(url: str) -> tuple[str, str]:

@@ -13,6 +13,7 @@ _METHODS = frozenset({"get", "put", "post", "delete", "options", "head", "patch"
 _VERSION = re.compile(r"[23](?:\.\d+|$)")
 _DESK = re.compile(r"\b(?:API|support|team|developers?|contact|help ?desk)\b", re.I)
 _MAX_PARAMETERS = 200
+_MAX_SERVERS = 20
 
 
 def is_openapi(value: Any) -> bool:
@@ -29,18 +30,20 @@ def read_openapi(value: dict[str, Any], imports: Imports) -> Description:
     info = schemas.follow(root("info"))
     version = _VERSION.match(root.text("openapi") or root.text("swagger"))
     operations: list[Operation] = []
+    servers: list[Node] = []
     for path, method, item, operation in _operations(root, schemas):
         if schemas.allowance.is_overdrawn:
             imports.warn(f"it is too large, and only the first {len(operations):,} operations were read")
             break
         operations.append(_operation(line(path), method, item, operation, schemas))
+        servers += [*item.each("servers")[:_MAX_SERVERS], *operation.each("servers")[:_MAX_SERVERS]]
     return Description(
         f"OpenAPI {version[0] if version else ''}",
         name=info.text("title"),
         version=info.text("version"),
         provider=_provider(info),
         description=prose(info.value.get("description") or info.value.get("summary")),
-        endpoints=_endpoints(root),
+        endpoints=_endpoints(root, servers),
         authentication=_authentication(root, schemas),
         operations=tuple(operations),
         documentation=root("externalDocs").text("url"),
@@ -123,14 +126,16 @@ def _schema(holder: Node) -> Node:
     return next((schema for name in media if (schema := content(name)("schema")).value), holder("schema"))
 
 
-def _endpoints(root: Node) -> tuple[str, ...]:
+def _endpoints(root: Node, others: list[Node]) -> tuple[str, ...]:
+    """`others` are the servers that paths and operations name for themselves."""
     if "swagger" in root.value:
         host, path = root.text("host"), root.text("basePath")
         schemes = sorted(map(line, listed(root.value.get("schemes"))), reverse=True)
         scheme = schemes[0] if schemes else "http" if root.base.startswith("http:") else "https"
         found = [f"{scheme}://{host}{path}" if host else path or "/"]
     else:
-        found = [_filled(server) for server in root.each("servers")[:20]] or ["/"]
+        found = [_filled(server) for server in root.each("servers")[:_MAX_SERVERS]] or ["/"]
+        found += list(dict.fromkeys(map(_filled, others)))[:_MAX_SERVERS]
     if is_web(root.base):
         found = [url if "://" in url else join(root.base, url) for url in found]
     return tuple(dict.fromkeys(url for url in found if url not in ("", "/")))
