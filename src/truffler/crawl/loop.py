@@ -110,7 +110,7 @@ class Loop:
         until = min(now + _TICK, free_at[free_at > now].min(initial=np.inf), self._ground.frontier.next_retry or np.inf)
         await self._until(1, max(until - now, 0.005))
         if self._done and len(self._running) >= _BUSY:
-            await self._until(len(self._running) // 2, _GATHER_SECONDS)
+            await self._until(len(self._running) // 2, min(max(until - time.monotonic(), 0.01), _GATHER_SECONDS))
 
     async def _until(self, enough: int, seconds: float) -> None:
         self._enough = enough
