@@ -13,7 +13,7 @@ from truffler.web.urls import resolve, site_of
 MAX_SETS = 2000
 
 _VERB = re.compile(r"[?&]verb=(?:Identify|List(?:Sets|Records|Identifiers|MetadataFormats)|GetRecord)\b")
-_PATH = re.compile(r"/oai(?:2|-?pmh)?(?:/request|\.php|\.cgi)?/?$", re.IGNORECASE)
+_PATH = re.compile(r"/oai(?:2d?|-?pmh)?(?:/request|\.php|\.cgi|\.pl)?/?$", re.IGNORECASE)
 _ROOT = re.compile(rb"<(?:\w+:)?OAI-PMH[\s>]")
 _EMPTY = ("noRecordsMatch", "noSetHierarchy")
 

@@ -25,7 +25,7 @@ _MARKS = tuple(
 _VIEWER_ATTRIBUTES = {
     "redoc, rapi-doc, rapi-doc-mini": "spec-url",
     "elements-api": "apidescriptionurl",
-    "script#api-reference": "data-url",
+    "script#api-reference, #swagger-ui": "data-url",
 }
 _STARTER = re.compile(r"(?:swagger|redoc)[\w-]*(?:init|config)[\w-]*\.js(?:\?|$)|^(?:\./)?index\.js$", re.I)
 
@@ -58,6 +58,8 @@ def _marked_up(original: Original, reading: Reading, imports: Imports) -> Findin
                 return Findings([read_openapi(held, imports)])
     shown = [url for script in scripts for url in viewers.named_in(script)]
     shown += [url for selector, name in _VIEWER_ATTRIBUTES.items() for url in _values(tree, selector, name)]
+    if not shown and tree.css_first("#swagger-ui, #redoc, #redoc-container") is not None:
+        shown = viewers.named_near(scripts)
     if not shown and "swagger-ui" in source:
         shown = [url for url in _values(tree, "script[src]", "src") if _STARTER.search(url)]
     related = _values(

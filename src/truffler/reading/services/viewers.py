@@ -15,6 +15,10 @@ _ADDRESS = re.compile(
     r"""(?:\b(?:url|configUrl|specUrl|discoveryUrl)["']?\s*[:=]\s*(?:[\w.]*origin\s*\+\s*)?|Redoc\.init\s*\(\s*)"""
     r"""["'`](?:\$\{[\w.]*origin\})?([^"'`\s<>{}]{1,2000})["'`]"""
 )
+_QUOTED = re.compile(r"""["'`]([^"'`\s<>{}]{1,2000})["'`]""")
+_LIKE_A_DESCRIPTION = re.compile(
+    r"(?:(?:openapi|swagger|spec|api)[\w./-]{0,60}\.(?:json|ya?ml)|/api-docs|[?&]format=openapi)$", re.I
+)
 _HELD = re.compile(r"""(?:\b(?:spec|swaggerDoc|data|content)["']?\s*[:=]|Redoc\.init\s*\(|\A)\s*(?=\{)""")
 _STATES_VERSION = re.compile(r"""\b(?:openapi|swagger)["']?\s*:\s*["']?[23]""")
 # Swagger UI ships with this address, and many sites override it elsewhere without taking it out.
@@ -28,6 +32,12 @@ def named_in(script: str) -> list[str]:
         return []
     found = (match[1].replace("\\/", "/") for match in _ADDRESS.finditer(script))
     return [url for url in dict.fromkeys(found) if not _SAMPLE.match(url)][:200]
+
+
+def named_near(scripts: list[str]) -> list[str]:
+    """For a viewer that is handed a variable. The scripts may name operations too, so the address has to tell."""
+    found = (match[1].replace("\\/", "/") for script in scripts for match in _QUOTED.finditer(script))
+    return [url for url in dict.fromkeys(found) if _LIKE_A_DESCRIPTION.search(url) and not _SAMPLE.match(url)][:20]
 
 
 def named_in_settings(value: Any) -> list[str]:
