@@ -23,6 +23,7 @@ def the_line(printed):
         (["birds", "--seed", "http://127.0.0.1/", "--max-time", "soon"], "such as 90s"),
         (["birds", "--seed", "http://127.0.0.1/", "--threshold", "7"], "from 0"),
         (["birds", "--seed", "http://127.0.0.1/", "--select", "a[["], "selector"),
+        (["birds", "--seed", "http://127.0.0.1/", "--header", "bad"], "header"),
     ],
 )
 def test_wrong_usage_gets_one_line_and_makes_no_folder(cli, collection, words, message):

@@ -197,3 +197,9 @@ def test_an_article_that_sends_its_reader_on_is_kept_too(collection, serve):
     head = '<meta http-equiv="refresh" content="8; url=/next">'
     site = serve({"/": page("Slide", prose("slide", 300), head=head), "/next": article("next")})
     assert crawl(collection, site).kept == 2
+
+
+@pytest.mark.skipif(not shutil.which("false"), reason="needs a program that fails")
+def test_with_a_browser_that_does_not_start_the_shell_is_stored_as_it_is(collection, serve, monkeypatch):
+    monkeypatch.setenv("TRUFFLER_CHROMIUM", shutil.which("false"))
+    assert crawl(collection, serve(APP)).status.needs_browser == 1

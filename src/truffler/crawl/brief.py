@@ -26,6 +26,7 @@ from truffler.sources.engines.client import engine_for
 from truffler.store import warc
 from truffler.store.store import Store
 from truffler.web import urls
+from truffler.web.credentials import Credentials
 from truffler.web.polite import PoliteFetcher
 
 log = logging.getLogger(__name__)
@@ -56,6 +57,8 @@ class Brief:
         if self.words is not None:
             Topic(self.words)
         check_threshold(self.threshold)
+        if self.seeds:
+            Credentials.load(self.headers, self.cookies, self.seeds)
         policy = Policy().changed(self.changes)
         check_options(policy.read_options)
         if policy.search_engine:

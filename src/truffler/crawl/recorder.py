@@ -1,5 +1,6 @@
 """Records how a visit ended: stores the page, follows the redirect, or arranges another try."""
 
+import logging
 from typing import assert_never
 
 from truffler.crawl.frontier import URGENT, Lead
@@ -12,6 +13,8 @@ from truffler.model.outcome import Failed, Fetched, Redirected, Skipped, Unchang
 from truffler.store.addresses import Address
 from truffler.web import urls
 from truffler.web.polite import MAX_REDIRECTS
+
+log = logging.getLogger(__name__)
 
 ATTEMPTS = 3
 # Where trying again has been seen to work, a page that fails is most likely just unlucky.
@@ -44,6 +47,8 @@ class Recorder:
                 self._redirected(address, outcome, hosts.keep_cookies(hosts[address.host], outcome.cookies))
             case Unchanged():
                 self._unchanged(address)
+            case Skipped(reason="no browser") if self._ground.policy.render != "always" and not address.is_settled:
+                self._do_without_browser(address, outcome)
             case Skipped():
                 self._give_up(address, "skipped", outcome.reason, outcome.detail)
             case Failed():
@@ -65,7 +70,7 @@ class Recorder:
                 return False
             self._frontier.add([Lead(urls.key(target), target, "", "link")], address, address.depth + 1)
         if examined.reading.needs_browser and self._renders_shells and not fetched.rendered and not address.render:
-            self._frontier.retry(address.id, render=True, pinned=URGENT)
+            self._frontier.retry(address.id, render=True)
             self._frontier.pin(address.id, URGENT)
             return False
         validators = {"etag": fetched.header("ETag"), "last_modified": fetched.header("Last-Modified")}
@@ -124,6 +129,12 @@ class Recorder:
         state = "read" if first.state == "read" else "queued"
         self._frontier.retry(first.id, state=state, target=None, url=redirect.location, hops=address.hops + 1)
         self._frontier.pin(first.id, URGENT)
+
+    def _do_without_browser(self, address: Address, refusal: Skipped) -> None:
+        if self._renders_shells:
+            log.warning("Pages are stored without running their scripts. %s", refusal.detail)
+        self._renders_shells = False
+        self._frontier.retry(address.id, render=False)
 
     def _unchanged(self, address: Address) -> None:
         if not address.is_settled:
