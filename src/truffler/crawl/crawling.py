@@ -115,7 +115,7 @@ def _result(ground: Ground, seeds: Sequence[str], stopped: Stop) -> CrawlResult:
     has_read = database.value("select 1 from addresses where state = 'read' and visited_at >= ?", budget.started_at)
     now = status(ground.store)
     if not has_read and problems and len(problems) == len(seeds):
-        others = f" The other {len(seeds) - 1} seeds failed too." if len(seeds) > 1 else ""
+        others = " No other seed could be read either." if len(seeds) > 1 else ""
         raise TrufflerError(f"{problems[0]}{others} Check the address, or give another with --seed.")
     if not has_read and stopped == "hosts unreachable" and not now.documents:
         host, problem = next(iter(now.unreachable.items()))

@@ -87,7 +87,7 @@ class Service(Description):
     family: int
     """The same number for the copies and versions of one service."""
     also_at: tuple[str, ...] = ()
-    """Addresses at which the crawl met the same description."""
+    """Addresses at which the crawl met copies of the page that describes it."""
     concepts: tuple[Assignment, ...] = ()
     """The ontology's bottom-level concepts under which it is filed, best first."""
 

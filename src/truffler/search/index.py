@@ -151,7 +151,7 @@ class _Batch:
         database = self._store.database
         query = f"select id, finished from documents where kept and gone_at is null and id {_AMONG}"
         finished = dict(map(tuple, database.execute(query, json.dumps(changed))))
-        # One that waits for its careful reading stays as it is, and is touched again afterwards.
+        # One that waits for its keyphrases and vector stays as it is, and is touched again afterwards.
         ids = sorted(id for id in changed if finished.get(id, True))
         digests, rejected = self._catalogue.column("digest", ids), self._rejected(ids)
         indexed = list(digests)
