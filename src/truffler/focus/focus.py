@@ -166,7 +166,7 @@ class Focus:
         graph = self._graph
         graph.settle()
         self._judge = Judge(graph, self._lens.weights, self._marked_rows())
-        self._scout = Scout(graph, self._lens.space, self._judge.scores(), self._lessons)
+        self._scout = Scout(graph, self._lens.space, self._judge, self._lessons)
         # The cost of learning grows with the crawl, so growing steps keep its share of each page flat.
         self._due = graph.pages + 1 + graph.pages // (12 if graph.pages < 500 else 5)
         self._is_current, self._misses_counted = True, 0

@@ -11,6 +11,9 @@ from truffler.focus.weights import UNLIKELY, Features, Floats, Ids, Weights, cha
 
 _PAGES_AT_ONCE = 4096
 _USUAL_MARGIN = 3.5
+_LISTING = PAGE_CLUES.index("listing")
+# A page with this share of its text in links is a table of contents. One with half as much is an article.
+_CONTENTS = 0.2
 
 
 class Judge:
@@ -22,7 +25,7 @@ class Judge:
         self.judged = 0
         self._odds = Column(np.float32)
         # By address: a page's chance by its own text, and sums over the pages that link to it.
-        self._own, self._inward = Column(np.float32), Column(np.float32, 2)
+        self._own, self._inward = Column(np.float32), Column(np.float32, 3)
         self._records = Records(graph)
 
         own = self.by_text(np.arange(graph.pages))
@@ -63,6 +66,7 @@ class Judge:
         return features | {
             "linked from": pull(inward[0], inward[1], 1),
             "support": _surplus(inward[0], inward[1]),
+            "listed": self.listed(ids),
             "cited": np.log1p(inward[1]),
             "same name": pull(name - own, of_name - 1, 2),
             "alike": pull(near, all_near, 0.05),
@@ -70,6 +74,10 @@ class Judge:
             "alike in all": np.log1p(all_near),
             "standard": np.full(len(rows), self._standard, np.float32),
         }
+
+    def listed(self, ids: Ids) -> Floats:
+        """How much short tables of contents on the topic say for each address, read or not."""
+        return np.asarray(np.sqrt(self._inward.reserve(self._graph.size)[ids, 2]))
 
     def clues(self, rows: Ids) -> Features:
         return dict(zip(PAGE_CLUES, self._graph.clues.data[rows].T, strict=True))
@@ -84,9 +92,17 @@ class Judge:
         graph, first = self._graph, self.judged
         ids = graph.address.data[first : graph.pages]
         self._own.reserve(graph.size)[ids] = own
-        votes = np.stack([own, np.ones_like(own)], axis=1)
+        votes = np.stack([own, np.ones_like(own), self._as_contents(own, first)], axis=1)
         self._records.add(ids, own)
         graph.scatter(first, votes, self._inward.reserve(graph.size))
+
+    def _as_contents(self, own: Floats, first: int) -> Floats:
+        """What each page says for each of its links as a short table of contents on the topic, like a chapter's."""
+        rows = slice(first, self._graph.pages)
+        listing = self._graph.clues.data[rows, _LISTING]
+        but_for_links = chance(log_odds(own) - self._weights.text.weights["listing"] * listing)
+        sure = np.maximum(2 * but_for_links - 1, 0) * np.clip(2 * listing / _CONTENTS - 1, 0, 1)
+        return np.asarray(sure / (self._graph.degree.data[rows] + 3), np.float32)
 
     def _judge(self) -> None:
         end = self._graph.pages

@@ -4,6 +4,7 @@ import numpy as np
 
 from truffler.focus.addresses import slot
 from truffler.focus.graph import Column, Graph
+from truffler.focus.judge import Judge
 from truffler.focus.lessons import Lessons
 from truffler.focus.likeness import sample
 from truffler.focus.records import Records
@@ -12,12 +13,16 @@ from truffler.focus.space import Space
 from truffler.focus.weights import UNLIKELY, Features, Floats, Ids, log_odds
 from truffler.language.encoder import Vectors
 
+# With this many sure finds, the search for a way in is half over.
+_FINDS = 0.7
+
 
 class Scout:
     """What the judged pages teach about links. Later pages can be added, but the label model stays as it is."""
 
-    def __init__(self, graph: Graph, space: Space, scores: Floats, lessons: Lessons) -> None:
-        self._graph, self._space = graph, space
+    def __init__(self, graph: Graph, space: Space, judge: Judge, lessons: Lessons) -> None:
+        self._graph, self._space, self._judge = graph, space, judge
+        scores = judge.scores()
         self._counted = 0
         self._records = Records(graph)
         self._records.recall({slot(name): tally for name, tally in lessons.patterns.items()})
@@ -25,7 +30,7 @@ class Scout:
         self._parents = Column(np.float32, 6)
         self._harvest = (float(scores.sum()) + 0.2) / (len(scores) + 2)
         # Near 1 until the first finds, when the way to the topic matters more than the topic itself.
-        self._searching = 1 / (1 + float(scores**2 @ (scores > UNLIKELY)) / 2)
+        self._searching = 1 / (1 + float(scores**2 @ (scores > UNLIKELY)) / _FINDS)
         self._trust = 1.0 if lessons.patterns else 1 - self._searching
         self._direction = (1 - self._searching) * label_direction(graph, space, scores)
         if len(lessons.direction) == space.width:
@@ -59,13 +64,16 @@ class Scout:
         parents, support, attention, favour, vouched, fit = self._parents.reserve(graph.size).take(ids, axis=0).T
         beside = self._verdicts.reserve(graph.size + 1).take(graph.beside.data.take(ids, axis=0))
         mentions = graph.mentions.data[ids]
+        only_menus = ~graph.in_main.data[ids] & (mentions > 0)
         return {
             "margin": clues[MARGIN],
             "words": clues[WORDS],
             "folder": clues[FOLDER],
             "kin": clues[KIN],
             "context": (1 + searching / 2) * graph.context.data[ids] / (mentions + 0.5),
-            "menu": (~graph.in_main.data[ids] & (mentions > 0)) * np.float32(1 + searching),
+            "menu": only_menus * np.float32(1 + searching),
+            "own menu": only_menus * support / (parents + 0.2),
+            "listed": self._judge.listed(ids),
             "support": np.log1p(support),
             "against": np.log1p(np.maximum(parents - support, 0)),
             "parents": (1 - searching) * fit / (parents + 0.3),
@@ -101,6 +109,8 @@ class Scout:
             rate = (total + 2 * wider) / (count + 2)
             features[f"{group} record"] = log_odds(rate) - log_odds(wider)
             wider = rate
+            if group == "folder":
+                features["tried"] = self._searching * np.log1p(np.maximum(count - 2 * total, 0))
         # Among pages that are all off the topic, the least bad site or folder is no lead.
         for name in ("site record", "folder record"):
             features[name] *= self._trust
