@@ -23,8 +23,8 @@ SITES = ("encyclopedia", "javadoc", "postgresql", "python")
 MOST_REQUESTS = 450
 # The share of recall in the F measure: a page that is dropped unseen costs a user more than a stray one.
 RECALL = 0.67
-# No tuning topic has these, so their weights are kept as they are.
-UNFITTED = ("phrases", "ruled out")
+# These weights are kept as they are. No tuning topic has the first two, and F1 is flat over a wide range of the last.
+UNFITTED = ("phrases", "ruled out", "listed")
 AGAINST = ("listing", "cited", "alike in all", "standard")
 
 
@@ -84,7 +84,7 @@ def save(mode: str, pages: list, links: list) -> None:
     saved = json.loads(path.read_text())
     fitted = {"link": scale_links(links, saved[mode]["link"])}
     for part, names in (("text", PAGE_CLUES), ("page", pages[0][0])):
-        kept = {name: saved[mode][part][name] for name in UNFITTED}
+        kept = {name: saved[mode][part][name] for name in UNFITTED if name in saved[mode][part]}
         fitted[part] = fit_judge(pages, [name for name in names if name not in UNFITTED]) | kept
     saved[mode] = {part: {k: round(float(v), 2) for k, v in values.items()} for part, values in fitted.items()}
     path.write_text(json.dumps(saved, indent=2) + "\n")

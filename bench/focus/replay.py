@@ -18,7 +18,8 @@ LINK_PARTS = {
     "words in anchors and folders": ("words", "folder"),
     "the text around links": ("context",),
     "the referring pages": ("support", "against", "parents", "favour", "vouched", "attention", "kin", "crossroads"),
-    "records of sites and addresses": ("site record", "folder record", "name record"),
+    "records of sites and addresses": ("site record", "folder record", "name record", "tried"),
+    "contents and finds' menus": ("listed", "own menu"),
     "learned anchors": ("learned",),
 }
 

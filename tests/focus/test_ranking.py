@@ -174,3 +174,19 @@ def test_a_crawl_dries_up_after_its_finds_but_not_before_them(start_with_words):
     assert not read(OWLS, 10)
     assert not read(TAXES, 50)
     assert read(TAXES, 400)
+
+
+def test_a_short_table_of_contents_on_the_topic_vouches_for_a_page_that_says_little(start_with_meaning):
+    session = start_with_meaning()
+    anchors = {
+        "a": "Owls and other birds of prey",
+        "b": "Songbirds, finches and sparrows",
+        "c": "Seabirds and penguins",
+    }
+    anchors |= {"d": "Ducks, geese and wading birds", "listed": "Further notes"}
+    session.read("contents", "Birds", ". ".join(anchors.values()), links=anchors)
+    session.read("article", "Birds", "Birds have feathers, wings and beaks. " * 40, links={"named": "Further notes"})
+    assert session.priority("listed") > 2 * session.priority("named")
+    for address in ("listed", "named"):
+        session.read(address, "Further notes", "They are counted each spring, when they come back to the coast.")
+    assert session.score("listed") > session.score("named")
