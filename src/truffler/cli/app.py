@@ -1,5 +1,6 @@
 """Gathers the commands, and turns errors into one line and an exit status."""
 
+import gc
 import importlib
 import io
 import os
@@ -13,6 +14,7 @@ import typer
 from typer.core import TyperGroup
 
 from truffler.cli import commands, output
+from truffler.language.threads import ONE_THREAD
 from truffler.model.errors import TrufflerError, UsageError
 
 _SECTIONS = {
@@ -77,6 +79,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
+    os.environ.update(ONE_THREAD | {name: os.environ[name] for name in ONE_THREAD if name in os.environ})
+    # A crawl makes many short-lived objects and few cycles.
+    gc.set_threshold(20_000)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     output.show_notices()
     try:

@@ -39,7 +39,7 @@ from truffler.web import browser
 from truffler.web.fetcher import Fetcher
 
 _FINISH_SECONDS = 0.5
-_DERIVE_EVERY = 10
+_DERIVE_EVERY = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +92,7 @@ class Coordinator:
     async def ground(self, fetcher: Fetcher, budget: Callable[[], Budget]) -> Ground:
         if encoder := load_encoder(self._store.model or NO_MODEL):
             encoder.prepare(self._means.progress)
-        self.pool.start()
+        await self.pool.start(self._examiner.prepare)
         learner = await self.learner()
         hosts = Hosts(self._store.database, self._policy.delay)
         frontier = Frontier(self._store.database, Rules(self._policy), hosts)

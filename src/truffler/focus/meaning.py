@@ -57,7 +57,7 @@ class Meaning:
 
     def encode(self, names: Sequence[str]) -> Vectors:
         """The transformer's vectors for short names. They are of one kind with the rows of its token table."""
-        return self._encoder.encode(names, _NAME_TOKENS)
+        return self._encoder.encode_names(names, _NAME_TOKENS)
 
     def read(self, text: str) -> float:
         """The margin of a text's opening, as the transformer reads it."""

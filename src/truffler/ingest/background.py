@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from truffler.language.threads import one_thread
 from truffler.store.database import Database
 
 T = TypeVar("T")
@@ -24,7 +25,8 @@ def run(job: Coroutine[Any, Any, T], database: Database | None = None) -> T:
 
     def work() -> None:
         try:
-            asyncio.run(main())
+            with one_thread():
+                asyncio.run(main())
         finally:
             if database:
                 database.close()

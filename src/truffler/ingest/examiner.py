@@ -59,6 +59,10 @@ class Examiner:
     options: ReadOptions = field(default_factory=ReadOptions)
     topic: Topic | None = None
 
+    def prepare(self) -> None:
+        """Loads the model and the topic, so that the first page need not wait for that."""
+        self._lens.glance([])
+
     def examine(self, fetched: Fetched) -> Examined:
         """What every crawled page gets."""
         original = original_of(fetched)

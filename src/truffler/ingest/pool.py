@@ -12,6 +12,7 @@ from typing import Any, ParamSpec, Self, TypeVar
 
 from truffler.ingest.examiner import Examiner
 from truffler.ingest.worker import HEADER, frame
+from truffler.language.threads import ONE_THREAD
 from truffler.model.errors import UnreadableError, UsageError
 
 P = ParamSpec("P")
@@ -22,7 +23,6 @@ OCR_TASK_SECONDS = 1800.0
 
 # A worker has its next tasks at hand, so that it does not idle while the parent is busy committing.
 _TASKS_AHEAD = 4
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 def default_workers() -> int:
@@ -61,10 +61,15 @@ class Pool:
             worker.life.cancel()
         await asyncio.gather(*(worker.life for worker in self._workers), return_exceptions=True)
 
-    def start(self) -> None:
-        """Starts all the workers now. Otherwise each starts when there is first work for it."""
+    async def start(self, prepare: Callable[[], None]) -> None:
+        """Starts all the workers now, and has each call `prepare`. Otherwise each starts with its first task."""
         while len(self._workers) < self.size:
             self._add_worker()
+            unheeded = asyncio.get_running_loop().create_future()
+            unheeded.cancel()
+            self._workers[-1].give(_Job(frame((prepare.__name__, ())), unheeded))
+        # Long enough for the requests to be written, before the caller gets busy with its own preparations.
+        await asyncio.sleep(0.02)
 
     async def run(self, method: Callable[P, T], *arguments: P.args, **_: P.kwargs) -> T:
         """What `method` of the target gives for `arguments`. A hang or a crash raises `UnreadableError`."""
@@ -127,7 +132,7 @@ class _Worker:
             *(sys.executable, "-P", "-c", "from truffler.ingest.worker import main; main()"),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
-            env=os.environ | _ONE_THREAD | {"PYTHONPATH": paths},
+            env=os.environ | ONE_THREAD | {"PYTHONPATH": paths},
             limit=1 << 22,
             start_new_session=True,
         )

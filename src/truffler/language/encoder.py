@@ -56,6 +56,16 @@ class Encoder:
         rows = [self._pooled(np.array([[first, *ids, last]])) for ids in tokens]
         return unit(np.concatenate(rows) if rows else np.empty((0, self.width)))
 
+    def encode_names(self, names: Sequence[str], max_tokens: int) -> Vectors:
+        """`encode` for very short texts, at half the cost. A vector depends a little on the others in the call."""
+        first, last = self._model.frame
+        tokens = self.tokens(names, max_tokens - 2)
+        vectors = np.empty((len(tokens), self.table.shape[1]), np.float32)
+        for length in set(map(len, tokens)):
+            rows = [n for n, ids in enumerate(tokens) if len(ids) == length]
+            vectors[rows] = self._pooled(np.array([[first, *tokens[n], last] for n in rows]))
+        return unit(vectors)
+
     def sketch(self, texts: Sequence[str], max_tokens: int = 512) -> Vectors:
         """A unit token-table vector for each text, at microseconds a text."""
         tokens = self.tokens(texts, max_tokens)

@@ -14,6 +14,7 @@ from pyroaring import BitMap, FrozenBitMap
 from tantivy import Query
 
 from truffler.language.encoder import Vectors
+from truffler.language.threads import one_thread
 from truffler.model.errors import TrufflerError
 from truffler.search import index
 from truffler.search.analysis import Profile, stemming_language
@@ -118,10 +119,10 @@ class Viewer:
 
     def _read(self, work: Callable[[View], T]) -> T:
         store = self._store
-        with index.watching(store), closing(Catalogue(index.folder_of(store))) as catalogue:
+        with one_thread(), index.watching(store), closing(Catalogue(index.folder_of(store))) as catalogue:
             if index.state_of(store, catalogue).position == store.documents.position() or not self._caught_up():
                 return work(self._view(catalogue))
-        with index.watching(store), closing(Catalogue(index.folder_of(store))) as catalogue:
+        with one_thread(), index.watching(store), closing(Catalogue(index.folder_of(store))) as catalogue:
             return work(self._view(catalogue))
 
     def _caught_up(self) -> bool:
