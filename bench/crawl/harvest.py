@@ -50,7 +50,6 @@ def curve(command, topic, subjects):
 
 crawlers = {
     "truffler": truffler(),
-    "truffler, words only": truffler("--model", "none"),
     "Scrapy, keywords": peer("scrapy"),
     "Crawl4AI, best-first": peer("crawl4ai"),
     "breadth-first": truffler("--strategy", "breadth", "--model", "none"),

@@ -16,7 +16,6 @@ from rig import PEERS, TRUFFLER, measure, nginx
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
 parser.add_argument("--peers", help="the Python that has the peers; without it, only truffler runs")
 parser.add_argument("--site", default="/usr/share/doc/openjdk-17-jre-headless/api")
-parser.add_argument("--topic", default="graphical user interfaces")
 parser.add_argument("--pages", type=int, default=3000)
 args = parser.parse_args()
 
@@ -29,19 +28,27 @@ def run(name, command):
     return name, pages, kept, pages / cost.seconds, cost
 
 
-def truffler(*options):
+def truffler(topic, *options):
     limits = ("--max-pages", args.pages, "--delay", 0, "--scope", "domain", "--json")
-    return lambda seed, out: (*TRUFFLER, "crawl", args.topic, "--seed", seed, "-c", out, *limits, *options)
+    return lambda seed, out: (*TRUFFLER, "crawl", topic, "--seed", seed, "-c", out, *limits, *options)
 
 
 def peer(name, pages):
     return lambda seed, out: (args.peers, PEERS / f"with_{name.lower()}.py", seed, pages, out)
 
 
-# Crawl4AI is slow enough to get a third of the budget.
-budgets = {"Scrapy": args.pages, "Crawlee": args.pages, "Crawl4AI": args.pages // 3} if args.peers else {}
-peers = [run(name, peer(name, pages)) for name, pages in budgets.items()]
-ours = [run("truffler", truffler()), run("truffler, all kept", truffler("--threshold", 0))]
+# Crawl4AI is slow enough to get a tenth of the budget.
+budgets = {"Scrapy": args.pages, "Crawlee": args.pages, "Crawl4AI": args.pages // 10}
+jobs = {
+    "truffler, XML processing": truffler("XML processing"),
+    "truffler, cryptography and security": truffler("cryptography and security"),
+    "truffler, all kept": truffler("XML processing", "--threshold", 0),
+}
+ours, peers = [], []
+# They take turns, because a shared machine's speed drifts.
+for job, (name, pages) in zip(jobs.items(), budgets.items(), strict=True):
+    ours.append(run(*job))
+    peers += [run(name, peer(name, pages))] if args.peers else []
 fastest = max((rate for *_, rate, _ in peers), default=float("nan"))
 print("| Crawler | Pages | Kept | Pages a second | Against the fastest peer | CPU seconds | Peak MB |")
 print("|---|--:|--:|--:|--:|--:|--:|")
