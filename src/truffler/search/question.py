@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 
 from pyroaring import BitMap
@@ -32,7 +33,11 @@ class Question:
         self.is_loose = len(bare) == len(wanted) > 0 and not any(_WILDCARD.search(word.text) for word in bare)
         """It asks for no word in particular, so a document may match by its meaning."""
         self.allowed = self._all_of([part for part in parts if not isinstance(part, Word)])
-        self.matches = self._holding(bare) & self.allowed if bare else BitMap(self.allowed)
+        self._holders = self._start_holding(bare) if bare else None
+
+    @cached_property
+    def matches(self) -> BitMap:
+        return self._holders.result() & self.allowed if self._holders else BitMap(self.allowed)
 
     @cached_property
     def forms(self) -> dict[str, Forms]:
@@ -53,7 +58,9 @@ class Question:
 
     def _best(self, query: Query, wanted: int) -> dict[int, text.Passage]:
         narrow = len(self.allowed) < len(self._view.everything)
-        return self._view.text.best(query, self.matches, wanted, narrow=narrow) if self.matches else {}
+        # A passage with one of a loose query's words is in a match, so there is no need to wait for the matches.
+        among = self.allowed if self.is_loose else self.matches
+        return self._view.text.best(query, among, wanted, narrow=narrow) if among else {}
 
     def _resolved(self, node: Node) -> Node:
         if isinstance(node, Filter) and not filters.is_meant(self._view, node):
@@ -100,9 +107,19 @@ class Question:
             return self._holding([Word(typed)])
         return self._view.matches(text.phrase(field, tokens)) if tokens else BitMap()
 
+    def _start_holding(self, bare: list[Word]) -> Future[BitMap]:
+        """With common words this is the slowest step of a search, so it runs beside the first steps of ranking."""
+        beside = ThreadPoolExecutor(1)
+        holders = beside.submit(self._view.matches, self._any_word(bare))
+        beside.shutdown(wait=False)
+        return holders
+
     def _holding(self, bare: list[Word]) -> BitMap:
+        return self._view.matches(self._any_word(bare))
+
+    def _any_word(self, bare: list[Word]) -> Query:
         spelled = self._telling([word for leaf in bare for word in self._spelled(leaf)])
-        return self._view.matches(text.any_of(query for word in spelled for query in self._queries("terms", word)))
+        return text.any_of(query for word in spelled for query in self._queries("terms", word))
 
     def _spelled(self, leaf: Word | Phrase) -> list[str]:
         tokens = words(leaf.text)

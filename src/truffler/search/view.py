@@ -78,7 +78,9 @@ class View:
             allowed[np.asarray(among.to_array())] = True
             ids, distances = ids[allowed[ids]], distances[allowed[ids]]
         if len(ids) > wanted:
-            ids = ids[np.argpartition(distances, wanted)[:wanted]]
+            # Distances are a few hundred whole numbers, so counting them beats partitioning them.
+            near = np.flatnonzero(distances <= np.searchsorted(np.bincount(distances).cumsum(), wanted))
+            ids = ids[near[np.argsort(distances[near], kind="stable")[:wanted]]]
         return list(ids.tolist())
 
     def weigh(self, profiles: Sequence[Profile]) -> tuple[NDArray[np.int64], NDArray[np.uint32], Vectors]:
