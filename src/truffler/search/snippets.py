@@ -99,7 +99,8 @@ def _after_title(source: Source) -> int:
 
 def _likely_spans(text: str, forms: Sequence[str]) -> Iterator[tuple[str, int, int]]:
     """The `spans` that could be forms of these words. Reading all of them would be a third of a search's time."""
-    starts = "|".join(sorted({re.escape(form[:2]) for form in forms}))
+    # A stemmer may rewrite the last two letters of what it leaves, as "dying" gives "die".
+    starts = "|".join(sorted({re.escape(form[: max(2, min(len(form) - 2, 4))]) for form in forms}))
     end = 0
     for found in re.finditer(rf"(?:(?<![a-z0-9])(?:{starts})|[^\x00-\x7f])\S*", text, re.IGNORECASE | re.ASCII):
         start, end = max(end, text.rfind(" ", end, found.start()) + 1), found.end()

@@ -29,6 +29,7 @@ T = TypeVar("T")
 
 _SECONDS_FOR_A_FIRST_INDEX = 30
 _FAR_BEHIND = 2000
+_MAPPED_BYTES = 2**31 - 2**16
 
 
 class Snapshot:
@@ -121,6 +122,8 @@ class Viewer:
 
     def _read(self, work: Callable[[View], T]) -> T:
         store = self._store
+        # A search reads hundreds of scattered rows, and a mapped file spares a system call for each.
+        store.database.execute(f"pragma mmap_size = {_MAPPED_BYTES}")
         with one_thread(), index.watching(store), closing(Catalogue(index.folder_of(store))) as catalogue:
             if index.state_of(store, catalogue).position == store.documents.position() or not self._caught_up():
                 return work(self._view(catalogue))
