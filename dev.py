@@ -43,7 +43,7 @@ def main() -> None:
         install(".")
         run("truffler", "demo", *rest)
     elif job == "check":
-        install(".[browser,dev]")
+        install(".[browser,cluster,mcp,dev]")
         run("ruff", "check")
         run("ruff", "format", "--check")
         run("mypy")
