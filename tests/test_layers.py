@@ -13,11 +13,11 @@ ROOT = Path(truffler.__file__).parent
 LAYERS = [
     "model",
     "web reading language store",
-    "focus sources ontology",
-    "crawl ingest search organise annotate services export",
+    "focus sources ontology agent",
+    "crawl ingest search organise annotate services export devices",
     "wiring",
     "collection",
-    "demo cli __init__ __main__",
+    "demo server cli __init__ __main__",
 ]
 HEIGHT = {package: height for height, layer in enumerate(LAYERS) for package in layer.split()}
 

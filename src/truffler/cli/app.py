@@ -18,11 +18,12 @@ from truffler.language.threads import ONE_THREAD
 from truffler.model.errors import TrufflerError, UsageError
 
 _SECTIONS = {
-    "Collect": "crawl add sites bookmarks forms demo",
+    "Collect": "crawl add sites bookmarks forms device demo",
     "Steer": "status why topic review mark",
     "Find and read": "search show similarity queries services export report",
     "Organise": "annotate ontology train classify cluster evaluate",
-    "Keep up": "refresh diff remove",
+    "Keep up": "refresh diff remove check backup",
+    "Share": "serve user mcp",
 }
 
 
