@@ -13,7 +13,7 @@ from truffler.crawl.hosts import Hosts
 from truffler.crawl.keys import KeyTable
 from truffler.crawl.rules import DEAD_END, POLICY_REASONS, SEED, TOO_DEEP, Rules
 from truffler.store.addresses import Address, Addresses
-from truffler.store.database import Database
+from truffler.store.database import AMONG, Database
 
 Ids = NDArray[np.int64]
 
@@ -159,7 +159,7 @@ class Frontier:
         """Puts to the rules again whatever is queued, or was skipped for the policy or for one of `reasons`."""
         rows = self._database.execute(
             "select id, url, via, depth, reason from addresses where state = 'queued' "
-            "or (state = 'skipped' and reason in (select value from json_each(?))) "
+            f"or (state = 'skipped' and reason {AMONG}) "
             "or (state = 'skipped' and ? and visited_at is null and reason not in ('nofollow', 'removed'))",
             json.dumps([*POLICY_REASONS, *reasons]),
             not self._rules.skips_traps,

@@ -26,6 +26,7 @@ from truffler.model.progress import Progress, silent
 from truffler.model.results import MarkResult, Problem
 from truffler.model.topic import Topic
 from truffler.reading.address_lists import addresses
+from truffler.store.database import AMONG
 from truffler.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -56,7 +57,7 @@ class Steering:
             widened=list(understanding.words),
             contrast=list(understanding.contrast),
             concepts=self._database.column(
-                "select distinct label from concept_ancestors where ancestor in (select value from json_each(?))",
+                f"select distinct label from concept_ancestors where ancestor {AMONG}",
                 json.dumps(self._database.setting("topic_concepts", [])),
             ),
             telling_words=dict(understanding.telling_words),

@@ -17,13 +17,13 @@ from pyroaring import BitMap
 from truffler.language.encoder import Vectors
 from truffler.search.analysis import LEADING_TERMS, PROFILE, Analysis, Profile, profile
 from truffler.search.facts import Key
+from truffler.store.database import AMONG
 
 FILE_NAME = "catalogue.db"
 SLOTS = 1 << 18
 """Terms are counted by their hashes in so many slots. Rare terms that share a slot still look rare."""
 
 _BLOCK = 512
-_AMONG = "in (select value from json_each(?))"
 _SCHEMA = """
     pragma journal_mode = wal;
     begin;
@@ -95,7 +95,7 @@ class Catalogue:
 
     def column(self, column: str, ids: Sequence[int]) -> dict[int, Any]:
         """One column of the table `profiles`, by document."""
-        return dict(self.execute(f"select document, {column} from profiles where document {_AMONG}", json.dumps(ids)))
+        return dict(self.execute(f"select document, {column} from profiles where document {AMONG}", json.dumps(ids)))
 
     def signs(self) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
         """The documents that have a vector, and its sign bits: a column for each, which compares fastest."""
@@ -136,11 +136,11 @@ class Revision:
         )
 
     def unfile(self, ids: Sequence[int]) -> None:
-        for id, keys, names in self._execute(f"select * from filed where document {_AMONG}", json.dumps(ids)):
+        for id, keys, names in self._execute(f"select * from filed where document {AMONG}", json.dumps(ids)):
             for name, value in json.loads(keys):
                 self._leaving[name, value].add(id)
-            self._execute(f"delete from attributes where name {_AMONG} and document = ?", names, id)
-        self._execute(f"delete from filed where document {_AMONG}", json.dumps(ids))
+            self._execute(f"delete from attributes where name {AMONG} and document = ?", names, id)
+        self._execute(f"delete from filed where document {AMONG}", json.dumps(ids))
 
     def add_profile(self, id: int, digest: str, analysis: Analysis) -> None:
         terms, spellings = profile(analysis.counts), list(analysis.counts)

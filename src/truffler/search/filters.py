@@ -13,6 +13,7 @@ from truffler.search import facts
 from truffler.search.syntax import Filter
 from truffler.search.text import Ids
 from truffler.search.view import View
+from truffler.store.database import AMONG
 from truffler.store.querylog import attribute_key
 
 FACETS = ("site", "type", "lang", "tag", "concept", "cluster", "date")
@@ -86,7 +87,7 @@ def _labelled(view: View, name: str, value: str) -> BitMap:
 
 
 def _with_values(view: View, name: str, values: Iterable[str]) -> BitMap:
-    return view.catalogue.union("name = ? and value in (select value from json_each(?))", name, json.dumps([*values]))
+    return view.catalogue.union(f"name = ? and value {AMONG}", name, json.dumps([*values]))
 
 
 def _on_site(view: View, value: str) -> BitMap:
@@ -111,7 +112,7 @@ def _narrower(view: View, concept: str) -> list[str]:
         return [concept]
     known = database.column("select distinct label from concept_ancestors")
     labels = json.dumps([label for label in known if label.casefold() == concept.casefold()])
-    query = "select concept from concept_ancestors where ancestor = ? or label in (select value from json_each(?))"
+    query = f"select concept from concept_ancestors where ancestor = ? or label {AMONG}"
     return [concept, *database.column(query, concept, labels)]
 
 

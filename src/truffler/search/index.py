@@ -23,6 +23,7 @@ from truffler.model.errors import TrufflerError
 from truffler.search import facts, text
 from truffler.search.analysis import analyse, remarks
 from truffler.search.catalogue import Catalogue, Revision, State
+from truffler.store.database import AMONG
 from truffler.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -31,7 +32,6 @@ log = logging.getLogger(__name__)
 _VERSION = 1
 _DOCUMENTS_A_COMMIT = 5000
 _WRITER_BYTES = 48_000_000
-_AMONG = "in (select value from json_each(?))"
 _REMOVED = "select 1 from changes left join documents on id = document where position > ? and id is null"
 _NOT_DAMAGE = (
     "no space",
@@ -149,7 +149,7 @@ class _Batch:
 
     def apply(self, changed: Sequence[int]) -> None:
         database = self._store.database
-        query = f"select id, finished from documents where kept and gone_at is null and id {_AMONG}"
+        query = f"select id, finished from documents where kept and gone_at is null and id {AMONG}"
         finished = dict(map(tuple, database.execute(query, json.dumps(changed))))
         # One that waits for its keyphrases and vector stays as it is, and is touched again afterwards.
         ids = sorted(id for id in changed if finished.get(id, True))
@@ -183,7 +183,7 @@ class _Batch:
 
     def _rejected(self, ids: Sequence[int]) -> dict[int, list[facts.Key]]:
         rejected = defaultdict(list)
-        query = f"select document, name, value from annotations where kind = 'rejected' and document {_AMONG}"
+        query = f"select document, name, value from annotations where kind = 'rejected' and document {AMONG}"
         for id, name, value in self._store.database.execute(query, json.dumps(ids)):
             rejected[id].append((name, value))
         return rejected

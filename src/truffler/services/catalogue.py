@@ -8,21 +8,21 @@ from xxhash import xxh3_64_hexdigest
 
 from truffler.model.errors import TrufflerError
 from truffler.model.service import Description
+from truffler.store.database import AMONG
 from truffler.store.store import Store
 
 log = logging.getLogger(__name__)
 
 _POSITION = "services_position"
-_AMONG = "in (select value from json_each(?))"
 _DESCRIBING = f"""
     select id, url, via, address, hash, checked_at from documents join bodies on document = id
-    where id {_AMONG} and type != 'record' and (
+    where id {AMONG} and type != 'record' and (
         (instr(metadata, '"services"') and json_type(metadata, '$.services[0].format') = 'text')
         or (via = 'address' and type in ('html', 'markdown', 'text')))
 """
 _IMPORTERS = f"""
     select document from service_imports where address in
-    (select identity from documents where id {_AMONG} union select address from service_files where id > ?)
+    (select identity from documents where id {AMONG} union select address from service_files where id > ?)
 """
 _STATE_OF_IMPORTS = """
     select (select max(id) from service_files f where f.address = i.address),
@@ -127,10 +127,10 @@ def _resolved(store: Store, document: sqlite3.Row) -> tuple[list[Description], l
 def _forget(store: Store, changed: list[int], describing: set[int]) -> None:
     database = store.database
     _drop(store, [id for id in changed if id not in describing])
-    if database.value(f"select count(*) from documents where id {_AMONG}", json.dumps(changed)) < len(changed):
+    if database.value(f"select count(*) from documents where id {AMONG}", json.dumps(changed)) < len(changed):
         database.execute("delete from service_files where address not in (select address from service_imports)")
 
 
 def _drop(store: Store, documents: list[int]) -> None:
     for table in ("services", "service_imports"):
-        store.database.execute(f"delete from {table} where document {_AMONG}", json.dumps(documents))
+        store.database.execute(f"delete from {table} where document {AMONG}", json.dumps(documents))

@@ -11,9 +11,9 @@ from truffler.reading.services.wording import in_words
 from truffler.services.files import identity
 from truffler.services.filing import Filing
 from truffler.services.profiles import Profile, Side
+from truffler.store.database import AMONG
 from truffler.store.store import Store
 
-_AMONG = "in (select value from json_each(?))"
 _LISTED = """
     select s.id, document, kept, identity, described_at, profile
     from services s join documents d on d.id = document where gone_at is null order by document, s.id
@@ -46,11 +46,11 @@ class Entries:
     def services(self, entries: Sequence[Entry]) -> dict[int, Service]:
         """Those that are still there, by the ids of their entries."""
         query = "select s.id, shape, url, source_id from services s join documents d on d.id = document where s.id "
-        rows = {row["id"]: row for row in self._database.execute(query + _AMONG, json.dumps([e.id for e in entries]))}
+        rows = {row["id"]: row for row in self._database.execute(query + AMONG, json.dumps([e.id for e in entries]))}
         entries = [entry for entry in entries if entry.id in rows]
         documents = json.dumps([entry.document for entry in entries])
         copies = defaultdict(list)
-        query = f"select document, url from addresses where reason = 'duplicate' and document {_AMONG}"
+        query = f"select document, url from addresses where reason = 'duplicate' and document {AMONG}"
         for document, url in self._database.execute(query, documents):
             copies[document].append(url)
         filing = Filing(self._store)

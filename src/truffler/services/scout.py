@@ -22,6 +22,7 @@ from truffler.services.endpoints import Endpoints
 from truffler.services.files import Files, identity
 from truffler.services.fit import fits
 from truffler.store.addresses import Address
+from truffler.store.database import AMONG
 from truffler.web import urls
 
 # A refresh asks again for whatever came by a way that ends in "file".
@@ -146,7 +147,7 @@ class ServiceScout:
         """Puts a stored page's services into the catalogue, and keeps it if they fit the topic."""
         services = [service for service in found.services if service.format != VIEWER]
         if hosts := [host for service in services for host in self._endpoints.add(service, address.url)]:
-            known = "select id from hosts where name in (select value from json_each(?))"
+            known = f"select id from hosts where name {AMONG}"
             self._screen(f"host in ({known})", json.dumps(hosts))
         store = self._ground.store
         query = "select d.id from addresses a join documents d on d.id = a.document and d.address = a.id where a.id = ?"

@@ -8,6 +8,7 @@ from xxhash import xxh3_64_intdigest
 
 from truffler.language.encoder import NO_MODEL, Vectors, load_encoder, unit
 from truffler.language.words import terms
+from truffler.store.database import AMONG
 from truffler.store.store import Store
 
 _MAX_TOKENS = 96
@@ -41,7 +42,7 @@ class TextVectors:
 
     def _stored(self, texts: list[str]) -> dict[str, bytes]:
         keyed = {self._key(text): text for text in texts}
-        query = "select key, vector from service_vectors where key in (select value from json_each(?))"
+        query = f"select key, vector from service_vectors where key {AMONG}"
         return {keyed[key]: vector for key, vector in self._database.execute(query, json.dumps(list(keyed)))}
 
     def _key(self, text: str) -> int:

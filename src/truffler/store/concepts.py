@@ -7,7 +7,7 @@ from typing import Any
 from xxhash import xxh3_64_hexdigest
 
 from truffler.model.concept import Concept, Ontology, Property, Wording
-from truffler.store.database import Database
+from truffler.store.database import AMONG, Database
 from truffler.store.documents import Documents
 
 
@@ -65,7 +65,7 @@ class Concepts:
         database = self._database
         # The index holds each document's broader concepts too, so every filed document has changed.
         Documents(database).touch(database.column("select distinct document from assignments"))
-        database.execute("delete from assignments where concept in (select value from json_each(?))", json.dumps(gone))
+        database.execute(f"delete from assignments where concept {AMONG}", json.dumps(gone))
         database.execute("update documents set relation = null where relation is not null")
 
 

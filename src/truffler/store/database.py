@@ -15,6 +15,8 @@ from truffler.model.errors import TrufflerError
 
 FORMAT = 1
 FILE_NAME = "collection.db"
+AMONG = "in (select value from json_each(?))"
+"""SQL for membership in a list of any length, which is given as one JSON value."""
 
 _APPLICATION_ID = int.from_bytes(b"Truf")
 _BUSY_SECONDS = 120

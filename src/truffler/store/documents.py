@@ -12,15 +12,14 @@ from numpy.typing import NDArray
 
 from truffler.model.document import Assignment, Document
 from truffler.model.errors import TrufflerError
-from truffler.store.database import Database
+from truffler.store.database import AMONG, Database
 
 _BATCH = 200
-_AMONG = "in (select value from json_each(?))"
 _SELECT = f"""
     select d.*, b.*, a.anchor, a.depth, parent.url as found_on
     from documents d join bodies b on b.document = d.id
     left join addresses a on a.id = d.address left join addresses parent on parent.id = a.parent
-    where d.id {_AMONG}
+    where d.id {AMONG}
 """
 
 
@@ -60,9 +59,7 @@ class Documents:
         if ids is None:
             rows = self._database.execute("select v.* from vectors v join documents on id = document where kept")
         else:
-            rows = self._database.execute(
-                f"select * from vectors where document {_AMONG}", json.dumps([*map(int, ids)])
-            )
+            rows = self._database.execute(f"select * from vectors where document {AMONG}", json.dumps([*map(int, ids)]))
         pairs = sorted(map(tuple, rows))
         flat = np.frombuffer(b"".join(vector for _, vector in pairs), np.float16).astype(np.float32)
         return np.array([id for id, _ in pairs], np.int64), flat.reshape(len(pairs), -1 if pairs else 0)
@@ -106,7 +103,7 @@ class Documents:
 
     def _rows_of(self, table: str, ids: list[int], order: str) -> dict[int, list[sqlite3.Row]]:
         rows = defaultdict(list)
-        query = f"select * from {table} where document {_AMONG} order by {order}"
+        query = f"select * from {table} where document {AMONG} order by {order}"
         for row in self._database.execute(query, json.dumps(ids)):
             rows[row["document"]].append(row)
         return rows

@@ -6,17 +6,16 @@ from contextlib import ExitStack
 
 from truffler.model.progress import Progress
 from truffler.store.archive import ArchiveWriter
+from truffler.store.database import AMONG
 from truffler.store.store import Store
 from truffler.web import urls
-
-_AMONG = "in (select value from json_each(?))"
 
 
 def documents_of_site(store: Store, site: str) -> list[int]:
     """Also takes the site's waiting addresses out of the frontier."""
     hosts = [id for id, name in store.database.execute("select id, name from hosts") if _is_within(name, site)]
     store.database.execute(
-        f"update addresses set state = 'skipped', reason = 'removed' where state = 'queued' and host {_AMONG}",
+        f"update addresses set state = 'skipped', reason = 'removed' where state = 'queued' and host {AMONG}",
         json.dumps(hosts),
     )
     rows = store.database.execute("select id, url from documents where url like 'http%://%'")
@@ -26,7 +25,7 @@ def documents_of_site(store: Store, site: str) -> list[int]:
 def remove(store: Store, ids: Sequence[int], progress: Progress) -> None:
     """All or nothing: the old files are deleted only after the commit, or by the next writer if this one dies."""
     database, among = store.database, json.dumps(list(ids))
-    archives = database.column(f"select distinct archive from versions where document {_AMONG} order by 1", among)
+    archives = database.column(f"select distinct archive from versions where document {AMONG} order by 1", among)
     database.execute("pragma secure_delete = on")
     with store.archive.writer() as writer, ExitStack() as held:
         for number in archives:
@@ -35,13 +34,13 @@ def remove(store: Store, ids: Sequence[int], progress: Progress) -> None:
         with writer.transaction():
             database.execute(
                 "update addresses set state = 'skipped', reason = 'removed', detail = null, document = null "
-                f"where document {_AMONG}",
+                f"where document {AMONG}",
                 among,
             )
             store.documents.touch(
-                [*ids, *database.column(f"select id from documents where duplicate_of {_AMONG}", among)]
+                [*ids, *database.column(f"select id from documents where duplicate_of {AMONG}", among)]
             )
-            database.execute(f"delete from documents where id {_AMONG}", among)
+            database.execute(f"delete from documents where id {AMONG}", among)
             for done, number in enumerate(archives):
                 progress("Writing the archive anew", done, len(archives))
                 _move_records(store, number, writer)

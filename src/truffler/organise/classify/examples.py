@@ -21,6 +21,7 @@ from truffler.organise import samples
 from truffler.organise.classify.labels import Label, Labels
 from truffler.organise.samples import MAX_CHARACTERS, Sample
 from truffler.reading import records, tables
+from truffler.store.database import AMONG
 from truffler.store.store import Store
 
 LABEL_COLUMNS = ("labels", "class", "category", "categories", "concept", "subject", "subjects", "topic", "tag", "tags")
@@ -101,7 +102,7 @@ class Examples:
         ]
         with database.transaction():
             if replace:
-                others = "delete from examples where key not in (select value from json_each(?))"
+                others = f"delete from examples where key not {AMONG}"
                 database.execute(others, json.dumps(list(new)))
             database.connection.executemany(
                 "insert into examples (key, labels, title, text, language) values (?, ?, ?, ?, ?) "
