@@ -1,0 +1,55 @@
+from contextlib import suppress
+from typing import Annotated
+
+from typer import Option, Typer
+
+from truffler.cli import output
+from truffler.cli.options import Json
+from truffler.cli.served import Served, State, home_of
+
+commands = Typer()
+
+
+@commands.command()
+def serve(
+    host: Annotated[str, Option(metavar="ADDRESS", help="Where to listen; 0.0.0.0 is every network.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 8000,
+    url: Annotated[
+        str | None, Option("--url", metavar="URL", help="The address that people use, by name or through a proxy.")
+    ] = None,
+    open_registration: Annotated[bool, Option("--open-registration", help="Let anyone become a reader.")] = False,
+    allow_private: Annotated[
+        bool, Option("--allow-private", help="Let editors crawl this machine and its private networks.")
+    ] = False,
+    max_upload: Annotated[int, Option(min=1, metavar="MB", help="The most that one upload may hold.")] = 1000,
+    state: State = None,
+    folder: Served = None,
+    json: Json = False,
+) -> None:
+    """Open collections to a web browser, and to programs through REST.
+
+    The first start prints a link that makes the admin.
+
+    \b
+      truffler serve                # many collections, in ./collections
+      truffler serve -c birds       # one that exists
+      truffler serve -c /srv/collections --url https://truffler.example.org
+    """
+    from truffler.server.running import Listener
+    from truffler.server.settings import Settings
+
+    settings = Settings(url, open_registration, allow_private, max_upload * 1_000_000)
+    home = home_of(folder, state)
+    listener = Listener(home, settings, host, port)
+    if json:
+        output.emit({"url": listener.url, "address": listener.address, "setup_url": listener.setup_url})
+    else:
+        what = "the collection" if home.is_single else "the collections in"
+        output.say(f"Serving {what} {home.folder} at {listener.url}. Ctrl-C stops it.")
+        if listener.setup_url:
+            output.say(f"To make the admin's account, open this link. It works once:\n  {listener.setup_url}")
+    print(end="", flush=True)
+    if host not in ("127.0.0.1", "::1", "localhost") and not settings.is_https:
+        output.note("Passwords will cross the network unencrypted. Put a proxy with TLS in front, and give --url.")
+    with suppress(KeyboardInterrupt):
+        listener.run()

@@ -1,0 +1,33 @@
+"""The options by which `serve` and `user` find the same accounts."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from truffler.cli.options import DEFAULT_FOLDER
+
+if TYPE_CHECKING:
+    from truffler.server.home import Home
+
+_MANY = Path("collections")
+
+Served = Annotated[
+    Path | None,
+    Option(
+        "--collection",
+        "-c",
+        metavar="DIR",
+        help="A collection, or a folder of them.  [default: collections, or collection if only that exists]",
+    ),
+]
+State = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="Where accounts and jobs are kept.  [default: DIR/.server, or DIR.server for one]"),
+]
+
+
+def home_of(folder: Path | None, state: Path | None) -> "Home":
+    from truffler.server.home import Home
+
+    return Home(folder or (DEFAULT_FOLDER if DEFAULT_FOLDER.is_dir() and not _MANY.is_dir() else _MANY), state)

@@ -1,0 +1,111 @@
+"""What routes depend on: the server's parts, who is asking, and which collection and document they mean."""
+
+import hmac
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from fastapi import Depends, Path, Request
+from fastapi.security import APIKeyCookie, HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import BaseModel, ConfigDict
+
+from truffler.collection import Collection
+from truffler.model.document import Document
+from truffler.model.errors import TrufflerError
+from truffler.server.accounts import Accounts, Role, User, digest
+from truffler.server.attempts import Attempts
+from truffler.server.home import Home
+from truffler.server.refusals import RefusalError
+from truffler.server.settings import Settings
+
+COOKIE = "truffler_session"
+
+_BEARER = HTTPBearer(auto_error=False, scheme_name="token", description="An API token.")
+_SESSION = APIKeyCookie(
+    name=COOKIE, auto_error=False, scheme_name="session", description="Changes also need the X-CSRF-Token header."
+)
+
+
+class Body(BaseModel):
+    """A request's JSON. A misspelt field is an error."""
+
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, str_max_length=100_000)
+
+
+@dataclass(frozen=True)
+class Parts:
+    home: Home
+    settings: Settings
+    accounts: Accounts
+    attempts: Attempts = field(default_factory=Attempts)
+
+
+async def _parts(request: Request) -> Parts:
+    parts: Parts = request.app.state.parts
+    return parts
+
+
+Server = Annotated[Parts, Depends(_parts)]
+
+
+def csrf_token(session: str) -> str:
+    return digest(f"csrf {session}")
+
+
+def _visitor(
+    request: Request,
+    server: Server,
+    bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)],
+    session: Annotated[str | None, Depends(_SESSION)],
+) -> User | None:
+    if bearer:
+        return server.accounts.by_token(bearer.credentials)
+    user = server.accounts.by_session(session) if session else None
+    if user and session and request.method not in ("GET", "HEAD"):
+        given = request.headers.get("X-CSRF-Token", "")
+        if not hmac.compare_digest(given.encode(), csrf_token(session).encode()):
+            raise RefusalError(403, "The X-CSRF-Token header is missing or out of date. Reload the page.")
+    return user
+
+
+Visitor = Annotated[User | None, Depends(_visitor)]
+
+
+def _at_least(role: Role) -> Callable[..., object]:
+    async def check(user: Visitor) -> User:
+        if user is None:
+            message = "Log in first, or send an API token as 'Authorization: Bearer TOKEN'."
+            raise RefusalError(401, message, {"WWW-Authenticate": "Bearer"})
+        if not user.may_act_as(role):
+            raise RefusalError(403, f"This takes the role {role}, and yours is {user.role}. Ask an admin.")
+        return user
+
+    return check
+
+
+READER, EDITOR, ADMIN = Depends(_at_least("reader")), Depends(_at_least("editor")), Depends(_at_least("admin"))
+Reader = Annotated[User, READER]
+
+
+def _readable(_: Reader, server: Server, name: str) -> Collection:
+    return server.home.open(name)
+
+
+def _editable(_: Annotated[User, EDITOR], server: Server, name: str) -> Collection:
+    return server.home.open(name)
+
+
+Readable = Annotated[Collection, Depends(_readable)]
+Editable = Annotated[Collection, Depends(_editable)]
+Id = Annotated[int, Path(ge=0, lt=2**63)]
+
+
+def _document(collection: Readable, id: Id) -> Document:
+    """By number alone, since the library would take a text for a path."""
+    try:
+        return collection.document(id)
+    except TrufflerError:
+        raise RefusalError(404, f"There is no document {id}. It may have been removed; search for it.") from None
+
+
+Found = Annotated[Document, Depends(_document)]

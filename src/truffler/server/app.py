@@ -1,0 +1,43 @@
+"""Puts the server together."""
+
+import importlib
+import pkgutil
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+
+from truffler.server import routes
+from truffler.server.access import READER, Parts
+from truffler.server.accounts import Accounts
+from truffler.server.errors import Failure, explain_errors
+from truffler.server.gate import Gate
+from truffler.server.home import Home
+from truffler.server.settings import Settings
+
+API = "/api/v1"
+
+
+def create_app(home: Home, settings: Settings) -> Gate:
+    app = FastAPI(
+        title="truffler",
+        version=version("truffler"),
+        summary="Crawl, search and organise collections of documents.",
+        # FastAPI's own description is public, and its viewers load scripts from other sites.
+        openapi_url=None,
+        generate_unique_id_function=lambda route: route.name,
+        responses={"4XX": {"model": Failure, "description": "The cause and the remedy."}},
+    )
+    app.state.parts = Parts(home, settings, Accounts(home.state))
+    explain_errors(app, home)
+    for module in pkgutil.iter_modules(routes.__path__):
+        router = importlib.import_module(f"{routes.__name__}.{module.name}").router
+        app.include_router(router, prefix=API, tags=[module.name])
+
+    @app.get(f"{API}/openapi.json", dependencies=[READER], tags=["session"])
+    def get_openapi() -> dict[str, Any]:
+        """This description."""
+        return app.openapi()
+
+    # Outside FastAPI's own middleware, so that even the reply to a crash has the headers.
+    return Gate(app, settings)

@@ -1,0 +1,39 @@
+"""Replies that hold others' content. A browser saves them, and never shows them as pages of this server."""
+
+import re
+from collections.abc import Callable, Iterator
+from tempfile import TemporaryFile
+from typing import IO, Any
+from urllib.parse import quote
+
+from fastapi.responses import StreamingResponse
+
+BYTES = "application/octet-stream"
+DOWNLOAD: dict[str, Any] = {
+    "response_class": StreamingResponse,
+    "responses": {200: {"description": "A file to save.", "content": {BYTES: {}}}},
+}
+"""A route's options, for the OpenAPI description."""
+
+
+def download(name: str, write: Callable[[IO[bytes]], object], media_type: str = BYTES) -> StreamingResponse:
+    """All is written before any is sent, so that a failure is an error and not half a file."""
+    file = TemporaryFile()  # noqa: SIM115 - the reply closes it
+    try:
+        write(file)
+    except BaseException:
+        file.close()
+        raise
+    name = re.sub(r"[^\w .()+-]", "_", name)[-150:].strip(". ") or "download"
+    headers = {
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name)}",
+        "Content-Security-Policy": "sandbox; default-src 'none'; frame-ancestors 'none'",
+        "Content-Length": str(file.seek(0, 2)),
+    }
+    return StreamingResponse(_chunks(file), headers=headers, media_type=media_type)
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        yield from iter(lambda: file.read(1 << 18), b"")

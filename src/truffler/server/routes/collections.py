@@ -1,0 +1,50 @@
+"""Listing and making collections."""
+
+import sqlite3
+from dataclasses import dataclass
+
+from fastapi import APIRouter
+
+from truffler.model.crawl import Status
+from truffler.model.errors import TrufflerError
+from truffler.server.access import EDITOR, READER, Body, Readable, Server
+from truffler.server.home import Home
+
+router = APIRouter(prefix="/collections")
+
+
+class NewCollection(Body):
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    name: str
+    status: Status | None
+    error: str | None = None
+    """Why it cannot be opened, if it has no status."""
+
+
+@router.get("", dependencies=[READER])
+def list_collections(server: Server) -> list[Listing]:
+    return [_listing(server.home, name) for name in server.home.folders()]
+
+
+@router.post("", dependencies=[EDITOR], status_code=201)
+def create_collection(new: NewCollection, server: Server) -> Listing:
+    name = " ".join(new.name.split())
+    server.home.create(name)
+    return _listing(server.home, name)
+
+
+@router.get("/{name}/status")
+def get_status(collection: Readable) -> Status:
+    """Counts of pages and words, rates, and the reasons for what was skipped or failed."""
+    return collection.status()
+
+
+def _listing(home: Home, name: str) -> Listing:
+    try:
+        return Listing(name, home.open(name).status())
+    except (TrufflerError, sqlite3.DatabaseError) as error:
+        return Listing(name, None, home.without_paths(str(error)))

@@ -1,0 +1,112 @@
+"""One document: reading it, and writing on it."""
+
+import threading
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from pydantic import Field
+
+from truffler.model.annotation import Sheet
+from truffler.model.crawl import Trace
+from truffler.model.document import Document
+from truffler.model.view import View
+from truffler.server.access import EDITOR, Body, Found, Readable
+from truffler.server.downloads import DOWNLOAD, download
+
+router = APIRouter(prefix="/collections/{name}/documents/{id}")
+
+Version = Annotated[int | None, Query(ge=1, lt=2**31)]
+Count = Annotated[int, Query(ge=0, le=1000)]
+
+# What is learned from annotations is kept between requests, and is not made to be shared by threads.
+_ANNOTATING = threading.Lock()
+
+
+class AnnotationChange(Body):
+    set: dict[str, str | list[str]] = Field(default_factory=dict)
+    """Attributes, each with the value or values that replace those it has."""
+    accept: list[str] = Field(default_factory=list)
+    """Attributes whose likeliest proposal is right."""
+    reject: list[str | tuple[str, str]] = Field(default_factory=list)
+    """Attributes, or pairs of an attribute and a value, that are wrong."""
+    unset: list[str] = Field(default_factory=list)
+    tag: list[str] = Field(default_factory=list)
+    untag: list[str] = Field(default_factory=list)
+    note: list[str] = Field(default_factory=list)
+    unnote: list[str | int] = Field(default_factory=list)
+    """Notes, by their text or their number from 1."""
+
+
+class Mark(Body):
+    keep: bool | None
+    """Null takes the mark back."""
+
+
+class Correction(Body):
+    labels: list[str]
+    """Concepts, by label or IRI. None at all takes a correction back."""
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    diff: str
+
+
+@router.get("")
+def get_document(collection: Readable, document: Found, version: Version = None) -> View:
+    """The document with its versions, and its text in passages graded against the topic."""
+    return collection.show(document.id, version=version)
+
+
+@router.get("/original", **DOWNLOAD)
+def get_original(collection: Readable, document: Found, version: Version = None) -> Response:
+    """The bytes that the publisher or the user gave."""
+    body = collection.show.original(document.id, version=version)
+    return download(document.source_id or str(document.id), lambda file: file.write(body))
+
+
+@router.get("/diff")
+def get_diff(collection: Readable, document: Found, version: Version = None) -> Difference:
+    """A unified diff from an older version, by default the last, to the current one."""
+    return Difference(collection.diff(document.id, version=version))
+
+
+@router.get("/why")
+def get_path(collection: Readable, document: Found) -> Trace:
+    """The path that led to it, and why it was kept or dropped."""
+    return collection.why(f"#{document.id}")
+
+
+@router.get("/annotation")
+def get_annotation(collection: Readable, document: Found, questions: Count = 5, terms: Count = 20) -> Sheet:
+    """Term frequencies, proposed attributes, and the adaptive form."""
+    with _ANNOTATING:
+        return collection.annotate(document.id, questions=questions, terms=terms)
+
+
+@router.patch("/annotation", dependencies=[EDITOR])
+def change_annotation(collection: Readable, document: Found, change: AnnotationChange) -> Sheet:
+    """Makes all of these changes or none, and gives the form as it then is."""
+    with _ANNOTATING:
+        collection.annotate.edit(document.id, **dict(change))
+        return collection.annotate(document.id)
+
+
+@router.put("/mark", dependencies=[EDITOR])
+def mark_document(collection: Readable, document: Found, mark: Mark) -> Document:
+    """A thumb up or down. It outranks the score, and steers a running crawl."""
+    collection.topic.mark(document.id, keep=mark.keep)
+    return collection.document(document.id)
+
+
+@router.put("/concepts", dependencies=[EDITOR])
+def correct_concepts(collection: Readable, document: Found, correction: Correction) -> Document:
+    """Files the document under these concepts for good. The classifier learns from it."""
+    return collection.classify.correct(document.id, correction.labels)[0]
+
+
+@router.delete("", dependencies=[EDITOR], status_code=204)
+def remove_document(collection: Readable, document: Found) -> None:
+    """Deletes it for good."""
+    collection.remove(document.id)

@@ -1,0 +1,78 @@
+"""Searching, and taking the results away."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from truffler.export import formats
+from truffler.model.hits import Hits, Rank
+from truffler.server.access import Found, Readable
+from truffler.server.downloads import BYTES, DOWNLOAD, download
+
+router = APIRouter(prefix="/collections/{name}")
+
+Words = Annotated[str, Query(max_length=2000)]
+Limit = Annotated[int, Query(ge=0, le=200)]
+Offset = Annotated[int, Query(ge=0, lt=2**31)]
+
+
+@router.get("/search")
+def search(
+    collection: Readable,
+    query: Words = "",
+    rank: Rank = "hybrid",
+    limit: Limit = 10,
+    offset: Offset = 0,
+    facets: bool = False,
+    explain: bool = False,
+) -> Hits:
+    """A blank query matches everything. A snippet's highlights count Unicode code points."""
+    return collection.search(query, rank=rank, limit=limit, offset=offset, facets=facets, explain=explain)
+
+
+@router.get("/documents/{id}/similar")
+def list_similar(
+    collection: Readable, document: Found, query: Words = "", limit: Limit = 10, offset: Offset = 0
+) -> Hits:
+    """The documents most like this one; with `query`, only those that match it."""
+    return collection.search.like(document.id, query, limit=limit, offset=offset)
+
+
+@router.get("/completions")
+def list_completions(collection: Readable, query: Words = "", limit: Limit = 10) -> list[str]:
+    """Earlier queries that begin like this one and found something."""
+    return collection.search.log.completions(query, limit)
+
+
+@router.get("/queries")
+def list_queries(collection: Readable, limit: Limit = 20) -> dict[str, int]:
+    """The commonest queries, each with how often it was asked."""
+    return collection.search.log.frequent(limit)
+
+
+@router.get("/export", **DOWNLOAD)
+def export(
+    collection: Readable,
+    format: Annotated[str, Query(json_schema_extra={"enum": [format.name for format in formats.FORMATS]})] = "jsonl",
+    query: Annotated[str | None, Query(max_length=2000)] = None,
+    all: bool = False,
+    fields: str | None = None,
+    since: str | None = None,
+    parts: str | None = None,
+) -> Response:
+    """The kept documents, or those that match `query`, as `truffler export` writes them. Folders come as zip files."""
+    chosen = formats.choose(format)
+    suffix = next(iter(chosen.suffixes), ".zip") + ".gz" * (chosen.name == "warc")
+    return download(
+        collection.folder.name + suffix,
+        lambda file: collection.export(
+            file, format=chosen.name, query=query or None, all=all, fields=fields, since=since, parts=parts
+        ),
+        BYTES,
+    )
+
+
+@router.get("/report", **DOWNLOAD)
+def get_report(collection: Readable) -> Response:
+    """One HTML page on how the collection was made."""
+    return download(f"{collection.folder.name}-report.html", collection.report)

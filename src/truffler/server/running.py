@@ -1,0 +1,55 @@
+"""Listening for requests."""
+
+import socket
+
+import uvicorn
+
+from truffler.model.errors import TrufflerError
+from truffler.server.accounts import Accounts
+from truffler.server.app import create_app
+from truffler.server.home import Home
+from truffler.server.settings import Settings
+
+
+class Listener:
+    """It has its port from the start, and answers once it runs."""
+
+    def __init__(self, home: Home, settings: Settings, host: str = "127.0.0.1", port: int = 0) -> None:
+        self._socket = _bound(host, port)
+        address, port = self._socket.getsockname()[:2]
+        shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
+        self.address = f"http://[{shown}]:{port}" if ":" in shown else f"http://{shown}:{port}"
+        self.url = (settings.url or self.address).rstrip("/")
+        self.app = create_app(home, settings)
+        accounts = Accounts(home.state)
+        # A fragment reaches no log.
+        self.setup_url = f"{self.url}/setup#{accounts.invite()}" if accounts.needs_setup() else None
+        config = uvicorn.Config(
+            self.app,
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            ws="none",
+            proxy_headers=settings.url is not None,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=3,
+        )
+        self._server = uvicorn.Server(config)
+
+    def run(self) -> None:
+        with self._socket:
+            self._server.run([self._socket])
+
+    def stop(self) -> None:
+        self._server.should_exit = True
+
+
+def _bound(host: str, port: int) -> socket.socket:
+    try:
+        listening = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, UnicodeError, TypeError) as error:
+        cause = str(getattr(error, "strerror", error)).partition(" (")[0]
+        raise TrufflerError(f"Cannot listen on {host}, port {port} ({cause}). Give another --port or --host.") from None
+    # Connections inherit it. Without it, a reply's body waits 40 ms behind its head.
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listening

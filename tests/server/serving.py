@@ -1,0 +1,61 @@
+"""A real server on loopback, and clients for it."""
+
+import threading
+
+import httpx
+
+from truffler.server.accounts import Accounts
+from truffler.server.home import Home
+from truffler.server.running import Listener
+from truffler.server.settings import Settings
+
+PASSWORD = "correct horse battery"
+
+
+class Served:
+    """`truffler serve -c folder` in a thread. It has no account until `user` or `client` makes one."""
+
+    def __init__(self, folder, **settings):
+        self.home = Home(folder)
+        self.folder = self.home.folder
+        self.accounts = Accounts(self.home.state)
+        self.listener = Listener(self.home, Settings(**settings))
+        self.url, self.setup_url = self.listener.address, self.listener.setup_url
+        self._clients = []
+        self._thread = threading.Thread(target=self.listener.run, daemon=True)
+        self._thread.start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for client in self._clients:
+            client.close()
+        self.listener.stop()
+        self._thread.join()
+
+    def user(self, role):
+        """The user who is named after `role`, and has `PASSWORD`."""
+        known = {user.name: user for user in self.accounts.users()}
+        return known.get(role) or self.accounts.add(role, PASSWORD, role)
+
+    def client(self, role=None, under=""):
+        """A client of /api/v1 + `under`, with a token for `role`; with none, a stranger."""
+        token = role and self.accounts.add_token(self.user(role), "test").token
+        self._clients.append(connect(self.url, token, under))
+        return self._clients[-1]
+
+
+def connect(url, token=None, under=""):
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    return httpx.Client(base_url=f"{url}/api/v1{under}", headers=headers, timeout=120, trust_env=False, verify=False)
+
+
+def ok(reply):
+    assert reply.is_success, reply.text
+    return reply.json() if reply.content else None
+
+
+def refusal(reply, status):
+    assert reply.status_code == status, reply.text
+    return reply.json()["error"]
