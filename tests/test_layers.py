@@ -12,7 +12,7 @@ import truffler
 ROOT = Path(truffler.__file__).parent
 LAYERS = [
     "model",
-    "web reading language store",
+    "web reading language store workers",
     "focus sources ontology agent",
     "crawl ingest search organise annotate services export devices",
     "wiring",

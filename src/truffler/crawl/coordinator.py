@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, contextmanager
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -17,14 +17,14 @@ from truffler.crawl.loop import Loop
 from truffler.crawl.pages import PageKeeper
 from truffler.crawl.recorder import Recorder
 from truffler.crawl.rules import Rules
-from truffler.crawl.runner import LocalRunner
+from truffler.crawl.runner import LocalRunner, Runner
 from truffler.crawl.scout import Ground, Scout
 from truffler.crawl.second_look import look_again
 from truffler.crawl.waste import Waste
 from truffler.ingest.examiner import Examiner
 from truffler.ingest.finisher import Finisher, Stage
 from truffler.ingest.judging import judge_uncrawled, lens_of
-from truffler.ingest.pool import Pool
+from truffler.ingest.pool import Pool, Readers
 from truffler.ingest.shelf import Shelf
 from truffler.language.encoder import load_encoder
 from truffler.language.models import NO_MODEL
@@ -41,6 +41,9 @@ from truffler.web.fetcher import Fetcher
 _FINISH_SECONDS = 0.5
 _DERIVE_EVERY = 8
 
+Relay = Callable[[Ground, Examiner, Readers, Runner], AbstractAsyncContextManager[Runner]]
+"""Given the runner so far, gives one that wraps or replaces it. It is open while the crawl's loop runs."""
+
 
 @dataclass(frozen=True, slots=True)
 class Means:
@@ -51,6 +54,8 @@ class Means:
     progress: Progress
     watcher: Watcher | None = None
     workers: int | None = None
+    relays: Sequence[Relay] = ()
+    pool: Callable[[Examiner, int | None], Readers] = Pool.of
 
 
 @contextmanager
@@ -80,7 +85,7 @@ class Coordinator:
         self._policy = policy
         self._means = means
         self._examiner = Examiner(store.model or NO_MODEL, policy.read_options, topic)
-        self.pool = Pool.of(self._examiner, means.workers)
+        self.pool = means.pool(self._examiner, means.workers)
         self._finisher = Finisher(store, self._examiner, self.pool, means.stages)
 
     async def learner(self) -> Learner:
@@ -103,13 +108,15 @@ class Coordinator:
         no_browser = policy.render != "never" and browser.unavailable()
         if no_browser and policy.render == "always":
             raise TrufflerError(no_browser)
-        with Shelf.open(self._store) as shelf:
+        async with AsyncExitStack() as stack:
+            runner: Runner = LocalRunner(ground.fetcher, self._examiner, self.pool, at_hand, policy.concurrency)
+            for relay in self._means.relays:
+                runner = await stack.enter_async_context(relay(ground, self._examiner, self.pool, runner))
+            shelf = stack.enter_context(Shelf.open(self._store))
             waste = Waste(self._store.database, ground.frontier)
             pages = PageKeeper(ground, shelf, waste)
             recorder = Recorder(ground, pages, scouts, can_render=not no_browser)
-            dispatcher = Dispatcher(
-                ground, LocalRunner(ground.fetcher, self._examiner, self.pool, at_hand), recorder, waste
-            )
+            dispatcher = Dispatcher(ground, runner, recorder, waste)
             may_dry_up = policy.max_pages is None and policy.strategy == "focused" and not is_refresh
             loop = Loop(ground, shelf, dispatcher, pages, scouts)
             crawling = asyncio.create_task(loop.run(self._means.watcher, may_dry_up=may_dry_up))

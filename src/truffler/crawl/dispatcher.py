@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
+
 from truffler.crawl.frontier import URGENT
 from truffler.crawl.hosts import SLOW_SECONDS, Host
 from truffler.crawl.recorder import Recorder
 from truffler.crawl.robots_desk import RobotsDesk
 from truffler.crawl.rules import HOST_LIMIT, SEED, SITEMAP_FILE
-from truffler.crawl.runner import Runner, Visit
+from truffler.crawl.runner import LostError, Runner, Visit
 from truffler.crawl.scout import Commit, Ground, Job
 from truffler.crawl.shortlist import Shortlist
 from truffler.crawl.waste import Waste
@@ -59,10 +61,13 @@ class Dispatcher:
         for _ in range(_PASSES if room > 0 else 0):
             has_refused = False
             for id in self.shortlist.best():
-                if job := self._job(self._frontier.addresses.get(id)):
-                    yield job
+                address = self._frontier.addresses.get(id)
+                if refusal := self._refusal(address):
+                    self._refuse(address, *refusal)
+                    has_refused = True
+                elif self._runner.reserve(address.url):
+                    yield self._job(address)
                     room -= 1
-                has_refused = has_refused or job is None
                 if room <= 0 or self._ground.budget.exhausted():
                     return
             if not has_refused:
@@ -76,22 +81,21 @@ class Dispatcher:
         width = max(2, self._seed_hosts, budget.request_number // 32, limit // 100, (limit - 700) // 25)
         slow = time.monotonic() - SLOW_SECONDS
         began = [*(lease.began for lease in self._leases.values()), *self._robots.asked_at.values()]
-        return min(width - sum(moment > slow for moment in began), self._ground.policy.concurrency - len(began))
+        return min(width - sum(moment > slow for moment in began), self._runner.capacity() - len(began))
 
-    def _job(self, address: Address) -> Job | None:
+    def _job(self, address: Address) -> Job:
         host, origin = self._hosts[address.host], urls.origin(address.url)
-        if refusal := self._refusal(address, host) or self._robots.refusal(origin):
-            self._refuse(address, *refusal)
-            return None
         robots = self._hosts.robots_of(host, origin)
-        if robots is None:
-            return self._robots.ask(host, origin)
-        if not robots.allows(address.url):
-            self._refuse(address, FORBIDDEN, None)
-            return None
-        return self._visit(self._lease(address, host))
+        return self._robots.ask(host, origin) if robots is None else self._visit(self._lease(address, host))
 
-    def _refusal(self, address: Address, host: Host) -> tuple[str, str | None] | None:
+    def _refusal(self, address: Address) -> tuple[str, str | None] | None:
+        host, origin = self._hosts[address.host], urls.origin(address.url)
+        if refusal := self._not_worthwhile(address, host) or self._robots.refusal(origin):
+            return refusal
+        robots = self._hosts.robots_of(host, origin)
+        return (FORBIDDEN, None) if robots and not robots.allows(address.url) else None
+
+    def _not_worthwhile(self, address: Address, host: Host) -> tuple[str, str | None] | None:
         if address.is_settled or address.via == SITEMAP_FILE:
             return None
         limit = self._ground.policy.max_pages_per_host
@@ -137,9 +141,21 @@ class Dispatcher:
     async def _visit(self, lease: Lease) -> Commit:
         host = self._hosts[lease.address.host]
         self._hosts.sending(host)
-        visit = await self._runner.visit(lease.task)
+        try:
+            visit = await self._runner.visit(lease.task)
+        except LostError:
+            self._hosts.sending(host)
+            return partial(self._take_back, lease)
+        if visit.sent_at is not None:
+            self._hosts.sending(host, visit.sent_at)
         self._hosts.answered(host, visit.outcome)
         return partial(self._settle, lease, visit)
+
+    def _take_back(self, lease: Lease) -> None:
+        del self._leases[lease.address.id]
+        self._hosts.abandon(self._hosts[lease.address.host])
+        if self._frontier.addresses.get(lease.address.id).state == lease.address.state:
+            self._frontier.release(np.array([lease.address.id]))
 
     def _settle(self, lease: Lease, visit: Visit) -> None:
         if self._leases.get(lease.address.id) is not lease:

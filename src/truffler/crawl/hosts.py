@@ -99,9 +99,15 @@ class Hosts:
         self.sending(host)
         self._update(host)
 
-    def sending(self, host: Host) -> None:
+    def abandon(self, host: Host) -> None:
+        """Ends a request whose fate is unknown."""
+        host.active -= 1
+        self._update(host)
+
+    def sending(self, host: Host, at: float | None = None) -> None:
+        ago = 0 if at is None else time.monotonic() - at
         # The little extra makes up for jitter between here and the server.
-        self._pause(host, 1.01 * max(self._delay, host.crawl_delay, host.penalty))
+        self._pause(host, 1.01 * max(self._delay, host.crawl_delay, host.penalty) - ago)
 
     def charge(self, host: Host) -> None:
         host.requests += 1

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from truffler.ingest.examiner import Examined, Examiner
-from truffler.ingest.pool import Pool
+from truffler.ingest.pool import Readers
 from truffler.model.errors import UnreadableError
 from truffler.model.outcome import Fetched, Outcome, Skipped
 from truffler.model.task import Task
@@ -20,11 +20,27 @@ class Visit:
     """How long the host took."""
     examined: Examined | None = None
     """Present exactly when the outcome is `Fetched`."""
+    sent_at: float | None = None
+    """If the request did not leave at once: the latest time, by the coordinator's monotonic clock, at which it can
+    have left. The host's delay then counts from there."""
+
+
+class LostError(Exception):
+    """Whoever had the task is gone, which is no fault of the page or its host.
+
+    The request may have been made, so it stays charged, and its address goes back to the queue.
+    """
 
 
 class Runner(Protocol):
+    def capacity(self) -> int:
+        """How many requests may be under way at once. It may change at any time, and at 0 the crawl waits."""
+
+    def reserve(self, url: str) -> bool:
+        """Whether a request for `url` can start now. If so, one call of `visit` or `robots` on its host follows."""
+
     async def visit(self, task: Task) -> Visit:
-        """Makes one request, and reads the reply."""
+        """Makes one request, and reads the reply. May raise `LostError`."""
 
     async def robots(self, task: Task) -> Outcome:
         """Asks for a robots.txt, through its redirects."""
@@ -33,12 +49,21 @@ class Runner(Protocol):
 class LocalRunner:
     """Fetches in the coordinator's process, where it costs little and timing is exact, and reads in the pool."""
 
-    def __init__(self, fetcher: Fetcher, examiner: Examiner, pool: Pool, at_hand: dict[str, Fetched]) -> None:
+    def __init__(
+        self, fetcher: Fetcher, examiner: Examiner, pool: Readers, at_hand: dict[str, Fetched], concurrency: int
+    ) -> None:
         """`at_hand` holds pages that were fetched before the crawl began, such as the user's examples."""
         self._fetcher = fetcher
         self._examiner = examiner
         self._pool = pool
         self._at_hand = at_hand
+        self._concurrency = concurrency
+
+    def capacity(self) -> int:
+        return self._concurrency
+
+    def reserve(self, url: str) -> bool:
+        return True
 
     async def visit(self, task: Task) -> Visit:
         began = time.monotonic()

@@ -11,7 +11,7 @@ from truffler.focus.lens import Lens
 from truffler.focus.sight import Sight
 from truffler.ingest.background import in_batches
 from truffler.ingest.examiner import Examiner
-from truffler.ingest.pool import Pool
+from truffler.ingest.pool import Readers
 from truffler.model.errors import UnreadableError
 from truffler.model.progress import Progress
 from truffler.model.reading import Link
@@ -27,7 +27,7 @@ def needs_second_look(store: Store) -> bool:
     return store.database.value(_WAITING) is not None
 
 
-async def look_again(store: Store, examiner: Examiner, lens: Lens, pool: Pool, progress: Progress) -> None:
+async def look_again(store: Store, examiner: Examiner, lens: Lens, pool: Readers, progress: Progress) -> None:
     database = store.database
     waiting = database.execute(_WAITING).fetchall()
     if not waiting:

@@ -13,7 +13,7 @@ from urllib.request import url2pathname
 from truffler.ingest.background import in_batches
 from truffler.ingest.examiner import Examined, Examiner
 from truffler.ingest.items import Item, Unpacker, page_item
-from truffler.ingest.pool import Pool
+from truffler.ingest.pool import Readers
 from truffler.ingest.shelf import Shelf
 from truffler.model.errors import UnreadableError, UsageError
 from truffler.model.progress import Progress
@@ -37,7 +37,7 @@ def is_address(source: str | Path) -> bool:
 
 
 class Adder:
-    def __init__(self, store: Store, examiner: Examiner, pool: Pool, web: PoliteFetcher, *, rows: bool) -> None:
+    def __init__(self, store: Store, examiner: Examiner, pool: Readers, web: PoliteFetcher, *, rows: bool) -> None:
         self._store = store
         self._database = store.database
         self._examiner = examiner

@@ -8,7 +8,7 @@ from contextlib import aclosing
 
 from truffler.ingest.background import in_batches
 from truffler.ingest.examiner import Examiner, Finish
-from truffler.ingest.pool import Pool
+from truffler.ingest.pool import Readers
 from truffler.ingest.shelf import READER_VERSION, store_finish
 from truffler.model.errors import UnreadableError
 from truffler.model.progress import Progress, silent
@@ -29,7 +29,7 @@ _DOCUMENT = """
 
 
 class Finisher:
-    def __init__(self, store: Store, examiner: Examiner, pool: Pool, stages: Sequence[Stage]) -> None:
+    def __init__(self, store: Store, examiner: Examiner, pool: Readers, stages: Sequence[Stage]) -> None:
         self._store = store
         self._examiner = examiner
         self._pool = pool

@@ -12,7 +12,7 @@ from truffler.focus.lessons import Lessons
 from truffler.focus.sight import Sight
 from truffler.ingest.background import in_batches
 from truffler.ingest.examiner import Examiner
-from truffler.ingest.pool import Pool
+from truffler.ingest.pool import Readers
 from truffler.language.encoder import load_encoder
 from truffler.language.models import NO_MODEL
 from truffler.model.progress import Progress
@@ -67,7 +67,7 @@ def store_scores(store: Store, scores: Iterable[tuple[int, float]], threshold: f
         store.documents.touch(id for _, passes, id in moved if passes != before[id][1])
 
 
-async def judge_uncrawled(store: Store, examiner: Examiner, pool: Pool, progress: Progress) -> None:
+async def judge_uncrawled(store: Store, examiner: Examiner, pool: Readers, progress: Progress) -> None:
     """Scores the added documents that have no score yet, if there is a topic."""
     ids = store.database.column("select id from documents where address is null and score is null")
     if examiner.topic is None or not ids:

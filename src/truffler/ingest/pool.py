@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, ParamSpec, Self, TypeVar
+from typing import Any, ParamSpec, Protocol, Self, TypeVar
 
 from truffler.ingest.examiner import Examiner
 from truffler.ingest.worker import HEADER, frame
@@ -29,6 +29,22 @@ def default_workers() -> int:
     """One for each core, up to eight: beyond that, one coordinator cannot keep them busy."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(cores, 8)
+
+
+class Readers(Protocol):
+    """Wherever an examiner's methods are run. Use it with `async with`."""
+
+    @property
+    def size(self) -> int:
+        """How many calls are worked on at once."""
+
+    async def __aenter__(self) -> Self: ...
+
+    async def __aexit__(self, *_: object) -> None: ...
+
+    async def start(self, prepare: Callable[[], None]) -> None: ...
+
+    async def run(self, method: Callable[P, T], *arguments: P.args, **_: P.kwargs) -> T: ...
 
 
 @dataclass(slots=True)

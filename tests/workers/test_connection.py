@@ -1,0 +1,33 @@
+import socket
+import sys
+
+import pytest
+
+from truffler import TrufflerError, UsageError
+from truffler.workers import connection
+
+
+def reach(address):
+    with connection.connect(address):
+        pass
+
+
+@pytest.mark.parametrize("address", ["", "scheduler", "http://127.0.0.1:8786", "127.0.0.1:0", "127.0.0.1:99999"])
+def test_what_is_no_address_is_refused(address):
+    with pytest.raises(UsageError, match="tcp://HOST:PORT"):
+        reach(address)
+
+
+def test_an_address_where_nothing_listens_is_named(monkeypatch):
+    monkeypatch.setattr(connection, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{unused.getsockname()[1]}"
+        with pytest.raises(TrufflerError, match=f"scheduler at {address} cannot be reached .* is running"):
+            reach(address)
+
+
+def test_without_dask_the_install_command_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(TrufflerError, match=r"pip install .*\[cluster\]"):
+        reach("127.0.0.1:8786")
