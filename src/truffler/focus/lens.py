@@ -32,26 +32,26 @@ class Lens:
         self.wording = Wording(topic)
         self.weights = weights_for("meaning" if encoder else "words")
         self.model = encoder.name if encoder else NO_MODEL
-        self._meaning: Meaning | None = None
+        self.meaning: Meaning | None = None
         if encoder:
             atlas = atlas_of(encoder)
             self.space = Space(encoder, atlas.weights, atlas.scales)
-            self._meaning = Meaning(topic, encoder, atlas, self.space, self.wording)
+            self.meaning = Meaning(topic, encoder, atlas, self.space, self.wording)
         else:
             self.space = Space.of_words()
-        widened = self._meaning.words if self._meaning else ()
+        widened = self.meaning.words if self.meaning else ()
         self.words = tuple(dict.fromkeys([*self.wording.words, *widened]))
         """The topic's own words, then those by which it was widened."""
-        self.contrast = self._meaning.contrast if self._meaning else (*topic.unwanted, *topic.contrast)
+        self.contrast = self.meaning.contrast if self.meaning else (*topic.unwanted, *topic.contrast)
         """What the topic is told apart from, nearest first."""
-        self._links = LinkDescriber(self.wording, self.space, self._meaning)
+        self._links = LinkDescriber(self.wording, self.space, self.meaning)
 
     def look(self, url: str, reading: Reading) -> Sight:
         """All the evidence about a page and about each of its links."""
         title = addresses.spaced(reading.title[:NAME_CHARACTERS])
         text = f"{reading.description[:500]}\n{reading.text[:_TEXT_CHARACTERS]}"
         clues, vector = self._clues(title, text, reading.language)
-        meaning = self._meaning
+        meaning = self.meaning
         if (
             meaning
             and meaning.is_multilingual
@@ -93,7 +93,7 @@ class Lens:
             "lead words": wording.coverage(whole[:400], language),
         }
         clues["phrases"], clues["ruled out"] = wording.phrases(whole, language)
-        if meaning := self._meaning:
+        if meaning := self.meaning:
             clues["margin"] = float(meaning.margins(vector[None])[0])
             use = use * space.weights[tokens]
             clues["leaning"] = float(leaning(use @ meaning.leanings[tokens], use.sum()))

@@ -26,8 +26,8 @@ _JOINT = re.compile(r"[,;、，&]| (?:and|or|und|oder|et|ou|y|och|og|и|или) 
 
 class Meaning:
     def __init__(self, topic: Topic, encoder: Encoder, atlas: Atlas, space: Space, wording: Wording) -> None:
-        self._encoder = encoder
-        self._spread, self._centre = float(atlas.spread), atlas.centre
+        self.encoder = encoder
+        self._spread, self._centre, self._scales = float(atlas.spread), atlas.centre, atlas.scales
         self.is_multilingual = len(encoder.table) > _MOST_TOKENS_OF_ONE_LANGUAGE
         unwanted = unit(framed(encoder, topic.unwanted[:_MOST_PHRASES]) - atlas.centre)
         beside = unit(encoder.encode(topic.contrast[:_MOST_PHRASES]) - atlas.centre)
@@ -55,13 +55,17 @@ class Meaning:
         rivalry = np.exp(vectors @ self._rivals.T / self._spread) @ self._strengths
         return np.asarray(self.closeness(vectors) - np.log(rivalry / len(FIELDS) + 1e-6), np.float32)
 
+    def pulls(self) -> Vectors:
+        """For each token, how near it is to the nearest part of the topic."""
+        return np.asarray((self.encoder.table @ self._parts.T).max(axis=1) * self._scales / self._spread, np.float32)
+
     def encode(self, names: Sequence[str]) -> Vectors:
         """The transformer's vectors for short names. They are of one kind with the rows of its token table."""
-        return self._encoder.encode_names(names, _NAME_TOKENS)
+        return self.encoder.encode_names(names, _NAME_TOKENS)
 
     def read(self, text: str) -> float:
         """The margin of a text's opening, as the transformer reads it."""
-        return float(self.margins(unit(self._encoder.encode([text], _OPENING_TOKENS) - self._centre))[0])
+        return float(self.margins(unit(self.encoder.encode([text], _OPENING_TOKENS) - self._centre))[0])
 
     def _leanings(self, encoder: Encoder, atlas: Atlas) -> Vectors:
         # The atlas has summed the general fields already; only the differences from them are left to add.

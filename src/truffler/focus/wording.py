@@ -56,6 +56,15 @@ class Wording:
         pro, con = sum(use for use in uses if use > 0), -sum(use for use in uses if use < 0)
         return pro / (pro + enough), con / (con + enough)
 
+    def roots(self) -> list[str]:
+        """What the forms of each of the topic's words begin with."""
+        return [_root(word, self.language) for word in self.words]
+
+    def rooted_phrases(self) -> list[tuple[str, float]]:
+        """The stems of each phrase given for the topic or against it, and its weight. The weightiest come first."""
+        phrases = [pair for pairs in self._index_phrases(self.language).values() for pair in pairs]
+        return sorted(((" ".join(sorted(terms)), weight) for terms, weight in phrases), key=lambda p: (-abs(p[1]), p))
+
     def _own_words(self, language: str) -> list[str]:
         every = list(dict.fromkeys(words(self.allowed(self._topic.words))))
         stop = stop_words(language) | stop_words(self.language)
@@ -78,12 +87,16 @@ def _commonest(texts: Iterable[str], language: str) -> list[str]:
     return [term for term, _ in counts.most_common(_EXAMPLE_WORDS)]
 
 
-def _pattern(word: str, language: str) -> str:
-    """Finds the forms of `word`. A long root counts inside a compound too; a short one would be there by chance."""
+def _root(word: str, language: str) -> str:
     root = stems([word], language)[0]
     while not word.startswith(root):
         root = root[:-1]
-    root = root if len(root) >= 3 else word
+    return root if len(root) >= 3 else word
+
+
+def _pattern(word: str, language: str) -> str:
+    """Finds the forms of `word`. A long root counts inside a compound too; a short one would be there by chance."""
+    root = _root(word, language)
     literal = re.escape(root)
     if _UNSPACED.match(root):
         return literal

@@ -1,0 +1,256 @@
+"""A page's title, main text and links, read in one pass without a tree. It is rougher than the reading at home."""
+
+import codecs
+import re
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from html.parser import HTMLParser
+from typing import NamedTuple
+from urllib.parse import urljoin
+
+MOST_BYTES, MOST_CHARACTERS, MOST_LINKS = 8_000_000, 1_000_000, 10_000
+"""What lies past these is not read."""
+
+_MOST_LINES, _DEEPEST, _LONGEST_VALUE, _CHUNK = 30_000, 400, 2000, 65_536
+_VOID = {"area", "base", "br", "col", "embed", "frame", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
+_UNSEEN = {"script", "style", "template", "svg", "select", "textarea", "button", "iframe", "title"}
+_KEPT_BLOCKS = {"h1", "h2", "h3", "h4", "h5", "h6", "li", "pre"}
+_BLOCKS = _KEPT_BLOCKS | set(
+    """address article aside blockquote body br caption center dd details div dl dt fieldset figcaption figure footer
+    form header hr main nav ol p section summary table tr ul""".split()  # noqa: SIM905
+)
+_CLOSED_BY_THEIR_LIKE = {"a", "p", "li", "dd", "dt", "td", "th", "tr", "option"}
+_MENU_TAGS = {"aside", "dialog", "footer", "menu", "nav", "noscript"}
+_MENU_ROLES = {"banner", "complementary", "contentinfo", "dialog", "menu", "menubar", "navigation", "search", "tablist"}
+_MENU_NAMES = re.compile(
+    r"(?<![a-z])(?:ads?|banner|breadcrumbs?|comments|cookies?|footer|masthead|menu|modal|nav(?:bar|box|igation|header"
+    r"|footer)?|newsletter|pagination|share|sidebar|skip|social|toolbar)(?![a-z])"
+)
+_LINK_ATTRIBUTES = {"a": "href", "area": "href", "iframe": "src", "frame": "src", "embed": "src", "object": "data"}
+_CHARSET = re.compile(rb"""charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
+_META = re.compile(rb"<meta\s[^<>]{0,500}", re.IGNORECASE)
+# A label means what it means in a browser.
+_WIDER = {"ascii": "cp1252", "iso8859-1": "cp1252", "gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932"}
+_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+_CONTROLS = re.compile("[\0-\x08\x0b\x0e-\x1f]")
+
+
+class Line(NamedTuple):
+    tag: str
+    """h1 to h6, li, pre, or p for any other."""
+    text: str
+
+
+class Link(NamedTuple):
+    url: str
+    anchor: str
+    kind: str
+    """page, embed, feed or nofollow."""
+    line: int | None
+    """Where in the main text it stands. None for a link in a menu."""
+
+
+@dataclass
+class Page:
+    title: str = ""
+    lines: list[Line] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    """Each address once. Relative addresses are left out if the page's own is not known."""
+    meta: dict[str, str] = field(default_factory=dict)
+    """The meta elements by lower-case name, and also "lang" and "canonical"."""
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line.text for line in self.lines)
+
+
+def read_html(body: bytes, url: str = "", content_type: str = "") -> Page:
+    parser = _Parser()
+    decoder = codecs.getincrementaldecoder(_encoding(body, content_type))("replace")
+    # The standard parser gives up on some malformed declarations. What came before is still the page.
+    with suppress(AssertionError, ValueError):
+        for start in range(0, min(len(body), MOST_BYTES), _CHUNK):
+            parser.feed(_CONTROLS.sub("", decoder.decode(body[start : start + _CHUNK])))
+            # A tag that never ends would be searched again with each chunk.
+            if parser.is_full or (len(parser.rawdata) > 16 * _CHUNK and not parser.cdata_elem):
+                break
+        if not parser.rawdata.startswith("<"):
+            parser.close()
+    return parser.page(url)
+
+
+def resolve(address: str, base: str) -> str | None:
+    try:
+        url = urljoin(base, address.strip().replace("\n", "").replace("\t", "").replace("\r", "")).partition("#")[0]
+    except ValueError:
+        return None
+    return url if len(url) <= _LONGEST_VALUE and url.lower().startswith(("http://", "https://")) else None
+
+
+def _encoding(body: bytes, content_type: str) -> str:
+    for mark, name in _MARKS.items():
+        if body.startswith(mark):
+            return name
+    for claim in (content_type.encode(errors="replace"), *_META.findall(body[:_CHUNK])):
+        if found := _CHARSET.search(claim):
+            with suppress(LookupError, ValueError):
+                name = codecs.lookup(found[1].decode()).name
+                if b"<a>".decode(name) == "<a>":
+                    return _WIDER.get(name, name)
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(body[: 4 * _CHUNK])
+    except UnicodeDecodeError:
+        return "cp1252"
+    return "utf-8"
+
+
+class _Place(NamedTuple):
+    """An open element, and what it and those around it say of their text."""
+
+    tag: str = ""
+    block: str = "p"
+    in_main: bool = False
+    in_menu: bool = False
+    named_menu: bool = False
+    unseen: bool = False
+
+
+class _Parser(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self._open = [_Place()]
+        self._counts: Counter[str] = Counter()
+        self._pieces: list[str] = []
+        self._place = _Place()
+        self._lines: list[tuple[str, _Place]] = []
+        self._links: list[tuple[str, list[str], str, int, _Place]] = []
+        self._anchor: list[str] | None = None
+        self._title, self._base, self._size = "", "", 0
+        self._meta: dict[str, str] = {}
+
+    @property
+    def is_full(self) -> bool:
+        return self._size > MOST_CHARACTERS or len(self._lines) > _MOST_LINES
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        values = {name: (value or "")[: _LONGEST_VALUE + 1] for name, value in reversed(attrs)}
+        if tag in _CLOSED_BY_THEIR_LIKE and self._open[-1].tag == tag:
+            self.handle_endtag(tag)
+        self._part(tag)
+        self._declared(tag, values)
+        if tag not in _VOID and len(self._open) < _DEEPEST:
+            self._open.append(_within(self._open[-1], tag, values))
+            self._counts[tag] += 1
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag == "a":
+            self._anchor = None
+        self._part(tag)
+        while self._counts[tag] and tag not in ("body", "html"):
+            self._counts[(closed := self._open.pop().tag)] -= 1
+            if closed == tag:
+                break
+
+    def handle_data(self, data: str) -> None:
+        place = self._open[-1]
+        if place.tag == "title" and not self._counts["svg"]:
+            self._title = (self._title + data)[:_LONGEST_VALUE]
+        elif not place.unseen and (self._pieces or not data.isspace()):
+            self._place = self._place if self._pieces else place
+            self._pieces.append(data)
+            self._size += len(data)
+            if self._anchor is not None and len(self._anchor) < 20:
+                self._anchor.append(data)
+
+    def page(self, url: str) -> Page:
+        self._part("p")
+        base = resolve(self._base, url) or url
+        has_main = any(place.in_main and not place.in_menu for _, place in self._lines)
+
+        def size(trusts_names: bool) -> int:
+            return sum(len(text) for text, place in self._lines if _is_content(place, has_main, trusts_names))
+
+        # A box with most of the text holds the content, whatever it is called ("with-sidebar").
+        trusts_names = size(True) >= 0.3 * size(False)
+        chosen = [n for n, (_, place) in enumerate(self._lines) if _is_content(place, has_main, trusts_names)]
+        numbers = {old: new for new, old in enumerate(chosen)}
+        targets = {address: resolve(address, base) for address in {link[0] for link in self._links}}
+        links: dict[str, Link] = {}
+        for address, pieces, kind, line, place in self._links:
+            if target := targets[address]:
+                number = numbers.get(line) if kind != "feed" and _is_content(place, has_main, trusts_names) else None
+                link = Link(target, " ".join("".join(pieces).split())[:200], kind, number)
+                links[target] = max(links.get(target, link), link, key=_telling)
+        lines = [Line(self._lines[n][1].block, self._lines[n][0]) for n in chosen]
+        if canonical := self._meta.get("canonical"):
+            self._meta["canonical"] = resolve(canonical, base) or ""
+        title = " ".join(self._title.split()) or next((line.text[:300] for line in lines if line.tag == "h1"), "")
+        return Page(title, lines, list(links.values()), self._meta)
+
+    def _part(self, tag: str) -> None:
+        """Keeps apart what stands on either side of `tag`."""
+        if self._pieces and tag in ("td", "th"):
+            self._pieces.append(" ")
+        elif self._pieces and tag in _BLOCKS:
+            text = "".join(self._pieces)
+            self._lines.append((text.rstrip() if self._place.block == "pre" else " ".join(text.split()), self._place))
+            self._pieces.clear()
+
+    def _declared(self, tag: str, values: dict[str, str]) -> None:
+        relations = values.get("rel", "").lower().split()
+        if tag in _LINK_ATTRIBUTES and (address := values.get(_LINK_ATTRIBUTES[tag], "").partition("#")[0]):
+            kind = "nofollow" if "nofollow" in relations else "page" if tag in ("a", "area") else "embed"
+            pieces = self._link(address, kind, values.get("alt", ""))
+            self._anchor = pieces if tag == "a" else self._anchor
+        elif tag == "img" and self._anchor == []:
+            self._anchor.append(values.get("alt", "") + " ")
+        elif tag == "link" and "canonical" in relations:
+            self._meta.setdefault("canonical", values.get("href", ""))
+        elif tag == "link" and "alternate" in relations and re.search("rss|atom", values.get("type", "")):
+            self._link(values.get("href", ""), "feed", values.get("title", ""))
+        elif tag == "link" and "next" in relations:
+            self._link(values.get("href", ""), "page", values.get("title", ""))
+        elif tag == "meta" and len(self._meta) < 100 and not self._counts["noscript"]:
+            name = (values.get("name") or values.get("property") or values.get("http-equiv", "")).strip().lower()
+            before = f"{self._meta[name]}," if name in ("robots", "truffler") and name in self._meta else ""
+            self._meta[name] = (before + " ".join(values.get("content", "").split()))[:_LONGEST_VALUE]
+            if name == "citation_pdf_url":
+                self._link(self._meta[name], "embed", self._title)
+        elif tag == "base":
+            self._base = self._base or values.get("href", "")
+        elif tag == "html" and "lang" in values:
+            self._meta["lang"] = values["lang"]
+
+    def _link(self, address: str, kind: str, label: str) -> list[str]:
+        pieces = [label] if label else []
+        if len(self._links) < MOST_LINKS:
+            self._links.append((address, pieces, kind, len(self._lines), self._open[-1]))
+            self._size += len(address) // 4
+        return pieces
+
+
+def _within(outer: _Place, tag: str, values: dict[str, str]) -> _Place:
+    role = values.get("role", "")
+    if tag == "main" or role == "main":
+        return _Place(tag, "p", True, unseen=outer.unseen)
+    is_menu = tag in _MENU_TAGS or role in _MENU_ROLES or (tag == "header" and not outer.in_main)
+    names = f"{values.get('class', '')} {values.get('id', '') if tag in ('div', 'ul', 'table') else ''}"
+    is_named = len(names) > 2 and tag not in ("html", "body") and bool(_MENU_NAMES.search(names.lower()))
+    is_hidden = "hidden" in values or "display:none" in values.get("style", "").replace(" ", "")
+    return _Place(
+        tag,
+        tag if tag in _KEPT_BLOCKS else outer.block,
+        outer.in_main,
+        outer.in_menu or is_menu,
+        outer.named_menu or is_named or is_hidden,
+        outer.unseen or tag in _UNSEEN,
+    )
+
+
+def _is_content(place: _Place, has_main: bool, trusts_names: bool) -> bool:
+    return (place.in_main or not has_main) and not place.in_menu and not (trusts_names and place.named_menu)
+
+
+def _telling(link: Link) -> tuple[bool, bool, bool]:
+    return link.kind != "nofollow", bool(link.anchor), link.line is not None

@@ -1,0 +1,132 @@
+"""Distils the focus into the compact relevance model that devices judge by."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from truffler.agent.relevance import SHORTEST_PIECE, Relevance, plain
+from truffler.focus.lens import Lens
+from truffler.focus.weights import chance
+from truffler.ingest.judging import lens_of, stored_topic
+from truffler.language.words import stop_words
+from truffler.store.store import Store
+
+# Fitted to the home judge's verdicts on the focus's tuning topics, by `bench/devices/relevance.py fit`.
+_WEIGHTS = {"base": -9.77, "pull": 2.68, "leaning": 3.17, "words": 2.86, "lead words": 1.73}
+_CUT, _CUT_OF_WORDS = 0.02, 0.16
+_TABLE_WORDS = 1500
+_COMMON_WORDS = 150
+_MOST_PHRASES = 200
+_VERDICTS_OF_A_KIND, _LEARNED_WORDS, _LEAST_WORDS = 150, 400, 30
+# To miss a document loses it, while to send one in vain costs only its bytes.
+_MISS_COST = 4.0
+_VARIANCE, _STEPS = 8.0, 200
+
+
+class Verdict(NamedTuple):
+    title: str
+    text: str
+    kept: bool
+
+
+def model_of(store: Store, lens: Lens | None = None) -> bytes:
+    """The model for a collection as it stands. Without a topic, it wants everything."""
+    if lens is None and (topic := stored_topic(store)):
+        lens = lens_of(store, topic)
+    if lens is None:
+        return Relevance({}, 0.0).to_bytes()
+    return distil(lens, store.database.setting("threshold"), _verdicts(store)).to_bytes()
+
+
+def distil(lens: Lens, threshold: float | None = None, verdicts: Sequence[Verdict] = ()) -> Relevance:
+    wording, text = lens.wording, lens.weights.text.weights
+    model = Relevance(
+        {name: text[name] for name in ("base", "words", "lead words", "phrases", "ruled out")},
+        _CUT_OF_WORDS,
+        common=frozenset(map(plain, stop_words(wording.language))),
+        roots=tuple(map(plain, wording.roots())),
+        phrases=tuple((plain(phrase), round(weight, 2)) for phrase, weight in wording.rooted_phrases()[:_MOST_PHRASES]),
+    )
+    if lens.meaning:
+        model = _with_table(replace(model, weights=model.weights | _WEIGHTS, cut=_CUT), lens)
+    if any(verdict.kept for verdict in verdicts):
+        model = _taught(model, verdicts)
+    if threshold is not None:
+        # The cut keeps its distance, in log odds, below the user's threshold.
+        model = replace(model, cut=model.cut * threshold / (model.cut * threshold + (1 - model.cut) * (1 - threshold)))
+    return Relevance.from_bytes(model.to_bytes())
+
+
+def _with_table(model: Relevance, lens: Lens) -> Relevance:
+    """Adds the tokens nearest to the topic, from the encoder's vocabulary."""
+    meaning, space = lens.meaning, lens.space
+    assert meaning
+    encoder = meaning.encoder
+    is_word = np.zeros(len(space.weights), bool)
+    is_word[encoder.whole_words] = True
+    pulls, shares = meaning.pulls() * space.weights, meaning.leanings * space.weights
+
+    def spelt(token: int) -> str:
+        word = plain(encoder.spelling(token))
+        return word if is_word[token] or (not word.isascii() and len(word) < SHORTEST_PIECE) else f"-{word}"
+
+    order = np.argsort(-pulls)
+    floor = pulls[order[_TABLE_WORDS]]
+    table: dict[str, tuple[float, float]] = {}
+    for token in order[:_TABLE_WORDS].tolist():
+        word = spelt(token)
+        if (word[0] != "-" or len(word) > SHORTEST_PIECE) and lens.wording.allowed(word) == word:
+            table.setdefault(word, (float(pulls[token] - floor), float(shares[token])))
+    guesser = replace(model, table=dict(table))
+    # A word that the encoder knows whole must not pass for a form of another: "planet" for one of "plane".
+    for token in encoder.whole_words[:40_000].tolist():
+        if (word := spelt(token)) not in table and (guess := guesser.entry(word)) and guess[0] > 1:
+            table[word] = (0.0, 0.0)
+    common = {spelt(token) for token in encoder.whole_words[:_COMMON_WORDS].tolist()}
+    return replace(model, table=table, common=frozenset(common - table.keys()))
+
+
+def _taught(model: Relevance, verdicts: Sequence[Verdict]) -> Relevance:
+    """Adds weights for the words of documents that the table misjudges: a logistic regression on top of it."""
+    from scipy.sparse import csr_array
+
+    uses = [model.use(verdict.title, verdict.text) for verdict in verdicts]
+    counts = Counter(word for use in uses for word in use)
+    # A word of a single document teaches nothing, and would tell devices what that document says.
+    words = sorted(word for word, count in counts.items() if count > 1)
+    columns = {word: n for n, word in enumerate(words)}
+    lengths = [math.hypot(1, *use.values()) for use in uses]
+    cells = [(use[w] / lengths[n], n, columns[w]) for n, use in enumerate(uses) for w in use if w in columns]
+    if not cells:
+        return model
+    values, *places = zip(*cells, strict=True)
+    features = csr_array((values, tuple(places)), (len(uses), len(words)))
+    prior = np.array([model.odds(verdict.title, verdict.text) for verdict in verdicts])
+    kept = np.array([verdict.kept for verdict in verdicts], float)
+    care = np.where(kept, _MISS_COST, 1.0)
+    weights = np.zeros(len(words))
+    for _ in range(_STEPS):
+        slope = features.T @ (care * (kept - chance(prior + features @ weights))) - weights / _VARIANCE
+        weights += slope / (features.T @ (care * features.sum(axis=1)) / 4 + 1 / _VARIANCE)
+    best = np.argsort(-np.abs(weights))[:_LEARNED_WORDS]
+    learned = {words[n]: float(weights[n]) for n in best if abs(weights[n]) >= 0.1}
+    return replace(model, weights=model.weights | {"learned": 1.0}, learned=learned)
+
+
+def _verdicts(store: Store) -> list[Verdict]:
+    """The user's marks, then the latest of the focus's verdicts."""
+    query = """
+        select title, substr(text, 1, 8000) from documents join bodies on document = id where id in (
+            select id from documents where coalesce(mark, passes) = ? and (score not null or mark not null)
+            and word_count >= ? order by mark is null, id desc limit ?
+        )
+    """
+    return [
+        Verdict(title, text, kept)
+        for kept in (True, False)
+        for title, text in store.database.execute(query, kept, _LEAST_WORDS, _VERDICTS_OF_A_KIND)
+    ]
