@@ -14,7 +14,7 @@ LAYERS = [
     "model",
     "web reading language store workers",
     "focus sources ontology agent",
-    "crawl ingest search organise annotate services export devices",
+    "crawl ingest search organise annotate services export devices upkeep",
     "wiring",
     "collection",
     "demo server cli __init__ __main__",

@@ -14,7 +14,7 @@ from truffler.model.evaluation import Evaluation, Measures, SearchMeasures
 from truffler.model.filing import ClassifyResult, Cluster, SiteCategory, TrainResult
 from truffler.model.forms import FormSurvey, QueryYield
 from truffler.model.hits import Hit, Hits, Similarity
-from truffler.model.results import AddResult, MarkResult, Problem
+from truffler.model.results import AddResult, BackupResult, CheckResult, Loss, MarkResult, Problem
 from truffler.model.service import Operation, OperationChange, Service, ServiceGroup, ServiceHit
 from truffler.model.signal import Signal
 from truffler.model.starts import Bookmark, BookmarkImport, RankedBookmark, RankedSite
@@ -23,9 +23,11 @@ from truffler.model.view import View
 __all__ = [
     "AddResult",
     "Assignment",
+    "BackupResult",
     "Bookmark",
     "BookmarkImport",
     "Branch",
+    "CheckResult",
     "ClassifyResult",
     "Cluster",
     "Collection",
@@ -38,6 +40,7 @@ __all__ = [
     "FormSurvey",
     "Hit",
     "Hits",
+    "Loss",
     "MarkResult",
     "Measures",
     "Ontology",

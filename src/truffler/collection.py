@@ -18,7 +18,7 @@ from truffler.model.document import Document
 from truffler.model.policy import PolicyChanges
 from truffler.model.progress import Progress, silent
 from truffler.model.reading import ReadOptions
-from truffler.model.results import AddResult
+from truffler.model.results import AddResult, BackupResult, CheckResult
 
 if TYPE_CHECKING:
     from truffler.annotate.annotations import Annotations
@@ -176,15 +176,29 @@ class Collection:
 
     def diff(self, name: str | int, *, version: int | None = None) -> str:
         """A unified diff from an older version of a document, by default the last, to the current one."""
-        from truffler.crawl.upkeep import diff
+        from truffler.upkeep.versions import diff
 
         return diff(self._open(), name, version)
 
     def remove(self, *names: str | int, sites: Texts = (), progress: Progress = silent) -> list[int]:
         """Deletes documents, or all those of `sites`, for good. Returns their ids."""
-        from truffler.crawl.upkeep import remove
+        from truffler.upkeep.removing import remove
 
         return remove(self._open(), names, _listed(sites), wiring.stages(), progress)
+
+    def check(self, *, rebuild: bool = False, progress: Progress = silent) -> CheckResult:
+        """Verifies all that is stored, mends what it can, and tells what is lost. `rebuild` makes the index anew."""
+        from truffler.ingest import background
+        from truffler.upkeep.check import check
+
+        self.close()
+        return background.run(check(self.folder, wiring.stages(), rebuild=rebuild, progress=progress))
+
+    def backup(self, destination: StrPath, *, progress: Progress = silent) -> BackupResult:
+        """Copies the collection to a new folder, also during a crawl, and verifies the copy."""
+        from truffler.upkeep.backup import backup
+
+        return backup(self._open(), Path(destination).expanduser(), progress)
 
     def document(self, name: str | int) -> Document:
         """One document, by its address, its file's path or name, its record's id, or its own id."""

@@ -100,7 +100,8 @@ def main() -> None:
             f"{where}{error.strerror or error}. Check the path, its permissions and the free space, and try again.", 1
         )
     except sqlite3.DatabaseError as error:
-        _fail(f"The collection's database failed ({error}). Check the free space and the folder's permissions.", 1)
+        remedy = "See that the disk has room and the folder is writable; otherwise run `truffler check`"
+        _fail(f"The collection's database failed ({str(error)[:80]}). {remedy}.", 1)
 
 
 def _fail(message: str, status: int) -> NoReturn:

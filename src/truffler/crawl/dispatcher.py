@@ -20,6 +20,7 @@ from truffler.crawl.waste import Waste
 from truffler.model.outcome import Skipped
 from truffler.model.task import Task
 from truffler.store.addresses import Address
+from truffler.store.archive import ORIGINAL_IS_LOST
 from truffler.web import urls
 
 FORBIDDEN = "forbidden by robots.txt"
@@ -119,8 +120,9 @@ class Dispatcher:
             parts = json.dumps([(s.reason, round(float(s.value), 3), round(float(s.weight), 3)) for s in signals])
             ground.store.database.update("addresses", address.id, request=ground.budget.request_number, signals=parts)
         renders = bool(address.render) or (ground.policy.render == "always" and not address.via.endswith(" file"))
-        # A page that was gone must be seen again, whatever its validators say.
-        is_gone = ground.store.database.value("select gone_at from documents where id = ?", address.document)
+        # A page that was gone, or whose original is lost, must be seen again, whatever its validators say.
+        query = f"select gone_at not null or {ORIGINAL_IS_LOST} from documents where id = ?"
+        is_gone = ground.store.database.value(query, address.document)
         validators = (
             (address.etag, address.last_modified)
             if address.state in ("read", "skipped") and not is_gone

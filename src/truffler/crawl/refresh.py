@@ -16,6 +16,7 @@ from truffler.ingest.judging import stored_topic
 from truffler.model import clock
 from truffler.model.crawl import RefreshResult, Stop
 from truffler.model.errors import TrufflerError
+from truffler.store.archive import ORIGINAL_IS_LOST
 from truffler.store.store import Store
 from truffler.web.fetcher import Fetcher
 
@@ -80,6 +81,8 @@ def _queue_revisits(ground: Ground, only_due: bool) -> None:
             late[id] = lateness(clock.seconds_between(found_at, visited_at), changes, since_visit)
         else:
             late[id] = math.inf  # Sitemaps and feeds exist to announce changes.
+    lost = ground.store.database.column(f"select address from documents where gone_at is null and {ORIGINAL_IS_LOST}")
+    late |= dict.fromkeys(late.keys() & lost, math.inf)
     ids = np.array(sorted((id for id in late if late[id] >= 1 or not only_due), key=late.__getitem__), np.int64)
     # Above any new link, whose priority ends at 1, and below redirects.
     frontier.release(ids, np.linspace(1.01, 1.99, len(ids)))

@@ -12,9 +12,9 @@ from truffler.focus.sight import Sight
 from truffler.ingest.background import in_batches
 from truffler.ingest.examiner import Examiner
 from truffler.ingest.pool import Readers
-from truffler.model.errors import UnreadableError
+from truffler.model.errors import DamageError, TrufflerError
 from truffler.model.progress import Progress
-from truffler.model.reading import Link
+from truffler.model.reading import Link, Reading
 from truffler.store.store import Store
 
 _WAITING = """
@@ -38,7 +38,9 @@ async def look_again(store: Store, examiner: Examiner, lens: Lens, pool: Readers
         if document is not None:
             try:
                 link_keys, sight = await pool.run(examiner.reexamine, store.archive.record(document))
-            except UnreadableError:
+            except DamageError:
+                raise
+            except TrufflerError:
                 pass
             else:
                 ids = keys.find(link_keys)
@@ -49,12 +51,17 @@ async def look_again(store: Store, examiner: Examiner, lens: Lens, pool: Readers
                     pack(ids[followed]),
                     position,
                 )
-        # No page stands behind these links, so their anchors and addresses are all there is.
+        # There is no original behind these links, so their anchors and addresses are all there is.
         rows = database.execute(
             "select url, anchor from json_each(?) j join addresses a on a.id = j.value order by j.key",
             json.dumps(unpack(packed).tolist()),
         )
-        return "links", lens.glance([Link(*row) for row in rows]).to_bytes(), packed, position
+        links = [Link(*row) for row in rows]
+        if document is None:
+            return "links", lens.glance(links).to_bytes(), packed, position
+        page = store.documents.get(document)
+        reading = Reading(page.type, page.title, page.description, page.text, links=links, language=page.language)
+        return "page", await pool.run(examiner.look, page.url, reading), packed, position
 
     done = 0
     async with aclosing(in_batches((look(*row) for row in waiting), ahead=8 * pool.size)) as batches:

@@ -46,13 +46,7 @@ class Viewer:
 
 
 def stored_original(store: Store, id: int, version: int | None = None) -> Original:
-    from isal.isal_zlib import error as zlib_error
-
     from truffler.ingest.examiner import original_of
     from truffler.store import warc
 
-    record = store.archive.record(id, version)
-    try:
-        return original_of(warc.unpack(record).payload)
-    except (OSError, EOFError, zlib_error) as error:  # type: ignore[misc]
-        raise TrufflerError(f"The archive's record of #{id} is damaged. Restore it from a copy.") from error
+    return original_of(warc.unpack(store.archive.record(id, version)).payload)

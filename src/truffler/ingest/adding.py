@@ -19,6 +19,7 @@ from truffler.model.errors import UnreadableError, UsageError
 from truffler.model.progress import Progress
 from truffler.model.reading import Original
 from truffler.model.results import AddResult, Problem
+from truffler.store.archive import ORIGINAL_IS_LOST
 from truffler.store.store import Store
 from truffler.web import urls
 from truffler.web.polite import PoliteFetcher
@@ -92,7 +93,7 @@ class Adder:
         if not isinstance(item.payload, Original) or item.source:
             return None
         id: int | None = self._database.value(
-            "select id from documents where identity = ? and hash = ? and options = ?",
+            f"select id from documents where identity = ? and hash = ? and options = ? and not {ORIGINAL_IS_LOST}",
             *(item.provenance.identity, hashlib.sha256(item.payload.body).hexdigest(), self._options),
         )
         return id

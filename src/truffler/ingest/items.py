@@ -165,19 +165,25 @@ def _warc_items(path: Path, name: str) -> Iterator[Item | Problem]:
     with path.open("rb") as stream:
         try:
             for archived in warc.scan(stream, MAX_BYTES):
-                payload, date = archived.payload, _date(archived.date)
-                url = urls.resolve(payload.url)
-                if isinstance(payload, Fetched):
-                    is_page = not (payload.header("Content-Type") or "").lower().startswith(_NOT_PAGES)
-                    if url and is_page and not url.endswith("/robots.txt"):
-                        yield replace(page_item(replace(payload, url=url), "warc", date), judged=True)
-                elif url or payload.name or payload.content_type == RECORD_TYPE:
-                    # Several records may give one web address as their own.
-                    identity = f"{url}#{quote(payload.name)}" if url and payload.name else payload.url
-                    provenance = Provenance(identity, payload.url, "warc", payload.name or None, date=date)
-                    yield Item(payload.url, payload, provenance)
+                if item := archived_item(archived):
+                    yield item
         except (ArchiveLoadFailed, StatusAndHeadersParserException, zlib.error, EOFError):
             yield Problem(name, "damaged", f"no WARC record could be read after byte {stream.tell()}")
+
+
+def archived_item(archived: warc.Archived) -> Item | None:
+    """None for what is no document, such as an image."""
+    payload, date = archived.payload, _date(archived.date)
+    url = urls.resolve(payload.url)
+    if isinstance(payload, Fetched):
+        is_page = not (payload.header("Content-Type") or "").lower().startswith(_NOT_PAGES)
+        if url and is_page and not url.endswith("/robots.txt"):
+            return replace(page_item(replace(payload, url=url), "warc", date), judged=True)
+    elif url or payload.name or payload.content_type == RECORD_TYPE:
+        # Several records may give one web address as their own.
+        identity = f"{url}#{quote(payload.name)}" if url and payload.name else payload.url
+        return Item(payload.url, payload, Provenance(identity, payload.url, "warc", payload.name or None, date=date))
+    return None
 
 
 def _collection_items(other: Store) -> Iterator[Item | Problem]:

@@ -86,6 +86,7 @@ class Shelf:
         same_text = old["exact"] == examined.fingerprint.exact
         # A file's new bytes are archived even so, because its owner may want that very file back.
         if same_text and (old["hash"] == examined.hash or examined.finish is None):
+            self._restore_original(id, examined)
             self._database.update("bodies", id, links=examined.packed_links)
             self._database.update("documents", id, reservations=_reservations(examined.reading))
             if old["gone_at"] or examined.finish:
@@ -101,6 +102,11 @@ class Shelf:
         self._database.execute("delete from vectors where document = ?", id)
         self._add_version(id, number + 1, examined, date)
         return "changed"
+
+    def _restore_original(self, id: int, examined: Examined) -> None:
+        if row := self._database.value("select rowid from versions where document = ? and lost and text is null", id):
+            self._database.update("versions", row, lost=False, **self._writer.append(examined.record)._asdict())
+            self._database.update("documents", id, hash=examined.hash)
 
     def _add_version(self, id: int, number: int, examined: Examined, date: str) -> None:
         place = self._writer.append(examined.record)

@@ -9,6 +9,13 @@ class UsageError(TrufflerError, ValueError):
     """An argument is wrong, whatever the state of the collection or the network."""
 
 
+class DamageError(TrufflerError):
+    """Something stored cannot be read back. The message names the cause, and the remedy is added to it."""
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}. Run `truffler check`, which mends what it can and says what is lost."
+
+
 class UnreadableError(TrufflerError):
     """One item cannot be read. A batch reports it and goes on.
 

@@ -42,6 +42,11 @@ class ReadOptions:
     def to_json(self) -> str:
         return json.dumps([self.select, self.between, self.ocr])
 
+    @classmethod
+    def from_json(cls, text: str) -> "ReadOptions":
+        select, between, ocr = json.loads(text)
+        return cls(select, between and tuple(between), ocr)
+
 
 @dataclass(slots=True)
 class Reading:

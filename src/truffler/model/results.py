@@ -1,6 +1,7 @@
 """What a batch comes to."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,3 +34,39 @@ class AddResult:
 class MarkResult:
     marked: list[int] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Loss:
+    """A version of a document whose original bytes are gone. Its text is still there."""
+
+    document: int
+    url: str
+    version: int
+    remedy: Literal["refresh", "add"] | None
+    """The command that brings it back. None for an older version, or a page that has left the web."""
+
+
+@dataclass(slots=True)
+class CheckResult:
+    documents: int = 0
+    records: int = 0
+    """Those in the archive that are whole."""
+    mended: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    """Damage that this check found and could not undo."""
+    losses: list[Loss] = field(default_factory=list)
+    """All the originals that are missing, whichever check found that."""
+
+    @property
+    def is_sound(self) -> bool:
+        """Nothing new is lost, and no original waits to be brought back."""
+        return not self.problems and not any(loss.remedy for loss in self.losses)
+
+
+@dataclass(frozen=True, slots=True)
+class BackupResult:
+    folder: str
+    documents: int
+    size: int
+    """In bytes."""

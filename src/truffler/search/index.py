@@ -70,9 +70,7 @@ def watching(store: Store) -> Iterator[None]:
                 f"Could not write to {folder_of(store)} ({cause}). What was stored is safe: see that the disk has "
                 "room and the folder is writable, then run the command again."
             ) from error
-        raise DamagedError(
-            f"The index cannot be read ({cause}). Delete {folder_of(store)}, and the next search builds it anew."
-        ) from error
+        raise DamagedError(f"The index cannot be read ({cause}). Run `truffler check`.") from error
 
 
 def _is_from_the_files(error: BaseException) -> bool:

@@ -1,5 +1,6 @@
 """The collection's WARC files. A record counts only once SQLite has committed its place."""
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -7,9 +8,13 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from filelock import Timeout
+from xxhash import xxh3_64_hexdigest
 
-from truffler.model.errors import TrufflerError
+from truffler.model.errors import DamageError, TrufflerError
 from truffler.store.database import Database
+
+ORIGINAL_IS_LOST = "exists (select 1 from versions where document = documents.id and lost and text is null)"
+"""SQL for a row of `documents`."""
 
 _FILE_BYTES = 1_000_000_000
 
@@ -18,6 +23,11 @@ class Place(NamedTuple):
     archive: int
     offset: int
     length: int
+    digest: str
+
+
+def digest(record: bytes) -> str:
+    return xxh3_64_hexdigest(record)
 
 
 class Archive:
@@ -31,23 +41,35 @@ class Archive:
     def record(self, document: int, version: int | None = None) -> bytes:
         """The packed record of one version of a document, by default the current one."""
         row = self._database.execute(
-            "select archive, offset, length from versions where document = ? and number = coalesce(?, number) "
-            "order by number desc",
+            "select lost, archive, offset, length, digest from versions "
+            "where document = ? and number = coalesce(?, number) order by number desc",
             document,
             version,
         ).fetchone()
         if row is None:
             raise TrufflerError(f"Document {document} has no such version. `truffler show` lists those it has.")
-        place = Place(*row)
+        place = Place(*row[1:])
+        if (record := self.read(place)) is not None:
+            return record
+        if row["lost"]:
+            raise TrufflerError(f"The original of #{document} is lost. `truffler check` says how to get it back.")
+        raise DamageError(f"The record of #{document} in {self.path(place.archive)} is missing, cut short or damaged")
+
+    def read(self, place: Place) -> bytes | None:
+        """None if the record is not there as it was written."""
         try:
-            with self.path(place.archive).open("rb") as file:
+            with self.path(place.archive).open("rb", buffering=0) as file:
                 file.seek(place.offset)
                 record = file.read(place.length)
-        except FileNotFoundError:
-            record = b""
-        if len(record) < place.length:
-            raise TrufflerError(f"{self.path(place.archive)} is missing or cut short. Restore it from a copy.")
-        return record
+        except OSError as error:
+            if error.errno in (errno.ENOENT, errno.EIO):
+                return None
+            raise
+        return record if digest(record) == place.digest else None
+
+    def numbers(self) -> list[int]:
+        """Those of the files that are there."""
+        return sorted(int(path.name[:5]) for path in self.folder.glob("[0-9][0-9][0-9][0-9][0-9].warc.gz"))
 
     def size(self) -> int:
         return int(self._database.value("select total(length) from archives"))
@@ -61,8 +83,8 @@ class Archive:
 
     def _recover(self) -> None:
         """Cuts off what a killed writer left behind, in every file that no living writer holds."""
-        for path in self.folder.glob("[0-9][0-9][0-9][0-9][0-9].warc.gz"):
-            number = int(path.name[:5])
+        for number in self.numbers():
+            path = self.path(number)
             try:
                 with self._database.lock(f"archive-{number}").acquire(blocking=False):
                     length = self._database.value("select length from archives where number = ?", number)
@@ -99,7 +121,7 @@ class ArchiveWriter:
 
     def append(self, record: bytes) -> Place:
         assert self._file is not None
-        place = Place(self._number, self._file.tell(), len(record))
+        place = Place(self._number, self._file.tell(), len(record), digest(record))
         rest = memoryview(record)
         try:
             while rest:

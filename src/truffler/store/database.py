@@ -11,15 +11,24 @@ from typing import Any
 
 from filelock import BaseFileLock, FileLock
 
-from truffler.model.errors import TrufflerError
+from truffler.model.errors import DamageError, TrufflerError
 
 FORMAT = 1
 FILE_NAME = "collection.db"
+UNFINISHED_BACKUP = ".unfinished-backup"
 AMONG = "in (select value from json_each(?))"
 """SQL for membership in a list of any length, which is given as one JSON value."""
 
 _APPLICATION_ID = int.from_bytes(b"Truf")
 _BUSY_SECONDS = 120
+_SIGNS_OF_DAMAGE = ("malformed", "Could not decode", "unsupported file format", "no such table", "no such column")
+
+
+def is_damage(error: BaseException) -> bool:
+    """Whether a stored file is at fault, and not the disk, a lock or the query."""
+    if isinstance(error, sqlite3.OperationalError):
+        return any(sign in str(error) for sign in _SIGNS_OF_DAMAGE)
+    return type(error) is sqlite3.DatabaseError or isinstance(error, DamageError | UnicodeDecodeError)
 
 
 class Database:
@@ -33,8 +42,11 @@ class Database:
             self._make_folder(create)
         try:
             self._check_format()
-        except sqlite3.DatabaseError as error:
-            raise self._explained(error) from error
+        except BaseException as error:
+            self.close()
+            if isinstance(error, sqlite3.DatabaseError | UnicodeDecodeError):
+                raise self._explained(error) from error
+            raise
 
     @property
     def connection(self) -> sqlite3.Connection:
@@ -43,12 +55,21 @@ class Database:
             connection = sqlite3.connect(self._path, timeout=_BUSY_SECONDS, isolation_level=None)
             connection.row_factory = sqlite3.Row
             # With a write-ahead log, "normal" can lose the last commits to a power cut but never damages the file.
-            connection.executescript("pragma synchronous = normal; pragma foreign_keys = on")
+            try:
+                connection.executescript("pragma synchronous = normal; pragma foreign_keys = on")
+            except sqlite3.DatabaseError:
+                connection.close()
+                raise
             self._local.connection = connection
         return connection
 
     def execute(self, sql: str, *values: Any) -> sqlite3.Cursor:
-        return self.connection.execute(sql, values)
+        try:
+            return self.connection.execute(sql, values)
+        except sqlite3.DatabaseError as error:
+            if is_damage(error):
+                raise self._explained(error) from error
+            raise
 
     def value(self, sql: str, *values: Any) -> Any:
         """The first column of the first row, or None."""
@@ -112,6 +133,9 @@ class Database:
     def _make_folder(self, create: bool) -> None:
         if self.folder.is_file():
             raise TrufflerError(f"{self.folder} is a file, not a collection. Give a folder with -c.")
+        if (self.folder / UNFINISHED_BACKUP).exists():
+            raise TrufflerError(f"{self.folder} is a backup that was never finished. Run `truffler backup` again.")
+        self._expect_no_archive("missing")
         if not create:
             raise TrufflerError(
                 f"There is no collection in {self.folder}. Name one with -c, or start one with `truffler crawl` or "
@@ -122,6 +146,11 @@ class Database:
         if FILE_NAME not in names and any(not name.startswith(".") for name in names):
             raise TrufflerError(f"{self.folder} holds other files and is no collection. Give a new folder with -c.")
         self.folder.mkdir(parents=True, exist_ok=True)
+
+    def _expect_no_archive(self, state: str) -> None:
+        """A new database would know none of the archive's files, and the first writer would delete them."""
+        if any(self.folder.glob("archive/[0-9]*.warc.gz")):
+            raise DamageError(f"{self._path} is {state}")
 
     def _check_format(self) -> None:
         if not self.value("select count(*) from sqlite_schema"):
@@ -138,15 +167,16 @@ class Database:
         schema = "".join(script.read_text(encoding="utf-8") for script in scripts)
         with self.lock("schema"):
             if not self.value("select count(*) from sqlite_schema"):
+                self._expect_no_archive("empty")
                 self.connection.executescript(
                     f"pragma journal_mode = wal; begin; {schema}"
                     f"pragma application_id = {_APPLICATION_ID}; pragma user_version = {FORMAT}; commit"
                 )
 
-    def _explained(self, error: sqlite3.DatabaseError | OSError) -> TrufflerError:
+    def _explained(self, error: Exception) -> TrufflerError:
         cause = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
-        if "not a database" in cause or "malformed" in cause:
-            return TrufflerError(f"{self._path} is damaged or is no collection ({cause}). Restore it from a copy.")
+        if is_damage(error):
+            return DamageError(f"{self._path} is damaged ({cause[:60]})")
         if "locked" in cause:
             return TrufflerError(f"Another program has kept {self._path} locked for minutes. End it and try again.")
         return TrufflerError(

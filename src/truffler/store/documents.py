@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truffler.model.document import Assignment, Document
-from truffler.model.errors import TrufflerError
+from truffler.model.errors import DamageError, TrufflerError
 from truffler.store.database import AMONG, Database
 
 _BATCH = 200
@@ -42,7 +42,12 @@ class Documents:
             rows = {row["id"]: row for row in self._database.execute(_SELECT, json.dumps(batch))}
             assignments = self._rows_of("assignments", batch, order="rank")
             annotations = self._rows_of("annotations", batch, order="id")
-            yield from (_document(rows[id], assignments[id], annotations[id]) for id in batch if id in rows)
+            for id in filter(rows.__contains__, batch):
+                try:
+                    document = _document(rows[id], assignments[id], annotations[id])
+                except (ValueError, TypeError, zlib.error) as error:
+                    raise DamageError(f"What is stored of document #{id} is garbled") from error
+                yield document
 
     def find(self, name: str | int) -> int:
         """The id of the document that a user means by an address, a path, a source id, or an id (`7` or `#7`)."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from truffler.model.progress import Progress
-from truffler.store.archive import ArchiveWriter
+from truffler.store.archive import ArchiveWriter, Place
 from truffler.store.database import AMONG
 from truffler.store.store import Store
 from truffler.web import urls
@@ -27,7 +27,8 @@ def remove(store: Store, ids: Sequence[int], progress: Progress) -> None:
     database, among = store.database, json.dumps(list(ids))
     archives = database.column(f"select distinct archive from versions where document {AMONG} order by 1", among)
     database.execute("pragma secure_delete = on")
-    with store.archive.writer() as writer, ExitStack() as held:
+    # A backup holds the lock, so that the files which it has yet to copy stay.
+    with database.lock("removal"), store.archive.writer() as writer, ExitStack() as held:
         for number in archives:
             held.enter_context(database.lock(f"archive-{number}"))
         writer.open(reuse=False)
@@ -50,9 +51,11 @@ def remove(store: Store, ids: Sequence[int], progress: Progress) -> None:
 
 
 def _move_records(store: Store, archive: int, writer: ArchiveWriter) -> None:
-    query = "select rowid, document, number from versions where archive = ? order by offset"
-    for row, document, number in store.database.execute(query, archive).fetchall():
-        store.database.update("versions", row, **writer.append(store.archive.record(document, number))._asdict())
+    query = "select rowid, document, number, lost, archive, offset, length, digest from versions where archive = ?"
+    for row, document, number, lost, *place in store.database.execute(f"{query} order by offset", archive).fetchall():
+        record = store.archive.read(Place(*place)) if lost else store.archive.record(document, number)
+        moved = writer.append(record or b"")
+        store.database.update("versions", row, **(moved if record else moved._replace(digest=""))._asdict())
     store.database.execute("delete from archives where number = ?", archive)
 
 

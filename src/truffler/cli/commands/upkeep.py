@@ -1,12 +1,22 @@
+from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Exit, Option, Typer
 
 from truffler.cli import output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json
 from truffler.collection import Collection
+from truffler.model.results import CheckResult
 
 commands = Typer()
+
+_LOSSES_SHOWN = 10
+_REMEDIES = {
+    "refresh": "`truffler refresh` fetches them again",
+    "add": "add their files, or a backup, again",
+    None: "as older versions, or pages that are gone, they are lost for good",
+}
 
 
 @commands.command()
@@ -52,3 +62,59 @@ def remove(
         output.emit({"removed": len(removed)})
     else:
         output.say(f"Removed {output.count(len(removed), 'document')}.")
+
+
+@commands.command()
+def check(
+    rebuild: Annotated[bool, Option("--rebuild", help="Build the index anew, even if it looks whole.")] = False,
+    folder: Folder = DEFAULT_FOLDER,
+    json: Json = False,
+) -> None:
+    """Verify the collection, mend what can be mended, and say what is lost.
+
+    The exit status is 1 if damage remains.
+
+    \b
+      truffler check -c birds
+    """
+    with Collection(folder) as collection, output.progress() as progress:
+        result = collection.check(rebuild=rebuild, progress=progress)
+    if json:
+        output.emit(asdict(result) | {"is_sound": result.is_sound})
+    else:
+        _tell(result)
+    raise Exit(0 if result.is_sound else 1)
+
+
+def _tell(result: CheckResult) -> None:
+    for label, lines in (("mended", result.mended), ("damage", result.problems)):
+        for line in lines:
+            output.say(f"{label}  {line}")
+    for remedy, advice in _REMEDIES.items():
+        if losses := [loss for loss in result.losses if loss.remedy == remedy]:
+            output.say(f"Originals missing: {len(losses):,}. Their text is kept; {advice}.")
+            output.table([(f"#{x.document}", f"version {x.version}", x.url) for x in losses[:_LOSSES_SHOWN]], indent=2)
+            if len(losses) > _LOSSES_SHOWN:
+                output.say("  … --json lists them all.")
+    whole = f"{output.count(result.documents, 'document')} and {output.count(result.records, 'archived record')}"
+    output.say(f"The collection is sound: {whole}." if result.is_sound else f"The rest can be used: {whole}.")
+
+
+@commands.command()
+def backup(
+    destination: Annotated[Path, Argument(metavar="DEST", help="A new or empty folder.")],
+    folder: Folder = DEFAULT_FOLDER,
+    json: Json = False,
+) -> None:
+    """Copy the collection, even during a crawl, and verify the copy.
+
+    \b
+      truffler backup /mnt/safe/birds-monday -c birds
+    """
+    with Collection(folder) as collection, output.progress() as progress:
+        result = collection.backup(destination, progress=progress)
+    if json:
+        output.emit(result)
+    else:
+        documents = output.count(result.documents, "document")
+        output.say(f"Copied {documents} ({result.size / 1e6:,.1f} MB) to {result.folder}, and verified the copy.")

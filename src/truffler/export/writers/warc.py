@@ -3,7 +3,7 @@
 from io import BytesIO
 from typing import IO, Any
 
-from isal import igzip, isal_zlib
+from isal import igzip
 from warcio.archiveiterator import ArchiveIterator
 from warcio.warcwriter import WARCWriter
 
@@ -25,16 +25,14 @@ def write_warc(batch: Batch, stream: IO[bytes]) -> None:
 
 def _records(batch: Batch, document: Document) -> list[bytes]:
     numbers = batch.store.database.column(
-        "select number from versions where document = ? and (fetched_at >= ? or text is null) order by number",
+        "select number from versions where document = ? and (fetched_at >= ? and not lost or text is null) "
+        "order by number",
         *(document.id, batch.since),
     )
     packed = [batch.store.archive.record(document.id, number) for number in numbers]
     if not packed:
         raise TrufflerError("It was removed meanwhile.")
-    try:
-        plain = [igzip.decompress(record) for record in packed]
-    except (OSError, EOFError, isal_zlib.error) as error:  # type: ignore[misc]
-        raise TrufflerError("The archive's record of it is damaged. Restore it from a copy.") from error
+    plain = [igzip.decompress(record) for record in packed]
     latest = next(ArchiveIterator(BytesIO(plain[-1]), no_record_parse=True)).rec_headers
     headers = {"WARC-Target-URI": latest["WARC-Target-URI"], "WARC-Refers-To": latest["WARC-Record-ID"]}
     found = {

@@ -71,6 +71,8 @@ create table versions (
     archive integer not null references archives,
     offset integer not null,
     length integer not null,
+    digest text not null,  -- of the packed record: XXH3, 64 bits
+    lost integer not null default 0,  -- a check found the record missing or garbled
     text text,  -- set once a newer version has replaced it in bodies
     primary key (document, number)
 );

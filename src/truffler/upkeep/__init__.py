@@ -1,0 +1,1 @@
+"""Looking after what is stored: comparing, removing, checking, mending and copying it."""

@@ -1,0 +1,83 @@
+"""`check`: verifies a collection, mends what can be mended, and says what is lost."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from truffler.crawl.coordinator import sole_crawl
+from truffler.ingest.examiner import Examiner
+from truffler.ingest.finisher import Finisher, Stage
+from truffler.ingest.judging import stored_topic
+from truffler.ingest.pool import Pool
+from truffler.language.encoder import load_encoder
+from truffler.language.models import NO_MODEL
+from truffler.model.progress import Progress
+from truffler.model.results import CheckResult
+from truffler.search import index
+from truffler.store import querylog
+from truffler.store.store import Store
+from truffler.upkeep import index_audit, integrity, originals
+from truffler.upkeep.mending import mend
+
+_WITHOUT_VECTOR = "finished and id not in (select document from vectors)"
+
+
+async def check(folder: Path, stages: Sequence[Stage], *, rebuild: bool, progress: Progress) -> CheckResult:
+    result = CheckResult()
+    if not integrity.is_sound(folder, progress):
+        result.mended, result.problems = await mend(folder, progress)
+        rebuild = True
+    store = Store(folder)
+    try:
+        with sole_crawl(store):
+            _check_originals(store, result, progress)
+            _check_side_files(folder, result)
+            await _check_derived(store, stages, result, rebuild, progress)
+        result.documents = store.database.value("select count(*) from documents")
+        result.records = store.database.value("select count(*) from versions where not lost")
+    finally:
+        store.database.close()
+    return result
+
+
+def _check_originals(store: Store, result: CheckResult, progress: Progress) -> None:
+    lost, back = originals.misjudged(store, progress)
+    originals.note(store, lost, back)
+    if lost:
+        files = ", ".join(str(store.archive.path(number)) for number in originals.files_of(store, lost))
+        result.problems.append(f"Records missing, cut off or garbled in {files}: {len(lost):,}.")
+    if back:
+        result.mended.append(f"Lost records that are back in their places: {len(back):,}.")
+    result.losses = originals.losses(store)
+
+
+def _check_side_files(folder: Path, result: CheckResult) -> None:
+    for path in integrity.side_files(folder):
+        if path.suffix != ".db" or integrity.is_sound_file(path):
+            continue
+        if path == folder / querylog.FILE_NAME:
+            querylog.QueryLog(folder).clear()
+            result.problems.append("The query log was damaged, and is lost. A new one is begun.")
+        else:
+            result.problems.append(f"{path} is damaged. Put it back from a backup, or delete it to start anew.")
+
+
+async def _check_derived(
+    store: Store, stages: Sequence[Stage], result: CheckResult, rebuild: bool, progress: Progress
+) -> None:
+    database, examiner = store.database, Examiner(store.model or NO_MODEL, topic=stored_topic(store))
+    if examiner.model != NO_MODEL:
+        database.execute(f"update documents set finished = 0 where {_WITHOUT_VECTOR}")
+    waiting = database.value("select count(*) from documents where kept and not finished")
+    if waiting and (encoder := load_encoder(examiner.model)):
+        encoder.prepare(progress)
+    async with Pool.of(examiner, None) as pool:
+        finisher = Finisher(store, examiner, pool, stages)
+        await finisher.finish(progress)
+        with database.lock("index"):
+            progress("Checking the index", 0, None)
+            if (fault := index_audit.fault_of(store)) or rebuild:
+                index.update(store, anew=True)
+                result.mended.append(f"Built the index anew{f': it was {fault}' if fault else ''}.")
+        await finisher.drain(progress)
+    if waiting:
+        result.mended.append(f"Documents that lacked their keyphrases or vector, and have them now: {waiting:,}.")

@@ -1,0 +1,45 @@
+"""Holds every stored record against its digest, and keeps note of those that are lost."""
+
+import json
+
+from truffler.model.progress import Progress
+from truffler.model.results import Loss
+from truffler.store.archive import Place
+from truffler.store.database import AMONG
+from truffler.store.store import Store
+
+_RECORDS = "select rowid, lost, archive, offset, length, digest from versions order by archive, offset"
+_LOSSES = """
+    select id, url, number, text is null as is_current, address, gone_at
+    from versions join documents on id = document where lost order by id, number
+"""
+
+
+def misjudged(store: Store, progress: Progress) -> tuple[list[int], list[int]]:
+    """The rows of `versions` that are lost and not yet noted as such, and those that are noted but are back."""
+    rows, lost, back = store.database.execute(_RECORDS).fetchall(), list[int](), list[int]()
+    for done, (row, was_lost, *place) in enumerate(rows):
+        if (store.archive.read(Place(*place)) is None) != was_lost:
+            (back if was_lost else lost).append(row)
+        if done % 500 == 0:
+            progress("Checking the archive", done, len(rows))
+    return lost, back
+
+
+def note(store: Store, lost: list[int], back: list[int]) -> None:
+    """A lost record keeps its place, so that a file which is put back from a copy counts again."""
+    with store.database.transaction():
+        marks = [*((True, row) for row in lost), *((False, row) for row in back)]
+        store.database.connection.executemany("update versions set lost = ? where rowid = ?", marks)
+
+
+def losses(store: Store) -> list[Loss]:
+    found = []
+    for id, url, number, is_current, address, gone_at in store.database.execute(_LOSSES):
+        remedy = None if gone_at or not is_current else "add" if address is None else "refresh"
+        found.append(Loss(id, url, number, remedy))
+    return found
+
+
+def files_of(store: Store, rows: list[int]) -> list[int]:
+    return store.database.column(f"select distinct archive from versions where rowid {AMONG}", json.dumps(rows))

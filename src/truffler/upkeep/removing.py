@@ -1,0 +1,26 @@
+"""`remove`: deletes documents for good."""
+
+from collections.abc import Sequence
+
+from truffler.crawl.coordinator import sole_crawl
+from truffler.ingest.finisher import Stage
+from truffler.model.errors import UsageError
+from truffler.model.progress import Progress
+from truffler.store import removal
+from truffler.store.store import Store
+
+
+def remove(
+    store: Store, names: Sequence[str | int], sites: Sequence[str], stages: Sequence[Stage], progress: Progress
+) -> list[int]:
+    if not names and not sites:
+        raise UsageError("Name the documents to remove, or a site with --site.")
+    with sole_crawl(store):
+        ids = {store.documents.find(name) for name in names}
+        for site in sites:
+            ids.update(removal.documents_of_site(store, site))
+        if ids:
+            removal.remove(store, sorted(ids), progress)
+    for stage in stages:
+        stage(store)
+    return sorted(ids)

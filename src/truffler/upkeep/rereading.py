@@ -1,0 +1,152 @@
+"""Reads again, from the archive, the documents whose rows a salvaged database lacks."""
+
+from collections import defaultdict
+from contextlib import aclosing
+from dataclasses import replace
+from typing import Any, NamedTuple, cast
+
+from truffler.ingest.background import in_batches
+from truffler.ingest.examiner import Examined, Examiner
+from truffler.ingest.items import archived_item
+from truffler.ingest.pool import Pool
+from truffler.ingest.shelf import Provenance, Shelf
+from truffler.language.models import NO_MODEL
+from truffler.model import clock
+from truffler.model.errors import UnreadableError
+from truffler.model.progress import Progress
+from truffler.model.reading import ReadOptions
+from truffler.store import warc
+from truffler.store.archive import ArchiveWriter, Place
+from truffler.store.store import Store
+from truffler.upkeep.integrity import garbled_documents
+from truffler.upkeep.salvage import reserve_ids
+from truffler.upkeep.strays import strays
+
+_WITH_GAPS_IN_VERSIONS = """
+    select id from documents
+    where (select count(*) is not max(number) or total(text is null) != 1 from versions where document = id)
+"""
+_WITHOUT_ROW = "select document from versions union select document from bodies except select id from documents"
+_PROVENANCE = ("identity", "url", "via", "source_id", "address")
+_STANDING = ("score", "mark", "added", "passes", "vouched", "options", "canonical", "duplicate_of", "gone_at")
+
+
+class _Stray(NamedTuple):
+    date: str
+    place: Place
+    provenance: Provenance
+    columns: dict[str, Any]
+    """What is still known of its document, the id included."""
+
+
+class _InPlace:
+    """Stands in for the archive's writer, since each record is there already."""
+
+    place: Place
+
+    def append(self, record: bytes) -> Place:
+        return self.place
+
+
+class Rereader:
+    """A document keeps its id. Foreign keys must be off, so that its annotations outlive its row."""
+
+    def __init__(self, store: Store, progress: Progress) -> None:
+        self._store = store
+        self._database = database = store.database
+        self._progress = progress
+        self._writer = _InPlace()
+        self._shelf = Shelf(store, cast(ArchiveWriter, self._writer))
+        self._unreadable = {*garbled_documents(database, progress), *database.column(_WITHOUT_ROW)}
+        self._broken = self._unreadable.union(database.column(_WITH_GAPS_IN_VERSIONS))
+        self._reread: set[int] = set()
+        reserve_ids(database, "documents", max(self._broken, default=0))
+
+    async def run(self) -> tuple[int, list[str]]:
+        """Returns how many documents were read again, and the names of those that could not be."""
+        by_options = defaultdict(list)
+        for stray in sorted(self._strays(), key=lambda stray: stray[:2]):
+            by_options[stray.columns["options"]].append(stray)
+        for options, group in by_options.items():
+            await self._read(Examiner(self._store.model or NO_MODEL, ReadOptions.from_json(options)), group)
+        with self._database.transaction():
+            names = [self._give_up(id) for id in sorted(self._broken - self._reread)]
+        return len(self._reread), list(filter(None, names))
+
+    def _strays(self) -> list[_Stray]:
+        database, owners, claimed, found = self._database, {}, {}, []
+        for id, archive, offset, length in database.execute("select document, archive, offset, length from versions"):
+            if id in self._broken:
+                owners[archive, offset] = id
+            else:
+                claimed[archive, offset] = length
+        crawled = {row["url"]: row for row in database.execute("select * from addresses where state = 'read'")}
+        for place in strays(self._store.archive, dict(map(tuple, database.execute("select * from archives"))), claimed):
+            archived = self._archived(place)
+            if (item := archived_item(archived)) is None:
+                continue
+            provenance, columns = item.provenance, {"options": ReadOptions().to_json(), "added": not item.judged}
+            id = owners.get(place[:2]) or self._document_of(provenance)
+            if item.judged and (address := crawled.get(archived.payload.url)):
+                id, provenance = (
+                    id or address["document"],
+                    replace(provenance, address=address["id"], via=address["via"]),
+                )
+            if row := database.execute("select * from documents where id = ?", id).fetchone():
+                if id not in self._broken:
+                    continue
+                provenance = replace(provenance, **{name: row[name] for name in _PROVENANCE})
+                columns = {name: row[name] for name in _STANDING}
+            found.append(_Stray(archived.date, place, provenance, columns | {"id": id}))
+        return found
+
+    def _document_of(self, provenance: Provenance) -> int | None:
+        query = "select id from documents where url = ? and source_id is ?"
+        return self._shelf.find(provenance.identity) or self._database.value(
+            query, provenance.url, provenance.source_id
+        )
+
+    def _archived(self, place: Place) -> warc.Archived:
+        return warc.unpack(self._store.archive.read(place) or b"")
+
+    async def _read(self, examiner: Examiner, group: list[_Stray]) -> None:
+        async def read(stray: _Stray) -> tuple[_Stray, Examined | None]:
+            payload = self._archived(stray.place).payload
+            try:
+                return stray, await pool.run(examiner.take_in, payload, stray.provenance.url, None)
+            except UnreadableError:
+                return stray, None
+
+        async with Pool.of(examiner, None) as pool, aclosing(in_batches(map(read, group), 8 * pool.size)) as batches:
+            async for batch in batches:
+                with self._database.transaction():
+                    for stray, examined in batch:
+                        if examined:
+                            self._shelve(stray, examined)
+                self._progress("Reading documents again", len(self._reread), None)
+
+    def _shelve(self, stray: _Stray, examined: Examined) -> None:
+        self._writer.place = stray.place
+        id = self._shelf.find(stray.provenance.identity) or stray.columns["id"]
+        if id in self._reread:
+            self._shelf.renew(id, examined, stray.provenance.date)
+            return
+        self._delete(id)
+        self._reread.add(self._shelf.create(examined, stray.provenance, **stray.columns | {"id": id}))
+
+    def _give_up(self, id: int) -> str | None:
+        """Without a record, a document stays only if its text does. Otherwise this returns its name."""
+        database = self._database
+        if id in self._unreadable:
+            name = database.value("select url from documents where id = ?", id) or f"Document #{id}"
+            self._delete(id)
+            return str(name)
+        database.execute("delete from versions where document = ?", id)
+        nowhere = Place(database.insert("archives", length=0), 0, 0, "")
+        database.insert("versions", document=id, number=1, fetched_at=clock.now(), lost=True, **nowhere._asdict())
+        return None
+
+    def _delete(self, id: int | None) -> None:
+        self._database.execute("delete from documents where id = ?", id)
+        for table in ("bodies", "versions", "vectors"):
+            self._database.execute(f"delete from {table} where document = ?", id)

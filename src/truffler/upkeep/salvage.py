@@ -1,0 +1,115 @@
+"""Copies every row that can still be read out of a damaged SQLite file."""
+
+import sqlite3
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from truffler.model.progress import Progress
+from truffler.store.database import Database
+from truffler.upkeep.integrity import unless_damaged
+
+_Row = tuple[Any, ...]
+
+_TABLES = "select name, wr from pragma_table_list where schema = 'main' and name not glob 'sqlite_*' order by name"
+_LEAPS = [1 << power for power in range(62)]
+
+
+def salvage(damaged: Path, fresh: Database, progress: Progress) -> set[str]:
+    """Fills the empty database `fresh`, and returns the names of the tables that have lost rows."""
+    tables = dict(map(tuple, fresh.execute(_TABLES)))
+    if not damaged.exists():
+        return set(tables)
+    torn = set()
+    with closing(sqlite3.connect(damaged)) as old, fresh.transaction():
+        # Or SQLite refuses the whole of a file that is shorter than its header says.
+        old.execute("pragma writable_schema = on")
+        for done, (name, has_no_rowid) in enumerate(tables.items()):
+            progress("Salvaging the database", done, len(tables))
+            if not _copy(_Table(old, fresh, name, has_no_rowid), fresh):
+                torn.add(name)
+        with unless_damaged():
+            for name, last in old.execute("select name, seq from sqlite_sequence"):
+                reserve_ids(fresh, name, last)
+    return torn
+
+
+def reserve_ids(database: Database, table: str, last: int) -> None:
+    """Sees that no new row of `table` gets an id up to `last`."""
+    if not database.execute("update sqlite_sequence set seq = max(seq, ?) where name = ?", last, table).rowcount:
+        database.insert("sqlite_sequence", name=table, seq=last)
+
+
+def _copy(table: "_Table", fresh: Database) -> bool:
+    insert = f"insert into {table.name} ({', '.join(table.columns)}) values ({', '.join('?' * len(table.columns))})"
+    for row in table.rows():
+        is_taken = False
+        with suppress(sqlite3.IntegrityError):
+            is_taken = table.fits(row) and bool(fresh.connection.execute(insert, row))
+        table.is_whole &= is_taken
+    return table.is_whole
+
+
+class _Table:
+    """Reads a row at a time, since a cursor that meets a bad page drops the good row before it."""
+
+    def __init__(self, old: sqlite3.Connection, fresh: Database, name: str, has_no_rowid: bool) -> None:
+        about = fresh.execute("select name, type, pk from pragma_table_info(?)", name).fetchall()
+        self.name = name
+        self.columns = [column for column, _, _ in about]
+        self.is_whole = True
+        self._old = old
+        self._types = [{"integer": int, "text": str, "blob": bytes}.get(kind.lower(), object) for _, kind, _ in about]
+        primary = [column for column, _, place in sorted(about, key=lambda column: column[2]) if place]
+        self._key = primary if has_no_rowid else ["rowid"]
+
+    def fits(self, row: _Row) -> bool:
+        return all(value is None or isinstance(value, kind) for value, kind in zip(row, self._types, strict=True))
+
+    def rows(self) -> Iterator[_Row]:
+        """Goes forward up to a bad page, then leaps past it and comes back to it from the other side."""
+        start: _Row | None = None
+        while True:
+            last, has_ended = yield from self._walk(start, ">")
+            if has_ended:
+                return
+            self.is_whole = False
+            beyond = self._beyond(last)
+            yield from self._walk(beyond, "<", until=last)
+            if beyond is None:
+                return
+            start = (beyond[0] - 1,)
+
+    def _walk(
+        self, key: _Row | None, way: str, until: _Row | None = None
+    ) -> Generator[_Row, None, tuple[_Row | None, bool]]:
+        """Returns the last key that it read, and whether it came to the end."""
+        with unless_damaged():
+            while row := self._next(key, way):
+                found = row[: len(self._key)]
+                if self._key == ["rowid"] and key and (found <= key if way == ">" else found >= key):
+                    return key, False
+                if found == until or (self._key == ["rowid"] and until and found < until):
+                    break
+                yield row[len(self._key) :]
+                key = found
+            return key, True
+        return key, False
+
+    def _beyond(self, key: _Row | None) -> _Row | None:
+        """The key of some readable row after the damage that follows `key`."""
+        after = key[0] if key else 0
+        for leap in _LEAPS if self._key == ["rowid"] else []:
+            with unless_damaged():
+                row = self._next((min(after + leap, 2**63 - 1),), ">")
+                return row[:1] if row and row[0] > after + 1 else None
+        return None
+
+    def _next(self, key: _Row | None, way: str) -> _Row | None:
+        names = ", ".join(self._key)
+        where = f"where ({names}) {way} ({', '.join('?' * len(key))})" if key else ""
+        order = ", ".join(f"{name} {'asc' if way == '>' else 'desc'}" for name in self._key)
+        query = f"select {names}, {', '.join(self.columns)} from {self.name} {where} order by {order} limit 1"
+        row: _Row | None = self._old.execute(query, key or ()).fetchone()
+        return row
