@@ -21,6 +21,7 @@ from truffler.crawl.runner import LocalRunner, Runner
 from truffler.crawl.scout import Ground, Scout
 from truffler.crawl.second_look import look_again
 from truffler.crawl.waste import Waste
+from truffler.focus.focus import THRESHOLD
 from truffler.ingest.examiner import Examiner
 from truffler.ingest.finisher import Finisher, Stage
 from truffler.ingest.judging import judge_uncrawled, lens_of
@@ -40,6 +41,8 @@ from truffler.web.fetcher import Fetcher
 
 _FINISH_SECONDS = 0.5
 _DERIVE_EVERY = 8
+# Few pages whose text scores under this share of the threshold are kept in the end, and those are read twice.
+_LIKELY = 0.3
 
 Relay = Callable[[Ground, Examiner, Readers, Runner], AbstractAsyncContextManager[Runner]]
 """Given the runner so far, gives one that wraps or replaces it. It is open while the crawl's loop runs."""
@@ -84,7 +87,8 @@ class Coordinator:
         self._topic = topic
         self._policy = policy
         self._means = means
-        self._examiner = Examiner(store.model or NO_MODEL, policy.read_options, topic)
+        likely = _LIKELY * store.database.setting("threshold", THRESHOLD)
+        self._examiner = Examiner(store.model or NO_MODEL, policy.read_options, topic, likely)
         self.pool = means.pool(self._examiner, means.workers)
         self._finisher = Finisher(store, self._examiner, self.pool, means.stages)
 

@@ -1,6 +1,7 @@
 """Which addresses the policy lets into the frontier, judged before any request."""
 
 import re
+from collections.abc import Callable
 
 from truffler.model.policy import Policy, compile_pattern
 from truffler.web import traps
@@ -11,15 +12,8 @@ HOST_LIMIT, NO_SITEMAPS = "host limit reached", "sitemaps turned off"
 COPIES, MAZE, DEAD_END = "pattern gives only copies", "endless pattern", "behind useless pages"
 POLICY_REASONS = (OUT_OF_SCOPE, EXCLUDED, NOT_INCLUDED, TOO_DEEP, HOST_LIMIT, NO_SITEMAPS)
 
-_MEDIA = re.compile(
-    r"\.(?:jpe?g|png|gif|webp|avif|bmp|ico|svg|tiff?|mp[34]|m4[av]|og[gv]|wav|flac|webm|avi|mov|mkv|woff2?|ttf"
-    r"|zip|rar|7z|tgz|tar(?:\.\w+)?|exe|msi|dmg|iso|apk|deb|rpm|jar|whl)$",
-    re.IGNORECASE,
-)
-# Following one would end the session of a user who crawls with their cookies.
-_LOG_OUT = re.compile(
-    r"[/=:](?:[Uu]ser)?(?:[Ll]og|[Ss]ign)[-_]?(?:[Oo]ut|[Oo]ff)(?:\.(?:php|aspx?|jsp|do))?/?(?:[?&]|$)"
-)
+
+Look = Callable[[str], str | None]
 
 
 class Rules:
@@ -39,37 +33,30 @@ class Rules:
         prefix = f"{folder}/" if not name or re.search(r"\.[a-z]{2,5}$", name, re.IGNORECASE) else f"{path}/"
         self._folders.setdefault(site, set()).add(prefix)
 
-    def refusal(self, url: str, via: str, depth: int) -> str | None:
-        """Why `url` may not be requested, or None."""
+    def refusal(self, url: str, via: str, depth: int, look: Look = traps.look_of) -> str | None:
+        """Why `url` may not be requested, or None. `look` stands in for `traps.look_of` where a worker has run that."""
         if via == SEED:
             return None
-        if any(pattern.search(url) for pattern in self._exclude):
+        if self._exclude and any(pattern.search(url) for pattern in self._exclude):
             return EXCLUDED
         if self._policy.max_depth is not None and depth + (via == SITEMAP_FILE) > self._policy.max_depth:
             return TOO_DEEP
         if via == SITEMAP_FILE:
             return None if self._policy.sitemaps else NO_SITEMAPS
-        if not self._in_scope(url):
+        if self._policy.scope != "web" and not self._in_scope(url):
             return OUT_OF_SCOPE
         if self._include and not any(pattern.search(url) for pattern in self._include):
             return NOT_INCLUDED
-        if _LOG_OUT.search(url):
-            return "logs out"
-        return _look_of(url) if self.skips_traps else None
+        reason = look(url)
+        return reason if self.skips_traps or reason == traps.LOGS_OUT else None
 
     def _in_scope(self, url: str) -> bool:
-        if self._policy.scope == "web":
-            return True
         site, path = _split(url)
         if self._policy.scope == "path":
             folders, path = self._folders.get(site, set()), f"{path}/"
             return any(path[: slash.end()] in folders for slash in re.finditer("/", path))
         labels = site.split(".")
         return any(".".join(labels[start:]) in self._folders for start in range(len(labels)))
-
-
-def _look_of(url: str) -> str | None:
-    return "media or software" if "?" not in url and _MEDIA.search(url[-10:]) else traps.trap_in(url)
 
 
 def _split(url: str) -> tuple[str, str]:

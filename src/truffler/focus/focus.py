@@ -20,13 +20,15 @@ from truffler.focus.sight import Sight
 from truffler.focus.weights import Features, Floats, Ids, chance, log_odds
 from truffler.model.signal import Signal
 
+THRESHOLD = 0.5
+
 _ADDRESSES_AT_ONCE = 16_384
 _SURE = 30.0
 
 
 class Focus:
     def __init__(self, lens: Lens, threshold: float | None = None, lessons: Lessons | None = None) -> None:
-        self.threshold = 0.5 if threshold is None else threshold
+        self.threshold = THRESHOLD if threshold is None else threshold
         self._lens = lens
         lessons = lessons or Lessons()
         self._lessons = lessons if lessons.model == lens.model else replace(lessons, direction=())

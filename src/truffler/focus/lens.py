@@ -1,5 +1,6 @@
 """The worker's side of the focus: turns a page into evidence, knowing the topic but nothing of the crawl."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal
 
@@ -71,6 +72,11 @@ class Lens:
             reading.title[:NAME_CHARACTERS],
             addresses.patterns(*addresses.split(url)),
         )
+
+    def chance_of(self, sight: Sight) -> float:
+        """The chance that a page is on the topic, by its text alone."""
+        odds = self.weights.text.odds(dict(zip(PAGE_CLUES, sight.clues.tolist(), strict=True)))
+        return 1 / (1 + math.exp(-max(odds, -30)))
 
     def glance(self, links: Sequence[Link]) -> Sight:
         """The evidence about links that come from no judged page."""

@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 import numpy as np
 
 from truffler.focus.lens import Lens
+from truffler.focus.sight import Sight
 from truffler.ingest import vectors
 from truffler.language.encoder import load_encoder
 from truffler.language.keyphrases import describe, keyphrases
@@ -21,7 +22,7 @@ from truffler.model.topic import Topic
 from truffler.reading.fingerprint import Fingerprint, fingerprint
 from truffler.reading.reader import read
 from truffler.store import warc
-from truffler.web import codings, robots, urls
+from truffler.web import codings, robots, traps, urls
 
 MAX_BYTES = 200_000_000
 """The largest file, or reply once unpacked, that is read."""
@@ -51,6 +52,8 @@ class Examined:
     sight: bytes | None = None
     """What the lens saw of the page and of each of `links`."""
     finish: Finish | None = None
+    looks: dict[str, str] | None = None
+    """What `traps.look_of` says against any of `links`, by address. None if they were not looked at."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,8 @@ class Examiner:
     model: str
     options: ReadOptions = field(default_factory=ReadOptions)
     topic: Topic | None = None
+    likely: float = 0.0
+    """A crawled page with less chance than this of being on the topic gets its Markdown only if it is kept."""
 
     def prepare(self) -> None:
         """Loads the model and the topic, so that the first page need not wait for that."""
@@ -66,15 +71,24 @@ class Examiner:
     def examine(self, fetched: Fetched) -> Examined:
         """What every crawled page gets."""
         original = original_of(fetched)
-        reading = _read(fetched, original, self.options, careful=True)
+        reading = _read(fetched, original, self.options, careful=True, put_off=True)
         keyed = _keyed_links(reading)
         barred = "nofollow" in reading.robots
         links: list[tuple[int, str, str, str]] = [
             (key, link.url, link.anchor[:200], "nofollow" if barred or link.nofollow else link.kind)
             for key, link in keyed.items()
         ]
+        sight = self._sight(fetched.url, reading)
+        if reading.write_markdown and self._lens.chance_of(sight) >= self.likely:
+            reading.markdown = reading.write_markdown()
         examined = _examined(original, reading, warc.pack(fetched, fetched.url))
-        return replace(examined, links=links, sight=self.look(fetched.url, reading))
+        looks = {link.url: reason for link in reading.links if (reason := traps.look_of(link.url))}
+        return replace(examined, links=links, sight=sight.to_bytes(), looks=looks)
+
+    def markdown(self, record: bytes, options: ReadOptions) -> str:
+        """That of a stored page which was kept against the odds."""
+        payload = warc.unpack(record).payload
+        return _read(payload, original_of(payload), options, careful=True).markdown
 
     def take_in(self, payload: warc.Payload, uri: str, date: str | None) -> Examined:
         """What something that the user adds gets. It will be kept, so it is finished at once."""
@@ -107,8 +121,11 @@ class Examiner:
         return _read(payload, original_of(payload), self.options, careful=False)
 
     def look(self, url: str, reading: Reading) -> bytes:
+        return self._sight(url, reading).to_bytes()
+
+    def _sight(self, url: str, reading: Reading) -> Sight:
         is_listing = reading.type in ("sitemap", "feed")
-        return (self._lens.glance(reading.links) if is_listing else self._lens.look(url, reading)).to_bytes()
+        return self._lens.glance(reading.links) if is_listing else self._lens.look(url, reading)
 
     @cached_property
     def _lens(self) -> Lens:
@@ -130,8 +147,10 @@ def original_of(payload: warc.Payload) -> Original:
     return Original(codings.decode(payload, MAX_BYTES), payload.url, name, payload.header("Content-Type") or "")
 
 
-def _read(payload: warc.Payload, original: Original, options: ReadOptions, *, careful: bool) -> Reading:
-    reading = read(original, options, careful=careful)
+def _read(
+    payload: warc.Payload, original: Original, options: ReadOptions, *, careful: bool, put_off: bool = False
+) -> Reading:
+    reading = read(original, options, careful=careful, put_off=put_off)
     if isinstance(payload, Fetched):
         reading.robots |= robots.header_directives(payload.all_headers("X-Robots-Tag"))
         if (payload.header("TDM-Reservation") or "").strip() == "1":
@@ -151,7 +170,7 @@ def _keyed_links(reading: Reading) -> dict[int, Link]:
 
 def _examined(original: Original, reading: Reading, record: bytes) -> Examined:
     return Examined(
-        replace(reading, links=[]),
+        replace(reading, links=[], write_markdown=None),
         count_words(reading.text),
         fingerprint(reading.title, reading.text),
         hashlib.sha256(original.body).hexdigest(),

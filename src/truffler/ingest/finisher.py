@@ -10,9 +10,9 @@ from truffler.ingest.background import in_batches
 from truffler.ingest.examiner import Examiner, Finish
 from truffler.ingest.pool import Readers
 from truffler.ingest.shelf import READER_VERSION, store_finish
-from truffler.model.errors import UnreadableError
+from truffler.model.errors import TrufflerError, UnreadableError
 from truffler.model.progress import Progress, silent
-from truffler.model.reading import Reading
+from truffler.model.reading import Reading, ReadOptions
 from truffler.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,8 @@ Stage = Callable[[Store], None]
 _QUEUE = "select id from documents where kept and not finished"
 _DOCUMENT = """
     select type, title, description, substr(text, 1, 100000) as text, language,
-    json_extract(metadata, '$.keywords') as stated, hash, added
+    json_extract(metadata, '$.keywords') as stated, hash, added, options,
+    type = 'html' and address not null and word_count and markdown = '' as lacks_markdown
     from documents join bodies on document = id where id = ?
 """
 
@@ -50,8 +51,8 @@ class Finisher:
         async with aclosing(in_batches(jobs, ahead=8 * self._pool.size)) as batches:
             async for batch in batches:
                 with database.transaction():
-                    for id, hash, finish in batch:
-                        self._store_one(id, hash, finish)
+                    for worked in batch:
+                        self._store_one(*worked)
                 done += len(batch)
                 progress("Finishing", done, len(waiting))
 
@@ -65,10 +66,10 @@ class Finisher:
         finally:
             self._store.database.close()
 
-    async def _work_on(self, id: int) -> tuple[int, str, Finish | None]:
+    async def _work_on(self, id: int) -> tuple[int, str, Finish | None, str]:
         row = self._store.database.execute(_DOCUMENT, id).fetchone()
         if row is None:
-            return id, "", None
+            return id, "", None, ""
         reading = Reading(**{name: row[name] for name in ("type", "title", "description", "text", "language")})
         reading.metadata["keywords"] = json.loads(row["stated"] or "[]")
         try:
@@ -76,11 +77,21 @@ class Finisher:
         except UnreadableError as error:
             log.warning("Document #%d gets no keyphrases and no vector (%s).", id, error)
             finish = None
-        return id, row["hash"], finish
+        return id, row["hash"], finish, await self._markdown(id, row["options"]) if row["lacks_markdown"] else ""
 
-    def _store_one(self, id: int, hash: str, finish: Finish | None) -> None:
+    async def _markdown(self, id: int, options: str) -> str:
+        try:
+            record = self._store.archive.record(id)
+            return await self._pool.run(self._examiner.markdown, record, ReadOptions.from_json(options))
+        except TrufflerError as error:
+            log.warning("Document #%d gets no Markdown (%s).", id, error)
+            return ""
+
+    def _store_one(self, id: int, hash: str, finish: Finish | None, markdown: str) -> None:
         if not self._is_current(id, hash):
             return
+        if markdown:
+            self._store.database.update("bodies", id, markdown=markdown)
         if finish:
             store_finish(self._store, id, finish)
         else:

@@ -1,6 +1,7 @@
 """What goes into a reader, and what comes out."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -73,3 +74,5 @@ class Reading:
     """The page is an empty shell that scripts would fill."""
     is_error_page: bool = False
     """The page says that what was asked for does not exist."""
+    write_markdown: Callable[[], str] | None = None
+    """Gives the Markdown of a page for which that was put off. It holds the parsed page, and cannot be pickled."""

@@ -65,8 +65,11 @@ _MAX_DESCRIPTION = 300
 _MAX_GZIP_LAYERS = 3
 
 
-def read(original: Original, options: ReadOptions, *, careful: bool) -> Reading:
-    """Raises UnreadableError for a file that cannot be read, whatever is wrong with it."""
+def read(original: Original, options: ReadOptions, *, careful: bool, put_off: bool = False) -> Reading:
+    """Raises UnreadableError for a file that cannot be read, whatever is wrong with it.
+
+    With `put_off`, a page's Markdown, which is a quarter of the work, is left to `Reading.write_markdown`.
+    """
     for _ in range(_MAX_GZIP_LAYERS):
         if original.body.startswith(GZIP):
             original = replace(original, body=gunzip(original.body))
@@ -74,7 +77,9 @@ def read(original: Original, options: ReadOptions, *, careful: bool) -> Reading:
         raise UnreadableError("empty", "there is nothing in it")
     kind = detect(original)
     reading = _service(original, kind) or (
-        read_html(original, options, careful=careful) if kind == "html" else _document(original, kind, options)
+        read_html(original, options, careful=careful, put_off=put_off)
+        if kind == "html"
+        else _document(original, kind, options)
     )
     # Looking for services in a whole page would slow every crawl. On the web, those who want them look themselves.
     if not original.url or (reading.type == "html" and len(reading.text) < recognising.SHELL_CHARACTERS):

@@ -3,6 +3,7 @@
 import re
 import time
 from collections import Counter
+from functools import lru_cache
 
 from truffler.web.urls import canonical, origin
 
@@ -10,7 +11,17 @@ MAX_PATH_DEPTH = 20
 MAX_PARAMETERS = 16
 MAX_FACETS = 3
 YEARS_AHEAD = 2
+LOGS_OUT = "logs out"
 
+_MEDIA = re.compile(
+    r"\.(?:jpe?g|png|gif|webp|avif|bmp|ico|svg|tiff?|mp[34]|m4[av]|og[gv]|wav|flac|webm|avi|mov|mkv|woff2?|ttf"
+    r"|zip|rar|7z|tgz|tar(?:\.\w+)?|exe|msi|dmg|iso|apk|deb|rpm|jar|whl)$",
+    re.IGNORECASE,
+)
+# Following one would end the session of a user who crawls with their cookies.
+_LOG_OUT = re.compile(
+    r"[/=:](?:[Uu]ser)?(?:[Ll]og|[Ss]ign)[-_]?(?:[Oo]ut|[Oo]ff)(?:\.(?:php|aspx?|jsp|do))?/?(?:[?&]|$)"
+)
 _FACET = re.compile(
     r"(?:f|fq|filters?|facets?|refine|refinementlist|selected_facets|attributes?)(?:$|[._\d-]|%5B)"
     r"|.*(?:filter|facet)|(?:colou?r|size|brand|price|material|rating|style|tags?)(?:$|%5B)",
@@ -28,6 +39,14 @@ _ID = re.compile(
     r"|(%[0-9a-f]{2})|\d+(?:-\d+)*",
     re.IGNORECASE,
 )
+
+
+@lru_cache(maxsize=8192)
+def look_of(url: str) -> str | None:
+    """Why `url` is not worth a request on any site, or None. The pages of a site repeat each other's links."""
+    if _LOG_OUT.search(url):
+        return LOGS_OUT
+    return "media or software" if "?" not in url and _MEDIA.search(url[-10:]) else trap_in(url)
 
 
 def trap_in(url: str) -> str | None:
@@ -83,6 +102,7 @@ def _query_trap(query: str) -> str | None:
     return None
 
 
+@lru_cache(maxsize=2048)
 def shape(url: str) -> str:
     """The template of an address: numbers, dates and ids are masked, and parameters keep only their names."""
     root = origin(url)

@@ -1,6 +1,7 @@
 """Puts a page's reading together from its parts."""
 
 import re
+from functools import partial
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
@@ -22,7 +23,7 @@ _SHARING_TAGS = ("og:title", "og:type", "twitter:card", "article:published_time"
 _SELF_CLOSED = re.compile(r"<(script|title|textarea|iframe|style|a)(\s[^<>]*)?(?<=[\s\"'te])/>")
 
 
-def read_html(original: Original, options: ReadOptions, *, careful: bool) -> Reading:
+def read_html(original: Original, options: ReadOptions, *, careful: bool, put_off: bool = False) -> Reading:
     """Both passes give the same text and links. The careful one adds Markdown and metadata."""
     tree = _parse(original, options)
     root = tree.root
@@ -47,7 +48,8 @@ def read_html(original: Original, options: ReadOptions, *, careful: bool) -> Rea
         robots=head.robots(),
     )
     if careful:
-        reading.markdown = write_markdown(lines, layout, tables, head.base)
+        writer = partial(write_markdown, lines, layout, tables, head.base)
+        reading.markdown, reading.write_markdown = ("", writer) if put_off else (writer(), None)
         reading.metadata = read_metadata(tree, head)
         if pairs := find_pairs(lines, layout, tables):
             reading.metadata["pairs"] = pairs
