@@ -1,0 +1,130 @@
+// One document: its clean text, its words, its history, and what is known and written about it.
+
+import { mayActAs } from "../api.js";
+import { bars, card, chips, facts, heading, highlighted, later, outside, part, tabs } from "../kit/blocks.js";
+import { ask, button, field, iconButton, toast } from "../kit/controls.js";
+import { h, isWebAddress } from "../kit/dom.js";
+import { icon } from "../kit/icons.js";
+import { markdown } from "../kit/markdown.js";
+import { go, reload, withQuery } from "../kit/router.js";
+import { count, day, kind, language, origin, percent, titleOf } from "../kit/wording.js";
+import { annotation } from "../parts/annotation.js";
+import { filtered, phraseChip } from "../parts/filters.js";
+import { added, path, versions } from "../parts/provenance.js";
+import { thumbs } from "../parts/thumbs.js";
+
+// Laying out a whole book at once would freeze the page.
+const FIRST_CHARACTERS = 200_000;
+
+export default async function documentPage({ collection, params, query }) {
+  const route = `/documents/${encodeURIComponent(params.id)}`;
+  const view = await collection.get(route, { version: query.get("version") });
+  const { document } = view;
+  const sheet = collection.get(`${route}/annotation`);
+  const panels = {
+    text: ["Text", () => text(view, collection.page(route))],
+    words: ["Words", () => later(sheet, (loaded) => words(loaded, view))],
+    history: ["History", () => history(collection, route, view)],
+  };
+  const current = Object.hasOwn(panels, query.get("view")) ? query.get("view") : "text";
+  const tab = ([name, [label]]) => [withQuery(collection.page(route), { view: name === "text" ? null : name }), label, name === current];
+  const original = h("a.button", { href: collection.file(`${route}/original`, { version: view.version }), download: "" }, icon("download"), "Original");
+  const source = isWebAddress(document.url) ? outside(document.url, [origin(document), " ", icon("outside")]) : origin(document);
+  const main = h(".stack.wide", tabs("Views of the document", Object.entries(panels).map(tab)), notices(document), panels[current][1]());
+  const side = h(
+    "aside.stack",
+    { "aria-label": "About this document" },
+    card("About", about(document), concepts(collection, route, document), document.keywords.length > 0 && part("Keyphrases", chips(document.keywords.map((phrase) => phraseChip(collection, phrase))))),
+    card("Annotations", later(sheet, (loaded) => annotation(collection, loaded))),
+    card("Similar documents", later(collection.get(`${route}/similar`, { limit: 5 }), (found) => similar(collection, document, found))),
+    mayActAs("editor") && h(".row", button("Delete this document", () => remove(collection, route), { style: ".small.quiet" })),
+  );
+  const top = heading(titleOf(document), source, mayActAs("editor") && thumbs(collection, document, reload), original);
+  return { title: titleOf(document), content: h(".stack.wide", top, h(".with-side.document", main, side)) };
+}
+
+const notices = ({ kept, gone_at, reservations }) => [
+  !kept && h("p.notice", "This document is not kept, so searches and exports leave it out."),
+  gone_at && h("p.notice", `The page has been gone from its site since ${day(gone_at)}.`),
+  reservations.length > 0 && h("p.notice", `Its publisher reserves rights: ${reservations.join(", ")}.`),
+];
+
+function text({ document, version, versions: all, passages }, current) {
+  const isOld = version !== all.at(-1).number;
+  const lang = /^[a-z]{2,3}$/.test(document.language) ? document.language : null;
+  const whole = isOld ? passages.map((passage) => passage.text).join("") : document.markdown || document.text;
+  if (!whole.trim()) return h("p.faint", "No text could be read from this document. The original can still be downloaded.");
+  const draw = (some) => (isOld || !document.markdown ? some.split(/\n+/).map((line) => h("p", { dir: "auto" }, line)) : markdown(some, document.title));
+  const article = h("article.prose", { lang }, draw(whole.slice(0, FIRST_CHARACTERS)));
+  const more = button("Show the rest of the text", () => {
+    article.replaceChildren(h(".prose", draw(whole)));
+    more.remove();
+  });
+  return [
+    isOld && h("p.notice", `This is version ${version} of ${all.length}. `, h("a", { href: current }, "Show the current one")),
+    article,
+    whole.length > FIRST_CHARACTERS && more,
+  ];
+}
+
+function words({ terms, meta_terms }, { passages }) {
+  const frequencies = (title, counts) => {
+    const rows = Object.entries(counts).sort(([, a], [, b]) => b - a);
+    return card(title, rows.length ? bars(rows) : h("p.faint", "None."));
+  };
+  const core = passages.filter((passage) => passage.grade === "core").slice(0, 5);
+  return [
+    h("p.faint", "How often each word occurs. Its forms count together, under their common stem."),
+    h(".columns.top", { "--least": "15rem" }, frequencies("In the text", terms), frequencies("In the title and description", meta_terms)),
+    core.length > 0 && card("Passages on the topic", h("ul.lines", core.map((passage) => h("li", highlighted(passage.text, passage.marks))))),
+  ];
+}
+
+const history = (collection, route, view) => [
+  card("How it was found", view.document.depth === null ? added(view.document) : later(collection.get(`${route}/why`), path)),
+  card("Versions", versions(collection, view)),
+];
+
+function about({ type, word_count, language: code, score, found_at, metadata }) {
+  const stated = (name) => [metadata[name] ?? []].flat().filter((value) => typeof value === "string").join("; ");
+  return facts([
+    ["Author", stated("author")],
+    ["Published", stated("date")],
+    ["DOI", stated("doi")],
+    ["Licence", stated("licence")],
+    ["Format", `${kind(type)}, ${count(word_count, "word")}`],
+    ["Language", code && language(code)],
+    ["Topic match", score !== null && percent(score)],
+    ["Collected", day(found_at)],
+  ]);
+}
+
+function concepts(collection, route, document) {
+  const chip = ({ label, concept, confidence, words: evidence }) =>
+    h("a.chip.good", { href: filtered(collection, "concept", label || concept), title: evidence.join(", ") }, label, h("span.small", percent(confidence)));
+  function correct() {
+    const labels = h("textarea", { name: "labels", rows: 4 }, document.concepts.map(({ label }) => label).join("\n"));
+    const hint = "One on each line. truffler learns from your choice. Leave it empty to let truffler choose again.";
+    ask("File this document", field("Concepts", labels, hint), "Save", async (values) => {
+      await collection.put(`${route}/concepts`, { labels: values.labels.split("\n").map((line) => line.trim()).filter(Boolean) });
+      await reload();
+    });
+  }
+  const editor = mayActAs("editor") && iconButton("edit", "Change the concepts", correct, { "data-key": "concepts" });
+  const filed = document.concepts.length ? chips(document.concepts.map(chip)) : h("span.small.faint", "Not filed under any.");
+  return (editor || document.concepts.length > 0) && part("Concepts", h(".row.tight", h(".grow", filed), editor));
+}
+
+function similar(collection, { id }, { hits, total }) {
+  if (!hits.length) return h("p.faint", "None in this collection.");
+  const line = (hit) => h("li", h("a.plain", { href: collection.page(`/documents/${hit.id}`) }, titleOf(hit)));
+  return [h("ul.lines", hits.map(line)), total > hits.length && h("a.small", { href: withQuery(collection.page(), { like: id }) }, "More like this")];
+}
+
+function remove(collection, route) {
+  ask("Delete this document?", h("p", "Its text, its versions and its annotations go for good."), "Delete", async () => {
+    await collection.delete(route);
+    await go(collection.page(), { replace: true });
+    toast("The document is deleted.");
+  });
+}

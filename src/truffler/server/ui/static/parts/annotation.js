@@ -1,0 +1,91 @@
+// What people have written on a document, and for editors the form that asks what is most worth knowing next.
+
+import { mayActAs } from "../api.js";
+import { chips, facts, fold, part } from "../kit/blocks.js";
+import { button, field, form, iconButton, input } from "../kit/controls.js";
+import { fill, h } from "../kit/dom.js";
+import { filtered } from "./filters.js";
+
+const SOURCES = {
+  metadata: "From the document’s own details",
+  "JSON-LD": "From the document’s own details",
+  table: "From a table in the document",
+  line: "From a line in the document",
+  "known value": "Other documents have it, and this one mentions it",
+  "similar value": "Worded as in other documents",
+  "usual value": "Usual in similar documents",
+};
+
+export function annotation(collection, first) {
+  const element = h(".stack");
+  const route = `/documents/${first.document.id}/annotation`;
+  const isEditor = mayActAs("editor");
+
+  async function change(edit, source) {
+    const sheet = await collection.patch(route, edit);
+    // The form is asked anew after each answer; what is half typed elsewhere in it must stay.
+    const typed = [...element.querySelectorAll("input, textarea")].filter((box) => box.form !== source && box.value !== box.defaultValue);
+    draw(sheet);
+    for (const box of typed) {
+      const successor = element.querySelector(`[data-key="${CSS.escape(box.dataset.key)}"]`);
+      if (successor) successor.value = box.value;
+    }
+  }
+
+  const remover = (label, edit) => isEditor && iconButton("close", label, () => change(edit));
+  const save = (text, label) => h("button", { type: "submit", "aria-label": label, "data-key": label }, text);
+  const box = (name, label, attributes) => input(name, { required: true, "aria-label": label, "data-key": `box ${label}`, ...attributes });
+
+  function question({ name, proposal }) {
+    const answer = box("value", name, { value: proposal?.value });
+    const wrong = proposal ? [`“${proposal.value}” is wrong for ${name}`, [name, proposal.value]] : [`${name} does not apply`, name];
+    const line = field(name, answer, proposal && SOURCES[proposal.source]);
+    const row = h(".row.tight");
+    answer.replaceWith(row);
+    row.append(h(".grow", answer), save("Save", `Save ${name}`), remover(wrong[0], { reject: [wrong[1]] }));
+    return form(({ value }, source) => change({ set: { [name]: value } }, source), line);
+  }
+
+  function attributes({ document, form: questions, rejected }) {
+    const value = (name, text) => h("a.plain", { href: filtered(collection, name, text) }, text);
+    const given = Object.entries(document.attributes).map(([name, values]) => [
+      name,
+      h(".row.tight.given", h(".grow", values.map((text, index) => [index > 0 && "; ", value(name, text)])), remover(`Remove ${name}`, { unset: [name] })),
+    ]);
+    if (!isEditor) return given.length > 0 && part("Attributes", facts(given));
+    const own = form(
+      ({ name, value }, source) => change({ set: { [name]: value } }, source),
+      h(".row.tight", h(".grow", box("name", "Attribute", { placeholder: "Attribute" })), h(".grow", box("value", "Its value", { placeholder: "Value" })), save("Add", "Add the attribute")),
+    );
+    const undo = ([name, text]) =>
+      h(".row.tight", h("span.grow", text ? `${name}: ${text}` : name), !Object.hasOwn(document.attributes, name) && button("Ask again", () => change({ unset: [name] }), { style: ".small" }));
+    return part(
+      "Attributes",
+      given.length > 0 && facts(given),
+      h(".stack.questions", questions.map(question), own),
+      rejected.length > 0 && h(".small", fold("Turned down", rejected.map(undo))),
+    );
+  }
+
+  function tags({ tags: given }) {
+    const chip = (tag) => h("span.chip", h("a.plain", { href: filtered(collection, "tag", tag) }, tag), remover(`Remove the tag ${tag}`, { untag: [tag] }));
+    const add = ({ tags: text }, source) => change({ tag: text.split(",").filter((tag) => tag.trim()) }, source);
+    const adder = isEditor && form(add, h(".row.tight", h(".grow", box("tags", "New tags", { placeholder: "to read, chapter 2" })), save("Add", "Add the tags")));
+    return (isEditor || given.length > 0) && part("Tags", chips(given.map(chip)), adder);
+  }
+
+  function notes({ notes: given }) {
+    const note = (text) => h("li.notice.row.tight.note", h("span.grow", text), remover("Remove this note", { unnote: [text] }));
+    const area = h("textarea", { name: "note", rows: 2, required: true, "aria-label": "New note", "data-key": "note" });
+    const adder = isEditor && form(({ note: text }, source) => change({ note: [text] }, source), h(".row.tight.level", h(".grow", area), save("Add", "Add the note")));
+    return (isEditor || given.length > 0) && part("Notes", h("ul.stack.close", given.map(note)), adder);
+  }
+
+  function draw(sheet) {
+    const parts = [attributes(sheet), tags(sheet.document), notes(sheet.document)];
+    fill(element, parts.some(Boolean) ? parts : h("p.faint", "Nobody has annotated this document yet."));
+  }
+
+  draw(first);
+  return element;
+}

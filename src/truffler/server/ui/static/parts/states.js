@@ -1,0 +1,45 @@
+// A crawl's states and reasons, in plain words.
+
+import { h } from "../kit/dom.js";
+import { capital } from "../kit/wording.js";
+
+const STATES = {
+  running: ["Crawling", ".good.live", ""],
+  interrupted: ["Paused", ".warm", "It goes on where it left off."],
+  "max pages": ["Finished", "", "It reached its limit of pages."],
+  "max time": ["Finished", "", "Its time ran out."],
+  "max storage": ["Finished", "", "The collection reached its limit of size."],
+  "no links left": ["Finished", "", "No links were left to follow."],
+  "finds dried up": ["Finished", "", "It had stopped finding anything new."],
+  "hosts unreachable": ["Held up", ".bad", "The remaining sites do not answer."],
+};
+
+const REASONS = {
+  duplicate: "A copy of another page",
+  "soft 404": "The page says it does not exist",
+  "forbidden by robots.txt": "The site asks crawlers to keep out",
+  nofollow: "The site asks not to follow the link",
+  noindex: "The site asks not to keep the page",
+  "pattern gives only copies": "Like other addresses that gave only copies",
+  "endless pattern": "An endless series, such as a calendar",
+  "behind useless pages": "Reached only through useless pages",
+  "media or software": "A picture, a recording or a program",
+  "out of scope": "Outside the chosen sites",
+  "too deep": "Too many links from the start",
+  "host limit reached": "Its site’s limit of pages was reached",
+  timeout: "The site was too slow",
+  "unknown host": "No site has that name",
+  "TLS error": "No secure connection could be made",
+  "HTTP 401": "A login is needed (401)",
+  "HTTP 403": "The site refused (403)",
+  "HTTP 404": "Not found (404)",
+  "HTTP 410": "Gone (410)",
+  "HTTP 429": "The site asked for a slower pace (429)",
+  "HTTP 500": "The site had an error (500)",
+  "HTTP 503": "The site was unavailable (503)",
+};
+
+const described = (state) => STATES[state] ?? [capital(state), "", ""];
+export const stateChip = (state) => h(`span.chip${described(state)[1]}`, described(state)[0]);
+export const stateMeaning = (state) => described(state)[2];
+export const plainReason = (reason) => (Object.hasOwn(REASONS, reason) ? REASONS[reason] : capital(reason));
