@@ -1,9 +1,9 @@
-"""Opens every page of the web interface, wide and narrow, light and dark. Checks each with axe-core, and photographs it.
+"""Opens every page of the web interface, wide and narrow, light and dark, for axe-core and for screenshots.
 
     npm install --prefix /tmp/axe axe-core
     python bench/pages.py --axe /tmp/axe/node_modules/axe-core/axe.min.js --screenshots shots/
 
-It fails on a serious or critical finding, a console error, a request to another origin, or a page wider than its window.
+It fails on a serious or critical finding, a console error, a request to another origin, or a page that is too wide.
 The pages show a crawl of the demo site, or a copy of the collection that `-c` names.
 """
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from truffler.server import routes
+from truffler.server import routes, ui
 from truffler.server.access import READER, Parts
 from truffler.server.accounts import Accounts
 from truffler.server.errors import Failure, explain_errors
@@ -39,5 +39,6 @@ def create_app(home: Home, settings: Settings) -> Gate:
         """This description."""
         return app.openapi()
 
+    ui.mount(app)
     # Outside FastAPI's own middleware, so that even the reply to a crash has the headers.
     return Gate(app, settings)
