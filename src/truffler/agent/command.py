@@ -1,0 +1,120 @@
+"""The agent's command line."""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import logging
+import platform
+import re
+import signal
+import sqlite3
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from .agent import Agent, Job
+from .dialling import Dialler
+from .errors import AgentError
+from .pairing import Code, parse_address
+from .state import State, default_folder
+from .thrift import Allowance, Meter
+from .uplink import Uplink
+
+log = logging.getLogger(__name__)
+
+_EXAMPLES = """examples:
+  python %(prog)s --pair CODE --share ~/storage/downloads --dry-run
+  python %(prog)s --share ~/storage/downloads --allowance 50MB/day
+"""
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        description="Judges on this device, and sends a truffler crawl only what fits its topic.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("--pair", metavar="CODE", type=_checked(Code.parse), help="the code that the crawl shows; needed once")
+    add("--home", metavar="HOST[:PORT]", type=_checked(_home), help="the crawl's address; 'auto' asks the network")
+    add("--name", default=platform.node().partition(".")[0], help="what to call this device, when pairing")
+    add("--once", action="store_true", help="end when the work at hand is done")
+    add("--allowance", metavar="SIZE[/day|/week|/month]", type=_checked(Allowance.parse), help="data to use, at most")
+    add("--battery", metavar="PERCENT", type=_checked(_percent), default=20, help="rest below this charge (20)")
+    add("--state", metavar="DIR", type=Path, default=default_folder(), help="where to keep the token and the spool")
+    return parser
+
+
+def _jobs(agent: Agent, options: argparse.Namespace) -> list[Job]:
+    """The work that the owner has asked for."""
+    jobs: list[Job] = []
+    return jobs
+
+
+async def _run(options: argparse.Namespace) -> None:
+    state = State(options.state.expanduser())
+    meter = Meter(state, options.allowance)
+    try:
+        uplink = Uplink(state, meter, Dialler(state, meter, options.name, options.pair, options.home))
+        agent = Agent(state, meter, uplink, options.battery)
+        if reason := await agent.run(_jobs(agent, options), once=options.once):
+            raise AgentError(f"Stopped early: {reason}. Run it again later to go on.")
+    finally:
+        meter.save()
+        state.close()
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Plain())
+    logging.basicConfig(level=logging.INFO, handlers=[handler])
+    logging.getLogger("asyncio").setLevel(logging.ERROR)
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        asyncio.run(_run(options))
+    except AgentError as error:
+        log.error("%s", error)
+        return 1
+    except sqlite3.Error as error:
+        log.error("Cannot write to %s (%s). See that the disk has room, and run it again.", options.state, error)
+        return 1
+    except KeyboardInterrupt:
+        log.info("Interrupted. Run it again to go on.")
+        return 130
+    return 0
+
+
+class _Plain(logging.Formatter):
+    """File names and home's words must not steer the terminal."""
+
+    def formatMessage(self, record: logging.LogRecord) -> str:  # noqa: N802
+        return _CONTROLS.sub("", record.message)
+
+
+def _checked(parse: Callable[[str], Any]) -> Callable[[str], Any]:
+    def checked(typed: str) -> Any:
+        try:
+            return parse(typed)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return checked
+
+
+def _home(typed: str) -> str:
+    if not parse_address(typed)[0]:
+        raise ValueError("give the host too, as in 192.168.1.20:7843")
+    return typed
+
+
+def _percent(typed: str) -> int:
+    if not (digits := typed.strip().rstrip("%")).isdecimal() or int(digits) > 100:
+        raise ValueError("give a charge from 0 to 100")
+    return int(digits)

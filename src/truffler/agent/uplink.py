@@ -1,0 +1,138 @@
+"""The link to home, as jobs see it. It comes and goes by itself."""
+
+from __future__ import annotations
+
+import asyncio
+import itertools
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from .dialling import Dialler
+from .errors import AgentError, OfflineError, WireError
+from .spool import Spool
+from .state import State
+from .thrift import Meter
+from .wire import Channel, Message
+
+log = logging.getLogger(__name__)
+
+_LONGEST_WAIT = 30
+
+
+class Uplink:
+    def __init__(self, state: State, meter: Meter, dialler: Dialler) -> None:
+        self._dialler = dialler
+        self._meter = meter
+        self._spool = Spool(state)
+        self._channel: Channel | None = None
+        self._questions: dict[int, asyncio.Future[Message]] = {}
+        self._numbers = itertools.count(-1, -1)
+        self._posted = asyncio.Event()
+        self._delivered = asyncio.Event()
+        self.online = asyncio.Event()
+        self.handlers: dict[str, Callable[[Message], None]] = {}
+        """What to call for each kind of message from home. It may raise `WireError`."""
+        self.on_connect: list[Callable[[Message], None]] = []
+        """Each is called with home's welcome."""
+        self.on_disconnect: list[Callable[[], None]] = []
+
+    def send(self, kind: str, body: bytes = b"", **fields: Any) -> None:
+        """At most once: it is lost if the link is down."""
+        if self._channel:
+            self._channel.send(Message(kind, fields, body))
+
+    def post(self, kind: str, body: bytes = b"", **fields: Any) -> None:
+        """Exactly once and in order, across cuts and restarts. It joins the state's open transaction, if any."""
+        self._spool.put(Message(kind, fields, body))
+        self._posted.set()
+
+    async def ask(self, kind: str, body: bytes = b"", **fields: Any) -> Message:
+        """Home's answer, of the kind "answer" or "error". Raises `OfflineError` if the link is or goes down."""
+        if self._channel is None:
+            raise OfflineError
+        number = next(self._numbers)
+        self._channel.send(Message(kind, fields, body, number))
+        self._questions[number] = asyncio.get_running_loop().create_future()
+        try:
+            return await self._questions[number]
+        finally:
+            del self._questions[number]
+
+    async def drain(self) -> None:
+        if self._channel is None:
+            raise OfflineError
+        await self._channel.drain()
+
+    async def delivered(self) -> None:
+        """Waits until home has committed all that was posted."""
+        while len(self._spool):
+            self._delivered.clear()
+            await self._delivered.wait()
+
+    async def run(self, jobs: list[str]) -> None:
+        """Stays connected until it is cancelled, or until home refuses the device."""
+        wait, last_cause = 0.25, ""
+        while True:
+            try:
+                channel, welcome = await self._dialler.dial(jobs)
+                log.info("Connected as %s, for the topic: %s", welcome.text("name"), welcome.text("topic", 1000))
+                wait, last_cause = 0.25, ""
+                await self._converse(channel, welcome)
+            except (OSError, WireError) as error:
+                if str(error) != last_cause:
+                    log.info("Offline: %s. Trying again.", last_cause := str(error))
+                # An exchange that breaks the protocol would break it again, and use up the allowance.
+                wait = _LONGEST_WAIT if isinstance(error, WireError) else wait
+            await asyncio.sleep(wait)
+            wait = min(wait * 1.5, _LONGEST_WAIT)
+
+    async def _converse(self, channel: Channel, welcome: Message) -> None:
+        self._channel = channel
+        helpers = [asyncio.ensure_future(work) for work in (channel.keep_alive(), self._send_spool(channel))]
+        try:
+            self._confirm(welcome)
+            self.online.set()
+            for connected in self.on_connect:
+                connected(welcome)
+            while True:
+                self._take(await channel.receive())
+        finally:
+            self._channel = None
+            self.online.clear()
+            channel.close()
+            for helper in helpers:
+                helper.cancel()
+            for question in self._questions.values():
+                if not question.done():
+                    question.set_exception(OfflineError())
+            for disconnected in self.on_disconnect:
+                disconnected()
+            self._meter.save()
+
+    def _take(self, message: Message) -> None:
+        if message.number:
+            if (question := self._questions.get(message.number)) and not question.done():
+                question.set_result(message)
+        elif message.kind == "got":
+            self._confirm(message)
+        elif message.kind == "refused":
+            raise AgentError(f"Home refuses this device: {message.text('why', 500)}")
+        elif handler := self.handlers.get(message.kind):
+            handler(message)
+
+    def _confirm(self, message: Message) -> None:
+        self._spool.confirm(message.count("received"))
+        self._delivered.set()
+
+    async def _send_spool(self, channel: Channel) -> None:
+        number = 0
+        with suppress(OfflineError):
+            while True:
+                self._posted.clear()
+                while message := self._spool.after(number):
+                    channel.send(message)
+                    number = message.number
+                    await channel.drain()
+                await self._posted.wait()

@@ -1,0 +1,28 @@
+"""`collection.devices`."""
+
+from collections.abc import Callable, Iterator
+from os import PathLike
+from pathlib import Path
+
+from truffler.crawl.status import devices_of
+from truffler.devices.packaging import write_agent
+from truffler.model.device import Device
+from truffler.store.devices import Roster
+from truffler.store.store import Store
+
+
+class Devices:
+    def __init__(self, open_store: Callable[[], Store]) -> None:
+        self._open = open_store
+
+    def __iter__(self) -> Iterator[Device]:
+        return iter(devices_of(self._open()))
+
+    def revoke(self, name: str) -> Device:
+        """Ends a device's access, within a second if it is connected. Its documents stay."""
+        Roster(self._open().database).revoke(name)
+        return next(device for device in self if device.name == name.lower())
+
+    def agent(self, output: str | PathLike[str]) -> Path:
+        """Writes the program for devices, as one file. It is the same for every collection, and holds no secret."""
+        return write_agent(Path(output).expanduser())

@@ -1,0 +1,45 @@
+"""Who may come in: a device with a token, or one with this run's code."""
+
+import hmac
+import secrets
+import sqlite3
+from collections import Counter
+
+from truffler.agent.pairing import ALPHABET, MARK_LETTERS, SECRET_LETTERS, Code
+from truffler.agent.wire import PROTOCOL, Message
+from truffler.store.devices import Roster
+
+TRIES_AN_ADDRESS = 5
+TRIES_IN_ALL = 50
+
+REVOKED = "its token is revoked or unknown. Pair it again with --pair and the crawl's code."
+
+
+class RefusedError(Exception):
+    """The message is for the device's owner."""
+
+
+class Gate:
+    def __init__(self, roster: Roster, fingerprint: str) -> None:
+        self._roster = roster
+        self._failures: Counter[str] = Counter()
+        self.code = Code(fingerprint[:MARK_LETTERS], "".join(secrets.choice(ALPHABET) for _ in range(SECRET_LETTERS)))
+
+    def admit(self, greeting: Message, peer: str) -> sqlite3.Row:
+        """The device's row."""
+        if greeting.count("protocol") != PROTOCOL:
+            raise RefusedError("its agent is of another version. Write a new one with `truffler device agent`.")
+        token = greeting.text("token")
+        if greeting.kind == "pair" and len(token) >= 32 and not self._roster.holder(token):
+            self._check(greeting.text("secret"), peer)
+            self._roster.pair(greeting.text("name", 300), token)
+        if device := self._roster.holder(token):
+            return device
+        raise RefusedError(REVOKED)
+
+    def _check(self, secret: str, peer: str) -> None:
+        if self._failures[peer] >= TRIES_AN_ADDRESS or self._failures.total() >= TRIES_IN_ALL:
+            raise RefusedError("too many wrong codes were tried. Start the crawl again for a new code.")
+        if not hmac.compare_digest(secret.encode(), self.code.secret.encode()):
+            self._failures[peer] += 1
+            raise RefusedError("the code is wrong. Each run of the crawl shows a new one.")

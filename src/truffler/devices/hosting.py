@@ -1,0 +1,53 @@
+"""Wires the listener and each kind of work into a crawl."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from truffler.agent.pairing import parse_address
+from truffler.crawl.runner import Runner
+from truffler.crawl.scout import Ground
+from truffler.devices.listener import EVERY_NETWORK, Listener
+from truffler.devices.models import Models
+from truffler.ingest.examiner import Examiner
+from truffler.ingest.finisher import Stage
+from truffler.ingest.pool import Readers
+from truffler.ingest.shelf import Shelf
+from truffler.model.device import Invitation, Inviter
+from truffler.model.errors import UsageError
+
+log = logging.getLogger(__name__)
+
+
+class Hosting:
+    def __init__(self, listen: str | None, invite: Inviter | None, stages: Sequence[Stage]) -> None:
+        try:
+            host, port = parse_address(listen or "")
+        except ValueError as error:
+            raise UsageError(f"--listen: {error}.") from None
+        self._address = host or EVERY_NETWORK, port
+        self._invite = invite or _log_invitation
+        self._stages = stages
+
+    @asynccontextmanager
+    async def __call__(self, ground: Ground, examiner: Examiner, pool: Readers, own: Runner) -> AsyncIterator[Runner]:
+        models = Models(ground)
+        await models.renew()
+        try:
+            async with AsyncExitStack() as stack:
+                shelf = stack.enter_context(Shelf.open(ground.store))
+                listener = Listener(ground.store.database, shelf, models)
+                # Each kind of work puts its handlers on `listener.desks` here, and may wrap the runner.
+                runner = own
+                tasks = await stack.enter_async_context(asyncio.TaskGroup())
+                for chore in (listener.watch(), models.keep_fresh(listener.sessions.values())):
+                    stack.callback(tasks.create_task(chore).cancel)
+                self._invite(await stack.enter_async_context(listener.listen(*self._address)))
+                yield runner
+        except ExceptionGroup as group:
+            raise group.exceptions[0] from None
+
+
+def _log_invitation(invitation: Invitation) -> None:
+    log.warning("Listening for devices on %s. Pairing code: %s", invitation.address, invitation.code)

@@ -1,0 +1,151 @@
+"""Listens for devices, on the coordinator's event loop."""
+
+import asyncio
+import logging
+import os
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import Any
+
+from truffler.agent import pairing
+from truffler.agent.errors import WireError
+from truffler.agent.wire import Channel, Message
+from truffler.crawl.scout import Commit
+from truffler.devices.certificate import identity_of
+from truffler.devices.gate import REVOKED, Gate, RefusedError
+from truffler.devices.models import Models
+from truffler.devices.session import Desks, Session
+from truffler.ingest.shelf import Shelf
+from truffler.store.database import Database
+from truffler.model.device import Invitation
+from truffler.model.errors import TrufflerError
+from truffler.store.devices import Roster
+
+log = logging.getLogger(__name__)
+
+EVERY_NETWORK = "0.0.0.0"
+
+_GREETING_SECONDS = 20
+_MOST_STRANGERS = 64
+
+
+class Listener:
+    def __init__(self, database: Database, shelf: Shelf, models: Models) -> None:
+        self.desks = Desks(handlers={"tally": _tally})
+        self.sessions: dict[str, Session] = {}
+        """The devices that are connected, by name."""
+        self._failure: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
+        self._shelf = shelf
+        self._database = database
+        self._models = models
+        self._tls, fingerprint = identity_of(self._database)
+        self._gate = Gate(Roster(self._database), fingerprint)
+        self._connections: dict[asyncio.Task[None], Session | None] = {}
+
+    @asynccontextmanager
+    async def listen(self, host: str, port: int) -> AsyncIterator[Invitation]:
+        self._database.execute("update devices set connected = 0")
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(self._hang_up)
+            try:
+                server = await asyncio.start_server(
+                    self._accept, host, port, ssl=self._tls, ssl_handshake_timeout=_GREETING_SECONDS
+                )
+            except (OSError, UnicodeError) as error:
+                cause = os.strerror(number) if (number := getattr(error, "errno", 0) or 0) > 0 else "no such host"
+                raise TrufflerError(
+                    f"Cannot listen on {pairing.show_address(host, port)} ({cause}). Give another with --listen."
+                ) from None
+            stack.callback(server.close)
+            host, port = server.sockets[0].getsockname()[:2]
+            is_discoverable = (host, port) == (EVERY_NETWORK, pairing.PORT)
+            try:
+                beacon, _ = await asyncio.get_running_loop().create_datagram_endpoint(
+                    lambda: _Beacon(self._gate.code.mark, port), local_addr=(host, port)
+                )
+                stack.callback(beacon.close)
+            except OSError as error:
+                is_discoverable = False
+                log.warning("Devices cannot find this crawl by themselves (%s). Give them --home.", error.strerror)
+            yield Invitation(str(self._gate.code), pairing.show_address(host, port), is_discoverable)
+
+    async def watch(self) -> None:
+        """Raises when home itself fails while it serves a device, as on a full disk."""
+        await self._failure
+
+    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        strangers = [task for task, session in self._connections.items() if session is None]
+        for task in strangers[:-_MOST_STRANGERS]:
+            task.cancel()
+        channel = Channel(reader, writer)
+        task = asyncio.create_task(self._serve(channel, (writer.get_extra_info("peername") or "?")[0]))
+        self._connections[task] = None
+        task.add_done_callback(lambda _: (self._connections.pop(task), channel.close()))
+
+    async def _serve(self, channel: Channel, peer: str) -> None:
+        try:
+            async with asyncio.timeout(_GREETING_SECONDS):
+                greeting = await channel.receive()
+            await self._host(channel, greeting, peer)
+        except RefusedError as error:
+            log.warning("Refused a device at %s: %s", peer, error)
+            channel.send(Message("refused", {"why": str(error), "may_pair": str(error) == REVOKED}))
+        except WireError as error:
+            log.warning("Refused a device at %s: %s.", peer, error)
+            channel.send(Message("refused", {"why": f"{error}."}))
+        except (ConnectionError, TimeoutError):
+            pass
+        except Exception as error:
+            if not self._failure.done():
+                self._failure.set_exception(error)
+
+    async def _host(self, channel: Channel, greeting: Message, peer: str) -> None:
+        name = self._gate.admit(greeting, peer)["name"]
+        # The device may be back before its old connection is known to be dead.
+        while old := [task for task, session in self._connections.items() if session and session.name == name]:
+            old[0].cancel()
+            await asyncio.wait(old)
+        session = Session(channel, self._gate.admit(greeting, peer), greeting, self._database)
+        task = asyncio.current_task()
+        assert task is not None
+        self._connections[task] = self.sessions[name] = session
+        try:
+            topic = self._database.setting("topic")["words"][:300]
+            session.send("welcome", name=name, topic=topic, received=session.received, model=self._models.version)
+            channel.greeted()
+            session.note(connected=1)
+            log.warning("%s has %s.", name, "paired" if greeting.kind == "pair" else "connected")
+            self._models.offer(session)
+            for joined in self.desks.on_join:
+                joined(session)
+            await session.run(self.desks, self._shelf)
+        finally:
+            del self.sessions[name]
+            for left in self.desks.on_leave:
+                left(session)
+            with suppress(TrufflerError):
+                session.note(connected=0)
+
+    async def _hang_up(self) -> None:
+        for task in self._connections:
+            task.cancel()
+        await asyncio.gather(*self._connections, return_exceptions=True)
+
+
+async def _tally(session: Session, message: Message) -> Commit:
+    items, seen = message.count("items"), message.count("seen")
+    return lambda: session.note(items=items, bytes_seen=seen)
+
+
+class _Beacon(asyncio.DatagramProtocol):
+    """Answers the devices that look for this very collection, and nobody else."""
+
+    def __init__(self, mark: str, port: int) -> None:
+        self._call, self._answer = pairing.call(mark), pairing.answer(port)
+
+    def connection_made(self, transport: Any) -> None:
+        self._transport = transport
+
+    def datagram_received(self, data: bytes, address: Any) -> None:
+        if data == self._call:
+            self._transport.sendto(self._answer, address)

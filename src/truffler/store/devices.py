@@ -1,0 +1,49 @@
+"""The devices that are paired with a collection."""
+
+import hashlib
+import itertools
+import re
+import sqlite3
+
+from truffler.model import clock
+from truffler.model.device import Device
+from truffler.model.errors import TrufflerError
+from truffler.store.database import Database
+
+
+class Roster:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def all(self, *, is_crawling: bool) -> list[Device]:
+        return [
+            Device(
+                state="revoked" if not row["token"] else "connected" if is_crawling and row["connected"] else "away",
+                **{name: row[name] for name in ("name", "paired_at", "seen_at", "items", "bytes_seen", "bytes_sent")},
+            )
+            for row in self._database.execute("select * from devices order by name")
+        ]
+
+    def holder(self, token: str) -> sqlite3.Row | None:
+        row: sqlite3.Row | None = self._database.execute("select * from devices where token = ?", _hash(token)).fetchone()
+        return row
+
+    def pair(self, name: str, token: str) -> None:
+        """A name that is in use gets a number. That of a revoked device is taken over, with its documents."""
+        stem = re.sub("[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "device"
+        with self._database.transaction():
+            taken = set(self._database.column("select name from devices where token not null"))
+            names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+            self._database.execute(
+                "insert or replace into devices (name, token, paired_at, seen_at) values (?, ?, ?, ?)",
+                *(next(name for name in names if name not in taken), _hash(token), clock.now(), clock.now()),
+            )
+
+    def revoke(self, name: str) -> None:
+        if not self._database.execute("update devices set token = null where name = ?", name.lower()).rowcount:
+            raise TrufflerError(f"No device is called '{name}'. `truffler device list` shows their names.")
+
+
+def _hash(token: str) -> str:
+    """A token is random and long, so it needs no salt and no slow hash."""
+    return hashlib.sha256(token.encode()).hexdigest()
