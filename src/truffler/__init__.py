@@ -8,6 +8,7 @@ from truffler.collection import Collection
 from truffler.model.annotation import Proposal, Question, Sheet
 from truffler.model.concept import Branch, Concept, Correspondence, Ontology
 from truffler.model.crawl import CrawlProgress, CrawlResult, RefreshResult, Status, TopicView, Trace
+from truffler.model.device import Device, Invitation
 from truffler.model.document import Assignment, Document
 from truffler.model.errors import TrufflerError, UsageError
 from truffler.model.evaluation import Evaluation, Measures, SearchMeasures
@@ -35,11 +36,13 @@ __all__ = [
     "Correspondence",
     "CrawlProgress",
     "CrawlResult",
+    "Device",
     "Document",
     "Evaluation",
     "FormSurvey",
     "Hit",
     "Hits",
+    "Invitation",
     "Loss",
     "MarkResult",
     "Measures",

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Self, Unpack
 
 from truffler import wiring
 from truffler.model.crawl import CrawlResult, RefreshResult, Status, Trace, Watcher
+from truffler.model.device import Inviter
 from truffler.model.document import Document
 from truffler.model.policy import PolicyChanges
 from truffler.model.progress import Progress, silent
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from truffler.crawl.deep.forms import Forms
     from truffler.crawl.sites import Sites
     from truffler.crawl.steering import Steering
+    from truffler.devices.devices import Devices
     from truffler.export.exporter import Exporter
     from truffler.export.report import Reporter
     from truffler.export.viewer import Viewer
@@ -109,6 +111,9 @@ class Collection:
         policy_file: StrPath | None = None,
         headers: Texts = (),
         cookies: StrPath | None = None,
+        devices: bool = False,
+        listen: str | None = None,
+        invite: Inviter | None = None,
         model: str | None = None,
         workers: int | None = None,
         watch: Watcher | None = None,
@@ -119,6 +124,7 @@ class Collection:
 
         A seed is an address or a file of addresses. The keywords of `policy` are the command line's settings, such as
         `max_pages=300, scope="domain"`; they outrank `policy_file`, which outranks what the collection remembers.
+        With `devices` it listens for them, on `listen` or else on every network, and hands `invite` the pairing code.
         """
         from truffler.crawl import brief, crawling
         from truffler.crawl.coordinator import Means
@@ -138,8 +144,9 @@ class Collection:
             _path(cookies),
             model,
         )
-        store = self._open(create=topic is not None)
         means = Means(wiring.stages(), wiring.scouts, progress, watch, workers)
+        means = wiring.with_devices(means, devices, listen, invite)
+        store = self._open(create=topic is not None)
         return background.run(crawling.crawl(store, asked, means), store.database)
 
     def refresh(
@@ -307,6 +314,13 @@ class Collection:
         from truffler.services.services import Services
 
         return Services(self._open)
+
+    @cached_property
+    def devices(self) -> Devices:
+        """Iterate over it for the paired devices. `devices.agent(file)` writes the program that they run."""
+        from truffler.devices.devices import Devices
+
+        return Devices(self._open)
 
     def _open(self, create: bool = False) -> Store:
         from truffler.store.store import Store

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from truffler.model.errors import UsageError
+
 if TYPE_CHECKING:
+    from truffler.crawl.coordinator import Means
     from truffler.crawl.scout import Ground, Scout
     from truffler.ingest.finisher import Stage
+    from truffler.model.device import Inviter
 
 
 def stages() -> list[Stage]:
@@ -18,6 +23,16 @@ def stages() -> list[Stage]:
     from truffler.services import catalogue
 
     return [apply_bookmark_tags, catalogue.catch_up, file_arrivals, join_arrivals, index.catch_up]
+
+
+def with_devices(means: Means, wanted: bool, listen: str | None, invite: Inviter | None) -> Means:
+    if listen is not None and not wanted:
+        raise UsageError("--listen says where to listen for devices. Give --devices too.")
+    if not wanted:
+        return means
+    from truffler.devices.hosting import Hosting
+
+    return replace(means, relays=[*means.relays, Hosting(listen, invite, means.stages)], listens=True)
 
 
 def scouts(ground: Ground) -> list[Scout]:

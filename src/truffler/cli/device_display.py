@@ -10,7 +10,15 @@ from truffler.model.device import Device, Invitation
 
 def table(devices: Sequence[Device]) -> None:
     rows = [
-        (d.name, d.state, d.items, _size(d.bytes_seen), _size(d.bytes_sent), f"{d.saving:.0%}", d.seen_at[:16].replace("T", " "))
+        (
+            d.name,
+            d.state,
+            d.items,
+            _size(d.bytes_seen),
+            _size(d.bytes_sent),
+            f"{d.saving:.0%}",
+            d.seen_at[:16].replace("T", " "),
+        )
         for d in devices
     ]
     output.table([("Device", "State", "Items", "Seen", "Sent", "Saving", "Last heard (UTC)"), *rows])

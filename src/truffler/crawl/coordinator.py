@@ -59,6 +59,8 @@ class Means:
     workers: int | None = None
     relays: Sequence[Relay] = ()
     pool: Callable[[Examiner, int | None], Readers] = Pool.of
+    listens: bool = False
+    """Work also comes from outside, so the run needs no start, and only a limit ends it."""
 
 
 @contextmanager
@@ -123,7 +125,9 @@ class Coordinator:
             dispatcher = Dispatcher(ground, runner, recorder, waste)
             may_dry_up = policy.max_pages is None and policy.strategy == "focused" and not is_refresh
             loop = Loop(ground, shelf, dispatcher, pages, scouts)
-            crawling = asyncio.create_task(loop.run(self._means.watcher, may_dry_up=may_dry_up))
+            crawling = asyncio.create_task(
+                loop.run(self._means.watcher, may_dry_up=may_dry_up, stays=self._means.listens)
+            )
             finishing = asyncio.create_task(self._finish_meanwhile())
             try:
                 done, _ = await asyncio.wait([crawling, finishing], return_when=asyncio.FIRST_COMPLETED)

@@ -38,7 +38,7 @@ async def crawl(store: Store, brief: Brief, means: Means) -> CrawlResult:
         stored = briefing.stored_policy(store).changed(brief.changes)
         seeds = list(dict.fromkeys([*briefing.stored_seeds(store), *brief.seeds]))
         given = [*seeds, *filter(is_address, brief.examples)]
-        policy = _with_a_start(store, brief, stored, given)
+        policy = _with_a_start(store, brief, stored, given, listens=means.listens)
         if brief.learn_from:
             store.database.set_setting("lessons", lessons_of(Store(brief.learn_from)))
         settings = fetch_settings(policy, given, brief.headers, brief.cookies)
@@ -76,15 +76,15 @@ def fetch_settings(policy: Policy, given: Sequence[str], headers: Sequence[str],
     return FetchSettings(guard, policy.contact, policy.timeout, credentials=Credentials.load(headers, cookies, given))
 
 
-def _with_a_start(store: Store, brief: Brief, policy: Policy, given: Sequence[str]) -> Policy:
+def _with_a_start(store: Store, brief: Brief, policy: Policy, given: Sequence[str], *, listens: bool) -> Policy:
     """With nowhere else to start, a crawl asks Wikipedia. That stays out of the policy, so a later --seed ends it."""
     database = store.database
     if policy.search_engine:
         engine_for(policy)  # A missing key fails here, before anything is stored.
     has_start = given or policy.search_engine or policy.bookmarks
     is_open = not has_start and "search_engine" not in brief.changes
-    asks = is_open and (database.setting("asks_default_engine", False) or not _has_links(store))
-    if not (has_start or asks or database.value("select 1 from documents")):
+    asks = is_open and (database.setting("asks_default_engine", False) or not (listens or _has_links(store)))
+    if not (has_start or listens or asks or database.value("select 1 from documents")):
         raise UsageError("There is nowhere to start. Give --seed with an address, or a file of addresses.")
     database.set_setting("asks_default_engine", asks)
     return replace(policy, search_engine=DEFAULT_ENGINE) if asks else policy

@@ -38,7 +38,7 @@ class Loop:
         self._reported_at = 0.0
         self._dispatcher.kept = self._budget.finds()
 
-    async def run(self, watcher: Watcher | None, *, may_dry_up: bool) -> Stop:
+    async def run(self, watcher: Watcher | None, *, may_dry_up: bool, stays: bool) -> Stop:
         try:
             while True:
                 with self._shelf.transaction():
@@ -47,6 +47,8 @@ class Loop:
                     stop = stop or self._dispatch()
                     self._budget.save()
                 self._report(watcher)
+                if stays:
+                    stop = self._budget.exhausted()
                 if stop and (not self._running or stop in ("max time", "max storage")):
                     return stop
                 await self._wait()

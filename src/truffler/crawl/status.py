@@ -3,6 +3,8 @@
 from filelock import Timeout
 
 from truffler.model.crawl import Status
+from truffler.model.device import Device
+from truffler.store.devices import Roster
 from truffler.store.store import Store
 
 
@@ -42,7 +44,12 @@ def status(store: Store) -> Status:
         unreachable=dict(map(tuple, unreachable)),
         needs_browser=int(needs_browser),
         gone=gone,
+        devices=devices_of(store),
     )
+
+
+def devices_of(store: Store) -> list[Device]:
+    return Roster(store.database).all(is_crawling=_state(store) == "running")
 
 
 def _state(store: Store) -> str:

@@ -16,9 +16,9 @@ from truffler.devices.gate import REVOKED, Gate, RefusedError
 from truffler.devices.models import Models
 from truffler.devices.session import Desks, Session
 from truffler.ingest.shelf import Shelf
-from truffler.store.database import Database
 from truffler.model.device import Invitation
 from truffler.model.errors import TrufflerError
+from truffler.store.database import Database
 from truffler.store.devices import Roster
 
 log = logging.getLogger(__name__)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from truffler.model.device import Device
 from truffler.model.service import OperationChange
 from truffler.model.signal import Signal
 
@@ -61,6 +62,7 @@ class Status:
     """Hosts whose addresses wait, each with the cause."""
     needs_browser: int
     gone: int
+    devices: list[Device]
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,7 +25,9 @@ class Roster:
         ]
 
     def holder(self, token: str) -> sqlite3.Row | None:
-        row: sqlite3.Row | None = self._database.execute("select * from devices where token = ?", _hash(token)).fetchone()
+        row: sqlite3.Row | None = self._database.execute(
+            "select * from devices where token = ?", _hash(token)
+        ).fetchone()
         return row
 
     def pair(self, name: str, token: str) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from truffler.cli import crawl_display, output
+from truffler.cli import crawl_display, device_display, output
 from truffler.cli.options import DEFAULT_FOLDER, Between, Folder, Json, Model, Select, Sense, Workers
 from truffler.collection import Collection
 
@@ -46,6 +46,8 @@ def crawl(
     deep: Annotated[bool | None, _text("", "Reach the pages behind search forms.", "--deep/--no-deep")] = None,
     query: Annotated[list[str] | None, _text("TEXT", "A query of your own, for forms and engines.")] = None,
     services: Annotated[bool | None, _text("", "Look for web services.", "--services/--no-services")] = None,
+    devices: Annotated[bool, Option("--devices", help="Listen for phones and small devices too.")] = False,
+    listen: Annotated[str | None, _text("HOST[:PORT]", "Where to listen for them.  [default: 0.0.0.0:7843]")] = None,
     max_pages: MaxPages = None,
     max_depth: Annotated[str | None, _text("N", "Links to follow in a row from a seed.")] = None,
     max_pages_per_host: Annotated[str | None, _text("N", "Requests to one host, over all runs.")] = None,
@@ -133,6 +135,9 @@ def crawl(
             policy_file=policy,
             headers=headers or (),
             cookies=cookies,
+            devices=devices,
+            listen=listen,
+            invite=device_display.invite,
             model=model,
             workers=workers,
             watch=watch,

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument, Typer
 
-from truffler.cli import crawl_display, output
+from truffler.cli import crawl_display, device_display, output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json
 from truffler.collection import Collection
 from truffler.model.policy import Policy
@@ -40,6 +40,9 @@ def status(folder: Folder = DEFAULT_FOLDER, json: Json = False) -> None:
     }
     output.table(row for row in rows.items() if row[1])
     crawl_display.say_losses(now)
+    if now.devices:
+        output.say()
+        device_display.table(now.devices)
 
 
 @commands.command()
