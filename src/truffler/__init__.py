@@ -5,6 +5,7 @@ truffler's whole Python interface, and its subpackages are private.
 """
 
 from truffler.collection import Collection
+from truffler.model.activity import Activity
 from truffler.model.annotation import Proposal, Question, Sheet
 from truffler.model.concept import Branch, Concept, Correspondence, Ontology
 from truffler.model.crawl import CrawlProgress, CrawlResult, RefreshResult, Status, TopicView, Trace
@@ -12,7 +13,7 @@ from truffler.model.device import Device, Invitation
 from truffler.model.document import Assignment, Document
 from truffler.model.errors import TrufflerError, UsageError
 from truffler.model.evaluation import Evaluation, Measures, SearchMeasures
-from truffler.model.filing import ClassifyResult, Cluster, SiteCategory, TrainResult
+from truffler.model.filing import ClassifyResult, Cluster, MapPoint, SiteCategory, TrainResult
 from truffler.model.forms import FormSurvey, QueryYield
 from truffler.model.hits import Hit, Hits, Similarity
 from truffler.model.results import AddResult, BackupResult, CheckResult, Loss, MarkResult, Problem
@@ -22,6 +23,7 @@ from truffler.model.starts import Bookmark, BookmarkImport, RankedBookmark, Rank
 from truffler.model.view import View
 
 __all__ = [
+    "Activity",
     "AddResult",
     "Assignment",
     "BackupResult",
@@ -44,6 +46,7 @@ __all__ = [
     "Hits",
     "Invitation",
     "Loss",
+    "MapPoint",
     "MarkResult",
     "Measures",
     "Ontology",

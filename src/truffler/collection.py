@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
 from truffler import wiring
+from truffler.model.activity import Activity
 from truffler.model.crawl import CrawlResult, RefreshResult, Status, Trace, Watcher
 from truffler.model.device import Inviter
 from truffler.model.document import Document
@@ -70,6 +71,7 @@ class Collection:
         self,
         *sources: StrPath,
         rows: bool = False,
+        upload: bool = False,
         select: str | None = None,
         between: tuple[str, str] | None = None,
         ocr: bool = False,
@@ -79,7 +81,8 @@ class Collection:
     ) -> AddResult:
         """Adds files, folders, zip archives, WARC files, other collections and single web addresses.
 
-        JSON Lines files give a document for each record, and so do other tables with `rows`.
+        JSON Lines files give a document for each record, and so do other tables with `rows`. With `upload`, the
+        files came from elsewhere: each is known by its path within the folder given, and can refer to no other folder.
         """
         from truffler.ingest import background, job
 
@@ -91,6 +94,7 @@ class Collection:
             wiring.stages(),
             options=options,
             rows=rows,
+            upload=upload,
             model=model,
             workers=workers,
             progress=progress,
@@ -174,6 +178,18 @@ class Collection:
         from truffler.crawl.status import status
 
         return status(self._open())
+
+    def activity(self) -> Activity:
+        """The harvest curve, and the latest finds, sites and failures, also while another process crawls."""
+        from truffler.crawl.activity import activity
+
+        return activity(self._open())
+
+    def end_crawl(self) -> bool:
+        """Gives up an interrupted crawl's budget, so that the next one has a new one. False if there was none."""
+        from truffler.crawl.activity import end_crawl
+
+        return end_crawl(self._open())
 
     def why(self, url: str) -> Trace:
         """How an address was reached, and why it was kept, dropped or skipped."""

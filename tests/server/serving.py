@@ -2,7 +2,7 @@
 
 import threading
 
-import httpx
+import httpx2
 
 from truffler.server.accounts import Accounts
 from truffler.server.home import Home
@@ -48,7 +48,7 @@ class Served:
 
 def connect(url, token=None, under=""):
     headers = {"Authorization": f"Bearer {token}"} if token else {}
-    return httpx.Client(base_url=f"{url}/api/v1{under}", headers=headers, timeout=120, trust_env=False, verify=False)
+    return httpx2.Client(base_url=f"{url}/api/v1{under}", headers=headers, timeout=120, trust_env=False, verify=False)
 
 
 def ok(reply):

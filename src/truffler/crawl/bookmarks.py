@@ -42,11 +42,13 @@ class Bookmarks:
         *sources: str | PathLike[str],
         service: str | None = None,
         tag: str | None = None,
+        person: str | None = None,
         progress: Progress = silent,
     ) -> BookmarkImport:
         """Imports files, feeds, a Mastodon tag's page, "pinboard", or the address of a `service` such as linkding.
 
-        With `tag`, only bookmarks that have it. Nothing that they point to is fetched.
+        With `tag`, only bookmarks that have it. Nothing that they point to is fetched. Each file counts as one
+        person's, unless `person` says whose they are.
         """
         counts, problems = Counter[str](), list[str]()
         for source in [_source(source, service, tag) for source in sources]:
@@ -60,7 +62,7 @@ class Bookmarks:
                 problems.append(f"Cannot read bookmarks from {source} ({error}). Export them as HTML, JSON or CSV.")
                 continue
             wanted = (e for e in entries if not tag or tag.lstrip("#").casefold() in map(str.casefold, e.tags))
-            _save(self._open(create=True), str(source.resolve()), wanted, counts)
+            _save(self._open(create=True), person or str(source.resolve()), wanted, counts)
             progress("Importing bookmarks", counts.total(), None)
         if counts.total() and self._open().database.value("select 1 from documents"):
             for stage in self._stages:

@@ -15,6 +15,7 @@ from truffler.ingest.examiner import Examined, Examiner
 from truffler.ingest.items import Item, Unpacker, page_item
 from truffler.ingest.pool import Readers
 from truffler.ingest.shelf import Shelf
+from truffler.model.document import UPLOADS
 from truffler.model.errors import UnreadableError, UsageError
 from truffler.model.progress import Progress
 from truffler.model.reading import Original
@@ -38,14 +39,17 @@ def is_address(source: str | Path) -> bool:
 
 
 class Adder:
-    def __init__(self, store: Store, examiner: Examiner, pool: Readers, web: PoliteFetcher, *, rows: bool) -> None:
+    def __init__(
+        self, store: Store, examiner: Examiner, pool: Readers, web: PoliteFetcher, *, rows: bool, upload: bool
+    ) -> None:
         self._store = store
         self._database = store.database
         self._examiner = examiner
         self._options = examiner.options.to_json()
         self._pool = pool
         self._web = web
-        self._unpacker = Unpacker(store, rows=rows)
+        self._unpacker = Unpacker(store, rows=rows, upload=upload)
+        self._upload = upload
         self._result = AddResult()
 
     async def add(self, sources: Sequence[str | Path], progress: Progress) -> AddResult:
@@ -141,6 +145,8 @@ class Adder:
         It has the same name or id, but that alone will not do, since many tables count from 1. So it is either the
         same record word for word, or its old file is no longer there and its title is the same.
         """
+        if self._upload:
+            return None
         provenance = item.provenance
         rows = self._database.execute(
             "select id, identity, exact = ? from documents where source_id = ? and via = ? "
@@ -149,7 +155,7 @@ class Adder:
         )
         for id, identity, is_same in rows.fetchall():
             old_file = identity.startswith("file:") and Path(url2pathname(re.split("!/|#", identity[7:])[0]))
-            has_moved = old_file and not old_file.exists()
+            has_moved = old_file and not identity.startswith(UPLOADS) and not old_file.exists()
             if has_moved or (is_same and provenance.via == "record"):
                 return int(id)
         return None

@@ -17,6 +17,7 @@ from xxhash import xxh3_64_hexdigest
 from truffler.ingest.examiner import MAX_BYTES
 from truffler.ingest.shelf import Provenance
 from truffler.model import clock
+from truffler.model.document import UPLOADS
 from truffler.model.errors import TrufflerError, UnreadableError
 from truffler.model.outcome import Fetched
 from truffler.model.reading import Original
@@ -50,8 +51,9 @@ class Item:
 
 
 class Unpacker:
-    def __init__(self, store: Store, *, rows: bool) -> None:
+    def __init__(self, store: Store, *, rows: bool, upload: bool = False) -> None:
         self._store = store
+        self._upload = upload
         self._collection = store.folder.resolve()
         self._rows = rows
         self._named: Path | None = None
@@ -61,23 +63,28 @@ class Unpacker:
         yield from self._items(path)
 
     def _items(self, path: Path) -> Iterator[Item | Problem]:
+        name = _shown(path)
         try:
+            uri = path.resolve().as_uri()
+            if self._upload and self._named:
+                name = _shown(path.relative_to(self._named) if path != self._named else Path(path.name))
+                uri = UPLOADS + quote(name.replace(os.sep, "/"))
             if path.resolve() == self._collection:
                 return
-            if (path / database.FILE_NAME).is_file():
+            if (path / database.FILE_NAME).is_file() and not self._upload:
                 yield from _collection_items(Store(path))
             elif path.is_dir():
                 for child in sorted(path.iterdir()):
                     if not _is_clutter(child.name) and (child.is_file() or (child.is_dir() and not child.is_symlink())):
                         yield from self._items(child)
             else:
-                yield from self._file_items(path, _shown(path), path.resolve().as_uri(), depth=0)
+                yield from self._file_items(path, name, uri, depth=0)
         except FileNotFoundError:
-            yield Problem(_shown(path), "no such file", "check the path; a web address starts with https://")
+            yield Problem(name, "no such file", "check the path; a web address starts with https://")
         except OSError as error:
-            yield Problem(_shown(path), "cannot be opened", error.strerror or str(error))
+            yield Problem(name, "cannot be opened", error.strerror or str(error))
         except TrufflerError as error:
-            yield Problem(_shown(path), "cannot be opened", str(error))
+            yield Problem(name, "cannot be opened", str(error))
 
     def _file_items(self, path: Path, name: str, uri: str, depth: int) -> Iterator[Item | Problem]:
         suffix = Path(path.name.lower().removesuffix(".gz")).suffix
@@ -95,7 +102,9 @@ class Unpacker:
                 if original.body.startswith(b"PK") and detect(original) == "zip":
                     yield from self._zip_items(path, name, uri, depth)
                 else:
-                    yield Item(name, original, Provenance(uri, uri, "file", original.name))
+                    yield Item(
+                        name, original, Provenance(uri, uri, "upload" if self._upload else "file", original.name)
+                    )
         except UnreadableError as error:
             yield Problem(name, error.reason, error.detail)
 
@@ -141,7 +150,7 @@ class Unpacker:
                 shutil.copyfileobj(source, target)
             yield from self._file_items(path, name, uri, depth + 1)
         except (*_ZIP_FAULTS, OSError) as error:
-            yield Problem(name, "damaged", str(error))
+            yield Problem(name, "damaged", getattr(error, "strerror", None) or str(error))
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -151,7 +160,7 @@ def page_item(fetched: Fetched, via: str, date: str | None = None) -> Item:
 
 
 def _record_items(path: Path, name: str, uri: str) -> Iterator[Item | Problem]:
-    for record in records(path):
+    for record in records(path, uri if uri.startswith(UPLOADS) else None):
         if isinstance(record, BadRow):
             yield Problem(f"{name}, line {record.line}", "bad row", record.reason)
         else:

@@ -29,19 +29,23 @@ async def add(
     *,
     options: ReadOptions,
     rows: bool,
+    upload: bool,
     model: str | None,
     workers: int | None,
     progress: Progress,
 ) -> AddResult:
     check_options(options)
-    _note_roots(store, [Path(source) for source in sources if not is_address(source)])
+    if not upload:
+        _note_roots(store, [Path(source) for source in sources if not is_address(source)])
     addresses = [url for source in sources if is_address(source) and (url := urls.resolve(str(source)))]
     examiner = Examiner(settle_model(store, model), options, stored_topic(store))
     if encoder := load_encoder(examiner.model):
         encoder.prepare(progress)
     settings = FetchSettings(Guard.for_user_urls(addresses))
     async with Pool.of(examiner, workers) as pool, Fetcher(settings) as fetcher:
-        result = await Adder(store, examiner, pool, PoliteFetcher(fetcher), rows=rows).add(sources, progress)
+        result = await Adder(store, examiner, pool, PoliteFetcher(fetcher), rows=rows, upload=upload).add(
+            sources, progress
+        )
         await judge_uncrawled(store, examiner, pool, progress)
         await Finisher(store, examiner, pool, stages).drain(progress)
     return result

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+UPLOADS = "file://upload/"
+"""How an uploaded file's address begins. It names a host, so it is never taken for a path on this machine."""
+
 
 @dataclass(frozen=True, slots=True)
 class Assignment:

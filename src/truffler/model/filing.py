@@ -46,6 +46,17 @@ class ClassifyResult:
 
 
 @dataclass(frozen=True, slots=True)
+class MapPoint:
+    """A document on the map of the clusters. `x` and `y` are from 0 to 1."""
+
+    id: int
+    title: str
+    cluster: int
+    x: float
+    y: float
+
+
+@dataclass(frozen=True, slots=True)
 class Cluster:
     number: int
     name: str

@@ -31,8 +31,11 @@ _OTHER_OWL = re.compile(r"(?m)^(?:Prefix|Ontology)(?:\(|: *[\w]*:? *<)")
 log = logging.getLogger(__name__)
 
 
-def load_ontology(source: str | PathLike[str], language: str = "en") -> Ontology:
-    """The ontology in a file, or for "default" the one that is shipped. Labels in `language` are the ones shown."""
+def load_ontology(source: str | PathLike[str], language: str = "en", base: str | None = None) -> Ontology:
+    """The ontology in a file, or for "default" the one that is shipped. Labels in `language` are the ones shown.
+
+    Relative IRIs start from `base`, by default the file's own address.
+    """
     if source == DEFAULT:
         return default_ontology()
     path = Path(source).expanduser()
@@ -41,7 +44,7 @@ def load_ontology(source: str | PathLike[str], language: str = "en") -> Ontology
     if not path.exists() or path.is_dir():
         raise TrufflerError(f"There is no file {source}. Give an ontology's file, or '{DEFAULT}' for the general one.")
     try:
-        ontology = _parse(_content(path), path, language)
+        ontology = _parse(_content(path), path, language, base or path.resolve().as_uri())
     except UnreadableError as error:
         raise TrufflerError(f"{source} cannot be read as an ontology: {error.detail}. {_FORMATS}") from None
     if not ontology:
@@ -73,7 +76,7 @@ def _content(path: Path) -> bytes:
     return body
 
 
-def _parse(body: bytes, path: Path, language: str) -> Ontology:
+def _parse(body: bytes, path: Path, language: str, base: str) -> Ontology:
     text = decode_text(body, markup=body.lstrip().startswith(b"<?xml"))
     start = text[:100_000].strip()
     if "\0" in start or body.startswith((b"%PDF", b"PK\x03\x04", b"{\\rtf")):
@@ -95,4 +98,4 @@ def _parse(body: bytes, path: Path, language: str) -> Ontology:
     from truffler.ontology.graphs import parse_graph
     from truffler.ontology.rdf import read_graph
 
-    return read_graph(parse_graph(text, syntax or "turtle", path.resolve().as_uri()), language)
+    return read_graph(parse_graph(text, syntax or "turtle", base), language)

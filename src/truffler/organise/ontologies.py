@@ -1,7 +1,7 @@
 """`Collection.ontology`."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
@@ -12,6 +12,7 @@ from truffler.language.models import choose_model
 from truffler.model.concept import Branch, Correspondence, Ontology
 from truffler.model.errors import TrufflerError
 from truffler.model.progress import Progress, silent
+from truffler.ontology import editing
 from truffler.ontology.loading import load_ontology
 from truffler.ontology.mapping.matching import map_ontologies
 from truffler.ontology.merging import merge_ontologies
@@ -59,6 +60,26 @@ class Ontologies:
         """Removes the ontology. The documents stay."""
         self._required()
         _adopt(self._open(), None, silent)
+
+    def add_concept(self, label: str, *, broader: Sequence[str] = ()) -> None:
+        """Adds a concept under those named by label or IRI. After edits, `classify()` files the documents anew."""
+        self._edit(lambda ontology: editing.add(ontology, label, broader))
+
+    def change_concept(
+        self,
+        concept: str,
+        *,
+        label: str | None = None,
+        broader: Sequence[str] | None = None,
+        synonyms: Sequence[str] | None = None,
+        definition: str | None = None,
+    ) -> None:
+        """Renames, moves or describes a concept. With `broader=[]` it becomes a top concept."""
+        self._edit(lambda ontology: editing.change(ontology, concept, label, broader, synonyms, definition))
+
+    def remove_concept(self, concept: str) -> None:
+        """Its narrower concepts move up to its parents."""
+        self._edit(lambda ontology: editing.remove(ontology, concept))
 
     def tree(
         self, concept: str | None = None, *, depth: int | None = None, source: Source | None = None
@@ -112,6 +133,11 @@ class Ontologies:
         for other in [*map(self.read, others)]:
             merged = merge_ontologies(merged, other, self.map(merged, other, model=model, progress=progress))
         return merged
+
+    def _edit(self, change: Callable[[Ontology], Ontology]) -> None:
+        database = self._open(create=True).database
+        with database.transaction():
+            Concepts(database).save(change(self.get() or Ontology((), name="own")) or None)
 
     def _write(self, text: str, output: Output) -> None:
         if isinstance(output, str | PathLike):

@@ -46,9 +46,9 @@ class Record:
     """The row as JSON, which `read_record` reads."""
 
 
-def records(path: Path) -> Iterator[Record | BadRow]:
-    """Raises UnreadableError if the file as a whole cannot be read."""
-    file_key = _digest(str(path.resolve()))[:8]
+def records(path: Path, known_as: str | None = None) -> Iterator[Record | BadRow]:
+    """Raises UnreadableError if the file as a whole cannot be read. `known_as` stands for a path that will not last."""
+    file_key = _digest(known_as or str(path.resolve()))[:8]
     first_lines: dict[str, int] = {}
     # Namesakes are found in a reading of their own, and a pipe can be read only once.
     piped = None if path.is_file() else list(rows(path, COLUMNS))

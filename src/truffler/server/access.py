@@ -14,7 +14,9 @@ from truffler.model.document import Document
 from truffler.model.errors import TrufflerError
 from truffler.server.accounts import Accounts, Role, User, digest
 from truffler.server.attempts import Attempts
+from truffler.server.crawls import Crawls
 from truffler.server.home import Home
+from truffler.server.jobs import Jobs
 from truffler.server.refusals import RefusalError
 from truffler.server.settings import Settings
 
@@ -37,6 +39,8 @@ class Parts:
     home: Home
     settings: Settings
     accounts: Accounts
+    jobs: Jobs
+    crawls: Crawls
     attempts: Attempts = field(default_factory=Attempts)
 
 

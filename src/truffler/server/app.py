@@ -10,15 +10,17 @@ from fastapi import FastAPI
 from truffler.server import routes, ui
 from truffler.server.access import READER, Parts
 from truffler.server.accounts import Accounts
+from truffler.server.crawls import Crawls
 from truffler.server.errors import Failure, explain_errors
 from truffler.server.gate import Gate
 from truffler.server.home import Home
+from truffler.server.jobs import Jobs
 from truffler.server.settings import Settings
 
 API = "/api/v1"
 
 
-def create_app(home: Home, settings: Settings) -> Gate:
+def create_app(home: Home, settings: Settings, jobs: Jobs) -> Gate:
     app = FastAPI(
         title="truffler",
         version=version("truffler"),
@@ -28,7 +30,7 @@ def create_app(home: Home, settings: Settings) -> Gate:
         generate_unique_id_function=lambda route: route.name,
         responses={"4XX": {"model": Failure, "description": "The cause and the remedy."}},
     )
-    app.state.parts = Parts(home, settings, Accounts(home.state))
+    app.state.parts = Parts(home, settings, Accounts(home.state), jobs, Crawls(home, jobs))
     explain_errors(app, home)
     for module in pkgutil.iter_modules(routes.__path__):
         router = importlib.import_module(f"{routes.__name__}.{module.name}").router

@@ -1,6 +1,7 @@
 """Listening for requests."""
 
 import socket
+from contextlib import closing
 
 import uvicorn
 
@@ -8,6 +9,7 @@ from truffler.model.errors import TrufflerError
 from truffler.server.accounts import Accounts
 from truffler.server.app import create_app
 from truffler.server.home import Home
+from truffler.server.jobs import Jobs
 from truffler.server.settings import Settings
 
 
@@ -16,11 +18,12 @@ class Listener:
 
     def __init__(self, home: Home, settings: Settings, host: str = "127.0.0.1", port: int = 0) -> None:
         self._socket = _bound(host, port)
+        self._jobs = Jobs(home, allow_private=settings.allow_private)
         address, port = self._socket.getsockname()[:2]
         shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
         self.address = f"http://[{shown}]:{port}" if ":" in shown else f"http://{shown}:{port}"
         self.url = (settings.url or self.address).rstrip("/")
-        self.app = create_app(home, settings)
+        self.app = create_app(home, settings, self._jobs)
         accounts = Accounts(home.state)
         # A fragment reaches no log.
         self.setup_url = f"{self.url}/setup#{accounts.invite()}" if accounts.needs_setup() else None
@@ -30,6 +33,7 @@ class Listener:
             access_log=False,
             server_header=False,
             ws="none",
+            lifespan="off",
             proxy_headers=settings.url is not None,
             timeout_keep_alive=75,
             timeout_graceful_shutdown=3,
@@ -37,7 +41,8 @@ class Listener:
         self._server = uvicorn.Server(config)
 
     def run(self) -> None:
-        with self._socket:
+        with self._socket, closing(self._jobs):
+            self._jobs.open()
             self._server.run([self._socket])
 
     def stop(self) -> None:

@@ -1,5 +1,6 @@
 """Which network addresses a crawl may connect to. A page must not steer truffler into the user's own network."""
 
+import os
 import socket
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -13,6 +14,9 @@ from truffler.web.urls import host_of
 Address = IPv4Address | IPv6Address
 Network = IPv4Network | IPv6Network
 Kind = Literal["public", "loopback", "private", "link-local", "reserved"]
+
+PUBLIC_ONLY = "TRUFFLER_PUBLIC_ONLY"
+"""An environment variable. Where it is set, no seed and no setting opens a guard, in child processes either."""
 
 # Looking up the names of a long seed list would hold up the start of a crawl.
 MAX_USER_NAMES = 64
@@ -44,6 +48,11 @@ class Guard:
     allow_private: bool = False
     networks: tuple[Network, ...] = ()
 
+    def __post_init__(self) -> None:
+        if os.environ.get(PUBLIC_ONLY):
+            object.__setattr__(self, "allow_private", False)
+            object.__setattr__(self, "networks", ())
+
     @classmethod
     def for_user_urls(cls, urls: Iterable[str], allow_private: bool = False) -> Self:
         """A guard that lets the user reach the networks of addresses that they gave themselves.
@@ -52,10 +61,8 @@ class Guard:
         """
         if allow_private:
             return cls(allow_private=True)
-        hosts = dict.fromkeys(host_of(url) for url in urls)
-        addresses = [address for host in hosts if (address := literal(host))]
-        addresses += _look_up([host for host in hosts if not literal(host)][:MAX_USER_NAMES])
-        return cls(networks=tuple(dict.fromkeys(net for address in addresses for net in _own_networks(address))))
+        networks = (network for _, address in looked_up(urls) for network in _own_networks(address))
+        return cls(networks=tuple(dict.fromkeys(networks)))
 
     def allows(self, address: Address) -> bool:
         kind = kind_of(address)
@@ -119,13 +126,16 @@ def addresses_of(name: str) -> list[Address]:
     return list(dict.fromkeys(ip_address(entry[4][0]) for entry in found))
 
 
-def _look_up(names: list[str]) -> list[Address]:
-    """The addresses of those names that have no public one."""
-    if not names:
-        return []
+def looked_up(urls: Iterable[str]) -> list[tuple[str, Address]]:
+    """The hosts that are addresses, and the names that have no public one, each with its address."""
+    hosts = dict.fromkeys(host_of(url) for url in urls)
+    found = [(host, address) for host in hosts if (address := literal(host))]
+    if not (names := [host for host in hosts if not literal(host)][:MAX_USER_NAMES]):
+        return found
     pool = ThreadPoolExecutor(len(names))
-    lookups = [pool.submit(addresses_of, name) for name in names]
-    wait(lookups, _LOOKUP_SECONDS)
+    lookups = {name: pool.submit(addresses_of, name) for name in names}
+    wait(lookups.values(), _LOOKUP_SECONDS)
     pool.shutdown(wait=False)
-    answers = [lookup.result() for lookup in lookups if lookup.done() and not lookup.exception()]
-    return [address for answer in answers if "public" not in map(kind_of, answer) for address in answer]
+    answers = {name: lookup.result() for name, lookup in lookups.items() if lookup.done() and not lookup.exception()}
+    inner = (name for name, answer in answers.items() if "public" not in map(kind_of, answer))
+    return found + [(name, address) for name in inner for address in answers[name]]

@@ -1,3 +1,4 @@
+import os
 from contextlib import suppress
 from typing import Annotated
 
@@ -37,7 +38,10 @@ def serve(
     """
     from truffler.server.running import Listener
     from truffler.server.settings import Settings
+    from truffler.web.guard import PUBLIC_ONLY
 
+    if not allow_private:
+        os.environ[PUBLIC_ONLY] = "1"
     settings = Settings(url, open_registration, allow_private, max_upload * 1_000_000)
     home = home_of(folder, state)
     listener = Listener(home, settings, host, port)

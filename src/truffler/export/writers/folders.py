@@ -40,14 +40,18 @@ def original_files(batch: Batch) -> Iterator[tuple[str, bytes]]:
         except TrufflerError as error:
             batch.leave_out(document, error)
             continue
-        given = PurePosixPath(original.name)
-        # A user's file keeps its suffix. A server does not get to choose how a file will be opened.
-        is_own = document.url.startswith("file:") and re.fullmatch(r"\.[A-Za-z0-9]{1,10}", given.suffix)
-        suffix = given.suffix if is_own else _SUFFIXES.get(document.type, f".{document.type}")
-        name = _name(document, given.stem or document.source_id or document.title, suffix)
+        name = original_name(document, original.name)
         index.append(line({"file": name} | record(document, batch.fields)) + b"\n")
         yield name, original.body
     yield "index.jsonl", b"".join(index)
+
+
+def original_name(document: Document, name: str) -> str:
+    given = PurePosixPath(name)
+    # A user's file keeps its suffix. A server does not get to choose how a file will be opened.
+    is_own = document.url.startswith("file:") and re.fullmatch(r"\.[A-Za-z0-9]{1,10}", given.suffix)
+    suffix = given.suffix if is_own else _SUFFIXES.get(document.type, f".{document.type}")
+    return _name(document, given.stem or document.source_id or document.title, suffix)
 
 
 def _body(document: Document) -> str:

@@ -4,11 +4,15 @@ import json
 import logging
 from collections.abc import Iterator
 
+import numpy as np
+
+from truffler.language.encoder import unit
 from truffler.model.errors import TrufflerError, UsageError
-from truffler.model.filing import Cluster
+from truffler.model.filing import Cluster, MapPoint
 from truffler.model.progress import Progress, silent
 from truffler.organise import samples
 from truffler.organise.cluster.kmeans import Centres
+from truffler.organise.cluster.layout import lay_out
 from truffler.organise.cluster.naming import telling_phrases
 from truffler.organise.ledger import Fit, Ledger
 from truffler.organise.space import Space
@@ -18,6 +22,7 @@ log = logging.getLogger(__name__)
 
 JOB = "cluster"
 MAX_K = 500
+MAX_MAPPED = 1500
 
 _MEANING = 0.7
 _IN_NAME = 3
@@ -29,6 +34,7 @@ class Clusters:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._database = store.database
+        self._mapped: tuple[int, list[MapPoint]] | None = None
 
     def __iter__(self) -> Iterator[Cluster]:
         sizes = dict(
@@ -55,6 +61,13 @@ class Clusters:
         if k and len(made) < k:
             log.warning("The documents are so much alike that there are only %d clusters.", len(made))
         return made
+
+    def map(self) -> list[MapPoint]:
+        """The documents, or 1,500 of them, on a plane: a disc for each cluster, near those that are like it."""
+        position, mapped = self._store.documents.position(), self._mapped
+        if mapped is None or mapped[0] != position:
+            mapped = self._mapped = position, _map(self._store)
+        return mapped[1]
 
     def clear(self) -> None:
         """Removes the clusters. The documents stay."""
@@ -123,6 +136,18 @@ def _join(store: Store, progress: Progress) -> None:
             moves = zip(numbers, ids, strict=True)
             store.database.connection.executemany("update documents set cluster = ? where id = ?", moves)
             store.documents.touch(ids)
+
+
+def _map(store: Store) -> list[MapPoint]:
+    query = f"select id, cluster from documents where {samples.READY} and cluster not null order by id"
+    numbers = dict(map(tuple, store.database.execute(query)))
+    shown, ledger = samples.load(store, samples.spread(list(numbers), MAX_MAPPED)), Ledger(store, JOB)
+    if not (shown and ledger.fit()):
+        return []
+    arrays = ledger.arrays()
+    points = unit((Space.from_arrays(arrays).place(shown, _MEANING) - arrays["middle"]) @ arrays["axes"])
+    places = lay_out(points, np.array([numbers[sample.id] for sample in shown])).round(4).tolist()
+    return [MapPoint(s.id, s.title, numbers[s.id], x, y) for s, (x, y) in zip(shown, places, strict=True)]
 
 
 def _clear(store: Store) -> None:

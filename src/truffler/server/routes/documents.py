@@ -7,11 +7,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
+from truffler.export.writers.folders import original_name
 from truffler.model.annotation import Sheet
 from truffler.model.crawl import Trace
 from truffler.model.document import Document
 from truffler.model.view import View
-from truffler.server.access import EDITOR, Body, Found, Readable
+from truffler.server.access import EDITOR, Body, Found, Readable, Server
 from truffler.server.downloads import DOWNLOAD, download
 
 router = APIRouter(prefix="/collections/{name}/documents/{id}")
@@ -63,7 +64,8 @@ def get_document(collection: Readable, document: Found, version: Version = None)
 def get_original(collection: Readable, document: Found, version: Version = None) -> Response:
     """The bytes that the publisher or the user gave."""
     body = collection.show.original(document.id, version=version)
-    return download(document.source_id or str(document.id), lambda file: file.write(body))
+    own_name = document.source_id if document.via in ("file", "upload") else None
+    return download(own_name or original_name(document, ""), lambda file: file.write(body))
 
 
 @router.get("/diff")
@@ -94,9 +96,10 @@ def change_annotation(collection: Readable, document: Found, change: AnnotationC
 
 
 @router.put("/mark", dependencies=[EDITOR])
-def mark_document(collection: Readable, document: Found, mark: Mark) -> Document:
+def mark_document(collection: Readable, document: Found, mark: Mark, server: Server, name: str) -> Document:
     """A thumb up or down. It outranks the score, and steers a running crawl."""
-    collection.topic.mark(document.id, keep=mark.keep)
+    with server.crawls.steering(name):
+        collection.topic.mark(document.id, keep=mark.keep)
     return collection.document(document.id)
 
 

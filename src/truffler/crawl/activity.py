@@ -1,0 +1,54 @@
+"""Looking on at a crawl, and ending one that was interrupted."""
+
+import json
+
+from truffler.crawl.brief import stored_seeds
+from truffler.crawl.coordinator import sole_crawl
+from truffler.export.making import harvest
+from truffler.model.activity import Activity, Arrival, Loss, SiteTally
+from truffler.store.store import Store
+
+_SHOWN = 30
+
+
+def activity(store: Store) -> Activity:
+    database = store.database
+    run = database.execute("select * from runs order by id desc").fetchone()
+    finds = "select count(*) from documents where kept and address not null and found_at >= ?"
+    latest = database.execute(
+        "select id, url, title, score, kept, mark from documents where address not null and (kept or mark not null) "
+        "order by id desc limit ?",
+        _SHOWN,
+    ).fetchall()
+    sites = database.execute(
+        "select name, requests, coalesce(finds, 0), problem from hosts left join (select host, count(*) as finds "
+        "from documents d join addresses a on a.id = d.address where kept group by host) on host = id "
+        "where requests or problem not null order by 3 desc, 2 desc limit ?",
+        _SHOWN,
+    ).fetchall()
+    losses = database.execute(
+        "select url, state, coalesce(reason, ''), coalesce(detail, '') from addresses "
+        "where state in ('skipped', 'failed') and reason is not 'no sitemap' order by visited_at desc, id desc limit ?",
+        _SHOWN,
+    ).fetchall()
+    return Activity(
+        requests=run["requests"] if run else 0,
+        budget=json.loads(run["policy"]).get("max_pages") if run else None,
+        kept=database.value(finds, run["started_at"]) if run else 0,
+        seconds=run["seconds"] if run else 0.0,
+        is_open=run is not None and run["stopped"] is None,
+        ended_runs=database.value("select count(stopped) from runs"),
+        seeds=stored_seeds(store)[:1000],
+        curve=harvest(database),
+        latest=[
+            Arrival(id, url, title, score, bool(kept), None if mark is None else bool(mark))
+            for id, url, title, score, kept, mark in latest
+        ],
+        sites=[SiteTally(*row) for row in sites],
+        losses=[Loss(*row) for row in losses],
+    )
+
+
+def end_crawl(store: Store) -> bool:
+    with sole_crawl(store):
+        return bool(store.database.column("update runs set stopped = 'stopped' where stopped is null returning id"))

@@ -1,0 +1,27 @@
+"""Web addresses from clients. The library would take any other text for the path of a file."""
+
+from collections.abc import Iterable
+
+from truffler.model.errors import UsageError
+from truffler.sources.engines.client import given_address
+from truffler.web import urls
+from truffler.web.guard import Guard, RefusedError, looked_up
+
+
+def web_addresses(texts: Iterable[str], *, allow_private: bool) -> list[str]:
+    """Each as an http(s) address.
+
+    The guard would refuse private ones anyway. Refusing them now keeps them from being stored as seeds, which a later
+    crawl from a terminal would trust.
+    """
+    found = [urls.parse_user_url(text) for text in texts]
+    for host, address in looked_up(found):
+        try:
+            Guard(allow_private).check(host, address)
+        except RefusedError as error:
+            raise UsageError(str(error).replace("Pass", "The server must be started with")) from None
+    return found
+
+
+def check_engine(engine: str | None, *, allow_private: bool) -> None:
+    web_addresses(filter(None, [given_address(engine)]), allow_private=allow_private)

@@ -1,0 +1,101 @@
+"""Starting, pausing, resuming and stopping a collection's crawl."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from truffler.model.activity import Activity
+from truffler.model.crawl import Status
+from truffler.model.errors import TrufflerError
+from truffler.server.home import Home
+from truffler.server.jobs import Jobs
+from truffler.server.ledger import Job
+
+Phase = Literal["never crawled", "running", "running elsewhere", "paused", "ended", "failed"]
+
+_ELSEWHERE = "This crawl was started from a terminal. Press Ctrl-C there; then it can be resumed here."
+
+
+@dataclass(frozen=True, slots=True)
+class Crawl:
+    phase: Phase
+    """Once it has ended, `status.state` says why; if it has failed, `job.error` does."""
+    job: Job | None
+    status: Status
+    activity: Activity
+
+
+class Crawls:
+    def __init__(self, home: Home, jobs: Jobs) -> None:
+        self._home = home
+        self._jobs = jobs
+        self._lock = threading.RLock()
+        self._steered: list[str] = []
+
+    def get(self, name: str) -> Crawl:
+        collection, ledger = self._home.open(name), self._jobs.ledger
+        job = next(iter(ledger.latest(name, "crawl", "refresh", limit=1)), None)
+        was_steered = self._is_steered(name)
+        status, activity = collection.status(), collection.activity()
+        is_current = job is not None and ledger.arguments(job.id)["ended_runs"] == activity.ended_runs
+        phase: Phase = "never crawled" if status.state == "never crawled" else "ended"
+        if job and job.is_active:
+            phase = "running"
+        elif status.state == "running" and activity.is_open and not (was_steered or self._is_steered(name)):
+            phase = "running elsewhere"
+        elif job and is_current and job.state in ("paused", "failed"):
+            phase = "paused" if job.state == "paused" else "failed"
+        elif activity.is_open:
+            phase = "paused"
+        return Crawl(phase, job, status, activity)
+
+    def start(self, name: str, user: str, arguments: dict[str, Any], kind: Literal["crawl", "refresh"]) -> Job:
+        with self._lock:
+            now = self.get(name)
+            if now.phase in ("running", "running elsewhere"):
+                raise TrufflerError("A crawl is running in this collection. Wait for it, or stop it.")
+            if now.job:
+                self._jobs.halt(now.job, "stopped")
+            return self._jobs.start(name, kind, user, arguments | {"ended_runs": now.activity.ended_runs})
+
+    def pause(self, name: str) -> None:
+        if job := self._ours(name, "running", "paused").job:
+            self._jobs.halt(job, "paused")
+
+    def resume(self, name: str, user: str) -> None:
+        with self._lock:
+            now = self._ours(name, "running", "paused", "failed")
+            if now.phase == "running":
+                return
+            given = self._jobs.ledger.arguments(now.job.id) if now.job else {}
+            if now.job and now.job.state == "paused" and given["ended_runs"] == now.activity.ended_runs:
+                self._jobs.resume(now.job)
+            else:
+                self.start(name, user, {}, "crawl")
+
+    def stop(self, name: str, user: str) -> None:
+        if job := self._ours(name, "running", "paused", "failed", "ended").job:
+            self._jobs.halt(job, "stopped")
+        if self._home.open(name).end_crawl():
+            # Changing nothing still gives the last pages their scores, keyphrases and concepts.
+            self._jobs.start(name, "topic", user, {})
+
+    @contextmanager
+    def steering(self, name: str) -> Iterator[None]:
+        """Applying a mark takes the frontier, as a new topic does. Neither should pass for someone's crawl."""
+        self._steered.append(name)
+        try:
+            yield
+        finally:
+            self._steered.remove(name)
+
+    def _is_steered(self, name: str) -> bool:
+        return name in self._steered or any(job.is_active for job in self._jobs.ledger.latest(name, "topic", limit=1))
+
+    def _ours(self, name: str, *phases: Phase) -> Crawl:
+        now = self.get(name)
+        if now.phase not in phases:
+            raise TrufflerError(_ELSEWHERE if now.phase == "running elsewhere" else "No crawl is under way. Start one.")
+        return now

@@ -1,0 +1,122 @@
+"""Runs each long job in a process of its own, so that searches stay quick and a crash takes only that job."""
+
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from collections import Counter
+from contextlib import suppress
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from truffler.model.errors import TrufflerError
+from truffler.server.home import Home
+from truffler.server.ledger import Job, Kind, Ledger, State, new_id
+from truffler.web.guard import PUBLIC_ONLY
+
+_AT_ONCE = {"frontier": 4, "other": 2}
+_TRIES = 3
+_WORKER = "from truffler.server.worker import main; main()"
+
+
+class Jobs:
+    def __init__(self, home: Home, *, allow_private: bool) -> None:
+        self._sole = FileLock(home.state / "server.lock", thread_local=False)
+        try:
+            self._sole.acquire(timeout=2)
+        except Timeout:
+            raise TrufflerError(f"Another server is running on {home.state}. Use that one, or stop it.") from None
+        self.ledger = Ledger(home.state)
+        self._home = home
+        self._environment = {} if allow_private else {PUBLIC_ONLY: "1"}
+        self._running: dict[str, tuple[Job, subprocess.Popen[bytes], threading.Thread]] = {}
+        self._crashes = Counter[str]()
+        self._is_closed = False
+        self._lock = threading.RLock()
+
+    def open(self) -> None:
+        """Takes up what was under way when the server last ended, however it ended."""
+        unended = {job.id for job in self.ledger.unended()}
+        for id in unended:
+            self.ledger.move(id, "running", "queued")
+        for path in self.ledger.folder.iterdir():
+            if path.is_dir() and path.name not in unended:
+                shutil.rmtree(path, ignore_errors=True)
+        self._advance()
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_closed = True
+            ids = list(self._running)
+        self._interrupt(ids)
+        self._sole.release()
+
+    def start(self, collection: str, kind: Kind, user: str, arguments: dict[str, Any], id: str | None = None) -> Job:
+        job = self.ledger.add(id or new_id(), collection, kind, user, arguments)
+        self._advance()
+        return job
+
+    def halt(self, job: Job, state: State) -> None:
+        """Leaves the job paused or stopped, once its process has ended."""
+        with self._lock:
+            for old in ("queued", "running", "paused"):
+                self.ledger.move(job.id, old, state)
+        self._interrupt([job.id])
+        self._tidy(job)
+
+    def resume(self, job: Job) -> None:
+        self.ledger.move(job.id, "paused", "queued")
+        self._advance()
+
+    def _advance(self) -> None:
+        with self._lock:
+            for job in [] if self._is_closed else self.ledger.unended():
+                lanes = [other.lane for other, *_ in self._running.values()]
+                has_room = sum(kind == job.lane[1] for _, kind in lanes) < _AT_ONCE[job.lane[1]]
+                if job.lane not in lanes and has_room and self.ledger.move(job.id, "queued", "running"):
+                    self._launch(job)
+
+    def _launch(self, job: Job) -> None:
+        try:
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-c", _WORKER, self._home.folder, self._home.state, job.id],
+                # The worker ends when this pipe closes, which the system sees to even if the server is killed.
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                env=os.environ | self._environment | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                start_new_session=True,
+            )
+        except OSError as error:
+            self.ledger.end(job, error=f"The server could not start the job ({error.strerror}). Try again later.")
+            return
+        watcher = threading.Thread(target=self._watch, args=(job, process), daemon=True)
+        self._running[job.id] = job, process, watcher
+        watcher.start()
+
+    def _watch(self, job: Job, process: subprocess.Popen[bytes]) -> None:
+        process.wait()
+        with self._lock, process:
+            del self._running[job.id]
+            if not self._is_closed and self.ledger.move(job.id, "running", "queued"):
+                self._crashes[job.id] += 1
+                if self._crashes[job.id] >= _TRIES:
+                    self.ledger.end(job, error="The job keeps being killed, perhaps for want of memory. Tell an admin.")
+            self._advance()
+        self._tidy(job)
+
+    def _interrupt(self, ids: list[str]) -> None:
+        with self._lock:
+            running = [self._running[id] for id in ids if id in self._running]
+        for _, process, _ in running:
+            with suppress(OSError):
+                process.stdin.close()  # type: ignore[union-attr]
+        for _, process, watcher in running:
+            watcher.join(20)
+            process.kill()
+            watcher.join()
+
+    def _tidy(self, job: Job) -> None:
+        if (self.ledger.get(job.id) or job).ended_at:
+            shutil.rmtree(self.ledger.folder / job.id, ignore_errors=True)

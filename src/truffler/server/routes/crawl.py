@@ -1,0 +1,175 @@
+"""Choosing where to start, crawling, and steering."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from fastapi.concurrency import run_in_threadpool
+from pydantic import Field
+
+from truffler.model.crawl import TopicView, Trace
+from truffler.model.document import Document
+from truffler.model.errors import TrufflerError, UsageError
+from truffler.model.policy import Policy, Render, Scope, Strategy
+from truffler.model.topic import Topic
+from truffler.server.access import Body, Editable, Readable, Reader, Server
+from truffler.server.addresses import check_engine, web_addresses
+from truffler.server.crawls import Crawl
+from truffler.server.launching import Launcher
+from truffler.server.ledger import Job
+from truffler.web.urls import parse_user_url
+
+router = APIRouter(prefix="/collections/{name}")
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class SiteSearch(Body):
+    topic: str | None = None
+    limit: Annotated[int, Field(ge=1, le=100)] = 20
+    search_engine: str | None = None
+    """wikipedia, brave, or an engine's address."""
+    queries: list[str] = Field(default_factory=list)
+
+
+class Pace(Body):
+    """What is left out stays as the collection has it, and null lifts a limit."""
+
+    max_pages: int | str | None = None
+    max_time: float | str | None = None
+    """Seconds, or a time such as 30m."""
+    delay: float | str = Policy().delay
+
+
+class Refresh(Pace):
+    due: bool = False
+
+
+class PolicyChange(Pace):
+    """The settings of `truffler crawl`. What is left out stays as the collection has it, and null lifts a limit."""
+
+    max_depth: int | str | None = None
+    max_pages_per_host: int | str | None = None
+    max_storage: int | str | None = None
+    """Bytes, or a size such as 500MB."""
+    scope: Scope = "web"
+    strategy: Strategy = "focused"
+    include: list[str] = Field(default_factory=list)
+    exclude: list[str] = Field(default_factory=list)
+    timeout: float | str = Policy().timeout
+    sitemaps: bool = True
+    skip_traps: bool = True
+    search_engine: str | None = None
+    max_searches: int = Policy().max_searches
+    bookmarks: bool = False
+    deep: bool = False
+    queries: list[str] = Field(default_factory=list)
+    services: bool = False
+    render: Render = "auto"
+    select: str | None = None
+    between: tuple[str, str] | None = None
+    ocr: bool = False
+    contact: str | None = None
+
+
+class NewCrawl(PolicyChange):
+    topic: str | None = None
+    seeds: list[str] = Field(default_factory=list)
+    """Web addresses."""
+    examples: list[str] = Field(default_factory=list)
+    """Web addresses of pages that are on the topic."""
+    unwanted: list[str] = Field(default_factory=list)
+    threshold: Share | None = None
+    sense: str | None = None
+
+
+class TopicChange(Body):
+    words: str | None = None
+    threshold: Share | None = None
+    veto: list[str] = Field(default_factory=list)
+    unwanted: list[str] = Field(default_factory=list)
+    allow: list[str] = Field(default_factory=list)
+    """Takes back a veto or an unwanted phrase."""
+    sense: str | None = None
+
+
+@router.post("/sites", status_code=202)
+async def find_sites(launcher: Launcher, server: Server, search: SiteSearch) -> Job:
+    """The job's result is the sites that a search engine knows on the topic, best first."""
+    await run_in_threadpool(check_engine, search.search_engine, allow_private=server.settings.allow_private)
+    return await launcher.start("sites", **dict(search))
+
+
+@router.get("/crawl")
+def get_crawl(_: Readable, server: Server, name: str) -> Crawl:
+    """All that a live view needs, whoever started the crawl."""
+    return server.crawls.get(name)
+
+
+@router.post("/crawl", status_code=202)
+def start_crawl(collection: Editable, server: Server, user: Reader, name: str, crawl: NewCrawl) -> Crawl:
+    """Starts a crawl. A paused one goes on with these settings, and one that has ended gets a new budget."""
+    arguments, allow_private = crawl.model_dump(exclude_unset=True), server.settings.allow_private
+    Policy().changed({key: value for key, value in arguments.items() if key in PolicyChange.model_fields})
+    if crawl.topic is not None:
+        Topic(crawl.topic)
+    elif collection.status().topic is None:
+        raise UsageError('Say what to look for, such as "coral reefs".')
+    check_engine(crawl.search_engine, allow_private=allow_private)
+    for key in ("seeds", "examples"):
+        arguments[key] = web_addresses(arguments.get(key, ()), allow_private=allow_private)
+    server.crawls.start(name, user.name, arguments, "crawl")
+    return server.crawls.get(name)
+
+
+@router.post("/refresh", status_code=202)
+def start_refresh(_: Editable, server: Server, user: Reader, name: str, refresh: Refresh) -> Crawl:
+    """Asks for the crawled pages again. It is watched, paused and stopped as a crawl is."""
+    Policy().changed(refresh.model_dump(exclude_unset=True, exclude={"due"}))
+    server.crawls.start(name, user.name, refresh.model_dump(exclude_unset=True), "refresh")
+    return server.crawls.get(name)
+
+
+@router.post("/crawl/pause")
+def pause_crawl(_: Editable, server: Server, name: str) -> Crawl:
+    """It keeps what is left of its budget, and stays paused through a restart."""
+    server.crawls.pause(name)
+    return server.crawls.get(name)
+
+
+@router.post("/crawl/resume")
+def resume_crawl(_: Editable, server: Server, user: Reader, name: str) -> Crawl:
+    server.crawls.resume(name, user.name)
+    return server.crawls.get(name)
+
+
+@router.post("/crawl/stop")
+def stop_crawl(_: Editable, server: Server, user: Reader, name: str) -> Crawl:
+    """Gives up the rest of its budget. The queue stays for the next crawl."""
+    server.crawls.stop(name, user.name)
+    return server.crawls.get(name)
+
+
+@router.get("/why")
+def explain_address(collection: Readable, url: str) -> Trace:
+    """How an address was reached, and why it was kept, dropped or skipped."""
+    return collection.why(parse_user_url(url))
+
+
+@router.get("/topic")
+def get_topic(collection: Readable) -> TopicView:
+    """How the topic is understood, and what has been learned."""
+    return collection.topic.view()
+
+
+@router.patch("/topic", status_code=202)
+async def change_topic(launcher: Launcher, server: Server, name: str, change: TopicChange) -> Job:
+    """Changes the topic, and judges what is stored again. Nothing is fetched."""
+    if (await run_in_threadpool(server.crawls.get, name)).phase in ("running", "running elsewhere"):
+        raise TrufflerError("The topic cannot change while a crawl runs. Pause it first.")
+    return await launcher.start("topic", **dict(change))
+
+
+@router.get("/review")
+def list_doubtful(collection: Readable, limit: Annotated[int, Query(ge=1, le=50)] = 10) -> list[Document]:
+    """The documents on which a mark would teach most."""
+    return collection.topic.doubtful(limit)

@@ -1,0 +1,43 @@
+"""Following long jobs."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends
+
+from truffler.model.errors import TrufflerError
+from truffler.server.access import EDITOR, Readable, Server
+from truffler.server.launching import Wait, awaited
+from truffler.server.ledger import Job
+from truffler.server.refusals import RefusalError
+
+router = APIRouter(prefix="/collections/{name}/jobs")
+
+
+def _job(_: Readable, server: Server, name: str, id: str) -> Job:
+    if (job := server.jobs.ledger.get(id)) is None or job.collection != name:
+        raise RefusalError(404, "There is no such job. Old ones are forgotten; check the list of jobs.")
+    return job
+
+
+Known = Annotated[Job, Depends(_job)]
+
+
+@router.get("")
+def list_jobs(_: Readable, server: Server, name: str) -> list[Job]:
+    """The latest twenty, newest first."""
+    return server.jobs.ledger.latest(name)
+
+
+@router.get("/{id}")
+async def get_job(job: Known, server: Server, wait: Wait = 0) -> Job:
+    """Its progress, and in the end its result or its error."""
+    return await awaited(server, job, wait)
+
+
+@router.post("/{id}/stop", dependencies=[EDITOR])
+def stop_job(job: Known, server: Server) -> Job:
+    """What it has stored so far stays."""
+    if job.kind in ("crawl", "refresh"):
+        raise TrufflerError("This job is a crawl. Stop it through crawl/stop.")
+    server.jobs.halt(job, "stopped")
+    return server.jobs.ledger.get(job.id) or job

@@ -1,0 +1,108 @@
+"""The concept tree: reading it, editing it, and filing documents under it."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Response
+from pydantic import Field
+
+from truffler.collection import Collection
+from truffler.model.concept import Branch
+from truffler.model.filing import Method
+from truffler.server.access import Body, Editable, Parts, Readable, Reader, Server
+from truffler.server.accounts import User
+from truffler.server.downloads import DOWNLOAD, download
+from truffler.server.launching import Launcher
+from truffler.server.ledger import Job
+from truffler.server.uploads import UPLOAD
+
+router = APIRouter(prefix="/collections/{name}")
+
+Named = Annotated[str, Query(description="The concept's IRI, or its label.")]
+_SUFFIXES = {"skos": ".ttl", "owl": ".owl", "outline": ".txt"}
+
+
+class NewConcept(Body):
+    label: str
+    broader: list[str] = Field(default_factory=list)
+    """Its parents; none for a top concept."""
+
+
+class ConceptChange(Body):
+    label: str | None = None
+    broader: list[str] | None = None
+    """Its new parents; an empty list moves it to the top."""
+    synonyms: list[str] | None = None
+    definition: str | None = None
+
+
+class Classifying(Body):
+    method: Method | None = None
+    threshold: Annotated[float, Field(ge=0, le=1)] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Edited:
+    tree: list[Branch]
+    job: Job | None
+    """It files the documents anew. The counts are out of date until it ends."""
+
+
+@router.get("/concepts")
+def list_concepts(
+    collection: Readable, concept: str | None = None, depth: Annotated[int | None, Query(ge=1)] = None
+) -> list[Branch]:
+    """The tree with its counts, each concept before its narrower ones. It is empty if there is no ontology."""
+    return collection.ontology.tree(concept, depth=depth) if collection.ontology.get() else []
+
+
+@router.post("/concepts", status_code=201)
+def add_concept(collection: Editable, server: Server, user: Reader, name: str, new: NewConcept) -> Edited:
+    collection.ontology.add_concept(new.label, broader=new.broader)
+    return _edited(collection, server, user, name)
+
+
+@router.patch("/concepts")
+def change_concept(
+    collection: Editable, server: Server, user: Reader, name: str, concept: Named, change: ConceptChange
+) -> Edited:
+    """Renames or moves a concept. It keeps its IRI."""
+    collection.ontology.change_concept(concept, **dict(change))
+    return _edited(collection, server, user, name)
+
+
+@router.delete("/concepts")
+def remove_concept(collection: Editable, server: Server, user: Reader, name: str, concept: Named) -> Edited:
+    """Its narrower concepts move up."""
+    collection.ontology.remove_concept(concept)
+    return _edited(collection, server, user, name)
+
+
+@router.get("/ontology", **DOWNLOAD)
+def export_ontology(collection: Readable, name: str, format: Literal["skos", "owl", "outline"] = "skos") -> Response:
+    return download(name + _SUFFIXES[format], lambda file: collection.ontology.write(file, format=format))
+
+
+@router.post("/ontology", **UPLOAD)
+async def upload_ontology(launcher: Launcher, merge: bool = False, language: str = "en") -> Job:
+    """Files the documents under the ontology in one file. It replaces the present one, or with `merge` joins it."""
+    return await launcher.start_with_files("ontology", max_files=1, merge=merge, language=language)
+
+
+@router.post("/ontology/default", status_code=202)
+async def use_default_ontology(launcher: Launcher, merge: bool = False) -> Job:
+    """The same for the general ontology that comes with truffler."""
+    return await launcher.start("ontology", merge=merge)
+
+
+@router.post("/classify", status_code=202)
+async def classify(launcher: Launcher, choices: Classifying) -> Job:
+    """Files the kept documents. A collection with no ontology gets the general one."""
+    return await launcher.start("classify", **dict(choices))
+
+
+def _edited(collection: Collection, server: Parts, user: User, name: str) -> Edited:
+    if not (tree := list_concepts(collection)):
+        return Edited([], None)
+    waiting = (job for job in server.jobs.ledger.latest(name, "classify", limit=1) if job.state == "queued")
+    return Edited(tree, next(waiting, None) or server.jobs.start(name, "classify", user.name, {}))

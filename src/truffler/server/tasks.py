@@ -1,0 +1,79 @@
+"""What each kind of job does. The routes have checked the arguments, and none of them is a path."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from truffler.collection import Collection
+from truffler.model.evaluation import Evaluation
+from truffler.model.progress import Progress
+from truffler.server.ledger import Kind
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    collection: Collection
+    folder: Path
+    """Holds what was uploaded for it."""
+    user: str
+    progress: Progress
+
+    @property
+    def files(self) -> list[Path]:
+        return sorted(path for path in self.folder.rglob("*") if path.is_file())
+
+
+def carry_out(kind: Kind, task: Task, arguments: dict[str, Any]) -> object:
+    from truffler.crawl.coordinator import CrawlRunningError
+
+    while True:
+        try:
+            return _work(kind, task)(progress=task.progress, **arguments)
+        except CrawlRunningError:  # A mark is being applied, or someone has started a crawl from a terminal.
+            task.progress("Waiting for the collection", 0, None)
+            time.sleep(1)
+
+
+def _work(kind: Kind, task: Task) -> Callable[..., object]:
+    collection = task.collection
+    work: dict[Kind, Callable[..., object]] = {
+        "crawl": lambda ended_runs, **given: _once(collection, ended_runs, collection.crawl, given),
+        "refresh": lambda ended_runs, **given: _once(collection, ended_runs, collection.refresh, given),
+        "topic": lambda **given: collection.topic.change(**given),
+        "sites": lambda **given: collection.sites(**given),
+        "add": lambda urls, **given: collection.add(*urls, **given),
+        "upload": lambda **given: collection.add(task.folder, upload=True, **given),
+        "bookmarks": lambda **given: _bookmarks(task, given),
+        "ontology": lambda **given: _ontology(task, **given),
+        "classify": lambda **given: collection.classify(**given),
+        "cluster": lambda **given: collection.clusters.make(**given),
+        "evaluate": lambda **given: named(collection.evaluate(task.files[0], **given)),
+    }
+    return work[kind]
+
+
+def named(evaluation: Evaluation) -> Evaluation:
+    """With the collection's name in place of its path."""
+    rows = (replace(row, collection=Path(row.collection).name) for row in evaluation.rows)
+    return replace(evaluation, rows=tuple(rows))
+
+
+def _once(collection: Collection, ended_runs: int, run: Callable[..., object], given: dict[str, Any]) -> object:
+    """A run that ended just as its process did must not begin again with a new budget."""
+    return run(**given) if collection.activity().ended_runs <= ended_runs else None
+
+
+def _bookmarks(task: Task, given: dict[str, Any]) -> object:
+    result = task.collection.bookmarks.add(*task.files, person=task.user, **given)
+    prefix = str(task.folder / "_").removesuffix("_")
+    return replace(result, problems=[problem.replace(prefix, "") for problem in result.problems])
+
+
+def _ontology(task: Task, language: str = "en", **given: Any) -> None:
+    from truffler.model.document import UPLOADS
+    from truffler.ontology.loading import DEFAULT, load_ontology
+
+    source = next(iter(task.files), DEFAULT)
+    task.collection.ontology.add(load_ontology(source, language, base=UPLOADS), **given)
