@@ -77,6 +77,7 @@ class Collection:
         ocr: bool = False,
         model: str | None = None,
         workers: int | None = None,
+        cluster: str | None = None,
         progress: Progress = silent,
     ) -> AddResult:
         """Adds files, folders, zip archives, WARC files, other collections and single web addresses.
@@ -97,6 +98,7 @@ class Collection:
             upload=upload,
             model=model,
             workers=workers,
+            cluster=cluster,
             progress=progress,
         )
         return background.run(work, store.database)
@@ -120,6 +122,7 @@ class Collection:
         invite: Inviter | None = None,
         model: str | None = None,
         workers: int | None = None,
+        cluster: str | None = None,
         watch: Watcher | None = None,
         progress: Progress = silent,
         **policy: Unpack[PolicyChanges],
@@ -128,6 +131,7 @@ class Collection:
 
         A seed is an address or a file of addresses. The keywords of `policy` are the command line's settings, such as
         `max_pages=300, scope="domain"`; they outrank `policy_file`, which outranks what the collection remembers.
+        `cluster` is the address of a Dask scheduler, whose workers then fetch and read.
         With `devices` it listens for them, on `listen` or else on every network, and hands `invite` the pairing code.
         """
         from truffler.crawl import brief, crawling
@@ -148,7 +152,7 @@ class Collection:
             _path(cookies),
             model,
         )
-        means = Means(wiring.stages(), wiring.scouts, progress, watch, workers)
+        means = Means(wiring.stages(), wiring.scouts, progress, watch, workers, cluster=cluster)
         means = wiring.with_devices(means, devices, listen, invite)
         store = self._open(create=topic is not None)
         return background.run(crawling.crawl(store, asked, means), store.database)
@@ -160,6 +164,7 @@ class Collection:
         headers: Texts = (),
         cookies: StrPath | None = None,
         workers: int | None = None,
+        cluster: str | None = None,
         watch: Watcher | None = None,
         progress: Progress = silent,
         **policy: Unpack[PolicyChanges],
@@ -169,7 +174,7 @@ class Collection:
         from truffler.crawl.refresh import refresh
         from truffler.ingest import background
 
-        store, means = self._open(), Means(wiring.stages(), wiring.scouts, progress, watch, workers)
+        store, means = self._open(), Means(wiring.stages(), wiring.scouts, progress, watch, workers, cluster=cluster)
         work = refresh(store, policy, means, only_due=due, headers=_listed(headers), cookies=_path(cookies))
         result = background.run(work, store.database)
         return replace(result, operations=self.services.changes(result.started_at))

@@ -10,6 +10,9 @@ DEFAULT_FOLDER = Path("collection")
 Folder = Annotated[Path, Option("--collection", "-c", metavar="DIR", help="The collection's folder.")]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]
 Workers = Annotated[int | None, Option(min=1, metavar="N", help="Processes that read. By default, one a core.")]
+Cluster = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Work on the Dask cluster with this scheduler, such as tls://head:8786.")
+]
 Model = Annotated[
     str | None, Option(metavar="NAME|DIR", help="The sentence encoder: a name on the hub, a folder, or 'none'.")
 ]

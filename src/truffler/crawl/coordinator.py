@@ -9,6 +9,7 @@ from typing import NoReturn
 from filelock import Timeout
 
 from truffler.crawl.budget import Budget
+from truffler.crawl.cluster_runner import ClusterRunner, FetchingPost
 from truffler.crawl.dispatcher import Dispatcher
 from truffler.crawl.frontier import Frontier, Ids
 from truffler.crawl.hosts import Hosts
@@ -22,12 +23,12 @@ from truffler.crawl.scout import Ground, Scout
 from truffler.crawl.second_look import look_again
 from truffler.crawl.waste import Waste
 from truffler.focus.focus import THRESHOLD
+from truffler.ingest.cluster_pool import ClusterPool
 from truffler.ingest.examiner import Examiner
 from truffler.ingest.finisher import Finisher, Stage
 from truffler.ingest.judging import judge_uncrawled, lens_of
 from truffler.ingest.pool import Pool, Readers
 from truffler.ingest.shelf import Shelf
-from truffler.language.encoder import load_encoder
 from truffler.language.models import NO_MODEL
 from truffler.model.crawl import Stop, Watcher
 from truffler.model.errors import TrufflerError
@@ -38,6 +39,7 @@ from truffler.model.topic import Topic
 from truffler.store.store import Store
 from truffler.web import browser
 from truffler.web.fetcher import Fetcher
+from truffler.web.settings import FetchSettings
 
 _FINISH_SECONDS = 0.5
 _DERIVE_EVERY = 8
@@ -61,6 +63,8 @@ class Means:
     pool: Callable[[Examiner, int | None], Readers] = Pool.of
     listens: bool = False
     """Work also comes from outside, so the run needs no start, and only a limit ends it."""
+    cluster: str | None = None
+    """The address of a Dask scheduler, whose workers then fetch and read in place of `pool`."""
 
 
 @contextmanager
@@ -84,14 +88,20 @@ class CrawlRunningError(TrufflerError):
 
 
 class Coordinator:
-    def __init__(self, store: Store, topic: Topic, policy: Policy, means: Means) -> None:
+    def __init__(
+        self, store: Store, topic: Topic, policy: Policy, means: Means, settings: FetchSettings | None = None
+    ) -> None:
         self._store = store
         self._topic = topic
         self._policy = policy
         self._means = means
         likely = _LIKELY * store.database.setting("threshold", THRESHOLD)
         self._examiner = Examiner(store.model or NO_MODEL, policy.read_options, topic, likely)
-        self.pool = means.pool(self._examiner, means.workers)
+        self._cluster = None
+        if means.cluster is not None:
+            post = FetchingPost(self._examiner, means.workers, settings or FetchSettings(), policy)
+            self._cluster = ClusterPool(means.cluster, post)
+        self.pool: Readers = self._cluster or means.pool(self._examiner, means.workers)
         self._finisher = Finisher(store, self._examiner, self.pool, means.stages)
 
     async def learner(self) -> Learner:
@@ -101,8 +111,6 @@ class Coordinator:
         return Learner(self._store, lens, self._means.progress)
 
     async def ground(self, fetcher: Fetcher, budget: Callable[[], Budget]) -> Ground:
-        if encoder := load_encoder(self._store.model or NO_MODEL):
-            encoder.prepare(self._means.progress)
         await self.pool.start(self._examiner.prepare)
         learner = await self.learner()
         hosts = Hosts(self._store.database, self._policy.delay)
@@ -111,11 +119,11 @@ class Coordinator:
 
     async def run(self, ground: Ground, at_hand: dict[str, Fetched]) -> Stop:
         policy, is_refresh, scouts = self._policy, ground.is_refresh, self._means.scouts(ground)
-        no_browser = policy.render != "never" and browser.unavailable()
+        no_browser = policy.render != "never" and not self._cluster and browser.unavailable()
         if no_browser and policy.render == "always":
             raise TrufflerError(no_browser)
         async with AsyncExitStack() as stack:
-            runner: Runner = LocalRunner(ground.fetcher, self._examiner, self.pool, at_hand, policy.concurrency)
+            runner = self._runner(ground, at_hand)
             for relay in self._means.relays:
                 runner = await stack.enter_async_context(relay(ground, self._examiner, self.pool, runner))
             shelf = stack.enter_context(Shelf.open(self._store))
@@ -146,6 +154,11 @@ class Coordinator:
         learner.judge_again(queued)
         await judge_uncrawled(self._store, self._examiner, self.pool, self._means.progress)
         await self._finisher.drain(self._means.progress)
+
+    def _runner(self, ground: Ground, at_hand: dict[str, Fetched]) -> Runner:
+        if self._cluster:
+            return ClusterRunner(self._cluster, self._policy, at_hand)
+        return LocalRunner(ground.fetcher, self._examiner, self.pool, at_hand, self._policy.concurrency)
 
     async def _finish_meanwhile(self) -> NoReturn:
         """Keeps the collection searchable while it grows."""

@@ -16,7 +16,7 @@ from truffler.crawl.seeding import plant, requeue, seed_problem, take_links_of_a
 from truffler.crawl.status import status
 from truffler.crawl.steering import lessons_of
 from truffler.ingest.adding import is_address
-from truffler.ingest.model_choice import settle_model
+from truffler.ingest.model_choice import ready_model
 from truffler.model.crawl import CrawlResult, Stop
 from truffler.model.errors import TrufflerError, UsageError
 from truffler.model.policy import Policy
@@ -42,7 +42,7 @@ async def crawl(store: Store, brief: Brief, means: Means) -> CrawlResult:
         if brief.learn_from:
             store.database.set_setting("lessons", lessons_of(Store(brief.learn_from)))
         settings = fetch_settings(policy, given, brief.headers, brief.cookies)
-        settle_model(store, brief.model, topic.words)
+        ready_model(store, means.progress, brief.model, topic.words)
         async with Fetcher(settings) as fetcher:
             web = PoliteFetcher(fetcher, policy.delay)
             topic, at_hand = await briefing.read_examples(store, brief, topic, web)
@@ -57,7 +57,7 @@ async def crawl(store: Store, brief: Brief, means: Means) -> CrawlResult:
             with store.database.transaction():
                 briefing.save(store, brief, topic, stored, seeds)
                 marked.save(store)
-            coordinator = Coordinator(store, topic, policy, means)
+            coordinator = Coordinator(store, topic, policy, means, settings)
             async with coordinator.pool:
                 ground = await coordinator.ground(fetcher, lambda: Budget(store, "crawl", topic.words, policy, seeds))
                 # An example's own page is charged when the crawl takes it as a seed.

@@ -13,6 +13,7 @@ from truffler.crawl.coordinator import Coordinator, Means, sole_crawl
 from truffler.crawl.crawling import fetch_settings
 from truffler.crawl.scout import Ground
 from truffler.ingest.judging import stored_topic
+from truffler.ingest.model_choice import ready_model
 from truffler.model import clock
 from truffler.model.crawl import RefreshResult, Stop
 from truffler.model.errors import TrufflerError
@@ -52,8 +53,10 @@ async def refresh(
         # Every page gets its turn, and new links get as much again as a crawl would.
         limits = {"max_pages": crawl_policy.max_pages and pages + crawl_policy.max_pages, "max_time": None}
         policy = crawl_policy.changed(limits | {"strategy": "focused"}).changed(changes)
-        coordinator = Coordinator(store, topic, policy, means)
-        async with Fetcher(fetch_settings(policy, seeds, headers, cookies)) as fetcher, coordinator.pool:
+        settings = fetch_settings(policy, seeds, headers, cookies)
+        ready_model(store, means.progress)
+        coordinator = Coordinator(store, topic, policy, means, settings)
+        async with Fetcher(settings) as fetcher, coordinator.pool:
             ground = await coordinator.ground(fetcher, lambda: Budget(store, "refresh", topic.words, policy, seeds))
             _queue_revisits(ground, only_due)
             stopped = await coordinator.run(ground, {})

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from truffler.ingest.adding import Adder, is_address
+from truffler.ingest.cluster_pool import ClusterPool, ReadingPost
 from truffler.ingest.examiner import Examiner
 from truffler.ingest.finisher import Finisher, Stage
 from truffler.ingest.judging import judge_uncrawled, stored_topic
-from truffler.ingest.model_choice import settle_model
-from truffler.ingest.pool import Pool
-from truffler.language.encoder import load_encoder
+from truffler.ingest.model_choice import ready_model
+from truffler.ingest.pool import Pool, Readers
 from truffler.model.progress import Progress
 from truffler.model.reading import ReadOptions
 from truffler.model.results import AddResult
@@ -32,23 +32,28 @@ async def add(
     upload: bool,
     model: str | None,
     workers: int | None,
+    cluster: str | None = None,
     progress: Progress,
 ) -> AddResult:
     check_options(options)
     if not upload:
         _note_roots(store, [Path(source) for source in sources if not is_address(source)])
     addresses = [url for source in sources if is_address(source) and (url := urls.resolve(str(source)))]
-    examiner = Examiner(settle_model(store, model), options, stored_topic(store))
-    if encoder := load_encoder(examiner.model):
-        encoder.prepare(progress)
+    examiner = Examiner(ready_model(store, progress, model), options, stored_topic(store))
     settings = FetchSettings(Guard.for_user_urls(addresses))
-    async with Pool.of(examiner, workers) as pool, Fetcher(settings) as fetcher:
+    async with readers(examiner, workers, cluster) as pool, Fetcher(settings) as fetcher:
         result = await Adder(store, examiner, pool, PoliteFetcher(fetcher), rows=rows, upload=upload).add(
             sources, progress
         )
         await judge_uncrawled(store, examiner, pool, progress)
         await Finisher(store, examiner, pool, stages).drain(progress)
     return result
+
+
+def readers(examiner: Examiner, workers: int | None, cluster: str | None) -> Readers:
+    if cluster is None:
+        return Pool.of(examiner, workers)
+    return ClusterPool[ReadingPost](cluster, ReadingPost(examiner, workers))
 
 
 def _note_roots(store: Store, paths: list[Path]) -> None:

@@ -4,10 +4,20 @@ import logging
 from pathlib import Path
 
 from truffler.ingest.judging import forget_judgements
+from truffler.language.encoder import load_encoder
 from truffler.language.models import choose_model
+from truffler.model.progress import Progress
 from truffler.store.store import Store
 
 log = logging.getLogger(__name__)
+
+
+def ready_model(store: Store, progress: Progress, requested: str | None = None, topic: str = "") -> str:
+    """`settle_model` for a job with readers. The token table is built now, where its progress can be shown."""
+    model = settle_model(store, requested, topic)
+    if encoder := load_encoder(model):
+        encoder.prepare(progress)
+    return model
 
 
 def settle_model(store: Store, requested: str | None = None, topic: str = "") -> str:

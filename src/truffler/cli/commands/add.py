@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from truffler.cli import output
-from truffler.cli.options import DEFAULT_FOLDER, Between, Folder, Json, Model, Select, Workers
+from truffler.cli.options import DEFAULT_FOLDER, Between, Cluster, Folder, Json, Model, Select, Workers
 from truffler.collection import Collection
 
 commands = Typer()
@@ -18,6 +18,7 @@ def add(
     between: Between = None,
     model: Model = None,
     workers: Workers = None,
+    cluster: Cluster = None,
     folder: Folder = DEFAULT_FOLDER,
     json: Json = False,
 ) -> None:
@@ -39,6 +40,7 @@ def add(
             ocr=ocr,
             model=model,
             workers=workers,
+            cluster=cluster,
             progress=progress,
         )
     counts = {"new": len(result.new), "changed": len(result.changed), "unchanged": len(result.unchanged)}

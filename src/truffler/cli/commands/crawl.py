@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from truffler.cli import crawl_display, device_display, output
-from truffler.cli.options import DEFAULT_FOLDER, Between, Folder, Json, Model, Select, Sense, Workers
+from truffler.cli.options import DEFAULT_FOLDER, Between, Cluster, Folder, Json, Model, Select, Sense, Workers
 from truffler.collection import Collection
 
 commands = Typer()
@@ -82,6 +82,7 @@ def crawl(
     cookies: Cookies = None,
     model: Model = None,
     workers: Workers = None,
+    cluster: Cluster = None,
     folder: Folder = DEFAULT_FOLDER,
     json: Json = False,
 ) -> None:
@@ -140,6 +141,7 @@ def crawl(
             invite=device_display.invite,
             model=model,
             workers=workers,
+            cluster=cluster,
             watch=watch,
             progress=progress,
             **changes,
@@ -159,6 +161,7 @@ def refresh(
     headers: Headers = None,
     cookies: Cookies = None,
     workers: Workers = None,
+    cluster: Cluster = None,
     folder: Folder = DEFAULT_FOLDER,
     json: Json = False,
 ) -> None:
@@ -171,7 +174,14 @@ def refresh(
     changes = _given(max_pages=max_pages, max_time=max_time, delay=delay)
     with Collection(folder) as collection, crawl_display.watching() as (watch, progress):
         result = collection.refresh(
-            due=due, headers=headers or (), cookies=cookies, workers=workers, watch=watch, progress=progress, **changes
+            due=due,
+            headers=headers or (),
+            cookies=cookies,
+            workers=workers,
+            cluster=cluster,
+            watch=watch,
+            progress=progress,
+            **changes,
         )
     if json:
         output.emit(result)

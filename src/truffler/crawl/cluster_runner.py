@@ -1,0 +1,121 @@
+"""Fetching on a Dask cluster. Politeness and the budget stay with the coordinator; a worker only does as it is told."""
+
+import asyncio
+import time
+from collections import Counter, deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+from truffler.crawl.homes import Homes
+from truffler.crawl.runner import LocalRunner, LostError, Visit
+from truffler.ingest.cluster_pool import LOSSES, ClusterPool, ReadingPost
+from truffler.ingest.examiner import Examiner
+from truffler.model.errors import TrufflerError
+from truffler.model.outcome import Failed, Fetched, Outcome
+from truffler.model.policy import Policy
+from truffler.model.task import Task
+from truffler.web import browser
+from truffler.web.fetcher import Fetcher
+from truffler.web.settings import FetchSettings
+from truffler.workers.member import Member, WorkerLostError
+
+_LOST = Failed("worker lost", "Several workers were lost while they had it.", transient=True)
+
+
+class FetchingPost(ReadingPost):
+    """A local runner on a worker."""
+
+    def __init__(self, examiner: Examiner, workers: int | None, settings: FetchSettings, policy: Policy) -> None:
+        super().__init__(examiner, workers)
+        self._settings = settings
+        self._needs_browser = policy.render == "always"
+        self._at_hand: dict[str, Fetched] = {}
+
+    def check(self) -> None:
+        if self._needs_browser and (lack := browser.unavailable()):
+            raise TrufflerError(lack)
+        super().check()
+
+    async def open(self, threads: int) -> int:
+        size = await super().open(threads)
+        await self.pool.start(self.examiner.prepare)
+        fetcher = await self._stack.enter_async_context(Fetcher(self._settings))
+        self._runner = LocalRunner(fetcher, self.examiner, self.pool, self._at_hand, 0)
+        return size
+
+    async def visit(self, task: Task, at_hand: Fetched | None) -> Visit:
+        if at_hand:
+            self._at_hand[task.url] = at_hand
+        return await self._runner.visit(task)
+
+    async def robots(self, task: Task) -> Outcome:
+        return await self._runner.robots(task)
+
+
+class ClusterRunner:
+    """Sends a request only when its host's worker has room, so that none waits there behind others."""
+
+    def __init__(self, pool: ClusterPool[FetchingPost], policy: Policy, at_hand: dict[str, Fetched]) -> None:
+        self._fleet = pool.fleet
+        self._post = pool.post
+        self._policy = policy
+        self._at_hand = at_hand
+        self._members: tuple[Member, ...] = ()
+        self._homes = Homes[Member]()
+        self._busy: Counter[Member] = Counter()
+        self._reserved: dict[str, deque[Member]] = {}
+        self._losses: Counter[str] = Counter()
+
+    def capacity(self) -> int:
+        return self._policy.concurrency * len(self._fleet.members)
+
+    def reserve(self, url: str) -> bool:
+        if self._members is not self._fleet.members:
+            self._members = self._fleet.members
+            self._homes.share_among({member: member.size for member in self._members})
+        home = self._homes.of(host := _host(url))
+        if home is None or home.is_lost or self._busy[home] >= self._policy.concurrency:
+            return False
+        self._busy[home] += 1
+        self._reserved.setdefault(host, deque()).append(home)
+        return True
+
+    async def visit(self, task: Task) -> Visit:
+        try:
+            async with self._place(task.url) as home:
+                visit = await home.call(self._post.visit, task, self._at_hand.pop(task.url, None))
+        except WorkerLostError:
+            self._losses[task.url] += 1
+            if self._losses[task.url] < LOSSES:
+                raise LostError from None
+            visit = Visit(_LOST, 0)
+        # The task may have been held up on its way, so only the answer tells when the host has surely had it.
+        return replace(visit, sent_at=time.monotonic())
+
+    async def robots(self, task: Task) -> Outcome:
+        for _ in range(LOSSES):
+            try:
+                async with self._place(task.url) as home:
+                    return await home.call(self._post.robots, task)
+            except WorkerLostError:
+                await asyncio.sleep(max(1.0, self._policy.delay))
+        return _LOST
+
+    @asynccontextmanager
+    async def _place(self, url: str) -> AsyncIterator[Member]:
+        """Takes up a reservation, or waits to make one."""
+        host = _host(url)
+        while host not in self._reserved and not self.reserve(url):
+            await asyncio.sleep(0.05)
+        home = self._reserved[host].popleft()
+        if not self._reserved[host]:
+            del self._reserved[host]
+        try:
+            yield home
+        finally:
+            self._busy[home] -= 1
+
+
+def _host(url: str) -> str:
+    return url.split("/", 3)[2]

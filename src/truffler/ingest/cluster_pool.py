@@ -1,0 +1,114 @@
+"""Reading on a Dask cluster. Each worker has a pool of its own, so a reader that hangs or crashes spares the worker."""
+
+import asyncio
+import hashlib
+import shutil
+from collections import Counter
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import Any, Generic, ParamSpec, Self, TypeVar
+
+from truffler.ingest.examiner import Examiner
+from truffler.ingest.pool import Pool
+from truffler.language.encoder import load_encoder
+from truffler.language.files import ModelUnavailableError, locate
+from truffler.language.models import NO_MODEL
+from truffler.model.errors import TrufflerError, UnreadableError, UsageError
+from truffler.workers.fleet import Fleet
+from truffler.workers.member import Member, WorkerLostError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+LOSSES = 4
+"""An item that so many workers were lost with may be the cause, and must not go on to take the rest."""
+
+
+class ReadingPost:
+    """Made by the coordinator, and opened on each worker."""
+
+    def __init__(self, examiner: Examiner, workers: int | None) -> None:
+        if workers is not None and workers < 1:
+            raise UsageError("The number of workers must be at least 1.")
+        self.examiner = examiner
+        self._workers = workers
+        self._digest = _digest(examiner.model)
+        self._stack = AsyncExitStack()
+
+    async def open(self, threads: int) -> int:
+        await asyncio.to_thread(self.check)
+        self.pool = await self._stack.enter_async_context(Pool.of(self.examiner, self._workers or threads))
+        return self.pool.size
+
+    async def close(self) -> None:
+        await self._stack.aclose()
+
+    async def run(self, method: str, arguments: tuple[Any, ...]) -> Any:
+        return await self.pool.run(getattr(self.examiner, method), *arguments)
+
+    def check(self) -> None:
+        """Raises `TrufflerError` if this machine would not give the coordinator's results. It may take minutes."""
+        model = self.examiner.model
+        remedy = "Copy it to the same path there." if Path(model).is_absolute() else "Copy the hub's cache to it."
+        try:
+            if _digest(model) != self._digest:
+                raise TrufflerError(f"Its files of the model {model} differ from those here. {remedy}")
+        except ModelUnavailableError as error:
+            raise TrufflerError(f"It lacks the model {model}: {error.cause}. {remedy}") from None
+        if self.examiner.options.ocr and not shutil.which("tesseract"):
+            raise TrufflerError("It lacks the Tesseract program, which --ocr needs. Install it there.")
+        if encoder := load_encoder(model):
+            # This may take longer than a reader is allowed for one item.
+            encoder.prepare()
+
+
+PostT = TypeVar("PostT", bound=ReadingPost)
+
+
+class ClusterPool(Generic[PostT]):
+    def __init__(self, address: str, post: PostT) -> None:
+        self.fleet = Fleet(address, post)
+        self.post = post
+        self._busy: Counter[Member] = Counter()
+
+    @property
+    def size(self) -> int:
+        return max(1, sum(member.size for member in self.fleet.members))
+
+    async def __aenter__(self) -> Self:
+        await self.fleet.__aenter__()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.fleet.__aexit__()
+
+    async def start(self, prepare: Callable[[], None]) -> None:
+        """A post starts its own readers."""
+
+    async def run(self, method: Callable[P, T], *arguments: P.args, **_: P.kwargs) -> T:
+        for _loss in range(LOSSES):
+            while not (members := [member for member in self.fleet.members if not member.is_lost]):
+                await self.fleet.change()
+            member = min(members, key=lambda member: self._busy[member] / member.size)
+            self._busy[member] += 1
+            try:
+                answer: T = await member.call(self.post.run, method.__name__, arguments)
+                return answer
+            except WorkerLostError:
+                # If it is the scheduler that has gone, the other lines are about to break too.
+                await asyncio.sleep(1)
+            finally:
+                self._busy[member] -= 1
+        raise UnreadableError("worker lost", f"{LOSSES} workers in a row were lost while they had it")
+
+
+def _digest(model: str) -> str:
+    if model == NO_MODEL:
+        return ""
+    files = locate(model)
+    digests = [files.pooling]
+    for path in (files.graph, files.tokenizer):
+        with path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return " ".join(digests)
