@@ -1,6 +1,7 @@
 // The REST routes, and who is asking them.
 
 import { withQuery } from "./kit/router.js";
+import { forBrowsers } from "./kit/wording.js";
 
 const ROOT = "/api/v1";
 const ROLES = ["reader", "editor", "admin"];
@@ -48,12 +49,14 @@ async function request(method, path, options = {}) {
     if (now.csrf_token !== token && now.user.name === name) return request(method, path, options);
   }
   const unexplained = status ? `The server answered with error ${status}. Try again in a moment.` : UNREACHABLE;
-  throw Object.assign(new Error(response?.error ?? unexplained), { status });
+  throw Object.assign(new Error(forBrowsers(response?.error ?? unexplained)), { status });
 }
 
 // Not `fetch`, which cannot tell how far an upload has come.
 function send(method, path, { body, signal, onProgress }) {
+  // Once the user has left a page, its questions are never answered, so nothing of it runs on.
   return new Promise((resolve) => {
+    if (signal?.aborted) return;
     const exchange = new XMLHttpRequest();
     const abort = () => exchange.abort();
     exchange.open(method, ROOT + path);
@@ -63,7 +66,7 @@ function send(method, path, { body, signal, onProgress }) {
     signal?.addEventListener("abort", abort);
     exchange.onloadend = () => {
       signal?.removeEventListener("abort", abort);
-      resolve(exchange);
+      if (!signal?.aborted) resolve(exchange);
     };
     const isJson = body !== undefined && !(body instanceof FormData);
     if (isJson) exchange.setRequestHeader("Content-Type", "application/json");

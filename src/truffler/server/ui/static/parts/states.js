@@ -6,6 +6,9 @@ import { capital } from "../kit/wording.js";
 const STATES = {
   running: ["Crawling", ".good.live", ""],
   interrupted: ["Paused", ".warm", "It goes on where it left off."],
+  "running elsewhere": ["Crawling", ".good.live", "It was started from a terminal, and can be paused only there."],
+  failed: ["Failed", ".bad", ""],
+  stopped: ["Stopped", "", "Its queue of links is kept for the next crawl."],
   "max pages": ["Finished", "", "It reached its limit of pages."],
   "max time": ["Finished", "", "Its time ran out."],
   "max storage": ["Finished", "", "The collection reached its limit of size."],

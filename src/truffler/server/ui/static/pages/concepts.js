@@ -1,0 +1,121 @@
+// The concept tree with its counts. Editors add, rename, move and remove concepts.
+
+import { mayActAs } from "../api.js";
+import { card, empty, facts, fold, gradually, linkButton } from "../kit/blocks.js";
+import { ask, button, complain, field, input, menu, select, toast } from "../kit/controls.js";
+import { fill, h } from "../kit/dom.js";
+import { icon } from "../kit/icons.js";
+import { go, reload, withQuery } from "../kit/router.js";
+import { count } from "../kit/wording.js";
+import { explorePage } from "../parts/explore.js";
+import { filtered } from "../parts/filters.js";
+import { follow } from "../parts/jobs.js";
+import { ontologyUpload } from "../parts/ontology.js";
+import { Hierarchy, tree, twig } from "../parts/tree.js";
+
+const OPEN_AT_FIRST = 12;
+const FORMATS = { skos: "SKOS (Turtle)", owl: "OWL", outline: "Indented list" };
+
+// What an edit leaves for the page that is drawn after it, by collection.
+const memories = new Map();
+
+export default async function concepts({ collection, query }) {
+  const hierarchy = new Hierarchy(await collection.get("/concepts"));
+  if (!hierarchy.concepts.size) return explorePage(collection, "Concepts", null, null, bare(collection, hierarchy));
+  const memory = memoryOf(collection);
+  const chosen = hierarchy.concepts.get(query.get("concept"));
+  memory.opened ??= new Set([...hierarchy.concepts.values()].filter((branch) => branch.documents).slice(0, OPEN_AT_FIRST).map((branch) => branch.concept));
+  for (const above of hierarchy.path(chosen?.concept)) memory.opened.add(above.concept);
+
+  const link = (branch) => twig(branch, { href: pageOf(collection, branch.concept), "aria-current": branch === chosen ? "true" : null, "data-stay": true, "data-key": branch.concept });
+  const shown = h("div", tree(hierarchy, memory.opened, link));
+  function oninput({ target }) {
+    const wanted = target.value.trim().toLowerCase();
+    if (!wanted) return fill(shown, tree(hierarchy, memory.opened, link));
+    const found = [...hierarchy.concepts.values()].filter(({ label, synonyms }) => [label, ...synonyms].some((name) => name.toLowerCase().includes(wanted)));
+    fill(shown, found.length ? gradually(h("ul"), found, (branch) => h("li.twig", h("span.leaf"), link(branch)), 50) : h("p.faint", "No concept has that name."));
+  }
+  const finder = input("find", { type: "search", placeholder: "Find a concept", "aria-label": "Find a concept", oninput });
+
+  const filing = h(".stack");
+  if (memory.job) {
+    const done = () => (memory.job = null);
+    // New counts can wait for an open dialog.
+    const redraw = () => (document.querySelector("dialog") ? document.querySelector("dialog").addEventListener("close", () => filing.isConnected && reload()) : reload());
+    follow(collection, memory.job, filing).finally(done).then(redraw, complain);
+  }
+  const side = h(
+    ".stack.sticky",
+    { class: chosen ? "chosen" : null },
+    chosen ? detail(collection, hierarchy, chosen) : card("Choose a concept", h("p.faint", "Each count takes in the documents under the narrower concepts too.")),
+    filing,
+    mayActAs("editor") && h(".card", fold("Upload an ontology", ontologyUpload(collection, reload))),
+  );
+  if (chosen) requestAnimationFrame(() => side.firstChild.scrollIntoView({ block: "nearest" }));
+  const downloads = Object.entries(FORMATS).map(([format, name]) => h("a", { href: collection.file("/ontology", { format }), download: "" }, name));
+  const actions = [mayActAs("editor") && button([icon("add"), "New top concept"], () => add(collection, hierarchy)), menu([icon("download"), "Export"], downloads)];
+  return explorePage(collection, "Concepts", `Documents are filed under ${count(hierarchy.concepts.size, "concept")}.`, actions, h(".with-side", h(".card.stack", finder, shown), side));
+}
+
+const memoryOf = ({ name }) => memories.get(name) ?? memories.set(name, {}).get(name);
+const pageOf = (collection, concept) => withQuery(collection.page("/concepts"), { concept });
+
+function bare(collection, hierarchy) {
+  if (!mayActAs("editor")) return empty("tree", "No concepts yet", "An editor can add a thesaurus, under which the documents are then filed.");
+  const progress = h(".stack");
+  const adopt = async () => follow(collection, await collection.post("/ontology/default"), progress).then(reload);
+  const advice = "Documents are filed under concepts by themselves. Take the general tree that comes with truffler, begin one of your own, or upload one.";
+  const actions = [button("Use the general tree", adopt, { style: ".primary" }), button("Begin with one concept", () => add(collection, hierarchy))];
+  return [empty("tree", "No concepts yet", advice, actions), progress, card("Upload an ontology", ontologyUpload(collection, reload))];
+}
+
+function detail(collection, hierarchy, branch) {
+  const { concept, label, documents, synonyms, definition } = branch;
+  const small = (name, text, action) => button([icon(name), text], action, { style: ".small", "data-key": text });
+  const remove = () =>
+    ask(`Remove “${label}”?`, h("p", "Its narrower concepts move up, and no document is deleted."), "Remove", async () => {
+      await edited(collection, await collection.delete(withQuery("/concepts", { concept })), branch.broader[0], "The concept is removed.");
+    });
+  return card(
+    label,
+    definition && h("p", definition),
+    facts([["Under", hierarchy.path(concept).map((above) => above.label).join(" › ") || "The top"], ["Also called", synonyms.join(", ")]]),
+    documents ? linkButton(filtered(collection, "concept", concept), "search", `Show its ${count(documents, "document")}`, "primary") : h("p.faint", "No document is filed here."),
+    mayActAs("editor") &&
+      h(".row", small("edit", "Edit", () => edit(collection, hierarchy, branch)), small("add", "Narrower", () => add(collection, hierarchy, branch)), small("close", "Remove", remove)),
+  );
+}
+
+function add(collection, hierarchy, parent) {
+  ask(parent ? `A concept under “${parent.label}”` : "A new top concept", field("Name", input("label", { required: true })), "Add", async ({ label }) => {
+    const reply = await collection.post("/concepts", { label, broader: parent ? [parent.concept] : [] });
+    await edited(collection, reply, reply.tree.find(({ concept }) => !hierarchy.concepts.has(concept))?.concept, "The concept is added.");
+  });
+}
+
+function edit(collection, hierarchy, { concept, label, synonyms, definition, broader }) {
+  const own = hierarchy.within(concept);
+  const places = [...hierarchy.concepts.values()].filter((other) => !own.has(other.concept));
+  const options = [["", "The top"], ...places.map((other) => [other.concept, "\u2003".repeat(other.depth) + other.label])];
+  const fields = [
+    field("Name", input("label", { required: true, value: label })),
+    field("Also called", h("textarea", { name: "synonyms", rows: 3 }, synonyms.join("\n")), "A name on each line. They help to find its documents."),
+    field("Definition", h("textarea", { name: "definition", rows: 2 }, definition)),
+    field("Under", select("parent", options, broader[0] ?? "")),
+  ];
+  ask(`Edit “${label}”`, fields, "Save", async (values) => {
+    const reply = await collection.patch(withQuery("/concepts", { concept }), {
+      label: values.label,
+      synonyms: values.synonyms.split("\n").map((name) => name.trim()).filter(Boolean),
+      definition: values.definition,
+      broader: values.parent ? [...new Set([values.parent, ...broader.slice(1)])] : [],
+    });
+    await edited(collection, reply, concept, "The concept is saved.");
+  });
+}
+
+async function edited(collection, { job }, concept, news) {
+  memoryOf(collection).job = job;
+  await go(pageOf(collection, concept), { stay: true });
+  toast(news);
+}

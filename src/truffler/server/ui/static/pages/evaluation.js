@@ -1,0 +1,59 @@
+// How well the crawl did, by the users' thumbs or by a file of labels.
+
+import { mayActAs } from "../api.js";
+import { card, facts, fold, table } from "../kit/blocks.js";
+import { legend, lineChart } from "../kit/charts.js";
+import { filePicker } from "../kit/controls.js";
+import { fill, h } from "../kit/dom.js";
+import { icon } from "../kit/icons.js";
+import { number, percent } from "../kit/wording.js";
+import { pickedFiles } from "../parts/dropped.js";
+import { explorePage } from "../parts/explore.js";
+import { noticesOf, send } from "../parts/jobs.js";
+import { vacancy } from "../parts/vacancy.js";
+
+const share = (name) => ({ name, share: true });
+const PLOTS = [
+  ["harvest", "Harvest", { name: "Pages" }, share("Share kept")],
+  ["precision_recall", "Precision and recall", share("Recall"), share("Precision")],
+  ["roc", "ROC curve", share("Fallout"), share("Recall")],
+];
+const MEASURES = [
+  ["harvest", "Harvest", "The share of the fetched pages that were kept."],
+  ["filed", "Filed", "The share that got a concept."],
+  ["accuracy", "Accuracy", "The share whose best concept is right."],
+  ["precision", "Precision", "Of the pages that truffler chose, the share that is right."],
+  ["recall", "Recall", "Of the right pages, the share that truffler chose."],
+  ["f", "F", "Precision and recall in one figure."],
+  ["fallout", "Fallout", "Of the wrong pages, the share that truffler chose."],
+  ["auc", "AUC", "The chance that a right page scores above a wrong one."],
+];
+
+export default async function evaluation({ collection }) {
+  const status = await collection.get("/status");
+  if (!status.documents) return explorePage(collection, "Evaluation", null, null, vacancy(collection, status));
+  const [results, progress] = [h(".stack", report(await collection.get("/evaluation"), "the thumbs given here, which are no random sample")), h(".stack")];
+  async function compare(files) {
+    const job = await send(collection, "/evaluation", pickedFiles(files), progress);
+    fill(results, noticesOf(job), report(job.result, files[0].name));
+  }
+  const picker = mayActAs("editor") && filePicker([icon("upload"), "Compare with your labels"], compare, { name: "labels" });
+  return explorePage(collection, "Evaluation", "How well truffler’s choices agree with people’s.", picker, progress, results);
+}
+
+function report({ rows, curves }, truth) {
+  const plot = ([name, title, x, y]) =>
+    curves.some((curve) => curve[name].length) && card(title, lineChart(() => curves.map((curve) => curve[name]), x, y), curves.length > 1 && legend(curves.map((curve) => curve.name)));
+  const known = MEASURES.filter(([name]) => rows.some((row) => row[name] !== null));
+  const isJudged = rows.some((row) => row.judged);
+  const columns = ["First pages", ...(isJudged ? ["#Judged"] : []), ...known.map(([, title]) => `#${title}`)];
+  const cells = (row) => [number(row.pages), ...(isJudged ? [number(row.judged)] : []), ...known.map(([name]) => percent(row[name]))];
+  const advice = mayActAs("editor")
+    ? "Give some documents a thumb up and some a thumb down, or compare with a spreadsheet that has the columns “url” and “label”."
+    : "They appear once an editor has given documents a thumb up or down.";
+  return [
+    !isJudged && h("p.notice", `Precision and recall need people’s verdicts. ${advice}`),
+    h(".columns", { "--least": "18rem" }, PLOTS.map(plot)),
+    card("Measures", isJudged && h("p.faint", `Judged by ${truth}.`), table("Measures", columns, rows.map(cells)), fold("What they mean", facts(known.map(([, ...told]) => told)))),
+  ];
+}
