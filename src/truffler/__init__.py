@@ -13,7 +13,7 @@ from truffler.model.device import Device, Invitation
 from truffler.model.document import Assignment, Document
 from truffler.model.errors import TrufflerError, UsageError
 from truffler.model.evaluation import Evaluation, Measures, SearchMeasures
-from truffler.model.filing import ClassifyResult, Cluster, MapPoint, SiteCategory, TrainResult
+from truffler.model.filing import ClassifyResult, Cluster, MapPoint, PeerReport, SiteCategory, TrainResult
 from truffler.model.forms import FormSurvey, QueryYield
 from truffler.model.hits import Hit, Hits, Similarity
 from truffler.model.results import AddResult, BackupResult, CheckResult, Loss, MarkResult, Problem
@@ -52,6 +52,7 @@ __all__ = [
     "Ontology",
     "Operation",
     "OperationChange",
+    "PeerReport",
     "Problem",
     "Proposal",
     "QueryYield",

@@ -6,6 +6,7 @@ from typing import Literal
 from truffler.model.results import Problem
 
 Method = Literal["auto", "similarity", "svm", "knn", "lsa", "lsa-ontology"]
+ClusterMethod = Literal["kmeans", "pcp2p"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,3 +64,28 @@ class Cluster:
     phrases: tuple[str, ...]
     """What sets its documents apart from the others, most telling first."""
     documents: int
+
+
+@dataclass(frozen=True, slots=True)
+class PeerReport:
+    """What clustering among peers cost, over all its rounds."""
+
+    probability: float
+    peers: int
+    peers_lost: int
+    rounds: int
+    document_terms: int | None
+    """How many terms each document looked up in the last round; None if it was compared with every cluster."""
+    cluster_terms: int | None
+    """How many terms each cluster was then published under."""
+    comparisons: int
+    """Full comparisons of a document with a cluster, those that set the numbers of terms included."""
+    comparisons_with_all: int
+    """What comparing each document with each cluster would have taken in the same rounds."""
+    look_ups: int
+    """The terms that peers asked their owners about. A peer asks once a round for all its documents."""
+    summaries: int
+    """How often a document was checked against a cluster's summary."""
+    messages: int
+    """The requests and replies between peers. Each carries a batch."""
+    bytes: int
