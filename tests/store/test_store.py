@@ -27,7 +27,7 @@ def test_another_programs_database_is_left_alone(tmp_path):
 
 def test_a_file_that_is_no_database_is_named(tmp_path):
     (tmp_path / FILE_NAME).write_text("not a database " * 20)
-    with pytest.raises(TrufflerError, match="damaged.*truffler check"):
+    with pytest.raises(TrufflerError, match=r"damaged.*truffler check"):
         Store(tmp_path)
 
 

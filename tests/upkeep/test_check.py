@@ -1,0 +1,159 @@
+import os
+import random
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.crawling import crawl
+from tests.upkeep.conftest import PAGES
+from truffler import Collection, TrufflerError
+from truffler.store.database import Database
+from truffler.store.store import Store
+from truffler.upkeep.salvage import salvage
+
+DOCUMENTS = PAGES + 2
+
+
+def contents(collection):
+    with collection:
+        return {d.id: (d.url, d.text, d.tags, d.hash) for d in collection.documents(all=True)}
+
+
+def found(collection, word):
+    return [hit.url for hit in collection.search(word)]
+
+
+def garble(path, offset, length=4096):
+    with path.open("r+b") as file:
+        file.seek(offset)
+        file.write(random.Random(offset).randbytes(length))
+
+
+def garble_table(collection, table):
+    path = collection.folder / "collection.db"
+    with closing(sqlite3.connect(path)) as database:
+        (page,) = database.execute("select rootpage from sqlite_schema where name = ?", [table]).fetchone()
+    garble(path, (page - 1) * 4096)
+
+
+def test_a_sound_collection_is_left_as_it_is(cli, birds):
+    index = sorted(birds.folder.glob("index/text/*"))
+    assert cli("check").out == f"The collection is sound: {DOCUMENTS} documents and {DOCUMENTS + 1} archived records.\n"
+    assert sorted(birds.folder.glob("index/text/*")) == index
+    assert cli("check", "--rebuild", "--json").json[0]["mended"] == ["Built the index anew."]
+
+
+@pytest.mark.parametrize("harm", ["missing", "catalogue", "postings", "step"])
+def test_the_index_is_built_anew(birds, site, harm):
+    index = birds.folder / "index"
+    if harm == "missing":
+        shutil.rmtree(index)
+    elif harm == "catalogue":
+        garble(index / "catalogue.db", 3 * 4096)
+    elif harm == "postings":
+        garble(max(index.glob("text/*.idx"), key=lambda path: path.stat().st_size), 100, 3)
+    else:
+        with closing(Database(birds.folder)) as database:
+            database.execute("update documents set mark = 0 where id = 1")
+    result = birds.check()
+    assert result.is_sound and result.mended[0].startswith("Built the index anew: it was")
+    assert found(birds, "word7") == [site.url("/a7")]
+    assert birds.check().mended == []
+
+
+def test_originals_cut_off_are_named_and_come_back(cli, birds, site, original):
+    (archive,) = birds.folder.glob("archive/*")
+    os.truncate(archive, archive.stat().st_size * 3 // 4)
+    assert "truffler check" in cli("show", "kiwi.txt", "--original", status=1).err
+    assert "truffler check" in cli("backup", "copy", status=1).err
+    assert "`truffler refresh` fetches them again" in cli("check", status=1).out
+    losses = birds.check().losses
+    pages = [loss for loss in losses if loss.remedy == "refresh"]
+    assert 2 < len(pages) < PAGES / 2
+    assert [(loss.version, loss.remedy) for loss in losses[-2:]] == [(1, None), (2, "add")]
+    assert contents(birds) == contents(original)
+
+    birds.topic.change("owls")
+    birds.remove(site.url("/"))
+    assert Collection(birds.backup("copy").folder).check().losses == losses
+
+    site.log.clear()
+    assert birds.refresh(due=True, workers=1).changed == []
+    assert sorted(map(site.url, site.paths)) == sorted(loss.url for loss in pages)
+    birds.add(original.folder.parent / "kiwi.txt", workers=1)
+    assert "lost for good" in cli("check").out
+    assert birds.show.original(pages[0].document) == original.show.original(pages[0].document)
+    assert birds.show.original("kiwi.txt") == b"Kiwis lay very large eggs."
+
+
+def test_one_changed_byte_is_found_and_a_missing_file_can_be_put_back(birds, site, original):
+    (archive,) = birds.folder.glob("archive/*")
+    garble(archive, 5000, 1)
+    assert len(birds.check().losses) == 1
+    archive.unlink()
+    assert len(birds.check().losses) == DOCUMENTS + 1
+    assert found(birds, "word7") == [site.url("/a7")]
+    shutil.copy(original.folder / "archive" / archive.name, archive)
+    result = birds.check()
+    assert result.is_sound and not result.losses
+
+
+@pytest.mark.parametrize("table", ["bodies", "versions", "documents"])
+def test_documents_that_the_database_has_lost_are_read_again(cli, birds, original, site, table):
+    garble_table(birds, table)
+    assert "truffler check" in cli("show", "#3", status=1).err
+    result = birds.check()
+    assert result.is_sound == (table != "documents") and result.records == DOCUMENTS + 1
+    assert contents(birds) == contents(original)
+    assert "+Kiwis lay very large eggs." in birds.diff("kiwi.txt")
+    assert found(birds, "word7") == [site.url("/a7")]
+    assert (birds.folder / "collection.db.damaged-1").exists()
+    assert birds.check().is_sound
+
+
+def test_without_its_queue_a_crawl_starts_again_and_knows_its_pages(birds, original, site):
+    garble_table(birds, "addresses")
+    (problem,) = birds.check().problems
+    assert "queue and history are lost" in problem
+    assert crawl(birds, site).requests == PAGES + 1
+    assert contents(birds) == contents(original)
+
+
+@pytest.mark.parametrize("harm", [os.unlink, lambda path: os.truncate(path, 0)])
+def test_a_lost_database_never_costs_the_archive(cli, birds, original, harm):
+    harm(birds.folder / "collection.db")
+    assert "truffler check" in cli("add", original.folder.parent / "kiwi.txt", status=1).err
+    assert "Nothing could be read of the database" in cli("check", status=1).out
+    assert sorted(row[:2] for row in contents(birds).values()) == sorted(r[:2] for r in contents(original).values())
+
+
+def test_a_database_in_use_is_not_replaced(birds):
+    garble_table(birds, "annotations")
+    with closing(Database(birds.folder)), pytest.raises(TrufflerError, match="another program has it open"):
+        birds.check()
+    assert birds.check().problems == ["Some tags, notes or attributes are lost."]
+
+
+def test_a_damaged_query_log_is_begun_anew(birds):
+    garble(birds.folder / "queries.db", 0)
+    assert "query log" in birds.check().problems[0]
+    assert birds.check().is_sound
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_salvage_loses_only_the_rows_on_the_bad_pages(tmp_path, seed):
+    old, new = (Store(tmp_path / name, create=True).database for name in ("old", "new"))
+    with old.transaction():
+        for id in range(3000):
+            old.insert("hosts", id=id, name=f"host-{id:05}", problem="row " * 10)
+    old.close()
+    path = tmp_path / "old" / "collection.db"
+    data, lost = path.read_bytes(), set()
+    pages = [at for at in range(0, len(data), 4096) if data[at] == 13 and b"row row" in data[at : at + 4096]]
+    for at in random.Random(seed).sample(pages, 3):
+        garble(path, at)
+        lost |= {id for id in range(3000) if b"host-%05drow" % id in data[at : at + 4096]}
+    assert salvage(path, new, lambda *_: None) == {"hosts"}
+    assert set(new.column("select id from hosts")) == set(range(3000)) - lost

@@ -1,0 +1,75 @@
+"""Each command runs out of room, and is then run again with enough."""
+
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.crawling import prose
+from tests.upkeep.conftest import PAGES
+from truffler import Collection
+
+resource = pytest.importorskip("resource")
+
+
+def on_a_small_disk(command, folder, kilobytes):
+    """`folder` is a file system of its own while the command runs. What it leaves there is then put on a large one."""
+    mount = f"mount -t tmpfs -o size={kilobytes}k tmpfs {folder}"
+    folder.mkdir()
+    if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "sh", "-c", mount]).returncode:
+        pytest.skip("mounting is not permitted here")
+    script = f"{mount}; {shlex.join(command)}; status=$?; cp -a {folder} {folder}.left; exit $status"
+    ended = subprocess.run(["unshare", "-rm", "sh", "-c", script], capture_output=True, text=True)
+    folder.with_suffix(".left").replace(folder)
+    return ended
+
+
+def with_small_files(command, folder, kilobytes):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (kilobytes * 1000,) * 2)
+
+    folder.mkdir()
+    return subprocess.run(command, capture_output=True, text=True, preexec_fn=limit)
+
+
+@pytest.fixture(params=[on_a_small_disk, with_small_files])
+def cramped(request, tmp_path):
+    def run(*words, kilobytes):
+        ended = request.param([sys.executable, "-m", "truffler", *map(str, words)], tmp_path / "disk", kilobytes)
+        assert ended.returncode == 1 and "Traceback" not in ended.stderr, ended.stderr
+        assert "room" in ended.stderr.splitlines()[-1]
+
+    return run
+
+
+def test_a_crawl(cramped, cli, site, tmp_path):
+    words = ["crawl", "birds", "--seed", site.url(), "-c", tmp_path / "disk" / "c", "--threshold=0", "--delay=0"]
+    cramped(*words, "--model=none", "--workers=1", kilobytes=900)
+    with Collection(words[5]) as collection:
+        assert 0 < collection.status().documents <= PAGES
+        cli(*words)
+        result = collection.check()
+    assert result.is_sound and result.documents == result.records == PAGES + 1
+
+
+def test_adding(cramped, cli, tmp_path):
+    records = tmp_path / "records.jsonl"
+    records.write_text("".join(json.dumps({"id": n, "text": prose(n, 400)}) + "\n" for n in range(60)))
+    words = ["add", records, "-c", tmp_path / "disk" / "c", "--model=none", "--workers=1"]
+    cramped(*words, kilobytes=600)
+    with Collection(words[3]) as collection:
+        assert 0 < collection.status().documents < 60
+        cli(*words)
+        result = collection.check()
+    assert result.is_sound and result.documents == result.records == 60
+
+
+def test_a_backup(cramped, cli, birds, tmp_path):
+    words = ["backup", tmp_path / "disk" / "c", "-c", birds.folder]
+    cramped(*words, kilobytes=200)
+    assert list((tmp_path / "disk").iterdir()) == []
+    cli(*words)
+    cli("check", "-c", words[1])
