@@ -6,11 +6,12 @@ The folder holds the files and an expected.json. They come from the test suites 
 buku and linkding. Each file is read under a name that tells nothing, and then imported into a collection.
 """
 
-import json
 import shutil
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from conformance import check_folder
 
 from truffler import Collection
 from truffler.sources.bookmarks.files import read_file
@@ -29,14 +30,5 @@ def fault(path, expected):
     return None if counts == wanted else f"imported as {result}"
 
 
-def main(folder="../shared/formats/bookmarks"):
-    cases = json.loads(Path(folder, "expected.json").read_text(encoding="utf-8"))
-    faults = {name: found for name, expected in cases.items() if (found := fault(Path(folder, name), expected))}
-    for name, found in faults.items():
-        print(f"{name}: {found}")
-    print(f"{len(cases) - len(faults)} of {len(cases)} as expected")
-    return bool(faults)
-
-
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    sys.exit(check_folder(sys.argv[1] if sys.argv[1:] else "../shared/formats/bookmarks", fault))

@@ -7,9 +7,9 @@ py-pdf's sample files. The reader is told neither name nor content type, except 
 text.
 """
 
-import json
 import sys
-from pathlib import Path
+
+from conformance import check_folder
 
 from truffler.model.errors import UnreadableError
 from truffler.model.reading import Original, ReadOptions
@@ -29,14 +29,5 @@ def fault(path, expected):
     return None if " ".join(expected["phrase"].split()) in " ".join(reading.text.split()) else "the phrase is missing"
 
 
-def main(folder="../shared/formats/documents"):
-    cases = json.loads(Path(folder, "expected.json").read_text(encoding="utf-8"))
-    faults = {name: found for name, expected in cases.items() if (found := fault(Path(folder, name), expected))}
-    for name, found in faults.items():
-        print(f"{name}: {found}")
-    print(f"{len(cases) - len(faults)} of {len(cases)} as expected")
-    return bool(faults)
-
-
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    sys.exit(check_folder(sys.argv[1] if sys.argv[1:] else "../shared/formats/documents", fault))

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rdflib import Graph
+from xlsxwriter import Workbook
 
 from truffler.model.concept import Concept, Ontology, Wording
 from truffler.model.errors import TrufflerError
@@ -222,3 +223,38 @@ def test_subdivided_headings_that_fall_together_get_a_warning(tmp_path, caplog):
     (tmp_path / "headings.txt").write_text("England -- History\nEngland -- Maps")
     assert len(load_ontology(tmp_path / "headings.txt")) == 1
     assert 'write "England > Maps"' in caplog.text
+
+
+LEVELS = [["Animals", "Birds", "Owls"], ["Animals", "Café fish", ""], ["Plants", "", ""]]
+HEADED = [["Level 1", "Level 2", "Level 3"], *LEVELS]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n".join(map(",".join, HEADED)),
+        "Our subjects\nExported: today\n\n" + "\n".join(map("; ".join, HEADED)),
+        "sep=,\n" + "\n".join(",".join(["checked", *row[::-1]]) for row in HEADED),
+        f"```text\n{OUTLINE}```\n",
+    ],
+)
+def test_headers_titles_and_fences_are_no_concepts(tmp_path, text):
+    (tmp_path / "outline").write_text(text, encoding="utf-8")
+    assert paths(load_ontology(tmp_path / "outline")) == TREE
+
+
+@pytest.mark.parametrize("rows", [LEVELS, HEADED])
+def test_an_outline_in_a_workbook(tmp_path, rows):
+    with Workbook(tmp_path / "outline.xlsx") as book:
+        book.add_worksheet().write(0, 0, "Notes")
+        sheet = book.add_worksheet()
+        for number, row in enumerate(rows):
+            sheet.write_row(number, 0, row)
+    assert paths(load_ontology(tmp_path / "outline.xlsx")) == TREE
+
+
+@pytest.mark.parametrize("text", ["term,broader\nOwls,Birds\n", '// Ours\n{\n "@graph": []\n}'])
+def test_what_would_be_misread_as_an_outline_is_refused(tmp_path, text):
+    (tmp_path / "outline").write_text(text)
+    with pytest.raises(TrufflerError, match=r"for each level|JSON"):
+        load_ontology(tmp_path / "outline")

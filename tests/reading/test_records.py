@@ -72,3 +72,10 @@ def test_only_an_export_gives_its_source_id_before_its_id(tmp_path):
     exported = load(tmp_path / "a.csv", "id,source_id,text,word_count\n1,kea,a,1\n2,,b,1\n3,kea,c,1\n")
     assert [record.source_id for record in exported] == ["kea", "2", "kea#3"]
     assert [record.source_id for record in load(tmp_path / "b.csv", "id,source_id,text\n1,kea,a\n")] == ["1"]
+
+
+def test_dates_as_spreadsheets_write_them(tmp_path):
+    same = ["15/03/2024", "3/15/2024", "15.03.2024", "2024/03/15", "15 Mar 2024", "45366", "2024-03-15 10:00"]
+    wanted = dict.fromkeys(same, "2024-03-15") | {"03/04/2024": "2024", "2024 spring": "2024", "123456": None}
+    table = "text,date\n" + "".join(f"Row {n},{date}\n" for n, date in enumerate(wanted))
+    assert [reading(row).metadata.get("date") for row in load(tmp_path / "a.csv", table)] == [*wanted.values()]

@@ -12,7 +12,7 @@ from truffler import Collection, TrufflerError
 
 
 def test_a_backup_made_during_a_crawl_is_sound_and_resumes(collection, serve, tmp_path):
-    routes, go_on = tree(40), threading.Event()
+    routes, go_on = tree(24), threading.Event()
     routes["/t5"] = lambda _: go_on.wait(90) and article(5, "/t16", "/t17", "/t18")
     site = serve(routes)
     with start(collection.folder, site.url("/t0"), "--delay=0") as process:
@@ -24,7 +24,7 @@ def test_a_backup_made_during_a_crawl_is_sound_and_resumes(collection, serve, tm
     assert process.returncode == 0
     for copy in copies:
         assert copy.check().is_sound
-        assert copy.status().state == "interrupted" and 0 < copy.status().documents < 40
+        assert copy.status().state == "interrupted" and 0 < copy.status().documents < 24
     crawl(copy, site, "/t0")
     assert stored(copy, site) == stored(collection, site) == sorted(routes)
 

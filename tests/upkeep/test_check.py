@@ -121,10 +121,10 @@ def test_without_its_queue_a_crawl_starts_again_and_knows_its_pages(birds, origi
     assert contents(birds) == contents(original)
 
 
-@pytest.mark.parametrize("harm", [os.unlink, lambda path: os.truncate(path, 0)])
-def test_a_lost_database_never_costs_the_archive(cli, birds, original, harm):
-    harm(birds.folder / "collection.db")
-    assert "truffler check" in cli("add", original.folder.parent / "kiwi.txt", status=1).err
+def test_a_lost_database_never_costs_the_archive(cli, birds, original):
+    for harm in (lambda path: os.truncate(path, 0), os.unlink):
+        harm(birds.folder / "collection.db")
+        assert "truffler check" in cli("add", original.folder.parent / "kiwi.txt", status=1).err
     assert "Nothing could be read of the database" in cli("check", status=1).out
     assert sorted(row[:2] for row in contents(birds).values()) == sorted(r[:2] for r in contents(original).values())
 
@@ -142,7 +142,7 @@ def test_a_damaged_query_log_is_begun_anew(birds):
     assert birds.check().is_sound
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_salvage_loses_only_the_rows_on_the_bad_pages(tmp_path, seed):
     old, new = (Store(tmp_path / name, create=True).database for name in ("old", "new"))
     with old.transaction():

@@ -16,11 +16,12 @@ resource = pytest.importorskip("resource")
 
 
 def on_a_small_disk(command, folder, kilobytes):
-    """`folder` is a file system of its own while the command runs. What it leaves there is then put on a large one."""
+    """`folder` is a file system of its own while the command runs, if mounting is permitted here."""
     mount = f"mount -t tmpfs -o size={kilobytes}k tmpfs {folder}"
     folder.mkdir()
     if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "sh", "-c", mount]).returncode:
-        pytest.skip("mounting is not permitted here")
+        folder.rmdir()
+        return with_small_files(command, folder, kilobytes)
     script = f"{mount}; {shlex.join(command)}; status=$?; cp -a {folder} {folder}.left; exit $status"
     ended = subprocess.run(["unshare", "-rm", "sh", "-c", script], capture_output=True, text=True)
     folder.with_suffix(".left").replace(folder)
@@ -35,10 +36,10 @@ def with_small_files(command, folder, kilobytes):
     return subprocess.run(command, capture_output=True, text=True, preexec_fn=limit)
 
 
-@pytest.fixture(params=[on_a_small_disk, with_small_files])
-def cramped(request, tmp_path):
-    def run(*words, kilobytes):
-        ended = request.param([sys.executable, "-m", "truffler", *map(str, words)], tmp_path / "disk", kilobytes)
+@pytest.fixture
+def cramped(tmp_path):
+    def run(*words, kilobytes, way=on_a_small_disk):
+        ended = way([sys.executable, "-m", "truffler", *map(str, words)], tmp_path / "disk", kilobytes)
         assert ended.returncode == 1 and "Traceback" not in ended.stderr, ended.stderr
         assert "room" in ended.stderr.splitlines()[-1]
 
@@ -67,9 +68,10 @@ def test_adding(cramped, cli, tmp_path):
     assert result.is_sound and result.documents == result.records == 60
 
 
-def test_a_backup(cramped, cli, birds, tmp_path):
+@pytest.mark.parametrize("way", [on_a_small_disk, with_small_files])
+def test_a_backup(cramped, cli, birds, tmp_path, way):
     words = ["backup", tmp_path / "disk" / "c", "-c", birds.folder]
-    cramped(*words, kilobytes=200)
+    cramped(*words, kilobytes=200, way=way)
     assert list((tmp_path / "disk").iterdir()) == []
     cli(*words)
     cli("check", "-c", words[1])

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -91,7 +92,7 @@ def _save(store: Store, account: str, entries: Iterable[Entry], counts: Counter[
     with store.database.transaction():
         for entry in entries:
             if url := urls.resolve(f"https://{entry.url}" if _NO_SCHEME.match(entry.url) else entry.url):
-                bookmark = Bookmark(url, entry.title, entry.note, entry.tags, entry.folders, entry.saved_at)
+                bookmark = replace(entry, url=url)
                 counts["new" if table.save(f"{account} {entry.person}", bookmark) else "known"] += 1
             else:
                 counts["skipped"] += 1

@@ -12,19 +12,21 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from truffler.model.errors import TrufflerError
+from truffler.store.database import FILE_NAME
 
 Output = str | PathLike[str] | IO[bytes] | IO[str]
 """A path, or an open stream, which is left open."""
 
 
-def checked(output: Output, collection: Path) -> Path | IO[Any]:
-    """Refuses a path that would damage the collection itself."""
+def checked(output: Output) -> Path | IO[Any]:
+    """Refuses a path that would damage a collection, this one or another."""
     if not isinstance(output, str | PathLike):
         return output
     path = Path(output).expanduser()
-    real, home = path.resolve(), collection.resolve()
-    if real.is_relative_to(home) and (real.parent != home or ".db" in real.name or real.is_dir()):
-        raise TrufflerError(f"{path} belongs to the collection itself. Write somewhere else.")
+    real = path.resolve()
+    for home in (real, *real.parents):
+        if os.path.isfile(home / FILE_NAME) and (real.parent != home or ".db" in real.name or real.is_dir()):  # noqa: PTH113
+            raise TrufflerError(f"{path} belongs to the collection itself. Write somewhere else.")
     return path
 
 

@@ -47,7 +47,7 @@ class Exporter:
         search; `since` those new or changed since a date, a time or an age ("7d"). `parts` keeps only the passages
         with those grades: core, related, background.
         """
-        target = destination.checked(output, self._store.folder)
+        target = destination.checked(output)
         chosen = formats.choose(format, target if isinstance(target, Path) else None)
         _check(chosen, target, fields=fields is not None, parts=parts is not None)
         columns = chosen.fields if fields is None else chosen_fields(_names(fields))

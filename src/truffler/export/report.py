@@ -28,7 +28,7 @@ class Reporter:
         template = resources.files(__package__).joinpath("report.html").read_text(encoding="utf-8")
         page = printable(environment.from_string(template).render(self._facts()))
         if output is not None:
-            with destination.opened(destination.checked(output, self._store.folder)) as stream:
+            with destination.opened(destination.checked(output)) as stream:
                 stream.write(page.encode())
         return page
 

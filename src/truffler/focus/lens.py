@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 
@@ -17,8 +16,7 @@ from truffler.focus.wording import Wording
 from truffler.language.encoder import NO_MODEL, Encoder, Vectors
 from truffler.model.reading import Link, Reading
 from truffler.model.topic import Topic
-
-Grade = Literal["core", "related", "background"]
+from truffler.model.view import Grade
 
 _TEXT_CHARACTERS = 8000
 # A multilingual vocabulary cuts most words into pieces that mean little. They dilute a long text's margin by about

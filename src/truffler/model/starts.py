@@ -6,8 +6,8 @@ from truffler.model.signal import Signal
 
 
 @dataclass(frozen=True, slots=True)
-class Bookmark:
-    """An address, with all that its savers have said about it."""
+class SavedLink:
+    """What is said of an address in saving it."""
 
     url: str
     title: str = ""
@@ -16,6 +16,12 @@ class Bookmark:
     folders: tuple[str, ...] = ()
     """The folders that hold it, from the outermost in."""
     saved_at: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Bookmark(SavedLink):
+    """An address, with all that its savers have said about it."""
+
     people: int = 1
     """How many saved it. A file or an account counts as one person."""
 

@@ -11,16 +11,20 @@ from pathlib import Path
 
 from truffler.model.concept import Ontology
 from truffler.model.errors import TrufflerError, UnreadableError
+from truffler.model.reading import Original
+from truffler.ontology import levels
 from truffler.ontology.obo import read_obo
 from truffler.ontology.outline import MAX_DEPTH, is_table_of_records, read_outline
+from truffler.reading.documents.sheets import sheets
 from truffler.reading.encoding import decode_text
+from truffler.reading.formats import SPREADSHEETS, detect
 
 DEFAULT = "default"
 MAX_BYTES = 100_000_000
 
 _FORMATS = "Give SKOS, OWL or RDFS (as Turtle, RDF/XML or JSON-LD), OBO, or an indented outline."
 _XML = re.compile(r"<(?:[?!]|[\w.-]+(?::[\w.-]+)?(?:\s+[\w:.-]+\s*=)|[\w.-]+\s*/?>\s*<|rdf:RDF)")
-_JSON = re.compile(r'(?:\[\s*)?\{\s*["}]|\[\s*[]"]')
+_JSON = re.compile(r'(?://.*\s+)*+(?:(?:\[\s*)?\{\s*["}]|\[\s*[]"])')
 _TURTLE = re.compile(
     r"(?im)^\s*(?:@?prefix\s+[\w.-]*:\s*<|@?base\s+<|\S+\s+a\s+(?:skos|owl|rdfs):)"
     r"|^\s*(?:<[^\s<>]*>|_:\S+)\s+(?:<[^\s<>]+>|a)\s"
@@ -76,10 +80,19 @@ def _content(path: Path) -> bytes:
     return body
 
 
-def _parse(body: bytes, path: Path, language: str, base: str) -> Ontology:
+def _text(body: bytes) -> str:
+    if body.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) and (kind := detect(Original(body))) in SPREADSHEETS:
+        return levels.from_sheets([sheet for sheet in sheets(body, kind) if not sheet.hidden])
     text = decode_text(body, markup=body.lstrip().startswith(b"<?xml"))
+    # What is copied from a chat or a README comes between two fences.
+    is_fenced = text.startswith("```") and text.rstrip().endswith("\n```")
+    return text[text.index("\n") :].rstrip().removesuffix("```") if is_fenced else text
+
+
+def _parse(body: bytes, path: Path, language: str, base: str) -> Ontology:
+    text = _text(body)
     start = text[:100_000].strip()
-    if "\0" in start or body.startswith((b"%PDF", b"PK\x03\x04", b"{\\rtf")):
+    if "\0" in start or text.startswith(("%PDF", "PK\x03\x04", "{\\rtf")):
         raise UnreadableError("unsupported", "it is not plain text")
     if re.match(r"(?i)<(?:!doctype\s+)?html\b", start):
         raise UnreadableError("unsupported", "it is a web page")
@@ -89,10 +102,11 @@ def _parse(body: bytes, path: Path, language: str, base: str) -> Ontology:
     if not syntax and _OBO.search(start):
         return read_obo(text)
     if not syntax and not _TURTLE.search(re.sub(r"\n\s+", "\n", start)):
-        if is_table_of_records(start):
+        text = levels.from_text(text)
+        if is_table_of_records(text[:100_000]):
             raise TrufflerError(
                 f"{path} is a table of records, not an outline. Give documents to `truffler add` and labelled texts to "
-                "`truffler train`. An outline has a column for each level, and no header."
+                "`truffler train`. An outline has a column for each level, headed Level 1, Level 2 and so on."
             )
         return Ontology(read_outline(text))
     from truffler.ontology.graphs import parse_graph

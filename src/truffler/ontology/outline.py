@@ -46,6 +46,11 @@ _FIELDS = frozenset(
         "date",
         "year",
         "label",
+        "term",
+        "concept",
+        "preflabel",
+        "parent",
+        "broader",
     }
 )
 _NUMBER = re.compile(r"-?\d[\d.,]*")

@@ -3,8 +3,6 @@
 import logging
 from collections.abc import Callable, Sequence
 from os import PathLike
-from pathlib import Path
-from typing import IO, Any
 
 from truffler.export.destination import Output, checked, opened
 from truffler.language.encoder import NO_MODEL, load_encoder
@@ -18,7 +16,6 @@ from truffler.ontology.mapping.matching import map_ontologies
 from truffler.ontology.merging import merge_ontologies
 from truffler.ontology.tree import branches
 from truffler.store.concepts import Concepts
-from truffler.store.database import FILE_NAME
 from truffler.store.store import Store
 
 Source = str | PathLike[str] | Ontology
@@ -140,14 +137,7 @@ class Ontologies:
             Concepts(database).save(change(self.get() or Ontology((), name="own")) or None)
 
     def _write(self, text: str, output: Output) -> None:
-        if isinstance(output, str | PathLike):
-            # The path may lie in any collection, since this one need not exist.
-            path = Path(output).expanduser()
-            homes = [folder for folder in path.resolve().parents if (folder / FILE_NAME).is_file()]
-            destination: Path | IO[Any] = checked(path, homes[0]) if homes else path
-        else:
-            destination = output
-        with opened(destination) as stream:
+        with opened(checked(output)) as stream:
             stream.write(text.encode())
 
     def _required(self) -> Ontology:

@@ -7,13 +7,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 # The WHATWG Encoding Standard reads many labels as a superset, and has labels that Python lacks.
 _LABELS = {
     label: codec
@@ -90,11 +83,8 @@ _SAMPLE = 200_000
 
 def decode_text(body: bytes, content_type: str = "", *, markup: bool = False) -> str:
     """Never fails: a byte that means nothing becomes U+FFFD. With `markup`, an HTML or XML declaration counts."""
-    for mark, codec in _MARKS:
-        if body.startswith(mark):
-            return body[len(mark) :].decode(codec, "replace").lstrip("\ufeff")
-    if wide := _unmarked_utf16(body):
-        return body.decode(wide, "replace")
+    if marked := "utf-8" if body.startswith(codecs.BOM_UTF8) else wide_encoding(body):
+        return body.decode(marked, "replace").lstrip("\ufeff")
     if b"\x1b$B" in body and body.isascii():
         return body.decode("iso2022_jp_ext", "replace")
     header = _codec(found[1]) if (found := _CHARSET.search(content_type)) else None
@@ -154,8 +144,13 @@ def _decode_if_fitting(body: bytes, codec: str) -> str | None:
     return text if invalid <= max(beyond_ascii / 10, 1) else None
 
 
-def _unmarked_utf16(body: bytes) -> str | None:
-    """Spaces, digits and line ends leave zero bytes on one side only, whatever the script."""
+def wide_encoding(body: bytes) -> str | None:
+    """UTF-16 or UTF-32, by the byte-order mark or by where the zero bytes stand."""
+    if body.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    # Spaces, digits and line ends leave zero bytes on one side only, whatever the script.
     start = body[:4096]
     if b"\0" not in start or b"\0\0\0" in start:
         return None

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from truffler.model.errors import UnreadableError
 from truffler.model.reading import Original
 from truffler.reading.documents.archive import GZIP, Archive, encrypted
+from truffler.reading.encoding import wide_encoding
 
 RECORD_TYPE = "application/x-truffler-record+json"
 SPREADSHEETS = frozenset({"xlsx", "xlsb", "xls", "ods"})
@@ -55,20 +56,6 @@ def detect(original: Original) -> str:
     if encoding := wide_encoding(head):
         head = head.decode(encoding, "ignore").encode()
     return _text_format(head.removeprefix(b"\xef\xbb\xbf"), original)
-
-
-def wide_encoding(head: bytes) -> str | None:
-    """UTF-16 or UTF-32, by the byte-order mark or by where the zero bytes stand."""
-    if head.startswith((b"\xff\xfe\0\0", b"\0\0\xfe\xff")):
-        return "utf-32"
-    if head.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return "utf-16"
-    if b"\0" not in head:
-        return None
-    even, odd = head[0:_HEAD:2].count(0), head[1:_HEAD:2].count(0)
-    if max(even, odd) > min(len(head), _HEAD) / 4 and min(even, odd) * 20 < max(even, odd):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
 
 
 def _text_format(head: bytes, original: Original) -> str:

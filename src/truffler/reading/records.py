@@ -1,7 +1,6 @@
 """Tables whose rows are documents."""
 
 import json
-import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from xxhash import xxh3_64_hexdigest
 from truffler.model.errors import UnreadableError
 from truffler.model.reading import Original, Reading
 from truffler.reading.documents.draft import Draft, one_line
-from truffler.reading.tables import BadRow, Columns, Row, as_text, column_key, rows
+from truffler.reading.tables import BadRow, Columns, Row, as_date, as_text, column_key, rows
 from truffler.web.urls import resolve
 
 COLUMNS = {
@@ -29,7 +28,6 @@ _FACTS = {"author": "author", "authors": "author", "creator": "author", "date": 
 _MAX_PAIR_VALUE = 500
 _EXPORTED = frozenset({"found_at", "word_count", "duplicate_of"})
 """Columns by which truffler's own export is known. In other tables, a `source_id` beside an `id` names a source."""
-_DATE = re.compile(r"(?:\d{4}(?:-\d\d){0,2}(?!\d))?")
 _COLUMNS = Columns(COLUMNS)
 
 
@@ -124,8 +122,9 @@ def read_record(original: Original) -> Reading:
     pairs = _pairs(fields)
     draft.pairs((name, value) for name, value in pairs if len(value) <= _MAX_PAIR_VALUE)
     facts = [(fact, value) for name, value in pairs if (fact := _FACTS.get(column_key(name)))]
+    facts = [(fact, as_date(value) if fact == "date" else value) for fact, value in facts]
     # The first statement of a fact stands, so the fullest date goes first.
-    for fact, value in sorted(facts, key=lambda pair: -len(_DATE.findall(pair[1])[0]) if pair[0] == "date" else 1):
+    for fact, value in sorted(facts, key=lambda pair: -len(pair[1]) if pair[0] == "date" else 1):
         draft.state(**{fact: value})
     return draft.reading("record", structured=False)
 

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import date, timedelta
 from functools import lru_cache
 from io import BytesIO
 from itertools import chain, islice
@@ -24,6 +25,7 @@ from truffler.reading.documents.delimited import Cells
 from truffler.reading.documents.draft import one_line, printable
 from truffler.reading.documents.sheets import Sheet, sheets
 from truffler.reading.formats import SPREADSHEETS, detect
+from truffler.reading.html.dates import iso_date
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +34,7 @@ Wanted = Mapping[str, Sequence[str]]
 
 _HEADER_WITHIN = 30
 _JSON_START = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*([\[{"\]]|$))')
+_SPREADSHEET_EPOCH = date(1899, 12, 30)
 _TEXT_FORMATS = frozenset({"csv", "text", "json", "markdown", "yaml", "eml", "code"})
 
 
@@ -143,6 +146,14 @@ def as_text(value: Any) -> str:
 
 
 @lru_cache(maxsize=4096)
+def as_date(text: str) -> str:
+    """A cell's date as YYYY-MM-DD. Of one that could mean two days, such as 03/04/2020, only the year; or nothing."""
+    if serial := re.fullmatch(r"([1-6]\d{4})(?:[.,]\d+)?", text):
+        return (_SPREADSHEET_EPOCH + timedelta(int(serial[1]))).isoformat()
+    year = re.match(r"(?:\d\d?[-/]\d\d?[-/])?(\d{4})(?!\d)", text)
+    return iso_date(text) or (year[1] if year else "")
+
+
 def column_key(name: str) -> str:
     return "".join(filter(str.isalnum, name[:200].casefold()))
 

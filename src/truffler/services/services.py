@@ -87,7 +87,7 @@ class Services:
         from truffler.export.destination import checked, opened
         from truffler.services.writers import writer_for
 
-        write, output = writer_for(Path(path)), checked(path, self._open().folder)
+        write, output = writer_for(Path(path)), checked(path)
         services = self.catalogue(all=all)
         with opened(output) as stream:
             write(services, stream)

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from xxhash import xxh3_64_hexdigest
 
-from truffler.model.starts import Bookmark
+from truffler.model.starts import Bookmark, SavedLink
 from truffler.store.database import Database
 from truffler.web import urls
 
@@ -23,7 +23,7 @@ class BookmarkTable:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def save(self, saver: str, bookmark: Bookmark) -> bool:
+    def save(self, saver: str, bookmark: SavedLink) -> bool:
         """True if this saver had not saved it. Tags and folders add up, as an address can stand in several places."""
         names = urls.key(bookmark.url), digest(saver)
         old = self._database.execute("select * from bookmarks where key = ? and saver = ?", *names).fetchone()

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from truffler.reading.documents.draft import bare_addresses, escape, one_line
+from truffler.reading.documents.draft import bare_addresses, one_line
+from truffler.reading.escaping import escape
 
 
 def test_markdown_gives_plain_text_and_its_front_matter(read):

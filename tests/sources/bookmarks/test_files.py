@@ -99,3 +99,9 @@ def test_no_date_raises(written):
 def test_escaped_text_comes_back_as_it_was(text):
     (entry,) = netscape.entries(f'<DT><A HREF="http://a/{escape(text)}x">{escape(text)}</A>')
     assert (entry.url, entry.title) == (f"http://a/{text}x", " ".join(text.split()))
+
+
+def test_dates_as_a_spreadsheet_has_rewritten_them(tmp_path):
+    dates = ["15/03/2024", "15.03.2024", "15 Mar 2024", "45366", "03/04/2024"]
+    table = "url,date\n" + "".join(f"https://a.test/{n},{date}\n" for n, date in enumerate(dates))
+    assert [(entry.saved_at or "")[:10] for entry in read(tmp_path, table)] == ["2024-03-15"] * 4 + [""]

@@ -89,7 +89,10 @@ def sites(
 
 def _show(found: list[RankedSite], command: str, destination: Path | None, json: bool, is_numbered: bool) -> None:
     if destination:
-        destination.write_text(_seed_file(found, command), encoding="utf-8")
+        from truffler.export.destination import checked, opened
+
+        with opened(checked(destination)) as stream:
+            stream.write(_seed_file(found, command).encode())
         output.note(f"Delete the lines of the sites that you do not want from {destination}, then run: {command}")
     if json:
         for site in found:

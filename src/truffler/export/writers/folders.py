@@ -13,7 +13,7 @@ from truffler.export.viewer import stored_original
 from truffler.export.writers.json import line
 from truffler.model.document import Document
 from truffler.model.errors import TrufflerError
-from truffler.reading.documents.draft import escape
+from truffler.reading.escaping import escape
 
 _NAME_BYTES = 120
 _SUFFIXES = {"text": ".txt", "markdown": ".md", "record": ".json", "feed": ".xml", "sitemap": ".xml"}

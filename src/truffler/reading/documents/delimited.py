@@ -10,8 +10,7 @@ from typing import IO, NamedTuple
 
 from truffler.model.errors import UnreadableError
 from truffler.reading.documents.archive import MAX_UNPACKED_BYTES
-from truffler.reading.encoding import decode_text
-from truffler.reading.formats import wide_encoding
+from truffler.reading.encoding import decode_text, wide_encoding
 
 MAX_ROW_CHARACTERS = 64 * 2**20
 _SAMPLE_BYTES = 2**20

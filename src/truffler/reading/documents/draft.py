@@ -7,6 +7,7 @@ from typing import Any
 
 from truffler.model.errors import UnreadableError
 from truffler.model.reading import Link, Reading
+from truffler.reading.escaping import escape
 from truffler.web.urls import resolve
 
 MAX_TEXT_CHARACTERS = 50_000_000
@@ -19,8 +20,6 @@ _UNPRINTABLE = re.compile(
     "\x1b\\[[0-9;]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\ud800-\udfff\ufeff\ufffe\uffff]"
 )
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
-_INLINE_MARKUP = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|(?<!#)#(?=#*+$)")
-_BLOCK_MARKUP = re.compile(r"\d+(?=[.)](?:\s|$))|(?=[#>+=-])")
 _ADDRESS = re.compile(r"(?:\bhttps?://|(?<![\w./@-])www\.)[^\s<>\"“”«»`\u3000-\u303f\uff08\uff09\uff0c]{1,2000}", re.I)
 _PLACEHOLDER_TITLE = re.compile(
     r"(untitled|unknown|no title|title|document|slide|(powerpoint )?presentation)[ -]?\d*|microsoft \w+ - .*"
@@ -39,13 +38,6 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(printable(text).split())
-
-
-def escape(line: str) -> str:
-    """The line as Markdown that renders as just these characters."""
-    line = _INLINE_MARKUP.sub(lambda found: "\\" + found[0], line)
-    start = _BLOCK_MARKUP.match(line)
-    return f"{start[0]}\\{line[start.end() :]}" if start else line
 
 
 def bare_addresses(text: str) -> Iterator[tuple[str, int, int]]:

@@ -3,6 +3,7 @@
 import re
 from itertools import groupby
 
+from truffler.reading.escaping import escape_end, escape_inline, escape_start
 from truffler.reading.html.layout import HEADINGS, Box, Layout, Line, tidy
 from truffler.reading.html.links import Resolver
 from truffler.reading.html.tables import Row, Tables
@@ -10,21 +11,14 @@ from truffler.reading.html.tables import Row, Tables
 MAX_LIST_DEPTH = 10
 MAX_COLUMNS = 100
 
-_SPECIAL = re.compile(r"[\\`*\[\]<~|]|_(?:(?<![^\W_]_)|(?![^\W_]))|&(?=#?\w+;)|!$")
-_BLOCK_START = re.compile(r"\d{1,9}(?=[.)](?: |$))|(?=[#>+=-])")
 _BACKTICKS = re.compile(r"`+")
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight|highlight-source)-([\w+#]+)(?!\S)")
 _CODE = frozenset({"code", "kbd", "samp", "tt"})
 _UNSAFE_IN_ADDRESS = re.compile(r"[()<>\\|`\[\] ]")
-_MAYBE_SPECIAL = re.compile(r"[\\`*\[\]<~|_&!]")
 
 
 def write_markdown(lines: list[Line], layout: Layout, tables: Tables, base: str) -> str:
     return _Writer(layout, tables, base, lines).write() if lines else ""
-
-
-def _escape(text: str) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", text) if _MAYBE_SPECIAL.search(text) else text
 
 
 def _quote(address: str) -> str:
@@ -65,14 +59,8 @@ class _Writer:
             fence = _fence(code, 3)
             return f"{fence}{_language(box)}\n{code}\n{fence}"
         if box.tag in HEADINGS:
-            text = " ".join(map(self._inline, lines))
-            return f"{'#' * int(box.tag[1])} " + (text[:-1] + r"\#" if text.endswith("#") else text)
-        texts = []
-        for line in lines:
-            text = self._inline(line)
-            found = _BLOCK_START.match(text)
-            texts.append(f"{found[0]}\\{text[found.end() :]}" if found else text)
-        return "  \n".join(texts)
+            return f"{'#' * int(box.tag[1])} " + escape_end(" ".join(map(self._inline, lines)))
+        return "  \n".join(escape_start(self._inline(line)) for line in lines)
 
     def _add(self, box: Box, text: str) -> None:
         """Adds a block, inside its lists and quotations."""
@@ -137,7 +125,7 @@ class _Writer:
     def _inline(self, line: Line) -> str:
         styles = self._layout.styles
         if styles.keys().isdisjoint(range(line.start, line.end)):
-            return _escape(line.text)
+            return escape_inline(line.text)
         return tidy(self._styled(line.start, line.end, ""))
 
     def _styled(self, start: int, end: int, outer: str) -> str:
@@ -150,20 +138,20 @@ class _Writer:
             if node is None or not position < stop <= end or (outer and position == start and stop == end):
                 position += 1
                 continue
-            parts.append(_escape("".join(pieces[plain:position])))
+            parts.append(escape_inline("".join(pieces[plain:position])))
             raw, tag = "".join(pieces[position:stop]), node.tag or ""
             if core := raw.strip():
                 if tag in _CODE:
                     marked = _code(core)
                 elif tag == "a":
-                    marked = self._link(_escape(core), node.attrs.get("href") or "")
+                    marked = self._link(escape_inline(core), node.attrs.get("href") or "")
                 else:
-                    inner = _escape(core) if outer else self._styled(position, stop, tag).strip()
+                    inner = escape_inline(core) if outer else self._styled(position, stop, tag).strip()
                     marked = inner if outer else _emphasis(inner, tag, pieces[stop][:1] + raw[-1])
                 raw = " " * raw[0].isspace() + marked + " " * raw[-1].isspace()
             parts.append(raw)
             plain = position = stop
-        parts.append(_escape("".join(pieces[plain:end])))
+        parts.append(escape_inline("".join(pieces[plain:end])))
         return _join(parts)
 
     def _link(self, text: str, written: str) -> str:

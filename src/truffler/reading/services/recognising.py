@@ -8,8 +8,7 @@ from urllib.parse import unquote
 from truffler.model.errors import UnreadableError
 from truffler.model.reading import Original, Reading
 from truffler.model.service import Description
-from truffler.reading.encoding import decode_text
-from truffler.reading.formats import wide_encoding
+from truffler.reading.encoding import decode_text, wide_encoding
 from truffler.reading.services import viewers
 from truffler.reading.services.catalogues import Findings, read_catalogue
 from truffler.reading.services.data import line, load

@@ -10,6 +10,8 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from truffler.model import clock
+from truffler.model.starts import SavedLink
+from truffler.reading.tables import as_date
 from truffler.sources.calls import text
 
 MAX_TAGS = 50
@@ -17,15 +19,10 @@ _TAG_CHARACTERS = 100
 _UNIX, _WINDOWS = datetime(1970, 1, 1, tzinfo=UTC), datetime(1601, 1, 1, tzinfo=UTC)
 
 
-@dataclass(slots=True)
-class Entry:
-    url: str
-    """As written. It need not be a web address."""
-    title: str = ""
-    note: str = ""
-    tags: tuple[str, ...] = ()
-    folders: tuple[str, ...] = ()
-    saved_at: str | None = None
+@dataclass(frozen=True, slots=True)
+class Entry(SavedLink):
+    """Its `url` is as written, and need not be a web address."""
+
     person: str = ""
     """Who saved it, where one source holds several people's."""
 
@@ -64,4 +61,5 @@ def moment(value: Any) -> str | None:
             return clock.stamp(start + timedelta(seconds=number // unit))
         parsed = datetime.fromisoformat(written) if written[:4].isdigit() else parsedate_to_datetime(written)
         return clock.stamp(parsed.replace(tzinfo=parsed.tzinfo or UTC))
-    return None
+    day = as_date(written)
+    return moment(day) if len(day) == len("YYYY-MM-DD") and day != written else None

@@ -5,6 +5,7 @@ Its elements are never closed and its addresses not always escaped, so it is sca
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from html import unescape
 
 from truffler.sources.bookmarks.entry import Entry, moment, tags_of
@@ -37,7 +38,7 @@ def entries(markup: str) -> list[Entry]:
             found.append(last)
         in_note = name == "dd" or (in_note and name in ("a", "/a"))
         if in_note and last:
-            last.note = text(f"{last.note} {without_markup(content)}")
+            last = found[-1] = replace(last, note=text(f"{last.note} {without_markup(content)}"))
     return found
 
 
