@@ -1,0 +1,1 @@
+"""The job on the device's own files."""

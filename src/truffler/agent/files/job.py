@@ -1,0 +1,142 @@
+"""Keeps home level with the shared folders. The table of files is the queue, so a kill loses nothing."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import time
+from collections import Counter
+from collections.abc import Sequence
+
+from ..agent import Agent, together
+from ..errors import OfflineError, WireError
+from .folder import Entry, Folder
+from .judging import Verdict
+from .sending import ChangedError, send
+from .survey import survey
+
+log = logging.getLogger(__name__)
+
+_LOOK_AGAIN_SECONDS = 600
+_AT_ONCE = 4
+_BATCH = 200
+_WAITING = "select path, size, stamp from files where state = 'waiting' and model = ? order by score desc"
+
+
+class FilesJob:
+    name = "files"
+
+    def __init__(self, agent: Agent, folders: Sequence[Folder], *, once: bool) -> None:
+        self._agent = agent
+        self._state = agent.state
+        self._uplink = agent.uplink
+        self._folders = {folder.name: folder for folder in folders}
+        self._once = once
+        self._under_way: set[str] = set()
+        self._is_looking = False
+        self._counts: Counter[str] = Counter()
+
+    async def run(self) -> None:
+        while True:
+            basis = self._basis()
+            await self._round()
+            await self._uplink.online.wait()
+            await self._agent.model_is_current()
+            if self._once and basis == self._basis():
+                return
+            until = time.monotonic() + _LOOK_AGAIN_SECONDS
+            while basis == self._basis() and time.monotonic() < until:
+                await asyncio.sleep(1)
+
+    def _basis(self) -> tuple[str, str]:
+        """A new model or a new pairing calls for a new look."""
+        return self._agent.model_version, self._state.get("token")
+
+    async def _round(self) -> None:
+        self._is_looking = True
+        self._counts.clear()
+        await together(self._look(), *(self._send_waiting() for _ in range(_AT_ONCE)))
+        if self._counts or self._once:
+            log.info("Files: %s.", ", ".join(f"{n:,} {what}" for what, n in self._counts.items()) or "nothing new")
+
+    async def _look(self) -> None:
+        model, told_at = self._agent.model_version, time.monotonic()
+        async for judged in survey(list(self._folders.values()), self._state, self._agent.relevance, model):
+            with self._state.transaction():
+                for entry, verdict in judged:
+                    self._note(entry, verdict, model)
+                self._agent.save_tally()
+            self._counts["judged"] += len(judged)
+            if time.monotonic() > told_at + 10:
+                log.info("Judged %d files so far.", self._counts["judged"])
+                told_at = time.monotonic()
+        for folder in self._folders.values():
+            await self._note_gone(folder)
+        self._is_looking = False
+
+    def _note(self, entry: Entry, verdict: Verdict, model: str) -> None:
+        known = self._state.execute("select stamp, is_home from files where path = ?", entry.path).fetchone()
+        stamp, is_home = known or ("", False)
+        if stamp != entry.stamp:
+            self._agent.tally(entry.size)
+        # What it has become is off the topic and stays here, so what it was is gone.
+        if is_home and not verdict.goes:
+            self._uplink.post("gone", paths=[entry.path])
+        self._state.execute(
+            "insert or replace into files values (?, ?, ?, ?, ?, ?, ?)",
+            *(*entry, "waiting" if verdict.goes else "left", verdict.score, model, is_home and verdict.goes),
+        )
+
+    async def _note_gone(self, folder: Folder) -> None:
+        query, last = "select path, is_home from files where path > ? and path < ? order by path limit ?", f"{folder.name}/"
+        while rows := dict(self._state.execute(query, last, f"{folder.name}0", _BATCH)):
+            last = max(rows)
+            missing = await asyncio.to_thread(list[str], filter(folder.lacks, rows))
+            if missing and not folder.is_there():
+                log.info("%s is empty or missing, so its files are not taken for gone.", folder.root)
+                return
+            with self._state.transaction():
+                for path in (missing := [path for path in missing if path not in self._under_way]):
+                    self._state.execute("delete from files where path = ?", path)
+                if gone := [path for path in missing if rows[path]]:
+                    self._uplink.post("gone", paths=gone)
+                    self._counts["gone"] += len(gone)
+
+    async def _send_waiting(self) -> None:
+        while True:
+            await self._uplink.online.wait()
+            await self._agent.model_is_current()
+            # A note that a file is gone must not overtake its return.
+            await self._uplink.delivered()
+            rows = map(Entry._make, self._state.execute(_WAITING, self._agent.model_version))
+            entry = next((entry for entry in rows if entry.path not in self._under_way and self._folder(entry)), None)
+            del rows
+            if entry:
+                await self._send(entry)
+            elif self._is_looking:
+                await asyncio.sleep(0.2)
+            else:
+                return
+
+    def _folder(self, entry: Entry) -> Folder | None:
+        return self._folders.get(entry.path.partition("/")[0])
+
+    async def _send(self, entry: Entry) -> None:
+        folder, change = self._folder(entry), "update files set {} where path = ? and stamp = ?".format
+        assert folder
+        self._under_way.add(entry.path)
+        self._state.execute(change("is_home = 1"), entry.path, entry.stamp)
+        try:
+            refusal = await send(self._uplink, self._agent.meter, folder, entry)
+        except (OfflineError, WireError):
+            await asyncio.sleep(0.2)
+        except ChangedError:
+            log.info("%s has changed or cannot be read. It waits for the next look.", entry.shown)
+            self._state.execute(change("model = ''"), entry.path, entry.stamp)
+        else:
+            outcome = "refused" if refusal else "sent"
+            self._state.execute(change("state = ?"), outcome, entry.path, entry.stamp)
+            self._counts[outcome] += 1
+            log.info("%s %s%s", "Home refuses" if refusal else "Sent", entry.shown, f": {refusal}" if refusal else "")
+        finally:
+            self._under_way.discard(entry.path)

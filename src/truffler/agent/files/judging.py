@@ -1,0 +1,83 @@
+"""Decides whether one file goes home, by its name and by the text that is cheap to get."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from typing import BinaryIO, NamedTuple
+
+from ..html import read_html
+from ..relevance import Relevance
+from .folder import Entry, Folder
+from .office import office_text
+from .pdf import pdf_text
+
+LARGEST = 200_000_000
+"""Home reads no larger file."""
+
+_ENOUGH = 8000  # characters; the model looks no further
+_HEAD, _MOST_HTML = 32_768, 1_000_000
+_TEXTS = {".txt", ".text", ".md", ".markdown", ".rst", ".csv", ".tsv"}
+_PAGES = {".html", ".htm", ".xhtml"}
+_BINARIES = {".pdf", ".docx", ".docm", ".xlsx", ".xlsm", ".pptx", ".odt", ".ods", ".odp", ".epub"}
+_BINARIES |= {".doc", ".xls", ".xlsb", ".ppt", ".rtf"}
+# These also hold settings and passwords, so they count only if they describe a web service.
+_DATA = {".wsdl", ".xsd", ".xml", ".json", ".yaml", ".yml"}
+_DESCRIBES = re.compile(
+    rb"""<(?:\w+:)?(?:definitions|description)\s[^<>]{0,4000}(?:/wsdl/?["'])|<(?:\w+:)?schema\s[^<>]{0,4000}/XMLSchema"""
+    rb"""|(?:^|[{,]\s*")(?:openapi|swagger)"?\s*:\s*["']?[23]\.\d+(?:\.\d+)?(?:["']|\s*$)""",
+    re.MULTILINE,
+)
+
+
+class Verdict(NamedTuple):
+    goes: bool
+    score: float | None
+    """None if it could not be judged."""
+
+
+def is_document(entry: Entry) -> bool:
+    suffix = entry.shown.suffix.lower()
+    return entry.size > 0 and any(suffix in kind for kind in (_TEXTS, _PAGES, _BINARIES, _DATA))
+
+
+def judge(folder: Folder, entry: Entry, relevance: Relevance) -> Verdict:
+    """Raises OSError if the file cannot be opened."""
+    suffix = entry.shown.suffix.lower()
+    with folder.open(entry.path) as file:
+        if suffix in _DATA:
+            # A few identifiers are too little for the compact model; home has a judge for services.
+            return Verdict(bool(_DESCRIBES.search(file.read(_HEAD))), None)
+        text = text_of(file, suffix)
+    if text is None:
+        return Verdict(True, None)
+    name = entry.shown.stem.replace("_", " ")
+    return Verdict(relevance.wants(name, text), relevance.score(name, text))
+
+
+def text_of(file: BinaryIO, suffix: str) -> str | None:
+    """The opening of a document, or None if it cannot be had here. The bytes outrank the name."""
+    head = file.read(_HEAD)
+    file.seek(0)
+    try:
+        if head.startswith(b"PK\x03\x04"):
+            return office_text(file, _ENOUGH)
+        if head.lstrip().startswith(b"%PDF-"):
+            return pdf_text(file, _ENOUGH)
+    except Exception:  # A damaged file can trip these readers anywhere, and home's may still cope.
+        return None
+    if suffix in _PAGES or re.match(rb"\s*<(?:!doctype html|html)", head, re.IGNORECASE):
+        page = read_html(file.read(_MOST_HTML))
+        # A saved page may begin with megabytes of styles and pictures.
+        return f"{page.title}\n{page.text[:_ENOUGH]}" if page.text or not file.read(1) else None
+    return _plain_text(head) if suffix in _TEXTS else None
+
+
+def _plain_text(head: bytes) -> str | None:
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return head.decode("utf-16", "replace")
+    text = head.decode("utf-8-sig", "replace")
+    if (strange := text.count("\ufffd") + text.count("\0")) <= 1:
+        return text
+    # A few odd bytes are the accents of a western language. Many are an encoding that only home can tell.
+    return head.decode("cp1252", "replace") if strange < len(text) / 10 else None

@@ -1,0 +1,123 @@
+"""Takes in devices' files. A file is known by its address and hash, so one that is sent twice is stored once."""
+
+import asyncio
+import itertools
+import logging
+from collections import defaultdict
+from typing import Any
+
+from truffler.agent.errors import WireError
+from truffler.agent.wire import Message
+from truffler.crawl.scout import Commit, Ground
+from truffler.devices.parcels import MOST_AT_ONCE, Parcel, address_of
+from truffler.devices.session import Desks, Session
+from truffler.ingest.examiner import Examined, Examiner
+from truffler.ingest.pool import Readers
+from truffler.ingest.shelf import Provenance, Shelf
+from truffler.model import clock
+from truffler.model.errors import UnreadableError
+from truffler.model.reading import Original
+from truffler.store import warc
+
+log = logging.getLogger(__name__)
+
+VIA = "device"
+
+
+class FileDesk:
+    def __init__(self, ground: Ground, shelf: Shelf, examiner: Examiner, pool: Readers, desks: Desks) -> None:
+        self._budget = ground.budget
+        self._store = ground.store
+        self._database = ground.store.database
+        self._shelf = shelf
+        self._examiner = examiner
+        self._pool = pool
+        self._open: defaultdict[Session, dict[int, Parcel]] = defaultdict(dict)
+        self._tickets = itertools.count()
+        self._reading = asyncio.Semaphore(2 * pool.size)
+        desks.answerers |= {"offer": self._offer, "finish": self._finish}
+        desks.handlers |= {"part": self._part, "gone": self._gone}
+        desks.on_leave.append(self._forget)
+
+    async def _offer(self, session: Session, offer: Message) -> dict[str, Any]:
+        parcel, parcels = Parcel.offered(offer, session.name, self._store.folder), self._open[session]
+        query = "select id from documents where identity = ? and hash = ?"
+        if id := self._database.value(query, parcel.address, parcel.hash):
+            with self._database.transaction():
+                self._database.update("documents", id, checked_at=clock.now(), gone_at=None)
+                self._store.documents.touch([id])
+            parcel.discard()
+            return {}
+        if len(parcels) >= MOST_AT_ONCE:
+            del parcels[min(parcels)]
+        parcels[ticket := next(self._tickets)] = parcel
+        if not parcel.begin() and (twin := self._twin(session, parcel)):
+            parcel.append(twin)
+        return {"ticket": ticket, "offset": parcel.begin()}
+
+    def _twin(self, session: Session, parcel: Parcel) -> bytes | None:
+        """A file that was moved or copied need not travel again. What other devices hold is not this one's business."""
+        query = "select id from documents where identity between ?1 || '/' and ?1 || '0' and hash = ?2"
+        id = self._database.value(query, f"device://{session.name}", parcel.hash)
+        return warc.unpack(self._store.archive.record(id)).payload.body if id else None
+
+    async def _part(self, session: Session, part: Message) -> None:
+        self._parcel(session, part).append(part.body)
+
+    async def _finish(self, session: Session, message: Message) -> dict[str, Any]:
+        parcel = self._parcel(session, message)
+        del self._open[session][message.count("ticket")]
+        answer: dict[str, Any] = {}
+        async with self._reading:
+            if (body := await asyncio.to_thread(parcel.contents)) is None:
+                answer = {"garbled": True}
+            else:
+                try:
+                    original = Original(body, name=parcel.name)
+                    await self._shelve(parcel, await self._pool.run(self._examiner.take_in, original, parcel.address, None))
+                except UnreadableError as error:
+                    log.warning("Not added: %s: %s", parcel.address, error)
+                    self._note_gone([parcel.address])
+                    answer = {"why": str(error)[:300]}
+        parcel.discard()
+        return answer
+
+    async def _shelve(self, parcel: Parcel, examined: Examined) -> None:
+        if not self._budget.has_room_for(examined):
+            # The crawl is about to end. With no answer, the device offers the file again next time.
+            await asyncio.Event().wait()
+        shelf, options = self._shelf, self._examiner.options.to_json()
+        with shelf.transaction():
+            id = shelf.find(parcel.address)
+            query = "select coalesce(duplicate_of, id) from documents where id = ? and gone_at is null"
+            first = self._database.value(query, shelf.copy_of(examined))
+            if id is None:
+                # It is not kept until it has been judged.
+                provenance = Provenance(parcel.address, parcel.address, VIA, parcel.name)
+                shelf.create(examined, provenance, duplicate_of=first, options=options, passes=False)
+            elif shelf.renew(id, examined, options=options) == "changed":
+                self._database.execute("update documents set duplicate_of = null where duplicate_of = ?", id)
+                self._database.update("documents", id, score=None, vouched=0, duplicate_of=None if first == id else first)
+
+    async def _gone(self, session: Session, message: Message) -> Commit:
+        if not isinstance(paths := message.fields.get("paths"), list) or len(paths) > 1000:
+            raise WireError("a batch is too large or malformed")
+        addresses = [address_of(session.name, path) for path in paths]
+        return lambda: self._note_gone(addresses)
+
+    def _note_gone(self, addresses: list[str]) -> None:
+        """A copy of such a file, as under its new name, stands for itself from now on."""
+        with self._database.transaction():
+            for id in filter(None, map(self._shelf.find, addresses)):
+                query = "update documents set gone_at = coalesce(gone_at, ?) where id = ?"
+                self._database.execute(query, clock.now(), id)
+                query = "update documents set duplicate_of = null where duplicate_of = ? returning id"
+                self._store.documents.touch([id, *self._database.column(query, id)])
+
+    def _parcel(self, session: Session, message: Message) -> Parcel:
+        if parcel := self._open[session].get(message.count("ticket")):
+            return parcel
+        raise WireError("a part is not of a file that was offered")
+
+    def _forget(self, session: Session) -> None:
+        self._open.pop(session, None)

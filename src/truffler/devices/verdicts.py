@@ -1,0 +1,54 @@
+"""Home's own judgement of the files that devices have sent, made while the crawl runs."""
+
+import asyncio
+import json
+from typing import NoReturn
+
+from truffler.crawl.scout import Ground
+from truffler.devices.files import VIA
+from truffler.ingest.examiner import Examiner
+from truffler.ingest.judging import UncrawledJudge
+from truffler.ingest.pool import Readers
+from truffler.language.encoder import load_encoder
+from truffler.model.progress import silent
+from truffler.model.service import Description
+from truffler.services.fit import fits
+
+_PAUSE_SECONDS = 1
+_UNSCORED = f"from documents where address is null and score is null and via = '{VIA}'"
+
+
+class Verdicts:
+    def __init__(self, ground: Ground, examiner: Examiner, pool: Readers) -> None:
+        self._store = ground.store
+        self._database = ground.store.database
+        self._examiner = examiner
+        self._judge = UncrawledJudge(ground.store, examiner, pool)
+        self._position = -1
+        self._has_begun = False
+
+    async def keep_up(self) -> NoReturn:
+        while True:
+            await asyncio.sleep(_PAUSE_SECONDS)
+            await self.catch_up()
+
+    async def catch_up(self) -> None:
+        position = self._store.documents.position()
+        if position != self._position and (ids := self._database.column(f"select id {_UNSCORED}")):
+            await self._vouch(ids)
+            # A file is judged in the company of all the others, so its score does not hang on when it came.
+            everyone = "select id from documents where via = ? and gone_at is null"
+            earlier = [] if self._has_begun else self._database.column(everyone, VIA)
+            await self._judge.judge(sorted({*earlier, *ids}), silent)
+            self._has_begun = True
+        self._position = position
+
+    async def _vouch(self, ids: list[int]) -> None:
+        """Descriptions of services have a judge of their own, unless the user has set a threshold."""
+        topic, query = self._examiner.topic, "select json_extract(metadata, '$.services') from bodies where document = ?"
+        for id in ids if self._database.setting("threshold") is None else ():
+            services = [Description.from_json(stated) for stated in json.loads(self._database.value(query, id) or "[]")]
+            if topic and services and await asyncio.to_thread(fits, services, topic, load_encoder(self._examiner.model)):
+                with self._database.transaction():
+                    self._database.update("documents", id, vouched=True)
+                    self._store.documents.touch([id])
