@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import Sequence
+import time
+from collections.abc import Awaitable, Sequence
 from typing import Any, Protocol
 
-from .errors import WireError
+from .errors import AgentError, WireError
 from .relevance import Relevance
 from .state import State
 from .thrift import Meter, battery
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 
 _TALLY_SECONDS = 5
 _BATTERY_SECONDS = 60
+_PATIENCE_SECONDS = 120
 _LEAST_ROOM = 4000  # bytes: enough to connect
 
 
@@ -31,6 +33,30 @@ class Job(Protocol):
         """Starts once there is a relevance model. It is cancelled when the agent rests, and called again after."""
 
 
+async def together(*works: Awaitable[Any]) -> None:
+    """Runs them all. If one fails, the others end with it."""
+    tasks = [asyncio.ensure_future(work) for work in works]
+    try:
+        await asyncio.gather(*tasks)
+    finally:
+        await _end(tasks)
+
+
+async def _first_of(*works: Awaitable[Any]) -> Any:
+    tasks = [asyncio.ensure_future(work) for work in works]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        return done.pop().result()
+    finally:
+        await _end(tasks)
+
+
+async def _end(tasks: list[asyncio.Future[Any]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)
+
+
 class Agent:
     def __init__(self, state: State, meter: Meter, uplink: Uplink, battery_floor: int = 0) -> None:
         self.state = state
@@ -41,10 +67,16 @@ class Agent:
         self.model_version = ""
         self._battery_floor = battery_floor
         self._has_model = asyncio.Event()
+        self._is_current = asyncio.Event()
         self._tally: list[int] = state.get("tally", [0, 0])
         self._told: list[int] = []
         uplink.handlers["model"] = self._renew
         uplink.on_connect.append(self._welcomed)
+        if uplink.dialler.is_paired and state.get("model_version"):
+            try:
+                self._use(state.get("model_version"), state.get("model"))
+            except WireError:  # An older agent stored it.
+                state.set("model_version", "")
 
     def tally(self, size: int) -> None:
         """Counts one item that was looked at, of `size` bytes."""
@@ -53,44 +85,52 @@ class Agent:
     def save_tally(self) -> None:
         self.state.set("tally", self._tally)
 
+    async def model_is_current(self) -> None:
+        """Waits until the model at hand is the one that home last named. The topic may have changed meanwhile."""
+        await self._is_current.wait()
+
+    async def fetch_model(self) -> None:
+        """Asks home for nothing but the model. If home is out of reach, the last one will do."""
+        fetching = _first_of(self.uplink.run([]), self._is_current.wait())
+        try:
+            await asyncio.wait_for(fetching, 5 if self.model_version else _PATIENCE_SECONDS)
+        except asyncio.TimeoutError:
+            if not self.model_version:
+                raise AgentError("Home cannot be reached, and only home knows the topic. Start its crawl.") from None
+            log.info("Going by the topic as it was at the last connection.")
+
     async def run(self, jobs: Sequence[Job], *, once: bool = False) -> str | None:
         """Returns when the jobs have ended and home has it all. With `once` it also returns a reason to rest."""
         while True:
-            reason = await self._reason_to_rest() or await self._work(jobs)
+            reason = await self._reason_to_rest() or await self._work(jobs, once)
             if reason is None or once:
                 return reason
             log.info("Resting: %s.", reason)
             while await self._reason_to_rest():
                 await asyncio.sleep(_BATTERY_SECONDS)
 
-    async def _work(self, jobs: Sequence[Job]) -> str | None:
-        names = [job.name for job in jobs]
-        works = (self.uplink.run(names), self._see_through(jobs), self._watch(), self._report())
-        tasks: list[asyncio.Future[Any]] = [asyncio.ensure_future(work) for work in works]
-        try:
-            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            reason: str | None = done.pop().result()
-            return reason
-        finally:
-            self._tell_tally()
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+    async def _work(self, jobs: Sequence[Job], once: bool) -> str | None:
+        linking = self.uplink.run([job.name for job in jobs])
+        reason: str | None = await _first_of(linking, self._see_through(jobs), self._watch(once), self._report())
+        return reason
 
     async def _see_through(self, jobs: Sequence[Job]) -> None:
         await self._has_model.wait()
-        await asyncio.gather(*(job.run() for job in jobs))
+        await together(*(job.run() for job in jobs))
         self.save_tally()
         self.uplink.post("tally", items=self._tally[0], seen=self._tally[1])
         await self.uplink.delivered()
 
-    async def _watch(self) -> str:
+    async def _watch(self, once: bool) -> str:
         while True:
             for _ in range(_BATTERY_SECONDS * 4):
                 await asyncio.sleep(0.25)
                 if not self.meter.has_room(_LEAST_ROOM):
                     break
+                if once and (self.uplink.offline_since or float("inf")) < time.monotonic() - _PATIENCE_SECONDS:
+                    return "home has been out of reach for two minutes"
             if reason := await self._reason_to_rest():
+                self._tell_tally()
                 return reason
 
     async def _report(self) -> None:
@@ -116,18 +156,16 @@ class Agent:
             self._tally = [0, 0]
             self.save_tally()
         if welcome.text("model") == self.state.get("model_version"):
-            self.recall_model()
-
-    def recall_model(self) -> None:
-        """Starts the jobs on the model that was last sent, if there is one."""
-        if (version := self.state.get("model_version", "")) != self.model_version:
-            self._use(version, self.state.get("model"))
+            self._is_current.set()
+        else:
+            self._is_current.clear()
 
     def _renew(self, message: Message) -> None:
         self._use(message.text("version"), message.body)
         with self.state.transaction():
             self.state.set("model", message.body)
             self.state.set("model_version", self.model_version)
+        self._is_current.set()
 
     def _use(self, version: str, model: bytes) -> None:
         try:

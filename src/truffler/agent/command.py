@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import asyncio
 import logging
+import os
 import platform
 import re
 import signal
@@ -17,6 +18,9 @@ from typing import Any
 from .agent import Agent, Job
 from .dialling import Dialler
 from .errors import AgentError
+from .files.folder import Folder
+from .files.job import FilesJob
+from .files.preview import preview
 from .pairing import Code, parse_address
 from .state import State, default_folder
 from .thrift import Allowance, Meter
@@ -42,6 +46,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--pair", metavar="CODE", type=_checked(Code.parse), help="the code that the crawl shows; needed once")
     add("--home", metavar="HOST[:PORT]", type=_checked(_home), help="the crawl's address; 'auto' asks the network")
     add("--name", default=platform.node().partition(".")[0], help="what to call this device, when pairing")
+    add("--share", metavar="FOLDER", type=_checked(_folder), action="append", default=[], help="offer the files in it")
+    add("--dry-run", action="store_true", help="list the files that would leave, and send none")
     add("--once", action="store_true", help="end when the work at hand is done")
     add("--allowance", metavar="SIZE[/day|/week|/month]", type=_checked(Allowance.parse), help="data to use, at most")
     add("--battery", metavar="PERCENT", type=_checked(_percent), default=20, help="rest below this charge (20)")
@@ -52,6 +58,8 @@ def _parser() -> argparse.ArgumentParser:
 def _jobs(agent: Agent, options: argparse.Namespace) -> list[Job]:
     """The work that the owner has asked for."""
     jobs: list[Job] = []
+    if options.share:
+        jobs.append(FilesJob(agent, options.share, once=options.once))
     return jobs
 
 
@@ -61,7 +69,13 @@ async def _run(options: argparse.Namespace) -> None:
     try:
         uplink = Uplink(state, meter, Dialler(state, meter, options.name, options.pair, options.home))
         agent = Agent(state, meter, uplink, options.battery)
-        if reason := await agent.run(_jobs(agent, options), once=options.once):
+        if options.dry_run:
+            await agent.fetch_model()
+            await preview(agent, options.share, lambda line: print(_CONTROLS.sub("", line)))
+        elif not (jobs := _jobs(agent, options)):
+            await agent.fetch_model()
+            log.info("This device is paired, and has nothing to do. Give --share FOLDER; --help has the rest.")
+        elif reason := await agent.run(jobs, once=options.once):
             raise AgentError(f"Stopped early: {reason}. Run it again later to go on.")
     finally:
         meter.save()
@@ -69,7 +83,11 @@ async def _run(options: argparse.Namespace) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parser().parse_args(arguments)
+    options = (parser := _parser()).parse_args(arguments)
+    if options.dry_run and not options.share:
+        parser.error("--dry-run needs --share FOLDER")
+    if len({folder.name for folder in options.share}) < len(options.share):
+        parser.error("two shared folders have the same name; make a link of another name to one, and share that")
     handler = logging.StreamHandler()
     handler.setFormatter(_Plain())
     logging.basicConfig(level=logging.INFO, handlers=[handler])
@@ -85,6 +103,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except sqlite3.Error as error:
         log.error("Cannot write to %s (%s). See that the disk has room, and run it again.", options.state, error)
         return 1
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         log.info("Interrupted. Run it again to go on.")
         return 130
@@ -112,6 +132,14 @@ def _home(typed: str) -> str:
     if not parse_address(typed)[0]:
         raise ValueError("give the host too, as in 192.168.1.20:7843")
     return typed
+
+
+def _folder(typed: str) -> Folder:
+    try:
+        os.scandir(path := Path(typed).expanduser() if typed else "").close()
+    except OSError as error:
+        raise ValueError(f"cannot list '{typed}' ({error.strerror}); on Termux, run termux-setup-storage") from None
+    return Folder(Path(path))
 
 
 def _percent(typed: str) -> int:

@@ -25,20 +25,20 @@ class Dialler:
         self._name = name
         # The same command can be run again: a code of the home that it is already paired with is only a fallback.
         self._code = code
-        self._is_paired = bool(state.get("token")) and state.get("fingerprint").startswith(code.mark if code else "")
-        self._home = home or (state.get("home") if self._is_paired else None) or "auto"
-        if not (code or self._is_paired):
+        self.is_paired = bool(state.get("token")) and state.get("fingerprint").startswith(code.mark if code else "")
+        self._home = home or (state.get("home") if self.is_paired else None) or "auto"
+        if not (code or self.is_paired):
             raise AgentError("This device is not paired. Give --pair with the code that `crawl --devices` shows.")
 
     async def dial(self, jobs: list[str]) -> tuple[Channel, Message]:
         """A channel that is ready for work, and home's welcome."""
-        mark = self._state.get("fingerprint") if self._is_paired or not self._code else self._code.mark
+        mark = self._state.get("fingerprint") if self.is_paired or not self._code else self._code.mark
         channel, fingerprint = await self._connect(mark)
         try:
             channel.send(self._greeting(jobs))
             reply = await channel.receive()
-            if reply.kind == "refused" and reply.fields.get("may_pair") and self._is_paired and self._code:
-                self._is_paired = False
+            if reply.kind == "refused" and reply.fields.get("may_pair") and self.is_paired and self._code:
+                self.is_paired = False
                 raise OfflineError("its token is no longer known, so it pairs anew")
             if reply.kind != "welcome":
                 raise AgentError(f"Home refuses this device: {reply.text('why', 500)}")
@@ -51,7 +51,7 @@ class Dialler:
 
     def _greeting(self, jobs: list[str]) -> Message:
         fields = {"protocol": PROTOCOL, "jobs": jobs}
-        if self._is_paired or not self._code:
+        if self.is_paired or not self._code:
             model = self._state.get("model_version", "")
             return Message("hello", {**fields, "token": self._state.get("token"), "model": model})
         # The device makes its token and saves it first, so that a lost welcome does not pair it twice.
@@ -63,14 +63,14 @@ class Dialler:
 
     def _remember(self, fingerprint: str) -> None:
         with self._state.transaction():
-            if not self._is_paired:
+            if not self.is_paired:
                 _, token = self._state.get("offered")
                 self._state.forget_home()
                 self._state.set("token", token)
                 self._state.set("fingerprint", fingerprint)
             self._state.set("home", self._home)
         # Once it has been let in, a refusal means that it was revoked, and the code must not undo that.
-        self._is_paired, self._code = True, None
+        self.is_paired, self._code = True, None
 
     async def _connect(self, mark: str) -> tuple[Channel, str]:
         is_given = self._home != "auto"
@@ -91,7 +91,7 @@ class Dialler:
                 return channel, fingerprint
             writer.close()
             cause = f"the certificate of {pairing.show_address(host, port)} is not the one that the code names"
-            if is_given and not self._is_paired:
+            if is_given and not self.is_paired:
                 raise AgentError(f"Nothing was sent: {cause}. Check the code and the address.")
         raise OfflineError(cause)
 

@@ -45,10 +45,14 @@ class Meter:
         if self._unsaved > 50_000:
             self.save()
 
-    def has_room(self, size: int = 1) -> bool:
+    @property
+    def room(self) -> float:
         if self.allowance is None:
-            return True
-        return self._spent.get(time.strftime(_PERIODS[self.allowance.period]), 0) + size <= self.allowance.size
+            return float("inf")
+        return self.allowance.size - self._spent.get(time.strftime(_PERIODS[self.allowance.period]), 0)
+
+    def has_room(self, size: int = 1) -> bool:
+        return size <= self.room
 
     def save(self) -> None:
         if self._unsaved:

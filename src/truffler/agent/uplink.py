@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import itertools
 import logging
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -23,7 +24,7 @@ _LONGEST_WAIT = 30
 
 class Uplink:
     def __init__(self, state: State, meter: Meter, dialler: Dialler) -> None:
-        self._dialler = dialler
+        self.dialler = dialler
         self._meter = meter
         self._spool = Spool(state)
         self._channel: Channel | None = None
@@ -32,6 +33,9 @@ class Uplink:
         self._posted = asyncio.Event()
         self._delivered = asyncio.Event()
         self.online = asyncio.Event()
+        self.connection = 0
+        """Counts the connections made."""
+        self.offline_since: float | None = time.monotonic()
         self.handlers: dict[str, Callable[[Message], None]] = {}
         """What to call for each kind of message from home. It may raise `WireError`."""
         self.on_connect: list[Callable[[Message], None]] = []
@@ -73,10 +77,10 @@ class Uplink:
 
     async def run(self, jobs: list[str]) -> None:
         """Stays connected until it is cancelled, or until home refuses the device."""
-        wait, last_cause = 0.25, ""
+        wait, last_cause, self.offline_since = 0.25, "", time.monotonic()
         while True:
             try:
-                channel, welcome = await self._dialler.dial(jobs)
+                channel, welcome = await self.dialler.dial(jobs)
                 log.info("Connected as %s, for the topic: %s", welcome.text("name"), welcome.text("topic", 1000))
                 wait, last_cause = 0.25, ""
                 await self._converse(channel, welcome)
@@ -89,7 +93,8 @@ class Uplink:
             wait = min(wait * 1.5, _LONGEST_WAIT)
 
     async def _converse(self, channel: Channel, welcome: Message) -> None:
-        self._channel = channel
+        self._channel, self.offline_since = channel, None
+        self.connection += 1
         helpers = [asyncio.ensure_future(work) for work in (channel.keep_alive(), self._send_spool(channel))]
         try:
             self._confirm(welcome)
@@ -99,7 +104,7 @@ class Uplink:
             while True:
                 self._take(await channel.receive())
         finally:
-            self._channel = None
+            self._channel, self.offline_since = None, time.monotonic()
             self.online.clear()
             channel.close()
             for helper in helpers:

@@ -73,6 +73,8 @@ class Channel:
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader = reader
         self._writer = writer
+        # What waits here holds up more urgent messages, and is paid for even if the link is cut.
+        writer.transport.set_write_buffer_limits(32_768)
         self._frames: list[bytes] = []
         self._sent_at = time.monotonic()
         self._draining = asyncio.Lock()

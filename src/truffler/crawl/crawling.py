@@ -93,7 +93,7 @@ def _with_a_start(store: Store, brief: Brief, policy: Policy, given: Sequence[st
 def _has_links(store: Store) -> bool:
     documents = store.documents
     has_crawled = store.database.value("select 1 from documents where address not null")
-    return bool(has_crawled) or any(document.links for document in documents.load(documents.ids()))
+    return bool(has_crawled) or any(d.links and d.via != "device" for d in documents.load(documents.ids()))
 
 
 def _prepare(ground: Ground, seeds: Sequence[str], marked: Bookmarked) -> None:

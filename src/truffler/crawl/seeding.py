@@ -52,10 +52,11 @@ def add_starts(ground: Ground, leads: Sequence[Lead], parent: Address | None, *,
 
 
 def take_links_of_added(ground: Ground) -> None:
-    """The links inside the user's own documents are leads like any other."""
+    """The links inside the user's own documents are leads like any other. A device's files set off no request."""
     store = ground.store
     ids = store.database.column(
-        "select id from documents where kept and address is null and id > ?", store.database.setting("linked_up_to", 0)
+        "select id from documents where kept and address is null and via != 'device' and id > ?",
+        store.database.setting("linked_up_to", 0),
     )
     for document in store.documents.load(ids):
         links = {urls.key(url): Link(url, context=document.title) for url in document.links}

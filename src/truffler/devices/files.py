@@ -74,7 +74,9 @@ class FileDesk:
             else:
                 try:
                     original = Original(body, name=parcel.name)
-                    await self._shelve(parcel, await self._pool.run(self._examiner.take_in, original, parcel.address, None))
+                    await self._shelve(
+                        parcel, await self._pool.run(self._examiner.take_in, original, parcel.address, None)
+                    )
                 except UnreadableError as error:
                     log.warning("Not added: %s: %s", parcel.address, error)
                     self._note_gone([parcel.address])
@@ -97,7 +99,9 @@ class FileDesk:
                 shelf.create(examined, provenance, duplicate_of=first, options=options, passes=False)
             elif shelf.renew(id, examined, options=options) == "changed":
                 self._database.execute("update documents set duplicate_of = null where duplicate_of = ?", id)
-                self._database.update("documents", id, score=None, vouched=0, duplicate_of=None if first == id else first)
+                self._database.update(
+                    "documents", id, score=None, vouched=0, duplicate_of=None if first == id else first
+                )
 
     async def _gone(self, session: Session, message: Message) -> Commit:
         if not isinstance(paths := message.fields.get("paths"), list) or len(paths) > 1000:

@@ -23,7 +23,17 @@ class Gate:
     def __init__(self, roster: Roster, fingerprint: str) -> None:
         self._roster = roster
         self._failures: Counter[str] = Counter()
-        self.code = Code(fingerprint[:MARK_LETTERS], "".join(secrets.choice(ALPHABET) for _ in range(SECRET_LETTERS)))
+        self._revoked = roster.revoked()
+        self._code = Code(fingerprint[:MARK_LETTERS], _secret())
+
+    @property
+    def code(self) -> Code:
+        """Revoking a device voids the code, which that device may know."""
+        revoked = self._roster.revoked()
+        if revoked - self._revoked:
+            self._code = self._code._replace(secret=_secret())
+        self._revoked = revoked
+        return self._code
 
     def admit(self, greeting: Message, peer: str) -> sqlite3.Row:
         """The device's row."""
@@ -42,4 +52,8 @@ class Gate:
             raise RefusedError("too many wrong codes were tried. Start the crawl again for a new code.")
         if not hmac.compare_digest(secret.encode(), self.code.secret.encode()):
             self._failures[peer] += 1
-            raise RefusedError("the code is wrong. Each run of the crawl shows a new one.")
+            raise RefusedError("the code is wrong. The crawl shows a new one at each run, and after a revocation.")
+
+
+def _secret() -> str:
+    return "".join(secrets.choice(ALPHABET) for _ in range(SECRET_LETTERS))

@@ -8,10 +8,12 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from truffler.agent.pairing import parse_address
 from truffler.crawl.runner import Runner
 from truffler.crawl.scout import Ground
+from truffler.devices.files import FileDesk
 from truffler.devices.listener import EVERY_NETWORK, Listener
 from truffler.devices.models import Models
+from truffler.devices.verdicts import Verdicts
 from truffler.ingest.examiner import Examiner
-from truffler.ingest.finisher import Stage
+from truffler.ingest.finisher import Finisher, Stage
 from truffler.ingest.pool import Readers
 from truffler.ingest.shelf import Shelf
 from truffler.model.device import Invitation, Inviter
@@ -33,20 +35,28 @@ class Hosting:
     @asynccontextmanager
     async def __call__(self, ground: Ground, examiner: Examiner, pool: Readers, own: Runner) -> AsyncIterator[Runner]:
         models = Models(ground)
+        verdicts = Verdicts(ground, examiner, pool)
         await models.renew()
         try:
             async with AsyncExitStack() as stack:
                 shelf = stack.enter_context(Shelf.open(ground.store))
                 listener = Listener(ground.store.database, shelf, models)
+                FileDesk(ground, shelf, examiner, pool, listener.desks)
                 # Each kind of work puts its handlers on `listener.desks` here, and may wrap the runner.
                 runner = own
                 tasks = await stack.enter_async_context(asyncio.TaskGroup())
-                for chore in (listener.watch(), models.keep_fresh(listener.sessions.values())):
+                for chore in (listener.watch(), verdicts.keep_up(), models.keep_fresh(listener.sessions.values())):
                     stack.callback(tasks.create_task(chore).cancel)
-                self._invite(await stack.enter_async_context(listener.listen(*self._address)))
+                await stack.enter_async_context(listener.listen(*self._address, self._invite))
                 yield runner
         except ExceptionGroup as group:
             raise group.exceptions[0] from None
+        except asyncio.CancelledError:
+            # Ctrl-C is the usual end of listening, so what has come is still made searchable.
+            await verdicts.catch_up()
+            await Finisher(ground.store, examiner, pool, self._stages).derive()
+            raise
+        await verdicts.catch_up()
 
 
 def _log_invitation(invitation: Invitation) -> None:

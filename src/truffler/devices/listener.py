@@ -3,7 +3,8 @@
 import asyncio
 import logging
 import os
-from collections.abc import AsyncIterator
+import sqlite3
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
 
@@ -16,7 +17,7 @@ from truffler.devices.gate import REVOKED, Gate, RefusedError
 from truffler.devices.models import Models
 from truffler.devices.session import Desks, Session
 from truffler.ingest.shelf import Shelf
-from truffler.model.device import Invitation
+from truffler.model.device import Invitation, Inviter
 from truffler.model.errors import TrufflerError
 from truffler.store.database import Database
 from truffler.store.devices import Roster
@@ -34,7 +35,8 @@ class Listener:
         self.desks = Desks(handlers={"tally": _tally})
         self.sessions: dict[str, Session] = {}
         """The devices that are connected, by name."""
-        self._failure: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
+        self._failure: Exception | None = None
+        self._invite: Callable[[str], None] | None = None
         self._shelf = shelf
         self._database = database
         self._models = models
@@ -43,7 +45,7 @@ class Listener:
         self._connections: dict[asyncio.Task[None], Session | None] = {}
 
     @asynccontextmanager
-    async def listen(self, host: str, port: int) -> AsyncIterator[Invitation]:
+    async def listen(self, host: str, port: int, invite: Inviter) -> AsyncIterator[None]:
         self._database.execute("update devices set connected = 0")
         async with AsyncExitStack() as stack:
             stack.push_async_callback(self._hang_up)
@@ -67,11 +69,17 @@ class Listener:
             except OSError as error:
                 is_discoverable = False
                 log.warning("Devices cannot find this crawl by themselves (%s). Give them --home.", error.strerror)
-            yield Invitation(str(self._gate.code), pairing.show_address(host, port), is_discoverable)
+            self._invite = lambda code: invite(Invitation(code, pairing.show_address(host, port), is_discoverable))
+            yield
 
     async def watch(self) -> None:
-        """Raises when home itself fails while it serves a device, as on a full disk."""
-        await self._failure
+        """Shows each new pairing code. Raises when home itself fails while it serves a device, as on a full disk."""
+        shown = ""
+        while self._failure is None:
+            if self._invite and shown != (code := str(self._gate.code)):
+                self._invite(shown := code)
+            await asyncio.sleep(0.2)
+        raise self._failure
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         strangers = [task for task, session in self._connections.items() if session is None]
@@ -96,8 +104,7 @@ class Listener:
         except (ConnectionError, TimeoutError):
             pass
         except Exception as error:
-            if not self._failure.done():
-                self._failure.set_exception(error)
+            self._failure = error
 
     async def _host(self, channel: Channel, greeting: Message, peer: str) -> None:
         name = self._gate.admit(greeting, peer)["name"]
@@ -123,7 +130,7 @@ class Listener:
             del self.sessions[name]
             for left in self.desks.on_leave:
                 left(session)
-            with suppress(TrufflerError):
+            with suppress(sqlite3.Error):
                 session.note(connected=0)
 
     async def _hang_up(self) -> None:

@@ -41,7 +41,7 @@ class Parcel:
         if size > MAX_BYTES:
             raise WireError(f"a file is over the limit of {MAX_BYTES // 1_000_000} MB")
         name = hashlib.sha256(f"{address} {size} {hash}".encode()).hexdigest()[:32]
-        return cls(address, size, hash, collection / "parcels" / device / name)
+        return cls(address, size, hash, collection / "incoming" / "devices" / device / name)
 
     @property
     def name(self) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import aclosing
 from dataclasses import asdict
+from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from truffler.ingest.examiner import Examiner
 from truffler.ingest.pool import Readers
 from truffler.language.encoder import load_encoder
 from truffler.language.models import NO_MODEL
+from truffler.model.document import Document
 from truffler.model.progress import Progress
 from truffler.model.reading import Reading
 from truffler.model.topic import Topic
@@ -70,24 +72,41 @@ def store_scores(store: Store, scores: Iterable[tuple[int, float]], threshold: f
 async def judge_uncrawled(store: Store, examiner: Examiner, pool: Readers, progress: Progress) -> None:
     """Scores the added documents that have no score yet, if there is a topic."""
     ids = store.database.column("select id from documents where address is null and score is null")
-    if examiner.topic is None or not ids:
-        return
+    if examiner.topic and ids:
+        await UncrawledJudge(store, examiner, pool).judge(ids, progress)
 
-    async def look(url: str, reading: Reading, id: int, mark: bool | None) -> tuple[int, bool | None, bytes]:
-        return id, mark, await pool.run(examiner.look, url, reading)
 
-    jobs = (
-        look(d.url, Reading(d.type, d.title, d.description, d.text, language=d.language), d.id, d.mark)
-        for d in store.documents.load(ids)
-    )
-    focus = new_focus(store, lens_of(store, examiner.topic))
-    no_links, seen = np.empty(0, np.int64), list[int]()
-    async with aclosing(in_batches(jobs, ahead=8 * pool.size)) as batches:
-        async for batch in batches:
-            for id, mark, sight in batch:
-                focus.observe(len(seen), 0, Sight.from_bytes(sight), no_links, no_links)
-                if mark is not None:
-                    focus.mark(len(seen), mark)
-                seen.append(id)
-            progress("Judging", len(seen), len(ids))
-    store_scores(store, zip(seen, focus.scores(np.arange(len(seen))), strict=True), focus.threshold)
+class UncrawledJudge:
+    """Scores documents in one another's light. It remembers those that it has seen, and scores them again."""
+
+    def __init__(self, store: Store, examiner: Examiner, pool: Readers) -> None:
+        self._store = store
+        self._examiner = examiner
+        self._pool = pool
+        self._pages: dict[int, int] = {}
+
+    async def judge(self, ids: list[int], progress: Progress) -> None:
+        focus, no_links, done = self._focus, np.empty(0, np.int64), 0
+        jobs = map(self._look, self._store.documents.load(ids))
+        async with aclosing(in_batches(jobs, ahead=8 * self._pool.size)) as batches:
+            async for batch in batches:
+                for id, mark, sight in batch:
+                    page = self._pages.setdefault(id, len(self._pages))
+                    focus.observe(page, 0, Sight.from_bytes(sight), no_links, no_links)
+                    if mark is not None:
+                        focus.mark(page, mark)
+                done += len(batch)
+                progress("Judging", done, len(ids))
+        scores = focus.scores(np.arange(len(self._pages)))
+        store_scores(self._store, zip(self._pages, scores, strict=True), focus.threshold)
+
+    async def _look(self, document: Document) -> tuple[int, bool | None, bytes]:
+        reading = Reading(
+            document.type, document.title, document.description, document.text, language=document.language
+        )
+        return document.id, document.mark, await self._pool.run(self._examiner.look, document.url, reading)
+
+    @cached_property
+    def _focus(self) -> Focus:
+        assert self._examiner.topic
+        return new_focus(self._store, lens_of(self._store, self._examiner.topic))

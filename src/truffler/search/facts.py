@@ -32,6 +32,7 @@ def keys(document: Document) -> set[Key]:
     stated = ISO_DATE.match(str(document.metadata.get("date", "")))
     found = {
         ("site", host[1] if host else ""),
+        ("device", document.url.split("/")[2] if document.url.startswith("device://") else ""),
         ("type", document.type),
         ("lang", language_code(document.language)),
         ("cluster", "" if document.cluster is None else str(document.cluster)),

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
+from urllib.parse import quote, unquote
 
 from pyroaring import BitMap
 
@@ -16,7 +17,7 @@ from truffler.search.view import View
 from truffler.store.database import AMONG
 from truffler.store.querylog import attribute_key
 
-FACETS = ("site", "type", "lang", "tag", "concept", "cluster", "date")
+FACETS = ("site", "type", "lang", "tag", "concept", "cluster", "device", "date")
 
 _LABELS = {name: name for name in FACETS[:-1]} | {"language": "lang", "filetype": "type"}
 _DATES = {"date": "", "found": "", "after": ">=", "before": "<"}
@@ -76,6 +77,8 @@ def _labelled(view: View, name: str, value: str) -> BitMap:
     catalogue, wanted = view.catalogue, value.casefold()
     if wanted == "*":
         return catalogue.union("name = ?", name)
+    if name == "device" and "/" in value:
+        return _on_device(view, value)
     if name == "site":
         return _on_site(view, value)
     wanted = {"lang": language_code(wanted), "type": _TYPES.get(wanted.lstrip("."), wanted.lstrip("."))}.get(
@@ -103,6 +106,13 @@ def _on_site(view: View, value: str) -> BitMap:
     if rest:
         found &= BitMap(view.store.database.column("select id from documents where instr(url, ?)", site + rest))
     return found
+
+
+def _on_device(view: View, value: str) -> BitMap:
+    """The files of a device whose paths begin so."""
+    start = "device://" + quote(unquote(value.removeprefix("//")), errors="replace").lower()
+    rows = view.store.database.column("select id from documents where substr(lower(url), 1, ?) = ?", len(start), start)
+    return view.catalogue.union("name = 'device'") & BitMap(rows)
 
 
 def _narrower(view: View, concept: str) -> list[str]:

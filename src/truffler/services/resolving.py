@@ -102,6 +102,9 @@ class Resolver:
         url = document["url"]
 
         def stored(address: str) -> bytes | None:
+            # A device's file may refer only to others from that device.
+            if url.startswith("device:") and address.split("/")[:3] != url.split("/")[:3]:
+                return None
             return self._files.get(address, *before) if is_web(address) == is_web(url) else None
 
         imports = Imports(url, loader or stored)

@@ -41,6 +41,10 @@ class Roster:
                 *(next(name for name in names if name not in taken), _hash(token), clock.now(), clock.now()),
             )
 
+    def revoked(self) -> set[str]:
+        """One entry for each pairing that has been ended."""
+        return set(self._database.column("select name || ' ' || paired_at from devices where token is null"))
+
     def revoke(self, name: str) -> None:
         if not self._database.execute("update devices set token = null where name = ?", name.lower()).rowcount:
             raise TrufflerError(f"No device is called '{name}'. `truffler device list` shows their names.")

@@ -88,7 +88,10 @@ class FilesJob:
         )
 
     async def _note_gone(self, folder: Folder) -> None:
-        query, last = "select path, is_home from files where path > ? and path < ? order by path limit ?", f"{folder.name}/"
+        query, last = (
+            "select path, is_home from files where path > ? and path < ? order by path limit ?",
+            f"{folder.name}/",
+        )
         while rows := dict(self._state.execute(query, last, f"{folder.name}0", _BATCH)):
             last = max(rows)
             missing = await asyncio.to_thread(list[str], filter(folder.lacks, rows))

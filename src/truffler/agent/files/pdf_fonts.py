@@ -12,7 +12,9 @@ UNKNOWN = "\ufffd"
 
 _MOST_RANGES = 8000
 _GLYPHS = {"space": " ", "hyphen": "-", "period": ".", "comma": ",", "quoteright": "'", "germandbls": "ß"}
-_LETTERS = re.compile(r"([A-Za-z]|ff?[il]|ff|[AO]E|[ao]e)(?:acute|grave|circumflex|dieresis|tilde|cedilla|ring|caron|slash)?")
+_LETTERS = re.compile(
+    r"([A-Za-z]|ff?[il]|ff|[AO]E|[ao]e)(?:acute|grave|circumflex|dieresis|tilde|cedilla|ring|caron|slash)?"
+)
 _ASCII_NAME = re.compile("[a-z]{3,}")
 
 

@@ -63,4 +63,4 @@ def revoke(name: Annotated[str, Argument(metavar="NAME")], folder: Folder = DEFA
     if json:
         output.emit(device)
     else:
-        output.say(f"{device.name} is revoked. If a crawl is listening, restart it to void its pairing code too.")
+        output.say(f"{device.name} is revoked. A crawl that is listening now shows a new pairing code.")

@@ -55,6 +55,9 @@ def join(base: str, reference: str) -> str:
     reference = reference.strip().partition("#")[0].replace("\\", "/")
     if not reference:
         return base
+    if base.startswith("device://") and ":" not in reference:
+        # `urljoin` resolves only against the schemes that it knows.
+        return join("file" + base.removeprefix("device"), reference).replace("file", "device", 1)
     try:
         return urls.resolve(reference, base if is_web(base) else None) or urljoin(
             base, quote(reference, "/:%?=&!", errors="replace")
