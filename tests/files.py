@@ -88,7 +88,7 @@ def compound_file(**streams):
     return header.ljust(512, b"\xff") + table.ljust(512, b"\xff") + directory.ljust(512, b"\0") + data
 
 
-def pdf(*contents, info="", page_extra="", trailer=""):
+def pdf(*contents, info="", page_extra="", trailer="", stream_extra="", size="400 200"):
     """A page for each content stream."""
     kids = " ".join(f"{5 + 2 * number} 0 R" for number in range(len(contents)))
     objects = [
@@ -98,18 +98,18 @@ def pdf(*contents, info="", page_extra="", trailer=""):
         f"<<{info}>>",
     ]
     for content in contents:
-        page = f"/Type/Page/Parent 2 0 R/MediaBox[0 0 400 200]/Resources<</Font<</F 3 0 R>>>>{page_extra}"
+        page = f"/Type/Page/Parent 2 0 R/MediaBox[0 0 {size}]/Resources<</Font<</F 3 0 R>>>>{page_extra}"
         objects += [
             f"<<{page}/Contents {len(objects) + 2} 0 R>>",
-            f"<</Length {len(content)}>>\nstream\n{content}\nendstream",
+            f"<</Length {len(content)}{stream_extra}>>\nstream\n{content}\nendstream",
         ]
     body, offsets = "%PDF-1.4\n", ""
     for number, content in enumerate(objects, 1):
         offsets += f"{len(body):010} 00000 n \n"
         body += f"{number} 0 obj\n{content}\nendobj\n"
-    size = len(objects) + 1
-    end = f"trailer<</Size {size}/Root 1 0 R/Info 4 0 R{trailer}>>\nstartxref\n{len(body)}\n%%EOF"
-    return f"{body}xref\n0 {size}\n0000000000 65535 f \n{offsets}{end}".encode("latin-1")
+    count = len(objects) + 1
+    end = f"trailer<</Size {count}/Root 1 0 R/Info 4 0 R{trailer}>>\nstartxref\n{len(body)}\n%%EOF"
+    return f"{body}xref\n0 {count}\n0000000000 65535 f \n{offsets}{end}".encode("latin-1")
 
 
 def printed(*lines, size=10, top=180):
