@@ -1,18 +1,20 @@
 """A page's title, main text and links, read in one pass without a tree. It is rougher than the reading at home."""
 
+from __future__ import annotations
+
 import codecs
 import re
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html.parser import HTMLParser
 from typing import NamedTuple
 from urllib.parse import urljoin
 
-MOST_BYTES, MOST_CHARACTERS, MOST_LINKS = 8_000_000, 1_000_000, 10_000
+MOST_BYTES, MOST_CHARACTERS, MOST_LINES, MOST_LINKS = 4_000_000, 500_000, 15_000, 6000
 """What lies past these is not read."""
 
-_MOST_LINES, _DEEPEST, _LONGEST_VALUE, _CHUNK = 30_000, 400, 2000, 65_536
+_DEEPEST, _LONGEST_VALUE, _CHUNK = 400, 2000, 65_536
 _VOID = {"area", "base", "br", "col", "embed", "frame", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
 _UNSEEN = {"script", "style", "template", "svg", "select", "textarea", "button", "iframe", "title"}
 _KEPT_BLOCKS = {"h1", "h2", "h3", "h4", "h5", "h6", "li", "pre"}
@@ -59,6 +61,8 @@ class Page:
     """Each address once. Relative addresses are left out if the page's own is not known."""
     meta: dict[str, str] = field(default_factory=dict)
     """The meta elements by lower-case name, and also "lang" and "canonical"."""
+    is_cut: bool = False
+    """It was not read to its end."""
 
     @property
     def text(self) -> str:
@@ -69,15 +73,18 @@ def read_html(body: bytes, url: str = "", content_type: str = "") -> Page:
     parser = _Parser()
     decoder = codecs.getincrementaldecoder(_encoding(body, content_type))("replace")
     # The standard parser gives up on some malformed declarations. What came before is still the page.
+    is_cut = True
     with suppress(AssertionError, ValueError):
         for start in range(0, min(len(body), MOST_BYTES), _CHUNK):
             parser.feed(_CONTROLS.sub("", decoder.decode(body[start : start + _CHUNK])))
             # A tag that never ends would be searched again with each chunk.
             if parser.is_full or (len(parser.rawdata) > 16 * _CHUNK and not parser.cdata_elem):
                 break
+        else:
+            is_cut = len(body) > MOST_BYTES
         if not parser.rawdata.startswith("<"):
             parser.close()
-    return parser.page(url)
+    return replace(parser.page(url), is_cut=is_cut or parser.is_full)
 
 
 def resolve(address: str, base: str) -> str | None:
@@ -131,7 +138,7 @@ class _Parser(HTMLParser):
 
     @property
     def is_full(self) -> bool:
-        return self._size > MOST_CHARACTERS or len(self._lines) > _MOST_LINES
+        return self._size > MOST_CHARACTERS or len(self._lines) > MOST_LINES or len(self._links) >= MOST_LINKS
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         values = {name: (value or "")[: _LONGEST_VALUE + 1] for name, value in reversed(attrs)}

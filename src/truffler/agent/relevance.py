@@ -1,5 +1,7 @@
 """The compact relevance model: a table of words that imitates the judge at home. It is data, never code."""
 
+from __future__ import annotations
+
 import json
 import math
 import re
@@ -56,14 +58,17 @@ class Relevance:
 
     def score(self, title: str, text: str) -> float:
         """About the chance that home would keep the document. Only its opening is looked at."""
-        return 1 / (1 + math.exp(-max(min(self.odds(title, text), 30), -30)))
+        return _chance(self.odds(title, text))
 
     def odds(self, title: str, text: str) -> float:
         return sum(self.weights.get(name, 0.0) * value for name, value in self.clues(title, text).items())
 
-    def wants(self, title: str, text: str) -> bool:
+    def wants(self, title: str, text: str, bias: float = 0.0) -> bool:
         """Whether home should see the document. It errs toward yes, since home makes the final judgement."""
-        return self.score(title, text) >= self.cut
+        return self.is_enough(self.odds(title, text) + bias)
+
+    def is_enough(self, odds: float) -> bool:
+        return _chance(odds) >= self.cut
 
     def clues(self, title: str, text: str) -> dict[str, float]:
         whole = _opening(title, text)
@@ -121,7 +126,7 @@ class Relevance:
         return zlib.compress(json.dumps(parts, ensure_ascii=False, separators=(",", ":")).encode(errors="replace"), 9)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Relevance":
+    def from_bytes(cls, data: bytes) -> Relevance:
         """Raises ValueError if `data` is damaged, or from another version."""
         try:
             version, weights, cut, table, common, roots, phrases, learned = json.loads(
@@ -168,6 +173,10 @@ class Relevance:
     def _coverage(self, text: str, enough: float) -> float:
         counts = [_count(root, text) for root in self.roots]
         return sum(count / (count + enough) for count in counts if count) / max(len(counts), 1)
+
+
+def _chance(odds: float) -> float:
+    return 1 / (1 + math.exp(-max(min(odds, 30), -30)))
 
 
 def _opening(title: str, text: str) -> str:

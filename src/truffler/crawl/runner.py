@@ -77,4 +77,4 @@ class LocalRunner:
             return Visit(Skipped(error.reason, error.detail), seconds)
 
     async def robots(self, task: Task) -> Outcome:
-        return await fetch_robots(self._fetcher, task)
+        return await fetch_robots(self._fetcher.fetch, task)

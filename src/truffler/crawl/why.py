@@ -39,6 +39,8 @@ def _explain(store: Store, address: Address, end: Address, path: list[Step]) -> 
         threshold = focus.threshold if focus else None
         state, reason = _verdict(document, threshold)
         reason += f"; the last refresh failed: {end.reason}" if end.reason and state != "gone" else ""
+        if excerpt := store.documents.get(end.document).metadata.get("device_excerpt"):
+            reason += f"; the device {excerpt['device']} sent its text, not the original"
         signals = focus.explain_page(end.id) if focus else []
         return Trace(end.url, state, reason, path, link_signals, document["score"], threshold, signals, end.document)
     if end.state == "queued":

@@ -1,11 +1,14 @@
 """One document at close range: its graded passages, its versions and its original."""
 
+import logging
 from collections import Counter
 
 from truffler.model.errors import TrufflerError
 from truffler.model.reading import Original
 from truffler.model.view import Version, View
 from truffler.store.store import Store
+
+log = logging.getLogger(__name__)
 
 
 class Viewer:
@@ -35,6 +38,8 @@ class Viewer:
         """The bytes that the publisher or the user gave."""
         id = self._store.documents.find(name)
         self._versions(id, version)
+        if version is None and "device_excerpt" in self._store.documents.get(id).metadata:
+            log.warning("A device sent only the text of #%d, so this is not its original. A refresh fetches that.", id)
         return stored_original(self._store, id, version).body
 
     def _versions(self, id: int, wanted: int | None) -> list[Version]:

@@ -17,6 +17,7 @@ from truffler.ingest.pool import Readers
 from truffler.language.encoder import load_encoder
 from truffler.language.models import NO_MODEL
 from truffler.model.document import Document
+from truffler.model.outcome import LEFT_ON_DEVICE
 from truffler.model.progress import Progress
 from truffler.model.reading import Reading
 from truffler.model.topic import Topic
@@ -42,6 +43,10 @@ def forget_judgements(store: Store) -> None:
     """Notes that everything stored must be looked at again. Whoever next needs the focus does that."""
     store.database.execute("update journal set sight = null")
     store.database.execute("update documents set score = null where address is null")
+    store.database.execute(
+        "update addresses set state = 'queued', reason = null, detail = null, visited_at = null where reason = ?",
+        LEFT_ON_DEVICE,
+    )
 
 
 def lens_of(store: Store, topic: Topic) -> Lens:

@@ -18,6 +18,10 @@ READER_VERSION = 1
 """Stored with each finished document. Raise it when reading changes enough to be worth doing again."""
 
 _RESERVATIONS = frozenset({"noarchive", "nosnippet", "noai", "noimageai", "tdm-reservation"})
+_HELD = """
+    select exact, hash, gone_at, json_extract(metadata, '$.device_excerpt.digest') as digest
+    from documents join bodies on document = id where id = ?
+"""
 
 Change = Literal["new", "changed", "unchanged"]
 
@@ -81,11 +85,16 @@ class Shelf:
     def renew(self, id: int, examined: Examined, date: str | None = None, **columns: Any) -> Change:
         """Brings a document up to date. Only a change in its title or main text makes a new version."""
         date = date or clock.now()
-        old = self._database.execute("select exact, hash, gone_at from documents where id = ?", id).fetchone()
+        old = self._database.execute(_HELD, id).fetchone()
         self._database.update("documents", id, checked_at=date, gone_at=None, **columns)
         same_text = old["exact"] == examined.fingerprint.exact
+        # A device reads a page more roughly than home, so the two texts of one page may differ.
+        digest = examined.reading.metadata.get("device_excerpt", {}).get("digest")
+        if digest or old["digest"]:
+            same_text |= (digest or examined.hash).startswith(old["digest"] or old["hash"][: len(digest)])
+        brings_original = old["digest"] and not digest
         # A file's new bytes are archived even so, because its owner may want that very file back.
-        if same_text and (old["hash"] == examined.hash or examined.finish is None):
+        if same_text and not brings_original and (old["hash"] == examined.hash or examined.finish is None):
             self._restore_original(id, examined)
             self._database.update("bodies", id, links=examined.packed_links)
             self._database.update("documents", id, reservations=_reservations(examined.reading))
@@ -97,11 +106,12 @@ class Shelf:
             "update versions set text = (select text from bodies where document = ?) where document = ? and number = ?",
             *(id, id, number),
         )
-        self._database.update("documents", id, changed_at=date, finished=0, **_head(examined))
+        is_same = same_text and brings_original
+        self._database.update("documents", id, finished=0, **_head(examined), **{} if is_same else {"changed_at": date})
         self._database.update("bodies", id, links=examined.packed_links, keywords="[]", **_body(examined.reading))
         self._database.execute("delete from vectors where document = ?", id)
         self._add_version(id, number + 1, examined, date)
-        return "changed"
+        return "unchanged" if is_same else "changed"
 
     def _restore_original(self, id: int, examined: Examined) -> None:
         if row := self._database.value("select rowid from versions where document = ? and lost and text is null", id):

@@ -8,6 +8,19 @@ from dataclasses import dataclass
 Headers = tuple[tuple[str, str], ...]
 Cookies = tuple[tuple[str, str], ...]
 
+LEFT_ON_DEVICE = "judged off topic on a device"
+"""The reason for skipping a page of which a device sent only the opening."""
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    """Says that a body is not the publisher's, but was made from the text that a device sent."""
+
+    device: str
+    digest: str
+    """The start of the original's SHA-256, by the device's account."""
+    is_opening: bool = False
+
 
 @dataclass(frozen=True, slots=True)
 class Fetched:
@@ -19,6 +32,7 @@ class Fetched:
     """As received: de-chunked, but still content-encoded."""
     cookies: Cookies = ()
     rendered: bool = False
+    excerpt: Excerpt | None = None
 
     def header(self, name: str) -> str | None:
         return next(iter(self.all_headers(name)), None)

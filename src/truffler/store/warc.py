@@ -12,7 +12,7 @@ from warcio.bufferedreaders import ChunkedDataReader
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from truffler.model.outcome import Fetched
+from truffler.model.outcome import Excerpt, Fetched
 from truffler.model.reading import Original
 
 Payload = Fetched | Original
@@ -20,6 +20,7 @@ Payload = Fetched | Original
 
 _NAME = "Truffler-File-Name"
 _RENDERED = "Truffler-Rendered"
+_DEVICE, _DIGEST = "Truffler-Device", "Truffler-Original-Digest"
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +36,10 @@ def pack(payload: Payload, uri: str, date: str | None = None) -> bytes:
     writer = WARCWriter(output, gzip=False, warc_version="1.1")
     fields = {"WARC-Date": date} if date else {}
     kind: dict[str, Any]
-    if isinstance(payload, Fetched):
+    if isinstance(payload, Fetched) and payload.excerpt:
+        kind = {"record_type": "conversion", "warc_content_type": payload.header("Content-Type")}
+        fields |= {_DEVICE: quote(payload.excerpt.device), _DIGEST: payload.excerpt.digest}
+    elif isinstance(payload, Fetched):
         status = f"{payload.status} {'OK' if payload.status == 200 else 'Success'}"
         headers = [(name, value.encode(errors="replace").decode()) for name, value in payload.headers]
         kind = {"record_type": "response", "http_headers": StatusAndHeaders(status, headers, protocol="HTTP/1.1")}
@@ -64,13 +68,18 @@ def scan(stream: IO[bytes], max_bytes: int) -> Iterator[Archived]:
             "202",
             "203",
         )
-        if record.rec_type == "resource" or (record.rec_type == "response" and is_reply):
+        is_excerpt = record.rec_headers.get_header(_DEVICE) is not None
+        if record.rec_type == "resource" or is_excerpt or (record.rec_type == "response" and is_reply):
             yield _archived(record, max_bytes + 1)
 
 
 def _archived(record: Any, max_bytes: int | None) -> Archived:
     fields, http = record.rec_headers, record.http_headers
     url, date = fields.get_header("WARC-Target-URI", "").strip("<>"), fields.get_header("WARC-Date", "")
+    if (device := fields.get_header(_DEVICE)) is not None:
+        excerpt, kind = Excerpt(unquote(device), fields.get_header(_DIGEST, "")), record.content_type or ""
+        page = Fetched(url, 200, (("Content-Type", kind),), record.raw_stream.read(max_bytes), excerpt=excerpt)
+        return Archived(page, date)
     if record.rec_type == "resource":
         name = unquote(fields.get_header(_NAME, ""))
         return Archived(Original(record.raw_stream.read(max_bytes), url, name, record.content_type or ""), date)

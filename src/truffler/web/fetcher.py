@@ -41,7 +41,7 @@ class Fetcher:
     """Use it with `async with`. Any number of `fetch` calls may run at once."""
 
     def __init__(self, settings: FetchSettings) -> None:
-        self._settings = settings
+        self.settings = settings
         self._routes = Routes(settings.guard)
         self._browser = Browser(settings, self._routes, self._fetch_plainly)
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
@@ -74,7 +74,7 @@ class Fetcher:
             return replies.from_error(error, host_of(url))
 
     async def _request(self, url: str, task: Task) -> Outcome:
-        deadline = asyncio.get_running_loop().time() + self._settings.timeout
+        deadline = asyncio.get_running_loop().time() + self.settings.timeout
         async with asyncio.timeout_at(deadline):
             proxy = await self._routes.proxy_for(url)
             response = await self._session(proxied=proxy is not None).request(
@@ -90,7 +90,7 @@ class Fetcher:
             headers = replies.decode_headers(response.raw_headers)
             if not 200 <= response.status < 300:
                 return replies.without_body(url, response.status, headers)
-            return await _Download(url, response, headers, self._settings).run(deadline)
+            return await _Download(url, response, headers, self.settings).run(deadline)
         finally:
             # This closes the connection if any of the body is still to come.
             response.release()
@@ -131,7 +131,7 @@ class Fetcher:
         return self._sessions[proxied]
 
     def _request_headers(self, url: str, task: Task) -> CIMultiDict[str]:
-        credentials = self._settings.credentials
+        credentials = self.settings.credentials
         headers = CIMultiDict(self._headers)
         if task.method == "POST":
             headers["Content-Type"] = "application/x-www-form-urlencoded"

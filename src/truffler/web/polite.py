@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import assert_never
 
@@ -16,13 +17,13 @@ from truffler.web.robots import Robots
 MAX_REDIRECTS = 10
 
 
-async def fetch_robots(fetcher: Fetcher, task: Task) -> Outcome:
+async def fetch_robots(fetch: Callable[[Task], Awaitable[Outcome]], task: Task) -> Outcome:
     """The outcome of asking for a robots.txt, at the end of its redirects."""
-    outcome = await fetcher.fetch(task)
+    outcome = await fetch(task)
     for _ in range(MAX_REDIRECTS):
         if not isinstance(outcome, Redirected):
             break
-        outcome = await fetcher.fetch(replace(task, url=outcome.location))
+        outcome = await fetch(replace(task, url=outcome.location))
     return outcome
 
 
@@ -68,7 +69,7 @@ class PoliteFetcher:
         return outcome
 
     async def _read_robots(self, origin: str) -> Robots:
-        outcome = await fetch_robots(self._fetcher, Task(f"{origin}/robots.txt"))
+        outcome = await fetch_robots(self._fetcher.fetch, Task(f"{origin}/robots.txt"))
         robots = Robots.from_outcome(outcome)
         if robots is None:
             raise UnreadableError(*why_unreachable(outcome))

@@ -85,6 +85,8 @@ def _history(view: View) -> Iterator[tuple[str, str]]:
     yield "Found", f"{_time(document.found_at)} ({document.via}{where})"
     yield "Copy of", f"#{document.duplicate_of}" if document.duplicate_of else ""
     yield "Gone", _time(document.gone_at) if document.gone_at else ""
+    if excerpt := document.metadata.get("device_excerpt"):
+        yield "Text only", f"from the device {excerpt['device']}; `truffler refresh` fetches the original"
     yield "Reservations", ", ".join(document.reservations)
     yield "SHA-256", document.hash
     for version in view.versions if len(view.versions) > 1 else ():

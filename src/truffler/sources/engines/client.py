@@ -97,7 +97,7 @@ class Client:
 
     async def _is_allowed(self, url: str) -> bool:
         if self._robots is None:
-            outcome = await fetch_robots(self.caller.fetcher, Task(f"{urls.origin(url)}/robots.txt"))
+            outcome = await fetch_robots(self.caller.fetcher.fetch, Task(f"{urls.origin(url)}/robots.txt"))
             self._robots = Robots.from_outcome(outcome)
             self.caller.pause = max(self.caller.pause, (self._robots and self._robots.delay) or 0)
         return self._robots is not None and self._robots.allows(url)

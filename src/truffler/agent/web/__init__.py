@@ -1,0 +1,1 @@
+"""The job of fetching pages for home."""

@@ -1,0 +1,215 @@
+"""The runner that has devices fetch. Politeness stays at home: a lease is one request, made when it is due."""
+
+import asyncio
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from truffler.agent.errors import WireError
+from truffler.agent.web.job import NAME, SLOTS
+from truffler.agent.wire import Message
+from truffler.crawl.runner import LostError, Runner, Visit
+from truffler.crawl.scout import Ground
+from truffler.devices.answers import outcome_of
+from truffler.devices.outpost import Outpost
+from truffler.devices.session import Desks, Session
+from truffler.ingest.examiner import Examiner
+from truffler.ingest.pool import Readers
+from truffler.model.errors import UnreadableError, UsageError
+from truffler.model.outcome import Fetched, Outcome, Skipped
+from truffler.model.task import Task
+from truffler.web import urls
+from truffler.web.guard import RefusedError
+from truffler.web.polite import fetch_robots
+
+# Of a page off the topic, this many links come home besides the promising ones: more while the way in is sought.
+_LINKS, _LINKS_WHILE_SEEKING, _FINDS_FIRST = 10, 100, 3
+_BARRED = Skipped(
+    RefusedError.reason,
+    "No device's guard allows it. A private address needs --allow-private on the agent.",
+    requested=False,
+)
+
+
+class _BarredError(Exception):
+    """The device's guard refuses the host, so nothing was sent."""
+
+
+@dataclass(slots=True)
+class _Holding:
+    """Who has a host. It changes hands only while no request is under way."""
+
+    outpost: Outpost | None = None
+    busy: int = 0
+
+
+class DeviceRunner:
+    def __init__(self, ground: Ground, examiner: Examiner, pool: Readers, own: Runner, *, only: bool) -> None:
+        """`own` takes what no device can, unless the web is left `only` to devices."""
+        self._ground, self._examiner, self._pool, self._own, self._only = ground, examiner, pool, own, only
+        settings = ground.fetcher.settings
+        self._logins = settings.credentials
+        if only and (self._logins.headers or self._logins.cookies or ground.policy.render == "always"):
+            raise UsageError(
+                "Logins and the browser stay at home, so --devices-only goes with neither --header, --cookies nor "
+                "--render always. Give --devices instead."
+            )
+        self._terms = {
+            "agent": settings.user_agent[:1000],
+            "timeout": int(1000 * min(settings.timeout, 3600)),
+            "private": settings.guard.allow_private or bool(settings.guard.networks),
+        }
+        self._outposts: dict[str, Outpost] = {}
+        self._holdings: defaultdict[str, _Holding] = defaultdict(_Holding)
+        self._finds = ground.budget.finds()
+
+    def sit_at(self, desks: Desks) -> None:
+        desks.handlers |= dict.fromkeys(("clock", "ready", "part", "result"), self._take)
+        desks.on_join.append(self._join)
+        desks.on_leave.append(self._leave)
+
+    def capacity(self) -> int:
+        slots = SLOTS * sum(outpost.is_available or outpost.busy > 0 for outpost in self._outposts.values())
+        return min(self._ground.policy.concurrency, slots + (0 if self._only else self._own.capacity()))
+
+    def reserve(self, url: str) -> bool:
+        host = urls.host_of(url)
+        holding = self._holdings[host]
+        present = [outpost for outpost in self._outposts.values() if outpost.is_available]
+        able = [] if not present or self._has_login(host) else [each for each in present if host not in each.barred]
+        if not holding.busy and holding.outpost not in able:
+            holding.outpost = min(able, key=lambda outpost: (outpost.busy, outpost.hosts_taken), default=None)
+            if holding.outpost:
+                holding.outpost.hosts_taken += 1
+        if outpost := holding.outpost:
+            if outpost not in able or outpost.busy >= SLOTS:
+                return False
+            outpost.busy += 1
+        # While a device waits for the host, home lets its own requests run out.
+        elif able or not (present if self._only else self._own.reserve(url)):
+            return False
+        holding.busy += 1
+        return True
+
+    async def visit(self, task: Task) -> Visit:
+        while True:
+            holding = self._holdings[urls.host_of(task.url)]
+            outpost = holding.outpost
+            try:
+                if task.render or task.headers or outpost is None:
+                    return await self._at_home(task, is_reserved=outpost is None)
+                visit = await self._fetch(outpost, task, self._wishes(task))
+                break
+            except _BarredError:
+                pass
+            finally:
+                self._release(holding)
+            await self._reserve_anew(task.url)
+        return await self._examined(visit)
+
+    async def robots(self, task: Task) -> Outcome:
+        async def fetch(step: Task) -> Outcome:
+            assert holding.outpost
+            return (await self._fetch(holding.outpost, step, {"as": "bytes", "sure": True})).outcome
+
+        while True:
+            holding = self._holdings[urls.host_of(task.url)]
+            try:
+                if holding.outpost is None:
+                    return _BARRED if self._only else await self._own.robots(task)
+                return await fetch_robots(fetch, task)
+            except _BarredError:
+                assert holding.outpost
+                holding.outpost.barred.add(urls.host_of(task.url))
+            except LostError:
+                await asyncio.sleep(self._ground.policy.delay)
+            finally:
+                self._release(holding)
+            await self._reserve_anew(task.url)
+
+    async def _at_home(self, task: Task, *, is_reserved: bool) -> Visit:
+        if self._only:
+            lack = Skipped("no browser" if task.render else "needs a login", "Devices have none.", requested=False)
+            return Visit(lack if task.render or task.headers else _BARRED, 0)
+        while not (is_reserved or self._own.reserve(task.url)):
+            await asyncio.sleep(0.05)
+        began = time.monotonic()
+        # It may have waited, or come back from a device.
+        visit = await self._own.visit(task)
+        return visit if visit.sent_at else Visit(visit.outcome, visit.seconds, visit.examined, began)
+
+    async def _fetch(self, outpost: Outpost, task: Task, wishes: dict[str, Any]) -> Visit:
+        cookie = "; ".join(f"{name}={value}" for name, value in task.cookies if value)
+        fields = {"url": task.url, "cookie": cookie, "etag": task.etag, "modified": task.last_modified}
+        form = {"form": task.body} if task.method == "POST" else {}
+        began = time.monotonic()
+        answer = await outpost.lease({name: value for name, value in fields.items() if value} | form | wishes)
+        error = answer.message.fields.get("error")
+        if error == RefusedError.reason:
+            outpost.barred.add(urls.host_of(task.url))
+            raise _BarredError
+        if error == "allowance":
+            outpost.rest("its data allowance is nearly spent")
+        if error in ("late", "allowance"):
+            raise LostError
+        try:
+            sent = answer.message.fields.get("is")
+            if (sent and wishes.get("sure")) and (sent != "text" or wishes.get("as") == "bytes"):
+                raise WireError("it sent less than was asked for")
+            outcome = outcome_of(answer, task.url, outpost.name)
+            took = answer.message.count("took") / 1000 if "took" in answer.message.fields else 0
+        except WireError as fault:
+            outpost.rest(str(fault))
+            raise LostError from None
+        seconds = min(took, time.monotonic() - began)
+        return Visit(outcome, seconds, sent_at=time.monotonic() - seconds)
+
+    async def _examined(self, visit: Visit) -> Visit:
+        if not isinstance(fetched := visit.outcome, Fetched):
+            return visit
+        self._finds += fetched.excerpt is not None and not fetched.excerpt.is_opening
+        try:
+            return Visit(fetched, visit.seconds, await self._pool.run(self._examiner.examine, fetched), visit.sent_at)
+        except UnreadableError as error:
+            return Visit(Skipped(error.reason, error.detail), visit.seconds, None, visit.sent_at)
+
+    def _wishes(self, task: Task) -> dict[str, Any]:
+        """Whether home wants the page whatever the device thinks of it, and whether its text will do."""
+        policy, frontier = self._ground.policy, self._ground.frontier
+        if policy.deep or policy.services:
+            return {"as": "bytes", "sure": True}
+        address = frontier.addresses.get(id) if (id := int(frontier.find([urls.key(task.url)])[0])) >= 0 else None
+        wishes: dict[str, Any] = {"as": "bytes"} if policy.select or policy.between else {}
+        if address is None or address.visited_at or address.is_settled or not address.depth:
+            return wishes | {"sure": True}
+        if policy.strategy != "focused":
+            return wishes
+        return wishes | {"links": _LINKS if self._finds >= _FINDS_FIRST else _LINKS_WHILE_SEEKING}
+
+    def _has_login(self, host: str) -> bool:
+        """Such a host stays at home altogether, since the cookies that it sets are as good as the login."""
+        logins = self._logins
+        has_header = bool(logins.headers) and any(urls.host_of(origin) == host for origin in logins.origins)
+        return has_header or any(cookie.is_for_host(host) for cookie in logins.cookies)
+
+    def _release(self, holding: _Holding) -> None:
+        holding.busy -= 1
+        if holding.outpost:
+            holding.outpost.busy -= 1
+
+    async def _reserve_anew(self, url: str) -> None:
+        while not self.reserve(url):
+            await asyncio.sleep(0.05)
+
+    def _join(self, session: Session) -> None:
+        if NAME in session.jobs:
+            self._outposts.setdefault(session.name, Outpost(session.name, self._terms)).join(session)
+
+    def _leave(self, session: Session) -> None:
+        if outpost := self._outposts.get(session.name):
+            outpost.leave()
+
+    async def _take(self, session: Session, message: Message) -> None:
+        if outpost := self._outposts.get(session.name):
+            outpost.take(message)
