@@ -8,6 +8,7 @@ from truffler.server.accounts import Accounts
 from truffler.server.home import Home
 from truffler.server.running import Listener
 from truffler.server.settings import Settings
+from truffler.store.database import Database
 
 PASSWORD = "correct horse battery"
 
@@ -59,3 +60,16 @@ def ok(reply):
 def refusal(reply, status):
     assert reply.status_code == status, reply.text
     return reply.json()["error"]
+
+
+def finished(reply):
+    """The result of a job that was waited for."""
+    job = ok(reply)
+    assert job["state"] == "done", job
+    return job["result"]
+
+
+def without_model(folder):
+    """Makes an empty collection that works on words alone, which is quicker."""
+    Database(folder, create=True).set_setting("model", "none")
+    return folder

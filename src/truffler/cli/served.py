@@ -1,5 +1,6 @@
-"""The options by which `serve` and `user` find the same accounts."""
+"""What `serve`, `user` and `mcp` share."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -25,6 +26,17 @@ State = Annotated[
     Path | None,
     Option(metavar="DIR", help="Where accounts and jobs are kept.  [default: DIR/.server, or DIR.server for one]"),
 ]
+AllowPrivate = Annotated[
+    bool, Option("--allow-private", help="Let clients have this machine and its private networks crawled.")
+]
+
+
+def confine(allow_private: bool) -> None:
+    """From now on, whatever this process and its children fetch is at a public address."""
+    from truffler.web.guard import PUBLIC_ONLY
+
+    if not allow_private:
+        os.environ[PUBLIC_ONLY] = "1"
 
 
 def home_of(folder: Path | None, state: Path | None) -> "Home":

@@ -1,6 +1,7 @@
 """Turns what a user names (files, folders, zip archives, tables, WARC files, collections) into single items."""
 
 import os
+import re
 import shutil
 import zipfile
 import zlib
@@ -90,7 +91,8 @@ class Unpacker:
         suffix = Path(path.name.lower().removesuffix(".gz")).suffix
         try:
             if suffix in (".warc", ".arc"):
-                yield from _warc_items(path, name)
+                items = _warc_items(path, name)
+                yield from map(_from_elsewhere, items) if self._upload else items
             elif suffix in _ALWAYS_ROWS or self._is_table(path, suffix, uri):
                 yield from _record_items(path, name, uri)
             elif suffix in (".zip", ".wacz"):
@@ -193,6 +195,14 @@ def archived_item(archived: warc.Archived) -> Item | None:
         identity = f"{url}#{quote(payload.name)}" if url and payload.name else payload.url
         return Item(payload.url, payload, Provenance(identity, payload.url, "warc", payload.name or None, date=date))
     return None
+
+
+def _from_elsewhere(item: Item | Problem) -> Item | Problem:
+    """An uploaded archive must not replace a document that is a file here, and so gain its right to read others."""
+    if isinstance(item, Problem) or item.provenance.identity.startswith(UPLOADS):
+        return item
+    identity, url = (re.sub("^file:/*", UPLOADS, text) for text in (item.provenance.identity, item.provenance.url))
+    return replace(item, provenance=replace(item.provenance, identity=identity, url=url))
 
 
 def _collection_items(other: Store) -> Iterator[Item | Problem]:

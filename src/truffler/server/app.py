@@ -27,6 +27,13 @@ def create_app(home: Home, settings: Settings, jobs: Jobs) -> Gate:
         summary="Crawl, search and organise collections of documents.",
         # FastAPI's own description is public, and its viewers load scripts from other sites.
         openapi_url=None,
+        telemetry={
+            "tracing": False,
+            "metrics": False,
+            "logs": False,
+            "operation_spans": False,
+            "auto_configure": False,
+        },
         generate_unique_id_function=lambda route: route.name,
         responses={"4XX": {"model": Failure, "description": "The cause and the remedy."}},
     )

@@ -30,13 +30,13 @@ _HEADERS = {
 
 class Gate:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
-        self._app = app
+        self.inner = app
         self._settings = settings
         self._headers = _HEADERS | ({"Strict-Transport-Security": "max-age=31536000"} if settings.is_https else {})
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            await self._app(scope, receive, send)
+            await self.inner(scope, receive, send)
             return
 
         async def send_with_headers(message: Message) -> None:
@@ -46,7 +46,7 @@ class Gate:
                     headers.setdefault(name, value)
             await send(message)
 
-        headers, app = Headers(scope=scope), self._app
+        headers, app = Headers(scope=scope), self.inner
         if not self._is_our_name(headers.get("host", "")):
             app = JSONResponse({"error": "The server does not go by this name. Start it with --url ADDRESS."}, 421)
         elif scope["method"] not in ("GET", "HEAD") and not self._is_from_here(headers):

@@ -40,6 +40,8 @@ Launcher = Annotated[_Launcher, Depends()]
 
 async def awaited(server: Parts, job: Job, seconds: float) -> Job:
     end = time.monotonic() + seconds
-    while (job := await run_in_threadpool(server.jobs.ledger.get, job.id) or job).is_active and time.monotonic() < end:
+    while True:
+        now = await run_in_threadpool(server.jobs.ledger.get, job.id)
+        if now is None or not now.is_active or time.monotonic() >= end:
+            return now or job
         await asyncio.sleep(0.1)
-    return job

@@ -1,4 +1,3 @@
-import os
 from contextlib import suppress
 from typing import Annotated
 
@@ -6,7 +5,7 @@ from typer import Option, Typer
 
 from truffler.cli import output
 from truffler.cli.options import Json
-from truffler.cli.served import Served, State, home_of
+from truffler.cli.served import AllowPrivate, Served, State, confine, home_of
 
 commands = Typer()
 
@@ -19,9 +18,7 @@ def serve(
         str | None, Option("--url", metavar="URL", help="The address that people use, by name or through a proxy.")
     ] = None,
     open_registration: Annotated[bool, Option("--open-registration", help="Let anyone become a reader.")] = False,
-    allow_private: Annotated[
-        bool, Option("--allow-private", help="Let editors crawl this machine and its private networks.")
-    ] = False,
+    allow_private: AllowPrivate = False,
     max_upload: Annotated[int, Option(min=1, metavar="MB", help="The most that one upload may hold.")] = 1000,
     state: State = None,
     folder: Served = None,
@@ -38,10 +35,8 @@ def serve(
     """
     from truffler.server.running import Listener
     from truffler.server.settings import Settings
-    from truffler.web.guard import PUBLIC_ONLY
 
-    if not allow_private:
-        os.environ[PUBLIC_ONLY] = "1"
+    confine(allow_private)
     settings = Settings(url, open_registration, allow_private, max_upload * 1_000_000)
     home = home_of(folder, state)
     listener = Listener(home, settings, host, port)

@@ -31,7 +31,7 @@ def _flattened(points: Vectors) -> Plane:
     flat = np.zeros((len(points), 2))
     flat[:, : len(strengths[:2])] = left[:, :2] * strengths[:2]
     turns = np.arange(len(points)) * _GOLDEN_ANGLE
-    return flat + 1e-4 * np.column_stack([np.cos(turns), np.sin(turns)])
+    return np.asarray(flat + 1e-4 * np.column_stack([np.cos(turns), np.sin(turns)]))
 
 
 def _in_disc(flat: Plane) -> Plane:

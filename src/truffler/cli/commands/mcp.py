@@ -1,0 +1,34 @@
+from importlib.util import find_spec
+from typing import Annotated
+
+from typer import Option, Typer
+
+from truffler.cli.options import DEFAULT_FOLDER, Folder
+from truffler.cli.served import AllowPrivate, confine
+from truffler.model.errors import missing_extra
+
+commands = Typer()
+
+
+@commands.command()
+def mcp(
+    max_pages: Annotated[int, Option(min=1, metavar="N", help="The most requests that one crawl may make.")] = 200,
+    read_only: Annotated[bool, Option("--read-only", help="Offer no crawling.")] = False,
+    allow_private: AllowPrivate = False,
+    folder: Folder = DEFAULT_FOLDER,
+    json: Annotated[bool, Option("--json", help="Changes nothing: the protocol is JSON.")] = False,
+) -> None:
+    """Let an assistant search, read and crawl, through the Model Context Protocol.
+
+    The assistant's program starts this command, and talks to it over standard input and output.
+
+    \b
+      truffler mcp -c /home/ada/birds
+      truffler mcp --read-only -c /home/ada/birds
+    """
+    if find_spec("mcp") is None:
+        raise missing_extra("truffler mcp", "mcp")
+    from truffler.server.assistant import serve_assistant
+
+    confine(allow_private)
+    serve_assistant(folder, max_pages=max_pages, allow_private=allow_private, read_only=read_only)
