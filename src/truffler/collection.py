@@ -118,6 +118,7 @@ class Collection:
         headers: Texts = (),
         cookies: StrPath | None = None,
         devices: bool = False,
+        devices_only: bool = False,
         listen: str | None = None,
         invite: Inviter | None = None,
         model: str | None = None,
@@ -133,6 +134,7 @@ class Collection:
         `max_pages=300, scope="domain"`; they outrank `policy_file`, which outranks what the collection remembers.
         `cluster` is the address of a Dask scheduler, whose workers then fetch and read.
         With `devices` it listens for them, on `listen` or else on every network, and hands `invite` the pairing code.
+        `devices_only` does the same, and leaves all fetching of pages to them.
         """
         from truffler.crawl import brief, crawling
         from truffler.crawl.coordinator import Means
@@ -153,7 +155,7 @@ class Collection:
             model,
         )
         means = Means(wiring.stages(), wiring.scouts, progress, watch, workers, cluster=cluster)
-        means = wiring.with_devices(means, devices, listen, invite)
+        means = wiring.with_devices(means, devices or devices_only, listen, invite, only=devices_only)
         store = self._open(create=topic is not None)
         return background.run(crawling.crawl(store, asked, means), store.database)
 

@@ -25,14 +25,14 @@ def stages() -> list[Stage]:
     return [apply_bookmark_tags, catalogue.catch_up, file_arrivals, join_arrivals, index.catch_up]
 
 
-def with_devices(means: Means, wanted: bool, listen: str | None, invite: Inviter | None) -> Means:
+def with_devices(means: Means, wanted: bool, listen: str | None, invite: Inviter | None, *, only: bool) -> Means:
     if listen is not None and not wanted:
         raise UsageError("--listen says where to listen for devices. Give --devices too.")
     if not wanted:
         return means
     from truffler.devices.hosting import Hosting
 
-    return replace(means, relays=[*means.relays, Hosting(listen, invite, means.stages)], listens=True)
+    return replace(means, relays=[*means.relays, Hosting(listen, invite, means.stages, only=only)], listens=True)
 
 
 def scouts(ground: Ground) -> list[Scout]:

@@ -25,12 +25,14 @@ from .pairing import Code, parse_address
 from .state import State, default_folder
 from .thrift import Allowance, Meter
 from .uplink import Uplink
+from .web.job import WebJob
 
 log = logging.getLogger(__name__)
 
 _EXAMPLES = """examples:
   python %(prog)s --pair CODE --share ~/storage/downloads --dry-run
   python %(prog)s --share ~/storage/downloads --allowance 50MB/day
+  python %(prog)s --web
 """
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -48,6 +50,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--name", default=platform.node().partition(".")[0], help="what to call this device, when pairing")
     add("--share", metavar="FOLDER", type=_checked(_folder), action="append", default=[], help="offer the files in it")
     add("--dry-run", action="store_true", help="list the files that would leave, and send none")
+    add("--web", action="store_true", help="let the crawl fetch pages over this device's connection")
+    add("--allow-private", action="store_true", help="with --web: also from this device and its private networks")
     add("--once", action="store_true", help="end when the work at hand is done")
     add("--allowance", metavar="SIZE[/day|/week|/month]", type=_checked(Allowance.parse), help="data to use, at most")
     add("--battery", metavar="PERCENT", type=_checked(_percent), default=20, help="rest below this charge (20)")
@@ -60,6 +64,8 @@ def _jobs(agent: Agent, options: argparse.Namespace) -> list[Job]:
     jobs: list[Job] = []
     if options.share:
         jobs.append(FilesJob(agent, options.share, once=options.once))
+    if options.web:
+        jobs.append(WebJob(agent, allow_private=options.allow_private, once=options.once))
     return jobs
 
 
@@ -74,7 +80,7 @@ async def _run(options: argparse.Namespace) -> None:
             await preview(agent, options.share, lambda line: print(_CONTROLS.sub("", line)))
         elif not (jobs := _jobs(agent, options)):
             await agent.fetch_model()
-            log.info("This device is paired, and has nothing to do. Give --share FOLDER; --help has the rest.")
+            log.info("This device is paired, and has nothing to do. Give --share FOLDER or --web; --help has the rest.")
         elif reason := await agent.run(jobs, once=options.once):
             raise AgentError(f"Stopped early: {reason}. Run it again later to go on.")
     finally:
@@ -86,6 +92,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = (parser := _parser()).parse_args(arguments)
     if options.dry_run and not options.share:
         parser.error("--dry-run needs --share FOLDER")
+    if options.allow_private and not options.web:
+        parser.error("--allow-private needs --web")
     if len({folder.name for folder in options.share}) < len(options.share):
         parser.error("two shared folders have the same name; make a link of another name to one, and share that")
     handler = logging.StreamHandler()

@@ -11,6 +11,7 @@ from truffler.crawl.scout import Ground
 from truffler.devices.files import FileDesk
 from truffler.devices.listener import EVERY_NETWORK, Listener
 from truffler.devices.models import Models
+from truffler.devices.runner import DeviceRunner
 from truffler.devices.verdicts import Verdicts
 from truffler.ingest.examiner import Examiner
 from truffler.ingest.finisher import Finisher, Stage
@@ -23,7 +24,9 @@ log = logging.getLogger(__name__)
 
 
 class Hosting:
-    def __init__(self, listen: str | None, invite: Inviter | None, stages: Sequence[Stage]) -> None:
+    def __init__(
+        self, listen: str | None, invite: Inviter | None, stages: Sequence[Stage], *, only: bool = False
+    ) -> None:
         try:
             host, port = parse_address(listen or "")
         except ValueError as error:
@@ -31,9 +34,11 @@ class Hosting:
         self._address = host or EVERY_NETWORK, port
         self._invite = invite or _log_invitation
         self._stages = stages
+        self._only = only
 
     @asynccontextmanager
     async def __call__(self, ground: Ground, examiner: Examiner, pool: Readers, own: Runner) -> AsyncIterator[Runner]:
+        runner = DeviceRunner(ground, examiner, pool, own, only=self._only)
         models = Models(ground)
         verdicts = Verdicts(ground, examiner, pool)
         await models.renew()
@@ -42,8 +47,7 @@ class Hosting:
                 shelf = stack.enter_context(Shelf.open(ground.store))
                 listener = Listener(ground.store.database, shelf, models)
                 FileDesk(ground, shelf, examiner, pool, listener.desks)
-                # Each kind of work puts its handlers on `listener.desks` here, and may wrap the runner.
-                runner = own
+                runner.sit_at(listener.desks)
                 tasks = await stack.enter_async_context(asyncio.TaskGroup())
                 for chore in (listener.watch(), verdicts.keep_up(), models.keep_fresh(listener.sessions.values())):
                     stack.callback(tasks.create_task(chore).cancel)
