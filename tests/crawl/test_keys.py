@@ -12,7 +12,6 @@ def test_the_table_agrees_with_a_dict_through_compactions(batches):
     table, expected = keys.KeyTable(np.empty(0, np.int64), recent=3), {}
     for batch in batches:
         assert table.find(batch).tolist() == [expected.get(one, -1) for one in batch]
-        for one in [one for one in batch if one not in expected]:
-            assert table.add(one) == expected.setdefault(one, len(expected))
-        table.compact()
+        new = [one for one in batch if one not in expected]
+        assert table.add(new) == [expected.setdefault(one, len(expected)) for one in new]
     assert table.find(list(expected)).tolist() == list(range(len(table)))

@@ -1,6 +1,5 @@
 """Leases addresses to the runner, within the budget and with good manners."""
 
-import json
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -116,13 +115,12 @@ class Dispatcher:
         if address.via != SITEMAP_FILE and not is_revisit:
             self._hosts.charge(host)
             is_learned = ground.policy.strategy == "focused" and (address.pinned or 0) < URGENT
-            signals = ground.learner.focus.explain_link(address.id) if is_learned else []
-            parts = json.dumps([(s.reason, round(float(s.value), 3), round(float(s.weight), 3)) for s in signals])
-            ground.store.database.update("addresses", address.id, request=ground.budget.request_number, signals=parts)
+            signals = ground.learner.focus.packed_signals(address.id) if is_learned else None
+            ground.store.database.update("addresses", address.id, request=ground.budget.request_number, signals=signals)
         renders = bool(address.render) or (ground.policy.render == "always" and not address.via.endswith(" file"))
         # A page that was gone, or whose original is lost, must be seen again, whatever its validators say.
         query = f"select gone_at not null or {ORIGINAL_IS_LOST} from documents where id = ?"
-        is_gone = ground.store.database.value(query, address.document)
+        is_gone = address.document and ground.store.database.value(query, address.document)
         validators = (
             (address.etag, address.last_modified)
             if address.state in ("read", "skipped") and not is_gone

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from truffler.crawl.hosts import Hosts
 from truffler.crawl.keys import KeyTable
-from truffler.crawl.rules import DEAD_END, POLICY_REASONS, SEED, TOO_DEEP, Rules
+from truffler.crawl.rules import DEAD_END, POLICY_REASONS, SEED, TOO_DEEP, Look, Rules
 from truffler.store.addresses import Address, Addresses
 from truffler.store.database import AMONG, Database
+from truffler.web import traps
 
 Ids = NDArray[np.int64]
 
@@ -92,7 +93,16 @@ class Frontier:
     def next_retry(self) -> float | None:
         return self._retries[0][0] if self._retries else None
 
-    def add(self, leads: Sequence[Lead], parent: Address | None, depth: int, *, barren: int = 0, hops: int = 0) -> Ids:
+    def add(
+        self,
+        leads: Sequence[Lead],
+        parent: Address | None,
+        depth: int,
+        *,
+        barren: int = 0,
+        hops: int = 0,
+        look: Look = traps.look_of,
+    ) -> Ids:
         """Enters those that are new, takes note of a better way to the others, and returns the ids of all."""
         ids = self._keys.find([lead.key for lead in leads])
         barren *= self._rules.skips_traps
@@ -102,18 +112,13 @@ class Frontier:
             for at in known[self._rows["depth"][ids[known]] > depth].tolist():
                 if leads[at].via != NOFOLLOW:
                     self._improve(int(ids[at]), leads[at], way)
-        rows = []
-        for at in np.flatnonzero(ids < 0).tolist():
-            next_id = len(self._keys)
-            ids[at] = self._keys.add(leads[at].key)
-            if ids[at] == next_id:
-                rows.append(self._enter(next_id, leads[at], way))
-        self._database.connection.executemany(
-            "insert into addresses (id, key, url, anchor, via, body, pinned, parent, depth, barren, hops, host, state, "
-            "reason) values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            rows,
-        )
-        self._keys.compact()
+        if len(known) < len(ids):
+            unknown = [leads[at] for at in np.flatnonzero(ids < 0).tolist()]
+            fresh: dict[int, Lead] = {}
+            for lead in unknown:
+                fresh.setdefault(lead.key, lead)
+            self._enter(list(fresh.values()), way, look)
+            ids[ids < 0] = self._keys.add([lead.key for lead in unknown])
         self._touched.append(ids)
         return ids
 
@@ -179,20 +184,29 @@ class Frontier:
         rows = self._database.execute("select state, reason, host, depth, pinned from addresses order by id")
         self._rows[: len(self._keys)] = np.fromiter((_row(*row) for row in rows), _ROW)
 
-    def _enter(self, id: int, lead: Lead, way: _Way) -> tuple[Any, ...]:
-        if lead.via == SEED:
-            self._rules.add_root(lead.url)
-        if lead.via == NOFOLLOW:
-            reason, lead = NOFOLLOW, lead._replace(via="link")
-        else:
-            reason = (
-                DEAD_END if way.barren >= MAX_BARREN else self._rules.refusal(lead.url, lead.via, way.depth)
-            ) or ""
-        host, state = self._hosts.id_of(lead.url), "skipped" if reason else "queued"
-        if id == len(self._rows):
-            self._rows = np.concatenate([self._rows, np.zeros(id // 2, _ROW)])
-        self._rows[id] = _row(state, reason, host, way.depth, lead.pinned)
-        return id, *lead, *way, host, state, reason or None
+    def _enter(self, leads: Sequence[Lead], way: _Way, look: Look) -> None:
+        """Stores new addresses under the next ids."""
+        first, rows, mirrored = len(self._keys), [], []
+        parent, depth, barren, hops = way
+        for id, (key, url, anchor, via, body, pinned) in enumerate(leads, first):
+            reason: str | None
+            if via == SEED:
+                self._rules.add_root(url)
+            if via == NOFOLLOW:
+                reason, via = NOFOLLOW, "link"
+            else:
+                reason = DEAD_END if barren >= MAX_BARREN else self._rules.refusal(url, via, depth, look)
+            host, state = self._hosts.id_of(url), "skipped" if reason else "queued"
+            mirrored.append(_row(state, reason, host, depth, pinned))
+            rows.append((id, key, url, anchor, via, body, pinned, parent, depth, barren, hops, host, state, reason))
+        if (end := first + len(rows)) > len(self._rows):
+            self._rows = np.concatenate([self._rows, np.zeros(end + end // 2 - len(self._rows), _ROW)])
+        self._rows[first:end] = mirrored
+        self._database.connection.executemany(
+            "insert into addresses (id, key, url, anchor, via, body, pinned, parent, depth, barren, hops, host, state, "
+            "reason) values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            rows,
+        )
 
     def _improve(self, id: int, lead: Lead, way: _Way) -> None:
         """A shorter way, or a first allowed one, has been found to an address."""

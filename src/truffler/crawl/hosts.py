@@ -18,6 +18,8 @@ SLOW_SECONDS = 2.0
 """A request that takes longer than this is no longer waited for before others are made."""
 
 _WITHOUT_DELAY = 16  # requests at a time to one host; with a delay it is one
+# A host that answers this quickly is idle while its pages wait to be read, and may have twice as many leased.
+_QUICK_SECONDS = 0.05
 _ROBOTS_SECONDS = 24 * 3600  # RFC 9309, 2.4
 _FAILURES_IN_A_ROW = 3
 _MAX_PAUSE = 3600.0
@@ -76,8 +78,11 @@ class Hosts:
             self._register(Host(self._database.insert("hosts", id=len(self._all), name=name), name))
         return self._by_name[name].id
 
-    def are_ready(self, ids: NDArray[Any] | int) -> NDArray[np.bool_]:
+    def are_ready(self, ids: NDArray[Any]) -> NDArray[np.bool_]:
         return np.asarray((self.free_at[ids] <= time.monotonic()) & ~self.is_full[ids])
+
+    def is_ready(self, id: int) -> bool:
+        return not self.is_full.item(id) and self.free_at.item(id) <= time.monotonic()
 
     def are_near(self, ids: NDArray[Any]) -> NDArray[np.bool_]:
         """Which are ready or should soon be, and so are worth waiting for."""
@@ -182,7 +187,8 @@ class Hosts:
 
     def _update(self, host: Host) -> None:
         is_struggling = host.penalty or host.failures >= _FAILURES_IN_A_ROW or host.latency > SLOW_SECONDS
-        slots = 1 if self._delay or host.crawl_delay or is_struggling else _WITHOUT_DELAY
+        most = _WITHOUT_DELAY * (2 if 0 < host.latency < _QUICK_SECONDS else 1)
+        slots = 1 if self._delay or host.crawl_delay or is_struggling else most
         self.is_full[host.id] = host.is_probed or host.active >= slots
 
     def _register(self, host: Host) -> None:

@@ -32,15 +32,18 @@ class KeyTable:
         ids = np.array([self._recent.get(key, -1) for key in keys], np.int64)
         if len(self._keys):
             wanted = np.array(keys, np.int64)
-            at = np.searchsorted(self._keys, wanted).clip(max=len(self._keys) - 1)
+            at = self._keys[:-1].searchsorted(wanted)
             ids = np.where(self._keys[at] == wanted, self._ids[at], ids)
         return ids
 
-    def add(self, key: int) -> int:
-        """The id of a key that is not in the table yet; given twice in a row of additions, the same id."""
-        return self._recent.setdefault(key, len(self))
+    def add(self, keys: Sequence[int]) -> list[int]:
+        """The ids of keys that are not in the table yet. One that is given twice gets the same id twice."""
+        older, recent = len(self._keys), self._recent
+        ids = [recent.setdefault(key, older + len(recent)) for key in keys]
+        self._compact()
+        return ids
 
-    def compact(self) -> None:
+    def _compact(self) -> None:
         if len(self._recent) >= self._most_recent:
             keys = np.fromiter(self._recent, np.int64)
             order = np.argsort(keys)

@@ -26,7 +26,7 @@ class Learner:
         """Takes in a page, and returns its first score."""
         self._write("page", page, sight=sight.to_bytes(), links=pack(links))
         self.focus.observe(page, host, sight, links, hosts)
-        return float(self.focus.scores(np.array([page]))[0])
+        return self.focus.first_score(page, sight)
 
     def suggest(self, source: int | None, sight: Sight, links: Ids, hosts: Ids) -> None:
         """Takes in links whose source, if they have one, is not to be judged."""
@@ -56,12 +56,17 @@ class Learner:
             self._mark(address, value)
         return bool(rows)
 
-    def judge_again(self, queued: Ids) -> None:
-        """Gives every crawled document its score in the light of all that has been learned."""
-        rows = self._database.execute("select id, address from documents where address not null").fetchall()
-        if rows:
-            ids, pages = np.array([tuple(row) for row in rows], np.int64).T
-            store_scores(self._store, zip(ids, self.focus.scores(pages), strict=True), self.focus.threshold)
+    def judge_again(self, queued: Ids, tolerance: float = 0.0) -> None:
+        """Gives every crawled document its score in the light of all that has been learned.
+
+        A stored score that is within `tolerance` of the new one, and on its side of the threshold, is left.
+        """
+        rows = self._database.execute("select id, address, score, passes from documents where address not null")
+        ids, pages, old, passed = np.array(list(map(tuple, rows)), float).reshape(-1, 4).T
+        if len(ids):
+            scores, threshold = self.focus.scores(pages.astype(np.int64)), self.focus.threshold
+            stands = (np.abs(scores.astype(float).round(4) - old) <= tolerance) & (passed == (scores >= threshold))
+            store_scores(self._store, zip(ids[~stands].astype(int), scores[~stands], strict=True), threshold)
         self._database.set_setting("left_to_find", round(self.focus.remaining(queued)))
 
     def _write(self, kind: str, address: int | None, **columns: Any) -> None:

@@ -9,7 +9,7 @@ from truffler.crawl.scout import Ground
 from truffler.focus.sight import Sight
 from truffler.ingest.examiner import Examined
 from truffler.store.addresses import Address
-from truffler.web import urls
+from truffler.web import traps, urls
 
 # Nothing in the anchor of a feed, or of the file that a bare page wraps, would earn it a turn.
 _LIKELY = 0.9
@@ -42,15 +42,17 @@ class LinkFollower:
             else:
                 continue
             places.append(place)
+        look = traps.look_of if examined.looks is None else examined.looks.get
         first_new = len(self._frontier)
-        ids = self._frontier.add(leads, page, page.depth + 1, barren=barren)
+        ids = self._frontier.add(leads, page, page.depth + 1, barren=barren, look=look)
         followed = [at for at, lead in enumerate(leads) if lead.via != NOFOLLOW]
         sight = Sight.from_bytes(examined.sight or b"")
         if len(followed) < len(examined.links):
             sight = sight.only(np.array([places[at] for at in followed], np.int64))
-        ids = ids[followed]
-        new_urls = [leads[followed[at]].url for at in np.flatnonzero(ids >= first_new)]
-        return Followed(sight, ids, self._frontier.hosts_of(ids), ids >= first_new, new_urls)
+        ids = ids[followed] if len(followed) < len(ids) else ids
+        is_new = ids >= first_new
+        new_urls = [leads[followed[at]].url for at in is_new.nonzero()[0].tolist()]
+        return Followed(sight, ids, self._frontier.hosts_of(ids), is_new, new_urls)
 
     def _special(self, lead: Lead, page: Address, examined: Examined) -> Lead | None:
         if lead.via == "embed":

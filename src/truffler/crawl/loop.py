@@ -14,9 +14,12 @@ from truffler.ingest.shelf import Shelf
 from truffler.model.crawl import CrawlProgress, Stop, Watcher
 
 _TICK = 0.25
-# Each turn costs a sync of the archive and a scoring of the shortlist, so a busy crawl lets replies gather.
-_GATHER_SECONDS = 0.03
+# Each turn costs a sync of the archive and a scoring of the shortlist, so a busy crawl lets replies gather:
+# for a few times as long as its last turn took, within these bounds.
+_LEAST_GATHER, _MOST_GATHER = 0.03, 0.15
 _BUSY = 8
+# Scores that have moved by less are written only when the crawl ends.
+_TOLERANCE = 0.05
 
 
 class Loop:
@@ -41,6 +44,7 @@ class Loop:
     async def run(self, watcher: Watcher | None, *, may_dry_up: bool, stays: bool) -> Stop:
         try:
             while True:
+                began = time.monotonic()
                 with self._shelf.transaction():
                     self._commit(may_dry_up)
                     stop = self._budget.exhausted() or ("finds dried up" if self._has_dried_up else None)
@@ -51,7 +55,7 @@ class Loop:
                     stop = self._budget.exhausted()
                 if stop and (not self._running or stop in ("max time", "max storage")):
                     return stop
-                await self._wait()
+                await self._wait(min(max(6 * (time.monotonic() - began), _LEAST_GATHER), _MOST_GATHER))
         finally:
             for job in self._running:
                 job.cancel()
@@ -67,9 +71,9 @@ class Loop:
         number = self._budget.request_number
         if has_marks or number >= self._review_at:
             # The cost of a review grows with the crawl, so reviews get rarer.
-            self._review_at = number + max(32, number // 8)
+            self._review_at = number + max(32, number // (8 if number < 2000 else 4))
             queued = self._ground.frontier.queued()
-            learner.judge_again(queued)
+            learner.judge_again(queued, _TOLERANCE)
             self._dispatcher.shortlist.invalidate()
             self._dispatcher.kept = self._budget.finds()
             self._has_dried_up = may_dry_up and learner.focus.dried_up(queued)
@@ -106,13 +110,13 @@ class Loop:
         if len(self._done) >= self._enough:
             self._wake.set()
 
-    async def _wait(self) -> None:
+    async def _wait(self, gather: float) -> None:
         now = time.monotonic()
         free_at = self._ground.hosts.free_at
         until = min(now + _TICK, free_at[free_at > now].min(initial=np.inf), self._ground.frontier.next_retry or np.inf)
         await self._until(1, max(until - now, 0.005))
         if self._done and len(self._running) >= _BUSY:
-            await self._until(len(self._running) // 2, min(max(until - time.monotonic(), 0.01), _GATHER_SECONDS))
+            await self._until(len(self._running) // 2, min(max(until - time.monotonic(), 0.01), gather))
 
     async def _until(self, enough: int, seconds: float) -> None:
         self._enough = enough

@@ -18,6 +18,8 @@ from truffler.model.policy import Policy
 _SIZE = 256
 # Scoring the whole queue then costs each request as much as scoring this many addresses.
 _REDRAW_SHARE = 200
+_PART, _MOST_PARTS = 100_000, 12
+_LONG = 16_000
 
 
 class Shortlist:
@@ -33,6 +35,7 @@ class Shortlist:
         self._left_out = 0
         self._until_redraw = 0
         self._may_redraw_at = 0.0
+        self._redraws = 0
 
     def invalidate(self) -> None:
         self._until_redraw = 0
@@ -47,11 +50,11 @@ class Shortlist:
             eligible &= np.arange(len(ids)) <= np.argmax(self._hosts.are_near(hosts)) if len(ids) else True
         ids, hosts = ids[eligible], hosts[eligible]
         while len(ready := np.flatnonzero(self._hosts.are_ready(hosts))):
-            for at in ready:
-                if not self._hosts.are_ready(hosts[at]):
+            for at in ready.tolist():
+                if not self._hosts.is_ready(hosts.item(at)):
                     break
                 self._until_redraw -= 1
-                yield int(ids[at])
+                yield ids.item(at)
             else:
                 break
             ids, hosts = ids[at:], hosts[at:]
@@ -65,8 +68,7 @@ class Shortlist:
         ids = self._frontier.queued(np.union1d(self._ids, touched))
         is_redraw = self._until_redraw <= 0 or (self._left_out and not len(ids))
         if is_redraw:
-            ids = self._frontier.queued()
-            self._until_redraw, self._left_out = max(8, len(ids) // _REDRAW_SHARE), 0
+            ids = self._candidates(ids)
         priorities = self._priorities(ids)
         order = np.argsort(-priorities, kind="stable")
         if is_redraw or len(order) > self._limit:
@@ -76,7 +78,20 @@ class Shortlist:
         if is_redraw:
             self._may_redraw_at = time.monotonic() + max(1.0, 30 * (time.monotonic() - began))
         self._ids = ids[order]
-        return self._ids, priorities[order]
+        # The focus explains only the priorities that it gave last, and of a long list only the end.
+        return self._ids, self._priorities(self._ids) if len(ids) > _LONG else priorities[order]
+
+    def _candidates(self, listed: Ids) -> Ids:
+        """The queue. Of a long one, the list and a part that changes with each redraw."""
+        queued = self._frontier.queued()
+        parts = min(1 + len(queued) // _PART, _MOST_PARTS) if len(listed) else 1
+        self._redraws += 1
+        ids = np.union1d(listed, queued[queued % parts == self._redraws % parts]) if parts > 1 else queued
+        self._until_redraw, self._left_out = (
+            max(8, len(queued) // (_REDRAW_SHARE * min(parts, 2))),
+            len(queued) - len(ids),
+        )
+        return ids
 
     def _worth_listing(self, ranked: Ids) -> NDArray[np.bool_]:
         """The best few hundred, and the best few of each of the best hosts that can be asked."""

@@ -1,16 +1,15 @@
 """Explains what became of one address."""
 
-import json
 import sqlite3
 import time
 
 from truffler.crawl.learner import Learner
 from truffler.crawl.second_look import needs_second_look
+from truffler.focus import reasons
 from truffler.focus.focus import Focus
 from truffler.ingest.judging import lens_of, stored_topic
 from truffler.model.crawl import Step, Trace
 from truffler.model.errors import TrufflerError
-from truffler.model.signal import Signal
 from truffler.store.addresses import Address, Addresses
 from truffler.store.store import Store
 
@@ -33,7 +32,7 @@ def why(store: Store, name: str) -> Trace:
 
 
 def _explain(store: Store, address: Address, end: Address, path: list[Step]) -> Trace:
-    link_signals = [Signal(*part) for part in json.loads(address.signals or "[]")]
+    link_signals = reasons.unpack_link(address.signals) if address.signals else []
     if end.state == "read" and end.document is not None:
         document, focus = _row(store, end.document), _focus(store)
         threshold = focus.threshold if focus else None

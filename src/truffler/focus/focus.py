@@ -23,6 +23,7 @@ from truffler.model.signal import Signal
 THRESHOLD = 0.5
 
 _ADDRESSES_AT_ONCE = 16_384
+_SAMPLED = 50_000
 _SURE = 30.0
 
 
@@ -39,6 +40,7 @@ class Focus:
         # Pages that were read again since the last learning, and the features behind the latest priorities.
         self._unjudged: set[int] = set()
         self._ranked: tuple[Ids, Features]
+        self._packed: Floats | None = None
         self._learn()
 
     def observe(self, page: int, site: int, sight: Sight, links: Ids, link_sites: Ids) -> None:
@@ -82,7 +84,7 @@ class Focus:
         odds = np.zeros(len(ids), np.float32)
         for start in range(0, len(ids), _ADDRESSES_AT_ONCE):
             some = ids[start : start + _ADDRESSES_AT_ONCE]
-            self._ranked = some.copy(), self._scout.features(self._graph.resolve(some))
+            self._ranked, self._packed = (some.copy(), self._scout.features(self._graph.resolve(some))), None
             odds[start : start + len(some)] = self._lens.weights.link.odds(self._ranked[1])
         return chance(odds)
 
@@ -99,12 +101,23 @@ class Focus:
             return self._judge.by_text(rows)
         return np.append(self._all_scores(), np.float32(0))[rows]
 
+    def first_score(self, page: int, sight: Sight) -> float:
+        """What `scores` gives for a page that has just been observed, at a fraction of the cost."""
+        if self._graph.pages > 1 and self._is_new(page, self._graph.row(page)):
+            return self._lens.chance_of(sight)
+        return float(self.scores(np.array([page]))[0])
+
     def explain_link(self, address: int) -> list[Signal]:
         """The parts of the log odds behind the address's latest priority."""
-        if not (places := np.flatnonzero(self._ranked[0] == address)).size:
-            self.priorities(np.array([address]))
-        at = int(places[0]) if places.size else 0
+        at = self._place(address)
         return reasons.signals(self._lens.weights.link, self._ranked[1], at, reasons.LINK)
+
+    def packed_signals(self, address: int) -> bytes:
+        """`explain_link` in the form that is stored. `reasons.unpack_link` reads it."""
+        at = self._place(address)
+        if self._packed is None:
+            self._packed = reasons.pack_links(self._lens.weights.link, self._ranked[1])
+        return bytes(self._packed[at].tobytes())
 
     def explain_page(self, page: int) -> list[Signal]:
         """The parts of the log odds behind the page's score. Empty if it was not observed."""
@@ -129,12 +142,12 @@ class Focus:
 
     def remaining(self, queued: Ids) -> float:
         """An estimate of how many pages on the topic are still to be found."""
-        priorities = self.priorities(queued)
+        priorities = self._sampled_priorities(queued)
         return outlook.remaining(self._judge.scores() >= self.threshold, priorities)
 
     def dried_up(self, queued: Ids) -> bool:
         """Whether a crawl with no limit should end."""
-        priorities = self.priorities(queued)
+        priorities = self._sampled_priorities(queued)
         return outlook.dried_up(self._judge.scores() >= self.threshold, priorities)
 
     def understanding(self) -> Understanding:
@@ -143,9 +156,22 @@ class Focus:
     def lessons(self) -> Lessons:
         return hindsight.draw_lessons(self._lens, self._graph, self._all_scores())
 
+    def _place(self, address: int) -> int:
+        """That of the address among the latest priorities."""
+        matches = self._ranked[0] == address
+        if len(matches) and matches[at := int(matches.argmax())]:
+            return at
+        self.priorities(np.array([address]))
+        return 0
+
     def _is_new(self, page: int, row: int) -> bool:
         is_latest = row == self._graph.pages - 1 >= self._judge.judged
         return (is_latest or page in self._unjudged) and page not in self._marks
+
+    def _sampled_priorities(self, queued: Ids) -> Floats:
+        """As many priorities as there are addresses. In a long queue, each that is worked out stands for several."""
+        step = 1 + len(queued) // _SAMPLED
+        return np.repeat(self.priorities(queued[::step]), step)[: len(queued)]
 
     def _all_scores(self) -> Floats:
         if not self._is_current:
@@ -170,7 +196,7 @@ class Focus:
         self._judge = Judge(graph, self._lens.weights, self._marked_rows())
         self._scout = Scout(graph, self._lens.space, self._judge, self._lessons)
         # The cost of learning grows with the crawl, so growing steps keep its share of each page flat.
-        self._due = graph.pages + 1 + graph.pages // (12 if graph.pages < 500 else 5)
+        self._due = graph.pages + 1 + graph.pages // (12 if graph.pages < 500 else 5 if graph.pages < 5000 else 3)
         self._is_current, self._misses_counted = True, 0
         self._unjudged.clear()
         self._ranked = np.zeros(0, np.intp), {}

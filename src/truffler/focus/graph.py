@@ -11,7 +11,7 @@ from truffler.focus.weights import Ids
 from truffler.language.encoder import Vectors, unit
 
 # A link in a menu says this much about its target, against 1 for a link in the text.
-_MENU = 0.2
+MENU = 0.2
 _PAGES_AT_ONCE = 256
 # Up to here numpy alone is quick enough, which spares a small crawl the import of scipy.
 _FEW_LINKS = 20_000
@@ -71,7 +71,7 @@ class Graph:
 
     def add_page(self, page: int, site: int, sight: Sight, links: Ids, link_sites: Ids) -> None:
         self.reserve(max(page, int(links.max(initial=0))) + 1)
-        row = int(self._row.data[page]) - 1
+        row = self.row(page)
         if row < 0:
             row = self._new_row(page, sight, links)
         else:
@@ -158,6 +158,9 @@ class Graph:
         """The row of each address, or -1 if it was not read."""
         return np.asarray(self._row.data[ids] - 1)
 
+    def row(self, page: int) -> int:
+        return int(self._row.data[page]) - 1
+
     def vectors(self, rows: Ids) -> Vectors:
         return unit(self._vector.data[rows].astype(np.float32))
 
@@ -190,20 +193,22 @@ class Graph:
     def _new_row(self, page: int, sight: Sight, links: Ids) -> int:
         row = self.pages
         self.pages += 1
-        for column in (self.address, self.clues, self.degree, self._vector, self._starts):
-            column.reserve(row + 2)
+        if row + 2 > len(self.address.data):
+            for column in (self.address, self.clues, self.degree, self._vector, self._starts):
+                column.reserve(row + 2)
         self._row.data[page], self.address.data[row] = row + 1, page
-        self.degree.data[row] = _strengths(sight.links).sum()
+        strengths = _strengths(sight.links)
+        self.degree.data[row] = strengths.sum()
         self.titles.append("")
         start = int(self._starts.data[row])
         self._starts.data[row + 1] = end = start + len(links)
         self._targets.reserve(end)[start:end] = links
-        self._strengths.reserve(end)[start:end] = _strengths(sight.links) * (links != page)
+        self._strengths.reserve(end)[start:end] = strengths * (links != page)
         return row
 
 
 def _strengths(records: NDArray[np.void]) -> Vectors:
-    return np.where(records["in_main"], np.float32(1), np.float32(_MENU))
+    return np.where(records["in_main"], np.float32(1), np.float32(MENU))
 
 
 def _promise(clues: NDArray[Any]) -> NDArray[Any]:

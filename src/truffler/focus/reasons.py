@@ -1,8 +1,10 @@
 """Names the features for people. A score is the logistic function of the total of its signals."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from truffler.focus.weights import BASE, Features, Linear
+import numpy as np
+
+from truffler.focus.weights import BASE, Features, Floats, Linear
 from truffler.model.signal import Signal
 
 PAGE = {
@@ -23,6 +25,7 @@ PAGE = {
     "alike in all": "similar pages on any topic",
     "standard": "the standard set by the crawl's best pages",
 }
+# Stored signals follow this order, so a new one goes at the end.
 LINK = {
     "margin": "the meaning of its anchor and name",
     "words": "the topic's words in its anchor or name",
@@ -53,8 +56,26 @@ LINK = {
 
 def signals(model: Linear, features: Features, at: int, reasons: Mapping[str, str]) -> list[Signal]:
     """The parts of the log odds of the item at `at`, strongest first."""
-    parts = [
+    parts = (
         Signal(reasons[name], float(values[at]), model.weights.get(name, 0.0)) for name, values in features.items()
-    ]
-    parts = sorted((part for part in parts if part.value and part.weight), key=lambda s: -abs(s.value * s.weight))
-    return [*parts, Signal("the odds before any evidence", model.weights[BASE])]
+    )
+    return _in_order(parts, model.weights[BASE])
+
+
+def pack_links(model: Linear, features: Features) -> Floats:
+    """A row for each link, whose bytes are its stored signals: pairs of value and weight, the base first."""
+    rows = np.empty((len(features["margin"]), 1 + len(LINK), 2), "<f2")
+    rows[:, 0, 0] = model.weights[BASE]
+    rows[:, 1:, 0] = np.stack([features[name] for name in LINK], axis=1)
+    rows[:, :, 1] = [1, *(model.weights.get(name, 0.0) for name in LINK)]
+    return rows
+
+
+def unpack_link(packed: bytes) -> list[Signal]:
+    (base, _), *pairs = np.frombuffer(packed, "<f2").astype(float).round(3).reshape(-1, 2).tolist()
+    return _in_order((Signal(reason, *pair) for reason, pair in zip(LINK.values(), pairs, strict=False)), base)
+
+
+def _in_order(parts: Iterable[Signal], base: float) -> list[Signal]:
+    telling = sorted((part for part in parts if part.value and part.weight), key=lambda s: -abs(s.value * s.weight))
+    return [*telling, Signal("the odds before any evidence", base)]

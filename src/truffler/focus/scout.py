@@ -3,7 +3,7 @@
 import numpy as np
 
 from truffler.focus.addresses import slot
-from truffler.focus.graph import Column, Graph
+from truffler.focus.graph import MENU, Column, Graph
 from truffler.focus.judge import Judge
 from truffler.focus.lessons import Lessons
 from truffler.focus.likeness import sample
@@ -72,7 +72,7 @@ class Scout:
             "kin": clues[KIN],
             "context": (1 + searching / 2) * graph.context.data[ids] / (mentions + 0.5),
             "menu": only_menus * np.float32(1 + searching),
-            "own menu": only_menus * support / (parents + 0.2),
+            "own menu": only_menus * support / (parents + 0.2) * self._not_everywhere(ids, parents),
             "listed": self._judge.listed(ids),
             "support": np.log1p(support),
             "against": np.log1p(np.maximum(parents - support, 0)),
@@ -87,6 +87,10 @@ class Scout:
             **self._by_label(ids),
             **self._by_record(ids),
         }
+
+    def _not_everywhere(self, ids: Ids, parents: Floats) -> Floats:
+        """Falls to 0 for a link in the menus of every page of its site, which leads to "Log in" or "Privacy"."""
+        return np.maximum(1 - parents / (MENU * self._records.pages_of_site(ids) + 1e-3), 0)
 
     def _by_label(self, ids: Ids) -> Features:
         labels = np.ascontiguousarray(self._graph.label.data.take(ids, axis=0).T)

@@ -1,5 +1,6 @@
 """The collection's topic, and scores for the documents that no crawl fetched."""
 
+import json
 from collections.abc import Iterable
 from contextlib import aclosing
 from dataclasses import asdict
@@ -21,6 +22,7 @@ from truffler.model.outcome import LEFT_ON_DEVICE
 from truffler.model.progress import Progress
 from truffler.model.reading import Reading
 from truffler.model.topic import Topic
+from truffler.store.database import AMONG
 from truffler.store.store import Store
 
 
@@ -61,17 +63,14 @@ def new_focus(store: Store, lens: Lens) -> Focus:
 
 def store_scores(store: Store, scores: Iterable[tuple[int, float]], threshold: float) -> None:
     """Writes documents' scores. Those that go from kept to dropped, or back, are noted in the change log."""
-    rounded = [(round(float(score), 4), bool(score >= threshold), int(id)) for id, score in scores]
+    given = {int(id): float(score) for id, score in scores}
     with store.database.transaction():
-        before = {
-            id: (score, passes)
-            for id, score, passes in store.database.execute("select id, score, passes from documents")
-        }
-        moved = [
-            (score, passes, id) for score, passes, id in rounded if before.get(id, (score, passes)) != (score, passes)
-        ]
-        store.database.connection.executemany("update documents set score = ?, passes = ? where id = ?", moved)
-        store.documents.touch(id for _, passes, id in moved if passes != before[id][1])
+        update = store.database.connection.executemany
+        update("update documents set score = ? where id = ?", ((round(score, 4), id) for id, score in given.items()))
+        before = store.database.execute(f"select id, passes from documents where id {AMONG}", json.dumps([*given]))
+        turned = [id for id, passes in before if passes != (given[id] >= threshold)]
+        update("update documents set passes = not passes where id = ?", zip(turned))
+        store.documents.touch(turned)
 
 
 async def judge_uncrawled(store: Store, examiner: Examiner, pool: Readers, progress: Progress) -> None:

@@ -31,7 +31,7 @@ class Address:
     attempts: int
     render: bool
     request: int | None
-    signals: str | None
+    signals: bytes | None
     visited_at: str | None
     etag: str | None
     last_modified: str | None

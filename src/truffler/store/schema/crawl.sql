@@ -35,7 +35,7 @@ create table addresses (
     attempts integer not null default 0,  -- that have failed
     render integer not null default 0,
     request integer,  -- its place among all the requests of the collection
-    signals text,  -- JSON: why it was chosen
+    signals blob,  -- why it was chosen: see focus/reasons.py
     visited_at text,
     etag text,
     last_modified text

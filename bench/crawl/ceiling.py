@@ -1,0 +1,143 @@
+"""How many pages a second the coordinator takes, with a million addresses known and workers that answer at once.
+
+python bench/crawl/ceiling.py [--keep FOLDER]
+
+The answers are readings of generated pages with 50 links each, made beforehand, and each is unpickled as a worker's would be. A first
+crawl gathers the million addresses. The second is timed, from its first request until all is stored and indexed.
+"""
+
+import argparse
+import asyncio
+import pickle
+import random
+import resource
+import shutil
+import tempfile
+import time
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import generated
+
+from truffler import wiring
+from truffler.crawl import crawling
+from truffler.crawl.brief import Brief
+from truffler.crawl.coordinator import Means
+from truffler.crawl.runner import Visit
+from truffler.ingest import background
+from truffler.ingest.examiner import Examiner
+from truffler.language.models import choose_model
+from truffler.model.outcome import Failed, Fetched
+from truffler.model.progress import silent
+from truffler.model.topic import Topic
+from truffler.reading.fingerprint import fingerprint
+from truffler.store.store import Store
+from truffler.web import urls
+
+READ, FIRST, TIMED = 500, 28_000, 20_000
+UNIVERSE, HOSTS, LINKS = 2_000_000, 1000, 50
+CAPACITY = 1024
+
+
+def address(number):
+    return f"http://site{number // 5 % HOSTS}.test/pages/{number}.html"
+
+
+def answers():
+    """Pickled visits, and what finishing gives. Reading is slow, so each page serves under many titles."""
+    examiner, chance = Examiner(choose_model(None), topic=Topic(generated.TOPIC)), random.Random(0)
+    bodies = (generated.page(number, address, UNIVERSE, LINKS).encode() for number in range(READ))
+    fetched = Fetched(address(0), 200, (("Content-Type", "text/html"),), b"")
+    read = [examiner.examine(replace(fetched, body=body)) for body in bodies]
+    visits = []
+    for number in range(FIRST + TIMED):
+        page = read[number % READ]
+        reading = replace(page.reading, title=f"{page.reading.title} {number}")
+        links = [(address(chance.randrange(UNIVERSE)), anchor) for _, _, anchor, _ in page.links]
+        links = [(urls.key(url), url, anchor, "page") for url, anchor in links]
+        page = replace(page, reading=reading, links=links, fingerprint=fingerprint(reading.title, reading.text))
+        visits.append(pickle.dumps(Visit(fetched, 0.0, page)))
+    return visits, [examiner.finish(page.reading, False) for page in read[::5]]
+
+
+class AtOnce:
+    """Both the runner and the pool of readers."""
+
+    size = 32
+
+    def __init__(self, visits, finishes):
+        self._visits, self._finishes, self._finished = iter(visits), finishes, 0
+        self.began = None
+
+    def capacity(self):
+        return CAPACITY
+
+    def reserve(self, url):
+        return True
+
+    async def visit(self, task):
+        self.began = self.began or (time.monotonic(), time.process_time())
+        if task.url.endswith(".xml"):
+            return Visit(await self.robots(task), 0.0)
+        return pickle.loads(next(self._visits))
+
+    async def robots(self, task):
+        return Failed("HTTP 404", status=404)
+
+    async def run(self, method, *arguments):
+        pickle.dumps(arguments)
+        self._finished += 1
+        return self._finishes[self._finished % len(self._finishes)]
+
+    async def start(self, prepare):
+        await asyncio.sleep(0)
+
+    async def __aenter__(self):
+        return self
+
+    async def __aexit__(self, *_):
+        pass
+
+
+def crawl(folder, visits, finishes):
+    workers, store = AtOnce(visits, finishes), Store(folder, create=True)
+
+    @asynccontextmanager
+    async def relay(*_):
+        yield workers
+
+    brief = Brief(generated.TOPIC, [address(0)], changes={"max_pages": len(visits), "delay": 0})
+    means = Means(wiring.stages(), wiring.scouts, silent, relays=[relay], pool=lambda *_: workers)
+    known = store.database.value("select count(*) from addresses")
+    result = background.run(crawling.crawl(store, brief, means), store.database)
+    seconds, cpu = time.monotonic() - workers.began[0], time.process_time() - workers.began[1]
+    store.database.close()
+    return known, result, seconds, cpu
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--keep", type=Path, help="where to keep the answers and the first crawl for another run")
+    with tempfile.TemporaryDirectory() as scratch:
+        kept = parser.parse_args().keep or Path(scratch)
+        kept.mkdir(exist_ok=True)
+        if not (kept / "answers").exists():
+            (kept / "answers").write_bytes(pickle.dumps(answers()))
+        visits, finishes = pickle.loads((kept / "answers").read_bytes())
+        if not (kept / "first").exists():
+            crawl(kept / "first", visits[:FIRST], finishes)
+        shutil.copytree(kept / "first", Path(scratch, "timed"))
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        known, result, seconds, cpu = crawl(Path(scratch, "timed"), visits[FIRST:], finishes)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    beside = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    print("| Addresses known | Pages | Kept | Pages a second | CPU ms a page | Of a second process |")
+    print("|--:|--:|--:|--:|--:|--:|")
+    pages = result.requests
+    costs = f"{1000 * cpu / pages:.2f} | {1000 * beside / pages:.2f}"
+    print(f"| {known:,} | {pages:,} | {result.kept:,} | {pages / seconds:,.0f} | {costs} |")
+
+
+if __name__ == "__main__":
+    main()
