@@ -5,9 +5,11 @@ import re
 import signal
 import subprocess
 import sys
+from contextlib import closing
 
 from tests.crawling import wait_until
 from truffler import Collection
+from truffler.agent.state import State
 
 
 class Program:
@@ -66,9 +68,16 @@ class Rig:
         keys = {"XDG_DATA_HOME": str(self.folder / "user-data")}
         self.home = self._start([*words, "-c", self.collection.folder], os.environ | keys)
         self.home.wait_for("--share FOLDER")
-        self.code, port = re.search(r"--pair (\S+) --home \S+:(\d+)", self.home.said).groups()
-        self.port = int(port)
+        self.port = int(re.search(r"--home \S+:(\d+)", self.home.said)[1])
         return self.home
+
+    @property
+    def code(self):
+        return re.findall(r"--pair (\S+) --home", self.home.said)[-1]
+
+    def token(self, name):
+        with closing(State(self.folder / f"state-{name}")) as state:
+            return state.get("token")
 
     def stop(self):
         self.home.process.send_signal(signal.SIGINT)

@@ -118,7 +118,9 @@ class Listener:
         self._connections[task] = self.sessions[name] = session
         try:
             topic = self._database.setting("topic")["words"][:300]
-            session.send("welcome", name=name, topic=topic, received=session.received, model=self._models.version)
+            ocr = bool(self._database.setting("policy", {}).get("ocr"))
+            model = self._models.version
+            session.send("welcome", name=name, topic=topic, ocr=ocr, received=session.received, model=model)
             channel.greeted()
             session.note(connected=1)
             log.warning("%s has %s.", name, "paired" if greeting.kind == "pair" else "connected")

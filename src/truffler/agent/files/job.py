@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from ..agent import Agent, together
 from ..errors import OfflineError, WireError
+from ..wire import Message
 from .folder import Entry, Folder
 from .judging import Verdict
 from .sending import ChangedError, send
@@ -35,6 +36,7 @@ class FilesJob:
         self._under_way: set[str] = set()
         self._is_looking = False
         self._counts: Counter[str] = Counter()
+        agent.uplink.on_connect.append(self._welcomed)
 
     async def run(self) -> None:
         while True:
@@ -48,16 +50,26 @@ class FilesJob:
             while basis == self._basis() and time.monotonic() < until:
                 await asyncio.sleep(1)
 
-    def _basis(self) -> tuple[str, str]:
-        """A new model or a new pairing calls for a new look."""
-        return self._agent.model_version, self._state.get("token")
+    def _basis(self) -> tuple[str, str, bool]:
+        """A change in any of these calls for a new look."""
+        return self._agent.model_version, self._state.get("token"), self._state.get("ocr", False)
+
+    def _welcomed(self, welcome: Message) -> None:
+        """Scans that home refused get another chance once it reads them."""
+        if (ocr := bool(welcome.fields.get("ocr"))) != self._state.get("ocr", False):
+            with self._state.transaction():
+                self._state.set("ocr", ocr)
+                self._state.execute("update files set state = 'left', model = '' where state = 'refused' and ?", ocr)
 
     async def _round(self) -> None:
         self._is_looking = True
         self._counts.clear()
         await together(self._look(), *(self._send_waiting() for _ in range(_AT_ONCE)))
         if self._counts or self._once:
-            log.info("Files: %s.", ", ".join(f"{n:,} {what}" for what, n in self._counts.items()) or "nothing new")
+            log.info("Files: %s.", self._summary())
+
+    def _summary(self) -> str:
+        return ", ".join(f"{number:,} {what}" for what, number in self._counts.items()) or "nothing new"
 
     async def _look(self) -> None:
         model, told_at = self._agent.model_version, time.monotonic()
@@ -72,6 +84,8 @@ class FilesJob:
                 told_at = time.monotonic()
         for folder in self._folders.values():
             await self._note_gone(folder)
+        if self._counts and not self._uplink.online.is_set():
+            log.info("Files: %s. The results wait here until home is in reach.", self._summary())
         self._is_looking = False
 
     def _note(self, entry: Entry, verdict: Verdict, model: str) -> None:

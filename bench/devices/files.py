@@ -1,0 +1,120 @@
+"""Three real agents share the encyclopedia over a bad link. What arrives, at what cost, and how well is it searched?
+
+    python bench/devices/files.py [--topics birds,music] [--shared DIR]
+
+The reference is a local `add` of the same folders, judged by the same topic. A hit is right if the encyclopedia files
+its article under the topic's subjects. The folders and the reference are made once, and kept in the temporary folder.
+"""
+
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import mean
+
+import psutil
+from library import CACHE, DEVICES, SHARED, TYPES, folder_of, library
+from relay import Relay
+
+from tests.devices.rig import Rig
+from truffler import Collection
+
+LINK = {"delay": 0.05, "rate": 250_000, "cut_every": 400_000}
+
+
+def on_topic_locally(topic):
+    done = CACHE / "added"
+    with Collection(CACHE / "reference") as reference:
+        if not done.exists():
+            shutil.rmtree(reference.folder, ignore_errors=True)
+            assert not reference.add(*map(folder_of, DEVICES)).problems
+            done.touch()
+        reference.topic.change(topic)
+        threshold = reference.topic.view().threshold
+        return {document.source_id for document in reference.documents() if document.score >= threshold}
+
+
+def peak_memory(agents):
+    """Waits for them to end. In bytes, as the kernel counts it where it tells."""
+    peak = 0
+    while living := [agent.process for agent in agents if agent.process.poll() is None]:
+        for process in living:
+            try:
+                status = Path(f"/proc/{process.pid}/status")
+                told = status.read_text().partition("VmHWM:")[2].split() if status.exists() else None
+                peak = max(peak, int(told[0]) * 1024 if told else psutil.Process(process.pid).memory_info().rss)
+            except (OSError, psutil.Error):
+                pass
+        time.sleep(0.1)
+    return peak
+
+
+def measure(topic, labels, subjects):
+    wanted = on_topic_locally(topic)
+    with tempfile.TemporaryDirectory() as folder, Rig(Path(folder)) as rig:
+        rig.listen(topic)
+        with Relay(rig.port, **LINK) as relay:
+            agents = [rig.agent(name, "--once", "--share", folder_of(name), home=relay.address) for name in DEVICES]
+            memory = peak_memory(agents)
+            for agent in agents:
+                agent.finish()
+        rig.stop()
+        arrived = list(rig.collection.documents(all=True))
+        assert len({document.source_id for document in arrived}) == len(arrived), "a file was doubled"
+        right = {name for name, own in subjects.items() if not set(labels).isdisjoint(own)}
+        row = {
+            "topic": topic,
+            "wanted": len(wanted),
+            "arrived": len(wanted & {document.source_id for document in arrived}) / len(wanted),
+            "kept": len(wanted & {document.source_id for document in arrived if document.kept}) / len(wanted),
+            "bytes": relay.total / sum(path.stat().st_size for name in DEVICES for path in folder_of(name).iterdir()),
+            "cuts": relay.cuts,
+            "memory MB": memory / 1e6,
+        }
+        for suffix, type in TYPES.items():
+            hits = rig.collection.search(f"{topic} type:{type}", limit=10)
+            row[type] = sum(hit.source_id in right for hit in hits) / 10
+            row[f"{type} ceiling"] = min(sum(name.endswith(f".{suffix}") for name in right), 10) / 10
+        return row
+
+
+def start_seconds():
+    """The wall and processor time that the agent takes to load all of itself and print its help; the best of five."""
+    with tempfile.TemporaryDirectory() as folder:
+        zipapp, times = Collection().devices.agent(Path(folder) / "agent.pyz"), []
+        for _ in range(5):
+            began, used = time.perf_counter(), sum(psutil.Process().cpu_times()[2:4])
+            subprocess.run([sys.executable, "-I", "-S", zipapp, "--help"], check=True, capture_output=True)
+            times.append((time.perf_counter() - began, sum(psutil.Process().cpu_times()[2:4]) - used))
+        wall, processor = map(min, zip(*times, strict=True))
+        return {"start s": wall, "start CPU s": processor, "zipapp kB": zipapp.stat().st_size / 1000}
+
+
+def say(row):
+    print(json.dumps({name: round(v, 3) if isinstance(v, float) else v for name, v in row.items()}), flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--topics", help="some of the test web's twelve, or of the focus's tuning topics")
+    parser.add_argument("--shared", type=Path, default=SHARED)
+    options = parser.parse_args()
+    subjects, twelve = library(options.shared), json.loads((options.shared / "testweb/topics.json").read_text())
+    labels = (
+        json.loads((Path(__file__).parents[1] / "focus/topics.json").read_text())["encyclopedia"]["tuning"] | twelve
+    )
+    rows = []
+    for topic in options.topics.split(",") if options.topics else twelve:
+        rows.append(measure(topic, labels[topic], subjects))
+        say(rows[-1])
+    means = {name: mean(row[name] for row in rows) for name in rows[0] if name != "topic"}
+    say({"topic": "mean", **means, "memory MB": max(row["memory MB"] for row in rows)})
+    say(start_seconds())
+
+
+if __name__ == "__main__":
+    main()
