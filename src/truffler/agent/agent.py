@@ -51,7 +51,7 @@ async def _first_of(*works: Awaitable[Any]) -> Any:
         await _end(tasks)
 
 
-async def _end(tasks: list[asyncio.Future[Any]]) -> None:
+async def _end(tasks: Sequence[asyncio.Future[Any]]) -> None:
     for task in tasks:
         task.cancel()
     await asyncio.gather(*tasks, return_exceptions=True)

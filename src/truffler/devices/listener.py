@@ -88,7 +88,8 @@ class Listener:
         channel = Channel(reader, writer)
         task = asyncio.create_task(self._serve(channel, (writer.get_extra_info("peername") or "?")[0]))
         self._connections[task] = None
-        task.add_done_callback(lambda _: (self._connections.pop(task), channel.close()))
+        task.add_done_callback(self._connections.pop)
+        task.add_done_callback(lambda _: channel.close())
 
     async def _serve(self, channel: Channel, peer: str) -> None:
         try:

@@ -45,17 +45,15 @@ class Verdicts:
 
     async def _vouch(self, ids: list[int]) -> None:
         """Descriptions of services have a judge of their own, unless the user has set a threshold."""
-        topic, query = (
-            self._examiner.topic,
-            "select json_extract(metadata, '$.services') from bodies where document = ?",
-        )
-        for id in ids if self._database.setting("threshold") is None else ():
+        topic = self._examiner.topic
+        query = "select json_extract(metadata, '$.services') from bodies where document = ?"
+        if topic is None or self._database.setting("threshold") is not None:
+            return
+        for id in ids:
             services = [Description.from_json(stated) for stated in json.loads(self._database.value(query, id) or "[]")]
-            if (
-                topic
-                and services
-                and await asyncio.to_thread(fits, services, topic, load_encoder(self._examiner.model))
-            ):
+            if not services:
+                continue
+            if await asyncio.to_thread(fits, services, topic, load_encoder(self._examiner.model)):
                 with self._database.transaction():
                     self._database.update("documents", id, vouched=True)
                     self._store.documents.touch([id])

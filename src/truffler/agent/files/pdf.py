@@ -103,7 +103,7 @@ class _Reader:
     def _choose(self, font: Any) -> None:
         """The fonts last used stay at hand."""
         key = repr(font)
-        self._font = self._fonts.pop(key, None) or Font(self._pdf, self._pdf.get(font) or {})
+        self._font = self._fonts.pop(key) if key in self._fonts else Font(self._pdf, self._pdf.get(font) or {})
         self._fonts[key] = self._font
         if len(self._fonts) > _MOST_FONTS:
             del self._fonts[next(iter(self._fonts))]
