@@ -47,12 +47,13 @@ def scouts(ground: Ground) -> list[Scout]:
         from truffler.crawl.engine_scout import EngineScout
 
         chosen.append(EngineScout(ground))
+    services = None
     if ground.policy.services:
         from truffler.services.scout import ServiceScout
 
-        chosen.append(ServiceScout(ground))
+        chosen.append(services := ServiceScout(ground))
     if ground.policy.deep and not ground.is_refresh:
         from truffler.crawl.deep.scout import DeepScout
 
-        chosen.append(DeepScout(ground))
+        chosen.append(DeepScout(ground, services))
     return chosen

@@ -18,6 +18,7 @@ _ENDINGS: dict[Stop, tuple[str, str]] = {
         "there are no links left to follow",
         "To find more, give another --seed, or a wider scope or limits.",
     ),
+    "no start": ("the search engine gave nowhere to start", "Give other words, or a --seed."),
     "finds dried up": ("finds have dried up", "To go on even so, give --max-pages, or another --seed."),
     "hosts unreachable": (
         "the links that are left lead to hosts that do not answer",

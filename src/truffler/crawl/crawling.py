@@ -11,7 +11,7 @@ from truffler.crawl.brief import Brief
 from truffler.crawl.budget import Budget
 from truffler.crawl.concepts import steered
 from truffler.crawl.coordinator import Coordinator, Means, sole_crawl
-from truffler.crawl.scout import Ground
+from truffler.crawl.scout import Ground, NoStartError
 from truffler.crawl.seeding import plant, requeue, seed_problem, take_links_of_added
 from truffler.crawl.status import status
 from truffler.crawl.steering import lessons_of
@@ -63,7 +63,11 @@ async def crawl(store: Store, brief: Brief, means: Means) -> CrawlResult:
                 # An example's own page is charged when the crawl takes it as a seed.
                 ground.budget.requests += web.requests - len(at_hand)
                 _prepare(ground, named if len(ground.frontier) else seeds, marked)
-                stopped = await coordinator.run(ground, at_hand)
+                try:
+                    stopped = await coordinator.run(ground, at_hand)
+                except NoStartError:
+                    ground.budget.save("no start")
+                    raise
     return _result(ground, brief.seeds, stopped)
 
 

@@ -126,10 +126,11 @@ class Dispatcher:
             if address.state in ("read", "skipped") and not is_gone
             else (None, None)
         )
+        url, body = self._frontier.sessions.request_for(address)
         task = Task(
-            address.url,
+            url,
             "GET" if address.body is None else "POST",
-            address.body or "",
+            body or "",
             tuple(host.cookies.items()),
             etag=validators[0],
             last_modified=validators[1],

@@ -13,7 +13,7 @@ from truffler.crawl.query_plan import QueryPlan
 from truffler.crawl.references import follow_references
 from truffler.crawl.result_priorities import ResultPriorities
 from truffler.crawl.runner import Visit
-from truffler.crawl.scout import Commit, Ground, Job
+from truffler.crawl.scout import Commit, Ground, Job, NoStartError
 from truffler.crawl.seeding import add_starts
 from truffler.language.encoder import NO_MODEL, load_encoder
 from truffler.model import clock
@@ -71,7 +71,7 @@ class EngineScout:
             self._is_asking = True
             return [self._ask(query)]
         if is_idle and self._has_nothing():
-            raise self._dead_end()
+            raise NoStartError(str(self._dead_end()))
         return ()
 
     async def _ask(self, query: Query) -> Commit:

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from truffler.crawl.hosts import Hosts
 from truffler.crawl.keys import KeyTable
 from truffler.crawl.rules import DEAD_END, POLICY_REASONS, SEED, TOO_DEEP, Look, Rules
+from truffler.crawl.sessions import Sessions
 from truffler.store.addresses import Address, Addresses
 from truffler.store.database import AMONG, Database
-from truffler.web import traps
+from truffler.web import traps, urls
 
 Ids = NDArray[np.int64]
 
@@ -54,6 +55,7 @@ class Frontier:
         self._rules = rules
         self._hosts = hosts
         self.addresses = Addresses(database)
+        self.sessions = Sessions()
         self._keys = KeyTable.of(database)
         self._rows = np.zeros(len(self._keys) + 1024, _ROW)
         self._retries: list[tuple[float, int]] = []
@@ -106,6 +108,8 @@ class Frontier:
         """Enters those that are new, takes note of a better way to the others, and returns the ids of all."""
         ids = self._keys.find([lead.key for lead in leads])
         barren *= self._rules.skips_traps
+        if urls.may_hold_session(" ".join([lead.url for lead in leads])):
+            leads = [lead._replace(url=self.sessions.hide(lead.key, lead.url, lead.body)) for lead in leads]
         way = _Way(parent.id if parent else None, depth, barren, hops)
         known = np.flatnonzero(ids >= 0)
         if barren < MAX_BARREN:

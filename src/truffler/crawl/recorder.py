@@ -127,7 +127,9 @@ class Recorder:
         if first.id != address.id:
             self._close_redirect(address, first, redirect)
         state = "read" if first.state == "read" else "queued"
-        self._frontier.retry(first.id, state=state, target=None, url=redirect.location, hops=address.hops + 1)
+        self._frontier.sessions.forget(first.key)
+        url = self._frontier.sessions.hide(first.key, redirect.location, first.body)
+        self._frontier.retry(first.id, state=state, target=None, url=url, hops=address.hops + 1)
         self._frontier.pin(first.id, URGENT)
 
     def _do_without_browser(self, address: Address, refusal: Skipped) -> None:

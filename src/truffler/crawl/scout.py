@@ -9,6 +9,7 @@ from truffler.crawl.frontier import Frontier
 from truffler.crawl.hosts import Hosts
 from truffler.crawl.learner import Learner
 from truffler.crawl.runner import Visit
+from truffler.model.errors import TrufflerError
 from truffler.model.policy import Policy
 from truffler.store.addresses import Address
 from truffler.store.store import Store
@@ -17,6 +18,10 @@ from truffler.web.fetcher import Fetcher
 Commit = Callable[[], None]
 Job = Awaitable[Commit]
 """Work that runs beside the crawl. It writes nothing itself: it returns what to call in the next transaction."""
+
+
+class NoStartError(TrufflerError):
+    """A scout that was to give the crawl its first addresses has none. That ends the run for good."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,9 @@ from truffler.model.device import Device
 from truffler.model.service import OperationChange
 from truffler.model.signal import Signal
 
-Stop = Literal["max pages", "max time", "max storage", "no links left", "finds dried up", "hosts unreachable"]
+Stop = Literal[
+    "max pages", "max time", "max storage", "no links left", "finds dried up", "hosts unreachable", "no start"
+]
 
 
 @dataclass(frozen=True, slots=True)

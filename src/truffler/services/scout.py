@@ -56,6 +56,7 @@ class ServiceScout:
             for service in recognising.noted(json.loads(metadata)).services:
                 self._endpoints.add(service, url)
         self._screened = 0
+        self._awaited: dict[int, int] = {}
         self._found: tuple[int, Findings] | None = None
 
     def claim(self, address: Address, visit: Visit) -> bool:
@@ -91,7 +92,7 @@ class ServiceScout:
             found = seen[1]
             is_kept = self._enter(address, found, is_kept)
             is_promising = is_kept or bool(found) or address.via == SEED
-            self._favour(visit.examined, _SURE if is_promising else _POSSIBLE)
+            self._favour(address, visit.examined, _SURE if is_promising else _POSSIBLE)
             if is_promising and address.host not in self._probed:
                 self._probed.add(address.host)
                 for path, priority in _PROBES.items():
@@ -102,6 +103,16 @@ class ServiceScout:
 
     def plan(self, is_idle: bool) -> Iterable[Job]:
         return ()
+
+    def is_call(self, url: str) -> bool:
+        return self._endpoints.is_call(url)
+
+    def awaited_hosts(self) -> set[int]:
+        """The hosts of the pages that have named a description which is still on its way."""
+        query = f"select id, target from addresses where id {AMONG} and state in ('queued', 'redirected')"
+        rows = self._database.execute(query, json.dumps(list(self._awaited)))
+        self._awaited = {id if target is None else target: self._awaited[id] for id, target in rows}
+        return set(self._awaited.values())
 
     def _findings(self, address: Address, fetched: Fetched, reading: Reading) -> Findings:
         found = recognising.noted(reading.metadata)
@@ -168,7 +179,7 @@ class ServiceScout:
             return False  # The user has said how well a page must score.
         return fits(services, self._ground.learner.lens.topic, load_encoder(self._ground.store.model or NO_MODEL))
 
-    def _favour(self, page: Examined, priority: float) -> None:
+    def _favour(self, address: Address, page: Examined, priority: float) -> None:
         """Nothing in an anchor such as "WSDL" is near to any topic, so such links are given their turn."""
         # The end of an address alone counts, or every page under /openapi/ would.
         keys = [
@@ -177,17 +188,19 @@ class ServiceScout:
             if kind != NOFOLLOW and _HINT.search(f"{anchor[:40]} {url.split('/', 3)[3].rstrip('/').rpartition('/')[2]}")
         ]
         ids = self._frontier.find(keys[:_MOST_HINTS])
-        self._raise(ids[ids >= 0].tolist(), priority)
+        self._raise(ids[ids >= 0].tolist(), priority, address)
 
     def _queue(self, addresses: Iterable[str], via: str, parent: Address, priority: float) -> None:
         found = dict.fromkeys(url for address in addresses if address and (url := urls.resolve(address)))
         if leads := [Lead(urls.key(url), url, "", via, pinned=priority) for url in found]:
             # An import is a part of its description, and lies no deeper.
             ids = self._frontier.add(leads, parent, parent.depth + (via != IMPORT))
-            self._raise(ids.tolist(), priority)
+            self._raise(ids.tolist(), priority, parent)
 
-    def _raise(self, ids: list[int], priority: float) -> None:
+    def _raise(self, ids: list[int], priority: float, page: Address) -> None:
         for address in map(self._frontier.addresses.get, ids):
+            if address.state == "queued" and priority == _SURE:
+                self._awaited[address.id] = page.host
             if address.state == "queued" and (address.pinned or 0) < priority:
                 self._frontier.pin(address.id, priority)
 

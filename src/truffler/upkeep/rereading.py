@@ -21,6 +21,7 @@ from truffler.store.store import Store
 from truffler.upkeep.integrity import garbled_documents
 from truffler.upkeep.salvage import reserve_ids
 from truffler.upkeep.strays import strays
+from truffler.web import urls
 
 _WITH_GAPS_IN_VERSIONS = """
     select id from documents
@@ -87,7 +88,7 @@ class Rereader:
                 continue
             provenance, columns = item.provenance, {"options": ReadOptions().to_json(), "added": not item.judged}
             id = owners.get(place[:2]) or self._document_of(provenance)
-            if item.judged and (address := crawled.get(archived.payload.url)):
+            if item.judged and (address := crawled.get(urls.without_session(archived.payload.url))):
                 id, provenance = (
                     id or address["document"],
                     replace(provenance, address=address["id"], via=address["via"]),

@@ -23,6 +23,7 @@ _SESSION = r"jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid|sess
 # These names also number real things, such as a story or a parliament's session, so the value must look like a token.
 _MAYBE_SESSION = r"(?:sid|session|session[_-]?id)=(?=[^&;]*\d)(?:[a-z0-9]{16,}|[0-9a-f-]{36})|s=[0-9a-f]{32}"
 _NOISE_PARAMETER = re.compile(rf"(?:{_TRACKING}|{_SESSION})(?:=.*)?|{_MAYBE_SESSION}", re.IGNORECASE)
+_SESSION_PARAMETER = re.compile(rf"(?:{_SESSION})=", re.IGNORECASE)
 _PATH_SESSION = re.compile(
     rf";(?:{_SESSION}|sid|session_?id)=[^/;]*|/\((?:[a-z]\(\w+\))*s\(\w{{24}}\)(?:[a-z]\(\w+\))*\)(?=/)", re.IGNORECASE
 )
@@ -103,6 +104,19 @@ def canonical(url: str) -> str:
     # By name alone, since the order of a repeated name's values can matter.
     fields.sort(key=lambda field: field.partition("=")[0])
     return f"{address}?{'&'.join(fields)}" if fields else address
+
+
+def without_session(url: str) -> str:
+    """Without what surely is a session's id. The rest stays as it is spelled."""
+    address, mark, query = url.partition("?")
+    fields = [field for field in query.split("&") if not _SESSION_PARAMETER.match(field)]
+    return _PATH_SESSION.sub("", address) + (f"{mark}{'&'.join(fields)}" if fields else "")
+
+
+def may_hold_session(text: str) -> bool:
+    """A quick test, for many addresses at once, that spares most of them `without_session`."""
+    text = text.lower()
+    return any(sign in text for sign in ("sess", "sid=", "cfid=", "cftoken=", "zenid=", "s("))
 
 
 def is_noise(field: str) -> bool:

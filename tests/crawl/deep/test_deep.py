@@ -1,8 +1,11 @@
 import itertools
 import signal
+import sqlite3
 import subprocess
 import sys
 import threading
+import time
+from contextlib import closing
 
 import pytest
 
@@ -20,6 +23,7 @@ from tests.crawl.deep.archives import (
     with_form,
     xml,
 )
+from tests.services.descriptions import as_json, openapi
 from tests.sites import Reply, Site, page
 from truffler import Collection
 
@@ -256,3 +260,33 @@ def test_the_dry_run_gives_reasons_and_submits_nothing(cli, serve, tmp_path):
     assert "HTTP 404" in cli("forms", site.url("/none"), status=1).err
     assert set(site.paths) == {"/", "/desk", "/none"}
     assert not (tmp_path / "collection").exists()
+
+
+@pytest.mark.parametrize("method", ["get", "post"])
+def test_tokens_and_session_ids_are_sent_but_not_stored(collection, serve, method):
+    token = "<input type=hidden name=csrf value=T0KEN>"
+    form = f'<form action="/find;jsessionid=S3CRET" method="{method}">{token}{BOX}</form>'
+    owl = "/item/barn-owl;jsessionid=S3CRET"
+    results = page(
+        "Results",
+        "",
+        {owl: "Barn owl", "/item/kestrel?PHPSESSID=S3CRET": "Kestrel", "?q=birds&page=2&csrf=T0KEN": "Next"},
+    )
+    routes = archive(form)
+    site = serve(routes | {"/find;jsessionid=S3CRET": results, owl: routes["/item/barn-owl"]})
+    crawl(collection, site, max_pages=10)
+    assert {each["csrf"] for each in asked(site)} == {"T0KEN"} and owl in site.paths
+    assert {site.url("/item/barn-owl"), site.url("/item/kestrel")} <= {d.url for d in collection.documents(all=True)}
+    with closing(sqlite3.connect(collection.folder / "collection.db")) as database:
+        assert [line for line in database.iterdump() if "S3CRET" in line or "T0KEN" in line] == []
+
+
+def test_a_form_that_would_call_a_service_is_not_sent(collection, serve, caplog):
+    def description(_):
+        time.sleep(0.3)
+        return Reply(as_json(openapi("Birds", {"/find": ("Find", ["q"], [])}, server="/")))
+
+    front = with_form(f'<form action="/find">{BOX}</form><a href="/openapi.json">OpenAPI</a>')
+    site = serve({"/": front, "/openapi.json": description, "/find": find})
+    crawl(collection, site, services=True, max_pages=10)
+    assert asked(site) == [] and "would call an operation" in caplog.text

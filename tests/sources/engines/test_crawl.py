@@ -101,6 +101,7 @@ def test_nothing_of_brave_s_is_stored_but_addresses(collection, serve, monkeypat
 def test_an_engine_that_fails_or_finds_nothing_ends_only_a_crawl_with_no_other_start(collection, serve, caplog):
     with pytest.raises(TrufflerError, match='found nothing near "birds"'):
         collection.crawl("birds", search_engine=serve(searxng(lambda _: [])).url(), **QUICK)
+    assert collection.status().state == "no start"
     engine, seed = serve({"*": Reply("", 403)}), serve({"/": bird("a")}).url()
     assert collection.crawl("birds", seeds=seed, search_engine=engine.url(), headers="X-Login: me", **QUICK).kept == 1
     assert "X-Login" not in engine.log[0].headers

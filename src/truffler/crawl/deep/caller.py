@@ -48,17 +48,23 @@ class Caller:
         self._uses = 0
         self.is_retrying = False
         self._is_for_one_use = False
+        self._form: FormDoor | None = None
+        """The door as it was last met, if it is a form. It tells which fields are tokens."""
 
-    def send(self, priority: float) -> None:
-        """Queues its move, or the request for its page."""
+    def send(self, priority: float, is_call: Callable[[str], bool]) -> None:
+        """Queues its move, or the request for its page. `is_call` knows the operations of services."""
         if self.door is None:
             via = RENEWAL_VIA if self.kind == FORM else QUERY_VIA[self.kind]
             self._queue(Request(self.source.url), "", via, self.source.depth, priority)
         elif self.move:
             query, last = self.move.query, self.move.after
             request = last.next if last else self.door.request(query)
+            if request and isinstance(self.door, FormDoor):
+                request = self.door.signed(request)
             anchor = f"{query}, page {last.pages + 2}" if last else str(query)
-            if request:
+            if request and self.kind == FORM and is_call(request.url):
+                self._give_up("its form would call an operation of a service")
+            elif request:
                 self._queue(request, anchor, QUERY_VIA[self.kind], self.source.depth + 1, priority)
             else:
                 self._answer(self.source, Results(), "query too long")
@@ -117,8 +123,12 @@ class Caller:
         """Takes the door as a page has just shown it."""
         if self.door is None and self.waiting is None:
             self.door, self._uses = door, 0
+            self._form = door if isinstance(door, FormDoor) else None
         elif isinstance(self.door, FormDoor) and isinstance(door, FormDoor) and door.has_tokens:
             self.door = replace(door, furniture=self.door.furniture)
+
+    def storable(self, request: Request) -> Request:
+        return self._form.unsigned(request) if self._form else request
 
     def _queue(self, request: Request, anchor: str, via: str, depth: int, priority: float, hops: int = 0) -> None:
         frontier, (url, body) = self._frontier, request
@@ -126,7 +136,10 @@ class Caller:
         if frontier.find([key])[0] >= 0:
             # The same request again, with another session.
             key = urls.key(url, f"again {len(frontier)}", body or "")
-        ids = frontier.add([Lead(key, url, anchor, via, body, priority)], self.source, depth, hops=hops)
+        stored = self.storable(request)
+        ids = frontier.add([Lead(key, stored.url, anchor, via, stored.body, priority)], self.source, depth, hops=hops)
+        if stored != request:
+            frontier.sessions.remember(key, url, body)
         self.waiting = int(ids[0])
         if len(frontier.queued(ids)):
             # Queued in memory alone, so that no later run sends it with a session that has died with this one.
@@ -144,7 +157,8 @@ class Caller:
                 self.accept(address, Results())
         else:
             # Some sites keep the results in the session, and show them all at one address.
-            self._queue(Request(target.url), address.anchor, address.via, address.depth, 1.0, address.hops + 1)
+            url, _ = self._frontier.sessions.request_for(target)
+            self._queue(Request(url), address.anchor, address.via, address.depth, 1.0, address.hops + 1)
 
     def _reopen(self, reply: Original) -> None:
         doors = form_doors(Page.of(reply)) if self.kind == FORM else [service_door(self.kind, reply)]

@@ -1,7 +1,8 @@
 """Spends a deep crawl's requests where they promise most: on a new query, on more results, or on a record."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -33,7 +34,8 @@ _SPENT_EVERY = 16
 
 
 class Harvest:
-    def __init__(self, ground: Ground, ledger: Ledger) -> None:
+    def __init__(self, ground: Ground, ledger: Ledger, is_call: Callable[[str], bool]) -> None:
+        self._is_call = is_call
         self._ground, self._frontier, self._ledger = ground, ground.frontier, ledger
         lens, encoder = ground.learner.lens, load_encoder(ground.store.model or NO_MODEL)
         widened = [*(phrase for phrase, _ in lens.topic.expansion[:100]), *lens.words]
@@ -90,7 +92,7 @@ class Harvest:
         self._picker.release(least)
         for caller in open_:
             if caller.waiting is None and caller.worth >= least:
-                caller.send(round(caller.worth, 4))
+                caller.send(round(caller.worth, 4), self._is_call)
 
     def _check(self) -> int:
         moved = sum(caller.check() for caller in self.callers.values())
@@ -125,7 +127,8 @@ class Harvest:
 
     def _answered(self, caller: Caller, address: Address, asked: Asked, results: Results, problem: str | None) -> None:
         listed = self._queue(results.links, address, caller)
-        asked.id = self._ledger.add_asking(caller.id, address.id, asked, problem, listed)
+        stored = replace(asked, next=asked.next and caller.storable(asked.next))
+        asked.id = self._ledger.add_asking(caller.id, address.id, stored, problem, listed)
         self._take_in(caller, asked, listed)
         self._news += 1 + len(self._titles.ids)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Protocol
 
 from truffler.crawl.deep.caller import QUERY_VIA, RENEWAL_VIA, Caller
 from truffler.crawl.deep.harvest import Harvest
@@ -24,8 +25,18 @@ from truffler.web import browser
 _OWN = (*QUERY_VIA.values(), RENEWAL_VIA)
 
 
+class Operations(Protocol):
+    """What a crawl for services knows of them. A form must not call one."""
+
+    def is_call(self, url: str) -> bool: ...
+
+    def awaited_hosts(self) -> set[int]:
+        """Those whose descriptions are on their way."""
+
+
 class DeepScout:
-    def __init__(self, ground: Ground) -> None:
+    def __init__(self, ground: Ground, operations: Operations | None = None) -> None:
+        self._operations = operations
         self._ground = ground
         self._frontier = ground.frontier
         self._ledger = Ledger(ground.store.database)
@@ -37,7 +48,7 @@ class DeepScout:
     @cached_property
     def _harvest(self) -> Harvest:
         self._has_doors = True
-        return Harvest(self._ground, self._ledger)
+        return Harvest(self._ground, self._ledger, self._operations.is_call if self._operations else lambda _: False)
 
     def claim(self, address: Address, visit: Visit) -> bool:
         is_description = address.via.endswith(DESCRIPTION)
@@ -79,7 +90,8 @@ class DeepScout:
 
     def plan(self, is_idle: bool) -> Iterable[Job]:
         if self._has_doors:
-            self._harvest.plan(self._seeker.awaiting(is_idle), is_idle)
+            awaited = self._operations.awaited_hosts() if self._operations and not is_idle else set()
+            self._harvest.plan(self._seeker.awaiting(is_idle) | awaited, is_idle)
         return ()
 
     def _pass_on(self, address: Address, examined: Examined) -> None:

@@ -1,10 +1,10 @@
 """A page's doors: the forms that may be used, and the OpenSearch or OAI-PMH service that it points to."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, quote_plus, unquote_plus
 
 from truffler.model.errors import UnreadableError
 from truffler.model.reading import Original
@@ -15,7 +15,7 @@ from truffler.sources.forms.classifier import Verdict, judge
 from truffler.sources.forms.filling import Filling, filling_of
 from truffler.sources.forms.markup import Control, Form, Page, attribute, find_forms
 from truffler.sources.forms.results import PAGING_FIELD, anchors_of, read_results
-from truffler.web.urls import resolve, site_of
+from truffler.web.urls import resolve, site_of, without_session
 
 FORM, OPENSEARCH, OAI = "form", "opensearch", "oai-pmh"
 MAX_CHOICES = 2000
@@ -26,6 +26,7 @@ _SHARED_DOMAIN = re.compile(
     r"(?:ac|co|com|edu?|go[bv]?|gouv|govt|gv|lg|mil|net?|nhs|org?|res?|sch)\.\w\w|\w\w\.(?:us|ca|cn|br)"
     r"|(?:github|gitlab|readthedocs)\.io|(?:blogspot|wordpress|herokuapp|wixsite)\.com|(?:netlify|vercel)\.app"
 )
+_FIELD = re.compile(r"(?<![^&])([^&=]+)=([^&]*)")
 _TOKEN = re.compile(r"(?=\D*\d)[\w+/=-]{16,}")
 
 
@@ -61,6 +62,25 @@ class FormDoor:
 
     def read(self, reply: Original, query: Query, pages: int, seen: int) -> Results:
         return read_results(Page.of(reply), query, pages, self.furniture)
+
+    def unsigned(self, request: Request) -> Request:
+        """As it may be stored: with its tokens blank, and no session's id."""
+        url, body = self._with_tokens(request, lambda *_: "")
+        return Request(without_session(url), body)
+
+    def signed(self, request: Request) -> Request:
+        """With the form's present tokens in place of blank ones."""
+        return self._with_tokens(request, lambda given, own: given or quote_plus(own, errors="replace"))
+
+    def _with_tokens(self, request: Request, choose: Callable[[str, str], str]) -> Request:
+        tokens = {control.name: control.value for control in self.filling.form.controls if _is_token(control)}
+
+        def change(field: re.Match[str]) -> str:
+            own = tokens.get(unquote_plus(field[1]))
+            return field[0] if own is None else f"{field[1]}={choose(field[2], own)}"
+
+        address, mark, query = request.url.partition("?")
+        return Request(address + mark + _FIELD.sub(change, query), request.body and _FIELD.sub(change, request.body))
 
     def answers(self, url: str) -> bool:
         """Whether `url` asks this form for words, and for nothing that might single out a record."""
