@@ -1,25 +1,34 @@
 """`refresh`: asks again for the pages that were read, those most likely to have changed first."""
 
 import math
+import sqlite3
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from truffler.crawl import refresh_added
 from truffler.crawl.brief import stored_policy, stored_seeds
 from truffler.crawl.budget import Budget
 from truffler.crawl.coordinator import Coordinator, Means, sole_crawl
 from truffler.crawl.crawling import fetch_settings
 from truffler.crawl.scout import Ground
-from truffler.ingest.judging import stored_topic
+from truffler.ingest.examiner import Examiner
+from truffler.ingest.finisher import Finisher
+from truffler.ingest.job import guard_for_added
+from truffler.ingest.judging import judge_uncrawled, stored_topic
 from truffler.ingest.model_choice import ready_model
+from truffler.ingest.pool import Pool
 from truffler.model import clock
 from truffler.model.crawl import RefreshResult, Stop
 from truffler.model.errors import TrufflerError
+from truffler.model.policy import Policy
 from truffler.store.archive import ORIGINAL_IS_LOST
 from truffler.store.store import Store
 from truffler.web.fetcher import Fetcher
+from truffler.web.settings import FetchSettings
 
 _HOUR, _DAY = 3600, 86400
 _LONGEST = 90 * _DAY
@@ -44,23 +53,35 @@ async def refresh(
     headers: Sequence[str],
     cookies: Path | None,
 ) -> RefreshResult:
-    topic = stored_topic(store)
-    if topic is None or not store.database.value("select 1 from addresses where state = 'read'"):
-        raise TrufflerError(f"{store.folder} holds nothing that was crawled. To update added files, add them again.")
+    database, topic = store.database, stored_topic(store)
+    has_crawled = database.value("select 1 from addresses where state = 'read'")
+    added = database.value(f"select count(*) from documents where {refresh_added.ADDED}")
+    if not (added or (topic and has_crawled)):
+        raise TrufflerError(f"{store.folder} holds nothing from the web. To update added files, add them again.")
     with sole_crawl(store):
         crawl_policy, seeds = stored_policy(store), stored_seeds(store)
-        pages = store.database.value(f"select count(*) from addresses a where {_REVISITED}")
+        pages = added + database.value(f"select count(*) from addresses a where {_REVISITED}")
         # Every page gets its turn, and new links get as much again as a crawl would.
         limits = {"max_pages": crawl_policy.max_pages and pages + crawl_policy.max_pages, "max_time": None}
         policy = crawl_policy.changed(limits | {"strategy": "focused"}).changed(changes)
         settings = fetch_settings(policy, seeds, headers, cookies)
-        ready_model(store, means.progress)
+        model = ready_model(store, means.progress)
+
+        def new_budget() -> Budget:
+            return Budget(store, "refresh", topic.words if topic else "", policy, seeds)
+
+        if not (topic and has_crawled):
+            failed = await _revisit_added(store, means, budget := new_budget(), policy, settings, only_due)
+            await _settle_added(store, Examiner(model, topic=topic), means)
+            budget.save(stopped := budget.exhausted() or "no links left")
+            return _result(store, budget, stopped, failed)
         coordinator = Coordinator(store, topic, policy, means, settings)
         async with Fetcher(settings) as fetcher, coordinator.pool:
-            ground = await coordinator.ground(fetcher, lambda: Budget(store, "refresh", topic.words, policy, seeds))
+            ground = await coordinator.ground(fetcher, new_budget)
+            failed = await _revisit_added(store, means, ground.budget, policy, settings, only_due)
             _queue_revisits(ground, only_due)
             stopped = await coordinator.run(ground, {})
-    return _result(ground, stopped)
+    return _result(store, ground.budget, stopped, failed + _failed(ground))
 
 
 def lateness(watched: float, changes: int, since_visit: float) -> float:
@@ -91,26 +112,52 @@ def _queue_revisits(ground: Ground, only_due: bool) -> None:
     frontier.release(ids, np.linspace(1.01, 1.99, len(ids)))
 
 
-def _result(ground: Ground, stopped: Stop) -> RefreshResult:
-    database, since = ground.store.database, ground.budget.started_at
+async def _revisit_added(
+    store: Store, means: Means, budget: Budget, policy: Policy, settings: FetchSettings, only_due: bool
+) -> list[str]:
+    """Returns the addresses that failed."""
+    now = clock.now()
 
-    def crawled(condition: str) -> list[str]:
-        return database.column(f"select url from documents where address not null and {condition} order by id", since)
+    def late(page: sqlite3.Row) -> float:
+        watched = clock.seconds_between(page["found_at"], page["checked_at"])
+        since_visit = math.inf if page["is_lost"] else clock.seconds_between(page["checked_at"], now)
+        return lateness(watched, page["changes"], since_visit)
 
+    pages = sorted(store.database.execute(refresh_added.PAGES, budget.started_at), key=late, reverse=True)
+    async with Fetcher(replace(settings, guard=guard_for_added(store))) as fetcher:
+        added = refresh_added.AddedPages(store, means, budget, fetcher, policy.delay)
+        await added.refresh([page for page in pages if late(page) >= 1 or not only_due])
+    return added.failed
+
+
+async def _settle_added(store: Store, examiner: Examiner, means: Means) -> None:
+    async with Pool.of(examiner, means.workers) as pool:
+        await judge_uncrawled(store, examiner, pool, means.progress)
+        await Finisher(store, examiner, pool, means.stages).drain(means.progress)
+
+
+def _failed(ground: Ground) -> list[str]:
     waiting = [ground.frontier.addresses.get(id) for id in ground.frontier.queued().tolist()]
-    failed = database.column(
+    failed = ground.store.database.column(
         "select a.url from addresses a join documents d on d.id = a.document "
         "where state = 'read' and reason not null and gone_at is null and visited_at >= ?",
-        since,
+        ground.budget.started_at,
     )
-    failed += [address.url for address in waiting if address.state == "read" and ground.hosts[address.host].problem]
+    return failed + [page.url for page in waiting if page.state == "read" and ground.hosts[page.host].problem]
+
+
+def _result(store: Store, budget: Budget, stopped: Stop, failed: list[str]) -> RefreshResult:
+    def pages(condition: str) -> list[str]:
+        query = f"select url from documents where kept and (address not null or via = 'address') and {condition}"
+        return store.database.column(f"{query} order by id", budget.started_at)
+
     return RefreshResult(
         stopped,
-        ground.budget.requests,
-        new=crawled("kept and found_at >= ?"),
-        changed=crawled("kept and changed_at >= ?1 and found_at < ?1"),
-        gone=crawled("kept and gone_at >= ?"),
+        budget.requests,
+        new=pages("address not null and found_at >= ?"),
+        changed=pages("changed_at >= ?1 and found_at < ?1"),
+        gone=pages("gone_at >= ?"),
         failed=failed,
-        started_at=since,
-        unchanged=len(crawled("kept and checked_at >= ?1 and changed_at < ?1")),
+        started_at=budget.started_at,
+        unchanged=len(pages("gone_at is null and checked_at >= ?1 and changed_at < ?1")),
     )

@@ -109,13 +109,13 @@ class Adder:
         elif isinstance(outcome, int):
             self._result.unchanged.append(outcome)
         else:
-            id = self._shelve(shelf, outcome.item, outcome.examined)
+            id = self.shelve(shelf, outcome.item, outcome.examined)
             if unread := outcome.examined.reading.metadata.get("unread_pages"):
                 log.warning("%s: some pages are scans and were not read (%s). Use --ocr.", outcome.item.name, unread)
             if outcome.item.source and id in self._result.new[-1:]:
                 self._carry_over(*outcome.item.source, to=id)
 
-    def _shelve(self, shelf: Shelf, item: Item, examined: Examined) -> int:
+    def shelve(self, shelf: Shelf, item: Item, examined: Examined) -> int:
         provenance = item.provenance
         id = shelf.find(provenance.identity) or self._known_from_elsewhere(item, examined)
         copy_of = self._first_of_group(shelf.copy_of(examined))

@@ -1,6 +1,7 @@
 """Wires the parts of `add`."""
 
 from collections.abc import Sequence
+from ipaddress import ip_network
 from pathlib import Path
 
 from truffler.ingest.adding import Adder, is_address
@@ -41,6 +42,7 @@ async def add(
     addresses = [url for source in sources if is_address(source) and (url := urls.resolve(str(source)))]
     examiner = Examiner(ready_model(store, progress, model), options, stored_topic(store))
     settings = FetchSettings(Guard.for_user_urls(addresses))
+    _note_networks(store, settings.guard)
     async with readers(examiner, workers, cluster) as pool, Fetcher(settings) as fetcher:
         result = await Adder(store, examiner, pool, PoliteFetcher(fetcher), rows=rows, upload=upload).add(
             sources, progress
@@ -54,6 +56,18 @@ def readers(examiner: Examiner, workers: int | None, cluster: str | None) -> Rea
     if cluster is None:
         return Pool.of(examiner, workers)
     return ClusterPool[ReadingPost](cluster, ReadingPost(examiner, workers))
+
+
+def guard_for_added(store: Store) -> Guard:
+    """Opens the networks that `add` opened. A page's stored address may be a redirect's end, so it opens none."""
+    return Guard(networks=tuple(map(ip_network, store.database.setting("added_networks", []))))
+
+
+def _note_networks(store: Store, guard: Guard) -> None:
+    if guard.networks:
+        with store.database.transaction():
+            networks = {*guard_for_added(store).networks, *guard.networks}
+            store.database.set_setting("added_networks", sorted(map(str, networks)))
 
 
 def _note_roots(store: Store, paths: list[Path]) -> None:

@@ -1,0 +1,116 @@
+"""Asks again for the pages that came by `add`. They are not in the frontier, and their links are not followed."""
+
+import sqlite3
+from collections.abc import Sequence
+from contextlib import aclosing
+from dataclasses import replace
+from itertools import groupby, takewhile
+
+from truffler.crawl.budget import Budget
+from truffler.crawl.coordinator import Means
+from truffler.ingest.adding import Adder
+from truffler.ingest.background import in_batches
+from truffler.ingest.examiner import Examined, Examiner
+from truffler.ingest.items import Item, page_item
+from truffler.ingest.job import readers
+from truffler.ingest.pool import Readers
+from truffler.ingest.shelf import Shelf
+from truffler.language.models import NO_MODEL
+from truffler.model import clock
+from truffler.model.errors import UnreadableError
+from truffler.model.outcome import Outcome, Skipped
+from truffler.model.reading import ReadOptions
+from truffler.store.archive import ORIGINAL_IS_LOST
+from truffler.store.store import Store
+from truffler.web.fetcher import Fetcher
+from truffler.web.polite import PoliteFetcher
+
+ADDED = "via = 'address' and address is null"
+PAGES = f"""
+    select id, url, identity, options, exact, found_at, checked_at, gone_at, {ORIGINAL_IS_LOST} as is_lost,
+    (select count(*) - 1 from versions where document = documents.id) as changes
+    from documents where {ADDED} and checked_at < ?
+"""
+
+_GONE = ("HTTP 404", "HTTP 410")
+_NO_BUDGET = "budget spent"
+_AHEAD = 8
+
+
+class AddedPages:
+    def __init__(self, store: Store, means: Means, budget: Budget, fetcher: Fetcher, delay: float) -> None:
+        self._store = store
+        self._means = means
+        self._budget = budget
+        self._web = _ChargedFetcher(fetcher, delay, budget)
+        self.failed: list[str] = []
+
+    async def refresh(self, pages: Sequence[sqlite3.Row]) -> None:
+        """`pages` are rows of `PAGES`. Each is read with the options that it was added with."""
+        done, means = 0, self._means
+        for options, alike in groupby(sorted(pages, key=lambda page: page["options"]), lambda page: page["options"]):
+            examiner = Examiner(self._store.model or NO_MODEL, ReadOptions.from_json(options))
+            async with readers(examiner, means.workers, means.cluster) as pool:
+                adder = Adder(self._store, examiner, pool, self._web, rows=False, upload=False)
+                affordable = takewhile(lambda _: not self._budget.exhausted(), alike)
+                jobs = (self._ask(page, examiner, pool) for page in affordable)
+                with Shelf.open(self._store) as shelf:
+                    async with aclosing(in_batches(jobs, _AHEAD)) as batches:
+                        async for batch in batches:
+                            with shelf.transaction():
+                                for page, answer in batch:
+                                    self._record(adder, shelf, page, answer)
+                            done += len(batch)
+                            means.progress("Refreshing added pages", done, len(pages))
+
+    async def _ask(
+        self, page: sqlite3.Row, examiner: Examiner, pool: Readers
+    ) -> tuple[sqlite3.Row, tuple[Item, Examined] | UnreadableError]:
+        try:
+            item = page_item(await self._web.get(page["url"]), "address")
+            examined = await pool.run(examiner.take_in, item.payload, item.provenance.url, None)
+        except UnreadableError as error:
+            return page, error
+        # Wherever it redirects, it stays the same document at the address that the user gave.
+        provenance = replace(item.provenance, identity=page["identity"], url=page["url"])
+        return page, (replace(item, provenance=provenance), examined)
+
+    def _record(
+        self, adder: Adder, shelf: Shelf, page: sqlite3.Row, answer: tuple[Item, Examined] | UnreadableError
+    ) -> None:
+        database, id = self._store.database, page["id"]
+        if isinstance(answer, UnreadableError):
+            if answer.reason in _GONE:
+                self._mark_gone(page)
+            elif answer.reason != _NO_BUDGET:
+                self.failed.append(page["url"])
+            return
+        item, examined = answer
+        if examined.reading.is_error_page and examined.fingerprint.exact != page["exact"]:
+            self._mark_gone(page)
+            return
+        if page["gone_at"]:
+            database.update("documents", id, changed_at=clock.now())
+        # As for a crawled page, other bytes with the same text make no new version.
+        is_same = examined.fingerprint.exact == page["exact"]
+        adder.shelve(shelf, item, replace(examined, finish=None) if is_same else examined)
+
+    def _mark_gone(self, page: sqlite3.Row) -> None:
+        now = clock.now()
+        self._store.database.update("documents", page["id"], gone_at=page["gone_at"] or now, checked_at=now)
+        self._store.documents.touch([page["id"]])
+
+
+class _ChargedFetcher(PoliteFetcher):
+    """Charges each request, redirects too, before it leaves."""
+
+    def __init__(self, fetcher: Fetcher, delay: float, budget: Budget) -> None:
+        super().__init__(fetcher, delay)
+        self._budget = budget
+
+    async def _request(self, url: str) -> Outcome:
+        if self._budget.exhausted():
+            return Skipped(_NO_BUDGET, requested=False)
+        self._budget.requests += 1
+        self._budget.save()
+        return await super()._request(url)
