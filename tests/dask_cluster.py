@@ -68,6 +68,9 @@ class DaskCluster:
 
     def _start(self, name, role, options, environment):
         command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *_PRIVATE, *options]
+        # With the repository on their path, workers can import what a test sends them.
+        paths = [environment.get("PYTHONPATH"), os.environ.get("PYTHONPATH"), str(Path(__file__).parents[1])]
+        environment = environment | {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
         with (self.folder / f"{name}.log").open("a") as log:
             process = subprocess.Popen(
                 command, stdout=log, stderr=log, cwd=self.folder, env=os.environ | _QUIET | environment

@@ -40,6 +40,8 @@ class FetchingPost(ReadingPost):
     async def open(self, threads: int) -> int:
         size = await super().open(threads)
         await self.pool.start(self.examiner.prepare)
+        # Until its readers are warm, a worker would only sit on the hosts that it was given.
+        await self.pool.run(self.examiner.prepare)
         fetcher = await self._stack.enter_async_context(Fetcher(self._settings))
         self._runner = LocalRunner(fetcher, self.examiner, self.pool, self._at_hand, 0)
         return size

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import logging
 from contextlib import suppress
-from typing import TYPE_CHECKING, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from truffler.model.errors import TrufflerError
 from truffler.workers.connection import UnreachableError, connected, names_in
@@ -30,9 +30,11 @@ class Fleet:
         self._address = address
         self._post = post
         self._lines: dict[str, asyncio.Task[None]] = {}
+        self._enlisted: set[Member] = set()
         self._refusals: dict[str, str] = {}
         self._has_begun = False
         self._is_waiting = False
+        self._is_ending = False
         self._news = asyncio.Event()
 
     async def __aenter__(self) -> Self:
@@ -46,8 +48,8 @@ class Fleet:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._has_begun = False
-        await asyncio.gather(*(member.dismiss() for member in self.members))
+        self._has_begun, self._is_ending = False, True
+        await asyncio.gather(*(member.dismiss() for member in self._enlisted))
         self._keeping.cancel()
         await asyncio.wait([self._keeping])
 
@@ -101,28 +103,36 @@ class Fleet:
                     identity = await scheduler.identity(n_workers=-1)
             except Exception:
                 return
-            names = names_in(identity)
-            self._refusals = {address: why for address, why in self._refusals.items() if address in names}
-            for address in self._lines.keys() - names.keys():
-                self._lines.pop(address).cancel()
-            for address in names.keys() - self._lines.keys() - self._refusals.keys():
-                member = Member(client, address, names[address], identity["workers"][address]["nthreads"])
-                self._lines[address] = asyncio.create_task(self._serve(address, member))
-            if not (self._lines or self._is_waiting):
-                log.warning("The cluster at %s has no workers to use. Waiting for one.", self._address)
-            self._is_waiting = not self._lines
+            # A worker that has just been dismissed must not be taken on again.
+            if not self._is_ending:
+                self._call_roll(client, identity)
             await asyncio.sleep(_ROLL_SECONDS)
 
+    def _call_roll(self, client: Client, identity: dict[str, Any]) -> None:
+        names = names_in(identity)
+        self._refusals = {address: why for address, why in self._refusals.items() if address in names}
+        for address in self._lines.keys() - names.keys():
+            self._lines.pop(address).cancel()
+        for address in names.keys() - self._lines.keys() - self._refusals.keys():
+            member = Member(client, address, names[address], identity["workers"][address]["nthreads"])
+            self._lines[address] = asyncio.create_task(self._serve(address, member))
+        if not (self._lines or self._is_waiting):
+            log.warning("The cluster at %s has no workers to use. Waiting for one.", self._address)
+        self._is_waiting = not self._lines
+
     async def _serve(self, address: str, member: Member) -> None:
+        self._enlisted.add(member)
         try:
             await member.serve(self._post, self._admit)
-            if not member.size:
+            if not (member.size or self._is_ending):
                 log.warning("The scheduler cannot get through to the worker %s. Trying again.", member.name)
         except TrufflerError as fault:
+            await member.dismiss()
             self._refusals[address] = f"The worker {member.name} is refused. {fault}"
             if self._has_begun:
                 log.warning("%s", self._refusals[address])
         finally:
+            self._enlisted.remove(member)
             if self._has_begun and member in self.members:
                 log.warning("The worker %s is gone. Its work goes to the others.", member.name)
             self.members = tuple(other for other in self.members if other is not member)

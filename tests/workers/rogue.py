@@ -1,0 +1,12 @@
+"""Work that goes wrong. Workers import this by name."""
+
+import os
+
+from truffler.ingest.examiner import Examiner
+
+
+class Rogue(Examiner):
+    def divide(self, number):
+        if number is None:
+            os._exit(1)
+        return 1 / number

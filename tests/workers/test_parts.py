@@ -1,0 +1,69 @@
+import asyncio
+import pickle
+import shutil
+from collections import Counter
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from truffler import TrufflerError
+from truffler.crawl.homes import Homes
+from truffler.ingest.cluster_pool import ReadingPost
+from truffler.ingest.examiner import Examiner
+from truffler.language.files import locate
+from truffler.workers import station
+
+HOSTS = [f"host{n}" for n in range(120)]
+
+
+@given(st.lists(st.sets(st.sampled_from("abcde")), max_size=6))
+def test_hosts_are_shared_evenly_and_move_only_from_a_lost_worker_or_to_a_new_one(rolls):
+    homes, before, earlier = Homes(), {}, set()
+    for workers in rolls:
+        homes.share_among(dict.fromkeys(sorted(workers), 1))
+        now = {host: homes.of(host) for host in HOSTS}
+        assert set(now.values()) == (workers or {None})
+        assert all(now[host] in (home, *(workers - earlier)) for host, home in before.items() if home in workers)
+        counts = Counter(now.values()).values()
+        assert max(counts) - min(counts) <= 4
+        before, earlier = now, workers
+
+
+def test_a_worker_with_more_readers_gets_more_hosts():
+    homes = Homes()
+    homes.share_among({"small": 1, "large": 3})
+    assert Counter(map(homes.of, HOSTS)) == {"small": 30, "large": 90}
+
+
+def test_a_worker_that_thaws_after_its_lease_carries_out_nothing(monkeypatch):
+    clock, worker = SimpleNamespace(monotonic=lambda: 0), SimpleNamespace(handlers={})
+    monkeypatch.setattr(station, "time", clock)
+    station.install(worker)
+    say, call = worker.handlers[station.HANDLER], pickle.dumps(("get", ()))
+
+    async def main():
+        queue = asyncio.Queue()
+        queue.put_nowait("done")
+        await say("job", "begin", pickle.dumps(queue))
+        await say("job", "give", [(0, call)])
+        assert await say("job", "collect") == [(0, pickle.dumps("done"))]
+        clock.monotonic = lambda: station.LEASE_SECONDS + 1
+        assert [await say("job", "renew"), await say("job", "give", [(1, call)])] == [None, None]
+
+    asyncio.run(main())
+
+
+def test_a_model_folder_must_be_there_and_the_same(tmp_path, encoder):
+    (folder := tmp_path / "model").mkdir()
+    files = locate(encoder.name)
+    shutil.copy(files.tokenizer, folder / "tokenizer.json")
+    shutil.copy(files.graph, folder / "model.onnx")
+    post = ReadingPost(Examiner(str(folder)), 1)
+    (folder / "model.onnx").write_bytes(b"other weights")
+    with pytest.raises(TrufflerError, match=r"differ from those here. Copy it to the same path"):
+        post.check()
+    shutil.rmtree(folder)
+    with pytest.raises(TrufflerError, match=r"lacks the model .* no such folder"):
+        post.check()
