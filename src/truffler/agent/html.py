@@ -103,7 +103,7 @@ def _encoding(body: bytes, content_type: str) -> str:
         if found := _CHARSET.search(claim):
             with suppress(LookupError, ValueError):
                 name = codecs.lookup(found[1].decode()).name
-                if b"<a>".decode(name) == "<a>":
+                if b"<a>".decode(name, "replace") == "<a>":
                     return _WIDER.get(name, name)
     try:
         codecs.getincrementaldecoder("utf-8")().decode(body[: 4 * _CHUNK])

@@ -6,7 +6,6 @@ import json
 import math
 import re
 import unicodedata
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -18,7 +17,6 @@ PULL_STEP, SHARE_STEPS = 0.5, 8
 """A word's pull is sent in halves, and the square root of its share in eighths."""
 SHORTEST_PIECE = 4
 
-_MOST_BYTES = 4_000_000
 _TEXT_CHARACTERS, _LEAD_CHARACTERS = 8000, 400
 _MOST_WORDS, _LONGEST_WORD = 640, 30
 _HALF_WEIGHT_AT = 70
@@ -108,6 +106,7 @@ class Relevance:
         return None
 
     def to_bytes(self) -> bytes:
+        """The link packs it, so a renewal pays little for the parts that have stayed the same."""
         # Words of equal worth stand together and in order, which packs best.
         table = _grouped(
             {w: f"{round(p / PULL_STEP)} {round(s**0.5 * SHARE_STEPS)}" for w, (p, s) in self.table.items()}
@@ -123,15 +122,13 @@ class Relevance:
             self.phrases,
             learned,
         ]
-        return zlib.compress(json.dumps(parts, ensure_ascii=False, separators=(",", ":")).encode(errors="replace"), 9)
+        return json.dumps(parts, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Relevance:
         """Raises ValueError if `data` is damaged, or from another version."""
         try:
-            version, weights, cut, table, common, roots, phrases, learned = json.loads(
-                zlib.decompressobj().decompress(data, _MOST_BYTES)
-            )
+            version, weights, cut, table, common, roots, phrases, learned = json.loads(data)
             if version != FORMAT:
                 raise ValueError(version)
             entries = {key: [max(int(n), 0) for n in key.split()] for key in table}
@@ -145,7 +142,7 @@ class Relevance:
                 tuple((phrase, float(weight)) for phrase, weight in phrases if phrase.split()),
                 {word: float(key) for key, words in learned.items() for word in words.split()},
             )
-        except (zlib.error, ValueError, TypeError, AttributeError, OverflowError, RecursionError):
+        except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
             raise ValueError("The relevance model is damaged, or this agent is from another version.") from None
 
     def _use(self, whole: str) -> dict[str, float]:

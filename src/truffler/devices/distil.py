@@ -11,8 +11,9 @@ import numpy as np
 from truffler.agent.relevance import SHORTEST_PIECE, Relevance, plain
 from truffler.focus.lens import Lens
 from truffler.focus.weights import chance
+from truffler.focus.wording import Wording
 from truffler.ingest.judging import lens_of, stored_topic
-from truffler.language.words import stop_words
+from truffler.language.stopwords import stop_lists, stop_words
 from truffler.store.store import Store
 
 # Fitted to the home judge's verdicts on the focus's tuning topics, by `bench/devices/relevance.py fit`.
@@ -22,8 +23,6 @@ _TABLE_WORDS = 1500
 _COMMON_WORDS = 150
 _MOST_PHRASES = 200
 _VERDICTS_OF_A_KIND, _LEARNED_WORDS, _LEAST_WORDS = 150, 400, 30
-# To miss a document loses it, while to send one in vain costs only its bytes.
-_MISS_COST = 4.0
 _VARIANCE, _STEPS = 8.0, 200
 
 
@@ -48,7 +47,7 @@ def distil(lens: Lens, threshold: float | None = None, verdicts: Sequence[Verdic
         {name: text[name] for name in ("base", "words", "lead words", "phrases", "ruled out")},
         _CUT_OF_WORDS,
         common=frozenset(map(plain, stop_words(wording.language))),
-        roots=tuple(map(plain, wording.roots())),
+        roots=_roots(wording),
         phrases=tuple((plain(phrase), round(weight, 2)) for phrase, weight in wording.rooted_phrases()[:_MOST_PHRASES]),
     )
     if lens.meaning:
@@ -59,6 +58,12 @@ def distil(lens: Lens, threshold: float | None = None, verdicts: Sequence[Verdic
         # The cut keeps its distance, in log odds, below the user's threshold.
         model = replace(model, cut=model.cut * threshold / (model.cut * threshold + (1 - model.cut) * (1 - threshold)))
     return Relevance.from_bytes(model.to_bytes())
+
+
+def _roots(wording: Wording) -> tuple[str, ...]:
+    """A short topic hides its language, and a device detects none. So what joins its words is left out in any."""
+    joints = {word for word in wording.words[1:-1] if len(word) < 4 and any(word in s for s in stop_lists().values())}
+    return tuple(plain(root) for word, root in zip(wording.words, wording.roots(), strict=True) if word not in joints)
 
 
 def _with_table(model: Relevance, lens: Lens) -> Relevance:
@@ -75,9 +80,11 @@ def _with_table(model: Relevance, lens: Lens) -> Relevance:
         return word if is_word[token] or (not word.isascii() and len(word) < SHORTEST_PIECE) else f"-{word}"
 
     order = np.argsort(-pulls)
-    floor = pulls[order[_TABLE_WORDS]]
+    # A vocabulary of many languages has each meaning many times over.
+    size = _TABLE_WORDS * (4 if meaning.is_multilingual else 1)
+    floor = pulls[order[size]]
     table: dict[str, tuple[float, float]] = {}
-    for token in order[:_TABLE_WORDS].tolist():
+    for token in order[:size].tolist():
         word = spelt(token)
         if (word[0] != "-" or len(word) > SHORTEST_PIECE) and lens.wording.allowed(word) == word:
             table.setdefault(word, (float(pulls[token] - floor), float(shares[token])))
@@ -107,11 +114,13 @@ def _taught(model: Relevance, verdicts: Sequence[Verdict]) -> Relevance:
     features = csr_array((values, tuple(places)), (len(uses), len(words)))
     prior = np.array([model.odds(verdict.title, verdict.text) for verdict in verdicts])
     kept = np.array([verdict.kept for verdict in verdicts], float)
-    care = np.where(kept, _MISS_COST, 1.0)
     weights = np.zeros(len(words))
+    # Lists of links on the topic are not kept, which must not count against the topic's words.
+    least = np.array([0.0 if model.entry(word) or word.startswith(model.roots) else -np.inf for word in words])
     for _ in range(_STEPS):
-        slope = features.T @ (care * (kept - chance(prior + features @ weights))) - weights / _VARIANCE
-        weights += slope / (features.T @ (care * features.sum(axis=1)) / 4 + 1 / _VARIANCE)
+        slope = features.T @ (kept - chance(prior + features @ weights)) - weights / _VARIANCE
+        weights += slope / (features.T @ features.sum(axis=1) / 4 + 1 / _VARIANCE)
+        np.maximum(weights, least, out=weights)
     best = np.argsort(-np.abs(weights))[:_LEARNED_WORDS]
     learned = {words[n]: float(weights[n]) for n in best if abs(weights[n]) >= 0.1}
     return replace(model, weights=model.weights | {"learned": 1.0}, learned=learned)

@@ -162,8 +162,8 @@ class DeviceRunner:
         except WireError as fault:
             outpost.rest(str(fault))
             raise LostError from None
-        seconds = min(took, time.monotonic() - began)
-        return Visit(outcome, seconds, sent_at=time.monotonic() - seconds)
+        # Only the answer shows that the request has reached its host, so the delay counts from now.
+        return Visit(outcome, min(took, time.monotonic() - began), sent_at=time.monotonic())
 
     async def _examined(self, visit: Visit) -> Visit:
         if not isinstance(fetched := visit.outcome, Fetched):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import math
 import re
 from urllib.parse import unquote
 from zlib import crc32
@@ -17,6 +18,7 @@ _MOST_PROMISING = 150
 _REMEMBERED_LINKS = 50_000
 # A page that is mostly links is not kept, whatever it lists.
 _LISTING = -12.0
+_USUAL_CHARACTERS = 3000
 _META = re.compile(
     r"lang|canonical|description|robots|truffler|refresh|author|date|tdm-reservation|og:(?:description|site_name)"
     r"|(?:citation_|dc\.|dcterms\.|article:)[\w.]{1,40}"
@@ -36,6 +38,8 @@ class Chooser:
         text = page.text
         anchored = sum(len(link.anchor) for link in page.links if link.line is not None)
         bias = _LISTING * min(anchored / (len(text) + 500), 0.5)
+        # A long page costs more to send in vain, and home can still ask for one that it misses.
+        bias -= math.log(max(len(text) / _USUAL_CHARACTERS, 1))
         # Where a page sends its reader is for home to follow.
         return "refresh" in page.meta or relevance.wants(
             page.title, f"{page.meta.get('description', '')}\n{text}", bias

@@ -160,7 +160,7 @@ class WebJob:
             return None
         page = html.read_html(data, lease.text("url", 10_000), kind)
         # A page that scripts would fill, or that shows a service's description, is for home to make out.
-        if len(page.text) < _LONGEST_SHELL and not any(link.line is not None for link in page.links):
+        if len(page.text) < _LONGEST_SHELL and b"<script" in data and not any(line.tag == "h1" for line in page.lines):
             return None
         if not (asked.get("sure") or self._chooser.wants(page, self._agent.relevance)):
             least = html.MOST_LINKS
