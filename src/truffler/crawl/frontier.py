@@ -110,6 +110,7 @@ class Frontier:
         barren *= self._rules.skips_traps
         if urls.may_hold_session(" ".join([lead.url for lead in leads])):
             leads = [lead._replace(url=self.sessions.hide(lead.key, lead.url, lead.body)) for lead in leads]
+            look = traps.look_of  # A worker has looked at them only as they were.
         way = _Way(parent.id if parent else None, depth, barren, hops)
         known = np.flatnonzero(ids >= 0)
         if barren < MAX_BARREN:

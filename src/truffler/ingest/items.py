@@ -11,8 +11,6 @@ from datetime import datetime
 from pathlib import Path
 from urllib.parse import quote
 
-from warcio.exceptions import ArchiveLoadFailed
-from warcio.statusandheaders import StatusAndHeadersParserException
 from xxhash import xxh3_64_hexdigest
 
 from truffler.ingest.examiner import MAX_BYTES
@@ -91,7 +89,7 @@ class Unpacker:
         suffix = Path(path.name.lower().removesuffix(".gz")).suffix
         try:
             if suffix in (".warc", ".arc"):
-                items = _warc_items(path, name)
+                items = _warc_items(path)
                 yield from map(_from_elsewhere, items) if self._upload else items
             elif suffix in _ALWAYS_ROWS or self._is_table(path, suffix, uri):
                 yield from _record_items(path, name, uri)
@@ -172,14 +170,9 @@ def _record_items(path: Path, name: str, uri: str) -> Iterator[Item | Problem]:
             yield Item(f"{name}, record {record.source_id}", original, provenance)
 
 
-def _warc_items(path: Path, name: str) -> Iterator[Item | Problem]:
+def _warc_items(path: Path) -> Iterator[Item]:
     with path.open("rb") as stream:
-        try:
-            for archived in warc.scan(stream, MAX_BYTES):
-                if item := archived_item(archived):
-                    yield item
-        except (ArchiveLoadFailed, StatusAndHeadersParserException, zlib.error, EOFError):
-            yield Problem(name, "damaged", f"no WARC record could be read after byte {stream.tell()}")
+        yield from filter(None, map(archived_item, warc.scan(stream, MAX_BYTES)))
 
 
 def archived_item(archived: warc.Archived) -> Item | None:

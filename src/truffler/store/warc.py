@@ -12,6 +12,7 @@ from warcio.bufferedreaders import ChunkedDataReader
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
+from truffler.model.errors import UnreadableError
 from truffler.model.outcome import Excerpt, Fetched
 from truffler.model.reading import Original
 
@@ -61,6 +62,16 @@ def unpack(record: bytes) -> Archived:
 
 def scan(stream: IO[bytes], max_bytes: int) -> Iterator[Archived]:
     """The successful replies and the resources in anyone's WARC file. A body is cut just past `max_bytes`."""
+    try:
+        yield from _scan(stream, max_bytes)
+    except OSError:
+        raise
+    except Exception as error:
+        # A corrupt file can trip warcio anywhere.
+        raise UnreadableError("damaged", f"no WARC record could be read after byte {stream.tell()}") from error
+
+
+def _scan(stream: IO[bytes], max_bytes: int) -> Iterator[Archived]:
     for record in ArchiveIterator(stream, arc2warc=True):
         is_reply = record.http_headers is not None and record.http_headers.get_statuscode() in (
             "200",
@@ -70,7 +81,12 @@ def scan(stream: IO[bytes], max_bytes: int) -> Iterator[Archived]:
         )
         is_excerpt = record.rec_headers.get_header(_DEVICE) is not None
         if record.rec_type == "resource" or is_excerpt or (record.rec_type == "response" and is_reply):
-            yield _archived(record, max_bytes + 1)
+            archived = _archived(record, max_bytes + 1)
+            while record.raw_stream.read(1 << 20):
+                pass
+            if getattr(record.raw_stream, "limit", 0) > 0:
+                raise EOFError("the file ends within a record")
+            yield archived
 
 
 def _archived(record: Any, max_bytes: int | None) -> Archived:

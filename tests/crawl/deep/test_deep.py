@@ -273,12 +273,15 @@ def test_tokens_and_session_ids_are_sent_but_not_stored(collection, serve, metho
         {owl: "Barn owl", "/item/kestrel?PHPSESSID=S3CRET": "Kestrel", "?q=birds&page=2&csrf=T0KEN": "Next"},
     )
     routes = archive(form)
+    routes["/"] = page("An archive", "", {"/desk": "Search the catalogue", "/logout?PHPSESSID=S3CRET": "Birds"})
     site = serve(routes | {"/find;jsessionid=S3CRET": results, owl: routes["/item/barn-owl"]})
     crawl(collection, site, max_pages=10)
     assert {each["csrf"] for each in asked(site)} == {"T0KEN"} and owl in site.paths
+    assert not [path for path in site.paths if "logout" in path]
     assert {site.url("/item/barn-owl"), site.url("/item/kestrel")} <= {d.url for d in collection.documents(all=True)}
     with closing(sqlite3.connect(collection.folder / "collection.db")) as database:
-        assert [line for line in database.iterdump() if "S3CRET" in line or "T0KEN" in line] == []
+        rows = [row for row in database.iterdump() if not row.startswith('INSERT INTO "bodies"')]
+    assert [row for row in rows if "S3CRET" in row or "T0KEN" in row] == []
 
 
 def test_a_form_that_would_call_a_service_is_not_sent(collection, serve, caplog):

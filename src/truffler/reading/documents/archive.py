@@ -70,7 +70,7 @@ class Archive:
         try:
             with self._zip.open(part) as stream:
                 return stream.read(part.file_size + 1)
-        except (zipfile.BadZipFile, zlib.error, EOFError):
+        except (zipfile.BadZipFile, zlib.error, EOFError, ValueError):
             raise UnreadableError("damaged", f"its part {name!r} is corrupt") from None
 
     def xml(self, name: str) -> Element:
