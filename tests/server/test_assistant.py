@@ -3,11 +3,15 @@
 import asyncio
 import os
 import sys
+from contextlib import ExitStack
 
+import pytest
 from mcp import Client, StdioServerParameters
 
 from tests.server.serving import without_model
 from tests.stand_ins import bird
+from truffler import UsageError
+from truffler.server.assistant import Tools
 
 
 def talk(folder, conversation, *options):
@@ -48,13 +52,12 @@ def test_an_assistant_crawls_within_its_bound_then_searches_and_reads(tmp_path, 
 def test_an_assistant_reaches_no_file_and_no_private_address(tmp_path, serve):
     site = serve({})
     (seeds := tmp_path / "seeds.txt").write_text(site.url())
-
-    async def conversation(client):
-        assert (await call(client, "status"))["phase"] == "never crawled"
-        assert "--allow-private" in await call(client, "crawl", topic="birds", seeds=[site.url()])
-        assert "address" in await call(client, "crawl", topic="birds", seeds=[str(seeds)])
-
-    talk(tmp_path / "birds", conversation)
+    with ExitStack() as stack:
+        tools = Tools(tmp_path / "birds", 200, False, stack)
+        assert tools.status().phase == "never crawled"
+        for seed, message in (site.url(), "--allow-private"), (str(seeds), "address"):
+            with pytest.raises(UsageError, match=message):
+                tools.crawl("birds", (seed,))
     assert site.log == [] and not (tmp_path / "birds").exists()
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from truffler.language.threads import ONE_THREAD
 from truffler.model.errors import TrufflerError
 from truffler.server.home import Home
 from truffler.server.ledger import Job, Kind, Ledger, State, new_id
@@ -30,7 +31,8 @@ class Jobs:
             raise TrufflerError(f"Another server is running on {home.state}. Use that one, or stop it.") from None
         self.ledger = Ledger(home.state)
         self._home = home
-        self._environment = {} if allow_private else {PUBLIC_ONLY: "1"}
+        self._environment = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+        self._environment |= {} if allow_private else {PUBLIC_ONLY: "1"}
         self._running: dict[str, tuple[Job, subprocess.Popen[bytes], threading.Thread]] = {}
         self._crashes = Counter[str]()
         self._is_closed = False
@@ -85,7 +87,7 @@ class Jobs:
                 # The worker ends when this pipe closes, which the system sees to even if the server is killed.
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
-                env=os.environ | self._environment | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                env=ONE_THREAD | os.environ | self._environment,
                 start_new_session=True,
             )
         except OSError as error:

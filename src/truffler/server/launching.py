@@ -39,9 +39,10 @@ Launcher = Annotated[_Launcher, Depends()]
 
 
 async def awaited(server: Parts, job: Job, seconds: float) -> Job:
-    end = time.monotonic() + seconds
+    began = time.monotonic()
     while True:
         now = await run_in_threadpool(server.jobs.ledger.get, job.id)
-        if now is None or not now.is_active or time.monotonic() >= end:
+        waited = time.monotonic() - began
+        if now is None or not now.is_active or waited >= seconds:
             return now or job
-        await asyncio.sleep(0.1)
+        await asyncio.sleep(min(0.1 + waited / 10, 1, seconds - waited))

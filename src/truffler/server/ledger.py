@@ -37,7 +37,6 @@ _RESULTS: dict[Kind, Any] = {
 }
 _REMEMBERED = 200
 _SCHEMA = """
-    pragma journal_mode = wal;
     create table if not exists jobs (
         id text not null unique, collection text not null, kind text not null, user text not null,
         arguments text not null, state text not null default 'queued', created_at text not null, ended_at text,

@@ -1,0 +1,147 @@
+import json
+import subprocess
+import sys
+import threading
+import time
+from ipaddress import ip_address
+
+import psutil
+import pytest
+
+from tests import crawling
+from tests.crawling import article, star
+from tests.offline import looked_up  # noqa: F401
+from tests.server.serving import PASSWORD, connect, finished, ok, refusal, without_model
+from tests.stand_ins import bird, hit, searxng
+from truffler.server.accounts import Accounts
+from truffler.server.home import Home
+from truffler.web import guard
+
+CRAWL = {"topic": "birds", "delay": 0, "threshold": 0, "sitemaps": False}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return without_model(tmp_path / "birds")
+
+
+@pytest.fixture
+def held(serve):
+    """A chain of pages. From the third on, they are sent only once `held.gate` is set."""
+    gate, is_waiting = threading.Event(), threading.Event()
+
+    def link(request):
+        number = int(request.path[2:])
+        if number >= 2:
+            is_waiting.set()
+            gate.wait(150)
+        return article(number, f"/p{number + 1}")
+
+    site = serve({f"/p{n}": link for n in range(30)})
+    site.gate, site.is_waiting = gate, is_waiting
+    yield site
+    gate.set()
+
+
+def watch(client, condition):
+    deadline = time.monotonic() + 150
+    while not condition(crawl := ok(client.get("/crawl"))):
+        assert time.monotonic() < deadline and crawl["phase"] != "failed", crawl
+        time.sleep(0.5)
+    return crawl
+
+
+def test_a_crawl_is_watched_steered_paused_resumed_and_stopped(start_server, folder, held):
+    editor = start_server(folder, allow_private=True).client("editor", "/collections/birds")
+    assert "No crawl" in refusal(editor.post("/crawl/pause"), 409)
+    ok(editor.post("/crawl", json=CRAWL | {"seeds": [held.url("/p0")], "max_pages": 20}))
+    assert "is running" in refusal(editor.post("/crawl", json=CRAWL), 409)
+    assert held.is_waiting.wait(150)
+    activity = watch(editor, lambda crawl: len(crawl["activity"]["latest"]) == 2)["activity"]
+    assert activity["curve"][-1][1] == activity["sites"][0]["kept"] == 2 and activity["budget"] == 20
+    newest = activity["latest"][0]
+    assert not ok(editor.put(f"/documents/{newest['id']}/mark", json={"keep": False}))["kept"]
+    assert len(ok(editor.get(f"/documents/{newest['id']}/why"))["path"]) == 2
+
+    paused = ok(editor.post("/crawl/pause"))
+    assert (paused["phase"], paused["status"]["state"]) == ("paused", "interrupted")
+    assert paused["activity"]["latest"][0]["mark"] is False
+    held.is_waiting.clear()
+    assert ok(editor.post("/crawl/resume"))["job"]["id"] == paused["job"]["id"]
+    assert held.is_waiting.wait(150)
+    stopped = ok(editor.post("/crawl/stop"))
+    assert (stopped["phase"], stopped["status"]["state"]) == ("ended", "stopped")
+    finished(editor.get(f"/jobs/{ok(editor.get('/jobs'))[0]['id']}", params={"wait": 150}))
+    assert ok(editor.get("/evaluation"))["rows"][0]["collection"] == "birds"
+
+
+def test_a_crawl_goes_on_after_the_server_is_killed_and_keeps_its_budget(start_server, folder, held):
+    accounts = Accounts(Home(folder).state)
+    token = accounts.add_token(accounts.add("ada", PASSWORD, "admin"), "test").token
+    command = [sys.executable, "-m", "truffler", "serve", "--port=0", "--allow-private", "--json", "-c", folder]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
+        try:
+            with connect(json.loads(server.stdout.readline())["url"], token, "/collections/birds") as client:
+                ok(client.post("/crawl", json=CRAWL | {"seeds": [held.url("/p0")], "max_pages": 8}))
+            assert held.is_waiting.wait(150)
+            family = psutil.Process(server.pid).children(recursive=True)
+        finally:
+            server.kill()
+    held.is_waiting.clear()
+    client = start_server(folder, allow_private=True).client("reader", "/collections/birds")
+    assert held.is_waiting.wait(150) and family
+    watch(client, lambda _: all(map(has_ended, family)))
+    held.gate.set()
+    crawl = watch(client, lambda crawl: crawl["phase"] == "ended")
+    assert (crawl["job"]["result"]["stopped"], len(held.paths), crawl["status"]["kept"]) == ("max pages", 8, 7)
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_a_crawl_from_a_terminal_is_seen_and_what_it_stored_opens_no_guard_here(start_server, folder, held):
+    editor = start_server(folder).client("editor", "/collections/birds")
+    with crawling.start(folder, held.url("/p0"), "--delay=0", "--allow-private") as process:
+        try:
+            assert held.is_waiting.wait(150)
+            assert ok(editor.get("/crawl"))["phase"] == "running elsewhere"
+            assert "terminal" in refusal(editor.post("/crawl/stop"), 409)
+        finally:
+            process.kill()
+    assert ok(editor.get("/crawl"))["phase"] == "paused"
+    held.log.clear()
+    held.gate.set()
+    ok(editor.post("/crawl/resume"))
+    status = watch(editor, lambda crawl: crawl["phase"] != "running")["status"]
+    assert held.log == [] and "private" in json.dumps([status["skipped"], status["unreachable"]])
+
+
+def test_paths_and_private_addresses_are_refused_before_anything_starts(start_server, folder, serve, monkeypatch):
+    site, editor = serve(star(1)), start_server(folder).client("editor", "/collections/birds")
+    (seeds := folder.parent / "seeds.txt").write_text("https://example.org/")
+    monkeypatch.setattr(guard, "addresses_of", lambda _: [ip_address("127.0.0.1")])
+    for text in site.url(), site.url().replace("127.0.0.1", "inner.example"), str(seeds), seeds.as_uri():
+        for path, body in (
+            ("/crawl", CRAWL | {"seeds": [text]}),
+            ("/crawl", CRAWL | {"examples": [text]}),
+            ("/crawl", CRAWL | {"search_engine": text}),
+            ("/sites", {"topic": "birds", "search_engine": text}),
+            ("/documents", {"urls": [text]}),
+        ):
+            assert ("--allow-private" in refusal(editor.post(path, json=body), 400)) == text.startswith("http")
+    for name in "allow_private", "ontology", "policy_file", "cookies", "learn_from", "model", "cluster", "devices":
+        assert name in refusal(editor.post("/crawl", json=CRAWL | {name: str(seeds)}), 400)
+    assert "max-time" in refusal(editor.post("/crawl", json=CRAWL | {"max_time": "soon"}), 400)
+    assert ok(editor.get("/jobs")) == site.log == []
+
+
+def test_sites_are_ranked_for_a_topic(start_server, folder, serve):
+    site = serve({"*": bird("owl")}, "127.0.0.2")
+    engine = serve(searxng(lambda _: [hit(site.url("/owl"))]))
+    editor = start_server(folder, allow_private=True).client("editor", "/collections/birds")
+    [found] = finished(editor.post("/sites?wait=150", json={"topic": "birds", "search_engine": engine.url()}))
+    assert found["url"] == site.url() and found["evidence"][0]["url"] == site.url("/owl")
