@@ -110,8 +110,17 @@ def test_damage_never_raises(body, data):
         lambda: files.pdf("x", trailer="/Prev 9"),
         lambda: docx("<w:t>" + "a " * 20_000_000),
         lambda: files.zipped({f"{n:0900}": "" for n in range(12_000)}),
+        lambda: b"<html><a " + b"b=c " * 200_000,
     ],
-    ids=["inflating PDF", "endless array", "page loop", "false index", "inflating zip", "huge directory"],
+    ids=[
+        "inflating PDF",
+        "endless array",
+        "page loop",
+        "false index",
+        "inflating zip",
+        "huge directory",
+        "endless tag",
+    ],
 )
 def test_a_hostile_file_takes_little_memory(make):
     file = io.BytesIO(make())

@@ -119,7 +119,7 @@ def test_a_file_must_be_what_was_offered(rig):
         for parts in ([b"birds and more"], [b"taxes"]):
             ticket = (await ask(channel, "offer", **offer)).fields["ticket"]
             for part in parts:
-                channel.send(Message("part", {"ticket": ticket}, part))
+                channel.send(Message("bytes", {"ticket": ticket}, part))
             assert (await ask(channel, "finish", ticket=ticket)).fields == {"garbled": True}
 
     converse(rig, "liar", talk)
@@ -129,10 +129,10 @@ def test_a_file_must_be_what_was_offered(rig):
 def test_an_oversized_batch_ends_the_connection_but_not_the_crawl(rig):
     class Oversized(Message):
         def pack(self):
-            return b'["part",{}]\n' + bytes(2 * MAX_MESSAGE)
+            return b'["bytes",{}]\n' + bytes(2 * MAX_MESSAGE)
 
     async def talk(channel):
-        channel.send(Oversized("part"))
+        channel.send(Oversized("bytes"))
         return await channel.receive()
 
     assert converse(rig, "greedy", talk) == Message("refused", {"why": "a message is too large."})

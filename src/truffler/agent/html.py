@@ -14,7 +14,7 @@ from urllib.parse import urljoin
 MOST_BYTES, MOST_CHARACTERS, MOST_LINES, MOST_LINKS = 4_000_000, 500_000, 15_000, 6000
 """What lies past these is not read."""
 
-_DEEPEST, _LONGEST_VALUE, _CHUNK = 400, 2000, 65_536
+_DEEPEST, _LONGEST_VALUE, _CHUNK = 400, 2000, 16_384
 _VOID = {"area", "base", "br", "col", "embed", "frame", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
 _UNSEEN = {"script", "style", "template", "svg", "select", "textarea", "button", "iframe", "title"}
 _KEPT_BLOCKS = {"h1", "h2", "h3", "h4", "h5", "h6", "li", "pre"}
@@ -30,6 +30,7 @@ _MENU_NAMES = re.compile(
     r"|footer)?|newsletter|pagination|share|sidebar|skip|social|toolbar)(?![a-z])"
 )
 _LINK_ATTRIBUTES = {"a": "href", "area": "href", "iframe": "src", "frame": "src", "embed": "src", "object": "data"}
+_VALUE = re.compile(r"""=+\s*(?:"[^"]*"?|'[^']*'?|[^\s>]*)""")
 _CHARSET = re.compile(rb"""charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 _META = re.compile(rb"<meta\s[^<>]{0,500}", re.IGNORECASE)
 # A label means what it means in a browser.
@@ -77,14 +78,18 @@ def read_html(body: bytes, url: str = "", content_type: str = "") -> Page:
     with suppress(AssertionError, ValueError):
         for start in range(0, min(len(body), MOST_BYTES), _CHUNK):
             parser.feed(_CONTROLS.sub("", decoder.decode(body[start : start + _CHUNK])))
-            # A tag that never ends would be searched again with each chunk.
-            if parser.is_full or (len(parser.rawdata) > 16 * _CHUNK and not parser.cdata_elem):
+            if parser.is_full or (not parser.cdata_elem and _is_endless(parser.rawdata)):
                 break
         else:
             is_cut = len(body) > MOST_BYTES
         if not parser.rawdata.startswith("<"):
             parser.close()
     return replace(parser.page(url), is_cut=is_cut or parser.is_full)
+
+
+def _is_endless(pending: str) -> bool:
+    """An unfinished tag is searched again with each chunk, and each of its attributes costs the parser a kilobyte."""
+    return len(pending) > 64 * _CHUNK or (pending[1:2].isalpha() and len(_VALUE.sub("=", pending)) > _CHUNK // 4)
 
 
 def resolve(address: str, base: str) -> str | None:

@@ -36,7 +36,7 @@ class FileDesk:
         self._tickets = itertools.count()
         self._reading = asyncio.Semaphore(2 * pool.size)
         desks.answerers |= {"offer": self._offer, "finish": self._finish}
-        desks.handlers |= {"part": self._part, "gone": self._gone}
+        desks.handlers |= {"bytes": self._part, "gone": self._gone}
         desks.on_leave.append(self._forget)
 
     async def _offer(self, session: Session, offer: Message) -> dict[str, Any]:

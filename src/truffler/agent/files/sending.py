@@ -43,7 +43,7 @@ async def _transfer(uplink: Uplink, meter: Meter, file: BinaryIO, entry: Entry, 
             if (room := meter.room - _SPARE) <= 0:
                 await asyncio.sleep(1)
             elif part := file.read(int(min(_PART, entry.size - offset, room))):
-                uplink.send("part", part, ticket=ticket)
+                uplink.send("bytes", part, ticket=ticket)
                 offset += len(part)
             else:
                 raise ChangedError
