@@ -98,6 +98,8 @@ def read_policy_file(path: Path) -> dict[str, Any]:
         document = tomllib.loads(decode_text(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n"))
     except OSError as error:
         raise UsageError(f"Cannot read the policy {path} ({error.strerror}). Check the path.") from None
+    except UsageError:
+        raise
     except (ValueError, RecursionError) as error:
         raise UsageError(f'{path} is not valid TOML: {error}. Write lines such as scope = "domain".') from None
     settings: dict[str, Any] = {}
