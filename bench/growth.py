@@ -7,14 +7,14 @@ commands that hold one of them are timed, beside those that fill the collection.
 input does takes about 10 times as long. Exits 1 if one takes over 15 times as long.
 """
 
+import io
 import json
 import os
 import random
 import shlex
-import io
-from contextlib import chdir, redirect_stderr, redirect_stdout
 import sys
 import tempfile
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from itertools import accumulate
 from pathlib import Path
 

@@ -1,5 +1,6 @@
 import io
 import json
+import sqlite3
 import zipfile
 
 import pytest
@@ -153,3 +154,29 @@ def test_another_collection_is_added_with_its_marks(add, collection, serve, tmp_
     collection.topic.mark(site.url("/a0"), keep=None)
     assert len(add(other.folder).unchanged) == 3
     assert len(titles(collection)) == 3
+
+
+def test_namesakes_and_marks_cost_the_database_no_more_each_as_they_multiply(tmp_path, monkeypatch):
+    steps, connect = [], sqlite3.connect
+
+    def counting(*arguments, **keywords):
+        connection = connect(*arguments, **keywords)
+        connection.set_trace_callback(statement.append)
+        connection.set_progress_handler(lambda: steps.append(statement[-1][:40] if statement else ""), 1)
+        return connection
+
+    def costs(size):
+        for n in range(size):
+            (folder := tmp_path / f"files{size}" / str(n)).mkdir(parents=True)
+            (folder / "index.txt").write_text(f"Part {n}")
+        steps.clear()
+        with Collection(tmp_path / str(size)) as collection:
+            ids = collection.add(folder.parent, model="none", workers=1).new
+            adding = sum(step.startswith("select id, identity") for step in steps)
+            steps.clear()
+            collection.topic.mark(*ids, keep=True)
+        return adding / size, len(steps) / size
+
+    statement = []
+    monkeypatch.setattr(sqlite3, "connect", counting)
+    assert all(0 < large < 1.5 * small for small, large in zip(costs(8), costs(64), strict=True))

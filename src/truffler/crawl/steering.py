@@ -26,6 +26,7 @@ from truffler.model.progress import Progress, silent
 from truffler.model.results import MarkResult, Problem
 from truffler.model.topic import Topic
 from truffler.reading.address_lists import addresses
+from truffler.store.addresses import ManyAddresses
 from truffler.store.database import AMONG
 from truffler.store.store import Store
 
@@ -115,10 +116,11 @@ class Steering:
     ) -> MarkResult:
         """Keeps or drops documents for good, or with None takes that back. A name may be a file of addresses."""
         documents, result = self._store.documents, MarkResult()
+        addresses, has_uncrawled = ManyAddresses(self._database), False
         with self._database.transaction():
             for name in self._each(names, column):
                 try:
-                    id = documents.find(name)
+                    id = documents.find(name, addresses)
                 except TrufflerError:
                     result.problems.append(Problem(str(name), "not a document here", "`truffler why` tells more"))
                     continue
@@ -126,8 +128,10 @@ class Steering:
                 if (address := self._database.value("select address from documents where id = ?", id)) is not None:
                     self._database.insert("journal", kind="mark", address=address, value=keep)
                 else:
-                    self._database.execute("update documents set score = null where address is null")
+                    has_uncrawled = True
                 result.marked.append(id)
+            if has_uncrawled:
+                self._database.execute("update documents set score = null where address is null")
             documents.touch(result.marked)
         if result.marked and stored_topic(self._store):
             # A running crawl takes the verdicts from the journal by itself.

@@ -149,8 +149,9 @@ class Adder:
             return None
         provenance = item.provenance
         rows = self._database.execute(
-            "select id, identity, exact = ? from documents where source_id = ? and via = ? "
-            "and (exact = ?1 or title = ?)",
+            "select id, identity, exact = ?1 from documents where via = ?3 and id in ("
+            "select id from documents where source_id = ?2 and exact = ?1 union "
+            "select id from documents where source_id = ?2 and title = ?4)",
             *(examined.fingerprint.exact, provenance.source_id, provenance.via, examined.reading.title or None),
         )
         for id, identity, is_same in rows.fetchall():

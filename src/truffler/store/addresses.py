@@ -1,6 +1,7 @@
 """Looking up the addresses that crawls have seen."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from truffler.model.errors import UsageError
 from truffler.store.database import Database
@@ -57,10 +58,14 @@ class Addresses:
             return None
         spellings = [url] if "://" in text else [url, "http://" + url.partition("://")[2]]
         for spelling in spellings:
-            id = self._database.value("select id from addresses where key = ?", urls.key(spelling))
+            id = self._id_of(urls.key(spelling))
             if id is not None:
                 return self.get(id)
         return None
+
+    def _id_of(self, key: int) -> int | None:
+        id: int | None = self._database.value("select id from addresses where key = ?", key)
+        return id
 
     def destination(self, address: Address) -> Address:
         """Where the redirects from `address` end. In a loop, that is the last address before it closes."""
@@ -77,3 +82,14 @@ class Addresses:
             address = self.get(address.parent)
             path[address.id] = address
         return list(reversed(path.values()))
+
+
+class ManyAddresses(Addresses):
+    """For a batch of names. Keys have no index in the table, so it reads them once, and knows no later address."""
+
+    def _id_of(self, key: int) -> int | None:
+        return self._ids.get(key)
+
+    @cached_property
+    def _ids(self) -> dict[int, int]:
+        return dict(map(tuple, self._database.execute("select key, id from addresses")))

@@ -6,6 +6,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,9 @@ from numpy.typing import NDArray
 from truffler.model.document import Assignment, Document
 from truffler.model.errors import DamageError, TrufflerError
 from truffler.store.database import AMONG, Database
+
+if TYPE_CHECKING:
+    from truffler.store.addresses import Addresses
 
 _BATCH = 200
 _SELECT = f"""
@@ -49,12 +53,12 @@ class Documents:
                     raise DamageError(f"What is stored of document #{id} is garbled") from error
                 yield document
 
-    def find(self, name: str | int) -> int:
+    def find(self, name: str | int, addresses: "Addresses | None" = None) -> int:
         """The id of the document that a user means by an address, a path, a source id, or an id (`7` or `#7`)."""
         if isinstance(name, int) or (name.startswith("#") and name[1:].isdecimal()):
             found = self._by_id(str(name).lstrip("#"))
         else:
-            found = self._by_source(name) or self._by_address(name) or self._by_id(name)
+            found = self._by_source(name) or self._by_address(name, addresses) or self._by_id(name)
         if found is None:
             raise self._unknown(name)
         return found
@@ -99,10 +103,10 @@ class Documents:
             raise TrufflerError(f"{len(found)} documents go by {name}. Name one by its id: {choices}.")
         return found[0] if found else None
 
-    def _by_address(self, name: str) -> int | None:
+    def _by_address(self, name: str, addresses: "Addresses | None") -> int | None:
         from truffler.store.addresses import Addresses
 
-        addresses = Addresses(self._database)
+        addresses = addresses or Addresses(self._database)
         address = addresses.find(name)
         return addresses.destination(address).document if address else None
 

@@ -7,6 +7,7 @@ from truffler.ingest.finisher import Stage
 from truffler.model.errors import UsageError
 from truffler.model.progress import Progress
 from truffler.store import removal
+from truffler.store.addresses import ManyAddresses
 from truffler.store.store import Store
 
 
@@ -16,7 +17,8 @@ def remove(
     if not names and not sites:
         raise UsageError("Name the documents to remove, or a site with --site.")
     with sole_crawl(store):
-        ids = {store.documents.find(name) for name in names}
+        addresses = ManyAddresses(store.database)
+        ids = {store.documents.find(name, addresses) for name in names}
         for site in sites:
             ids.update(removal.documents_of_site(store, site))
         if ids:

@@ -38,7 +38,9 @@ create table documents (
     gone_at text
 );
 create index documents_by_url on documents (url);
-create index documents_by_source on documents (source_id) where source_id is not null;
+-- Thousands of files may share a name such as index.html.
+create index documents_by_source on documents (source_id, exact) where source_id is not null;
+create index documents_by_source_and_title on documents (source_id, title) where source_id is not null;
 create index documents_by_address on documents (address) where address is not null;
 create index documents_by_canonical on documents (canonical) where canonical is not null;
 create index documents_by_original on documents (duplicate_of) where duplicate_of is not null;
