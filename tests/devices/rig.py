@@ -2,7 +2,6 @@
 
 import os
 import re
-import signal
 import subprocess
 import sys
 from contextlib import closing
@@ -80,7 +79,7 @@ class Rig:
             return state.get("token")
 
     def stop(self):
-        self.home.process.send_signal(signal.SIGINT)
+        self.home.process.terminate()
         return self.home.finish(130)
 
     def agent(self, name, *options, code=None, home=None):

@@ -45,6 +45,7 @@ def test_a_kill_a_cut_and_a_restart_lose_nothing_double_nothing_and_resume_a_lar
         rig.agent("phone", "--once", "--share", card, code=False).finish()
         rig.stop()
 
+        assert rig.collection.status().state != "interrupted"
         home = at_home(rig, "phone")
         assert sorted(home) == sorted(f"card/{name}" for name in [*contents, "new.txt"])
         assert [path for path, document in home.items() if document.gone_at] == ["card/0.txt"]

@@ -26,6 +26,7 @@ _SCHEMA = """
         model text not null,
         is_home integer not null  -- home may hold some version of it
     ) without rowid;
+    create index if not exists files_waiting on files (model, score) where state = 'waiting';
     commit
 """
 

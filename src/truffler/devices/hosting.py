@@ -59,6 +59,9 @@ class Hosting:
             # Ctrl-C is the usual end of listening, so what has come is still made searchable.
             await verdicts.catch_up()
             await Finisher(ground.store, examiner, pool, self._stages).derive()
+            if not len(ground.frontier.queued()):
+                # Nothing is left to resume, so the next run gets the whole of its --max-time.
+                ground.budget.save("no links left")
             raise
         await verdicts.catch_up()
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 from typing import NoReturn
 
 from truffler.crawl.scout import Ground
@@ -14,7 +15,10 @@ from truffler.model.progress import silent
 from truffler.model.service import Description
 from truffler.services.fit import fits
 
+log = logging.getLogger(__name__)
+
 _PAUSE_SECONDS = 1
+_TELL_EVERY = 5
 _UNSCORED = f"from documents where address is null and score is null and via = '{VIA}'"
 
 
@@ -28,9 +32,17 @@ class Verdicts:
         self._has_begun = False
 
     async def keep_up(self) -> NoReturn:
+        told = self._counts()
         while True:
-            await asyncio.sleep(_PAUSE_SECONDS)
-            await self.catch_up()
+            for _ in range(_TELL_EVERY):
+                await asyncio.sleep(_PAUSE_SECONDS)
+                await self.catch_up()
+            if told != (told := self._counts()):
+                log.warning("Files from devices: %d stored, %d kept.", *told)
+
+    def _counts(self) -> tuple[int, ...]:
+        query = "select count(*), total(kept) from documents where via = ? and gone_at is null"
+        return tuple(map(int, self._database.execute(query, VIA).fetchone()))
 
     async def catch_up(self) -> None:
         position = self._store.documents.position()

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..agent import Agent, together
-from ..errors import OfflineError, WireError
+from ..errors import AgentError, OfflineError, WireError
 from ..wire import Message
 from .folder import Entry, Folder
 from .judging import Verdict
@@ -45,10 +45,15 @@ class FilesJob:
             await self._uplink.online.wait()
             await self._agent.model_is_current()
             if self._once and basis == self._basis():
-                return
+                return await self._finish()
             until = time.monotonic() + _LOOK_AGAIN_SECONDS
             while basis == self._basis() and time.monotonic() < until:
                 await asyncio.sleep(1)
+
+    async def _finish(self) -> None:
+        if self._counts["put off"]:
+            await self._uplink.delivered()
+            raise AgentError("Some files changed or could not be read while they were sent. Run it again.")
 
     def _basis(self) -> tuple[str, str, bool]:
         """A change in any of these calls for a new look."""
@@ -150,6 +155,7 @@ class FilesJob:
         except ChangedError:
             log.info("%s has changed or cannot be read. It waits for the next look.", entry.shown)
             self._state.execute(change("model = ''"), entry.path, entry.stamp)
+            self._counts["put off"] += 1
         else:
             outcome = "refused" if refusal else "sent"
             self._state.execute(change("state = ?"), outcome, entry.path, entry.stamp)

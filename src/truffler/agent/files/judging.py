@@ -51,8 +51,8 @@ def judge(folder: Folder, entry: Entry, relevance: Relevance) -> Verdict:
         text = text_of(file, suffix)
     if text is None:
         return Verdict(True, None)
-    name = entry.shown.stem.replace("_", " ")
-    return Verdict(relevance.wants(name, text), relevance.score(name, text))
+    score = relevance.score(entry.shown.stem.replace("_", " "), text)
+    return Verdict(score >= relevance.cut, score)
 
 
 def text_of(file: BinaryIO, suffix: str) -> str | None:
