@@ -17,10 +17,11 @@ parser.add_argument("--seconds", type=int, default=40)
 parser.add_argument("--latency", type=float, default=1.5)
 parser.add_argument("--connections", type=int, default=8)
 args = parser.parse_args()
+HOSTS = 10 * args.connections
 
 
 def rate(workers):
-    with cluster(workers) as dask, Sites(100, args.latency) as sites, tempfile.TemporaryDirectory() as scratch:
+    with cluster(workers) as dask, Sites(HOSTS, args.latency) as sites, tempfile.TemporaryDirectory() as scratch:
         (seeds := Path(scratch, "seeds.txt")).write_text("\n".join(sites.seeds))
         limits = ("--max-time", args.seconds, "--max-pages", 1_000_000, "--concurrency", args.connections)
         places = ("--seed", seeds, "--cluster", dask.address, "-c", Path(scratch, "collection"))

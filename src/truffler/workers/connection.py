@@ -36,7 +36,12 @@ def connect(address: str) -> Iterator[Client]:
 async def connected(address: str) -> Client:
     """A client for the running event loop. The caller closes it."""
     with _explained(address):
-        client: Client = await _client(address, asynchronous=True)
+        client = _client(address, asynchronous=True)
+        try:
+            await client
+        except BaseException:
+            await client.close()
+            raise
     return client
 
 
@@ -94,8 +99,8 @@ def _explained(address: str) -> Iterator[None]:
     except (OSError, RuntimeError, TypeError, ImportError) as error:
         cause = " ".join(str(error.__cause__ or error).split()).rpartition(">: ")[2].rstrip(".") or "no answer"
         remedy = (
-            "Check the address, and the certificates in Dask's settings (distributed.comm.tls)."
-            if address.startswith("tls:")
+            "Check the address, that it is running, and the certificates in Dask's settings (distributed.comm.tls)."
+            if address.strip().startswith("tls:")
             else "Check the address and that the scheduler is running. If it uses TLS, write tls://."
         )
         raise UnreachableError(f"The Dask scheduler at {address} cannot be reached ({cause}). {remedy}") from None
