@@ -129,6 +129,20 @@ def test_a_lost_database_never_costs_the_archive(cli, birds, original):
     assert sorted(row[:2] for row in contents(birds).values()) == sorted(r[:2] for r in contents(original).values())
 
 
+def test_a_garbled_first_page_loses_nothing(birds, original):
+    garble(birds.folder / "collection.db", 0)
+    assert birds.check().is_sound
+    assert contents(birds) == contents(original) and birds.status().requests == PAGES + 1
+
+
+@pytest.mark.parametrize("bad", [b"\xff\xfe", b"{{"])
+def test_a_garbled_setting_is_found_though_sqlite_sees_no_fault(birds, original, bad):
+    with closing(Database(birds.folder)) as database:
+        database.execute("update settings set value = cast(? as text) where name = 'policy'", bad)
+    (problem,) = birds.check().problems
+    assert problem.startswith("Some settings") and birds.status().topic == "birds"
+
+
 def test_a_database_in_use_is_not_replaced(birds):
     garble_table(birds, "annotations")
     with closing(Database(birds.folder)), pytest.raises(TrufflerError, match="another program has it open"):

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from xxhash import xxh3_64_hexdigest
@@ -47,7 +47,7 @@ def _bookmark(row: sqlite3.Row) -> Bookmark:
     return Bookmark(row["url"], row["title"], row["note"], tags, folders, row["saved_at"])
 
 
-def _joined(several: list[Bookmark], people: int) -> Bookmark:
+def _joined(several: Sequence[SavedLink], people: int) -> Bookmark:
     return Bookmark(
         several[0].url,
         next((one.title for one in several if one.title), ""),

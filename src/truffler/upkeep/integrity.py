@@ -1,6 +1,7 @@
 """Whether an SQLite file, and the collection's database in particular, can be trusted."""
 
 import sqlite3
+from collections import deque
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -11,15 +12,20 @@ from truffler.store.documents import Documents
 
 MENDING = ".mending"
 """The folder in which a damaged database's successor is made."""
+GARBLED_SETTINGS = "settings where not json_valid(value)"
 
 _BATCH = 200
 
 
 def is_sound(folder: Path, progress: Progress) -> bool:
-    """SQLite checks only its own structure, so every document is read as well."""
+    """SQLite checks only its own structure, so every row and every document is read as well."""
     progress("Checking the database", 0, None)
     with unless_damaged(), closing(Database(folder)) as database:
-        return _is_whole(database.connection) and next(garbled_documents(database, progress), None) is None
+        if not _is_whole(database.connection) or database.value(f"select 1 from {GARBLED_SETTINGS}"):
+            return False
+        for table in database.column("select name from sqlite_schema where type = 'table' and name != 'bodies'"):
+            deque(database.execute(f"select * from {table}"), maxlen=0)
+        return next(garbled_documents(database, progress), None) is None
     return False
 
 

@@ -14,7 +14,7 @@ from truffler.model.progress import Progress
 from truffler.store.concepts import Concepts
 from truffler.store.database import FILE_NAME, Database
 from truffler.store.store import Store
-from truffler.upkeep.integrity import MENDING, unless_damaged
+from truffler.upkeep.integrity import GARBLED_SETTINGS, MENDING, unless_damaged
 from truffler.upkeep.rereading import Rereader
 from truffler.upkeep.salvage import salvage
 
@@ -92,6 +92,8 @@ def _refuse_if_in_use(path: Path) -> None:
 def _square(store: Store, torn: set[str]) -> list[str]:
     """Drops what cannot stand without the rows that are lost, and has what is derived made again."""
     database = store.database
+    if database.execute(f"delete from {GARBLED_SETTINGS}").rowcount:
+        torn = torn | {"settings"}
     lost = [saying for table, saying in _SAYINGS.items() if table in torn]
     known = {*_SAYINGS, *_CRAWL, *_SERVICES, *_REMADE, *_CACHES, "concepts", "concept_ancestors"}
     lost += [f"Some rows of the table {table} are lost." for table in sorted(torn - known)]

@@ -1,6 +1,7 @@
 """Holds every stored record against its digest, and keeps note of those that are lost."""
 
 import json
+from typing import Literal
 
 from truffler.model.progress import Progress
 from truffler.model.results import Loss
@@ -35,6 +36,7 @@ def note(store: Store, lost: list[int], back: list[int]) -> None:
 
 def losses(store: Store) -> list[Loss]:
     found = []
+    remedy: Literal["refresh", "add"] | None
     for id, url, number, is_current, address, gone_at in store.database.execute(_LOSSES):
         remedy = None if gone_at or not is_current else "add" if address is None else "refresh"
         found.append(Loss(id, url, number, remedy))

@@ -1,5 +1,6 @@
 """Copies every row that can still be read out of a damaged SQLite file."""
 
+import shutil
 import sqlite3
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
@@ -13,6 +14,8 @@ from truffler.upkeep.integrity import unless_damaged
 _Row = tuple[Any, ...]
 
 _TABLES = "select name, wr from pragma_table_list where schema = 'main' and name not glob 'sqlite_*' order by name"
+_PAGE_COUNT = slice(28, 32)
+"""In the file's header. At zero, SQLite goes by the size of the file."""
 _LEAPS = [1 << power for power in range(62)]
 
 
@@ -22,7 +25,7 @@ def salvage(damaged: Path, fresh: Database, progress: Progress) -> set[str]:
     if not damaged.exists():
         return set(tables)
     torn = set()
-    with closing(sqlite3.connect(damaged)) as old, fresh.transaction():
+    with closing(sqlite3.connect(_with_a_first_page(damaged, fresh))) as old, fresh.transaction():
         # Or SQLite refuses the whole of a file that is shorter than its header says.
         old.execute("pragma writable_schema = on")
         for done, (name, has_no_rowid) in enumerate(tables.items()):
@@ -33,6 +36,20 @@ def salvage(damaged: Path, fresh: Database, progress: Progress) -> set[str]:
             for name, last in old.execute("select name, seq from sqlite_sequence"):
                 reserve_ids(fresh, name, last)
     return torn
+
+
+def _with_a_first_page(damaged: Path, fresh: Database) -> Path:
+    """The first page is the way to all others, and is written most often. Every collection's is the same."""
+    with unless_damaged(), closing(sqlite3.connect(damaged)) as old:
+        old.execute("pragma writable_schema = on")
+        old.execute("select * from settings limit 0")
+        return damaged
+    page = bytearray(fresh.connection.serialize()[: fresh.value("pragma page_size")])
+    page[_PAGE_COUNT] = bytes(4)
+    patched = Path(shutil.copyfile(damaged, fresh.folder / "patched.db"))
+    with patched.open("r+b") as file:
+        file.write(page)
+    return patched
 
 
 def reserve_ids(database: Database, table: str, last: int) -> None:
