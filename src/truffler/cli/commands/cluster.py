@@ -6,6 +6,7 @@ from truffler.cli import output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json
 from truffler.collection import Collection
 from truffler.model.errors import UsageError
+from truffler.model.filing import ClusterMethod, PeerReport
 
 commands = Typer()
 
@@ -13,6 +14,17 @@ commands = Typer()
 @commands.command()
 def cluster(
     k: Annotated[int | None, Option("-k", metavar="N", help="How many. By default, as many as suit.")] = None,
+    method: Annotated[
+        ClusterMethod | None, Option(help="kmeans, the default, or pcp2p, which clusters among peers.")
+    ] = None,
+    probability: Annotated[
+        float | None,
+        Option(metavar="P", help="For pcp2p: how surely a document gets its best cluster, 0.5 to 1. By default 0.9."),
+    ] = None,
+    address: Annotated[
+        str | None,
+        Option("--cluster", metavar="ADDRESS", help="For pcp2p: a Dask scheduler, whose workers are the peers."),
+    ] = None,
     show: Annotated[bool, Option("--show", help="List the clusters as they stand.")] = False,
     clear: Annotated[bool, Option("--clear", help="Remove the clusters.")] = False,
     folder: Folder = DEFAULT_FOLDER,
@@ -25,15 +37,18 @@ def cluster(
     \b
       truffler cluster
       truffler cluster -k 12
+      truffler cluster -k 100 --method pcp2p --cluster tcp://scheduler.example:8786
       truffler search cluster:3
     """
-    if (k is not None) + show + clear > 1:
-        raise UsageError("Give only one of -k, --show and --clear.")
+    if any(given is not None for given in (k, method, probability, address)) + show + clear > 1:
+        raise UsageError("--show and --clear make no clusters. Give one of them alone, or neither.")
     with Collection(folder) as collection, output.progress() as progress:
         clusters = collection.clusters
         if clear:
             clusters.clear()
-        found = list(clusters) if show or clear else clusters.make(k, progress=progress)
+        elif not show:
+            clusters.make(k, method=method or "kmeans", probability=probability, cluster=address, progress=progress)
+        found, report = list(clusters), clusters.report
     if json:
         for one in found:
             output.emit(one)
@@ -41,3 +56,25 @@ def cluster(
         output.table([("Cluster", "Documents", "Name"), *((one.number, one.documents, one.name) for one in found)])
     else:
         output.note("The collection has no clusters now. `truffler cluster` makes some.")
+    if report and json:
+        output.emit({"report": report})
+    elif report:
+        _show_report(report)
+
+
+def _show_report(report: PeerReport) -> None:
+    lost = f", {report.peers_lost:,} of them lost" if report.peers_lost else ""
+    output.say(f"\n{output.count(report.rounds, 'round')} among {output.count(report.peers, 'peer')}{lost}.")
+    if report.document_terms:
+        terms = f"{report.document_terms} terms a document and {report.cluster_terms} a cluster"
+        output.say(f"A probability of {report.probability:g} took {terms}.")
+    else:
+        output.say(f"For a probability of {report.probability:g}, these documents were compared with every cluster.")
+    rows = [
+        ("Comparisons", report.comparisons, f"of {report.comparisons_with_all:,} possible"),
+        ("Terms looked up", report.look_ups, ""),
+        ("Summaries checked", report.summaries, ""),
+        ("Messages", report.messages, ""),
+        ("Bytes", report.bytes, ""),
+    ]
+    output.table(rows)

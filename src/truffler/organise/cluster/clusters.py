@@ -2,29 +2,34 @@
 
 import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
+from dataclasses import asdict
+from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
-from truffler.language.encoder import unit
 from truffler.model.errors import TrufflerError, UsageError
-from truffler.model.filing import Cluster, MapPoint
+from truffler.model.filing import Cluster, ClusterMethod, MapPoint, PeerReport
 from truffler.model.progress import Progress, silent
 from truffler.organise import samples
-from truffler.organise.cluster.kmeans import Centres
+from truffler.organise.cluster import methods
 from truffler.organise.cluster.layout import lay_out
 from truffler.organise.cluster.naming import telling_phrases
 from truffler.organise.ledger import Fit, Ledger
-from truffler.organise.space import Space
 from truffler.store.store import Store
+
+if TYPE_CHECKING:
+    from truffler.organise.cluster.pcp2p.network import Network
 
 log = logging.getLogger(__name__)
 
 JOB = "cluster"
 MAX_K = 500
 MAX_MAPPED = 1500
+PROBABILITY = 0.9
 
-_MEANING = 0.7
+_REPORT = "cluster_report"
 _IN_NAME = 3
 
 
@@ -44,19 +49,35 @@ class Clusters:
             phrases = tuple(json.loads(stored))
             yield Cluster(number, ", ".join(phrases[:_IN_NAME]) or f"cluster {number}", phrases, sizes.get(number, 0))
 
-    def make(self, k: int | None = None, *, progress: Progress = silent) -> list[Cluster]:
-        """Groups the kept documents anew, into `k` clusters or as many as suit them."""
-        if k is not None and not 1 <= k <= MAX_K:
-            raise UsageError(f"The number of clusters must be from 1 to {MAX_K}.")
+    @property
+    def report(self) -> PeerReport | None:
+        """What making the clusters cost, if the method "pcp2p" made them."""
+        stored = self._database.setting(_REPORT)
+        return PeerReport(**stored) if stored else None
+
+    def make(
+        self,
+        k: int | None = None,
+        *,
+        method: ClusterMethod = "kmeans",
+        probability: float | None = None,
+        cluster: str | None = None,
+        progress: Progress = silent,
+    ) -> list[Cluster]:
+        """Groups the kept documents anew, into `k` clusters or as many as suit them.
+
+        With the method "pcp2p", a document gets the cluster that comparing it with all would give it with at least
+        `probability` (0.9 by default), and the peers are the workers of the Dask scheduler at `cluster`, if given.
+        """
+        _check(k, method, probability, cluster)
         count = len(samples.ready_ids(self._store))
         if count < max(k or 2, 2):
             remedy = "Give a smaller -k" if count > 1 else "Crawl or add some first"
             raise TrufflerError(
                 f"That takes at least {max(k or 2, 2)} kept documents, and there are {count}. {remedy}."
             )
-        with self._database.lock(JOB):
-            _fit(self._store, k, progress)
-            _join(self._store, progress)
+        with methods.peers_at(cluster) if method == "pcp2p" else nullcontext() as peers, self._database.lock(JOB):
+            _fit(self._store, k, peers, probability or PROBABILITY, progress)
         made = list(self)
         if k and len(made) < k:
             log.warning("The documents are so much alike that there are only %d clusters.", len(made))
@@ -76,6 +97,17 @@ class Clusters:
             Ledger(self._store, JOB).drop()
 
 
+def _check(k: int | None, method: str, probability: float | None, cluster: str | None) -> None:
+    if k is not None and not 1 <= k <= MAX_K:
+        raise UsageError(f"The number of clusters must be from 1 to {MAX_K}.")
+    if method not in get_args(ClusterMethod):
+        raise UsageError(f"There is no method {method!r}. Choose from {', '.join(get_args(ClusterMethod))}.")
+    if method != "pcp2p" and (probability is not None or cluster is not None):
+        raise UsageError("--probability and --cluster go with --method pcp2p. Add that, or leave them out.")
+    if probability is not None and not 0.5 <= probability <= 1:
+        raise UsageError("The probability must be from 0.5 to 1, such as 0.95.")
+
+
 def catch_up(store: Store) -> None:
     with store.database.lock(JOB):
         ledger = Ledger(store, JOB)
@@ -88,16 +120,16 @@ def catch_up(store: Store) -> None:
             if store.database.value("select 1 from documents where kept and not finished"):
                 return
             if len(samples.ready_ids(store)) > 1:
-                _fit(store, store.database.value("select count(*) from clusters"), silent)
+                _refit(store, store.database.value("select count(*) from clusters"))
         if ledger.fit():
-            _join(store, silent)
+            _join(store, {}, silent)
 
 
 def _forget_removed(store: Store) -> None:
     """The space and the names are made of the documents' words, so they are made anew."""
     database, count = store.database, len(samples.ready_ids(store))
     if count > 1:
-        _fit(store, min(count, database.value("select count(*) from clusters")), silent)
+        _refit(store, min(count, database.value("select count(*) from clusters")))
     else:
         with database.transaction():
             _clear(store)
@@ -105,37 +137,46 @@ def _forget_removed(store: Store) -> None:
     database.fold_log()
 
 
-def _fit(store: Store, k: int | None, progress: Progress) -> None:
-    ledger, ids = Ledger(store, JOB), samples.ready_ids(store)
+def _refit(store: Store, k: int) -> None:
+    """By the same method as before, but on this machine."""
+    report = Clusters(store).report
+    with methods.peers_at(None) if report else nullcontext() as peers:
+        _fit(store, k, peers, report.probability if report else PROBABILITY, silent)
+
+
+def _fit(store: Store, k: int | None, peers: "Network | None", probability: float, progress: Progress) -> None:
+    ledger, ids, database = Ledger(store, JOB), samples.ready_ids(store), store.database
     fitted = samples.load(store, samples.spread(ids))
     progress("Clustering", 0, None)
-    space = Space.fit(fitted, 200)
-    places = space.place(fitted, _MEANING)
-    centres = Centres.fit(places, k, progress)
-    database = store.database
+    if peers:
+        found = methods.by_pcp2p(store, peers, fitted, k, probability, progress)
+    else:
+        found = methods.by_kmeans(fitted, k, progress)
     keywords = [
         json.loads(database.value("select keywords from bodies where document = ?", s.id) or "[]") for s in fitted
     ]
-    phrases = dict(enumerate(telling_phrases(fitted, keywords, centres.nearest(places).tolist())))
+    phrases = dict(enumerate(telling_phrases(fitted, keywords, [found.groups[sample.id] for sample in fitted])))
     with database.transaction():
         _clear(store)
-        for group in range(len(centres.centres)):
+        for group in range(found.clusters):
             database.insert("clusters", number=group + 1, phrases=json.dumps(phrases.get(group, [])))
-        ledger.save(Fit(store.model, len(ids)), space.arrays() | vars(centres))
+        database.set_setting(_REPORT, found.report and asdict(found.report))
+        ledger.save(Fit(store.model, len(ids)), found.arrays)
+    _join(store, found.groups, progress)
 
 
-def _join(store: Store, progress: Progress) -> None:
-    ledger, arrays = Ledger(store, JOB), None
+def _join(store: Store, known: Mapping[int, int], progress: Progress) -> None:
+    """Gives each waiting document its `known` group, or else the nearest."""
+    ledger, placer = Ledger(store, JOB), None
     for batch in ledger.waiting("Placing the documents", progress):
-        if arrays is None:
-            arrays = ledger.arrays()
-            space, centres = Space.from_arrays(arrays), Centres(arrays["middle"], arrays["axes"], arrays["centres"])
-        numbers = (centres.nearest(space.place(batch, _MEANING)) + 1).tolist()
-        ids = [sample.id for sample in batch]
+        groups = {sample.id: known[sample.id] for sample in batch if sample.id in known}
+        if others := [sample for sample in batch if sample.id not in known]:
+            placer = placer or methods.placer(ledger.arrays())
+            groups.update(zip((sample.id for sample in others), placer.nearest(others).tolist(), strict=True))
         with store.database.transaction():
-            moves = zip(numbers, ids, strict=True)
+            moves = ((group + 1, id) for id, group in groups.items())
             store.database.connection.executemany("update documents set cluster = ? where id = ?", moves)
-            store.documents.touch(ids)
+            store.documents.touch(groups)
 
 
 def _map(store: Store) -> list[MapPoint]:
@@ -144,8 +185,7 @@ def _map(store: Store) -> list[MapPoint]:
     shown, ledger = samples.load(store, samples.spread(list(numbers), MAX_MAPPED)), Ledger(store, JOB)
     if not (shown and ledger.fit()):
         return []
-    arrays = ledger.arrays()
-    points = unit((Space.from_arrays(arrays).place(shown, _MEANING) - arrays["middle"]) @ arrays["axes"])
+    points = methods.placer(ledger.arrays()).points(shown)
     places = lay_out(points, np.array([numbers[sample.id] for sample in shown])).round(4).tolist()
     return [MapPoint(s.id, s.title, numbers[s.id], x, y) for s, (x, y) in zip(shown, places, strict=True)]
 
@@ -154,3 +194,4 @@ def _clear(store: Store) -> None:
     store.documents.touch(store.database.column("select id from documents where cluster is not null"))
     store.database.execute("update documents set cluster = null where cluster is not null")
     store.database.execute("delete from clusters")
+    store.database.set_setting(_REPORT, None)

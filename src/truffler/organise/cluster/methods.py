@@ -1,0 +1,99 @@
+"""The two ways of clustering, behind one result."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from truffler.language.encoder import Vectors, unit
+from truffler.language.lsa import TfIdf
+from truffler.model.filing import PeerReport
+from truffler.model.progress import Progress
+from truffler.organise import samples
+from truffler.organise.cluster.kmeans import Centres, Groups
+from truffler.organise.samples import Arrays, Sample
+from truffler.organise.space import Space
+from truffler.store.store import Store
+
+if TYPE_CHECKING:
+    from truffler.organise.cluster.pcp2p.network import Network
+
+_MEANING = 0.7
+_MOST_TERMS = 30_000
+# A term in one document links nothing, but among so few documents it may be all that tells one from another.
+_FEW = 1000
+
+
+class Grouping(NamedTuple):
+    clusters: int
+    groups: dict[int, int]
+    """The cluster, from 0, of the fitted documents at least."""
+    arrays: Arrays
+    """What `placer` needs for the others."""
+    report: PeerReport | None = None
+
+
+class Placer(Protocol):
+    """The clusters as they were saved."""
+
+    def nearest(self, samples: Sequence[Sample]) -> Groups: ...
+
+    def points(self, samples: Sequence[Sample]) -> Vectors:
+        """Unit vectors, near each other for samples that are alike."""
+
+
+def by_kmeans(fitted: Sequence[Sample], k: int | None, progress: Progress) -> Grouping:
+    space = Space.fit(fitted, 200)
+    places = space.place(fitted, _MEANING)
+    centres = Centres.fit(places, k, progress)
+    groups = dict(zip((sample.id for sample in fitted), centres.nearest(places).tolist(), strict=True))
+    return Grouping(len(centres.centres), groups, space.arrays() | vars(centres))
+
+
+def by_pcp2p(
+    store: Store, network: "Network", fitted: Sequence[Sample], k: int | None, probability: float, progress: Progress
+) -> Grouping:
+    from truffler.organise.cluster.pcp2p.centroids import Centroids
+    from truffler.organise.cluster.pcp2p.swarm import Swarm
+
+    at_hand = {sample.id: sample for sample in fitted}
+
+    def load(ids: list[int]) -> list[Sample]:
+        read = {sample.id: sample for sample in samples.load(store, [id for id in ids if id not in at_hand])}
+        # Another process may have removed one meanwhile.
+        return [at_hand.get(id) or read.get(id) or Sample(id, "", "", "", None) for id in ids]
+
+    ids = sorted({*samples.ready_ids(store), *at_hand})
+    swarm = Swarm(network, term_weights(fitted), ids, load, progress)
+    centroids, groups, report = Centroids.fit(swarm, k, probability, progress)
+    return Grouping(int(groups.max()) + 1, dict(zip(ids, groups.tolist(), strict=True)), centroids.arrays(), report)
+
+
+def term_weights(fitted: Sequence[Sample]) -> TfIdf:
+    return TfIdf.fit((sample.terms for sample in fitted), 2 if len(fitted) > _FEW else 1, _MOST_TERMS)
+
+
+def peers_at(address: str | None) -> AbstractContextManager["Network"]:
+    """The workers of a Dask cluster, or with no address peers in this process."""
+    from truffler.organise.cluster.pcp2p.dask_network import dask_network
+    from truffler.organise.cluster.pcp2p.network import LocalNetwork
+
+    return nullcontext(LocalNetwork()) if address is None else dask_network(address)
+
+
+def placer(arrays: Arrays) -> Placer:
+    if "centres" in arrays:
+        return _InSpace(Space.from_arrays(arrays), Centres(arrays["middle"], arrays["axes"], arrays["centres"]))
+    from truffler.organise.cluster.pcp2p.centroids import Centroids
+
+    return Centroids.from_arrays(arrays)
+
+
+class _InSpace(NamedTuple):
+    space: Space
+    centres: Centres
+
+    def nearest(self, samples: Sequence[Sample]) -> Groups:
+        return self.centres.nearest(self.space.place(samples, _MEANING))
+
+    def points(self, samples: Sequence[Sample]) -> Vectors:
+        return unit((self.space.place(samples, _MEANING) - self.centres.middle) @ self.centres.axes)

@@ -1,0 +1,1 @@
+"""Probabilistic clustering of texts among peers, over a distributed hash table."""

@@ -1,0 +1,32 @@
+"""Where peers live."""
+
+from collections.abc import Mapping
+from typing import Protocol
+
+from truffler.language.lsa import TfIdf
+from truffler.organise.cluster.pcp2p.peer import Peer
+from truffler.organise.cluster.pcp2p.post import answer
+
+
+class Network(Protocol):
+    def enlist(self, tfidf: TfIdf) -> list[str]:
+        """The peers that can be had now. Those from an earlier call still have their documents."""
+
+    def post(self, requests: Mapping[str, bytes]) -> dict[str, bytes]:
+        """A `Post`."""
+
+
+class LocalNetwork:
+    """Peers in this process. They exchange the same messages as on a cluster, so the counts mean the same."""
+
+    def __init__(self, size: int = 4) -> None:
+        self._size = size
+        self.peers: dict[str, Peer] = {}
+
+    def enlist(self, tfidf: TfIdf) -> list[str]:
+        names = [f"peer {number}" for number in range(self._size)]
+        self.peers = self.peers or {name: Peer(name, tfidf, self.post) for name in names}
+        return list(self.peers)
+
+    def post(self, requests: Mapping[str, bytes]) -> dict[str, bytes]:
+        return {name: answer(self.peers[name], request) for name, request in requests.items() if name in self.peers}

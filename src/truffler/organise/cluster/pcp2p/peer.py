@@ -1,0 +1,161 @@
+"""One peer. It has a share of the documents, holds some of the clusters, and owns some of the terms.
+
+Only its documents outlast a round. All else is rebuilt from them and their assignments, so any round can be run again.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from truffler.language.lsa import TfIdf
+from truffler.organise.cluster.pcp2p import choosing, post, vectors
+from truffler.organise.cluster.pcp2p.effort import FULL, LADDER, Effort
+from truffler.organise.cluster.pcp2p.holder import Holder
+from truffler.organise.cluster.pcp2p.ring import Kind, Numbers, Ring
+from truffler.organise.cluster.pcp2p.vectors import Rows, Scores
+from truffler.organise.samples import Sample
+
+_BATCH = 4000
+
+Summaries = tuple[Numbers, Rows]
+"""Clusters, and the top terms of each one's centroid."""
+
+
+class Peer:
+    def __init__(self, name: str, tfidf: TfIdf, send: post.Post) -> None:
+        self._name = name
+        self._tfidf = tfidf
+        self._send = send
+        self._ids = np.zeros(0, np.int64)
+        self._documents = vectors.weigh(tfidf, [])
+        self._arrivals: list[tuple[list[int], Rows]] = []
+        self._costs: Counter[str] = Counter()
+
+    # What the coordinator asks, in the order of a round.
+
+    def adopt(self, samples: Sequence[Sample]) -> None:
+        self._arrivals.append(([sample.id for sample in samples], vectors.weigh(self._tfidf, samples)))
+
+    def keep(self, ids: Numbers) -> None:
+        """Makes these its documents, in this order."""
+        parts = [(self._ids.tolist(), self._documents), *self._arrivals]
+        row = {id: n for n, id in enumerate(id for known, _ in parts for id in known)}
+        documents = vectors.stacked([rows for _, rows in parts])
+        self._ids, self._documents, self._arrivals = ids, documents[[row[id] for id in ids.tolist()]], []
+
+    def documents(self, ids: Numbers) -> Rows:
+        return self._documents[np.searchsorted(self._ids, ids)]
+
+    def begin(self, peers: list[str], groups: Numbers, count: int) -> None:
+        """`groups` has the cluster of each of its documents, below `count`, or -1."""
+        self._ring, self._groups, self._count = Ring(peers), groups, count
+        self._sums = vectors.sums(self._documents, groups, count)
+        self._published: list[Summaries] = []
+
+    def gather(self) -> None:
+        """Builds the centroids of its clusters from all peers' sums."""
+        clusters = self._ring.own(self._name, Kind.CLUSTER, np.arange(self._count))
+        parts = self._ask("sums", dict.fromkeys(self._ring.peers if len(clusters) else [], (clusters,)))
+        self._holder = Holder(clusters, sum(parts.values(), 0.0 * self._sums[clusters]))
+
+    def audit(self, ids: Numbers) -> Numbers:
+        """For each effort, how many of these documents it would not give the cluster that a full comparison does."""
+        rows = np.searchsorted(self._ids, ids)
+        documents, current = self._documents[rows], self._groups[rows]
+        scores, limits = np.zeros((len(ids), self._count)), np.zeros((FULL, len(ids), self._count))
+        held = self._ring.split(Kind.CLUSTER, np.arange(self._count))
+        for holder, part in self._ask("examine", dict.fromkeys(held, (documents, current))).items():
+            scores[:, held[holder]], limits[:, :, held[holder]] = part
+        self._costs.update(comparisons=scores.size, summaries=int(np.isfinite(limits).sum()))
+        found = (choosing.choose(tried, current, lambda *pairs: scores[pairs])[1] for tried in limits)
+        return np.array([np.count_nonzero(best.clip(0) < scores.max(axis=1)) for best in found])
+
+    def publish(self, effort: Effort) -> None:
+        """Sends each of its clusters' summaries to the owners of the terms in it."""
+        summaries = self._holder.summaries(effort.cluster_terms)
+        rows, owners = vectors.row_of(summaries), self._ring.split(Kind.TERM, summaries.indices)
+        wanted = {owner: np.unique(rows[terms]) for owner, terms in owners.items()}
+        self._ask("file", {owner: (self._holder.clusters[n], summaries[n]) for owner, n in wanted.items()})
+
+    def assign(self, effort: Effort | None, leave_strays: bool) -> tuple[Numbers, Scores, Counter[str]]:
+        """The cluster and the similarity of each of its documents, and its costs since it last told them.
+
+        With no effort given, every cluster is a candidate. So it is for a stray, a document that has no cluster and
+        finds no candidate, unless strays are left to start clusters of their own.
+        """
+        groups, scores = self._groups.copy(), np.zeros(len(self._ids))
+        if effort:
+            leading = vectors.top(self._documents, effort.document_terms)
+            clusters, summaries = self._look_up(np.unique(leading.indices))
+        for start in range(0, len(groups), _BATCH):
+            batch = slice(start, start + _BATCH)
+            documents, current = self._documents[batch], self._groups[batch]
+            limits = np.full((len(current), self._count), choosing.RULED_OUT if effort else np.inf)
+            if effort:
+                limits[:, clusters] = choosing.bounds(documents, leading[batch], summaries, effort.reach)
+                self._costs["summaries"] += int(np.isfinite(limits).sum())
+                if not leave_strays:
+                    limits[(current < 0) & ~np.isfinite(limits).any(axis=1)] = np.inf
+            groups[batch], scores[batch] = choosing.choose(limits, current, partial(self._compare, documents, current))
+        # One with no terms is as near as it will ever be.
+        scores[np.diff(self._documents.indptr) == 0] = 1
+        costs, self._costs = self._costs, Counter()
+        return groups, scores, costs
+
+    def centroids(self) -> Summaries:
+        return self._holder.clusters, self._holder.centroids
+
+    # What other peers ask.
+
+    def sums(self, clusters: Numbers) -> Rows:
+        return self._sums[clusters]
+
+    def file(self, clusters: Numbers, summaries: Rows) -> None:
+        self._published.append((clusters, summaries))
+
+    def filed_under(self, terms: Numbers) -> list[Summaries]:
+        found = [np.unique(vectors.row_of(rows)[np.isin(rows.indices, terms)]) for _, rows in self._published]
+        return [(clusters[n], rows[n]) for (clusters, rows), n in zip(self._published, found, strict=True)]
+
+    def compare(self, documents: Rows, current: Numbers, rows: Numbers, clusters: Numbers) -> Scores:
+        return self._holder.compare(documents, rows, clusters, current[rows] == clusters)
+
+    def examine(self, documents: Rows, current: Numbers) -> tuple[Scores, Scores]:
+        """The documents' similarities to each of its clusters, and their bounds at each effort."""
+        held = self._holder.clusters
+        rows, columns = np.divmod(np.arange(len(current) * len(held)), len(held))
+        limits = [
+            choosing.bounds(documents, vectors.top(documents, looked_up), self._holder.summaries(terms), reach)
+            for looked_up, terms, reach in LADDER
+        ]
+        return self.compare(documents, current, rows, held[columns]).reshape(-1, len(held)), np.array(limits)
+
+    def _look_up(self, terms: Numbers) -> Summaries:
+        self._costs["look_ups"] += len(terms)
+        owners = self._ring.split(Kind.TERM, terms)
+        replies = self._ask("filed_under", {owner: (terms[n],) for owner, n in owners.items()})
+        found = [(self._ids[:0], self._documents[:0]), *(part for reply in replies.values() for part in reply)]
+        clusters, first = np.unique(np.concatenate([clusters for clusters, _ in found]), return_index=True)
+        return clusters, vectors.stacked([summaries for _, summaries in found])[first]
+
+    def _compare(self, documents: Rows, current: Numbers, rows: Numbers, clusters: Numbers) -> Scores:
+        """A document goes once to each holder, however many of its clusters are candidates."""
+        self._costs["comparisons"] += len(rows)
+        pairs, requests, scores = self._ring.split(Kind.CLUSTER, clusters), {}, np.zeros(len(rows))
+        for holder, n in pairs.items():
+            sent, places = np.unique(rows[n], return_inverse=True)
+            requests[holder] = documents[sent], current[sent], places, clusters[n]
+        for holder, reply in self._ask("compare", requests).items():
+            scores[pairs[holder]] = reply
+        return scores
+
+    def _ask(self, method: str, arguments: post.Arguments) -> dict[str, Any]:
+        others = {peer: given for peer, given in arguments.items() if peer != self._name}
+        results, sizes = post.ask(self._send, method, others)
+        self._costs.update(messages=2 * len(sizes), bytes=sizes.total())
+        if self._name in arguments:
+            results[self._name] = getattr(self, method)(*arguments[self._name])
+        return results

@@ -1,0 +1,168 @@
+from collections import Counter
+from functools import cache
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.dask_cluster import dask_cluster  # noqa: F401
+from tests.organise.library import SUBJECTS, record, subject_of, write
+from truffler import TrufflerError
+from truffler.language.encoder import unit
+from truffler.model.progress import silent
+from truffler.organise.cluster.methods import peers_at, term_weights
+from truffler.organise.cluster.pcp2p import choosing, effort, vectors
+from truffler.organise.cluster.pcp2p.centroids import Centroids
+from truffler.organise.cluster.pcp2p.network import LocalNetwork
+from truffler.organise.cluster.pcp2p.ring import Kind, Ring
+from truffler.organise.cluster.pcp2p.rounds import Rounds
+from truffler.organise.cluster.pcp2p.swarm import Swarm
+from truffler.organise.samples import Sample
+from truffler.workers.connection import connect
+
+
+@cache
+def corpus(size=120, topics=4):
+    """Each text has a fifth of its words from its topic, and the rest from a long-tailed vocabulary common to all."""
+    chance = np.random.default_rng(0)
+
+    def text(topic):
+        own = (f"t{topic}w{word}x" for word in chance.zipf(1.3, 12) % 60)
+        return " ".join([*own, *(f"w{word}x" for word in chance.zipf(1.1, 48) % 900)])
+
+    return [Sample(id, "", text(id % topics), "en", None) for id in range(size)]
+
+
+def swarm_of(texts, network):
+    return Swarm(network, term_weights(texts), range(len(texts)), lambda ids: [texts[id] for id in ids], silent)
+
+
+def fit(network, progress=silent):
+    return Centroids.fit(swarm_of(corpus(), network), 4, 0.8, progress)[1:]
+
+
+@pytest.fixture(scope="module")
+def undisturbed():
+    return fit(LocalNetwork(1))
+
+
+def test_a_peer_that_leaves_moves_only_its_own_keys():
+    before, after = (Ring(peers).split(Kind.TERM, np.arange(4000)) for peers in ("abcd", "abd"))
+    assert all(700 < len(keys) < 1300 for keys in before.values())
+    assert all(set(before[peer]) < set(after[peer]) for peer in "abd")
+    assert sum(map(len, after.values())) == 4000
+
+
+def test_at_full_reach_the_bounds_hold_and_filtering_loses_nothing():
+    documents = vectors.weigh(term_weights(corpus()), corpus())
+    centroids = vectors.scaled(vectors.sums(documents, np.arange(120) % 12, 12))
+    true = vectors.products(documents, centroids) / vectors.ONE**2
+    limits = choosing.bounds(documents, documents, vectors.top(centroids, 100), 1)
+    assert (limits > true - 1e-3)[np.isfinite(limits)].all()
+    assert (choosing.choose(limits, np.full(120, -1), lambda *pairs: true[pairs])[0] == true.argmax(axis=1)).all()
+
+
+@pytest.mark.parametrize("probability", [0.6, 0.95])
+def test_every_round_agrees_with_a_full_comparison_as_often_as_asked(probability):
+    texts = corpus(900, 30)
+    swarm = swarm_of(texts, LocalNetwork(2))
+    documents = unit(vectors.weigh(swarm.tfidf, texts).toarray().astype(float))
+    rounds = list(Rounds(swarm, 30, probability))
+    for before, after, _ in rounds:
+        sums = np.array([documents[before == group].sum(axis=0) for group in range(before.max() + 1)])
+        scores, placed = documents @ unit(sums).T, np.flatnonzero(before >= 0)
+        others = (documents[placed] * unit(sums[before[placed]] - documents[placed])).sum(axis=1)
+        scores[placed, before[placed]] = np.where(np.bincount(before[placed])[before[placed]] > 1, others, 1)
+        assert np.mean(after == scores.argmax(axis=1)) >= probability
+    assert swarm.costs["comparisons"] < len(rounds) * 900 * 30 / 4
+    assert sum(max(Counter(np.flatnonzero(after == group) % 30).values()) for group in set(after)) > 0.8 * 900
+
+
+def test_a_higher_probability_takes_more_terms_and_a_larger_sample():
+    misses = np.array([90, 60, 40, 25, 12, 4, 1, 0, 0, 0])
+    assert [effort.least_step(misses, 200, wanted) for wanted in (0.6, 0.9, 0.97, 0.999)] == [1, 4, 6, effort.FULL]
+    for wanted in (0.5, 0.9, 0.999):
+        assert effort.least_step(np.ones(effort.FULL), effort.sample_size(wanted, 10_000), wanted) == 0
+    assert effort.sample_size(1, 10_000) == effort.sample_size(0.9, 50) == 0
+
+
+@settings(max_examples=10)
+@given(st.lists(st.sampled_from(["", "owl", "owl nest", "lava", "lava ash owl", "bread"]), min_size=2), st.data())
+def test_every_document_gets_a_cluster_and_none_is_empty(texts, data):
+    k = data.draw(st.none() | st.integers(1, len(texts)))
+    samples = [Sample(id, "", text, "en", None) for id, text in enumerate(texts)]
+    centroids, groups, _ = Centroids.fit(swarm_of(samples, LocalNetwork(2)), k, 0.9, silent)
+    assert set(groups) == set(range(centroids.rows.shape[0]))
+    assert len(set(groups)) <= (k or len(texts))
+    assert len(Centroids.from_arrays(centroids.arrays()).nearest(samples)) == len(texts)
+
+
+@pytest.mark.parametrize("method", ["adopt", "keep", "documents", "sums", "examine", "file", "compare", "centroids"])
+def test_a_peer_lost_at_any_step_changes_no_assignment(method, undisturbed):
+    class Failing(LocalNetwork):
+        def post(self, requests):
+            for name, request in requests.items():
+                if len(self.peers) == 3 and method.encode() in request[:40]:
+                    del self.peers[name]
+            return super().post(requests)
+
+    groups, report = fit(Failing(3))
+    assert (groups == undisturbed[0]).all()
+    assert (report.peers, report.peers_lost) == (3, 1)
+    assert report.bytes > report.messages > undisturbed[1].messages == 0
+
+
+def test_the_result_is_stored_and_named_and_follows_the_collection(library, cli, tmp_path):
+    *made, last = cli("cluster", "--method", "pcp2p", "--probability", 0.8, "--json").json
+    assert [cluster["documents"] for cluster in made] == [8, 8, 8]
+    assert last["report"]["probability"] == 0.8
+    for document in library.documents():
+        assert set(made[document.cluster - 1]["name"].split(", ")) <= set(SUBJECTS[subject_of(document)].split())
+    assert "Messages" in cli("cluster", "--show").out
+    assert len(library.clusters.map()) == 24
+    library.add(write(tmp_path / "new.jsonl", [record("Volcanoes", 50)]), workers=1)
+    assert library.document("volcanoes-50").cluster == library.document("volcanoes-0").cluster
+    library.remove("birds-0")
+    assert [cluster.documents for cluster in library.clusters] == [9, 8, 7]
+    assert library.clusters.report.probability == 0.8
+    library.clusters.make(2)
+    assert library.clusters.report is None
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "--probability 0.9",
+        "--cluster 127.0.0.1:1",
+        "--method pcp2p --probability 90",
+        "--method pcp2p --probability nan",
+        "--method pcp2p --cluster nowhere",
+        "--method pcp2p --show",
+    ],
+)
+def test_settings_that_make_no_sense_are_refused(library, cli, words):
+    cli("cluster", *words.split(), status=2)
+
+
+def test_dask_workers_are_peers_and_one_may_be_killed(dask_cluster, undisturbed, library):  # noqa: F811
+    made = library.clusters.make(3, method="pcp2p", cluster=dask_cluster.address)
+    assert [cluster.documents for cluster in made] == [8, 8, 8]
+    assert library.clusters.report.peers == 2
+    with connect(dask_cluster.address) as client:
+        assert not any(
+            "pcp2p" in str(names) for names in client.run(lambda dask_worker: [*dask_worker.handlers]).values()
+        )
+
+    def killing(name):
+        return lambda step, done, total: dask_cluster.kill(name) if "round" in step and done == 1 else None
+
+    with peers_at(dask_cluster.address) as workers:
+        groups, report = fit(workers, killing("w1"))
+    assert (groups == undisturbed[0]).all()
+    assert (report.peers, report.peers_lost) == (2, 1)
+    assert report.messages > 0
+
+    with pytest.raises(TrufflerError, match="no worker"):
+        library.clusters.make(2, method="pcp2p", cluster=dask_cluster.address, progress=killing("w0"))
+    assert list(library.clusters) == made
