@@ -6,7 +6,7 @@ import sqlite3
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -81,8 +81,13 @@ class Catalogue:
         return BitMap.union(BitMap(), *(BitMap.deserialize(blob) for (blob,) in rows))
 
     def bitmaps(self, name: str) -> dict[str, BitMap]:
-        rows = self.execute("select value, bitmap from bitmaps where name = ?", name)
+        rows = self.execute("select value, bitmap from bitmaps where name = ? order by value", name)
         return {value: BitMap.deserialize(blob) for value, blob in rows}
+
+    def numbers(self, name: str) -> tuple[NDArray[np.uint32], NDArray[np.float64]]:
+        rows = self.execute("select document, number from attributes where name = ? and number not null", name)
+        pairs = np.fromiter(chain.from_iterable(rows), np.float64)
+        return pairs[::2].astype(np.uint32), pairs[1::2].copy()
 
     def spread(self) -> NDArray[np.int32]:
         (counts,) = self.execute("select counts from spread").fetchone()

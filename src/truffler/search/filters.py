@@ -1,12 +1,14 @@
 """Filters and facet counts, on bitmaps."""
 
 import json
+import operator
 import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+import numpy as np
 from pyroaring import BitMap
 
 from truffler.language.stopwords import language_code
@@ -23,6 +25,7 @@ _LABELS = {name: name for name in FACETS[:-1]} | {"language": "lang", "filetype"
 _DATES = {"date": "", "found": "", "after": ">=", "before": "<"}
 _TYPES = {"md": "markdown", "txt": "text", "htm": "html"}
 _FACET_VALUES = 20
+_OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _COMPARISON = re.compile(r"(>=|<=|>|<)\s*(.+)")
 _LOOSE_DATE = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?)?(?:T.*)?")
 
@@ -58,7 +61,7 @@ def facets(view: View, hits: Ids) -> dict[str, dict[str, int]]:
     found = {}
     for name in FACETS:
         counts: Counter[str] = Counter()
-        for value, bitmap in sorted(view.catalogue.bitmaps(name).items()):
+        for value, bitmap in view.bitmaps(name).items():
             counts[value[:4] if name == "date" else value] += bitmap.intersection_cardinality(hits)
         if counts := +counts:
             found[name] = dict(counts.most_common(_FACET_VALUES))
@@ -69,7 +72,7 @@ def _bounds(value: str) -> list[Bound]:
     if comparison := _COMPARISON.fullmatch(value):
         return [Bound(*comparison.groups())]
     low, dots, high = value.partition("..")
-    bounds = [Bound(operator, text) for operator, text in ((">=", low), ("<=", high)) if dots and text.strip("*")]
+    bounds = [Bound(sign, text) for sign, text in ((">=", low), ("<=", high)) if dots and text.strip("*")]
     return bounds if all(facts.number(bound.value) is not None for bound in bounds) else []
 
 
@@ -134,11 +137,11 @@ def _dated(view: View, name: str, value: str) -> BitMap:
 def _date_condition(bounds: list[Bound]) -> str | None:
     """SQL that holds of a `value` within the bounds, or None if one is no date. A year or a month counts whole."""
     conditions = []
-    for operator, text in bounds:
+    for sign, text in bounds:
         if not (parts := _LOOSE_DATE.fullmatch(text)):
             return None
         date = "-".join(f"{int(part):02}" for part in parts.groups() if part)
-        conditions.append(f"substr(value, 1, {len(date)}) {operator} '{date}'")
+        conditions.append(f"substr(value, 1, {len(date)}) {sign} '{date}'")
     return " and ".join(conditions)
 
 
@@ -151,11 +154,19 @@ def _attributed(view: View, name: str, value: str) -> BitMap:
     elif (dated := _date_condition(bounds or exact_date)) and re.search(r"\d[-/]\d", value):
         condition = f"value glob '[0-9][0-9][0-9][0-9]*' and {dated}"
     elif bounds:
-        condition = " and ".join(f"number {bound.operator} ?" for bound in bounds)
-        values = [facts.number(bound.value) for bound in bounds]
+        return _numbered(view, name, bounds)
     elif number is not None and re.fullmatch(r"[-−]?[\d.,]+", value):
-        condition, values = "number = ?", [number]
+        return _numbered(view, name, [Bound(">=", value), Bound("<=", value)])
     else:
         condition, values = "instr(' ' || value || ' ', ?)", [f" {facts.value_key(value)} "]
     rows = view.catalogue.execute(f"select document from attributes where name = ? and {condition}", name, *values)
     return BitMap(id for (id,) in rows)
+
+
+def _numbered(view: View, name: str, bounds: list[Bound]) -> BitMap:
+    ids, numbers = view.numbers(name)
+    within = np.ones(len(ids), bool)
+    for sign, text in bounds:
+        limit = facts.number(text)
+        within &= limit is not None and _OPERATORS[sign](numbers, limit)
+    return BitMap(memoryview(ids[within]))

@@ -4,13 +4,13 @@ The weights are round values from a broad plateau on the sets of bench/search_qu
 """
 
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
-from numpy.typing import NDArray
 from pyroaring import BitMap
 from tantivy import Query
 
-from truffler.language.encoder import Encoder, Vectors, unit
+from truffler.language.encoder import Vectors, unit
 from truffler.model.signal import Signal
 from truffler.search import pool, text
 from truffler.search.analysis import Profile
@@ -47,23 +47,24 @@ CLOSE = 0.35
 _NEAR, _LIKE_THE_BEST, _RELATED_WITHIN = 0.1, 0.4, 10
 
 
-def by_hybrid(view: View, question: Question, encoder: Encoder | None) -> Ranking:
-    return _Hybrid(view, question, encoder).rank()
+def by_hybrid(view: View, question: Question, vector: Vectors) -> Ranking:
+    """`vector` is the query's, and has no length if there is no model."""
+    return _Hybrid(view, question, vector).rank()
 
 
 class _Hybrid:
-    def __init__(self, view: View, question: Question, encoder: Encoder | None) -> None:
+    def __init__(self, view: View, question: Question, vector: Vectors) -> None:
         self._view = view
         self._question = question
-        self._vector = encoder.encode([question.text])[0] if encoder else np.zeros(0, np.float32)
+        self._vector = vector
         self._meanings = pool.Meanings(view, len(self._vector))
-        self._among = question.allowed if encoder and question.is_loose else question.matches
+        self._among = question.allowed if len(vector) and question.is_loose else question.matches
         self._complete = question.complete(_POOL)
         self._passages = question.best(DEPTH) | self._complete
         self._best = max((passage.score for passage in self._passages.values()), default=1.0)
         spans = view.text.spans(self._complete.values())
         self._deep = {id for id, span in zip(self._complete, spans, strict=True) if span.start}
-        self._weights = _WEIGHTS if encoder else _WEIGHTS_WITH_NO_MODEL
+        self._weights = _WEIGHTS if len(vector) else _WEIGHTS_WITH_NO_MODEL
         self._closest = 0.0
         self._trust = _DEEP * min(1, (len(question.forms) - 1) / 2)
 
@@ -73,8 +74,8 @@ class _Hybrid:
         self._closest = float(cosines.max(initial=0))
         first = self._direct(ids) @ self._weights[:3]
         order = np.argsort(-first, kind="stable")
-        qualified = self._matching(ids) | (cosines >= CLOSE)
-        leaders = order[qualified[order]][:_FEEDBACK_HITS]
+        qualified = (n for n in order if cosines[n] >= CLOSE or self._is_match(ids[n]))
+        leaders = np.fromiter(islice(qualified, _FEEDBACK_HITS), int)
         if not len(leaders):
             return Ranking([], self._question.matches)
         shares = np.exp((first[leaders] - first[leaders[0]]) / _TEMPERATURE)
@@ -86,15 +87,16 @@ class _Hybrid:
     def _with_feedback(self, ids: list[int], leaders: list[int], shares: Vectors) -> list[Scored]:
         view = self._view
         centre = (shares @ self._meanings.of(leaders)).astype(np.float32)
-        ids = sorted({*ids, *self._with_typical_terms(leaders, shares), *self._nearest(self._vector + centre, _POOL)})
+        sources, near = pool.leading_profiles(view, leaders), self._nearest(self._vector + centre, _POOL)
+        ids = sorted({*ids, *near, *self._with_typical_terms(leaders, sources, shares)})
         vectors = self._meanings.of(ids)
         cosines, likeness = vectors @ self._vector, vectors @ centre
-        sure = self._matching(ids) | (cosines >= CLOSE)
         related = (cosines >= _NEAR) & (likeness >= _LIKE_THE_BEST)
         profiles = pool.leading_profiles(view, ids)
-        shared = pool.cosines(view, profiles, pool.leading_profiles(view, leaders), shares)
+        shared = pool.cosines(view, profiles, sources, shares)
         values = np.column_stack([self._direct(ids), shared, likeness.clip(0)])
         order = np.argsort(-(values @ self._weights), kind="stable")
+        sure = np.array([self._is_match(id) for id in ids], bool) | (cosines >= CLOSE)
         kept = order[(sure | related)[order]][:_POOL]
         votes = self._votes([ids[n] for n in kept], [profiles[n] for n in kept], values[kept] @ self._weights)
         head = in_order(map(self._scored, (ids[n] for n in kept), values[kept].tolist(), votes.tolist()))
@@ -103,7 +105,7 @@ class _Hybrid:
 
     def _scored(self, id: int, values: list[float], vote: float) -> Scored:
         own = zip(_REASONS, values, self._weights, strict=True)
-        parts = (Signal(reason, value, weight * (1 - _NEIGHBOURS)) for reason, value, weight in own if weight)
+        parts = [Signal(reason, value, weight * (1 - _NEIGHBOURS)) for reason, value, weight in own if weight]
         return Scored(id, (*parts, Signal("similar hits", vote, _NEIGHBOURS)))
 
     def _direct(self, ids: Sequence[int]) -> Vectors:
@@ -117,14 +119,14 @@ class _Hybrid:
     def _votes(self, ids: Sequence[int], profiles: Sequence[Profile], scores: Vectors) -> Vectors:
         """The mean score of the hits most like each. Documents that answer a query tend to resemble each other."""
         terms, vectors = pool.term_vectors(self._view, profiles), self._meanings.of(ids)
-        likeness = (0.8 * terms @ terms.T + 0.2 * vectors @ vectors.T).clip(0)
+        likeness = (0.8 * (terms @ terms.T) + 0.2 * (vectors @ vectors.T)).clip(0)
         np.fill_diagonal(likeness, 0)
         least = np.sort(likeness, axis=1)[:, -min(_NEIGHBOUR_COUNT, len(ids))]
         links = np.where(likeness >= least[:, None], likeness**2, 0)
         return np.asarray((links @ scores + _OWN_VOTE * scores) / (links.sum(axis=1) + _OWN_VOTE))
 
-    def _with_typical_terms(self, leaders: Sequence[int], shares: Vectors) -> list[int]:
-        terms = pool.typical_terms(self._view, leaders, shares, _FEEDBACK_TERMS)
+    def _with_typical_terms(self, leaders: Sequence[int], profiles: Sequence[Profile], shares: Vectors) -> list[int]:
+        terms = pool.typical_terms(self._view, leaders, profiles, shares, _FEEDBACK_TERMS)
         query = text.any_of(Query.boost_query(text.term("passage", term), weight) for term, weight in terms.items())
         found = self._view.text.best(query, self._view.everything, _FEEDBACK_DEPTH)
         return [id for id in found if id in self._among]
@@ -132,5 +134,6 @@ class _Hybrid:
     def _nearest(self, vector: Vectors, wanted: int) -> list[int]:
         return self._view.nearest(unit(vector), self._among, wanted) if len(vector) else []
 
-    def _matching(self, ids: Sequence[int]) -> NDArray[np.bool]:
-        return np.array([id in self._question.matches for id in ids], bool)
+    def _is_match(self, id: int) -> bool:
+        """The passages answer first, since the matches may still be on their way."""
+        return id in self._passages or id in self._question.matches

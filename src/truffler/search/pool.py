@@ -1,6 +1,7 @@
 """Compares a few hundred candidates with each other, by their terms and by their vectors."""
 
 from collections.abc import Iterable, Sequence
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,22 +10,26 @@ from truffler.language.encoder import Vectors
 from truffler.search.analysis import LEADING_TERMS, Profile
 from truffler.search.view import View
 
+_SIEVE = 1 << 16
+
 
 class Meanings:
     """Transformer vectors, each read once."""
 
     def __init__(self, view: View, width: int) -> None:
         self._view = view
-        self._none = np.zeros(width, np.float32)
-        self._known: dict[int, Vectors] = {}
+        self._vectors = np.zeros((1, width), np.float32)
+        self._rows: dict[int, int] = {}
 
     def of(self, ids: Sequence[int]) -> Vectors:
         """A row for each of `ids`; zeros for one that has no vector."""
-        missing = [id for id in ids if id not in self._known] if len(self._none) else []
-        if missing:
-            found, vectors = self._view.store.documents.vectors(missing)
-            self._known.update(zip(found.tolist(), vectors, strict=True))
-        return np.array([self._known.get(id, self._none) for id in ids]).reshape(len(ids), len(self._none))
+        if missing := [id for id in ids if id not in self._rows]:
+            self._rows.update(dict.fromkeys(missing, 0))
+            found, vectors = self._view.store.documents.vectors(missing if self._vectors.size else [])
+            if len(found):
+                self._rows.update(zip(found.tolist(), count(len(self._vectors))))
+                self._vectors = np.concatenate([self._vectors, vectors])
+        return self._vectors[[self._rows[id] for id in ids]]
 
 
 def leading_profiles(view: View, ids: Sequence[int]) -> list[Profile]:
@@ -49,16 +54,22 @@ def cosines(view: View, profiles: Sequence[Profile], sources: Sequence[Profile],
     if not len(terms) or not profiles:
         return np.zeros(len(profiles), np.float32)
     rows, hashes, weights = view.weigh(profiles)
+    # Most terms are none of the sources', and a table tells that faster than a search.
+    sieve = np.zeros(_SIEVE, bool)
+    sieve[terms & (_SIEVE - 1)] = True
+    likely = np.flatnonzero(sieve.take(hashes & (_SIEVE - 1)))
+    rows, hashes, weights = rows[likely], hashes[likely], weights[likely]
     places = np.searchsorted(terms, hashes).clip(max=len(terms) - 1)
     return np.bincount(rows, weights * centre[places] * (terms[places] == hashes), len(profiles)).astype(np.float32)
 
 
-def typical_terms(view: View, ids: Sequence[int], shares: NDArray[np.floating], wanted: int) -> dict[str, float]:
-    """The terms that weigh most in these documents together."""
-    rows, hashes, weights = view.weigh(leading_profiles(view, ids))
+def typical_terms(
+    view: View, ids: Sequence[int], profiles: Sequence[Profile], shares: NDArray[np.floating], wanted: int
+) -> dict[str, float]:
+    """The terms that weigh most in these documents together, given their `leading_profiles`."""
+    rows, hashes, weights = view.weigh(profiles)
     leading = view.catalogue.column("leading", ids)
     terms = " ".join(leading.get(id, "") for id in ids).split()
-    spelling = dict(zip(hashes.tolist(), terms, strict=True))
-    distinct, columns = np.unique(hashes, return_inverse=True)
+    _, firsts, columns = np.unique(hashes, return_index=True, return_inverse=True)
     sums = np.bincount(columns, weights * shares[rows])
-    return {spelling[distinct[n]]: float(sums[n]) for n in np.argsort(-sums, kind="stable")[:wanted]}
+    return {terms[firsts[n]]: float(sums[n]) for n in np.argsort(-sums, kind="stable")[:wanted]}

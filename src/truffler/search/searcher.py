@@ -8,13 +8,15 @@ from os import PathLike
 from pathlib import Path
 from typing import get_args
 
+import numpy as np
 from pyroaring import BitMap
 
-from truffler.language.encoder import NO_MODEL, Encoder, load_encoder
+from truffler.language.encoder import NO_MODEL, Encoder, Vectors, load_encoder
 from truffler.language.files import ModelUnavailableError
 from truffler.model.errors import UsageError
 from truffler.model.hits import Hits, Rank, Similarity
 from truffler.search import filters, likeness, ranking, spaces, spelling, syntax
+from truffler.search.guide import Guide
 from truffler.search.hybrid import by_hybrid
 from truffler.search.page import Page
 from truffler.search.question import Question
@@ -22,6 +24,8 @@ from truffler.search.ranking import Copies, Ranking
 from truffler.search.view import View, Viewer
 from truffler.store.querylog import QueryLog
 from truffler.store.store import Store
+
+_NO_VECTOR = np.zeros(0, np.float32)
 
 
 class Searcher:
@@ -31,6 +35,7 @@ class Searcher:
         self._store = store
         self._viewer = Viewer(store)
         self._latent = spaces.Latent()
+        self._guide = Guide()
         self.log = QueryLog(store.folder)
         """Frequent queries and completions. It can be turned off and cleared."""
 
@@ -44,13 +49,17 @@ class Searcher:
         rerank: bool = False,
         facets: bool = False,
         explain: bool = False,
+        clusters: int | None = None,
     ) -> Hits:
-        """One page of the documents that match `query`. Any text is a query, and a blank one matches everything."""
-        _check(rank, limit, offset)
+        """One page of the documents that match `query`. Any text is a query, and a blank one matches everything.
+
+        With `clusters`, only so many of the clusters nearest the query are searched.
+        """
+        _check(rank, limit, offset, clusters)
         tree = syntax.parse(query)
 
         def search(view: View) -> Hits:
-            question, ranked = self._rank(view, query, tree, rank, rerank)
+            question, ranked = self._rank(view, query, tree, rank, rerank, clusters)
             suggestion = spelling.suggest(view, question, query)
             return _page(view, question, ranked, slice(offset, offset + limit), facets, explain, suggestion)
 
@@ -96,15 +105,22 @@ class Searcher:
         return self._viewer.read(lambda view: likeness.similarity(view, one, other))
 
     def run(
-        self, queries: str | PathLike[str], *, rank: Rank = "hybrid", limit: int = 10, rerank: bool = False
+        self,
+        queries: str | PathLike[str],
+        *,
+        rank: Rank = "hybrid",
+        limit: int = 10,
+        rerank: bool = False,
+        clusters: int | None = None,
     ) -> Iterator[str]:
         """The lines of a TREC run for a table of queries, which are read as plain words and are not logged."""
         from truffler.search import runs
 
-        _check(rank, limit)
+        _check(rank, limit, clusters=clusters)
 
         def search(query: str, view: View) -> list[ranking.Scored]:
-            return list(islice(ranking.entries(*self._rank(view, query, syntax.plain(query), rank, rerank)), limit))
+            ranked = self._rank(view, query, syntax.plain(query), rank, rerank, clusters)
+            return list(islice(ranking.entries(*ranked), limit))
 
         for id, query in runs.read_queries(Path(queries)).items():
             scores: dict[str, float] = {}
@@ -117,14 +133,18 @@ class Searcher:
                 yield f"{id} Q0 {name} {place} {score:.6f} truffler-{rank}"
 
     def _rank(
-        self, view: View, query: str, tree: syntax.Group, rank: Rank, rerank: bool = False
+        self, view: View, query: str, tree: syntax.Group, rank: Rank, rerank: bool = False, clusters: int | None = None
     ) -> tuple[Question, Ranking]:
         question = Question(view, tree)
+        vector = self._vector(view, question) if rank == "hybrid" or clusters else _NO_VECTOR
+        if clusters:
+            nearest = self._guide.nearest(view, question, vector)
+            question.allowed &= BitMap.union(BitMap(), *nearest[: clusters if question.words else None])
         if not question.words:
             only_signs = bool(query.strip(" \t\r\n*")) and not tree.parts
             return question, Ranking([], BitMap() if only_signs else question.matches)
         if rank == "hybrid":
-            ranked = by_hybrid(view, question, self._encoder if len(view.snapshot.vector_ids) else None)
+            ranked = by_hybrid(view, question, vector)
         else:
             ranked = {"bm25": ranking.by_bm25, "cosine": spaces.by_cosine, "lsa": self._latent.rank}[rank](
                 view, question
@@ -133,6 +153,11 @@ class Searcher:
             Page(view, question, ranked).rerank()
         ranking.put_titles_first(view, question, ranked)
         return question, ranked
+
+    def _vector(self, view: View, question: Question) -> Vectors:
+        if question.words and len(view.snapshot.vector_ids) and self._encoder:
+            return np.asarray(self._encoder.encode([question.text])[0])
+        return _NO_VECTOR
 
     @cached_property
     def _encoder(self) -> Encoder | None:
@@ -161,7 +186,9 @@ def _page(
     return Hits(hits, len(copies.distinct), suggestion, filters.facets(view, copies.distinct) if facets else {})
 
 
-def _check(rank: str, limit: int = 0, offset: int = 0) -> None:
+def _check(rank: str, limit: int = 0, offset: int = 0, clusters: int | None = None) -> None:
+    if clusters is not None and clusters < 1:
+        raise UsageError("A search needs at least one cluster to look in. Give 1 or more.")
     if rank not in get_args(Rank):
         raise UsageError(f"There is no rank {rank!r}. Choose from {', '.join(get_args(Rank))}.")
     if limit < 0 or offset < 0:

@@ -17,6 +17,9 @@ LENGTH = 240
 _SENTENCE_START = re.compile(r"[.!?]\s+|[。！？\n]")
 _HAN = re.compile(f"[{HAN}]")
 _OPENING = 3000
+_BLANK = re.compile(r"\s", re.ASCII)
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_PLAIN = bytes(n if n < 128 and chr(n).isalnum() else 32 for n in range(256)).lower()
 
 
 class Source(NamedTuple):
@@ -100,11 +103,25 @@ def _after_title(source: Source) -> int:
 def _likely_spans(text: str, forms: Sequence[str]) -> Iterator[tuple[str, int, int]]:
     """The `spans` that could be forms of these words. Reading all of them would be a third of a search's time."""
     # A stemmer may rewrite the last two letters of what it leaves, as "dying" gives "die".
-    starts = "|".join(sorted({re.escape(form[: max(2, min(len(form) - 2, 4))]) for form in forms}))
+    starts = b"|".join(sorted({_plain(form[: max(2, min(len(form) - 2, 4))]) for form in forms}))
+    # A pattern that begins with a fixed character is found many times faster than one that looks behind.
+    places = [found.start() for found in re.finditer(b" (?=%s)" % starts, b" " + _plain(text))]
+    if not text.isascii():
+        places = sorted([*places, *(found.start() for found in _NOT_ASCII.finditer(text))])
     end = 0
-    for found in re.finditer(rf"(?:(?<![a-z0-9])(?:{starts})|[^\x00-\x7f])\S*", text, re.IGNORECASE | re.ASCII):
-        start, end = max(end, text.rfind(" ", end, found.start()) + 1), found.end()
-        yield from ((word, start + first, start + last) for word, first, last in spans(text[start:end]))
+    for place in places:
+        if place >= end:
+            blank = _BLANK.search(text, place)
+            start, end = max(end, text.rfind(" ", end, place) + 1), blank.start() if blank else len(text)
+            if (piece := text[start:end].rstrip(",.")).isascii() and piece.isalnum():
+                yield piece.lower(), start, start + len(piece)
+            else:
+                yield from ((word, start + first, start + last) for word, first, last in spans(piece))
+
+
+def _plain(text: str) -> bytes:
+    """A byte for each character: ASCII letters in lower case, digits, and a space for any other."""
+    return text.encode("ascii", "replace").translate(_PLAIN)
 
 
 def _cut(text: str, marks: Sequence[_Mark], anchor: int, length: int, *, before: bool) -> Snippet:

@@ -1,12 +1,9 @@
 """The two classic vector spaces: TF-IDF, and its truncated SVD."""
 
 import logging
-import secrets
 import threading
-import zipfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +14,7 @@ from pyroaring import BitMap
 from truffler.language.encoder import Vectors
 from truffler.language.lsa import Lsa
 from truffler.model.signal import Signal
-from truffler.search import index, pool
+from truffler.search import index, pool, saved
 from truffler.search.analysis import analyse, profile
 from truffler.search.question import Question
 from truffler.search.ranking import Ranking, Scored
@@ -97,7 +94,8 @@ def _current(view: View, space: _Space | None) -> _Space:
     # With as many dimensions as documents, nothing is latent and the rank is the plain cosine.
     lsa = Lsa.fit([terms for _, terms in _read(view, sample)], min(200, max(10, len(sample) // 4)))
     space = _Space(lsa, *_place(view, lsa, everything), state.edition, state.position, 0)
-    _save(path, space)
+    arrays = {name: getattr(space, name) for name in ("ids", "vectors", "edition", "position")}
+    saved.save(path, arrays | space.lsa.arrays())
     return space
 
 
@@ -111,22 +109,7 @@ def _place(view: View, lsa: Lsa, ids: Sequence[int]) -> tuple[NDArray[np.int64],
 
 
 def _load(path: Path) -> _Space | None:
-    try:
-        with np.load(path) as saved:
-            edition, position = str(saved["edition"]), int(saved["position"])
-            return _Space(Lsa.from_arrays(saved), saved["ids"], saved["vectors"], edition, position, 0)
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+    if (arrays := saved.load(path)) is None:
         return None
-
-
-def _save(path: Path, space: _Space) -> None:
-    draft = path.with_name(f"lsa-{secrets.token_hex(4)}.npz")
-    arrays = {name: getattr(space, name) for name in ("ids", "vectors", "edition", "position")}
-    arrays.update(space.lsa.arrays())
-    # Where it cannot be saved, it is fitted again next time.
-    with suppress(OSError):
-        try:
-            np.savez(draft, **arrays)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+    edition, position = str(arrays["edition"]), int(arrays["position"])
+    return _Space(Lsa.from_arrays(arrays), arrays["ids"], arrays["vectors"], edition, position, 0)

@@ -2,10 +2,10 @@
 
 import logging
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from filelock import Timeout
@@ -29,6 +29,8 @@ T = TypeVar("T")
 
 _SECONDS_FOR_A_FIRST_INDEX = 30
 _FAR_BEHIND = 2000
+_SIGNS_AT_ONCE = 8192
+_MOST_REMEMBERED = 32
 _MAPPED_BYTES = 2**31 - 2**16
 
 
@@ -49,6 +51,16 @@ class Snapshot:
         query = "select id, duplicate_of from documents where duplicate_of is not null"
         self.originals: dict[int, int] = dict(map(tuple, store.database.execute(query)))
         self.copies = FrozenBitMap(self.originals)
+        self._remembered: dict[Hashable, Any] = {}
+
+    def remembered(self, key: Hashable, read: Callable[[], T]) -> T:
+        """What `read` gave the first time. Callers must not change it."""
+        remembered = self._remembered
+        if key not in remembered:
+            if len(remembered) >= _MOST_REMEMBERED:
+                remembered = self._remembered = {}
+            remembered[key] = read()
+        return cast(T, remembered[key])
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,21 +78,29 @@ class View:
     def matches(self, query: Query) -> BitMap:
         return self.text.matches(query, self.everything.max() if self.everything else 0) & self.everything
 
+    def bitmaps(self, name: str) -> dict[str, BitMap]:
+        """The documents with each value of a filter, in the values' order."""
+        return self.snapshot.remembered(name, lambda: self.catalogue.bitmaps(name))
+
+    def numbers(self, name: str) -> tuple[NDArray[np.uint32], NDArray[np.float64]]:
+        """The documents that have a number for an attribute, and the numbers."""
+        return self.snapshot.remembered(("numbers", name), lambda: self.catalogue.numbers(name))
+
     def nearest(self, vector: Vectors, among: Ids, wanted: int) -> list[int]:
         """The documents whose vectors agree with `vector` in the most signs: a first cut, to be scored properly."""
         ids, signs = self.snapshot.vector_ids, self.snapshot.signs
         if not len(ids) or not among:
             return []
-        distances = np.zeros(len(ids), np.uint16)
-        for column, word in zip(signs, sign_bits(vector[None])[0], strict=True):
-            distances += np.bitwise_count(column ^ word)
+        distances = _differing_bits(signs, sign_bits(vector[None])[0])
         if len(among) < len(self.snapshot.everything):
             allowed = np.zeros(max(among.max(), ids[-1]) + 1, bool)
             allowed[np.asarray(among.to_array())] = True
-            ids, distances = ids[allowed[ids]], distances[allowed[ids]]
+            rows = np.flatnonzero(allowed[ids])
+            ids, distances = ids[rows], distances[rows]
         if len(ids) > wanted:
-            # Distances are a few hundred whole numbers, so counting them beats partitioning them.
-            near = np.flatnonzero(distances <= np.searchsorted(np.bincount(distances).cumsum(), wanted))
+            # The nearest of every few are no nearer than the nearest of all, and much quicker to find.
+            few = distances[:: max(1, len(ids) // (40 * wanted))]
+            near = np.flatnonzero(distances <= np.partition(few, wanted - 1)[wanted - 1])
             ids = ids[near[np.argsort(distances[near], kind="stable")[:wanted]]]
         return list(ids.tolist())
 
@@ -88,9 +108,19 @@ class View:
         """The unit TF-IDF vectors of `profiles`, as the row, the term's hash and the weight of each entry."""
         rows = np.repeat(np.arange(len(profiles)), [len(profile) for profile in profiles])
         entries = np.frombuffer(b"".join(profile.tobytes() for profile in profiles), profiles[0].dtype)
-        weights = (1 + np.log(entries["count"], dtype=np.float32)) * self.snapshot.idf[entries["hash"] % SLOTS]
-        lengths = np.sqrt(np.bincount(rows, weights**2))
-        return rows, entries["hash"], (weights / lengths[rows]).astype(np.float32)
+        hashes, counts = entries["hash"].copy(), entries["count"].astype(np.float32)
+        weights = (1 + np.log(counts)) * self.snapshot.idf.take(hashes & (SLOTS - 1))
+        lengths = np.sqrt(np.bincount(rows, weights**2)).astype(np.float32)
+        return rows, hashes, weights / lengths.take(rows)
+
+
+def _differing_bits(signs: NDArray[np.uint64], words: NDArray[np.uint64]) -> NDArray[np.uint16]:
+    """Worked out in blocks that stay in the processor's cache."""
+    distances = np.empty(signs.shape[1], np.uint16)
+    for start in range(0, len(distances), _SIGNS_AT_ONCE):
+        block = slice(start, start + _SIGNS_AT_ONCE)
+        np.bitwise_count(signs[:, block] ^ words[:, None]).sum(axis=0, dtype=np.uint16, out=distances[block])
+    return distances
 
 
 class Viewer:

@@ -30,6 +30,9 @@ def search(
     limit: Annotated[int, Option(min=0, metavar="N", help="How many hits to show.")] = 10,
     offset: Annotated[int, Option(min=0, metavar="N", help="How many hits to skip.")] = 0,
     rerank: Annotated[bool, Option("--rerank", help="Have a cross-encoder read the first 30 hits.")] = False,
+    clusters: Annotated[
+        int | None, Option(min=1, metavar="N", help="Look only in the N clusters nearest the query.")
+    ] = None,
     like: Annotated[str | None, Option(metavar="DOC", help="Find documents like this one.")] = None,
     facets: Annotated[bool, Option("--facets", help="Count the hits by site, type, language, tag and more.")] = False,
     explain: Annotated[bool, Option("--explain", help="Show each hit's score parts and term frequencies.")] = False,
@@ -51,21 +54,28 @@ def search(
     """
     text = " ".join(query or [])
     if queries and (query or like or facets or explain or offset or json):
-        raise UsageError("--queries prints a TREC run, and goes only with --rank, --limit and --rerank.")
-    if like and (rerank or rank != "hybrid"):
-        raise UsageError("--like has an order of its own. Leave out --rank and --rerank.")
+        raise UsageError("--queries prints a TREC run, and goes only with --rank, --limit, --rerank and --clusters.")
+    if like and (rerank or clusters or rank != "hybrid"):
+        raise UsageError("--like has an order of its own. Leave out --rank, --rerank and --clusters.")
     if not (text.strip() or like or queries or facets):
         raise UsageError('Say what to search for, as in: truffler search "flightless birds"')
     with Collection(folder) as collection:
         if queries:
-            for line in collection.search.run(queries, rank=rank, limit=limit, rerank=rerank):
+            for line in collection.search.run(queries, rank=rank, limit=limit, rerank=rerank, clusters=clusters):
                 output.say(line)
             return
         if like:
             hits = collection.search.like(like, text, limit=limit, offset=offset, facets=facets, explain=explain)
         else:
             hits = collection.search(
-                text, rank=rank, limit=limit, offset=offset, rerank=rerank, facets=facets, explain=explain
+                text,
+                rank=rank,
+                limit=limit,
+                offset=offset,
+                rerank=rerank,
+                clusters=clusters,
+                facets=facets,
+                explain=explain,
             )
     _show(hits, offset, json)
 

@@ -1,0 +1,169 @@
+"""Measures clustering among peers against k-means, and search in the nearest clusters against a full search.
+
+    python bench/pcp2p.py FOLDER comparisons [--set encyclopedia] [--seeds 3] [--probability 0.9]
+    python bench/pcp2p.py FOLDER search [--method kmeans]
+
+Collections are built in FOLDER and reused. A comparison is the cosine of a document with a whole centroid. Both rivals
+get PCP2P's vectors and its rule for stopping: "lloyd" is spherical k-means from a k-means++ start, and "leave-one-out"
+also compares a member only with the other members, as PCP2P does. Agreement is checked here, apart from the product.
+"""
+
+import argparse
+import gzip
+import json
+import random
+import shutil
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csr_array
+from search import make_queries, read_articles
+from sklearn.metrics import normalized_mutual_info_score
+from sklearn.preprocessing import normalize
+
+from truffler import Collection
+from truffler.model.progress import silent
+from truffler.organise.cluster.methods import term_weights
+from truffler.organise.cluster.pcp2p import vectors
+from truffler.organise.cluster.pcp2p.network import LocalNetwork
+from truffler.organise.cluster.pcp2p.rounds import MAX_ROUNDS, SETTLED, Rounds
+from truffler.organise.cluster.pcp2p.swarm import Swarm
+from truffler.organise.samples import MAX_CHARACTERS, Sample
+
+K = {"encyclopedia": 100, "programmableweb": 50}
+SHARE = 0.2
+
+
+def read(data, name):
+    """Records with a title, a text and a label. An article with several subjects has its first."""
+    if name == "programmableweb":
+        lines = (data / name / "train.jsonl").read_text(encoding="utf-8").split("\n")[:-1]
+        return random.Random(0).sample([*map(json.loads, lines)], 4000)
+    with gzip.open(data / name / "articles.jsonl.gz", "rt", encoding="utf-8") as lines:
+        return [
+            {"title": a["title"], "text": "\n".join(t for _, t in a["blocks"]), "label": "".join(a["subjects"][:1])}
+            for a in map(json.loads, lines)
+        ]
+
+
+def cosines(documents, groups, leave_one_out):
+    members = np.flatnonzero(groups >= 0)
+    shape = groups.max() + 1, len(groups)
+    sums = (csr_array((np.ones(len(members)), (groups[members], members)), shape) @ documents).T.toarray(order="C")
+    products, squares = documents @ sums, (sums**2).sum(axis=0)
+    scores = products / np.sqrt(squares.clip(1e-12))
+    if leave_one_out:
+        own = products[members, groups[members]]
+        rest = squares[groups[members]] - 2 * own + 1
+        scores[members, groups[members]] = np.where(rest > 1e-6, (own - 1) / np.sqrt(rest.clip(1e-6)), 1)
+    return scores
+
+
+def kmeans(documents, k, seed, leave_one_out):
+    """The groups, and the rounds taken. The start has compared all with all, so it is the first round."""
+    chance, scores = np.random.default_rng(seed), np.zeros((documents.shape[0], k))
+    by_term = documents.T.tocsr()
+    for group in range(k):
+        distances = (1 - scores.max(axis=1)).clip(0)
+        centre = chance.choice(len(distances), p=distances / distances.sum())
+        scores[:, group] = (documents[[centre]] @ by_term).toarray()[0]
+    groups, rounds, moved = scores.argmax(axis=1), 1, 1
+    while moved > SETTLED and rounds < MAX_ROUNDS:
+        before, groups = groups, cosines(documents, groups, leave_one_out).argmax(axis=1)
+        rounds, moved = rounds + 1, np.mean(groups != before)
+    return groups, rounds
+
+
+def pcp2p(swarm, documents, k, probability, seed):
+    """The groups, and for each round its comparisons, its agreement with a full comparison, and its terms."""
+    rounds, spent = [], 0
+    for before, groups, effort in Rounds(swarm, k, probability, seed):
+        scores = cosines(documents, before, True)
+        reached = np.where(groups < 0, 0, scores[np.arange(len(groups)), groups])
+        rounds.append((swarm.costs["comparisons"] - spent, np.mean(reached >= scores.max(axis=1) - 1e-4), effort))
+        spent = swarm.costs["comparisons"]
+    return groups, rounds
+
+
+def show(**figures):
+    print(json.dumps(figures, default=float), flush=True)
+
+
+def comparisons(options):
+    records, k, seeds = read(options.data, options.set), K[options.set], range(options.seeds)
+    samples = [Sample(id, r["title"], r["text"][:MAX_CHARACTERS], "en", None) for id, r in enumerate(records)]
+    labels, size, tfidf = [record["label"] for record in records], len(records), term_weights(samples)
+    documents, rivals = csr_array(normalize(vectors.weigh(tfidf, samples).astype(float))), {}
+    for name in ("lloyd", "leave-one-out"):
+        runs = [kmeans(documents, k, seed, name != "lloyd") for seed in seeds]
+        nmi = np.mean([normalized_mutual_info_score(labels, groups) for groups, _ in runs])
+        rivals[name] = nmi, k * np.mean([rounds for _, rounds in runs])
+        show(method=name, nmi=round(nmi, 3), comparisons_a_document=round(rivals[name][1]))
+    for probability in options.probability:
+        runs = []
+        for seed in seeds:
+            swarm = Swarm(LocalNetwork(), tfidf, range(size), lambda ids: [samples[id] for id in ids], silent)
+            groups, rounds = pcp2p(swarm, documents, k, probability, seed)
+            costs = {name: count / size for name, count in swarm.costs.items()}
+            runs.append({"nmi": normalized_mutual_info_score(labels, groups), "rounds": len(rounds)} | costs)
+            show(
+                seed=seed,
+                times_fewer_by_round=[round(size * k / spent, 1) for spent, _, _ in rounds],
+                agreement_by_round=[round(agreement, 3) for _, agreement, _ in rounds],
+                terms_by_round=[effort and effort.document_terms for _, _, effort in rounds],
+            )
+        mean = {name: round(np.mean([run[name] for run in runs]), 3) for name in runs[0]}
+        show(method="pcp2p", probability=probability, means_with_costs_a_document=mean)
+        for name, (nmi, cost) in rivals.items():
+            show(against=name, times_fewer=round(cost / mean["comparisons"], 1), of_nmi=round(mean["nmi"] / nmi, 3))
+
+
+def clustered(options):
+    plain, folder = options.folder / "encyclopedia", options.folder / f"encyclopedia-{options.method}"
+    if not plain.exists():
+        options.folder.mkdir(parents=True, exist_ok=True)
+        records = ({"title": r["title"], "text": r["text"]} for r in read(options.data, "encyclopedia"))
+        plain.with_suffix(".jsonl").write_text("\n".join(map(json.dumps, records)), encoding="utf-8")
+        with Collection(plain) as collection:
+            collection.add(plain.with_suffix(".jsonl"))
+    if not folder.exists():
+        Collection(shutil.copytree(plain, folder)).clusters.make(K["encyclopedia"], method=options.method)
+    return Collection(folder)
+
+
+def search(options):
+    """The queries of bench/search.py: titles, and runs of words from anywhere in an article."""
+    from truffler.search.question import Question
+    from truffler.search.syntax import parse
+
+    collection, queries = clustered(options), make_queries(read_articles(options.data))[: options.queries]
+    searcher, size = collection.search, sum(cluster.documents for cluster in collection.clusters)
+
+    def shares(view):
+        """For each number of clusters, the mean share of the documents that they have."""
+        questions = [Question(view, parse(query)) for query in queries]
+        nearest = [searcher._guide.nearest(view, asked, searcher._vector(view, asked)) for asked in questions]
+        return np.mean([np.cumsum([len(members) for members in order]) for order in nearest], axis=0) / size
+
+    looked = searcher._viewer.read(shares)
+    clusters, found = int(np.count_nonzero(looked <= SHARE)), []
+    for query in queries:
+        full, pruned = ({hit.id for hit in searcher(query, clusters=n)} for n in (None, clusters))
+        found.append(len(full & pruned) / len(full) if full else np.nan)
+    parts = {"all": found, "titles": found[::2], "runs_of_words": found[1::2]}
+    top_ten = {name: round(np.nanmean(part), 3) for name, part in parts.items()}
+    show(method=options.method, clusters=clusters, looked_at=round(looked[clusters - 1], 3), of_top_ten=top_ten)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("part", choices=["comparisons", "search"])
+    parser.add_argument("--set", choices=K, default="encyclopedia")
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--probability", type=float, nargs="+", default=[0.9])
+    parser.add_argument("--method", choices=["kmeans", "pcp2p"], default="kmeans")
+    parser.add_argument("--queries", type=int, default=300)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    arguments = parser.parse_args()
+    {"comparisons": comparisons, "search": search}[arguments.part](arguments)
