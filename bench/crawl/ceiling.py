@@ -2,8 +2,9 @@
 
 python bench/crawl/ceiling.py [--keep FOLDER]
 
-The answers are readings of generated pages with 50 links each, made beforehand, and each is unpickled as a worker's would be. A first
-crawl gathers the million addresses. The second is timed, from its first request until all is stored and indexed.
+The answers are readings of generated pages with 50 links each, made beforehand, and each is unpickled as a worker's
+would be. A first crawl gathers the million addresses. The second is timed, from its first request until all is stored
+and indexed.
 """
 
 import argparse

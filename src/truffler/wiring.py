@@ -10,7 +10,7 @@ from truffler.model.errors import UsageError
 if TYPE_CHECKING:
     from truffler.crawl.coordinator import Means
     from truffler.crawl.scout import Ground, Scout
-    from truffler.ingest.finisher import Stage
+    from truffler.ingest.deriver import Stage
     from truffler.model.device import Inviter
 
 

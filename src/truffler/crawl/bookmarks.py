@@ -11,7 +11,7 @@ from truffler.crawl.brief import stored_policy
 from truffler.crawl.outset import gauge_for
 from truffler.ingest import background
 from truffler.ingest.adding import is_address
-from truffler.ingest.finisher import Stage
+from truffler.ingest.deriver import Stage
 from truffler.model.errors import UnreadableError, UsageError
 from truffler.model.progress import Progress, silent
 from truffler.model.starts import Bookmark, BookmarkImport, RankedBookmark

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, contextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, aclosing, contextmanager
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -24,8 +24,9 @@ from truffler.crawl.second_look import look_again
 from truffler.crawl.waste import Waste
 from truffler.focus.focus import THRESHOLD
 from truffler.ingest.cluster_pool import ClusterPool
+from truffler.ingest.deriver import Stage
 from truffler.ingest.examiner import Examiner
-from truffler.ingest.finisher import Finisher, Stage
+from truffler.ingest.finisher import Finisher
 from truffler.ingest.judging import judge_uncrawled, lens_of
 from truffler.ingest.pool import Pool, Readers
 from truffler.ingest.shelf import Shelf
@@ -42,7 +43,8 @@ from truffler.web.fetcher import Fetcher
 from truffler.web.settings import FetchSettings
 
 _FINISH_SECONDS = 0.5
-_DERIVE_EVERY = 8
+_DERIVE_SECONDS = 4.0
+_BUSY = 100  # requests in that time
 # Few pages whose text scores under this share of the threshold are kept in the end, and those are read twice.
 _LIKELY = 0.3
 
@@ -118,6 +120,13 @@ class Coordinator:
         return Ground(self._store, self._policy, budget(), hosts, frontier, learner, fetcher)
 
     async def run(self, ground: Ground, at_hand: dict[str, Fetched]) -> Stop:
+        async with aclosing(self._finisher.deriver):
+            stopped = await self._crawl(ground, at_hand)
+            await self.settle(ground.learner, ground.frontier.queued())
+        ground.budget.save(stopped)
+        return stopped
+
+    async def _crawl(self, ground: Ground, at_hand: dict[str, Fetched]) -> Stop:
         policy, is_refresh, scouts = self._policy, ground.is_refresh, self._means.scouts(ground)
         no_browser = policy.render != "never" and not self._cluster and browser.unavailable()
         if no_browser and policy.render == "always":
@@ -133,19 +142,16 @@ class Coordinator:
             dispatcher = Dispatcher(ground, runner, recorder, waste)
             may_dry_up = policy.max_pages is None and policy.strategy == "focused" and not is_refresh
             loop = Loop(ground, shelf, dispatcher, pages, scouts)
-            crawling = asyncio.create_task(
-                loop.run(self._means.watcher, may_dry_up=may_dry_up, stays=self._means.listens)
-            )
-            finishing = asyncio.create_task(self._finish_meanwhile())
+            crawling = loop.run(self._means.watcher, may_dry_up=may_dry_up, stays=self._means.listens)
+            jobs = (crawling, self._finish_meanwhile(), self._derive_meanwhile(ground.budget))
+            tasks = [asyncio.create_task(job) for job in jobs]
             try:
-                done, _ = await asyncio.wait([crawling, finishing], return_when=asyncio.FIRST_COMPLETED)
+                done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
                 stopped: Stop = done.pop().result()
             finally:
-                crawling.cancel()
-                finishing.cancel()
-                await asyncio.gather(crawling, finishing, return_exceptions=True)
-        await self.settle(ground.learner, ground.frontier.queued())
-        ground.budget.save(stopped)
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*tasks, return_exceptions=True)
         return stopped
 
     async def settle(self, learner: Learner, queued: Ids) -> None:
@@ -161,9 +167,13 @@ class Coordinator:
         return LocalRunner(ground.fetcher, self._examiner, self.pool, at_hand, self._policy.concurrency)
 
     async def _finish_meanwhile(self) -> NoReturn:
+        while True:
+            await asyncio.sleep(_FINISH_SECONDS)
+            await self._finisher.finish()
+
+    async def _derive_meanwhile(self, budget: Budget) -> NoReturn:
         """Keeps the collection searchable while it grows."""
         while True:
-            for _ in range(_DERIVE_EVERY):
-                await asyncio.sleep(_FINISH_SECONDS)
-                await self._finisher.finish()
-            await self._finisher.derive()
+            before = budget.requests
+            await asyncio.sleep(_DERIVE_SECONDS)
+            await self._finisher.deriver.derive(apart=budget.requests - before > _BUSY)

@@ -14,7 +14,7 @@ from truffler.crawl.keys import KeyTable
 from truffler.crawl.rules import DEAD_END, POLICY_REASONS, SEED, TOO_DEEP, Look, Rules
 from truffler.crawl.sessions import Sessions
 from truffler.store.addresses import Address, Addresses
-from truffler.store.database import AMONG, Database
+from truffler.store.database import AMONG, NULL, Database
 from truffler.web import traps, urls
 
 Ids = NDArray[np.int64]
@@ -114,7 +114,12 @@ class Frontier:
         way = _Way(parent.id if parent else None, depth, barren, hops)
         known = np.flatnonzero(ids >= 0)
         if barren < MAX_BARREN:
-            for at in known[self._rows["depth"][ids[known]] > depth].tolist():
+            rows = self._rows[ids[known]]
+            is_better = rows["depth"] > depth
+            if parent and not hops and not self._rules.minds_depth:
+                # Rewriting rows all over the table is the dearest part of a large crawl, so it must have a use.
+                is_better &= rows["state"] == _REVIVABLE
+            for at in known[is_better].tolist():
                 if leads[at].via != NOFOLLOW:
                     self._improve(int(ids[at]), leads[at], way)
         if len(known) < len(ids):
@@ -192,7 +197,7 @@ class Frontier:
     def _enter(self, leads: Sequence[Lead], way: _Way, look: Look) -> None:
         """Stores new addresses under the next ids."""
         first, rows, mirrored = len(self._keys), [], []
-        parent, depth, barren, hops = way
+        _, depth, barren, _ = way
         for id, (key, url, anchor, via, body, pinned) in enumerate(leads, first):
             reason: str | None
             if via == SEED:
@@ -203,7 +208,8 @@ class Frontier:
                 reason = DEAD_END if barren >= MAX_BARREN else self._rules.refusal(url, via, depth, look)
             host, state = self._hosts.id_of(url), "skipped" if reason else "queued"
             mirrored.append(_row(state, reason, host, depth, pinned))
-            rows.append((id, key, url, anchor, via, body, pinned, parent, depth, barren, hops, host, state, reason))
+            given = (NULL if body is None else body, NULL if pinned is None else pinned)
+            rows.append((id, key, url, anchor, via, *given, *way, host, state, reason or NULL))
         if (end := first + len(rows)) > len(self._rows):
             self._rows = np.concatenate([self._rows, np.zeros(end + end // 2 - len(self._rows), _ROW)])
         self._rows[first:end] = mirrored

@@ -42,6 +42,7 @@ class Loop:
         self._dispatcher.kept = self._budget.finds()
 
     async def run(self, watcher: Watcher | None, *, may_dry_up: bool, stays: bool) -> Stop:
+        self._ground.store.database.tune_for_crawling()
         try:
             while True:
                 began = time.monotonic()

@@ -21,6 +21,7 @@ class Rules:
         self._policy = policy
         self.skips_traps = policy.skip_traps
         self.limits_depth = policy.max_depth is not None
+        self.minds_depth = self.limits_depth or policy.strategy != "focused"
         self._include = [compile_pattern(pattern) for pattern in policy.include]
         self._exclude = [compile_pattern(pattern) for pattern in policy.exclude]
         self._folders: dict[str, set[str]] = {}

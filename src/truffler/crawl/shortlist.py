@@ -65,7 +65,7 @@ class Shortlist:
     def _ranked(self) -> tuple[Ids, NDArray[np.float64]]:
         began = time.monotonic()
         touched = self._frontier.take_touched()
-        ids = self._frontier.queued(np.union1d(self._ids, touched))
+        ids = self._frontier.queued(_union(self._ids, touched))
         is_redraw = self._until_redraw <= 0 or (self._left_out and not len(ids))
         if is_redraw:
             ids = self._candidates(ids)
@@ -86,7 +86,7 @@ class Shortlist:
         queued = self._frontier.queued()
         parts = min(1 + len(queued) // _PART, _MOST_PARTS) if len(listed) else 1
         self._redraws += 1
-        ids = np.union1d(listed, queued[queued % parts == self._redraws % parts]) if parts > 1 else queued
+        ids = _union(listed, queued[queued % parts == self._redraws % parts]) if parts > 1 else queued
         self._until_redraw, self._left_out = (
             max(8, len(queued) // (_REDRAW_SHARE * min(parts, 2))),
             len(queued) - len(ids),
@@ -119,3 +119,9 @@ class Shortlist:
         if self._policy.strategy != "focused":
             return -np.inf
         return min(0.25, float(near[near < URGENT].max(initial=0)) / 2 - 0.1)
+
+
+def _union(some: Ids, others: Ids) -> Ids:
+    """`np.union1d`, which hashes and takes several times as long."""
+    ids = np.sort(np.concatenate([some, others]))
+    return np.asarray(ids[np.diff(ids, prepend=-1) != 0])

@@ -16,7 +16,7 @@ from truffler.crawl.coordinator import Coordinator, CrawlRunningError, Means, so
 from truffler.crawl.learner import Learner
 from truffler.crawl.second_look import needs_second_look
 from truffler.ingest import background
-from truffler.ingest.finisher import Stage
+from truffler.ingest.deriver import Stage
 from truffler.ingest.judging import lens_of, store_topic, stored_topic
 from truffler.ingest.model_choice import settle_model
 from truffler.model.crawl import TopicView

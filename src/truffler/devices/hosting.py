@@ -13,8 +13,8 @@ from truffler.devices.listener import EVERY_NETWORK, Listener
 from truffler.devices.models import Models
 from truffler.devices.runner import DeviceRunner
 from truffler.devices.verdicts import Verdicts
+from truffler.ingest.deriver import Deriver, Stage
 from truffler.ingest.examiner import Examiner
-from truffler.ingest.finisher import Finisher, Stage
 from truffler.ingest.pool import Readers
 from truffler.ingest.shelf import Shelf
 from truffler.model.device import Invitation, Inviter
@@ -58,7 +58,7 @@ class Hosting:
         except asyncio.CancelledError:
             # Ctrl-C is the usual end of listening, so what has come is still made searchable.
             await verdicts.catch_up()
-            await Finisher(ground.store, examiner, pool, self._stages).derive()
+            await Deriver(ground.store, self._stages).derive()
             if not len(ground.frontier.queued()):
                 # Nothing is left to resume, so the next run gets the whole of its --max-time.
                 ground.budget.save("no links left")

@@ -1,12 +1,12 @@
 """Gives kept documents their keyphrases and transformer vector. The queue is the database, so it resumes."""
 
-import asyncio
 import json
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import aclosing
 
 from truffler.ingest.background import in_batches
+from truffler.ingest.deriver import Deriver, Stage
 from truffler.ingest.examiner import Examiner, Finish
 from truffler.ingest.pool import Readers
 from truffler.ingest.shelf import READER_VERSION, store_finish
@@ -16,9 +16,6 @@ from truffler.model.reading import Reading, ReadOptions
 from truffler.store.store import Store
 
 log = logging.getLogger(__name__)
-
-Stage = Callable[[Store], None]
-"""Brings something that is derived from documents, such as the index, up to the end of the change log."""
 
 _QUEUE = "select id from documents where kept and not finished"
 _DOCUMENT = """
@@ -34,12 +31,12 @@ class Finisher:
         self._store = store
         self._examiner = examiner
         self._pool = pool
-        self._stages = stages
+        self.deriver = Deriver(store, stages)
 
     async def drain(self, progress: Progress = silent) -> None:
         """Leaves no work over."""
         await self.finish(progress)
-        await self.derive()
+        await self.deriver.derive()
         self._store.database.fold_log()
 
     async def finish(self, progress: Progress = silent) -> None:
@@ -55,16 +52,6 @@ class Finisher:
                         self._store_one(*worked)
                 done += len(batch)
                 progress("Finishing", done, len(waiting))
-
-    async def derive(self) -> None:
-        await asyncio.to_thread(self._run_stages)
-
-    def _run_stages(self) -> None:
-        try:
-            for stage in self._stages:
-                stage(self._store)
-        finally:
-            self._store.database.close()
 
     async def _work_on(self, id: int) -> tuple[int, str, Finish | None, str]:
         row = self._store.database.execute(_DOCUMENT, id).fetchone()

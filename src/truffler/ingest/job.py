@@ -6,8 +6,9 @@ from pathlib import Path
 
 from truffler.ingest.adding import Adder, is_address
 from truffler.ingest.cluster_pool import ClusterPool, ReadingPost
+from truffler.ingest.deriver import Stage
 from truffler.ingest.examiner import Examiner
-from truffler.ingest.finisher import Finisher, Stage
+from truffler.ingest.finisher import Finisher
 from truffler.ingest.judging import judge_uncrawled, stored_topic
 from truffler.ingest.model_choice import ready_model
 from truffler.ingest.pool import Pool, Readers

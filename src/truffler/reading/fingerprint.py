@@ -53,7 +53,10 @@ def _sketch(words: bytes) -> bytes:
     """A phrase is the 16 bytes from the start of a word, or of a character in scripts that have no spaces."""
     padded = b" " + words + bytes(16)
     codes = np.frombuffer(padded, np.uint8, len(words) + 1)
-    starts = np.flatnonzero((codes == 32) | (codes > 0xE2) | ((codes == 0xE0) & (np.roll(codes, -1) >= 0xB8)))
+    is_start = codes == 32
+    if not words.isascii():
+        is_start |= (codes > 0xE2) | ((codes == 0xE0) & (np.roll(codes, -1) >= 0xB8))
+    starts = is_start.nonzero()[0]
     eights = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
     hashes = np.sort(_mix(_mix(eights[starts]) + eights[starts + 8]))
     count = int(np.count_nonzero(hashes[1:] != hashes[:-1])) + 1

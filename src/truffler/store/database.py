@@ -1,10 +1,12 @@
 """The collection's SQLite database: opening it, its format version, transactions, settings and locks."""
 
 import json
+import math
 import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -18,6 +20,9 @@ FILE_NAME = "collection.db"
 UNFINISHED_BACKUP = ".unfinished-backup"
 AMONG = "in (select value from json_each(?))"
 """SQL for membership in a list of any length, which is given as one JSON value."""
+
+NULL = math.nan
+"""SQLite stores it as null, and Python passes it on several times faster than None."""
 
 _APPLICATION_ID = int.from_bytes(b"Truf")
 _BUSY_SECONDS = 120
@@ -80,13 +85,10 @@ class Database:
         return [row[0] for row in self.execute(sql, *values)]
 
     def insert(self, table: str, **columns: Any) -> int:
-        marks = ", ".join("?" * len(columns))
-        cursor = self.execute(f"insert into {table} ({', '.join(columns)}) values ({marks})", *columns.values())
-        return cursor.lastrowid or 0
+        return self.connection.execute(_insertion(table, *columns), (*columns.values(),)).lastrowid or 0
 
     def update(self, table: str, row: int, /, **columns: Any) -> None:
-        changes = ", ".join(f"{name} = ?" for name in columns)
-        self.execute(f"update {table} set {changes} where rowid = ?", *columns.values(), row)
+        self.connection.execute(_change(table, *columns), (*columns.values(), row))
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -115,6 +117,10 @@ class Database:
         """A lock between processes. The system frees it when its holder dies."""
         (self.folder / "locks").mkdir(exist_ok=True)
         return FileLock(self.folder / "locks" / name, thread_local=False)
+
+    def tune_for_crawling(self) -> None:
+        """Lets this thread's connection keep the pages that each commit writes again, and fold its log less often."""
+        self.connection.executescript("pragma cache_size = -48000; pragma wal_autocheckpoint = 8000")
 
     def fold_log(self) -> None:
         """Moves the write-ahead log into the database and empties it, unless that would mean waiting for a reader."""
@@ -183,3 +189,13 @@ class Database:
             f"Could not write to {self.folder} ({cause}). What was stored is safe: see that the disk has room and the "
             "folder is writable, then run the command again."
         )
+
+
+@cache
+def _insertion(table: str, *columns: str) -> str:
+    return f"insert into {table} ({', '.join(columns)}) values ({', '.join('?' * len(columns))})"
+
+
+@cache
+def _change(table: str, *columns: str) -> str:
+    return f"update {table} set {', '.join(f'{name} = ?' for name in columns)} where rowid = ?"

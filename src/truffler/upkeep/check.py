@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from truffler.crawl.coordinator import sole_crawl
+from truffler.ingest.deriver import Stage
 from truffler.ingest.examiner import Examiner
-from truffler.ingest.finisher import Finisher, Stage
+from truffler.ingest.finisher import Finisher
 from truffler.ingest.judging import stored_topic
 from truffler.ingest.pool import Pool
 from truffler.language.encoder import load_encoder

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from truffler.crawl.coordinator import sole_crawl
-from truffler.ingest.finisher import Stage
+from truffler.ingest.deriver import Stage
 from truffler.model.errors import UsageError
 from truffler.model.progress import Progress
 from truffler.store import removal

@@ -24,7 +24,8 @@ create table addresses (
     parent integer,
     anchor text not null,
     depth integer not null,
-    state text not null check (state in ('queued', 'read', 'redirected', 'skipped', 'failed')),
+    -- For `in`, SQLite would build a table at each row.
+    state text not null check (state = 'queued' or state = 'read' or state = 'redirected' or state = 'skipped' or state = 'failed'),
     reason text,
     detail text,
     target integer,  -- where it redirects
@@ -67,7 +68,7 @@ create table patterns (
 -- All that the focus was told, in order. Playing it back rebuilds the focus.
 create table journal (
     position integer primary key,
-    kind text not null check (kind in ('page', 'links', 'redirect', 'miss', 'mark')),
+    kind text not null check (kind = 'page' or kind = 'links' or kind = 'redirect' or kind = 'miss' or kind = 'mark'),
     address integer,
     value integer,  -- a redirect's target, or a mark
     sight blob,  -- null for a page or links: the topic or the model has changed, and it must be looked at again
