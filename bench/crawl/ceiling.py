@@ -39,6 +39,7 @@ from truffler.web import urls
 READ, FIRST, TIMED = 500, 28_000, 20_000
 UNIVERSE, HOSTS, LINKS = 2_000_000, 1000, 50
 CAPACITY = 1024
+THRESHOLD = 0.1  # These pages are largely links and score low. This keeps the fifth that is on the topic.
 
 
 def address(number):
@@ -108,7 +109,7 @@ def crawl(folder, visits, finishes):
     async def relay(*_):
         yield workers
 
-    brief = Brief(generated.TOPIC, [address(0)], changes={"max_pages": len(visits), "delay": 0})
+    brief = Brief(generated.TOPIC, [address(0)], threshold=THRESHOLD, changes={"max_pages": len(visits), "delay": 0})
     means = Means(wiring.stages(), wiring.scouts, silent, relays=[relay], pool=lambda *_: workers)
     known = store.database.value("select count(*) from addresses")
     result = background.run(crawling.crawl(store, brief, means), store.database)

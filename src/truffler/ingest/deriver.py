@@ -39,15 +39,16 @@ class Deriver:
     async def derive(self, *, apart: bool = False) -> None:
         """With `apart`, this and later runs go to a process of their own, until `aclose`.
 
-        A busy crawl needs that. SQLite gives up the interpreter's lock at every statement, and would wait 5 ms each time
-        to get it back from a thread that is indexing.
+        A busy crawl needs that. SQLite gives up the interpreter's lock at every statement, and would wait 5 ms each
+        time to get it back from a thread that is indexing.
         """
         if apart and not self._process:
             self._process = await self._held.enter_async_context(Pool(self._stages, 1, _LONGEST))
         if self._process:
             # What fails there is done again here, where it has more memory and a fault shows its traceback.
             with suppress(UnreadableError):
-                return await self._process.run(self._stages.run)
+                await self._process.run(self._stages.run)
+                return
         await asyncio.to_thread(self._stages.run)
 
     async def aclose(self) -> None:
