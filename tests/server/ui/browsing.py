@@ -1,16 +1,27 @@
 """A real Chromium, and tabs that note all that a page must never do."""
 
+import os
 from contextlib import contextmanager
 
 from tests.server.serving import PASSWORD
 from truffler.web import chromium
 
+# Long enough for a job's process to start on a loaded machine.
+PATIENCE = int(os.environ.get("TRUFFLER_TEST_PATIENCE", 90)) * 1000
+
+
+def expect(subject):
+    """Playwright is an extra, so it is imported only once a browser is known to be there."""
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=PATIENCE)
+    return expect(subject)
+
 
 @contextmanager
 def launched():
-    from playwright.sync_api import expect, sync_playwright
+    from playwright.sync_api import sync_playwright
 
-    expect.set_options(timeout=90_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium._program(), args=chromium._FLAGS)
 
@@ -24,7 +35,7 @@ class Tab:
         self.refusals = set()
         """The statuses that the test means to provoke. Chromium logs each as an error."""
         self.context = browser.new_context(base_url=url, reduced_motion="reduce", **options)
-        self.context.set_default_timeout(90_000)
+        self.context.set_default_timeout(PATIENCE)
         self.context.add_init_script(
             "addEventListener('securitypolicyviolation', event => console.error('CSP', event.violatedDirective))"
         )
@@ -42,6 +53,33 @@ class Tab:
         self.page.goto(path)
         self.page.locator("body:not(.loading) h1").wait_for(state="attached")
         self.page.locator("main:not(:has(.waiting))").wait_for()
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def link(self, name):
+        return self.page.get_by_role("link", name=name, exact=True)
+
+    def field(self, label):
+        return self.page.get_by_label(label, exact=True)
+
+    def fill(self, values):
+        for label, value in values.items():
+            self.field(label).fill(value)
+
+    def choose(self, button, files):
+        with self.page.expect_file_chooser() as chooser:
+            self.button(button).click()
+        chooser.value.set_files(files)
+
+    def download(self, link):
+        """The name and the bytes of the file that a click on `link` saves."""
+        with self.page.expect_download() as download:
+            link.click()
+        return download.value.suggested_filename, download.value.path().read_bytes()
+
+    def shows(self, text, within="main"):
+        expect(self.page.locator(within)).to_contain_text(text, use_inner_text=True)
 
     def _requested(self, request):
         if not request.url.startswith(f"{self.url}/"):

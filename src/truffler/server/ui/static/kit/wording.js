@@ -31,7 +31,12 @@ export function address(url) {
 }
 
 /** Where a document or a hit came from, in a line. */
-export const origin = ({ url, source_id }) => (/^https?:/.test(url) ? address(url) : (source_id ?? address(url)));
+export function origin({ url, source_id }) {
+  if (url.startsWith("file://upload/") && !url.includes("#")) return address(url).slice("file://upload/".length);
+  if (url.startsWith("device://")) return address(url).replace(/^device:\/\/([^/]+)\//, "$1: ");
+  return /^https?:/.test(url) ? address(url) : (source_id ?? address(url));
+}
+
 export const titleOf = (document) => document.title?.trim() || origin(document) || "Untitled";
 
 export function language(code) {

@@ -40,12 +40,12 @@ function userLine({ name, role, created_at }) {
   const remove = () => api.delete(route).then(reload);
   const warning = () => h("p", "Their tokens stop working. What they added to collections stays.");
   return h(
-    "li.row",
-    h(".grow", h("strong", name), h("span.hint", isSelf ? "You" : `Since ${day(created_at)}`)),
-    !isSelf && [
+    "li.user",
+    h("div", h("strong", name), h("span.hint", isSelf ? "You" : `Since ${day(created_at)}`)),
+    h(".row", !isSelf && [
       button("New password", () => ask(`A new password for ${name}`, newPasswordFields("Password"), "Set it", reset), { style: ".small.quiet", "aria-label": `New password for ${name}` }),
       button("Remove", () => ask(`Remove ${name}?`, warning(), "Remove", remove), { style: ".small.quiet", "aria-label": `Remove ${name}` }),
-    ],
+    ]),
     h("div", select("role", ROLES, role, { "aria-label": `Role of ${name}`, "data-key": route, onchange })),
   );
 }

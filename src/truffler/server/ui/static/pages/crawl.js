@@ -8,6 +8,7 @@ import { fill, h, redrawing } from "../kit/dom.js";
 import { icon } from "../kit/icons.js";
 import { duration, forBrowsers, number, percent } from "../kit/wording.js";
 import { devices, finds, losses, sites } from "../parts/activity.js";
+import { lessons } from "../parts/lessons.js";
 import { noticesOf, stepOf } from "../parts/jobs.js";
 import { stateChip, stateMeaning } from "../parts/states.js";
 
@@ -22,7 +23,7 @@ export default async function crawlPage({ collection, signal }) {
   const act = async (verb) => show(await collection.post(`/crawl/${verb}`));
   const draw = {
     top: redrawing(top, (shown) => header(collection, shown, act)),
-    messages: redrawing(messages, (shown) => troubles(shown)),
+    messages: redrawing(messages, troubles),
     counts: redrawing(counts, tallies),
     paired: redrawing(paired, devices),
     latest: redrawing(latest, (shown) => finds(collection, shown, poll)),
@@ -70,7 +71,7 @@ export default async function crawlPage({ collection, signal }) {
   latest.addEventListener("pointerleave", () => show(crawl));
   show(crawl);
   const left = h(".stack", card("Harvest", chart), card("Sites", rich));
-  const right = h(".stack", card("Latest finds", latest), card("Skipped and failed", lost));
+  const right = h(".stack", card("Latest finds", latest), card("Skipped and failed", lost), crawl.status.topic && lessons(collection, poll));
   return { title: "Crawl", content: h(".stack.wide", top, outage, messages, h(".stack", h(".card", counts), paired, h(".columns.top", left, right))) };
 }
 

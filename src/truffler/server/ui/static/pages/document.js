@@ -1,17 +1,18 @@
 // One document: its clean text, its words, its history, and what is known and written about it.
 
 import { mayActAs } from "../api.js";
-import { bars, card, chips, facts, heading, highlighted, later, outside, part, tabs } from "../kit/blocks.js";
+import { card, chips, facts, heading, later, outside, part, tabs } from "../kit/blocks.js";
 import { ask, button, field, iconButton, toast } from "../kit/controls.js";
 import { h, isWebAddress } from "../kit/dom.js";
 import { icon } from "../kit/icons.js";
 import { markdown } from "../kit/markdown.js";
 import { go, reload, withQuery } from "../kit/router.js";
-import { count, day, kind, language, origin, percent, titleOf } from "../kit/wording.js";
+import { address, count, day, kind, language, origin, percent, titleOf } from "../kit/wording.js";
 import { annotation } from "../parts/annotation.js";
 import { filtered, phraseChip } from "../parts/filters.js";
 import { added, path, versions } from "../parts/provenance.js";
 import { thumbs } from "../parts/thumbs.js";
+import { words } from "../parts/words.js";
 
 // Laying out a whole book at once would freeze the page.
 const FIRST_CHARACTERS = 200_000;
@@ -23,6 +24,8 @@ export default async function documentPage({ collection, params, query }) {
   const sheet = collection.get(`${route}/annotation`);
   const panels = {
     text: ["Text", () => text(view, collection.page(route))],
+    // On a narrow screen the side column is a tab of its own. On a wide one it is always there.
+    about: ["About", () => text(view, collection.page(route))],
     words: ["Words", () => later(sheet, (loaded) => words(loaded, view))],
     history: ["History", () => history(collection, route, view)],
   };
@@ -30,7 +33,7 @@ export default async function documentPage({ collection, params, query }) {
   const tab = ([name, [label]]) => [withQuery(collection.page(route), { view: name === "text" ? null : name }), label, name === current];
   const original = h("a.button", { href: collection.file(`${route}/original`, { version: view.version }), download: "" }, icon("download"), "Original");
   const source = isWebAddress(document.url) ? outside(document.url, [origin(document), " ", icon("outside")]) : origin(document);
-  const main = h(".stack.wide", tabs("Views of the document", Object.entries(panels).map(tab)), notices(document), panels[current][1]());
+  const main = h(".stack.wide", tabs("Views of the document", Object.entries(panels).map(tab)), notices(document), h(".panel.stack", panels[current][1]()));
   const side = h(
     "aside.stack",
     { "aria-label": "About this document" },
@@ -40,12 +43,12 @@ export default async function documentPage({ collection, params, query }) {
     mayActAs("editor") && h(".row", button("Delete this document", () => remove(collection, route), { style: ".small.quiet" })),
   );
   const top = heading(titleOf(document), source, mayActAs("editor") && thumbs(collection, document, reload), original);
-  return { title: titleOf(document), content: h(".stack.wide", top, h(".with-side.document", main, side)) };
+  return { title: titleOf(document), content: h(".stack.wide", top, h(".with-side.document", { class: current }, main, side)) };
 }
 
 const notices = ({ kept, gone_at, reservations }) => [
   !kept && h("p.notice", "This document is not kept, so searches and exports leave it out."),
-  gone_at && h("p.notice", `The page has been gone from its site since ${day(gone_at)}.`),
+  gone_at && h("p.notice", `It has been gone from its source since ${day(gone_at)}.`),
   reservations.length > 0 && h("p.notice", `Its publisher reserves rights: ${reservations.join(", ")}.`),
 ];
 
@@ -67,31 +70,21 @@ function text({ document, version, versions: all, passages }, current) {
   ];
 }
 
-function words({ terms, meta_terms }, { passages }) {
-  const frequencies = (title, counts) => {
-    const rows = Object.entries(counts).sort(([, a], [, b]) => b - a);
-    return card(title, rows.length ? bars(rows) : h("p.faint", "None."));
-  };
-  const core = passages.filter((passage) => passage.grade === "core").slice(0, 5);
-  return [
-    h("p.faint", "How often each word occurs. Its forms count together, under their common stem."),
-    h(".columns.top", { "--least": "15rem" }, frequencies("In the text", terms), frequencies("In the title and description", meta_terms)),
-    core.length > 0 && card("Passages on the topic", h("ul.lines", core.map((passage) => h("li", highlighted(passage.text, passage.marks))))),
-  ];
-}
-
 const history = (collection, route, view) => [
   card("How it was found", view.document.depth === null ? added(view.document) : later(collection.get(`${route}/why`), path)),
   card("Versions", versions(collection, view)),
 ];
 
-function about({ type, word_count, language: code, score, found_at, metadata }) {
+function about({ url, type, word_count, language: code, score, found_at, metadata }) {
+  const [, device, place] = /^device:\/\/([^/]+)\/(.*)/s.exec(address(url)) ?? [];
   const stated = (name) => [metadata[name] ?? []].flat().filter((value) => typeof value === "string").join("; ");
   return facts([
     ["Author", stated("author")],
     ["Published", stated("date")],
     ["DOI", stated("doi")],
     ["Licence", stated("licence")],
+    ["Device", device],
+    ["Path", place],
     ["Format", `${kind(type)}, ${count(word_count, "word")}`],
     ["Language", code && language(code)],
     ["Topic match", score !== null && percent(score)],

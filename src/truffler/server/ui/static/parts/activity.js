@@ -3,7 +3,7 @@
 import { mayActAs } from "../api.js";
 import { bars, card, fold, outside, part, table } from "../kit/blocks.js";
 import { fill, h, redrawing } from "../kit/dom.js";
-import { address, capital, moment, number, percent, size, titleOf } from "../kit/wording.js";
+import { address, capital, moment, number, origin, percent, size, titleOf } from "../kit/wording.js";
 import { plainReason } from "./states.js";
 import { thumbs } from "./thumbs.js";
 
@@ -12,20 +12,21 @@ const SITES = 12;
 
 export function finds(collection, { latest, isRunning }, onMark) {
   if (!latest.length) return h("p.faint", isRunning ? "Nothing yet. The first finds can take a minute." : "No page has fitted the topic.");
-  const line = (find) =>
-    h(
-      "li.row.tight",
-      { class: find.kept ? null : "dropped" },
-      h(
-        ".grow",
-        h("a.plain.clip", { href: collection.page(`/documents/${find.id}`), "data-key": `find ${find.id}` }, titleOf(find)),
-        h("span.hint.clip", address(find.url)),
-      ),
-      find.score !== null && h("span.small.faint", { title: "How well it fits the topic" }, percent(find.score)),
-      mayActAs("editor") && thumbs(collection, find, onMark),
-    );
-  return [mayActAs("editor") && h("p.hint", "A thumb up or down teaches the crawl at once."), h("ul.lines.finds", latest.slice(0, FINDS).map(line))];
+  return [mayActAs("editor") && h("p.hint", "A thumb up or down teaches the crawl at once."), h("ul.lines.finds", latest.slice(0, FINDS).map((find) => findLine(collection, find, onMark)))];
 }
+
+export const findLine = (collection, find, onMark) =>
+  h(
+    "li.row.tight",
+    { class: find.mark === false ? "dropped" : null },
+    h(
+      ".grow",
+      h("a.plain.clip", { href: collection.page(`/documents/${find.id}`), "data-key": `find ${find.id}` }, titleOf(find)),
+      h("span.hint.clip", origin(find)),
+    ),
+    find.score !== null && h("span.small.faint", { title: "How well it fits the topic" }, percent(find.score)),
+    mayActAs("editor") && thumbs(collection, find, onMark),
+  );
 
 export function sites(tallies) {
   if (!tallies.length) return h("p.faint", "No site has been asked yet.");

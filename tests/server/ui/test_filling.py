@@ -1,0 +1,151 @@
+"""Crawling and uploading."""
+
+import re
+import threading
+
+from tests import stand_ins
+from tests.server.ui.browsing import expect
+from tests.sites import page
+from truffler import Collection
+
+OWLS = {
+    "Barn owl": "nests in barns and hunts voles over rough grass, with a white face like a heart",
+    "Tawny owl": "hoots from old oak woods in autumn and defends one territory for life",
+    "Snowy owl": "lives on the Arctic tundra, where lemmings decide how many eggs it lays",
+    "Eagle owl": "is large enough to take foxes, and breeds on cliffs and in quarries",
+}
+
+
+def owl_page(name):
+    return page(name, f"The {name.lower()} {OWLS[name]}. Owls are birds of prey, and all owls have silent feathers.")
+
+
+def test_a_crawl_is_started_from_suggested_sites_steered_paused_and_stopped(server, serve, open_tab):
+    released = threading.Event()
+
+    def held(_):
+        released.wait(170)
+        return page("Late")
+
+    links = {f"/{number}": name for number, name in enumerate(OWLS)}
+    front = page("Night", "Welcome.", links | {"/held": "Rare owls", "/lost": "Lost owls"})
+    site = serve({"/": front, "/held": held} | {path: owl_page(name) for path, name in links.items()})
+    unticked = serve({"*": page("Shop")}, "127.0.0.2")
+    results = [
+        {"url": site.url("/0"), "title": "Owls", "content": "All about owls"},
+        {"url": unticked.url("/"), "title": "Toy owls", "content": "Plush owls and other presents for sale"},
+    ]
+    engine = serve(stand_ins.searxng(lambda _: results), "127.0.0.3")
+    server.home.create("Owls")
+    tab = open_tab("editor")
+    tab.open("/collections/Owls")
+    tab.link("Start a crawl").click()
+    tab.field("Topic").fill("owls")
+    tab.page.get_by_text("Choose the search engine").click()
+    tab.page.get_by_text("More limits").click()
+    tab.fill({"Search engine": engine.url(), "Pages to fetch, at most": "40", "Seconds between requests": "0"})
+    tab.button("Suggest sites").click()
+    tab.page.get_by_role("checkbox", name="127.0.0.2").uncheck()
+    expect(tab.page.get_by_role("checkbox", name="127.0.0.1")).to_be_checked()
+
+    tab.refusals = {400}
+    tab.field("Addresses of your own").fill("ftp://127.0.0.1/owls")
+    tab.button("Start the crawl").click()
+    expect(tab.page.get_by_role("alert")).to_contain_text("ftp://127.0.0.1/owls")
+    tab.field("Addresses of your own").fill(site.url("/1"))
+    tab.button("Start the crawl").click()
+    try:
+        tab.shows("Crawling")
+        tab.button("Drop Snowy owl").click()
+        expect(tab.button("Drop Snowy owl")).to_have_attribute("aria-pressed", "true")
+        tab.page.reload()
+        tab.button("Keep Tawny owl").click()
+        expect(tab.button("Keep Tawny owl")).to_have_attribute("aria-pressed", "true")
+        tab.shows("Not found (404)")
+        expect(
+            tab.page.get_by_role("img", name=re.compile("Pages kept against pages fetched, ending with [34] at"))
+        ).to_be_visible()
+        tab.button("Pause").click()
+        tab.shows("Paused")
+        tab.button("Resume").click()
+        tab.shows("Crawling")
+        tab.button("Stop").click()
+        tab.button("Stop it").click()
+        tab.shows("Stopped")
+    finally:
+        released.set()
+
+    with Collection(server.folder / "Owls") as owls:
+        assert [owls.document(site.url(path)).mark for path in links] == [None, True, False, None]
+        assert owls.status().policy["max_pages"] == 40
+    assert unticked.paths == []
+    tab.link("Eagle owl").click()
+    tab.link("History").click()
+    tab.shows("Followed a link: “Eagle owl”")
+
+
+def test_a_folder_is_uploaded_annotated_at_once_and_downloaded(server, open_tab, tmp_path):
+    folder = tmp_path / "field notes"
+    (folder / "spring").mkdir(parents=True)
+    text = b"Barn owl survey\n\nObserver: Ada\n\nA pair of barn owls hunted over the meadow at dusk.\n"
+    (folder / "spring" / "barn.txt").write_bytes(text)
+    (folder / "tawny.html").write_text(owl_page("Tawny owl"))
+    (folder / "broken.pdf").write_bytes(b"%PDF-1.4 and no more")
+    (folder / ".DS_Store").write_bytes(b"\0")
+    server.home.create("Notes")
+    tab = open_tab("editor")
+    tab.open("/collections/Notes/upload")
+    tab.choose("Choose a folder", folder)
+    tab.shows("2 documents added, 1 left out")
+    tab.shows("field notes/broken.pdf", "table")
+
+    barn = tab.page.locator("details", has_text="field notes/spring/barn.txt")
+    expect(tab.page.locator("details[open]").get_by_label("New tags")).to_be_visible()
+    barn.evaluate("details => details.open = true")
+    expect(barn.get_by_label("Observer", exact=True)).to_have_value("Ada")
+    barn.get_by_label("Save Observer").click()
+    expect(barn.get_by_role("link", name="Ada")).to_be_visible()
+    barn.get_by_role("link", name="Open the document").click()
+    name, body = tab.download(tab.link("Original"))
+    assert body == text and name.endswith("barn.txt")
+
+    tab.link("Upload").click()
+    tab.shows("Drop files or folders here")
+    dropped = tab.page.evaluate_handle(
+        "() => { const drag = new DataTransfer(); drag.items.add(new File(['Owls at noon'], 'noon.txt')); return drag }"
+    )
+    tab.page.dispatch_event("h1", "drop", {"dataTransfer": dropped})
+    tab.shows("1 document added")
+
+    bookmarks = tmp_path / "bookmarks.html"
+    bookmarks.write_text('<!DOCTYPE NETSCAPE-Bookmark-file-1><DL><DT><A HREF="https://owls.invalid/">Owls</A></DL>')
+    tab.choose("Choose a bookmarks file", bookmarks)
+    tab.link("Crawl from them").click()
+    expect(tab.page.get_by_role("checkbox", name="1 bookmark imported")).to_be_checked()
+
+
+def test_an_ontology_is_uploaded_and_edited(server, open_tab, tmp_path):
+    (tmp_path / "barn.html").write_text(owl_page("Barn owl"))
+    (tmp_path / "birds.txt").write_text("Birds\n  Owls | owl\n  Gulls\n")
+    with Collection(server.folder / "Tree") as collection:
+        collection.add(tmp_path / "barn.html", workers=1)
+    tab = open_tab("editor")
+    tab.open("/collections/Tree/concepts")
+    tab.choose("Choose an ontology file", tmp_path / "birds.txt")
+    tab.link("Gulls").click()
+    tab.button("Edit").click()
+    tab.fill({"Name": "Seabirds", "Also called": "gulls\nterns"})
+    tab.field("Under").select_option("The top")
+    tab.button("Save").click()
+    tab.shows("gulls, terns")
+    tab.button("Narrower").click()
+    tab.field("Name").fill("Auks")
+    tab.button("Add").click()
+    expect(tab.page.get_by_role("heading", name="Auks")).to_be_visible()
+
+    tab.page.locator("main summary", has_text="Export").click()
+    _, outline = tab.download(tab.link("Indented list"))
+    assert outline.decode().splitlines() == ["Birds", "  Owls | owl", "Seabirds | gulls | terns", "  Auks"]
+    tab.link("Owls 1").click()
+    tab.link("Show its 1 document").click()
+    expect(tab.link("Barn owl")).to_be_visible()

@@ -1,0 +1,174 @@
+"""Searching, reading, annotating and exploring."""
+
+import csv
+import io
+import json
+import re
+
+import pytest
+
+from tests.server.ui.browsing import expect
+from tests.sites import page
+from truffler import Collection
+
+HOME = "/collections/Library"
+MARKUP = "<img src=x onerror=console.error(1)><b>bold"
+VIEWS = ["", "/crawl", "/explore", "/concepts", "/clusters", "/services", "/evaluation"]
+ARTICLE = """<!doctype html><title>Kiwi</title><main><h1>Kiwi</h1>
+<p>Wingspan: 5 cm</p><p>The 🥝 kiwi is a flightless bird that probes the forest floor for worms at night.</p>
+<h2>Species</h2><ul><li>Rowi<li>Tokoeka</ul><p>See <a href="https://kiwi.invalid/a_(b)">the trust</a> for 2 * 3 more.
+<img src="https://kiwi.invalid/kiwi.png" alt=""></main>"""
+
+
+@pytest.fixture(scope="module")
+def library(server, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("library")
+    records = [
+        {"id": f"{bird}-{year}", "title": f"{bird} count {year}", "text": f"{bird} {habit} were counted in {year}."}
+        for bird, habit in (("Heron", "nests in river trees"), ("Puffin", "burrows on sea cliffs"))
+        for year in range(2001, 2013)
+    ]
+    service = {"openapi": "3.1.0", "info": {"title": f"Sightings {MARKUP}"}, "paths": {"/sightings": {"get": {}}}}
+    (folder / "counts.jsonl").write_text("\n".join(map(json.dumps, records)))
+    (folder / "service.json").write_text(json.dumps(service))
+    (folder / "kiwi.html").write_text(ARTICLE.replace("worms", "grubs"), encoding="utf-8")
+    (folder / "odd.html").write_text(page(f"Odd {MARKUP}", f"An oddity says {MARKUP} and no more."))
+    (folder / "links.md").write_text("# Traps\n\n[one](javascript:console.error(1)) [two](//kiwi.invalid) <b>three</b>")
+    with Collection(server.folder / "Library") as collection:
+        collection.add(folder, workers=1)
+        (folder / "kiwi.html").write_text(ARTICLE, encoding="utf-8")
+        collection.add(folder / "kiwi.html", workers=1)
+        collection.clusters.make(3)
+        yield collection
+
+
+def test_search_completes_narrows_pages_exports_and_keeps_its_place_in_history(library, open_tab):
+    tab = open_tab("reader")
+    tab.open(HOME)
+    box, titles = tab.page.get_by_role("combobox"), tab.page.locator(".hits h2")
+    tab.page.keyboard.press("/")
+    tab.page.keyboard.type("flightless kiwi\n")
+    expect(tab.page.locator(".hits li").first.locator("mark").last).to_have_text("flightless")
+
+    box.fill("fli")
+    expect(tab.page.get_by_role("option")).to_have_text(["flightless kiwi"])
+    box.press("ArrowDown")
+    box.press("Enter")
+    expect(box).to_have_value("flightless kiwi")
+
+    tab.open(f"{HOME}?q=heron OR kiwi")
+    tab.shows("13 results")
+    tab.link("Next").click()
+    expect(titles).to_have_count(3)
+    tab.link("Web page 1").click()
+    expect(titles).to_have_text(["Kiwi"])
+    tab.page.reload()
+    tab.page.locator("main summary", has_text="Export").click()
+    name, table = tab.download(tab.page.get_by_role("link", name="CSV"))
+    assert name == "Library.csv"
+    assert [row["title"] for row in csv.DictReader(io.StringIO(table.decode("utf-8-sig")))] == ["Kiwi"]
+    tab.page.go_back()
+    tab.shows("Page 2 of 2")
+
+    tab.open(f"{HOME}?q=pufin")
+    tab.link("puffin").click()
+    tab.link("Similar to Puffin count 2003").click()
+    tab.shows("similar to “Puffin count 2003”")
+    expect(titles.first).to_contain_text("Puffin")
+    tab.link("Search").click()
+    expect(tab.link("flightless kiwi")).to_be_visible()
+
+
+def test_a_document_is_read_annotated_and_compared_with_its_past(library, open_tab):
+    tab = open_tab("editor")
+    tab.open(f"{HOME}/documents/{library.document('kiwi.html').id}")
+    expect(tab.page.locator("article h2")).to_have_text(["Species"])
+    expect(tab.page.locator("article li")).to_have_text(["Rowi", "Tokoeka"])
+    expect(tab.link("the trust")).to_have_attribute("href", re.compile(r"https://kiwi.invalid/a_(\(|%28)b(\)|%29)"))
+    tab.shows("for 2 * 3 more")
+
+    tab.field("New note").fill("Half a thought")
+    tab.field("Wingspan").fill("4 cm")
+    tab.button("Save Wingspan").click()
+    expect(tab.link("4 cm")).to_be_visible()
+    tab.field("New tags").fill("ratites, to read")
+    tab.page.keyboard.press("Enter")
+    tab.button("Remove the tag ratites").click()
+    expect(tab.link("ratites")).to_have_count(0)
+    tab.button("Add the note").click()
+    expect(tab.button("Remove this note")).to_be_visible()
+    kiwi = library.document("kiwi.html")
+    assert (kiwi.attributes, kiwi.tags, kiwi.notes) == ({"Wingspan": ["4 cm"]}, ["to read"], ["Half a thought"])
+
+    tab.link("Words").click()
+    expect(tab.page.locator(".bars li", has_text="species")).to_have_text("species1")
+    tab.link("History").click()
+    tab.button("What changed").click()
+    tab.shows("grubs", "del")
+    tab.link("Version 1").click()
+    tab.shows("grubs", "article")
+    tab.link("4 cm").click()
+    expect(tab.page.locator(".hits h2")).to_have_text(["Kiwi"])
+
+
+def test_markup_in_a_title_a_tag_or_a_file_name_shows_as_text(library, server, open_tab):
+    odd = library.document("odd.html").id
+    tab = open_tab("editor")
+    tab.open(f"{HOME}/documents/{odd}")
+    tab.field("New tags").fill(MARKUP)
+    tab.page.keyboard.press("Enter")
+    expect(tab.link(MARKUP)).to_be_visible()
+    expect(tab.page).to_have_title(f"Odd {MARKUP} · Library · truffler")
+    for path in (f"/documents/{odd}", "?q=oddity", f"?q={MARKUP}", "/explore", "/services"):
+        tab.open(HOME + path)
+        tab.shows(MARKUP)
+        expect(tab.page.locator("main :is(img, b)")).to_have_count(0)
+
+    tab.open(f"{HOME}/documents/{library.document('links.md').id}")
+    tab.shows("three", "article")
+    expect(tab.page.locator("article :is(a, b)")).to_have_count(0)
+
+    server.home.create("Names")
+    tab.open("/collections/Names/upload")
+    name = "<img src=x onerror=console.error(1)> &amp;.txt"
+    tab.choose("Choose files", {"name": name, "mimeType": "text/plain", "buffer": b"Some words."})
+    # The server spells angle brackets as underscores, which every system allows in a name.
+    tab.shows("img src=x onerror=console.error(1)_ &amp;.txt")
+    expect(tab.page.locator("main img")).to_have_count(0)
+
+
+def test_exploring_leads_to_documents(library, open_tab):
+    tab = open_tab("reader")
+    tab.open(f"{HOME}/explore")
+    tab.shows(f"Words in them\n{library.status().words}")
+    tab.link("Clusters").click()
+    expect(tab.page.locator("circle[data-id]")).to_have_count(library.status().kept)
+    tab.page.locator(f"circle[data-id='{library.document('kiwi.html').id}']").dispatch_event("click")
+    expect(tab.page.locator("h1")).to_have_text("Kiwi")
+    tab.open(f"{HOME}/services?q=sightings")
+    tab.shows("GET /sightings")
+
+
+def test_a_reader_on_a_phone_is_shown_no_control_that_would_be_refused(library, open_tab):
+    tab = open_tab("reader", viewport={"width": 340, "height": 700})
+    document = f"/documents/{library.document('kiwi.html').id}"
+    for path in ["/", *(HOME + view for view in [*VIEWS, f"{document}?view=about"])]:
+        tab.open(path)
+        assert set(tab.page.locator("main button").all_inner_texts()) <= {"Search"}, path
+        assert not tab.page.locator("a:is([href$='/upload'], [href$='/start'], [href='/admin'])").count(), path
+        assert tab.page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
+    tab.shows("Similar documents")
+    tab.open(f"{HOME}/upload")
+    tab.shows("This page is for editors")
+
+
+def test_a_wrong_address_says_what_is_missing(library, open_tab):
+    tab = open_tab("reader")
+    tab.refusals = {404}
+    for path, text in [
+        ("/collections/Nowhere", 'There is no collection "Nowhere"'),
+        (f"{HOME}/documents/999", "There is no document 999"),
+        (f"{HOME}/nothing", "There is no page at this address"),
+    ]:
+        tab.open(path)
+        tab.shows(text)
