@@ -33,6 +33,7 @@ def library(server, tmp_path_factory):
     (folder / "service.json").write_text(json.dumps(service))
     (folder / "kiwi.html").write_text(ARTICLE.replace("worms", "grubs"), encoding="utf-8")
     (folder / "odd.html").write_text(page(f"Odd {MARKUP}", f"An oddity says {MARKUP} and no more."))
+    (folder / f"{MARKUP}.txt").write_text("A misnamed file.")
     (folder / "links.md").write_text("# Traps\n\n[one](javascript:console.error(1)) [two](//kiwi.invalid) <b>three</b>")
     with Collection(server.folder / "Library") as collection:
         collection.add(folder, workers=1)
@@ -74,7 +75,7 @@ def test_search_completes_narrows_pages_exports_and_keeps_its_place_in_history(l
     tab.link("puffin").click()
     tab.link("Similar to Puffin count 2003").click()
     tab.shows("similar to “Puffin count 2003”")
-    expect(titles.first).to_contain_text("Puffin")
+    expect(titles).to_have_text([hit.title for hit in library.search.like("Puffin-2003")])
     tab.link("Search").click()
     expect(tab.link("flightless kiwi")).to_be_visible()
 
@@ -119,7 +120,7 @@ def test_markup_in_a_title_a_tag_or_a_file_name_shows_as_text(library, server, o
     tab.page.keyboard.press("Enter")
     expect(tab.link(MARKUP)).to_be_visible()
     expect(tab.page).to_have_title(f"Odd {MARKUP} · Library · truffler")
-    for path in (f"/documents/{odd}", "?q=oddity", f"?q={MARKUP}", "/explore", "/services"):
+    for path in (f"/documents/{odd}", "?q=oddity", "?q=misnamed", "/explore", "/services"):
         tab.open(HOME + path)
         tab.shows(MARKUP)
         expect(tab.page.locator("main :is(img, b)")).to_have_count(0)

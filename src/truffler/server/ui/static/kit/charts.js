@@ -4,6 +4,7 @@ import { fill, h, svg } from "./dom.js";
 import { number, percent } from "./wording.js";
 
 const MARGIN = { left: 44, right: 14, top: 26, bottom: 40 };
+const QUARTERS = [0, 0.25, 0.5, 0.75, 1];
 
 export const tone = (index) => `tone-${index % 10}`;
 
@@ -29,8 +30,8 @@ export function lineChart(lines, x, y) {
   return canvas(description, (width, height) => {
     const all = lines();
     const most = (index) => all.flat().reduce((highest, point) => Math.max(highest, point[index]), 1);
-    const xs = x.share ? ticks(1, 4) : ticks(most(0), width < 480 ? 4 : 8);
-    const ys = y.share ? ticks(1, 4) : ticks(most(1), 4);
+    const xs = x.share ? QUARTERS : ticks(most(0), width < 400 ? 5 : 8);
+    const ys = y.share ? QUARTERS : ticks(most(1), 6);
     const [right, bottom] = [width - MARGIN.right, height - MARGIN.bottom];
     const px = (value) => MARGIN.left + (value / xs.at(-1)) * (right - MARGIN.left);
     const py = (value) => bottom - (value / ys.at(-1)) * (bottom - MARGIN.top);
@@ -66,6 +67,6 @@ function curve(points, index, floor) {
 /** Round values from 0 to at least `most`, in at most `wanted` steps. */
 function ticks(most, wanted) {
   const power = 10 ** Math.floor(Math.log10(most / wanted));
-  const step = [1, 2, 2.5, 5, 10].map((factor) => factor * power).find((size) => size * wanted >= most && size !== 2.5);
+  const step = [1, 2, 5, 10].map((factor) => factor * power).find((size) => size * wanted >= most);
   return Array.from({ length: Math.ceil(most / step) + 1 }, (_, index) => index * step);
 }

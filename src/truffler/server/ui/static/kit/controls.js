@@ -60,6 +60,7 @@ export function filePicker(content, action, { style, ...attributes } = {}) {
 export function menu(summary, items, style = "") {
   const opener = h(`summary.button${style}`, summary, icon("down"));
   const element = h("details.menu", opener, h(".popup", { onclick: () => (element.open = false) }, items));
+  opener.addEventListener("click", () => element.classList.toggle("leftmost", opener.getBoundingClientRect().right < innerWidth * 0.6));
   element.addEventListener("keydown", ({ key }) => {
     if (key !== "Escape") return;
     element.open = false;

@@ -53,7 +53,7 @@ async function show({ top = 0, stay = false, first = false }) {
   if (signal.aborted) return;
   if (page.redirect) return go(page.redirect, { replace: true });
   const key = document.activeElement?.dataset.key;
-  document.querySelector("dialog")?.close();
+  if (!stay) document.querySelector("dialog")?.close();
   document.title = `${page.title} · truffler`;
   fill(document.getElementById("masthead"), page.masthead);
   main.replaceChildren(page.content);

@@ -24,7 +24,7 @@ export function address(url) {
   const bare = url.replace(/^https?:\/\/(www\.)?/, "").replace(/\/$/, "");
   try {
     // Marks that turn the direction of writing would let an address pass for another.
-    return decodeURI(bare).replace(/\p{Cf}/gu, encodeURIComponent);
+    return (/^https?:/.test(url) ? decodeURI : decodeURIComponent)(bare).replace(/\p{Cf}/gu, encodeURIComponent);
   } catch {
     return bare;
   }

@@ -20,41 +20,43 @@ const FORMATS = { skos: "SKOS (Turtle)", owl: "OWL", outline: "Indented list" };
 const memories = new Map();
 
 export default async function concepts({ collection, query }) {
-  const hierarchy = new Hierarchy(await collection.get("/concepts"));
+  const load = async () => new Hierarchy(await collection.get("/concepts"));
+  let hierarchy = await load();
   if (!hierarchy.concepts.size) return explorePage(collection, "Concepts", null, null, bare(collection, hierarchy));
   const memory = memoryOf(collection);
-  const chosen = hierarchy.concepts.get(query.get("concept"));
+  const chosen = hierarchy.concepts.get(query.get("concept"))?.concept;
   memory.opened ??= new Set([...hierarchy.concepts.values()].filter((branch) => branch.documents).slice(0, OPEN_AT_FIRST).map((branch) => branch.concept));
-  for (const above of hierarchy.path(chosen?.concept)) memory.opened.add(above.concept);
+  for (const above of hierarchy.path(chosen)) memory.opened.add(above.concept);
 
-  const link = (branch) => twig(branch, { href: pageOf(collection, branch.concept), "aria-current": branch === chosen ? "true" : null, "data-stay": true, "data-key": branch.concept });
-  const shown = h("div", tree(hierarchy, memory.opened, link));
-  function oninput({ target }) {
-    const wanted = target.value.trim().toLowerCase();
-    if (!wanted) return fill(shown, tree(hierarchy, memory.opened, link));
+  const [shown, about, filing] = [h("div"), h("div"), h(".stack")];
+  const finder = input("find", { type: "search", placeholder: "Find a concept", "aria-label": "Find a concept", oninput: () => fill(shown, listing()) });
+  const link = (branch) =>
+    twig(branch, { href: pageOf(collection, branch.concept), "aria-current": branch.concept === chosen ? "true" : null, "data-stay": true, "data-key": branch.concept });
+  function listing() {
+    const wanted = finder.value.trim().toLowerCase();
+    if (!wanted) return tree(hierarchy, memory.opened, link);
     const found = [...hierarchy.concepts.values()].filter(({ label, synonyms }) => [label, ...synonyms].some((name) => name.toLowerCase().includes(wanted)));
-    fill(shown, found.length ? gradually(h("ul"), found, (branch) => h("li.twig", h("span.leaf"), link(branch)), 50) : h("p.faint", "No concept has that name."));
+    return found.length ? gradually(h("ul"), found, (branch) => h("li.twig", h("span.leaf"), link(branch)), 50) : h("p.faint", "No concept has that name.");
   }
-  const finder = input("find", { type: "search", placeholder: "Find a concept", "aria-label": "Find a concept", oninput });
+  function draw() {
+    const branch = hierarchy.concepts.get(chosen);
+    fill(shown, listing());
+    fill(about, branch ? detail(collection, hierarchy, branch) : card("Choose a concept", h("p.faint", "Each count takes in the documents under the narrower concepts too.")));
+  }
+  async function recount() {
+    await follow(collection, memory.job, filing).finally(() => (memory.job = null));
+    hierarchy = await load();
+    draw();
+  }
+  draw();
+  if (memory.job) recount().catch(complain);
+  if (chosen) requestAnimationFrame(() => about.scrollIntoView({ block: "nearest" }));
 
-  const filing = h(".stack");
-  if (memory.job) {
-    const done = () => (memory.job = null);
-    // New counts can wait for an open dialog.
-    const redraw = () => (document.querySelector("dialog") ? document.querySelector("dialog").addEventListener("close", () => filing.isConnected && reload()) : reload());
-    follow(collection, memory.job, filing).finally(done).then(redraw, complain);
-  }
-  const side = h(
-    ".stack.sticky",
-    { class: chosen ? "chosen" : null },
-    chosen ? detail(collection, hierarchy, chosen) : card("Choose a concept", h("p.faint", "Each count takes in the documents under the narrower concepts too.")),
-    filing,
-    mayActAs("editor") && h(".card", fold("Upload an ontology", ontologyUpload(collection, reload))),
-  );
-  if (chosen) requestAnimationFrame(() => side.firstChild.scrollIntoView({ block: "nearest" }));
+  const uploader = mayActAs("editor") && h(".card", fold("Upload an ontology", ontologyUpload(collection, reload)));
+  const side = h(".stack.sticky", { class: chosen ? "chosen" : null }, about, filing, uploader);
   const downloads = Object.entries(FORMATS).map(([format, name]) => h("a", { href: collection.file("/ontology", { format }), download: "" }, name));
   const actions = [mayActAs("editor") && button([icon("add"), "New top concept"], () => add(collection, hierarchy)), menu([icon("download"), "Export"], downloads)];
-  return explorePage(collection, "Concepts", `Documents are filed under ${count(hierarchy.concepts.size, "concept")}.`, actions, h(".with-side", h(".card.stack", finder, shown), side));
+  return explorePage(collection, "Concepts", `A tree of ${count(hierarchy.concepts.size, "concept")}, with the documents filed under each.`, actions, h(".with-side", h(".card.stack", finder, shown), side));
 }
 
 const memoryOf = ({ name }) => memories.get(name) ?? memories.set(name, {}).get(name);

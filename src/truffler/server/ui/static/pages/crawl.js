@@ -16,11 +16,11 @@ const PACE = { running: 1000, idle: 5000 };
 
 export default async function crawlPage({ collection, signal }) {
   let crawl = await collection.get("/crawl");
-  if (crawl.phase === "never crawled" && !crawl.status.devices.length) return unstarted(collection);
+  if (crawl.phase === "never crawled") return unstarted(collection);
 
   const [top, messages, counts, paired, latest, rich, lost, outage] = Array.from({ length: 8 }, () => h(".stack"));
   const chart = lineChart(() => [crawl.activity.curve], { name: "Pages fetched" }, { name: "Pages kept" });
-  const act = async (verb) => show(await collection.post(`/crawl/${verb}`));
+  const act = async (route) => show(await collection.post(route));
   const draw = {
     top: redrawing(top, (shown) => header(collection, shown, act)),
     messages: redrawing(messages, troubles),
@@ -84,21 +84,17 @@ function unstarted(collection) {
 
 function header(collection, { phase, state, topic }, act) {
   const shown = { ended: state, paused: "interrupted" }[phase] ?? phase;
-  const control = (verb, name, text, style) => button([icon(name), text], () => act(verb), { style, "data-key": "toggle" });
-  const confirm = () => ask("Stop the crawl?", h("p", "Everything found so far stays, and a later crawl can go on from here."), "Stop it", () => act("stop"));
+  const control = (verb, name, text, style) => button([icon(name), text], () => act(`/crawl/${verb}`), { style, "data-key": "toggle" });
+  const confirm = () => ask("Stop the crawl?", h("p", "Everything found so far stays, and a later crawl can go on from here."), "Stop it", () => act("/crawl/stop"));
   const stop = button([icon("stop"), "Stop"], confirm);
   const settings = (text, style) => linkButton(collection.page("/start"), style && "play", text, style);
   const recheck = () =>
-    ask("Check for changes?", h("p", "Every crawled page is asked for again. Changed pages get a new version, and the old one stays."), "Check", async () => {
-      await collection.post("/refresh");
-      await act("resume");
-    });
+    ask("Check for changes?", h("p", "Every crawled page is asked for again. Changed pages get a new version, and the old one stays."), "Check", () => act("/refresh"));
   const controls = {
     running: [control("pause", "pause", "Pause"), stop],
     paused: [control("resume", "play", "Resume", ".primary"), settings("Change the limits"), stop],
     failed: [settings("Change and try again", "primary")],
     ended: [button("Check for changes", recheck), settings("Crawl further", "primary")],
-    "never crawled": [settings("Start a crawl", "primary")],
   }[phase];
   const lead = h(".row", { role: "status" }, stateChip(shown), stateMeaning(shown));
   return heading(topic ? `Looking for ${topic}` : "Crawl", lead, mayActAs("editor") && controls);

@@ -18,7 +18,7 @@ export default async function services({ collection, query }) {
     return explorePage(collection, "Services", null, null, empty("plug", "No web services yet", advice, action));
   }
   const search = (q) => go(withQuery(collection.page("/services"), { q }), { stay: true });
-  const box = searchBox({ words, label: "What should the service do?", complete: async () => [], search });
+  const box = searchBox({ words, label: "What should it do?", complete: async () => [], search });
   const found = hits.length ? gradually(h("ul.stack"), hits, (hit) => entry(collection, hit)) : empty("search", "Nothing found", "Say in other words what the service should do.");
   return explorePage(collection, "Services", `${count(hits.length, "web service")} ${words ? "found" : "in the catalogue"}.`, null, box, found);
 }
