@@ -70,9 +70,9 @@ export default async function crawlPage({ collection, signal }) {
   document.addEventListener("visibilitychange", () => document.hidden || poll(), { signal });
   latest.addEventListener("pointerleave", () => show(crawl));
   show(crawl);
-  const left = h(".stack", card("Harvest", chart), card("Sites", rich));
-  const right = h(".stack", card("Latest finds", latest), card("Skipped and failed", lost), crawl.status.topic && lessons(collection, poll));
-  return { title: "Crawl", content: h(".stack.wide", top, outage, messages, h(".stack", h(".card", counts), paired, h(".columns.top", left, right))) };
+  const left = h(".stack", card("Harvest", chart), card("Sites", rich), crawl.status.topic && lessons(collection, poll));
+  const right = h(".stack", card("Latest finds", latest), card("Skipped and failed", lost));
+  return { title: "Crawl", content: h(".stack.wide", top, outage, messages, h(".stack", h(".card", counts), paired, h(".columns.top.watch", left, right))) };
 }
 
 function unstarted(collection) {
