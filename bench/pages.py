@@ -24,6 +24,9 @@ from truffler import Collection
 from truffler.demo import site
 
 WINDOWS = {"wide": {"width": 1280, "height": 800}, "narrow": {"width": 375, "height": 740}}
+AUDIT = "async rules => (await axe.run({resultTypes: ['violations'], ...rules})).violations"
+# The themes differ in nothing but colour.
+RULES = {"light": {}, "dark": {"runOnly": ["color-contrast", "link-in-text-block"]}}
 NAME = "Internet protocols"
 VIEWS = ["", "/crawl", "/start", "/upload", "/explore", "/concepts", "/clusters", "/services", "/evaluation"]
 OUTLINE = """
@@ -90,7 +93,7 @@ def inspect(tab, name, path, axe, screenshots):
             height = min(2000, tab.page.evaluate("document.documentElement.scrollHeight"))
             clip = {"x": 0, "y": 0, "width": tab.page.viewport_size["width"], "height": height}
             tab.page.screenshot(path=screenshots / f"{name}-{theme}.png", full_page=True, clip=clip)
-        for found in tab.page.evaluate("axe.run({resultTypes: ['violations']})")["violations"] if axe else ():
+        for found in tab.page.evaluate(AUDIT, RULES[theme]) if axe else ():
             yield found["impact"], f"{name}, {theme}: {found['help']} ({found['nodes'][0]['html'][:120]})"
     while tab.faults:
         yield "serious", f"{name}: {tab.faults.pop()}"

@@ -4,6 +4,8 @@ import re
 import threading
 
 from tests import stand_ins
+from tests.devices import shares
+from tests.devices.rig import Rig
 from tests.server.ui.browsing import expect
 from tests.sites import page
 from truffler import Collection
@@ -82,6 +84,28 @@ def test_a_crawl_is_started_from_suggested_sites_steered_paused_and_stopped(serv
     tab.link("Eagle owl").click()
     tab.link("History").click()
     tab.shows("Followed a link: “Eagle owl”")
+    tab.link("Crawl").click()
+    tab.page.get_by_text("How it understands the topic").click()
+    expect(tab.page.locator("details[open] .chip").first).to_be_visible()
+    tab.open("/collections/Owls/evaluation")
+    expect(tab.page.get_by_role("img", name="Precision against recall")).to_be_visible()
+
+
+def test_a_device_shows_with_its_saving_and_its_file_with_its_path(start_server, open_tab, tmp_path):
+    card = shares.fill(tmp_path / "card", {"Field notes/#1.txt": shares.BIRDS, "tax.txt": shares.TAXES * 300})
+    (tmp_path / "home").mkdir()
+    with Rig(tmp_path / "home") as rig:
+        rig.listen("birds", "--model=none")
+        rig.agent("phone", "--once", "--share", card).finish()
+        tab = open_tab("editor", on=start_server(rig.folder))
+        tab.open("/collections/collection/crawl")
+        tab.shows("can be paused only there")
+        rig.stop()
+        phone, (document,) = rig.device("phone"), rig.collection.documents(all=True)
+    cells = tab.page.get_by_role("row", name="phone").get_by_role("cell")
+    expect(cells).to_have_text(["phone", "Away", "2", re.compile("kB"), re.compile(r"\d"), f"{phone.saving:.0%}"])
+    tab.open(f"/collections/collection/documents/{document.id}")
+    tab.shows("Device\nphone\nPath\ncard/Field notes/#1.txt", "aside")
 
 
 def test_a_folder_is_uploaded_annotated_at_once_and_downloaded(server, open_tab, tmp_path):
@@ -148,4 +172,11 @@ def test_an_ontology_is_uploaded_and_edited(server, open_tab, tmp_path):
     assert outline.decode().splitlines() == ["Birds", "  Owls | owl", "Seabirds | gulls | terns", "  Auks"]
     tab.link("Owls 1").click()
     tab.link("Show its 1 document").click()
-    expect(tab.link("Barn owl")).to_be_visible()
+    tab.link("Barn owl").click()
+    tab.button("Change the concepts").click()
+    tab.field("Concepts").fill("Auks")
+    tab.button("Save").click()
+    expect(tab.page.get_by_role("link", name="Auks")).to_be_visible()
+    tab.button("Delete this document").click()
+    tab.button("Delete").click()
+    tab.shows("No documents yet")

@@ -39,7 +39,6 @@ def library(server, tmp_path_factory):
         collection.add(folder, workers=1)
         (folder / "kiwi.html").write_text(ARTICLE, encoding="utf-8")
         collection.add(folder / "kiwi.html", workers=1)
-        collection.clusters.make(3)
         yield collection
 
 
@@ -139,10 +138,11 @@ def test_markup_in_a_title_a_tag_or_a_file_name_shows_as_text(library, server, o
 
 
 def test_exploring_leads_to_documents(library, open_tab):
-    tab = open_tab("reader")
+    tab = open_tab("editor")
     tab.open(f"{HOME}/explore")
     tab.shows(f"Words in them\n{library.status().words}")
     tab.link("Clusters").click()
+    tab.button("Find the clusters").click()
     expect(tab.page.locator("circle[data-id]")).to_have_count(library.status().kept)
     tab.page.locator(f"circle[data-id='{library.document('kiwi.html').id}']").dispatch_event("click")
     expect(tab.page.locator("h1")).to_have_text("Kiwi")

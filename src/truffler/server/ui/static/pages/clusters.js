@@ -70,15 +70,19 @@ function clusterMap(collection, clusters, points) {
   return map;
 }
 
-/** Names for the larger clusters first, as long as they cover no other. */
+/** Names for the larger clusters first: under or over the disc, where they cover no other name and the fewest dots. */
 function labels(placed, side) {
   const shown = [];
+  const dots = placed.flatMap(({ own }) => own);
+  const covered = (label) => dots.filter(({ x, y }) => Math.abs(x - label.x) < label.half + 4 && Math.abs(y - label.y) < 11).length;
+  const isFree = (label) => !shown.some((other) => Math.abs(other.x - label.x) < other.half + label.half && Math.abs(other.y - label.y) < 16);
   for (const each of placed.toSorted((a, b) => b.own.length - a.own.length)) {
     const name = capital(each.cluster.phrases[0] ?? each.cluster.name);
     const text = name.length > 20 ? `${name.slice(0, 19)}…` : name;
     const half = text.length * 3.6;
-    const label = { ...each, text, half, x: Math.max(half, Math.min(side - half, each.x)) };
-    if (!shown.some((other) => Math.abs(other.x - label.x) < other.half + half && Math.abs(other.y - label.y) < 16)) shown.push(label);
+    const x = Math.max(half, Math.min(side - half, each.x));
+    const spots = [each.reach + 5, -each.reach - 5, 0].map((shift) => ({ ...each, text, half, x, y: each.y + shift }));
+    shown.push(...spots.filter(isFree).sort((a, b) => covered(a) - covered(b)).slice(0, 1));
   }
   return shown;
 }

@@ -17,7 +17,7 @@ export default async function overview({ collection }) {
   const counts = figures([
     ["Documents kept", number(status.kept)],
     ["Words in them", number(status.words)],
-    ["Words in each, on average", number(Math.round(status.words / status.kept))],
+    ["Words in each", number(Math.round(status.words / status.kept))],
     ["Documents read", number(status.documents)],
     ["Size on disk", size(status.size)],
   ]);
@@ -27,6 +27,6 @@ export default async function overview({ collection }) {
     return rows.length > 0 && card(title, bars(rows.map(row), { most: status.kept }));
   };
   const report = h("a.button", { href: collection.file("/report"), download: "" }, icon("download"), "Report on its making");
-  const groups = h(".columns", { "--least": "17rem" }, GROUPS.map(group));
+  const groups = h(".packed", GROUPS.map(group));
   return explorePage(collection, "Overview", status.topic && `Topic: ${status.topic}`, [report, exportMenu(collection)], h(".stack", h(".card", counts), groups));
 }

@@ -28,7 +28,7 @@ export function path(trace) {
   ];
 }
 
-export const added = (document) => h("p", "Added as ", h("strong", origin(document)), ` on ${moment(document.found_at)}.`);
+export const added = (document) => h("p", document.via === "device" ? "Sent by " : "Added as ", h("strong", origin(document)), ` on ${moment(document.found_at)}.`);
 
 export function versions(collection, { document, versions: all }) {
   const route = `/documents/${document.id}`;

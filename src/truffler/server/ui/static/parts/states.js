@@ -14,6 +14,7 @@ const STATES = {
   "max storage": ["Finished", "", "The collection reached its limit of size."],
   "no links left": ["Finished", "", "No links were left to follow."],
   "finds dried up": ["Finished", "", "It had stopped finding anything new."],
+  "no start": ["Held up", ".bad", "None of its starting points could be read."],
   "hosts unreachable": ["Held up", ".bad", "The remaining sites do not answer."],
 };
 
