@@ -38,7 +38,8 @@ async function build(module, role, place) {
   if (!module) return deadEnd("Not found", "There is no page at this address.");
   const [page] = await Promise.all([import(`./pages/${module}.js`), session.user ?? refreshSession()]);
   if (role && !session.user) return toLogin();
-  if (role && !mayActAs(role)) return deadEnd("Not for your role", `This page is for ${role}s. Ask an admin if you need it.`);
+  if (role && !mayActAs(role))
+    return deadEnd("Not for your role", `This page is for ${role}s. Ask an admin if you need it.`);
   return page.default(place);
 }
 
@@ -52,7 +53,11 @@ function failure(error) {
   if (error.loggedOut) return toLogin();
   if (error.status === undefined) console.error(error);
   if (error.status === 404) return deadEnd("Not found", error.message);
-  return deadEnd("This page could not be shown", error.message, button("Try again", () => location.reload()));
+  return deadEnd(
+    "This page could not be shown",
+    error.message,
+    button("Try again", () => location.reload()),
+  );
 }
 
 function deadEnd(title, advice, action) {

@@ -5,7 +5,11 @@ import { icon } from "./icons.js";
 import { number } from "./wording.js";
 
 export const heading = (title, lead, ...actions) =>
-  h(".row.apart", h(".stack.close.grow", h("h1", { dir: "auto" }, title), lead && h(".faint", lead)), h(".row", actions));
+  h(
+    ".row.apart",
+    h(".stack.close.grow", h("h1", { dir: "auto" }, title), lead && h(".faint", lead)),
+    h(".row", actions),
+  );
 
 export const card = (title, ...content) => h("section.card.stack", h("h2", title), content);
 export const part = (title, ...content) => h("section.stack.close", h("h3.label", title), content);
@@ -24,9 +28,21 @@ export function outside(url, content, style) {
 }
 
 const stated = (pairs) => pairs.filter((pair) => pair && (pair[1] || pair[1] === 0));
-export const figures = (pairs) => h("dl.figures", stated(pairs).map(([name, value]) => h("div", h("dt", name), h("dd", value))));
-export const facts = (pairs) => h("dl.facts", stated(pairs).map(([name, value]) => [h("dt", name), h("dd", value)]));
-export const chips = (items) => h("ul.chips", items.map((item) => h("li", item)));
+export const figures = (pairs) =>
+  h(
+    "dl.figures",
+    stated(pairs).map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+  );
+export const facts = (pairs) =>
+  h(
+    "dl.facts",
+    stated(pairs).map(([name, value]) => [h("dt", name), h("dd", value)]),
+  );
+export const chips = (items) =>
+  h(
+    "ul.chips",
+    items.map((item) => h("li", item)),
+  );
 export const meter = (share) => h(".meter", { "--share": Math.max(0, Math.min(1, share || 0)) });
 
 /** Rows of `[label, value]`, each with a bar. */
@@ -38,9 +54,21 @@ export function bars(rows, { most = Math.max(...rows.map(([, value]) => value)),
 /** A column whose name starts with "#" holds numbers. */
 export function table(name, columns, rows) {
   const style = (index) => ({ class: columns[index].startsWith("#") ? "number" : null });
-  const head = h("tr", columns.map((column, index) => h("th", { scope: "col", ...style(index) }, column.replace(/^#/, ""))));
-  const body = rows.map((cells) => h("tr", cells.map((cell, index) => h("td", style(index), cell))));
-  return h(".scroll", { role: "group", "aria-label": name, tabindex: 0 }, h("table", h("thead", head), h("tbody", body)));
+  const head = h(
+    "tr",
+    columns.map((column, index) => h("th", { scope: "col", ...style(index) }, column.replace(/^#/, ""))),
+  );
+  const body = rows.map((cells) =>
+    h(
+      "tr",
+      cells.map((cell, index) => h("td", style(index), cell)),
+    ),
+  );
+  return h(
+    ".scroll",
+    { role: "group", "aria-label": name, tabindex: 0 },
+    h("table", h("thead", head), h("tbody", body)),
+  );
 }
 
 /** Links of `[href, content, isCurrent]`. */

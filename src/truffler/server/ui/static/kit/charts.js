@@ -13,7 +13,8 @@ export function canvas(description, draw, style) {
   const element = h(".chart", { class: style });
   element.redraw = () => {
     const { clientWidth: width, clientHeight: height } = element;
-    if (width) fill(element, svg("svg", { width, height, role: "img", "aria-label": description() }, draw(width, height)));
+    if (width)
+      fill(element, svg("svg", { width, height, role: "img", "aria-label": description() }, draw(width, height)));
   };
   new ResizeObserver(element.redraw).observe(element);
   return element;
@@ -23,7 +24,9 @@ export function canvas(description, draw, style) {
 export function lineChart(lines, x, y) {
   const format = (axis, value) => (axis.share ? percent(value) : number(value));
   const description = () => {
-    const ends = lines().filter((line) => line.length).map((line) => line.at(-1));
+    const ends = lines()
+      .filter((line) => line.length)
+      .map((line) => line.at(-1));
     const told = ends.map(([across, up]) => `${format(y, up)} at ${format(x, across)}`);
     return `${y.name} against ${x.name.toLowerCase()}, ending with ${told.join(", ") || "nothing"}`;
   };
@@ -37,20 +40,35 @@ export function lineChart(lines, x, y) {
     const py = (value) => bottom - (value / ys.at(-1)) * (bottom - MARGIN.top);
     const whole = (axis) => (value) => axis.share || Number.isInteger(value);
     return [
-      ys.filter(whole(y)).map((value) => [
-        svg("line.grid", { x1: MARGIN.left, x2: right, y1: py(value), y2: py(value) }),
-        svg("text", { x: MARGIN.left - 8, y: py(value) + 4, "text-anchor": "end" }, format(y, value)),
-      ]),
-      xs.filter(whole(x)).map((value) => svg("text", { x: px(value), y: bottom + 18, "text-anchor": "middle" }, format(x, value))),
+      ys
+        .filter(whole(y))
+        .map((value) => [
+          svg("line.grid", { x1: MARGIN.left, x2: right, y1: py(value), y2: py(value) }),
+          svg("text", { x: MARGIN.left - 8, y: py(value) + 4, "text-anchor": "end" }, format(y, value)),
+        ]),
+      xs
+        .filter(whole(x))
+        .map((value) => svg("text", { x: px(value), y: bottom + 18, "text-anchor": "middle" }, format(x, value))),
       svg("text", { x: 0, y: 10 }, y.name),
       svg("text", { x: (MARGIN.left + right) / 2, y: height - 2, "text-anchor": "middle" }, x.name),
-      all.map((line, index) => line.length > 0 && curve(line.map(([a, b]) => [px(a), py(b)]), index, all.length === 1 && bottom)),
+      all.map(
+        (line, index) =>
+          line.length > 0 &&
+          curve(
+            line.map(([a, b]) => [px(a), py(b)]),
+            index,
+            all.length === 1 && bottom,
+          ),
+      ),
     ];
   });
 }
 
 export const legend = (names) =>
-  h("ul.legend", names.map((name, index) => h("li", h("span.swatch", { class: tone(index) }), name)));
+  h(
+    "ul.legend",
+    names.map((name, index) => h("li", h("span.swatch", { class: tone(index) }), name)),
+  );
 
 function curve(points, index, floor) {
   const d = `M${points.map((point) => point.map((value) => value.toFixed(1))).join("L")}`;

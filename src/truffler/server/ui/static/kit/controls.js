@@ -14,7 +14,11 @@ export function field(label, control, hint) {
 export const input = (name, attributes = {}) => h("input", { name, type: "text", autocomplete: "off", ...attributes });
 
 export const select = (name, options, chosen, attributes = {}) =>
-  h("select", { name, ...attributes }, options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)));
+  h(
+    "select",
+    { name, ...attributes },
+    options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
+  );
 
 export const tick = (label, attributes, hint) =>
   h("label.tick", h("input", { type: "checkbox", ...attributes }), h("span", label, hint && h("span.hint", hint)));
@@ -28,9 +32,13 @@ export function form(action, ...content) {
     event.preventDefault();
     fill(trouble);
     const values = Object.fromEntries(new FormData(element));
-    await busy(event.submitter ?? element, () => action(values, element), (error) => {
-      fill(trouble, problem(error)).scrollIntoView({ block: "nearest" });
-    });
+    await busy(
+      event.submitter ?? element,
+      () => action(values, element),
+      (error) => {
+        fill(trouble, problem(error)).scrollIntoView({ block: "nearest" });
+      },
+    );
   }
   const element = h("form.stack", { onsubmit }, content, trouble);
   return element;
@@ -60,7 +68,9 @@ export function filePicker(content, action, { style, ...attributes } = {}) {
 export function menu(summary, items, style = "") {
   const opener = h(`summary.button${style}`, summary, icon("down"));
   const element = h("details.menu", opener, h(".popup", { onclick: () => (element.open = false) }, items));
-  opener.addEventListener("click", () => element.classList.toggle("leftmost", opener.getBoundingClientRect().right < innerWidth * 0.6));
+  opener.addEventListener("click", () =>
+    element.classList.toggle("leftmost", opener.getBoundingClientRect().right < innerWidth * 0.6),
+  );
   element.addEventListener("keydown", ({ key }) => {
     if (key !== "Escape") return;
     element.open = false;
@@ -83,7 +93,11 @@ export function ask(title, content, verb, action) {
     await action(values);
     dialog.close();
   };
-  const actions = h(".row", submit(verb), button("Cancel", () => dialog.close(), { style: ".quiet" }));
+  const actions = h(
+    ".row",
+    submit(verb),
+    button("Cancel", () => dialog.close(), { style: ".quiet" }),
+  );
   const attributes = { "aria-labelledby": titleId, onclose: () => dialog.remove() };
   const dialog = h("dialog", attributes, form(run, h("h2", { id: titleId }, title), content, actions));
   document.body.append(dialog);

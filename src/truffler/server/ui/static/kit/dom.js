@@ -26,8 +26,10 @@ export function fill(element, ...children) {
 
 export function refocus(within, key) {
   const successor = key && within.querySelector(`[data-key="${CSS.escape(key)}"]`);
-  successor && successor.focus({ preventScroll: true });
-  return Boolean(successor);
+  if (!successor) return false;
+  successor.focus({ preventScroll: true });
+  successor.setSelectionRange?.(successor.value.length, successor.value.length);
+  return true;
 }
 
 /** A function that redraws `element` from a value, unless the value is as it was. Polling then disturbs no reader. */
@@ -61,5 +63,7 @@ function furnish(element, classes, rest) {
 }
 
 function nodes(children) {
-  return children.flat(Infinity).filter((child) => child !== null && child !== undefined && child !== false && child !== "");
+  return children
+    .flat(Infinity)
+    .filter((child) => child !== null && child !== undefined && child !== false && child !== "");
 }

@@ -61,14 +61,34 @@ const continues = (line) => line.trim() && !/^[#|>]/.test(line) && !FENCE.test(l
 function list(lines) {
   const items = lines.map((line) => ITEM.exec(line));
   const item = ([, indent, marker, text]) =>
-    h("li", { "--depth": Math.min(4, indent.length >> 1), value: parseInt(marker) || null, class: /\d/.test(marker) ? "counted" : null }, inline(text));
+    h(
+      "li",
+      {
+        "--depth": Math.min(4, indent.length >> 1),
+        value: parseInt(marker) || null,
+        class: /\d/.test(marker) ? "counted" : null,
+      },
+      inline(text),
+    );
   return h(/\d/.test(items[0][2]) ? "ol" : "ul", items.map(item));
 }
 
 function table(lines) {
-  const cells = (line) => line.trim().replace(/^\||(?<!\\)\|$/g, "").split(/(?<!\\)\|/);
+  const cells = (line) =>
+    line
+      .trim()
+      .replace(/^\||(?<!\\)\|$/g, "")
+      .split(/(?<!\\)\|/);
   const rows = lines.filter((line) => !/^[|\s:-]+$/.test(line));
-  const body = h("tbody", rows.map((row) => h("tr", cells(row).map((cell) => h("td", inline(cell.trim()))))));
+  const body = h(
+    "tbody",
+    rows.map((row) =>
+      h(
+        "tr",
+        cells(row).map((cell) => h("td", inline(cell.trim()))),
+      ),
+    ),
+  );
   return h(".scroll", { role: "group", "aria-label": "Table", tabindex: 0 }, h("table", body));
 }
 

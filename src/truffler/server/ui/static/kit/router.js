@@ -11,8 +11,13 @@ export function start(renderer) {
   render = renderer;
   history.scrollRestoration = "manual";
   addEventListener("click", follow);
-  addEventListener("popstate", () => shown !== location.pathname + location.search && show({ top: history.state?.top }));
+  addEventListener(
+    "popstate",
+    () => shown !== location.pathname + location.search && show({ top: history.state?.top }),
+  );
   addEventListener("pagehide", rememberScroll);
+  // A page that the browser kept whole may be from before a logout.
+  addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
   return show({ top: history.state?.top, first: true });
 }
 
@@ -38,7 +43,9 @@ export function match(pattern, path) {
   const found = new RegExp(`^${pattern.replace(/:(\w+)/g, "(?<$1>[^/]+)")}/?$`).exec(path);
   if (!found) return null;
   try {
-    return Object.fromEntries(Object.entries(found.groups ?? {}).map(([name, value]) => [name, decodeURIComponent(value)]));
+    return Object.fromEntries(
+      Object.entries(found.groups ?? {}).map(([name, value]) => [name, decodeURIComponent(value)]),
+    );
   } catch {
     return null;
   }

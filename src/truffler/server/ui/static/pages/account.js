@@ -9,13 +9,20 @@ import { newPasswordFields, repeated } from "../parts/passwords.js";
 
 export default async function account() {
   const lead = `Logged in as ${session.user.name}, with the role of ${session.user.role}.`;
-  return { title: "Your account", content: h(".narrow.stack.wide", heading("Your account", lead), appearance(), password(), await tokens()) };
+  return {
+    title: "Your account",
+    content: h(".narrow.stack.wide", heading("Your account", lead), appearance(), password(), await tokens()),
+  };
 }
 
 function appearance() {
   const { dataset } = document.documentElement;
   const onchange = ({ target }) => localStorage.setItem("theme", (dataset.theme = target.value));
-  const themes = [["", "As this device is set"], ["light", "Light"], ["dark", "Dark"]];
+  const themes = [
+    ["", "As this device is set"],
+    ["light", "Light"],
+    ["dark", "Dark"],
+  ];
   return card("Appearance", field("Theme", select("theme", themes, dataset.theme, { onchange })));
 }
 
@@ -25,9 +32,21 @@ function password() {
     element.reset();
     toast("Your password is changed, and you are logged out everywhere else.");
   }
-  const old = field("Current password", input("old", { type: "password", required: true, autocomplete: "current-password" }));
+  const old = field(
+    "Current password",
+    input("old", { type: "password", required: true, autocomplete: "current-password" }),
+  );
   const forManagers = input("name", { hidden: true, autocomplete: "username", value: session.user.name });
-  return card("Password", form(change, forManagers, old, h(".columns.fields", newPasswordFields("New password")), h(".row", submit("Change password"))));
+  return card(
+    "Password",
+    form(
+      change,
+      forManagers,
+      old,
+      h(".columns.fields", newPasswordFields("New password")),
+      h(".row", submit("Change password")),
+    ),
+  );
 }
 
 async function tokens() {
@@ -42,7 +61,8 @@ async function tokens() {
       fill(fresh);
       await draw();
     };
-    const confirm = () => ask(`Revoke “${name}”?`, h("p", "Programs that use this token will be refused."), "Revoke", revoke);
+    const confirm = () =>
+      ask(`Revoke “${name}”?`, h("p", "Programs that use this token will be refused."), "Revoke", revoke);
     return button("Revoke", confirm, { style: ".small.danger", "aria-label": `Revoke ${name}` });
   }
   async function add({ name }, element) {
@@ -54,10 +74,18 @@ async function tokens() {
     await draw();
   }
   await draw();
-  const purpose = field("What is it for?", input("name", { required: true, maxlength: 100, placeholder: "Nightly export" }));
+  const purpose = field(
+    "What is it for?",
+    input("name", { required: true, maxlength: 100, placeholder: "Nightly export" }),
+  );
   return card(
     "API tokens",
-    h("p.faint", "A token lets a program act as you, through ", h("a", { href: api.file("/openapi.json") }, "the REST routes"), "."),
+    h(
+      "p.faint",
+      "A token lets a program act as you, through ",
+      h("a", { href: api.file("/openapi.json") }, "the REST routes"),
+      ".",
+    ),
     list,
     fresh,
     form(add, h(".row.level", h(".grow", purpose), submit("Make a token"))),

@@ -30,7 +30,9 @@ function userLine({ name, role, created_at }) {
   const route = `/users/${encodeURIComponent(name)}`;
   const isSelf = name === session.user.name;
   async function onchange({ target }) {
-    await api.patch(route, { role: target.value }).then((user) => toast(`${name} now has the role of ${user.role}.`), complain);
+    await api
+      .patch(route, { role: target.value })
+      .then((user) => toast(`${name} now has the role of ${user.role}.`), complain);
     await refreshSession().then(reload, complain);
   }
   const reset = async (values) => {
@@ -42,10 +44,20 @@ function userLine({ name, role, created_at }) {
   return h(
     "li.user",
     h("div", h("strong", name), h("span.hint", isSelf ? "You" : `Since ${day(created_at)}`)),
-    h(".row", !isSelf && [
-      button("New password", () => ask(`A new password for ${name}`, newPasswordFields("Password"), "Set it", reset), { style: ".small.quiet", "aria-label": `New password for ${name}` }),
-      button("Remove", () => ask(`Remove ${name}?`, warning(), "Remove", remove), { style: ".small.quiet", "aria-label": `Remove ${name}` }),
-    ]),
+    h(
+      ".row",
+      !isSelf && [
+        button(
+          "New password",
+          () => ask(`A new password for ${name}`, newPasswordFields("Password"), "Set it", reset),
+          { style: ".small.quiet", "aria-label": `New password for ${name}` },
+        ),
+        button("Remove", () => ask(`Remove ${name}?`, warning(), "Remove", remove), {
+          style: ".small.quiet",
+          "aria-label": `Remove ${name}`,
+        }),
+      ],
+    ),
     h("div", select("role", ROLES, role, { "aria-label": `Role of ${name}`, "data-key": route, onchange })),
   );
 }

@@ -24,11 +24,20 @@ function listing({ name, status, error }) {
   if (!status) return h("li.card.stack.close", title, problem(error));
   const about = status.topic ? `Topic: ${status.topic}` : status.kept ? "Uploaded documents" : "Nothing in it yet";
   const counts = h("span.small.faint", `${count(status.kept, "document")} · ${size(status.size)}`);
-  return h("li.card.stack.close", title, h("p.faint", about), h(".row.apart", counts, ["running", "interrupted"].includes(status.state) && stateChip(status.state)));
+  return h(
+    "li.card.stack.close",
+    title,
+    h("p.faint", about),
+    h(".row.apart", counts, ["running", "interrupted"].includes(status.state) && stateChip(status.state)),
+  );
 }
 
 function create() {
-  const name = field("Name", input("name", { required: true, maxlength: 64, placeholder: "Sea birds" }), "Letters, digits, spaces and hyphens.");
+  const name = field(
+    "Name",
+    input("name", { required: true, maxlength: 64, placeholder: "Sea birds" }),
+    "Letters, digits, spaces and hyphens.",
+  );
   ask("New collection", name, "Create", async (values) => {
     const made = await api.post("/collections", values);
     await go(new Collection(made.name).page());

@@ -25,23 +25,47 @@ export default async function concepts({ collection, query }) {
   if (!hierarchy.concepts.size) return explorePage(collection, "Concepts", null, null, bare(collection, hierarchy));
   const memory = memoryOf(collection);
   const chosen = hierarchy.concepts.get(query.get("concept"))?.concept;
-  memory.opened ??= new Set([...hierarchy.concepts.values()].filter((branch) => branch.documents).slice(0, OPEN_AT_FIRST).map((branch) => branch.concept));
+  memory.opened ??= new Set(
+    [...hierarchy.concepts.values()]
+      .filter((branch) => branch.documents)
+      .slice(0, OPEN_AT_FIRST)
+      .map((branch) => branch.concept),
+  );
   for (const above of hierarchy.path(chosen)) memory.opened.add(above.concept);
 
   const [shown, about, filing] = [h("div"), h("div"), h(".stack")];
-  const finder = input("find", { type: "search", placeholder: "Find a concept", "aria-label": "Find a concept", oninput: () => fill(shown, listing()) });
+  const finder = input("find", {
+    type: "search",
+    placeholder: "Find a concept",
+    "aria-label": "Find a concept",
+    oninput: () => fill(shown, listing()),
+  });
   const link = (branch) =>
-    twig(branch, { href: pageOf(collection, branch.concept), "aria-current": branch.concept === chosen ? "true" : null, "data-stay": true, "data-key": branch.concept });
+    twig(branch, {
+      href: pageOf(collection, branch.concept),
+      "aria-current": branch.concept === chosen ? "true" : null,
+      "data-stay": true,
+      "data-key": branch.concept,
+    });
   function listing() {
     const wanted = finder.value.trim().toLowerCase();
     if (!wanted) return tree(hierarchy, memory.opened, link);
-    const found = [...hierarchy.concepts.values()].filter(({ label, synonyms }) => [label, ...synonyms].some((name) => name.toLowerCase().includes(wanted)));
-    return found.length ? gradually(h("ul"), found, (branch) => h("li.twig", h("span.leaf"), link(branch)), 50) : h("p.faint", "No concept has that name.");
+    const found = [...hierarchy.concepts.values()].filter(({ label, synonyms }) =>
+      [label, ...synonyms].some((name) => name.toLowerCase().includes(wanted)),
+    );
+    return found.length
+      ? gradually(h("ul"), found, (branch) => h("li.twig", h("span.leaf"), link(branch)), 50)
+      : h("p.faint", "No concept has that name.");
   }
   function draw() {
     const branch = hierarchy.concepts.get(chosen);
     fill(shown, listing());
-    fill(about, branch ? detail(collection, hierarchy, branch) : card("Choose a concept", h("p.faint", "Each count takes in the documents under the narrower concepts too.")));
+    fill(
+      about,
+      branch
+        ? detail(collection, hierarchy, branch)
+        : card("Choose a concept", h("p.faint", "Each count takes in the documents under the narrower concepts too.")),
+    );
   }
   async function recount() {
     await follow(collection, memory.job, filing).finally(() => (memory.job = null));
@@ -54,61 +78,135 @@ export default async function concepts({ collection, query }) {
 
   const uploader = mayActAs("editor") && h(".card", fold("Upload an ontology", ontologyUpload(collection, reload)));
   const side = h(".stack.sticky", { class: chosen ? "chosen" : null }, about, filing, uploader);
-  const downloads = Object.entries(FORMATS).map(([format, name]) => h("a", { href: collection.file("/ontology", { format }), download: "" }, name));
-  const actions = [mayActAs("editor") && button([icon("add"), "New top concept"], () => add(collection, hierarchy)), menu([icon("download"), "Export"], downloads)];
-  return explorePage(collection, "Concepts", `A tree of ${count(hierarchy.concepts.size, "concept")}, with the documents filed under each.`, actions, h(".with-side", h(".card.stack", finder, shown), side));
+  const downloads = Object.entries(FORMATS).map(([format, name]) =>
+    h("a", { href: collection.file("/ontology", { format }), download: "" }, name),
+  );
+  const actions = [
+    mayActAs("editor") && button([icon("add"), "New top concept"], () => add(collection, hierarchy)),
+    menu([icon("download"), "Export"], downloads),
+  ];
+  return explorePage(
+    collection,
+    "Concepts",
+    `A tree of ${count(hierarchy.concepts.size, "concept")}, with the documents filed under each.`,
+    actions,
+    h(".with-side", h(".card.stack", finder, shown), side),
+  );
 }
 
 const memoryOf = ({ name }) => memories.get(name) ?? memories.set(name, {}).get(name);
 const pageOf = (collection, concept) => withQuery(collection.page("/concepts"), { concept });
 
 function bare(collection, hierarchy) {
-  if (!mayActAs("editor")) return empty("tree", "No concepts yet", "An editor can add a thesaurus, under which the documents are then filed.");
+  if (!mayActAs("editor"))
+    return empty("tree", "No concepts yet", "An editor can add a thesaurus, under which the documents are then filed.");
   const progress = h(".stack");
   const adopt = async () => follow(collection, await collection.post("/ontology/default"), progress).then(reload);
-  const advice = "Documents are filed under concepts by themselves. Take the general tree that comes with truffler, begin one of your own, or upload one.";
-  const actions = [button("Use the general tree", adopt, { style: ".primary" }), button("Begin with one concept", () => add(collection, hierarchy))];
-  return [empty("tree", "No concepts yet", advice, actions), progress, card("Upload an ontology", ontologyUpload(collection, reload))];
+  const advice =
+    "Documents are filed under concepts by themselves. Take the general tree that comes with truffler, begin one of your own, or upload one.";
+  const actions = [
+    button("Use the general tree", adopt, { style: ".primary" }),
+    button("Begin with one concept", () => add(collection, hierarchy)),
+  ];
+  return [
+    empty("tree", "No concepts yet", advice, actions),
+    progress,
+    card("Upload an ontology", ontologyUpload(collection, reload)),
+  ];
 }
 
 function detail(collection, hierarchy, branch) {
   const { concept, label, documents, synonyms, definition } = branch;
+  const hasNamesake = [...hierarchy.concepts.values()].some(
+    (other) => other !== branch && other.label.toLowerCase() === label.toLowerCase(),
+  );
   const small = (name, text, action) => button([icon(name), text], action, { style: ".small", "data-key": text });
   const remove = () =>
-    ask(`Remove “${label}”?`, h("p", "Its narrower concepts move up, and no document is deleted."), "Remove", async () => {
-      await edited(collection, await collection.delete(withQuery("/concepts", { concept })), branch.broader[0], "The concept is removed.");
-    });
+    ask(
+      `Remove “${label}”?`,
+      h("p", "Its narrower concepts move up, and no document is deleted."),
+      "Remove",
+      async () => {
+        await edited(
+          collection,
+          await collection.delete(withQuery("/concepts", { concept })),
+          branch.broader[0],
+          "The concept is removed.",
+        );
+      },
+    );
   return card(
     label,
     definition && h("p", definition),
-    facts([["Under", hierarchy.path(concept).map((above) => above.label).join(" › ") || "The top"], ["Also called", synonyms.join(", ")]]),
-    documents ? linkButton(filtered(collection, "concept", concept), "search", `Show its ${count(documents, "document")}`, "primary") : h("p.faint", "No document is filed here."),
+    facts([
+      [
+        "Under",
+        hierarchy
+          .path(concept)
+          .map((above) => above.label)
+          .join(" › ") || "The top",
+      ],
+      ["Also called", synonyms.join(", ")],
+    ]),
+    documents
+      ? linkButton(
+          filtered(collection, "concept", hasNamesake ? concept : label),
+          "search",
+          `Show its ${count(documents, "document")}`,
+          "primary",
+        )
+      : h("p.faint", "No document is filed here."),
     mayActAs("editor") &&
-      h(".row", small("edit", "Edit", () => edit(collection, hierarchy, branch)), small("add", "Narrower", () => add(collection, hierarchy, branch)), small("close", "Remove", remove)),
+      h(
+        ".row",
+        small("edit", "Edit", () => edit(collection, hierarchy, branch)),
+        small("add", "Narrower", () => add(collection, hierarchy, branch)),
+        small("close", "Remove", remove),
+      ),
   );
 }
 
 function add(collection, hierarchy, parent) {
-  ask(parent ? `A concept under “${parent.label}”` : "A new top concept", field("Name", input("label", { required: true })), "Add", async ({ label }) => {
-    const reply = await collection.post("/concepts", { label, broader: parent ? [parent.concept] : [] });
-    await edited(collection, reply, reply.tree.find(({ concept }) => !hierarchy.concepts.has(concept))?.concept, "The concept is added.");
-  });
+  ask(
+    parent ? `A concept under “${parent.label}”` : "A new top concept",
+    field("Name", input("label", { required: true })),
+    "Add",
+    async ({ label }) => {
+      const reply = await collection.post("/concepts", { label, broader: parent ? [parent.concept] : [] });
+      await edited(
+        collection,
+        reply,
+        reply.tree.find(({ concept }) => !hierarchy.concepts.has(concept))?.concept,
+        "The concept is added.",
+      );
+    },
+  );
 }
 
 function edit(collection, hierarchy, { concept, label, synonyms, definition, broader }) {
   const own = hierarchy.within(concept);
   const places = [...hierarchy.concepts.values()].filter((other) => !own.has(other.concept));
-  const options = [["", "The top"], ...places.map((other) => [other.concept, "\u2003".repeat(other.depth) + other.label])];
+  const options = [
+    ["", "The top"],
+    ...places.map((other) => [other.concept, "\u2003".repeat(other.depth) + other.label]),
+  ];
   const fields = [
     field("Name", input("label", { required: true, value: label })),
-    field("Also called", h("textarea", { name: "synonyms", rows: 3 }, synonyms.join("\n")), "A name on each line. They help to find its documents."),
+    field(
+      "Also called",
+      h("textarea", { name: "synonyms", rows: 3 }, synonyms.join("\n")),
+      "A name on each line. They help to find its documents.",
+    ),
     field("Definition", h("textarea", { name: "definition", rows: 2 }, definition)),
     field("Under", select("parent", options, broader[0] ?? "")),
   ];
   ask(`Edit “${label}”`, fields, "Save", async (values) => {
     const reply = await collection.patch(withQuery("/concepts", { concept }), {
       label: values.label,
-      synonyms: values.synonyms.split("\n").map((name) => name.trim()).filter(Boolean),
+      synonyms: values.synonyms
+        .split("\n")
+        .map((name) => name.trim())
+        .filter(Boolean),
       definition: values.definition,
       broader: values.parent ? [...new Set([values.parent, ...broader.slice(1)])] : [],
     });

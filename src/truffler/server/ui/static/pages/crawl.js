@@ -39,7 +39,14 @@ export default async function crawlPage({ collection, signal }) {
     shownTimes += 1;
     draw.top({ phase, state: status.state, topic: status.topic });
     draw.messages({ error: phase === "failed" && job.error, notices: phase === "running" ? job.notices : [] });
-    draw.counts({ ...activity, curve: null, queued: status.queued, total: status.kept, rate: status.harvest_rate, job: phase === "running" && job });
+    draw.counts({
+      ...activity,
+      curve: null,
+      queued: status.queued,
+      total: status.kept,
+      rate: status.harvest_rate,
+      job: phase === "running" && job,
+    });
     draw.paired(status.devices);
     // A list that moved under the pointer would send a thumb to the wrong page.
     if (!latest.querySelector(".thumbs:hover")) draw.latest({ latest: activity.latest, isRunning });
@@ -70,26 +77,57 @@ export default async function crawlPage({ collection, signal }) {
   document.addEventListener("visibilitychange", () => document.hidden || poll(), { signal });
   latest.addEventListener("pointerleave", () => show(crawl));
   show(crawl);
-  const left = h(".stack", card("Harvest", chart), card("Sites", rich), crawl.status.topic && lessons(collection, poll));
+  const left = h(
+    ".stack",
+    card("Harvest", chart),
+    card("Sites", rich),
+    crawl.status.topic && lessons(collection, poll),
+  );
   const right = h(".stack", card("Latest finds", latest), card("Skipped and failed", lost));
-  return { title: "Crawl", content: h(".stack.wide", top, outage, messages, h(".stack", h(".card", counts), paired, h(".columns.top.watch", left, right))) };
+  return {
+    title: "Crawl",
+    content: h(
+      ".stack.wide",
+      top,
+      outage,
+      messages,
+      h(".stack", h(".card", counts), paired, h(".columns.top.watch", left, right)),
+    ),
+  };
 }
 
 function unstarted(collection) {
   const content = mayActAs("editor")
-    ? empty("trail", "No crawl yet", "Name a topic, choose where to start, and watch the finds come in.", linkButton(collection.page("/start"), "play", "Start a crawl", "primary"))
+    ? empty(
+        "trail",
+        "No crawl yet",
+        "Name a topic, choose where to start, and watch the finds come in.",
+        linkButton(collection.page("/start"), "play", "Start a crawl", "primary"),
+      )
     : empty("trail", "No crawl yet", "An editor can start one. You will be able to watch it here.");
   return { title: "Crawl", content: h(".stack.wide", heading("Crawl"), content) };
 }
 
 function header(collection, { phase, state, topic }, act) {
   const shown = { ended: state, paused: "interrupted" }[phase] ?? phase;
-  const control = (verb, name, text, style) => button([icon(name), text], () => act(`/crawl/${verb}`), { style, "data-key": "toggle" });
-  const confirm = () => ask("Stop the crawl?", h("p", "Everything found so far stays, and a later crawl can go on from here."), "Stop it", () => act("/crawl/stop"));
+  const control = (verb, name, text, style) =>
+    button([icon(name), text], () => act(`/crawl/${verb}`), { style, "data-key": "toggle" });
+  const confirm = () =>
+    ask(
+      "Stop the crawl?",
+      h("p", "Everything found so far stays, and a later crawl can go on from here."),
+      "Stop it",
+      () => act("/crawl/stop"),
+    );
   const stop = button([icon("stop"), "Stop"], confirm);
   const settings = (text, style) => linkButton(collection.page("/start"), style && "play", text, style);
   const recheck = () =>
-    ask("Check for changes?", h("p", "Every crawled page is asked for again. Changed pages get a new version, and the old one stays."), "Check", () => act("/refresh"));
+    ask(
+      "Check for changes?",
+      h("p", "Every crawled page is asked for again. Changed pages get a new version, and the old one stays."),
+      "Check",
+      () => act("/refresh"),
+    );
   const controls = {
     running: [control("pause", "pause", "Pause"), stop],
     paused: [control("resume", "play", "Resume", ".primary"), settings("Change the limits"), stop],

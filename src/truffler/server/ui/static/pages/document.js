@@ -30,20 +30,55 @@ export default async function documentPage({ collection, params, query }) {
     history: ["History", () => history(collection, route, view)],
   };
   const current = Object.hasOwn(panels, query.get("view")) ? query.get("view") : "text";
-  const tab = ([name, [label]]) => [withQuery(collection.page(route), { view: name === "text" ? null : name }), label, name === current];
-  const original = h("a.button", { href: collection.file(`${route}/original`, { version: view.version }), download: "" }, icon("download"), "Original");
-  const source = isWebAddress(document.url) ? outside(document.url, [origin(document), " ", icon("outside")]) : origin(document);
-  const main = h(".stack.wide", tabs("Views of the document", Object.entries(panels).map(tab)), notices(document), h(".panel.stack", panels[current][1]()));
+  const tab = ([name, [label]]) => [
+    withQuery(collection.page(route), { view: name === "text" ? null : name }),
+    label,
+    name === current,
+  ];
+  const original = h(
+    "a.button",
+    { href: collection.file(`${route}/original`, { version: view.version }), download: "" },
+    icon("download"),
+    "Original",
+  );
+  const source = isWebAddress(document.url)
+    ? outside(document.url, [origin(document), " ", icon("outside")])
+    : origin(document);
+  const main = h(
+    ".stack.wide",
+    tabs("Views of the document", Object.entries(panels).map(tab)),
+    notices(document),
+    h(".panel.stack", panels[current][1]()),
+  );
   const side = h(
     "aside.stack",
     { "aria-label": "About this document" },
-    card("About", about(document), concepts(collection, route, document), document.keywords.length > 0 && part("Keyphrases", chips(document.keywords.map((phrase) => phraseChip(collection, phrase))))),
-    card("Annotations", later(sheet, (loaded) => annotation(collection, loaded))),
-    card("Similar documents", later(collection.get(`${route}/similar`, { limit: 5 }), (found) => similar(collection, document, found))),
-    mayActAs("editor") && h(".row", button("Delete this document", () => remove(collection, route), { style: ".small.quiet" })),
+    card(
+      "About",
+      about(document),
+      concepts(collection, route, document),
+      document.keywords.length > 0 &&
+        part("Keyphrases", chips(document.keywords.map((phrase) => phraseChip(collection, phrase)))),
+    ),
+    card(
+      "Annotations",
+      later(sheet, (loaded) => annotation(collection, loaded)),
+    ),
+    card(
+      "Similar documents",
+      later(collection.get(`${route}/similar`, { limit: 5 }), (found) => similar(collection, document, found)),
+    ),
+    mayActAs("editor") &&
+      h(
+        ".row",
+        button("Delete this document", () => remove(collection, route), { style: ".small.quiet" }),
+      ),
   );
   const top = heading(titleOf(document), source, mayActAs("editor") && thumbs(collection, document, reload), original);
-  return { title: titleOf(document), content: h(".stack.wide", top, h(".with-side.document", { class: current }, main, side)) };
+  return {
+    title: titleOf(document),
+    content: h(".stack.wide", top, h(".with-side.document", { class: current }, main, side)),
+  };
 }
 
 const notices = ({ kept, gone_at, reservations }) => [
@@ -56,28 +91,40 @@ function text({ document, version, versions: all, passages }, current) {
   const isOld = version !== all.at(-1).number;
   const lang = /^[a-z]{2,3}$/.test(document.language) ? document.language : null;
   const whole = isOld ? passages.map((passage) => passage.text).join("") : document.markdown || document.text;
-  if (!whole.trim()) return h("p.faint", "No text could be read from this document. The original can still be downloaded.");
-  const draw = (some) => (isOld || !document.markdown ? some.split(/\n+/).map((line) => h("p", { dir: "auto" }, line)) : markdown(some, document.title));
+  if (!whole.trim())
+    return h("p.faint", "No text could be read from this document. The original can still be downloaded.");
+  const draw = (some) =>
+    isOld || !document.markdown
+      ? some.split(/\n+/).map((line) => h("p", { dir: "auto" }, line))
+      : markdown(some, document.title);
   const article = h("article.prose", { lang }, draw(whole.slice(0, FIRST_CHARACTERS)));
   const more = button("Show the rest of the text", () => {
     article.replaceChildren(h(".prose", draw(whole)));
     more.remove();
   });
   return [
-    isOld && h("p.notice", `This is version ${version} of ${all.length}. `, h("a", { href: current }, "Show the current one")),
+    isOld &&
+      h("p.notice", `This is version ${version} of ${all.length}. `, h("a", { href: current }, "Show the current one")),
     article,
     whole.length > FIRST_CHARACTERS && more,
   ];
 }
 
 const history = (collection, route, view) => [
-  card("How it was found", view.document.depth === null ? added(view.document) : later(collection.get(`${route}/why`), path)),
+  card(
+    "How it was found",
+    view.document.depth === null ? added(view.document) : later(collection.get(`${route}/why`), path),
+  ),
   card("Versions", versions(collection, view)),
 ];
 
 function about({ url, type, word_count, language: code, score, found_at, metadata }) {
   const [, device, place] = /^device:\/\/([^/]+)\/(.*)/s.exec(address(url)) ?? [];
-  const stated = (name) => [metadata[name] ?? []].flat().filter((value) => typeof value === "string").join("; ");
+  const stated = (name) =>
+    [metadata[name] ?? []]
+      .flat()
+      .filter((value) => typeof value === "string")
+      .join("; ");
   return facts([
     ["Author", stated("author")],
     ["Published", stated("date")],
@@ -93,31 +140,51 @@ function about({ url, type, word_count, language: code, score, found_at, metadat
 }
 
 function concepts(collection, route, document) {
-  const chip = ({ label, concept, confidence, words: evidence }) =>
-    h("a.chip.good", { href: filtered(collection, "concept", label || concept), title: evidence.join(", ") }, label, h("span.small", percent(confidence)));
+  const chip = ({ label, confidence, words: evidence }) =>
+    h(
+      "a.chip.good",
+      { href: filtered(collection, "concept", label), title: evidence.join(", ") },
+      label,
+      h("span.small", percent(confidence)),
+    );
   function correct() {
     const labels = h("textarea", { name: "labels", rows: 4 }, document.concepts.map(({ label }) => label).join("\n"));
     const hint = "One on each line. truffler learns from your choice. Leave it empty to let truffler choose again.";
     ask("File this document", field("Concepts", labels, hint), "Save", async (values) => {
-      await collection.put(`${route}/concepts`, { labels: values.labels.split("\n").map((line) => line.trim()).filter(Boolean) });
+      await collection.put(`${route}/concepts`, {
+        labels: values.labels
+          .split("\n")
+          .map((line) => line.trim())
+          .filter(Boolean),
+      });
       await reload();
     });
   }
   const editor = mayActAs("editor") && iconButton("edit", "Change the concepts", correct, { "data-key": "concepts" });
-  const filed = document.concepts.length ? chips(document.concepts.map(chip)) : h("span.small.faint", "Not filed under any.");
+  const filed = document.concepts.length
+    ? chips(document.concepts.map(chip))
+    : h("span.small.faint", "Not filed under any.");
   return (editor || document.concepts.length > 0) && part("Concepts", h(".row.tight", h(".grow", filed), editor));
 }
 
 function similar(collection, { id }, { hits, total }) {
   if (!hits.length) return h("p.faint", "None in this collection.");
   const line = (hit) => h("li", h("a.plain", { href: collection.page(`/documents/${hit.id}`) }, titleOf(hit)));
-  return [h("ul.lines", hits.map(line)), total > hits.length && h("a.small", { href: withQuery(collection.page(), { like: id }) }, "More like this")];
+  return [
+    h("ul.lines", hits.map(line)),
+    total > hits.length && h("a.small", { href: withQuery(collection.page(), { like: id }) }, "More like this"),
+  ];
 }
 
 function remove(collection, route) {
-  ask("Delete this document?", h("p", "Its text, its versions and its annotations go for good."), "Delete", async () => {
-    await collection.delete(route);
-    await go(collection.page(), { replace: true });
-    toast("The document is deleted.");
-  });
+  ask(
+    "Delete this document?",
+    h("p", "Its text, its versions and its annotations go for good."),
+    "Delete",
+    async () => {
+      await collection.delete(route);
+      await go(collection.page(), { replace: true });
+      toast("The document is deleted.");
+    },
+  );
 }

@@ -25,10 +25,14 @@ function choose(name) {
 }
 
 const nameField = () =>
-  field("Name", input("name", { required: true, autocomplete: "username", autocapitalize: "none", "data-autofocus": true }));
+  field(
+    "Name",
+    input("name", { required: true, autocomplete: "username", autocapitalize: "none", "data-autofocus": true }),
+  );
 
 function setUp(enter) {
-  const send = (values) => enter("/setup", { name: values.name, password: repeated(values), token: location.hash.slice(1) });
+  const send = (values) =>
+    enter("/setup", { name: values.name, password: repeated(values), token: location.hash.slice(1) });
   return [
     "Welcome",
     "Make the first account. It is the admin’s, and can add everyone else.",
@@ -41,7 +45,12 @@ function awaitSetup() {
   return [
     "Almost there",
     "This server has no account yet.",
-    h("p", "Open the link that ", h("code", "truffler serve"), " printed when it started. If it is lost, start the server again for a new one."),
+    h(
+      "p",
+      "Open the link that ",
+      h("code", "truffler serve"),
+      " printed when it started. If it is lost, start the server again for a new one.",
+    ),
   ];
 }
 
@@ -56,8 +65,13 @@ function register(enter) {
 }
 
 function logIn(enter) {
-  const password = field("Password", input("password", { type: "password", required: true, autocomplete: "current-password" }));
-  const newcomers = session.open_registration ? h("a", { href: `/register${location.search}` }, "Register") : "Ask an admin for one.";
+  const password = field(
+    "Password",
+    input("password", { type: "password", required: true, autocomplete: "current-password" }),
+  );
+  const newcomers = session.open_registration
+    ? h("a", { href: `/register${location.search}` }, "Register")
+    : "Ask an admin for one.";
   return [
     "Log in",
     "Your collections are as you left them.",

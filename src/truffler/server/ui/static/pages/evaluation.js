@@ -32,28 +32,53 @@ const MEASURES = [
 export default async function evaluation({ collection }) {
   const status = await collection.get("/status");
   if (!status.documents) return explorePage(collection, "Evaluation", null, null, vacancy(collection, status));
-  const [results, progress] = [h(".stack", report(await collection.get("/evaluation"), "the thumbs given here, which are no random sample")), h(".stack")];
+  const [results, progress] = [
+    h(".stack", report(await collection.get("/evaluation"), "the thumbs given here, which are no random sample")),
+    h(".stack"),
+  ];
   async function compare(files) {
     const job = await send(collection, "/evaluation", pickedFiles(files), progress);
     fill(results, noticesOf(job), report(job.result, files[0].name));
   }
-  const picker = mayActAs("editor") && filePicker([icon("upload"), "Compare with your labels"], compare, { name: "labels" });
-  return explorePage(collection, "Evaluation", "How well truffler’s choices agree with people’s.", picker, progress, results);
+  const picker =
+    mayActAs("editor") && filePicker([icon("upload"), "Compare with your labels"], compare, { name: "labels" });
+  return explorePage(
+    collection,
+    "Evaluation",
+    "How well truffler’s choices agree with people’s.",
+    picker,
+    progress,
+    results,
+  );
 }
 
 function report({ rows, curves }, truth) {
   const plot = ([name, title, x, y]) =>
-    curves.some((curve) => curve[name].length) && card(title, lineChart(() => curves.map((curve) => curve[name]), x, y), curves.length > 1 && legend(curves.map((curve) => curve.name)));
+    curves.some((curve) => curve[name].length) &&
+    card(
+      title,
+      lineChart(() => curves.map((curve) => curve[name]), x, y),
+      curves.length > 1 && legend(curves.map((curve) => curve.name)),
+    );
   const known = MEASURES.filter(([name]) => rows.some((row) => row[name] !== null));
   const isJudged = rows.some((row) => row.judged);
   const columns = ["First pages", ...(isJudged ? ["#Judged"] : []), ...known.map(([, title]) => `#${title}`)];
-  const cells = (row) => [number(row.pages), ...(isJudged ? [number(row.judged)] : []), ...known.map(([name]) => percent(row[name]))];
+  const cells = (row) => [
+    number(row.pages),
+    ...(isJudged ? [number(row.judged)] : []),
+    ...known.map(([name]) => percent(row[name])),
+  ];
   const advice = mayActAs("editor")
     ? "Give some documents a thumb up and some a thumb down, or compare with a spreadsheet that has the columns “url” and “label”."
     : "They appear once an editor has given documents a thumb up or down.";
   return [
     !isJudged && h("p.notice", `Precision and recall need people’s verdicts. ${advice}`),
     h(".columns", { "--least": "18rem" }, PLOTS.map(plot)),
-    card("Measures", isJudged && h("p.faint", `Judged by ${truth}.`), table("Measures", columns, rows.map(cells)), fold("What they mean", facts(known.map(([, ...told]) => told)))),
+    card(
+      "Measures",
+      isJudged && h("p.faint", `Judged by ${truth}.`),
+      table("Measures", columns, rows.map(cells)),
+      fold("What they mean", facts(known.map(([, ...told]) => told))),
+    ),
   ];
 }

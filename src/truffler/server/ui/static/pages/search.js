@@ -35,11 +35,14 @@ export default async function search({ collection, query }) {
   ]);
   const title = model ? `Similar to ${titleOf(model.document)}` : words || "Search";
   if (!found.total && !whole && !like) {
-    return { title, content: h(".stack.wide", h("h1", collection.name), vacancy(collection, await collection.get("/status"))) };
+    return {
+      title,
+      content: h(".stack.wide", h("h1", collection.name), vacancy(collection, await collection.get("/status"))),
+    };
   }
   if (found.total && !found.hits.length) return { redirect: link({ page: Math.ceil(found.total / PAGE) }) };
 
-  const clusters = found.facets.cluster ? (await collection.get("/clusters")) : [];
+  const clusters = found.facets.cluster ? await collection.get("/clusters") : [];
   const withFilters = (filter) => link({ filter });
   const box = searchBox({
     words,
@@ -58,7 +61,12 @@ export default async function search({ collection, query }) {
     ".stack.wide",
     h(".row.tight", h(".grow", summary), found.total > 0 && !like && exportMenu(collection, whole, ".small")),
     found.suggestion && suggestion(found.suggestion, filters, link),
-    found.total ? h("ol.hits", found.hits.map((hit) => result(collection, hit))) : nothing(filters.length && withFilters([])),
+    found.total
+      ? h(
+          "ol.hits",
+          found.hits.map((hit) => result(collection, hit)),
+        )
+      : nothing(filters.length && withFilters([])),
     pager(page, Math.ceil(found.total / PAGE), link),
   );
   const tips = h(".small", fold("Search tips", facts(TIPS.map(([example, meaning]) => [h("code", example), meaning]))));
@@ -67,7 +75,12 @@ export default async function search({ collection, query }) {
     ".search",
     h("h1.unseen", `Search ${collection.name}`),
     h(".asking.stack", box, often.length > 0 && h(".row", h("span.small.faint", "Often searched"), chips(often))),
-    h("aside.stack.wide", { "aria-label": "Filters and tips" }, facetPanel(found, filters, withFilters, clusters), tips),
+    h(
+      "aside.stack.wide",
+      { "aria-label": "Filters and tips" },
+      facetPanel(found, filters, withFilters, clusters),
+      tips,
+    ),
     h(".results", results),
   );
   return { title, content };
@@ -101,7 +114,11 @@ function nothing(unfiltered) {
 }
 
 function pager(page, pages, link) {
-  const step = (to, text) => (to >= 1 && to <= pages ? linkButton(link({ page: to > 1 ? to : null }), null, text) : h("span"));
+  const step = (to, text) =>
+    to >= 1 && to <= pages ? linkButton(link({ page: to > 1 ? to : null }), null, text) : h("span");
   const place = h("span.small.faint", `Page ${number(page)} of ${number(pages)}`);
-  return pages > 1 && h("nav.pager", { "aria-label": "Pages of results" }, step(page - 1, "Previous"), place, step(page + 1, "Next"));
+  return (
+    pages > 1 &&
+    h("nav.pager", { "aria-label": "Pages of results" }, step(page - 1, "Previous"), place, step(page + 1, "Next"))
+  );
 }

@@ -7,21 +7,48 @@ import { go } from "../kit/router.js";
 import { count } from "../kit/wording.js";
 import { sitePicker } from "../parts/sites.js";
 
-const SCOPES = [["web", "Anywhere on the web"], ["domain", "Only the starting sites"], ["path", "Only the starting folders"]];
+const SCOPES = [
+  ["web", "Anywhere on the web"],
+  ["domain", "Only the starting sites"],
+  ["path", "Only the starting folders"],
+];
 
-const lines = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);
+const lines = (text) =>
+  text
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean);
 const step = (title, ...content) => h("section.card.stack.step", h("h2", title), content);
 
 export default async function start({ collection, query }) {
-  const [{ phase, status, activity }, bookmarks] = await Promise.all([collection.get("/crawl"), collection.get("/bookmarks")]);
+  const [{ phase, status, activity }, bookmarks] = await Promise.all([
+    collection.get("/crawl"),
+    collection.get("/bookmarks"),
+  ]);
   if (phase.startsWith("running")) return { redirect: collection.page("/crawl") };
   const { policy } = status;
   const isFirst = phase === "never crawled";
 
-  const topic = input("topic", { required: true, maxlength: 2000, value: status.topic, placeholder: "coral reefs and bleaching", "data-autofocus": isFirst });
-  const engine = input("search_engine", { value: policy.search_engine, placeholder: "wikipedia", autocapitalize: "none" });
+  const topic = input("topic", {
+    required: true,
+    maxlength: 2000,
+    value: status.topic,
+    placeholder: "coral reefs and bleaching",
+    "data-autofocus": isFirst,
+  });
+  const engine = input("search_engine", {
+    value: policy.search_engine,
+    placeholder: "wikipedia",
+    autocapitalize: "none",
+  });
   const sites = sitePicker(collection, topic, engine);
-  const seeds = h("textarea", { name: "seeds", rows: 3, placeholder: "https://example.org/reefs", spellcheck: "false", autocapitalize: "none" });
+  const seeds = h("textarea", {
+    name: "seeds",
+    rows: 3,
+    placeholder: "https://example.org/reefs",
+    spellcheck: "false",
+    autocapitalize: "none",
+  });
   const seedsHint = activity.seeds.length
     ? `One on each line. The ${count(activity.seeds.length, "address", "addresses")} given before still count.`
     : "One on each line. With no site and no address, the crawl starts from the search engine’s results.";
@@ -37,7 +64,8 @@ export default async function start({ collection, query }) {
       examples: lines(values.examples),
       unwanted: lines(values.unwanted),
       bookmarks: "bookmarks" in values,
-      ...(asksEngine && engine.value.trim() !== (policy.search_engine ?? "") && { search_engine: engine.value.trim() || null }),
+      ...(asksEngine &&
+        engine.value.trim() !== (policy.search_engine ?? "") && { search_engine: engine.value.trim() || null }),
     });
     await go(collection.page("/crawl"));
   }
@@ -49,8 +77,16 @@ export default async function start({ collection, query }) {
       field("Topic", topic, "A few words or a sentence, as you would say it to a colleague."),
       fold(
         "Sharpen the topic",
-        field("Pages that are just right", h("textarea", { name: "examples", rows: 2 }), "Their addresses, one on each line."),
-        field("What you do not mean", h("textarea", { name: "unwanted", rows: 2 }), "A phrase on each line, such as “aquarium shops”."),
+        field(
+          "Pages that are just right",
+          h("textarea", { name: "examples", rows: 2 }),
+          "Their addresses, one on each line.",
+        ),
+        field(
+          "What you do not mean",
+          h("textarea", { name: "unwanted", rows: 2 }),
+          "A phrase on each line, such as “aquarium shops”.",
+        ),
       ),
     ),
     step(
@@ -58,20 +94,37 @@ export default async function start({ collection, query }) {
       sites.element,
       field("Addresses of your own", seeds, seedsHint),
       bookmarks.length > 0 &&
-        tick(`Start from the bookmarks that fit the topic (${count(bookmarks.length, "bookmark")} imported)`, { name: "bookmarks", checked: policy.bookmarks || query.has("bookmarks") }),
-      fold("Choose the search engine", field("Search engine", engine, "wikipedia, wikipedia:de for another language, brave, or the address of a SearXNG or OpenSearch engine.")),
+        tick(`Start from the bookmarks that fit the topic (${count(bookmarks.length, "bookmark")} imported)`, {
+          name: "bookmarks",
+          checked: policy.bookmarks || query.has("bookmarks"),
+        }),
+      fold(
+        "Choose the search engine",
+        field(
+          "Search engine",
+          engine,
+          "wikipedia, wikipedia:de for another language, brave, or the address of a SearXNG or OpenSearch engine.",
+        ),
+      ),
     ),
     step("How far should it go?", limitFields(policy, isFirst)),
-    h(".row", submit("Start the crawl", "play"), !isFirst && linkButton(collection.page("/crawl"), null, "Cancel", "quiet")),
+    h(
+      ".row",
+      submit("Start the crawl", "play"),
+      !isFirst && linkButton(collection.page("/crawl"), null, "Cancel", "quiet"),
+    ),
   );
   content.classList.add("steps");
   const title = isFirst ? "Start a crawl" : "Crawl further";
-  const lead = isFirst ? "truffler follows the links that promise most, and learns as it goes." : "What has been collected and learned stays.";
+  const lead = isFirst
+    ? "truffler follows the links that promise most, and learns as it goes."
+    : "What has been collected and learned stays.";
   return { title, content: h(".narrow.stack.wide", heading(title, lead), content) };
 }
 
 function limitFields(policy, isFirst) {
-  const amount = (name, value, attributes) => input(name, { type: "number", min: 1, value, placeholder: "No limit", ...attributes });
+  const amount = (name, value, attributes) =>
+    input(name, { type: "number", min: 1, value, placeholder: "No limit", ...attributes });
   const decimal = { min: 0.01, step: "any" };
   return [
     h(
@@ -80,7 +133,11 @@ function limitFields(policy, isFirst) {
       field("Minutes, at most", amount("minutes", policy.max_time && policy.max_time / 60, decimal)),
       field("Follow links to", select("scope", SCOPES, policy.scope)),
     ),
-    tick("Use the sites’ own search forms", { name: "deep", checked: policy.deep }, "Finds catalogue records to which no link leads."),
+    tick(
+      "Use the sites’ own search forms",
+      { name: "deep", checked: policy.deep },
+      "Finds catalogue records to which no link leads.",
+    ),
     fold(
       "More limits",
       h(
@@ -88,10 +145,22 @@ function limitFields(policy, isFirst) {
         field("Links from the start", amount("max_depth", policy.max_depth, { min: 0 })),
         field("Pages from one site", amount("max_pages_per_host", policy.max_pages_per_host)),
         field("Size in megabytes", amount("megabytes", policy.max_storage && policy.max_storage / 1e6, decimal)),
-        field("Seconds between requests", amount("delay", policy.delay ?? 1, { min: 0, step: "any", required: true, placeholder: "" }), "To each site."),
-        field("Your e-mail address", input("contact", { value: policy.contact, autocomplete: "email" }), "Sites can then reach you."),
+        field(
+          "Seconds between requests",
+          amount("delay", policy.delay ?? 1, { min: 0, step: "any", required: true, placeholder: "" }),
+          "To each site.",
+        ),
+        field(
+          "Your e-mail address",
+          input("contact", { value: policy.contact, autocomplete: "email" }),
+          "Sites can then reach you.",
+        ),
       ),
-      tick("Look for web services too", { name: "services", checked: policy.services }, "Their descriptions go into the service catalogue."),
+      tick(
+        "Look for web services too",
+        { name: "services", checked: policy.services },
+        "Their descriptions go into the service catalogue.",
+      ),
     ),
   ];
 }

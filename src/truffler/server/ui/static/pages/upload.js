@@ -8,12 +8,15 @@ import { capital, count, number, origin, titleOf } from "../kit/wording.js";
 import { withQuery } from "../kit/router.js";
 import { annotation } from "../parts/annotation.js";
 import { droppedFiles, isHidden, pickedFiles } from "../parts/dropped.js";
-import { follow, noticesOf, send } from "../parts/jobs.js";
+import { follow, isActive, noticesOf, send } from "../parts/jobs.js";
 import { ontologyUpload } from "../parts/ontology.js";
 
 const FORMS_AT_FIRST = 8;
 
-export default function upload({ collection, signal }) {
+export default async function upload({ collection, signal }) {
+  const unfinished = (await collection.get("/jobs")).filter(
+    (job) => ["upload", "add"].includes(job.kind) && isActive(job),
+  );
   const batches = h(".stack");
   const options = {
     ocr: tick("Read scanned pages and pictures (slower)", {}),
@@ -40,6 +43,8 @@ export default function upload({ collection, signal }) {
     });
   }
 
+  for (const job of unfinished.toReversed()) batch((place) => follow(collection, job, place));
+
   const pick = (files) => add(pickedFiles(files));
   const zone = empty(
     "upload",
@@ -57,16 +62,29 @@ export default function upload({ collection, signal }) {
       if (!job.result.problems.length) element.reset();
       return job;
     });
-  const address = field("Its address", input("url", { required: true, inputmode: "url", placeholder: "https://example.org/report.pdf" }));
+  const address = field(
+    "Its address",
+    input("url", { required: true, inputmode: "url", placeholder: "https://example.org/report.pdf" }),
+  );
   const others = h(
     ".columns",
     { "--least": "17rem" },
-    card("One web page", h("p.faint", "Adds that page alone, and follows none of its links."), form(addPage, h(".row.tight.level", h(".grow", address), h("button", "Add")))),
+    card(
+      "One web page",
+      h("p.faint", "Adds that page alone, and follows none of its links."),
+      form(addPage, h(".row.tight.level", h(".grow", address), h("button", "Add"))),
+    ),
     card("Bookmarks", bookmarks(collection)),
-    card("An ontology", ontologyUpload(collection, () => linkButton(collection.page("/concepts"), "tree", "See the concepts"))),
+    card(
+      "An ontology",
+      ontologyUpload(collection, () => linkButton(collection.page("/concepts"), "tree", "See the concepts")),
+    ),
   );
   const top = heading("Upload", "Your own documents are always kept, and can be searched at once.");
-  return { title: "Upload", content: h(".stack.wide", top, h(".stack", zone, h(".row.choices.small", Object.values(options))), batches, others) };
+  return {
+    title: "Upload",
+    content: h(".stack.wide", top, h(".stack", zone, h(".row.choices.small", Object.values(options))), batches, others),
+  };
 }
 
 // The whole window takes a drop, since a near miss would make the browser leave the page for the file.
@@ -94,12 +112,18 @@ function outcome(collection, job) {
     unchanged.length && `${number(unchanged.length)} already here`,
     problems.length && `${number(problems.length)} left out`,
   ];
-  const reasons = problems.slice(0, 200).map(({ item, reason, detail }) => [item, [capital(reason), detail && h("span.hint", detail)]]);
+  const reasons = problems
+    .slice(0, 200)
+    .map(({ item, reason, detail }) => [item, [capital(reason), detail && h("span.hint", detail)]]);
   return [
     h("h2", { tabindex: -1 }, capital(told.filter(Boolean).join(", "))),
     noticesOf(job),
     reasons.length > 0 && table("Files that were left out", ["Left out", "Why"], reasons),
-    ids.length > 0 && h("p.faint", "Describe them while they are fresh in your mind. What you answer for one is suggested for the next."),
+    ids.length > 0 &&
+      h(
+        "p.faint",
+        "Describe them while they are fresh in your mind. What you answer for one is suggested for the next.",
+      ),
     gradually(h("ul.lines"), ids, (id) => h("li", arrival(collection, id, id === ids[0])), FORMS_AT_FIRST),
   ];
 }
@@ -109,9 +133,20 @@ function arrival(collection, id, open) {
   const body = h(".stack");
   // The form is asked for on opening, so that it has learned from the documents before it.
   const ontoggle = ({ target }) =>
-    target.open && !body.hasChildNodes() && fill(body, later(collection.get(`${route}/annotation`), (sheet) => annotation(collection, sheet)), h("a.small", { href: collection.page(route) }, "Open the document"));
+    target.open &&
+    !body.hasChildNodes() &&
+    fill(
+      body,
+      later(collection.get(`${route}/annotation`), (sheet) => annotation(collection, sheet)),
+      h("a.small", { href: collection.page(route) }, "Open the document"),
+    );
   return later(collection.get(route), ({ document }) =>
-    h("details.arrival", { open, ontoggle }, h("summary", icon("right"), h("span", h("strong", titleOf(document)), h("span.hint", origin(document)))), body),
+    h(
+      "details.arrival",
+      { open, ontoggle },
+      h("summary", icon("right"), h("span", h("strong", titleOf(document)), h("span.hint", origin(document)))),
+      body,
+    ),
   );
 }
 
@@ -122,7 +157,11 @@ function bookmarks(collection) {
       const { result } = await send(collection, "/bookmarks", pickedFiles(files), place);
       const told = `${count(result.new, "new bookmark")}, ${number(result.known)} known, ${number(result.skipped)} without a web address.`;
       const next = linkButton(collection.page("/start?bookmarks=1"), "trail", "Crawl from them");
-      fill(place, result.problems.map(problem), result.new + result.known > 0 && [h("p.notice.good", told), h(".row", next)]);
+      fill(
+        place,
+        result.problems.map(problem),
+        result.new + result.known > 0 && [h("p.notice.good", told), h(".row", next)],
+      );
     } catch (error) {
       fill(place, problem(error));
     }

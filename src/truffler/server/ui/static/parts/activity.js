@@ -11,8 +11,18 @@ const FINDS = 10;
 const SITES = 12;
 
 export function finds(collection, { latest, isRunning }, onMark) {
-  if (!latest.length) return h("p.faint", isRunning ? "Nothing yet. The first finds can take a minute." : "No page has fitted the topic.");
-  return [mayActAs("editor") && h("p.hint", "A thumb up or down teaches the crawl at once."), h("ul.lines.finds", latest.slice(0, FINDS).map((find) => findLine(collection, find, onMark)))];
+  if (!latest.length)
+    return h(
+      "p.faint",
+      isRunning ? "Nothing yet. The first finds can take a minute." : "No page has fitted the topic.",
+    );
+  return [
+    mayActAs("editor") && h("p.hint", "A thumb up or down teaches the crawl at once."),
+    h(
+      "ul.lines.finds",
+      latest.slice(0, FINDS).map((find) => findLine(collection, find, onMark)),
+    ),
+  ];
 }
 
 export const findLine = (collection, find, onMark) =>
@@ -21,7 +31,11 @@ export const findLine = (collection, find, onMark) =>
     { class: find.mark === false ? "dropped" : null },
     h(
       ".grow",
-      h("a.plain.clip", { href: collection.page(`/documents/${find.id}`), "data-key": `find ${find.id}` }, titleOf(find)),
+      h(
+        "a.plain.clip",
+        { href: collection.page(`/documents/${find.id}`), "data-key": `find ${find.id}` },
+        titleOf(find),
+      ),
       h("span.hint.clip", origin(find)),
     ),
     find.score !== null && h("span.small.faint", { title: "How well it fits the topic" }, percent(find.score)),
@@ -45,12 +59,24 @@ export function losses(element) {
   const [summary, list] = [h(".stack"), h("ul.lines.small")];
   const examples = fold("The latest addresses", list);
   const reasons = (title, counts, style) =>
-    Object.keys(counts).length > 0 && part(title, bars(Object.entries(counts).map(([reason, times]) => [plainReason(reason), times]), { style }));
+    Object.keys(counts).length > 0 &&
+    part(
+      title,
+      bars(
+        Object.entries(counts).map(([reason, times]) => [plainReason(reason), times]),
+        { style },
+      ),
+    );
   const drawSummary = redrawing(summary, ({ skipped, failed }) => {
     const parts = [reasons("Failed", failed, "warm"), reasons("Skipped", skipped)];
     return parts.some(Boolean) ? parts : h("p.faint", "Nothing so far.");
   });
-  const example = ({ url, reason, detail }) => h("li", h(".clip", outside(url, address(url), "plain")), h("span.hint", plainReason(reason), detail && ` (${detail})`));
+  const example = ({ url, reason, detail }) =>
+    h(
+      "li",
+      h(".clip", outside(url, address(url), "plain")),
+      h("span.hint", plainReason(reason), detail && ` (${detail})`),
+    );
   const drawList = redrawing(list, (latest) => latest.map(example));
   fill(element, summary, examples);
   return ({ skipped, failed }, latest) => {
@@ -63,7 +89,11 @@ export function losses(element) {
 export function devices(paired) {
   const row = ({ name, state, seen_at, items, bytes_seen, bytes_sent, saving }) => [
     h("strong", name),
-    h("span.chip", { class: state === "connected" ? "good" : null, title: `Last seen ${moment(seen_at)}` }, capital(state)),
+    h(
+      "span.chip",
+      { class: state === "connected" ? "good" : null, title: `Last seen ${moment(seen_at)}` },
+      capital(state),
+    ),
     number(items),
     size(bytes_seen),
     size(bytes_sent),

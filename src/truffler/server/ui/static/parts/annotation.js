@@ -24,7 +24,9 @@ export function annotation(collection, first) {
   async function change(edit, source) {
     const sheet = await collection.patch(route, edit);
     // The form is asked anew after each answer; what is half typed elsewhere in it must stay.
-    const typed = [...element.querySelectorAll("input, textarea")].filter((box) => box.form !== source && box.value !== box.defaultValue);
+    const typed = [...element.querySelectorAll("input, textarea")].filter(
+      (box) => box.form !== source && box.value !== box.defaultValue,
+    );
     draw(sheet);
     for (const box of typed) {
       const successor = element.querySelector(`[data-key="${CSS.escape(box.dataset.key)}"]`);
@@ -34,11 +36,14 @@ export function annotation(collection, first) {
 
   const remover = (label, edit) => isEditor && iconButton("close", label, () => change(edit));
   const save = (text, label) => h("button", { type: "submit", "aria-label": label, "data-key": label }, text);
-  const box = (name, label, attributes) => input(name, { required: true, "aria-label": label, "data-key": `box ${label}`, ...attributes });
+  const box = (name, label, attributes) =>
+    input(name, { required: true, "aria-label": label, "data-key": `box ${label}`, ...attributes });
 
   function question({ name, proposal }) {
     const answer = box("value", name, { value: proposal?.value });
-    const wrong = proposal ? [`“${proposal.value}” is wrong for ${name}`, [name, proposal.value]] : [`${name} does not apply`, name];
+    const wrong = proposal
+      ? [`“${proposal.value}” is wrong for ${name}`, [name, proposal.value]]
+      : [`${name} does not apply`, name];
     const line = field(name, answer, proposal && SOURCES[proposal.source]);
     const row = h(".row.tight");
     answer.replaceWith(row);
@@ -50,15 +55,32 @@ export function annotation(collection, first) {
     const value = (name, text) => h("a.plain", { href: filtered(collection, name, text) }, text);
     const given = Object.entries(document.attributes).map(([name, values]) => [
       name,
-      h(".row.tight.given", h(".grow", values.map((text, index) => [index > 0 && "; ", value(name, text)])), remover(`Remove ${name}`, { unset: [name] })),
+      h(
+        ".row.tight.given",
+        h(
+          ".grow",
+          values.map((text, index) => [index > 0 && "; ", value(name, text)]),
+        ),
+        remover(`Remove ${name}`, { unset: [name] }),
+      ),
     ]);
     if (!isEditor) return given.length > 0 && part("Attributes", facts(given));
     const own = form(
       ({ name, value }, source) => change({ set: { [name]: value } }, source),
-      h(".row.tight", h(".grow", box("name", "Attribute", { placeholder: "Attribute" })), h(".grow", box("value", "Its value", { placeholder: "Value" })), save("Add", "Add the attribute")),
+      h(
+        ".row.tight",
+        h(".grow", box("name", "Attribute", { placeholder: "Attribute" })),
+        h(".grow", box("value", "Its value", { placeholder: "Value" })),
+        save("Add", "Add the attribute"),
+      ),
     );
     const undo = ([name, text]) =>
-      h(".row.tight", h("span.grow", text ? `${name}: ${text}` : name), !Object.hasOwn(document.attributes, name) && button("Ask again", () => change({ unset: [name] }), { style: ".small" }));
+      h(
+        ".row.tight",
+        h("span.grow", text ? `${name}: ${text}` : name),
+        !Object.hasOwn(document.attributes, name) &&
+          button("Ask again", () => change({ unset: [name] }), { style: ".small" }),
+      );
     return part(
       "Attributes",
       given.length > 0 && facts(given),
@@ -68,16 +90,36 @@ export function annotation(collection, first) {
   }
 
   function tags({ tags: given }) {
-    const chip = (tag) => h("span.chip", h("a.plain", { href: filtered(collection, "tag", tag) }, tag), remover(`Remove the tag ${tag}`, { untag: [tag] }));
+    const chip = (tag) =>
+      h(
+        "span.chip",
+        h("a.plain", { href: filtered(collection, "tag", tag) }, tag),
+        remover(`Remove the tag ${tag}`, { untag: [tag] }),
+      );
     const add = ({ tags: text }, source) => change({ tag: text.split(",").filter((tag) => tag.trim()) }, source);
-    const adder = isEditor && form(add, h(".row.tight", h(".grow", box("tags", "New tags", { placeholder: "to read, chapter 2" })), save("Add", "Add the tags")));
+    const adder =
+      isEditor &&
+      form(
+        add,
+        h(
+          ".row.tight",
+          h(".grow", box("tags", "New tags", { placeholder: "to read, chapter 2" })),
+          save("Add", "Add the tags"),
+        ),
+      );
     return (isEditor || given.length > 0) && part("Tags", chips(given.map(chip)), adder);
   }
 
   function notes({ notes: given }) {
-    const note = (text) => h("li.notice.row.tight.note", h("span.grow", text), remover("Remove this note", { unnote: [text] }));
+    const note = (text) =>
+      h("li.notice.row.tight.note", h("span.grow", text), remover("Remove this note", { unnote: [text] }));
     const area = h("textarea", { name: "note", rows: 2, required: true, "aria-label": "New note", "data-key": "note" });
-    const adder = isEditor && form(({ note: text }, source) => change({ note: [text] }, source), h(".row.tight.level", h(".grow", area), save("Add", "Add the note")));
+    const adder =
+      isEditor &&
+      form(
+        ({ note: text }, source) => change({ note: [text] }, source),
+        h(".row.tight.level", h(".grow", area), save("Add", "Add the note")),
+      );
     return (isEditor || given.length > 0) && part("Notes", h("ul.stack.close", given.map(note)), adder);
   }
 

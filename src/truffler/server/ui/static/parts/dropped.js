@@ -2,7 +2,9 @@
 
 export async function droppedFiles(transfer) {
   // The list of items is emptied as soon as the event's handler yields.
-  const items = [...transfer.items].filter((item) => item.kind === "file").map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
+  const items = [...transfer.items]
+    .filter((item) => item.kind === "file")
+    .map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
   const found = await Promise.all(items.map(([entry, file]) => (entry ? walk(entry) : { file, path: file.name })));
   return found.flat();
 }
@@ -13,11 +15,12 @@ export const pickedFiles = (files) => files.map((file) => ({ file, path: file.we
 export const isHidden = ({ path }) => /\/(\.|(Thumbs\.db|desktop\.ini)$)/.test(path);
 
 async function walk(entry) {
-  if (entry.isFile) return [{ file: await new Promise((...ends) => entry.file(...ends)), path: entry.fullPath.slice(1) }];
+  if (entry.isFile)
+    return [{ file: await new Promise((...ends) => entry.file(...ends)), path: entry.fullPath.slice(1) }];
   const reader = entry.createReader();
   const found = [];
   // A folder is listed a hundred entries at a time.
-  for (let batch; (batch = await new Promise((...ends) => reader.readEntries(...ends))).length; ) {
+  for (let batch; (batch = await new Promise((...ends) => reader.readEntries(...ends))).length;) {
     for (const child of batch) found.push(await walk(child));
   }
   return found.flat();

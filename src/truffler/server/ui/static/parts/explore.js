@@ -1,7 +1,13 @@
 import { heading, tabs } from "../kit/blocks.js";
 import { h } from "../kit/dom.js";
 
-const VIEWS = { Overview: "/explore", Concepts: "/concepts", Clusters: "/clusters", Services: "/services", Evaluation: "/evaluation" };
+const VIEWS = {
+  Overview: "/explore",
+  Concepts: "/concepts",
+  Clusters: "/clusters",
+  Services: "/services",
+  Evaluation: "/evaluation",
+};
 
 /** A page under Explore, with the tabs to its neighbours. */
 export function explorePage(collection, title, lead, actions, ...content) {

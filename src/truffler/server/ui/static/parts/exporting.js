@@ -16,6 +16,7 @@ const FORMATS = {
 
 /** Downloads the documents that match `query`, or all the kept ones. */
 export function exportMenu(collection, query, style) {
-  const link = ([format, [name, use]]) => h("a", { href: collection.file("/export", { format, query }), download: "" }, name, h("span.hint", use));
+  const link = ([format, [name, use]]) =>
+    h("a", { href: collection.file("/export", { format, query }), download: "" }, name, h("span.hint", use));
   return menu([icon("download"), "Export"], Object.entries(FORMATS).map(link), style);
 }

@@ -5,13 +5,23 @@ import { icon } from "../kit/icons.js";
 import { kind, language, number } from "../kit/wording.js";
 import { filter } from "./filters.js";
 
-const NAMES = { concept: "Concept", tag: "Tag", site: "Site", type: "Format", lang: "Language", cluster: "Cluster", date: "Year" };
+const NAMES = {
+  concept: "Concept",
+  tag: "Tag",
+  site: "Site",
+  type: "Format",
+  lang: "Language",
+  cluster: "Cluster",
+  date: "Year",
+};
 const FIRST = 5;
 
 /** `linkWith(filters)` is the address of this search with other filters. */
 export function facetPanel({ facets, total }, chosen, linkWith, clusters) {
   const groups = Object.keys(NAMES).map((name) => {
-    const values = Object.entries(facets[name] ?? {}).sort(name === "date" ? ([a], [b]) => b - a : ([, a], [, b]) => b - a);
+    const values = Object.entries(facets[name] ?? {}).sort(
+      name === "date" ? ([a], [b]) => b - a : ([, a], [, b]) => b - a,
+    );
     const narrows = values.some(([value, hits]) => hits < total || chosen.includes(filter(name, value)));
     if (!narrows) return null;
     const links = values.map(([value, hits]) => {
@@ -19,16 +29,29 @@ export function facetPanel({ facets, total }, chosen, linkWith, clusters) {
       const isOn = chosen.includes(own);
       const href = linkWith(isOn ? chosen.filter((other) => other !== own) : [...chosen, own]);
       const shown = spoken(name, value, clusters);
-      const attributes = { href, title: shown, "aria-current": isOn ? "true" : null, "data-stay": true, "data-key": own };
+      const attributes = {
+        href,
+        title: shown,
+        "aria-current": isOn ? "true" : null,
+        "data-stay": true,
+        "data-key": own,
+      };
       return h("li", h("a", attributes, h("span.clip", shown), h("span.number.faint", number(hits))));
     });
     const cut = links.length > FIRST + 1 ? FIRST : links.length;
-    const more = cut < links.length && h("details", h("summary.small.faint", `${links.length - cut} more`), h("ul", links.slice(cut)));
+    const more =
+      cut < links.length &&
+      h("details", h("summary.small.faint", `${links.length - cut} more`), h("ul", links.slice(cut)));
     return h("section", h("h2.label", NAMES[name]), h("ul", links.slice(0, cut)), more);
   });
   if (!groups.some(Boolean)) return null;
   const open = matchMedia("(min-width: 56.01rem)").matches;
-  return h("details.facets", { open }, h("summary.button.small", "Narrow down", icon("down")), h(".stack.wide", groups));
+  return h(
+    "details.facets",
+    { open },
+    h("summary.button.small", "Narrow down", icon("down")),
+    h(".stack.wide", groups),
+  );
 }
 
 /** The filters in force, each of which can be lifted. */

@@ -36,10 +36,12 @@ export async function send(collection, route, entries, place) {
   const warn = (event) => event.preventDefault();
   fill(place, h(".stack.close", waiting("Sending…"), bar));
   addEventListener("beforeunload", warn);
-  const job = await collection.upload(route, body, (share) => (bar.value = share)).finally(() => {
-    removeEventListener("beforeunload", warn);
-    fill(place);
-  });
+  const job = await collection
+    .upload(route, body, (share) => (bar.value = share))
+    .finally(() => {
+      removeEventListener("beforeunload", warn);
+      fill(place);
+    });
   return follow(collection, job, place);
 }
 

@@ -12,7 +12,12 @@ export function ontologyUpload(collection, onDone) {
   async function bring(files) {
     try {
       const job = await send(collection, `/ontology?merge=${!replace.control.checked}`, pickedFiles(files), place);
-      fill(place, h("p.notice.good", "The documents are filed under its concepts."), noticesOf(job), h(".row", await onDone()));
+      fill(
+        place,
+        h("p.notice.good", "The documents are filed under its concepts."),
+        noticesOf(job),
+        h(".row", await onDone()),
+      );
     } catch (error) {
       fill(place, problem(error));
     }

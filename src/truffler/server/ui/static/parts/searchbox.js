@@ -9,9 +9,23 @@ const PAUSE = 120;
 export function searchBox({ words, label, complete, search }) {
   const list = h("ul.popup", { id: "completions", role: "listbox", "aria-label": "Earlier searches", hidden: true });
   const box = h("input", {
-    type: "search", name: "q", value: words, placeholder: label, autocomplete: "off", maxlength: 4000, dir: "auto",
-    role: "combobox", "aria-label": label, "aria-controls": list.id, "aria-expanded": false, "aria-autocomplete": "list",
-    "aria-keyshortcuts": "/", "data-key": "search", oninput, onkeydown, onblur: close,
+    type: "search",
+    name: "q",
+    value: words,
+    placeholder: label,
+    autocomplete: "off",
+    maxlength: 4000,
+    dir: "auto",
+    role: "combobox",
+    "aria-label": label,
+    "aria-controls": list.id,
+    "aria-expanded": false,
+    "aria-autocomplete": "list",
+    "aria-keyshortcuts": "/",
+    "data-key": "search",
+    oninput,
+    onkeydown,
+    onblur: close,
   });
   let options = [];
   let active = -1;
@@ -19,7 +33,8 @@ export function searchBox({ words, label, complete, search }) {
 
   function offer(found) {
     options = found;
-    const option = (text, index) => h("li", { id: `completion-${index}`, role: "option", onmousedown: (event) => run(event, text) }, text);
+    const option = (text, index) =>
+      h("li", { id: `completion-${index}`, role: "option", onmousedown: (event) => run(event, text) }, text);
     fill(list, options.map(option)).hidden = !options.length;
     box.setAttribute("aria-expanded", options.length > 0);
     activate(-1);
@@ -60,16 +75,24 @@ export function searchBox({ words, label, complete, search }) {
     event.preventDefault();
     box.value = text;
     close();
+    // A phone's keyboard would cover the results.
+    if (matchMedia("(pointer: coarse)").matches) box.blur();
     search(text.trim());
   }
 
   const onsubmit = (event) => run(event, options[active] ?? box.value);
-  return h("form.searchbox.row.tight", { role: "search", onsubmit }, h(".grow", icon("search"), box, list), submit("Search"));
+  return h(
+    "form.searchbox.row.tight",
+    { role: "search", onsubmit },
+    h(".grow", icon("search"), box, list),
+    submit("Search"),
+  );
 }
 
 addEventListener("keydown", (event) => {
   const box = document.querySelector(".searchbox input");
-  if (event.key !== "/" || !box || event.ctrlKey || event.metaKey || event.target.matches("input, textarea, select")) return;
+  if (event.key !== "/" || !box || event.ctrlKey || event.metaKey || event.target.matches("input, textarea, select"))
+    return;
   event.preventDefault();
   box.focus();
   box.select();

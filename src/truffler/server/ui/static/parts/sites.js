@@ -18,7 +18,11 @@ export function sitePicker(collection, topic, engine) {
     if (!topic.reportValidity()) return;
     sites = [];
     try {
-      const job = await collection.post("/sites", { topic: topic.value, search_engine: engine.value.trim() || null, limit: 12 });
+      const job = await collection.post("/sites", {
+        topic: topic.value,
+        search_engine: engine.value.trim() || null,
+        limit: 12,
+      });
       sites = (await follow(collection, job, list)).result;
       fill(list, h("fieldset", h("legend.unseen", "Sites on the topic, best first"), h("ol.lines", sites.map(line))));
     } catch (error) {
@@ -27,7 +31,9 @@ export function sitePicker(collection, topic, engine) {
   }
 
   function line({ url, score, evidence }, index) {
-    const pages = evidence.slice(0, 3).map((page, place) => [place > 0 && " · ", outside(page.url, page.title || address(page.url), "plain")]);
+    const pages = evidence
+      .slice(0, 3)
+      .map((page, place) => [place > 0 && " · ", outside(page.url, page.title || address(page.url), "plain")]);
     const box = tick(h("strong", address(url)), { value: index, checked: index < TICKED_AT_FIRST });
     return h("li.site.row.tight", h(".grow", box, h("p.hint", pages)), meter(score / sites[0].score));
   }
@@ -40,8 +46,14 @@ export function sitePicker(collection, topic, engine) {
     asker.focus();
   });
   return {
-    element: h(".stack", h(".row", asker, h("span.hint", "Sends the topic to a search engine, and ranks the sites that it knows.")), list),
+    element: h(
+      ".stack",
+      h(".row", asker, h("span.hint", "Sends the topic to a search engine, and ranks the sites that it knows.")),
+      list,
+    ),
     ticked: () =>
-      [...list.querySelectorAll(":checked")].map(({ value }) => sites[value]).flatMap(({ url, evidence }) => [url, ...evidence.slice(0, 3).map((page) => page.url)]),
+      [...list.querySelectorAll(":checked")]
+        .map(({ value }) => sites[value])
+        .flatMap(({ url, evidence }) => [url, ...evidence.slice(0, 3).map((page) => page.url)]),
   };
 }

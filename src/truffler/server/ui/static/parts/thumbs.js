@@ -18,7 +18,13 @@ export function thumbs(collection, document, onChange) {
     ({ mark } = await collection.put(`/documents/${document.id}/mark`, { keep: mark === keep ? null : keep }));
     up.setAttribute("aria-pressed", mark === true);
     down.setAttribute("aria-pressed", mark === false);
-    toast({ true: "Kept. The crawl will look for more like it.", false: "Dropped. The crawl will avoid pages like it.", null: "Your verdict is taken back." }[mark]);
+    toast(
+      {
+        true: "Kept. The crawl will look for more like it.",
+        false: "Dropped. The crawl will avoid pages like it.",
+        null: "Your verdict is taken back.",
+      }[mark],
+    );
     await onChange?.();
   }
   return h(".thumbs", up, down);

@@ -18,7 +18,10 @@ export class Hierarchy {
       }
     }
   }
-  narrower = (concept) => (this.children.get(concept) ?? []).toSorted((a, b) => Boolean(b.documents) - Boolean(a.documents) || a.label.localeCompare(b.label));
+  narrower = (concept) =>
+    (this.children.get(concept) ?? []).toSorted(
+      (a, b) => Boolean(b.documents) - Boolean(a.documents) || a.label.localeCompare(b.label),
+    );
 
   /** The concepts above one, from the top down, by its first parents. */
   path(concept) {
@@ -46,7 +49,9 @@ export function tree(hierarchy, opened, link) {
       opened[isOpen ? "add" : "delete"](concept);
       toggle.setAttribute("aria-expanded", isOpen);
     };
-    const toggle = hierarchy.children.has(concept) && iconButton("right", `Narrower than ${label}`, () => set(!below || below.hidden));
+    const toggle =
+      hierarchy.children.has(concept) &&
+      iconButton("right", `Narrower than ${label}`, () => set(!below || below.hidden));
     const element = h("li", h(".twig", toggle || h("span.leaf"), link(branch)));
     if (toggle) set(opened.has(concept));
     return element;
@@ -55,4 +60,9 @@ export function tree(hierarchy, opened, link) {
 }
 
 export const twig = ({ label, documents }, attributes) =>
-  h("a", { class: documents ? null : "vacant", ...attributes }, h("span", label), documents > 0 && h("span.number.faint", number(documents)));
+  h(
+    "a",
+    { class: documents ? null : "vacant", ...attributes },
+    h("span", label),
+    documents > 0 && h("span.number.faint", number(documents)),
+  );

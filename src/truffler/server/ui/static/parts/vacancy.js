@@ -5,9 +5,15 @@ import { empty, linkButton } from "../kit/blocks.js";
 export function vacancy(collection, status) {
   const title = "No documents yet";
   if (status.state === "running") {
-    return empty("trail", title, "A crawl is under way, and its finds will appear here.", linkButton(collection.page("/crawl"), "trail", "Watch the crawl"));
+    return empty(
+      "trail",
+      title,
+      "A crawl is under way, and its finds will appear here.",
+      linkButton(collection.page("/crawl"), "trail", "Watch the crawl"),
+    );
   }
-  if (!mayActAs("editor")) return empty("books", title, "An editor can fill this collection from the web or with files.");
+  if (!mayActAs("editor"))
+    return empty("books", title, "An editor can fill this collection from the web or with files.");
   return empty(
     "books",
     title,
