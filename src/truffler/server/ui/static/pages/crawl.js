@@ -135,7 +135,11 @@ function header(collection, { phase, state, topic }, act) {
     ended: [button("Check for changes", recheck), settings("Crawl further", "primary")],
   }[phase];
   const lead = h(".row", { role: "status" }, stateChip(shown), stateMeaning(shown));
-  return heading(topic ? `Looking for ${topic}` : "Crawl", lead, mayActAs("editor") && controls);
+  return heading(
+    "Crawl",
+    h(".stack.close", topic && h("p.abridged", "Looking for ", h("strong", topic)), lead),
+    mayActAs("editor") && controls,
+  );
 }
 
 const troubles = (job) => [job.error && problem(forBrowsers(job.error)), noticesOf(job).slice(-3)];

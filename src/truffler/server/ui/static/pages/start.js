@@ -50,7 +50,7 @@ export default async function start({ collection, query }) {
     autocapitalize: "none",
   });
   const seedsHint = activity.seeds.length
-    ? `One on each line. The ${count(activity.seeds.length, "address", "addresses")} given before still count.`
+    ? "One on each line. Those given before still count, so this may stay empty."
     : "One on each line. With no site and no address, the crawl starts from the search engine’s results.";
 
   async function begin(values) {
