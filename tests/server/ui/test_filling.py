@@ -100,7 +100,6 @@ def test_a_device_shows_with_its_saving_and_its_file_with_its_path(start_server,
         tab = open_tab("editor", on=start_server(rig.folder))
         tab.open("/collections/collection/crawl")
         tab.shows("can be paused only there")
-        rig.stop()
         phone, (document,) = rig.device("phone"), rig.collection.documents(all=True)
     cells = tab.page.get_by_role("row", name="phone").get_by_role("cell")
     expect(cells).to_have_text(["phone", "Away", "2", re.compile("kB"), re.compile(r"\d"), f"{phone.saving:.0%}"])
