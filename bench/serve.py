@@ -20,6 +20,7 @@ sys.path.insert(0, str(Path(__file__).with_name("crawl")))
 
 import aiohttp
 import generated
+import psutil
 import rig
 
 UNIVERSE = 6000
@@ -61,7 +62,8 @@ async def watch(session, condition):
         await asyncio.sleep(1)
 
 
-async def measure(url, token, site, options):
+async def measure(server, token, site, options):
+    url, process = json.loads(server.stdout.readline())["url"], psutil.Process(server.pid)
     headers, timeout = {"Authorization": f"Bearer {token}"}, aiohttp.ClientTimeout(30)
     async with aiohttp.ClientSession(f"{url}/api/v1/collections/birds/", headers=headers, timeout=timeout) as session:
         await session.post(f"{url}/api/v1/collections", json={"name": "birds"}, raise_for_status=True)
@@ -72,11 +74,13 @@ async def measure(url, token, site, options):
         titles = (re.search("<title>(.*?)<", generated.page(number, str, 1))[1] for number in range(100))
         words = sorted({word for title in titles for word in title.split()[:3]})
         times, errors, end = [], Counter(), time.monotonic() + options.seconds
+        cpu = sum(process.cpu_times()[:2])
         clients = (searching(session, words, seed, end, times, errors) for seed in range(options.clients))
         after, *_ = await asyncio.gather(watch(session, lambda _: time.monotonic() > end), *clients)
     cuts = statistics.quantiles(times, n=100)
     print(f"{options.clients} clients, {options.seconds} s: {len(times):,} searches, {errors.total()} errors")
     print(f"median {cuts[49] * 1000:.0f} ms, 95% within {cuts[94] * 1000:.0f} ms, slowest {max(times) * 1000:.0f} ms")
+    print(f"{(sum(process.cpu_times()[:2]) - cpu) / len(times) * 1000:.0f} ms of the server's CPU a search")
     print(f"the crawl meanwhile went from {before['kept']:,} to {after['kept']:,} documents")
     for error, count in errors.most_common():
         print(f"{count:6}  {error}")
@@ -97,7 +101,7 @@ def main():
         command = [*rig.TRUFFLER, "serve", "--port", "0", "--allow-private", "--json", "-c", home]
         with rig.nginx(pages) as (site, _), subprocess.Popen(command, stdout=subprocess.PIPE) as server:
             try:
-                return asyncio.run(measure(json.loads(server.stdout.readline())["url"], token, site, options))
+                return asyncio.run(measure(server, token, site, options))
             finally:
                 server.terminate()
 

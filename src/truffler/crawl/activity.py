@@ -36,6 +36,7 @@ def activity(store: Store) -> Activity:
         budget=json.loads(run["policy"]).get("max_pages") if run else None,
         kept=database.value(finds, run["started_at"]) if run else 0,
         seconds=run["seconds"] if run else 0.0,
+        updated_at=run["ended_at"] if run else None,
         is_open=run is not None and run["stopped"] is None,
         ended_runs=database.value("select count(stopped) from runs"),
         seeds=stored_seeds(store)[:1000],

@@ -42,6 +42,7 @@ class Activity:
     budget: int | None
     kept: int
     seconds: float
+    updated_at: str | None
     is_open: bool
     """The latest budget is running or was interrupted."""
     ended_runs: int

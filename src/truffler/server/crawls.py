@@ -11,7 +11,7 @@ from truffler.model.crawl import Status
 from truffler.model.errors import TrufflerError
 from truffler.server.home import Home
 from truffler.server.jobs import Jobs
-from truffler.server.ledger import Job
+from truffler.server.ledger import Job, Kind
 
 Phase = Literal["never crawled", "running", "running elsewhere", "paused", "ended", "failed"]
 
@@ -39,26 +39,27 @@ class Crawls:
         job = next(iter(ledger.latest(name, "crawl", "refresh", limit=1)), None)
         was_steered = self._is_steered(name)
         status, activity = collection.status(), collection.activity()
-        is_current = job is not None and ledger.arguments(job.id)["ended_runs"] == activity.ended_runs
         phase: Phase = "never crawled" if status.state == "never crawled" else "ended"
         if job and job.is_active:
             phase = "running"
         elif status.state == "running" and activity.is_open and not (was_steered or self._is_steered(name)):
             phase = "running elsewhere"
-        elif job and is_current and job.state in ("paused", "failed"):
-            phase = "paused" if job.state == "paused" else "failed"
-        elif activity.is_open:
+        elif job and job.state == "failed" and (job.ended_at or "") >= (activity.updated_at or ""):
+            phase = "failed"
+        elif activity.is_open or self._awaits_resuming(job, activity):
             phase = "paused"
         return Crawl(phase, job, status, activity)
 
-    def start(self, name: str, user: str, arguments: dict[str, Any], kind: Literal["crawl", "refresh"]) -> Job:
+    def start(self, name: str, user: str, arguments: dict[str, Any], kind: Kind) -> Job:
+        """Starts a job that needs the frontier: a crawl, a refresh, or a change of topic."""
         with self._lock:
             now = self.get(name)
             if now.phase in ("running", "running elsewhere"):
-                raise TrufflerError("A crawl is running in this collection. Wait for it, or stop it.")
-            if now.job:
+                raise TrufflerError("A crawl is running in this collection. Wait for it, or pause it first.")
+            if now.job:  # Resumed later, it would bring its old topic and settings back.
                 self._jobs.halt(now.job, "stopped")
-            return self._jobs.start(name, kind, user, arguments | {"ended_runs": now.activity.ended_runs})
+            ended = {} if kind == "topic" else {"ended_runs": now.activity.ended_runs}
+            return self._jobs.start(name, kind, user, arguments | ended)
 
     def pause(self, name: str) -> None:
         if job := self._ours(name, "running", "paused").job:
@@ -69,9 +70,10 @@ class Crawls:
             now = self._ours(name, "running", "paused", "failed")
             if now.phase == "running":
                 return
-            given = self._jobs.ledger.arguments(now.job.id) if now.job else {}
-            if now.job and now.job.state == "paused" and given["ended_runs"] == now.activity.ended_runs:
+            if now.job and self._awaits_resuming(now.job, now.activity):
                 self._jobs.resume(now.job)
+            elif now.job and now.phase == "failed":
+                self.start(name, user, self._jobs.ledger.arguments(now.job.id), now.job.kind)
             else:
                 self.start(name, user, {}, "crawl")
 
@@ -90,6 +92,12 @@ class Crawls:
             yield
         finally:
             self._steered.remove(name)
+
+    def _awaits_resuming(self, job: Job | None, activity: Activity) -> bool:
+        """Someone may have finished a paused crawl from a terminal."""
+        if job is None or job.state != "paused":
+            return False
+        return bool(self._jobs.ledger.arguments(job.id)["ended_runs"] == activity.ended_runs)
 
     def _is_steered(self, name: str) -> bool:
         return name in self._steered or any(job.is_active for job in self._jobs.ledger.latest(name, "topic", limit=1))

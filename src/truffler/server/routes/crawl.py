@@ -8,13 +8,13 @@ from pydantic import Field
 
 from truffler.model.crawl import TopicView, Trace
 from truffler.model.document import Document
-from truffler.model.errors import TrufflerError, UsageError
+from truffler.model.errors import UsageError
 from truffler.model.policy import Policy, Render, Scope, Strategy
 from truffler.model.topic import Topic
 from truffler.server.access import Body, Editable, Readable, Reader, Server
 from truffler.server.addresses import check_engine, web_addresses
 from truffler.server.crawls import Crawl
-from truffler.server.launching import Launcher
+from truffler.server.launching import Launcher, Wait, awaited
 from truffler.server.ledger import Job
 from truffler.web.urls import parse_user_url
 
@@ -162,11 +162,12 @@ def get_topic(collection: Readable) -> TopicView:
 
 
 @router.patch("/topic", status_code=202)
-async def change_topic(launcher: Launcher, server: Server, name: str, change: TopicChange) -> Job:
+async def change_topic(
+    _: Editable, server: Server, user: Reader, name: str, change: TopicChange, wait: Wait = 0
+) -> Job:
     """Changes the topic, and judges what is stored again. Nothing is fetched."""
-    if (await run_in_threadpool(server.crawls.get, name)).phase in ("running", "running elsewhere"):
-        raise TrufflerError("The topic cannot change while a crawl runs. Pause it first.")
-    return await launcher.start("topic", **dict(change))
+    job = await run_in_threadpool(server.crawls.start, name, user.name, dict(change), "topic")
+    return await awaited(server, job, wait)
 
 
 @router.get("/review")
