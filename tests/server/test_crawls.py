@@ -13,8 +13,11 @@ from tests.crawling import article, star
 from tests.offline import looked_up  # noqa: F401
 from tests.server.serving import PASSWORD, connect, finished, ok, refusal, without_model
 from tests.stand_ins import bird, hit, searxng
+from truffler.model import clock
 from truffler.server.accounts import Accounts
 from truffler.server.home import Home
+from truffler.server.ledger import Ledger
+from truffler.store.database import Database
 from truffler.web import guard
 
 CRAWL = {"topic": "birds", "delay": 0, "threshold": 0, "sitemaps": False}
@@ -145,3 +148,14 @@ def test_sites_are_ranked_for_a_topic(start_server, folder, serve):
     editor = start_server(folder, allow_private=True).client("editor", "/collections/birds")
     [found] = finished(editor.post("/sites?wait=150", json={"topic": "birds", "search_engine": engine.url()}))
     assert found["url"] == site.url() and found["evidence"][0]["url"] == site.url("/owl")
+
+
+def test_a_job_that_failed_after_its_run_had_ended_shows_as_failed(start_server, folder):
+    server = start_server(folder)
+    ledger, now = Ledger(server.home.state), clock.now()
+    terms = {"kind": "crawl", "topic": "birds", "policy": "{}", "seeds": "[]", "first_address": 0}
+    Database(folder).insert("runs", **terms, started_at=now, ended_at=now, stopped="no links left")
+    editor = server.client("editor", "/collections/birds")
+    assert ok(editor.get("/crawl"))["phase"] == "ended"
+    ledger.end(ledger.add("1", "birds", "crawl", "ada", {"ended_runs": 0}), error="No seed could be read.")
+    assert ok(editor.get("/crawl"))["phase"] == "failed"
