@@ -46,6 +46,8 @@ def test_encodings(text, codec, head, content_type):
 def test_a_page_past_the_limits_is_cut_and_says_so():
     page = read_html(b"<p>" + b"owl " * html.MOST_CHARACTERS)
     assert page.is_cut
+    assert read_html(b"<p " + b"a=b " * 20_000 + b">x").is_cut
+    assert read_html(b'<img src="' + b"a " * 20_000 + b'">x').text == "x"
     assert not read_html(b"<b>" * 2000 + b"deep").is_cut
 
 

@@ -179,7 +179,8 @@ class DeviceRunner:
         policy, frontier = self._ground.policy, self._ground.frontier
         if policy.deep or policy.services:
             return {"as": "bytes", "sure": True}
-        address = frontier.addresses.get(id) if (id := int(frontier.find([urls.key(task.url)])[0])) >= 0 else None
+        number = int(frontier.find([urls.key(task.url)])[0])
+        address = frontier.addresses.get(number) if number >= 0 else None
         wishes: dict[str, Any] = {"as": "bytes"} if policy.select or policy.between else {}
         if address is None or address.visited_at or address.is_settled or not address.depth:
             return wishes | {"sure": True}
