@@ -18,7 +18,7 @@ _MOST_PROMISING = 150
 _REMEMBERED_LINKS = 50_000
 # A page that is mostly links is not kept, whatever it lists.
 _LISTING = -12.0
-_USUAL_CHARACTERS = 3000
+_USUAL_CHARACTERS = 8000
 _META = re.compile(
     r"lang|canonical|description|robots|truffler|refresh|author|date|tdm-reservation|og:(?:description|site_name)"
     r"|(?:citation_|dc\.|dcterms\.|article:)[\w.]{1,40}"
