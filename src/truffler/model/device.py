@@ -1,7 +1,7 @@
 """Devices that crawl for a collection."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 
@@ -17,7 +17,8 @@ class Device:
     """The size of those items."""
     bytes_sent: int
     """All that came from it over the link."""
-    saving: float = field(init=False)
+    # Not `init=False`: pydantic would leave such a field out of the server's replies.
+    saving: float = 0.0
     """The share of the bytes seen that did not travel, from 0 to 1."""
 
     def __post_init__(self) -> None:
