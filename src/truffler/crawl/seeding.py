@@ -14,6 +14,7 @@ from truffler.web.guard import RefusedError
 
 
 def plant(ground: Ground, seeds: Sequence[str]) -> None:
+    """Changes to known addresses reach the frontier's arrays in `requeue`."""
     frontier = ground.frontier
     leads = [Lead(urls.key(url), url, "", SEED, pinned=URGENT) for url in seeds]
     first_new = len(frontier)
@@ -29,7 +30,6 @@ def plant(ground: Ground, seeds: Sequence[str]) -> None:
         end = frontier.addresses.destination(frontier.addresses.get(id))
         if end.document is None and (end.state == "failed" or (end.state == "skipped" and not end.visited_at)):
             ground.store.database.update("addresses", end.id, state="queued", reason=None, attempts=0, pinned=URGENT)
-    frontier.reload()
 
 
 def add_starts(ground: Ground, leads: Sequence[Lead], parent: Address | None, *, widen: bool) -> Ids:
