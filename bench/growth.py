@@ -62,8 +62,11 @@ def write_inputs(folder, size):
     def text(length):
         return " ".join(chance.choices(words, cum_weights=weights, k=length))
 
+    def subject(n):
+        return ", ".join(chance.sample(words[1000 + n % 8 * 12 :][:12], 5) * 2)
+
     rows = [
-        {"id": f"r{n}", "url": f"https://s{n % 20}.example/{n}", "title": text(4), "text": text(50)}
+        {"id": f"r{n}", "url": f"https://s{n % 20}.example/{n}", "title": text(4), "text": f"{text(40)}. {subject(n)}"}
         for n in range(size)
     ]
     concepts = [f"{'  ' * ((n % 100 > 0) + (n % 10 > 0))}{words[n]} {text(1)}" for n in range(size // 2)]
