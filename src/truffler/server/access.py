@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Annotated
 
-from anyio import CapacityLimiter
 from fastapi import Depends, Path, Request
 from fastapi.security import APIKeyCookie, HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel, ConfigDict
@@ -43,8 +42,6 @@ class Parts:
     jobs: Jobs
     crawls: Crawls
     attempts: Attempts = field(default_factory=Attempts)
-    searching: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(3))
-    """More searches at once only take turns at the interpreter, and hold threads that other requests need."""
 
 
 async def _parts(request: Request) -> Parts:

@@ -1,5 +1,7 @@
 """Listening for requests."""
 
+import asyncio
+import logging
 import socket
 from contextlib import closing
 
@@ -41,12 +43,18 @@ class Listener:
         self._server = uvicorn.Server(config)
 
     def run(self) -> None:
+        logging.getLogger("uvicorn.error").addFilter(_is_a_fault)
         with self._socket, closing(self._jobs):
             self._jobs.open()
             self._server.run([self._socket])
 
     def stop(self) -> None:
         self._server.should_exit = True
+
+
+def _is_a_fault(record: logging.LogRecord) -> bool:
+    """A request that is cut short because the server is stopping needs no traceback."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 def _bound(host: str, port: int) -> socket.socket:

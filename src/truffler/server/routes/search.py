@@ -2,12 +2,11 @@
 
 from typing import Annotated
 
-from anyio import to_thread
 from fastapi import APIRouter, Query, Response
 
 from truffler.export import formats
 from truffler.model.hits import Hits, Rank
-from truffler.server.access import Found, Readable, Server
+from truffler.server.access import Found, Readable
 from truffler.server.downloads import BYTES, DOWNLOAD, download
 
 router = APIRouter(prefix="/collections/{name}")
@@ -18,9 +17,8 @@ Offset = Annotated[int, Query(ge=0, lt=2**31)]
 
 
 @router.get("/search")
-async def search(
+def search(
     collection: Readable,
-    server: Server,
     query: Words = "",
     rank: Rank = "hybrid",
     limit: Limit = 10,
@@ -29,10 +27,7 @@ async def search(
     explain: bool = False,
 ) -> Hits:
     """A blank query matches everything. A snippet's highlights count Unicode code points."""
-    return await to_thread.run_sync(
-        lambda: collection.search(query, rank=rank, limit=limit, offset=offset, facets=facets, explain=explain),
-        limiter=server.searching,
-    )
+    return collection.search(query, rank=rank, limit=limit, offset=offset, facets=facets, explain=explain)
 
 
 @router.get("/documents/{id}/similar")
