@@ -21,15 +21,10 @@ from truffler import Collection
 
 TEST_WEB = Path(__file__).resolve().parents[3] / "shared/testweb"
 LINK = {"delay": 0.05, "rate": 250_000, "cut_every": 400_000}
-MANUALS = {
-    "javadoc": "/usr/share/doc/openjdk-17-jre-headless/api",
-    "postgresql": "/usr/share/doc/postgresql-doc-15/html",
-}
+MANUALS = {"javadoc": "/usr/share/doc/openjdk-17-jre-headless/api"}
 CASES = {
     "network": ("javadoc", "network programming", 300),
     "sound": ("javadoc", "sound and MIDI", 300),
-    "sql": ("javadoc", "SQL databases", 300),
-    "replication": ("postgresql", "replication and backup", 150),
     "birds": ("encyclopedia", "birds", 300),
 }
 
