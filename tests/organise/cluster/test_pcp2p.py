@@ -1,3 +1,4 @@
+import os
 from collections import Counter
 from functools import cache
 
@@ -19,7 +20,7 @@ from truffler.organise.cluster.pcp2p.ring import Kind, Ring
 from truffler.organise.cluster.pcp2p.rounds import Rounds
 from truffler.organise.cluster.pcp2p.swarm import Swarm
 from truffler.organise.samples import Sample
-from truffler.workers.connection import connect
+from truffler.workers.connection import connect, fit_workers
 
 
 @cache
@@ -38,8 +39,8 @@ def swarm_of(texts, network):
     return Swarm(network, term_weights(texts), range(len(texts)), lambda ids: [texts[id] for id in ids], silent)
 
 
-def fit(network, progress=silent):
-    return Centroids.fit(swarm_of(corpus(), network), 4, 0.8, progress)[1:]
+def fit(network):
+    return Centroids.fit(swarm_of(corpus(), network), 4, 0.8, silent)[1:]
 
 
 @pytest.fixture(scope="module")
@@ -149,20 +150,29 @@ def test_dask_workers_are_peers_and_one_may_be_killed(dask_cluster, undisturbed,
     made = library.clusters.make(3, method="pcp2p", cluster=dask_cluster.address)
     assert [cluster.documents for cluster in made] == [8, 8, 8]
     assert library.clusters.report.peers == 2
+    assert library.clusters.report.messages > 0
     with connect(dask_cluster.address) as client:
         assert not any(
             "pcp2p" in str(names) for names in client.run(lambda dask_worker: [*dask_worker.handlers]).values()
         )
 
-    def killing(name):
-        return lambda step, done, total: dask_cluster.kill(name) if "round" in step and done == 1 else None
+    def die_when_asked_to_compare():
+        from truffler.organise.cluster.pcp2p.peer import Peer
 
+        compare = Peer.compare
+        Peer.compare = lambda self, *given: os._exit(1) if (given[1] >= 0).all() else compare(self, *given)
+
+    with connect(dask_cluster.address) as client:
+        client.run(die_when_asked_to_compare, workers=[a for a, name in fit_workers(client).items() if name == "w1"])
     with peers_at(dask_cluster.address) as workers:
-        groups, report = fit(workers, killing("w1"))
+        groups, report = fit(workers)
     assert (groups == undisturbed[0]).all()
     assert (report.peers, report.peers_lost) == (2, 1)
-    assert report.messages > 0
+
+    def kill_the_last(step, done, total):
+        if "round" in step and done == 1:
+            dask_cluster.kill("w0")
 
     with pytest.raises(TrufflerError, match="no worker"):
-        library.clusters.make(2, method="pcp2p", cluster=dask_cluster.address, progress=killing("w0"))
+        library.clusters.make(2, method="pcp2p", cluster=dask_cluster.address, progress=kill_the_last)
     assert list(library.clusters) == made
