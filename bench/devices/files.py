@@ -54,7 +54,6 @@ def peak_memory(agents):
 
 
 def measure(topic, labels, subjects):
-    wanted = on_topic_locally(topic)
     with tempfile.TemporaryDirectory() as folder, Rig(Path(folder)) as rig:
         rig.listen(topic)
         with Relay(rig.port, **LINK) as relay:
@@ -63,6 +62,7 @@ def measure(topic, labels, subjects):
             for agent in agents:
                 agent.finish()
         rig.stop()
+        wanted = on_topic_locally(topic)
         arrived = list(rig.collection.documents(all=True))
         assert len({document.source_id for document in arrived}) == len(arrived), "a file was doubled"
         right = {name for name, own in subjects.items() if not set(labels).isdisjoint(own)}

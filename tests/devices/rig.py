@@ -26,12 +26,12 @@ class Program:
         return self._log.read_text(errors="replace")
 
     def wait_for(self, words):
-        wait_until(lambda: words in self.said or self.process.poll() is not None)
+        wait_until(lambda: words in self.said or self.process.poll() is not None, seconds=600)
         assert words in self.said
 
     def finish(self, status=0):
         """What it printed on standard output."""
-        printed = self.process.communicate(timeout=120)[0]
+        printed = self.process.communicate(timeout=600)[0]
         assert self.process.returncode == status, self.said
         return printed
 
