@@ -23,7 +23,7 @@ from relay import Relay
 from tests.devices.rig import Rig
 from truffler import Collection
 
-LINK = {"delay": 0.05, "rate": 250_000, "cut_every": 400_000}
+LINK = {"delay": 0.05, "rate": 250_000}
 
 
 def on_topic_locally(topic):
@@ -53,10 +53,10 @@ def peak_memory(agents):
     return peak
 
 
-def measure(topic, labels, subjects):
+def measure(topic, labels, subjects, cut_every):
     with tempfile.TemporaryDirectory() as folder, Rig(Path(folder)) as rig:
         rig.listen(topic)
-        with Relay(rig.port, **LINK) as relay:
+        with Relay(rig.port, cut_every=cut_every, **LINK) as relay:
             agents = [rig.agent(name, "--once", "--share", folder_of(name), home=relay.address) for name in DEVICES]
             memory = peak_memory(agents)
             for agent in agents:
@@ -101,6 +101,7 @@ def say(row):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--topics", help="some of the test web's twelve, or of the focus's tuning topics")
+    parser.add_argument("--cut-every", type=int, default=100_000, help="about how many bytes a connection lasts")
     parser.add_argument("--shared", type=Path, default=SHARED)
     options = parser.parse_args()
     subjects, twelve = library(options.shared), json.loads((options.shared / "testweb/topics.json").read_text())
@@ -109,7 +110,7 @@ def main():
     )
     rows = []
     for topic in options.topics.split(",") if options.topics else twelve:
-        rows.append(measure(topic, labels[topic], subjects))
+        rows.append(measure(topic, labels[topic], subjects, options.cut_every))
         say(rows[-1])
     means = {name: mean(row[name] for row in rows) for name in rows[0] if name != "topic"}
     say({"topic": "mean", **means, "memory MB": max(row["memory MB"] for row in rows)})
