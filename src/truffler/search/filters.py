@@ -169,4 +169,4 @@ def _numbered(view: View, name: str, bounds: list[Bound]) -> BitMap:
     for sign, text in bounds:
         limit = facts.number(text)
         within &= limit is not None and _OPERATORS[sign](numbers, limit)
-    return BitMap(memoryview(ids[within]))
+    return BitMap(ids[within].data)
