@@ -82,7 +82,8 @@ class DaskNetwork:
 async def _replies(scheduler: Any, workers: set[str], send: Callable[[str], Awaitable[Any]]) -> dict[str, Any]:
     """The replies of the workers that stay. Dask would try a dead one for half a minute, so the scheduler is asked."""
     calls = {asyncio.ensure_future(send(worker)): worker for worker in workers}
-    waiting, replies = set(calls), {}
+    waiting = set(calls)
+    replies: dict[str, Any] = {}
     try:
         while waiting:
             done, waiting = await asyncio.wait(waiting, timeout=_ROLL_CALL_SECONDS)

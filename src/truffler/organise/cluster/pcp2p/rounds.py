@@ -55,7 +55,7 @@ class Rounds:
             # second round, the first with real centroids, sets a floor.
             self._least_step = step if number == 2 and step < effort.FULL else self._least_step
             yield Round(before, groups, effort.LADDER[step] if step < effort.FULL else None)
-            moved_before, moved = moved, np.count_nonzero(groups != before)
+            moved_before, moved = moved, int(np.count_nonzero(groups != before))
             kept = self._without_failures(groups) if number <= _TRIAL_ROUNDS else groups
             is_settled = moved <= SETTLED * self._size or (number > _TRIAL_ROUNDS + 2 and moved >= moved_before)
             if is_settled and kept.min() >= 0 and len(np.unique(kept)) > before.max():
@@ -97,7 +97,8 @@ class Rounds:
         rows = far[: wanted + wanted // 4 + 30]
         documents = self._swarm.surviving(partial(self._swarm.documents, rows)).astype(float)
         # A document with no terms would be the farthest from all, and draw nobody.
-        nearest, founders = np.where(vectors.lengths(documents) > 0, 0.0, 1.0), []
+        nearest = np.where(vectors.lengths(documents) > 0, 0.0, 1.0)
+        founders: list[int] = []
         while len(founders) < wanted and len(left := np.flatnonzero(nearest < enough)):
             founder = left[nearest[left].argmin()]
             founders.append(int(rows[founder]))
