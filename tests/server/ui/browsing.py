@@ -51,6 +51,16 @@ class Tab:
     def open(self, path):
         """Goes to a page, and waits until all its parts have come."""
         self.page.goto(path)
+        self._settle()
+
+    def move(self, path):
+        """The same as by the history's buttons, which spares loading the scripts again."""
+        if not self.page.url.startswith(self.url):
+            return self.open(path)
+        self.page.evaluate("path => { history.pushState(null, '', path); dispatchEvent(new Event('popstate')) }", path)
+        return self._settle()
+
+    def _settle(self):
         self.page.locator("body:not(.loading) h1").wait_for(state="attached")
         self.page.locator("main:not(:has(.waiting))").wait_for()
 

@@ -44,7 +44,7 @@ def library(server, tmp_path_factory):
 
 def test_search_completes_narrows_pages_exports_and_keeps_its_place_in_history(library, open_tab):
     tab = open_tab("reader")
-    tab.open(HOME)
+    tab.move(HOME)
     box, titles = tab.page.get_by_role("combobox"), tab.page.locator(".hits h2")
     tab.page.keyboard.press("/")
     tab.page.keyboard.type("flightless kiwi\n")
@@ -56,7 +56,7 @@ def test_search_completes_narrows_pages_exports_and_keeps_its_place_in_history(l
     box.press("Enter")
     expect(box).to_have_value("flightless kiwi")
 
-    tab.open(f"{HOME}?q=heron OR kiwi")
+    tab.move(f"{HOME}?q=heron OR kiwi")
     tab.shows("13 results")
     tab.link("Next").click()
     expect(titles).to_have_count(3)
@@ -70,7 +70,7 @@ def test_search_completes_narrows_pages_exports_and_keeps_its_place_in_history(l
     tab.page.go_back()
     tab.shows("Page 2 of 2")
 
-    tab.open(f"{HOME}?q=pufin")
+    tab.move(f"{HOME}?q=pufin")
     tab.link("puffin").click()
     tab.link("Similar to Puffin count 2003").click()
     tab.shows("similar to “Puffin count 2003”")
@@ -81,7 +81,7 @@ def test_search_completes_narrows_pages_exports_and_keeps_its_place_in_history(l
 
 def test_a_document_is_read_annotated_and_compared_with_its_past(library, open_tab):
     tab = open_tab("editor")
-    tab.open(f"{HOME}/documents/{library.document('kiwi.html').id}")
+    tab.move(f"{HOME}/documents/{library.document('kiwi.html').id}")
     expect(tab.page.locator("article h2")).to_have_text(["Species"])
     expect(tab.page.locator("article li")).to_have_text(["Rowi", "Tokoeka"])
     expect(tab.link("the trust")).to_have_attribute("href", re.compile(r"https://kiwi.invalid/a_(\(|%28)b(\)|%29)"))
@@ -114,22 +114,22 @@ def test_a_document_is_read_annotated_and_compared_with_its_past(library, open_t
 def test_markup_in_a_title_a_tag_or_a_file_name_shows_as_text(library, server, open_tab):
     odd = library.document("odd.html").id
     tab = open_tab("editor")
-    tab.open(f"{HOME}/documents/{odd}")
+    tab.move(f"{HOME}/documents/{odd}")
     tab.field("New tags").fill(MARKUP)
     tab.page.keyboard.press("Enter")
     expect(tab.link(MARKUP)).to_be_visible()
     expect(tab.page).to_have_title(f"Odd {MARKUP} · Library · truffler")
     for path in (f"/documents/{odd}", "?q=oddity", "?q=misnamed", "/explore", "/services"):
-        tab.open(HOME + path)
+        tab.move(HOME + path)
         tab.shows(MARKUP)
         expect(tab.page.locator("main :is(img, b)")).to_have_count(0)
 
-    tab.open(f"{HOME}/documents/{library.document('links.md').id}")
+    tab.move(f"{HOME}/documents/{library.document('links.md').id}")
     tab.shows("three", "article")
     expect(tab.page.locator("article :is(a, b)")).to_have_count(0)
 
     server.home.create("Names")
-    tab.open("/collections/Names/upload")
+    tab.move("/collections/Names/upload")
     name = "<img src=x onerror=console.error(1)> &amp;.txt"
     tab.choose("Choose files", {"name": name, "mimeType": "text/plain", "buffer": b"Some words."})
     # The server spells angle brackets as underscores, which every system allows in a name.
@@ -139,14 +139,14 @@ def test_markup_in_a_title_a_tag_or_a_file_name_shows_as_text(library, server, o
 
 def test_exploring_leads_to_documents(library, open_tab):
     tab = open_tab("editor")
-    tab.open(f"{HOME}/explore")
+    tab.move(f"{HOME}/explore")
     tab.shows(f"Words in them\n{library.status().words}")
     tab.link("Clusters").click()
     tab.button("Find the clusters").click()
     expect(tab.page.locator("circle[data-id]")).to_have_count(library.status().kept)
     tab.page.locator(f"circle[data-id='{library.document('kiwi.html').id}']").dispatch_event("click")
     expect(tab.page.locator("h1")).to_have_text("Kiwi")
-    tab.open(f"{HOME}/services?q=sightings")
+    tab.move(f"{HOME}/services?q=sightings")
     tab.shows("GET /sightings")
 
 
@@ -154,12 +154,12 @@ def test_a_reader_on_a_phone_is_shown_no_control_that_would_be_refused(library, 
     tab = open_tab("reader", viewport={"width": 340, "height": 700})
     document = f"/documents/{library.document('kiwi.html').id}"
     for path in ["/", *(HOME + view for view in [*VIEWS, f"{document}?view=about"])]:
-        tab.open(path)
+        tab.move(path)
         assert set(tab.page.locator("main button").all_inner_texts()) <= {"Search"}, path
         assert not tab.page.locator("a:is([href$='/upload'], [href$='/start'], [href='/admin'])").count(), path
         assert tab.page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
     tab.shows("Similar documents")
-    tab.open(f"{HOME}/upload")
+    tab.move(f"{HOME}/upload")
     tab.shows("This page is for editors")
 
 
@@ -171,5 +171,5 @@ def test_a_wrong_address_says_what_is_missing(library, open_tab):
         (f"{HOME}/documents/999", "There is no document 999"),
         (f"{HOME}/nothing", "There is no page at this address"),
     ]:
-        tab.open(path)
+        tab.move(path)
         tab.shows(text)

@@ -117,7 +117,7 @@ function outcome(collection, job) {
     .map(({ item, reason, detail }) => [item, [capital(reason), detail && h("span.hint", detail)]]);
   return [
     h("h2", { tabindex: -1 }, capital(told.filter(Boolean).join(", "))),
-    noticesOf(job),
+    noticesOf({ notices: job.notices.filter((text) => !problems.some(({ item }) => text.includes(item))) }),
     reasons.length > 0 && table("Files that were left out", ["Left out", "Why"], reasons),
     ids.length > 0 &&
       h(
