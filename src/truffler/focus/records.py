@@ -30,7 +30,7 @@ class Records:
 
     def pages_of_site(self, ids: Ids) -> Floats:
         sites = self._graph.site.data[ids]
-        return self._tallies[0].reserve(int(sites.max(initial=0)) + 1)[sites, 1]
+        return np.asarray(self._tallies[0].reserve(int(sites.max(initial=0)) + 1)[sites, 1])
 
     def _keys(self, ids: Ids) -> list[Ids]:
         keys = [self._graph.site.data[ids], *self._graph.patterns.data.take(ids, axis=0).T]
