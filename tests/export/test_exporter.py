@@ -96,6 +96,24 @@ def test_parts_leave_the_rest_of_a_page_out(corpus):
     assert whole[corpus.kiwi]["text"] == corpus.document(corpus.kiwi).text.strip()
 
 
+def test_passages_come_a_line_each_and_point_into_the_whole_text(corpus):
+    def passages(**options):
+        count = corpus.export(stream := io.StringIO(), format="passages", all=True, **options)
+        lines = [json.loads(line) for line in stream.getvalue().splitlines()]
+        assert count == len({line["id"] for line in lines})
+        return lines
+
+    every, text = passages(query="kiwi"), corpus.document(corpus.kiwi).text
+    kiwi = [line for line in every if line["url"] == corpus.kiwi]
+    assert [line["passage"] for line in kiwi] == [1, 2]
+    assert [text[line["start"] : line["end"]] for line in kiwi] == [line["text"] for line in kiwi]
+    assert " ".join(line["text"] for line in kiwi).split() == text.split()
+    assert kiwi[0]["licence"].endswith("/by/4.0/")
+    asides = passages(query="kiwi", parts="related,background")
+    assert kiwi[1] in asides
+    assert kiwi[0] not in asides
+
+
 def test_parts_need_a_topic(copy, collection):
     copy.database.execute("delete from settings where name = 'topic'")
     with pytest.raises(TrufflerError, match="topic"):

@@ -20,6 +20,8 @@ class Batch:
     """They can be gone through once."""
     fields: tuple[str, ...]
     since: str = ""
+    grades: frozenset[str] | None = None
+    """The passages to write, for a format that cuts the text itself."""
     compressed: bool = False
     """For a format that does its own compression."""
     left_out: int = 0

@@ -53,10 +53,11 @@ class Exporter:
         columns = chosen.fields if fields is None else chosen_fields(_names(fields))
         start = "" if since is None else moment(since)
         documents = _tracked(self._store, self._ids(all, query, start), progress)
-        if parts is not None:
-            documents = _trimmed(self._store, documents, _names(parts))
+        grades = None if parts is None else _grades(self._store, _names(parts))
+        if grades and chosen.name != "passages":
+            documents = _trimmed(self._store, documents, grades)
         counted = _Counted(documents)
-        batch = Batch(self._store, counted, columns, start)
+        batch = Batch(self._store, counted, columns, start, grades)
         _write(chosen, batch, target)
         return counted.count - batch.left_out
 
@@ -93,25 +94,27 @@ def _tracked(store: Store, ids: list[int], progress: Progress) -> Iterator[Docum
         progress("Exporting", done, len(ids))
 
 
-def _trimmed(store: Store, documents: Iterator[Document], parts: list[str]) -> Iterator[Document]:
-    from truffler.export.passages import Grader, chosen_grades
+def _grades(store: Store, parts: list[str]) -> frozenset[str]:
+    from truffler.export.passages import chosen_grades
+
+    grades = chosen_grades(parts)
+    if store.database.setting("topic") is None:
+        raise TrufflerError("Passages are graded against the topic, and this collection has none. Leave out --parts.")
+    return grades
+
+
+def _trimmed(store: Store, documents: Iterator[Document], grades: frozenset[str]) -> Iterator[Document]:
+    from truffler.export.passages import Grader
     from truffler.language.words import count_words
 
-    grades, grader = chosen_grades(parts), Grader(store)
-    if grader.topic is None:
-        raise TrufflerError("Passages are graded against the topic, and this collection has none. Leave out --parts.")
-
-    def trim() -> Iterator[Document]:
-        empty = 0
-        for document in documents:
-            if text := grader.keep(document.text, grades, document.title):
-                yield replace(document, text=text, markdown="", word_count=count_words(text))
-            else:
-                empty += 1
-        if empty:
-            log.warning("Documents left out for having no %s passage: %s.", " or ".join(parts), f"{empty:,}")
-
-    return trim()
+    grader, empty = Grader(store), 0
+    for document in documents:
+        if text := grader.keep(document.text, grades, document.title):
+            yield replace(document, text=text, markdown="", word_count=count_words(text))
+        else:
+            empty += 1
+    if empty:
+        log.warning("Documents left out for having no %s passage: %s.", " or ".join(sorted(grades)), f"{empty:,}")
 
 
 def _write(format: formats.Format, batch: Batch, target: Path | IO[Any]) -> None:

@@ -32,6 +32,7 @@ class Format:
 
 
 _COLUMNS = (*BRIEF_FIELDS, "text")
+_CITATION = ("id", "url", "title", "language", "date", "licence", "reservations")
 _EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 FORMATS = (
@@ -40,6 +41,7 @@ FORMATS = (
     Format("csv", ".tables:write_csv", (".csv",), "text/csv", _COLUMNS, has_text=True),
     Format("xlsx", ".tables:write_xlsx", (".xlsx",), _EXCEL, _COLUMNS, has_text=True, binary=True),
     Format("xml", ".xml:write_xml", (".xml",), "application/xml", _COLUMNS, has_text=True),
+    Format("passages", ".passages:write_passages", (".jsonl",), "application/jsonl", _CITATION, has_text=True),
     Format("markdown", ".folders:markdown_files", fields=BRIEF_FIELDS, has_text=True, binary=True, folder=True),
     Format("originals", ".folders:original_files", fields=BRIEF_FIELDS, binary=True, folder=True),
     Format("ris", ".ris:write_ris", (".ris",), "application/x-research-info-systems"),

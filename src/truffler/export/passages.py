@@ -33,19 +33,19 @@ class Grader:
         language = language or "en"
         words = reversed(self._lens.words if self._lens else ())
         wanted = {found[0]: word for word in words if len(found := terms(word, language)) == 1}
-        return [_marked(piece, grade, wanted, language) for piece, grade in self._graded(text, title)]
+        return [_marked(piece, grade, wanted, language) for piece, grade in self.graded(text, title)]
 
     def keep(self, text: str, grades: frozenset[str], title: str = "") -> str:
         """The passages that have one of `grades`, with a blank line wherever something is left out."""
         kept: list[str] = []
-        for piece, grade in self._graded(text, title):
+        for piece, grade in self.graded(text, title):
             if grade in grades:
                 kept.append(piece)
             elif kept:
                 kept[-1] = kept[-1].rstrip() + "\n\n"
         return "".join(kept).strip()
 
-    def _graded(self, text: str, title: str) -> Iterable[tuple[str, Grade | None]]:
+    def graded(self, text: str, title: str) -> Iterable[tuple[str, Grade | None]]:
         pieces = [text[start:end] for start, end in passages(text)]
         if self._lens is None or not pieces:
             return ((piece, None) for piece in pieces)

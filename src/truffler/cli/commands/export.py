@@ -41,6 +41,7 @@ def export(
       truffler export > birds.jsonl
       truffler export -o birds.xlsx --fields url,title,keywords --since 7d
       truffler export -o notes --format markdown --parts core
+      truffler export -o passages.jsonl --format passages --parts core,related
       truffler export -o kiwi.ris --query "kiwi type:pdf"
     """
     path = None if path == Path("-") else path

@@ -10,6 +10,7 @@ const FORMATS = {
   markdown: ["Markdown", "The clean texts, in a zip file"],
   originals: ["Originals", "The files as they came, in a zip file"],
   jsonl: ["JSON Lines", "Every field, for programs"],
+  passages: ["Passages", "A line for each, for retrieval"],
   warc: ["WARC", "For web archives"],
   turtle: ["Turtle", "Linked data"],
 };
