@@ -174,7 +174,7 @@ def save(store: Store, brief: Brief, topic: Topic, policy: Policy, seeds: Sequen
             database.set_setting("examples", list(brief.examples))
         if brief.threshold is not None:
             database.set_setting("threshold", brief.threshold)
-            database.execute("update documents set score = null where address is null")
+            store.documents.forget_uncrawled_scores()
 
 
 async def _payloads(store: Store, source: str, web: PoliteFetcher) -> list[warc.Payload]:

@@ -92,7 +92,7 @@ class Steering:
                 store_topic(self._store, steered(self._store, replace(topic, vetoed=vetoed, unwanted=unwanted), sense))
                 if threshold is not None:
                     self._database.set_setting("threshold", threshold)
-                    self._database.execute("update documents set score = null where address is null")
+                    self._store.documents.forget_uncrawled_scores()
             self._judge_again(progress)
 
     def doubtful(self, limit: int = 10) -> list[Document]:
@@ -131,7 +131,7 @@ class Steering:
                     has_uncrawled = True
                 result.marked.append(id)
             if has_uncrawled:
-                self._database.execute("update documents set score = null where address is null")
+                self._store.documents.forget_uncrawled_scores()
             documents.touch(result.marked)
         if result.marked and stored_topic(self._store):
             # A running crawl takes the verdicts from the journal by itself.

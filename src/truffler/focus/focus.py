@@ -15,7 +15,7 @@ from truffler.focus.judge import Judge
 from truffler.focus.lens import Lens
 from truffler.focus.lessons import Lessons, Understanding
 from truffler.focus.marks import most_telling
-from truffler.focus.scout import Scout
+from truffler.focus.ranker import LinkRanker
 from truffler.focus.sight import Sight
 from truffler.focus.weights import Features, Floats, Ids, chance, log_odds
 from truffler.model.signal import Signal
@@ -61,7 +61,7 @@ class Focus:
     def redirect(self, source: int, target: int, site: int) -> None:
         """`target` inherits the evidence about `source`."""
         self._graph.redirect(source, target, site)
-        self._scout.inherit(source, int(self._graph.resolve(np.array([target]))[0]))
+        self._ranker.inherit(source, int(self._graph.resolve(np.array([target]))[0]))
         self._is_current = False
 
     def miss(self, address: int) -> None:
@@ -84,7 +84,7 @@ class Focus:
         odds = np.zeros(len(ids), np.float32)
         for start in range(0, len(ids), _ADDRESSES_AT_ONCE):
             some = ids[start : start + _ADDRESSES_AT_ONCE]
-            self._ranked, self._packed = (some.copy(), self._scout.features(self._graph.resolve(some))), None
+            self._ranked, self._packed = (some.copy(), self._ranker.features(self._graph.resolve(some))), None
             odds[start : start + len(some)] = self._lens.weights.link.odds(self._ranked[1])
         return chance(odds)
 
@@ -185,16 +185,16 @@ class Focus:
             self._learn()
         elif graph.pages > (first := self._judge.judged):
             self._judge.extend()
-            self._scout.extend(self._judge.scores(first))
+            self._ranker.extend(self._judge.scores(first))
         if len(self._misses) > self._misses_counted:
             misses, self._misses_counted = np.array(self._misses[self._misses_counted :]), len(self._misses)
-            self._scout.miss(misses[(graph.rows(misses) < 0) & (graph.mentions.data[misses] > 0)])
+            self._ranker.miss(misses[(graph.rows(misses) < 0) & (graph.mentions.data[misses] > 0)])
 
     def _learn(self) -> None:
         graph = self._graph
         graph.settle()
         self._judge = Judge(graph, self._lens.weights, self._marked_rows())
-        self._scout = Scout(graph, self._lens.space, self._judge, self._lessons)
+        self._ranker = LinkRanker(graph, self._lens.space, self._judge, self._lessons)
         # The cost of learning grows with the crawl, so growing steps keep its share of each page flat.
         self._due = graph.pages + 1 + graph.pages // (12 if graph.pages < 500 else 5 if graph.pages < 5000 else 3)
         self._is_current, self._misses_counted = True, 0

@@ -8,7 +8,7 @@ import numpy as np
 from truffler.focus.graph import Graph
 from truffler.focus.lens import Lens
 from truffler.focus.lessons import Lessons, Understanding
-from truffler.focus.scout import label_direction
+from truffler.focus.ranker import label_direction
 from truffler.focus.weights import Floats
 from truffler.language.words import stop_words, words
 

@@ -44,7 +44,7 @@ def store_topic(store: Store, topic: Topic) -> None:
 def forget_judgements(store: Store) -> None:
     """Notes that everything stored must be looked at again. Whoever next needs the focus does that."""
     store.database.execute("update journal set sight = null")
-    store.database.execute("update documents set score = null where address is null")
+    store.documents.forget_uncrawled_scores()
     store.database.execute(
         "update addresses set state = 'queued', reason = null, detail = null, visited_at = null where reason = ?",
         LEFT_ON_DEVICE,

@@ -79,6 +79,10 @@ class Documents:
             "insert or replace into changes (document) values (?)", ((int(id),) for id in ids)
         )
 
+    def forget_uncrawled_scores(self) -> None:
+        """Has the documents that no crawl fetched judged again. Crawled ones follow the journal instead."""
+        self._database.execute("update documents set score = null where address is null")
+
     def position(self) -> int:
         """The end of the change log."""
         return int(self._database.value("select coalesce(max(position), 0) from changes"))

@@ -17,7 +17,7 @@ from truffler.language.encoder import Vectors
 _FINDS = 0.7
 
 
-class Scout:
+class LinkRanker:
     """What the judged pages teach about links. Later pages can be added, but the label model stays as it is."""
 
     def __init__(self, graph: Graph, space: Space, judge: Judge, lessons: Lessons) -> None:
