@@ -15,27 +15,9 @@ _SUBJECTS = [
     )
 ]
 _COMMON = [
-    "the",
-    "a",
-    "of",
-    "in",
-    "and",
-    "is",
-    "was",
-    "with",
-    "for",
-    "many",
-    "some",
-    "often",
-    "early",
-    "large",
-    "small",
-    "known",
-    "found",
-    "near",
-    "used",
-    "between",
-]
+    "the", "a", "of", "in", "and", "is", "was", "with", "for", "many", "some", "often", "early", "large", "small",
+    "known", "found", "near", "used", "between",
+]  # fmt: skip
 _RARE = ["".join(random.Random(n).choices("aeioubcdlmnprst", k=7)) for n in range(20_000)]
 
 

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from tests.files import pdf, workbook
 from truffler.model.errors import UnreadableError
-from truffler.reading.tables import BadRow, rows
+from truffler.reading.columns import BadRow
+from truffler.reading.tables import rows
 
 WANTED = {"id": (), "text": ("full text", "body")}
 EXPECTED = [("007", "Le café, très chaud"), ("12", "Kea")]

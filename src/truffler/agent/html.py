@@ -11,6 +11,8 @@ from html.parser import HTMLParser
 from typing import NamedTuple
 from urllib.parse import urljoin
 
+from .encoding import encoding_of
+
 MOST_BYTES, MOST_CHARACTERS, MOST_LINES, MOST_LINKS = 4_000_000, 500_000, 15_000, 6000
 """What lies past these is not read."""
 
@@ -31,11 +33,6 @@ _MENU_NAMES = re.compile(
 )
 _LINK_ATTRIBUTES = {"a": "href", "area": "href", "iframe": "src", "frame": "src", "embed": "src", "object": "data"}
 _VALUE = re.compile(r"""=+\s*(?:"[^"]*"?|'[^']*'?|[^\s>]*)""")
-_CHARSET = re.compile(rb"""charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
-_META = re.compile(rb"<meta\s[^<>]{0,500}", re.IGNORECASE)
-# A label means what it means in a browser.
-_WIDER = {"ascii": "cp1252", "iso8859-1": "cp1252", "gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932"}
-_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 _CONTROLS = re.compile("[\0-\x08\x0b\x0e-\x1f]")
 
 
@@ -72,7 +69,7 @@ class Page:
 
 def read_html(body: bytes, url: str = "", content_type: str = "") -> Page:
     parser = _Parser()
-    decoder = codecs.getincrementaldecoder(_encoding(body, content_type))("replace")
+    decoder = codecs.getincrementaldecoder(encoding_of(body, content_type))("replace")
     # The standard parser gives up on some malformed declarations. What came before is still the page.
     is_cut = True
     with suppress(AssertionError, ValueError):
@@ -98,23 +95,6 @@ def resolve(address: str, base: str) -> str | None:
     except ValueError:
         return None
     return url if len(url) <= _LONGEST_VALUE and url.lower().startswith(("http://", "https://")) else None
-
-
-def _encoding(body: bytes, content_type: str) -> str:
-    for mark, name in _MARKS.items():
-        if body.startswith(mark):
-            return name
-    for claim in (content_type.encode(errors="replace"), *_META.findall(body[:_CHUNK])):
-        if found := _CHARSET.search(claim):
-            with suppress(LookupError, ValueError):
-                name = codecs.lookup(found[1].decode()).name
-                if b"<a>".decode(name, "replace") == "<a>":
-                    return _WIDER.get(name, name)
-    try:
-        codecs.getincrementaldecoder("utf-8")().decode(body[: 4 * _CHUNK])
-    except UnicodeDecodeError:
-        return "cp1252"
-    return "utf-8"
 
 
 class _Place(NamedTuple):

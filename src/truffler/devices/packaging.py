@@ -7,8 +7,6 @@ from importlib import resources
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
-_PACKAGES = {"truffler_agent": "truffler.agent"}
-"""Each package's name in the zip file, and where it comes from."""
 _MAIN = b"""import sys
 
 if sys.version_info < (3, 9):
@@ -22,7 +20,7 @@ sys.exit(main())
 def write_agent(output: Path) -> Path:
     packed = io.BytesIO()
     packed.write(b"#!/usr/bin/env python3\n")
-    files = [file for name, package in _PACKAGES.items() for file in _files(resources.files(package), name)]
+    files = _files(resources.files("truffler.agent"), "truffler_agent")
     with zipfile.ZipFile(packed, "w") as archive:
         for name, source in [("__main__.py", _MAIN), *files]:
             # A ZipInfo has a fixed date, so the same truffler always writes the same bytes.

@@ -21,9 +21,9 @@ from truffler.model.errors import TrufflerError, UnreadableError
 from truffler.model.outcome import Fetched
 from truffler.model.reading import Original
 from truffler.model.results import Problem
+from truffler.reading.columns import BadRow
 from truffler.reading.formats import RECORD_TYPE, detect
 from truffler.reading.records import records
-from truffler.reading.tables import BadRow
 from truffler.store import database, warc
 from truffler.store.store import Store
 from truffler.web import urls

@@ -31,28 +31,10 @@ _LINE = re.compile(
 _NOTE = re.compile(r"(?:(also under|see also|synonyms?|definition)\s*:|(?-i:(BT|RT|UF|SN))[:\s])\s*(.+)", re.IGNORECASE)
 _NOTES = {"bt": "also under", "rt": "see also", "uf": "synonyms", "synonym": "synonyms", "sn": "definition"}
 _DEFINITION = re.compile(r"\s(?:--|—|–)\s|:\s(?=[a-z])")
-_FIELDS = frozenset(
-    {
-        "id",
-        "title",
-        "name",
-        "text",
-        "body",
-        "content",
-        "abstract",
-        "description",
-        "url",
-        "author",
-        "date",
-        "year",
-        "label",
-        "term",
-        "concept",
-        "preflabel",
-        "parent",
-        "broader",
-    }
-)
+_FIELDS = frozenset({
+    "id", "title", "name", "text", "body", "content", "abstract", "description", "url", "author", "date", "year",
+    "label", "term", "concept", "preflabel", "parent", "broader",
+})  # fmt: skip
 _NUMBER = re.compile(r"-?\d[\d.,]*")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _ESCAPED = re.compile(r"\\([\x20-\uffff])")

@@ -32,26 +32,10 @@ _ATTRIBUTE = re.compile(r"""(?<![\w:-])([\w:-]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|amp|lt|gt|quot|apos);")
 _HTML = re.compile(r"<(?:(?:script|style)\b.*?(?:</\w+>|\Z)|/?[a-zA-Z!][^<>]*+>?)", re.S)
 _ADDRESS = re.compile(r"https?://\S+", re.I)
-_TEXT_FIELDS = frozenset(
-    [
-        "content",
-        "content:encoded",
-        "dc:description",
-        "dc:title",
-        "description",
-        "guid",
-        "id",
-        "image:title",
-        "link",
-        "loc",
-        "media:description",
-        "news:title",
-        "subtitle",
-        "summary",
-        "title",
-        "video:title",
-    ]
-)
+_TEXT_FIELDS = frozenset({
+    "content", "content:encoded", "dc:description", "dc:title", "description", "guid", "id", "image:title", "link",
+    "loc", "media:description", "news:title", "subtitle", "summary", "title", "video:title",
+})  # fmt: skip
 
 
 @dataclass(slots=True)

@@ -11,8 +11,9 @@ from xxhash import xxh3_64_hexdigest
 
 from truffler.model.errors import UnreadableError
 from truffler.model.reading import Original, Reading
+from truffler.reading.columns import BadRow, Columns, Row, as_date, as_text, column_key
 from truffler.reading.documents.draft import Draft, one_line
-from truffler.reading.tables import BadRow, Columns, Row, as_date, as_text, column_key, rows
+from truffler.reading.tables import rows
 from truffler.web.urls import resolve
 
 COLUMNS = {

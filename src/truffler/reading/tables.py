@@ -1,16 +1,12 @@
 """The one reader for the tables that users bring: JSON Lines, JSON, CSV and spreadsheets, as people save them."""
 
 import gzip
-import json
 import logging
 import re
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import date, timedelta
-from functools import lru_cache
 from io import BytesIO
 from itertools import chain, islice
 from pathlib import Path
@@ -19,56 +15,19 @@ from typing import IO, Any, cast
 from truffler.model.errors import UnreadableError
 from truffler.model.reading import Original
 from truffler.reading import json_rows
+from truffler.reading.columns import BadRow, Columns, Row, Wanted
 from truffler.reading.documents import delimited
 from truffler.reading.documents.archive import GZIP, gunzip
 from truffler.reading.documents.delimited import Cells
-from truffler.reading.documents.draft import one_line, printable
+from truffler.reading.documents.draft import one_line
 from truffler.reading.documents.sheets import Sheet, sheets
 from truffler.reading.formats import SPREADSHEETS, detect
-from truffler.reading.html.dates import iso_date
 
 log = logging.getLogger(__name__)
 
-Wanted = Mapping[str, Sequence[str]]
-"""For each column that the caller wants, its other names, best first."""
-
 _HEADER_WITHIN = 30
 _JSON_START = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*([\[{"\]]|$))')
-_SPREADSHEET_EPOCH = date(1899, 12, 30)
 _TEXT_FORMATS = frozenset({"csv", "text", "json", "markdown", "yaml", "eml", "code"})
-
-
-@dataclass(frozen=True, slots=True)
-class Row:
-    line: int
-    """Where it starts in the file; for rows wrapped in a JSON object, its place among them."""
-    values: dict[str, Any]
-    """The wanted columns that are filled, under the caller's names."""
-    others: dict[str, Any]
-    """The remaining columns that are filled, under the file's names."""
-    source: dict[str, Any]
-    """The whole row, under the file's names."""
-
-    def text(self, name: str) -> str:
-        return as_text(self.values.get(name))
-
-    def identifier(self, name: str) -> str:
-        """007 stays 007, and 12.0, which is what data frames make of 12, is 12."""
-        return re.sub(r"^(0|[1-9]\d*)\.0$", r"\1", one_line(self.text(name)))
-
-    def texts(self, name: str) -> list[str]:
-        """The items of a JSON list, or the one value."""
-        value = self.values.get(name)
-        return [text for item in (value if isinstance(value, list) else [value]) if (text := as_text(item))]
-
-
-@dataclass(frozen=True, slots=True)
-class BadRow:
-    line: int
-    reason: str
-
-    def __str__(self) -> str:
-        return f"line {self.line}: {self.reason}"
 
 
 def rows(
@@ -86,7 +45,7 @@ def rows(
     yield from found
 
 
-def _rows(path: Path, columns: "Columns", headerless: Sequence[str]) -> Iterator[Row | BadRow]:
+def _rows(path: Path, columns: Columns, headerless: Sequence[str]) -> Iterator[Row | BadRow]:
     with opened(path) as content:
         if isinstance(content, list):
             yield from _sheet_rows(content, columns, headerless, path)
@@ -132,63 +91,6 @@ def is_json(head: Sequence[str], path: Path) -> bool:
     """Whether a file that starts with these lines is JSON. Only a file named so may start with something else."""
     starts = [bool(_JSON_START.match(line)) for line in head if line.strip()]
     return any(starts if {".json", ".jsonl", ".ndjson"} & set(map(str.lower, path.suffixes)) else starts[:1])
-
-
-def as_text(value: Any) -> str:
-    if isinstance(value, str):
-        return printable(value).strip()
-    if isinstance(value, list) and not any(isinstance(item, list) for item in value):
-        texts = [text for item in value if (text := as_text(item))]
-        return ("\n" if any(len(text) > 80 for text in texts) else "; ").join(texts)
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return "" if value is None else printable(json.dumps(value, ensure_ascii=False))
-
-
-@lru_cache(maxsize=4096)
-def as_date(text: str) -> str:
-    """A cell's date as YYYY-MM-DD. Of one that could mean two days, such as 03/04/2020, only the year; or nothing."""
-    if serial := re.fullmatch(r"([1-6]\d{4})(?:[.,]\d+)?", text):
-        return (_SPREADSHEET_EPOCH + timedelta(int(serial[1]))).isoformat()
-    year = re.match(r"(?:\d\d?[-/]\d\d?[-/])?(\d{4})(?!\d)", text)
-    return iso_date(text) or (year[1] if year else "")
-
-
-def column_key(name: str) -> str:
-    return "".join(filter(str.isalnum, name[:200].casefold()))
-
-
-class Columns:
-    """Matches the names in a file to the columns that a caller wants."""
-
-    def __init__(self, wanted: Wanted, required: Collection[str] = ()) -> None:
-        self.required = required
-        self._keys = {name: [column_key(alias) for alias in (name, *aliases)] for name, aliases in wanted.items()}
-
-    def present(self, names: Iterable[str]) -> set[str]:
-        keys = {column_key(name) for name in names if len(name) < 200}
-        return {name for name, aliases in self._keys.items() if not keys.isdisjoint(aliases)}
-
-    def count(self, names: Iterable[str]) -> int:
-        return len(self.present(names))
-
-    def row(self, line: int, source: dict[str, Any]) -> Row:
-        others = {name: value for name, value in source.items() if _is_filled(value)}
-        names = {column_key(name): name for name in reversed(others)}
-        values = {}
-        for name, aliases in self._keys.items():
-            if key := next((alias for alias in aliases if alias in names), None):
-                values[name] = others.pop(names.pop(key))
-        return Row(line, values, others, source)
-
-    def checked_row(self, line: int, source: dict[str, Any]) -> Row | BadRow:
-        row = self.row(line, source)
-        missing = [name for name in self.required if name not in row.values]
-        return BadRow(line, f"it has no {' and no '.join(missing)}") if missing else row
-
-
-def _is_filled(value: Any) -> bool:
-    return bool(value) and not value.isspace() if isinstance(value, str) else value not in (None, [], {})
 
 
 def _json_row(line: int, value: Any, columns: Columns, headerless: Sequence[str]) -> Row | BadRow:

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from truffler.model.errors import TrufflerError, UnreadableError
 from truffler.reading import tables
+from truffler.reading.columns import BadRow
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +22,7 @@ def read_queries(path: Path) -> dict[str, str]:
     queries: dict[str, str] = {}
     try:
         for number, row in enumerate(tables.rows(path, _COLUMNS, ["text"], headerless=["id", "text"]), 1):
-            if isinstance(row, tables.BadRow):
+            if isinstance(row, BadRow):
                 log.warning("%s, %s. That query is left out.", path, row)
             elif (id := token(row.identifier("id") or str(number))) in queries:
                 log.warning("%s, line %d: the id %s is taken. That query is left out.", path, row.line, id)

@@ -45,7 +45,7 @@ def garbled_documents(database: Database, progress: Progress) -> Iterator[int]:
 
 
 def side_files(folder: Path) -> list[Path]:
-    """Whatever else the folder holds, such as the query log, accounts and keys."""
+    """Whatever else the folder holds, such as the query log."""
     tops = [path for path in folder.iterdir() if path.name not in ("archive", "index", "locks", "incoming", MENDING)]
     paths = [path for top in tops for path in (top.rglob("*") if top.is_dir() else [top]) if path.is_file()]
     logs = (".db-wal", ".db-shm", ".db-journal")

@@ -21,6 +21,7 @@ from truffler.organise import samples
 from truffler.organise.classify.labels import Label, Labels
 from truffler.organise.samples import MAX_CHARACTERS, Sample
 from truffler.reading import records, tables
+from truffler.reading.columns import BadRow, Row
 from truffler.store.database import AMONG
 from truffler.store.store import Store
 
@@ -46,7 +47,7 @@ def key_of(title: str, text: str) -> str:
     return xxh3_128_hexdigest("".join(f"{title}{text}".split())[:2000].encode(errors="replace"))
 
 
-def labels_in(row: tables.Row) -> list[str]:
+def labels_in(row: Row) -> list[str]:
     """Several labels are a JSON list, or stand in one cell with ; or | between them."""
     cell = row.values.get("label")
     texts = row.texts("label") if isinstance(cell, list) else re.split("[;|]", row.identifier("label"))
@@ -60,7 +61,7 @@ def read_records(path: Path) -> tuple[dict[str, Record], list[Problem]]:
     remedy = "Give a table with the columns label, title and text."
     try:
         for row in tables.rows(path, _COLUMNS, ["label"]):
-            if isinstance(row, tables.BadRow):
+            if isinstance(row, BadRow):
                 problems.append(Problem(f"line {row.line}", row.reason))
                 continue
             title, text, labels = " ".join(row.text("title").split()), row.text("text"), labels_in(row)

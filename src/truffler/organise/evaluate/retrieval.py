@@ -11,6 +11,7 @@ from statistics import fmean
 from truffler.model.errors import TrufflerError, UnreadableError
 from truffler.model.evaluation import SearchMeasures
 from truffler.reading import tables
+from truffler.reading.columns import BadRow, Columns, Row
 from truffler.search.runs import token
 
 log = logging.getLogger(__name__)
@@ -73,7 +74,7 @@ def _trec(path: Path) -> list[tuple[str, str, float]]:
             if tables.is_json(lines[:30], path):
                 return []
             rows = [(n, _fields(line)) for n, line in enumerate(lines, 1) if not line.startswith("#")]
-    if any(tables.Columns(_COLUMNS).count(fields) > 1 for _, fields in rows[:30]):
+    if any(Columns(_COLUMNS).count(fields) > 1 for _, fields in rows[:30]):
         return []
     graded = [(n, fields, _number(fields[-1]) if len(fields) in (3, 4) else None) for n, fields in rows if fields]
     found = [(fields[0], fields[-2], grade) for _, fields, grade in graded if grade is not None]
@@ -92,7 +93,7 @@ def _fields(line: str) -> list[str]:
 
 def _table(path: Path) -> Iterator[tuple[str, str, float]]:
     for row in tables.rows(path, _COLUMNS, ["query", "document"], headerless=["query", "document"]):
-        if isinstance(row, tables.BadRow):
+        if isinstance(row, BadRow):
             log.warning("%s, %s. That judgement is left out.", path, row)
         elif (grade := _grade(row)) is None:
             log.warning("%s, line %d: the grade is no number. That judgement is left out.", path, row.line)
@@ -100,9 +101,9 @@ def _table(path: Path) -> Iterator[tuple[str, str, float]]:
             yield row.identifier("query"), row.identifier("document"), grade
 
 
-def _grade(row: tables.Row) -> float | None:
+def _grade(row: Row) -> float | None:
     """A table with no column of grades lists the relevant documents."""
-    if "grade" in tables.Columns(_COLUMNS).present(row.source):
+    if "grade" in Columns(_COLUMNS).present(row.source):
         return _number(row.text("grade"))
     if row.others:
         raise UnreadableError("missing column", f"none of {', '.join(row.source)[:200]} is grade")

@@ -10,6 +10,7 @@ from truffler.model.errors import TrufflerError, UnreadableError, UsageError
 from truffler.organise.classify.examples import LABEL_COLUMNS, Examples, labels_in
 from truffler.organise.classify.labels import Label, Labels, label_key
 from truffler.reading import records, tables
+from truffler.reading.columns import BadRow, Columns
 from truffler.store.store import Store
 from truffler.web import urls
 
@@ -46,11 +47,11 @@ class LabelFile:
         self._rows: list[tuple[list[str], list[str]]] = []
         try:
             for row in tables.rows(path, _COLUMNS, headerless=["document", "label"]):
-                if isinstance(row, tables.BadRow):
+                if isinstance(row, BadRow):
                     log.warning("%s, %s. That row is left out.", path, row)
                 elif names := [name for name in (row.identifier("id"), row.identifier("document")) if name]:
                     self._rows.append((names, labels_in(row)))
-                    if row.others and "label" not in tables.Columns(_COLUMNS).present(row.source):
+                    if row.others and "label" not in Columns(_COLUMNS).present(row.source):
                         raise UnreadableError("missing column", f"none of {', '.join(row.source)[:200]} is label")
         except UnreadableError as error:
             raise TrufflerError(f"Cannot read labels from {path} ({error}). {_REMEDY}") from None

@@ -29,21 +29,12 @@ _ROLES = {
     **dict.fromkeys(["doc-footnote", "note"], Hint.NONE),
     **dict.fromkeys(
         [
-            "alertdialog",
-            "banner",
-            "complementary",
-            "contentinfo",
-            "dialog",
-            "menu",
-            "menubar",
-            "navigation",
-            "search",
-            "tablist",
-            "toolbar",
+            "alertdialog", "banner", "complementary", "contentinfo", "dialog", "menu", "menubar", "navigation",
+            "search", "tablist", "toolbar",
         ],
         Hint.CHROME,
     ),
-}
+}  # fmt: skip
 _WORDS = {
     Hint.CHROME: """ad addthis ads adsense advert advertisement advertising adverts banner breadcrumb breadcrumbs
         consent cookie cookies dfp dropdown editsection footer gdpr login masthead menu modal nav navbar navbox
@@ -61,20 +52,10 @@ _SECTIONS = frozenset(["appendix", "chapter", "example", "figure", "refentry", "
 _POSTS = frozenset({"facebook", "instagram", "social", "tweet", "twitter"})
 _NOTES = frozenset({"admonition", "callout", "footnote", "footnotes", "note", "tip", "topic", "warning"})
 _PROPERTIES = frozenset(["author", "dateModified", "datePublished", "headline", "image", "keywords", "publisher"])
-_HIDING = frozenset(
-    [
-        "d-none",
-        "element-invisible",
-        "hidden",
-        "hide",
-        "invisible",
-        "offscreen",
-        "screen-reader-text",
-        "sr-only",
-        "visually-hidden",
-        "visuallyhidden",
-    ]
-)
+_HIDING = frozenset({
+    "d-none", "element-invisible", "hidden", "hide", "invisible", "offscreen", "screen-reader-text", "sr-only",
+    "visually-hidden", "visuallyhidden",
+})  # fmt: skip
 _BODY = re.compile(r"(?:article|blog|entry|news|post|story)[-_]*(?:body|content|text)$", re.I)
 # These describe the element's state or subject ("has-sidebar", "tag-social"), not what it is.
 _STATE = re.compile(r"(?:^|[-_])(?:has|no|not|with|without|is)[-_]|^(?:category|tag|topic|term|format|type)-")

@@ -23,38 +23,18 @@ MAX_PAIRS = 500
 _AUTHOR = ["citation_author", "dc.creator", "dcterms.creator"]
 _LOOSE_AUTHOR = ["author", "article:author", "parsely-author", "sailthru.author", "byl"]
 _DATE = [
-    "citation_publication_date",
-    "citation_date",
-    "dc.date.issued",
-    "dcterms.issued",
-    "prism.publicationdate",
+    "citation_publication_date", "citation_date", "dc.date.issued", "dcterms.issued", "prism.publicationdate",
     "article:published_time",
-]
+]  # fmt: skip
 _LOOSE_DATE = [
-    "datepublished",
-    "og:published_time",
-    "dc.date",
-    "dcterms.date",
-    "dcterms.created",
-    "citation_online_date",
-    "date",
-    "pubdate",
-    "publishdate",
-    "publish-date",
-    "publish_date",
-    "parsely-pub-date",
-    "sailthru.date",
-]
+    "datepublished", "og:published_time", "dc.date", "dcterms.date", "dcterms.created", "citation_online_date", "date",
+    "pubdate", "publishdate", "publish-date", "publish_date", "parsely-pub-date", "sailthru.date",
+]  # fmt: skip
 _KEYWORDS = ["citation_keywords", "keywords", "news_keywords", "dc.subject", "dcterms.subject", "article:tag"]
 _DOI_TAGS = [
-    "citation_doi",
-    "prism.doi",
-    "bepress_citation_doi",
-    "dc.identifier.doi",
-    "dc.identifier",
-    "dcterms.identifier",
+    "citation_doi", "prism.doi", "bepress_citation_doi", "dc.identifier.doi", "dc.identifier", "dcterms.identifier",
     "doi",
-]
+]  # fmt: skip
 _DOI = re.compile(r"\b10\.\d{4,9}/\S+")
 _WORK = re.compile(r"Article|Posting|Report|Book|Thesis|Dataset|Recipe|Review|CreativeWork|Page|HowTo|Software")
 _TECHNICAL = ("og:", "twitter:", "fb:", "al:", "apple-", "msapplication", "content-", "x-", "theme-color", "viewport")

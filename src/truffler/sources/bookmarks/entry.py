@@ -11,7 +11,7 @@ from typing import Any
 
 from truffler.model import clock
 from truffler.model.starts import SavedLink
-from truffler.reading.tables import as_date
+from truffler.reading.columns import as_date
 from truffler.sources.calls import text
 
 MAX_TAGS = 50

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from truffler.model.errors import UnreadableError
 from truffler.reading import json_rows, tables
+from truffler.reading.columns import Row
 from truffler.reading.documents.archive import GZIP, gunzip
 from truffler.reading.encoding import decode_text
 from truffler.sources.bookmarks import netscape, records
@@ -64,7 +65,7 @@ def _from_text(path: Path, body: bytes) -> list[Entry]:
 def _from_table(path: Path) -> Iterator[Entry]:
     bad = 0
     for row in tables.rows(path, records.COLUMNS, ["url"], headerless=["url", "title"]):
-        if isinstance(row, tables.Row):
+        if isinstance(row, Row):
             yield records.from_row(row)
             continue
         yield Entry("")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from truffler.reading.tables import Columns, Row, as_text, column_key
+from truffler.reading.columns import Columns, Row, as_text, column_key
 from truffler.sources.bookmarks.entry import Entry, moment, tags_of
 from truffler.sources.calls import objects, text
 
