@@ -54,7 +54,7 @@ def demo(folder, scratch):
         collection.ontology.add(scratch / "concepts.txt")
         collection.crawl("internet protocols: sockets, HTTP, FTP and e-mail", seeds=[seed], max_pages=120, delay=0)
         collection.add(scratch / "relay.json")
-        for number, document in enumerate(collection.topic.doubtful(8)):
+        for number, document in enumerate(collection.topic.review(8)):
             collection.topic.mark(document.id, keep=number % 2 == 0)
         first, second = collection.search("send mail to a server", limit=2)
         collection.annotate.edit(first.id, set={"Layer": "application"}, tag=["mail", "to read"], note="Start here.")

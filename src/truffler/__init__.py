@@ -5,25 +5,23 @@ truffler's whole Python interface, and its subpackages are private.
 """
 
 from truffler.collection import Collection
-from truffler.model.activity import Activity
 from truffler.model.annotation import Proposal, Question, Sheet
-from truffler.model.concept import Branch, Concept, Correspondence, Ontology
-from truffler.model.crawl import CrawlProgress, CrawlResult, RefreshResult, Status, TopicView, Trace
+from truffler.model.concept import Branch, Concept, Correspondence, Ontology, Property, Wording
+from truffler.model.crawl import CrawlProgress, CrawlResult, Find, RefreshResult, Status, Step, TopicView, Trace
 from truffler.model.device import Device, Invitation
 from truffler.model.document import Assignment, Document
 from truffler.model.errors import TrufflerError, UsageError
-from truffler.model.evaluation import Evaluation, Measures, SearchMeasures
+from truffler.model.evaluation import Curves, Evaluation, Measures, SearchMeasures
 from truffler.model.filing import ClassifyResult, Cluster, MapPoint, PeerReport, SiteCategory, TrainResult
-from truffler.model.forms import FormSurvey, QueryYield
-from truffler.model.hits import Hit, Hits, Similarity
+from truffler.model.forms import FormSurvey, FormVerdict, QueryYield
+from truffler.model.hits import Explanation, Hit, Hits, Similarity, Snippet
 from truffler.model.results import AddResult, BackupResult, CheckResult, Loss, MarkResult, Problem
-from truffler.model.service import Operation, OperationChange, Service, ServiceGroup, ServiceHit
+from truffler.model.service import Operation, OperationChange, Parameter, Service, ServiceGroup, ServiceHit
 from truffler.model.signal import Signal
-from truffler.model.starts import Bookmark, BookmarkImport, RankedBookmark, RankedSite
-from truffler.model.view import View
+from truffler.model.starts import Bookmark, BookmarkImport, RankedBookmark, RankedSite, SiteEvidence
+from truffler.model.view import Passage, Version, View
 
 __all__ = [
-    "Activity",
     "AddResult",
     "Assignment",
     "BackupResult",
@@ -38,10 +36,14 @@ __all__ = [
     "Correspondence",
     "CrawlProgress",
     "CrawlResult",
+    "Curves",
     "Device",
     "Document",
     "Evaluation",
+    "Explanation",
+    "Find",
     "FormSurvey",
+    "FormVerdict",
     "Hit",
     "Hits",
     "Invitation",
@@ -52,8 +54,11 @@ __all__ = [
     "Ontology",
     "Operation",
     "OperationChange",
+    "Parameter",
+    "Passage",
     "PeerReport",
     "Problem",
+    "Property",
     "Proposal",
     "QueryYield",
     "Question",
@@ -68,11 +73,16 @@ __all__ = [
     "Signal",
     "Similarity",
     "SiteCategory",
+    "SiteEvidence",
+    "Snippet",
     "Status",
+    "Step",
     "TopicView",
     "Trace",
     "TrainResult",
     "TrufflerError",
     "UsageError",
+    "Version",
     "View",
+    "Wording",
 ]

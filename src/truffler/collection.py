@@ -5,15 +5,14 @@ Parts are imported where they are used, so that a command loads only what it nee
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
 from truffler import wiring
-from truffler.model.activity import Activity
+from truffler.model.arguments import Sources, StrPath, Texts, path_of, sources_of, texts_of
 from truffler.model.crawl import CrawlResult, RefreshResult, Status, Trace, Watcher
 from truffler.model.device import Inviter
 from truffler.model.document import Document
@@ -39,11 +38,8 @@ if TYPE_CHECKING:
     from truffler.organise.ontologies import Ontologies
     from truffler.search.searcher import Searcher
     from truffler.services.services import Services
+    from truffler.store.querylog import QueryLog
     from truffler.store.store import Store
-
-StrPath = str | PathLike[str]
-Texts = str | Iterable[str]
-Sources = StrPath | Iterable[StrPath]
 
 
 class Collection:
@@ -71,7 +67,6 @@ class Collection:
         self,
         *sources: StrPath,
         rows: bool = False,
-        upload: bool = False,
         select: str | None = None,
         between: tuple[str, str] | None = None,
         ocr: bool = False,
@@ -82,24 +77,14 @@ class Collection:
     ) -> AddResult:
         """Adds files, folders, zip archives, WARC files, other collections and single web addresses.
 
-        JSON Lines files give a document for each record, and so do other tables with `rows`. With `upload`, the
-        files came from elsewhere: each is known by its path within the folder given, and can refer to no other folder.
+        JSON Lines files give a document for each record, and so do other tables with `rows`.
         """
         from truffler.ingest import background, job
 
-        store = self._open(create=True)
-        options = ReadOptions(select, between, ocr)
+        store, options = self._open(create=True), ReadOptions(select, between, ocr)
+        named, stages = sources_of(sources), wiring.stages()
         work = job.add(
-            store,
-            _sources(sources),
-            wiring.stages(),
-            options=options,
-            rows=rows,
-            upload=upload,
-            model=model,
-            workers=workers,
-            cluster=cluster,
-            progress=progress,
+            store, named, stages, options, progress, rows=rows, model=model, workers=workers, cluster=cluster
         )
         return background.run(work, store.database)
 
@@ -142,16 +127,16 @@ class Collection:
 
         asked = brief.Brief(
             topic,
-            brief.seed_addresses(_sources(seeds)),
-            brief.example_sources(_sources(examples)),
-            _listed(unwanted),
+            brief.seed_addresses(sources_of(seeds)),
+            brief.example_sources(sources_of(examples)),
+            texts_of(unwanted),
             threshold,
             None if ontology is None else self.ontology.read(ontology),
             sense,
-            _path(learn_from),
-            (brief.read_policy_file(Path(policy_file)) if policy_file else {}) | dict(policy),
-            _listed(headers),
-            _path(cookies),
+            path_of(learn_from),
+            (brief.read_policy_file(Path(policy_file).expanduser()) if policy_file else {}) | dict(policy),
+            texts_of(headers),
+            path_of(cookies),
             model,
         )
         means = Means(wiring.stages(), wiring.scouts, progress, watch, workers, cluster=cluster)
@@ -177,7 +162,7 @@ class Collection:
         from truffler.ingest import background
 
         store, means = self._open(), Means(wiring.stages(), wiring.scouts, progress, watch, workers, cluster=cluster)
-        work = refresh(store, policy, means, only_due=due, headers=_listed(headers), cookies=_path(cookies))
+        work = refresh(store, policy, means, only_due=due, headers=texts_of(headers), cookies=path_of(cookies))
         result = background.run(work, store.database)
         return replace(result, operations=self.services.changes(result.started_at))
 
@@ -185,18 +170,6 @@ class Collection:
         from truffler.crawl.status import status
 
         return status(self._open())
-
-    def activity(self) -> Activity:
-        """The harvest curve, and the latest finds, sites and failures, also while another process crawls."""
-        from truffler.crawl.activity import activity
-
-        return activity(self._open())
-
-    def end_crawl(self) -> bool:
-        """Gives up an interrupted crawl's budget, so that the next one has a new one. False if there was none."""
-        from truffler.crawl.activity import end_crawl
-
-        return end_crawl(self._open())
 
     def why(self, url: str) -> Trace:
         """How an address was reached, and why it was kept, dropped or skipped."""
@@ -214,7 +187,7 @@ class Collection:
         """Deletes documents, or all those of `sites`, for good. Returns their ids."""
         from truffler.upkeep.removing import remove
 
-        return remove(self._open(), names, _listed(sites), wiring.stages(), progress)
+        return remove(self._open(), names, texts_of(sites), wiring.stages(), progress)
 
     def check(self, *, rebuild: bool = False, progress: Progress = silent) -> CheckResult:
         """Verifies all that is stored, mends what it can, and tells what is lost. `rebuild` makes the index anew."""
@@ -253,6 +226,13 @@ class Collection:
         from truffler.search.searcher import Searcher
 
         return Searcher(self._open())
+
+    @cached_property
+    def queries(self) -> QueryLog:
+        """What has been searched for. The log can be turned off and cleared."""
+        from truffler.store.querylog import QueryLog
+
+        return QueryLog(self._open().folder)
 
     @cached_property
     def export(self) -> Exporter:
@@ -298,7 +278,7 @@ class Collection:
 
     @cached_property
     def bookmarks(self) -> Bookmarks:
-        """Import bookmarks, and rank them against a topic."""
+        """Iterate over it for the bookmarks. `bookmarks.add(file)` imports them."""
         from truffler.crawl.bookmarks import Bookmarks
 
         return Bookmarks(self._open, wiring.stages())
@@ -351,16 +331,3 @@ class Collection:
         if self._opened is None:
             self._opened = Store(self.folder, create=create)
         return self._opened
-
-
-def _listed(values: Texts) -> list[str]:
-    return [values] if isinstance(values, str) else list(values)
-
-
-def _sources(values: Sources) -> list[str | Path]:
-    several = [values] if isinstance(values, str | PathLike) else values
-    return [value if isinstance(value, str) else Path(value) for value in several]
-
-
-def _path(name: StrPath | None) -> Path | None:
-    return None if name is None else Path(name)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from truffler import Collection
 from truffler.annotate.cues import Finder, Sample, taught_cues
 from truffler.annotate.stated import stated
-from truffler.store.querylog import QueryLog
+from truffler.store.querylog import QueryRecorder
 
 
 def proposed(annotations, name):
@@ -106,7 +106,7 @@ def test_searches_move_an_attribute_up_the_form_only_where_it_is_likely(annotati
         annotations.edit(name, set={"Basin": "Atlantic"})
     assert "Screen" not in [question.name for question in annotations("g3.html").form]
     for name in ["screen"] * 3 + ["Basin"] * 4 + ["never_given"]:
-        QueryLog(store.folder).record(name, 1, [name])
+        QueryRecorder(store.folder).record(name, 1, [name])
     first = annotations("g3.html").form[0]
     assert (first.name, first.query_value) == ("Screen", 3 / 8)
     assert annotations("hugo").form[0].name == "Basin"

@@ -47,7 +47,7 @@ def test_fields_come_in_the_order_given_and_may_reach_inside(corpus):
 
 def test_a_query_chooses_documents_and_is_not_logged(corpus):
     assert next(iter(exported(corpus, query="nocturnal burrow"))) == corpus.kiwi
-    assert not corpus.search.log.frequent()
+    assert not corpus.queries.frequent()
 
 
 def test_since_means_new_or_changed(copy, collection):

@@ -46,7 +46,7 @@ def test_a_file_of_plain_queries_gives_a_trec_run_and_is_not_logged(own, cli, tm
     (tmp_path / name).write_text(content)
     lines = [line.split() for line in cli("search", "--queries", name).out.splitlines()]
     assert [line[:4] for line in lines] == [["1", "Q0", "ostrich", "1"], ["2", "Q0", "gale", "1"]]
-    assert own.search.log.frequent() == {}
+    assert own.queries.frequent() == {}
 
 
 def test_the_log_counts_queries_and_attributes_and_completes_those_that_found_something(own, cli):
@@ -56,17 +56,17 @@ def test_the_log_counts_queries_and_attributes_and_completes_those_that_found_so
     own.search.matching("kiwi")
     assert cli("queries", "--json").json[0] == {"query": "kiwi vines", "times": 2}
     assert cli("queries", "KIW").out == "kiwi vines\nkiwi\n"
-    assert own.search.log.attributes() == {"weight": 2, "storm category": 1}
+    assert own.queries.attributes() == {"weight": 2, "storm category": 1}
 
 
 def test_the_log_can_be_turned_off_and_cleared(own, cli):
     own.search("kiwi")
     cli("queries", "--off")
     own.search("ostrich")
-    assert own.search.log.frequent() == {"kiwi": 1}
+    assert own.queries.frequent() == {"kiwi": 1}
     cli("queries", "--clear")
     own.search("ostrich")
-    assert own.search.log.frequent() == {}
+    assert own.queries.frequent() == {}
     cli("queries", "--on")
     own.search("gale")
     assert QueryLog(own.folder).frequent() == {"gale": 1}

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import sys
 from contextlib import ExitStack
 
@@ -63,4 +64,4 @@ def test_an_assistant_reaches_no_file_and_no_private_address(tmp_path, serve):
 
 def test_the_missing_extra_is_named(cli, monkeypatch):
     monkeypatch.setattr("truffler.cli.commands.mcp.find_spec", lambda _: None)
-    assert 'pip install ".[mcp]"' in cli("mcp", status=1).err
+    assert re.search(r'pip install .*"mcp[<>]', cli("mcp", status=1).err)

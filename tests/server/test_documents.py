@@ -12,6 +12,7 @@ from tests.crawling import prose
 from tests.server.serving import Served, finished, ok, refusal, without_model
 from tests.services import descriptions
 from truffler import Collection
+from truffler.server.backstage import add_upload
 from truffler.server.uploads import relative_path
 
 PAGE = b"<title>Kiwi <b>birds</b></title><script>alert(1)</script><p>The kiwi is a flightless bird of New Zealand."
@@ -101,7 +102,7 @@ def test_an_upload_reads_no_file_of_the_server_even_beside_one_that_was_added_th
     )
     with Collection(sent / "nested") as nested:
         nested.ontology.add_concept("Not followed")
-    assert len(collection.add(sent, upload=True, workers=1).new) == 2
+    assert len(add_upload(collection, sent).new) == 2
     assert "hushhush" not in repr(collection.services.catalogue())
 
 
@@ -118,7 +119,7 @@ def test_search_with_its_facets_completions_and_export(editor, uploaded):
     assert (hits["total"], len(hits["hits"]), hits["facets"]["type"]) == (4, 2, {"text": 4})
     assert hits["hits"][0]["snippet"]["highlights"]
     assert ok(editor.get("/completions", params={"query": "ow"})) == ["owls hunt"]
-    assert ok(editor.get(f"/documents/{hits['hits'][0]['id']}/similar"))["hits"][0]["title"].startswith("owl")
+    assert ok(editor.get(f"/documents/{hits['hits'][0]['id']}/like"))["hits"][0]["title"].startswith("owl")
     packed = editor.get("/export", params={"query": "owls", "format": "markdown"}).content
     assert len(zipfile.ZipFile(io.BytesIO(packed)).namelist()) == 4
     assert refusal(editor.get("/search", params={"limit": -1}), 400).startswith("limit: ")

@@ -68,7 +68,7 @@ def sources(hits):
 def test_words_find_the_operation_and_the_score_is_the_sum_of_its_reasons(services):
     best = services("exchange dollars")[0]
     assert (best.service.name, best.operation.label) == ("Bank", "GET /convert")
-    assert best.score == total(best.why)
+    assert best.score == total(best.signals)
 
 
 def test_words_tell_which_way_round_a_service_works(services):
@@ -79,7 +79,7 @@ def test_words_tell_which_way_round_a_service_works(services):
 def test_a_signature_matches_inputs_and_outputs_apart_and_by_meaning(services):
     hits = services(inputs="postcode", outputs="latitude")
     assert set(sources(hits)[:3]) == {"geocoder.json", "geocoder-2.json", "zip.wsdl"}
-    assert "inputs: postcode ~ zip code" in [signal.reason for signal in hits[2].why]
+    assert "inputs: postcode ~ zip code" in [signal.reason for signal in hits[2].signals]
 
 
 def test_an_example_in_one_format_finds_services_in_another(services, tmp_path):
@@ -105,7 +105,7 @@ def test_versions_are_one_family_and_services_that_do_the_same_one_group(service
 def test_an_ontology_files_services_at_its_bottom_level_and_widens_matches(stocked, services, tmp_path):
     def input_score():
         hits = [hit for hit in services(inputs="xyloberry") if hit.service.source_id == "cakes.json"]
-        return sum(signal.value for hit in hits for signal in hit.why if signal.reason.startswith("inputs"))
+        return sum(signal.value for hit in hits for signal in hit.signals if signal.reason.startswith("inputs"))
 
     assert input_score() < 0.6
     (tmp_path / "concepts.txt").write_text(ONTOLOGY)

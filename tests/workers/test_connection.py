@@ -29,5 +29,5 @@ def test_an_address_where_nothing_listens_is_named(monkeypatch):
 
 def test_without_dask_the_install_command_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(TrufflerError, match=r"pip install .*\[cluster\]"):
+    with pytest.raises(TrufflerError, match=r'pip install .*"distributed>='):
         reach("127.0.0.1:8786")

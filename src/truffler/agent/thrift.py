@@ -79,6 +79,6 @@ def battery(supplies: Path = _SUPPLIES) -> int | None:
 
 def _told(path: Path) -> str:
     try:
-        return path.read_text().strip()
+        return path.read_text(encoding="utf-8").strip()
     except (OSError, ValueError):
         return ""

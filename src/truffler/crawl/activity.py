@@ -5,7 +5,7 @@ import json
 from truffler.crawl.brief import stored_seeds
 from truffler.crawl.coordinator import sole_crawl
 from truffler.export.making import harvest
-from truffler.model.activity import Activity, Arrival, Loss, SiteTally
+from truffler.model.activity import Activity, Arrival, Miss, SiteTally
 from truffler.store.store import Store
 
 _SHOWN = 30
@@ -46,7 +46,7 @@ def activity(store: Store) -> Activity:
             for id, url, title, score, kept, mark in latest
         ],
         sites=[SiteTally(*row) for row in sites],
-        losses=[Loss(*row) for row in losses],
+        losses=[Miss(*row) for row in losses],
     )
 
 

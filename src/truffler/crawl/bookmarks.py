@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -12,6 +12,7 @@ from truffler.crawl.outset import gauge_for
 from truffler.ingest import background
 from truffler.ingest.adding import is_address
 from truffler.ingest.deriver import Stage
+from truffler.model.arguments import StrPath
 from truffler.model.errors import UnreadableError, UsageError
 from truffler.model.progress import Progress, silent
 from truffler.model.starts import Bookmark, BookmarkImport, RankedBookmark
@@ -40,17 +41,21 @@ class Bookmarks:
 
     def add(
         self,
-        *sources: str | PathLike[str],
+        *sources: StrPath,
         service: str | None = None,
         tag: str | None = None,
-        person: str | None = None,
         progress: Progress = silent,
     ) -> BookmarkImport:
         """Imports files, feeds, a Mastodon tag's page, "pinboard", or the address of a `service` such as linkding.
 
         With `tag`, only bookmarks that have it. Nothing that they point to is fetched. Each file counts as one
-        person's, unless `person` says whose they are.
+        person's.
         """
+        return self._add(sources, service, tag, None, progress)
+
+    def _add(
+        self, sources: Sequence[StrPath], service: str | None, tag: str | None, person: str | None, progress: Progress
+    ) -> BookmarkImport:
         counts, problems = Counter[str](), list[str]()
         for source in [_source(source, service, tag) for source in sources]:
             if isinstance(source, Service):
@@ -70,12 +75,12 @@ class Bookmarks:
                 stage(self._open())
         return BookmarkImport(counts["new"], counts["known"], counts["skipped"], problems)
 
-    def all(self) -> list[Bookmark]:
-        return BookmarkTable(self._open().database).all()
+    def __iter__(self) -> Iterator[Bookmark]:
+        return iter(BookmarkTable(self._open().database).all())
 
     def rank(self, topic: str | None = None, *, model: str | None = None) -> list[RankedBookmark]:
         """Those that fit `topic`, by default the collection's, best first."""
-        return rank_bookmarks(self.all(), gauge_for(self._open(), topic, model))
+        return rank_bookmarks(list(self), gauge_for(self._open(), topic, model))
 
 
 def _source(source: str | PathLike[str], service: str | None, tag: str | None) -> Path | Service:

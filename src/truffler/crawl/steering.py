@@ -95,7 +95,7 @@ class Steering:
                     self._store.documents.forget_uncrawled_scores()
             self._judge_again(progress)
 
-    def doubtful(self, limit: int = 10) -> list[Document]:
+    def review(self, limit: int = 10) -> list[Document]:
         """The documents on which a verdict would teach most."""
         focus = self._learner().focus
         query = "select id from documents where address = ? and mark is null and not added"

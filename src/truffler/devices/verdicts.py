@@ -12,7 +12,7 @@ from truffler.ingest.judging import UncrawledJudge
 from truffler.ingest.pool import Readers
 from truffler.language.encoder import load_encoder
 from truffler.model.progress import silent
-from truffler.model.service import Description
+from truffler.model.service import Description, from_json
 from truffler.services.fit import fits
 
 log = logging.getLogger(__name__)
@@ -62,7 +62,9 @@ class Verdicts:
         if topic is None or self._database.setting("threshold") is not None:
             return
         for id in ids:
-            services = [Description.from_json(stated) for stated in json.loads(self._database.value(query, id) or "[]")]
+            services = [
+                from_json(Description, stated) for stated in json.loads(self._database.value(query, id) or "[]")
+            ]
             if not services:
                 continue
             if await asyncio.to_thread(fits, services, topic, load_encoder(self._examiner.model)):

@@ -1,6 +1,7 @@
 """Runs a job's event loop in a thread of its own, so that it works beside a running one, as in a notebook."""
 
 import asyncio
+import sys
 import threading
 from collections.abc import AsyncGenerator, Awaitable, Coroutine, Iterable
 from concurrent.futures import Future
@@ -11,6 +12,8 @@ from truffler.language.threads import one_thread
 from truffler.store.database import Database
 
 T = TypeVar("T")
+
+_OPEN_FILES = 4096
 
 
 def run(job: Coroutine[Any, Any, T], database: Database | None = None) -> T:
@@ -25,13 +28,14 @@ def run(job: Coroutine[Any, Any, T], database: Database | None = None) -> T:
 
     def work() -> None:
         try:
-            with one_thread():
-                asyncio.run(main())
+            with one_thread(), asyncio.Runner(loop_factory=_new_loop) as runner:
+                runner.run(main())
         finally:
             if database:
                 database.close()
             ended.set()
 
+    _allow_open_files()
     threading.Thread(target=work, name="truffler", daemon=True).start()
     try:
         # Windows delivers Ctrl-C only between waits.
@@ -44,6 +48,25 @@ def run(job: Coroutine[Any, Any, T], database: Database | None = None) -> T:
         ended.wait()
         raise
     return started.result().result()
+
+
+def _new_loop() -> asyncio.AbstractEventLoop:
+    # On Windows, Jupyter and Dask choose a kind of loop that cannot start the readers' processes.
+    if sys.platform == "win32":
+        return asyncio.ProactorEventLoop()
+    else:  # noqa: RET505, since mypy tells platforms apart by their branches.
+        return asyncio.new_event_loop()
+
+
+def _allow_open_files() -> None:
+    """macOS starts a process with room for 256, which a wide crawl's connections would use up."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+        if 0 <= soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 async def in_batches(jobs: Iterable[Awaitable[T]], ahead: int) -> AsyncGenerator[list[T], None]:

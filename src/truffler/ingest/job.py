@@ -28,15 +28,16 @@ async def add(
     store: Store,
     sources: Sequence[str | Path],
     stages: Sequence[Stage],
-    *,
     options: ReadOptions,
-    rows: bool,
-    upload: bool,
-    model: str | None,
-    workers: int | None,
-    cluster: str | None = None,
     progress: Progress,
+    *,
+    rows: bool,
+    upload: bool = False,
+    model: str | None = None,
+    workers: int | None = None,
+    cluster: str | None = None,
 ) -> AddResult:
+    """An `upload` came from elsewhere: each file is known by its path within the folder, and can refer to no other."""
     check_options(options)
     if not upload:
         _note_roots(store, [Path(source) for source in sources if not is_address(source)])

@@ -24,6 +24,14 @@ def frame(value: Any) -> bytes:
     return HEADER.pack(len(data)) + data
 
 
+def take_input() -> BinaryIO:
+    """Standard input, moved aside. On Windows, libraries that are being loaded hang while a thread waits on it."""
+    taken = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
+    with open(os.devnull, "rb") as nothing:  # noqa: PTH123
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
+    return taken
+
+
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     _cap_memory()
@@ -31,7 +39,7 @@ def main() -> None:
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(sys.stdin.buffer, requests), daemon=True).start()
+    threading.Thread(target=_listen, args=(take_input(), requests), daemon=True).start()
     target = pickle.loads(requests.get())
     # Reading makes many short-lived objects and few cycles, and the collector's passes took a tenth of the time.
     gc.freeze()

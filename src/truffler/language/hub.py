@@ -19,7 +19,7 @@ def cached(repository: str, path: str) -> Path | None:
     root = os.environ.get("HF_HUB_CACHE") or os.environ.get("HUGGINGFACE_HUB_CACHE") or Path(home, "hub")
     folder = Path(os.path.expandvars(root)).expanduser() / f"models--{repository.replace('/', '--')}"
     try:
-        file = folder / "snapshots" / (folder / "refs/main").read_text().strip() / path
+        file = folder / "snapshots" / (folder / "refs/main").read_text(encoding="utf-8").strip() / path
     except OSError:
         return None
     return file if file.is_file() else None

@@ -25,7 +25,7 @@ class SiteTally:
 
 
 @dataclass(frozen=True, slots=True)
-class Loss:
+class Miss:
     """An address that gave no document."""
 
     url: str
@@ -53,5 +53,5 @@ class Activity:
     """The newest finds first, with those that were marked down."""
     sites: list[SiteTally]
     """The richest first."""
-    losses: list[Loss]
+    losses: list[Miss]
     """The newest first."""

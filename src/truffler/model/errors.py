@@ -1,5 +1,10 @@
 """The errors that truffler raises on purpose. Each message is one line that names the cause and the remedy."""
 
+import sys
+from importlib.util import find_spec
+
+EXTRAS = {"browser": "playwright>=1.50", "cluster": "distributed>=2026.1", "mcp": "mcp>=2.4,<3"}
+
 
 class TrufflerError(Exception):
     """The job could not be done."""
@@ -32,4 +37,8 @@ class UnreadableError(TrufflerError):
 
 
 def missing_extra(feature: str, extra: str) -> TrufflerError:
-    return TrufflerError(f"{feature} needs the '{extra}' extra. In truffler's folder, run: pip install \".[{extra}]\"")
+    """Its command names the extra's own package and this very Python, so it works however truffler was installed."""
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    # The environments that uv makes have no pip.
+    install = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
+    return TrufflerError(f"{feature} needs the '{extra}' extra. To install it, run: {install} \"{EXTRAS[extra]}\"")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, is_dataclass
-from typing import Any, Literal, Self
+from typing import Any, Literal, TypeVar
 
 from truffler.model.document import Assignment
 from truffler.model.signal import Signal
@@ -65,15 +65,6 @@ class Description:
     warnings: tuple[str, ...] = ()
     """What could not be read."""
 
-    def to_json(self) -> dict[str, Any]:
-        """JSON values, without the fields that are empty."""
-        stated: dict[str, Any] = _stated(self)
-        return stated
-
-    @classmethod
-    def from_json(cls, stated: dict[str, Any], **more: Any) -> Self:
-        return cls(**_restored(stated), **more)
-
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Service(Description):
@@ -96,10 +87,10 @@ class Service(Description):
 class ServiceHit:
     service: Service
     score: float
-    """The total of `why`."""
+    """The total of its signals."""
     operation: Operation | None
     """The one that matched best. None for a service that lists no operations."""
-    why: tuple[Signal, ...]
+    signals: tuple[Signal, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,7 +115,19 @@ class OperationChange:
         )
 
 
+Kind = TypeVar("Kind", bound=Description)
+
 _PARTS: dict[str, type] = {"operations": Operation, "inputs": Parameter, "outputs": Parameter, "fields": Parameter}
+
+
+def to_json(description: Description) -> dict[str, Any]:
+    """JSON values, without the fields that are empty."""
+    stated: dict[str, Any] = _stated(description)
+    return stated
+
+
+def from_json(kind: type[Kind], stated: dict[str, Any], **more: Any) -> Kind:
+    return kind(**_restored(stated), **more)
 
 
 def _stated(value: Any) -> Any:

@@ -89,7 +89,7 @@ class Ontologies:
         counts = Concepts(self._open().database).counts() if source is None else {}
         return list(branches(ontology, counts, tops, depth))
 
-    def write(self, output: Output, *, format: str | None = None, source: Source | None = None) -> None:
+    def export(self, output: Output, *, format: str | None = None, source: Source | None = None) -> None:
         """Writes the collection's ontology, or `source`, as "skos", "owl" or "outline", or as a file's name implies."""
         from truffler.ontology.writing import serialise
 

@@ -22,7 +22,7 @@ from truffler.search.page import Page
 from truffler.search.question import Question
 from truffler.search.ranking import Copies, Ranking
 from truffler.search.view import View, Viewer
-from truffler.store.querylog import QueryLog
+from truffler.store.querylog import QueryRecorder
 from truffler.store.store import Store
 
 _NO_VECTOR = np.zeros(0, np.float32)
@@ -36,8 +36,7 @@ class Searcher:
         self._viewer = Viewer(store)
         self._latent = spaces.Latent()
         self._guide = Guide()
-        self.log = QueryLog(store.folder)
-        """Frequent queries and completions. It can be turned off and cleared."""
+        self._log = QueryRecorder(store.folder)
 
     def __call__(
         self,
@@ -67,7 +66,9 @@ class Searcher:
         # Turning a page is not another search.
         if not offset:
             named = (leaf for leaf in syntax.leaves(tree) if isinstance(leaf, syntax.Filter))
-            self.log.record(syntax.tidy(query), hits.total, [leaf.name for leaf in named if filters.is_attribute(leaf)])
+            self._log.record(
+                syntax.tidy(query), hits.total, [leaf.name for leaf in named if filters.is_attribute(leaf)]
+            )
         return hits
 
     def matching(self, query: str, *, rank: Rank = "hybrid") -> list[int]:
@@ -78,7 +79,7 @@ class Searcher:
 
     def like(
         self,
-        document: str | int,
+        name: str | int,
         query: str = "",
         *,
         limit: int = 10,
@@ -88,7 +89,7 @@ class Searcher:
     ) -> Hits:
         """The documents most like one, other than its copies. With `query`, only those that match it."""
         _check("hybrid", limit, offset)
-        source = self._store.documents.get(self._store.documents.find(document))
+        source = self._store.documents.get(self._store.documents.find(name))
 
         def search(view: View) -> Hits:
             question = Question(view, syntax.parse(query))

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from truffler.model.activity import Activity
 from truffler.model.crawl import Status
 from truffler.model.errors import TrufflerError
+from truffler.server.backstage import activity_of, end_crawl
 from truffler.server.home import Home
 from truffler.server.jobs import Jobs
 from truffler.server.ledger import Job, Kind
@@ -38,7 +39,7 @@ class Crawls:
         collection, ledger = self._home.open(name), self._jobs.ledger
         job = next(iter(ledger.latest(name, "crawl", "refresh", limit=1)), None)
         was_steered = self._is_steered(name)
-        status, activity = collection.status(), collection.activity()
+        status, activity = collection.status(), activity_of(collection)
         phase: Phase = "never crawled" if status.state == "never crawled" else "ended"
         if job and job.is_active:
             phase = "running"
@@ -80,7 +81,7 @@ class Crawls:
     def stop(self, name: str, user: str) -> None:
         if job := self._ours(name, "running", "paused", "failed", "ended").job:
             self._jobs.halt(job, "stopped")
-        if self._home.open(name).end_crawl():
+        if end_crawl(self._home.open(name)):
             # Changing nothing still gives the last pages their scores, keyphrases and concepts.
             self._jobs.start(name, "topic", user, {})
 

@@ -6,13 +6,23 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from truffler.model.errors import TrufflerError
+
+FORMAT = 1
+
 
 class Records:
     def __init__(self, path: Path, schema: str) -> None:
         self._path = path
         path.touch(mode=0o600)
         with closing(self._connect()) as database:
-            database.executescript(schema)
+            found = database.execute("pragma user_version").fetchone()[0]
+            if found > FORMAT:
+                raise TrufflerError(
+                    f"{path} has format {found}, and this truffler reads up to format {FORMAT}. Upgrade truffler."
+                )
+            if not found:
+                database.executescript(f"begin immediate; {schema}; pragma user_version = {FORMAT}; commit")
 
     def rows(self, sql: str, *values: Any) -> list[sqlite3.Row]:
         """Runs one statement, which commits by itself."""

@@ -9,6 +9,7 @@ from typing import Any
 from truffler.collection import Collection
 from truffler.model.evaluation import Evaluation
 from truffler.model.progress import Progress
+from truffler.server.backstage import activity_of, add_bookmarks, add_upload
 from truffler.server.ledger import Kind
 
 
@@ -44,7 +45,7 @@ def _work(kind: Kind, task: Task) -> Callable[..., object]:
         "topic": lambda **given: collection.topic.change(**given),
         "sites": lambda **given: collection.sites(**given),
         "add": lambda urls, **given: collection.add(*urls, **given),
-        "upload": lambda **given: collection.add(task.folder, upload=True, **given),
+        "upload": lambda **given: add_upload(collection, task.folder, **given),
         "bookmarks": lambda **given: _bookmarks(task, given),
         "ontology": lambda **given: _ontology(task, **given),
         "classify": lambda **given: collection.classify(**given),
@@ -62,11 +63,11 @@ def named(evaluation: Evaluation) -> Evaluation:
 
 def _once(collection: Collection, ended_runs: int, run: Callable[..., object], given: dict[str, Any]) -> object:
     """A run that ended just as its process did must not begin again with a new budget."""
-    return run(**given) if collection.activity().ended_runs <= ended_runs else None
+    return run(**given) if activity_of(collection).ended_runs <= ended_runs else None
 
 
 def _bookmarks(task: Task, given: dict[str, Any]) -> object:
-    result = task.collection.bookmarks.add(*task.files, person=task.user, **given)
+    result = add_bookmarks(task.collection, task.files, task.user, **given)
     prefix = str(task.folder / "_").removesuffix("_")
     return replace(result, problems=[problem.replace(prefix, "") for problem in result.problems])
 

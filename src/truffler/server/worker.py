@@ -10,9 +10,11 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from filelock import FileLock
 
+from truffler.ingest.worker import take_input
 from truffler.model.errors import TrufflerError
 from truffler.server.accounts import digest
 from truffler.server.home import Home
@@ -29,7 +31,7 @@ def main() -> None:
     with suppress(KeyboardInterrupt):
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.default_int_handler)
-        threading.Thread(target=_end_with_the_server, daemon=True).start()
+        threading.Thread(target=_end_with_the_server, args=(take_input(),), daemon=True).start()
         home, ledger = Home(Path(folder), Path(state)), Ledger(Path(state))
         lane = digest(str(job.lane)) if (job := ledger.get(id)) else id
         # The process of a server that was killed may still be winding up.
@@ -70,8 +72,8 @@ class _Reporter(logging.Handler):
         return self._home.without_paths(message.replace(f"{self._ledger.folder / self._id}{os.sep}", ""))
 
 
-def _end_with_the_server() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _end_with_the_server(pipe: BinaryIO) -> None:
+    os.read(pipe.fileno(), 1)
     _thread.interrupt_main()
     time.sleep(_SECONDS_TO_END)
     os._exit(1)

@@ -7,7 +7,7 @@ import sqlite3
 from xxhash import xxh3_64_hexdigest
 
 from truffler.model.errors import TrufflerError
-from truffler.model.service import Description
+from truffler.model.service import Description, from_json, to_json
 from truffler.store.database import AMONG
 from truffler.store.store import Store
 
@@ -76,7 +76,7 @@ def _enter(store: Store, documents: list[sqlite3.Row]) -> None:
             texts += [gist, *(text for profile in profiles for text in profile.texts)]
             summary = [service.format, service.name, service.version, service.provider, gist, profiles]
             rows.append(
-                (identity(_pointer(service, document["url"])), json.dumps(summary), json.dumps(service.to_json()))
+                (identity(_pointer(service, document["url"])), json.dumps(summary), json.dumps(to_json(service)))
             )
         entries.append((document, rows, set(map(identity, imports))))
     TextVectors(store).keep(texts)
@@ -105,7 +105,7 @@ def _resolved(store: Store, document: sqlite3.Row) -> tuple[list[Description], l
     metadata = json.loads(
         store.database.value("select metadata from bodies where document = ?", document["id"]) or "{}"
     )
-    services, imports = [Description.from_json(stated) for stated in metadata.get("services", [])], list[str]()
+    services, imports = [from_json(Description, stated) for stated in metadata.get("services", [])], list[str]()
     is_added = document["address"] is None
     points_on = is_added and any(service.described_at for service in services)
     if "service_imports" in metadata or points_on or document["via"] == "address":

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from truffler.model.errors import TrufflerError
-from truffler.model.service import Description, Operation, OperationChange, Parameter
+from truffler.model.service import Description, Operation, OperationChange, Parameter, from_json
 from truffler.services.catalogue import catch_up
 from truffler.services.resolving import Resolver
 from truffler.store.store import Store
@@ -27,7 +27,7 @@ def since(store: Store, moment: str) -> list[OperationChange]:
     resolver, changes = Resolver(store), list[OperationChange]()
     for document in store.database.execute(_CHANGED, moment).fetchall():
         shapes = store.database.column("select shape from services where document = ? order by id", document["id"])
-        now = [] if document["gone_at"] else [Description.from_json(json.loads(shape)) for shape in shapes]
+        now = [] if document["gone_at"] else [from_json(Description, json.loads(shape)) for shape in shapes]
         try:
             then = resolver.before(document, moment)
         except TrufflerError:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from truffler.model.service import Service
+from truffler.model.service import Service, from_json
 from truffler.reading.services.wording import in_words
 from truffler.services.files import identity
 from truffler.services.filing import Filing
@@ -55,7 +55,8 @@ class Entries:
             copies[document].append(url)
         filing = Filing(self._store)
         return {
-            entry.id: Service.from_json(
+            entry.id: from_json(
+                Service,
                 json.loads(rows[entry.id]["shape"]),
                 id=entry.document,
                 url=rows[entry.id]["url"],

@@ -14,7 +14,7 @@ from truffler.language.encoder import NO_MODEL, load_encoder
 from truffler.model.errors import UnreadableError
 from truffler.model.outcome import Failed, Fetched, Skipped
 from truffler.model.reading import Reading
-from truffler.model.service import Description
+from truffler.model.service import Description, to_json
 from truffler.reading.services import recognising
 from truffler.reading.services.catalogues import Findings
 from truffler.reading.services.imports import Imports, imported_by
@@ -166,7 +166,7 @@ class ServiceScout:
             return is_kept
         self._database.execute(
             "update bodies set metadata = json_set(metadata, '$.services', json(?)) where document = ?",
-            *(json.dumps([service.to_json() for service in found.services]), document),
+            *(json.dumps([to_json(service) for service in found.services]), document),
         )
         if self._fits(services):
             self._database.update("documents", document, vouched=True)

@@ -5,6 +5,7 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
+from truffler.model.arguments import texts_of
 from truffler.model.errors import UsageError
 from truffler.model.service import OperationChange, Service, ServiceGroup, ServiceHit
 from truffler.model.signal import total
@@ -30,7 +31,7 @@ class Services:
 
     def __call__(
         self,
-        words: str = "",
+        query: str = "",
         *,
         like: str | PathLike[str] | None = None,
         inputs: str | Sequence[str] = (),
@@ -38,10 +39,10 @@ class Services:
         limit: int = 10,
         all: bool = False,
     ) -> list[ServiceHit]:
-        """The services that do what `words` say, take `inputs` and give `outputs`, or are `like` a file's."""
+        """The services that do what `query` says, take `inputs` and give `outputs`, or are `like` a file's."""
         if limit < 1:
             raise UsageError("The limit must be at least 1.")
-        need = _need(words, like, _several(inputs), _several(outputs))
+        need = _need(query, like, texts_of(inputs), texts_of(outputs))
         view = self._view(all)
         if not view.listed:
             return []
@@ -82,14 +83,14 @@ class Services:
 
         return changes.since(self._open(), since)
 
-    def export(self, path: str | PathLike[str], *, all: bool = False) -> int:
+    def export(self, output: str | PathLike[str], *, all: bool = False) -> int:
         """Writes the catalogue in the format that the name ends in, and returns the number of services."""
         from truffler.export.destination import checked, opened
         from truffler.services.writers import writer_for
 
-        write, output = writer_for(Path(path)), checked(path)
+        write, path = writer_for(Path(output)), checked(output)
         services = self.catalogue(all=all)
-        with opened(output) as stream:
+        with opened(path) as stream:
             write(services, stream)
         return len(services)
 
@@ -129,7 +130,3 @@ def _need(words: str, like: str | PathLike[str] | None, inputs: list[str], outpu
     from truffler.services.resolving import describe_file
 
     return needs.like(describe_file(Path(like).expanduser()))
-
-
-def _several(names: str | Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)

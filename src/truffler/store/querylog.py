@@ -49,25 +49,6 @@ class QueryLog:
         else:
             self._off.touch()
 
-    def record(self, query: str, hits: int, attributes: Iterable[str] = ()) -> None:
-        """Counts one search, and the attributes it filtered by. A log that cannot be written fails no search."""
-        text = " ".join(query.split())
-        if not text or not self.enabled:
-            return
-        try:
-            with self._open() as database:
-                database.execute(
-                    "insert into queries values (?1, ?2, 1, ?3, ?4) "
-                    "on conflict do update set text = ?2, times = times + 1, hits = ?3, asked_at = ?4",
-                    (text.casefold(), text, hits, clock.now()),
-                )
-                database.executemany(
-                    "insert into attributes values (?, 1) on conflict do update set times = times + 1",
-                    [(name,) for name in set(map(attribute_key, attributes))],
-                )
-        except TrufflerError as error:
-            logging.getLogger(__name__).info("%s", error)
-
     def frequent(self, limit: int = 20) -> dict[str, int]:
         """The commonest queries, each with how often it was asked."""
         return self._counts("select text, times from queries order by times desc, asked_at desc limit ?", limit)
@@ -102,3 +83,26 @@ class QueryLog:
             raise TrufflerError(
                 f"The query log {self._path} cannot be used ({error}). `truffler queries --clear` starts a new one."
             ) from error
+
+
+class QueryRecorder(QueryLog):
+    """The log as search holds it. Users get the plain one."""
+
+    def record(self, query: str, hits: int, attributes: Iterable[str] = ()) -> None:
+        """Counts one search, and the attributes it filtered by. A log that cannot be written fails no search."""
+        text = " ".join(query.split())
+        if not text or not self.enabled:
+            return
+        try:
+            with self._open() as database:
+                database.execute(
+                    "insert into queries values (?1, ?2, 1, ?3, ?4) "
+                    "on conflict do update set text = ?2, times = times + 1, hits = ?3, asked_at = ?4",
+                    (text.casefold(), text, hits, clock.now()),
+                )
+                database.executemany(
+                    "insert into attributes values (?, 1) on conflict do update set times = times + 1",
+                    [(name,) for name in set(map(attribute_key, attributes))],
+                )
+        except TrufflerError as error:
+            logging.getLogger(__name__).info("%s", error)

@@ -59,7 +59,7 @@ def list_(
     """
     with Collection(folder) as collection:
         bookmarks = collection.bookmarks
-        every, ranked = (bookmarks.all(), []) if topic is None else ([], bookmarks.rank(topic, model=model))
+        every, ranked = (list(bookmarks), []) if topic is None else ([], bookmarks.rank(topic, model=model))
     if json:
         for item in (*every, *ranked):
             output.emit(item)

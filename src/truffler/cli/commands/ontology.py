@@ -23,7 +23,8 @@ Destination = Annotated[
     Option("--output", "-o", metavar="FILE", help="Write to a .ttl, .rdf, .jsonld, .owl or .txt (outline) file."),
 ]
 Format = Annotated[
-    str | None, Option(metavar="skos|owl|outline", help="By default, as the file's name implies; or else SKOS.")
+    str | None,
+    Option("--format", "-f", metavar="skos|owl|outline", help="By default, as the file's name implies; or else SKOS."),
 ]
 Force = Annotated[bool, Option("--force", help="Write over the file if it exists.")]
 Other = Annotated[str | None, Option("--file", metavar="FILE", help="Take this ontology, not the collection's.")]
@@ -98,7 +99,11 @@ def export(
 
 @group.command()
 def remove(folder: Folder = DEFAULT_FOLDER, json: Json = False) -> None:
-    """Remove the collection's ontology. The documents stay."""
+    """Remove the collection's ontology. The documents stay.
+
+    \b
+      truffler ontology remove -c birds
+    """
     with Collection(folder) as collection:
         collection.ontology.remove()
     if json:
@@ -202,10 +207,10 @@ def _deliver(
     ontologies = collection.ontology
     ontology = None if source is None else ontologies.read(source)
     if destination and str(destination) != "-":
-        ontologies.write(destination, format=format, source=ontology)
+        ontologies.export(destination, format=format, source=ontology)
         output.note(f"Wrote {destination}" + (f": {_size(ontology)}." if ontology else "."))
     elif not json:
-        ontologies.write(sys.stdout, format=format or ("outline" if sys.stdout.isatty() else None), source=ontology)
+        ontologies.export(sys.stdout, format=format or ("outline" if sys.stdout.isatty() else None), source=ontology)
     if json:
         _print_tree(ontologies.tree(source=ontology), json)
 

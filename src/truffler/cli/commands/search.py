@@ -121,7 +121,7 @@ def show_queries(
       truffler queries --off --clear
     """
     with Collection(folder) as collection:
-        log = collection.search.log
+        log = collection.queries
     if clear or record is not None:
         log.enabled = log.enabled if record is None else record
         if clear:

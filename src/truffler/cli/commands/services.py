@@ -80,7 +80,7 @@ def _show_hits(hits: list[ServiceHit], json: bool) -> None:
     if json:
         for hit in hits:
             stated = _record(hit.service) | {"operations": len(hit.service.operations)}
-            output.emit(stated | {"score": round(hit.score, 4), "operation": hit.operation, "why": hit.why})
+            output.emit(stated | {"score": round(hit.score, 4), "operation": hit.operation, "signals": hit.signals})
         return
     families: dict[int, list[ServiceHit]] = {}
     for hit in hits:
@@ -90,7 +90,7 @@ def _show_hits(hits: list[ServiceHit], json: bool) -> None:
         output.say(
             f"{number}. {_title(service)}  ({service.format}, {service.provider or 'no provider'})  {hit.score:.2f}"
         )
-        reasons = sorted(hit.why, key=lambda signal: -signal.value * signal.weight)[:4]
+        reasons = sorted(hit.signals, key=lambda signal: -signal.value * signal.weight)[:4]
         lines = [
             _signature(hit.operation) if hit.operation else service.description[:200],
             "why: " + "; ".join(f"{signal.reason} {signal.value:.2f}" for signal in reasons),

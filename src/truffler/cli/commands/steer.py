@@ -101,7 +101,7 @@ def review(
       truffler review -c birds
     """
     with Collection(folder) as collection:
-        documents = collection.topic.doubtful(limit)
+        documents = collection.topic.review(limit)
         if json:
             for document in documents:
                 output.emit({name: getattr(document, name) for name in ("id", "url", "title", "score", "kept")})

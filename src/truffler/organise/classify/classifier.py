@@ -102,12 +102,12 @@ class Classifier:
         return count
 
     def correct(
-        self, documents: Sequence[str | int] | str | int, labels: Sequence[str] | str, *, progress: Progress = silent
+        self, names: Sequence[str | int] | str | int, labels: Sequence[str] | str, *, progress: Progress = silent
     ) -> list[Document]:
         """Files documents under these labels for good, and learns from that. No labels takes a correction back."""
         store = self._open()
         database = store.database
-        named = [documents] if isinstance(documents, str | int) else documents
+        named = [names] if isinstance(names, str | int) else names
         ids = list(dict.fromkeys(map(store.documents.find, named)))
         chosen = _resolved([labels] if isinstance(labels, str) else labels, store)
         with database.transaction():

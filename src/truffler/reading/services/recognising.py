@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from truffler.model.errors import UnreadableError
 from truffler.model.reading import Original, Reading
-from truffler.model.service import Description
+from truffler.model.service import Description, from_json, to_json
 from truffler.reading.encoding import decode_text, wide_encoding
 from truffler.reading.services import viewers
 from truffler.reading.services.catalogues import Findings, read_catalogue
@@ -85,7 +85,7 @@ def as_reading(found: Findings, imports: Imports) -> Reading:
 
 def note(reading: Reading, found: Findings, imports: Imports) -> None:
     if found.services:
-        reading.metadata["services"] = [service.to_json() for service in found.services]
+        reading.metadata["services"] = [to_json(service) for service in found.services]
     if found.leads:
         reading.metadata["service_leads"] = found.leads
     if imports.wanted:
@@ -94,7 +94,7 @@ def note(reading: Reading, found: Findings, imports: Imports) -> None:
 
 def noted(metadata: dict[str, Any]) -> Findings:
     """The inverse of `note`."""
-    services = [Description.from_json(stated) for stated in metadata.get("services", [])]
+    services = [from_json(Description, stated) for stated in metadata.get("services", [])]
     return Findings(services, metadata.get("service_leads", []))
 
 

@@ -173,4 +173,4 @@ async def change_topic(
 @router.get("/review")
 def list_doubtful(collection: Readable, limit: Annotated[int, Query(ge=1, le=50)] = 10) -> list[Document]:
     """The documents on which a mark would teach most."""
-    return collection.topic.doubtful(limit)
+    return collection.topic.review(limit)

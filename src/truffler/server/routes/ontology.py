@@ -80,7 +80,7 @@ def remove_concept(collection: Editable, server: Server, user: Reader, name: str
 
 @router.get("/ontology", **DOWNLOAD)
 def export_ontology(collection: Readable, name: str, format: Literal["skos", "owl", "outline"] = "skos") -> Response:
-    return download(name + _SUFFIXES[format], lambda file: collection.ontology.write(file, format=format))
+    return download(name + _SUFFIXES[format], lambda file: collection.ontology.export(file, format=format))
 
 
 @router.post("/ontology", **UPLOAD)

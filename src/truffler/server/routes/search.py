@@ -30,7 +30,7 @@ def search(
     return collection.search(query, rank=rank, limit=limit, offset=offset, facets=facets, explain=explain)
 
 
-@router.get("/documents/{id}/similar")
+@router.get("/documents/{id}/like")
 def list_similar(
     collection: Readable, document: Found, query: Words = "", limit: Limit = 10, offset: Offset = 0
 ) -> Hits:
@@ -41,13 +41,13 @@ def list_similar(
 @router.get("/completions")
 def list_completions(collection: Readable, query: Words = "", limit: Limit = 10) -> list[str]:
     """Earlier queries that begin like this one and found something."""
-    return collection.search.log.completions(query, limit)
+    return collection.queries.completions(query, limit)
 
 
 @router.get("/queries")
 def list_queries(collection: Readable, limit: Limit = 20) -> dict[str, int]:
     """The commonest queries, each with how often it was asked."""
-    return collection.search.log.frequent(limit)
+    return collection.queries.frequent(limit)
 
 
 @router.get("/export", **DOWNLOAD)

@@ -44,4 +44,4 @@ async def upload_bookmarks(launcher: Launcher, tag: str | None = None) -> Job:
 
 @router.get("/bookmarks")
 def list_bookmarks(collection: Readable) -> list[Bookmark]:
-    return collection.bookmarks.all()
+    return list(collection.bookmarks)

@@ -66,7 +66,7 @@ export default async function documentPage({ collection, params, query }) {
     ),
     card(
       "Similar documents",
-      later(collection.get(`${route}/similar`, { limit: 5 }), (found) => similar(collection, document, found)),
+      later(collection.get(`${route}/like`, { limit: 5 }), (found) => similar(collection, document, found)),
     ),
     mayActAs("editor") &&
       h(

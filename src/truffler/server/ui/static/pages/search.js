@@ -29,7 +29,7 @@ export default async function search({ collection, query }) {
   const link = (changes) => withQuery(collection.page(), { q: words, filter: filters, like, ...changes });
   const asked = { query: whole, limit: PAGE, offset: (page - 1) * PAGE };
   const [found, frequent, model] = await Promise.all([
-    like ? collection.get(`/documents/${like}/similar`, asked) : collection.get("/search", { ...asked, facets: true }),
+    like ? collection.get(`/documents/${like}/like`, asked) : collection.get("/search", { ...asked, facets: true }),
     whole || like ? {} : collection.get("/queries", { limit: 8 }),
     like && collection.get(`/documents/${like}`),
   ]);

@@ -1,0 +1,40 @@
+"""What the server needs of a collection beyond the public interface."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from truffler import wiring
+from truffler.collection import Collection
+from truffler.crawl import activity
+from truffler.model.activity import Activity
+from truffler.model.progress import Progress, silent
+from truffler.model.reading import ReadOptions
+from truffler.model.results import AddResult
+from truffler.model.starts import BookmarkImport
+
+
+def activity_of(collection: Collection) -> Activity:
+    """The harvest curve, and the latest finds, sites and failures, also while another process crawls."""
+    return activity.activity(collection._open())
+
+
+def end_crawl(collection: Collection) -> bool:
+    """Gives up an interrupted crawl's budget, so that the next one has a new one. False if there was none."""
+    return activity.end_crawl(collection._open())
+
+
+def add_upload(
+    collection: Collection, folder: Path, *, rows: bool = False, ocr: bool = False, progress: Progress = silent
+) -> AddResult:
+    from truffler.ingest import background, job
+
+    store = collection._open(create=True)
+    work = job.add(store, [folder], wiring.stages(), ReadOptions(None, None, ocr), progress, rows=rows, upload=True)
+    return background.run(work, store.database)
+
+
+def add_bookmarks(
+    collection: Collection, files: Sequence[Path], person: str, *, tag: str | None, progress: Progress
+) -> BookmarkImport:
+    """All the files count as one person's."""
+    return collection.bookmarks._add(files, None, tag, person, progress)
