@@ -27,6 +27,18 @@ def test_an_address_where_nothing_listens_is_named(monkeypatch):
             reach(address)
 
 
+@pytest.mark.parametrize(("scheme", "is_required"), [("tcp", True), ("tls", False)])
+def test_settings_for_tls_that_do_not_fit_leave_no_client_to_hang_at_exit(monkeypatch, scheme, is_required):
+    dask, distributed, started = pytest.importorskip("dask"), pytest.importorskip("distributed"), []
+    start = distributed.Client.start
+    monkeypatch.setattr(distributed.Client, "start", lambda self, **given: started.append(self) or start(self, **given))
+    with socket.socket() as unused, dask.config.set({"distributed.comm.require-encryption": is_required}):
+        unused.bind(("127.0.0.1", 0))
+        with pytest.raises(TrufflerError, match="cannot be reached"):
+            reach(f"{scheme}://127.0.0.1:{unused.getsockname()[1]}")
+    assert [client.status for client in started] == ["closed"]
+
+
 def test_without_dask_the_install_command_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(TrufflerError, match=r'pip install .*"distributed>='):

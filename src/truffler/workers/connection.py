@@ -82,8 +82,18 @@ def _client(address: str, *, asynchronous: bool) -> Client:
         from distributed import Client
     except ImportError:
         raise missing_extra("--cluster", "cluster") from None
+
+    class Tidy(Client):
+        def start(self, **options: Any) -> None:
+            try:
+                super().start(**options)
+            except Exception:
+                # Dask leaves it half open if the settings for TLS do not fit, and then hangs on it at exit.
+                self.close()
+                raise
+
     # Workers may sit in a network of their own, so everything goes by way of the scheduler.
-    return Client(
+    return Tidy(
         match[0].rstrip("/"),
         timeout=CONNECT_SECONDS,
         set_as_default=False,
