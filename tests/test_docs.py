@@ -30,6 +30,11 @@ def flags(command):
     return {flag for option in command.params for flag in (*option.opts, *option.secondary_opts) if flag[0] == "-"}
 
 
+def sections(path):
+    headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_command_has_help_and_stands_in_the_manual_with_all_its_options(name):
     assert COMMANDS[name].help
@@ -53,8 +58,10 @@ def test_the_examples_use_only_commands_and_options_that_exist():
 def test_links_between_pages_lead_somewhere_and_the_readme_lists_every_page():
     for path, text in PAGES.items():
         prose = re.sub(r"```.*?```|`.*?`", "", text, flags=re.S)
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
-            assert (path.parent / target).exists(), f"{path.name}: {target}"
+        for name, section in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", prose):
+            target = path.parent / name if name else path
+            assert target.exists(), f"{path.name}: {name}"
+            assert not section or section in sections(target), f"{path.name}: {name}#{section}"
         assert path.name == "README.md" or f"(docs/{path.name})" in PAGES[ROOT / "README.md"]
 
 
