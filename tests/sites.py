@@ -41,10 +41,10 @@ class Site:
     the `Request` to either. A function that returns None has written to `request.connection` itself.
     """
 
-    def __init__(self, routes, host="127.0.0.1"):
+    def __init__(self, routes, host="127.0.0.1", port=0):
         self.routes = routes
         self.log = []
-        self._server = _Server((host, 0), _Handler)
+        self._server = _Server((host, port), _Handler)
         self._server.site = self
         self.root = f"http://{host}:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
