@@ -46,6 +46,16 @@ class Runner(Protocol):
         """Asks for a robots.txt, through its redirects."""
 
 
+async def with_reading(visit: Visit, examiner: Examiner, pool: Readers) -> Visit:
+    """The visit once its reply, if it has one, is read. One that cannot be read is skipped."""
+    if not isinstance(fetched := visit.outcome, Fetched):
+        return visit
+    try:
+        return Visit(fetched, visit.seconds, await pool.run(examiner.examine, fetched), visit.sent_at)
+    except UnreadableError as error:
+        return Visit(Skipped(error.reason, error.detail), visit.seconds, None, visit.sent_at)
+
+
 class LocalRunner:
     """Fetches in the coordinator's process, where it costs little and timing is exact, and reads in the pool."""
 
@@ -68,13 +78,7 @@ class LocalRunner:
     async def visit(self, task: Task) -> Visit:
         began = time.monotonic()
         outcome = self._at_hand.pop(task.url, None) or await self._fetcher.fetch(task)
-        seconds = time.monotonic() - began
-        if not isinstance(outcome, Fetched):
-            return Visit(outcome, seconds)
-        try:
-            return Visit(outcome, seconds, await self._pool.run(self._examiner.examine, outcome))
-        except UnreadableError as error:
-            return Visit(Skipped(error.reason, error.detail), seconds)
+        return await with_reading(Visit(outcome, time.monotonic() - began), self._examiner, self._pool)
 
     async def robots(self, task: Task) -> Outcome:
         return await fetch_robots(self._fetcher.fetch, task)

@@ -9,14 +9,14 @@ from typing import Any
 from truffler.agent.errors import WireError
 from truffler.agent.web.job import NAME, SLOTS
 from truffler.agent.wire import Message
-from truffler.crawl.runner import LostError, Runner, Visit
+from truffler.crawl.runner import LostError, Runner, Visit, with_reading
 from truffler.crawl.scout import Ground
 from truffler.devices.answers import outcome_of
 from truffler.devices.outpost import Outpost
 from truffler.devices.session import Desks, Session
 from truffler.ingest.examiner import Examiner
 from truffler.ingest.pool import Readers
-from truffler.model.errors import UnreadableError, UsageError
+from truffler.model.errors import UsageError
 from truffler.model.outcome import Fetched, Outcome, Skipped
 from truffler.model.task import Task
 from truffler.web import urls
@@ -106,7 +106,9 @@ class DeviceRunner:
             finally:
                 self._release(holding)
             await self._reserve_anew(task.url)
-        return await self._examined(visit)
+        if isinstance(fetched := visit.outcome, Fetched) and fetched.excerpt and not fetched.excerpt.is_opening:
+            self._finds += 1
+        return await with_reading(visit, self._examiner, self._pool)
 
     async def robots(self, task: Task) -> Outcome:
         async def fetch(step: Task) -> Outcome:
@@ -164,15 +166,6 @@ class DeviceRunner:
             raise LostError from None
         # Only the answer shows that the request has reached its host, so the delay counts from now.
         return Visit(outcome, min(took, time.monotonic() - began), sent_at=time.monotonic())
-
-    async def _examined(self, visit: Visit) -> Visit:
-        if not isinstance(fetched := visit.outcome, Fetched):
-            return visit
-        self._finds += fetched.excerpt is not None and not fetched.excerpt.is_opening
-        try:
-            return Visit(fetched, visit.seconds, await self._pool.run(self._examiner.examine, fetched), visit.sent_at)
-        except UnreadableError as error:
-            return Visit(Skipped(error.reason, error.detail), visit.seconds, None, visit.sent_at)
 
     def _wishes(self, task: Task) -> dict[str, Any]:
         """Whether home wants the page whatever the device thinks of it, and whether its text will do."""

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, Generic, ParamSpec, Self, TypeVar
 
 from truffler.ingest.examiner import Examiner
-from truffler.ingest.pool import Pool
+from truffler.ingest.pool import Pool, check_workers
 from truffler.language.encoder import load_encoder
 from truffler.language.files import ModelUnavailableError, locate
 from truffler.language.models import NO_MODEL
-from truffler.model.errors import TrufflerError, UnreadableError, UsageError
+from truffler.model.errors import TrufflerError, UnreadableError
 from truffler.workers.fleet import Fleet
 from truffler.workers.member import Member, WorkerLostError
 
@@ -29,8 +29,7 @@ class ReadingPost:
     """Made by the coordinator, and opened on each worker."""
 
     def __init__(self, examiner: Examiner, workers: int | None) -> None:
-        if workers is not None and workers < 1:
-            raise UsageError("The number of workers must be at least 1.")
+        check_workers(workers)
         self.examiner = examiner
         self._workers = workers
         self._digest = _digest(examiner.model)

@@ -31,6 +31,11 @@ def default_workers() -> int:
     return min(cores, 8)
 
 
+def check_workers(workers: int | None) -> None:
+    if workers is not None and workers < 1:
+        raise UsageError("The number of workers must be at least 1.")
+
+
 class Readers(Protocol):
     """Wherever an examiner's methods are run. Use it with `async with`."""
 
@@ -57,8 +62,7 @@ class Pool:
     """Runs the methods of `target` in copies of it."""
 
     def __init__(self, target: object, workers: int | None = None, task_seconds: float = TASK_SECONDS) -> None:
-        if workers is not None and workers < 1:
-            raise UsageError("The number of workers must be at least 1.")
+        check_workers(workers)
         self.size = workers or default_workers()
         self._greeting = frame(target)
         self._task_seconds = task_seconds

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 from truffler.reading.documents import delimited
 from truffler.reading.documents.sheets import Sheet
+from truffler.reading.tables import HEADER_WITHIN
 
 _LEVEL = re.compile(r"\s*(?:level|tier|category|ebene|niveau|nivel|livello)[ _]?(\d{1,2})\s*", re.IGNORECASE)
-_HEADER_WITHIN = 30
 
 
 def from_text(text: str) -> str:
@@ -27,7 +27,7 @@ def from_sheets(book: Sequence[Sheet]) -> str:
 
 def _under_header(rows: list[list[str]]) -> str | None:
     """Titles above the header, and columns that are no level, are left out."""
-    for at, header in enumerate(rows[:_HEADER_WITHIN]):
+    for at, header in enumerate(rows[:HEADER_WITHIN]):
         if len(columns := _levels(header)) > 1:
             cells = ((depth, row[n]) for row in rows[at + 1 :] for depth, n in enumerate(columns) if n < len(row))
             return "".join(f"{' ' * depth}{' '.join(cell.split())}\n" for depth, cell in cells) or "\n"

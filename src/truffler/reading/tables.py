@@ -25,7 +25,9 @@ from truffler.reading.formats import SPREADSHEETS, detect
 
 log = logging.getLogger(__name__)
 
-_HEADER_WITHIN = 30
+HEADER_WITHIN = 30
+"""A header is looked for in so many rows, since titles may stand above it."""
+
 _JSON_START = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*([\[{"\]]|$))')
 _TEXT_FORMATS = frozenset({"csv", "text", "json", "markdown", "yaml", "eml", "code"})
 
@@ -50,7 +52,7 @@ def _rows(path: Path, columns: Columns, headerless: Sequence[str]) -> Iterator[R
         if isinstance(content, list):
             yield from _sheet_rows(content, columns, headerless, path)
             return
-        head = list(islice(content, _HEADER_WITHIN))
+        head = list(islice(content, HEADER_WITHIN))
         text = chain(head, content)
         if is_json(head, path):
             for line, value in json_rows.items(text, columns.count):
@@ -103,7 +105,7 @@ def _json_row(line: int, value: Any, columns: Columns, headerless: Sequence[str]
 
 def _sheet_rows(book: list[Sheet], columns: Columns, headerless: Sequence[str], path: Path) -> Iterator[Row | BadRow]:
     """Reads the sheets that fit best, which passes over a cover sheet or one of notes."""
-    fits = [max(columns.count(row.cells) for row in sheet.rows[:_HEADER_WITHIN]) for sheet in book]
+    fits = [max(columns.count(row.cells) for row in sheet.rows[:HEADER_WITHIN]) for sheet in book]
     for sheet, fit in zip(book, fits, strict=True):
         if fit == max(fits):
             yield from _grid_rows(iter(sheet.rows), columns, headerless)
@@ -112,7 +114,7 @@ def _sheet_rows(book: list[Sheet], columns: Columns, headerless: Sequence[str], 
 
 
 def _grid_rows(grid: Iterator[Cells], columns: Columns, headerless: Sequence[str]) -> Iterator[Row | BadRow]:
-    head = list(islice(grid, _HEADER_WITHIN))
+    head = list(islice(grid, HEADER_WITHIN))
     if not head:
         return
     at = _header_index(head, columns, certain=bool(columns.required) and not headerless)

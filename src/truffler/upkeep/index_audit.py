@@ -12,6 +12,7 @@ from truffler.search import facts, index
 from truffler.search.catalogue import Catalogue
 from truffler.search.text import Text
 from truffler.store.store import Store
+from truffler.upkeep.integrity import is_whole
 
 # Every file of a tantivy segment ends in JSON with the checksum of what precedes it, that JSON's length, and a mark.
 _FOOTER = struct.Struct("<II")
@@ -26,8 +27,7 @@ def fault_of(store: Store) -> str | None:
     try:
         with index.watching(store), closing(Catalogue(folder)) as catalogue:
             position = index.state_of(store, catalogue).position
-            is_whole = catalogue.execute("pragma integrity_check(1)").fetchone()[0] == "ok"
-            if not is_whole or not all(map(_has_its_checksum, _segment_files(folder / "text"))):
+            if not is_whole(catalogue.connection) or not all(map(_has_its_checksum, _segment_files(folder / "text"))):
                 return "damaged"
             indexed = catalogue.bitmap(facts.EVERYTHING)
             if Text(folder / "text").documents() != len(indexed):

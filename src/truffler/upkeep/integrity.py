@@ -21,7 +21,7 @@ def is_sound(folder: Path, progress: Progress) -> bool:
     """SQLite checks only its own structure, so every row and every document is read as well."""
     progress("Checking the database", 0, None)
     with unless_damaged(), closing(Database(folder)) as database:
-        if not _is_whole(database.connection) or database.value(f"select 1 from {GARBLED_SETTINGS}"):
+        if not is_whole(database.connection) or database.value(f"select 1 from {GARBLED_SETTINGS}"):
             return False
         for table in database.column("select name from sqlite_schema where type = 'table' and name != 'bodies'"):
             deque(database.execute(f"select * from {table}"), maxlen=0)
@@ -31,7 +31,7 @@ def is_sound(folder: Path, progress: Progress) -> bool:
 
 def is_sound_file(path: Path) -> bool:
     with unless_damaged(), closing(sqlite3.connect(path, timeout=30)) as connection:
-        return _is_whole(connection)
+        return is_whole(connection)
     return False
 
 
@@ -62,7 +62,7 @@ class unless_damaged:  # noqa: N801, since it reads like contextlib.suppress.
         return error is not None and is_damage(error)
 
 
-def _is_whole(connection: sqlite3.Connection) -> bool:
+def is_whole(connection: sqlite3.Connection) -> bool:
     return bool(connection.execute("pragma integrity_check(1)").fetchone()[0] == "ok")
 
 

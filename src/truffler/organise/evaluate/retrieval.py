@@ -71,10 +71,10 @@ def _trec(path: Path) -> list[tuple[str, str, float]]:
             rows = [(row.line, [*filter(None, row.cells)]) for sheet in content for row in sheet.rows]
         else:
             lines = list(content)
-            if tables.is_json(lines[:30], path):
+            if tables.is_json(lines[: tables.HEADER_WITHIN], path):
                 return []
             rows = [(n, _fields(line)) for n, line in enumerate(lines, 1) if not line.startswith("#")]
-    if any(Columns(_COLUMNS).count(fields) > 1 for _, fields in rows[:30]):
+    if any(Columns(_COLUMNS).count(fields) > 1 for _, fields in rows[: tables.HEADER_WITHIN]):
         return []
     graded = [(n, fields, _number(fields[-1]) if len(fields) in (3, 4) else None) for n, fields in rows if fields]
     found = [(fields[0], fields[-2], grade) for _, fields, grade in graded if grade is not None]
