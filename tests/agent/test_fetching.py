@@ -38,6 +38,10 @@ def test_the_guard_judges_as_the_one_at_home(private):
 
 def test_only_a_checked_address_is_connected_to(monkeypatch, fetch):
     names = {"inside.test": ["192.168.0.1"], "near.test": ["169.254.1.1"], "both.test": ["10.0.0.1", "8.8.8.8"]}
+    names |= {"self.test": ["8.8.4.4", "::ffff:8.8.4.4"], "printer.test": ["2606:4700:0:1::7"]}
+    own = {4: "8.8.4.4", 6: "2606:4700:0:1::2"}
+    assert guard.own_address_toward(ip_address("127.0.0.1")) == "127.0.0.1"
+    monkeypatch.setattr(guard, "own_address_toward", lambda address: own[address.version])
     tried = []
 
     def no_network(address, _):
@@ -46,9 +50,10 @@ def test_only_a_checked_address_is_connected_to(monkeypatch, fetch):
 
     monkeypatch.setattr(guard, "addresses_of", names.__getitem__)
     monkeypatch.setattr(socket, "create_connection", no_network)
-    for url, private in ("http://inside.test/", False), ("http://near.test/", True):
+    refused = {"inside.test": False, "self.test": False, "printer.test": False, "near.test": True, "both.test:25": True}
+    for host, private in refused.items():
         with pytest.raises(guard.RefusedError):
-            fetch(url, private=private)
+            fetch(f"http://{host}/", private=private)
     with pytest.raises(FetchError, match="connection refused"):
         fetch("http://both.test/", private=False)
     assert tried == ["8.8.8.8"]

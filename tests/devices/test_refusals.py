@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import secrets
 import ssl
+from contextlib import closing
 
 import pytest
 
@@ -124,6 +125,33 @@ def test_a_file_must_be_what_was_offered(rig):
 
     converse(rig, "liar", talk)
     assert not at_home(rig, "liar")
+
+
+def test_a_revoked_device_leaves_no_unfinished_file(rig):
+    drafts = rig.collection.folder / "incoming/devices/hoarder"
+
+    async def talk(channel):
+        await ask(channel, "offer", path="a.txt", size=5, hash="")
+        assert list(drafts.iterdir())
+        code = rig.code
+        rig.collection.devices.revoke("hoarder")
+        wait_until(lambda: not drafts.exists() and rig.code != code)
+
+    converse(rig, "hoarder", talk)
+
+
+def test_a_twin_whose_record_is_damaged_travels_again_and_the_crawl_goes_on(rig):
+    offer = {"size": len(BIRDS), "hash": hashlib.sha256(BIRDS.encode()).hexdigest()}
+
+    async def talk(channel):
+        ticket = (await ask(channel, "offer", path="a.txt", **offer)).fields["ticket"]
+        channel.send(Message("bytes", {"ticket": ticket}, BIRDS.encode()))
+        await ask(channel, "finish", ticket=ticket)
+        with closing(Store(rig.collection.folder).database) as database:
+            database.execute("update versions set length = 9 where document = ?", at_home(rig, "twin")["a.txt"].id)
+        return await ask(channel, "offer", path="b.txt", **offer)
+
+    assert converse(rig, "twin", talk).fields["offset"] == 0
 
 
 def test_an_oversized_batch_ends_the_connection_but_not_the_crawl(rig):

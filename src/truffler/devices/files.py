@@ -3,25 +3,25 @@
 import asyncio
 import itertools
 import logging
+import shutil
 from collections import defaultdict
 from typing import Any
 
 from truffler.agent.errors import WireError
 from truffler.agent.wire import Message
 from truffler.crawl.scout import Commit, Ground
-from truffler.devices.parcels import MOST_AT_ONCE, Parcel, address_of
+from truffler.devices.parcels import MOST_AT_ONCE, Parcel, address_of, drafts_of
 from truffler.devices.session import Desks, Session
 from truffler.ingest.examiner import Examined, Examiner
 from truffler.ingest.pool import Readers
 from truffler.ingest.shelf import Provenance, Shelf
 from truffler.model import clock
-from truffler.model.errors import UnreadableError
+from truffler.model.device import VIA
+from truffler.model.errors import TrufflerError, UnreadableError
 from truffler.model.reading import Original
 from truffler.store import warc
 
 log = logging.getLogger(__name__)
-
-VIA = "device"
 
 
 class FileDesk:
@@ -38,6 +38,7 @@ class FileDesk:
         desks.answerers |= {"offer": self._offer, "finish": self._finish}
         desks.handlers |= {"bytes": self._part, "gone": self._gone}
         desks.on_leave.append(self._forget)
+        self._sweep()
 
     async def _offer(self, session: Session, offer: Message) -> dict[str, Any]:
         parcel, parcels = Parcel.offered(offer, session.name, self._store.folder), self._open[session]
@@ -59,7 +60,10 @@ class FileDesk:
         """A file that was moved or copied need not travel again. What other devices hold is not this one's business."""
         query = "select id from documents where identity between ?1 || '/' and ?1 || '0' and hash = ?2"
         id = self._database.value(query, f"device://{session.name}", parcel.hash)
-        return warc.unpack(self._store.archive.record(id)).payload.body if id else None
+        try:
+            return warc.unpack(self._store.archive.record(id)).payload.body if id else None
+        except TrufflerError:  # Its record is damaged, so it travels after all.
+            return None
 
     async def _part(self, session: Session, part: Message) -> None:
         self._parcel(session, part).append(part.body)
@@ -125,3 +129,9 @@ class FileDesk:
 
     def _forget(self, session: Session) -> None:
         self._open.pop(session, None)
+        self._sweep()
+
+    def _sweep(self) -> None:
+        """A revoked device will never finish its files."""
+        for name in self._database.column("select name from devices where token is null"):
+            shutil.rmtree(drafts_of(name, self._store.folder), ignore_errors=True)

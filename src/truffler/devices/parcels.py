@@ -28,6 +28,10 @@ def address_of(device: str, path: object) -> str:
     return f"device://{device}/" + "/".join(quote(part, "") for part in parts)
 
 
+def drafts_of(device: str, collection: Path) -> Path:
+    return collection / "incoming" / "devices" / device
+
+
 @dataclass(frozen=True, slots=True)
 class Parcel:
     address: str
@@ -41,7 +45,7 @@ class Parcel:
         if size > MAX_BYTES:
             raise WireError(f"a file is over the limit of {MAX_BYTES // 1_000_000} MB")
         name = hashlib.sha256(f"{address} {size} {hash}".encode()).hexdigest()[:32]
-        return cls(address, size, hash, collection / "incoming" / "devices" / device / name)
+        return cls(address, size, hash, drafts_of(device, collection) / name)
 
     @property
     def name(self) -> str:
@@ -64,7 +68,10 @@ class Parcel:
 
     def contents(self) -> bytes | None:
         """None unless it is all here, and is what was offered."""
-        body = self.draft.read_bytes() if self.draft.exists() else b""
+        try:
+            body = self.draft.read_bytes()
+        except FileNotFoundError:  # The device can have it discarded at any moment, by offering it twice.
+            return None
         return body if hashlib.sha256(body).hexdigest() == self.hash else None
 
     def discard(self) -> None:

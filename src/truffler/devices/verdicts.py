@@ -6,11 +6,11 @@ import logging
 from typing import NoReturn
 
 from truffler.crawl.scout import Ground
-from truffler.devices.files import VIA
 from truffler.ingest.examiner import Examiner
 from truffler.ingest.judging import UncrawledJudge
 from truffler.ingest.pool import Readers
 from truffler.language.encoder import load_encoder
+from truffler.model.device import VIA
 from truffler.model.progress import silent
 from truffler.model.service import Description, from_json
 from truffler.services.fit import fits

@@ -101,6 +101,12 @@ class Focus:
             return self._judge.by_text(rows)
         return np.append(self._all_scores(), np.float32(0))[rows]
 
+    def scores_alone(self, pages: Ids) -> Floats:
+        """The judgement of observed pages by their own text and the user's marks, without their company."""
+        scores, rows = self._all_scores(), self._graph.rows(pages)
+        alone = chance(log_odds(self._judge.by_text(rows)) + self._judge.corrections(rows))
+        return np.where(np.isin(pages, list(self._marks)), scores[rows], alone)
+
     def first_score(self, page: int, sight: Sight) -> float:
         """What `scores` gives for a page that has just been observed, at a fraction of the cost."""
         if self._graph.pages > 1 and self._is_new(page, self._graph.row(page)):

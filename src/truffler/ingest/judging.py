@@ -17,6 +17,7 @@ from truffler.ingest.examiner import Examiner
 from truffler.ingest.pool import Readers
 from truffler.language.encoder import load_encoder
 from truffler.language.models import NO_MODEL
+from truffler.model.device import VIA
 from truffler.model.document import Document
 from truffler.model.outcome import LEFT_ON_DEVICE
 from truffler.model.progress import Progress
@@ -88,27 +89,34 @@ class UncrawledJudge:
         self._examiner = examiner
         self._pool = pool
         self._pages: dict[int, int] = {}
+        self._sifted: set[int] = set()
 
     async def judge(self, ids: list[int], progress: Progress) -> None:
         focus, no_links, done = self._focus, np.empty(0, np.int64), 0
         jobs = map(self._look, self._store.documents.load(ids))
         async with aclosing(in_batches(jobs, ahead=8 * self._pool.size)) as batches:
             async for batch in batches:
-                for id, mark, sight in batch:
-                    page = self._pages.setdefault(id, len(self._pages))
+                for document, sight in batch:
+                    page = self._pages.setdefault(document.id, len(self._pages))
                     focus.observe(page, 0, Sight.from_bytes(sight), no_links, no_links)
-                    if mark is not None:
-                        focus.mark(page, mark)
+                    if document.mark is not None:
+                        focus.mark(page, document.mark)
+                    if document.via == VIA:
+                        self._sifted.add(page)
                 done += len(batch)
                 progress("Judging", done, len(ids))
         scores = focus.scores(np.arange(len(self._pages)))
+        if self._sifted:
+            # A device sends only what is near the topic. In such company no file stands out, which is not its fault.
+            sifted = np.array(sorted(self._sifted))
+            scores[sifted] = np.maximum(scores[sifted], focus.scores_alone(sifted))
         store_scores(self._store, zip(self._pages, scores, strict=True), focus.threshold)
 
-    async def _look(self, document: Document) -> tuple[int, bool | None, bytes]:
+    async def _look(self, document: Document) -> tuple[Document, bytes]:
         reading = Reading(
             document.type, document.title, document.description, document.text, language=document.language
         )
-        return document.id, document.mark, await self._pool.run(self._examiner.look, document.url, reading)
+        return document, await self._pool.run(self._examiner.look, document.url, reading)
 
     @cached_property
     def _focus(self) -> Focus:

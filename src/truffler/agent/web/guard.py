@@ -10,6 +10,8 @@ _PRIVATE = "127.0.0.0/8 ::1/128 10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0
 _NEVER = "100.100.100.200/32 168.63.129.16/32 fd00:ec2::/32 fd20:ce::254/128 192.0.0.0/24 64:ff9b:1::/48"
 _PRIVATE_NETWORKS, _NEVER_NETWORKS = ([ip_network(part) for part in text.split()] for text in (_PRIVATE, _NEVER))
 _NAT64 = IPv6Network("64:ff9b::/96")
+# A request's body could pass for the talk of mail and other such services, in the owner's name.
+_SERVICE_PORTS = frozenset(range(1024)) - {80, 443}
 
 
 class RefusedError(Exception):
@@ -35,9 +37,29 @@ def addresses_of(host: str) -> list[str]:
     return list(dict.fromkeys(str(entry[4][0]) for entry in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)))
 
 
+def own_address_toward(address: IPv4Address | IPv6Address) -> str | None:
+    """The address that the device would send from. Connecting a datagram socket sends nothing."""
+    try:
+        with socket.socket(socket.AF_INET6 if address.version == 6 else socket.AF_INET, socket.SOCK_DGRAM) as probe:
+            probe.connect((str(address), 80))
+            return str(probe.getsockname()[0]).partition("%")[0]
+    except OSError:
+        return None
+
+
+def _is_next_door(address: IPv4Address | IPv6Address) -> bool:
+    """With IPv6 the device and its household have public addresses, which only their router shields."""
+    address = getattr(address, "ipv4_mapped", None) or address
+    own = own_address_toward(address)
+    return own is not None and address in ip_network((own, 64 if address.version == 6 else 32), strict=False)
+
+
 def connect(host: str, port: int, private: bool, seconds: float) -> socket.socket:
     """The name is looked up once, and the very address that was checked is connected to."""
-    allowed = [address for address in addresses_of(host) if allows(ip_address(address), private)][:3]
+    if port in _SERVICE_PORTS:
+        raise RefusedError(host)
+    allowed = [address for address in addresses_of(host) if allows(ip_address(address), private)]
+    allowed = [address for address in allowed if private or not _is_next_door(ip_address(address))][:3]
     if not allowed:
         raise RefusedError(host)
     for address in allowed[:-1]:

@@ -93,7 +93,7 @@ class WebJob:
         self._agent.uplink.send("clock", now=int(time.time()))
 
     def _take_lease(self, lease: Message) -> None:
-        if self._waiting and len(self._held) < 4 * SLOTS:
+        if self._waiting and max(len(self._held), self._waiting.qsize()) < 4 * SLOTS:
             self._held[lease.count("lease")] = lease
             self._waiting.put_nowait(lease)
 
