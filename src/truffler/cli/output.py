@@ -93,6 +93,8 @@ def progress() -> Iterator[Progress]:
 
 
 def step_line(step: str, done: int, total: int | None) -> str:
+    if not (done or total):
+        return safe(step)
     return f"{safe(step)}: {done:,}" + (f" of {total:,}" if total else "")
 
 
