@@ -77,6 +77,11 @@ class Ontology:
     becomes a related one and is listed in `cut`.
     """
 
+    name: str
+    properties: tuple[Property, ...]
+    roots: tuple[str, ...]
+    cut: list[tuple[str, str]]
+
     def __init__(self, concepts: Iterable[Concept], properties: Iterable[Property] = (), name: str = "") -> None:
         self.name = name
         self.properties = tuple(properties)

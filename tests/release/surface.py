@@ -1,0 +1,187 @@
+"""Describes all that users can rely on. `python -m tests.release.surface` writes it to surface.txt.
+
+An entry is a heading, with a line under it for each of its parts, so that an addition changes no line that was there.
+"""
+
+import inspect
+import json
+import typing
+from collections.abc import Callable
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import NoneType, UnionType
+from typing import Literal, Union, get_args, get_origin, get_type_hints
+
+from typer.main import get_command
+
+import truffler
+from truffler.agent.command import _parser
+from truffler.cli.app import build
+from truffler.server.app import create_app
+from truffler.server.assistant import Tools
+from truffler.server.home import Home
+from truffler.server.jobs import Jobs
+from truffler.server.settings import Settings
+
+LISTING = Path(__file__).with_name("surface.txt")
+_PROTOCOLS = ("__call__", "__iter__", "__len__", "__getitem__", "__contains__", "__enter__")
+
+
+class Python:
+    """Lists classes and their methods, and notes each of truffler's own types that these mention."""
+
+    def __init__(self):
+        self.entries, self.mentioned = {}, set()
+
+    def add(self, heading, kind, instance=None):
+        parts = {name: name for name in getattr(instance, "__dict__", ()) if name[0] != "_"}
+        parts |= {name: f"{name}: {self.named(hint)}" for name, hint in get_type_hints(kind).items() if name[0] != "_"}
+        self.entries[heading] = lines = list(parts.values())
+        own = [base for base in reversed(kind.__mro__) if base.__module__.startswith("truffler")]
+        for name, member in {name: member for base in own for name, member in vars(base).items()}.items():
+            if name in parts or (name[0] == "_" and name not in _PROTOCOLS) or isinstance(member, cached_property):
+                continue
+            if isinstance(member, property):
+                lines.append(f"{name}: {self.named(_hints(member.fget)['return'])}")
+            elif inspect.isroutine(member):
+                self.add_call(f"{heading}.{name}".removesuffix(".__call__") + "()", getattr(kind, name))
+            else:
+                lines.append(name)
+
+    def add_call(self, heading, function):
+        hints = _hints(function)
+        self.entries[heading] = lines = []
+        for place, parameter in enumerate(list(inspect.signature(function).parameters.values())[1:], 1):
+            hint = hints[parameter.name]
+            if get_origin(hint) is typing.Unpack:
+                lines += [f"{name}: {self.named(kind)}" for name, kind in get_type_hints(*get_args(hint)).items()]
+                continue
+            prefix = {parameter.POSITIONAL_OR_KEYWORD: f"{place}. ", parameter.VAR_POSITIONAL: "*"}
+            default = getattr(parameter.default, "__name__", repr(parameter.default))
+            given = "" if parameter.default is parameter.empty else f" = {default}"
+            lines.append(f"{prefix.get(parameter.kind, '')}{parameter.name}: {self.named(hint)}{given}")
+        lines.append(f"-> {self.named(hints['return'])}")
+
+    def named(self, hint):
+        origin, arguments = get_origin(hint), get_args(hint)
+        if isinstance(hint, list):
+            return f"[{', '.join(map(self.named, hint))}]"
+        if origin in (Union, UnionType, Literal):
+            names = sorted(map(repr if origin is Literal else self.named, arguments))
+            return " | ".join(sorted(names, key="None".__eq__))
+        if origin:
+            return f"{origin.__name__}{self.named(list(arguments))}"
+        if getattr(hint, "__module__", "").startswith("truffler"):
+            self.mentioned.add(hint)
+        return {None: "None", NoneType: "None", ...: "..."}.get(hint) or getattr(hint, "__name__", None) or hint._name
+
+
+def _hints(function: Callable):
+    return get_type_hints(function, localns={name: getattr(truffler, name) for name in truffler.__all__})
+
+
+def python(folder):
+    found = Python()
+    with truffler.Collection(folder / "collection") as collection:
+        found.add("python Collection", truffler.Collection, collection)
+        found.add_call("python Collection()", truffler.Collection.__init__)
+        collection._open(create=True)
+        for name, member in vars(truffler.Collection).items():
+            if isinstance(member, cached_property):
+                found.add(f"python Collection.{name}", type(facade := getattr(collection, name)), facade)
+    for name in sorted({*truffler.__all__} - {"Collection"}):
+        found.add(f"python {name}", getattr(truffler, name))
+    return found
+
+
+def commands(command, name="truffler"):
+    lines = []
+    for parameter in command.params:
+        if parameter.param_type_name == "argument":
+            words = f"argument {len([line for line in lines if line[0] != '-']) + 1}"
+        else:
+            words = " ".join([*parameter.opts, *parameter.secondary_opts])
+            words += "" if parameter.is_flag else " VALUE" * parameter.nargs
+        words += "..." * (parameter.multiple or parameter.nargs < 0) + ", required" * parameter.required
+        is_plain = parameter.default is False or parameter.default in (None, (), [])
+        lines.append(words if is_plain else f"{words} = {parameter.default}")
+    yield f"command {name}", lines
+    for word, child in sorted(getattr(command, "commands", {}).items()):
+        yield from commands(child, f"{name} {word}")
+
+
+def agent():
+    return [" ".join(action.option_strings) + " VALUE" * (action.nargs != 0) for action in _parser()._actions]
+
+
+def rest(folder):
+    home = Home(folder / "served")
+    with closing(Jobs(home, allow_private=False)) as jobs:
+        description = create_app(home, Settings(), jobs).inner.openapi()
+    for path, methods in sorted(description["paths"].items()):
+        for method, route in sorted(methods.items()):
+            lines = [
+                f"{one['in']} {_field(one['name'], one['schema'], one.get('required'))}"
+                for one in route.get("parameters", ())
+                if one["in"] != "path"
+            ]
+            replies = {f"-> {status}": reply for status, reply in route["responses"].items() if status[0] == "2"}
+            request = {"body": route["requestBody"]} if "requestBody" in route else {}
+            for what, message in (request | replies).items():
+                bodies = message.get("content", {}).items()
+                lines += [f"{what} {media} {_shape(body.get('schema', {}))}" for media, body in bodies] or [what]
+            yield f"rest {method.upper()} {path}", lines
+    for name, schema in sorted(description["components"]["schemas"].items()):
+        if name not in truffler.__all__:
+            fields = schema.get("properties", {}).items()
+            yield f"rest {name}", [_field(key, value, key in schema.get("required", ())) for key, value in fields]
+
+
+def _field(name, schema, required):
+    default = "" if schema.get("default") is None else f" = {json.dumps(schema['default'])}"
+    return f"{name}: {_shape(schema)}{', required' if required else default}"
+
+
+def _shape(schema):
+    if choices := [*map(_shape, schema.get("anyOf", ())), *map(json.dumps, schema.get("enum", ()))]:
+        return " | ".join(sorted(choices))
+    if "items" in schema:
+        return f"[{_shape(schema['items'])}]"
+    return schema.get("$ref", "").rpartition("/")[2] or schema.get("type", "any")
+
+
+def tools():
+    found = Python()
+    found.add("mcp tools", Tools)
+    while waiting := [kind for kind in found.mentioned if f"mcp {kind.__name__}" not in found.entries]:
+        for kind in waiting:
+            found.add(f"mcp {kind.__name__}", kind)
+    return dict(sorted(found.entries.items()))
+
+
+def describe():
+    """The listing, and the types that Python's public calls mention."""
+    with TemporaryDirectory() as folder:
+        library = python(Path(folder))
+        entries = library.entries | dict(commands(get_command(build()))) | {"command truffler-agent.pyz": agent()}
+        entries |= dict(rest(Path(folder))) | tools()
+    lines = (f"{heading}\n" + "".join(f"    {part}\n" for part in parts) for heading, parts in entries.items())
+    return "".join(lines), library.mentioned
+
+
+def promises(listing):
+    found = set()
+    for line in listing.splitlines():
+        if not line.startswith(" "):
+            heading = line
+        found.add(line if line is heading else f"{heading}: {line.strip()}")
+    return found
+
+
+if __name__ == "__main__":
+    listing, _ = describe()
+    for lost in sorted(promises(LISTING.read_text(encoding="utf-8") if LISTING.exists() else "") - promises(listing)):
+        print(f"No longer promised: {lost}")
+    LISTING.write_text(listing, encoding="utf-8", newline="\n")
