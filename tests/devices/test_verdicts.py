@@ -25,6 +25,6 @@ def test_company_that_is_all_on_the_topic_does_not_count_against_a_file(collecti
         database.execute("update documents set via = 'device', added = 0, score = null")
     collection.add(tmp_path / "card/tax.txt", workers=1)
     sifted = scores()
-    assert all(sifted[name] >= added[name] for name in FILES)
+    assert all(sifted[name] >= 0.5 for name in FILES if added[name] >= 0.5)
     assert sifted["heron.txt"] > added["heron.txt"] + 0.1
     assert sifted["tax.txt"] < 0.1

@@ -101,11 +101,13 @@ class Focus:
             return self._judge.by_text(rows)
         return np.append(self._all_scores(), np.float32(0))[rows]
 
-    def scores_alone(self, pages: Ids) -> Floats:
-        """The judgement of observed pages by their own text and the user's marks, without their company."""
-        scores, rows = self._all_scores(), self._graph.rows(pages)
-        alone = chance(log_odds(self._judge.by_text(rows)) + self._judge.corrections(rows))
-        return np.where(np.isin(pages, list(self._marks)), scores[rows], alone)
+    def scores_of_sifted(self, pages: Ids) -> Floats:
+        """For observed pages that were chosen for being near the topic. Their company can only speak for them."""
+        self._graph.settle()
+        judge = Judge(self._graph, self._lens.weights, self._marked_rows(), is_sifted=True)
+        rows = self._graph.rows(pages)
+        scores, alone = judge.scores()[rows], chance(log_odds(judge.by_text(rows)) + judge.corrections(rows))
+        return np.where(np.isin(pages, list(self._marks)), scores, np.maximum(scores, alone))
 
     def first_score(self, page: int, sight: Sight) -> float:
         """What `scores` gives for a page that has just been observed, at a fraction of the cost."""

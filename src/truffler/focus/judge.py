@@ -19,8 +19,8 @@ _CONTENTS = 0.2
 class Judge:
     """A judgement of all pages read so far. Later pages can be added, but they change no earlier verdict."""
 
-    def __init__(self, graph: Graph, weights: Weights, marks: dict[int, bool]) -> None:
-        """`marks` are the user's verdicts, by row."""
+    def __init__(self, graph: Graph, weights: Weights, marks: dict[int, bool], *, is_sifted: bool = False) -> None:
+        """`marks` are the user's verdicts, by row. Pages that are sifted were chosen for being near the topic."""
         self._graph, self._weights = graph, weights
         self.judged = 0
         self._odds = Column(np.float32)
@@ -31,7 +31,7 @@ class Judge:
         own = self.by_text(np.arange(graph.pages))
         self._marked, self._verdicts = np.array(list(marks), np.intp), np.array(list(marks.values()), np.float32)
         own[self._marked] = self._verdicts
-        self.likeness = Likeness(graph, own)
+        self.likeness = Likeness(graph, own, is_sifted=is_sifted)
         self._standard = _standard(own, self.clues(np.arange(graph.pages))["margin"])
         self._count(own)
         unmarked = self._weights.page.odds(self.features(self._marked))

@@ -22,13 +22,16 @@ def _spread(rows: Ids, most: int) -> Ids:
 
 
 class Likeness:
-    def __init__(self, graph: Graph, chances: Floats) -> None:
+    def __init__(self, graph: Graph, chances: Floats, *, is_sifted: bool = False) -> None:
         self._graph = graph
         self._rows = sample(chances)
         self._chances = chances[self._rows]
         vectors = graph.vectors(self._rows)
         # What all of a crawl's pages share tells nothing. Of a few pages, too little is known to say what that is.
         self._centre = vectors.sum(axis=0) / (len(vectors) + 5)
+        if is_sifted:
+            # Here what all share is the topic. A crawl's sample is about half on it, and the weights expect as much.
+            self._centre /= 2
         self._vectors = unit(vectors - self._centre)
 
     def vectors(self, rows: Ids) -> Vectors:

@@ -109,7 +109,7 @@ class UncrawledJudge:
         if self._sifted:
             # A device sends only what is near the topic. In such company no file stands out, which is not its fault.
             sifted = np.array(sorted(self._sifted))
-            scores[sifted] = np.maximum(scores[sifted], focus.scores_alone(sifted))
+            scores[sifted] = focus.scores_of_sifted(sifted)
         store_scores(self._store, zip(self._pages, scores, strict=True), focus.threshold)
 
     async def _look(self, document: Document) -> tuple[Document, bytes]:
