@@ -78,6 +78,17 @@ def test_guessing_is_limited_for_a_time_and_tells_no_names(start_server, monkeyp
     ok(attempt("reader", PASSWORD))
 
 
+def test_a_whole_ipv6_network_guesses_as_one_address(start_server):
+    client = start_server(url="http://truffler.example").client()
+
+    def attempt(address):
+        form = {"name": "ada", "password": "a wrong guess"}
+        return client.post("/session", json=form, headers={"X-Forwarded-For": address}).status_code
+
+    assert [attempt(f"2001:db8::{n}") for n in range(6)] == [401] * 5 + [429]
+    assert [attempt(f"::ffff:203.0.113.{n}") for n in range(6)] + [attempt("2001:db8:1::")] == [401] * 7
+
+
 def test_registration_is_closed_unless_opened_and_makes_readers(start_server, tmp_path):
     form = {"name": "ada", "password": PASSWORD}
     assert "closed" in refusal(start_server().client().post("/register", json=form), 403)

@@ -4,12 +4,21 @@ import math
 import threading
 import time
 from collections import deque
+from ipaddress import IPv6Address, IPv6Network
 
 from truffler.server.refusals import RefusalError
+from truffler.web.guard import literal
 
 SECONDS = 15 * 60
 # One address cannot lock a user out of the others, and many addresses gain little.
 PER_NAME_AND_ADDRESS, PER_ADDRESS, PER_NAME = 5, 30, 100
+
+
+def origin_of(host: str) -> str:
+    """What counts as one address. With IPv6, anyone has a whole network of them to choose from."""
+    if isinstance(address := literal(host), IPv6Address):
+        return str(address.ipv4_mapped or IPv6Network((int(address), 64), strict=False))
+    return host
 
 
 class Attempts:

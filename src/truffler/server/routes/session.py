@@ -8,6 +8,7 @@ from pydantic import Field
 
 from truffler.server.access import COOKIE, Body, Parts, Reader, Server, Visitor, csrf_token
 from truffler.server.accounts import SESSION, User, user_key
+from truffler.server.attempts import origin_of
 from truffler.server.refusals import RefusalError
 
 router = APIRouter()
@@ -92,7 +93,7 @@ def _verified(request: Request, server: Parts, name: str, password: str) -> User
 
 
 def _address(request: Request) -> str:
-    return request.client.host if request.client else ""
+    return origin_of(request.client.host if request.client else "")
 
 
 def _begin(request: Request, response: Response, server: Parts, user: User) -> Session:
