@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from truffler.model.evaluation import Evaluation
-from truffler.model.filing import Cluster, MapPoint
+from truffler.model.filing import Cluster, ClusterMethod, MapPoint
 from truffler.model.service import Service, ServiceGroup, ServiceHit
 from truffler.server.access import Body, Readable
 from truffler.server.launching import Launcher
@@ -26,6 +26,9 @@ _ONE_AT_A_TIME = threading.Lock()
 class Clustering(Body):
     k: Annotated[int, Field(ge=1, le=500)] | None = None
     """How many; by default, as many as suit the documents."""
+    method: ClusterMethod = "kmeans"
+    probability: Annotated[float, Field(ge=0.5, le=1)] | None = None
+    """For pcp2p: how sure it must be of each document's cluster."""
 
 
 @router.get("/clusters")
@@ -35,7 +38,7 @@ def list_clusters(collection: Readable) -> list[Cluster]:
 
 @router.post("/clusters", status_code=202)
 async def make_clusters(launcher: Launcher, clustering: Clustering) -> Job:
-    return await launcher.start("cluster", k=clustering.k)
+    return await launcher.start("cluster", **dict(clustering))
 
 
 @router.get("/clusters/map")

@@ -25,9 +25,12 @@ def search(
     offset: Offset = 0,
     facets: bool = False,
     explain: bool = False,
+    clusters: Annotated[int | None, Query(ge=1, le=500, description="Look only in so many of the nearest.")] = None,
 ) -> Hits:
     """A blank query matches everything. A snippet's highlights count Unicode code points."""
-    return collection.search(query, rank=rank, limit=limit, offset=offset, facets=facets, explain=explain)
+    return collection.search(
+        query, rank=rank, limit=limit, offset=offset, facets=facets, explain=explain, clusters=clusters
+    )
 
 
 @router.get("/documents/{id}/like")
