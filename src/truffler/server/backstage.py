@@ -7,6 +7,7 @@ from truffler import wiring
 from truffler.collection import Collection
 from truffler.crawl import activity
 from truffler.model.activity import Activity
+from truffler.model.crawl import Stop
 from truffler.model.progress import Progress, silent
 from truffler.model.reading import ReadOptions
 from truffler.model.results import AddResult
@@ -16,6 +17,12 @@ from truffler.model.starts import BookmarkImport
 def activity_of(collection: Collection) -> Activity:
     """The harvest curve, and the latest finds, sites and failures, also while another process crawls."""
     return activity.activity(collection._open())
+
+
+def last_stop(collection: Collection) -> Stop | None:
+    """Why the last run ended. None if it is open, or if there was none."""
+    stopped: Stop | None = collection._open().database.value("select stopped from runs order by id desc")
+    return stopped
 
 
 def end_crawl(collection: Collection) -> bool:

@@ -3,13 +3,13 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from truffler.model.activity import Activity
 from truffler.model.crawl import Status
 from truffler.model.errors import TrufflerError
-from truffler.server.backstage import activity_of, end_crawl
+from truffler.server.backstage import activity_of, end_crawl, last_stop
 from truffler.server.home import Home
 from truffler.server.jobs import Jobs
 from truffler.server.ledger import Job, Kind
@@ -49,6 +49,8 @@ class Crawls:
             phase = "failed"
         elif activity.is_open or self._awaits_resuming(job, activity):
             phase = "paused"
+        if status.state == "running" and phase in ("ended", "paused", "failed"):  # Only steering has the frontier.
+            status = replace(status, state=last_stop(collection) or "interrupted")
         return Crawl(phase, job, status, activity)
 
     def start(self, name: str, user: str, arguments: dict[str, Any], kind: Kind) -> Job:

@@ -1,7 +1,7 @@
 // The REST routes, and who is asking them.
 
 import { withQuery } from "./kit/router.js";
-import { forBrowsers } from "./kit/wording.js";
+import { forBrowsers } from "./parts/remedies.js";
 
 const ROOT = "/api/v1";
 const ROLES = ["reader", "editor", "admin"];

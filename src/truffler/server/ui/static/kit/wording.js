@@ -50,10 +50,3 @@ export function language(code) {
 const KINDS = { html: "Web page", text: "Text", record: "Record", docx: "Word", xlsx: "Excel", pptx: "PowerPoint" };
 export const kind = (type) =>
   Object.hasOwn(KINDS, type) ? KINDS[type] : type.length > 4 ? capital(type) : type.toUpperCase();
-
-/** A message without its advice for the command line. The cause always stays, and so does advice for an admin. */
-export function forBrowsers(message) {
-  const [cause, ...advice] = message.replace(/,? or (give|pass) [^.]* --[a-z][^.]*/g, "").split(/(?<=\.) (?=[A-Z`])/);
-  const fits = (sentence) => !/ --?[a-z]|`truffler /.test(sentence) || /server|truffler check/.test(sentence);
-  return [cause, ...advice.filter(fits)].join(" ");
-}

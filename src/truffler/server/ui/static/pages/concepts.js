@@ -9,18 +9,20 @@ import { go, reload, withQuery } from "../kit/router.js";
 import { count } from "../kit/wording.js";
 import { explorePage } from "../parts/explore.js";
 import { filtered } from "../parts/filters.js";
-import { follow } from "../parts/jobs.js";
+import { follow, isActive } from "../parts/jobs.js";
 import { ontologyUpload } from "../parts/ontology.js";
 import { Hierarchy, tree, twig } from "../parts/tree.js";
 
 const OPEN_AT_FIRST = 12;
+const FILING = ["classify", "ontology"];
 const FORMATS = { skos: "SKOS (Turtle)", owl: "OWL", outline: "Indented list" };
 
-// What an edit leaves for the page that is drawn after it, by collection.
+// Which branches are open, by collection.
 const memories = new Map();
 
 export default async function concepts({ collection, query }) {
   const load = async () => new Hierarchy(await collection.get("/concepts"));
+  const job = (await collection.get("/jobs")).find((job) => FILING.includes(job.kind) && isActive(job));
   let hierarchy = await load();
   if (!hierarchy.concepts.size) return explorePage(collection, "Concepts", null, null, bare(collection, hierarchy));
   const memory = memoryOf(collection);
@@ -68,12 +70,12 @@ export default async function concepts({ collection, query }) {
     );
   }
   async function recount() {
-    await follow(collection, memory.job, filing).finally(() => (memory.job = null));
+    await follow(collection, job, filing);
     hierarchy = await load();
     draw();
   }
   draw();
-  if (memory.job) recount().catch(complain);
+  if (job) recount().catch(complain);
   if (chosen) requestAnimationFrame(() => about.scrollIntoView({ block: "nearest" }));
 
   const uploader = mayActAs("editor") && h(".card", fold("Upload an ontology", ontologyUpload(collection, reload)));
@@ -127,12 +129,8 @@ function detail(collection, hierarchy, branch) {
       h("p", "Its narrower concepts move up, and no document is deleted."),
       "Remove",
       async () => {
-        await edited(
-          collection,
-          await collection.delete(withQuery("/concepts", { concept })),
-          branch.broader[0],
-          "The concept is removed.",
-        );
+        await collection.delete(withQuery("/concepts", { concept }));
+        await edited(collection, branch.broader[0], "The concept is removed.");
       },
     );
   return card(
@@ -175,7 +173,6 @@ function add(collection, hierarchy, parent) {
       const reply = await collection.post("/concepts", { label, broader: parent ? [parent.concept] : [] });
       await edited(
         collection,
-        reply,
         reply.tree.find(({ concept }) => !hierarchy.concepts.has(concept))?.concept,
         "The concept is added.",
       );
@@ -201,7 +198,7 @@ function edit(collection, hierarchy, { concept, label, synonyms, definition, bro
     field("Under", select("parent", options, broader[0] ?? "")),
   ];
   ask(`Edit “${label}”`, fields, "Save", async (values) => {
-    const reply = await collection.patch(withQuery("/concepts", { concept }), {
+    await collection.patch(withQuery("/concepts", { concept }), {
       label: values.label,
       synonyms: values.synonyms
         .split("\n")
@@ -210,12 +207,11 @@ function edit(collection, hierarchy, { concept, label, synonyms, definition, bro
       definition: values.definition,
       broader: values.parent ? [...new Set([values.parent, ...broader.slice(1)])] : [],
     });
-    await edited(collection, reply, concept, "The concept is saved.");
+    await edited(collection, concept, "The concept is saved.");
   });
 }
 
-async function edited(collection, { job }, concept, news) {
-  memoryOf(collection).job = job;
+async function edited(collection, concept, news) {
   await go(pageOf(collection, concept), { stay: true });
   toast(news);
 }

@@ -6,10 +6,12 @@ import { lineChart } from "../kit/charts.js";
 import { ask, button } from "../kit/controls.js";
 import { fill, h, redrawing } from "../kit/dom.js";
 import { icon } from "../kit/icons.js";
-import { duration, forBrowsers, number, percent } from "../kit/wording.js";
+import { duration, number, percent } from "../kit/wording.js";
 import { devices, finds, losses, sites } from "../parts/activity.js";
+import { changes } from "../parts/changes.js";
 import { lessons } from "../parts/lessons.js";
 import { noticesOf, stepOf } from "../parts/jobs.js";
+import { forBrowsers } from "../parts/remedies.js";
 import { stateChip, stateMeaning } from "../parts/states.js";
 
 const PACE = { running: 1000, idle: 5000 };
@@ -18,13 +20,15 @@ export default async function crawlPage({ collection, signal }) {
   let crawl = await collection.get("/crawl");
   if (crawl.phase === "never crawled") return unstarted(collection);
 
-  const [top, messages, counts, paired, latest, rich, lost, outage] = Array.from({ length: 8 }, () => h(".stack"));
+  const places = Array.from({ length: 9 }, () => h(".stack"));
+  const [top, messages, counts, checked, paired, latest, rich, lost, outage] = places;
   const chart = lineChart(() => [crawl.activity.curve], { name: "Pages fetched" }, { name: "Pages kept" });
   const act = async (route) => show(await collection.post(route));
   const draw = {
     top: redrawing(top, (shown) => header(collection, shown, act)),
     messages: redrawing(messages, troubles),
     counts: redrawing(counts, tallies),
+    checked: redrawing(checked, (result) => result && changes(result)),
     paired: redrawing(paired, devices),
     latest: redrawing(latest, (shown) => finds(collection, shown, poll)),
     rich: redrawing(rich, sites),
@@ -37,7 +41,10 @@ export default async function crawlPage({ collection, signal }) {
     const { phase, job, status, activity } = (crawl = now);
     const isRunning = phase.startsWith("running");
     shownTimes += 1;
-    draw.top({ phase, state: status.state, topic: status.topic });
+    // A crawl from a terminal may have come after the last job.
+    const isCheck = job?.kind === "refresh" && (phase === "running" || job.ended_at >= activity.updated_at);
+    draw.top({ phase, state: status.state, topic: status.topic, isCheck });
+    draw.checked(isCheck && job.result);
     draw.messages({ error: phase === "failed" && job.error, notices: phase === "running" ? job.notices : [] });
     draw.counts({
       ...activity,
@@ -91,7 +98,7 @@ export default async function crawlPage({ collection, signal }) {
       top,
       outage,
       messages,
-      h(".stack", h(".card", counts), paired, h(".columns.top.watch", left, right)),
+      h(".stack", h(".card", counts), checked, paired, h(".columns.top.watch", left, right)),
     ),
   };
 }
@@ -108,8 +115,9 @@ function unstarted(collection) {
   return { title: "Crawl", content: h(".stack.wide", heading("Crawl"), content) };
 }
 
-function header(collection, { phase, state, topic }, act) {
-  const shown = { ended: state, paused: "interrupted" }[phase] ?? phase;
+function header(collection, { phase, state, topic, isCheck }, act) {
+  const usual = { ended: state, paused: "interrupted" }[phase] ?? phase;
+  const shown = (isCheck && { running: "checking", "no links left": "checked" }[usual]) || usual;
   const control = (verb, name, text, style) =>
     button([icon(name), text], () => act(`/crawl/${verb}`), { style, "data-key": "toggle" });
   const confirm = () =>
@@ -142,7 +150,11 @@ function header(collection, { phase, state, topic }, act) {
   );
 }
 
-const troubles = (job) => [job.error && problem(forBrowsers(job.error)), noticesOf(job).slice(-3)];
+// That a crawl has resumed is no warning here, where the figures show it.
+const troubles = ({ error, notices }) => [
+  error && problem(forBrowsers(error)),
+  noticesOf({ notices: notices.filter((text) => !text.startsWith("Resuming")).slice(-3) }),
+];
 
 function tallies({ requests, budget, kept, total, rate, queued, seconds, job }) {
   return [

@@ -1,11 +1,12 @@
 // How well the crawl did, by the users' thumbs or by a file of labels.
 
 import { mayActAs } from "../api.js";
-import { card, facts, fold, table } from "../kit/blocks.js";
+import { card, facts, fold, problem, table } from "../kit/blocks.js";
 import { legend, lineChart } from "../kit/charts.js";
-import { filePicker } from "../kit/controls.js";
+import { field, filePicker, input } from "../kit/controls.js";
 import { fill, h } from "../kit/dom.js";
 import { icon } from "../kit/icons.js";
+import { withQuery } from "../kit/router.js";
 import { number, percent } from "../kit/wording.js";
 import { pickedFiles } from "../parts/dropped.js";
 import { explorePage } from "../parts/explore.js";
@@ -36,20 +37,25 @@ export default async function evaluation({ collection }) {
     h(".stack", report(await collection.get("/evaluation"), "the thumbs given here, which are no random sample")),
     h(".stack"),
   ];
+  const label = input("label", { placeholder: "All of them" });
   async function compare(files) {
-    const job = await send(collection, "/evaluation", pickedFiles(files), progress);
-    fill(results, noticesOf(job), report(job.result, files[0].name));
+    try {
+      const route = withQuery("/evaluation", { label: label.value.trim() });
+      const job = await send(collection, route, pickedFiles(files), progress);
+      fill(results, noticesOf(job), report(job.result, files[0].name));
+    } catch (error) {
+      fill(progress, problem(error));
+    }
   }
-  const picker =
-    mayActAs("editor") && filePicker([icon("upload"), "Compare with your labels"], compare, { name: "labels" });
-  return explorePage(
-    collection,
-    "Evaluation",
-    "How well truffler’s choices agree with people’s.",
-    picker,
+  const picker = filePicker([icon("upload"), "Compare with your labels"], compare, { name: "labels" });
+  const own = card(
+    "Your own labels",
+    h("p.faint", "A spreadsheet with the columns “url” and “label”. Labels are yes and no, or the names of subjects."),
+    h(".row.level", field("Label to measure", label), picker),
     progress,
-    results,
   );
+  const lead = "How well truffler’s choices agree with people’s.";
+  return explorePage(collection, "Evaluation", lead, null, mayActAs("editor") && own, results);
 }
 
 function report({ rows, curves }, truth) {
@@ -69,7 +75,7 @@ function report({ rows, curves }, truth) {
     ...known.map(([name]) => percent(row[name])),
   ];
   const advice = mayActAs("editor")
-    ? "Give some documents a thumb up and some a thumb down, or compare with a spreadsheet that has the columns “url” and “label”."
+    ? "Give some documents a thumb up and some a thumb down, or compare with your labels."
     : "They appear once an editor has given documents a thumb up or down.";
   return [
     !isJudged && h("p.notice", `Precision and recall need people’s verdicts. ${advice}`),

@@ -1,10 +1,11 @@
 // Setting up a crawl: the topic, where to start, and the limits.
 
 import { fold, heading, linkButton } from "../kit/blocks.js";
-import { field, form, input, select, submit, tick } from "../kit/controls.js";
+import { ask, field, form, input, select, submit, tick } from "../kit/controls.js";
 import { h } from "../kit/dom.js";
 import { go } from "../kit/router.js";
 import { count } from "../kit/wording.js";
+import { follow } from "../parts/jobs.js";
 import { sitePicker } from "../parts/sites.js";
 
 const SCOPES = [
@@ -18,6 +19,7 @@ const lines = (text) =>
     .split("\n")
     .map((line) => line.trim())
     .filter(Boolean);
+const plain = (words) => words.trim().toLowerCase().split(/\s+/).join(" ");
 const step = (title, ...content) => h("section.card.stack.step", h("h2", title), content);
 
 export default async function start({ collection, query }) {
@@ -53,6 +55,16 @@ export default async function start({ collection, query }) {
     ? "One on each line. Those given before still count, so this may stay empty."
     : "One on each line. With no site and no address, the crawl starts from the search engine’s results.";
 
+  function confirm(values) {
+    if (!status.topic || !activity.curve.length || plain(values.topic) === plain(status.topic)) return begin(values);
+    const progress = h(".stack");
+    const warning = `The collection is about “${status.topic}”. Its crawled pages will be judged again, and those that do not fit the new topic will leave the search results. Nothing is deleted.`;
+    return ask("Change the topic?", [h("p", warning), progress], "Change it and crawl", async () => {
+      await follow(collection, await collection.patch("/topic", { words: values.topic }), progress);
+      await begin(values);
+    });
+  }
+
   async function begin(values) {
     const given = [...sites.ticked(), ...values.seeds.split(/\s+/).filter(Boolean)];
     // An engine that only suggested the sites should not add starting points beside those that were chosen.
@@ -71,7 +83,7 @@ export default async function start({ collection, query }) {
   }
 
   const content = form(
-    begin,
+    confirm,
     step(
       "What are you looking for?",
       field("Topic", topic, "A few words or a sentence, as you would say it to a colleague."),

@@ -10,6 +10,7 @@ import { annotation } from "../parts/annotation.js";
 import { droppedFiles, isHidden, pickedFiles } from "../parts/dropped.js";
 import { follow, isActive, noticesOf, send } from "../parts/jobs.js";
 import { ontologyUpload } from "../parts/ontology.js";
+import { forBrowsers } from "../parts/remedies.js";
 
 const FORMS_AT_FIRST = 8;
 
@@ -49,7 +50,7 @@ export default async function upload({ collection, signal }) {
   const zone = empty(
     "upload",
     "Drop files or folders here",
-    "PDF, Word, PowerPoint, spreadsheets, web pages, e-books, text, zip and WARC files. A file that is sent again gets a new version.",
+    "PDF, Word, PowerPoint, spreadsheets, web pages, e-books, text, zip and WARC files. A changed file becomes a new version.",
     filePicker("Choose files", pick, { multiple: true, style: ".primary", name: "files" }),
     filePicker([icon("folder"), "Choose a folder"], pick, { webkitdirectory: true, name: "folder" }),
   );
@@ -114,7 +115,7 @@ function outcome(collection, job) {
   ];
   const reasons = problems
     .slice(0, 200)
-    .map(({ item, reason, detail }) => [item, [capital(reason), detail && h("span.hint", detail)]]);
+    .map(({ item, reason, detail }) => [item, [capital(reason), detail && h("span.hint", capital(forBrowsers(detail)))]]);
   return [
     h("h2", { tabindex: -1 }, capital(told.filter(Boolean).join(", "))),
     noticesOf({ notices: job.notices.filter((text) => !problems.some(({ item }) => text.includes(item))) }),
@@ -122,7 +123,9 @@ function outcome(collection, job) {
     ids.length > 0 &&
       h(
         "p.faint",
-        "Describe them while they are fresh in your mind. What you answer for one is suggested for the next.",
+        ids.length > 1
+          ? "Describe them while they are fresh in your mind. What you answer for one is suggested for the next."
+          : "Describe it while it is fresh in your mind.",
       ),
     gradually(h("ul.lines"), ids, (id) => h("li", arrival(collection, id, id === ids[0])), FORMS_AT_FIRST),
   ];

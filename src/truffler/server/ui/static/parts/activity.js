@@ -4,6 +4,7 @@ import { mayActAs } from "../api.js";
 import { bars, card, fold, outside, part, table } from "../kit/blocks.js";
 import { fill, h, redrawing } from "../kit/dom.js";
 import { address, capital, moment, number, origin, percent, size, titleOf } from "../kit/wording.js";
+import { forBrowsers } from "./remedies.js";
 import { plainReason } from "./states.js";
 import { thumbs } from "./thumbs.js";
 
@@ -75,7 +76,7 @@ export function losses(element) {
     h(
       "li",
       h(".clip", outside(url, address(url), "plain")),
-      h("span.hint", plainReason(reason), detail && ` (${detail})`),
+      h("span.hint", plainReason(reason), detail && ` (${forBrowsers(detail)})`),
     );
   const drawList = redrawing(list, (latest) => latest.map(example));
   fill(element, summary, examples);

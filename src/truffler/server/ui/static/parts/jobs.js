@@ -1,20 +1,25 @@
 // Long work runs on the server as a job, and outlives the tab.
 
+import { mayActAs } from "../api.js";
 import { waiting } from "../kit/blocks.js";
+import { button } from "../kit/controls.js";
 import { fill, h } from "../kit/dom.js";
-import { forBrowsers, number } from "../kit/wording.js";
+import { number } from "../kit/wording.js";
+import { forBrowsers } from "./remedies.js";
 
 export const isActive = (job) => ["queued", "running"].includes(job.state);
 
 export function stepOf({ state, step, done, total }) {
-  if (state === "queued" || !step) return "Getting ready…";
+  if (state === "queued") return "Waiting its turn…";
+  if (!step) return "Getting ready…";
   return total ? `${step}: ${number(done)} of ${number(total)}` : `${step}…`;
 }
 
 /** Shows a job's progress in `place` until it ends, and gives it back. It throws if the job fails. */
 export async function follow(collection, job, place) {
   const [line, bar] = [waiting(""), h("progress", { "aria-label": "Progress" })];
-  fill(place, h(".stack.close", line, bar));
+  const stop = button("Stop", () => collection.post(`/jobs/${job.id}/stop`), { style: ".quiet.small" });
+  fill(place, h(".stack.close", h(".row.tight.apart", line, mayActAs("editor") && stop), bar));
   try {
     while (isActive(job)) {
       fill(line, stepOf(job));
@@ -24,7 +29,7 @@ export async function follow(collection, job, place) {
   } finally {
     fill(place);
   }
-  if (job.state !== "done") throw new Error(forBrowsers(job.error ?? "The work was stopped before its end."));
+  if (job.state !== "done") throw new Error(forBrowsers(job.error ?? "It was stopped. What was done by then stays."));
   return job;
 }
 

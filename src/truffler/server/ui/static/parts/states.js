@@ -5,6 +5,8 @@ import { capital } from "../kit/wording.js";
 
 const STATES = {
   running: ["Crawling", ".good.live", ""],
+  checking: ["Checking for changes", ".good.live", ""],
+  checked: ["Finished", "", "It has checked the pages for changes."],
   interrupted: ["Paused", ".warm", "It goes on where it left off."],
   "running elsewhere": ["Crawling", ".good.live", "It was started from a terminal, and can be paused only there."],
   failed: ["Failed", ".bad", ""],

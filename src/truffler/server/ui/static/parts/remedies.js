@@ -1,0 +1,28 @@
+// The library words its remedies for the command line. These are the same for someone with only these pages.
+
+const REMEDIES = [
+  [/--ocr needs the Tesseract program.*/, "Reading scans needs the Tesseract program. Ask the server’s admin for it."],
+  [/\b([Uu])se --ocr[^.]*/, "$1pload it with “Read scanned pages and pictures” ticked"],
+  [/give it to `truffler add`/, "upload it"],
+  [/Pass --allow-private/, "Have the server started with --allow-private"],
+  [/ or a --query/, ""],
+  [/\b([Gg])ive [\w ]*--seed[^.]*/, "$1ive another address to start from"],
+  [/leave --example out/, "leave them out"],
+  [/Pick one with --sense/, "Add a word to the topic that tells which you mean"],
+  [/Give your address with --contact/, "Give your e-mail address under “More limits”"],
+  [/Put yours in the environment as/, "Ask the server’s admin to set"],
+  [/Name its topic's with --label/, "Enter the topic’s under “Label to measure”"],
+  [/Leave out --label/, "Leave “Label to measure” empty"],
+  [/Give it one with `truffler topic`[^.]*/, "Start a crawl to give it one"],
+  [/Run `truffler classify` first[^.]*/, "Give the collection a tree under “Concepts” first"],
+  [/with `truffler mark`/, "with a thumb up"],
+  [/Run `truffler check`/, "Ask the server’s admin to run `truffler check`"],
+];
+
+/** Advice that has no counterpart here is left out, unless it is for an admin. The cause always stays. */
+export function forBrowsers(message) {
+  const reworded = REMEDIES.reduce((text, [pattern, words]) => text.replace(pattern, words), message);
+  const [cause, ...advice] = reworded.split(/(?<=\.) (?=[A-Z`])/);
+  const fits = (sentence) => !/ --?[a-z]|[`:] ?truffler /.test(sentence) || /server/.test(sentence);
+  return [cause, ...advice.filter(fits)].join(" ");
+}
