@@ -3,14 +3,16 @@ from contextlib import ExitStack
 import pytest
 from argon2 import PasswordHasher, profiles
 
+from tests.server import thrift
 from tests.server.serving import Served
 from truffler.server import accounts
 
 
-@pytest.fixture(scope="package", autouse=True)
-def cheap_hashes():
+@pytest.fixture(scope="module", autouse=True)
+def cheaply():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(accounts, "_HASHER", PasswordHasher.from_parameters(profiles.CHEAPEST))
+        thrift.economise(patch)
         yield
 
 

@@ -11,6 +11,8 @@ from truffler.server.settings import Settings
 from truffler.store.database import Database
 
 PASSWORD = "correct horse battery"
+HELD = 900
+"""Seconds for which a site may hold a page back. The crawler must wait as long, or a slow test would see it end."""
 
 
 class Served:

@@ -11,16 +11,22 @@ import pytest
 from tests import crawling
 from tests.crawling import article, star
 from tests.offline import looked_up  # noqa: F401
-from tests.server.serving import PASSWORD, connect, finished, ok, refusal, without_model
+from tests.server import thrift
+from tests.server.serving import HELD, PASSWORD, connect, finished, ok, refusal, without_model
+from tests.sites import page
 from tests.stand_ins import bird, hit, searxng
+from truffler.crawl.coordinator import sole_crawl
 from truffler.model import clock
 from truffler.server.accounts import Accounts
 from truffler.server.home import Home
 from truffler.server.ledger import Ledger
 from truffler.store.database import Database
+from truffler.store.store import Store
 from truffler.web import guard
 
-CRAWL = {"topic": "birds", "delay": 0, "threshold": 0, "sitemaps": False}
+pytestmark = pytest.mark.timeout(HELD)
+
+CRAWL = {"topic": "birds", "delay": 0, "threshold": 0, "sitemaps": False, "timeout": HELD}
 
 
 @pytest.fixture
@@ -37,7 +43,7 @@ def held(serve):
         number = int(request.path[2:])
         if number >= 2:
             is_waiting.set()
-            gate.wait(150)
+            gate.wait(HELD)
         return article(number, f"/p{number + 1}")
 
     site = serve({f"/p{n}": link for n in range(30)})
@@ -50,7 +56,7 @@ def watch(client, condition):
     deadline = time.monotonic() + 150
     while not condition(crawl := ok(client.get("/crawl"))):
         assert time.monotonic() < deadline and crawl["phase"] != "failed", crawl
-        time.sleep(0.5)
+        time.sleep(0.25)
     return crawl
 
 
@@ -75,6 +81,8 @@ def test_a_crawl_is_watched_steered_paused_resumed_and_stopped(start_server, fol
     stopped = ok(editor.post("/crawl/stop"))
     assert (stopped["phase"], stopped["status"]["state"]) == ("ended", "stopped")
     finished(editor.get(f"/jobs/{ok(editor.get('/jobs'))[0]['id']}", params={"wait": 150}))
+    with sole_crawl(Store(folder)):  # As while a mark is applied.
+        assert ok(editor.get("/crawl"))["status"]["state"] == "stopped"
     assert ok(editor.get("/evaluation"))["rows"][0]["collection"] == "birds"
 
 
@@ -108,7 +116,7 @@ def has_ended(process):
 
 def test_a_crawl_from_a_terminal_is_seen_and_what_it_stored_opens_no_guard_here(start_server, folder, held):
     editor = start_server(folder).client("editor", "/collections/birds")
-    with crawling.start(folder, held.url("/p0"), "--delay=0", "--allow-private") as process:
+    with crawling.start(folder, held.url("/p0"), "--delay=0", f"--timeout={HELD}", "--allow-private") as process:
         try:
             assert held.is_waiting.wait(150)
             assert ok(editor.get("/crawl"))["phase"] == "running elsewhere"
@@ -140,6 +148,34 @@ def test_paths_and_private_addresses_are_refused_before_anything_starts(start_se
         assert name in refusal(editor.post("/crawl", json=CRAWL | {name: str(seeds)}), 400)
     assert "max-time" in refusal(editor.post("/crawl", json=CRAWL | {"max_time": "soon"}), 400)
     assert ok(editor.get("/jobs")) == site.log == []
+
+
+def test_pages_are_added_checked_for_changes_and_judged_by_a_new_topic_and_by_labels(start_server, folder, serve):
+    pages = {"/owl": bird("owl"), "/tax": page("Taxes", "Taxes on income fund the budget. " * 20)}
+    site = serve(pages)
+    editor = start_server(folder, allow_private=True).client("editor", "/collections/birds")
+    owl, _ = finished(editor.post("/documents?wait=150", json={"urls": [site.url(path) for path in pages]}))["new"]
+
+    pages["/owl"] = bird("owl", "It has moved to the barn.")
+    ok(editor.post("/refresh", json={"delay": 0}))
+    result = watch(editor, lambda crawl: crawl["phase"] != "running")["job"]["result"]
+    assert (result["changed"], result["unchanged"]) == ([site.url("/owl")], 1)
+    assert "moved to the barn" in ok(editor.get(f"/documents/{owl}/diff"))["diff"]
+
+    finished(editor.patch("/topic?wait=150", json={"words": "taxes"}))
+    assert ok(editor.get("/status"))["topic"] == "taxes"
+    labels = f"url,label\n{site.url('/owl')},Birds\n{site.url('/tax')},Money\n"
+    measured = finished(editor.post("/evaluation?wait=150&label=Money", files={"files": ("labels.csv", labels)}))
+    assert [measured["rows"][-1][name] for name in ("collection", "judged", "auc")] == ["birds", 2, 1]
+
+
+def test_a_job_is_stopped_whether_it_runs_or_waits_its_turn(start_server, folder, held, monkeypatch):
+    monkeypatch.setattr(thrift, "IN_PROCESSES", {"add"})
+    editor = start_server(folder, allow_private=True).client("editor", "/collections/birds")
+    running, waiting = (ok(editor.post("/documents", json={"urls": [held.url(path)]})) for path in ("/p2", "/p3"))
+    assert held.is_waiting.wait(150) and waiting["state"] == "queued"
+    assert [ok(editor.post(f"/jobs/{job['id']}/stop"))["state"] for job in (waiting, running)] == ["stopped"] * 2
+    assert "/p3" not in held.paths and ok(editor.get("/status"))["documents"] == 0
 
 
 def test_sites_are_ranked_for_a_topic(start_server, folder, serve):

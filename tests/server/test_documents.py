@@ -3,10 +3,9 @@
 import io
 import json
 import zipfile
+from itertools import product
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from tests.crawling import prose
 from tests.server.serving import Served, finished, ok, refusal, without_model
@@ -69,11 +68,12 @@ def test_uploads_keep_their_own_paths_and_are_not_doubled(server, editor, upload
         assert server.folder.parent.name not in editor.get(path).text
 
 
-@given(st.text() | st.lists(st.sampled_from(["..", "/", "\\", ".", " ", "C:", "é" * 200, "a"])).map("".join))
-def test_any_name_gives_a_path_that_stays_inside(name):
-    path = relative_path(name)
-    assert path.parts and not path.is_absolute()
-    assert all(part != ".." and ":" not in part and len(part.encode()) < 250 for part in path.parts)
+def test_any_name_gives_a_path_that_stays_inside():
+    pieces = ["", "..", "/", "\\", ".", " ", "\0", "\u3000", "C:", "é" * 200, "a"]
+    for name in map("".join, product(pieces, repeat=3)):
+        path = relative_path(name)
+        assert path.parts and not path.is_absolute(), name
+        assert all(part != ".." and ":" not in part and len(part.encode()) < 250 for part in path.parts), name
 
 
 def test_a_bad_upload_is_refused_and_leaves_nothing(server, editor):
@@ -148,12 +148,22 @@ def test_an_ontology_is_uploaded_and_edited_and_the_counts_follow(server, editor
     assert "under itself" in refusal(editor.patch("/concepts?concept=Animals", json={"broader": ["Owl"]}), 400)
 
 
-def test_the_map_has_a_place_for_every_clustered_document(server, editor, uploaded):
+def test_the_map_has_a_place_for_every_clustered_document(editor, uploaded):
     assert ok(editor.get("/clusters/map")) == []
-    Collection(server.folder).clusters.make(3)
+    assert len(finished(editor.post("/clusters?wait=150", json={"k": 3}))) == 3
     points = ok(editor.get("/clusters/map"))
     assert sorted(point["id"] for point in points) == sorted(uploaded["new"])
     assert len({point["cluster"] for point in points if point["title"].startswith("owl")}) == 1
+    near = ok(editor.get("/search", params={"query": "owls OR taxes", "clusters": 1}))["total"]
+    assert 0 < near < ok(editor.get("/search", params={"query": "owls OR taxes"}))["total"]
+    assert "pcp2p" in ok(editor.post("/clusters?wait=150", json={"probability": 0.9}))["error"]
+    assert finished(editor.post("/clusters?wait=150", json={"k": 3, "method": "pcp2p", "probability": 0.9}))
+
+
+def test_the_general_tree_is_taken(start_server, tmp_path):
+    editor = start_server(without_model(tmp_path / "birds")).client("editor", "/collections/birds")
+    finished(editor.post("/ontology/default?wait=150"))
+    assert "Birds" in [branch["label"] for branch in ok(editor.get("/concepts"))]
 
 
 def test_bookmarks_sent_twice_are_one_persons(editor):

@@ -21,6 +21,13 @@ API = "/api/v1"
 
 
 def create_app(home: Home, settings: Settings, jobs: Jobs) -> Gate:
+    app = _routed()
+    app.state.parts = Parts(home, settings, Accounts(home.state), jobs, Crawls(home, jobs))
+    # Outside FastAPI's own middleware, so that even the reply to a crash has the headers.
+    return Gate(app, settings)
+
+
+def _routed() -> FastAPI:
     app = FastAPI(
         title="truffler",
         version=version("truffler"),
@@ -37,8 +44,7 @@ def create_app(home: Home, settings: Settings, jobs: Jobs) -> Gate:
         generate_unique_id_function=lambda route: route.name,
         responses={"4XX": {"model": Failure, "description": "The cause and the remedy."}},
     )
-    app.state.parts = Parts(home, settings, Accounts(home.state), jobs, Crawls(home, jobs))
-    explain_errors(app, home)
+    explain_errors(app)
     for module in pkgutil.iter_modules(routes.__path__):
         router = importlib.import_module(f"{routes.__name__}.{module.name}").router
         app.include_router(router, prefix=API, tags=[module.name])
@@ -49,5 +55,4 @@ def create_app(home: Home, settings: Settings, jobs: Jobs) -> Gate:
         return app.openapi()
 
     ui.mount(app)
-    # Outside FastAPI's own middleware, so that even the reply to a crash has the headers.
-    return Gate(app, settings)
+    return app

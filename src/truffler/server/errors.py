@@ -8,7 +8,6 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from truffler.model.errors import TrufflerError, UsageError
-from truffler.server.home import Home
 from truffler.server.refusals import RefusalError
 
 _PLAIN = {
@@ -22,10 +21,10 @@ class Failure:
     error: str
 
 
-def explain_errors(app: FastAPI, home: Home) -> None:
-    async def reply(_: Request, error: Exception) -> JSONResponse:
+def explain_errors(app: FastAPI) -> None:
+    async def reply(request: Request, error: Exception) -> JSONResponse:
         status, message = _explained(error)
-        message = home.without_paths(message).encode(errors="replace").decode()
+        message = request.app.state.parts.home.without_paths(message).encode(errors="replace").decode()
         return JSONResponse({"error": message}, status, getattr(error, "headers", None))
 
     for kind in (TrufflerError, HTTPException, RequestValidationError, Exception):

@@ -82,20 +82,23 @@ class Jobs:
 
     def _launch(self, job: Job) -> None:
         try:
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _WORKER, self._home.folder, self._home.state, job.id],
-                # The worker ends when this pipe closes, which the system sees to even if the server is killed.
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                env=ONE_THREAD | os.environ | self._environment,
-                start_new_session=True,
-            )
+            process = self._spawn(job)
         except OSError as error:
             self.ledger.end(job, error=f"The server could not start the job ({error.strerror}). Try again later.")
             return
         watcher = threading.Thread(target=self._watch, args=(job, process), daemon=True)
         self._running[job.id] = job, process, watcher
         watcher.start()
+
+    def _spawn(self, job: Job) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            [sys.executable, "-P", "-c", _WORKER, self._home.folder, self._home.state, job.id],
+            # The worker ends when this pipe closes, which the system sees to even if the server is killed.
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            env=ONE_THREAD | os.environ | self._environment,
+            start_new_session=True,
+        )
 
     def _watch(self, job: Job, process: subprocess.Popen[bytes]) -> None:
         process.wait()

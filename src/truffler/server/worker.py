@@ -37,10 +37,10 @@ def main() -> None:
         # The process of a server that was killed may still be winding up.
         with FileLock(ledger.folder / f"{lane[:16]}.lock"):
             if (job := ledger.get(id)) and job.is_active:
-                _work(home, ledger, job)
+                work(home, ledger, job)
 
 
-def _work(home: Home, ledger: Ledger, job: Job) -> None:
+def work(home: Home, ledger: Ledger, job: Job) -> None:
     files = ledger.folder / job.id
     reporter = _Reporter(home, ledger, job)
     logging.getLogger("truffler").addHandler(reporter)
@@ -52,6 +52,8 @@ def _work(home: Home, ledger: Ledger, job: Job) -> None:
     except Exception:
         logging.getLogger().exception("The %s job of %s failed.", job.kind, job.collection)
         ledger.end(job, error="The job failed. The server's log says why; tell its admin.")
+    finally:
+        logging.getLogger("truffler").removeHandler(reporter)
 
 
 class _Reporter(logging.Handler):

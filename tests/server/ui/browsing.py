@@ -1,6 +1,7 @@
 """A real Chromium, and tabs that note all that a page must never do."""
 
 import os
+import re
 from contextlib import contextmanager
 
 from tests.server.serving import PASSWORD
@@ -8,6 +9,12 @@ from truffler.web import chromium
 
 # Long enough for a job's process to start on a loaded machine.
 PATIENCE = int(os.environ.get("TRUFFLER_TEST_PATIENCE", 90)) * 1000
+# A toast lasts four seconds, in which a test on a loaded machine may not get to look.
+_NOTE_TOASTS = """addEventListener('DOMContentLoaded', () => {
+    const place = document.getElementById('toasts');
+    const note = () => place.textContent && (place.dataset.last = place.textContent);
+    place && new MutationObserver(note).observe(place, {childList: true});
+})"""
 
 
 def expect(subject):
@@ -39,6 +46,7 @@ class Tab:
         self.context.add_init_script(
             "addEventListener('securitypolicyviolation', event => console.error('CSP', event.violatedDirective))"
         )
+        self.context.add_init_script(_NOTE_TOASTS)
         self.context.on("request", self._requested)
         self.context.on("console", self._logged)
         self.context.on("weberror", lambda error: self.faults.append(str(error.error)))
@@ -90,6 +98,9 @@ class Tab:
 
     def shows(self, text, within="main"):
         expect(self.page.locator(within)).to_contain_text(text, use_inner_text=True)
+
+    def announces(self, text):
+        expect(self.page.locator("#toasts")).to_have_attribute("data-last", re.compile(re.escape(text)))
 
     def _requested(self, request):
         if not request.url.startswith(f"{self.url}/"):

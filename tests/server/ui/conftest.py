@@ -16,11 +16,8 @@ def browser():
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, browser):
-    """Its jobs run on words alone, since loading a model for each would be most of these tests' cost."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TRUFFLER_MODEL", "none")
-        with Served(tmp_path_factory.mktemp("collections"), allow_private=True) as server:
-            yield server
+    with Served(tmp_path_factory.mktemp("collections"), allow_private=True) as server:
+        yield server
 
 
 @pytest.fixture

@@ -56,7 +56,7 @@ def test_a_newcomer_registers_makes_a_token_and_changes_the_password(start_serve
     tab.shows("An editor or an admin can make the first one")
     assert tab.page.url == f"{server.url}/"
 
-    tab.open("/account")
+    tab.move("/account")
     tab.field("What is it for?").fill("Nightly export")
     tab.button("Make a token").click()
     with connect(server.url, tab.field("Your new token").input_value()) as program:
@@ -69,7 +69,7 @@ def test_a_newcomer_registers_makes_a_token_and_changes_the_password(start_serve
     new = "a longer new password"
     tab.fill({"Current password": PASSWORD, "New password": new, "Type it again": new})
     tab.button("Change password").click()
-    tab.shows("Your password is changed", "#toasts")
+    tab.announces("Your password is changed")
     assert server.accounts.verify("bea", new)
 
     tab.field("Theme").select_option("Dark")
@@ -86,7 +86,7 @@ def test_an_admin_adds_promotes_and_removes_a_user(server, open_tab):
     tab.fill({"Name": "cleo", "First password": PASSWORD})
     tab.button("Add user").click()
     tab.field("Role of cleo").select_option("Editor")
-    tab.shows("cleo now has the role of editor", "#toasts")
+    tab.announces("cleo now has the role of editor")
     assert role() == "editor"
 
     tab.open("/admin")

@@ -2,13 +2,19 @@
 
 import re
 import threading
+from contextlib import closing
+
+import pytest
 
 from tests import stand_ins
-from tests.devices import shares
-from tests.devices.rig import Rig
+from tests.server import thrift
+from tests.server.serving import HELD
 from tests.server.ui.browsing import expect
 from tests.sites import page
 from truffler import Collection
+from truffler.model import clock
+from truffler.store.database import Database
+from truffler.store.devices import Roster
 
 OWLS = {
     "Barn owl": "nests in barns and hunts voles over rough grass, with a white face like a heart",
@@ -22,11 +28,12 @@ def owl_page(name):
     return page(name, f"The {name.lower()} {OWLS[name]}. Owls are birds of prey, and all owls have silent feathers.")
 
 
-def test_a_crawl_is_started_from_suggested_sites_steered_paused_and_stopped(server, serve, open_tab):
+@pytest.mark.timeout(HELD)
+def test_a_crawl_is_started_from_suggested_sites_steered_paused_and_stopped(server, serve, open_tab, monkeypatch):
     released = threading.Event()
 
     def held(_):
-        released.wait(170)
+        released.wait(HELD)
         return page("Late")
 
     links = {f"/{number}": name for number, name in enumerate(OWLS)}
@@ -38,7 +45,8 @@ def test_a_crawl_is_started_from_suggested_sites_steered_paused_and_stopped(serv
         {"url": unticked.url("/"), "title": "Toy owls", "content": "Plush owls and other presents for sale"},
     ]
     engine = serve(stand_ins.searxng(lambda _: results), "127.0.0.3")
-    server.home.create("Owls")
+    with closing(Database(server.folder / "Owls", create=True)) as database:
+        database.set_setting("policy", {"timeout": HELD})
     tab = open_tab("editor")
     tab.open("/collections/Owls")
     tab.link("Start a crawl").click()
@@ -87,23 +95,36 @@ def test_a_crawl_is_started_from_suggested_sites_steered_paused_and_stopped(serv
     tab.link("Crawl").click()
     tab.page.get_by_text("How it understands the topic").click()
     expect(tab.page.locator("details[open] .chip").first).to_be_visible()
-    tab.open("/collections/Owls/evaluation")
+    tab.move("/collections/Owls/evaluation")
     expect(tab.page.get_by_role("img", name="Precision against recall")).to_be_visible()
 
+    monkeypatch.setattr(thrift, "IN_PROCESSES", set())
+    tab.link("Crawl").click()
+    tab.link("Crawl further").click()
+    tab.field("Topic").fill("the Arctic tundra")
+    tab.button("Start the crawl").click()
+    tab.button("Change it and crawl").click()
+    tab.shows("Looking for the Arctic tundra")
+    tab.button("Check for changes").click()
+    tab.button("Check").click()
+    tab.shows("Nothing has changed")
 
-def test_a_device_shows_with_its_saving_and_its_file_with_its_path(start_server, open_tab, tmp_path):
-    card = shares.fill(tmp_path / "card", {"Field notes/#1.txt": shares.BIRDS, "tax.txt": shares.TAXES * 300})
-    (tmp_path / "home").mkdir()
-    with Rig(tmp_path / "home") as rig:
-        rig.listen("birds", "--model=none")
-        rig.agent("phone", "--once", "--share", card).finish()
-        tab = open_tab("editor", on=start_server(rig.folder))
-        tab.open("/collections/collection/crawl")
-        tab.shows("can be paused only there")
-        phone, (document,) = rig.device("phone"), rig.collection.documents(all=True)
+
+def test_a_device_shows_with_its_saving_and_its_file_with_its_path(server, open_tab, tmp_path):
+    (tmp_path / "barn.txt").write_text(OWLS["Barn owl"])
+    with Collection(server.folder / "Phone") as collection:
+        [id] = collection.add(tmp_path / "barn.txt").new
+    with closing(Database(server.folder / "Phone")) as database:
+        Roster(database).pair("phone", "a token")
+        database.execute("update devices set items = 2, bytes_seen = 8000, bytes_sent = 2000")
+        database.update("documents", id, url="device://phone/card/Field%20notes/%231.txt")
+        terms = {"kind": "crawl", "topic": "owls", "policy": "{}", "seeds": "[]", "first_address": 0}
+        database.insert("runs", **terms, started_at=clock.now(), ended_at=clock.now(), stopped="stopped")
+    tab = open_tab("editor")
+    tab.open("/collections/Phone/crawl")
     cells = tab.page.get_by_role("row", name="phone").get_by_role("cell")
-    expect(cells).to_have_text(["phone", "Away", "2", re.compile("kB"), re.compile(r"\d"), f"{phone.saving:.0%}"])
-    tab.open(f"/collections/collection/documents/{document.id}")
+    expect(cells).to_have_text(["phone", "Away", "2", "8.0 kB", "2.0 kB", "75%"])
+    tab.move(f"/collections/Phone/documents/{id}")
     tab.shows("Device\nphone\nPath\ncard/Field notes/#1.txt", "aside")
 
 
@@ -114,13 +135,15 @@ def test_a_folder_is_uploaded_annotated_at_once_and_downloaded(server, open_tab,
     (folder / "spring" / "barn.txt").write_bytes(text)
     (folder / "tawny.html").write_text(owl_page("Tawny owl"))
     (folder / "broken.pdf").write_bytes(b"%PDF-1.4 and no more")
+    (folder / "scan.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(40))
     (folder / ".DS_Store").write_bytes(b"\0")
     server.home.create("Notes")
     tab = open_tab("editor")
     tab.open("/collections/Notes/upload")
     tab.choose("Choose a folder", folder)
-    tab.shows("2 documents added, 1 left out")
+    tab.shows("2 documents added, 2 left out")
     tab.shows("field notes/broken.pdf", "table")
+    tab.shows("upload it with “Read scanned pages and pictures” ticked", "table")
 
     barn = tab.page.locator("details", has_text="field notes/spring/barn.txt")
     expect(tab.page.locator("details[open]").get_by_label("New tags")).to_be_visible()
