@@ -14,7 +14,9 @@ import shutil
 import sys
 import tempfile
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
+from urllib.parse import quote
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
@@ -22,6 +24,8 @@ from tests.server.serving import Served
 from tests.server.ui.browsing import Tab, launched
 from truffler import Collection
 from truffler.demo import site
+from truffler.store.database import Database
+from truffler.store.devices import Roster
 
 WINDOWS = {"wide": {"width": 1280, "height": 800}, "narrow": {"width": 375, "height": 740}}
 AUDIT = "async rules => (await axe.run({resultTypes: ['violations'], ...rules})).violations"
@@ -60,12 +64,34 @@ def demo(folder, scratch):
         collection.annotate.edit(first.id, set={"Layer": "application"}, tag=["mail", "to read"], note="Start here.")
         collection.annotate.edit(second.id, set={"Layer": "application", "Standard": "RFC 5321"}, tag="mail")
         collection.clusters.make(5)
+    with closing(Database(folder)) as database:
+        Roster(database).pair("field phone", "a token")
+
+
+def pressing(button):
+    return lambda tab: tab.button(button).click()
+
+
+def uploading(tab):
+    files = {"relay.txt": b"Relays\n\nAuthor: Ada\n\nA relay passes mail on.", "broken.pdf": b"%PDF-1.4"}
+    tab.choose("Choose files", [{"name": name, "mimeType": "", "buffer": body} for name, body in files.items()])
+    tab.field("New tags").wait_for()
+
+
+STEPS = {
+    "new-collection": pressing("New collection"),
+    "confirmation": pressing("Check for changes"),
+    "concept-form": pressing("Edit"),
+    "uploaded": uploading,
+}
+"""What is done on a page, by its name, before it is inspected."""
 
 
 def pages(folder, query):
     """The name, the role and the address of each."""
     with Collection(folder) as collection:
         document = collection.search(query)[0].id
+        concepts = collection.ontology.tree() if collection.ontology.get() else []
     full, bare = f"/collections/{folder.name}", "/collections/Empty"
     yield from [("login", None, "/login"), ("register", None, "/register")]
     yield from [("collections", "admin", "/"), ("account", "admin", "/account"), ("admin", "admin", "/admin")]
@@ -76,6 +102,11 @@ def pages(folder, query):
     for path in VIEWS:
         yield path[1:] or "search", "admin", full + path
         yield f"empty-{path[1:] or 'search'}", "admin", bare + path
+    yield "new-collection", "admin", "/"
+    yield "confirmation", "admin", f"{full}/crawl"
+    for branch in concepts[:1]:
+        yield "concept-form", "admin", f"{full}/concepts?concept={quote(branch.concept)}"
+    yield "uploaded", "admin", f"{full}/upload"
     yield "reader-document", "reader", f"{full}/documents/{document}"
     yield "reader-refused", "reader", f"{full}/upload"
 
@@ -83,6 +114,8 @@ def pages(folder, query):
 def inspect(tab, name, path, axe, screenshots):
     """The findings on one page in both themes, each with its gravity."""
     tab.open(path)
+    if step := STEPS.get(name.rpartition("-")[0]):
+        step(tab)
     if tab.page.evaluate("document.documentElement.scrollWidth > innerWidth"):
         yield "serious", f"{name}: wider than its window"
     if axe:
