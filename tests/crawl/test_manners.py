@@ -72,7 +72,7 @@ def test_a_dead_host_and_a_stalled_one_do_not_hold_up_the_rest(collection, serve
         dead = f"http://127.0.0.1:{closed.getsockname()[1]}/"
     stalled = serve({"/robots.txt": "", "*": lambda _: time.sleep(30)})
     site = serve(star(20) | {"/": article("front", dead, stalled.url(), *(f"/a{n}" for n in range(20)))})
-    result = crawl(collection, site, timeout=1.5, max_pages=22)
+    result = crawl(collection, site, timeout=1.5, max_pages=23)
     assert result.kept >= 20
     assert "connection refused" in collection.why(dead).reason
 

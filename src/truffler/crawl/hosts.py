@@ -18,8 +18,9 @@ SLOW_SECONDS = 2.0
 """A request that takes longer than this is no longer waited for before others are made."""
 
 _WITHOUT_DELAY = 16  # requests at a time to one host; with a delay it is one
-# A host that answers this quickly is idle while its pages wait to be read, and may have twice as many leased.
-_QUICK_SECONDS = 0.05
+# A host that answers this quickly is idle while its pages wait to be read, and may have twice as many leased. That
+# waits until it is well known, since each lease may be one more request into a trap that is not yet recognised.
+_QUICK_SECONDS, _WELL_KNOWN = 0.05, 400
 _ROBOTS_SECONDS = 24 * 3600  # RFC 9309, 2.4
 _FAILURES_IN_A_ROW = 3
 _MAX_PAUSE = 3600.0
@@ -187,7 +188,7 @@ class Hosts:
 
     def _update(self, host: Host) -> None:
         is_struggling = host.penalty or host.failures >= _FAILURES_IN_A_ROW or host.latency > SLOW_SECONDS
-        most = _WITHOUT_DELAY * (2 if 0 < host.latency < _QUICK_SECONDS else 1)
+        most = _WITHOUT_DELAY * (2 if host.latency < _QUICK_SECONDS and host.requests > _WELL_KNOWN else 1)
         slots = 1 if self._delay or host.crawl_delay or is_struggling else most
         self.is_full[host.id] = host.is_probed or host.active >= slots
 
