@@ -76,11 +76,11 @@ def test_a_path_that_grows_for_ever_is_dropped_after_a_few_requests(collection, 
 
 
 def test_traps_take_a_small_share_and_every_good_page_is_stored_once(collection, serve):
-    rough = RoughSite(600, faulty=0)
+    rough = RoughSite(800, faulty=0)
     site = serve({"*": rough})
     result = crawl(collection, site, max_pages=2000)
     numbers = [rough.article_at(path) for path in stored(collection, site) if path.startswith("/articles/")]
-    assert sorted(numbers) == list(range(600))
+    assert sorted(numbers) == list(range(800))
     assert sum(map(rough.is_trap, site.paths)) < 0.1 * len(site.paths)
     assert {"endless pattern", "pattern gives only copies", "soft 404", "duplicate"} <= result.status.skipped.keys()
 

@@ -77,7 +77,7 @@ class Waste:
             self._count(f"leads {traps.shape(self._frontier.addresses.get(address.parent).url)}", is_useful=True)
         if self._is_own(address):
             family = family_of(address.url)
-            is_news = any(family_of(link) != family for link in new_links) or self._says_more(family, text)
+            is_news = self._says_more(family, text) or any(family_of(link) != family for link in new_links)
             self._count(f"maze {family}", is_useful=is_news)
 
     def _is_own(self, address: Address) -> bool:
