@@ -1,7 +1,8 @@
 """Sets up `.venv` with the pinned versions, then runs one job in it. It needs nothing but Python.
 
 python dev.py demo     crawl and search a local site
-python dev.py check    lint, types and tests; further arguments go to pytest
+python dev.py install  only install, with the extras and the tools for development
+python dev.py check    lint, types and tests; further arguments go to pytest, such as `-m slow` for the slow tests
 """
 
 import hashlib
@@ -14,6 +15,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+EVERYTHING = ".[browser,cluster,mcp,dev]"
 
 
 def run(*words: str) -> None:
@@ -42,12 +44,16 @@ def main() -> None:
     if job == "demo":
         install(".")
         run("truffler", "demo", *rest)
+    elif job == "install":
+        install(EVERYTHING)
     elif job == "check":
-        install(".[browser,cluster,mcp,dev]")
+        install(EVERYTHING)
         run("ruff", "check")
         run("ruff", "format", "--check")
         run("mypy")
-        run("pytest", "--quiet", "--numprocesses=auto", "--dist=loadfile", *rest)
+        # Many tests wait for a delay or a timeout, which leaves room for one more process than there are cores.
+        processes = min((os.cpu_count() or 1) + 1, 8)
+        run("pytest", "--quiet", f"--numprocesses={processes}", "--dist=loadfile", *rest)
     else:
         sys.exit(__doc__)
 

@@ -9,6 +9,7 @@ and indexed.
 
 import argparse
 import asyncio
+import gc
 import pickle
 import random
 import resource
@@ -119,6 +120,7 @@ def crawl(folder, visits, finishes):
 
 
 def main():
+    gc.set_threshold(20_000)  # as the command line does
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--keep", type=Path, help="where to keep the answers and the first crawl for another run")
     with tempfile.TemporaryDirectory() as scratch:

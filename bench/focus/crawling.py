@@ -10,7 +10,7 @@ from sites import Case, load
 
 from truffler.focus.focus import Focus
 from truffler.focus.lens import Lens
-from truffler.focus.links import _STOCK
+from truffler.focus.links import READINGS
 from truffler.focus.sight import Sight
 from truffler.language.encoder import Encoder, load_encoder
 from truffler.model.topic import Topic
@@ -49,7 +49,7 @@ class Crawl:
     def __init__(self, viewer: Viewer, labels, lessons=None, seed: int = 0) -> None:
         self.viewer, self.site = viewer, viewer.site
         # Each crawl is a new process, with a full stock of transformer readings.
-        viewer.lens._links._stock = _STOCK
+        viewer.lens._links._stock = READINGS
         self.focus = Focus(viewer.lens, lessons=lessons)
         self.wanted = self.site.on_topic(labels)
         self.budget = 2 * int(self.wanted.sum())

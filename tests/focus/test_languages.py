@@ -16,6 +16,8 @@ OTHERS = [
 ]
 
 
+@pytest.mark.slow  # The multilingual table of token vectors has to be built first.
+@pytest.mark.timeout(900)
 @pytest.mark.parametrize("topic", ["Vögel", "鳥類"])
 def test_a_topic_in_one_language_keeps_its_pages_in_any(topic):
     session = Session(topic, load_encoder(MULTILINGUAL_MODEL))

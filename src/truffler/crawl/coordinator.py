@@ -23,6 +23,7 @@ from truffler.crawl.scout import Ground, Scout
 from truffler.crawl.second_look import look_again
 from truffler.crawl.waste import Waste
 from truffler.focus.focus import THRESHOLD
+from truffler.focus.links import READINGS
 from truffler.ingest.cluster_pool import ClusterPool
 from truffler.ingest.deriver import Stage
 from truffler.ingest.examiner import Examiner
@@ -46,7 +47,9 @@ _FINISH_SECONDS = 0.5
 _DERIVE_SECONDS = 4.0
 _BUSY = 100  # requests in that time
 # Few pages whose text scores under this share of the threshold are kept in the end, and those are read twice.
-_LIKELY = 0.3
+_LIKELY = 0.7
+# The transformer's readings of anchors shorten the search for a way in, which is a small part of a budget this large.
+_LARGE_BUDGET = 2000
 
 Relay = Callable[[Ground, Examiner, Readers, Runner], AbstractAsyncContextManager[Runner]]
 """Given the runner so far, gives one that wraps or replaces it. It is open while the crawl's loop runs."""
@@ -98,7 +101,8 @@ class Coordinator:
         self._policy = policy
         self._means = means
         likely = _LIKELY * store.database.setting("threshold", THRESHOLD)
-        self._examiner = Examiner(store.model or NO_MODEL, policy.read_options, topic, likely)
+        readings = READINGS / 6 if (policy.max_pages or 0) > _LARGE_BUDGET else READINGS
+        self._examiner = Examiner(store.model or NO_MODEL, policy.read_options, topic, likely, readings)
         self._cluster = None
         if means.cluster is not None:
             post = FetchingPost(self._examiner, means.workers, settings or FetchSettings(), policy)

@@ -7,7 +7,7 @@ import numpy as np
 
 from truffler.focus import addresses
 from truffler.focus.atlas import atlas_of
-from truffler.focus.links import NAME_CHARACTERS, LinkDescriber
+from truffler.focus.links import NAME_CHARACTERS, READINGS, LinkDescriber
 from truffler.focus.meaning import Meaning, leaning
 from truffler.focus.sight import PAGE_CLUES, Sight
 from truffler.focus.space import Space
@@ -26,7 +26,7 @@ _SHORT_CHARACTERS, _ANCHORS_A_TEXT = 500, 6
 
 
 class Lens:
-    def __init__(self, topic: Topic, encoder: Encoder | None) -> None:
+    def __init__(self, topic: Topic, encoder: Encoder | None, readings: float = READINGS) -> None:
         self.topic = topic
         self.wording = Wording(topic)
         self.weights = weights_for("meaning" if encoder else "words")
@@ -43,7 +43,7 @@ class Lens:
         """The topic's own words, then those by which it was widened."""
         self.contrast = self.meaning.contrast if self.meaning else (*topic.unwanted, *topic.contrast)
         """What the topic is told apart from, nearest first."""
-        self._links = LinkDescriber(self.wording, self.space, self.meaning)
+        self._links = LinkDescriber(self.wording, self.space, self.meaning, readings)
 
     def look(self, url: str, reading: Reading) -> Sight:
         """All the evidence about a page and about each of its links."""

@@ -21,16 +21,16 @@ _REMEMBERED = 30_000
 _AT_ONCE = 1024
 # The transformer knows names that the token table does not ("Blade Runner"), at a hundred times the cost. That pays
 # while a crawl is young, so a process has a stock of such readings, which each page then adds to a little.
-_STOCK, _REFILL, _MOST_A_PAGE = 1200.0, 0.25, 60
+READINGS, _REFILL, _MOST_A_PAGE = 1200.0, 0.25, 60
 _WORTH_READING = 0.5
 
 
 class LinkDescriber:
-    def __init__(self, wording: Wording, space: Space, meaning: Meaning | None) -> None:
+    def __init__(self, wording: Wording, space: Space, meaning: Meaning | None, readings: float) -> None:
         self._wording, self._space, self._meaning = wording, space, meaning
         self._known: dict[tuple[str, str, str], bytes] = {}
         self._read: dict[str, tuple[float, float]] = {}
-        self._stock = _STOCK
+        self._stock = readings
 
     def describe(
         self, links: Sequence[Link], language: str = "", own: float = 0.5, page: Vectors | None = None
@@ -88,7 +88,7 @@ class LinkDescriber:
         worthy = np.flatnonzero(records["in_main"] & (records["label"][:, 1] != NO_TOKEN) & (promise > _WORTH_READING))
         best = worthy[np.argsort(-promise[worthy], kind="stable")].tolist()
         names = [links[n].anchor[:NAME_CHARACTERS] for n in best]
-        self._stock = min(self._stock + _REFILL, _STOCK)
+        self._stock = min(self._stock + _REFILL, READINGS)
         fresh = [name for name in dict.fromkeys(names) if name not in self._read and len(name) > 3]
         if fresh := fresh[: min(int(self._stock), _MOST_A_PAGE)]:
             self._stock -= len(fresh)

@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 import numpy as np
 
 from truffler.focus.lens import Lens
+from truffler.focus.links import READINGS
 from truffler.focus.sight import Sight
 from truffler.ingest import vectors
 from truffler.language.encoder import load_encoder
@@ -63,6 +64,8 @@ class Examiner:
     topic: Topic | None = None
     likely: float = 0.0
     """A crawled page with less chance than this of being on the topic gets its Markdown only if it is kept."""
+    readings: float = READINGS
+    """How many anchors the transformer may read at first."""
 
     def prepare(self) -> None:
         """Loads the model and the topic, so that the first page need not wait for that."""
@@ -130,7 +133,7 @@ class Examiner:
     @cached_property
     def _lens(self) -> Lens:
         assert self.topic is not None
-        return Lens(self.topic, load_encoder(self.model))
+        return Lens(self.topic, load_encoder(self.model), self.readings)
 
 
 def original_of(payload: warc.Payload) -> Original:
