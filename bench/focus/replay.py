@@ -20,7 +20,7 @@ LINK_PARTS = {
     "the referring pages": ("support", "against", "parents", "favour", "vouched", "attention", "kin", "crossroads"),
     "records of sites and addresses": ("site record", "folder record", "name record", "tried"),
     "contents and finds' menus": ("listed", "own menu"),
-    "learned anchors": ("learned",),
+    "learned anchors": ("learned", "namesake"),
 }
 
 

@@ -23,6 +23,8 @@ _AT_ONCE = 1024
 # while a crawl is young, so a process has a stock of such readings, which each page then adds to a little.
 READINGS, _REFILL, _MOST_A_PAGE = 1200.0, 0.25, 60
 _WORTH_READING = 0.5
+# Where the transformer and the table disagree, going a little past the transformer finds more on the tuning topics.
+_CORRECTION = 0.4
 
 
 class LinkDescriber:
@@ -99,7 +101,8 @@ class LinkDescriber:
             self._read.update(zip(fresh, found, strict=True))
         if read := [(n, self._read[name]) for n, name in zip(best, names, strict=True) if name in self._read]:
             places, values = zip(*read, strict=True)
-            clues[places, MARGIN], clues[places, CLOSENESS] = np.array(values).T
+            for clue, value in zip((MARGIN, CLOSENESS), np.array(values).T, strict=True):
+                clues[places, clue] = value + _CORRECTION * (value - clues[places, clue])
 
     def _plain(self, name: str) -> str:
         return self._wording.allowed(addresses.spaced(name))

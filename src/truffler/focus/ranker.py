@@ -7,6 +7,7 @@ from truffler.focus.graph import MENU, Column, Graph
 from truffler.focus.judge import Judge
 from truffler.focus.lessons import Lessons
 from truffler.focus.likeness import sample
+from truffler.focus.namesakes import Namesakes
 from truffler.focus.records import Records
 from truffler.focus.sight import CLOSENESS, FOLDER, KIN, MARGIN, WORDS
 from truffler.focus.space import Space
@@ -36,6 +37,7 @@ class LinkRanker:
         if len(lessons.direction) == space.width:
             self._direction += np.array(lessons.direction, np.float32)
         self._token_pulls = np.full(len(space.weights), np.nan, np.float32)
+        self._namesakes = Namesakes(graph, space, scores)
         self.extend(scores)
 
     def extend(self, scores: Floats) -> None:
@@ -81,6 +83,7 @@ class LinkRanker:
             "vouched": np.sqrt(vouched),
             "attention": np.log1p(attention * 500),
             "beside": beside[:, 0] + beside[:, 1],
+            "namesake": self._namesakes.nearness(ids),
             "way in": searching * clues[CLOSENESS],
             "crossroads": searching * np.log1p(parents),
             "searching": np.full(len(ids), searching, np.float32),

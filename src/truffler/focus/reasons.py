@@ -51,6 +51,7 @@ LINK = {
     "site record": "its site's record",
     "folder record": "its folder's record",
     "name record": "the record of similar addresses",
+    "namesake": "an anchor like that of one of the finds",
 }
 
 
