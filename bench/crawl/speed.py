@@ -17,6 +17,7 @@ parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.R
 parser.add_argument("--peers", help="the Python that has the peers; without it, only truffler runs")
 parser.add_argument("--site", default="/usr/share/doc/openjdk-17-jre-headless/api")
 parser.add_argument("--pages", type=int, default=3000)
+parser.add_argument("--quick", action="store_true", help="only the two topics, with Scrapy between them")
 args = parser.parse_args()
 
 
@@ -47,8 +48,10 @@ jobs = {
 ours, peers = [], []
 # They take turns, because a shared machine's speed drifts.
 for job, (name, pages) in zip(jobs.items(), budgets.items(), strict=True):
-    ours.append(run(*job))
-    peers += [run(name, peer(name, pages))] if args.peers else []
+    if not (args.quick and len(ours) == 2):
+        ours.append(run(*job))
+    if args.peers and not (args.quick and peers):
+        peers.append(run(name, peer(name, pages)))
 fastest = max((rate for *_, rate, _ in peers), default=float("nan"))
 print("| Crawler | Pages | Kept | Pages a second | Against the fastest peer | CPU seconds | Peak MB |")
 print("|---|--:|--:|--:|--:|--:|--:|")
