@@ -203,3 +203,11 @@ def test_an_article_that_sends_its_reader_on_is_kept_too(collection, serve):
 def test_with_a_browser_that_does_not_start_the_shell_is_stored_as_it_is(collection, serve, monkeypatch):
     monkeypatch.setenv("TRUFFLER_CHROMIUM", shutil.which("false"))
     assert crawl(collection, serve(APP)).status.needs_browser == 1
+
+
+def test_an_unlikely_page_gets_its_markdown_once_it_is_kept(collection, serve):
+    site = serve({"/": page("Bread", "Dough of <b>flour</b> and water rests overnight before it is baked.")})
+    crawl(collection, site, threshold=0.5)
+    assert (collection.document(site.url()).kept, collection.document(site.url()).markdown) == (False, "")
+    collection.topic.mark(site.url(), keep=True)
+    assert "# Bread" in collection.document(site.url()).markdown

@@ -3,6 +3,7 @@ import pytest
 
 from tests.focus.pages import BIRDS, BREAD, OWLS, TAXES
 from truffler.focus.lessons import Lessons
+from truffler.focus.reasons import unpack_link
 from truffler.focus.weights import chance
 from truffler.model.errors import TrufflerError
 from truffler.model.reading import Link
@@ -190,3 +191,32 @@ def test_a_short_table_of_contents_on_the_topic_vouches_for_a_page_that_says_lit
     for address in ("listed", "named"):
         session.read(address, "Further notes", "They are counted each spring, when they come back to the coast.")
     assert session.score("listed") > session.score("named")
+
+
+def signal(session, address, words):
+    return sum(s.value for s in session.focus.explain_link(session.id(address)) if words in s.reason)
+
+
+def test_a_menu_link_counts_for_finds_unless_every_page_of_the_site_has_it(start_with_meaning):
+    session, menu = start_with_meaning(), {"anchor": "more", "in_main": False}
+    session.read("bread", *BREAD, links={"login": menu})
+    session.read("taxes", *TAXES, links={"login": menu})
+    session.read("owls", *OWLS, links={"login": menu, "next": menu})
+    assert signal(session, "next", "menus of pages") > 0.1
+    assert signal(session, "login", "menus of pages") < 0.01
+
+
+def test_a_link_named_like_one_find_is_favoured(start_with_meaning):
+    session = start_with_meaning()
+    session.read("", *BREAD, links={"1": "barn owl", "2": "tawny owl", "3": "emperor penguin"})
+    session.read("1", *OWLS)
+    assert signal(session, "2", "one of the finds") > signal(session, "3", "one of the finds") + 0.1
+
+
+def test_stored_signals_are_those_of_the_explanation(start):
+    session = start()
+    session.read("", *BIRDS, links={"1": "sea birds", "2": "tax forms"})
+    for id in session.ids("1", "2").tolist():
+        live = {s.reason: s.value * s.weight for s in session.focus.explain_link(id)}
+        stored = {s.reason: s.value * s.weight for s in unpack_link(session.focus.packed_signals(id))}
+        assert {reason: stored.get(reason, 0) for reason in live} == pytest.approx(live, abs=0.02)

@@ -23,8 +23,8 @@ def mcp(
     The assistant's program starts this command, and talks to it over standard input and output.
 
     \b
-      truffler mcp -c /home/ada/birds
-      truffler mcp --read-only -c /home/ada/birds
+      truffler mcp -c /path/to/birds
+      truffler mcp --read-only -c /path/to/birds
     """
     if find_spec("mcp") is None:
         raise missing_extra("truffler mcp", "mcp")
