@@ -29,4 +29,4 @@ class Namesakes:
         new = ids[(known[ids] == 0) & (graph.best.data[ids, MARGIN] > 0)]
         cosines = self._space.vectors(graph.label.data[new]) @ self._finds.T
         known[new] = 1 + np.maximum(cosines.max(axis=1) - _UNRELATED, 0)
-        return np.maximum(known[ids] - 1, 0)
+        return np.asarray(np.maximum(known[ids] - 1, 0))
