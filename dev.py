@@ -18,10 +18,14 @@ PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python
 EVERYTHING = ".[browser,cluster,mcp,dev]"
 
 
-def run(*words: str) -> None:
+def start(*words: str) -> "subprocess.Popen[bytes]":
     # The tests start hundreds of processes, which is slow without bytecode.
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    if status := subprocess.call([PYTHON, "-m", *words], cwd=ROOT, env=environment):
+    return subprocess.Popen([PYTHON, "-m", *words], cwd=ROOT, env=environment)
+
+
+def run(*words: str) -> None:
+    if status := start(*words).wait():
         sys.exit(status)
 
 
@@ -33,7 +37,10 @@ def install(target: str) -> None:
     print(f"Installing truffler and its dependencies in {ENVIRONMENT}", flush=True)
     if not PYTHON.exists():
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-    run("pip", "install", "--quiet", "--constraint", "constraints.txt", "--editable", target)
+    words = ("pip", "install", "--quiet", "--constraint", "constraints.txt", "--editable", target)
+    # uv is minutes quicker, but does not read pip's settings, such as a mirror's address.
+    if start("pip", "install", "--quiet", "uv").wait() or start("uv", *words, "--python", str(PYTHON)).wait():
+        run(*words)
     stamp.touch()
 
 
@@ -50,10 +57,11 @@ def main() -> None:
         install(EVERYTHING)
         run("ruff", "check")
         run("ruff", "format", "--check")
-        run("mypy")
+        types = start("mypy")
         # Many tests wait for a delay or a timeout, which leaves room for one more process than there are cores.
         processes = min((os.cpu_count() or 1) + 1, 8)
-        run("pytest", "--quiet", f"--numprocesses={processes}", "--dist=loadfile", *rest)
+        tests = start("pytest", "--quiet", f"--numprocesses={processes}", "--dist=loadfile", *rest)
+        sys.exit(max(abs(types.wait()), abs(tests.wait())))
     else:
         sys.exit(__doc__)
 

@@ -97,6 +97,7 @@ def test_a_cache_that_cannot_be_written_is_named(tiny_model, monkeypatch):
         locate(str(tiny_model))
 
 
+@pytest.mark.slow  # It downloads and converts a large model.
 def test_a_german_topic_gets_a_model_that_reads_across_languages(caplog, monkeypatch):
     monkeypatch.delenv("TRUFFLER_MODEL", raising=False)
     assert choose_model(None, "Vögel") == choose_model(None, "鳥類") == MULTILINGUAL_MODEL

@@ -101,8 +101,9 @@ class LinkDescriber:
             self._read.update(zip(fresh, found, strict=True))
         if read := [(n, self._read[name]) for n, name in zip(best, names, strict=True) if name in self._read]:
             places, values = zip(*read, strict=True)
+            correction = _CORRECTION * np.array([_names_alike(links[n]) for n in places])
             for clue, value in zip((MARGIN, CLOSENESS), np.array(values).T, strict=True):
-                clues[places, clue] = value + _CORRECTION * (value - clues[places, clue])
+                clues[places, clue] = value + correction * (value - clues[places, clue])
 
     def _plain(self, name: str) -> str:
         return self._wording.allowed(addresses.spaced(name))
@@ -122,3 +123,9 @@ class LinkDescriber:
         use = self._space.weights[tokens]
         shares = np.bincount(owners, use * self._meaning.leanings[tokens], len(rows))
         return leaning(shares.astype(np.float32), np.bincount(owners, use, len(rows)).astype(np.float32))
+
+
+def _names_alike(link: Link) -> bool:
+    """The table reads anchor and address, and the transformer only the anchor, which may be just "more"."""
+    name = addresses.split(link.url)[2].lower()
+    return not any(map(str.isalpha, name)) or any(word[:4] in name for word in link.anchor.lower().split())
