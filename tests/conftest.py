@@ -24,12 +24,6 @@ def no_proxy(monkeypatch):
         monkeypatch.delenv(name.upper(), raising=False)
 
 
-@pytest.fixture(autouse=True)
-def one_worker(monkeypatch):
-    """Each worker costs a second to start. Tests of several ask for them, or run truffler as a process."""
-    monkeypatch.setattr("truffler.ingest.pool.default_workers", lambda: 1)
-
-
 @pytest.fixture
 def serve():
     """Starts a `Site` that lasts as long as the test."""
