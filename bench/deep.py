@@ -123,7 +123,7 @@ class Simulation:
         title, text = article["title"], "\n".join(text for _, text in article["blocks"])
         sight = self.lens.look(self.url(id), Reading("html", title, text[:300], text, language="en"))
         self.focus.observe(id, id % 3, sight, NO_LINKS, NO_LINKS)
-        self.prospector.read(id, id % 3, title, text, "en", float(self.focus.scores(np.array([id]))[0]))
+        self.prospector.read(id, id % 3, title, text, "en", self.focus.first_score(id, sight))
         self.read.append(id)
 
     def url(self, id):

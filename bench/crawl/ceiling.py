@@ -25,10 +25,11 @@ import generated
 from truffler import wiring
 from truffler.crawl import crawling
 from truffler.crawl.brief import Brief
-from truffler.crawl.coordinator import Means
+from truffler.crawl.coordinator import LIKELY, Means
 from truffler.crawl.runner import Visit
 from truffler.ingest import background
 from truffler.ingest.examiner import Examiner
+from truffler.ingest.outlinks import PAGE, Outlink, Outlinks
 from truffler.language.models import choose_model
 from truffler.model.outcome import Failed, Fetched
 from truffler.model.progress import silent
@@ -49,7 +50,8 @@ def address(number):
 
 def answers():
     """Pickled visits, and what finishing gives. Reading is slow, so each page serves under many titles."""
-    examiner, chance = Examiner(choose_model(None), topic=Topic(generated.TOPIC)), random.Random(0)
+    examiner = Examiner(choose_model(None), topic=Topic(generated.TOPIC), likely=LIKELY * THRESHOLD)
+    chance = random.Random(0)
     bodies = (generated.page(number, address, UNIVERSE, LINKS).encode() for number in range(READ))
     fetched = Fetched(address(0), 200, (("Content-Type", "text/html"),), b"")
     read = [examiner.examine(replace(fetched, body=body)) for body in bodies]
@@ -58,7 +60,7 @@ def answers():
         page = read[number % READ]
         reading = replace(page.reading, title=f"{page.reading.title} {number}")
         links = [(address(chance.randrange(UNIVERSE)), anchor) for _, _, anchor, _ in page.links]
-        links = [(urls.key(url), url, anchor, "page") for url, anchor in links]
+        links = Outlinks.of([Outlink(urls.key(url), url, anchor, PAGE) for url, anchor in links])
         page = replace(page, reading=reading, links=links, fingerprint=fingerprint(reading.title, reading.text))
         visits.append(pickle.dumps(Visit(fetched, 0.0, page)))
     return visits, [examiner.finish(page.reading, False) for page in read[::5]]

@@ -36,9 +36,10 @@ def coordinate(viewer: Viewer, *, asking: bool) -> None:
     for page in range(PAGES):
         known = (page + 100) * ADDRESSES // PAGES
         links = random.integers(known, size=LINKS)
-        focus.observe(page, page % 500, Sight.from_bytes(sights[page % len(sights)]), links, links % 500)
+        sight = Sight.from_bytes(sights[page % len(sights)])
+        focus.observe(page, page % 500, sight, links, links % 500)
         if asking:
-            focus.scores(np.array([page]))
+            focus.first_score(page, sight)
             if page % TURN == 0:
                 focus.priorities(random.integers(known, size=1500))
             if page == review:

@@ -116,10 +116,10 @@ def ending(model: str) -> None:
         for done in crawl.steps(len(crawl.wanted)):
             if done in (crawl.budget // 2, crawl.budget):
                 left = crawl.wanted.sum() - crawl.wanted[crawl.requested].sum()
-                errors.append((crawl.focus.remaining(crawl.queued) + 5) / (left + 5))
+                errors.append((crawl.focus.outlook(crawl.queued).remaining + 5) / (left + 5))
             if done >= review:
                 review = done + max(32, done // 8)
-                if crawl.focus.dried_up(crawl.queued):
+                if crawl.focus.outlook(crawl.queued).has_dried_up:
                     break
         stops.append((len(crawl.requested), crawl.found()))
     requests, found = np.transpose(stops)

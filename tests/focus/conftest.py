@@ -31,12 +31,12 @@ class Session:
         sight = self.lens.look(self._url(address), Reading("html", title, text=text, language=language, links=made))
         urls = [link.url for link in made]
         sites = np.array([self.site(url) for url in urls], np.int64)
-        self.focus.observe(
-            self.id(address), self.site(address), Sight.from_bytes(sight.to_bytes()), self.ids(*urls), sites
-        )
+        sight = Sight.from_bytes(sight.to_bytes())
+        self.focus.observe(self.id(address), self.site(address), sight, self.ids(*urls), sites)
+        return sight
 
     def score(self, address):
-        return float(self.focus.scores(self.ids(address, address))[0])
+        return float(self.focus.scores(self.ids(address))[0])
 
     def priority(self, address):
         return float(self.focus.priorities(self.ids(address))[0])

@@ -20,8 +20,8 @@ def test_a_tiny_site_keeps_its_pages_on_the_topic_and_drops_the_others(start):
     session.read("", *BIRDS, links={name: page[0] for name, page in pages.items()})
     first = [session.score("")]
     for name, page in pages.items():
-        session.read(name, *page, links={"": "Home"})
-        first += session.focus.scores(session.ids(name)).tolist()
+        sight = session.read(name, *page, links={"": "Home"})
+        first.append(session.focus.first_score(session.id(name), sight))
     for scores in (np.array(first), session.focus.scores(session.ids("", *pages))):
         assert (scores >= session.focus.threshold).tolist() == [True, True, False, False, False]
 
@@ -112,8 +112,8 @@ def test_a_mark_outlasts_a_new_reading(start):
     session.read("owls", *OWLS)
     session.focus.mark(session.id("taxes"), True)
     for _ in range(2):
-        session.read("taxes", *TAXES)
-        assert session.focus.scores(session.ids("taxes")).tolist() == [1]
+        sight = session.read("taxes", *TAXES)
+        assert session.focus.first_score(session.id("taxes"), sight) == 1
 
 
 def test_a_page_that_is_read_again_is_judged_again(start):
@@ -121,8 +121,8 @@ def test_a_page_that_is_read_again_is_judged_again(start):
     session.read("page", *TAXES)
     session.read("other", *BREAD)
     assert session.score("page") < 0.5
-    session.read("page", *OWLS)
-    assert session.focus.scores(session.ids("page"))[0] >= 0.5
+    sight = session.read("page", *OWLS)
+    assert session.focus.first_score(session.id("page"), sight) >= 0.5
     assert session.score("page") >= 0.5
 
 

@@ -99,11 +99,11 @@ def test_suggestions_are_ranked_before_any_page_is_read(start):
 
 def test_an_empty_focus_answers_everything(start):
     focus, nothing = start().focus, np.zeros(0, int)
-    assert len(focus.priorities(nothing)) == len(focus.scores(nothing)) == focus.remaining(nothing) == 0
+    assert len(focus.priorities(nothing)) == len(focus.scores(nothing)) == focus.outlook(nothing).remaining == 0
     assert 0 < focus.priorities(np.array([5000]))[0] < 1
     assert focus.scores(np.array([7])).tolist() == [0]
     assert focus.doubtful(3) == focus.explain_page(7) == []
-    assert not focus.dried_up(nothing)
+    assert not focus.outlook(nothing).has_dried_up
     assert focus.understanding().telling_words == ()
     assert focus.lessons().patterns == {}
 
@@ -160,7 +160,7 @@ def test_promising_links_raise_the_estimate_of_what_is_left(start):
     for n in range(5):
         session.read(f"p{n}", *OWLS, links=good)
         session.read(f"q{n}", *TAXES, links=bad)
-    assert session.focus.remaining(session.ids(*good)) > 5 > session.focus.remaining(session.ids(*bad))
+    assert session.focus.outlook(session.ids(*good)).remaining > 5 > session.focus.outlook(session.ids(*bad)).remaining
 
 
 def test_a_crawl_dries_up_after_its_finds_but_not_before_them(start_with_words):
@@ -169,7 +169,7 @@ def test_a_crawl_dries_up_after_its_finds_but_not_before_them(start_with_words):
     def read(page, count):
         for _ in range(count):
             session.read(str(next(numbers)), *page)
-        return session.focus.dried_up(queued)
+        return session.focus.outlook(queued).has_dried_up
 
     assert not read(TAXES, 600)
     assert not read(OWLS, 10)
@@ -216,7 +216,8 @@ def test_a_link_named_like_one_find_is_favoured(start_with_meaning):
 def test_stored_signals_are_those_of_the_explanation(start):
     session = start()
     session.read("", *BIRDS, links={"1": "sea birds", "2": "tax forms"})
-    for id in session.ids("1", "2").tolist():
+    ids = session.ids("1", "2")
+    for id, packed in zip(ids.tolist(), session.focus.packed_signals(ids), strict=True):
         live = {s.reason: s.value * s.weight for s in session.focus.explain_link(id)}
-        stored = {s.reason: s.value * s.weight for s in unpack_link(session.focus.packed_signals(id))}
+        stored = {s.reason: s.value * s.weight for s in unpack_link(packed)}
         assert {reason: stored.get(reason, 0) for reason in live} == pytest.approx(live, abs=0.02)

@@ -4,7 +4,8 @@ import logging
 from dataclasses import dataclass, field, replace
 
 from truffler.crawl.brief import example_texts
-from truffler.crawl.frontier import URGENT, Lead
+from truffler.crawl.frontier import URGENT
+from truffler.crawl.leads import Lead
 from truffler.crawl.rules import Rules
 from truffler.crawl.scout import Ground
 from truffler.crawl.seeding import add_starts

@@ -33,6 +33,7 @@ class Budget:
         self._earlier_requests: int = database.value("select sum(requests) from runs") - self.requests
         self._began: float = time.monotonic() - run["seconds"]
         self._is_full = False
+        self._unstored = 0  # by the pages of this turn
         if policy.max_storage is not None:
             self._others = sum(path.stat().st_size for path in store.folder.glob("index/**/*") if path.is_file())
             self._others += _FINISHING_BYTES * database.value(
@@ -78,11 +79,13 @@ class Budget:
             + sum(2 * len(url) + len(anchor) + 100 for _, url, anchor, _ in examined.links)
         )
         later = 3 * text + _FINISHING_BYTES
-        self._is_full = self._is_full or stored + self._others + now + later + _SLACK_BYTES > self._policy.max_storage
         self._others += later
+        self._unstored += now
+        self._is_full |= stored + self._others + self._unstored + _SLACK_BYTES > self._policy.max_storage
         return not self._is_full
 
     def save(self, stopped: Stop | None = None) -> None:
+        self._unstored = 0
         ending = {"stopped": stopped, "ended_at": clock.now()}
         self._database.update("runs", self._id, requests=self.requests, seconds=self.seconds, **ending)
 

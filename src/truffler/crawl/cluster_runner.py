@@ -30,6 +30,8 @@ class FetchingPost(ReadingPost):
         super().__init__(examiner, workers)
         self._settings = settings
         self._needs_browser = policy.render == "always"
+        # The WARC record holds the same bytes, and only the scouts for forms and services read them again.
+        self._sends_bodies = policy.deep or policy.services
         self._at_hand: dict[str, Fetched] = {}
 
     def check(self) -> None:
@@ -49,7 +51,10 @@ class FetchingPost(ReadingPost):
     async def visit(self, task: Task, at_hand: Fetched | None) -> Visit:
         if at_hand:
             self._at_hand[task.url] = at_hand
-        return await self._runner.visit(task)
+        visit = await self._runner.visit(task)
+        if isinstance(visit.outcome, Fetched) and not self._sends_bodies:
+            return replace(visit, outcome=replace(visit.outcome, body=b""))
+        return visit
 
     async def robots(self, task: Task) -> Outcome:
         return await self._runner.robots(task)

@@ -46,8 +46,9 @@ from truffler.web.settings import FetchSettings
 _FINISH_SECONDS = 0.5
 _DERIVE_SECONDS = 4.0
 _BUSY = 100  # requests in that time
+_FOLD_REQUESTS = 500
 # Few pages whose text scores under this share of the threshold are kept in the end, and those are read twice.
-_LIKELY = 0.7
+LIKELY = 0.7
 # The transformer's readings of anchors shorten the search for a way in, which is a small part of a budget this large.
 _LARGE_BUDGET = 2000
 
@@ -100,7 +101,7 @@ class Coordinator:
         self._topic = topic
         self._policy = policy
         self._means = means
-        likely = _LIKELY * store.database.setting("threshold", THRESHOLD)
+        likely = LIKELY * store.database.setting("threshold", THRESHOLD)
         readings = READINGS / 6 if (policy.max_pages or 0) > _LARGE_BUDGET else READINGS
         self._examiner = Examiner(store.model or NO_MODEL, policy.read_options, topic, likely, readings)
         self._cluster = None
@@ -147,8 +148,9 @@ class Coordinator:
             may_dry_up = policy.max_pages is None and policy.strategy == "focused" and not is_refresh
             loop = Loop(ground, shelf, dispatcher, pages, scouts)
             crawling = loop.run(self._means.watcher, may_dry_up=may_dry_up, stays=self._means.listens)
-            jobs = (crawling, self._finish_meanwhile(), self._derive_meanwhile(ground.budget))
-            tasks = [asyncio.create_task(job) for job in jobs]
+            budget = ground.budget
+            chores = self._finish_meanwhile(), self._derive_meanwhile(budget), self._fold_meanwhile(budget)
+            tasks = [asyncio.create_task(job) for job in (crawling, *chores)]
             try:
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
                 stopped: Stop = done.pop().result()
@@ -160,8 +162,9 @@ class Coordinator:
 
     async def settle(self, learner: Learner, queued: Ids) -> None:
         """Gives every document its final score, and leaves no work over."""
-        learner.follow_marks()
-        learner.judge_again(queued)
+        async with self._finisher.deriver.meanwhile():
+            learner.follow_marks()
+            learner.judge_again(queued)
         await judge_uncrawled(self._store, self._examiner, self.pool, self._means.progress)
         await self._finisher.drain(self._means.progress)
 
@@ -175,9 +178,19 @@ class Coordinator:
             await asyncio.sleep(_FINISH_SECONDS)
             await self._finisher.finish()
 
-    async def _derive_meanwhile(self, budget: Budget) -> NoReturn:
-        """Keeps the collection searchable while it grows."""
+    async def _fold_meanwhile(self, budget: Budget) -> NoReturn:
+        """Spares a busy crawl's commits the copying of the write-ahead log, and the wait for the disk."""
         while True:
             before = budget.requests
-            await asyncio.sleep(_DERIVE_SECONDS)
-            await self._finisher.deriver.derive(apart=budget.requests - before > _BUSY)
+            while budget.requests - before < _FOLD_REQUESTS:
+                await asyncio.sleep(_FINISH_SECONDS / 2)
+            await asyncio.to_thread(self._store.database.copy_log)
+
+    async def _derive_meanwhile(self, budget: Budget) -> NoReturn:
+        """Keeps the collection searchable while it grows."""
+        began, before = budget.seconds, budget.requests
+        while True:
+            await asyncio.sleep(max(began + _DERIVE_SECONDS - budget.seconds, _FINISH_SECONDS))
+            is_busy = budget.requests - before > _BUSY
+            began, before = budget.seconds, budget.requests
+            await self._finisher.deriver.derive(apart=is_busy)

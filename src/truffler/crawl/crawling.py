@@ -21,6 +21,7 @@ from truffler.model.crawl import CrawlResult, Stop
 from truffler.model.errors import TrufflerError, UsageError
 from truffler.model.policy import Policy
 from truffler.sources.engines.client import DEFAULT_ENGINE, engine_for, given_address
+from truffler.store.addresses import SETTLED
 from truffler.store.concepts import Concepts
 from truffler.store.store import Store
 from truffler.web.credentials import Credentials
@@ -116,7 +117,9 @@ def _prepare(ground: Ground, seeds: Sequence[str], marked: Bookmarked) -> None:
 def _result(ground: Ground, seeds: Sequence[str], stopped: Stop) -> CrawlResult:
     database, budget = ground.store.database, ground.budget
     problems = [problem for seed in seeds if (problem := seed_problem(ground, seed))]
-    has_read = database.value("select 1 from addresses where state = 'read' and visited_at >= ?", budget.started_at)
+    has_read = database.value(
+        f"select 1 from addresses where {SETTLED} and state = 'read' and visited_at >= ?", budget.started_at
+    )
     now = status(ground.store)
     if not has_read and problems and len(problems) == len(seeds):
         others = " No other seed could be read either." if len(seeds) > 1 else ""

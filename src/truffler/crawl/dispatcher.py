@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -37,6 +38,8 @@ class Lease:
     address: Address
     task: Task
     began: float
+    notes: dict[str, Any]
+    """When and why it was chosen, as columns of the address. They are written with the outcome."""
 
 
 class Dispatcher:
@@ -50,12 +53,26 @@ class Dispatcher:
         self._robots = RobotsDesk(ground.store.database, ground.hosts, runner)
         self.shortlist = Shortlist(ground.frontier, ground.hosts, ground.policy, ground.learner.focus.priorities)
         self._leases: dict[int, Lease] = {}
+        self._learned: list[int] = []  # leased in this turn on the focus's word
         database = ground.store.database
         self._seed_hosts: int = database.value("select count(distinct host) from addresses where via = ?", SEED)
         self.kept = 0
 
     def jobs(self) -> Iterator[Job]:
         """The requests to make now."""
+        yield from self._choose()
+        self._hosts.save_charges()
+        learned, self._learned = self._learned, []
+        if learned:
+            signals = self._ground.learner.focus.packed_signals(np.array(learned))
+            for id, packed in zip(learned, signals, strict=True):
+                self._leases[id].notes["signals"] = packed
+
+    def conclude(self) -> None:
+        """Call it after the commits of a turn's jobs."""
+        self.kept += self._recorder.conclude()
+
+    def _choose(self) -> Iterator[Job]:
         room = self._room()
         # Refusals may use up the shortlist. They are bounded, so that replies do not wait long for their commit.
         for _ in range(_PASSES if room > 0 else 0):
@@ -112,11 +129,12 @@ class Dispatcher:
         self._hosts.start(host)
         if address.via != SITEMAP_FILE:
             ground.budget.requests += 1
+        notes = {}
         if address.via != SITEMAP_FILE and not is_revisit:
             self._hosts.charge(host)
-            is_learned = ground.policy.strategy == "focused" and (address.pinned or 0) < URGENT
-            signals = ground.learner.focus.packed_signals(address.id) if is_learned else None
-            ground.store.database.update("addresses", address.id, request=ground.budget.request_number, signals=signals)
+            notes = {"request": ground.budget.request_number, "signals": None}
+            if ground.policy.strategy == "focused" and (address.pinned or 0) < URGENT:
+                self._learned.append(address.id)
         renders = bool(address.render) or (ground.policy.render == "always" and not address.via.endswith(" file"))
         # A page that was gone, or whose original is lost, must be seen again, whatever its validators say.
         query = f"select gone_at not null or {ORIGINAL_IS_LOST} from documents where id = ?"
@@ -136,7 +154,7 @@ class Dispatcher:
             last_modified=validators[1],
             render=renders and address.body is None,
         )
-        self._leases[address.id] = Lease(address, task, time.monotonic())
+        self._leases[address.id] = Lease(address, task, time.monotonic(), notes)
         return self._leases[address.id]
 
     async def _visit(self, lease: Lease) -> Commit:
@@ -168,4 +186,4 @@ class Dispatcher:
         if isinstance(visit.outcome, Skipped) and not visit.outcome.requested and address.via != SITEMAP_FILE:
             self._ground.budget.requests -= 1
         if address.state == lease.address.state:
-            self.kept += self._recorder.record(address, visit)
+            self._recorder.record(address, visit, **lease.notes)

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from truffler.crawl.frontier import Lead
+from truffler.crawl.leads import Lead
 from truffler.crawl.learner import pack
 from truffler.crawl.query_plan import QueryPlan
 from truffler.crawl.references import follow_references

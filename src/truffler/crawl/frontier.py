@@ -4,22 +4,25 @@ import heapq
 import json
 import time
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from itertools import chain, compress, groupby, repeat
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from truffler.crawl.hosts import Hosts
 from truffler.crawl.keys import KeyTable
-from truffler.crawl.rules import DEAD_END, POLICY_REASONS, SEED, TOO_DEEP, Look, Rules
+from truffler.crawl.leads import Lead, Leads, Way
+from truffler.crawl.rules import DEAD_END, POLICY_REASONS, SEED, TOO_DEEP, Rules
 from truffler.crawl.sessions import Sessions
+from truffler.ingest.outlinks import NOFOLLOW
 from truffler.store.addresses import Address, Addresses
 from truffler.store.database import AMONG, NULL, Database
 from truffler.web import traps, urls
 
 Ids = NDArray[np.int64]
 
-NOFOLLOW = "nofollow"
 MAX_BARREN = 3
 
 URGENT = 2.0
@@ -29,24 +32,8 @@ _QUEUED, _REVIVABLE, _OTHER = 1, 2, 0
 _REVIVABLE_REASONS = (NOFOLLOW, DEAD_END, TOO_DEEP)
 # An address refused for the way in which it was reached counts as this deep, so that any other way is better.
 _UNREACHED = 2**30
-_ROW = np.dtype([("state", "i1"), ("host", "i4"), ("depth", "i4"), ("pinned", "f4")])
-
-
-class Lead(NamedTuple):
-    key: int
-    url: str
-    anchor: str
-    via: str
-    """How it was found, or "nofollow"."""
-    body: str | None = None
-    pinned: float | None = None
-
-
-class _Way(NamedTuple):
-    parent: int | None
-    depth: int
-    barren: int
-    hops: int
+_FOUND = ("via", "body", "pinned", *Way._fields)
+_ROW = [("state", "i1"), ("host", "i4"), ("depth", "i4"), ("pinned", "f4")]
 
 
 class Frontier:
@@ -57,9 +44,10 @@ class Frontier:
         self.addresses = Addresses(database)
         self.sessions = Sessions()
         self._keys = KeyTable.of(database)
-        self._rows = np.zeros(len(self._keys) + 1024, _ROW)
+        self._states, self._host_ids, self._depths, self._pins = (np.zeros(0, kind) for _, kind in _ROW)
         self._retries: list[tuple[float, int]] = []
         self._touched: list[Ids] = []
+        self._closer: list[int] = []
         self.reload()
 
     def __len__(self) -> int:
@@ -68,20 +56,23 @@ class Frontier:
     def find(self, keys: Sequence[int]) -> Ids:
         return self._keys.find(keys)
 
+    def host_of(self, id: int) -> int:
+        return int(self._host_ids.item(id))
+
     def hosts_of(self, ids: Ids) -> NDArray[np.int64]:
-        return self._rows["host"][ids].astype(np.int64)
+        return self._host_ids.take(ids).astype(np.int64)
 
     def depths_of(self, ids: Ids) -> NDArray[np.int32]:
-        return self._rows["depth"][ids]
+        return self._depths[ids]
 
     def pins_of(self, ids: Ids) -> NDArray[np.float32]:
         """NaN where the priority is to be learned."""
-        return self._rows["pinned"][ids]
+        return self._pins[ids]
 
     def queued(self, among: Ids | None = None) -> Ids:
         if among is None:
-            return np.flatnonzero(self._rows["state"] == _QUEUED)
-        return np.asarray(among[self._rows["state"][among] == _QUEUED])
+            return np.flatnonzero(self._states == _QUEUED)
+        return np.asarray(among[self._states[among] == _QUEUED])
 
     def take_touched(self) -> Ids:
         """The addresses that were queued, or linked to again, since the last call."""
@@ -95,57 +86,55 @@ class Frontier:
     def next_retry(self) -> float | None:
         return self._retries[0][0] if self._retries else None
 
-    def add(
-        self,
-        leads: Sequence[Lead],
-        parent: Address | None,
-        depth: int,
-        *,
-        barren: int = 0,
-        hops: int = 0,
-        look: Look = traps.look_of,
-    ) -> Ids:
+    def add(self, leads: Sequence[Lead], parent: Address | None, depth: int, *, barren: int = 0, hops: int = 0) -> Ids:
         """Enters those that are new, takes note of a better way to the others, and returns the ids of all."""
-        ids = self._keys.find([lead.key for lead in leads])
-        barren *= self._rules.skips_traps
-        if urls.may_hold_session(" ".join([lead.url for lead in leads])):
-            leads = [lead._replace(url=self.sessions.hide(lead.key, lead.url, lead.body)) for lead in leads]
-            look = traps.look_of  # A worker has looked at them only as they were.
-        way = _Way(parent.id if parent else None, depth, barren, hops)
-        known = np.flatnonzero(ids >= 0)
-        if barren < MAX_BARREN:
-            rows = self._rows[ids[known]]
-            is_better = rows["depth"] > depth
-            if parent and not hops and not self._rules.minds_depth:
-                # Rewriting rows all over the table is the dearest part of a large crawl, so it must have a use.
-                is_better &= rows["state"] == _REVIVABLE
-            for at in known[is_better].tolist():
-                if leads[at].via != NOFOLLOW:
-                    self._improve(int(ids[at]), leads[at], way)
-        if len(known) < len(ids):
-            unknown = [leads[at] for at in np.flatnonzero(ids < 0).tolist()]
-            fresh: dict[int, Lead] = {}
-            for lead in unknown:
-                fresh.setdefault(lead.key, lead)
-            self._enter(list(fresh.values()), way, look)
-            ids[ids < 0] = self._keys.add([lead.key for lead in unknown])
+        way, groups = Way(parent.id if parent else None, depth, barren, hops), []
+        for common, group in groupby(leads, attrgetter("via", "body", "pinned")):
+            keys, addresses, anchors, *_ = zip(*group, strict=True)
+            groups.append(Leads(np.array(keys, np.int64), addresses, anchors, way, *common))
+        return self.add_all(groups)[0] if groups else np.empty(0, np.int64)
+
+    def add_all(self, groups: Sequence[Leads]) -> tuple[Ids, NDArray[np.bool_]]:
+        """`add` for the links of many pages at once. Gives the id of each lead in turn, and whether it is new."""
+        groups = list(map(self._tidied, groups))
+        ids, fresh = self._keys.enter(np.concatenate([leads.keys for leads in groups]))
+        owners = np.repeat(np.arange(len(groups)), [len(leads.keys) for leads in groups])
+        is_new = np.zeros(len(ids), bool)
+        is_new[fresh] = True
+        if len(fresh):
+            self._enter(groups, is_new.tolist(), np.bincount(owners[fresh], minlength=len(groups)).tolist())
+        self._take_better_ways(groups, ids, owners)
         self._touched.append(ids)
-        return ids
+        return ids, is_new
+
+    def bring_links_closer(self) -> None:
+        """Passes each shorter way to a page on to its links, once those are in the journal.
+
+        Without this, what lies within a depth limit would depend on the order of the crawl.
+        """
+        while self._closer:
+            page = self._closer.pop()
+            way = Way(page, self._depths.item(page) + 1)
+            for packed in self._database.column("select links from journal where address = ? and links not null", page):
+                for id in np.frombuffer(packed, np.int32).tolist():
+                    if way.depth < self._depths[id] < _UNREACHED:
+                        link = self.addresses.get(id)
+                        self._improve(id, link.url, link.anchor, link.via, way)
 
     def pin(self, id: int, priority: float | None) -> None:
         self._database.update("addresses", id, pinned=priority)
-        self._rows["pinned"][id] = np.nan if priority is None else priority
+        self._pins[id] = np.nan if priority is None else priority
         self._touched.append(np.array([id]))
 
     def hold(self, ids: Ids | int) -> None:
         """Takes addresses out of the queue for as long as this process runs."""
-        self._rows["state"][ids] = _OTHER
+        self._states[ids] = _OTHER
 
     def release(self, ids: Ids, pins: NDArray[Any] | None = None) -> None:
         """Queues addresses for as long as this process runs, whatever their stored state."""
-        self._rows["state"][ids] = _QUEUED
+        self._states[ids] = _QUEUED
         if pins is not None:
-            self._rows["pinned"][ids] = pins
+            self._pins[ids] = pins
         self._touched.append(ids)
 
     def ask_again(self, id: int) -> None:
@@ -159,7 +148,7 @@ class Frontier:
 
     def close(self, id: int, state: str, reason: str | None = None, detail: str | None = None, **columns: Any) -> None:
         self._database.update("addresses", id, state=state, reason=reason, detail=detail, **columns)
-        self._rows["state"][id] = _OTHER
+        self._states[id] = _OTHER
 
     def revive(self, reason: str, detail: str) -> None:
         """Queues again what was skipped for a reason that has turned out wrong."""
@@ -192,58 +181,107 @@ class Frontier:
         for url in self._database.column("select url from addresses where via = ?", SEED):
             self._rules.add_root(url)
         rows = self._database.execute("select state, reason, host, depth, pinned from addresses order by id")
-        self._rows[: len(self._keys)] = np.fromiter((_row(*row) for row in rows), _ROW)
+        stored, end = np.fromiter((_row(*row) for row in rows), _ROW), len(self._keys)
+        self._reserve(end)
+        for (name, _), column in zip(_ROW, self._columns(), strict=True):
+            column[:end] = stored[name]
 
-    def _enter(self, leads: Sequence[Lead], way: _Way, look: Look) -> None:
-        """Stores new addresses under the next ids."""
-        first, rows, mirrored = len(self._keys), [], []
-        _, depth, barren, _ = way
-        for id, (key, url, anchor, via, body, pinned) in enumerate(leads, first):
-            reason: str | None
-            if via == SEED:
-                self._rules.add_root(url)
-            if via == NOFOLLOW:
-                reason, via = NOFOLLOW, "link"
+    def _columns(self) -> tuple[NDArray[Any], ...]:
+        return self._states, self._host_ids, self._depths, self._pins
+
+    def _reserve(self, size: int) -> None:
+        if size > len(self._states):
+            room = (0, size + size // 2 - len(self._states))
+            self._states, self._host_ids, self._depths, self._pins = (np.pad(one, room) for one in self._columns())
+
+    def _tidied(self, leads: Leads) -> Leads:
+        if leads.way.barren and not self._rules.skips_traps:
+            leads = leads._replace(way=leads.way._replace(barren=0))
+        if leads.looks is None and urls.may_hold_session(" ".join(leads.urls)):
+            pairs = zip(leads.keys.tolist(), leads.urls, strict=True)
+            leads = leads._replace(urls=[self.sessions.hide(key, url, leads.body) for key, url in pairs])
+        return leads
+
+    def _enter(self, groups: list[Leads], is_new: list[bool], counts: list[int]) -> None:
+        """Stores the leads that have just been given the latest ids. `counts` says how many each group has."""
+        addresses = list(compress(chain.from_iterable(leads.urls for leads in groups), is_new))
+        anchors = list(compress(chain.from_iterable(leads.anchors for leads in groups), is_new))
+        hosts, reasons = self._hosts.ids_of(addresses), list[str | None]()
+        for leads, count in zip(groups, counts, strict=True):
+            reasons += self._refusals(leads, addresses[len(reasons) : len(reasons) + count])
+        ids = range(len(self._keys) - len(addresses), len(self._keys))
+        keys, rows = self._keys.keys_of(ids), slice(ids.start, ids.stop)
+        columns: dict[str, Sequence[Any]] = {"id": ids, "key": keys, "url": addresses, "anchor": anchors, "host": hosts}
+        shared = {}
+        for name, values in zip(_FOUND, zip(*map(_how_found, groups), strict=True), strict=True):
+            if len(set(values)) == 1:
+                shared[name] = values[0]
             else:
-                reason = DEAD_END if barren >= MAX_BARREN else self._rules.refusal(url, via, depth, look)
-            host, state = self._hosts.id_of(url), "skipped" if reason else "queued"
-            mirrored.append(_row(state, reason, host, depth, pinned))
-            given = (NULL if body is None else body, NULL if pinned is None else pinned)
-            rows.append((id, key, url, anchor, via, *given, *way, host, state, reason or NULL))
-        if (end := first + len(rows)) > len(self._rows):
-            self._rows = np.concatenate([self._rows, np.zeros(end + end // 2 - len(self._rows), _ROW)])
-        self._rows[first:end] = mirrored
-        self._database.connection.executemany(
-            "insert into addresses (id, key, url, anchor, via, body, pinned, parent, depth, barren, hops, host, state, "
-            "reason) values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            rows,
-        )
+                columns[name] = list(chain.from_iterable(map(repeat, values, counts)))
+        self._reserve(ids.stop)
+        self._host_ids[rows], self._states[rows] = hosts, _QUEUED
+        self._pins[rows] = np.repeat(np.array([leads.pinned for leads in groups], np.float32), counts)
+        self._depths[rows] = np.repeat([_reach(_bar(leads), leads.way.depth) for leads in groups], counts)
+        if any(reasons):
+            columns["state"] = ["skipped" if reason else "queued" for reason in reasons]
+            columns["reason"] = [reason or NULL for reason in reasons]
+            self._states[rows] = list(map(_code, columns["state"], reasons))
+        else:
+            shared["state"] = "queued"
+        self._database.insert_many("addresses", shared, **columns)
 
-    def _improve(self, id: int, lead: Lead, way: _Way) -> None:
+    def _refusals(self, leads: Leads, addresses: list[str]) -> Sequence[str | None]:
+        if leads.via == SEED:
+            for url in addresses:
+                self._rules.add_root(url)
+        if reason := _bar(leads):
+            return [reason] * len(addresses)
+        looks = traps.looks_of(addresses) if leads.looks is None else leads.looks
+        return self._rules.refusals(addresses, leads.via, leads.way.depth, looks)
+
+    def _take_better_ways(self, groups: list[Leads], ids: Ids, owners: Ids) -> None:
+        depths = np.array([_reach(_bar(leads), leads.way.depth) for leads in groups], np.int32)
+        # Rewriting rows all over the table is the dearest part of a large crawl, so depth alone must have a use.
+        matters = [self._rules.minds_depth or leads.way.parent is None or leads.way.hops > 0 for leads in groups]
+        is_open = (self._states.take(ids) == _REVIVABLE) | np.array(matters, bool)[owners]
+        places = np.flatnonzero(is_open & (self._depths.take(ids) > depths[owners]))
+        for place, at in zip(places.tolist(), (places - owners.searchsorted(owners[places])).tolist(), strict=True):
+            id, leads = ids.item(place), groups[owners[place]]
+            if self._depths[id] > leads.way.depth:
+                self._improve(id, leads.urls[at], leads.anchors[at], leads.via, leads.way)
+
+    def _improve(self, id: int, url: str, anchor: str, via: str, way: Way) -> None:
         """A shorter way, or a first allowed one, has been found to an address."""
-        self._rows["depth"][id] = depth = way.depth
-        if self._rows["state"][id] == _OTHER:
+        self._depths[id] = depth = way.depth
+        if self._states[id] == _OTHER:
             self._database.update("addresses", id, depth=depth)
-            self._bring_links_closer(id, depth)
+            self._closer += [id] if self._rules.limits_depth else []
             return
-        reason = self._rules.refusal(lead.url, lead.via, depth)
+        reason = self._rules.refusal(url, via, depth)
         state = "skipped" if reason else "queued"
-        found = {"anchor": lead.anchor, "via": lead.via, **way._asdict()}
-        self._database.update("addresses", id, state=state, reason=reason, **found)
-        self._rows["state"][id] = _row(state, reason, 0, depth, None)[0]
+        self._database.update("addresses", id, state=state, reason=reason, anchor=anchor, via=via, **way._asdict())
+        self._states[id] = _code(state, reason)
         self._touched.append(np.array([id]))
 
-    def _bring_links_closer(self, page: int, depth: int) -> None:
-        """Without this, what lies within a depth limit would depend on the order of the crawl."""
-        if not self._rules.limits_depth:
-            return
-        for packed in self._database.column("select links from journal where address = ? and links not null", page):
-            for id in np.frombuffer(packed, np.int32).tolist():
-                if depth + 1 < self._rows["depth"][id] < _UNREACHED:
-                    link = self.addresses.get(id)
-                    self._improve(id, Lead(link.key, link.url, link.anchor, link.via), _Way(page, depth + 1, 0, 0))
+
+def _how_found(leads: Leads) -> tuple[Any, ...]:
+    """The values of the columns `_FOUND`."""
+    given = (NULL if value is None else value for value in (leads.body, leads.pinned))
+    return "link" if leads.via == NOFOLLOW else leads.via, *given, *leads.way
+
+
+def _bar(leads: Leads) -> str | None:
+    """Why none of them may be requested, whatever the rules say."""
+    return NOFOLLOW if leads.via == NOFOLLOW else DEAD_END if leads.way.barren >= MAX_BARREN else None
 
 
 def _row(state: str, reason: str | None, host: int, depth: int, pinned: float | None) -> tuple[int, int, int, float]:
-    code = _QUEUED if state == "queued" else _REVIVABLE if reason in _REVIVABLE_REASONS else _OTHER
-    return code, host, _UNREACHED if reason in (NOFOLLOW, DEAD_END) else depth, np.nan if pinned is None else pinned
+    return _code(state, reason), host, _reach(reason, depth), np.nan if pinned is None else pinned
+
+
+def _code(state: str, reason: str | None) -> int:
+    return _QUEUED if state == "queued" else _REVIVABLE if reason in _REVIVABLE_REASONS else _OTHER
+
+
+def _reach(reason: str | None, depth: int) -> int:
+    return _UNREACHED if reason in (NOFOLLOW, DEAD_END) else depth

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -56,7 +57,8 @@ class Hosts:
         self._database = database
         self._delay = delay
         self._all: list[Host] = []
-        self._by_name: dict[str, Host] = {}
+        self._ids: dict[str, int] = {}
+        self._charged: dict[int, int] = {}
         self.free_at = np.zeros(64)
         """By host id, the monotonic time from which politeness allows the next request."""
         self.is_full = np.zeros(64, bool)
@@ -73,11 +75,9 @@ class Hosts:
     def __len__(self) -> int:
         return len(self._all)
 
-    def id_of(self, url: str) -> int:
-        name = url.split("/", 3)[2]
-        if name not in self._by_name:
-            self._register(Host(self._database.insert("hosts", id=len(self._all), name=name), name))
-        return self._by_name[name].id
+    def ids_of(self, urls: Iterable[str]) -> list[int]:
+        names, ids = [url.split("/", 3)[2] for url in urls], self._ids
+        return [ids[name] if name in ids else self._enter(name) for name in names]
 
     def are_ready(self, ids: NDArray[Any]) -> NDArray[np.bool_]:
         return np.asarray((self.free_at[ids] <= time.monotonic()) & ~self.is_full[ids])
@@ -117,7 +117,12 @@ class Hosts:
 
     def charge(self, host: Host) -> None:
         host.requests += 1
-        self._database.update("hosts", host.id, requests=host.requests)
+        self._charged[host.id] = host.requests
+
+    def save_charges(self) -> None:
+        charged, self._charged = self._charged, {}
+        query = "update hosts set requests = ? where id = ?"
+        self._database.connection.executemany(query, zip(charged.values(), charged, strict=True))
 
     def answered(self, host: Host, outcome: Outcome) -> None:
         """Heeds a refusal at once, ahead of the commit."""
@@ -184,7 +189,7 @@ class Hosts:
                 )
 
     def _pause(self, host: Host, seconds: float) -> None:
-        self.free_at[host.id] = max(self.free_at[host.id], time.monotonic() + seconds)
+        self.free_at[host.id] = max(self.free_at.item(host.id), time.monotonic() + seconds)
 
     def _update(self, host: Host) -> None:
         is_struggling = host.penalty or host.failures >= _FAILURES_IN_A_ROW or host.latency > SLOW_SECONDS
@@ -192,9 +197,13 @@ class Hosts:
         slots = 1 if self._delay or host.crawl_delay or is_struggling else most
         self.is_full[host.id] = host.is_probed or host.active >= slots
 
+    def _enter(self, name: str) -> int:
+        self._register(Host(self._database.insert("hosts", id=len(self._all), name=name), name))
+        return self._ids[name]
+
     def _register(self, host: Host) -> None:
         self._all.append(host)
-        self._by_name[host.name] = host
+        self._ids[host.name] = host.id
         if len(self._all) > len(self.free_at):
             self.free_at = np.pad(self.free_at, (0, len(self.free_at)))
             self.is_full = np.pad(self.is_full, (0, len(self.is_full)))

@@ -1,16 +1,27 @@
 """The focus of a crawl, made durable: all that it is told goes into the journal, and playing that back restores it."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from truffler.crawl.frontier import Frontier, Ids
 from truffler.focus.lens import Lens
+from truffler.focus.outlook import Outlook
 from truffler.focus.sight import Sight
 from truffler.ingest.judging import new_focus, store_scores
 from truffler.model.progress import Progress, silent
 from truffler.model.reading import Link
 from truffler.store.store import Store
+
+
+class Seen(NamedTuple):
+    page: int
+    host: int
+    sight: Sight
+    links: Ids
+    hosts: Ids
+    """Those of the links."""
 
 
 class Learner:
@@ -22,11 +33,16 @@ class Learner:
         self._position = 0
         self._play_back(progress)
 
-    def observe(self, page: int, host: int, sight: Sight, links: Ids, hosts: Ids) -> float:
-        """Takes in a page, and returns its first score."""
-        self._write("page", page, sight=sight.to_bytes(), links=pack(links))
-        self.focus.observe(page, host, sight, links, hosts)
-        return self.focus.first_score(page, sight)
+    def observe_all(self, pages: Sequence[Seen]) -> list[float]:
+        """Takes in pages, and returns their first scores."""
+        ids, _, sights, links, _ = zip(*pages, strict=True)
+        packed = {"sight": list(map(Sight.to_bytes, sights)), "links": list(map(pack, links))}
+        self._database.insert_many("journal", {"kind": "page"}, address=ids, **packed)
+        scores = []
+        for seen in pages:
+            self.focus.observe(*seen)
+            scores.append(self.focus.first_score(seen.page, seen.sight))
+        return scores
 
     def suggest(self, source: int | None, sight: Sight, links: Ids, hosts: Ids) -> None:
         """Takes in links whose source, if they have one, is not to be judged."""
@@ -56,7 +72,7 @@ class Learner:
             self._mark(address, value)
         return bool(rows)
 
-    def judge_again(self, queued: Ids, tolerance: float = 0.0) -> None:
+    def judge_again(self, queued: Ids, tolerance: float = 0.0) -> Outlook:
         """Gives every crawled document its score in the light of all that has been learned.
 
         A stored score that is within `tolerance` of the new one, and on its side of the threshold, is left.
@@ -67,7 +83,9 @@ class Learner:
             scores, threshold = self.focus.scores(pages.astype(np.int64)), self.focus.threshold
             stands = (np.abs(scores.astype(float).round(4) - old) <= tolerance) & (passed == (scores >= threshold))
             store_scores(self._store, zip(ids[~stands].astype(int), scores[~stands], strict=True), threshold)
-        self._database.set_setting("left_to_find", round(self.focus.remaining(queued)))
+        outlook = self.focus.outlook(queued)
+        self._database.set_setting("left_to_find", round(outlook.remaining))
+        return outlook
 
     def _write(self, kind: str, address: int | None, **columns: Any) -> None:
         self._database.insert("journal", kind=kind, address=address, **columns)

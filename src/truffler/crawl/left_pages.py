@@ -27,7 +27,7 @@ class LeftPages:
         if not (excerpt and excerpt.is_opening and visit.examined):
             return False
         followed = self._links.follow(address, visit.examined)
-        self._ground.learner.observe(address.id, address.host, followed.sight, followed.ids, followed.hosts)
+        self._ground.learner.observe_all([followed.seen_on(address)])
         detail = f'{excerpt.device} sent only the opening of "{visit.examined.reading.title[:200]}"'
         self._ground.frontier.close(address.id, "skipped", LEFT_ON_DEVICE, detail, document=None)
         self._ids.add(address.id)

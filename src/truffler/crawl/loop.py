@@ -1,8 +1,9 @@
-"""The crawl's main loop. Each turn is one transaction: commit what came back, then lease what goes out next."""
+"""The crawl's main loop. Each turn commits what came back, and then the leases of what goes out next."""
 
 import asyncio
 import time
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import numpy as np
@@ -18,6 +19,7 @@ _TICK = 0.25
 # for a few times as long as its last turn took, within these bounds.
 _LEAST_GATHER, _MOST_GATHER = 0.03, 0.15
 _BUSY = 8
+_LARGE_TURN = 64
 # Scores that have moved by less are written only when the crawl ends.
 _TOLERANCE = 0.05
 
@@ -36,7 +38,8 @@ class Loop:
         self._done: list[asyncio.Future[Commit]] = []
         self._wake = asyncio.Event()
         self._enough = 1
-        self._review_at = self._budget.request_number + 32
+        # A crawl that goes on has just played back its journal, so a review at once needs no second learning.
+        self._review_at = self._budget.request_number or 32
         self._has_dried_up = False
         self._reported_at = 0.0
         self._dispatcher.kept = self._budget.finds()
@@ -46,8 +49,8 @@ class Loop:
         try:
             while True:
                 began = time.monotonic()
+                self._take_in(may_dry_up)
                 with self._shelf.transaction():
-                    self._commit(may_dry_up)
                     stop = self._budget.exhausted() or ("finds dried up" if self._has_dried_up else None)
                     stop = stop or self._dispatch()
                     self._budget.save()
@@ -62,6 +65,17 @@ class Loop:
                 job.cancel()
             await asyncio.gather(*self._running, return_exceptions=True)
 
+    def _take_in(self, may_dry_up: bool) -> None:
+        is_large, ranking = len(self._done) >= _LARGE_TURN, None
+        with ThreadPoolExecutor(1) as beside, self._shelf.transaction():
+            self._commit(may_dry_up)
+            self._budget.save()
+            if is_large:
+                # SQLite writes without the interpreter's lock, and ranking needs no SQLite.
+                ranking = beside.submit(self._dispatcher.shortlist.rank)
+        if ranking:
+            ranking.result()
+
     def _commit(self, may_dry_up: bool) -> None:
         learner = self._ground.learner
         has_marks = learner.follow_marks()
@@ -69,15 +83,15 @@ class Loop:
         for job in done:
             self._running.remove(job)
             job.result()()
+        self._dispatcher.conclude()
         number = self._budget.request_number
         if has_marks or number >= self._review_at:
             # The cost of a review grows with the crawl, so reviews get rarer.
-            self._review_at = number + max(32, number // (8 if number < 2000 else 4))
-            queued = self._ground.frontier.queued()
-            learner.judge_again(queued, _TOLERANCE)
+            self._review_at = number + max(32, number // (8 if number < 2000 else 4 if number < 20_000 else 2))
+            outlook = learner.judge_again(self._ground.frontier.queued(), _TOLERANCE)
             self._dispatcher.shortlist.invalidate()
             self._dispatcher.kept = self._budget.finds()
-            self._has_dried_up = may_dry_up and learner.focus.dried_up(queued)
+            self._has_dried_up = may_dry_up and self._budget.requests > 0 and outlook.has_dried_up
 
     def _dispatch(self) -> Stop | None:
         """Starts what can be started. With nothing under way and nothing to wait for, says why."""

@@ -1,23 +1,37 @@
 """Decides what a fetched page is (a document, a copy, an error page, a list of links) and stores it as that."""
 
+import json
 import sqlite3
 from collections import deque
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from truffler.crawl.links import Followed, LinkFollower
 from truffler.crawl.scout import Ground
 from truffler.crawl.waste import Waste
 from truffler.ingest.examiner import Examined
-from truffler.ingest.shelf import Provenance, Shelf
+from truffler.ingest.shelf import Arrival, Provenance, Shelf
 from truffler.language.words import words
 from truffler.model import clock
 from truffler.model.crawl import Find
 from truffler.model.reading import Reading
 from truffler.store.addresses import Address
+from truffler.store.database import AMONG
 from truffler.web import urls
 
 DUPLICATE, SOFT_404 = "duplicate", "soft 404"
+
+
+class Page(NamedTuple):
+    address: Address
+    examined: Examined
+
+    @property
+    def own_key(self) -> int:
+        """That of the address which it calls its own."""
+        canonical = self.examined.reading.canonical
+        return urls.key(canonical) if canonical else self.address.key
 
 
 class PageKeeper:
@@ -31,8 +45,43 @@ class PageKeeper:
         self._links = LinkFollower(ground)
         self.latest: deque[Find] = deque(maxlen=5)
 
-    def take(self, address: Address, examined: Examined) -> bool:
-        """Closes the address. True if the page is kept."""
+    def take(self, pages: Sequence[Page]) -> set[int]:
+        """Closes the addresses, and returns the ids of those whose pages are kept."""
+        kept = set()
+        for group in _unrelated(pages):
+            familiar = self._familiar(group)
+            verdicts = [self._take_unless_new(*page, page.address.id in familiar) for page in group]
+            kept |= {page.address.id for page, is_kept in zip(group, verdicts, strict=True) if is_kept}
+            kept |= self._create([page for page, is_kept in zip(group, verdicts, strict=True) if is_kept is None])
+        return kept
+
+    def mark_gone(self, address: Address) -> None:
+        self._database.execute(
+            "update documents set gone_at = coalesce(gone_at, ?) where id = ?", clock.now(), address.document
+        )
+        self._ground.store.documents.touch([address.document] if address.document else [])
+
+    def _familiar(self, pages: list[Page]) -> set[int]:
+        """The ids of those that may have been stored before. Most were not, and two queries tell that of them all."""
+        identities, keys = [_identity(page.address) for page in pages], [page.own_key for page in pages]
+        stored = {
+            value
+            for column, values in (("identity", identities), ("canonical", keys))
+            for value in self._database.column(
+                f"select {column} from documents where {column} {AMONG}", json.dumps(values)
+            )
+        }
+        return {
+            address.id
+            for (address, examined), identity, key in zip(pages, identities, keys, strict=True)
+            if not stored.isdisjoint((identity, key))
+            or address.is_settled
+            or address.hops
+            or self._shelf.copy_of(examined)
+        }
+
+    def _take_unless_new(self, address: Address, examined: Examined, is_familiar: bool) -> bool | None:
+        """Whether the page is kept, or None for one that is still to become a document."""
         reading = examined.reading
         if reading.type in ("sitemap", "feed"):
             self._suggest(address, self._links.follow(address, examined))
@@ -43,6 +92,8 @@ class PageKeeper:
         elif reading.is_error_page:
             self._pass_over(address, examined, None)
             self._skip(address, SOFT_404, "the page says that it does not exist")
+        elif not is_familiar:
+            return None
         elif (own := self._own_document(address, examined)) is not None:
             return self._renew(address, examined, own)
         # The catalogue groups a service's copies and versions itself, and two versions may differ in one word.
@@ -52,36 +103,38 @@ class PageKeeper:
             self._pass_over(address, examined, original["url"])
             self._frontier.close(address.id, "skipped", DUPLICATE, f"of {original['url']}", document=original["id"])
         else:
-            return self._create(address, examined)
+            return None
         return False
 
-    def mark_gone(self, address: Address) -> None:
-        self._database.execute(
-            "update documents set gone_at = coalesce(gone_at, ?) where id = ?", clock.now(), address.document
-        )
-        self._ground.store.documents.touch([address.document] if address.document else [])
+    def _create(self, pages: list[Page]) -> set[int]:
+        """Each step is taken for all pages before the next, so that its code stays in the processor's cache.
 
-    def _create(self, address: Address, examined: Examined) -> bool:
-        followed = self._links.follow(address, examined)
-        self._waste.note_page(address, examined.reading.text, followed.new_urls)
-        score = self._observe(address, followed)
-        is_kept = score >= self._learner.focus.threshold
-        canonical = examined.reading.canonical
-        document = self._shelf.create(
-            examined,
-            Provenance(_identity(address), address.url, address.via, address=address.id),
-            score=round(score, 4),
-            passes=is_kept,
-            canonical=urls.key(canonical) if canonical else address.key,
-            options=self._ground.policy.read_options.to_json(),
-        )
-        self._frontier.close(address.id, "read", document=document, target=None)
-        if is_kept:
-            self.latest.append(Find(address.url, examined.reading.title, score))
-        elif self._ground.is_refresh:
-            # Or one new link would turn a refresh into a whole crawl.
-            self._frontier.hold(followed.ids[followed.is_new])
-        return is_kept
+        That takes less than half the time of one page after another.
+        """
+        if not pages:
+            return set()
+        threshold, options = self._learner.focus.threshold, self._ground.policy.read_options.to_json()
+        links = self._links.follow_all(pages)
+        for (address, examined), followed in zip(pages, links, strict=True):
+            self._waste.note_page(address, examined.lines, followed.new_urls())
+        scores = self._learner.observe_all([one.seen_on(page.address) for page, one in zip(pages, links, strict=True)])
+        arrivals = []
+        for page, score in zip(pages, scores, strict=True):
+            address = page.address
+            columns = {"score": round(score, 4), "passes": score >= threshold, "canonical": page.own_key}
+            provenance = Provenance(_identity(address), address.url, address.via, address=address.id)
+            arrivals.append(Arrival(page.examined, provenance, columns | {"options": options}))
+        documents = self._shelf.create_all(arrivals)
+        kept = set()
+        for (address, examined), followed, score, document in zip(pages, links, scores, documents, strict=True):
+            self._frontier.close(address.id, "read", document=document, target=None)
+            if score >= threshold:
+                kept.add(address.id)
+                self.latest.append(Find(address.url, examined.reading.title, score))
+            elif self._ground.is_refresh:
+                # Or one new link would turn a refresh into a whole crawl.
+                self._frontier.hold(followed.ids[followed.is_new])
+        return kept
 
     def _renew(self, address: Address, examined: Examined, document: int) -> bool:
         followed = self._links.follow(address, examined)
@@ -124,17 +177,14 @@ class PageKeeper:
         select = (
             "select id, url, gone_at, title, text from documents join bodies on document = id where address not null"
         )
-        copy: sqlite3.Row | None = self._database.execute(
-            f"{select} and id = ? and (? or exact = ?)",
-            self._shelf.copy_of(examined),
-            skips_near,
-            examined.fingerprint.exact,
-        ).fetchone()
+        copy: sqlite3.Row | None = None
+        if (id := self._shelf.copy_of(examined)) is not None:
+            query = f"{select} and id = ? and (? or exact = ?)"
+            copy = self._database.execute(query, id, skips_near, examined.fingerprint.exact).fetchone()
         if copy or not skips_near:
             return copy
-        key = urls.key(reading.canonical) if reading.canonical else address.key
         # Many sites give every page the same canonical link by mistake, so title and text have to bear the claim out.
-        rows = self._database.execute(f"{select} and canonical = ? limit 3", key)
+        rows = self._database.execute(f"{select} and canonical = ? limit 3", Page(address, examined).own_key)
         return next((row for row in rows if _are_alike(row["title"], row["text"], reading)), None)
 
     def _pass_over(self, address: Address, examined: Examined, original: str | None) -> None:
@@ -142,7 +192,7 @@ class PageKeeper:
         is_useful = original is not None and self._waste.leads_somewhere(address)
         followed = self._links.follow(address, examined, barren=1 if is_useful else address.barren + 1)
         self._suggest(address, followed)
-        if not address.is_settled and not (is_useful and len(followed.new_urls) > 1):
+        if not address.is_settled and not (is_useful and followed.is_new.sum() > 1):
             self._waste.note_copy(address, original)
             self._learner.miss(address.id)
 
@@ -154,11 +204,25 @@ class PageKeeper:
             self._frontier.close(address.id, "skipped", reason, detail, document=None)
 
     def _observe(self, address: Address, followed: Followed) -> float:
-        return self._learner.observe(address.id, address.host, followed.sight, followed.ids, followed.hosts)
+        return self._learner.observe_all([followed.seen_on(address)])[0]
 
     def _suggest(self, address: Address, followed: Followed) -> None:
         new = followed.is_new.nonzero()[0]
         self._learner.suggest(address.id, followed.sight.only(new), followed.ids[new], followed.hosts[new])
+
+
+def _unrelated(pages: Sequence[Page]) -> Iterator[list[Page]]:
+    """The pages in groups, within which none can be a copy of another: that takes one title, or one canonical link."""
+    group, signs = list[Page](), set[object]()
+    for page in pages:
+        own = page.examined.fingerprint.title, page.own_key
+        if not signs.isdisjoint(own):
+            yield group
+            group, signs = [], set()
+        group.append(page)
+        signs.update(own)
+    if group:
+        yield group
 
 
 def _identity(address: Address) -> str:

@@ -1,10 +1,11 @@
 """Records how a visit ended: stores the page, follows the redirect, or arranges another try."""
 
 import logging
-from typing import assert_never
+from typing import Any, assert_never
 
-from truffler.crawl.frontier import URGENT, Lead
-from truffler.crawl.pages import DUPLICATE, PageKeeper
+from truffler.crawl.frontier import URGENT
+from truffler.crawl.leads import Lead
+from truffler.crawl.pages import DUPLICATE, Page, PageKeeper
 from truffler.crawl.rules import SEED, SITEMAP_FILE
 from truffler.crawl.runner import Visit
 from truffler.crawl.scout import Ground, Scout
@@ -33,16 +34,19 @@ class Recorder:
         self._frontier = ground.frontier
         self._pages = pages
         self._scouts = scouts
+        self._waiting: list[tuple[Page, Visit]] = []
         self._renders_shells = can_render and ground.policy.render == "auto"
 
-    def record(self, address: Address, visit: Visit) -> bool:
-        """True if the visit brought a page that is kept."""
-        hosts, is_kept = self._ground.hosts, False
-        self._database.update("addresses", address.id, visited_at=clock.now())
+    def record(self, address: Address, visit: Visit, **columns: Any) -> None:
+        """`columns` are stored with the address. A page waits for `conclude`, in the same transaction."""
+        hosts = self._ground.hosts
+        self._database.update("addresses", address.id, visited_at=clock.now(), **columns)
         match outcome := visit.outcome:
             case Fetched():
                 hosts.keep_cookies(hosts[address.host], outcome.cookies)
-                is_kept = self._fetched(address, outcome, visit)
+                if page := self._fetched(address, outcome, visit):
+                    self._waiting.append((page, visit))
+                    return
             case Redirected():
                 self._redirected(address, outcome, hosts.keep_cookies(hosts[address.host], outcome.cookies))
             case Unchanged():
@@ -56,28 +60,38 @@ class Recorder:
             case _:
                 assert_never(outcome)
         for scout in self._scouts:
-            scout.visited(address, visit, is_kept)
-        return is_kept
+            scout.visited(address, visit, False)
 
-    def _fetched(self, address: Address, fetched: Fetched, visit: Visit) -> bool:
+    def conclude(self) -> int:
+        """Takes in the pages that were recorded, and says how many of them are kept."""
+        waiting, self._waiting = self._waiting, []
+        kept = self._pages.take([page for page, _ in waiting])
+        for (address, _), visit in waiting:
+            for scout in self._scouts:
+                scout.visited(address, visit, address.id in kept)
+        self._frontier.bring_links_closer()
+        return len(kept)
+
+    def _fetched(self, address: Address, fetched: Fetched, visit: Visit) -> Page | None:
         examined = visit.examined
         assert examined is not None
         if not self._ground.budget.has_room_for(examined) or any(s.claim(address, visit) for s in self._scouts):
-            return False
+            return None
         if (target := examined.reading.redirect) and urls.key(target) != address.key:
             if examined.word_count < _ARTICLE_WORDS:
                 self._redirected(address, Redirected(target, 301), False)
-                return False
+                return None
             self._frontier.add([Lead(urls.key(target), target, "", "link")], address, address.depth + 1)
         if examined.reading.needs_browser and self._renders_shells and not fetched.rendered and not address.render:
             self._frontier.retry(address.id, render=True)
             self._frontier.pin(address.id, URGENT)
-            return False
-        validators = {"etag": fetched.header("ETag"), "last_modified": fetched.header("Last-Modified")}
-        self._database.update(
-            "addresses", address.id, **{n: v for n, v in validators.items() if v is None or v.isascii()}
-        )
-        return self._pages.take(address, examined)
+            return None
+        etag, last_modified = (fetched.header(name) for name in ("ETag", "Last-Modified"))
+        if (etag, last_modified) != (address.etag, address.last_modified):
+            validators = {"etag": etag, "last_modified": last_modified}
+            sendable = {name: value if value and value.isascii() else None for name, value in validators.items()}
+            self._database.update("addresses", address.id, **sendable)
+        return Page(address, examined)
 
     def _redirected(self, address: Address, redirect: Redirected, has_new_cookies: bool) -> None:
         key, is_stored = urls.key(redirect.location), address.state == "read" and address.document is not None

@@ -1,8 +1,9 @@
 """Leads a crawl out of a wiki, by the references of the articles that it keeps."""
 
-from truffler.crawl.frontier import NOFOLLOW, Lead
+from truffler.crawl.leads import Lead
 from truffler.crawl.scout import Ground
 from truffler.ingest.examiner import Examined
+from truffler.ingest.outlinks import NOFOLLOW
 from truffler.model.reading import Link
 from truffler.sources.engines.engine import Result
 from truffler.sources.engines.ranking import rank

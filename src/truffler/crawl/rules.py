@@ -1,7 +1,7 @@
 """Which addresses the policy lets into the frontier, judged before any request."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
 
 from truffler.model.policy import Policy, compile_pattern
 from truffler.web import traps
@@ -13,9 +13,6 @@ COPIES, MAZE, DEAD_END = "pattern gives only copies", "endless pattern", "behind
 POLICY_REASONS = (OUT_OF_SCOPE, EXCLUDED, NOT_INCLUDED, TOO_DEEP, HOST_LIMIT, NO_SITEMAPS)
 
 
-Look = Callable[[str], str | None]
-
-
 class Rules:
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
@@ -24,6 +21,7 @@ class Rules:
         self.minds_depth = self.limits_depth or policy.strategy != "focused"
         self._include = [compile_pattern(pattern) for pattern in policy.include]
         self._exclude = [compile_pattern(pattern) for pattern in policy.exclude]
+        self._minds_names = bool(policy.include or policy.exclude) or policy.scope != "web"
         self._folders: dict[str, set[str]] = {}
 
     def add_root(self, url: str) -> None:
@@ -34,8 +32,17 @@ class Rules:
         prefix = f"{folder}/" if not name or re.search(r"\.[a-z]{2,5}$", name, re.IGNORECASE) else f"{path}/"
         self._folders.setdefault(site, set()).add(prefix)
 
-    def refusal(self, url: str, via: str, depth: int, look: Look = traps.look_of) -> str | None:
-        """Why `url` may not be requested, or None. `look` stands in for `traps.look_of` where a worker has run that."""
+    def refusals(self, urls: Sequence[str], via: str, depth: int, looks: Mapping[str, str]) -> list[str | None]:
+        """The `refusal` of each of `urls`, given their `traps.looks_of`."""
+        if looks or self._minds_names:
+            return [self._refusal(url, via, depth, looks.get(url)) for url in urls]
+        return [self._refusal("", via, depth, None)] * len(urls)
+
+    def refusal(self, url: str, via: str, depth: int) -> str | None:
+        """Why `url` may not be requested, or None."""
+        return self._refusal(url, via, depth, traps.look_of(url))
+
+    def _refusal(self, url: str, via: str, depth: int, look: str | None) -> str | None:
         if via == SEED:
             return None
         if self._exclude and any(pattern.search(url) for pattern in self._exclude):
@@ -48,8 +55,7 @@ class Rules:
             return OUT_OF_SCOPE
         if self._include and not any(pattern.search(url) for pattern in self._include):
             return NOT_INCLUDED
-        reason = look(url)
-        return reason if self.skips_traps or reason == traps.LOGS_OUT else None
+        return look if self.skips_traps or look == traps.LOGS_OUT else None
 
     def _in_scope(self, url: str) -> bool:
         site, path = _split(url)

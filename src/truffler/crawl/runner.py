@@ -13,7 +13,7 @@ from truffler.web.fetcher import Fetcher
 from truffler.web.polite import fetch_robots
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)  # With slots it would take several times as long to unpickle.
 class Visit:
     outcome: Outcome
     seconds: float

@@ -49,7 +49,7 @@ class Scout(Protocol):
         """Sees each fetched page first. True takes it: the scout then closes its address, and it is not stored."""
 
     def visited(self, address: Address, visit: Visit, is_kept: bool) -> None:
-        """Sees each visit once it is recorded, failures too."""
+        """Sees each visit once it is recorded, failures too. Other pages may have been claimed since its own."""
 
     def plan(self, is_idle: bool) -> Iterable[Job]:
         """Called at every turn while the budget lasts. If the crawl `is_idle` and no scout acts, it ends."""

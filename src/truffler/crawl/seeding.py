@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from truffler.crawl.dispatcher import FORBIDDEN
-from truffler.crawl.frontier import URGENT, Ids, Lead
+from truffler.crawl.frontier import URGENT, Ids
+from truffler.crawl.leads import Lead
 from truffler.crawl.rules import SEED, Rules
 from truffler.crawl.scout import Ground
 from truffler.model.reading import Link

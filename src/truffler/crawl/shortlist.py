@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 
 from truffler.crawl.frontier import URGENT, Frontier, Ids
 from truffler.crawl.hosts import Hosts
+from truffler.focus.sorting import falling, rising
 from truffler.model.policy import Policy
 
 _SIZE = 256
 # Scoring the whole queue then costs each request as much as scoring this many addresses.
 _REDRAW_SHARE = 200
 _PART, _MOST_PARTS = 100_000, 12
-_LONG = 16_000
 
 
 class Shortlist:
@@ -42,7 +42,7 @@ class Shortlist:
 
     def best(self) -> Iterator[int]:
         """Queued addresses whose hosts are ready, best first. The caller takes each out of the queue, or its host."""
-        ids, priorities = self._ranked()
+        ids, priorities = self.rank()
         hosts = self._frontier.hosts_of(ids)
         eligible = priorities >= self._floor(priorities[self._hosts.are_near(hosts)])
         if self._policy.concurrency == 1:
@@ -62,15 +62,16 @@ class Shortlist:
         if self._left_out and self._policy.concurrency > 1 and time.monotonic() > self._may_redraw_at:
             self.invalidate()
 
-    def _ranked(self) -> tuple[Ids, NDArray[np.float64]]:
+    def rank(self) -> tuple[Ids, NDArray[np.float64]]:
+        """Brings the list up to date, and gives it with its priorities. A second call has little left to do."""
         began = time.monotonic()
         touched = self._frontier.take_touched()
-        ids = self._frontier.queued(_union(self._ids, touched))
+        ids = _union(self._frontier.queued(self._ids), self._frontier.queued(touched))
         is_redraw = self._until_redraw <= 0 or (self._left_out and not len(ids))
         if is_redraw:
             ids = self._candidates(ids)
         priorities = self._priorities(ids)
-        order = np.argsort(-priorities, kind="stable")
+        order = falling(priorities)
         if is_redraw or len(order) > self._limit:
             order = order[self._worth_listing(ids[order])]
             self._left_out += len(ids) - len(order)
@@ -78,8 +79,7 @@ class Shortlist:
         if is_redraw:
             self._may_redraw_at = time.monotonic() + max(1.0, 30 * (time.monotonic() - began))
         self._ids = ids[order]
-        # The focus explains only the priorities that it gave last, and of a long list only the end.
-        return self._ids, self._priorities(self._ids) if len(ids) > _LONG else priorities[order]
+        return self._ids, priorities[order]
 
     def _candidates(self, listed: Ids) -> Ids:
         """The queue. Of a long one, the list and a part that changes with each redraw."""
@@ -96,7 +96,7 @@ class Shortlist:
     def _worth_listing(self, ranked: Ids) -> NDArray[np.bool_]:
         """The best few hundred, and the best few of each of the best hosts that can be asked."""
         hosts = self._frontier.hosts_of(ranked)
-        by_host = np.argsort(hosts, kind="stable")
+        by_host = rising(hosts)
         starts = np.flatnonzero(np.diff(hosts[by_host], prepend=-1))
         place = np.empty(len(ranked), np.int64)
         place[by_host] = np.arange(len(ranked)) - np.repeat(starts, np.diff(starts, append=len(ranked)))

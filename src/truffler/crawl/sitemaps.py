@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from truffler.crawl.frontier import URGENT, Lead
+from truffler.crawl.frontier import URGENT
+from truffler.crawl.leads import Lead
 from truffler.crawl.rules import SEED, SITEMAP_FILE
 from truffler.crawl.runner import Visit
 from truffler.crawl.scout import Ground, Job

@@ -4,6 +4,7 @@ from filelock import Timeout
 
 from truffler.model.crawl import Status
 from truffler.model.device import Device
+from truffler.store.addresses import SETTLED, Addresses
 from truffler.store.devices import Roster
 from truffler.store.store import Store
 
@@ -16,15 +17,16 @@ def status(store: Store) -> Status:
     ).fetchone()
     requests = int(database.value("select total(requests) from runs"))
     first_visits = int(database.value("select total(requests) from hosts"))
-    tallies: dict[str, dict[str, int]] = {"queued": {}, "skipped": {}, "failed": {}}
+    tallies: dict[str, dict[str, int]] = {"skipped": {}, "failed": {}}
     for state, reason, count in database.execute(
-        "select state, reason, count(*) from addresses where state in ('queued', 'skipped', 'failed') "
-        "and reason is not 'no sitemap' group by 1, 2 order by 3 desc"
+        f"select state, reason, count(*) from addresses where {SETTLED} group by 1, 2 order by 3 desc"
     ):
-        tallies[state][reason] = count
+        if state in tallies and reason != "no sitemap":
+            tallies[state][reason] = count
     unreachable = database.execute(
+        # Left to choose, SQLite would read the whole queue even when no host has a problem.
         "select name, problem from hosts where problem not null "
-        "and id in (select host from addresses where state = 'queued') order by requests desc"
+        "and +id in (select host from addresses where state = 'queued') order by requests desc"
     )
     return Status(
         topic=database.setting("topic", {}).get("words"),
@@ -35,7 +37,7 @@ def status(store: Store) -> Status:
         documents=documents,
         kept=int(kept),
         harvest_rate=finds / first_visits if first_visits else 0.0,
-        queued=sum(tallies["queued"].values()),
+        queued=Addresses(database).count_queued(),
         left_to_find=database.setting("left_to_find"),
         words=int(words),
         size=store.size(),

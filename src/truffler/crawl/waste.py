@@ -6,6 +6,7 @@ Mazes: pages that lead only to more of their own kind and say nothing new, as ca
 
 import re
 from collections import Counter, OrderedDict
+from collections.abc import Iterable
 
 from truffler.crawl.frontier import Frontier
 from truffler.crawl.rules import COPIES, MAZE
@@ -19,8 +20,6 @@ _NEW_WORDS = 8
 # A closed pattern may have been unlucky, as a catalogue whose first records are withdrawn. These of its addresses are
 # let through, and one real page opens it again.
 _PROBES = frozenset(3**power for power in range(1, 20))
-_MONTHS = "january|february|march|april|may|june|july|august|september|october|november|december"
-_FIGURES = re.compile(rf"\d+|\b(?:{_MONTHS})\b")
 _FACETS_IN_PATH = re.compile(r"/[^/]*(?:[+=|]|,(?!_)|%2B|%2C|%7C).*")
 _GENERATED = re.compile(
     r"\?(?!\w*(?:id|no|nr|number)=\d+$)|/(?:1[89]|2\d)\d\d[/-]\d\d?\b|(?:calendar|year|month|week|day|date)s?[/_=-]\d",
@@ -66,7 +65,7 @@ class Waste:
         if self._is_own(address):
             self._count(f"maze {family_of(address.url)}", is_useful=False)
 
-    def note_page(self, address: Address, text: str, new_links: list[str]) -> None:
+    def note_page(self, address: Address, lines: dict[int, int], new_links: Iterable[str]) -> None:
         for pattern in (_parameters(address.url), _template(address.url)):
             self._count(pattern, is_useful=True)
             if self._refused.pop(pattern, 0):
@@ -74,24 +73,23 @@ class Waste:
                 self._count(pattern, is_useful=True)
                 self._frontier.revive(COPIES, pattern)
         if address.barren and address.parent is not None:
-            self._count(f"leads {traps.shape(self._frontier.addresses.get(address.parent).url)}", is_useful=True)
+            self._count(f"leads {traps.shape(self._frontier.addresses.url_of(address.parent))}", is_useful=True)
         if self._is_own(address):
             family = family_of(address.url)
-            is_news = self._says_more(family, text) or any(family_of(link) != family for link in new_links)
+            is_news = self._says_more(family, lines) or any(family_of(link) != family for link in new_links)
             self._count(f"maze {family}", is_useful=is_news)
 
     def _is_own(self, address: Address) -> bool:
         """Whether it was reached from a page of its own family."""
-        if address.parent is None or address.hops:
+        if address.parent is None or address.hops or self._frontier.host_of(address.parent) != address.host:
             return False
-        return family_of(self._frontier.addresses.get(address.parent).url) == family_of(address.url)
+        return family_of(self._frontier.addresses.url_of(address.parent)) == family_of(address.url)
 
-    def _says_more(self, family: str, text: str) -> bool:
-        """Whether `text` has lines that its family has not had, other than by their numbers."""
+    def _says_more(self, family: str, lines: dict[int, int]) -> bool:
+        """Whether a page has lines that its family has not had, other than by their numbers."""
         seen = self._lines[family] = self._lines.pop(family, set())
         if len(self._lines) > _REMEMBERED_PATTERNS // 10:
             self._lines.popitem(last=False)
-        lines = {hash(line): line.count(" ") + 1 for line in _FIGURES.sub("", text[:6000].lower()).split("\n")}
         new = sum(words for line, words in lines.items() if line not in seen)
         if len(seen) < _REMEMBERED_LINES:
             seen.update(lines)

@@ -9,12 +9,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from truffler.focus import hindsight, outlook, reasons
+from truffler.focus import hindsight, reasons
 from truffler.focus.graph import Graph
 from truffler.focus.judge import Judge
 from truffler.focus.lens import Lens
 from truffler.focus.lessons import Lessons, Understanding
 from truffler.focus.marks import most_telling
+from truffler.focus.outlook import Outlook
 from truffler.focus.ranker import LinkRanker
 from truffler.focus.sight import Sight
 from truffler.focus.weights import Features, Floats, Ids, chance, log_odds
@@ -23,6 +24,7 @@ from truffler.model.signal import Signal
 THRESHOLD = 0.5
 
 _ADDRESSES_AT_ONCE = 16_384
+_STEPS = ((500, 12), (5000, 5), (20_000, 3), (np.inf, 2))  # below so many pages, by this fraction of them
 _SAMPLED = 50_000
 _SURE = 30.0
 
@@ -37,10 +39,6 @@ class Focus:
         self._marks: dict[int, bool] = {}
         self._misses: list[int] = []
         self._misses_counted = 0
-        # Pages that were read again since the last learning, and the features behind the latest priorities.
-        self._unjudged: set[int] = set()
-        self._ranked: tuple[Ids, Features]
-        self._packed: Floats | None = None
         self._learn()
 
     def observe(self, page: int, site: int, sight: Sight, links: Ids, link_sites: Ids) -> None:
@@ -52,7 +50,6 @@ class Focus:
             self._due = 0
         elif self._graph.pages == before:
             self._due -= 1
-            self._unjudged.add(page)
 
     def suggest(self, sight: Sight, links: Ids, link_sites: Ids) -> None:
         """Takes in links that come from no judged page."""
@@ -79,27 +76,17 @@ class Focus:
 
     def priorities(self, ids: Ids) -> Floats:
         """About the chance that each address is on the topic or leads there."""
-        self._graph.reserve(int(ids.max(initial=0)) + 1)
-        self._catch_up()
         odds = np.zeros(len(ids), np.float32)
+        self._catch_up(ids)
         for start in range(0, len(ids), _ADDRESSES_AT_ONCE):
-            some = ids[start : start + _ADDRESSES_AT_ONCE]
-            self._ranked, self._packed = (some.copy(), self._ranker.features(self._graph.resolve(some))), None
-            odds[start : start + len(some)] = self._lens.weights.link.odds(self._ranked[1])
+            some = slice(start, start + _ADDRESSES_AT_ONCE)
+            odds[some] = self._lens.weights.link.odds(self._ranker.features(self._graph.resolve(ids[some])))
         return chance(odds)
 
     def scores(self, pages: Ids) -> Floats:
-        """The judgement of pages, from 0 to 1. An address that was not observed gets 0.
-
-        A page that is asked about alone, straight after its reading, is judged by its text. Any other request is
-        answered in the light of the whole crawl.
-        """
-        graph = self._graph
-        graph.reserve(int(pages.max(initial=0)) + 1)
-        rows = graph.rows(pages)
-        if len(pages) == 1 < graph.pages and self._is_new(int(pages[0]), int(rows[0])):
-            return self._judge.by_text(rows)
-        return np.append(self._all_scores(), np.float32(0))[rows]
+        """The judgement of pages in the light of the whole crawl, from 0 to 1. One that was not observed gets 0."""
+        self._graph.reserve(int(pages.max(initial=0)) + 1)
+        return np.append(self._all_scores(), np.float32(0))[self._graph.rows(pages)]
 
     def scores_of_sifted(self, pages: Ids) -> Floats:
         """For observed pages that were chosen for being near the topic. Their company can only speak for them."""
@@ -110,22 +97,18 @@ class Focus:
         return np.where(np.isin(pages, list(self._marks)), scores, np.maximum(scores, alone))
 
     def first_score(self, page: int, sight: Sight) -> float:
-        """What `scores` gives for a page that has just been observed, at a fraction of the cost."""
-        if self._graph.pages > 1 and self._is_new(page, self._graph.row(page)):
+        """The judgement of a page that has just been observed: by its text alone, which costs far less."""
+        if self._graph.pages > 1 and page not in self._marks:
             return self._lens.chance_of(sight)
         return float(self.scores(np.array([page]))[0])
 
     def explain_link(self, address: int) -> list[Signal]:
-        """The parts of the log odds behind the address's latest priority."""
-        at = self._place(address)
-        return reasons.signals(self._lens.weights.link, self._ranked[1], at, reasons.LINK)
+        """The parts of the log odds behind the address's priority."""
+        return reasons.signals(self._lens.weights.link, self._features(np.array([address])), 0, reasons.LINK)
 
-    def packed_signals(self, address: int) -> bytes:
-        """`explain_link` in the form that is stored. `reasons.unpack_link` reads it."""
-        at = self._place(address)
-        if self._packed is None:
-            self._packed = reasons.pack_links(self._lens.weights.link, self._ranked[1])
-        return bytes(self._packed[at].tobytes())
+    def packed_signals(self, ids: Ids) -> list[bytes]:
+        """`explain_link` of each address, in the form that is stored. `reasons.unpack_link` reads it."""
+        return [row.tobytes() for row in reasons.pack_links(self._lens.weights.link, self._features(ids))]
 
     def explain_page(self, page: int) -> list[Signal]:
         """The parts of the log odds behind the page's score. Empty if it was not observed."""
@@ -148,15 +131,11 @@ class Focus:
         rows = most_telling(self._graph, self._judge.likeness, distances, marked, n)
         return [int(self._graph.address.data[row]) for row in rows]
 
-    def remaining(self, queued: Ids) -> float:
-        """An estimate of how many pages on the topic are still to be found."""
-        priorities = self._sampled_priorities(queued)
-        return outlook.remaining(self._judge.scores() >= self.threshold, priorities)
-
-    def dried_up(self, queued: Ids) -> bool:
-        """Whether a crawl with no limit should end."""
-        priorities = self._sampled_priorities(queued)
-        return outlook.dried_up(self._judge.scores() >= self.threshold, priorities)
+    def outlook(self, queued: Ids) -> Outlook:
+        # In a long queue, each priority that is worked out stands for several.
+        step = 1 + len(queued) // _SAMPLED
+        priorities = np.repeat(self.priorities(queued[::step]), step)[: len(queued)]
+        return Outlook.of(self._judge.scores() >= self.threshold, priorities)
 
     def understanding(self) -> Understanding:
         return hindsight.understand(self._lens, self._graph, self._all_scores())
@@ -164,30 +143,18 @@ class Focus:
     def lessons(self) -> Lessons:
         return hindsight.draw_lessons(self._lens, self._graph, self._all_scores())
 
-    def _place(self, address: int) -> int:
-        """That of the address among the latest priorities."""
-        matches = self._ranked[0] == address
-        if len(matches) and matches[at := int(matches.argmax())]:
-            return at
-        self.priorities(np.array([address]))
-        return 0
-
-    def _is_new(self, page: int, row: int) -> bool:
-        is_latest = row == self._graph.pages - 1 >= self._judge.judged
-        return (is_latest or page in self._unjudged) and page not in self._marks
-
-    def _sampled_priorities(self, queued: Ids) -> Floats:
-        """As many priorities as there are addresses. In a long queue, each that is worked out stands for several."""
-        step = 1 + len(queued) // _SAMPLED
-        return np.repeat(self.priorities(queued[::step]), step)[: len(queued)]
+    def _features(self, ids: Ids) -> Features:
+        self._catch_up(ids)
+        return self._ranker.features(self._graph.resolve(ids))
 
     def _all_scores(self) -> Floats:
         if not self._is_current:
             self._learn()
         return self._judge.scores()
 
-    def _catch_up(self) -> None:
+    def _catch_up(self, wanted: Ids) -> None:
         graph = self._graph
+        graph.reserve(int(wanted.max(initial=0)) + 1)
         graph.settle()
         if graph.pages >= self._due:
             self._learn()
@@ -204,10 +171,8 @@ class Focus:
         self._judge = Judge(graph, self._lens.weights, self._marked_rows())
         self._ranker = LinkRanker(graph, self._lens.space, self._judge, self._lessons)
         # The cost of learning grows with the crawl, so growing steps keep its share of each page flat.
-        self._due = graph.pages + 1 + graph.pages // (12 if graph.pages < 500 else 5 if graph.pages < 5000 else 3)
+        self._due = graph.pages + 1 + graph.pages // next(step for end, step in _STEPS if graph.pages < end)
         self._is_current, self._misses_counted = True, 0
-        self._unjudged.clear()
-        self._ranked = np.zeros(0, np.intp), {}
 
     def _marked_rows(self) -> dict[int, bool]:
         rows = self._graph.rows(np.array(list(self._marks), np.intp)).tolist()

@@ -1,5 +1,6 @@
 """All that a crawl has seen, as arrays. It holds evidence only: no judgement, and nothing that learning changes."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -7,12 +8,13 @@ from numpy.typing import DTypeLike, NDArray
 
 from truffler.focus.addresses import slot
 from truffler.focus.sight import CONTEXT, LABEL_TOKENS, LINK, LINK_CLUES, MARGIN, PAGE_CLUES, WORDS, Sight
+from truffler.focus.sorting import rising
 from truffler.focus.weights import Ids
 from truffler.language.encoder import Vectors, unit
 
 # A link in a menu says this much about its target, against 1 for a link in the text.
 MENU = 0.2
-_PAGES_AT_ONCE = 256
+_PAGES_AT_ONCE = 1024
 # Up to here numpy alone is quick enough, which spares a small crawl the import of scipy.
 _FEW_LINKS = 20_000
 
@@ -66,29 +68,30 @@ class Graph:
         self._targets = Column(np.int32)
         self._strengths = Column(np.float32)
 
+        self._arrivals: list[tuple[int, int, Sight, Ids]] = []
         self._waiting: list[tuple[NDArray[np.void], Ids, Ids]] = []
         self._redirected = False
 
     def add_page(self, page: int, site: int, sight: Sight, links: Ids, link_sites: Ids) -> None:
-        self.reserve(max(page, int(links.max(initial=0))) + 1)
-        row = self.row(page)
-        if row < 0:
-            row = self._new_row(page, sight, links)
+        """Gives the page a row. Its evidence, like that of links, is in the arrays only after `settle`."""
+        self.reserve(page + 1)
+        if (row := self.row(page)) < 0:
+            self.pages += 1
+            self._row.data[page] = self.pages
+            self.titles.append("")
+            self._arrivals.append((page, site, sight, links))
         else:
+            self.settle()
+            self._describe(np.array([row]), [site], [sight])
             # A page that is read again must not vote again for the links that it had before.
             fresh = np.flatnonzero(~np.isin(links, self.links_of(row)[0]))
             sight, links, link_sites = sight.only(fresh), links[fresh], link_sites[fresh]
-        self.site.data[page], self._moved.data[page] = site, 0
-        self.clues.data[row], self._vector.data[row], self.titles[row] = sight.clues, sight.vector, sight.title
-        for n, name in enumerate(sight.patterns):
-            self.patterns.data[page, n] = number = slot(name)
-            self.pattern_names.setdefault(number, name)
         self.add_links(sight, links, link_sites)
 
     def add_links(self, sight: Sight, links: Ids, link_sites: Ids) -> None:
         if len(links):
             self._waiting.append((sight.links, links, link_sites))
-        if len(self._waiting) >= _PAGES_AT_ONCE:
+        if max(len(self._waiting), len(self._arrivals)) >= _PAGES_AT_ONCE:
             self.settle()
 
     def redirect(self, source: int, target: int, site: int) -> None:
@@ -120,10 +123,14 @@ class Graph:
                     column.reserve(size)
 
     def settle(self) -> None:
-        """Merges the links that were added into the evidence about their addresses."""
-        if not self._waiting:
-            return
-        records = np.frombuffer(b"".join(records.tobytes() for records, _, _ in self._waiting), LINK)
+        """Writes the pages that were added into their rows, and merges links into the evidence about addresses."""
+        if self._arrivals:
+            self._fill_rows()
+        if self._waiting:
+            self._merge_links()
+
+    def _merge_links(self) -> None:
+        records = _joined(records for records, _, _ in self._waiting)
         given = np.concatenate([links for _, links, _ in self._waiting])
         sites = np.concatenate([sites for _, _, sites in self._waiting])
         ends = np.cumsum([len(links) for _, links, _ in self._waiting])
@@ -133,17 +140,20 @@ class Graph:
         beside = np.stack([np.roll(links, 1), np.roll(links, -1)], axis=1)
         beside[np.r_[0, ends[:-1]], 0], beside[ends - 1, 1] = -1, -1
 
-        order = np.lexsort((-_promise(clues), links))
+        order = rising(links)
         firsts = np.flatnonzero(np.diff(links[order], prepend=-1))
-        leaders = order[firsts]
-        ids = links[leaders]
-        before = np.where(self.mentions.data[ids, None] > 0, self.best.data[ids], np.float32(-1e4))
-        better = leaders[_promise(clues[leaders]) > _promise(before)]
+        ids, clues = links[order[firsts]], clues.take(order, axis=0)
+        promise, sizes = _promise(clues), np.diff(firsts, append=len(order))
+        most = np.maximum.reduceat(promise, firsts)
+        leaders = np.minimum.reduceat(np.where(promise == np.repeat(most, sizes), order, len(order)), firsts)
+        mentions = self.mentions.data.take(ids)
+        before = np.where(mentions[:, None] > 0, self.best.data.take(ids, axis=0), np.float32(-1e4))
+        better = leaders[most > _promise(before)]
         self.label.data[links[better]], self.beside.data[links[better]] = records["label"][better], beside[better]
-        self.best.data[ids] = np.maximum(before, np.maximum.reduceat(clues[order], firsts))
+        self.best.data[ids] = np.maximum(before, _greatest(clues, firsts, sizes))
         strengths = _strengths(records)[order]
-        self.mentions.data[ids] += np.add.reduceat(strengths, firsts)
-        self.context.data[ids] += np.add.reduceat(strengths * clues[order, CONTEXT], firsts)
+        self.mentions.data[ids] = mentions + np.add.reduceat(strengths, firsts)
+        self.context.data[ids] += np.add.reduceat(strengths * clues[:, CONTEXT], firsts)
         self.in_main.data[links[records["in_main"]]] = True
         unread = self._row.data[given] == 0
         self.site.data[given[unread]], self.patterns.data[given[unread]] = sites[unread], records["patterns"][unread]
@@ -159,7 +169,7 @@ class Graph:
         return np.asarray(self._row.data[ids] - 1)
 
     def row(self, page: int) -> int:
-        return int(self._row.data[page]) - 1
+        return int(self._row.data.item(page)) - 1
 
     def vectors(self, rows: Ids) -> Vectors:
         return unit(self._vector.data[rows].astype(np.float32))
@@ -190,21 +200,37 @@ class Graph:
         starts, targets, strengths = self._edges(first)
         return csr_array((strengths, targets, starts), (self.pages - first, self.size))
 
-    def _new_row(self, page: int, sight: Sight, links: Ids) -> int:
-        row = self.pages
-        self.pages += 1
-        if row + 2 > len(self.address.data):
-            for column in (self.address, self.clues, self.degree, self._vector, self._starts):
-                column.reserve(row + 2)
-        self._row.data[page], self.address.data[row] = row + 1, page
-        strengths = _strengths(sight.links)
-        self.degree.data[row] = strengths.sum()
-        self.titles.append("")
-        start = int(self._starts.data[row])
-        self._starts.data[row + 1] = end = start + len(links)
-        self._targets.reserve(end)[start:end] = links
-        self._strengths.reserve(end)[start:end] = strengths * (links != page)
-        return row
+    def _fill_rows(self) -> None:
+        pages, sites, sights, links = zip(*self._arrivals, strict=True)
+        self._arrivals = []
+        rows, counts = np.arange(self.pages - len(pages), self.pages), np.fromiter(map(len, links), np.intp)
+        for column in (self.address, self.clues, self.degree, self._vector, self._starts):
+            column.reserve(self.pages + 1)
+        self.address.data[rows] = pages
+        self._describe(rows, sites, sights)
+        targets, strengths = np.concatenate(links), _strengths(_joined(sight.links for sight in sights))
+        self.degree.data[rows] = np.bincount(np.repeat(rows - rows[0], counts), strengths, len(rows))
+        start = int(self._starts.data[rows[0]])
+        self._starts.data[rows + 1], end = start + np.cumsum(counts), start + len(targets)
+        self._targets.reserve(end)[start:end] = targets
+        self._strengths.reserve(end)[start:end] = strengths * (targets != np.repeat(pages, counts))
+
+    def _describe(self, rows: Ids, sites: Sequence[int], sights: Sequence[Sight]) -> None:
+        pages, names = self.address.data[rows], [name for sight in sights for name in sight.patterns]
+        self.site.data[pages], self._moved.data[pages] = sites, 0
+        self.clues.data[rows] = [sight.clues for sight in sights]
+        self._vector.data[rows] = [sight.vector for sight in sights]
+        numbers = list(map(slot, names))
+        self.patterns.data[pages] = np.reshape(numbers, (-1, 2))
+        for number, name in zip(numbers, names, strict=True):
+            self.pattern_names.setdefault(number, name)
+        for row, sight in zip(rows.tolist(), sights, strict=True):
+            self.titles[row] = sight.title
+
+
+def _joined(records: Iterable[NDArray[np.void]]) -> NDArray[np.void]:
+    """`np.concatenate`, which would compare the fields of every pair."""
+    return np.frombuffer(b"".join([some.tobytes() for some in records]), LINK)
 
 
 def _strengths(records: NDArray[np.void]) -> Vectors:
@@ -213,3 +239,12 @@ def _strengths(records: NDArray[np.void]) -> Vectors:
 
 def _promise(clues: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(clues[:, MARGIN] + clues[:, WORDS])
+
+
+def _greatest(clues: Vectors, firsts: Ids, sizes: Ids) -> Vectors:
+    """`np.maximum.reduceat`, which is slow for the many groups that have one member."""
+    greatest, is_shared = clues.take(firsts, axis=0), sizes > 1
+    if is_shared.any():
+        shared = sizes[is_shared]
+        greatest[is_shared] = np.maximum.reduceat(clues[np.repeat(is_shared, sizes)], np.cumsum(shared) - shared)
+    return greatest

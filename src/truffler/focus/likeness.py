@@ -7,6 +7,7 @@ from truffler.focus.weights import Floats, Ids
 from truffler.language.encoder import Vectors, unit
 
 _SAMPLE = 256
+_IN_CACHE = 256  # pages at once
 
 
 def sample(chances: Floats) -> Ids:
@@ -25,7 +26,7 @@ class Likeness:
     def __init__(self, graph: Graph, chances: Floats, *, is_sifted: bool = False) -> None:
         self._graph = graph
         self._rows = sample(chances)
-        self._chances = chances[self._rows]
+        self._ballots = np.stack([chances[self._rows], np.ones(len(self._rows))], axis=1).astype(np.float32)
         vectors = graph.vectors(self._rows)
         # What all of a crawl's pages share tells nothing. Of a few pages, too little is known to say what that is.
         self._centre = vectors.sum(axis=0) / (len(vectors) + 5)
@@ -39,6 +40,11 @@ class Likeness:
 
     def votes(self, rows: Ids) -> tuple[Floats, Floats]:
         """For each page, the sum of the chances of others, weighted by likeness, and the sum of the weights."""
-        cosines = np.maximum(self.vectors(rows) @ self._vectors.T, 0) * (rows[:, None] != self._rows)
-        weights = cosines * cosines * cosines
-        return weights @ self._chances, weights.sum(axis=1)
+        sums, is_sampled = np.zeros((len(rows), 2), np.float32), np.isin(rows, self._rows)
+        for start in range(0, len(rows), _IN_CACHE):
+            some = rows[start : start + _IN_CACHE]
+            cosines = np.maximum(self.vectors(some) @ self._vectors.T, 0)
+            sampled = np.flatnonzero(is_sampled[start : start + _IN_CACHE])
+            cosines[sampled, self._rows.searchsorted(some[sampled])] = 0
+            sums[start : start + _IN_CACHE] = (cosines * cosines * cosines) @ self._ballots
+        return sums[:, 0], sums[:, 1]

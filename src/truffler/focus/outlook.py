@@ -1,5 +1,7 @@
 """How much is left to find, and whether to go on."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,12 +18,23 @@ _PATIENCE_BEFORE_FINDS = 2000
 _DRY = 0.02
 
 
-def remaining(kept: NDArray[np.bool_], priorities: Floats) -> float:
+class Outlook(NamedTuple):
+    remaining: float
+    """An estimate of how many pages on the topic are still to be found."""
+    has_dried_up: bool
+    """Whether a crawl with no limit should end."""
+
+    @classmethod
+    def of(cls, kept: NDArray[np.bool_], priorities: Floats) -> "Outlook":
+        """`kept` says for each page, in the order of reading, whether it is kept. `priorities` are the queue's."""
+        return cls(_remaining(kept, priorities), _has_dried_up(kept, priorities))
+
+
+def _remaining(kept: NDArray[np.bool_], priorities: Floats) -> float:
     return float(priorities[priorities > _COUNTED].sum()) + _HIDDEN * min(int(kept.sum()), len(priorities))
 
 
-def dried_up(kept: NDArray[np.bool_], priorities: Floats) -> bool:
-    """`kept` says for each page, in the order of reading, whether it is kept."""
+def _has_dried_up(kept: NDArray[np.bool_], priorities: Floats) -> bool:
     if kept.sum() < _FEW_FINDS:
         return len(kept) >= _PATIENCE_BEFORE_FINDS and not kept[-_PATIENCE:].any()
     window = max(_PATIENCE, len(kept) // 5)

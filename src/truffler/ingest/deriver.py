@@ -1,8 +1,8 @@
 """Runs the stages that follow the change log, such as the index."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from contextlib import AsyncExitStack, suppress
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ Stage = Callable[[Store], None]
 """Brings something that is derived from documents, such as the index, up to the end of the change log."""
 
 _LONGEST = 24 * 3600.0
+_HANDING_OVER = 0.01
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,20 @@ class Deriver:
                 await self._process.run(self._stages.run)
                 return
         await asyncio.to_thread(self._stages.run)
+
+    @asynccontextmanager
+    async def meanwhile(self) -> AsyncIterator[None]:
+        """Has the process, if there is one, derive while this one is busy."""
+        if not self._process:
+            yield
+            return
+        deriving = asyncio.create_task(self.derive())
+        try:
+            await asyncio.sleep(_HANDING_OVER)
+            yield
+            await deriving
+        finally:
+            deriving.cancel()
 
     async def aclose(self) -> None:
         await self._held.aclose()

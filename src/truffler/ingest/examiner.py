@@ -13,6 +13,7 @@ from truffler.focus.lens import Lens
 from truffler.focus.links import READINGS
 from truffler.focus.sight import Sight
 from truffler.ingest import vectors
+from truffler.ingest.outlinks import NOFOLLOW, Outlink, Outlinks
 from truffler.language.encoder import load_encoder
 from truffler.language.keyphrases import describe, keyphrases
 from truffler.language.words import count_words
@@ -20,10 +21,10 @@ from truffler.model.errors import UnreadableError
 from truffler.model.outcome import Fetched
 from truffler.model.reading import Link, Original, Reading, ReadOptions
 from truffler.model.topic import Topic
-from truffler.reading.fingerprint import Fingerprint, fingerprint
+from truffler.reading.fingerprint import Fingerprint, fingerprint, line_prints
 from truffler.reading.reader import read
 from truffler.store import warc
-from truffler.web import codings, robots, traps, urls
+from truffler.web import codings, robots, urls
 
 MAX_BYTES = 200_000_000
 """The largest file, or reply once unpacked, that is read."""
@@ -38,7 +39,7 @@ class Finish:
     vector: bytes | None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)  # With slots it would take several times as long to unpickle.
 class Examined:
     reading: Reading
     """Without its links, which cost much to send between processes: see `links`."""
@@ -48,13 +49,12 @@ class Examined:
     record: bytes
     """Its WARC record."""
     packed_links: bytes
-    links: list[tuple[int, str, str, str]] = field(default_factory=list)
-    """The key, address, anchor and kind of each link. The kind of one that must not be followed is "nofollow"."""
+    links: Outlinks = field(default_factory=Outlinks)
     sight: bytes | None = None
     """What the lens saw of the page and of each of `links`."""
     finish: Finish | None = None
-    looks: dict[str, str] | None = None
-    """What `traps.look_of` says against any of `links`, by address. None if they were not looked at."""
+    lines: dict[int, int] = field(default_factory=dict)
+    """The `line_prints` of a crawled page."""
 
 
 @dataclass(frozen=True)
@@ -77,16 +77,15 @@ class Examiner:
         reading = _read(fetched, original, self.options, careful=True, put_off=True)
         keyed = _keyed_links(reading)
         barred = "nofollow" in reading.robots
-        links: list[tuple[int, str, str, str]] = [
-            (key, link.url, link.anchor[:200], "nofollow" if barred or link.nofollow else link.kind)
+        links = [
+            Outlink(key, link.url, link.anchor[:200], NOFOLLOW if barred or link.nofollow else link.kind)
             for key, link in keyed.items()
         ]
         sight = self._sight(fetched.url, reading)
         if reading.write_markdown and self._lens.chance_of(sight) >= self.likely:
             reading.markdown = reading.write_markdown()
         examined = _examined(original, reading, warc.pack(fetched, fetched.url))
-        looks = {link.url: reason for link in reading.links if (reason := traps.look_of(link.url))}
-        return replace(examined, links=links, sight=sight.to_bytes(), looks=looks)
+        return replace(examined, links=Outlinks.of(links), sight=sight.to_bytes(), lines=line_prints(reading.text))
 
     def markdown(self, record: bytes, options: ReadOptions) -> str:
         """That of a stored page which was kept against the odds."""

@@ -1,17 +1,17 @@
 """Writes examined items into the collection as documents."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from truffler.ingest.examiner import Examined, Finish
 from truffler.model import clock
 from truffler.model.reading import Reading
 from truffler.reading.fingerprint import Fingerprint, NearIndex
-from truffler.store.archive import ArchiveWriter
+from truffler.store.archive import ArchiveWriter, Place
 from truffler.store.store import Store
 
 READER_VERSION = 1
@@ -37,6 +37,13 @@ class Provenance:
     """When it was fetched, if that was not just now."""
 
 
+class Arrival(NamedTuple):
+    examined: Examined
+    provenance: Provenance
+    columns: dict[str, Any]
+    """Any others of the table `documents`."""
+
+
 class Shelf:
     def __init__(self, store: Store, writer: ArchiveWriter) -> None:
         self._store = store
@@ -60,27 +67,35 @@ class Shelf:
         """The document that has the same text, or nearly."""
         id = self._fingerprints.find(examined.fingerprint) if examined.word_count else None
         # Another process may have removed it since.
-        found: int | None = self._database.value("select id from documents where id = ?", id)
-        return found
+        return id if id is not None and self._database.value("select 1 from documents where id = ?", id) else None
 
     def create(self, examined: Examined, provenance: Provenance, **columns: Any) -> int:
-        date = provenance.date or clock.now()
-        id = self._database.insert(
-            "documents",
-            identity=provenance.identity,
-            url=provenance.url,
-            via=provenance.via,
-            source_id=provenance.source_id,
-            address=provenance.address,
-            found_at=date,
-            changed_at=date,
-            checked_at=date,
-            **_head(examined),
-            **columns,
-        )
-        self._database.insert("bodies", document=id, links=examined.packed_links, **_body(examined.reading))
-        self._add_version(id, 1, examined, date)
-        return id
+        return self.create_all([Arrival(examined, provenance, columns)])[0]
+
+    def create_all(self, arrivals: Sequence[Arrival]) -> list[int]:
+        now, insert = clock.now(), self._database.insert
+        dates = [arrival.provenance.date or now for arrival in arrivals]
+        ids = [
+            insert(
+                "documents",
+                identity=provenance.identity,
+                url=provenance.url,
+                via=provenance.via,
+                source_id=provenance.source_id,
+                address=provenance.address,
+                found_at=date,
+                changed_at=date,
+                checked_at=date,
+                **_head(examined),
+                **columns,
+            )
+            for (examined, provenance, columns), date in zip(arrivals, dates, strict=True)
+        ]
+        items = [arrival.examined for arrival in arrivals]
+        for id, examined in zip(ids, items, strict=True):
+            insert("bodies", document=id, links=examined.packed_links, **_body(examined.reading))
+        self._add_versions(ids, 1, items, dates)
+        return ids
 
     def renew(self, id: int, examined: Examined, date: str | None = None, **columns: Any) -> Change:
         """Brings a document up to date. Only a change in its title or main text makes a new version."""
@@ -110,7 +125,7 @@ class Shelf:
         self._database.update("documents", id, finished=0, **_head(examined), **{} if is_same else {"changed_at": date})
         self._database.update("bodies", id, links=examined.packed_links, keywords="[]", **_body(examined.reading))
         self._database.execute("delete from vectors where document = ?", id)
-        self._add_version(id, number + 1, examined, date)
+        self._add_versions([id], number + 1, [examined], [date])
         return "unchanged" if is_same else "changed"
 
     def _restore_original(self, id: int, examined: Examined) -> None:
@@ -118,15 +133,16 @@ class Shelf:
             self._database.update("versions", row, lost=False, **self._writer.append(examined.record)._asdict())
             self._database.update("documents", id, hash=examined.hash)
 
-    def _add_version(self, id: int, number: int, examined: Examined, date: str) -> None:
-        place = self._writer.append(examined.record)
-        self._database.insert("versions", document=id, number=number, fetched_at=date, **place._asdict())
-        if examined.word_count:
-            self._fingerprints.add(id, examined.fingerprint)
-        if examined.finish:
-            store_finish(self._store, id, examined.finish)
-        else:
-            self._store.documents.touch([id])
+    def _add_versions(self, ids: list[int], number: int, items: list[Examined], dates: list[str]) -> None:
+        places = [self._writer.append(examined.record) for examined in items]
+        columns = dict(zip(Place._fields, zip(*places, strict=True), strict=False))
+        self._database.insert_many("versions", {"number": number}, document=ids, fetched_at=dates, **columns)
+        for id, examined in zip(ids, items, strict=True):
+            if examined.word_count:
+                self._fingerprints.add(id, examined.fingerprint)
+            if examined.finish:
+                store_finish(self._store, id, examined.finish)
+        self._store.documents.touch(id for id, examined in zip(ids, items, strict=True) if not examined.finish)
 
     @cached_property
     def _fingerprints(self) -> NearIndex:
@@ -147,7 +163,10 @@ def store_finish(store: Store, id: int, finish: Finish) -> None:
 
 def _head(examined: Examined) -> dict[str, Any]:
     return {
-        **{name: getattr(examined.reading, name) for name in ("type", "title", "description", "language")},
+        "type": examined.reading.type,
+        "title": examined.reading.title,
+        "description": examined.reading.description,
+        "language": examined.reading.language,
         "word_count": examined.word_count,
         "needs_browser": examined.reading.needs_browser,
         "exact": examined.fingerprint.exact,
@@ -162,4 +181,4 @@ def _body(reading: Reading) -> dict[str, Any]:
 
 
 def _reservations(reading: Reading) -> str:
-    return json.dumps(sorted(reading.robots & _RESERVATIONS))
+    return json.dumps(sorted(reading.robots & _RESERVATIONS)) if reading.robots else "[]"

@@ -1,10 +1,18 @@
 """Moments are stored and shown in one form: ISO 8601 in UTC, to the millisecond. It sorts as text."""
 
+import time
 from datetime import UTC, datetime
+from functools import lru_cache
 
 
 def now() -> str:
-    return stamp(datetime.now(UTC))
+    second, millisecond = divmod(time.time_ns() // 1_000_000, 1000)
+    return f"{_up_to_the_second(second)}.{millisecond:03}Z"
+
+
+@lru_cache(maxsize=1)
+def _up_to_the_second(second: int) -> str:
+    return stamp(datetime.fromtimestamp(second, UTC)).partition(".")[0]
 
 
 def stamp(moment: datetime) -> str:

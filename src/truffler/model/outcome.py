@@ -22,7 +22,7 @@ class Excerpt:
     is_opening: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)  # With slots it would take several times as long to unpickle.
 class Fetched:
     url: str
     status: int

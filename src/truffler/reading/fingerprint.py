@@ -4,8 +4,11 @@ A false match loses a page and a missed one only stores it twice, so a near copy
 the same phrases, and no more differing text than a banner has.
 """
 
+import re
 from array import array
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from xxhash import xxh3_64_digest, xxh32_digest, xxh32_intdigest
@@ -25,23 +28,36 @@ _LOW_BITS = int.from_bytes(b"\x11" * (_BINS // 2))
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _FOLD_SPACE = bytes.maketrans(b"\t\n\r\f\v", b"     ")
 
+_MONTHS = "january|february|march|april|may|june|july|august|september|october|november|december"
+_FIGURES = re.compile(rf"\d+|\b(?:{_MONTHS})\b")
+
 _SLOTS = 1 << 21
 _LONGEST_SEARCH = 40
 """Bounds the work for a site whose pages all share a title and most of their text."""
 
 
-@dataclass(frozen=True, slots=True)
-class Fingerprint:
+class Fingerprint(NamedTuple):
     exact: int
     """A signed 64-bit hash of the title and text, whatever their case and spacing."""
     near: bytes
     """At most 72 bytes. Empty for a document without text, which is a copy of nothing."""
+
+    @property
+    def title(self) -> bytes:
+        """What all copies and near copies have in common."""
+        return self.near[:_TITLE]
 
 
 def fingerprint(title: str, text: str) -> Fingerprint:
     heading, words = _normalised(title), _normalised(text)
     exact = int.from_bytes(xxh3_64_digest(heading + b"\n" + words), signed=True)
     return Fingerprint(exact, xxh32_digest(heading) + _sketch(words) if words else b"")
+
+
+def line_prints(text: str) -> dict[int, int]:
+    """A hash of each opening line, whatever its numbers and months, with the count of its words."""
+    lines = _FIGURES.sub("", text[:6000].lower()).encode(errors="replace").split(b"\n")
+    return {xxh32_intdigest(line): line.count(b" ") + 1 for line in lines}
 
 
 def _normalised(text: str) -> bytes:
@@ -91,16 +107,20 @@ class _Chains:
         self._latest = np.zeros(_SLOTS, np.uint32).data
         self._earlier = array("I", [0])
 
-    def append(self, key: int) -> None:
-        self._earlier.append(self._latest[key % _SLOTS])
-        self._latest[key % _SLOTS] = len(self._earlier) - 1
+    def extend(self, keys: Sequence[int]) -> None:
+        latest, earlier = self._latest, self._earlier
+        for key in keys:
+            earlier.append(latest[key % _SLOTS])
+            latest[key % _SLOTS] = len(earlier) - 1
 
-    def candidates(self, key: int, most: int) -> list[int]:
+    def candidates(self, keys: Sequence[int], most: int) -> list[int]:
+        """At `most` so many for each key."""
         found: list[int] = []
-        entry = self._latest[key % _SLOTS]
-        while entry and len(found) < most:
-            found.append(entry - 1)
-            entry = self._earlier[entry]
+        for key in keys:
+            entry, enough = self._latest[key % _SLOTS], len(found) + most
+            while entry and len(found) < enough:
+                found.append(entry - 1)
+                entry = self._earlier[entry]
         return found
 
 
@@ -116,30 +136,31 @@ class NearIndex:
             return
         self._ids.append(id)
         self._hashes.append(fingerprint.exact)
-        self._by_hash.append(fingerprint.exact)
+        self._by_hash.extend([fingerprint.exact])
         if keys := _band_keys(fingerprint.near):
             self._sketch_ids.append(id)
             self._sketches += fingerprint.near
-            for key in keys:
-                self._by_band.append(key)
+            self._by_band.extend(keys)
 
     def find(self, fingerprint: Fingerprint) -> int | None:
         """The id of an exact copy, or else of a near one."""
         near = fingerprint.near
         if near and (found := self._find_exact(fingerprint.exact)) is not None:
             return found
-        entries = (entry for key in _band_keys(near) for entry in self._by_band.candidates(key, _LONGEST_SEARCH))
-        for row in sorted({entry // _BANDS for entry in entries}):
+        for row in sorted({entry // _BANDS for entry in self._by_band.candidates(_band_keys(near), _LONGEST_SEARCH)}):
             other = bytes(self._sketches[row * _SKETCH : (row + 1) * _SKETCH])
             if other[:_TITLE] == near[:_TITLE] and _are_near(near, other):
                 return self._sketch_ids[row]
         return None
 
     def _find_exact(self, exact: int) -> int | None:
-        rows = self._by_hash.candidates(exact, len(self._ids))
-        return next((self._ids[row] for row in rows if self._hashes[row] == exact), None)
+        for row in self._by_hash.candidates([exact], len(self._ids)):
+            if self._hashes[row] == exact:
+                return self._ids[row]
+        return None
 
 
+@lru_cache(maxsize=1)  # A page is first looked for, then added.
 def _band_keys(near: bytes) -> list[int]:
     if len(near) != _SKETCH:
         return []

@@ -33,6 +33,7 @@ _VERSION = 1
 _DOCUMENTS_A_COMMIT = 5000
 _WRITER_BYTES = 48_000_000
 _REMOVED = "select 1 from changes left join documents on id = document where position > ? and id is null"
+_KEPT = "select count(*) from changes join documents on id = document where position > ? and kept"
 _NOT_DAMAGE = (
     "no space",
     "disk is full",
@@ -126,8 +127,9 @@ def _apply_changes(store: Store) -> None:
         # tantivy only marks a deleted row, and its words would stay on the disk.
         if position and store.database.value(_REMOVED, position):
             raise ValueError("it holds documents that were removed for good")
+        is_long = len(changes) > _DOCUMENTS_A_COMMIT < store.database.value(_KEPT, position)
         for start in range(0, len(changes), _DOCUMENTS_A_COMMIT):
-            if len(changes) > _DOCUMENTS_A_COMMIT:
+            if is_long:
                 log.warning("Indexing: %s of %s", f"{start:,}", f"{len(changes):,}")
             batch = changes[start : start + _DOCUMENTS_A_COMMIT]
             revision = Revision(catalogue)

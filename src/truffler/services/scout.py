@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from truffler.crawl.frontier import NOFOLLOW, Lead
+from truffler.crawl.leads import Lead
 from truffler.crawl.rules import SEED
 from truffler.crawl.runner import Visit
 from truffler.crawl.scout import Ground, Job
 from truffler.ingest.examiner import Examined, original_of
+from truffler.ingest.outlinks import NOFOLLOW
 from truffler.language.encoder import NO_MODEL, load_encoder
 from truffler.model.errors import UnreadableError
 from truffler.model.outcome import Failed, Fetched, Skipped
@@ -57,13 +58,13 @@ class ServiceScout:
                 self._endpoints.add(service, url)
         self._screened = 0
         self._awaited: dict[int, int] = {}
-        self._found: tuple[int, Findings] | None = None
+        self._found: dict[int, Findings] = {}
 
     def claim(self, address: Address, visit: Visit) -> bool:
         assert isinstance(visit.outcome, Fetched) and visit.examined
         reading = visit.examined.reading
         found = self._findings(address, visit.outcome, reading)
-        self._found = address.id, found
+        self._found[address.id] = found
         if "nofollow" not in reading.robots:
             self._follow(address, found, reading)
         is_described = any(service.format != VIEWER for service in found.services)
@@ -87,9 +88,7 @@ class ServiceScout:
         has_ended = self._frontier.addresses.get(address.id).state == "failed" if address.via == PROBE else False
         if has_ended and isinstance(visit.outcome, Failed | Skipped):
             self._frontier.close(address.id, "skipped", "no catalogue", visit.outcome.reason)
-        seen, self._found = self._found, None
-        if seen and seen[0] == address.id and visit.examined:
-            found = seen[1]
+        if (found := self._found.pop(address.id, None)) is not None and visit.examined:
             is_kept = self._enter(address, found, is_kept)
             is_promising = is_kept or bool(found) or address.via == SEED
             self._favour(address, visit.examined, _SURE if is_promising else _POSSIBLE)

@@ -7,6 +7,9 @@ from truffler.model.errors import UsageError
 from truffler.store.database import Database
 from truffler.web import urls
 
+SETTLED = "state != 'queued'"
+"""SQL that lets a query of `addresses` use the index of those that have had their turn."""
+
 
 @dataclass(slots=True)
 class Address:
@@ -49,6 +52,13 @@ class Addresses:
 
     def get(self, id: int) -> Address:
         return Address(*self._database.execute("select * from addresses where id = ?", id).fetchone())
+
+    def count_queued(self) -> int:
+        every = "select coalesce(max(id) + 1, 0) from addresses"
+        return int(self._database.value(f"select ({every}) - count(*) from addresses where {SETTLED}"))
+
+    def url_of(self, id: int) -> str:
+        return str(self._database.value("select url from addresses where id = ?", id))
 
     def find(self, text: str) -> Address | None:
         """The address that a user typed, in any of its spellings."""

@@ -3,6 +3,7 @@
 import re
 import time
 from collections import Counter
+from collections.abc import Iterable
 from functools import lru_cache
 
 from truffler.web.urls import canonical, origin
@@ -47,6 +48,11 @@ def look_of(url: str) -> str | None:
     if _LOG_OUT.search(url):
         return LOGS_OUT
     return "media or software" if "?" not in url and _MEDIA.search(url[-10:]) else trap_in(url)
+
+
+def looks_of(urls: Iterable[str]) -> dict[str, str]:
+    """`look_of` for those of `urls` that it has something against."""
+    return {url: reason for url in urls if (reason := look_of(url))}
 
 
 def trap_in(url: str) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from truffler.crawl.deep.ledger import Ledger
-from truffler.crawl.frontier import Lead
+from truffler.crawl.leads import Lead
 from truffler.crawl.scout import Ground
 from truffler.model.errors import UnreadableError
 from truffler.model.reading import Original

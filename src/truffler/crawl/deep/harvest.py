@@ -10,8 +10,9 @@ from truffler.crawl.deep.caller import Caller
 from truffler.crawl.deep.ledger import Ledger, Listing
 from truffler.crawl.deep.picker import Picker
 from truffler.crawl.deep.study import Study
-from truffler.crawl.frontier import NOFOLLOW, Lead
+from truffler.crawl.leads import Lead
 from truffler.crawl.scout import Ground
+from truffler.ingest.outlinks import NOFOLLOW
 from truffler.language.encoder import load_encoder
 from truffler.language.models import NO_MODEL
 from truffler.model.reading import Link

@@ -43,7 +43,7 @@ class DeepScout:
         self._seeker = Seeker(ground, self._ledger)
         self._links = LinkFollower(ground)
         self._has_doors = bool(self._ledger.doors())
-        self._claimed: int | None = None
+        self._claimed: set[int] = set()
 
     @cached_property
     def _harvest(self) -> Harvest:
@@ -65,7 +65,7 @@ class DeepScout:
         reply = original_of(visit.outcome)
         if caller and self._took_record(caller, address, reply, visit.examined):
             return False
-        self._claimed = address.id
+        self._claimed.add(address.id)
         self._frontier.close(address.id, "read")
         if is_linked:
             self._pass_on(address, visit.examined)
@@ -83,10 +83,11 @@ class DeepScout:
         now = self._frontier.addresses.get(address.id)
         if now.state == "redirected" and now.target is not None:
             self._seeker.redirected(address.id, now.target)
-        elif isinstance(visit.outcome, Fetched) and visit.examined and address.id != self._claimed:
+        elif isinstance(visit.outcome, Fetched) and visit.examined and address.id not in self._claimed:
             doors = self._seeker.doors(address, visit.outcome, visit.examined)
             self._seeker.learn(address, has_led=sum(self._harvest.meet(door, address) for door in doors) > 0)
             self._seeker.hurry(address, visit.examined, is_kept)
+        self._claimed.discard(address.id)
 
     def plan(self, is_idle: bool) -> Iterable[Job]:
         if self._has_doors:

@@ -3,13 +3,15 @@
 import math
 import re
 from collections import Counter
+from itertools import islice
 
 import numpy as np
 
 from truffler.crawl.deep.ledger import Ledger
-from truffler.crawl.frontier import NOFOLLOW, Lead
+from truffler.crawl.leads import Lead
 from truffler.crawl.scout import Ground
 from truffler.ingest.examiner import Examined, original_of
+from truffler.ingest.outlinks import NOFOLLOW
 from truffler.model.outcome import Fetched
 from truffler.sources import oai
 from truffler.sources.forms import cues
@@ -70,7 +72,7 @@ class Seeker:
             return
         ranked = sorted(
             (-chance, place, key)
-            for place, (key, url, anchor, kind) in enumerate(examined.links[:1000])
+            for place, (key, url, anchor, kind) in enumerate(islice(examined.links, 1000))
             if kind != NOFOLLOW
             and (address.depth == 0 or is_same_body(url, address.url))
             and (chance := cues.chance_of_form(url, anchor, self._record)) >= cues.LIKELY

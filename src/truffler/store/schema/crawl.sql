@@ -19,7 +19,7 @@ create table addresses (
     key integer not null,
     url text not null,
     body text,  -- form fields, for a POST
-    host integer not null references hosts,
+    host integer not null,  -- its row in hosts; a foreign key would slow the entering of links by half
     via text not null,
     parent integer,
     anchor text not null,
@@ -41,6 +41,8 @@ create table addresses (
     etag text,
     last_modified text
 );
+-- Nearly all addresses of a large crawl are queued. The others are counted without reading those.
+create index addresses_settled on addresses (state, reason) where state != 'queued';
 create index addresses_by_document on addresses (document) where document is not null;
 
 create table hosts (
