@@ -9,7 +9,6 @@ and indexed.
 
 import argparse
 import asyncio
-import gc
 import pickle
 import random
 import resource
@@ -31,6 +30,7 @@ from truffler.ingest import background
 from truffler.ingest.examiner import Examiner
 from truffler.ingest.outlinks import PAGE, Outlink, Outlinks
 from truffler.language.models import choose_model
+from truffler.model.collector import collect_rarely
 from truffler.model.outcome import Failed, Fetched
 from truffler.model.progress import silent
 from truffler.model.topic import Topic
@@ -122,7 +122,7 @@ def crawl(folder, visits, finishes):
 
 
 def main():
-    gc.set_threshold(20_000)  # as the command line does
+    collect_rarely()  # as the command line does
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--keep", type=Path, help="where to keep the answers and the first crawl for another run")
     with tempfile.TemporaryDirectory() as scratch:

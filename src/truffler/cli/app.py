@@ -1,6 +1,5 @@
 """Gathers the commands, and turns errors into one line and an exit status."""
 
-import gc
 import importlib
 import io
 import os
@@ -15,6 +14,7 @@ from typer.core import TyperGroup
 
 from truffler.cli import commands, output
 from truffler.language.threads import ONE_THREAD
+from truffler.model.collector import collect_rarely
 from truffler.model.errors import TrufflerError, UsageError
 
 _SECTIONS = {
@@ -81,8 +81,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
     os.environ.update(ONE_THREAD | {name: os.environ[name] for name in ONE_THREAD if name in os.environ})
-    # A crawl makes many short-lived objects and few cycles.
-    gc.set_threshold(20_000)
+    collect_rarely()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     output.show_notices()
     try:

@@ -1,6 +1,7 @@
 """Wires the parts of one run, be it a crawl or a refresh, and sees it through to the end."""
 
 import asyncio
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, aclosing, contextmanager
 from dataclasses import dataclass
@@ -44,7 +45,8 @@ from truffler.web.fetcher import Fetcher
 from truffler.web.settings import FetchSettings
 
 _FINISH_SECONDS = 0.5
-_DERIVE_SECONDS = 4.0
+_LOOK_SECONDS = 0.1
+_DERIVE_SECONDS, _DERIVE_REQUESTS = 4.0, 1500
 _BUSY = 100  # requests in that time
 _FOLD_REQUESTS = 500
 # Few pages whose text scores under this share of the threshold are kept in the end, and those are read twice.
@@ -127,6 +129,7 @@ class Coordinator:
     async def run(self, ground: Ground, at_hand: dict[str, Fetched]) -> Stop:
         async with aclosing(self._finisher.deriver):
             stopped = await self._crawl(ground, at_hand)
+            await self._finisher.finish(self._means.progress)
             await self.settle(ground.learner, ground.frontier.queued())
         ground.budget.save(stopped)
         return stopped
@@ -181,16 +184,20 @@ class Coordinator:
     async def _fold_meanwhile(self, budget: Budget) -> NoReturn:
         """Spares a busy crawl's commits the copying of the write-ahead log, and the wait for the disk."""
         while True:
-            before = budget.requests
-            while budget.requests - before < _FOLD_REQUESTS:
-                await asyncio.sleep(_FINISH_SECONDS / 2)
+            await _until(budget, budget.requests + _FOLD_REQUESTS, math.inf)
             await asyncio.to_thread(self._store.database.copy_log)
 
     async def _derive_meanwhile(self, budget: Budget) -> NoReturn:
         """Keeps the collection searchable while it grows."""
-        began, before = budget.seconds, budget.requests
+        requests, seconds = budget.requests, budget.seconds
         while True:
-            await asyncio.sleep(max(began + _DERIVE_SECONDS - budget.seconds, _FINISH_SECONDS))
-            is_busy = budget.requests - before > _BUSY
-            began, before = budget.seconds, budget.requests
+            await _until(budget, requests + _DERIVE_REQUESTS, seconds + _DERIVE_SECONDS)
+            is_busy = budget.requests - requests > _BUSY
+            requests, seconds = budget.requests, budget.seconds
             await self._finisher.deriver.derive(apart=is_busy)
+
+
+async def _until(budget: Budget, requests: int, seconds: float) -> None:
+    """Waits for the run to reach either figure."""
+    while budget.requests < requests and budget.seconds < seconds:
+        await asyncio.sleep(_LOOK_SECONDS)

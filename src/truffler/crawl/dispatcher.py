@@ -53,6 +53,7 @@ class Dispatcher:
         self._robots = RobotsDesk(ground.store.database, ground.hosts, runner)
         self.shortlist = Shortlist(ground.frontier, ground.hosts, ground.policy, ground.learner.focus.priorities)
         self._leases: dict[int, Lease] = {}
+        self._arrived: list[tuple[Lease, Visit]] = []
         self._learned: list[int] = []  # leased in this turn on the focus's word
         database = ground.store.database
         self._seed_hosts: int = database.value("select count(distinct host) from addresses where via = ?", SEED)
@@ -69,7 +70,12 @@ class Dispatcher:
                 self._leases[id].notes["signals"] = packed
 
     def conclude(self) -> None:
-        """Call it after the commits of a turn's jobs."""
+        """Records the visits that have arrived. Call it after the commits of a turn's jobs."""
+        arrived, self._arrived = self._arrived, []
+        # A shorter way to one may have been found, or a user may have removed it, while it was under way.
+        addresses = self._frontier.addresses.get_all([lease.address.id for lease, _ in arrived])
+        for (lease, visit), address in zip(arrived, addresses, strict=True):
+            self._settle(lease, address, visit)
         self.kept += self._recorder.conclude()
 
     def _choose(self) -> Iterator[Job]:
@@ -168,7 +174,7 @@ class Dispatcher:
         if visit.sent_at is not None:
             self._hosts.sending(host, visit.sent_at)
         self._hosts.answered(host, visit.outcome)
-        return partial(self._settle, lease, visit)
+        return partial(self._arrive, lease, visit)
 
     def _take_back(self, lease: Lease) -> None:
         del self._leases[lease.address.id]
@@ -176,14 +182,13 @@ class Dispatcher:
         if self._frontier.addresses.get(lease.address.id).state == lease.address.state:
             self._frontier.release(np.array([lease.address.id]))
 
-    def _settle(self, lease: Lease, visit: Visit) -> None:
-        if self._leases.get(lease.address.id) is not lease:
-            return
-        del self._leases[lease.address.id]
-        # A shorter way to it may have been found, or a user may have removed it, while it was under way.
-        address = self._frontier.addresses.get(lease.address.id)
+    def _settle(self, lease: Lease, address: Address, visit: Visit) -> None:
         self._hosts.finish(self._hosts[address.host], visit.outcome, visit.seconds, is_retry=address.attempts > 0)
         if isinstance(visit.outcome, Skipped) and not visit.outcome.requested and address.via != SITEMAP_FILE:
             self._ground.budget.requests -= 1
         if address.state == lease.address.state:
             self._recorder.record(address, visit, **lease.notes)
+
+    def _arrive(self, lease: Lease, visit: Visit) -> None:
+        if self._leases.get(lease.address.id) is lease:
+            self._arrived.append((self._leases.pop(lease.address.id), visit))

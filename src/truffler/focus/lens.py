@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from operator import mul
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from truffler.focus.links import NAME_CHARACTERS, READINGS, LinkDescriber
 from truffler.focus.meaning import Meaning, leaning
 from truffler.focus.sight import PAGE_CLUES, Sight
 from truffler.focus.space import Space
-from truffler.focus.weights import chance, weights_for
+from truffler.focus.weights import BASE, chance, weights_for
 from truffler.focus.wording import Wording
 from truffler.language.encoder import NO_MODEL, Encoder, Vectors
 from truffler.model.reading import Link, Reading
@@ -30,6 +31,7 @@ class Lens:
         self.topic = topic
         self.wording = Wording(topic)
         self.weights = weights_for("meaning" if encoder else "words")
+        self._clue_weights = [self.weights.text.weights.get(name, 0.0) for name in PAGE_CLUES]
         self.model = encoder.name if encoder else NO_MODEL
         self.meaning: Meaning | None = None
         if encoder:
@@ -73,7 +75,7 @@ class Lens:
 
     def chance_of(self, sight: Sight) -> float:
         """The chance that a page is on the topic, by its text alone."""
-        odds = self.weights.text.odds(dict(zip(PAGE_CLUES, sight.clues.tolist(), strict=True)))
+        odds = self.weights.text.weights[BASE] + sum(map(mul, self._clue_weights, sight.clues.tolist()))
         return 1 / (1 + math.exp(-max(odds, -30)))
 
     def glance(self, links: Sequence[Link]) -> Sight:

@@ -13,6 +13,7 @@ import sys
 import threading
 from typing import Any, BinaryIO
 
+from truffler.model.collector import collect_rarely
 from truffler.model.errors import TrufflerError, UnreadableError
 
 HEADER = struct.Struct("!Q")
@@ -41,9 +42,8 @@ def main() -> None:
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(take_input(), requests), daemon=True).start()
     target = pickle.loads(requests.get())
-    # Reading makes many short-lived objects and few cycles, and the collector's passes took a tenth of the time.
     gc.freeze()
-    gc.set_threshold(50_000)
+    collect_rarely()
     while True:
         method, arguments = pickle.loads(requests.get())
         try:

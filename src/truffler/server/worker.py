@@ -1,7 +1,6 @@
 """A job's process. Interrupted, it leaves the job as it is, and the same job run again goes on from there."""
 
 import _thread
-import gc
 import logging
 import os
 import signal
@@ -15,6 +14,7 @@ from typing import BinaryIO
 from filelock import FileLock
 
 from truffler.ingest.worker import take_input
+from truffler.model.collector import collect_rarely
 from truffler.model.errors import TrufflerError
 from truffler.server.accounts import digest
 from truffler.server.home import Home
@@ -27,7 +27,7 @@ _SECONDS_TO_END = 10
 
 def main() -> None:
     folder, state, id = sys.argv[1:]
-    gc.set_threshold(20_000)
+    collect_rarely()
     with suppress(KeyboardInterrupt):
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.default_int_handler)

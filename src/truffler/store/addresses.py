@@ -1,10 +1,12 @@
 """Looking up the addresses that crawls have seen."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from truffler.model.errors import UsageError
-from truffler.store.database import Database
+from truffler.store.database import AMONG, Database
 from truffler.web import urls
 
 SETTLED = "state != 'queued'"
@@ -52,6 +54,11 @@ class Addresses:
 
     def get(self, id: int) -> Address:
         return Address(*self._database.execute("select * from addresses where id = ?", id).fetchone())
+
+    def get_all(self, ids: Sequence[int]) -> list[Address]:
+        rows = self._database.execute(f"select * from addresses where id {AMONG}", json.dumps(ids))
+        found = {row[0]: Address(*row) for row in rows}
+        return [found[id] for id in ids]
 
     def count_queued(self) -> int:
         every = "select coalesce(max(id) + 1, 0) from addresses"
