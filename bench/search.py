@@ -176,6 +176,11 @@ def main():
     build(options.folder, articles, options.documents)
     queries, search, store = make_queries(articles), Collection(folder).search, Store(folder)
     print(json.dumps({"documents": len(store.documents.ids()), "vector_recall": vector_recall(store, queries[:50])}))
+    for path in options.folder.rglob("*"):
+        if path.is_file():
+            with path.open("rb") as file:
+                while file.read(1 << 24):  # Warm: the system has the files in its cache.
+                    pass
     peer = timed("plain tantivy", peer_search(options.folder / "peer"), queries)
     timed("hybrid", search, queries, peer)
     timed("bm25", lambda query: search(query, rank="bm25"), queries, peer)

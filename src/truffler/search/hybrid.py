@@ -11,7 +11,6 @@ from pyroaring import BitMap
 from tantivy import Query
 
 from truffler.language.encoder import Vectors, unit
-from truffler.model.signal import Signal
 from truffler.search import pool, text
 from truffler.search.analysis import Profile
 from truffler.search.question import Question
@@ -99,14 +98,16 @@ class _Hybrid:
         sure = np.array([self._is_match(id) for id in ids], bool) | (cosines >= CLOSE)
         kept = order[(sure | related)[order]][:_POOL]
         votes = self._votes([ids[n] for n in kept], [profiles[n] for n in kept], values[kept] @ self._weights)
-        head = in_order(map(self._scored, (ids[n] for n in kept), values[kept].tolist(), votes.tolist()))
+        head = self._scored([ids[n] for n in kept], values[kept], votes)
         unsure = {ids[n] for n in kept if not sure[n]}
         return [entry for place, entry in enumerate(head) if place < _RELATED_WITHIN or entry.id not in unsure]
 
-    def _scored(self, id: int, values: list[float], vote: float) -> Scored:
-        own = zip(_REASONS, values, self._weights, strict=True)
-        parts = [Signal(reason, value, weight * (1 - _NEIGHBOURS)) for reason, value, weight in own if weight]
-        return Scored(id, (*parts, Signal("similar hits", vote, _NEIGHBOURS)))
+    def _scored(self, ids: list[int], values: Vectors, votes: Vectors) -> list[Scored]:
+        used = [n for n, weight in enumerate(self._weights) if weight]
+        reasons = [*(_REASONS[n] for n in used), "similar hits"]
+        weights = [*(self._weights[n] * (1 - _NEIGHBOURS) for n in used), _NEIGHBOURS]
+        rows = np.column_stack([values[:, used], votes]).tolist()
+        return in_order(Scored(id, reasons, row, weights) for id, row in zip(ids, rows, strict=True))
 
     def _direct(self, ids: Sequence[int]) -> Vectors:
         """The first three columns of `_REASONS`, which come from the query alone."""

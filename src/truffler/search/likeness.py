@@ -41,7 +41,7 @@ def like(view: View, document: Document, among: Ids) -> Ranking:
     words = pool.cosines(view, view.catalogue.profiles(ids), [source], [1]).tolist()
     meanings = (pool.Meanings(view, own.shape[1]).of(ids) @ own[0]).tolist() if len(own) else [None] * len(ids)
     head = in_order(
-        Scored(id, _parts(by_words, by_meaning))
+        Scored(id).plus(*_parts(by_words, by_meaning))
         for id, by_words, by_meaning in zip(ids, words, meanings, strict=True)
         if by_words >= _SOME_TERMS or (by_meaning or 0) >= CLOSE
     )

@@ -42,7 +42,7 @@ class Page:
         """Adds the cross-encoder's verdict to the first hits. It only ever adds, so they stay ahead of the rest."""
         from truffler.language.reranker import load_reranker
 
-        first = dict(self._ranking.head[:_RERANKED])
+        first = {entry.id: entry for entry in self._ranking.head[:_RERANKED]}
         spans, passages = self._spans(list(first)), {}
         for document in self._view.store.documents.load(list(first)):
             span = spans.get(document.id)
@@ -58,7 +58,7 @@ class Page:
         scores = [entry.score for entry in self._ranking.head[:_RERANKED]]
         weight = max(max(scores) - min(scores), max(scores) / 4)
         self._ranking.head[:_RERANKED] = in_order(
-            Scored(id, (*parts, Signal("cross-encoder", verdicts.get(id, 0.0), weight))) for id, parts in first.items()
+            entry.plus(Signal("cross-encoder", verdicts.get(id, 0.0), weight)) for id, entry in first.items()
         )
 
     def _spans(self, ids: Sequence[int]) -> dict[int, Span]:

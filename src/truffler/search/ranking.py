@@ -1,14 +1,15 @@
 """A ranking, and what all ranks share: the tail in order of BM25, exact titles, and the folding of copies."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import mul
 from typing import NamedTuple
 
 from pyroaring import BitMap
 
 from truffler.language.words import words
-from truffler.model.signal import Signal, total
+from truffler.model.signal import Signal
 from truffler.search import text
 from truffler.search.question import Question
 from truffler.search.text import Ids, Passage
@@ -21,12 +22,24 @@ _MOST_TITLES = 100
 
 
 class Scored(NamedTuple):
+    """A document with its signals by column. Of the hundreds that are scored, only a page's worth are explained."""
+
     id: int
-    parts: tuple[Signal, ...]
+    reasons: Sequence[str] = ()
+    values: Sequence[float] = ()
+    weights: Sequence[float] = ()
+
+    @property
+    def parts(self) -> tuple[Signal, ...]:
+        return tuple(map(Signal, self.reasons, self.values, self.weights))
 
     @property
     def score(self) -> float:
-        return total(self.parts)
+        return sum(map(mul, self.values, self.weights), 0.0)
+
+    def plus(self, *signals: Signal) -> "Scored":
+        parts = (*self.parts, *signals)
+        return Scored(self.id, [s.reason for s in parts], [s.value for s in parts], [s.weight for s in parts])
 
 
 @dataclass(slots=True)
@@ -43,7 +56,7 @@ def in_order(scored: Iterable[Scored]) -> list[Scored]:
 
 def by_bm25(view: View, question: Question) -> Ranking:
     passages = question.best(DEPTH)
-    head = [Scored(id, (Signal(WORDS, passage.score),)) for id, passage in passages.items()]
+    head = [Scored(id, (WORDS,), (passage.score,), (1.0,)) for id, passage in passages.items()]
     return Ranking(head, question.matches, passages)
 
 
@@ -52,11 +65,11 @@ def put_titles_first(view: View, question: Question, ranking: Ranking) -> None:
     if not key or not view.text.spread("exact", key):
         return
     titled = view.text.best(text.term("exact", key), ranking.matches, _MOST_TITLES)
-    parts = dict(ranking.head)
+    head = {entry.id: entry for entry in ranking.head}
     scores = [0.0, *(entry.score for entry in ranking.head)]
     bonus = Signal("the title is the query", 1.0, 1 + max(scores) - min(scores))
-    parts |= {id: (*parts.get(id, ()), bonus) for id in titled}
-    ranking.head = in_order(Scored(*entry) for entry in parts.items())
+    head |= {id: head.get(id, Scored(id)).plus(bonus) for id in titled}
+    ranking.head = in_order(head.values())
 
 
 def entries(question: Question, ranking: Ranking) -> Iterator[Scored]:
@@ -72,9 +85,9 @@ def entries(question: Question, ranking: Ranking) -> Iterator[Scored]:
                 rest.remove(id)
                 weight = min(1.0, ceiling / passage.score) if weight is None else weight
                 ranking.passages[id] = passage
-                yield Scored(id, (Signal(WORDS, passage.score, weight),))
+                yield Scored(id, (WORDS,), (passage.score,), (weight,))
     # Only filters speak for these, and the newest come first.
-    yield from (Scored(id, ()) for id in rest.to_array()[::-1])
+    yield from (Scored(id) for id in rest.to_array()[::-1])
 
 
 class Copies:

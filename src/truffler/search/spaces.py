@@ -13,7 +13,6 @@ from pyroaring import BitMap
 
 from truffler.language.encoder import Vectors
 from truffler.language.lsa import Lsa
-from truffler.model.signal import Signal
 from truffler.search import index, pool, saved
 from truffler.search.analysis import analyse, profile
 from truffler.search.question import Question
@@ -43,7 +42,7 @@ def _terms(question: Question) -> list[str]:
 
 def _head(ids: NDArray[np.int64], scores: Vectors, reason: str) -> list[Scored]:
     order = np.lexsort((ids, -scores))[:_HEAD]
-    return [Scored(int(ids[n]), (Signal(reason, float(scores[n])),)) for n in order if scores[n] > 1e-6]
+    return [Scored(int(ids[n]), (reason,), (float(scores[n]),), (1.0,)) for n in order if scores[n] > 1e-6]
 
 
 @dataclass(frozen=True, slots=True)

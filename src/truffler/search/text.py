@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import tantivy
@@ -24,6 +24,8 @@ _BITS = 48
 _IDS_AT_ONCE = 60_000 * _BITS
 # Up to here, naming the ids in the query is quicker than fetching more hits and dropping some.
 _FEW_IDS = 3000
+# Where no more than one document in so many matches, listing them is the quicker way.
+_SPARSE = 16
 
 SCHEMA = (
     tantivy.SchemaBuilder()
@@ -112,8 +114,14 @@ class Text:
     def matches(self, query: Query, last_id: int) -> BitMap:
         """The documents that match a query on their whole-document fields.
 
-        Summing each document's bit by ranges of ids has tantivy build the bitmap, four times as fast as listing hits.
+        Where they are many, tantivy builds the bitmap four times as fast as it lists hits, by summing each document's
+        bit over ranges of ids.
         """
+        unscored = Query.const_score_query(query, 1)
+        count: int = cast(Any, self._searcher.search(unscored, 1)).count
+        if count <= last_id // _SPARSE:
+            hits = self._searcher.search(unscored, max(count, 1), count=False).hits
+            return BitMap(self._values("id", [address for _, address in hits]))
         found = BitMap()
         for start in range(0, last_id + 1, _IDS_AT_ONCE):
             bounds = {"min": start, "max": start + _IDS_AT_ONCE - 1}
