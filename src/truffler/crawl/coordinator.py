@@ -12,10 +12,11 @@ from filelock import Timeout
 from truffler.crawl.budget import Budget
 from truffler.crawl.cluster_runner import ClusterRunner, FetchingPost
 from truffler.crawl.dispatcher import Dispatcher
-from truffler.crawl.frontier import Frontier, Ids
+from truffler.crawl.frontier import Frontier
 from truffler.crawl.hosts import Hosts
 from truffler.crawl.learner import Learner
 from truffler.crawl.loop import Loop
+from truffler.crawl.mirror import Ids
 from truffler.crawl.pages import PageKeeper
 from truffler.crawl.recorder import Recorder
 from truffler.crawl.rules import Rules

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from truffler.crawl.frontier import Frontier, Ids
+from truffler.crawl.frontier import Frontier
+from truffler.crawl.mirror import Ids
 from truffler.focus.lens import Lens
 from truffler.focus.outlook import Outlook
 from truffler.focus.sight import Sight

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from truffler.crawl.frontier import Ids
 from truffler.crawl.leads import Leads, Way
 from truffler.crawl.learner import Seen
+from truffler.crawl.mirror import Ids
 from truffler.crawl.scout import Ground
 from truffler.focus.sight import Sight
 from truffler.ingest.examiner import Examined
@@ -47,7 +47,7 @@ class LinkFollower:
 
     def follow_all(self, pages: Sequence[tuple[Address, Examined]], *, barren: int = 0) -> list[Followed]:
         sorted_out = [self._sort_out(page, examined, barren) for page, examined in pages]
-        ids, is_new = self._frontier.add_all([leads for groups, _, _ in sorted_out for leads in groups])
+        ids, is_new = self._frontier.intake.add_all([leads for groups, _, _ in sorted_out for leads in groups])
         hosts, start, followed = self._frontier.hosts_of(ids), 0, []
         for groups, sight, addresses in sorted_out:
             own = slice(start, start + len(addresses))

@@ -69,7 +69,7 @@ class Recorder:
         for (address, _), visit in waiting:
             for scout in self._scouts:
                 scout.visited(address, visit, address.id in kept)
-        self._frontier.bring_links_closer()
+        self._frontier.intake.bring_links_closer()
         return len(kept)
 
     def _fetched(self, address: Address, fetched: Fetched, visit: Visit) -> Page | None:

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from truffler.crawl.frontier import URGENT, Ids
+from truffler.crawl.frontier import URGENT
 from truffler.crawl.learner import unpack
+from truffler.crawl.mirror import Ids
 from truffler.crawl.scout import Ground
 
 # A logistic fit to which results were on the topic, over crawls of encyclopedia topics other than the benchmark's.

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from truffler.crawl.dispatcher import FORBIDDEN
-from truffler.crawl.frontier import URGENT, Ids
+from truffler.crawl.frontier import URGENT
 from truffler.crawl.leads import Lead
+from truffler.crawl.mirror import Ids
 from truffler.crawl.rules import SEED, Rules
 from truffler.crawl.scout import Ground
 from truffler.model.reading import Link

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from truffler.crawl.frontier import URGENT, Frontier, Ids
+from truffler.crawl.frontier import URGENT, Frontier
 from truffler.crawl.hosts import Hosts
+from truffler.crawl.mirror import Ids
 from truffler.focus.sorting import falling, rising
 from truffler.model.policy import Policy
 

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from truffler.focus.addresses import slot
+from truffler.focus.column import Column
 from truffler.focus.sight import CONTEXT, LABEL_TOKENS, LINK, LINK_CLUES, MARGIN, PAGE_CLUES, WORDS, Sight
 from truffler.focus.sorting import rising
 from truffler.focus.weights import Ids
@@ -17,21 +18,6 @@ MENU = 0.2
 _PAGES_AT_ONCE = 1024
 # Up to here numpy alone is quick enough, which spares a small crawl the import of scipy.
 _FEW_LINKS = 20_000
-
-
-class Column:
-    """An array that grows as needed. `data` has spare rows at its end, which are zero."""
-
-    def __init__(self, dtype: DTypeLike, *shape: int) -> None:
-        self.data: NDArray[Any] = np.zeros((64, *shape), dtype)
-
-    def reserve(self, rows: int) -> NDArray[Any]:
-        if rows > len(self.data):
-            # Pages of zeros take no memory until they are written to.
-            grown = np.zeros((rows + rows // 2, *self.data.shape[1:]), self.data.dtype)
-            grown[: len(self.data)] = self.data
-            self.data = grown
-        return self.data
 
 
 class Graph:

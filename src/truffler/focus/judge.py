@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from truffler.focus.graph import Column, Graph
+from truffler.focus.column import Column
+from truffler.focus.graph import Graph
 from truffler.focus.likeness import Likeness
 from truffler.focus.marks import Correction
 from truffler.focus.records import Records

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from truffler.focus.graph import Column, Graph
+from truffler.focus.column import Column
+from truffler.focus.graph import Graph
 from truffler.focus.sight import MARGIN
 from truffler.focus.space import Space
 from truffler.focus.weights import Floats, Ids

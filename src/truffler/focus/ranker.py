@@ -3,7 +3,8 @@
 import numpy as np
 
 from truffler.focus.addresses import slot
-from truffler.focus.graph import MENU, Column, Graph
+from truffler.focus.column import Column
+from truffler.focus.graph import MENU, Graph
 from truffler.focus.judge import Judge
 from truffler.focus.lessons import Lessons
 from truffler.focus.likeness import sample

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from truffler.focus.graph import Column, Graph
+from truffler.focus.column import Column
+from truffler.focus.graph import Graph
 from truffler.focus.weights import Floats, Ids
 
 

@@ -75,7 +75,7 @@ class Searcher:
         """The ids of all documents that match, copies included, best first. The query is not logged."""
         _check(rank)
         tree = syntax.parse(query)
-        return self._viewer.read(lambda view: [id for id, _ in ranking.entries(*self._rank(view, query, tree, rank))])
+        return self._viewer.read(lambda view: [one.id for one in ranking.entries(*self._rank(view, query, tree, rank))])
 
     def like(
         self,

@@ -5,7 +5,8 @@ Their chances move with every page read. Holding them in memory spares rewriting
 
 import numpy as np
 
-from truffler.crawl.frontier import URGENT, Ids
+from truffler.crawl.frontier import URGENT
+from truffler.crawl.mirror import Ids
 from truffler.crawl.scout import Ground
 from truffler.sources.forms.titles import Titles
 
