@@ -26,7 +26,7 @@ from tempfile import TemporaryDirectory
 
 from truffler import Collection
 from truffler.annotate.annotations import Annotations
-from truffler.store.querylog import QueryLog, attribute_key
+from truffler.store.querylog import QueryRecorder, attribute_key
 from truffler.store.store import Store
 
 ASKED, LOGGED, SCORED = 5, 200, 2000
@@ -112,7 +112,7 @@ def trial(store, truth, seed):
     rng = random.Random(seed)
     taught = set(rng.sample(sorted(truth), len(truth) // 2))
     hidden = {id: attributes for id, attributes in truth.items() if id not in taught}
-    query_log = QueryLog(store.folder)
+    query_log = QueryRecorder(store.folder)
     query_log.clear()
     with store.database.transaction():
         store.database.execute("delete from annotations")

@@ -1,6 +1,6 @@
 """The share of the rate that politeness allows, with 200 hosts that each take 200 ms to answer.
 
-python bench/crawl/politeness.py [SECONDS]
+python bench/crawl/politeness.py [SECONDS [HOSTS]]
 
 The hosts are addresses on loopback. The rate is the servers' count, from their first request to their last.
 """
@@ -17,7 +17,7 @@ import generated
 from aiohttp import web
 from rig import TRUFFLER, free_port, measure
 
-HOSTS = [f"127.0.4.{n}" for n in range(1, 201)]
+HOSTS = [f"127.0.4.{n}" for n in range(1, 1 + (int(sys.argv[2]) if sys.argv[2:] else 200))]
 LATENCY = 0.2
 PORT = free_port()
 arrivals = defaultdict(list)
