@@ -1,11 +1,16 @@
+import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from tests.organise.library import SUBJECTS, best_labels, record, subject_of, true_labels, write
+from truffler.language.encoder import Encoder
+from truffler.language.models import DEFAULT_MODEL
 from truffler.model.errors import TrufflerError, UsageError
 from truffler.organise.classify import file_arrivals
+from truffler.organise.ledger import Ledger
 
 
 def test_documents_go_to_the_most_specific_concept_with_the_words_behind_it(any_library, outline):
@@ -81,6 +86,7 @@ def test_the_stages_load_nothing_heavy_while_there_is_nothing_to_do(library):
     script = """
 import sys, pathlib
 from truffler.organise.classify import file_arrivals
+from truffler.organise.ledger import Ledger
 from truffler.organise.cluster import join_arrivals
 from truffler.store.store import Store
 store = Store(pathlib.Path(sys.argv[1]))
@@ -140,3 +146,23 @@ def test_a_lone_correction_does_not_spread_to_documents_that_only_mention_its_la
     library.add(write(tmp_path / "more.jsonl", [row]), workers=1)
     library.classify.correct("birds-0", "History")
     assert all(name.startswith("birds") for name, label in best_labels(library).items() if label)
+
+
+def test_an_edit_encodes_only_the_concepts_that_it_changes_and_fits_as_from_nothing(
+    shelves, collection, outline, monkeypatch
+):
+    shutil.copytree(shelves(DEFAULT_MODEL), collection.folder)
+    collection.ontology.add(outline)
+    read, encode = [], Encoder.encode
+    monkeypatch.setattr(Encoder, "encode", lambda self, texts, n: read.append(texts[-1]) or encode(self, texts, n))
+    collection.ontology.change_concept("Insects", label="Bugs")
+    collection.classify()
+    assert sorted(read) == ["Bugs (Animals)", "Cricket (Bugs)"]
+
+    ledger = Ledger(collection._open(), "classify")
+    edited = ledger.arrays()
+    ledger.drop()
+    read.clear()
+    collection.classify()
+    assert len(read) == 10
+    np.testing.assert_equal(edited, ledger.arrays())

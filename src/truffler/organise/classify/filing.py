@@ -14,6 +14,7 @@ from truffler.ontology.steering import relation
 from truffler.organise import samples
 from truffler.organise.classify.examples import Examples
 from truffler.organise.classify.labels import Labels
+from truffler.organise.classify.meanings import Meanings
 from truffler.organise.ledger import Fit, Ledger
 from truffler.store.concepts import Concepts
 from truffler.store.store import Store
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from truffler.organise.classify.methods import Material
 
 JOB = "classify"
+_MEANINGS = "labels"
 
 
 def catch_up(store: Store) -> None:
@@ -69,6 +71,7 @@ class Filing:
 
     def material(self) -> "Material":
         from truffler.organise.classify.methods import Material
+        from truffler.organise.classify.scorer import under
 
         if self._encoder:
             self._examples.embed(self._encoder, self._progress)
@@ -78,6 +81,7 @@ class Filing:
             lambda: samples.load(self._store, samples.spread(samples.ready_ids(self._store))),
             self.ontology,
             self._encoder,
+            meanings=Meanings.from_arrays(under(_MEANINGS, self._ledger.arrays()) if self._ledger.fit() else {}),
         )
 
     def update(self, *, thorough: bool = False) -> None:
@@ -110,6 +114,7 @@ class Filing:
     def _refit(self, basis: list[object]) -> bool:
         """False if there is nothing to file under, or nothing to learn from yet."""
         from truffler.organise.classify.filer import Filer
+        from truffler.organise.classify.scorer import prefixed
 
         material, count = self.material(), len(samples.ready_ids(self._store))
         if not material.examples and not self.ontology:
@@ -122,7 +127,7 @@ class Filing:
             return False
         filer = Filer.fit(self.method, material, self._progress, has_documents=count > 0)
         about = {"from": basis, "in_use": filer.model.method, "from_documents": filer.learns_from_documents}
-        self._ledger.save(Fit(about, count), filer.arrays())
+        self._ledger.save(Fit(about, count), filer.arrays() | prefixed(_MEANINGS, material.meanings.arrays()))
         return True
 
     def _file_waiting(self) -> None:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
@@ -22,8 +22,9 @@ from truffler.organise.classify.examples import Example
 from truffler.organise.classify.labels import Label, Labels
 from truffler.organise.classify.latent import Latent
 from truffler.organise.classify.linear import Linear
+from truffler.organise.classify.meanings import Meanings
 from truffler.organise.classify.neighbours import Neighbours
-from truffler.organise.classify.scorer import Scorer, label_vectors, membership
+from truffler.organise.classify.scorer import Scorer, membership
 from truffler.organise.classify.similarity import Similarity
 from truffler.organise.samples import Arrays, Sample, is_word
 
@@ -45,6 +46,7 @@ class Material:
     encoder: Encoder | None
     names: Sequence[Label] = ()
     """Further labels for `similarity` to choose from."""
+    meanings: Meanings = field(default_factory=Meanings)
 
     @property
     def examples(self) -> list[Example]:
@@ -173,4 +175,4 @@ def _enriching(method: Method, ontology: Ontology | None) -> Ontology | None:
 def _meanings(labels: Sequence[Label], material: Material, progress: Progress) -> Vectors:
     if material.encoder is None:
         return np.zeros((len(labels), 0), np.float32)
-    return label_vectors(labels, material.ontology, material.encoder, progress)
+    return material.meanings.vectors(labels, material.ontology, material.encoder, progress)

@@ -1,15 +1,12 @@
 """What every classifier offers, and the arithmetic that they share."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, Protocol
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from truffler.language.encoder import Encoder, Vectors, unit
-from truffler.model.concept import Ontology
-from truffler.model.progress import Progress
+from truffler.language.encoder import Vectors
 from truffler.organise.classify.examples import Example
 from truffler.organise.classify.labels import Label
 from truffler.organise.samples import Arrays, Sample
@@ -38,30 +35,6 @@ def membership(examples: Sequence[Example], labels: Sequence[Label]) -> Vectors:
     for row, example in zip(matrix, examples, strict=True):
         row[[columns[label] for label in example.labels]] = 1
     return matrix
-
-
-def description(label: Label, ontology: Ontology | None) -> str:
-    """A label with what the ontology says of it. Its parent keeps "Mercury (Planets)" from "Mercury (Metals)"."""
-    if ontology is None or label.concept not in ontology:
-        return label.name
-    concept = ontology[label.concept]
-    place = f" ({ontology[concept.broader[0]].label})" if concept.broader else ""
-    return f"{', '.join((concept.label, *concept.synonyms[:4]))}{place}. {concept.definition}".removesuffix(". ")
-
-
-def label_vectors(labels: Sequence[Label], ontology: Ontology | None, encoder: Encoder, progress: Progress) -> Vectors:
-    """Where a text on each label would lie. A name within a sentence lies nearer to texts than a bare one does."""
-    rows = []
-    for label in labels:
-        rows.append(_vector(encoder, f"This article is about {label.name}", description(label, ontology)))
-        progress("Reading the concepts", len(rows), len(labels))
-    return np.array(rows, np.float32)
-
-
-@lru_cache(maxsize=50_000)
-def _vector(encoder: Encoder, *texts: str) -> Vectors:
-    """Remembered, because a crawl fits its classifier again as the collection grows."""
-    return unit(encoder.encode(texts, 64).sum(axis=0))
 
 
 def prefixed(prefix: str, arrays: Arrays) -> Arrays:
