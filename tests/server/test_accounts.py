@@ -31,7 +31,7 @@ def test_the_first_link_makes_one_admin_and_no_secret_is_stored(start_server):
     assert {"HttpOnly", "SameSite=lax"} <= set(reply.headers["Set-Cookie"].split("; "))
     refusal(server.client().post("/setup", json=form | {"name": "Eve"}), 403)
     token = ok(client.post("/tokens", json={"name": "cron"}, headers={"X-CSRF-Token": reply.json()["csrf_token"]}))
-    for hidden in secret, PASSWORD, token["token"], client.cookies["truffler_session"]:
+    for hidden in secret, PASSWORD, token["token"], *client.cookies.values():
         assert not holds(server.folder, hidden)
     assert holds(server.folder, "$argon2id$")
     with pytest.raises(TrufflerError, match="Another server"):
@@ -45,11 +45,24 @@ def test_a_session_needs_its_own_csrf_token_and_ends(start_server, monkeypatch):
     for token in "", other.headers["X-CSRF-Token"]:
         assert "CSRF" in refusal(one.post("/collections", json={"name": "a"}, headers={"X-CSRF-Token": token}), 403)
     ok(one.post("/collections", json={"name": "a"}))
-    stolen = {"Cookie": f"truffler_session={one.cookies['truffler_session']}"}
+    stolen = {"Cookie": "=".join(*one.cookies.items())}
+    ok(server.client().get("/collections", headers=stolen))
     ok(one.delete("/session"))
     refusal(server.client().get("/collections", headers=stolen), 401)
     monkeypatch.setattr(accounts, "SESSION", timedelta(0))
     refusal(logged_in(server, "editor").get("/collections"), 401)
+
+
+def test_one_browser_is_logged_in_to_two_servers_on_a_host(start_server, tmp_path):
+    servers = {"reader": start_server(tmp_path / "one"), "editor": start_server(tmp_path / "other")}
+    browser, sessions = servers["reader"].client(), [f"{server.url}/api/v1/session" for server in servers.values()]
+    for (name, server), address in zip(servers.items(), sessions, strict=True):
+        server.user(name)
+        token = ok(browser.post(address, json={"name": name, "password": PASSWORD}))["csrf_token"]
+    assert [ok(browser.get(address))["user"]["name"] for address in sessions] == ["reader", "editor"]
+    ok(browser.delete(sessions[1], headers={"X-CSRF-Token": token}))
+    assert [bool(ok(browser.get(address))["user"]) for address in sessions] == [True, False]
+    assert list(browser.cookies) == [f"truffler_session_{browser.base_url.port}"]
 
 
 def test_a_new_password_ends_the_other_sessions(start_server):

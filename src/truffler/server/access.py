@@ -1,6 +1,7 @@
 """What routes depend on: the server's parts, who is asking, and which collection and document they mean."""
 
 import hmac
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Annotated
@@ -20,11 +21,14 @@ from truffler.server.jobs import Jobs
 from truffler.server.refusals import RefusalError
 from truffler.server.settings import Settings
 
-COOKIE = "truffler_session"
+_COOKIE = "truffler_session"
 
 _BEARER = HTTPBearer(auto_error=False, scheme_name="token", description="An API token.")
 _SESSION = APIKeyCookie(
-    name=COOKIE, auto_error=False, scheme_name="session", description="Changes also need the X-CSRF-Token header."
+    name=_COOKIE,
+    auto_error=False,
+    scheme_name="session",
+    description="If the address has a port, the name ends in _PORT. Changes also need the X-CSRF-Token header.",
 )
 
 
@@ -52,6 +56,16 @@ async def _parts(request: Request) -> Parts:
 Server = Annotated[Parts, Depends(_parts)]
 
 
+def cookie_name(request: Request) -> str:
+    """A browser keeps one set of cookies for all the ports of a host, so each port needs a name of its own."""
+    port = re.search(r":([0-9]+)$", request.headers.get("host", ""))
+    return f"{_COOKIE}_{port[1]}" if port else _COOKIE
+
+
+def session_secret(request: Request) -> str:
+    return request.cookies.get(cookie_name(request), "")
+
+
 def csrf_token(session: str) -> str:
     return digest(f"csrf {session}")
 
@@ -60,12 +74,13 @@ def _visitor(
     request: Request,
     server: Server,
     bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)],
-    session: Annotated[str | None, Depends(_SESSION)],
+    _: Annotated[str | None, Depends(_SESSION)],  # Only for the OpenAPI description, which takes a fixed name.
 ) -> User | None:
     if bearer:
         return server.accounts.by_token(bearer.credentials)
+    session = session_secret(request)
     user = server.accounts.by_session(session) if session else None
-    if user and session and request.method not in ("GET", "HEAD"):
+    if user and request.method not in ("GET", "HEAD"):
         given = request.headers.get("X-CSRF-Token", "")
         if not hmac.compare_digest(given.encode(), csrf_token(session).encode()):
             raise RefusalError(403, "The X-CSRF-Token header is missing or out of date. Reload the page.")

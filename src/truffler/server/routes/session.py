@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
-from truffler.server.access import COOKIE, Body, Parts, Reader, Server, Visitor, csrf_token
+from truffler.server.access import Body, Parts, Reader, Server, Visitor, cookie_name, csrf_token, session_secret
 from truffler.server.accounts import SESSION, User, user_key
 from truffler.server.attempts import origin_of
 from truffler.server.refusals import RefusalError
@@ -42,7 +42,7 @@ class Session:
 @router.get("/session")
 def get_session(request: Request, server: Server, user: Visitor) -> Session:
     """Who is logged in, if anyone, and the token that their changes must carry as `X-CSRF-Token`."""
-    return _session(server, user, request.cookies.get(COOKIE))
+    return _session(server, user, session_secret(request))
 
 
 @router.post("/session")
@@ -55,8 +55,8 @@ def log_in(login: Login, request: Request, response: Response, server: Server) -
 
 @router.delete("/session", status_code=204)
 def log_out(_: Reader, request: Request, response: Response, server: Server) -> None:
-    server.accounts.close_session(request.cookies.get(COOKIE, ""))
-    response.delete_cookie(COOKIE, httponly=True, secure=server.settings.is_https)
+    server.accounts.close_session(session_secret(request))
+    response.delete_cookie(cookie_name(request), httponly=True, secure=server.settings.is_https)
 
 
 @router.post("/setup", status_code=201)
@@ -82,7 +82,7 @@ def change_password(user: Reader, change: PasswordChange, request: Request, serv
     """Changes your own password, and ends your other sessions."""
     if _verified(request, server, user.name, change.old_password) is None:
         raise RefusalError(403, "The old password is wrong. Try again, or ask an admin for a new one.")
-    server.accounts.change(user.name, password=change.password, spare=request.cookies.get(COOKIE, ""))
+    server.accounts.change(user.name, password=change.password, spare=session_secret(request))
 
 
 def _verified(request: Request, server: Parts, name: str, password: str) -> User | None:
@@ -97,13 +97,15 @@ def _address(request: Request) -> str:
 
 
 def _begin(request: Request, response: Response, server: Parts, user: User) -> Session:
-    server.accounts.close_session(request.cookies.get(COOKIE, ""))
+    server.accounts.close_session(session_secret(request))
     secret = server.accounts.open_session(user)
-    response.set_cookie(COOKIE, secret, int(SESSION.total_seconds()), httponly=True, secure=server.settings.is_https)
+    response.set_cookie(
+        cookie_name(request), secret, int(SESSION.total_seconds()), httponly=True, secure=server.settings.is_https
+    )
     return _session(server, user, secret)
 
 
-def _session(server: Parts, user: User | None, secret: str | None) -> Session:
+def _session(server: Parts, user: User | None, secret: str) -> Session:
     return Session(
         user,
         csrf_token(secret) if user and secret else None,

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Request
 from pydantic import Field
 
-from truffler.server.access import ADMIN, COOKIE, Body, Id, Reader, Server
+from truffler.server.access import ADMIN, Body, Id, Reader, Server, session_secret
 from truffler.server.accounts import NewToken, Role, Token, User
 
 router = APIRouter()
@@ -40,8 +40,7 @@ def add_user(new: NewUser, server: Server) -> User:
 @router.patch("/users/{name}", dependencies=[ADMIN])
 def change_user(name: str, change: UserChange, request: Request, server: Server) -> User:
     """A new password ends the user's sessions. The last admin stays one."""
-    spare = request.cookies.get(COOKIE, "")
-    return server.accounts.change(name, role=change.role, password=change.password, spare=spare)
+    return server.accounts.change(name, role=change.role, password=change.password, spare=session_secret(request))
 
 
 @router.delete("/users/{name}", dependencies=[ADMIN], status_code=204)
