@@ -81,7 +81,7 @@ class Dialler:
             try:
                 reader, writer = await asyncio.wait_for(opening, _CONNECT_SECONDS)
             except (OSError, UnicodeError, asyncio.TimeoutError) as error:
-                cause = f"{pairing.show_address(host, port)} does not answer ({error or 'timed out'})"
+                cause = f"{pairing.show_address(host, port)} does not answer ({str(error) or 'timed out'})"
                 continue
             self._meter.spend(_HANDSHAKE_BYTES)
             fingerprint = pairing.fingerprint(writer.get_extra_info("ssl_object").getpeercert(True) or b"")
