@@ -71,17 +71,18 @@ def test_what_fits_goes_home_and_is_found_by_device_and_path(rig, tmp_path, cli)
 
 
 def test_later_runs_send_only_what_changed_and_note_what_is_gone(rig, tmp_path):
-    names = ("same", "edited", "deleted", "spoilt")
+    names = ("same", "edited", "deleted", "spoilt", "emptied")
     card = fill(tmp_path / "card", {f"{n}.txt": about(BIRDS, n) for n in names} | {"old.html": bulky(1, 100_000)})
     share(rig, "box", card)
     sent = rig.device("box").bytes_sent
 
     (card / "deleted.txt").unlink()
     (card / "old.html").rename(card / "moved.html")
-    fill(card, {"edited.txt": about(BIRDS, "again"), "spoilt.txt": TAXES})
+    fill(card, {"edited.txt": about(BIRDS, "again"), "spoilt.txt": TAXES, "emptied.txt": ""})
     assert "same.txt" not in share(rig, "box", card)
     home = at_home(rig, "box")
-    assert {path for path, d in home.items() if d.gone_at} == {"card/deleted.txt", "card/old.html", "card/spoilt.txt"}
+    gone = {path.removeprefix("card/") for path, document in home.items() if document.gone_at}
+    assert gone == {"deleted.txt", "old.html", "spoilt.txt", "emptied.txt"}
     assert about(BIRDS, "again") in home["card/edited.txt"].text
     assert "invoice" not in home["card/spoilt.txt"].text
     assert home["card/moved.html"].duplicate_of is None

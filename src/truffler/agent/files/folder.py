@@ -46,11 +46,12 @@ class Folder:
         return self._walk(self.root, self.name)
 
     def lacks(self, path: str) -> bool:
-        """True only if the file is surely not there."""
+        """True only if the file is surely not there, or is empty: the survey passes such a one over."""
         try:
-            return not stat.S_ISREG(self.root.joinpath(*_parts(path)).lstat().st_mode)
+            status = self.root.joinpath(*_parts(path)).lstat()
         except OSError as error:
             return isinstance(error, (FileNotFoundError, NotADirectoryError))
+        return not (stat.S_ISREG(status.st_mode) and status.st_size)
 
     def open(self, path: str) -> BinaryIO:
         """Raises OSError if a link, a pipe or a device has taken the place of the file or of a folder above it."""
