@@ -127,6 +127,15 @@ def test_a_file_must_be_what_was_offered(rig):
     assert not at_home(rig, "liar")
 
 
+def test_a_device_has_eight_unfinished_files_at_most(rig):
+    async def talk(channel):
+        for number in range(12):
+            await ask(channel, "offer", path=f"{number}.txt", size=5, hash="")
+
+    converse(rig, "dawdler", talk)
+    assert len(list((rig.collection.folder / "incoming/devices/dawdler").iterdir())) == 8
+
+
 def test_a_revoked_device_leaves_no_unfinished_file(rig):
     drafts = rig.collection.folder / "incoming/devices/hoarder"
 

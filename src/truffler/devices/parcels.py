@@ -55,7 +55,7 @@ class Parcel:
         """How many bytes are here. A device's oldest unfinished files make way."""
         self.draft.parent.mkdir(parents=True, exist_ok=True)
         others = [path for path in self.draft.parent.iterdir() if path != self.draft]
-        for old in sorted(others, key=lambda path: path.stat().st_mtime_ns)[:-MOST_AT_ONCE]:
+        for old in sorted(others, key=lambda path: path.stat().st_mtime_ns)[: 1 - MOST_AT_ONCE]:
             old.unlink()
         self.draft.touch()
         return self.draft.stat().st_size
