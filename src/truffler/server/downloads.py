@@ -8,15 +8,15 @@ from urllib.parse import quote
 
 from fastapi.responses import StreamingResponse
 
-BYTES = "application/octet-stream"
+_BYTES = "application/octet-stream"
 DOWNLOAD: dict[str, Any] = {
     "response_class": StreamingResponse,
-    "responses": {200: {"description": "A file to save.", "content": {BYTES: {}}}},
+    "responses": {200: {"description": "A file to save.", "content": {_BYTES: {}}}},
 }
 """A route's options, for the OpenAPI description."""
 
 
-def download(name: str, write: Callable[[IO[bytes]], object], media_type: str = BYTES) -> StreamingResponse:
+def download(name: str, write: Callable[[IO[bytes]], object]) -> StreamingResponse:
     """All is written before any is sent, so that a failure is an error and not half a file."""
     file = TemporaryFile()  # noqa: SIM115 - the reply closes it
     try:
@@ -30,7 +30,7 @@ def download(name: str, write: Callable[[IO[bytes]], object], media_type: str = 
         "Content-Security-Policy": "sandbox; default-src 'none'; frame-ancestors 'none'",
         "Content-Length": str(file.seek(0, 2)),
     }
-    return StreamingResponse(_chunks(file), headers=headers, media_type=media_type)
+    return StreamingResponse(_chunks(file), headers=headers, media_type=_BYTES)
 
 
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:

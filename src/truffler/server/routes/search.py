@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Response
 from truffler.export import formats
 from truffler.model.hits import Hits, Rank
 from truffler.server.access import Found, Readable
-from truffler.server.downloads import BYTES, DOWNLOAD, download
+from truffler.server.downloads import DOWNLOAD, download
 
 router = APIRouter(prefix="/collections/{name}")
 
@@ -71,7 +71,6 @@ def export(
         lambda file: collection.export(
             file, format=chosen.name, query=query or None, all=all, fields=fields, since=since, parts=parts
         ),
-        BYTES,
     )
 
 
