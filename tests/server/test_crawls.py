@@ -1,3 +1,4 @@
+import errno
 import json
 import subprocess
 import sys
@@ -15,10 +16,14 @@ from tests.server import thrift
 from tests.server.serving import HELD, PASSWORD, connect, finished, ok, refusal, without_model
 from tests.sites import page
 from tests.stand_ins import bird, hit, searxng
+from truffler import Collection
+from truffler.crawl.budget import Budget
 from truffler.crawl.coordinator import sole_crawl
 from truffler.model import clock
+from truffler.model.policy import Policy
 from truffler.server.accounts import Accounts
 from truffler.server.home import Home
+from truffler.server.jobs import Jobs
 from truffler.server.ledger import Ledger
 from truffler.store.database import Database
 from truffler.store.store import Store
@@ -195,3 +200,26 @@ def test_a_job_that_failed_after_its_run_had_ended_shows_as_failed(start_server,
     assert ok(editor.get("/crawl"))["phase"] == "ended"
     ledger.end(ledger.add("1", "birds", "crawl", "ada", {"ended_runs": 0}), error="No seed could be read.")
     assert ok(editor.get("/crawl"))["phase"] == "failed"
+
+
+def test_a_job_that_cannot_start_fails_and_leaves_no_upload(start_server, folder, monkeypatch):
+    def spawn(*_):
+        raise OSError(errno.ENOMEM, "Cannot allocate memory")
+
+    monkeypatch.setattr(Jobs, "_spawn", spawn)
+    server = start_server(folder)
+    job = ok(server.client("editor", "/collections/birds").post("/uploads", files={"files": ("kiwi.txt", "A bird.")}))
+    assert job["state"] == "failed" and "Cannot allocate memory" in job["error"]
+    assert list(Ledger(server.home.state).folder.iterdir()) == []
+
+
+def test_resuming_a_refresh_from_a_terminal_begins_no_crawl(start_server, folder, serve):
+    site = serve({f"/p{n}": article(n, f"/p{n + 1}") for n in range(4)})
+    with Collection(folder) as collection:
+        collection.crawl(**CRAWL, seeds=[site.url("/p0")], max_pages=2, workers=1)
+        Budget(collection._open(), "refresh", "birds", Policy(), ()).save()
+    editor = start_server(folder, allow_private=True).client("editor", "/collections/birds")
+    assert ok(editor.get("/crawl"))["phase"] == "paused"
+    assert ok(editor.post("/crawl/resume"))["job"]["kind"] == "refresh"
+    watch(editor, lambda crawl: crawl["phase"] == "ended")
+    assert set(site.paths) == {"/p0", "/p1"}

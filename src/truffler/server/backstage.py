@@ -25,6 +25,10 @@ def last_stop(collection: Collection) -> Stop | None:
     return stopped
 
 
+def last_was_refresh(collection: Collection) -> bool:
+    return bool(collection._open().database.value("select kind = 'refresh' from runs order by id desc"))
+
+
 def end_crawl(collection: Collection) -> bool:
     """Gives up an interrupted crawl's budget, so that the next one has a new one. False if there was none."""
     return activity.end_crawl(collection._open())

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from truffler.model.activity import Activity
 from truffler.model.crawl import Status
 from truffler.model.errors import TrufflerError
-from truffler.server.backstage import activity_of, end_crawl, last_stop
+from truffler.server.backstage import activity_of, end_crawl, last_stop, last_was_refresh
 from truffler.server.home import Home
 from truffler.server.jobs import Jobs
 from truffler.server.ledger import Job, Kind
@@ -78,7 +78,7 @@ class Crawls:
             elif now.job and now.phase == "failed":
                 self.start(name, user, self._jobs.ledger.arguments(now.job.id), now.job.kind)
             else:
-                self.start(name, user, {}, "crawl")
+                self.start(name, user, {}, "refresh" if last_was_refresh(self._home.open(name)) else "crawl")
 
     def stop(self, name: str, user: str) -> None:
         if job := self._ours(name, "running", "paused", "failed", "ended").job:

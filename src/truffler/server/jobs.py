@@ -85,6 +85,7 @@ class Jobs:
             process = self._spawn(job)
         except OSError as error:
             self.ledger.end(job, error=f"The server could not start the job ({error.strerror}). Try again later.")
+            self._tidy(job)
             return
         watcher = threading.Thread(target=self._watch, args=(job, process), daemon=True)
         self._running[job.id] = job, process, watcher
