@@ -70,6 +70,18 @@ def test_the_folder_stays_within_the_storage_limit(collection, serve):
     assert 350_000 < sum(path.stat().st_size for path in collection.folder.rglob("*") if path.is_file()) <= 700_000
 
 
+def test_the_log_of_a_running_crawl_keeps_in_step_with_the_storage_limit(collection, serve):
+    log, sizes = collection.folder / "collection.db-wal", []
+
+    def answer(request):
+        sizes.append(log.stat().st_size)
+        return article(request.path, f"/a{len(sizes)}")
+
+    site = serve({"*": answer, "/robots.txt": Reply("", 404)})
+    assert crawl(collection, site, max_storage="2MB", max_pages=60, sitemaps=False, skip_traps=False).requests == 60
+    assert max(sizes) < 1_500_000
+
+
 def test_the_time_limit_does_not_wait_for_a_stalled_reply(collection, serve):
     site = serve({"/": article("front", "/slow"), "/slow": lambda _: time.sleep(50)})
     result = crawl(collection, site, max_time="4s")

@@ -45,7 +45,7 @@ class Loop:
         self._dispatcher.kept = self._budget.finds()
 
     async def run(self, watcher: Watcher | None, *, may_dry_up: bool, stays: bool) -> Stop:
-        self._ground.store.database.tune_for_crawling()
+        self._ground.store.database.tune_for_crawling(self._ground.policy.max_storage)
         try:
             while True:
                 began = time.monotonic()

@@ -28,6 +28,7 @@ NULL = math.nan
 _APPLICATION_ID = int.from_bytes(b"Truf")
 _BUSY_SECONDS = 120
 _ROWS_AT_ONCE = 32
+_LOG_BYTES = 100_000_000
 _SIGNS_OF_DAMAGE = ("malformed", "Could not decode", "unsupported file format", "no such table", "no such column")
 
 
@@ -130,9 +131,11 @@ class Database:
         (self.folder / "locks").mkdir(exist_ok=True)
         return FileLock(self.folder / "locks" / name, thread_local=False)
 
-    def tune_for_crawling(self) -> None:
+    def tune_for_crawling(self, max_storage: int | None) -> None:
         """Lets this thread's connection keep the pages that each commit writes again, and fold its log less often."""
-        self.connection.executescript("pragma cache_size = -48000; pragma wal_autocheckpoint = 24000")
+        log = _LOG_BYTES if max_storage is None else min(_LOG_BYTES, max_storage // 10)
+        pages = max(log // self.value("pragma page_size"), 1)
+        self.connection.executescript(f"pragma cache_size = -48000; pragma wal_autocheckpoint = {pages}")
 
     def copy_log(self) -> None:
         """Does most of the next folding ahead of time, on a connection of its own. Writers go on meanwhile."""
