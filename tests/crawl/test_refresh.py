@@ -129,3 +129,31 @@ def test_mistaken_and_reversed_redirects_are_recovered_from(collection, validati
     result = collection.refresh(workers=1)
     assert (result.gone, result.failed, result.changed) == ([], [], [site.url("/a0")])
     assert stored(collection, site) == ["/", "/a0", "/a1", "/a2", "/a3", "/parked"]
+
+
+def test_a_text_that_one_page_gives_up_to_another_is_no_duplicate(collection, validating):
+    site = validating
+    crawl(collection, site)
+    for n in range(2):
+        site.pages |= {f"/a{n}": article(f"latest {n}", f"/old{n}", f"/mirror{n}")}
+        site.pages |= {f"/old{n}": article(n), f"/mirror{n}": article(n)}
+    new = collection.refresh(workers=1).new
+    assert sorted(collection.document(url).title for url in new) == ["Article 0", "Article 1"]
+
+
+def test_pages_are_grouped_while_they_have_become_copies(collection, validating):
+    site = validating
+    crawl(collection, site)
+
+    def originals():
+        collection.refresh(workers=1)
+        return [collection.document(site.url(f"/a{n}")).duplicate_of for n in range(3)]
+
+    site.pages |= {"/a1": article(0), "/a2": article(0)}
+    first = collection.document(site.url("/a0")).id
+    assert originals() == [None, first, first]
+    site.pages |= {"/a0": article("other")}
+    second, third = (collection.document(site.url(path)).id for path in ("/a1", "/a2"))
+    assert originals() == ([None, None, second] if second < third else [None, third, None])
+    site.pages |= star(4)
+    assert originals() == [None, None, None]

@@ -180,3 +180,14 @@ def test_namesakes_and_marks_cost_the_database_no_more_each_as_they_multiply(tmp
     statement = []
     monkeypatch.setattr(sqlite3, "connect", counting)
     assert all(0 < large < 1.5 * small for small, large in zip(costs(8), costs(64), strict=True))
+
+
+def test_copies_stay_grouped_when_their_original_changes(add, collection, tmp_path):
+    paths = [tmp_path / f"{name}.txt" for name in "abcd"]
+    for path in paths[:3]:
+        path.write_text("Owls\n\nOwls hunt at night.")
+    add(*paths[:3])
+    paths[3].write_text(paths[0].read_text())
+    paths[0].write_text("Herons\n\nHerons wade by day.")
+    add(*paths)
+    assert [document.duplicate_of for document in collection.documents()] == [None, None, 2, 2]

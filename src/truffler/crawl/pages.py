@@ -96,8 +96,7 @@ class PageKeeper:
             return None
         elif (own := self._own_document(address, examined)) is not None:
             return self._renew(address, examined, own)
-        # The catalogue groups a service's copies and versions itself, and two versions may differ in one word.
-        elif reading.type != "service" and (original := self._original_of(address, examined)):
+        elif original := self._original_of(address, examined):
             if original["gone_at"]:
                 return self._renew(address, examined, original["id"])
             self._pass_over(address, examined, original["url"])
@@ -144,7 +143,7 @@ class PageKeeper:
         moved = self._move(had, address) if had != address.id else {}
         if gone_at and gone_at < self._ground.budget.started_at:
             self._database.update("documents", document, changed_at=clock.now())
-        if self._shelf.renew(document, examined, **moved) == "changed" or moved:
+        if self._store_version(address, examined, document, moved) or moved:
             score = self._observe(address, followed)
             passes = score >= self._learner.focus.threshold
             self._database.update("documents", document, score=round(score, 4), passes=passes)
@@ -152,6 +151,15 @@ class PageKeeper:
             self._suggest(address, followed)
         self._frontier.close(address.id, "read", document=document, target=None)
         return bool(self._database.value("select kept from documents where id = ?", document))
+
+    def _store_version(self, address: Address, examined: Examined, document: int, columns: dict[str, Any]) -> bool:
+        """Whether the page has changed. One that has become a copy keeps its versions, and is grouped with the rest."""
+        original = self._original_of(address, examined)
+        first = self._shelf.first_of_group(original["id"]) if original and original["id"] != document else None
+        has_changed = self._shelf.renew(document, examined, **columns) == "changed"
+        if has_changed:
+            self._database.update("documents", document, duplicate_of=None if first == document else first)
+        return has_changed
 
     def _move(self, old: int | None, new: Address) -> dict[str, Any]:
         """Parts a document from its old address, and returns the columns that tie it to the new one."""
@@ -174,6 +182,9 @@ class PageKeeper:
     def _original_of(self, address: Address, examined: Examined) -> sqlite3.Row | None:
         """The crawled document of which this page is a copy."""
         skips_near, reading = self._ground.policy.skip_traps, examined.reading
+        # The catalogue groups a service's copies and versions itself, and two versions may differ in one word.
+        if reading.type == "service":
+            return None
         select = (
             "select id, url, gone_at, title, text from documents join bodies on document = id where address not null"
         )

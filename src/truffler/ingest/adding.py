@@ -118,7 +118,7 @@ class Adder:
     def shelve(self, shelf: Shelf, item: Item, examined: Examined) -> int:
         provenance = item.provenance
         id = shelf.find(provenance.identity) or self._known_from_elsewhere(item, examined)
-        copy_of = self._first_of_group(shelf.copy_of(examined))
+        copy_of = shelf.first_of_group(shelf.copy_of(examined))
         columns: dict[str, Any] = {"options": self._options} | ({} if item.judged else {"added": True})
         if id is None:
             id = shelf.create(examined, provenance, duplicate_of=copy_of, **columns)
@@ -132,7 +132,6 @@ class Adder:
             == "changed"
         ):
             self._database.execute("update documents set score = null where id = ? and address is null", id)
-            self._database.execute("update documents set duplicate_of = null where duplicate_of = ?", id)
             self._database.update("documents", id, duplicate_of=None if copy_of == id else copy_of)
             self._result.changed.append(id)
         else:
@@ -160,10 +159,6 @@ class Adder:
             if has_moved or (is_same and provenance.via == "record"):
                 return int(id)
         return None
-
-    def _first_of_group(self, id: int | None) -> int | None:
-        first: int | None = self._database.value("select coalesce(duplicate_of, id) from documents where id = ?", id)
-        return first
 
     def _carry_over(self, other: Store, id: int, *, to: int) -> None:
         """Brings along what people decided and wrote in another collection. Only once, so that edits here last."""

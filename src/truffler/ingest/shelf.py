@@ -19,7 +19,7 @@ READER_VERSION = 1
 
 _RESERVATIONS = frozenset({"noarchive", "nosnippet", "noai", "noimageai", "tdm-reservation"})
 _HELD = """
-    select exact, hash, gone_at, json_extract(metadata, '$.device_excerpt.digest') as digest
+    select exact, near, hash, gone_at, json_extract(metadata, '$.device_excerpt.digest') as digest
     from documents join bodies on document = id where id = ?
 """
 
@@ -68,6 +68,10 @@ class Shelf:
         id = self._fingerprints.find(examined.fingerprint) if examined.word_count else None
         # Another process may have removed it since.
         return id if id is not None and self._database.value("select 1 from documents where id = ?", id) else None
+
+    def first_of_group(self, id: int | None) -> int | None:
+        first: int | None = self._database.value("select coalesce(duplicate_of, id) from documents where id = ?", id)
+        return first
 
     def create(self, examined: Examined, provenance: Provenance, **columns: Any) -> int:
         return self.create_all([Arrival(examined, provenance, columns)])[0]
@@ -121,12 +125,23 @@ class Shelf:
             "update versions set text = (select text from bodies where document = ?) where document = ? and number = ?",
             *(id, id, number),
         )
+        if not same_text:
+            self._part_from_copies(id, Fingerprint(old["exact"], old["near"]))
         is_same = same_text and brings_original
         self._database.update("documents", id, finished=0, **_head(examined), **{} if is_same else {"changed_at": date})
         self._database.update("bodies", id, links=examined.packed_links, keywords="[]", **_body(examined.reading))
         self._database.execute("delete from vectors where document = ?", id)
         self._add_versions([id], number + 1, [examined], [date])
         return "unchanged" if is_same else "changed"
+
+    def _part_from_copies(self, id: int, old: Fingerprint) -> None:
+        """The document no longer stands for its old text. Its first copy does, if it has any."""
+        self._fingerprints.discard(id, old)
+        query = "select id, exact, near from documents where duplicate_of = ? order by id"
+        if heir := self._database.execute(query, id).fetchone():
+            change = "update documents set duplicate_of = nullif(?, id) where duplicate_of = ?"
+            self._database.execute(change, heir["id"], id)
+            self._fingerprints.add(heir["id"], Fingerprint(heir["exact"], heir["near"]))
 
     def _restore_original(self, id: int, examined: Examined) -> None:
         if row := self._database.value("select rowid from versions where document = ? and lost and text is null", id):

@@ -34,6 +34,7 @@ _FIGURES = re.compile(rf"\d+|\b(?:{_MONTHS})\b")
 _SLOTS = 1 << 21
 _LONGEST_SEARCH = 40
 """Bounds the work for a site whose pages all share a title and most of their text."""
+_DISCARDED = -1
 
 
 class Fingerprint(NamedTuple):
@@ -142,6 +143,14 @@ class NearIndex:
             self._sketches += fingerprint.near
             self._by_band.extend(keys)
 
+    def discard(self, id: int, fingerprint: Fingerprint) -> None:
+        for row in self._by_hash.candidates([fingerprint.exact], len(self._ids)):
+            if self._ids[row] == id:
+                self._ids[row] = _DISCARDED
+        for entry in self._by_band.candidates(_band_keys(fingerprint.near)[:1], len(self._sketch_ids) * _BANDS):
+            if self._sketch_ids[entry // _BANDS] == id:
+                self._sketch_ids[entry // _BANDS] = _DISCARDED
+
     def find(self, fingerprint: Fingerprint) -> int | None:
         """The id of an exact copy, or else of a near one."""
         near = fingerprint.near
@@ -149,13 +158,13 @@ class NearIndex:
             return found
         for row in sorted({entry // _BANDS for entry in self._by_band.candidates(_band_keys(near), _LONGEST_SEARCH)}):
             other = bytes(self._sketches[row * _SKETCH : (row + 1) * _SKETCH])
-            if other[:_TITLE] == near[:_TITLE] and _are_near(near, other):
+            if other[:_TITLE] == near[:_TITLE] and self._sketch_ids[row] != _DISCARDED and _are_near(near, other):
                 return self._sketch_ids[row]
         return None
 
     def _find_exact(self, exact: int) -> int | None:
         for row in self._by_hash.candidates([exact], len(self._ids)):
-            if self._hashes[row] == exact:
+            if self._hashes[row] == exact and self._ids[row] != _DISCARDED:
                 return self._ids[row]
         return None
 
