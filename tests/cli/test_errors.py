@@ -4,6 +4,7 @@ import pytest
 
 from tests.crawling import crawl, star
 from tests.sites import Reply, page
+from truffler import Collection, UsageError
 
 QUICK = ("--delay", 0, "--model", "none", "--workers", 1)
 
@@ -20,6 +21,7 @@ def the_line(printed):
         (["birds", "--seed", "ftp://example.org"], "not a web address"),
         (["birds", "--seed", "seeds.txt"], "no file seeds.txt"),
         (["  ", "--seed", "http://127.0.0.1/"], "topic is empty"),
+        (["caf\udce9", "--seed", "http://127.0.0.1/"], "'caf?' has bytes that are not UTF-8"),
         (["birds", "--seed", "http://127.0.0.1/", "--max-time", "soon"], "such as 90s"),
         (["birds", "--seed", "http://127.0.0.1/", "--threshold", "7"], "from 0"),
         (["birds", "--seed", "http://127.0.0.1/", "--select", "a[["], "selector"),
@@ -29,6 +31,14 @@ def the_line(printed):
 def test_wrong_usage_gets_one_line_and_makes_no_folder(cli, collection, words, message):
     assert message in the_line(cli("crawl", *words, status=2))
     assert not collection.folder.exists()
+
+
+def test_words_and_folders_that_are_not_utf_8_are_named(cli, collection, serve, tmp_path):
+    crawl(collection, serve(star(1)))
+    assert "'http://a/caf?' has bytes" in the_line(cli("why", "http://a/caf\udce9", status=2))
+    with pytest.raises(UsageError, match="not UTF-8"):
+        crawl(Collection(tmp_path / "caf\udce9"), serve(star(1)))
+    assert not (tmp_path / "caf\udce9").exists()
 
 
 def test_an_unreachable_seed_fails_and_a_good_one_then_works(cli, serve):

@@ -15,7 +15,7 @@ from typer.core import TyperGroup
 from truffler.cli import commands, output
 from truffler.language.threads import ONE_THREAD
 from truffler.model.collector import collect_rarely
-from truffler.model.errors import TrufflerError, UsageError
+from truffler.model.errors import TrufflerError, UsageError, require_text
 
 _SECTIONS = {
     "Collect": "crawl add sites bookmarks forms device demo",
@@ -85,7 +85,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     output.show_notices()
     try:
-        build()()
+        _run()
     except UsageError as error:
         _fail(str(error), 2)
     except TrufflerError as error:
@@ -101,6 +101,15 @@ def main() -> None:
     except sqlite3.DatabaseError as error:
         remedy = "See that the disk has room and the folder is writable; otherwise run `truffler check`"
         _fail(f"The collection's database failed ({str(error)[:80]}). {remedy}.", 1)
+
+
+def _run() -> None:
+    try:
+        build()()
+    except UnicodeEncodeError:
+        # Not asked beforehand, since the name of a file may hold any bytes.
+        require_text(*sys.argv[1:])
+        raise
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -42,3 +42,10 @@ def missing_extra(feature: str, extra: str) -> TrufflerError:
     # The environments that uv makes have no pip.
     install = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
     return TrufflerError(f"{feature} needs the '{extra}' extra. To install it, run: {install} \"{EXTRAS[extra]}\"")
+
+
+def require_text(*given: str) -> None:
+    """Refuses the surrogates that stand for undecodable bytes, which SQLite and the index cannot take."""
+    for text in given:
+        if (shown := text.encode(errors="replace").decode()) != text:
+            raise UsageError(f"{shown[:200]!r} has bytes that are not UTF-8. Write it in UTF-8, or leave them out.")

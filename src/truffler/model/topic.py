@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from truffler.model.errors import UsageError
+from truffler.model.errors import UsageError, require_text
 
 MAX_TOPIC_CHARACTERS = 2000
 
@@ -22,6 +22,7 @@ class Topic:
     """Phrases that an ontology puts beside the topic."""
 
     def __post_init__(self) -> None:
+        require_text(self.words, *self.unwanted)
         if not any(character.isalnum() for character in self.words):
             raise UsageError('The topic is empty. Say in a few words what to look for, such as "coral reefs".')
         if len(self.words) > MAX_TOPIC_CHARACTERS:

@@ -14,7 +14,7 @@ from typing import Any
 
 from filelock import BaseFileLock, FileLock
 
-from truffler.model.errors import DamageError, TrufflerError
+from truffler.model.errors import DamageError, TrufflerError, require_text
 
 FORMAT = 1
 FILE_NAME = "collection.db"
@@ -43,6 +43,7 @@ class Database:
     """Each thread gets a connection of its own. Outside `transaction`, every statement commits by itself."""
 
     def __init__(self, folder: Path, *, create: bool = False) -> None:
+        require_text(str(folder))
         self.folder = folder
         self._path = folder / FILE_NAME
         self._local = threading.local()
