@@ -55,6 +55,15 @@ def test_no_cluster_is_empty_and_copies_stay_together(count, distinct, k, choose
     assert choose or len(centres.centres) <= k
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_loose_subjects_are_not_split_into_their_small_themes(seed):
+    chance, subjects, themes = np.random.default_rng(seed), np.arange(180) // 60, np.arange(180) // 10
+    parts = [(subjects, 0.6), (themes, 0.8), (np.arange(180), 1.0)]
+    places = unit(sum(weight * chance.normal(size=(180, 80))[rows] for rows, weight in parts))
+    groups = Centres.fit(places, None, silent).nearest(places)
+    assert len(set(zip(subjects, groups, strict=True))) == len(set(groups)) == 3
+
+
 def test_the_silhouette_agrees_with_scikit_learn():
     groups = np.arange(60) % 4
     points = unit(np.random.default_rng(0).normal(size=(60, 8)) + 3 * np.eye(8)[groups])

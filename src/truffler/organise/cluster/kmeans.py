@@ -14,7 +14,8 @@ MAX_CHOSEN_K = 60
 _DIMENSIONS = 100
 _NEIGHBOURS = 10
 _ROUNDS = 30
-_NEARLY_AS_GOOD = 0.95
+_NEARLY_AS_GOOD = 0.97
+_VOTERS, _ENOUGH_FOR_VOTERS = 20, 100
 
 Groups = NDArray[np.int64]
 
@@ -41,9 +42,7 @@ class Centres:
         for size in sizes:
             trials.append(_refined(points, fcluster(tree, size, "maxclust")))
             progress("Clustering", len(trials), len(sizes))
-        merits = [_silhouette(points, groups) for groups in trials]
-        # The measure creeps up with k long after the groups that a reader would see are found.
-        groups = next(g for g, merit in zip(trials, merits, strict=True) if merit >= _NEARLY_AS_GOOD * max(merits))
+        groups = trials[0] if k else _plainest(points, trials)
         centres = unit(_sums(points, groups))
         repeated = np.tril(centres @ centres.T > 0.9999, -1).any(axis=1)
         found = cls(middle, np.ascontiguousarray(axes), centres[~repeated])
@@ -59,8 +58,18 @@ def _candidates(count: int) -> list[int]:
     return sorted({round(size) for size in np.geomspace(2, most, 24)})
 
 
+def _plainest(points: Vectors, trials: list[Groups]) -> Groups:
+    """The first of the groupings that is nearly as good as the best.
+
+    The silhouette of single documents creeps up with k long after the groups that a reader would see are found.
+    """
+    regions = _smoothed(points, _VOTERS if len(points) >= _ENOUGH_FOR_VOTERS else 0)
+    merits = np.array([_silhouette(regions, groups) for groups in trials])
+    return trials[np.argmax(merits >= _NEARLY_AS_GOOD * merits.max())]
+
+
 def _smoothed(points: Vectors, neighbours: int) -> Vectors:
-    """Each point as the mean of those around it, so that the tree follows dense regions and not single documents."""
+    """Each point as the mean of those around it, so that dense regions count and not single documents."""
     if neighbours < 2:
         return points
     blocks = np.array_split(points, len(points) // 500 + 1)
