@@ -21,7 +21,7 @@ from truffler.ontology.loading import load_ontology
 from truffler.ontology.steering import steer
 
 sys.path.append(str(Path(__file__).with_name("focus")))
-from crawling import Crawl, Viewer
+from crawling import Crawl, Viewer, remembering
 from sites import cases
 
 SOURCES = {
@@ -34,7 +34,7 @@ SOURCES = {
 @cache
 def crawl(case, steering, model):
     topic = Topic(case.words, expansion=steering.expansion, contrast=steering.contrast)
-    done = Crawl(Viewer(case.site, topic, model), case.labels).run()
+    done = Crawl(Viewer(case.site, topic, remembering(model)), case.labels).run()
     return done.found(), done.kept_f1()
 
 

@@ -14,7 +14,6 @@ _SHOWN = 30
 def activity(store: Store) -> Activity:
     database = store.database
     run = database.execute("select * from runs order by id desc").fetchone()
-    finds = "select count(*) from documents where kept and address not null and found_at >= ?"
     latest = database.execute(
         "select id, url, title, score, kept, mark from documents where address not null and (kept or mark not null) "
         "order by id desc limit ?",
@@ -34,7 +33,7 @@ def activity(store: Store) -> Activity:
     return Activity(
         requests=run["requests"] if run else 0,
         budget=json.loads(run["policy"]).get("max_pages") if run else None,
-        kept=database.value(finds, run["started_at"]) if run else 0,
+        kept=store.documents.finds_since(run["started_at"]) if run else 0,
         seconds=run["seconds"] if run else 0.0,
         updated_at=run["ended_at"] if run else None,
         is_open=run is not None and run["stopped"] is None,

@@ -55,8 +55,7 @@ class Budget:
 
     def finds(self) -> int:
         """The kept documents that this run has brought."""
-        query = "select count(*) from documents where kept and address not null and found_at >= ?"
-        return int(self._database.value(query, self.started_at))
+        return self._store.documents.finds_since(self.started_at)
 
     def exhausted(self) -> Stop | None:
         if self._is_full:

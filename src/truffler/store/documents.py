@@ -34,6 +34,11 @@ class Documents:
     def ids(self, *, kept_only: bool = True) -> list[int]:
         return self._database.column("select id from documents where kept or not ? order by id", kept_only)
 
+    def finds_since(self, moment: str) -> int:
+        """How many kept documents crawls have brought."""
+        query = "select count(*) from documents where kept and address not null and found_at >= ?"
+        return int(self._database.value(query, moment))
+
     def get(self, id: int) -> Document:
         for document in self.load([id]):
             return document
