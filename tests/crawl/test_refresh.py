@@ -39,6 +39,13 @@ def test_an_unchanged_site_sends_no_body(collection, validating):
     assert collection.refresh(due=True, workers=1).requests == 0
 
 
+def test_progress_counts_towards_the_pages_that_are_to_be_asked_for(collection, validating):
+    crawl(collection, validating, max_pages=100)
+    reports = []
+    assert collection.refresh(workers=1, watch=reports.append).requests == 5
+    assert {report.budget for report in reports} == {5}
+
+
 def test_new_changed_and_gone_are_judged_on_the_main_text(collection, validating, cli):
     site = validating
     crawl(collection, site)

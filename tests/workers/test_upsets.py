@@ -63,8 +63,12 @@ class Gate:
 
 
 def said(process, words):
-    """Reads what the process says, up to `words`."""
-    assert any(words in line for line in process.stderr), f"it never said: {words}"
+    """Reads what the process says, up to `words`. None of it may be Dask's own log."""
+    for line in process.stderr:
+        assert "distributed." not in line
+        if words in line:
+            return
+    pytest.fail(f"it never said: {words}")
 
 
 def test_nothing_is_lost_or_stored_twice_whatever_dies(cluster, collection, serve):
@@ -102,6 +106,7 @@ def test_nothing_is_lost_or_stored_twice_whatever_dies(cluster, collection, serv
             hold("/6")
             cluster.start_scheduler()
             cluster.add_workers("third")
+            said(process, "The worker third has joined")
             reached()
         finally:
             process.kill()

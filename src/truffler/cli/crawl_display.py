@@ -63,9 +63,8 @@ def summarise(result: CrawlResult, folder: str) -> None:
     say_losses(status, most=5)
     output.say(advice)
     if status.kept:
-        output.say(
-            f'Next: truffler search "WORDS" -c {folder}, truffler review -c {folder}, truffler export -c {folder}'
-        )
+        steps = ['search "WORDS"', "services" if status.policy.get("services") else "review", "export"]
+        output.say("Next: " + ", ".join(f"truffler {step} -c {folder}" for step in steps))
     elif status.documents:
         output.say(f"Nothing is kept yet. `truffler review -c {folder}` shows the nearest misses.")
 

@@ -102,6 +102,8 @@ def show_notices() -> None:
     logger = logging.getLogger("truffler")
     logger.handlers = [_Notices()]
     logger.propagate = False
+    # It says that it is closing for good, and truffler then waits for the scheduler and says so.
+    logging.getLogger("distributed.client").addFilter(lambda record: "Failed to reconnect" not in str(record.msg))
 
 
 class _Notices(logging.Handler):

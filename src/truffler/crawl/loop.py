@@ -144,5 +144,9 @@ class Loop:
         if watcher and time.monotonic() > self._reported_at + _TICK:
             self._reported_at = time.monotonic()
             budget, queued = self._budget, len(self._ground.frontier.queued())
-            latest = tuple(self._pages.latest)
-            watcher(CrawlProgress(budget.requests, budget.limit, self._dispatcher.kept, queued, budget.seconds, latest))
+            total, latest = budget.limit, tuple(self._pages.latest)
+            if self._ground.is_refresh:
+                # Most of its budget is for new links that it may never meet.
+                in_sight = budget.requests + queued
+                total = min(total or in_sight, in_sight)
+            watcher(CrawlProgress(budget.requests, total, self._dispatcher.kept, queued, budget.seconds, latest))

@@ -26,6 +26,7 @@ class CrawlProgress:
 
     requests: int
     budget: int | None
+    """In a refresh, the requests that it now expects to make."""
     kept: int
     queued: int
     seconds: float

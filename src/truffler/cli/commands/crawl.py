@@ -193,8 +193,10 @@ def refresh(
     for change in result.operations:
         output.say(change)
     counts = ", ".join(f"{len(urls):,} {what}" for what, urls in lists.items())
+    operations = f"; {output.count(len(result.operations), 'change')} to operations" if result.operations else ""
     early = "" if result.stopped == "no links left" else f" It {crawl_display.ending(result.stopped)}."
-    output.say(f"{counts}, {result.unchanged:,} unchanged; {output.count(result.requests, 'request')}.{early}")
+    requests = output.count(result.requests, "request")
+    output.say(f"{counts}, {result.unchanged:,} unchanged{operations}; {requests}.{early}")
 
 
 def _given(**options: object) -> dict[str, Any]:
