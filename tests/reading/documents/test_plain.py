@@ -48,3 +48,35 @@ def test_escaped_text_renders_as_itself(line):
     tokens = MarkdownIt().enable("strikethrough").parse(escape(line))
     assert [token.type for token in tokens] == ["paragraph_open", "inline", "paragraph_close"]
     assert [(child.type, child.content) for child in tokens[1].children] == [("text", line)]
+
+
+@pytest.mark.parametrize(
+    ("stated", "title"),
+    [
+        ('"[Draft] Owls"', "[Draft] Owls"),
+        ("[Draft] Owls [2]", "[Draft] Owls [2]"),
+        ("'The owls'' year'", "The owls' year"),
+        ('Owls: a "study"', 'Owls: a "study"'),
+        (">-\n  Owls of\n  the world", "Owls of the world"),
+        ("Owls of\n  the world", "Owls of the world"),
+        ("\n  en: Owls\n  de: Eulen", "Text"),
+    ],
+)
+def test_a_value_in_front_matter_is_read_whole(read, stated, title):
+    reading = read(f"---\ntitle: {stated}\nauthor: Ann\n---\nText", name="a.md")
+    assert (reading.title, reading.metadata) == (title, {"author": "Ann"})
+
+
+@pytest.mark.parametrize(
+    "tags", [' ["barn owl", "kea"]', " barn owl, kea", "\n- barn owl\n- kea", " [&a barn owl, *a, kea]"]
+)
+def test_a_list_in_front_matter_gives_its_items(read, tags):
+    assert read(f"---\ntags:{tags}\n---\nText", name="a.md").metadata == {"keywords": ["barn owl", "kea"]}
+
+
+def test_a_break_in_a_markdown_cell_keeps_words_apart(read):
+    assert read("| kea<br>tui | H<sub>2</sub>O |\n|---|---|\n", name="a.md").text == "kea tui\tH2O"
+
+
+def test_paragraphs_and_breaks_among_the_words_of_xml_keep_them_apart(read):
+    assert read("<sec>Birds<p>kea</p><p>tui<lb/>we<hi>ka</hi></p></sec>").text == "Birds kea tui weka"

@@ -29,3 +29,8 @@ def test_properties_links_and_tables_are_kept(read):
 
 def test_endless_nesting_is_refused(refusal):
     assert refusal(r"{\rtf1" + "{" * 5000).reason == "too large"
+
+
+def test_of_a_title_that_is_given_twice_the_one_in_unicode_counts(read):
+    reading = read(r"{\rtf1{\info{\upr{\title K?k?}{\*\ud{\title K\u257?k\u257?}}}{\author Ann}}Text}")
+    assert (reading.title, reading.text, reading.metadata) == ("Kākā", "Text", {"author": "Ann"})

@@ -48,8 +48,9 @@ def _add_part(part: Any, draft: Draft) -> None:
         if name := one_line(part.get_filename() or ""):
             draft.metadata.setdefault("attachments", []).append(name)
     else:
-        text = decode_text(part.get_payload(decode=True), _header(part, "content-type"))
-        if content_type == "text/html":
+        is_html = content_type == "text/html"
+        text = decode_text(part.get_payload(decode=True), _header(part, "content-type"), markup=is_html)
+        if is_html:
             add_html(text, draft)
         else:
             draft.paragraph(text)

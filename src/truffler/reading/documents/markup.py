@@ -6,7 +6,10 @@ from typing import Any
 from truffler.reading.documents.draft import Draft
 
 _SILENT = frozenset({"script", "style", "template", "head", "title", "svg", "rt", "-comment"})
-_BLOCKS = re.compile(r"p|div|h[1-6]|li|[uod]l|d[td]|t[rdh]|table|caption|blockquote|pre|section|article|aside|fig.*|hr")
+_BLOCKS = re.compile(
+    r"p|div|h[1-6]|li|[uod]l|d[td]|t[rdh]|table|caption|blockquote|pre|section|article|aside|fig.*|hr"
+    r"|address|center|details|fieldset|footer|form|header|legend|main|nav|summary"
+)
 # XHTML may close any element in its start tag. HTML would take the rest of the file for that element's content.
 _SELF_CLOSED = re.compile(r"<(title|script|style|a|textarea|iframe)(\s[^<>]*)?/>", re.I)
 
@@ -56,8 +59,8 @@ class _Walk:
         return children
 
     def _table(self, table: Any) -> None:
-        self._draft.paragraph(" ".join(caption.text() for caption in table.css("caption")))
-        self._draft.table([cell.text(separator=" ") for cell in row.iter()] for row in table.css("tr"))
+        self._draft.paragraph(" ".join(map(_words, table.css("caption"))))
+        self._draft.table([_words(cell) for cell in row.iter()] for row in table.css("tr"))
         for link in table.css("a[href]"):
             self._draft.link(link.attributes["href"] or "", link.text())
 
@@ -72,3 +75,18 @@ class _Walk:
         else:
             self._draft.paragraph(text)
         self._words, self._links = [], []
+
+
+def _words(cell: Any) -> str:
+    """On one line. Blocks and breaks part words, and other tags do not."""
+    words, pending = [], [cell]
+    while pending:
+        node = pending.pop()
+        if node is None:
+            words.append(" ")
+        elif node.tag == "-text":
+            words.append(node.text())
+        elif node.tag not in _SILENT:
+            edge = [None] if node.tag == "br" or _BLOCKS.fullmatch(node.tag or "") else []
+            pending += [*edge, *reversed(list(node.iter(include_text=True))), *edge]
+    return " ".join("".join(words).split())

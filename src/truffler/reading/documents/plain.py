@@ -14,6 +14,10 @@ from truffler.reading.encoding import decode_text
 from truffler.reading.xml import Element, attribute, local_name, parse_xml, text_of
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(\w[\w -]*:.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_FIELD = re.compile(r"^(\w[\w -]*):(?=\s)(.*(?:\n+[] -].*)*)", re.M)
+_XML_BREAKS = frozenset({
+    "br", "lb", "l", "p", "para", "div", "title", "head", "li", "item", "list-item", "td", "th", "cell", "entry",
+})  # fmt: skip
 _XML_FACTS = {"title": "title", "article-title": "title", "author": "author", "creator": "author", "date": "date"}
 
 
@@ -53,13 +57,32 @@ def read_markdown(original: Original, kind: str) -> Reading:
 
 
 def _front_matter(source: str, draft: Draft) -> None:
-    """Only simple `name: value` lines are taken, so that YAML's aliases have no way to multiply."""
-    for name, stated in re.findall(r"^(\w[\w -]*):[ \t]+(\S.*)$", source, re.M):
-        fact, value = {"lang": "language", "tags": "keywords"}.get(name.lower(), name.lower()), stated.strip("\"'[] ")
+    """Each field is read alone, so that one that is not valid YAML costs no other."""
+    for name, stated in _FIELD.findall(source):
+        fact, value = {"lang": "language", "tags": "keywords"}.get(name.lower(), name.lower()), _simple_value(stated)
         if fact in ("title", "description", "language", "author", "date", "keywords"):
             draft.state(**{fact: value})
         else:
             draft.pairs([(name, value)])
+
+
+def _simple_value(stated: str) -> str:
+    """A text or a flat list. The parser's events are not built into values, so aliases have no way to multiply."""
+    import yaml
+
+    if not re.match(r"""\s*["'\[>|]| *\n""", stated):
+        return one_line(stated)
+    texts, collections = [], 0
+    try:
+        for event in yaml.parse(stated, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
+            collections += isinstance(event, yaml.CollectionStartEvent)
+            if collections > 1 or isinstance(event, yaml.MappingStartEvent):
+                return ""
+            if isinstance(event, yaml.ScalarEvent):
+                texts.append(event.value)
+    except yaml.YAMLError:
+        return one_line(stated)
+    return one_line("; ".join(texts))
 
 
 def _markdown_blocks(parent: Any, draft: Draft, depth: int) -> None:
@@ -83,16 +106,21 @@ def _markdown_blocks(parent: Any, draft: Draft, depth: int) -> None:
 
 def _inline(block: Any, draft: Draft) -> str:
     def words(parent: Any) -> str:
-        breaks = {"softbreak": " ", "hardbreak": "\n"}
-        return "".join(
-            n.content if n.type in ("text", "code_inline") else breaks.get(n.type, "") for n in parent.walk()
-        )
+        return "".join(map(_piece, parent.walk()))
 
     text = words(block)
     for node in block.walk():
         if node.type == "link":
             draft.link(str(node.attrs["href"]), words(node), text)
     return text
+
+
+def _piece(node: Any) -> str:
+    if node.type == "html_inline":
+        # Tags are the only way to break a line in a table's cell.
+        return "\n" if re.match(r"</?(?:br|p|li|div)[\s/>]", node.content, re.I) else ""
+    breaks = {"softbreak": " ", "hardbreak": "\n"}
+    return str(node.content) if node.type in ("text", "code_inline") else breaks.get(node.type, "")
 
 
 def read_xml(original: Original, kind: str) -> Reading:
@@ -111,9 +139,14 @@ def read_xml(original: Original, kind: str) -> Reading:
 def _xml_blocks(element: Element, draft: Draft) -> None:
     """An element with words of its own is a paragraph. One that has only attributes gives their values."""
     if (element.text or "").strip() or any((child.tail or "").strip() for child in element):
-        draft.paragraph(one_line(text_of(element)))
+        draft.paragraph(one_line(_xml_words(element)))
     elif len(element):
         for child in element:
             _xml_blocks(child, draft)
     else:
         draft.paragraph(" ".join(element.values()))
+
+
+def _xml_words(element: Element) -> str:
+    words = (element.text or "") + "".join(_xml_words(child) + (child.tail or "") for child in element)
+    return f" {words} " if local_name(element).lower() in _XML_BREAKS else words

@@ -35,7 +35,7 @@ _DESTINATIONS = {
     **dict.fromkeys(("headerl", "footerl", "shprslt", "deleted"), _NOWHERE),
     **{name: name for name in ("fonttbl", "info", "creatim", *_FACTS)},
 }
-_UNDERSTOOD = frozenset({"fldinst", "shpinst", *_DESTINATIONS})
+_UNDERSTOOD = frozenset({"fldinst", "shpinst", "ud", *_DESTINATIONS})
 """The groups marked as optional that are read. The others are skipped whole, as the format asks."""
 
 
@@ -45,6 +45,8 @@ class _Group:
     font: int | None = None
     fallback_length: int = 1
     closing: str = ""
+    is_twofold: bool = False
+    """It holds a copy in the code page, and then the same in Unicode."""
     in_cell: bool = False
     level: int = 0
     depth: int | None = None
@@ -106,8 +108,10 @@ class _Parser:
             self._write(self._group.closing)
             self._group = self._outer.pop()
         elif len(self._outer) < _MAX_DEPTH:
-            self._outer.append(self._group)
-            self._group = replace(self._group, closing="")
+            outer = self._group
+            destination, outer.is_twofold = _NOWHERE if outer.is_twofold else outer.destination, False
+            self._outer.append(outer)
+            self._group = replace(outer, destination=destination, closing="")
         else:
             raise UnreadableError("too large", f"its groups nest over {_MAX_DEPTH} deep")
 
@@ -123,6 +127,8 @@ class _Parser:
         elif word == "u":
             self._write(chr(number % 0x10000))
             self._to_skip = group.fallback_length
+        elif word == "upr":
+            group.is_twofold = True
         elif word in ("field", "fldrslt"):
             self._write(FIELD_BEGIN if word == "field" else FIELD_RESULT)
             group.closing = FIELD_END if word == "field" else group.closing
