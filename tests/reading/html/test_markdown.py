@@ -56,3 +56,17 @@ def test_page_text_stays_text(shape, first, second):
     reading = read(shape.format(escape(first), escape(second)))
     shown = LexborHTMLParser(MarkdownIt().enable(["table", "strikethrough"]).render(reading.markdown)).text()
     assert "".join(shown.split()) == "".join(reading.text.split())
+
+
+@pytest.mark.parametrize(
+    ("page", "markdown"),
+    [
+        ("<p>Look!\u200b<a href=/x>here</a>", "Look\\![here](https://example.org/x)"),
+        ("<p><code>`\xad` &lt;img&gt;</code>", "``` `` <img> ```"),
+        ("<p>a <code>\u200b</code> b", "a b"),
+        ("<ul><li><pre>a&#13;&lt;img&gt;&#13;\nb</pre></ul>", "- ```\n  a\n  <img>\n  b\n  ```"),
+        ("<pre>``\f`\n&lt;img&gt;</pre>", "```\n``\n`\n<img>\n```"),
+    ],
+)
+def test_invisible_characters_do_not_turn_text_into_markup(page, markdown):
+    assert read(page).markdown == markdown

@@ -1,5 +1,6 @@
 """Lays a page out as lines of text in nested boxes, in the one walk over its tree that all else builds on."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
@@ -46,6 +47,7 @@ _OTHER_TAG = (_INLINE, "", Hint.NONE)
 _SELF_LINKS = frozenset("¶#§\u200b")
 _LONGEST_ASIDE = 400
 _CONTROLS = dict.fromkeys([*range(9), *range(14, 28), *range(127, 160), 0xAD, 0x200B, 0xFEFF])
+_CODE_BREAK = re.compile("\r\n?|[\v\f\x1c-\x1f]")
 
 
 @dataclass(slots=True, eq=False)
@@ -110,9 +112,14 @@ def tidy(text: str) -> str:
     return text if text.isprintable() else " ".join(text.translate(_CONTROLS).split())
 
 
+def visible(text: str) -> str:
+    """Without the characters that `tidy` drops, and with its white space as it is."""
+    return text if text.isprintable() else text.replace("\x85", " ").translate(_CONTROLS)
+
+
 def _tidy_code(text: str) -> str:
     """Without blank lines at either end, but with the first line's indentation."""
-    text = text.translate(_CONTROLS).replace("\xa0", " ").rstrip()
+    text = _CODE_BREAK.sub("\n", text).translate(_CONTROLS).replace("\xa0", " ").rstrip()
     return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
 
 

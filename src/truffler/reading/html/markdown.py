@@ -4,7 +4,7 @@ import re
 from itertools import groupby
 
 from truffler.reading.escaping import escape_end, escape_inline, escape_start
-from truffler.reading.html.layout import HEADINGS, Box, Layout, Line, tidy
+from truffler.reading.html.layout import HEADINGS, Box, Layout, Line, tidy, visible
 from truffler.reading.html.links import Resolver
 from truffler.reading.html.tables import Row, Tables
 
@@ -128,9 +128,13 @@ class _Writer:
             return escape_inline(line.text)
         return tidy(self._styled(line.start, line.end, ""))
 
+    def _text(self, start: int, end: int) -> str:
+        """Invisible characters go before anything is escaped, or the signs on their two sides would join as markup."""
+        return visible("".join(self._layout.pieces[start:end]))
+
     def _styled(self, start: int, end: int, outer: str) -> str:
         """Links keep their address and code its backticks. Emphasis inside emphasis is not marked."""
-        pieces, styles = self._layout.pieces, self._layout.styles
+        styles = self._layout.styles
         parts: list[str] = []
         plain = position = start
         while position < end:
@@ -138,8 +142,8 @@ class _Writer:
             if node is None or not position < stop <= end or (outer and position == start and stop == end):
                 position += 1
                 continue
-            parts.append(escape_inline("".join(pieces[plain:position])))
-            raw, tag = "".join(pieces[position:stop]), node.tag or ""
+            parts.append(escape_inline(self._text(plain, position)))
+            raw, tag = self._text(position, stop), node.tag or ""
             if core := raw.strip():
                 if tag in _CODE:
                     marked = _code(core)
@@ -147,11 +151,11 @@ class _Writer:
                     marked = self._link(escape_inline(core), node.attrs.get("href") or "")
                 else:
                     inner = escape_inline(core) if outer else self._styled(position, stop, tag).strip()
-                    marked = inner if outer else _emphasis(inner, tag, pieces[stop][:1] + raw[-1])
+                    marked = inner if outer else _emphasis(inner, tag, self._text(stop, stop + 1)[:1] + raw[-1])
                 raw = " " * raw[0].isspace() + marked + " " * raw[-1].isspace()
             parts.append(raw)
             plain = position = stop
-        parts.append(escape_inline("".join(pieces[plain:end])))
+        parts.append(escape_inline(self._text(plain, end)))
         return _join(parts)
 
     def _link(self, text: str, written: str) -> str:
