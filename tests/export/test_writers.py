@@ -72,6 +72,15 @@ def test_csv_holds_no_formula(write_one, title):
     assert csv_rows(write_one("csv", title=title))[0]["title"] == "'" + printable(title)
 
 
+@pytest.mark.parametrize("title", ["Kiwi;=1+1", "Kiwi\t=1+1"])
+def test_csv_quotes_a_cell_that_a_spreadsheet_could_split(write_one, title):
+    assert f',"{title}",'.encode() in write_one("csv", title=title)
+
+
+def test_csv_keeps_a_row_of_one_empty_cell(corpus):
+    assert len(csv_rows(written(corpus, "csv", fields="gone_at"))) == len(csv_rows(written(corpus, "csv")))
+
+
 @pytest.mark.parametrize("title", ["=1+1", "{=A1}", "<r><t>&</r>", "007", "https://example.org/", "Māori 鳥"])
 def test_xlsx_keeps_text_as_text(write_one, title):
     data = write_one("xlsx", title=title)

@@ -1,12 +1,11 @@
 """CSV and XLSX, as Excel wants them."""
 
 import codecs
-import csv
 import json
 import logging
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -26,18 +25,26 @@ Cell = str | float | bool | None
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"-\d+(\.\d+)?", re.ASCII)
+# Spreadsheets may split at semicolons and tabs as well as at commas, and what follows one could be a formula.
+_NEEDS_QUOTES = re.compile('[,;\t"\r\n]')
 _WIDE = ("url", "title", "description", "keywords", "concepts", "notes", "attributes", "text", "markdown", "found_on")
 
 
 def write_csv(batch: Batch, stream: IO[bytes]) -> None:
     # Without the mark, Excel reads UTF-8 as the system's code page.
     stream.write(codecs.BOM_UTF8)
-    writer = csv.writer(codecs.getwriter("utf-8")(stream))
-    writer.writerow(batch.fields)
+    stream.write(_csv_line(batch.fields))
     for number, row in enumerate(_rows(batch)):
-        writer.writerow(map(_disarmed, row))
+        stream.write(_csv_line(map(_disarmed, row)))
         if number == SHEET_ROWS:
             log.warning("Excel opens only the first %s rows of a CSV file. XLSX holds more.", f"{SHEET_ROWS:,}")
+
+
+def _csv_line(cells: Iterable[Cell]) -> bytes:
+    texts = ("" if cell is None else str(cell) for cell in cells)
+    line = ",".join('"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text for text in texts)
+    # Readers skip a blank line, which a row of one empty cell would be.
+    return (line or '""').encode() + b"\r\n"
 
 
 def write_xlsx(batch: Batch, stream: IO[bytes]) -> None:
