@@ -79,3 +79,12 @@ def test_dates_as_spreadsheets_write_them(tmp_path):
     wanted = dict.fromkeys(same, "2024-03-15") | {"03/04/2024": "2024", "2024 spring": "2024", "123456": None}
     table = "text,date\n" + "".join(f"Row {n},{date}\n" for n, date in enumerate(wanted))
     assert [reading(row).metadata.get("date") for row in load(tmp_path / "a.csv", table)] == [*wanted.values()]
+
+
+def test_json_lines_of_one_row_gives_that_row_whatever_lists_it_holds(tmp_path):
+    authors = [{"id": 1, "name": "Ann"}, {"id": 2, "name": "Bo"}]
+    (record,) = load(tmp_path / "a.jsonl", json.dumps({"text": "A parrot", "authors": authors}))
+    assert record.text == "A parrot"
+    (record,) = load(tmp_path / "b.jsonl", json.dumps({"bird": "Kea", "seen": [{"day": 1}, {"day": 2}]}))
+    assert record.text.startswith("bird: Kea")
+    assert [record.title for record in load(tmp_path / "c.jsonl", json.dumps({"rows": authors}))] == ["Ann", "Bo"]

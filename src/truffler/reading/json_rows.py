@@ -19,8 +19,11 @@ Item = tuple[int, Any]
 """A line number, and the value that starts there or the ValueError that says why none does."""
 
 
-def items(lines: Iterable[str], recognised: Callable[[list[str]], int]) -> Iterator[Item]:
-    """`recognised` counts known column names, to tell a lone object that is a row from one that wraps the rows."""
+def items(lines: Iterable[str], recognised: Callable[[list[str]], int], *, by_line: bool = False) -> Iterator[Item]:
+    """`recognised` counts known column names, to tell a lone object that is a row from one that wraps the rows.
+
+    `by_line` says that the file is named as JSON Lines, where an object on one line is more likely a row.
+    """
     numbered = enumerate(lines, 1)
     head = list(islice(numbered, _LOOKAHEAD))
     # In indented JSON, objects on lines of their own are indented too, or end in commas.
@@ -31,7 +34,7 @@ def items(lines: Iterable[str], recognised: Callable[[list[str]], int]) -> Itera
             if line.strip() and not line.lstrip().startswith(("#", "//")):
                 yield number, _parse(line)
         return
-    yield from _whole(_joined(line for _, line in chain(head, numbered)), recognised)
+    yield from _whole(_joined(line for _, line in chain(head, numbered)), recognised, by_line and objects == 1)
 
 
 def _parse(text: str) -> Any:
@@ -62,14 +65,15 @@ def _joined(lines: Iterable[str]) -> str:
     return "".join(kept)
 
 
-def _whole(text: str, recognised: Callable[[list[str]], int]) -> Iterable[Item]:
+def _whole(text: str, recognised: Callable[[list[str]], int], is_likely_row: bool) -> Iterable[Item]:
     found = list(_scan(text))
     if any(isinstance(value, ValueError) for _, value in found):
         found = list(_scan(_mended(text)))
     if len(found) == 1 and isinstance(value := found[0][1], dict) and not text.lstrip().startswith("["):
         wrapped = _wrapped(value)
         own = recognised([name for name, inner in value.items() if isinstance(inner, str | int | float)])
-        if wrapped and (not own or recognised(list(wrapped[0])) >= own):
+        theirs = recognised(list(wrapped[0])) if wrapped else 0
+        if wrapped and (theirs and not own if is_likely_row else theirs >= own):
             return enumerate(wrapped, 1)
     return found
 

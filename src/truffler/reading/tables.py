@@ -29,6 +29,7 @@ HEADER_WITHIN = 30
 """A header is looked for in so many rows, since titles may stand above it."""
 
 _JSON_START = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*([\[{"\]]|$))')
+_JSON_LINES = frozenset({".jsonl", ".ndjson"})
 _TEXT_FORMATS = frozenset({"csv", "text", "json", "markdown", "yaml", "eml", "code"})
 
 
@@ -55,7 +56,8 @@ def _rows(path: Path, columns: Columns, headerless: Sequence[str]) -> Iterator[R
         head = list(islice(content, HEADER_WITHIN))
         text = chain(head, content)
         if is_json(head, path):
-            for line, value in json_rows.items(text, columns.count):
+            by_line = not _JSON_LINES.isdisjoint(map(str.lower, path.suffixes))
+            for line, value in json_rows.items(text, columns.count, by_line=by_line):
                 yield _json_row(line, value, columns, headerless)
         else:
             prose = bool(headerless) and ".csv" not in path.name.lower()
@@ -92,7 +94,7 @@ def opened(path: Path) -> Iterator[list[Sheet] | Iterator[str]]:
 def is_json(head: Sequence[str], path: Path) -> bool:
     """Whether a file that starts with these lines is JSON. Only a file named so may start with something else."""
     starts = [bool(_JSON_START.match(line)) for line in head if line.strip()]
-    return any(starts if {".json", ".jsonl", ".ndjson"} & set(map(str.lower, path.suffixes)) else starts[:1])
+    return any(starts if {".json", *_JSON_LINES} & set(map(str.lower, path.suffixes)) else starts[:1])
 
 
 def _json_row(line: int, value: Any, columns: Columns, headerless: Sequence[str]) -> Row | BadRow:
