@@ -14,6 +14,7 @@ from lxml import etree
 from rdflib import DCAT, DCTERMS, OWL, RDF, RDFS, SKOS, Graph, Literal, Namespace, URIRef
 
 from truffler.export.records import printable
+from truffler.export.writers.json import line
 from truffler.model.errors import UsageError
 from truffler.model.service import Operation, Parameter, Service
 
@@ -44,8 +45,7 @@ def writer_for(path: Path) -> Writer:
 
 def _write_lines(services: Sequence[Service], stream: IO[bytes]) -> None:
     for service in services:
-        line = json.dumps(asdict(service), ensure_ascii=False)
-        stream.write(re.sub("[\x85\u2028\u2029]", lambda mark: f"\\u{ord(mark[0]):04x}", line).encode() + b"\n")
+        stream.write(line(asdict(service)) + b"\n")
 
 
 def _write_xml(services: Sequence[Service], stream: IO[bytes]) -> None:
