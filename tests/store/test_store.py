@@ -44,6 +44,21 @@ def test_an_uncommitted_tail_of_the_archive_is_cut_off(tmp_path):
         assert store.archive.path(1).read_bytes() == b"whole"
 
 
+def test_a_writer_goes_on_at_the_right_place_after_a_full_disk(tmp_path):
+    resource = pytest.importorskip("resource")
+    store, limits = Store(tmp_path, create=True), resource.getrlimit(resource.RLIMIT_FSIZE)
+    with store.archive.writer() as writer:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10_000_000, limits[1]))
+        try:
+            with pytest.raises(TrufflerError, match="room"), writer.transaction():
+                writer.append(bytes(10_000_001))
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        with writer.transaction():
+            place = writer.append(b"whole")
+    assert store.archive.read(place) == b"whole"
+
+
 def test_two_writers_never_share_a_file(tmp_path):
     store = Store(tmp_path, create=True)
     with store.archive.writer() as one, store.archive.writer() as two:

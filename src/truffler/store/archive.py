@@ -127,7 +127,9 @@ class ArchiveWriter:
             while rest:
                 rest = rest[self._file.write(rest) :]
         except OSError:
-            self._file.truncate(self._database.value("select length from archives where number = ?", self._number))
+            length = self._database.value("select length from archives where number = ?", self._number)
+            self._file.truncate(length)
+            self._file.seek(length)
             raise
         self._dirty = True
         return place
