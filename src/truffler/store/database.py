@@ -120,6 +120,15 @@ class Database:
         finally:
             connection.rollback()
 
+    @contextmanager
+    def durably(self) -> Iterator[None]:
+        """What this thread commits meanwhile outlasts a power cut. Enter it outside a transaction."""
+        self.execute("pragma synchronous = full")
+        try:
+            yield
+        finally:
+            self.execute("pragma synchronous = normal")
+
     def setting(self, name: str, default: Any = None) -> Any:
         stored = self.value("select value from settings where name = ?", name)
         return default if stored is None else json.loads(stored)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from contextlib import ExitStack
 
+from truffler.model.errors import UsageError
 from truffler.model.progress import Progress
 from truffler.store.archive import ArchiveWriter, Place
 from truffler.store.database import AMONG
@@ -11,8 +12,18 @@ from truffler.store.store import Store
 from truffler.web import urls
 
 
+def site_named(text: str) -> str:
+    """The host, and any port, that a user means by a host name or by the address of a front page."""
+    _, _, host, rest = urls.parse_user_url(text).split("/", 3)
+    if rest:
+        raise UsageError(
+            f"{host}/{rest} is only a part of a site. Give --site {host} to remove all of it, or name single documents."
+        )
+    return host.removeprefix("www.")
+
+
 def documents_of_site(store: Store, site: str) -> list[int]:
-    """Also takes the site's waiting addresses out of the frontier."""
+    """Also takes the site's waiting addresses out of the frontier. `site` comes from `site_named`."""
     hosts = [id for id, name in store.database.execute("select id, name from hosts") if _is_within(name, site)]
     store.database.execute(
         f"update addresses set state = 'skipped', reason = 'removed' where state = 'queued' and host {AMONG}",
@@ -32,7 +43,8 @@ def remove(store: Store, ids: Sequence[int], progress: Progress) -> None:
         for number in archives:
             held.enter_context(database.lock(f"archive-{number}"))
         writer.open(reuse=False)
-        with writer.transaction():
+        # A power cut must not undo the commit once the old files are gone.
+        with database.durably(), writer.transaction():
             database.execute(
                 "update addresses set state = 'skipped', reason = 'removed', detail = null, document = null "
                 f"where document {AMONG}",
@@ -41,6 +53,7 @@ def remove(store: Store, ids: Sequence[int], progress: Progress) -> None:
             store.documents.touch(
                 [*ids, *database.column(f"select id from documents where duplicate_of {AMONG}", among)]
             )
+            _regroup_copies(store, among)
             database.execute(f"delete from documents where id {AMONG}", among)
             for done, number in enumerate(archives):
                 progress("Writing the archive anew", done, len(archives))
@@ -48,6 +61,14 @@ def remove(store: Store, ids: Sequence[int], progress: Progress) -> None:
         for number in archives:
             store.archive.path(number).unlink(missing_ok=True)
     database.fold_log()
+
+
+def _regroup_copies(store: Store, among: str) -> None:
+    """The first copy that stays takes the place of a group's removed original."""
+    query = f"select min(id), duplicate_of from documents where duplicate_of {AMONG} and id not {AMONG} group by 2"
+    for heir, original in store.database.execute(query, among, among).fetchall():
+        change = "update documents set duplicate_of = nullif(?, id) where duplicate_of = ?"
+        store.database.execute(change, heir, original)
 
 
 def _move_records(store: Store, archive: int, writer: ArchiveWriter) -> None:
@@ -60,6 +81,5 @@ def _move_records(store: Store, archive: int, writer: ArchiveWriter) -> None:
 
 
 def _is_within(host: str, site: str) -> bool:
-    """`site` is a host name or an address. It covers its subdomains, and every port unless it names one."""
-    wanted = urls.parse_user_url(site).split("/")[2].removeprefix("www.")
-    return any(f".{name}".endswith(f".{wanted}") for name in (host, host.rpartition(":")[0]))
+    """`site` covers its subdomains, and every port unless it names one."""
+    return any(f".{name}".endswith(f".{site}") for name in (host, host.rpartition(":")[0]))

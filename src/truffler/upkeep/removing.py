@@ -16,11 +16,12 @@ def remove(
 ) -> list[int]:
     if not names and not sites:
         raise UsageError("Name the documents to remove, or a site with --site.")
+    hosts = [removal.site_named(site) for site in sites]
     with sole_crawl(store):
         addresses = ManyAddresses(store.database)
         ids = {store.documents.find(name, addresses) for name in names}
-        for site in sites:
-            ids.update(removal.documents_of_site(store, site))
+        for host in hosts:
+            ids.update(removal.documents_of_site(store, host))
         if ids:
             removal.remove(store, sorted(ids), progress)
     for stage in stages:
