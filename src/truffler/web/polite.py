@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import assert_never
@@ -15,6 +15,7 @@ from truffler.web.fetcher import Fetcher
 from truffler.web.robots import Robots
 
 MAX_REDIRECTS = 10
+_ROBOTS_ATTEMPTS = 3
 
 
 async def fetch_robots(fetch: Callable[[Task], Awaitable[Outcome]], task: Task) -> Outcome:
@@ -33,6 +34,8 @@ class PoliteFetcher:
         self._delay = delay
         self.requests = 0
         self._robots: dict[str, Robots] = {}
+        self._outages: Counter[str] = Counter()
+        self._given_up: dict[str, tuple[str, str]] = {}
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._free_at: defaultdict[str, float] = defaultdict(float)
         self._cookies: defaultdict[str, dict[str, str]] = defaultdict(dict)
@@ -69,9 +72,17 @@ class PoliteFetcher:
         return outcome
 
     async def _read_robots(self, origin: str) -> Robots:
+        if origin in self._given_up:
+            raise UnreadableError(*self._given_up[origin])
+        await asyncio.sleep(self._free_at[origin] - time.monotonic())
         outcome = await fetch_robots(self._fetcher.fetch, Task(f"{origin}/robots.txt"))
         robots = Robots.from_outcome(outcome)
         if robots is None:
+            self._outages[origin] += 1
+            self._free_at[origin] = time.monotonic() + self._delay
+            may_pass = isinstance(outcome, Failed) and outcome.transient and not outcome.retry_after
+            if not may_pass or self._outages[origin] == _ROBOTS_ATTEMPTS:
+                self._given_up[origin] = why_unreachable(outcome)
             raise UnreadableError(*why_unreachable(outcome))
         self._robots[origin] = robots
         self._free_at[origin] = time.monotonic() + (robots.delay or 0)
