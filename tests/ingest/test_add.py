@@ -1,5 +1,6 @@
 import io
 import json
+import shutil
 import sqlite3
 import zipfile
 
@@ -191,3 +192,99 @@ def test_copies_stay_grouped_when_their_original_changes(add, collection, tmp_pa
     paths[0].write_text("Herons\n\nHerons wade by day.")
     add(*paths)
     assert [document.duplicate_of for document in collection.documents()] == [None, None, 2, 2]
+
+
+def test_another_collections_documents_are_read_as_they_were_there(add, collection, tmp_path):
+    (path := tmp_path / "owls.html").write_text("<title>Owls</title><p id=a>Owls hunt at night.<p>Buy our calendar.")
+    with Collection(tmp_path / "other") as other:
+        other.add(path, select="#a", model="none", workers=1)
+    add(other.folder)
+    assert collection.document(1).text == "Owls hunt at night."
+    collection.backup(tmp_path / "backup")
+    assert add(tmp_path / "backup").unchanged == [1]
+    assert add(other.folder, select="p:not(#a)").changed == [1]
+    assert collection.document(1).text == "Buy our calendar."
+
+
+def test_a_page_that_is_gone_does_not_return_with_an_older_copy(add, collection, serve, tmp_path):
+    site = serve(star(1))
+    crawl(collection, site)
+    collection.backup(tmp_path / "backup")
+    del site.routes["/a0"]
+    collection.refresh(workers=1)
+    gone = collection.document(site.url("/a0"))
+    add(tmp_path / "backup")
+    with Collection(tmp_path / "other") as other:
+        other.add(collection.folder, model="none", workers=1)
+        for each in (collection, other):
+            assert each.document(gone.url).gone_at == gone.gone_at is not None
+            assert [hit.url for hit in each.search("article")] == [site.url()]
+
+
+def write_namesakes(folder, names):
+    for name in names:
+        (folder / name).mkdir(parents=True)
+        (folder / name / "notes.md").write_text(f"# Notes\n\n{prose(name)}")
+    return folder
+
+
+def test_namesakes_from_another_machine_stay_apart(add, tmp_path):
+    with Collection(tmp_path / "other") as other:
+        other.add(write_namesakes(tmp_path / "files", "abc"), model="none", workers=1)
+    shutil.rmtree(tmp_path / "files")
+    assert add(other.folder).new == [1, 2, 3]
+
+
+def test_namesakes_that_have_moved_are_known_by_their_text(add, collection, tmp_path):
+    add(old := write_namesakes(tmp_path / "old", "ab"))
+    (old / "a").rename(old / "c")
+    assert add(old.rename(tmp_path / "new")).unchanged == [2, 1]
+    assert collection.document(1).url == (tmp_path / "new" / "c" / "notes.md").as_uri()
+
+
+def test_a_sessions_id_is_left_out_of_an_added_address(add, collection, serve):
+    site = serve({"/": Reply("", 302, {"Location": "/owls;jsessionid=A1B2"}), "/owls;jsessionid=A1B2": article(1)})
+    add(site.url())
+    assert collection.document(1).url == site.url("/owls")
+
+
+@pytest.mark.parametrize(("reply", "requests"), [(Reply("", 429, {"Retry-After": "60"}), 1), (Reply("", 503), 3)])
+def test_a_host_whose_robots_file_fails_is_not_asked_for_it_over_and_over(add, serve, reply, requests):
+    site = serve(star(5) | {"/robots.txt": reply})
+    result = add(*(site.url(f"/a{n}") for n in range(5)))
+    assert [problem.reason for problem in result.problems] == ["robots.txt unreachable"] * 5
+    assert len(site.log) == requests
+    assert site.log[-1].time - site.log[0].time >= 0.9 * (requests - 1)
+
+
+def test_of_a_wacz_file_only_the_archive_is_added(add, collection, serve, tmp_path):
+    site = serve(star(0))
+    with Collection(tmp_path / "other") as other:
+        crawl(other, site)
+    with zipfile.ZipFile(path := tmp_path / "crawl.wacz", "w") as wacz:
+        wacz.write(other.folder / "archive" / "00001.warc.gz", "archive/data.warc.gz")
+        wacz.writestr("pages/pages.jsonl", json.dumps({"id": "1", "url": site.url(), "title": "Article front"}))
+        wacz.writestr("datapackage.json", json.dumps({"profile": "data-package"}))
+    assert add(path).new == [1]
+    assert collection.document(1).type == "html"
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_garbled_member_of_a_zip_archive_costs_only_itself(add, collection, tmp_path, method):
+    with zipfile.ZipFile(path := tmp_path / "files.zip", "w", method) as archive:
+        archive.writestr("bad.txt", prose(1, 400))
+        archive.writestr("good.txt", "Owls")
+    path.write_bytes(path.read_bytes()[:60] + b"\xff" * 200 + path.read_bytes()[260:])
+    assert [problem.reason for problem in add(path).problems] == ["damaged"]
+    assert titles(collection) == ["Owls"]
+
+
+def test_a_zip_archive_with_a_garbled_name_is_named(add, tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "files.zip", "w") as archive:
+        archive.writestr("café.txt", "Owls")
+    path.write_bytes(path.read_bytes().replace("é".encode(), b"\xe9s"))
+    assert [problem.reason for problem in add(path).problems] == ["damaged"]
+
+
+def test_a_name_that_the_system_refuses_is_named(add):
+    assert [problem.reason for problem in add("x" * 300).problems] in (["cannot be opened"], ["no such file"])

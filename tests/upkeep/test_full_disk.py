@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
@@ -66,6 +67,14 @@ def test_adding(cramped, cli, tmp_path):
         cli(*words)
         result = collection.check()
     assert result.is_sound and result.documents == result.records == 60
+
+
+@pytest.mark.parametrize("way", [on_a_small_disk, with_small_files])
+def test_unpacking(cramped, tmp_path, way):
+    with zipfile.ZipFile(tmp_path / "files.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("long.txt", "owls " * 500_000)
+    words = ["add", archive.filename, "-c", tmp_path / "disk" / "c", "--model=none", "--workers=1"]
+    cramped(*words, kilobytes=1500, way=way)
 
 
 @pytest.mark.parametrize("way", [on_a_small_disk, with_small_files])

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 import re
 from collections.abc import Awaitable, Iterator, Sequence
 from contextlib import aclosing
@@ -18,7 +19,7 @@ from truffler.ingest.shelf import Shelf
 from truffler.model.document import UPLOADS
 from truffler.model.errors import UnreadableError, UsageError
 from truffler.model.progress import Progress
-from truffler.model.reading import Original
+from truffler.model.reading import Original, ReadOptions
 from truffler.model.results import AddResult, Problem
 from truffler.store.archive import ORIGINAL_IS_LOST
 from truffler.store.store import Store
@@ -38,6 +39,14 @@ def is_address(source: str | Path) -> bool:
     return isinstance(source, str) and source.lower().startswith(("http://", "https://"))
 
 
+def _is_there(identity: str) -> bool | None:
+    """Whether the file that a document came from exists. None if it came from no file of this machine."""
+    if not identity.startswith("file:") or identity.startswith(UPLOADS):
+        return None
+    # Path.exists raises where it may not look.
+    return os.path.exists(url2pathname(re.split("!/|#", identity[7:])[0]))  # noqa: PTH110
+
+
 class Adder:
     def __init__(
         self, store: Store, examiner: Examiner, pool: Readers, web: PoliteFetcher, *, rows: bool, upload: bool
@@ -45,7 +54,6 @@ class Adder:
         self._store = store
         self._database = store.database
         self._examiner = examiner
-        self._options = examiner.options.to_json()
         self._pool = pool
         self._web = web
         self._unpacker = Unpacker(store, rows=rows, upload=upload)
@@ -85,20 +93,23 @@ class Adder:
             return item
         if (stored := self._stored_as_it_is(item)) is not None:
             return stored
-        provenance = item.provenance
+        url, date, options = item.provenance.url, item.provenance.date, self._options_for(item)
         try:
-            return _Ready(
-                item, await self._pool.run(self._examiner.take_in, item.payload, provenance.url, provenance.date)
-            )
+            return _Ready(item, await self._pool.run(self._examiner.take_in, item.payload, url, date, options))
         except UnreadableError as error:
             return Problem(item.name, error.reason, error.detail)
+
+    def _options_for(self, item: Item) -> ReadOptions:
+        given = self._examiner.options
+        return item.options if item.options and given == ReadOptions() else given
 
     def _stored_as_it_is(self, item: Item) -> int | None:
         if not isinstance(item.payload, Original) or item.source:
             return None
         id: int | None = self._database.value(
             f"select id from documents where identity = ? and hash = ? and options = ? and not {ORIGINAL_IS_LOST}",
-            *(item.provenance.identity, hashlib.sha256(item.payload.body).hexdigest(), self._options),
+            *(item.provenance.identity, hashlib.sha256(item.payload.body).hexdigest()),
+            self._options_for(item).to_json(),
         )
         return id
 
@@ -119,7 +130,12 @@ class Adder:
         provenance = item.provenance
         id = shelf.find(provenance.identity) or self._known_from_elsewhere(item, examined)
         copy_of = shelf.first_of_group(shelf.copy_of(examined))
-        columns: dict[str, Any] = {"options": self._options} | ({} if item.judged else {"added": True})
+        columns: dict[str, Any] = {"options": self._options_for(item).to_json()}
+        columns |= {} if item.judged else {"added": True}
+        if id is not None and provenance.date:
+            # A copy from before a page went is no sign that it is back.
+            query = "select gone_at from documents where id = ? and gone_at > ?"
+            columns["gone_at"] = self._database.value(query, id, provenance.date)
         if id is None:
             id = shelf.create(examined, provenance, duplicate_of=copy_of, **columns)
             self._result.new.append(id)
@@ -142,7 +158,8 @@ class Adder:
         """The document that this file or record was under another path.
 
         It has the same name or id, but that alone will not do, since many tables count from 1. So it is either the
-        same record word for word, or its old file is no longer there and its title is the same.
+        same record word for word, or its old file is no longer there and its title is the same. Paths that come from
+        another machine are not there either, so the new one must be.
         """
         if self._upload:
             return None
@@ -150,23 +167,19 @@ class Adder:
         rows = self._database.execute(
             "select id, identity, exact = ?1 from documents where via = ?3 and id in ("
             "select id from documents where source_id = ?2 and exact = ?1 union "
-            "select id from documents where source_id = ?2 and title = ?4)",
+            "select id from documents where source_id = ?2 and title = ?4) order by 3 desc, 1",
             *(examined.fingerprint.exact, provenance.source_id, provenance.via, examined.reading.title or None),
         )
         for id, identity, is_same in rows.fetchall():
-            old_file = identity.startswith("file:") and Path(url2pathname(re.split("!/|#", identity[7:])[0]))
-            has_moved = old_file and not identity.startswith(UPLOADS) and not old_file.exists()
+            has_moved = _is_there(identity) is False and _is_there(provenance.identity)
             if has_moved or (is_same and provenance.via == "record"):
                 return int(id)
         return None
 
     def _carry_over(self, other: Store, id: int, *, to: int) -> None:
         """Brings along what people decided and wrote in another collection. Only once, so that edits here last."""
-        mark, passes = other.database.execute("select mark, passes from documents where id = ?", id).fetchone()
-        self._database.execute(
-            "update documents set mark = ?, passes = ? where id = ?",
-            *(mark, passes, to),
-        )
+        standing = other.database.execute("select mark, passes, gone_at from documents where id = ?", id).fetchone()
+        self._database.update("documents", to, **standing)
         for row in other.database.execute(
             "select kind, name, value, written_at from annotations where document = ?", id
         ):

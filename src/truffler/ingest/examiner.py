@@ -92,10 +92,12 @@ class Examiner:
         payload = warc.unpack(record).payload
         return _read(payload, original_of(payload), options, careful=True).markdown
 
-    def take_in(self, payload: warc.Payload, uri: str, date: str | None) -> Examined:
+    def take_in(
+        self, payload: warc.Payload, uri: str, date: str | None, options: ReadOptions | None = None
+    ) -> Examined:
         """What something that the user adds gets. It will be kept, so it is finished at once."""
         original = original_of(payload)
-        reading = _read(payload, original, self.options, careful=True)
+        reading = _read(payload, original, options or self.options, careful=True)
         examined = _examined(original, reading, warc.pack(payload, uri, date))
         return replace(examined, finish=self.finish(reading, is_added=True))
 

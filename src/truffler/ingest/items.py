@@ -1,10 +1,10 @@
 """Turns what a user names (files, folders, zip archives, tables, WARC files, collections) into single items."""
 
+import errno
 import os
 import re
 import shutil
 import zipfile
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -19,7 +19,7 @@ from truffler.model import clock
 from truffler.model.document import UPLOADS
 from truffler.model.errors import TrufflerError, UnreadableError
 from truffler.model.outcome import Fetched
-from truffler.model.reading import Original
+from truffler.model.reading import Original, ReadOptions
 from truffler.model.results import Problem
 from truffler.reading.columns import BadRow
 from truffler.reading.formats import RECORD_TYPE, detect
@@ -34,7 +34,11 @@ _ALWAYS_ROWS = (".jsonl", ".ndjson")
 _TABLES = (".csv", ".tsv", ".tab", ".json", ".xlsx", ".xlsm", ".xls", ".ods")
 _CLUTTER = ("__MACOSX", "Thumbs.db", "desktop.ini", "__pycache__")
 _NOT_PAGES = ("image/", "audio/", "video/", "font/", "text/css", "text/javascript", "application/javascript")
-_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+class _NoRoomError(TrufflerError):
+    """No item is at fault, so it ends the job."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +51,8 @@ class Item:
     """It comes from someone's crawl, so the topic decides whether it is kept."""
     source: tuple[Store, int] | None = None
     """The document of another collection that it is."""
+    options: ReadOptions | None = None
+    """How that collection read it."""
 
 
 class Unpacker:
@@ -78,6 +84,8 @@ class Unpacker:
                         yield from self._items(child)
             else:
                 yield from self._file_items(path, name, uri, depth=0)
+        except _NoRoomError:
+            raise
         except FileNotFoundError:
             yield Problem(name, "no such file", "check the path; a web address starts with https://")
         except OSError as error:
@@ -120,12 +128,15 @@ class Unpacker:
             raise UnreadableError("too deep", f"zip archives are opened {MAX_ZIP_DEPTH} deep; unpack this one first")
         try:
             archive = zipfile.ZipFile(path)
-        except _ZIP_FAULTS:
+        except (zipfile.BadZipFile, NotImplementedError, ValueError):
             raise UnreadableError("damaged", "it is not a valid zip archive") from None
         with archive:
             members = [
                 m for m in archive.infolist() if not (m.is_dir() or any(map(_is_clutter, m.filename.split("/"))))
             ]
+            if path.suffix.lower() == ".wacz":
+                # Its other members only list what the WARC files hold.
+                members = [member for member in members if member.filename.startswith("archive/")]
             # Text packs about ten to one. A bomb packs a thousand to one.
             if sum(m.file_size for m in members if m.file_size <= MAX_BYTES) > MAX_BYTES + 100 * path.stat().st_size:
                 raise UnreadableError("too large", "it unpacks to over a hundred times its size")
@@ -145,18 +156,34 @@ class Unpacker:
         folder = self._collection / "incoming" / xxh3_64_hexdigest(uri.encode())
         path = folder / member.filename.replace("\\", "/").rpartition("/")[2].replace(":", "_")
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            with archive.open(member) as source, path.open("wb") as target:
-                shutil.copyfileobj(source, target)
+            _extract(archive, member, path)
             yield from self._file_items(path, name, uri, depth + 1)
-        except (*_ZIP_FAULTS, OSError) as error:
+        except (zipfile.BadZipFile, OSError) as error:
             yield Problem(name, "damaged", getattr(error, "strerror", None) or str(error))
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
 
+def _extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo, path: Path) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with archive.open(member) as source, path.open("wb") as target:
+            shutil.copyfileobj(source, target)
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        raise _NoRoomError(
+            f"Could not unpack {member.filename} in {path.parents[1]} ({error.strerror}). What was stored is safe: "
+            "see that the disk has room, then run the command again."
+        ) from error
+    except Exception as error:
+        # Each method of packing fails with errors of its own.
+        raise zipfile.BadZipFile(str(error)) from error
+
+
 def page_item(fetched: Fetched, via: str, date: str | None = None) -> Item:
-    return Item(fetched.url, fetched, Provenance(urls.canonical(fetched.url), fetched.url, via, date=date))
+    url = urls.without_session(fetched.url)
+    return Item(url, fetched, Provenance(urls.canonical(url), url, via, date=date))
 
 
 def _record_items(path: Path, name: str, uri: str) -> Iterator[Item | Problem]:
@@ -206,9 +233,8 @@ def _collection_items(other: Store) -> Iterator[Item | Problem]:
             yield Problem(row["url"], "missing", str(error))
             continue
         provenance = Provenance(row["identity"], row["url"], "collection", row["source_id"], date=row["changed_at"])
-        yield Item(
-            row["url"], payload, provenance, judged=not (row["added"] or row["vouched"]), source=(other, row["id"])
-        )
+        judged, options = not (row["added"] or row["vouched"]), ReadOptions.from_json(row["options"])
+        yield Item(row["url"], payload, provenance, judged, (other, row["id"]), options)
 
 
 def _date(text: str) -> str | None:

@@ -1,5 +1,6 @@
 """Wires the parts of `add`."""
 
+import os
 from collections.abc import Sequence
 from ipaddress import ip_network
 from pathlib import Path
@@ -74,6 +75,7 @@ def _note_networks(store: Store, guard: Guard) -> None:
 
 def _note_roots(store: Store, paths: list[Path]) -> None:
     """An added file may refer to others, as a service description does. Only those in these folders may be read."""
-    roots = {str(path.resolve() if path.is_dir() else path.resolve().parent) for path in paths if path.exists()}
+    there = filter(os.path.exists, paths)  # Path.exists raises where it may not look.
+    roots = {str(path.resolve() if path.is_dir() else path.resolve().parent) for path in there}
     with store.database.transaction():
         store.database.set_setting("added_roots", sorted(roots.union(store.database.setting("added_roots", []))))

@@ -105,7 +105,7 @@ class Shelf:
         """Brings a document up to date. Only a change in its title or main text makes a new version."""
         date = date or clock.now()
         old = self._database.execute(_HELD, id).fetchone()
-        self._database.update("documents", id, checked_at=date, gone_at=None, **columns)
+        self._database.update("documents", id, checked_at=date, **{"gone_at": None} | columns)
         same_text = old["exact"] == examined.fingerprint.exact
         # A device reads a page more roughly than home, so the two texts of one page may differ.
         digest = examined.reading.metadata.get("device_excerpt", {}).get("digest")
