@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from truffler.model.errors import UnreadableError
 from truffler.sources.bookmarks import netscape
-from truffler.sources.bookmarks.entry import Entry, moment
+from truffler.sources.bookmarks.entry import Entry, moment, tags_of
 from truffler.sources.bookmarks.files import read_file
 
 WHEN = "2020-09-13T12:26:40.000Z"
@@ -105,3 +105,10 @@ def test_dates_as_a_spreadsheet_has_rewritten_them(tmp_path):
     dates = ["15/03/2024", "15.03.2024", "15 Mar 2024", "45366", "03/04/2024"]
     table = "url,date\n" + "".join(f"https://a.test/{n},{date}\n" for n, date in enumerate(dates))
     assert [(entry.saved_at or "")[:10] for entry in read(tmp_path, table)] == ["2024-03-15"] * 4 + [""]
+
+
+@pytest.mark.parametrize(
+    ("cell", "tags"), [(20240315, ("20240315",)), (2024.0, ("2024",)), (["owls", 2024, None, True], ("owls", "2024"))]
+)
+def test_a_tag_that_is_a_number_keeps_its_digits(cell, tags):
+    assert tags_of(cell) == tags

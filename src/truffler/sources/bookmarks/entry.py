@@ -11,7 +11,7 @@ from typing import Any
 
 from truffler.model import clock
 from truffler.model.starts import SavedLink
-from truffler.reading.columns import as_date
+from truffler.reading.columns import as_date, as_text
 from truffler.sources.calls import text
 
 MAX_TAGS = 50
@@ -34,11 +34,10 @@ def tags_of(value: Any, *, spaced: bool = False) -> tuple[str, ...]:
             value = json.loads(value)
     if isinstance(value, str):
         value = re.split(r"[,\s]" if spaced else r"[,;|\n]", value)
-    elif isinstance(value, int | float) and not isinstance(value, bool):
-        value = [f"{value:g}"]
-    items = value if isinstance(value, list | dict) else []
+    items = value if isinstance(value, list | dict) else [value]
     names = (item.get("name") or item.get("label") if isinstance(item, dict) else item for item in items)
-    return distinct(text(name, _TAG_CHARACTERS).lstrip("#").strip() for name in names)
+    written = (as_text(name) if type(name) in (int, float) else name for name in names)
+    return distinct(text(name, _TAG_CHARACTERS).lstrip("#").strip() for name in written)
 
 
 def distinct(names: Iterable[str]) -> tuple[str, ...]:
