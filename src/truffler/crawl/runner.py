@@ -10,7 +10,7 @@ from truffler.model.errors import UnreadableError
 from truffler.model.outcome import Fetched, Outcome, Skipped
 from truffler.model.task import Task
 from truffler.web.fetcher import Fetcher
-from truffler.web.polite import fetch_robots
+from truffler.web.robots import fetch_robots
 
 
 @dataclass(frozen=True)  # With slots it would take several times as long to unpickle.

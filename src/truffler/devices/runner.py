@@ -21,7 +21,7 @@ from truffler.model.outcome import Fetched, Outcome, Skipped
 from truffler.model.task import Task
 from truffler.web import urls
 from truffler.web.guard import RefusedError
-from truffler.web.polite import fetch_robots
+from truffler.web.robots import fetch_robots
 
 # Of a page off the topic, this many links come home besides the promising ones: more while the way in is sought.
 _LINKS, _LINKS_WHILE_SEEKING, _FINDS_FIRST = 10, 100, 3

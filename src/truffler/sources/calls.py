@@ -7,6 +7,7 @@ import os
 import re
 import time
 import unicodedata
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any
 
@@ -57,11 +58,14 @@ class Caller:
     def rest(self, seconds: float) -> None:
         self._free_at = max(self._free_at, time.monotonic() + seconds)
 
-    async def get(self, task: Task) -> Fetched:
+    async def get(self, task: Task, vet: Callable[[str], Awaitable[None]] | None = None) -> Fetched:
+        """`vet` sees each address first, those of redirects too, and raises ServiceError to refuse it."""
         failures = 0
         for _ in range(_MAX_REDIRECTS + _ATTEMPTS):
             if self.is_spent:
                 raise ServiceError("the requests that --max-searches allows are spent")
+            if vet:
+                await vet(task.url)
             if self.wait > PATIENCE:
                 raise ServiceError(f"it asks to be left alone for {self.wait / 60:,.0f} minutes", 429)
             await asyncio.sleep(self.wait)

@@ -11,13 +11,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from truffler.model.errors import UnreadableError
-from truffler.model.outcome import Failed, Fetched, Outcome, Redirected, Skipped
+from truffler.model.outcome import Failed, Fetched, Outcome, Skipped
 from truffler.model.task import Task
 from truffler.web import chromium, codings
 from truffler.web.chromium import unavailable
 from truffler.web.credentials import Credentials, cookie_pairs
 from truffler.web.proxy import GuardingProxy
-from truffler.web.robots import Robots
+from truffler.web.robots import Robots, fetch_robots
 from truffler.web.routes import Routes
 from truffler.web.settings import FetchSettings
 from truffler.web.tab import SETTLE_SECONDS, Tab
@@ -32,7 +32,6 @@ MAX_TABS = 4
 _MAX_FAILED_STARTS = 3
 _CLOSE_SECONDS = 10.0
 _ROBOTS_SECONDS = 3600
-_ROBOTS_REDIRECTS = 5
 _HTML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body|script)", re.IGNORECASE)
 
 Fetch = Callable[[Task], Awaitable[Outcome]]
@@ -197,11 +196,7 @@ class _RobotsCache:
         return robots is not None and robots.allows(url)
 
     async def _read(self, url: str) -> Robots | None:
-        outcome = await self._fetch(Task(url))
-        for _ in range(_ROBOTS_REDIRECTS):
-            if isinstance(outcome, Redirected):
-                outcome = await self._fetch(Task(outcome.location))
-        return Robots.from_outcome(outcome)
+        return Robots.from_outcome(await fetch_robots(self._fetch, Task(url)))
 
     async def close(self) -> None:
         for file in self._files.values():

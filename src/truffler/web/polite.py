@@ -3,8 +3,6 @@
 import asyncio
 import time
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from typing import assert_never
 
 from truffler.model.errors import UnreadableError
@@ -12,20 +10,10 @@ from truffler.model.outcome import Failed, Fetched, Outcome, Redirected, Skipped
 from truffler.model.task import Task
 from truffler.web import urls
 from truffler.web.fetcher import Fetcher
-from truffler.web.robots import Robots
+from truffler.web.robots import Robots, fetch_robots
 
 MAX_REDIRECTS = 10
 _ROBOTS_ATTEMPTS = 3
-
-
-async def fetch_robots(fetch: Callable[[Task], Awaitable[Outcome]], task: Task) -> Outcome:
-    """The outcome of asking for a robots.txt, at the end of its redirects."""
-    outcome = await fetch(task)
-    for _ in range(MAX_REDIRECTS):
-        if not isinstance(outcome, Redirected):
-            break
-        outcome = await fetch(replace(task, url=outcome.location))
-    return outcome
 
 
 class PoliteFetcher:

@@ -2,20 +2,22 @@
 
 import math
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Self, assert_never
 
 from protego import Protego
 
 from truffler.model.errors import UnreadableError
 from truffler.model.outcome import Failed, Fetched, Outcome, Redirected, Skipped, Unchanged
+from truffler.model.task import Task
 from truffler.web.codings import decode_start
 from truffler.web.urls import resolve
 
 AGENT = "truffler"
 # RFC 9309 section 2.5 asks for at least 500 KiB.
 MAX_ROBOTS_BYTES = 1024 * 1024
+_MAX_REDIRECTS = 10
 
 _LINE = re.compile(
     r"[ \t]*(?:(?P<agent>user[ _-]?agent)|(?P<allow>allow)|(?P<disallow>di(?:ss?al{1,2}[oa]w|asllow))"
@@ -79,6 +81,16 @@ class Robots:
 
     def allows(self, url: str) -> bool:
         return self._rules is None or self._rules.can_fetch(url, AGENT)
+
+
+async def fetch_robots(fetch: Callable[[Task], Awaitable[Outcome]], task: Task) -> Outcome:
+    """The outcome of asking for a robots.txt, at the end of its redirects."""
+    outcome = await fetch(task)
+    for _ in range(_MAX_REDIRECTS):
+        if not isinstance(outcome, Redirected):
+            break
+        outcome = await fetch(replace(task, url=outcome.location))
+    return outcome
 
 
 def _lines(body: bytes) -> Iterator[tuple[str, str]]:

@@ -178,6 +178,14 @@ def test_results_that_are_pages_are_read_only_if_robots_txt_allows(serve):
     assert site.paths == ["/os.xml"]
 
 
+def test_a_page_of_results_is_not_followed_to_where_robots_txt_forbids(serve):
+    other = serve({"/robots.txt": "User-agent: *\nDisallow: /", "*": page("Found", "", {"/owl": "Owls"})})
+    site = serve({"/os.xml": described("text/html"), "/find": Reply("", 302, {"Location": other.url("/results")})})
+    with pytest.raises(TrufflerError, match=r"robots\.txt"):
+        ask(site.url("/os.xml"))
+    assert other.paths == []
+
+
 NAMES = [
     "results",
     "query",

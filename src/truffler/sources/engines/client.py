@@ -16,8 +16,7 @@ from truffler.sources.engines.mediawiki import MediaWiki
 from truffler.sources.engines.searxng import SearXNG
 from truffler.web import urls
 from truffler.web.fetcher import Fetcher
-from truffler.web.polite import fetch_robots
-from truffler.web.robots import Robots
+from truffler.web.robots import Robots, fetch_robots
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +60,7 @@ class Client:
         self.caller = Caller(fetcher, max(policy.delay, self.engine.pause), policy.max_searches)
         self._guessed = given_address(policy.search_engine) if isinstance(self.engine, SearXNG) else None
         self._told: set[str] = set()
-        self._robots: Robots | None = None
+        self._robots: dict[str, Robots] = {}
 
     async def search(self, query: Query) -> Answer:
         """Raises ServiceError."""
@@ -85,22 +84,26 @@ class Client:
 
     async def _ask(self, query: Query) -> Answer:
         engine, task = self.engine, self.engine.task(query)
-        if not engine.is_api and not await self._is_allowed(task.url):
-            raise ServiceError("its robots.txt does not allow asking it")
+        vet = None if engine.is_api else self._heed_robots
+        if vet:
+            await vet(task.url)
         if (host := _host(engine)) not in self._told:
             self._told.add(host)
             log.warning("Sending the topic's words, and queries made from what is found, to %s.", host)
-        answer = engine.read(await self.caller.get(task), query)
+        answer = engine.read(await self.caller.get(task, vet), query)
         self.caller.rest(answer.rest)
         self._guessed = None
         return answer
 
-    async def _is_allowed(self, url: str) -> bool:
-        if self._robots is None:
-            outcome = await fetch_robots(self.caller.fetcher.fetch, Task(f"{urls.origin(url)}/robots.txt"))
-            self._robots = Robots.from_outcome(outcome)
-            self.caller.pause = max(self.caller.pause, (self._robots and self._robots.delay) or 0)
-        return self._robots is not None and self._robots.allows(url)
+    async def _heed_robots(self, url: str) -> None:
+        if (origin := urls.origin(url)) not in self._robots:
+            robots = Robots.from_outcome(await fetch_robots(self.caller.fetcher.fetch, Task(f"{origin}/robots.txt")))
+            if robots is None:
+                raise ServiceError("its robots.txt cannot be read")
+            self._robots[origin] = robots
+            self.caller.pause = max(self.caller.pause, robots.delay or 0)
+        if not self._robots[origin].allows(url):
+            raise ServiceError("its robots.txt does not allow asking it")
 
 
 def _host(engine: Engine) -> str:
