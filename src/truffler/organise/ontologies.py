@@ -132,9 +132,16 @@ class Ontologies:
         return merged
 
     def _edit(self, change: Callable[[Ontology], Ontology]) -> None:
-        database = self._open(create=True).database
-        with database.transaction():
-            Concepts(database).save(change(self.get() or Ontology((), name="own")) or None)
+        from truffler.organise.classify.examples import Examples
+        from truffler.organise.classify.filing import save_ontology
+        from truffler.organise.classify.labels import Labels
+
+        store = self._open(create=True)
+        with store.database.transaction():
+            before = self.get() or Ontology((), name="own")
+            after = change(before)
+            save_ontology(store, after or None)
+            Examples(store).follow(Labels(before), Labels(after))
 
     def _write(self, text: str, output: Output) -> None:
         with opened(checked(output)) as stream:
@@ -150,9 +157,9 @@ class Ontologies:
 
 
 def _adopt(store: Store, ontology: Ontology | None, progress: Progress) -> None:
-    from truffler.organise.classify.filing import Filing
+    from truffler.organise.classify.filing import Filing, save_ontology
     from truffler.search.index import catch_up
 
-    Concepts(store.database).save(ontology)
+    save_ontology(store, ontology)
     Filing(store, progress).update()
     catch_up(store)

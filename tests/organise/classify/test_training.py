@@ -1,8 +1,10 @@
 import pytest
 
 from tests.organise.library import SUBJECTS, best_labels, examples, true_labels, write
+from truffler.model.concept import Concept, Ontology, Wording
 from truffler.model.errors import TrufflerError
 from truffler.organise.classify import file_arrivals
+from truffler.organise.classify.labels import Labels
 from truffler.organise.classify.latent import Enricher
 
 CODES = {"Birds": "A1", "Volcanoes": "B2", "Baking": "C3"}
@@ -145,3 +147,28 @@ def test_no_fitted_model_keeps_the_words_of_a_removed_document(library, outline,
     assert [cluster.documents for cluster in library.clusters] == [8, 8, 8]
     library.remove(*best_labels(library))
     assert list(library.clusters) == []
+
+
+def test_examples_and_corrections_stay_with_a_concept_that_is_edited(library, outline):
+    library.classify.correct("birds-0", "Birds")
+    library.ontology.add(outline)
+    train(library, examples({"Volcanoes": "Nature > Volcanoes"}))
+    library.ontology.change_concept("Birds", label="Aves")
+    library.ontology.change_concept("Volcanoes", broader=["Leisure"])
+    library.ontology.add_concept("Baking", broader=["Nature"])
+    library.classify()
+    paths = {library.ontology.get().path(document.concepts[0].concept) for document in library.documents()}
+    assert paths == {("Nature", "Animals", "Aves"), ("Leisure", "Volcanoes"), ("Leisure", "Baking")}
+
+
+def test_documents_are_filed_again_when_an_edit_is_undone(library, outline):
+    library.ontology.add(outline)
+    before = best_labels(library)
+    library.ontology.remove_concept("Birds")
+    library.ontology.add(outline)
+    assert best_labels(library) == before and "Birds" in before.values()
+
+
+def test_iris_that_differ_in_case_are_two_labels():
+    labels = Labels(Ontology([Concept("urn:x:aB", (Wording("Owls"),)), Concept("urn:x:Ab", (Wording("Emus"),))]))
+    assert [labels(iri).name for iri in ("urn:x:aB", "urn:x:Ab")] == ["Owls", "Emus"]

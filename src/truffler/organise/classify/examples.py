@@ -110,7 +110,23 @@ class Examples:
                 "on conflict do update set labels = excluded.labels",
                 rows,
             )
-            database.set_setting("examples_version", xxh3_128_hexdigest(json.dumps(self.labels()).encode()))
+            self._note_change()
+
+    def follow(self, before: Labels, after: Labels) -> None:
+        """Keeps labels on their concepts through an edit that renames one, moves it, or gives it a namesake."""
+        database = self._database
+        earlier = self.labels()
+        later = {key: [after.name_for(before(n).concept, n) for n in names] for key, names in earlier.items()}
+        changed = [(json.dumps(names), key) for key, names in later.items() if names != earlier[key]]
+        with database.transaction():
+            if changed:
+                database.connection.executemany("update examples set labels = ? where key = ?", changed)
+                self._note_change()
+            for concept, name in database.execute("select distinct concept, label from corrections").fetchall():
+                meant = before.stored(concept, name).concept
+                if after.senses(meant) == [meant] and after.stored(concept, name).concept != meant:
+                    query = "update corrections set concept = ?, label = ? where concept = ? and label = ?"
+                    database.execute(query, *after.of(meant), concept, name)
 
     def embed(self, encoder: Encoder, progress: Progress) -> None:
         """Gives a vector to each record that has none by this model."""
@@ -149,3 +165,6 @@ class Examples:
     def corrected(self, labels: Labels) -> list[Example]:
         given = self.corrections(labels)
         return [Example(sample, given[sample.id]) for sample in samples.load(self._store, list(given))]
+
+    def _note_change(self) -> None:
+        self._database.set_setting("examples_version", xxh3_128_hexdigest(json.dumps(self.labels()).encode()))

@@ -23,6 +23,9 @@ class Labels:
         self._known: dict[str, Label] = {}
 
     def __call__(self, text: str) -> Label:
+        # Two IRIs may differ in case alone.
+        if text in self._ontology:
+            return self.of(text)
         if (key := label_key(text)) not in self._known:
             senses = self.senses(text)
             self._known[key] = self.of(senses[0]) if len(senses) == 1 else Label(tidy(text), tidy(text))
@@ -34,6 +37,13 @@ class Labels:
     def stored(self, concept: str, name: str) -> Label:
         """A label that was resolved earlier, perhaps under another ontology."""
         return self.of(concept) if concept in self._ontology else self(name)
+
+    def name_for(self, concept: str, name: str) -> str:
+        """What to write for a concept that was written as `name`: the same, unless that no longer means it."""
+        if concept not in self._ontology or self(name).concept == concept:
+            return name
+        names = self._ontology[concept].label, " > ".join(self._ontology.path(concept))
+        return next((other for other in names if self.senses(other) == [concept]), concept)
 
     def senses(self, text: str) -> list[str]:
         """The concepts that go by an IRI, a name, or a name after broader ones, as in "Insects > Crickets"."""
