@@ -1,6 +1,7 @@
 import pytest
 
 from truffler import TrufflerError
+from truffler.model.concept import Concept, Ontology, Wording
 
 
 def tree(collection):
@@ -44,3 +45,11 @@ def test_a_wrong_edit_changes_nothing(collection, ontology, change, message):
     with pytest.raises(TrufflerError, match=message):
         ontology.change_concept("Birds", **change)
     assert tree(collection) == ["Animals", " Birds", "  Owls", "Plants"]
+
+
+def test_an_edit_keeps_the_labels_of_other_languages_and_hidden_ones_hidden(collection):
+    labels = [("Jazz", "en"), ("Jazz", "fr"), ("Swing", "de"), ("Swing", "en", "alternative"), ("Jass", "en", "hidden")]
+    labels = tuple(Wording(*label) for label in labels)
+    collection.ontology.add(Ontology([Concept("urn:x:jazz", labels)]))
+    collection.ontology.change_concept("Jazz", definition="Music.", synonyms=["Swing", "Jass", "Bop", "Bop "])
+    assert collection.ontology.get()["urn:x:jazz"].labels == (*labels, Wording("Bop", "en", "alternative"))

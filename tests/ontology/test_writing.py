@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from truffler.model.concept import Concept, Ontology, Property, Wording
@@ -44,11 +44,12 @@ def test_the_default_ontology_survives_as_an_outline(tmp_path):
     assert plain(read_back(tmp_path, default_ontology(), "o.txt")) == plain(default_ontology())
 
 
-PIECES = [*"\\|=>;:*-—#/.,)\"' a1Aé├•", "see also", "BT ", " > ", " -- "]
+PIECES = [*"\\|=>;:*-—#/.,)\"' a1Aé├•🐦", "see also", "BT ", " > ", " -- "]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=8).map(lambda pieces: tidy("".join(pieces) + "x"))
 
 
 @given(TEXTS, TEXTS, TEXTS)
+@example("🐦 Birds", "🦉 Owls", "🌙 at night")
 def test_any_text_stays_text_in_an_outline(top, label, definition):
     child = Concept("b", (Wording(label), Wording(f"{top}y", "", "alternative")), (Wording(definition),), ("a",))
     _, again = read_outline(serialise(Ontology([Concept("a", (Wording(top),)), child]), "outline"))

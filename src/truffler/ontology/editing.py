@@ -32,8 +32,10 @@ def change(
     if label is not None:
         shown = shown._replace(text=_checked(label))
     if synonyms is not None:
-        others = [other for other in others if other.text not in concept.synonyms]
-        others += [Wording(_checked(text), shown.language, "alternative") for text in dict.fromkeys(synonyms)]
+        own = {other.text: other for other in others if _is_beside(other, shown)}
+        others = [other for other in others if not _is_beside(other, shown)]
+        texts = dict.fromkeys(map(_checked, synonyms))
+        others += [own.get(text) or Wording(text, shown.language, "alternative") for text in texts]
     if definition is not None:
         first = [Wording(tidy(definition), shown.language)] if tidy(definition) else []
         concept = replace(concept, definitions=(*first, *concept.definitions[1:]))
@@ -41,7 +43,8 @@ def change(
         concept = replace(concept, broader=_parents(ontology, broader))
         if not {concept.iri, *ontology.descendants(concept.iri)}.isdisjoint(concept.broader):
             raise UsageError(f'"{concept.label}" cannot go under itself or a narrower concept. Choose another place.')
-    return _with(ontology, replace(concept, labels=(shown, *(other for other in others if other.text != shown.text))))
+    others = [other for other in others if other.text != shown.text or not _is_beside(other, shown)]
+    return _with(ontology, replace(concept, labels=(shown, *others)))
 
 
 def remove(ontology: Ontology, name: str) -> Ontology:
@@ -55,14 +58,18 @@ def remove(ontology: Ontology, name: str) -> Ontology:
     return Ontology(rest, ontology.properties, ontology.name)
 
 
+def _is_beside(label: Wording, shown: Wording) -> bool:
+    """Whether it is in the language of the shown label, as `Concept.synonyms` are."""
+    return label.language.partition("-")[0] in ("", shown.language.partition("-")[0] or "en")
+
+
 def _with(ontology: Ontology, concept: Concept) -> Ontology:
     changed = Ontology([*ontology, concept], ontology.properties, ontology.name)
     is_newly_placed = (concept.iri, concept.label, concept.broader) not in (
         (c.iri, c.label, c.broader) for c in ontology
     )
     beside = (changed[iri].label.casefold() for iri in changed.siblings(concept.iri))
-    is_only_child = concept.broader and all(len(changed.narrower(parent)) == 1 for parent in concept.broader)
-    if is_newly_placed and not is_only_child and concept.label.casefold() in beside:
+    if is_newly_placed and concept.label.casefold() in beside:
         raise TrufflerError(f'There is already a concept "{concept.label}" in that place. Choose another label.')
     if max(changed.depth(other.iri) for other in changed) >= MAX_DEPTH:
         raise UsageError(f"An ontology can be {MAX_DEPTH} levels deep. Choose a place higher up.")

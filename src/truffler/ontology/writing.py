@@ -18,7 +18,8 @@ _SYNTAXES = {".rdf": "xml", ".xml": "xml", ".owl": "xml", ".jsonld": "json-ld", 
 _FORMAT_BY_SUFFIX = {".owl": "owl", ".txt": "outline", ".md": "outline"}
 _PROPERTY_TYPES = {"object": OWL.ObjectProperty, "data": OWL.DatatypeProperty, "any": RDF.Property}
 # What an outline's reader would take for structure: signs anywhere, and a start that looks like a marker or a note.
-_SYNTAX = re.compile(r"[\\|=>;:*]|(?<=\s)[-—–]|^(?:\W|(?=\S*[.)]\s|(?:BT|RT|UF|SN)\s)\w)")
+# An emoji is no marker, and lies beyond the characters that the reader unescapes.
+_SYNTAX = re.compile(r"[\\|=>;:*]|(?<=\s)[-—–]|^(?:[^\w\U00010000-\U0010ffff]|(?=\S*[.)]\s|(?:BT|RT|UF|SN)\s)\w)")
 
 
 def checked_format(format: str | None, name: str = "") -> str | None:
