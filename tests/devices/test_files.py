@@ -55,7 +55,7 @@ def test_what_fits_goes_home_and_is_found_by_device_and_path(rig, tmp_path, cli)
     assert {document.source_id for document in at_home(rig, "phone").values()} == {*names, *unjudged}
     wait_until(lambda: found(rig, "feathers device:phone") == names)
     assert found(rig, 'device:"Phone/card/field notes"') == {"e.html", "größe #1.txt"}
-    assert not found(rig, "device:tablet")
+    assert not found(rig, "device:tablet") and not found(rig, "device:phone/card/field")
     assert not at_home(rig, "phone")["card/letter.rtf"].kept
     assert rig.collection.show.original("device://phone/card/a.pdf") == fitting["a.pdf"]
 

@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.search.conftest import marked, names
+from tests.search.conftest import marked, names, write_records
 from truffler import Collection
-from truffler.search import index
+from truffler.search import index, searcher
 from truffler.search.catalogue import Revision
 from truffler.search.view import Viewer
 from truffler.store.store import Store
@@ -162,3 +162,35 @@ def test_a_snippet_does_not_repeat_the_title(own, tmp_path):
     (tmp_path / "takahe.md").write_text("# The takahe\n\nThe takahe is a rail.")
     own.add(tmp_path / "takahe.md", workers=1)
     assert [hit.snippet.text for hit in own.search("takahe")] == ["The takahe is a rail."]
+
+
+def test_a_date_that_a_user_gave_or_rejected_counts_for_the_date_filter(own):
+    own.annotate.edit("kiwi", set={"date": "3 February 2001"})
+    own.annotate.edit("fruit", reject="Date")
+    assert names(own.search("date:2001-02-03")) == ["kiwi"]
+    assert names(own.search("date:2019..2021")) == ["ostrich"]
+
+
+def test_the_words_after_a_date_in_a_value_are_found(own):
+    own.annotate.edit("gale", set={"Landfall": "2008-09-13 in Texas"})
+    assert names(own.search("landfall:texas")) == names(own.search("landfall:2008-09-13")) == ["gale"]
+
+
+def test_a_phrase_runs_across_passages_but_not_out_of_the_text(own, tmp_path):
+    text = "\n".join(f"start{n} of a line that is wrapped in the middle of its sentence end{n}" for n in range(60))
+    own.add(write_records(tmp_path / "more.jsonl", {"wrapped": ("Wrapped", text, {})}), workers=1)
+    change(own, "wrapped", "update documents set description = ? where id = ?", "Quite another summary")
+    own.annotate.edit("wrapped", note="Reread")
+    assert all(own.search(f'"end{n} start{n + 1}"').total for n in range(59))
+    assert own.search('"another summary"').total == 1
+    assert not own.search('"end59 reread" OR "end59 quite" OR "summary reread"').total
+
+
+def test_a_query_is_read_by_the_model_that_the_collection_has_now(library, tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.setattr(searcher, "load_encoder", asked.append)
+    with Collection(shutil.copytree(library.folder, tmp_path / "collection")) as collection:
+        collection.search("kiwi")
+        collection._open().database.set_setting("model", "another")
+        collection.search("kiwi")
+    assert asked[1:] == ["another"]

@@ -61,10 +61,13 @@ def analyse(document: Document) -> Analysis:
     text, title = document.text, words(document.title)
     spelled = {span: words(text[span.start : span.end]) for span in _cut(text)}
     first = next(iter(spelled))
-    if document.description[:40].rstrip("….") not in text:
-        spelled[first] += words(document.description)
-    if written := remarks(document):
-        spelled[REMARKS] = words(written)
+    described = [] if document.description[:40].rstrip("….") in text else words(document.description)
+    remarked = words(written := remarks(document))
+    # A bar is no word, and keeps a phrase from running out of one part and into the next.
+    in_order = " ".join(chain(title, "|", *spelled.values(), "|", described, "|", remarked))
+    spelled[first] += described
+    if written:
+        spelled[REMARKS] = remarked
     term_of = _terms_by_word(set(title).union(*spelled.values()), stemming_language(document.language))
     heading = _terms(title, term_of)
     terms = {span: _terms(tokens, term_of) for span, tokens in spelled.items()}
@@ -73,8 +76,7 @@ def analyse(document: Document) -> Analysis:
     for span in terms.keys() - {REMARKS}:
         terms[span] += heading * (2 if span == first else 1)
     passages = {span: " ".join(found) for span, found in terms.items()}
-    # The bar is no word, and keeps a phrase from running out of the title and into the text.
-    return Analysis(" ".join(chain(title, "|", *spelled.values())), passages, counts)
+    return Analysis(in_order, passages, counts)
 
 
 def _terms_by_word(vocabulary: set[str], language: str) -> dict[str, str]:

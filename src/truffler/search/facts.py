@@ -27,22 +27,34 @@ _NUMBER = re.compile(
 )
 
 
-def keys(document: Document) -> set[Key]:
+def keys(document: Document, rejected: Collection[Key]) -> set[Key]:
     host = _HOST.match(document.url)
-    stated = ISO_DATE.match(str(document.metadata.get("date", "")))
     found = {
         ("site", host[1] if host else ""),
         ("device", document.url.split("/")[2] if document.url.startswith("device://") else ""),
         ("type", document.type),
         ("lang", language_code(document.language)),
         ("cluster", "" if document.cluster is None else str(document.cluster)),
-        ("date", stated[0] if stated else document.found_at[:10]),
+        ("date", _date(document, rejected)),
         ("found", document.found_at[:10]),
         *(("tag", tag) for tag in document.tags),
         *(("concept", assignment.label) for assignment in document.concepts),
         *(("iri", assignment.concept) for assignment in document.concepts),
     }
     return {key for key in found if key[1]} | {EVERYTHING}
+
+
+def _date(document: Document, rejected: Collection[Key]) -> str:
+    """The one that a user gave, or else the stated one unless it was rejected, or else the day it was found."""
+    if given := [v for name, values in document.attributes.items() if attribute_key(name) == "date" for v in values]:
+        from truffler.reading.html.dates import iso_date
+
+        if date := next(filter(None, map(iso_date, given)), None):
+            return date
+    stated = str(document.metadata.get("date", ""))
+    refused = {value_key(value) for name, value in rejected if attribute_key(name) == "date"}
+    found = ISO_DATE.match(stated)
+    return found[0] if found and refused.isdisjoint({"", value_key(stated)}) else document.found_at[:10]
 
 
 def attributes(document: Document, rejected: Collection[Key]) -> dict[Key, float | None]:
@@ -65,7 +77,9 @@ def attributes(document: Document, rejected: Collection[Key]) -> dict[Key, float
 def value_key(value: str) -> str:
     """The words of a value. A date keeps its form, so that it sorts."""
     date = ISO_DATE.match(value)
-    return date[0] if date and len(date[0]) > 4 else " ".join(words(value[:_LONGEST_VALUE]))
+    if date and len(date[0]) > 4:
+        return " ".join([date[0], *words(value[date.end() : _LONGEST_VALUE])])
+    return " ".join(words(value[:_LONGEST_VALUE]))
 
 
 def number(value: str) -> float | None:

@@ -97,25 +97,38 @@ def _with_values(view: View, name: str, values: Iterable[str]) -> BitMap:
 
 
 def _on_site(view: View, value: str) -> BitMap:
-    """The site and all its subdomains. A path, or a port, narrows it to the addresses that begin so."""
+    """The site and all its subdomains. A path, or a port, narrows it to the addresses under that."""
     from truffler.web import urls
 
     typed = value.lstrip("*.")
     url = urls.resolve(typed if "://" in typed else f"http://{typed}")
     if url is None:
         return BitMap()
-    site, rest = urls.site_of(url), url.partition(urls.host_of(url))[2].rstrip("/")
+    site, rest = urls.site_of(url), _after_host(url).rstrip("/")
     found = view.catalogue.union("name = 'site' and substr('.' || value, ?) = ?", -len(site) - 1, f".{site}")
     if rest:
-        found &= BitMap(view.store.database.column("select id from documents where instr(url, ?)", site + rest))
+        rows = view.store.database.execute("select id, url from documents where instr(url, ?)", site + rest)
+        found &= BitMap(id for id, other in rows if id in found and _is_under(_after_host(other), rest))
     return found
 
 
+def _after_host(url: str) -> str:
+    from truffler.web import urls
+
+    return url.partition("://")[2].partition(urls.host_of(url))[2]
+
+
+def _is_under(address: str, start: str) -> bool:
+    """Neither is /docs-old under /docs, nor :8080 under :80."""
+    return address.startswith(start) and address[len(start) : len(start) + 1] in ("", "/", "?", "&", "#")
+
+
 def _on_device(view: View, value: str) -> BitMap:
-    """The files of a device whose paths begin so."""
-    start = "device://" + quote(unquote(value.removeprefix("//")), errors="replace").lower()
-    rows = view.store.database.column("select id from documents where substr(lower(url), 1, ?) = ?", len(start), start)
-    return view.catalogue.union("name = 'device'") & BitMap(rows)
+    """The files of a device under a path."""
+    start = "device://" + quote(unquote(value.removeprefix("//")), errors="replace").lower().rstrip("/")
+    query = "select id, lower(url) from documents where substr(lower(url), 1, ?) = ?"
+    rows = view.store.database.execute(query, len(start), start)
+    return view.catalogue.union("name = 'device'") & BitMap(id for id, url in rows if _is_under(url, start))
 
 
 def _narrower(view: View, concept: str) -> list[str]:
@@ -141,7 +154,9 @@ def _date_condition(bounds: list[Bound]) -> str | None:
         if not (parts := _LOOSE_DATE.fullmatch(text)):
             return None
         date = "-".join(f"{int(part):02}" for part in parts.groups() if part)
-        conditions.append(f"substr(value, 1, {len(date)}) {sign} '{date}'")
+        # A value of 2021 lasts from January to December, so it is not before June.
+        end = "-01-01" if sign.startswith(">") else "-12-31"
+        conditions.append(f"substr(value || substr('{end}', length(value) - 3), 1, {len(date)}) {sign} '{date}'")
     return " and ".join(conditions)
 
 

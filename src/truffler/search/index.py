@@ -158,7 +158,8 @@ class _Batch:
         self._revision.unfile(indexed)
         worded = []
         for document in self._store.documents.load([id for id in ids if id in finished]):
-            self._revision.file(document.id, facts.keys(document), facts.attributes(document, rejected[document.id]))
+            refused = rejected[document.id]
+            self._revision.file(document.id, facts.keys(document, refused), facts.attributes(document, refused))
             self._write(document, digests.pop(document.id, None))
             # The vector of an empty text lies near every short query.
             worded += [document.id] if document.word_count or document.title else []

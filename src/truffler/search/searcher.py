@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -37,6 +37,7 @@ class Searcher:
         self._latent = spaces.Latent()
         self._guide = Guide()
         self._log = QueryRecorder(store.folder)
+        self._unavailable: set[str] = set()
 
     def __call__(
         self,
@@ -156,15 +157,17 @@ class Searcher:
         return question, ranked
 
     def _vector(self, view: View, question: Question) -> Vectors:
-        if question.words and len(view.snapshot.vector_ids) and self._encoder:
-            return np.asarray(self._encoder.encode([question.text])[0])
+        if question.words and len(view.snapshot.vector_ids) and (encoder := self._encoder()):
+            return np.asarray(encoder.encode([question.text])[0])
         return _NO_VECTOR
 
-    @cached_property
     def _encoder(self) -> Encoder | None:
+        """Asked for at each search, since the collection's model may change while a server runs."""
+        model = self._store.model or NO_MODEL
         try:
-            return load_encoder(self._store.model or NO_MODEL)
+            return None if model in self._unavailable else load_encoder(model)
         except ModelUnavailableError as error:
+            self._unavailable.add(model)
             logging.getLogger(__name__).warning(
                 "The model %s cannot be used: %s. Searching by words only, which finds less.", error.name, error.cause
             )
