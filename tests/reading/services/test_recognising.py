@@ -249,3 +249,11 @@ def test_documentation_is_told_from_talk_about_apis(title, text, labels):
 def test_json_under_a_comment_is_read_and_its_html_becomes_text():
     (service,) = services("// Generated\n" + as_json(geocoder(about="<p>Fish&nbsp;&amp; chips</p>")))
     assert (service.description, service.warnings) == ("Fish & chips", ())
+
+
+@pytest.mark.parametrize(
+    ("schemes", "scheme"), [(["http", "https", "ws", "wss"], "https"), (["ws", "http"], "http"), (["wss"], "wss")]
+)
+def test_the_endpoint_of_a_swagger_description_is_on_the_web_if_it_can_be(schemes, scheme):
+    (service,) = services(json.dumps({"swagger": "2.0", "host": "127.0.0.1", "schemes": schemes, "paths": {}}))
+    assert service.endpoints == (f"{scheme}://127.0.0.1",)

@@ -130,7 +130,7 @@ def _endpoints(root: Node, others: list[Node]) -> tuple[str, ...]:
     """`others` are the servers that paths and operations name for themselves."""
     if "swagger" in root.value:
         host, path = root.text("host"), root.text("basePath")
-        schemes = sorted(map(line, listed(root.value.get("schemes"))), reverse=True)
+        schemes = sorted(map(line, listed(root.value.get("schemes"))), key=lambda own: (own != "https", own != "http"))
         scheme = schemes[0] if schemes else "http" if root.base.startswith("http:") else "https"
         found = [f"{scheme}://{host}{path}" if host else path or "/"]
     else:
