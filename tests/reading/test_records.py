@@ -1,5 +1,6 @@
 import json
 
+from tests.files import workbook
 from truffler.model.reading import Original, ReadOptions
 from truffler.reading.formats import RECORD_TYPE
 from truffler.reading.reader import read
@@ -20,7 +21,7 @@ def test_a_row_becomes_a_document(tmp_path):
     row = {"_id": 7, "Name": "Kea", "abstract": "A parrot \ud800", "link": "https://a.org", "metadata": {"year": 2020}}
     (record,) = load(tmp_path / "a.jsonl", json.dumps(row))
     assert (record.source_id, record.title, record.text, record.url) == ("7", "Kea", "A parrot", "https://a.org/")
-    assert (record.fields, json.loads(record.original)) == ({"metadata": {"year": 2020}}, row)
+    assert json.loads(record.original) == row
     found = reading(record)
     assert (found.type, found.title, found.text) == ("record", "Kea", "A parrot")
     assert found.metadata == {"pairs": [["year", "2020"]], "date": "2020"}
@@ -88,3 +89,18 @@ def test_json_lines_of_one_row_gives_that_row_whatever_lists_it_holds(tmp_path):
     (record,) = load(tmp_path / "b.jsonl", json.dumps({"bird": "Kea", "seen": [{"day": 1}, {"day": 2}]}))
     assert record.text.startswith("bird: Kea")
     assert [record.title for record in load(tmp_path / "c.jsonl", json.dumps({"rows": authors}))] == ["Ann", "Bo"]
+
+
+def test_rows_above_a_row_that_passes_for_the_header_are_not_left_out_in_silence(tmp_path, caplog):
+    load(tmp_path / "a.csv", "Survey\nBy,Ann\n\ntitle,text\nKea,A parrot\n")
+    load(tmp_path / "b.csv", "field,type\nage,integer\ntitle,text\ntown,text\n")
+    assert caplog.messages == [
+        "b.csv: line 3 was taken for the header, and the 2 rows above it were left out. "
+        "If another line is the header, use these names in it: text, title."
+    ]
+
+
+def test_a_sheet_that_is_left_out_is_named_once(tmp_path, caplog):
+    (tmp_path / "a.xlsx").write_bytes(workbook(Cover=[["Notes"]], Data=[["title", "text"], ["Kea", "A parrot"]]))
+    assert [record.title for record in records(tmp_path / "a.xlsx")] == ["Kea"]
+    assert len(caplog.messages) == 1

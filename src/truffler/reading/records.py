@@ -39,8 +39,6 @@ class Record:
     text: str
     url: str
     """Empty unless the row has a web address."""
-    fields: dict[str, Any]
-    """The other columns that are filled."""
     original: bytes
     """The row as JSON, which `read_record` reads."""
 
@@ -58,10 +56,10 @@ def records(path: Path, known_as: str | None = None) -> Iterator[Record | BadRow
             continue
         if not row.values and not row.others:
             continue
-        title, text, url, fields = _parts(row)
+        title, text, url, _ = _parts(row)
         source_id = _given_id(row, first_lines)
         if not source_id:
-            keys = keys or _Keys(piped or rows(path, COLUMNS))
+            keys = keys or _Keys(piped or rows(path, COLUMNS, quiet=True))
             source_id = f"{one_line(path.name)}#{file_key}-{keys.take(row)}"
         elif source_id in first_lines:
             yield BadRow(row.line, f"its id {source_id!r} is taken by line {first_lines[source_id]}; give it another")
@@ -69,7 +67,7 @@ def records(path: Path, known_as: str | None = None) -> Iterator[Record | BadRow
         else:
             first_lines[source_id] = row.line
         original = json.dumps(row.source, ensure_ascii=False).encode("utf-8", "backslashreplace")
-        yield Record(source_id, title, text, url, fields, original)
+        yield Record(source_id, title, text, url, original)
 
 
 def _given_id(row: Row, taken: Container[str]) -> str:

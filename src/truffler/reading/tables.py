@@ -5,7 +5,7 @@ import logging
 import re
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
 from itertools import chain, islice
@@ -32,26 +32,34 @@ _JSON_START = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*([\[{"\]]|$))')
 _JSON_LINES = frozenset({".jsonl", ".ndjson"})
 _TEXT_FORMATS = frozenset({"csv", "text", "json", "markdown", "yaml", "eml", "code"})
 
+_Notice = Callable[[str], None]
+
 
 def rows(
-    path: Path, wanted: Wanted, required: Collection[str] = (), *, headerless: Sequence[str] = ()
+    path: Path, wanted: Wanted, required: Collection[str] = (), *, headerless: Sequence[str] = (), quiet: bool = False
 ) -> Iterator[Row | BadRow]:
     """The rows of a table. Column names match whatever their case, spacing and punctuation.
 
     A row with nothing in a `required` column is a BadRow. `headerless` names the columns of a table that turns out to
     have no header. Raises UnreadableError if the file cannot be read, has no rows, or lacks a required column.
+    `quiet` is for a second reading, which should not repeat the notices of the first.
     """
-    found = _rows(path, Columns(wanted, required), headerless)
+
+    def notice(text: str) -> None:
+        if not quiet:
+            log.warning("%s: %s.", path.name, text)
+
+    found = _rows(path, Columns(wanted, required), headerless, notice)
     if (first := next(found, None)) is None:
         raise UnreadableError("empty", "the table has no rows")
     yield first
     yield from found
 
 
-def _rows(path: Path, columns: Columns, headerless: Sequence[str]) -> Iterator[Row | BadRow]:
+def _rows(path: Path, columns: Columns, headerless: Sequence[str], notice: _Notice) -> Iterator[Row | BadRow]:
     with opened(path) as content:
         if isinstance(content, list):
-            yield from _sheet_rows(content, columns, headerless, path)
+            yield from _sheet_rows(content, columns, headerless, notice)
             return
         head = list(islice(content, HEADER_WITHIN))
         text = chain(head, content)
@@ -61,7 +69,7 @@ def _rows(path: Path, columns: Columns, headerless: Sequence[str]) -> Iterator[R
                 yield _json_row(line, value, columns, headerless)
         else:
             prose = bool(headerless) and ".csv" not in path.name.lower()
-            yield from _grid_rows(delimited.split(text, columns.count, prose=prose), columns, headerless)
+            yield from _grid_rows(delimited.split(text, columns.count, prose=prose), columns, headerless, notice)
 
 
 @contextmanager
@@ -105,17 +113,21 @@ def _json_row(line: int, value: Any, columns: Columns, headerless: Sequence[str]
     return BadRow(line, str(value) if isinstance(value, ValueError) else "it is not a JSON object")
 
 
-def _sheet_rows(book: list[Sheet], columns: Columns, headerless: Sequence[str], path: Path) -> Iterator[Row | BadRow]:
+def _sheet_rows(
+    book: list[Sheet], columns: Columns, headerless: Sequence[str], notice: _Notice
+) -> Iterator[Row | BadRow]:
     """Reads the sheets that fit best, which passes over a cover sheet or one of notes."""
     fits = [max(columns.count(row.cells) for row in sheet.rows[:HEADER_WITHIN]) for sheet in book]
     for sheet, fit in zip(book, fits, strict=True):
         if fit == max(fits):
-            yield from _grid_rows(iter(sheet.rows), columns, headerless)
+            yield from _grid_rows(iter(sheet.rows), columns, headerless, notice)
         else:
-            log.warning("%s: the sheet %r was left out, as it lacks the columns of the others.", path.name, sheet.name)
+            notice(f"the sheet {sheet.name!r} was left out, as it lacks the columns of the others")
 
 
-def _grid_rows(grid: Iterator[Cells], columns: Columns, headerless: Sequence[str]) -> Iterator[Row | BadRow]:
+def _grid_rows(
+    grid: Iterator[Cells], columns: Columns, headerless: Sequence[str], notice: _Notice
+) -> Iterator[Row | BadRow]:
     head = list(islice(grid, HEADER_WITHIN))
     if not head:
         return
@@ -126,6 +138,12 @@ def _grid_rows(grid: Iterator[Cells], columns: Columns, headerless: Sequence[str
         header = names
     else:
         names, body = _names(header), head[at + 1 :]
+        # Titles are narrower. Rows as wide may be data, above a row whose values happen to be known names.
+        if columns.count(header) and sum(_span(row.cells) >= _span(header) > 1 for row in head[:at]) > 1:
+            notice(
+                f"line {head[at].line} was taken for the header, and the {at} rows above it were left out. "
+                f"If another line is the header, use these names in it: {', '.join(sorted(columns.present(header)))}"
+            )
     if missing := [name for name in columns.required if name not in columns.present(names)]:
         found = one_line(", ".join(names))[:200]
         raise UnreadableError("missing column", f"name one column {missing[0]!r}; the columns are: {found}")
