@@ -2,10 +2,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.upkeep.conftest import PAGES
 from truffler import UsageError
 from truffler.model.progress import silent
-from truffler.store import removal
 from truffler.store.store import Store
+from truffler.upkeep import removal
 
 
 def test_the_copies_of_a_removed_document_stay_grouped(collection, tmp_path):
@@ -31,3 +32,10 @@ def test_a_part_of_a_site_is_not_taken_for_the_whole(birds, site):
     with pytest.raises(UsageError, match="only a part"):
         birds.remove(sites=[site.url("/a1")])
     assert birds.status().documents == before
+
+
+def test_the_database_keeps_no_title_of_a_removed_page(birds, site):
+    assert b"Article 17" in (birds.folder / "collection.db").read_bytes()
+    birds.remove(site.url("/a17"))
+    assert not any(b"Article 17" in path.read_bytes() for path in birds.folder.glob("collection.db*"))
+    assert birds.refresh(workers=1).unchanged == PAGES

@@ -6,9 +6,9 @@ from truffler.crawl.coordinator import sole_crawl
 from truffler.ingest.deriver import Stage
 from truffler.model.errors import UsageError
 from truffler.model.progress import Progress
-from truffler.store import removal
 from truffler.store.addresses import ManyAddresses
 from truffler.store.store import Store
+from truffler.upkeep import removal
 
 
 def remove(

@@ -3,7 +3,9 @@
 import json
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 
+from truffler.focus.sight import Sight
 from truffler.model.errors import UsageError
 from truffler.model.progress import Progress
 from truffler.store.archive import ArchiveWriter, Place
@@ -45,6 +47,7 @@ def remove(store: Store, ids: Sequence[int], progress: Progress) -> None:
         writer.open(reuse=False)
         # A power cut must not undo the commit once the old files are gone.
         with database.durably(), writer.transaction():
+            _forget_titles(store, among)
             database.execute(
                 "update addresses set state = 'skipped', reason = 'removed', detail = null, document = null "
                 f"where document {AMONG}",
@@ -61,6 +64,15 @@ def remove(store: Store, ids: Sequence[int], progress: Progress) -> None:
         for number in archives:
             store.archive.path(number).unlink(missing_ok=True)
     database.fold_log()
+
+
+def _forget_titles(store: Store, among: str) -> None:
+    """The journal's evidence about a page is numbers, but for its title."""
+    addresses = f"select id from addresses where document {AMONG}"
+    query = f"select position from journal where kind = 'page' and sight not null and address in ({addresses})"
+    for position in store.database.column(query, among):
+        sight = Sight.from_bytes(store.database.value("select sight from journal where position = ?", position))
+        store.database.update("journal", position, sight=replace(sight, title="").to_bytes())
 
 
 def _regroup_copies(store: Store, among: str) -> None:
