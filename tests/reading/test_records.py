@@ -27,6 +27,13 @@ def test_a_row_becomes_a_document(tmp_path):
     assert found.metadata == {"pairs": [["year", "2020"]], "date": "2020"}
 
 
+def test_an_abstract_beside_the_text_is_the_description_however_long(tmp_path):
+    abstract = " ".join(["Keas open bins."] * 60)
+    row = {"title": "Kea", "text": "A parrot.", "description": "12 pages", "Abstract": abstract}
+    found = reading(*load(tmp_path / "a.jsonl", json.dumps(row)))
+    assert (found.text, found.description) == ("A parrot.", abstract)
+
+
 def test_without_a_text_column_the_other_columns_are_the_text(tmp_path):
     (record,) = load(tmp_path / "a.csv", "Survey\nSpecies,Count,Note\nKea,3,\n")
     assert record.text == reading(record).text == "Species: Kea\nCount: 3"

@@ -25,7 +25,8 @@ COLUMNS = {
 }  # fmt: skip
 _FACTS = {"author": "author", "authors": "author", "creator": "author", "date": "date", "published": "date",
           "year": "date", "doi": "doi", "licence": "licence", "license": "licence", "language": "language",
-          "lang": "language"}  # fmt: skip
+          "lang": "language", "abstract": "description", "abstract note": "description",
+          "description": "description", "summary": "description"}  # fmt: skip
 _MAX_PAIR_VALUE = 500
 _EXPORTED = frozenset({"found_at", "word_count", "duplicate_of"})
 """Columns by which truffler's own export is known. In other tables, a `source_id` beside an `id` names a source."""
@@ -122,8 +123,8 @@ def read_record(original: Original) -> Reading:
     draft.pairs((name, value) for name, value in pairs if len(value) <= _MAX_PAIR_VALUE)
     facts = [(fact, value) for name, value in pairs if (fact := _FACTS.get(column_key(name)))]
     facts = [(fact, as_date(value) if fact == "date" else value) for fact, value in facts]
-    # The first statement of a fact stands, so the fullest date goes first.
-    for fact, value in sorted(facts, key=lambda pair: -len(pair[1]) if pair[0] == "date" else 1):
+    # The first statement of a fact stands, so the fullest date and description go first.
+    for fact, value in sorted(facts, key=lambda pair: -len(pair[1]) if pair[0] in ("date", "description") else 1):
         draft.state(**{fact: value})
     return draft.reading("record", structured=False)
 
