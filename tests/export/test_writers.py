@@ -21,6 +21,7 @@ from truffler.export import formats
 from truffler.export.batch import Batch
 from truffler.export.records import printable
 from truffler.export.writers import tables
+from truffler.export.writers.folders import original_name
 from truffler.store.store import Store
 
 OA = Namespace("http://www.w3.org/ns/oa#")
@@ -165,6 +166,23 @@ def test_warc_has_every_version_with_sound_digests(corpus, tmp_path, name):
     assert response == corpus.kiwi_bytes
     assert b"reservations: noarchive\r\n" in note
     assert [kind for kind, url, _ in found[1:] if url.endswith("moa.txt")] == ["resource", "resource", "metadata"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "body", "suffix"),
+    [
+        ("service", codecs.BOM_UTF8 + b' {"openapi": "3.0.0"}', ".json"),
+        ("service", b"openapi: 3.0.0", ".yaml"),
+        ("service", b"<?xml version='1.0'?><definitions/>", ".xml"),
+        ("service", b"<!DOCTYPE html><title>API</title>", ".html"),
+        ("image", b"\xff\xd8\xff\xe0", ".jpg"),
+        ("image", b"II*\x00", ".tif"),
+        ("pdf", b"%PDF-1.4", ".pdf"),
+    ],
+)
+def test_a_fetched_original_is_named_by_what_it_is(corpus, kind, body, suffix):
+    document = replace(next(corpus.documents()), id=7, type=kind, url="https://a.example/run.exe")
+    assert original_name(document, "run.exe", body) == f"7-run{suffix}"
 
 
 def test_originals_are_the_bytes_that_the_index_names(corpus, tmp_path):

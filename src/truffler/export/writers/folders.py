@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
@@ -17,6 +18,18 @@ from truffler.reading.escaping import escape
 
 _NAME_BYTES = 120
 _SUFFIXES = {"text": ".txt", "markdown": ".md", "record": ".json", "feed": ".xml", "sitemap": ".xml"}
+# These types are several formats each, which the first bytes tell apart.
+_STARTS = {
+    "service": {".json": rb"[{\[]", ".html": rb"(?i)<(!doctype )?html", ".xml": rb"<", ".yaml": rb""},
+    "image": {
+        ".png": rb"\x89PNG",
+        ".jpg": rb"\xff\xd8",
+        ".gif": rb"GIF",
+        ".webp": rb"RIFF",
+        ".bmp": rb"BM",
+        ".tif": b"",
+    },
+}
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
 
@@ -40,18 +53,24 @@ def original_files(batch: Batch) -> Iterator[tuple[str, bytes]]:
         except TrufflerError as error:
             batch.leave_out(document, error)
             continue
-        name = original_name(document, original.name)
+        name = original_name(document, original.name, original.body)
         index.append(line({"file": name} | record(document, batch.fields)) + b"\n")
         yield name, original.body
     yield "index.jsonl", b"".join(index)
 
 
-def original_name(document: Document, name: str) -> str:
+def original_name(document: Document, name: str, body: bytes) -> str:
     given = PurePosixPath(name)
     # A user's file keeps its suffix. A server does not get to choose how a file will be opened.
     is_own = document.url.startswith("file:") and re.fullmatch(r"\.[A-Za-z0-9]{1,10}", given.suffix)
-    suffix = given.suffix if is_own else _SUFFIXES.get(document.type, f".{document.type}")
+    suffix = given.suffix if is_own else _suffix(document.type, body)
     return _name(document, given.stem or document.source_id or document.title, suffix)
+
+
+def _suffix(kind: str, body: bytes) -> str:
+    start = body[:1000].removeprefix(BOM_UTF8).lstrip()
+    fitting = (suffix for suffix, pattern in _STARTS.get(kind, {}).items() if re.match(pattern, start))
+    return next(fitting, _SUFFIXES.get(kind, f".{kind}"))
 
 
 def _body(document: Document) -> str:

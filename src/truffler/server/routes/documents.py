@@ -65,7 +65,7 @@ def get_original(collection: Readable, document: Found, version: Version = None)
     """The bytes that the publisher or the user gave."""
     body = collection.show.original(document.id, version=version)
     own_name = document.source_id if document.via in ("file", "upload") else None
-    return download(own_name or original_name(document, ""), lambda file: file.write(body))
+    return download(own_name or original_name(document, "", body), lambda file: file.write(body))
 
 
 @router.get("/diff")
