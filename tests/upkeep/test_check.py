@@ -6,7 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from tests.crawling import crawl
+from tests.crawling import article, crawl
+from tests.sites import Reply
 from tests.upkeep.conftest import PAGES
 from truffler import Collection, TrufflerError
 from truffler.store.database import Database
@@ -119,6 +120,24 @@ def test_without_its_queue_a_crawl_starts_again_and_knows_its_pages(birds, origi
     assert "queue and history are lost" in problem
     assert crawl(birds, site).requests == PAGES + 1
     assert contents(birds) == contents(original)
+
+
+def test_a_new_queue_gets_the_leads_and_bookmarks_that_the_old_one_had(collection, serve, tmp_path):
+    front = article("front", "/a").replace("</main>", '<a rel="nofollow" href="/barred">no</a></main>')
+    routes = {"/": front, "/a": article("a"), "/cited": article("cited"), "/b": article("b")}
+    site = serve(routes | {"/saved": Reply("", 301, {"Location": "/b"})})
+    (notes := tmp_path / "notes.md").write_text(f"See [this]({site.url('/cited')}) and [that]({site.url('/saved')}).")
+    (saved := tmp_path / "saved.csv").write_text(f"url,tags\n{site.url('/saved')},owls")
+    collection.add(notes, model="none", workers=1)
+    crawl(collection, site, max_pages=1)
+    collection.bookmarks.add(saved)
+    collection.close()
+    garble_table(collection, "addresses")
+    collection.check()
+    site.log.clear()
+    crawl(collection, site, max_pages=20)
+    assert sorted(site.paths) == ["/", "/a", "/b", "/cited", "/saved"]
+    assert collection.document(site.url("/b")).tags == ["owls"]
 
 
 def test_a_lost_database_never_costs_the_archive(cli, birds, original):

@@ -57,7 +57,9 @@ def take_links_of_added(ground: Ground) -> None:
     """The links inside the user's own documents are leads like any other. A device's files set off no request."""
     store = ground.store
     ids = store.database.column(
-        "select id from documents where kept and address is null and via != 'device' and id > ?",
+        # A crawled page has no address either, once `check` has had to drop the queue.
+        "select id from documents where kept and address is null and id > ? "
+        "and via in ('file', 'record', 'upload', 'address', 'warc', 'collection')",
         store.database.setting("linked_up_to", 0),
     )
     for document in store.documents.load(ids):

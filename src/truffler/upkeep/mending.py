@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 from truffler.ingest.model_choice import settle_model
 from truffler.model.errors import TrufflerError
 from truffler.model.progress import Progress
+from truffler.store.bookmarks import MATCHED_UP_TO
 from truffler.store.concepts import Concepts
 from truffler.store.database import FILE_NAME, Database
 from truffler.store.store import Store
@@ -127,6 +128,8 @@ def _forget_crawls(database: Database) -> None:
         database.execute(f"delete from {table}")
     database.execute("update documents set address = null where address not null")
     database.execute("update bookmarks set address = null")
+    # These say what has been matched with, and entered into, the old queue.
+    database.execute("delete from settings where name in (?, 'linked_up_to')", MATCHED_UP_TO)
 
 
 def _drop_orphans(database: Database) -> bool:
