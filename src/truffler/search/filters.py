@@ -134,8 +134,6 @@ def _on_device(view: View, value: str) -> BitMap:
 def _narrower(view: View, concept: str) -> list[str]:
     """The IRIs of the concept with this label or IRI, and of all below it."""
     database = view.store.database
-    if not database.value("select 1 from sqlite_schema where name = 'concept_ancestors'"):
-        return [concept]
     known = database.column("select distinct label from concept_ancestors")
     labels = json.dumps([label for label in known if label.casefold() == concept.casefold()])
     query = f"select concept from concept_ancestors where ancestor = ? or label {AMONG}"
