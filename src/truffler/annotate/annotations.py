@@ -104,14 +104,14 @@ class Annotations:
 
     def _learn(self, searches: Mapping[str, int]) -> Experience:
         rows = self._store.database.execute(
-            "select document, language, name, value, kind = 'attribute', hash from annotations a "
+            "select document, language, name, value, kind = 'attribute', hash || exact as version from annotations a "
             "join documents d on d.id = document where kind in ('attribute', 'rejected') order by a.id desc limit ?",
             MOST_VERDICTS,
         ).fetchall()
-        latest = dict(list({row["document"]: row["hash"] for row in rows}.items())[:MOST_SAMPLES])
+        latest = dict(list({row["document"]: row["version"] for row in rows}.items())[:MOST_SAMPLES])
         samples = {key: self._samples[key] for key in latest.items() if key in self._samples}
         for document in self._store.documents.load([key[0] for key in latest.items() if key not in samples]):
-            samples[document.id, document.hash] = Sample(document, SAMPLE_CHARACTERS)
+            samples[document.id, latest[document.id]] = Sample(document, SAMPLE_CHARACTERS)
         self._samples = samples
         verdicts = (Verdict(*row[:5]) for row in reversed(rows))
         return Experience(verdicts, {id: sample for (id, _), sample in samples.items()}, searches)

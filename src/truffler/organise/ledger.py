@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from truffler.model.progress import Progress
-from truffler.organise.samples import READY, Arrays, Sample, batches
+from truffler.organise.samples import READY, VERSION, Arrays, Sample, batches
 from truffler.store.store import Store
 
 
@@ -71,9 +71,9 @@ class Ledger:
         """The documents that are new or changed. A batch counts as done once the next is asked for."""
         database, end = self._database, self._store.documents.position()
         query = f"""
-            select d.id, d.hash from changes c join documents d on d.id = c.document
-            left join organised o on o.document = d.id and job = ?
-            where position > ? and {READY} and o.hash is not d.hash order by d.id
+            select id, {VERSION} from changes c join documents on id = c.document
+            left join organised o on o.document = id and job = ?
+            where position > ? and {READY} and o.hash is not {VERSION} order by id
         """
         hashes = dict(map(tuple, database.execute(query, self._job, database.setting(self._position, 0))))
         done = 0

@@ -22,6 +22,9 @@ MAX_FITTED = 5_000
 READY = "kept and finished"
 """The condition on `documents` for those that are filed and clustered."""
 
+VERSION = "documents.hash || ' ' || exact"
+"""What tells one state of a document from another. The same bytes give another text under --ocr or --select."""
+
 Arrays = dict[str, NDArray[Any]]
 
 _BATCH = 250

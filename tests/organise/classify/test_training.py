@@ -1,6 +1,6 @@
 import pytest
 
-from tests.organise.library import SUBJECTS, best_labels, examples, true_labels, write
+from tests.organise.library import SUBJECTS, best_labels, examples, record, true_labels, write
 from truffler.model.concept import Concept, Ontology, Wording
 from truffler.model.errors import TrufflerError
 from truffler.organise.classify import file_arrivals
@@ -172,3 +172,14 @@ def test_documents_are_filed_again_when_an_edit_is_undone(library, outline):
 def test_iris_that_differ_in_case_are_two_labels():
     labels = Labels(Ontology([Concept("urn:x:aB", (Wording("Owls"),)), Concept("urn:x:Ab", (Wording("Emus"),))]))
     assert [labels(iri).name for iri in ("urn:x:aB", "urn:x:Ab")] == ["Owls", "Emus"]
+
+
+def test_a_file_that_is_read_another_way_is_filed_and_clustered_again(library, outline, tmp_path):
+    library.ontology.add(outline)
+    library.clusters.make(3)
+    parts = (f"<p id={subject}>{record(subject, 50)['text']}</p>" for subject in SUBJECTS)
+    (tmp_path / "both.html").write_text("<title>Notes</title>" + "".join(parts))
+    for subject in "Birds", "Baking":
+        library.add(tmp_path / "both.html", select=f"#{subject}", workers=1)
+        document, peer = library.document("both.html"), library.document(f"{subject.lower()}-0")
+        assert (document.concepts[0].label, document.cluster) == (subject, peer.cluster)

@@ -19,7 +19,7 @@ from truffler.model.progress import Progress
 from truffler.model.results import Problem
 from truffler.organise import samples
 from truffler.organise.classify.labels import Label, Labels
-from truffler.organise.samples import MAX_CHARACTERS, Sample
+from truffler.organise.samples import MAX_CHARACTERS, VERSION, Sample
 from truffler.reading import records, tables
 from truffler.reading.columns import BadRow, Row
 from truffler.store.database import AMONG
@@ -90,7 +90,7 @@ class Examples:
 
     def version(self) -> list[object]:
         """Changes whenever there is something else to learn from."""
-        query = "select group_concat(document || concept || hash) from corrections join documents on id = document"
+        query = f"select group_concat(id || concept || {VERSION}) from corrections join documents on id = document"
         corrections = xxh3_128_hexdigest((self._database.value(query) or "").encode())
         return [self._database.setting("examples_version"), corrections]
 
