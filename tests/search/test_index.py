@@ -171,6 +171,11 @@ def test_a_date_that_a_user_gave_or_rejected_counts_for_the_date_filter(own):
     assert names(own.search("date:2019..2021")) == ["ostrich"]
 
 
+def test_numbers_that_differ_only_in_sign_are_both_found(own):
+    own.annotate.edit("gale", set={"Temperature": ["-5 C", "5 C"]})
+    assert [names(own.search(f"temperature:{value}")) for value in ("<0", ">0", '"-5 C"')] == [["gale"]] * 3
+
+
 def test_the_words_after_a_date_in_a_value_are_found(own):
     own.annotate.edit("gale", set={"Landfall": "2008-09-13 in Texas"})
     assert names(own.search("landfall:texas")) == names(own.search("landfall:2008-09-13")) == ["gale"]

@@ -133,14 +133,13 @@ class Ontologies:
 
     def _edit(self, change: Callable[[Ontology], Ontology]) -> None:
         from truffler.organise.classify.examples import Examples
-        from truffler.organise.classify.filing import save_ontology
         from truffler.organise.classify.labels import Labels
 
         store = self._open(create=True)
         with store.database.transaction():
             before = self.get() or Ontology((), name="own")
             after = change(before)
-            save_ontology(store, after or None)
+            Concepts(store.database).save(after or None)
             Examples(store).follow(Labels(before), Labels(after))
 
     def _write(self, text: str, output: Output) -> None:
@@ -157,9 +156,9 @@ class Ontologies:
 
 
 def _adopt(store: Store, ontology: Ontology | None, progress: Progress) -> None:
-    from truffler.organise.classify.filing import Filing, save_ontology
+    from truffler.organise.classify.filing import Filing
     from truffler.search.index import catch_up
 
-    save_ontology(store, ontology)
+    Concepts(store.database).save(ontology)
     Filing(store, progress).update()
     catch_up(store)

@@ -71,7 +71,9 @@ def attributes(document: Document, rejected: Collection[Key]) -> dict[Key, float
     stated += [("author", author) for author in ([authors] if isinstance(authors, str) else authors)]
     if refused:
         stated = [(name, value) for name, value in stated if refused.isdisjoint({(name, ""), (name, value_key(value))})]
-    return {(name, value_key(value)): number(value) for name, value in [*stated, *given]}
+    found = [(name, value_key(value), number(value)) for name, value in [*stated, *given]]
+    # -5 has the same words as 5.
+    return {(name, key + " -" * ((amount or 0) < 0)): amount for name, key, amount in found}
 
 
 def value_key(value: str) -> str:

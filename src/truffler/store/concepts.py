@@ -66,6 +66,8 @@ class Concepts:
         # The index holds each document's broader concepts too, so every filed document has changed.
         Documents(database).touch(database.column("select distinct document from assignments"))
         database.execute(f"delete from assignments where concept {AMONG}", json.dumps(gone))
+        # They wait to be filed again, even if the same ontology comes back meanwhile.
+        database.execute("delete from organised where job = 'classify'")
         database.execute("update documents set relation = null where relation is not null")
 
 

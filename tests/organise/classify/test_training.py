@@ -161,6 +161,14 @@ def test_examples_and_corrections_stay_with_a_concept_that_is_edited(library, ou
     assert paths == {("Nature", "Animals", "Aves"), ("Leisure", "Volcanoes"), ("Leisure", "Baking")}
 
 
+def test_a_correction_does_not_pass_from_a_removed_concept_to_its_namesake(library, outline):
+    library.ontology.add(outline)
+    library.classify.correct("birds-0", "Insects > Cricket")
+    library.ontology.remove_concept(library.document("birds-0").concepts[0].concept)
+    library.classify()
+    assert [found.label for found in library.document("birds-0").concepts] == ["Nature > Animals > Insects > Cricket"]
+
+
 def test_documents_are_filed_again_when_an_edit_is_undone(library, outline):
     library.ontology.add(outline)
     before = best_labels(library)

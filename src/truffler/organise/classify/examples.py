@@ -123,10 +123,9 @@ class Examples:
                 database.connection.executemany("update examples set labels = ? where key = ?", changed)
                 self._note_change()
             for concept, name in database.execute("select distinct concept, label from corrections").fetchall():
-                meant = before.stored(concept, name).concept
-                if after.senses(meant) == [meant] and after.stored(concept, name).concept != meant:
+                if label := after.kept_from(before, concept, name):
                     query = "update corrections set concept = ?, label = ? where concept = ? and label = ?"
-                    database.execute(query, *after.of(meant), concept, name)
+                    database.execute(query, *label, concept, name)
 
     def embed(self, encoder: Encoder, progress: Progress) -> None:
         """Gives a vector to each record that has none by this model."""

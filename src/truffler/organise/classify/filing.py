@@ -31,16 +31,6 @@ def catch_up(store: Store) -> None:
     Filing(store).update()
 
 
-def save_ontology(store: Store, ontology: Ontology | None) -> None:
-    """Saving unfiles documents, so all wait to be filed again, even if the fitted ontology comes back meanwhile."""
-    concepts = Concepts(store.database)
-    with store.database.transaction():
-        earlier = concepts.version
-        concepts.save(ontology)
-        if concepts.version != earlier:
-            Ledger(store, JOB).restart()
-
-
 def _learns_from_documents(fit: Fit) -> bool:
     return bool(fit.basis.get("from_documents", fit.basis["in_use"] == "similarity"))
 

@@ -38,6 +38,15 @@ class Labels:
         """A label that was resolved earlier, perhaps under another ontology."""
         return self.of(concept) if concept in self._ontology else self(name)
 
+    def kept_from(self, before: "Labels", concept: str, name: str) -> Label | None:
+        """What to store in place of a label that an edit would turn into another concept, if it would."""
+        meant, now = before.stored(concept, name).concept, self.stored(concept, name).concept
+        if now == meant or meant not in before._ontology:
+            return None
+        if meant in self._ontology:
+            return self.of(meant)
+        return Label(meant, before.paths(meant)[0]) if now in self._ontology else None
+
     def name_for(self, concept: str, name: str) -> str:
         """What to write for a concept that was written as `name`: the same, unless that no longer means it."""
         if concept not in self._ontology or self(name).concept == concept:
