@@ -257,6 +257,13 @@ def test_a_host_whose_robots_file_fails_is_not_asked_for_it_over_and_over(add, s
     assert site.log[-1].time - site.log[0].time >= 0.9 * (requests - 1)
 
 
+def test_a_host_that_asks_for_a_long_pause_does_not_hold_up_the_batch(add, serve):
+    resting, other = serve({"/robots.txt": "", "*": Reply("", 429, {"Retry-After": "3000"})}), serve(star(1))
+    result = add(resting.url("/a"), resting.url("/b"), other.url("/a0"))
+    assert sorted(problem.reason for problem in result.problems) == ["HTTP 429", "host is resting"]
+    assert len(result.new) == 1 and len(resting.log) == 2
+
+
 def test_of_a_wacz_file_only_the_archive_is_added(add, collection, serve, tmp_path):
     site = serve(star(0))
     with Collection(tmp_path / "other") as other:

@@ -64,8 +64,11 @@ class Database:
             connection = sqlite3.connect(self._path, timeout=_BUSY_SECONDS, isolation_level=None)
             connection.row_factory = sqlite3.Row
             # With a write-ahead log, "normal" can lose the last commits to a power cut but never damages the file.
+            # Freed space is blanked, or the words of a document could outlast its removal there.
             try:
-                connection.executescript("pragma synchronous = normal; pragma foreign_keys = on")
+                connection.executescript(
+                    "pragma synchronous = normal; pragma foreign_keys = 1; pragma secure_delete = 1"
+                )
             except sqlite3.DatabaseError:
                 connection.close()
                 raise

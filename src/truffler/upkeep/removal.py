@@ -39,7 +39,6 @@ def remove(store: Store, ids: Sequence[int], progress: Progress) -> None:
     """All or nothing: the old files are deleted only after the commit, or by the next writer if this one dies."""
     database, among = store.database, json.dumps(list(ids))
     archives = database.column(f"select distinct archive from versions where document {AMONG} order by 1", among)
-    database.execute("pragma secure_delete = on")
     # A backup holds the lock, so that the files which it has yet to copy stay.
     with database.lock("removal"), store.archive.writer() as writer, ExitStack() as held:
         for number in archives:

@@ -1,6 +1,7 @@
 """Fetching single addresses outside a crawl, with the same manners: robots.txt, a pause per host, bounded redirects."""
 
 import asyncio
+import logging
 import time
 from collections import Counter, defaultdict
 from typing import assert_never
@@ -12,8 +13,11 @@ from truffler.web import urls
 from truffler.web.fetcher import Fetcher
 from truffler.web.robots import Robots, fetch_robots
 
+log = logging.getLogger(__name__)
+
 MAX_REDIRECTS = 10
 _ROBOTS_ATTEMPTS = 3
+_LONG_SECONDS = 30
 
 
 class PoliteFetcher:
@@ -47,6 +51,8 @@ class PoliteFetcher:
     async def _request(self, url: str) -> Outcome:
         origin = urls.origin(url)
         async with self._turns[origin]:
+            if origin in self._given_up:
+                raise UnreadableError(*self._given_up[origin])
             robots = self._robots.get(origin) or await self._read_robots(origin)
             if not robots.allows(url):
                 return Skipped("forbidden by robots.txt", requested=False)
@@ -55,13 +61,13 @@ class PoliteFetcher:
             self.requests += 1
             asked = outcome.retry_after if isinstance(outcome, Failed) else None
             self._free_at[origin] = time.monotonic() + max(self._delay, robots.delay or 0, asked or 0)
+            if asked and asked > _LONG_SECONDS:
+                self._given_up[origin] = "host is resting", f"it asked for a pause of {asked:,.0f} s; try again then"
         if isinstance(outcome, Fetched | Redirected):
             self._cookies[origin].update(outcome.cookies)
         return outcome
 
     async def _read_robots(self, origin: str) -> Robots:
-        if origin in self._given_up:
-            raise UnreadableError(*self._given_up[origin])
         await asyncio.sleep(self._free_at[origin] - time.monotonic())
         outcome = await fetch_robots(self._fetcher.fetch, Task(f"{origin}/robots.txt"))
         robots = Robots.from_outcome(outcome)
@@ -73,6 +79,8 @@ class PoliteFetcher:
                 self._given_up[origin] = why_unreachable(outcome)
             raise UnreadableError(*why_unreachable(outcome))
         self._robots[origin] = robots
+        if robots.delay and robots.delay > _LONG_SECONDS:
+            log.warning("%s asks for %s seconds between requests, so this is slow.", origin, f"{robots.delay:,.0f}")
         self._free_at[origin] = time.monotonic() + (robots.delay or 0)
         return robots
 
