@@ -25,10 +25,24 @@ _SECTIONS = {
     "Keep up": "refresh diff remove check backup",
     "Share": "serve user mcp",
 }
+# What a shell reports for a program that SIGPIPE has ended.
+_CLOSED_PIPE = 141
 
 
 class _Sections(TyperGroup):
-    """Lists the commands by what they are for."""
+    """Lists the commands by what they are for, and sees their output through."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                # Left to the interpreter's exit, a failure would be a Python message and status 120.
+                sys.stdout.flush()
+        except BrokenPipeError:
+            # Whoever read the output, such as `head`, has had enough. Typer would call that a failure.
+            _drop_unwritten()
+            raise typer.Exit(_CLOSED_PIPE) from None
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         rest = dict(self.commands)
@@ -90,9 +104,6 @@ def main() -> None:
         _fail(str(error), 2)
     except TrufflerError as error:
         _fail(str(error), 1)
-    except BrokenPipeError:
-        # Whoever read the output, such as `head`, has had enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         _fail(
@@ -114,4 +125,13 @@ def _run() -> None:
 
 def _fail(message: str, status: int) -> NoReturn:
     output.note(f"truffler: {' '.join(message.splitlines())}")
+    _drop_unwritten()
     sys.exit(status)
+
+
+def _drop_unwritten() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -58,7 +58,12 @@ def console(*, stderr: bool = False) -> "Console":
     """For styled text. It reads no markup; pass it text that has been through `safe`."""
     from rich.console import Console
 
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=not stderr)
+    class Raising(Console):
+        def on_broken_pipe(self) -> None:
+            """Rich would exit with a status of its own."""
+            raise BrokenPipeError
+
+    return Raising(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=not stderr)
 
 
 class Every:
