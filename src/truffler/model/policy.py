@@ -177,10 +177,11 @@ def _patterns(value: Any) -> tuple[str, ...]:
     return patterns
 
 
-def _markers(value: Any) -> tuple[str, str]:
+def _markers(value: Any) -> tuple[str, str] | None:
     if not isinstance(value, list | tuple) or len(value) != 2 or not all(value):
         raise _WantedError("two markers")
-    return str(value[0]), str(value[1])
+    # The flag takes two words, so that is how the command line says "none".
+    return None if tuple(value) == ("none", "none") else (str(value[0]), str(value[1]))
 
 
 _BYTES = {"": 1, "b": 1} | {

@@ -13,7 +13,8 @@ commands = Typer()
 
 MethodOption = Annotated[Method | None, Option(help="How to classify, from now on. At first it is auto.")]
 Threshold = Annotated[
-    float | None, Option(metavar="0..1", help="The confidence that a concept needs, from now on. At first it is 0.25.")
+    str | None,
+    Option(metavar="0..1|none", help="The confidence that a concept needs, from now on. 'none' takes yours back."),
 ]
 
 _SHOWN = 20

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import get_args
@@ -31,9 +32,12 @@ class Classifier:
         self._open = open_store
 
     def __call__(
-        self, *, method: Method | None = None, threshold: float | None = None, progress: Progress = silent
+        self, *, method: Method | None = None, threshold: float | str | None = None, progress: Progress = silent
     ) -> ClassifyResult:
-        """Files the kept documents. A method or a threshold that is given holds for later documents too."""
+        """Files the kept documents. A method or a threshold that is given holds for later documents too.
+
+        `threshold="none"` takes back one that was given.
+        """
         check_choices(method, threshold)
         store = self._open()
         database = store.database
@@ -62,7 +66,7 @@ class Classifier:
         file: str | PathLike[str],
         *,
         method: Method | None = None,
-        threshold: float | None = None,
+        threshold: float | str | None = None,
         replace: bool = False,
         model: str | None = None,
         progress: Progress = silent,
@@ -126,19 +130,28 @@ class Classifier:
         return site_categories(database, Labels(Concepts(database).load()))
 
 
-def check_choices(method: str | None, threshold: float | None) -> None:
+def check_choices(method: str | None, threshold: float | str | None) -> None:
     if method is not None and method not in get_args(Method):
         raise UsageError(f"There is no method {method!r}. Choose from {', '.join(get_args(Method))}.")
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise UsageError(f"The threshold is a confidence, so give one from 0 to 1, not {threshold:g}.")
+    if threshold is not None:
+        _confidence(threshold)
 
 
-def _choose(store: Store, method: Method | None, threshold: float | None, progress: Progress) -> None:
+def _confidence(threshold: float | str) -> float | None:
+    if str(threshold).strip().lower() == "none":
+        return None
+    with suppress(ValueError):
+        if 0 <= float(threshold) <= 1:
+            return float(threshold)
+    raise UsageError(f"The threshold is a confidence, so give one from 0 to 1, or 'none', not {threshold}.")
+
+
+def _choose(store: Store, method: Method | None, threshold: float | str | None, progress: Progress) -> None:
     if method is not None:
         Filing(store, progress).material().require(method)
         store.database.set_setting("classify_method", method)
     if threshold is not None:
-        store.database.set_setting("classify_threshold", threshold)
+        store.database.set_setting("classify_threshold", _confidence(threshold))
 
 
 def _check_labels(counts: Counter[Label], file: object) -> None:
