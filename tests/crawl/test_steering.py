@@ -117,6 +117,7 @@ def test_review_asks_in_a_terminal_and_lists_otherwise(birds, cli, monkeypatch):
     first, second, _ = (row["id"] for row in cli("review", "--limit", 3, "--json").json)
     answers = iter(["what?", "k", "drop", "q"])
     monkeypatch.setattr("sys.stdin.isatty", lambda: True)
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
     monkeypatch.setattr("builtins.input", lambda _: next(answers))
     cli("review", "--limit", 3)
     assert {d.id: d.mark for d in birds.documents(all=True) if d.mark is not None} == {first: True, second: False}

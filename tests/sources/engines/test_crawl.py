@@ -8,7 +8,8 @@ from truffler.model.errors import TrufflerError, UsageError
 from truffler.reading.address_lists import addresses
 from truffler.sources.engines import brave, mediawiki
 
-FLAGS = ("--delay", 0, "--model", "none", "--workers", 1)
+LISTING = ("--delay", 0, "--model", "none")
+FLAGS = (*LISTING, "--workers", 1)
 
 
 @pytest.fixture
@@ -136,7 +137,7 @@ def two_sites(serve):
 
 def test_sites_prints_a_file_of_seeds_with_the_evidence_and_no_private_network(cli, collection, two_sites, tmp_path):
     rich, poor, engine = two_sites
-    printed = cli("sites", "birds", "--search-engine", engine.url(), *FLAGS).out
+    printed = cli("sites", "birds", "--search-engine", engine.url(), "-o", "-", *LISTING).out
     assert "2 pages near the topic" in printed and 'the query "birds"' in printed and "\x1b" not in printed
     (tmp_path / "sites.txt").write_text(printed)
     assert addresses(tmp_path / "sites.txt") == [rich.url(), rich.url("/a"), rich.url("/b"), poor.url(), poor.url("/x")]
@@ -145,7 +146,7 @@ def test_sites_prints_a_file_of_seeds_with_the_evidence_and_no_private_network(c
 
 def test_sites_finds_what_wikipedia_cites(cli, wiki):
     wiki, outside = wiki
-    found = cli("sites", "birds", "--search-engine", wiki.url("/w/api.php"), "--json", *FLAGS).json
+    found = cli("sites", "birds", "--search-engine", wiki.url("/w/api.php"), "--json", *LISTING).json
     assert {site["url"]: site["evidence"][0]["found_by"] for site in found}[outside.url()] == "cited in Small birds"
 
 

@@ -6,6 +6,7 @@ from typer import Argument, Exit, Option, Typer
 from truffler.cli import output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json, Model
 from truffler.collection import Collection
+from truffler.model.errors import UsageError
 
 commands = Typer()
 group = Typer(no_args_is_help=True, help="Import bookmarks, and see which fit a topic.")
@@ -57,6 +58,8 @@ def list_(
     \b
       truffler bookmarks list "birds" -c birds
     """
+    if model and topic is None:
+        raise UsageError("--model is for ranking by a topic. Give a TOPIC too, or leave it out.")
     with Collection(folder) as collection:
         bookmarks = collection.bookmarks
         every, ranked = (list(bookmarks), []) if topic is None else ([], bookmarks.rank(topic, model=model))

@@ -6,6 +6,7 @@ from typer import Argument, Option, Typer
 from truffler.cli import device_display, output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json
 from truffler.collection import Collection
+from truffler.model.errors import UsageError
 
 commands = Typer()
 group = Typer(no_args_is_help=True, help="Crawl phones and small devices: write their agent, list and revoke them.")
@@ -25,6 +26,8 @@ def agent(
     \b
       truffler device agent --output truffler-agent.pyz
     """
+    if file == Path("-"):
+        raise UsageError("The agent cannot go to standard output. Name a file with --output.")
     path = Collection(folder).devices.agent(file)
     if json:
         output.emit({"path": path, "size": path.stat().st_size})

@@ -102,9 +102,11 @@ def _show_searches(rows: Sequence[SearchMeasures]) -> None:
 
 
 def _write(plots: dict[str, str], folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
+    from truffler.export.destination import checked, opened
+
     for name, svg in plots.items():
-        (folder / f"{name}.svg").write_text(svg, encoding="utf-8")
+        with opened(checked(folder / f"{name}.svg")) as stream:
+            stream.write(svg.encode())
     output.note(
         f"Wrote {', '.join(f'{name}.svg' for name in plots)} in {folder}." if plots else "There is nothing to plot."
     )

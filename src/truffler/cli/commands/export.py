@@ -48,7 +48,7 @@ def export(
     chosen = formats.choose(format, path)
     if path is None and chosen.folder:
         raise UsageError(f"The format {chosen.name} is a folder of files. Name a new folder or a .zip with --output.")
-    if path is None and json and chosen.name != "jsonl":
+    if path is None and json and chosen.media_type != "application/jsonl":
         raise UsageError("--json asks for JSON Lines, and --format for something else. Leave one out.")
     # A bar would be torn up by records that go to the same terminal.
     watching = nullcontext(silent) if path is None and sys.stdout.isatty() else output.progress()

@@ -71,6 +71,8 @@ def show(
       truffler ontology show --used
       truffler ontology show Biology --file default --details
     """
+    if used and file is not None:
+        raise UsageError("No document is filed under the ontology of --file. Leave out --used or --file.")
     with Collection(folder) as collection:
         tree = collection.ontology.tree(concept, depth=depth, source=file)
     shown = [branch for branch in tree if branch.documents or not used]
@@ -93,6 +95,7 @@ def export(
       truffler ontology export -o subjects.ttl
       truffler ontology export --file default -o mine.txt
     """
+    _check(destination, format, json, force=True)
     with Collection(folder) as collection:
         _deliver(collection, file, destination, format, json)
 
@@ -130,7 +133,7 @@ def learn(
       truffler ontology learn -o draft.txt && truffler ontology add draft.txt
       truffler ontology learn --extend -o more.ttl && truffler ontology add more.ttl --merge
     """
-    _check(destination, format, force)
+    _check(destination, format, json, force=force)
     with Collection(folder) as collection:
         with output.progress() as progress:
             ontology = collection.ontology.learn(size=size, extend=extend, progress=progress)
@@ -153,11 +156,13 @@ def map_(
       truffler ontology map ours.ttl default --sssom mappings.sssom.tsv
     """
     printed = str(sssom) == "-"
+    if printed and json:
+        raise UsageError("--json and --sssom - both print. Give --sssom a file, or leave one out.")
     with Collection(folder) as collection, output.progress() as progress:
         found = collection.ontology.map(
             source, target, sssom=sys.stdout if printed else sssom, model=model, progress=progress
         )
-    if json and not printed:
+    if json:
         for correspondence in found:
             output.emit(correspondence)
     elif not sssom:
@@ -185,18 +190,20 @@ def merge(
     """
     if len(sources) < 2:
         raise UsageError("Give two ontologies or more. To join one to the collection's: ontology add FILE --merge")
-    _check(destination, format, force)
+    _check(destination, format, json, force=force)
     with Collection(folder) as collection:
         with output.progress() as progress:
             ontology = collection.ontology.merge(*sources, model=model, progress=progress)
         _deliver(collection, ontology, destination, format, json)
 
 
-def _check(destination: Path | None, format: str | None, force: bool) -> None:
+def _check(destination: Path | None, format: str | None, json: bool, *, force: bool) -> None:
     """Refuses a wrong format, or a file that may hold someone's edits, before the long work, not after it."""
     from truffler.ontology.writing import checked_format
 
     checked_format(format, str(destination or ""))
+    if json and format and str(destination or "-") == "-":
+        raise UsageError("--json prints the tree, and --format something else. Leave one out, or give --output.")
     if destination and not force and (path := destination.expanduser()).is_file() and path.stat().st_size:
         raise UsageError(f"{destination} exists. Give another name, or --force to write over it.")
 

@@ -7,6 +7,7 @@ from typer import Option, Typer
 from truffler.cli import output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json
 from truffler.collection import Collection
+from truffler.model.errors import UsageError
 
 commands = Typer()
 
@@ -27,9 +28,11 @@ def report(
       truffler report -c birds -o birds.html
     """
     piped = path == Path("-")
+    if piped and json:
+        raise UsageError("--json prints JSON Lines, and the report is HTML. Name a file with --output.")
     with Collection(folder) as collection:
         collection.report(sys.stdout if piped else path)
-    if json and not piped:
+    if json:
         output.emit({"output": path})
     elif not piped:
         output.note(f"Wrote {path}. Open it in a browser.")

@@ -120,12 +120,17 @@ def show_queries(
       truffler queries "flightl"
       truffler queries --off --clear
     """
+    is_change = clear or record is not None
+    if (start is not None) + attributes + is_change > 1:
+        raise UsageError("Give only one of START, --attributes, and a change to the whole log (--on, --off, --clear).")
     with Collection(folder) as collection:
         log = collection.queries
-    if clear or record is not None:
+    if is_change:
         log.enabled = log.enabled if record is None else record
         if clear:
             log.clear()
+        if json:
+            output.emit({"enabled": log.enabled})
         output.note(f"The query log is {'empty and ' * clear}{'on' if log.enabled else 'off'}.")
     elif start is not None:
         for completion in log.completions(start, limit):

@@ -48,6 +48,10 @@ def sites(
       truffler crawl "coral reefs" --seed sites.txt --scope domain --deep -c reefs
     """
     _picked(pick or "", limit)
+    may_ask = sys.stdin.isatty() and sys.stdout.isatty() and not (json or destination)
+    if (max_pages or workers) and not (pick or may_ask):
+        raise UsageError("--max-pages and --workers are for the crawl of the sites picked. Give --pick too.")
+    destination = None if destination == Path("-") else destination
     with Collection(folder) as collection:
         with output.progress() as progress:
             found = collection.sites(
@@ -61,7 +65,6 @@ def sites(
                 model=model,
                 progress=progress,
             )
-        may_ask = sys.stdin.isatty() and sys.stdout.isatty() and not (json or destination)
         words = ["truffler", "crawl", *filter(None, [topic]), "--seed", str(destination or "FILE")]
         _show(
             found,

@@ -78,18 +78,18 @@ def mark(
         result = collection.topic.mark(*names, keep=None if clear else keep, column=column, progress=progress)
         for problem in result.problems:
             output.note(f"Not marked: {problem}")
-        if not result.marked:
-            raise Exit(1)
         if json:
             output.emit(result)
-        else:
+        if not result.marked:
+            raise Exit(1)
+        if not json:
             output.say(f"Marked {output.count(len(result.marked), 'document')}.")
             _note_kept(collection, before)
 
 
 @commands.command()
 def review(
-    limit: Annotated[int, Option(min=1, metavar="N", help="How many pages.")] = 10,
+    limit: Annotated[int, Option(min=1, max=1_000_000, metavar="N", help="How many pages.")] = 10,
     folder: Folder = DEFAULT_FOLDER,
     json: Json = False,
 ) -> None:
@@ -107,7 +107,7 @@ def review(
                 output.emit({name: getattr(document, name) for name in ("id", "url", "title", "score", "kept")})
         elif not documents:
             output.note("There is nothing to review.")
-        elif sys.stdin.isatty():
+        elif sys.stdin.isatty() and sys.stdout.isatty():
             _ask_about(collection, documents)
         else:
             output.table((d.score, "kept" if d.kept else "dropped", d.url, d.title[:60]) for d in documents)

@@ -36,6 +36,8 @@ def train(
     """
     if forget == (file is not None):
         raise UsageError("Give either a file of examples or --forget.")
+    if forget and (method or threshold is not None or replace or model):
+        raise UsageError("--forget trains nothing. Leave out --method, --threshold, --replace and --model.")
     with Collection(folder) as collection, output.progress() as progress:
         classifier = collection.classify
         if file is None:
