@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
 from truffler import wiring
-from truffler.model.arguments import Sources, StrPath, Texts, path_of, sources_of, texts_of
+from truffler.model.arguments import Sources, StrPath, Texts, path_of, require_unpacked, sources_of, texts_of
 from truffler.model.crawl import CrawlResult, RefreshResult, Status, Trace, Watcher
 from truffler.model.device import Inviter
 from truffler.model.document import Document
@@ -81,6 +81,7 @@ class Collection:
         """
         from truffler.ingest import background, job
 
+        require_unpacked("add", sources)
         store, options = self._open(create=True), ReadOptions(select, between, ocr)
         named, stages = sources_of(sources), wiring.stages()
         work = job.add(
@@ -187,6 +188,7 @@ class Collection:
         """Deletes documents, or all those of `sites`, for good. Returns their ids."""
         from truffler.upkeep.removing import remove
 
+        require_unpacked("remove", names)
         return remove(self._open(), names, texts_of(sites), wiring.stages(), progress)
 
     def check(self, *, rebuild: bool = False, progress: Progress = silent) -> CheckResult:

@@ -11,6 +11,7 @@ from truffler.annotate.ledger import Ledger, checked
 from truffler.annotate.terms import meta_terms
 from truffler.language.words import term_frequencies
 from truffler.model.annotation import Sheet
+from truffler.model.arguments import require_at_least
 from truffler.model.document import Document
 from truffler.model.errors import TrufflerError, UsageError
 from truffler.store.querylog import QueryLog, attribute_key
@@ -35,6 +36,7 @@ class Annotations:
 
     def __call__(self, name: str | int, *, questions: int | None = 5, terms: int | None = 20) -> Sheet:
         """The document's term frequencies, its proposed attributes, and the first `questions` of its form."""
+        require_at_least(0, questions=questions, terms=terms)
         document = self._store.documents.get(self._store.documents.find(name))
         searches = self._searches()
         rejected = self._rejected(document.id)

@@ -7,6 +7,7 @@ from os import PathLike
 from truffler.export.destination import Output, checked, opened
 from truffler.language.encoder import NO_MODEL, load_encoder
 from truffler.language.models import choose_model
+from truffler.model.arguments import require_at_least, require_unpacked, texts_of
 from truffler.model.concept import Branch, Correspondence, Ontology
 from truffler.model.errors import TrufflerError
 from truffler.model.progress import Progress, silent
@@ -58,21 +59,22 @@ class Ontologies:
         self._required()
         _adopt(self._open(), None, silent)
 
-    def add_concept(self, label: str, *, broader: Sequence[str] = ()) -> None:
+    def add_concept(self, label: str, *, broader: Sequence[str] | str = ()) -> None:
         """Adds a concept under those named by label or IRI. After edits, `classify()` files the documents anew."""
-        self._edit(lambda ontology: editing.add(ontology, label, broader))
+        self._edit(lambda ontology: editing.add(ontology, label, texts_of(broader)))
 
     def change_concept(
         self,
         concept: str,
         *,
         label: str | None = None,
-        broader: Sequence[str] | None = None,
-        synonyms: Sequence[str] | None = None,
+        broader: Sequence[str] | str | None = None,
+        synonyms: Sequence[str] | str | None = None,
         definition: str | None = None,
     ) -> None:
         """Renames, moves or describes a concept. With `broader=[]` it becomes a top concept."""
-        self._edit(lambda ontology: editing.change(ontology, concept, label, broader, synonyms, definition))
+        parents, names = (None if texts is None else texts_of(texts) for texts in (broader, synonyms))
+        self._edit(lambda ontology: editing.change(ontology, concept, label, parents, names, definition))
 
     def remove_concept(self, concept: str) -> None:
         """Its narrower concepts move up to its parents."""
@@ -82,6 +84,7 @@ class Ontologies:
         self, concept: str | None = None, *, depth: int | None = None, source: Source | None = None
     ) -> list[Branch]:
         """The hierarchy with its counts of documents, whole or under one concept; with `source`, that one's."""
+        require_at_least(1, depth=depth)
         ontology = self._required() if source is None else self.read(source)
         tops = [found.iri for found in ontology.find(concept)] if concept else []
         if concept and not tops:
@@ -126,6 +129,7 @@ class Ontologies:
 
     def merge(self, first: Source, *others: Source, model: str | None = None, progress: Progress = silent) -> Ontology:
         """One ontology with every label of all these, and no cycle. Where they disagree, the earlier one holds."""
+        require_unpacked("merge", [first, *others])
         merged = self.read(first)
         for other in [*map(self.read, others)]:
             merged = merge_ontologies(merged, other, self.map(merged, other, model=model, progress=progress))

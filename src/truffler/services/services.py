@@ -78,10 +78,11 @@ class Services:
         ]
 
     def changes(self, since: str) -> list[OperationChange]:
-        """The operations added, removed and changed from a moment on, given as in `Document.changed_at`."""
+        """The operations added, removed and changed from a moment on, given as a date, a time or an age."""
+        from truffler.export.since import moment
         from truffler.services import changes
 
-        return changes.since(self._open(), since)
+        return changes.since(self._open(), moment(since))
 
     def export(self, output: str | PathLike[str], *, all: bool = False) -> int:
         """Writes the catalogue in the format that the name ends in, and returns the number of services."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
+from truffler.model.arguments import sources_of, texts_of
 from truffler.model.errors import TrufflerError, UsageError
 from truffler.model.evaluation import Curves, Evaluation, Measures, SearchMeasures
 from truffler.model.filing import Method
@@ -43,9 +44,9 @@ class Evaluator:
         labels: File | None = None,
         *,
         label: str | None = None,
-        methods: Sequence[str] = (),
-        against: Sequence[File] = (),
-        at: Sequence[int] = (),
+        methods: Sequence[str] | str = (),
+        against: Sequence[File] | File = (),
+        at: Sequence[int] | int = (),
         progress: Progress = silent,
     ) -> Evaluation:
         """Measures the crawl or the classifier against a file of labels, or else against the user's marks.
@@ -53,6 +54,7 @@ class Evaluator:
         `label` takes one label against the rest. `methods` are "crawl" (its keeping), "filed" (the stored concepts) or
         methods of classifying, to be tried. `against` names other collections, and `at` the page counts.
         """
+        methods, against, at = texts_of(methods), sources_of(against), [at] if isinstance(at, int) else at
         if unknown := [method for method in methods if method not in METHODS]:
             raise UsageError(f"There is no method {unknown[0]!r}. Choose from {', '.join(METHODS)}.")
         if any(count < 1 for count in at):
@@ -81,7 +83,7 @@ class Evaluator:
         queries: File,
         judgements: File,
         *,
-        ranks: Sequence[Rank] = ("hybrid",),
+        ranks: Sequence[Rank] | Rank = ("hybrid",),
         cutoff: int = 10,
         progress: Progress = silent,
     ) -> list[SearchMeasures]:
@@ -107,6 +109,7 @@ class Evaluator:
                     progress(f"Searching by {rank}", len(seen), len(asked))
                 yield line
 
+        ranks = [ranks] if isinstance(ranks, str) else ranks
         return [retrieval.score_run(run(rank), known, rank, cutoff) for rank in dict.fromkeys(ranks)]
 
     @staticmethod
