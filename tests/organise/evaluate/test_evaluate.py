@@ -6,6 +6,7 @@ import pytest
 from tests.crawling import crawl, star
 from tests.organise.library import best_labels, examples, shelf, true_labels, write
 from tests.sites import Reply
+from truffler import TrufflerError
 
 
 @pytest.fixture
@@ -107,3 +108,9 @@ def test_search_is_measured_against_judgements(library, cli, tmp_path):
 def test_what_cannot_be_measured_gets_a_remedy(library, cli, tmp_path, text, words, status, message):
     (tmp_path / "labels.csv").write_text(text)
     assert message in cli("evaluate", "labels.csv", *words, status=status).err
+
+
+def test_a_sheet_that_nobody_filled_in_is_not_a_list_of_relevant_pages(library, tmp_path):
+    (sheet := tmp_path / "sheet.csv").write_text("id,label\nbirds-0,\nbirds-1,\n")
+    with pytest.raises(TrufflerError, match="label column"):
+        library.evaluate(sheet)

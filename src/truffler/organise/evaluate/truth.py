@@ -45,18 +45,25 @@ class LabelFile:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._rows: list[tuple[list[str], list[str]]] = []
+        has_column, headerless = False, ["document", "label"]
         try:
-            for row in tables.rows(path, _COLUMNS, headerless=["document", "label"]):
+            for row in tables.rows(path, _COLUMNS, headerless=headerless):
                 if isinstance(row, BadRow):
                     log.warning("%s, %s. That row is left out.", path, row)
                 elif names := [name for name in (row.identifier("id"), row.identifier("document")) if name]:
                     self._rows.append((names, labels_in(row)))
-                    if row.others and "label" not in Columns(_COLUMNS).present(row.source):
+                    is_named = "label" in Columns(_COLUMNS).present(row.source)
+                    has_column |= is_named and list(row.source) != headerless
+                    if row.others and not is_named:
                         raise UnreadableError("missing column", f"none of {', '.join(row.source)[:200]} is label")
         except UnreadableError as error:
             raise TrufflerError(f"Cannot read labels from {path} ({error}). {_REMEDY}") from None
         if not self._rows:
             raise TrufflerError(f"{path} names no document. {_REMEDY}")
+        if has_column and not any(labels for _, labels in self._rows):
+            raise TrufflerError(
+                f"The label column of {path} is empty. Fill it in, or delete it if all the pages listed are relevant."
+            )
 
     def truth(self, store: Store, labels: Labels, only: str | None) -> Truth:
         written = {label_key(label) for _, names in self._rows for label in names}
