@@ -40,3 +40,16 @@ def test_review_lists_when_its_questions_would_not_be_seen(cli, small, monkeypat
 def test_plots_are_not_written_into_a_collection(cli, small):
     assert "belongs to the collection" in cli("evaluate", "labels.csv", "--plots", "collection/index", status=1).err
     assert not list(small.folder.rglob("*.svg"))
+
+
+def test_the_agent_is_not_written_over_a_collection(cli, small):
+    assert "belongs to the collection" in cli("device", "agent", "-o", "collection/collection.db", status=1).err
+    assert cli("status", "--json").json[0]["documents"] == 2
+
+
+def test_an_ontology_cannot_send_control_codes_to_the_terminal(cli, tmp_path, monkeypatch):
+    (tmp_path / "odd.ttl").write_text(
+        '@prefix s: <http://www.w3.org/2004/02/skos/core#> . <urn:a> a s:Concept; s:prefLabel "Owl\\u009b2J" .'
+    )
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert cli("ontology", "export", "--file", "odd.ttl").out == "Owl2J\n"

@@ -1,3 +1,4 @@
+import io
 import sys
 from collections import Counter
 from collections.abc import Iterable
@@ -216,8 +217,11 @@ def _deliver(
     if destination and str(destination) != "-":
         ontologies.export(destination, format=format, source=ontology)
         output.note(f"Wrote {destination}" + (f": {_size(ontology)}." if ontology else "."))
+    elif not json and sys.stdout.isatty():
+        ontologies.export(text := io.StringIO(), format=format or "outline", source=ontology)
+        output.say(text.getvalue().removesuffix("\n"))
     elif not json:
-        ontologies.export(sys.stdout, format=format or ("outline" if sys.stdout.isatty() else None), source=ontology)
+        ontologies.export(sys.stdout, format=format, source=ontology)
     if json:
         _print_tree(ontologies.tree(source=ontology), json)
 
