@@ -1,6 +1,6 @@
 // What people have written on a document, and for editors the form that asks what is most worth knowing next.
 
-import { mayActAs } from "../api.js";
+import { mayActAs, session } from "../api.js";
 import { chips, facts, fold, part } from "../kit/blocks.js";
 import { button, field, form, iconButton, input } from "../kit/controls.js";
 import { fill, h } from "../kit/dom.js";
@@ -16,28 +16,49 @@ const SOURCES = {
   "usual value": "Usual in similar documents",
 };
 
+// What is typed and not yet saved, by document. It outlives the form, which each answer, thumb or tab draws anew.
+const drafts = new Map();
+
+/** As the server compares the names of attributes. */
+const plain = (name) =>
+  name
+    .toLowerCase()
+    .replace(/[\s_-]+/g, " ")
+    .replace(/^ |[: ]+$/g, "");
+
 export function annotation(collection, first) {
-  const element = h(".stack");
+  const whose = JSON.stringify([session.user.name, collection.name, first.document.url]);
+  const typed = drafts.get(whose) ?? drafts.set(whose, new Map()).get(whose);
+  const element = h(".stack", { oninput: ({ target }) => typed.set(target.dataset.key, target.value) });
   const route = `/documents/${first.document.id}/annotation`;
   const isEditor = mayActAs("editor");
+  const boxes = (within) => [...(within?.querySelectorAll("input, textarea") ?? [])];
+  let previous = Promise.resolve();
 
+  /** `source` is the form whose boxes are being saved. */
   async function change(edit, source) {
-    const sheet = await collection.patch(route, edit);
-    // The form is asked anew after each answer; what is half typed elsewhere in it must stay.
-    const typed = [...element.querySelectorAll("input, textarea")].filter(
-      (box) => box.form !== source && box.value !== box.defaultValue,
-    );
-    draw(sheet);
-    for (const box of typed) {
-      const successor = element.querySelector(`[data-key="${CSS.escape(box.dataset.key)}"]`);
-      if (successor) successor.value = box.value;
+    const sent = boxes(source).map((box) => [box.dataset.key, box.value]);
+    for (const [key] of sent) typed.delete(key);
+    // One at a time, or an earlier answer could come last and hide a later change.
+    const saving = previous.then(() => collection.patch(route, edit));
+    previous = saving.catch(() => {});
+    try {
+      draw(await saving);
+    } catch (error) {
+      for (const [key, value] of sent) if (!typed.has(key)) typed.set(key, value);
+      restore();
+      throw error;
     }
+  }
+
+  function restore() {
+    for (const box of boxes(element)) box.value = typed.get(box.dataset.key) ?? box.value;
   }
 
   const remover = (label, edit) => isEditor && iconButton("close", label, () => change(edit));
   const save = (text, label) => h("button", { type: "submit", "aria-label": label, "data-key": label }, text);
   const box = (name, label, attributes) =>
-    input(name, { required: true, "aria-label": label, "data-key": `box ${label}`, ...attributes });
+    input(name, { required: true, "aria-label": label, "data-key": `${name} ${label}`, ...attributes });
 
   function question({ name, proposal }) {
     const answer = box("value", name, { value: proposal?.value });
@@ -65,8 +86,10 @@ export function annotation(collection, first) {
       ),
     ]);
     if (!isEditor) return given.length > 0 && part("Attributes", facts(given));
+    const valuesOf = (name) =>
+      Object.entries(document.attributes).find(([other]) => plain(other) === plain(name))?.[1] ?? [];
     const own = form(
-      ({ name, value }, source) => change({ set: { [name]: value } }, source),
+      ({ name, value }, source) => change({ set: { [name]: [...new Set([...valuesOf(name), value])] } }, source),
       h(
         ".row.tight",
         h(".grow", box("name", "Attribute", { placeholder: "Attribute" })),
@@ -126,6 +149,7 @@ export function annotation(collection, first) {
   function draw(sheet) {
     const parts = [attributes(sheet), tags(sheet.document), notes(sheet.document)];
     fill(element, parts.some(Boolean) ? parts : h("p.faint", "Nobody has annotated this document yet."));
+    restore();
   }
 
   draw(first);
