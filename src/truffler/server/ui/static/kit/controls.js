@@ -36,11 +36,14 @@ export function form(action, ...content) {
       event.submitter ?? element,
       () => action(values, element),
       (error) => {
-        fill(trouble, problem(error)).scrollIntoView({ block: "nearest" });
+        explain(trouble, error);
+        trouble.scrollIntoView({ block: "nearest" });
       },
     );
   }
   const element = h("form.stack", { onsubmit }, content, trouble);
+  // The browser refuses the form without a word if the faulty field is folded away.
+  element.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
   return element;
 }
 
@@ -111,6 +114,9 @@ export function toast(text, style) {
 }
 
 export const complain = (error) => toast(error.message, "error");
+
+/** Shows an error in `place`, or as a toast if the user has since left that page or closed that dialog. */
+export const explain = (place, error) => (place.isConnected ? fill(place, problem(error)) : complain(error));
 
 // A disabled button would lose the focus, so a busy one merely does nothing.
 async function busy(element, action, onError) {

@@ -1,9 +1,9 @@
 // How well the crawl did, by the users' thumbs or by a file of labels.
 
 import { mayActAs } from "../api.js";
-import { card, facts, fold, problem, table } from "../kit/blocks.js";
+import { card, facts, fold, table } from "../kit/blocks.js";
 import { legend, lineChart } from "../kit/charts.js";
-import { field, filePicker, input } from "../kit/controls.js";
+import { explain, field, filePicker, input } from "../kit/controls.js";
 import { fill, h } from "../kit/dom.js";
 import { icon } from "../kit/icons.js";
 import { withQuery } from "../kit/router.js";
@@ -44,7 +44,7 @@ export default async function evaluation({ collection }) {
       const job = await send(collection, route, pickedFiles(files), progress);
       fill(results, noticesOf(job), report(job.result, files[0].name));
     } catch (error) {
-      fill(progress, problem(error));
+      explain(progress, error);
     }
   }
   const picker = filePicker([icon("upload"), "Compare with your labels"], compare, { name: "labels" });

@@ -1,7 +1,7 @@
 // Bringing in files, folders, single pages, bookmarks and ontologies.
 
 import { card, empty, gradually, heading, later, linkButton, problem, table } from "../kit/blocks.js";
-import { field, filePicker, form, input, tick } from "../kit/controls.js";
+import { explain, field, filePicker, form, input, tick } from "../kit/controls.js";
 import { fill, h } from "../kit/dom.js";
 import { icon } from "../kit/icons.js";
 import { capital, count, number, origin, titleOf } from "../kit/wording.js";
@@ -29,9 +29,10 @@ export default async function upload({ collection, signal }) {
     batches.prepend(place);
     try {
       fill(place, outcome(collection, await work(place)));
-      place.querySelector("h2").focus();
+      // Someone may be describing an earlier document by now.
+      if (!document.activeElement.matches("input[type=text], textarea")) place.querySelector("h2").focus();
     } catch (error) {
-      fill(place, problem(error));
+      explain(place, error);
     }
   }
 
@@ -60,7 +61,7 @@ export default async function upload({ collection, signal }) {
   const addPage = ({ url }, element) =>
     batch(async (place) => {
       const job = await follow(collection, await collection.post("/documents", { urls: [url.trim()] }), place);
-      if (!job.result.problems.length) element.reset();
+      if (!job.result.problems.length && element.elements.url.value === url) element.reset();
       return job;
     });
   const address = field(
@@ -166,7 +167,7 @@ function bookmarks(collection) {
         result.new + result.known > 0 && [h("p.notice.good", told), h(".row", next)],
       );
     } catch (error) {
-      fill(place, problem(error));
+      explain(place, error);
     }
   }
   return [

@@ -1,10 +1,9 @@
-import { problem } from "../kit/blocks.js";
-import { filePicker, tick } from "../kit/controls.js";
+import { explain, filePicker, tick } from "../kit/controls.js";
 import { fill, h } from "../kit/dom.js";
 import { pickedFiles } from "./dropped.js";
 import { noticesOf, send } from "./jobs.js";
 
-/** Uploads an ontology. `onDone` may give something to show beside the result. */
+/** Uploads an ontology. `onDone` gets the job, and may give something to show beside the result. */
 export function ontologyUpload(collection, onDone) {
   const place = h(".stack", { role: "status" });
   // Replacing loses edits, so it takes a tick.
@@ -16,10 +15,10 @@ export function ontologyUpload(collection, onDone) {
         place,
         h("p.notice.good", "The documents are filed under its concepts."),
         noticesOf(job),
-        h(".row", await onDone()),
+        h(".row", await onDone(job)),
       );
     } catch (error) {
-      fill(place, problem(error));
+      explain(place, error);
     }
   }
   return [
