@@ -9,13 +9,16 @@ import { go, reload } from "../kit/router.js";
 import { capital, count, number } from "../kit/wording.js";
 import { explorePage } from "../parts/explore.js";
 import { filtered } from "../parts/filters.js";
-import { follow } from "../parts/jobs.js";
+import { follow, isActive } from "../parts/jobs.js";
 import { vacancy } from "../parts/vacancy.js";
 
 export default async function clustersPage({ collection }) {
+  const unfinished = (await collection.get("/jobs")).find((job) => job.kind === "cluster" && isActive(job));
   const clusters = (await collection.get("/clusters")).filter((cluster) => cluster.documents);
   const progress = h(".stack");
-  const make = async (k) => follow(collection, await collection.post("/clusters", { k }), progress).then(reload);
+  const watch = (job) => follow(collection, job, progress).then(reload);
+  const make = async (k) => watch(await collection.post("/clusters", { k }));
+  if (unfinished) watch(unfinished).catch(complain);
   if (!clusters.length) return explorePage(collection, "Clusters", null, null, await bare(collection, make), progress);
 
   const map = clusterMap(collection, clusters, await collection.get("/clusters/map"));

@@ -8,8 +8,8 @@ import { icon } from "../kit/icons.js";
 import { go, reload, withQuery } from "../kit/router.js";
 import { count } from "../kit/wording.js";
 import { explorePage } from "../parts/explore.js";
-import { filtered } from "../parts/filters.js";
-import { follow, isActive } from "../parts/jobs.js";
+import { filtered, isQuotable } from "../parts/filters.js";
+import { follow, isActive, noticesOf } from "../parts/jobs.js";
 import { ontologyUpload } from "../parts/ontology.js";
 import { Hierarchy, tree, twig } from "../parts/tree.js";
 
@@ -17,15 +17,18 @@ const OPEN_AT_FIRST = 12;
 const FILING = ["classify", "ontology"];
 const FORMATS = { skos: "SKOS (Turtle)", owl: "OWL", outline: "Indented list" };
 
-// Which branches are open, by collection.
+// By collection: which branches are open, and what an upload has left to tell.
 const memories = new Map();
 
 export default async function concepts({ collection, query }) {
   const load = async () => new Hierarchy(await collection.get("/concepts"));
   const job = (await collection.get("/jobs")).find((job) => FILING.includes(job.kind) && isActive(job));
   let hierarchy = await load();
-  if (!hierarchy.concepts.size) return explorePage(collection, "Concepts", null, null, bare(collection, hierarchy));
+  if (!hierarchy.concepts.size)
+    return explorePage(collection, "Concepts", null, null, bare(collection, hierarchy, job));
   const memory = memoryOf(collection);
+  const { notices } = memory;
+  delete memory.notices;
   const chosen = hierarchy.concepts.get(query.get("concept"))?.concept;
   memory.opened ??= new Set(
     [...hierarchy.concepts.values()]
@@ -78,7 +81,8 @@ export default async function concepts({ collection, query }) {
   if (job) recount().catch(complain);
   if (chosen) requestAnimationFrame(() => about.scrollIntoView({ block: "nearest" }));
 
-  const uploader = mayActAs("editor") && h(".card", fold("Upload an ontology", ontologyUpload(collection, reload)));
+  const uploader =
+    mayActAs("editor") && h(".card", fold("Upload an ontology", ontologyUpload(collection, arrived(collection))));
   const side = h(".stack.sticky", { class: chosen ? "chosen" : null }, about, filing, uploader);
   const downloads = Object.entries(FORMATS).map(([format, name]) =>
     h("a", { href: collection.file("/ontology", { format }), download: "" }, name),
@@ -92,18 +96,25 @@ export default async function concepts({ collection, query }) {
     "Concepts",
     `A tree of ${count(hierarchy.concepts.size, "concept")}, with the documents filed under each.`,
     actions,
+    notices,
     h(".with-side", h(".card.stack", finder, shown), side),
   );
 }
 
 const memoryOf = ({ name }) => memories.get(name) ?? memories.set(name, {}).get(name);
 const pageOf = (collection, concept) => withQuery(collection.page("/concepts"), { concept });
+const arrived = (collection) => (job) => {
+  memoryOf(collection).notices = noticesOf(job);
+  return reload();
+};
 
-function bare(collection, hierarchy) {
+function bare(collection, hierarchy, unfinished) {
   if (!mayActAs("editor"))
     return empty("tree", "No concepts yet", "An editor can add a thesaurus, under which the documents are then filed.");
   const progress = h(".stack");
-  const adopt = async () => follow(collection, await collection.post("/ontology/default"), progress).then(reload);
+  const watch = (job) => follow(collection, job, progress).then(arrived(collection));
+  const adopt = async () => watch(await collection.post("/ontology/default"));
+  if (unfinished) watch(unfinished).catch(complain);
   const advice =
     "Documents are filed under concepts by themselves. Take the general tree that comes with truffler, begin one of your own, or upload one.";
   const actions = [
@@ -113,7 +124,7 @@ function bare(collection, hierarchy) {
   return [
     empty("tree", "No concepts yet", advice, actions),
     progress,
-    card("Upload an ontology", ontologyUpload(collection, reload)),
+    card("Upload an ontology", ontologyUpload(collection, arrived(collection))),
   ];
 }
 
@@ -148,7 +159,7 @@ function detail(collection, hierarchy, branch) {
     ]),
     documents
       ? linkButton(
-          filtered(collection, "concept", hasNamesake ? concept : label),
+          filtered(collection, "concept", hasNamesake || !isQuotable(label) ? concept : label),
           "search",
           `Show its ${count(documents, "document")}`,
           "primary",
@@ -198,7 +209,8 @@ function edit(collection, hierarchy, { concept, label, synonyms, definition, bro
     field("Under", select("parent", options, broader[0] ?? "")),
   ];
   ask(`Edit “${label}”`, fields, "Save", async (values) => {
-    await collection.patch(withQuery("/concepts", { concept }), {
+    const before = { label, synonyms, definition: definition ?? "", broader };
+    const after = {
       label: values.label,
       synonyms: values.synonyms
         .split("\n")
@@ -206,7 +218,12 @@ function edit(collection, hierarchy, { concept, label, synonyms, definition, bro
         .filter(Boolean),
       definition: values.definition,
       broader: values.parent ? [...new Set([values.parent, ...broader.slice(1)])] : [],
-    });
+    };
+    // To send the rest too would undo what a colleague has changed since this page was opened.
+    const changes = Object.entries(after).filter(
+      ([name, value]) => JSON.stringify(value) !== JSON.stringify(before[name]),
+    );
+    await collection.patch(withQuery("/concepts", { concept }), Object.fromEntries(changes));
     await edited(collection, concept, "The concept is saved.");
   });
 }
