@@ -34,6 +34,8 @@ export default async function crawlPage({ collection, signal }) {
     rich: redrawing(rich, sites),
     lost: losses(lost),
   };
+  // On a touch screen, what was last tapped counts as hovered over for good.
+  const isAiming = () => matchMedia("(hover: hover)").matches && latest.querySelector(".thumbs:hover");
   let timer;
   let shownTimes = 0;
 
@@ -56,7 +58,7 @@ export default async function crawlPage({ collection, signal }) {
     });
     draw.paired(status.devices);
     // A list that moved under the pointer would send a thumb to the wrong page.
-    if (!latest.querySelector(".thumbs:hover")) draw.latest({ latest: activity.latest, isRunning });
+    if (!isAiming()) draw.latest({ latest: activity.latest, isRunning });
     draw.rich(activity.sites);
     draw.lost(status, activity.losses);
     chart.redraw();

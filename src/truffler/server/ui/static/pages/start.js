@@ -1,7 +1,7 @@
 // Setting up a crawl: the topic, where to start, and the limits.
 
 import { fold, heading, linkButton } from "../kit/blocks.js";
-import { ask, field, form, input, select, submit, tick } from "../kit/controls.js";
+import { ask, field, form, input, select, submit, tick, toast } from "../kit/controls.js";
 import { h } from "../kit/dom.js";
 import { go } from "../kit/router.js";
 import { count } from "../kit/wording.js";
@@ -61,7 +61,9 @@ export default async function start({ collection, query }) {
     const warning = `The collection is about “${status.topic}”. Its crawled pages will be judged again, and those that do not fit the new topic will leave the search results. Nothing is deleted.`;
     return ask("Change the topic?", [h("p", warning), progress], "Change it and crawl", async () => {
       await follow(collection, await collection.patch("/topic", { words: values.topic }), progress);
-      await begin(values);
+      // The dialog may have been cancelled while the pages were being judged.
+      if (progress.isConnected) await begin(values);
+      else toast("The topic had already been changed, but no crawl is started.");
     });
   }
 
