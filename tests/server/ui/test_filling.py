@@ -47,13 +47,17 @@ def test_a_crawl_is_started_from_suggested_sites_steered_paused_and_stopped(serv
     engine = serve(stand_ins.searxng(lambda _: results), "127.0.0.3")
     with closing(Database(server.folder / "Owls", create=True)) as database:
         database.set_setting("policy", {"timeout": HELD})
-    tab = open_tab("editor")
+    tab = open_tab("editor", has_touch=True, is_mobile=True)
     tab.open("/collections/Owls")
     tab.link("Start a crawl").click()
     tab.field("Topic").fill("owls")
     tab.page.get_by_text("Choose the search engine").click()
     tab.page.get_by_text("More limits").click()
-    tab.fill({"Search engine": engine.url(), "Pages to fetch, at most": "40", "Seconds between requests": "0"})
+    tab.fill({"Search engine": engine.url(), "Seconds between requests": ""})
+    tab.page.get_by_text("More limits").click()
+    tab.button("Start the crawl").click()
+    expect(tab.field("Seconds between requests")).to_be_focused()
+    tab.fill({"Pages to fetch, at most": "40", "Seconds between requests": "0"})
     tab.button("Suggest sites").click()
     tab.page.get_by_role("checkbox", name="127.0.0.2").uncheck()
     expect(tab.page.get_by_role("checkbox", name="127.0.0.1")).to_be_checked()
@@ -66,7 +70,8 @@ def test_a_crawl_is_started_from_suggested_sites_steered_paused_and_stopped(serv
     tab.button("Start the crawl").click()
     try:
         tab.shows("Crawling")
-        tab.button("Drop Snowy owl").click()
+        tab.button("Drop Snowy owl").tap()
+        tab.shows("Snowy owl", "li.dropped")
         expect(tab.button("Drop Snowy owl")).to_have_attribute("aria-pressed", "true")
         tab.page.reload()
         tab.button("Keep Tawny owl").click()
@@ -160,8 +165,20 @@ def test_a_folder_is_uploaded_annotated_at_once_and_downloaded(server, open_tab,
     dropped = tab.page.evaluate_handle(
         "() => { const drag = new DataTransfer(); drag.items.add(new File(['Owls at noon'], 'noon.txt')); return drag }"
     )
+    tab.field("Its address").focus()
     tab.page.dispatch_event("h1", "drop", {"dataTransfer": dropped})
     tab.shows("1 document added")
+    expect(tab.field("Its address")).to_be_focused()
+
+    held = []
+    tab.refusals = {413}
+    tab.page.route("**/uploads", lambda route: held.append(route))
+    tab.choose("Choose files", folder / "tawny.html")
+    tab.link("Search").click()
+    tab.shows("3 documents")
+    held[0].fulfill(status=413, json={"error": "That is too much."})
+    tab.announces("That is too much.")
+    tab.link("Upload").click()
 
     bookmarks = tmp_path / "bookmarks.html"
     bookmarks.write_text('<!DOCTYPE NETSCAPE-Bookmark-file-1><DL><DT><A HREF="https://owls.invalid/">Owls</A></DL>')
@@ -172,18 +189,22 @@ def test_a_folder_is_uploaded_annotated_at_once_and_downloaded(server, open_tab,
 
 def test_an_ontology_is_uploaded_and_edited(server, open_tab, tmp_path):
     (tmp_path / "barn.html").write_text(owl_page("Barn owl"))
-    (tmp_path / "birds.txt").write_text("Birds\n  Owls | owl\n  Gulls\n")
+    (tmp_path / "birds.txt").write_text("Birds\n  Owls “proper” | owl\n  Gulls\n    see also: Fish\n", encoding="utf-8")
     with Collection(server.folder / "Tree") as collection:
         collection.add(tmp_path / "barn.html", workers=1)
     tab = open_tab("editor")
     tab.open("/collections/Tree/concepts")
     tab.choose("Choose an ontology file", tmp_path / "birds.txt")
+    tab.shows('"Gulls" refers to "Fish", which is not in the outline.')
     tab.link("Gulls").click()
     tab.button("Edit").click()
     tab.fill({"Name": "Seabirds", "Also called": "gulls\nterns"})
     tab.field("Under").select_option("The top")
+    with Collection(server.folder / "Tree") as collection:
+        collection.ontology.change_concept("Gulls", definition="Written meanwhile by a colleague.")
     tab.button("Save").click()
     tab.shows("gulls, terns")
+    tab.shows("Written meanwhile by a colleague.")
     tab.button("Narrower").click()
     tab.field("Name").fill("Auks")
     tab.button("Add").click()
@@ -191,8 +212,9 @@ def test_an_ontology_is_uploaded_and_edited(server, open_tab, tmp_path):
 
     tab.page.locator("main summary", has_text="Export").click()
     _, outline = tab.download(tab.link("Indented list"))
-    assert outline.decode().splitlines() == ["Birds", "  Owls | owl", "Seabirds | gulls | terns", "  Auks"]
-    tab.link("Owls 1").click()
+    names = [line.partition(" -- ")[0] for line in outline.decode().splitlines()]
+    assert names == ["Birds", "  Owls “proper” | owl", "Seabirds | gulls | terns", "  Auks"]
+    tab.link("Owls “proper” 1").click()
     tab.link("Show its 1 document").click()
     tab.link("Barn owl").click()
     tab.button("Change the concepts").click()

@@ -70,6 +70,10 @@ def test_search_completes_narrows_pages_exports_and_keeps_its_place_in_history(l
     tab.page.go_back()
     tab.shows("Page 2 of 2")
 
+    for words in ("kiwi NOT", '"kiwi'):
+        tab.move(f'{HOME}?q={words}&filter=type:"html"')
+        expect(titles).to_have_text(["Kiwi"])
+
     tab.move(f"{HOME}?q=pufin")
     tab.link("puffin").click()
     tab.link("Similar to Puffin count 2003").click()
@@ -88,20 +92,26 @@ def test_a_document_is_read_annotated_and_compared_with_its_past(library, open_t
     tab.shows("for 2 * 3 more")
 
     tab.field("New note").fill("Half a thought")
+    tab.link("Words").click()
+    expect(tab.page.locator(".bars li", has_text="species")).to_have_text("species1")
+    expect(tab.field("New note")).to_have_value("Half a thought")
     tab.field("Wingspan").fill("4 cm")
     tab.button("Save Wingspan").click()
     expect(tab.link("4 cm")).to_be_visible()
+    tab.fill({"Attribute": "wingspan", "Its value": "6 cm"})
+    tab.button("Add the attribute").click()
+    tab.shows("4 cm; 6 cm")
     tab.field("New tags").fill("ratites, to read")
     tab.page.keyboard.press("Enter")
     tab.button("Remove the tag ratites").click()
     expect(tab.link("ratites")).to_have_count(0)
     tab.button("Add the note").click()
     expect(tab.button("Remove this note")).to_be_visible()
+    expect(tab.field("New note")).to_have_value("")
     kiwi = library.document("kiwi.html")
-    assert (kiwi.attributes, kiwi.tags, kiwi.notes) == ({"Wingspan": ["4 cm"]}, ["to read"], ["Half a thought"])
+    assert kiwi.attributes == {"Wingspan": ["4 cm", "6 cm"]}
+    assert (kiwi.tags, kiwi.notes) == (["to read"], ["Half a thought"])
 
-    tab.link("Words").click()
-    expect(tab.page.locator(".bars li", has_text="species")).to_have_text("species1")
     tab.link("History").click()
     tab.button("What changed").click()
     tab.shows("grubs", "del")
@@ -142,7 +152,9 @@ def test_exploring_leads_to_documents(library, open_tab):
     tab.move(f"{HOME}/explore")
     tab.shows(f"Words in them\n{library.status().words}")
     tab.link("Clusters").click()
-    tab.button("Find the clusters").click()
+    with tab.page.expect_response("**/clusters"):
+        tab.button("Find the clusters").click()
+    tab.page.reload()
     expect(tab.page.locator("circle[data-id]")).to_have_count(library.status().kept)
     tab.page.locator(f"circle[data-id='{library.document('kiwi.html').id}']").dispatch_event("click")
     expect(tab.page.locator("h1")).to_have_text("Kiwi")
