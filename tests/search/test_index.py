@@ -176,6 +176,11 @@ def test_numbers_that_differ_only_in_sign_are_both_found(own):
     assert [names(own.search(f"temperature:{value}")) for value in ("<0", ">0", '"-5 C"')] == [["gale"]] * 3
 
 
+def test_a_tag_with_quotation_marks_and_a_date_in_words_can_be_filtered_on(own):
+    own.annotate.edit("gale", tag="“Great” storm", set={"Date": "spring 1990"})
+    assert names(own.search('tag:"great storm"')) == names(own.search('date:"spring 1990"')) == ["gale"]
+
+
 def test_the_words_after_a_date_in_a_value_are_found(own):
     own.annotate.edit("gale", set={"Landfall": "2008-09-13 in Texas"})
     assert names(own.search("landfall:texas")) == names(own.search("landfall:2008-09-13")) == ["gale"]

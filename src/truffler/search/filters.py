@@ -13,7 +13,7 @@ from pyroaring import BitMap
 
 from truffler.language.stopwords import language_code
 from truffler.search import facts
-from truffler.search.syntax import Filter
+from truffler.search.syntax import Filter, tidy
 from truffler.search.text import Ids
 from truffler.search.view import View
 from truffler.store.database import AMONG
@@ -51,7 +51,8 @@ def is_meant(view: View, filter: Filter) -> bool:
 def select(view: View, filter: Filter) -> BitMap:
     name, value = attribute_key(filter.name), filter.value.removeprefix("=")
     if name in _DATES:
-        return _dated(view, "found" if name == "found" else "date", _DATES[name] + value)
+        dated = _dated(view, "found" if name == "found" else "date", _DATES[name] + value)
+        return _attributed(view, name, value) if dated is None else dated
     labelled = _labelled(view, _LABELS[name], value) if name in _LABELS else None
     # A document may state an attribute that has the name of a filter, such as "Type: hurricane".
     return labelled or _attributed(view, name, value)
@@ -77,7 +78,7 @@ def _bounds(value: str) -> list[Bound]:
 
 
 def _labelled(view: View, name: str, value: str) -> BitMap:
-    catalogue, wanted = view.catalogue, value.casefold()
+    catalogue, wanted = view.catalogue, _label_key(value)
     if wanted == "*":
         return catalogue.union("name = ?", name)
     if name == "device" and "/" in value:
@@ -88,8 +89,13 @@ def _labelled(view: View, name: str, value: str) -> BitMap:
         name, wanted
     )
     values = catalogue.execute("select value from bitmaps where name = ?", name)
-    found = _with_values(view, name, (known for (known,) in values if known.casefold() == wanted))
+    found = _with_values(view, name, (known for (known,) in values if _label_key(known) == wanted))
     return found | _with_values(view, "iri", _narrower(view, value)) if name == "concept" else found
+
+
+def _label_key(label: str) -> str:
+    """A query has no way to write a quotation mark within a value."""
+    return " ".join(tidy(label).replace('"', " ").casefold().split())
 
 
 def _with_values(view: View, name: str, values: Iterable[str]) -> BitMap:
@@ -135,14 +141,15 @@ def _narrower(view: View, concept: str) -> list[str]:
     """The IRIs of the concept with this label or IRI, and of all below it."""
     database = view.store.database
     known = database.column("select distinct label from concept_ancestors")
-    labels = json.dumps([label for label in known if label.casefold() == concept.casefold()])
+    labels = json.dumps([label for label in known if _label_key(label) == _label_key(concept)])
     query = f"select concept from concept_ancestors where ancestor = ? or label {AMONG}"
     return [concept, *database.column(query, concept, labels)]
 
 
-def _dated(view: View, name: str, value: str) -> BitMap:
+def _dated(view: View, name: str, value: str) -> BitMap | None:
+    """None if the value is no date."""
     condition = _date_condition(_bounds(value) or [Bound(">=", value), Bound("<=", value)])
-    return view.catalogue.union(f"name = ? and {condition}", name) if condition else BitMap()
+    return view.catalogue.union(f"name = ? and {condition}", name) if condition else None
 
 
 def _date_condition(bounds: list[Bound]) -> str | None:
