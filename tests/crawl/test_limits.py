@@ -120,3 +120,23 @@ def test_a_misspelt_setting_is_refused_before_anything_is_made(collection, serve
     with pytest.raises(UsageError, match="Did you mean max_pages"):
         crawl(collection, serve({}), max_page=3)
     assert not collection.folder.exists()
+
+
+@pytest.mark.parametrize("seed", ["/", "/moved"])
+def test_a_later_seed_brings_back_what_was_out_of_scope(collection, serve, seed):
+    other = serve(star(2), host="127.0.0.2")
+    moved = Reply("", 301, {"Location": other.url()})
+    site = serve({"/": article("first", other.url(), other.url("/a0")), "/moved": moved})
+    crawl(collection, site, scope="domain")
+    assert other.log == []
+    crawl(collection, other if seed == "/" else site, seed)
+    assert sorted(other.paths) == ["/", "/a0", "/a1"]
+
+
+def test_a_seed_is_fetched_though_the_run_that_named_it_never_began(collection, serve):
+    site = serve({"/": article("first"), "/second": article("second")})
+    crawl(collection, site)
+    with pytest.raises(UsageError, match="not a scheduler's address"):
+        crawl(collection, site, "/second", cluster="nowhere")
+    collection.crawl(workers=1)
+    assert site.paths == ["/", "/second"]

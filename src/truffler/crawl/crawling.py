@@ -24,6 +24,7 @@ from truffler.sources.engines.client import DEFAULT_ENGINE, engine_for, given_ad
 from truffler.store.addresses import SETTLED
 from truffler.store.concepts import Concepts
 from truffler.store.store import Store
+from truffler.web import urls
 from truffler.web.credentials import Credentials
 from truffler.web.fetcher import Fetcher
 from truffler.web.guard import Guard, RefusedError
@@ -63,7 +64,7 @@ async def crawl(store: Store, brief: Brief, means: Means) -> CrawlResult:
                 ground = await coordinator.ground(fetcher, lambda: Budget(store, "crawl", topic.words, policy, seeds))
                 # An example's own page is charged when the crawl takes it as a seed.
                 ground.budget.requests += web.requests - len(at_hand)
-                _prepare(ground, named if len(ground.frontier) else seeds, marked)
+                _prepare(ground, _to_plant(ground, seeds, named), marked)
                 try:
                     stopped = await coordinator.run(ground, at_hand)
                 except NoStartError:
@@ -99,6 +100,12 @@ def _has_links(store: Store) -> bool:
     documents = store.documents
     has_crawled = store.database.value("select 1 from documents where address not null")
     return bool(has_crawled) or any(d.links and d.via != "device" for d in documents.load(documents.ids()))
+
+
+def _to_plant(ground: Ground, seeds: Sequence[str], named: Sequence[str]) -> list[str]:
+    """Those just named, and any that were stored by a run which ended before it had planted them."""
+    ids, again = ground.frontier.find([urls.key(seed) for seed in seeds]).tolist(), set(named)
+    return [seed for seed, id in zip(seeds, ids, strict=True) if id < 0 or seed in again]
 
 
 def _prepare(ground: Ground, seeds: Sequence[str], marked: Bookmarked) -> None:

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from truffler.crawl.hosts import Hosts
 from truffler.crawl.intake import Intake
 from truffler.crawl.leads import Lead, Leads, Way
-from truffler.crawl.mirror import OTHER, QUEUED, Ids, Mirror
-from truffler.crawl.rules import POLICY_REASONS, SEED, Rules
+from truffler.crawl.mirror import OTHER, QUEUED, Ids, Mirror, code_of
+from truffler.crawl.rules import OUT_OF_SCOPE, POLICY_REASONS, SEED, Rules
 from truffler.crawl.sessions import Sessions
-from truffler.store.addresses import Address, Addresses
+from truffler.store.addresses import SETTLED, Address, Addresses
 from truffler.store.database import AMONG, Database
 
 URGENT = 2.0
@@ -33,7 +33,8 @@ class Frontier:
         self._mirror = Mirror()
         self.intake = Intake(database, rules, hosts, self._mirror, self.sessions)
         self._retries: list[tuple[float, int]] = []
-        self.reload()
+        self._load_roots()
+        self._mirror.load(database)
 
     def __len__(self) -> int:
         return len(self.intake.keys)
@@ -118,24 +119,50 @@ class Frontier:
         self.release(np.array(ids, np.int64))
 
     def reconsider(self, reasons: Sequence[str]) -> None:
-        """Puts to the rules again whatever is queued, or was skipped for the policy or for one of `reasons`."""
-        rows = self._database.execute(
-            "select id, url, via, depth, reason from addresses where state = 'queued' "
-            f"or (state = 'skipped' and reason {AMONG}) "
+        """Puts to the rules again whatever is queued, or was skipped for the policy or for one of `reasons`.
+
+        It takes in changes that were made straight to the table, and ends every hold, so it is for before a run.
+        """
+        self._load_roots()
+        self._judge_again(
+            f"state = 'queued' or (state = 'skipped' and reason {AMONG}) "
             "or (state = 'skipped' and ? and visited_at is null and reason not in ('nofollow', 'removed'))",
             json.dumps([*POLICY_REASONS, *reasons]),
             not self._rules.skips_traps,
         )
+        self._mirror.load(self._database)
+
+    def make_seed(self, address: Address) -> None:
+        """Lets a known address set the scope, and frees it from the policy."""
+        if address.via != SEED:
+            self._database.update("addresses", address.id, via=SEED)
+            self._rules.add_root(address.url)
+            if address.state == "skipped" and address.reason in POLICY_REASONS:
+                self._admit("id = ?", address.id)
+
+    def follow_scope(self) -> None:
+        """Queues what has come into scope with the seeds that were found since the last call."""
+        for site in self._rules.take_widened():
+            self._admit(f"{SETTLED} and state = 'skipped' and reason = ? and instr(url, ?)", OUT_OF_SCOPE, site)
+
+    def _admit(self, condition: str, *values: Any) -> None:
+        for reason, id in self._judge_again(condition, *values):
+            self._mirror.states[id] = code_of("skipped" if reason else "queued", reason)
+            self._mirror.touched.append(np.array([id]))
+
+    def _judge_again(self, condition: str, *values: Any) -> list[tuple[str | None, int]]:
+        """Stores the verdicts that differ now, and returns them with their addresses' ids."""
+        rows = self._database.execute(f"select id, url, via, depth, reason from addresses where {condition}", *values)
         verdicts = ((self._rules.refusal(url, via, depth), id, old) for id, url, via, depth, old in rows)
+        changed = [(reason, id) for reason, id, old in verdicts if reason != old]
         self._database.connection.executemany(
             "update addresses set reason = ?1, detail = null, state = iif(?1 is null, 'queued', 'skipped') "
             "where id = ?2",
-            [(reason, id) for reason, id, old in verdicts if reason != old],
+            changed,
         )
-        self.reload()
+        return changed
 
-    def reload(self) -> None:
-        """Takes in changes that were made straight to the table."""
+    def _load_roots(self) -> None:
         for url in self._database.column("select url from addresses where via = ?", SEED):
             self._rules.add_root(url)
-        self._mirror.load(self._database)
+        self._rules.take_widened()

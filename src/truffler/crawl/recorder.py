@@ -70,6 +70,8 @@ class Recorder:
             for scout in self._scouts:
                 scout.visited(address, visit, address.id in kept)
         self._frontier.intake.bring_links_closer()
+        if not self._ground.is_refresh:
+            self._frontier.follow_scope()
         return len(kept)
 
     def _fetched(self, address: Address, fetched: Fetched, visit: Visit) -> Page | None:
@@ -110,6 +112,8 @@ class Recorder:
     def _follow(self, address: Address, lead: Lead, redirect: Redirected, has_new_cookies: bool) -> None:
         frontier = self._frontier
         ids = frontier.add([lead], address, address.depth, barren=address.barren, hops=address.hops + 1)
+        if address.via == SEED and self._ground.policy.scope != "web":
+            frontier.make_seed(frontier.addresses.get(int(ids[0])))
         target = frontier.addresses.get(int(ids[0]))
         is_stale = (target.visited_at or "~") < self._ground.budget.started_at
         if (

@@ -23,6 +23,7 @@ class Rules:
         self._exclude = [compile_pattern(pattern) for pattern in policy.exclude]
         self._minds_names = bool(policy.include or policy.exclude) or policy.scope != "web"
         self._folders: dict[str, set[str]] = {}
+        self._widened: set[str] = set()
 
     def add_root(self, url: str) -> None:
         """Widens the scope by a seed, or by where a seed redirects."""
@@ -30,7 +31,15 @@ class Rules:
         folder, _, name = path.rpartition("/")
         # /docs/index.html lies in /docs/, and /docs stands for /docs/.
         prefix = f"{folder}/" if not name or re.search(r"\.[a-z]{2,5}$", name, re.IGNORECASE) else f"{path}/"
-        self._folders.setdefault(site, set()).add(prefix)
+        folders = self._folders.setdefault(site, set())
+        if (self._policy.scope == "domain" and not folders) or (self._policy.scope == "path" and prefix not in folders):
+            self._widened.add(site)
+        folders.add(prefix)
+
+    def take_widened(self) -> list[str]:
+        """The sites of which more has come into scope since the last call."""
+        sites, self._widened = sorted(self._widened), set()
+        return sites
 
     def refusals(self, urls: Sequence[str], via: str, depth: int, looks: Mapping[str, str]) -> list[str | None]:
         """The `refusal` of each of `urls`, given their `traps.looks_of`."""

@@ -43,13 +43,9 @@ def add_starts(ground: Ground, leads: Sequence[Lead], parent: Address | None, *,
         rules = Rules(replace(ground.policy, scope="web"))
         leads = [lead if rules.refusal(lead.url, lead.via, 0) else lead._replace(via=SEED) for lead in leads]
     ids = ground.frontier.add(leads, parent, 0)
-    roots = [id for id, lead in zip(ids.tolist(), leads, strict=True) if lead.via == SEED]
-    if known := [id for id in roots if ground.frontier.addresses.get(id).via != SEED]:
-        ground.store.database.connection.executemany(
-            "update addresses set via = ? where id = ?", ((SEED, id) for id in known)
-        )
-        ground.frontier.reload()
-        ground.frontier.reconsider([])
+    for id, lead in zip(ids.tolist(), leads, strict=True):
+        if lead.via == SEED:
+            ground.frontier.make_seed(ground.frontier.addresses.get(id))
     return ids
 
 

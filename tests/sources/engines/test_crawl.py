@@ -1,7 +1,9 @@
 import sys
+import time
 
 import pytest
 
+from tests.crawling import wait_until
 from tests.sites import Reply, page
 from tests.stand_ins import QUICK, as_json, bird, fields, hit, holds, queries, searxng
 from truffler.model.errors import TrufflerError, UsageError
@@ -159,3 +161,22 @@ def test_the_sites_picked_at_the_prompt_are_searched_deep(cli, collection, two_s
     assert "not on the list" in cli("sites", "birds", "--search-engine", engine.url(), *FLAGS).err
     assert "/x" in poor.paths and not rich.log
     assert collection.status().policy["deep"] and collection.status().policy["scope"] == "domain"
+
+
+def test_results_that_widen_the_scope_do_not_repeat_a_request_under_way(collection, serve):
+    def slow(request):
+        time.sleep(0.8)
+        return bird("slow")
+
+    def results(query):
+        if len(queries(engine)) == 1:
+            return [hit(site.url())]
+        wait_until(lambda: "/slow" in site.paths, seconds=5)
+        return [hit(site.url("/known"))]
+
+    site = serve({"/": bird("front", links={"/slow": "birds", "/known": "birds"}), "/slow": slow, "/known": bird("k")})
+    engine = serve(searxng(results))
+    collection.crawl(
+        "birds", search_engine=engine.root, queries=["small birds"], scope="domain", max_pages=300, **QUICK
+    )
+    assert sorted(site.paths) == ["/", "/known", "/slow"]
