@@ -164,3 +164,19 @@ def test_pages_are_grouped_while_they_have_become_copies(collection, validating)
     assert originals() == ([None, None, second] if second < third else [None, third, None])
     site.pages |= star(4)
     assert originals() == [None, None, None]
+
+
+def test_a_page_whose_retry_the_budget_cut_off_is_refreshed_next_time(collection, serve):
+    site = serve({"/": article("front")})
+    crawl(collection, site, sitemaps=False)
+    site.routes["/"] = Reply("", 503)
+    assert collection.refresh(max_pages=1, workers=1).requests == 1
+    site.routes["/"] = article("another front")
+    assert collection.refresh(workers=1).changed == [site.url()]
+
+
+def test_each_refresh_gives_a_failing_page_three_tries(collection, serve):
+    site = serve({"/": article("front")})
+    crawl(collection, site, sitemaps=False)
+    site.routes["/"] = Reply("", 503)
+    assert [collection.refresh(workers=1).requests for _ in range(2)] == [3, 3]

@@ -168,7 +168,10 @@ class Recorder:
         attempts = address.attempts + 1
         if failed.transient and attempts < (ATTEMPTS_ON_FLAKY_HOSTS if is_flaky or failed.retry_after else ATTEMPTS):
             wait = (0.25 + self._ground.policy.delay) * 2 ** min(attempts, 4)
-            self._frontier.retry(address.id, wait, attempts=attempts, visited_at=None)
+            # The run may end before the retry, and a refresh goes by the time of the last visit.
+            self._frontier.retry(
+                address.id, wait, attempts=attempts, visited_at=address.visited_at if address.is_settled else None
+            )
         elif address.via == SITEMAP_FILE and failed.status in _GONE:
             self._frontier.close(address.id, "skipped", "no sitemap", failed.reason)
         else:

@@ -96,6 +96,10 @@ def _queue_revisits(ground: Ground, only_due: bool) -> None:
     frontier, now = ground.frontier, clock.now()
     queued = frontier.queued()
     frontier.hold(queued[queued < ground.budget.first_address])
+    if not ground.budget.is_resumed:
+        ground.store.database.execute(
+            "update addresses set attempts = 0 where state in ('read', 'skipped') and attempts"
+        )
     late = {}
     for id, state, visited_at, found_at, changes in ground.store.database.execute(_PAGES, ground.budget.started_at):
         since_visit = clock.seconds_between(visited_at, now)
