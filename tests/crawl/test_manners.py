@@ -7,6 +7,9 @@ import pytest
 from tests.crawling import PLAIN, article, crawl, star, stored
 from tests.sites import Reply, page
 from truffler import TrufflerError
+from truffler.crawl.hosts import Hosts
+from truffler.model.outcome import Fetched
+from truffler.web.robots import Robots
 
 
 def robots(text):
@@ -130,3 +133,22 @@ def test_sitemaps_and_feeds_feed_the_frontier_and_sitemaps_are_free(collection, 
     assert stored(collection, site) == ["/", "/mapped", "/posted"]
     assert result.requests == 4
     assert collection.document(site.url("/mapped")).via == "sitemap"
+
+
+def test_a_link_by_a_scheme_that_the_host_does_not_serve_holds_up_no_other(collection, serve):
+    site = serve(star(3))
+    secure = site.url("/birds").replace("http:", "https:")
+    site.routes["/"] = page("Birds", "All about birds.", {secure: "birds", "/a0": "a", "/a1": "b", "/a2": "c"})
+    result = crawl(collection, site, strategy="breadth", concurrency=1, sitemaps=False)
+    assert (result.stopped, stored(collection, site)) == ("no links left", ["/", "/a0", "/a1", "/a2"])
+    assert result.status.skipped == {"scheme not served": 1}
+
+
+def test_the_longer_crawl_delay_of_a_hosts_two_schemes_holds(collection, serve):
+    site = serve({"/": article("front")})
+    crawl(collection, site)
+    hosts = Hosts(collection._open().database, 0)
+    for scheme, text in (("https", b"User-agent: *\nCrawl-delay: 9"), ("http", b"")):
+        origin = f"{scheme}://{hosts[0].name}"
+        hosts.reached(hosts[0], origin, Robots.from_outcome(Fetched(f"{origin}/robots.txt", 200, (), text)))
+    assert hosts[0].crawl_delay == 9

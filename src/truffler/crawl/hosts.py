@@ -52,6 +52,11 @@ class Host:
     is_probed: bool = False
 
 
+def is_lasting(outcome: Outcome) -> bool:
+    """Whether a robots.txt that could not be read will be no better soon."""
+    return not isinstance(outcome, Failed) or not (outcome.transient or outcome.status)
+
+
 class Hosts:
     def __init__(self, database: Database, delay: float) -> None:
         self._database = database
@@ -159,14 +164,13 @@ class Hosts:
 
     def reached(self, host: Host, origin: str, robots: Robots) -> None:
         host.robots[origin] = robots, time.monotonic() + _ROBOTS_SECONDS
-        host.crawl_delay = robots.delay or 0
+        host.crawl_delay = max(each.delay or 0 for each, _ in host.robots.values())
         host.outages, host.has_answered = 0, True
         self._end_probe(host, None)
 
     def not_reached(self, host: Host, outcome: Outcome, problem: str) -> None:
         host.outages += 1
-        is_lasting = not isinstance(outcome, Failed) or not (outcome.transient or outcome.status)
-        self._pause(host, _MAX_PAUSE if is_lasting else min(0.25 * 2 ** min(host.outages, 20), _MAX_PAUSE))
+        self._pause(host, _MAX_PAUSE if is_lasting(outcome) else min(0.25 * 2 ** min(host.outages, 20), _MAX_PAUSE))
         self.answered(host, outcome)
         self._note_rest(host, outcome)
         self._end_probe(host, problem)

@@ -5,18 +5,22 @@ import time
 from contextlib import suppress
 from functools import partial
 
-from truffler.crawl.hosts import Host, Hosts
+from truffler.crawl.hosts import Host, Hosts, is_lasting
 from truffler.crawl.runner import Runner
 from truffler.crawl.scout import Commit, Job
 from truffler.model.errors import UnreadableError
-from truffler.model.outcome import Fetched, Outcome, Skipped, Unchanged
+from truffler.model.outcome import Failed, Fetched, Outcome, Skipped, Unchanged
 from truffler.model.task import Task
+from truffler.store.addresses import SETTLED
 from truffler.store.database import Database
 from truffler.web import codings
 from truffler.web.polite import why_unreachable
 from truffler.web.robots import Robots
 
+NOT_SERVED = "scheme not served"
+
 _STORED_BYTES = 500_000
+_TRIES = 3
 
 
 class RobotsDesk:
@@ -49,14 +53,29 @@ class RobotsDesk:
     def _settle(self, host: Host, origin: str, outcome: Outcome) -> None:
         del self.asked_at[host.id]
         if isinstance(outcome, Skipped) and not outcome.requested:
-            self._refused[origin] = outcome.reason, outcome.detail
-            self._hosts.reached(host, origin, Robots.allow_all())
+            self._refuse(host, origin, outcome.reason, outcome.detail)
         elif robots := Robots.from_outcome(outcome):
             self._hosts.reached(host, origin, robots)
             self._remember(origin, outcome)
         else:
             reason, detail = why_unreachable(outcome)
-            self._hosts.not_reached(host, outcome, f"{reason} ({detail})" if detail else reason)
+            problem = f"{reason} ({detail})" if detail else reason
+            if self._fails_alone(host, origin, outcome):
+                self._refuse(host, origin, NOT_SERVED, problem)
+            else:
+                self._hosts.not_reached(host, outcome, problem)
+
+    def _refuse(self, host: Host, origin: str, reason: str, detail: str) -> None:
+        self._refused[origin] = reason, detail
+        self._hosts.reached(host, origin, Robots.allow_all())
+
+    def _fails_alone(self, host: Host, origin: str, outcome: Outcome) -> bool:
+        """Whether all of the host's pages have come by its other scheme, which a rest for this one would hold up."""
+        asks_for_rest = isinstance(outcome, Failed) and (outcome.retry_after or outcome.status == 429)
+        if asks_for_rest or not host.requests or not (is_lasting(outcome) or host.outages + 1 == _TRIES):
+            return False
+        query = f"select distinct url like 'https:%' from addresses where {SETTLED} and state = 'read' and host = ?"
+        return self._database.column(query, host.id) == [not origin.startswith("https:")]
 
     def _remember(self, origin: str, outcome: Outcome) -> None:
         """Keeps a file that has validators, so that next time it need not be sent again."""

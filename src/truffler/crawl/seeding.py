@@ -7,6 +7,7 @@ from truffler.crawl.dispatcher import FORBIDDEN
 from truffler.crawl.frontier import URGENT
 from truffler.crawl.leads import Lead
 from truffler.crawl.mirror import Ids
+from truffler.crawl.robots_desk import NOT_SERVED
 from truffler.crawl.rules import SEED, Rules
 from truffler.crawl.scout import Ground
 from truffler.model.reading import Link
@@ -74,6 +75,7 @@ def requeue(ground: Ground) -> None:
         )
     passing = [
         FORBIDDEN,
+        NOT_SERVED,
         RefusedError.reason,
         "no browser",
         *(["no text layer"] if ground.policy.ocr and not ground.budget.is_resumed else []),
