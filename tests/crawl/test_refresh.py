@@ -180,3 +180,12 @@ def test_each_refresh_gives_a_failing_page_three_tries(collection, serve):
     crawl(collection, site, sitemaps=False)
     site.routes["/"] = Reply("", 503)
     assert [collection.refresh(workers=1).requests for _ in range(2)] == [3, 3]
+
+
+def test_a_page_that_moves_to_an_address_left_in_the_queue_stays_the_same_document(collection, serve):
+    site = serve({"/": article("front", "/new", "/other")})
+    crawl(collection, site, sitemaps=False, max_pages=1)
+    id = collection.document(site.url()).id
+    site.routes |= {"/new": site.routes["/"], "/": Reply("", 301, {"Location": "/new"})}
+    assert collection.refresh(max_pages=9, workers=1).gone == []
+    assert (collection.document(site.url("/new")).id, site.paths) == (id, ["/", "/", "/new"])

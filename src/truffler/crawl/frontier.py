@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from truffler.crawl.hosts import Hosts
 from truffler.crawl.intake import Intake
 from truffler.crawl.leads import Lead, Leads, Way
-from truffler.crawl.mirror import OTHER, QUEUED, Ids, Mirror, code_of
+from truffler.crawl.mirror import ASIDE, OTHER, QUEUED, Ids, Mirror, code_of
 from truffler.crawl.rules import OUT_OF_SCOPE, POLICY_REASONS, SEED, Rules
 from truffler.crawl.sessions import Sessions
 from truffler.store.addresses import SETTLED, Address, Addresses
@@ -88,6 +88,15 @@ class Frontier:
     def hold(self, ids: Ids | int) -> None:
         """Takes addresses out of the queue for as long as this process runs."""
         self._mirror.states[ids] = OTHER
+
+    def set_aside(self, ids: Ids) -> None:
+        """Leaves queued addresses to a later run, unless they are recalled."""
+        self._mirror.states[self.queued(ids)] = ASIDE
+
+    def recall(self, key: int) -> None:
+        ids = self.find([key])
+        if ids[0] >= 0 and self._mirror.states[ids[0]] == ASIDE:
+            self.release(ids)
 
     def release(self, ids: Ids, pins: NDArray[Any] | None = None) -> None:
         """Queues addresses for as long as this process runs, whatever their stored state."""

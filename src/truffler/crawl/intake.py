@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from truffler.crawl.hosts import Hosts
 from truffler.crawl.keys import KeyTable
 from truffler.crawl.leads import Leads, Way
-from truffler.crawl.mirror import OTHER, QUEUED, REVIVABLE, UNREACHED, Ids, Mirror, code_of, reach_of
+from truffler.crawl.mirror import ASIDE, OTHER, QUEUED, REVIVABLE, UNREACHED, Ids, Mirror, code_of, reach_of
 from truffler.crawl.rules import DEAD_END, SEED, Rules
 from truffler.crawl.sessions import Sessions
 from truffler.ingest.outlinks import NOFOLLOW
@@ -119,7 +119,7 @@ class Intake:
     def _improve(self, id: int, url: str, anchor: str, via: str, way: Way) -> None:
         """A shorter way, or a first allowed one, has been found to an address."""
         self._mirror.depths[id] = depth = way.depth
-        if self._mirror.states[id] == OTHER:
+        if self._mirror.states[id] in (OTHER, ASIDE):
             self._database.update("addresses", id, depth=depth)
             self._closer += [id] if self._rules.limits_depth else []
             return

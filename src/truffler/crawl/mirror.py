@@ -11,7 +11,7 @@ from truffler.store.database import Database
 
 Ids = NDArray[np.int64]
 
-OTHER, QUEUED, REVIVABLE = range(3)
+OTHER, QUEUED, REVIVABLE, ASIDE = range(4)
 UNREACHED = 2**30
 """An address refused for the way in which it was reached counts as this deep, so that any other way is better."""
 

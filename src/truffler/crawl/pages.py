@@ -132,7 +132,7 @@ class PageKeeper:
                 self.latest.append(Find(address.url, examined.reading.title, score))
             elif self._ground.is_refresh:
                 # Or one new link would turn a refresh into a whole crawl.
-                self._frontier.hold(followed.ids[followed.is_new])
+                self._frontier.set_aside(followed.ids[followed.is_new])
         return kept
 
     def _renew(self, address: Address, examined: Examined, document: int) -> bool:

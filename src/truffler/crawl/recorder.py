@@ -111,6 +111,8 @@ class Recorder:
 
     def _follow(self, address: Address, lead: Lead, redirect: Redirected, has_new_cookies: bool) -> None:
         frontier = self._frontier
+        if self._ground.is_refresh:
+            frontier.recall(lead.key)
         ids = frontier.add([lead], address, address.depth, barren=address.barren, hops=address.hops + 1)
         if address.via == SEED and self._ground.policy.scope != "web":
             frontier.make_seed(frontier.addresses.get(int(ids[0])))

@@ -95,7 +95,7 @@ def lateness(watched: float, changes: int, since_visit: float) -> float:
 def _queue_revisits(ground: Ground, only_due: bool) -> None:
     frontier, now = ground.frontier, clock.now()
     queued = frontier.queued()
-    frontier.hold(queued[queued < ground.budget.first_address])
+    frontier.set_aside(queued[queued < ground.budget.first_address])
     if not ground.budget.is_resumed:
         ground.store.database.execute(
             "update addresses set attempts = 0 where state in ('read', 'skipped') and attempts"
