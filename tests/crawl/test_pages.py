@@ -211,3 +211,10 @@ def test_an_unlikely_page_gets_its_markdown_once_it_is_kept(collection, serve):
     assert (collection.document(site.url()).kept, collection.document(site.url()).markdown) == (False, "")
     collection.topic.mark(site.url(), keep=True)
     assert "# Bread" in collection.document(site.url()).markdown
+
+
+def test_a_page_that_a_missing_sitemap_redirects_to_is_not_lost(collection, serve):
+    routes = {"/": article("front", "/a"), "/a": article("a", "/home"), "/home": article("home")}
+    site = serve(routes | {"/sitemap.xml": Reply("", 302, {"Location": "/home"})})
+    crawl(collection, site, concurrency=1)
+    assert stored(collection, site) == ["/", "/a", "/home"]

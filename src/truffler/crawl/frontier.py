@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from truffler.crawl.hosts import Hosts
 from truffler.crawl.intake import Intake
 from truffler.crawl.leads import Lead, Leads, Way
-from truffler.crawl.mirror import ASIDE, OTHER, QUEUED, Ids, Mirror, code_of
-from truffler.crawl.rules import OUT_OF_SCOPE, POLICY_REASONS, SEED, Rules
+from truffler.crawl.mirror import ASIDE, OTHER, QUEUED, REVIVABLE, UNREACHED, Ids, Mirror, code_of
+from truffler.crawl.rules import NO_SITEMAP, OUT_OF_SCOPE, POLICY_REASONS, SEED, Rules
 from truffler.crawl.sessions import Sessions
 from truffler.store.addresses import SETTLED, Address, Addresses
 from truffler.store.database import AMONG, Database
@@ -117,6 +117,11 @@ class Frontier:
     def close(self, id: int, state: str, reason: str | None = None, detail: str | None = None, **columns: Any) -> None:
         self._database.update("addresses", id, state=state, reason=reason, detail=detail, **columns)
         self._mirror.states[id] = OTHER
+
+    def close_as_no_sitemap(self, id: int, detail: str) -> None:
+        """A missing sitemap often redirects to a real page, so a link may still queue the address."""
+        self.close(id, "skipped", NO_SITEMAP, detail, pinned=None)
+        self._mirror.states[id], self._mirror.depths[id], self._mirror.pins[id] = REVIVABLE, UNREACHED, np.nan
 
     def revive(self, reason: str, detail: str) -> None:
         """Queues again what was skipped for a reason that has turned out wrong."""

@@ -125,7 +125,8 @@ class Intake:
             return
         reason = self._rules.refusal(url, via, depth)
         state = "skipped" if reason else "queued"
-        self._database.update("addresses", id, state=state, reason=reason, anchor=anchor, via=via, **way._asdict())
+        columns = {"state": state, "reason": reason, "detail": None, "anchor": anchor, "via": via}
+        self._database.update("addresses", id, **columns, **way._asdict())
         self._mirror.states[id] = code_of(state, reason)
         self._mirror.touched.append(np.array([id]))
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from truffler.crawl.rules import DEAD_END, TOO_DEEP
+from truffler.crawl.rules import DEAD_END, NO_SITEMAP, TOO_DEEP
 from truffler.ingest.outlinks import NOFOLLOW
 from truffler.store.database import Database
 
@@ -41,11 +41,11 @@ class Mirror:
 
 
 def code_of(state: str, reason: str | None) -> int:
-    return QUEUED if state == "queued" else REVIVABLE if reason in (NOFOLLOW, DEAD_END, TOO_DEEP) else OTHER
+    return QUEUED if state == "queued" else REVIVABLE if reason in (NOFOLLOW, DEAD_END, NO_SITEMAP, TOO_DEEP) else OTHER
 
 
 def reach_of(reason: str | None, depth: int) -> int:
-    return UNREACHED if reason in (NOFOLLOW, DEAD_END) else depth
+    return UNREACHED if reason in (NOFOLLOW, DEAD_END, NO_SITEMAP) else depth
 
 
 def _row(state: str, reason: str | None, host: int, depth: int, pinned: float | None) -> tuple[int, int, int, float]:

@@ -175,7 +175,7 @@ class Recorder:
                 address.id, wait, attempts=attempts, visited_at=address.visited_at if address.is_settled else None
             )
         elif address.via == SITEMAP_FILE and failed.status in _GONE:
-            self._frontier.close(address.id, "skipped", "no sitemap", failed.reason)
+            self._frontier.close_as_no_sitemap(address.id, failed.reason)
         else:
             if failed.status in _GONE and address.state == "read":
                 self._pages.mark_gone(address)

@@ -9,6 +9,7 @@ from truffler.web import traps
 SEED, SITEMAP_FILE = "seed", "sitemap file"
 OUT_OF_SCOPE, EXCLUDED, NOT_INCLUDED, TOO_DEEP = "out of scope", "excluded", "not included", "too deep"
 HOST_LIMIT, NO_SITEMAPS = "host limit reached", "sitemaps turned off"
+NO_SITEMAP = "no sitemap"
 COPIES, MAZE, DEAD_END = "pattern gives only copies", "endless pattern", "behind useless pages"
 POLICY_REASONS = (OUT_OF_SCOPE, EXCLUDED, NOT_INCLUDED, TOO_DEEP, HOST_LIMIT, NO_SITEMAPS)
 

@@ -27,7 +27,7 @@ class SitemapScout:
     def claim(self, address: Address, visit: Visit) -> bool:
         reading = visit.examined and visit.examined.reading
         if address.via == SITEMAP_FILE and reading and reading.type not in ("sitemap", "feed"):
-            self._ground.frontier.close(address.id, "skipped", "no sitemap", "the reply is something else")
+            self._ground.frontier.close_as_no_sitemap(address.id, "the reply is something else")
             return True
         return False
 
