@@ -34,3 +34,16 @@ def test_numbers_and_moments_that_mean_nothing_are_refused(small):
         small.annotate(1, questions=-1)
     with pytest.raises(UsageError, match="no date"):
         small.services.changes("lately")
+
+
+def test_one_phrase_steers_the_topic(small):
+    small.topic.change("birds", veto="steam", unwanted="cars")
+    assert (small.topic.view().vetoed, small.topic.view().unwanted) == (["steam"], ["cars"])
+    for call in (lambda items: small.topic.mark(items, keep=True), small.bookmarks.add):
+        with pytest.raises(UsageError, match=r"\(\*items\)"):
+            call(["a", "b"])
+
+
+def test_a_path_names_its_document(small, tmp_path):
+    (id,) = small.add(tmp_path / "tree.txt", workers=1).documents
+    assert small.document(tmp_path / "tree.txt").id == id

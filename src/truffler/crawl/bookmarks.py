@@ -12,7 +12,7 @@ from truffler.crawl.outset import gauge_for
 from truffler.ingest import background
 from truffler.ingest.adding import is_address
 from truffler.ingest.deriver import Stage
-from truffler.model.arguments import StrPath
+from truffler.model.arguments import StrPath, require_unpacked
 from truffler.model.errors import UnreadableError, UsageError
 from truffler.model.progress import Progress, silent
 from truffler.model.starts import Bookmark, BookmarkImport, RankedBookmark
@@ -51,6 +51,7 @@ class Bookmarks:
         With `tag`, only bookmarks that have it. Nothing that they point to is fetched. Each file counts as one
         person's.
         """
+        require_unpacked("add", sources)
         return self._add(sources, service, tag, None, progress)
 
     def _add(

@@ -19,6 +19,7 @@ from truffler.ingest import background
 from truffler.ingest.deriver import Stage
 from truffler.ingest.judging import lens_of, store_topic, stored_topic
 from truffler.ingest.model_choice import settle_model
+from truffler.model.arguments import require_at_least, require_unpacked, texts_of
 from truffler.model.crawl import TopicView
 from truffler.model.document import Document
 from truffler.model.errors import TrufflerError
@@ -72,15 +73,16 @@ class Steering:
         words: str | None = None,
         *,
         threshold: float | None = None,
-        veto: Sequence[str] = (),
-        unwanted: Sequence[str] = (),
-        allow: Sequence[str] = (),
+        veto: Sequence[str] | str = (),
+        unwanted: Sequence[str] | str = (),
+        allow: Sequence[str] | str = (),
         sense: str | None = None,
         model: str | None = None,
         progress: Progress = silent,
     ) -> None:
         """Changes the topic, and judges what is stored again. `allow` takes back a veto or an unwanted phrase."""
         check_threshold(threshold)
+        veto, unwanted, allow = map(texts_of, (veto, unwanted, allow))
         with sole_crawl(self._store):
             topic = stored_topic(self._store) if words is not None else _topic_of(self._store)
             is_new = words is not None and (topic is None or topic.words.casefold().split() != words.casefold().split())
@@ -97,6 +99,7 @@ class Steering:
 
     def review(self, limit: int = 10) -> list[Document]:
         """The documents on which a verdict would teach most."""
+        require_at_least(0, limit=limit)
         focus = self._learner().focus
         query = "select id from documents where address = ? and mark is null and not added"
         ids = [id for page in focus.doubtful(2 * limit) if (id := self._database.value(query, int(page)))]
@@ -115,6 +118,7 @@ class Steering:
         progress: Progress = silent,
     ) -> MarkResult:
         """Keeps or drops documents for good, or with None takes that back. A name may be a file of addresses."""
+        require_unpacked("mark", names)
         documents, result = self._store.documents, MarkResult()
         addresses, has_uncrawled = ManyAddresses(self._database), False
         with self._database.transaction():

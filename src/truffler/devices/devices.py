@@ -6,6 +6,7 @@ from pathlib import Path
 
 from truffler.crawl.status import devices_of
 from truffler.devices.packaging import write_agent
+from truffler.export.destination import checked
 from truffler.model.device import Device
 from truffler.store.devices import Roster
 from truffler.store.store import Store
@@ -25,4 +26,5 @@ class Devices:
 
     def agent(self, output: str | PathLike[str]) -> Path:
         """Writes the program for devices, as one file. It is the same for every collection, and holds no secret."""
+        checked(output)
         return write_agent(Path(output).expanduser())

@@ -60,6 +60,7 @@ class Documents:
 
     def find(self, name: str | int, addresses: "Addresses | None" = None) -> int:
         """The id of the document that a user means by an address, a path, a source id, or an id (`7` or `#7`)."""
+        name = str(name) if isinstance(name, Path) else name
         if isinstance(name, int) or (name.startswith("#") and name[1:].isdecimal()):
             found = self._by_id(str(name).lstrip("#"))
         else:
