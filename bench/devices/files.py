@@ -3,7 +3,8 @@
     python bench/devices/files.py [--topics birds,music] [--shared DIR]
 
 The reference is a local `add` of the same folders, judged by the same topic. A hit is right if the encyclopedia files
-its article under the topic's subjects. The folders and the reference are made once, and kept in the temporary folder.
+its article under the topic's subjects or narrower ones, as in judge.py. The folders and the reference are made once,
+and kept in the temporary folder.
 """
 
 import argparse
@@ -65,7 +66,8 @@ def measure(topic, labels, subjects, cut_every):
         wanted = on_topic_locally(topic)
         arrived = list(rig.collection.documents(all=True))
         assert len({document.source_id for document in arrived}) == len(arrived), "a file was doubled"
-        right = {name for name, own in subjects.items() if not set(labels).isdisjoint(own)}
+        under = tuple(f"{label}." for label in labels)
+        right = {name for name, own in subjects.items() if any(f"{subject}.".startswith(under) for subject in own)}
         row = {
             "topic": topic,
             "wanted": len(wanted),

@@ -181,6 +181,16 @@ def test_a_tag_with_quotation_marks_and_a_date_in_words_can_be_filtered_on(own):
     assert names(own.search('tag:"great storm"')) == names(own.search('date:"spring 1990"')) == ["gale"]
 
 
+def test_a_search_for_the_topic_itself_heeds_the_judge(own):
+    own.topic.change("Flightless birds")
+    first, second = names(own.search("flightless birds"))[:2]
+    specific = names(own.search("flightless birds swim"))
+    change(own, first, "update documents set score = ? where id = ?", 0.1)
+    hits = own.search("flightless birds", explain=True)
+    assert names(hits)[0] == second and hits[0].explanation.parts[-1].reason == "score for the topic"
+    assert names(own.search("flightless birds swim")) == specific
+
+
 def test_the_words_after_a_date_in_a_value_are_found(own):
     own.annotate.edit("gale", set={"Landfall": "2008-09-13 in Texas"})
     assert names(own.search("landfall:texas")) == names(own.search("landfall:2008-09-13")) == ["gale"]

@@ -1,5 +1,6 @@
-"""A ranking, and what all ranks share: the tail in order of BM25, exact titles, and the folding of copies."""
+"""A ranking, and what ranks share: the tail in order of BM25, exact titles, the topic, and the folding of copies."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -14,11 +15,14 @@ from truffler.search import text
 from truffler.search.question import Question
 from truffler.search.text import Ids, Passage
 from truffler.search.view import View
+from truffler.store.database import AMONG
 
 WORDS = "BM25 of the best passage"
 DEPTH = 300
 
 _MOST_TITLES = 100
+# From 2 to 4 does equally well on the tuning topics of bench/devices/files.py.
+_JUDGE = 3.0
 
 
 class Scored(NamedTuple):
@@ -70,6 +74,18 @@ def put_titles_first(view: View, question: Question, ranking: Ranking) -> None:
     bonus = Signal("the title is the query", 1.0, 1 + max(scores) - min(scores))
     head |= {id: head.get(id, Scored(id)).plus(bonus) for id in titled}
     ranking.head = in_order(head.values())
+
+
+def heed_the_judge(view: View, question: Question, ranking: Ranking) -> None:
+    """For a query that is the collection's topic. The judge has learned more of that than its few words tell."""
+    database = view.store.database
+    if words(question.text) != words(database.setting("topic", {}).get("words", "")):
+        return
+    ids = json.dumps([entry.id for entry in ranking.head])
+    scores = dict(map(tuple, database.execute(f"select id, score from documents where id {AMONG}", ids)))
+    ranking.head = in_order(
+        entry.plus(Signal("score for the topic", scores.get(entry.id) or 0.0, _JUDGE)) for entry in ranking.head
+    )
 
 
 def entries(question: Question, ranking: Ranking) -> Iterator[Scored]:

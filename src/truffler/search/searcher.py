@@ -147,6 +147,7 @@ class Searcher:
             return question, Ranking([], BitMap() if only_signs else question.matches)
         if rank == "hybrid":
             ranked = by_hybrid(view, question, vector)
+            ranking.heed_the_judge(view, question, ranked)
         else:
             ranked = {"bm25": ranking.by_bm25, "cosine": spaces.by_cosine, "lsa": self._latent.rank}[rank](
                 view, question

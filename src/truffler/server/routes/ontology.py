@@ -38,7 +38,7 @@ class ConceptChange(Body):
 
 class Classifying(Body):
     method: Method | None = None
-    threshold: Annotated[float, Field(ge=0, le=1)] | None = None
+    threshold: Annotated[float, Field(ge=0, le=1)] | Literal["none"] | None = None
 
 
 @dataclass(frozen=True, slots=True)

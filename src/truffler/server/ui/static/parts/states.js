@@ -34,6 +34,7 @@ const REASONS = {
   "too deep": "Too many links from the start",
   "host limit reached": "Its site’s limit of pages was reached",
   timeout: "The site was too slow",
+  "scheme not served": "The site answers only over the other of http and https",
   "unknown host": "No site has that name",
   "TLS error": "No secure connection could be made",
   "HTTP 401": "A login is needed (401)",
