@@ -14,12 +14,16 @@ import random
 import shlex
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir, redirect_stderr, redirect_stdout
+from importlib import import_module
 from itertools import accumulate
+from multiprocessing import get_context
 from pathlib import Path
 
 from truffler import cli
 
+HEAVY = ("sklearn.feature_extraction.text", "sklearn.svm", "scipy.cluster.hierarchy", "rdflib", "aiohttp")
 FILLING = ["add records.jsonl --model none --workers 1", "ontology add few.txt"]
 COMMANDS = [
     "add records.jsonl --workers 1",
@@ -87,7 +91,12 @@ def write_inputs(folder, size):
 
 
 def seconds(command, folder):
-    """In this process, so that the cost of starting up hides no growth."""
+    """In a fork of this process, so that starting up hides no growth, and no run warms a cache for the next."""
+    with ProcessPoolExecutor(1, get_context("fork")) as fork:
+        return fork.submit(seconds_here, command, folder).result()
+
+
+def seconds_here(command, folder):
     sys.argv, before = ["truffler", *shlex.split(command)], sum(os.times()[:4])
     with chdir(folder), redirect_stdout(io.StringIO()), redirect_stderr(printed := io.StringIO()):
         try:
@@ -100,6 +109,8 @@ def seconds(command, folder):
 
 
 def main(size="2000", *wanted):
+    for library in HEAVY:
+        import_module(library)
     worst = 0
     with tempfile.TemporaryDirectory() as small, tempfile.TemporaryDirectory() as large:
         word = write_inputs(Path(small), int(size))
