@@ -187,6 +187,6 @@ def test_salvage_loses_only_the_rows_on_the_bad_pages(tmp_path, seed):
     pages = [at for at in range(0, len(data), 4096) if data[at] == 13 and b"row row" in data[at : at + 4096]]
     for at in random.Random(seed).sample(pages, 3):
         garble(path, at)
-        lost |= {id for id in range(3000) if b"host-%05drow" % id in data[at : at + 4096]}
+        lost |= {id for id in range(3000) if b"host-%05d" % id in data[at : at + 4096]}
     assert salvage(path, new, lambda *_: None) == {"hosts"}
     assert set(new.column("select id from hosts")) == set(range(3000)) - lost

@@ -79,6 +79,8 @@ def read_html(body: bytes, url: str = "", content_type: str = "") -> Page:
                 break
         else:
             is_cut = len(body) > MOST_BYTES
+        # Newer parsers put off what follows a long tag until as much again has come.
+        parser.feed(" " * len(parser.rawdata) * (not is_cut))
         if not parser.rawdata.startswith("<"):
             parser.close()
     return replace(parser.page(url), is_cut=is_cut or parser.is_full)
