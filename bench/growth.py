@@ -20,7 +20,9 @@ from importlib import import_module
 from itertools import accumulate
 from multiprocessing import get_context
 from pathlib import Path
+from pkgutil import walk_packages
 
+import truffler
 from truffler import cli
 
 HEAVY = ("sklearn.feature_extraction.text", "sklearn.svm", "scipy.cluster.hierarchy", "rdflib", "aiohttp")
@@ -109,8 +111,9 @@ def seconds_here(command, folder):
 
 
 def main(size="2000", *wanted):
-    for library in HEAVY:
-        import_module(library)
+    own = (module.name for module in walk_packages(truffler.__path__, "truffler.") if "__main__" not in module.name)
+    for name in (*HEAVY, *own):
+        import_module(name)
     worst = 0
     with tempfile.TemporaryDirectory() as small, tempfile.TemporaryDirectory() as large:
         word = write_inputs(Path(small), int(size))
