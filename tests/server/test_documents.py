@@ -164,6 +164,8 @@ def test_the_general_tree_is_taken(start_server, tmp_path):
     editor = start_server(without_model(tmp_path / "birds")).client("editor", "/collections/birds")
     finished(editor.post("/ontology/default?wait=150"))
     assert "Birds" in [branch["label"] for branch in ok(editor.get("/concepts"))]
+    for given, held in (0.9, 0.9), ("none", None):
+        assert finished(editor.post("/classify?wait=150", json={"threshold": given}))["threshold"] == held
 
 
 def test_bookmarks_sent_twice_are_one_persons(editor):
