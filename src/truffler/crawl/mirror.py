@@ -15,6 +15,7 @@ OTHER, QUEUED, REVIVABLE, ASIDE = range(4)
 UNREACHED = 2**30
 """An address refused for the way in which it was reached counts as this deep, so that any other way is better."""
 
+_BAD_WAYS = (NOFOLLOW, DEAD_END, NO_SITEMAP)
 _ROW = [("states", "i1"), ("hosts", "i4"), ("depths", "i4"), ("pins", "f4")]
 
 
@@ -41,11 +42,11 @@ class Mirror:
 
 
 def code_of(state: str, reason: str | None) -> int:
-    return QUEUED if state == "queued" else REVIVABLE if reason in (NOFOLLOW, DEAD_END, NO_SITEMAP, TOO_DEEP) else OTHER
+    return QUEUED if state == "queued" else REVIVABLE if reason in _BAD_WAYS or reason == TOO_DEEP else OTHER
 
 
 def reach_of(reason: str | None, depth: int) -> int:
-    return UNREACHED if reason in (NOFOLLOW, DEAD_END, NO_SITEMAP) else depth
+    return UNREACHED if reason in _BAD_WAYS else depth
 
 
 def _row(state: str, reason: str | None, host: int, depth: int, pinned: float | None) -> tuple[int, int, int, float]:

@@ -2,6 +2,7 @@
 
 from filelock import Timeout
 
+from truffler.crawl.rules import NO_SITEMAP
 from truffler.model.crawl import Status
 from truffler.model.device import Device
 from truffler.store.addresses import SETTLED, Addresses
@@ -21,7 +22,7 @@ def status(store: Store) -> Status:
     for state, reason, count in database.execute(
         f"select state, reason, count(*) from addresses where {SETTLED} group by 1, 2 order by 3 desc"
     ):
-        if state in tallies and reason != "no sitemap":
+        if state in tallies and reason != NO_SITEMAP:
             tallies[state][reason] = count
     unreachable = database.execute(
         # Left to choose, SQLite would read the whole queue even when no host has a problem.

@@ -139,8 +139,7 @@ class Shelf:
         self._fingerprints.discard(id, old)
         query = "select id, exact, near from documents where duplicate_of = ? order by id"
         if heir := self._database.execute(query, id).fetchone():
-            change = "update documents set duplicate_of = nullif(?, id) where duplicate_of = ?"
-            self._database.execute(change, heir["id"], id)
+            self._store.documents.hand_over_copies(id, heir["id"])
             self._fingerprints.add(heir["id"], Fingerprint(heir["exact"], heir["near"]))
 
     def _restore_original(self, id: int, examined: Examined) -> None:

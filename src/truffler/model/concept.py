@@ -46,9 +46,13 @@ class Concept:
 
     def names_in(self, language: str) -> tuple[str, ...]:
         """Its names in one language, with those that state none; failing these, its label."""
-        wanted = ("", language.partition("-")[0] or "en")
-        names = dict.fromkeys(label.text for label in self.labels if label.language.partition("-")[0] in wanted)
+        names = dict.fromkeys(label.text for label in self.labels if is_in(label, language))
         return tuple(names) or (self.label,)
+
+
+def is_in(label: Wording, language: str) -> bool:
+    """Whatever the region. A label that states no language is in every one."""
+    return label.language.partition("-")[0] in ("", language.partition("-")[0] or "en")
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import count
 
-from truffler.model.concept import Concept, Ontology, Wording
+from truffler.model.concept import Concept, Ontology, Wording, is_in
 from truffler.model.errors import TrufflerError, UsageError
 from truffler.ontology.names import iri_from_path, tidy
 from truffler.ontology.outline import MAX_DEPTH
@@ -32,8 +32,8 @@ def change(
     if label is not None:
         shown = shown._replace(text=_checked(label))
     if synonyms is not None:
-        own = {other.text: other for other in others if _is_beside(other, shown)}
-        others = [other for other in others if not _is_beside(other, shown)]
+        own = {other.text: other for other in others if is_in(other, shown.language)}
+        others = [other for other in others if not is_in(other, shown.language)]
         texts = dict.fromkeys(map(_checked, synonyms))
         others += [own.get(text) or Wording(text, shown.language, "alternative") for text in texts]
     if definition is not None:
@@ -43,7 +43,7 @@ def change(
         concept = replace(concept, broader=_parents(ontology, broader))
         if not {concept.iri, *ontology.descendants(concept.iri)}.isdisjoint(concept.broader):
             raise UsageError(f'"{concept.label}" cannot go under itself or a narrower concept. Choose another place.')
-    others = [other for other in others if other.text != shown.text or not _is_beside(other, shown)]
+    others = [other for other in others if other.text != shown.text or not is_in(other, shown.language)]
     return _with(ontology, replace(concept, labels=(shown, *others)))
 
 
@@ -56,11 +56,6 @@ def remove(ontology: Ontology, name: str) -> Ontology:
 
     rest = (replace(concept, broader=lifted(concept.broader)) for concept in ontology if concept is not gone)
     return Ontology(rest, ontology.properties, ontology.name)
-
-
-def _is_beside(label: Wording, shown: Wording) -> bool:
-    """Whether it is in the language of the shown label, as `Concept.synonyms` are."""
-    return label.language.partition("-")[0] in ("", shown.language.partition("-")[0] or "en")
 
 
 def _with(ontology: Ontology, concept: Concept) -> Ontology:

@@ -140,8 +140,8 @@ def _on_device(view: View, value: str) -> BitMap:
 def _narrower(view: View, concept: str) -> list[str]:
     """The IRIs of the concept with this label or IRI, and of all below it."""
     database = view.store.database
-    known = database.column("select distinct label from concept_ancestors")
-    labels = json.dumps([label for label in known if _label_key(label) == _label_key(concept)])
+    known, wanted = database.column("select distinct label from concept_ancestors"), _label_key(concept)
+    labels = json.dumps([label for label in known if _label_key(label) == wanted])
     query = f"select concept from concept_ancestors where ancestor = ? or label {AMONG}"
     return [concept, *database.column(query, concept, labels)]
 

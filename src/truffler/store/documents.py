@@ -85,6 +85,11 @@ class Documents:
             "insert or replace into changes (document) values (?)", ((int(id),) for id in ids)
         )
 
+    def hand_over_copies(self, original: int, heir: int) -> None:
+        """Makes `heir`, a copy of `original`, the original of the other copies."""
+        change = "update documents set duplicate_of = nullif(?, id) where duplicate_of = ?"
+        self._database.execute(change, heir, original)
+
     def forget_uncrawled_scores(self) -> None:
         """Has the documents that no crawl fetched judged again. Crawled ones follow the journal instead."""
         self._database.execute("update documents set score = null where address is null")

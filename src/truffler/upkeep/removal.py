@@ -78,8 +78,7 @@ def _regroup_copies(store: Store, among: str) -> None:
     """The first copy that stays takes the place of a group's removed original."""
     query = f"select min(id), duplicate_of from documents where duplicate_of {AMONG} and id not {AMONG} group by 2"
     for heir, original in store.database.execute(query, among, among).fetchall():
-        change = "update documents set duplicate_of = nullif(?, id) where duplicate_of = ?"
-        store.database.execute(change, heir, original)
+        store.documents.hand_over_copies(original, heir)
 
 
 def _move_records(store: Store, archive: int, writer: ArchiveWriter) -> None:

@@ -26,9 +26,6 @@ def agent(
     \b
       truffler device agent --output truffler-agent.pyz
     """
-    from truffler.export.destination import checked
-
-    checked(file)
     if file == Path("-"):
         raise UsageError("The agent cannot go to standard output. Name a file with --output.")
     path = Collection(folder).devices.agent(file)
