@@ -189,3 +189,38 @@ def test_a_page_that_moves_to_an_address_left_in_the_queue_stays_the_same_docume
     site.routes |= {"/new": site.routes["/"], "/": Reply("", 301, {"Location": "/new"})}
     assert collection.refresh(max_pages=9, workers=1).gone == []
     assert (collection.document(site.url("/new")).id, site.paths) == (id, ["/", "/", "/new"])
+
+
+@pytest.mark.parametrize("narrower", [{"exclude": ["/old"]}, {"include": ["/docs/"]}, {"scope": "path"}])
+def test_what_a_later_crawl_ruled_out_is_not_asked_for(collection, serve, narrower):
+    front = article("front", "/docs/a", "/old", "/old-copy")
+    site = serve({"/docs/": front, "/docs/a": article("a"), "/old": article("old"), "/old-copy": article("a")})
+    crawl(collection, site, "/docs/", sitemaps=False, strategy="breadth", concurrency=1)
+    crawl(collection, site, "/docs/", **narrower)
+    site.routes["/docs/a"] = moved("/old-copy", 308)
+    site.log.clear()
+    assert collection.refresh(workers=1).failed == []
+    assert sorted(site.paths) == ["/docs/", "/docs/a"]
+    assert collection.why(site.url("/old")).state == "kept"
+
+
+def listed(serve):
+    """A site with a sitemap and a feed."""
+    site = serve({"/": article("front", head='<link rel=alternate type="application/rss+xml" href=/feed>')})
+    site.routes |= {"/a": article("a"), "/feed": Reply("<rss><channel><title>News</title></channel></rss>")}
+    site.routes["/sitemap.xml"] = sitemap(site, "/a")
+    return site
+
+
+def sitemap(site, path):
+    return Reply(f"<urlset><url><loc>{site.url(path)}</loc></url></urlset>", headers={"Content-Type": "text/xml"})
+
+
+def test_sitemaps_and_feeds_are_not_asked_for_once_they_are_turned_off(collection, serve):
+    site = listed(serve)
+    crawl(collection, site)
+    assert {"/a", "/feed"} <= set(site.paths)
+    crawl(collection, site, sitemaps=False)
+    site.log.clear()
+    collection.refresh(workers=1)
+    assert {request.path for request in site.log} == {"/robots.txt", "/", "/a"}

@@ -33,7 +33,7 @@ class Frontier:
         self._mirror = Mirror()
         self.intake = Intake(database, rules, hosts, self._mirror, self.sessions)
         self._retries: list[tuple[float, int]] = []
-        self._load_roots()
+        rules.load_roots(database)
         self._mirror.load(database)
 
     def __len__(self) -> int:
@@ -95,7 +95,7 @@ class Frontier:
 
     def recall(self, key: int) -> None:
         ids = self.find([key])
-        if ids[0] >= 0 and self._mirror.states[ids[0]] == ASIDE:
+        if ids[0] >= 0 and self._mirror.states[ids[0]] == ASIDE and not self._is_barred(int(ids[0])):
             self.release(ids)
 
     def release(self, ids: Ids, pins: NDArray[Any] | None = None) -> None:
@@ -106,8 +106,9 @@ class Frontier:
         self._mirror.touched.append(ids)
 
     def ask_again(self, id: int) -> None:
-        """Queues an address ahead of all others, whatever became of it before."""
-        self.release(np.array([id]), np.array([URGENT]))
+        """Queues an address ahead of all others, whatever became of it before, unless the policy now bars it."""
+        if not self._is_barred(id):
+            self.release(np.array([id]), np.array([URGENT]))
 
     def retry(self, id: int, seconds: float = 0, **columns: Any) -> None:
         self._database.update("addresses", id, **columns)
@@ -124,20 +125,15 @@ class Frontier:
         self._mirror.states[id], self._mirror.depths[id], self._mirror.pins[id] = REVIVABLE, UNREACHED, np.nan
 
     def revive(self, reason: str, detail: str) -> None:
-        """Queues again what was skipped for a reason that has turned out wrong."""
-        ids = self._database.column(
-            "update addresses set state = 'queued', reason = null, detail = null where reason = ? and detail = ? "
-            "returning id",
-            *(reason, detail),
-        )
-        self.release(np.array(ids, np.int64))
+        """Queues again what was skipped for a reason that has turned out wrong, if the policy still allows it."""
+        self._admit(f"{SETTLED} and state = 'skipped' and reason = ? and detail = ?", reason, detail)
 
     def reconsider(self, reasons: Sequence[str]) -> None:
         """Puts to the rules again whatever is queued, or was skipped for the policy or for one of `reasons`.
 
         It takes in changes that were made straight to the table, and ends every hold, so it is for before a run.
         """
-        self._load_roots()
+        self._rules.load_roots(self._database)
         self._judge_again(
             f"state = 'queued' or (state = 'skipped' and reason {AMONG}) "
             "or (state = 'skipped' and ? and visited_at is null and reason not in ('nofollow', 'removed'))",
@@ -159,6 +155,10 @@ class Frontier:
         for site in self._rules.take_widened():
             self._admit(f"{SETTLED} and state = 'skipped' and reason = ? and instr(url, ?)", OUT_OF_SCOPE, site)
 
+    def _is_barred(self, id: int) -> bool:
+        address = self.addresses.get(id)
+        return self._rules.bars_revisit(address.url, address.via)
+
     def _admit(self, condition: str, *values: Any) -> None:
         for reason, id in self._judge_again(condition, *values):
             self._mirror.states[id] = code_of("skipped" if reason else "queued", reason)
@@ -175,8 +175,3 @@ class Frontier:
             changed,
         )
         return changed
-
-    def _load_roots(self) -> None:
-        for url in self._database.column("select url from addresses where via = ?", SEED):
-            self._rules.add_root(url)
-        self._rules.take_widened()

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from truffler.crawl.leads import Leads, Way
 from truffler.crawl.learner import Seen
 from truffler.crawl.mirror import Ids
+from truffler.crawl.rules import FEED_FILE
 from truffler.crawl.scout import Ground
 from truffler.focus.sight import Sight
 from truffler.ingest.examiner import Examined
@@ -40,7 +41,7 @@ class LinkFollower:
     def __init__(self, ground: Ground) -> None:
         self._frontier = ground.frontier
         self._feeds = ground.policy.sitemaps
-        self._hosts_with_feed = set(ground.store.database.column("select host from addresses where via = 'feed file'"))
+        self._hosts_with_feed = set(ground.store.database.column("select host from addresses where via = ?", FEED_FILE))
 
     def follow(self, page: Address, examined: Examined, *, barren: int = 0) -> Followed:
         return self.follow_all([(page, examined)], barren=barren)[0]
@@ -79,5 +80,5 @@ class LinkFollower:
         # Blogs also offer a feed of each post's comments. The site's own comes first.
         if kind == "feed" and self._feeds and page.host not in self._hosts_with_feed:
             self._hosts_with_feed.add(page.host)
-            return {"via": "feed file", "pinned": _LIKELY if page.depth == 0 else None}
+            return {"via": FEED_FILE, "pinned": _LIKELY if page.depth == 0 else None}
         return None

@@ -1,5 +1,6 @@
 """`refresh`: asks again for the pages that were read, those most likely to have changed first."""
 
+import logging
 import math
 import sqlite3
 from collections.abc import Mapping, Sequence
@@ -14,6 +15,8 @@ from truffler.crawl.brief import stored_policy, stored_seeds
 from truffler.crawl.budget import Budget
 from truffler.crawl.coordinator import Coordinator, Means, sole_crawl
 from truffler.crawl.crawling import fetch_settings
+from truffler.crawl.pages import DUPLICATE, SOFT_404
+from truffler.crawl.rules import SEED, Rules
 from truffler.crawl.scout import Ground
 from truffler.ingest.examiner import Examiner
 from truffler.ingest.finisher import Finisher
@@ -30,13 +33,15 @@ from truffler.store.store import Store
 from truffler.web.fetcher import Fetcher
 from truffler.web.settings import FetchSettings
 
+log = logging.getLogger(__name__)
+
 _HOUR, _DAY = 3600, 86400
 _LONGEST = 90 * _DAY
 
 # Also what was passed over for what it said, since it may say something else now.
-_REVISITED = """
-    body is null and iif(state = 'read', document not null or a.via like '% file' or a.via = 'seed',
-                         state = 'skipped' and reason in ('duplicate', 'noindex', 'soft 404'))
+_REVISITED = f"""
+    body is null and iif(state = 'read', document not null or a.via like '% file' or a.via = '{SEED}',
+                         state = 'skipped' and reason in ('{DUPLICATE}', 'noindex', '{SOFT_404}'))
 """
 _PAGES = f"""
     select a.id, state, visited_at, found_at, (select count(*) - 1 from versions where document = d.id) as changes
@@ -60,7 +65,8 @@ async def refresh(
         raise TrufflerError(f"{store.folder} holds nothing from the web. To update added files, add them again.")
     with sole_crawl(store):
         crawl_policy, seeds = stored_policy(store), stored_seeds(store)
-        pages = added + database.value(f"select count(*) from addresses a where {_REVISITED}")
+        barred = _barred(store, crawl_policy.changed(changes))
+        pages = added + database.value(f"select count(*) from addresses a where {_REVISITED}") - len(barred)
         # Every page gets its turn, and new links get as much again as a crawl would.
         limits = {"max_pages": crawl_policy.max_pages and pages + crawl_policy.max_pages, "max_time": None}
         policy = crawl_policy.changed(limits | {"strategy": "focused"}).changed(changes)
@@ -79,7 +85,7 @@ async def refresh(
         async with Fetcher(settings) as fetcher, coordinator.pool:
             ground = await coordinator.ground(fetcher, new_budget)
             failed = await _revisit_added(store, means, ground.budget, policy, settings, only_due)
-            _queue_revisits(ground, only_due)
+            _queue_revisits(ground, barred, only_due)
             stopped = await coordinator.run(ground, {})
     return _result(store, ground.budget, stopped, failed + _failed(ground))
 
@@ -92,7 +98,18 @@ def lateness(watched: float, changes: int, since_visit: float) -> float:
     return since_visit / min(max((watched + _DAY) / (changes + 1) / 2, _HOUR), _LONGEST)
 
 
-def _queue_revisits(ground: Ground, only_due: bool) -> None:
+def _barred(store: Store, policy: Policy) -> set[int]:
+    """The addresses that were read under an earlier policy, and that this one rules out."""
+    rules = Rules(policy)
+    rules.load_roots(store.database)
+    rows = store.database.execute(f"select id, url, via from addresses a where {_REVISITED}")
+    barred = {id for id, url, via in rows if rules.bars_revisit(url, via)}
+    if barred:
+        log.warning("Addresses that the policy now rules out are not refreshed: %s.", f"{len(barred):,}")
+    return barred
+
+
+def _queue_revisits(ground: Ground, barred: set[int], only_due: bool) -> None:
     frontier, now = ground.frontier, clock.now()
     queued = frontier.queued()
     frontier.set_aside(queued[queued < ground.budget.first_address])
@@ -111,7 +128,8 @@ def _queue_revisits(ground: Ground, only_due: bool) -> None:
             late[id] = math.inf  # Sitemaps and feeds exist to announce changes.
     lost = ground.store.database.column(f"select address from documents where gone_at is null and {ORIGINAL_IS_LOST}")
     late |= dict.fromkeys(late.keys() & lost, math.inf)
-    ids = np.array(sorted((id for id in late if late[id] >= 1 or not only_due), key=late.__getitem__), np.int64)
+    due = (id for id in late if id not in barred and (late[id] >= 1 or not only_due))
+    ids = np.array(sorted(due, key=late.__getitem__), np.int64)
     # Above any new link, whose priority ends at 1, and below redirects.
     frontier.release(ids, np.linspace(1.01, 1.99, len(ids)))
 

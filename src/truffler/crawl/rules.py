@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 
 from truffler.model.policy import Policy, compile_pattern
+from truffler.store.database import Database
 from truffler.web import traps
 
-SEED, SITEMAP_FILE = "seed", "sitemap file"
+SEED, SITEMAP_FILE, FEED_FILE = "seed", "sitemap file", "feed file"
 OUT_OF_SCOPE, EXCLUDED, NOT_INCLUDED, TOO_DEEP = "out of scope", "excluded", "not included", "too deep"
 HOST_LIMIT, NO_SITEMAPS = "host limit reached", "sitemaps turned off"
 NO_SITEMAP = "no sitemap"
@@ -25,6 +26,11 @@ class Rules:
         self._minds_names = bool(policy.include or policy.exclude) or policy.scope != "web"
         self._folders: dict[str, set[str]] = {}
         self._widened: set[str] = set()
+
+    def load_roots(self, database: Database) -> None:
+        for url in database.column("select url from addresses where via = ?", SEED):
+            self.add_root(url)
+        self.take_widened()
 
     def add_root(self, url: str) -> None:
         """Widens the scope by a seed, or by where a seed redirects."""
@@ -51,6 +57,12 @@ class Rules:
     def refusal(self, url: str, via: str, depth: int) -> str | None:
         """Why `url` may not be requested, or None."""
         return self._refusal(url, via, depth, traps.look_of(url))
+
+    def bars_revisit(self, url: str, via: str) -> bool:
+        """Whether the user has since ruled out an address that was let in. Depth and traps only bound a search."""
+        if via == FEED_FILE and not self._policy.sitemaps:
+            return True
+        return self._refusal(url, via, 0, None) is not None
 
     def _refusal(self, url: str, via: str, depth: int, look: str | None) -> str | None:
         if via == SEED:
