@@ -11,6 +11,7 @@ from tests.release.stored import HERE, PASSWORD, PORT, TEXTS, site
 from tests.sites import page
 from truffler import Collection, TrufflerError
 from truffler.server.accounts import Accounts
+from truffler.store.store import Store
 
 SITE = f"http://127.0.0.1:{PORT}"
 
@@ -46,6 +47,23 @@ def test_a_stored_collection_is_whole(stored, tmp_path):
     result = stored.check()
     assert result.is_sound
     assert result.records == 6
+
+
+def layout(folder):
+    with closing(sqlite3.connect(folder / "collection.db")) as database:
+        names = database.execute("select type, name from sqlite_schema where name not like 'sqlite%'").fetchall()
+        return database.execute("pragma user_version").fetchone(), {
+            (kind, name): {row[1:] for row in database.execute(f"pragma {kind}_xinfo({name})")}
+            if kind == "table"
+            else None
+            for kind, name in names
+        }
+
+
+def test_an_upgraded_database_has_the_tables_of_a_new_one(stored, tmp_path):
+    stored.status()
+    Store(tmp_path / "new", create=True).database.close()
+    assert layout(stored.folder) == layout(tmp_path / "new")
 
 
 def test_a_stored_crawl_goes_on_and_is_refreshed(stored):

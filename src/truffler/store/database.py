@@ -16,7 +16,7 @@ from filelock import BaseFileLock, FileLock
 
 from truffler.model.errors import DamageError, TrufflerError, require_text
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "collection.db"
 UNFINISHED_BACKUP = ".unfinished-backup"
 AMONG = "in (select value from json_each(?))"
@@ -204,6 +204,17 @@ class Database:
             raise TrufflerError(
                 f"{self.folder} has format {found}, and this truffler reads up to format {FORMAT}. Upgrade truffler."
             )
+        if found < FORMAT:
+            self._upgrade()
+
+    def _upgrade(self) -> None:
+        from truffler.store import migrations
+
+        with self.transaction():
+            # Another process may have upgraded it while this one waited for the transaction.
+            if self.value("pragma user_version") < FORMAT:
+                migrations.upgrade(self.connection)
+                self.execute(f"pragma user_version = {FORMAT}")
 
     def _make_tables(self) -> None:
         scripts = sorted(resources.files(__package__).joinpath("schema").iterdir(), key=lambda script: script.name)
