@@ -3,24 +3,22 @@
 import hashlib
 import logging
 import os
-import re
 from collections.abc import Awaitable, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.request import url2pathname
 
 from truffler.ingest.background import in_batches
 from truffler.ingest.examiner import Examined, Examiner
 from truffler.ingest.items import Item, Unpacker, page_item
 from truffler.ingest.pool import Readers
 from truffler.ingest.shelf import Shelf
-from truffler.model.document import UPLOADS
 from truffler.model.errors import UnreadableError, UsageError
 from truffler.model.progress import Progress
 from truffler.model.reading import Original, ReadOptions
 from truffler.model.results import AddResult, Problem
+from truffler.store import local_paths
 from truffler.store.archive import ORIGINAL_IS_LOST
 from truffler.store.store import Store
 from truffler.web import urls
@@ -41,10 +39,9 @@ def is_address(source: str | Path) -> bool:
 
 def _is_there(identity: str) -> bool | None:
     """Whether the file that a document came from exists. None if it came from no file of this machine."""
-    if not identity.startswith("file:") or identity.startswith(UPLOADS):
-        return None
+    path = local_paths.whole_path(identity)
     # Path.exists raises where it may not look.
-    return os.path.exists(url2pathname(re.split("!/|#", identity[7:])[0]))  # noqa: PTH110
+    return None if path is None else os.path.exists(path)  # noqa: PTH110
 
 
 class Adder:
@@ -132,6 +129,7 @@ class Adder:
         copy_of = shelf.first_of_group(shelf.copy_of(examined))
         columns: dict[str, Any] = {"options": self._options_for(item).to_json()}
         columns |= {} if item.judged else {"added": True}
+        columns |= {"relative_path": item.relative_path}
         if id is not None and provenance.date:
             # A copy from before a page went is no sign that it is back.
             query = "select gone_at from documents where id = ? and gone_at > ?"

@@ -24,7 +24,7 @@ from truffler.model.results import Problem
 from truffler.reading.columns import BadRow
 from truffler.reading.formats import RECORD_TYPE, detect
 from truffler.reading.records import records
-from truffler.store import database, warc
+from truffler.store import database, local_paths, warc
 from truffler.store.store import Store
 from truffler.web import urls
 
@@ -53,6 +53,8 @@ class Item:
     """The document of another collection that it is."""
     options: ReadOptions | None = None
     """How that collection read it."""
+    relative_path: str | None = None
+    """Of a local file or record: its path within what was added."""
 
 
 class Unpacker:
@@ -65,7 +67,15 @@ class Unpacker:
 
     def items(self, path: Path) -> Iterator[Item | Problem]:
         self._named = path
-        yield from self._items(path)
+        place = os.path.realpath(path)
+        root = Path(place if os.path.isdir(place) else os.path.dirname(place)).as_uri()  # noqa: PTH112, PTH120
+        for item in self._items(path):
+            if isinstance(item, Item) and not item.relative_path:
+                # A file that came inside a WARC file has a path of another time or machine.
+                below = "" if item.provenance.via in ("warc", "collection") else root
+                yield replace(item, relative_path=local_paths.relative_path(item.provenance.identity, below))
+            else:
+                yield item
 
     def _items(self, path: Path) -> Iterator[Item | Problem]:
         name = _shown(path)
@@ -234,7 +244,7 @@ def _collection_items(other: Store) -> Iterator[Item | Problem]:
             continue
         provenance = Provenance(row["identity"], row["url"], "collection", row["source_id"], date=row["changed_at"])
         judged, options = not (row["added"] or row["vouched"]), ReadOptions.from_json(row["options"])
-        yield Item(row["url"], payload, provenance, judged, (other, row["id"]), options)
+        yield Item(row["url"], payload, provenance, judged, (other, row["id"]), options, row["relative_path"])
 
 
 def _date(text: str) -> str | None:

@@ -24,6 +24,10 @@ class Document:
     id: int
     url: str
     """The address fetched, a file's `file:` address, or a record's own address if it has one."""
+    public_url: str
+    """`url`, but for a local file only its path within what was added: `notes/kiwi.txt`, `birds.csv#7`."""
+    path: str | None
+    """The absolute path of the added file, zip archive or table that it came from."""
     source_id: str | None
     """A record's id or a file's name."""
     type: str

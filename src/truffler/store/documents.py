@@ -13,18 +13,31 @@ from numpy.typing import NDArray
 
 from truffler.model.document import Assignment, Document
 from truffler.model.errors import DamageError, TrufflerError
+from truffler.store import local_paths
 from truffler.store.database import AMONG, Database
 
 if TYPE_CHECKING:
     from truffler.store.addresses import Addresses
 
 _BATCH = 200
+_CHOICES = 10
 _SELECT = f"""
     select d.*, b.*, a.anchor, a.depth, parent.url as found_on
     from documents d join bodies b on b.document = d.id
     left join addresses a on a.id = d.address left join addresses parent on parent.id = a.parent
     where d.id {AMONG}
 """
+
+
+class AmbiguousNameError(TrufflerError):
+    """A name stands for several documents, such as records that share an address."""
+
+    def __init__(self, name: str, titles: dict[int, str]) -> None:
+        self.ids = list(titles)
+        choices = [f"#{id} ({titles[id][:40]})" if titles[id] else f"#{id}" for id in self.ids[:_CHOICES]]
+        more = f" and {len(titles) - _CHOICES:,} more" if len(titles) > _CHOICES else ""
+        self.choices = ", ".join(choices) + more
+        super().__init__(f"{len(titles):,} documents go by {name}. Name one by its id: {self.choices}.")
 
 
 class Documents:
@@ -69,6 +82,26 @@ class Documents:
             raise self._unknown(name)
         return found
 
+    def within(self, name: str | Path) -> list[int]:
+        """The documents that came from a file, table, zip archive or folder, whether or not it still exists.
+
+        `name` is a path, which may lead into a zip archive after `!/`, or a `file:` address such as an upload's.
+        """
+        name = str(name)
+        if not name.strip() or "\0" in name or ("://" in name and not name.startswith("file:")):
+            return []
+        addresses = {name} if name.startswith("file:") else {_file_uri(name), _file_uri(name).replace("%21/", "!/")}
+        query = """
+            select id from documents where identity = ?1 or (identity >= ?1 || '/' and identity < ?1 || '0')
+            or (identity >= ?1 || '#' and identity < ?1 || '$') or (identity >= ?1 || '!/' and identity < ?1 || '!0')
+        """
+        return sorted({id for address in addresses for id in self._database.column(query, address.rstrip("/"))})
+
+    def public_urls(self, ids: Iterable[int]) -> dict[int, str]:
+        """`Document.public_url` for those of `ids` that exist, without loading their text."""
+        query = f"select id, url, relative_path from documents where id {AMONG}"
+        return {row["id"]: _public_url(row) for row in self._database.execute(query, json.dumps([*map(int, ids)]))}
+
     def vectors(self, ids: Sequence[int] | None = None) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
         """The ids, ascending, and the transformer vectors of those of `ids` that have one; by default of all kept."""
         if ids is None:
@@ -110,12 +143,13 @@ class Documents:
         return found
 
     def _by_source(self, name: str) -> int | None:
-        uri = name if "://" in name or "\0" in name else Path(name).resolve().as_uri()
+        uri = name if "://" in name or "\0" in name else _file_uri(name)
         found = self._database.column("select id from documents where url in (?, ?)", name, uri)
         found = found or self._database.column("select id from documents where source_id = ?", name)
+        found = found or self._database.column("select id from documents where relative_path = ?", name)
         if len(found) > 1:
-            choices = ", ".join(f"#{id}" for id in found[:5])
-            raise TrufflerError(f"{len(found)} documents go by {name}. Name one by its id: {choices}.")
+            query = f"select id, title from documents where id {AMONG} order by id"
+            raise AmbiguousNameError(name, dict(map(tuple, self._database.execute(query, json.dumps(found)))))
         return found[0] if found else None
 
     def _by_address(self, name: str, addresses: "Addresses | None") -> int | None:
@@ -140,6 +174,15 @@ class Documents:
         )
 
 
+def _file_uri(path: str) -> str:
+    return Path(path).expanduser().resolve().as_uri() if path.startswith("~/") else Path(path).resolve().as_uri()
+
+
+def _public_url(row: sqlite3.Row) -> str:
+    url: str = row["url"]
+    return (row["relative_path"] or local_paths.relative_path(url) or url) if local_paths.is_local(url) else url
+
+
 def _document(row: sqlite3.Row, assignments: list[sqlite3.Row], annotations: list[sqlite3.Row]) -> Document:
     plain = "id url source_id type title description text language word_count score cluster duplicate_of via found_on"
     plain += " relation depth found_at changed_at checked_at gone_at hash"
@@ -150,6 +193,8 @@ def _document(row: sqlite3.Row, assignments: list[sqlite3.Row], annotations: lis
     return Document(
         **{name: row[name] for name in plain.split()},
         **{name: json.loads(row[name]) for name in ("metadata", "keywords", "reservations")},
+        public_url=_public_url(row),
+        path=local_paths.whole_path(row["identity"]),
         markdown=row["markdown"],
         links=zlib.decompress(row["links"]).decode().splitlines(),
         kept=bool(row["kept"]),

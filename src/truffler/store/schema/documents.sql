@@ -35,12 +35,14 @@ create table documents (
     found_at text not null,
     changed_at text not null,
     checked_at text not null,
-    gone_at text
+    gone_at text,
+    relative_path text  -- of a local file or record: its path within what was added
 );
 create index documents_by_url on documents (url);
 -- Thousands of files may share a name such as index.html.
 create index documents_by_source on documents (source_id, exact) where source_id is not null;
 create index documents_by_source_and_title on documents (source_id, title) where source_id is not null;
+create index documents_by_relative_path on documents (relative_path) where relative_path is not null;
 create index documents_by_address on documents (address) where address is not null;
 create index documents_by_canonical on documents (canonical) where canonical is not null;
 create index documents_by_original on documents (duplicate_of) where duplicate_of is not null;
