@@ -1,6 +1,9 @@
 """What is known of where an added file came from."""
 
+import json
+import sqlite3
 import zipfile
+from contextlib import closing
 
 import pytest
 
@@ -23,7 +26,7 @@ def clients(collection, tmp_path):
 
 def test_a_document_has_its_path_within_what_was_added_and_its_whole_path(collection, clients):
     assert [(document.public_url, document.path) for document in collection.documents()] == [
-        ("acme inc/kiwi.txt", str(clients / "acme inc/kiwi.txt")),
+        ("kiwi.txt", str(clients / "acme inc/kiwi.txt")),
         ("https://a.org/", str(clients / "acme inc/list.csv")),
         ("https://a.org/", str(clients / "acme inc/list.csv")),
         ("acme inc/list.csv#3", str(clients / "acme inc/list.csv")),
@@ -45,7 +48,12 @@ def test_a_document_has_its_path_within_what_was_added_and_its_whole_path(collec
 def test_files_stored_in_format_1_have_both_paths(tmp_path):
     with zipfile.ZipFile(HERE / "stored-0.1.0.zip") as archive:
         archive.extractall(tmp_path)
-    with Collection(next(tmp_path.rglob("collection.db")).parent) as stored:
+    database = next(tmp_path.rglob("collection.db"))
+    with closing(sqlite3.connect(database)) as connection, connection:
+        address = (tmp_path / "clients" / "acme inc" / "diary.txt").as_uri()
+        connection.execute("update documents set identity = ?1, url = ?1 where source_id = 'diary.txt'", [address])
+        roots = json.dumps([str(tmp_path), str(tmp_path / "clients")])
+        connection.execute("insert or replace into settings values ('added_roots', ?)", [roots])
+    with Collection(database.parent) as stored:
         diary = stored.document("diary.txt")
-    assert diary.public_url == "diary.txt"
-    assert diary.path.endswith("/diary.txt")
+    assert (diary.public_url, diary.path) == ("acme inc/diary.txt", str(tmp_path / "clients/acme inc/diary.txt"))
