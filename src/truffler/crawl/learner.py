@@ -7,6 +7,7 @@ import numpy as np
 
 from truffler.crawl.frontier import Frontier
 from truffler.crawl.mirror import Ids
+from truffler.crawl.unmarked import TURNED_BY_MARKS
 from truffler.focus.lens import Lens
 from truffler.focus.outlook import Outlook
 from truffler.focus.sight import Sight
@@ -84,9 +85,22 @@ class Learner:
             scores, threshold = self.focus.scores(pages.astype(np.int64)), self.focus.threshold
             stands = (np.abs(scores.astype(float).round(4) - old) <= tolerance) & (passed == (scores >= threshold))
             store_scores(self._store, zip(ids[~stands].astype(int), scores[~stands], strict=True), threshold)
+            self._record_turned(ids.astype(np.int64), pages.astype(np.int64))
         outlook = self.focus.outlook(queued)
         self._database.set_setting("left_to_find", round(outlook.remaining))
         return outlook
+
+    def record_turned_by_marks(self) -> None:
+        """Stores which verdicts the marks have turned, so that the harvest can be counted without them."""
+        rows = self._database.execute("select id, address from documents where address not null")
+        self._record_turned(*np.array(list(map(tuple, rows)), np.int64).reshape(-1, 2).T)
+
+    def _record_turned(self, ids: Ids, pages: Ids) -> None:
+        focus = self.focus
+        marked, unmarked = (scores(pages) >= focus.threshold for scores in (focus.scores, focus.scores_without_marks))
+        turned = {"kept": ids[marked & ~unmarked].tolist(), "dropped": ids[unmarked & ~marked].tolist()}
+        with self._database.transaction():
+            self._database.set_setting(TURNED_BY_MARKS, turned)
 
     def _write(self, kind: str, address: int | None, **columns: Any) -> None:
         self._database.insert("journal", kind=kind, address=address, **columns)

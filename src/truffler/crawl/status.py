@@ -3,6 +3,7 @@
 from filelock import Timeout
 
 from truffler.crawl.rules import NO_SITEMAP
+from truffler.crawl.unmarked import harvested
 from truffler.model.crawl import Status
 from truffler.model.device import Device
 from truffler.store.addresses import SETTLED, Addresses
@@ -13,8 +14,9 @@ from truffler.store.store import Store
 def status(store: Store) -> Status:
     database = store.database
     documents, kept, finds, words, needs_browser, gone = database.execute(
-        "select count(*), total(kept and gone_at is null), total(kept and address not null), total(kept * word_count), "
-        "total(needs_browser and address not null), count(gone_at) from documents"
+        f"select count(*), total(kept and gone_at is null), total({harvested(store)}), "
+        "total((kept and gone_at is null) * word_count), "
+        "total(needs_browser and address not null and gone_at is null), count(gone_at) from documents"
     ).fetchone()
     requests = int(database.value("select total(requests) from runs"))
     first_visits = int(database.value("select total(requests) from hosts"))

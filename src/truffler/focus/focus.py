@@ -88,6 +88,15 @@ class Focus:
         self._graph.reserve(int(pages.max(initial=0)) + 1)
         return np.append(self._all_scores(), np.float32(0))[self._graph.rows(pages)]
 
+    def scores_without_marks(self, pages: Ids) -> Floats:
+        """`scores` as they would be if the user had marked nothing."""
+        if not self._marks:
+            return self.scores(pages)
+        self._graph.reserve(int(pages.max(initial=0)) + 1)
+        self._graph.settle()
+        scores = Judge(self._graph, self._lens.weights, {}).scores()
+        return np.append(scores, np.float32(0))[self._graph.rows(pages)]
+
     def scores_of_sifted(self, pages: Ids) -> Floats:
         """For observed pages that were chosen for being near the topic. Their company can only speak for them."""
         self._graph.settle()

@@ -81,6 +81,36 @@ async def judge_uncrawled(store: Store, examiner: Examiner, pool: Readers, progr
         await UncrawledJudge(store, examiner, pool).judge(ids, progress)
 
 
+def reading_of(document: Document) -> Reading:
+    return Reading(document.type, document.title, document.description, document.text, language=document.language)
+
+
+class UncrawledScores:
+    """Scores documents that have no links between them, each in the light of the others."""
+
+    def __init__(self, focus: Focus) -> None:
+        self.focus = focus
+        self._pages: dict[int, int] = {}
+        self._sifted: set[int] = set()
+
+    def observe(self, document: Document, sight: Sight, mark: bool | None) -> None:
+        page, no_links = self._pages.setdefault(document.id, len(self._pages)), np.empty(0, np.int64)
+        self.focus.observe(page, 0, sight, no_links, no_links)
+        if mark is not None:
+            self.focus.mark(page, mark)
+        if document.via == VIA:
+            self._sifted.add(page)
+
+    def all(self) -> dict[int, float]:
+        """The score of every document that was observed, by its id."""
+        scores = self.focus.scores(np.arange(len(self._pages)))
+        if self._sifted:
+            # A device sends only what is near the topic. In such company no file stands out, which is not its fault.
+            sifted = np.array(sorted(self._sifted))
+            scores[sifted] = self.focus.scores_of_sifted(sifted)
+        return dict(zip(self._pages, scores.tolist(), strict=True))
+
+
 class UncrawledJudge:
     """Scores documents in one another's light. It remembers those that it has seen, and scores them again."""
 
@@ -88,37 +118,22 @@ class UncrawledJudge:
         self._store = store
         self._examiner = examiner
         self._pool = pool
-        self._pages: dict[int, int] = {}
-        self._sifted: set[int] = set()
 
     async def judge(self, ids: list[int], progress: Progress) -> None:
-        focus, no_links, done = self._focus, np.empty(0, np.int64), 0
+        scores, done = self._scores, 0
         jobs = map(self._look, self._store.documents.load(ids))
         async with aclosing(in_batches(jobs, ahead=8 * self._pool.size)) as batches:
             async for batch in batches:
                 for document, sight in batch:
-                    page = self._pages.setdefault(document.id, len(self._pages))
-                    focus.observe(page, 0, Sight.from_bytes(sight), no_links, no_links)
-                    if document.mark is not None:
-                        focus.mark(page, document.mark)
-                    if document.via == VIA:
-                        self._sifted.add(page)
+                    scores.observe(document, Sight.from_bytes(sight), document.mark)
                 done += len(batch)
                 progress("Judging", done, len(ids))
-        scores = focus.scores(np.arange(len(self._pages)))
-        if self._sifted:
-            # A device sends only what is near the topic. In such company no file stands out, which is not its fault.
-            sifted = np.array(sorted(self._sifted))
-            scores[sifted] = focus.scores_of_sifted(sifted)
-        store_scores(self._store, zip(self._pages, scores, strict=True), focus.threshold)
+        store_scores(self._store, scores.all().items(), scores.focus.threshold)
 
     async def _look(self, document: Document) -> tuple[Document, bytes]:
-        reading = Reading(
-            document.type, document.title, document.description, document.text, language=document.language
-        )
-        return document, await self._pool.run(self._examiner.look, document.url, reading)
+        return document, await self._pool.run(self._examiner.look, document.url, reading_of(document))
 
     @cached_property
-    def _focus(self) -> Focus:
+    def _scores(self) -> UncrawledScores:
         assert self._examiner.topic
-        return new_focus(self._store, lens_of(self._store, self._examiner.topic))
+        return UncrawledScores(new_focus(self._store, lens_of(self._store, self._examiner.topic)))

@@ -14,9 +14,9 @@ class Measures:
     pages: int
     """The requests made, and after them the documents that were added."""
     harvest: float | None
-    """The kept pages for each request."""
+    """The pages that the crawl keeps by itself, with no mark heeded, for each request."""
     filed: float | None
-    """The share of the pages that got a concept."""
+    """The share of the pages that got a concept, those that users have filed left out."""
     judged: int = 0
     """The pages whose true label is known. The figures below are taken on these."""
     on_topic: float | None = None
@@ -37,7 +37,7 @@ class Curves:
 
     name: str
     harvest: Curve
-    """(pages, share kept). Where nothing was crawled, the share filed."""
+    """(requests, share kept). Empty where nothing was crawled."""
     precision_recall: Curve
     """(recall, precision)"""
     roc: Curve

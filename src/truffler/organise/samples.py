@@ -19,7 +19,7 @@ MAX_CHARACTERS = 10_000
 MAX_FITTED = 5_000
 """The documents from which a collection's latent space is learned."""
 
-READY = "kept and finished"
+READY = "kept and finished and gone_at is null"
 """The condition on `documents` for those that are filed and clustered."""
 
 VERSION = "documents.hash || ' ' || exact"

@@ -57,7 +57,8 @@ class Concepts:
         """The kept documents under each concept that has any, those under narrower concepts included."""
         query = """
             select ancestor, count(distinct document) from assignments
-            join concept_ancestors using (concept) join documents on id = document where kept group by ancestor
+            join concept_ancestors using (concept) join documents on id = document
+            where kept and gone_at is null group by ancestor
         """
         return dict(map(tuple, self._database.execute(query)))
 

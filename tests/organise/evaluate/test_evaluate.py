@@ -40,10 +40,6 @@ def test_a_crawl_is_measured_request_by_request_beside_another(collection, serve
     for name in ("harvest", "precision-recall", "roc"):
         assert len(ElementTree.parse(f"p/{name}.svg").findall("{*}polyline")) == 2
 
-    for (id, _, _), mark in zip(pages[2:4], (0, 1), strict=True):
-        database.update("documents", id, mark=mark)
-    assert figures(cli("evaluate", "--json").json[-1], "judged", "precision", "recall") == (2, 0, 0)
-
 
 def test_stored_concepts_are_measured_and_corrections_do_not_count(library, labels, cli, tmp_path):
     cli("train", write(tmp_path / "train.jsonl", examples()[:8]), "--method", "knn")
@@ -66,9 +62,8 @@ def test_methods_are_compared_without_changing_the_collection(library, labels, c
 def test_no_method_is_tested_on_what_it_learned(library, cli, tmp_path):
     rows = [row | {"label": "odd" if number % 2 else "even"} for number, row in enumerate(shelf())]
     cli("train", write(tmp_path / "labels.jsonl", rows), "--method", "knn")
-    printed = cli("evaluate", "labels.jsonl", "--method", "filed,knn", "--at", 24, "--json")
-    stored, tried = printed.json
-    assert stored["accuracy"] > 0.95 and tried["accuracy"] < 0.75
+    printed = cli("evaluate", "labels.jsonl", "--method", "knn", "--at", 24, "--json")
+    assert printed.json[0]["accuracy"] < 0.75
     assert "24 training records" in printed.err
 
 

@@ -80,11 +80,14 @@ def mark(
             output.note(f"Not marked: {problem}")
         if json:
             output.emit(result)
-        if not result.marked:
-            raise Exit(1)
-        if not json:
-            output.say(f"Marked {output.count(len(result.marked), 'document')}.")
+        elif result.marked:
+            left_out = f", {len(result.problems):,} not marked" if result.problems else ""
+            output.say(f"Marked {output.count(len(result.marked), 'document')}{left_out}.")
             _note_kept(collection, before)
+        elif not result.problems:
+            output.note("truffler: Nothing was found to mark. Name documents, or a file that lists some.")
+        if result.problems or not result.marked:
+            raise Exit(1)
 
 
 @commands.command()

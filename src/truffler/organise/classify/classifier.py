@@ -51,11 +51,11 @@ class Classifier:
             Concepts(database).save(default_ontology())
         filing = Filing(store, progress)
         filing.update(thorough=True)
-        kept = "from assignments join documents on id = document where kept"
+        kept = "from assignments join documents on id = document where kept and gone_at is null"
         return ClassifyResult(
             filing.method_in_use,
             filing.threshold,
-            database.value("select count(*) from documents where kept"),
+            database.value("select count(*) from documents where kept and gone_at is null"),
             database.value(f"select count(distinct document) {kept}"),
             dict(map(tuple, database.execute(f"select label, count(*) {kept} group by label order by 2 desc, 1"))),
             tuple(site_categories(database, filing.labels)),
@@ -169,8 +169,7 @@ def _resolved(names: Sequence[str], store: Store) -> list[Label]:
     ontology, examples = Concepts(store.database).load(), Examples(store)
     labels = Labels(ontology)
     # Labels that are in use lend their spelling.
-    used = {labels(name) for given in examples.labels().values() for name in given}
-    used.update(*examples.corrections(labels).values())
+    used = examples.labels_in_use(labels)
     for name in names:
         if not label_key(name):
             raise UsageError("A label cannot be empty. Give one after --as.")

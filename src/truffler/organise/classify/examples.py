@@ -161,6 +161,11 @@ class Examples:
             given[id][labels.stored(concept, name)] = None
         return {id: tuple(found) for id, found in given.items()}
 
+    def labels_in_use(self, labels: Labels) -> set[Label]:
+        """Those of the training records and of the corrections."""
+        used = {labels(name) for given in self.labels().values() for name in given}
+        return used.union(*self.corrections(labels).values())
+
     def corrected(self, labels: Labels) -> list[Example]:
         given = self.corrections(labels)
         return [Example(sample, given[sample.id]) for sample in samples.load(self._store, list(given))]

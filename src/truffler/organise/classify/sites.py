@@ -12,7 +12,7 @@ def site_categories(database: Database, labels: Labels) -> list[SiteCategory]:
     """The largest site first."""
     query = """
         select url, concept, label from assignments join documents on id = document
-        where rank = 0 and kept and (url like 'http://%' or url like 'https://%') order by id
+        where rank = 0 and kept and gone_at is null and (url like 'http://%' or url like 'https://%') order by id
     """
     pages: dict[str, Counter[str]] = defaultdict(Counter)
     names = {}

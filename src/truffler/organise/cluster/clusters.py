@@ -42,9 +42,8 @@ class Clusters:
         self._mapped: tuple[int, list[MapPoint]] | None = None
 
     def __iter__(self) -> Iterator[Cluster]:
-        sizes = dict(
-            map(tuple, self._database.execute("select cluster, count(*) from documents where kept group by 1"))
-        )
+        query = "select cluster, count(*) from documents where kept and gone_at is null group by 1"
+        sizes = dict(map(tuple, self._database.execute(query)))
         for number, stored in self._database.execute("select * from clusters order by number").fetchall():
             phrases = tuple(json.loads(stored))
             yield Cluster(number, ", ".join(phrases[:_IN_NAME]) or f"cluster {number}", phrases, sizes.get(number, 0))

@@ -61,14 +61,15 @@ class Evaluator:
             raise UsageError("A page count must be at least 1.")
         file = None if labels is None else LabelFile(Path(labels).expanduser())
         stores = [self._store, *(Store(Path(folder).expanduser()) for folder in against)]
-        counts = sorted(at) or round_counts(max(Pages(store.database).total for store in stores))
+        counts = sorted(at) or round_counts(max(Pages(store).total for store in stores))
         rows, curves = [], []
         for store in stores:
             with closing(store.database):
                 filing = Filing(store, progress)
                 truth = self._truth(store, filing, file, label)
-                chosen = list(dict.fromkeys(methods)) or [_usual_method(store, truth, from_file=file is not None)]
-                for found, lines in _measured(store, Trials(store, filing, truth, progress), chosen, counts, not at):
+                trials = Trials(store, filing, truth, progress)
+                chosen = list(dict.fromkeys(methods)) or [trials.usual_method(from_file=file is not None)]
+                for found, lines in _measured(store, trials, chosen, counts, not at):
                     rows += found
                     parts = [str(store.folder)] * bool(against) + [lines.name] * (len(chosen) > 1 or not against)
                     curves.append(Curves(": ".join(parts), lines.harvest, lines.precision_recall, lines.roc))
@@ -119,22 +120,13 @@ class Evaluator:
         truth = users_truth(store, filing.labels, label)
         if not truth.given:
             log.warning("%s has no marks. For precision and recall, mark pages or give a file of labels.", store.folder)
-        elif truth.is_verdicts:
-            log.warning("The crawl's scores have learned from these marks, so its figures are on the high side.")
         return truth
-
-
-def _usual_method(store: Store, truth: Truth, *, from_file: bool) -> str:
-    has_scores = store.database.value("select 1 from documents where score is not null")
-    if truth.is_verdicts or (len(truth.wanted) == 1 and has_scores and from_file):
-        return "crawl"
-    return "filed" if from_file else "auto"
 
 
 def _measured(
     store: Store, trials: Trials, methods: Sequence[str], counts: Sequence[int], to_the_end: bool
 ) -> Iterator[tuple[list[Measures], Curves]]:
-    pages = Pages(store.database)
+    pages = Pages(store, trials.corrected)
     if not pages.total:
         raise TrufflerError(f"{store.folder} has no pages to evaluate. Crawl or add some first.")
     counts = sorted({min(count, pages.total) for count in [*counts, *[pages.total] * to_the_end]})

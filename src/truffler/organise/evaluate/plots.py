@@ -6,9 +6,8 @@ from truffler.model.evaluation import Evaluation
 
 def plots(evaluation: Evaluation) -> dict[str, str]:
     """By name: harvest, precision-recall and roc. One that would have no line is left out."""
-    crawled = any(row.harvest is not None for row in evaluation.rows)
     kinds = {
-        "harvest": ("harvest", "Harvest rate", "Pages", "Kept" if crawled else "Filed"),
+        "harvest": ("harvest", "Harvest rate", "Pages", "Kept"),
         "precision-recall": ("precision_recall", "Precision and recall", "Recall", "Precision"),
         "roc": ("roc", "ROC", "Fallout", "Recall"),
     }

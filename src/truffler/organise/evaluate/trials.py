@@ -2,20 +2,22 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from truffler.crawl import unmarked
 from truffler.ingest.vectors import of_crawled
 from truffler.language.keyphrases import keyphrases
+from truffler.language.words import terms
 from truffler.model.errors import TrufflerError
 from truffler.model.filing import Method
 from truffler.model.progress import Progress
 from truffler.organise import samples
-from truffler.organise.classify.examples import Example, key_of
+from truffler.organise.classify.examples import Example, Examples, key_of
 from truffler.organise.classify.filing import Filing
 from truffler.organise.classify.labels import Label, Labels
 from truffler.organise.evaluate.measures import Decisions
@@ -47,6 +49,32 @@ class Trials:
         self._progress = progress
         self._said: set[str] = set()
 
+    def usual_method(self, *, from_file: bool) -> str:
+        """What to measure if the user names no method."""
+        truth, database = self._truth, self._store.database
+        if truth.is_verdicts:
+            return "crawl"
+        if not from_file:
+            return "auto"
+        is_filed = bool(database.value("select 1 from assignments"))
+        if len(truth.wanted) == 1 and (topic := database.setting("topic")):
+            (label,) = truth.wanted
+            own, of_topic = (set(terms(text, "en")) for text in (label.name, topic["words"]))
+            if label.concept in database.setting("topic_concepts", []) or (own and own <= of_topic):
+                return "crawl"
+            self._notice(
+                f'"{label.name}" is not the topic, "{topic["words"]}", so the classifier is measured. '
+                "If it does stand for the topic, ask for the method crawl."
+            )
+            if not is_filed:
+                return "auto"
+        return "auto" if is_filed and not self._untaught else "filed"
+
+    @cached_property
+    def corrected(self) -> set[int]:
+        """The documents that users have filed."""
+        return set(Examples(self._store).corrections(self._filing.labels))
+
     def run(self, method: str) -> tuple[list[int], Decisions]:
         """The documents that are judged, and the decisions on them."""
         truth = self._truth
@@ -61,16 +89,14 @@ class Trials:
         return list(answers), decisions(truth, answers, self._filing.labels)
 
     def _of_crawl(self) -> dict[int, Answer]:
-        """What the score decided. `kept` would only repeat the user's marks."""
+        """What the score decides, with the marks on the labelled documents withheld."""
         if len(self._truth.wanted) != 1:
             raise TrufflerError(
                 "A crawl keeps or drops, and the labels are of several kinds. Name its topic's with --label."
             )
         topic = self._truth.wanted[0].concept
-        rows = self._store.database.execute("select id, score, passes from documents where score is not null")
-        answers = {
-            id: Answer([topic] * passes, {topic: score}) for id, score, passes in rows if id in self._truth.given
-        }
+        judged = unmarked.judgements(self._store, self._truth.given)
+        answers = {id: Answer([topic] * passes, {topic: score}) for id, (score, passes) in judged.items()}
         if not answers:
             raise TrufflerError(
                 f"No labelled document of {self._store.folder} has a score, since it has no topic. Give it one with "
@@ -79,10 +105,16 @@ class Trials:
         return answers
 
     def _as_filed(self) -> dict[int, Answer]:
-        """Corrected documents are left out, since they are right by definition."""
+        """The stored concepts of the documents whose labels the classifier was not given."""
         database = self._store.database
-        query = "select id from documents where kept and id not in (select document from corrections)"
-        filed: dict[int, dict[str, float]] = {id: {} for id in database.column(query) if id in self._truth.given}
+        filed: dict[int, dict[str, float]] = {id: {} for id in self._untaught}
+        if taught := len(self._fileable) - len(filed):
+            self._notice(f"{taught:,} labelled documents are training records or were corrected, and are left out.")
+            if not filed:
+                raise TrufflerError(
+                    "The classifier has learned from every labelled document. Label others, or try it by "
+                    "cross-validation with --method auto."
+                )
         for id, concept, confidence in database.execute(
             "select document, concept, confidence from assignments order by rank"
         ):
@@ -93,10 +125,25 @@ class Trials:
                 "The classifier has filed none of the labelled documents. Run `truffler classify` first, or try a "
                 "method with --method auto."
             )
+        self._check_labels_are_known()
         return {
             id: Answer(list(scores), _totals(scores, self._filing.labels, self._truth.wanted))
             for id, scores in filed.items()
         }
+
+    def _check_labels_are_known(self) -> None:
+        """A label that the classifier has never heard of scores 0, which may be a matter of spelling."""
+        labels = self._filing.labels
+        taught = {label.concept for label in Examples(self._store).labels_in_use(labels)}
+        unknown = [w.name for w in self._truth.wanted if w.concept not in taught and not labels.senses(w.concept)]
+        named = ", ".join(f'"{name}"' for name in unknown[:8])
+        if len(unknown) == len(self._truth.wanted):
+            raise TrufflerError(
+                f"The classifier has no concept or training label such as {named}. Use its names in the file, or try "
+                "a method on these labels with --method auto."
+            )
+        if unknown:
+            self._notice(f"The classifier lacks {len(unknown):,} of the labels, which count as missed: {named}.")
 
     def _of_method(self, method: Method) -> dict[int, Answer]:
         from truffler.organise.classify.methods import Model
@@ -113,9 +160,9 @@ class Trials:
 
     def _rounds(self, method: Method) -> Iterator[tuple["Material", list[samples.Sample]]]:
         """What to learn from and what to test on. No document is tested by a model that has had its label."""
-        truth, judged = self._truth, self._judged
+        truth, judged, texts = self._truth, self._judged, _keys(self._judged)
         material = replace(
-            self._material, corrected=[e for e in self._material.corrected if e.sample.id not in truth.given]
+            self._material, corrected=[e for e in self._material.corrected if texts.isdisjoint(_keys([e.sample]))]
         )
         if method == "similarity":
             if truth.is_verdicts:
@@ -125,8 +172,7 @@ class Trials:
             names = sorted(set(truth.wanted).union(*truth.given.values()))
             yield replace(material, names=names), judged
             return
-        texts = {key_of(sample.title, sample.text) for sample in judged}
-        unseen = [e for e in material.records if key_of(e.sample.title, e.sample.text) not in texts]
+        unseen = [e for e in material.records if texts.isdisjoint(_keys([e.sample]))]
         if len(unseen) < len(material.records):
             self._notice(
                 f"{len(material.records) - len(unseen):,} training records are labelled documents, and are left out."
@@ -158,6 +204,18 @@ class Trials:
             log.warning("%s", text)
 
     @cached_property
+    def _fileable(self) -> list[int]:
+        return [id for id in samples.ready_ids(self._store) if id in self._truth.given]
+
+    @cached_property
+    def _untaught(self) -> list[int]:
+        """The labelled documents that can be filed, less the training records, the corrected ones and their copies."""
+        examples, labels = Examples(self._store), self._filing.labels
+        taught = _keys(example.sample for example in [*examples.records(labels), *examples.corrected(labels)])
+        batches = samples.batches(self._store, self._fileable)
+        return [sample.id for batch in batches for sample in batch if taught.isdisjoint(_keys([sample]))]
+
+    @cached_property
     def _material(self) -> "Material":
         return self._filing.material()
 
@@ -172,6 +230,11 @@ class Trials:
                 judged[n] = replace(sample, vector=of_crawled(encoder, sample.title, sample.text, keywords))
                 self._progress("Reading the dropped pages", n + 1, len(judged))
         return judged
+
+
+def _keys(texts: Iterable[samples.Sample]) -> set[str]:
+    """Digests of each text with and without its title, since a document may have a title that its record lacks."""
+    return {key_of(title, s.text) for s in texts for title in ([s.title, ""] if s.text.strip() else [s.title])}
 
 
 def answers_of(

@@ -5,6 +5,7 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from truffler.model.errors import TrufflerError, UnreadableError, UsageError
 from truffler.organise.classify.examples import LABEL_COLUMNS, Examples, labels_in
@@ -26,6 +27,7 @@ _COLUMNS = {
     "id": records.COLUMNS["id"],
     "label": (*LABEL_COLUMNS, "relevant", "relevance", "mark", "keep", "verdict", "judgement", "judgment", "on topic"),
 }
+_ROWS_NAMED = 10
 _REMEDY = "Give a table with the columns url (or id) and label."
 
 
@@ -41,17 +43,23 @@ class Truth:
         return self.wanted == [YES]
 
 
+class _Row(NamedTuple):
+    line: int
+    names: list[str]
+    labels: list[str]
+
+
 class LabelFile:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._rows: list[tuple[list[str], list[str]]] = []
+        self._rows: list[_Row] = []
         has_column, headerless = False, ["document", "label"]
         try:
             for row in tables.rows(path, _COLUMNS, headerless=headerless):
                 if isinstance(row, BadRow):
                     log.warning("%s, %s. That row is left out.", path, row)
                 elif names := [name for name in (row.identifier("id"), row.identifier("document")) if name]:
-                    self._rows.append((names, labels_in(row)))
+                    self._rows.append(_Row(row.line, names, labels_in(row)))
                     is_named = "label" in Columns(_COLUMNS).present(row.source)
                     has_column |= is_named and list(row.source) != headerless
                     if row.others and not is_named:
@@ -60,16 +68,25 @@ class LabelFile:
             raise TrufflerError(f"Cannot read labels from {path} ({error}). {_REMEDY}") from None
         if not self._rows:
             raise TrufflerError(f"{path} names no document. {_REMEDY}")
-        if has_column and not any(labels for _, labels in self._rows):
+        if has_column and not any(row.labels for row in self._rows):
             raise TrufflerError(
                 f"The label column of {path} is empty. Fill it in, or delete it if all the pages listed are relevant."
             )
 
     def truth(self, store: Store, labels: Labels, only: str | None) -> Truth:
-        written = {label_key(label) for _, names in self._rows for label in names}
-        given = self._given(store)
+        written = list(dict.fromkeys(name for row in self._rows for name in row.labels))
+        found = self._found(store)
+        # Only rows that name a document decide this, so a row of totals does not turn 1 and 0 into subjects.
+        if _are_verdicts([name for _, row in found for name in row.labels]):
+            if only is None or _verdict(only) == YES:
+                return self._verdicts(found)
+            if _verdict(only):
+                raise UsageError(f"{self._path} says yes or no, and yes is what is measured. Leave out --label.")
+        given: dict[int, list[str]] = defaultdict(list)
+        for id, row in found:
+            given[id] += row.labels
         if only is not None and written:
-            known = dict.fromkeys(labels(name) for _, names in self._rows for name in names)
+            known = dict.fromkeys(map(labels, written))
             if not any(labels(only).concept in labels.with_broader(label.concept) for label in known):
                 some = ", ".join(label.name for label in list(known)[:8])
                 raise UsageError(f'No row of {self._path} has the label "{only}". Give one of its labels: {some}.')
@@ -78,20 +95,37 @@ class LabelFile:
         if not written:
             return Truth({id: (YES if id in given else NO,) for id in store.documents.ids(kept_only=False)}, [YES])
         given = {id: names for id, names in given.items() if names}
-        # Only rows that name a document decide this, so a row of totals does not turn 1 and 0 into subjects.
-        if only is None and all(_verdict(name) for names in given.values() for name in names):
-            return Truth({id: (_verdict(names[-1]) or NO,) for id, names in given.items()}, [YES])
+        if not given:
+            raise TrufflerError(f"No row of {self._path} gives a label to a document of {store.folder}. {_REMEDY}")
         return _classes({id: tuple(dict.fromkeys(map(labels, names))) for id, names in given.items()}, labels, only)
 
-    def _given(self, store: Store) -> dict[int, list[str]]:
+    def _verdicts(self, found: list[tuple[int, _Row]]) -> Truth:
+        given: dict[int, tuple[Label, ...]] = {}
+        unclear = []
+        for id, row in found:
+            verdict, *others = {_verdict(name) for name in row.labels} or {None}
+            if verdict and not others:
+                given[id] = (verdict,)
+            elif row.labels:
+                unclear.append(row)
+        for row in unclear[:_ROWS_NAMED]:
+            log.warning(
+                '%s, line %s (%s): "%s" is neither yes nor no. That row is left out.',
+                *(self._path, row.line, row.names[-1][:200], "; ".join(row.labels)[:80]),
+            )
+        if more := unclear[_ROWS_NAMED:]:
+            log.warning("So are %s more rows.", f"{len(more):,}")
+        return Truth(given, [YES])
+
+    def _found(self, store: Store) -> list[tuple[int, _Row]]:
+        """The rows that name a document, each with that document's id."""
         ids = _by_name(store)
-        given: dict[int, list[str]] = defaultdict(list)
-        missing = []
-        for names, labels in self._rows:
-            if found := next((ids[form] for name in names for form in _forms(name) if form in ids), None):
-                given[found] += labels
+        given, missing = [], []
+        for row in self._rows:
+            if found := next((ids[form] for name in row.names for form in _forms(name) if form in ids), None):
+                given.append((found, row))
             else:
-                missing.append(names[-1])
+                missing.append(row.names[-1])
         if not given:
             raise TrufflerError(
                 f"No row of {self._path} names a document of {store.folder}; the first is {missing[0][:200]}. "
@@ -102,7 +136,7 @@ class LabelFile:
                 "%s lacks %s of the %s documents in %s, such as %s. The figures are for the others.",
                 *(store.folder, f"{len(missing):,}", f"{len(self._rows):,}", self._path, missing[0][:200]),
             )
-        return dict(given)
+        return given
 
 
 def users_truth(store: Store, labels: Labels, only: str | None) -> Truth:
@@ -114,6 +148,15 @@ def users_truth(store: Store, labels: Labels, only: str | None) -> Truth:
     if only is not None and not corrections:
         raise UsageError("--label needs a file of labels. Give one, as in: truffler evaluate labels.csv --label Birds")
     return _classes(corrections, labels, only) if corrections else Truth({}, [YES])
+
+
+def _are_verdicts(names: list[str]) -> bool:
+    """Whether labels say yes or no, perhaps with some such as "maybe" among them, and do not name subjects."""
+    verdicts = [verdict for name in names if (verdict := _verdict(name))]
+    if any(name.isdecimal() and not _verdict(name) for name in names):
+        # Among numbered classes, 0 and 1 are two classes like the others.
+        return len(verdicts) >= 0.9 * len(names)
+    return len(set(verdicts)) == 2 or 2 * len(verdicts) >= len(names) > 0
 
 
 def _verdict(text: str) -> Label | None:
