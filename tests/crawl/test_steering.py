@@ -104,7 +104,7 @@ def test_marks_come_from_a_spreadsheet_and_outlast_a_change_of_topic(birds, site
     (sheet := tmp_path / "checked.csv").write_text(
         f"Name;Link\nTax;{site.url('/Income-tax')}\nNone;{site.url('/no')}\n"
     )
-    printed = cli("mark", sheet, "--keep")
+    printed = cli("mark", sheet, "--keep", status=1)
     assert "Marked 1 document" in printed.out and "Not marked" in printed.err
     cli("mark", site.url("/Heron"), "--drop")
     birds.topic.change("birds and their nests")
