@@ -109,7 +109,7 @@ def test_marks_come_from_a_spreadsheet_and_outlast_a_change_of_topic(birds, site
     cli("mark", site.url("/Heron"), "--drop")
     birds.topic.change("birds and their nests")
     assert "Income tax" in kept(birds) and "Heron" not in kept(birds)
-    cli("mark", sheet, site.url("/Heron"), "--clear")
+    cli("mark", sheet, site.url("/Heron"), "--clear", status=1)
     assert kept(birds) == set(BIRDS)
 
 
