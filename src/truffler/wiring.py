@@ -38,9 +38,10 @@ def with_devices(means: Means, wanted: bool, listen: str | None, invite: Inviter
 def scouts(ground: Ground) -> list[Scout]:
     """The ways of finding addresses that the policy turns on."""
     from truffler.crawl.left_pages import LeftPages
+    from truffler.crawl.session_scout import SessionScout
     from truffler.crawl.sitemaps import SitemapScout
 
-    chosen: list[Scout] = [SitemapScout(ground)]
+    chosen: list[Scout] = [SessionScout(ground), SitemapScout(ground)]
     if not ground.is_refresh:
         chosen.append(LeftPages(ground))
     if ground.policy.search_engine and not ground.is_refresh:

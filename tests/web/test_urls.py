@@ -68,7 +68,7 @@ def test_the_parts_of_an_address():
         ("/a?b=1&a=2", "/a?a=2&utm_source=x&b=1&fbclid=9"),
         ("/a/b?x=1", "/a;jsessionid=0A1B.node1/b;JSESSIONID=77?x=1"),
         ("/a", "/a?PHPSESSID=abc"),
-        ("/a", "/a?sid=0123456789abcdef0123456789abcdef"),
+        ("/a", "/a?csrf_token=0123456789abcdef&pk_campaign=spring"),
         ("/a.aspx", "/(S(lit3py55t21z5v55vlm25s55))/a.aspx"),
         ("/~me/%C3%A9_(x)", "/%7Eme/%c3%a9_%28x%29"),
         ("/?q=a+b", "/?q=a%20b&"),
@@ -82,6 +82,11 @@ def test_spellings_of_one_page_share_a_key(one, other):
     ("one", "other"),
     [
         ("/a?sid=1", "/a?sid=2"),
+        *(
+            (f"/a{mark}{name}={'1' * 32}", f"/a{mark}{name}={'2' * 32}")
+            for mark in "?;"
+            for name in ("sid", "s", "session_id", "sessid", "ref", "source", "utm_zone", "pk_content", "hsa_id")
+        ),
         ("/a?session=2019", "/a?session=2020"),
         ("/a/b", "/a%2Fb"),
         ("/a", "/a/"),

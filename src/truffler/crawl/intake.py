@@ -16,7 +16,7 @@ from truffler.crawl.sessions import Sessions
 from truffler.ingest.outlinks import NOFOLLOW
 from truffler.store.addresses import Addresses
 from truffler.store.database import NULL, Database
-from truffler.web import traps, urls
+from truffler.web import traps
 
 MAX_BARREN = 3
 
@@ -63,10 +63,7 @@ class Intake:
     def _tidied(self, leads: Leads) -> Leads:
         if leads.way.barren and not self._rules.skips_traps:
             leads = leads._replace(way=leads.way._replace(barren=0))
-        if leads.looks is None and urls.may_hold_session(" ".join(leads.urls)):
-            pairs = zip(leads.keys.tolist(), leads.urls, strict=True)
-            leads = leads._replace(urls=[self._sessions.hide(key, url, leads.body) for key, url in pairs])
-        return leads
+        return self._sessions.hide_all(leads)
 
     def _enter(self, groups: list[Leads], is_new: list[bool], counts: list[int]) -> None:
         """Stores the leads that have just been given the latest ids. `counts` says how many each group has."""

@@ -1,7 +1,7 @@
 """The set of addresses seen, as a map from 64-bit keys to dense ids, at 16 to 32 bytes an address."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 import numpy as np
@@ -51,6 +51,13 @@ class KeyTable:
         ids[absent] = self._count + np.searchsorted(fresh, firsts)[copies]
         self._append(keys[absent[fresh]])
         return ids, absent[fresh]
+
+    def replace(self, changes: Mapping[int, int]) -> None:
+        """Gives ids other keys, which no id has yet. The table is rebuilt, so make many changes at once."""
+        keys = self._keys[: self._count].copy()
+        keys[list(changes)] = list(changes.values())
+        self._count, self._keys = 0, np.zeros(0, np.int64)
+        self._append(keys)
 
     def _homes(self, keys: Keys) -> NDArray[np.int64]:
         return (keys * self._factor) >> (65 - len(self._slots).bit_length())

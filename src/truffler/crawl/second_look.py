@@ -45,12 +45,9 @@ async def look_again(store: Store, examiner: Examiner, lens: Lens, pool: Readers
             else:
                 ids = keys.find(link_keys)
                 followed = np.flatnonzero(np.isin(ids, unpack(packed)))
-                return (
-                    "page",
-                    Sight.from_bytes(sight).only(followed).to_bytes(),
-                    pack(ids[followed]),
-                    position,
-                )
+                # Links that were entered without their site's session id have other keys than the page gives.
+                if 2 * len(followed) >= len(unpack(packed)):
+                    return "page", Sight.from_bytes(sight).only(followed).to_bytes(), pack(ids[followed]), position
         # There is no original behind these links, so their anchors and addresses are all there is.
         rows = database.execute(
             "select url, anchor from json_each(?) j join addresses a on a.id = j.value order by j.key",

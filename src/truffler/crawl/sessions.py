@@ -2,6 +2,10 @@
 
 from collections import OrderedDict
 
+import numpy as np
+
+from truffler.crawl.leads import Leads
+from truffler.crawl.rules import SEED
 from truffler.store.addresses import Address
 from truffler.web import urls
 
@@ -12,13 +16,34 @@ _REMEMBERED = 50_000
 class Sessions:
     def __init__(self) -> None:
         self._requests: OrderedDict[int, tuple[str, str | None]] = OrderedDict()
+        self.known: dict[str, set[str]] = {}
+        """By origin, the names of parameters shown to be session ids, and the `name=value` of forms' tokens."""
+
+    def bare(self, url: str) -> str:
+        return urls.without_session(url, self.known.get(urls.origin(url), ()))
 
     def hide(self, key: int, url: str, body: str | None = None) -> str:
         """The address to store in place of `url`."""
-        bare = urls.without_session(url)
+        bare = self.bare(url)
         if bare != url:
             self.remember(key, url, body)
         return bare
+
+    def hide_all(self, leads: Leads) -> Leads:
+        """`leads` with the addresses to store, and with one key for those that differ only in a session id."""
+        text = " ".join(leads.urls) if self.known or leads.looks is None else ""
+        if not (urls.may_hold_session(text) or not self.known.keys().isdisjoint(map(urls.origin, text.split()))):
+            return leads
+        # A redirect that only adds a session id must not lead back to its own row, and seeds are looked up as given.
+        keeps_keys = leads.way.hops > 0 or leads.via == SEED or leads.body is not None
+        keys, addresses = leads.keys.tolist(), list(leads.urls)
+        for at, url in enumerate(leads.urls):
+            if (bare := self.bare(url)) != url:
+                if not keeps_keys and keys[at] == urls.key(url):
+                    keys[at] = urls.key(bare)
+                addresses[at] = bare
+                self.remember(keys[at], url, leads.body)
+        return leads._replace(keys=np.array(keys, np.int64), urls=addresses, looks=None)
 
     def remember(self, key: int, url: str, body: str | None) -> None:
         self._requests[key] = url, body

@@ -15,6 +15,7 @@ from warcio.warcwriter import WARCWriter
 from truffler.model.errors import UnreadableError
 from truffler.model.outcome import Excerpt, Fetched
 from truffler.model.reading import Original
+from truffler.web.urls import without_session
 
 Payload = Fetched | Original
 """What a record holds: a reply from the web, or a file or a row that the user added."""
@@ -32,7 +33,7 @@ class Archived:
 
 def pack(payload: Payload, uri: str, date: str | None = None) -> bytes:
     """The record of `payload`, dated now unless `date` says otherwise."""
-    output = BytesIO()
+    output, uri = BytesIO(), without_session(uri) if isinstance(payload, Fetched) else uri
     # isal packs several times faster than the zlib that warcio would use.
     writer = WARCWriter(output, gzip=False, warc_version="1.1")
     fields = {"WARC-Date": date} if date else {}

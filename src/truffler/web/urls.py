@@ -5,6 +5,7 @@ them cut strings instead of parsing again, which matters at a hundred links a pa
 """
 
 import re
+from collections.abc import Collection
 
 from ada_url import join_url, normalize_url
 from xxhash import xxh3_64_intdigest
@@ -14,18 +15,44 @@ from truffler.model.errors import UsageError
 # RFC 9110 asks servers to accept 8,000 octets, and common ones accept little more.
 MAX_URL_LENGTH = 8000
 
+# Whole names, since utm_zone is a map's and pk_content=7 may be a primary key.
+_CAMPAIGN = r"campaign|source|medium|term|content|kwd|keyword|cid"
 _TRACKING = (
-    r"(?:utm|mtm|hsa)_\w+|pk_(?:campaign|kwd|source|medium|content|cid|vid)|[gd]clid|gclsrc|gad_source|[gw]braid"
+    rf"(?:utm|mtm)_(?:{_CAMPAIGN}|id|name|group|placement|reader|referrer|brand|social\w*|source_platform"
+    rf"|creative\w*|marketing_tactic)|pk_(?:{_CAMPAIGN}|vid)(?!=\d+$)|hsa_(?:acc|cam|grp|ad|src|tgt|kw|mt|net|ver|la|ol)"
+    r"|[gd]clid|gclsrc|gad_source|[gw]braid"
     r"|fbclid|msclkid|yclid|twclid|ttclid|igshid|srsltid|mc_[ce]id|mkt_tok|_ga|_gl|_hsenc|_hsmi|__hs(?:tc|sc|fp)"
     r"|li_fat_id|s_kwcid|vero_id|oly_(?:anon|enc)_id|wt\.mc_id|ref_src"
 )
-_SESSION = r"jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid|sessid"
-# These names also number real things, such as a story or a parliament's session, so the value must look like a token.
-_MAYBE_SESSION = r"(?:sid|session|session[_-]?id)=(?=[^&;]*\d)(?:[a-z0-9]{16,}|[0-9a-f-]{36})|s=[0-9a-f]{32}"
-_NOISE_PARAMETER = re.compile(rf"(?:{_TRACKING}|{_SESSION})(?:=.*)?|{_MAYBE_SESSION}", re.IGNORECASE)
-_SESSION_PARAMETER = re.compile(rf"(?:{_SESSION})=", re.IGNORECASE)
+# The names that web frameworks give to session ids and to tokens against forged requests, and nothing else.
+_SESSION = r"jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid"
+_FORM_TOKEN = (
+    r"[\w.-]*[cx]srf[\w.-]*|authenticity_token|__requestverificationtoken|_wpnonce|form_(?:token|build_id)"
+    r"|__viewstate\w*|__eventvalidation"
+)
+_NOISE_PARAMETER = re.compile(rf"(?:{_TRACKING}|{_SESSION})(?:=.*)?|(?:{_FORM_TOKEN})=.+", re.IGNORECASE)
+_SESSION_PARAMETER = re.compile(rf"(?:{_SESSION})=|(?:{_FORM_TOKEN})=.", re.IGNORECASE)
 _PATH_SESSION = re.compile(
-    rf";(?:{_SESSION}|sid|session_?id)=[^/;]*|/\((?:[a-z]\(\w+\))*s\(\w{{24}}\)(?:[a-z]\(\w+\))*\)(?=/)", re.IGNORECASE
+    rf";(?:{_SESSION})=[^/;]*|/\((?:[a-z]\(\w+\))*s\(\w{{24}}\)(?:[a-z]\(\w+\))*\)(?=/)", re.IGNORECASE
+)
+_PATH_PARAMETER = re.compile(r";([^/;]*)")
+_POSSIBLE_SESSION = re.compile(
+    r"(?<=[?&;])(s|sid|sess|sessid|session|session[_-]?id)=([\w.,-]{8,})(?=[&;/?]|$)", re.IGNORECASE
+)
+_SESSION_SIGNS = (
+    "sess",
+    "sid=",
+    "cfid=",
+    "zenid=",
+    "s(",
+    "srf",
+    "token=",
+    "nonce=",
+    "build_id=",
+    "?__",
+    "&__",
+    "?s=",
+    "&s=",
 )
 _ENCODABLE = re.compile(r"%[0-9a-fA-F]{2}|[|^\[\]{}`'()*!]")
 # Sites write these both ways and mean the same by them. Other reserved characters separate things.
@@ -106,17 +133,32 @@ def canonical(url: str) -> str:
     return f"{address}?{'&'.join(fields)}" if fields else address
 
 
-def without_session(url: str) -> str:
-    """Without what surely is a session's id. The rest stays as it is spelled."""
+def without_session(url: str, known: Collection[str] = ()) -> str:
+    """Without the session ids and form tokens of web frameworks. The rest stays as it is spelled.
+
+    `known` are further ones of this site: names in lower case, or whole `name=value` fields.
+    """
+
+    def is_known(field: str) -> bool:
+        return field in known or field.partition("=")[0].lower() in known
+
     address, mark, query = url.partition("?")
-    fields = [field for field in query.split("&") if not _SESSION_PARAMETER.match(field)]
-    return _PATH_SESSION.sub("", address) + (f"{mark}{'&'.join(fields)}" if fields else "")
+    address = _PATH_SESSION.sub("", address)
+    if known:
+        address = _PATH_PARAMETER.sub(lambda match: "" if is_known(match[1]) else match[0], address)
+    fields = [field for field in query.split("&") if not (_SESSION_PARAMETER.match(field) or is_known(field))]
+    return address + (f"{mark}{'&'.join(fields)}" if fields else "")
+
+
+def possible_sessions(url: str) -> dict[str, str]:
+    """The parameters, such as `sid`, that hold a session id on some sites and select a page on others."""
+    return {name.lower(): value for name, value in _POSSIBLE_SESSION.findall(url)}
 
 
 def may_hold_session(text: str) -> bool:
     """A quick test, for many addresses at once, that spares most of them `without_session`."""
     text = text.lower()
-    return any(sign in text for sign in ("sess", "sid=", "cfid=", "cftoken=", "zenid=", "s("))
+    return any(sign in text for sign in _SESSION_SIGNS)
 
 
 def is_noise(field: str) -> bool:

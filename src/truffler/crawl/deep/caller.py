@@ -61,6 +61,7 @@ class Caller:
             request = last.next if last else self.door.request(query)
             if request and isinstance(self.door, FormDoor):
                 request = self.door.signed(request)
+                self._note_secrets(self.door)
             anchor = f"{query}, page {last.pages + 2}" if last else str(query)
             if request and self.kind == FORM and is_call(request.url):
                 self._give_up("its form would call an operation of a service")
@@ -83,6 +84,7 @@ class Caller:
             self.fail(address, str(error))
             return
         self.door = renewed
+        self._note_secrets(renewed)
         self.accept(address, results)
 
     def accept(self, address: Address, results: Results) -> None:
@@ -128,7 +130,13 @@ class Caller:
             self.door = replace(door, furniture=self.door.furniture)
 
     def storable(self, request: Request) -> Request:
-        return self._form.unsigned(request) if self._form else request
+        url, body = self._form.unsigned(request) if self._form else request
+        return Request(self._frontier.sessions.bare(url), body)
+
+    def _note_secrets(self, door: Door | None) -> None:
+        if isinstance(door, FormDoor) and (secrets := door.secrets):
+            for url in (self.source.url, door.filling.form.action or self.source.url):
+                self._frontier.sessions.known.setdefault(urls.origin(url), set()).update(secrets)
 
     def _queue(self, request: Request, anchor: str, via: str, depth: int, priority: float, hops: int = 0) -> None:
         frontier, (url, body) = self._frontier, request

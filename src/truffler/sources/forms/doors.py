@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
-from urllib.parse import parse_qsl, quote_plus, unquote_plus
+from urllib.parse import parse_qsl, quote_plus, unquote_plus, urlencode
 
 from truffler.model.errors import UnreadableError
 from truffler.model.reading import Original
@@ -20,14 +20,19 @@ from truffler.web.urls import resolve, site_of, without_session
 FORM, OPENSEARCH, OAI = "form", "opensearch", "oai-pmh"
 MAX_CHOICES = 2000
 
-_TOKEN_NAME = re.compile("token|[cx]srf|nonce|viewstate|validation|session|sid$|ticket|build_id", re.IGNORECASE)
+_TOKEN_NAME = re.compile(
+    "token|[cx]srf|nonce|viewstate|validation|sess|sid$|ticket|build_id|auth(?!or)|secret|signature|(?:api|form)_?key",
+    re.IGNORECASE,
+)
+# A session, a ticket or a long number may also be what a record is about.
+_SECRET_NAME = re.compile("token|nonce|auth(?!or)|secret|(?:api|form|sess)_?key", re.IGNORECASE)
 # Domains whose hosts belong to different bodies: a country's categories and regions, and hosting services.
 _SHARED_DOMAIN = re.compile(
     r"(?:ac|co|com|edu?|go[bv]?|gouv|govt|gv|lg|mil|net?|nhs|org?|res?|sch)\.\w\w|\w\w\.(?:us|ca|cn|br)"
     r"|(?:github|gitlab|readthedocs)\.io|(?:blogspot|wordpress|herokuapp|wixsite)\.com|(?:netlify|vercel)\.app"
 )
 _FIELD = re.compile(r"(?<![^&])([^&=]+)=([^&]*)")
-_TOKEN = re.compile(r"(?=\D*\d)[\w+/=-]{16,}")
+_TOKEN = re.compile(r"(?=\D*\d)[\w+/=.-]{16,}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +56,12 @@ class FormDoor:
     @property
     def has_tokens(self) -> bool:
         return any(map(_is_token, self.filling.form.controls))
+
+    @property
+    def secrets(self) -> set[str]:
+        """The `name=value` of the tokens that select no content, for when a redirect or a link repeats them."""
+        hidden = (c for c in self.filling.form.controls if c.type == "hidden" and len(c.value) >= 8)
+        return {urlencode({c.name: c.value}, errors="replace") for c in hidden if _SECRET_NAME.search(c.name)}
 
     @property
     def choices(self) -> Sequence[Query]:
