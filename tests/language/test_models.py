@@ -1,5 +1,5 @@
-import hashlib
 import os
+import socketserver
 import subprocess
 import sys
 
@@ -7,7 +7,9 @@ import pytest
 
 from tests import sites
 from tests.sites import Reply
+from tests.stand_in_hub import SocksProxy, hub_routes
 from truffler.language.foreign import in_other_script, is_foreign
+from truffler.language.hub import REVISIONS
 from truffler.language.models import DEFAULT_MODEL, ModelUnavailableError, choose_model
 
 
@@ -21,11 +23,11 @@ def python(tmp_path, monkeypatch):
     """Runs code in a process with an empty model cache, whose hub is at the address given."""
     monkeypatch.setattr(sites._Handler, "do_HEAD", sites._Handler.do_GET, raising=False)
 
-    def run(code, hub):
+    def run(code, hub, **variables):
         kept = {name: value for name, value in os.environ.items() if not name.startswith(("HF_", "HUGGINGFACE_"))}
-        settings = {"HF_HOME": str(tmp_path / "hf"), "HF_ENDPOINT": hub, "HF_HUB_DISABLE_XET": "1"}
+        settings = {"HF_HOME": str(tmp_path / "hf"), "HF_ENDPOINT": hub, "TRUFFLER_CACHE": str(tmp_path / "cache")}
         command = [sys.executable, "-c", f"from truffler.language.models import *\n{code}"]
-        return subprocess.run(command, env=kept | settings, capture_output=True, text=True, check=False)
+        return subprocess.run(command, env=kept | settings | variables, capture_output=True, text=True, check=False)
 
     return run
 
@@ -98,19 +100,47 @@ def test_without_the_hub_a_named_model_is_an_error(python, serve):
 
 
 def test_a_downloaded_model_is_found_again_without_the_hub_or_its_library(python, serve, tiny_model):
-    def answer(request):
-        file = tiny_model / request.path.partition("/resolve/main/")[2]
-        if not file.is_file():
-            return Reply("", 404, {"X-Error-Code": "EntryNotFound"})
-        body = file.read_bytes()
-        headers = {"ETag": hashlib.sha256(body).hexdigest(), "X-Repo-Commit": "a" * 40, "Content-Length": len(body)}
-        return Reply(body if request.method == "GET" else b"", 200, headers)
-
-    hub = serve({"*": answer})
+    hub = serve(hub_routes(tiny_model))
     code = "import sys; print(choose_model('some/model'), 'huggingface_hub' in sys.modules)"
     assert python(code, hub.root).stdout == "some/model True\n"
     hub.log.clear()
     assert python(code, hub.root).stdout == "some/model False\n"
+    assert hub.log == []
+
+
+def test_the_pinned_revision_is_downloaded_without_xet_and_through_a_socks_proxy(python, serve, tiny_model):
+    xet = {"X-Xet-Hash": "b" * 64}
+    hub = serve(hub_routes(tiny_model, REVISIONS[DEFAULT_MODEL], xet))
+    xet["X-Xet-Refresh-Route"] = hub.url("/xet-token")
+    with SocksProxy(int(hub.root.rstrip("/").rpartition(":")[2])) as proxy:
+        address = f"socks5://127.0.0.1:{proxy.server_address[1]}"
+        result = python("print(choose_model(DEFAULT_MODEL))", hub.root, ALL_PROXY=address)
+    assert result.stdout == f"{DEFAULT_MODEL}\n", result.stderr
+    assert proxy.connections
+    assert all(f"/resolve/{REVISIONS[DEFAULT_MODEL]}/" in path for path in hub.paths)
+
+
+@pytest.mark.parametrize(
+    ("proxy", "cause"),
+    [("socks4://ada:secret@{}", "socks5://"), ("socks5://{}", "through the proxy"), ("", "lacks its revision")],
+)
+def test_a_download_that_cannot_work_costs_one_line(python, serve, tiny_model, proxy, cause):
+    hub = serve(hub_routes(tiny_model))
+    with SocksProxy(0) as broken:  # It closes the connection where a SOCKS server would answer.
+        broken.RequestHandlerClass = socketserver.BaseRequestHandler
+        address = proxy.format(f"127.0.0.1:{broken.server_address[1]}")
+        result = python("print(choose_model(None, 'birds'))", hub.root, ALL_PROXY=address)
+    assert (result.stdout, result.stderr.count("\n")) == ("none\n", 1), result.stderr
+    assert cause in result.stderr
+    assert "secret" not in result.stderr
+
+
+def test_the_main_branch_that_an_earlier_release_cached_is_used_offline(python, serve, tiny_model):
+    hub = serve(hub_routes(tiny_model))
+    names = [path.name for path in tiny_model.iterdir() if path.is_file()]
+    python(f"import huggingface_hub as h\nfor name in {names}: h.hf_hub_download(DEFAULT_MODEL, name)", hub.root)
+    hub.log.clear()
+    assert python("print(choose_model(DEFAULT_MODEL))", hub.root).stdout == f"{DEFAULT_MODEL}\n"
     assert hub.log == []
 
 

@@ -2,20 +2,25 @@
 
 import json
 import logging
+import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import xxhash
+
 from truffler.language import hub
-from truffler.language.cache import derived_file
+from truffler.language.cache import cache_folder, derived_file
 from truffler.model.errors import TrufflerError
 
 _Fetch = Callable[[str], Path | None]
 
 _REPOSITORY = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
+_CACHE_VARIABLES = ("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_HOME", "XDG_CACHE_HOME", "HOME")
 _CONVERTIBLE = ("bert", "roberta", "xlm-roberta", "camembert")
 _POOLINGS = {"pooling_mode_cls_token": "cls", "pooling_mode_max_tokens": "max", "pooling_mode_lasttoken": "lasttoken"}
 
@@ -47,14 +52,51 @@ def locate(name: str) -> ModelFiles:
         files = _gather(name, lambda path: folder / path if (folder / path).is_file() else None)
     elif _REPOSITORY.fullmatch(name):
         try:
-            files = _gather(name, partial(hub.cached, name)) or _gather(name, partial(hub.download, name))
+            files = downloaded(name) or _download(name)
         except (ConnectionError, ValueError) as error:
-            raise ModelUnavailableError(name, f"it is no folder, and {error}") from error
+            cause = str(error) if name in hub.REVISIONS else f"it is no folder, and {error}"
+            raise ModelUnavailableError(name, cause) from error
     else:
         raise ModelUnavailableError(name, "there is no such folder")
     if files is None:
         raise ModelUnavailableError(name, "it needs tokenizer.json, and model.onnx or a BERT in model.safetensors")
     return files
+
+
+def downloaded(name: str) -> ModelFiles | None:
+    """The files of a model from the hub, if they are in its local cache.
+
+    The hub's library takes longer to import than a search takes, so its answers are noted in truffler's own cache.
+    """
+    pinned = hub.REVISIONS.get(name, "main")
+    key = json.dumps([name, pinned, *map(os.environ.get, _CACHE_VARIABLES)])
+    note = cache_folder() / f"files-{xxhash.xxh3_64_hexdigest(key.encode())}.json"
+    with suppress(OSError, ValueError):
+        noted = json.loads(note.read_bytes())
+        if all(Path(file).is_file() for file in noted.values()):
+            return _gather(name, lambda path: Path(noted[path]) if path in noted else None)
+    # Release 0.1.0 downloaded the main branch, and made its collections' vectors with that.
+    for revision in dict.fromkeys([pinned, "main"]):
+        found: dict[str, str] = {}
+        if files := _gather(name, partial(_cached, name, revision, found)):
+            with suppress(OSError):
+                note.parent.mkdir(parents=True, exist_ok=True)
+                note.write_text(json.dumps(found), encoding="ascii")
+            return files
+    return None
+
+
+def _download(name: str) -> ModelFiles | None:
+    files = _gather(name, partial(hub.download, name, hub.REVISIONS.get(name, "main")))
+    # Looking the files up again notes their places, for the readers that are about to start.
+    return files and (downloaded(name) or files)
+
+
+def _cached(name: str, revision: str, found: dict[str, str], path: str) -> Path | None:
+    """`hub.cached`, which also enters the file in `found`."""
+    if file := hub.cached(name, revision, path):
+        found[path] = str(file.absolute())
+    return file
 
 
 def _gather(name: str, fetch: _Fetch) -> ModelFiles | None:

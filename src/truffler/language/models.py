@@ -3,55 +3,85 @@
 import logging
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 from truffler.language.encoder import NO_MODEL, Encoder, load_encoder
-from truffler.language.files import ModelUnavailableError
+from truffler.language.files import ModelUnavailableError, downloaded
 from truffler.language.foreign import in_other_script, is_foreign
+from truffler.language.hub import DEFAULT_MODEL, MULTILINGUAL_MODEL
 
-__all__ = ["DEFAULT_MODEL", "MULTILINGUAL_MODEL", "NO_MODEL", "ModelUnavailableError", "choose_model"]
-
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+__all__ = [
+    "DEFAULT_MODEL",
+    "MULTILINGUAL_MODEL",
+    "NO_MODEL",
+    "Choice",
+    "ModelUnavailableError",
+    "announce",
+    "best_model",
+    "choose_model",
+]
 
 logger = logging.getLogger(__name__)
 
 
-def choose_model(requested: str | None, topic: str = "") -> str:
-    """The name of a model that is ready to load, or "none" for words only.
+class Choice(NamedTuple):
+    name: str
+    """A model that is ready to load, or "none" for words only."""
+    missing: ModelUnavailableError | None = None
+    """Why the model that fits the topic cannot be had, if `name` is a fallback."""
+    is_automatic: bool = True
 
-    A model that the user names, here or in TRUFFLER_MODEL, raises ModelUnavailableError if it cannot be had.
-    Otherwise the topic's language decides, and a model that cannot be had costs one notice.
+
+def choose_model(requested: str | None, topic: str = "") -> str:
+    """The name of the best model, with a notice if that is not what the user would expect."""
+    choice = best_model(requested, topic)
+    announce(choice)
+    return choice.name
+
+
+def best_model(requested: str | None, topic: str = "", *, download: bool = True) -> Choice:
+    """A model that the user names, here or in TRUFFLER_MODEL, raises ModelUnavailableError if it cannot be had.
+
+    Otherwise the topic's language decides. Without `download`, it decides among the models on this machine.
     """
     name = (requested or os.environ.get("TRUFFLER_MODEL", "")).strip()
     if name.lower() == NO_MODEL:
-        return NO_MODEL
+        return Choice(NO_MODEL, is_automatic=False)
     if name:
         # A collection keeps the name, and may be opened from another folder.
         folder = Path(name).expanduser()
         encoder = _ready(str(folder.resolve()) if folder.is_dir() else name)
         encoder.encode([topic])  # A damaged or unsuitable model fails here, before anything is stored.
-        return encoder.name
+        return Choice(encoder.name, is_automatic=False)
     latin = not in_other_script(topic)
     try:
-        if latin and not is_foreign(topic, _ready(DEFAULT_MODEL)):
-            return DEFAULT_MODEL
-        _ready(MULTILINGUAL_MODEL)
+        if latin and not is_foreign(topic, _ready(DEFAULT_MODEL, download)):
+            return Choice(DEFAULT_MODEL)
+        _ready(MULTILINGUAL_MODEL, download)
     except ModelUnavailableError as error:
         # The English model still reads something of a topic in Latin letters, but nothing of another script.
-        english = latin and error.name != DEFAULT_MODEL
-        way = "the English model" if english else "words only"
+        return Choice(DEFAULT_MODEL if latin and error.name != DEFAULT_MODEL else NO_MODEL, error)
+    return Choice(MULTILINGUAL_MODEL)
+
+
+def announce(choice: Choice) -> None:
+    """Tells the user of a fallback, or of the multilingual model if it was not asked for."""
+    if error := choice.missing:
+        way = "words only" if choice.name == NO_MODEL else "the English model"
         logger.warning(
-            "The model %s cannot be used: %s. Going on with %s, which finds less.", error.name, error.cause, way
+            "The model %s cannot be used: %s. Going on with %s, which finds less, until it can be had.",
+            *(error.name, error.cause, way),
         )
-        return DEFAULT_MODEL if english else NO_MODEL
-    logger.warning(
-        "The topic does not look like English, so the multilingual model is used. For English, give --model %s.",
-        DEFAULT_MODEL,
-    )
-    return MULTILINGUAL_MODEL
+    elif choice.is_automatic and choice.name == MULTILINGUAL_MODEL:
+        logger.warning(
+            "The topic does not look like English, so the multilingual model is used. For English, give --model %s.",
+            DEFAULT_MODEL,
+        )
 
 
-def _ready(name: str) -> Encoder:
+def _ready(name: str, download: bool = True) -> Encoder:
+    if not download and downloaded(name) is None:
+        raise ModelUnavailableError(name, "it could not be downloaded a short while ago")
     encoder = load_encoder(name)
     assert encoder is not None
     return encoder

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truffler.language.files import ModelFiles, locate
+from truffler.language.hub import RERANKER_MODEL
 from truffler.language.transformer import MOST_TOKENS, Transformer
-
-RERANKER_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
 _QUERY_TOKENS = 64
 
