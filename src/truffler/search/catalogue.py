@@ -17,6 +17,7 @@ from pyroaring import BitMap
 from truffler.language.encoder import Vectors
 from truffler.search.analysis import LEADING_TERMS, PROFILE, Analysis, Profile, profile
 from truffler.search.facts import Key
+from truffler.store import sqlite_files
 from truffler.store.database import AMONG
 
 FILE_NAME = "catalogue.db"
@@ -61,7 +62,7 @@ class Catalogue:
     """One connection, for one thread and one job."""
 
     def __init__(self, folder: Path, *, create: bool = False) -> None:
-        uri = f"{(folder / FILE_NAME).resolve().as_uri()}?mode={'rwc' if create else 'rw'}"
+        uri = sqlite_files.uri((folder / FILE_NAME).absolute(), "mode=rwc" if create else "mode=rw")
         self.connection = sqlite3.connect(uri, uri=True, timeout=30)
 
     def close(self) -> None:

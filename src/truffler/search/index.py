@@ -52,7 +52,7 @@ class DamagedError(TrufflerError):
 
 
 def folder_of(store: Store) -> Path:
-    return store.folder / "index"
+    return store.index_folder()
 
 
 @contextmanager
@@ -151,6 +151,11 @@ class _Batch:
         database = self._store.database
         query = f"select id, finished from documents where kept and gone_at is null and id {AMONG}"
         finished = dict(map(tuple, database.execute(query, json.dumps(changed))))
+        # After a change of model the index starts empty. A document that lacks only its vector is found by its words.
+        waiting = [id for id, is_finished in finished.items() if not is_finished]
+        absent = list(set(waiting) - self._catalogue.column("digest", waiting).keys())
+        query = f"select document from bodies where keywords != '[]' and document {AMONG}"
+        finished |= dict.fromkeys(database.column(query, json.dumps(absent)), True)
         # One that waits for its keyphrases and vector stays as it is, and is touched again afterwards.
         ids = sorted(id for id in changed if finished.get(id, True))
         digests, rejected = self._catalogue.column("digest", ids), self._rejected(ids)

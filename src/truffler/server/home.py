@@ -1,9 +1,12 @@
 """What `-c` names to a server: one collection, or a folder of them."""
 
+import hashlib
 import os
 import re
 import threading
 from pathlib import Path
+
+import platformdirs
 
 from truffler.collection import Collection
 from truffler.model.errors import TrufflerError, UsageError
@@ -73,4 +76,12 @@ class Home:
         inside, beside = self.folder / _STATE, self.folder.parent / f"{self.folder.name}{_STATE}"
         if self.is_single and inside.is_dir() and not beside.exists():  # It had accounts before it had documents.
             inside.rename(beside)
-        return beside if self.is_single else inside
+        usual = beside if self.is_single else inside
+        if os.access(next(filter(Path.exists, (usual, *usual.parents))), os.W_OK):
+            return usual
+        if (usual / "accounts.db").exists():
+            raise TrufflerError(
+                f"The accounts in {usual} are read-only. Copy that folder, and name the copy with --state."
+            )
+        key = hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:16]
+        return Path(platformdirs.user_state_dir("truffler"), "servers", key).resolve()

@@ -35,7 +35,7 @@ _BATCH = 100
 def catch_up(store: Store) -> None:
     """A stage. It reads the descriptions that are new or changed, and those whose imports are."""
     database = store.database
-    if database.setting(_POSITION, [0, 0]) == _end(store):
+    if database.read_only or database.setting(_POSITION, [0, 0]) == _end(store):
         return
     with database.lock("services"):
         (position, file), end = database.setting(_POSITION, [0, 0]), _end(store)

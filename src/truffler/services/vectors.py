@@ -31,7 +31,7 @@ class TextVectors:
         return rows.reshape(len(texts), -1).astype(np.float32)
 
     def keep(self, texts: Iterable[str]) -> None:
-        distinct = list(dict.fromkeys(texts))
+        distinct = [] if self._database.read_only else list(dict.fromkeys(texts))
         for start in range(0, len(distinct), _BATCH):
             batch = distinct[start : start + _BATCH]
             known = self._stored(batch)

@@ -1,20 +1,25 @@
 """The collection's SQLite database: opening it, its format version, transactions, settings and locks."""
 
 import json
+import logging
 import math
+import shutil
 import sqlite3
+import tempfile
 import threading
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from importlib import resources
 from itertools import repeat
 from pathlib import Path
 from typing import Any
 
-from filelock import BaseFileLock, FileLock
+from filelock import BaseFileLock, FileLock, Timeout
 
 from truffler.model.errors import DamageError, TrufflerError, require_text
+from truffler.store import sqlite_files
 
 FORMAT = 2
 FILE_NAME = "collection.db"
@@ -39,16 +44,34 @@ def is_damage(error: BaseException) -> bool:
     return type(error) is sqlite3.DatabaseError or isinstance(error, DamageError | UnicodeDecodeError)
 
 
+class ReadOnlyError(TrufflerError, PermissionError):
+    """The collection can be read, but not changed."""
+
+
 class Database:
-    """Each thread gets a connection of its own. Outside `transaction`, every statement commits by itself."""
+    """Each thread gets a connection of its own. Outside `transaction`, every statement commits by itself.
+
+    A database that cannot be written is read in place, or else from a temporary copy, which is upgraded if need be.
+    """
 
     def __init__(self, folder: Path, *, create: bool = False) -> None:
         require_text(str(folder))
+        sqlite_files.check_sqlite()
         self.folder = folder
+        self.read_only: str | None = None
+        """Why nothing can be written, with the remedy. None if it can."""
         self._path = folder / FILE_NAME
+        self._copy: Path | None = None
+        self._scratch: Path | None = None
+        self._making_scratch = threading.Lock()
         self._local = threading.local()
         if not self._path.is_file():
             self._make_folder(create)
+        elif not sqlite_files.is_writable(self._path):
+            self.read_only = (
+                f"{folder} is read-only, so it cannot be changed. Get permission to write there, or work on a copy "
+                "made with `truffler backup`."
+            )
         try:
             self._check_format()
         except BaseException as error:
@@ -60,8 +83,13 @@ class Database:
     @property
     def connection(self) -> sqlite3.Connection:
         connection: sqlite3.Connection | None = getattr(self._local, "connection", None)
+        if self.read_only and not self._copy and not (connection and connection.in_transaction):
+            # Someone who may write can have changed the file, and a connection that takes it for immutable cannot tell.
+            version = sqlite_files.version_at_rest(self._path)
+            if version != getattr(self._local, "version", None):
+                self._local.version, connection = version, None
         if connection is None:
-            connection = sqlite3.connect(self._path, timeout=_BUSY_SECONDS, isolation_level=None)
+            connection = self.connect()
             connection.row_factory = sqlite3.Row
             # With a write-ahead log, "normal" can lose the last commits to a power cut but never damages the file.
             # Freed space is blanked, or the words of a document could outlast its removal there.
@@ -75,11 +103,18 @@ class Database:
             self._local.connection = connection
         return connection
 
+    def connect(self) -> sqlite3.Connection:
+        """A new connection, which the caller closes."""
+        if not self.read_only:
+            return sqlite3.connect(self._path, timeout=_BUSY_SECONDS, isolation_level=None)
+        uri = sqlite_files.read_only_uri(self._copy or self._path)
+        return sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)
+
     def execute(self, sql: str, *values: Any) -> sqlite3.Cursor:
         try:
             return self.connection.execute(sql, values)
         except sqlite3.DatabaseError as error:
-            if is_damage(error):
+            if is_damage(error) or (self.read_only and "readonly" in str(error)):
                 raise self._explained(error) from error
             raise
 
@@ -110,6 +145,7 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing. Inside another transaction it is simply part of that one."""
+        self.require_writable()
         connection = self.connection
         if connection.in_transaction:
             yield
@@ -141,8 +177,23 @@ class Database:
 
     def lock(self, name: str) -> BaseFileLock:
         """A lock between processes. The system frees it when its holder dies."""
+        if self.read_only and name == "index":  # The index is then a copy in `scratch`.
+            return FileLock(self.scratch() / "index.lock", thread_local=False)
+        self.require_writable()
         (self.folder / "locks").mkdir(exist_ok=True)
         return FileLock(self.folder / "locks" / name, thread_local=False)
+
+    def require_writable(self) -> None:
+        if self.read_only:
+            raise ReadOnlyError(self.read_only)
+
+    def scratch(self) -> Path:
+        """A private temporary folder, for what a read-only collection cannot hold. It goes when this object does."""
+        with self._making_scratch:
+            if self._scratch is None:
+                self._scratch = Path(tempfile.mkdtemp(prefix="truffler-"))
+                weakref.finalize(self, shutil.rmtree, self._scratch, ignore_errors=True)
+            return self._scratch
 
     def tune_for_crawling(self, max_storage: int | None) -> None:
         """Lets this thread's connection keep the pages that each commit writes again, and fold its log less often."""
@@ -196,6 +247,8 @@ class Database:
             raise DamageError(f"{self._path} is {state}")
 
     def _check_format(self) -> None:
+        if self.read_only and not self._opens_in_place():
+            self._read_from_copy()
         if not self.value("select count(*) from sqlite_schema"):
             self._make_tables()
         if self.value("pragma application_id") != _APPLICATION_ID:
@@ -207,14 +260,63 @@ class Database:
         if found < FORMAT:
             self._upgrade()
 
+    def _opens_in_place(self) -> bool:
+        try:
+            self.connection.execute("select count(*) from sqlite_schema").fetchone()
+        except sqlite3.OperationalError:
+            return False
+        return True
+
     def _upgrade(self) -> None:
+        """If the upgrade cannot be stored now, the collection stays as it is, and can still be read."""
+        if not self.read_only:
+            try:
+                return self._upgrade_in_place()
+            except Timeout:
+                self.read_only = (
+                    f"An older truffler is writing to {self.folder}, so it cannot be upgraded yet. Wait for that job "
+                    "or stop it, then run the command again."
+                )
+            except (sqlite3.OperationalError, OSError) as error:
+                if is_damage(error):
+                    raise
+                self.read_only = str(self._explained(error))
+            logging.getLogger(__name__).warning("The collection is opened as it is now, for reading only.")
+        return self._read_from_copy()
+
+    def _upgrade_in_place(self) -> None:
         from truffler.store import migrations
 
-        with self.transaction():
-            # Another process may have upgraded it while this one waited for the transaction.
+        with self.lock("schema"), ExitStack() as held:
+            # Another process may have upgraded it while this one waited.
             if self.value("pragma user_version") < FORMAT:
-                migrations.upgrade(self.connection)
-                self.execute(f"pragma user_version = {FORMAT}")
+                # A job of the older release would go on writing rows of the old format. It holds one of these locks.
+                archives = [path.name for path in self.folder.glob("locks/archive-*")]
+                for name in ("crawl", "removal", *archives):
+                    held.enter_context(self.lock(name).acquire(timeout=0.3))
+                migrations.upgrade(self.connection, FORMAT)
+
+    def _read_from_copy(self) -> None:
+        from truffler.store import migrations
+
+        self.close()
+        try:
+            copy = self._copy or self.scratch() / FILE_NAME
+            if not self._copy:
+                sqlite_files.copy(self._path, copy)
+            with closing(sqlite3.connect(copy, isolation_level=None)) as connection:
+                connection.row_factory = sqlite3.Row
+                connection.execute("pragma foreign_keys = 1")
+                if connection.execute("pragma application_id").fetchone()[0] == _APPLICATION_ID:
+                    migrations.upgrade(connection, FORMAT)
+        except (sqlite3.OperationalError, OSError) as error:
+            if is_damage(error):
+                raise
+            raise TrufflerError(
+                f"{self._path} has to be read from a temporary copy, and none could be made "
+                f"({getattr(error, 'strerror', None) or error}). See that it is readable, and that TMPDIR has room."
+            ) from error
+        self._copy = copy
 
     def _make_tables(self) -> None:
         scripts = sorted(resources.files(__package__).joinpath("schema").iterdir(), key=lambda script: script.name)
@@ -231,6 +333,8 @@ class Database:
         cause = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
         if is_damage(error):
             return DamageError(f"{self._path} is damaged ({cause[:60]})")
+        if self.read_only:
+            return ReadOnlyError(self.read_only)
         if "locked" in cause:
             return TrufflerError(f"Another program has kept {self._path} locked for minutes. End it and try again.")
         return TrufflerError(

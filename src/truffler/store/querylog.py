@@ -8,6 +8,8 @@ from pathlib import Path
 
 from truffler.model import clock
 from truffler.model.errors import TrufflerError
+from truffler.store import sqlite_files
+from truffler.store.database import FILE_NAME as COLLECTION_FILE
 
 FILE_NAME = "queries.db"
 
@@ -33,6 +35,7 @@ def attribute_key(name: str) -> str:
 
 class QueryLog:
     def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self._path = folder / FILE_NAME
         # A file of its own, so that the choice outlasts a log that is cleared or damaged.
         self._off = folder / "queries.off"
@@ -44,6 +47,7 @@ class QueryLog:
 
     @enabled.setter
     def enabled(self, wanted: bool) -> None:
+        self._require_writable()
         if wanted:
             self._off.unlink(missing_ok=True)
         else:
@@ -64,8 +68,16 @@ class QueryLog:
         return self._counts("select name, times from attributes order by times desc, name")
 
     def clear(self) -> None:
+        self._require_writable()
         for path in (self._path, self._path.with_name(f"{FILE_NAME}-journal")):
             path.unlink(missing_ok=True)
+
+    def _is_writable(self) -> bool:
+        return sqlite_files.is_writable(self._folder / COLLECTION_FILE)
+
+    def _require_writable(self) -> None:
+        if not self._is_writable():
+            raise TrufflerError(f"{self._folder} is read-only, so its query log cannot be changed. Ask its owner.")
 
     def _counts(self, sql: str, *values: object) -> dict[str, int]:
         if not self._path.exists():
@@ -91,7 +103,7 @@ class QueryRecorder(QueryLog):
     def record(self, query: str, hits: int, attributes: Iterable[str] = ()) -> None:
         """Counts one search, and the attributes it filtered by. A log that cannot be written fails no search."""
         text = " ".join(query.split())
-        if not text or not self.enabled:
+        if not text or not self.enabled or not self._is_writable():
             return
         try:
             with self._open() as database:

@@ -1,7 +1,11 @@
 """An open collection folder."""
 
+import shutil
+import sqlite3
+import threading
 from pathlib import Path
 
+from truffler.store import sqlite_files
 from truffler.store.archive import Archive
 from truffler.store.database import Database
 from truffler.store.documents import Documents
@@ -13,12 +17,24 @@ class Store:
         self.database = Database(folder, create=create)
         self.documents = Documents(self.database)
         self.archive = Archive(self.database)
+        self._index_copy: Path | None = None
+        self._copying = threading.Lock()
 
     @property
     def model(self) -> str | None:
         """The name of the model that made the collection's vectors; None before anything has needed one."""
         name: str | None = self.database.setting("model")
         return name
+
+    def index_folder(self) -> Path:
+        """For a read-only collection, a temporary copy: tantivy writes even to read, and the index may be behind."""
+        if not self.database.read_only:
+            return self.folder / "index"
+        with self._copying:
+            if self._index_copy is None:
+                self._index_copy = self.database.scratch() / "index"
+                _copy_index(self.folder / "index", self._index_copy)
+            return self._index_copy
 
     def size(self) -> int:
         """Bytes on disk."""
@@ -29,3 +45,17 @@ class Store:
             except FileNotFoundError:  # The index merges its files as it goes.
                 continue
         return total
+
+
+def _copy_index(folder: Path, twin: Path) -> None:
+    """Leaves no copy if a part cannot be had, and a search then builds the index anew."""
+    try:
+        (twin / "text").mkdir(parents=True)
+        # A writer commits the text before the database, so the copy of the text must not be the older one.
+        for path in folder.glob("*.db"):
+            sqlite_files.copy(path, twin / path.name)
+        for path in [*folder.glob("*.npz"), *folder.glob("text/*")]:
+            if path.suffix != ".lock":
+                shutil.copyfile(path, twin / path.relative_to(folder))
+    except (OSError, sqlite3.DatabaseError):
+        shutil.rmtree(twin, ignore_errors=True)

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from truffler.model.errors import DamageError, TrufflerError
 from truffler.model.progress import Progress
 from truffler.model.results import BackupResult
+from truffler.store import sqlite_files
 from truffler.store.database import FILE_NAME, UNFINISHED_BACKUP, is_damage
 from truffler.store.store import Store
 from truffler.upkeep import integrity, originals
@@ -75,7 +76,7 @@ def _copy(store: Store, draft: Path, progress: Progress) -> Store:
     with ExitStack() as held:
         with suppress(OSError):  # Nothing is removed from a folder that is read-only.
             held.enter_context(store.database.lock("removal"))
-        _copy_database(store.folder / FILE_NAME, draft / FILE_NAME, progress)
+        _copy_database(store.folder / FILE_NAME, store.database.connect(), draft / FILE_NAME, progress)
         try:
             copy = Store(draft)
         except DamageError as error:
@@ -89,16 +90,21 @@ def _copy(store: Store, draft: Path, progress: Progress) -> Store:
     for path in integrity.side_files(store.folder):
         twin = draft / path.relative_to(store.folder)
         with suppress(FileNotFoundError):  # Its owner may have deleted it meanwhile.
-            if path.suffix == ".db":
-                _copy_database(path, twin, progress)
+            if path.suffix == ".db" and store.database.read_only:
+                _create(path, twin).close()
+                sqlite_files.copy(path, twin)
+            elif path.suffix == ".db":
+                _copy_database(path, sqlite3.connect(path, timeout=120), twin, progress)
             else:
                 _copy_file(path, twin, path.stat().st_size)
     return copy
 
 
-def _copy_database(path: Path, twin: Path, progress: Progress) -> None:
-    _create(path, twin).close()
-    with closing(sqlite3.connect(path, timeout=120)) as source, closing(sqlite3.connect(twin)) as copy:
+def _copy_database(path: Path, source: sqlite3.Connection, twin: Path, progress: Progress) -> None:
+    """`source` is a connection to `path`, and is closed afterwards."""
+    with closing(source), ExitStack() as held:
+        _create(path, twin).close()
+        copy = held.enter_context(closing(sqlite3.connect(twin)))
         # Without a transaction of its own, the copying would start over at each of a crawl's commits.
         source.executescript("begin; select count(*) from sqlite_schema")
         source.backup(
