@@ -84,6 +84,7 @@ class Collection:
         require_unpacked("add", sources)
         store, options = self._open(create=True), ReadOptions(select, between, ocr)
         named, stages = sources_of(sources), wiring.stages()
+        self._replace_fallback_model(progress, workers, model)
         work = job.add(
             store, named, stages, options, progress, rows=rows, model=model, workers=workers, cluster=cluster
         )
@@ -143,6 +144,7 @@ class Collection:
         means = Means(wiring.stages(), wiring.scouts, progress, watch, workers, cluster=cluster)
         means = wiring.with_devices(means, devices or devices_only, listen, invite, only=devices_only)
         store = self._open(create=topic is not None)
+        self._replace_fallback_model(progress, workers, model)
         return background.run(crawling.crawl(store, asked, means), store.database)
 
     def refresh(
@@ -163,6 +165,7 @@ class Collection:
         from truffler.ingest import background
 
         store, means = self._open(), Means(wiring.stages(), wiring.scouts, progress, watch, workers, cluster=cluster)
+        self._replace_fallback_model(progress, workers)
         work = refresh(store, policy, means, only_due=due, headers=texts_of(headers), cookies=path_of(cookies))
         result = background.run(work, store.database)
         return replace(result, operations=self.services.changes(result.started_at))
@@ -326,6 +329,17 @@ class Collection:
         from truffler.devices.devices import Devices
 
         return Devices(self._open)
+
+    def _replace_fallback_model(self, progress: Progress, workers: int | None, requested: str | None = None) -> None:
+        """Before a job that stores documents: a collection that had to do without its model gets it, if it can now."""
+        from truffler.ingest.model_choice import has_fallback
+
+        store = self._open()
+        store.database.require_writable()
+        if requested is None and has_fallback(store):
+            from truffler.crawl.model_upgrade import replace_fallback
+
+            replace_fallback(store, wiring.stages(), progress, workers)
 
     def _open(self, create: bool = False) -> Store:
         from truffler.store.store import Store

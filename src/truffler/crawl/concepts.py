@@ -20,7 +20,7 @@ def steered(store: Store, topic: Topic, sense: str | None) -> Topic:
     database, concepts = store.database, Concepts(store.database)
     _, words, picked = last = database.setting("steered_by", [None, None, None])
     sense = sense or (picked if [concepts.version, topic.words] == last[:2] else None)
-    if [concepts.version, topic.words, sense] == last:
+    if [concepts.version, topic.words, sense] == last and not database.setting("steered_by_old_model"):
         return topic
     ontology = concepts.load()
     if ontology is None and sense is None:
@@ -39,6 +39,7 @@ def steered(store: Store, topic: Topic, sense: str | None) -> Topic:
     with database.transaction():
         store_topic(store, topic)
         database.set_setting("steered_by", [concepts.version, topic.words, sense])
+        database.execute("delete from settings where name = 'steered_by_old_model'")
         database.set_setting("topic_concepts", list(steering.concepts))
     return topic
 

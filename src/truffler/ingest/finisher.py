@@ -18,6 +18,7 @@ from truffler.store.store import Store
 log = logging.getLogger(__name__)
 
 _QUEUE = "select id from documents where kept and not finished"
+_QUEUE_AGAIN = "update documents set finished = 0 where kept and id not in (select document from vectors) returning id"
 _DOCUMENT = """
     select type, title, description, substr(text, 1, 100000) as text, language,
     json_extract(metadata, '$.keywords') as stated, hash, added, options,
@@ -36,6 +37,10 @@ class Finisher:
     async def drain(self, progress: Progress = silent) -> None:
         """Leaves no work over."""
         await self.finish(progress)
+        if self._store.model not in (None, self._examiner.model):
+            with self._store.database.transaction():
+                self._store.documents.touch(self._store.database.column(_QUEUE_AGAIN))
+            log.warning("Another job has changed the model. The next one makes the vectors that this one could not.")
         await self.deriver.derive()
         self._store.database.fold_log()
 

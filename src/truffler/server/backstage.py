@@ -40,6 +40,7 @@ def add_upload(
     from truffler.ingest import background, job
 
     store = collection._open(create=True)
+    collection._replace_fallback_model(progress, None)
     work = job.add(store, [folder], wiring.stages(), ReadOptions(None, None, ocr), progress, rows=rows, upload=True)
     return background.run(work, store.database)
 
