@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from truffler.annotate import form
-from truffler.annotate.cues import Sample, same
+from truffler.annotate.cues import Sample
 from truffler.annotate.experience import Experience, Guess, Verdict
 from truffler.annotate.ledger import Ledger, checked
 from truffler.annotate.terms import meta_terms
@@ -55,8 +55,11 @@ class Annotations:
         name: str | int,
         *,
         set: Mapping[str, Values] | None = None,
+        add: Mapping[str, Values] | None = None,
+        remove: Mapping[str, Values] | None = None,
         accept: str | Iterable[str] = (),
         reject: str | Iterable[str | tuple[str, str]] = (),
+        unreject: str | Iterable[str | tuple[str, str]] = (),
         unset: str | Iterable[str] = (),
         tag: str | Iterable[str] = (),
         untag: str | Iterable[str] = (),
@@ -65,29 +68,36 @@ class Annotations:
     ) -> Document:
         """Makes all of these changes or none, and returns the document as it then is.
 
-        `set` replaces attributes' values. `accept` takes the likeliest proposal for each name. `reject` takes names,
-        or (name, value) pairs. `unset` takes back what was given or rejected. `unnote` takes a note's text or number.
+        `set` replaces attributes' values. `add` and `remove` change only the values named, and so keep what others
+        have written meanwhile. `accept` adds the likeliest proposal for each name. `reject` and `unreject` take names,
+        or (name, value) pairs. `unset` takes back all that was given or rejected. `unnote` takes a note's text, or its
+        number as an integer.
         """
         documents, database = self._store.documents, self._store.database
         document = documents.get(documents.find(name))
-        given: dict[str, tuple[str, list[str]]] = {}
-        for label, values in (set or {}).items():
-            entry = given.setdefault(attribute_key(checked("name", label)), (label, []))
-            entry[1].extend(checked("value", value) for value in _several(values))
+        replaced, added = _by_name(set), _by_name(add)
         accepted = [checked("name", label) for label in _several(accept)]
-        proposed = self._proposed(document) if accepted or given else {}
+        proposed = self._proposed(document) if accepted or replaced or added else {}
         for label in accepted:
-            given.setdefault(attribute_key(label), _accepted(label, proposed, document))
+            if attribute_key(label) not in replaced:
+                spelling, values = _accepted(label, proposed, document)
+                added.setdefault(attribute_key(label), (spelling, []))[1].extend(values)
         with database.transaction():
             ledger = Ledger(database, documents.find(document.id))
             ledger.unnote(_several(unnote))
+            for label, values in _by_name(remove).values():
+                ledger.remove(label, values)
+            for refusal in _several(unreject):
+                ledger.unreject(*_several(refusal))
             for change, texts in ((ledger.unset, unset), (ledger.untag, untag), (ledger.tag, tag), (ledger.note, note)):
                 for text in _several(texts):
                     change(text)
-            for key, (label, answers) in given.items():
-                ledger.give(label, answers)
-                # An edit also says that the proposal was wrong.
-                if key in proposed and not any(same(proposed[key][1], answer) for answer in answers):
+            for write, given in ((ledger.give, replaced), (ledger.add, added)):
+                for label, values in given.values():
+                    write(label, values)
+            # Another answer also says that the proposal was wrong, unless somebody has given that one too.
+            for key in replaced | added:
+                if key in proposed and not ledger.has(*proposed[key]):
                     ledger.reject(*proposed[key])
             for refusal in _several(reject):
                 ledger.reject(*_several(refusal))
@@ -134,8 +144,18 @@ def _several(given: object) -> list[Any]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
+def _by_name(given: Mapping[str, Values] | None) -> dict[str, tuple[str, list[str]]]:
+    """Each attribute's name as it was typed and its values, by `attribute_key`."""
+    found: dict[str, tuple[str, list[str]]] = {}
+    for label, values in (given or {}).items():
+        entry = found.setdefault(attribute_key(checked("name", label)), (label, []))
+        entry[1].extend(checked("value", value) for value in _several(values))
+    return found
+
+
 def _accepted(name: str, proposed: Mapping[str, tuple[str, str]], document: Document) -> tuple[str, list[str]]:
-    answers = {attribute_key(label): (label, values) for label, values in document.attributes.items()}
+    """The values to add: none for an attribute that is already given."""
+    answers: dict[str, tuple[str, list[str]]] = {attribute_key(label): (label, []) for label in document.attributes}
     answers |= {key: (label, [value]) for key, (label, value) in proposed.items()}
     if attribute_key(name) not in answers:
         raise UsageError(f"No value is proposed for {name!r}. Give one with --set '{name}=VALUE'.")

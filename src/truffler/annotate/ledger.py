@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from truffler.annotate.cues import same
 from truffler.model import clock
@@ -37,9 +38,25 @@ class Ledger:
         """Replaces an attribute's values."""
         name, wanted = self._spelling(name), [checked("value", value) for value in values]
         self._delete("attribute", name, lambda value: value not in wanted)
+        self.add(name, wanted)
+
+    def add(self, name: str, values: Iterable[object]) -> None:
+        """Gives an attribute these values, beside those that it has."""
+        name, wanted = self._spelling(name), [checked("value", value) for value in values]
         self._delete("rejected", name, lambda value: not value or any(same(value, other) for other in wanted))
         for value in wanted:
             self._insert("attribute", name, value)
+
+    def remove(self, name: str, values: Iterable[object]) -> None:
+        """Takes these values from an attribute, and leaves its others."""
+        name = checked("name", name)
+        for value in dict.fromkeys(checked("value", value) for value in values):
+            is_exact = any(value == other for _, other in self._rows("attribute", name))
+            if not self._delete("attribute", name, value.__eq__ if is_exact else partial(same, value)):
+                raise self._lacking("attribute", f"{name}={value}")
+
+    def has(self, name: str, value: str) -> bool:
+        return any(same(value, given) for _, given in self._rows("attribute", name))
 
     def reject(self, name: str, value: str = "") -> None:
         """Turns down one value, or without one the attribute as a whole."""
@@ -47,6 +64,12 @@ class Ledger:
         if any(not value or same(value, given) for _, given in self._rows("attribute", name)):
             raise TrufflerError(f"Document #{self._document} was given {name}. Take it back first with --unset.")
         self._insert("rejected", name, value)
+
+    def unreject(self, name: str, value: str = "") -> None:
+        """Takes back one rejection, and leaves the values that were given."""
+        name = checked("name", name)
+        if not self._delete("rejected", name, partial(same, value)):
+            raise self._lacking("rejection of", f"{name}={value}" if value else name)
 
     def unset(self, name: str) -> None:
         """Takes back all that was given or rejected under a name."""
@@ -68,13 +91,13 @@ class Ledger:
         self._insert("note", "", checked("note", note))
 
     def unnote(self, notes: Iterable[str | int]) -> None:
-        """Each note is named by its text, or by its number from 1 as the notes stood before."""
+        """A string is a note's text. An integer is its number from 1, as the notes stood before."""
         texts = [text for _, text in self._rows("note")]
-        names = {str(number): text for number, text in enumerate(texts, 1)} | {text: text for text in texts}
+        names: dict[str | int, str] = {name: text for number, text in enumerate(texts, 1) for name in (number, text)}
         doomed = set()
-        for note in (checked("note", note) for note in notes):
+        for note in (note if isinstance(note, int) else checked("note", note) for note in notes):
             if note not in names:
-                raise self._lacking("note", note)
+                raise self._lacking("note", str(note))
             doomed.add(names[note])
         self._delete("note", "", doomed.__contains__)
 

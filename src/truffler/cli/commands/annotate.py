@@ -29,8 +29,11 @@ _KEYS = "Enter accepts, other text gives a value, - rejects, ? skips, and Ctrl-D
 def annotate(
     name: Annotated[str, Argument(metavar="URL|DOC", help="An address, a path, a record's id, or an id such as 12.")],
     set: Annotated[Texts, Option(metavar="NAME=VALUE", help="Give an attribute. Repeat it for several values.")] = None,
+    add: Annotated[Texts, Option(metavar="NAME=VALUE", help="Give an attribute one more value.")] = None,
+    remove: Annotated[Texts, Option(metavar="NAME=VALUE", help="Take one value from an attribute.")] = None,
     accept: Annotated[Texts, Option(metavar="NAME", help="Accept the value that is proposed.")] = None,
     reject: Annotated[Texts, Option(metavar="NAME[=VALUE]", help="Turn down an attribute, or one value.")] = None,
+    unreject: Annotated[Texts, Option(metavar="NAME[=VALUE]", help="Take back one rejection.")] = None,
     unset: Annotated[Texts, Option(metavar="NAME", help="Take back what was given or rejected.")] = None,
     tag: Annotated[Texts, Option(metavar="A,B", help="Add tags.")] = None,
     untag: Annotated[Texts, Option(metavar="A,B", help="Remove tags.")] = None,
@@ -52,7 +55,10 @@ def annotate(
     """
     changes: dict[str, Any] = {
         "set": _values(set or []),
+        "add": _values(add or []),
+        "remove": _values(remove or []),
         "accept": accept,
+        "unreject": [_pair(text) if "=" in text else text for text in unreject or ()],
         "reject": [_pair(text) if "=" in text else text for text in reject or ()],
         "unset": unset,
         "tag": _tags(tag),
@@ -64,8 +70,15 @@ def annotate(
     with Collection(folder) as collection:
         id = _find_or_fetch(collection, name)
         annotations = collection.annotate
+        notes = collection.document(id).notes if unnote else []
+        if unnote:
+            numbered = {str(number): text for number, text in enumerate(notes, 1)}
+            changes["unnote"] = [text if text in notes else numbered.get(text, text) for text in unnote]
         if changes:
             annotations.edit(id, **changes)
+        # Another editor may have changed the numbers since they were shown.
+        for text in changes.get("unnote", ()):
+            output.note(f"Removed the note: {text}")
         sheet = annotations(id, questions=questions)
         if json:
             own = ("terms", "meta_terms", "proposals", "form", "rejected")
@@ -158,7 +171,7 @@ def _answer(question: Question) -> dict[str, Any]:
     )
     if answer == "-":
         return {"reject": question.name}
-    return {} if answer in ("", "?") else {"set": {question.name: answer}}
+    return {} if answer in ("", "?") else {"add": {question.name: answer}}
 
 
 def _saved(annotations: "Annotations", id: int, changes: dict[str, Any]) -> bool:

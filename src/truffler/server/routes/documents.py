@@ -27,10 +27,15 @@ _ANNOTATING = threading.Lock()
 class AnnotationChange(Body):
     set: dict[str, str | list[str]] = Field(default_factory=dict)
     """Attributes, each with the value or values that replace those it has."""
+    add: dict[str, str | list[str]] = Field(default_factory=dict)
+    """Attributes, each with values to have beside its others. Unlike `set`, it keeps what another editor gave."""
+    remove: dict[str, str | list[str]] = Field(default_factory=dict)
+    """Attributes, each with the values to take from it."""
     accept: list[str] = Field(default_factory=list)
     """Attributes whose likeliest proposal is right."""
     reject: list[str | tuple[str, str]] = Field(default_factory=list)
     """Attributes, or pairs of an attribute and a value, that are wrong."""
+    unreject: list[str | tuple[str, str]] = Field(default_factory=list)
     unset: list[str] = Field(default_factory=list)
     tag: list[str] = Field(default_factory=list)
     untag: list[str] = Field(default_factory=list)
