@@ -23,7 +23,8 @@ def test_only_the_nearest_clusters_are_searched(shelved, method):
         found = [shelved.search(query, rank=rank, limit=30, clusters=n) for n in (1, 2, 99)]
         assert list(map(subjects, found[:2])) == [{"volcanoes"}, {"volcanoes", "birds"}]
         assert found[2] == shelved.search(query, rank=rank, limit=30)
-    assert subjects(shelved.search(f"{query} site:kitchen.example", clusters=1)) == {"baking"}
+    assert not shelved.search(f"{query} site:kitchen.example", clusters=1)
+    assert subjects(shelved.search(f"{query} site:kitchen.example", clusters=3)) == {"baking"}
     assert shelved.search("", clusters=1).total == 24
 
 

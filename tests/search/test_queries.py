@@ -118,7 +118,7 @@ def test_a_blank_query_lists_everything_with_facets(wordy):
 
 def test_facets_count_all_hits_and_not_only_the_page(wordy):
     facets = wordy.search("bird", limit=1, facets=True).facets
-    assert facets["site"] == {"atlas.birds.example": 1, "birds.example": 1, "notbirds.example": 1}
+    assert facets["site"] == {"atlas.birds.example": 1, "birds.example": 2, "notbirds.example": 1}
     assert facets["date"] == {"2019": 1, "2021": 1, "2023": 1}
 
 

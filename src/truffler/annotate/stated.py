@@ -59,11 +59,16 @@ def _gathered(sources: dict[str, Iterable[tuple[str, str]]]) -> list[Stated]:
     found: dict[tuple[str, str], Stated] = {}
     for source, pairs in sources.items():
         for name, value in islice(pairs, 5 * MOST_STATED):
-            name, value = (one_line(_FOOTNOTE.sub("", text)) for text in (name, value))
-            name = name.replace("=", " ").lstrip("•·-– ").rstrip(":： ")
+            name, value = cleaned(name, value)
             if _is_pair(name, value):
                 found.setdefault((attribute_key(name), value.casefold()), Stated(name, value, source))
     return list(found.values())[:MOST_STATED]
+
+
+def cleaned(name: str, value: str) -> tuple[str, str]:
+    """A stated pair as it is proposed: on one line, and without bullets and footnote marks."""
+    name, value = (one_line(_FOOTNOTE.sub("", text)) for text in (name, value))
+    return name.replace("=", " ").lstrip("•·-– ").rstrip(":： "), value
 
 
 def _is_pair(name: str, value: str) -> bool:

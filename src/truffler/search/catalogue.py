@@ -5,8 +5,8 @@ import secrets
 import sqlite3
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, groupby
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ from pyroaring import BitMap
 
 from truffler.language.encoder import Vectors
 from truffler.search.analysis import LEADING_TERMS, PROFILE, Analysis, Profile, profile
-from truffler.search.facts import Key
+from truffler.search.facts import Attribute, Key
 from truffler.store import sqlite_files
 from truffler.store.database import AMONG
 
@@ -32,7 +32,7 @@ _SCHEMA = """
     create table spread (counts blob);  -- for each slot, how many documents have a term in it
     create table bitmaps (name text, value text, bitmap blob, primary key (name, value));
     create table attributes (
-        name text, document integer, value text, number real, primary key (name, document, value)
+        name text, document integer, digest integer, value text, number real, primary key (name, document, digest)
     ) without rowid;
     create table filed (document integer primary key, keys text, attributes text);  -- JSON; for taking it out again
     create table profiles (document integer primary key, digest text, leading text, profile blob);
@@ -85,10 +85,10 @@ class Catalogue:
         rows = self.execute("select value, bitmap from bitmaps where name = ? order by value", name)
         return {value: BitMap.deserialize(blob) for value, blob in rows}
 
-    def numbers(self, name: str) -> tuple[NDArray[np.uint32], NDArray[np.float64]]:
-        rows = self.execute("select document, number from attributes where name = ? and number not null", name)
-        pairs = np.fromiter(chain.from_iterable(rows), np.float64)
-        return pairs[::2].astype(np.uint32), pairs[1::2].copy()
+    def attribute(self, name: str) -> NDArray[np.void]:
+        """A row for each value of an attribute: its document, its digest, and its number or else NaN."""
+        rows = self.execute("select document, digest, number from attributes where name = ?", name)
+        return np.fromiter(rows, [("document", np.uint32), ("digest", np.int64), ("number", np.float64)])
 
     def spread(self) -> NDArray[np.int32]:
         (counts,) = self.execute("select counts from spread").fetchone()
@@ -131,14 +131,13 @@ class Revision:
         catalogue.execute("insert into spread values (?)", _packed(np.zeros(SLOTS, "<i4")))
         catalogue.connection.commit()
 
-    def file(self, id: int, keys: Iterable[Key], attributes: Mapping[Key, float | None]) -> None:
+    def file(self, id: int, keys: Iterable[Key], attributes: Sequence[Attribute]) -> None:
         for key in keys:
             self._joining[key].add(id)
-        names = {name for name, _ in attributes}
+        names = {attribute.name for attribute in attributes}
         self._execute("insert into filed values (?, ?, ?)", id, json.dumps([*keys]), json.dumps([*names]))
         self._catalogue.connection.executemany(
-            "insert into attributes values (?, ?, ?, ?)",
-            ((name, id, value, number) for (name, value), number in attributes.items()),
+            "insert into attributes values (?, ?, ?, ?, ?)", ((name, id, *rest) for name, *rest in attributes)
         )
 
     def unfile(self, ids: Sequence[int]) -> None:

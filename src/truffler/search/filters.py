@@ -1,30 +1,25 @@
-"""Filters and facet counts, on bitmaps."""
+"""The documents that a filter selects, as a bitmap."""
 
 import json
 import operator
 import re
-from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 import numpy as np
+from numpy.typing import NDArray
 from pyroaring import BitMap
 
 from truffler.language.stopwords import language_code
-from truffler.search import facts
-from truffler.search.syntax import Filter, tidy
-from truffler.search.text import Ids
+from truffler.search import facets, facts
+from truffler.search.syntax import Filter
 from truffler.search.view import View
 from truffler.store.database import AMONG
-from truffler.store.querylog import attribute_key
 
-FACETS = ("site", "type", "lang", "tag", "concept", "cluster", "device", "date")
-
-_LABELS = {name: name for name in FACETS[:-1]} | {"language": "lang", "filetype": "type"}
+_LABELS = {name: name for name in facets.NAMES if name != "date"} | {"language": "lang", "filetype": "type"}
 _DATES = {"date": "", "found": "", "after": ">=", "before": "<"}
 _TYPES = {"md": "markdown", "txt": "text", "htm": "html"}
-_FACET_VALUES = 20
 _OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _COMPARISON = re.compile(r"(>=|<=|>|<)\s*(.+)")
 _LOOSE_DATE = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?)?(?:T.*)?")
@@ -36,37 +31,33 @@ class Bound(NamedTuple):
 
 
 def is_attribute(filter: Filter) -> bool:
-    return attribute_key(filter.name) not in {*_LABELS, *_DATES, "title"}
+    return filter.quoted_name or facts.name_key(filter.name) not in {*_LABELS, *_DATES, "title"}
+
+
+def is_title(filter: Filter) -> bool:
+    return not filter.quoted_name and facts.name_key(filter.name) == "title"
 
 
 def is_meant(view: View, filter: Filter) -> bool:
     """False for text that only looks like a filter, such as `error:timeout`."""
-    if not is_attribute(filter) or filter.quoted or _bounds(filter.value):
+    if not is_attribute(filter) or filter.quoted_name or filter.quoted_value or _bounds(filter.value):
         return True
-    return bool(
-        view.catalogue.execute("select 1 from attributes where name = ?", attribute_key(filter.name)).fetchone()
-    )
+    query = "select 1 from attributes where name = ?"
+    return bool(view.catalogue.execute(query, facts.name_key(filter.name)).fetchone())
 
 
 def select(view: View, filter: Filter) -> BitMap:
-    name, value = attribute_key(filter.name), filter.value.removeprefix("=")
+    """Where a built-in filter knows no such value, it looks in the attribute of its name, as in "Type: hurricane"."""
+    name = "" if filter.quoted_name else facts.name_key(filter.name)
     if name in _DATES:
-        dated = _dated(view, "found" if name == "found" else "date", _DATES[name] + value)
-        return _attributed(view, name, value) if dated is None else dated
-    labelled = _labelled(view, _LABELS[name], value) if name in _LABELS else None
-    # A document may state an attribute that has the name of a filter, such as "Type: hurricane".
-    return labelled or _attributed(view, name, value)
+        dated = _dated(view, "found" if name == "found" else "date", _DATES[name] + filter.value)
+        return _attributed(view, filter) if dated is None else dated
+    labelled = _labelled(view, _LABELS[name], filter) if name in _LABELS else None
+    return labelled or _attributed(view, filter)
 
 
-def facets(view: View, hits: Ids) -> dict[str, dict[str, int]]:
-    found = {}
-    for name in FACETS:
-        counts: Counter[str] = Counter()
-        for value, bitmap in view.bitmaps(name).items():
-            counts[value[:4] if name == "date" else value] += bitmap.intersection_cardinality(hits)
-        if counts := +counts:
-            found[name] = dict(counts.most_common(_FACET_VALUES))
-    return found
+def _is_any(filter: Filter) -> bool:
+    return filter.value == "*" and not (filter.quoted_value or filter.exact)
 
 
 def _bounds(value: str) -> list[Bound]:
@@ -77,25 +68,30 @@ def _bounds(value: str) -> list[Bound]:
     return bounds if all(facts.number(bound.value) is not None for bound in bounds) else []
 
 
-def _labelled(view: View, name: str, value: str) -> BitMap:
-    catalogue, wanted = view.catalogue, _label_key(value)
-    if wanted == "*":
-        return catalogue.union("name = ?", name)
-    if name == "device" and "/" in value:
-        return _on_device(view, value)
-    if name == "site":
-        return _on_site(view, value)
-    wanted = {"lang": language_code(wanted), "type": _TYPES.get(wanted.lstrip("."), wanted.lstrip("."))}.get(
-        name, wanted
-    )
-    values = catalogue.execute("select value from bitmaps where name = ?", name)
-    found = _with_values(view, name, (known for (known,) in values if _label_key(known) == wanted))
-    return found | _with_values(view, "iri", _narrower(view, value)) if name == "concept" else found
+def _labelled(view: View, name: str, filter: Filter) -> BitMap:
+    if _is_any(filter):
+        return view.catalogue.union("name = ?", name)
+    known, wanted = facets.values(view, name), facts.exact_key(filter.value)
+    if wanted not in known:
+        match name:
+            case "site":
+                return _on_site(view, filter.value)
+            case "device" if "/" in wanted:
+                return _on_device(view, filter.value)
+            case "concept":
+                return _with_values(view, "iri", _narrower(view, filter.value))
+            case "tag":
+                return BitMap.union(BitMap(), *(known[key].documents for key in known if _unquoted(key) == wanted))
+            case "lang":
+                wanted = language_code(wanted)
+            case "type":
+                wanted = _TYPES.get(wanted.lstrip("."), wanted.lstrip("."))
+    return known[wanted].documents if wanted in known else BitMap()
 
 
-def _label_key(label: str) -> str:
-    """A query has no way to write a quotation mark within a value."""
-    return " ".join(tidy(label).replace('"', " ").casefold().split())
+def _unquoted(key: str) -> str:
+    """The quotation marks within a tag or a concept's label need not be typed."""
+    return " ".join(key.replace('"', " ").split())
 
 
 def _with_values(view: View, name: str, values: Iterable[str]) -> BitMap:
@@ -140,8 +136,8 @@ def _on_device(view: View, value: str) -> BitMap:
 def _narrower(view: View, concept: str) -> list[str]:
     """The IRIs of the concept with this label or IRI, and of all below it."""
     database = view.store.database
-    known, wanted = database.column("select distinct label from concept_ancestors"), _label_key(concept)
-    labels = json.dumps([label for label in known if _label_key(label) == wanted])
+    known, wanted = database.column("select distinct label from concept_ancestors"), facts.exact_key(concept)
+    labels = json.dumps([label for label in known if wanted in (key := facts.exact_key(label), _unquoted(key))])
     query = f"select concept from concept_ancestors where ancestor = ? or label {AMONG}"
     return [concept, *database.column(query, concept, labels)]
 
@@ -158,35 +154,39 @@ def _date_condition(bounds: list[Bound]) -> str | None:
     for sign, text in bounds:
         if not (parts := _LOOSE_DATE.fullmatch(text)):
             return None
-        date = "-".join(f"{int(part):02}" for part in parts.groups() if part)
+        date = "-".join(part.zfill(2) for part in parts.groups() if part)
         # A value of 2021 lasts from January to December, so it is not before June.
         end = "-01-01" if sign.startswith(">") else "-12-31"
         conditions.append(f"substr(value || substr('{end}', length(value) - 3), 1, {len(date)}) {sign} '{date}'")
     return " and ".join(conditions)
 
 
-def _attributed(view: View, name: str, value: str) -> BitMap:
-    bounds, number = _bounds(value), facts.number(value)
-    exact_date = [Bound(">=", value), Bound("<=", value)] if re.fullmatch(r"\d{4}-\d\d(-\d\d)?", value) else []
-    values: list[object] = []
-    if value == "*":
-        condition = "true"
-    elif (dated := _date_condition(bounds or exact_date)) and re.search(r"\d[-/]\d", value):
-        condition = f"value glob '[0-9][0-9][0-9][0-9]*' and {dated}"
-    elif bounds:
-        return _numbered(view, name, bounds)
-    elif number is not None and re.fullmatch(r"[-−]?[\d.,]+", value):
-        return _numbered(view, name, [Bound(">=", value), Bound("<=", value)])
-    else:
-        condition, values = "instr(' ' || value || ' ', ?)", [f" {facts.value_key(value)} "]
+def _attributed(view: View, filter: Filter) -> BitMap:
+    """However else the typed value is read, it finds the values that are spelled so."""
+    name, value = facts.name_key(filter.name), filter.value
+    rows = view.attribute(name)
+    chosen = (rows["digest"] == facts.digest(value)) | _is_any(filter)
+    found = BitMap()
+    if not (filter.exact or _is_any(filter)):
+        bounds, same = [] if filter.quoted_value else _bounds(value), [Bound(">=", value), Bound("<=", value)]
+        dated = _date_condition(bounds or (same if re.fullmatch(r"\d{4}-\d\d(-\d\d)?", value) else []))
+        if dated and re.search(r"\d[-/]\d", value):
+            found = _where(view, name, f"value glob '[0-9][0-9][0-9][0-9]*' and {dated}")
+        elif bounds or facts.is_number(value):
+            chosen |= _within(rows["number"], bounds or same)
+        else:
+            found = _where(view, name, "instr(' ' || value || ' ', ?)", f" {facts.value_key(value)} ")
+    return found | BitMap(rows["document"][chosen].data)
+
+
+def _where(view: View, name: str, condition: str, *values: str) -> BitMap:
     rows = view.catalogue.execute(f"select document from attributes where name = ? and {condition}", name, *values)
     return BitMap(id for (id,) in rows)
 
 
-def _numbered(view: View, name: str, bounds: list[Bound]) -> BitMap:
-    ids, numbers = view.numbers(name)
-    within = np.ones(len(ids), bool)
+def _within(numbers: NDArray[np.float64], bounds: list[Bound]) -> NDArray[np.bool_]:
+    within = np.ones(len(numbers), bool)
     for sign, text in bounds:
         limit = facts.number(text)
         within &= limit is not None and _OPERATORS[sign](numbers, limit)
-    return BitMap(ids[within].data)
+    return within

@@ -42,7 +42,7 @@ class Guide:
         self._making = threading.Lock()
 
     def nearest(self, view: View, question: Question, vector: Vectors) -> list[BitMap]:
-        """The documents of each cluster, nearest first. Clusters with nothing that the query allows are left out."""
+        """The documents of each cluster, nearest first. Those that its phrases or operators rule out are left out."""
         clusters = clusters_of(view)
         with self._making:
             summaries = self._summaries = _current(view, clusters, self._summaries)

@@ -14,7 +14,7 @@ from truffler.language.encoder import Vectors, unit
 from truffler.search import pool, text
 from truffler.search.analysis import Profile
 from truffler.search.question import Question
-from truffler.search.ranking import DEPTH, WORDS, Ranking, Scored, in_order
+from truffler.search.ranking import WORDS, Ranking, Scored, in_order
 from truffler.search.view import View
 
 _REASONS = (
@@ -59,7 +59,7 @@ class _Hybrid:
         self._meanings = pool.Meanings(view, len(self._vector))
         self._among = question.allowed if len(vector) and question.is_loose else question.matches
         self._complete = question.complete(_POOL)
-        self._passages = question.best(DEPTH) | self._complete
+        self._passages = question.best | self._complete
         self._best = max((passage.score for passage in self._passages.values()), default=1.0)
         spans = view.text.spans(self._complete.values())
         self._deep = {id for id, span in zip(self._complete, spans, strict=True) if span.start}

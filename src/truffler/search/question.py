@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 
@@ -11,19 +11,24 @@ from tantivy import Query
 
 from truffler.language.words import HIRAGANA, stems, stop_words, words
 from truffler.search import filters, text
-from truffler.search.syntax import And, Filter, Group, Node, Not, Or, Phrase, Word
+from truffler.search.syntax import And, Filter, Group, Node, Not, Or, Phrase, Word, leaves
 from truffler.search.text import Forms, Ids
 from truffler.search.view import View
 
+_DEPTH = 300
 _MOST_EXPANSIONS = 200
 _WILDCARD = re.compile(r"\w\w\*$")
 _PARTICLE = re.compile(f"[{HIRAGANA}]+")
 
 
 class Question:
+    """Its filters stand apart in `filtered`. They take no part in ranking, so that they can only remove hits."""
+
     def __init__(self, view: View, tree: Group) -> None:
         self._view = view
-        parts = [self._resolved(part) for part in tree.parts]
+        parts, narrowing = self._split(tree.parts)
+        self.filtered = self._all_of(narrowing)
+        """The documents that pass its filters."""
         wanted = [leaf for part in parts for leaf in self._wanted(part)]
         bare = [part for part in parts if isinstance(part, Word)]
         self.text = " ".join(leaf.text for leaf in wanted)
@@ -33,6 +38,7 @@ class Question:
         self.is_loose = len(bare) == len(wanted) > 0 and not any(_WILDCARD.search(word.text) for word in bare)
         """It asks for no word in particular, so a document may match by its meaning."""
         self.allowed = self._all_of([part for part in parts if not isinstance(part, Word)])
+        """The documents that its phrases and operators allow."""
         self._holders = self._start_holding(bare) if bare else None
 
     @cached_property
@@ -48,8 +54,10 @@ class Question:
         """Scores passages by BM25."""
         return text.any_of(query for word in self.words for query in self._queries("passage", word))
 
-    def best(self, wanted: int) -> dict[int, text.Passage]:
-        return self._best(self.scorer, wanted)
+    @cached_property
+    def best(self) -> dict[int, text.Passage]:
+        """The best passage of each of the best matches by BM25, best first."""
+        return self._best(self.scorer, _DEPTH)
 
     def complete(self, wanted: int) -> dict[int, text.Passage]:
         """The best passages that hold every word, if there are several words."""
@@ -62,6 +70,22 @@ class Question:
         among = self.allowed if self.is_loose else self.matches
         return self._view.text.best(query, among, wanted, narrow=narrow) if among else {}
 
+    def _split(self, nodes: Iterable[Node]) -> tuple[list[Node], list[Node]]:
+        """The parts that hold words, and those that are only filters. `kiwi AND type:pdf` gives one of each."""
+        worded: list[Node] = []
+        narrowing: list[Node] = []
+        for node in map(self._resolved, nodes):
+            only_filters = all(isinstance(self._resolved(leaf), Filter) for leaf in leaves(node))
+            if only_filters and not any(self._wanted(node)):
+                narrowing.append(node)
+            elif isinstance(node, And):
+                inner, lifted = self._split(node.parts)
+                worded.append(And(tuple(inner)))
+                narrowing += lifted
+            else:
+                worded.append(node)
+        return worded, narrowing
+
     def _resolved(self, node: Node) -> Node:
         if isinstance(node, Filter) and not filters.is_meant(self._view, node):
             return Word(f"{node.name}:{node.value}")
@@ -71,7 +95,7 @@ class Question:
         match self._resolved(node):
             case Word() | Phrase() as leaf:
                 yield leaf
-            case Filter(name, value) if name.lower() == "title":
+            case Filter(_, value) as filter if filters.is_title(filter) and words(value):
                 yield Phrase(value)
             case And(parts) | Or(parts) | Group(parts):
                 for part in parts:
@@ -84,8 +108,8 @@ class Question:
                 return self._holding([word])
             case Word(typed) | Phrase(typed):
                 return self._with_phrase("words", typed)
-            case Filter(name, value) if name.lower() == "title":
-                return self._with_phrase("title", value)
+            case Filter(_, value) as filter if filters.is_title(filter):
+                return self._with_phrase("title", value) | (filters.select(view, filter) & view.everything)
             case Filter() as filter:
                 return filters.select(view, filter) & view.everything
             case Not(part):
@@ -95,7 +119,8 @@ class Question:
             case Or(parts):
                 return BitMap.union(BitMap(), *map(self._select, parts))
             case Group(parts):
-                return Question(view, Group(parts)).matches
+                inner = Question(view, Group(parts))
+                return inner.matches & inner.filtered
         raise AssertionError(node)
 
     def _all_of(self, parts: list[Node]) -> BitMap:

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from operator import mul
 from typing import NamedTuple
 
@@ -18,7 +19,6 @@ from truffler.search.view import View
 from truffler.store.database import AMONG
 
 WORDS = "BM25 of the best passage"
-DEPTH = 300
 
 _MOST_TITLES = 100
 # From 2 to 4 does equally well on the tuning topics of bench/devices/files.py.
@@ -59,7 +59,7 @@ def in_order(scored: Iterable[Scored]) -> list[Scored]:
 
 
 def by_bm25(view: View, question: Question) -> Ranking:
-    passages = question.best(DEPTH)
+    passages = dict(question.best)
     head = [Scored(id, (WORDS,), (passage.score,), (1.0,)) for id, passage in passages.items()]
     return Ranking(head, question.matches, passages)
 
@@ -88,49 +88,68 @@ def heed_the_judge(view: View, question: Question, ranking: Ranking) -> None:
     )
 
 
-def entries(question: Question, ranking: Ranking) -> Iterator[Scored]:
-    """Every match, best first. Those past the head are ranked only when they are asked for."""
-    yield from ranking.head
-    rest = BitMap(ranking.matches) - BitMap(entry.id for entry in ranking.head)
-    ceiling = max(0.0, ranking.head[-1].score) if ranking.head else 1.0
-    depth, weight = DEPTH, None
-    while rest and question.words and depth < 16 * len(ranking.matches) + DEPTH:
-        depth *= 4
-        for id, passage in question.best(depth).items():
-            if id in rest:
-                rest.remove(id)
-                weight = min(1.0, ceiling / passage.score) if weight is None else weight
-                ranking.passages[id] = passage
-                yield Scored(id, (WORDS,), (passage.score,), (weight,))
-    # Only filters speak for these, and the newest come first.
+def entries(view: View, question: Question, ranking: Ranking, wanted: Ids) -> Iterator[Scored]:
+    """The `wanted` matches, in the order and with the scores that they have among all.
+
+    Those past the head are ranked only when they are asked for.
+    """
+    yield from (entry for entry in ranking.head if entry.id in wanted)
+    head = BitMap(entry.id for entry in ranking.head)
+    rest = BitMap(ranking.matches & wanted) - head
+    if rest and question.words and (best := question.best):
+        floor = min(passage.score for passage in best.values())
+        first = next((passage.score for id, passage in best.items() if id not in head), floor)
+        weight = min(1.0, max(0.0, ranking.head[-1].score) / first) if ranking.head else min(1.0, 1 / first)
+        known = text.settled({id: passage for id, passage in best.items() if id in rest}, floor)
+        deeper = (rest & question.matches) - BitMap(id for id, _ in known)
+        for id, passage in chain(known, view.text.ranked(question.scorer, deeper, len(question.matches))):
+            rest.remove(id)
+            ranking.passages[id] = passage
+            yield Scored(id, (WORDS,), (passage.score,), (weight,))
+    # No word speaks for these, and the newest come first.
     yield from (Scored(id) for id in rest.to_array()[::-1])
 
 
 class Copies:
-    """The matches that are copies of one another."""
+    """The matches that are copies of one another. A group is one hit, if any of its members passes the filters."""
 
-    def __init__(self, view: View, matches: Ids) -> None:
+    def __init__(self, view: View, matches: Ids, filtered: Ids) -> None:
         self._originals = view.snapshot.originals
-        self._groups: dict[int, list[int]] = defaultdict(list)
+        self._passing = BitMap(matches & filtered)
+        groups: dict[int, set[int]] = defaultdict(set)
         for id in view.snapshot.copies & matches:
-            self._groups[self._original(id)].append(id)
-        for original, group in self._groups.items():
-            group[:0] = [original] if original in matches and original not in group else []
-        self.distinct = BitMap(matches) - BitMap(id for group in self._groups.values() for id in group[1:])
+            original = self._original(id)
+            groups[original].update((id, original) if original in matches else (id,))
+        self._group_of = {id: original for original, group in groups.items() if len(group) > 1 for id in group}
+        self._grouped = BitMap(self._group_of) & self._passing
+        self._members: dict[int, list[int]] = defaultdict(list)
+        for id in self._grouped:
+            self._members[self._group_of[id]].append(id)
+        self.wanted = self._passing | BitMap(id for id, group in self._group_of.items() if group in self._members)
+        """The matches that `fold` needs: a hit stands where its best copy does, even one that is filtered out."""
+        self.total = self.count(self._passing)
+
+    def count(self, documents: BitMap) -> int:
+        """How many hits would be left by a further filter that selects these documents."""
+        passing = documents.intersection_cardinality(self._passing)
+        if passing < 2 or not self._grouped:
+            return passing
+        grouped = documents & self._grouped
+        return passing - len(grouped) + len(set(map(self._group_of.__getitem__, grouped)))
 
     def of(self, id: int) -> tuple[int, ...]:
-        return tuple(other for other in self._groups.get(self._original(id), ()) if other != id)
+        return tuple(other for other in self._members.get(self._original(id), ()) if other != id)
 
     def fold(self, ranked: Iterable[Scored]) -> Iterator[Scored]:
-        """The best of each group."""
+        """The best of each group. If that one is filtered out, a copy that passes takes its place and its score."""
         seen = set()
         for entry in ranked:
             if (original := self._original(entry.id)) not in seen:
                 seen.add(original)
-                yield entry
+                yield entry if entry.id in self._passing else entry._replace(id=self._members[original][0])
 
     def _original(self, id: int) -> int:
-        chain = [id]
-        while (id := self._originals.get(id, id)) not in chain:
-            chain.append(id)
-        return min(chain[chain.index(id) :])
+        path = [id]
+        while (id := self._originals.get(id, id)) not in path:
+            path.append(id)
+        return min(path[path.index(id) :])

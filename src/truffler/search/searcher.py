@@ -16,6 +16,7 @@ from truffler.language.files import ModelUnavailableError
 from truffler.model.errors import UsageError
 from truffler.model.hits import Hits, Rank, Similarity
 from truffler.search import filters, likeness, ranking, spaces, spelling, syntax
+from truffler.search.facets import counts
 from truffler.search.guide import Guide
 from truffler.search.hybrid import by_hybrid
 from truffler.search.page import Page
@@ -53,7 +54,7 @@ class Searcher:
     ) -> Hits:
         """One page of the documents that match `query`. Any text is a query, and a blank one matches everything.
 
-        With `clusters`, only so many of the clusters nearest the query are searched.
+        With `clusters`, only the hits in so many of the clusters nearest the query are given.
         """
         _check(rank, limit, offset, clusters)
         tree = syntax.parse(query)
@@ -76,7 +77,7 @@ class Searcher:
         """The ids of all documents that match, copies included, best first. The query is not logged."""
         _check(rank)
         tree = syntax.parse(query)
-        return self._viewer.read(lambda view: [one.id for one in ranking.entries(*self._rank(view, query, tree, rank))])
+        return self._viewer.read(lambda view: [one.id for one in _unfolded(view, *self._rank(view, query, tree, rank))])
 
     def like(
         self,
@@ -94,7 +95,7 @@ class Searcher:
 
         def search(view: View) -> Hits:
             question = Question(view, syntax.parse(query))
-            copies = Copies(view, view.everything | BitMap([source.id])).of(source.id)
+            copies = Copies(view, view.everything | BitMap([source.id]), view.everything).of(source.id)
             ranked = likeness.like(view, source, question.matches - BitMap([source.id, *copies]))
             return _page(view, question, ranked, slice(offset, offset + limit), facets, explain)
 
@@ -122,7 +123,7 @@ class Searcher:
 
         def search(query: str, view: View) -> list[ranking.Scored]:
             ranked = self._rank(view, query, syntax.plain(query), rank, rerank, clusters)
-            return list(islice(ranking.entries(*ranked), limit))
+            return list(islice(_unfolded(view, *ranked), limit))
 
         for id, query in runs.read_queries(Path(queries)).items():
             scores: dict[str, float] = {}
@@ -141,7 +142,7 @@ class Searcher:
         vector = self._vector(view, question) if rank == "hybrid" or clusters else _NO_VECTOR
         if clusters:
             nearest = self._guide.nearest(view, question, vector)
-            question.allowed &= BitMap.union(BitMap(), *nearest[: clusters if question.words else None])
+            question.filtered &= BitMap.union(BitMap(), *nearest[: clusters if question.words else None])
         if not question.words:
             only_signs = bool(query.strip(" \t\r\n*")) and not tree.parts
             return question, Ranking([], BitMap() if only_signs else question.matches)
@@ -175,6 +176,10 @@ class Searcher:
             return None
 
 
+def _unfolded(view: View, question: Question, ranked: Ranking) -> Iterator[ranking.Scored]:
+    return ranking.entries(view, question, ranked, question.filtered)
+
+
 def _page(
     view: View,
     question: Question,
@@ -184,11 +189,11 @@ def _page(
     explain: bool,
     suggestion: str | None = None,
 ) -> Hits:
-    copies = Copies(view, ranked.matches)
-    start, stop, _ = page.indices(len(copies.distinct))
-    entries = list(islice(copies.fold(ranking.entries(question, ranked)), start, stop))
+    copies = Copies(view, ranked.matches, question.filtered)
+    start, stop, _ = page.indices(copies.total)
+    entries = list(islice(copies.fold(ranking.entries(view, question, ranked, copies.wanted)), start, stop))
     hits = Page(view, question, ranked).hits(entries, copies, explain=explain)
-    return Hits(hits, len(copies.distinct), suggestion, filters.facets(view, copies.distinct) if facets else {})
+    return Hits(hits, copies.total, suggestion, counts(view, copies.count) if facets else {})
 
 
 def _check(rank: str, limit: int = 0, offset: int = 0, clusters: int | None = None) -> None:

@@ -18,9 +18,9 @@ def suggest(view: View, question: Question, query: str) -> str | None:
     unknown = [word for word in dict.fromkeys(question.words) if _is_unknown(view, question, word)]
     corrections = {word: better for word in unknown[:_MOST_CORRECTED] if (better := _correction(view, word))}
     suggestion = query = syntax.tidy(query)
+    filters = syntax.filter_spans(query)
     for word, start, end in reversed(spans(query)):
-        is_in_filter = query[end : end + 1] == ":" or query[:start].endswith(":")
-        if word in corrections and not is_in_filter:
+        if word in corrections and not any(first <= start < last for first, last in filters):
             suggestion = suggestion[:start] + corrections[word] + suggestion[end:]
     return None if suggestion == query else suggestion
 

@@ -10,11 +10,13 @@ LONGEST_QUERY = 4000
 
 _DEEPEST = 16
 _QUOTES = str.maketrans(dict.fromkeys("“”„«»＂「」", '"') | {"\0": " "})
+# Within a filter's quotes, a quotation mark is written twice.
+_QUOTED = '(?:[^"]|"")'
 _TOKEN = re.compile(
-    r"""(?P<sign>(?<![^\s(])[-+](?=[^\s+\-)]))
+    rf"""(?P<sign>(?<![^\s(])[-+](?=[^\s+\-)]))
     | (?P<bracket>[()])
-    | (?:"(?P<quoted_name>[^"]+)"|(?P<name>[^\W\d_][\w.-]{0,60})):(?!//|:)
-      (?P<value>[<>=]*"[^"]*"|[^\s()"]+)
+    | (?:"(?P<quoted_name>{_QUOTED}+)"|(?P<name>[^\W\d_][\w.-]{{0,60}})):(?!//|:)
+      (?:(?P<operator>[<>=]*)"(?P<quoted_value>{_QUOTED}*)"|(?P<value>[^\s()"]+))
     | "(?P<phrase>[^"]*)"
     | (?P<word>[^\s()"]+)""",
     re.VERBOSE,
@@ -35,8 +37,12 @@ class Phrase:
 class Filter:
     name: str
     value: str
-    quoted: bool = False
-    """Its name or its value stood in quotes, so it is surely meant as a filter."""
+    quoted_name: bool = False
+    """It names an attribute, even where a built-in filter has that name."""
+    quoted_value: bool = False
+    """Its value is text, in which `>`, `..` and `*` stand for themselves."""
+    exact: bool = False
+    """Written `name:=value`: the whole value must be this one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +71,22 @@ Node = Word | Phrase | Filter | Not | And | Or | Group
 
 
 def tidy(query: str) -> str:
-    return query[:LONGEST_QUERY].encode(errors="replace").decode().translate(_QUOTES)
+    return with_plain_quotes(query[:LONGEST_QUERY])
+
+
+def with_plain_quotes(text: str) -> str:
+    """`text` as a query reads it: every kind of double quotation mark is the same."""
+    return text if text.isascii() and "\0" not in text else text.encode(errors="replace").decode().translate(_QUOTES)
+
+
+def written(value: str) -> str:
+    """`value` as it is typed after a filter's colon."""
+    return value if re.fullmatch(r"[\w.-]+", value) else '"' + with_plain_quotes(value).replace('"', '""') + '"'
+
+
+def filter_spans(query: str) -> list[tuple[int, int]]:
+    """Where the filters stand in a `tidy` query."""
+    return [token.span() for token in _TOKEN.finditer(query) if token["name"] or token["quoted_name"]]
 
 
 def parse(query: str) -> Group:
@@ -90,13 +111,19 @@ def leaves(node: Node) -> Iterator[Word | Phrase | Filter]:
 
 def _tokens(query: str) -> Iterator[Node | str]:
     for token in _TOKEN.finditer(query):
-        if token["value"]:
-            name, value = token["name"] or token["quoted_name"], token["value"]
-            yield Filter(name, value.replace('"', "").strip(), '"' in token[0])
+        if token["name"] or token["quoted_name"]:
+            yield _filter(token)
         elif token["sign"] or token["bracket"] or token["word"] in ("AND", "OR", "NOT"):
             yield token[0]
         elif words(token[0]):
             yield Word(token[0]) if token["word"] else Phrase(token["phrase"])
+
+
+def _filter(token: re.Match[str]) -> Filter:
+    name = token["name"] or token["quoted_name"].replace('""', '"')
+    value = token["value"] or token["operator"] + token["quoted_value"].replace('""', '"').strip()
+    exact = token["operator"] == "=" or bool(token["value"] and value.startswith("=") and value[1:])
+    return Filter(name, value[exact:], not token["name"], token["operator"] in ("", "="), exact)
 
 
 class _Parser:

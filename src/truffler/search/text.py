@@ -1,5 +1,6 @@
 """The tantivy index. A row is a passage; a document's first row also holds the fields of the whole document."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -24,6 +25,8 @@ _BITS = 48
 _IDS_AT_ONCE = 60_000 * _BITS
 # Up to here, naming the ids in the query is quicker than fetching more hits and dropping some.
 _FEW_IDS = 3000
+# The hits that a search past the head aims to find at its first try.
+_FIRST_PAGES = 30
 # Where no more than one document in so many matches, listing them is the quicker way.
 _SPARSE = 16
 
@@ -46,6 +49,22 @@ SCHEMA = (
 class Passage(NamedTuple):
     score: float
     address: tantivy.DocAddress
+
+
+def rounded(score: float) -> float:
+    """`score` cut to 13 bits. Its last bits depend on the order in which tantivy adds a query's terms, which varies."""
+    fraction, exponent = math.frexp(score)
+    return math.ldexp(math.floor(fraction * 2**13), exponent - 13)
+
+
+def settled(passages: Mapping[int, Passage], floor: float) -> list[tuple[int, Passage]]:
+    """The passages that score above `floor`, by their rounded scores and then by id.
+
+    `floor` is the score at which a search was cut off. More may tie with that, so their order is not yet known.
+    """
+    floor = rounded(floor)
+    scored = ((id, Passage(rounded(score), address)) for id, (score, address) in passages.items())
+    return sorted((item for item in scored if item[1].score > floor), key=lambda item: (-item[1].score, item[0]))
 
 
 def rows(document: Document, analysis: Analysis) -> Iterator[tantivy.Document]:
@@ -143,14 +162,35 @@ class Text:
             query = _only(query, Query.term_set_query(SCHEMA, "id", list(among)))
         limit, wanted = wanted + wanted // 2 + 1, min(wanted, len(among))
         while True:
-            hits = self._searcher.search(query, limit, count=False).hits
-            found: dict[int, Passage] = {}
-            for id, hit in zip(self._values("id", [address for _, address in hits]), hits, strict=True):
-                if id not in found and id in among:
-                    found[id] = Passage(*hit)
-            if len(found) * 2 >= wanted or len(hits) < limit:
+            found, floor = self._search(query, among, limit)
+            if len(found) * 2 >= wanted or not floor:
                 return dict(sorted(found.items(), key=lambda item: (-item[1].score, item[0]))[:wanted])
             limit *= 6
+
+    def ranked(self, query: Query, among: Ids, matches: int) -> Iterator[tuple[int, Passage]]:
+        """The best passage of every document in `among`, best first. Their order does not depend on `among`.
+
+        `matches` is the number of all documents that the query matches, and only sizes the first search.
+        """
+        rest, floor = BitMap(among), math.inf
+        limit = _FIRST_PAGES * max(20, matches // max(1, len(among)))
+        while rest and floor:
+            narrow = limit > _FEW_IDS // 2 and len(rest) <= _FEW_IDS
+            asked = _only(query, Query.term_set_query(SCHEMA, "id", list(rest))) if narrow else query
+            found, floor = self._search(asked, rest, min(limit, self._searcher.num_docs + 1))
+            for id, passage in settled(found, floor):
+                rest.remove(id)
+                yield id, passage
+            limit *= 4
+
+    def _search(self, query: Query, among: Ids, limit: int) -> tuple[dict[int, Passage], float]:
+        """Each document's best of the `limit` best passages, and the score at the cut: 0 if there are no more."""
+        hits = self._searcher.search(query, limit, count=False).hits
+        found: dict[int, Passage] = {}
+        for id, hit in zip(self._values("id", [address for _, address in hits]), hits, strict=True):
+            if id not in found and id in among:
+                found[id] = Passage(*hit)
+        return found, hits[-1][0] if len(hits) == limit else 0.0
 
     def spans(self, passages: Iterable[Passage]) -> list[Span]:
         addresses = [passage.address for passage in passages]

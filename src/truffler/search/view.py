@@ -82,9 +82,9 @@ class View:
         """The documents with each value of a filter, in the values' order."""
         return self.snapshot.remembered(name, lambda: self.catalogue.bitmaps(name))
 
-    def numbers(self, name: str) -> tuple[NDArray[np.uint32], NDArray[np.float64]]:
-        """The documents that have a number for an attribute, and the numbers."""
-        return self.snapshot.remembered(("numbers", name), lambda: self.catalogue.numbers(name))
+    def attribute(self, name: str) -> NDArray[np.void]:
+        """`Catalogue.attribute`, read once."""
+        return self.snapshot.remembered(("attribute", name), lambda: self.catalogue.attribute(name))
 
     def nearest(self, vector: Vectors, among: Ids, wanted: int) -> list[int]:
         """The documents whose vectors agree with `vector` in the most signs: a first cut, to be scored properly."""

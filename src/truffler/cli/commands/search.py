@@ -155,8 +155,10 @@ def _show(hits: Hits, offset: int, json: bool) -> None:
     if json and hits.facets:
         output.emit({"total": hits.total, "facets": hits.facets})
     elif hits.facets:
+        from truffler.search.syntax import written
+
         for name, counts in hits.facets.items():
-            output.say(f"{name}: " + ", ".join(f"{value} ({count:,})" for value, count in counts.items()))
+            output.say(f"{name}: " + ", ".join(f"{written(value)} ({count:,})" for value, count in counts.items()))
     sys.stdout.flush()
     shown = f"{offset + 1:,} to {offset + len(hits):,} of " if 0 < len(hits) < hits.total else ""
     output.note(f"{shown}{output.count(hits.total, 'hit')}." if hits.total else "Nothing matches.")

@@ -6,12 +6,13 @@ from fastapi import APIRouter, Query, Response
 
 from truffler.export import formats
 from truffler.model.hits import Hits, Rank
+from truffler.search.syntax import LONGEST_QUERY
 from truffler.server.access import Found, Readable
 from truffler.server.downloads import DOWNLOAD, download
 
 router = APIRouter(prefix="/collections/{name}")
 
-Words = Annotated[str, Query(max_length=2000)]
+Words = Annotated[str, Query(max_length=LONGEST_QUERY)]
 Limit = Annotated[int, Query(ge=0, le=200)]
 Offset = Annotated[int, Query(ge=0, lt=2**31)]
 
@@ -57,7 +58,7 @@ def list_queries(collection: Readable, limit: Limit = 20) -> dict[str, int]:
 def export(
     collection: Readable,
     format: Annotated[str, Query(json_schema_extra={"enum": [format.name for format in formats.FORMATS]})] = "jsonl",
-    query: Annotated[str | None, Query(max_length=2000)] = None,
+    query: Annotated[str | None, Query(max_length=LONGEST_QUERY)] = None,
     all: bool = False,
     fields: str | None = None,
     since: str | None = None,

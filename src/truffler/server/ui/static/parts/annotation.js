@@ -4,7 +4,7 @@ import { mayActAs, session } from "../api.js";
 import { chips, facts, fold, part } from "../kit/blocks.js";
 import { button, field, form, iconButton, input } from "../kit/controls.js";
 import { fill, h } from "../kit/dom.js";
-import { filtered } from "./filters.js";
+import { filtered, withAttribute } from "./filters.js";
 
 const SOURCES = {
   metadata: "From the document’s own details",
@@ -19,13 +19,6 @@ const SOURCES = {
 // What is typed and not yet saved, by document. It outlives the form, which each answer, thumb or tab draws anew.
 const drafts = new Map();
 
-/** As the server compares the names of attributes. */
-const plain = (name) =>
-  name
-    .toLowerCase()
-    .replace(/[\s_-]+/g, " ")
-    .replace(/^ |[: ]+$/g, "");
-
 export function annotation(collection, first) {
   const whose = JSON.stringify([session.user.name, collection.name, first.document.url]);
   const typed = drafts.get(whose) ?? drafts.set(whose, new Map()).get(whose);
@@ -35,7 +28,10 @@ export function annotation(collection, first) {
   const boxes = (within) => [...(within?.querySelectorAll("input, textarea") ?? [])];
   let previous = Promise.resolve();
 
-  /** `source` is the form whose boxes are being saved. */
+  /**
+   * `edit` names only what this user adds or has seen, since another editor may have written since the form was drawn.
+   * `source` is the form whose boxes are being saved.
+   */
   async function change(edit, source) {
     const sent = boxes(source).map((box) => [box.dataset.key, box.value]);
     for (const [key] of sent) typed.delete(key);
@@ -46,7 +42,8 @@ export function annotation(collection, first) {
       draw(await saving);
     } catch (error) {
       for (const [key, value] of sent) if (!typed.has(key)) typed.set(key, value);
-      restore();
+      // Another editor's change may be the cause, so show the annotations as they now are.
+      await collection.get(route).then(draw, restore);
       throw error;
     }
   }
@@ -69,11 +66,11 @@ export function annotation(collection, first) {
     const row = h(".row.tight");
     answer.replaceWith(row);
     row.append(h(".grow", answer), save("Save", `Save ${name}`), remover(wrong[0], { reject: [wrong[1]] }));
-    return form(({ value }, source) => change({ set: { [name]: value } }, source), line);
+    return form(({ value }, source) => change({ add: { [name]: value } }, source), line);
   }
 
   function attributes({ document, form: questions, rejected }) {
-    const value = (name, text) => h("a.plain", { href: filtered(collection, name, text) }, text);
+    const value = (name, text) => h("a.plain", { href: withAttribute(collection, name, text) }, text);
     const given = Object.entries(document.attributes).map(([name, values]) => [
       name,
       h(
@@ -82,14 +79,15 @@ export function annotation(collection, first) {
           ".grow",
           values.map((text, index) => [index > 0 && "; ", value(name, text)]),
         ),
-        remover(`Remove ${name}`, { unset: [name] }),
+        remover(`Remove ${name}`, {
+          remove: { [name]: values },
+          unreject: rejected.filter(([other]) => other === name),
+        }),
       ),
     ]);
     if (!isEditor) return given.length > 0 && part("Attributes", facts(given));
-    const valuesOf = (name) =>
-      Object.entries(document.attributes).find(([other]) => plain(other) === plain(name))?.[1] ?? [];
     const own = form(
-      ({ name, value }, source) => change({ set: { [name]: [...new Set([...valuesOf(name), value])] } }, source),
+      ({ name, value }, source) => change({ add: { [name]: value } }, source),
       h(
         ".row.tight",
         h(".grow", box("name", "Attribute", { placeholder: "Attribute" })),
@@ -102,7 +100,7 @@ export function annotation(collection, first) {
         ".row.tight",
         h("span.grow", text ? `${name}: ${text}` : name),
         !Object.hasOwn(document.attributes, name) &&
-          button("Ask again", () => change({ unset: [name] }), { style: ".small" }),
+          button("Ask again", () => change({ unreject: [[name, text]] }), { style: ".small" }),
       );
     return part(
       "Attributes",

@@ -3,7 +3,7 @@
 import { h } from "../kit/dom.js";
 import { icon } from "../kit/icons.js";
 import { kind, language, number } from "../kit/wording.js";
-import { filter } from "./filters.js";
+import { filter, readFilter } from "./filters.js";
 
 const NAMES = {
   concept: "Concept",
@@ -57,8 +57,9 @@ export function facetPanel({ facets, total }, chosen, linkWith, clusters) {
 /** The filters in force, each of which can be lifted. */
 export function filterChips(chosen, linkWith, clusters) {
   return chosen.map((own) => {
-    const [, name, value] = /^"?(.*?)"?:"?(.*?)"?$/s.exec(own) ?? [];
-    const text = name ? `${Object.hasOwn(NAMES, name) ? NAMES[name] : name}: ${spoken(name, value, clusters)}` : own;
+    const { name, value, isAttribute } = readFilter(own) ?? {};
+    const isFacet = !isAttribute && Object.hasOwn(NAMES, name);
+    const text = isFacet ? `${NAMES[name]}: ${spoken(name, value, clusters)}` : name ? `${name}: ${value}` : own;
     const href = linkWith(chosen.filter((other) => other !== own));
     return h("a.chip.good", { href, "aria-label": `Remove the filter ${text}` }, h("span.clip", text), icon("close"));
   });
