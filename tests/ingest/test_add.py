@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 import shutil
@@ -295,3 +296,26 @@ def test_a_zip_archive_with_a_garbled_name_is_named(add, tmp_path):
 
 def test_a_name_that_the_system_refuses_is_named(add):
     assert [problem.reason for problem in add("x" * 300).problems] in (["cannot be opened"], ["no such file"])
+
+
+def test_every_column_of_a_record_is_kept_whole_and_searched(add, collection, tmp_path):
+    transcript = "We walked along the shore. " * 25 + "\nThen we saw a hoopoe."
+    columns = {"author": "Wallace", "transcript": transcript, "2023": "flooded"} | {f"q{n}": "no" for n in range(300)}
+    add(write_records(tmp_path / "a.jsonl", {"title": "One", "text": "A talk"} | columns, {"text": "A transcript"}))
+    assert dict(collection.document(1).metadata["pairs"]) == columns
+    for query in ("Wallace", '"saw a hoopoe"', "flooded"):
+        assert [hit.id for hit in collection.search(query)] == [1]
+    assert "hoopoe" in collection.search("hoopoe")[0].snippet.text
+    assert [hit.id for hit in collection.search("transcript")] == [2]
+
+
+def test_a_password_in_an_address_is_neither_shown_nor_stored(add, collection, serve, caplog):
+    site = serve(star(1) | {"/locked": Reply("", 401), "/empty": ""})
+    host = site.url().removeprefix("http://")
+    typed = [f"http://ann:hunter2@{host}{path}" for path in ("a0", "locked", "empty")]
+    typed += [f"{start}ann:hunter2{end}@{host}" for start, end in [("ftp://", ""), ("", ""), ("http://", "/#x")]]
+    result = add(*typed)
+    assert (len(result.new), len(result.problems)) == (1, 5)
+    assert "hunter2" not in repr(result) + caplog.text + repr(collection.document(1))
+    assert b"hunter2" not in gzip.decompress((collection.folder / "archive" / "00001.warc.gz").read_bytes())
+    assert not any(b"hunter2" in path.read_bytes() for path in collection.folder.rglob("*") if path.is_file())

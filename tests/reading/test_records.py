@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.files import workbook
 from truffler.model.reading import Original, ReadOptions
 from truffler.reading.formats import RECORD_TYPE
@@ -54,10 +56,10 @@ def test_made_up_ids_survive_sorting_and_editing_and_never_clash(tmp_path):
     assert ids(tmp_path / "other" / "a.csv", "Kea,a\n") != [kea]
 
 
-def test_a_repeated_id_is_reported_instead_of_overwriting(tmp_path):
+def test_rows_with_one_id_are_all_kept(tmp_path, caplog):
     first, second = load(tmp_path / "a.csv", "id,text\n1,a\n1,b\n")
-    assert first.text == "a"
-    assert str(second).startswith("line 3: its id '1' is taken by line 2")
+    assert (first.text, second.text, second.source_id) == ("a", "b", "1") and first.key != second.key
+    assert "several rows have the id '1'" in caplog.text
 
 
 def test_namesakes_keep_their_ids_in_any_order(tmp_path):
@@ -87,6 +89,23 @@ def test_dates_as_spreadsheets_write_them(tmp_path):
     wanted = dict.fromkeys(same, "2024-03-15") | {"03/04/2024": "2024", "2024 spring": "2024", "123456": None}
     table = "text,date\n" + "".join(f"Row {n},{date}\n" for n, date in enumerate(wanted))
     assert [reading(row).metadata.get("date") for row in load(tmp_path / "a.csv", table)] == [*wanted.values()]
+
+
+@pytest.mark.parametrize(
+    ("cells", "dates"),
+    [
+        ("02/11/2023 15/03/2024", "2023-11-02 2024-03-15"),
+        ("2-11-2023 3-15-2024", "2023-02-11 2024-03-15"),
+        ("02.11.2023 03.15.2024", "2023-02-11 2024-03-15"),
+        ("02.11.2023 03.04.2024", "2023-11-02 2024-04-03"),
+        ("02/11/2023 03/04/2024", "2023 2024"),
+        ("02/11/2023 15/03/2024 03/15/2024", "2023 2024-03-15 2024-03-15"),
+    ],
+)
+def test_a_column_shows_the_order_of_its_dates_or_the_user_is_told(tmp_path, caplog, cells, dates):
+    found = load(tmp_path / "a.csv", "text,date\n" + "".join(f"Row,{cell}\n" for cell in cells.split()))
+    assert [reading(record).metadata["date"] for record in found] == dates.split()
+    assert ("'02/11/2023' in line 2" in caplog.text) == dates.startswith("2023 ")
 
 
 def test_json_lines_of_one_row_gives_that_row_whatever_lists_it_holds(tmp_path):

@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import os
 from collections.abc import Awaitable, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -11,14 +10,14 @@ from typing import Any
 
 from truffler.ingest.background import in_batches
 from truffler.ingest.examiner import Examined, Examiner
-from truffler.ingest.items import Item, Unpacker, page_item
+from truffler.ingest.items import Item, Unpacker, page_item, without_login
+from truffler.ingest.namesakes import Namesakes
 from truffler.ingest.pool import Readers
 from truffler.ingest.shelf import Shelf
 from truffler.model.errors import UnreadableError, UsageError
 from truffler.model.progress import Progress
 from truffler.model.reading import Original, ReadOptions
 from truffler.model.results import AddResult, Problem
-from truffler.store import local_paths
 from truffler.store.archive import ORIGINAL_IS_LOST
 from truffler.store.store import Store
 from truffler.web import urls
@@ -37,16 +36,17 @@ def is_address(source: str | Path) -> bool:
     return isinstance(source, str) and source.lower().startswith(("http://", "https://"))
 
 
-def _is_there(identity: str) -> bool | None:
-    """Whether the file that a document came from exists. None if it came from no file of this machine."""
-    path = local_paths.whole_path(identity)
-    # Path.exists raises where it may not look.
-    return None if path is None else os.path.exists(path)  # noqa: PTH110
-
-
 class Adder:
     def __init__(
-        self, store: Store, examiner: Examiner, pool: Readers, web: PoliteFetcher, *, rows: bool, upload: bool
+        self,
+        store: Store,
+        examiner: Examiner,
+        pool: Readers,
+        web: PoliteFetcher,
+        *,
+        rows: bool,
+        upload: bool,
+        replace: bool = False,
     ) -> None:
         self._store = store
         self._database = store.database
@@ -54,7 +54,7 @@ class Adder:
         self._pool = pool
         self._web = web
         self._unpacker = Unpacker(store, rows=rows, upload=upload)
-        self._upload = upload
+        self._namesakes = Namesakes(store, upload=upload, replace_uploads=replace)
         self._result = AddResult()
 
     async def add(self, sources: Sequence[str | Path], progress: Progress) -> AddResult:
@@ -74,15 +74,22 @@ class Adder:
             if is_address(source):
                 yield self._fetch(str(source))
             else:
-                yield from map(self._read, self._unpacker.items(Path(source)))
+                for item in self._unpacker.items(Path(source)):
+                    yield self._read(self._namesakes.placed(item) if isinstance(item, Item) else item)
 
-    async def _fetch(self, url: str) -> _Ready | Problem | int:
+    async def _fetch(self, typed: str) -> _Ready | Problem | int:
         try:
-            return await self._read(page_item(await self._web.get(urls.parse_user_url(url)), "address"))
-        except UnreadableError as error:
-            return Problem(url, error.reason, error.detail)
+            url = urls.parse_user_url(typed)
         except UsageError:
-            return Problem(url, "not a web address")
+            return Problem(without_login(typed), "not a web address")
+        has_login = typed.count("@") > url.count("@")
+        name = url if has_login else typed
+        try:
+            outcome = await self._read(page_item(await self._web.get(url), "address"))
+        except UnreadableError as error:
+            hint = "a name and password in an address are not sent" if has_login else ""
+            return Problem(name, error.reason, "; ".join(filter(None, [error.detail, hint])))
+        return Problem(name, outcome.reason, outcome.detail) if isinstance(outcome, Problem) else outcome
 
     async def _read(self, item: Item | Problem) -> _Ready | Problem | int:
         """The item examined, or why it cannot be, or the id of the document that already holds these very bytes."""
@@ -125,11 +132,14 @@ class Adder:
 
     def shelve(self, shelf: Shelf, item: Item, examined: Examined) -> int:
         provenance = item.provenance
-        id = shelf.find(provenance.identity) or self._known_from_elsewhere(item, examined)
+        in_place = shelf.find(provenance.identity)
+        id = in_place or self._namesakes.earlier_self(item, examined.hash)
         copy_of = shelf.first_of_group(shelf.copy_of(examined))
         columns: dict[str, Any] = {"options": self._options_for(item).to_json()}
         columns |= {} if item.judged else {"added": True}
-        columns |= {"relative_path": item.relative_path}
+        columns |= {} if in_place else {"relative_path": item.relative_path}
+        if id and not in_place:
+            columns["source_id"] = provenance.source_id
         if id is not None and provenance.date:
             # A copy from before a page went is no sign that it is back.
             query = "select gone_at from documents where id = ? and gone_at > ?"
@@ -151,28 +161,6 @@ class Adder:
         else:
             self._result.unchanged.append(id)
         return id
-
-    def _known_from_elsewhere(self, item: Item, examined: Examined) -> int | None:
-        """The document that this file or record was under another path.
-
-        It has the same name or id, but that alone will not do, since many tables count from 1. So it is either the
-        same record word for word, or its old file is no longer there and its title is the same. Paths that come from
-        another machine are not there either, so the new one must be.
-        """
-        if self._upload:
-            return None
-        provenance = item.provenance
-        rows = self._database.execute(
-            "select id, identity, exact = ?1 from documents where via = ?3 and id in ("
-            "select id from documents where source_id = ?2 and exact = ?1 union "
-            "select id from documents where source_id = ?2 and title = ?4) order by 3 desc, 1",
-            *(examined.fingerprint.exact, provenance.source_id, provenance.via, examined.reading.title or None),
-        )
-        for id, identity, is_same in rows.fetchall():
-            has_moved = _is_there(identity) is False and _is_there(provenance.identity)
-            if has_moved or (is_same and provenance.via == "record"):
-                return int(id)
-        return None
 
     def _carry_over(self, other: Store, id: int, *, to: int) -> None:
         """Brings along what people decided and wrote in another collection. Only once, so that edits here last."""

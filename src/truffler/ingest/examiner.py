@@ -21,7 +21,7 @@ from truffler.model.errors import UnreadableError
 from truffler.model.outcome import Fetched
 from truffler.model.reading import Link, Original, Reading, ReadOptions
 from truffler.model.topic import Topic
-from truffler.reading.fingerprint import Fingerprint, fingerprint, line_prints
+from truffler.reading.fingerprint import Fingerprint, fingerprint_of, line_prints
 from truffler.reading.reader import read
 from truffler.store import warc
 from truffler.web import codings, robots, urls
@@ -178,7 +178,7 @@ def _examined(original: Original, reading: Reading, record: bytes) -> Examined:
     return Examined(
         replace(reading, links=[], write_markdown=None),
         count_words(reading.text),
-        fingerprint(reading.title, reading.text),
+        fingerprint_of(reading),
         hashlib.sha256(original.body).hexdigest(),
         record,
         zlib.compress("\n".join(link.url for link in reading.links).encode(), 1),

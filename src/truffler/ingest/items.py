@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import zipfile
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -55,6 +56,10 @@ class Item:
     """How that collection read it."""
     relative_path: str | None = None
     """Of a local file or record: its path within what was added."""
+    other_identities: tuple[str, ...] = ()
+    """Those that a record may have had while its table held other rows."""
+    series: str = ""
+    """Items of a WARC file that share this and their identity are versions of one document."""
 
 
 class Unpacker:
@@ -97,9 +102,9 @@ class Unpacker:
         except _NoRoomError:
             raise
         except FileNotFoundError:
-            yield Problem(name, "no such file", "check the path; a web address starts with https://")
+            yield Problem(without_login(name), "no such file", "check the path; a web address starts with https://")
         except OSError as error:
-            yield Problem(name, "cannot be opened", error.strerror or str(error))
+            yield Problem(without_login(name), "cannot be opened", error.strerror or str(error))
         except TrufflerError as error:
             yield Problem(name, "cannot be opened", str(error))
 
@@ -150,14 +155,18 @@ class Unpacker:
             # Text packs about ten to one. A bomb packs a thousand to one.
             if sum(m.file_size for m in members if m.file_size <= MAX_BYTES) > MAX_BYTES + 100 * path.stat().st_size:
                 raise UnreadableError("too large", "it unpacks to over a hundred times its size")
+            seen: Counter[str] = Counter()
             for member in members:
-                inner = f"{name}/{member.filename}"
+                inner, address = f"{name}/{member.filename}", f"{uri}!/{quote(member.filename)}"
+                # A zip archive may hold several members of one name.
+                seen[address] += 1
+                address += f"%20%28{seen[address]}%29" if seen[address] > 1 else ""
                 if member.file_size > MAX_BYTES:
                     yield _too_large(inner)
                 elif member.flag_bits & 1:
                     yield Problem(inner, "encrypted", "unpack it with its password first")
                 else:
-                    yield from self._member_items(archive, member, inner, f"{uri}!/{quote(member.filename)}", depth)
+                    yield from self._member_items(archive, member, inner, address, depth)
 
     def _member_items(
         self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str, uri: str, depth: int
@@ -199,17 +208,20 @@ def page_item(fetched: Fetched, via: str, date: str | None = None) -> Item:
 def _record_items(path: Path, name: str, uri: str) -> Iterator[Item | Problem]:
     for record in records(path, uri if uri.startswith(UPLOADS) else None):
         if isinstance(record, BadRow):
-            yield Problem(f"{name}, line {record.line}", "bad row", record.reason)
+            yield Problem(f"{name}, {record.place}", "bad row", record.reason)
         else:
-            identity = f"{uri}#{quote(record.source_id)}"
+            identity = f"{uri}#{quote(record.key)}"
             provenance = Provenance(identity, record.url or identity, "record", record.source_id)
             original = Original(record.original, record.url, record.source_id, RECORD_TYPE)
-            yield Item(f"{name}, record {record.source_id}", original, provenance)
+            others = tuple(f"{uri}#{quote(key)}" for key in record.other_keys)
+            yield Item(f"{name}, record {record.source_id}", original, provenance, other_identities=others)
 
 
 def _warc_items(path: Path) -> Iterator[Item]:
     with path.open("rb") as stream:
-        yield from filter(None, map(archived_item, warc.scan(stream, MAX_BYTES)))
+        for archived in warc.scan(stream, MAX_BYTES):
+            if item := archived_item(archived):
+                yield replace(item, series=f"{path}#{archived.series}")
 
 
 def archived_item(archived: warc.Archived) -> Item | None:
@@ -252,6 +264,11 @@ def _date(text: str) -> str | None:
         return clock.stamp(datetime.fromisoformat(text))
     except ValueError:
         return None
+
+
+def without_login(name: str) -> str:
+    """A name that may be a mistyped address, less all that could be a user's name and password."""
+    return re.sub(r"[^/\\\s:]{2,}:.*@", "", name, flags=re.DOTALL)
 
 
 def _is_clutter(name: str) -> bool:

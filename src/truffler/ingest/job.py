@@ -34,11 +34,15 @@ async def add(
     *,
     rows: bool,
     upload: bool = False,
+    replace: bool = False,
     model: str | None = None,
     workers: int | None = None,
     cluster: str | None = None,
 ) -> AddResult:
-    """An `upload` came from elsewhere: each file is known by its path within the folder, and can refer to no other."""
+    """An `upload` came from elsewhere: each file is known by its path within the folder, and can refer to no other.
+
+    With `replace`, an uploaded file becomes the new version of the document that has its name. Otherwise both are kept.
+    """
     check_options(options)
     if not upload:
         _note_roots(store, [Path(source) for source in sources if not is_address(source)])
@@ -47,9 +51,8 @@ async def add(
     settings = FetchSettings(Guard.for_user_urls(addresses))
     _note_networks(store, settings.guard)
     async with readers(examiner, workers, cluster) as pool, Fetcher(settings) as fetcher:
-        result = await Adder(store, examiner, pool, PoliteFetcher(fetcher), rows=rows, upload=upload).add(
-            sources, progress
-        )
+        adder = Adder(store, examiner, pool, PoliteFetcher(fetcher), rows=rows, upload=upload, replace=replace)
+        result = await adder.add(sources, progress)
         await judge_uncrawled(store, examiner, pool, progress)
         await Finisher(store, examiner, pool, stages).drain(progress)
     return result

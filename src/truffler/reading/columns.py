@@ -27,6 +27,12 @@ class Row:
     """The remaining columns that are filled, under the file's names."""
     source: dict[str, Any]
     """The whole row, under the file's names."""
+    sheet: str | None = None
+    """The name of its sheet: "" in CSV, and None in JSON."""
+
+    @property
+    def place(self) -> str:
+        return _place(self.line, self.sheet)
 
     def text(self, name: str) -> str:
         return as_text(self.values.get(name))
@@ -45,9 +51,18 @@ class Row:
 class BadRow:
     line: int
     reason: str
+    sheet: str | None = None
+
+    @property
+    def place(self) -> str:
+        return _place(self.line, self.sheet)
 
     def __str__(self) -> str:
-        return f"line {self.line}: {self.reason}"
+        return f"{self.place}: {self.reason}"
+
+
+def _place(line: int, sheet: str | None) -> str:
+    return f"line {line} of the sheet {sheet!r}" if sheet else f"line {line}"
 
 
 def as_text(value: Any) -> str:
@@ -88,19 +103,19 @@ class Columns:
     def count(self, names: Iterable[str]) -> int:
         return len(self.present(names))
 
-    def row(self, line: int, source: dict[str, Any]) -> Row:
+    def row(self, line: int, source: dict[str, Any], sheet: str | None = None) -> Row:
         others = {name: value for name, value in source.items() if _is_filled(value)}
         names = {column_key(name): name for name in reversed(others)}
         values = {}
         for name, aliases in self._keys.items():
             if key := next((alias for alias in aliases if alias in names), None):
                 values[name] = others.pop(names.pop(key))
-        return Row(line, values, others, source)
+        return Row(line, values, others, source, sheet)
 
-    def checked_row(self, line: int, source: dict[str, Any]) -> Row | BadRow:
-        row = self.row(line, source)
+    def checked_row(self, line: int, source: dict[str, Any], sheet: str | None = None) -> Row | BadRow:
+        row = self.row(line, source, sheet)
         missing = [name for name in self.required if name not in row.values]
-        return BadRow(line, f"it has no {' and no '.join(missing)}") if missing else row
+        return BadRow(line, f"it has no {' and no '.join(missing)}", sheet) if missing else row
 
 
 def _is_filled(value: Any) -> bool:

@@ -13,6 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from xxhash import xxh3_64_digest, xxh32_digest, xxh32_intdigest
 
+from truffler.model.reading import Reading
+
 _LEAST_PHRASES = 40
 """Below this, a changed word may be all that a record has to say."""
 _LEAST_SIMILARITY = 0.9
@@ -53,6 +55,12 @@ def fingerprint(title: str, text: str) -> Fingerprint:
     heading, words = _normalised(title), _normalised(text)
     exact = int.from_bytes(xxh3_64_digest(heading + b"\n" + words), signed=True)
     return Fingerprint(exact, xxh32_digest(heading) + _sketch(words) if words else b"")
+
+
+def fingerprint_of(reading: Reading) -> Fingerprint:
+    """A record's further columns count as part of its title, so rows that differ in any of them are no copies."""
+    pairs = reading.metadata.get("pairs", ()) if reading.type == "record" else ()
+    return fingerprint("\0".join([reading.title, *sorted(map("\0".join, pairs))]), reading.text)
 
 
 def line_prints(text: str) -> dict[int, int]:

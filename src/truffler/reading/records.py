@@ -1,8 +1,10 @@
 """Tables whose rows are documents."""
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator
+import logging
+from collections import Counter
+from collections.abc import Container, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,9 +14,13 @@ from xxhash import xxh3_64_hexdigest
 from truffler.model.errors import UnreadableError
 from truffler.model.reading import Original, Reading
 from truffler.reading.columns import BadRow, Columns, Row, as_date, as_text, column_key
+from truffler.reading.date_order import DateOrders
 from truffler.reading.documents.draft import Draft, one_line
+from truffler.reading.summary_rows import without_summary_rows
 from truffler.reading.tables import rows
 from truffler.web.urls import resolve
+
+log = logging.getLogger(__name__)
 
 COLUMNS = {
     "id": ("source id", "doc id", "document id", "record id", "identifier", "uid", "uuid", "docno"),
@@ -27,7 +33,10 @@ _FACTS = {"author": "author", "authors": "author", "creator": "author", "date": 
           "year": "date", "doi": "doi", "licence": "licence", "license": "licence", "language": "language",
           "lang": "language", "abstract": "description", "abstract note": "description",
           "description": "description", "summary": "description"}  # fmt: skip
-_MAX_PAIR_VALUE = 500
+_SETTLED = "truffler:dates"
+"""The key in a record's original for the dates that only the rest of its table could settle."""
+_LONG_VALUE = 500
+"""A longer value is prose, and keeps its line breaks."""
 _EXPORTED = frozenset({"found_at", "word_count", "duplicate_of"})
 """Columns by which truffler's own export is known. In other tables, a `source_id` beside an `id` names a source."""
 _COLUMNS = Columns(COLUMNS)
@@ -42,33 +51,82 @@ class Record:
     """Empty unless the row has a web address."""
     original: bytes
     """The row as JSON, which `read_record` reads."""
+    key: str
+    """What tells it from the table's other rows: its id, and more if that is repeated."""
+    other_keys: tuple[str, ...]
+    """The keys that it would have among fewer or more namesakes. No other row has them."""
 
 
 def records(path: Path, known_as: str | None = None) -> Iterator[Record | BadRow]:
     """Raises UnreadableError if the file as a whole cannot be read. `known_as` stands for a path that will not last."""
-    file_key = _digest(known_as or str(path.resolve()))[:8]
-    first_lines: dict[str, int] = {}
-    # Namesakes are found in a reading of their own, and a pipe can be read only once.
-    piped = None if path.is_file() else list(rows(path, COLUMNS))
-    keys: _Keys | None = None
-    for row in piped or rows(path, COLUMNS):
+
+    def notice(text: str) -> None:
+        log.warning("%s: %s.", path.name, text)
+
+    def table(*, quiet: bool) -> Iterator[Row | BadRow]:
+        found = without_summary_rows(rows(path, COLUMNS, quiet=quiet), (lambda _: None) if quiet else notice)
+        return (row for row in found if isinstance(row, BadRow) or row.values or row.others)
+
+    # Namesakes and the order of dates are found in a reading of their own, and a pipe can be read only once.
+    piped = None if path.is_file() else list(table(quiet=False))
+    keys, dates = _Keys(f"{one_line(path.name)}#{_digest(known_as or str(path.resolve()))[:8]}-"), TableDates()
+    # A file that breaks off still gives the rows before the break, and then the same error.
+    with suppress(UnreadableError):
+        for row in table(quiet=True) if piped is None else piped:
+            if isinstance(row, Row):
+                keys.see(row)
+                dates.see(row)
+    given: set[str] = set()
+    for row in table(quiet=False) if piped is None else piped:
         if isinstance(row, BadRow):
             yield row
             continue
-        if not row.values and not row.others:
-            continue
         title, text, url, _ = _parts(row)
-        source_id = _given_id(row, first_lines)
-        if not source_id:
-            keys = keys or _Keys(piped or rows(path, COLUMNS, quiet=True))
-            source_id = f"{one_line(path.name)}#{file_key}-{keys.take(row)}"
-        elif source_id in first_lines:
-            yield BadRow(row.line, f"its id {source_id!r} is taken by line {first_lines[source_id]}; give it another")
-            continue
-        else:
-            first_lines[source_id] = row.line
-        original = json.dumps(row.source, ensure_ascii=False).encode("utf-8", "backslashreplace")
-        yield Record(source_id, title, text, url, original)
+        key, other_keys = keys.take(row)
+        if source_id := _given_id(row, given):
+            given.add(source_id)
+        original = json.dumps(dates.settled(row), ensure_ascii=False).encode("utf-8", "backslashreplace")
+        yield Record(source_id or key, title, text, url, original, key, other_keys)
+    if keys.repeated:
+        notice(f"several rows have the id {keys.repeated!r}; each row is kept as a document of its own")
+    if dates.unsettled:
+        notice(dates.unsettled_notice())
+
+
+class TableDates:
+    """Settles the dates of a table's records that cannot be read alone. It must `see` all the rows first."""
+
+    def __init__(self) -> None:
+        self._orders = DateOrders()
+        self.unsettled = 0
+        self._first_unsettled = ""
+
+    def see(self, row: Row) -> None:
+        for name, cell in _date_cells(row):
+            self._orders.see((row.sheet, name), cell)
+
+    def settled(self, row: Row) -> dict[str, Any]:
+        """The row's source, with such dates added in full under `_SETTLED`."""
+        dates = {}
+        for name, cell in _date_cells(row):
+            if date := self._orders.read((row.sheet, name), cell):
+                dates[cell] = date
+            elif date is not None:
+                self.unsettled += 1
+                self._first_unsettled = self._first_unsettled or f"{cell[:30]!r} in {row.place}"
+        return row.source | {_SETTLED: dates} if dates else row.source
+
+    def unsettled_notice(self) -> str:
+        more = f" and {self.unsettled - 1:,} more" if self.unsettled > 1 else ""
+        return (
+            f"the date {self._first_unsettled}{more} could be read in several ways, so at most the year counts. "
+            "Write dates as YYYY-MM-DD and add the table again"
+        )
+
+
+def _date_cells(row: Row) -> list[tuple[str, str]]:
+    cells = ((name, value) for name, value in _flat(row.others) if _FACTS.get(column_key(name)) == "date")
+    return [(name, one_line(as_text(value))) for name, value in cells]
 
 
 def _given_id(row: Row, taken: Container[str]) -> str:
@@ -81,21 +139,42 @@ def _given_id(row: Row, taken: Container[str]) -> str:
 
 
 class _Keys:
-    """Keys for rows with no id, from as little of a row as tells it from the others, and never from its place."""
+    """Keys for rows, from as little of a row as tells it from the others, and never from its line."""
 
-    def __init__(self, table: Iterable[Row | BadRow]) -> None:
-        self._contents: dict[str, set[str]] = defaultdict(set)
+    def __init__(self, prefix: str) -> None:
+        self._prefix = prefix
+        self._first_content: dict[str, str] = {}
+        self._shared: set[str] = set()
         self._taken: Counter[str] = Counter()
-        for row in table:
-            if isinstance(row, Row) and not row.identifier("id"):
-                *partial, whole = _digests(row)
-                for key in partial:
-                    self._contents[key].add(whole)
+        self.repeated = ""
+        """The first id that several rows have."""
 
-    def take(self, row: Row) -> str:
-        key = next(key for key in _digests(row) if len(self._contents.get(key, ())) < 2)
+    def see(self, row: Row) -> None:
+        *partial, whole = self._candidates(row)
+        for key in partial:
+            if self._first_content.setdefault(key, whole) != whole:
+                self._shared.add(key)
+
+    def take(self, row: Row) -> tuple[str, tuple[str, ...]]:
+        """The row's key, and its other candidates."""
+        candidates = self._candidates(row)
+        key = next(key for key in candidates if key not in self._shared)
         self._taken[key] += 1
-        return key + (f"-{self._taken[key]}" if self._taken[key] > 1 else "")
+        if (key != candidates[0] or self._taken[key] > 1) and row.identifier("id") == candidates[0]:
+            self.repeated = self.repeated or candidates[0]
+        if self._taken[key] > 1:
+            return f"{key}{'#' if _given_id(row, ()) else '-'}{self._taken[key]}", ()
+        return key, tuple(other for other in candidates if other != key)
+
+    def _candidates(self, row: Row) -> list[str]:
+        """From the least particular to the whole row."""
+        if not (id := _given_id(row, ())):
+            return [self._prefix + digest for digest in _digests(row)]
+        # In truffler's own export, the document's number tells the records of several tables apart.
+        own = row.identifier("id")
+        within = f"{id}#{own}" if own != id else f"{id}#{row.sheet}" if row.sheet else id
+        name = row.text("url") or row.text("title")
+        return [id, within, *(f"{within}#{_digest(part)[:12]}" for part in (name, repr(row.source)))]
 
 
 def _digests(row: Row) -> list[str]:
@@ -107,22 +186,33 @@ def _digests(row: Row) -> list[str]:
     return [_digest("\n".join(parts[:count]))[:12] for count in range(1, len(parts) + 1)]
 
 
-def read_record(original: Original) -> Reading:
+def stored_row(original: bytes) -> Row:
     try:
-        source = json.loads(original.body)
+        source = json.loads(original)
     except (ValueError, RecursionError):
         source = None
     if not isinstance(source, dict):
         raise UnreadableError("damaged", "the record is not a JSON object")
-    title, text, _, fields = _parts(_COLUMNS.row(1, source))
+    return _COLUMNS.row(1, source)
+
+
+def read_record(original: Original) -> Reading:
+    row = stored_row(original.body)
+    settled = row.others.pop(_SETTLED, None)
+    dates = settled if isinstance(settled, dict) else {}
+    title, text, _, fields = _parts(row)
     draft = Draft(original.url)
     draft.title = title
     if text:
         draft.block(text)
     pairs = _pairs(fields)
-    draft.pairs((name, value) for name, value in pairs if len(value) <= _MAX_PAIR_VALUE)
+    if pairs:
+        cells = ((one_line(name).rstrip(": "), as_text(value)) for name, value in _flat(fields))
+        draft.metadata["pairs"] = [
+            [name, cell if len(cell) > _LONG_VALUE else one_line(cell)] for name, cell in cells if cell
+        ]
     facts = [(fact, value) for name, value in pairs if (fact := _FACTS.get(column_key(name)))]
-    facts = [(fact, as_date(value) if fact == "date" else value) for fact, value in facts]
+    facts = [(fact, str(dates.get(value) or as_date(value)) if fact == "date" else value) for fact, value in facts]
     # The first statement of a fact stands, so the fullest date and description go first.
     for fact, value in sorted(facts, key=lambda pair: -len(pair[1]) if pair[0] in ("date", "description") else 1):
         draft.state(**{fact: value})
@@ -139,14 +229,14 @@ def _parts(row: Row) -> tuple[str, str, str, dict[str, Any]]:
     return one_line(row.text("title")), text, url, fields
 
 
-def _pairs(fields: dict[str, Any]) -> list[tuple[str, str]]:
+def _flat(fields: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     """An object inside the row, such as `metadata`, gives its own names and values."""
-    flat = (
-        pair
-        for name, value in fields.items()
-        for pair in (value.items() if isinstance(value, dict) else [(name, value)])
-    )
-    return [(one_line(name), text) for name, value in flat if (text := one_line(as_text(value)))]
+    for name, value in fields.items():
+        yield from value.items() if isinstance(value, dict) else [(name, value)]
+
+
+def _pairs(fields: dict[str, Any]) -> list[tuple[str, str]]:
+    return [(one_line(name), text) for name, value in _flat(fields) if (text := one_line(as_text(value)))]
 
 
 def _digest(text: str) -> str:

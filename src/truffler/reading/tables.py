@@ -57,7 +57,7 @@ def rows(
 
 
 def _rows(path: Path, columns: Columns, headerless: Sequence[str], notice: _Notice) -> Iterator[Row | BadRow]:
-    with opened(path) as content:
+    with opened(path, hidden=True) as content:
         if isinstance(content, list):
             yield from _sheet_rows(content, columns, headerless, notice)
             return
@@ -73,8 +73,8 @@ def _rows(path: Path, columns: Columns, headerless: Sequence[str], notice: _Noti
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[list[Sheet] | Iterator[str]]:
-    """The sheets of a workbook, or the lines of a text file."""
+def opened(path: Path, *, hidden: bool = False) -> Iterator[list[Sheet] | Iterator[str]]:
+    """The sheets of a workbook, with `hidden` those too, or the lines of a text file."""
     try:
         with path.open("rb") as file:
             stream: IO[bytes] = file if file.seekable() else BytesIO(file.read())
@@ -88,7 +88,7 @@ def opened(path: Path) -> Iterator[list[Sheet] | Iterator[str]]:
                 head = gunzip(stream.read()) if packed else stream.read()
             kind = detect(Original(head, content_type="text/plain"))
             if kind in SPREADSHEETS:
-                yield [sheet for sheet in sheets(head, kind) if sheet.rows and not sheet.hidden]
+                yield [sheet for sheet in sheets(head, kind) if sheet.rows and (hidden or not sheet.hidden)]
             elif kind in _TEXT_FORMATS:
                 yield delimited.lines(content)
             else:
@@ -116,17 +116,21 @@ def _json_row(line: int, value: Any, columns: Columns, headerless: Sequence[str]
 def _sheet_rows(
     book: list[Sheet], columns: Columns, headerless: Sequence[str], notice: _Notice
 ) -> Iterator[Row | BadRow]:
-    """Reads the sheets that fit best, which passes over a cover sheet or one of notes."""
+    """Reads the sheets that fit best or have two known columns, which passes over a cover sheet or one of notes."""
+    for sheet in book:
+        if sheet.hidden:
+            notice(f"the sheet {sheet.name!r} was left out, as it is hidden")
+    book = [sheet for sheet in book if not sheet.hidden]
     fits = [max(columns.count(row.cells) for row in sheet.rows[:HEADER_WITHIN]) for sheet in book]
     for sheet, fit in zip(book, fits, strict=True):
-        if fit == max(fits):
-            yield from _grid_rows(iter(sheet.rows), columns, headerless, notice)
+        if fit == max(fits) or (fit > 1 and not columns.required):
+            yield from _grid_rows(iter(sheet.rows), columns, headerless, notice, sheet.name if len(book) > 1 else "")
         else:
             notice(f"the sheet {sheet.name!r} was left out, as it lacks the columns of the others")
 
 
 def _grid_rows(
-    grid: Iterator[Cells], columns: Columns, headerless: Sequence[str], notice: _Notice
+    grid: Iterator[Cells], columns: Columns, headerless: Sequence[str], notice: _Notice, sheet: str = ""
 ) -> Iterator[Row | BadRow]:
     head = list(islice(grid, HEADER_WITHIN))
     if not head:
@@ -150,11 +154,12 @@ def _grid_rows(
     for row in chain(body, grid):
         cells = [cell.strip() for cell in row.cells]
         if row.fault:
-            yield BadRow(row.line, row.fault)
+            yield BadRow(row.line, row.fault, sheet)
         elif _span(cells) > len(header):
-            yield BadRow(row.line, "it has more cells than the header; put quotes around a cell that has a separator")
+            reason = "it has more cells than the header; put quotes around a cell that has a separator"
+            yield BadRow(row.line, reason, sheet)
         elif row.cells != header:
-            yield columns.checked_row(row.line, _by_name(names, cells))
+            yield columns.checked_row(row.line, _by_name(names, cells), sheet)
 
 
 def _by_name(names: list[str], cells: list[str]) -> dict[str, str]:

@@ -53,8 +53,16 @@ def stemming_language(tag: str) -> str:
 
 
 def remarks(document: Document) -> str:
+    """What is searched beside the text: a user's notes, tags and attributes, and a record's further columns."""
     attributes = (f"{name}: {value}" for name, values in document.attributes.items() for value in values)
-    return "\n".join([*document.notes, *document.tags, *attributes])
+    return "\n".join([*document.notes, *document.tags, *attributes, *_further_columns(document)])
+
+
+def _further_columns(document: Document) -> list[str]:
+    """Their values alone, since every row of the table has their names. Some are already in the text."""
+    pairs = document.metadata.get("pairs", ()) if document.type == "record" else ()
+    lines = {document.description, *document.text.splitlines()} if pairs else set()
+    return [value for name, value in pairs if lines.isdisjoint({" ".join(value.split()), f"{name}: {value}"})]
 
 
 def analyse(document: Document) -> Analysis:

@@ -35,13 +35,20 @@ def end_crawl(collection: Collection) -> bool:
 
 
 def add_upload(
-    collection: Collection, folder: Path, *, rows: bool = False, ocr: bool = False, progress: Progress = silent
+    collection: Collection,
+    folder: Path,
+    *,
+    rows: bool = False,
+    ocr: bool = False,
+    replace: bool = False,
+    progress: Progress = silent,
 ) -> AddResult:
     from truffler.ingest import background, job
 
     store = collection._open(create=True)
     collection._replace_fallback_model(progress, None)
-    work = job.add(store, [folder], wiring.stages(), ReadOptions(None, None, ocr), progress, rows=rows, upload=True)
+    options = ReadOptions(None, None, ocr)
+    work = job.add(store, [folder], wiring.stages(), options, progress, rows=rows, upload=True, replace=replace)
     return background.run(work, store.database)
 
 

@@ -1,7 +1,7 @@
 """One WARC 1.1 record, as a gzip member of its own: making it, and reading it back."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from typing import IO, Any
 from urllib.parse import quote, unquote
@@ -29,6 +29,8 @@ _DEVICE, _DIGEST = "Truffler-Device", "Truffler-Original-Digest"
 class Archived:
     payload: Payload
     date: str
+    series: int = 0
+    """How many metadata records came before it. In an export, one ends each document's versions."""
 
 
 def pack(payload: Payload, uri: str, date: str | None = None) -> bytes:
@@ -73,7 +75,9 @@ def scan(stream: IO[bytes], max_bytes: int) -> Iterator[Archived]:
 
 
 def _scan(stream: IO[bytes], max_bytes: int) -> Iterator[Archived]:
+    series = 0
     for record in ArchiveIterator(stream, arc2warc=True):
+        series += record.rec_type == "metadata"
         is_reply = record.http_headers is not None and record.http_headers.get_statuscode() in (
             "200",
             "201",
@@ -87,7 +91,7 @@ def _scan(stream: IO[bytes], max_bytes: int) -> Iterator[Archived]:
                 pass
             if getattr(record.raw_stream, "limit", 0) > 0:
                 raise EOFError("the file ends within a record")
-            yield archived
+            yield replace(archived, series=series)
 
 
 def _archived(record: Any, max_bytes: int | None) -> Archived:

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
@@ -5,6 +6,7 @@ from typer import Argument, Exit, Option, Typer
 from truffler.cli import output
 from truffler.cli.options import DEFAULT_FOLDER, Between, Cluster, Folder, Json, Model, Select, Workers
 from truffler.collection import Collection
+from truffler.model.results import Problem
 
 commands = Typer()
 
@@ -49,7 +51,15 @@ def add(
     elif result.documents or not result.problems:
         left_out = f", {len(result.problems):,} not added" if result.problems else ""
         output.say(", ".join(f"{number:,} {name}" for name, number in counts.items()) + left_out + ".")
-    if not result.documents or any(problem.reason == "no such file" for problem in result.problems):
+    if not result.documents or _lacks_one_of(sources, result.problems):
         if not result.problems:
             output.note("truffler: Nothing was found to add. Name files, or a folder that holds some.")
         raise Exit(1)
+
+
+def _lacks_one_of(sources: list[str], problems: list[Problem]) -> bool:
+    """Whether something that was named was left out as a whole, unlike a file in a folder or a row in a table."""
+    from truffler.web.urls import resolve
+
+    named = {name for source in sources for name in (source, str(Path(source)), resolve(source))}
+    return any(problem.item in named or problem.reason in ("no such file", "not a web address") for problem in problems)

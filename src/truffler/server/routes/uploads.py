@@ -21,12 +21,13 @@ class Addresses(Body):
 
 
 @router.post("/uploads", **UPLOAD)
-async def upload_documents(launcher: Launcher, rows: bool = False, ocr: bool = False) -> Job:
+async def upload_documents(launcher: Launcher, rows: bool = False, ocr: bool = False, replace: bool = False) -> Job:
     """Adds files. For a folder, give each file its relative path as its name.
 
-    A file is known by that path, so sending it again updates it. The job's result lists the documents' ids.
+    Other content under a path that is taken is kept beside the old, as `notes (2).txt`. With `replace` it becomes the
+    old document's new version. The job's result lists the documents' ids.
     """
-    return await launcher.start_with_files("upload", rows=rows, ocr=ocr)
+    return await launcher.start_with_files("upload", rows=rows, ocr=ocr, replace=replace)
 
 
 @router.post("/documents", status_code=202)

@@ -41,7 +41,7 @@ create table documents (
 create index documents_by_url on documents (url);
 -- Thousands of files may share a name such as index.html.
 create index documents_by_source on documents (source_id, exact) where source_id is not null;
-create index documents_by_source_and_title on documents (source_id, title) where source_id is not null;
+create index documents_by_hash on documents (hash) where source_id is not null;
 create index documents_by_relative_path on documents (relative_path) where relative_path is not null;
 create index documents_by_address on documents (address) where address is not null;
 create index documents_by_canonical on documents (canonical) where canonical is not null;

@@ -22,6 +22,7 @@ export default async function upload({ collection, signal }) {
   const options = {
     ocr: tick("Read scanned pages and pictures (slower)", {}),
     rows: tick("Make a document of each row in a table", {}),
+    replace: tick("Replace documents of the same name", {}),
   };
 
   async function batch(work) {
@@ -51,7 +52,7 @@ export default async function upload({ collection, signal }) {
   const zone = empty(
     "upload",
     "Drop files or folders here",
-    "PDF, Word, PowerPoint, spreadsheets, web pages, e-books, text, zip and WARC files. A changed file becomes a new version.",
+    "PDF, Word, PowerPoint, spreadsheets, web pages, e-books, text, zip and WARC files. If a name is taken, both files are kept, unless you tick “Replace”.",
     filePicker("Choose files", pick, { multiple: true, style: ".primary", name: "files" }),
     filePicker([icon("folder"), "Choose a folder"], pick, { webkitdirectory: true, name: "folder" }),
   );
