@@ -14,8 +14,8 @@ def test_stored_records_gain_their_columns_and_dates(tmp_path):
             ("2023-11-02", None),
             ("2023-11-02", 2),
         ]
-        for query, id in [('"saw a hoopoe"', 1), ("Bates", 2), ("date:2023-11", 2)]:
-            assert [hit.id for hit in stored.search(query)] == [id]
+        for query, author in [('"saw a hoopoe"', "Wallace"), ("Bates", "Bates"), ("date:2023-11", "Bates")]:
+            assert [stored.document(hit.id).metadata["author"] for hit in stored.search(query)] == [author]
         assert stored.check().is_sound
 
 
