@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.search.conftest import RECORDS, marked, names
+from tests.search.conftest import FILLER, RECORDS, marked, names, write_records
+from truffler import UsageError
 from truffler.search.facts import number
 
 BIRDS = "kiwi ostrich penguin"
@@ -109,6 +110,22 @@ def test_anything_typed_is_a_query(library, query):
 @pytest.mark.parametrize("query", ["(" * 3000 + "ostrich", "NOT " * 900 + "ostrich", "ostrich " * 100_000])
 def test_a_huge_query_is_answered(wordy, query):
     assert names(wordy.search(query)) == ["ostrich"]
+
+
+@pytest.mark.parametrize("end", ["site:farm.example", "-vines", "NOT vines"])
+def test_a_filter_past_the_longest_query_is_not_silently_dropped(wordy, end):
+    with pytest.raises(UsageError, match="up to 4,000 characters"):
+        wordy.search("kiwi " * 800 + end)
+
+
+def test_a_rare_word_under_a_prefix_and_a_pair_far_down_are_found(own, tmp_path):
+    common = " ".join(f"zz{n}" for n in range(250))
+    records = {"a": ("A", common, {}), "b": ("B", f"{common} again", {}), "rare": ("C", "zzz", {})}
+    records["long"] = ("D", FILLER * 2500 + "\nShelf: upper", {})
+    own.add(write_records(tmp_path / "more.jsonl", records), workers=1)
+    assert names(own.search("zz*"))[-1] == "rare"
+    assert "rare" not in names(own.search("-zz*", limit=20))
+    assert names(own.search('"shelf":upper')) == ["long"]
 
 
 def test_a_blank_query_lists_everything_with_facets(wordy):

@@ -15,7 +15,6 @@ from truffler.store.querylog import attribute_key
 MOST_STATED = 200
 
 _LONGEST_NAME, _LONGEST_VALUE = 60, 200
-_SCANNED_CHARACTERS = 200_000
 _FACTS = {"author": "Author", "date": "Date", "licence": "Licence", "doi": "DOI"}
 _CITATION = {"citation_journal_title": "Journal", "citation_publisher": "Publisher", "citation_isbn": "ISBN"}
 # These describe the site's furniture, or repeat what a document has anyway.
@@ -45,14 +44,14 @@ def stated(document: Document) -> list[Stated]:
             "metadata": _facts(metadata),
             "JSON-LD": _json_ld(metadata.get("json_ld", [])),
             "table": metadata.get("pairs", []),
-            "line": _lines(document, _SCANNED_CHARACTERS),
+            "line": _lines(document),
         }
     )
 
 
-def untabled(document: Document, characters: int) -> list[Stated]:
-    """What is stated in JSON-LD, and in lines among the first so many characters."""
-    return _gathered({"JSON-LD": _json_ld(document.metadata.get("json_ld", [])), "line": _lines(document, characters)})
+def untabled(document: Document) -> list[Stated]:
+    """What is stated in JSON-LD and in lines."""
+    return _gathered({"JSON-LD": _json_ld(document.metadata.get("json_ld", [])), "line": _lines(document)})
 
 
 def _gathered(sources: dict[str, Iterable[tuple[str, str]]]) -> list[Stated]:
@@ -117,11 +116,9 @@ def _scalar(value: Any) -> str:
     return "" if "://" in text else text
 
 
-def _lines(document: Document, characters: int) -> Iterator[tuple[str, str]]:
+def _lines(document: Document) -> Iterator[tuple[str, str]]:
     stop = stop_words(document.language or "en")
-    lines = document.text[:characters].split("\n")
-    # A line that the limit has cut would give half a value.
-    for line in lines[:-1] if len(document.text) > characters else lines:
+    for line in document.text.split("\n"):
         if (":" not in line and "：" not in line) or not _LINE.match(line) or line.strip() == document.title:
             continue
         for part in _parts(line[:2000].strip()):

@@ -22,8 +22,6 @@ Key = tuple[str, str]
 EVERYTHING: Key = ("all", "")
 ISO_DATE = re.compile(r"\d{4}(?:-\d\d(?:-\d\d)?)?(?![\d-])")
 
-_SCANNED_CHARACTERS = 20_000
-"""Less than `annotate` reads, since a crawl waits for the index."""
 _HOST = re.compile(r"https?://(?:[^/?#]*@)?(?:www\.)?(\[.*?\]|[^/:?#]+)")
 # The signs of a grade, as in A+, BBB- or A*. After a longer word they are punctuation or a footnote mark.
 _GRADE = re.compile(r"(?:(?<![^\W_]{4})[+#-]+|(?<![^\W_]{2})\*+)(?![^\W_]|[+#*-])")
@@ -82,7 +80,7 @@ def attributes(document: Document, rejected: Collection[Key]) -> list[Attribute]
     given = [(name_key(name), value) for name, values in document.attributes.items() for value in values]
     refused = {(name_key(name), _unspaced(value)) for name, value in rejected} | {(name, "") for name, _ in given}
     pairs = [cleaned(name, value) for name, value in document.metadata.get("pairs", ())]
-    pairs += [(name, value) for name, value, _ in untabled(document, _SCANNED_CHARACTERS)]
+    pairs += [(name, value) for name, value, _ in untabled(document)]
     authors = document.metadata.get("author") or []
     pairs += [("author", author) for author in ([authors] if isinstance(authors, str) else authors)]
     stated = [(name_key(name), value) for name, value in pairs if value]

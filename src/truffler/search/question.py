@@ -21,6 +21,11 @@ _WILDCARD = re.compile(r"\w\w\*$")
 _PARTICLE = re.compile(f"[{HIRAGANA}]+")
 
 
+def _prefix(leaf: Word | Phrase) -> str:
+    """What stands before a wildcard, or "" if there is none."""
+    return "".join(words(leaf.text)[-1:]) if isinstance(leaf, Word) and _WILDCARD.search(leaf.text) else ""
+
+
 class Question:
     """Its filters stand apart in `filtered`. They take no part in ranking, so that they can only remove hits."""
 
@@ -144,11 +149,13 @@ class Question:
 
     def _any_word(self, bare: list[Word]) -> Query:
         spelled = self._telling([word for leaf in bare for word in self._spelled(leaf)])
-        return text.any_of(query for word in spelled for query in self._queries("terms", word))
+        queries = [query for word in spelled for query in self._queries("terms", word)]
+        # Only the commonest expansions rank, but all of them match.
+        return text.any_of([*queries, *(text.prefix(start) for leaf in bare if (start := _prefix(leaf)))])
 
     def _spelled(self, leaf: Word | Phrase) -> list[str]:
         tokens = words(leaf.text)
-        if tokens and isinstance(leaf, Word) and _WILDCARD.search(leaf.text):
+        if _prefix(leaf):
             tokens[-1:] = [word for word, _ in self._view.text.starting_with(tokens[-1], _MOST_EXPANSIONS)]
         return tokens
 

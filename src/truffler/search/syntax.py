@@ -1,14 +1,17 @@
-"""Reads a query. Whatever does not parse as an operator is read as words, so nothing is an error."""
+"""Reads a query. Whatever does not parse as an operator is read as words."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from truffler.language.words import words
+from truffler.model.errors import UsageError
 
 LONGEST_QUERY = 4000
 
 _DEEPEST = 16
+# Words past the limit can be left unread. A filter or an exclusion cannot, or the search would find what it rules out.
+_NARROWING = re.compile(r'(?:[^\W\d]|"):[^\s:/]|\s-[\w"(]|\bNOT\s')
 _QUOTES = str.maketrans(dict.fromkeys("“”„«»＂「」", '"') | {"\0": " "})
 # Within a filter's quotes, a quotation mark is written twice.
 _QUOTED = '(?:[^"]|"")'
@@ -90,6 +93,11 @@ def filter_spans(query: str) -> list[tuple[int, int]]:
 
 
 def parse(query: str) -> Group:
+    if len(query) > LONGEST_QUERY and _NARROWING.search(query):
+        raise UsageError(
+            f"A query with filters or exclusions may have up to {LONGEST_QUERY:,} characters, "
+            f"and this one has {len(query):,}. Shorten it."
+        )
     tokens = list(_tokens(tidy(query)))
     tree = _Parser(tokens).group(0)
     # An operator on its own is a word.

@@ -1,6 +1,7 @@
 """The tantivy index. A row is a passage; a document's first row also holds the fields of the whole document."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -91,6 +92,10 @@ def term(field: str, text: str) -> Query:
 
 def phrase(field: str, tokens: Sequence[str]) -> Query:
     return Query.phrase_query(SCHEMA, field, list(tokens)) if len(tokens) > 1 else term(field, tokens[0])
+
+
+def prefix(start: str) -> Query:
+    return Query.regex_query(SCHEMA, "words", re.escape(start) + ".*")
 
 
 def any_of(queries: Iterable[Query]) -> Query:
