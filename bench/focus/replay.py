@@ -80,7 +80,7 @@ def parts(model: str) -> None:
 
 
 def marks(model: str) -> None:
-    """Kept F1 before and after ten true marks, over all pages and over the unmarked pages alone."""
+    """Kept F1 before and after ten true marks, on the pages that were not marked."""
     rows = []
     for case in unseen_cases():
         crawl = start(case, model).run()
@@ -88,8 +88,8 @@ def marks(model: str) -> None:
         for page in asked:
             crawl.focus.mark(page, bool(crawl.wanted[page]))
         rest, wanted = ~np.isin(crawl.read, asked), crawl.wanted[crawl.read]
-        rows.append([f1_of(kept[some], wanted[some]) for some in (..., rest) for kept in (before, crawl.kept())])
-    print("F1 {:.2f} -> {:.2f}; of the unmarked pages {:.2f} -> {:.2f}".format(*np.mean(rows, axis=0)))
+        rows.append([f1_of(kept[rest], wanted[rest]) for kept in (before, crawl.kept())])
+    print("F1 of the unmarked pages {:.2f} -> {:.2f}".format(*np.mean(rows, axis=0)))
 
 
 def f1_of(kept: np.ndarray, wanted: np.ndarray) -> float:

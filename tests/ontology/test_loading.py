@@ -219,10 +219,11 @@ def test_a_table_of_records_is_no_outline(tmp_path, table):
         load_ontology(tmp_path / "table.csv")
 
 
-def test_subdivided_headings_that_fall_together_get_a_warning(tmp_path, caplog):
-    (tmp_path / "headings.txt").write_text("England -- History\nEngland -- Maps")
-    assert len(load_ontology(tmp_path / "headings.txt")) == 1
-    assert 'write "England > Maps"' in caplog.text
+def test_subdivided_headings_are_narrower_concepts(tmp_path):
+    (tmp_path / "headings.txt").write_text("England -- History -- 1066\nEngland -- Maps\nWales -- A country")
+    ontology = load_ontology(tmp_path / "headings.txt")
+    paths = [" > ".join(ontology.path(concept.iri)) for concept in ontology]
+    assert paths == ["England", "England > History", "England > History > 1066", "England > Maps", "Wales"]
 
 
 LEVELS = [["Animals", "Birds", "Owls"], ["Animals", "Café fish", ""], ["Plants", "", ""]]

@@ -170,7 +170,8 @@ def test_pages_are_added_checked_for_changes_and_judged_by_a_new_topic_and_by_la
     finished(editor.patch("/topic?wait=150", json={"words": "taxes"}))
     assert ok(editor.get("/status"))["topic"] == "taxes"
     labels = f"url,label\n{site.url('/owl')},Birds\n{site.url('/tax')},Money\n"
-    measured = finished(editor.post("/evaluation?wait=150&label=Money", files={"files": ("labels.csv", labels)}))
+    route = "/evaluation?wait=150&label=Money&methods=crawl"
+    measured = finished(editor.post(route, files={"files": ("labels.csv", labels)}))
     assert [measured["rows"][-1][name] for name in ("collection", "judged", "auc")] == ["birds", 2, 1]
 
 
@@ -181,6 +182,17 @@ def test_a_job_is_stopped_whether_it_runs_or_waits_its_turn(start_server, folder
     assert held.is_waiting.wait(150) and waiting["state"] == "queued"
     assert [ok(editor.post(f"/jobs/{job['id']}/stop"))["state"] for job in (waiting, running)] == ["stopped"] * 2
     assert "/p3" not in held.paths and ok(editor.get("/status"))["documents"] == 0
+
+
+def test_no_edit_is_confirmed_that_a_waiting_vocabulary_would_undo(start_server, folder, held, monkeypatch):
+    monkeypatch.setattr(thrift, "IN_PROCESSES", {"add"})
+    editor = start_server(folder, allow_private=True).client("editor", "/collections/birds")
+    ok(editor.post("/documents", json={"urls": [held.url("/p2")]}))
+    ok(editor.post("/ontology/default?merge=true"))
+    ok(editor.post("/concepts", json={"label": "Owls"}))
+    ok(editor.post("/ontology/default"))
+    refused = editor.post("/concepts", json={"label": "Emus"})
+    assert refused.status_code == 409 and "replacing" in refused.text
 
 
 def test_sites_are_ranked_for_a_topic(start_server, folder, serve):

@@ -139,7 +139,7 @@ def test_a_service_finds_the_schema_that_was_uploaded_with_it(editor, uploaded):
 def test_an_ontology_is_uploaded_and_edited_and_the_counts_follow(server, editor, uploaded):
     turtle = b"@prefix skos: <http://www.w3.org/2004/02/skos/core#> . <#owls> a skos:Concept; skos:prefLabel 'Owls' ."
     upload(editor, {"mine.ttl": turtle}, "/ontology")
-    assert ok(editor.get("/concepts"))[0]["concept"] == "file://upload/#owls"
+    assert ok(editor.get("/concepts"))[0]["concept"] == "file://upload/mine.ttl#owls"
     Collection(server.folder).ontology.add_concept("Animals")
     edited = ok(editor.patch("/concepts", params={"concept": "owls"}, json={"broader": ["Animals"], "label": "Owl"}))
     finished(editor.get(f"/jobs/{edited['job']['id']}", params={"wait": 150}))

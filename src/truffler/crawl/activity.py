@@ -21,7 +21,8 @@ def activity(store: Store) -> Activity:
     ).fetchall()
     sites = database.execute(
         "select name, requests, coalesce(finds, 0), problem from hosts left join (select host, count(*) as finds "
-        "from documents d join addresses a on a.id = d.address where kept group by host) on host = id "
+        "from documents d join addresses a on a.id = d.address "
+        "where kept and gone_at is null group by host) on host = id "
         "where requests or problem not null order by 3 desc, 2 desc limit ?",
         _SHOWN,
     ).fetchall()

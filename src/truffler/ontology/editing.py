@@ -26,6 +26,7 @@ def change(
     broader: Sequence[str] | None,
     synonyms: Sequence[str] | None,
     definition: str | None,
+    former_synonyms: Sequence[str] | None = None,
 ) -> Ontology:
     concept = _one(ontology, name)
     shown, *others = concept.labels
@@ -34,7 +35,11 @@ def change(
     if synonyms is not None:
         own = {other.text: other for other in others if is_in(other, shown.language)}
         others = [other for other in others if not is_in(other, shown.language)]
-        texts = dict.fromkeys(map(_checked, synonyms))
+        texts = list(dict.fromkeys(map(_checked, synonyms)))
+        if former_synonyms is not None:
+            # A three-way merge: what others have added or removed since the editor read the list stays so.
+            texts = [text for text in texts if text in own or text not in former_synonyms]
+            texts += [text for text in own if text not in texts and text not in former_synonyms]
         others += [own.get(text) or Wording(text, shown.language, "alternative") for text in texts]
     if definition is not None:
         first = [Wording(tidy(definition), shown.language)] if tidy(definition) else []
@@ -56,6 +61,12 @@ def remove(ontology: Ontology, name: str) -> Ontology:
 
     rest = (replace(concept, broader=lifted(concept.broader)) for concept in ontology if concept is not gone)
     return Ontology(rest, ontology.properties, ontology.name)
+
+
+def with_additions(ontology: Ontology, before: Ontology | None, after: Ontology | None) -> Ontology:
+    """`ontology` with the concepts that `after` has and `before` had not, under those of their parents that it has."""
+    added = [concept for concept in after or () if concept.iri not in (before or ()) and concept.iri not in ontology]
+    return Ontology([*ontology, *added], ontology.properties, ontology.name) if added else ontology
 
 
 def _with(ontology: Ontology, concept: Concept) -> Ontology:

@@ -8,8 +8,10 @@ from functools import cache
 from importlib import resources
 from os import PathLike
 from pathlib import Path
+from urllib.parse import quote
 
 from truffler.model.concept import Ontology
+from truffler.model.document import UPLOADS
 from truffler.model.errors import TrufflerError, UnreadableError
 from truffler.model.reading import Original
 from truffler.ontology import levels
@@ -35,10 +37,10 @@ _OTHER_OWL = re.compile(r"(?m)^(?:Prefix|Ontology)(?:\(|: *[\w]*:? *<)")
 log = logging.getLogger(__name__)
 
 
-def load_ontology(source: str | PathLike[str], language: str = "en", base: str | None = None) -> Ontology:
+def load_ontology(source: str | PathLike[str], language: str = "en") -> Ontology:
     """The ontology in a file, or for "default" the one that is shipped. Labels in `language` are the ones shown.
 
-    Relative IRIs start from `base`, by default the file's own address.
+    Relative IRIs start from the file's name without its folder, since concepts' IRIs are exported.
     """
     if source == DEFAULT:
         return default_ontology()
@@ -48,7 +50,7 @@ def load_ontology(source: str | PathLike[str], language: str = "en", base: str |
     if not path.exists() or path.is_dir():
         raise TrufflerError(f"There is no file {source}. Give an ontology's file, or '{DEFAULT}' for the general one.")
     try:
-        ontology = _parse(_content(path), path, language, base or path.resolve().as_uri())
+        ontology = _parse(_content(path), path, language, UPLOADS + quote(path.name))
     except UnreadableError as error:
         raise TrufflerError(f"{source} cannot be read as an ontology: {error.detail}. {_FORMATS}") from None
     if not ontology:

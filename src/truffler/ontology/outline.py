@@ -31,6 +31,7 @@ _LINE = re.compile(
 _NOTE = re.compile(r"(?:(also under|see also|synonyms?|definition)\s*:|(?-i:(BT|RT|UF|SN))[:\s])\s*(.+)", re.IGNORECASE)
 _NOTES = {"bt": "also under", "rt": "see also", "uf": "synonyms", "synonym": "synonyms", "sn": "definition"}
 _DEFINITION = re.compile(r"\s(?:--|—|–)\s|:\s(?=[a-z])")
+_DASH = re.compile(r"\s(?:--|—|–)\s")
 _FIELDS = frozenset({
     "id", "title", "name", "text", "body", "content", "abstract", "description", "url", "author", "date", "year",
     "label", "term", "concept", "preflabel", "parent", "broader",
@@ -49,12 +50,24 @@ log = logging.getLogger(__name__)
 class _Entry:
     path: tuple[str, ...]
     notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    dashed: dict[int, str] = field(default_factory=dict)
+    """By line, what follows its name and a dash, if that could be a subdivision as well as a definition."""
 
 
 def read_outline(text: str, language: str = "") -> list[Concept]:
+    lines = list(_lines(text))
+    entries = _entries(lines)
+    # "England -- History" beside "England -- Maps" is a subject heading with its subdivisions, not two definitions.
+    headings = {n for entry in entries.values() if len(set(entry.dashed.values())) > 1 for n in entry.dashed}
+    if headings:
+        entries = _entries([(n, level, _DASH.sub(" > ", line) if n in headings else line) for n, level, line in lines])
+    return list(_concepts(entries, language))
+
+
+def _entries(lines: list[tuple[int, tuple[int, ...], str]]) -> dict[str, _Entry]:
     entries: dict[str, _Entry] = {}
     above: list[tuple[tuple[int, ...], _Entry]] = []
-    for number, level, line in _lines(text):
+    for number, level, line in lines:
         while above and above[-1][0] >= level:
             above.pop()
         if above and (note := _NOTE.fullmatch(line)):
@@ -74,15 +87,12 @@ def read_outline(text: str, language: str = "") -> list[Concept]:
         for step in steps:
             entry = entries.setdefault(iri_from_path([*path, step]), _Entry((*path, step)))
             path = entry.path
-        if definition and entry.notes["definition"] and definition[0] not in entry.notes["definition"]:
-            log.warning(
-                'Line %d gives "%s" a second definition, not a new concept. For a narrower one, write "%s > %s".',
-                *(number, entry.path[-1], entry.path[-1], _shown(definition[0])[:60]),
-            )
+        if definition and not synonyms and not definition[0][0].islower() and len(line) <= MAX_LABEL:
+            entry.dashed[number] = definition[0]
         entry.notes["synonyms"] += synonyms
         entry.notes["definition"] += definition
         above.append((level, entry))
-    return list(_concepts(entries, language))
+    return entries
 
 
 def is_table_of_records(text: str) -> bool:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from os import PathLike
 
 from truffler.export.destination import Output, checked, opened
@@ -43,21 +44,21 @@ class Ontologies:
         self, source: Source, *, language: str = "en", merge: bool = False, progress: Progress = silent
     ) -> Ontology:
         """Files the documents under this ontology. With `merge`, it joins the present one and does not replace it."""
-        ontology = self.read(source, language=language)
+        at_start = None
+        with suppress(TrufflerError):  # There may be no collection yet, and a bad file must not make one.
+            at_start = self.get()
+        given = self.read(source, language=language)
         store = self._open(create=True)
-        concepts = Concepts(store.database)
-        earlier = concepts.load()
-        if earlier and merge:
-            ontology = self.merge(earlier, ontology, model=store.model, progress=progress)
-        elif earlier and (lost := sum(concept.iri not in ontology for concept in earlier)):
-            log.warning("This replaces the ontology %s, and drops %s of its concepts.", earlier.name, f"{lost:,}")
-        _adopt(store, ontology, progress)
+        ontology = self._merge_in(store, given, progress) if merge else self._replace(store, given, at_start)
+        _refile(store, progress)
         return ontology
 
     def remove(self) -> None:
         """Removes the ontology. The documents stay."""
         self._required()
-        _adopt(self._open(), None, silent)
+        store = self._open()
+        Concepts(store.database).save(None)
+        _refile(store, silent)
 
     def add_concept(self, label: str, *, broader: Sequence[str] | str = ()) -> None:
         """Adds a concept under those named by label or IRI. After edits, `classify()` files the documents anew."""
@@ -71,13 +72,18 @@ class Ontologies:
         broader: Sequence[str] | str | None = None,
         synonyms: Sequence[str] | str | None = None,
         definition: str | None = None,
+        former_synonyms: Sequence[str] | str | None = None,
     ) -> None:
-        """Renames, moves or describes a concept. With `broader=[]` it becomes a top concept."""
-        parents, names = (None if texts is None else texts_of(texts) for texts in (broader, synonyms))
-        self._edit(lambda ontology: editing.change(ontology, concept, label, parents, names, definition))
+        """Renames, moves or describes a concept. With `broader=[]` it becomes a top concept.
+
+        If `former_synonyms` gives the list that was edited, what others have added to it or removed meanwhile holds.
+        """
+        lists = broader, synonyms, former_synonyms
+        parents, names, former = (None if texts is None else texts_of(texts) for texts in lists)
+        self._edit(lambda ontology: editing.change(ontology, concept, label, parents, names, definition, former))
 
     def remove_concept(self, concept: str) -> None:
-        """Its narrower concepts move up to its parents."""
+        """Its narrower concepts move up to its parents. Its examples and corrections count no more."""
         self._edit(lambda ontology: editing.remove(ontology, concept))
 
     def tree(
@@ -143,8 +149,31 @@ class Ontologies:
         with store.database.transaction():
             before = self.get() or Ontology((), name="own")
             after = change(before)
-            Concepts(store.database).save(after or None)
-            Examples(store).follow(Labels(before), Labels(after))
+            for concept in before:
+                if concept.iri not in after:
+                    Examples(store).retire(Labels(before), concept.iri)
+            _save(store, before, after)
+
+    def _merge_in(self, store: Store, given: Ontology, progress: Progress) -> Ontology:
+        """Merging is too slow to hold the database for, so it is done again if someone has edited meanwhile."""
+        concepts = Concepts(store.database)
+        while True:
+            version, earlier = concepts.version, concepts.load()
+            merged = self.merge(earlier, given, model=store.model, progress=progress) if earlier else given
+            with store.database.transaction():
+                if concepts.version == version:
+                    _save(store, earlier, merged)
+                    return merged
+
+    def _replace(self, store: Store, given: Ontology, at_start: Ontology | None) -> Ontology:
+        """Only what was there when the user asked is replaced. Concepts that were added since then stay."""
+        with store.database.transaction():
+            earlier = self.get()
+            ontology = editing.with_additions(given, at_start, earlier)
+            Concepts(store.database).save(ontology)
+        if earlier and (lost := sum(concept.iri not in ontology for concept in earlier)):
+            log.warning("This replaces the ontology %s, and drops %s of its concepts.", earlier.name, f"{lost:,}")
+        return ontology
 
     def _write(self, text: str, output: Output) -> None:
         with opened(checked(output)) as stream:
@@ -159,10 +188,18 @@ class Ontologies:
         return ontology
 
 
-def _adopt(store: Store, ontology: Ontology | None, progress: Progress) -> None:
+def _save(store: Store, before: Ontology | None, after: Ontology) -> None:
+    """Stores a changed ontology, and keeps the examples on the concepts that they meant."""
+    from truffler.organise.classify.examples import Examples
+    from truffler.organise.classify.labels import Labels
+
+    Concepts(store.database).save(after or None)
+    Examples(store).follow(Labels(before), Labels(after))
+
+
+def _refile(store: Store, progress: Progress) -> None:
     from truffler.organise.classify.filing import Filing
     from truffler.search.index import catch_up
 
-    Concepts(store.database).save(ontology)
     Filing(store, progress).update()
     catch_up(store)

@@ -72,9 +72,8 @@ def _bookmarks(task: Task, given: dict[str, Any]) -> object:
     return replace(result, problems=[problem.replace(prefix, "") for problem in result.problems])
 
 
-def _ontology(task: Task, language: str = "en", **given: Any) -> None:
-    from truffler.model.document import UPLOADS
-    from truffler.ontology.loading import DEFAULT, load_ontology
+def _ontology(task: Task, **given: Any) -> None:
+    from truffler.ontology.loading import DEFAULT
 
     source = next(iter(task.files), DEFAULT)
-    task.collection.ontology.add(load_ontology(source, language, base=UPLOADS), **given)
+    task.collection.ontology.add(source, **given)

@@ -122,9 +122,14 @@ def test_concepts_with_no_examples_still_get_their_documents(any_library, outlin
 
 def test_a_document_like_no_example_gets_no_concept(any_library, tmp_path):
     train(any_library, examples())
-    alien = {"id": "tax", "title": "Tax returns", "text": "Companies must file their accounts with the auditor."}
-    any_library.add(write(tmp_path / "alien.jsonl", [alien]), workers=1)
-    assert [name for name, label in best_labels(any_library).items() if label is None] == ["tax"]
+    aliens = {
+        "tax": "Companies must file their accounts with the auditor.",
+        "opera": "An aria is sung by one voice, with the orchestra, between passages of recitative.",
+        "chess": "The bishop moves along diagonals, and castling takes the king to safety.",
+        "sailing": "To tack, turn the bow through the wind and let the sails fill from the other side.",
+    }
+    any_library.add(write(tmp_path / "alien.jsonl", [{"id": id, "text": t} for id, t in aliens.items()]), workers=1)
+    assert [name for name, label in best_labels(any_library).items() if label is None] == list(aliens)
 
 
 def test_labels_that_the_ontology_lacks_are_named(library, outline, caplog):
@@ -166,7 +171,7 @@ def test_a_correction_does_not_pass_from_a_removed_concept_to_its_namesake(libra
     library.classify.correct("birds-0", "Insects > Cricket")
     library.ontology.remove_concept(library.document("birds-0").concepts[0].concept)
     library.classify()
-    assert [found.label for found in library.document("birds-0").concepts] == ["Nature > Animals > Insects > Cricket"]
+    assert not [found for found in library.document("birds-0").concepts if "Cricket" in found.label]
 
 
 def test_documents_are_filed_again_when_an_edit_is_undone(library, outline):

@@ -42,13 +42,13 @@ class Classifier:
         store = self._open()
         database = store.database
         _choose(store, method, threshold, progress)
-        taught = database.value("select exists (select 1 from examples) or exists (select 1 from corrections)")
-        if not taught and Concepts(database).version is None:
-            log.warning(
-                "The collection has no ontology and no examples, so it gets the default ontology. "
-                "`truffler ontology add FILE` gives it yours."
-            )
-            Concepts(database).save(default_ontology())
+        with database.transaction():
+            if Concepts(database).version is None and not Examples(store).labels_in_use(Labels(None)):
+                log.warning(
+                    "The collection has no ontology and no examples, so it gets the default ontology. "
+                    "`truffler ontology add FILE` gives it yours."
+                )
+                Concepts(database).save(default_ontology())
         filing = Filing(store, progress)
         filing.update(thorough=True)
         kept = "from assignments join documents on id = document where kept and gone_at is null"
@@ -98,8 +98,8 @@ class Classifier:
     def forget(self, *, progress: Progress = silent) -> int:
         """Removes the training records, and says how many there were. Corrections stay."""
         store = self._open()
-        count = len(Examples(store).labels())
         with store.database.transaction():
+            count = len(Examples(store).labels())
             Examples(store).store({}, replace=True)
             store.database.set_setting("classify_method", "auto")
         Filing(store, progress).update()
@@ -113,8 +113,9 @@ class Classifier:
         database = store.database
         named = [names] if isinstance(names, str | int) else names
         ids = list(dict.fromkeys(map(store.documents.find, named)))
-        chosen = _resolved([labels] if isinstance(labels, str) else labels, store)
         with database.transaction():
+            chosen = _resolved([labels] if isinstance(labels, str) else labels, store)
+            Examples(store).restore(label.name for label in chosen)
             for id in ids:
                 if chosen and not database.value("select kept from documents where id = ?", id):
                     raise TrufflerError(f"Only kept documents are filed. Keep #{id} first, with `truffler mark`.")

@@ -3,7 +3,9 @@
 import json
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +20,7 @@ from truffler.model.errors import TrufflerError, UnreadableError
 from truffler.model.progress import Progress
 from truffler.model.results import Problem
 from truffler.organise import samples
-from truffler.organise.classify.labels import Label, Labels
+from truffler.organise.classify.labels import Label, Labels, label_key
 from truffler.organise.samples import MAX_CHARACTERS, VERSION, Sample
 from truffler.reading import records, tables
 from truffler.reading.columns import BadRow, Row
@@ -29,6 +31,8 @@ LABEL_COLUMNS = ("labels", "class", "category", "categories", "concept", "subjec
 
 _COLUMNS = {"label": LABEL_COLUMNS, "title": records.COLUMNS["title"], "text": records.COLUMNS["text"]}
 _BATCH = 200
+_REMOVED = "removed_labels"
+"""The setting that lists, by `label_key`, the names under which examples were given to concepts since removed."""
 
 
 class Example(NamedTuple):
@@ -92,7 +96,7 @@ class Examples:
         """Changes whenever there is something else to learn from."""
         query = f"select group_concat(id || concept || {VERSION}) from corrections join documents on id = document"
         corrections = xxh3_128_hexdigest((self._database.value(query) or "").encode())
-        return [self._database.setting("examples_version"), corrections]
+        return [self._database.setting("examples_version"), corrections, self._database.setting(_REMOVED, [])]
 
     def store(self, new: dict[str, Record], *, replace: bool) -> None:
         """A record that is already there takes its new labels, and keeps its vector."""
@@ -110,6 +114,7 @@ class Examples:
                 "on conflict do update set labels = excluded.labels",
                 rows,
             )
+            self.restore(name for record in new.values() for name in record.labels)
             self._note_change()
 
     def follow(self, before: Labels, after: Labels) -> None:
@@ -126,6 +131,20 @@ class Examples:
                 if label := after.kept_from(before, concept, name):
                     query = "update corrections set concept = ?, label = ? where concept = ? and label = ?"
                     database.execute(query, *label, concept, name)
+
+    def retire(self, before: Labels, concept: str) -> None:
+        """Sets aside the training labels that meant a removed concept, or it would live on as a label of its own."""
+        names = {name for given in self.labels().values() for name in given}
+        names.update(self._database.column("select label from corrections where concept = label"))
+        keys = {label_key(name) for name in names if before(name).concept == concept}
+        with self._database.transaction():
+            self._database.set_setting(_REMOVED, sorted(keys.union(self._database.setting(_REMOVED, []))))
+
+    def restore(self, names: Iterable[str]) -> None:
+        """Takes these labels into use again, since the user has given them anew."""
+        with self._database.transaction():
+            if removed := self._database.setting(_REMOVED):
+                self._database.set_setting(_REMOVED, sorted(set(removed).difference(map(label_key, names))))
 
     def embed(self, encoder: Encoder, progress: Progress) -> None:
         """Gives a vector to each record that has none by this model."""
@@ -146,29 +165,40 @@ class Examples:
                 progress("Reading the examples", start + len(keys), len(rows))
 
     def records(self, labels: Labels) -> list[Example]:
-        model, found = self._store.model, []
+        model, removed, found = self._store.model, self._removed(labels), []
         for row in self._database.execute("select * from examples order by rowid"):
             is_current = row["vector"] and row["model"] == model
             vector = np.frombuffer(row["vector"], np.float16).astype(np.float32) if is_current else None
             sample = Sample(0, row["title"], row["text"], row["language"], vector)
-            found.append(Example(sample, tuple(dict.fromkeys(map(labels, json.loads(row["labels"]))))))
+            if names := [name for name in json.loads(row["labels"]) if not removed or label_key(name) not in removed]:
+                found.append(Example(sample, tuple(dict.fromkeys(map(labels, names)))))
         return found
 
     def corrections(self, labels: Labels) -> dict[int, tuple[Label, ...]]:
-        """The labels that users gave, by document."""
+        """The labels that users gave, by document. One whose concept has left the ontology waits for its return."""
         given: dict[int, dict[Label, None]] = defaultdict(dict)
+        removed, trained = self._removed(labels), cache(lambda: self._trained(labels))
         for id, _, concept, name in self._database.execute("select * from corrections order by document, rank"):
-            given[id][labels.stored(concept, name)] = None
+            label, was_concept = labels.stored(concept, name), concept != name
+            if label in labels or (label in trained() if was_concept else label_key(name) not in removed):
+                given[id][label] = None
         return {id: tuple(found) for id, found in given.items()}
 
     def labels_in_use(self, labels: Labels) -> set[Label]:
         """Those of the training records and of the corrections."""
-        used = {labels(name) for given in self.labels().values() for name in given}
-        return used.union(*self.corrections(labels).values())
+        return self._trained(labels).union(*self.corrections(labels).values())
 
     def corrected(self, labels: Labels) -> list[Example]:
         given = self.corrections(labels)
         return [Example(sample, given[sample.id]) for sample in samples.load(self._store, list(given))]
+
+    def _trained(self, labels: Labels) -> set[Label]:
+        names, removed = dict.fromkeys(n for given in self.labels().values() for n in given), self._removed(labels)
+        return {labels(name) for name in names if label_key(name) not in removed}
+
+    def _removed(self, labels: Labels) -> set[str]:
+        """The keys of the labels that are set aside. One that names a concept again is back in use."""
+        return {key for key in self._database.setting(_REMOVED, []) if not labels.senses(key)}
 
     def _note_change(self) -> None:
         self._database.set_setting("examples_version", xxh3_128_hexdigest(json.dumps(self.labels()).encode()))

@@ -8,12 +8,15 @@ import numpy as np
 
 from truffler.language.encoder import Vectors
 from truffler.language.lsa import TfIdf
+from truffler.organise.classify.prototypes import Prototypes
 from truffler.organise.classify.scorer import packed, prefixed, under, unpacked
 from truffler.organise.samples import Arrays, Sample, spread, vectors_of
 
 _TERMS, _PROBES = 300, 300
 _BY_MEANING, _BY_WORDS = (0.2, 0.55), (0.02, 0.15)
 """The most that `alien` and `usual` may be, since examples that repeat each other would set them too high."""
+_CLOSE = 0.5
+"""A text that has this cosine with one example is not rejected, however far it is from its label's other examples."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +28,12 @@ class Familiarity:
     """A cosine with the nearest example that is well below any which the examples have among themselves."""
     usual: float = 0
     """The cosine that nine in ten of them reach."""
+    prototypes: Prototypes | None = None
 
     @classmethod
-    def fit(cls, samples: Sequence[Sample]) -> Self:
+    def fit(cls, samples: Sequence[Sample], prototypes: Prototypes | None) -> Self:
         if (vectors := vectors_of(samples)).shape[1]:
-            blank, (alien, usual) = cls(None, vectors), _BY_MEANING
+            blank, (alien, usual) = cls(None, vectors, prototypes=prototypes), _BY_MEANING
         else:
             openings = [sample.terms[:_TERMS] for sample in samples]
             tfidf = TfIdf.fit(openings)
@@ -45,10 +49,14 @@ class Familiarity:
         nearest = self._cosines(samples).max(axis=1)
         if self.tfidf is None:
             nearest[[sample.vector is None for sample in samples]] = 1
+        if self.prototypes:
+            nearest[self.prototypes.rejects(vectors_of(samples, self.examples.shape[1])) & (nearest < _CLOSE)] = 0
         return _ramp(nearest, self.alien, self.usual), _ramp(nearest, 0.8 * self.usual, 1.2 * self.usual)
 
     def arrays(self) -> Arrays:
         bounds: Arrays = {"bounds": np.array([self.alien, self.usual])}
+        if self.prototypes:
+            bounds |= prefixed("prototypes", self.prototypes.arrays())
         if self.tfidf is None:
             return bounds | {"vectors": self.examples.astype(np.float16)}
         return bounds | prefixed("tfidf", self.tfidf.arrays()) | packed("rows", self.examples)
@@ -56,7 +64,9 @@ class Familiarity:
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         if "vectors" in arrays:
-            return cls(None, arrays["vectors"].astype(np.float32), *arrays["bounds"].tolist())
+            (alien, usual), stored = arrays["bounds"].tolist(), under("prototypes", arrays)
+            prototypes = Prototypes.from_arrays(stored) if stored else None
+            return cls(None, arrays["vectors"].astype(np.float32), alien, usual, prototypes)
         return cls(TfIdf.from_arrays(under("tfidf", arrays)), unpacked("rows", arrays), *arrays["bounds"].tolist())
 
     def _cosines(self, samples: Sequence[Sample]) -> Vectors:

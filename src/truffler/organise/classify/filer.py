@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from truffler.focus.fields import FIELDS
 from truffler.language.encoder import Encoder, Vectors
 from truffler.model.concept import Ontology
 from truffler.model.document import Assignment
@@ -15,8 +16,9 @@ from truffler.model.progress import Progress
 from truffler.organise.classify.familiarity import Familiarity
 from truffler.organise.classify.labels import Label, Labels
 from truffler.organise.classify.methods import DEFAULT_THRESHOLD, MAX_CONCEPTS, Material, Model
-from truffler.organise.classify.scorer import prefixed, under
-from truffler.organise.samples import Arrays, Sample
+from truffler.organise.classify.prototypes import Prototypes
+from truffler.organise.classify.scorer import membership, prefixed, under
+from truffler.organise.samples import Arrays, Sample, vectors_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +35,7 @@ class Filer:
         if model.method == "similarity":
             return cls(model)
         rest = Model.fit("similarity", material, progress) if has_documents and _untaught(model) else None
-        return cls(model, Familiarity.fit([example.sample for example in material.examples]), rest)
+        return cls(model, _familiarity(model.labels, material, progress), rest)
 
     @property
     def learns_from_documents(self) -> bool:
@@ -98,6 +100,15 @@ class Filer:
     def _is_untaught(self) -> Vectors:
         untaught = _untaught(self.model)
         return np.array([label in untaught for label in (self.rest.labels if self.rest else ())], np.float32)
+
+
+def _familiarity(labels: list[Label], material: Material, progress: Progress) -> Familiarity:
+    samples, prototypes = [example.sample for example in material.examples], None
+    if material.encoder and (vectors := vectors_of(samples)).shape[1]:
+        names = material.meanings.vectors(labels, material.ontology, material.encoder, progress)
+        fields = material.meanings.vectors([Label(field, field) for field in FIELDS], None, material.encoder, progress)
+        prototypes = Prototypes.fit(vectors, membership(material.examples, labels), names, fields)
+    return Familiarity.fit(samples, prototypes)
 
 
 def _untaught(model: Model) -> set[Label]:

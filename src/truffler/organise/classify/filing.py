@@ -17,6 +17,7 @@ from truffler.organise.classify.labels import Labels
 from truffler.organise.classify.meanings import Meanings
 from truffler.organise.ledger import Fit, Ledger
 from truffler.store.concepts import Concepts
+from truffler.store.database import AMONG
 from truffler.store.store import Store
 
 if TYPE_CHECKING:
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 
 JOB = "classify"
 _MEANINGS = "labels"
+_RULES = 2
+"""The version of the rules of filing. A classifier that was stored under another is fitted again."""
 
 
 def catch_up(store: Store) -> None:
@@ -36,7 +39,7 @@ def _learns_from_documents(fit: Fit) -> bool:
 
 
 class Filing:
-    """It reads the ontology once, so it serves one task."""
+    """It serves one task: the ontology is read once, and again only by `update`."""
 
     def __init__(self, store: Store, progress: Progress = silent) -> None:
         self._store = store
@@ -86,23 +89,30 @@ class Filing:
 
     def update(self, *, thorough: bool = False) -> None:
         """`thorough` lets `similarity` learn from every new document, and not only when their number has doubled."""
-        database = self._database
-        with database.lock(JOB):
-            basis, fit = self._basis(), self._ledger.fit()
-            manner = [self.threshold, database.setting("topic_concepts", [])]
-            if database.setting("classify_manner") != manner:
-                with database.transaction():
-                    self._ledger.restart()
-                    database.set_setting("classify_manner", manner)
-            is_stale = fit is not None and _learns_from_documents(fit) and self._ledger.has_lost_documents()
-            is_current = fit is not None and fit.basis["from"] == basis and not self._is_outgrown(fit, thorough)
-            if ((is_current and not is_stale) or self._refit(basis)) and self._ledger.is_behind():
-                self._file_waiting()
-            if is_stale:
-                database.fold_log()
+        with self._database.lock(JOB):
+            basis = None
+            # If the ontology or the examples were edited meanwhile, what has just been written is out of date.
+            while basis != (basis := self._basis()):
+                for name in ("ontology", "labels", "_encoder", "_filer"):
+                    vars(self).pop(name, None)
+                self._update(basis, thorough)
+
+    def _update(self, basis: list[object], thorough: bool) -> None:
+        database, fit = self._database, self._ledger.fit()
+        manner = [self.threshold, database.setting("topic_concepts", [])]
+        if database.setting("classify_manner") != manner:
+            with database.transaction():
+                self._ledger.restart()
+                database.set_setting("classify_manner", manner)
+        is_stale = fit is not None and _learns_from_documents(fit) and self._ledger.has_lost_documents()
+        is_current = fit is not None and fit.basis["from"] == basis and not self._is_outgrown(fit, thorough)
+        if ((is_current and not is_stale) or self._refit(basis)) and self._ledger.is_behind():
+            self._file_waiting()
+        if is_stale:
+            database.fold_log()
 
     def _basis(self) -> list[object]:
-        return [self.method, self._store.model, Concepts(self._database).version, *self._examples.version()]
+        return [_RULES, self.method, self._store.model, Concepts(self._database).version, *self._examples.version()]
 
     def _is_outgrown(self, fit: Fit, thorough: bool) -> bool:
         if not _learns_from_documents(fit) or not (thorough or self._ledger.is_behind()):
@@ -126,6 +136,10 @@ class Filing:
             self._ledger.drop()
             return False
         filer = Filer.fit(self.method, material, self._progress, has_documents=count > 0)
+        # Gone and dropped documents are not filed again, so they would keep a label that has been removed.
+        labels = [label.concept for label in filer.model.labels] + [concept.iri for concept in self.ontology or ()]
+        stale = f"select distinct document from assignments where concept not {AMONG}"
+        self._write((id, []) for id in self._database.column(stale, json.dumps(labels)))
         about = {"from": basis, "in_use": filer.model.method, "from_documents": filer.learns_from_documents}
         self._ledger.save(Fit(about, count), filer.arrays() | prefixed(_MEANINGS, material.meanings.arrays()))
         return True

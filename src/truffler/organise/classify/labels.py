@@ -31,6 +31,10 @@ class Labels:
             self._known[key] = self.of(senses[0]) if len(senses) == 1 else Label(tidy(text), tidy(text))
         return self._known[key]
 
+    def __contains__(self, label: Label) -> bool:
+        """Whether it is a concept of the ontology, and not a label of its own."""
+        return label.concept in self._ontology
+
     def of(self, iri: str) -> Label:
         return Label(iri, self._ontology[iri].label)
 

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from truffler.collection import Collection
 from truffler.model.concept import Branch
+from truffler.model.errors import TrufflerError
 from truffler.model.filing import Method
 from truffler.server.access import Body, Editable, Parts, Readable, Reader, Server
 from truffler.server.accounts import User
@@ -34,6 +35,8 @@ class ConceptChange(Body):
     """Its new parents; an empty list moves it to the top."""
     synonyms: list[str] | None = None
     definition: str | None = None
+    former_synonyms: list[str] | None = None
+    """The synonyms as you read them. Those that others have added or removed since then stay so."""
 
 
 class Classifying(Body):
@@ -58,6 +61,7 @@ def list_concepts(
 
 @router.post("/concepts", status_code=201)
 def add_concept(collection: Editable, server: Server, user: Reader, name: str, new: NewConcept) -> Edited:
+    _require_no_replacement(server, name)
     collection.ontology.add_concept(new.label, broader=new.broader)
     return _edited(collection, server, user, name)
 
@@ -67,6 +71,7 @@ def change_concept(
     collection: Editable, server: Server, user: Reader, name: str, concept: Named, change: ConceptChange
 ) -> Edited:
     """Renames or moves a concept. It keeps its IRI."""
+    _require_no_replacement(server, name)
     collection.ontology.change_concept(concept, **dict(change))
     return _edited(collection, server, user, name)
 
@@ -74,6 +79,7 @@ def change_concept(
 @router.delete("/concepts")
 def remove_concept(collection: Editable, server: Server, user: Reader, name: str, concept: Named) -> Edited:
     """Its narrower concepts move up."""
+    _require_no_replacement(server, name)
     collection.ontology.remove_concept(concept)
     return _edited(collection, server, user, name)
 
@@ -99,6 +105,13 @@ async def use_default_ontology(launcher: Launcher, merge: bool = False) -> Job:
 async def classify(launcher: Launcher, choices: Classifying) -> Job:
     """Files the kept documents. A collection with no ontology gets the general one."""
     return await launcher.start("classify", **dict(choices))
+
+
+def _require_no_replacement(server: Parts, name: str) -> None:
+    """An edit would be confirmed and then lost, if a job is about to replace the ontology."""
+    for job in server.jobs.ledger.unended():
+        if (job.collection, job.kind) == (name, "ontology") and not server.jobs.ledger.arguments(job.id).get("merge"):
+            raise TrufflerError("A new vocabulary is replacing these concepts. Make your change once it is in.")
 
 
 def _edited(collection: Collection, server: Parts, user: User, name: str) -> Edited:

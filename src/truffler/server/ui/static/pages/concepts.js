@@ -223,7 +223,10 @@ function edit(collection, hierarchy, { concept, label, synonyms, definition, bro
     const changes = Object.entries(after).filter(
       ([name, value]) => JSON.stringify(value) !== JSON.stringify(before[name]),
     );
-    await collection.patch(withQuery("/concepts", { concept }), Object.fromEntries(changes));
+    await collection.patch(withQuery("/concepts", { concept }), {
+      ...Object.fromEntries(changes),
+      former_synonyms: synonyms,
+    });
     await edited(collection, concept, "The concept is saved.");
   });
 }

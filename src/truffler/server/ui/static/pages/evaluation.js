@@ -3,7 +3,7 @@
 import { mayActAs } from "../api.js";
 import { card, facts, fold, table } from "../kit/blocks.js";
 import { legend, lineChart } from "../kit/charts.js";
-import { explain, field, filePicker, input } from "../kit/controls.js";
+import { explain, field, filePicker, input, select } from "../kit/controls.js";
 import { fill, h } from "../kit/dom.js";
 import { icon } from "../kit/icons.js";
 import { withQuery } from "../kit/router.js";
@@ -19,10 +19,16 @@ const PLOTS = [
   ["precision_recall", "Precision and recall", share("Recall"), share("Precision")],
   ["roc", "ROC curve", share("Fallout"), share("Recall")],
 ];
+const METHODS = [
+  ["", "What suits the labels"],
+  ["crawl", "The crawl’s keeping and dropping"],
+  ["filed", "The concepts as they are filed"],
+  ["auto", "A classifier tried on the labels"],
+];
 const MEASURES = [
-  ["harvest", "Harvest", "The share of the fetched pages that were kept."],
+  ["harvest", "Harvest", "The share of the requests that gave a page which the crawl keeps, thumbs aside."],
   ["filed", "Filed", "The share that got a concept."],
-  ["accuracy", "Accuracy", "The share whose best concept is right."],
+  ["accuracy", "Accuracy", "The share of right decisions; with several subjects, of right best concepts."],
   ["precision", "Precision", "Of the pages that truffler chose, the share that is right."],
   ["recall", "Recall", "Of the right pages, the share that truffler chose."],
   ["f", "F", "Precision and recall in one figure."],
@@ -38,9 +44,10 @@ export default async function evaluation({ collection }) {
     h(".stack"),
   ];
   const label = input("label", { placeholder: "All of them" });
+  const method = select("methods", METHODS, "");
   async function compare(files) {
     try {
-      const route = withQuery("/evaluation", { label: label.value.trim() });
+      const route = withQuery("/evaluation", { label: label.value.trim(), methods: method.value });
       const job = await send(collection, route, pickedFiles(files), progress);
       fill(results, noticesOf(job), report(job.result, files[0].name));
     } catch (error) {
@@ -51,7 +58,7 @@ export default async function evaluation({ collection }) {
   const own = card(
     "Your own labels",
     h("p.faint", "A spreadsheet with the columns “url” and “label”. Labels are yes and no, or the names of subjects."),
-    h(".row.level", field("Label to measure", label), picker),
+    h(".row.level", field("Label to measure", label), field("Compare it with", method), picker),
     progress,
   );
   const lead = "How well truffler’s choices agree with people’s.";
@@ -77,12 +84,13 @@ function report({ rows, curves }, truth) {
   const advice = mayActAs("editor")
     ? "Give some documents a thumb up and some a thumb down, or compare with your labels."
     : "They appear once an editor has given documents a thumb up or down.";
+  const measured = METHODS.find(([name]) => name === rows[0]?.method)?.[1];
   return [
     !isJudged && h("p.notice", `Precision and recall need people’s verdicts. ${advice}`),
     h(".columns", { "--least": "18rem" }, PLOTS.map(plot)),
     card(
       "Measures",
-      isJudged && h("p.faint", `Judged by ${truth}.`),
+      isJudged && h("p.faint", `${measured}, judged by ${truth}.`),
       table("Measures", columns, rows.map(cells)),
       fold("What they mean", facts(known.map(([, ...told]) => told))),
     ),
