@@ -139,6 +139,31 @@ def test_imports_are_followed_through_redirects_and_cycles_within_robots_txt(cra
     assert not [document.url for document in collection.documents(all=True) if "/types/" in document.url]
 
 
+@pytest.mark.parametrize("way", ["crawl", "add"])
+def test_a_redirected_import_refers_to_files_beside_its_new_address(serve, collection, way):
+    point = {"Point": {"$ref": "#/Inner"}, "Inner": {"$ref": "units.json#/Place"}}
+    routes = {
+        "/rest": served(geocoder("Split", outputs={"$ref": "old/point.json#/Point"})),
+        "/soap": served(wsdl("Imported", types=imports("old/one")), "text/xml"),
+        "/new/point.json": served(point),
+        "/new/units.json": served({"Place": {"properties": {"metres": {"type": "number"}}}}),
+        "/new/one": served(schema('<xs:include schemaLocation="two"/>'), "text/xml"),
+        "/new/two": served(schema(elements("Geocode", ["street"])), "text/xml"),
+    }
+    site = serve(
+        routes | {f"/old/{name}": Reply("", 301, {"Location": f"/new/{name}"}) for name in ("one", "point.json")}
+    )
+    given = site.url("/rest"), site.url("/soap")
+    if way == "add":
+        collection.add(*given, model="none", workers=1)
+    else:
+        collection.crawl("geocoding", seeds=given, services=True, delay=0, model="none", workers=1)
+    services = collection.services
+    assert names(named(services, "Imported").operations[0].inputs) == ["street"]
+    assert "metres" in [field.name for field, _ in named(services, "Split").operations[0].outputs[0].walk()]
+    assert not {"/old/two", "/old/units.json"} & set(site.paths)
+
+
 def test_a_refresh_tells_which_operations_were_added_removed_and_changed(serve, collection):
     kept = {"/same": ("Geocode a town", ["town"], ["latitude"])}
     before = kept | {"/old": ("Old", [], []), "/geocode": ("Geocode", ["postcode"], ["latitude"])}

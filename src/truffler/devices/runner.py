@@ -19,7 +19,7 @@ from truffler.ingest.pool import Readers
 from truffler.model.errors import UsageError
 from truffler.model.outcome import Fetched, Outcome, Skipped
 from truffler.model.task import Task
-from truffler.web import urls
+from truffler.web import form_bodies, urls
 from truffler.web.guard import RefusedError
 from truffler.web.robots import fetch_robots
 
@@ -97,7 +97,7 @@ class DeviceRunner:
             holding = self._holdings[urls.host_of(task.url)]
             outpost = holding.outpost
             try:
-                if task.render or task.headers or outpost is None:
+                if _needs_home(task) or outpost is None:
                     return await self._at_home(task, is_reserved=outpost is None)
                 visit = await self._fetch(outpost, task, self._wishes(task))
                 break
@@ -132,8 +132,9 @@ class DeviceRunner:
 
     async def _at_home(self, task: Task, *, is_reserved: bool) -> Visit:
         if self._only:
-            lack = Skipped("no browser" if task.render else "needs a login", "Devices have none.", requested=False)
-            return Visit(lack if task.render or task.headers else _BARRED, 0)
+            reason = "no browser" if task.render else "needs a login" if task.headers else "multipart form"
+            lack = Skipped(reason, "Devices cannot send this request.", requested=False)
+            return Visit(lack if _needs_home(task) else _BARRED, 0)
         while not (is_reserved or self._own.reserve(task.url)):
             await asyncio.sleep(0.05)
         began = time.monotonic()
@@ -207,3 +208,7 @@ class DeviceRunner:
     async def _take(self, session: Session, message: Message) -> None:
         if outpost := self._outposts.get(session.name):
             outpost.take(message)
+
+
+def _needs_home(task: Task) -> bool:
+    return bool(task.render or task.headers or task.body.startswith(form_bodies.MULTIPART))

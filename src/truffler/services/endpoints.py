@@ -59,7 +59,7 @@ class Endpoints:
 
 
 def _split(url: str) -> tuple[str, str]:
-    _, _, host, path = url.partition("?")[0].split("/", 3)
+    _, _, host, path = urls.without_session(url).partition("?")[0].split("/", 3)
     return host, f"/{path}".rstrip("/")
 
 

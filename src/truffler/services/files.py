@@ -29,15 +29,24 @@ class Files:
         self._store = store
         self._database = store.database
 
-    def keep(self, address: str, body: bytes) -> None:
-        """Adds a state of the file, unless it is as it was."""
-        if body != self._kept(address, _FOREVER):
+    def keep(self, address: str, body: bytes, location: str | None = None) -> None:
+        """Adds a state of the file, unless it is as it was. `location` is where redirects from `address` ended."""
+        location = (
+            None if location is None or identity(location) == identity(address) else urls.without_session(location)
+        )
+        if body != self._kept(address, _FOREVER) or (location or address) != self.location(address):
             self._database.insert(
                 "service_files",
                 address=identity(address),
                 fetched_at=clock.now(),
                 body=zlib.compress(body, 1),
+                location=location,
             )
+
+    def location(self, address: str, before: str = _FOREVER) -> str:
+        """Where the file really came from."""
+        query = "select location from service_files where address = ? and fetched_at < ? order by id desc"
+        return self._database.value(query, identity(address), before) or address
 
     def get(self, address: str, before: str = _FOREVER) -> bytes | None:
         """The file as the collection last knew it, be it as a part of a description or as a document."""

@@ -107,7 +107,7 @@ class Resolver:
                 return None
             return self._files.get(address, *before) if is_web(address) == is_web(url) else None
 
-        imports = Imports(url, loader or stored)
+        imports = Imports(url, loader or stored, lambda address: self._files.location(address, *before))
         original = self._files.original(document["id"], *before)
         # In a crawl, a description that is pointed to becomes a document of its own.
         services = describe(original, imports, follow=document["address"] is None) if original else []
@@ -142,7 +142,8 @@ class Resolver:
             while wanted := [url for url in self._read(document)[1] if is_web(url) and url not in asked]:
                 for url in wanted[: MAX_IMPORTS - len(asked)]:
                     try:
-                        self._files.keep(url, codings.decode(await web.get(url), MAX_BYTES))
+                        fetched = await web.get(url)
+                        self._files.keep(url, codings.decode(fetched, MAX_BYTES), fetched.url)
                     except UnreadableError as error:
                         log.warning("Could not fetch %s, to which %s refers (%s).", url, given, error)
                 asked.update(wanted)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
+from truffler.crawl.deep.caller import QUERY_VIA, UNSENT
 from truffler.crawl.leads import Lead
 from truffler.crawl.rules import SEED
 from truffler.crawl.runner import Visit
@@ -22,6 +23,7 @@ from truffler.reading.services.imports import Imports, imported_by
 from truffler.services.endpoints import Endpoints
 from truffler.services.files import Files, identity
 from truffler.services.fit import fits
+from truffler.sources.forms.doors import FORM
 from truffler.store.addresses import Address
 from truffler.store.database import AMONG
 from truffler.web import urls
@@ -51,13 +53,15 @@ class ServiceScout:
         self._database = database = ground.store.database
         self._files = Files(ground.store)
         self._imports = set(database.column("select address from service_imports"))
-        self._probed = set(database.column("select host from addresses where via = ?", PROBE))
+        self._probed = set(map(urls.origin, database.column("select url from addresses where via = ?", PROBE)))
         self._endpoints = Endpoints()
         for url, metadata in database.execute(_KNOWN):
             for service in recognising.noted(json.loads(metadata)).services:
                 self._endpoints.add(service, url)
         self._screened = 0
-        self._awaited: dict[int, int] = {}
+        # An earlier run may have ended before these had come.
+        waiting = "select id, host from addresses where state = 'queued' and via in (?, ?, ?) and pinned >= ?"
+        self._awaited: dict[int, int] = dict(map(tuple, database.execute(waiting, DESCRIPTION, IMPORT, PROBE, _SURE)))
         self._found: dict[int, Findings] = {}
 
     def claim(self, address: Address, visit: Visit) -> bool:
@@ -91,17 +95,23 @@ class ServiceScout:
         if (found := self._found.pop(address.id, None)) is not None and visit.examined:
             is_kept = self._enter(address, found, is_kept)
             is_promising = is_kept or bool(found) or address.via == SEED
-            self._favour(address, visit.examined, _SURE if is_promising else _POSSIBLE)
-            if is_promising and address.host not in self._probed:
-                self._probed.add(address.host)
-                for path, priority in _PROBES.items():
-                    self._queue([urls.origin(address.url) + path], PROBE, address, priority)
+            # Forms wait for the descriptions that are sure to come soon, so a deep crawl puts none of them off.
+            self._favour(address, visit.examined, _SURE if is_promising or self._ground.policy.deep else _POSSIBLE)
+            if is_promising:
+                self.probe(address.url, address)
         if self._endpoints:
             self._screen("id >= ?", self._screened)
             self._screened = len(self._frontier)
 
     def plan(self, is_idle: bool) -> Iterable[Job]:
         return ()
+
+    def probe(self, url: str, page: Address) -> None:
+        """Asks the host of `url`, once, for descriptions at the well-known addresses."""
+        if (origin := urls.origin(url)) not in self._probed:
+            self._probed.add(origin)
+            for path, priority in _PROBES.items():
+                self._queue([origin + path], PROBE, page, _SURE if self._ground.policy.deep else priority)
 
     def is_call(self, url: str) -> bool:
         return self._endpoints.is_call(url)
@@ -143,15 +153,15 @@ class ServiceScout:
             self._queue([url], IMPORT, importer, _SURE)
             if identity(url) not in self._imports:
                 self._imports.add(identity(url))
-                waiting += imported_by(self._files.get(url) or b"", url)
+                waiting += imported_by(self._files.get(url) or b"", self._files.location(url))
 
     def _keep_import(self, address: Address, fetched: Fetched) -> None:
         asked = address
         while asked.hops and asked.parent is not None and asked.parent < asked.id:
             asked = self._frontier.addresses.get(asked.parent)
         body = original_of(fetched).body
-        self._files.keep(asked.url, body)
-        self._want(imported_by(body, asked.url), address)
+        self._files.keep(asked.url, body, address.url)
+        self._want(imported_by(body, address.url), address)
 
     def _enter(self, address: Address, found: Findings, is_kept: bool) -> bool:
         """Puts a stored page's services into the catalogue, and keeps it if they fit the topic."""
@@ -205,7 +215,11 @@ class ServiceScout:
 
     def _screen(self, condition: str, value: object) -> None:
         """Takes the calls of known operations out of the queue, such as the examples in documentation."""
-        query = f"select id, url from addresses where {condition} and state = 'queued' and via not in (?, ?, ?, ?)"
-        for id, url in self._database.execute(query, value, SEED, DESCRIPTION, IMPORT, PROBE).fetchall():
+        query = (
+            f"select id, url from addresses where {condition} "
+            "and (state = 'queued' and via not in (?, ?, ?, ?) or reason = ? and via = ?)"
+        )
+        ways = SEED, DESCRIPTION, IMPORT, PROBE, UNSENT, QUERY_VIA[FORM]
+        for id, url in self._database.execute(query, value, *ways).fetchall():
             if self._endpoints.is_call(url):
                 self._frontier.close(id, "skipped", OPERATION, "truffler never calls a service")

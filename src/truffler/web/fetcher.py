@@ -15,7 +15,7 @@ from yarl import URL
 from truffler.model.errors import UnreadableError
 from truffler.model.outcome import Failed, Fetched, Headers, Outcome, Skipped
 from truffler.model.task import Task
-from truffler.web import codings, replies
+from truffler.web import codings, form_bodies, replies
 from truffler.web.browser import Browser
 from truffler.web.credentials import cookie_pairs
 from truffler.web.leniency import make_lenient
@@ -80,7 +80,7 @@ class Fetcher:
             response = await self._session(proxied=proxy is not None).request(
                 task.method,
                 _verbatim(url),
-                data=task.body.encode() if task.method == "POST" else None,
+                data=_form(task) if task.method == "POST" else None,
                 headers=self._request_headers(url, task),
                 allow_redirects=False,
                 proxy=proxy,
@@ -133,8 +133,6 @@ class Fetcher:
     def _request_headers(self, url: str, task: Task) -> CIMultiDict[str]:
         credentials = self.settings.credentials
         headers = CIMultiDict(self._headers)
-        if task.method == "POST":
-            headers["Content-Type"] = "application/x-www-form-urlencoded"
         if task.etag:
             headers["If-None-Match"] = task.etag
         if task.last_modified:
@@ -146,6 +144,11 @@ class Fetcher:
             if pairs := [f"{name}={value}" for name, value in dict([*given, *cookies]).items() if value]:
                 headers["Cookie"] = "; ".join(pairs)
         return headers
+
+
+def _form(task: Task) -> aiohttp.BytesPayload:
+    content_type, data = form_bodies.encode(task.body)
+    return aiohttp.BytesPayload(data, content_type=content_type)
 
 
 def _verbatim(url: str) -> URL:

@@ -1,3 +1,4 @@
+import email
 import itertools
 import signal
 import sqlite3
@@ -282,6 +283,42 @@ def test_tokens_and_session_ids_are_sent_but_not_stored(collection, serve, metho
     with closing(sqlite3.connect(collection.folder / "collection.db")) as database:
         rows = [row for row in database.iterdump() if not row.startswith('INSERT INTO "bodies"')]
     assert [row for row in rows if "S3CRET" in row or "T0KEN" in row] == []
+
+
+def test_a_token_that_a_redirect_or_a_link_repeats_is_not_stored(collection, serve):
+    tokens = "csrf=T0KEN&token=T0KEN-LONG"
+    hidden = "<input type=hidden name=csrf value=T0KEN><input type=hidden name=token value=T0KEN-LONG>"
+    routes = archive(f'<form action="/ask">{hidden}{BOX}</form>')
+    routes["/ask"] = lambda request: Reply("", 302, {"Location": request.path.replace("/ask", "/find")})
+    routes["/find"] = page("Results", "", {f"/item/barn-owl?{tokens}": "Barn owl", "/item/kestrel": "Kestrel"})
+    site = serve(routes)
+    crawl(collection, site, max_pages=12)
+    assert f"/item/barn-owl?{tokens}" in site.paths and collection.document(site.url("/item/barn-owl"))
+    with closing(sqlite3.connect(collection.folder / "collection.db")) as database:
+        assert [row for row in database.iterdump() if "T0KEN" in row and '"bodies"' not in row] == []
+
+
+def test_a_multipart_form_is_sent_as_one(collection, serve):
+    hidden = '<input type=hidden name=csrf value=T0KEN><input type=hidden name=in value="é &amp; è">'
+    form = f'<form action="/find" method=post enctype="multipart/form-data">{hidden}{BOX}</form>'
+    site = serve(archive(form) | {"/find": page("Results", "", {"/item/kestrel": "Kestrel"})})
+    crawl(collection, site, max_pages=6)
+    request = next(request for request in site.log if request.path == "/find")
+    head = f"Content-Type: {request.headers['Content-Type']}\r\n\r\n".encode()
+    parts = email.message_from_bytes(head + request.body).get_payload()
+    sent = {part.get_param("name", header="Content-Disposition"): part.get_payload(decode=True) for part in parts}
+    assert sent == {"csrf": b"T0KEN", "in": "é & è".encode(), "q": b"birds"}
+
+
+@pytest.mark.parametrize("action", ["/find", "/find;jsessionid=1"])
+def test_a_form_waits_for_a_description_to_which_no_page_links(collection, serve, action):
+    def description(_):
+        time.sleep(0.3)
+        return Reply(as_json(openapi("Birds", {"/find": ("Find", ["q"], [])}, server="/")))
+
+    site = serve({"/": with_form(f'<form action="{action}">{BOX}</form>'), "/openapi.json": description, action: find})
+    crawl(collection, site, services=True, max_pages=10)
+    assert "/openapi.json" in site.paths and not [path for path in site.paths if path.startswith("/find")]
 
 
 def test_a_form_that_would_call_a_service_is_not_sent(collection, serve, caplog):

@@ -16,7 +16,7 @@ from truffler.model.errors import UnreadableError
 from truffler.model.outcome import Fetched
 from truffler.model.reading import Link, Original
 from truffler.sources.door import Results
-from truffler.sources.forms.doors import FORM, service_door
+from truffler.sources.forms.doors import FORM, FormDoor, service_door
 from truffler.sources.forms.markup import Page
 from truffler.sources.forms.results import is_record
 from truffler.store.addresses import Address
@@ -29,6 +29,9 @@ class Operations(Protocol):
     """What a crawl for services knows of them. A form must not call one."""
 
     def is_call(self, url: str) -> bool: ...
+
+    def probe(self, url: str, page: Address) -> None:
+        """Looks for descriptions at the host of `url`."""
 
     def awaited_hosts(self) -> set[int]:
         """Those whose descriptions are on their way."""
@@ -85,6 +88,9 @@ class DeepScout:
             self._seeker.redirected(address.id, now.target)
         elif isinstance(visit.outcome, Fetched) and visit.examined and address.id not in self._claimed:
             doors = self._seeker.doors(address, visit.outcome, visit.examined)
+            for door in doors:
+                if self._operations and isinstance(door, FormDoor) and door.filling.form.action:
+                    self._operations.probe(door.filling.form.action, address)
             self._seeker.learn(address, has_led=sum(self._harvest.meet(door, address) for door in doors) > 0)
             self._seeker.hurry(address, visit.examined, is_kept)
         self._claimed.discard(address.id)

@@ -22,16 +22,18 @@ Loader = Callable[[str], bytes | None]
 
 
 class Imports:
-    def __init__(self, base: str = "", loader: Loader | None = None) -> None:
+    def __init__(self, base: str = "", loader: Loader | None = None, locate: Callable[[str], str] = str) -> None:
         self.base = base
         self.wanted: dict[str, bool] = {}
         """Each address asked for, and whether it was to be had."""
         self.warnings: dict[str, None] = {}
         self._loader = loader
+        self.locate = locate
+        """Where a file's address redirected. The file's own references are relative to that."""
 
     def within(self, base: str) -> "Imports":
         """For another description that this one leads to. The two share one limit."""
-        inner = Imports(base, self._loader)
+        inner = Imports(self.locate(base), self._loader, self.locate)
         inner.wanted = self.wanted
         return inner
 

@@ -37,6 +37,7 @@ class Schemas:
     def __init__(self, root: dict[str, Any], imports: Imports) -> None:
         self._imports = imports
         self._files: dict[str, Any] = {imports.base: root}
+        self._bases: dict[str, str] = {}
         self.allowance = Allowance()
 
     def follow(self, node: Node) -> Node:
@@ -55,7 +56,7 @@ class Schemas:
             if file is not None and target is None:
                 self._imports.warn(f"the reference {reference} leads nowhere")
             name = steps[-1] if steps else line(unquote(address.rpartition("/")[2].partition(".")[0]))
-            node = Node(mapping(target), address, name)
+            node = Node(mapping(target), self._bases.get(address, address), name)
         self._imports.warn(f"the reference {reference} runs in a circle")
         return Node({}, node.base, node.name)
 
@@ -100,6 +101,8 @@ class Schemas:
                     self._files[address], fault = load(decode_text(body))
                 except UnreadableError as error:
                     fault = error.detail
+                self._bases[address] = base = self._imports.locate(address)
+                self._files.setdefault(base, self._files[address])
                 if fault:
                     self._imports.warn(f"{address}: {fault}")
         return self._files[address]

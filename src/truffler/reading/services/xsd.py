@@ -44,7 +44,8 @@ class Definitions:
                 if (address := join(base, location)) not in seen and not address.startswith(STANDARD):
                     seen.add(address)
                     if (imported := self._load(address)) is not None:
-                        queue.append((imported, address))
+                        seen.add(final := imports.locate(address))
+                        queue.append((imported, final))
 
     def find(self, kind: str, holder: Element, name: str) -> Element | None:
         """What a prefixed name means at `holder`. Generators often get the namespace wrong, so it only breaks ties."""

@@ -9,6 +9,7 @@ from truffler.sources.door import Query, Request
 from truffler.sources.forms.classifier import TEXT_TYPES
 from truffler.sources.forms.deeds import has_side_effect
 from truffler.sources.forms.markup import Control, Form, Option
+from truffler.web.form_bodies import MULTIPART
 
 MAX_PAGE_SIZE = 200
 
@@ -59,7 +60,7 @@ class Filling:
         data = urlencode(pairs, encoding=form.encoding, errors="xmlcharrefreplace")
         assert form.action is not None
         if form.method == "POST":
-            return Request(form.action, data)
+            return Request(form.action, MULTIPART + data if form.is_multipart else data)
         return Request(f"{form.action.partition('?')[0]}?{data}")
 
     def _value(self, control: Control, query: Query) -> str | None:

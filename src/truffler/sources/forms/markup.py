@@ -65,6 +65,7 @@ class Form:
     has_captcha: bool
     button: Control | None
     """The one that sends it. `action` and `method` are this button's, if it has its own."""
+    is_multipart: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,6 +128,7 @@ def _form(node: LexborNode, page: Page, labels: dict[str, str], outside: list[Le
         any(attribute(control, "type").strip().lower() == "password" for control in nodes),
         box.css_first(_CAPTCHA) is not None,
         button,
+        (attribute(sender, "formenctype") or attribute(node, "enctype")).strip().lower() == "multipart/form-data",
     )
 
 

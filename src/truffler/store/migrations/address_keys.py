@@ -26,5 +26,5 @@ def upgrade(connection: sqlite3.Connection) -> None:
     ).fetchall()
     connection.executemany(
         "update or ignore documents set identity = ? where id = ?",
-        ((new, id) for id, old, url in pages if (new := urls.canonical(url)) != old),
+        ((identity, id) for id, old, url in pages if (identity := urls.canonical(url)) != old),
     )

@@ -22,7 +22,8 @@ create table service_files (
     id integer primary key autoincrement,
     address text not null,
     fetched_at text not null,
-    body blob not null  -- deflated
+    body blob not null,  -- deflated
+    location text  -- where the address redirected
 );
 create index service_files_by_address on service_files (address);
 
