@@ -58,7 +58,7 @@ def measure(topic, labels, subjects, cut_every):
     with tempfile.TemporaryDirectory() as folder, Rig(Path(folder)) as rig:
         rig.listen(topic)
         with Relay(rig.port, cut_every=cut_every, **LINK) as relay:
-            agents = [rig.agent(name, "--once", "--share", folder_of(name), home=relay.address) for name in DEVICES]
+            agents = rig.agents(DEVICES, lambda name: ["--once", "--share", folder_of(name)], relay.address)
             memory = peak_memory(agents)
             for agent in agents:
                 agent.finish()

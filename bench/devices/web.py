@@ -69,7 +69,7 @@ def compare(site, topic, budget):
         before = sent()
         home = rig.listen(topic, *options, "--devices-only")
         with Relay(rig.port, **LINK) as relay:
-            agents = [rig.agent(name, "--web", "--allow-private", home=relay.address) for name in ("a", "b", "c")]
+            agents = rig.agents("abc", lambda _: ["--web", "--allow-private"], relay.address)
             home.process.wait()
             home.finish()
             memory = max(map(peak_megabytes, agents))

@@ -72,6 +72,8 @@ class Rig:
 
     @property
     def code(self):
+        """The latest, once it has replaced the one that the last device paired with."""
+        wait_until(lambda: "--pair" in self.home.said.rpartition("has paired")[2])
         return re.findall(r"--pair (\S+) --home", self.home.said)[-1]
 
     def token(self, name):
@@ -87,6 +89,14 @@ class Rig:
         pairing = ["--pair", code or self.code] if code is not False else []
         own = ["--name", name, "--state", self.folder / f"state-{name}", "--battery=0"]
         return self._start(["-I", "-S", self.zipapp, *pairing, "--home", home or self.address, *own, *options])
+
+    def agents(self, names, options_of, home=None):
+        """Starts several agents, each once the one before has paired, since a code pairs one device."""
+        started = []
+        for name in names:
+            started.append(self.agent(name, *options_of(name), home=home))
+            self.home.wait_for(f"{name} has paired")
+        return started
 
     def device(self, name):
         return next((device for device in self.collection.devices if device.name == name), None)

@@ -83,6 +83,15 @@ def test_guessing_shuts_out_the_address_that_guessed(tmp_path):
     assert names == ["ann-s-phone", "ann-s-phone-2"]
 
 
+def test_a_code_pairs_one_device(tmp_path):
+    gate = Gate(Roster(Store(tmp_path, create=True).database), "A" * 52)
+    secret = gate.code.secret
+    first = greeting(secret)
+    assert gate.admit(first, "one")["name"] == gate.admit(first, "one")["name"]
+    with pytest.raises(RefusedError, match="was used"):
+        gate.admit(greeting(secret), "two")
+
+
 def test_a_revoked_device_is_thrown_out_and_neither_its_token_nor_its_code_lets_it_back(rig, tmp_path, cli):
     card, code = fill(tmp_path / "card", {"a.txt": BIRDS}), rig.code
     agent = rig.agent("lost", "--share", card)

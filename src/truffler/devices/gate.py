@@ -1,4 +1,4 @@
-"""Who may come in: a device with a token, or one with this run's code."""
+"""Who may come in: a device with a token, or one with the present code, which pairs one device."""
 
 import hmac
 import secrets
@@ -43,6 +43,8 @@ class Gate:
         if greeting.kind == "pair" and len(token) >= 32 and not self._roster.holder(token):
             self._check(greeting.text("secret"), peer)
             self._roster.pair(greeting.text("name", 300), token)
+            # Whoever has seen the code, as in a shell's history, must not get in after its owner.
+            self._code = self._code._replace(secret=_secret())
         if device := self._roster.holder(token):
             return device
         raise RefusedError(REVOKED)
@@ -52,7 +54,7 @@ class Gate:
             raise RefusedError("too many wrong codes were tried. Start the crawl again for a new code.")
         if not hmac.compare_digest(secret.encode(), self.code.secret.encode()):
             self._failures[peer] += 1
-            raise RefusedError("the code is wrong. The crawl shows a new one at each run, and after a revocation.")
+            raise RefusedError("the code is wrong, or was used. The crawl shows a new one after each pairing.")
 
 
 def _secret() -> str:
