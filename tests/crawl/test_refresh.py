@@ -131,11 +131,12 @@ def test_mistaken_and_reversed_redirects_are_recovered_from(collection, validati
     site.pages |= {"/parked": page("Buy this domain", prose("parked")), "/login": page("Log in", prose("login"))}
     site.pages |= {"/a0": moved("/parked"), "/a1": moved("/new"), "/new": article(1), "/a2": moved("/login", 302)}
     result = collection.refresh(workers=1)
-    assert (result.gone, result.failed, result.changed) == ([site.url("/a0")], [site.url("/a2")], [])
+    assert (result.gone, result.changed) == ([], [])
+    assert result.causes == {site.url("/a0"): "parked domain", site.url("/a2"): "login"}
     site.pages |= star(4) | {"/new": moved("/a1")}
     result = collection.refresh(workers=1)
-    assert (result.gone, result.failed, result.changed) == ([], [], [site.url("/a0")])
-    assert stored(collection, site) == ["/", "/a0", "/a1", "/a2", "/a3", "/parked"]
+    assert (result.gone, result.failed, result.changed) == ([], [], [])
+    assert stored(collection, site) == ["/", "/a0", "/a1", "/a2", "/a3"]
 
 
 def test_a_text_that_one_page_gives_up_to_another_is_no_duplicate(collection, validating):

@@ -7,7 +7,8 @@ from typing import Any
 
 from truffler.cli import output
 from truffler.cli.output import count
-from truffler.model.crawl import CrawlProgress, CrawlResult, Status, Stop, Watcher
+from truffler.model.block import BLOCK_REASONS, blocked
+from truffler.model.crawl import CrawlProgress, CrawlResult, RefreshResult, Status, Stop, Watcher
 from truffler.model.progress import Progress
 
 _ENDINGS: dict[Stop, tuple[str, str]] = {
@@ -61,12 +62,34 @@ def summarise(result: CrawlResult, folder: str) -> None:
         f"The collection keeps {status.kept:,} of {count(status.documents, 'document')}; {status.queued:,} queued."
     )
     say_losses(status, most=5)
+    if blocks := [reason for reason in status.failed if reason in BLOCK_REASONS]:
+        output.say(f"{blocks[0].capitalize()}: {blocked(blocks[0]).detail} The next crawl asks for these pages again.")
     output.say(advice)
     if status.kept:
         steps = ['search "WORDS"', "services" if status.policy.get("services") else "review", "export"]
         output.say("Next: " + ", ".join(f"truffler {step} -c {folder}" for step in steps))
     elif status.documents:
         output.say(f"Nothing is kept yet. `truffler review -c {folder}` shows the nearest misses.")
+
+
+def summarise_refresh(result: RefreshResult) -> None:
+    lists = {"new": result.new, "changed": result.changed, "gone": result.gone, "failed": result.failed}
+    lists |= {"left the topic": result.off_topic} if result.off_topic else {}
+    output.table(
+        (what, f"{url}  ({result.causes[url]})" if url in result.causes else url)
+        for what, urls in lists.items()
+        for url in urls
+    )
+    for change in result.operations:
+        output.say(change)
+    counts = [f"{len(urls):,} {what}" for what, urls in lists.items()] + [f"{result.unchanged:,} unchanged"]
+    rest = {"not kept": result.not_kept, "not compared": result.not_compared}
+    counts += [f"{number:,} {what}" for what, number in rest.items() if number]
+    operations = f"; {count(len(result.operations), 'change')} to operations" if result.operations else ""
+    early = "" if result.stopped in ("no links left", "interrupted", "stopped") else f" It {ending(result.stopped)}."
+    output.say(f"{', '.join(counts)}{operations}; {count(result.requests, 'request')}.{early}")
+    if result.failed:
+        output.say("Pages that failed stay as they are stored, and the next refresh asks for them again.")
 
 
 def say_losses(status: Status, most: int | None = None) -> None:

@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from filelock import Timeout
 
+from truffler.crawl.blocking import Blocking
 from truffler.crawl.budget import Budget
 from truffler.crawl.cluster_runner import ClusterRunner, FetchingPost
 from truffler.crawl.dispatcher import Dispatcher
@@ -147,7 +148,7 @@ class Coordinator:
             shelf = stack.enter_context(Shelf.open(self._store))
             waste = Waste(self._store.database, ground.frontier)
             pages = PageKeeper(ground, shelf, waste)
-            recorder = Recorder(ground, pages, scouts, can_render=not no_browser)
+            recorder = Recorder(ground, pages, Blocking(ground, shelf), scouts, can_render=not no_browser)
             dispatcher = Dispatcher(ground, runner, recorder, waste)
             may_dry_up = policy.max_pages is None and policy.strategy == "focused" and not is_refresh
             loop = Loop(ground, shelf, dispatcher, pages, scouts)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -17,7 +17,8 @@ from truffler.crawl.runner import LostError, Runner, Visit
 from truffler.crawl.scout import Commit, Ground, Job
 from truffler.crawl.shortlist import Shortlist
 from truffler.crawl.waste import Waste
-from truffler.model.outcome import Skipped
+from truffler.ingest.block_detector import SHORT_WORDS
+from truffler.model.outcome import Failed, Skipped
 from truffler.model.task import Task
 from truffler.store.addresses import Address
 from truffler.store.archive import ORIGINAL_IS_LOST
@@ -78,6 +79,18 @@ class Dispatcher:
             self._settle(lease, address, visit)
         self.kept += self._recorder.conclude()
 
+    def decide_suspects(self, *, may_ask: bool) -> bool:
+        """Ends the wait of replies that may be block pages. True if that may have left something to request."""
+        if may_ask and self._recorder.blocking.ask_controls():
+            return True
+        has_suspects = bool(self._recorder.blocking.detector.held())
+        self.kept += self._recorder.conclude(final=True)
+        return has_suspects
+
+    def end(self) -> None:
+        self.decide_suspects(may_ask=False)
+        self._recorder.blocking.keep_refused_for_next_run()
+
     def _choose(self) -> Iterator[Job]:
         room = self._room()
         # Refusals may use up the shortlist. They are bounded, so that replies do not wait long for their commit.
@@ -87,6 +100,8 @@ class Dispatcher:
                 address = self._frontier.addresses.get(id)
                 if refusal := self._refusal(address):
                     self._refuse(address, *refusal)
+                    has_refused = True
+                elif self._recorder.blocking.spare(address):
                     has_refused = True
                 elif self._runner.reserve(address.url):
                     yield self._job(address)
@@ -142,14 +157,7 @@ class Dispatcher:
             if ground.policy.strategy == "focused" and (address.pinned or 0) < URGENT:
                 self._learned.append(address.id)
         renders = bool(address.render) or (ground.policy.render == "always" and not address.via.endswith(" file"))
-        # A page that was gone, or whose original is lost, must be seen again, whatever its validators say.
-        query = f"select gone_at not null or {ORIGINAL_IS_LOST} from documents where id = ?"
-        is_gone = address.document and ground.store.database.value(query, address.document)
-        validators = (
-            (address.etag, address.last_modified)
-            if address.state in ("read", "skipped") and not is_gone
-            else (None, None)
-        )
+        validators = self._validators(address)
         url, body = self._frontier.sessions.request_for(address)
         task = Task(
             url,
@@ -163,6 +171,20 @@ class Dispatcher:
         self._leases[address.id] = Lease(address, task, time.monotonic(), notes)
         return self._leases[address.id]
 
+    def _validators(self, address: Address) -> tuple[str | None, str | None]:
+        if address.state not in ("read", "skipped"):
+            return None, None
+        if address.document is None:
+            return address.etag, address.last_modified if address.state == "read" else None
+        query = f"select gone_at not null or {ORIGINAL_IS_LOST}, word_count from documents where id = ?"
+        is_gone, word_count = self._ground.store.database.execute(query, address.document).fetchone() or (True, 0)
+        # A page that was gone, or whose original is lost, must be seen again, whatever its validators say.
+        if is_gone:
+            return None, None
+        # A copy or a few words may be a block page that went unnoticed, whose date would vouch for the older real page.
+        is_doubtful = address.state == "skipped" or word_count <= SHORT_WORDS
+        return address.etag, None if is_doubtful else address.last_modified
+
     async def _visit(self, lease: Lease) -> Commit:
         host = self._hosts[lease.address.host]
         self._hosts.sending(host)
@@ -173,6 +195,8 @@ class Dispatcher:
             return partial(self._take_back, lease)
         if visit.sent_at is not None:
             self._hosts.sending(host, visit.sent_at)
+        if isinstance(visit.outcome, Failed):
+            visit = replace(visit, outcome=self._hosts.in_view_of_past(host, visit.outcome))
         self._hosts.answered(host, visit.outcome)
         return partial(self._arrive, lease, visit)
 

@@ -128,6 +128,11 @@ class Frontier:
         """Queues again what was skipped for a reason that has turned out wrong, if the policy still allows it."""
         self._admit(f"{SETTLED} and state = 'skipped' and reason = ? and detail = ?", reason, detail)
 
+    def retry_failed(self, condition: str) -> None:
+        """Queues the failed addresses that meet an SQL condition, if the policy still allows them."""
+        self._database.execute(f"update addresses set attempts = 0, state = 'queued' where {condition}")
+        self._admit("state = 'queued' and reason not null")
+
     def reconsider(self, reasons: Sequence[str]) -> None:
         """Puts to the rules again whatever is queued, or was skipped for the policy or for one of `reasons`.
 

@@ -3,13 +3,15 @@
 import logging
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from truffler.model.outcome import Cookies, Failed, Outcome
+from truffler.store.addresses import SETTLED
 from truffler.store.database import Database
 from truffler.web.robots import Robots
 
@@ -99,6 +101,23 @@ class Hosts:
         """Whether a crawl that has nothing else to do should end rather than wait. A long crawl waits longer."""
         patience = max(10.0 if host.has_answered else 3.0, running_for / 10) if host.outages else _MAX_PAUSE
         return bool(self.free_at[host.id] - time.monotonic() > patience)
+
+    def has_given_pages(self, host: Host) -> bool:
+        """Whether a page or a redirect had come from it when this was first asked in the run."""
+        return host.id in self._with_pages
+
+    def in_view_of_past(self, host: Host, outcome: Outcome) -> Outcome:
+        """A name that was found before is not misspelt. macOS and Windows say "no such name" when they are offline."""
+        is_unknown = isinstance(outcome, Failed) and outcome.reason == "unknown host"
+        if isinstance(outcome, Failed) and is_unknown and (host.has_answered or self.has_given_pages(host)):
+            detail = f"The name of {host.name} was found before, and is not now. Check your connection."
+            return replace(outcome, detail=detail, transient=True)
+        return outcome
+
+    @cached_property
+    def _with_pages(self) -> set[int]:
+        query = f"select distinct host from addresses where {SETTLED} and state in ('read', 'redirected')"
+        return set(self._database.column(query))
 
     def robots_of(self, host: Host, origin: str) -> Robots | None:
         """None if robots.txt has to be asked for first."""

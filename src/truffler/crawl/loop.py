@@ -58,6 +58,8 @@ class Loop:
                 if stays:
                     stop = self._budget.exhausted()
                 if stop and (not self._running or stop in ("max time", "max storage")):
+                    with self._shelf.transaction():
+                        self._dispatcher.end()
                     return stop
                 await self._wait(min(max(6 * (time.monotonic() - began), _LEAST_GATHER), _MOST_GATHER))
         finally:
@@ -100,6 +102,8 @@ class Loop:
         self._start(self._dispatcher.jobs())
         if self._running or not self._is_idle():
             return None
+        if self._dispatcher.decide_suspects(may_ask=True):
+            return self._dispatch()
         for scout in self._scouts:
             self._start(scout.plan(is_idle=True))
         if self._running or not self._is_idle():

@@ -14,6 +14,7 @@ from truffler.ingest.examiner import Examined
 from truffler.ingest.shelf import Arrival, Provenance, Shelf
 from truffler.language.words import words
 from truffler.model import clock
+from truffler.model.block import LOGIN
 from truffler.model.crawl import Find
 from truffler.model.reading import Reading
 from truffler.store.addresses import Address
@@ -60,6 +61,23 @@ class PageKeeper:
             "update documents set gone_at = coalesce(gone_at, ?) where id = ?", clock.now(), address.document
         )
         self._ground.store.documents.touch([address.document] if address.document else [])
+        # It may live on at a duplicate's address, whose turn may have passed.
+        query = "select id from addresses where document = ? and reason = ? and visited_at >= ?"
+        for id in self._database.column(query, address.document, DUPLICATE, self._ground.budget.started_at):
+            self._frontier.ask_again(id)
+
+    def withdraw_if_stored(self, address: Address, block_page: Examined) -> None:
+        """A document that is itself this block page was stored by mistake. It leaves until the real page comes."""
+        query = "select 1 from documents where id = ? and exact = ? and address = ? and mark is null"
+        if self._database.value(query, address.document, block_page.fingerprint.exact, address.id):
+            self.mark_gone(address)
+
+    def skip_login_form(self, address: Address) -> None:
+        """Where a login form is the page itself, it is as useless as a copy."""
+        self._frontier.close(address.id, "skipped", LOGIN, "it is the site's login form", document=None)
+        if not address.hops:
+            self._waste.note_copy(address, None)
+            self._learner.miss(address.id)
 
     def _familiar(self, pages: list[Page]) -> set[int]:
         """The ids of those that may have been stored before. Most were not, and two queries tell that of them all."""
@@ -87,7 +105,10 @@ class PageKeeper:
             self._suggest(address, self._links.follow(address, examined))
             self._frontier.close(address.id, "read")
         elif "noindex" in reading.robots:
-            self._observe(address, self._links.follow(address, examined))
+            # A stored page keeps its score, since its stored text stays as well.
+            (self._suggest if address.state == "read" else self._observe)(
+                address, self._links.follow(address, examined)
+            )
             self._skip(address, "noindex", "the page asks not to be indexed")
         elif reading.is_error_page:
             self._pass_over(address, examined, None)
@@ -143,7 +164,7 @@ class PageKeeper:
         moved = self._move(had, address) if had != address.id else {}
         if gone_at and gone_at < self._ground.budget.started_at:
             self._database.update("documents", document, changed_at=clock.now())
-        if self._store_version(address, examined, document, moved) or moved:
+        if self._store_version(address, examined, document, moved) or moved or self._is_misjudged(address, followed):
             score = self._observe(address, followed)
             passes = score >= self._learner.focus.threshold
             self._database.update("documents", document, score=round(score, 4), passes=passes)
@@ -151,6 +172,13 @@ class PageKeeper:
             self._suggest(address, followed)
         self._frontier.close(address.id, "read", document=document, target=None)
         return bool(self._database.value("select kept from documents where id = ?", document))
+
+    def _is_misjudged(self, address: Address, followed: Followed) -> bool:
+        """Whether the focus last saw something else here than the stored text, such as a noindex block page."""
+        query = "select sight from journal where address = ? and kind = 'page' order by position"
+        sights = self._database.column(query, address.id)
+        versions = self._database.value("select count(*) from versions where document = ?", address.document)
+        return len(sights) > max(versions, 1) and bool(sights[-1] != followed.sight.to_bytes())
 
     def _store_version(self, address: Address, examined: Examined, document: int, columns: dict[str, Any]) -> bool:
         """Whether the page has changed. One that has become a copy keeps its versions, and is grouped with the rest."""

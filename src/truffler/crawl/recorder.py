@@ -3,13 +3,16 @@
 import logging
 from typing import Any, assert_never
 
+from truffler.crawl.blocking import REDIRECTS, Blocking, is_login_address
 from truffler.crawl.frontier import URGENT
 from truffler.crawl.leads import Lead
 from truffler.crawl.pages import DUPLICATE, Page, PageKeeper
-from truffler.crawl.rules import SEED, SITEMAP_FILE
+from truffler.crawl.refresh_report import note_failure
+from truffler.crawl.rules import FEED_FILE, SEED, SITEMAP_FILE
 from truffler.crawl.runner import Visit
 from truffler.crawl.scout import Ground, Scout
 from truffler.model import clock
+from truffler.model.block import BLOCK_REASONS, LOGIN, PLACEHOLDER, blocked
 from truffler.model.outcome import Failed, Fetched, Redirected, Skipped, Unchanged
 from truffler.store.addresses import Address
 from truffler.web import urls
@@ -25,14 +28,18 @@ ATTEMPTS_ON_FLAKY_HOSTS = 8
 _ARTICLE_WORDS = 100
 _PERMANENT = (301, 308)
 _GONE = (404, 410)
+_NOT_ALLOWED = (401, 403)
 
 
 class Recorder:
-    def __init__(self, ground: Ground, pages: PageKeeper, scouts: list[Scout], *, can_render: bool) -> None:
+    def __init__(
+        self, ground: Ground, pages: PageKeeper, blocking: Blocking, scouts: list[Scout], *, can_render: bool
+    ) -> None:
         self._ground = ground
         self._database = ground.store.database
         self._frontier = ground.frontier
         self._pages = pages
+        self.blocking = blocking
         self._scouts = scouts
         self._waiting: list[tuple[Page, Visit]] = []
         self._renders_shells = can_render and ground.policy.render == "auto"
@@ -41,11 +48,20 @@ class Recorder:
         """`columns` are stored with the address. A page waits for `conclude`, in the same transaction."""
         hosts = self._ground.hosts
         self._database.update("addresses", address.id, visited_at=clock.now(), **columns)
+        if isinstance(visit.outcome, Fetched):
+            hosts.keep_cookies(hosts[address.host], visit.outcome.cookies)
+        if failure := self._block_in(address, visit):
+            self._blocked(address, visit, failure)
+        elif not (isinstance(visit.outcome, Failed) and visit.outcome.status in _GONE and self._hold(address, visit)):
+            self._record_outcome(address, visit)
+
+    def _record_outcome(self, address: Address, visit: Visit) -> None:
+        hosts = self._ground.hosts
         match outcome := visit.outcome:
             case Fetched():
-                hosts.keep_cookies(hosts[address.host], outcome.cookies)
-                if page := self._fetched(address, outcome, visit):
-                    self._waiting.append((page, visit))
+                if self._is_page(address, outcome, visit):
+                    if not self._hold(address, visit):
+                        self._accept(address, visit)
                     return
             case Redirected():
                 self._redirected(address, outcome, hosts.keep_cookies(hosts[address.host], outcome.cookies))
@@ -53,6 +69,9 @@ class Recorder:
                 self._unchanged(address)
             case Skipped(reason="no browser") if self._ground.policy.render != "always" and not address.is_settled:
                 self._do_without_browser(address, outcome)
+            case Skipped(reason="empty") if not address.is_settled:
+                self._give_up(address, "failed", outcome.reason, outcome.detail)
+                self.blocking.note_refusal(address)
             case Skipped():
                 self._give_up(address, "skipped", outcome.reason, outcome.detail)
             case Failed():
@@ -62,8 +81,19 @@ class Recorder:
         for scout in self._scouts:
             scout.visited(address, visit, False)
 
-    def conclude(self) -> int:
-        """Takes in the pages that were recorded, and says how many of them are kept."""
+    def conclude(self, *, final: bool = False) -> int:
+        """Takes in the pages that were recorded, and says how many are kept. If `final`, no suspect waits on."""
+        for (held, visit), failure in self.blocking.detector.verdicts(final=final):
+            address = self._frontier.addresses.get(held.id)
+            if address.state != held.state:
+                continue
+            self._database.update("addresses", address.id, visited_at=clock.now())
+            if failure:
+                self._blocked(address, visit, failure)
+            elif isinstance(visit.outcome, Failed):
+                self._record_outcome(address, visit)
+            else:
+                self._accept(address, visit, was_held=True)
         waiting, self._waiting = self._waiting, []
         kept = self._pages.take([page for page, _ in waiting])
         for (address, _), visit in waiting:
@@ -74,26 +104,69 @@ class Recorder:
             self._frontier.follow_scope()
         return len(kept)
 
-    def _fetched(self, address: Address, fetched: Fetched, visit: Visit) -> Page | None:
+    def _block_in(self, address: Address, visit: Visit) -> Failed | None:
+        """The failure, if the reply is known at once to stand in for the page."""
+        outcome, examined = visit.outcome, visit.examined
+        if isinstance(outcome, Failed) and outcome.reason in BLOCK_REASONS:
+            return outcome
+        if examined is None:
+            return None
+        reading = examined.reading
+        if address.via == SITEMAP_FILE and reading.block == LOGIN and not address.is_settled:
+            return None  # Many sites answer so for any address that they lack.
+        if reading.block:
+            return blocked(reading.block)
+        if address.via in (SITEMAP_FILE, FEED_FILE) and address.state == "read" and address.document is None:
+            return blocked(PLACEHOLDER) if reading.type == "html" else None
+        return self.blocking.detector.known_block(address.url, examined)
+
+    def _blocked(self, address: Address, visit: Visit, failure: Failed) -> None:
         examined = visit.examined
-        assert examined is not None
-        if not self._ground.budget.has_room_for(examined) or any(s.claim(address, visit) for s in self._scouts):
-            return None
-        if (target := examined.reading.redirect) and urls.key(target) != address.key:
-            if examined.word_count < _ARTICLE_WORDS:
-                self._redirected(address, Redirected(target, 301), False)
-                return None
-            self._frontier.add([Lead(urls.key(target), target, "", "link")], address, address.depth + 1)
-        if examined.reading.needs_browser and self._renders_shells and not fetched.rendered and not address.render:
-            self._frontier.retry(address.id, render=True)
-            self._frontier.pin(address.id, URGENT)
-            return None
+        if examined and examined.reading.block:
+            self._pages.withdraw_if_stored(address, examined)
+        if failure.reason == LOGIN and not address.is_settled and address.via != SEED and is_login_address(address.url):
+            self._pages.skip_login_form(address)
+            self.blocking.fail_sources(address, failure)
+        else:
+            self.blocking.fail(address, failure)
+        for scout in self._scouts:
+            scout.visited(address, Visit(failure, visit.seconds), False)
+
+    def _hold(self, address: Address, visit: Visit) -> bool:
+        """Whether the reply is to wait for the site's others. Until then the address counts as not visited."""
+        if suspect := self.blocking.suspect(address, visit):
+            self.blocking.detector.hold((address, visit), suspect)
+            self._database.update("addresses", address.id, visited_at=address.visited_at)
+        return suspect is not None
+
+    def _accept(self, address: Address, visit: Visit, *, was_held: bool = False) -> None:
+        fetched, examined = visit.outcome, visit.examined
+        assert isinstance(fetched, Fetched) and examined is not None
+        if not examined.reading.is_error_page:
+            self.blocking.note_page(address, was_held=was_held)
         etag, last_modified = (fetched.header(name) for name in ("ETag", "Last-Modified"))
         if (etag, last_modified) != (address.etag, address.last_modified):
             validators = {"etag": etag, "last_modified": last_modified}
             sendable = {name: value if value and value.isascii() else None for name, value in validators.items()}
             self._database.update("addresses", address.id, **sendable)
-        return Page(address, examined)
+        self._waiting.append((Page(address, examined), visit))
+
+    def _is_page(self, address: Address, fetched: Fetched, visit: Visit) -> bool:
+        """False if the reply is dealt with otherwise: by a scout, as a redirect, or by asking for it to be rendered."""
+        examined = visit.examined
+        assert examined is not None
+        if not self._ground.budget.has_room_for(examined) or any(s.claim(address, visit) for s in self._scouts):
+            return False
+        if (target := examined.reading.redirect) and urls.key(target) != address.key:
+            if examined.word_count < _ARTICLE_WORDS:
+                self._redirected(address, Redirected(target, 301), False)
+                return False
+            self._frontier.add([Lead(urls.key(target), target, "", "link")], address, address.depth + 1)
+        if examined.reading.needs_browser and self._renders_shells and not fetched.rendered and not address.render:
+            self._frontier.retry(address.id, render=True)
+            self._frontier.pin(address.id, URGENT)
+            return False
+        return True
 
     def _redirected(self, address: Address, redirect: Redirected, has_new_cookies: bool) -> None:
         key, is_stored = urls.key(redirect.location), address.state == "read" and address.document is not None
@@ -102,7 +175,8 @@ class Recorder:
         elif key == address.key:
             self._return_to(address, address, redirect, has_new_cookies or redirect.location != address.url)
         elif is_stored and redirect.status not in _PERMANENT and not has_new_cookies:
-            self._give_up(address, "failed", "redirects for now", f"to {redirect.location}")
+            is_login = is_login_address(redirect.location.partition("?")[0])
+            self._give_up(address, "failed", LOGIN if is_login else "redirects for now", f"to {redirect.location}")
         else:
             if is_stored and redirect.status in _PERMANENT:
                 # If the same page turns up at the other end, the document lives on there.
@@ -125,7 +199,14 @@ class Recorder:
         ):
             self._return_to(target, address, redirect, has_new_cookies)
             return
+        if target.reason in BLOCK_REASONS and target.state != "read":
+            if target.state == "skipped" or not is_stale:
+                self.blocking.fail_source(address, blocked(target.reason, target.detail or ""))
+                return
+            frontier.retry(target.id, state="queued", reason=None, detail=None, attempts=0)
+            target = frontier.addresses.get(target.id)
         if not target.is_settled:
+            self.blocking.detector.note_redirect(target.url)
             self._ground.learner.redirect(address.id, target.id, target.host)
             frontier.pin(target.id, URGENT)
         elif address.state == "read" and (target.reason == DUPLICATE or (is_stale and target.state == "redirected")):
@@ -135,7 +216,7 @@ class Recorder:
     def _close_redirect(self, address: Address, target: Address, redirect: Redirected) -> None:
         if address.state == "read" and address.document:
             # It stays among the pages that a refresh asks for, in case the redirect was a mistake.
-            self._frontier.close(address.id, "read", "redirects", f"to {redirect.location}", target=target.id)
+            self._frontier.close(address.id, "read", REDIRECTS, f"to {redirect.location}", target=target.id)
         else:
             self._frontier.close(address.id, "redirected", target=target.id, document=None)
 
@@ -162,6 +243,7 @@ class Recorder:
         if not address.is_settled:
             self._give_up(address, "failed", "HTTP 304", "the server sent no page")
         elif address.state == "read":
+            self.blocking.note_page(address)
             self._frontier.close(address.id, "read", target=None)
             self._database.execute("update documents set checked_at = ? where id = ?", clock.now(), address.document)
 
@@ -170,23 +252,29 @@ class Recorder:
         attempts = address.attempts + 1
         if failed.transient and attempts < (ATTEMPTS_ON_FLAKY_HOSTS if is_flaky or failed.retry_after else ATTEMPTS):
             wait = (0.25 + self._ground.policy.delay) * 2 ** min(attempts, 4)
+            if self._ground.is_refresh and address.document:
+                note_failure(self._database, address.document, failed.reason)
             # The run may end before the retry, and a refresh goes by the time of the last visit.
             self._frontier.retry(
                 address.id, wait, attempts=attempts, visited_at=address.visited_at if address.is_settled else None
             )
-        elif address.via == SITEMAP_FILE and failed.status in _GONE:
+        elif address.via == SITEMAP_FILE and failed.status in _GONE and address.state != "read":
             self._frontier.close_as_no_sitemap(address.id, failed.reason)
         else:
             if failed.status in _GONE and address.state == "read":
                 self._pages.mark_gone(address)
-            self._give_up(address, "failed", failed.reason, failed.detail)
-            self._database.update("addresses", address.id, attempts=attempts if failed.transient else 0)
+            # A refusal may be a bot check without marks, or end with a login, so the next run asks again.
+            may_pass = failed.transient or (failed.status in _NOT_ALLOWED and address.via != SITEMAP_FILE)
+            self._give_up(address, "failed", failed.reason, failed.detail, is_miss=not may_pass or failed.transient)
+            self._database.update("addresses", address.id, attempts=attempts if may_pass else 0)
+            if not may_pass and address.state != "read":
+                self.blocking.note_refusal(address)
 
-    def _give_up(self, address: Address, state: str, reason: str, detail: str) -> None:
+    def _give_up(self, address: Address, state: str, reason: str, detail: str, *, is_miss: bool = True) -> None:
         if address.state == "read":
             # What is stored stays, and the next refresh tries again.
             self._frontier.close(address.id, "read", reason, detail)
             return
         self._frontier.close(address.id, state, reason, detail or None, document=None)
-        if address.via not in (SEED, SITEMAP_FILE):
+        if is_miss and address.via not in (SEED, SITEMAP_FILE):
             self._ground.learner.miss(address.id)

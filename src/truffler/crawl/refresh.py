@@ -16,8 +16,11 @@ from truffler.crawl.budget import Budget
 from truffler.crawl.coordinator import Coordinator, Means, sole_crawl
 from truffler.crawl.crawling import fetch_settings
 from truffler.crawl.pages import DUPLICATE, SOFT_404
+from truffler.crawl.refresh_report import note_due, note_kept, refresh_report
 from truffler.crawl.rules import SEED, Rules
 from truffler.crawl.scout import Ground
+from truffler.crawl.seeding import FAILED_FOR_NOW
+from truffler.ingest.block_detector import SHORT_WORDS, forget_blocks
 from truffler.ingest.examiner import Examiner
 from truffler.ingest.finisher import Finisher
 from truffler.ingest.job import guard_for_added
@@ -39,13 +42,29 @@ _HOUR, _DAY = 3600, 86400
 _LONGEST = 90 * _DAY
 
 # Also what was passed over for what it said, since it may say something else now.
+_PASSED_OVER = f"state = 'skipped' and reason in ('{DUPLICATE}', 'noindex', '{SOFT_404}')"
+# And redirects that may have led to a block page: to a few words, to no page, or to where many others lead.
+_DOUBTFUL_ENDS = f"""
+    select target from addresses r where state = 'redirected' group by target having count(*) >= 3 or exists (
+        select 1 from addresses t left join documents d on d.id = t.document
+        where t.id = r.target and (word_count <= {SHORT_WORDS} or {_PASSED_OVER} or (state = 'failed' and attempts)))
+"""
 _REVISITED = f"""
-    body is null and iif(state = 'read', document not null or a.via like '% file' or a.via = '{SEED}',
-                         state = 'skipped' and reason in ('{DUPLICATE}', 'noindex', '{SOFT_404}'))
+    body is null and case state when 'read' then document not null or a.via like '% file' or a.via = '{SEED}'
+                                when 'redirected' then not hops and target in ({_DOUBTFUL_ENDS})
+                                else {_PASSED_OVER} end
 """
 _PAGES = f"""
-    select a.id, state, visited_at, found_at, (select count(*) - 1 from versions where document = d.id) as changes
+    select a.id, state, visited_at, found_at, d.id as document, kept and gone_at is null as is_kept,
+        state = 'read' and reason not null and gone_at is null as has_failed,
+        (select count(*) - 1 from versions where document = d.id) as changes
     from addresses a left join documents d on d.address = a.id where {_REVISITED} and visited_at < ?
+"""
+# Queued addresses that are left to a crawl. If the last one ran out of links, they are only those that a refresh found
+# on dropped pages; the others wait because their site failed.
+_LEFT_TO_CRAWL = """
+    select a.id from addresses a left join documents d on d.address = a.parent
+    where state = 'queued' and not attempts and a.id < ? and (not ? or not coalesce(kept, 1))
 """
 
 
@@ -67,6 +86,7 @@ async def refresh(
         crawl_policy, seeds = stored_policy(store), stored_seeds(store)
         barred = _barred(store, crawl_policy.changed(changes))
         pages = added + database.value(f"select count(*) from addresses a where {_REVISITED}") - len(barred)
+        pages += database.value(f"select count(*) from addresses where {FAILED_FOR_NOW}")
         # Every page gets its turn, and new links get as much again as a crawl would.
         limits = {"max_pages": crawl_policy.max_pages and pages + crawl_policy.max_pages, "max_time": None}
         policy = crawl_policy.changed(limits | {"strategy": "focused"}).changed(changes)
@@ -74,20 +94,25 @@ async def refresh(
         model = ready_model(store, means.progress)
 
         def new_budget() -> Budget:
-            return Budget(store, "refresh", topic.words if topic else "", policy, seeds)
+            with database.transaction():
+                budget = Budget(store, "refresh", topic.words if topic else "", policy, seeds)
+                if not budget.is_resumed:
+                    note_kept(database)
+            return budget
 
         if not (topic and has_crawled):
-            failed = await _revisit_added(store, means, budget := new_budget(), policy, settings, only_due)
+            await _revisit_added(store, means, budget := new_budget(), policy, settings, only_due)
             await _settle_added(store, Examiner(model, topic=topic), means)
             budget.save(stopped := budget.exhausted() or "no links left")
-            return _result(store, budget, stopped, failed)
+            return _result(store, budget, stopped)
         coordinator = Coordinator(store, topic, policy, means, settings)
         async with Fetcher(settings) as fetcher, coordinator.pool:
             ground = await coordinator.ground(fetcher, new_budget)
-            failed = await _revisit_added(store, means, ground.budget, policy, settings, only_due)
-            _queue_revisits(ground, barred, only_due)
+            with database.transaction():
+                _queue_revisits(ground, barred, only_due)
+            await _revisit_added(store, means, ground.budget, policy, settings, only_due)
             stopped = await coordinator.run(ground, {})
-    return _result(store, ground.budget, stopped, failed + _failed(ground))
+    return _result(store, ground.budget, stopped)
 
 
 def lateness(watched: float, changes: int, since_visit: float) -> float:
@@ -110,34 +135,46 @@ def _barred(store: Store, policy: Policy) -> set[int]:
 
 
 def _queue_revisits(ground: Ground, barred: set[int], only_due: bool) -> None:
-    frontier, now = ground.frontier, clock.now()
-    queued = frontier.queued()
-    frontier.set_aside(queued[queued < ground.budget.first_address])
-    if not ground.budget.is_resumed:
-        ground.store.database.execute(
-            "update addresses set attempts = 0 where state in ('read', 'skipped') and attempts"
-        )
-    late = {}
-    for id, state, visited_at, found_at, changes in ground.store.database.execute(_PAGES, ground.budget.started_at):
-        since_visit = clock.seconds_between(visited_at, now)
-        if state == "skipped":
-            late[id] = lateness(_LONGEST, 0, since_visit)
-        elif found_at:
-            late[id] = lateness(clock.seconds_between(found_at, visited_at), changes, since_visit)
-        else:
-            late[id] = math.inf  # Sitemaps and feeds exist to announce changes.
-    lost = ground.store.database.column(f"select address from documents where gone_at is null and {ORIGINAL_IS_LOST}")
-    late |= dict.fromkeys(late.keys() & lost, math.inf)
-    due = (id for id in late if id not in barred and (late[id] >= 1 or not only_due))
-    ids = np.array(sorted(due, key=late.__getitem__), np.int64)
+    """Kept pages go first, so that a limit or the retries of other pages never cost them their turn."""
+    database, now = ground.store.database, clock.now()
+    _queue_unread(ground)
+    lost = set(database.column(f"select address from documents where gone_at is null and {ORIGINAL_IS_LOST}"))
+    ranks, documents = {}, []
+    for page in database.execute(_PAGES, ground.budget.started_at):
+        late = math.inf if page["id"] in lost else _lateness_of(page, now)
+        if page["id"] not in barred and (late >= 1 or page["has_failed"] or not only_due):
+            is_listing = page["state"] == "read" and page["document"] is None
+            ranks[page["id"]] = bool(page["is_kept"] or is_listing), late
+            documents.append(page["document"])
+    note_due(database, filter(None, documents))
+    ids = np.array(sorted(ranks, key=ranks.__getitem__), np.int64)
     # Above any new link, whose priority ends at 1, and below redirects.
-    frontier.release(ids, np.linspace(1.01, 1.99, len(ids)))
+    ground.frontier.release(ids, np.linspace(1.01, 1.99, len(ids)))
+
+
+def _queue_unread(ground: Ground) -> None:
+    """Queues the addresses that a failing site has withheld, and sets the rest of the old queue aside."""
+    database, frontier, budget = ground.store.database, ground.frontier, ground.budget
+    last_stop = database.value("select stopped from runs where kind = 'crawl' order by id desc")
+    ran_out = last_stop in ("no links left", "hosts unreachable")
+    frontier.set_aside(np.array(database.column(_LEFT_TO_CRAWL, budget.first_address, ran_out), np.int64))
+    if not budget.is_resumed:
+        database.execute("update addresses set attempts = 0 where state != 'failed' and state != 'queued' and attempts")
+        frontier.retry_failed(FAILED_FOR_NOW)
+
+
+def _lateness_of(page: sqlite3.Row, now: str) -> float:
+    since_visit = clock.seconds_between(page["visited_at"], now)
+    if page["state"] != "read":
+        return lateness(_LONGEST, 0, since_visit)
+    if page["found_at"] is None:
+        return math.inf  # Sitemaps and feeds exist to announce changes.
+    return lateness(clock.seconds_between(page["found_at"], page["visited_at"]), page["changes"], since_visit)
 
 
 async def _revisit_added(
     store: Store, means: Means, budget: Budget, policy: Policy, settings: FetchSettings, only_due: bool
-) -> list[str]:
-    """Returns the addresses that failed."""
+) -> None:
     now = clock.now()
 
     def late(page: sqlite3.Row) -> float:
@@ -146,10 +183,12 @@ async def _revisit_added(
         return lateness(watched, page["changes"], since_visit)
 
     pages = sorted(store.database.execute(refresh_added.PAGES, budget.started_at), key=late, reverse=True)
+    pages = [page for page in pages if late(page) >= 1 or not only_due]
+    with store.database.transaction():
+        note_due(store.database, (page["id"] for page in pages))
     async with Fetcher(replace(settings, guard=guard_for_added(store))) as fetcher:
         added = refresh_added.AddedPages(store, means, budget, fetcher, policy.delay)
-        await added.refresh([page for page in pages if late(page) >= 1 or not only_due])
-    return added.failed
+        await added.refresh(pages)
 
 
 async def _settle_added(store: Store, examiner: Examiner, means: Means) -> None:
@@ -158,28 +197,9 @@ async def _settle_added(store: Store, examiner: Examiner, means: Means) -> None:
         await Finisher(store, examiner, pool, means.stages).drain(means.progress)
 
 
-def _failed(ground: Ground) -> list[str]:
-    waiting = [ground.frontier.addresses.get(id) for id in ground.frontier.queued().tolist()]
-    failed = ground.store.database.column(
-        "select a.url from addresses a join documents d on d.id = a.document "
-        "where state = 'read' and reason not null and gone_at is null and visited_at >= ?",
-        ground.budget.started_at,
-    )
-    return failed + [page.url for page in waiting if page.state == "read" and ground.hosts[page.host].problem]
-
-
-def _result(store: Store, budget: Budget, stopped: Stop, failed: list[str]) -> RefreshResult:
-    def pages(condition: str) -> list[str]:
-        query = f"select url from documents where kept and (address not null or via = 'address') and {condition}"
-        return store.database.column(f"{query} order by id", budget.started_at)
-
-    return RefreshResult(
-        stopped,
-        budget.requests,
-        new=pages("address not null and found_at >= ?"),
-        changed=pages("changed_at >= ?1 and found_at < ?1"),
-        gone=pages("gone_at >= ?"),
-        failed=failed,
-        started_at=budget.started_at,
-        unchanged=len(pages("gone_at is null and checked_at >= ?1 and changed_at < ?1")),
-    )
+def _result(store: Store, budget: Budget, stopped: Stop) -> RefreshResult:
+    if stopped == "no links left":
+        forget_blocks(store.database, budget.started_at)
+    result = refresh_report(store.database)
+    assert result is not None
+    return result

@@ -8,8 +8,11 @@ from itertools import groupby, takewhile
 
 from truffler.crawl.budget import Budget
 from truffler.crawl.coordinator import Means
+from truffler.crawl.refresh_report import note_failure
+from truffler.ingest import block_detector
 from truffler.ingest.adding import Adder
 from truffler.ingest.background import in_batches
+from truffler.ingest.block_detector import BlockDetector
 from truffler.ingest.examiner import Examined, Examiner
 from truffler.ingest.items import Item, page_item
 from truffler.ingest.job import readers
@@ -36,6 +39,8 @@ _GONE = ("HTTP 404", "HTTP 410")
 _NO_BUDGET = "budget spent"
 _AHEAD = 8
 
+Answer = tuple[Item, Examined] | UnreadableError
+
 
 class AddedPages:
     def __init__(self, store: Store, means: Means, budget: Budget, fetcher: Fetcher, delay: float) -> None:
@@ -43,7 +48,7 @@ class AddedPages:
         self._means = means
         self._budget = budget
         self._web = _ChargedFetcher(fetcher, delay, budget)
-        self.failed: list[str] = []
+        self._detector = BlockDetector[tuple[sqlite3.Row, Answer]](store.database, budget.started_at)
 
     async def refresh(self, pages: Sequence[sqlite3.Row]) -> None:
         """`pages` are rows of `PAGES`. Each is read with the options that it was added with."""
@@ -59,13 +64,14 @@ class AddedPages:
                         async for batch in batches:
                             with shelf.transaction():
                                 for page, answer in batch:
-                                    self._record(adder, shelf, page, answer)
+                                    self._take(adder, shelf, page, answer)
+                                self._decide_suspects(adder, shelf, final=False)
                             done += len(batch)
                             means.progress("Refreshing added pages", done, len(pages))
+                    with shelf.transaction():
+                        self._decide_suspects(adder, shelf, final=True)
 
-    async def _ask(
-        self, page: sqlite3.Row, examiner: Examiner, pool: Readers
-    ) -> tuple[sqlite3.Row, tuple[Item, Examined] | UnreadableError]:
+    async def _ask(self, page: sqlite3.Row, examiner: Examiner, pool: Readers) -> tuple[sqlite3.Row, Answer]:
         try:
             item = page_item(await self._web.get(page["url"]), "address")
             examined = await pool.run(examiner.take_in, item.payload, item.provenance.url, None)
@@ -75,15 +81,41 @@ class AddedPages:
         provenance = replace(item.provenance, identity=page["identity"], url=page["url"])
         return page, (replace(item, provenance=provenance), examined)
 
-    def _record(
-        self, adder: Adder, shelf: Shelf, page: sqlite3.Row, answer: tuple[Item, Examined] | UnreadableError
-    ) -> None:
+    def _take(self, adder: Adder, shelf: Shelf, page: sqlite3.Row, answer: Answer) -> None:
+        """Records the answer, unless it is a block page or must wait to be told from one."""
+        database, id, url = self._store.database, page["id"], page["url"]
+        if isinstance(answer, UnreadableError):
+            is_missing = answer.reason in _GONE and not page["gone_at"]
+            suspect = block_detector.missing(url, page["exact"]) if is_missing else None
+        else:
+            examined = answer[1]
+            known = self._detector.known_block(url, examined)
+            if reason := examined.reading.block or (known and known.reason):
+                note_failure(database, id, reason)
+                return
+            is_copy = shelf.copy_of(examined) not in (None, id)
+            suspect = block_detector.replaced(database, id, url, examined, is_copy=is_copy)
+            if suspect is None:
+                self._detector.note_page(url)
+        if suspect:
+            self._detector.hold((page, answer), suspect)
+        else:
+            self._record(adder, shelf, page, answer)
+
+    def _decide_suspects(self, adder: Adder, shelf: Shelf, *, final: bool) -> None:
+        for (page, answer), failure in self._detector.verdicts(final=final):
+            if failure:
+                note_failure(self._store.database, page["id"], failure.reason)
+            else:
+                self._record(adder, shelf, page, answer)
+
+    def _record(self, adder: Adder, shelf: Shelf, page: sqlite3.Row, answer: Answer) -> None:
         database, id = self._store.database, page["id"]
         if isinstance(answer, UnreadableError):
             if answer.reason in _GONE:
                 self._mark_gone(page)
             elif answer.reason != _NO_BUDGET:
-                self.failed.append(page["url"])
+                note_failure(database, id, answer.reason)
             return
         item, examined = answer
         if examined.reading.is_error_page and examined.fingerprint.exact != page["exact"]:

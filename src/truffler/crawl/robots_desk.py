@@ -52,6 +52,7 @@ class RobotsDesk:
 
     def _settle(self, host: Host, origin: str, outcome: Outcome) -> None:
         del self.asked_at[host.id]
+        outcome = self._hosts.in_view_of_past(host, outcome)
         if isinstance(outcome, Skipped) and not outcome.requested:
             self._refuse(host, origin, outcome.reason, outcome.detail)
         elif robots := Robots.from_outcome(outcome):
@@ -85,6 +86,8 @@ class RobotsDesk:
         if (etag or last_modified) and f"{etag}{last_modified}".isascii():
             with suppress(UnreadableError):
                 body = codings.decode(outcome, _STORED_BYTES)
+                if body.lstrip().startswith(b"<"):
+                    return  # A block page, whose date would make the real file seem unchanged.
                 self._database.execute(
                     "insert or replace into robots values (?, ?, ?, ?)", origin, body, etag, last_modified
                 )

@@ -10,10 +10,21 @@ from truffler.crawl.mirror import Ids
 from truffler.crawl.robots_desk import NOT_SERVED
 from truffler.crawl.rules import SEED, Rules
 from truffler.crawl.scout import Ground
+from truffler.ingest.block_detector import SHORT_WORDS
 from truffler.model.reading import Link
-from truffler.store.addresses import Address
+from truffler.store.addresses import SETTLED, Address
 from truffler.web import urls
 from truffler.web.guard import RefusedError
+
+FAILED_FOR_NOW = f"{SETTLED} and state = 'failed' and attempts"
+"""SQL for the addresses that the next run asks for again."""
+# While a crawl has found nothing beyond a few words at its seeds, those may have been a block page without marks.
+_BARREN_SEEDS = f"""
+    select a.id from addresses a left join documents d on d.id = a.document
+    where {SETTLED} and a.via = '{SEED}' and (word_count <= {SHORT_WORDS} or reason = 'noindex' or state = 'redirected')
+    and not exists (select 1 from documents where address not null and word_count > {SHORT_WORDS})
+    and not exists (select 1 from documents where address not null and via != '{SEED}')
+"""
 
 
 def plant(ground: Ground, seeds: Sequence[str]) -> None:
@@ -70,9 +81,7 @@ def requeue(ground: Ground) -> None:
     """Gives another chance to whatever was turned away for a reason that may have passed."""
     database = ground.store.database
     if not ground.budget.is_resumed:
-        database.execute(
-            "update addresses set state = 'queued', reason = null, attempts = 0 where state = 'failed' and attempts"
-        )
+        database.execute(f"update addresses set state = 'queued', reason = null, attempts = 0 where {FAILED_FOR_NOW}")
     passing = [
         FORBIDDEN,
         NOT_SERVED,
@@ -81,6 +90,9 @@ def requeue(ground: Ground) -> None:
         *(["no text layer"] if ground.policy.ocr and not ground.budget.is_resumed else []),
     ]
     ground.frontier.reconsider(passing)
+    if not ground.budget.is_resumed:
+        for id in database.column(_BARREN_SEEDS):
+            ground.frontier.ask_again(id)
 
 
 def seed_problem(ground: Ground, seed: str) -> str | None:

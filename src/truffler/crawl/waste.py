@@ -19,7 +19,7 @@ _REMEMBERED_LINES = 1000
 _NEW_WORDS = 8
 # A closed pattern may have been unlucky, as a catalogue whose first records are withdrawn. These of its addresses are
 # let through, and one real page opens it again.
-_PROBES = frozenset(3**power for power in range(1, 20))
+PROBES = frozenset(3**power for power in range(1, 20))
 _FACETS_IN_PATH = re.compile(r"/[^/]*(?:[+=|]|,(?!_)|%2B|%2C|%7C).*")
 _GENERATED = re.compile(
     r"\?(?!\w*(?:id|no|nr|number)=\d+$)|/(?:1[89]|2\d)\d\d[/-]\d\d?\b|(?:calendar|year|month|week|day|date)s?[/_=-]\d",
@@ -41,11 +41,11 @@ class Waste:
         """The reason not to request `address`, and the pattern."""
         if not self._wasteful:
             return None
-        for pattern, least in ((_parameters(address.url), 4), (_template(address.url), 8)):
+        for pattern, least in ((_parameters(address.url), 4), (template_of(address.url), 8)):
             useful, useless = self._wasteful.get(pattern, (0, 0))
             if useless >= least and useless >= 9 * useful:
                 self._refused[pattern] += 1
-                return None if self._refused[pattern] in _PROBES else (COPIES, pattern)
+                return None if self._refused[pattern] in PROBES else (COPIES, pattern)
         family = family_of(address.url)
         useful, useless = self._wasteful.get(f"maze {family}", (0, 0))
         # Plain numbered pages are mostly real, however alike, and get more trust than dates and facets.
@@ -58,7 +58,7 @@ class Waste:
 
     def note_copy(self, address: Address, original: str | None) -> None:
         """`original` is the address of the page that it repeats; None for an error page."""
-        self._count(_template(address.url), is_useful=False)
+        self._count(template_of(address.url), is_useful=False)
         if original and urls.canonical(original).partition("?")[0] == urls.canonical(address.url).partition("?")[0]:
             is_variant = _parameters(original) != _parameters(address.url)
             self._count(_parameters(address.url) if is_variant else "", is_useful=False)
@@ -66,7 +66,7 @@ class Waste:
             self._count(f"maze {family_of(address.url)}", is_useful=False)
 
     def note_page(self, address: Address, lines: dict[int, int], new_links: Iterable[str]) -> None:
-        for pattern in (_parameters(address.url), _template(address.url)):
+        for pattern in (_parameters(address.url), template_of(address.url)):
             self._count(pattern, is_useful=True)
             if self._refused.pop(pattern, 0):
                 self._wasteful[pattern] = [1, 0]
@@ -78,6 +78,11 @@ class Waste:
             family = family_of(address.url)
             is_news = self._says_more(family, lines) or any(family_of(link) != family for link in new_links)
             self._count(f"maze {family}", is_useful=is_news)
+            if is_news and address.is_settled and self._wasteful.get(f"maze {family}", (0, 0))[1]:
+                # It was counted as a copy and is a page after all, so the family gets a new trial.
+                self._wasteful[f"maze {family}"] = [1, 0]
+                self._count(f"maze {family}", is_useful=True)
+                self._frontier.revive(MAZE, family)
 
     def _is_own(self, address: Address) -> bool:
         """Whether it was reached from a page of its own family."""
@@ -117,7 +122,7 @@ def family_of(url: str) -> str:
     return origin + _FACETS_IN_PATH.sub("/*", traps.shape(url.partition("?")[0])[len(origin) :])
 
 
-def _template(url: str) -> str:
+def template_of(url: str) -> str:
     """Empty for an address that is the only one of its kind."""
     shape = traps.shape(url)
     return shape if "#" in shape or "?" in shape else ""

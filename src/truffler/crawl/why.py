@@ -37,7 +37,9 @@ def _explain(store: Store, address: Address, end: Address, path: list[Step]) -> 
         document, focus = _row(store, end.document), _focus(store)
         threshold = focus.threshold if focus else None
         state, reason = _verdict(document, threshold)
-        reason += f"; the last refresh failed: {end.reason}" if end.reason and state != "gone" else ""
+        if end.reason and state != "gone":
+            detail = f" ({end.detail.rstrip('.')})" if end.detail else ""
+            reason += f"; the last refresh failed: {end.reason}{detail}"
         if excerpt := store.documents.get(end.document).metadata.get("device_excerpt"):
             reason += f"; the device {excerpt['device']} sent its text, not the original"
         signals = focus.explain_page(end.id) if focus else []

@@ -1,7 +1,7 @@
 """What a crawl reports: while it runs, when it ends, and when asked afterwards."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from truffler.model.device import Device
@@ -80,9 +80,10 @@ class CrawlResult:
 
 @dataclass(frozen=True, slots=True)
 class RefreshResult:
-    """Addresses, by what became of them."""
+    """Addresses, by what became of them. Each page that was to be asked for is under one head."""
 
-    stopped: Stop
+    stopped: Stop | Literal["interrupted", "stopped"]
+    """The last two are for a refresh that can be resumed, and one that was ended in the browser."""
     requests: int
     new: list[str]
     changed: list[str]
@@ -92,6 +93,14 @@ class RefreshResult:
     started_at: str
     operations: Sequence[OperationChange] = ()
     """What has changed in the web services among them."""
+    off_topic: list[str] = field(default_factory=list)
+    """Pages that were kept, and have left the topic."""
+    causes: dict[str, str] = field(default_factory=dict)
+    """The reason for each of `failed`."""
+    not_kept: int = 0
+    """Addresses that gave no kept page before or now: dropped pages, duplicates, redirects, pages that stay gone."""
+    not_compared: int = 0
+    """Stored pages whose turn did not come before the refresh stopped."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -74,5 +74,7 @@ class Reading:
     """The page is an empty shell that scripts would fill."""
     is_error_page: bool = False
     """The page says that what was asked for does not exist."""
+    block: str = ""
+    """The kind of block page that it is, such as a bot check: one of `model.block.BLOCK_REASONS`, or empty."""
     write_markdown: Callable[[], str] | None = None
     """Gives the Markdown of a page for which that was put off. It holds the parsed page, and cannot be pickled."""

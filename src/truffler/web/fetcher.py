@@ -12,10 +12,11 @@ import certifi
 from multidict import CIMultiDict
 from yarl import URL
 
+from truffler.model.block import BOT_CHECK, PLACEHOLDER, blocked
 from truffler.model.errors import UnreadableError
 from truffler.model.outcome import Failed, Fetched, Headers, Outcome, Skipped
 from truffler.model.task import Task
-from truffler.web import codings, form_bodies, replies
+from truffler.web import challenges, codings, form_bodies, replies
 from truffler.web.browser import Browser
 from truffler.web.credentials import cookie_pairs
 from truffler.web.leniency import make_lenient
@@ -34,6 +35,7 @@ MAX_HEADERS = 512
 _KEEP_ALIVE_SECONDS = 4.0
 # ssl.OP_LEGACY_SERVER_CONNECT, which Python 3.11 lacks.
 _LEGACY_SERVER_CONNECT = 0x4
+_ERROR_BODY_BYTES, _ERROR_BODY_SECONDS = 64 * 1024, 1.0
 _STREAM_TYPES = ("text/event-stream", "multipart/x-mixed-replace")
 
 
@@ -89,7 +91,8 @@ class Fetcher:
         try:
             headers = replies.decode_headers(response.raw_headers)
             if not 200 <= response.status < 300:
-                return replies.without_body(url, response.status, headers)
+                start = await _start_of(url, response, headers) if response.status in challenges.REFUSALS else b""
+                return replies.without_body(url, response.status, headers, start)
             return await _Download(url, response, headers, self.settings).run(deadline)
         finally:
             # This closes the connection if any of the body is still to come.
@@ -149,6 +152,17 @@ class Fetcher:
 def _form(task: Task) -> aiohttp.BytesPayload:
     content_type, data = form_bodies.encode(task.body)
     return aiohttp.BytesPayload(data, content_type=content_type)
+async def _start_of(url: str, response: aiohttp.ClientResponse, headers: Headers) -> bytes:
+    """The start of an error's body, unpacked, as far as it comes promptly."""
+    body = b""
+    with suppress(TimeoutError, aiohttp.ClientError):
+        async with asyncio.timeout(_ERROR_BODY_SECONDS):
+            while len(body) < _ERROR_BODY_BYTES and (chunk := await response.content.readany()):
+                body += chunk
+    try:
+        return codings.decode_start(Fetched(url, response.status, headers, body), _ERROR_BODY_BYTES)
+    except UnreadableError:
+        return b""
 
 
 def _verbatim(url: str) -> URL:
@@ -168,6 +182,8 @@ class _Download:
         self._last_arrival = 0.0
 
     async def run(self, deadline: float) -> Outcome:
+        if challenges.has_challenge_header(self._headers) and not self._is_robots:
+            return blocked(BOT_CHECK, status=self._response.status)
         if self._type.startswith(_STREAM_TYPES):
             return Skipped("endless stream", "It is a live feed, not a page.")
         if (self._response.content_length or 0) > self._settings.max_bytes and not self._is_robots:
@@ -194,6 +210,8 @@ class _Download:
                 return self._fetched()
             if size > self._settings.max_bytes and not self._is_robots:
                 return self._too_large()
+        if not size and self._response.status == 202 and not self._is_robots:
+            return blocked(PLACEHOLDER, "The server answered 202 Accepted and sent nothing, as bot checks do.", 202)
         return (self._as_media() if size < SNIFF_BYTES else None) or self._fetched()
 
     def _fetched(self) -> Fetched:

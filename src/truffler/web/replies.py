@@ -7,13 +7,16 @@ import socket
 import ssl
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 from email.utils import mktime_tz, parsedate_tz
 from http import HTTPStatus
 from urllib.parse import quote_from_bytes
 
 import aiohttp
 
+from truffler.model.block import BOT_CHECK, blocked
 from truffler.model.outcome import Cookies, Failed, Headers, Outcome, Redirected, Skipped, Unchanged
+from truffler.web import challenges
 from truffler.web.guard import RefusedError
 from truffler.web.routes import ProxyError
 from truffler.web.urls import resolve
@@ -80,8 +83,8 @@ def _moment(date: str) -> float | None:
         return None
 
 
-def without_body(url: str, status: int, headers: Headers) -> Outcome:
-    """The outcome of a reply whose status is not 2xx."""
+def without_body(url: str, status: int, headers: Headers, start: bytes = b"") -> Outcome:
+    """The outcome of a reply whose status is not 2xx. `start` is as much of its body as was read."""
     if status == 304:
         return Unchanged()
     if 300 <= status < 400 and (target := header(headers, "location")):
@@ -89,6 +92,8 @@ def without_body(url: str, status: int, headers: Headers) -> Outcome:
             return Redirected(location, status, cookies_in(headers))
         return Failed("bad redirect", f"It redirects to {target[:100]!r}, which is not a web address.", status)
     transient = status in (408, 425, 429) or (500 <= status < 600 and status not in (501, 505))
+    if challenges.has_challenge_header(headers) or challenges.is_challenge(start):
+        return replace(blocked(BOT_CHECK, status=status), retry_after=_retry_after(headers))
     phrase = next((f" {known.phrase}" for known in HTTPStatus if known == status), "")
     remedy = " If you have a login there, pass --cookies or --header." if status in (401, 403) else ""
     detail = f"The server answered {status}{phrase}.{remedy}"

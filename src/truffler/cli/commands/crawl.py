@@ -188,15 +188,7 @@ def refresh(
     if json:
         output.emit(result)
         return
-    lists = {"new": result.new, "changed": result.changed, "gone": result.gone, "failed": result.failed}
-    output.table((what, url) for what, urls in lists.items() for url in urls)
-    for change in result.operations:
-        output.say(change)
-    counts = ", ".join(f"{len(urls):,} {what}" for what, urls in lists.items())
-    operations = f"; {output.count(len(result.operations), 'change')} to operations" if result.operations else ""
-    early = "" if result.stopped == "no links left" else f" It {crawl_display.ending(result.stopped)}."
-    requests = output.count(result.requests, "request")
-    output.say(f"{counts}, {result.unchanged:,} unchanged{operations}; {requests}.{early}")
+    crawl_display.summarise_refresh(result)
 
 
 def _given(**options: object) -> dict[str, Any]:

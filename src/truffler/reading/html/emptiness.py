@@ -77,10 +77,15 @@ def is_error_page(title: str, main: list[Line], text: str) -> bool:
     claims = [title, *(line.text for line in main[:3] if line.box.tag in HEADINGS)]
     if len(text) <= _LONGEST_SHELL:
         claims += [line.text for line in main[:2] if line.box.tag in ("body", "div", "main", "p")]
-    if any(_SAYS_MISSING.fullmatch(_words(part)) for claim in claims for part in _PARTS.split(claim[:200])):
+    if any(map(_SAYS_MISSING.fullmatch, phrases_of(claims))):
         return True
     # "404" alone also names a year, a road and a room.
     return len(text) <= 80 and any(_ONLY_CODE.fullmatch(_words(claim)) for claim in claims[:2])
+
+
+def phrases_of(claims: list[str]) -> list[str]:
+    """The parts and sentences of titles or headings, in lower case and without punctuation."""
+    return [_words(part) for claim in claims for part in _PARTS.split(claim[:200])]
 
 
 def _words(text: str) -> str:

@@ -9,6 +9,7 @@ from truffler.language.detect import detect_language
 from truffler.model.reading import Link, Original, Reading, ReadOptions
 from truffler.reading.encoding import decode_text
 from truffler.reading.html import choosing, emptiness
+from truffler.reading.html.block_pages import block_kind
 from truffler.reading.html.head import MAX_VALUE_CHARACTERS, Head, read_head
 from truffler.reading.html.layout import Layout, Line, lay_out
 from truffler.reading.html.limits import MAX_LINKS, check_size, tame
@@ -59,6 +60,7 @@ def read_html(original: Original, options: ReadOptions, *, careful: bool, put_of
         text = plain_text(lines, tables)
     reading.needs_browser = not reading.redirect and emptiness.needs_browser(tree, head, layout.lines, text)
     reading.is_error_page = emptiness.is_error_page(head.title, lines, text)
+    reading.block = block_kind(original.body, tree, head, layout.lines, lines, text)
     return reading
 
 
