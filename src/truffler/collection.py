@@ -170,6 +170,13 @@ class Collection:
         result = background.run(work, store.database)
         return replace(result, operations=self.services.changes(result.started_at))
 
+    def last_refresh(self) -> RefreshResult | None:
+        """What the latest refresh found, even if it was interrupted. None if there was none."""
+        from truffler.crawl.refresh_report import refresh_report
+
+        result = refresh_report(self._open().database)
+        return result and replace(result, operations=self.services.changes(result.started_at))
+
     def status(self) -> Status:
         from truffler.crawl.status import status
 

@@ -1,15 +1,18 @@
 import socket
 import sqlite3
 from contextlib import closing
+from functools import partial
 from ipaddress import ip_address
 
 import pytest
 
-from tests.blocking_site import BLOCKS, LATER, LOGIN_FORM, NOINDEX, BlockingSite, html
+from tests.blocking_site import BLOCKS, LOGIN_FORM, NOINDEX, BlockingSite, html
 from tests.crawling import PLAIN, article, crawl, prose, star, stored
 from tests.sites import Reply, page
-from truffler import Collection, TrufflerError
+from truffler import TrufflerError
+from truffler.ingest import job
 from truffler.web import guard, routes
+from truffler.web.polite import PoliteFetcher
 
 
 def sql(collection, query, *values):
@@ -38,7 +41,7 @@ def test_no_block_page_changes_what_is_stored_and_each_is_named(collection, serv
         assert result.causes == {site.url(path): reason for path in site.pages}, name
         assert learned(collection) == before, name
         assert reason in collection.why(site.url("/a1")).reason
-    assert f"{site.url('/a1')}  (whole site missing)" in cli("refresh", "--due", "--workers", 1).out
+    assert f"{site.url('/a1')} (whole site missing)" in cli("refresh", "--due", "--workers", 1).out
     site.block = None
     assert collection.refresh(workers=1).unchanged == 4
 
@@ -99,12 +102,13 @@ def test_a_site_that_goes_missing_during_a_refresh_is_asked_once_more(collection
     assert (result.gone, len(result.failed), result.unchanged) == ([], 5, 1)
 
 
-def test_added_pages(collection, serve):
+def test_added_pages(collection, serve, monkeypatch):
+    monkeypatch.setattr(job, "PoliteFetcher", partial(PoliteFetcher, delay=0))
     site = BlockingSite(serve, star(3))
     addresses = [site.url(f"/a{n}") for n in range(3)]
 
     def add():
-        return collection.add(*addresses, model="none", delay=0, workers=1)
+        return collection.add(*addresses, model="none", workers=1)
 
     for name in ("login", "challenge header", "unmarked"):
         reason, site.block = BLOCKS[name]
@@ -130,11 +134,12 @@ def test_login_forms_are_a_useless_pattern_and_no_failure(collection, serve):
 def test_a_report_counts_every_page_once(collection, serve, cli):
     bird = "Birds have feathers and birds lay eggs. {} The birds sing."
     pages = {f"/b{n}": page(f"Birds {n}", bird.format(prose(n, 9))) for n in range(4)} | {"/other": article("other")}
-    site = serve({"/": page("Birds", bird.format("Welcome."), dict.fromkeys(pages, "birds")), **pages})
-    crawl(collection, site, threshold=None, sitemaps=False)
+    site = serve({"/": page("Birds", bird.format("Welcome."), dict.fromkeys(pages, "more")), **pages})
+    crawl(collection, site, threshold=0.5, sitemaps=False)
+    print([(d.url, d.score) for d in collection.documents(all=True)])
     site.routes |= {"/b0": article("tax law"), "/other": Reply("", 503)}
     limited = collection.refresh(workers=1, max_pages=2)
-    assert (limited.unchanged + len(limited.off_topic), limited.not_compared) == (2, 4)
+    assert (limited.unchanged + len(limited.off_topic), limited.not_compared) == (2, 4), limited
     site.routes["/b1"] = article("more tax law")
     site.log.clear()
     printed = cli("refresh", "--workers", 1, "--max-pages", 5 - len(limited.off_topic)).out
@@ -150,9 +155,9 @@ def test_an_interrupted_refresh_reports_what_it_found(collection, serve):
 
     def interrupt(progress):
         if progress.requests >= 3:
-            raise KeyboardInterrupt
+            raise InterruptedError
 
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(InterruptedError):
         collection.refresh(workers=1, delay=0.2, watch=interrupt)
     report = collection.last_refresh()
     assert (report.stopped, report.unchanged + report.not_compared) == ("interrupted", 9)

@@ -16,7 +16,9 @@ FAILURES = [route for _, route in BLOCKS.values()] + [lambda _: Reply("", 500), 
 
 
 def contents(collection):
-    return {document.url: (document.title, document.text) for document in collection.documents()}
+    return {
+        document.url: (document.title, document.text) for document in collection.documents() if not document.gone_at
+    }
 
 
 def change(site, chance):

@@ -76,7 +76,7 @@ def summarise_refresh(result: RefreshResult) -> None:
     lists = {"new": result.new, "changed": result.changed, "gone": result.gone, "failed": result.failed}
     lists |= {"left the topic": result.off_topic} if result.off_topic else {}
     output.table(
-        (what, f"{url}  ({result.causes[url]})" if url in result.causes else url)
+        (what, f"{url} ({result.causes[url]})" if url in result.causes else url)
         for what, urls in lists.items()
         for url in urls
     )

@@ -67,6 +67,8 @@ class Blocking:
             return block_detector.replaced(self._database, address.document, address.url, examined, is_copy=is_copy)
         if examined is None or not isinstance(fetched, Fetched) or address.via not in _LINKED or address.body:
             return None
+        if address.barren:
+            return None  # The counts of traps need its verdict at once.
         asked = self._frontier.addresses.get(address.parent) if address.hops and address.parent is not None else address
         suspect = block_detector.unfitting(asked.url, address.anchor, fetched, examined)
         if suspect is None or examined.reading.is_error_page or self._shelf.copy_of(examined):
@@ -84,7 +86,8 @@ class Blocking:
             self.detector.note_page(address.url)
         self._answering.add(address.host)
         self._refused.pop(address.host, None)
-        if self._streaks and self._streaks.pop(template := template_of(address.url), None):
+        if self._streaks and (template := template_of(address.url)) in self._streaks:
+            del self._streaks[template]
             self._turns.pop(template, None)
             for id in self._spared.pop(template, []):
                 self._frontier.retry(id, state="queued", reason=None, detail=None, attempts=0)

@@ -157,6 +157,8 @@ async def example_texts(
             try:
                 for payload in await _payloads(store, source, web):
                     reading = await pool.run(examiner.read, payload)
+                    if reading.block and isinstance(payload, Fetched):
+                        raise UnreadableError(reading.block)
                     texts.append(f"{reading.title}\n{reading.text}"[:_EXAMPLE_CHARACTERS])
                     pages |= {payload.url: payload} if isinstance(payload, Fetched) else {}
             except UnreadableError as error:

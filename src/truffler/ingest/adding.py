@@ -9,12 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from truffler.ingest.background import in_batches
+from truffler.ingest.block_detector import BlockDetector, replaced, unfitting
 from truffler.ingest.examiner import Examined, Examiner
 from truffler.ingest.items import Item, Unpacker, page_item, without_login
 from truffler.ingest.namesakes import Namesakes
 from truffler.ingest.pool import Readers
 from truffler.ingest.shelf import Shelf
+from truffler.model import clock
+from truffler.model.block import blocked
 from truffler.model.errors import UnreadableError, UsageError
+from truffler.model.outcome import Failed, Fetched
 from truffler.model.progress import Progress
 from truffler.model.reading import Original, ReadOptions
 from truffler.model.results import AddResult, Problem
@@ -56,6 +60,7 @@ class Adder:
         self._unpacker = Unpacker(store, rows=rows, upload=upload)
         self._namesakes = Namesakes(store, upload=upload, replace_uploads=replace)
         self._result = AddResult()
+        self._blocks = BlockDetector[_Ready](store.database, clock.now())
 
     async def add(self, sources: Sequence[str | Path], progress: Progress) -> AddResult:
         done = 0
@@ -64,9 +69,12 @@ class Adder:
                 async for batch in batches:
                     with shelf.transaction():
                         for outcome in batch:
-                            self._take(shelf, outcome)
+                            self._screen(shelf, outcome)
+                        self._take_suspects(shelf, final=False)
                     done += len(batch)
                     progress("Adding", done, None)
+            with shelf.transaction():
+                self._take_suspects(shelf, final=True)
         return self._result
 
     def _jobs(self, sources: Sequence[str | Path]) -> Iterator[Awaitable[_Ready | Problem | int]]:
@@ -116,6 +124,34 @@ class Adder:
             self._options_for(item).to_json(),
         )
         return id
+
+    def _screen(self, shelf: Shelf, outcome: _Ready | Problem | int) -> None:
+        """Takes the outcome, unless it is a block page from the web, or must wait to be told from one."""
+        if not isinstance(outcome, _Ready) or not isinstance(outcome.item.payload, Fetched) or outcome.item.source:
+            self._take(shelf, outcome)
+            return
+        provenance, examined, suspect = outcome.item.provenance, outcome.examined, None
+        url, kind = provenance.url, examined.reading.block
+        failure = blocked(kind) if kind else self._blocks.known_block(url, examined)
+        if provenance.via == "address" and not failure:
+            copy = shelf.copy_of(examined)
+            if (id := shelf.find(provenance.identity)) is not None:
+                suspect = replaced(self._database, id, url, examined, is_copy=copy not in (None, id))
+            elif copy is None:
+                suspect = unfitting(url, "", outcome.item.payload, examined)
+            if suspect is None:
+                self._blocks.note_page(url)
+        if suspect:
+            self._blocks.hold(outcome, suspect)
+        else:
+            self._take_unless(shelf, outcome, failure)
+
+    def _take_suspects(self, shelf: Shelf, *, final: bool) -> None:
+        for ready, failure in self._blocks.verdicts(final=final):
+            self._take_unless(shelf, ready, failure)
+
+    def _take_unless(self, shelf: Shelf, ready: _Ready, failure: Failed | None) -> None:
+        self._take(shelf, Problem(ready.item.name, failure.reason, failure.detail) if failure else ready)
 
     def _take(self, shelf: Shelf, outcome: _Ready | Problem | int) -> None:
         if isinstance(outcome, Problem):

@@ -278,7 +278,7 @@ def _text_hash(examined: Examined) -> int:
     reading = examined.reading
     # The heading may be the page's own, above a notice that is the same everywhere.
     text = reading.text.removeprefix(reading.title)
-    return _hash(*(_without_figures(text).split() or [examined.fingerprint.exact]))
+    return _hash(*(_without_figures(text).split() or [str(examined.fingerprint.exact)]))
 
 
 def _hash(*parts: object) -> int:

@@ -51,6 +51,8 @@ class Crawls:
             phase = "paused"
         if status.state == "running" and phase in ("ended", "paused", "failed"):  # Only steering has the frontier.
             status = replace(status, state=last_stop(collection) or "interrupted")
+        if job and job.kind == "refresh" and job.state in ("paused", "stopped") and last_was_refresh(collection):
+            job = replace(job, result=collection.last_refresh())
         return Crawl(phase, job, status, activity)
 
     def start(self, name: str, user: str, arguments: dict[str, Any], kind: Kind) -> Job:

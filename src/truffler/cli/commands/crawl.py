@@ -1,4 +1,6 @@
 import shlex
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,6 +9,7 @@ from typer import Argument, Option, Typer
 from truffler.cli import crawl_display, device_display, output
 from truffler.cli.options import DEFAULT_FOLDER, Between, Cluster, Folder, Json, Model, Select, Sense, Workers
 from truffler.collection import Collection
+from truffler.model.crawl import RefreshResult
 
 commands = Typer()
 
@@ -174,7 +177,12 @@ def refresh(
       truffler refresh --due --max-time 1h -c birds    # from cron
     """
     changes = _given(max_pages=max_pages, max_time=max_time, delay=delay)
-    with Collection(folder) as collection, crawl_display.watching() as (watch, progress):
+    show = output.emit if json else crawl_display.summarise_refresh
+    with (
+        Collection(folder) as collection,
+        _reporting_interruption(collection, show),
+        crawl_display.watching() as (watch, progress),
+    ):
         result = collection.refresh(
             due=due,
             headers=headers or (),
@@ -185,10 +193,17 @@ def refresh(
             progress=progress,
             **changes,
         )
-    if json:
-        output.emit(result)
-        return
-    crawl_display.summarise_refresh(result)
+    show(result)
+
+
+@contextmanager
+def _reporting_interruption(collection: Collection, show: Callable[[RefreshResult], None]) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        if (result := collection.last_refresh()) and result.stopped == "interrupted":
+            show(result)
+        raise
 
 
 def _given(**options: object) -> dict[str, Any]:

@@ -44,7 +44,7 @@ export default async function crawlPage({ collection, signal }) {
     const isRunning = phase.startsWith("running");
     shownTimes += 1;
     // A crawl from a terminal may have come after the last job.
-    const isCheck = job?.kind === "refresh" && (phase === "running" || job.ended_at >= activity.updated_at);
+    const isCheck = job?.kind === "refresh" && (phase === "running" || job.state === "paused" || job.ended_at >= activity.updated_at);
     draw.top({ phase, state: status.state, topic: status.topic, isCheck });
     draw.checked(isCheck && job.result);
     draw.messages({ error: phase === "failed" && job.error, notices: phase === "running" ? job.notices : [] });
