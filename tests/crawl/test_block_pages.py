@@ -3,14 +3,17 @@ import sqlite3
 from contextlib import closing
 from functools import partial
 from ipaddress import ip_address
+from types import SimpleNamespace
 
 import pytest
 
-from tests.blocking_site import BLOCKS, LOGIN_FORM, NOINDEX, BlockingSite, html
+from tests.blocking_site import BLOCKS, LATER, LOGIN_FORM, NOINDEX, BlockingSite, html
 from tests.crawling import PLAIN, article, crawl, prose, star, stored
 from tests.sites import Reply, page
 from truffler import TrufflerError
+from truffler.crawl.recorder import Recorder
 from truffler.ingest import job
+from truffler.store.migrations.block_pages import upgrade
 from truffler.web import guard, routes
 from truffler.web.polite import PoliteFetcher
 
@@ -136,7 +139,6 @@ def test_a_report_counts_every_page_once(collection, serve, cli):
     pages = {f"/b{n}": page(f"Birds {n}", bird.format(prose(n, 9))) for n in range(4)} | {"/other": article("other")}
     site = serve({"/": page("Birds", bird.format("Welcome."), dict.fromkeys(pages, "more")), **pages})
     crawl(collection, site, threshold=0.5, sitemaps=False)
-    print([(d.url, d.score) for d in collection.documents(all=True)])
     site.routes |= {"/b0": article("tax law"), "/other": Reply("", 503)}
     limited = collection.refresh(workers=1, max_pages=2)
     assert (limited.unchanged + len(limited.off_topic), limited.not_compared) == (2, 4), limited
@@ -193,3 +195,27 @@ def test_a_failed_look_up_of_a_known_host_passes(collection, serve, monkeypatch)
     assert "was found before" in "".join(status.unreachable.values())
     is_online = True
     assert collection.crawl(workers=1).status.documents == 4
+
+
+@pytest.mark.parametrize("name", ["unmarked", "captcha"])
+def test_what_format_1_took_for_pages_is_undone_by_one_refresh(collection, serve, monkeypatch, name):
+    """With detection off, the crawl and the refresh store what the first release stored."""
+    birds = {f"/b/{n}": page(f"Birds {n}", f"Birds lay eggs. {prose(n, 60)} Birds sing.") for n in range(14)}
+    site = BlockingSite(serve, {"/": page("Birds", "All about birds.", dict.fromkeys(birds, "birds")), **birds})
+    block = BLOCKS[name][1](SimpleNamespace(path="/"))
+    site.block, site.open = lambda _: Reply(block.body, headers=LATER), ["/", "/b/0", "/b/1"]
+    with monkeypatch.context() as old:
+        old.setattr(Recorder, "_block_in", lambda *_: None)
+        old.setattr(Recorder, "_hold", lambda *_: False)
+        assert crawl(collection, site, strategy="breadth", concurrency=1).status.skipped["pattern gives only copies"]
+        site.open = []
+        collection.refresh(workers=1)
+    assert not [document for document in collection.documents() if "Birds" in document.title]
+    with closing(sqlite3.connect(collection.folder / "collection.db")) as connection, connection:
+        connection.executescript("drop table block_pages; drop table refresh_pages")
+        upgrade(connection)
+    site.block = None
+    collection.refresh(workers=1)
+    assert sorted(document.title for document in collection.documents()) == sorted(
+        ["Birds", *(f"Birds {n}" for n in range(14))]
+    )

@@ -15,10 +15,12 @@ _HEADERS = {
 }
 # Only what is on the challenge itself. These vendors also put scripts of other names on the pages that they let pass.
 _MARKUP = re.compile(
-    rb"window\._cf_chl_opt\b|<[^<>]{0,200}\bid=[\"']?(?:anubis_challenge|px-captcha|cf-challenge-running|sec-if-cpt)"
+    rb"window\._cf_chl_opt\b| id=[\"']?(?:anubis_challenge|px-captcha|cf-challenge-running|sec-if-cpt)"
     rb"|\bsrc=[\"']?https://\w+\.captcha-delivery\.com/|window\.gokuProps\b"
     rb"|<iframe[^<>]{0,200}_Incapsula_Resource|\bsrc=[\"']?/\.well-known/ddos-guard/js-challenge"
 )
+# Looking for these first is many times as quick.
+_MARKUP_WORDS = (b"_cf_chl_opt", b"challenge", b"captcha", b"sec-if-cpt", b"gokuProps", b"_Incapsula_")
 _CAPTCHA_WIDGET = re.compile(rb"\bclass=[\"']?[\w -]{0,80}\b(?:g-recaptcha|h-captcha|cf-turnstile|frc-captcha)\b")
 
 
@@ -32,4 +34,4 @@ def is_challenge(refusal: bytes) -> bool:
 
 
 def has_challenge_markup(body: bytes) -> bool:
-    return _MARKUP.search(body) is not None
+    return any(word in body for word in _MARKUP_WORDS) and _MARKUP.search(body) is not None

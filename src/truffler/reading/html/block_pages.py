@@ -63,7 +63,7 @@ def block_kind(body: bytes, tree: LexborHTMLParser, head: Head, lines: list[Line
     if len(text) > _LONGEST:
         return ""
     if len(text) > _LONGEST_BY_WORDS:
-        return CONSENT if b"onsent" in body and _is_consent_wall(tree, lines) else ""
+        return CONSENT if "cookie" in text.lower() and _is_consent_wall(tree, lines) else ""
     if has_challenge_markup(body):
         return BOT_CHECK
     if "data-adblockkey" in (tree.root.attrs if tree.root else ()) or any(
@@ -75,6 +75,8 @@ def block_kind(body: bytes, tree: LexborHTMLParser, head: Head, lines: list[Line
 
 def _by_form(tree: LexborHTMLParser, lines: list[Line], main: list[Line]) -> str:
     """A form and little else. A form at the side, or one that also takes a comment, leaves the page what it is."""
+    if not tree.css_first("form, input, button, [data-sitekey]"):
+        return ""
     for field in tree.css("input[type=password i]")[:3]:
         form = _form_of(field)
         if not _is_aside(field) and _length_outside(form, main) <= _LONGEST_BESIDE_FORM and _leads(form, main):
@@ -88,11 +90,12 @@ def _by_form(tree: LexborHTMLParser, lines: list[Line], main: list[Line]) -> str
 
 def _is_consent_wall(tree: LexborHTMLParser, lines: list[Line]) -> bool:
     """Whether the request for consent is all that the page holds, where a banner would lie over something."""
+    if len(lines) > 200 or not any("cookie" in line.text.lower() for line in lines):
+        return False
     box = tree.css_first(_CONSENT_BOXES) or tree.css_first(_CONSENT_FORMS)
     if box is None or box.tag in ("html", "body") or not box.css_first("button, input[type=submit i]"):
         return False
-    is_about_cookies = any("cookie" in line.text.lower() for line in lines)
-    if not is_about_cookies or box.css_first("textarea") or tree.css_first("article, video, #root, #app, #__next"):
+    if box.css_first("textarea") or tree.css_first("article, video, #root, #app, #__next"):
         return False
     return _length_outside(box, lines) <= 40 and len(tree.css("img")) <= len(box.css("img")) + 1
 
@@ -132,7 +135,7 @@ def _is_within(line: Line, box: LexborNode) -> bool:
 
 
 def _length_outside(box: LexborNode, lines: list[Line]) -> int:
-    """Some frameworks wrap a whole page in one form, so its paragraphs count unless it is a request for consent."""
+    """Some frameworks wrap a whole page in one form, whose lines then count as outside it."""
     is_wrapper = box.tag == "form" and box.css_first("input[name=__VIEWSTATE]") is not None
     return sum(len(line.text) for line in lines[:200] if is_wrapper or not _is_within(line, box))
 
