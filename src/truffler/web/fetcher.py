@@ -152,6 +152,8 @@ class Fetcher:
 def _form(task: Task) -> aiohttp.BytesPayload:
     content_type, data = form_bodies.encode(task.body)
     return aiohttp.BytesPayload(data, content_type=content_type)
+
+
 async def _start_of(url: str, response: aiohttp.ClientResponse, headers: Headers) -> bytes:
     """The start of an error's body, unpacked, as far as it comes promptly."""
     body = b""
