@@ -8,7 +8,7 @@ import { icon } from "../kit/icons.js";
 import { go, reload, withQuery } from "../kit/router.js";
 import { count } from "../kit/wording.js";
 import { explorePage } from "../parts/explore.js";
-import { filtered, isQuotable } from "../parts/filters.js";
+import { filtered } from "../parts/filters.js";
 import { follow, isActive, noticesOf } from "../parts/jobs.js";
 import { ontologyUpload } from "../parts/ontology.js";
 import { Hierarchy, tree, twig } from "../parts/tree.js";
@@ -159,7 +159,7 @@ function detail(collection, hierarchy, branch) {
     ]),
     documents
       ? linkButton(
-          filtered(collection, "concept", hasNamesake || !isQuotable(label) ? concept : label),
+          filtered(collection, "concept", hasNamesake ? concept : label),
           "search",
           `Show its ${count(documents, "document")}`,
           "primary",

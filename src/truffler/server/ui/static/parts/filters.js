@@ -7,7 +7,6 @@ import { withQuery } from "../kit/router.js";
 const QUOTES = /["“”„«»＂「」]/g;
 const inQuotes = (text) => `"${text.replace(QUOTES, '""')}"`;
 const quoted = (text) => (/^[\p{L}\p{N}._-]+$/u.test(text) ? text : inQuotes(text));
-export const isQuotable = (text) => !text.match(QUOTES);
 
 export const filter = (name, value) => `${name}:${quoted(String(value))}`;
 
