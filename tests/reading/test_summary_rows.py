@@ -57,3 +57,7 @@ def test_numbered_rows_with_small_counts_and_blanks_all_stay(tmp_path):
         size = draw.randint(2, 8)
         rows = (f"{n + 1},Bird {n},{draw.choice(['Seen', 'Heard', ''])},{draw.randint(0, 4)}\n" for n in range(size))
         assert count(tmp_path, "id,title,text,count\n" + "".join(rows)) == size
+
+
+def test_a_row_of_dashes_is_blank(tmp_path):
+    assert count(tmp_path, BIRDS.replace("1,Kea", ",,,-\n---,---,---,---\n1,Kea")) == 3

@@ -33,12 +33,15 @@ def without_summary_rows(rows: Iterable[Row | BadRow], notice: Callable[[str], N
         if sheet is None:
             yield from group
             continue
-        head = list(islice(group, _SAMPLE))
+        # A row of dashes is as good as blank.
+        filled = (row for row in group if isinstance(row, BadRow) or _cells(row))
+        if not (head := list(islice(filled, _SAMPLE))):
+            continue
         if isinstance(first := head[0], Row) and _is_units(first, [row for row in head[1:] if isinstance(row, Row)]):
             notice(_left_out(first, "units"))
             del head[0]
         totals = _Totals()
-        for row, following in pairwise(chain(head, group, [None])):
+        for row, following in pairwise(chain(head, filled, [None])):
             if isinstance(row, Row) and totals.take(row, is_last=following is None):
                 notice(_left_out(row, "totals"))
             elif row:

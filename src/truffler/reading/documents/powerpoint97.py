@@ -1,4 +1,4 @@
-"""PowerPoint's binary format, after Microsoft's [MS-PPT]: the text in the order in which it is stored."""
+"""PowerPoint's binary format, after Microsoft's [MS-PPT]: the text of the slides and notes as last saved."""
 
 import io
 import struct
@@ -12,6 +12,7 @@ from truffler.reading.documents.word97 import add_properties
 _CONTAINER = 0xF
 _NOTES, _MASTER, _HANDOUT, _HYPERLINK = 0x03F0, 0x03F8, 0x0FC9, 0x0FD7
 _TEXT_ROLE, _WIDE_TEXT, _NARROW_TEXT, _STRING = 0x0F9F, 0x0FA0, 0x0FA8, 0x0FBA
+_SLIDE_REFERENCE = 0x03F3
 _TITLE_ROLES = (b"\0", b"\x06")
 _NO_SLIDE = (b"\0\0\0\0", b"\0\0\0\x80")
 _LOCKED = b"\xdf\xc4\xd1\xf3"
@@ -21,12 +22,18 @@ def read_ppt(original: Original, kind: str) -> Reading:
     import olefile
 
     container = olefile.OleFileIO(io.BytesIO(original.body))
-    if container.exists("Current User") and container.openstream("Current User").read(16)[12:] == _LOCKED:
+    user = container.openstream("Current User").read(20) if container.exists("Current User") else b""
+    if user[12:16] == _LOCKED:
         raise encrypted()
     draft = Draft(original.url)
     add_properties(container, draft)
     is_title = False
-    for parent, record, data in _atoms(memoryview(container.openstream("PowerPoint Document").read()), 0):
+    stream = memoryview(container.openstream("PowerPoint Document").read())
+    try:
+        parts = _live_parts(stream, *struct.unpack_from("<I", user, 16))
+    except (struct.error, KeyError):
+        parts = [stream]
+    for parent, record, data in (atom for part in parts for atom in _atoms(part, 0)):
         if record == _TEXT_ROLE:
             is_title = bytes(data[:1]) in _TITLE_ROLES
         elif record == _STRING and parent == _HYPERLINK:
@@ -38,6 +45,30 @@ def read_ppt(original: Original, kind: str) -> Reading:
             elif text != "*":  # It stands for the slide's number or date.
                 draft.paragraph(text)
     return draft.reading(kind)
+
+
+def _live_parts(stream: memoryview, edit: int) -> list[memoryview]:
+    """The presentation's own record and the slides that it lists, by the persist object directory ([MS-PPT] 2.1.2).
+
+    Each save may append to the stream, which so keeps deleted slides and earlier versions of the others.
+    """
+
+    def record_at(offset: int) -> memoryview:
+        return stream[offset : offset + 8 + struct.unpack_from("<I", stream, offset + 4)[0]]
+
+    (presentation,) = struct.unpack_from("<I", stream, edit + 24)
+    offsets: dict[int, int] = {}
+    while edit:
+        earlier, directory = struct.unpack_from("<II", stream, edit + 16)
+        words = (word for (word,) in struct.iter_unpack("<I", record_at(directory)[8:]))
+        for entry in words:
+            first, count = entry & 0xFFFFF, entry >> 20
+            for id, offset in zip(range(first, first + count), words, strict=False):
+                offsets.setdefault(id, offset)
+        edit = earlier if earlier < edit else 0
+    own = record_at(offsets[presentation])
+    listed = (struct.unpack_from("<I", data)[0] for _, record, data in _atoms(own, 0) if record == _SLIDE_REFERENCE)
+    return [own, *map(record_at, dict.fromkeys(offsets[id] for id in listed))]
 
 
 def _atoms(stream: memoryview, parent: int) -> Iterator[tuple[int, int, memoryview]]:
