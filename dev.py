@@ -7,8 +7,10 @@ python dev.py check    lint, types and tests; further arguments go to pytest, su
 
 import hashlib
 import os
+import platform
 import subprocess
 import sys
+import sysconfig
 import venv
 from pathlib import Path
 
@@ -44,10 +46,26 @@ def install(target: str) -> None:
     stamp.touch()
 
 
+def unsupported() -> str:
+    """Why a library that truffler needs has no wheel for this Python, with the remedy. Empty if none is known."""
+    if not (3, 11) <= sys.version_info[:2] <= (3, 14):
+        return "truffler needs Python 3.11 to 3.14."
+    if sysconfig.get_platform() == "win-arm64":
+        return "On Windows for Arm, truffler needs the x64 build of Python."
+    release, _, machine = platform.mac_ver()
+    major = int(release.partition(".")[0] or 0)
+    # A Python that was built on an old system reports every newer one as 10.16.
+    if release and major < 13 and release != "10.16":
+        return "truffler needs macOS 13 or newer."
+    if release and (major == 13 or machine == "x86_64") and sys.version_info >= (3, 14):
+        return "On Intel Macs and on macOS 13, truffler needs Python 3.11 to 3.13."
+    return ""
+
+
 def main() -> None:
     job, *rest = sys.argv[1:] or [""]
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("truffler needs Python 3.11 or newer.")
+    if problem := unsupported():
+        sys.exit(problem)
     if job == "demo":
         install(".")
         run("truffler", "demo", *rest)

@@ -86,7 +86,7 @@ def _root(
     \b
       truffler crawl "birds" --seed https://en.wikipedia.org/wiki/Bird --max-pages 300 -c birds
       truffler search "flightless birds of New Zealand" -c birds
-      truffler export -c birds > birds.jsonl
+      truffler export -c birds -o birds.jsonl
     """
 
 
@@ -116,7 +116,8 @@ def main() -> None:
 
 def _run() -> None:
     try:
-        build()()
+        # Typer would expand wildcards in every word on Windows, in a quoted query or pattern too.
+        build()(windows_expand_args=False)
     except UnicodeEncodeError:
         # Not asked beforehand, since the name of a file may hold any bytes.
         require_text(*sys.argv[1:])

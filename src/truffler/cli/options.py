@@ -1,11 +1,28 @@
 """The options that several commands share."""
 
+import glob
+import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 DEFAULT_FOLDER = Path("collection")
+
+
+def expand_wildcards(names: list[str]) -> list[str]:
+    """For arguments that name files. Windows' shells leave it to the program to expand `*.pdf` and `~`."""
+    if sys.platform != "win32":
+        return names
+    return [path for name in names for path in _matches(name) or [name]]
+
+
+def _matches(name: str) -> list[str]:
+    if "://" in name or os.path.lexists(name):
+        return []
+    return sorted(glob.glob(os.path.expanduser(name), recursive=True))  # noqa: PTH111, PTH207
+
 
 Folder = Annotated[Path, Option("--collection", "-c", metavar="DIR", help="The collection's folder.")]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]

@@ -1,6 +1,8 @@
 """Writing to the terminal. Results go to standard output; notices and progress go to standard error."""
 
+import codecs
 import dataclasses
+import io
 import json
 import logging
 import re
@@ -8,7 +10,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, cast
 
 from truffler.model.progress import Progress
 
@@ -34,8 +36,30 @@ def note(text: object = "") -> None:
 
 def emit(value: Any) -> None:
     """Prints one line of JSON. Dataclasses become objects."""
-    line = json.dumps(value, ensure_ascii=False, default=_plain)
+    line = json.dumps(value, ensure_ascii=_may_be_recoded(), default=_plain)
     print(re.sub("[\x7f-\x9f\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", line))
+
+
+def json_stream() -> IO[Any]:
+    """Standard output, for JSON in UTF-8."""
+    return cast(IO[bytes], _AsciiJson()) if _may_be_recoded() else sys.stdout
+
+
+def _may_be_recoded() -> bool:
+    """PowerShell decodes redirected output by the console's code page, which garbles all but ASCII."""
+    return sys.platform == "win32" and not sys.stdout.isatty()
+
+
+class _AsciiJson(io.RawIOBase):
+    """Writes JSON to standard output, with escapes for the characters beyond ASCII."""
+
+    def __init__(self) -> None:
+        self._decoder = codecs.getincrementaldecoder("utf-8")()
+
+    def write(self, data: Any) -> int:
+        text = self._decoder.decode(bytes(data))
+        sys.stdout.write(re.sub("[^\x00-\x7f]+", lambda match: json.dumps(match[0])[1:-1], text))
+        return len(data)
 
 
 def table(rows: Iterable[Sequence[object]], indent: int = 0) -> None:

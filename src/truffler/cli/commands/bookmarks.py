@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from truffler.cli import output
-from truffler.cli.options import DEFAULT_FOLDER, Folder, Json, Model
+from truffler.cli.options import DEFAULT_FOLDER, Folder, Json, Model, expand_wildcards
 from truffler.collection import Collection
 from truffler.model.errors import UsageError
 
@@ -15,7 +15,9 @@ commands.add_typer(group, name="bookmarks")
 
 @group.command("import")
 def import_(
-    sources: Annotated[list[str], Argument(metavar="FILE|URL|pinboard...", show_default=False)],
+    sources: Annotated[
+        list[str], Argument(metavar="FILE|URL|pinboard...", show_default=False, callback=expand_wildcards)
+    ],
     service: Annotated[
         str | None, Option(metavar="linkding|mastodon|feed", help="What is at the address. Only then is a token sent.")
     ] = None,

@@ -38,7 +38,7 @@ def export(
     """Write the documents out, as JSON Lines or in another format.
 
     \b
-      truffler export > birds.jsonl
+      truffler export -o birds.jsonl
       truffler export -o birds.xlsx --fields url,title,keywords --since 7d
       truffler export -o notes --format markdown --parts core
       truffler export -o passages.jsonl --format passages --parts core,related
@@ -54,7 +54,7 @@ def export(
     watching = nullcontext(silent) if path is None and sys.stdout.isatty() else output.progress()
     with Collection(folder) as collection, watching as progress:
         written = collection.export(
-            path or sys.stdout,
+            path or (output.json_stream() if "json" in chosen.media_type else sys.stdout),
             format=chosen.name,
             all=all,
             fields=fields,

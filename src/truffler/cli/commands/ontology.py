@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from truffler.cli import output
-from truffler.cli.options import DEFAULT_FOLDER, Folder, Json, Model
+from truffler.cli.options import DEFAULT_FOLDER, Folder, Json, Model, expand_wildcards
 from truffler.collection import Collection
 from truffler.model.errors import UsageError
 
@@ -174,7 +174,7 @@ def map_(
 
 @group.command()
 def merge(
-    sources: Annotated[list[str], Argument(metavar="A B...", show_default=False)],
+    sources: Annotated[list[str], Argument(metavar="A B...", show_default=False, callback=expand_wildcards)],
     destination: Destination = None,
     format: Format = None,
     force: Force = False,
