@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from truffler.cli import output
-from truffler.cli.options import DEFAULT_FOLDER, Between, Cluster, Folder, Json, Model, Select, Workers
+from truffler.cli.options import DEFAULT_FOLDER, Between, Cluster, Folder, Json, Model, Select, Workers, expand_wildcards
 from truffler.collection import Collection
 from truffler.model.results import Problem
 
@@ -13,7 +13,7 @@ commands = Typer()
 
 @commands.command()
 def add(
-    sources: Annotated[list[str], Argument(metavar="PATH|URL...", show_default=False)],
+    sources: Annotated[list[str], Argument(metavar="PATH|URL...", show_default=False, callback=expand_wildcards)],
     rows: Annotated[bool, Option("--rows", help="Make a document of each row of CSV, Excel and JSON tables.")] = False,
     ocr: Annotated[bool, Option("--ocr", help="Read scans and images with Tesseract.")] = False,
     select: Select = None,
