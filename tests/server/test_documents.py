@@ -59,7 +59,7 @@ def kiwi(editor, uploaded):
 
 def test_uploads_keep_their_own_paths_and_are_not_doubled(server, editor, uploaded):
     assert [problem["item"] for problem in uploaded["problems"]] == ["empty.txt"]
-    again = upload(editor, FILES | {"a/readme.txt": b"Read me\n\nRewritten."})
+    again = upload(editor, FILES | {"a/readme.txt": b"Read me\n\nRewritten."}, replace=True)
     assert not again["new"] and len(again["unchanged"]) == len(uploaded["new"]) - 1
     assert "+Rewritten." in ok(editor.get(f"/documents/{again['changed'][0]}/diff"))["diff"]
     urls = {json.loads(line)["url"] for line in editor.get("/export").text.splitlines()}
