@@ -200,7 +200,7 @@ def test_a_failed_look_up_of_a_known_host_passes(collection, serve, monkeypatch)
 @pytest.mark.parametrize("name", ["unmarked", "captcha"])
 def test_what_format_1_took_for_pages_is_undone_by_one_refresh(collection, serve, monkeypatch, name):
     """With detection off, the crawl and the refresh store what the first release stored."""
-    birds = {f"/b/{n}": page(f"Birds {n}", f"Birds lay eggs. {prose(n, 60)} Birds sing.") for n in range(14)}
+    birds = {f"/b/{n}": page(f"Birds {n}", f"Birds lay eggs. {prose(n, 60)} Birds sing.") for n in range(40)}
     site = BlockingSite(serve, {"/": page("Birds", "All about birds.", dict.fromkeys(birds, "birds")), **birds})
     block = BLOCKS[name][1](SimpleNamespace(path="/"))
     site.block, site.open = lambda _: Reply(block.body, headers=LATER), ["/", "/b/0", "/b/1"]
@@ -217,5 +217,5 @@ def test_what_format_1_took_for_pages_is_undone_by_one_refresh(collection, serve
     site.block = None
     collection.refresh(workers=1)
     assert sorted(document.title for document in collection.documents()) == sorted(
-        ["Birds", *(f"Birds {n}" for n in range(14))]
+        ["Birds", *(f"Birds {n}" for n in range(40))]
     )
