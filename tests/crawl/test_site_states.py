@@ -46,8 +46,6 @@ def test_one_refresh_of_a_well_site_gives_what_a_fresh_crawl_gives(seed, serve, 
         site.block, site.open = chance.choice([None, *chance.sample(FAILURES, 2)]), ()
         before = contents(collection)
         if not site.block:
-            # A page that was no page when it was first asked for is not watched, so changes wait until all are read.
-            collection.refresh(workers=1)
             for _ in range(chance.randint(1, 3)):
                 change(site, chance)
         if chance.random() < 0.7:

@@ -276,5 +276,5 @@ class Recorder:
             self._frontier.close(address.id, "read", reason, detail)
             return
         self._frontier.close(address.id, state, reason, detail or None, document=None)
-        if is_miss and address.via not in (SEED, SITEMAP_FILE):
+        if is_miss and not address.is_settled and address.via not in (SEED, SITEMAP_FILE):
             self._ground.learner.miss(address.id)

@@ -41,7 +41,7 @@ log = logging.getLogger(__name__)
 _HOUR, _DAY = 3600, 86400
 _LONGEST = 90 * _DAY
 
-# Also what was passed over for what it said, since it may say something else now.
+# Besides pages, a refresh asks for dead links and for what was passed over for what it said, since that may change.
 _PASSED_OVER = f"state = 'skipped' and reason in ('{DUPLICATE}', 'noindex', '{SOFT_404}')"
 # And redirects that may have led to a block page: to a few words, to no page, or to where many others lead.
 _DOUBTFUL_ENDS = f"""
@@ -52,6 +52,8 @@ _DOUBTFUL_ENDS = f"""
 _REVISITED = f"""
     body is null and case state when 'read' then document not null or a.via like '% file' or a.via = '{SEED}'
                                 when 'redirected' then not hops and target in ({_DOUBTFUL_ENDS})
+                                when 'failed' then reason in ('HTTP 404', 'HTTP 410') and not (hops or attempts)
+                                                   and a.via in ('link', 'sitemap', 'feed', '{SEED}')
                                 else {_PASSED_OVER} end
 """
 _PAGES = f"""

@@ -4,7 +4,17 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from truffler.cli import output
-from truffler.cli.options import DEFAULT_FOLDER, Between, Cluster, Folder, Json, Model, Select, Workers, expand_wildcards
+from truffler.cli.options import (
+    DEFAULT_FOLDER,
+    Between,
+    Cluster,
+    Folder,
+    Json,
+    Model,
+    Select,
+    Workers,
+    expand_wildcards,
+)
 from truffler.collection import Collection
 from truffler.model.results import Problem
 
