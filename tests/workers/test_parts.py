@@ -9,10 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from truffler import TrufflerError
+from truffler.crawl.cluster_runner import FetchingPost
 from truffler.crawl.homes import Homes
-from truffler.ingest.cluster_pool import ReadingPost
+from truffler.ingest.cluster_pool import ClusterPool, ReadingPost
 from truffler.ingest.examiner import Examiner
 from truffler.language.files import locate
+from truffler.model.policy import Policy
+from truffler.web.credentials import Credentials
+from truffler.web.settings import FetchSettings
 from truffler.workers import station
 
 HOSTS = [f"host{n}" for n in range(120)]
@@ -67,3 +71,14 @@ def test_a_model_folder_must_be_there_and_the_same(tmp_path, encoder):
     shutil.rmtree(folder)
     with pytest.raises(TrufflerError, match=r"lacks the model .* no such folder"):
         post.check()
+
+
+def test_logins_are_not_sent_to_a_cluster_without_tls():
+    """A pool connects only when it is entered, so none of these addresses is asked."""
+    credentials = Credentials(headers=(("Authorization", "secret"),))
+    post = FetchingPost(Examiner("none"), 1, FetchSettings(credentials=credentials), Policy())
+    for address in ("tls://head:8786", "tcp://127.0.0.1:8786"):
+        assert ClusterPool(address, post).post is post
+    for address in ("tcp://head:8786", "head:8786", "127.0.0.1.example:8786"):
+        with pytest.raises(TrufflerError, match="unencrypted"):
+            ClusterPool(address, post)

@@ -29,6 +29,7 @@ class FetchingPost(ReadingPost):
     def __init__(self, examiner: Examiner, workers: int | None, settings: FetchSettings, policy: Policy) -> None:
         super().__init__(examiner, workers)
         self._settings = settings
+        self.holds_logins = bool(settings.credentials.headers or settings.credentials.cookies)
         self._needs_browser = policy.render == "always"
         # The WARC record holds the same bytes, and only the scouts for forms and services read them again.
         self._sends_bodies = policy.deep or policy.services

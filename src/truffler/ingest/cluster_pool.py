@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import re
 import shutil
 from collections import Counter
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from truffler.ingest.pool import Pool, check_workers
 from truffler.language.encoder import load_encoder
 from truffler.language.files import ModelUnavailableError, locate
 from truffler.language.models import NO_MODEL
-from truffler.model.errors import TrufflerError, UnreadableError
+from truffler.model.errors import TrufflerError, UnreadableError, UsageError
 from truffler.workers.fleet import Fleet
 from truffler.workers.member import Member, WorkerLostError
 
@@ -23,10 +24,13 @@ T = TypeVar("T")
 
 LOSSES = 4
 """An item that so many workers were lost with may be the cause, and must not go on to take the rest."""
+_PRIVATE_LINK = re.compile(r"tls://|(tcp://)?(localhost|127(\.\d+){3}|\[::1\]):")
 
 
 class ReadingPost:
     """Made by the coordinator, and opened on each worker."""
+
+    holds_logins = False
 
     def __init__(self, examiner: Examiner, workers: int | None) -> None:
         check_workers(workers)
@@ -67,6 +71,11 @@ PostT = TypeVar("PostT", bound=ReadingPost)
 
 class ClusterPool(Generic[PostT]):
     def __init__(self, address: str, post: PostT) -> None:
+        if post.holds_logins and not _PRIVATE_LINK.match(address.strip()):
+            raise UsageError(
+                "--header and --cookies would cross the network unencrypted. Start the cluster with TLS, and give "
+                "--cluster tls://HOST:PORT."
+            )
         self.fleet = Fleet(address, post)
         self.post = post
         self._busy: Counter[Member] = Counter()
