@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
 from truffler import wiring
-from truffler.model.arguments import Sources, StrPath, Texts, path_of, require_unpacked, sources_of, texts_of
+from truffler.model.arguments import Sources, StrPath, Texts, path_of, sources_of, texts_of
 from truffler.model.crawl import CrawlResult, RefreshResult, Status, Trace, Watcher
 from truffler.model.device import Inviter
 from truffler.model.document import Document
@@ -20,6 +20,7 @@ from truffler.model.policy import PolicyChanges
 from truffler.model.progress import Progress, silent
 from truffler.model.reading import ReadOptions
 from truffler.model.results import AddResult, BackupResult, CheckResult
+from truffler.model.type_checks import checked, checked_call
 
 if TYPE_CHECKING:
     from truffler.annotate.annotations import Annotations
@@ -42,9 +43,11 @@ if TYPE_CHECKING:
     from truffler.store.store import Store
 
 
+@checked
 class Collection:
     """A folder of documents, with all that is known about them. The first call that writes creates it."""
 
+    @checked_call
     def __init__(self, folder: StrPath = "collection") -> None:
         self.folder = Path(folder).expanduser()
         self._opened: Store | None = None
@@ -81,7 +84,6 @@ class Collection:
         """
         from truffler.ingest import background, job
 
-        require_unpacked("add", sources)
         store, options = self._open(create=True), ReadOptions(select, between, ocr)
         named, stages = sources_of(sources), wiring.stages()
         self._replace_fallback_model(progress, workers, model)
@@ -198,7 +200,6 @@ class Collection:
         """Deletes documents, or all those of `sites`, for good. Returns their ids."""
         from truffler.upkeep.removing import remove
 
-        require_unpacked("remove", names)
         return remove(self._open(), names, texts_of(sites), wiring.stages(), progress)
 
     def check(self, *, rebuild: bool = False, progress: Progress = silent) -> CheckResult:
@@ -230,112 +231,112 @@ class Collection:
         """See and change the topic, and review and mark documents."""
         from truffler.crawl.steering import Steering
 
-        return Steering(self._open(), wiring.stages())
+        return checked(Steering)(self._open(), wiring.stages())
 
     @cached_property
     def search(self) -> Searcher:
         """Call it to search: `collection.search("kiwi")`. Its methods give similar documents, facets and the like."""
         from truffler.search.searcher import Searcher
 
-        return Searcher(self._open())
+        return checked(Searcher)(self._open())
 
     @cached_property
     def queries(self) -> QueryLog:
         """What has been searched for. The log can be turned off and cleared."""
         from truffler.store.querylog import QueryLog
 
-        return QueryLog(self._open().folder)
+        return checked(QueryLog)(self._open().folder)
 
     @cached_property
     def export(self) -> Exporter:
         """Call it to write documents out: `collection.export("birds.csv")`."""
         from truffler.export.exporter import Exporter
 
-        return Exporter(self._open(), self.search)
+        return checked(Exporter)(self._open(), self.search)
 
     @cached_property
     def show(self) -> Viewer:
         """Call it for a document with its versions and graded passages. `show.original(name)` gives its bytes."""
         from truffler.export.viewer import Viewer
 
-        return Viewer(self._open())
+        return checked(Viewer)(self._open())
 
     @cached_property
     def report(self) -> Reporter:
         """Call it for an HTML page on how the collection was made."""
         from truffler.export.report import Reporter
 
-        return Reporter(self._open())
+        return checked(Reporter)(self._open())
 
     @cached_property
     def annotate(self) -> Annotations:
         """Call it for a document's proposed attributes and its form. `annotate.edit(name, …)` writes."""
         from truffler.annotate.annotations import Annotations
 
-        return Annotations(self._open())
+        return checked(Annotations)(self._open())
 
     @cached_property
     def ontology(self) -> Ontologies:
         """The concepts under which documents are filed."""
         from truffler.organise.ontologies import Ontologies
 
-        return Ontologies(self._open)
+        return checked(Ontologies)(self._open)
 
     @cached_property
     def sites(self) -> Sites:
         """Call it for the sites that a search engine knows on a topic, ranked, with the evidence for each."""
         from truffler.crawl.sites import Sites
 
-        return Sites(self._open)
+        return checked(Sites)(self._open)
 
     @cached_property
     def bookmarks(self) -> Bookmarks:
         """Iterate over it for the bookmarks. `bookmarks.add(file)` imports them."""
         from truffler.crawl.bookmarks import Bookmarks
 
-        return Bookmarks(self._open, wiring.stages())
+        return checked(Bookmarks)(self._open, wiring.stages())
 
     @cached_property
     def forms(self) -> Forms:
         """Which of a site's forms a deep crawl would use, and what its queries have yielded."""
         from truffler.crawl.deep.forms import Forms
 
-        return Forms(self._open)
+        return checked(Forms)(self._open)
 
     @cached_property
     def classify(self) -> Classifier:
         """Call it to file the documents under concepts. `classify.train(file)` teaches it."""
         from truffler.organise.classify.classifier import Classifier
 
-        return Classifier(self._open)
+        return checked(Classifier)(self._open)
 
     @cached_property
     def clusters(self) -> Clusters:
         """Iterate over it for the clusters. `clusters.make(k)` makes them."""
         from truffler.organise.cluster.clusters import Clusters
 
-        return Clusters(self._open())
+        return checked(Clusters)(self._open())
 
     @cached_property
     def evaluate(self) -> Evaluator:
         """Call it to measure the collection against labels or marks. `evaluate.search(…)` measures search."""
         from truffler.organise.evaluate.evaluator import Evaluator
 
-        return Evaluator(self._open(), self.search)
+        return checked(Evaluator)(self._open(), self.search)
 
     @cached_property
     def services(self) -> Services:
         """Call it to find the web service that does something. Its methods give the whole catalogue."""
         from truffler.services.services import Services
 
-        return Services(self._open)
+        return checked(Services)(self._open)
 
     @cached_property
     def devices(self) -> Devices:
         """Iterate over it for the paired devices. `devices.agent(file)` writes the program that they run."""
         from truffler.devices.devices import Devices
 
-        return Devices(self._open)
+        return checked(Devices)(self._open)
 
     def _replace_fallback_model(self, progress: Progress, workers: int | None, requested: str | None = None) -> None:
         """Before a job that stores documents: a collection that had to do without its model gets it, if it can now."""

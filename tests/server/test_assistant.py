@@ -11,7 +11,7 @@ from mcp import Client, StdioServerParameters
 
 from tests.server.serving import without_model
 from tests.stand_ins import bird
-from truffler import UsageError
+from truffler import Collection, UsageError
 from truffler.server.assistant import Tools
 
 
@@ -48,6 +48,8 @@ def test_an_assistant_crawls_within_its_bound_then_searches_and_reads(tmp_path, 
         assert "no document" in await call(client, "read", id=99)
 
     talk(without_model(tmp_path / "birds"), conversation, "--max-pages=2", "--allow-private")
+    with Collection(tmp_path / "birds") as collection:
+        assert collection.status().policy["max_pages"] is None
 
 
 def test_an_assistant_reaches_no_file_and_no_private_address(tmp_path, serve):

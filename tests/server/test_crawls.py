@@ -136,6 +136,21 @@ def test_a_crawl_from_a_terminal_is_seen_and_what_it_stored_opens_no_guard_here(
     assert held.log == [] and "private" in json.dumps([status["skipped"], status["unreachable"]])
 
 
+def test_a_crawl_changes_the_topic_only_if_it_is_accepted(start_server, folder, serve):
+    site, editor = serve(star(1)), start_server(folder, allow_private=True).client("editor", "/collections/birds")
+
+    def crawl(**body):
+        ok(editor.post("/crawl", json=CRAWL | body))
+        phase = watch(editor, lambda crawl: crawl["phase"] != "running")["phase"]
+        topic = ok(editor.get("/topic"))
+        return phase, topic["words"], topic["unwanted"]
+
+    _, words, _ = crawl(seeds=[site.url()], unwanted=["cars", "jets"])
+    change = {"topic": "the tundra", "change_topic": True, "unwanted": ["ice"], "allow": ["cars"]}
+    assert crawl(**change, examples=[site.url("/robots.txt")]) == ("failed", words, ["cars", "jets"])
+    assert crawl(**change) == ("ended", "the tundra", ["jets", "ice"])
+
+
 def test_paths_and_private_addresses_are_refused_before_anything_starts(start_server, folder, serve, monkeypatch):
     site, editor = serve(star(1)), start_server(folder).client("editor", "/collections/birds")
     (seeds := folder.parent / "seeds.txt").write_text("https://example.org/")

@@ -3,7 +3,7 @@
 import logging
 from dataclasses import dataclass, field, replace
 
-from truffler.crawl.brief import example_texts
+from truffler.crawl.examples import read_examples
 from truffler.crawl.frontier import URGENT
 from truffler.crawl.leads import Lead
 from truffler.crawl.rules import Rules
@@ -60,12 +60,18 @@ class Bookmarked:
                 frontier.pin(id, pin)
 
 
-async def bookmarked(store: Store, topic: Topic, policy: Policy, web: PoliteFetcher) -> Bookmarked:
-    examples = store.database.setting(_SETTING) or {"urls": [], "texts": []}
-    topic = replace(topic, examples=tuple(text for text in topic.examples if text not in examples["texts"]))
+def fitting_bookmarks(store: Store, topic: Topic, policy: Policy) -> list[RankedBookmark]:
+    """The best for the topic, if the crawl is to start from bookmarks."""
+    return _best(store, _without_bookmarks(store, topic)) if policy.bookmarks else []
+
+
+async def bookmarked(
+    store: Store, topic: Topic, best: list[RankedBookmark], policy: Policy, web: PoliteFetcher
+) -> Bookmarked:
+    examples, topic = _stored_examples(store), _without_bookmarks(store, topic)
     if not policy.bookmarks:
         return Bookmarked(topic)
-    best, pages = _best(store, topic), dict[str, Fetched]()
+    pages = dict[str, Fetched]()
     # Other examples would mean judging every page again, so those of an earlier run stay while they fit.
     if not examples["texts"] or not set(examples["urls"]) <= {one.bookmark.url for one in best}:
         rules = Rules(replace(policy, scope="web"))
@@ -74,9 +80,18 @@ async def bookmarked(store: Store, topic: Topic, policy: Policy, web: PoliteFetc
         chosen = [url for url in sure if not rules.refusal(url, BOOKMARK, 0)][
             : min(_EXAMPLES, (policy.max_pages or 99) // 5)
         ]
-        texts, pages = await example_texts(store, chosen, web) if chosen else ([], {})
-        examples = {"urls": chosen, "texts": texts}
+        texts, pages = await read_examples(store, chosen, web) if chosen else ({}, {})
+        examples = {"urls": chosen, "texts": [text for text in texts if text not in topic.examples]}
     return Bookmarked(replace(topic, examples=(*topic.examples, *examples["texts"])), best, examples, pages)
+
+
+def _stored_examples(store: Store) -> dict[str, list[str]]:
+    return store.database.setting(_SETTING) or {"urls": [], "texts": []}
+
+
+def _without_bookmarks(store: Store, topic: Topic) -> Topic:
+    taken = _stored_examples(store)["texts"]
+    return replace(topic, examples=tuple(text for text in topic.examples if text not in taken))
 
 
 def _best(store: Store, topic: Topic) -> list[RankedBookmark]:

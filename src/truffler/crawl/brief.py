@@ -4,35 +4,26 @@ import logging
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from truffler.crawl.examples import Examples
 from truffler.ingest.adding import is_address
-from truffler.ingest.examiner import Examiner
-from truffler.ingest.items import Item, Unpacker
 from truffler.ingest.judging import store_topic, stored_topic
-from truffler.ingest.pool import Pool
 from truffler.model.concept import Ontology
-from truffler.model.errors import TrufflerError, UnreadableError, UsageError
-from truffler.model.outcome import Fetched
+from truffler.model.errors import TrufflerError, UsageError, require_text
 from truffler.model.policy import Policy
-from truffler.model.reading import ReadOptions
 from truffler.model.topic import Topic
 from truffler.reading.address_lists import addresses
 from truffler.reading.encoding import decode_text
 from truffler.reading.html import check_options
 from truffler.sources.engines.client import engine_for
-from truffler.store import warc
 from truffler.store.store import Store
 from truffler.web import urls
 from truffler.web.credentials import Credentials
-from truffler.web.polite import PoliteFetcher
 
 log = logging.getLogger(__name__)
 
-MAX_EXAMPLES = 100
-_EXAMPLE_CHARACTERS = 3000
 _POLICY_BYTES = 1_000_000
 _LIST_SUFFIXES = (".txt", ".csv", ".tsv", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".list")
 
@@ -52,10 +43,17 @@ class Brief:
     headers: Sequence[str] = ()
     cookies: Path | None = None
     model: str | None = None
+    allow: Sequence[str] = ()
+    """Unwanted phrases, vetoes and examples to take back."""
+    changes_topic: bool = False
+    """Whether a crawled collection may be turned to other words."""
+    this_run: Mapping[str, Any] = field(default_factory=dict)
+    """Changes to the policy that are not stored."""
 
     def __post_init__(self) -> None:
         if self.words is not None:
             Topic(self.words)
+        require_text(*self.unwanted)
         check_threshold(self.threshold)
         if self.seeds:
             Credentials.load(self.headers, self.cookies, self.seeds)
@@ -117,73 +115,55 @@ def stored_seeds(store: Store) -> list[str]:
     return seeds
 
 
-def settle_words(store: Store, brief: Brief) -> Topic:
-    """The topic to crawl for, but for new examples. Another topic than the collection's is refused."""
-    stored = stored_topic(store)
-    if brief.words is None and stored is None:
-        raise UsageError('Say what to look for, as in: truffler crawl "coral reefs" --seed URL')
-    if stored and brief.words and brief.words.casefold().split() != stored.words.casefold().split():
-        if store.database.value("select 1 from documents where address not null"):
+def asked_topic(store: Store, brief: Brief) -> Topic:
+    """The topic to crawl for, but for new examples. Another topic than a crawled collection's is refused."""
+    topic = stored_topic(store)
+    if topic is None or is_other(topic, brief.words):
+        if brief.words is None:
+            raise UsageError('Say what to look for, as in: truffler crawl "coral reefs" --seed URL')
+        if topic and not brief.changes_topic and store.database.value("select 1 from documents where address not null"):
             raise TrufflerError(
-                f'{store.folder} is a collection about "{stored.words}". Give another folder with -c, or turn this one '
+                f'{store.folder} is a collection about "{topic.words}". Give another folder with -c, or turn this one '
                 f'to the new topic with: truffler topic "{brief.words}" -c {store.folder}'
             )
-        store.database.set_setting("examples", [])
-        stored = None
-    topic = stored or Topic(" ".join((brief.words or "").split()))
-    return replace(topic, unwanted=tuple(brief.unwanted)) if brief.unwanted else topic
+        # A first crawl that stored nothing was a false start, and what was said of its topic goes with it.
+        stays = brief.changes_topic or store.database.value("select 1 from documents")
+        topic = reworded(topic if stays else None, brief.words)
+    return edited(topic, unwanted=brief.unwanted, allow=brief.allow)
 
 
-async def read_examples(
-    store: Store, brief: Brief, topic: Topic, web: PoliteFetcher
-) -> tuple[Topic, dict[str, Fetched]]:
-    """`topic` with the brief's examples, and the pages that were fetched for them."""
-    if not brief.examples or list(brief.examples) == store.database.setting("examples"):
-        return topic, {}
-    texts, pages = await example_texts(store, brief.examples, web)
-    if not texts:
-        raise TrufflerError("None of the examples can be read. Check them, or leave --example out.")
-    return replace(topic, examples=tuple(texts[:MAX_EXAMPLES])), pages
+def is_other(topic: Topic, words: str | None) -> bool:
+    return words is not None and words.casefold().split() != topic.words.casefold().split()
 
 
-async def example_texts(
-    store: Store, sources: Sequence[str], web: PoliteFetcher
-) -> tuple[list[str], dict[str, Fetched]]:
-    """The opening of each example that can be read, and the pages that were fetched."""
-    texts, pages = list[str](), dict[str, Fetched]()
-    examiner = Examiner("none", ReadOptions())
-    async with Pool(examiner, 1) as pool:
-        for source in sources:
-            try:
-                for payload in await _payloads(store, source, web):
-                    reading = await pool.run(examiner.read, payload)
-                    if reading.block and isinstance(payload, Fetched):
-                        raise UnreadableError(reading.block)
-                    texts.append(f"{reading.title}\n{reading.text}"[:_EXAMPLE_CHARACTERS])
-                    pages |= {payload.url: payload} if isinstance(payload, Fetched) else {}
-            except UnreadableError as error:
-                log.warning("The example %s cannot be read (%s).", source, error)
-    return texts, pages
+def reworded(old: Topic | None, words: str) -> Topic:
+    """Examples, vetoes and unwanted phrases are the user's own work, so they stay, though they may no longer fit."""
+    words = " ".join(words.split())
+    return replace(old, words=words, expansion=(), contrast=()) if old else Topic(words)
 
 
-def save(store: Store, brief: Brief, topic: Topic, policy: Policy, seeds: Sequence[str]) -> None:
-    database = store.database
-    with database.transaction():
-        store_topic(store, topic)
-        database.set_setting("policy", policy.to_dict())
-        database.set_setting("seeds", list(seeds))
-        if brief.examples:
-            database.set_setting("examples", list(brief.examples))
-        if brief.threshold is not None:
-            database.set_setting("threshold", brief.threshold)
-            store.documents.forget_uncrawled_scores()
+def edited(topic: Topic, *, veto: Sequence[str] = (), unwanted: Sequence[str] = (), allow: Sequence[str] = ()) -> Topic:
+    """`topic` with more vetoes and unwanted phrases, and without those in `allow`."""
+    dropped = {phrase.casefold() for phrase in allow}
+
+    def joined(*phrases: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(phrase for phrase in phrases if phrase.casefold() not in dropped))
+
+    return replace(topic, vetoed=joined(*topic.vetoed, *veto), unwanted=joined(*topic.unwanted, *unwanted))
 
 
-async def _payloads(store: Store, source: str, web: PoliteFetcher) -> list[warc.Payload]:
-    if is_address(source):
-        return [await web.get(source)]
-    items = islice(Unpacker(store, rows=False).items(Path(source)), MAX_EXAMPLES)
-    return [item.payload for item in items if isinstance(item, Item)]
+def save_topic(store: Store, topic: Topic, examples: Examples, threshold: float | None) -> None:
+    """Call it in a transaction."""
+    database, old = store.database, stored_topic(store)
+    if old and is_other(old, topic.words):
+        if topic.examples or database.value("select count(mark) from documents"):
+            log.warning("Your examples and marks still hold. `topic --allow` and `mark --clear` take them back.")
+        store.documents.touch(database.column("update documents set vouched = 0 where vouched returning id"))
+    store_topic(store, topic)
+    examples.save(store)
+    if threshold is not None:
+        database.set_setting("threshold", threshold)
+        store.documents.forget_uncrawled_scores()
 
 
 def _is_file(name: str | Path) -> bool:

@@ -6,20 +6,25 @@ from dataclasses import replace
 from pathlib import Path
 
 from truffler.crawl import brief as briefing
-from truffler.crawl.bookmark_seeds import Bookmarked, bookmarked
+from truffler.crawl.added_links import take_links_of_added
+from truffler.crawl.bookmark_seeds import Bookmarked, bookmarked, fitting_bookmarks
 from truffler.crawl.brief import Brief
 from truffler.crawl.budget import Budget
 from truffler.crawl.concepts import steered
 from truffler.crawl.coordinator import Coordinator, Means, sole_crawl
+from truffler.crawl.examples import Examples
 from truffler.crawl.scout import Ground, NoStartError
-from truffler.crawl.seeding import plant, requeue, seed_problem, take_links_of_added
+from truffler.crawl.seeding import plant, requeue, seed_problem
 from truffler.crawl.status import status
 from truffler.crawl.steering import lessons_of
 from truffler.ingest.adding import is_address
-from truffler.ingest.model_choice import ready_model
+from truffler.ingest.judging import store_topic
+from truffler.ingest.model_choice import ready_model, settle_model
+from truffler.language.models import best_model
 from truffler.model.crawl import CrawlResult, Stop
 from truffler.model.errors import TrufflerError, UsageError
 from truffler.model.policy import Policy
+from truffler.model.topic import Topic
 from truffler.sources.engines.client import DEFAULT_ENGINE, engine_for, given_address
 from truffler.store.addresses import SETTLED
 from truffler.store.concepts import Concepts
@@ -36,28 +41,34 @@ log = logging.getLogger(__name__)
 
 async def crawl(store: Store, brief: Brief, means: Means) -> CrawlResult:
     with sole_crawl(store):
-        topic = briefing.settle_words(store, brief)
+        topic = briefing.asked_topic(store, brief)
         stored = briefing.stored_policy(store).changed(brief.changes)
         seeds = list(dict.fromkeys([*briefing.stored_seeds(store), *brief.seeds]))
         given = [*seeds, *filter(is_address, brief.examples)]
-        policy = _with_a_start(store, brief, stored, given, listens=means.listens)
-        if brief.learn_from:
-            store.database.set_setting("lessons", lessons_of(Store(brief.learn_from)))
+        policy = _with_a_start(store, brief, stored.changed(brief.this_run), given, listens=means.listens)
+        lessons = lessons_of(Store(brief.learn_from)) if brief.learn_from else None
         settings = fetch_settings(policy, given, brief.headers, brief.cookies)
-        ready_model(store, means.progress, brief.model, topic.words)
+        _download_model(store, brief, topic, means)
         async with Fetcher(settings) as fetcher:
             web = PoliteFetcher(fetcher, policy.delay)
-            topic, at_hand = await briefing.read_examples(store, brief, topic, web)
+            earlier = Examples.of(store, topic).without(brief.allow)
+            examples, at_hand = await earlier.extended(store, brief.examples, web)
             seeds = list(dict.fromkeys([*seeds, *at_hand]))
-            if brief.ontology:
-                Concepts(store.database).save(brief.ontology)
-            topic = steered(store, topic, brief.sense)
-            marked = await bookmarked(store, topic, policy, web)
-            if policy.bookmarks and not (marked.best or given or policy.search_engine or _has_links(store)):
-                raise TrufflerError(f'No bookmark fits "{topic.words}". Try other words, or give --seed.')
+            # All that may still refuse the request is in here, so that a refusal changes nothing.
+            with store.database.transaction():
+                topic = _save(store, brief, replace(topic, examples=examples.texts), examples, lessons)
+                store.database.set_setting("policy", stored.to_dict())
+                store.database.set_setting("seeds", seeds)
+                store.database.set_setting("asks_default_engine", policy.search_engine != stored.search_engine)
+                best = fitting_bookmarks(store, topic, policy)
+                if policy.bookmarks and not (best or given or policy.search_engine or _has_links(store)):
+                    raise TrufflerError(f'No bookmark fits "{topic.words}". Try other words, or give --seed.')
+            if brief.model:
+                ready_model(store, means.progress, brief.model, topic.words)
+            marked = await bookmarked(store, topic, best, policy, web)
             topic, at_hand, named = marked.topic, at_hand | marked.at_hand, [*at_hand, *brief.seeds]
             with store.database.transaction():
-                briefing.save(store, brief, topic, stored, seeds)
+                store_topic(store, topic)
                 marked.save(store)
             coordinator = Coordinator(store, topic, policy, means, settings)
             async with coordinator.pool:
@@ -82,6 +93,26 @@ def fetch_settings(policy: Policy, given: Sequence[str], headers: Sequence[str],
     return FetchSettings(guard, policy.contact, policy.timeout, credentials=Credentials.load(headers, cookies, given))
 
 
+def _download_model(store: Store, brief: Brief, topic: Topic, means: Means) -> None:
+    """A change of model drops the stored vectors, so that waits until the request is accepted."""
+    if store.model is None or brief.model in (None, store.model):
+        ready_model(store, means.progress, brief.model, topic.words)
+    else:
+        best_model(brief.model, topic.words)
+
+
+def _save(store: Store, brief: Brief, topic: Topic, examples: Examples, lessons: str | None) -> Topic:
+    """Stores what the brief says of the topic, and returns the topic as the ontology widens it."""
+    if brief.model:
+        settle_model(store, brief.model, topic.words)
+    if lessons:
+        store.database.set_setting("lessons", lessons)
+    if brief.ontology:
+        Concepts(store.database).save(brief.ontology)
+    briefing.save_topic(store, topic, examples, brief.threshold)
+    return steered(store, topic, brief.sense)
+
+
 def _with_a_start(store: Store, brief: Brief, policy: Policy, given: Sequence[str], *, listens: bool) -> Policy:
     """With nowhere else to start, a crawl asks Wikipedia. That stays out of the policy, so a later --seed ends it."""
     database = store.database
@@ -92,7 +123,6 @@ def _with_a_start(store: Store, brief: Brief, policy: Policy, given: Sequence[st
     asks = is_open and (database.setting("asks_default_engine", False) or not (listens or _has_links(store)))
     if not (has_start or listens or asks or database.value("select 1 from documents")):
         raise UsageError("There is nowhere to start. Give --seed with an address, or a file of addresses.")
-    database.set_setting("asks_default_engine", asks)
     return replace(policy, search_engine=DEFAULT_ENGINE) if asks else policy
 
 

@@ -61,22 +61,6 @@ def add_starts(ground: Ground, leads: Sequence[Lead], parent: Address | None, *,
     return ids
 
 
-def take_links_of_added(ground: Ground) -> None:
-    """The links inside the user's own documents are leads like any other. A device's files set off no request."""
-    store = ground.store
-    ids = store.database.column(
-        # A crawled page has no address either, once `check` has had to drop the queue.
-        "select id from documents where kept and address is null and id > ? "
-        "and via in ('file', 'record', 'upload', 'address', 'warc', 'collection')",
-        store.database.setting("linked_up_to", 0),
-    )
-    for document in store.documents.load(ids):
-        links = {urls.key(url): Link(url, context=document.title) for url in document.links}
-        leads = [Lead(key, link.url, "", "added document") for key, link in links.items()]
-        ground.learner.suggest_links(None, list(links.values()), ground.frontier.add(leads, None, 1), ground.frontier)
-        store.database.set_setting("linked_up_to", document.id)
-
-
 def requeue(ground: Ground) -> None:
     """Gives another chance to whatever was turned away for a reason that may have passed."""
     database = ground.store.database

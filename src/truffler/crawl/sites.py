@@ -34,7 +34,7 @@ class Sites:
         *,
         limit: int = 20,
         search_engine: str | None = None,
-        queries: Iterable[str] = (),
+        queries: Iterable[str] | str = (),
         max_searches: int = SEARCHES,
         contact: str | None = None,
         delay: float | str | None = None,

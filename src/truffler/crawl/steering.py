@@ -1,7 +1,6 @@
 """Lets the user see how the topic is understood, and correct it. Nothing here fetches."""
 
 import json
-import logging
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,16 +9,18 @@ from pathlib import Path
 
 import numpy as np
 
-from truffler.crawl.brief import check_threshold, stored_policy
+from truffler.crawl.brief import check_threshold, edited, is_other, reworded, save_topic, stored_policy
 from truffler.crawl.concepts import steered
 from truffler.crawl.coordinator import Coordinator, CrawlRunningError, Means, sole_crawl
+from truffler.crawl.examples import Examples, title_of
 from truffler.crawl.learner import Learner
 from truffler.crawl.second_look import needs_second_look
 from truffler.ingest import background
 from truffler.ingest.deriver import Stage
-from truffler.ingest.judging import lens_of, store_topic, stored_topic
+from truffler.ingest.judging import lens_of, stored_topic
 from truffler.ingest.model_choice import settle_model
-from truffler.model.arguments import require_at_least, require_unpacked, texts_of
+from truffler.language.models import best_model
+from truffler.model.arguments import require_at_least, texts_of
 from truffler.model.crawl import TopicView
 from truffler.model.document import Document
 from truffler.model.errors import TrufflerError
@@ -29,9 +30,8 @@ from truffler.model.topic import Topic
 from truffler.reading.address_lists import addresses
 from truffler.store.addresses import ManyAddresses
 from truffler.store.database import AMONG
+from truffler.store.documents import AmbiguousNameError
 from truffler.store.store import Store
-
-log = logging.getLogger(__name__)
 
 
 class Steering:
@@ -48,12 +48,13 @@ class Steering:
         understanding = focus.understanding()
         sites = self._database.execute(
             "select name, sum(kept), count(*) from documents d join addresses a on a.id = d.address "
-            "join hosts h on h.id = host group by host having sum(kept) order by 2 desc, 3 limit 10"
+            "join hosts h on h.id = host where gone_at is null group by host "
+            "having sum(kept) order by 2 desc, 3 limit 10"
         )
         return TopicView(
             words=topic.words,
             threshold=focus.threshold,
-            examples=[example.partition("\n")[0] for example in topic.examples],
+            examples=[title_of(example) for example in topic.examples],
             unwanted=list(topic.unwanted),
             vetoed=list(topic.vetoed),
             widened=list(understanding.words),
@@ -80,21 +81,23 @@ class Steering:
         model: str | None = None,
         progress: Progress = silent,
     ) -> None:
-        """Changes the topic, and judges what is stored again. `allow` takes back a veto or an unwanted phrase."""
+        """Changes the topic, and judges what is stored again. `allow` takes back a veto, phrase or example."""
         check_threshold(threshold)
         veto, unwanted, allow = map(texts_of, (veto, unwanted, allow))
         with sole_crawl(self._store):
-            topic = stored_topic(self._store) if words is not None else _topic_of(self._store)
-            is_new = words is not None and (topic is None or topic.words.casefold().split() != words.casefold().split())
-            if topic is None or is_new:
-                topic = self._new_topic(Topic(" ".join((words or "").split())), topic)
-            vetoed, unwanted = _edited(topic.vetoed, veto, allow), _edited(topic.unwanted, unwanted, allow)
-            settle_model(self._store, model, topic.words)
+            old = stored_topic(self._store) if words is not None else _topic_of(self._store)
+            topic = old if old and not is_other(old, words) else reworded(old, words or "")
+            examples = Examples.of(self._store, topic).without(allow)
+            topic = edited(replace(topic, examples=examples.texts), veto=veto, unwanted=unwanted, allow=allow)
+            if self._store.model is None or model in (None, self._store.model):
+                settle_model(self._store, model, topic.words)
+            else:
+                best_model(model, topic.words)  # A download must not hold the database.
             with self._database.transaction():
-                store_topic(self._store, steered(self._store, replace(topic, vetoed=vetoed, unwanted=unwanted), sense))
-                if threshold is not None:
-                    self._database.set_setting("threshold", threshold)
-                    self._store.documents.forget_uncrawled_scores()
+                if model:
+                    settle_model(self._store, model, topic.words)
+                save_topic(self._store, topic, examples, threshold)
+                steered(self._store, topic, sense)
             self._judge_again(progress)
 
     def review(self, limit: int = 10) -> list[Document]:
@@ -118,13 +121,16 @@ class Steering:
         progress: Progress = silent,
     ) -> MarkResult:
         """Keeps or drops documents for good, or with None takes that back. A name may be a file of addresses."""
-        require_unpacked("mark", names)
         documents, result = self._store.documents, MarkResult()
         addresses, has_uncrawled = ManyAddresses(self._database), False
         with self._database.transaction():
             for name in self._each(names, column):
                 try:
                     id = documents.find(name, addresses)
+                except AmbiguousNameError as error:
+                    remedy = f"name one by its id: {error.choices}"
+                    result.problems.append(Problem(str(name), f"names {len(error.ids)} documents", remedy))
+                    continue
                 except TrufflerError:
                     result.problems.append(Problem(str(name), "not a document here", "`truffler why` tells more"))
                     continue
@@ -155,16 +161,6 @@ class Steering:
     def _is_document(self, path: Path) -> bool:
         return bool(self._database.value("select 1 from documents where url = ?", path.resolve().as_uri()))
 
-    def _new_topic(self, topic: Topic, old: Topic | None) -> Topic:
-        """Examples, vetoes and marks are the user's own work, so they stay, though they may no longer fit."""
-        if old is None:
-            return topic
-        if old.examples or self._database.value("select count(mark) from documents"):
-            log.warning("Your examples and marks still hold. `truffler mark --clear` takes a mark back.")
-        vouched = self._database.column("update documents set vouched = 0 where vouched returning id")
-        self._store.documents.touch(vouched)
-        return replace(old, words=topic.words, expansion=(), contrast=())
-
     def _learner(self) -> Learner:
         if needs_second_look(self._store):
             with sole_crawl(self._store):
@@ -194,8 +190,3 @@ def _topic_of(store: Store) -> Topic:
     if topic := stored_topic(store):
         return topic
     raise TrufflerError(f'{store.folder} has no topic yet. Give it one with: truffler topic "WORDS" -c {store.folder}')
-
-
-def _edited(phrases: Sequence[str], more: Sequence[str], less: Sequence[str]) -> tuple[str, ...]:
-    dropped = {phrase.casefold() for phrase in less}
-    return tuple(dict.fromkeys(phrase for phrase in (*phrases, *more) if phrase.casefold() not in dropped))

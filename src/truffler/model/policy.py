@@ -3,7 +3,7 @@
 import difflib
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Literal, Self, TypedDict
 
@@ -115,7 +115,8 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
 
 
 def _shown(value: Any) -> str:
-    return ", ".join(f'"{part}"' for part in (value if isinstance(value, list | tuple) else [value])) or "empty"
+    parts = value if isinstance(value, list | tuple) else [value]
+    return ", ".join("a function" if callable(part) else f'"{part}"' for part in parts) or "empty"
 
 
 class _WantedError(ValueError):
@@ -163,8 +164,16 @@ def _switch(value: Any) -> bool:
     return _choice("true", "false", "yes", "no")(value) in ("true", "yes")
 
 
+def _text(value: Any) -> str:
+    # A policy file may hold a year without quotes.
+    if not isinstance(value, str | int) or isinstance(value, bool):
+        raise _WantedError("text")
+    return str(value)
+
+
 def _texts(value: Any) -> tuple[str, ...]:
-    return tuple(str(text) for text in (value if isinstance(value, list | tuple) else [value]) if text)
+    is_several = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+    return tuple(filter(None, map(_text, value if is_several else [] if value is None else [value])))
 
 
 def _patterns(value: Any) -> tuple[str, ...]:
@@ -181,7 +190,7 @@ def _markers(value: Any) -> tuple[str, str] | None:
     if not isinstance(value, list | tuple) or len(value) != 2 or not all(value):
         raise _WantedError("two markers")
     # The flag takes two words, so that is how the command line says "none".
-    return None if tuple(value) == ("none", "none") else (str(value[0]), str(value[1]))
+    return None if tuple(value) == ("none", "none") else (_text(value[0]), _text(value[1]))
 
 
 _BYTES = {"": 1, "b": 1} | {
@@ -218,16 +227,16 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "concurrency": _whole(1),
     "sitemaps": _switch,
     "skip_traps": _switch,
-    "search_engine": _optional(str),
+    "search_engine": _optional(_text),
     "max_searches": _whole(1),
     "bookmarks": _switch,
     "deep": _switch,
     "queries": _texts,
     "services": _switch,
     "render": _choice("auto", "always", "never"),
-    "select": _optional(str),
+    "select": _optional(_text),
     "between": _optional(_markers),
     "ocr": _switch,
     "allow_private": _switch,
-    "contact": _optional(str),
+    "contact": _optional(_text),
 }

@@ -135,7 +135,7 @@ class Tools:
         arguments = {
             "topic": Topic(topic).words,
             "seeds": web_addresses(seeds, allow_private=self._allow_private),
-            "max_pages": max_pages or self._max_pages,
+            "this_run": {"max_pages": max_pages or self._max_pages},
         }
         Database(self._collection.folder, create=True).close()
         self._supervisor().start(self._name, "assistant", arguments, "crawl")

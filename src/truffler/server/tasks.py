@@ -1,8 +1,9 @@
 """What each kind of job does. The routes have checked the arguments, and none of them is a path."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ def carry_out(kind: Kind, task: Task, arguments: dict[str, Any]) -> object:
 def _work(kind: Kind, task: Task) -> Callable[..., object]:
     collection = task.collection
     work: dict[Kind, Callable[..., object]] = {
-        "crawl": lambda ended_runs, **given: _once(collection, ended_runs, collection.crawl, given),
+        "crawl": lambda ended_runs, **given: _once(collection, ended_runs, partial(_crawl, collection), given),
         "refresh": lambda ended_runs, **given: _once(collection, ended_runs, collection.refresh, given),
         "topic": lambda **given: collection.topic.change(**given),
         "sites": lambda **given: collection.sites(**given),
@@ -59,6 +60,34 @@ def named(evaluation: Evaluation) -> Evaluation:
     """With the collection's name in place of its path."""
     rows = (replace(row, collection=Path(row.collection).name) for row in evaluation.rows)
     return replace(evaluation, rows=tuple(rows))
+
+
+def _crawl(
+    collection: Collection,
+    progress: Progress,
+    topic: str | None = None,
+    *,
+    seeds: Sequence[str] = (),
+    examples: Sequence[str] = (),
+    unwanted: Sequence[str] = (),
+    allow: Sequence[str] = (),
+    threshold: float | None = None,
+    sense: str | None = None,
+    change_topic: bool = False,
+    this_run: dict[str, Any] | None = None,
+    **policy: Any,
+) -> object:
+    """`Collection.crawl`, with the parts of a `Brief` that only the server and the assistant give."""
+    from truffler import wiring
+    from truffler.crawl import crawling
+    from truffler.crawl.brief import Brief
+    from truffler.crawl.coordinator import Means
+    from truffler.ingest import background
+
+    brief = Brief(topic, seeds, examples, unwanted, threshold, sense=sense, changes=policy, allow=allow)
+    brief = replace(brief, changes_topic=change_topic, this_run=this_run or {})
+    store = collection._open(create=topic is not None)
+    return background.run(crawling.crawl(store, brief, Means(wiring.stages(), wiring.scouts, progress)), store.database)
 
 
 def _once(collection: Collection, ended_runs: int, run: Callable[..., object], given: dict[str, Any]) -> object:

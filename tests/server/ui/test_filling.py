@@ -107,12 +107,28 @@ def test_a_crawl_is_started_from_suggested_sites_steered_paused_and_stopped(serv
     tab.link("Crawl").click()
     tab.link("Crawl further").click()
     tab.field("Topic").fill("the Arctic tundra")
+    tab.field("Addresses of your own").fill("ftp://127.0.0.1/tundra")
+    tab.button("Start the crawl").click()
+    tab.button("Change it and crawl").click()
+    expect(tab.page.get_by_role("alert")).to_contain_text("ftp://127.0.0.1/tundra")
+    with Collection(server.folder / "Owls") as owls:
+        assert "tundra" not in owls.status().topic
+        owls.topic.change(unwanted=["cars", "jets"])
+    tab.page.reload()
+    tab.field("Topic").fill("the Arctic tundra")
+    tab.page.get_by_text("Sharpen the topic").click()
+    tab.page.get_by_role("checkbox", name="cars").uncheck()
+    tab.field("What you do not mean").fill("ice hockey")
     tab.button("Start the crawl").click()
     tab.button("Change it and crawl").click()
     tab.shows("Looking for the Arctic tundra")
+    with Collection(server.folder / "Owls") as owls:
+        assert owls.status().policy["max_pages"] == 40
     tab.button("Check for changes").click()
     tab.button("Check").click()
     tab.shows("Nothing has changed")
+    with Collection(server.folder / "Owls") as owls:
+        assert owls.topic.view().unwanted == ["jets", "ice hockey"]
 
 
 def test_a_device_shows_with_its_saving_and_its_file_with_its_path(server, open_tab, tmp_path):

@@ -19,7 +19,7 @@ def topic(
     threshold: Annotated[float | None, Option(metavar="0..1", help="The least score that is kept.")] = None,
     veto: Annotated[list[str] | None, Option(metavar="WORD", help="A word that must not count for the topic.")] = None,
     unwanted: Annotated[list[str] | None, Option("--not", metavar="TEXT", help="What the topic is not.")] = None,
-    allow: Annotated[list[str] | None, Option(metavar="TEXT", help="Take back a --veto or a --not.")] = None,
+    allow: Annotated[list[str] | None, Option(metavar="TEXT", help="Take back a veto, --not or example.")] = None,
     sense: Sense = None,
     model: Model = None,
     folder: Folder = DEFAULT_FOLDER,

@@ -78,8 +78,13 @@ class NewCrawl(PolicyChange):
     examples: list[str] = Field(default_factory=list)
     """Web addresses of pages that are on the topic."""
     unwanted: list[str] = Field(default_factory=list)
+    """These and the examples add to the earlier ones."""
+    allow: list[str] = Field(default_factory=list)
+    """Takes back a veto, an unwanted phrase, or an example by its title or address."""
     threshold: Share | None = None
     sense: str | None = None
+    change_topic: bool = False
+    """Lets `topic` replace that of a crawled collection, if the crawl is accepted."""
 
 
 class TopicChange(Body):
@@ -88,7 +93,7 @@ class TopicChange(Body):
     veto: list[str] = Field(default_factory=list)
     unwanted: list[str] = Field(default_factory=list)
     allow: list[str] = Field(default_factory=list)
-    """Takes back a veto or an unwanted phrase."""
+    """Takes back a veto, an unwanted phrase, or an example by its title or address."""
     sense: str | None = None
 
 
@@ -166,6 +171,8 @@ async def change_topic(
     _: Editable, server: Server, user: Reader, name: str, change: TopicChange, wait: Wait = 0
 ) -> Job:
     """Changes the topic, and judges what is stored again. Nothing is fetched."""
+    if change.words is not None:
+        Topic(change.words)  # Starting the job ends a paused crawl, which a refusal must not do.
     job = await run_in_threadpool(server.crawls.start, name, user.name, dict(change), "topic")
     return await awaited(server, job, wait)
 

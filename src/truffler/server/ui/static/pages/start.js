@@ -1,11 +1,10 @@
 // Setting up a crawl: the topic, where to start, and the limits.
 
 import { fold, heading, linkButton } from "../kit/blocks.js";
-import { ask, field, form, input, select, submit, tick, toast } from "../kit/controls.js";
+import { ask, field, form, input, select, submit, tick } from "../kit/controls.js";
 import { h } from "../kit/dom.js";
 import { go } from "../kit/router.js";
 import { count } from "../kit/wording.js";
-import { follow } from "../parts/jobs.js";
 import { sitePicker } from "../parts/sites.js";
 
 const SCOPES = [
@@ -30,6 +29,14 @@ export default async function start({ collection, query }) {
   if (phase.startsWith("running")) return { redirect: collection.page("/crawl") };
   const { policy } = status;
   const isFirst = phase === "never crawled";
+  const known = status.topic ? await collection.get("/topic").catch(() => null) : null;
+  const earlier = [
+    ...(known?.examples ?? []).map((title) => [title, `Like “${title}”`]),
+    ...(known?.unwanted ?? []).map((phrase) => [phrase, `Not “${phrase}”`]),
+  ];
+  // What is sent unchanged would undo what someone else has set since this page was opened.
+  const changed = (settings) =>
+    Object.fromEntries(Object.entries(settings).filter(([name, value]) => value !== policy[name]));
 
   const topic = input("topic", {
     required: true,
@@ -56,28 +63,24 @@ export default async function start({ collection, query }) {
     : "One on each line. With no site and no address, the crawl starts from the search engine’s results.";
 
   function confirm(values) {
-    if (!status.topic || !activity.curve.length || plain(values.topic) === plain(status.topic)) return begin(values);
-    const progress = h(".stack");
+    if (!status.topic || plain(values.topic) === plain(status.topic)) return begin(values);
+    if (!activity.curve.length) return begin(values, true);
     const warning = `The collection is about “${status.topic}”. Its crawled pages will be judged again, and those that do not fit the new topic will leave the search results. Nothing is deleted.`;
-    return ask("Change the topic?", [h("p", warning), progress], "Change it and crawl", async () => {
-      await follow(collection, await collection.patch("/topic", { words: values.topic }), progress);
-      // The dialog may have been cancelled while the pages were being judged.
-      if (progress.isConnected) await begin(values);
-      else toast("The topic had already been changed, but no crawl is started.");
-    });
+    return ask("Change the topic?", [h("p", warning)], "Change it and crawl", () => begin(values, true));
   }
 
-  async function begin(values) {
+  async function begin(values, changesTopic = false) {
     const given = [...sites.ticked(), ...values.seeds.split(/\s+/).filter(Boolean)];
     // An engine that only suggested the sites should not add starting points beside those that were chosen.
     const asksEngine = !given.length || policy.search_engine;
     await collection.post("/crawl", {
-      ...limits(values),
+      ...changed(limits(values)),
       topic: values.topic,
+      change_topic: changesTopic,
       seeds: given,
       examples: lines(values.examples),
       unwanted: lines(values.unwanted),
-      bookmarks: "bookmarks" in values,
+      allow: earlier.filter((_, at) => !(`earlier_${at}` in values)).map(([text]) => text),
       ...(asksEngine &&
         engine.value.trim() !== (policy.search_engine ?? "") && { search_engine: engine.value.trim() || null }),
     });
@@ -101,6 +104,8 @@ export default async function start({ collection, query }) {
           h("textarea", { name: "unwanted", rows: 2 }),
           "A phrase on each line, such as “aquarium shops”.",
         ),
+        earlier.length > 0 && h("p", "These were given before. Untick one to take it back."),
+        earlier.map(([, label], at) => tick(label, { name: `earlier_${at}`, checked: true })),
       ),
     ),
     step(
@@ -192,5 +197,6 @@ function limits(values) {
     contact: values.contact.trim() || null,
     deep: "deep" in values,
     services: "services" in values,
+    bookmarks: "bookmarks" in values,
   };
 }
