@@ -319,3 +319,11 @@ def test_a_password_in_an_address_is_neither_shown_nor_stored(add, collection, s
     assert "hunter2" not in repr(result) + caplog.text + repr(collection.document(1))
     assert b"hunter2" not in gzip.decompress((collection.folder / "archive" / "00001.warc.gz").read_bytes())
     assert not any(b"hunter2" in path.read_bytes() for path in collection.folder.rglob("*") if path.is_file())
+
+
+def test_the_exit_status_is_1_if_something_that_was_named_is_left_out(cli, tmp_path):
+    (folder := tmp_path / "files").mkdir()
+    (folder / "kiwi.txt").write_text("Kiwi")
+    (folder / "torn.pdf").write_bytes(b"%PDF-1.4 and no more")
+    cli("add", folder, "--model=none", "--workers=1")
+    assert "1 unchanged" in cli("add", *folder.iterdir(), "--workers=1", status=1).out

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.search.conftest import DEEP, KIWI, marked, names, write_records
+from tests.search.conftest import DEEP, RECORDS, marked, names, write_records
 from truffler.model.errors import UsageError
 from truffler.model.signal import total
 
@@ -76,7 +76,8 @@ def test_pages_neither_overlap_nor_skip_past_the_fully_scored_hits(own, tmp_path
 
 
 def test_copies_fold_into_one_hit_except_in_a_run(own, tmp_path):
-    (copy,) = own.add(write_records(tmp_path / "copy.jsonl", {"twin": ("Kiwi", KIWI, {"Shelf": "B"})}), workers=1).new
+    (copy,) = own.add(write_records(tmp_path / "copy.jsonl", {"twin": RECORDS["kiwi"]}), workers=1).new
+    own.annotate.edit(copy, set={"Shelf": "B"})
     hits = own.search("zealand")
     assert (names(hits), hits.total, hits[0].copies) == (["kiwi"], 1, (copy,))
     assert names(own.search("zealand shelf:b")) == ["twin"]

@@ -94,7 +94,7 @@ def test_added_files_are_read_and_embedded_by_the_workers(cluster, cli, collecti
     (tmp_path / "kiwi.txt").write_text("The kiwi has feathers and lays eggs, but cannot fly.")
     (tmp_path / "tram.txt").write_text("The tram runs on rails through the streets.")
     (tmp_path / "torn.pdf").write_bytes(b"%PDF-1.4 and no more")
-    (result,) = cli("add", "kiwi.txt", "tram.txt", "torn.pdf", "--json", "--cluster", cluster.address).json
+    (result,) = cli("add", "kiwi.txt", "tram.txt", "torn.pdf", "--json", "--cluster", cluster.address, status=1).json
     assert (result["new"], len(result["problems"])) == (2, 1)
     assert collection._open().database.value("select count(*) from vectors") == 2
     assert collection.search("flightless bird")[0].url.endswith("kiwi.txt")

@@ -80,6 +80,8 @@ def analyse(document: Document) -> Analysis:
     heading = _terms(title, term_of)
     terms = {span: _terms(tokens, term_of) for span, tokens in spelled.items()}
     counts = Counter(chain(heading, heading, *terms.values()))
+    # The dates and amounts in a record's columns are searched, but say nothing of what it is about.
+    counts -= Counter(filter(str.isdigit, terms.get(REMARKS, ())))
     # A passage is read under its title, which counts most for the opening.
     for span in terms.keys() - {REMARKS}:
         terms[span] += heading * (2 if span == first else 1)
