@@ -44,13 +44,14 @@ def checked_call(function: _Function) -> _Function:
     @wraps(function)
     def call(*arguments: Any, **keywords: Any) -> Any:
         signature, hints = _declared(function)
+        if any(parameter.kind is parameter.VAR_POSITIONAL for parameter in signature.parameters.values()):
+            require_unpacked(function.__name__, arguments)
         bound = signature.bind(*arguments, **keywords)
         for name, value in bound.arguments.items():
             # The settings of a policy are checked as they are parsed.
             if name not in hints or get_origin(hints[name]) is Unpack:
                 continue
             if signature.parameters[name].kind is inspect.Parameter.VAR_POSITIONAL:
-                require_unpacked(function.__name__, value)
                 for item in value:
                     _require(name, item, hints[name])
             else:
