@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 from lxml import etree, html
 
 from tests.export.corpus import NASTY
+from truffler.crawl.activity import harvest_curve
 from truffler.export import charts, making
 from truffler.export.report import Reporter
 from truffler.store.store import Store
@@ -28,9 +29,16 @@ def test_the_report_tells_how_the_corpus_was_made(corpus, copy, cli, tmp_path):
 
 
 def test_the_harvest_curve_ends_at_what_the_crawl_kept(copy):
-    curve = making.harvest(copy.database)
+    curve = harvest_curve(copy)
     assert (curve[0], curve[-1]) == ((0, 0), (4, 2))
     assert curve == sorted(curve)
+
+
+def test_marks_are_not_counted_as_the_crawls_own_judgement(copy, collection, corpus):
+    curve, scored = harvest_curve(copy), making.scores(copy.database)
+    collection.topic.mark(corpus.tax, keep=True)
+    assert harvest_curve(copy) == curve
+    assert sum(sum(band[1:]) for band in making.scores(copy.database)) == sum(sum(band[1:]) for band in scored) - 1
 
 
 def test_the_page_runs_and_loads_nothing_whatever_the_collection_holds(copy):

@@ -20,6 +20,7 @@ from tests.export.corpus import NASTY
 from truffler.export import formats
 from truffler.export.batch import Batch
 from truffler.export.records import printable
+from truffler.export.redaction import Redactor
 from truffler.export.writers import tables
 from truffler.export.writers.folders import original_name
 from truffler.store.store import Store
@@ -41,7 +42,7 @@ def write_one(corpus):
 
     def write(name, **changes):
         format, stream = formats.choose(name), io.BytesIO()
-        batch = Batch(store, iter([replace(kiwi, **changes)]), format.fields)
+        batch = Batch(store, Redactor(store.database), iter([replace(kiwi, **changes)]), format.fields)
         if format.folder:
             return dict(format.load()(batch))
         format.load()(batch, stream)

@@ -3,10 +3,11 @@ import random
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
-from tests.crawling import article, crawl
+from tests.crawling import article, crawl, star, stored
 from tests.sites import Reply
 from tests.upkeep.conftest import PAGES
 from truffler import Collection, TrufflerError
@@ -117,7 +118,7 @@ def test_documents_that_the_database_has_lost_are_read_again(cli, birds, origina
 def test_without_its_queue_a_crawl_starts_again_and_knows_its_pages(birds, original, site):
     garble_table(birds, "addresses")
     (problem,) = birds.check().problems
-    assert "queue and history are lost" in problem
+    assert "queue is lost" in problem
     assert crawl(birds, site).requests == PAGES + 1
     assert contents(birds) == contents(original)
 
@@ -190,3 +191,40 @@ def test_salvage_loses_only_the_rows_on_the_bad_pages(tmp_path, seed):
         lost |= {id for id in range(3000) if b"host-%05d" % id in data[at : at + 4096]}
     assert salvage(path, new, lambda *_: None) == {"hosts"}
     assert set(new.column("select id from hosts")) == set(range(3000)) - lost
+
+
+@pytest.mark.parametrize("table", ["journal", "hosts", "runs", "doors", "addresses", None])
+def test_mending_keeps_the_queue_if_it_can_and_what_was_removed_barred(collection, serve, table):
+    site = serve(star(8))
+    crawl(collection, site, max_pages=5)
+    _, removed, marked, *_ = (document.url for document in collection.documents())
+    collection.remove(removed)
+    collection.topic.mark(marked, keep=False)
+    collection.close()
+    if table:
+        garble_table(collection, table)
+    else:
+        (collection.folder / "collection.db").unlink()
+    assert bool(collection.check().problems) == (table not in ("journal", "hosts"))
+    if table == "journal":
+        assert collection.why(marked).score == 0 and collection.status().harvest_rate
+    assert crawl(collection, site, max_pages=50).requests == (8 if table in ("addresses", None) else 4)
+    assert len(stored(collection, site)) == 8 and removed not in [each.url for each in collection.documents(all=True)]
+
+
+@pytest.mark.parametrize("harm", ["journal", "bodies", "first page", "first page, upgraded"])
+def test_a_format_1_database_is_mended(tmp_path, harm):
+    shutil.unpack_archive(Path(__file__).parents[1] / "release" / "stored-0.1.0.zip", tmp_path)
+    whole = Collection(shutil.copytree(tmp_path / "birds", tmp_path / "whole"))
+    damaged = Collection(tmp_path / "birds")
+    if "upgraded" in harm:
+        Database(damaged.folder).close()
+    if "first page" in harm:
+        garble(damaged.folder / "collection.db", 0)
+    else:
+        garble_table(damaged, harm)
+    assert damaged.check().problems == []
+    assert contents(damaged) == contents(whole)
+    with damaged, whole:
+        assert [d.public_url for d in damaged.documents()] == [d.public_url for d in whole.documents()]
+        assert damaged.status().queued == whole.status().queued

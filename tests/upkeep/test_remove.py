@@ -1,9 +1,12 @@
+import gzip
 from pathlib import Path
 
 import pytest
 
+from tests.crawling import crawl, prose, star, stored
+from tests.sites import Reply, page
 from tests.upkeep.conftest import PAGES
-from truffler import UsageError
+from truffler import TrufflerError, UsageError
 from truffler.model.progress import silent
 from truffler.store.store import Store
 from truffler.upkeep import removal
@@ -39,3 +42,46 @@ def test_the_database_keeps_no_title_of_a_removed_page(birds, site):
     birds.remove(site.url("/a17"))
     assert not any(b"Article 17" in path.read_bytes() for path in birds.folder.glob("collection.db*"))
     assert birds.refresh(workers=1).unchanged == PAGES
+
+
+def holders(folder, word):
+    contents = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    plain = {path: gzip.decompress(data) if path.suffix == ".gz" else data for path, data in contents.items()}
+    return [path.name for path, data in plain.items() if word.lower().encode() in data.lower()]
+
+
+def test_no_file_keeps_a_removed_pages_links_bookmark_or_example(collection, serve, tmp_path):
+    letter = page("Marzipan letter", f"Marzipan birds. {prose(1)}", {"/more": "Xylophonix allergy"})
+    moved = Reply("", 301, {"Location": "/letter"})
+    site = serve({"/": page("Birds", prose(2), {"/old": "Gossamer"}), "/old": moved, "/letter": letter})
+    crawl(collection, site, examples=[site.url("/letter")])
+    (tmp_path / "saved.csv").write_text(
+        f"url,title\n{site.url('/old')},Quillfeather\n{site.url('/letter')},Quillfeather"
+    )
+    collection.bookmarks.add(tmp_path / "saved.csv")
+    words = ("Marzipan", "Xylophonix", "Quillfeather")
+    assert all(holders(collection.folder, word) for word in words)
+    collection.remove(site.url("/letter"))
+    assert [holders(collection.folder, word) for word in words] == [[], [], []]
+    assert {step.anchor for step in collection.why(site.url("/more")).path} == {""}
+    assert collection.topic.view().examples == [] and collection.check().is_sound
+
+
+def test_a_table_or_folder_is_removed_by_its_path(collection, tmp_path):
+    for name in ("notes/a.txt", "notes/deep/b.txt", "notes-2/c.txt"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(prose(name))
+    (tmp_path / "r.jsonl").write_text('{"id": 1, "text": "Robin"}\n{"id": 2, "text": "Wren"}')
+    collection.add(tmp_path / "notes", tmp_path / "notes-2", tmp_path / "r.jsonl", model="none", workers=1)
+    assert len(collection.remove(tmp_path / "notes", str(tmp_path / "r.jsonl"))) == 4
+    assert [document.source_id for document in collection.documents()] == ["c.txt"]
+    with pytest.raises(TrufflerError, match="has no document"):
+        collection.remove(tmp_path / "notes")
+
+
+def test_a_removed_page_that_was_added_is_not_crawled(collection, serve):
+    site = serve(star(2))
+    collection.add(site.url("/a1"), model="none", workers=1)
+    collection.remove(site.url("/a1"))
+    crawl(collection, site)
+    assert stored(collection, site) == ["/", "/a0"]

@@ -1,14 +1,28 @@
 """Looking on at a crawl, and ending one that was interrupted."""
 
 import json
+from bisect import bisect_right
 
 from truffler.crawl.brief import stored_seeds
 from truffler.crawl.coordinator import sole_crawl
-from truffler.export.making import harvest
+from truffler.crawl.unmarked import harvested
 from truffler.model.activity import Activity, Arrival, Miss, SiteTally
 from truffler.store.store import Store
 
 _SHOWN = 30
+_CURVE_POINTS = 400
+
+
+def harvest_curve(store: Store) -> list[tuple[float, float]]:
+    """After each number of requests, how many of the pages fetched so far the crawl keeps, marks aside."""
+    places = store.database.column(
+        f"select request from addresses where id in (select address from documents where {harvested(store)} "
+        "and gone_at is null) and request not null order by request"
+    )
+    last = store.database.value("select max(request) from addresses")
+    if last is None:
+        return []
+    return [(mark, bisect_right(places, mark)) for mark in [*range(0, last, last // _CURVE_POINTS + 1), last]]
 
 
 def activity(store: Store) -> Activity:
@@ -28,7 +42,8 @@ def activity(store: Store) -> Activity:
     ).fetchall()
     losses = database.execute(
         "select url, state, coalesce(reason, ''), coalesce(detail, '') from addresses "
-        "where state in ('skipped', 'failed') and reason is not 'no sitemap' order by visited_at desc, id desc limit ?",
+        "where state in ('skipped', 'failed') and coalesce(reason, '') not in ('no sitemap', 'removed') "
+        "order by visited_at desc, id desc limit ?",
         _SHOWN,
     ).fetchall()
     return Activity(
@@ -40,7 +55,7 @@ def activity(store: Store) -> Activity:
         is_open=run is not None and run["stopped"] is None,
         ended_runs=database.value("select count(stopped) from runs"),
         seeds=stored_seeds(store)[:1000],
-        curve=harvest(database),
+        curve=harvest_curve(store),
         latest=[
             Arrival(id, url, title, score, bool(kept), None if mark is None else bool(mark))
             for id, url, title, score, kept, mark in latest

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from truffler.export.records import record
+from truffler.export.redaction import Redactor
 from truffler.model.document import Document
 from truffler.model.errors import TrufflerError
 from truffler.store.store import Store
@@ -16,8 +17,9 @@ log = logging.getLogger(__name__)
 @dataclass(slots=True)
 class Batch:
     store: Store
+    redactor: Redactor
     documents: Iterator[Document]
-    """They can be gone through once."""
+    """They are redacted already, and can be gone through once."""
     fields: tuple[str, ...]
     since: str = ""
     grades: frozenset[str] | None = None

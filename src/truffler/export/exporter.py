@@ -10,7 +10,8 @@ from typing import IO, Any, Protocol
 
 from truffler.export import destination, formats
 from truffler.export.batch import Batch
-from truffler.export.records import chosen_fields
+from truffler.export.records import chosen_fields, split_names
+from truffler.export.redaction import Redactor
 from truffler.export.since import Since, moment
 from truffler.model.document import Document
 from truffler.model.errors import TrufflerError, UsageError
@@ -50,15 +51,23 @@ class Exporter:
         target = destination.checked(output)
         chosen = formats.choose(format, target if isinstance(target, Path) else None)
         _check(chosen, target, fields=fields is not None, parts=parts is not None)
-        columns = chosen.fields if fields is None else chosen_fields(_names(fields))
+        columns = chosen.fields if fields is None else chosen_fields(split_names(fields))
         start = "" if since is None else moment(since)
-        documents = _tracked(self._store, self._ids(all, query, start), progress)
-        grades = None if parts is None else _grades(self._store, _names(parts))
+        redactor = Redactor(self._store.database)
+        documents: Iterator[Document] = map(
+            redactor.document, _tracked(self._store, self._ids(all, query, start), progress)
+        )
+        grades = None if parts is None else _grades(self._store, split_names(parts))
         if grades and chosen.name != "passages":
             documents = _trimmed(self._store, documents, grades)
         counted = _Counted(documents)
-        batch = Batch(self._store, counted, columns, start, grades)
+        batch = Batch(self._store, redactor, counted, columns, start, grades)
         _write(chosen, batch, target)
+        if chosen.name in ("warc", "originals") and redactor.with_secret_links:
+            log.warning(
+                "Originals are exported as they came, and %s of them have links with a key or a session id.",
+                f"{redactor.with_secret_links:,}",
+            )
         return counted.count - batch.left_out
 
     def _ids(self, all: bool, query: str | None, since: str) -> list[int]:
@@ -71,11 +80,6 @@ class Exporter:
             return ids
         allowed = set(ids)
         return [id for id in self._searcher.matching(query) if id in allowed]
-
-
-def _names(names: str | Sequence[str]) -> list[str]:
-    listed = names.replace(";", ",").split(",") if isinstance(names, str) else names
-    return [name.strip() for name in listed if name.strip()]
 
 
 def _check(format: formats.Format, target: Path | IO[Any], *, fields: bool, parts: bool) -> None:

@@ -1,16 +1,15 @@
 """The facts of how a corpus was made, counted from its database."""
 
 import json
-from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
 from truffler.export.records import site
+from truffler.export.redaction import Redactor
 from truffler.store.database import Database
 
 _KEPT = "kept and gone_at is null"
-_CURVE_POINTS = 400
 _SCORE_BANDS = 10
 
 
@@ -41,9 +40,9 @@ def totals(database: Database) -> dict[str, Any]:
         coalesce(sum(word_count) filter (where {_KEPT}), 0) as words,
         count(*) filter (where {_KEPT} and address not null) as crawled,
         count(*) filter (where {_KEPT} and duplicate_of not null) as copies,
-        count(*) filter (where mark) as marked, count(*) filter (where needs_browser) as shells,
+        count(*) filter (where {_KEPT} and mark) as marked, count(*) filter (where needs_browser) as shells,
         min(found_at) as first, max(checked_at) as last,
-        (select count(distinct document) from annotations) as annotated,
+        count(*) filter (where {_KEPT} and id in (select document from annotations)) as annotated,
         (select coalesce(sum(requests), 0) from runs) as requests,
         (select count(*) from addresses where state = 'queued') as queued
         from documents"""
@@ -51,15 +50,25 @@ def totals(database: Database) -> dict[str, Any]:
     return dict(row)
 
 
-def runs(database: Database) -> list[Run]:
+def runs(database: Database, redactor: Redactor) -> list[Run]:
     plain = ("kind", "topic", "started_at", "ended_at", "requests", "seconds", "stopped")
     return [
-        Run(seeds=json.loads(row["seeds"]), policy=json.loads(row["policy"]), **{name: row[name] for name in plain})
+        Run(
+            seeds=list(map(redactor.address, json.loads(row["seeds"]))),
+            policy=redactor.policy(json.loads(row["policy"])),
+            **{name: row[name] for name in plain},
+        )
         for row in database.execute("select * from runs order by id")
     ]
 
 
-def exclusions(database: Database) -> list[Exclusion]:
+def example_addresses(database: Database, redactor: Redactor) -> list[str]:
+    """The examples that are web pages. Files are private, in their names as in their text."""
+    sources = database.setting("examples", [])
+    return [redactor.text(source) for source in sources if site(source) and not redactor.is_removed(source)]
+
+
+def exclusions(database: Database, redactor: Redactor) -> list[Exclusion]:
     """Why documents that were read are not in the corpus, and why other addresses gave no document."""
     rows = database.execute(
         f"""select 'Read', case when mark = 0 then 'dropped by a user' when not kept then 'off topic'
@@ -68,41 +77,32 @@ def exclusions(database: Database) -> list[Exclusion]:
     ).fetchall()
     rows += database.execute(
         """select iif(state = 'skipped', 'Skipped', 'Failed'), coalesce(reason, 'unknown'), count(*), min(url)
-        from addresses where state in ('skipped', 'failed') and reason is not 'no sitemap'
+        from addresses where state in ('skipped', 'failed') and coalesce(reason, '') not in ('no sitemap', 'removed')
         group by 1, 2 order by 1 desc, 3 desc"""
     ).fetchall()
-    return [Exclusion(*row) for row in rows]
-
-
-def harvest(database: Database) -> list[tuple[float, float]]:
-    """After each number of requests, how many of the pages fetched so far are kept today."""
-    places = database.column(
-        f"select request from documents d join addresses a on a.id = d.address where {_KEPT} and request not null "
-        "order by request"
-    )
-    last = database.value("select max(request) from addresses")
-    if last is None:
-        return []
-    return [(mark, bisect_right(places, mark)) for mark in [*range(0, last, last // _CURVE_POINTS + 1), last]]
+    return [Exclusion(stage, reason, count, redactor.address(url)) for stage, reason, count, url in rows]
 
 
 def scores(database: Database) -> list[tuple[float, int, int]]:
-    """From the highest band of scores down: its lower end, and how many documents in it are kept and are not."""
+    """From the highest band of scores down: its lower end, and how many documents in it are kept and are not.
+
+    Marked documents are left out, since a mark sets the score, and so are those that are gone.
+    """
     rows = database.execute(
-        f"select min(cast(score * ?1 as integer), ?1 - 1), sum({_KEPT}), sum(not ({_KEPT})) from documents "
-        "where score not null group by 1",
+        "select min(cast(score * ?1 as integer), ?1 - 1), sum(kept), sum(not kept) from documents "
+        "where score not null and mark is null and gone_at is null group by 1",
         _SCORE_BANDS,
     )
     counts = {band: (kept, others) for band, kept, others in rows}
     return [(band / _SCORE_BANDS, *counts.get(band, (0, 0))) for band in reversed(range(_SCORE_BANDS)) if counts]
 
 
-def make_up(database: Database) -> dict[str, Counter[str]]:
+def make_up(database: Database, redactor: Redactor) -> dict[str, Counter[str]]:
     """The kept documents, counted in several ways."""
 
     def count(what: str, tables: str = "") -> Counter[str]:
         rows = database.execute(f"select {what}, count(*) from documents d {tables} where {_KEPT} group by 1")
-        return Counter({str(name or "not stated"): number for name, number in rows})
+        return Counter({redactor.text(str(name or "not stated")): number for name, number in rows})
 
     urls = database.column(f"select url from documents where {_KEPT}")
     return {

@@ -18,11 +18,19 @@ FIELDS = (
     *("text", "markdown", "links", "metadata"),
 )
 BRIEF_FIELDS = FIELDS[: FIELDS.index("text")]
+PATH = "path"
+"""The field with a local file's absolute path. No format holds it unless the user names it."""
 FACTS = ("author", "date", "licence", "doi")
 
 _NESTED = ("attributes", "metadata")
+_YEAR = re.compile(r"(?<!\d)[12]\d{3}(?!\d)")
 # What XML forbids, and what would steer a terminal.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def split_names(names: str | Iterable[str]) -> list[str]:
+    listed = names.replace(";", ",").split(",") if isinstance(names, str) else names
+    return [name.strip() for name in listed if name.strip()]
 
 
 def chosen_fields(names: Iterable[str]) -> tuple[str, ...]:
@@ -35,7 +43,7 @@ def chosen_fields(names: Iterable[str]) -> tuple[str, ...]:
 def _field(name: str) -> str:
     head, dot, rest = name.partition(".")
     head = re.sub("[ -]", "_", head.lower()).replace("license", "licence")
-    if head in (_NESTED if dot else FIELDS):
+    if head in (_NESTED if dot else (*FIELDS, PATH)):
         return head + dot + rest
     if close := get_close_matches(head, FIELDS, 1):
         raise UsageError(f"There is no field {name!r}. Did you mean {close[0]!r}?")
@@ -50,6 +58,16 @@ def record(document: Document, fields: Iterable[str] = FIELDS) -> dict[str, Any]
 def fact(document: Document, name: str) -> str:
     """One of `FACTS`, or "". An attribute of that name, which a user gave, outranks what the document says."""
     return "; ".join(_inside(document.attributes, name) or ()) or str(document.metadata.get(name, ""))
+
+
+def iso_date_of(document: Document) -> str:
+    """Its date as YYYY-MM-DD, YYYY-MM or YYYY, however a user or the document spelled it; "" if it names no year."""
+    from truffler.reading.html.dates import iso_date
+
+    stated = [*(_inside(document.attributes, "date") or ()), str(document.metadata.get("date", ""))]
+    # Of a date such as 03/04/2021 or "spring 2021", only the year is sure.
+    dates = (iso_date(text) or iso_date(next(iter(_YEAR.findall(text)), "")) for text in stated)
+    return next(filter(None, dates), "")
 
 
 def site(url: str) -> str:

@@ -7,8 +7,10 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
+from truffler.crawl.activity import harvest_curve
 from truffler.export import charts, destination, making
 from truffler.export.records import printable
+from truffler.export.redaction import Redactor, public_model
 from truffler.model import clock
 from truffler.store.store import Store
 
@@ -34,19 +36,21 @@ class Reporter:
 
     def _facts(self) -> dict[str, Any]:
         database = self._store.database
-        make_up = making.make_up(database)
+        redactor = Redactor(database)
+        make_up = making.make_up(database, redactor)
         return {
             "name": self._store.folder.resolve().name,
             "now": clock.now(),
-            "topic": database.setting("topic"),
+            "topic": redactor.value(database.setting("topic")),
+            "example_addresses": making.example_addresses(database, redactor),
             "threshold": database.setting("threshold"),
-            "ontology": database.setting("ontology_name"),
-            "model": self._store.model,
+            "ontology": redactor.value(database.setting("ontology_name")),
+            "model": public_model(self._store.model),
             "totals": making.totals(database),
-            "runs": making.runs(database),
-            "exclusions": making.exclusions(database),
+            "runs": making.runs(database, redactor),
+            "exclusions": making.exclusions(database, redactor),
             "sites": len(make_up["Sites"].keys() - {"local files"}),
-            "harvest": _harvest(making.harvest(database)),
+            "harvest": _harvest(harvest_curve(self._store)),
             "scores": _scores(making.scores(database)),
             "make_up": {title: _bars(title, counts) for title, counts in make_up.items() if counts},
         }

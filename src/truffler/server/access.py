@@ -18,6 +18,7 @@ from truffler.server.attempts import Attempts
 from truffler.server.crawls import Crawls
 from truffler.server.home import Home
 from truffler.server.jobs import Jobs
+from truffler.server.redacting import ACCESS
 from truffler.server.refusals import RefusalError
 from truffler.server.settings import Settings
 
@@ -106,12 +107,14 @@ READER, EDITOR, ADMIN = Depends(_at_least("reader")), Depends(_at_least("editor"
 Reader = Annotated[User, READER]
 
 
-def _readable(_: Reader, server: Server, name: str) -> Collection:
-    return server.home.open(name)
+def _readable(user: Reader, server: Server, name: str, request: Request) -> Collection:
+    collection = server.home.open(name)
+    request.scope[ACCESS] = collection, user
+    return collection
 
 
-def _editable(_: Annotated[User, EDITOR], server: Server, name: str) -> Collection:
-    return server.home.open(name)
+def _editable(user: Annotated[User, EDITOR], server: Server, name: str, request: Request) -> Collection:
+    return _readable(user, server, name, request)
 
 
 Readable = Annotated[Collection, Depends(_readable)]

@@ -95,10 +95,13 @@ class Accounts:
                 raise TrufflerError(f'The name "{name}" is taken. Choose another.')
         return self.get(name)
 
-    def change(self, name: str, *, role: Role | None = None, password: str | None = None, spare: str = "") -> User:
-        """A new password ends all the user's sessions but `spare`."""
+    def change(
+        self, name: str, *, role: Role | None = None, password: str | None = None, spare: str = "", stamp: str = ""
+    ) -> User:
+        """A new password ends all the user's sessions but `spare`. `stamp` comes from `password_stamp`."""
         key, hashed = user_key(self.get(name).name), None if password is None else _hashed(password)
         with self._records.transaction() as database:
+            _expect_unchanged(database, key, stamp)
             if role not in (None, "admin"):
                 _keep_an_admin(database, key)
             database.execute(
@@ -139,10 +142,17 @@ class Accounts:
                 return None
         return self.get(name)
 
-    def open_session(self, user: User) -> str:
+    def password_stamp(self, name: str) -> str:
+        """Take it before `verify`. What is done with it is refused if the password has been changed since."""
+        rows = self._records.rows("select password from users where key = ?", user_key(name))
+        return digest(rows[0]["password"] if rows else "")
+
+    def open_session(self, user: User, stamp: str = "") -> str:
         secret, end = secrets.token_urlsafe(), clock.stamp(datetime.now(UTC) + SESSION)
-        self._records.rows("delete from sessions where ends_at < ?", clock.now())
-        self._records.rows("insert into sessions values (?, ?, ?)", digest(secret), user_key(user.name), end)
+        with self._records.transaction() as database:
+            _expect_unchanged(database, user_key(user.name), stamp)
+            database.execute("delete from sessions where ends_at < ?", [clock.now()])
+            database.execute("insert into sessions values (?, ?, ?)", (digest(secret), user_key(user.name), end))
         return secret
 
     def close_session(self, secret: str) -> None:
@@ -160,13 +170,15 @@ class Accounts:
         return [Token(*row) for row in self._records.rows(query, user_key(user.name))]
 
     def add_token(self, user: User, name: str) -> NewToken:
-        if len(self.tokens(user)) >= MAX_TOKENS:
-            raise TrufflerError(f"A user can have {MAX_TOKENS} tokens. Revoke one first.")
-        secret = f"truffler_{secrets.token_urlsafe()}"
-        [(id, created_at)] = self._records.rows(
-            "insert into tokens values (null, ?, ?, ?, ?) returning id, created_at",
-            *(digest(secret), user_key(user.name), name, clock.now()),
-        )
+        key, secret = user_key(user.name), f"truffler_{secrets.token_urlsafe()}"
+        with self._records.transaction() as database:
+            _expect_unchanged(database, key, "")
+            if database.execute("select count(*) from tokens where user = ?", [key]).fetchone()[0] >= MAX_TOKENS:
+                raise TrufflerError(f"A user can have {MAX_TOKENS} tokens. Revoke one first.")
+            [(id, created_at)] = database.execute(
+                "insert into tokens values (null, ?, ?, ?, ?) returning id, created_at",
+                (digest(secret), key, name, clock.now()),
+            )
         return NewToken(id, name, created_at, secret)
 
     def remove_token(self, user: User, id: int) -> None:
@@ -198,6 +210,13 @@ def _hashed(password: str) -> str:
         raise UsageError("A password has from 10 to 1,000 characters. A few unrelated words make a good one.")
     with _HASHING:
         return _HASHER.hash(_typed(password))
+
+
+def _expect_unchanged(database: sqlite3.Connection, key: str, stamp: str) -> None:
+    """Checking a password takes long enough for an admin to replace it, or to remove the user, meanwhile."""
+    row = database.execute("select password from users where key = ?", [key]).fetchone()
+    if row is None or stamp not in ("", digest(row["password"])):
+        raise RefusalError(401, "This account was changed or removed just now. Log in again.")
 
 
 def _keep_an_admin(database: sqlite3.Connection, key: str) -> None:

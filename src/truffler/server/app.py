@@ -15,6 +15,7 @@ from truffler.server.errors import Failure, explain_errors
 from truffler.server.gate import Gate
 from truffler.server.home import Home
 from truffler.server.jobs import Jobs
+from truffler.server.redacting import Redacting
 from truffler.server.settings import Settings
 
 API = "/api/v1"
@@ -45,6 +46,7 @@ def _routed() -> FastAPI:
         responses={"4XX": {"model": Failure, "description": "The cause and the remedy."}},
     )
     explain_errors(app)
+    app.add_middleware(Redacting)
     for module in pkgutil.iter_modules(routes.__path__):
         router = importlib.import_module(f"{routes.__name__}.{module.name}").router
         app.include_router(router, prefix=API, tags=[module.name])

@@ -17,6 +17,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from truffler.collection import Collection
+from truffler.export.redaction import Redactor
 from truffler.model.errors import TrufflerError, UsageError
 from truffler.model.topic import Topic
 from truffler.server.addresses import web_addresses
@@ -94,7 +95,8 @@ class Tools:
         """Searches the collection by words and by meaning. A query may have "phrases", -exclusions, and filters such
         as site:example.org, type:pdf or concept:Owls. Give a hit's id to `read` for its text."""
         hits = self._collection.search(query, limit=limit, offset=offset)
-        return Matches(hits.total, [Match(h.id, h.title, h.url, h.snippet.text) for h in hits], hits.suggestion)
+        matches = [Match(h.id, h.title, h.url, h.snippet.text) for h in hits]
+        return self._redactor().value(Matches(hits.total, matches, hits.suggestion))
 
     def read(
         self,
@@ -103,7 +105,7 @@ class Tools:
         characters: Annotated[int, Field(ge=1, le=100_000)] = 12_000,
     ) -> Excerpt:
         """Gives a document's main text, as Markdown where it has that. For more, call again with `next_offset`."""
-        found = self._collection.document(id)
+        found = self._redactor().document(self._collection.document(id))
         text, end = found.markdown or found.text, offset + characters
         facts = (found.id, found.title, found.url, found.keywords, [concept.label for concept in found.concepts])
         return Excerpt(*facts, text[offset:end], len(text), end if end < len(text) else None)
@@ -118,7 +120,7 @@ class Tools:
         status, activity, error = now.status, now.activity, now.job.error if now.job else None
         latest = [Match(find.id, find.title, find.url, "") for find in activity.latest[:10] if find.kept]
         progress = (now.phase, status.state, activity.requests, activity.budget)
-        return Overview(status.topic, status.kept, status.words, *progress, error, latest)
+        return self._redactor().value(Overview(status.topic, status.kept, status.words, *progress, error, latest))
 
     def crawl(
         self,
@@ -140,6 +142,9 @@ class Tools:
         Database(self._collection.folder, create=True).close()
         self._supervisor().start(self._name, "assistant", arguments, "crawl")
         return self.status(wait)
+
+    def _redactor(self) -> Redactor:
+        return Redactor(self._collection._open().database)
 
     def _supervisor(self) -> Crawls:
         with self._lock:

@@ -87,10 +87,11 @@ class Services:
     def export(self, output: str | PathLike[str], *, all: bool = False) -> int:
         """Writes the catalogue in the format that the name ends in, and returns the number of services."""
         from truffler.export.destination import checked, opened
+        from truffler.export.redaction import Redactor
         from truffler.services.writers import writer_for
 
         write, path = writer_for(Path(output)), checked(output)
-        services = self.catalogue(all=all)
+        services = Redactor(self._open().database).value(self.catalogue(all=all))
         with opened(path) as stream:
             write(services, stream)
         return len(services)

@@ -1,6 +1,8 @@
 """`check`: verifies a collection, mends what can be mended, and says what is lost."""
 
+import asyncio
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 from truffler.crawl.coordinator import sole_crawl
@@ -16,8 +18,9 @@ from truffler.model.results import CheckResult
 from truffler.search import index
 from truffler.store import querylog
 from truffler.store.store import Store
-from truffler.upkeep import index_audit, integrity, originals
+from truffler.upkeep import barred, index_audit, integrity, originals
 from truffler.upkeep.mending import mend
+from truffler.upkeep.removing import judge_if_due
 
 _WITHOUT_VECTOR = "finished and id not in (select document from vectors)"
 
@@ -32,12 +35,21 @@ async def check(folder: Path, stages: Sequence[Stage], *, rebuild: bool, progres
         with sole_crawl(store):
             _check_originals(store, result, progress)
             _check_side_files(folder, result)
+            barred.save(store.database)
             await _check_derived(store, stages, result, rebuild, progress)
+        if rebuild:
+            await asyncio.to_thread(_judge, store, stages)
         result.documents = store.database.value("select count(*) from documents")
         result.records = store.database.value("select count(*) from versions where not lost")
     finally:
         store.database.close()
     return result
+
+
+def _judge(store: Store, stages: Sequence[Stage]) -> None:
+    """Makes the evidence that a mended journal lacks."""
+    with closing(store.database):
+        judge_if_due(store, stages)
 
 
 def _check_originals(store: Store, result: CheckResult, progress: Progress) -> None:

@@ -20,8 +20,11 @@ _BATCH = 200
 def is_sound(folder: Path, progress: Progress) -> bool:
     """SQLite checks only its own structure, so every row and every document is read as well."""
     progress("Checking the database", 0, None)
+    # Opening an older format upgrades it, and nothing must be written to a damaged file.
+    if (folder / FILE_NAME).is_file() and not is_sound_file(folder / FILE_NAME):
+        return False
     with unless_damaged(), closing(Database(folder)) as database:
-        if not is_whole(database.connection) or database.value(f"select 1 from {GARBLED_SETTINGS}"):
+        if database.value(f"select 1 from {GARBLED_SETTINGS}"):
             return False
         for table in database.column("select name from sqlite_schema where type = 'table' and name != 'bodies'"):
             deque(database.execute(f"select * from {table}"), maxlen=0)

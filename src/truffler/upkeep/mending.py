@@ -11,16 +11,14 @@ from filelock import FileLock, Timeout
 from truffler.ingest.model_choice import settle_model
 from truffler.model.errors import TrufflerError
 from truffler.model.progress import Progress
-from truffler.store.bookmarks import MATCHED_UP_TO
 from truffler.store.concepts import Concepts
 from truffler.store.database import FILE_NAME, Database
 from truffler.store.store import Store
-from truffler.upkeep.integrity import GARBLED_SETTINGS, MENDING, unless_damaged
+from truffler.upkeep import crawl_repair
+from truffler.upkeep.integrity import MENDING, unless_damaged
 from truffler.upkeep.rereading import Rereader
 from truffler.upkeep.salvage import salvage
 
-# Rows of these refer to addresses by ids that must be dense, so they stand or fall together.
-_CRAWL = ("addresses", "hosts", "journal", "listings", "askings", "doors", "engine_searches", "runs")
 _SERVICES = ("services", "service_imports", "service_vectors")
 _REMADE = {"documents", "bodies", "versions", "vectors", "archives", "changes", "organised"}
 _CACHES = {"robots", "patterns", "form_cues"}
@@ -58,7 +56,7 @@ async def _mend(folder: Path, progress: Progress) -> tuple[list[str], list[str]]
             database.execute("pragma foreign_keys = off")
             torn = salvage(folder / FILE_NAME, database, progress)
             is_bare = not database.value("select 1 from settings union all select 1 from documents")
-            lost = _square(store, torn)
+            lost = _square(store, torn, folder)
             reread, dropped = await Rereader(store, progress).run()
             if _drop_orphans(database) and "annotations" not in torn:
                 lost.append(_SAYINGS["annotations"])
@@ -90,22 +88,15 @@ def _refuse_if_in_use(path: Path) -> None:
         ) from error
 
 
-def _square(store: Store, torn: set[str]) -> list[str]:
+def _square(store: Store, torn: set[str], folder: Path) -> list[str]:
     """Drops what cannot stand without the rows that are lost, and has what is derived made again."""
     database = store.database
-    if database.execute(f"delete from {GARBLED_SETTINGS}").rowcount:
-        torn = torn | {"settings"}
     lost = [saying for table, saying in _SAYINGS.items() if table in torn]
-    known = {*_SAYINGS, *_CRAWL, *_SERVICES, *_REMADE, *_CACHES, "concepts", "concept_ancestors"}
+    known = {*_SAYINGS, *crawl_repair.TABLES, *_SERVICES, *_REMADE, *_CACHES, "concepts", "concept_ancestors"}
     lost += [f"Some rows of the table {table} are lost." for table in sorted(torn - known)]
     with database.transaction():
         has_no_topic = "settings" in torn and database.setting("topic") is None
-        if has_no_topic or not torn.isdisjoint(_CRAWL):
-            _forget_crawls(database)
-            lost.append(
-                "The crawl's queue and history are lost, with the addresses that `remove` barred. The documents stay, "
-                "and `truffler crawl` starts again from the seeds."
-            )
+        lost += crawl_repair.repair(database, torn, folder, has_lost_topic=has_no_topic)
         if not torn.isdisjoint({"concepts", "concept_ancestors"}):
             database.set_setting("ontology_version", "damaged")
             Concepts(database).save(None)
@@ -121,15 +112,6 @@ def _square(store: Store, torn: set[str]) -> list[str]:
         database.execute("delete from settings where name glob '*_position' or name glob '*_checked'")
     settle_model(store)
     return lost
-
-
-def _forget_crawls(database: Database) -> None:
-    for table in _CRAWL:
-        database.execute(f"delete from {table}")
-    database.execute("update documents set address = null where address not null")
-    database.execute("update bookmarks set address = null")
-    # These say what has been matched with, and entered into, the old queue.
-    database.execute("delete from settings where name in (?, 'linked_up_to')", MATCHED_UP_TO)
 
 
 def _drop_orphans(database: Database) -> bool:

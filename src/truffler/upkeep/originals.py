@@ -11,7 +11,8 @@ from truffler.store.store import Store
 
 _RECORDS = "select rowid, lost, archive, offset, length, digest from versions order by archive, offset"
 _LOSSES = """
-    select id, url, number, text is null as is_current, address, gone_at
+    select id, url, number, text is null as is_current, address, gone_at,
+    (select body not null from addresses a where a.id = address) as was_posted
     from versions join documents on id = document where lost order by id, number
 """
 
@@ -37,8 +38,8 @@ def note(store: Store, lost: list[int], back: list[int]) -> None:
 def losses(store: Store) -> list[Loss]:
     found = []
     remedy: Literal["refresh", "add"] | None
-    for id, url, number, is_current, address, gone_at in store.database.execute(_LOSSES):
-        remedy = None if gone_at or not is_current else "add" if address is None else "refresh"
+    for id, url, number, is_current, address, gone_at, was_posted in store.database.execute(_LOSSES):
+        remedy = None if gone_at or was_posted or not is_current else "add" if address is None else "refresh"
         found.append(Loss(id, url, number, remedy))
     return found
 

@@ -3,14 +3,13 @@
 import json
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 
-from truffler.focus.sight import Sight
 from truffler.model.errors import UsageError
 from truffler.model.progress import Progress
 from truffler.store.archive import ArchiveWriter, Place
 from truffler.store.database import AMONG
 from truffler.store.store import Store
+from truffler.upkeep import traces
 from truffler.web import urls
 
 
@@ -25,12 +24,18 @@ def site_named(text: str) -> str:
 
 
 def documents_of_site(store: Store, site: str) -> list[int]:
-    """Also takes the site's waiting addresses out of the frontier. `site` comes from `site_named`."""
+    """Also bars the site's other addresses, and erases its bookmarks. `site` comes from `site_named`."""
     hosts = [id for id, name in store.database.execute("select id, name from hosts") if _is_within(name, site)]
-    store.database.execute(
-        f"update addresses set state = 'skipped', reason = 'removed' where state = 'queued' and host {AMONG}",
-        json.dumps(hosts),
-    )
+    with store.database.transaction():
+        store.database.execute(
+            "update addresses set state = 'skipped', reason = 'removed', detail = null "
+            f"where document is null and host {AMONG}",
+            json.dumps(hosts),
+        )
+        for row, url in store.database.execute("select rowid, url from bookmarks").fetchall():
+            if _is_within(url.split("/")[2], site):
+                store.database.execute("delete from bookmarks where rowid = ?", row)
+        traces.forget_barred_addresses(store)
     rows = store.database.execute("select id, url from documents where url like 'http%://%'")
     return [id for id, url in rows if _is_within(url.split("/")[2], site)]
 
@@ -46,12 +51,7 @@ def remove(store: Store, ids: Sequence[int], progress: Progress) -> None:
         writer.open(reuse=False)
         # A power cut must not undo the commit once the old files are gone.
         with database.durably(), writer.transaction():
-            _forget_titles(store, among)
-            database.execute(
-                "update addresses set state = 'skipped', reason = 'removed', detail = null, document = null "
-                f"where document {AMONG}",
-                among,
-            )
+            traces.erase(store, ids)
             store.documents.touch(
                 [*ids, *database.column(f"select id from documents where duplicate_of {AMONG}", among)]
             )
@@ -62,16 +62,6 @@ def remove(store: Store, ids: Sequence[int], progress: Progress) -> None:
                 _move_records(store, number, writer)
         for number in archives:
             store.archive.path(number).unlink(missing_ok=True)
-    database.fold_log()
-
-
-def _forget_titles(store: Store, among: str) -> None:
-    """The journal's evidence about a page is numbers, but for its title."""
-    addresses = f"select id from addresses where document {AMONG}"
-    query = f"select position from journal where kind = 'page' and sight not null and address in ({addresses})"
-    for position in store.database.column(query, among):
-        sight = Sight.from_bytes(store.database.value("select sight from journal where position = ?", position))
-        store.database.update("journal", position, sight=replace(sight, title="").to_bytes())
 
 
 def _regroup_copies(store: Store, among: str) -> None:

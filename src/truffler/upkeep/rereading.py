@@ -29,7 +29,10 @@ _WITH_GAPS_IN_VERSIONS = """
 """
 _WITHOUT_ROW = "select document from versions union select document from bodies except select id from documents"
 _PROVENANCE = ("identity", "url", "via", "source_id", "address")
-_STANDING = ("score", "mark", "added", "passes", "vouched", "options", "canonical", "duplicate_of", "gone_at")
+_STANDING = (
+    *("score", "mark", "added", "passes", "vouched", "options", "canonical", "duplicate_of", "gone_at"),
+    "relative_path",
+)
 
 
 class _Stray(NamedTuple):

@@ -4,12 +4,15 @@ import shutil
 import sqlite3
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from truffler.model.errors import TrufflerError
 from truffler.model.progress import Progress
-from truffler.store.database import Database
-from truffler.upkeep.integrity import unless_damaged
+from truffler.store import migrations
+from truffler.store.database import FORMAT, Database
+from truffler.upkeep.integrity import GARBLED_SETTINGS, unless_damaged
 
 _Row = tuple[Any, ...]
 
@@ -21,35 +24,95 @@ _LEAPS = [1 << power for power in range(62)]
 
 def salvage(damaged: Path, fresh: Database, progress: Progress) -> set[str]:
     """Fills the empty database `fresh`, and returns the names of the tables that have lost rows."""
-    tables = dict(map(tuple, fresh.execute(_TABLES)))
     if not damaged.exists():
-        return set(tables)
-    torn = set()
-    with closing(sqlite3.connect(_with_a_first_page(damaged, fresh))) as old, fresh.transaction():
+        return set(fresh.column(_TABLES))
+    readable = _with_a_first_page(damaged, fresh)
+    with closing(sqlite3.connect(readable)) as old:
         # Or SQLite refuses the whole of a file that is shorter than its header says.
         old.execute("pragma writable_schema = on")
-        for done, (name, has_no_rowid) in enumerate(tables.items()):
-            progress("Salvaging the database", done, len(tables))
-            if not _copy(_Table(old, fresh, name, has_no_rowid), fresh):
-                torn.add(name)
-        with unless_damaged():
-            for name, last in old.execute("select name, seq from sqlite_sequence"):
-                reserve_ids(fresh, name, last)
+        if is_format_1 := _is_format_1(old, trust_header=readable == damaged):
+            # Its rows go into tables of their own shape, and are then upgraded like any others.
+            drops = "".join(f"drop table {name};" for name in fresh.column(_TABLES))
+            fresh.connection.executescript(f"{drops} pragma user_version = 1; {_format_1()}")
+        with fresh.transaction():
+            torn = _copy_tables(old, fresh, progress)
+            if fresh.execute(f"delete from {GARBLED_SETTINGS}").rowcount:
+                torn.add("settings")
+    if is_format_1:
+        migrations.upgrade(fresh.connection, FORMAT)
     return torn
 
 
+def _copy_tables(old: sqlite3.Connection, fresh: Database, progress: Progress) -> set[str]:
+    tables, torn = dict(map(tuple, fresh.execute(_TABLES))), set()
+    for done, (name, has_no_rowid) in enumerate(tables.items()):
+        progress("Salvaging the database", done, len(tables))
+        if not _copy(_Table(old, fresh, name, has_no_rowid), fresh):
+            torn.add(name)
+    with unless_damaged():
+        for name, last in old.execute("select name, seq from sqlite_sequence"):
+            reserve_ids(fresh, name, last)
+    return torn
+
+
+def _format_1() -> str:
+    return resources.files(migrations).joinpath("format_1.sql").read_text(encoding="utf-8")
+
+
+def _is_format_1(old: sqlite3.Connection, *, trust_header: bool) -> bool:
+    with unless_damaged():
+        if trust_header:
+            found = old.execute("pragma user_version").fetchone()[0]
+            if found > FORMAT:
+                raise TrufflerError(f"The damaged database has format {found}, which is newer. Upgrade truffler.")
+            return bool(found == 1)
+        columns = old.execute("select name from pragma_table_info('documents')").fetchall()
+        return bool(columns) and ("relative_path",) not in columns
+    return False
+
+
 def _with_a_first_page(damaged: Path, fresh: Database) -> Path:
-    """The first page is the way to all others, and is written most often. Every collection's is the same."""
-    with unless_damaged(), closing(sqlite3.connect(damaged)) as old:
+    """The first page is the way to all others, and is written most often.
+
+    It is the same in all collections that have had the same formats, so each of those is tried in its place.
+    """
+    if _count_tables(damaged):
+        return damaged
+    with closing(sqlite3.connect(":memory:")) as other:
+        other.executescript(_format_1())
+        images = [other.serialize()]
+        first_tables = other.execute("select name, rootpage from sqlite_schema where type = 'table'").fetchall()
+        migrations.upgrade(other, FORMAT)
+        definitions = dict(other.execute("select name, sql from sqlite_schema"))
+        images += [other.serialize(), fresh.connection.serialize()]
+    patched, size = Path(shutil.copyfile(damaged, fresh.folder / "patched.db")), fresh.value("pragma page_size")
+
+    def patch(image: bytes) -> int:
+        page = bytearray(image[:size])
+        page[_PAGE_COUNT] = bytes(4)
+        with patched.open("r+b") as file:
+            file.write(page)
+        return _count_tables(patched)
+
+    patch(best := max(images, key=patch))
+    if best is not images[-1]:
+        # An upgrade may have moved some definitions to a new page, to which only the lost one led.
+        with unless_damaged(), closing(sqlite3.connect(patched)) as old, old:
+            old.execute("pragma writable_schema = on")
+            old.executemany(
+                "insert into sqlite_schema select 'table', ?1, ?1, ?2, ?3 "
+                "where not exists (select 1 from sqlite_schema where name = ?1)",
+                [(name, page, definitions[name]) for name, page in first_tables if name in definitions],
+            )
+    return patched
+
+
+def _count_tables(path: Path) -> int:
+    with unless_damaged(), closing(sqlite3.connect(path)) as old:
         old.execute("pragma writable_schema = on")
         old.execute("select * from settings limit 0")
-        return damaged
-    page = bytearray(fresh.connection.serialize()[: fresh.value("pragma page_size")])
-    page[_PAGE_COUNT] = bytes(4)
-    patched = Path(shutil.copyfile(damaged, fresh.folder / "patched.db"))
-    with patched.open("r+b") as file:
-        file.write(page)
-    return patched
+        return len(old.execute(_TABLES).fetchall())
+    return 0
 
 
 def reserve_ids(database: Database, table: str, last: int) -> None:

@@ -52,8 +52,11 @@ def remove(
 ) -> None:
     """Delete documents for good, from the archive too. Crawls do not fetch them again.
 
+    The path of a folder, table or zip archive that was added names all that came from it.
+
     \b
       truffler remove https://example.org/private.pdf -c birds
+      truffler remove papers/drafts records.csv -c birds
       truffler remove --site example.org -c birds
     """
     with Collection(folder) as collection, output.progress() as progress:

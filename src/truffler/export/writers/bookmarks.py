@@ -33,13 +33,17 @@ def write_bookmarks(batch: Batch, stream: IO[bytes]) -> None:
     # One folder holds them all, so that an import does not scatter them among the user's own.
     name = database.setting("topic", {}).get("words") or batch.store.folder.resolve().name
     for document in batch.documents:
-        if not document.url.startswith(("http://", "https://", "file://")):
-            batch.leave_out(document, TrufflerError("it has no address that a browser could open"))
+        if not document.url.startswith(("http://", "https://")):
+            batch.leave_out(document, TrufflerError("it has no web address"))
             continue
+        url = document.url
+        if batch.redactor.is_shared(url) and "#" not in url:
+            # Browsers and bookmark services keep one set of tags, or one bookmark, for each address.
+            url += f"#document-{document.id}"
         folder = root
         for label in (name, *_path(document, ontology)):
             folder = folder.folders.setdefault(label, _Folder())
-        folder.lines += _bookmark(document)
+        folder.lines += _bookmark(document, url)
     stream.write(_HEAD.encode())
     stream.writelines(f"{line}\n".encode() for line in _lines(root, ""))
 
@@ -51,10 +55,10 @@ def _path(document: Document, ontology: Ontology | None) -> tuple[str, ...]:
     return ontology.path(best.concept)[-_DEEPEST:] if ontology and best.concept in ontology else (best.label,)
 
 
-def _bookmark(document: Document) -> Iterator[str]:
+def _bookmark(document: Document, url: str) -> Iterator[str]:
     added = int(datetime.fromisoformat(document.found_at).timestamp())
     tags = ",".join(tag.replace(",", " ") for tag in document.tags)
-    attributes = f'HREF="{_text(document.url)}" ADD_DATE="{added}"' + (f' TAGS="{_text(tags)}"' if tags else "")
+    attributes = f'HREF="{_text(url)}" ADD_DATE="{added}"' + (f' TAGS="{_text(tags)}"' if tags else "")
     yield f"<DT><A {attributes}>{_text(document.title or document.source_id or document.url)}</A>"
     if document.description:
         yield f"<DD>{_text(document.description)}"

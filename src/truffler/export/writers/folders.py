@@ -62,7 +62,7 @@ def original_files(batch: Batch) -> Iterator[tuple[str, bytes]]:
 def original_name(document: Document, name: str, body: bytes) -> str:
     given = PurePosixPath(name)
     # A user's file keeps its suffix. A server does not get to choose how a file will be opened.
-    is_own = document.url.startswith("file:") and re.fullmatch(r"\.[A-Za-z0-9]{1,10}", given.suffix)
+    is_own = (document.path or document.url.startswith("file:")) and re.fullmatch(r"\.[A-Za-z0-9]{1,10}", given.suffix)
     suffix = given.suffix if is_own else _suffix(document.type, body)
     return _name(document, given.stem or document.source_id or document.title, suffix)
 

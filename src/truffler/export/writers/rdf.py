@@ -10,7 +10,7 @@ from urllib.parse import quote
 from uuid import NAMESPACE_URL, uuid5
 
 from truffler.export.batch import Batch
-from truffler.export.records import fact, provenance
+from truffler.export.records import fact, iso_date_of, provenance
 from truffler.export.writers.json import line, write_items
 from truffler.model.document import Assignment, Document
 
@@ -49,30 +49,42 @@ def write_json_ld(batch: Batch, stream: IO[bytes]) -> None:
 def _nodes(batch: Batch) -> Iterator[Node]:
     concepts: dict[str, str] = {}
     for document in batch.documents:
-        yield _described(document)
+        subject = _subject(batch, document)
+        yield _described(document, subject)
         rows = batch.store.database.execute(
             "select kind, name, value, written_at from annotations where document = ? and kind != 'rejected'",
             document.id,
         )
         for kind, name, value, written_at in rows.fetchall():
             body = {"@type": "oa:TextualBody", "rdf:value": value} | ({"rdfs:label": name} if name else {})
-            yield _annotation(document, _MOTIVES[kind], body) | {"dcterms:created": _time(written_at)}
+            yield _annotation(subject, _MOTIVES[kind], batch.redactor.value(body)) | {
+                "dcterms:created": _time(written_at)
+            }
         for concept in document.concepts:
             concepts.setdefault(_concept(concept)["@id"], concept.label)
-            yield _annotation(document, "oa:classifying", _concept(concept))
+            yield _annotation(subject, "oa:classifying", _concept(concept))
     for iri, label in concepts.items():
         yield {"@id": iri, "@type": "skos:Concept", "skos:prefLabel": label}
 
 
-def _described(document: Document) -> Node:
+def _subject(batch: Batch, document: Document) -> str:
+    """Its address if that is an IRI and its alone, or else a name that is the same in every export."""
+    if _ABSOLUTE.match(document.url) and not batch.redactor.is_shared(document.url):
+        return document.url
+    return uuid5(NAMESPACE_URL, f"{document.url} {document.id} {document.found_at}").urn
+
+
+def _described(document: Document, subject: str) -> Node:
+    source = _link(document.url) if _ABSOLUTE.match(document.url) else document.url
     licence, doi = fact(document, "licence"), fact(document, "doi")
     is_named = _ABSOLUTE.fullmatch(licence)
-    node = _link(document.url) | {
+    node = _link(subject) | {
         "@type": "dctypes:Text",
         "dcterms:title": document.title,
         "dcterms:description": document.description,
         "dc:creator": [name.strip() for name in fact(document, "author").split(";") if name.strip()],
-        "dcterms:issued": fact(document, "date"),
+        "dcterms:issued": iso_date_of(document) or fact(document, "date"),
+        "dc:source": None if subject == document.url else source,
         "dc:language": document.language,
         "dc:format": document.type,
         "dcterms:identifier": [text for text in (document.source_id, doi and f"doi:{doi}") if text],
@@ -85,13 +97,13 @@ def _described(document: Document) -> Node:
     return {name: value for name, value in node.items() if value}
 
 
-def _annotation(document: Document, motive: str, body: Node) -> Node:
+def _annotation(subject: str, motive: str, body: Node) -> Node:
     return {
         # The same annotation has the same name in every export, so that exports can be merged.
-        "@id": uuid5(NAMESPACE_URL, line([document.url, motive, body]).decode()).urn,
+        "@id": uuid5(NAMESPACE_URL, line([subject, motive, body]).decode()).urn,
         "@type": "oa:Annotation",
         "oa:motivatedBy": {"@id": motive},
-        "oa:hasTarget": _link(document.url),
+        "oa:hasTarget": _link(subject),
         "oa:hasBody": body,
     }
 

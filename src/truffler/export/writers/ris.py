@@ -1,11 +1,10 @@
 """RIS, which Zotero, EndNote and Mendeley import."""
 
-import re
 from collections.abc import Iterator
 from typing import IO
 
 from truffler.export.batch import Batch
-from truffler.export.records import fact, one_line, provenance
+from truffler.export.records import fact, iso_date_of, one_line, provenance
 from truffler.model.document import Document
 
 _KINDS = {"html": "ELEC", "epub": "BOOK", "pptx": "SLIDE", "odp": "SLIDE"}
@@ -18,7 +17,6 @@ _CITATION_TAGS = {
     "SN": "citation_issn",
     "PB": "citation_publisher",
 }
-_DATE = re.compile(r"(\d{4})(?:-(\d\d))?(?:-(\d\d))?")
 
 
 def write_ris(batch: Batch, stream: IO[bytes]) -> None:
@@ -36,9 +34,9 @@ def _tags(document: Document) -> Iterator[tuple[str, str]]:
     yield "TY", "JOUR" if cited["T2"] or fact(document, "doi") else _KINDS.get(document.type, "GEN")
     yield "TI", document.title or document.source_id or document.url
     yield from (("AU", name) for name in fact(document, "author").split(";"))
-    if date := _DATE.match(fact(document, "date")):
-        yield "PY", date[1]
-        yield "DA", "/".join(date.groups("")) + "/"
+    if date := iso_date_of(document):
+        yield "PY", date[:4]
+        yield "DA", f"{date[:4]}/{date[5:7]}/{date[8:]}/"
     cited["T2"] = cited["T2"] or document.metadata.get("open_graph", {}).get("site_name", "")
     yield from cited.items()
     yield "AB", document.description

@@ -1,16 +1,22 @@
-"""WARC 1.1: the archive's own records, byte for byte, each document's followed by a record on how it was found."""
+"""WARC 1.1: the archive's records with their headers redacted, and for each document one on how it was found."""
 
+import re
 from io import BytesIO
 from typing import IO, Any
+from urllib.parse import quote
 
 from isal import igzip
 from warcio.archiveiterator import ArchiveIterator
+from warcio.utils import Digester
 from warcio.warcwriter import WARCWriter
 
 from truffler.export.batch import Batch
 from truffler.export.records import fact, one_line
-from truffler.model.document import Document
+from truffler.model.document import UPLOADS, Document
 from truffler.model.errors import TrufflerError
+from truffler.store import local_paths
+
+_BLANK_LINE = b"\r\n\r\n"
 
 
 def write_warc(batch: Batch, stream: IO[bytes]) -> None:
@@ -32,7 +38,8 @@ def _records(batch: Batch, document: Document) -> list[bytes]:
     packed = [batch.store.archive.record(document.id, number) for number in numbers]
     if not packed:
         raise TrufflerError("It was removed meanwhile.")
-    plain = [igzip.decompress(record) for record in packed]
+    stored = [igzip.decompress(record) for record in packed]
+    plain = [_redacted(batch, document, record) for record in stored]
     latest = next(ArchiveIterator(BytesIO(plain[-1]), no_record_parse=True)).rec_headers
     headers = {"WARC-Target-URI": latest["WARC-Target-URI"], "WARC-Refers-To": latest["WARC-Record-ID"]}
     found = {
@@ -44,7 +51,40 @@ def _records(batch: Batch, document: Document) -> list[bytes]:
         "licence": fact(document, "licence"),
         "reservations": ", ".join(document.reservations),
     }
-    return [*(packed if batch.compressed else plain), _note(batch, "metadata", found, headers)]
+    if batch.compressed:
+        states = zip(packed, stored, plain, strict=True)
+        plain = [ready if new == old else igzip.compress(new, 2, mtime=0) for ready, old, new in states]
+    return [*plain, _note(batch, "metadata", found, headers)]
+
+
+def _redacted(batch: Batch, document: Document, record: bytes) -> bytes:
+    """Only headers change, so the payload and its digest stay as they are."""
+    head, _, block = record.removesuffix(_BLANK_LINE).partition(_BLANK_LINE)
+    version, *lines = head.decode().split("\r\n")
+    fields = dict(line.partition(": ")[::2] for line in lines)
+    fields["WARC-Target-URI"] = _target(batch, document, fields["WARC-Target-URI"])
+    if fields["WARC-Type"] == "response":
+        http, blank, payload = block.partition(_BLANK_LINE)
+        # Link, Refresh and Content-Location may repeat the address, whole or from its path on.
+        shown = re.sub(r"[^\s<>\"]+", lambda word: batch.redactor.text(word[0]), http.decode("latin-1"))
+        if (new := shown.encode("latin-1", "replace")) != http:
+            block, digest = new + blank + payload, Digester("sha1")
+            digest.update(block)
+            fields |= {"Content-Length": str(len(block)), "WARC-Block-Digest": str(digest)}
+    head = "\r\n".join([version, *(f"{name}: {value}" for name, value in fields.items())]).encode()
+    return head + _BLANK_LINE + block + _BLANK_LINE
+
+
+def _target(batch: Batch, document: Document, stored: str) -> str:
+    if local_paths.is_local(stored):
+        shown = UPLOADS + quote(document.url, safe="/!#")
+    elif (shown := batch.redactor.text(stored)) == stored:
+        return stored
+    if not batch.redactor.is_shared(document.url):
+        return shown
+    # A reader of WARC files takes the records of one address for versions of one document.
+    address, mark, fragment = shown.partition("#")
+    return f"{address}{'&' if '?' in address else '?'}truffler-document={document.id}{mark}{fragment}"
 
 
 def _note(batch: Batch, kind: str, fields: dict[str, Any], headers: dict[str, str]) -> bytes:

@@ -5,6 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from truffler.export import formats
+from truffler.export.records import PATH, chosen_fields, split_names
+from truffler.model.errors import UsageError
 from truffler.model.hits import Hits, Rank
 from truffler.search.syntax import LONGEST_QUERY
 from truffler.server.access import Found, Readable
@@ -65,6 +67,8 @@ def export(
     parts: str | None = None,
 ) -> Response:
     """The kept documents, or those that match `query`, as `truffler export` writes them. Folders come as zip files."""
+    if fields and PATH in chosen_fields(split_names(fields)):
+        raise UsageError("The server does not give out its paths. Leave out the field path.")
     chosen = formats.choose(format)
     suffix = next(iter(chosen.suffixes), ".zip") + ".gz" * (chosen.name == "warc")
     return download(

@@ -48,9 +48,10 @@ def get_session(request: Request, server: Server, user: Visitor) -> Session:
 @router.post("/session")
 def log_in(login: Login, request: Request, response: Response, server: Server) -> Session:
     """Sets the session cookie."""
+    stamp = server.accounts.password_stamp(login.name)
     if (user := _verified(request, server, login.name, login.password)) is None:
         raise RefusalError(401, "The name or the password is wrong. Try again, or ask an admin for a new password.")
-    return _begin(request, response, server, user)
+    return _begin(request, response, server, user, stamp)
 
 
 @router.delete("/session", status_code=204)
@@ -80,9 +81,10 @@ def register(login: Login, request: Request, response: Response, server: Server)
 @router.put("/password", status_code=204)
 def change_password(user: Reader, change: PasswordChange, request: Request, server: Server) -> None:
     """Changes your own password, and ends your other sessions."""
+    stamp = server.accounts.password_stamp(user.name)
     if _verified(request, server, user.name, change.old_password) is None:
         raise RefusalError(403, "The old password is wrong. Try again, or ask an admin for a new one.")
-    server.accounts.change(user.name, password=change.password, spare=session_secret(request))
+    server.accounts.change(user.name, password=change.password, spare=session_secret(request), stamp=stamp)
 
 
 def _verified(request: Request, server: Parts, name: str, password: str) -> User | None:
@@ -96,9 +98,9 @@ def _address(request: Request) -> str:
     return origin_of(request.client.host if request.client else "")
 
 
-def _begin(request: Request, response: Response, server: Parts, user: User) -> Session:
+def _begin(request: Request, response: Response, server: Parts, user: User, stamp: str = "") -> Session:
     server.accounts.close_session(session_secret(request))
-    secret = server.accounts.open_session(user)
+    secret = server.accounts.open_session(user, stamp)
     response.set_cookie(
         cookie_name(request), secret, int(SESSION.total_seconds()), httponly=True, secure=server.settings.is_https
     )

@@ -1,0 +1,93 @@
+"""Redacts every JSON reply about a collection, so that no route has to remember to."""
+
+import json
+import re
+from typing import Any
+
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from truffler.export.redaction import Redactor, public_model
+from truffler.server.home import Home
+
+ACCESS = "truffler.access"
+"""The key in a request's scope under which the collection and the user are noted, once they are known."""
+
+# Fields that hold a page's own content, where the address of a removed page is just one of its links.
+_CONTENT = ("links", "text", "markdown", "metadata")
+_MESSAGES = ("error", "notices", "step", "problems")
+_MAY_HOLD_ADDRESS = re.compile(r"://|=")
+
+
+class Redacting:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        held: Message | None = None
+
+        async def send_redacted(message: Message) -> None:
+            nonlocal held
+            if message["type"] == "http.response.start" and ACCESS in scope and _is_json(message):
+                held = message
+            elif held is None:
+                await send(message)
+            else:
+                body = await run_in_threadpool(self._redacted, message["body"], scope)
+                MutableHeaders(scope=held)["Content-Length"] = str(len(body))
+                await send(held)
+                await send({**message, "body": body})
+
+        await self._app(scope, receive, send_redacted)
+
+    def _redacted(self, body: bytes, scope: Scope) -> bytes:
+        collection, user = scope[ACCESS]
+        home = scope["app"].state.parts.home
+        reply = _Reply(Redactor(collection._open().database), home, is_editor=user.may_act_as("editor"))
+        return json.dumps(reply.redacted(json.loads(body)), ensure_ascii=False, separators=(",", ":")).encode()
+
+
+def _is_json(start: Message) -> bool:
+    return start["status"] != 204 and MutableHeaders(scope=start).get("Content-Type") == "application/json"
+
+
+class _Reply:
+    def __init__(self, redactor: Redactor, home: Home, *, is_editor: bool) -> None:
+        self._redactor = redactor
+        self._home = home
+        self._is_editor = is_editor
+
+    def redacted(self, value: Any, *, is_message: bool = False) -> Any:
+        if isinstance(value, list):
+            return [self.redacted(item, is_message=is_message) for item in value]
+        if isinstance(value, dict):
+            return {self._text(name): self._field(value, name, is_message) for name in value}
+        if isinstance(value, str):
+            return self._home.without_paths(self._text(value)) if is_message else self._text(value)
+        return value
+
+    def _text(self, text: str) -> str:
+        return self._redactor.address(text) if _MAY_HOLD_ADDRESS.search(text) else text
+
+    def _field(self, fields: dict[str, Any], name: str, is_message: bool) -> Any:
+        value = fields[name]
+        match name:
+            case "path" if "public_url" in fields:
+                return None
+            case "url" if "public_url" in fields:
+                return self._redactor.text(fields["public_url"])
+            case "found_on" if isinstance(value, str) and self._redactor.is_removed(value):
+                return None
+            case "text" if "highlights" in fields or "marks" in fields:
+                return self._redactor.text(value, keep_length=True)
+            case "model" if isinstance(value, str):
+                return public_model(value)
+            case "policy" if "queued" in fields:
+                # An editor's form shows the policy and sends it back.
+                return value if self._is_editor else self._redactor.policy(value)
+            case "examples" if "vetoed" in fields and not self._is_editor:
+                return [f"Example {number}" for number in range(1, len(value) + 1)]
+        if name in _CONTENT:
+            return self._redactor.value(value)
+        return self.redacted(value, is_message=is_message or name in _MESSAGES)

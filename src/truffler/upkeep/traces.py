@@ -1,0 +1,84 @@
+"""Erases what the database holds of removed documents outside their own rows."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from truffler.focus.sight import Sight
+from truffler.focus.space import NO_TOKEN
+from truffler.ingest.judging import store_topic, stored_topic
+from truffler.store.database import AMONG, Database
+from truffler.store.store import Store
+from truffler.upkeep import barred
+from truffler.web import urls
+
+
+def erase(store: Store, ids: Sequence[int]) -> None:
+    """Call it in the transaction that deletes the documents, while their rows are still there."""
+    database, among = store.database, json.dumps(list(ids))
+    _forget_examples(store, ids)
+    # A record only cites its address, and another document may live on at it.
+    added = database.column(
+        f"select url from documents d where id {AMONG} and address is null and source_id is null and url like 'http%' "
+        f"and not exists (select 1 from documents where url = d.url and id not {AMONG})",
+        *(among, among),
+    )
+    barred.bar(database, {urls.key(url): url for url in added})
+    database.execute(
+        f"""with recursive leading_there(id) as (
+            select id from addresses where document {AMONG}
+            union select a.id from addresses a join leading_there t on a.target = t.id and a.state = 'redirected'
+        )
+        update addresses set state = 'skipped', reason = 'removed', detail = null, document = null
+        where id in leading_there""",
+        among,
+    )
+    forget_barred_addresses(store)
+    database.execute(
+        f"delete from service_files where address in (select address from service_imports where document {AMONG}) "
+        f"and address not in (select address from service_imports where document not {AMONG})",
+        *(among, among),
+    )
+
+
+def forget_barred_addresses(store: Store) -> None:
+    """Erases their link texts both ways, their bookmarks, their entries in lists of results, and their evidence."""
+    database = store.database
+    removed = "(select id from addresses where state != 'queued' and state = 'skipped' and reason = 'removed')"
+    store.documents.touch(
+        database.column(f"select document from addresses where parent in {removed} and anchor != '' and document")
+    )
+    database.execute(f"update addresses set anchor = '' where parent in {removed} and anchor != ''")
+    database.execute(
+        f"update addresses set anchor = '', etag = null, last_modified = null, signals = null where id in {removed}"
+    )
+    database.execute(
+        f"delete from bookmarks where address in {removed} or key in (select key from addresses where id in {removed})"
+    )
+    database.execute(f"update listings set title = '', context = '' where address in {removed}")
+    _forget_evidence(database, removed)
+
+
+def _forget_evidence(database: Database, removed: str) -> None:
+    """Of a page, the journal keeps only which addresses it led to and how promising they were."""
+    for position in database.column(f"select position from journal where kind = 'page' and address in {removed}"):
+        if packed := database.value("select sight from journal where position = ?", position):
+            links = Sight.from_bytes(packed).links.copy()
+            links["label"] = NO_TOKEN
+            packed = Sight(links).to_bytes()
+        database.update("journal", position, kind="links", sight=packed)
+    database.execute(f"delete from journal where kind = 'mark' and address in {removed}")
+
+
+def _forget_examples(store: Store, ids: Sequence[int]) -> None:
+    """An example is the opening of a document's title and text."""
+    topic = stored_topic(store)
+    if topic is None or not topic.examples:
+        return
+    theirs = set[str]()
+    for document in store.documents.load(ids):
+        theirs.update(filter(f"{document.title}\n{document.text}".startswith, topic.examples))
+    store_topic(store, replace(topic, examples=tuple(text for text in topic.examples if text not in theirs)))
+    if saved := store.database.setting("bookmark_examples"):
+        texts = [text for text in saved["texts"] if text not in theirs]
+        store.database.set_setting("bookmark_examples", saved | {"texts": texts})
