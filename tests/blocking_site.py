@@ -22,7 +22,7 @@ def _unmarked(request):
 
 
 def _by_redirect(to, status, block):
-    return lambda request: block(request) if request.path.startswith(to) else Reply("", status, {"Location": to})
+    return lambda request: block(request) if request.path == to else Reply("", status, {"Location": to})
 
 
 def _always(*reply):
@@ -47,6 +47,7 @@ BLOCKS = {
     "parked by redirect": ("parked domain", _by_redirect("/lander", 301, _always(page("Buy this domain", "Bid.")))),
     "unmarked": ("placeholder page", _unmarked),
     "unmarked by redirect": ("placeholder page", _by_redirect("/huolto", 301, _unmarked)),
+    "parked at the front": ("parked domain", _by_redirect("/", 301, _always(page("Buy this domain", "Bid.")))),
     "404": ("whole site missing", _always("", 404)),
     "410": ("whole site missing", _always("", 410)),
     "soft 404": ("whole site missing", _always(page("Page not found"))),

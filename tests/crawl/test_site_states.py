@@ -12,7 +12,11 @@ from truffler import Collection, TrufflerError
 
 SEEDS = range(*map(int, os.environ.get("SITE_STATE_SEEDS", "0 4").split()))
 NAMES = "abcdef"
-FAILURES = [route for _, route in BLOCKS.values()] + [lambda _: Reply("", 500), lambda _: Reply("", 403)]
+FAILURES = [route for _, route in BLOCKS.values()] + [
+    lambda _: Reply("", 500),
+    lambda _: Reply("", 403),
+    lambda request: Reply("", 500) if request.path == "/down" else Reply("", 301, {"Location": "/down"}),
+]
 
 
 def contents(collection):

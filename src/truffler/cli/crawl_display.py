@@ -62,8 +62,8 @@ def summarise(result: CrawlResult, folder: str) -> None:
         f"The collection keeps {status.kept:,} of {count(status.documents, 'document')}; {status.queued:,} queued."
     )
     say_losses(status, most=5)
-    if blocks := [reason for reason in status.failed if reason in BLOCK_REASONS]:
-        output.say(f"{blocks[0].capitalize()}: {blocked(blocks[0]).detail} The next crawl asks for these pages again.")
+    for reason in filter(BLOCK_REASONS.__contains__, status.failed):
+        output.say(f"{reason.capitalize()}: {blocked(reason).detail}")
     output.say(advice)
     if status.kept:
         steps = ['search "WORDS"', "services" if status.policy.get("services") else "review", "export"]

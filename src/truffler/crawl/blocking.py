@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from urllib.parse import parse_qsl, urlsplit
 
-from truffler.crawl.frontier import URGENT
 from truffler.crawl.rules import SITEMAP_FILE
 from truffler.crawl.runner import Visit
 from truffler.crawl.scout import Ground
@@ -45,6 +44,8 @@ class Blocking:
         self._shelf = shelf
         self.detector = BlockDetector[tuple[Address, Visit]](self._database, ground.budget.started_at)
         self._controlled: set[int] = set()
+        self._targets: set[int] = set()
+        """The addresses that a redirect has led to in this run."""
         self._answering: set[int] = set()
         self._refused: defaultdict[int, list[Address]] = defaultdict(list)
         """By host, the new addresses that have failed for good since its last real page."""
@@ -92,6 +93,10 @@ class Blocking:
             for id in self._spared.pop(template, []):
                 self._frontier.retry(id, state="queued", reason=None, detail=None, attempts=0)
 
+    def note_redirect(self, target: Address) -> None:
+        self._targets.add(target.id)
+        self.detector.note_redirect(target.url)
+
     def note_refusal(self, address: Address) -> None:
         """A new address has failed in a way that would be final, were its site well."""
         self._refused[address.host].append(address)
@@ -110,7 +115,7 @@ class Blocking:
         self.fail_sources(address, failure)
 
     def fail_sources(self, target: Address, failure: Failed) -> None:
-        if target.hops or (target.pinned or 0) >= URGENT or target.is_settled:
+        if target.hops or target.id in self._targets:
             for source in self.sources(target):
                 self.fail_source(source, failure)
 

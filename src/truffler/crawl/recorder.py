@@ -199,14 +199,15 @@ class Recorder:
         ):
             self._return_to(target, address, redirect, has_new_cookies)
             return
-        if target.reason in BLOCK_REASONS and target.state != "read":
-            if target.state == "skipped" or not is_stale:
-                self.blocking.fail_source(address, blocked(target.reason, target.detail or ""))
-                return
+        self.blocking.note_redirect(target)
+        is_blocked = target.reason in BLOCK_REASONS and (target.state == "skipped" or not is_stale)
+        if is_blocked or (address.state == "read" and target.state == "failed" and target.attempts and not is_stale):
+            self.blocking.fail_source(address, Failed(target.reason or PLACEHOLDER, target.detail or ""))
+            return
+        if target.reason in BLOCK_REASONS and target.state == "failed":
             frontier.retry(target.id, state="queued", reason=None, detail=None, attempts=0)
             target = frontier.addresses.get(target.id)
         if not target.is_settled:
-            self.blocking.detector.note_redirect(target.url)
             self._ground.learner.redirect(address.id, target.id, target.host)
             frontier.pin(target.id, URGENT)
         elif address.state == "read" and (target.reason == DUPLICATE or (is_stale and target.state == "redirected")):
@@ -267,7 +268,9 @@ class Recorder:
             may_pass = failed.transient or (failed.status in _NOT_ALLOWED and address.via != SITEMAP_FILE)
             self._give_up(address, "failed", failed.reason, failed.detail, is_miss=not may_pass or failed.transient)
             self._database.update("addresses", address.id, attempts=attempts if may_pass else 0)
-            if not may_pass and address.state != "read":
+            if may_pass and self._ground.is_refresh:
+                self.blocking.fail_sources(address, failed)
+            elif not may_pass and address.state != "read":
                 self.blocking.note_refusal(address)
 
     def _give_up(self, address: Address, state: str, reason: str, detail: str, *, is_miss: bool = True) -> None:

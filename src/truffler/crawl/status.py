@@ -4,6 +4,7 @@ from filelock import Timeout
 
 from truffler.crawl.rules import NO_SITEMAP
 from truffler.crawl.unmarked import harvested
+from truffler.model.block import BLOCK_REASONS
 from truffler.model.crawl import Status
 from truffler.model.device import Device
 from truffler.store.addresses import SETTLED, Addresses
@@ -25,7 +26,9 @@ def status(store: Store) -> Status:
         f"select state, reason, count(*) from addresses where {SETTLED} group by 1, 2 order by 3 desc"
     ):
         if state in tallies and reason != NO_SITEMAP:
-            tallies[state][reason] = count
+            tallies[state][reason] = tallies[state].get(reason, 0) + count
+        elif state == "read" and reason in BLOCK_REASONS:
+            tallies["failed"][reason] = tallies["failed"].get(reason, 0) + count
     unreachable = database.execute(
         # Left to choose, SQLite would read the whole queue even when no host has a problem.
         "select name, problem from hosts where problem not null "
