@@ -95,6 +95,9 @@ def test_a_reader_without_permission_sees_what_the_owner_writes(folder, forbid):
     forbid(folder)
     reader = Collection(folder)
     assert not reader.search("tag:first")
+    with owner._open().database.lock("crawl"):
+        assert reader.status().state == owner.status().state == "running"
+    assert reader.status().state == owner.status().state != "running"
     for tag in ("first", "second"):
         owner.annotate.edit(KIWI, tag=tag)
         assert reader.search(f"tag:{tag}")[0].url == KIWI

@@ -1,7 +1,5 @@
 """A collection's counts and rates."""
 
-from filelock import Timeout
-
 from truffler.crawl.rules import NO_SITEMAP
 from truffler.crawl.unmarked import harvested
 from truffler.model.block import BLOCK_REASONS
@@ -64,10 +62,4 @@ def _state(store: Store) -> str:
     last = store.database.execute("select stopped from runs order by id desc").fetchone()
     if last is None:
         return "never crawled"
-    try:
-        with store.database.lock("crawl").acquire(blocking=False):
-            return str(last["stopped"] or "interrupted")
-    except Timeout:
-        return "running"
-    except OSError:  # The folder is read-only, so nothing runs in it.
-        return str(last["stopped"] or "interrupted")
+    return "running" if store.database.is_held("crawl") else str(last["stopped"] or "interrupted")

@@ -5,6 +5,7 @@ import logging
 import math
 import shutil
 import sqlite3
+import sys
 import tempfile
 import threading
 import weakref
@@ -182,6 +183,21 @@ class Database:
         self.require_writable()
         (self.folder / "locks").mkdir(exist_ok=True)
         return FileLock(self.folder / "locks" / name, thread_local=False)
+
+    def is_held(self, name: str) -> bool:
+        """Whether a process holds the lock. One who may write can hold it in a collection that is read-only here."""
+        try:
+            if self.read_only and sys.platform != "win32":
+                import fcntl
+
+                with (self.folder / "locks" / name).open("rb") as file:
+                    fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            else:
+                with self.lock(name).acquire(blocking=False):
+                    pass
+        except OSError as error:
+            return isinstance(error, Timeout | BlockingIOError)
+        return False
 
     def require_writable(self) -> None:
         if self.read_only:
