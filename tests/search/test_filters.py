@@ -35,10 +35,11 @@ def mixed(tmp_path_factory):
     for n in range(150):
         vocabulary = chance.choice([*SUBJECTS.values()]).split()
         body = " ".join(chance.choices(vocabulary, k=chance.choice([6, 12, 30]))) + f" plot{n}"
-        title, body, _ = records[f"r{chance.randrange(n)}"] if n % 5 == 4 else (chance.choice(vocabulary), body, {})
+        title, body, same = records[f"r{chance.randrange(n)}"] if n % 5 == 4 else (chance.choice(vocabulary), body, {})
         site = chance.choices(SITES, [9, 9, 9, 9, 9, 2])[0]
-        fields = {"url": f"https://{site}/{n}", "date": chance.choice(["2019", "2020-05", "2020-06-07"])}
-        records[f"r{n}"] = (title, body, fields | {"language": chance.choice(["en", "en", "de"]), "Size": n % 9})
+        date, language = chance.choice(["2019", "2020-05", "2020-06-07"]), chance.choice(["en", "en", "de"])
+        fields = same or {"date": date, "language": language, "Size": n % 9}
+        records[f"r{n}"] = (title, body, fields | {"url": f"https://{site}/{n}"})
     (folder / "nature.ttl").write_text(ONTOLOGY)
     with Collection(folder / "collection") as collection:
         collection.add(write_records(folder / "records.jsonl", records), workers=1)
@@ -243,7 +244,7 @@ def test_a_rejection_hides_that_value_and_no_other(own, tmp_path):
     own.add(write_records(tmp_path / "bond.jsonl", rows), workers=1)
     assert names(own.search("colour:=black")) == ["bond"]
     own.annotate.edit("bond", reject=[("Grade", "A+"), ("Grade", "*"), ("Colour", "Black")])
-    assert [own.search(query).total for query in ("grade:A", "grade:A+", "colour:black")] == [1, 0, 0]
+    assert [own.search(query).total for query in ("grade:A", "grade:A+", '"colour":black')] == [1, 0, 0]
 
 
 def test_an_index_of_the_first_release_is_built_anew(tmp_path):
