@@ -62,6 +62,7 @@ def test_no_file_keeps_a_removed_pages_links_bookmark_or_example(collection, ser
     words = ("Marzipan", "Xylophonix", "Quillfeather")
     assert all(holders(collection.folder, word) for word in words)
     collection.remove(site.url("/letter"))
+    assert "/letter" not in collection.report()
     assert [holders(collection.folder, word) for word in words] == [[], [], []]
     assert {step.anchor for step in collection.why(site.url("/more")).path} == {""}
     assert collection.topic.view().examples == [] and collection.check().is_sound

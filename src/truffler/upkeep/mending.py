@@ -21,7 +21,7 @@ from truffler.upkeep.salvage import salvage
 
 _SERVICES = ("services", "service_imports", "service_vectors")
 _REMADE = {"documents", "bodies", "versions", "vectors", "archives", "changes", "organised"}
-_CACHES = {"robots", "patterns", "form_cues"}
+_CACHES = {"robots", "patterns", "form_cues", "block_pages", "refresh_pages"}
 _SAYINGS = {
     "settings": "Some settings, such as the topic and the policy, may be lost. Give them again with `truffler crawl`.",
     "documents": "Marks on the documents that were read again may be lost.",

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
+from truffler.crawl.examples import Examples
 from truffler.focus.sight import Sight
 from truffler.focus.space import NO_TOKEN
 from truffler.ingest.judging import store_topic, stored_topic
@@ -75,10 +76,15 @@ def _forget_examples(store: Store, ids: Sequence[int]) -> None:
     topic = stored_topic(store)
     if topic is None or not topic.examples:
         return
-    theirs = set[str]()
+    examples, theirs = Examples.of(store, topic), set[str]()
     for document in store.documents.load(ids):
         theirs.update(filter(f"{document.title}\n{document.text}".startswith, topic.examples))
-    store_topic(store, replace(topic, examples=tuple(text for text in topic.examples if text not in theirs)))
+        # The page may have changed since it was read as an example.
+        if document.source_id is None and document.url in examples.sources:
+            examples = examples.without([document.url])
+    examples = replace(examples, texts=tuple(text for text in examples.texts if text not in theirs))
+    examples.save(store)
+    store_topic(store, replace(topic, examples=examples.texts))
     if saved := store.database.setting("bookmark_examples"):
         texts = [text for text in saved["texts"] if text not in theirs]
         store.database.set_setting("bookmark_examples", saved | {"texts": texts})
