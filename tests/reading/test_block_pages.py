@@ -31,6 +31,7 @@ MENU = '<nav><a href="/">Etusivu</a> <a href="/apua">Apua</a></nav>'
         ("", html("Wrens", f"{NOTE}<form><textarea></textarea>{CAPTCHA}</form>")),
         ("", html("Wrens", f'{NOTE}<form><input name="email">{CAPTCHA}</form>')),
         ("", html("Wrens", NOTE + BANNER)),
+        ("", html("Catalogue", f'<form action="/find"><input name="q"></form>{LOGIN_FORM}')),
         ("", html("Wrens", f'{NOTE}<script src="/cdn-cgi/challenge-platform/scripts/jsd/main.js"></script>')),
     ],
 )

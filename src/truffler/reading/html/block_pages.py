@@ -77,6 +77,8 @@ def _by_form(tree: LexborHTMLParser, lines: list[Line], main: list[Line]) -> str
     """A form and little else. A form at the side, or one that also takes a comment, leaves the page what it is."""
     if not tree.css_first("form, input, button, [data-sitekey]"):
         return ""
+    if any(_is_useful(form) for form in tree.css("form")[:20]):
+        return ""
     for field in tree.css("input[type=password i]")[:3]:
         form = _form_of(field)
         if not _is_aside(field) and _length_outside(form, main) <= _LONGEST_BESIDE_FORM and _leads(form, main):
@@ -86,6 +88,13 @@ def _by_form(tree: LexborHTMLParser, lines: list[Line], main: list[Line]) -> str
         if not (_is_aside(widget) or form.css_first(_FIELDS) or tree.css_first("textarea")):
             return BOT_CHECK if _length_outside(form, main) <= _LONGEST_BESIDE_CAPTCHA else ""
     return CONSENT if _is_consent_wall(tree, lines) else ""
+
+
+def _is_useful(form: LexborNode) -> bool:
+    """Whether it is a form that the page exists for, such as a catalogue's search."""
+    fields = form.css(_FIELDS)
+    kinds = {(field.attrs.get("type") or "").lower() for field in fields}
+    return "password" not in kinds and bool(kinds - {"email", "checkbox", "radio"}) and not _is_aside(fields[0])
 
 
 def _is_consent_wall(tree: LexborHTMLParser, lines: list[Line]) -> bool:
