@@ -1,4 +1,4 @@
-"""Holds what has been released: every name, argument, flag, route and tool in release/surface.txt."""
+"""Holds what the manual promises: every name, argument, flag, route and tool in release/surface.txt."""
 
 import re
 import shutil
@@ -27,15 +27,15 @@ def described():
 def test_nothing_released_is_removed_or_changed(described):
     if lost := sorted(RECORDED - surface.promises(described[0])):
         advice = (
-            "Users rely on these. Put them back; to rename one, keep the old name working beside the new. "
-            f"Only if every old use still works, as when a choice is added, {RECORD}."
+            "Users rely on these, so put them back. If every old use still works, or users gain by the break and "
+            f"CHANGELOG.md gives the upgrade step, {RECORD}."
         )
         pytest.fail("\n".join([advice, *lost]), pytrace=False)
 
 
 def test_every_addition_is_meant(described):
     if new := sorted(surface.promises(described[0]) - RECORDED):
-        advice = f"Once released, these must work for ever. Make them private, or document them, {RECORD}."
+        advice = f"The manual now shows these, so they must go on working. If that is meant, {RECORD}."
         pytest.fail("\n".join([advice, *new]), pytrace=False)
 
 

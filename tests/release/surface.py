@@ -1,10 +1,12 @@
-"""Describes all that users can rely on. `python -m tests.release.surface` writes it to surface.txt.
+"""Describes what users can rely on. `python -m tests.release.surface` writes it to surface.txt.
 
+That is what the manual shows: a field, keyword or route that it does not name is left out, and may change.
 An entry is a heading, with a line under it for each of its parts, so that an addition changes no line that was there.
 """
 
 import inspect
 import json
+import re
 import typing
 from collections.abc import Callable
 from contextlib import closing
@@ -29,6 +31,27 @@ LISTING = Path(__file__).with_name("surface.txt")
 _PROTOCOLS = ("__call__", "__iter__", "__len__", "__getitem__", "__contains__", "__enter__")
 
 
+def _manual():
+    """The pages for users, without the passages on what only the web interface uses."""
+    root = Path(__file__).parents[2]
+    pages = [root / "README.md", *(path for path in root.glob("docs/*.md") if path.name != "architecture.md")]
+    text = "\n\n".join(path.read_text(encoding="utf-8") for path in pages)
+    return re.sub(r"^### The web interface's own routes\n.*?(?=^#)", "", text, flags=re.S | re.M)
+
+
+_CODE = " ".join(re.findall(r"```.*?```|`.*?`", _manual(), re.S))
+_FLAGS = {flag.replace("-", "_") for flag in re.findall(r"--(?:no-)?([a-z-]+)", _CODE)}
+# The manual says that a flag is a keyword of the same name, or its plural.
+_NAMES = {*re.findall(r"\w+", _CODE), *_FLAGS, *(re.sub("y$", "ie", flag) + "s" for flag in _FLAGS)}
+_PATHS = set(re.findall(r"`(/[\w/{}.]+)`", _CODE))
+
+
+def _is_shown(route):
+    """Whether the manual names a route. Its tables give a path after the prefix that many routes share."""
+    prefixes = ("/api/v1", "/api/v1/collections/{name}", "/api/v1/collections/{name}/documents/{id}")
+    return any(re.sub(r"(?<=/users|tokens)/\{\w+\}$", "", route).removeprefix(prefix) in _PATHS for prefix in prefixes)
+
+
 class Python:
     """Lists classes and their methods, and notes each of truffler's own types that these mention."""
 
@@ -38,10 +61,12 @@ class Python:
     def add(self, heading, kind, instance=None):
         parts = {name: name for name in getattr(instance, "__dict__", ()) if name[0] != "_"}
         parts |= {name: f"{name}: {self.named(hint)}" for name, hint in get_type_hints(kind).items() if name[0] != "_"}
-        self.entries[heading] = lines = list(parts.values())
+        self.entries[heading] = lines = [line for name, line in parts.items() if name in _NAMES]
         own = [base for base in reversed(kind.__mro__) if base.__module__.startswith("truffler")]
         for name, member in {name: member for base in own for name, member in vars(base).items()}.items():
             if name in parts or (name[0] == "_" and name not in _PROTOCOLS) or isinstance(member, cached_property):
+                continue
+            if name not in _NAMES and name not in _PROTOCOLS:
                 continue
             if isinstance(member, property):
                 lines.append(f"{name}: {self.named(_hints(member.fget)['return'])}")
@@ -61,7 +86,8 @@ class Python:
             prefix = {parameter.POSITIONAL_OR_KEYWORD: f"{place}. ", parameter.VAR_POSITIONAL: "*"}
             default = getattr(parameter.default, "__name__", repr(parameter.default))
             given = "" if parameter.default is parameter.empty else f" = {default}"
-            lines.append(f"{prefix.get(parameter.kind, '')}{parameter.name}: {self.named(hint)}{given}")
+            line = f"{prefix.get(parameter.kind, '')}{parameter.name}: {self.named(hint)}{given}"
+            lines += [line] * (parameter.kind in prefix or parameter.name in _NAMES)
         lines.append(f"-> {self.named(hints['return'])}")
 
     def named(self, hint):
@@ -120,23 +146,31 @@ def rest(folder):
     home = Home(folder / "served")
     with closing(Jobs(home, allow_private=False)) as jobs:
         description = create_app(home, Settings(), jobs).inner.openapi()
+    schemas = description["components"]["schemas"]
     for path, methods in sorted(description["paths"].items()):
-        for method, route in sorted(methods.items()):
+        for method, route in sorted(methods.items()) if _is_shown(path) else ():
             lines = [
                 f"{one['in']} {_field(one['name'], one['schema'], one.get('required'))}"
                 for one in route.get("parameters", ())
-                if one["in"] != "path"
+                if one["in"] != "path" and (one["name"] in _NAMES or one.get("required"))
             ]
             replies = {f"-> {status}": reply for status, reply in route["responses"].items() if status[0] == "2"}
             request = {"body": route["requestBody"]} if "requestBody" in route else {}
             for what, message in (request | replies).items():
                 bodies = message.get("content", {}).items()
-                lines += [f"{what} {media} {_shape(body.get('schema', {}))}" for media, body in bodies] or [what]
+                lines += [line for media, body in bodies for line in _body(what, media, body, schemas)] or [what]
             yield f"rest {method.upper()} {path}", lines
-    for name, schema in sorted(description["components"]["schemas"].items()):
-        if name not in truffler.__all__:
-            fields = schema.get("properties", {}).items()
-            yield f"rest {name}", [_field(key, value, key in schema.get("required", ())) for key, value in fields]
+
+
+def _body(what, media, body, schemas):
+    """A body and its fields. Those of a type that Python exports are listed there."""
+    schema = body.get("schema", {})
+    yield f"{what} {media} {_shape(schema)}"
+    name = schema.get("items", schema).get("$ref", "").rpartition("/")[2]
+    if name and name not in truffler.__all__:
+        for key, value in schemas[name].get("properties", {}).items():
+            if key in _NAMES:
+                yield f"{what} {_field(key, value, key in schemas[name].get('required', ()))}"
 
 
 def _field(name, schema, required):
@@ -149,16 +183,16 @@ def _shape(schema):
         return " | ".join(sorted(choices))
     if "items" in schema:
         return f"[{_shape(schema['items'])}]"
-    return schema.get("$ref", "").rpartition("/")[2] or schema.get("type", "any")
+    if name := schema.get("$ref", "").rpartition("/")[2]:
+        return name if name in truffler.__all__ else "object"
+    return schema.get("type", "any")
 
 
 def tools():
+    """The assistant reads each reply's own description, so only the tools and their arguments are promised."""
     found = Python()
     found.add("mcp tools", Tools)
-    while waiting := [kind for kind in found.mentioned if f"mcp {kind.__name__}" not in found.entries]:
-        for kind in waiting:
-            found.add(f"mcp {kind.__name__}", kind)
-    return dict(sorted(found.entries.items()))
+    return {heading: [line for line in lines if line[0] != "-"] for heading, lines in sorted(found.entries.items())}
 
 
 def describe():
