@@ -15,19 +15,19 @@ from pathlib import Path
 from truffler.ingest.vectors import of_added
 from truffler.language.encoder import load_encoder
 from truffler.language.models import DEFAULT_MODEL
-from truffler.model.progress import silent
+from truffler.organise.classify.assigner import ConceptAssigner
 from truffler.organise.classify.examples import Example
-from truffler.organise.classify.filer import Filer
+from truffler.organise.classify.label_vectors import LabelVectors
 from truffler.organise.classify.labels import Label
-from truffler.organise.classify.meanings import Meanings
-from truffler.organise.classify.methods import Material
+from truffler.organise.classify.methods import TrainingData
 from truffler.organise.samples import MAX_CHARACTERS, Sample
+from truffler.types.progress import silent
 
 TRIALS, EACH, TESTED = 30, 20, 8
 
 
 def main(data):
-    encoder, chance, meanings, texts = load_encoder(DEFAULT_MODEL), random.Random(0), Meanings(), defaultdict(list)
+    encoder, chance, meanings, texts = load_encoder(DEFAULT_MODEL), random.Random(0), LabelVectors(), defaultdict(list)
     for record in map(json.loads, (data / "train.jsonl").read_text(encoding="utf-8").split("\n")[:-1]):
         texts[record["label"]].append((record["title"], record["text"][:MAX_CHARACTERS]))
     texts = {label: found[:EACH] for label, found in texts.items() if len(found) >= EACH}
@@ -42,8 +42,8 @@ def main(data):
         for _ in range(TRIALS):
             drawn = {label: chance.sample(texts[label], size + TESTED) for label in chance.sample(list(texts), count)}
             examples = [Example(sample(*text), (Label(name, name),)) for name in drawn for text in drawn[name][:size]]
-            material = Material(examples, [], list, None, encoder, meanings=meanings)
-            filer = Filer.fit("auto", material, silent, has_documents=False)
+            material = TrainingData(examples, [], list, None, encoder, meanings=meanings)
+            filer = ConceptAssigner.fit("auto", material, silent, has_documents=False)
             own += filer.assign([sample(*text) for found in drawn.values() for text in found[size:]], None)
             other += filer.assign([sample(*chance.choice(texts[name])) for name in texts if name not in drawn], None)
         print(f"{count:6}  {size:13}  {other.count([]) / len(other):21.0%}  {own.count([]) / len(own):14.1%}")

@@ -18,9 +18,9 @@ from truffler.language.encoder import load_encoder
 from truffler.organise import samples
 from truffler.organise.classify.examples import Example
 from truffler.organise.classify.labels import Labels
-from truffler.organise.classify.methods import Material, Model
-from truffler.organise.evaluate.trials import answers_of, decisions
-from truffler.organise.evaluate.truth import Truth
+from truffler.organise.classify.methods import ClassifierModel, TrainingData
+from truffler.organise.evaluate.ground_truth import GroundTruth
+from truffler.organise.evaluate.predictions import answers_of, decisions
 
 METHODS = ("similarity", "lsa", "lsa-ontology", "knn", "svm", "auto")
 SIZES = (500, 1000, 1500, 2000, 2500)
@@ -58,10 +58,10 @@ def main(data, collection):
         taught, tested = train[: size - size // 3], test[: size // 3]
         pages = [example.sample for example in taught + tested]
         for method in METHODS:
-            model = Model.fit(method, Material(taught, [], pages.copy, ontology, encoder))
+            model = ClassifierModel.fit(method, TrainingData(taught, [], pages.copy, ontology, encoder))
             answers = answers_of(model, pages[len(taught) :], None, labels, [*levels["broad"], *levels["narrow"]])
             for level, topics in levels.items():
-                truth = Truth({example.sample.id: example.labels for example in tested}, topics)
+                truth = GroundTruth({example.sample.id: example.labels for example in tested}, topics)
                 figures = decisions(truth, answers, labels).figures()
                 print(size, level, method, *(f"{100 * figures[name]:.2f}" for name in MEASURES), sep="\t", flush=True)
 

@@ -18,9 +18,9 @@ from sklearn.metrics import adjusted_rand_score
 from truffler.ingest.vectors import of_crawled
 from truffler.language.encoder import load_encoder
 from truffler.language.models import DEFAULT_MODEL
-from truffler.model.progress import silent
 from truffler.organise.cluster.methods import by_kmeans
 from truffler.organise.samples import MAX_CHARACTERS, Sample
+from truffler.types.progress import silent
 
 SIZES, DRAWS = (2, 4, 8, 16), 5
 FEWEST, MOST = 15, 50

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from conformance import check_folder
 
 from truffler import Collection
-from truffler.sources.bookmarks.files import read_file
+from truffler.discovery.bookmarks.files import read_file
 
 
 def fault(path, expected):

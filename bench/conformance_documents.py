@@ -11,9 +11,9 @@ import sys
 
 from conformance import check_folder
 
-from truffler.model.errors import UnreadableError
-from truffler.model.reading import Original, ReadOptions
 from truffler.reading.reader import read
+from truffler.types.errors import UnreadableError
+from truffler.types.reading import Original, ReadOptions
 
 
 def fault(path, expected):

@@ -10,9 +10,9 @@ import json
 import sys
 from pathlib import Path
 
-from truffler.model.reading import Original
 from truffler.reading.encoding import decode_text
 from truffler.reading.listings import read_listing
+from truffler.types.reading import Original
 
 
 def cases(folder: Path) -> list[tuple[str, bytes, dict]]:

@@ -18,20 +18,20 @@ from types import SimpleNamespace
 import numpy as np
 from sklearn.linear_model import LogisticRegression, PoissonRegressor
 
+from truffler.discovery.forms import linear_models
+from truffler.discovery.forms.endpoint import FormQuery, FormRequest
+from truffler.discovery.forms.queries import QueryHistory, SentQuery
+from truffler.discovery.forms.query_selector import QuerySelector
+from truffler.focus.features.extractor import FeatureExtractor
 from truffler.focus.focus import Focus
-from truffler.focus.lens import Lens
 from truffler.language.encoder import load_encoder
 from truffler.language.models import DEFAULT_MODEL
-from truffler.model.reading import Link, Reading
-from truffler.model.topic import Topic
-from truffler.sources.door import Query, Request
-from truffler.sources.forms import weighing
-from truffler.sources.forms.prospector import Prospector
-from truffler.sources.forms.queries import Asked, History
+from truffler.types.reading import Link, Reading
+from truffler.types.topic import Topic
 
 sys.path.insert(0, "../shared/testweb")
 from judge import on_topic
-from web import LETTERS, Web, shelf
+from web import LETTERS, Web, document_writer
 
 TOPICS = {
     "mammals": ["Science.Biology.Mammals"],
@@ -52,7 +52,7 @@ TOPICS = {
 DOORS = [
     SimpleNamespace(takes_words=True, choices=()),
     SimpleNamespace(takes_words=True, choices=()),
-    SimpleNamespace(takes_words=False, choices=[Query("", "letter", each, each) for each in [*LETTERS, "Other"]]),
+    SimpleNamespace(takes_words=False, choices=[FormQuery("", "letter", each, each) for each in [*LETTERS, "Other"]]),
 ]
 REQUESTS_TO_REACH_FORMS = 22
 AT_ONCE = 6
@@ -60,20 +60,20 @@ NO_LINKS = np.empty(0, np.int64)
 
 
 @cache
-def hits(web, query, door):
+def hits(web, query, endpoint):
     if query.field:
-        return [a["id"] for a in web.articles if a["id"] % 3 == door and shelf(a["title"]) == query.value]
-    return [a["id"] for a in web.matching(query.words, "AND") if a["id"] % 3 == door][:50]
+        return [a["id"] for a in web.articles if a["id"] % 3 == endpoint and document_writer(a["title"]) == query.value]
+    return [a["id"] for a in web.matching(query.words, "AND") if a["id"] % 3 == endpoint][:50]
 
 
 class Simulation:
     def __init__(self, web, topic, wanted, encoder, samples):
         self.web, self.wanted, self.samples = web, wanted, samples
-        self.lens = Lens(Topic(topic), encoder)
-        self.focus = Focus(self.lens)
-        self.prospector = Prospector(topic, self.lens.words, (), encoder)
-        self.titles, self.chooser = self.prospector.titles, self.prospector.chooser
-        self.chooser.histories = {door: History(door) for door in range(len(DOORS))}
+        self.extractor = FeatureExtractor(Topic(topic), encoder)
+        self.focus = Focus(self.extractor)
+        self.selector = QuerySelector(topic, self.extractor.words, (), encoder)
+        self.titles, self.chooser = self.selector.titles, self.selector.chooser
+        self.chooser.histories = {endpoint: QueryHistory(endpoint) for endpoint in range(len(DOORS))}
         self.read, self.requests = [], REQUESTS_TO_REACH_FORMS
 
     def run(self):
@@ -81,7 +81,7 @@ class Simulation:
         while self.requests < budget:
             turn += 1
             if turn % 6 == 0 and self.read:
-                self.prospector.rescore(dict(zip(self.read, self.focus.scores(np.array(self.read)), strict=True)))
+                self.selector.rescore(dict(zip(self.read, self.focus.scores(np.array(self.read)), strict=True)))
             features = self.titles.review(self.focus.priorities) if len(self.titles.ids) else None
             if features and turn % 4 == 2 and self.samples is not None:
                 self.sample(*features)
@@ -94,36 +94,36 @@ class Simulation:
         return len(self.wanted.intersection(self.read)) / len(self.wanted), len(listed) / len(self.wanted)
 
     def best_steps(self):
-        moves = {door: self.chooser.best(door, DOORS[door]) for door in range(len(DOORS))}
-        steps = [(move.worth, self.ask, door, move) for door, move in moves.items() if move]
+        moves = {endpoint: self.chooser.best(endpoint, DOORS[endpoint]) for endpoint in range(len(DOORS))}
+        steps = [(move.worth, self.ask, endpoint, move) for endpoint, move in moves.items() if move]
         unread = np.flatnonzero(~np.isin(self.titles.ids, self.read))
         for row in unread[np.argsort(-self.titles.chances[unread])[:AT_ONCE]]:
             steps.append((self.titles.chances[row], self.fetch, int(self.titles.ids[row])))
         steps.sort(key=lambda step: -step[0])
         return [step for step in steps[:AT_ONCE] if step[0] >= min(0.4, 0.6 * steps[0][0])]
 
-    def ask(self, door, move):
-        asked, size = Asked(self.requests, move.query, move.expected), 10 if move.query.words else 50
+    def ask(self, endpoint, move):
+        asked, size = SentQuery(self.requests, move.query, move.expected), 10 if move.query.words else 50
         if last := move.after:
             asked.pages, asked.seen, last.next = last.pages + 1, last.seen + last.results, None
-        every = hits(self.web, move.query, door)
+        every = hits(self.web, move.query, endpoint)
         ids = every[asked.seen : asked.seen + size]
-        asked.results, asked.next = len(ids), Request("next") if len(every) > asked.seen + size else None
-        self.chooser.histories[door].asked.append(asked)
+        asked.results, asked.next = len(ids), FormRequest("next") if len(every) > asked.seen + size else None
+        self.chooser.histories[endpoint].asked.append(asked)
         links = [Link(self.url(id), self.web.articles[id]["title"]) for id in ids]
         new = [id not in self.titles for id in ids]
         if fresh := [n for n in range(len(ids)) if new[n]]:
-            sight = self.lens.glance([links[n] for n in fresh])
-            self.focus.suggest(sight, np.array(ids)[fresh], np.full(len(fresh), door))
+            sight = self.extractor.glance([links[n] for n in fresh])
+            self.focus.suggest(sight, np.array(ids)[fresh], np.full(len(fresh), endpoint))
         if ids:
             self.titles.add(asked.id, ids, links, new, asked.seen if move.query.words else None)
 
     def fetch(self, id):
         article = self.web.articles[id]
         title, text = article["title"], "\n".join(text for _, text in article["blocks"])
-        sight = self.lens.look(self.url(id), Reading("html", title, text[:300], text, language="en"))
+        sight = self.extractor.look(self.url(id), Reading("html", title, text[:300], text, language="en"))
         self.focus.observe(id, id % 3, sight, NO_LINKS, NO_LINKS)
-        self.prospector.read(id, id % 3, title, text, "en", self.focus.first_score(id, sight))
+        self.selector.read(id, id % 3, title, text, "en", self.focus.first_score(id, sight))
         self.read.append(id)
 
     def url(self, id):
@@ -136,10 +136,10 @@ class Simulation:
         for name, features in (("title", alone), ("result", listed)):
             chosen = {key: values[unread] for key, values in features.items()}
             self.samples[name + model].append((chosen, np.isin(ids[unread], list(self.wanted)), len(self.wanted)))
-        door = len(self.samples["query" + model]) % 2
-        history, missing = self.chooser.histories[door], self.wanted.difference(ids.tolist())
+        endpoint = len(self.samples["query" + model]) % 2
+        history, missing = self.chooser.histories[endpoint], self.wanted.difference(ids.tolist())
         if texts := self.chooser.untried(history):
-            finds = [len(missing.intersection(hits(self.web, Query(text), door)[:10])) for text in texts]
+            finds = [len(missing.intersection(hits(self.web, FormQuery(text), endpoint)[:10])) for text in texts]
             self.samples["query" + model].append((self.chooser.features(texts, history), finds, len(self.wanted)))
 
 
@@ -175,8 +175,8 @@ def main():
     samples = defaultdict(list) if args.fit and not args.topics else None
     score(Web(), json.loads(args.topics.read_text()) if args.topics else TOPICS, load_encoder(args.model), samples)
     if samples:
-        fitted = weighing.weights() | {name: fit(name, each) for name, each in samples.items()}
-        weighing.FILE.write_text(json.dumps(fitted, indent=1) + "\n", encoding="utf-8")
+        fitted = linear_models.weights() | {name: fit(name, each) for name, each in samples.items()}
+        linear_models.FILE.write_text(json.dumps(fitted, indent=1) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

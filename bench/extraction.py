@@ -19,9 +19,9 @@ from statistics import mean
 
 from selectolax.lexbor import LexborHTMLParser
 
-from truffler.model.reading import Original, ReadOptions
-from truffler.reading.fingerprint import NearIndex, fingerprint
+from truffler.ingest.fingerprint import NearIndex, fingerprint
 from truffler.reading.html import read_html
+from truffler.types.reading import Original, ReadOptions
 
 BANNER = "Our offices are closed for the holidays and will open again on 6 January."
 

@@ -18,9 +18,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_curve
 from sklearn.model_selection import GroupKFold
 
-from truffler.model.reading import Original
-from truffler.sources.forms import classifier
-from truffler.sources.forms.markup import Page, find_forms
+from truffler.discovery.forms import classifier
+from truffler.discovery.forms.markup import FormPage, find_forms
+from truffler.types.reading import Original
 from truffler.web.urls import site_of
 
 CREDIT = "Trained on the labelled forms of Formasaurus, https://github.com/scrapinghub/Formasaurus (MIT licence)."
@@ -81,7 +81,7 @@ def made_up(each=40):
 
 
 def parsed(html, url="https://example.org/"):
-    return find_forms(Page.of(Original(html.encode(errors="replace"), url, "", "text/html; charset=utf-8")))[0]
+    return find_forms(FormPage.of(Original(html.encode(errors="replace"), url, "", "text/html; charset=utf-8")))[0]
 
 
 def fit(matrix, labels):

@@ -17,14 +17,14 @@ import zipfile
 from pathlib import Path
 
 from truffler import TrufflerError
-from truffler.crawl.brief import read_policy_file
-from truffler.model.outcome import Fetched
-from truffler.model.reading import Original, ReadOptions
+from truffler.crawl.options import read_policy_file
+from truffler.discovery.bookmarks.files import read_file
 from truffler.ontology.loading import load_ontology
 from truffler.reading.reader import read
 from truffler.reading.records import records
-from truffler.sources.bookmarks.files import read_file
-from truffler.web import codings
+from truffler.types.outcome import Fetched
+from truffler.types.reading import Original, ReadOptions
+from truffler.web import content_encoding
 from truffler.web.credentials import Credentials
 
 MB = 1 << 20
@@ -66,7 +66,7 @@ def layered(layers):
 
 
 def reply(body, coding):
-    return codings.decode(Fetched("http://a.test/", 200, (("Content-Encoding", coding),), body), 50_000_000)
+    return content_encoding.decode(Fetched("http://a.test/", 200, (("Content-Encoding", coding),), body), 50_000_000)
 
 
 def laughs():

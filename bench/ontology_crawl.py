@@ -15,10 +15,10 @@ import numpy as np
 
 from truffler.language.encoder import load_encoder
 from truffler.language.models import DEFAULT_MODEL
-from truffler.model.concept import Steering
-from truffler.model.topic import Topic
 from truffler.ontology.loading import load_ontology
 from truffler.ontology.steering import steer
+from truffler.types.concept import TopicExpansion
+from truffler.types.topic import Topic
 
 sys.path.append(str(Path(__file__).with_name("focus")))
 from crawling import Crawl, Viewer, remembering
@@ -47,7 +47,7 @@ def main():
     print(f"{'found, kept F1':34}" + "".join(f"{name:>14}" for name in ("no ontology", *SOURCES)))
     rows = []
     for case in cases("encyclopedia", options.topics):
-        steerings = [Steering(), *(steer(ontology, case.words, encoder) for ontology in ontologies)]
+        steerings = [TopicExpansion(), *(steer(ontology, case.words, encoder) for ontology in ontologies)]
         rows.append([crawl(case, steering, options.model) for steering in steerings])
         print(f"{case.words[:33]:34}" + "".join(f"{found:9.2f}{f1:5.2f}" for found, f1 in rows[-1]), flush=True)
     print(f"{'mean':34}" + "".join(f"{found:8.3f}{f1:6.3f}" for found, f1 in np.mean(rows, axis=0)))

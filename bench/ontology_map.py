@@ -13,9 +13,9 @@ from pathlib import Path
 
 from truffler.language.encoder import load_encoder
 from truffler.language.models import DEFAULT_MODEL
-from truffler.model.concept import Concept, Ontology
 from truffler.ontology.loading import load_ontology
 from truffler.ontology.mapping.matching import map_ontologies
+from truffler.types.concept import Concept, Ontology
 
 DATA = Path("../shared/data")
 

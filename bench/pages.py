@@ -25,7 +25,7 @@ from tests.server.ui.browsing import Tab, launched
 from truffler import Collection
 from truffler.demo import site
 from truffler.store.database import Database
-from truffler.store.devices import Roster
+from truffler.store.devices import DeviceTable
 
 WINDOWS = {"wide": {"width": 1280, "height": 800}, "narrow": {"width": 375, "height": 740}}
 AUDIT = "async rules => (await axe.run({resultTypes: ['violations'], ...rules})).violations"
@@ -65,7 +65,7 @@ def demo(folder, scratch):
         collection.annotate.edit(second.id, set={"Layer": "application", "Standard": "RFC 5321"}, tag="mail")
         collection.clusters.make(5)
     with closing(Database(folder)) as database:
-        Roster(database).pair("field phone", "a token")
+        DeviceTable(database).pair("field phone", "a token")
 
 
 def pressing(button):

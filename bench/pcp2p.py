@@ -22,13 +22,13 @@ from sklearn.metrics import normalized_mutual_info_score
 from sklearn.preprocessing import normalize
 
 from truffler import Collection
-from truffler.model.progress import silent
 from truffler.organise.cluster.methods import term_weights
 from truffler.organise.cluster.pcp2p import vectors
 from truffler.organise.cluster.pcp2p.network import LocalNetwork
+from truffler.organise.cluster.pcp2p.peer_group import PeerGroup
 from truffler.organise.cluster.pcp2p.rounds import MAX_ROUNDS, SETTLED, Rounds
-from truffler.organise.cluster.pcp2p.swarm import Swarm
 from truffler.organise.samples import MAX_CHARACTERS, Sample
+from truffler.types.progress import silent
 
 K = {"encyclopedia": 100, "programmableweb": 50}
 SHARE = 0.2
@@ -74,14 +74,14 @@ def kmeans(documents, k, seed, leave_one_out):
     return groups, rounds
 
 
-def pcp2p(swarm, documents, k, probability, seed):
+def pcp2p(peer_group, documents, k, probability, seed):
     """The groups, and for each round its comparisons, its agreement with a full comparison, and its terms."""
     rounds, spent = [], 0
-    for before, groups, effort in Rounds(swarm, k, probability, seed):
+    for before, groups, effort in Rounds(peer_group, k, probability, seed):
         scores = cosines(documents, before, True)
         reached = np.where(groups < 0, 0, scores[np.arange(len(groups)), groups])
-        rounds.append((swarm.costs["comparisons"] - spent, np.mean(reached >= scores.max(axis=1) - 1e-4), effort))
-        spent = swarm.costs["comparisons"]
+        rounds.append((peer_group.costs["comparisons"] - spent, np.mean(reached >= scores.max(axis=1) - 1e-4), effort))
+        spent = peer_group.costs["comparisons"]
     return groups, rounds
 
 
@@ -102,9 +102,9 @@ def comparisons(options):
     for probability in options.probability:
         runs = []
         for seed in seeds:
-            swarm = Swarm(LocalNetwork(), tfidf, range(size), lambda ids: [samples[id] for id in ids], silent)
-            groups, rounds = pcp2p(swarm, documents, k, probability, seed)
-            costs = {name: count / size for name, count in swarm.costs.items()}
+            peer_group = PeerGroup(LocalNetwork(), tfidf, range(size), lambda ids: [samples[id] for id in ids], silent)
+            groups, rounds = pcp2p(peer_group, documents, k, probability, seed)
+            costs = {name: count / size for name, count in peer_group.costs.items()}
             runs.append({"nmi": normalized_mutual_info_score(labels, groups), "rounds": len(rounds)} | costs)
             show(
                 seed=seed,
@@ -133,7 +133,7 @@ def clustered(options):
 
 def search(options):
     """The queries of bench/search.py: titles, and runs of words from anywhere in an article."""
-    from truffler.search.question import Question
+    from truffler.search.query_plan import ResolvedQuery
     from truffler.search.syntax import parse
 
     collection, queries = clustered(options), make_queries(read_articles(options.data))[: options.queries]
@@ -141,7 +141,7 @@ def search(options):
 
     def shares(view):
         """For each number of clusters, the mean share of the documents that they have."""
-        questions = [Question(view, parse(query)) for query in queries]
+        questions = [ResolvedQuery(view, parse(query)) for query in queries]
         nearest = [searcher._guide.nearest(view, asked, searcher._vector(view, asked)) for asked in questions]
         return np.mean([np.cumsum([len(members) for members in order]) for order in nearest], axis=0) / size
 

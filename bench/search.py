@@ -28,10 +28,10 @@ from truffler.language.encoder import load_encoder, unit
 from truffler.language.models import DEFAULT_MODEL
 from truffler.language.sentences import sentences
 from truffler.language.words import words
-from truffler.model import clock
 from truffler.search.index import catch_up
-from truffler.search.view import Viewer
+from truffler.search.index_reader import IndexReader
 from truffler.store.store import Store
+from truffler.types import clock
 
 QUERIES = 300
 COLD_RUNS = 7
@@ -149,7 +149,7 @@ def vector_recall(store, queries):
             exact = ids[np.argsort(-(vectors @ vector))[:10]]
             yield np.isin(exact, view.nearest(vector, view.everything, 200)).mean()
 
-    return Viewer(store).read(lambda view: round(float(np.mean(list(recall(view)))), 3))
+    return IndexReader(store).read(lambda view: round(float(np.mean(list(recall(view)))), 3))
 
 
 def cold_seconds(folder, queries):

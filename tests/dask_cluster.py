@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.crawling import wait_until
-from truffler.workers.connection import connect
+from truffler.workers.dask.connection import connect
 
 # Without a host, Dask listens on every interface and probes the internet for its own address.
 _PRIVATE = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]

@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from truffler.web import guard, routes
+from truffler.web import guard, resolver
 
 
 @pytest.fixture(autouse=True)
@@ -16,7 +16,7 @@ def looked_up(monkeypatch):
         names.append(name)
         raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
 
-    for module in (guard, routes):
+    for module in (guard, resolver):
         monkeypatch.setattr(module, "addresses_of", addresses_of)
     for variable in ("BRAVE_API_KEY", "LINKDING_TOKEN", "PINBOARD_TOKEN", "MASTODON_TOKEN"):
         monkeypatch.delenv(variable, raising=False)

@@ -8,18 +8,18 @@ import pytest
 
 from tests.files import open_document, zipped
 from truffler import TrufflerError
-from truffler.crawl.brief import read_policy_file
-from truffler.model.outcome import Fetched
-from truffler.model.policy import Policy
-from truffler.model.reading import Original, ReadOptions
+from truffler.crawl.options import read_policy_file
 from truffler.ontology.loading import load_ontology
 from truffler.organise.classify.examples import read_records
+from truffler.organise.evaluate.ground_truth import LabelFile
 from truffler.organise.evaluate.retrieval import read_judgements
-from truffler.organise.evaluate.truth import LabelFile
 from truffler.reading.address_lists import addresses
 from truffler.reading.reader import read
 from truffler.search.runs import read_queries
 from truffler.store import warc
+from truffler.types.outcome import Fetched
+from truffler.types.policy import Policy
+from truffler.types.reading import Original, ReadOptions
 from truffler.web.credentials import Credentials
 
 PIECES = [

@@ -12,7 +12,7 @@ import pytest
 import truffler
 from tests.release import surface
 from tests.test_docs import COMMANDS
-from truffler.model.errors import EXTRAS
+from truffler.types.errors import EXTRAS
 
 ROOT = Path(__file__).parents[1]
 RECORD = "run `python -m tests.release.surface`, and commit tests/release/surface.txt"

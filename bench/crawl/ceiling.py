@@ -22,21 +22,21 @@ from pathlib import Path
 import generated
 
 from truffler import wiring
-from truffler.crawl import crawling
-from truffler.crawl.brief import Brief
-from truffler.crawl.coordinator import LIKELY, Means
+from truffler.crawl import run as crawling
+from truffler.crawl.coordinator import LIKELY, RunOptions
+from truffler.crawl.options import CrawlOptions
 from truffler.crawl.runner import Visit
-from truffler.ingest import background
-from truffler.ingest.examiner import Examiner
+from truffler.ingest.fingerprint import fingerprint
 from truffler.ingest.outlinks import PAGE, Outlink, Outlinks
+from truffler.ingest.parse import PageParser
 from truffler.language.models import choose_model
-from truffler.model.collector import collect_rarely
-from truffler.model.outcome import Failed, Fetched
-from truffler.model.progress import silent
-from truffler.model.topic import Topic
-from truffler.reading.fingerprint import fingerprint
 from truffler.store.store import Store
+from truffler.types.garbage_collection import collect_rarely
+from truffler.types.outcome import Failed, Fetched
+from truffler.types.progress import silent
+from truffler.types.topic import Topic
 from truffler.web import urls
+from truffler.workers import event_loop
 
 READ, FIRST, TIMED = 500, 28_000, 20_000
 UNIVERSE, HOSTS, LINKS = 2_000_000, 1000, 50
@@ -50,11 +50,11 @@ def address(number):
 
 def answers():
     """Pickled visits, and what finishing gives. Reading is slow, so each page serves under many titles."""
-    examiner = Examiner(choose_model(None), topic=Topic(generated.TOPIC), likely=LIKELY * THRESHOLD)
+    parser = PageParser(choose_model(None), topic=Topic(generated.TOPIC), likely=LIKELY * THRESHOLD)
     chance = random.Random(0)
     bodies = (generated.page(number, address, UNIVERSE, LINKS).encode() for number in range(READ))
     fetched = Fetched(address(0), 200, (("Content-Type", "text/html"),), b"")
-    read = [examiner.examine(replace(fetched, body=body)) for body in bodies]
+    read = [parser.examine(replace(fetched, body=body)) for body in bodies]
     visits = []
     for number in range(FIRST + TIMED):
         page = read[number % READ]
@@ -63,7 +63,7 @@ def answers():
         links = Outlinks.of([Outlink(urls.key(url), url, anchor, PAGE) for url, anchor in links])
         page = replace(page, reading=reading, links=links, fingerprint=fingerprint(reading.title, reading.text))
         visits.append(pickle.dumps(Visit(fetched, 0.0, page)))
-    return visits, [examiner.finish(page.reading, False) for page in read[::5]]
+    return visits, [parser.finish(page.reading, False) for page in read[::5]]
 
 
 class AtOnce:
@@ -112,10 +112,12 @@ def crawl(folder, visits, finishes):
     async def relay(*_):
         yield workers
 
-    brief = Brief(generated.TOPIC, [address(0)], threshold=THRESHOLD, changes={"max_pages": len(visits), "delay": 0})
-    means = Means(wiring.stages(), wiring.scouts, silent, relays=[relay], pool=lambda *_: workers)
+    brief = CrawlOptions(
+        generated.TOPIC, [address(0)], threshold=THRESHOLD, changes={"max_pages": len(visits), "delay": 0}
+    )
+    means = RunOptions(wiring.stages(), wiring.url_sources, silent, relays=[relay], pool=lambda *_: workers)
     known = store.database.value("select count(*) from addresses")
-    result = background.run(crawling.crawl(store, brief, means), store.database)
+    result = event_loop.run(crawling.crawl(store, brief, means), store.database)
     seconds, cpu = time.monotonic() - workers.began[0], time.process_time() - workers.began[1]
     store.database.close()
     return known, result, seconds, cpu

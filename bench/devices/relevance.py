@@ -16,13 +16,13 @@ from functools import cache
 import numpy as np
 
 from bench.focus import sites
-from truffler.devices.distil import Verdict, distil
+from truffler.devices.distil import ScoredText, distil
+from truffler.focus.features.extractor import FeatureExtractor
 from truffler.focus.focus import Focus
-from truffler.focus.lens import Lens
 from truffler.language.encoder import load_encoder
 from truffler.language.models import DEFAULT_MODEL
-from truffler.model.reading import Reading
-from truffler.model.topic import Topic
+from truffler.types.reading import Reading
+from truffler.types.topic import Topic
 
 FITTED = ("pull", "leaning", "words", "lead words")
 
@@ -37,21 +37,21 @@ def judged(cases, documents, model):
     """For each topic its lens, and which documents home keeps."""
     bag, no_links = None, np.empty(0, np.int64)
     for case in cases:
-        lens = Lens(Topic(case.words), load_encoder(model))
-        lens.space.bag = bag = bag or cache(lens.space.bag)
-        focus = Focus(lens)
+        extractor = FeatureExtractor(Topic(case.words), load_encoder(model))
+        extractor.space.bag = bag = bag or cache(extractor.space.bag)
+        focus = Focus(extractor)
         for number, (title, text) in enumerate(documents):
-            sight = lens.look(f"file:///d/{title}.txt", Reading("text", title, "", text, language="en"))
+            sight = extractor.look(f"file:///d/{title}.txt", Reading("text", title, "", text, language="en"))
             focus.observe(number, 0, sight, no_links, no_links)
-        yield lens, focus.scores(np.arange(len(documents))) >= focus.threshold
+        yield extractor, focus.scores(np.arange(len(documents))) >= focus.threshold
 
 
 def fit(documents):
     from sklearn.linear_model import LogisticRegression
 
     rows, verdicts = [], []
-    for lens, kept in judged(sites.cases("encyclopedia", "tuning")[:18], documents, DEFAULT_MODEL):
-        model = distil(lens)
+    for extractor, kept in judged(sites.cases("encyclopedia", "tuning")[:18], documents, DEFAULT_MODEL):
+        model = distil(extractor)
         rows += [[clues[name] for name in FITTED] for clues in (model.clues(*document) for document in documents)]
         verdicts += kept.tolist()
     fitted = LogisticRegression(C=10, max_iter=500).fit(rows, verdicts)
@@ -60,15 +60,17 @@ def fit(documents):
 
 def compare(part, documents, name):
     sizes, totals = np.array([len(text) for _, text in documents]), np.zeros((2, 4))
-    for lens, kept in judged(sites.cases("encyclopedia", part), documents, name):
-        plain = distil(lens)
+    for extractor, kept in judged(sites.cases("encyclopedia", part), documents, name):
+        plain = distil(extractor)
         wanted = np.array([plain.wants(*document) for document in documents])
-        taught = distil(lens, None, [Verdict(*documents[n], kept[n]) for n in np.flatnonzero(wanted) if n % 2 == 0])
+        taught = distil(
+            extractor, None, [ScoredText(*documents[n], kept[n]) for n in np.flatnonzero(wanted) if n % 2 == 0]
+        )
         later = np.array([taught.wants(*document) for document in documents[1::2]])
         for row, (chosen, some) in enumerate([(wanted, slice(None)), (later, slice(1, None, 2))]):
             totals[row] += (chosen & kept[some]).sum(), kept[some].sum(), sizes[some][chosen].sum(), sizes[some].sum()
         print(
-            f"{lens.topic.words}: {(wanted & kept).sum()} of {kept.sum()} wanted,",
+            f"{extractor.topic.words}: {(wanted & kept).sum()} of {kept.sum()} wanted,",
             f"{sizes[wanted].sum() / sizes.sum():.1%} of the text, {len(zlib.compress(plain.to_bytes())):,} bytes",
             flush=True,
         )

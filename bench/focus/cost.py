@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from crawling import Crawl, Viewer
 
+from truffler.focus.features.page import PageFeatures
 from truffler.focus.focus import Focus
-from truffler.focus.sight import Sight
 from truffler.language.encoder import load_encoder
 from truffler.language.models import DEFAULT_MODEL
-from truffler.model.topic import Topic
+from truffler.types.topic import Topic
 
 TOPIC = Topic("graphical user interfaces")
 PAGES, ADDRESSES, LINKS, TURN = 100_000, 1_000_000, 60, 16
@@ -24,19 +24,19 @@ def look_at(pages: list[int]) -> None:
     readings = [viewer.site.reading(page) for page in pages]
     began = time.process_time()
     for page, reading in zip(pages, readings, strict=True):
-        viewer.lens.look(viewer.site.urls[page], reading)
+        viewer.extractor.look(viewer.site.urls[page], reading)
     print(f"look: {(time.process_time() - began) / len(pages) * 1000:.2f} ms a page")
 
 
 def coordinate(viewer: Viewer, *, asking: bool) -> None:
     """Asks what the crawl loop asks, or only plays back. The sights are real and the links between them random."""
-    random, focus, began = np.random.default_rng(0), Focus(viewer.lens), time.process_time()
+    random, focus, began = np.random.default_rng(0), Focus(viewer.extractor), time.process_time()
     sights = [s.only(range(LINKS)).to_bytes() for s in map(viewer.sight, viewer.seen) if len(s.links) >= LINKS]
     review = 32
     for page in range(PAGES):
         known = (page + 100) * ADDRESSES // PAGES
         links = random.integers(known, size=LINKS)
-        sight = Sight.from_bytes(sights[page % len(sights)])
+        sight = PageFeatures.from_bytes(sights[page % len(sights)])
         focus.observe(page, page % 500, sight, links, links % 500)
         if asking:
             focus.first_score(page, sight)

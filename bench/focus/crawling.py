@@ -8,12 +8,12 @@ from functools import cache
 import numpy as np
 from sites import Case, load
 
+from truffler.focus.features.extractor import FeatureExtractor
+from truffler.focus.features.links import READINGS
+from truffler.focus.features.page import PageFeatures
 from truffler.focus.focus import Focus
-from truffler.focus.lens import Lens
-from truffler.focus.links import READINGS
-from truffler.focus.sight import Sight
 from truffler.language.encoder import Encoder, load_encoder
-from truffler.model.topic import Topic
+from truffler.types.topic import Topic
 
 
 class Viewer:
@@ -21,13 +21,13 @@ class Viewer:
 
     def __init__(self, site: str, topic: Topic, encoder: Encoder | None) -> None:
         self.site = load(site)
-        self.lens = Lens(topic, encoder)
+        self.extractor = FeatureExtractor(topic, encoder)
         self.seen: dict[int, bytes] = {}
 
-    def sight(self, page: int) -> Sight:
+    def sight(self, page: int) -> PageFeatures:
         if page not in self.seen:
-            self.seen[page] = self.lens.look(self.site.urls[page], self.site.reading(page)).to_bytes()
-        return Sight.from_bytes(self.seen[page])
+            self.seen[page] = self.extractor.look(self.site.urls[page], self.site.reading(page)).to_bytes()
+        return PageFeatures.from_bytes(self.seen[page])
 
 
 @cache
@@ -49,8 +49,8 @@ class Crawl:
     def __init__(self, viewer: Viewer, labels, lessons=None, seed: int = 0) -> None:
         self.viewer, self.site = viewer, viewer.site
         # Each crawl is a new process, with a full stock of transformer readings.
-        viewer.lens._links._stock = READINGS
-        self.focus = Focus(viewer.lens, lessons=lessons)
+        viewer.extractor._links._stock = READINGS
+        self.focus = Focus(viewer.extractor, lessons=lessons)
         self.wanted = self.site.on_topic(labels)
         self.budget = 2 * int(self.wanted.sum())
         self.requested: list[int] = []

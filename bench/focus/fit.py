@@ -14,7 +14,7 @@ from scipy.optimize import minimize
 from sites import cases
 
 from truffler.focus import weights
-from truffler.focus.sight import PAGE_CLUES
+from truffler.focus.features.page import PAGE_CLUES
 from truffler.focus.weights import BASE, chance
 from truffler.language.encoder import NO_MODEL
 from truffler.language.models import DEFAULT_MODEL

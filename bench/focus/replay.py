@@ -8,8 +8,8 @@ import numpy as np
 from crawling import Crawl, viewer_of
 from sites import Case, cases, load
 
-from truffler.focus.lessons import Lessons
-from truffler.focus.weights import Linear
+from truffler.focus.transfer.priors import TransferPriors
+from truffler.focus.weights import LinearModel
 from truffler.language.models import DEFAULT_MODEL
 
 MANUALS = ("javadoc", "postgresql", "python")
@@ -42,7 +42,7 @@ def measure_sets(sets: list[tuple[str, str]], model: str) -> None:
     for site, part in sets:
         crawls = [start(case, model).run() for case in cases(site, part)]
         for crawl in crawls:
-            print(f"  {crawl.viewer.lens.topic.words:34} found {crawl.found():.2f}  F1 {crawl.kept_f1():.2f}")
+            print(f"  {crawl.viewer.extractor.topic.words:34} found {crawl.found():.2f}  F1 {crawl.kept_f1():.2f}")
         summarise(f"{site}, {part}", crawls)
 
 
@@ -63,16 +63,16 @@ def parts(model: str) -> None:
     rows: dict[str, list[Crawl]] = {}
     for case in cases("encyclopedia", "twelve"):
         viewer = viewer_of(case, model)
-        whole = viewer.lens.weights
+        whole = viewer.extractor.weights
         variants = {"everything": whole, "judged by text alone": replace(whole, page=whole.text)}
         for name, features in LINK_PARTS.items():
             variants[f"without {name}"] = replace(
-                whole, link=Linear({**whole.link.weights, **dict.fromkeys(features, 0)})
+                whole, link=LinearModel({**whole.link.weights, **dict.fromkeys(features, 0)})
             )
         for name, weights in variants.items():
-            viewer.lens.weights = weights
+            viewer.extractor.weights = weights
             rows.setdefault(name, []).append(Crawl(viewer, case.labels).run())
-        viewer.lens.weights = whole
+        viewer.extractor.weights = whole
         for width in (1, 16):
             rows.setdefault(f"{width} in flight", []).append(Crawl(viewer, case.labels).run(width=width))
     for name, crawls in rows.items():
@@ -102,7 +102,7 @@ def lessons(model: str) -> None:
     hubs = np.random.default_rng(0).permutation([page for page, links in enumerate(site.links) if len(links) > 50])
     for case, seed in zip(unseen_cases(), hubs.tolist(), strict=False):
         first = start(case, model).run()
-        for name, given in zip(rows, (None, Lessons.from_json(first.focus.lessons().to_json())), strict=True):
+        for name, given in zip(rows, (None, TransferPriors.from_json(first.focus.lessons().to_json())), strict=True):
             rows[name].append(Crawl(first.viewer, case.labels, given, seed).run(first.budget // 2))
     for name, crawls in rows.items():
         summarise(name, crawls)
@@ -116,10 +116,10 @@ def ending(model: str) -> None:
         for done in crawl.steps(len(crawl.wanted)):
             if done in (crawl.budget // 2, crawl.budget):
                 left = crawl.wanted.sum() - crawl.wanted[crawl.requested].sum()
-                errors.append((crawl.focus.outlook(crawl.queued).remaining + 5) / (left + 5))
+                errors.append((crawl.focus.coverage(crawl.queued).remaining + 5) / (left + 5))
             if done >= review:
                 review = done + max(32, done // 8)
-                if crawl.focus.outlook(crawl.queued).has_dried_up:
+                if crawl.focus.coverage(crawl.queued).has_dried_up:
                     break
         stops.append((len(crawl.requested), crawl.found()))
     requests, found = np.transpose(stops)

@@ -14,8 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
-from truffler.model.reading import Original, Reading, ReadOptions
 from truffler.reading.html import read_html
+from truffler.types.reading import Original, Reading, ReadOptions
 
 TESTWEB = Path(__file__).parents[2].parent / "shared/testweb"
 FOLDERS = {

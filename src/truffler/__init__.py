@@ -5,21 +5,21 @@ truffler's whole Python interface, and its subpackages are private.
 """
 
 from truffler.collection import Collection
-from truffler.model.annotation import Proposal, Question, Sheet
-from truffler.model.concept import Branch, Concept, Correspondence, Ontology, Property, Wording
-from truffler.model.crawl import CrawlProgress, CrawlResult, Find, RefreshResult, Status, Step, TopicView, Trace
-from truffler.model.device import Device, Invitation
-from truffler.model.document import Assignment, Document
-from truffler.model.errors import TrufflerError, UsageError
-from truffler.model.evaluation import Curves, Evaluation, Measures, SearchMeasures
-from truffler.model.filing import ClassifyResult, Cluster, MapPoint, PeerReport, SiteCategory, TrainResult
-from truffler.model.forms import FormSurvey, FormVerdict, QueryYield
-from truffler.model.hits import Explanation, Hit, Hits, Similarity, Snippet
-from truffler.model.results import AddResult, BackupResult, CheckResult, Loss, MarkResult, Problem
-from truffler.model.service import Operation, OperationChange, Parameter, Service, ServiceGroup, ServiceHit
-from truffler.model.signal import Signal
-from truffler.model.starts import Bookmark, BookmarkImport, RankedBookmark, RankedSite, SiteEvidence
-from truffler.model.view import Passage, Version, View
+from truffler.types.annotation import Proposal, Question, Sheet
+from truffler.types.classification import ClassifyResult, Cluster, MapPoint, PeerReport, SiteCategory, TrainResult
+from truffler.types.concept import Branch, Concept, Correspondence, Ontology, Property, Wording
+from truffler.types.crawl import CrawlProgress, CrawlResult, Find, RefreshResult, Status, Step, TopicView, Trace
+from truffler.types.device import Device, Invitation
+from truffler.types.document import Assignment, Document
+from truffler.types.errors import TrufflerError, UsageError
+from truffler.types.evaluation import Curves, Evaluation, Measures, SearchMeasures
+from truffler.types.forms import FormSurvey, FormVerdict, QueryYield
+from truffler.types.hits import Explanation, Hit, Hits, Similarity, Snippet
+from truffler.types.results import AddResult, BackupResult, CheckResult, Loss, MarkResult, Problem
+from truffler.types.service import Operation, OperationChange, Parameter, Service, ServiceGroup, ServiceHit
+from truffler.types.signal import Signal
+from truffler.types.starts import Bookmark, BookmarkImport, RankedBookmark, RankedSite, SiteEvidence
+from truffler.types.view import Passage, Version, View
 
 __all__ = [
     "AddResult",

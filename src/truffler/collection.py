@@ -12,35 +12,35 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
 from truffler import wiring
-from truffler.model.arguments import Sources, StrPath, Texts, path_of, sources_of, texts_of
-from truffler.model.crawl import CrawlResult, RefreshResult, Status, Trace, Watcher
-from truffler.model.device import Inviter
-from truffler.model.document import Document
-from truffler.model.policy import PolicyChanges
-from truffler.model.progress import Progress, silent
-from truffler.model.reading import ReadOptions
-from truffler.model.results import AddResult, BackupResult, CheckResult
-from truffler.model.type_checks import checked, checked_call
+from truffler.types.arguments import Sources, StrPath, Texts, path_of, sources_of, texts_of
+from truffler.types.crawl import CrawlResult, RefreshResult, Status, Trace, Watcher
+from truffler.types.device import Inviter
+from truffler.types.document import Document
+from truffler.types.policy import PolicyChanges
+from truffler.types.progress import Progress, silent
+from truffler.types.reading import ReadOptions
+from truffler.types.results import AddResult, BackupResult, CheckResult
+from truffler.types.type_checks import checked, checked_call
 
 if TYPE_CHECKING:
     from truffler.annotate.annotations import Annotations
-    from truffler.crawl.bookmarks import Bookmarks
-    from truffler.crawl.deep.forms import Forms
-    from truffler.crawl.sites import Sites
-    from truffler.crawl.steering import Steering
     from truffler.devices.devices import Devices
+    from truffler.discovery.bookmarks.bookmarks import Bookmarks
+    from truffler.discovery.engines.sites import Sites
+    from truffler.discovery.forms.forms import Forms
     from truffler.export.exporter import Exporter
     from truffler.export.report import Reporter
-    from truffler.export.viewer import Viewer
-    from truffler.model.concept import Ontology
+    from truffler.export.viewer import DocumentViewer
     from truffler.organise.classify.classifier import Classifier
     from truffler.organise.cluster.clusters import Clusters
     from truffler.organise.evaluate.evaluator import Evaluator
     from truffler.organise.ontologies import Ontologies
     from truffler.search.searcher import Searcher
     from truffler.services.services import Services
+    from truffler.steering.steering import Steering
     from truffler.store.querylog import QueryLog
     from truffler.store.store import Store
+    from truffler.types.concept import Ontology
 
 
 @checked
@@ -82,15 +82,16 @@ class Collection:
 
         JSON Lines files give a document for each record, and so do other tables with `rows`.
         """
-        from truffler.ingest import background, job
+        from truffler.ingest import add_job
+        from truffler.workers import event_loop
 
         store, options = self._open(create=True), ReadOptions(select, between, ocr)
         named, stages = sources_of(sources), wiring.stages()
         self._replace_fallback_model(progress, workers, model)
-        work = job.add(
+        work = add_job.add(
             store, named, stages, options, progress, rows=rows, model=model, workers=workers, cluster=cluster
         )
-        return background.run(work, store.database)
+        return event_loop.run(work, store.database)
 
     def crawl(
         self,
@@ -125,11 +126,12 @@ class Collection:
         With `devices` it listens for them, on `listen` or else on every network, and hands `invite` the pairing code.
         `devices_only` does the same, and leaves all fetching of pages to them.
         """
-        from truffler.crawl import brief, crawling
-        from truffler.crawl.coordinator import Means
-        from truffler.ingest import background
+        from truffler.crawl import options as brief
+        from truffler.crawl import run
+        from truffler.crawl.coordinator import RunOptions
+        from truffler.workers import event_loop
 
-        asked = brief.Brief(
+        asked = brief.CrawlOptions(
             topic,
             brief.seed_addresses(sources_of(seeds)),
             brief.example_sources(sources_of(examples)),
@@ -143,11 +145,11 @@ class Collection:
             path_of(cookies),
             model,
         )
-        means = Means(wiring.stages(), wiring.scouts, progress, watch, workers, cluster=cluster)
+        means = RunOptions(wiring.stages(), wiring.url_sources, progress, watch, workers, cluster=cluster)
         means = wiring.with_devices(means, devices or devices_only, listen, invite, only=devices_only)
         store = self._open(create=topic is not None)
         self._replace_fallback_model(progress, workers, model)
-        return background.run(crawling.crawl(store, asked, means), store.database)
+        return event_loop.run(run.crawl(store, asked, means), store.database)
 
     def refresh(
         self,
@@ -162,14 +164,17 @@ class Collection:
         **policy: Unpack[PolicyChanges],
     ) -> RefreshResult:
         """Asks for the crawled pages again, or with `due` for those whose turn it is. `policy` holds for this run."""
-        from truffler.crawl.coordinator import Means
+        from truffler.crawl.coordinator import RunOptions
         from truffler.crawl.refresh import refresh
-        from truffler.ingest import background
+        from truffler.workers import event_loop
 
-        store, means = self._open(), Means(wiring.stages(), wiring.scouts, progress, watch, workers, cluster=cluster)
+        store, means = (
+            self._open(),
+            RunOptions(wiring.stages(), wiring.url_sources, progress, watch, workers, cluster=cluster),
+        )
         self._replace_fallback_model(progress, workers)
         work = refresh(store, policy, means, only_due=due, headers=texts_of(headers), cookies=path_of(cookies))
-        result = background.run(work, store.database)
+        result = event_loop.run(work, store.database)
         return replace(result, operations=self.services.changes(result.started_at))
 
     def last_refresh(self) -> RefreshResult | None:
@@ -180,13 +185,13 @@ class Collection:
         return result and replace(result, operations=self.services.changes(result.started_at))
 
     def status(self) -> Status:
-        from truffler.crawl.status import status
+        from truffler.crawl.inspect.status import status
 
         return status(self._open())
 
     def why(self, url: str) -> Trace:
         """How an address was reached, and why it was kept, dropped or skipped."""
-        from truffler.crawl.why import why
+        from truffler.crawl.inspect.why import why
 
         return why(self._open(), url)
 
@@ -198,17 +203,17 @@ class Collection:
 
     def remove(self, *names: str | int, sites: Texts = (), progress: Progress = silent) -> list[int]:
         """Deletes documents, or all those of `sites`, for good. Returns their ids."""
-        from truffler.upkeep.removing import remove
+        from truffler.upkeep.remove import remove
 
         return remove(self._open(), names, texts_of(sites), wiring.stages(), progress)
 
     def check(self, *, rebuild: bool = False, progress: Progress = silent) -> CheckResult:
         """Verifies all that is stored, mends what it can, and tells what is lost. `rebuild` makes the index anew."""
-        from truffler.ingest import background
         from truffler.upkeep.check import check
+        from truffler.workers import event_loop
 
         self.close()
-        return background.run(check(self.folder, wiring.stages(), rebuild=rebuild, progress=progress))
+        return event_loop.run(check(self.folder, wiring.stages(), rebuild=rebuild, progress=progress))
 
     def backup(self, destination: StrPath, *, progress: Progress = silent) -> BackupResult:
         """Copies the collection to a new folder, also during a crawl, and verifies the copy."""
@@ -229,7 +234,7 @@ class Collection:
     @cached_property
     def topic(self) -> Steering:
         """See and change the topic, and review and mark documents."""
-        from truffler.crawl.steering import Steering
+        from truffler.steering.steering import Steering
 
         return checked(Steering)(self._open(), wiring.stages())
 
@@ -255,11 +260,11 @@ class Collection:
         return checked(Exporter)(self._open(), self.search)
 
     @cached_property
-    def show(self) -> Viewer:
+    def show(self) -> DocumentViewer:
         """Call it for a document with its versions and graded passages. `show.original(name)` gives its bytes."""
-        from truffler.export.viewer import Viewer
+        from truffler.export.viewer import DocumentViewer
 
-        return checked(Viewer)(self._open())
+        return checked(DocumentViewer)(self._open())
 
     @cached_property
     def report(self) -> Reporter:
@@ -285,21 +290,21 @@ class Collection:
     @cached_property
     def sites(self) -> Sites:
         """Call it for the sites that a search engine knows on a topic, ranked, with the evidence for each."""
-        from truffler.crawl.sites import Sites
+        from truffler.discovery.engines.sites import Sites
 
         return checked(Sites)(self._open)
 
     @cached_property
     def bookmarks(self) -> Bookmarks:
         """Iterate over it for the bookmarks. `bookmarks.add(file)` imports them."""
-        from truffler.crawl.bookmarks import Bookmarks
+        from truffler.discovery.bookmarks.bookmarks import Bookmarks
 
         return checked(Bookmarks)(self._open, wiring.stages())
 
     @cached_property
     def forms(self) -> Forms:
         """Which of a site's forms a deep crawl would use, and what its queries have yielded."""
-        from truffler.crawl.deep.forms import Forms
+        from truffler.discovery.forms.forms import Forms
 
         return checked(Forms)(self._open)
 
@@ -345,7 +350,7 @@ class Collection:
         store = self._open()
         store.database.require_writable()
         if requested is None and has_fallback(store):
-            from truffler.crawl.model_upgrade import replace_fallback
+            from truffler.steering.model_upgrade import replace_fallback
 
             replace_fallback(store, wiring.stages(), progress, workers)
 

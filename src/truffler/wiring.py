@@ -5,18 +5,18 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from truffler.model.errors import UsageError
+from truffler.types.errors import UsageError
 
 if TYPE_CHECKING:
-    from truffler.crawl.coordinator import Means
-    from truffler.crawl.scout import Ground, Scout
-    from truffler.ingest.deriver import Stage
-    from truffler.model.device import Inviter
+    from truffler.crawl.coordinator import RunOptions
+    from truffler.discovery.source import Ground, UrlSource
+    from truffler.ingest.stages import Stage
+    from truffler.types.device import Inviter
 
 
 def stages() -> list[Stage]:
     """What follows the change log, in order. The index comes last, since it holds what the others add."""
-    from truffler.crawl.bookmark_tags import apply_bookmark_tags
+    from truffler.discovery.bookmarks.tags import apply_bookmark_tags
     from truffler.organise.classify import file_arrivals
     from truffler.organise.cluster import join_arrivals
     from truffler.search import index
@@ -25,7 +25,9 @@ def stages() -> list[Stage]:
     return [apply_bookmark_tags, catalogue.catch_up, file_arrivals, join_arrivals, index.catch_up]
 
 
-def with_devices(means: Means, wanted: bool, listen: str | None, invite: Inviter | None, *, only: bool) -> Means:
+def with_devices(
+    means: RunOptions, wanted: bool, listen: str | None, invite: Inviter | None, *, only: bool
+) -> RunOptions:
     if listen is not None and not wanted:
         raise UsageError("--listen says where to listen for devices. Give --devices too.")
     if not wanted:
@@ -35,26 +37,26 @@ def with_devices(means: Means, wanted: bool, listen: str | None, invite: Inviter
     return replace(means, relays=[*means.relays, Hosting(listen, invite, means.stages, only=only)], listens=True)
 
 
-def scouts(ground: Ground) -> list[Scout]:
+def url_sources(ground: Ground) -> list[UrlSource]:
     """The ways of finding addresses that the policy turns on."""
-    from truffler.crawl.left_pages import LeftPages
-    from truffler.crawl.session_scout import SessionScout
-    from truffler.crawl.sitemaps import SitemapScout
+    from truffler.devices.rejected_pages import RejectedPages
+    from truffler.discovery.session_parameters import SessionParameterLearner
+    from truffler.discovery.sitemaps import SitemapSource
 
-    chosen: list[Scout] = [SessionScout(ground), SitemapScout(ground)]
+    chosen: list[UrlSource] = [SessionParameterLearner(ground), SitemapSource(ground)]
     if not ground.is_refresh:
-        chosen.append(LeftPages(ground))
+        chosen.append(RejectedPages(ground))
     if ground.policy.search_engine and not ground.is_refresh:
-        from truffler.crawl.engine_scout import EngineScout
+        from truffler.discovery.engines.source import EngineSource
 
-        chosen.append(EngineScout(ground))
+        chosen.append(EngineSource(ground))
     services = None
     if ground.policy.services:
-        from truffler.services.scout import ServiceScout
+        from truffler.services.source import ServiceSource
 
-        chosen.append(services := ServiceScout(ground))
+        chosen.append(services := ServiceSource(ground))
     if ground.policy.deep and not ground.is_refresh:
-        from truffler.crawl.deep.scout import DeepScout
+        from truffler.discovery.forms.source import FormSource
 
-        chosen.append(DeepScout(ground, services))
+        chosen.append(FormSource(ground, services))
     return chosen

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from truffler import Collection
-from truffler.annotate.cues import Finder, Sample, taught_cues
+from truffler.annotate.cues import CueFinder, CueText, taught_cues
 from truffler.annotate.stated import stated
 from truffler.store.querylog import QueryRecorder
 
@@ -136,6 +136,6 @@ def test_any_document_gives_pairs_that_can_be_stored_and_cues_that_point_into_it
         metadata = {"json_ld": [{"@graph": thing, "b": thing}], "pairs": [[text, value]]}
         document = replace(collection.document("ike"), title="", text=f"{text} {value}", metadata=metadata)
     assert all(pair.name.strip() and pair.value.strip() and "\n" not in pair.value for pair in stated(document))
-    sample = Sample(document, 1000)
-    for cue, values in Finder(taught_cues("name", value, sample, "en")).find(sample).items():
+    sample = CueText(document, 1000)
+    for cue, values in CueFinder(taught_cues("name", value, sample, "en")).find(sample).items():
         assert cue.kind == "stated" or all(found in " ".join(document.text.split()) for found in values)

@@ -1,4 +1,4 @@
-from truffler.model.policy import Policy
+from truffler.types.policy import Policy
 
 
 def test_a_threshold_holds_until_it_is_taken_back(cli, small):

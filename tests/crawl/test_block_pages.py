@@ -11,10 +11,10 @@ from tests.blocking_site import BLOCKS, LATER, LOGIN_FORM, NOINDEX, BlockingSite
 from tests.crawling import PLAIN, article, crawl, prose, star, stored
 from tests.sites import Reply, page
 from truffler import TrufflerError
-from truffler.crawl.recorder import Recorder
-from truffler.ingest import job
+from truffler.crawl.outcomes import OutcomeRecorder
+from truffler.ingest import add_job
 from truffler.store.migrations.block_pages import upgrade
-from truffler.web import guard, routes
+from truffler.web import guard, resolver
 from truffler.web.polite import PoliteFetcher
 
 
@@ -107,7 +107,7 @@ def test_a_site_that_goes_missing_during_a_refresh_is_asked_once_more(collection
 
 
 def test_added_pages(collection, serve, monkeypatch):
-    monkeypatch.setattr(job, "PoliteFetcher", partial(PoliteFetcher, delay=0))
+    monkeypatch.setattr(add_job, "PoliteFetcher", partial(PoliteFetcher, delay=0))
     site = BlockingSite(serve, star(3))
     addresses = [site.url(f"/a{n}") for n in range(3)]
 
@@ -186,7 +186,7 @@ def test_a_failed_look_up_of_a_known_host_passes(collection, serve, monkeypatch)
             raise socket.gaierror(socket.EAI_NONAME, "nodename nor servname provided")
         return [ip_address("127.0.0.1")]
 
-    for module in (guard, routes):
+    for module in (guard, resolver):
         monkeypatch.setattr(module, "addresses_of", addresses_of)
     seed = site.url().replace("127.0.0.1", "birds.test")
     collection.crawl("birds", seeds=[seed], **PLAIN, max_pages=1, allow_private=True)
@@ -206,8 +206,8 @@ def test_what_format_1_took_for_pages_is_undone_by_one_refresh(collection, serve
     block = BLOCKS[name][1](SimpleNamespace(path="/"))
     site.block, site.open = lambda _: Reply(block.body, headers=LATER), ["/", "/b/0", "/b/1"]
     with monkeypatch.context() as old:
-        old.setattr(Recorder, "_block_in", lambda *_: None)
-        old.setattr(Recorder, "_hold", lambda *_: False)
+        old.setattr(OutcomeRecorder, "_block_in", lambda *_: None)
+        old.setattr(OutcomeRecorder, "_hold", lambda *_: False)
         assert crawl(collection, site, strategy="breadth", concurrency=1).status.skipped["pattern gives only copies"]
         site.open = []
         collection.refresh(workers=1)

@@ -13,8 +13,8 @@ from tests.devices.rig import Rig
 from tests.devices.shares import BIRDS, at_home, fill
 from truffler.agent.pairing import Code, discover
 from truffler.agent.wire import MAX_MESSAGE, PROTOCOL, Channel, Message
-from truffler.devices.gate import TRIES_AN_ADDRESS, Gate, RefusedError
-from truffler.store.devices import Roster
+from truffler.devices.authentication import TRIES_AN_ADDRESS, Authenticator, LoginRefusedError
+from truffler.store.devices import DeviceTable
 from truffler.store.store import Store
 
 
@@ -73,22 +73,22 @@ def test_an_agent_tells_nothing_to_a_wrong_certificate(rig):
 
 
 def test_guessing_shuts_out_the_address_that_guessed(tmp_path):
-    gate = Gate(Roster(Store(tmp_path, create=True).database), "A" * 52)
+    gate = Authenticator(DeviceTable(Store(tmp_path, create=True).database), "A" * 52)
     for _ in range(TRIES_AN_ADDRESS):
-        with pytest.raises(RefusedError, match="wrong"):
+        with pytest.raises(LoginRefusedError, match="wrong"):
             gate.admit(greeting("guess"), "one")
-    with pytest.raises(RefusedError, match="too many"):
+    with pytest.raises(LoginRefusedError, match="too many"):
         gate.admit(greeting(gate.code.secret), "one")
     names = [gate.admit(greeting(gate.code.secret, "../Ann's Phone"), "two")["name"] for _ in range(2)]
     assert names == ["ann-s-phone", "ann-s-phone-2"]
 
 
 def test_a_code_pairs_one_device(tmp_path):
-    gate = Gate(Roster(Store(tmp_path, create=True).database), "A" * 52)
+    gate = Authenticator(DeviceTable(Store(tmp_path, create=True).database), "A" * 52)
     secret = gate.code.secret
     first = greeting(secret)
     assert gate.admit(first, "one")["name"] == gate.admit(first, "one")["name"]
-    with pytest.raises(RefusedError, match="was used"):
+    with pytest.raises(LoginRefusedError, match="was used"):
         gate.admit(greeting(secret), "two")
 
 

@@ -13,7 +13,7 @@ from tests.crawling import PLAIN, article, prose, star, stored, wait_until
 from tests.devices.rig import Rig
 from tests.sites import Reply, page
 from truffler import UsageError
-from truffler.devices import outpost
+from truffler.devices import remote_fetcher
 
 WEB = ("--web", "--allow-private")
 
@@ -111,7 +111,7 @@ def test_a_killed_agents_host_passes_to_another_and_the_delay_holds(rig, serve, 
         agents[0].kill()
         agent(rig, "second")
 
-    monkeypatch.setattr(outpost, "START_SECONDS", 4)
+    monkeypatch.setattr(remote_fetcher, "START_SECONDS", 4)
     rules = "User-agent: *\nCrawl-delay: 0.3\nDisallow: /a3"
     site, agents = serve({"/robots.txt": rules, "/": star(4)["/"], "*": fatal}), []
     crawl(rig, [site.url()], lambda: agents.append(agent(rig, "first")), lambda progress: progress.kept == 4)

@@ -12,7 +12,7 @@ from tests.export.corpus import BIRDS
 from tests.sites import page
 from truffler import TrufflerError, UsageError
 from truffler.export.since import moment
-from truffler.model import clock
+from truffler.types import clock
 
 
 def exported(collection, **options):

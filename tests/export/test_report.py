@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from lxml import etree, html
 
 from tests.export.corpus import NASTY
-from truffler.crawl.activity import harvest_curve
-from truffler.export import charts, making
+from truffler.crawl.inspect.activity import harvest_curve
+from truffler.export import charts, crawl_statistics
 from truffler.export.report import Reporter
 from truffler.store.store import Store
 
@@ -35,10 +35,13 @@ def test_the_harvest_curve_ends_at_what_the_crawl_kept(copy):
 
 
 def test_marks_are_not_counted_as_the_crawls_own_judgement(copy, collection, corpus):
-    curve, scored = harvest_curve(copy), making.scores(copy.database)
+    curve, scored = harvest_curve(copy), crawl_statistics.scores(copy.database)
     collection.topic.mark(corpus.tax, keep=True)
     assert harvest_curve(copy) == curve
-    assert sum(sum(band[1:]) for band in making.scores(copy.database)) == sum(sum(band[1:]) for band in scored) - 1
+    assert (
+        sum(sum(band[1:]) for band in crawl_statistics.scores(copy.database))
+        == sum(sum(band[1:]) for band in scored) - 1
+    )
 
 
 def test_the_page_runs_and_loads_nothing_whatever_the_collection_holds(copy):

@@ -1,9 +1,9 @@
 from truffler.export.passages import Grader
-from truffler.export.viewer import Viewer
+from truffler.export.viewer import DocumentViewer
 
 
 def test_passages_are_graded_and_the_topics_words_counted(corpus, copy):
-    view = Viewer(copy)(corpus.kiwi)
+    view = DocumentViewer(copy)(corpus.kiwi)
     birds, taxes = view.passages
     assert (birds.grade, taxes.grade) == ("core", "background")
     assert birds.text + taxes.text == view.document.text
@@ -13,7 +13,7 @@ def test_passages_are_graded_and_the_topics_words_counted(corpus, copy):
 
 def test_without_a_topic_nothing_is_graded(corpus, copy, cli):
     copy.database.execute("delete from settings where name = 'topic'")
-    assert [passage.grade for passage in Viewer(copy)(corpus.kiwi).passages] == [None, None]
+    assert [passage.grade for passage in DocumentViewer(copy)(corpus.kiwi).passages] == [None, None]
     assert "[core]" not in cli("show", corpus.kiwi).out
 
 
@@ -34,7 +34,7 @@ def test_an_older_version_and_its_original_can_be_had(copy, cli):
 
 
 def test_an_original_comes_without_its_content_coding(corpus, copy):
-    assert Viewer(copy).original(corpus.kiwi) == corpus.kiwi_bytes
+    assert DocumentViewer(copy).original(corpus.kiwi) == corpus.kiwi_bytes
 
 
 def test_the_title_lifts_a_passage_that_does_not_name_its_subject(copy):

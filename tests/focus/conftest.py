@@ -1,19 +1,19 @@
 import numpy as np
 import pytest
 
+from truffler.focus.features.extractor import FeatureExtractor
+from truffler.focus.features.page import PageFeatures
 from truffler.focus.focus import Focus
-from truffler.focus.lens import Lens
-from truffler.focus.sight import Sight
-from truffler.model.reading import Link, Reading
-from truffler.model.topic import Topic
+from truffler.types.reading import Link, Reading
+from truffler.types.topic import Topic
 
 
 class Session:
     """A focus that is told about pages by their addresses."""
 
     def __init__(self, topic, encoder, **options):
-        self.lens = Lens(Topic(topic) if isinstance(topic, str) else topic, encoder)
-        self.focus = Focus(self.lens, **options)
+        self.extractor = FeatureExtractor(Topic(topic) if isinstance(topic, str) else topic, encoder)
+        self.focus = Focus(self.extractor, **options)
         self._ids, self._sites = {}, {}
 
     def id(self, address):
@@ -28,10 +28,12 @@ class Session:
     def read(self, address, title, text, links=None, language=""):
         """`links` maps addresses to anchors, or to the fields of a Link."""
         made = [Link(self._url(a), **(v if isinstance(v, dict) else {"anchor": v})) for a, v in (links or {}).items()]
-        sight = self.lens.look(self._url(address), Reading("html", title, text=text, language=language, links=made))
+        sight = self.extractor.look(
+            self._url(address), Reading("html", title, text=text, language=language, links=made)
+        )
         urls = [link.url for link in made]
         sites = np.array([self.site(url) for url in urls], np.int64)
-        sight = Sight.from_bytes(sight.to_bytes())
+        sight = PageFeatures.from_bytes(sight.to_bytes())
         self.focus.observe(self.id(address), self.site(address), sight, self.ids(*urls), sites)
         return sight
 

@@ -10,12 +10,12 @@ import pytest
 from tests.release.stored import HERE, TEXTS
 from tests.sites import page
 from truffler import Collection
-from truffler.crawl.coordinator import sole_crawl
+from truffler.crawl.coordinator import crawl_lock
 from truffler.ingest import model_choice
 from truffler.language import models
 from truffler.language.files import ModelUnavailableError
 from truffler.language.models import DEFAULT_MODEL
-from truffler.server.backstage import add_upload
+from truffler.server.collection_internals import add_upload
 
 QUICK = {"delay": 0, "workers": 1}
 
@@ -83,7 +83,7 @@ def test_a_hub_that_kept_a_job_waiting_is_left_alone_for_a_while(hub, collection
     collection._replace_fallback_model(lambda *_: None, 1)
     assert (hub.tries, collection.status().model) == (2, "none")
     hub.is_cached = True
-    with sole_crawl(collection._open()):
+    with crawl_lock(collection._open()):
         collection._replace_fallback_model(lambda *_: None, 1)
     assert collection.status().model == "none"
     add_upload(collection, note.parent)
@@ -108,7 +108,7 @@ def test_none_is_kept_once_it_is_chosen(hub, collection, note, first):
     assert collection.status().model == "none"
 
 
-@pytest.mark.parametrize(("downloaded_at", "model"), [(0, "none"), (time.time() + 1e8, DEFAULT_MODEL)])
+@pytest.mark.parametrize(("downloaded_at", "model"), [(0, "none"), (2**32, DEFAULT_MODEL)])
 def test_none_in_format_1_was_chosen_if_the_model_was_there(hub, tmp_path, note, monkeypatch, downloaded_at, model):
     with zipfile.ZipFile(HERE / "stored-0.1.0.zip") as archive:
         archive.extractall(tmp_path)

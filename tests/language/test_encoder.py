@@ -11,7 +11,7 @@ from truffler.language.encoder import Encoder, unit
 from truffler.language.files import locate
 from truffler.language.models import MULTILINGUAL_MODEL, choose_model
 from truffler.language.reranker import load_reranker
-from truffler.model.errors import TrufflerError
+from truffler.types.errors import TrufflerError
 
 
 @pytest.mark.parametrize("kind", ["encode", "sketch"])

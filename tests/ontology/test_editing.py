@@ -1,7 +1,7 @@
 import pytest
 
 from truffler import TrufflerError
-from truffler.model.concept import Concept, Ontology, Wording
+from truffler.types.concept import Concept, Ontology, Wording
 
 
 def tree(collection):

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from rdflib import Graph
 from xlsxwriter import Workbook
 
-from truffler.model.concept import Concept, Ontology, Wording
-from truffler.model.errors import TrufflerError
 from truffler.ontology import loading
 from truffler.ontology.loading import load_ontology
 from truffler.ontology.tree import branches
+from truffler.types.concept import Concept, Ontology, Wording
+from truffler.types.errors import TrufflerError
 
 PREFIXES = """
 @prefix : <http://example.org/> . @prefix skos: <http://www.w3.org/2004/02/skos/core#> .

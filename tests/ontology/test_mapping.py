@@ -5,11 +5,11 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from truffler.model.concept import Concept, Correspondence, Ontology, Property, Wording
 from truffler.ontology.mapping.matching import map_ontologies
 from truffler.ontology.mapping.sssom import to_sssom
 from truffler.ontology.merging import merge_ontologies
 from truffler.ontology.outline import read_outline
+from truffler.types.concept import Concept, Correspondence, Ontology, Property, Wording
 
 
 def outline(text):

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from truffler.model.concept import Concept, Ontology, Property, Wording
 from truffler.ontology.loading import default_ontology, load_ontology
 from truffler.ontology.names import tidy
 from truffler.ontology.outline import read_outline
 from truffler.ontology.writing import serialise
+from truffler.types.concept import Concept, Ontology, Property, Wording
 
 AWKWARD = 'He said """hi""" \\ <b>&amp; ]]>'
 CONCEPTS = [

@@ -3,7 +3,7 @@ from functools import cache
 
 import pytest
 
-from tests.organise.library import OUTLINE, shelf, write
+from tests.organise.library import OUTLINE, document_writer, write
 from truffler import Collection
 from truffler.language.models import DEFAULT_MODEL
 
@@ -14,7 +14,7 @@ def shelves(tmp_path_factory):
     def build(model):
         folder = tmp_path_factory.mktemp("library")
         with Collection(folder / "collection") as collection:
-            collection.add(write(folder / "shelf.jsonl", shelf()), model=model, workers=1)
+            collection.add(write(folder / "shelf.jsonl", document_writer()), model=model, workers=1)
         return collection.folder
 
     return build

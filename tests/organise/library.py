@@ -32,7 +32,7 @@ def record(subject, number):
     return {"id": name, "url": url, "title": f"On {chance.choice(words)}", "text": " ".join(sentences)}
 
 
-def shelf():
+def document_writer():
     return [record(subject, number) for number in range(EACH) for subject in SUBJECTS]
 
 

@@ -4,11 +4,11 @@ from pathlib import Path
 import pytest
 
 from truffler import Collection
-from truffler.model.concept import Ontology
-from truffler.model.errors import TrufflerError
 from truffler.ontology.outline import read_outline
 from truffler.organise.learning.glossary import Glossary, Text
 from truffler.organise.learning.statements import Statements
+from truffler.types.concept import Ontology
+from truffler.types.errors import TrufflerError
 
 SUBJECTS = {
     "owl": "Owls are birds of the night. An owl has soft feathers, and owls nest in barns. Of all birds, "

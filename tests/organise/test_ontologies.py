@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from truffler.store.concepts import Concepts
+from truffler.store.concepts import ConceptTable
 from truffler.store.store import Store
 
 ANIMALS = "Animals\n  Birds\n    Owls\n  Pets\n    also under: Home\n    Cats\nHome\n"
@@ -40,7 +40,7 @@ def test_only_another_ontology_changes_the_version_and_drops_what_it_lacks(colle
     collection.ontology.add("animals.txt")
     assert (filed.database.setting("ontology_version"), filed.documents.position()) == (version, position)
     Path("birds.txt").write_text("Animals\n  Birds\n")
-    Concepts(filed.database).save(collection.ontology.read("birds.txt"))
+    ConceptTable(filed.database).save(collection.ontology.read("birds.txt"))
     assert filed.database.setting("ontology_version") != version
     assert sorted(filed.documents.changed_since(position)[0]) == [1, 2, 3]
     assert filed.database.column("select label from assignments") == ["Birds"]

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from tests.files import workbook
-from truffler.model.errors import TrufflerError, UsageError
 from truffler.reading.address_lists import addresses
+from truffler.types.errors import TrufflerError, UsageError
 
 CRANE, QUERY = "https://a.org/wiki/Crane_(bird)", "https://b.org/?q=1,2;3"
 SAVED = {

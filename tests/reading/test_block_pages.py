@@ -3,8 +3,8 @@ import pytest
 from tests.blocking_site import LOGIN_FORM, NOINDEX, html
 from tests.crawling import prose
 from tests.sites import page
-from truffler.model.reading import Original, ReadOptions
 from truffler.reading.reader import read
+from truffler.types.reading import Original, ReadOptions
 
 CAPTCHA = '<div class="g-recaptcha" data-sitekey="k"></div>'
 BANNER = '<div id="consent"><p>We use cookies to count visits.</p><button>Accept</button></div>'

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from truffler.model.errors import UnreadableError
-from truffler.model.reading import Link, Original
 from truffler.reading import listings
+from truffler.types.errors import UnreadableError
+from truffler.types.reading import Link, Original
 
 URLS = ["https://a.test/1?x=1&copy=2", "https://a.test/2"]
 FIRST, SECOND = URLS[0].replace("&", "&amp;"), URLS[1]

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.files import pdf, printed, workbook, zipped
-from truffler.model.errors import UnreadableError
-from truffler.model.reading import Original, ReadOptions
 from truffler.reading.reader import read
+from truffler.types.errors import UnreadableError
+from truffler.types.reading import Original, ReadOptions
 
 PAGE = b"<!-- x --><!DOCTYPE html><title>Kea</title><p>A parrot"
 SITEMAP = b'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"><url><loc>https://a.org/</loc></url></urlset>'

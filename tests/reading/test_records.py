@@ -3,10 +3,10 @@ import json
 import pytest
 
 from tests.files import workbook
-from truffler.model.reading import Original, ReadOptions
 from truffler.reading.formats import RECORD_TYPE
 from truffler.reading.reader import read
 from truffler.reading.records import records
+from truffler.types.reading import Original, ReadOptions
 
 
 def load(path, content):

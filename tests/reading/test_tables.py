@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.files import pdf, workbook
-from truffler.model.errors import UnreadableError
 from truffler.reading.columns import BadRow
 from truffler.reading.tables import rows
+from truffler.types.errors import UnreadableError
 
 WANTED = {"id": (), "text": ("full text", "body")}
 EXPECTED = [("007", "Le café, très chaud"), ("12", "Kea")]

@@ -2,8 +2,8 @@ from contextlib import suppress
 
 import pytest
 
-from truffler.model.errors import UnreadableError
 from truffler.reading.xml import parse_xml, text_of
+from truffler.types.errors import UnreadableError
 
 
 def test_entities_that_the_document_defines_are_expanded():

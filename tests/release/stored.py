@@ -15,7 +15,7 @@ from tests.services.descriptions import as_json, geocoder
 from tests.sites import Site, page
 from truffler import Collection
 from truffler.server.accounts import Accounts
-from truffler.server.backstage import add_upload
+from truffler.server.collection_internals import add_upload
 
 HERE = Path(__file__).parent
 PORT = 28417

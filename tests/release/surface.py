@@ -22,9 +22,9 @@ import truffler
 from truffler.agent.command import _parser
 from truffler.cli.app import build
 from truffler.server.app import create_app
-from truffler.server.assistant import Tools
-from truffler.server.home import Home
+from truffler.server.collection_folders import CollectionFolders
 from truffler.server.jobs import Jobs
+from truffler.server.mcp import Tools
 from truffler.server.settings import Settings
 
 LISTING = Path(__file__).with_name("surface.txt")
@@ -143,7 +143,7 @@ def agent():
 
 
 def rest(folder):
-    home = Home(folder / "served")
+    home = CollectionFolders(folder / "served")
     with closing(Jobs(home, allow_private=False)) as jobs:
         description = create_app(home, Settings(), jobs).inner.openapi()
     schemas = description["components"]["schemas"]

@@ -1,13 +1,13 @@
 import pytest
 
-from tests.organise.library import record, shelf, write
+from tests.organise.library import document_writer, record, write
 from tests.search.conftest import names
 from truffler import Collection, UsageError
 
 
 @pytest.fixture
 def shelved(collection, tmp_path):
-    collection.add(write(tmp_path / "shelf.jsonl", shelf()), model="none", workers=1)
+    collection.add(write(tmp_path / "shelf.jsonl", document_writer()), model="none", workers=1)
     return collection
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from tests.search.conftest import names, write_records
 from truffler import Collection
-from truffler.search import hybrid, question, text
+from truffler.search import hybrid, query_plan, text_index
 from truffler.search.syntax import written
 
 SUBJECTS = {
@@ -54,10 +54,10 @@ def mixed(tmp_path_factory):
 @pytest.fixture
 def shallow(monkeypatch):
     """Makes this collection as large against the search's depths as one of many thousands is."""
-    monkeypatch.setattr(question, "_DEPTH", 20)
+    monkeypatch.setattr(query_plan, "_DEPTH", 20)
     monkeypatch.setattr(hybrid, "_POOL", 12)
-    monkeypatch.setattr(text, "_FIRST_PAGES", 1)
-    monkeypatch.setattr(text, "_FEW_IDS", 60)
+    monkeypatch.setattr(text_index, "_FIRST_PAGES", 1)
+    monkeypatch.setattr(text_index, "_FEW_IDS", 60)
 
 
 def offered(hits):

@@ -6,8 +6,8 @@ import pytest
 from tests.search.conftest import marked, names, write_records
 from truffler import Collection
 from truffler.search import index, searcher
-from truffler.search.catalogue import Revision
-from truffler.search.view import Viewer
+from truffler.search.index_reader import IndexReader
+from truffler.search.side_index import Revision
 from truffler.store.store import Store
 
 
@@ -142,7 +142,7 @@ def test_threads_share_a_searcher_while_the_index_is_rebuilt_and_changed(own):
 
 def test_a_fault_in_a_search_is_not_taken_for_damage(own):
     with pytest.raises(ValueError, match="invalid literal"):
-        Viewer(Store(own.folder)).read(lambda view: int("x"))
+        IndexReader(Store(own.folder)).read(lambda view: int("x"))
 
 
 def test_stated_lines_and_json_ld_are_filters_until_they_are_rejected(own, tmp_path):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from tests.search.conftest import FILLER, RECORDS, marked, names, write_records
 from truffler import UsageError
-from truffler.search.facts import number
+from truffler.search.filter_values import number
 
 BIRDS = "kiwi ostrich penguin"
 

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.search.conftest import DEEP, RECORDS, marked, names, write_records
-from truffler.model.errors import UsageError
-from truffler.model.signal import total
+from truffler.types.errors import UsageError
+from truffler.types.signal import total
 
 RANKS = ["hybrid", "bm25", "cosine", "lsa"]
 

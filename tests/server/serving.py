@@ -5,8 +5,8 @@ import threading
 import httpx2
 
 from truffler.server.accounts import Accounts
-from truffler.server.home import Home
-from truffler.server.running import Listener
+from truffler.server.collection_folders import CollectionFolders
+from truffler.server.running import HttpListener
 from truffler.server.settings import Settings
 from truffler.store.database import Database
 
@@ -19,10 +19,10 @@ class Served:
     """`truffler serve -c folder` in a thread. It has no account until `user` or `client` makes one."""
 
     def __init__(self, folder, **settings):
-        self.home = Home(folder)
+        self.home = CollectionFolders(folder)
         self.folder = self.home.folder
         self.accounts = Accounts(self.home.state)
-        self.listener = Listener(self.home, Settings(**settings))
+        self.listener = HttpListener(self.home, Settings(**settings))
         self.url, self.setup_url = self.listener.address, self.listener.setup_url
         self._clients = []
         self._thread = threading.Thread(target=self.listener.run, daemon=True)

@@ -6,9 +6,9 @@ import pytest
 
 from tests.server.serving import PASSWORD, ok, refusal
 from tests.stand_ins import holds
-from truffler.model.errors import TrufflerError
-from truffler.server import accounts, attempts
+from truffler.server import accounts, login_throttle
 from truffler.server.accounts import Accounts
+from truffler.types.errors import TrufflerError
 
 
 def logged_in(server, name, password=PASSWORD):
@@ -87,7 +87,7 @@ def test_guessing_is_limited_for_a_time_and_tells_no_names(start_server, monkeyp
     assert len({refusal(attempt(name, number=n), 401) for n in range(5) for name in ("reader", "nobody")}) == 1
     assert int(attempt("Reader", PASSWORD).headers["Retry-After"]) > 800
     assert [attempt(f"name{n}").status_code for n in range(21)] == [401] * 20 + [429]
-    monkeypatch.setattr(attempts, "SECONDS", 0)
+    monkeypatch.setattr(login_throttle, "SECONDS", 0)
     ok(attempt("reader", PASSWORD))
 
 

@@ -18,15 +18,15 @@ from tests.sites import page
 from tests.stand_ins import bird, hit, searxng
 from truffler import Collection
 from truffler.crawl.budget import Budget
-from truffler.crawl.coordinator import sole_crawl
-from truffler.model import clock
-from truffler.model.policy import Policy
+from truffler.crawl.coordinator import crawl_lock
 from truffler.server.accounts import Accounts
-from truffler.server.home import Home
+from truffler.server.collection_folders import CollectionFolders
+from truffler.server.job_log import JobLog
 from truffler.server.jobs import Jobs
-from truffler.server.ledger import Ledger
 from truffler.store.database import Database
 from truffler.store.store import Store
+from truffler.types import clock
+from truffler.types.policy import Policy
 from truffler.web import guard
 
 pytestmark = pytest.mark.timeout(HELD)
@@ -86,13 +86,13 @@ def test_a_crawl_is_watched_steered_paused_resumed_and_stopped(start_server, fol
     stopped = ok(editor.post("/crawl/stop"))
     assert (stopped["phase"], stopped["status"]["state"]) == ("ended", "stopped")
     finished(editor.get(f"/jobs/{ok(editor.get('/jobs'))[0]['id']}", params={"wait": 150}))
-    with sole_crawl(Store(folder)):  # As while a mark is applied.
+    with crawl_lock(Store(folder)):  # As while a mark is applied.
         assert ok(editor.get("/crawl"))["status"]["state"] == "stopped"
     assert ok(editor.get("/evaluation"))["rows"][0]["collection"] == "birds"
 
 
 def test_a_crawl_goes_on_after_the_server_is_killed_and_keeps_its_budget(start_server, folder, held):
-    accounts = Accounts(Home(folder).state)
+    accounts = Accounts(CollectionFolders(folder).state)
     token = accounts.add_token(accounts.add("ada", PASSWORD, "admin"), "test").token
     command = [sys.executable, "-m", "truffler", "serve", "--port=0", "--allow-private", "--json", "-c", folder]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
@@ -220,7 +220,7 @@ def test_sites_are_ranked_for_a_topic(start_server, folder, serve):
 
 def test_a_job_that_failed_after_its_run_had_ended_shows_as_failed(start_server, folder):
     server = start_server(folder)
-    ledger, now = Ledger(server.home.state), clock.now()
+    ledger, now = JobLog(server.home.state), clock.now()
     terms = {"kind": "crawl", "topic": "birds", "policy": "{}", "seeds": "[]", "first_address": 0}
     Database(folder).insert("runs", **terms, started_at=now, ended_at=now, stopped="no links left")
     editor = server.client("editor", "/collections/birds")
@@ -237,7 +237,7 @@ def test_a_job_that_cannot_start_fails_and_leaves_no_upload(start_server, folder
     server = start_server(folder)
     job = ok(server.client("editor", "/collections/birds").post("/uploads", files={"files": ("kiwi.txt", "A bird.")}))
     assert job["state"] == "failed" and "Cannot allocate memory" in job["error"]
-    assert list(Ledger(server.home.state).folder.iterdir()) == []
+    assert list(JobLog(server.home.state).folder.iterdir()) == []
 
 
 def test_resuming_a_refresh_from_a_terminal_begins_no_crawl(start_server, folder, serve):

@@ -11,7 +11,7 @@ from tests.crawling import prose
 from tests.server.serving import Served, finished, ok, refusal, without_model
 from tests.services import descriptions
 from truffler import Collection
-from truffler.server.backstage import add_upload
+from truffler.server.collection_internals import add_upload
 from truffler.server.uploads import relative_path
 
 PAGE = b"<title>Kiwi <b>birds</b></title><script>alert(1)</script><p>The kiwi is a flightless bird of New Zealand."

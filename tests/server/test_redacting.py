@@ -6,7 +6,7 @@ from fastapi.routing import iter_route_contexts
 from tests.private import PRIVATE, TALKS, private_collection
 from tests.server.serving import PASSWORD, Served, ok, refusal
 from truffler.server.accounts import Accounts
-from truffler.server.assistant import Tools
+from truffler.server.mcp import Tools
 from truffler.server.refusals import RefusalError
 
 ROOT = "/api/v1/collections/{name}"

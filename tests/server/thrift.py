@@ -4,7 +4,7 @@ import io
 import threading
 
 from truffler.server import app, jobs, worker
-from truffler.server.home import Home
+from truffler.server.collection_folders import CollectionFolders
 
 IN_PROCESSES = {"crawl"}
 """Kinds of job."""
@@ -17,7 +17,7 @@ def economise(patch):
     patch.setattr(
         jobs.Jobs, "_spawn", lambda self, job: spawn(self, job) if job.kind in IN_PROCESSES else _Thread(self, job)
     )
-    patch.setattr("truffler.ingest.pool.default_workers", lambda: 1)
+    patch.setattr("truffler.workers.pool.default_workers", lambda: 1)
     patch.setattr(
         jobs, "_WORKER", f"from truffler.ingest import pool; pool.default_workers = lambda: 1; {jobs._WORKER}"
     )
@@ -43,7 +43,7 @@ class _Thread(threading.Thread):
         self.start()
 
     def run(self):
-        worker.work(Home(self._home.folder, self._home.state), self._ledger, self._job)
+        worker.work(CollectionFolders(self._home.folder, self._home.state), self._ledger, self._job)
 
     def wait(self):
         self.join()

@@ -6,8 +6,8 @@ from rdflib import OWL, RDF, RDFS, Graph
 
 from tests.services.descriptions import as_json, geocoder, openapi, wsdl
 from truffler import Collection
-from truffler.model.signal import total
 from truffler.services.writers import TERMS
+from truffler.types.signal import total
 
 AWKWARD = 'Cakes "&" <pies> \\ \x1b[2J\u2028é'
 FILES = {

@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from tests.release.stored import HERE, PORT
 from truffler import Collection, TrufflerError
-from truffler.server.home import Home
+from truffler.server.collection_folders import CollectionFolders
 from truffler.store import sqlite_files
 from truffler.store.database import FORMAT, Database
 
@@ -109,9 +109,9 @@ def test_a_server_on_a_read_only_disk_keeps_its_state_elsewhere_but_ignores_no_a
     monkeypatch.setattr("platformdirs.user_state_dir", lambda _: folder.parents[1] / "state")
     forbid(folder.parent)
     with pytest.raises(TrufflerError, match="--state"):
-        Home(folder)
+        CollectionFolders(folder)
     shutil.rmtree(folder.with_suffix(".server"))
-    assert Home(folder).state.is_relative_to(folder.parents[1] / "state")
+    assert CollectionFolders(folder).state.is_relative_to(folder.parents[1] / "state")
 
 
 def test_a_kill_during_the_upgrade_leaves_format_1_and_two_processes_upgrade_once(folder):

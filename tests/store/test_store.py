@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from truffler import TrufflerError
-from truffler.model.outcome import Fetched
-from truffler.model.reading import Original
 from truffler.store import warc
 from truffler.store.database import FILE_NAME, FORMAT
 from truffler.store.store import Store
+from truffler.types.outcome import Fetched
+from truffler.types.reading import Original
 
 
 def test_a_newer_format_is_refused(tmp_path):

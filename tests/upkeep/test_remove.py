@@ -7,9 +7,9 @@ from tests.crawling import crawl, prose, star, stored
 from tests.sites import Reply, page
 from tests.upkeep.conftest import PAGES
 from truffler import TrufflerError, UsageError
-from truffler.model.progress import silent
 from truffler.store.store import Store
-from truffler.upkeep import removal
+from truffler.types.progress import silent
+from truffler.upkeep import deletion
 
 
 def test_the_copies_of_a_removed_document_stay_grouped(collection, tmp_path):
@@ -25,7 +25,7 @@ def test_the_commit_is_synced_before_the_old_archive_goes(birds, monkeypatch):
     store.database.connection.set_trace_callback(steps.append)
     unlink = Path.unlink
     monkeypatch.setattr(Path, "unlink", lambda path, **how: (steps.append(path.name), unlink(path, **how)))
-    removal.remove(store, [1], silent)
+    deletion.remove(store, [1], silent)
     order = ["pragma synchronous = full", "COMMIT", "00001.warc.gz"]
     assert [step for step in steps if step in order][-3:] == order
 

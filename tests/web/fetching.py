@@ -2,7 +2,7 @@
 
 import asyncio
 
-from truffler.model.task import Task
+from truffler.types.task import Task
 from truffler.web.fetcher import Fetcher, FetchSettings
 from truffler.web.guard import Guard
 

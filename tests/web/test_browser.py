@@ -10,8 +10,8 @@ import pytest
 
 from tests.sites import Reply
 from tests.web.fetching import fetch
-from truffler.model.outcome import Failed, Redirected, Skipped
-from truffler.model.task import Task
+from truffler.types.outcome import Failed, Redirected, Skipped
+from truffler.types.task import Task
 from truffler.web import browser
 from truffler.web.credentials import Credentials
 from truffler.web.fetcher import Fetcher, FetchSettings

@@ -5,8 +5,8 @@ import pytest
 
 from tests.sites import Reply
 from tests.web.fetching import fetch_all
-from truffler.model.errors import UsageError
-from truffler.model.task import Task
+from truffler.types.errors import UsageError
+from truffler.types.task import Task
 from truffler.web.credentials import Credentials
 from truffler.web.fetcher import FetchSettings
 

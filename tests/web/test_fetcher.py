@@ -8,9 +8,9 @@ import pytest
 
 from tests.sites import Reply
 from tests.web.fetching import LOOPBACK, fetch, fetch_all, raw
-from truffler.model.outcome import Failed, Redirected, Skipped, Unchanged
-from truffler.model.task import Task
-from truffler.web.codings import decode
+from truffler.types.outcome import Failed, Redirected, Skipped, Unchanged
+from truffler.types.task import Task
+from truffler.web.content_encoding import decode
 from truffler.web.fetcher import Fetcher, FetchSettings
 
 OK = b"HTTP/1.1 200 OK\r\n"

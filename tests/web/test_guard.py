@@ -6,7 +6,7 @@ from ipaddress import ip_address, ip_network
 import pytest
 
 from tests.web.fetching import fetch
-from truffler.model.outcome import Skipped
+from truffler.types.outcome import Skipped
 from truffler.web.guard import Guard
 
 PUBLIC = ["93.184.216.34", "2606:2800:220:1::1", "::ffff:93.184.216.34", "64:ff9b::93.184.216.34"]

@@ -7,7 +7,7 @@ import pytest
 from tests.web.fetching import LOOPBACK, fetch
 from truffler.web.guard import Guard
 from truffler.web.proxy import GuardingProxy
-from truffler.web.routes import Routes
+from truffler.web.resolver import GuardedResolver
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def through_proxy(guard, hosts, *messages):
     """What the browser's proxy answers. Each message but the first waits for the head of a reply."""
 
     async def run():
-        proxy = GuardingProxy(Routes(guard))
+        proxy = GuardingProxy(GuardedResolver(guard))
         proxy.hosts, proxy.bytes_left = hosts, 10**6
         reader, writer = await asyncio.open_connection("127.0.0.1", (await proxy.start()).rpartition(":")[2])
         answer = b""

@@ -6,10 +6,10 @@ import subprocess
 import pytest
 
 from tests.web.fetching import LOOPBACK
-from truffler.model.task import Task
+from truffler.types.task import Task
 from truffler.web.fetcher import Fetcher, FetchSettings
 from truffler.web.proxy import GuardingProxy
-from truffler.web.routes import Routes
+from truffler.web.resolver import GuardedResolver
 
 pytestmark = pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
 MAKE_CERTIFICATE = (
@@ -32,7 +32,7 @@ def fetch_securely(tmp_path, names, monkeypatch):
 
     async def run(host, proxied):
         """The outcome, and whether it came through the proxy."""
-        proxy = GuardingProxy(Routes(LOOPBACK))
+        proxy = GuardingProxy(GuardedResolver(LOOPBACK))
         proxy.hosts, proxy.bytes_left = {host}, 10**6
         if proxied:
             monkeypatch.setenv("https_proxy", await proxy.start())

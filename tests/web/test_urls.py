@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from truffler.model.errors import UsageError
-from truffler.web.traps import shape, trap_in
+from truffler.types.errors import UsageError
+from truffler.web.url_patterns import shape, trap_in
 from truffler.web.urls import canonical, host_of, key, origin, parse_user_url, resolve, site_of
 
 

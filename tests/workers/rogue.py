@@ -2,10 +2,10 @@
 
 import os
 
-from truffler.ingest.examiner import Examiner
+from truffler.ingest.parse import PageParser
 
 
-class Rogue(Examiner):
+class Rogue(PageParser):
     def divide(self, number):
         if number is None:
             os._exit(1)

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from truffler import TrufflerError, UsageError
-from truffler.workers import connection
+from truffler.workers.dask import connection
 
 
 def reach(address):

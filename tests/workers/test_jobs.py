@@ -7,13 +7,13 @@ from itertools import pairwise
 import psutil
 import pytest
 
-from tests.crawl.deep.archives import TITLES
-from tests.crawl.deep.test_deep import session_site, titles
-from tests.crawl.test_pages import APP
+from tests.crawl.test_commit import APP
 from tests.crawling import PLAIN, article, crawl, prose, stored, wait_until
 from tests.dask_cluster import dask_cluster  # noqa: F401
+from tests.discovery.forms.archives import TITLES
+from tests.discovery.forms.test_deep import session_site, titles
 from tests.workers.rogue import Rogue
-from truffler.ingest.cluster_pool import ClusterPool, ReadingPost
+from truffler.workers.dask.pool import DaskPool, ParsingService
 
 
 @pytest.fixture
@@ -90,7 +90,7 @@ def test_workers_render_though_the_coordinator_cannot(cluster, collection, serve
 
 
 def test_added_files_are_read_and_embedded_by_the_workers(cluster, cli, collection, tmp_path, monkeypatch, encoder):
-    monkeypatch.setattr("truffler.ingest.job.Pool", None)
+    monkeypatch.setattr("truffler.ingest.add_job.Pool", None)
     (tmp_path / "kiwi.txt").write_text("The kiwi has feathers and lays eggs, but cannot fly.")
     (tmp_path / "tram.txt").write_text("The tram runs on rails through the streets.")
     (tmp_path / "torn.pdf").write_bytes(b"%PDF-1.4 and no more")
@@ -103,7 +103,7 @@ def test_added_files_are_read_and_embedded_by_the_workers(cluster, cli, collecti
 def test_a_reader_that_crashes_fails_alone(cluster):
     async def main():
         rogue = Rogue("none")
-        async with ClusterPool(cluster.address, ReadingPost(rogue, 1)) as pool:
+        async with DaskPool(cluster.address, ParsingService(rogue, 1)) as pool:
             return await asyncio.gather(*(pool.run(rogue.divide, n) for n in (1, None, 0, 4)), return_exceptions=True)
 
     outcomes = [getattr(outcome, "reason", outcome) for outcome in asyncio.run(main())]

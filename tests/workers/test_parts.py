@@ -9,22 +9,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from truffler import TrufflerError
-from truffler.crawl.cluster_runner import FetchingPost
-from truffler.crawl.homes import Homes
-from truffler.ingest.cluster_pool import ClusterPool, ReadingPost
-from truffler.ingest.examiner import Examiner
+from truffler.ingest.parse import PageParser
 from truffler.language.files import locate
-from truffler.model.policy import Policy
+from truffler.types.policy import Policy
 from truffler.web.credentials import Credentials
 from truffler.web.settings import FetchSettings
-from truffler.workers import station
+from truffler.workers.dask import rpc_server
+from truffler.workers.dask.host_assignment import HostAssignment
+from truffler.workers.dask.pool import DaskPool, ParsingService
+from truffler.workers.dask.runner import FetchingService
 
 HOSTS = [f"host{n}" for n in range(120)]
 
 
 @given(st.lists(st.sets(st.sampled_from("abcde")), max_size=6))
 def test_hosts_are_shared_evenly_and_move_only_from_a_lost_worker_or_to_a_new_one(rolls):
-    homes, before, earlier = Homes(), {}, set()
+    homes, before, earlier = HostAssignment(), {}, set()
     for workers in rolls:
         homes.share_among(dict.fromkeys(sorted(workers), 1))
         now = {host: homes.of(host) for host in HOSTS}
@@ -36,16 +36,16 @@ def test_hosts_are_shared_evenly_and_move_only_from_a_lost_worker_or_to_a_new_on
 
 
 def test_a_worker_with_more_readers_gets_more_hosts():
-    homes = Homes()
+    homes = HostAssignment()
     homes.share_among({"small": 1, "large": 3})
     assert Counter(map(homes.of, HOSTS)) == {"small": 30, "large": 90}
 
 
 def test_a_worker_that_thaws_after_its_lease_carries_out_nothing(monkeypatch):
     clock, worker = SimpleNamespace(monotonic=lambda: 0), SimpleNamespace(handlers={})
-    monkeypatch.setattr(station, "time", clock)
-    station.install(worker)
-    say, call = worker.handlers[station.HANDLER], pickle.dumps(("get", ()))
+    monkeypatch.setattr(rpc_server, "time", clock)
+    rpc_server.install(worker)
+    say, call = worker.handlers[rpc_server.HANDLER], pickle.dumps(("get", ()))
 
     async def main():
         queue = asyncio.Queue()
@@ -53,7 +53,7 @@ def test_a_worker_that_thaws_after_its_lease_carries_out_nothing(monkeypatch):
         await say("job", "begin", pickle.dumps(queue))
         await say("job", "give", [(0, call)])
         assert await say("job", "collect") == [(0, pickle.dumps("done"))]
-        clock.monotonic = lambda: station.LEASE_SECONDS + 1
+        clock.monotonic = lambda: rpc_server.LEASE_SECONDS + 1
         assert [await say("job", "renew"), await say("job", "give", [(1, call)])] == [None, None]
 
     asyncio.run(main())
@@ -64,7 +64,7 @@ def test_a_model_folder_must_be_there_and_the_same(tmp_path, encoder):
     files = locate(encoder.name)
     shutil.copy(files.tokenizer, folder / "tokenizer.json")
     shutil.copy(files.graph, folder / "model.onnx")
-    post = ReadingPost(Examiner(str(folder)), 1)
+    post = ParsingService(PageParser(str(folder)), 1)
     (folder / "model.onnx").write_bytes(b"other weights")
     with pytest.raises(TrufflerError, match=r"differ from those here. Copy it to the same path"):
         post.check()
@@ -76,9 +76,9 @@ def test_a_model_folder_must_be_there_and_the_same(tmp_path, encoder):
 def test_logins_are_not_sent_to_a_cluster_without_tls():
     """A pool connects only when it is entered, so none of these addresses is asked."""
     credentials = Credentials(headers=(("Authorization", "secret"),))
-    post = FetchingPost(Examiner("none"), 1, FetchSettings(credentials=credentials), Policy())
+    post = FetchingService(PageParser("none"), 1, FetchSettings(credentials=credentials), Policy())
     for address in ("tls://head:8786", "tcp://127.0.0.1:8786"):
-        assert ClusterPool(address, post).post is post
+        assert DaskPool(address, post).post is post
     for address in ("tcp://head:8786", "head:8786", "127.0.0.1.example:8786"):
         with pytest.raises(TrufflerError, match="unencrypted"):
-            ClusterPool(address, post)
+            DaskPool(address, post)

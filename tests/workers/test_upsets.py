@@ -11,7 +11,7 @@ from tests.crawl.test_interruptions import archived
 from tests.crawling import article, crawl, star, start, stored, wait_until
 from tests.dask_cluster import DaskCluster
 from truffler import TrufflerError
-from truffler.workers import connection
+from truffler.workers.dask import connection
 
 
 def trust(folder, monkeypatch):

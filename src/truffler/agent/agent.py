@@ -9,9 +9,9 @@ from collections.abc import Awaitable, Sequence
 from typing import Any, Protocol
 
 from .errors import AgentError, WireError
+from .quotas import Meter, battery
 from .relevance import Relevance
 from .state import State
-from .thrift import Meter, battery
 from .uplink import Uplink
 from .wire import Message
 

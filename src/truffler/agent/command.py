@@ -16,14 +16,14 @@ from pathlib import Path
 from typing import Any
 
 from .agent import Agent, Job
-from .dialling import Dialler
+from .connecting import Connector
 from .errors import AgentError
 from .files.folder import Folder
 from .files.job import FilesJob
 from .files.preview import preview
 from .pairing import Code, parse_address
+from .quotas import DataQuota, Meter
 from .state import State, default_folder
-from .thrift import Allowance, Meter
 from .uplink import Uplink
 from .web.job import WebJob
 
@@ -53,7 +53,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--web", action="store_true", help="let the crawl fetch pages over this device's connection")
     add("--allow-private", action="store_true", help="with --web: also from this device and its private networks")
     add("--once", action="store_true", help="end when the work at hand is done")
-    add("--allowance", metavar="SIZE[/day|/week|/month]", type=_checked(Allowance.parse), help="data to use, at most")
+    add("--allowance", metavar="SIZE[/day|/week|/month]", type=_checked(DataQuota.parse), help="data to use, at most")
     add("--battery", metavar="PERCENT", type=_checked(_percent), default=20, help="rest below this charge (20)")
     add("--state", metavar="DIR", type=Path, default=default_folder(), help="where to keep the token and the spool")
     return parser
@@ -73,7 +73,7 @@ async def _run(options: argparse.Namespace) -> None:
     state = State(options.state.expanduser())
     meter = Meter(state, options.allowance)
     try:
-        uplink = Uplink(state, meter, Dialler(state, meter, options.name, options.pair, options.home))
+        uplink = Uplink(state, meter, Connector(state, meter, options.name, options.pair, options.home))
         agent = Agent(state, meter, uplink, options.battery)
         if options.dry_run:
             await agent.fetch_model()

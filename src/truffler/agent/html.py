@@ -52,7 +52,7 @@ class Link(NamedTuple):
 
 
 @dataclass
-class Page:
+class HtmlPage:
     title: str = ""
     lines: list[Line] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
@@ -67,7 +67,7 @@ class Page:
         return "\n".join(line.text for line in self.lines)
 
 
-def read_html(body: bytes, url: str = "", content_type: str = "") -> Page:
+def read_html(body: bytes, url: str = "", content_type: str = "") -> HtmlPage:
     parser = _Parser()
     decoder = codecs.getincrementaldecoder(encoding_of(body, content_type))("replace")
     # The standard parser gives up on some malformed declarations. What came before is still the page.
@@ -157,7 +157,7 @@ class _Parser(HTMLParser):
             if self._anchor is not None and len(self._anchor) < 20:
                 self._anchor.append(data)
 
-    def page(self, url: str) -> Page:
+    def page(self, url: str) -> HtmlPage:
         self._part("p")
         base = resolve(self._base, url) or url
         has_main = any(place.in_main and not place.in_menu for _, place in self._lines)
@@ -180,7 +180,7 @@ class _Parser(HTMLParser):
         if canonical := self._meta.get("canonical"):
             self._meta["canonical"] = resolve(canonical, base) or ""
         title = " ".join(self._title.split()) or next((line.text[:300] for line in lines if line.tag == "h1"), "")
-        return Page(title, lines, list(links.values()), self._meta)
+        return HtmlPage(title, lines, list(links.values()), self._meta)
 
     def _part(self, tag: str) -> None:
         """Keeps apart what stands on either side of `tag`."""

@@ -10,11 +10,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from .dialling import Dialler
+from .connecting import Connector
 from .errors import AgentError, OfflineError, WireError
+from .quotas import Meter
 from .spool import Spool
 from .state import State
-from .thrift import Meter
 from .wire import Channel, Message
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ _LONGEST_WAIT = 30
 
 
 class Uplink:
-    def __init__(self, state: State, meter: Meter, dialler: Dialler) -> None:
+    def __init__(self, state: State, meter: Meter, dialler: Connector) -> None:
         self.dialler = dialler
         self._meter = meter
         self._spool = Spool(state)

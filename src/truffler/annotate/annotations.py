@@ -5,17 +5,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from truffler.annotate import form
-from truffler.annotate.cues import Sample
-from truffler.annotate.experience import Experience, Guess, Verdict
-from truffler.annotate.ledger import Ledger, checked
+from truffler.annotate.cues import CueText
+from truffler.annotate.predictor import AttributeExample, AttributePredictor, Prediction
 from truffler.annotate.terms import meta_terms
+from truffler.annotate.writer import AnnotationWriter, checked
 from truffler.language.words import term_frequencies
-from truffler.model.annotation import Sheet
-from truffler.model.arguments import require_at_least
-from truffler.model.document import Document
-from truffler.model.errors import TrufflerError, UsageError
 from truffler.store.querylog import QueryLog, attribute_key
 from truffler.store.store import Store
+from truffler.types.annotation import Sheet
+from truffler.types.arguments import require_at_least
+from truffler.types.document import Document
+from truffler.types.errors import TrufflerError, UsageError
 
 # Learning takes two or three seconds at these limits, however large the collection.
 MOST_SAMPLES = 300
@@ -31,8 +31,8 @@ class Annotations:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._samples: dict[tuple[int, str], Sample] = {}
-        self._learnt: tuple[object, Experience] | None = None
+        self._samples: dict[tuple[int, str], CueText] = {}
+        self._learnt: tuple[object, AttributePredictor] | None = None
 
     def __call__(self, name: str | int, *, questions: int | None = 5, terms: int | None = 20) -> Sheet:
         """The document's term frequencies, its proposed attributes, and the first `questions` of its form."""
@@ -83,7 +83,7 @@ class Annotations:
                 spelling, values = _accepted(label, proposed, document)
                 added.setdefault(attribute_key(label), (spelling, []))[1].extend(values)
         with database.transaction():
-            ledger = Ledger(database, documents.find(document.id))
+            ledger = AnnotationWriter(database, documents.find(document.id))
             ledger.unnote(_several(unnote))
             for label, values in _by_name(remove).values():
                 ledger.remove(label, values)
@@ -108,13 +108,13 @@ class Annotations:
         guesses = form.open_guesses(self._guesses(document, self._searches()), document, self._rejected(document.id))
         return {attribute_key(name): (name, proposals[0].value) for name, _, proposals in guesses if proposals}
 
-    def _guesses(self, document: Document, searches: Mapping[str, int]) -> dict[str, Guess]:
+    def _guesses(self, document: Document, searches: Mapping[str, int]) -> dict[str, Prediction]:
         state = (self._store.documents.position(), frozenset(searches))
         if self._learnt is None or self._learnt[0] != state:
             self._learnt = (state, self._learn(searches))
-        return self._learnt[1].guesses(document.id, Sample(document, DOCUMENT_CHARACTERS))
+        return self._learnt[1].guesses(document.id, CueText(document, DOCUMENT_CHARACTERS))
 
-    def _learn(self, searches: Mapping[str, int]) -> Experience:
+    def _learn(self, searches: Mapping[str, int]) -> AttributePredictor:
         rows = self._store.database.execute(
             "select document, language, name, value, kind = 'attribute', hash || exact as version from annotations a "
             "join documents d on d.id = document where kind in ('attribute', 'rejected') order by a.id desc limit ?",
@@ -123,10 +123,10 @@ class Annotations:
         latest = dict(list({row["document"]: row["version"] for row in rows}.items())[:MOST_SAMPLES])
         samples = {key: self._samples[key] for key in latest.items() if key in self._samples}
         for document in self._store.documents.load([key[0] for key in latest.items() if key not in samples]):
-            samples[document.id, latest[document.id]] = Sample(document, SAMPLE_CHARACTERS)
+            samples[document.id, latest[document.id]] = CueText(document, SAMPLE_CHARACTERS)
         self._samples = samples
-        verdicts = (Verdict(*row[:5]) for row in reversed(rows))
-        return Experience(verdicts, {id: sample for (id, _), sample in samples.items()}, searches)
+        verdicts = (AttributeExample(*row[:5]) for row in reversed(rows))
+        return AttributePredictor(verdicts, {id: sample for (id, _), sample in samples.items()}, searches)
 
     def _searches(self) -> dict[str, int]:
         try:

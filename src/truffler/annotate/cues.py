@@ -12,8 +12,8 @@ from typing import Literal, NamedTuple
 from truffler.annotate.stated import stated
 from truffler.language.stopwords import stop_words
 from truffler.language.words import MARKS, UNSPACED, stems
-from truffler.model.document import Document
 from truffler.store.querylog import attribute_key
+from truffler.types.document import Document
 
 _NUMBER = "<number>"
 _PROPER_NAME = ("<name>",)
@@ -65,7 +65,7 @@ class Tokens:
         return end - at
 
 
-class Sample:
+class CueText:
     """A document, read for cues."""
 
     def __init__(self, document: Document, characters: int) -> None:
@@ -83,7 +83,7 @@ def name_cues(key: str, language: str) -> Iterator[Cue]:
         yield Cue("name", name.stems)
 
 
-def taught_cues(key: str, value: str, sample: Sample | None, language: str) -> Iterator[Cue]:
+def taught_cues(key: str, value: str, sample: CueText | None, language: str) -> Iterator[Cue]:
     """The cues that one given value teaches. `sample` is the document that it was given for."""
     tokens = Tokens(value[:300], language)
     for pair in sample.stated if sample else ():
@@ -114,7 +114,7 @@ def _announcers(phrase: Phrase, tokens: Tokens) -> list[str]:
     return [tokens.announcer(at) for at in places if tokens.stems[at : at + len(phrase)] == phrase][:3]
 
 
-class Finder:
+class CueFinder:
     """Finds many cues in one pass over a text."""
 
     def __init__(self, cues: Iterable[Cue]) -> None:
@@ -124,7 +124,7 @@ class Finder:
             if cue.kind != "stated":
                 self._sizes[cue.phrase[0]].add(len(cue.phrase))
 
-    def find(self, sample: Sample) -> dict[Cue, list[str]]:
+    def find(self, sample: CueText) -> dict[Cue, list[str]]:
         """Each cue that the document has, with the first few values that it points at."""
         found: dict[Cue, list[str]] = defaultdict(list)
         for pair in sample.stated:

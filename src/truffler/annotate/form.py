@@ -7,17 +7,19 @@ querying value". Their product is the number of searches that an answer is expec
 from collections.abc import Iterable, Mapping
 
 from truffler.annotate.cues import value_key
-from truffler.annotate.experience import Guess
-from truffler.model.annotation import Proposal, Question
-from truffler.model.document import Document
+from truffler.annotate.predictor import Prediction
 from truffler.store.querylog import attribute_key
+from truffler.types.annotation import Proposal, Question
+from truffler.types.document import Document
 
 _UNSEEN_SEARCHES = 0.5
 """Added to every count, since an attribute that nobody has searched by yet is still worth something."""
 _MOST_GUESSED_VALUES = 3
 
 
-def open_guesses(guesses: Mapping[str, Guess], document: Document, rejected: Iterable[tuple[str, str]]) -> list[Guess]:
+def open_guesses(
+    guesses: Mapping[str, Prediction], document: Document, rejected: Iterable[tuple[str, str]]
+) -> list[Prediction]:
     """Leaves out whatever a user has already settled for this document."""
     refused = {(attribute_key(name), value_key(value)) for name, value in rejected}
     settled = {attribute_key(name) for name in document.attributes} | {key for key, value in refused if not value}
@@ -32,7 +34,7 @@ def _few(proposals: list[Proposal]) -> list[Proposal]:
     return [p for place, p in enumerate(proposals) if place < _MOST_GUESSED_VALUES or not p.source.endswith("value")]
 
 
-def questions(guesses: Iterable[Guess], searches: Mapping[str, int]) -> list[Question]:
+def questions(guesses: Iterable[Prediction], searches: Mapping[str, int]) -> list[Question]:
     total = sum(searches.values()) or 1
     counted = [(guess, searches.get(attribute_key(guess.name), 0)) for guess in guesses]
     counted.sort(key=lambda pair: -pair[0].chance * (pair[1] + _UNSEEN_SEARCHES))

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from truffler.language.stopwords import stop_words
 from truffler.language.words import count_words, split_identifier
-from truffler.model.document import Document
-from truffler.reading.documents.draft import one_line
+from truffler.reading.documents.builder import one_line
 from truffler.store.querylog import attribute_key
+from truffler.types.document import Document
 
 MOST_STATED = 200
 

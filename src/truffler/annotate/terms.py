@@ -1,7 +1,7 @@
 """Term frequencies of what a page says about itself."""
 
 from truffler.language.words import term_frequencies
-from truffler.model.document import Document
+from truffler.types.document import Document
 
 _DESCRIPTIONS = ("description", "dc.description", "dcterms.abstract", "abstract", "subject")
 

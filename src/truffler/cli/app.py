@@ -14,8 +14,8 @@ from typer.core import TyperGroup
 
 from truffler.cli import commands, output
 from truffler.language.threads import ONE_THREAD
-from truffler.model.collector import collect_rarely
-from truffler.model.errors import TrufflerError, UsageError, require_text
+from truffler.types.errors import TrufflerError, UsageError, require_text
+from truffler.types.garbage_collection import collect_rarely
 
 _SECTIONS = {
     "Collect": "crawl add sites bookmarks forms device demo",

@@ -7,9 +7,9 @@ from typing import Any
 
 from truffler.cli import output
 from truffler.cli.output import count
-from truffler.model.block import BLOCK_REASONS, blocked
-from truffler.model.crawl import CrawlProgress, CrawlResult, RefreshResult, Status, Stop, Watcher
-from truffler.model.progress import Progress
+from truffler.types.block import BLOCK_REASONS, blocked
+from truffler.types.crawl import CrawlProgress, CrawlResult, RefreshResult, Status, Stop, Watcher
+from truffler.types.progress import Progress
 
 _ENDINGS: dict[Stop, tuple[str, str]] = {
     "max pages": ("the page budget is spent", "Run the same command again to go on with a new budget."),

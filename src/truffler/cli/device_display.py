@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from truffler.cli import output
-from truffler.model.device import Device, Invitation
+from truffler.types.device import Device, Invitation
 
 
 def table(devices: Sequence[Device]) -> None:

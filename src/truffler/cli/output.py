@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, TYPE_CHECKING, Any, cast
 
-from truffler.model.progress import Progress
+from truffler.types.progress import Progress
 
 if TYPE_CHECKING:
     from rich.console import Console

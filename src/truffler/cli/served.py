@@ -9,7 +9,7 @@ from typer import Option
 from truffler.cli.options import DEFAULT_FOLDER
 
 if TYPE_CHECKING:
-    from truffler.server.home import Home
+    from truffler.server.collection_folders import CollectionFolders
 
 _MANY = Path("collections")
 
@@ -39,7 +39,9 @@ def confine(allow_private: bool) -> None:
         os.environ[PUBLIC_ONLY] = "1"
 
 
-def home_of(folder: Path | None, state: Path | None) -> "Home":
-    from truffler.server.home import Home
+def home_of(folder: Path | None, state: Path | None) -> "CollectionFolders":
+    from truffler.server.collection_folders import CollectionFolders
 
-    return Home(folder or (DEFAULT_FOLDER if DEFAULT_FOLDER.is_dir() and not _MANY.is_dir() else _MANY), state)
+    return CollectionFolders(
+        folder or (DEFAULT_FOLDER if DEFAULT_FOLDER.is_dir() and not _MANY.is_dir() else _MANY), state
+    )

@@ -1,1 +1,1 @@
-"""The coordinator of a crawl: its frontier, politeness, limits and loop."""
+"""One run of the crawler: its options, budget and loop, and how each fetched page is committed."""

@@ -4,11 +4,11 @@ import json
 import time
 from collections.abc import Sequence
 
-from truffler.ingest.examiner import Examined
-from truffler.model import clock
-from truffler.model.crawl import Stop
-from truffler.model.policy import Policy
+from truffler.ingest.parse import ParsedPage
 from truffler.store.store import Store
+from truffler.types import clock
+from truffler.types.crawl import Stop
+from truffler.types.policy import Policy
 
 
 class Budget:
@@ -64,18 +64,16 @@ class Budget:
             return "max time"
         return "max pages" if self.limit is not None and self.requests >= self.limit else None
 
-    def has_room_for(self, examined: Examined) -> bool:
+    def has_room_for(self, parsed: ParsedPage) -> bool:
         """Whether the folder will be within its limit once this page is stored, finished and indexed."""
         if self._policy.max_storage is None:
             return True
-        text = len(examined.reading.text.encode(errors="replace"))
+        text = len(parsed.reading.text.encode(errors="replace"))
         stored = self._store.archive.size() + self._database.value(
             "select page_count * page_size from pragma_page_count, pragma_page_size"
         )
         now = (
-            len(examined.record)
-            + 2 * text
-            + sum(2 * len(url) + len(anchor) + 100 for _, url, anchor, _ in examined.links)
+            len(parsed.record) + 2 * text + sum(2 * len(url) + len(anchor) + 100 for _, url, anchor, _ in parsed.links)
         )
         later = 3 * text + _FINISHING_BYTES
         self._others += later

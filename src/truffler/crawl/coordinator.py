@@ -9,42 +9,42 @@ from typing import NoReturn
 
 from filelock import Timeout
 
-from truffler.crawl.blocking import Blocking
+from truffler.crawl.block_pages import BlockPageHandler
 from truffler.crawl.budget import Budget
-from truffler.crawl.cluster_runner import ClusterRunner, FetchingPost
+from truffler.crawl.commit import PageCommitter
 from truffler.crawl.dispatcher import Dispatcher
-from truffler.crawl.frontier import Frontier
-from truffler.crawl.hosts import Hosts
-from truffler.crawl.learner import Learner
-from truffler.crawl.loop import Loop
-from truffler.crawl.mirror import Ids
-from truffler.crawl.pages import PageKeeper
-from truffler.crawl.recorder import Recorder
-from truffler.crawl.rules import Rules
+from truffler.crawl.loop import CrawlLoop
+from truffler.crawl.outcomes import OutcomeRecorder
 from truffler.crawl.runner import LocalRunner, Runner
-from truffler.crawl.scout import Ground, Scout
-from truffler.crawl.second_look import look_again
-from truffler.crawl.waste import Waste
+from truffler.discovery.source import Ground, UrlSource
+from truffler.focus.features.links import READINGS
 from truffler.focus.focus import THRESHOLD
-from truffler.focus.links import READINGS
-from truffler.ingest.cluster_pool import ClusterPool
-from truffler.ingest.deriver import Stage
-from truffler.ingest.examiner import Examiner
-from truffler.ingest.finisher import Finisher
-from truffler.ingest.judging import judge_uncrawled, lens_of
-from truffler.ingest.pool import Pool, Readers
-from truffler.ingest.shelf import Shelf
+from truffler.frontier.arrays import Ids
+from truffler.frontier.frontier import Frontier
+from truffler.frontier.politeness import Hosts
+from truffler.frontier.trap_detector import TrapDetector
+from truffler.frontier.url_filter import UrlFilter
+from truffler.ingest.document_writer import DocumentWriter
+from truffler.ingest.enrich import Enricher
+from truffler.ingest.parse import PageParser
+from truffler.ingest.stages import Stage
 from truffler.language.models import NO_MODEL
-from truffler.model.crawl import Stop, Watcher
-from truffler.model.errors import TrufflerError
-from truffler.model.outcome import Fetched
-from truffler.model.policy import Policy
-from truffler.model.progress import Progress
-from truffler.model.topic import Topic
+from truffler.steering.journal import FocusJournal
+from truffler.steering.rescore import rescore
+from truffler.steering.scores import extractor_of, score_uncrawled
 from truffler.store.store import Store
+from truffler.types.crawl import Stop, Watcher
+from truffler.types.errors import TrufflerError
+from truffler.types.outcome import Fetched
+from truffler.types.policy import Policy
+from truffler.types.progress import Progress
+from truffler.types.topic import Topic
 from truffler.web import browser
 from truffler.web.fetcher import Fetcher
 from truffler.web.settings import FetchSettings
+from truffler.workers.dask.pool import DaskPool
+from truffler.workers.dask.runner import DaskRunner, FetchingService
+from truffler.workers.pool import ProcessPool, WorkerPool
 
 _FINISH_SECONDS = 0.5
 _LOOK_SECONDS = 0.1
@@ -56,21 +56,21 @@ LIKELY = 0.7
 # The transformer's readings of anchors shorten the search for a way in, which is a small part of a budget this large.
 _LARGE_BUDGET = 2000
 
-Relay = Callable[[Ground, Examiner, Readers, Runner], AbstractAsyncContextManager[Runner]]
+Relay = Callable[[Ground, PageParser, WorkerPool, Runner], AbstractAsyncContextManager[Runner]]
 """Given the runner so far, gives one that wraps or replaces it. It is open while the crawl's loop runs."""
 
 
 @dataclass(frozen=True, slots=True)
-class Means:
+class RunOptions:
     """What a run is carried out with, and whom it reports to."""
 
     stages: Sequence[Stage]
-    scouts: Callable[[Ground], list[Scout]]
+    url_sources: Callable[[Ground], list[UrlSource]]
     progress: Progress
     watcher: Watcher | None = None
     workers: int | None = None
     relays: Sequence[Relay] = ()
-    pool: Callable[[Examiner, int | None], Readers] = Pool.of
+    pool: Callable[[PageParser, int | None], WorkerPool] = ProcessPool.of
     listens: bool = False
     """Work also comes from outside, so the run needs no start, and only a limit ends it."""
     cluster: str | None = None
@@ -78,7 +78,7 @@ class Means:
 
 
 @contextmanager
-def sole_crawl(store: Store) -> Iterator[None]:
+def crawl_lock(store: Store) -> Iterator[None]:
     lock = store.database.lock("crawl")
     try:
         # `status` holds the lock for an instant, to see whether it is free.
@@ -99,7 +99,7 @@ class CrawlRunningError(TrufflerError):
 
 class Coordinator:
     def __init__(
-        self, store: Store, topic: Topic, policy: Policy, means: Means, settings: FetchSettings | None = None
+        self, store: Store, topic: Topic, policy: Policy, means: RunOptions, settings: FetchSettings | None = None
     ) -> None:
         self._store = store
         self._topic = topic
@@ -107,51 +107,53 @@ class Coordinator:
         self._means = means
         likely = LIKELY * store.database.setting("threshold", THRESHOLD)
         readings = READINGS / 6 if (policy.max_pages or 0) > _LARGE_BUDGET else READINGS
-        self._examiner = Examiner(store.model or NO_MODEL, policy.read_options, topic, likely, readings)
+        self._parser = PageParser(store.model or NO_MODEL, policy.read_options, topic, likely, readings)
         self._cluster = None
         if means.cluster is not None:
-            post = FetchingPost(self._examiner, means.workers, settings or FetchSettings(), policy)
-            self._cluster = ClusterPool(means.cluster, post)
-        self.pool: Readers = self._cluster or means.pool(self._examiner, means.workers)
-        self._finisher = Finisher(store, self._examiner, self.pool, means.stages)
+            post = FetchingService(self._parser, means.workers, settings or FetchSettings(), policy)
+            self._cluster = DaskPool(means.cluster, post)
+        self.pool: WorkerPool = self._cluster or means.pool(self._parser, means.workers)
+        self._enricher = Enricher(store, self._parser, self.pool, means.stages)
 
-    async def learner(self) -> Learner:
+    async def journal(self) -> FocusJournal:
         """The focus as it stood, or as it now stands if the topic has changed."""
-        lens = lens_of(self._store, self._topic)
-        await look_again(self._store, self._examiner, lens, self.pool, self._means.progress)
-        return Learner(self._store, lens, self._means.progress)
+        extractor = extractor_of(self._store, self._topic)
+        await rescore(self._store, self._parser, extractor, self.pool, self._means.progress)
+        return FocusJournal(self._store, extractor, self._means.progress)
 
     async def ground(self, fetcher: Fetcher, budget: Callable[[], Budget]) -> Ground:
-        await self.pool.start(self._examiner.prepare)
-        learner = await self.learner()
+        await self.pool.start(self._parser.prepare)
+        journal = await self.journal()
         hosts = Hosts(self._store.database, self._policy.delay)
-        frontier = Frontier(self._store.database, Rules(self._policy), hosts)
-        return Ground(self._store, self._policy, budget(), hosts, frontier, learner, fetcher)
+        frontier = Frontier(self._store.database, UrlFilter(self._policy), hosts)
+        return Ground(self._store, self._policy, budget(), hosts, frontier, journal, fetcher)
 
     async def run(self, ground: Ground, at_hand: dict[str, Fetched]) -> Stop:
-        async with aclosing(self._finisher.deriver):
+        async with aclosing(self._enricher.stage_runner):
             stopped = await self._crawl(ground, at_hand)
-            await self._finisher.finish(self._means.progress)
-            await self.settle(ground.learner, ground.frontier.queued())
+            await self._enricher.finish(self._means.progress)
+            await self.settle(ground.journal, ground.frontier.queued())
         ground.budget.save(stopped)
         return stopped
 
     async def _crawl(self, ground: Ground, at_hand: dict[str, Fetched]) -> Stop:
-        policy, is_refresh, scouts = self._policy, ground.is_refresh, self._means.scouts(ground)
+        policy, is_refresh, url_sources = self._policy, ground.is_refresh, self._means.url_sources(ground)
         no_browser = policy.render != "never" and not self._cluster and browser.unavailable()
         if no_browser and policy.render == "always":
             raise TrufflerError(no_browser)
         async with AsyncExitStack() as stack:
             runner = self._runner(ground, at_hand)
             for relay in self._means.relays:
-                runner = await stack.enter_async_context(relay(ground, self._examiner, self.pool, runner))
-            shelf = stack.enter_context(Shelf.open(self._store))
-            waste = Waste(self._store.database, ground.frontier)
-            pages = PageKeeper(ground, shelf, waste)
-            recorder = Recorder(ground, pages, Blocking(ground, shelf), scouts, can_render=not no_browser)
-            dispatcher = Dispatcher(ground, runner, recorder, waste)
+                runner = await stack.enter_async_context(relay(ground, self._parser, self.pool, runner))
+            document_writer = stack.enter_context(DocumentWriter.open(self._store))
+            trap_detector = TrapDetector(self._store.database, ground.frontier)
+            pages = PageCommitter(ground, document_writer, trap_detector)
+            recorder = OutcomeRecorder(
+                ground, pages, BlockPageHandler(ground, document_writer), url_sources, can_render=not no_browser
+            )
+            dispatcher = Dispatcher(ground, runner, recorder, trap_detector)
             may_dry_up = policy.max_pages is None and policy.strategy == "focused" and not is_refresh
-            loop = Loop(ground, shelf, dispatcher, pages, scouts)
+            loop = CrawlLoop(ground, document_writer, dispatcher, pages, url_sources)
             crawling = loop.run(self._means.watcher, may_dry_up=may_dry_up, stays=self._means.listens)
             budget = ground.budget
             chores = self._finish_meanwhile(), self._derive_meanwhile(budget), self._fold_meanwhile(budget)
@@ -165,23 +167,23 @@ class Coordinator:
                 await asyncio.gather(*tasks, return_exceptions=True)
         return stopped
 
-    async def settle(self, learner: Learner, queued: Ids) -> None:
+    async def settle(self, journal: FocusJournal, queued: Ids) -> None:
         """Gives every document its final score, and leaves no work over."""
-        async with self._finisher.deriver.meanwhile():
-            learner.follow_marks()
-            learner.judge_again(queued)
-        await judge_uncrawled(self._store, self._examiner, self.pool, self._means.progress)
-        await self._finisher.drain(self._means.progress)
+        async with self._enricher.stage_runner.meanwhile():
+            journal.follow_marks()
+            journal.judge_again(queued)
+        await score_uncrawled(self._store, self._parser, self.pool, self._means.progress)
+        await self._enricher.drain(self._means.progress)
 
     def _runner(self, ground: Ground, at_hand: dict[str, Fetched]) -> Runner:
         if self._cluster:
-            return ClusterRunner(self._cluster, self._policy, at_hand)
-        return LocalRunner(ground.fetcher, self._examiner, self.pool, at_hand, self._policy.concurrency)
+            return DaskRunner(self._cluster, self._policy, at_hand)
+        return LocalRunner(ground.fetcher, self._parser, self.pool, at_hand, self._policy.concurrency)
 
     async def _finish_meanwhile(self) -> NoReturn:
         while True:
             await asyncio.sleep(_FINISH_SECONDS)
-            await self._finisher.finish()
+            await self._enricher.finish()
 
     async def _fold_meanwhile(self, budget: Budget) -> NoReturn:
         """Spares a busy crawl's commits the copying of the write-ahead log, and the wait for the disk."""
@@ -196,7 +198,7 @@ class Coordinator:
             await _until(budget, requests + _DERIVE_REQUESTS, seconds + _DERIVE_SECONDS)
             is_busy = budget.requests - requests > _BUSY
             requests, seconds = budget.requests, budget.seconds
-            await self._finisher.deriver.derive(apart=is_busy)
+            await self._enricher.stage_runner.derive(apart=is_busy)
 
 
 async def _until(budget: Budget, requests: int, seconds: float) -> None:

@@ -8,20 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from truffler.crawl.frontier import URGENT
-from truffler.crawl.hosts import SLOW_SECONDS, Host
-from truffler.crawl.recorder import Recorder
-from truffler.crawl.robots_desk import RobotsDesk
-from truffler.crawl.rules import HOST_LIMIT, SEED, SITEMAP_FILE
-from truffler.crawl.runner import LostError, Runner, Visit
-from truffler.crawl.scout import Commit, Ground, Job
-from truffler.crawl.shortlist import Shortlist
-from truffler.crawl.waste import Waste
+from truffler.crawl.outcomes import OutcomeRecorder
+from truffler.crawl.runner import Runner, TaskLostError, Visit
+from truffler.discovery.source import Commit, Ground, Job
+from truffler.frontier.frontier import URGENT
+from truffler.frontier.politeness import SLOW_SECONDS, Host
+from truffler.frontier.robots_cache import RobotsCache
+from truffler.frontier.scheduler import Scheduler
+from truffler.frontier.trap_detector import TrapDetector
+from truffler.frontier.url_filter import HOST_LIMIT, SEED, SITEMAP_FILE
 from truffler.ingest.block_detector import SHORT_WORDS
-from truffler.model.outcome import Failed, Skipped
-from truffler.model.task import Task
-from truffler.store.addresses import Address
 from truffler.store.archive import ORIGINAL_IS_LOST
+from truffler.store.urls import UrlRecord
+from truffler.types.outcome import Failed, Skipped
+from truffler.types.task import Task
 from truffler.web import urls
 
 FORBIDDEN = "forbidden by robots.txt"
@@ -36,7 +36,7 @@ class Lease:
     A lease lives only in memory and its address stays queued on disk, so the death of the process returns them all.
     """
 
-    address: Address
+    address: UrlRecord
     task: Task
     began: float
     notes: dict[str, Any]
@@ -44,15 +44,15 @@ class Lease:
 
 
 class Dispatcher:
-    def __init__(self, ground: Ground, runner: Runner, recorder: Recorder, waste: Waste) -> None:
+    def __init__(self, ground: Ground, runner: Runner, recorder: OutcomeRecorder, trap_detector: TrapDetector) -> None:
         self._ground = ground
         self._frontier = ground.frontier
         self._hosts = ground.hosts
         self._runner = runner
         self._recorder = recorder
-        self._waste = waste
-        self._robots = RobotsDesk(ground.store.database, ground.hosts, runner)
-        self.shortlist = Shortlist(ground.frontier, ground.hosts, ground.policy, ground.learner.focus.priorities)
+        self._trap_detector = trap_detector
+        self._robots = RobotsCache(ground.store.database, ground.hosts, runner)
+        self.scheduler = Scheduler(ground.frontier, ground.hosts, ground.policy, ground.journal.focus.priorities)
         self._leases: dict[int, Lease] = {}
         self._arrived: list[tuple[Lease, Visit]] = []
         self._learned: list[int] = []  # leased in this turn on the focus's word
@@ -66,7 +66,7 @@ class Dispatcher:
         self._hosts.save_charges()
         learned, self._learned = self._learned, []
         if learned:
-            signals = self._ground.learner.focus.packed_signals(np.array(learned))
+            signals = self._ground.journal.focus.packed_signals(np.array(learned))
             for id, packed in zip(learned, signals, strict=True):
                 self._leases[id].notes["signals"] = packed
 
@@ -96,7 +96,7 @@ class Dispatcher:
         # Refusals may use up the shortlist. They are bounded, so that replies do not wait long for their commit.
         for _ in range(_PASSES if room > 0 else 0):
             has_refused = False
-            for id in self.shortlist.best():
+            for id in self.scheduler.best():
                 address = self._frontier.addresses.get(id)
                 if refusal := self._refusal(address):
                     self._refuse(address, *refusal)
@@ -121,30 +121,32 @@ class Dispatcher:
         began = [*(lease.began for lease in self._leases.values()), *self._robots.asked_at.values()]
         return min(width - sum(moment > slow for moment in began), self._runner.capacity() - len(began))
 
-    def _job(self, address: Address) -> Job:
+    def _job(self, address: UrlRecord) -> Job:
         host, origin = self._hosts[address.host], urls.origin(address.url)
         robots = self._hosts.robots_of(host, origin)
         return self._robots.ask(host, origin) if robots is None else self._visit(self._lease(address, host))
 
-    def _refusal(self, address: Address) -> tuple[str, str | None] | None:
+    def _refusal(self, address: UrlRecord) -> tuple[str, str | None] | None:
         host, origin = self._hosts[address.host], urls.origin(address.url)
         if refusal := self._not_worthwhile(address, host) or self._robots.refusal(origin):
             return refusal
         robots = self._hosts.robots_of(host, origin)
         return (FORBIDDEN, None) if robots and not robots.allows(address.url) else None
 
-    def _not_worthwhile(self, address: Address, host: Host) -> tuple[str, str | None] | None:
+    def _not_worthwhile(self, address: UrlRecord, host: Host) -> tuple[str, str | None] | None:
         if address.is_settled or address.via == SITEMAP_FILE:
             return None
         limit = self._ground.policy.max_pages_per_host
         if limit is not None and host.requests >= limit:
             return HOST_LIMIT, None
-        return self._waste.refusal(address) if address.pinned is None and self._ground.policy.skip_traps else None
+        return (
+            self._trap_detector.refusal(address) if address.pinned is None and self._ground.policy.skip_traps else None
+        )
 
-    def _refuse(self, address: Address, reason: str, detail: str | None) -> None:
+    def _refuse(self, address: UrlRecord, reason: str, detail: str | None) -> None:
         self._frontier.close(address.id, "read" if address.state == "read" else "skipped", reason, detail)
 
-    def _lease(self, address: Address, host: Host) -> Lease:
+    def _lease(self, address: UrlRecord, host: Host) -> Lease:
         ground, is_revisit = self._ground, address.is_settled
         self._frontier.hold(address.id)
         self._hosts.start(host)
@@ -171,7 +173,7 @@ class Dispatcher:
         self._leases[address.id] = Lease(address, task, time.monotonic(), notes)
         return self._leases[address.id]
 
-    def _validators(self, address: Address) -> tuple[str | None, str | None]:
+    def _validators(self, address: UrlRecord) -> tuple[str | None, str | None]:
         if address.state not in ("read", "skipped"):
             return None, None
         if address.document is None:
@@ -190,7 +192,7 @@ class Dispatcher:
         self._hosts.sending(host)
         try:
             visit = await self._runner.visit(lease.task)
-        except LostError:
+        except TaskLostError:
             self._hosts.sending(host)
             return partial(self._take_back, lease)
         if visit.sent_at is not None:
@@ -206,7 +208,7 @@ class Dispatcher:
         if self._frontier.addresses.get(lease.address.id).state == lease.address.state:
             self._frontier.release(np.array([lease.address.id]))
 
-    def _settle(self, lease: Lease, address: Address, visit: Visit) -> None:
+    def _settle(self, lease: Lease, address: UrlRecord, visit: Visit) -> None:
         self._hosts.finish(self._hosts[address.host], visit.outcome, visit.seconds, is_retry=address.attempts > 0)
         if isinstance(visit.outcome, Skipped) and not visit.outcome.requested and address.via != SITEMAP_FILE:
             self._ground.budget.requests -= 1

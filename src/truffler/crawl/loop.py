@@ -8,11 +8,11 @@ from contextlib import suppress
 
 import numpy as np
 
+from truffler.crawl.commit import PageCommitter
 from truffler.crawl.dispatcher import Dispatcher
-from truffler.crawl.pages import PageKeeper
-from truffler.crawl.scout import Commit, Ground, Job, Scout
-from truffler.ingest.shelf import Shelf
-from truffler.model.crawl import CrawlProgress, Stop, Watcher
+from truffler.discovery.source import Commit, Ground, Job, UrlSource
+from truffler.ingest.document_writer import DocumentWriter
+from truffler.types.crawl import CrawlProgress, Stop, Watcher
 
 _TICK = 0.25
 # Each turn costs a sync of the archive and a scoring of the shortlist, so a busy crawl lets replies gather:
@@ -24,16 +24,21 @@ _LARGE_TURN = 64
 _TOLERANCE = 0.05
 
 
-class Loop:
+class CrawlLoop:
     def __init__(
-        self, ground: Ground, shelf: Shelf, dispatcher: Dispatcher, pages: PageKeeper, scouts: list[Scout]
+        self,
+        ground: Ground,
+        document_writer: DocumentWriter,
+        dispatcher: Dispatcher,
+        pages: PageCommitter,
+        url_sources: list[UrlSource],
     ) -> None:
         self._ground = ground
         self._budget = ground.budget
-        self._shelf = shelf
+        self._document_writer = document_writer
         self._dispatcher = dispatcher
         self._pages = pages
-        self._scouts = scouts
+        self._url_sources = url_sources
         self._running: set[asyncio.Future[Commit]] = set()
         self._done: list[asyncio.Future[Commit]] = []
         self._wake = asyncio.Event()
@@ -50,7 +55,7 @@ class Loop:
             while True:
                 began = time.monotonic()
                 self._take_in(may_dry_up)
-                with self._shelf.transaction():
+                with self._document_writer.transaction():
                     stop = self._budget.exhausted() or ("finds dried up" if self._has_dried_up else None)
                     stop = stop or self._dispatch()
                     self._budget.save()
@@ -58,7 +63,7 @@ class Loop:
                 if stays:
                     stop = self._budget.exhausted()
                 if stop and (not self._running or stop in ("max time", "max storage")):
-                    with self._shelf.transaction():
+                    with self._document_writer.transaction():
                         self._dispatcher.end()
                     return stop
                 await self._wait(min(max(6 * (time.monotonic() - began), _LEAST_GATHER), _MOST_GATHER))
@@ -69,18 +74,18 @@ class Loop:
 
     def _take_in(self, may_dry_up: bool) -> None:
         is_large, ranking = len(self._done) >= _LARGE_TURN, None
-        with ThreadPoolExecutor(1) as beside, self._shelf.transaction():
+        with ThreadPoolExecutor(1) as beside, self._document_writer.transaction():
             self._commit(may_dry_up)
             self._budget.save()
             if is_large:
                 # SQLite writes without the interpreter's lock, and ranking needs no SQLite.
-                ranking = beside.submit(self._dispatcher.shortlist.rank)
+                ranking = beside.submit(self._dispatcher.scheduler.rank)
         if ranking:
             ranking.result()
 
     def _commit(self, may_dry_up: bool) -> None:
-        learner = self._ground.learner
-        has_marks = learner.follow_marks()
+        journal = self._ground.journal
+        has_marks = journal.follow_marks()
         done, self._done = self._done, []
         for job in done:
             self._running.remove(job)
@@ -90,22 +95,22 @@ class Loop:
         if has_marks or number >= self._review_at:
             # The cost of a review grows with the crawl, so reviews get rarer.
             self._review_at = number + max(32, number // (8 if number < 2000 else 4 if number < 20_000 else 2))
-            outlook = learner.judge_again(self._ground.frontier.queued(), _TOLERANCE)
-            self._dispatcher.shortlist.invalidate()
+            coverage = journal.judge_again(self._ground.frontier.queued(), _TOLERANCE)
+            self._dispatcher.scheduler.invalidate()
             self._dispatcher.kept = self._budget.finds()
-            self._has_dried_up = may_dry_up and self._budget.requests > 0 and outlook.has_dried_up
+            self._has_dried_up = may_dry_up and self._budget.requests > 0 and coverage.has_dried_up
 
     def _dispatch(self) -> Stop | None:
         """Starts what can be started. With nothing under way and nothing to wait for, says why."""
-        for scout in self._scouts:
-            self._start(scout.plan(is_idle=False))
+        for url_source in self._url_sources:
+            self._start(url_source.plan(is_idle=False))
         self._start(self._dispatcher.jobs())
         if self._running or not self._is_idle():
             return None
         if self._dispatcher.decide_suspects(may_ask=True):
             return self._dispatch()
-        for scout in self._scouts:
-            self._start(scout.plan(is_idle=True))
+        for url_source in self._url_sources:
+            self._start(url_source.plan(is_idle=True))
         if self._running or not self._is_idle():
             return None
         return "hosts unreachable" if len(self._ground.frontier.queued()) else "no links left"

@@ -11,30 +11,30 @@ from typing import Any
 import numpy as np
 
 from truffler.crawl import refresh_added
-from truffler.crawl.brief import stored_policy, stored_seeds
 from truffler.crawl.budget import Budget
-from truffler.crawl.coordinator import Coordinator, Means, sole_crawl
-from truffler.crawl.crawling import fetch_settings
-from truffler.crawl.pages import DUPLICATE, SOFT_404
+from truffler.crawl.commit import DUPLICATE, SOFT_404
+from truffler.crawl.coordinator import Coordinator, RunOptions, crawl_lock
+from truffler.crawl.options import stored_policy, stored_seeds
 from truffler.crawl.refresh_report import note_due, note_kept, refresh_report
-from truffler.crawl.rules import SEED, Rules
-from truffler.crawl.scout import Ground
-from truffler.crawl.seeding import FAILED_FOR_NOW
+from truffler.crawl.run import fetch_settings
+from truffler.discovery.seeds import FAILED_FOR_NOW
+from truffler.discovery.source import Ground
+from truffler.frontier.url_filter import SEED, UrlFilter
+from truffler.ingest.add_job import guard_for_added
 from truffler.ingest.block_detector import SHORT_WORDS, forget_blocks
-from truffler.ingest.examiner import Examiner
-from truffler.ingest.finisher import Finisher
-from truffler.ingest.job import guard_for_added
-from truffler.ingest.judging import judge_uncrawled, stored_topic
+from truffler.ingest.enrich import Enricher
 from truffler.ingest.model_choice import ready_model
-from truffler.ingest.pool import Pool
-from truffler.model import clock
-from truffler.model.crawl import RefreshResult, Stop
-from truffler.model.errors import TrufflerError
-from truffler.model.policy import Policy
+from truffler.ingest.parse import PageParser
+from truffler.steering.scores import score_uncrawled, stored_topic
 from truffler.store.archive import ORIGINAL_IS_LOST
 from truffler.store.store import Store
+from truffler.types import clock
+from truffler.types.crawl import RefreshResult, Stop
+from truffler.types.errors import TrufflerError
+from truffler.types.policy import Policy
 from truffler.web.fetcher import Fetcher
 from truffler.web.settings import FetchSettings
+from truffler.workers.pool import ProcessPool
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +73,7 @@ _LEFT_TO_CRAWL = """
 async def refresh(
     store: Store,
     changes: Mapping[str, Any],
-    means: Means,
+    means: RunOptions,
     *,
     only_due: bool,
     headers: Sequence[str],
@@ -84,7 +84,7 @@ async def refresh(
     added = database.value(f"select count(*) from documents where {refresh_added.ADDED}")
     if not (added or (topic and has_crawled)):
         raise TrufflerError(f"{store.folder} holds nothing from the web. To update added files, add them again.")
-    with sole_crawl(store):
+    with crawl_lock(store):
         crawl_policy, seeds = stored_policy(store), stored_seeds(store)
         barred = _barred(store, crawl_policy.changed(changes))
         pages = added + database.value(f"select count(*) from addresses a where {_REVISITED}") - len(barred)
@@ -104,7 +104,7 @@ async def refresh(
 
         if not (topic and has_crawled):
             await _revisit_added(store, means, budget := new_budget(), policy, settings, only_due)
-            await _settle_added(store, Examiner(model, topic=topic), means)
+            await _settle_added(store, PageParser(model, topic=topic), means)
             budget.save(stopped := budget.exhausted() or "no links left")
             return _result(store, budget, stopped)
         coordinator = Coordinator(store, topic, policy, means, settings)
@@ -127,10 +127,10 @@ def lateness(watched: float, changes: int, since_visit: float) -> float:
 
 def _barred(store: Store, policy: Policy) -> set[int]:
     """The addresses that were read under an earlier policy, and that this one rules out."""
-    rules = Rules(policy)
-    rules.load_roots(store.database)
+    url_filter = UrlFilter(policy)
+    url_filter.load_roots(store.database)
     rows = store.database.execute(f"select id, url, via from addresses a where {_REVISITED}")
-    barred = {id for id, url, via in rows if rules.bars_revisit(url, via)}
+    barred = {id for id, url, via in rows if url_filter.bars_revisit(url, via)}
     if barred:
         log.warning("Addresses that the policy now rules out are not refreshed: %s.", f"{len(barred):,}")
     return barred
@@ -175,7 +175,7 @@ def _lateness_of(page: sqlite3.Row, now: str) -> float:
 
 
 async def _revisit_added(
-    store: Store, means: Means, budget: Budget, policy: Policy, settings: FetchSettings, only_due: bool
+    store: Store, means: RunOptions, budget: Budget, policy: Policy, settings: FetchSettings, only_due: bool
 ) -> None:
     now = clock.now()
 
@@ -193,10 +193,10 @@ async def _revisit_added(
         await added.refresh(pages)
 
 
-async def _settle_added(store: Store, examiner: Examiner, means: Means) -> None:
-    async with Pool.of(examiner, means.workers) as pool:
-        await judge_uncrawled(store, examiner, pool, means.progress)
-        await Finisher(store, examiner, pool, means.stages).drain(means.progress)
+async def _settle_added(store: Store, parser: PageParser, means: RunOptions) -> None:
+    async with ProcessPool.of(parser, means.workers) as pool:
+        await score_uncrawled(store, parser, pool, means.progress)
+        await Enricher(store, parser, pool, means.stages).drain(means.progress)
 
 
 def _result(store: Store, budget: Budget, stopped: Stop) -> RefreshResult:

@@ -7,26 +7,26 @@ from dataclasses import replace
 from itertools import groupby, takewhile
 
 from truffler.crawl.budget import Budget
-from truffler.crawl.coordinator import Means
+from truffler.crawl.coordinator import RunOptions
 from truffler.crawl.refresh_report import note_failure
 from truffler.ingest import block_detector
-from truffler.ingest.adding import Adder
-from truffler.ingest.background import in_batches
+from truffler.ingest.add import Adder
+from truffler.ingest.add_job import readers
 from truffler.ingest.block_detector import BlockDetector
-from truffler.ingest.examiner import Examined, Examiner
-from truffler.ingest.items import Item, page_item
-from truffler.ingest.job import readers
-from truffler.ingest.pool import Readers
-from truffler.ingest.shelf import Shelf
+from truffler.ingest.document_writer import DocumentWriter
+from truffler.ingest.parse import PageParser, ParsedPage
+from truffler.ingest.unpack import Item, page_item
 from truffler.language.models import NO_MODEL
-from truffler.model import clock
-from truffler.model.errors import UnreadableError
-from truffler.model.outcome import Outcome, Skipped
-from truffler.model.reading import ReadOptions
 from truffler.store.archive import ORIGINAL_IS_LOST
 from truffler.store.store import Store
+from truffler.types import clock
+from truffler.types.errors import UnreadableError
+from truffler.types.outcome import Outcome, Skipped
+from truffler.types.reading import ReadOptions
 from truffler.web.fetcher import Fetcher
 from truffler.web.polite import PoliteFetcher
+from truffler.workers.event_loop import in_batches
+from truffler.workers.pool import WorkerPool
 
 ADDED = "via = 'address' and address is null"
 PAGES = f"""
@@ -39,11 +39,11 @@ _GONE = ("HTTP 404", "HTTP 410")
 _NO_BUDGET = "budget spent"
 _AHEAD = 8
 
-Answer = tuple[Item, Examined] | UnreadableError
+Answer = tuple[Item, ParsedPage] | UnreadableError
 
 
 class AddedPages:
-    def __init__(self, store: Store, means: Means, budget: Budget, fetcher: Fetcher, delay: float) -> None:
+    def __init__(self, store: Store, means: RunOptions, budget: Budget, fetcher: Fetcher, delay: float) -> None:
         self._store = store
         self._means = means
         self._budget = budget
@@ -54,62 +54,62 @@ class AddedPages:
         """`pages` are rows of `PAGES`. Each is read with the options that it was added with."""
         done, means = 0, self._means
         for options, alike in groupby(sorted(pages, key=lambda page: page["options"]), lambda page: page["options"]):
-            examiner = Examiner(self._store.model or NO_MODEL, ReadOptions.from_json(options))
-            async with readers(examiner, means.workers, means.cluster) as pool:
-                adder = Adder(self._store, examiner, pool, self._web, rows=False, upload=False)
+            parser = PageParser(self._store.model or NO_MODEL, ReadOptions.from_json(options))
+            async with readers(parser, means.workers, means.cluster) as pool:
+                adder = Adder(self._store, parser, pool, self._web, rows=False, upload=False)
                 affordable = takewhile(lambda _: not self._budget.exhausted(), alike)
-                jobs = (self._ask(page, examiner, pool) for page in affordable)
-                with Shelf.open(self._store) as shelf:
+                jobs = (self._ask(page, parser, pool) for page in affordable)
+                with DocumentWriter.open(self._store) as document_writer:
                     async with aclosing(in_batches(jobs, _AHEAD)) as batches:
                         async for batch in batches:
-                            with shelf.transaction():
+                            with document_writer.transaction():
                                 for page, answer in batch:
-                                    self._take(adder, shelf, page, answer)
-                                self._decide_suspects(adder, shelf, final=False)
+                                    self._take(adder, document_writer, page, answer)
+                                self._decide_suspects(adder, document_writer, final=False)
                             done += len(batch)
                             means.progress("Refreshing added pages", done, len(pages))
-                    with shelf.transaction():
-                        self._decide_suspects(adder, shelf, final=True)
+                    with document_writer.transaction():
+                        self._decide_suspects(adder, document_writer, final=True)
 
-    async def _ask(self, page: sqlite3.Row, examiner: Examiner, pool: Readers) -> tuple[sqlite3.Row, Answer]:
+    async def _ask(self, page: sqlite3.Row, parser: PageParser, pool: WorkerPool) -> tuple[sqlite3.Row, Answer]:
         try:
             item = page_item(await self._web.get(page["url"]), "address")
-            examined = await pool.run(examiner.take_in, item.payload, item.provenance.url, None)
+            parsed = await pool.run(parser.take_in, item.payload, item.provenance.url, None)
         except UnreadableError as error:
             return page, error
         # Wherever it redirects, it stays the same document at the address that the user gave.
         provenance = replace(item.provenance, identity=page["identity"], url=page["url"])
-        return page, (replace(item, provenance=provenance), examined)
+        return page, (replace(item, provenance=provenance), parsed)
 
-    def _take(self, adder: Adder, shelf: Shelf, page: sqlite3.Row, answer: Answer) -> None:
+    def _take(self, adder: Adder, document_writer: DocumentWriter, page: sqlite3.Row, answer: Answer) -> None:
         """Records the answer, unless it is a block page or must wait to be told from one."""
         database, id, url = self._store.database, page["id"], page["url"]
         if isinstance(answer, UnreadableError):
             is_missing = answer.reason in _GONE and not page["gone_at"]
             suspect = block_detector.missing(url, page["exact"]) if is_missing else None
         else:
-            examined = answer[1]
-            known = self._detector.known_block(url, examined)
-            if reason := examined.reading.block or (known and known.reason):
+            parsed = answer[1]
+            known = self._detector.known_block(url, parsed)
+            if reason := parsed.reading.block or (known and known.reason):
                 note_failure(database, id, reason)
                 return
-            is_copy = shelf.copy_of(examined) not in (None, id)
-            suspect = block_detector.replaced(database, id, url, examined, is_copy=is_copy)
+            is_copy = document_writer.copy_of(parsed) not in (None, id)
+            suspect = block_detector.replaced(database, id, url, parsed, is_copy=is_copy)
             if suspect is None:
                 self._detector.note_page(url)
         if suspect:
             self._detector.hold((page, answer), suspect)
         else:
-            self._record(adder, shelf, page, answer)
+            self._record(adder, document_writer, page, answer)
 
-    def _decide_suspects(self, adder: Adder, shelf: Shelf, *, final: bool) -> None:
+    def _decide_suspects(self, adder: Adder, document_writer: DocumentWriter, *, final: bool) -> None:
         for (page, answer), failure in self._detector.verdicts(final=final):
             if failure:
                 note_failure(self._store.database, page["id"], failure.reason)
             else:
-                self._record(adder, shelf, page, answer)
+                self._record(adder, document_writer, page, answer)
 
-    def _record(self, adder: Adder, shelf: Shelf, page: sqlite3.Row, answer: Answer) -> None:
+    def _record(self, adder: Adder, document_writer: DocumentWriter, page: sqlite3.Row, answer: Answer) -> None:
         database, id = self._store.database, page["id"]
         if isinstance(answer, UnreadableError):
             if answer.reason in _GONE:
@@ -117,15 +117,15 @@ class AddedPages:
             elif answer.reason != _NO_BUDGET:
                 note_failure(database, id, answer.reason)
             return
-        item, examined = answer
-        if examined.reading.is_error_page and examined.fingerprint.exact != page["exact"]:
+        item, parsed = answer
+        if parsed.reading.is_error_page and parsed.fingerprint.exact != page["exact"]:
             self._mark_gone(page)
             return
         if page["gone_at"]:
             database.update("documents", id, changed_at=clock.now())
         # As for a crawled page, other bytes with the same text make no new version.
-        is_same = examined.fingerprint.exact == page["exact"]
-        adder.shelve(shelf, item, replace(examined, finish=None) if is_same else examined)
+        is_same = parsed.fingerprint.exact == page["exact"]
+        adder.shelve(document_writer, item, replace(parsed, finish=None) if is_same else parsed)
 
     def _mark_gone(self, page: sqlite3.Row) -> None:
         now = clock.now()

@@ -3,10 +3,10 @@
 import sqlite3
 from collections.abc import Iterable
 
-from truffler.crawl.rules import SITEMAP_FILE
-from truffler.model.crawl import RefreshResult
-from truffler.store.addresses import SETTLED
+from truffler.frontier.url_filter import SITEMAP_FILE
 from truffler.store.database import Database
+from truffler.store.urls import SETTLED
+from truffler.types.crawl import RefreshResult
 
 _DOCUMENTS = """
     select d.url, d.kept, d.address, d.found_at, d.changed_at, d.checked_at, d.gone_at, p.was_kept, p.is_due,

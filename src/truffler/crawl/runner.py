@@ -4,13 +4,13 @@ import time
 from dataclasses import dataclass
 from typing import Protocol
 
-from truffler.ingest.examiner import Examined, Examiner
-from truffler.ingest.pool import Readers
-from truffler.model.errors import UnreadableError
-from truffler.model.outcome import Fetched, Outcome, Skipped
-from truffler.model.task import Task
+from truffler.ingest.parse import PageParser, ParsedPage
+from truffler.types.errors import UnreadableError
+from truffler.types.outcome import Fetched, Outcome, Skipped
+from truffler.types.task import Task
 from truffler.web.fetcher import Fetcher
 from truffler.web.robots import fetch_robots
+from truffler.workers.pool import WorkerPool
 
 
 @dataclass(frozen=True)  # With slots it would take several times as long to unpickle.
@@ -18,14 +18,14 @@ class Visit:
     outcome: Outcome
     seconds: float
     """How long the host took."""
-    examined: Examined | None = None
+    parsed: ParsedPage | None = None
     """Present exactly when the outcome is `Fetched`."""
     sent_at: float | None = None
     """If the request did not leave at once: the latest time, by the coordinator's monotonic clock, at which it can
     have left. The host's delay then counts from there."""
 
 
-class LostError(Exception):
+class TaskLostError(Exception):
     """Whoever had the task is gone, which is no fault of the page or its host.
 
     The request may have been made, so it stays charged, and its address goes back to the queue.
@@ -40,18 +40,18 @@ class Runner(Protocol):
         """Whether a request for `url` can start now. If so, one call of `visit` or `robots` on its host follows."""
 
     async def visit(self, task: Task) -> Visit:
-        """Makes one request, and reads the reply. May raise `LostError`."""
+        """Makes one request, and reads the reply. May raise `TaskLostError`."""
 
     async def robots(self, task: Task) -> Outcome:
         """Asks for a robots.txt, through its redirects."""
 
 
-async def with_reading(visit: Visit, examiner: Examiner, pool: Readers) -> Visit:
+async def with_reading(visit: Visit, parser: PageParser, pool: WorkerPool) -> Visit:
     """The visit once its reply, if it has one, is read. One that cannot be read is skipped."""
     if not isinstance(fetched := visit.outcome, Fetched):
         return visit
     try:
-        return Visit(fetched, visit.seconds, await pool.run(examiner.examine, fetched), visit.sent_at)
+        return Visit(fetched, visit.seconds, await pool.run(parser.examine, fetched), visit.sent_at)
     except UnreadableError as error:
         return Visit(Skipped(error.reason, error.detail), visit.seconds, None, visit.sent_at)
 
@@ -60,11 +60,11 @@ class LocalRunner:
     """Fetches in the coordinator's process, where it costs little and timing is exact, and reads in the pool."""
 
     def __init__(
-        self, fetcher: Fetcher, examiner: Examiner, pool: Readers, at_hand: dict[str, Fetched], concurrency: int
+        self, fetcher: Fetcher, parser: PageParser, pool: WorkerPool, at_hand: dict[str, Fetched], concurrency: int
     ) -> None:
         """`at_hand` holds pages that were fetched before the crawl began, such as the user's examples."""
         self._fetcher = fetcher
-        self._examiner = examiner
+        self._parser = parser
         self._pool = pool
         self._at_hand = at_hand
         self._concurrency = concurrency
@@ -78,7 +78,7 @@ class LocalRunner:
     async def visit(self, task: Task) -> Visit:
         began = time.monotonic()
         outcome = self._at_hand.pop(task.url, None) or await self._fetcher.fetch(task)
-        return await with_reading(Visit(outcome, time.monotonic() - began), self._examiner, self._pool)
+        return await with_reading(Visit(outcome, time.monotonic() - began), self._parser, self._pool)
 
     async def robots(self, task: Task) -> Outcome:
         return await fetch_robots(self._fetcher.fetch, task)

@@ -4,12 +4,12 @@ import re
 from html import escape
 
 from truffler.agent.errors import WireError
-from truffler.agent.html import Link, Page
+from truffler.agent.html import HtmlPage, Link
 from truffler.agent.web.excerpt import from_text
 from truffler.agent.web.fetching import MOST_BYTES
 from truffler.agent.web.job import DIGEST_CHARACTERS
-from truffler.devices.outpost import Answer
-from truffler.model.outcome import Excerpt, Failed, Fetched, Headers, Outcome, Skipped
+from truffler.devices.remote_fetcher import LeaseReply
+from truffler.types.outcome import Excerpt, Failed, Fetched, Headers, Outcome, Skipped
 from truffler.web import replies, robots
 
 _SKIPPED = {
@@ -24,7 +24,7 @@ _CONTROL = re.compile(rb"[\x00-\x1f\x7f]")
 _HTML = (("Content-Type", "text/html; charset=utf-8"),)
 
 
-def outcome_of(answer: Answer, url: str, device: str) -> Outcome:
+def outcome_of(answer: LeaseReply, url: str, device: str) -> Outcome:
     """Raises `WireError` for an answer that no agent gives."""
     message = answer.message
     if "error" in message.fields:
@@ -60,7 +60,7 @@ def _headers(stated: object) -> Headers:
     return replies.decode_headers(raw)
 
 
-def _rebuilt(page: Page, headers: Headers) -> str:
+def _rebuilt(page: HtmlPage, headers: Headers) -> str:
     """A plain page with the excerpt's text and links, which home reads and judges like any other."""
     meta = dict(page.meta)
     directives = robots.header_directives([value for name, value in headers if name == "x-robots-tag"])

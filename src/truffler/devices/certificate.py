@@ -15,8 +15,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from platformdirs import user_data_path
 
 from truffler.agent.pairing import fingerprint
-from truffler.model.errors import TrufflerError
 from truffler.store.database import Database
+from truffler.types.errors import TrufflerError
 
 log = logging.getLogger(__name__)
 

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from os import PathLike
 from pathlib import Path
 
-from truffler.crawl.status import devices_of
+from truffler.crawl.inspect.status import devices_of
 from truffler.devices.packaging import write_agent
 from truffler.export.destination import checked
-from truffler.model.device import Device
-from truffler.store.devices import Roster
+from truffler.store.devices import DeviceTable
 from truffler.store.store import Store
+from truffler.types.device import Device
 
 
 class Devices:
@@ -21,7 +21,7 @@ class Devices:
 
     def revoke(self, name: str) -> Device:
         """Ends a device's access, within a second if it is connected. Its documents stay."""
-        Roster(self._open().database).revoke(name)
+        DeviceTable(self._open().database).revoke(name)
         return next(device for device in self if device.name == name.lower())
 
     def agent(self, output: str | PathLike[str]) -> Path:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from truffler.agent.relevance import SHORTEST_PIECE, Relevance, plain
-from truffler.focus.lens import Lens
+from truffler.focus.features.extractor import FeatureExtractor
+from truffler.focus.topic.keywords import KeywordMatcher
 from truffler.focus.weights import chance
-from truffler.focus.wording import Wording
-from truffler.ingest.judging import lens_of, stored_topic
 from truffler.language.stopwords import stop_lists, stop_words
+from truffler.steering.scores import extractor_of, stored_topic
 from truffler.store.store import Store
 
 # Fitted to the home judge's verdicts on the focus's tuning topics, by `bench/devices/relevance.py fit`.
@@ -26,23 +26,25 @@ _VERDICTS_OF_A_KIND, _LEARNED_WORDS, _LEAST_WORDS = 150, 400, 30
 _VARIANCE, _STEPS = 8.0, 200
 
 
-class Verdict(NamedTuple):
+class ScoredText(NamedTuple):
     title: str
     text: str
     kept: bool
 
 
-def model_of(store: Store, lens: Lens | None = None) -> bytes:
+def model_of(store: Store, extractor: FeatureExtractor | None = None) -> bytes:
     """The model for a collection as it stands. Without a topic, it wants everything."""
-    if lens is None and (topic := stored_topic(store)):
-        lens = lens_of(store, topic)
-    if lens is None:
+    if extractor is None and (topic := stored_topic(store)):
+        extractor = extractor_of(store, topic)
+    if extractor is None:
         return Relevance({}, 0.0).to_bytes()
-    return distil(lens, store.database.setting("threshold"), _verdicts(store)).to_bytes()
+    return distil(extractor, store.database.setting("threshold"), _verdicts(store)).to_bytes()
 
 
-def distil(lens: Lens, threshold: float | None = None, verdicts: Sequence[Verdict] = ()) -> Relevance:
-    wording, text = lens.wording, lens.weights.text.weights
+def distil(
+    extractor: FeatureExtractor, threshold: float | None = None, verdicts: Sequence[ScoredText] = ()
+) -> Relevance:
+    wording, text = extractor.wording, extractor.weights.text.weights
     model = Relevance(
         {name: text[name] for name in ("base", "words", "lead words", "phrases", "ruled out")},
         _CUT_OF_WORDS,
@@ -50,8 +52,8 @@ def distil(lens: Lens, threshold: float | None = None, verdicts: Sequence[Verdic
         roots=_roots(wording),
         phrases=tuple((plain(phrase), round(weight, 2)) for phrase, weight in wording.rooted_phrases()[:_MOST_PHRASES]),
     )
-    if lens.meaning:
-        model = _with_table(replace(model, weights=model.weights | _WEIGHTS, cut=_CUT), lens)
+    if extractor.meaning:
+        model = _with_table(replace(model, weights=model.weights | _WEIGHTS, cut=_CUT), extractor)
     if any(verdict.kept for verdict in verdicts):
         model = _taught(model, verdicts)
     if threshold is not None:
@@ -60,15 +62,15 @@ def distil(lens: Lens, threshold: float | None = None, verdicts: Sequence[Verdic
     return Relevance.from_bytes(model.to_bytes())
 
 
-def _roots(wording: Wording) -> tuple[str, ...]:
+def _roots(wording: KeywordMatcher) -> tuple[str, ...]:
     """A short topic hides its language, and a device detects none. So what joins its words is left out in any."""
     joints = {word for word in wording.words[1:-1] if len(word) < 4 and any(word in s for s in stop_lists().values())}
     return tuple(plain(root) for word, root in zip(wording.words, wording.roots(), strict=True) if word not in joints)
 
 
-def _with_table(model: Relevance, lens: Lens) -> Relevance:
+def _with_table(model: Relevance, extractor: FeatureExtractor) -> Relevance:
     """Adds the tokens nearest to the topic, from the encoder's vocabulary."""
-    meaning, space = lens.meaning, lens.space
+    meaning, space = extractor.meaning, extractor.space
     assert meaning
     encoder = meaning.encoder
     is_word = np.zeros(len(space.weights), bool)
@@ -86,7 +88,7 @@ def _with_table(model: Relevance, lens: Lens) -> Relevance:
     table: dict[str, tuple[float, float]] = {}
     for token in order[:size].tolist():
         word = spelt(token)
-        if (word[0] != "-" or len(word) > SHORTEST_PIECE) and lens.wording.allowed(word) == word:
+        if (word[0] != "-" or len(word) > SHORTEST_PIECE) and extractor.wording.allowed(word) == word:
             table.setdefault(word, (float(pulls[token] - floor), float(shares[token])))
     guesser = replace(model, table=dict(table))
     # A word that the encoder knows whole must not pass for a form of another: "planet" for one of "plane".
@@ -97,7 +99,7 @@ def _with_table(model: Relevance, lens: Lens) -> Relevance:
     return replace(model, table=table, common=frozenset(common - table.keys()))
 
 
-def _taught(model: Relevance, verdicts: Sequence[Verdict]) -> Relevance:
+def _taught(model: Relevance, verdicts: Sequence[ScoredText]) -> Relevance:
     """Adds weights for the words of documents that the table misjudges: a logistic regression on top of it."""
     from scipy.sparse import csr_array
 
@@ -126,7 +128,7 @@ def _taught(model: Relevance, verdicts: Sequence[Verdict]) -> Relevance:
     return replace(model, weights=model.weights | {"learned": 1.0}, learned=learned)
 
 
-def _verdicts(store: Store) -> list[Verdict]:
+def _verdicts(store: Store) -> list[ScoredText]:
     """The user's marks, then the latest of the focus's verdicts."""
     query = """
         select title, substr(text, 1, 8000) from documents join bodies on document = id where id in (
@@ -135,7 +137,7 @@ def _verdicts(store: Store) -> list[Verdict]:
         )
     """
     return [
-        Verdict(title, text, kept)
+        ScoredText(title, text, kept)
         for kept in (True, False)
         for title, text in store.database.execute(query, kept, _LEAST_WORDS, _VERDICTS_OF_A_KIND)
     ]

@@ -9,30 +9,32 @@ from typing import Any
 
 from truffler.agent.errors import WireError
 from truffler.agent.wire import Message
-from truffler.crawl.scout import Commit, Ground
-from truffler.devices.parcels import MOST_AT_ONCE, Parcel, address_of, drafts_of
-from truffler.devices.session import Desks, Session
-from truffler.ingest.examiner import Examined, Examiner
-from truffler.ingest.pool import Readers
-from truffler.ingest.shelf import Provenance, Shelf
-from truffler.model import clock
-from truffler.model.device import VIA
-from truffler.model.errors import TrufflerError, UnreadableError
-from truffler.model.reading import Original
+from truffler.devices.partial_files import MOST_AT_ONCE, PartialFile, address_of, drafts_of
+from truffler.devices.session import DeviceSession, Handlers
+from truffler.discovery.source import Commit, Ground
+from truffler.ingest.document_writer import DocumentWriter, Provenance
+from truffler.ingest.parse import PageParser, ParsedPage
 from truffler.store import warc
+from truffler.types import clock
+from truffler.types.device import VIA
+from truffler.types.errors import TrufflerError, UnreadableError
+from truffler.types.reading import Original
+from truffler.workers.pool import WorkerPool
 
 log = logging.getLogger(__name__)
 
 
-class FileDesk:
-    def __init__(self, ground: Ground, shelf: Shelf, examiner: Examiner, pool: Readers, desks: Desks) -> None:
+class FileReceiver:
+    def __init__(
+        self, ground: Ground, document_writer: DocumentWriter, parser: PageParser, pool: WorkerPool, desks: Handlers
+    ) -> None:
         self._budget = ground.budget
         self._store = ground.store
         self._database = ground.store.database
-        self._shelf = shelf
-        self._examiner = examiner
+        self._document_writer = document_writer
+        self._parser = parser
         self._pool = pool
-        self._open: defaultdict[Session, dict[int, Parcel]] = defaultdict(dict)
+        self._open: defaultdict[DeviceSession, dict[int, PartialFile]] = defaultdict(dict)
         self._tickets = itertools.count()
         self._reading = asyncio.Semaphore(2 * pool.size)
         desks.answerers |= {"offer": self._offer, "finish": self._finish}
@@ -40,8 +42,8 @@ class FileDesk:
         desks.on_leave.append(self._forget)
         self._sweep()
 
-    async def _offer(self, session: Session, offer: Message) -> dict[str, Any]:
-        parcel, parcels = Parcel.offered(offer, session.name, self._store.folder), self._open[session]
+    async def _offer(self, session: DeviceSession, offer: Message) -> dict[str, Any]:
+        parcel, parcels = PartialFile.offered(offer, session.name, self._store.folder), self._open[session]
         query = "select id from documents where identity = ? and hash = ?"
         if id := self._database.value(query, parcel.address, parcel.hash):
             with self._database.transaction():
@@ -56,7 +58,7 @@ class FileDesk:
             parcel.append(twin)
         return {"ticket": ticket, "offset": parcel.begin()}
 
-    def _twin(self, session: Session, parcel: Parcel) -> bytes | None:
+    def _twin(self, session: DeviceSession, parcel: PartialFile) -> bytes | None:
         """A file that was moved or copied need not travel again. What other devices hold is not this one's business."""
         query = "select id from documents where identity between ?1 || '/' and ?1 || '0' and hash = ?2"
         id = self._database.value(query, f"device://{session.name}", parcel.hash)
@@ -65,10 +67,10 @@ class FileDesk:
         except TrufflerError:  # Its record is damaged, so it travels after all.
             return None
 
-    async def _part(self, session: Session, part: Message) -> None:
+    async def _part(self, session: DeviceSession, part: Message) -> None:
         self._parcel(session, part).append(part.body)
 
-    async def _finish(self, session: Session, message: Message) -> dict[str, Any]:
+    async def _finish(self, session: DeviceSession, message: Message) -> dict[str, Any]:
         parcel = self._parcel(session, message)
         del self._open[session][message.count("ticket")]
         answer: dict[str, Any] = {}
@@ -79,7 +81,7 @@ class FileDesk:
                 try:
                     original = Original(body, name=parcel.name)
                     await self._shelve(
-                        parcel, await self._pool.run(self._examiner.take_in, original, parcel.address, None)
+                        parcel, await self._pool.run(self._parser.take_in, original, parcel.address, None)
                     )
                 except UnreadableError as error:
                     log.warning("Not added: %s: %s", parcel.address, error)
@@ -88,26 +90,26 @@ class FileDesk:
         parcel.discard()
         return answer
 
-    async def _shelve(self, parcel: Parcel, examined: Examined) -> None:
-        if not self._budget.has_room_for(examined):
+    async def _shelve(self, parcel: PartialFile, parsed: ParsedPage) -> None:
+        if not self._budget.has_room_for(parsed):
             # The crawl is about to end. With no answer, the device offers the file again next time.
             await asyncio.Event().wait()
-        shelf, options = self._shelf, self._examiner.options.to_json()
-        with shelf.transaction():
-            id = shelf.find(parcel.address)
+        document_writer, options = self._document_writer, self._parser.options.to_json()
+        with document_writer.transaction():
+            id = document_writer.find(parcel.address)
             query = "select coalesce(duplicate_of, id) from documents where id = ? and gone_at is null"
-            first = self._database.value(query, shelf.copy_of(examined))
+            first = self._database.value(query, document_writer.copy_of(parsed))
             if id is None:
                 # It is not kept until it has been judged.
                 provenance = Provenance(parcel.address, parcel.address, VIA, parcel.name)
-                shelf.create(examined, provenance, duplicate_of=first, options=options, passes=False)
-            elif shelf.renew(id, examined, options=options) == "changed":
+                document_writer.create(parsed, provenance, duplicate_of=first, options=options, passes=False)
+            elif document_writer.renew(id, parsed, options=options) == "changed":
                 self._database.execute("update documents set duplicate_of = null where duplicate_of = ?", id)
                 self._database.update(
                     "documents", id, score=None, vouched=0, duplicate_of=None if first == id else first
                 )
 
-    async def _gone(self, session: Session, message: Message) -> Commit:
+    async def _gone(self, session: DeviceSession, message: Message) -> Commit:
         if not isinstance(paths := message.fields.get("paths"), list) or len(paths) > 1000:
             raise WireError("a batch is too large or malformed")
         addresses = [address_of(session.name, path) for path in paths]
@@ -116,18 +118,18 @@ class FileDesk:
     def _note_gone(self, addresses: list[str]) -> None:
         """A copy of such a file, as under its new name, stands for itself from now on."""
         with self._database.transaction():
-            for id in filter(None, map(self._shelf.find, addresses)):
+            for id in filter(None, map(self._document_writer.find, addresses)):
                 query = "update documents set gone_at = coalesce(gone_at, ?) where id = ?"
                 self._database.execute(query, clock.now(), id)
                 query = "update documents set duplicate_of = null where duplicate_of = ? returning id"
                 self._store.documents.touch([id, *self._database.column(query, id)])
 
-    def _parcel(self, session: Session, message: Message) -> Parcel:
+    def _parcel(self, session: DeviceSession, message: Message) -> PartialFile:
         if parcel := self._open[session].get(message.count("ticket")):
             return parcel
         raise WireError("a part is not of a file that was offered")
 
-    def _forget(self, session: Session) -> None:
+    def _forget(self, session: DeviceSession) -> None:
         self._open.pop(session, None)
         self._sweep()
 

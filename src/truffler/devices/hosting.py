@@ -7,18 +7,18 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from truffler.agent.pairing import parse_address
 from truffler.crawl.runner import Runner
-from truffler.crawl.scout import Ground
-from truffler.devices.files import FileDesk
-from truffler.devices.listener import EVERY_NETWORK, Listener
-from truffler.devices.models import Models
+from truffler.devices.file_scoring import FileScorer
+from truffler.devices.files import FileReceiver
+from truffler.devices.listener import EVERY_NETWORK, DeviceListener
+from truffler.devices.model_sync import ModelSync
 from truffler.devices.runner import DeviceRunner
-from truffler.devices.verdicts import Verdicts
-from truffler.ingest.deriver import Deriver, Stage
-from truffler.ingest.examiner import Examiner
-from truffler.ingest.pool import Readers
-from truffler.ingest.shelf import Shelf
-from truffler.model.device import Invitation, Inviter
-from truffler.model.errors import UsageError
+from truffler.discovery.source import Ground
+from truffler.ingest.document_writer import DocumentWriter
+from truffler.ingest.parse import PageParser
+from truffler.ingest.stages import Stage, StageRunner
+from truffler.types.device import Invitation, Inviter
+from truffler.types.errors import UsageError
+from truffler.workers.pool import WorkerPool
 
 log = logging.getLogger(__name__)
 
@@ -37,16 +37,18 @@ class Hosting:
         self._only = only
 
     @asynccontextmanager
-    async def __call__(self, ground: Ground, examiner: Examiner, pool: Readers, own: Runner) -> AsyncIterator[Runner]:
-        runner = DeviceRunner(ground, examiner, pool, own, only=self._only)
-        models = Models(ground)
-        verdicts = Verdicts(ground, examiner, pool)
+    async def __call__(
+        self, ground: Ground, parser: PageParser, pool: WorkerPool, own: Runner
+    ) -> AsyncIterator[Runner]:
+        runner = DeviceRunner(ground, parser, pool, own, only=self._only)
+        models = ModelSync(ground)
+        verdicts = FileScorer(ground, parser, pool)
         await models.renew()
         try:
             async with AsyncExitStack() as stack:
-                shelf = stack.enter_context(Shelf.open(ground.store))
-                listener = Listener(ground.store.database, shelf, models)
-                FileDesk(ground, shelf, examiner, pool, listener.desks)
+                document_writer = stack.enter_context(DocumentWriter.open(ground.store))
+                listener = DeviceListener(ground.store.database, document_writer, models)
+                FileReceiver(ground, document_writer, parser, pool, listener.desks)
                 runner.sit_at(listener.desks)
                 tasks = await stack.enter_async_context(asyncio.TaskGroup())
                 for chore in (listener.watch(), verdicts.keep_up(), models.keep_fresh(listener.sessions.values())):
@@ -58,7 +60,7 @@ class Hosting:
         except asyncio.CancelledError:
             # Ctrl-C is the usual end of listening, so what has come is still made searchable.
             await verdicts.catch_up()
-            await Deriver(ground.store, self._stages).derive()
+            await StageRunner(ground.store, self._stages).derive()
             if not len(ground.frontier.queued()):
                 # Nothing is left to resume, so the next run gets the whole of its --max-time.
                 ground.budget.save("no links left")

@@ -11,16 +11,16 @@ from typing import Any
 from truffler.agent import pairing
 from truffler.agent.errors import WireError
 from truffler.agent.wire import Channel, Message
-from truffler.crawl.scout import Commit
+from truffler.devices.authentication import REVOKED, Authenticator, LoginRefusedError
 from truffler.devices.certificate import identity_of
-from truffler.devices.gate import REVOKED, Gate, RefusedError
-from truffler.devices.models import Models
-from truffler.devices.session import Desks, Session
-from truffler.ingest.shelf import Shelf
-from truffler.model.device import Invitation, Inviter
-from truffler.model.errors import TrufflerError
+from truffler.devices.model_sync import ModelSync
+from truffler.devices.session import DeviceSession, Handlers
+from truffler.discovery.source import Commit
+from truffler.ingest.document_writer import DocumentWriter
 from truffler.store.database import Database
-from truffler.store.devices import Roster
+from truffler.store.devices import DeviceTable
+from truffler.types.device import Invitation, Inviter
+from truffler.types.errors import TrufflerError
 
 log = logging.getLogger(__name__)
 
@@ -30,19 +30,19 @@ _GREETING_SECONDS = 20
 _MOST_STRANGERS = 64
 
 
-class Listener:
-    def __init__(self, database: Database, shelf: Shelf, models: Models) -> None:
-        self.desks = Desks(handlers={"tally": _tally})
-        self.sessions: dict[str, Session] = {}
+class DeviceListener:
+    def __init__(self, database: Database, document_writer: DocumentWriter, models: ModelSync) -> None:
+        self.desks = Handlers(handlers={"tally": _tally})
+        self.sessions: dict[str, DeviceSession] = {}
         """The devices that are connected, by name."""
         self._failure: Exception | None = None
         self._invite: Callable[[str], None] | None = None
-        self._shelf = shelf
+        self._document_writer = document_writer
         self._database = database
         self._models = models
         self._tls, fingerprint = identity_of(self._database)
-        self._gate = Gate(Roster(self._database), fingerprint)
-        self._connections: dict[asyncio.Task[None], Session | None] = {}
+        self._gate = Authenticator(DeviceTable(self._database), fingerprint)
+        self._connections: dict[asyncio.Task[None], DeviceSession | None] = {}
 
     @asynccontextmanager
     async def listen(self, host: str, port: int, invite: Inviter) -> AsyncIterator[None]:
@@ -96,7 +96,7 @@ class Listener:
             async with asyncio.timeout(_GREETING_SECONDS):
                 greeting = await channel.receive()
             await self._host(channel, greeting, peer)
-        except RefusedError as error:
+        except LoginRefusedError as error:
             log.warning("Refused a device at %s: %s", peer, error)
             channel.send(Message("refused", {"why": str(error), "may_pair": str(error) == REVOKED}))
         except WireError as error:
@@ -113,7 +113,7 @@ class Listener:
         while old := [task for task, session in self._connections.items() if session and session.name == name]:
             old[0].cancel()
             await asyncio.wait(old)
-        session = Session(channel, self._gate.admit(greeting, peer), greeting, self._database)
+        session = DeviceSession(channel, self._gate.admit(greeting, peer), greeting, self._database)
         task = asyncio.current_task()
         assert task is not None
         self._connections[task] = self.sessions[name] = session
@@ -128,7 +128,7 @@ class Listener:
             self._models.offer(session)
             for joined in self.desks.on_join:
                 joined(session)
-            await session.run(self.desks, self._shelf)
+            await session.run(self.desks, self._document_writer)
         finally:
             del self.sessions[name]
             for left in self.desks.on_leave:
@@ -142,7 +142,7 @@ class Listener:
         await asyncio.gather(*self._connections, return_exceptions=True)
 
 
-async def _tally(session: Session, message: Message) -> Commit:
+async def _tally(session: DeviceSession, message: Message) -> Commit:
     items, seen = message.count("items"), message.count("seen")
     return lambda: session.note(items=items, bytes_seen=seen)
 

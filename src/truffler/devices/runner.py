@@ -9,24 +9,24 @@ from typing import Any
 from truffler.agent.errors import WireError
 from truffler.agent.web.job import NAME, SLOTS
 from truffler.agent.wire import Message
-from truffler.crawl.runner import LostError, Runner, Visit, with_reading
-from truffler.crawl.scout import Ground
+from truffler.crawl.runner import Runner, TaskLostError, Visit, with_reading
 from truffler.devices.answers import outcome_of
-from truffler.devices.outpost import Outpost
-from truffler.devices.session import Desks, Session
-from truffler.ingest.examiner import Examiner
-from truffler.ingest.pool import Readers
-from truffler.model.errors import UsageError
-from truffler.model.outcome import Fetched, Outcome, Skipped
-from truffler.model.task import Task
+from truffler.devices.remote_fetcher import RemoteFetcher
+from truffler.devices.session import DeviceSession, Handlers
+from truffler.discovery.source import Ground
+from truffler.ingest.parse import PageParser
+from truffler.types.errors import UsageError
+from truffler.types.outcome import Fetched, Outcome, Skipped
+from truffler.types.task import Task
 from truffler.web import form_bodies, urls
-from truffler.web.guard import RefusedError
+from truffler.web.guard import AddressRefusedError
 from truffler.web.robots import fetch_robots
+from truffler.workers.pool import WorkerPool
 
 # Of a page off the topic, this many links come home besides the promising ones: more while the way in is sought.
 _LINKS, _LINKS_WHILE_SEEKING, _FINDS_FIRST = 10, 100, 3
 _BARRED = Skipped(
-    RefusedError.reason,
+    AddressRefusedError.reason,
     "No device's guard allows it. A private address needs --allow-private on the agent.",
     requested=False,
 )
@@ -40,14 +40,14 @@ class _BarredError(Exception):
 class _Holding:
     """Who has a host. It changes hands only while no request is under way."""
 
-    outpost: Outpost | None = None
+    remote: RemoteFetcher | None = None
     busy: int = 0
 
 
 class DeviceRunner:
-    def __init__(self, ground: Ground, examiner: Examiner, pool: Readers, own: Runner, *, only: bool) -> None:
+    def __init__(self, ground: Ground, parser: PageParser, pool: WorkerPool, own: Runner, *, only: bool) -> None:
         """`own` takes what no device can, unless the web is left `only` to devices."""
-        self._ground, self._examiner, self._pool, self._own, self._only = ground, examiner, pool, own, only
+        self._ground, self._parser, self._pool, self._own, self._only = ground, parser, pool, own, only
         settings = ground.fetcher.settings
         self._logins = settings.credentials
         if only and (self._logins.headers or self._logins.cookies or ground.policy.render == "always"):
@@ -60,32 +60,32 @@ class DeviceRunner:
             "timeout": int(1000 * min(settings.timeout, 3600)),
             "private": settings.guard.allow_private or bool(settings.guard.networks),
         }
-        self._outposts: dict[str, Outpost] = {}
+        self._remotes: dict[str, RemoteFetcher] = {}
         self._holdings: defaultdict[str, _Holding] = defaultdict(_Holding)
         self._finds = ground.budget.finds()
 
-    def sit_at(self, desks: Desks) -> None:
+    def sit_at(self, desks: Handlers) -> None:
         desks.handlers |= dict.fromkeys(("clock", "ready", "part", "result"), self._take)
         desks.on_join.append(self._join)
         desks.on_leave.append(self._leave)
 
     def capacity(self) -> int:
-        slots = SLOTS * sum(outpost.is_available or outpost.busy > 0 for outpost in self._outposts.values())
+        slots = SLOTS * sum(remote.is_available or remote.busy > 0 for remote in self._remotes.values())
         return min(self._ground.policy.concurrency, slots + (0 if self._only else self._own.capacity()))
 
     def reserve(self, url: str) -> bool:
         host = urls.host_of(url)
         holding = self._holdings[host]
-        present = [outpost for outpost in self._outposts.values() if outpost.is_available]
+        present = [remote for remote in self._remotes.values() if remote.is_available]
         able = [] if not present or self._has_login(host) else [each for each in present if host not in each.barred]
-        if not holding.busy and holding.outpost not in able:
-            holding.outpost = min(able, key=lambda outpost: (outpost.busy, outpost.hosts_taken), default=None)
-            if holding.outpost:
-                holding.outpost.hosts_taken += 1
-        if outpost := holding.outpost:
-            if outpost not in able or outpost.busy >= SLOTS:
+        if not holding.busy and holding.remote not in able:
+            holding.remote = min(able, key=lambda remote: (remote.busy, remote.hosts_taken), default=None)
+            if holding.remote:
+                holding.remote.hosts_taken += 1
+        if remote := holding.remote:
+            if remote not in able or remote.busy >= SLOTS:
                 return False
-            outpost.busy += 1
+            remote.busy += 1
         # While a device waits for the host, home lets its own requests run out.
         elif able or not (present if self._only else self._own.reserve(url)):
             return False
@@ -95,11 +95,11 @@ class DeviceRunner:
     async def visit(self, task: Task) -> Visit:
         while True:
             holding = self._holdings[urls.host_of(task.url)]
-            outpost = holding.outpost
+            remote = holding.remote
             try:
-                if _needs_home(task) or outpost is None:
-                    return await self._at_home(task, is_reserved=outpost is None)
-                visit = await self._fetch(outpost, task, self._wishes(task))
+                if _needs_home(task) or remote is None:
+                    return await self._at_home(task, is_reserved=remote is None)
+                visit = await self._fetch(remote, task, self._wishes(task))
                 break
             except _BarredError:
                 pass
@@ -108,23 +108,23 @@ class DeviceRunner:
             await self._reserve_anew(task.url)
         if isinstance(fetched := visit.outcome, Fetched) and fetched.excerpt and not fetched.excerpt.is_opening:
             self._finds += 1
-        return await with_reading(visit, self._examiner, self._pool)
+        return await with_reading(visit, self._parser, self._pool)
 
     async def robots(self, task: Task) -> Outcome:
         async def fetch(step: Task) -> Outcome:
-            assert holding.outpost
-            return (await self._fetch(holding.outpost, step, {"as": "bytes", "sure": True})).outcome
+            assert holding.remote
+            return (await self._fetch(holding.remote, step, {"as": "bytes", "sure": True})).outcome
 
         while True:
             holding = self._holdings[urls.host_of(task.url)]
             try:
-                if holding.outpost is None:
+                if holding.remote is None:
                     return _BARRED if self._only else await self._own.robots(task)
                 return await fetch_robots(fetch, task)
             except _BarredError:
-                assert holding.outpost
-                holding.outpost.barred.add(urls.host_of(task.url))
-            except LostError:
+                assert holding.remote
+                holding.remote.barred.add(urls.host_of(task.url))
+            except TaskLostError:
                 await asyncio.sleep(self._ground.policy.delay)
             finally:
                 self._release(holding)
@@ -140,31 +140,31 @@ class DeviceRunner:
         began = time.monotonic()
         # It may have waited, or come back from a device.
         visit = await self._own.visit(task)
-        return visit if visit.sent_at else Visit(visit.outcome, visit.seconds, visit.examined, began)
+        return visit if visit.sent_at else Visit(visit.outcome, visit.seconds, visit.parsed, began)
 
-    async def _fetch(self, outpost: Outpost, task: Task, wishes: dict[str, Any]) -> Visit:
+    async def _fetch(self, remote: RemoteFetcher, task: Task, wishes: dict[str, Any]) -> Visit:
         cookie = "; ".join(f"{name}={value}" for name, value in task.cookies if value)
         fields = {"url": task.url, "cookie": cookie, "etag": task.etag, "modified": task.last_modified}
         form = {"form": task.body} if task.method == "POST" else {}
         began = time.monotonic()
-        answer = await outpost.lease({name: value for name, value in fields.items() if value} | form | wishes)
+        answer = await remote.lease({name: value for name, value in fields.items() if value} | form | wishes)
         error = answer.message.fields.get("error")
-        if error == RefusedError.reason:
-            outpost.barred.add(urls.host_of(task.url))
+        if error == AddressRefusedError.reason:
+            remote.barred.add(urls.host_of(task.url))
             raise _BarredError
         if error == "allowance":
-            outpost.rest("its data allowance is nearly spent")
+            remote.rest("its data allowance is nearly spent")
         if error in ("late", "allowance"):
-            raise LostError
+            raise TaskLostError
         try:
             sent = answer.message.fields.get("is")
             if (sent and wishes.get("sure")) and (sent != "text" or wishes.get("as") == "bytes"):
                 raise WireError("it sent less than was asked for")
-            outcome = outcome_of(answer, task.url, outpost.name)
+            outcome = outcome_of(answer, task.url, remote.name)
             took = answer.message.count("took") / 1000 if "took" in answer.message.fields else 0
         except WireError as fault:
-            outpost.rest(str(fault))
-            raise LostError from None
+            remote.rest(str(fault))
+            raise TaskLostError from None
         # Only the answer shows that the request has reached its host, so the delay counts from now.
         return Visit(outcome, min(took, time.monotonic() - began), sent_at=time.monotonic())
 
@@ -190,24 +190,24 @@ class DeviceRunner:
 
     def _release(self, holding: _Holding) -> None:
         holding.busy -= 1
-        if holding.outpost:
-            holding.outpost.busy -= 1
+        if holding.remote:
+            holding.remote.busy -= 1
 
     async def _reserve_anew(self, url: str) -> None:
         while not self.reserve(url):
             await asyncio.sleep(0.05)
 
-    def _join(self, session: Session) -> None:
+    def _join(self, session: DeviceSession) -> None:
         if NAME in session.jobs:
-            self._outposts.setdefault(session.name, Outpost(session.name, self._terms)).join(session)
+            self._remotes.setdefault(session.name, RemoteFetcher(session.name, self._terms)).join(session)
 
-    def _leave(self, session: Session) -> None:
-        if outpost := self._outposts.get(session.name):
-            outpost.leave()
+    def _leave(self, session: DeviceSession) -> None:
+        if remote := self._remotes.get(session.name):
+            remote.leave()
 
-    async def _take(self, session: Session, message: Message) -> None:
-        if outpost := self._outposts.get(session.name):
-            outpost.take(message)
+    async def _take(self, session: DeviceSession, message: Message) -> None:
+        if remote := self._remotes.get(session.name):
+            remote.take(message)
 
 
 def _needs_home(task: Task) -> bool:

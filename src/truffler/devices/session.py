@@ -9,11 +9,11 @@ from typing import Any
 
 from truffler.agent.errors import WireError
 from truffler.agent.wire import Channel, Message
-from truffler.crawl.scout import Commit
-from truffler.devices.gate import REVOKED, RefusedError
-from truffler.ingest.shelf import Shelf
-from truffler.model import clock
+from truffler.devices.authentication import REVOKED, LoginRefusedError
+from truffler.discovery.source import Commit
+from truffler.ingest.document_writer import DocumentWriter
 from truffler.store.database import Database
+from truffler.types import clock
 
 log = logging.getLogger(__name__)
 
@@ -22,18 +22,18 @@ _CONFIRM_SECONDS = 0.5
 
 
 @dataclass(slots=True)
-class Desks:
+class Handlers:
     """Where each kind of work puts its handlers. They get untrusted input, and refuse it by raising `WireError`."""
 
-    handlers: dict[str, Callable[["Session", Message], Awaitable[Commit | None]]] = field(default_factory=dict)
+    handlers: dict[str, Callable[["DeviceSession", Message], Awaitable[Commit | None]]] = field(default_factory=dict)
     """For what is sent or posted, one at a time. What one returns is called in the transaction that ticks it off."""
-    answerers: dict[str, Callable[["Session", Message], Awaitable[dict[str, Any]]]] = field(default_factory=dict)
+    answerers: dict[str, Callable[["DeviceSession", Message], Awaitable[dict[str, Any]]]] = field(default_factory=dict)
     """For what is asked, several at a time."""
-    on_join: list[Callable[["Session"], None]] = field(default_factory=list)
-    on_leave: list[Callable[["Session"], None]] = field(default_factory=list)
+    on_join: list[Callable[["DeviceSession"], None]] = field(default_factory=list)
+    on_leave: list[Callable[["DeviceSession"], None]] = field(default_factory=list)
 
 
-class Session:
+class DeviceSession:
     def __init__(self, channel: Channel, device: sqlite3.Row, greeting: Message, database: Database) -> None:
         self.name: str = device["name"]
         jobs = greeting.fields.get("jobs")
@@ -63,7 +63,7 @@ class Session:
         )
         self._unsaved = 0
 
-    async def run(self, desks: Desks, shelf: Shelf) -> None:
+    async def run(self, desks: Handlers, document_writer: DocumentWriter) -> None:
         """Ends only by an error, such as that the device has gone."""
         try:
             async with asyncio.TaskGroup() as tasks:
@@ -76,11 +76,11 @@ class Session:
                         await self._room.acquire()
                         tasks.create_task(self._answer(desks.answerers, message))
                     elif not 0 < message.number <= self.received:
-                        await self._take(desks, shelf, message)
+                        await self._take(desks, document_writer, message)
         except ExceptionGroup as group:
             raise group.exceptions[0] from None
 
-    async def _take(self, desks: Desks, shelf: Shelf, message: Message) -> None:
+    async def _take(self, desks: Handlers, document_writer: DocumentWriter, message: Message) -> None:
         try:
             commit = await _desk(desks.handlers, message)(self, message)
         except WireError as error:
@@ -88,7 +88,7 @@ class Session:
             log.warning("Refused from %s: %s.", self.name, error)
             commit = None
         if commit or message.number:
-            with shelf.transaction():
+            with document_writer.transaction():
                 if commit:
                     commit()
                 self.note(received=message.number or self.received)
@@ -116,7 +116,7 @@ class Session:
 
     def _check_token(self) -> None:
         if not self._database.value("select 1 from devices where token = ?", self._token):
-            raise RefusedError(REVOKED)
+            raise LoginRefusedError(REVOKED)
 
     def _count(self, size: int) -> None:
         self._unsaved += size

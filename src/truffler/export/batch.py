@@ -7,9 +7,9 @@ from typing import Any
 
 from truffler.export.records import record
 from truffler.export.redaction import Redactor
-from truffler.model.document import Document
-from truffler.model.errors import TrufflerError
 from truffler.store.store import Store
+from truffler.types.document import Document
+from truffler.types.errors import TrufflerError
 
 log = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, Any, cast
 
-from truffler.model.errors import TrufflerError
 from truffler.store.database import FILE_NAME
+from truffler.types.errors import TrufflerError
 
 Output = str | PathLike[str] | IO[bytes] | IO[str]
 """A path, or an open stream, which is left open."""

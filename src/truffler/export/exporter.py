@@ -13,10 +13,10 @@ from truffler.export.batch import Batch
 from truffler.export.records import chosen_fields, split_names
 from truffler.export.redaction import Redactor
 from truffler.export.since import Since, moment
-from truffler.model.document import Document
-from truffler.model.errors import TrufflerError, UsageError
-from truffler.model.progress import Progress, silent
 from truffler.store.store import Store
+from truffler.types.document import Document
+from truffler.types.errors import TrufflerError, UsageError
+from truffler.types.progress import Progress, silent
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from truffler.export.records import BRIEF_FIELDS, FIELDS
-from truffler.model.errors import UsageError
+from truffler.types.errors import UsageError
 
 
 @dataclass(frozen=True, slots=True)

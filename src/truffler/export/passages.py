@@ -6,9 +6,9 @@ from typing import get_args
 
 from truffler.language.sentences import passages
 from truffler.language.words import spans, stems, terms
-from truffler.model.errors import UsageError
-from truffler.model.view import Grade, Passage
 from truffler.store.store import Store
+from truffler.types.errors import UsageError
+from truffler.types.view import Grade, Passage
 
 GRADES: tuple[Grade, ...] = get_args(Grade)
 
@@ -24,14 +24,14 @@ def chosen_grades(names: Iterable[str]) -> frozenset[str]:
 
 class Grader:
     def __init__(self, store: Store) -> None:
-        from truffler.ingest.judging import lens_of, stored_topic
+        from truffler.steering.scores import extractor_of, stored_topic
 
         self.topic = stored_topic(store)
-        self._lens = lens_of(store, self.topic) if self.topic else None
+        self._extractor = extractor_of(store, self.topic) if self.topic else None
 
     def passages(self, text: str, language: str, title: str = "") -> list[Passage]:
         language = language or "en"
-        words = reversed(self._lens.words if self._lens else ())
+        words = reversed(self._extractor.words if self._extractor else ())
         wanted = {found[0]: word for word in words if len(found := terms(word, language)) == 1}
         return [_marked(piece, grade, wanted, language) for piece, grade in self.graded(text, title)]
 
@@ -47,11 +47,11 @@ class Grader:
 
     def graded(self, text: str, title: str) -> Iterable[tuple[str, Grade | None]]:
         pieces = [text[start:end] for start, end in passages(text)]
-        if self._lens is None or not pieces:
+        if self._extractor is None or not pieces:
             return ((piece, None) for piece in pieces)
-        grades = self._lens.grade(pieces)
+        grades = self._extractor.grade(pieces)
         doubtful = [n for n, grade in enumerate(grades) if title and grade != "core"]
-        titled = self._lens.grade([f"{title}\n{pieces[n]}" for n in doubtful]) if doubtful else []
+        titled = self._extractor.grade([f"{title}\n{pieces[n]}" for n in doubtful]) if doubtful else []
         # The title says what "it" is. It lifts by one grade at most, or no aside on a good page would be told apart.
         for n, grade in zip(doubtful, titled, strict=True):
             if grade == "core":

@@ -7,8 +7,8 @@ from difflib import get_close_matches
 from typing import Any
 from urllib.parse import urlsplit
 
-from truffler.model.document import Document
-from truffler.model.errors import UsageError
+from truffler.types.document import Document
+from truffler.types.errors import UsageError
 
 FIELDS = (
     *("id", "url", "source_id", "title", "description", "author", "date", "licence", "doi", "site", "language"),

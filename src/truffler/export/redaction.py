@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from truffler.model.document import Document
 from truffler.store import local_paths
-from truffler.store.addresses import SETTLED
 from truffler.store.database import Database
+from truffler.store.urls import SETTLED
+from truffler.types.document import Document
 from truffler.web import urls
 from truffler.web.secrets import without_secrets
 

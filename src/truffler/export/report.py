@@ -7,12 +7,12 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from truffler.crawl.activity import harvest_curve
-from truffler.export import charts, destination, making
+from truffler.crawl.inspect.activity import harvest_curve
+from truffler.export import charts, crawl_statistics, destination
 from truffler.export.records import printable
 from truffler.export.redaction import Redactor, public_model
-from truffler.model import clock
 from truffler.store.store import Store
+from truffler.types import clock
 
 _MOST_BARS = 10
 _HALF_WIDTH = 420
@@ -37,21 +37,21 @@ class Reporter:
     def _facts(self) -> dict[str, Any]:
         database = self._store.database
         redactor = Redactor(database)
-        make_up = making.make_up(database, redactor)
+        make_up = crawl_statistics.make_up(database, redactor)
         return {
             "name": self._store.folder.resolve().name,
             "now": clock.now(),
             "topic": redactor.value(database.setting("topic")),
-            "example_addresses": making.example_addresses(database, redactor),
+            "example_addresses": crawl_statistics.example_addresses(database, redactor),
             "threshold": database.setting("threshold"),
             "ontology": redactor.value(database.setting("ontology_name")),
             "model": public_model(self._store.model),
-            "totals": making.totals(database),
-            "runs": making.runs(database, redactor),
-            "exclusions": making.exclusions(database, redactor),
+            "totals": crawl_statistics.totals(database),
+            "runs": crawl_statistics.runs(database, redactor),
+            "exclusions": crawl_statistics.exclusions(database, redactor),
             "sites": len(make_up["Sites"].keys() - {"local files"}),
             "harvest": _harvest(harvest_curve(self._store)),
-            "scores": _scores(making.scores(database)),
+            "scores": _scores(crawl_statistics.scores(database)),
             "make_up": {title: _bars(title, counts) for title, counts in make_up.items() if counts},
         }
 

@@ -3,8 +3,8 @@
 import re
 from datetime import UTC, date, datetime, time, timedelta
 
-from truffler.model import clock
-from truffler.model.errors import UsageError
+from truffler.types import clock
+from truffler.types.errors import UsageError
 
 Since = str | date | timedelta
 

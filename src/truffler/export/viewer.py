@@ -3,15 +3,15 @@
 import logging
 from collections import Counter
 
-from truffler.model.errors import TrufflerError
-from truffler.model.reading import Original
-from truffler.model.view import Version, View
 from truffler.store.store import Store
+from truffler.types.errors import TrufflerError
+from truffler.types.reading import Original
+from truffler.types.view import Version, View
 
 log = logging.getLogger(__name__)
 
 
-class Viewer:
+class DocumentViewer:
     """A document is named by its address, its file's path or name, its record's id, or its own id."""
 
     def __init__(self, store: Store) -> None:
@@ -51,7 +51,7 @@ class Viewer:
 
 
 def stored_original(store: Store, id: int, version: int | None = None) -> Original:
-    from truffler.ingest.examiner import original_of
+    from truffler.ingest.parse import original_of
     from truffler.store import warc
 
     return original_of(warc.unpack(store.archive.record(id, version)).payload)

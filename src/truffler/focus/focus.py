@@ -9,17 +9,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from truffler.focus import hindsight, reasons
-from truffler.focus.graph import Graph
-from truffler.focus.judge import Judge
-from truffler.focus.lens import Lens
-from truffler.focus.lessons import Lessons, Understanding
-from truffler.focus.marks import most_telling
-from truffler.focus.outlook import Outlook
-from truffler.focus.ranker import LinkRanker
-from truffler.focus.sight import Sight
+from truffler.focus import signals
+from truffler.focus.coverage import CoverageEstimate
+from truffler.focus.features.extractor import FeatureExtractor
+from truffler.focus.features.page import PageFeatures
+from truffler.focus.feedback import most_telling
+from truffler.focus.graph import CrawlGraph
+from truffler.focus.link_scorer import LinkScorer
+from truffler.focus.relevance_classifier import RelevanceClassifier
+from truffler.focus.transfer import learning
+from truffler.focus.transfer.priors import FocusSummary, TransferPriors
 from truffler.focus.weights import Features, Floats, Ids, chance, log_odds
-from truffler.model.signal import Signal
+from truffler.types.signal import Signal
 
 THRESHOLD = 0.5
 
@@ -30,18 +31,20 @@ _SURE = 30.0
 
 
 class Focus:
-    def __init__(self, lens: Lens, threshold: float | None = None, lessons: Lessons | None = None) -> None:
+    def __init__(
+        self, extractor: FeatureExtractor, threshold: float | None = None, lessons: TransferPriors | None = None
+    ) -> None:
         self.threshold = THRESHOLD if threshold is None else threshold
-        self._lens = lens
-        lessons = lessons or Lessons()
-        self._lessons = lessons if lessons.model == lens.model else replace(lessons, direction=())
-        self._graph = Graph(lens.space.width)
+        self._extractor = extractor
+        lessons = lessons or TransferPriors()
+        self._lessons = lessons if lessons.model == extractor.model else replace(lessons, direction=())
+        self._graph = CrawlGraph(extractor.space.width)
         self._marks: dict[int, bool] = {}
         self._misses: list[int] = []
         self._misses_counted = 0
         self._learn()
 
-    def observe(self, page: int, site: int, sight: Sight, links: Ids, link_sites: Ids) -> None:
+    def observe(self, page: int, site: int, sight: PageFeatures, links: Ids, link_sites: Ids) -> None:
         """Takes in a page that was read. `links` are the ids of the sight's links."""
         before = self._graph.pages
         self._graph.add_page(page, site, sight, links, link_sites)
@@ -51,7 +54,7 @@ class Focus:
         elif self._graph.pages == before:
             self._due -= 1
 
-    def suggest(self, sight: Sight, links: Ids, link_sites: Ids) -> None:
+    def suggest(self, sight: PageFeatures, links: Ids, link_sites: Ids) -> None:
         """Takes in links that come from no judged page."""
         self._graph.add_links(sight, links, link_sites)
 
@@ -80,7 +83,7 @@ class Focus:
         self._catch_up(ids)
         for start in range(0, len(ids), _ADDRESSES_AT_ONCE):
             some = slice(start, start + _ADDRESSES_AT_ONCE)
-            odds[some] = self._lens.weights.link.odds(self._ranker.features(self._graph.resolve(ids[some])))
+            odds[some] = self._extractor.weights.link.odds(self._ranker.features(self._graph.resolve(ids[some])))
         return chance(odds)
 
     def scores(self, pages: Ids) -> Floats:
@@ -94,30 +97,30 @@ class Focus:
             return self.scores(pages)
         self._graph.reserve(int(pages.max(initial=0)) + 1)
         self._graph.settle()
-        scores = Judge(self._graph, self._lens.weights, {}).scores()
+        scores = RelevanceClassifier(self._graph, self._extractor.weights, {}).scores()
         return np.append(scores, np.float32(0))[self._graph.rows(pages)]
 
     def scores_of_sifted(self, pages: Ids) -> Floats:
         """For observed pages that were chosen for being near the topic. Their company can only speak for them."""
         self._graph.settle()
-        judge = Judge(self._graph, self._lens.weights, self._marked_rows(), is_sifted=True)
+        judge = RelevanceClassifier(self._graph, self._extractor.weights, self._marked_rows(), is_sifted=True)
         rows = self._graph.rows(pages)
         scores, alone = judge.scores()[rows], chance(log_odds(judge.by_text(rows)) + judge.corrections(rows))
         return np.where(np.isin(pages, list(self._marks)), scores, np.maximum(scores, alone))
 
-    def first_score(self, page: int, sight: Sight) -> float:
+    def first_score(self, page: int, sight: PageFeatures) -> float:
         """The judgement of a page that has just been observed: by its text alone, which costs far less."""
         if self._graph.pages > 1 and page not in self._marks:
-            return self._lens.chance_of(sight)
+            return self._extractor.chance_of(sight)
         return float(self.scores(np.array([page]))[0])
 
     def explain_link(self, address: int) -> list[Signal]:
         """The parts of the log odds behind the address's priority."""
-        return reasons.signals(self._lens.weights.link, self._features(np.array([address])), 0, reasons.LINK)
+        return signals.signals(self._extractor.weights.link, self._features(np.array([address])), 0, signals.LINK)
 
     def packed_signals(self, ids: Ids) -> list[bytes]:
-        """`explain_link` of each address, in the form that is stored. `reasons.unpack_link` reads it."""
-        return [row.tobytes() for row in reasons.pack_links(self._lens.weights.link, self._features(ids))]
+        """`explain_link` of each address, in the form that is stored. `signals.unpack_link` reads it."""
+        return [row.tobytes() for row in signals.pack_links(self._extractor.weights.link, self._features(ids))]
 
     def explain_page(self, page: int) -> list[Signal]:
         """The parts of the log odds behind the page's score. Empty if it was not observed."""
@@ -128,7 +131,7 @@ class Focus:
         if page in self._marks:
             return [Signal("your mark", _SURE if self._marks[page] else -_SURE)]
         self._all_scores()
-        parts = reasons.signals(self._lens.weights.page, self._judge.features(rows), 0, reasons.PAGE)
+        parts = signals.signals(self._extractor.weights.page, self._judge.features(rows), 0, signals.PAGE)
         correction = float(self._judge.corrections(rows)[0])
         return [Signal("your marks on other pages", correction), *parts] if correction else parts
 
@@ -140,17 +143,17 @@ class Focus:
         rows = most_telling(self._graph, self._judge.likeness, distances, marked, n)
         return [int(self._graph.address.data[row]) for row in rows]
 
-    def outlook(self, queued: Ids) -> Outlook:
+    def coverage(self, queued: Ids) -> CoverageEstimate:
         # In a long queue, each priority that is worked out stands for several.
         step = 1 + len(queued) // _SAMPLED
         priorities = np.repeat(self.priorities(queued[::step]), step)[: len(queued)]
-        return Outlook.of(self._judge.scores() >= self.threshold, priorities)
+        return CoverageEstimate.of(self._judge.scores() >= self.threshold, priorities)
 
-    def understanding(self) -> Understanding:
-        return hindsight.understand(self._lens, self._graph, self._all_scores())
+    def understanding(self) -> FocusSummary:
+        return learning.summarise(self._extractor, self._graph, self._all_scores())
 
-    def lessons(self) -> Lessons:
-        return hindsight.draw_lessons(self._lens, self._graph, self._all_scores())
+    def lessons(self) -> TransferPriors:
+        return learning.learn_priors(self._extractor, self._graph, self._all_scores())
 
     def _features(self, ids: Ids) -> Features:
         self._catch_up(ids)
@@ -177,8 +180,8 @@ class Focus:
     def _learn(self) -> None:
         graph = self._graph
         graph.settle()
-        self._judge = Judge(graph, self._lens.weights, self._marked_rows())
-        self._ranker = LinkRanker(graph, self._lens.space, self._judge, self._lessons)
+        self._judge = RelevanceClassifier(graph, self._extractor.weights, self._marked_rows())
+        self._ranker = LinkScorer(graph, self._extractor.space, self._judge, self._lessons)
         # The cost of learning grows with the crawl, so growing steps keep its share of each page flat.
         self._due = graph.pages + 1 + graph.pages // next(step for end, step in _STEPS if graph.pages < end)
         self._is_current, self._misses_counted = True, 0

@@ -6,9 +6,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from truffler.focus.addresses import slot
-from truffler.focus.column import Column
-from truffler.focus.sight import CONTEXT, LABEL_TOKENS, LINK, LINK_CLUES, MARGIN, PAGE_CLUES, WORDS, Sight
+from truffler.focus.features.page import (
+    CONTEXT,
+    LABEL_TOKENS,
+    LINK,
+    LINK_CLUES,
+    MARGIN,
+    PAGE_CLUES,
+    WORDS,
+    PageFeatures,
+)
+from truffler.focus.features.urls import slot
+from truffler.focus.growing_array import GrowingArray
 from truffler.focus.sorting import rising
 from truffler.focus.weights import Ids
 from truffler.language.encoder import Vectors, unit
@@ -20,45 +29,45 @@ _PAGES_AT_ONCE = 1024
 _FEW_LINKS = 20_000
 
 
-class Graph:
+class CrawlGraph:
     """Addresses are indexed by the frontier's ids, and pages by rows in the order of their reading."""
 
     def __init__(self, width: int) -> None:
         self.size = 0
         """One more than the highest address."""
-        self.site = Column(np.int32)
-        self.patterns = Column(np.uint16, 2)
-        self.label = Column(np.int32, LABEL_TOKENS)
+        self.site = GrowingArray(np.int32)
+        self.patterns = GrowingArray(np.uint16, 2)
+        self.label = GrowingArray(np.int32, LABEL_TOKENS)
         """That of the most promising link to each address."""
-        self.best = Column(np.float16, len(LINK_CLUES))
+        self.best = GrowingArray(np.float16, len(LINK_CLUES))
         """Each clue's highest value among the links to an address."""
-        self.context = Column(np.float32)
+        self.context = GrowingArray(np.float32)
         """The sum of the context clues of those links."""
-        self.mentions = Column(np.float32)
+        self.mentions = GrowingArray(np.float32)
         """How many they are, with less for those in menus."""
-        self.in_main = Column(np.bool_)
+        self.in_main = GrowingArray(np.bool_)
         """Whether any of them is outside the menus."""
-        self.beside = Column(np.int32, 2)
+        self.beside = GrowingArray(np.int32, 2)
         """The links before and after the most promising one."""
-        self._row = Column(np.int32)
-        self._moved = Column(np.int32)
+        self._row = GrowingArray(np.int32)
+        self._moved = GrowingArray(np.int32)
 
         self.pages = 0
-        self.address = Column(np.int32)
-        self.clues = Column(np.float32, len(PAGE_CLUES))
-        self.degree = Column(np.float32)
+        self.address = GrowingArray(np.int32)
+        self.clues = GrowingArray(np.float32, len(PAGE_CLUES))
+        self.degree = GrowingArray(np.float32)
         self.titles: list[str] = []
         self.pattern_names: dict[int, str] = {}
-        self._vector = Column(np.int8, width)
-        self._starts = Column(np.int32)
-        self._targets = Column(np.int32)
-        self._strengths = Column(np.float32)
+        self._vector = GrowingArray(np.int8, width)
+        self._starts = GrowingArray(np.int32)
+        self._targets = GrowingArray(np.int32)
+        self._strengths = GrowingArray(np.float32)
 
-        self._arrivals: list[tuple[int, int, Sight, Ids]] = []
+        self._arrivals: list[tuple[int, int, PageFeatures, Ids]] = []
         self._waiting: list[tuple[NDArray[np.void], Ids, Ids]] = []
         self._redirected = False
 
-    def add_page(self, page: int, site: int, sight: Sight, links: Ids, link_sites: Ids) -> None:
+    def add_page(self, page: int, site: int, sight: PageFeatures, links: Ids, link_sites: Ids) -> None:
         """Gives the page a row. Its evidence, like that of links, is in the arrays only after `settle`."""
         self.reserve(page + 1)
         if (row := self.row(page)) < 0:
@@ -74,7 +83,7 @@ class Graph:
             sight, links, link_sites = sight.only(fresh), links[fresh], link_sites[fresh]
         self.add_links(sight, links, link_sites)
 
-    def add_links(self, sight: Sight, links: Ids, link_sites: Ids) -> None:
+    def add_links(self, sight: PageFeatures, links: Ids, link_sites: Ids) -> None:
         if len(links):
             self._waiting.append((sight.links, links, link_sites))
         if max(len(self._waiting), len(self._arrivals)) >= _PAGES_AT_ONCE:
@@ -201,7 +210,7 @@ class Graph:
         self._targets.reserve(end)[start:end] = targets
         self._strengths.reserve(end)[start:end] = strengths * (targets != np.repeat(pages, counts))
 
-    def _describe(self, rows: Ids, sites: Sequence[int], sights: Sequence[Sight]) -> None:
+    def _describe(self, rows: Ids, sites: Sequence[int], sights: Sequence[PageFeatures]) -> None:
         pages, names = self.address.data[rows], [name for sight in sights for name in sight.patterns]
         self.site.data[pages], self._moved.data[pages] = sites, 0
         self.clues.data[rows] = [sight.clues for sight in sights]

@@ -30,7 +30,7 @@ def log_odds(share: Floats) -> Floats:
 
 
 @dataclass(frozen=True, slots=True)
-class Linear:
+class LinearModel:
     """Log odds as a weighted sum of named features. A feature that is left out counts as zero."""
 
     weights: Mapping[str, float]
@@ -41,15 +41,15 @@ class Linear:
 
 @dataclass(frozen=True, slots=True)
 class Weights:
-    text: Linear
+    text: LinearModel
     """Judges a page on its own."""
-    page: Linear
+    page: LinearModel
     """Judges a page among the others."""
-    link: Linear
+    link: LinearModel
 
 
 @cache
 def weights_for(mode: str) -> Weights:
     """The weights for judging by "meaning", or by "words" alone."""
     parts = json.loads(Path(__file__).with_name("weights.json").read_text(encoding="utf-8"))[mode]
-    return Weights(**{name: Linear(weights) for name, weights in parts.items()})
+    return Weights(**{name: LinearModel(weights) for name, weights in parts.items()})

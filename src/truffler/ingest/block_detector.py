@@ -15,12 +15,12 @@ from urllib.parse import unquote, urlsplit
 
 from xxhash import xxh3_64_digest
 
-from truffler.ingest.examiner import Examined
+from truffler.ingest.parse import ParsedPage
 from truffler.language.words import words
-from truffler.model import clock
-from truffler.model.block import PLACEHOLDER, SITE_MISSING, blocked
-from truffler.model.outcome import Failed, Fetched
 from truffler.store.database import Database
+from truffler.types import clock
+from truffler.types.block import PLACEHOLDER, SITE_MISSING, blocked
+from truffler.types.outcome import Failed, Fetched
 from truffler.web import urls
 
 T = TypeVar("T")
@@ -67,34 +67,34 @@ def missing(url: str, stored: int) -> Suspect:
     return Suspect(url, "missing", stored=stored)
 
 
-def replaced(database: Database, document: int, url: str, examined: Examined, *, is_copy: bool) -> Suspect | None:
+def replaced(database: Database, document: int, url: str, parsed: ParsedPage, *, is_copy: bool) -> Suspect | None:
     """The reply for a stored page, if it has little in common with what is stored."""
     query = "select exact, word_count, title from documents where id = ?"
     exact, word_count, title = database.execute(query, document).fetchone()
-    if exact == examined.fingerprint.exact or examined.word_count > _LONGEST_WORDS:
+    if exact == parsed.fingerprint.exact or parsed.word_count > _LONGEST_WORDS:
         return None
-    reading = examined.reading
+    reading = parsed.reading
     if reading.is_error_page:
         return missing(url, exact)
     old_text = database.value("select substr(text, 1, 50000) from bodies where document = ?", document)
     old, new = (set(pairwise(words(_without_figures(text)))) for text in (old_text, reading.text))
     if old == new or len(old & new) > max(len(new) / 2, len(old) / 10):
         return None
-    has_shrunk = examined.word_count <= min(SHORT_WORDS, word_count / 3) and reading.title != title
+    has_shrunk = parsed.word_count <= min(SHORT_WORDS, word_count / 3) and reading.title != title
     sign: Sign = "shrunk" if has_shrunk else "replaced"
-    return Suspect(url, sign, _text_hash(examined), stored=exact, is_copy=is_copy, title=reading.title)
+    return Suspect(url, sign, _text_hash(parsed), stored=exact, is_copy=is_copy, title=reading.title)
 
 
-def unfitting(url: str, anchor: str, fetched: Fetched, examined: Examined) -> Suspect | None:
+def unfitting(url: str, anchor: str, fetched: Fetched, parsed: ParsedPage) -> Suspect | None:
     """The reply for a new address, if it is short and repeats neither the end of `url` nor the link's `anchor`."""
-    reading = examined.reading
-    if examined.word_count > _HINTED_WORDS or reading.type not in ("html", "text") or reading.needs_browser:
+    reading = parsed.reading
+    if parsed.word_count > _HINTED_WORDS or reading.type not in ("html", "text") or reading.needs_browser:
         return None
     whole = f"{reading.title}\n{reading.text}".lower()
     steady = _VOLATILE.sub("", whole)
-    own_links = sorted(link.partition("?")[0] for _, link, _, _ in examined.links if _is_other_page(link, fetched.url))
+    own_links = sorted(link.partition("?")[0] for _, link, _, _ in parsed.links if _is_other_page(link, fetched.url))
     is_unstorable = "noindex" in reading.robots or "no-store" in (fetched.header("Cache-Control") or "")
-    if examined.word_count > SHORT_WORDS and (own_links or not (is_unstorable or steady != whole)):
+    if parsed.word_count > SHORT_WORDS and (own_links or not (is_unstorable or steady != whole)):
         return None
     said = set(words(steady))
     last_segment = unquote(urlsplit(url).path).rstrip("/").rpartition("/")[2].partition(".")[0]
@@ -102,7 +102,7 @@ def unfitting(url: str, anchor: str, fetched: Fetched, examined: Examined) -> Su
         return None
     if reading.canonical and urls.key(reading.canonical) == urls.key(url) and last_segment:
         return None
-    return Suspect(url, "short", _text_hash(examined), _hash(*steady.split(), *own_links), title=reading.title)
+    return Suspect(url, "short", _text_hash(parsed), _hash(*steady.split(), *own_links), title=reading.title)
 
 
 @dataclass(slots=True)
@@ -136,11 +136,11 @@ class BlockDetector(Generic[T]):
         self._active[urls.origin(suspect.url)] = site
         site.waiting.append((item, suspect, site.replies))
 
-    def known_block(self, url: str, examined: Examined) -> Failed | None:
+    def known_block(self, url: str, parsed: ParsedPage) -> Failed | None:
         """The failure, if the reply is a block page that its site has already served in this run."""
         site = self._sites.get(urls.origin(url))
-        if site and site.blocks and examined.word_count <= _LONGEST_WORDS:
-            return site.blocks.get(_text_hash(examined))
+        if site and site.blocks and parsed.word_count <= _LONGEST_WORDS:
+            return site.blocks.get(_text_hash(parsed))
         return None
 
     def held(self) -> list[T]:
@@ -274,11 +274,11 @@ def _without_figures(text: str) -> str:
     return _WITH_DIGIT.sub("", _VOLATILE.sub("", text.lower()))
 
 
-def _text_hash(examined: Examined) -> int:
-    reading = examined.reading
+def _text_hash(parsed: ParsedPage) -> int:
+    reading = parsed.reading
     # The heading may be the page's own, above a notice that is the same everywhere.
     text = reading.text.removeprefix(reading.title)
-    return _hash(*(_without_figures(text).split() or [str(examined.fingerprint.exact)]))
+    return _hash(*(_without_figures(text).split() or [str(parsed.fingerprint.exact)]))
 
 
 def _hash(*parts: object) -> int:

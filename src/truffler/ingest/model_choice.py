@@ -10,13 +10,13 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from truffler.ingest.judging import forget_judgements, stored_topic
 from truffler.language.encoder import NO_MODEL, load_encoder
 from truffler.language.files import downloaded
 from truffler.language.foreign import in_other_script
 from truffler.language.models import DEFAULT_MODEL, MULTILINGUAL_MODEL, Choice, announce, best_model
-from truffler.model.progress import Progress
+from truffler.steering.scores import forget_judgements, stored_topic
 from truffler.store.store import Store
+from truffler.types.progress import Progress
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from truffler.web import traps, urls
+from truffler.web import url_patterns, urls
 
 PAGE, NOFOLLOW = "page", "nofollow"
 
@@ -30,12 +30,12 @@ class Outlinks:
     unusual: dict[int, str] = field(default_factory=dict)
     """The kind of each link that is no plain page, by its place."""
     looks: dict[str, str] | None = None
-    """What `traps.look_of` says against any of them, by address. None if some may hold a session's id."""
+    """What `url_patterns.look_of` says against any of them, by address. None if some may hold a session's id."""
 
     @classmethod
     def of(cls, links: Sequence[Outlink]) -> Self:
         addresses = "\n".join(link.url for link in links)
-        looks = None if urls.may_hold_session(addresses) else traps.looks_of(link.url for link in links)
+        looks = None if urls.may_hold_session(addresses) else url_patterns.looks_of(link.url for link in links)
         return cls(
             np.array([link.key for link in links], "<i8").tobytes(),
             addresses,

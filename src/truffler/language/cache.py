@@ -7,7 +7,7 @@ from pathlib import Path
 import platformdirs
 import xxhash
 
-from truffler.model.errors import TrufflerError
+from truffler.types.errors import TrufflerError
 
 
 def cache_folder() -> Path:

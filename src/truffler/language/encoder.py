@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from truffler.language.cache import derived_file
 from truffler.language.files import ModelFiles, ModelUnavailableError, locate
 from truffler.language.transformer import MOST_TOKENS, Transformer
-from truffler.model.progress import Progress, silent
+from truffler.types.progress import Progress, silent
 
 NO_MODEL = "none"
 

@@ -15,7 +15,7 @@ import xxhash
 
 from truffler.language import hub
 from truffler.language.cache import cache_folder, derived_file
-from truffler.model.errors import TrufflerError
+from truffler.types.errors import TrufflerError
 
 _Fetch = Callable[[str], Path | None]
 

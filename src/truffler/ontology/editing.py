@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import count
 
-from truffler.model.concept import Concept, Ontology, Wording, is_in
-from truffler.model.errors import TrufflerError, UsageError
 from truffler.ontology.names import iri_from_path, tidy
 from truffler.ontology.outline import MAX_DEPTH
+from truffler.types.concept import Concept, Ontology, Wording, is_in
+from truffler.types.errors import TrufflerError, UsageError
 
 MAX_LABEL = 200
 

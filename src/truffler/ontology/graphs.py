@@ -8,8 +8,8 @@ from typing import Any
 
 from rdflib import DCTERMS, OWL, RDF, RDFS, SKOS, Graph
 
-from truffler.model.errors import UnreadableError
 from truffler.reading.xml import parse_xml
+from truffler.types.errors import UnreadableError
 
 _LINKS = ("broader", "narrower", "related", "exactMatch", "inScheme", "topConceptOf", "hasTopConcept")
 _TEXTS = ("prefLabel", "altLabel", "hiddenLabel", "definition", "scopeNote")

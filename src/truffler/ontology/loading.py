@@ -10,16 +10,16 @@ from os import PathLike
 from pathlib import Path
 from urllib.parse import quote
 
-from truffler.model.concept import Ontology
-from truffler.model.document import UPLOADS
-from truffler.model.errors import TrufflerError, UnreadableError
-from truffler.model.reading import Original
 from truffler.ontology import levels
 from truffler.ontology.obo import read_obo
 from truffler.ontology.outline import MAX_DEPTH, is_table_of_records, read_outline
 from truffler.reading.documents.sheets import sheets
 from truffler.reading.encoding import decode_text
 from truffler.reading.formats import SPREADSHEETS, detect
+from truffler.types.concept import Ontology
+from truffler.types.document import UPLOADS
+from truffler.types.errors import TrufflerError, UnreadableError
+from truffler.types.reading import Original
 
 DEFAULT = "default"
 MAX_BYTES = 100_000_000

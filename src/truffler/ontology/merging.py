@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from truffler.model.concept import Concept, Correspondence, Ontology, Property
+from truffler.types.concept import Concept, Correspondence, Ontology, Property
 
 # Joining two concepts wrongly is harder to undo than leaving them apart.
 SURE = 0.5

@@ -7,7 +7,7 @@ from functools import lru_cache
 from urllib.parse import quote, unquote
 
 from truffler.language.words import split_identifier, stems, stop_words, words
-from truffler.model.concept import Wording
+from truffler.types.concept import Wording
 
 OWN_NAMESPACE = "urn:truffler:concept:"
 

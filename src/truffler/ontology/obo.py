@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 
-from truffler.model.concept import Concept, Ontology, Wording
 from truffler.ontology.names import label_from_iri, ordered, tidy, valid_iri
+from truffler.types.concept import Concept, Ontology, Wording
 
 _STANZA = re.compile(r"(?m)^[ \t]*\[(\w+)\][ \t]*$")
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"\s*(\w*)')

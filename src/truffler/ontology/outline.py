@@ -13,9 +13,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from truffler.model.concept import Concept, Wording
-from truffler.model.errors import UnreadableError
 from truffler.ontology.names import iri_from_path, ordered, tidy
+from truffler.types.concept import Concept, Wording
+from truffler.types.errors import UnreadableError
 
 MAX_DEPTH = 100
 MAX_LABEL = 300

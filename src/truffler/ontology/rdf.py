@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from rdflib import DC, DCTERMS, OWL, RDF, RDFS, SKOS, XSD, BNode, Graph, Literal, Namespace, URIRef
 from rdflib.term import Node
 
-from truffler.model.concept import Concept, Ontology, Property, Wording
 from truffler.ontology.names import iri_from_path, label_from_iri, ordered, valid_iri
+from truffler.types.concept import Concept, Ontology, Property, Wording
 
 _XL = Namespace("http://www.w3.org/2008/05/skos-xl#")
 _OBO = Namespace("http://purl.obolibrary.org/obo/")

@@ -10,8 +10,8 @@ from typing import Literal
 import numpy as np
 
 from truffler.language.encoder import Encoder
-from truffler.model.concept import Concept, Ontology, Wording
 from truffler.ontology.names import keys
+from truffler.types.concept import Concept, Ontology, Wording
 
 # Cosines between a topic and a concept's description, by the default model.
 _FITS = 0.3
@@ -119,14 +119,14 @@ class Lookup:
 
     def _nearest(self, topic: str) -> list[Mention]:
         concepts, own = list(self._ontology), set(keys(topic))
-        shortlist = [c.iri for c in concepts if own and own <= set(keys(self.description(c, parents=False)))]
-        spelt_out = set(shortlist := shortlist[:_SHORTLIST])
+        scheduler = [c.iri for c in concepts if own and own <= set(keys(self.description(c, parents=False)))]
+        spelt_out = set(scheduler := scheduler[:_SHORTLIST])
         if self._encoder:
             sketches = self._encoder.sketch([topic, *(self.description(c, parents=False) for c in concepts)], 64)
-            shortlist += [concepts[n].iri for n in np.argsort(-sketches[1:] @ sketches[0])[:_SHORTLIST]]
-        elif len(shortlist) > 1:
+            scheduler += [concepts[n].iri for n in np.argsort(-sketches[1:] @ sketches[0])[:_SHORTLIST]]
+        elif len(scheduler) > 1:
             return []
-        fits = zip(shortlist, self.closeness(topic, shortlist), strict=True)
+        fits = zip(scheduler, self.closeness(topic, scheduler), strict=True)
         fit, best = max(((fit + 0.15 * (iri in spelt_out), iri) for iri, fit in fits), default=(0, ""))
         return [Mention((best,), True, "near", _language(self._ontology[best].labels[0]))] if fit >= _NEAR else []
 

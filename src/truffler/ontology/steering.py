@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from truffler.language.encoder import Encoder
-from truffler.model.concept import Ontology, Relation, Sense, Steering
-from truffler.model.errors import UsageError
 from truffler.ontology.names import keys
 from truffler.ontology.senses import Lookup, Mention
+from truffler.types.concept import Ontology, Relation, Sense, TopicExpansion
+from truffler.types.errors import UsageError
 
 MAX_EXPANSION = 40
 MAX_CONTRAST = 12
@@ -19,7 +19,7 @@ _CANDIDATES = 3 * MAX_EXPANSION
 _STILL_ON_TOPIC = 0.6
 
 
-def steer(ontology: Ontology, words: str, encoder: Encoder | None, sense: str | None = None) -> Steering:
+def steer(ontology: Ontology, words: str, encoder: Encoder | None, sense: str | None = None) -> TopicExpansion:
     """`sense` picks one meaning of an ambiguous topic: by its number, its label or a broader concept's label."""
     lookup = Lookup(ontology, encoder)
     mentions = lookup.mentions(words)
@@ -34,7 +34,7 @@ def steer(ontology: Ontology, words: str, encoder: Encoder | None, sense: str | 
         mentions = [replace(m, senses=order, decided=True) if m is doubtful else m for m in mentions]
     concepts = tuple(dict.fromkeys(iri for mention in mentions for iri in _meant(mention)))
     expansion = _expansion(ontology, lookup, mentions, words, encoder)
-    return Steering(concepts, expansion, _contrast(ontology, lookup, mentions, words, expansion), senses)
+    return TopicExpansion(concepts, expansion, _contrast(ontology, lookup, mentions, words, expansion), senses)
 
 
 def relation(ontology: Ontology, topic_concepts: Collection[str], document_concepts: Iterable[str]) -> Relation | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from truffler.model.concept import Branch, Ontology
+from truffler.types.concept import Branch, Ontology
 
 
 def branches(

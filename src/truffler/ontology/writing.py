@@ -7,9 +7,9 @@ from pathlib import PurePath
 from rdflib import OWL, RDF, RDFS, SKOS, BNode, Graph, Literal, URIRef
 from rdflib.collection import Collection
 
-from truffler.model.concept import Concept, Ontology, Property
-from truffler.model.errors import UsageError
 from truffler.ontology.tree import branches
+from truffler.types.concept import Concept, Ontology, Property
+from truffler.types.errors import UsageError
 
 FORMATS = ("skos", "owl", "outline")
 

@@ -8,17 +8,17 @@ from os import PathLike
 from truffler.export.destination import Output, checked, opened
 from truffler.language.encoder import NO_MODEL, load_encoder
 from truffler.language.models import choose_model
-from truffler.model.arguments import require_at_least, require_unpacked, texts_of
-from truffler.model.concept import Branch, Correspondence, Ontology
-from truffler.model.errors import TrufflerError
-from truffler.model.progress import Progress, silent
 from truffler.ontology import editing
 from truffler.ontology.loading import load_ontology
 from truffler.ontology.mapping.matching import map_ontologies
 from truffler.ontology.merging import merge_ontologies
 from truffler.ontology.tree import branches
-from truffler.store.concepts import Concepts
+from truffler.store.concepts import ConceptTable
 from truffler.store.store import Store
+from truffler.types.arguments import require_at_least, require_unpacked, texts_of
+from truffler.types.concept import Branch, Correspondence, Ontology
+from truffler.types.errors import TrufflerError
+from truffler.types.progress import Progress, silent
 
 Source = str | PathLike[str] | Ontology
 """An ontology, its file, or "default" for the general one."""
@@ -38,7 +38,7 @@ class Ontologies:
 
     def get(self) -> Ontology | None:
         """The collection's ontology, if it has one."""
-        return Concepts(self._open().database).load()
+        return ConceptTable(self._open().database).load()
 
     def add(
         self, source: Source, *, language: str = "en", merge: bool = False, progress: Progress = silent
@@ -57,7 +57,7 @@ class Ontologies:
         """Removes the ontology. The documents stay."""
         self._required()
         store = self._open()
-        Concepts(store.database).save(None)
+        ConceptTable(store.database).save(None)
         _refile(store, silent)
 
     def add_concept(self, label: str, *, broader: Sequence[str] | str = ()) -> None:
@@ -95,7 +95,7 @@ class Ontologies:
         tops = [found.iri for found in ontology.find(concept)] if concept else []
         if concept and not tops:
             raise TrufflerError(f'The ontology has no concept "{concept}". `truffler ontology show` lists them.')
-        counts = Concepts(self._open().database).counts() if source is None else {}
+        counts = ConceptTable(self._open().database).counts() if source is None else {}
         return list(branches(ontology, counts, tops, depth))
 
     def export(self, output: Output, *, format: str | None = None, source: Source | None = None) -> None:
@@ -156,7 +156,7 @@ class Ontologies:
 
     def _merge_in(self, store: Store, given: Ontology, progress: Progress) -> Ontology:
         """Merging is too slow to hold the database for, so it is done again if someone has edited meanwhile."""
-        concepts = Concepts(store.database)
+        concepts = ConceptTable(store.database)
         while True:
             version, earlier = concepts.version, concepts.load()
             merged = self.merge(earlier, given, model=store.model, progress=progress) if earlier else given
@@ -170,7 +170,7 @@ class Ontologies:
         with store.database.transaction():
             earlier = self.get()
             ontology = editing.with_additions(given, at_start, earlier)
-            Concepts(store.database).save(ontology)
+            ConceptTable(store.database).save(ontology)
         if earlier and (lost := sum(concept.iri not in ontology for concept in earlier)):
             log.warning("This replaces the ontology %s, and drops %s of its concepts.", earlier.name, f"{lost:,}")
         return ontology
@@ -193,13 +193,13 @@ def _save(store: Store, before: Ontology | None, after: Ontology) -> None:
     from truffler.organise.classify.examples import Examples
     from truffler.organise.classify.labels import Labels
 
-    Concepts(store.database).save(after or None)
+    ConceptTable(store.database).save(after or None)
     Examples(store).follow(Labels(before), Labels(after))
 
 
 def _refile(store: Store, progress: Progress) -> None:
-    from truffler.organise.classify.filing import Filing
+    from truffler.organise.classify.assignments import AssignmentUpdater
     from truffler.search.index import catch_up
 
-    Filing(store, progress).update()
+    AssignmentUpdater(store, progress).update()
     catch_up(store)

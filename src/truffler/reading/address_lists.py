@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from truffler.model.errors import TrufflerError, UnreadableError, UsageError
 from truffler.reading import json_rows
 from truffler.reading.columns import as_text, column_key
 from truffler.reading.documents import delimited
+from truffler.reading.documents.builder import bare_addresses, one_line
 from truffler.reading.documents.delimited import Cells
-from truffler.reading.documents.draft import bare_addresses, one_line
 from truffler.reading.documents.sheets import Sheet
 from truffler.reading.tables import is_json, opened
+from truffler.types.errors import TrufflerError, UnreadableError, UsageError
 from truffler.web.urls import parse_user_url
 
 log = logging.getLogger(__name__)

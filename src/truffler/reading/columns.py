@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from functools import lru_cache
 from typing import Any
 
-from truffler.reading.documents.draft import one_line, printable
+from truffler.reading.documents.builder import one_line, printable
 from truffler.reading.html.dates import iso_date
 
 Wanted = Mapping[str, Sequence[str]]

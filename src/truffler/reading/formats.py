@@ -3,10 +3,10 @@
 import re
 from pathlib import PurePosixPath
 
-from truffler.model.errors import UnreadableError
-from truffler.model.reading import Original
-from truffler.reading.documents.archive import GZIP, Archive, encrypted
+from truffler.reading.documents.archive import GZIP, ZipParts, encrypted
 from truffler.reading.encoding import wide_encoding
+from truffler.types.errors import UnreadableError
+from truffler.types.reading import Original
 
 RECORD_TYPE = "application/x-truffler-record+json"
 SPREADSHEETS = frozenset({"xlsx", "xlsb", "xls", "ods"})
@@ -51,7 +51,7 @@ def detect(original: Original) -> str:
         return "gzip"
     if signature := _SIGNATURES.match(head):
         if signature.lastgroup == "zip":
-            return _zip_format(Archive(original.body))
+            return _zip_format(ZipParts(original.body))
         return _ole_format(original.body) if signature.lastgroup == "ole" else str(signature.lastgroup)
     if encoding := wide_encoding(head):
         head = head.decode(encoding, "ignore").encode()
@@ -100,7 +100,7 @@ def _hint(original: Original) -> str:
     return named or ("text" if subtype == "plain" else "")
 
 
-def _zip_format(archive: Archive) -> str:
+def _zip_format(archive: ZipParts) -> str:
     if "mimetype" in archive:
         declared = archive.read("mimetype")[:200]
         return next((kind for mark, kind in _OPEN_DOCUMENTS.items() if mark in declared), "zip")

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from truffler.model.errors import UnreadableError
 from truffler.reading.documents.archive import MAX_UNPACKED_BYTES
+from truffler.types.errors import UnreadableError
 
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda name: None)
 _BETWEEN = re.compile(r"[\s,]*")

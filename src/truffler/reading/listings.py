@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from html import unescape
 
-from truffler.model.errors import UnreadableError
-from truffler.model.reading import Link, LinkKind, Original, Reading
 from truffler.reading.encoding import decode_text
+from truffler.types.errors import UnreadableError
+from truffler.types.reading import Link, LinkKind, Original, Reading
 from truffler.web.urls import resolve
 
 MAX_BYTES = 64_000_000  # the sitemap protocol allows 52,428,800

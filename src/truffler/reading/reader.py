@@ -7,8 +7,6 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
 from truffler.language.detect import detect_language
-from truffler.model.errors import UnreadableError
-from truffler.model.reading import Original, Reading, ReadOptions
 from truffler.reading.documents import (
     epub,
     mail,
@@ -23,13 +21,15 @@ from truffler.reading.documents import (
     word97,
 )
 from truffler.reading.documents.archive import GZIP, gunzip
-from truffler.reading.documents.draft import one_line
+from truffler.reading.documents.builder import one_line
 from truffler.reading.formats import SPREADSHEETS, detect
 from truffler.reading.html import read_html
 from truffler.reading.listings import read_listing
 from truffler.reading.records import read_record
 from truffler.reading.services import recognising
 from truffler.reading.services.imports import Imports
+from truffler.types.errors import UnreadableError
+from truffler.types.reading import Original, Reading, ReadOptions
 
 _READERS: dict[str, Callable[[Original, str], Reading]] = {
     "text": plain.read_text,

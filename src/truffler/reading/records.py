@@ -11,13 +11,13 @@ from typing import Any
 
 from xxhash import xxh3_64_hexdigest
 
-from truffler.model.errors import UnreadableError
-from truffler.model.reading import Original, Reading
 from truffler.reading.columns import BadRow, Columns, Row, as_date, as_text, column_key
 from truffler.reading.date_order import DateOrders
-from truffler.reading.documents.draft import Draft, one_line
+from truffler.reading.documents.builder import TextBuilder, one_line
 from truffler.reading.summary_rows import without_summary_rows
 from truffler.reading.tables import rows
+from truffler.types.errors import UnreadableError
+from truffler.types.reading import Original, Reading
 from truffler.web.urls import resolve
 
 log = logging.getLogger(__name__)
@@ -201,7 +201,7 @@ def read_record(original: Original) -> Reading:
     settled = row.others.pop(_SETTLED, None)
     dates = settled if isinstance(settled, dict) else {}
     title, text, _, fields = _parts(row)
-    draft = Draft(original.url)
+    draft = TextBuilder(original.url)
     draft.title = title
     if text:
         draft.block(text)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby, islice, pairwise
 
 from truffler.reading.columns import BadRow, Row
-from truffler.reading.documents.draft import one_line
+from truffler.reading.documents.builder import one_line
 
 _SAMPLE = 20
 _LONGEST_LABEL = 40

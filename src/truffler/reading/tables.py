@@ -12,16 +12,16 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, cast
 
-from truffler.model.errors import UnreadableError
-from truffler.model.reading import Original
 from truffler.reading import json_rows
 from truffler.reading.columns import BadRow, Columns, Row, Wanted
 from truffler.reading.documents import delimited
 from truffler.reading.documents.archive import GZIP, gunzip
+from truffler.reading.documents.builder import one_line
 from truffler.reading.documents.delimited import Cells
-from truffler.reading.documents.draft import one_line
 from truffler.reading.documents.sheets import Sheet, sheets
 from truffler.reading.formats import SPREADSHEETS, detect
+from truffler.types.errors import UnreadableError
+from truffler.types.reading import Original
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from truffler.model.errors import UnreadableError
+from truffler.types.errors import UnreadableError
 
 if TYPE_CHECKING:
     from lxml.etree import _Element

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from truffler.language.stopwords import language_code
 from truffler.language.words import HAN, UNSPACED, stems, stop_words, words
-from truffler.model.document import Document
+from truffler.types.document import Document
 
 PROFILE = np.dtype([("hash", "<u4"), ("count", "<u2")])
 Profile = NDArray[np.void]

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from pyroaring import BitMap
 
-from truffler.search.facts import exact_key
-from truffler.search.view import View
+from truffler.search.filter_values import exact_key
+from truffler.search.index_reader import IndexView
 from truffler.store.database import AMONG
 
 NAMES = ("site", "type", "lang", "tag", "concept", "cluster", "device", "date")
@@ -21,14 +21,14 @@ class Value(NamedTuple):
     documents: BitMap
 
 
-def values(view: View, name: str) -> dict[str, Value]:
+def values(view: IndexView, name: str) -> dict[str, Value]:
     """A facet's values by their `exact_key`. A site includes its subdomains, and a concept the narrower ones."""
     # Moving a concept changes no document, and so leaves the index as it is.
     version = view.store.database.setting("ontology_version") if name == "concept" else None
     return view.snapshot.remembered(("facet", name, version), lambda: _read(view, name))
 
 
-def counts(view: View, count: Callable[[BitMap], int]) -> dict[str, dict[str, int]]:
+def counts(view: IndexView, count: Callable[[BitMap], int]) -> dict[str, dict[str, int]]:
     """The commonest values of each facet. `count` says how many hits are among some documents."""
     found = {}
     for name in NAMES:
@@ -37,7 +37,7 @@ def counts(view: View, count: Callable[[BitMap], int]) -> dict[str, dict[str, in
     return found
 
 
-def _read(view: View, name: str) -> dict[str, Value]:
+def _read(view: IndexView, name: str) -> dict[str, Value]:
     labels: dict[str, str] = {}
     parts = defaultdict(list)
     for value, documents in view.catalogue.bitmaps(name).items():

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from pyroaring import BitMap
 
 from truffler.language.stopwords import language_code
-from truffler.search import facets, facts
+from truffler.search import facets, filter_values
+from truffler.search.index_reader import IndexView
 from truffler.search.syntax import Filter
-from truffler.search.view import View
 from truffler.store.database import AMONG
 
 _LABELS = {name: name for name in facets.NAMES if name != "date"} | {"language": "lang", "filetype": "type"}
@@ -31,24 +31,24 @@ class Bound(NamedTuple):
 
 
 def is_attribute(filter: Filter) -> bool:
-    return filter.quoted_name or facts.name_key(filter.name) not in {*_LABELS, *_DATES, "title"}
+    return filter.quoted_name or filter_values.name_key(filter.name) not in {*_LABELS, *_DATES, "title"}
 
 
 def is_title(filter: Filter) -> bool:
-    return not filter.quoted_name and facts.name_key(filter.name) == "title"
+    return not filter.quoted_name and filter_values.name_key(filter.name) == "title"
 
 
-def is_meant(view: View, filter: Filter) -> bool:
+def is_meant(view: IndexView, filter: Filter) -> bool:
     """False for text that only looks like a filter, such as `error:timeout`."""
     if not is_attribute(filter) or filter.quoted_name or filter.quoted_value or _bounds(filter.value):
         return True
     query = "select 1 from attributes where name = ?"
-    return bool(view.catalogue.execute(query, facts.name_key(filter.name)).fetchone())
+    return bool(view.catalogue.execute(query, filter_values.name_key(filter.name)).fetchone())
 
 
-def select(view: View, filter: Filter) -> BitMap:
+def select(view: IndexView, filter: Filter) -> BitMap:
     """Where a built-in filter knows no such value, it looks in the attribute of its name, as in "Type: hurricane"."""
-    name = "" if filter.quoted_name else facts.name_key(filter.name)
+    name = "" if filter.quoted_name else filter_values.name_key(filter.name)
     if name in _DATES:
         dated = _dated(view, "found" if name == "found" else "date", _DATES[name] + filter.value)
         return _attributed(view, filter) if dated is None else dated
@@ -65,13 +65,13 @@ def _bounds(value: str) -> list[Bound]:
         return [Bound(*comparison.groups())]
     low, dots, high = value.partition("..")
     bounds = [Bound(sign, text) for sign, text in ((">=", low), ("<=", high)) if dots and text.strip("*")]
-    return bounds if all(facts.number(bound.value) is not None for bound in bounds) else []
+    return bounds if all(filter_values.number(bound.value) is not None for bound in bounds) else []
 
 
-def _labelled(view: View, name: str, filter: Filter) -> BitMap:
+def _labelled(view: IndexView, name: str, filter: Filter) -> BitMap:
     if _is_any(filter):
         return view.catalogue.union("name = ?", name)
-    known, wanted = facets.values(view, name), facts.exact_key(filter.value)
+    known, wanted = facets.values(view, name), filter_values.exact_key(filter.value)
     if wanted not in known:
         match name:
             case "site":
@@ -94,11 +94,11 @@ def _unquoted(key: str) -> str:
     return " ".join(key.replace('"', " ").split())
 
 
-def _with_values(view: View, name: str, values: Iterable[str]) -> BitMap:
+def _with_values(view: IndexView, name: str, values: Iterable[str]) -> BitMap:
     return view.catalogue.union(f"name = ? and value {AMONG}", name, json.dumps([*values]))
 
 
-def _on_site(view: View, value: str) -> BitMap:
+def _on_site(view: IndexView, value: str) -> BitMap:
     """The site and all its subdomains. A path, or a port, narrows it to the addresses under that."""
     from truffler.web import urls
 
@@ -125,7 +125,7 @@ def _is_under(address: str, start: str) -> bool:
     return address.startswith(start) and address[len(start) : len(start) + 1] in ("", "/", "?", "&", "#")
 
 
-def _on_device(view: View, value: str) -> BitMap:
+def _on_device(view: IndexView, value: str) -> BitMap:
     """The files of a device under a path."""
     start = "device://" + quote(unquote(value.removeprefix("//")), errors="replace").lower().rstrip("/")
     query = "select id, lower(url) from documents where substr(lower(url), 1, ?) = ?"
@@ -133,16 +133,16 @@ def _on_device(view: View, value: str) -> BitMap:
     return view.catalogue.union("name = 'device'") & BitMap(id for id, url in rows if _is_under(url, start))
 
 
-def _narrower(view: View, concept: str) -> list[str]:
+def _narrower(view: IndexView, concept: str) -> list[str]:
     """The IRIs of the concept with this label or IRI, and of all below it."""
     database = view.store.database
-    known, wanted = database.column("select distinct label from concept_ancestors"), facts.exact_key(concept)
-    labels = json.dumps([label for label in known if wanted in (key := facts.exact_key(label), _unquoted(key))])
+    known, wanted = database.column("select distinct label from concept_ancestors"), filter_values.exact_key(concept)
+    labels = json.dumps([label for label in known if wanted in (key := filter_values.exact_key(label), _unquoted(key))])
     query = f"select concept from concept_ancestors where ancestor = ? or label {AMONG}"
     return [concept, *database.column(query, concept, labels)]
 
 
-def _dated(view: View, name: str, value: str) -> BitMap | None:
+def _dated(view: IndexView, name: str, value: str) -> BitMap | None:
     """None if the value is no date."""
     condition = _date_condition(_bounds(value) or [Bound(">=", value), Bound("<=", value)])
     return view.catalogue.union(f"name = ? and {condition}", name) if condition else None
@@ -161,25 +161,25 @@ def _date_condition(bounds: list[Bound]) -> str | None:
     return " and ".join(conditions)
 
 
-def _attributed(view: View, filter: Filter) -> BitMap:
+def _attributed(view: IndexView, filter: Filter) -> BitMap:
     """However else the typed value is read, it finds the values that are spelled so."""
-    name, value = facts.name_key(filter.name), filter.value
+    name, value = filter_values.name_key(filter.name), filter.value
     rows = view.attribute(name)
-    chosen = (rows["digest"] == facts.digest(value)) | _is_any(filter)
+    chosen = (rows["digest"] == filter_values.digest(value)) | _is_any(filter)
     found = BitMap()
     if not (filter.exact or _is_any(filter)):
         bounds, same = [] if filter.quoted_value else _bounds(value), [Bound(">=", value), Bound("<=", value)]
         dated = _date_condition(bounds or (same if re.fullmatch(r"\d{4}-\d\d(-\d\d)?", value) else []))
         if dated and re.search(r"\d[-/]\d", value):
             found = _where(view, name, f"value glob '[0-9][0-9][0-9][0-9]*' and {dated}")
-        elif bounds or facts.is_number(value):
+        elif bounds or filter_values.is_number(value):
             chosen |= _within(rows["number"], bounds or same)
         else:
-            found = _where(view, name, "instr(' ' || value || ' ', ?)", f" {facts.value_key(value)} ")
+            found = _where(view, name, "instr(' ' || value || ' ', ?)", f" {filter_values.value_key(value)} ")
     return found | BitMap(rows["document"][chosen].data)
 
 
-def _where(view: View, name: str, condition: str, *values: str) -> BitMap:
+def _where(view: IndexView, name: str, condition: str, *values: str) -> BitMap:
     rows = view.catalogue.execute(f"select document from attributes where name = ? and {condition}", name, *values)
     return BitMap(id for (id,) in rows)
 
@@ -187,6 +187,6 @@ def _where(view: View, name: str, condition: str, *values: str) -> BitMap:
 def _within(numbers: NDArray[np.float64], bounds: list[Bound]) -> NDArray[np.bool_]:
     within = np.ones(len(numbers), bool)
     for sign, text in bounds:
-        limit = facts.number(text)
+        limit = filter_values.number(text)
         within &= limit is not None and _OPERATORS[sign](numbers, limit)
     return within

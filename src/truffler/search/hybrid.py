@@ -11,11 +11,11 @@ from pyroaring import BitMap
 from tantivy import Query
 
 from truffler.language.encoder import Vectors, unit
-from truffler.search import pool, text
+from truffler.search import candidates, text_index
 from truffler.search.analysis import Profile
-from truffler.search.question import Question
+from truffler.search.index_reader import IndexView
+from truffler.search.query_plan import ResolvedQuery
 from truffler.search.ranking import WORDS, Ranking, Scored, in_order
-from truffler.search.view import View
 
 _REASONS = (
     f"{WORDS}, against the best",
@@ -46,17 +46,17 @@ CLOSE = 0.35
 _NEAR, _LIKE_THE_BEST, _RELATED_WITHIN = 0.1, 0.4, 10
 
 
-def by_hybrid(view: View, question: Question, vector: Vectors) -> Ranking:
+def by_hybrid(view: IndexView, question: ResolvedQuery, vector: Vectors) -> Ranking:
     """`vector` is the query's, and has no length if there is no model."""
     return _Hybrid(view, question, vector).rank()
 
 
 class _Hybrid:
-    def __init__(self, view: View, question: Question, vector: Vectors) -> None:
+    def __init__(self, view: IndexView, question: ResolvedQuery, vector: Vectors) -> None:
         self._view = view
         self._question = question
         self._vector = vector
-        self._meanings = pool.Meanings(view, len(self._vector))
+        self._meanings = candidates.VectorCache(view, len(self._vector))
         self._among = question.allowed if len(vector) and question.is_loose else question.matches
         self._complete = question.complete(_POOL)
         self._passages = question.best | self._complete
@@ -86,13 +86,13 @@ class _Hybrid:
     def _with_feedback(self, ids: list[int], leaders: list[int], shares: Vectors) -> list[Scored]:
         view = self._view
         centre = (shares @ self._meanings.of(leaders)).astype(np.float32)
-        sources, near = pool.leading_profiles(view, leaders), self._nearest(self._vector + centre, _POOL)
+        sources, near = candidates.leading_profiles(view, leaders), self._nearest(self._vector + centre, _POOL)
         ids = sorted({*ids, *near, *self._with_typical_terms(leaders, sources, shares)})
         vectors = self._meanings.of(ids)
         cosines, likeness = vectors @ self._vector, vectors @ centre
         related = (cosines >= _NEAR) & (likeness >= _LIKE_THE_BEST)
-        profiles = pool.leading_profiles(view, ids)
-        shared = pool.cosines(view, profiles, sources, shares)
+        profiles = candidates.leading_profiles(view, ids)
+        shared = candidates.cosines(view, profiles, sources, shares)
         values = np.column_stack([self._direct(ids), shared, likeness.clip(0)])
         order = np.argsort(-(values @ self._weights), kind="stable")
         sure = np.array([self._is_match(id) for id in ids], bool) | (cosines >= CLOSE)
@@ -119,7 +119,7 @@ class _Hybrid:
 
     def _votes(self, ids: Sequence[int], profiles: Sequence[Profile], scores: Vectors) -> Vectors:
         """The mean score of the hits most like each. Documents that answer a query tend to resemble each other."""
-        terms, vectors = pool.term_vectors(self._view, profiles), self._meanings.of(ids)
+        terms, vectors = candidates.term_vectors(self._view, profiles), self._meanings.of(ids)
         likeness = (0.8 * (terms @ terms.T) + 0.2 * (vectors @ vectors.T)).clip(0)
         np.fill_diagonal(likeness, 0)
         least = np.sort(likeness, axis=1)[:, -min(_NEIGHBOUR_COUNT, len(ids))]
@@ -127,8 +127,10 @@ class _Hybrid:
         return np.asarray((links @ scores + _OWN_VOTE * scores) / (links.sum(axis=1) + _OWN_VOTE))
 
     def _with_typical_terms(self, leaders: Sequence[int], profiles: Sequence[Profile], shares: Vectors) -> list[int]:
-        terms = pool.typical_terms(self._view, leaders, profiles, shares, _FEEDBACK_TERMS)
-        query = text.any_of(Query.boost_query(text.term("passage", term), weight) for term, weight in terms.items())
+        terms = candidates.typical_terms(self._view, leaders, profiles, shares, _FEEDBACK_TERMS)
+        query = text_index.any_of(
+            Query.boost_query(text_index.term("passage", term), weight) for term, weight in terms.items()
+        )
         found = self._view.text.best(query, self._view.everything, _FEEDBACK_DEPTH)
         return [id for id in found if id in self._among]
 

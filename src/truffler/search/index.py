@@ -18,13 +18,13 @@ from pathlib import Path
 import tantivy
 from xxhash import xxh3_64_hexdigest
 
-from truffler.model.document import Document
-from truffler.model.errors import TrufflerError
-from truffler.search import facts, text
+from truffler.search import filter_values, text_index
 from truffler.search.analysis import analyse, remarks
-from truffler.search.catalogue import Catalogue, Revision, State
+from truffler.search.side_index import IndexState, Revision, SideIndex
 from truffler.store.database import AMONG
 from truffler.store.store import Store
+from truffler.types.document import Document
+from truffler.types.errors import TrufflerError
 
 log = logging.getLogger(__name__)
 
@@ -80,10 +80,12 @@ def _is_from_the_files(error: BaseException) -> bool:
     if type(error).__name__ == "PanicException" or isinstance(error, sqlite3.DatabaseError | OSError):
         return True
     _, *modules = (frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(error.__traceback__))
-    return isinstance(error, ValueError) and not {__name__, text.__name__, Catalogue.__module__}.isdisjoint(modules)
+    return isinstance(error, ValueError) and not {__name__, text_index.__name__, SideIndex.__module__}.isdisjoint(
+        modules
+    )
 
 
-def state_of(store: Store, catalogue: Catalogue) -> State:
+def state_of(store: Store, catalogue: SideIndex) -> IndexState:
     state = catalogue.state()
     if state.recipe != _recipe(store) or state.position > store.documents.position():
         raise ValueError("it was made by another version, or from other documents")
@@ -109,8 +111,8 @@ def update(store: Store, *, anew: bool = False) -> None:
     with watching(store):
         shutil.rmtree(folder, ignore_errors=True)
         (folder / "text").mkdir(parents=True, exist_ok=True)
-        tantivy.Index(text.SCHEMA, str(folder / "text"), reuse=False)
-        with closing(Catalogue(folder, create=True)) as catalogue:
+        tantivy.Index(text_index.SCHEMA, str(folder / "text"), reuse=False)
+        with closing(SideIndex(folder, create=True)) as catalogue:
             Revision.start(catalogue, _recipe(store))
     return _apply_changes(store)
 
@@ -120,7 +122,7 @@ def _recipe(store: Store) -> str:
 
 
 def _apply_changes(store: Store) -> None:
-    with watching(store), closing(Catalogue(folder_of(store))) as catalogue:
+    with watching(store), closing(SideIndex(folder_of(store))) as catalogue:
         position = state_of(store, catalogue).position
         query = "select document, position from changes where position > ? order by position"
         changes = store.database.execute(query, position).fetchall()
@@ -136,12 +138,14 @@ def _apply_changes(store: Store) -> None:
             with ExitStack() as held:
                 _Batch(store, catalogue, revision, held).apply([id for id, _ in batch])
             revision.commit(batch[-1]["position"])
-        if changes and text.Text(folder_of(store) / "text").documents() != len(catalogue.bitmap(facts.EVERYTHING)):
+        if changes and text_index.TextIndex(folder_of(store) / "text").documents() != len(
+            catalogue.bitmap(filter_values.EVERYTHING)
+        ):
             raise ValueError("its two parts disagree")
 
 
 class _Batch:
-    def __init__(self, store: Store, catalogue: Catalogue, revision: Revision, held: ExitStack) -> None:
+    def __init__(self, store: Store, catalogue: SideIndex, revision: Revision, held: ExitStack) -> None:
         self._store = store
         self._catalogue = catalogue
         self._revision = revision
@@ -164,7 +168,9 @@ class _Batch:
         worded = []
         for document in self._store.documents.load([id for id in ids if id in finished]):
             refused = rejected[document.id]
-            self._revision.file(document.id, facts.keys(document, refused), facts.attributes(document, refused))
+            self._revision.file(
+                document.id, filter_values.keys(document, refused), filter_values.attributes(document, refused)
+            )
             self._write(document, digests.pop(document.id, None))
             # The vector of an empty text lies near every short query.
             worded += [document.id] if document.word_count or document.title else []
@@ -184,10 +190,10 @@ class _Batch:
         analysis = analyse(document)
         self._revision.add_profile(document.id, digest, analysis)
         self._writer.delete_documents_by_term("id", document.id)
-        for row in text.rows(document, analysis):
+        for row in text_index.rows(document, analysis):
             self._writer.add_document(row)
 
-    def _rejected(self, ids: Sequence[int]) -> dict[int, list[facts.Key]]:
+    def _rejected(self, ids: Sequence[int]) -> dict[int, list[filter_values.Key]]:
         rejected = defaultdict(list)
         query = f"select document, name, value from annotations where kind = 'rejected' and document {AMONG}"
         for id, name, value in self._store.database.execute(query, json.dumps(ids)):

@@ -11,12 +11,12 @@ from typing import NamedTuple
 from pyroaring import BitMap
 
 from truffler.language.words import words
-from truffler.model.signal import Signal
-from truffler.search import text
-from truffler.search.question import Question
-from truffler.search.text import Ids, Passage
-from truffler.search.view import View
+from truffler.search import text_index
+from truffler.search.index_reader import IndexView
+from truffler.search.query_plan import ResolvedQuery
+from truffler.search.text_index import Ids, PassageMatch
 from truffler.store.database import AMONG
+from truffler.types.signal import Signal
 
 WORDS = "BM25 of the best passage"
 
@@ -51,24 +51,24 @@ class Ranking:
     head: list[Scored]
     """The matches that were scored in full. It is the same for every page, so pages neither overlap nor skip."""
     matches: Ids
-    passages: dict[int, Passage] = field(default_factory=dict)
+    passages: dict[int, PassageMatch] = field(default_factory=dict)
 
 
 def in_order(scored: Iterable[Scored]) -> list[Scored]:
     return sorted(scored, key=lambda entry: (-entry.score, entry.id))
 
 
-def by_bm25(view: View, question: Question) -> Ranking:
+def by_bm25(view: IndexView, question: ResolvedQuery) -> Ranking:
     passages = dict(question.best)
     head = [Scored(id, (WORDS,), (passage.score,), (1.0,)) for id, passage in passages.items()]
     return Ranking(head, question.matches, passages)
 
 
-def put_titles_first(view: View, question: Question, ranking: Ranking) -> None:
+def put_titles_first(view: IndexView, question: ResolvedQuery, ranking: Ranking) -> None:
     key = " ".join(words(question.text))
     if not key or not view.text.spread("exact", key):
         return
-    titled = view.text.best(text.term("exact", key), ranking.matches, _MOST_TITLES)
+    titled = view.text.best(text_index.term("exact", key), ranking.matches, _MOST_TITLES)
     head = {entry.id: entry for entry in ranking.head}
     scores = [0.0, *(entry.score for entry in ranking.head)]
     bonus = Signal("the title is the query", 1.0, 1 + max(scores) - min(scores))
@@ -76,7 +76,7 @@ def put_titles_first(view: View, question: Question, ranking: Ranking) -> None:
     ranking.head = in_order(head.values())
 
 
-def heed_the_judge(view: View, question: Question, ranking: Ranking) -> None:
+def heed_the_judge(view: IndexView, question: ResolvedQuery, ranking: Ranking) -> None:
     """For a query that is the collection's topic. The judge has learned more of that than its few words tell."""
     database = view.store.database
     if words(question.text) != words(database.setting("topic", {}).get("words", "")):
@@ -88,7 +88,7 @@ def heed_the_judge(view: View, question: Question, ranking: Ranking) -> None:
     )
 
 
-def entries(view: View, question: Question, ranking: Ranking, wanted: Ids) -> Iterator[Scored]:
+def entries(view: IndexView, question: ResolvedQuery, ranking: Ranking, wanted: Ids) -> Iterator[Scored]:
     """The `wanted` matches, in the order and with the scores that they have among all.
 
     Those past the head are ranked only when they are asked for.
@@ -100,7 +100,7 @@ def entries(view: View, question: Question, ranking: Ranking, wanted: Ids) -> It
         floor = min(passage.score for passage in best.values())
         first = next((passage.score for id, passage in best.items() if id not in head), floor)
         weight = min(1.0, max(0.0, ranking.head[-1].score) / first) if ranking.head else min(1.0, 1 / first)
-        known = text.settled({id: passage for id, passage in best.items() if id in rest}, floor)
+        known = text_index.settled({id: passage for id, passage in best.items() if id in rest}, floor)
         deeper = (rest & question.matches) - BitMap(id for id, _ in known)
         for id, passage in chain(known, view.text.ranked(question.scorer, deeper, len(question.matches))):
             rest.remove(id)
@@ -113,7 +113,7 @@ def entries(view: View, question: Question, ranking: Ranking, wanted: Ids) -> It
 class Copies:
     """The matches that are copies of one another. A group is one hit, if any of its members passes the filters."""
 
-    def __init__(self, view: View, matches: Ids, filtered: Ids) -> None:
+    def __init__(self, view: IndexView, matches: Ids, filtered: Ids) -> None:
         self._originals = view.snapshot.originals
         self._passing = BitMap(matches & filtered)
         groups: dict[int, set[int]] = defaultdict(set)

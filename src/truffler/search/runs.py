@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 from urllib.parse import quote
 
-from truffler.model.errors import TrufflerError, UnreadableError
 from truffler.reading import tables
 from truffler.reading.columns import BadRow
+from truffler.types.errors import TrufflerError, UnreadableError
 
 log = logging.getLogger(__name__)
 

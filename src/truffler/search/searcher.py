@@ -13,18 +13,19 @@ from pyroaring import BitMap
 
 from truffler.language.encoder import NO_MODEL, Encoder, Vectors, load_encoder
 from truffler.language.files import ModelUnavailableError
-from truffler.model.errors import UsageError
-from truffler.model.hits import Hits, Rank, Similarity
-from truffler.search import filters, likeness, ranking, spaces, spelling, syntax
+from truffler.search import filters, ranking, spelling, syntax, vector_spaces
+from truffler.search import similarity as likeness
+from truffler.search.cluster_pruning import ClusterPruner
 from truffler.search.facets import counts
-from truffler.search.guide import Guide
+from truffler.search.hits import HitBuilder
 from truffler.search.hybrid import by_hybrid
-from truffler.search.page import Page
-from truffler.search.question import Question
+from truffler.search.index_reader import IndexReader, IndexView
+from truffler.search.query_plan import ResolvedQuery
 from truffler.search.ranking import Copies, Ranking
-from truffler.search.view import View, Viewer
 from truffler.store.querylog import QueryRecorder
 from truffler.store.store import Store
+from truffler.types.errors import UsageError
+from truffler.types.hits import Hits, Rank, Similarity
 
 _NO_VECTOR = np.zeros(0, np.float32)
 
@@ -34,9 +35,9 @@ class Searcher:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._viewer = Viewer(store)
-        self._latent = spaces.Latent()
-        self._guide = Guide()
+        self._viewer = IndexReader(store)
+        self._latent = vector_spaces.LatentSpace()
+        self._guide = ClusterPruner()
         self._log = QueryRecorder(store.folder)
         self._unavailable: set[str] = set()
 
@@ -59,7 +60,7 @@ class Searcher:
         _check(rank, limit, offset, clusters)
         tree = syntax.parse(query)
 
-        def search(view: View) -> Hits:
+        def search(view: IndexView) -> Hits:
             question, ranked = self._rank(view, query, tree, rank, rerank, clusters)
             suggestion = spelling.suggest(view, question, query)
             return _page(view, question, ranked, slice(offset, offset + limit), facets, explain, suggestion)
@@ -93,8 +94,8 @@ class Searcher:
         _check("hybrid", limit, offset)
         source = self._store.documents.get(self._store.documents.find(name))
 
-        def search(view: View) -> Hits:
-            question = Question(view, syntax.parse(query))
+        def search(view: IndexView) -> Hits:
+            question = ResolvedQuery(view, syntax.parse(query))
             copies = Copies(view, view.everything | BitMap([source.id]), view.everything).of(source.id)
             ranked = likeness.like(view, source, question.matches - BitMap([source.id, *copies]))
             return _page(view, question, ranked, slice(offset, offset + limit), facets, explain)
@@ -121,7 +122,7 @@ class Searcher:
 
         _check(rank, limit, clusters=clusters)
 
-        def search(query: str, view: View) -> list[ranking.Scored]:
+        def search(query: str, view: IndexView) -> list[ranking.Scored]:
             ranked = self._rank(view, query, syntax.plain(query), rank, rerank, clusters)
             return list(islice(_unfolded(view, *ranked), limit))
 
@@ -136,9 +137,15 @@ class Searcher:
                 yield f"{id} Q0 {name} {place} {score:.6f} truffler-{rank}"
 
     def _rank(
-        self, view: View, query: str, tree: syntax.Group, rank: Rank, rerank: bool = False, clusters: int | None = None
-    ) -> tuple[Question, Ranking]:
-        question = Question(view, tree)
+        self,
+        view: IndexView,
+        query: str,
+        tree: syntax.Group,
+        rank: Rank,
+        rerank: bool = False,
+        clusters: int | None = None,
+    ) -> tuple[ResolvedQuery, Ranking]:
+        question = ResolvedQuery(view, tree)
         vector = self._vector(view, question) if rank == "hybrid" or clusters else _NO_VECTOR
         if clusters:
             nearest = self._guide.nearest(view, question, vector)
@@ -150,15 +157,15 @@ class Searcher:
             ranked = by_hybrid(view, question, vector)
             ranking.heed_the_judge(view, question, ranked)
         else:
-            ranked = {"bm25": ranking.by_bm25, "cosine": spaces.by_cosine, "lsa": self._latent.rank}[rank](
+            ranked = {"bm25": ranking.by_bm25, "cosine": vector_spaces.by_cosine, "lsa": self._latent.rank}[rank](
                 view, question
             )
         if rerank:
-            Page(view, question, ranked).rerank()
+            HitBuilder(view, question, ranked).rerank()
         ranking.put_titles_first(view, question, ranked)
         return question, ranked
 
-    def _vector(self, view: View, question: Question) -> Vectors:
+    def _vector(self, view: IndexView, question: ResolvedQuery) -> Vectors:
         if question.words and len(view.snapshot.vector_ids) and (encoder := self._encoder()):
             return np.asarray(encoder.encode([question.text])[0])
         return _NO_VECTOR
@@ -176,13 +183,13 @@ class Searcher:
             return None
 
 
-def _unfolded(view: View, question: Question, ranked: Ranking) -> Iterator[ranking.Scored]:
+def _unfolded(view: IndexView, question: ResolvedQuery, ranked: Ranking) -> Iterator[ranking.Scored]:
     return ranking.entries(view, question, ranked, question.filtered)
 
 
 def _page(
-    view: View,
-    question: Question,
+    view: IndexView,
+    question: ResolvedQuery,
     ranked: Ranking,
     page: slice,
     facets: bool,
@@ -192,7 +199,7 @@ def _page(
     copies = Copies(view, ranked.matches, question.filtered)
     start, stop, _ = page.indices(copies.total)
     entries = list(islice(copies.fold(ranking.entries(view, question, ranked, copies.wanted)), start, stop))
-    hits = Page(view, question, ranked).hits(entries, copies, explain=explain)
+    hits = HitBuilder(view, question, ranked).hits(entries, copies, explain=explain)
     return Hits(hits, copies.total, suggestion, counts(view, copies.count) if facets else {})
 
 

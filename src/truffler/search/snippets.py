@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from truffler.language.words import HAN, spans, stems
-from truffler.model.hits import Snippet
 from truffler.search.analysis import REMARKS, Span, stemming_language
-from truffler.search.question import Question
-from truffler.search.view import View
+from truffler.search.index_reader import IndexView
+from truffler.search.query_plan import ResolvedQuery
+from truffler.types.hits import Snippet
 
 LENGTH = 240
 
@@ -22,7 +22,7 @@ _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _PLAIN = bytes(n if n < 128 and chr(n).isalnum() else 32 for n in range(256)).lower()
 
 
-class Source(NamedTuple):
+class SnippetSource(NamedTuple):
     """What a snippet is cut from."""
 
     text: str
@@ -38,8 +38,8 @@ class _Mark(NamedTuple):
     term: str
 
 
-class Snipper:
-    def __init__(self, view: View, question: Question) -> None:
+class SnippetGenerator:
+    def __init__(self, view: IndexView, question: ResolvedQuery) -> None:
         self._words = list(dict.fromkeys(question.words))
         self._phrases = [tokens for tokens in question.phrases if len(tokens) > 1]
         size = len(view.everything) + 1
@@ -48,7 +48,7 @@ class Snipper:
             for word in self._words
         }
 
-    def snippet(self, source: Source, span: Span | None, length: int = LENGTH) -> Snippet:
+    def snippet(self, source: SnippetSource, span: Span | None, length: int = LENGTH) -> Snippet:
         """`span` is the passage that scored best, if one did."""
         span = self._around_phrase(source.text) or span or Span(0, _OPENING)
         body = _after_title(source)
@@ -94,7 +94,7 @@ class Snipper:
         return marks[max(range(len(marks)), key=worth)].start
 
 
-def _after_title(source: Source) -> int:
+def _after_title(source: SnippetSource) -> int:
     """Where the text starts, if its first line only repeats the title that a hit shows anyway."""
     first, _, rest = source.text[:_OPENING].partition("\n")
     return len(first) if rest.strip() and first.strip().casefold() == source.title.casefold() else 0

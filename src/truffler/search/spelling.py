@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from truffler.language.words import spans
 from truffler.search import syntax
-from truffler.search.question import Question
-from truffler.search.view import View
+from truffler.search.index_reader import IndexView
+from truffler.search.query_plan import ResolvedQuery
 
 _MOST_CORRECTED = 4
 _SHORTEST, _LONGEST = 4, 30
@@ -14,7 +14,7 @@ _SHORTEST, _LONGEST = 4, 30
 _SHORTEST_FOR_TWO_EDITS = 7
 
 
-def suggest(view: View, question: Question, query: str) -> str | None:
+def suggest(view: IndexView, question: ResolvedQuery, query: str) -> str | None:
     unknown = [word for word in dict.fromkeys(question.words) if _is_unknown(view, question, word)]
     corrections = {word: better for word in unknown[:_MOST_CORRECTED] if (better := _correction(view, word))}
     suggestion = query = syntax.tidy(query)
@@ -25,13 +25,13 @@ def suggest(view: View, question: Question, query: str) -> str | None:
     return None if suggestion == query else suggestion
 
 
-def _is_unknown(view: View, question: Question, word: str) -> bool:
+def _is_unknown(view: IndexView, question: ResolvedQuery, word: str) -> bool:
     if not word.isalpha() or not _SHORTEST <= len(word) <= _LONGEST or not question.forms[word]:
         return False
     return not any(view.text.spread("terms", stem) for stem in question.forms[word])
 
 
-def _correction(view: View, word: str) -> str | None:
+def _correction(view: IndexView, word: str) -> str | None:
     letters = {*word, *string.ascii_lowercase, *"äöüßéèêàáíóúñçåø"}
     near = _edits(word, letters)
     spread = {edit: count for edit in near if (count := view.text.spread("words", edit))}

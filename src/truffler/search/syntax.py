@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from truffler.language.words import words
-from truffler.model.errors import UsageError
+from truffler.types.errors import UsageError
 
 LONGEST_QUERY = 4000
 

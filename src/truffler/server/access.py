@@ -11,16 +11,16 @@ from fastapi.security import APIKeyCookie, HTTPAuthorizationCredentials, HTTPBea
 from pydantic import BaseModel, ConfigDict
 
 from truffler.collection import Collection
-from truffler.model.document import Document
-from truffler.model.errors import TrufflerError
 from truffler.server.accounts import Accounts, Role, User, digest
-from truffler.server.attempts import Attempts
+from truffler.server.collection_folders import CollectionFolders
 from truffler.server.crawls import Crawls
-from truffler.server.home import Home
 from truffler.server.jobs import Jobs
+from truffler.server.login_throttle import LoginThrottle
 from truffler.server.redacting import ACCESS
 from truffler.server.refusals import RefusalError
 from truffler.server.settings import Settings
+from truffler.types.document import Document
+from truffler.types.errors import TrufflerError
 
 _COOKIE = "truffler_session"
 
@@ -41,12 +41,12 @@ class Body(BaseModel):
 
 @dataclass(frozen=True)
 class Parts:
-    home: Home
+    home: CollectionFolders
     settings: Settings
     accounts: Accounts
     jobs: Jobs
     crawls: Crawls
-    attempts: Attempts = field(default_factory=Attempts)
+    attempts: LoginThrottle = field(default_factory=LoginThrottle)
 
 
 async def _parts(request: Request) -> Parts:

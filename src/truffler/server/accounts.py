@@ -14,10 +14,10 @@ from typing import Literal, get_args
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
-from truffler.model import clock
-from truffler.model.errors import TrufflerError, UsageError
-from truffler.server.records import Records
+from truffler.server.databases import ServerDatabase
 from truffler.server.refusals import RefusalError
+from truffler.types import clock
+from truffler.types.errors import TrufflerError, UsageError
 
 Role = Literal["reader", "editor", "admin"]
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -69,7 +69,7 @@ class NewToken(Token):
 
 class Accounts:
     def __init__(self, state: Path) -> None:
-        self._records = Records(state / "accounts.db", _SCHEMA)
+        self._records = ServerDatabase(state / "accounts.db", _SCHEMA)
 
     def users(self) -> list[User]:
         return self._users("order by key")

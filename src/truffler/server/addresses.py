@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from truffler.model.errors import UsageError
-from truffler.sources.engines.client import given_address
+from truffler.discovery.engines.client import given_address
+from truffler.types.errors import UsageError
 from truffler.web import urls
-from truffler.web.guard import Guard, RefusedError, looked_up
+from truffler.web.guard import AddressRefusedError, Guard, looked_up
 
 
 def web_addresses(texts: Iterable[str], *, allow_private: bool) -> list[str]:
@@ -18,7 +18,7 @@ def web_addresses(texts: Iterable[str], *, allow_private: bool) -> list[str]:
     for host, address in looked_up(found):
         try:
             Guard(allow_private).check(host, address)
-        except RefusedError as error:
+        except AddressRefusedError as error:
             raise UsageError(str(error).replace("Pass", "The server must be started with")) from None
     return found
 

@@ -10,22 +10,22 @@ from fastapi import FastAPI
 from truffler.server import routes, ui
 from truffler.server.access import READER, Parts
 from truffler.server.accounts import Accounts
+from truffler.server.collection_folders import CollectionFolders
 from truffler.server.crawls import Crawls
 from truffler.server.errors import Failure, explain_errors
-from truffler.server.gate import Gate
-from truffler.server.home import Home
 from truffler.server.jobs import Jobs
+from truffler.server.middleware import SecurityMiddleware
 from truffler.server.redacting import Redacting
 from truffler.server.settings import Settings
 
 API = "/api/v1"
 
 
-def create_app(home: Home, settings: Settings, jobs: Jobs) -> Gate:
+def create_app(home: CollectionFolders, settings: Settings, jobs: Jobs) -> SecurityMiddleware:
     app = _routed()
     app.state.parts = Parts(home, settings, Accounts(home.state), jobs, Crawls(home, jobs))
     # Outside FastAPI's own middleware, so that even the reply to a crash has the headers.
-    return Gate(app, settings)
+    return SecurityMiddleware(app, settings)
 
 
 def _routed() -> FastAPI:

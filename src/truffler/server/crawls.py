@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from truffler.model.activity import Activity
-from truffler.model.crawl import Status
-from truffler.model.errors import TrufflerError
-from truffler.server.backstage import activity_of, end_crawl, last_stop, last_was_refresh
-from truffler.server.home import Home
+from truffler.server.collection_folders import CollectionFolders
+from truffler.server.collection_internals import activity_of, end_crawl, last_stop, last_was_refresh
+from truffler.server.job_log import Job, Kind
 from truffler.server.jobs import Jobs
-from truffler.server.ledger import Job, Kind
+from truffler.types.activity import Activity
+from truffler.types.crawl import Status
+from truffler.types.errors import TrufflerError
 
 Phase = Literal["never crawled", "running", "running elsewhere", "paused", "ended", "failed"]
 
@@ -29,7 +29,7 @@ class Crawl:
 
 
 class Crawls:
-    def __init__(self, home: Home, jobs: Jobs) -> None:
+    def __init__(self, home: CollectionFolders, jobs: Jobs) -> None:
         self._home = home
         self._jobs = jobs
         self._lock = threading.RLock()

@@ -7,8 +7,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from truffler.model.errors import TrufflerError, UsageError
 from truffler.server.refusals import RefusalError
+from truffler.types.errors import TrufflerError, UsageError
 
 _PLAIN = {
     404: "There is nothing at this address. /api/v1/openapi.json lists the routes.",

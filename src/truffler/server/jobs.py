@@ -12,9 +12,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from truffler.language.threads import ONE_THREAD
-from truffler.model.errors import TrufflerError
-from truffler.server.home import Home
-from truffler.server.ledger import Job, Kind, Ledger, State, new_id
+from truffler.server.collection_folders import CollectionFolders
+from truffler.server.job_log import Job, JobLog, Kind, State, new_id
+from truffler.types.errors import TrufflerError
 from truffler.web.guard import PUBLIC_ONLY
 
 _AT_ONCE = {"frontier": 4, "other": 2}
@@ -23,13 +23,13 @@ _WORKER = "from truffler.server.worker import main; main()"
 
 
 class Jobs:
-    def __init__(self, home: Home, *, allow_private: bool) -> None:
+    def __init__(self, home: CollectionFolders, *, allow_private: bool) -> None:
         self._sole = FileLock(home.state / "server.lock", thread_local=False)
         try:
             self._sole.acquire(timeout=2)
         except Timeout:
             raise TrufflerError(f"Another server is running on {home.state}. Use that one, or stop it.") from None
-        self.ledger = Ledger(home.state)
+        self.ledger = JobLog(home.state)
         self._home = home
         self._environment = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
         self._environment |= {} if allow_private else {PUBLIC_ONLY: "1"}

@@ -9,7 +9,7 @@ from fastapi import Depends, Query, Request
 from fastapi.concurrency import run_in_threadpool
 
 from truffler.server.access import Editable, Parts, Reader, Server
-from truffler.server.ledger import Job, Kind, new_id
+from truffler.server.job_log import Job, Kind, new_id
 from truffler.server.uploads import MAX_FILES, received
 
 Wait = Annotated[float, Query(ge=0, le=600, description="Seconds to wait for the job's end before answering.")]

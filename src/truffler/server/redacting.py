@@ -9,7 +9,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from truffler.export.redaction import Redactor, public_model
-from truffler.server.home import Home
+from truffler.server.collection_folders import CollectionFolders
 
 ACCESS = "truffler.access"
 """The key in a request's scope under which the collection and the user are noted, once they are known."""
@@ -53,7 +53,7 @@ def _is_json(start: Message) -> bool:
 
 
 class _Reply:
-    def __init__(self, redactor: Redactor, home: Home, *, is_editor: bool) -> None:
+    def __init__(self, redactor: Redactor, home: CollectionFolders, *, is_editor: bool) -> None:
         self._redactor = redactor
         self._home = home
         self._is_editor = is_editor

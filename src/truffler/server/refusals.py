@@ -1,6 +1,6 @@
 """The errors that have an HTTP status of their own. Other wrong usage is 400, and any other `TrufflerError` 409."""
 
-from truffler.model.errors import TrufflerError
+from truffler.types.errors import TrufflerError
 
 
 class RefusalError(TrufflerError):

@@ -7,18 +7,18 @@ from contextlib import closing
 
 import uvicorn
 
-from truffler.model.errors import TrufflerError
 from truffler.server.accounts import Accounts
 from truffler.server.app import create_app
-from truffler.server.home import Home
+from truffler.server.collection_folders import CollectionFolders
 from truffler.server.jobs import Jobs
 from truffler.server.settings import Settings
+from truffler.types.errors import TrufflerError
 
 
-class Listener:
+class HttpListener:
     """It has its port from the start, and answers once it runs."""
 
-    def __init__(self, home: Home, settings: Settings, host: str = "127.0.0.1", port: int = 0) -> None:
+    def __init__(self, home: CollectionFolders, settings: Settings, host: str = "127.0.0.1", port: int = 0) -> None:
         self._socket = _bound(host, port)
         self._jobs = Jobs(home, allow_private=settings.allow_private)
         address, port = self._socket.getsockname()[:2]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from truffler.model.errors import UsageError
+from truffler.types.errors import UsageError
 
 
 @dataclass(frozen=True, slots=True)

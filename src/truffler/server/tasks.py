@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from truffler.collection import Collection
-from truffler.model.evaluation import Evaluation
-from truffler.model.progress import Progress
-from truffler.server.backstage import activity_of, add_bookmarks, add_upload
-from truffler.server.ledger import Kind
+from truffler.server.collection_internals import activity_of, add_bookmarks, add_upload
+from truffler.server.job_log import Kind
+from truffler.types.evaluation import Evaluation
+from truffler.types.progress import Progress
 
 
 @dataclass(frozen=True, slots=True)
-class Task:
+class JobContext:
     collection: Collection
     folder: Path
     """Holds what was uploaded for it."""
@@ -27,7 +27,7 @@ class Task:
         return sorted(path for path in self.folder.rglob("*") if path.is_file())
 
 
-def carry_out(kind: Kind, task: Task, arguments: dict[str, Any]) -> object:
+def carry_out(kind: Kind, task: JobContext, arguments: dict[str, Any]) -> object:
     from truffler.crawl.coordinator import CrawlRunningError
 
     while True:
@@ -38,7 +38,7 @@ def carry_out(kind: Kind, task: Task, arguments: dict[str, Any]) -> object:
             time.sleep(1)
 
 
-def _work(kind: Kind, task: Task) -> Callable[..., object]:
+def _work(kind: Kind, task: JobContext) -> Callable[..., object]:
     collection = task.collection
     work: dict[Kind, Callable[..., object]] = {
         "crawl": lambda ended_runs, **given: _once(collection, ended_runs, partial(_crawl, collection), given),
@@ -77,17 +77,19 @@ def _crawl(
     this_run: dict[str, Any] | None = None,
     **policy: Any,
 ) -> object:
-    """`Collection.crawl`, with the parts of a `Brief` that only the server and the assistant give."""
+    """`Collection.crawl`, with the parts of a `CrawlOptions` that only the server and the assistant give."""
     from truffler import wiring
-    from truffler.crawl import crawling
-    from truffler.crawl.brief import Brief
-    from truffler.crawl.coordinator import Means
-    from truffler.ingest import background
+    from truffler.crawl import run as crawling
+    from truffler.crawl.coordinator import RunOptions
+    from truffler.crawl.options import CrawlOptions
+    from truffler.workers import event_loop
 
-    brief = Brief(topic, seeds, examples, unwanted, threshold, sense=sense, changes=policy, allow=allow)
+    brief = CrawlOptions(topic, seeds, examples, unwanted, threshold, sense=sense, changes=policy, allow=allow)
     brief = replace(brief, changes_topic=change_topic, this_run=this_run or {})
     store = collection._open(create=topic is not None)
-    return background.run(crawling.crawl(store, brief, Means(wiring.stages(), wiring.scouts, progress)), store.database)
+    return event_loop.run(
+        crawling.crawl(store, brief, RunOptions(wiring.stages(), wiring.url_sources, progress)), store.database
+    )
 
 
 def _once(collection: Collection, ended_runs: int, run: Callable[..., object], given: dict[str, Any]) -> object:
@@ -95,13 +97,13 @@ def _once(collection: Collection, ended_runs: int, run: Callable[..., object], g
     return run(**given) if activity_of(collection).ended_runs <= ended_runs else None
 
 
-def _bookmarks(task: Task, given: dict[str, Any]) -> object:
+def _bookmarks(task: JobContext, given: dict[str, Any]) -> object:
     result = add_bookmarks(task.collection, task.files, task.user, **given)
     prefix = str(task.folder / "_").removesuffix("_")
     return replace(result, problems=[problem.replace(prefix, "") for problem in result.problems])
 
 
-def _ontology(task: Task, **given: Any) -> None:
+def _ontology(task: JobContext, **given: Any) -> None:
     from truffler.ontology.loading import DEFAULT
 
     source = next(iter(task.files), DEFAULT)

@@ -16,8 +16,8 @@ from python_multipart.exceptions import MultipartParseError
 from python_multipart.multipart import parse_options_header
 from starlette.requests import ClientDisconnect
 
-from truffler.model.errors import TrufflerError, UsageError
-from truffler.server.gate import BODY_LIMIT
+from truffler.server.middleware import BODY_LIMIT
+from truffler.types.errors import TrufflerError, UsageError
 
 MAX_FILES = 20_000
 

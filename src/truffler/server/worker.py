@@ -13,13 +13,13 @@ from typing import BinaryIO
 
 from filelock import FileLock
 
-from truffler.ingest.worker import take_input
-from truffler.model.collector import collect_rarely
-from truffler.model.errors import TrufflerError
 from truffler.server.accounts import digest
-from truffler.server.home import Home
-from truffler.server.ledger import Job, Ledger
-from truffler.server.tasks import Task, carry_out
+from truffler.server.collection_folders import CollectionFolders
+from truffler.server.job_log import Job, JobLog
+from truffler.server.tasks import JobContext, carry_out
+from truffler.types.errors import TrufflerError
+from truffler.types.garbage_collection import collect_rarely
+from truffler.workers.process import take_input
 
 _REPORT_SECONDS = 0.5
 _SECONDS_TO_END = 10
@@ -32,7 +32,7 @@ def main() -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.default_int_handler)
         threading.Thread(target=_end_with_the_server, args=(take_input(),), daemon=True).start()
-        home, ledger = Home(Path(folder), Path(state)), Ledger(Path(state))
+        home, ledger = CollectionFolders(Path(folder), Path(state)), JobLog(Path(state))
         lane = digest(str(job.lane)) if (job := ledger.get(id)) else id
         # The process of a server that was killed may still be winding up.
         with FileLock(ledger.folder / f"{lane[:16]}.lock"):
@@ -40,12 +40,12 @@ def main() -> None:
                 work(home, ledger, job)
 
 
-def work(home: Home, ledger: Ledger, job: Job) -> None:
+def work(home: CollectionFolders, ledger: JobLog, job: Job) -> None:
     files = ledger.folder / job.id
     reporter = _Reporter(home, ledger, job)
     logging.getLogger("truffler").addHandler(reporter)
     try:
-        task = Task(home.open(job.collection), files, job.user, reporter.progress)
+        task = JobContext(home.open(job.collection), files, job.user, reporter.progress)
         ledger.end(job, carry_out(job.kind, task, ledger.arguments(job.id)))
     except TrufflerError as error:
         ledger.end(job, error=reporter.public(str(error)))
@@ -57,7 +57,7 @@ def work(home: Home, ledger: Ledger, job: Job) -> None:
 
 
 class _Reporter(logging.Handler):
-    def __init__(self, home: Home, ledger: Ledger, job: Job) -> None:
+    def __init__(self, home: CollectionFolders, ledger: JobLog, job: Job) -> None:
         super().__init__(logging.WARNING)
         self._home, self._ledger, self._id = home, ledger, job.id
         self._reported_at = 0.0

@@ -6,10 +6,10 @@ import sqlite3
 
 from xxhash import xxh3_64_hexdigest
 
-from truffler.model.errors import TrufflerError
-from truffler.model.service import Description, from_json, to_json
 from truffler.store.database import AMONG
 from truffler.store.store import Store
+from truffler.types.errors import TrufflerError
+from truffler.types.service import ServiceDescription, from_json, to_json
 
 log = logging.getLogger(__name__)
 
@@ -95,24 +95,24 @@ def _enter(store: Store, documents: list[sqlite3.Row]) -> None:
                     database.insert("services", document=id, stamp=stamp, **columns)
 
 
-def _pointer(service: Description, own: str) -> str:
+def _pointer(service: ServiceDescription, own: str) -> str:
     """Where more may be said of it. A mere entry in a list gives way even to a page of prose."""
     pointer = service.described_at or ("" if service.operations else service.documentation)
     return "" if pointer == own else pointer
 
 
-def _resolved(store: Store, document: sqlite3.Row) -> tuple[list[Description], list[str]]:
+def _resolved(store: Store, document: sqlite3.Row) -> tuple[list[ServiceDescription], list[str]]:
     metadata = json.loads(
         store.database.value("select metadata from bodies where document = ?", document["id"]) or "{}"
     )
-    services, imports = [from_json(Description, stated) for stated in metadata.get("services", [])], list[str]()
+    services, imports = [from_json(ServiceDescription, stated) for stated in metadata.get("services", [])], list[str]()
     is_added = document["address"] is None
     points_on = is_added and any(service.described_at for service in services)
     if "service_imports" in metadata or points_on or document["via"] == "address":
-        from truffler.services.resolving import Resolver
+        from truffler.services.resolving import ImportResolver
 
         try:
-            services, imports = Resolver(store).current(document)
+            services, imports = ImportResolver(store).current(document)
         except TrufflerError as error:
             log.warning("%s is listed without the files that it refers to (%s).", document["url"], error)
     warnings = list(dict.fromkeys(warning for service in services for warning in service.warnings))

@@ -3,11 +3,11 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from truffler.model.errors import TrufflerError
-from truffler.model.service import Description, Operation, OperationChange, Parameter, from_json
 from truffler.services.catalogue import catch_up
-from truffler.services.resolving import Resolver
+from truffler.services.resolving import ImportResolver
 from truffler.store.store import Store
+from truffler.types.errors import TrufflerError
+from truffler.types.service import Operation, OperationChange, Parameter, ServiceDescription, from_json
 
 _CHANGED = """
     select id, url, via, address, gone_at from documents d
@@ -24,10 +24,10 @@ _MOST_DETAILS = 12
 def since(store: Store, moment: str) -> list[OperationChange]:
     """For the kept services that were there before `moment`. One that is gone has lost all its operations."""
     catch_up(store)
-    resolver, changes = Resolver(store), list[OperationChange]()
+    resolver, changes = ImportResolver(store), list[OperationChange]()
     for document in store.database.execute(_CHANGED, moment).fetchall():
         shapes = store.database.column("select shape from services where document = ? order by id", document["id"])
-        now = [] if document["gone_at"] else [from_json(Description, json.loads(shape)) for shape in shapes]
+        now = [] if document["gone_at"] else [from_json(ServiceDescription, json.loads(shape)) for shape in shapes]
         try:
             then = resolver.before(document, moment)
         except TrufflerError:
@@ -36,7 +36,9 @@ def since(store: Store, moment: str) -> list[OperationChange]:
     return changes
 
 
-def _compared(url: str, then: Sequence[Description], now: Sequence[Description]) -> Iterator[OperationChange]:
+def _compared(
+    url: str, then: Sequence[ServiceDescription], now: Sequence[ServiceDescription]
+) -> Iterator[OperationChange]:
     # The only service of a document stays itself, even if it is renamed.
     is_several = max(len(then), len(now)) > 1
     old, new = (_by_label(services, is_several) for services in (then, now))
@@ -50,7 +52,7 @@ def _compared(url: str, then: Sequence[Description], now: Sequence[Description])
             yield OperationChange(url, name, operation.label, "removed")
 
 
-def _by_label(services: Sequence[Description], is_several: bool) -> dict[tuple[str, str], tuple[str, Operation]]:
+def _by_label(services: Sequence[ServiceDescription], is_several: bool) -> dict[tuple[str, str], tuple[str, Operation]]:
     found: dict[tuple[str, str], tuple[str, Operation]] = {}
     for service in services:
         for operation in service.operations:

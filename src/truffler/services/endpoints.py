@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from truffler.model.service import Description
+from truffler.types.service import ServiceDescription
 from truffler.web import urls
 
 _VARIABLE = re.compile(r"\{|%7B|^:|<|%3C", re.I)
@@ -21,7 +21,7 @@ class Endpoints:
     def __bool__(self) -> bool:
         return bool(self._paths or self._roots)
 
-    def add(self, service: Description, found_at: str) -> set[str]:
+    def add(self, service: ServiceDescription, found_at: str) -> set[str]:
         """Returns the hosts at which it answers. One that names no endpoint answers where it is described."""
         hosts = set()
         stated = [url for endpoint in service.endpoints if (url := urls.resolve(endpoint, found_at))]

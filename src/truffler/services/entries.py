@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from truffler.model.service import Service, from_json
-from truffler.reading.services.wording import in_words
+from truffler.reading.services.as_text import in_words
+from truffler.services.classification import ServiceClassifier
 from truffler.services.files import identity
-from truffler.services.filing import Filing
 from truffler.services.profiles import Profile, Side
 from truffler.store.database import AMONG
 from truffler.store.store import Store
+from truffler.types.service import Service, from_json
 
 _LISTED = """
     select s.id, document, kept, identity, described_at, profile
@@ -22,7 +22,7 @@ _VERSION = re.compile(r"\b(?:v|version) \d+\b|(?: \d+)+$")
 _MOST_COMPARED = 50
 
 
-class Entry(NamedTuple):
+class CatalogueEntry(NamedTuple):
     """A service without the bulk of its description."""
 
     id: int
@@ -36,14 +36,14 @@ class Entry(NamedTuple):
     profiles: list[Profile]
 
 
-class Entries:
+class CatalogueEntries:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._database = store.database
         self.all = self._listed()
         self._families = _families(self.all)
 
-    def services(self, entries: Sequence[Entry]) -> dict[int, Service]:
+    def services(self, entries: Sequence[CatalogueEntry]) -> dict[int, Service]:
         """Those that are still there, by the ids of their entries."""
         query = "select s.id, shape, url, source_id from services s join documents d on d.id = document where s.id "
         rows = {row["id"]: row for row in self._database.execute(query + AMONG, json.dumps([e.id for e in entries]))}
@@ -53,7 +53,7 @@ class Entries:
         query = f"select document, url from addresses where reason = 'duplicate' and document {AMONG}"
         for document, url in self._database.execute(query, documents):
             copies[document].append(url)
-        filing = Filing(self._store)
+        filing = ServiceClassifier(self._store)
         return {
             entry.id: from_json(
                 Service,
@@ -69,7 +69,7 @@ class Entries:
             for entry in entries
         }
 
-    def _listed(self) -> list[Entry]:
+    def _listed(self) -> list[CatalogueEntry]:
         """A page or a catalogue that only points to a description gives way to it."""
         rows = self._database.execute(_LISTED).fetchall()
         read = {row["identity"] for row in rows}
@@ -82,19 +82,19 @@ class Entries:
             profiles = [Profile._make([*p[:4], Side(*p[4]), Side(*p[5]), *p[6:]]) for p in stored]
             if row["described_at"] not in read and format != "viewer":
                 head = row["id"], row["document"], bool(row["kept"])
-                entries.append(Entry(*head, format, name, version, provider, gist, profiles))
+                entries.append(CatalogueEntry(*head, format, name, version, provider, gist, profiles))
         return entries
 
 
-def _families(entries: list[Entry]) -> dict[int, int]:
+def _families(entries: list[CatalogueEntry]) -> dict[int, int]:
     """Namesakes are one family if they share operations, or are different versions from one provider."""
-    heads: dict[str, list[tuple[Entry, set[str], int]]] = defaultdict(list)
+    heads: dict[str, list[tuple[CatalogueEntry, set[str], int]]] = defaultdict(list)
     families: dict[int, int] = {}
     count = 0
     for entry in entries:
         labels = {re.sub(r"/v\d+(?:\.\d+)*\b", "", profile.label) for profile in entry.profiles}
-        namesakes = heads[_VERSION.sub("", in_words(entry.name)).replace(" ", "")]
-        for other, others, family in namesakes[-_MOST_COMPARED:]:
+        anchor_similarity = heads[_VERSION.sub("", in_words(entry.name)).replace(" ", "")]
+        for other, others, family in anchor_similarity[-_MOST_COMPARED:]:
             is_sibling = entry.provider == other.provider
             shared = len(labels & others) / min(len(labels), len(others))
             if (labels == others and labels != {""}) or (
@@ -104,5 +104,5 @@ def _families(entries: list[Entry]) -> dict[int, int]:
                 break
         else:
             families[entry.id] = count = count + 1
-        namesakes.append((entry, labels, families[entry.id]))
+        anchor_similarity.append((entry, labels, families[entry.id]))
     return families

@@ -6,10 +6,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from truffler.model import clock
-from truffler.model.reading import Original
 from truffler.reading.services.imports import is_web
 from truffler.store.store import Store
+from truffler.types import clock
+from truffler.types.reading import Original
 from truffler.web import urls
 
 MAX_BYTES = 50_000_000
@@ -58,7 +58,7 @@ class Files:
 
     def original(self, document: int, before: str = _FOREVER) -> Original | None:
         """A document's bytes as they were just before a moment. None if it was not there yet."""
-        from truffler.ingest.examiner import original_of
+        from truffler.ingest.parse import original_of
         from truffler.store import warc
 
         query = "select max(number) from versions where document = ? and fetched_at < ?"

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from truffler.language.encoder import Encoder
 from truffler.language.words import terms
-from truffler.model.service import Description
-from truffler.model.topic import Topic
-from truffler.reading.services.wording import in_words, text_of
+from truffler.reading.services.as_text import in_words, text_of
 from truffler.services.profiles import TECHNICAL, gist_of
+from truffler.types.service import ServiceDescription
+from truffler.types.topic import Topic
 
 _LEAST_COSINE = 0.25
 _MOST_SERVICES = 20
 _MOST_OPERATIONS = 20
 
 
-def fits(services: Sequence[Description], topic: Topic, encoder: Encoder | None) -> bool:
+def fits(services: Sequence[ServiceDescription], topic: Topic, encoder: Encoder | None) -> bool:
     """It does if it has every word of the topic, or if it or one of its operations is near to it in meaning."""
     subject = " ".join(TECHNICAL.sub(" ", topic.words).split())
     is_named = set(terms(subject)) <= set(terms(text_of(services)[:50_000]))

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truffler.language.encoder import Vectors, unit
-from truffler.model.signal import Signal
-from truffler.services.entries import Entry
-from truffler.services.kinship import Kinship
-from truffler.services.needs import Need, Weights
+from truffler.services.entries import CatalogueEntry
+from truffler.services.needs import MatchWeights, Need
+from truffler.services.ontology_expansion import OntologyExpansion
 from truffler.services.profiles import Profile, Side
 from truffler.services.vectors import TextVectors
+from truffler.types.signal import Signal
 
 PARTS = ("name", "description", "signature", "inputs", "outputs", "words", "vocabulary", "neighbours")
 
@@ -30,8 +30,8 @@ _NEIGHBOURS = 30
 _SHARPNESS = 2
 
 
-class Match(NamedTuple):
-    entry: Entry
+class OperationMatch(NamedTuple):
+    entry: CatalogueEntry
     operation: int
     why: tuple[Signal, ...]
 
@@ -66,8 +66,8 @@ class Bags:
 class Parameters:
     """The inputs, or the outputs, of every operation."""
 
-    def __init__(self, sides: Sequence[Side], vectors: TextVectors, kinship: Kinship | None) -> None:
-        self._sides, self._vectors, self._kinship = sides, vectors, kinship
+    def __init__(self, sides: Sequence[Side], vectors: TextVectors, expander: OntologyExpansion | None) -> None:
+        self._sides, self._vectors, self._expander = sides, vectors, expander
         # Each operation also holds the empty phrase, so that none is without one.
         held = [["", *side.main, *side.fields] for side in sides]
         self._places = {phrase: at for at, phrase in enumerate(dict.fromkeys(p for own in held for p in own))}
@@ -108,7 +108,7 @@ class Parameters:
         if phrase not in self._likenesses:
             likeness = self._table @ self._vectors.of([phrase])[0]
             self._by_spelling(phrase, likeness)
-            for iri, worth in self._kinship.kin_of(phrase).items() if self._kinship else ():
+            for iri, worth in self._expander.kin_of(phrase).items() if self._expander else ():
                 places = self._by_concept.get(iri, [])
                 likeness[places] = np.maximum(likeness[places], worth)
             self._likenesses[phrase] = likeness
@@ -132,26 +132,28 @@ class Parameters:
     def _by_concept(self) -> dict[str, list[int]]:
         places = defaultdict(list)
         for phrase, place in self._places.items():
-            for iri in self._kinship.concepts_in(phrase) if self._kinship else ():
+            for iri in self._expander.concepts_in(phrase) if self._expander else ():
                 places[iri].append(place)
         return places
 
 
-class Matcher:
-    def __init__(self, entries: Sequence[Entry], vectors: TextVectors, kinship: Kinship | None) -> None:
+class ServiceMatcher:
+    def __init__(
+        self, entries: Sequence[CatalogueEntry], vectors: TextVectors, expander: OntologyExpansion | None
+    ) -> None:
         """There must be at least one entry."""
-        self._entries, self._vectors, self._kinship = entries, vectors, kinship
+        self._entries, self._vectors, self._expander = entries, vectors, expander
         self._profiles = profiles = [profile for entry in entries for profile in entry.profiles]
         self._starts = np.cumsum([0, *(len(entry.profiles) for entry in entries)])
         self._names = vectors.of([profile.name for profile in profiles])
         self._descriptions = vectors.of([profile.description or profile.name for profile in profiles])
         self._signatures = vectors.of([p.signature or p.description or p.name for p in profiles])
-        self._inputs = Parameters([profile.inputs for profile in profiles], vectors, kinship)
-        self._outputs = Parameters([profile.outputs for profile in profiles], vectors, kinship)
+        self._inputs = Parameters([profile.inputs for profile in profiles], vectors, expander)
+        self._outputs = Parameters([profile.outputs for profile in profiles], vectors, expander)
         self._words = Bags([profile.terms for profile in profiles])
         self._vocabularies = Bags([profile.vocabularies for profile in profiles])
 
-    def rank(self, need: Need, limit: int) -> list[Match]:
+    def rank(self, need: Need, limit: int) -> list[OperationMatch]:
         """A service scores the mean, over the operations wanted, of its best operation for each."""
         values, weights, rows = [], [], []
         for profile in need.profiles:
@@ -171,7 +173,7 @@ class Matcher:
                 for part, gain, share in zip(PARTS, gains[:, at], shares, strict=True)
                 if share
             )
-            matches.append(Match(self._entries[at], int(row - self._starts[at]), why))
+            matches.append(OperationMatch(self._entries[at], int(row - self._starts[at]), why))
         return matches
 
     def features(self, rows: NDArray[np.int64] | slice) -> Vectors:
@@ -185,10 +187,10 @@ class Matcher:
         ]
         return unit(np.hstack(parts))
 
-    def _parts(self, wanted: Profile, weights: Weights) -> tuple[Vectors, Vectors]:
+    def _parts(self, wanted: Profile, weights: MatchWeights) -> tuple[Vectors, Vectors]:
         """Each part's score for each operation, and the share of each part. What is not asked for has none."""
         name, description, signature = self._vectors.of([wanted.name, wanted.description, wanted.signature])
-        words = wanted.terms + (self._kinship.synonyms(wanted.terms) if self._kinship else [])
+        words = wanted.terms + (self._expander.synonyms(wanted.terms) if self._expander else [])
         parts = np.zeros((len(PARTS), len(self._profiles)), np.float32)
         parts[:3] = self._names @ name, self._descriptions @ description, self._signatures @ signature
         for at, known, side in ((3, self._inputs, wanted.inputs), (4, self._outputs, wanted.outputs)):

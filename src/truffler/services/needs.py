@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from truffler.language.words import terms
-from truffler.model.service import Description
-from truffler.reading.services.wording import in_words
+from truffler.reading.services.as_text import in_words
 from truffler.services.profiles import Profile, Side, profiles_of, signature_of
+from truffler.types.service import ServiceDescription
 
 _MAX_OPERATIONS = 40
 _MAX_CHARACTERS = 2000
@@ -19,7 +19,7 @@ _NO_PARAMETER = re.compile(r"\b(?:apis?|services?|way|how|want|need|like|somethi
 _LONGEST_SIDE = 5
 
 
-class Weights(NamedTuple):
+class MatchWeights(NamedTuple):
     name: float
     description: float
     signature: float
@@ -34,17 +34,17 @@ class Weights(NamedTuple):
 
 
 # The first were set on SAWSDL-TC3, where doubling any one part's weight costs under 0.01 of MAP.
-BY_EXAMPLE = Weights(1, 1, 3, 2, 3, 1.5, 0.5, lenience=0.7, neighbours=0.65)
-BY_WORDS = Weights(2, 3, 2, 3, 3, 2, 0, lenience=0, neighbours=0)
-BY_SIGNATURE = Weights(1, 1, 1, 4, 4, 1, 0, lenience=0, neighbours=0)
+BY_EXAMPLE = MatchWeights(1, 1, 3, 2, 3, 1.5, 0.5, lenience=0.7, neighbours=0.65)
+BY_WORDS = MatchWeights(2, 3, 2, 3, 3, 2, 0, lenience=0, neighbours=0)
+BY_SIGNATURE = MatchWeights(1, 1, 1, 4, 4, 1, 0, lenience=0, neighbours=0)
 
 
 class Need(NamedTuple):
     profiles: list[Profile]
-    weights: Weights
+    weights: MatchWeights
 
 
-def like(services: Sequence[Description]) -> Need:
+def like(services: Sequence[ServiceDescription]) -> Need:
     profiles = [profile for service in services for profile in profiles_of(service)]
     return Need(profiles[:: -(-len(profiles) // _MAX_OPERATIONS)], BY_EXAMPLE)
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from truffler.language.words import terms
-from truffler.model.service import Description, Operation, Parameter
-from truffler.reading.services.wording import concept_name, in_words
+from truffler.reading.services.as_text import concept_name, in_words
+from truffler.types.service import Operation, Parameter, ServiceDescription
 
 TECHNICAL = re.compile(
     r"https?://\S+|\b(?:apis?|(?:web ?)?services?|rest(?:ful)?|soap|wsdl|openapi|swagger|endpoints?|json|xml|https?"
@@ -46,12 +46,12 @@ class Profile(NamedTuple):
         return [self.name, self.description, self.signature, *sides]
 
 
-def profiles_of(service: Description) -> list[Profile]:
+def profiles_of(service: ServiceDescription) -> list[Profile]:
     """One for each operation. A service that lists none is matched as if it were one."""
     return [_profile(service, operation) for operation in service.operations or [Operation("")]]
 
 
-def gist_of(service: Description) -> str:
+def gist_of(service: ServiceDescription) -> str:
     """What the service as a whole is about, without the words that any service might use."""
     doings = (operation.description[:80] or in_words(operation.name) for operation in service.operations[:12])
     handled = (p for operation in service.operations[:3] for p in (*operation.inputs, *operation.outputs))
@@ -65,7 +65,7 @@ def signature_of(inputs: list[str], outputs: list[str]) -> str:
     return f"{', '.join(inputs[:12])} to {', '.join(outputs[:12])}" if inputs or outputs else ""
 
 
-def _profile(service: Description, operation: Operation) -> Profile:
+def _profile(service: ServiceDescription, operation: Operation) -> Profile:
     inputs, outputs = _side(operation.inputs), _side(operation.outputs)
     annotations = " ".join(map(concept_name, (*service.references, *operation.references)))
     name = f"{in_words(service.name)} {in_words(operation.name)}".strip()

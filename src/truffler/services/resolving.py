@@ -6,15 +6,15 @@ import sqlite3
 from dataclasses import replace
 from pathlib import Path
 
-from truffler.model.errors import TrufflerError, UnreadableError
-from truffler.model.reading import Original, ReadOptions
-from truffler.model.service import Description
 from truffler.reading.documents.archive import GZIP, gunzip
 from truffler.reading.reader import read
 from truffler.reading.services import recognising
 from truffler.reading.services.imports import MAX_IMPORTS, Imports, Loader, is_web
 from truffler.services.files import MAX_BYTES, Files, path_of, read_within
 from truffler.store.store import Store
+from truffler.types.errors import TrufflerError, UnreadableError
+from truffler.types.reading import Original, ReadOptions
+from truffler.types.service import ServiceDescription
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ _MAX_POINTERS = 3
 """A page names a script, which names settings, which name the description."""
 
 
-def describe(original: Original, imports: Imports, *, follow: bool) -> list[Description]:
+def describe(original: Original, imports: Imports, *, follow: bool) -> list[ServiceDescription]:
     """With `follow`, a service that only points to its description is replaced by that."""
     if original.body.startswith(GZIP):
         original = replace(original, body=gunzip(original.body))
@@ -34,7 +34,7 @@ def describe(original: Original, imports: Imports, *, follow: bool) -> list[Desc
     return _followed(found.services, imports, _MAX_POINTERS) if follow else found.services
 
 
-def _followed(services: list[Description], imports: Imports, pointers: int) -> list[Description]:
+def _followed(services: list[ServiceDescription], imports: Imports, pointers: int) -> list[ServiceDescription]:
     whole = []
     for service in services:
         fuller = []
@@ -50,7 +50,7 @@ def _followed(services: list[Description], imports: Imports, pointers: int) -> l
     return whole
 
 
-def describe_file(path: Path) -> list[Description]:
+def describe_file(path: Path) -> list[ServiceDescription]:
     """A file that is no part of a collection. It may refer to others in its own folder."""
     try:
         real = path.resolve()
@@ -71,7 +71,7 @@ def describe_file(path: Path) -> list[Description]:
     return services
 
 
-class Resolver:
+class ImportResolver:
     """How a document came decides what it may refer to: a file to its folder, and a page to the web."""
 
     def __init__(self, store: Store) -> None:
@@ -79,26 +79,26 @@ class Resolver:
         self._files = Files(store)
         self._roots = [Path(root) for root in store.database.setting("added_roots", [])]
 
-    def current(self, document: sqlite3.Row) -> tuple[list[Description], list[str]]:
+    def current(self, document: sqlite3.Row) -> tuple[list[ServiceDescription], list[str]]:
         """Its services, and the addresses of the files that they need."""
         if document["via"] == "address":
-            from truffler.ingest import background
+            from truffler.workers import event_loop
 
             services, imports = self._read(document)
             if not imports:
                 return services, imports
-            background.run(self._download(document), self._database)
+            event_loop.run(self._download(document), self._database)
         elif document["via"] == "file":
             return self._read(document, self._local_loader(document["url"]))
         return self._read(document)
 
-    def before(self, document: sqlite3.Row, moment: str) -> list[Description]:
+    def before(self, document: sqlite3.Row, moment: str) -> list[ServiceDescription]:
         """Its services as they stood just before `moment`."""
         return self._read(document, None, moment)[0]
 
     def _read(
         self, document: sqlite3.Row, loader: Loader | None = None, *before: str
-    ) -> tuple[list[Description], list[str]]:
+    ) -> tuple[list[ServiceDescription], list[str]]:
         url = document["url"]
 
         def stored(address: str) -> bytes | None:
@@ -129,7 +129,7 @@ class Resolver:
 
     async def _download(self, document: sqlite3.Row) -> None:
         """Only the address that the user gave can open a private network, as when it was added."""
-        from truffler.web import codings
+        from truffler.web import content_encoding
         from truffler.web.fetcher import Fetcher
         from truffler.web.guard import Guard
         from truffler.web.polite import PoliteFetcher
@@ -143,7 +143,7 @@ class Resolver:
                 for url in wanted[: MAX_IMPORTS - len(asked)]:
                     try:
                         fetched = await web.get(url)
-                        self._files.keep(url, codings.decode(fetched, MAX_BYTES), fetched.url)
+                        self._files.keep(url, content_encoding.decode(fetched, MAX_BYTES), fetched.url)
                     except UnreadableError as error:
                         log.warning("Could not fetch %s, to which %s refers (%s).", url, given, error)
                 asked.update(wanted)

@@ -5,18 +5,18 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
-from truffler.model.arguments import texts_of
-from truffler.model.errors import UsageError
-from truffler.model.service import OperationChange, Service, ServiceGroup, ServiceHit
-from truffler.model.signal import total
 from truffler.services import needs
 from truffler.services.catalogue import catch_up
-from truffler.services.entries import Entries
-from truffler.services.kinship import Kinship
-from truffler.services.matching import Matcher
+from truffler.services.entries import CatalogueEntries
+from truffler.services.matching import ServiceMatcher
+from truffler.services.ontology_expansion import OntologyExpansion
 from truffler.services.vectors import TextVectors
-from truffler.store.concepts import Concepts
+from truffler.store.concepts import ConceptTable
 from truffler.store.store import Store
+from truffler.types.arguments import texts_of
+from truffler.types.errors import UsageError
+from truffler.types.service import OperationChange, Service, ServiceGroup, ServiceHit
+from truffler.types.signal import total
 
 _LEAST_SCORE = 0.2
 """Below this, a hit for words or a signature has nothing to do with them."""
@@ -100,7 +100,7 @@ class Services:
         store = self._open()
         catch_up(store)
         newest = store.database.value("select max(id) from services")
-        state = all, newest, store.documents.position(), Concepts(store.database).version
+        state = all, newest, store.documents.position(), ConceptTable(store.database).version
         view = self._last
         if view is None or view.state != state:
             view = self._last = _View(store, state, all)
@@ -113,13 +113,13 @@ class _View:
     def __init__(self, store: Store, state: object, all: bool) -> None:
         self._store = store
         self.state = state
-        self.entries = Entries(store)
+        self.entries = CatalogueEntries(store)
         self.listed = [entry for entry in self.entries.all if all or entry.kept]
 
     @cached_property
-    def matcher(self) -> Matcher:
-        ontology = Concepts(self._store.database).load()
-        return Matcher(self.listed, TextVectors(self._store), Kinship(ontology) if ontology else None)
+    def matcher(self) -> ServiceMatcher:
+        ontology = ConceptTable(self._store.database).load()
+        return ServiceMatcher(self.listed, TextVectors(self._store), OntologyExpansion(ontology) if ontology else None)
 
 
 def _need(words: str, like: str | PathLike[str] | None, inputs: list[str], outputs: list[str]) -> needs.Need:

@@ -15,8 +15,8 @@ from rdflib import DCAT, DCTERMS, OWL, RDF, RDFS, SKOS, Graph, Literal, Namespac
 
 from truffler.export.records import printable
 from truffler.export.writers.json import line
-from truffler.model.errors import UsageError
-from truffler.model.service import Operation, Parameter, Service
+from truffler.types.errors import UsageError
+from truffler.types.service import Operation, Parameter, Service
 
 Writer = Callable[[Sequence[Service], IO[bytes]], None]
 

@@ -10,8 +10,8 @@ from typing import BinaryIO, NamedTuple
 from filelock import Timeout
 from xxhash import xxh3_64_hexdigest
 
-from truffler.model.errors import DamageError, TrufflerError
 from truffler.store.database import Database
+from truffler.types.errors import DamageError, TrufflerError
 
 ORIGINAL_IS_LOST = "exists (select 1 from versions where document = documents.id and lost and text is null)"
 """SQL for a row of `documents`."""
@@ -19,7 +19,7 @@ ORIGINAL_IS_LOST = "exists (select 1 from versions where document = documents.id
 _FILE_BYTES = 1_000_000_000
 
 
-class Place(NamedTuple):
+class RecordLocation(NamedTuple):
     archive: int
     offset: int
     length: int
@@ -48,14 +48,14 @@ class Archive:
         ).fetchone()
         if row is None:
             raise TrufflerError(f"Document {document} has no such version. `truffler show` lists those it has.")
-        place = Place(*row[1:])
+        place = RecordLocation(*row[1:])
         if (record := self.read(place)) is not None:
             return record
         if row["lost"]:
             raise TrufflerError(f"The original of #{document} is lost. `truffler check` says how to get it back.")
         raise DamageError(f"The record of #{document} in {self.path(place.archive)} is missing, cut short or damaged")
 
-    def read(self, place: Place) -> bytes | None:
+    def read(self, place: RecordLocation) -> bytes | None:
         """None if the record is not there as it was written."""
         try:
             with self.path(place.archive).open("rb", buffering=0) as file:
@@ -119,9 +119,9 @@ class ArchiveWriter:
                 self._database.update("archives", self._number, length=self._file.tell())
                 self._dirty = False
 
-    def append(self, record: bytes) -> Place:
+    def append(self, record: bytes) -> RecordLocation:
         assert self._file is not None
-        place = Place(self._number, self._file.tell(), len(record), digest(record))
+        place = RecordLocation(self._number, self._file.tell(), len(record), digest(record))
         rest = memoryview(record)
         try:
             while rest:

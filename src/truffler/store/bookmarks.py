@@ -7,8 +7,8 @@ from itertools import groupby
 
 from xxhash import xxh3_64_hexdigest
 
-from truffler.model.starts import Bookmark, SavedLink
 from truffler.store.database import Database
+from truffler.types.starts import Bookmark, SavedLink
 from truffler.web import urls
 
 MATCHED_UP_TO = "bookmarks_matched_up_to"

@@ -6,12 +6,12 @@ from typing import Any
 
 from xxhash import xxh3_64_hexdigest
 
-from truffler.model.concept import Concept, Ontology, Property, Wording
 from truffler.store.database import AMONG, Database
 from truffler.store.documents import Documents
+from truffler.types.concept import Concept, Ontology, Property, Wording
 
 
-class Concepts:
+class ConceptTable:
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -19,8 +19,8 @@ from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from truffler.model.errors import DamageError, TrufflerError, require_text
 from truffler.store import sqlite_files
+from truffler.types.errors import DamageError, TrufflerError, require_text
 
 FORMAT = 2
 FILE_NAME = "collection.db"

@@ -5,13 +5,13 @@ import itertools
 import re
 import sqlite3
 
-from truffler.model import clock
-from truffler.model.device import Device
-from truffler.model.errors import TrufflerError
 from truffler.store.database import Database
+from truffler.types import clock
+from truffler.types.device import Device
+from truffler.types.errors import TrufflerError
 
 
-class Roster:
+class DeviceTable:
     def __init__(self, database: Database) -> None:
         self._database = database
 

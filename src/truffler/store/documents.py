@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from truffler.model.document import Assignment, Document
-from truffler.model.errors import DamageError, TrufflerError
 from truffler.store import local_paths
 from truffler.store.database import AMONG, Database
+from truffler.types.document import Assignment, Document
+from truffler.types.errors import DamageError, TrufflerError
 
 if TYPE_CHECKING:
-    from truffler.store.addresses import Addresses
+    from truffler.store.urls import UrlTable
 
 _BATCH = 200
 _CHOICES = 10
@@ -71,7 +71,7 @@ class Documents:
                     raise DamageError(f"What is stored of document #{id} is garbled") from error
                 yield document
 
-    def find(self, name: str | int, addresses: "Addresses | None" = None) -> int:
+    def find(self, name: str | int, addresses: "UrlTable | None" = None) -> int:
         """The id of the document that a user means by an address, a path, a source id, or an id (`7` or `#7`)."""
         name = str(name) if isinstance(name, Path) else name
         if isinstance(name, int) or (name.startswith("#") and name[1:].isdecimal()):
@@ -152,10 +152,10 @@ class Documents:
             raise AmbiguousNameError(name, dict(map(tuple, self._database.execute(query, json.dumps(found)))))
         return found[0] if found else None
 
-    def _by_address(self, name: str, addresses: "Addresses | None") -> int | None:
-        from truffler.store.addresses import Addresses
+    def _by_address(self, name: str, addresses: "UrlTable | None") -> int | None:
+        from truffler.store.urls import UrlTable
 
-        addresses = addresses or Addresses(self._database)
+        addresses = addresses or UrlTable(self._database)
         address = addresses.find(name)
         return addresses.destination(address).document if address else None
 

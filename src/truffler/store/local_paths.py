@@ -8,7 +8,7 @@ import re
 from urllib.parse import unquote
 from urllib.request import url2pathname
 
-from truffler.model.document import UPLOADS
+from truffler.types.document import UPLOADS
 
 
 def is_local(address: str) -> bool:

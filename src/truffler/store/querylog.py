@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from truffler.model import clock
-from truffler.model.errors import TrufflerError
 from truffler.store import sqlite_files
 from truffler.store.database import FILE_NAME as COLLECTION_FILE
+from truffler.types import clock
+from truffler.types.errors import TrufflerError
 
 FILE_NAME = "queries.db"
 

@@ -6,7 +6,7 @@ import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path, PurePath
 
-from truffler.model.errors import TrufflerError
+from truffler.types.errors import TrufflerError
 
 MINIMUM_VERSION = (3, 35)
 """It brought `returning`, and `on conflict do update` without a target."""

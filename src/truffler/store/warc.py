@@ -12,9 +12,9 @@ from warcio.bufferedreaders import ChunkedDataReader
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from truffler.model.errors import UnreadableError
-from truffler.model.outcome import Excerpt, Fetched
-from truffler.model.reading import Original
+from truffler.types.errors import UnreadableError
+from truffler.types.outcome import Excerpt, Fetched
+from truffler.types.reading import Original
 from truffler.web.urls import without_session
 
 Payload = Fetched | Original
@@ -26,7 +26,7 @@ _DEVICE, _DIGEST = "Truffler-Device", "Truffler-Original-Digest"
 
 
 @dataclass(frozen=True, slots=True)
-class Archived:
+class WarcRecord:
     payload: Payload
     date: str
     series: int = 0
@@ -58,12 +58,12 @@ def pack(payload: Payload, uri: str, date: str | None = None) -> bytes:
     return igzip.compress(output.getvalue(), 2, mtime=0)
 
 
-def unpack(record: bytes) -> Archived:
+def unpack(record: bytes) -> WarcRecord:
     """The inverse of `pack`."""
     return _archived(next(ArchiveIterator(BytesIO(igzip.decompress(record)))), None)
 
 
-def scan(stream: IO[bytes], max_bytes: int) -> Iterator[Archived]:
+def scan(stream: IO[bytes], max_bytes: int) -> Iterator[WarcRecord]:
     """The successful replies and the resources in anyone's WARC file. A body is cut just past `max_bytes`."""
     try:
         yield from _scan(stream, max_bytes)
@@ -74,7 +74,7 @@ def scan(stream: IO[bytes], max_bytes: int) -> Iterator[Archived]:
         raise UnreadableError("damaged", f"no WARC record could be read after byte {stream.tell()}") from error
 
 
-def _scan(stream: IO[bytes], max_bytes: int) -> Iterator[Archived]:
+def _scan(stream: IO[bytes], max_bytes: int) -> Iterator[WarcRecord]:
     series = 0
     for record in ArchiveIterator(stream, arc2warc=True):
         series += record.rec_type == "metadata"
@@ -94,19 +94,19 @@ def _scan(stream: IO[bytes], max_bytes: int) -> Iterator[Archived]:
             yield replace(archived, series=series)
 
 
-def _archived(record: Any, max_bytes: int | None) -> Archived:
+def _archived(record: Any, max_bytes: int | None) -> WarcRecord:
     fields, http = record.rec_headers, record.http_headers
     url, date = fields.get_header("WARC-Target-URI", "").strip("<>"), fields.get_header("WARC-Date", "")
     if (device := fields.get_header(_DEVICE)) is not None:
         excerpt, kind = Excerpt(unquote(device), fields.get_header(_DIGEST, "")), record.content_type or ""
         page = Fetched(url, 200, (("Content-Type", kind),), record.raw_stream.read(max_bytes), excerpt=excerpt)
-        return Archived(page, date)
+        return WarcRecord(page, date)
     if record.rec_type == "resource":
         name = unquote(fields.get_header(_NAME, ""))
-        return Archived(Original(record.raw_stream.read(max_bytes), url, name, record.content_type or ""), date)
+        return WarcRecord(Original(record.raw_stream.read(max_bytes), url, name, record.content_type or ""), date)
     chunked = "chunked" in http.get_header("Transfer-Encoding", "").lower()
     body = (ChunkedDataReader(record.raw_stream) if chunked else record.raw_stream).read(max_bytes)
     dropped = ("transfer-encoding", "set-cookie")
     headers = tuple((name, value) for name, value in http.headers if name.lower() not in dropped)
     rendered = fields.get_header(_RENDERED) is not None
-    return Archived(Fetched(url, int(http.get_statuscode()), headers, body, rendered=rendered), date)
+    return WarcRecord(Fetched(url, int(http.get_statuscode()), headers, body, rendered=rendered), date)

@@ -10,12 +10,12 @@ from typing import BinaryIO
 
 from filelock import FileLock, Timeout
 
-from truffler.model.errors import DamageError, TrufflerError
-from truffler.model.progress import Progress
-from truffler.model.results import BackupResult
 from truffler.store import sqlite_files
 from truffler.store.database import FILE_NAME, UNFINISHED_BACKUP, is_damage
 from truffler.store.store import Store
+from truffler.types.errors import DamageError, TrufflerError
+from truffler.types.progress import Progress
+from truffler.types.results import BackupResult
 from truffler.upkeep import integrity, originals
 
 _CHUNK = 1 << 22

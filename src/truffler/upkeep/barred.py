@@ -4,8 +4,8 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from truffler.store.addresses import SETTLED
 from truffler.store.database import Database
+from truffler.store.urls import SETTLED
 
 FILE_NAME = "removed.txt"
 

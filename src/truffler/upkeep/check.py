@@ -5,22 +5,22 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from truffler.crawl.coordinator import sole_crawl
-from truffler.ingest.deriver import Stage
-from truffler.ingest.examiner import Examiner
-from truffler.ingest.finisher import Finisher
-from truffler.ingest.judging import stored_topic
-from truffler.ingest.pool import Pool
+from truffler.crawl.coordinator import crawl_lock
+from truffler.ingest.enrich import Enricher
+from truffler.ingest.parse import PageParser
+from truffler.ingest.stages import Stage
 from truffler.language.encoder import load_encoder
 from truffler.language.models import NO_MODEL
-from truffler.model.progress import Progress
-from truffler.model.results import CheckResult
 from truffler.search import index
+from truffler.steering.scores import stored_topic
 from truffler.store import querylog
 from truffler.store.store import Store
+from truffler.types.progress import Progress
+from truffler.types.results import CheckResult
 from truffler.upkeep import barred, index_audit, integrity, originals
-from truffler.upkeep.mending import mend
-from truffler.upkeep.removing import judge_if_due
+from truffler.upkeep.remove import judge_if_due
+from truffler.upkeep.repair import mend
+from truffler.workers.pool import ProcessPool
 
 _WITHOUT_VECTOR = "finished and id not in (select document from vectors)"
 
@@ -32,7 +32,7 @@ async def check(folder: Path, stages: Sequence[Stage], *, rebuild: bool, progres
         rebuild = True
     store = Store(folder)
     try:
-        with sole_crawl(store):
+        with crawl_lock(store):
             _check_originals(store, result, progress)
             _check_side_files(folder, result)
             barred.save(store.database)
@@ -77,20 +77,20 @@ def _check_side_files(folder: Path, result: CheckResult) -> None:
 async def _check_derived(
     store: Store, stages: Sequence[Stage], result: CheckResult, rebuild: bool, progress: Progress
 ) -> None:
-    database, examiner = store.database, Examiner(store.model or NO_MODEL, topic=stored_topic(store))
-    if examiner.model != NO_MODEL:
+    database, parser = store.database, PageParser(store.model or NO_MODEL, topic=stored_topic(store))
+    if parser.model != NO_MODEL:
         database.execute(f"update documents set finished = 0 where {_WITHOUT_VECTOR}")
     waiting = database.value("select count(*) from documents where kept and not finished")
-    if waiting and (encoder := load_encoder(examiner.model)):
+    if waiting and (encoder := load_encoder(parser.model)):
         encoder.prepare(progress)
-    async with Pool.of(examiner, None) as pool:
-        finisher = Finisher(store, examiner, pool, stages)
-        await finisher.finish(progress)
+    async with ProcessPool.of(parser, None) as pool:
+        enricher = Enricher(store, parser, pool, stages)
+        await enricher.finish(progress)
         with database.lock("index"):
             progress("Checking the index", 0, None)
             if (fault := index_audit.fault_of(store)) or rebuild:
                 index.update(store, anew=True)
                 result.mended.append(f"Built the index anew{f': it was {fault}' if fault else ''}.")
-        await finisher.drain(progress)
+        await enricher.drain(progress)
     if waiting:
         result.mended.append(f"Documents that lacked their keyphrases or vector, and have them now: {waiting:,}.")

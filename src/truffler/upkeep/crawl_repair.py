@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from truffler.crawl.keys import KeyTable
-from truffler.crawl.learner import pack, unpack
+from truffler.frontier.seen_urls import SeenUrls
+from truffler.steering.journal import pack, unpack
 from truffler.store.bookmarks import MATCHED_UP_TO
 from truffler.store.database import Database
 from truffler.upkeep import barred
@@ -69,7 +69,7 @@ def _restore_hosts(database: Database) -> None:
 
 def _restore_journal(database: Database) -> None:
     """Enters again the pages, links, redirects and marks that it lacks. Their evidence is made from the archive."""
-    keys = KeyTable.of(database)
+    keys = SeenUrls.of(database)
     unseen = database.execute(
         "select address, links from documents left join bodies on document = id "
         "where address not in (select address from journal where kind = 'page' and address not null) "

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from pyroaring import BitMap
 
-from truffler.search import facts, index
-from truffler.search.catalogue import Catalogue
-from truffler.search.text import Text
+from truffler.search import filter_values, index
+from truffler.search.side_index import SideIndex
+from truffler.search.text_index import TextIndex
 from truffler.store.store import Store
 from truffler.upkeep.integrity import is_whole
 
@@ -25,12 +25,12 @@ def fault_of(store: Store) -> str | None:
     if not folder.exists():
         return "missing"
     try:
-        with index.watching(store), closing(Catalogue(folder)) as catalogue:
+        with index.watching(store), closing(SideIndex(folder)) as catalogue:
             position = index.state_of(store, catalogue).position
             if not is_whole(catalogue.connection) or not all(map(_has_its_checksum, _segment_files(folder / "text"))):
                 return "damaged"
-            indexed = catalogue.bitmap(facts.EVERYTHING)
-            if Text(folder / "text").documents() != len(indexed):
+            indexed = catalogue.bitmap(filter_values.EVERYTHING)
+            if TextIndex(folder / "text").documents() != len(indexed):
                 return "damaged"
     except index.DamagedError:
         return "damaged"

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from truffler.model.progress import Progress
 from truffler.store.database import FILE_NAME, Database, is_damage
 from truffler.store.documents import Documents
+from truffler.types.progress import Progress
 
 MENDING = ".mending"
 """The folder in which a damaged database's successor is made."""

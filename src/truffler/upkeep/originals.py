@@ -3,11 +3,11 @@
 import json
 from typing import Literal
 
-from truffler.model.progress import Progress
-from truffler.model.results import Loss
-from truffler.store.archive import Place
+from truffler.store.archive import RecordLocation
 from truffler.store.database import AMONG
 from truffler.store.store import Store
+from truffler.types.progress import Progress
+from truffler.types.results import Loss
 
 _RECORDS = "select rowid, lost, archive, offset, length, digest from versions order by archive, offset"
 _LOSSES = """
@@ -21,7 +21,7 @@ def misjudged(store: Store, progress: Progress) -> tuple[list[int], list[int]]:
     """The rows of `versions` that are lost and not yet noted as such, and those that are noted but are back."""
     rows, lost, back = store.database.execute(_RECORDS).fetchall(), list[int](), list[int]()
     for done, (row, was_lost, *place) in enumerate(rows):
-        if (store.archive.read(Place(*place)) is None) != was_lost:
+        if (store.archive.read(RecordLocation(*place)) is None) != was_lost:
             (back if was_lost else lost).append(row)
         if done % 500 == 0:
             progress("Checking the archive", done, len(rows))

@@ -5,23 +5,23 @@ from contextlib import aclosing
 from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
-from truffler.ingest.background import in_batches
-from truffler.ingest.examiner import Examined, Examiner
-from truffler.ingest.items import archived_item
-from truffler.ingest.pool import Pool
-from truffler.ingest.shelf import Provenance, Shelf
+from truffler.ingest.document_writer import DocumentWriter, Provenance
+from truffler.ingest.parse import PageParser, ParsedPage
+from truffler.ingest.unpack import archived_item
 from truffler.language.models import NO_MODEL
-from truffler.model import clock
-from truffler.model.errors import UnreadableError
-from truffler.model.progress import Progress
-from truffler.model.reading import ReadOptions
 from truffler.store import warc
-from truffler.store.archive import ArchiveWriter, Place
+from truffler.store.archive import ArchiveWriter, RecordLocation
 from truffler.store.store import Store
+from truffler.types import clock
+from truffler.types.errors import UnreadableError
+from truffler.types.progress import Progress
+from truffler.types.reading import ReadOptions
 from truffler.upkeep.integrity import garbled_documents
+from truffler.upkeep.orphan_records import strays
 from truffler.upkeep.salvage import reserve_ids
-from truffler.upkeep.strays import strays
 from truffler.web import urls
+from truffler.workers.event_loop import in_batches
+from truffler.workers.pool import ProcessPool
 
 _WITH_GAPS_IN_VERSIONS = """
     select id from documents
@@ -37,7 +37,7 @@ _STANDING = (
 
 class _Stray(NamedTuple):
     date: str
-    place: Place
+    place: RecordLocation
     provenance: Provenance
     columns: dict[str, Any]
     """What is still known of its document, the id included."""
@@ -46,9 +46,9 @@ class _Stray(NamedTuple):
 class _InPlace:
     """Stands in for the archive's writer, since each record is there already."""
 
-    place: Place
+    place: RecordLocation
 
-    def append(self, record: bytes) -> Place:
+    def append(self, record: bytes) -> RecordLocation:
         return self.place
 
 
@@ -60,7 +60,7 @@ class Rereader:
         self._database = database = store.database
         self._progress = progress
         self._writer = _InPlace()
-        self._shelf = Shelf(store, cast(ArchiveWriter, self._writer))
+        self._document_writer = DocumentWriter(store, cast(ArchiveWriter, self._writer))
         self._unreadable = {*garbled_documents(database, progress), *database.column(_WITHOUT_ROW)}
         self._broken = self._unreadable.union(database.column(_WITH_GAPS_IN_VERSIONS))
         self._reread: set[int] = set()
@@ -72,7 +72,7 @@ class Rereader:
         for stray in sorted(self._strays(), key=lambda stray: stray[:2]):
             by_options[stray.columns["options"]].append(stray)
         for options, group in by_options.items():
-            await self._read(Examiner(self._store.model or NO_MODEL, ReadOptions.from_json(options)), group)
+            await self._read(PageParser(self._store.model or NO_MODEL, ReadOptions.from_json(options)), group)
         with self._database.transaction():
             names = [self._give_up(id) for id in sorted(self._broken - self._reread)]
         return len(self._reread), list(filter(None, names))
@@ -106,37 +106,40 @@ class Rereader:
 
     def _document_of(self, provenance: Provenance) -> int | None:
         query = "select id from documents where url = ? and source_id is ?"
-        return self._shelf.find(provenance.identity) or self._database.value(
+        return self._document_writer.find(provenance.identity) or self._database.value(
             query, provenance.url, provenance.source_id
         )
 
-    def _archived(self, place: Place) -> warc.Archived:
+    def _archived(self, place: RecordLocation) -> warc.WarcRecord:
         return warc.unpack(self._store.archive.read(place) or b"")
 
-    async def _read(self, examiner: Examiner, group: list[_Stray]) -> None:
-        async def read(stray: _Stray) -> tuple[_Stray, Examined | None]:
+    async def _read(self, parser: PageParser, group: list[_Stray]) -> None:
+        async def read(stray: _Stray) -> tuple[_Stray, ParsedPage | None]:
             payload = self._archived(stray.place).payload
             try:
-                return stray, await pool.run(examiner.take_in, payload, stray.provenance.url, None)
+                return stray, await pool.run(parser.take_in, payload, stray.provenance.url, None)
             except UnreadableError:
                 return stray, None
 
-        async with Pool.of(examiner, None) as pool, aclosing(in_batches(map(read, group), 8 * pool.size)) as batches:
+        async with (
+            ProcessPool.of(parser, None) as pool,
+            aclosing(in_batches(map(read, group), 8 * pool.size)) as batches,
+        ):
             async for batch in batches:
                 with self._database.transaction():
-                    for stray, examined in batch:
-                        if examined:
-                            self._shelve(stray, examined)
+                    for stray, parsed in batch:
+                        if parsed:
+                            self._shelve(stray, parsed)
                 self._progress("Reading documents again", len(self._reread), None)
 
-    def _shelve(self, stray: _Stray, examined: Examined) -> None:
+    def _shelve(self, stray: _Stray, parsed: ParsedPage) -> None:
         self._writer.place = stray.place
-        id = self._shelf.find(stray.provenance.identity) or stray.columns["id"]
+        id = self._document_writer.find(stray.provenance.identity) or stray.columns["id"]
         if id in self._reread:
-            self._shelf.renew(id, examined, stray.provenance.date)
+            self._document_writer.renew(id, parsed, stray.provenance.date)
             return
         self._delete(id)
-        self._reread.add(self._shelf.create(examined, stray.provenance, **stray.columns | {"id": id}))
+        self._reread.add(self._document_writer.create(parsed, stray.provenance, **stray.columns | {"id": id}))
 
     def _give_up(self, id: int) -> str | None:
         """Without a record, a document stays only if its text does. Otherwise this returns its name."""
@@ -146,7 +149,7 @@ class Rereader:
             self._delete(id)
             return str(name)
         database.execute("delete from versions where document = ?", id)
-        nowhere = Place(database.insert("archives", length=0), 0, 0, "")
+        nowhere = RecordLocation(database.insert("archives", length=0), 0, 0, "")
         database.insert("versions", document=id, number=1, fetched_at=clock.now(), lost=True, **nowhere._asdict())
         return None
 

@@ -8,10 +8,10 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from truffler.model.errors import TrufflerError
-from truffler.model.progress import Progress
 from truffler.store import migrations
 from truffler.store.database import FORMAT, Database
+from truffler.types.errors import TrufflerError
+from truffler.types.progress import Progress
 from truffler.upkeep.integrity import GARBLED_SETTINGS, unless_damaged
 
 _Row = tuple[Any, ...]

@@ -4,10 +4,10 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
-from truffler.crawl.examples import Examples
-from truffler.focus.sight import Sight
-from truffler.focus.space import NO_TOKEN
-from truffler.ingest.judging import store_topic, stored_topic
+from truffler.focus.features.page import PageFeatures
+from truffler.focus.token_vectors import NO_TOKEN
+from truffler.steering.examples import Examples
+from truffler.steering.scores import store_topic, stored_topic
 from truffler.store.database import AMONG, Database
 from truffler.store.store import Store
 from truffler.upkeep import barred
@@ -64,9 +64,9 @@ def _forget_evidence(database: Database, removed: str) -> None:
     """Of a page, the journal keeps only which addresses it led to and how promising they were."""
     for position in database.column(f"select position from journal where kind = 'page' and address in {removed}"):
         if packed := database.value("select sight from journal where position = ?", position):
-            links = Sight.from_bytes(packed).links.copy()
+            links = PageFeatures.from_bytes(packed).links.copy()
             links["label"] = NO_TOKEN
-            packed = Sight(links).to_bytes()
+            packed = PageFeatures(links).to_bytes()
         database.update("journal", position, kind="links", sight=packed)
     database.execute(f"delete from journal where kind = 'mark' and address in {removed}")
 

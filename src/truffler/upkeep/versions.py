@@ -2,8 +2,8 @@
 
 import difflib
 
-from truffler.model.errors import TrufflerError
 from truffler.store.store import Store
+from truffler.types.errors import TrufflerError
 
 
 def diff(store: Store, name: str | int, version: int | None) -> str:

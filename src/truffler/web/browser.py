@@ -10,15 +10,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from truffler.model.errors import UnreadableError
-from truffler.model.outcome import Failed, Fetched, Outcome, Skipped
-from truffler.model.task import Task
-from truffler.web import chromium, codings
+from truffler.types.errors import UnreadableError
+from truffler.types.outcome import Failed, Fetched, Outcome, Skipped
+from truffler.types.task import Task
+from truffler.web import chromium, content_encoding
 from truffler.web.chromium import unavailable
 from truffler.web.credentials import Credentials, cookie_pairs
 from truffler.web.proxy import GuardingProxy
+from truffler.web.resolver import GuardedResolver
 from truffler.web.robots import Robots, fetch_robots
-from truffler.web.routes import Routes
 from truffler.web.settings import FetchSettings
 from truffler.web.tab import SETTLE_SECONDS, Tab
 from truffler.web.urls import host_of, origin
@@ -50,7 +50,7 @@ class _Profile:
 
 
 class Browser:
-    def __init__(self, settings: FetchSettings, routes: Routes, fetch: Fetch) -> None:
+    def __init__(self, settings: FetchSettings, routes: GuardedResolver, fetch: Fetch) -> None:
         """`fetch` makes plain requests. The page itself comes that way, so all its limits and outcomes hold."""
         self._settings, self._routes, self._fetch = settings, routes, fetch
         self._robots = _RobotsCache(fetch)
@@ -70,7 +70,7 @@ class Browser:
         if not isinstance(shell, Fetched):
             return shell
         try:
-            html = codings.decode(shell, self._settings.max_bytes)
+            html = content_encoding.decode(shell, self._settings.max_bytes)
         except UnreadableError:
             return shell
         if not _is_html(shell, html):
@@ -208,7 +208,9 @@ def _is_html(shell: Fetched, body: bytes) -> bool:
     labelled = "html" in (shell.header("content-type") or "").lower()
     # Sitemaps, feeds and PDFs are often labelled as HTML.
     other = body.startswith(b"%PDF-") or re.search(rb"<(?:urlset|sitemapindex|rss|feed)[\s>]", body[:512])
-    return bool(_HTML_START.match(body)) or (labelled and b"<" in body[:512] and not other and codings.is_text(body))
+    return bool(_HTML_START.match(body)) or (
+        labelled and b"<" in body[:512] and not other and content_encoding.is_text(body)
+    )
 
 
 def _cookies(credentials: Credentials, task: Task, shell: Fetched) -> list[Any]:

@@ -2,7 +2,7 @@
 
 import re
 
-from truffler.model.outcome import Headers
+from truffler.types.outcome import Headers
 
 REFUSALS = frozenset({401, 403, 405, 406, 429, 503})
 """The error statuses with which bot checks are sent."""

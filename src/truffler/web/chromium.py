@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from truffler.model.errors import missing_extra
+from truffler.types.errors import missing_extra
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser, Playwright, ProxySettings

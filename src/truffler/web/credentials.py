@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from truffler.model.errors import UsageError
-from truffler.model.outcome import Cookies, Headers
+from truffler.types.errors import UsageError
+from truffler.types.outcome import Cookies, Headers
 from truffler.web.guard import literal
 from truffler.web.urls import host_of, origin, resolve
 

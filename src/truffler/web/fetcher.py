@@ -12,17 +12,17 @@ import certifi
 from multidict import CIMultiDict
 from yarl import URL
 
-from truffler.model.block import BOT_CHECK, PLACEHOLDER, blocked
-from truffler.model.errors import UnreadableError
-from truffler.model.outcome import Failed, Fetched, Headers, Outcome, Skipped
-from truffler.model.task import Task
-from truffler.web import challenges, codings, form_bodies, replies
+from truffler.types.block import BOT_CHECK, PLACEHOLDER, blocked
+from truffler.types.errors import UnreadableError
+from truffler.types.outcome import Failed, Fetched, Headers, Outcome, Skipped
+from truffler.types.task import Task
+from truffler.web import challenges, content_encoding, form_bodies, replies
 from truffler.web.browser import Browser
 from truffler.web.credentials import cookie_pairs
-from truffler.web.leniency import make_lenient
-from truffler.web.media import SNIFF_BYTES, media_kind
+from truffler.web.lenient_parser import make_lenient
+from truffler.web.media_types import SNIFF_BYTES, media_kind
+from truffler.web.resolver import DNS_SECONDS, GuardedResolver
 from truffler.web.robots import MAX_ROBOTS_BYTES
-from truffler.web.routes import DNS_SECONDS, Routes
 from truffler.web.settings import FetchSettings
 from truffler.web.urls import host_of, origin, resolve
 
@@ -44,7 +44,7 @@ class Fetcher:
 
     def __init__(self, settings: FetchSettings) -> None:
         self.settings = settings
-        self._routes = Routes(settings.guard)
+        self._routes = GuardedResolver(settings.guard)
         self._browser = Browser(settings, self._routes, self._fetch_plainly)
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
         self._headers = {
@@ -162,7 +162,7 @@ async def _start_of(url: str, response: aiohttp.ClientResponse, headers: Headers
             while len(body) < _ERROR_BODY_BYTES and (chunk := await response.content.readany()):
                 body += chunk
     try:
-        return codings.decode_start(Fetched(url, response.status, headers, body), _ERROR_BODY_BYTES)
+        return content_encoding.decode_start(Fetched(url, response.status, headers, body), _ERROR_BODY_BYTES)
     except UnreadableError:
         return b""
 
@@ -223,7 +223,7 @@ class _Download:
 
     def _as_media(self) -> Skipped | None:
         start = b"".join(self._chunks)[:SNIFF_BYTES]
-        if codings.is_packed(Fetched(self._url, 200, self._headers, start)):
+        if content_encoding.is_packed(Fetched(self._url, 200, self._headers, start)):
             # Unpacking is left to the reader. Servers seldom compress media.
             return None
         kind = media_kind(start, self._type)
@@ -233,7 +233,10 @@ class _Download:
         """Some servers state the unpacked length of a packed body. The packing itself shows whether all has come."""
         fetched = self._fetched()
         with suppress(UnreadableError):
-            if codings.is_packed(fetched) and codings.decode(fetched, self._settings.max_bytes) != fetched.body:
+            if (
+                content_encoding.is_packed(fetched)
+                and content_encoding.decode(fetched, self._settings.max_bytes) != fetched.body
+            ):
                 return fetched
         return None
 

@@ -35,7 +35,7 @@ _RESERVED = _networks("100.100.100.200/32 168.63.129.16/32 fd00:ec2::/32 fd20:ce
 _NAT64 = IPv6Network("64:ff9b::/96")
 
 
-class RefusedError(Exception):
+class AddressRefusedError(Exception):
     """The guard forbids a connection. The message names the remedy."""
 
     reason = "private address"
@@ -71,13 +71,13 @@ class Guard:
         return kind == "public"
 
     def check(self, host: str, address: Address) -> None:
-        """Raises `RefusedError` unless `address`, which `host` stands for, is allowed."""
+        """Raises `AddressRefusedError` unless `address`, which `host` stands for, is allowed."""
         if self.allows(address):
             return
         kind = kind_of(address)
         subject = f"{host} is" if literal(host) else f"{host} is at {address},"
         remedy = "Pass --allow-private to crawl it." if kind in ("loopback", "private") else "It is never fetched."
-        raise RefusedError(f"{subject} a {kind} address. {remedy}")
+        raise AddressRefusedError(f"{subject} a {kind} address. {remedy}")
 
 
 @lru_cache(maxsize=4096)

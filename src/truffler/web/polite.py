@@ -6,9 +6,9 @@ import time
 from collections import Counter, defaultdict
 from typing import assert_never
 
-from truffler.model.errors import UnreadableError
-from truffler.model.outcome import Failed, Fetched, Outcome, Redirected, Skipped, Unchanged
-from truffler.model.task import Task
+from truffler.types.errors import UnreadableError
+from truffler.types.outcome import Failed, Fetched, Outcome, Redirected, Skipped, Unchanged
+from truffler.types.task import Task
 from truffler.web import urls
 from truffler.web.fetcher import Fetcher
 from truffler.web.robots import Robots, fetch_robots

@@ -8,8 +8,8 @@ from contextlib import ExitStack, suppress
 
 from yarl import URL
 
-from truffler.web.guard import RefusedError
-from truffler.web.routes import ProxyError, Routes
+from truffler.web.guard import AddressRefusedError
+from truffler.web.resolver import GuardedResolver, ProxyError
 from truffler.web.urls import host_of, origin, resolve
 
 _CONNECT_SECONDS = 10.0
@@ -21,7 +21,7 @@ _REFUSAL = b"HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\nConnection: close\r\
 class GuardingProxy:
     """Connects only to `hosts`, which keeps out Chromium's own traffic and other programs on this machine."""
 
-    def __init__(self, routes: Routes) -> None:
+    def __init__(self, routes: GuardedResolver) -> None:
         self.hosts: set[str] = set()
         self.bytes_left = 0
         """How much more may be downloaded."""
@@ -55,10 +55,10 @@ class GuardingProxy:
             url = resolve(f"https://{target}/" if tunnel else target)
             try:
                 if url is None or host_of(url) not in self.hosts:
-                    raise RefusedError
+                    raise AddressRefusedError
                 proxy = await self._routes.proxy_for(url)
                 far_reader, far_writer = await self._connect(URL(url, encoded=True), proxy)
-            except (RefusedError, ProxyError):
+            except (AddressRefusedError, ProxyError):
                 writer.write(_REFUSAL)
                 return
             cleanup.callback(far_writer.close)

@@ -14,11 +14,11 @@ from urllib.parse import quote_from_bytes
 
 import aiohttp
 
-from truffler.model.block import BOT_CHECK, blocked
-from truffler.model.outcome import Cookies, Failed, Headers, Outcome, Redirected, Skipped, Unchanged
+from truffler.types.block import BOT_CHECK, blocked
+from truffler.types.outcome import Cookies, Failed, Headers, Outcome, Redirected, Skipped, Unchanged
 from truffler.web import challenges
-from truffler.web.guard import RefusedError
-from truffler.web.routes import ProxyError
+from truffler.web.guard import AddressRefusedError
+from truffler.web.resolver import ProxyError
 from truffler.web.urls import resolve
 
 MAX_RETRY_AFTER = 3600.0
@@ -115,7 +115,7 @@ def _retry_after(headers: Headers) -> float | None:
 def from_error(error: Exception, host: str) -> Failed | Skipped:
     """aiohttp's messages can quote headers and proxy addresses, so they are not passed on."""
     match error:
-        case RefusedError():
+        case AddressRefusedError():
             return Skipped(error.reason, str(error), requested=False)
         case ProxyError():
             return Failed("proxy error", str(error))

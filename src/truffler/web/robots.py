@@ -8,10 +8,10 @@ from typing import Self, assert_never
 
 from protego import Protego
 
-from truffler.model.errors import UnreadableError
-from truffler.model.outcome import Failed, Fetched, Outcome, Redirected, Skipped, Unchanged
-from truffler.model.task import Task
-from truffler.web.codings import decode_start
+from truffler.types.errors import UnreadableError
+from truffler.types.outcome import Failed, Fetched, Outcome, Redirected, Skipped, Unchanged
+from truffler.types.task import Task
+from truffler.web.content_encoding import decode_start
 from truffler.web.urls import resolve
 
 AGENT = "truffler"

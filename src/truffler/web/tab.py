@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from truffler.model.outcome import Fetched, Headers, Redirected, Skipped
+from truffler.types.outcome import Fetched, Headers, Redirected, Skipped
 from truffler.web import replies
 from truffler.web.urls import origin, resolve
 

@@ -10,7 +10,7 @@ from collections.abc import Collection
 from ada_url import join_url, normalize_url
 from xxhash import xxh3_64_intdigest
 
-from truffler.model.errors import UsageError
+from truffler.types.errors import UsageError
 
 # RFC 9110 asks servers to accept 8,000 octets, and common ones accept little more.
 MAX_URL_LENGTH = 8000

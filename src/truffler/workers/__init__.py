@@ -1,1 +1,1 @@
-"""The workers of an existing Dask cluster."""
+"""Where the work is done: a pool of local processes, or a Dask cluster."""

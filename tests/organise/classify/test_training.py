@@ -1,11 +1,11 @@
 import pytest
 
 from tests.organise.library import SUBJECTS, best_labels, examples, record, true_labels, write
-from truffler.model.concept import Concept, Ontology, Wording
-from truffler.model.errors import TrufflerError
 from truffler.organise.classify import file_arrivals
 from truffler.organise.classify.labels import Labels
-from truffler.organise.classify.latent import Enricher
+from truffler.organise.classify.lsa import ConceptTerms
+from truffler.types.concept import Concept, Ontology, Wording
+from truffler.types.errors import TrufflerError
 
 CODES = {"Birds": "A1", "Volcanoes": "B2", "Baking": "C3"}
 
@@ -104,7 +104,7 @@ def test_interrupted_filing_is_finished_by_the_next_stage(library, monkeypatch):
 
 
 def test_enriching_adds_broader_concepts_but_no_doubtful_sense(collection, outline):
-    enrich = Enricher(collection.ontology.read(outline))
+    enrich = ConceptTerms(collection.ontology.read(outline))
     assert [term.rpartition("/")[2] for term in enrich(["fowl"])][1:3] == ["birds>", "animals>"]
     assert enrich(["cricket"]) == ["cricket"]
 

@@ -8,9 +8,9 @@ import pytest
 from tests.organise.library import SUBJECTS, best_labels, record, subject_of, true_labels, write
 from truffler.language.encoder import Encoder
 from truffler.language.models import DEFAULT_MODEL
-from truffler.model.errors import TrufflerError, UsageError
 from truffler.organise.classify import file_arrivals
-from truffler.organise.ledger import Ledger
+from truffler.organise.job_state import JobState
+from truffler.types.errors import TrufflerError, UsageError
 
 
 def test_documents_go_to_the_most_specific_concept_with_the_words_behind_it(any_library, outline):
@@ -86,7 +86,7 @@ def test_the_stages_load_nothing_heavy_while_there_is_nothing_to_do(library):
     script = """
 import sys, pathlib
 from truffler.organise.classify import file_arrivals
-from truffler.organise.ledger import Ledger
+from truffler.organise.job_state import Ledger
 from truffler.organise.cluster import join_arrivals
 from truffler.store.store import Store
 store = Store(pathlib.Path(sys.argv[1]))
@@ -159,7 +159,7 @@ def test_an_edit_encodes_only_the_concepts_that_it_changes_and_fits_as_from_noth
     collection.classify()
     assert sorted(read) == ["Bugs (Animals)", "Cricket (Bugs)"]
 
-    ledger = Ledger(collection._open(), "classify")
+    ledger = JobState(collection._open(), "classify")
     edited = ledger.arrays()
     ledger.drop()
     read.clear()

@@ -6,11 +6,11 @@ from sklearn.metrics import silhouette_score
 
 from tests.organise.library import SUBJECTS, record, subject_of, write
 from truffler.language.encoder import unit
-from truffler.model.progress import silent
 from truffler.organise.cluster import join_arrivals
 from truffler.organise.cluster.kmeans import Centres, _silhouette
 from truffler.organise.cluster.naming import telling_phrases
 from truffler.organise.samples import Sample, is_word
+from truffler.types.progress import silent
 
 
 def test_the_subjects_are_found_and_named_without_k(any_library):

@@ -11,16 +11,16 @@ from tests.dask_cluster import dask_cluster  # noqa: F401
 from tests.organise.library import SUBJECTS, record, subject_of, write
 from truffler import TrufflerError
 from truffler.language.encoder import unit
-from truffler.model.progress import silent
 from truffler.organise.cluster.methods import peers_at, term_weights
-from truffler.organise.cluster.pcp2p import choosing, effort, vectors
+from truffler.organise.cluster.pcp2p import assignment, term_budget, vectors
 from truffler.organise.cluster.pcp2p.centroids import Centroids
+from truffler.organise.cluster.pcp2p.hash_ring import HashRing, Kind
 from truffler.organise.cluster.pcp2p.network import LocalNetwork
-from truffler.organise.cluster.pcp2p.ring import Kind, Ring
+from truffler.organise.cluster.pcp2p.peer_group import PeerGroup
 from truffler.organise.cluster.pcp2p.rounds import Rounds
-from truffler.organise.cluster.pcp2p.swarm import Swarm
 from truffler.organise.samples import Sample
-from truffler.workers.connection import connect, fit_workers
+from truffler.types.progress import silent
+from truffler.workers.dask.connection import connect, fit_workers
 
 
 @cache
@@ -36,7 +36,7 @@ def corpus(size=120, topics=4):
 
 
 def swarm_of(texts, network):
-    return Swarm(network, term_weights(texts), range(len(texts)), lambda ids: [texts[id] for id in ids], silent)
+    return PeerGroup(network, term_weights(texts), range(len(texts)), lambda ids: [texts[id] for id in ids], silent)
 
 
 def fit(network):
@@ -49,7 +49,7 @@ def undisturbed():
 
 
 def test_a_peer_that_leaves_moves_only_its_own_keys():
-    before, after = (Ring(peers).split(Kind.TERM, np.arange(4000)) for peers in ("abcd", "abd"))
+    before, after = (HashRing(peers).split(Kind.TERM, np.arange(4000)) for peers in ("abcd", "abd"))
     assert all(700 < len(keys) < 1300 for keys in before.values())
     assert all(set(before[peer]) < set(after[peer]) for peer in "abd")
     assert sum(map(len, after.values())) == 4000
@@ -59,33 +59,38 @@ def test_at_full_reach_the_bounds_hold_and_filtering_loses_nothing():
     documents = vectors.weigh(term_weights(corpus()), corpus())
     centroids = vectors.scaled(vectors.sums(documents, np.arange(120) % 12, 12))
     true = vectors.products(documents, centroids) / vectors.ONE**2
-    limits = choosing.bounds(documents, documents, vectors.top(centroids, 100), 1)
+    limits = assignment.bounds(documents, documents, vectors.top(centroids, 100), 1)
     assert (limits > true - 1e-3)[np.isfinite(limits)].all()
-    assert (choosing.choose(limits, np.full(120, -1), lambda *pairs: true[pairs])[0] == true.argmax(axis=1)).all()
+    assert (assignment.choose(limits, np.full(120, -1), lambda *pairs: true[pairs])[0] == true.argmax(axis=1)).all()
 
 
 @pytest.mark.parametrize("probability", [0.6, 0.95])
 def test_every_round_agrees_with_a_full_comparison_as_often_as_asked(probability):
     texts = corpus(900, 30)
-    swarm = swarm_of(texts, LocalNetwork(2))
-    documents = unit(vectors.weigh(swarm.tfidf, texts).toarray().astype(float))
-    rounds = list(Rounds(swarm, 30, probability))
+    peer_group = swarm_of(texts, LocalNetwork(2))
+    documents = unit(vectors.weigh(peer_group.tfidf, texts).toarray().astype(float))
+    rounds = list(Rounds(peer_group, 30, probability))
     for before, after, _ in rounds:
         sums = np.array([documents[before == group].sum(axis=0) for group in range(before.max() + 1)])
         scores, placed = documents @ unit(sums).T, np.flatnonzero(before >= 0)
         others = (documents[placed] * unit(sums[before[placed]] - documents[placed])).sum(axis=1)
         scores[placed, before[placed]] = np.where(np.bincount(before[placed])[before[placed]] > 1, others, 1)
         assert np.mean(after == scores.argmax(axis=1)) >= probability
-    assert swarm.costs["comparisons"] < len(rounds) * 900 * 30 / 4
+    assert peer_group.costs["comparisons"] < len(rounds) * 900 * 30 / 4
     assert sum(max(Counter(np.flatnonzero(after == group) % 30).values()) for group in set(after)) > 0.8 * 900
 
 
 def test_a_higher_probability_takes_more_terms_and_a_larger_sample():
     misses = np.array([90, 60, 40, 25, 12, 4, 1, 0, 0, 0])
-    assert [effort.least_step(misses, 200, wanted) for wanted in (0.6, 0.9, 0.97, 0.999)] == [1, 4, 6, effort.FULL]
+    assert [term_budget.least_step(misses, 200, wanted) for wanted in (0.6, 0.9, 0.97, 0.999)] == [
+        1,
+        4,
+        6,
+        term_budget.FULL,
+    ]
     for wanted in (0.5, 0.9, 0.999):
-        assert effort.least_step(np.ones(effort.FULL), effort.sample_size(wanted, 10_000), wanted) == 0
-    assert effort.sample_size(1, 10_000) == effort.sample_size(0.9, 50) == 0
+        assert term_budget.least_step(np.ones(term_budget.FULL), term_budget.sample_size(wanted, 10_000), wanted) == 0
+    assert term_budget.sample_size(1, 10_000) == term_budget.sample_size(0.9, 50) == 0
 
 
 @settings(max_examples=10)

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.crawling import crawl, star
-from tests.organise.library import best_labels, examples, shelf, true_labels, write
+from tests.organise.library import best_labels, document_writer, examples, true_labels, write
 from tests.sites import Reply
 from truffler import TrufflerError
 
@@ -60,7 +60,7 @@ def test_methods_are_compared_without_changing_the_collection(library, labels, c
 
 
 def test_no_method_is_tested_on_what_it_learned(library, cli, tmp_path):
-    rows = [row | {"label": "odd" if number % 2 else "even"} for number, row in enumerate(shelf())]
+    rows = [row | {"label": "odd" if number % 2 else "even"} for number, row in enumerate(document_writer())]
     cli("train", write(tmp_path / "labels.jsonl", rows), "--method", "knn")
     printed = cli("evaluate", "labels.jsonl", "--method", "knn", "--at", 24, "--json")
     assert printed.json[0]["accuracy"] < 0.75

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.crawling import crawl, prose
-from tests.organise.library import examples, shelf, true_labels, write
+from tests.organise.library import document_writer, examples, true_labels, write
 from tests.sites import page
 
 ON, OFF = ("/owl", "/wren", "/tern"), ("/tax", "/gearbox", "/soup")
@@ -76,7 +76,7 @@ def test_stored_concepts_are_not_judged_on_training_records(library, cli, tmp_pa
     labels = write(
         tmp_path / "labels.jsonl", [{"id": id, "label": label} for id, label in true_labels(library).items()]
     )
-    untitled = [{"text": row["text"], "label": true_labels(library)[row["id"]]} for row in shelf()]
+    untitled = [{"text": row["text"], "label": true_labels(library)[row["id"]]} for row in document_writer()]
     library.classify.train(write(tmp_path / "train.jsonl", [*examples(), *untitled[:9]]))
     assert (last(library, labels).method, last(library, labels).judged) == ("filed", 15)
     library.classify.train(write(tmp_path / "train.jsonl", untitled))

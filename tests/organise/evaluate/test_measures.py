@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from truffler.model.errors import TrufflerError
 from truffler.organise.evaluate.measures import one_against_rest
 from truffler.organise.evaluate.retrieval import read_judgements, score_run
+from truffler.types.errors import TrufflerError
 
 
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 5)), max_size=30))

@@ -1,8 +1,8 @@
 import pytest
 
-from truffler.model.errors import UnreadableError
-from truffler.model.reading import Original, ReadOptions
 from truffler.reading import reader
+from truffler.types.errors import UnreadableError
+from truffler.types.reading import Original, ReadOptions
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.files import OFFICE, compound_file, office, relationships
-from truffler.model.reading import Link
 from truffler.reading.documents import archive
+from truffler.types.reading import Link
 
 
 def run(text):

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from truffler.reading.documents.draft import bare_addresses, one_line
+from truffler.reading.documents.builder import bare_addresses, one_line
 from truffler.reading.escaping import escape
 
 

@@ -1,5 +1,5 @@
-from truffler.model.reading import Original, ReadOptions
 from truffler.reading.html import read_html
+from truffler.types.reading import Original, ReadOptions
 
 URL = "https://example.org/a/b/page"
 SHARED = '<meta property="og:type" content="article">'

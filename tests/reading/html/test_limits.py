@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from tests.reading.html.pages import read
-from truffler.model.errors import UnreadableError
 from truffler.reading.html import limits
+from truffler.types.errors import UnreadableError
 
 
 @pytest.mark.parametrize(

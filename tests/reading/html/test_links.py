@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.reading.html.pages import PARAGRAPHS, read
-from truffler.reading.html.links import Resolver
+from truffler.reading.html.links import LinkResolver
 from truffler.web.urls import resolve
 
 
@@ -71,4 +71,4 @@ def test_feeds_and_a_record_s_full_text_are_links():
     st.sampled_from(["http://a.test/", "http://a.test/b/c?d=e/f", "https://a.test/b/", "http://a.test", ""]),
 )
 def test_sharing_addresses_within_a_folder_changes_none(address, base):
-    assert Resolver(base)[address] == resolve(address, base)
+    assert LinkResolver(base)[address] == resolve(address, base)

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from tests.services.descriptions import as_json, geocoder, names, openapi, wsdl, wsdl2
 from tests.sites import page
-from truffler.model.errors import UnreadableError
-from truffler.model.reading import Original, ReadOptions
-from truffler.model.service import Description, from_json
 from truffler.reading.reader import read
+from truffler.types.errors import UnreadableError
+from truffler.types.reading import Original, ReadOptions
+from truffler.types.service import ServiceDescription, from_json
 
 GEOCODER = geocoder()
 
@@ -22,7 +22,7 @@ def reading(body, **claims):
 
 
 def services(body, **claims):
-    return [from_json(Description, stated) for stated in reading(body, **claims).metadata.get("services", [])]
+    return [from_json(ServiceDescription, stated) for stated in reading(body, **claims).metadata.get("services", [])]
 
 
 @pytest.mark.parametrize("text", [as_json(GEOCODER), yaml.safe_dump(GEOCODER), wsdl("Geocoder")], ids=range(3))
@@ -39,7 +39,7 @@ def services(body, **claims):
 @pytest.mark.parametrize("claims", [{}, {"name": "notes.txt"}, {"content_type": "text/html", "url": "http://a.org/x"}])
 def test_a_description_is_told_by_content_however_it_is_saved_or_labelled(text, save, claims):
     found = reading(save(text), **claims)
-    (operation,) = from_json(Description, found.metadata["services"][0]).operations
+    (operation,) = from_json(ServiceDescription, found.metadata["services"][0]).operations
     assert (found.type, found.links, names(operation.inputs)) == ("service", [], ["postcode"])
     assert "latitude" in found.text
 

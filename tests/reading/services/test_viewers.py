@@ -1,9 +1,9 @@
 import pytest
 
-from truffler.model.reading import Original, ReadOptions
 from truffler.reading.reader import read
 from truffler.reading.services.imports import Imports
 from truffler.reading.services.recognising import read_within
+from truffler.types.reading import Original, ReadOptions
 
 
 def services_in(html):

@@ -12,9 +12,9 @@ from tests.server.serving import HELD
 from tests.server.ui.browsing import expect
 from tests.sites import page
 from truffler import Collection
-from truffler.model import clock
 from truffler.store.database import Database
-from truffler.store.devices import Roster
+from truffler.store.devices import DeviceTable
+from truffler.types import clock
 
 OWLS = {
     "Barn owl": "nests in barns and hunts voles over rough grass, with a white face like a heart",
@@ -136,7 +136,7 @@ def test_a_device_shows_with_its_saving_and_its_file_with_its_path(server, open_
     with Collection(server.folder / "Phone") as collection:
         [id] = collection.add(tmp_path / "barn.txt").new
     with closing(Database(server.folder / "Phone")) as database:
-        Roster(database).pair("phone", "a token")
+        DeviceTable(database).pair("phone", "a token")
         database.execute("update devices set items = 2, bytes_seen = 8000, bytes_sent = 2000")
         database.update("documents", id, url="device://phone/card/Field%20notes/%231.txt")
         terms = {"kind": "crawl", "topic": "owls", "policy": "{}", "seeds": "[]", "first_address": 0}

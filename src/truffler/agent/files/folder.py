@@ -14,7 +14,7 @@ _DEEPEST = 40
 _CAN_ANCHOR = os.open in os.supports_dir_fd and hasattr(os, "O_NOFOLLOW")
 
 
-class Entry(NamedTuple):
+class FolderEntry(NamedTuple):
     path: str
     """From the folder's own name on, and percent-encoded, since a name need not be text."""
     size: int
@@ -41,7 +41,7 @@ class Folder:
             return any(entries)
         return False
 
-    def walk(self) -> Iterator[Entry]:
+    def walk(self) -> Iterator[FolderEntry]:
         """Its files, but for hidden ones, and those in hidden folders."""
         return self._walk(self.root, self.name)
 
@@ -61,7 +61,7 @@ class Folder:
             raise OSError("it is no ordinary file")
         return file
 
-    def _walk(self, folder: Path, prefix: str) -> Iterator[Entry]:
+    def _walk(self, folder: Path, prefix: str) -> Iterator[FolderEntry]:
         with suppress(OSError), os.scandir(folder) as children:
             for child in children:
                 # Office leaves a file named "~$…" beside each one that is open.
@@ -71,7 +71,7 @@ class Folder:
                 with suppress(OSError):
                     status = child.stat(follow_symlinks=False)
                     if stat.S_ISREG(status.st_mode):
-                        yield Entry(path, status.st_size, stamp_of(status))
+                        yield FolderEntry(path, status.st_size, stamp_of(status))
                     elif stat.S_ISDIR(status.st_mode) and path.count("/") < _DEEPEST and _is_real(Path(child)):
                         yield from self._walk(Path(child), path)
 

@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from ..agent import Agent, together
 from ..errors import AgentError, OfflineError, WireError
 from ..wire import Message
-from .folder import Entry, Folder
-from .judging import Verdict
+from .folder import Folder, FolderEntry
+from .judging import FileDecision
+from .scan import survey
 from .sending import ChangedError, send
-from .survey import survey
 
 log = logging.getLogger(__name__)
 
@@ -93,7 +93,7 @@ class FilesJob:
             log.info("Files: %s. The results wait here until home is in reach.", self._summary())
         self._is_looking = False
 
-    def _note(self, entry: Entry, verdict: Verdict, model: str) -> None:
+    def _note(self, entry: FolderEntry, verdict: FileDecision, model: str) -> None:
         known = self._state.execute("select stamp, is_home from files where path = ?", entry.path).fetchone()
         stamp, is_home = known or ("", False)
         if stamp != entry.stamp:
@@ -130,7 +130,7 @@ class FilesJob:
             await self._agent.model_is_current()
             # A note that a file is gone must not overtake its return.
             await self._uplink.delivered()
-            rows = map(Entry._make, self._state.execute(_WAITING, self._agent.model_version))
+            rows = map(FolderEntry._make, self._state.execute(_WAITING, self._agent.model_version))
             entry = next((entry for entry in rows if entry.path not in self._under_way and self._folder(entry)), None)
             del rows
             if entry:
@@ -140,10 +140,10 @@ class FilesJob:
             else:
                 return
 
-    def _folder(self, entry: Entry) -> Folder | None:
+    def _folder(self, entry: FolderEntry) -> Folder | None:
         return self._folders.get(entry.path.partition("/")[0])
 
-    async def _send(self, entry: Entry) -> None:
+    async def _send(self, entry: FolderEntry) -> None:
         folder, change = self._folder(entry), "update files set {} where path = ? and stamp = ?".format
         assert folder
         self._under_way.add(entry.path)

@@ -8,7 +8,7 @@ from typing import BinaryIO, NamedTuple
 
 from ..html import read_html
 from ..relevance import Relevance
-from .folder import Entry, Folder
+from .folder import Folder, FolderEntry
 from .office import office_text
 from .pdf import pdf_text
 
@@ -30,29 +30,29 @@ _DESCRIBES = re.compile(
 )
 
 
-class Verdict(NamedTuple):
+class FileDecision(NamedTuple):
     goes: bool
     score: float | None
     """None if it could not be judged."""
 
 
-def is_document(entry: Entry) -> bool:
+def is_document(entry: FolderEntry) -> bool:
     suffix = entry.shown.suffix.lower()
     return entry.size > 0 and any(suffix in kind for kind in (_TEXTS, _PAGES, _BINARIES, _DATA))
 
 
-def judge(folder: Folder, entry: Entry, relevance: Relevance) -> Verdict:
+def judge(folder: Folder, entry: FolderEntry, relevance: Relevance) -> FileDecision:
     """Raises OSError if the file cannot be opened."""
     suffix = entry.shown.suffix.lower()
     with folder.open(entry.path) as file:
         if suffix in _DATA:
             # A few identifiers are too little for the compact model; home has a judge for services.
-            return Verdict(bool(_DESCRIBES.search(file.read(_HEAD))), None)
+            return FileDecision(bool(_DESCRIBES.search(file.read(_HEAD))), None)
         text = text_of(file, suffix)
     if text is None:
-        return Verdict(True, None)
+        return FileDecision(True, None)
     score = relevance.score(entry.shown.stem.replace("_", " "), text)
-    return Verdict(score >= relevance.cut, score)
+    return FileDecision(score >= relevance.cut, score)
 
 
 def text_of(file: BinaryIO, suffix: str) -> str | None:

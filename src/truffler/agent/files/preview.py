@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from ..agent import Agent
 from .folder import Folder
-from .survey import survey
+from .scan import survey
 
 log = logging.getLogger(__name__)
 

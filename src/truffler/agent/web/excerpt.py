@@ -9,9 +9,9 @@ from urllib.parse import unquote
 from zlib import crc32
 
 from ..errors import WireError
-from ..html import MOST_LINES, MOST_LINKS, Line, Link, Page
+from ..html import MOST_LINES, MOST_LINKS, HtmlPage, Line, Link
 from ..relevance import Relevance
-from .shorthand import CLOSE, OPEN
+from .dictionary_coding import CLOSE, OPEN
 
 _OPENING_CHARACTERS = 250
 _MOST_PROMISING = 150
@@ -30,11 +30,11 @@ _RECORD = "\x1e"
 _JOINTS = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 
 
-class Chooser:
+class ExcerptMaker:
     def __init__(self) -> None:
         self._sent: set[int] = set()
 
-    def wants(self, page: Page, relevance: Relevance) -> bool:
+    def wants(self, page: HtmlPage, relevance: Relevance) -> bool:
         text = page.text
         anchored = sum(len(link.anchor) for link in page.links if link.line is not None)
         bias = _LISTING * min(anchored / (len(text) + 500), 0.5)
@@ -45,11 +45,11 @@ class Chooser:
             page.title, f"{page.meta.get('description', '')}\n{text}", bias
         )
 
-    def whole(self, page: Page) -> Page:
+    def whole(self, page: HtmlPage) -> HtmlPage:
         self._note(page.links)
         return page
 
-    def opening(self, page: Page, relevance: Relevance, least: int) -> Page:
+    def opening(self, page: HtmlPage, relevance: Relevance, least: int) -> HtmlPage:
         """Besides the promising links it has the `least` best of the others that are new, to keep the crawl going."""
         is_contents = relevance.wants(page.title, page.text)
         links = [link for link in page.links if link.kind != "nofollow"]
@@ -61,7 +61,7 @@ class Chooser:
         links = [link._replace(line=None if link.line is None else 0) for link in links if link in chosen]
         self._note(links)
         meta = {name: page.meta[name] for name in _STEERING if name in page.meta}
-        return Page(page.title[:200], [Line("p", " ".join(page.text[:_OPENING_CHARACTERS].split()))], links, meta)
+        return HtmlPage(page.title[:200], [Line("p", " ".join(page.text[:_OPENING_CHARACTERS].split()))], links, meta)
 
     def _note(self, links: list[Link]) -> None:
         if len(self._sent) > _REMEMBERED_LINKS:
@@ -69,7 +69,7 @@ class Chooser:
         self._sent.update(map(_key, links))
 
 
-def to_text(page: Page) -> str:
+def to_text(page: HtmlPage) -> str:
     """A record for each part, marked by its first character. A link follows the line in which it stands."""
     links: dict[int | None, list[str]] = {}
     for link in page.links:
@@ -81,8 +81,8 @@ def to_text(page: Page) -> str:
     return _RECORD.join(record.replace(_RECORD, " ") for record in records)
 
 
-def from_text(text: str) -> Page:
-    page = Page()
+def from_text(text: str) -> HtmlPage:
+    page = HtmlPage()
     tags, kinds = ({mark: name for name, mark in marks.items()} for marks in (_TAGS, _KINDS))
     if text.count(_RECORD) > 2 * (MOST_LINES + MOST_LINKS):
         raise WireError("a page has too many parts")

@@ -14,7 +14,7 @@ from typing import IO, TYPE_CHECKING, Any
 from .. import html
 from ..errors import WireError
 from ..wire import Message
-from . import excerpt, shorthand
+from . import dictionary_coding, excerpt
 from .fetching import Fetcher, FetchError, Reply, Request, unpacked
 from .guard import RefusedError
 
@@ -56,8 +56,8 @@ class WebJob:
         self._fetching = ThreadPoolExecutor(SLOTS)
         # One page at a time is unpacked and read, to bound the memory.
         self._reading = ThreadPoolExecutor(1)
-        self._writer: shorthand.Writer | None = None
-        self._chooser = excerpt.Chooser()
+        self._writer: dictionary_coding.Writer | None = None
+        self._chooser = excerpt.ExcerptMaker()
         agent.uplink.handlers |= {"terms": self._take_terms, "lease": self._take_lease}
         agent.uplink.on_connect.append(lambda _: self._tell_time())
 
@@ -79,7 +79,7 @@ class WebJob:
 
     def _take_terms(self, terms: Message) -> None:
         if terms.count("epoch") != self._epoch:
-            self._epoch, self._writer, self._chooser = terms.count("epoch"), None, excerpt.Chooser()
+            self._epoch, self._writer, self._chooser = terms.count("epoch"), None, excerpt.ExcerptMaker()
             self._held.clear()
         self._terms = terms
         self._tell_ready()
@@ -127,7 +127,7 @@ class WebJob:
         headers = [(name, value[:4200]) for name, value in reply.headers if name in names][:60]
         fields = {"status": reply.status, "took": took, "headers": headers}
         if found and self._holds(lease):
-            is_fresh, self._writer = self._writer is None, self._writer or shorthand.Writer()
+            is_fresh, self._writer = self._writer is None, self._writer or dictionary_coding.Writer()
             self._answer(lease, self._writer.write(found[0]), **fields, **found[1], fresh=is_fresh)
         else:
             await self._send_whole(lease, body, fields)
@@ -172,7 +172,7 @@ class WebJob:
         else:
             text = excerpt.to_text(self._chooser.whole(page))
             fields = {"is": "text", "digest": hashlib.sha256(data).hexdigest()[:DIGEST_CHARACTERS]}
-        return (text, fields) if len(text.encode(errors="replace")) <= shorthand.MOST_BYTES else None
+        return (text, fields) if len(text.encode(errors="replace")) <= dictionary_coding.MOST_BYTES else None
 
     async def _send_whole(self, lease: Message, body: IO[bytes], fields: dict[str, Any]) -> None:
         body.seek(0)

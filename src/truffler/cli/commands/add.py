@@ -16,7 +16,7 @@ from truffler.cli.options import (
     expand_wildcards,
 )
 from truffler.collection import Collection
-from truffler.model.results import Problem
+from truffler.types.results import Problem
 
 commands = Typer()
 

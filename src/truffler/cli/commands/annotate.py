@@ -10,8 +10,8 @@ from truffler.cli import output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json
 from truffler.collection import Collection
 from truffler.export.records import record
-from truffler.model.annotation import Question, Sheet
-from truffler.model.errors import TrufflerError, UsageError
+from truffler.types.annotation import Question, Sheet
+from truffler.types.errors import TrufflerError, UsageError
 
 if TYPE_CHECKING:
     from truffler.annotate.annotations import Annotations

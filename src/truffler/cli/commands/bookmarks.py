@@ -6,7 +6,7 @@ from typer import Argument, Exit, Option, Typer
 from truffler.cli import output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json, Model, expand_wildcards
 from truffler.collection import Collection
-from truffler.model.errors import UsageError
+from truffler.types.errors import UsageError
 
 commands = Typer()
 group = Typer(no_args_is_help=True, help="Import bookmarks, and see which fit a topic.")

@@ -5,9 +5,9 @@ from typer import Argument, Option, Typer
 from truffler.cli import output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json
 from truffler.collection import Collection
-from truffler.model.document import Document
-from truffler.model.errors import UsageError
-from truffler.model.filing import ClassifyResult, Method
+from truffler.types.classification import ClassifyResult, Method
+from truffler.types.document import Document
+from truffler.types.errors import UsageError
 
 commands = Typer()
 

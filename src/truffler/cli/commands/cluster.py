@@ -5,8 +5,8 @@ from typer import Option, Typer
 from truffler.cli import output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json
 from truffler.collection import Collection
-from truffler.model.errors import UsageError
-from truffler.model.filing import ClusterMethod, PeerReport
+from truffler.types.classification import ClusterMethod, PeerReport
+from truffler.types.errors import UsageError
 
 commands = Typer()
 

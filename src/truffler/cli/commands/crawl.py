@@ -9,7 +9,7 @@ from typer import Argument, Option, Typer
 from truffler.cli import crawl_display, device_display, output
 from truffler.cli.options import DEFAULT_FOLDER, Between, Cluster, Folder, Json, Model, Select, Sense, Workers
 from truffler.collection import Collection
-from truffler.model.crawl import RefreshResult
+from truffler.types.crawl import RefreshResult
 
 commands = Typer()
 

@@ -6,7 +6,7 @@ from typer import Argument, Option, Typer
 from truffler.cli import device_display, output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json
 from truffler.collection import Collection
-from truffler.model.errors import UsageError
+from truffler.types.errors import UsageError
 
 commands = Typer()
 group = Typer(no_args_is_help=True, help="Crawl phones and small devices: write their agent, list and revoke them.")

@@ -7,9 +7,9 @@ from typer import Argument, Option, Typer
 from truffler.cli import output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json
 from truffler.collection import Collection
-from truffler.model.errors import UsageError
-from truffler.model.evaluation import Measures, SearchMeasures
-from truffler.model.hits import Rank
+from truffler.types.errors import UsageError
+from truffler.types.evaluation import Measures, SearchMeasures
+from truffler.types.hits import Rank
 
 commands = Typer()
 

@@ -9,8 +9,8 @@ from truffler.cli import output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json
 from truffler.collection import Collection
 from truffler.export import formats
-from truffler.model.errors import UsageError
-from truffler.model.progress import silent
+from truffler.types.errors import UsageError
+from truffler.types.progress import silent
 
 commands = Typer()
 

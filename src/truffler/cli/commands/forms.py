@@ -6,7 +6,7 @@ from typer import Argument, Typer
 from truffler.cli import output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json
 from truffler.collection import Collection
-from truffler.model.forms import FormSurvey, QueryYield
+from truffler.types.forms import FormSurvey, QueryYield
 
 commands = Typer()
 
@@ -58,7 +58,7 @@ def _say_yields(yields: list[QueryYield], json: bool) -> None:
         return
     if not yields:
         output.note("No form has been asked yet. Crawl with --deep, or give a URL to see its forms.")
-    for number, (door, queries) in enumerate(groupby(yields, lambda each: each.door)):
-        output.say("\n" * bool(number) + door)
+    for number, (endpoint, queries) in enumerate(groupby(yields, lambda each: each.endpoint)):
+        output.say("\n" * bool(number) + endpoint)
         rows = ((q.query[:60], q.requests, q.results, q.new, q.fetched, q.kept, q.problem) for q in queries)
         output.table([("query", "requests", "results", "new", "fetched", "kept", ""), *rows], indent=2)

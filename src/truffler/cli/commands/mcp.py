@@ -5,7 +5,7 @@ from typer import Option, Typer
 
 from truffler.cli.options import DEFAULT_FOLDER, Folder
 from truffler.cli.served import AllowPrivate, confine
-from truffler.model.errors import missing_extra
+from truffler.types.errors import missing_extra
 
 commands = Typer()
 
@@ -28,7 +28,7 @@ def mcp(
     """
     if find_spec("mcp") is None:
         raise missing_extra("truffler mcp", "mcp")
-    from truffler.server.assistant import serve_assistant
+    from truffler.server.mcp import serve_assistant
 
     confine(allow_private)
     serve_assistant(folder, max_pages=max_pages, allow_private=allow_private, read_only=read_only)

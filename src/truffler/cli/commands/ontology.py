@@ -10,10 +10,10 @@ from typer import Argument, Option, Typer
 from truffler.cli import output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json, Model, expand_wildcards
 from truffler.collection import Collection
-from truffler.model.errors import UsageError
+from truffler.types.errors import UsageError
 
 if TYPE_CHECKING:
-    from truffler.model.concept import Branch, Ontology
+    from truffler.types.concept import Branch, Ontology
 
 commands = Typer()
 group = Typer(no_args_is_help=True, help="Add, show, learn, map and merge ontologies.")

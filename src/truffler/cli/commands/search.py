@@ -9,9 +9,9 @@ from typer.core import TyperCommand
 from truffler.cli import output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json
 from truffler.collection import Collection
-from truffler.model.errors import UsageError
-from truffler.model.hits import Hit, Hits, Rank, Snippet
-from truffler.model.signal import Signal
+from truffler.types.errors import UsageError
+from truffler.types.hits import Hit, Hits, Rank, Snippet
+from truffler.types.signal import Signal
 
 commands = Typer()
 

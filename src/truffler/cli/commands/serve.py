@@ -33,13 +33,13 @@ def serve(
       truffler serve -c birds       # one that exists
       truffler serve -c /srv/collections --url https://truffler.example.org
     """
-    from truffler.server.running import Listener
+    from truffler.server.running import HttpListener
     from truffler.server.settings import Settings
 
     confine(allow_private)
     settings = Settings(url, open_registration, allow_private, max_upload * 1_000_000)
     home = home_of(folder, state)
-    listener = Listener(home, settings, host, port)
+    listener = HttpListener(home, settings, host, port)
     if json:
         output.emit({"url": listener.url, "address": listener.address, "setup_url": listener.setup_url})
     else:

@@ -9,8 +9,8 @@ from typer import Argument, Option, Typer
 from truffler.cli import output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json
 from truffler.collection import Collection
-from truffler.model.errors import UsageError
-from truffler.model.service import Operation, Parameter, Service, ServiceGroup, ServiceHit
+from truffler.types.errors import UsageError
+from truffler.types.service import Operation, Parameter, Service, ServiceGroup, ServiceHit
 
 commands = Typer()
 

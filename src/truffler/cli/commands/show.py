@@ -10,9 +10,9 @@ from truffler.cli import output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json
 from truffler.collection import Collection
 from truffler.export.records import FACTS, fact, record
-from truffler.model.document import Document
-from truffler.model.errors import UsageError
-from truffler.model.view import Passage, View
+from truffler.types.document import Document
+from truffler.types.errors import UsageError
+from truffler.types.view import Passage, View
 
 commands = Typer()
 

@@ -9,8 +9,8 @@ from typer import Argument, Option, Typer
 from truffler.cli import crawl_display, output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json, Model, Workers
 from truffler.collection import Collection
-from truffler.model.errors import UsageError
-from truffler.model.starts import RankedSite
+from truffler.types.errors import UsageError
+from truffler.types.starts import RankedSite
 
 commands = Typer()
 

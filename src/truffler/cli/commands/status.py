@@ -5,8 +5,8 @@ from typer import Argument, Typer
 from truffler.cli import crawl_display, device_display, output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json
 from truffler.collection import Collection
-from truffler.model.policy import Policy
-from truffler.model.signal import Signal
+from truffler.types.policy import Policy
+from truffler.types.signal import Signal
 
 commands = Typer()
 

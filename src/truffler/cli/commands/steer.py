@@ -6,9 +6,9 @@ from typer import Argument, Exit, Option, Typer
 from truffler.cli import output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json, Model, Sense
 from truffler.collection import Collection
-from truffler.model.crawl import TopicView
-from truffler.model.document import Document
-from truffler.model.errors import UsageError
+from truffler.types.crawl import TopicView
+from truffler.types.document import Document
+from truffler.types.errors import UsageError
 
 commands = Typer()
 

@@ -7,7 +7,7 @@ from truffler.cli import output
 from truffler.cli.commands.classify import MethodOption, Threshold
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json, Model
 from truffler.collection import Collection
-from truffler.model.errors import UsageError
+from truffler.types.errors import UsageError
 
 commands = Typer()
 

@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option, Typer
 from truffler.cli import output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json
 from truffler.collection import Collection
-from truffler.model.results import CheckResult
+from truffler.types.results import CheckResult
 
 commands = Typer()
 

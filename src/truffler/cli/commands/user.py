@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 from truffler.cli import output
 from truffler.cli.options import Json
 from truffler.cli.served import Served, State, home_of
-from truffler.model.errors import UsageError
+from truffler.types.errors import UsageError
 
 if TYPE_CHECKING:
     from truffler.server.accounts import Accounts

@@ -8,10 +8,10 @@ from typing import IO
 
 from truffler.export.batch import Batch
 from truffler.export.records import one_line
-from truffler.model.concept import Ontology
-from truffler.model.document import Document
-from truffler.model.errors import TrufflerError
-from truffler.store.concepts import Concepts
+from truffler.store.concepts import ConceptTable
+from truffler.types.concept import Ontology
+from truffler.types.document import Document
+from truffler.types.errors import TrufflerError
 
 _HEAD = """<!DOCTYPE NETSCAPE-Bookmark-file-1>
 <META HTTP-EQUIV="Content-Type" CONTENT="text/html; charset=UTF-8">
@@ -29,7 +29,7 @@ class _Folder:
 
 def write_bookmarks(batch: Batch, stream: IO[bytes]) -> None:
     database, root = batch.store.database, _Folder()
-    ontology = Concepts(database).load()
+    ontology = ConceptTable(database).load()
     # One folder holds them all, so that an import does not scatter them among the user's own.
     name = database.setting("topic", {}).get("words") or batch.store.folder.resolve().name
     for document in batch.documents:

@@ -12,9 +12,9 @@ from truffler.export.batch import Batch
 from truffler.export.records import printable, record
 from truffler.export.viewer import stored_original
 from truffler.export.writers.json import line
-from truffler.model.document import Document
-from truffler.model.errors import TrufflerError
 from truffler.reading.escaping import escape
+from truffler.types.document import Document
+from truffler.types.errors import TrufflerError
 
 _NAME_BYTES = 120
 _SUFFIXES = {"text": ".txt", "markdown": ".md", "record": ".json", "feed": ".xml", "sitemap": ".xml"}

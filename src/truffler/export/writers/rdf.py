@@ -12,7 +12,7 @@ from uuid import NAMESPACE_URL, uuid5
 from truffler.export.batch import Batch
 from truffler.export.records import fact, iso_date_of, provenance
 from truffler.export.writers.json import line, write_items
-from truffler.model.document import Assignment, Document
+from truffler.types.document import Assignment, Document
 
 Node = dict[str, Any]
 

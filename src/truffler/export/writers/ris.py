@@ -5,7 +5,7 @@ from typing import IO
 
 from truffler.export.batch import Batch
 from truffler.export.records import fact, iso_date_of, one_line, provenance
-from truffler.model.document import Document
+from truffler.types.document import Document
 
 _KINDS = {"html": "ELEC", "epub": "BOOK", "pptx": "SLIDE", "odp": "SLIDE"}
 _CITATION_TAGS = {

@@ -12,9 +12,9 @@ from warcio.warcwriter import WARCWriter
 
 from truffler.export.batch import Batch
 from truffler.export.records import fact, one_line
-from truffler.model.document import UPLOADS, Document
-from truffler.model.errors import TrufflerError
 from truffler.store import local_paths
+from truffler.types.document import UPLOADS, Document
+from truffler.types.errors import TrufflerError
 
 _BLANK_LINE = b"\r\n\r\n"
 

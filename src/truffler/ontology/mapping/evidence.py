@@ -8,9 +8,9 @@ from itertools import product
 import numpy as np
 
 from truffler.language.encoder import Encoder, Vectors, unit
-from truffler.model.concept import Ontology, Property
-from truffler.model.progress import Progress
-from truffler.ontology.mapping.likeness import Likeness, Name
+from truffler.ontology.mapping.name_similarity import Name, NameSimilarity
+from truffler.types.concept import Ontology, Property
+from truffler.types.progress import Progress
 
 Pair = tuple[str, str]
 
@@ -50,7 +50,7 @@ class Comparison:
         self._encoder = encoder
         self._progress = progress
         self._known: dict[str, Vectors] = {}
-        self.likeness = Likeness(source, target, encoder)
+        self.likeness = NameSimilarity(source, target, encoder)
         self._above = [{c.iri: [*side.ancestors(c.iri)][:_KIN] for c in side} for side in self._sides]
 
     def concepts(self) -> dict[Pair, Evidence]:

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Literal
 
 from truffler.language.encoder import Encoder
-from truffler.model.concept import Concept, Correspondence, Ontology, Property
-from truffler.model.progress import Progress, silent
 from truffler.ontology.mapping.evidence import Comparison, Evidence, Pair
 from truffler.ontology.names import keys
+from truffler.types.concept import Concept, Correspondence, Ontology, Property
+from truffler.types.progress import Progress, silent
 
 THRESHOLD = 0.35
 
@@ -45,8 +45,8 @@ def map_ontologies(
 
 # The weights are logistic regressions, rounded, on the development data of bench/ontology_map.py.
 def _concept_odds(e: Evidence) -> float:
-    namesakes = not e.above and e.beside < _APART
-    return _concept_odds_by_spelling(e) - 0.5 - 2.5 * namesakes
+    anchor_similarity = not e.above and e.beside < _APART
+    return _concept_odds_by_spelling(e) - 0.5 - 2.5 * anchor_similarity
 
 
 def _concept_odds_by_spelling(e: Evidence) -> float:

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import yaml
 
-from truffler.model.concept import Correspondence
 from truffler.ontology.mapping import matching
+from truffler.types.concept import Correspondence
 
 _COLUMNS = "subject_id subject_label predicate_id object_id object_label mapping_justification confidence comment"
 _JUSTIFICATIONS = {

@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import get_args
 
 from truffler.ingest.model_choice import settle_model
-from truffler.model.document import Document
-from truffler.model.errors import TrufflerError, UsageError
-from truffler.model.filing import ClassifyResult, Method, SiteCategory, TrainResult
-from truffler.model.progress import Progress, silent
 from truffler.ontology.loading import default_ontology
+from truffler.organise.classify.assignments import AssignmentUpdater
 from truffler.organise.classify.examples import Examples, read_records
-from truffler.organise.classify.filing import Filing
 from truffler.organise.classify.labels import Label, Labels, label_key
 from truffler.organise.classify.sites import site_categories
-from truffler.store.concepts import Concepts
+from truffler.store.concepts import ConceptTable
 from truffler.store.store import Store
+from truffler.types.classification import ClassifyResult, Method, SiteCategory, TrainResult
+from truffler.types.document import Document
+from truffler.types.errors import TrufflerError, UsageError
+from truffler.types.progress import Progress, silent
 
 log = logging.getLogger(__name__)
 
@@ -43,13 +43,13 @@ class Classifier:
         database = store.database
         _choose(store, method, threshold, progress)
         with database.transaction():
-            if Concepts(database).version is None and not Examples(store).labels_in_use(Labels(None)):
+            if ConceptTable(database).version is None and not Examples(store).labels_in_use(Labels(None)):
                 log.warning(
                     "The collection has no ontology and no examples, so it gets the default ontology. "
                     "`truffler ontology add FILE` gives it yours."
                 )
-                Concepts(database).save(default_ontology())
-        filing = Filing(store, progress)
+                ConceptTable(database).save(default_ontology())
+        filing = AssignmentUpdater(store, progress)
         filing.update(thorough=True)
         kept = "from assignments join documents on id = document where kept and gone_at is null"
         return ClassifyResult(
@@ -75,7 +75,7 @@ class Classifier:
         check_choices(method, threshold)
         records, problems = read_records(Path(file).expanduser())
         store = self._open(create=True)
-        ontology = Concepts(store.database).load()
+        ontology = ConceptTable(store.database).load()
         examples, labels = Examples(store), Labels(ontology)
         given = ({} if replace else examples.labels()) | {key: record.labels for key, record in records.items()}
         counts = Counter(label for names in given.values() for label in dict.fromkeys(map(labels, names)))
@@ -89,7 +89,7 @@ class Classifier:
         settle_model(store, model)
         examples.store(records, replace=replace)
         _choose(store, method, threshold, progress)
-        filing = Filing(store, progress)
+        filing = AssignmentUpdater(store, progress)
         filing.update()
         names = {label.name: count for label, count in counts.most_common()}
         matched = sum(label.concept != label.name for label in counts)
@@ -102,7 +102,7 @@ class Classifier:
             count = len(Examples(store).labels())
             Examples(store).store({}, replace=True)
             store.database.set_setting("classify_method", "auto")
-        Filing(store, progress).update()
+        AssignmentUpdater(store, progress).update()
         return count
 
     def correct(
@@ -122,13 +122,13 @@ class Classifier:
                 database.execute("delete from corrections where document = ?", id)
                 for rank, label in enumerate(chosen):
                     database.insert("corrections", document=id, rank=rank, concept=label.concept, label=label.name)
-        Filing(store, progress).update()
+        AssignmentUpdater(store, progress).update()
         return list(store.documents.load(ids))
 
     def sites(self) -> list[SiteCategory]:
         """Each site's overall category, the largest site first."""
         database = self._open().database
-        return site_categories(database, Labels(Concepts(database).load()))
+        return site_categories(database, Labels(ConceptTable(database).load()))
 
 
 def check_choices(method: str | None, threshold: float | str | None) -> None:
@@ -149,7 +149,7 @@ def _confidence(threshold: float | str) -> float | None:
 
 def _choose(store: Store, method: Method | None, threshold: float | str | None, progress: Progress) -> None:
     if method is not None:
-        Filing(store, progress).material().require(method)
+        AssignmentUpdater(store, progress).material().require(method)
         store.database.set_setting("classify_method", method)
     if threshold is not None:
         store.database.set_setting("classify_threshold", _confidence(threshold))
@@ -167,7 +167,7 @@ def _check_labels(counts: Counter[Label], file: object) -> None:
 
 
 def _resolved(names: Sequence[str], store: Store) -> list[Label]:
-    ontology, examples = Concepts(store.database).load(), Examples(store)
+    ontology, examples = ConceptTable(store.database).load(), Examples(store)
     labels = Labels(ontology)
     # Labels that are in use lend their spelling.
     used = examples.labels_in_use(labels)

@@ -12,13 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from xxhash import xxh3_128_hexdigest
 
-from truffler.ingest.pool import default_workers
 from truffler.ingest.vectors import of_added
 from truffler.language.detect import detect_language
 from truffler.language.encoder import Encoder
-from truffler.model.errors import TrufflerError, UnreadableError
-from truffler.model.progress import Progress
-from truffler.model.results import Problem
 from truffler.organise import samples
 from truffler.organise.classify.labels import Label, Labels, label_key
 from truffler.organise.samples import MAX_CHARACTERS, VERSION, Sample
@@ -26,6 +22,10 @@ from truffler.reading import records, tables
 from truffler.reading.columns import BadRow, Row
 from truffler.store.database import AMONG
 from truffler.store.store import Store
+from truffler.types.errors import TrufflerError, UnreadableError
+from truffler.types.progress import Progress
+from truffler.types.results import Problem
+from truffler.workers.pool import default_workers
 
 LABEL_COLUMNS = ("labels", "class", "category", "categories", "concept", "subject", "subjects", "topic", "tag", "tags")
 
@@ -40,7 +40,7 @@ class Example(NamedTuple):
     labels: tuple[Label, ...]
 
 
-class Record(NamedTuple):
+class TrainingRecord(NamedTuple):
     title: str
     text: str
     labels: list[str]
@@ -58,9 +58,9 @@ def labels_in(row: Row) -> list[str]:
     return [label for text in texts if (label := " ".join(text.split()))]
 
 
-def read_records(path: Path) -> tuple[dict[str, Record], list[Problem]]:
+def read_records(path: Path) -> tuple[dict[str, TrainingRecord], list[Problem]]:
     """The records by their keys. Rows with the same title and text are one record with all their labels."""
-    found: dict[str, Record] = {}
+    found: dict[str, TrainingRecord] = {}
     problems = []
     remedy = "Give a table with the columns label, title and text."
     try:
@@ -70,7 +70,7 @@ def read_records(path: Path) -> tuple[dict[str, Record], list[Problem]]:
                 continue
             title, text, labels = " ".join(row.text("title").split()), row.text("text"), labels_in(row)
             if labels and (title or text):
-                record = found.setdefault(key_of(title, text), Record(title, text[:MAX_CHARACTERS], []))
+                record = found.setdefault(key_of(title, text), TrainingRecord(title, text[:MAX_CHARACTERS], []))
                 record.labels.extend(labels)
             else:
                 problems.append(Problem(f"line {row.line}", f"it has no {'text' if labels else 'label'}"))
@@ -98,7 +98,7 @@ class Examples:
         corrections = xxh3_128_hexdigest((self._database.value(query) or "").encode())
         return [self._database.setting("examples_version"), corrections, self._database.setting(_REMOVED, [])]
 
-    def store(self, new: dict[str, Record], *, replace: bool) -> None:
+    def store(self, new: dict[str, TrainingRecord], *, replace: bool) -> None:
         """A record that is already there takes its new labels, and keeps its vector."""
         database = self._database
         rows = [

@@ -5,8 +5,8 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
-from truffler.model.concept import Ontology
 from truffler.ontology.names import tidy
+from truffler.types.concept import Ontology
 
 
 class Label(NamedTuple):

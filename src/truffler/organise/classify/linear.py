@@ -10,11 +10,11 @@ from scipy.sparse import csr_array, hstack
 
 from truffler.language.encoder import Vectors
 from truffler.language.lsa import TfIdf
-from truffler.model.progress import Progress
-from truffler.organise.classify.margins import fit_margins
 from truffler.organise.classify.scorer import prefixed, softmax, under
+from truffler.organise.classify.svm import fit_margins
+from truffler.organise.joint_space import JointSpace
 from truffler.organise.samples import Arrays, Sample, vectors_of
-from truffler.organise.space import Space
+from truffler.types.progress import Progress
 
 _VIEWS = {"words": 1.0, "opening": 0.55, "pairs": 0.7}
 _MEANING = 0.55
@@ -32,13 +32,13 @@ _SHRINKAGE = 0.7
 
 
 @dataclass(frozen=True, eq=False)
-class Linear:
+class LinearClassifier:
     views: dict[str, TfIdf]
     middle: Vectors
     """The examples' mean vector."""
     weights: Vectors
     intercepts: Vectors
-    space: Space | None = None
+    space: JointSpace | None = None
     space_weights: Vectors | None = None
 
     @classmethod
@@ -56,7 +56,7 @@ class Linear:
         weights = self.weights.copy()
         if width := len(self.middle):
             weights[-width:] += (label_meanings - label_meanings.mean(axis=0)).T * (_LABEL_MEANING / _MEANING)
-        space = Space.fit(samples, 200)
+        space = JointSpace.fit(samples, 200)
         directions, offsets = _discriminant(space.place(samples, 1.5), members)
         per_label = len(samples) / members.shape[1]
         trust = _DISCRIMINANT * _HALVED_AT / (_HALVED_AT + per_label)
@@ -93,7 +93,7 @@ class Linear:
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         views = {name: TfIdf.from_arrays(under(name, arrays)) for name in _VIEWS}
-        space = Space.from_arrays(under("space", arrays)) if "space_weights" in arrays else None
+        space = JointSpace.from_arrays(under("space", arrays)) if "space_weights" in arrays else None
         weights = arrays["weights"].astype(np.float32)
         return cls(views, arrays["middle"], weights, arrays["intercepts"], space, arrays.get("space_weights"))
 

@@ -12,21 +12,21 @@ from scipy.sparse import csr_array
 
 from truffler.language.encoder import Encoder, Vectors
 from truffler.language.words import stop_words
-from truffler.model.concept import Ontology
-from truffler.model.document import Assignment
-from truffler.model.errors import TrufflerError
-from truffler.model.filing import Method
-from truffler.model.progress import Progress, silent
 from truffler.ontology.loading import default_ontology
 from truffler.organise.classify.examples import Example
+from truffler.organise.classify.knn import KnnClassifier
+from truffler.organise.classify.label_vectors import LabelVectors
 from truffler.organise.classify.labels import Label, Labels
-from truffler.organise.classify.latent import Latent
-from truffler.organise.classify.linear import Linear
-from truffler.organise.classify.meanings import Meanings
-from truffler.organise.classify.neighbours import Neighbours
+from truffler.organise.classify.linear import LinearClassifier
+from truffler.organise.classify.lsa import LsaClassifier
 from truffler.organise.classify.scorer import Scorer, membership
-from truffler.organise.classify.similarity import Similarity
+from truffler.organise.classify.zero_shot import ZeroShotClassifier
 from truffler.organise.samples import Arrays, Sample, is_word
+from truffler.types.classification import Method
+from truffler.types.concept import Ontology
+from truffler.types.document import Assignment
+from truffler.types.errors import TrufflerError
+from truffler.types.progress import Progress, silent
 
 DEFAULT_THRESHOLD = 0.25
 MAX_CONCEPTS = 5
@@ -36,7 +36,7 @@ _WORDS = 6
 
 
 @dataclass(frozen=True)
-class Material:
+class TrainingData:
     """All that a classifier may learn from."""
 
     records: Sequence[Example]
@@ -46,7 +46,7 @@ class Material:
     encoder: Encoder | None
     names: Sequence[Label] = ()
     """Further labels for `similarity` to choose from."""
-    meanings: Meanings = field(default_factory=Meanings)
+    meanings: LabelVectors = field(default_factory=LabelVectors)
 
     @property
     def examples(self) -> list[Example]:
@@ -70,19 +70,19 @@ class Material:
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class ClassifierModel:
     method: Method
     labels: list[Label]
     scorer: Scorer
     ontology: Ontology | None
 
     @classmethod
-    def fit(cls, method: Method, material: Material, progress: Progress = silent) -> Self:
+    def fit(cls, method: Method, material: TrainingData, progress: Progress = silent) -> Self:
         method, labels, ontology = material.settled(method), material.labels, material.ontology
         if method == "similarity":
             labels = list(dict.fromkeys([*(Label(c.iri, c.label) for c in ontology or ()), *labels, *material.names]))
             meanings, documents = _meanings(labels, material, progress), material.documents()
-            scorer = Similarity.fit(documents, material.corrected, labels, meanings, ontology, material.encoder)
+            scorer = ZeroShotClassifier.fit(documents, material.corrected, labels, meanings, ontology, material.encoder)
             return cls(method, labels, scorer, ontology)
         return cls(method, labels, _trained(method, labels, material, progress), ontology)
 
@@ -139,13 +139,13 @@ class Model:
         scorer: Scorer
         match about["method"]:
             case "similarity":
-                scorer = Similarity.from_arrays(arrays, encoder)
+                scorer = ZeroShotClassifier.from_arrays(arrays, encoder)
             case "knn":
-                scorer = Neighbours.from_arrays(arrays)
+                scorer = KnnClassifier.from_arrays(arrays)
             case "lsa" | "lsa-ontology":
-                scorer = Latent.from_arrays(arrays, _enriching(about["method"], ontology))
+                scorer = LsaClassifier.from_arrays(arrays, _enriching(about["method"], ontology))
             case _:
-                scorer = Linear.from_arrays(arrays)
+                scorer = LinearClassifier.from_arrays(arrays)
         return cls(about["method"], [Label(*label) for label in about["labels"]], scorer, ontology)
 
     @cached_property
@@ -157,14 +157,14 @@ class Model:
         return csr_array((np.ones(len(pairs), np.float32), np.array(pairs).T), (len(self.labels),) * 2)
 
 
-def _trained(method: Method, labels: list[Label], material: Material, progress: Progress) -> Scorer:
+def _trained(method: Method, labels: list[Label], material: TrainingData, progress: Progress) -> Scorer:
     examples = material.examples
     samples, members = [example.sample for example in examples], membership(examples, labels)
     if method == "knn":
-        return Neighbours.fit(samples, members)
+        return KnnClassifier.fit(samples, members)
     if method in ("lsa", "lsa-ontology"):
-        return Latent.fit(samples, members, _enriching(method, material.ontology), progress)
-    svm = Linear.fit(samples, members, progress)
+        return LsaClassifier.fit(samples, members, _enriching(method, material.ontology), progress)
+    svm = LinearClassifier.fit(samples, members, progress)
     return svm if method == "svm" else svm.blended(samples, members, _meanings(labels, material, progress))
 
 
@@ -172,7 +172,7 @@ def _enriching(method: Method, ontology: Ontology | None) -> Ontology | None:
     return (ontology or default_ontology()) if method == "lsa-ontology" else None
 
 
-def _meanings(labels: Sequence[Label], material: Material, progress: Progress) -> Vectors:
+def _meanings(labels: Sequence[Label], material: TrainingData, progress: Progress) -> Vectors:
     if material.encoder is None:
         return np.zeros((len(labels), 0), np.float32)
     return material.meanings.vectors(labels, material.ontology, material.encoder, progress)

@@ -2,9 +2,9 @@
 
 from collections import Counter, defaultdict
 
-from truffler.model.filing import SiteCategory
 from truffler.organise.classify.labels import Labels
 from truffler.store.database import Database
+from truffler.types.classification import SiteCategory
 from truffler.web.urls import site_of
 
 

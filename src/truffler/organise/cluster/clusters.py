@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
-from truffler.model.errors import TrufflerError, UsageError
-from truffler.model.filing import Cluster, ClusterMethod, MapPoint, PeerReport
-from truffler.model.progress import Progress, silent
 from truffler.organise import samples
 from truffler.organise.cluster import methods
 from truffler.organise.cluster.layout import lay_out
 from truffler.organise.cluster.naming import telling_phrases
-from truffler.organise.ledger import Fit, Ledger
+from truffler.organise.job_state import FittedModel, JobState
 from truffler.store.store import Store
+from truffler.types.classification import Cluster, ClusterMethod, MapPoint, PeerReport
+from truffler.types.errors import TrufflerError, UsageError
+from truffler.types.progress import Progress, silent
 
 if TYPE_CHECKING:
     from truffler.organise.cluster.pcp2p.network import Network
@@ -93,7 +93,7 @@ class Clusters:
         """Removes the clusters. The documents stay."""
         with self._database.lock(JOB), self._database.transaction():
             _clear(self._store)
-            Ledger(self._store, JOB).drop()
+            JobState(self._store, JOB).drop()
 
 
 def _check(k: int | None, method: str, probability: float | None, cluster: str | None) -> None:
@@ -109,7 +109,7 @@ def _check(k: int | None, method: str, probability: float | None, cluster: str |
 
 def catch_up(store: Store) -> None:
     with store.database.lock(JOB):
-        ledger = Ledger(store, JOB)
+        ledger = JobState(store, JOB)
         if (fit := ledger.fit()) is None or not ledger.is_behind():
             return
         if ledger.has_lost_documents():
@@ -132,7 +132,7 @@ def _forget_removed(store: Store) -> None:
     else:
         with database.transaction():
             _clear(store)
-            Ledger(store, JOB).drop()
+            JobState(store, JOB).drop()
     database.fold_log()
 
 
@@ -144,7 +144,7 @@ def _refit(store: Store, k: int) -> None:
 
 
 def _fit(store: Store, k: int | None, peers: "Network | None", probability: float, progress: Progress) -> None:
-    ledger, ids, database = Ledger(store, JOB), samples.ready_ids(store), store.database
+    ledger, ids, database = JobState(store, JOB), samples.ready_ids(store), store.database
     fitted = samples.load(store, samples.spread(ids))
     progress("Clustering", 0, None)
     if peers:
@@ -160,13 +160,13 @@ def _fit(store: Store, k: int | None, peers: "Network | None", probability: floa
         for group in range(found.clusters):
             database.insert("clusters", number=group + 1, phrases=json.dumps(phrases.get(group, [])))
         database.set_setting(_REPORT, found.report and asdict(found.report))
-        ledger.save(Fit(store.model, len(ids)), found.arrays)
+        ledger.save(FittedModel(store.model, len(ids)), found.arrays)
     _join(store, found.groups, progress)
 
 
 def _join(store: Store, known: Mapping[int, int], progress: Progress) -> None:
     """Gives each waiting document its `known` group, or else the nearest."""
-    ledger, placer = Ledger(store, JOB), None
+    ledger, placer = JobState(store, JOB), None
     for batch in ledger.waiting("Placing the documents", progress):
         groups = {sample.id: known[sample.id] for sample in batch if sample.id in known}
         if others := [sample for sample in batch if sample.id not in known]:
@@ -181,7 +181,7 @@ def _join(store: Store, known: Mapping[int, int], progress: Progress) -> None:
 def _map(store: Store) -> list[MapPoint]:
     query = f"select id, cluster from documents where {samples.READY} and cluster not null order by id"
     numbers = dict(map(tuple, store.database.execute(query)))
-    shown, ledger = samples.load(store, samples.spread(list(numbers), MAX_MAPPED)), Ledger(store, JOB)
+    shown, ledger = samples.load(store, samples.spread(list(numbers), MAX_MAPPED)), JobState(store, JOB)
     if not (shown and ledger.fit()):
         return []
     points = methods.placer(ledger.arrays()).points(shown)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truffler.language.encoder import Vectors, unit
-from truffler.model.progress import Progress
+from truffler.types.progress import Progress
 
 MAX_CHOSEN_K = 60
 

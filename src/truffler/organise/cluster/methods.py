@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from truffler.language.encoder import Vectors, unit
 from truffler.language.lsa import TfIdf
-from truffler.model.filing import PeerReport
-from truffler.model.progress import Progress
 from truffler.organise import samples
 from truffler.organise.cluster.kmeans import Centres, Groups
+from truffler.organise.joint_space import JointSpace
 from truffler.organise.samples import Arrays, Sample
-from truffler.organise.space import Space
 from truffler.store.store import Store
+from truffler.types.classification import PeerReport
+from truffler.types.progress import Progress
 
 if TYPE_CHECKING:
     from truffler.organise.cluster.pcp2p.network import Network
@@ -42,7 +42,7 @@ class Placer(Protocol):
 
 
 def by_kmeans(fitted: Sequence[Sample], k: int | None, progress: Progress) -> Grouping:
-    space = Space.fit(fitted, 200)
+    space = JointSpace.fit(fitted, 200)
     places = space.place(fitted, _MEANING)
     centres = Centres.fit(places, k, progress)
     groups = dict(zip((sample.id for sample in fitted), centres.nearest(places).tolist(), strict=True))
@@ -53,7 +53,7 @@ def by_pcp2p(
     store: Store, network: "Network", fitted: Sequence[Sample], k: int | None, probability: float, progress: Progress
 ) -> Grouping:
     from truffler.organise.cluster.pcp2p.centroids import Centroids
-    from truffler.organise.cluster.pcp2p.swarm import Swarm
+    from truffler.organise.cluster.pcp2p.peer_group import PeerGroup
 
     at_hand = {sample.id: sample for sample in fitted}
 
@@ -63,8 +63,8 @@ def by_pcp2p(
         return [at_hand.get(id) or read.get(id) or Sample(id, "", "", "", None) for id in ids]
 
     ids = sorted({*samples.ready_ids(store), *at_hand})
-    swarm = Swarm(network, term_weights(fitted), ids, load, progress)
-    centroids, groups, report = Centroids.fit(swarm, k, probability, progress)
+    peer_group = PeerGroup(network, term_weights(fitted), ids, load, progress)
+    centroids, groups, report = Centroids.fit(peer_group, k, probability, progress)
     return Grouping(int(groups.max()) + 1, dict(zip(ids, groups.tolist(), strict=True)), centroids.arrays(), report)
 
 
@@ -82,14 +82,14 @@ def peers_at(address: str | None) -> AbstractContextManager["Network"]:
 
 def placer(arrays: Arrays) -> Placer:
     if "centres" in arrays:
-        return _InSpace(Space.from_arrays(arrays), Centres(arrays["middle"], arrays["axes"], arrays["centres"]))
+        return _InSpace(JointSpace.from_arrays(arrays), Centres(arrays["middle"], arrays["axes"], arrays["centres"]))
     from truffler.organise.cluster.pcp2p.centroids import Centroids
 
     return Centroids.from_arrays(arrays)
 
 
 class _InSpace(NamedTuple):
-    space: Space
+    space: JointSpace
     centres: Centres
 
     def nearest(self, samples: Sequence[Sample]) -> Groups:

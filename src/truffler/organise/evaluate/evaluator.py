@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
-from truffler.model.arguments import sources_of, texts_of
-from truffler.model.errors import TrufflerError, UsageError
-from truffler.model.evaluation import Curves, Evaluation, Measures, SearchMeasures
-from truffler.model.filing import Method
-from truffler.model.hits import Rank
-from truffler.model.progress import Progress, silent
-from truffler.organise.classify.filing import Filing
+from truffler.organise.classify.assignments import AssignmentUpdater
 from truffler.organise.evaluate import retrieval
+from truffler.organise.evaluate.ground_truth import GroundTruth, LabelFile, users_truth
 from truffler.organise.evaluate.pages import Pages, round_counts
 from truffler.organise.evaluate.plots import plots
-from truffler.organise.evaluate.trials import Trials
-from truffler.organise.evaluate.truth import LabelFile, Truth, users_truth
+from truffler.organise.evaluate.predictions import Predictions
 from truffler.search.runs import read_queries, token
 from truffler.store.store import Store
+from truffler.types.arguments import sources_of, texts_of
+from truffler.types.classification import Method
+from truffler.types.errors import TrufflerError, UsageError
+from truffler.types.evaluation import Curves, Evaluation, Measures, SearchMeasures
+from truffler.types.hits import Rank
+from truffler.types.progress import Progress, silent
 
 if TYPE_CHECKING:
     from truffler.search.searcher import Searcher
@@ -65,9 +65,9 @@ class Evaluator:
         rows, curves = [], []
         for store in stores:
             with closing(store.database):
-                filing = Filing(store, progress)
+                filing = AssignmentUpdater(store, progress)
                 truth = self._truth(store, filing, file, label)
-                trials = Trials(store, filing, truth, progress)
+                trials = Predictions(store, filing, truth, progress)
                 chosen = list(dict.fromkeys(methods)) or [trials.usual_method(from_file=file is not None)]
                 for found, lines in _measured(store, trials, chosen, counts, not at):
                     rows += found
@@ -114,7 +114,7 @@ class Evaluator:
         return [retrieval.score_run(run(rank), known, rank, cutoff) for rank in dict.fromkeys(ranks)]
 
     @staticmethod
-    def _truth(store: Store, filing: Filing, file: LabelFile | None, label: str | None) -> Truth:
+    def _truth(store: Store, filing: AssignmentUpdater, file: LabelFile | None, label: str | None) -> GroundTruth:
         if file:
             return file.truth(store, filing.labels, label)
         truth = users_truth(store, filing.labels, label)
@@ -124,7 +124,7 @@ class Evaluator:
 
 
 def _measured(
-    store: Store, trials: Trials, methods: Sequence[str], counts: Sequence[int], to_the_end: bool
+    store: Store, trials: Predictions, methods: Sequence[str], counts: Sequence[int], to_the_end: bool
 ) -> Iterator[tuple[list[Measures], Curves]]:
     pages = Pages(store, trials.corrected)
     if not pages.total:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from truffler.model.evaluation import Curve
+from truffler.types.evaluation import Curve
 
 Flags = NDArray[np.bool_]
 Scores = NDArray[np.floating[Any]]

@@ -4,9 +4,9 @@ from collections.abc import Container
 
 import numpy as np
 
-from truffler.crawl.unmarked import harvested
-from truffler.model.evaluation import Curve
+from truffler.steering.unmarked import harvested
 from truffler.store.store import Store
+from truffler.types.evaluation import Curve
 
 _STEPS = 5
 _POINTS = 100

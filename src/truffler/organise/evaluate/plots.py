@@ -1,7 +1,7 @@
 """An evaluation's curves as SVG."""
 
 from truffler.export.charts import line_chart, number, percent
-from truffler.model.evaluation import Evaluation
+from truffler.types.evaluation import Evaluation
 
 
 def plots(evaluation: Evaluation) -> dict[str, str]:

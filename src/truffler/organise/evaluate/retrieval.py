@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from truffler.model.errors import TrufflerError, UnreadableError
-from truffler.model.evaluation import SearchMeasures
 from truffler.reading import tables
 from truffler.reading.columns import BadRow, Columns, Row
 from truffler.search.runs import token
+from truffler.types.errors import TrufflerError, UnreadableError
+from truffler.types.evaluation import SearchMeasures
 
 log = logging.getLogger(__name__)
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from truffler.language.words import terms
-from truffler.model.concept import Concept, Wording
 from truffler.ontology.names import iri_from_path, ordered
 from truffler.organise.learning.glossary import Glossary
 from truffler.organise.learning.headings import Headings
 from truffler.organise.learning.statements import Statements
-from truffler.organise.learning.themes import Meanings, Theme
+from truffler.organise.learning.themes import Theme, ThemeVectors
+from truffler.types.concept import Concept, Wording
 
 # Cosines between two terms.
 _SYNONYMS, _KINDRED = 0.82, 0.6
@@ -41,9 +41,9 @@ class _Entry:
             entry = entry.parent
 
 
-class Draft:
+class OntologyDraft:
     def __init__(
-        self, glossary: Glossary, said: Statements, meanings: Meanings | None, headings: Headings | None
+        self, glossary: Glossary, said: Statements, meanings: ThemeVectors | None, headings: Headings | None
     ) -> None:
         self._glossary = glossary
         self._said = said

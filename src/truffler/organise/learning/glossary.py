@@ -13,8 +13,8 @@ from scipy.sparse import csr_array
 from truffler.language.english import PLURAL, PLURAL_OR_VERB, VAGUE_NOUNS, kind_of
 from truffler.language.phrases import noun_phrases
 from truffler.language.stopwords import stop_words
-from truffler.model.progress import Progress
 from truffler.ontology.names import keys
+from truffler.types.progress import Progress
 
 _MOST_TERMS = 6000
 _LONGEST = 3

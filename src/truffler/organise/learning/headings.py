@@ -5,9 +5,9 @@ from collections import Counter
 import numpy as np
 
 from truffler.language.encoder import Encoder
-from truffler.model.concept import Ontology
 from truffler.ontology.senses import Lookup
-from truffler.organise.learning.themes import Documents, Meanings, Theme
+from truffler.organise.learning.themes import Documents, Theme, ThemeVectors
+from truffler.types.concept import Ontology
 
 # Cosines with a concept's description.
 _SAME_SENSE, _BELONGS, _AKIN = 0.3, 0.37, 0.33
@@ -18,7 +18,7 @@ _STRONG = 0.4
 
 
 class Headings:
-    def __init__(self, ontology: Ontology, encoder: Encoder | None, meanings: Meanings | None) -> None:
+    def __init__(self, ontology: Ontology, encoder: Encoder | None, meanings: ThemeVectors | None) -> None:
         self.ontology = ontology
         self._lookup = Lookup(ontology, encoder)
         self._meanings = meanings

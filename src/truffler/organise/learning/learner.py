@@ -12,17 +12,17 @@ from truffler.language.encoder import Encoder, Vectors
 from truffler.language.lsa import Lsa
 from truffler.language.stopwords import language_code
 from truffler.language.words import terms
-from truffler.model.concept import Concept, Ontology, Wording
-from truffler.model.errors import TrufflerError, UsageError
-from truffler.model.progress import Progress, silent
 from truffler.ontology.loading import default_ontology
 from truffler.ontology.names import keys, ordered
-from truffler.organise.learning.draft import Draft
+from truffler.organise.learning.draft import OntologyDraft
 from truffler.organise.learning.glossary import Glossary, Text
 from truffler.organise.learning.headings import Headings
 from truffler.organise.learning.statements import Statements
-from truffler.organise.learning.themes import Meanings, find_themes
+from truffler.organise.learning.themes import ThemeVectors, find_themes
 from truffler.store.store import Store
+from truffler.types.concept import Concept, Ontology, Wording
+from truffler.types.errors import TrufflerError, UsageError
+from truffler.types.progress import Progress, silent
 
 MIN_DOCUMENTS = 5
 MAX_DOCUMENTS = 3000
@@ -70,10 +70,10 @@ def draft_concepts(
     meanings = None
     if encoder:
         vectors = encoder.encode([f"{text.title}\n{text.body}" for text in texts]) if vectors is None else vectors
-        meanings = Meanings(encoder.encode(glossary.labels, 16), vectors)
+        meanings = ThemeVectors(encoder.encode(glossary.labels, 16), vectors)
         grouping = np.hstack([grouping, vectors])
     headings = Headings(frame, encoder, meanings) if frame else None
-    draft = Draft(glossary, Statements(glossary, texts), meanings, headings)
+    draft = OntologyDraft(glossary, Statements(glossary, texts), meanings, headings)
     themes = find_themes(glossary, grouping, meanings, headings.knows if headings else lambda _: False)
     themes = themes[: min(most, MAX_SIZE)]
     for done, theme in enumerate(themes, 1):

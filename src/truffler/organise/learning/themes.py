@@ -18,7 +18,7 @@ Documents = NDArray[np.intp]
 
 
 @dataclass(frozen=True, slots=True)
-class Meanings:
+class ThemeVectors:
     """The model's vectors."""
 
     terms: Vectors
@@ -36,7 +36,7 @@ class Theme:
 
 
 def find_themes(
-    glossary: Glossary, grouping: Vectors, meanings: Meanings | None, is_subject: Callable[[str], bool]
+    glossary: Glossary, grouping: Vectors, meanings: ThemeVectors | None, is_subject: Callable[[str], bool]
 ) -> list[Theme]:
     """The best first. `grouping` has the vectors by which the documents are grouped.
 
@@ -63,7 +63,7 @@ def _groups(vectors: Vectors) -> list[Documents]:
     return [group for group in members if len(group) >= max(2, min(len(vectors) // 20, 4))]
 
 
-def _naming_scores(glossary: Glossary, groups: list[Documents], meanings: Meanings | None) -> Vectors:
+def _naming_scores(glossary: Glossary, groups: list[Documents], meanings: ThemeVectors | None) -> Vectors:
     """For each term and group: how well the term's documents coincide with the group, and how near it is in meaning."""
     belongs = np.zeros((glossary.presence.shape[1], len(groups)), np.float32)
     for column, documents in enumerate(groups):
@@ -84,7 +84,7 @@ def _as_heading(glossary: Glossary, term: int) -> float:
     return 0.6 if " " in glossary.labels[term] else 0.35
 
 
-def _telling_terms(glossary: Glossary, meanings: Meanings, is_subject: Callable[[str], bool]) -> list[Theme]:
+def _telling_terms(glossary: Glossary, meanings: ThemeVectors, is_subject: Callable[[str], bool]) -> list[Theme]:
     """Terms that say what their documents are about, though these form no group of their own."""
     fits = (meanings.terms * unit(glossary.presence @ meanings.documents)).sum(axis=1)
     themes = []

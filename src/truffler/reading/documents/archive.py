@@ -6,8 +6,8 @@ import zipfile
 import zlib
 from urllib.parse import unquote
 
-from truffler.model.errors import UnreadableError
 from truffler.reading.xml import Element, parse_xml
+from truffler.types.errors import UnreadableError
 
 MAX_UNPACKED_BYTES = 256 * 2**20
 MAX_TAGS = 4_000_000
@@ -36,7 +36,7 @@ def gunzip(body: bytes) -> bytes:
     return unpacked
 
 
-class Archive:
+class ZipParts:
     """The parts of a zip file. All reads share one allowance, so a part that is named many times is no way round it."""
 
     def __init__(self, body: bytes) -> None:

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import IO, NamedTuple
 
-from truffler.model.errors import UnreadableError
 from truffler.reading.documents.archive import MAX_UNPACKED_BYTES
 from truffler.reading.encoding import decode_text, wide_encoding
+from truffler.types.errors import UnreadableError
 
 MAX_ROW_CHARACTERS = 64 * 2**20
 _SAMPLE_BYTES = 2**20

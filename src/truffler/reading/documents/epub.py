@@ -1,19 +1,19 @@
 """EPUB books."""
 
-from truffler.model.errors import UnreadableError
-from truffler.model.reading import Original, Reading
-from truffler.reading.documents.archive import Archive, beside
-from truffler.reading.documents.draft import Draft
+from truffler.reading.documents.archive import ZipParts, beside
+from truffler.reading.documents.builder import TextBuilder
 from truffler.reading.documents.markup import add_html
 from truffler.reading.encoding import decode_text
 from truffler.reading.xml import attribute, text_of
+from truffler.types.errors import UnreadableError
+from truffler.types.reading import Original, Reading
 
 _PROPERTIES = ("title", "description", "language", "date")
 
 
 def read_epub(original: Original, kind: str) -> Reading:
     # No base address: relative links lead to the book's own chapters.
-    archive, draft = Archive(original.body), Draft()
+    archive, draft = ZipParts(original.body), TextBuilder()
     package_name = attribute(archive.xml("META-INF/container.xml").find(".//{*}rootfile"), "full-path")
     package = archive.xml(package_name)
     draft.state(**{name: text_of(package.find(f".//{{*}}{name}")) for name in _PROPERTIES})
@@ -32,7 +32,7 @@ def read_epub(original: Original, kind: str) -> Reading:
     return draft.reading(kind)
 
 
-def _scrambled(archive: Archive) -> set[str]:
+def _scrambled(archive: ZipParts) -> set[str]:
     listing = "META-INF/encryption.xml"
     references = archive.xml(listing).iter("{*}CipherReference") if listing in archive else ()
     return {beside("", reference.get("URI", "")) for reference in references}

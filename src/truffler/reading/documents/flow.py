@@ -2,7 +2,7 @@
 
 import re
 
-from truffler.reading.documents.draft import Draft
+from truffler.reading.documents.builder import TextBuilder
 
 FIELD_BEGIN, FIELD_RESULT, FIELD_END = "\x13", "\x14", "\x15"
 """Word's own marks around a field's instruction and the result that is shown."""
@@ -19,7 +19,7 @@ def hyperlink(target: str, words: str) -> str:
 
 
 class Flow:
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: TextBuilder) -> None:
         self.draft = draft
         self._cell: list[str] = []
         self._row: list[str] = []

@@ -3,11 +3,11 @@
 from contextlib import suppress
 from typing import Any
 
-from truffler.model.reading import Original, Reading
 from truffler.reading.documents.archive import encrypted
-from truffler.reading.documents.draft import Draft, one_line
+from truffler.reading.documents.builder import TextBuilder, one_line
 from truffler.reading.documents.markup import add_html
 from truffler.reading.encoding import decode_text
+from truffler.types.reading import Original, Reading
 
 
 def read_mail(original: Original, kind: str) -> Reading:
@@ -18,7 +18,7 @@ def read_mail(original: Original, kind: str) -> Reading:
     message = email.message_from_bytes(original.body.removeprefix(b"\xef\xbb\xbf"), policy=email.policy.default)
     if message.get_content_type() == "multipart/encrypted" or message.get_param("smime-type") == "enveloped-data":
         raise encrypted()
-    draft = Draft(original.url)
+    draft = TextBuilder(original.url)
     draft.state(title=_header(message, "subject"), author=_header(message, "from"))
     with suppress(ValueError):
         draft.state(date=email.utils.parsedate_to_datetime(_header(message, "date")))
@@ -35,7 +35,7 @@ def _header(message: Any, name: str) -> str:
     return ""
 
 
-def _add_part(part: Any, draft: Draft) -> None:
+def _add_part(part: Any, draft: TextBuilder) -> None:
     content_type = part.get_content_type()
     if part.is_multipart():
         parts = part.get_payload()

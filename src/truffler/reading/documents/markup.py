@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from truffler.reading.documents.draft import Draft
+from truffler.reading.documents.builder import TextBuilder
 
 _SILENT = frozenset({"script", "style", "template", "head", "title", "svg", "rt", "-comment"})
 _BLOCKS = re.compile(
@@ -14,7 +14,7 @@ _BLOCKS = re.compile(
 _SELF_CLOSED = re.compile(r"<(title|script|style|a|textarea|iframe)(\s[^<>]*)?/>", re.I)
 
 
-def add_html(markup: str, draft: Draft) -> None:
+def add_html(markup: str, draft: TextBuilder) -> None:
     from selectolax.lexbor import LexborHTMLParser
 
     body = LexborHTMLParser(_SELF_CLOSED.sub("", markup)).body
@@ -23,7 +23,7 @@ def add_html(markup: str, draft: Draft) -> None:
 
 
 class _Walk:
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: TextBuilder) -> None:
         self._draft = draft
         self._words: list[str] = []
         self._links: list[tuple[str, str]] = []

@@ -5,9 +5,9 @@ import re
 import struct
 import subprocess
 
-from truffler.model.errors import UnreadableError
-from truffler.model.reading import Original, Reading
-from truffler.reading.documents.draft import Draft, one_line
+from truffler.reading.documents.builder import TextBuilder, one_line
+from truffler.types.errors import UnreadableError
+from truffler.types.reading import Original, Reading
 
 MAX_PIXELS = 100_000_000
 SECONDS_A_PICTURE = 120
@@ -20,7 +20,7 @@ def read_image(original: Original) -> Reading:
         width, height = struct.unpack_from(">II", body, 16)
         if width * height > MAX_PIXELS:
             raise UnreadableError("too large", f"the image has over {MAX_PIXELS:,} pixels; scale it down")
-    draft = Draft(original.url)
+    draft = TextBuilder(original.url)
     draft.metadata["ocr"] = True
     for paragraph in recognise(body):
         draft.paragraph(paragraph)

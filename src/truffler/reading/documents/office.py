@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from truffler.model.reading import Original, Reading
-from truffler.reading.documents.archive import Archive
-from truffler.reading.documents.draft import Draft
+from truffler.reading.documents.archive import ZipParts
+from truffler.reading.documents.builder import TextBuilder
 from truffler.reading.documents.flow import FIELD_BEGIN, FIELD_END, FIELD_RESULT, Flow, hyperlink
 from truffler.reading.xml import Element, attribute, local_name, text_of
+from truffler.types.reading import Original, Reading
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _FIELD_MARKS = {"begin": FIELD_BEGIN, "separate": FIELD_RESULT, "end": FIELD_END}
@@ -42,8 +42,8 @@ def read_pptx(original: Original, kind: str) -> Reading:
     return draft.reading(kind)
 
 
-def _open(original: Original, usual_main: str) -> tuple[Archive, Draft, str]:
-    archive, draft = Archive(original.body), Draft(original.url)
+def _open(original: Original, usual_main: str) -> tuple[ZipParts, TextBuilder, str]:
+    archive, draft = ZipParts(original.body), TextBuilder(original.url)
     for name in archive.related("", "core-properties"):
         for stated in archive.xml(name):
             if fact := _PROPERTIES.get(local_name(stated)):
@@ -63,7 +63,7 @@ def _outermost(parent: Element, *names: str) -> Iterator[Element]:
 class _Part:
     """Word and PowerPoint use the same names for paragraphs, runs and tables, in different namespaces."""
 
-    def __init__(self, archive: Archive, name: str, draft: Draft, styles: dict[str, Element]) -> None:
+    def __init__(self, archive: ZipParts, name: str, draft: TextBuilder, styles: dict[str, Element]) -> None:
         self._root = archive.xml(name)
         self._targets = {
             key: target for key, (kind, target) in archive.relationships(name).items() if kind == "hyperlink"

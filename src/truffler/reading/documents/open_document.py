@@ -1,10 +1,10 @@
 """OpenDocument texts, presentations and drawings."""
 
-from truffler.model.reading import Original, Reading
-from truffler.reading.documents.archive import Archive, encrypted
-from truffler.reading.documents.draft import Draft
+from truffler.reading.documents.archive import ZipParts, encrypted
+from truffler.reading.documents.builder import TextBuilder
 from truffler.reading.documents.flow import Flow, hyperlink
 from truffler.reading.xml import Element, attribute, local_name, text_of
+from truffler.types.reading import Original, Reading
 
 _CHARACTERS = {"s": " ", "tab": "\t", "line-break": "\n"}
 _UNSEEN = frozenset({"tracked-changes", "note-citation", "ruby-text", "binary-data", "page-number"})
@@ -13,7 +13,7 @@ _PROPERTIES = {"title": "title", "description": "description", "language": "lang
 
 
 def read_open_document(original: Original, kind: str) -> Reading:
-    archive, draft = Archive(original.body), Draft(original.url)
+    archive, draft = ZipParts(original.body), TextBuilder(original.url)
     check_unlocked(archive)
     if "meta.xml" in archive:
         meta = archive.xml("meta.xml")
@@ -28,7 +28,7 @@ def read_open_document(original: Original, kind: str) -> Reading:
     return draft.reading(kind)
 
 
-def check_unlocked(archive: Archive) -> None:
+def check_unlocked(archive: ZipParts) -> None:
     if "META-INF/manifest.xml" in archive and b"encryption-data" in archive.read("META-INF/manifest.xml"):
         raise encrypted()
 
@@ -38,7 +38,7 @@ def repeats(element: Element, name: str) -> int:
     return int(count[:12]) if count.isdecimal() else 1
 
 
-def add_page_margins(archive: Archive, draft: Draft) -> None:
+def add_page_margins(archive: ZipParts, draft: TextBuilder) -> None:
     """Adds headers and footers, but for those that only number, name or date the page."""
     if "styles.xml" not in archive:
         return

@@ -9,12 +9,12 @@ from contextlib import closing
 from itertools import groupby
 from typing import Any
 
-from truffler.model.errors import UnreadableError
-from truffler.model.reading import Original, Reading
 from truffler.reading.documents.archive import encrypted
-from truffler.reading.documents.draft import MAX_LINKS, Draft, one_line
+from truffler.reading.documents.builder import MAX_LINKS, TextBuilder, one_line
 from truffler.reading.documents.ocr import recognise
 from truffler.reading.documents.reflow import paragraphs, without_running_heads
+from truffler.types.errors import UnreadableError
+from truffler.types.reading import Original, Reading
 
 MAX_PAGES = 10_000
 _OCR_DPI = 300
@@ -38,14 +38,14 @@ def read_pdf(original: Original, *, ocr: bool) -> Reading:
     with _PDFIUM:
         try:
             with closing(pdfium.PdfDocument(original.body)) as document:
-                return _read(document, Draft(original.url), ocr)
+                return _read(document, TextBuilder(original.url), ocr)
         except pdfium.PdfiumError as error:
             if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
                 raise encrypted() from None
             raise UnreadableError("damaged", "the PDF is cut short or corrupt") from None
 
 
-def _read(document: Any, draft: Draft, ocr: bool) -> Reading:
+def _read(document: Any, draft: TextBuilder, ocr: bool) -> Reading:
     if len(document) > MAX_PAGES:
         raise UnreadableError("too large", f"it has over {MAX_PAGES:,} pages; split it")
     _properties(document, draft)
@@ -69,7 +69,7 @@ def _read(document: Any, draft: Draft, ocr: bool) -> Reading:
     return draft.reading("pdf")
 
 
-def _properties(document: Any, draft: Draft) -> None:
+def _properties(document: Any, draft: TextBuilder) -> None:
     def stated(name: str) -> str:
         try:
             return str(document.get_metadata_value(name))
@@ -83,7 +83,7 @@ def _properties(document: Any, draft: Draft) -> None:
     draft.metadata["pages"] = len(document)
 
 
-def _add_text(texts: list[str], draft: Draft) -> None:
+def _add_text(texts: list[str], draft: TextBuilder) -> None:
     compounds = {word.lower() for text in texts for word in text.split() if "-" in word}
 
     def mended(broken: re.Match[str]) -> str:

@@ -6,12 +6,12 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from truffler.model.reading import Original, Reading
 from truffler.reading.documents import delimited
-from truffler.reading.documents.draft import Draft, one_line, printable
+from truffler.reading.documents.builder import TextBuilder, one_line, printable
 from truffler.reading.documents.markup import add_html
 from truffler.reading.encoding import decode_text
 from truffler.reading.xml import Element, attribute, local_name, parse_xml, text_of
+from truffler.types.reading import Original, Reading
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(\w[\w -]*:.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _FIELD = re.compile(r"^(\w[\w -]*):(?=\s)(.*(?:\n+[] -].*)*)", re.M)
@@ -31,13 +31,13 @@ def read_text(original: Original, kind: str) -> Reading:
         # Escaped letters could not be searched for.
         with suppress(ValueError, RecursionError):
             text = printable(json.dumps(json.loads(text), ensure_ascii=False, indent=1))
-    draft = Draft(original.url)
+    draft = TextBuilder(original.url)
     draft.block(text)
     return draft.reading(kind, structured=False)
 
 
 def read_csv(original: Original, kind: str) -> Reading:
-    draft = Draft(original.url)
+    draft = TextBuilder(original.url)
     draft.table(row.cells for row in delimited.split(io.StringIO(_decoded(original))))
     return draft.reading(kind)
 
@@ -46,7 +46,7 @@ def read_markdown(original: Original, kind: str) -> Reading:
     from markdown_it import MarkdownIt
     from markdown_it.tree import SyntaxTreeNode
 
-    draft = Draft(original.url)
+    draft = TextBuilder(original.url)
     source = _decoded(original).lstrip("\n")
     if front := _FRONT_MATTER.match(source):
         _front_matter(front[1], draft)
@@ -56,7 +56,7 @@ def read_markdown(original: Original, kind: str) -> Reading:
     return draft.reading(kind)
 
 
-def _front_matter(source: str, draft: Draft) -> None:
+def _front_matter(source: str, draft: TextBuilder) -> None:
     """Each field is read alone, so that one that is not valid YAML costs no other."""
     for name, stated in _FIELD.findall(source):
         fact, value = {"lang": "language", "tags": "keywords"}.get(name.lower(), name.lower()), _simple_value(stated)
@@ -85,7 +85,7 @@ def _simple_value(stated: str) -> str:
     return one_line("; ".join(texts))
 
 
-def _markdown_blocks(parent: Any, draft: Draft, depth: int) -> None:
+def _markdown_blocks(parent: Any, draft: TextBuilder, depth: int) -> None:
     for node in parent.children:
         if node.type == "heading":
             draft.heading(_inline(node, draft), int(node.tag[1]))
@@ -104,7 +104,7 @@ def _markdown_blocks(parent: Any, draft: Draft, depth: int) -> None:
             _markdown_blocks(node, draft, depth + node.type.endswith("_list"))
 
 
-def _inline(block: Any, draft: Draft) -> str:
+def _inline(block: Any, draft: TextBuilder) -> str:
     def words(parent: Any) -> str:
         return "".join(map(_piece, parent.walk()))
 
@@ -125,7 +125,7 @@ def _piece(node: Any) -> str:
 
 def read_xml(original: Original, kind: str) -> Reading:
     root = parse_xml(original.body, recover=True)
-    draft = Draft(original.url)
+    draft = TextBuilder(original.url)
     draft.state(language=attribute(root, "lang"))
     _xml_blocks(root, draft)
     for element in root.iter():
@@ -136,7 +136,7 @@ def read_xml(original: Original, kind: str) -> Reading:
     return draft.reading(kind, structured=False)
 
 
-def _xml_blocks(element: Element, draft: Draft) -> None:
+def _xml_blocks(element: Element, draft: TextBuilder) -> None:
     """An element with words of its own is a paragraph. One that has only attributes gives their values."""
     if (element.text or "").strip() or any((child.tail or "").strip() for child in element):
         draft.paragraph(one_line(_xml_words(element)))

@@ -4,10 +4,10 @@ import io
 import struct
 from collections.abc import Iterator
 
-from truffler.model.reading import Original, Reading
 from truffler.reading.documents.archive import encrypted
-from truffler.reading.documents.draft import Draft
+from truffler.reading.documents.builder import TextBuilder
 from truffler.reading.documents.word97 import add_properties
+from truffler.types.reading import Original, Reading
 
 _CONTAINER = 0xF
 _NOTES, _MASTER, _HANDOUT, _HYPERLINK = 0x03F0, 0x03F8, 0x0FC9, 0x0FD7
@@ -25,7 +25,7 @@ def read_ppt(original: Original, kind: str) -> Reading:
     user = container.openstream("Current User").read(20) if container.exists("Current User") else b""
     if user[12:16] == _LOCKED:
         raise encrypted()
-    draft = Draft(original.url)
+    draft = TextBuilder(original.url)
     add_properties(container, draft)
     is_title = False
     stream = memoryview(container.openstream("PowerPoint Document").read())

@@ -6,10 +6,10 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from truffler.model.errors import UnreadableError
-from truffler.model.reading import Original, Reading
-from truffler.reading.documents.draft import Draft
+from truffler.reading.documents.builder import TextBuilder
 from truffler.reading.documents.flow import FIELD_BEGIN, FIELD_END, FIELD_RESULT, Flow
+from truffler.types.errors import UnreadableError
+from truffler.types.reading import Original, Reading
 
 _MAX_DEPTH = 1000
 _TOKEN = re.compile(
@@ -53,13 +53,13 @@ class _Group:
 
 
 def read_rtf(original: Original, kind: str) -> Reading:
-    draft = Draft(original.url)
+    draft = TextBuilder(original.url)
     _Parser(draft).parse(original.body)
     return draft.reading(kind)
 
 
 class _Parser:
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: TextBuilder) -> None:
         self._flow = Flow(draft)
         self._group = _Group()
         self._outer: list[_Group] = []

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from truffler.model.errors import UnreadableError
-from truffler.model.reading import Original, Reading
-from truffler.reading.documents.archive import Archive, encrypted
+from truffler.reading.documents.archive import ZipParts, encrypted
+from truffler.reading.documents.builder import TextBuilder
 from truffler.reading.documents.delimited import Cells
-from truffler.reading.documents.draft import Draft
 from truffler.reading.documents.open_document import add_page_margins, check_unlocked, repeats
 from truffler.reading.xml import Element, attribute, text_of
+from truffler.types.errors import UnreadableError
+from truffler.types.reading import Original, Reading
 
 MAX_CELLS = 20_000_000
 """In the rectangle around a sheet's values, empty cells too: calamine sets memory aside for each."""
@@ -38,7 +38,7 @@ class Sheet:
 
 
 def read_workbook(original: Original, kind: str) -> Reading:
-    draft = Draft(original.url)
+    draft = TextBuilder(original.url)
     for sheet in sheets(original.body, kind, draft):
         if sheet.rows and not sheet.hidden:
             if not _DEFAULT_NAME.fullmatch(sheet.name):
@@ -49,17 +49,17 @@ def read_workbook(original: Original, kind: str) -> Reading:
                 draft.link(target, "".join(cells[column : column + 1]), " ".join(cells))
             draft.table(row.cells for row in sheet.rows)
     if kind == "ods":
-        add_page_margins(Archive(original.body), draft)
+        add_page_margins(ZipParts(original.body), draft)
     return draft.reading(kind)
 
 
-def sheets(body: bytes, kind: str, draft: Draft | None = None) -> Iterator[Sheet]:
+def sheets(body: bytes, kind: str, draft: TextBuilder | None = None) -> Iterator[Sheet]:
     """The workbook's properties go to `draft`."""
     import python_calamine as calamine
 
     survey = {"xlsx": _survey_xlsx, "xlsb": _survey_xlsx, "ods": _survey_ods}.get(kind)
     try:
-        targets = survey(Archive(body)) if survey else _survey_xls(body)
+        targets = survey(ZipParts(body)) if survey else _survey_xls(body)
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(body))
         if draft:
             stated = book.workbook_properties
@@ -114,7 +114,7 @@ def _column(letters: str) -> int:
     return index - 1
 
 
-def _survey_xlsx(archive: Archive) -> dict[str, Targets]:
+def _survey_xlsx(archive: ZipParts) -> dict[str, Targets]:
     """Checks the size of all that calamine will unpack, and finds the hyperlinks, which it does not report."""
     linked = set()
     for name in archive.names():
@@ -137,7 +137,7 @@ def _survey_xlsx(archive: Archive) -> dict[str, Targets]:
     }
 
 
-def _xlsx_targets(archive: Archive, part: str) -> Targets:
+def _xlsx_targets(archive: ZipParts, part: str) -> Targets:
     sheet, outside = archive.xml(part), archive.relationships(part)
     found = [(link.get("ref"), outside.get(attribute(link, "id"), ("", ""))[1]) for link in sheet.iter("{*}hyperlink")]
     for formula in sheet.iter("{*}f"):
@@ -172,7 +172,7 @@ def _survey_xls(body: bytes) -> dict[str, Targets]:
     return found
 
 
-def _survey_ods(archive: Archive) -> dict[str, Targets]:
+def _survey_ods(archive: ZipParts) -> dict[str, Targets]:
     check_unlocked(archive)
     return {attribute(table, "name"): _ods_targets(table) for table in archive.xml("content.xml").iter("{*}table")}
 

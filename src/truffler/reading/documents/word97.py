@@ -7,12 +7,12 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from truffler.model.errors import UnreadableError
-from truffler.model.reading import Original, Reading
 from truffler.reading.documents.archive import encrypted
-from truffler.reading.documents.draft import MAX_TEXT_CHARACTERS, Draft
+from truffler.reading.documents.builder import MAX_TEXT_CHARACTERS, TextBuilder
 from truffler.reading.documents.flow import Flow
 from truffler.reading.encoding import decode_text
+from truffler.types.errors import UnreadableError
+from truffler.types.reading import Original, Reading
 
 _WORD_97 = 0xC0
 _FAST_SAVED, _ENCRYPTED, _SECOND_TABLE = 0x0004, 0x0100, 0x0200
@@ -38,7 +38,7 @@ def read_doc(original: Original, kind: str) -> Reading:
     version, flags = struct.unpack_from("<H6xH", main, 2)
     if flags & _ENCRYPTED:
         raise encrypted()
-    draft = Draft(original.url)
+    draft = TextBuilder(original.url)
     add_properties(container, draft)
     flow = Flow(draft)
     if version < _WORD_97:
@@ -50,7 +50,7 @@ def read_doc(original: Original, kind: str) -> Reading:
     return draft.reading(kind)
 
 
-def add_properties(container: Any, draft: Draft) -> None:
+def add_properties(container: Any, draft: TextBuilder) -> None:
     stated = container.get_metadata()
     charset = f"text/plain; charset=windows-{stated.codepage}"
     for fact, value in (("title", stated.title), ("author", stated.author), ("keywords", stated.keywords)):

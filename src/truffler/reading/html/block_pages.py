@@ -9,10 +9,10 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from truffler.model.block import BOT_CHECK, CONSENT, LOGIN, MAINTENANCE, PARKED
 from truffler.reading.html.emptiness import phrases_of
 from truffler.reading.html.head import Head
 from truffler.reading.html.layout import HEADINGS, Line
+from truffler.types.block import BOT_CHECK, CONSENT, LOGIN, MAINTENANCE, PARKED
 from truffler.web.challenges import has_challenge_markup
 
 # In characters of main text.

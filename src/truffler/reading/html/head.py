@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from truffler.model.reading import Link
 from truffler.reading.html.layout import tidy
 from truffler.reading.html.limits import MAX_LINKS
+from truffler.types.reading import Link
 from truffler.web.urls import resolve
 
 MAX_VALUE_CHARACTERS = 5000

@@ -8,7 +8,7 @@ gigabytes, and has to be tamed before it is parsed.
 import re
 from itertools import islice
 
-from truffler.model.errors import UnreadableError
+from truffler.types.errors import UnreadableError
 
 MAX_BYTES = 32_000_000
 MAX_TAGS = 1_000_000

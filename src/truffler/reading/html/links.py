@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 from itertools import accumulate
 
-from truffler.model.reading import Link
 from truffler.reading.html.layout import Anchor, Layout, Line, tidy
 from truffler.reading.html.limits import MAX_LINKS
+from truffler.types.reading import Link
 from truffler.web.urls import resolve
 
 CONTEXT_WORDS = 10
@@ -19,7 +19,7 @@ _PATH = re.compile(r"[\w./][^:]*$|https?://")
 _Rank = tuple[bool, bool, bool, int]
 
 
-class Resolver(dict[str, str | None]):
+class LinkResolver(dict[str, str | None]):
     """The absolute form of each address on one page, worked out when first asked for."""
 
     def __init__(self, base: str) -> None:
@@ -42,7 +42,7 @@ _resolve_in_folder = lru_cache(maxsize=4096)(resolve)
 
 def find_links(layout: Layout, main: list[Line], base: str) -> dict[str, Link]:
     in_main = _in_main(layout, main)
-    resolver = Resolver(base)
+    resolver = LinkResolver(base)
     best: dict[str, tuple[_Rank, Anchor]] = {}
     followed: set[str] = set()
     for anchor in layout.anchors:

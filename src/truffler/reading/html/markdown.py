@@ -5,7 +5,7 @@ from itertools import groupby
 
 from truffler.reading.escaping import escape_end, escape_inline, escape_start
 from truffler.reading.html.layout import HEADINGS, Box, Layout, Line, tidy, visible
-from truffler.reading.html.links import Resolver
+from truffler.reading.html.links import LinkResolver
 from truffler.reading.html.tables import Row, Tables
 
 MAX_LIST_DEPTH = 10
@@ -35,7 +35,7 @@ def _number(text: str | None, default: int) -> int:
 
 class _Writer:
     def __init__(self, layout: Layout, tables: Tables, base: str, lines: list[Line]) -> None:
-        self._layout, self._tables, self._resolver, self._lines = layout, tables, Resolver(base), lines
+        self._layout, self._tables, self._resolver, self._lines = layout, tables, LinkResolver(base), lines
         self._containers = _containers(layout)
         self._addresses: dict[str, str] = {}
         self._indents: dict[Box, str] = {}

@@ -6,9 +6,8 @@ from functools import partial
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from truffler.language.detect import detect_language
-from truffler.model.reading import Link, Original, Reading, ReadOptions
 from truffler.reading.encoding import decode_text
-from truffler.reading.html import choosing, emptiness
+from truffler.reading.html import emptiness, selection
 from truffler.reading.html.block_pages import block_kind
 from truffler.reading.html.head import MAX_VALUE_CHARACTERS, Head, read_head
 from truffler.reading.html.layout import Layout, Line, lay_out
@@ -18,6 +17,7 @@ from truffler.reading.html.main_text import main_lines
 from truffler.reading.html.markdown import write_markdown
 from truffler.reading.html.metadata import find_pairs, read_metadata
 from truffler.reading.html.tables import Tables, plain_text
+from truffler.types.reading import Link, Original, Reading, ReadOptions
 
 _SHARING_TAGS = ("og:title", "og:type", "twitter:card", "article:published_time")
 # XHTML may close these in their start tags, and an HTML parser would take the rest of the page for their content.
@@ -31,7 +31,7 @@ def read_html(original: Original, options: ReadOptions, *, careful: bool, put_of
     if root is None:
         return Reading("html")
     head = read_head(tree, root, original.url)
-    chosen = choosing.selected(tree, options.select) if options.select else set()
+    chosen = selection.selected(tree, options.select) if options.select else set()
     layout = lay_out(root, styled=careful, chosen=chosen)
     lines = _content(layout, head, options, chosen)
     tables = Tables(layout)
@@ -70,7 +70,7 @@ def _parse(original: Original, options: ReadOptions) -> LexborHTMLParser:
     if "xhtml" in original.content_type or source.startswith("<?xml"):
         source = _SELF_CLOSED.sub(r"<\1\2></\1>", source)
     if options.between:
-        source = choosing.mark_source(source, options.between)
+        source = selection.mark_source(source, options.between)
     return LexborHTMLParser(tame(source), options=LexborDocumentOptions.WO_EVENTS)
 
 
@@ -79,9 +79,9 @@ def _content(layout: Layout, head: Head, options: ReadOptions, chosen: set[int])
         return main_lines(layout, head.first("og:title") or head.title, is_shared=bool(head.first(*_SHARING_TAGS)))
     lines = layout.lines
     if options.between:
-        lines = choosing.lines_between(lines, options.between)
-        choosing.remove_marks(layout)
-    return choosing.selected_lines(lines, layout, chosen) if options.select else lines
+        lines = selection.lines_between(lines, options.between)
+        selection.remove_marks(layout)
+    return selection.selected_lines(lines, layout, chosen) if options.select else lines
 
 
 def _title(head: Head, layout: Layout) -> str:

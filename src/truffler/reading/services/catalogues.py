@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from truffler.model.service import Description
 from truffler.reading.services.data import line, listed, mapping, prose
 from truffler.reading.services.imports import join
+from truffler.types.service import ServiceDescription
 
 MAX_ENTRIES = 5000
 
@@ -20,7 +20,7 @@ _SCHEMA_TYPE = re.compile(r"(?:https?://schema\.org/|schema:)?(?:WebAPI|Service)
 class Findings:
     """The services that one file or page describes, and where it says that more is to be read."""
 
-    services: list[Description] = field(default_factory=list)
+    services: list[ServiceDescription] = field(default_factory=list)
     leads: list[str] = field(default_factory=list)
     """Other catalogues, and scripts or settings that name descriptions."""
 
@@ -42,9 +42,9 @@ def read_catalogue(value: Any, base: str) -> Findings:
     return Findings([_api(_lowered(api), line(root.get("name")), base) for api in apis], leads)
 
 
-def _api(api: dict[str, Any], provider: str, base: str) -> Description:
+def _api(api: dict[str, Any], provider: str, base: str) -> ServiceDescription:
     stated = (entry for entry in _objects(api.get("properties")) if _MACHINE_READABLE.search(line(entry.get("type"))))
-    return Description(
+    return ServiceDescription(
         "apis.json",
         name=line(api.get("name")),
         version=line(api.get("version")),
@@ -83,8 +83,8 @@ def _linkset(entries: list[dict[str, Any]], base: str) -> Findings:
     return found
 
 
-def _item(endpoint: str, described_at: str = "", documentation: str = "") -> Description:
-    return Description(
+def _item(endpoint: str, described_at: str = "", documentation: str = "") -> ServiceDescription:
+    return ServiceDescription(
         "api-catalog",
         name=(endpoint or described_at or documentation).partition("://")[2].rstrip("/"),
         endpoints=(endpoint,) if endpoint else (),
@@ -93,7 +93,7 @@ def _item(endpoint: str, described_at: str = "", documentation: str = "") -> Des
     )
 
 
-def read_schema_org(json_ld: list[Any], base: str) -> list[Description]:
+def read_schema_org(json_ld: list[Any], base: str) -> list[ServiceDescription]:
     things = [thing for thing in _things(json_ld, 0) if line(thing.get("name"))]
     names = {line(thing.get("@id")): line(thing["name"]) for thing in things if "@id" in thing}
     services = (thing for thing in things if any(_SCHEMA_TYPE.fullmatch(line(t)) for t in listed(thing.get("@type"))))
@@ -108,7 +108,7 @@ def _things(value: Any, depth: int) -> Iterator[dict[str, Any]]:
             yield from _things(thing.get(key), depth + 1)
 
 
-def _thing(thing: dict[str, Any], names: dict[str, str], base: str) -> Description:
+def _thing(thing: dict[str, Any], names: dict[str, str], base: str) -> ServiceDescription:
     def addresses(value: Any, *keys: str) -> list[str]:
         stated = (next(filter(None, map(v.get, keys)), "") if isinstance(v, dict) else v for v in listed(value))
         return [url for value in stated if (url := _address(value, base))]
@@ -120,7 +120,7 @@ def _thing(thing: dict[str, Any], names: dict[str, str], base: str) -> Descripti
     described = addresses(thing.get("endpointDescription"), "url", "@id")
     described += [url for url in documents if _LOOKS_MACHINE_READABLE.search(url)]
     endpoints = addresses(thing.get("availableChannel"), "serviceUrl") + addresses(thing.get("endpointUrl"), "url")
-    return Description(
+    return ServiceDescription(
         "schema.org",
         name=line(thing["name"]),
         version=line(thing.get("version")),

@@ -5,7 +5,7 @@ import re
 from html import unescape
 from typing import Any
 
-from truffler.model.errors import UnreadableError
+from truffler.types.errors import UnreadableError
 
 MAX_DEPTH = 100
 MAX_ALIASED_VALUES = 1_000_000

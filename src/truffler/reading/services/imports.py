@@ -79,7 +79,7 @@ def is_web(address: str) -> bool:
     return address.startswith(("http://", "https://"))
 
 
-class Allowance:
+class FieldBudget:
     """Types that refer to each other can unfold into millions of fields. This says when to stop unfolding."""
 
     def __init__(self) -> None:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from truffler.model.errors import UnreadableError
-from truffler.model.service import Parameter
 from truffler.reading.encoding import decode_text
 from truffler.reading.services.data import line, listed, load, mapping, prose
-from truffler.reading.services.imports import Allowance, Imports, join
+from truffler.reading.services.imports import FieldBudget, Imports, join
+from truffler.types.errors import UnreadableError
+from truffler.types.service import Parameter
 
 _MAX_HOPS = 30
 _MAX_BRANCHES = 50
@@ -38,7 +38,7 @@ class Schemas:
         self._imports = imports
         self._files: dict[str, Any] = {imports.base: root}
         self._bases: dict[str, str] = {}
-        self.allowance = Allowance()
+        self.allowance = FieldBudget()
 
     def follow(self, node: Node) -> Node:
         """What `node` refers to, or an empty object if that is missing or the references run in a circle."""

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from truffler.model.service import Description, Operation, Parameter
 from truffler.reading.services.data import is_true, line, listed, mapping, prose
 from truffler.reading.services.imports import Imports, is_web, join
 from truffler.reading.services.json_schema import Node, Schemas
+from truffler.types.service import Operation, Parameter, ServiceDescription
 
 _METHODS = frozenset({"get", "put", "post", "delete", "options", "head", "patch", "trace", "query"})
 _VERSION = re.compile(r"[23](?:\.\d+|$)")
@@ -25,7 +25,7 @@ def is_openapi(value: Any) -> bool:
     return has_operations or ("title" in mapping(root.get("info")) and not root.keys() & {"components", "definitions"})
 
 
-def read_openapi(value: dict[str, Any], imports: Imports) -> Description:
+def read_openapi(value: dict[str, Any], imports: Imports) -> ServiceDescription:
     root, schemas = Node(value, imports.base), Schemas(value, imports)
     info = schemas.follow(root("info"))
     version = _VERSION.match(root.text("openapi") or root.text("swagger"))
@@ -37,7 +37,7 @@ def read_openapi(value: dict[str, Any], imports: Imports) -> Description:
             break
         operations.append(_operation(line(path), method, item, operation, schemas))
         servers += [*item.each("servers")[:_MAX_SERVERS], *operation.each("servers")[:_MAX_SERVERS]]
-    return Description(
+    return ServiceDescription(
         f"OpenAPI {version[0] if version else ''}",
         name=info.text("title"),
         version=info.text("version"),

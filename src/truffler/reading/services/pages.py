@@ -7,9 +7,6 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from truffler.model.errors import UnreadableError
-from truffler.model.reading import Original, Reading
-from truffler.model.service import Description
 from truffler.reading.encoding import decode_text
 from truffler.reading.html.limits import tame
 from truffler.reading.services import viewers
@@ -18,6 +15,9 @@ from truffler.reading.services.data import line, load, mapping
 from truffler.reading.services.imports import Imports, join
 from truffler.reading.services.openapi import read_openapi
 from truffler.reading.services.prose import read_prose
+from truffler.types.errors import UnreadableError
+from truffler.types.reading import Original, Reading
+from truffler.types.service import ServiceDescription
 
 _MARKS = tuple(
     mark.encode() for mark in (*viewers.MARKS, "webapi", 'service"', "service'", "service-desc", "api-catalog", "apis.")
@@ -68,7 +68,7 @@ def _marked_up(original: Original, reading: Reading, imports: Imports) -> Findin
     services = read_schema_org([*_json_ld(tree), *map(_item, tree.css("[itemscope][itemtype]")[:200])], base)
     if shown and len(services) == 1 and not services[0].described_at:
         services = [replace(services[0], described_at=join(base, shown.pop(0)))]
-    services += [Description("viewer", name=line(reading.title), described_at=join(base, url)) for url in shown]
+    services += [ServiceDescription("viewer", name=line(reading.title), described_at=join(base, url)) for url in shown]
     return Findings(services, [join(base, url) for url in related])
 
 

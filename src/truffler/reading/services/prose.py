@@ -3,8 +3,8 @@
 import re
 from urllib.parse import unquote
 
-from truffler.model.service import Description, Operation, Parameter
 from truffler.reading.services.data import line
+from truffler.types.service import Operation, Parameter, ServiceDescription
 
 _METHOD = r"GET|POST|PUT|PATCH|DELETE"
 _TARGET = r"(?:https?://[\w.:{}-]+)?/[\w{:<][^\s\"'`|),;]*"
@@ -45,7 +45,7 @@ _MAX_CHARACTERS = 300_000
 _MAX_OPERATIONS = 500
 
 
-def read_prose(title: str, summary: str, text: str) -> Description | None:
+def read_prose(title: str, summary: str, text: str) -> ServiceDescription | None:
     """A page counts if it shows requests or names one API, and speaks as documentation does."""
     text = text[:_MAX_CHARACTERS]
     if not any(
@@ -65,7 +65,7 @@ def read_prose(title: str, summary: str, text: str) -> Description | None:
         return None
     origins = (found[0] for _, _, target in requests if (found := re.match(r"https?://[^/?]+", target)))
     base = re.search(r"(?i:base UR[LI]|root UR[LI])\W{1,4}(?:is\W{1,3})?(https?://[^\s\"'`|),;]+)", text)
-    return Description(
+    return ServiceDescription(
         "prose",
         name=line(title),
         description=line(summary) or line(text.removeprefix(title))[:300],

@@ -5,20 +5,20 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
-from truffler.model.errors import UnreadableError
-from truffler.model.reading import Original, Reading
-from truffler.model.service import Description, from_json, to_json
 from truffler.reading.encoding import decode_text, wide_encoding
 from truffler.reading.services import viewers
+from truffler.reading.services.as_text import text_of, title_of
 from truffler.reading.services.catalogues import Findings, read_catalogue
 from truffler.reading.services.data import line, load
 from truffler.reading.services.imports import Imports, is_web, join
 from truffler.reading.services.openapi import is_openapi, read_openapi
 from truffler.reading.services.pages import read_page
 from truffler.reading.services.prose import read_prose
-from truffler.reading.services.wording import text_of, title_of
 from truffler.reading.services.wsdl import is_wsdl, read_wsdl
 from truffler.reading.xml import parse_xml
+from truffler.types.errors import UnreadableError
+from truffler.types.reading import Original, Reading
+from truffler.types.service import ServiceDescription, from_json, to_json
 from truffler.web import urls
 
 PROSE_FORMATS = frozenset({"markdown", "text", "pdf", "docx"})
@@ -94,7 +94,7 @@ def note(reading: Reading, found: Findings, imports: Imports) -> None:
 
 def noted(metadata: dict[str, Any]) -> Findings:
     """The inverse of `note`."""
-    services = [from_json(Description, stated) for stated in metadata.get("services", [])]
+    services = [from_json(ServiceDescription, stated) for stated in metadata.get("services", [])]
     return Findings(services, metadata.get("service_leads", []))
 
 
@@ -128,11 +128,11 @@ def _script(script: str, imports: Imports) -> Findings:
 
 
 def _pointers(addresses: list[str], imports: Imports) -> Findings:
-    return Findings([Description("viewer", described_at=join(imports.base, address)) for address in addresses])
+    return Findings([ServiceDescription("viewer", described_at=join(imports.base, address)) for address in addresses])
 
 
 def _completed(found: Findings, original: Original, imports: Imports) -> Findings:
-    def complete(service: Description) -> Description:
+    def complete(service: ServiceDescription) -> ServiceDescription:
         addresses = (urls.resolve(address) for address in (*service.endpoints, imports.base) if is_web(address))
         name = (original.name or unquote(imports.base.partition("?")[0].rpartition("/")[2])).partition(".")[0]
         return replace(

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from truffler.model.service import Description, Operation, Parameter
 from truffler.reading.services.data import line
 from truffler.reading.services.imports import Imports
 from truffler.reading.services.xsd import Definitions, children, documentation, references
 from truffler.reading.xml import Element, attribute, local_name
+from truffler.types.service import Operation, Parameter, ServiceDescription
 
 _VERSIONS = {
     "{http://schemas.xmlsoap.org/wsdl/}definitions": "WSDL 1.1",
@@ -34,7 +34,7 @@ def is_wsdl(root: Element) -> bool:
     return root.tag in _VERSIONS and bool(children(root, "service", "portType", "interface", "binding", "import"))
 
 
-def read_wsdl(root: Element, imports: Imports) -> Description:
+def read_wsdl(root: Element, imports: Imports) -> ServiceDescription:
     definitions = Definitions(root, imports)
 
     def everywhere(*names: str) -> list[Element]:
@@ -52,7 +52,7 @@ def read_wsdl(root: Element, imports: Imports) -> Description:
             imports.warn(f"it is too large, and only the first {len(operations):,} operations were read")
             break
         operations.append(_operation(element, definitions, imports))
-    return Description(
+    return ServiceDescription(
         _VERSIONS[root.tag],
         name=line(next(filter(None, (element.get("name") for element in [*services, root, *interfaces])), "")),
         version=version[1] if (version := _VERSION.search(line(root.get("targetNamespace")))) else "",
@@ -104,10 +104,10 @@ def _distinct(operations: list[Operation]) -> tuple[Operation, ...]:
     """Generators repeat an operation for SOAP, HTTP GET and HTTP POST. The copies differ at most in wrapping."""
     kept: dict[str, list[Operation]] = {}
     for operation in operations:
-        namesakes = kept.setdefault(operation.name, [])
-        if not any(_input_names(operation) == _input_names(other) for other in namesakes[:20]):
-            namesakes.append(operation)
-    return tuple(operation for namesakes in kept.values() for operation in namesakes)
+        anchor_similarity = kept.setdefault(operation.name, [])
+        if not any(_input_names(operation) == _input_names(other) for other in anchor_similarity[:20]):
+            anchor_similarity.append(operation)
+    return tuple(operation for anchor_similarity in kept.values() for operation in anchor_similarity)
 
 
 def _input_names(operation: Operation) -> set[str]:

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from truffler.model.errors import UnreadableError
-from truffler.model.service import Parameter
 from truffler.reading.services.data import line, prose
-from truffler.reading.services.imports import STANDARD, Allowance, Imports, join
+from truffler.reading.services.imports import STANDARD, FieldBudget, Imports, join
 from truffler.reading.xml import Element, attribute, local_name, parse_xml, text_of
+from truffler.types.errors import UnreadableError
+from truffler.types.service import Parameter
 
 _TYPES = ("complexType", "simpleType")
 _CONTAINERS = frozenset({"sequence", "all", "choice", "complexContent", "simpleContent", "extension", "restriction"})
@@ -35,7 +35,7 @@ class Definitions:
     def __init__(self, root: Element, imports: Imports) -> None:
         self._imports = imports
         self._named: dict[tuple[str, str], dict[str, Element]] = defaultdict(dict)
-        self.allowance = Allowance()
+        self.allowance = FieldBudget()
         self.roots: list[Element] = []
         """The description, and the descriptions that it imports."""
         seen, queue = {imports.base}, [(root, imports.base)]

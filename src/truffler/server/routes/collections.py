@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from fastapi import APIRouter
 
-from truffler.model.crawl import Status
-from truffler.model.errors import TrufflerError
 from truffler.server.access import EDITOR, READER, Body, Readable, Server
-from truffler.server.home import Home
+from truffler.server.collection_folders import CollectionFolders
+from truffler.types.crawl import Status
+from truffler.types.errors import TrufflerError
 
 router = APIRouter(prefix="/collections")
 
@@ -43,7 +43,7 @@ def get_status(collection: Readable) -> Status:
     return collection.status()
 
 
-def _listing(home: Home, name: str) -> Listing:
+def _listing(home: CollectionFolders, name: str) -> Listing:
     try:
         return Listing(name, home.open(name).status())
     except (TrufflerError, sqlite3.DatabaseError) as error:

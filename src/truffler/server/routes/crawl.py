@@ -6,16 +6,16 @@ from fastapi import APIRouter, Query
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
-from truffler.model.crawl import TopicView, Trace
-from truffler.model.document import Document
-from truffler.model.errors import UsageError
-from truffler.model.policy import Policy, Render, Scope, Strategy
-from truffler.model.topic import Topic
 from truffler.server.access import Body, Editable, Readable, Reader, Server
 from truffler.server.addresses import check_engine, web_addresses
 from truffler.server.crawls import Crawl
+from truffler.server.job_log import Job
 from truffler.server.launching import Launcher, Wait, awaited
-from truffler.server.ledger import Job
+from truffler.types.crawl import TopicView, Trace
+from truffler.types.document import Document
+from truffler.types.errors import UsageError
+from truffler.types.policy import Policy, Render, Scope, Strategy
+from truffler.types.topic import Topic
 from truffler.web.urls import parse_user_url
 
 router = APIRouter(prefix="/collections/{name}")

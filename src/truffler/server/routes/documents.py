@@ -8,12 +8,12 @@ from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
 from truffler.export.writers.folders import original_name
-from truffler.model.annotation import Sheet
-from truffler.model.crawl import Trace
-from truffler.model.document import Document
-from truffler.model.view import View
 from truffler.server.access import EDITOR, Body, Found, Readable, Server
 from truffler.server.downloads import DOWNLOAD, download
+from truffler.types.annotation import Sheet
+from truffler.types.crawl import Trace
+from truffler.types.document import Document
+from truffler.types.view import View
 
 router = APIRouter(prefix="/collections/{name}/documents/{id}")
 

@@ -6,14 +6,14 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from truffler.model.evaluation import Evaluation
-from truffler.model.filing import Cluster, ClusterMethod, MapPoint
-from truffler.model.service import Service, ServiceGroup, ServiceHit
 from truffler.server.access import Body, Readable
+from truffler.server.job_log import Job
 from truffler.server.launching import Launcher
-from truffler.server.ledger import Job
 from truffler.server.tasks import named
 from truffler.server.uploads import UPLOAD
+from truffler.types.classification import Cluster, ClusterMethod, MapPoint
+from truffler.types.evaluation import Evaluation
+from truffler.types.service import Service, ServiceGroup, ServiceHit
 
 router = APIRouter(prefix="/collections/{name}")
 

@@ -4,11 +4,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends
 
-from truffler.model.errors import TrufflerError
 from truffler.server.access import EDITOR, Readable, Server
+from truffler.server.job_log import Job
 from truffler.server.launching import Wait, awaited
-from truffler.server.ledger import Job
 from truffler.server.refusals import RefusalError
+from truffler.types.errors import TrufflerError
 
 router = APIRouter(prefix="/collections/{name}/jobs")
 

@@ -7,15 +7,15 @@ from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
 from truffler.collection import Collection
-from truffler.model.concept import Branch
-from truffler.model.errors import TrufflerError
-from truffler.model.filing import Method
 from truffler.server.access import Body, Editable, Parts, Readable, Reader, Server
 from truffler.server.accounts import User
 from truffler.server.downloads import DOWNLOAD, download
+from truffler.server.job_log import Job
 from truffler.server.launching import Launcher
-from truffler.server.ledger import Job
 from truffler.server.uploads import UPLOAD
+from truffler.types.classification import Method
+from truffler.types.concept import Branch
+from truffler.types.errors import TrufflerError
 
 router = APIRouter(prefix="/collections/{name}")
 

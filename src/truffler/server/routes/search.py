@@ -6,11 +6,11 @@ from fastapi import APIRouter, Query, Response
 
 from truffler.export import formats
 from truffler.export.records import PATH, chosen_fields, split_names
-from truffler.model.errors import UsageError
-from truffler.model.hits import Hits, Rank
 from truffler.search.syntax import LONGEST_QUERY
 from truffler.server.access import Found, Readable
 from truffler.server.downloads import DOWNLOAD, download
+from truffler.types.errors import UsageError
+from truffler.types.hits import Hits, Rank
 
 router = APIRouter(prefix="/collections/{name}")
 

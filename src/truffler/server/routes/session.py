@@ -8,7 +8,7 @@ from pydantic import Field
 
 from truffler.server.access import Body, Parts, Reader, Server, Visitor, cookie_name, csrf_token, session_secret
 from truffler.server.accounts import SESSION, User, user_key
-from truffler.server.attempts import origin_of
+from truffler.server.login_throttle import origin_of
 from truffler.server.refusals import RefusalError
 
 router = APIRouter()

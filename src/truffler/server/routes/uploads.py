@@ -6,12 +6,12 @@ from fastapi import APIRouter
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
-from truffler.model.starts import Bookmark
 from truffler.server.access import Body, Readable, Server
 from truffler.server.addresses import web_addresses
+from truffler.server.job_log import Job
 from truffler.server.launching import Launcher
-from truffler.server.ledger import Job
 from truffler.server.uploads import UPLOAD
+from truffler.types.starts import Bookmark
 
 router = APIRouter(prefix="/collections/{name}")
 

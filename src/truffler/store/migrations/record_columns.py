@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from truffler.model.errors import UnreadableError
-from truffler.model.reading import Original
 from truffler.store import local_paths
 from truffler.store.archive import digest
+from truffler.types.errors import UnreadableError
+from truffler.types.reading import Original
 
 if TYPE_CHECKING:
     from truffler.reading.columns import Row
@@ -34,7 +34,7 @@ def upgrade(connection: sqlite3.Connection) -> None:
 
 
 def _read_table(connection: sqlite3.Connection, ids: list[int]) -> None:
-    from truffler.reading.fingerprint import fingerprint_of
+    from truffler.ingest.fingerprint import fingerprint_of
     from truffler.reading.records import TableDates, read_record
 
     dates = TableDates()

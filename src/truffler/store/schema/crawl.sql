@@ -36,7 +36,7 @@ create table addresses (
     attempts integer not null default 0,  -- that have failed
     render integer not null default 0,
     request integer,  -- its place among all the requests of the collection
-    signals blob,  -- why it was chosen: see focus/reasons.py
+    signals blob,  -- why it was chosen: see focus/signals.py
     visited_at text,
     etag text,
     last_modified text

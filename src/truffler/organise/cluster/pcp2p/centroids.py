@@ -9,14 +9,14 @@ from scipy.sparse import csr_array
 
 from truffler.language.encoder import Vectors, unit
 from truffler.language.lsa import TfIdf
-from truffler.model.filing import PeerReport
-from truffler.model.progress import Progress
 from truffler.organise.cluster.pcp2p import vectors
-from truffler.organise.cluster.pcp2p.ring import Numbers
+from truffler.organise.cluster.pcp2p.hash_ring import Numbers
+from truffler.organise.cluster.pcp2p.peer_group import PeerGroup
 from truffler.organise.cluster.pcp2p.rounds import Rounds
-from truffler.organise.cluster.pcp2p.swarm import Swarm
 from truffler.organise.cluster.pcp2p.vectors import Rows
 from truffler.organise.samples import Arrays, Sample
+from truffler.types.classification import PeerReport
+from truffler.types.progress import Progress
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,26 +27,26 @@ class Centroids:
 
     @classmethod
     def fit(
-        cls, swarm: Swarm, k: int | None, probability: float, progress: Progress
+        cls, peer_group: PeerGroup, k: int | None, probability: float, progress: Progress
     ) -> tuple[Self, Numbers, PeerReport]:
         """The centroids, the cluster of each of the swarm's documents, and what that cost."""
         full = 0
-        for number, last in enumerate(Rounds(swarm, k, probability), 1):
+        for number, last in enumerate(Rounds(peer_group, k, probability), 1):
             full += len(last.before) * (int(last.before.max()) + 1)
             progress("Clustering, round", number, None)
         groups = np.argsort(np.argsort(-np.bincount(last.after), kind="stable"))[last.after]
-        rows = swarm.surviving(lambda: swarm.centroids(groups))
+        rows = peer_group.surviving(lambda: peer_group.centroids(groups))
         report = PeerReport(
             probability=probability,
-            peers=len(swarm.peers) + len(swarm.lost),
-            peers_lost=len(swarm.lost),
+            peers=len(peer_group.peers) + len(peer_group.lost),
+            peers_lost=len(peer_group.lost),
             rounds=number,
             document_terms=last.effort and last.effort.document_terms,
             cluster_terms=last.effort and last.effort.cluster_terms,
             comparisons_with_all=full,
-            **{name: swarm.costs[name] for name in ("comparisons", "look_ups", "summaries", "messages", "bytes")},
+            **{name: peer_group.costs[name] for name in ("comparisons", "look_ups", "summaries", "messages", "bytes")},
         )
-        return cls(swarm.tfidf, rows), groups, report
+        return cls(peer_group.tfidf, rows), groups, report
 
     def nearest(self, samples: Sequence[Sample]) -> Numbers:
         return np.asarray(self.points(samples).argmax(axis=1))

@@ -12,10 +12,10 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from truffler.language.lsa import TfIdf
-from truffler.model.errors import TrufflerError
+from truffler.organise.cluster.pcp2p.messages import answer
 from truffler.organise.cluster.pcp2p.peer import Peer
-from truffler.organise.cluster.pcp2p.post import answer
-from truffler.workers.connection import connect, fit_workers
+from truffler.types.errors import TrufflerError
+from truffler.workers.dask.connection import connect, fit_workers
 
 _ROLL_CALL_SECONDS = 1
 # A coordinator that was killed cannot tell its peers to go.

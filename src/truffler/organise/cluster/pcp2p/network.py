@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Protocol
 
 from truffler.language.lsa import TfIdf
+from truffler.organise.cluster.pcp2p.messages import answer
 from truffler.organise.cluster.pcp2p.peer import Peer
-from truffler.organise.cluster.pcp2p.post import answer
 
 
 class Network(Protocol):

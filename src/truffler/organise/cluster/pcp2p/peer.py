@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from truffler.language.lsa import TfIdf
-from truffler.organise.cluster.pcp2p import choosing, post, vectors
-from truffler.organise.cluster.pcp2p.effort import FULL, LADDER, Effort
-from truffler.organise.cluster.pcp2p.holder import Holder
-from truffler.organise.cluster.pcp2p.ring import Kind, Numbers, Ring
+from truffler.organise.cluster.pcp2p import assignment, messages, vectors
+from truffler.organise.cluster.pcp2p.cluster_holder import ClusterHolder
+from truffler.organise.cluster.pcp2p.hash_ring import HashRing, Kind, Numbers
+from truffler.organise.cluster.pcp2p.term_budget import FULL, LADDER, TermBudget
 from truffler.organise.cluster.pcp2p.vectors import Rows, Scores
 from truffler.organise.samples import Sample
 
@@ -25,7 +25,7 @@ Summaries = tuple[Numbers, Rows]
 
 
 class Peer:
-    def __init__(self, name: str, tfidf: TfIdf, send: post.Post) -> None:
+    def __init__(self, name: str, tfidf: TfIdf, send: messages.Post) -> None:
         self._name = name
         self._tfidf = tfidf
         self._send = send
@@ -51,7 +51,7 @@ class Peer:
 
     def begin(self, peers: list[str], groups: Numbers, count: int) -> None:
         """`groups` has the cluster of each of its documents, below `count`, or -1."""
-        self._ring, self._groups, self._count = Ring(peers), groups, count
+        self._ring, self._groups, self._count = HashRing(peers), groups, count
         self._sums = vectors.sums(self._documents, groups, count)
         self._published: list[Summaries] = []
 
@@ -59,7 +59,7 @@ class Peer:
         """Builds the centroids of its clusters from all peers' sums."""
         clusters = self._ring.own(self._name, Kind.CLUSTER, np.arange(self._count))
         parts = self._ask("sums", dict.fromkeys(self._ring.peers if len(clusters) else [], (clusters,)))
-        self._holder = Holder(clusters, sum(parts.values(), 0.0 * self._sums[clusters]))
+        self._holder = ClusterHolder(clusters, sum(parts.values(), 0.0 * self._sums[clusters]))
 
     def audit(self, ids: Numbers) -> Numbers:
         """For each effort, how many of these documents it would not give the cluster that a full comparison does."""
@@ -70,17 +70,17 @@ class Peer:
         for holder, part in self._ask("examine", dict.fromkeys(held, (documents, current))).items():
             scores[:, held[holder]], limits[:, :, held[holder]] = part
         self._costs.update(comparisons=scores.size, summaries=int(np.isfinite(limits).sum()))
-        found = (choosing.choose(tried, current, lambda *pairs: scores[pairs])[1] for tried in limits)
+        found = (assignment.choose(tried, current, lambda *pairs: scores[pairs])[1] for tried in limits)
         return np.array([np.count_nonzero(best.clip(0) < scores.max(axis=1)) for best in found])
 
-    def publish(self, effort: Effort) -> None:
+    def publish(self, effort: TermBudget) -> None:
         """Sends each of its clusters' summaries to the owners of the terms in it."""
         summaries = self._holder.summaries(effort.cluster_terms)
         rows, owners = vectors.row_of(summaries), self._ring.split(Kind.TERM, summaries.indices)
         wanted = {owner: np.unique(rows[terms]) for owner, terms in owners.items()}
         self._ask("file", {owner: (self._holder.clusters[n], summaries[n]) for owner, n in wanted.items()})
 
-    def assign(self, effort: Effort | None, leave_strays: bool) -> tuple[Numbers, Scores, Counter[str]]:
+    def assign(self, effort: TermBudget | None, leave_strays: bool) -> tuple[Numbers, Scores, Counter[str]]:
         """The cluster and the similarity of each of its documents, and its costs since it last told them.
 
         With no effort given, every cluster is a candidate. So it is for a stray, a document that has no cluster and
@@ -93,13 +93,15 @@ class Peer:
         for start in range(0, len(groups), _BATCH):
             batch = slice(start, start + _BATCH)
             documents, current = self._documents[batch], self._groups[batch]
-            limits = np.full((len(current), self._count), choosing.RULED_OUT if effort else np.inf)
+            limits = np.full((len(current), self._count), assignment.RULED_OUT if effort else np.inf)
             if effort:
-                limits[:, clusters] = choosing.bounds(documents, leading[batch], summaries, effort.reach)
+                limits[:, clusters] = assignment.bounds(documents, leading[batch], summaries, effort.reach)
                 self._costs["summaries"] += int(np.isfinite(limits).sum())
                 if not leave_strays:
                     limits[(current < 0) & ~np.isfinite(limits).any(axis=1)] = np.inf
-            groups[batch], scores[batch] = choosing.choose(limits, current, partial(self._compare, documents, current))
+            groups[batch], scores[batch] = assignment.choose(
+                limits, current, partial(self._compare, documents, current)
+            )
         # One with no terms is as near as it will ever be.
         scores[np.diff(self._documents.indptr) == 0] = 1
         costs, self._costs = self._costs, Counter()
@@ -128,7 +130,7 @@ class Peer:
         held = self._holder.clusters
         rows, columns = np.divmod(np.arange(len(current) * len(held)), len(held))
         limits = [
-            choosing.bounds(documents, vectors.top(documents, looked_up), self._holder.summaries(terms), reach)
+            assignment.bounds(documents, vectors.top(documents, looked_up), self._holder.summaries(terms), reach)
             for looked_up, terms, reach in LADDER
         ]
         return self.compare(documents, current, rows, held[columns]).reshape(-1, len(held)), np.array(limits)
@@ -152,9 +154,9 @@ class Peer:
             scores[pairs[holder]] = reply
         return scores
 
-    def _ask(self, method: str, arguments: post.Arguments) -> dict[str, Any]:
+    def _ask(self, method: str, arguments: messages.Arguments) -> dict[str, Any]:
         others = {peer: given for peer, given in arguments.items() if peer != self._name}
-        results, sizes = post.ask(self._send, method, others)
+        results, sizes = messages.ask(self._send, method, others)
         self._costs.update(messages=2 * len(sizes), bytes=sizes.total())
         if self._name in arguments:
             results[self._name] = getattr(self, method)(*arguments[self._name])

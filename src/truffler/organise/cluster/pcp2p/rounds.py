@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from truffler.organise.cluster.kmeans import MAX_CHOSEN_K
-from truffler.organise.cluster.pcp2p import effort, vectors
-from truffler.organise.cluster.pcp2p.ring import Numbers
-from truffler.organise.cluster.pcp2p.swarm import Swarm
+from truffler.organise.cluster.pcp2p import term_budget, vectors
+from truffler.organise.cluster.pcp2p.hash_ring import Numbers
+from truffler.organise.cluster.pcp2p.peer_group import PeerGroup
 from truffler.organise.cluster.pcp2p.vectors import ONE, Scores
 
 MAX_ROUNDS = 20
@@ -28,17 +28,17 @@ class Round(NamedTuple):
     before: Numbers
     """Each document's cluster, or -1, once new clusters have started."""
     after: Numbers
-    effort: effort.Effort | None
+    effort: term_budget.TermBudget | None
     """None if every cluster was compared."""
 
 
 class Rounds:
-    def __init__(self, swarm: Swarm, k: int | None, probability: float, seed: int = 0) -> None:
-        self._swarm = swarm
+    def __init__(self, peer_group: PeerGroup, k: int | None, probability: float, seed: int = 0) -> None:
+        self._peer_group = peer_group
         self._k = k
         self._probability = probability
         self._chance = np.random.default_rng(seed)
-        self._size = len(swarm.ids)
+        self._size = len(peer_group.ids)
         self._most = k or min(MAX_CHOSEN_K, max(2, round(self._size**0.5)))
         self._least_step = 0
 
@@ -48,13 +48,13 @@ class Rounds:
         moved = self._size + 1
         for number in range(1, MAX_ROUNDS + 1):
             before = self._with_new_clusters(groups, scores)
-            size = effort.sample_size(self._probability, self._size)
+            size = term_budget.sample_size(self._probability, self._size)
             sample = self._chance.choice(self._size, size, replace=False)
-            step, groups, scores = self._swarm.surviving(partial(self._run, before, sample, is_first=number == 1))
+            step, groups, scores = self._peer_group.surviving(partial(self._run, before, sample, is_first=number == 1))
             # Late in a run, staying put would pass the test, and the few who should move would never look. So the
             # second round, the first with real centroids, sets a floor.
-            self._least_step = step if number == 2 and step < effort.FULL else self._least_step
-            yield Round(before, groups, effort.LADDER[step] if step < effort.FULL else None)
+            self._least_step = step if number == 2 and step < term_budget.FULL else self._least_step
+            yield Round(before, groups, term_budget.LADDER[step] if step < term_budget.FULL else None)
             moved_before, moved = moved, int(np.count_nonzero(groups != before))
             kept = self._without_failures(groups) if number <= _TRIAL_ROUNDS else groups
             is_settled = moved <= SETTLED * self._size or (number > _TRIAL_ROUNDS + 2 and moved >= moved_before)
@@ -63,11 +63,15 @@ class Rounds:
             groups, scores = kept, np.where(kept < 0, _NEAR, scores)
 
     def _run(self, groups: Numbers, sample: Numbers, *, is_first: bool) -> tuple[int, Numbers, Scores]:
-        self._swarm.begin(groups)
-        step = effort.FULL
+        self._peer_group.begin(groups)
+        step = term_budget.FULL
         if len(sample):
-            step = max(self._least_step, effort.least_step(self._swarm.audit(sample), len(sample), self._probability))
-        return step, *self._swarm.assign(effort.LADDER[step] if step < effort.FULL else None, leave_strays=is_first)
+            step = max(
+                self._least_step, term_budget.least_step(self._peer_group.audit(sample), len(sample), self._probability)
+            )
+        return step, *self._peer_group.assign(
+            term_budget.LADDER[step] if step < term_budget.FULL else None, leave_strays=is_first
+        )
 
     def _without_failures(self, groups: Numbers) -> Numbers:
         sizes = np.bincount(groups + 1)
@@ -95,7 +99,7 @@ class Rounds:
     def _far_apart(self, far: Numbers, wanted: int, enough: float) -> list[int]:
         """Of the first of these documents, each time the one least like those already taken."""
         rows = far[: wanted + wanted // 4 + 30]
-        documents = self._swarm.surviving(partial(self._swarm.documents, rows)).astype(float)
+        documents = self._peer_group.surviving(partial(self._peer_group.documents, rows)).astype(float)
         # A document with no terms would be the farthest from all, and draw nobody.
         nearest = np.where(vectors.lengths(documents) > 0, 0.0, 1.0)
         founders: list[int] = []
@@ -104,5 +108,5 @@ class Rounds:
             founders.append(int(rows[founder]))
             cosines = documents[left] @ documents[[founder]].toarray()[0] / ONE**2
             nearest[left], nearest[founder] = np.maximum(nearest[left], cosines), 1
-            self._swarm.costs["comparisons"] += len(left)
+            self._peer_group.costs["comparisons"] += len(left)
         return founders

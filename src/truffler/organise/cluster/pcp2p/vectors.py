@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from truffler.language.lsa import TfIdf
-from truffler.organise.cluster.pcp2p.ring import Numbers
+from truffler.organise.cluster.pcp2p.hash_ring import Numbers
 from truffler.organise.samples import Sample
 
 Rows: TypeAlias = Any

@@ -1,0 +1,46 @@
+"""Walks the shared folders and judges what is new or changed, a batch at a time, off the event loop."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Sequence
+from itertools import islice
+
+from ..relevance import Relevance
+from ..state import State
+from .folder import Folder, FolderEntry
+from .judging import LARGEST, FileDecision, is_document, judge
+
+log = logging.getLogger(__name__)
+
+_BATCH = 20
+_IS_SETTLED = "select 1 from files where path = ? and stamp = ? and (state in ('sent', 'refused') or model = ?)"
+
+
+async def survey(
+    folders: Sequence[Folder], state: State, relevance: Relevance, model: str
+) -> AsyncIterator[list[tuple[FolderEntry, FileDecision]]]:
+    """Files that `model` has already judged as they are now are left out, and so are those that home has."""
+    for folder in folders:
+        walk = filter(is_document, folder.walk())
+        while entries := await asyncio.to_thread(list[FolderEntry], islice(walk, _BATCH)):
+            if fresh := [entry for entry in entries if not state.value(_IS_SETTLED, entry.path, entry.stamp, model)]:
+                yield await asyncio.to_thread(_judge_all, folder, fresh, relevance)
+
+
+def _judge_all(
+    folder: Folder, entries: list[FolderEntry], relevance: Relevance
+) -> list[tuple[FolderEntry, FileDecision]]:
+    judged = []
+    for entry in entries:
+        try:
+            verdict = judge(folder, entry, relevance)
+        except OSError as error:
+            log.info("Cannot read %s (%s).", entry.shown, error.strerror or error)
+            continue
+        if verdict.goes and entry.size > LARGEST:
+            log.info("%s stays here: home reads files up to %d MB.", entry.shown, LARGEST // 10**6)
+            verdict = verdict._replace(goes=False)
+        judged.append((entry, verdict))
+    return judged

@@ -1,0 +1,275 @@
+"""Decides what a fetched page is (a document, a copy, an error page, a list of links) and stores it as that."""
+
+import json
+import sqlite3
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from truffler.crawl.link_follower import FollowedLinks, LinkFollower
+from truffler.discovery.source import Ground
+from truffler.frontier.trap_detector import TrapDetector
+from truffler.ingest.document_writer import DocumentWriter, NewDocument, Provenance
+from truffler.ingest.parse import ParsedPage
+from truffler.language.words import words
+from truffler.store.database import AMONG
+from truffler.store.urls import UrlRecord
+from truffler.types import clock
+from truffler.types.block import LOGIN
+from truffler.types.crawl import Find
+from truffler.types.reading import Reading
+from truffler.web import urls
+
+DUPLICATE, SOFT_404 = "duplicate", "soft 404"
+
+
+class FetchedPage(NamedTuple):
+    address: UrlRecord
+    parsed: ParsedPage
+
+    @property
+    def own_key(self) -> int:
+        """That of the address which it calls its own."""
+        canonical = self.parsed.reading.canonical
+        return urls.key(canonical) if canonical else self.address.key
+
+
+class PageCommitter:
+    def __init__(self, ground: Ground, document_writer: DocumentWriter, trap_detector: TrapDetector) -> None:
+        self._ground = ground
+        self._database = ground.store.database
+        self._frontier = ground.frontier
+        self._journal = ground.journal
+        self._document_writer = document_writer
+        self._trap_detector = trap_detector
+        self._links = LinkFollower(ground)
+        self.latest: deque[Find] = deque(maxlen=5)
+
+    def take(self, pages: Sequence[FetchedPage]) -> set[int]:
+        """Closes the addresses, and returns the ids of those whose pages are kept."""
+        kept = set()
+        for group in _unrelated(pages):
+            familiar = self._familiar(group)
+            verdicts = [self._take_unless_new(*page, page.address.id in familiar) for page in group]
+            kept |= {page.address.id for page, is_kept in zip(group, verdicts, strict=True) if is_kept}
+            kept |= self._create([page for page, is_kept in zip(group, verdicts, strict=True) if is_kept is None])
+        return kept
+
+    def mark_gone(self, address: UrlRecord) -> None:
+        self._database.execute(
+            "update documents set gone_at = coalesce(gone_at, ?) where id = ?", clock.now(), address.document
+        )
+        self._ground.store.documents.touch([address.document] if address.document else [])
+        # It may live on at a duplicate's address, whose turn may have passed.
+        query = "select id from addresses where document = ? and reason = ? and visited_at >= ?"
+        for id in self._database.column(query, address.document, DUPLICATE, self._ground.budget.started_at):
+            self._frontier.ask_again(id)
+
+    def withdraw_if_stored(self, address: UrlRecord, block_page: ParsedPage) -> None:
+        """A document that is itself this block page was stored by mistake. It leaves until the real page comes."""
+        query = "select 1 from documents where id = ? and exact = ? and address = ? and mark is null"
+        if self._database.value(query, address.document, block_page.fingerprint.exact, address.id):
+            self.mark_gone(address)
+
+    def skip_login_form(self, address: UrlRecord) -> None:
+        """Where a login form is the page itself, it is as useless as a copy."""
+        self._frontier.close(address.id, "skipped", LOGIN, "it is the site's login form", document=None)
+        if not address.hops:
+            self._trap_detector.note_copy(address, None)
+            self._journal.miss(address.id)
+
+    def _familiar(self, pages: list[FetchedPage]) -> set[int]:
+        """The ids of those that may have been stored before. Most were not, and two queries tell that of them all."""
+        identities, keys = [_identity(page.address) for page in pages], [page.own_key for page in pages]
+        stored = {
+            value
+            for column, values in (("identity", identities), ("canonical", keys))
+            for value in self._database.column(
+                f"select {column} from documents where {column} {AMONG}", json.dumps(values)
+            )
+        }
+        return {
+            address.id
+            for (address, parsed), identity, key in zip(pages, identities, keys, strict=True)
+            if not stored.isdisjoint((identity, key))
+            or address.is_settled
+            or address.hops
+            or self._document_writer.copy_of(parsed)
+        }
+
+    def _take_unless_new(self, address: UrlRecord, parsed: ParsedPage, is_familiar: bool) -> bool | None:
+        """Whether the page is kept, or None for one that is still to become a document."""
+        reading = parsed.reading
+        if reading.type in ("sitemap", "feed"):
+            self._suggest(address, self._links.follow(address, parsed))
+            self._frontier.close(address.id, "read")
+        elif "noindex" in reading.robots:
+            # A stored page keeps its score, since its stored text stays as well.
+            (self._suggest if address.state == "read" else self._observe)(address, self._links.follow(address, parsed))
+            self._skip(address, "noindex", "the page asks not to be indexed")
+        elif reading.is_error_page:
+            self._pass_over(address, parsed, None)
+            self._skip(address, SOFT_404, "the page says that it does not exist")
+        elif not is_familiar:
+            return None
+        elif (own := self._own_document(address, parsed)) is not None:
+            return self._renew(address, parsed, own)
+        elif original := self._original_of(address, parsed):
+            if original["gone_at"]:
+                return self._renew(address, parsed, original["id"])
+            self._pass_over(address, parsed, original["url"])
+            self._frontier.close(address.id, "skipped", DUPLICATE, f"of {original['url']}", document=original["id"])
+        else:
+            return None
+        return False
+
+    def _create(self, pages: list[FetchedPage]) -> set[int]:
+        """Each step is taken for all pages before the next, so that its code stays in the processor's cache.
+
+        That takes less than half the time of one page after another.
+        """
+        if not pages:
+            return set()
+        threshold, options = self._journal.focus.threshold, self._ground.policy.read_options.to_json()
+        links = self._links.follow_all(pages)
+        for (address, parsed), followed in zip(pages, links, strict=True):
+            self._trap_detector.note_page(address, parsed.lines, followed.new_urls())
+        scores = self._journal.observe_all([one.seen_on(page.address) for page, one in zip(pages, links, strict=True)])
+        arrivals = []
+        for page, score in zip(pages, scores, strict=True):
+            address = page.address
+            columns = {"score": round(score, 4), "passes": score >= threshold, "canonical": page.own_key}
+            provenance = Provenance(_identity(address), address.url, address.via, address=address.id)
+            arrivals.append(NewDocument(page.parsed, provenance, columns | {"options": options}))
+        documents = self._document_writer.create_all(arrivals)
+        kept = set()
+        for (address, parsed), followed, score, document in zip(pages, links, scores, documents, strict=True):
+            self._frontier.close(address.id, "read", document=document, target=None)
+            if score >= threshold:
+                kept.add(address.id)
+                self.latest.append(Find(address.url, parsed.reading.title, score))
+            elif self._ground.is_refresh:
+                # Or one new link would turn a refresh into a whole crawl.
+                self._frontier.set_aside(followed.ids[followed.is_new])
+        return kept
+
+    def _renew(self, address: UrlRecord, parsed: ParsedPage, document: int) -> bool:
+        followed = self._links.follow(address, parsed)
+        had, gone_at = self._database.execute(
+            "select address, gone_at from documents where id = ?", document
+        ).fetchone()
+        moved = self._move(had, address) if had != address.id else {}
+        if gone_at and gone_at < self._ground.budget.started_at:
+            self._database.update("documents", document, changed_at=clock.now())
+        if self._store_version(address, parsed, document, moved) or moved or self._is_misjudged(address, followed):
+            score = self._observe(address, followed)
+            passes = score >= self._journal.focus.threshold
+            self._database.update("documents", document, score=round(score, 4), passes=passes)
+        else:
+            self._suggest(address, followed)
+        self._frontier.close(address.id, "read", document=document, target=None)
+        return bool(self._database.value("select kept from documents where id = ?", document))
+
+    def _is_misjudged(self, address: UrlRecord, followed: FollowedLinks) -> bool:
+        """Whether the focus last saw something else here than the stored text, such as a noindex block page."""
+        query = "select sight from journal where address = ? and kind = 'page' order by position"
+        sights = self._database.column(query, address.id)
+        versions = self._database.value("select count(*) from versions where document = ?", address.document)
+        return len(sights) > max(versions, 1) and bool(sights[-1] != followed.sight.to_bytes())
+
+    def _store_version(self, address: UrlRecord, parsed: ParsedPage, document: int, columns: dict[str, Any]) -> bool:
+        """Whether the page has changed. One that has become a copy keeps its versions, and is grouped with the rest."""
+        original = self._original_of(address, parsed)
+        first = (
+            self._document_writer.first_of_group(original["id"]) if original and original["id"] != document else None
+        )
+        has_changed = self._document_writer.renew(document, parsed, **columns) == "changed"
+        if has_changed:
+            self._database.update("documents", document, duplicate_of=None if first == document else first)
+        return has_changed
+
+    def _move(self, old: int | None, new: UrlRecord) -> dict[str, Any]:
+        """Parts a document from its old address, and returns the columns that tie it to the new one."""
+        self._database.execute(
+            "update addresses set document = null, state = iif(target is null, 'failed', 'redirected') where id = ?",
+            old,
+        )
+        is_free = self._document_writer.find(_identity(new)) is None
+        return {"address": new.id, "url": new.url} | ({"identity": _identity(new)} if is_free else {})
+
+    def _own_document(self, address: UrlRecord, parsed: ParsedPage) -> int | None:
+        """The document that this page is the latest version of: stored from here, or from where it has moved."""
+        own = address.document if address.state == "read" else self._document_writer.find(_identity(address))
+        if own is None and address.hops and self._ground.is_refresh:
+            for step in self._frontier.addresses.path(address)[-1 - address.hops : -1]:
+                query = "select id from documents where address = ? and gone_at not null and title = ?"
+                own = own or self._database.value(query, step.id, parsed.reading.title)
+        return own
+
+    def _original_of(self, address: UrlRecord, parsed: ParsedPage) -> sqlite3.Row | None:
+        """The crawled document of which this page is a copy."""
+        skips_near, reading = self._ground.policy.skip_traps, parsed.reading
+        # The catalogue groups a service's copies and versions itself, and two versions may differ in one word.
+        if reading.type == "service":
+            return None
+        select = (
+            "select id, url, gone_at, title, text from documents join bodies on document = id where address not null"
+        )
+        copy: sqlite3.Row | None = None
+        if (id := self._document_writer.copy_of(parsed)) is not None:
+            query = f"{select} and id = ? and (? or exact = ?)"
+            copy = self._database.execute(query, id, skips_near, parsed.fingerprint.exact).fetchone()
+        if copy or not skips_near:
+            return copy
+        # Many sites give every page the same canonical link by mistake, so title and text have to bear the claim out.
+        rows = self._database.execute(f"{select} and canonical = ? limit 3", FetchedPage(address, parsed).own_key)
+        return next((row for row in rows if _are_alike(row["title"], row["text"], reading)), None)
+
+    def _pass_over(self, address: UrlRecord, parsed: ParsedPage, original: str | None) -> None:
+        """A useless page's links are still followed, since the same words can stand above other links."""
+        is_useful = original is not None and self._trap_detector.leads_somewhere(address)
+        followed = self._links.follow(address, parsed, barren=1 if is_useful else address.barren + 1)
+        self._suggest(address, followed)
+        if not address.is_settled and not (is_useful and followed.is_new.sum() > 1):
+            self._trap_detector.note_copy(address, original)
+            self._journal.miss(address.id)
+
+    def _skip(self, address: UrlRecord, reason: str, detail: str) -> None:
+        if address.state == "read" and address.document:
+            self.mark_gone(address)
+            self._frontier.close(address.id, "read", reason, detail)
+        else:
+            self._frontier.close(address.id, "skipped", reason, detail, document=None)
+
+    def _observe(self, address: UrlRecord, followed: FollowedLinks) -> float:
+        return self._journal.observe_all([followed.seen_on(address)])[0]
+
+    def _suggest(self, address: UrlRecord, followed: FollowedLinks) -> None:
+        new = followed.is_new.nonzero()[0]
+        self._journal.suggest(address.id, followed.sight.only(new), followed.ids[new], followed.hosts[new])
+
+
+def _unrelated(pages: Sequence[FetchedPage]) -> Iterator[list[FetchedPage]]:
+    """The pages in groups, within which none can be a copy of another: that takes one title, or one canonical link."""
+    group, signs = list[FetchedPage](), set[object]()
+    for page in pages:
+        own = page.parsed.fingerprint.title, page.own_key
+        if not signs.isdisjoint(own):
+            yield group
+            group, signs = [], set()
+        group.append(page)
+        signs.update(own)
+    if group:
+        yield group
+
+
+def _identity(address: UrlRecord) -> str:
+    return urls.canonical(address.url) + (f" {address.body}" if address.body else "")
+
+
+def _are_alike(title: str, text: str, other: Reading) -> bool:
+    """Whether one title holds the other's words, and the longer text most of the shorter's pairs of words."""
+    one, two = set(words(title)), set(words(other.title))
+    first, second = (set(pairwise(words(some[:20_000]))) for some in (text, other.text))
+    return (one <= two or two <= one) and len(first & second) >= 0.75 * max(1, min(len(first), len(second)))

@@ -1,1 +1,0 @@
-"""Deep crawling: reaches the records behind search forms, OpenSearch and OAI-PMH."""

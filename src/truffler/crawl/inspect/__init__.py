@@ -1,0 +1,1 @@
+"""Read-only reports on a crawl: its status, its activity, and what became of one URL."""

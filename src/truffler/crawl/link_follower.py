@@ -1,0 +1,90 @@
+"""Puts a page's links into the frontier."""
+
+from collections.abc import Iterator, Sequence
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truffler.discovery.source import Ground
+from truffler.focus.features.page import PageFeatures
+from truffler.frontier.arrays import Ids
+from truffler.frontier.candidates import CandidateBatch, DiscoveryPath
+from truffler.frontier.url_filter import FEED_FILE
+from truffler.ingest.outlinks import NOFOLLOW
+from truffler.ingest.parse import ParsedPage
+from truffler.steering.journal import ObservedPage
+from truffler.store.urls import UrlRecord
+from truffler.web import urls
+
+# Nothing in the anchor of a feed, or of the file that a bare page wraps, would earn it a turn.
+_LIKELY = 0.9
+_BARE_PAGE_WORDS = 100
+
+
+class FollowedLinks(NamedTuple):
+    sight: PageFeatures
+    ids: Ids
+    hosts: Ids
+    is_new: NDArray[np.bool_]
+    urls: Sequence[str]
+
+    def seen_on(self, page: UrlRecord) -> ObservedPage:
+        return ObservedPage(page.id, page.host, self.sight, self.ids, self.hosts)
+
+    def new_urls(self) -> Iterator[str]:
+        yield from compress(self.urls, self.is_new.tolist())
+
+
+class LinkFollower:
+    def __init__(self, ground: Ground) -> None:
+        self._frontier = ground.frontier
+        self._feeds = ground.policy.sitemaps
+        self._hosts_with_feed = set(ground.store.database.column("select host from addresses where via = ?", FEED_FILE))
+
+    def follow(self, page: UrlRecord, parsed: ParsedPage, *, barren: int = 0) -> FollowedLinks:
+        return self.follow_all([(page, parsed)], barren=barren)[0]
+
+    def follow_all(self, pages: Sequence[tuple[UrlRecord, ParsedPage]], *, barren: int = 0) -> list[FollowedLinks]:
+        sorted_out = [self._sort_out(page, parsed, barren) for page, parsed in pages]
+        ids, is_new = self._frontier.enqueuer.add_all(
+            [candidates for groups, _, _ in sorted_out for candidates in groups]
+        )
+        hosts, start, followed = self._frontier.hosts_of(ids), 0, []
+        for groups, sight, addresses in sorted_out:
+            own = slice(start, start + len(addresses))
+            followed.append(FollowedLinks(sight, ids[own], hosts[own], is_new[own], addresses))
+            start += sum(len(candidates.urls) for candidates in groups)
+        return followed
+
+    def _sort_out(
+        self, page: UrlRecord, parsed: ParsedPage, barren: int
+    ) -> tuple[list[CandidateBatch], PageFeatures, Sequence[str]]:
+        """The links that enter the frontier, the followed ones first; and the sight and the addresses of those."""
+        links, sight = parsed.links, PageFeatures.from_bytes(parsed.sight or b"")
+        via = parsed.reading.type if parsed.reading.type in ("sitemap", "feed") else "link"
+        candidates = CandidateBatch(
+            *links.columns(), DiscoveryPath(page.id, page.depth + 1, barren), via, None, None, links.looks
+        )
+        if not links.unusual:
+            return [candidates], sight, candidates.urls
+        places = [at for at in range(len(links)) if at not in links.unusual]
+        groups = [candidates.only(places)]
+        for at, kind in links.unusual.items():
+            if special := self._special(kind, candidates.urls[at], page, parsed):
+                groups.append(candidates.only([at])._replace(**special))
+                places.append(at)
+        barred = candidates.only([at for at, kind in links.unusual.items() if kind == NOFOLLOW])._replace(via=NOFOLLOW)
+        return [*groups, barred], sight.only(places), [candidates.urls[at] for at in places]
+
+    def _special(self, kind: str, url: str, page: UrlRecord, parsed: ParsedPage) -> dict[str, Any] | None:
+        """How a link to something other than a page is entered, if it is."""
+        if kind == "embed":
+            is_wrapped = parsed.word_count < _BARE_PAGE_WORDS and urls.site_of(url) == urls.site_of(page.url)
+            return {"via": kind, "pinned": _LIKELY if is_wrapped else None}
+        # Blogs also offer a feed of each post's comments. The site's own comes first.
+        if kind == "feed" and self._feeds and page.host not in self._hosts_with_feed:
+            self._hosts_with_feed.add(page.host)
+            return {"via": FEED_FILE, "pinned": _LIKELY if page.depth == 0 else None}
+        return None

@@ -1,0 +1,173 @@
+"""What the user asks of a crawl: checked, and then squared with what the collection already holds."""
+
+import logging
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from truffler.discovery.engines.client import engine_for
+from truffler.ingest.add import is_address
+from truffler.reading.address_lists import addresses
+from truffler.reading.encoding import decode_text
+from truffler.reading.html import check_options
+from truffler.steering.examples import Examples
+from truffler.steering.scores import store_topic, stored_topic
+from truffler.store.store import Store
+from truffler.types.concept import Ontology
+from truffler.types.errors import TrufflerError, UsageError, require_text
+from truffler.types.policy import Policy
+from truffler.types.topic import Topic
+from truffler.web import urls
+from truffler.web.credentials import Credentials
+
+log = logging.getLogger(__name__)
+
+_POLICY_BYTES = 1_000_000
+_LIST_SUFFIXES = (".txt", ".csv", ".tsv", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".list")
+
+
+@dataclass(frozen=True)
+class CrawlOptions:
+    words: str | None = None
+    seeds: Sequence[str] = ()
+    examples: Sequence[str] = ()
+    unwanted: Sequence[str] = ()
+    threshold: float | None = None
+    ontology: Ontology | None = None
+    sense: str | None = None
+    learn_from: Path | None = None
+    changes: Mapping[str, Any] = field(default_factory=dict)
+    """To the stored policy."""
+    headers: Sequence[str] = ()
+    cookies: Path | None = None
+    model: str | None = None
+    allow: Sequence[str] = ()
+    """Unwanted phrases, vetoes and examples to take back."""
+    changes_topic: bool = False
+    """Whether a crawled collection may be turned to other words."""
+    this_run: Mapping[str, Any] = field(default_factory=dict)
+    """Changes to the policy that are not stored."""
+
+    def __post_init__(self) -> None:
+        if self.words is not None:
+            Topic(self.words)
+        require_text(*self.unwanted)
+        check_threshold(self.threshold)
+        if self.seeds:
+            Credentials.load(self.headers, self.cookies, self.seeds)
+        policy = Policy().changed(self.changes)
+        check_options(policy.read_options)
+        if policy.search_engine:
+            engine_for(policy)
+
+
+def check_threshold(threshold: float | None) -> None:
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise UsageError(f"The threshold cannot be {threshold}. It must be from 0 (keep all) to 1.")
+
+
+def seed_addresses(seeds: Sequence[str | Path]) -> list[str]:
+    """Each seed is an address, or a file of addresses."""
+    found = []
+    for seed in seeds:
+        if not is_address(seed) and _is_file(seed):
+            found += addresses(Path(seed))
+        elif isinstance(seed, Path) or ("://" not in seed and seed.lower().endswith(_LIST_SUFFIXES)):
+            raise UsageError(f"There is no file {seed}. A seed is a file of addresses, or starts with https://.")
+        else:
+            found.append(urls.parse_user_url(seed))
+    return list(dict.fromkeys(found))
+
+
+def example_sources(examples: Sequence[str | Path]) -> list[str]:
+    for example in examples:
+        if not is_address(example) and not Path(example).exists():
+            raise UsageError(f"There is no file {example}. An example is a file, a folder, or starts with https://.")
+    return [urls.parse_user_url(str(e)) if is_address(e) else str(Path(e).resolve()) for e in examples]
+
+
+def read_policy_file(path: Path) -> dict[str, Any]:
+    """The settings in a TOML file, at its top or in tables of any name."""
+    try:
+        if path.stat().st_size > _POLICY_BYTES:
+            raise UsageError(f"{path} is over 1 MB, which is too large for a policy. Check the path.")
+        document = tomllib.loads(decode_text(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n"))
+    except OSError as error:
+        raise UsageError(f"Cannot read the policy {path} ({error.strerror}). Check the path.") from None
+    except UsageError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f'{path} is not valid TOML: {error}. Write lines such as scope = "domain".') from None
+    settings: dict[str, Any] = {}
+    for name, value in document.items():
+        settings |= value if isinstance(value, dict) else {name: value}
+    return settings
+
+
+def stored_policy(store: Store) -> Policy:
+    return Policy().changed(store.database.setting("policy", {}))
+
+
+def stored_seeds(store: Store) -> list[str]:
+    seeds: list[str] = store.database.setting("seeds", [])
+    return seeds
+
+
+def asked_topic(store: Store, brief: CrawlOptions) -> Topic:
+    """The topic to crawl for, but for new examples. Another topic than a crawled collection's is refused."""
+    topic = stored_topic(store)
+    if topic is None or is_other(topic, brief.words):
+        if brief.words is None:
+            raise UsageError('Say what to look for, as in: truffler crawl "coral reefs" --seed URL')
+        if topic and not brief.changes_topic and store.database.value("select 1 from documents where address not null"):
+            raise TrufflerError(
+                f'{store.folder} is a collection about "{topic.words}". Give another folder with -c, or turn this one '
+                f'to the new topic with: truffler topic "{brief.words}" -c {store.folder}'
+            )
+        # A first crawl that stored nothing was a false start, and what was said of its topic goes with it.
+        stays = brief.changes_topic or store.database.value("select 1 from documents")
+        topic = reworded(topic if stays else None, brief.words)
+    return edited(topic, unwanted=brief.unwanted, allow=brief.allow)
+
+
+def is_other(topic: Topic, words: str | None) -> bool:
+    return words is not None and words.casefold().split() != topic.words.casefold().split()
+
+
+def reworded(old: Topic | None, words: str) -> Topic:
+    """Examples, vetoes and unwanted phrases are the user's own work, so they stay, though they may no longer fit."""
+    words = " ".join(words.split())
+    return replace(old, words=words, expansion=(), contrast=()) if old else Topic(words)
+
+
+def edited(topic: Topic, *, veto: Sequence[str] = (), unwanted: Sequence[str] = (), allow: Sequence[str] = ()) -> Topic:
+    """`topic` with more vetoes and unwanted phrases, and without those in `allow`."""
+    dropped = {phrase.casefold() for phrase in allow}
+
+    def joined(*phrases: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(phrase for phrase in phrases if phrase.casefold() not in dropped))
+
+    return replace(topic, vetoed=joined(*topic.vetoed, *veto), unwanted=joined(*topic.unwanted, *unwanted))
+
+
+def save_topic(store: Store, topic: Topic, examples: Examples, threshold: float | None) -> None:
+    """Call it in a transaction."""
+    database, old = store.database, stored_topic(store)
+    if old and is_other(old, topic.words):
+        if topic.examples or database.value("select count(mark) from documents"):
+            log.warning("Your examples and marks still hold. `topic --allow` and `mark --clear` take them back.")
+        store.documents.touch(database.column("update documents set vouched = 0 where vouched returning id"))
+    store_topic(store, topic)
+    examples.save(store)
+    if threshold is not None:
+        database.set_setting("threshold", threshold)
+        store.documents.forget_uncrawled_scores()
+
+
+def _is_file(name: str | Path) -> bool:
+    try:
+        return Path(name).exists() and not Path(name).is_dir()
+    except (OSError, ValueError):
+        return False

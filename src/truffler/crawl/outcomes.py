@@ -1,0 +1,291 @@
+"""Records how a visit ended: stores the page, follows the redirect, or arranges another try."""
+
+import logging
+from typing import Any, assert_never
+
+from truffler.crawl.block_pages import REDIRECTS, BlockPageHandler, is_login_address
+from truffler.crawl.commit import DUPLICATE, FetchedPage, PageCommitter
+from truffler.crawl.refresh_report import note_failure
+from truffler.crawl.runner import Visit
+from truffler.discovery.source import Ground, UrlSource
+from truffler.frontier.candidates import Candidate
+from truffler.frontier.frontier import URGENT
+from truffler.frontier.url_filter import FEED_FILE, SEED, SITEMAP_FILE
+from truffler.store.urls import UrlRecord
+from truffler.types import clock
+from truffler.types.block import BLOCK_REASONS, LOGIN, PLACEHOLDER, blocked
+from truffler.types.outcome import Failed, Fetched, Redirected, Skipped, Unchanged
+from truffler.web import urls
+from truffler.web.polite import MAX_REDIRECTS
+
+log = logging.getLogger(__name__)
+
+ATTEMPTS = 3
+# Where trying again has been seen to work, a page that fails is most likely just unlucky.
+ATTEMPTS_ON_FLAKY_HOSTS = 8
+
+# A page that says this much is worth having, even though it sends its reader on.
+_ARTICLE_WORDS = 100
+_PERMANENT = (301, 308)
+_GONE = (404, 410)
+_NOT_ALLOWED = (401, 403)
+
+
+class OutcomeRecorder:
+    def __init__(
+        self,
+        ground: Ground,
+        pages: PageCommitter,
+        blocking: BlockPageHandler,
+        url_sources: list[UrlSource],
+        *,
+        can_render: bool,
+    ) -> None:
+        self._ground = ground
+        self._database = ground.store.database
+        self._frontier = ground.frontier
+        self._pages = pages
+        self.blocking = blocking
+        self._url_sources = url_sources
+        self._waiting: list[tuple[FetchedPage, Visit]] = []
+        self._renders_shells = can_render and ground.policy.render == "auto"
+
+    def record(self, address: UrlRecord, visit: Visit, **columns: Any) -> None:
+        """`columns` are stored with the address. A page waits for `conclude`, in the same transaction."""
+        hosts = self._ground.hosts
+        self._database.update("addresses", address.id, visited_at=clock.now(), **columns)
+        if isinstance(visit.outcome, Fetched):
+            hosts.keep_cookies(hosts[address.host], visit.outcome.cookies)
+        if failure := self._block_in(address, visit):
+            self._blocked(address, visit, failure)
+        elif not (isinstance(visit.outcome, Failed) and visit.outcome.status in _GONE and self._hold(address, visit)):
+            self._record_outcome(address, visit)
+
+    def _record_outcome(self, address: UrlRecord, visit: Visit) -> None:
+        hosts = self._ground.hosts
+        match outcome := visit.outcome:
+            case Fetched():
+                if self._is_page(address, outcome, visit):
+                    if not self._hold(address, visit):
+                        self._accept(address, visit)
+                    return
+            case Redirected():
+                self._redirected(address, outcome, hosts.keep_cookies(hosts[address.host], outcome.cookies))
+            case Unchanged():
+                self._unchanged(address)
+            case Skipped(reason="no browser") if self._ground.policy.render != "always" and not address.is_settled:
+                self._do_without_browser(address, outcome)
+            case Skipped(reason="empty") if not address.is_settled:
+                self._give_up(address, "failed", outcome.reason, outcome.detail)
+                self.blocking.note_refusal(address)
+            case Skipped():
+                self._give_up(address, "skipped", outcome.reason, outcome.detail)
+            case Failed():
+                self._failed(address, outcome)
+            case _:
+                assert_never(outcome)
+        for url_source in self._url_sources:
+            url_source.visited(address, visit, False)
+
+    def conclude(self, *, final: bool = False) -> int:
+        """Takes in the pages that were recorded, and says how many are kept. If `final`, no suspect waits on."""
+        for (held, visit), failure in self.blocking.detector.verdicts(final=final):
+            address = self._frontier.addresses.get(held.id)
+            if address.state != held.state:
+                continue
+            self._database.update("addresses", address.id, visited_at=clock.now())
+            if failure:
+                self._blocked(address, visit, failure)
+            elif isinstance(visit.outcome, Failed):
+                self._record_outcome(address, visit)
+            else:
+                self._accept(address, visit, was_held=True)
+        waiting, self._waiting = self._waiting, []
+        kept = self._pages.take([page for page, _ in waiting])
+        for (address, _), visit in waiting:
+            for url_source in self._url_sources:
+                url_source.visited(address, visit, address.id in kept)
+        self._frontier.enqueuer.bring_links_closer()
+        if not self._ground.is_refresh:
+            self._frontier.follow_scope()
+        return len(kept)
+
+    def _block_in(self, address: UrlRecord, visit: Visit) -> Failed | None:
+        """The failure, if the reply is known at once to stand in for the page."""
+        outcome, parsed = visit.outcome, visit.parsed
+        if isinstance(outcome, Failed) and outcome.reason in BLOCK_REASONS:
+            return outcome
+        if parsed is None:
+            return None
+        reading = parsed.reading
+        if address.via == SITEMAP_FILE and reading.block == LOGIN and not address.is_settled:
+            return None  # Many sites answer so for any address that they lack.
+        if reading.block:
+            return blocked(reading.block)
+        if address.via in (SITEMAP_FILE, FEED_FILE) and address.state == "read" and address.document is None:
+            return blocked(PLACEHOLDER) if reading.type == "html" else None
+        return self.blocking.detector.known_block(address.url, parsed)
+
+    def _blocked(self, address: UrlRecord, visit: Visit, failure: Failed) -> None:
+        parsed = visit.parsed
+        if parsed and parsed.reading.block:
+            self._pages.withdraw_if_stored(address, parsed)
+        if failure.reason == LOGIN and not address.is_settled and address.via != SEED and is_login_address(address.url):
+            self._pages.skip_login_form(address)
+            self.blocking.fail_sources(address, failure)
+        else:
+            self.blocking.fail(address, failure)
+        for url_source in self._url_sources:
+            url_source.visited(address, Visit(failure, visit.seconds), False)
+
+    def _hold(self, address: UrlRecord, visit: Visit) -> bool:
+        """Whether the reply is to wait for the site's others. Until then the address counts as not visited."""
+        if suspect := self.blocking.suspect(address, visit):
+            self.blocking.detector.hold((address, visit), suspect)
+            self._database.update("addresses", address.id, visited_at=address.visited_at)
+        return suspect is not None
+
+    def _accept(self, address: UrlRecord, visit: Visit, *, was_held: bool = False) -> None:
+        fetched, parsed = visit.outcome, visit.parsed
+        assert isinstance(fetched, Fetched) and parsed is not None
+        if not parsed.reading.is_error_page:
+            self.blocking.note_page(address, was_held=was_held)
+        etag, last_modified = (fetched.header(name) for name in ("ETag", "Last-Modified"))
+        if (etag, last_modified) != (address.etag, address.last_modified):
+            validators = {"etag": etag, "last_modified": last_modified}
+            sendable = {name: value if value and value.isascii() else None for name, value in validators.items()}
+            self._database.update("addresses", address.id, **sendable)
+        self._waiting.append((FetchedPage(address, parsed), visit))
+
+    def _is_page(self, address: UrlRecord, fetched: Fetched, visit: Visit) -> bool:
+        """False if the reply is dealt with otherwise: by a scout, as a redirect, or by asking for it to be rendered."""
+        parsed = visit.parsed
+        assert parsed is not None
+        if not self._ground.budget.has_room_for(parsed) or any(s.claim(address, visit) for s in self._url_sources):
+            return False
+        if (target := parsed.reading.redirect) and urls.key(target) != address.key:
+            if parsed.word_count < _ARTICLE_WORDS:
+                self._redirected(address, Redirected(target, 301), False)
+                return False
+            self._frontier.add([Candidate(urls.key(target), target, "", "link")], address, address.depth + 1)
+        if parsed.reading.needs_browser and self._renders_shells and not fetched.rendered and not address.render:
+            self._frontier.retry(address.id, render=True)
+            self._frontier.pin(address.id, URGENT)
+            return False
+        return True
+
+    def _redirected(self, address: UrlRecord, redirect: Redirected, has_new_cookies: bool) -> None:
+        key, is_stored = urls.key(redirect.location), address.state == "read" and address.document is not None
+        if address.hops >= MAX_REDIRECTS:
+            self._give_up(address, "failed", "too many redirects", f"over {MAX_REDIRECTS} in a row")
+        elif key == address.key:
+            self._return_to(address, address, redirect, has_new_cookies or redirect.location != address.url)
+        elif is_stored and redirect.status not in _PERMANENT and not has_new_cookies:
+            is_login = is_login_address(redirect.location.partition("?")[0])
+            self._give_up(address, "failed", LOGIN if is_login else "redirects for now", f"to {redirect.location}")
+        else:
+            if is_stored and redirect.status in _PERMANENT:
+                # If the same page turns up at the other end, the document lives on there.
+                self._pages.mark_gone(address)
+            self._follow(
+                address, Candidate(key, redirect.location, address.anchor, address.via), redirect, has_new_cookies
+            )
+
+    def _follow(self, address: UrlRecord, candidate: Candidate, redirect: Redirected, has_new_cookies: bool) -> None:
+        frontier = self._frontier
+        if self._ground.is_refresh:
+            frontier.recall(candidate.key)
+        ids = frontier.add([candidate], address, address.depth, barren=address.barren, hops=address.hops + 1)
+        if address.via == SEED and self._ground.policy.scope != "web":
+            frontier.make_seed(frontier.addresses.get(int(ids[0])))
+        target = frontier.addresses.get(int(ids[0]))
+        is_stale = (target.visited_at or "~") < self._ground.budget.started_at
+        if (
+            target.target is not None
+            and not is_stale
+            and address.id in (target.target, frontier.addresses.destination(target).id)
+        ):
+            self._return_to(target, address, redirect, has_new_cookies)
+            return
+        self.blocking.note_redirect(target)
+        is_blocked = target.reason in BLOCK_REASONS and (target.state == "skipped" or not is_stale)
+        if is_blocked or (address.state == "read" and target.state == "failed" and target.attempts and not is_stale):
+            self.blocking.fail_source(address, Failed(target.reason or PLACEHOLDER, target.detail or ""))
+            return
+        if target.reason in BLOCK_REASONS and target.state == "failed":
+            frontier.retry(target.id, state="queued", reason=None, detail=None, attempts=0)
+            target = frontier.addresses.get(target.id)
+        if not target.is_settled:
+            self._ground.journal.redirect(address.id, target.id, target.host)
+            frontier.pin(target.id, URGENT)
+        elif address.state == "read" and (target.reason == DUPLICATE or (is_stale and target.state == "redirected")):
+            frontier.ask_again(target.id)
+        self._close_redirect(address, target, redirect)
+
+    def _close_redirect(self, address: UrlRecord, target: UrlRecord, redirect: Redirected) -> None:
+        if address.state == "read" and address.document:
+            # It stays among the pages that a refresh asks for, in case the redirect was a mistake.
+            self._frontier.close(address.id, "read", REDIRECTS, f"to {redirect.location}", target=target.id)
+        else:
+            self._frontier.close(address.id, "redirected", target=target.id, document=None)
+
+    def _return_to(self, first: UrlRecord, address: UrlRecord, redirect: Redirected, may_differ: bool) -> None:
+        """A redirect back to where it began is a loop, unless it came to set a cookie or a session."""
+        if not may_differ or address.hops >= 3:
+            self._give_up(address, "failed", "redirect loop", f"back to {redirect.location}")
+            return
+        if first.id != address.id:
+            self._close_redirect(address, first, redirect)
+        state = "read" if first.state == "read" else "queued"
+        self._frontier.sessions.forget(first.key)
+        url = self._frontier.sessions.hide(first.key, redirect.location, first.body)
+        self._frontier.retry(first.id, state=state, target=None, url=url, hops=address.hops + 1)
+        self._frontier.pin(first.id, URGENT)
+
+    def _do_without_browser(self, address: UrlRecord, refusal: Skipped) -> None:
+        if self._renders_shells:
+            log.warning("Pages are stored without running their scripts. %s", refusal.detail)
+        self._renders_shells = False
+        self._frontier.retry(address.id, render=False)
+
+    def _unchanged(self, address: UrlRecord) -> None:
+        if not address.is_settled:
+            self._give_up(address, "failed", "HTTP 304", "the server sent no page")
+        elif address.state == "read":
+            self.blocking.note_page(address)
+            self._frontier.close(address.id, "read", target=None)
+            self._database.execute("update documents set checked_at = ? where id = ?", clock.now(), address.document)
+
+    def _failed(self, address: UrlRecord, failed: Failed) -> None:
+        is_flaky = self._ground.hosts[address.host].recoveries >= 2
+        attempts = address.attempts + 1
+        if failed.transient and attempts < (ATTEMPTS_ON_FLAKY_HOSTS if is_flaky or failed.retry_after else ATTEMPTS):
+            wait = (0.25 + self._ground.policy.delay) * 2 ** min(attempts, 4)
+            if self._ground.is_refresh and address.document:
+                note_failure(self._database, address.document, failed.reason)
+            # The run may end before the retry, and a refresh goes by the time of the last visit.
+            self._frontier.retry(
+                address.id, wait, attempts=attempts, visited_at=address.visited_at if address.is_settled else None
+            )
+        elif address.via == SITEMAP_FILE and failed.status in _GONE and address.state != "read":
+            self._frontier.close_as_no_sitemap(address.id, failed.reason)
+        else:
+            if failed.status in _GONE and address.state == "read":
+                self._pages.mark_gone(address)
+            # A refusal may be a bot check without marks, or end with a login, so the next run asks again.
+            may_pass = failed.transient or (failed.status in _NOT_ALLOWED and address.via != SITEMAP_FILE)
+            self._give_up(address, "failed", failed.reason, failed.detail, is_miss=not may_pass or failed.transient)
+            self._database.update("addresses", address.id, attempts=attempts if may_pass else 0)
+            if may_pass and self._ground.is_refresh:
+                self.blocking.fail_sources(address, failed)
+            elif not may_pass and address.state != "read":
+                self.blocking.note_refusal(address)
+
+    def _give_up(self, address: UrlRecord, state: str, reason: str, detail: str, *, is_miss: bool = True) -> None:
+        if address.state == "read":
+            # What is stored stays, and the next refresh tries again.
+            self._frontier.close(address.id, "read", reason, detail)
+            return
+        self._frontier.close(address.id, state, reason, detail or None, document=None)
+        if is_miss and not address.is_settled and address.via not in (SEED, SITEMAP_FILE):
+            self._ground.journal.miss(address.id)

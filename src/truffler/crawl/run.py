@@ -1,0 +1,177 @@
+"""`crawl`: from what the user asks for to a finished run."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from truffler.crawl import options as briefing
+from truffler.crawl.budget import Budget
+from truffler.crawl.coordinator import Coordinator, RunOptions, crawl_lock
+from truffler.crawl.inspect.status import status
+from truffler.crawl.options import CrawlOptions
+from truffler.discovery.added_links import take_links_of_added
+from truffler.discovery.bookmarks.seeds import BookmarkSeeds, bookmark_seeds, fitting_bookmarks
+from truffler.discovery.engines.client import DEFAULT_ENGINE, engine_for, given_address
+from truffler.discovery.seeds import enqueue_seeds, requeue, seed_problem
+from truffler.discovery.source import Ground, NoStartError
+from truffler.ingest.add import is_address
+from truffler.ingest.model_choice import ready_model, settle_model
+from truffler.language.models import best_model
+from truffler.steering.examples import Examples
+from truffler.steering.expansion import steered
+from truffler.steering.scores import store_topic
+from truffler.steering.steering import lessons_of
+from truffler.store.concepts import ConceptTable
+from truffler.store.store import Store
+from truffler.store.urls import SETTLED
+from truffler.types.crawl import CrawlResult, Stop
+from truffler.types.errors import TrufflerError, UsageError
+from truffler.types.policy import Policy
+from truffler.types.topic import Topic
+from truffler.web import urls
+from truffler.web.credentials import Credentials
+from truffler.web.fetcher import Fetcher
+from truffler.web.guard import AddressRefusedError, Guard
+from truffler.web.polite import PoliteFetcher
+from truffler.web.settings import FetchSettings
+
+log = logging.getLogger(__name__)
+
+
+async def crawl(store: Store, brief: CrawlOptions, means: RunOptions) -> CrawlResult:
+    with crawl_lock(store):
+        topic = briefing.asked_topic(store, brief)
+        stored = briefing.stored_policy(store).changed(brief.changes)
+        seeds = list(dict.fromkeys([*briefing.stored_seeds(store), *brief.seeds]))
+        given = [*seeds, *filter(is_address, brief.examples)]
+        policy = _with_a_start(store, brief, stored.changed(brief.this_run), given, listens=means.listens)
+        lessons = lessons_of(Store(brief.learn_from)) if brief.learn_from else None
+        settings = fetch_settings(policy, given, brief.headers, brief.cookies)
+        _download_model(store, brief, topic, means)
+        async with Fetcher(settings) as fetcher:
+            web = PoliteFetcher(fetcher, policy.delay)
+            earlier = Examples.of(store, topic).without(brief.allow)
+            examples, at_hand = await earlier.extended(store, brief.examples, web)
+            seeds = list(dict.fromkeys([*seeds, *at_hand]))
+            # All that may still refuse the request is in here, so that a refusal changes nothing.
+            with store.database.transaction():
+                topic = _save(store, brief, replace(topic, examples=examples.texts), examples, lessons)
+                store.database.set_setting("policy", stored.to_dict())
+                store.database.set_setting("seeds", seeds)
+                store.database.set_setting("asks_default_engine", policy.search_engine != stored.search_engine)
+                best = fitting_bookmarks(store, topic, policy)
+                if policy.bookmarks and not (best or given or policy.search_engine or _has_links(store)):
+                    raise TrufflerError(f'No bookmark fits "{topic.words}". Try other words, or give --seed.')
+            if brief.model:
+                ready_model(store, means.progress, brief.model, topic.words)
+            marked = await bookmark_seeds(store, topic, best, policy, web)
+            topic, at_hand, named = marked.topic, at_hand | marked.at_hand, [*at_hand, *brief.seeds]
+            with store.database.transaction():
+                store_topic(store, topic)
+                marked.save(store)
+            coordinator = Coordinator(store, topic, policy, means, settings)
+            async with coordinator.pool:
+                ground = await coordinator.ground(fetcher, lambda: Budget(store, "crawl", topic.words, policy, seeds))
+                # An example's own page is charged when the crawl takes it as a seed.
+                ground.budget.requests += web.requests - len(at_hand)
+                _prepare(ground, _to_plant(ground, seeds, named), marked)
+                try:
+                    stopped = await coordinator.run(ground, at_hand)
+                except NoStartError:
+                    ground.budget.save("no start")
+                    raise
+    return _result(ground, brief.seeds, stopped)
+
+
+def fetch_settings(policy: Policy, given: Sequence[str], headers: Sequence[str], cookies: Path | None) -> FetchSettings:
+    """`given` are the addresses that the user named, which alone can be sent a header.
+
+    They, and a search engine given by its address, can open a private network.
+    """
+    guard = Guard.for_user_urls(filter(None, [given_address(policy.search_engine), *given]), policy.allow_private)
+    return FetchSettings(guard, policy.contact, policy.timeout, credentials=Credentials.load(headers, cookies, given))
+
+
+def _download_model(store: Store, brief: CrawlOptions, topic: Topic, means: RunOptions) -> None:
+    """A change of model drops the stored vectors, so that waits until the request is accepted."""
+    if store.model is None or brief.model in (None, store.model):
+        ready_model(store, means.progress, brief.model, topic.words)
+    else:
+        best_model(brief.model, topic.words)
+
+
+def _save(store: Store, brief: CrawlOptions, topic: Topic, examples: Examples, lessons: str | None) -> Topic:
+    """Stores what the brief says of the topic, and returns the topic as the ontology widens it."""
+    if brief.model:
+        settle_model(store, brief.model, topic.words)
+    if lessons:
+        store.database.set_setting("lessons", lessons)
+    if brief.ontology:
+        ConceptTable(store.database).save(brief.ontology)
+    briefing.save_topic(store, topic, examples, brief.threshold)
+    return steered(store, topic, brief.sense)
+
+
+def _with_a_start(store: Store, brief: CrawlOptions, policy: Policy, given: Sequence[str], *, listens: bool) -> Policy:
+    """With nowhere else to start, a crawl asks Wikipedia. That stays out of the policy, so a later --seed ends it."""
+    database = store.database
+    if policy.search_engine:
+        engine_for(policy)  # A missing key fails here, before anything is stored.
+    has_start = given or policy.search_engine or policy.bookmarks
+    is_open = not has_start and "search_engine" not in brief.changes
+    asks = is_open and (database.setting("asks_default_engine", False) or not (listens or _has_links(store)))
+    if not (has_start or listens or asks or database.value("select 1 from documents")):
+        raise UsageError("There is nowhere to start. Give --seed with an address, or a file of addresses.")
+    return replace(policy, search_engine=DEFAULT_ENGINE) if asks else policy
+
+
+def _has_links(store: Store) -> bool:
+    documents = store.documents
+    has_crawled = store.database.value("select 1 from documents where address not null")
+    return bool(has_crawled) or any(d.links and d.via != "device" for d in documents.load(documents.ids()))
+
+
+def _to_plant(ground: Ground, seeds: Sequence[str], named: Sequence[str]) -> list[str]:
+    """Those just named, and any that were stored by a run which ended before it had planted them."""
+    ids, again = ground.frontier.find([urls.key(seed) for seed in seeds]).tolist(), set(named)
+    return [seed for seed, id in zip(seeds, ids, strict=True) if id < 0 or seed in again]
+
+
+def _prepare(ground: Ground, seeds: Sequence[str], marked: BookmarkSeeds) -> None:
+    if ground.budget.is_resumed:
+        spent = (
+            f" ({ground.budget.requests:,} of {ground.budget.limit:,} requests spent)" if ground.budget.limit else ""
+        )
+        log.warning("Resuming the interrupted crawl%s.", spent)
+    with ground.store.database.transaction():
+        enqueue_seeds(ground, seeds)
+        marked.plant(ground)
+        take_links_of_added(ground)
+        requeue(ground)
+
+
+def _result(ground: Ground, seeds: Sequence[str], stopped: Stop) -> CrawlResult:
+    database, budget = ground.store.database, ground.budget
+    problems = [problem for seed in seeds if (problem := seed_problem(ground, seed))]
+    has_read = database.value(
+        f"select 1 from addresses where {SETTLED} and state = 'read' and visited_at >= ?", budget.started_at
+    )
+    now = status(ground.store)
+    if not has_read and problems and len(problems) == len(seeds):
+        others = " No other seed could be read either." if len(seeds) > 1 else ""
+        raise TrufflerError(f"{problems[0]}{others} Check the address, or give another with --seed.")
+    if not has_read and stopped == "hosts unreachable" and not now.documents:
+        host, problem = next(iter(now.unreachable.items()))
+        raise TrufflerError(f"{host} cannot be reached: {problem}. Try again later, or give another --seed.")
+    if not has_read and not seeds and not now.documents and stopped == "no links left" and (now.skipped or now.failed):
+        causes = ", ".join(f"{reason} {number:,}" for reason, number in (now.failed | now.skipped).items())
+        remedy = (
+            "Pass --allow-private"
+            if AddressRefusedError.reason in now.skipped
+            else "Check the scope and your connection"
+        )
+        raise TrufflerError(f"No starting point could be read ({causes}). {remedy}, or give an address with --seed.")
+    for problem in problems[:10]:
+        log.warning("%s", problem)
+    return CrawlResult(stopped, budget.requests, budget.finds(), budget.seconds, now)

@@ -1,0 +1,50 @@
+"""Pages that a device judged off the topic, and of which home has only the opening and some links."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from truffler.crawl.link_follower import LinkFollower
+from truffler.crawl.runner import Visit
+from truffler.discovery.source import Ground, Job
+from truffler.store.urls import UrlRecord
+from truffler.types.outcome import LEFT_ON_DEVICE, Fetched
+
+
+class RejectedPages:
+    """They are evidence for the focus, but no documents. Home has the last word: it asks again for any that it
+    comes to think are on the topic."""
+
+    def __init__(self, ground: Ground) -> None:
+        self._ground = ground
+        self._links = LinkFollower(ground)
+        self._ids = set(ground.store.database.column("select id from addresses where reason = ?", LEFT_ON_DEVICE))
+        self._review_at = 0
+        self._has_news = bool(self._ids)
+
+    def claim(self, address: UrlRecord, visit: Visit) -> bool:
+        excerpt = visit.outcome.excerpt if isinstance(visit.outcome, Fetched) else None
+        if not (excerpt and excerpt.is_opening and visit.parsed):
+            return False
+        followed = self._links.follow(address, visit.parsed)
+        self._ground.journal.observe_all([followed.seen_on(address)])
+        detail = f'{excerpt.device} sent only the opening of "{visit.parsed.reading.title[:200]}"'
+        self._ground.frontier.close(address.id, "skipped", LEFT_ON_DEVICE, detail, document=None)
+        self._ids.add(address.id)
+        return True
+
+    def visited(self, address: UrlRecord, visit: Visit, is_kept: bool) -> None:
+        self._has_news = True
+
+    def plan(self, is_idle: bool) -> Iterable[Job]:
+        ground, number = self._ground, self._ground.budget.request_number
+        if self._ids and self._has_news and (is_idle or number >= self._review_at):
+            self._review_at, self._has_news = number + max(32, number // 8), False
+            ids, focus = np.array(sorted(self._ids)), ground.journal.focus
+            scores = focus.scores(ids)
+            for id, score in zip(ids.tolist(), scores.tolist(), strict=True):
+                if score >= focus.threshold and ground.frontier.addresses.get(id).reason == LEFT_ON_DEVICE:
+                    self._ids.remove(id)
+                    ground.frontier.retry(id, state="queued", reason=None, detail=None)
+                    ground.frontier.pin(id, score)
+        return ()

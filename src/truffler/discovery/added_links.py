@@ -1,0 +1,78 @@
+"""Enters the links of added documents into the frontier."""
+
+import json
+
+from truffler.discovery.source import Ground
+from truffler.frontier.candidates import Candidate
+from truffler.ingest.outlinks import NOFOLLOW
+from truffler.ingest.parse import PageParser
+from truffler.steering.journal import unpack
+from truffler.store import warc
+from truffler.store.database import AMONG
+from truffler.store.store import Store
+from truffler.types.document import Document
+from truffler.types.errors import TrufflerError
+from truffler.types.outcome import Fetched
+from truffler.types.reading import Link
+from truffler.web import robots, urls
+
+_VIA = "added document"
+
+
+def take_links_of_added(ground: Ground) -> None:
+    """The links inside the user's own documents are leads like any other. A device's files set off no request.
+
+    Changes to known addresses reach the frontier's arrays in `requeue`.
+    """
+    store, frontier = ground.store, ground.frontier
+    done = store.database.setting("linked_up_to", 0)
+    ids = store.database.column(
+        # A crawled page has no address either, once `check` has had to drop the queue.
+        "select id from documents where kept and address is null and id > ? "
+        "and via in ('file', 'record', 'upload', 'address', 'warc', 'collection')",
+        done,
+    )
+    first_new, refused, followed = len(frontier), set[int](), set[int]()
+    for document in store.documents.load(ids):
+        allowed = _followable(store, document) if document.links else set()
+        links = {urls.key(url): Link(url, context=document.title) for url in document.links if url in allowed}
+        found = frontier.add([Candidate(key, link.url, "", _VIA) for key, link in links.items()], None, 1)
+        ground.journal.suggest_links(None, list(links.values()), found, frontier)
+        barred = [Candidate(urls.key(url), url, "", NOFOLLOW) for url in document.links if url not in allowed]
+        refused.update(id for id in frontier.add(barred, None, 1).tolist() if id < first_new)
+        followed.update(found.tolist())
+        store.database.set_setting("linked_up_to", document.id)
+    if not done:
+        _withdraw(store, refused - followed)
+
+
+def _followable(store: Store, document: Document) -> set[str]:
+    """A document's stored links do not say which are nofollow, so its original is asked. A lost one allows none."""
+    if document.via == "record":
+        return set(document.links)
+    try:
+        payload = warc.unpack(store.archive.record(document.id)).payload
+        if isinstance(payload, Fetched) and "nofollow" in robots.header_directives(payload.all_headers("X-Robots-Tag")):
+            return set()
+        if document.type != "html":
+            return set(document.links)
+        reading = PageParser("none").read(payload)
+    except TrufflerError:
+        return set()
+    if "nofollow" in reading.robots:
+        return set()
+    barred = {link.url for link in reading.links if link.nofollow}
+    return set(document.links) - (barred - {link.url for link in reading.links if not link.nofollow})
+
+
+def _withdraw(store: Store, ids: set[int]) -> None:
+    """Takes the nofollow links that format 1 queued out of the queue, unless a crawled page links to them too."""
+    if not ids:
+        return
+    for (packed,) in store.database.execute("select links from journal where links not null and address not null"):
+        ids.difference_update(unpack(packed).tolist())
+    store.database.execute(
+        f"update addresses set state = 'skipped', reason = ? where id {AMONG} and via = ? and visited_at is null "
+        "and reason is not 'removed'",
+        *(NOFOLLOW, json.dumps(sorted(ids)), _VIA),
+    )

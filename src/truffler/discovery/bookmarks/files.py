@@ -1,0 +1,94 @@
+"""Reads a file of bookmarks. Its content tells its format."""
+
+import logging
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from truffler.discovery.bookmarks import netscape, records
+from truffler.discovery.bookmarks.entry import BookmarkEntry
+from truffler.discovery.bookmarks.feeds import read_feed
+from truffler.reading import json_rows, tables
+from truffler.reading.columns import Row
+from truffler.reading.documents.archive import GZIP, gunzip
+from truffler.reading.encoding import decode_text
+from truffler.types.errors import UnreadableError
+
+log = logging.getLogger(__name__)
+
+MAX_BYTES = 200_000_000
+
+_ZIP, _FIREFOX_PACKED, _SQLITE = b"PK\x03\x04", b"mozLz40\0", b"SQLite format 3"
+_FEED = re.compile(r"<(?:rss|feed|rdf:RDF)[\s>]")
+_NETSCAPE = re.compile(r"<!doctype netscape|<dt>\s*<(?:a|h3)\s", re.IGNORECASE)
+_TREE = re.compile(r'"(?:roots|children)"\s*:')
+_MAX_NOTICES = 10
+
+
+def read_file(path: Path) -> list[BookmarkEntry]:
+    """Raises UnreadableError."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise UnreadableError("too large", f"it is over {MAX_BYTES // 1_000_000} MB")
+        body = path.read_bytes()
+    except OSError as error:
+        raise UnreadableError("cannot be opened", error.strerror or "") from None
+    body = gunzip(body) if body.startswith(GZIP) else body
+    if body.startswith((_FIREFOX_PACKED, _SQLITE, b"bplist")):
+        raise UnreadableError("unsupported format", "it is the browser's own store; export the bookmarks as HTML")
+    found = _from_zip(path) if body.startswith(_ZIP) else _from_text(path, body)
+    if not found:
+        raise UnreadableError("empty", "it holds no bookmarks")
+    return found
+
+
+def _from_text(path: Path, body: bytes) -> list[BookmarkEntry]:
+    content = decode_text(body, markup=True)
+    start = content[:20_000].lstrip()
+    if start.startswith("<") and _FEED.search(start[:2000]):
+        return read_feed(content)[0]
+    if start.startswith("<") or (_NETSCAPE.search(start) and not start.startswith(("{", "["))):
+        return netscape.entries(content)
+    if _TREE.search(start):
+        # Inside an array, a folder is not taken for a mere wrapper of rows.
+        values = [value for _, value in json_rows.items([content if start[0] == "[" else f"[{content}\n]"], len)]
+        if faults := [value for value in values if isinstance(value, ValueError)]:
+            raise UnreadableError("damaged", str(faults[0]))
+        if trees := [value for value in values if records.is_tree(value)]:
+            return [entry for tree in trees for entry in records.from_tree(tree)]
+    return list(_from_table(path))
+
+
+def _from_table(path: Path) -> Iterator[BookmarkEntry]:
+    bad = 0
+    for row in tables.rows(path, records.COLUMNS, ["url"], headerless=["url", "title"]):
+        if isinstance(row, Row):
+            yield records.from_row(row)
+            continue
+        yield BookmarkEntry("")
+        if (bad := bad + 1) <= _MAX_NOTICES:
+            log.warning("%s: skipped %s.", path.name, row)
+
+
+def _from_zip(path: Path) -> list[BookmarkEntry]:
+    """A workbook, or an export in parts, as Pocket and Safari make."""
+    try:
+        with zipfile.ZipFile(path) as archive, TemporaryDirectory() as scratch:
+            if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+                return list(_from_table(path))
+            parts = [part for part in archive.infolist() if re.fullmatch(r"(?!__MACOSX).*\.(csv|html?)", part.filename)]
+            if sum(part.file_size for part in parts) > MAX_BYTES:
+                raise UnreadableError("too large", f"it unpacks to over {MAX_BYTES // 1_000_000} MB")
+            # Safari's export also holds passwords, in a table with a column of addresses.
+            parts = [part for part in parts if not part.filename.endswith(".csv")] or parts
+            found = []
+            for part in parts:
+                copy = Path(scratch, f"part{Path(part.filename).suffix}")
+                copy.write_bytes(body := archive.read(part))
+                found += _from_text(copy, body)
+            return found
+    except (zipfile.BadZipFile, RuntimeError, EOFError, zlib.error):
+        raise UnreadableError("damaged", "the zip archive cannot be unpacked") from None

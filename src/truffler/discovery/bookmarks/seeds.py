@@ -1,0 +1,103 @@
+"""Starts a crawl from the bookmarks that fit its topic best."""
+
+import logging
+from dataclasses import dataclass, field, replace
+
+from truffler.discovery.bookmarks.relevance import rank_bookmarks
+from truffler.discovery.seeds import add_starts
+from truffler.discovery.source import Ground
+from truffler.focus.topic.similarity import TopicSimilarity
+from truffler.frontier.candidates import Candidate
+from truffler.frontier.frontier import URGENT
+from truffler.frontier.url_filter import UrlFilter
+from truffler.language.encoder import NO_MODEL, load_encoder
+from truffler.steering.examples import read_examples
+from truffler.store.bookmarks import BookmarkTable
+from truffler.store.store import Store
+from truffler.types.errors import TrufflerError
+from truffler.types.outcome import Fetched
+from truffler.types.policy import Policy
+from truffler.types.reading import Link
+from truffler.types.starts import RankedBookmark
+from truffler.types.topic import Topic
+from truffler.web import urls
+from truffler.web.polite import PoliteFetcher
+
+log = logging.getLogger(__name__)
+
+BOOKMARK = "bookmark"
+MAX_SEEDS = 500
+
+_EXAMPLES = 5
+# An example reshapes the topic, so it takes more than one sign.
+_EXAMPLE_SCORE = 0.4
+_SETTING = "bookmark_examples"
+
+
+@dataclass(frozen=True, slots=True)
+class BookmarkSeeds:
+    topic: Topic
+    """With the best bookmarks as examples."""
+    best: list[RankedBookmark] = field(default_factory=list)
+    examples: dict[str, list[str]] = field(default_factory=lambda: {"urls": [], "texts": []})
+    at_hand: dict[str, Fetched] = field(default_factory=dict)
+
+    def save(self, store: Store) -> None:
+        store.database.set_setting(_SETTING, self.examples)
+
+    def plant(self, ground: Ground) -> None:
+        frontier = ground.frontier
+        links = [Link(one.bookmark.url, one.bookmark.title[:200], " ".join(one.bookmark.tags)) for one in self.best]
+        pins = [URGENT if one.bookmark.url in self.examples["urls"] else min(1.0, 0.4 + one.score) for one in self.best]
+        candidates = [Candidate(urls.key(link.url), link.url, link.anchor, BOOKMARK) for link in links]
+        first_new = len(frontier)
+        ids = add_starts(ground, candidates, None, widen=True)
+        is_new = ids >= first_new
+        ground.journal.suggest_links(None, [links[at] for at in is_new.nonzero()[0]], ids[is_new], frontier)
+        queued = set(frontier.queued(ids).tolist())
+        for id, pin, before in zip(ids.tolist(), pins, frontier.pins_of(ids).tolist(), strict=True):
+            if id in queued and not before >= pin:
+                frontier.pin(id, pin)
+
+
+def fitting_bookmarks(store: Store, topic: Topic, policy: Policy) -> list[RankedBookmark]:
+    """The best for the topic, if the crawl is to start from bookmarks."""
+    return _best(store, _without_bookmarks(store, topic)) if policy.bookmarks else []
+
+
+async def bookmark_seeds(
+    store: Store, topic: Topic, best: list[RankedBookmark], policy: Policy, web: PoliteFetcher
+) -> BookmarkSeeds:
+    examples, topic = _stored_examples(store), _without_bookmarks(store, topic)
+    if not policy.bookmarks:
+        return BookmarkSeeds(topic)
+    pages = dict[str, Fetched]()
+    # Other examples would mean judging every page again, so those of an earlier run stay while they fit.
+    if not examples["texts"] or not set(examples["urls"]) <= {one.bookmark.url for one in best}:
+        url_filter = UrlFilter(replace(policy, scope="web"))
+        sure = (one.bookmark.url for one in best if one.score >= _EXAMPLE_SCORE)
+        # Their requests count toward the budget, and each may take a few.
+        chosen = [url for url in sure if not url_filter.refusal(url, BOOKMARK, 0)][
+            : min(_EXAMPLES, (policy.max_pages or 99) // 5)
+        ]
+        texts, pages = await read_examples(store, chosen, web) if chosen else ({}, {})
+        examples = {"urls": chosen, "texts": [text for text in texts if text not in topic.examples]}
+    return BookmarkSeeds(replace(topic, examples=(*topic.examples, *examples["texts"])), best, examples, pages)
+
+
+def _stored_examples(store: Store) -> dict[str, list[str]]:
+    return store.database.setting(_SETTING) or {"urls": [], "texts": []}
+
+
+def _without_bookmarks(store: Store, topic: Topic) -> Topic:
+    taken = _stored_examples(store)["texts"]
+    return replace(topic, examples=tuple(text for text in topic.examples if text not in taken))
+
+
+def _best(store: Store, topic: Topic) -> list[RankedBookmark]:
+    bookmarks = BookmarkTable(store.database).all()
+    if not bookmarks:
+        raise TrufflerError(f"{store.folder} has no bookmarks. Run: truffler bookmarks import FILE -c {store.folder}")
+    best = rank_bookmarks(bookmarks, TopicSimilarity(topic, load_encoder(store.model or NO_MODEL)))[:MAX_SEEDS]
+    log.warning("%s of %s bookmarks fit the topic.", f"{len(best):,}", f"{len(bookmarks):,}")
+    return best

@@ -1,0 +1,44 @@
+"""Gives documents the tags of their bookmarks, whichever of the two came first."""
+
+import json
+
+from truffler.annotate.writer import AnnotationWriter
+from truffler.store.bookmarks import MATCHED_UP_TO
+from truffler.store.store import Store
+from truffler.store.urls import UrlTable
+from truffler.web import urls
+
+
+def apply_bookmark_tags(store: Store) -> None:
+    """A `Stage`. A bookmark's tags are given once, so a tag that the user takes off stays off."""
+    database = store.database
+    if not database.value("select 1 from bookmarks limit 1"):
+        return
+    with database.transaction():
+        addresses, documents = database.setting(MATCHED_UP_TO, [-1, -1])
+        database.execute(
+            "update bookmarks set address = a.id from addresses a where a.id > ? and a.key = bookmarks.key", addresses
+        )
+        for id, url in database.execute("select id, url from documents where id > ?", documents).fetchall():
+            if url := urls.resolve(url):
+                _apply(store, urls.key(url), id)
+        # A bookmark may also lead to its document by a redirect, or name a copy of it.
+        known = UrlTable(database)
+        for id in database.column(
+            "select a.id from bookmarks b join addresses a on a.id = b.address where b.address not null "
+            "and not is_applied and (document not null or target not null)"
+        ):
+            address = known.get(id)
+            if (document := known.destination(address).document) is not None:
+                _apply(store, address.key, document)
+        ends = [database.value(f"select coalesce(max(id), -1) from {table}") for table in ("addresses", "documents")]
+        database.set_setting(MATCHED_UP_TO, ends)
+
+
+def _apply(store: Store, key: int, document: int) -> None:
+    query = "update bookmarks set is_applied = 1 where key = ? and not is_applied returning tags"
+    if tags := [tag for listed in store.database.column(query, key) for tag in json.loads(listed)]:
+        ledger = AnnotationWriter(store.database, document)
+        for tag in tags:
+            ledger.tag(tag)
+        store.documents.touch([document])

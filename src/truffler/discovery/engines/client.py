@@ -1,0 +1,110 @@
+"""From what the user calls an engine to answers, with its manners kept."""
+
+import logging
+import re
+
+from truffler.discovery.api_client import ApiClient, ApiError
+from truffler.discovery.engines import mediawiki
+from truffler.discovery.engines.brave import Brave
+from truffler.discovery.engines.engine import Engine, EngineQuery, EngineReply
+from truffler.discovery.engines.mediawiki import MediaWiki
+from truffler.discovery.engines.opensearch import discover
+from truffler.discovery.engines.searxng import SearXNG
+from truffler.language.detect import detect_language
+from truffler.types.errors import TrufflerError, UsageError
+from truffler.types.policy import Policy
+from truffler.types.task import Task
+from truffler.web import urls
+from truffler.web.fetcher import Fetcher
+from truffler.web.robots import Robots, fetch_robots
+
+log = logging.getLogger(__name__)
+
+DEFAULT_ENGINE = "wikipedia"
+
+_WIKIPEDIA = re.compile(
+    r"wikipedia(?::([a-z-]{2,12}))?|(?:https?://)?(?:www\.|([a-z-]{2,12})\.)?(?:m\.)?wikipedia\.org(?:/.*)?"
+)
+_DESCRIPTION = re.compile(r"\.(?:xml|osdx?)$|opensearch", re.IGNORECASE)
+
+
+def given_address(engine: str | None) -> str | None:
+    """The address, if the user gave the engine by one and not by a name."""
+    name = (engine or "").strip().lower()
+    if not engine or name == "brave" or _WIKIPEDIA.fullmatch(name):
+        return None
+    if not re.search(r"[.:/]|^localhost$", name):
+        raise UsageError(
+            f"There is no search engine {engine!r}. Give wikipedia, brave, or the address of a SearXNG instance, "
+            "a MediaWiki's api.php or an OpenSearch description."
+        )
+    if re.match(r"(?:\w+://)?[^/]*@", name):
+        raise UsageError("The engine's address holds a login, which would be stored. Use one that needs none.")
+    return urls.parse_user_url(engine)
+
+
+def engine_for(policy: Policy, topic: str = "") -> Engine:
+    """An address that tells nothing else is taken for a SearXNG's, until it answers otherwise."""
+    name, has_contact = policy.search_engine or DEFAULT_ENGINE, bool(policy.contact)
+    if url := given_address(name):
+        return MediaWiki(url, has_contact) if url.partition("?")[0].endswith("/api.php") else SearXNG(url)
+    if found := _WIKIPEDIA.fullmatch(name.strip().lower()):
+        language = found[1] or found[2] or detect_language(topic) or "en"
+        return MediaWiki(mediawiki.WIKIPEDIA.format(language=language), has_contact)
+    return Brave()
+
+
+class EngineClient:
+    def __init__(self, policy: Policy, topic: str, fetcher: Fetcher) -> None:
+        self.engine = engine_for(policy, topic)
+        self.caller = ApiClient(fetcher, max(policy.delay, self.engine.pause), policy.max_searches)
+        self._guessed = given_address(policy.search_engine) if isinstance(self.engine, SearXNG) else None
+        self._told: set[str] = set()
+        self._robots: dict[str, Robots] = {}
+
+    async def search(self, query: EngineQuery) -> EngineReply:
+        """Raises ServiceError."""
+        if self._guessed and not _DESCRIPTION.search(self._guessed.partition("?")[0].rpartition("/")[2]):
+            try:
+                return await self._ask(query)
+            except ApiError as error:
+                if error.status not in (200, 400, 404, 405, 410) or self.caller.is_spent:
+                    raise
+        if self._guessed:
+            self.engine, self._guessed = await discover(self._guessed, self.caller), None
+        return await self._ask(query)
+
+    def failure(self, error: ApiError) -> TrufflerError:
+        """One line for a job that cannot go on without the engine."""
+        remedy = self.engine.remedy(error) or ("Check the network" if error.is_offline else "Try another engine")
+        return TrufflerError(f"{self.trouble(error)} {remedy}, or give crawl an address to start from with --seed.")
+
+    def trouble(self, error: ApiError) -> str:
+        return f"The search engine at {_host(self.engine)} cannot be used: {error}."
+
+    async def _ask(self, query: EngineQuery) -> EngineReply:
+        engine, task = self.engine, self.engine.task(query)
+        vet = None if engine.is_api else self._heed_robots
+        if vet:
+            await vet(task.url)
+        if (host := _host(engine)) not in self._told:
+            self._told.add(host)
+            log.warning("Sending the topic's words, and queries made from what is found, to %s.", host)
+        answer = engine.read(await self.caller.get(task, vet), query)
+        self.caller.rest(answer.rest)
+        self._guessed = None
+        return answer
+
+    async def _heed_robots(self, url: str) -> None:
+        if (origin := urls.origin(url)) not in self._robots:
+            robots = Robots.from_outcome(await fetch_robots(self.caller.fetcher.fetch, Task(f"{origin}/robots.txt")))
+            if robots is None:
+                raise ApiError("its robots.txt cannot be read")
+            self._robots[origin] = robots
+            self.caller.pause = max(self.caller.pause, robots.delay or 0)
+        if not self._robots[origin].allows(url):
+            raise ApiError("its robots.txt does not allow asking it")
+
+
+def _host(engine: Engine) -> str:
+    return engine.url.split("/")[2]

@@ -1,0 +1,135 @@
+"""Asks a search engine for the topic, and then for what the crawl learns."""
+
+import asyncio
+import logging
+from collections.abc import Iterable
+from functools import partial
+
+import numpy as np
+
+from truffler.crawl.runner import Visit
+from truffler.discovery.api_client import ApiError
+from truffler.discovery.engines.client import EngineClient
+from truffler.discovery.engines.engine import EngineQuery, EngineReply
+from truffler.discovery.engines.mediawiki import MediaWiki
+from truffler.discovery.engines.query_plan import QueryPlan
+from truffler.discovery.engines.ranking import RankedResult, rank
+from truffler.discovery.engines.references import follow_references
+from truffler.discovery.engines.result_priorities import ResultPriorities
+from truffler.discovery.seeds import add_starts
+from truffler.discovery.source import Commit, Ground, Job, NoStartError
+from truffler.focus.topic.similarity import TopicSimilarity
+from truffler.frontier.candidates import Candidate
+from truffler.language.encoder import NO_MODEL, load_encoder
+from truffler.steering.journal import pack
+from truffler.store.urls import UrlRecord
+from truffler.types import clock
+from truffler.types.errors import TrufflerError
+from truffler.types.reading import Link
+from truffler.web import urls
+
+log = logging.getLogger(__name__)
+
+SEARCH, RESULT = "search", "search result"
+
+_FAILURES_IN_A_ROW = 3
+# A crawl's end waits for a search under way, so none is begun that must first wait long.
+_SHORT_WAIT = 1.0
+
+
+class EngineSource:
+    def __init__(self, ground: Ground) -> None:
+        self._ground = ground
+        self._database = ground.store.database
+        topic = ground.journal.extractor.topic
+        self._client = EngineClient(ground.policy, topic.words, ground.fetcher)
+        self._gauge = TopicSimilarity(topic, load_encoder(ground.store.model or NO_MODEL))
+        self._plan = QueryPlan(ground, self._gauge)
+        self._priorities = ResultPriorities(ground)
+        self._client.caller.requests = self._charged = self._plan.requests
+        self._client.caller.rest(self._client.caller.pause - self._plan.seconds_since_last)
+        self._is_asking = False
+        self._failures = 0
+        self._error: ApiError | None = None
+
+    def claim(self, address: UrlRecord, visit: Visit) -> bool:
+        return False
+
+    def visited(self, address: UrlRecord, visit: Visit, is_kept: bool) -> None:
+        engine = self._client.engine
+        is_article = isinstance(engine, MediaWiki) and urls.origin(address.url) == urls.origin(engine.url)
+        if is_kept and is_article and visit.parsed:
+            follow_references(self._ground, address, visit.parsed, self._gauge)
+
+    def plan(self, is_idle: bool) -> Iterable[Job]:
+        self._priorities.update()
+        caller = self._client.caller
+        if self._is_asking or (caller.wait > _SHORT_WAIT and not is_idle):
+            return ()
+        may_ask = not caller.is_spent and self._failures < _FAILURES_IN_A_ROW
+        if query := may_ask and self._plan.next(is_idle, caller.requests):
+            self._is_asking = True
+            return [self._ask(query)]
+        if is_idle and self._has_nothing():
+            raise NoStartError(str(self._dead_end()))
+        return ()
+
+    async def _ask(self, query: EngineQuery) -> Commit:
+        sent = query._replace(words=self._plan.within_scope(query.words, self._client.engine))
+        try:
+            answer = await self._client.search(sent)
+        except ApiError as error:
+            return partial(self._failed, query, error)
+        ranked = await asyncio.to_thread(rank, answer.results, self._gauge)
+        return partial(self._take, query, self._enter_search(sent), answer, ranked)
+
+    def _enter_search(self, sent: EngineQuery) -> Candidate:
+        url = self._client.engine.task(sent).url
+        # Its key is not that of a page, which a link to the same address may yet ask for.
+        return Candidate(urls.key(url, SEARCH), url, f"{self._client.engine.name}: {sent.words}", SEARCH)
+
+    def _take(self, query: EngineQuery, search: Candidate, answer: EngineReply, ranked: list[RankedResult]) -> None:
+        ground, frontier, caller = self._ground, self._ground.frontier, self._client.caller
+        (parent,) = frontier.add([search], None, 0).tolist()
+        frontier.close(parent, "read")
+        may_store = self._client.engine.allows_storing
+        links = [Link(r.url, r.title[:200], r.description) if may_store else Link(r.url) for r, _ in ranked]
+        candidates = [Candidate(urls.key(link.url), link.url, link.anchor, RESULT) for link in links]
+        first_new = len(frontier)
+        ids = add_starts(ground, candidates, frontier.addresses.get(parent), widen=self._plan.sets_scope(query))
+        ground.journal.suggest_links(parent, links, ids, frontier)
+        cosines = np.array([one.cosine for one in ranked], "<f4")
+        self._priorities.add(ids, cosines)
+        promise = float(np.minimum(2 * cosines, 1)[ids >= first_new].sum())
+        self._plan.record(
+            query,
+            seen=query.seen + len(answer.results),
+            has_more=answer.has_more,
+            promise=promise / max(1, len(answer.results)),
+            results=pack(ids),
+            cosines=cosines.tobytes(),
+            requests=caller.requests - self._charged,
+            asked_at=clock.now(),
+        )
+        self._charged, self._failures, self._error, self._is_asking = caller.requests, 0, None, False
+
+    def _failed(self, query: EngineQuery, error: ApiError) -> None:
+        """A refusal would only be repeated. Other failures may be this query's alone."""
+        is_lasting = error.is_offline or error.status in (401, 402, 403, 404, 422, 429) or not self._plan.has_answers
+        self._failures = _FAILURES_IN_A_ROW if is_lasting else self._failures + 1
+        self._plan.pass_over(query)
+        self._error, self._is_asking = error, False
+        if self._failures == _FAILURES_IN_A_ROW and not self._has_nothing():
+            remedy = self._client.engine.remedy(error)
+            log.warning("%s %sThe crawl goes on without it.", self._client.trouble(error), f"{remedy}. " * bool(remedy))
+
+    def _has_nothing(self) -> bool:
+        return not self._database.value("select 1 from addresses where via != ? limit 1", SEARCH)
+
+    def _dead_end(self) -> TrufflerError:
+        if self._error:
+            return self._client.failure(self._error)
+        return TrufflerError(
+            f'{self._client.engine.name} found nothing near "{self._gauge.topic.words}". Try other words or a --query, '
+            "or give an address to start from with --seed."
+        )

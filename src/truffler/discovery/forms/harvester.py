@@ -1,0 +1,186 @@
+"""Spends a deep crawl's requests where they promise most: on a new query, on more results, or on a record."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from truffler.discovery.forms.endpoint import ResultPage, SearchEndpoint
+from truffler.discovery.forms.feedback import PageFeedback
+from truffler.discovery.forms.history import FormHistory, ListedResult
+from truffler.discovery.forms.page_endpoints import FORM, FormEndpoint
+from truffler.discovery.forms.queries import SentQuery
+from truffler.discovery.forms.query_selector import QuerySelector
+from truffler.discovery.forms.result_queue import ResultQueue
+from truffler.discovery.forms.submitter import Submitter
+from truffler.discovery.source import Ground
+from truffler.frontier.candidates import Candidate
+from truffler.ingest.outlinks import NOFOLLOW
+from truffler.language.encoder import load_encoder
+from truffler.language.models import NO_MODEL
+from truffler.store.urls import UrlRecord
+from truffler.types.reading import Link
+from truffler.web import urls
+
+LEAST_WORTH = 0.02
+"""A query that promises less than one find in fifty requests is not made, however much of the budget is left."""
+
+DOORS_A_HOST = 5
+
+_WORTH_BEFORE_FORMS = 0.05
+_WORTH_OF_ANOTHER_TRY = 0.1
+_RECONSIDERED = 3
+_SPENT_EVERY = 16
+
+
+class Harvester:
+    def __init__(self, ground: Ground, ledger: FormHistory, is_call: Callable[[str], bool]) -> None:
+        self._is_call = is_call
+        self._ground, self._frontier, self._ledger = ground, ground.frontier, ledger
+        extractor, encoder = ground.journal.extractor, load_encoder(ground.store.model or NO_MODEL)
+        widened = [*(phrase for phrase, _ in extractor.topic.expansion[:100]), *extractor.words]
+        language = ground.store.database.value(
+            "select language from documents where language != '' group by 1 order by count(*) desc limit 1"
+        )
+        selector = QuerySelector(extractor.topic.words, widened, ground.policy.queries, encoder, language or "en")
+        self._titles, self._chooser = selector.titles, selector.chooser
+        self._study, self._picker = PageFeedback(ground, selector), ResultQueue(ground, selector.titles)
+        self.callers: dict[str, Submitter] = {}
+        self._doors_on: Counter[int] = Counter()
+        self._news = 1
+        self._turn = 0
+        self._recall()
+
+    def meet(self, endpoint: SearchEndpoint, source: UrlRecord) -> bool:
+        """True if the door is new."""
+        is_new = endpoint.name not in self.callers
+        if is_new and endpoint.kind == FORM and self._doors_on[source.host] >= DOORS_A_HOST:
+            return False
+        if is_new:
+            self._enter(
+                self._ledger.add_door(endpoint.name, endpoint.kind, source.id), endpoint.name, endpoint.kind, source
+            )
+        self.callers[endpoint.name].meet(endpoint)
+        self._news += is_new * len(self._titles.ids)
+        return is_new
+
+    def is_list(self, url: str) -> bool:
+        """Whether an ordinary link leads to what a known form would answer."""
+        return "?" in url and any(
+            isinstance(c.endpoint, FormEndpoint) and c.endpoint.answers(url) for c in self.callers.values()
+        )
+
+    def note_visit(self) -> None:
+        self._news += 1
+
+    def plan(self, described: set[int], is_idle: bool) -> None:
+        """`described` are the hosts whose services are about to be known, so that their forms must wait."""
+        self._plan(described, is_idle)
+        # A request that the rules turn away at once brings no reply, and an idle crawl would end on that.
+        while is_idle and self._check():
+            self._plan(described, is_idle)
+
+    def _plan(self, described: set[int], is_idle: bool) -> None:
+        self._check()
+        callers = [caller for caller in self.callers.values() if caller.problem is None]
+        # A review costs more the more results there are, so it gets rarer.
+        if not (is_idle or self._picker.has_run_out or self._news > len(self._titles.ids) // 1000):
+            return
+        self._news = 0
+        best = self._review()
+        self._choose([caller for caller in callers if caller.waiting is None and not caller.is_retrying], is_idle)
+        served = described | {c.source.host for c in callers if c.kind != FORM and c.worth >= _WORTH_BEFORE_FORMS}
+        open_ = [c for c in callers if c.worth >= LEAST_WORTH and (c.kind != FORM or c.source.host not in served)]
+        near = (caller.worth for caller in open_ if self._ground.hosts.are_near(np.array([caller.source.host]))[0])
+        least = 0.0 if is_idle else min(0.4, 0.6 * max([best, *near]))
+        self._picker.release(least)
+        for caller in open_:
+            if caller.waiting is None and caller.worth >= least:
+                caller.send(round(caller.worth, 4), self._is_call)
+
+    def _check(self) -> int:
+        moved = sum(caller.check() for caller in self.callers.values())
+        self._news += moved
+        return moved
+
+    def _review(self) -> float:
+        self._study.catch_up()
+        if not len(self._titles.ids):
+            return 0.0
+        self._titles.review(self._ground.journal.focus.priorities)
+        return self._picker.gather()
+
+    def _choose(self, free: list[Submitter], is_idle: bool) -> None:
+        """Each door that has just answered gets its next move, and a few of the others a second thought."""
+        self._turn += 1
+        for place, caller in enumerate(free):
+            every = max(len(free) // _RECONSIDERED, 1 if caller.worth >= LEAST_WORTH else _SPENT_EVERY)
+            is_due = is_idle or (caller.move is None and caller.worth > 0) or (place + self._turn) % every == 0
+            if caller.endpoint and is_due:
+                caller.move = self._chooser.best(caller.id, caller.endpoint)
+                worth = caller.move.worth if caller.move else 0.0
+                caller.worth = worth if caller.history.asked or worth == 1 else worth * self._trust(caller)
+                self._ledger.note_door(caller.id, caller.worth, None)
+
+    def _trust(self, caller: Submitter) -> float:
+        """A door on a site that has had no find yet is trusted as far as other doors have paid."""
+        if caller.source.host in self._study.proven:
+            return 1.0
+        paid = [self._chooser.finds(each.history) >= 1 for each in self.callers.values() if len(each.history.asked) > 1]
+        return (sum(paid) + 1) / (len(paid) + 1)
+
+    def _answered(
+        self, caller: Submitter, address: UrlRecord, asked: SentQuery, results: ResultPage, problem: str | None
+    ) -> None:
+        listed = self._queue(results.links, address, caller)
+        stored = replace(asked, next=asked.next and caller.storable(asked.next))
+        asked.id = self._ledger.add_asking(caller.id, address.id, stored, problem, listed)
+        self._take_in(caller, asked, listed)
+        self._news += 1 + len(self._titles.ids)
+
+    def _queue(self, links: Sequence[Link], page: UrlRecord, caller: Submitter) -> list[ListedResult]:
+        keyed = {urls.key(link.url): link for link in links}
+        candidates = [
+            Candidate(key, link.url, link.anchor, NOFOLLOW if link.nofollow else caller.kind)
+            for key, link in keyed.items()
+        ]
+        first_new = len(self._frontier)
+        ids = self._frontier.add(candidates, page, caller.source.depth + 2)
+        waiting = set(self._frontier.queued(ids).tolist())
+        listed = [
+            ListedResult(id, link, id in waiting and id not in self._titles)
+            for id, link in zip(ids.tolist(), keyed.values(), strict=True)
+            # One that the rules keep out can be neither judged nor found.
+            if id in waiting or id < first_new
+        ]
+        new = [each for each in listed if each.is_new]
+        new_ids = np.array([each.address for each in new], np.int64)
+        self._ground.journal.suggest_links(None, [each.link for each in new], new_ids, self._frontier)
+        return listed
+
+    def _take_in(self, caller: Submitter, asked: SentQuery, listed: list[ListedResult]) -> None:
+        caller.history.asked.append(asked)
+        if listed:
+            ids, links, new = zip(*listed, strict=True)
+            self._titles.add(asked.id, ids, links, new, asked.seen if asked.query.words else None)
+
+    def _enter(self, id: int, name: str, kind: str, source: UrlRecord) -> Submitter:
+        caller = self.callers[name] = Submitter(id, name, kind, source, self._ground, self._answered)
+        self._chooser.histories[id] = caller.history
+        self._doors_on[source.host] += 1
+        return caller
+
+    def _recall(self) -> None:
+        by_id, worths = {}, {}
+        for row in self._ledger.endpoints():
+            source = self._frontier.addresses.get(row["address"])
+            if source.reason != "removed":
+                by_id[row["id"]] = self._enter(row["id"], row["name"], row["kind"], source)
+                worths[row["id"]] = max(row["worth"], _WORTH_OF_ANOTHER_TRY)
+        for endpoint, asked, listed in self._ledger.askings():
+            if endpoint in by_id:
+                self._take_in(by_id[endpoint], asked, listed)
+        for id, caller in by_id.items():
+            has_words = not caller.history.asked or any(asked.query.words for asked in caller.history.asked)
+            caller.worth = 1.0 if has_words and self._chooser.given(caller.history) else worths[id]

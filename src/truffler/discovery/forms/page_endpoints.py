@@ -1,0 +1,225 @@
+"""A page's doors: the forms that may be used, and the OpenSearch or OAI-PMH service that it points to."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, zip_longest
+from urllib.parse import parse_qsl, quote_plus, unquote_plus, urlencode
+
+from truffler.discovery import opensearch
+from truffler.discovery.forms import oai
+from truffler.discovery.forms.classifier import FormClass, judge
+from truffler.discovery.forms.endpoint import FormQuery, FormRequest, ResultPage, SearchEndpoint
+from truffler.discovery.forms.filling import FormFiller, filler_of
+from truffler.discovery.forms.markup import Control, Form, FormPage, attribute, find_forms
+from truffler.discovery.forms.results import PAGING_FIELD, anchors_of, read_results
+from truffler.reading.listings import read_listing
+from truffler.types.errors import UnreadableError
+from truffler.types.reading import Original
+from truffler.web.urls import resolve, site_of, without_session
+
+FORM, OPENSEARCH, OAI = "form", "opensearch", "oai-pmh"
+MAX_CHOICES = 2000
+
+_TOKEN_NAME = re.compile(
+    "token|[cx]srf|nonce|viewstate|validation|sess|sid$|ticket|build_id|auth(?!or)|secret|signature|(?:api|form)_?key",
+    re.IGNORECASE,
+)
+# A session, a ticket or a long number may also be what a record is about.
+_SECRET_NAME = re.compile("token|nonce|auth(?!or)|secret|(?:api|form|sess)_?key", re.IGNORECASE)
+# Domains whose hosts belong to different bodies: a country's categories and regions, and hosting services.
+_SHARED_DOMAIN = re.compile(
+    r"(?:ac|co|com|edu?|go[bv]?|gouv|govt|gv|lg|mil|net?|nhs|org?|res?|sch)\.\w\w|\w\w\.(?:us|ca|cn|br)"
+    r"|(?:github|gitlab|readthedocs)\.io|(?:blogspot|wordpress|herokuapp|wixsite)\.com|(?:netlify|vercel)\.app"
+)
+_FIELD = re.compile(r"(?<![^&])([^&=]+)=([^&]*)")
+_TOKEN = re.compile(r"(?=\D*\d)[\w+/=.-]{16,}")
+
+
+@dataclass(frozen=True, slots=True)
+class FormEndpoint:
+    filling: FormFiller
+    furniture: frozenset[str] = frozenset()
+    """The links of the page on which it stands."""
+    kind = FORM
+
+    @property
+    def name(self) -> str:
+        form, box = self.filling.form, self.filling.box
+        fields = sorted([*([box.name] if box else []), *self.filling.menus])
+        # An address can hold a session's id, so only its path counts.
+        return f"{form.method} {(form.action or '').partition('?')[0].partition(';')[0]} ({', '.join(fields)})"
+
+    @property
+    def takes_words(self) -> bool:
+        return self.filling.box is not None
+
+    @property
+    def has_tokens(self) -> bool:
+        return any(map(_is_token, self.filling.form.controls))
+
+    @property
+    def secrets(self) -> set[str]:
+        """The `name=value` of the tokens that select no content, for when a redirect or a link repeats them."""
+        hidden = (c for c in self.filling.form.controls if c.type == "hidden" and len(c.value) >= 8)
+        return {urlencode({c.name: c.value}, errors="replace") for c in hidden if _SECRET_NAME.search(c.name)}
+
+    @property
+    def choices(self) -> Sequence[FormQuery]:
+        menus = (
+            [FormQuery("", name, o.value, o.label) for o in options] for name, options in self.filling.menus.items()
+        )
+        return [query for query in chain(*zip_longest(*menus)) if query is not None][:MAX_CHOICES]
+
+    def request(self, query: FormQuery) -> FormRequest:
+        return self.filling.request(query)
+
+    def read(self, reply: Original, query: FormQuery, pages: int, seen: int) -> ResultPage:
+        return read_results(FormPage.of(reply), query, pages, self.furniture)
+
+    def unsigned(self, request: FormRequest) -> FormRequest:
+        """As it may be stored: with its tokens blank, and no session's id."""
+        url, body = self._with_tokens(request, lambda *_: "")
+        return FormRequest(without_session(url), body)
+
+    def signed(self, request: FormRequest) -> FormRequest:
+        """With the form's present tokens in place of blank ones."""
+        return self._with_tokens(request, lambda given, own: given or quote_plus(own, errors="replace"))
+
+    def _with_tokens(self, request: FormRequest, choose: Callable[[str, str], str]) -> FormRequest:
+        tokens = {control.name: control.value for control in self.filling.form.controls if _is_token(control)}
+
+        def change(field: re.Match[str]) -> str:
+            own = tokens.get(unquote_plus(field[1]))
+            return field[0] if own is None else f"{field[1]}={choose(field[2], own)}"
+
+        address, mark, query = request.url.partition("?")
+        return FormRequest(
+            address + mark + _FIELD.sub(change, query), request.body and _FIELD.sub(change, request.body)
+        )
+
+    def answers(self, url: str) -> bool:
+        """Whether `url` asks this form for words, and for nothing that might single out a record."""
+        form, box = self.filling.form, self.filling.box
+        path, _, query = url.partition("?")
+        if box is None or path != (form.action or "").partition("?")[0]:
+            return False
+        fields, own = dict(parse_qsl(query)), {c.name: c for c in form.controls}
+        is_own = (name in own and (own[name].type != "hidden" or own[name].value == fields[name]) for name in fields)
+        # The same script may show a page by its path in a field of that name, as ?q=node/7.
+        has_words = "/" not in fields.get(box.name, "/")
+        return has_words and all(ours or PAGING_FIELD.fullmatch(n) for n, ours in zip(fields, is_own, strict=True))
+
+    def renewed(self, page: FormPage) -> "FormEndpoint | None":
+        """With the tokens that its copy on `page` has, if there is one. The copy's other values echo a query."""
+        form = self.filling.form
+        for copy in find_forms(page):
+            if FormEndpoint(filler_of(copy)).name == self.name:
+                tokens = {control.name: control for control in copy.controls if _is_token(control)}
+                controls = tuple(tokens.get(c.name, c) if _is_token(c) else c for c in form.controls)
+                return replace(self, filling=replace(self.filling, form=replace(form, controls=controls)))
+        return None
+
+
+@dataclass(frozen=True, slots=True)
+class OpenSearchEndpoint:
+    template: opensearch.Template
+    furniture: frozenset[str] = frozenset()
+    choices: Sequence[FormQuery] = field(default=(), init=False)
+    kind = OPENSEARCH
+    takes_words = True
+
+    @property
+    def name(self) -> str:
+        return self.template.pattern
+
+    def request(self, query: FormQuery) -> FormRequest | None:
+        url = self.template.fill(query.words)
+        return FormRequest(url) if url else None
+
+    def read(self, reply: Original, query: FormQuery, pages: int, seen: int) -> ResultPage:
+        if self.template.type in opensearch.PAGES:
+            return read_results(FormPage.of(reply), query, pages, self.furniture)
+        results = _listed(reply)
+        seen += len(results.links)
+        if results.next or not results.links or not self.template.is_paged:
+            return results
+        url = self.template.fill(query.words, page=pages + 1, seen=seen)
+        return replace(
+            results, next=FormRequest(url) if url and seen < (opensearch.total_results(reply.body) or 0) else None
+        )
+
+
+def judged_forms(page: FormPage) -> list[tuple[FormFiller, FormClass]]:
+    """Every form of the page. Only one whose verdict has no refusal may be submitted."""
+    judged = []
+    for form in find_forms(page):
+        filling, verdict = filler_of(form), judge(form)
+        judged.append((filling, replace(verdict, refusal=verdict.refusal or _obstacle(form, filling, page.url))))
+    return judged
+
+
+def form_endpoints(page: FormPage) -> list[FormEndpoint]:
+    usable = [filling for filling, verdict in judged_forms(page) if verdict.refusal is None]
+    furniture = furniture_of(page) if usable else frozenset()
+    return [FormEndpoint(filling, furniture) for filling in usable]
+
+
+def furniture_of(page: FormPage) -> frozenset[str]:
+    return frozenset(link.url for _, link in anchors_of(page))
+
+
+def services(page: FormPage) -> list[tuple[str, str]]:
+    """The kind of each service that the page points to, and the address at which it describes itself."""
+    found: dict[str, str] = {}
+    for node in page.tree.css("link[href]")[:200]:
+        if url := resolve(attribute(node, "href"), page.base):
+            if attribute(node, "type").lower().startswith(opensearch.DESCRIPTION_TYPE):
+                found.setdefault(OPENSEARCH, url)
+            elif sets := oai.sets_address(url, attribute(node, "title")):
+                found.setdefault(OAI, sets)
+    for node in page.tree.css("a[href*=oai i], a[href*='verb=']")[:20]:
+        url = resolve(attribute(node, "href"), page.base)
+        if url and is_same_body(url, page.url) and (sets := oai.sets_address(url, node.text())):
+            found.setdefault(OAI, sets)
+    return list(found.items())
+
+
+def service_endpoint(kind: str, reply: Original) -> SearchEndpoint:
+    """Raises UnreadableError if `reply` does not describe a service that can be used."""
+    if kind == OAI:
+        return oai.Repository.from_sets(reply)
+    template = opensearch.read_description(reply.body, reply.url).template()
+    if template is None:
+        raise UnreadableError("no usable template", "it offers no results as a feed or a page, by GET")
+    return OpenSearchEndpoint(template)
+
+
+def is_same_body(one: str, other: str) -> bool:
+    """Whether two addresses are on one site, or on sister hosts such as library.uni.edu and search.uni.edu."""
+    first, second = site_of(one).split("."), site_of(other).split(".")
+    if first == second or first[-1].isdigit():
+        return first == second
+    is_shared = len(first) > 2 and _SHARED_DOMAIN.fullmatch(".".join(first[-2:]))
+    own = 3 if is_shared else 2
+    return first[-own:] == second[-own:]
+
+
+def _is_token(control: Control) -> bool:
+    return control.type == "hidden" and bool(_TOKEN_NAME.search(control.name) or _TOKEN.fullmatch(control.value))
+
+
+def _obstacle(form: Form, filling: FormFiller, url: str) -> str | None:
+    if form.action is None:
+        return "only a script can send it"
+    if not is_same_body(form.action, url):
+        return "it sends the query to another site"
+    return None if filling.box or filling.menus else "it has no box for words and no menu that chooses records"
+
+
+def _listed(reply: Original) -> ResultPage:
+    listing = read_listing(reply)
+    if listing is None:
+        raise UnreadableError("no feed", "the reply is something else")
+    following = next((FormRequest(link.url) for link in listing.links if link.kind == "feed"), None)
+    return ResultPage([link for link in listing.links if link.kind == "page"], following)

@@ -1,0 +1,137 @@
+"""Joins deep crawling to the crawl's loop: it takes the replies to its own requests, and looks into all others."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Protocol
+
+from truffler.crawl.link_follower import LinkFollower
+from truffler.crawl.runner import Visit
+from truffler.discovery.forms.endpoint import ResultPage
+from truffler.discovery.forms.endpoint_finder import DESCRIPTION, EndpointFinder
+from truffler.discovery.forms.harvester import Harvester
+from truffler.discovery.forms.history import FormHistory
+from truffler.discovery.forms.markup import FormPage
+from truffler.discovery.forms.page_endpoints import FORM, FormEndpoint, service_endpoint
+from truffler.discovery.forms.results import is_record
+from truffler.discovery.forms.submitter import QUERY_VIA, RENEWAL_VIA, Submitter
+from truffler.discovery.source import Ground, Job
+from truffler.ingest.parse import ParsedPage, original_of
+from truffler.store.urls import UrlRecord
+from truffler.types.errors import UnreadableError
+from truffler.types.outcome import Fetched
+from truffler.types.reading import Link, Original
+from truffler.web import browser
+
+_OWN = (*QUERY_VIA.values(), RENEWAL_VIA)
+
+
+class Operations(Protocol):
+    """What a crawl for services knows of them. A form must not call one."""
+
+    def is_call(self, url: str) -> bool: ...
+
+    def probe(self, url: str, page: UrlRecord) -> None:
+        """Looks for descriptions at the host of `url`."""
+
+    def awaited_hosts(self) -> set[int]:
+        """Those whose descriptions are on their way."""
+
+
+class FormSource:
+    def __init__(self, ground: Ground, operations: Operations | None = None) -> None:
+        self._operations = operations
+        self._ground = ground
+        self._frontier = ground.frontier
+        self._ledger = FormHistory(ground.store.database)
+        self._seeker = EndpointFinder(ground, self._ledger)
+        self._links = LinkFollower(ground)
+        self._has_doors = bool(self._ledger.endpoints())
+        self._claimed: set[int] = set()
+
+    @cached_property
+    def _harvest(self) -> Harvester:
+        self._has_doors = True
+        return Harvester(self._ground, self._ledger, self._operations.is_call if self._operations else lambda _: False)
+
+    def claim(self, address: UrlRecord, visit: Visit) -> bool:
+        is_description = address.via.endswith(DESCRIPTION)
+        callers = self._harvest.callers.values() if self._has_doors else ()
+        caller = next((each for each in callers if each.waiting == address.id), None)
+        is_own = caller is not None or is_description or address.via in _OWN
+        is_linked = not is_own and address.via == "link" and self._has_doors and self._harvest.is_list(address.url)
+        if not (is_own or is_linked) or address.document is not None:
+            return False
+        assert isinstance(visit.outcome, Fetched)
+        assert visit.parsed is not None
+        if visit.parsed.reading.redirect or self._needs_browser(address, visit.outcome, visit.parsed):
+            return False
+        reply = original_of(visit.outcome)
+        if caller and self._took_record(caller, address, reply, visit.parsed):
+            return False
+        self._claimed.add(address.id)
+        self._frontier.close(address.id, "read")
+        if is_linked:
+            self._pass_on(address, visit.parsed)
+        elif is_description:
+            self._take_description(address, reply)
+        elif caller and "nofollow" in visit.parsed.reading.robots:
+            caller.fail(address, "it asks that its links not be followed")
+        elif caller:
+            caller.take(address, reply)
+        return True
+
+    def visited(self, address: UrlRecord, visit: Visit, is_kept: bool) -> None:
+        if self._has_doors:
+            self._harvest.note_visit()
+        now = self._frontier.addresses.get(address.id)
+        if now.state == "redirected" and now.target is not None:
+            self._seeker.redirected(address.id, now.target)
+        elif isinstance(visit.outcome, Fetched) and visit.parsed and address.id not in self._claimed:
+            endpoints = self._seeker.endpoints(address, visit.outcome, visit.parsed)
+            for endpoint in endpoints:
+                if self._operations and isinstance(endpoint, FormEndpoint) and endpoint.filling.form.action:
+                    self._operations.probe(endpoint.filling.form.action, address)
+            self._seeker.learn(
+                address, has_led=sum(self._harvest.meet(endpoint, address) for endpoint in endpoints) > 0
+            )
+            self._seeker.hurry(address, visit.parsed, is_kept)
+        self._claimed.discard(address.id)
+
+    def plan(self, is_idle: bool) -> Iterable[Job]:
+        if self._has_doors:
+            awaited = self._operations.awaited_hosts() if self._operations and not is_idle else set()
+            self._harvest.plan(self._seeker.awaiting(is_idle) | awaited, is_idle)
+        return ()
+
+    def _pass_on(self, address: UrlRecord, parsed: ParsedPage) -> None:
+        """A list that a page links to, as a record does to its subjects, gives ordinary links."""
+        followed = self._links.follow(address, parsed)
+        new = followed.is_new.nonzero()[0]
+        self._ground.journal.miss(address.id)
+        self._ground.journal.suggest(address.id, followed.sight.only(new), followed.ids[new], followed.hosts[new])
+
+    def _take_description(self, address: UrlRecord, reply: Original) -> None:
+        try:
+            endpoint = service_endpoint(address.via.removesuffix(DESCRIPTION), reply)
+        except UnreadableError as error:
+            self._frontier.close(address.id, "skipped", error.reason, error.detail or None)
+        else:
+            self._harvest.meet(endpoint, address)
+
+    def _took_record(self, caller: Submitter, address: UrlRecord, reply: Original, parsed: ParsedPage) -> bool:
+        """Many sites answer a query that has one match with a redirect to it."""
+        if not (address.hops and caller.endpoint and caller.move and caller.kind == FORM):
+            return False
+        if parsed.reading.type == "html" and not is_record(FormPage.of(reply), caller.move.query, parsed.word_count):
+            return False
+        self._frontier.close(address.id, "queued", via=caller.kind)
+        self._frontier.release(self._frontier.find([address.key]))
+        address.via = caller.kind
+        caller.accept(address, ResultPage([Link(address.url, parsed.reading.title)]))
+        return True
+
+    def _needs_browser(self, address: UrlRecord, fetched: Fetched, parsed: ParsedPage) -> bool:
+        """The crawl will then ask for it again, rendered."""
+        if not parsed.reading.needs_browser or fetched.rendered or address.render or address.body is not None:
+            return False
+        return self._ground.policy.render == "auto" and not browser.unavailable()

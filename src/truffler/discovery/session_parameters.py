@@ -1,0 +1,148 @@
+"""Learns on which sites a parameter such as `sid` is a session id, and then takes it out of the stored addresses.
+
+Until there is evidence the parameter counts as part of the address, as in a conference's `/talk?session_id=…`. Any of
+these is evidence:
+
+- The site sets a session cookie with the parameter's value.
+- Every link of a page to its own site carries one value, though the page was asked for without it.
+- Several pages each came back the same under two values, and few came back different.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from truffler.crawl.commit import DUPLICATE
+from truffler.crawl.runner import Visit
+from truffler.discovery.source import Ground, Job
+from truffler.frontier.url_filter import SEED
+from truffler.store.urls import UrlRecord
+from truffler.types.outcome import Fetched, Redirected
+from truffler.web import urls
+
+SETTING = "session_parameters"
+
+_SESSION_COOKIE = re.compile(r"sess|sid(?![a-z])", re.IGNORECASE)
+_URL = re.compile(r"https?://\S+")
+_LEAST_LINKED_PAGES = 4
+# One is too few: two talks that are yet to be announced also have the same text.
+_LEAST_REPEATED_PAGES = 2
+_REMEMBERED_PAGES = 1000
+
+
+@dataclass
+class _Comparisons:
+    """What one parameter of one site did to pages, which are named by their keys without it."""
+
+    documents: dict[int, int] = field(default_factory=dict)
+    same: set[int] = field(default_factory=set)
+    different: set[int] = field(default_factory=set)
+
+
+class SessionParameterLearner:
+    def __init__(self, ground: Ground) -> None:
+        self._store = ground.store
+        self._database = ground.store.database
+        self._frontier = ground.frontier
+        self._hosts = ground.hosts
+        self._sessions = ground.frontier.sessions
+        self._comparisons: defaultdict[tuple[str, str], _Comparisons] = defaultdict(_Comparisons)
+        self._hosts_to_clean: set[int] = set()
+        for origin, names in self._database.setting(SETTING, {}).items():
+            self._sessions.known.setdefault(origin, set()).update(names)
+
+    def claim(self, address: UrlRecord, visit: Visit) -> bool:
+        """Takes no page, but weighs its links before they enter the frontier."""
+        assert visit.parsed
+        if visit.parsed.links.looks is not None and "=" not in address.url:
+            return False
+        origin, own = urls.origin(address.url), urls.possible_sessions(address.url)
+        links = [link.url for link in visit.parsed.links if link.kind == "page" and urls.origin(link.url) == origin]
+        values = defaultdict[str, set[str]](set)
+        for url in (address.url, *links):
+            for name, value in urls.possible_sessions(url).items():
+                values[name].add(value)
+        cookies = {value for name, value in self._hosts[address.host].cookies.items() if _SESSION_COOKIE.search(name)}
+        for name, seen in values.items():
+            others = [url for url in links if url != address.url]
+            is_everywhere = len(others) >= _LEAST_LINKED_PAGES and all(
+                name in urls.possible_sessions(u) for u in others
+            )
+            if len(seen) == 1 and (seen <= cookies or (is_everywhere and name not in own)):
+                self._learn(address, name)
+        return False
+
+    def visited(self, address: UrlRecord, visit: Visit, is_kept: bool) -> None:
+        if isinstance(visit.outcome, Fetched) and "=" in address.url:
+            for name in urls.possible_sessions(address.url):
+                self._compare(self._frontier.addresses.get(address.id), name)
+        while self._hosts_to_clean:
+            self._clean("host = ?", self._hosts_to_clean.pop())
+        # A redirect's detail names its target, and a request may have been under way while its site was cleaned.
+        if isinstance(visit.outcome, Redirected) or ("=" in address.url and self._sessions.known):
+            self._clean("id = ?", address.id)
+
+    def plan(self, is_idle: bool) -> Iterable[Job]:
+        return ()
+
+    def _compare(self, address: UrlRecord, name: str) -> None:
+        if address.document is None:
+            return
+        found, page = self._comparisons[urls.origin(address.url), name], _key_without(address.url, name)
+        if address.reason == DUPLICATE:
+            original = self._database.value("select url from documents where id = ?", address.document)
+            if original and _key_without(original, name) == page:
+                found.same.add(page)
+        elif found.documents.get(page, address.document) != address.document:
+            found.different.add(page)
+        elif len(found.documents) < _REMEMBERED_PAGES:
+            found.documents[page] = address.document
+        if len(found.same - found.different) >= _LEAST_REPEATED_PAGES + 2 * len(found.different):
+            self._learn(address, name)
+
+    def _learn(self, address: UrlRecord, name: str) -> None:
+        origin = urls.origin(address.url)
+        if name not in (known := self._sessions.known.setdefault(origin, set())):
+            known.add(name)
+            stored = self._database.setting(SETTING, {})
+            self._database.set_setting(SETTING, stored | {origin: [*stored.get(origin, ()), name]})
+            self._hosts_to_clean.add(address.host)
+
+    def _clean(self, condition: str, value: int) -> None:
+        """Takes session ids out of addresses and their documents. Of those that become equal, one stays queued."""
+        frontier, new_keys = self._frontier, dict[int, int]()
+        query = f"select id from addresses where {condition} order by state != 'read', id"
+        for address in frontier.addresses.get_all(self._database.column(query, value)):
+            detail = address.detail and _URL.sub(lambda url: self._sessions.bare(url[0]), address.detail)
+            if detail != address.detail:
+                self._database.update("addresses", address.id, detail=detail)
+            bare = self._sessions.bare(address.url)
+            if address.state == "read" and address.document and address.body is None:
+                self._clean_document(address.document, bare)
+            if bare == address.url:
+                continue
+            key, is_given = urls.key(bare), address.via == SEED and address.parent is None
+            if is_given or address.key != urls.key(address.url):
+                key = address.key
+            elif key not in new_keys and frontier.find([key])[0] < 0:
+                new_keys[key] = address.id
+            else:
+                key = address.key
+                if address.state == "queued" and not address.hops:
+                    frontier.close(address.id, "skipped", DUPLICATE, f"of {bare}")
+            self._database.update("addresses", address.id, url=bare, key=key)
+            self._sessions.remember(key, *self._sessions.request_for(address))
+        if new_keys:
+            frontier.enqueuer.keys.replace({id: key for key, id in new_keys.items()})
+
+    def _clean_document(self, id: int, bare: str) -> None:
+        url = self._database.value("select url from documents where id = ?", id)
+        if url and url != bare and self._sessions.bare(url) == bare:
+            self._database.update("documents", id, url=bare)
+            self._database.execute("update or ignore documents set identity = ? where id = ?", urls.canonical(bare), id)
+            self._store.documents.touch([id])
+
+
+def _key_without(url: str, name: str) -> int:
+    return urls.key(urls.without_session(url, [name]))

@@ -1,0 +1,114 @@
+"""The worker's side of the focus: turns a page into evidence, knowing the topic but nothing of the crawl."""
+
+import math
+from collections.abc import Sequence
+from operator import mul
+
+import numpy as np
+
+from truffler.focus.background.model import background_of
+from truffler.focus.features import urls
+from truffler.focus.features.links import NAME_CHARACTERS, READINGS, LinkFeatureExtractor
+from truffler.focus.features.page import PAGE_CLUES, PageFeatures
+from truffler.focus.token_vectors import TokenSpace
+from truffler.focus.topic.embedding import TopicEmbedding, leaning
+from truffler.focus.topic.keywords import KeywordMatcher
+from truffler.focus.weights import BASE, chance, weights_for
+from truffler.language.encoder import NO_MODEL, Encoder, Vectors
+from truffler.types.reading import Link, Reading
+from truffler.types.topic import Topic
+from truffler.types.view import Grade
+
+_TEXT_CHARACTERS = 8000
+# A multilingual vocabulary cuts most words into pieces that mean little. They dilute a long text's margin by about
+# this factor, and leave too little of a short text, which the transformer reads in place of some anchors.
+_DILUTION = 1.8
+_SHORT_CHARACTERS, _ANCHORS_A_TEXT = 500, 6
+
+
+class FeatureExtractor:
+    def __init__(self, topic: Topic, encoder: Encoder | None, readings: float = READINGS) -> None:
+        self.topic = topic
+        self.wording = KeywordMatcher(topic)
+        self.weights = weights_for("meaning" if encoder else "words")
+        self._clue_weights = [self.weights.text.weights.get(name, 0.0) for name in PAGE_CLUES]
+        self.model = encoder.name if encoder else NO_MODEL
+        self.meaning: TopicEmbedding | None = None
+        if encoder:
+            background = background_of(encoder)
+            self.space = TokenSpace(encoder, background.weights, background.scales)
+            self.meaning = TopicEmbedding(topic, encoder, background, self.space, self.wording)
+        else:
+            self.space = TokenSpace.of_words()
+        widened = self.meaning.words if self.meaning else ()
+        self.words = tuple(dict.fromkeys([*self.wording.words, *widened]))
+        """The topic's own words, then those by which it was widened."""
+        self.contrast = self.meaning.contrast if self.meaning else (*topic.unwanted, *topic.contrast)
+        """What the topic is told apart from, nearest first."""
+        self._links = LinkFeatureExtractor(self.wording, self.space, self.meaning, readings)
+
+    def look(self, url: str, reading: Reading) -> PageFeatures:
+        """All the evidence about a page and about each of its links."""
+        title = urls.spaced(reading.title[:NAME_CHARACTERS])
+        text = f"{reading.description[:500]}\n{reading.text[:_TEXT_CHARACTERS]}"
+        clues, vector = self._clues(title, text, reading.language)
+        meaning = self.meaning
+        if (
+            meaning
+            and meaning.is_multilingual
+            and len(text) < _SHORT_CHARACTERS
+            and self._links.afford(_ANCHORS_A_TEXT)
+        ):
+            margin = meaning.read(self.wording.allowed(f"{title}\n{text}"))
+            clues = _across_languages(clues | {"margin": margin, "leaning": margin / 2})
+        anchored = sum(len(link.anchor) for link in reading.links if link.in_main)
+        clues["listing"] = min(anchored / (len(reading.text) + 500), 0.5)
+        own = float(chance(self.weights.text.odds(clues)))
+        links = self._links.describe(reading.links, reading.language, own, vector)
+        return PageFeatures(
+            links,
+            np.array([clues.get(name, 0.0) for name in PAGE_CLUES], np.float16),
+            np.rint(vector * (127 / max(np.abs(vector).max(), 1e-6))).astype(np.int8),
+            reading.title[:NAME_CHARACTERS],
+            urls.patterns(*urls.split(url)),
+        )
+
+    def chance_of(self, sight: PageFeatures) -> float:
+        """The chance that a page is on the topic, by its text alone."""
+        odds = self.weights.text.weights[BASE] + sum(map(mul, self._clue_weights, sight.clues.tolist()))
+        return 1 / (1 + math.exp(-max(odds, -30)))
+
+    def glance(self, links: Sequence[Link]) -> PageFeatures:
+        """The evidence about links that come from no judged page."""
+        return PageFeatures(self._links.describe(links))
+
+    def grade(self, passages: Sequence[str]) -> list[Grade]:
+        """How near each passage is to the topic."""
+        found = [self._clues(passage[:NAME_CHARACTERS], passage[:_TEXT_CHARACTERS], "")[0] for passage in passages]
+        chances = chance(np.array([self.weights.text.odds(clues) for clues in found]))
+        return ["core" if value >= 0.5 else "related" if value >= 0.2 else "background" for value in chances]
+
+    def _clues(self, title: str, text: str, language: str) -> tuple[dict[str, float], Vectors]:
+        wording, space = self.wording, self.space
+        title, text = wording.allowed(title), wording.allowed(text)
+        whole = f"{title}\n{text}"
+        tokens, use = space.bag(whole, language)
+        vector = space.vector(tokens, use)
+        clues = {
+            "words": wording.coverage(whole, language, enough=0.5 + len(text) / 2000),
+            "lead words": wording.coverage(whole[:400], language),
+        }
+        clues["phrases"], clues["ruled out"] = wording.phrases(whole, language)
+        if meaning := self.meaning:
+            clues["margin"] = float(meaning.margins(vector[None])[0])
+            use = use * space.weights[tokens]
+            clues["leaning"] = float(leaning(use @ meaning.leanings[tokens], use.sum()))
+            if meaning.is_multilingual:
+                clues = _across_languages(clues | {"margin": _DILUTION * clues["margin"]})
+        return clues, vector
+
+
+def _across_languages(clues: dict[str, float]) -> dict[str, float]:
+    """A page in another language cannot use the topic's words, so its leaning stands in for them."""
+    expected = min(max((clues["leaning"] - 0.8) / 1.5, 0.0), 0.6)
+    return clues | {name: max(clues[name], expected) for name in ("words", "lead words")}

@@ -1,0 +1,21 @@
+"""An array that grows as needed."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+
+class GrowingArray:
+    """`data` has spare rows at its end, which are zero."""
+
+    def __init__(self, dtype: DTypeLike, *shape: int) -> None:
+        self.data: NDArray[Any] = np.zeros((64, *shape), dtype)
+
+    def reserve(self, rows: int) -> NDArray[Any]:
+        if rows > len(self.data):
+            # Pages of zeros take no memory until they are written to.
+            grown = np.zeros((rows + rows // 2, *self.data.shape[1:]), self.data.dtype)
+            grown[: len(self.data)] = self.data
+            self.data = grown
+        return self.data

@@ -1,0 +1,136 @@
+"""Ranks addresses that have not been read, by their links and by what became of others like them."""
+
+import numpy as np
+
+from truffler.focus.anchor_similarity import AnchorSimilarity
+from truffler.focus.features.page import CLOSENESS, FOLDER, KIN, MARGIN, WORDS
+from truffler.focus.features.urls import slot
+from truffler.focus.graph import MENU, CrawlGraph
+from truffler.focus.growing_array import GrowingArray
+from truffler.focus.page_similarity import sample
+from truffler.focus.relevance_classifier import RelevanceClassifier
+from truffler.focus.token_vectors import TokenSpace
+from truffler.focus.transfer.priors import TransferPriors
+from truffler.focus.url_pattern_stats import UrlPatternStats
+from truffler.focus.weights import UNLIKELY, Features, Floats, Ids, log_odds
+from truffler.language.encoder import Vectors
+
+# With this many sure finds, the search for a way in is half over.
+_FINDS = 0.7
+
+
+class LinkScorer:
+    """What the judged pages teach about links. Later pages can be added, but the label model stays as it is."""
+
+    def __init__(
+        self, graph: CrawlGraph, space: TokenSpace, judge: RelevanceClassifier, lessons: TransferPriors
+    ) -> None:
+        self._graph, self._space, self._judge = graph, space, judge
+        scores = judge.scores()
+        self._counted = 0
+        self._records = UrlPatternStats(graph)
+        self._records.recall({slot(name): tally for name, tally in lessons.patterns.items()})
+        self._verdicts = GrowingArray(np.float32)
+        self._parents = GrowingArray(np.float32, 6)
+        self._harvest = (float(scores.sum()) + 0.2) / (len(scores) + 2)
+        # Near 1 until the first finds, when the way to the topic matters more than the topic itself.
+        self._searching = 1 / (1 + float(scores**2 @ (scores > UNLIKELY)) / _FINDS)
+        self._trust = 1.0 if lessons.patterns else 1 - self._searching
+        self._direction = (1 - self._searching) * label_direction(graph, space, scores)
+        if len(lessons.direction) == space.width:
+            self._direction += np.array(lessons.direction, np.float32)
+        self._token_pulls = np.full(len(space.weights), np.nan, np.float32)
+        self._anchor_similarity = AnchorSimilarity(graph, space, scores)
+        self.extend(scores)
+
+    def extend(self, scores: Floats) -> None:
+        """Takes in the scores of the pages that were read since."""
+        graph, first = self._graph, self._counted
+        ids = graph.address.data[first : graph.pages]
+        self._records.add(ids, scores)
+        self._verdicts.reserve(graph.size + 1)[ids] = scores
+        share = 1 / (graph.degree.data[first : graph.pages] + 3)
+        votes = np.ones_like(scores), scores, share, scores * share, scores**3 * share, np.log(scores + 1e-3)
+        graph.scatter(first, np.stack(votes, axis=1), self._parents.reserve(graph.size))
+        self._counted = graph.pages
+
+    def miss(self, ids: Ids) -> None:
+        self._records.add(ids, np.zeros(len(ids)))
+
+    def inherit(self, source: int, target: int) -> None:
+        parents = self._parents.reserve(self._graph.size)
+        if source != target:
+            parents[target] += parents[source]
+            parents[source] = 0
+
+    def features(self, ids: Ids) -> Features:
+        graph, searching = self._graph, self._searching
+        clues = graph.best.data.take(ids, axis=0).astype(np.float32).T
+        parents, support, attention, favour, vouched, fit = self._parents.reserve(graph.size).take(ids, axis=0).T
+        beside = self._verdicts.reserve(graph.size + 1).take(graph.beside.data.take(ids, axis=0))
+        mentions = graph.mentions.data[ids]
+        only_menus = ~graph.in_main.data[ids] & (mentions > 0)
+        return {
+            "margin": clues[MARGIN],
+            "words": clues[WORDS],
+            "folder": clues[FOLDER],
+            "kin": clues[KIN],
+            "context": (1 + searching / 2) * graph.context.data[ids] / (mentions + 0.5),
+            "menu": only_menus * np.float32(1 + searching),
+            "own menu": only_menus * support / (parents + 0.2) * self._not_everywhere(ids, parents),
+            "listed": self._judge.listed(ids),
+            "support": np.log1p(support),
+            "against": np.log1p(np.maximum(parents - support, 0)),
+            "parents": (1 - searching) * fit / (parents + 0.3),
+            "favour": np.log1p(favour * 500),
+            "vouched": np.sqrt(vouched),
+            "attention": np.log1p(attention * 500),
+            "beside": beside[:, 0] + beside[:, 1],
+            "namesake": self._anchor_similarity.nearness(ids),
+            "way in": searching * clues[CLOSENESS],
+            "crossroads": searching * np.log1p(parents),
+            "searching": np.full(len(ids), searching, np.float32),
+            **self._by_label(ids),
+            **self._by_record(ids),
+        }
+
+    def _not_everywhere(self, ids: Ids, parents: Floats) -> Floats:
+        """Falls to 0 for a link in the menus of every page of its site, which leads to "Log in" or "Privacy"."""
+        return np.maximum(1 - parents / (MENU * self._records.pages_of_site(ids) + 1e-3), 0)
+
+    def _by_label(self, ids: Ids) -> Features:
+        labels = np.ascontiguousarray(self._graph.label.data.take(ids, axis=0).T)
+        pulls = self._token_pulls.take(labels)
+        if len(unknown := np.unique(labels[np.isnan(pulls)])):
+            self._token_pulls[unknown] = self._space.rows(unknown) @ self._direction
+            pulls = self._token_pulls.take(labels)
+        weights = self._space.weights.take(labels)
+        return {
+            "learned": pulls.sum(axis=0) / np.sqrt((weights * weights).sum(axis=0) + 0.1),
+            # A general name is the better way in, and a specific one the likelier find.
+            "specific": (1 - 2 * self._searching) * np.log1p(weights.sum(axis=0)),
+        }
+
+    def _by_record(self, ids: Ids) -> Features:
+        """Each record is measured against the wider one: a name against its folder, a folder against its site."""
+        features: Features = {}
+        wider: Floats = np.full(len(ids), self._harvest, np.float32)
+        for group, (total, count) in zip(("site", "folder", "name"), self._records.of(ids), strict=True):
+            rate = (total + 2 * wider) / (count + 2)
+            features[f"{group} record"] = log_odds(rate) - log_odds(wider)
+            wider = rate
+            if group == "folder":
+                features["tried"] = self._searching * np.log1p(np.maximum(count - 2 * total, 0))
+        # Among pages that are all off the topic, the least bad site or folder is no lead.
+        for name in ("site record", "folder record"):
+            features[name] *= self._trust
+        return features
+
+
+def label_direction(graph: CrawlGraph, space: TokenSpace, values: Floats) -> Vectors:
+    """A ridge regression from the links by which pages were reached to those pages' values."""
+    rows = sample(values)
+    labels = space.vectors(graph.label.data[graph.address.data[rows]])
+    centred = values[rows] - values[rows].sum() / max(len(rows), 1)
+    duals = np.linalg.solve(labels @ labels.T + np.eye(len(rows), dtype=np.float32), centred)
+    return np.asarray(duals @ labels, np.float32)

@@ -1,0 +1,50 @@
+"""How alike pages are, measured against a sample of the crawl."""
+
+import numpy as np
+
+from truffler.focus.graph import CrawlGraph
+from truffler.focus.weights import Floats, Ids
+from truffler.language.encoder import Vectors, unit
+
+_SAMPLE = 256
+_IN_CACHE = 256  # pages at once
+
+
+def sample(chances: Floats) -> Ids:
+    """Rows spread evenly over the crawl, with up to half of the places saved for pages on the topic."""
+    if len(chances) <= _SAMPLE:
+        return np.arange(len(chances))
+    good = _spread(np.flatnonzero(chances >= 0.4), _SAMPLE // 2)
+    return np.union1d(good, _spread(np.flatnonzero(chances < 0.4), _SAMPLE - len(good)))
+
+
+def _spread(rows: Ids, most: int) -> Ids:
+    return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]
+
+
+class PageSimilarity:
+    def __init__(self, graph: CrawlGraph, chances: Floats, *, is_sifted: bool = False) -> None:
+        self._graph = graph
+        self._rows = sample(chances)
+        self._ballots = np.stack([chances[self._rows], np.ones(len(self._rows))], axis=1).astype(np.float32)
+        vectors = graph.vectors(self._rows)
+        # What all of a crawl's pages share tells nothing. Of a few pages, too little is known to say what that is.
+        self._centre = vectors.sum(axis=0) / (len(vectors) + 5)
+        if is_sifted:
+            # Here what all share is the topic. A crawl's sample is about half on it, and the weights expect as much.
+            self._centre /= 2
+        self._vectors = unit(vectors - self._centre)
+
+    def vectors(self, rows: Ids) -> Vectors:
+        return unit(self._graph.vectors(rows) - self._centre)
+
+    def votes(self, rows: Ids) -> tuple[Floats, Floats]:
+        """For each page, the sum of the chances of others, weighted by likeness, and the sum of the weights."""
+        sums, is_sampled = np.zeros((len(rows), 2), np.float32), np.isin(rows, self._rows)
+        for start in range(0, len(rows), _IN_CACHE):
+            some = rows[start : start + _IN_CACHE]
+            cosines = np.maximum(self.vectors(some) @ self._vectors.T, 0)
+            sampled = np.flatnonzero(is_sampled[start : start + _IN_CACHE])
+            cosines[sampled, self._rows.searchsorted(some[sampled])] = 0
+            sums[start : start + _IN_CACHE] = (cosines * cosines * cosines) @ self._ballots
+        return sums[:, 0], sums[:, 1]

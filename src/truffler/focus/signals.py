@@ -1,0 +1,82 @@
+"""Names the features for people. A score is the logistic function of the total of its signals."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from truffler.focus.weights import BASE, Features, Floats, LinearModel
+from truffler.types.signal import Signal
+
+PAGE = {
+    "margin": "its meaning, against other fields",
+    "leaning": "how many of its words lean toward the topic",
+    "words": "the topic's words in its text",
+    "lead words": "the topic's words in its title and opening",
+    "listing": "how much of it is links",
+    "phrases": "phrases from the examples or the ontology",
+    "ruled out": "phrases that were ruled out",
+    "linked from": "how its referrers were judged",
+    "support": "links from pages on the topic",
+    "listed": "a place in a short list of contents on the topic",
+    "cited": "links from any pages",
+    "same name": "how pages with similar addresses were judged",
+    "alike": "how similar pages were judged",
+    "alike on topic": "similar pages on the topic",
+    "alike in all": "similar pages on any topic",
+    "standard": "the standard set by the crawl's best pages",
+}
+# Stored signals follow this order, so a new one goes at the end.
+LINK = {
+    "margin": "the meaning of its anchor and name",
+    "words": "the topic's words in its anchor or name",
+    "folder": "the words in its folder",
+    "kin": "its anchor's likeness to a page on the topic",
+    "context": "the words around its links",
+    "menu": "linked only from menus",
+    "support": "links from pages on the topic",
+    "own menu": "a place in the menus of pages on the topic alone",
+    "listed": "a place in a short list of contents on the topic",
+    "tried": "pages read in vain in its folder, while finds are few",
+    "against": "links from pages off the topic",
+    "parents": "how its referrers were judged",
+    "favour": "its share of the links of pages on the topic",
+    "vouched": "links from pages that are surely on the topic and link to little else",
+    "attention": "its share of the links of any pages",
+    "beside": "finds among the links next to it",
+    "way in": "its anchor's nearness, while finds are few",
+    "crossroads": "many referrers, while finds are few",
+    "searching": "how few the finds still are",
+    "learned": "anchors like its own that led to finds",
+    "specific": "a specific anchor, or a general one while finds are few",
+    "site record": "its site's record",
+    "folder record": "its folder's record",
+    "name record": "the record of similar addresses",
+    "namesake": "an anchor like that of one of the finds",
+}
+
+
+def signals(model: LinearModel, features: Features, at: int, reasons: Mapping[str, str]) -> list[Signal]:
+    """The parts of the log odds of the item at `at`, strongest first."""
+    parts = (
+        Signal(reasons[name], float(values[at]), model.weights.get(name, 0.0)) for name, values in features.items()
+    )
+    return _in_order(parts, model.weights[BASE])
+
+
+def pack_links(model: LinearModel, features: Features) -> Floats:
+    """A row for each link, whose bytes are its stored signals: pairs of value and weight, the base first."""
+    rows = np.empty((len(features["margin"]), 1 + len(LINK), 2), "<f2")
+    rows[:, 0, 0] = model.weights[BASE]
+    rows[:, 1:, 0] = np.stack([features[name] for name in LINK], axis=1)
+    rows[:, :, 1] = [1, *(model.weights.get(name, 0.0) for name in LINK)]
+    return rows
+
+
+def unpack_link(packed: bytes) -> list[Signal]:
+    (base, _), *pairs = np.frombuffer(packed, "<f2").astype(float).round(3).reshape(-1, 2).tolist()
+    return _in_order((Signal(reason, *pair) for reason, pair in zip(LINK.values(), pairs, strict=False)), base)
+
+
+def _in_order(parts: Iterable[Signal], base: float) -> list[Signal]:
+    telling = sorted((part for part in parts if part.value and part.weight), key=lambda s: -abs(s.value * s.weight))
+    return [*telling, Signal("the odds before any evidence", base)]

@@ -1,0 +1,1 @@
+"""The topic as keywords and as vectors."""

@@ -1,0 +1,1 @@
+"""The URL frontier: URL dedup, filters, the scheduler, politeness and trap detection."""

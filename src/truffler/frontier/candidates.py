@@ -1,0 +1,44 @@
+"""Addresses on their way into the frontier, and how they were found."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Candidate(NamedTuple):
+    key: int
+    url: str
+    anchor: str
+    via: str
+    """How it was found, or "nofollow"."""
+    body: str | None = None
+    pinned: float | None = None
+
+
+class DiscoveryPath(NamedTuple):
+    """The columns of an address that say by which path it was reached."""
+
+    parent: int | None
+    depth: int
+    barren: int = 0
+    hops: int = 0
+
+
+class CandidateBatch(NamedTuple):
+    """Leads that differ only in their addresses and anchors."""
+
+    keys: NDArray[np.int64]
+    urls: Sequence[str]
+    anchors: Sequence[str]
+    way: DiscoveryPath
+    via: str
+    body: str | None = None
+    pinned: float | None = None
+    looks: Mapping[str, str] | None = None
+    """Their `traps.looks_of`, if a worker has found that, and no session's id in them."""
+
+    def only(self, places: list[int]) -> "CandidateBatch":
+        addresses, anchors = ([column[at] for at in places] for column in (self.urls, self.anchors))
+        return self._replace(keys=self.keys[places], urls=addresses, anchors=anchors)

@@ -1,0 +1,184 @@
+"""Every address seen, and which of them wait to be requested."""
+
+import heapq
+import json
+import time
+from collections.abc import Sequence
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truffler.frontier.arrays import ASIDE, OTHER, QUEUED, REVIVABLE, UNREACHED, FrontierArrays, Ids, code_of
+from truffler.frontier.candidates import Candidate, CandidateBatch, DiscoveryPath
+from truffler.frontier.enqueue import Enqueuer
+from truffler.frontier.politeness import Hosts
+from truffler.frontier.session_ids import SessionIds
+from truffler.frontier.url_filter import NO_SITEMAP, OUT_OF_SCOPE, POLICY_REASONS, SEED, UrlFilter
+from truffler.store.database import AMONG, Database
+from truffler.store.urls import SETTLED, UrlRecord, UrlTable
+
+URGENT = 2.0
+"""The pinned priority of seeds and of redirects' targets. Learned priorities end at 1."""
+
+
+class Frontier:
+    def __init__(self, database: Database, url_filter: UrlFilter, hosts: Hosts) -> None:
+        self._database = database
+        self._url_filter = url_filter
+        self.addresses = UrlTable(database)
+        self.sessions = SessionIds()
+        self._arrays = FrontierArrays()
+        self.enqueuer = Enqueuer(database, url_filter, hosts, self._arrays, self.sessions)
+        self._retries: list[tuple[float, int]] = []
+        url_filter.load_roots(database)
+        self._arrays.load(database)
+
+    def __len__(self) -> int:
+        return len(self.enqueuer.keys)
+
+    def find(self, keys: Sequence[int]) -> Ids:
+        return self.enqueuer.keys.find(keys)
+
+    def host_of(self, id: int) -> int:
+        return int(self._arrays.hosts.item(id))
+
+    def hosts_of(self, ids: Ids) -> NDArray[np.int64]:
+        return self._arrays.hosts.take(ids).astype(np.int64)
+
+    def depths_of(self, ids: Ids) -> NDArray[np.int32]:
+        return self._arrays.depths[ids]
+
+    def pins_of(self, ids: Ids) -> NDArray[np.float32]:
+        """NaN where the priority is to be learned."""
+        return self._arrays.pins[ids]
+
+    def queued(self, among: Ids | None = None) -> Ids:
+        if among is None:
+            return np.flatnonzero(self._arrays.states == QUEUED)
+        return np.asarray(among[self._arrays.states[among] == QUEUED])
+
+    def take_touched(self) -> Ids:
+        """The addresses that were queued, or linked to again, since the last call."""
+        now = time.monotonic()
+        while self._retries and self._retries[0][0] <= now:
+            self.release(np.array([heapq.heappop(self._retries)[1]]))
+        touched, self._arrays.touched = self._arrays.touched, []
+        return np.concatenate(touched) if touched else np.empty(0, np.int64)
+
+    @property
+    def next_retry(self) -> float | None:
+        return self._retries[0][0] if self._retries else None
+
+    def add(
+        self, candidates: Sequence[Candidate], parent: UrlRecord | None, depth: int, *, barren: int = 0, hops: int = 0
+    ) -> Ids:
+        """Enters those that are new, takes note of a better way to the others, and returns the ids of all."""
+        way, groups = DiscoveryPath(parent.id if parent else None, depth, barren, hops), []
+        for common, group in groupby(candidates, attrgetter("via", "body", "pinned")):
+            keys, addresses, anchors, *_ = zip(*group, strict=True)
+            groups.append(CandidateBatch(np.array(keys, np.int64), addresses, anchors, way, *common))
+        return self.enqueuer.add_all(groups)[0] if groups else np.empty(0, np.int64)
+
+    def pin(self, id: int, priority: float | None) -> None:
+        self._database.update("addresses", id, pinned=priority)
+        self._arrays.pins[id] = np.nan if priority is None else priority
+        self._arrays.touched.append(np.array([id]))
+
+    def hold(self, ids: Ids | int) -> None:
+        """Takes addresses out of the queue for as long as this process runs."""
+        self._arrays.states[ids] = OTHER
+
+    def set_aside(self, ids: Ids) -> None:
+        """Leaves queued addresses to a later run, unless they are recalled."""
+        self._arrays.states[self.queued(ids)] = ASIDE
+
+    def recall(self, key: int) -> None:
+        ids = self.find([key])
+        if ids[0] >= 0 and self._arrays.states[ids[0]] == ASIDE and not self._is_barred(int(ids[0])):
+            self.release(ids)
+
+    def release(self, ids: Ids, pins: NDArray[Any] | None = None) -> None:
+        """Queues addresses for as long as this process runs, whatever their stored state."""
+        self._arrays.states[ids] = QUEUED
+        if pins is not None:
+            self._arrays.pins[ids] = pins
+        self._arrays.touched.append(ids)
+
+    def ask_again(self, id: int) -> None:
+        """Queues an address ahead of all others, whatever became of it before, unless the policy now bars it."""
+        if not self._is_barred(id):
+            self.release(np.array([id]), np.array([URGENT]))
+
+    def retry(self, id: int, seconds: float = 0, **columns: Any) -> None:
+        self._database.update("addresses", id, **columns)
+        self.hold(id)
+        heapq.heappush(self._retries, (time.monotonic() + seconds, id))
+
+    def close(self, id: int, state: str, reason: str | None = None, detail: str | None = None, **columns: Any) -> None:
+        self._database.update("addresses", id, state=state, reason=reason, detail=detail, **columns)
+        self._arrays.states[id] = OTHER
+
+    def close_as_no_sitemap(self, id: int, detail: str) -> None:
+        """A missing sitemap often redirects to a real page, so a link may still queue the address."""
+        self.close(id, "skipped", NO_SITEMAP, detail, pinned=None)
+        self._arrays.states[id], self._arrays.depths[id], self._arrays.pins[id] = REVIVABLE, UNREACHED, np.nan
+
+    def revive(self, reason: str, detail: str) -> None:
+        """Queues again what was skipped for a reason that has turned out wrong, if the policy still allows it."""
+        self._admit(f"{SETTLED} and state = 'skipped' and reason = ? and detail = ?", reason, detail)
+
+    def retry_failed(self, condition: str) -> None:
+        """Queues the failed addresses that meet an SQL condition, if the policy still allows them."""
+        self._database.execute(f"update addresses set attempts = 0, state = 'queued' where {condition}")
+        self._admit("state = 'queued' and reason not null")
+
+    def reconsider(self, reasons: Sequence[str]) -> None:
+        """Puts to the rules again whatever is queued, or was skipped for the policy or for one of `reasons`.
+
+        It takes in changes that were made straight to the table, and ends every hold, so it is for before a run.
+        """
+        self._url_filter.load_roots(self._database)
+        self._judge_again(
+            f"state = 'queued' or (state = 'skipped' and reason {AMONG}) "
+            "or (state = 'skipped' and ? and visited_at is null and reason not in ('nofollow', 'removed'))",
+            json.dumps([*POLICY_REASONS, *reasons]),
+            not self._url_filter.skips_traps,
+        )
+        self._arrays.load(self._database)
+
+    def make_seed(self, address: UrlRecord) -> None:
+        """Lets a known address set the scope, and frees it from the policy."""
+        if address.via != SEED:
+            self._database.update("addresses", address.id, via=SEED)
+            self._url_filter.add_root(address.url)
+            if address.state == "skipped" and address.reason in POLICY_REASONS:
+                self._admit("id = ?", address.id)
+
+    def follow_scope(self) -> None:
+        """Queues what has come into scope with the seeds that were found since the last call."""
+        for site in self._url_filter.take_widened():
+            self._admit(f"{SETTLED} and state = 'skipped' and reason = ? and instr(url, ?)", OUT_OF_SCOPE, site)
+
+    def _is_barred(self, id: int) -> bool:
+        address = self.addresses.get(id)
+        return self._url_filter.bars_revisit(address.url, address.via)
+
+    def _admit(self, condition: str, *values: Any) -> None:
+        for reason, id in self._judge_again(condition, *values):
+            self._arrays.states[id] = code_of("skipped" if reason else "queued", reason)
+            self._arrays.touched.append(np.array([id]))
+
+    def _judge_again(self, condition: str, *values: Any) -> list[tuple[str | None, int]]:
+        """Stores the verdicts that differ now, and returns them with their addresses' ids."""
+        rows = self._database.execute(f"select id, url, via, depth, reason from addresses where {condition}", *values)
+        verdicts = ((self._url_filter.refusal(url, via, depth), id, old) for id, url, via, depth, old in rows)
+        changed = [(reason, id) for reason, id, old in verdicts if reason != old]
+        self._database.connection.executemany(
+            "update addresses set reason = ?1, detail = null, state = iif(?1 is null, 'queued', 'skipped') "
+            "where id = ?2",
+            changed,
+        )
+        return changed

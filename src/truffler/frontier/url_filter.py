@@ -1,0 +1,93 @@
+"""Which addresses the policy lets into the frontier, judged before any request."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from truffler.store.database import Database
+from truffler.types.policy import Policy, compile_pattern
+from truffler.web import url_patterns
+
+SEED, SITEMAP_FILE, FEED_FILE = "seed", "sitemap file", "feed file"
+OUT_OF_SCOPE, EXCLUDED, NOT_INCLUDED, TOO_DEEP = "out of scope", "excluded", "not included", "too deep"
+HOST_LIMIT, NO_SITEMAPS = "host limit reached", "sitemaps turned off"
+NO_SITEMAP = "no sitemap"
+COPIES, MAZE, DEAD_END = "pattern gives only copies", "endless pattern", "behind useless pages"
+POLICY_REASONS = (OUT_OF_SCOPE, EXCLUDED, NOT_INCLUDED, TOO_DEEP, HOST_LIMIT, NO_SITEMAPS)
+
+
+class UrlFilter:
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self.skips_traps = policy.skip_traps
+        self.limits_depth = policy.max_depth is not None
+        self.minds_depth = self.limits_depth or policy.strategy != "focused"
+        self._include = [compile_pattern(pattern) for pattern in policy.include]
+        self._exclude = [compile_pattern(pattern) for pattern in policy.exclude]
+        self._minds_names = bool(policy.include or policy.exclude) or policy.scope != "web"
+        self._folders: dict[str, set[str]] = {}
+        self._widened: set[str] = set()
+
+    def load_roots(self, database: Database) -> None:
+        for url in database.column("select url from addresses where via = ?", SEED):
+            self.add_root(url)
+        self.take_widened()
+
+    def add_root(self, url: str) -> None:
+        """Widens the scope by a seed, or by where a seed redirects."""
+        site, path = _split(url)
+        folder, _, name = path.rpartition("/")
+        # /docs/index.html lies in /docs/, and /docs stands for /docs/.
+        prefix = f"{folder}/" if not name or re.search(r"\.[a-z]{2,5}$", name, re.IGNORECASE) else f"{path}/"
+        folders = self._folders.setdefault(site, set())
+        if (self._policy.scope == "domain" and not folders) or (self._policy.scope == "path" and prefix not in folders):
+            self._widened.add(site)
+        folders.add(prefix)
+
+    def take_widened(self) -> list[str]:
+        """The sites of which more has come into scope since the last call."""
+        sites, self._widened = sorted(self._widened), set()
+        return sites
+
+    def refusals(self, urls: Sequence[str], via: str, depth: int, looks: Mapping[str, str]) -> list[str | None]:
+        """The `refusal` of each of `urls`, given their `url_patterns.looks_of`."""
+        if looks or self._minds_names:
+            return [self._refusal(url, via, depth, looks.get(url)) for url in urls]
+        return [self._refusal("", via, depth, None)] * len(urls)
+
+    def refusal(self, url: str, via: str, depth: int) -> str | None:
+        """Why `url` may not be requested, or None."""
+        return self._refusal(url, via, depth, url_patterns.look_of(url))
+
+    def bars_revisit(self, url: str, via: str) -> bool:
+        """Whether the user has since ruled out an address that was let in. Depth and traps only bound a search."""
+        if via == FEED_FILE and not self._policy.sitemaps:
+            return True
+        return self._refusal(url, via, 0, None) is not None
+
+    def _refusal(self, url: str, via: str, depth: int, look: str | None) -> str | None:
+        if via == SEED:
+            return None
+        if self._exclude and any(pattern.search(url) for pattern in self._exclude):
+            return EXCLUDED
+        if self._policy.max_depth is not None and depth + (via == SITEMAP_FILE) > self._policy.max_depth:
+            return TOO_DEEP
+        if via == SITEMAP_FILE:
+            return None if self._policy.sitemaps else NO_SITEMAPS
+        if self._policy.scope != "web" and not self._in_scope(url):
+            return OUT_OF_SCOPE
+        if self._include and not any(pattern.search(url) for pattern in self._include):
+            return NOT_INCLUDED
+        return look if self.skips_traps or look == url_patterns.LOGS_OUT else None
+
+    def _in_scope(self, url: str) -> bool:
+        site, path = _split(url)
+        if self._policy.scope == "path":
+            folders, path = self._folders.get(site, set()), f"{path}/"
+            return any(path[: slash.end()] in folders for slash in re.finditer("/", path))
+        labels = site.split(".")
+        return any(".".join(labels[start:]) in self._folders for start in range(len(labels)))
+
+
+def _split(url: str) -> tuple[str, str]:
+    _, _, host, path = url.partition("?")[0].split("/", 3)
+    return host.removeprefix("www."), f"/{path}"

@@ -1,0 +1,84 @@
+"""Wires the parts of `add`."""
+
+import os
+from collections.abc import Sequence
+from ipaddress import ip_network
+from pathlib import Path
+
+from truffler.ingest.add import Adder, is_address
+from truffler.ingest.enrich import Enricher
+from truffler.ingest.model_choice import ready_model
+from truffler.ingest.parse import PageParser
+from truffler.ingest.stages import Stage
+from truffler.reading.html import check_options
+from truffler.steering.scores import score_uncrawled, stored_topic
+from truffler.store.store import Store
+from truffler.types.progress import Progress
+from truffler.types.reading import ReadOptions
+from truffler.types.results import AddResult
+from truffler.web import urls
+from truffler.web.fetcher import Fetcher
+from truffler.web.guard import Guard
+from truffler.web.polite import PoliteFetcher
+from truffler.web.settings import FetchSettings
+from truffler.workers.dask.pool import DaskPool, ParsingService
+from truffler.workers.pool import ProcessPool, WorkerPool
+
+
+async def add(
+    store: Store,
+    sources: Sequence[str | Path],
+    stages: Sequence[Stage],
+    options: ReadOptions,
+    progress: Progress,
+    *,
+    rows: bool,
+    upload: bool = False,
+    replace: bool = False,
+    model: str | None = None,
+    workers: int | None = None,
+    cluster: str | None = None,
+) -> AddResult:
+    """An `upload` came from elsewhere: each file is known by its path within the folder, and can refer to no other.
+
+    With `replace`, an uploaded file becomes the new version of the document that has its name. Otherwise both are kept.
+    """
+    check_options(options)
+    if not upload:
+        _note_roots(store, [Path(source) for source in sources if not is_address(source)])
+    addresses = [url for source in sources if is_address(source) and (url := urls.resolve(str(source)))]
+    parser = PageParser(ready_model(store, progress, model), options, stored_topic(store))
+    settings = FetchSettings(Guard.for_user_urls(addresses))
+    _note_networks(store, settings.guard)
+    async with readers(parser, workers, cluster) as pool, Fetcher(settings) as fetcher:
+        adder = Adder(store, parser, pool, PoliteFetcher(fetcher), rows=rows, upload=upload, replace=replace)
+        result = await adder.add(sources, progress)
+        await score_uncrawled(store, parser, pool, progress)
+        await Enricher(store, parser, pool, stages).drain(progress)
+    return result
+
+
+def readers(parser: PageParser, workers: int | None, cluster: str | None) -> WorkerPool:
+    if cluster is None:
+        return ProcessPool.of(parser, workers)
+    return DaskPool[ParsingService](cluster, ParsingService(parser, workers))
+
+
+def guard_for_added(store: Store) -> Guard:
+    """Opens the networks that `add` opened. A page's stored address may be a redirect's end, so it opens none."""
+    return Guard(networks=tuple(map(ip_network, store.database.setting("added_networks", []))))
+
+
+def _note_networks(store: Store, guard: Guard) -> None:
+    if guard.networks:
+        with store.database.transaction():
+            networks = {*guard_for_added(store).networks, *guard.networks}
+            store.database.set_setting("added_networks", sorted(map(str, networks)))
+
+
+def _note_roots(store: Store, paths: list[Path]) -> None:
+    """An added file may refer to others, as a service description does. Only those in these folders may be read."""
+    there = filter(os.path.exists, paths)  # Path.exists raises where it may not look.
+    roots = {str(path.resolve() if path.is_dir() else path.resolve().parent) for path in there}
+    with store.database.transaction():
+        store.database.set_setting("added_roots", sorted(roots.union(store.database.setting("added_roots", []))))

@@ -1,0 +1,95 @@
+"""Gives kept documents their keyphrases and transformer vector. The queue is the database, so it resumes."""
+
+import json
+import logging
+from collections.abc import Sequence
+from contextlib import aclosing
+
+from truffler.ingest.document_writer import READER_VERSION, store_enrichment
+from truffler.ingest.parse import Enrichment, PageParser
+from truffler.ingest.stages import Stage, StageRunner
+from truffler.store.store import Store
+from truffler.types.errors import TrufflerError, UnreadableError
+from truffler.types.progress import Progress, silent
+from truffler.types.reading import Reading, ReadOptions
+from truffler.workers.event_loop import in_batches
+from truffler.workers.pool import WorkerPool
+
+log = logging.getLogger(__name__)
+
+_QUEUE = "select id from documents where kept and not finished"
+_QUEUE_AGAIN = "update documents set finished = 0 where kept and id not in (select document from vectors) returning id"
+_DOCUMENT = """
+    select type, title, description, substr(text, 1, 100000) as text, language,
+    json_extract(metadata, '$.keywords') as stated, hash, added, options,
+    type = 'html' and address not null and word_count and markdown = '' as lacks_markdown
+    from documents join bodies on document = id where id = ?
+"""
+
+
+class Enricher:
+    def __init__(self, store: Store, parser: PageParser, pool: WorkerPool, stages: Sequence[Stage]) -> None:
+        self._store = store
+        self._parser = parser
+        self._pool = pool
+        self.stage_runner = StageRunner(store, stages)
+
+    async def drain(self, progress: Progress = silent) -> None:
+        """Leaves no work over."""
+        await self.finish(progress)
+        if self._store.model not in (None, self._parser.model):
+            with self._store.database.transaction():
+                self._store.documents.touch(self._store.database.column(_QUEUE_AGAIN))
+            log.warning("Another job has changed the model. The next one makes the vectors that this one could not.")
+        await self.stage_runner.derive()
+        self._store.database.fold_log()
+
+    async def finish(self, progress: Progress = silent) -> None:
+        """Finishes the documents that wait now."""
+        database = self._store.database
+        waiting = database.column(_QUEUE)
+        jobs = map(self._work_on, waiting)
+        done = 0
+        async with aclosing(in_batches(jobs, ahead=8 * self._pool.size)) as batches:
+            async for batch in batches:
+                with database.transaction():
+                    for worked in batch:
+                        self._store_one(*worked)
+                done += len(batch)
+                progress("Finishing", done, len(waiting))
+
+    async def _work_on(self, id: int) -> tuple[int, str, Enrichment | None, str]:
+        row = self._store.database.execute(_DOCUMENT, id).fetchone()
+        if row is None:
+            return id, "", None, ""
+        reading = Reading(**{name: row[name] for name in ("type", "title", "description", "text", "language")})
+        reading.metadata["keywords"] = json.loads(row["stated"] or "[]")
+        try:
+            finish = await self._pool.run(self._parser.finish, reading, bool(row["added"]))
+        except UnreadableError as error:
+            log.warning("Document #%d gets no keyphrases and no vector (%s).", id, error)
+            finish = None
+        return id, row["hash"], finish, await self._markdown(id, row["options"]) if row["lacks_markdown"] else ""
+
+    async def _markdown(self, id: int, options: str) -> str:
+        try:
+            record = self._store.archive.record(id)
+            return await self._pool.run(self._parser.markdown, record, ReadOptions.from_json(options))
+        except TrufflerError as error:
+            log.warning("Document #%d gets no Markdown (%s).", id, error)
+            return ""
+
+    def _store_one(self, id: int, hash: str, finish: Enrichment | None, markdown: str) -> None:
+        if not self._is_current(id, hash):
+            return
+        if markdown:
+            self._store.database.update("bodies", id, markdown=markdown)
+        if finish:
+            store_enrichment(self._store, id, finish)
+        else:
+            self._store.database.update("documents", id, finished=READER_VERSION)
+            self._store.documents.touch([id])
+
+    def _is_current(self, id: int, hash: str) -> bool:
+        """False if the document was replaced or removed while it waited."""
+        return bool(self._store.database.value("select hash = ? from documents where id = ?", hash, id))

@@ -1,0 +1,187 @@
+"""The work on one item that needs the processor. It runs in a worker, and holds nothing but caches."""
+
+import hashlib
+import zlib
+from dataclasses import dataclass, field, replace
+from email.message import Message
+from functools import cached_property
+from urllib.parse import unquote, urlsplit
+
+import numpy as np
+
+from truffler.focus.features.extractor import FeatureExtractor
+from truffler.focus.features.links import READINGS
+from truffler.focus.features.page import PageFeatures
+from truffler.ingest import vectors
+from truffler.ingest.fingerprint import Fingerprint, fingerprint_of, line_prints
+from truffler.ingest.outlinks import NOFOLLOW, Outlink, Outlinks
+from truffler.language.encoder import load_encoder
+from truffler.language.keyphrases import describe, keyphrases
+from truffler.language.words import count_words
+from truffler.reading.reader import read
+from truffler.store import warc
+from truffler.types.errors import UnreadableError
+from truffler.types.outcome import Fetched
+from truffler.types.reading import Link, Original, Reading, ReadOptions
+from truffler.types.topic import Topic
+from truffler.web import content_encoding, robots, urls
+
+MAX_BYTES = 200_000_000
+"""The largest file, or reply once unpacked, that is read."""
+
+
+@dataclass(frozen=True, slots=True)
+class Enrichment:
+    """What only kept documents get."""
+
+    description: str
+    keywords: list[str]
+    vector: bytes | None
+
+
+@dataclass(frozen=True)  # With slots it would take several times as long to unpickle.
+class ParsedPage:
+    reading: Reading
+    """Without its links, which cost much to send between processes: see `links`."""
+    word_count: int
+    fingerprint: Fingerprint
+    hash: str
+    record: bytes
+    """Its WARC record."""
+    packed_links: bytes
+    links: Outlinks = field(default_factory=Outlinks)
+    sight: bytes | None = None
+    """What the lens saw of the page and of each of `links`."""
+    finish: Enrichment | None = None
+    lines: dict[int, int] = field(default_factory=dict)
+    """The `line_prints` of a crawled page."""
+
+
+@dataclass(frozen=True)
+class PageParser:
+    model: str
+    options: ReadOptions = field(default_factory=ReadOptions)
+    topic: Topic | None = None
+    likely: float = 0.0
+    """A crawled page with less chance than this of being on the topic gets its Markdown only if it is kept."""
+    readings: float = READINGS
+    """How many anchors the transformer may read at first."""
+
+    def prepare(self) -> None:
+        """Loads the model and the topic, so that the first page need not wait for that."""
+        self._extractor.glance([])
+
+    def examine(self, fetched: Fetched) -> ParsedPage:
+        """What every crawled page gets."""
+        original = original_of(fetched)
+        reading = _read(fetched, original, self.options, careful=True, put_off=True)
+        keyed = _keyed_links(reading)
+        barred = "nofollow" in reading.robots
+        links = [
+            Outlink(key, link.url, link.anchor[:200], NOFOLLOW if barred or link.nofollow else link.kind)
+            for key, link in keyed.items()
+        ]
+        sight = self._sight(fetched.url, reading)
+        if reading.write_markdown and self._extractor.chance_of(sight) >= self.likely:
+            reading.markdown = reading.write_markdown()
+        parsed = _parsed(original, reading, warc.pack(fetched, fetched.url))
+        return replace(parsed, links=Outlinks.of(links), sight=sight.to_bytes(), lines=line_prints(reading.text))
+
+    def markdown(self, record: bytes, options: ReadOptions) -> str:
+        """That of a stored page which was kept against the odds."""
+        payload = warc.unpack(record).payload
+        return _read(payload, original_of(payload), options, careful=True).markdown
+
+    def take_in(
+        self, payload: warc.Payload, uri: str, date: str | None, options: ReadOptions | None = None
+    ) -> ParsedPage:
+        """What something that the user adds gets. It will be kept, so it is finished at once."""
+        original = original_of(payload)
+        reading = _read(payload, original, options or self.options, careful=True)
+        parsed = _parsed(original, reading, warc.pack(payload, uri, date))
+        return replace(parsed, finish=self.finish(reading, is_added=True))
+
+    def finish(self, reading: Reading, is_added: bool) -> Enrichment:
+        encoder = load_encoder(self.model)
+        title, text, language = reading.title, reading.text, reading.language
+        keywords = keyphrases(title, text, language, encoder, stated=reading.metadata.get("keywords", ()))
+        vector = None
+        if encoder:
+            made = (
+                vectors.of_added(encoder, title, text)
+                if is_added
+                else vectors.of_crawled(encoder, title, text, keywords)
+            )
+            vector = made.astype(np.float16).tobytes()
+        return Enrichment(reading.description or describe(title, text, language), keywords, vector)
+
+    def reexamine(self, record: bytes) -> tuple[list[int], bytes]:
+        """The keys of a stored page's links, and what the lens now sees of it and of them."""
+        payload = warc.unpack(record).payload
+        reading = _read(payload, original_of(payload), self.options, careful=False)
+        return list(_keyed_links(reading)), self.look(payload.url, reading)
+
+    def read(self, payload: warc.Payload) -> Reading:
+        return _read(payload, original_of(payload), self.options, careful=False)
+
+    def look(self, url: str, reading: Reading) -> bytes:
+        return self._sight(url, reading).to_bytes()
+
+    def _sight(self, url: str, reading: Reading) -> PageFeatures:
+        is_listing = reading.type in ("sitemap", "feed")
+        return self._extractor.glance(reading.links) if is_listing else self._extractor.look(url, reading)
+
+    @cached_property
+    def _extractor(self) -> FeatureExtractor:
+        assert self.topic is not None
+        return FeatureExtractor(self.topic, load_encoder(self.model), self.readings)
+
+
+def original_of(payload: warc.Payload) -> Original:
+    """The bytes that the publisher or the user gave, with their name."""
+    if isinstance(payload, Original):
+        if len(payload.body) > MAX_BYTES:
+            raise UnreadableError("too large", f"the limit is {MAX_BYTES // 1_000_000} MB")
+        return payload if payload.url.startswith(("http:", "https:")) else replace(payload, url="")
+    name = unquote(urlsplit(payload.url).path.rpartition("/")[2])
+    if disposition := payload.header("Content-Disposition"):
+        message = Message()
+        message["Content-Disposition"] = disposition.encode(errors="replace").decode()
+        name = message.get_filename() or name
+    return Original(
+        content_encoding.decode(payload, MAX_BYTES), payload.url, name, payload.header("Content-Type") or ""
+    )
+
+
+def _read(
+    payload: warc.Payload, original: Original, options: ReadOptions, *, careful: bool, put_off: bool = False
+) -> Reading:
+    reading = read(original, options, careful=careful, put_off=put_off)
+    if isinstance(payload, Fetched):
+        reading.robots |= robots.header_directives(payload.all_headers("X-Robots-Tag"))
+        if (payload.header("TDM-Reservation") or "").strip() == "1":
+            reading.robots |= {"tdm-reservation"}
+        if payload.excerpt:
+            reading.metadata["device_excerpt"] = {"device": payload.excerpt.device, "digest": payload.excerpt.digest}
+    return reading
+
+
+def _keyed_links(reading: Reading) -> dict[int, Link]:
+    """The reading's links by key. It is left with just these: one spelling of each address."""
+    keyed: dict[int, Link] = {}
+    for link in reading.links:
+        if keyed.setdefault(key := urls.key(link.url), link).nofollow:
+            keyed[key] = link
+    reading.links = list(keyed.values())
+    return keyed
+
+
+def _parsed(original: Original, reading: Reading, record: bytes) -> ParsedPage:
+    return ParsedPage(
+        replace(reading, links=[], write_markdown=None),
+        count_words(reading.text),
+        fingerprint_of(reading),
+        hashlib.sha256(original.body).hexdigest(),
+        record,
+        zlib.compress("\n".join(link.url for link in reading.links).encode(), 1),
+    )

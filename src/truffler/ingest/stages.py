@@ -1,0 +1,71 @@
+"""Runs the stages that follow the change log, such as the index."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from truffler.store.store import Store
+from truffler.types.errors import UnreadableError
+from truffler.workers.pool import ProcessPool
+
+Stage = Callable[[Store], None]
+"""Brings something that is derived from documents, such as the index, up to the end of the change log."""
+
+_LONGEST = 24 * 3600.0
+_HANDING_OVER = 0.01
+
+
+@dataclass(frozen=True)
+class _Stages:
+    folder: Path
+    stages: Sequence[Stage]
+
+    def run(self) -> None:
+        store = Store(self.folder)
+        try:
+            for stage in self.stages:
+                stage(store)
+        finally:
+            store.database.close()
+
+
+class StageRunner:
+    def __init__(self, store: Store, stages: Sequence[Stage]) -> None:
+        self._stages = _Stages(store.folder.absolute(), stages)
+        self._process: ProcessPool | None = None
+        self._held = AsyncExitStack()
+
+    async def derive(self, *, apart: bool = False) -> None:
+        """With `apart`, this and later runs go to a process of their own, until `aclose`.
+
+        A busy crawl needs that. SQLite gives up the interpreter's lock at every statement, and would wait 5 ms each
+        time to get it back from a thread that is indexing.
+        """
+        if apart and not self._process:
+            self._process = await self._held.enter_async_context(ProcessPool(self._stages, 1, _LONGEST))
+        if self._process:
+            # What fails there is done again here, where it has more memory and a fault shows its traceback.
+            with suppress(UnreadableError):
+                await self._process.run(self._stages.run)
+                return
+        await asyncio.to_thread(self._stages.run)
+
+    @asynccontextmanager
+    async def meanwhile(self) -> AsyncIterator[None]:
+        """Has the process, if there is one, derive while this one is busy."""
+        if not self._process:
+            yield
+            return
+        deriving = asyncio.create_task(self.derive())
+        try:
+            await asyncio.sleep(_HANDING_OVER)
+            yield
+            await deriving
+        finally:
+            deriving.cancel()
+
+    async def aclose(self) -> None:
+        await self._held.aclose()
+        self._process = None

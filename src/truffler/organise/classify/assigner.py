@@ -1,0 +1,117 @@
+"""What files documents: a method's model, held to what its examples cover, and `similarity` for the other concepts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from truffler.focus.background.fields import FIELDS
+from truffler.language.encoder import Encoder, Vectors
+from truffler.organise.classify.labels import Label, Labels
+from truffler.organise.classify.methods import DEFAULT_THRESHOLD, MAX_CONCEPTS, ClassifierModel, TrainingData
+from truffler.organise.classify.novelty import NoveltyDetector
+from truffler.organise.classify.prototypes import Prototypes
+from truffler.organise.classify.scorer import membership, prefixed, under
+from truffler.organise.samples import Arrays, Sample, vectors_of
+from truffler.types.classification import Method
+from truffler.types.concept import Ontology
+from truffler.types.document import Assignment
+from truffler.types.progress import Progress
+
+
+@dataclass(frozen=True, eq=False)
+class ConceptAssigner:
+    model: ClassifierModel
+    familiarity: NoveltyDetector | None = None
+    """None unless the model is a trained one."""
+    rest: ClassifierModel | None = None
+    """`similarity`, if some concepts have no examples at or under them."""
+
+    @classmethod
+    def fit(cls, method: Method, material: TrainingData, progress: Progress, *, has_documents: bool) -> Self:
+        model = ClassifierModel.fit(method, material, progress)
+        if model.method == "similarity":
+            return cls(model)
+        rest = ClassifierModel.fit("similarity", material, progress) if has_documents and _untaught(model) else None
+        return cls(model, _familiarity(model.labels, material, progress), rest)
+
+    @property
+    def learns_from_documents(self) -> bool:
+        return self.model.method == "similarity" or bool(_untaught(self.model))
+
+    def assign(self, samples: Sequence[Sample], threshold: float | None) -> list[list[Assignment]]:
+        if self.familiarity is None:
+            return self.model.assign(samples, threshold)
+        familiar, typical = self.familiarity(samples)
+        rows = self.model.confidences(samples)
+        if self.rest is None:
+            rows = rows * familiar[:, None]
+            return [self.model.chosen(sample, row, threshold) for sample, row in zip(samples, rows, strict=True)]
+        shares = self.rest.shares(samples) * self._is_untaught
+        return [
+            self._shared(self.rest, *case, threshold)
+            for case in zip(samples, rows, shares, familiar.tolist(), typical.tolist(), strict=True)
+        ]
+
+    def arrays(self) -> Arrays:
+        parts = {"familiarity": self.familiarity, "rest": self.rest}
+        arrays = self.model.arrays()
+        for name, part in parts.items():
+            arrays |= prefixed(name, part.arrays()) if part else {}
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, ontology: Ontology | None, encoder: Encoder | None) -> Self:
+        familiarity, rest = under("familiarity", arrays), under("rest", arrays)
+        return cls(
+            ClassifierModel.from_arrays(arrays, ontology, encoder),
+            NoveltyDetector.from_arrays(familiarity) if familiarity else None,
+            ClassifierModel.from_arrays(rest, ontology, encoder) if rest else None,
+        )
+
+    def _shared(
+        self,
+        rest: ClassifierModel,
+        sample: Sample,
+        row: Vectors,
+        shares: Vectors,
+        familiar: float,
+        typical: float,
+        threshold: float | None,
+    ) -> list[Assignment]:
+        """Untaught concepts take a document from the trained labels only as far as it is unlike the examples."""
+        best = self.model.labels[int(row.argmax())]
+        # `similarity` cannot speak for a label that is no concept, so it takes more to overrule one.
+        hold = typical if rest.ontology and best.concept in rest.ontology else familiar
+        is_narrower = rest.narrower(best)
+        rivals = shares * ~is_narrower * (1 - hold)
+        row = row * familiar * (1 - rivals.sum())
+        # A concept under the best label is no rival to it, and is never surer than it.
+        others = rest.summed(rivals + shares * is_narrower * row.max()) * self._is_untaught
+        found = rest.chosen(sample, others, threshold)
+        if found and threshold is None:
+            threshold = DEFAULT_THRESHOLD
+        found = [*self.model.chosen(sample, row, threshold), *found]
+        return sorted(found, key=lambda assignment: -assignment.confidence)[:MAX_CONCEPTS]
+
+    @cached_property
+    def _is_untaught(self) -> Vectors:
+        untaught = _untaught(self.model)
+        return np.array([label in untaught for label in (self.rest.labels if self.rest else ())], np.float32)
+
+
+def _familiarity(labels: list[Label], material: TrainingData, progress: Progress) -> NoveltyDetector:
+    samples, prototypes = [example.sample for example in material.examples], None
+    if material.encoder and (vectors := vectors_of(samples)).shape[1]:
+        names = material.meanings.vectors(labels, material.ontology, material.encoder, progress)
+        fields = material.meanings.vectors([Label(field, field) for field in FIELDS], None, material.encoder, progress)
+        prototypes = Prototypes.fit(vectors, membership(material.examples, labels), names, fields)
+    return NoveltyDetector.fit(samples, prototypes)
+
+
+def _untaught(model: ClassifierModel) -> set[Label]:
+    labels = Labels(model.ontology)
+    taught = {concept for label in model.labels for concept in labels.with_broader(label.concept)}
+    return {labels.of(concept.iri) for concept in model.ontology or () if concept.iri not in taught}

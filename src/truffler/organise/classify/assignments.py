@@ -1,0 +1,180 @@
+"""Keeps the stored classifier and the assignments up to date with the ontology, the examples and the documents."""
+
+import json
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from truffler.language.encoder import NO_MODEL, Encoder, load_encoder
+from truffler.ontology.steering import relation
+from truffler.organise import samples
+from truffler.organise.classify.examples import Examples
+from truffler.organise.classify.label_vectors import LabelVectors
+from truffler.organise.classify.labels import Labels
+from truffler.organise.job_state import FittedModel, JobState
+from truffler.store.concepts import ConceptTable
+from truffler.store.database import AMONG
+from truffler.store.store import Store
+from truffler.types.classification import Method
+from truffler.types.concept import Ontology
+from truffler.types.document import Assignment
+from truffler.types.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from truffler.organise.classify.assigner import ConceptAssigner
+    from truffler.organise.classify.methods import TrainingData
+
+JOB = "classify"
+_MEANINGS = "labels"
+_RULES = 2
+"""The version of the rules of filing. A classifier that was stored under another is fitted again."""
+
+
+def catch_up(store: Store) -> None:
+    AssignmentUpdater(store).update()
+
+
+def _learns_from_documents(fit: FittedModel) -> bool:
+    return bool(fit.basis.get("from_documents", fit.basis["in_use"] == "similarity"))
+
+
+class AssignmentUpdater:
+    """It serves one task: the ontology is read once, and again only by `update`."""
+
+    def __init__(self, store: Store, progress: Progress = silent) -> None:
+        self._store = store
+        self._database = store.database
+        self._progress = progress
+        self._ledger = JobState(store, JOB)
+        self._examples = Examples(store)
+
+    @property
+    def method(self) -> Method:
+        method: Method = self._database.setting("classify_method", "auto")
+        return method
+
+    @property
+    def threshold(self) -> float | None:
+        threshold: float | None = self._database.setting("classify_threshold")
+        return threshold
+
+    @property
+    def method_in_use(self) -> Method:
+        fit = self._ledger.fit()
+        method: Method = fit.basis["in_use"] if fit else "similarity"
+        return method
+
+    @cached_property
+    def ontology(self) -> Ontology | None:
+        return ConceptTable(self._database).load()
+
+    @cached_property
+    def labels(self) -> Labels:
+        return Labels(self.ontology)
+
+    def material(self) -> "TrainingData":
+        from truffler.organise.classify.methods import TrainingData
+        from truffler.organise.classify.scorer import under
+
+        if self._encoder:
+            self._examples.embed(self._encoder, self._progress)
+        return TrainingData(
+            self._examples.records(self.labels),
+            self._examples.corrected(self.labels),
+            lambda: samples.load(self._store, samples.spread(samples.ready_ids(self._store))),
+            self.ontology,
+            self._encoder,
+            meanings=LabelVectors.from_arrays(under(_MEANINGS, self._ledger.arrays()) if self._ledger.fit() else {}),
+        )
+
+    def update(self, *, thorough: bool = False) -> None:
+        """`thorough` lets `similarity` learn from every new document, and not only when their number has doubled."""
+        with self._database.lock(JOB):
+            basis = None
+            # If the ontology or the examples were edited meanwhile, what has just been written is out of date.
+            while basis != (basis := self._basis()):
+                for name in ("ontology", "labels", "_encoder", "_filer"):
+                    vars(self).pop(name, None)
+                self._update(basis, thorough)
+
+    def _update(self, basis: list[object], thorough: bool) -> None:
+        database, fit = self._database, self._ledger.fit()
+        manner = [self.threshold, database.setting("topic_concepts", [])]
+        if database.setting("classify_manner") != manner:
+            with database.transaction():
+                self._ledger.restart()
+                database.set_setting("classify_manner", manner)
+        is_stale = fit is not None and _learns_from_documents(fit) and self._ledger.has_lost_documents()
+        is_current = fit is not None and fit.basis["from"] == basis and not self._is_outgrown(fit, thorough)
+        if ((is_current and not is_stale) or self._refit(basis)) and self._ledger.is_behind():
+            self._file_waiting()
+        if is_stale:
+            database.fold_log()
+
+    def _basis(self) -> list[object]:
+        return [_RULES, self.method, self._store.model, ConceptTable(self._database).version, *self._examples.version()]
+
+    def _is_outgrown(self, fit: FittedModel, thorough: bool) -> bool:
+        if not _learns_from_documents(fit) or not (thorough or self._ledger.is_behind()):
+            return False
+        count = len(samples.ready_ids(self._store))
+        has_doubled = fit.documents < samples.MAX_FITTED and count >= max(2 * fit.documents, 1)
+        return count != fit.documents if thorough else has_doubled
+
+    def _refit(self, basis: list[object]) -> bool:
+        """False if there is nothing to file under, or nothing to learn from yet."""
+        from truffler.organise.classify.assigner import ConceptAssigner
+        from truffler.organise.classify.scorer import prefixed
+
+        material, count = self.material(), len(samples.ready_ids(self._store))
+        if not material.examples and not self.ontology:
+            with self._database.transaction():
+                self._write((id, []) for id in self._database.column("select distinct document from assignments"))
+                self._ledger.drop()
+            return False
+        if not count and material.settled(self.method) == "similarity":
+            self._ledger.drop()
+            return False
+        filer = ConceptAssigner.fit(self.method, material, self._progress, has_documents=count > 0)
+        # Gone and dropped documents are not filed again, so they would keep a label that has been removed.
+        labels = [label.concept for label in filer.model.labels] + [concept.iri for concept in self.ontology or ()]
+        stale = f"select distinct document from assignments where concept not {AMONG}"
+        self._write((id, []) for id in self._database.column(stale, json.dumps(labels)))
+        about = {"from": basis, "in_use": filer.model.method, "from_documents": filer.learns_from_documents}
+        self._ledger.save(FittedModel(about, count), filer.arrays() | prefixed(_MEANINGS, material.meanings.arrays()))
+        return True
+
+    def _file_waiting(self) -> None:
+        for batch in self._ledger.waiting("Classifying", self._progress):
+            model, given = self._filer.model, self._examples.corrections(self.labels)
+            filed = [
+                [model.assignment(sample, label, 1) for label in given[sample.id]] if sample.id in given else found
+                for sample, found in zip(batch, self._filer.assign(batch, self.threshold), strict=True)
+            ]
+            self._write(zip((sample.id for sample in batch), filed, strict=True))
+
+    def _write(self, filed: Iterable[tuple[int, Sequence[Assignment]]]) -> None:
+        database = self._database
+        with database.transaction():
+            topic = database.setting("topic_concepts", [])
+            for id, assignments in filed:
+                standing = self.ontology and relation(self.ontology, topic, (a.concept for a in assignments))
+                # Another process may have removed the document since it was read.
+                if not database.execute("update documents set relation = ? where id = ?", standing, id).rowcount:
+                    continue
+                database.execute("delete from assignments where document = ?", id)
+                database.connection.executemany(
+                    "insert into assignments values (?, ?, ?, ?, ?, ?)",
+                    ((id, n, a.concept, a.label, a.confidence, json.dumps(a.words)) for n, a in enumerate(assignments)),
+                )
+                self._store.documents.touch([id])
+
+    @cached_property
+    def _encoder(self) -> Encoder | None:
+        return load_encoder(self._store.model or NO_MODEL)
+
+    @cached_property
+    def _filer(self) -> "ConceptAssigner":
+        from truffler.organise.classify.assigner import ConceptAssigner
+
+        return ConceptAssigner.from_arrays(self._ledger.arrays(), self.ontology, self._encoder)

@@ -1,0 +1,59 @@
+"""Where a text on each label would lie, by the transformer."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+import xxhash
+
+from truffler.language.encoder import Encoder, Vectors, unit
+from truffler.organise.classify.labels import Label
+from truffler.organise.samples import Arrays
+from truffler.types.concept import Ontology
+from truffler.types.progress import Progress
+
+_TOKENS = 64
+
+
+class LabelVectors:
+    """Labels' vectors, known by the model and the texts that gave them, so an edit costs only what it changes."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, Vectors] = {}
+        self._used: set[int] = set()
+
+    def vectors(
+        self, labels: Sequence[Label], ontology: Ontology | None, encoder: Encoder, progress: Progress
+    ) -> Vectors:
+        rows = []
+        for label in labels:
+            # A name within a sentence lies nearer to texts than a bare one does.
+            texts = f"This article is about {label.name}", description(label, ontology)
+            key = xxhash.xxh3_64_intdigest(ascii((encoder.name, *texts)).encode())
+            if key not in self._known:
+                self._known[key] = unit(encoder.encode(texts, _TOKENS).sum(axis=0))
+            self._used.add(key)
+            rows.append(self._known[key])
+            progress("Reading the concepts", len(rows), len(labels))
+        return np.array(rows, np.float32)
+
+    def arrays(self) -> Arrays:
+        """Those that were asked for. They are not rounded, or a fit would depend on the one before it."""
+        keys = sorted(self._used)
+        return {"keys": np.array(keys, np.uint64), "vectors": np.array([self._known[key] for key in keys], np.float32)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        meanings = cls()
+        if arrays:
+            meanings._known.update(zip(arrays["keys"].tolist(), arrays["vectors"], strict=True))
+        return meanings
+
+
+def description(label: Label, ontology: Ontology | None) -> str:
+    """A label with what the ontology says of it. Its parent keeps "Mercury (Planets)" from "Mercury (Metals)"."""
+    if ontology is None or label.concept not in ontology:
+        return label.name
+    concept = ontology[label.concept]
+    place = f" ({ontology[concept.broader[0]].label})" if concept.broader else ""
+    return f"{', '.join((concept.label, *concept.synonyms[:4]))}{place}. {concept.definition}".removesuffix(". ")

@@ -1,0 +1,82 @@
+"""How like the examples a document is. A trained model only compares its labels, and cannot tell that none fits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from truffler.language.encoder import Vectors
+from truffler.language.lsa import TfIdf
+from truffler.organise.classify.prototypes import Prototypes
+from truffler.organise.classify.scorer import packed, prefixed, under, unpacked
+from truffler.organise.samples import Arrays, Sample, spread, vectors_of
+
+_TERMS, _PROBES = 300, 300
+_BY_MEANING, _BY_WORDS = (0.2, 0.55), (0.02, 0.15)
+"""The most that `alien` and `usual` may be, since examples that repeat each other would set them too high."""
+_CLOSE = 0.5
+"""A text that has this cosine with one example is not rejected, however far it is from its label's other examples."""
+
+
+@dataclass(frozen=True, eq=False)
+class NoveltyDetector:
+    tfidf: TfIdf | None
+    """None if texts are compared by the encoder's vectors."""
+    examples: Any
+    alien: float = 0
+    """A cosine with the nearest example that is well below any which the examples have among themselves."""
+    usual: float = 0
+    """The cosine that nine in ten of them reach."""
+    prototypes: Prototypes | None = None
+
+    @classmethod
+    def fit(cls, samples: Sequence[Sample], prototypes: Prototypes | None) -> Self:
+        if (vectors := vectors_of(samples)).shape[1]:
+            blank, (alien, usual) = cls(None, vectors, prototypes=prototypes), _BY_MEANING
+        else:
+            openings = [sample.terms[:_TERMS] for sample in samples]
+            tfidf = TfIdf.fit(openings)
+            blank, (alien, usual) = cls(tfidf, tfidf.transform(openings)), _BY_WORDS
+        probes = spread(range(len(samples)), _PROBES)
+        cosines = blank._cosines([samples[n] for n in probes])
+        cosines[np.arange(len(probes)), probes] = 0
+        lowest, low = np.quantile(cosines.max(axis=1), [0.01, 0.1]).tolist()
+        return replace(blank, alien=min(alien, 0.7 * lowest), usual=min(usual, low))
+
+    def __call__(self, samples: Sequence[Sample]) -> tuple[Vectors, Vectors]:
+        """From 0 to 1: whether each is like the examples at all, and whether it is as like them as they are."""
+        nearest = self._cosines(samples).max(axis=1)
+        if self.tfidf is None:
+            nearest[[sample.vector is None for sample in samples]] = 1
+        if self.prototypes:
+            nearest[self.prototypes.rejects(vectors_of(samples, self.examples.shape[1])) & (nearest < _CLOSE)] = 0
+        return _ramp(nearest, self.alien, self.usual), _ramp(nearest, 0.8 * self.usual, 1.2 * self.usual)
+
+    def arrays(self) -> Arrays:
+        bounds: Arrays = {"bounds": np.array([self.alien, self.usual])}
+        if self.prototypes:
+            bounds |= prefixed("prototypes", self.prototypes.arrays())
+        if self.tfidf is None:
+            return bounds | {"vectors": self.examples.astype(np.float16)}
+        return bounds | prefixed("tfidf", self.tfidf.arrays()) | packed("rows", self.examples)
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        if "vectors" in arrays:
+            (alien, usual), stored = arrays["bounds"].tolist(), under("prototypes", arrays)
+            prototypes = Prototypes.from_arrays(stored) if stored else None
+            return cls(None, arrays["vectors"].astype(np.float32), alien, usual, prototypes)
+        return cls(TfIdf.from_arrays(under("tfidf", arrays)), unpacked("rows", arrays), *arrays["bounds"].tolist())
+
+    def _cosines(self, samples: Sequence[Sample]) -> Vectors:
+        if self.tfidf is None:
+            return np.asarray(vectors_of(samples, self.examples.shape[1]) @ self.examples.T)
+        openings, columns = [sample.terms[:_TERMS] for sample in samples], self.tfidf.columns
+        # Words that no example has still take their part, or one shared word would make two texts alike.
+        known = np.array([sum(term in columns for term in found) / max(len(found), 1) for found in openings])
+        return np.asarray((self.tfidf.transform(openings) @ self.examples.T).toarray() * np.sqrt(known)[:, None])
+
+
+def _ramp(values: Vectors, start: float, end: float) -> Vectors:
+    return np.asarray(np.clip((values - start) / max(end - start, 1e-6), 0, 1))

@@ -1,0 +1,206 @@
+"""Classifying with no examples: by nearness to each concept's description, and then to its other documents.
+
+The collection's mean is not taken from the vectors. That gains a point on a general collection, but in a focused one
+the mean is the topic, and accuracy falls from 0.72 to 0.23.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
+from scipy.special import expit
+
+from truffler.language.encoder import Encoder, Vectors, unit
+from truffler.language.lsa import TfIdf
+from truffler.language.words import terms
+from truffler.organise.classify.examples import Example
+from truffler.organise.classify.labels import Label
+from truffler.organise.classify.scorer import packed, prefixed, softmax, under, unpacked
+from truffler.organise.joint_space import JointSpace
+from truffler.organise.samples import Arrays, Sample
+from truffler.types.concept import Ontology
+
+_ROUNDS = 5
+_TEMPERATURE = 0.04
+_BROADER_COSTS = 0.05
+"""A concept that has narrower ones must fit this much better than they do."""
+_NAMES, _NAMES_ALONE = 0.2, 2.0
+"""What a concept's very words count for beside its meaning, and with no model."""
+_COINED = 0.1
+"""The part of that for a label that a correction made up: to mention "history" is not to be like its document."""
+_PEERS, _HALF_TRUST = 1.5, 300
+"""The weight of a concept's other documents against its description, and the collection that earns half of it."""
+_DESCRIPTION_COUNTS, _CORRECTION_COUNTS = 2, 3
+"""As so many documents, in a concept's centre."""
+_FLOOR, _FLOOR_OF_WORDS = 0.155, 0.06
+"""The similarity at which a document is as likely as not to be on any concept."""
+_LIKE_IN_MEANING, _LIKE_IN_SPACE = 0.5, 0.25
+"""The cosines from which a document follows a corrected one."""
+_ROWS = 250
+
+
+@dataclass(frozen=True, eq=False)
+class ZeroShotClassifier:
+    space: JointSpace
+    meanings: Vectors
+    """The vector of each concept's description. It has no columns if there is no model."""
+    names: Any
+    """Sparse: the TF-IDF row of each concept's names and definition."""
+    handicaps: Vectors
+    taught: Vectors
+    """The places of the corrected documents, a row for each label given."""
+    taught_labels: NDArray[np.int64]
+    voters: NDArray[np.int64]
+    """The ids of the documents that it was fitted on, ascending."""
+    votes: Any
+    """Sparse: how far each voter counts toward each concept's centre."""
+    centres: Vectors
+    """The sum of the places of each concept's voters."""
+    encoder: Encoder | None
+
+    @classmethod
+    def fit(
+        cls,
+        documents: Sequence[Sample],
+        corrected: Sequence[Example],
+        labels: Sequence[Label],
+        meanings: Vectors,
+        ontology: Ontology | None,
+        encoder: Encoder | None,
+    ) -> Self:
+        by_id = {sample.id: sample for sample in [*documents, *(example.sample for example in corrected)]}
+        voters = [by_id[id] for id in sorted(by_id)]
+        space = JointSpace.fit(voters, 200, meanings.shape[1])
+        columns = {label: column for column, label in enumerate(labels)}
+        lessons = [(example.sample, columns[label]) for example in corrected for label in example.labels]
+        has_narrower = [bool(ontology and c in ontology and ontology.narrower(c)) for c, _ in labels]
+        coined = {column for _, column in lessons if not ontology or labels[column].concept not in ontology}
+        naming = np.array([_COINED if column in coined else 1 for column in range(len(labels))], np.float32)
+        model = cls(
+            space,
+            meanings,
+            csr_array(_names(space.lsa.tfidf, labels, ontology).multiply(naming[:, None])),
+            np.array(has_narrower, np.float32) * _BROADER_COSTS,
+            space.place([sample for sample, _ in lessons]),
+            np.array([column for _, column in lessons], np.int64),
+            np.array(sorted(by_id), np.int64),
+            csr_array((len(voters), len(labels)), dtype=np.float32),
+            np.zeros((len(labels), space.width), np.float32),
+            encoder,
+        )
+        return model._self_trained(voters, [(sample.id, column) for sample, column in lessons])
+
+    def confidences(self, samples: Sequence[Sample]) -> Vectors:
+        ids, places = np.array([sample.id for sample in samples]), self.space.place(samples)
+        return self._confidences(ids, places, self._wording(samples), with_peers=True)
+
+    def term_shares(self, sample: Sample, label: int) -> dict[str, float]:
+        tfidf = self.space.lsa.tfidf
+        shares = self.space.term_shares(sample, unit(self.centres[label]) * self._trust)
+        columns, weights = tfidf.weigh(sample.terms)
+        telling = np.argsort(-weights, kind="stable")[:60]
+        found = [tfidf.vocabulary[column] for column in columns[telling]]
+        start, end = self.names.indptr[label : label + 2]
+        closeness = np.isin(columns[telling], self.names.indices[start:end]).astype(np.float32)
+        if self.encoder and found:
+            # The transformer gives no share to each word, so the words nearest in meaning stand for its part.
+            closeness += self.encoder.sketch([sample.spellings.get(term, term) for term in found], 8) @ unit(
+                self.meanings[label] - self.meanings.sum(axis=0) / (len(self.meanings) + 1)
+            )
+        return {t: shares[t] + float(share) for t, share in zip(found, weights[telling] * closeness, strict=True)}
+
+    def arrays(self) -> Arrays:
+        plain = {name: getattr(self, name) for name in ("handicaps", "taught", "taught_labels", "voters")}
+        halves = {name: getattr(self, name).astype(np.float16) for name in ("meanings", "centres")}
+        sparse = packed("names", self.names) | packed("votes", self.votes)
+        return plain | halves | sparse | prefixed("space", self.space.arrays())
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, encoder: Encoder | None) -> Self:
+        return cls(
+            JointSpace.from_arrays(under("space", arrays)),
+            arrays["meanings"].astype(np.float32),
+            unpacked("names", arrays),
+            *(arrays["handicaps"], arrays["taught"], arrays["taught_labels"], arrays["voters"]),
+            unpacked("votes", arrays),
+            arrays["centres"].astype(np.float32),
+            encoder,
+        )
+
+    @property
+    def _trust(self) -> float:
+        return _PEERS * len(self.voters) / (len(self.voters) + _HALF_TRUST)
+
+    def _self_trained(self, voters: Sequence[Sample], lessons: Sequence[tuple[int, int]]) -> Self:
+        """Files the voters, moves each concept's centre to those that it got, and so on."""
+        places, wording, model = self.space.place(voters), self._wording(voters), self
+        described = _DESCRIPTION_COUNTS * np.pad(self.meanings, ((0, 0), (self.space.dimensions, 0)))
+        taught_rows = np.searchsorted(self.voters, [id for id, _ in lessons])
+        for turn in range(_ROUNDS if voters else 0):
+            blocks = []
+            for start in range(0, len(voters), _ROWS):
+                rows = slice(start, start + _ROWS)
+                shares = model._confidences(self.voters[rows], places[rows], wording[rows], with_peers=turn > 0)
+                shares[shares < 0.02] = 0
+                here = (taught_rows >= start) & (taught_rows < start + _ROWS)
+                shares[taught_rows[here] - start] = 0
+                shares[taught_rows[here] - start, self.taught_labels[here]] = _CORRECTION_COUNTS
+                blocks.append(csr_array(shares))
+            votes = vstack(blocks, format="csr")
+            model = replace(model, votes=votes, centres=votes.T @ places + described)
+        return model
+
+    def _wording(self, samples: Sequence[Sample]) -> Any:
+        return self.space.lsa.tfidf.transform(sample.terms for sample in samples)
+
+    def _confidences(self, ids: NDArray[np.int64], places: Vectors, wording: Any, *, with_peers: bool) -> Vectors:
+        """Each concept's share among the concepts, times the chance that the document is on any."""
+        meaning = unit(places[:, self.space.dimensions :])
+        has_meaning = meaning.any(axis=1, keepdims=True)
+        named = (wording @ self.names.T).toarray()
+        own = (
+            meaning @ self.meanings.T
+            + np.where(has_meaning, _NAMES, _NAMES_ALONE) * named
+            + self._lessons(places, meaning)
+        )
+        trust = self._trust * with_peers
+        scores = (own + trust * self._peers(ids, places)) * (1 + trust / 3) / (1 + trust)
+        floor = np.where(has_meaning, _FLOOR, _FLOOR_OF_WORDS)
+        # Other documents have no say in this, or those on a subject that the ontology lacks would vouch for each other.
+        on_it = expit(10 * (own.max(axis=1, keepdims=True) / floor - 1))
+        return np.asarray(softmax(scores - self.handicaps * (1 + trust / 3), _TEMPERATURE) * on_it, np.float32)
+
+    def _lessons(self, places: Vectors, meaning: Vectors) -> Vectors:
+        """What each concept gains from the nearest document that a user filed under it."""
+        in_meaning = meaning @ unit(self.taught[:, self.space.dimensions :]).T - _LIKE_IN_MEANING
+        likeness = np.maximum(in_meaning, places @ self.taught.T - _LIKE_IN_SPACE)
+        gains = np.zeros((len(self.handicaps), len(places)), np.float32)
+        np.maximum.at(gains, self.taught_labels, likeness.T)
+        return gains.T
+
+    def _peers(self, ids: NDArray[np.int64], places: Vectors) -> Vectors:
+        """The cosine with each concept's centre, less the document's own vote: none may vouch for itself."""
+        own = np.zeros((len(ids), len(self.centres)), np.float32)
+        voted = np.isin(ids, self.voters)
+        own[voted] = self.votes[np.searchsorted(self.voters, ids[voted])].toarray()
+        products = places @ self.centres.T
+        squares = np.einsum("ij,ij->i", self.centres, self.centres) - 2 * own * products + own**2
+        return np.asarray((products - own) / np.sqrt(np.maximum(squares, 0) + 1))
+
+
+def _names(tfidf: TfIdf, labels: Sequence[Label], ontology: Ontology | None) -> Any:
+    def wording(label: Label) -> list[str]:
+        if ontology is None or label.concept not in ontology:
+            return terms(label.name)
+        concept = ontology[label.concept]
+        named = [term for name in concept.labels for term in terms(name.text, name.language or "en")]
+        above = [term for iri in concept.broader for term in terms(ontology[iri].label)]
+        return named * 4 + above + terms(concept.definition)
+
+    wordings = list(map(wording, labels))
+    # A word that no document has still takes its part of the row, or "Ancient history" would come down to "history".
+    known = [sum(term in tfidf.columns for term in found) / max(len(found), 1) for found in wordings]
+    return csr_array(tfidf.transform(wordings).multiply(np.sqrt(np.array(known, np.float32))[:, None]))

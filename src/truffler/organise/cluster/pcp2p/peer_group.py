@@ -1,0 +1,113 @@
+"""The peers as the coordinator sees them: it deals the documents, calls the steps of a round, and outlives any peer."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from truffler.language.lsa import TfIdf
+from truffler.organise.cluster.pcp2p import messages, vectors
+from truffler.organise.cluster.pcp2p.hash_ring import HashRing, Kind, Numbers
+from truffler.organise.cluster.pcp2p.network import Network
+from truffler.organise.cluster.pcp2p.term_budget import TermBudget
+from truffler.organise.cluster.pcp2p.vectors import Rows, Scores
+from truffler.organise.samples import Sample
+from truffler.types.errors import TrufflerError
+from truffler.types.progress import Progress
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+Load = Callable[[list[int]], list[Sample]]
+"""A sample for each id, in the same order."""
+
+_DEALT_AT_ONCE = 250
+
+
+class PeerGroup:
+    """Here a document goes by its position in `ids`, which ascend."""
+
+    def __init__(self, network: Network, tfidf: TfIdf, ids: Sequence[int], load: Load, progress: Progress) -> None:
+        self._network = network
+        self.tfidf = tfidf
+        self._load = load
+        self._progress = progress
+        self.ids = np.array(ids, np.int64)
+        self.peers: list[str] = []
+        self.lost: set[str] = set()
+        self.costs: Counter[str] = Counter()
+        self._shares: dict[str, Numbers] = {}
+        self._is_dealt = False
+
+    def surviving(self, work: Callable[[], T]) -> T:
+        """What `work` gives. When a peer is lost, others take over its documents and `work` starts again."""
+        while True:
+            try:
+                if not self._is_dealt:
+                    self._deal()
+                return work()
+            except messages.PeersLostError as error:
+                log.warning("Lost the peer %s. The others take over its share.", " and ".join(error.args))
+                self.lost.update(error.args)
+                self._is_dealt = False
+
+    def begin(self, groups: Numbers) -> None:
+        count = int(groups.max()) + 1
+        self._ask("begin", {peer: (self.peers, groups[rows], count) for peer, rows in self._shares.items()})
+        self._tell("gather")
+
+    def audit(self, sample: Numbers) -> Numbers:
+        shares = self._ring.split(Kind.DOCUMENT, self.ids[sample])
+        misses = self._ask("audit", {peer: (self.ids[sample[n]],) for peer, n in shares.items()})
+        return np.asarray(sum(misses.values()))
+
+    def assign(self, effort: TermBudget | None, *, leave_strays: bool) -> tuple[Numbers, Scores]:
+        if effort:
+            self._tell("publish", effort)
+        groups, scores = np.zeros(len(self.ids), np.int64), np.zeros(len(self.ids))
+        for peer, reply in self._tell("assign", effort, leave_strays).items():
+            groups[self._shares[peer]], scores[self._shares[peer]], costs = reply
+            self.costs.update(costs)
+        return groups, scores
+
+    def documents(self, rows: Numbers) -> Rows:
+        shares = self._ring.split(Kind.DOCUMENT, self.ids[rows])
+        parts = self._ask("documents", {peer: (self.ids[rows[n]],) for peer, n in shares.items()})
+        return _in_order([(shares[peer], part) for peer, part in parts.items()])
+
+    def centroids(self, groups: Numbers) -> Rows:
+        self.begin(groups)
+        return _in_order(list(self._tell("centroids").values()))
+
+    def _deal(self) -> None:
+        self.peers = [peer for peer in self._network.enlist(self.tfidf) if peer not in self.lost]
+        if not self.peers:
+            raise TrufflerError(
+                "No peer is left, and the collection is as it was. See that the Dask workers run and can reach each "
+                "other, or leave out --cluster."
+            )
+        self._ring, none = HashRing(self.peers), self.ids[:0]
+        shares = dict.fromkeys(self.peers, none) | self._ring.split(Kind.DOCUMENT, self.ids)
+        due = {peer: self.ids[np.setdiff1d(rows, self._shares.get(peer, none))] for peer, rows in shares.items()}
+        for start in range(0, max(map(len, due.values())), _DEALT_AT_ONCE):
+            end = start + _DEALT_AT_ONCE
+            self._ask("adopt", {peer: (self._load(ids[start:end].tolist()),) for peer, ids in due.items()})
+            dealt = sum(min(end, len(ids)) for ids in due.values())
+            self._progress("Dealing the documents", dealt, sum(map(len, due.values())))
+        # Those who remain carry this out even if another is lost meanwhile.
+        self._shares = shares
+        self._ask("keep", {peer: (self.ids[rows],) for peer, rows in shares.items()})
+        self._is_dealt = True
+
+    def _tell(self, method: str, *arguments: Any) -> dict[str, Any]:
+        return self._ask(method, dict.fromkeys(self.peers, arguments))
+
+    def _ask(self, method: str, arguments: messages.Arguments) -> dict[str, Any]:
+        return messages.ask(self._network.post, method, arguments)[0]
+
+
+def _in_order(parts: list[tuple[Numbers, Rows]]) -> Rows:
+    return vectors.stacked([rows for _, rows in parts])[np.argsort(np.concatenate([places for places, _ in parts]))]

@@ -1,0 +1,92 @@
+"""A job's fitted model, and which documents still wait for it. All is in the database, so a killed job resumes."""
+
+import json
+from collections.abc import Iterator, Sequence
+from io import BytesIO
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from truffler.organise.samples import READY, VERSION, Arrays, Sample, batches
+from truffler.store.store import Store
+from truffler.types.progress import Progress
+
+
+class FittedModel(NamedTuple):
+    basis: Any
+    documents: int
+
+
+class JobState:
+    def __init__(self, store: Store, job: str) -> None:
+        self._store = store
+        self._database = store.database
+        self._job = job
+        self._position = f"{job}_position"
+        self._checked = f"{job}_checked"
+        self._opened_at = store.documents.position()
+
+    def fit(self) -> FittedModel | None:
+        row = self._database.execute("select basis, documents from fitted where job = ?", self._job).fetchone()
+        return None if row is None else FittedModel(json.loads(row[0]), row[1])
+
+    def arrays(self) -> Arrays:
+        packed = self._database.value("select arrays from fitted where job = ?", self._job)
+        return dict(np.load(BytesIO(packed), allow_pickle=False))
+
+    def save(self, fit: FittedModel, arrays: Arrays) -> None:
+        """Stores a new model, for which every document then waits."""
+        packed = BytesIO()
+        np.savez(packed, **cast(dict[str, Any], arrays))
+        with self._database.transaction():
+            row = self._job, json.dumps(fit.basis), fit.documents, packed.getvalue()
+            self._database.execute("insert or replace into fitted values (?, ?, ?, ?)", *row)
+            self._database.set_setting(self._checked, self._opened_at)
+            self.restart()
+
+    def drop(self) -> None:
+        self._database.execute("delete from fitted where job = ?", self._job)
+        self.restart()
+
+    def restart(self) -> None:
+        self._database.execute("delete from organised where job = ?", self._job)
+        self._database.set_setting(self._position, 0)
+
+    def has_lost_documents(self) -> bool:
+        """Whether a document has been removed since the fit, which may then hold its words."""
+        start, end = self._database.setting(self._checked, 0), self._store.documents.position()
+        if start == end:
+            return False
+        query = "select 1 from changes where position > ? and document not in (select id from documents) limit 1"
+        if self._database.value(query, start):
+            return True
+        self._database.set_setting(self._checked, end)
+        return False
+
+    def is_behind(self) -> bool:
+        """False if no document can be waiting."""
+        return bool(self._database.setting(self._position) != self._store.documents.position())
+
+    def waiting(self, step: str, progress: Progress) -> Iterator[list[Sample]]:
+        """The documents that are new or changed. A batch counts as done once the next is asked for."""
+        database, end = self._database, self._store.documents.position()
+        query = f"""
+            select id, {VERSION} from changes c join documents on id = c.document
+            left join organised o on o.document = id and job = ?
+            where position > ? and {READY} and o.hash is not {VERSION} order by id
+        """
+        hashes = dict(map(tuple, database.execute(query, self._job, database.setting(self._position, 0))))
+        done = 0
+        for batch in batches(self._store, list(hashes)):
+            yield batch
+            self._tick([(sample.id, hashes[sample.id]) for sample in batch])
+            done += len(batch)
+            progress(step, done, len(hashes))
+        database.set_setting(self._position, end)
+
+    def _tick(self, versions: Sequence[tuple[int, str]]) -> None:
+        with self._database.transaction():
+            self._database.connection.executemany(
+                "insert or replace into organised select id, ?, ? from documents where id = ?",
+                ((self._job, hash, id) for id, hash in versions),
+            )

@@ -1,0 +1,148 @@
+"""The record of long jobs. The server and the jobs' own processes both write it, so it outlasts either."""
+
+import json
+import secrets
+import sqlite3
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from truffler.server.databases import ServerDatabase
+from truffler.types import clock
+from truffler.types.classification import ClassifyResult, Cluster
+from truffler.types.crawl import CrawlResult, RefreshResult
+from truffler.types.evaluation import Evaluation
+from truffler.types.results import AddResult
+from truffler.types.starts import BookmarkImport, RankedSite
+
+Kind = Literal[
+    "crawl", "refresh", "topic", "sites", "add", "upload", "bookmarks", "ontology", "classify", "cluster", "evaluate"
+]
+State = Literal["queued", "running", "paused", "done", "failed", "stopped"]
+Result = CrawlResult | RefreshResult | AddResult | BookmarkImport | ClassifyResult | Evaluation
+
+_RESULTS: dict[Kind, Any] = {
+    "crawl": CrawlResult,
+    "refresh": RefreshResult,
+    "sites": list[RankedSite],
+    "add": AddResult,
+    "upload": AddResult,
+    "bookmarks": BookmarkImport,
+    "classify": ClassifyResult,
+    "cluster": list[Cluster],
+    "evaluate": Evaluation,
+}
+_REMEMBERED = 200
+_SCHEMA = """
+    create table if not exists jobs (
+        id text not null unique, collection text not null, kind text not null, user text not null,
+        arguments text not null, state text not null default 'queued', created_at text not null, ended_at text,
+        step text not null default '', done integer not null default 0, total integer,
+        notices text not null default '[]', result text, error text
+    );
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    id: str
+    collection: str
+    kind: Kind
+    user: str
+    state: State
+    created_at: str
+    ended_at: str | None
+    step: str
+    done: int
+    total: int | None
+    error: str | None
+    notices: list[str]
+    result: Result | list[RankedSite] | list[Cluster] | None
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ("queued", "running")
+
+    @property
+    def lane(self) -> tuple[str, str]:
+        """One job runs at a time in each. A crawl's frontier admits no second, and nothing should wait for a crawl."""
+        return self.collection, "frontier" if self.kind in ("crawl", "refresh", "topic") else "other"
+
+
+class JobLog:
+    def __init__(self, state: Path) -> None:
+        self.folder = state / "jobs"
+        """Holds each job's uploaded files until it ends, in a folder named by its id."""
+        self.folder.mkdir(exist_ok=True)
+        self._records = ServerDatabase(state / "jobs.db", _SCHEMA)
+
+    def add(self, id: str, collection: str, kind: Kind, user: str, arguments: dict[str, Any]) -> Job:
+        self._records.rows(
+            "delete from jobs where ended_at not null and rowid <= (select max(rowid) from jobs) - ?", _REMEMBERED
+        )
+        [row] = self._records.rows(
+            "insert into jobs (id, collection, kind, user, arguments, created_at) "
+            "values (?, ?, ?, ?, ?, ?) returning *",
+            *(id, collection, kind, user, json.dumps(arguments), clock.now()),
+        )
+        return _job(row)
+
+    def get(self, id: str) -> Job | None:
+        return next(map(_job, self._records.rows("select * from jobs where id = ?", id)), None)
+
+    def arguments(self, id: str) -> dict[str, Any]:
+        return dict(json.loads(self._records.rows("select arguments from jobs where id = ?", id)[0][0]))
+
+    def latest(self, collection: str, *kinds: Kind, limit: int = 20) -> list[Job]:
+        query = (
+            "select * from jobs where collection = ? and (?2 = '[]' or kind in (select value from json_each(?2))) "
+            "order by rowid desc limit ?"
+        )
+        return [*map(_job, self._records.rows(query, collection, json.dumps(kinds), limit))]
+
+    def unended(self) -> list[Job]:
+        return [*map(_job, self._records.rows("select * from jobs where ended_at is null order by rowid"))]
+
+    def move(self, id: str, old: State, new: State) -> bool:
+        """False if the job was not in the `old` state, as when it has just ended by itself."""
+        ended_at = clock.now() if new == "stopped" else None
+        query = "update jobs set state = ?, ended_at = ? where id = ? and state = ? returning 1"
+        return bool(self._records.rows(query, new, ended_at, id, old))
+
+    def report(self, id: str, step: str, done: int, total: int | None) -> None:
+        self._records.rows("update jobs set step = ?, done = ?, total = ? where id = ?", step, done, total, id)
+
+    def notify(self, id: str, notice: str) -> None:
+        self._records.rows(
+            "update jobs set notices = json_insert(notices, '$[#]', ?) "
+            "where id = ? and json_array_length(notices) < 50",
+            *(notice, id),
+        )
+
+    def end(self, job: Job, result: object = None, error: str | None = None) -> None:
+        packed = None if result is None else _adapter(job.kind).dump_json(result).decode()
+        self._records.rows(
+            "update jobs set state = ?, result = ?, error = ?, ended_at = ? where id = ? and ended_at is null",
+            *("failed" if error else "done", packed, error, clock.now(), job.id),
+        )
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+@cache
+def _adapter(kind: Kind) -> TypeAdapter[Any]:
+    return TypeAdapter(_RESULTS[kind])
+
+
+def _job(row: sqlite3.Row) -> Job:
+    plain = "id collection kind user state created_at ended_at step done total error"
+    return Job(
+        **{name: row[name] for name in plain.split()},
+        notices=json.loads(row["notices"]),
+        result=None if row["result"] is None else _adapter(row["kind"]).validate_json(row["result"]),
+    )

@@ -1,1 +1,0 @@
-"""Where addresses come from, other than links: search engines, bookmarks, forms and harvesting protocols."""

@@ -1,0 +1,1 @@
+"""Keeps the focus in step with the collection: its journal, the user's corrections, and rescoring."""

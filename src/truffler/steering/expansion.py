@@ -1,0 +1,51 @@
+"""Lets the collection's ontology widen the topic."""
+
+import logging
+from dataclasses import replace
+
+from truffler.language.encoder import NO_MODEL, load_encoder
+from truffler.ontology.loading import load_ontology
+from truffler.ontology.steering import steer
+from truffler.steering.scores import store_topic
+from truffler.store.concepts import ConceptTable
+from truffler.store.store import Store
+from truffler.types.concept import TopicExpansion
+from truffler.types.topic import Topic
+
+log = logging.getLogger(__name__)
+
+
+def steered(store: Store, topic: Topic, sense: str | None) -> Topic:
+    """`topic` with the ontology's phrases for and against it. A sense that was picked holds while the words do."""
+    database, concepts = store.database, ConceptTable(store.database)
+    _, words, picked = last = database.setting("steered_by", [None, None, None])
+    sense = sense or (picked if [concepts.version, topic.words] == last[:2] else None)
+    if [concepts.version, topic.words, sense] == last and not database.setting("steered_by_old_model"):
+        return topic
+    ontology = concepts.load()
+    if ontology is None and sense is None:
+        if words != topic.words:
+            _show_senses(topic, steer(load_ontology("default"), topic.words, None))
+        steering = TopicExpansion((), (), (), ())
+    else:
+        steering = steer(
+            ontology or load_ontology("default"), topic.words, load_encoder(store.model or NO_MODEL), sense
+        )
+        if not steering.concepts:
+            log.warning('The ontology has no concept for "%s", so the words alone steer the crawl.', topic.words)
+        elif sense is None:
+            _show_senses(topic, steering)
+    topic = replace(topic, expansion=steering.expansion, contrast=steering.contrast)
+    with database.transaction():
+        store_topic(store, topic)
+        database.set_setting("steered_by", [concepts.version, topic.words, sense])
+        database.execute("delete from settings where name = 'steered_by_old_model'")
+        database.set_setting("topic_concepts", list(steering.concepts))
+    return topic
+
+
+def _show_senses(topic: Topic, steering: TopicExpansion) -> None:
+    if len(steering.senses) > 1 and not any(sense.chosen for sense in steering.senses):
+        log.warning(
+            '"%s" has several senses: %s. Pick one with --sense.', topic.words, "; ".join(map(str, steering.senses))
+        )

@@ -1,0 +1,139 @@
+"""The focus of a crawl, made durable: all that it is told goes into the journal, and playing that back restores it."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from truffler.focus.coverage import CoverageEstimate
+from truffler.focus.features.extractor import FeatureExtractor
+from truffler.focus.features.page import PageFeatures
+from truffler.frontier.arrays import Ids
+from truffler.frontier.frontier import Frontier
+from truffler.steering.scores import new_focus, store_scores
+from truffler.steering.unmarked import TURNED_BY_MARKS
+from truffler.store.store import Store
+from truffler.types.progress import Progress, silent
+from truffler.types.reading import Link
+
+
+class ObservedPage(NamedTuple):
+    page: int
+    host: int
+    sight: PageFeatures
+    links: Ids
+    hosts: Ids
+    """Those of the links."""
+
+
+class FocusJournal:
+    def __init__(self, store: Store, extractor: FeatureExtractor, progress: Progress = silent) -> None:
+        self._store = store
+        self._database = store.database
+        self.extractor = extractor
+        self.focus = new_focus(store, extractor)
+        self._position = 0
+        self._play_back(progress)
+
+    def observe_all(self, pages: Sequence[ObservedPage]) -> list[float]:
+        """Takes in pages, and returns their first scores."""
+        ids, _, sights, links, _ = zip(*pages, strict=True)
+        packed = {"sight": list(map(PageFeatures.to_bytes, sights)), "links": list(map(pack, links))}
+        self._database.insert_many("journal", {"kind": "page"}, address=ids, **packed)
+        scores = []
+        for seen in pages:
+            self.focus.observe(*seen)
+            scores.append(self.focus.first_score(seen.page, seen.sight))
+        return scores
+
+    def suggest(self, source: int | None, sight: PageFeatures, links: Ids, hosts: Ids) -> None:
+        """Takes in links whose source, if they have one, is not to be judged."""
+        if len(links):
+            self._write("links", source, sight=sight.to_bytes(), links=pack(links))
+            self.focus.suggest(sight, links, hosts)
+
+    def suggest_links(self, source: int | None, links: list[Link], ids: Ids, frontier: Frontier) -> None:
+        if links:
+            self.suggest(source, self.extractor.glance(links), ids, frontier.hosts_of(ids))
+
+    def redirect(self, source: int, target: int, host: int) -> None:
+        self._write("redirect", source, value=target)
+        self.focus.redirect(source, target, host)
+
+    def miss(self, address: int) -> None:
+        self._write("miss", address)
+        self.focus.miss(address)
+
+    def follow_marks(self) -> bool:
+        """Takes in the verdicts that users have given meanwhile, from any process. True if there were some."""
+        rows = self._database.execute(
+            "select address, value from journal where position > ? and kind = 'mark' order by position", self._position
+        ).fetchall()
+        self._position = self._database.value("select coalesce(max(position), 0) from journal")
+        for address, value in rows:
+            self._mark(address, value)
+        return bool(rows)
+
+    def judge_again(self, queued: Ids, tolerance: float = 0.0) -> CoverageEstimate:
+        """Gives every crawled document its score in the light of all that has been learned.
+
+        A stored score that is within `tolerance` of the new one, and on its side of the threshold, is left.
+        """
+        rows = self._database.execute("select id, address, score, passes from documents where address not null")
+        ids, pages, old, passed = np.array(list(map(tuple, rows)), float).reshape(-1, 4).T
+        if len(ids):
+            scores, threshold = self.focus.scores(pages.astype(np.int64)), self.focus.threshold
+            stands = (np.abs(scores.astype(float).round(4) - old) <= tolerance) & (passed == (scores >= threshold))
+            store_scores(self._store, zip(ids[~stands].astype(int), scores[~stands], strict=True), threshold)
+            self._record_turned(ids.astype(np.int64), pages.astype(np.int64))
+        coverage = self.focus.coverage(queued)
+        self._database.set_setting("left_to_find", round(coverage.remaining))
+        return coverage
+
+    def record_turned_by_marks(self) -> None:
+        """Stores which verdicts the marks have turned, so that the harvest can be counted without them."""
+        rows = self._database.execute("select id, address from documents where address not null")
+        self._record_turned(*np.array(list(map(tuple, rows)), np.int64).reshape(-1, 2).T)
+
+    def _record_turned(self, ids: Ids, pages: Ids) -> None:
+        focus = self.focus
+        marked, unmarked = (scores(pages) >= focus.threshold for scores in (focus.scores, focus.scores_without_marks))
+        turned = {"kept": ids[marked & ~unmarked].tolist(), "dropped": ids[unmarked & ~marked].tolist()}
+        with self._database.transaction():
+            self._database.set_setting(TURNED_BY_MARKS, turned)
+
+    def _write(self, kind: str, address: int | None, **columns: Any) -> None:
+        self._database.insert("journal", kind=kind, address=address, **columns)
+
+    def _mark(self, address: int, value: int | None) -> None:
+        self.focus.mark(address, None if value is None else bool(value))
+
+    def _play_back(self, progress: Progress) -> None:
+        # A crawl may be running, so read no further than the addresses that are read next will reach.
+        self._position = end = self._database.value("select coalesce(max(position), 0) from journal")
+        hosts = np.fromiter(
+            (host for (host,) in self._database.execute("select host from addresses order by id")), np.int64
+        )
+        rows = self._database.execute("select * from journal where position <= ? order by position", end)
+        for position, kind, address, value, sight, packed in rows:
+            links = unpack(packed or b"")
+            if kind == "page" and sight:
+                self.focus.observe(address, int(hosts[address]), PageFeatures.from_bytes(sight), links, hosts[links])
+            elif kind == "links" and sight:
+                self.focus.suggest(PageFeatures.from_bytes(sight), links, hosts[links])
+            elif kind == "redirect":
+                self.focus.redirect(address, value, int(hosts[value]))
+            elif kind == "miss":
+                self.focus.miss(address)
+            elif kind == "mark":
+                self._mark(address, value)
+            if position % 1000 == 0:
+                progress("Recalling what was learned", position, end)
+
+
+def pack(ids: Ids) -> bytes:
+    return ids.astype(np.int32).tobytes()
+
+
+def unpack(packed: bytes) -> Ids:
+    return np.frombuffer(packed, np.int32).astype(np.int64)

@@ -1,0 +1,139 @@
+"""The collection's topic, and scores for the documents that no crawl fetched."""
+
+import json
+from collections.abc import Iterable
+from contextlib import aclosing
+from dataclasses import asdict
+from functools import cached_property
+
+import numpy as np
+
+from truffler.focus.features.extractor import FeatureExtractor
+from truffler.focus.features.page import PageFeatures
+from truffler.focus.focus import Focus
+from truffler.focus.transfer.priors import TransferPriors
+from truffler.ingest.parse import PageParser
+from truffler.language.encoder import load_encoder
+from truffler.language.models import NO_MODEL
+from truffler.store.database import AMONG
+from truffler.store.store import Store
+from truffler.types.device import VIA
+from truffler.types.document import Document
+from truffler.types.outcome import LEFT_ON_DEVICE
+from truffler.types.progress import Progress
+from truffler.types.reading import Reading
+from truffler.types.topic import Topic
+from truffler.workers.event_loop import in_batches
+from truffler.workers.pool import WorkerPool
+
+
+def stored_topic(store: Store) -> Topic | None:
+    fields = store.database.setting("topic")
+    if fields is None:
+        return None
+    fields["expansion"] = map(tuple, fields["expansion"])
+    return Topic(fields.pop("words"), **{name: tuple(values) for name, values in fields.items()})
+
+
+def store_topic(store: Store, topic: Topic) -> None:
+    with store.database.transaction():
+        if topic != stored_topic(store):
+            store.database.set_setting("topic", asdict(topic))
+            forget_judgements(store)
+
+
+def forget_judgements(store: Store) -> None:
+    """Notes that everything stored must be looked at again. Whoever next needs the focus does that."""
+    store.database.execute("update journal set sight = null")
+    store.documents.forget_uncrawled_scores()
+    store.database.execute(
+        "update addresses set state = 'queued', reason = null, detail = null, visited_at = null where reason = ?",
+        LEFT_ON_DEVICE,
+    )
+
+
+def extractor_of(store: Store, topic: Topic) -> FeatureExtractor:
+    return FeatureExtractor(topic, load_encoder(store.model or NO_MODEL))
+
+
+def new_focus(store: Store, extractor: FeatureExtractor) -> Focus:
+    """A focus that has seen no page yet."""
+    lessons = store.database.setting("lessons")
+    return Focus(extractor, store.database.setting("threshold"), TransferPriors.from_json(lessons) if lessons else None)
+
+
+def store_scores(store: Store, scores: Iterable[tuple[int, float]], threshold: float) -> None:
+    """Writes documents' scores. Those that go from kept to dropped, or back, are noted in the change log."""
+    given = {int(id): float(score) for id, score in scores}
+    with store.database.transaction():
+        update = store.database.connection.executemany
+        update("update documents set score = ? where id = ?", ((round(score, 4), id) for id, score in given.items()))
+        before = store.database.execute(f"select id, passes from documents where id {AMONG}", json.dumps([*given]))
+        turned = [id for id, passes in before if passes != (given[id] >= threshold)]
+        update("update documents set passes = not passes where id = ?", zip(turned))
+        store.documents.touch(turned)
+
+
+async def score_uncrawled(store: Store, parser: PageParser, pool: WorkerPool, progress: Progress) -> None:
+    """Scores the added documents that have no score yet, if there is a topic."""
+    ids = store.database.column("select id from documents where address is null and score is null")
+    if parser.topic and ids:
+        await UncrawledScorer(store, parser, pool).judge(ids, progress)
+
+
+def reading_of(document: Document) -> Reading:
+    return Reading(document.type, document.title, document.description, document.text, language=document.language)
+
+
+class UncrawledScores:
+    """Scores documents that have no links between them, each in the light of the others."""
+
+    def __init__(self, focus: Focus) -> None:
+        self.focus = focus
+        self._pages: dict[int, int] = {}
+        self._sifted: set[int] = set()
+
+    def observe(self, document: Document, sight: PageFeatures, mark: bool | None) -> None:
+        page, no_links = self._pages.setdefault(document.id, len(self._pages)), np.empty(0, np.int64)
+        self.focus.observe(page, 0, sight, no_links, no_links)
+        if mark is not None:
+            self.focus.mark(page, mark)
+        if document.via == VIA:
+            self._sifted.add(page)
+
+    def all(self) -> dict[int, float]:
+        """The score of every document that was observed, by its id."""
+        scores = self.focus.scores(np.arange(len(self._pages)))
+        if self._sifted:
+            # A device sends only what is near the topic. In such company no file stands out, which is not its fault.
+            sifted = np.array(sorted(self._sifted))
+            scores[sifted] = self.focus.scores_of_sifted(sifted)
+        return dict(zip(self._pages, scores.tolist(), strict=True))
+
+
+class UncrawledScorer:
+    """Scores documents in one another's light. It remembers those that it has seen, and scores them again."""
+
+    def __init__(self, store: Store, parser: PageParser, pool: WorkerPool) -> None:
+        self._store = store
+        self._parser = parser
+        self._pool = pool
+
+    async def judge(self, ids: list[int], progress: Progress) -> None:
+        scores, done = self._scores, 0
+        jobs = map(self._look, self._store.documents.load(ids))
+        async with aclosing(in_batches(jobs, ahead=8 * self._pool.size)) as batches:
+            async for batch in batches:
+                for document, sight in batch:
+                    scores.observe(document, PageFeatures.from_bytes(sight), document.mark)
+                done += len(batch)
+                progress("Judging", done, len(ids))
+        store_scores(self._store, scores.all().items(), scores.focus.threshold)
+
+    async def _look(self, document: Document) -> tuple[Document, bytes]:
+        return document, await self._pool.run(self._parser.look, document.url, reading_of(document))
+
+    @cached_property
+    def _scores(self) -> UncrawledScores:
+        assert self._parser.topic
+        return UncrawledScores(new_focus(self._store, extractor_of(self._store, self._parser.topic)))

@@ -1,0 +1,192 @@
+"""Lets the user see how the topic is understood, and correct it. Nothing here fetches."""
+
+import json
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from truffler.crawl.coordinator import Coordinator, CrawlRunningError, RunOptions, crawl_lock
+from truffler.crawl.options import check_threshold, edited, is_other, reworded, save_topic, stored_policy
+from truffler.ingest.model_choice import settle_model
+from truffler.ingest.stages import Stage
+from truffler.language.models import best_model
+from truffler.reading.address_lists import addresses
+from truffler.steering.examples import Examples, title_of
+from truffler.steering.expansion import steered
+from truffler.steering.journal import FocusJournal
+from truffler.steering.rescore import needs_rescore
+from truffler.steering.scores import extractor_of, stored_topic
+from truffler.store.database import AMONG
+from truffler.store.documents import AmbiguousNameError
+from truffler.store.store import Store
+from truffler.store.urls import BulkUrlLookup
+from truffler.types.arguments import require_at_least, texts_of
+from truffler.types.crawl import TopicView
+from truffler.types.document import Document
+from truffler.types.errors import TrufflerError
+from truffler.types.progress import Progress, silent
+from truffler.types.results import MarkResult, Problem
+from truffler.types.topic import Topic
+from truffler.workers import event_loop
+
+
+class Steering:
+    """`collection.topic`"""
+
+    def __init__(self, store: Store, stages: Sequence[Stage]) -> None:
+        self._store = store
+        self._database = store.database
+        self._stages = stages
+
+    def view(self) -> TopicView:
+        """How the topic is understood, and what has been learned."""
+        topic, focus = _topic_of(self._store), self._journal().focus
+        understanding = focus.understanding()
+        sites = self._database.execute(
+            "select name, sum(kept), count(*) from documents d join addresses a on a.id = d.address "
+            "join hosts h on h.id = host where gone_at is null group by host "
+            "having sum(kept) order by 2 desc, 3 limit 10"
+        )
+        return TopicView(
+            words=topic.words,
+            threshold=focus.threshold,
+            examples=[title_of(example) for example in topic.examples],
+            unwanted=list(topic.unwanted),
+            vetoed=list(topic.vetoed),
+            widened=list(understanding.words),
+            contrast=list(understanding.contrast),
+            concepts=self._database.column(
+                f"select distinct label from concept_ancestors where ancestor {AMONG}",
+                json.dumps(self._database.setting("topic_concepts", [])),
+            ),
+            telling_words=dict(understanding.telling_words),
+            telling_addresses=dict(understanding.telling_addresses),
+            rich_sites=[tuple(row) for row in sites],
+            marks=self._database.value("select count(mark) from documents"),
+        )
+
+    def change(
+        self,
+        words: str | None = None,
+        *,
+        threshold: float | None = None,
+        veto: Sequence[str] | str = (),
+        unwanted: Sequence[str] | str = (),
+        allow: Sequence[str] | str = (),
+        sense: str | None = None,
+        model: str | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        """Changes the topic, and judges what is stored again. `allow` takes back a veto, phrase or example."""
+        check_threshold(threshold)
+        veto, unwanted, allow = map(texts_of, (veto, unwanted, allow))
+        with crawl_lock(self._store):
+            old = stored_topic(self._store) if words is not None else _topic_of(self._store)
+            topic = old if old and not is_other(old, words) else reworded(old, words or "")
+            examples = Examples.of(self._store, topic).without(allow)
+            topic = edited(replace(topic, examples=examples.texts), veto=veto, unwanted=unwanted, allow=allow)
+            if self._store.model is None or model in (None, self._store.model):
+                settle_model(self._store, model, topic.words)
+            else:
+                best_model(model, topic.words)  # A download must not hold the database.
+            with self._database.transaction():
+                if model:
+                    settle_model(self._store, model, topic.words)
+                save_topic(self._store, topic, examples, threshold)
+                steered(self._store, topic, sense)
+            self._judge_again(progress)
+
+    def review(self, limit: int = 10) -> list[Document]:
+        """The documents on which a verdict would teach most."""
+        require_at_least(0, limit=limit)
+        focus = self._journal().focus
+        query = "select id from documents where address = ? and mark is null and not added"
+        ids = [id for page in focus.doubtful(2 * limit) if (id := self._database.value(query, int(page)))]
+        ids += self._database.column(
+            "select id from documents where address is null and mark is null and not added and score not null "
+            "order by abs(score - ?) limit ?",
+            *(focus.threshold, limit),
+        )
+        return list(self._store.documents.load(ids[:limit]))
+
+    def mark(
+        self,
+        *names: str | int | PathLike[str],
+        keep: bool | None,
+        column: str | None = None,
+        progress: Progress = silent,
+    ) -> MarkResult:
+        """Keeps or drops documents for good, or with None takes that back. A name may be a file of addresses."""
+        documents, result = self._store.documents, MarkResult()
+        addresses, has_uncrawled = BulkUrlLookup(self._database), False
+        with self._database.transaction():
+            for name in self._each(names, column):
+                try:
+                    id = documents.find(name, addresses)
+                except AmbiguousNameError as error:
+                    remedy = f"name one by its id: {error.choices}"
+                    result.problems.append(Problem(str(name), f"names {len(error.ids)} documents", remedy))
+                    continue
+                except TrufflerError:
+                    result.problems.append(Problem(str(name), "not a document here", "`truffler why` tells more"))
+                    continue
+                self._database.update("documents", id, mark=keep)
+                if (address := self._database.value("select address from documents where id = ?", id)) is not None:
+                    self._database.insert("journal", kind="mark", address=address, value=keep)
+                else:
+                    has_uncrawled = True
+                result.marked.append(id)
+            if has_uncrawled:
+                self._store.documents.forget_uncrawled_scores()
+            documents.touch(result.marked)
+        if result.marked and stored_topic(self._store):
+            # A running crawl takes the verdicts from the journal by itself.
+            with suppress(CrawlRunningError), crawl_lock(self._store):
+                self._judge_again(progress)
+        return result
+
+    def _each(self, names: Iterable[str | int | PathLike[str]], column: str | None) -> Iterable[str | int]:
+        for name in names:
+            if isinstance(name, int):
+                yield name
+            elif "://" not in str(name) and Path(name).is_file() and not self._is_document(Path(name)):
+                yield from addresses(Path(name), column)
+            else:
+                yield str(name)
+
+    def _is_document(self, path: Path) -> bool:
+        return bool(self._database.value("select 1 from documents where url = ?", path.resolve().as_uri()))
+
+    def _journal(self) -> FocusJournal:
+        if needs_rescore(self._store):
+            with crawl_lock(self._store):
+                self._judge_again(silent)
+        return FocusJournal(self._store, extractor_of(self._store, _topic_of(self._store)))
+
+    def _judge_again(self, progress: Progress) -> None:
+        store = self._store
+
+        async def work() -> None:
+            coordinator = Coordinator(
+                store, _topic_of(store), stored_policy(store), RunOptions(self._stages, lambda _: [], progress)
+            )
+            async with coordinator.pool:
+                queued = store.database.column("select id from addresses where state = 'queued'")
+                await coordinator.settle(await coordinator.journal(), np.array(queued, np.int64))
+
+        event_loop.run(work(), store.database)
+
+
+def lessons_of(store: Store) -> str:
+    """What a collection's crawls have learned, for another to start from."""
+    return FocusJournal(store, extractor_of(store, _topic_of(store))).focus.lessons().to_json()
+
+
+def _topic_of(store: Store) -> Topic:
+    if topic := stored_topic(store):
+        return topic
+    raise TrufflerError(f'{store.folder} has no topic yet. Give it one with: truffler topic "WORDS" -c {store.folder}')

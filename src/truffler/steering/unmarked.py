@@ -1,0 +1,103 @@
+"""The verdicts that the focus gives without the user's marks.
+
+A mark sets its page's stored score and moves the scores of similar pages, so stored scores cannot be measured against
+marks. The journal holds all the other evidence, so the focus can be rebuilt with some marks withheld.
+"""
+
+import json
+from collections.abc import Collection
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from truffler.store.database import AMONG
+from truffler.store.store import Store
+from truffler.types.errors import TrufflerError
+
+if TYPE_CHECKING:
+    from truffler.focus.features.extractor import FeatureExtractor
+    from truffler.steering.journal import FocusJournal
+
+TURNED_BY_MARKS = "turned_by_marks"
+"""The setting that lists the crawled documents which only marks let pass ("kept") or stop from passing ("dropped")."""
+
+
+class Judgement(NamedTuple):
+    score: float
+    passes: bool
+
+
+def judgements(store: Store, ids: Collection[int]) -> dict[int, Judgement]:
+    """The judgement of those of these documents that have a score, as if none of them had ever been marked."""
+    rows = store.database.execute(
+        f"select id, address, mark, score, passes from documents where id {AMONG} and score not null order by id",
+        json.dumps(list(ids)),
+    ).fetchall()
+    found = {row["id"]: Judgement(row["score"], bool(row["passes"])) for row in rows}
+    marked = [row for row in rows if row["mark"] is not None]
+    # Crawled and added documents are judged apart, so the marks on one kind do not move the other.
+    if withheld := {row["address"] for row in marked if row["address"] is not None}:
+        found |= _crawled(store, {row["id"]: row["address"] for row in rows if row["address"] is not None}, withheld)
+    if withheld := {row["id"] for row in marked if row["address"] is None}:
+        found |= {id: judgement for id, judgement in _uncrawled(store, withheld).items() if id in found}
+    return found
+
+
+def harvested(store: Store) -> str:
+    """The SQL condition on `documents` for the crawled pages that the crawl keeps by itself, with no mark heeded."""
+    database = store.database
+    is_marked = database.value("select 1 from documents where mark not null and address not null")
+    if is_marked and database.setting(TURNED_BY_MARKS) is None:
+        # A format 1 collection has no such setting. Counts are still wanted where it cannot be made.
+        with suppress(TrufflerError, OSError):
+            _journal(store).record_turned_by_marks()
+    listed = f"select j.value from settings s, json_each(s.value, '$.%s') j where s.name = '{TURNED_BY_MARKS}'"
+    passes = f"(passes or documents.id in ({listed % 'dropped'})) and documents.id not in ({listed % 'kept'})"
+    return f"(address not null and (vouched or ({passes})))"
+
+
+def _crawled(store: Store, pages: dict[int, int], withheld: set[int]) -> dict[int, Judgement]:
+    import numpy as np
+
+    focus = _journal(store).focus
+    for page in withheld:
+        focus.mark(page, None)
+    scores = focus.scores(np.array(list(pages.values()), np.int64)).tolist()
+    return {id: _judgement(score, focus.threshold) for id, score in zip(pages, scores, strict=True)}
+
+
+def _uncrawled(store: Store, withheld: set[int]) -> dict[int, Judgement]:
+    from truffler.focus.features.page import PageFeatures
+    from truffler.ingest.parse import PageParser
+    from truffler.language.models import NO_MODEL
+    from truffler.steering.scores import UncrawledScores, new_focus, reading_of, stored_topic
+
+    focus = new_focus(store, _extractor(store))
+    scores, parser = UncrawledScores(focus), PageParser(store.model or NO_MODEL, topic=stored_topic(store))
+    for document in store.documents.load(store.database.column("select id from documents where address is null")):
+        sight = PageFeatures.from_bytes(parser.look(document.url, reading_of(document)))
+        scores.observe(document, sight, None if document.id in withheld else document.mark)
+    return {id: _judgement(score, focus.threshold) for id, score in scores.all().items()}
+
+
+def _judgement(score: float, threshold: float) -> Judgement:
+    return Judgement(round(score, 4), score >= threshold)
+
+
+def _journal(store: Store) -> "FocusJournal":
+    from truffler.steering.journal import FocusJournal
+    from truffler.steering.rescore import needs_rescore
+
+    if needs_rescore(store):
+        raise TrufflerError(
+            f"The pages of {store.folder} have not all been judged since its topic or model changed. "
+            f"Finish that with: truffler topic -c {store.folder}"
+        )
+    return FocusJournal(store, _extractor(store))
+
+
+def _extractor(store: Store) -> "FeatureExtractor":
+    from truffler.steering.scores import extractor_of, stored_topic
+
+    if (topic := stored_topic(store)) is None:
+        raise TrufflerError(f"{store.folder} has no topic. Give it one with `truffler topic`.")
+    return extractor_of(store, topic)

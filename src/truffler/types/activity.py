@@ -1,0 +1,57 @@
+"""A crawl as someone sees it who looks on from another process."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class RecentDocument:
+    """A crawled document."""
+
+    id: int
+    url: str
+    title: str
+    score: float | None
+    kept: bool
+    mark: bool | None
+
+
+@dataclass(frozen=True, slots=True)
+class SiteTally:
+    site: str
+    requests: int
+    kept: int
+    problem: str | None
+    """Why its addresses wait."""
+
+
+@dataclass(frozen=True, slots=True)
+class FailedUrl:
+    """An address that gave no document."""
+
+    url: str
+    state: str
+    """skipped or failed."""
+    reason: str
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class Activity:
+    requests: int
+    """Of the latest budget, as are `budget`, `kept` and `seconds`. The rest covers the whole collection."""
+    budget: int | None
+    kept: int
+    seconds: float
+    updated_at: str | None
+    is_open: bool
+    """The latest budget is running or was interrupted."""
+    ended_runs: int
+    seeds: list[str]
+    curve: list[tuple[float, float]]
+    """After each number of requests, how many pages are kept."""
+    latest: list[RecentDocument]
+    """The newest finds first, with those that were marked down."""
+    sites: list[SiteTally]
+    """The richest first."""
+    losses: list[FailedUrl]
+    """The newest first."""

@@ -1,0 +1,85 @@
+"""Deletes documents for good: from the database, and from the archive, whose files are written anew without them."""
+
+import json
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+from truffler.store.archive import ArchiveWriter, RecordLocation
+from truffler.store.database import AMONG
+from truffler.store.store import Store
+from truffler.types.errors import UsageError
+from truffler.types.progress import Progress
+from truffler.upkeep import traces
+from truffler.web import urls
+
+
+def site_named(text: str) -> str:
+    """The host, and any port, that a user means by a host name or by the address of a front page."""
+    _, _, host, rest = urls.parse_user_url(text).split("/", 3)
+    if rest:
+        raise UsageError(
+            f"{host}/{rest} is only a part of a site. Give --site {host} to remove all of it, or name single documents."
+        )
+    return host.removeprefix("www.")
+
+
+def documents_of_site(store: Store, site: str) -> list[int]:
+    """Also bars the site's other addresses, and erases its bookmarks. `site` comes from `site_named`."""
+    hosts = [id for id, name in store.database.execute("select id, name from hosts") if _is_within(name, site)]
+    with store.database.transaction():
+        store.database.execute(
+            "update addresses set state = 'skipped', reason = 'removed', detail = null "
+            f"where document is null and host {AMONG}",
+            json.dumps(hosts),
+        )
+        for row, url in store.database.execute("select rowid, url from bookmarks").fetchall():
+            if _is_within(url.split("/")[2], site):
+                store.database.execute("delete from bookmarks where rowid = ?", row)
+        traces.forget_barred_addresses(store)
+    rows = store.database.execute("select id, url from documents where url like 'http%://%'")
+    return [id for id, url in rows if _is_within(url.split("/")[2], site)]
+
+
+def remove(store: Store, ids: Sequence[int], progress: Progress) -> None:
+    """All or nothing: the old files are deleted only after the commit, or by the next writer if this one dies."""
+    database, among = store.database, json.dumps(list(ids))
+    archives = database.column(f"select distinct archive from versions where document {AMONG} order by 1", among)
+    # A backup holds the lock, so that the files which it has yet to copy stay.
+    with database.lock("removal"), store.archive.writer() as writer, ExitStack() as held:
+        for number in archives:
+            held.enter_context(database.lock(f"archive-{number}"))
+        writer.open(reuse=False)
+        # A power cut must not undo the commit once the old files are gone.
+        with database.durably(), writer.transaction():
+            traces.erase(store, ids)
+            store.documents.touch(
+                [*ids, *database.column(f"select id from documents where duplicate_of {AMONG}", among)]
+            )
+            _regroup_copies(store, among)
+            database.execute(f"delete from documents where id {AMONG}", among)
+            for done, number in enumerate(archives):
+                progress("Writing the archive anew", done, len(archives))
+                _move_records(store, number, writer)
+        for number in archives:
+            store.archive.path(number).unlink(missing_ok=True)
+
+
+def _regroup_copies(store: Store, among: str) -> None:
+    """The first copy that stays takes the place of a group's removed original."""
+    query = f"select min(id), duplicate_of from documents where duplicate_of {AMONG} and id not {AMONG} group by 2"
+    for heir, original in store.database.execute(query, among, among).fetchall():
+        store.documents.hand_over_copies(original, heir)
+
+
+def _move_records(store: Store, archive: int, writer: ArchiveWriter) -> None:
+    query = "select rowid, document, number, lost, archive, offset, length, digest from versions where archive = ?"
+    for row, document, number, lost, *place in store.database.execute(f"{query} order by offset", archive).fetchall():
+        record = store.archive.read(RecordLocation(*place)) if lost else store.archive.record(document, number)
+        moved = writer.append(record or b"")
+        store.database.update("versions", row, **(moved if record else moved._replace(digest=""))._asdict())
+    store.database.execute("delete from archives where number = ?", archive)
+
+
+def _is_within(host: str, site: str) -> bool:
+    """`site` covers its subdomains, and every port unless it names one."""
+    return any(f".{name}".endswith(f".{site}") for name in (host, host.rpartition(":")[0]))

@@ -1,0 +1,1 @@
+"""Fetching and parsing on the workers of an existing Dask cluster."""

@@ -1,0 +1,185 @@
+"""Worker processes for the readers. One that hangs or crashes takes down only the task that it was on."""
+
+import asyncio
+import os
+import pickle
+import sys
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, ParamSpec, Protocol, Self, TypeVar
+
+from truffler.ingest.parse import PageParser
+from truffler.language.threads import ONE_THREAD
+from truffler.types.errors import UnreadableError, UsageError
+from truffler.workers.process import HEADER, frame
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+TASK_SECONDS = 120.0
+OCR_TASK_SECONDS = 1800.0
+
+# A worker has its next tasks at hand, so that it does not idle while the parent is busy committing.
+_TASKS_AHEAD = 4
+
+
+def default_workers() -> int:
+    """One for each core, up to eight: beyond that, one coordinator cannot keep them busy."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, 8)
+
+
+def check_workers(workers: int | None) -> None:
+    if workers is not None and workers < 1:
+        raise UsageError("The number of workers must be at least 1.")
+
+
+class WorkerPool(Protocol):
+    """Wherever an examiner's methods are run. Use it with `async with`."""
+
+    @property
+    def size(self) -> int:
+        """How many calls are worked on at once."""
+
+    async def __aenter__(self) -> Self: ...
+
+    async def __aexit__(self, *_: object) -> None: ...
+
+    async def start(self, prepare: Callable[[], None]) -> None: ...
+
+    async def run(self, method: Callable[P, T], *arguments: P.args, **_: P.kwargs) -> T: ...
+
+
+@dataclass(slots=True)
+class _Job:
+    request: bytes
+    answer: asyncio.Future[Any]
+
+
+class ProcessPool:
+    """Runs the methods of `target` in copies of it."""
+
+    def __init__(self, target: object, workers: int | None = None, task_seconds: float = TASK_SECONDS) -> None:
+        check_workers(workers)
+        self.size = workers or default_workers()
+        self._greeting = frame(target)
+        self._task_seconds = task_seconds
+        self._waiting: deque[_Job] = deque()
+        self._workers: list[_Worker] = []
+
+    @classmethod
+    def of(cls, parser: PageParser, workers: int | None) -> Self:
+        return cls(parser, workers, OCR_TASK_SECONDS if parser.options.ocr else TASK_SECONDS)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for worker in self._workers:
+            worker.life.cancel()
+        await asyncio.gather(*(worker.life for worker in self._workers), return_exceptions=True)
+
+    async def start(self, prepare: Callable[[], None]) -> None:
+        """Starts all the workers now, and has each call `prepare`. Otherwise each starts with its first task."""
+        while len(self._workers) < self.size:
+            self._add_worker()
+            unheeded = asyncio.get_running_loop().create_future()
+            unheeded.cancel()
+            self._workers[-1].give(_Job(frame((prepare.__name__, ())), unheeded))
+        # Long enough for the requests to be written, before the caller gets busy with its own preparations.
+        await asyncio.sleep(0.02)
+
+    async def run(self, method: Callable[P, T], *arguments: P.args, **_: P.kwargs) -> T:
+        """What `method` of the target gives for `arguments`. A hang or a crash raises `UnreadableError`."""
+        job = _Job(frame((method.__name__, arguments)), asyncio.get_running_loop().create_future())
+        self._waiting.append(job)
+        self._deal()
+        answer: T = await job.answer
+        return answer
+
+    def _add_worker(self) -> None:
+        self._workers.append(_Worker(self._greeting, self._task_seconds, self._waiting, self._deal))
+
+    def _deal(self) -> None:
+        while self._waiting:
+            if len(self._workers) < self.size and all(worker.jobs for worker in self._workers):
+                self._add_worker()
+            worker = min(self._workers, key=lambda worker: len(worker.jobs))
+            if len(worker.jobs) >= _TASKS_AHEAD:
+                return
+            worker.give(self._waiting.popleft())
+
+
+class _Worker:
+    def __init__(self, greeting: bytes, task_seconds: float, waiting: deque[_Job], deal: Callable[[], None]) -> None:
+        self.jobs: deque[_Job] = deque()
+        self._greeting = greeting
+        self._task_seconds = task_seconds
+        self._waiting = waiting
+        self._deal = deal
+        self._input: asyncio.StreamWriter | None = None
+        self._has_work = asyncio.Event()
+        self.life = asyncio.create_task(self._live())
+
+    def give(self, job: _Job) -> None:
+        self.jobs.append(job)
+        self._has_work.set()
+        if self._input and not self._input.is_closing():
+            self._input.write(job.request)
+
+    async def _live(self) -> None:
+        while True:
+            try:
+                await self._serve()
+            except TimeoutError:
+                error = UnreadableError("reader timed out", f"it took over {self._task_seconds:g} seconds")
+            except (asyncio.IncompleteReadError, OSError):
+                error = UnreadableError("reader crashed")
+            if self.jobs:
+                self._answer(error)
+            self._waiting.extendleft(reversed(self.jobs))
+            self.jobs.clear()
+            self._has_work.clear()
+            self._deal()
+            await self._has_work.wait()
+
+    async def _serve(self) -> None:
+        # The child must find the same truffler, and whatever else the target needs, as this process did.
+        paths = os.pathsep.join(path or str(os.curdir) for path in sys.path)
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-c", "from truffler.workers.process import main; main()"),
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            env=os.environ | ONE_THREAD | {"PYTHONPATH": paths},
+            limit=1 << 22,
+            start_new_session=True,
+        )
+        assert process.stdin and process.stdout
+        try:
+            self._input = process.stdin
+            self._input.write(b"".join([self._greeting, *(job.request for job in self.jobs)]))
+            while True:
+                await self._has_work.wait()
+                async with asyncio.timeout(self._task_seconds):
+                    (size,) = HEADER.unpack(await process.stdout.readexactly(HEADER.size))
+                    answer = await process.stdout.readexactly(size)
+                self._answer(pickle.loads(answer))
+                self._deal()
+        finally:
+            self._input = None
+            with suppress(ProcessLookupError):
+                process.kill()
+            await process.communicate()
+
+    def _answer(self, answer: Any) -> None:
+        future = self.jobs.popleft().answer
+        if not self.jobs:
+            self._has_work.clear()
+        if future.cancelled():
+            return
+        if isinstance(answer, Exception):
+            future.set_exception(answer)
+        else:
+            future.set_result(answer)

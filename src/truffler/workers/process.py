@@ -1,0 +1,80 @@
+"""A worker process. It reads an object from standard input, then calls its methods on request and answers in order.
+
+It is started as a program of its own, not through `multiprocessing`, which would run a user's script over again.
+"""
+
+import gc
+import os
+import pickle
+import queue
+import signal
+import struct
+import sys
+import threading
+from typing import Any, BinaryIO
+
+from truffler.types.errors import TrufflerError, UnreadableError
+from truffler.types.garbage_collection import collect_rarely
+
+HEADER = struct.Struct("!Q")
+MAX_MEMORY = 4 * 2**30
+
+
+def frame(value: Any) -> bytes:
+    data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    return HEADER.pack(len(data)) + data
+
+
+def take_input() -> BinaryIO:
+    """Standard input, moved aside. On Windows, libraries that are being loaded hang while a thread waits on it."""
+    taken = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
+    with open(os.devnull, "rb") as nothing:  # noqa: PTH123
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
+    return taken
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _cap_memory()
+    # Whatever a library prints must not land among the answers.
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(take_input(), requests), daemon=True).start()
+    target = pickle.loads(requests.get())
+    gc.freeze()
+    collect_rarely()
+    while True:
+        method, arguments = pickle.loads(requests.get())
+        try:
+            answer = frame(getattr(target, method)(*arguments))
+        except TrufflerError as error:
+            answer = frame(error)
+        except MemoryError:
+            answer = frame(UnreadableError("too large", "reading it needs too much memory"))
+        except Exception as error:
+            answer = frame(UnreadableError("reader failed", f"{type(error).__name__}: {error}"))
+        try:
+            answers.write(answer)
+            answers.flush()
+        except OSError:
+            os._exit(0)
+
+
+def _cap_memory() -> None:
+    """A file that needs more then fails alone, where otherwise the system might end the crawl to make room."""
+    if sys.platform == "linux":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if soft == resource.RLIM_INFINITY or soft > MAX_MEMORY:
+            resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, hard))
+
+
+def _listen(source: BinaryIO, requests: queue.SimpleQueue[bytes]) -> None:
+    while len(header := source.read(HEADER.size)) == HEADER.size:
+        (size,) = HEADER.unpack(header)
+        if len(request := source.read(size)) == size:
+            requests.put(request)
+    # The parent has finished or died. Leave at once, even from the middle of a reader that hangs.
+    os._exit(0)

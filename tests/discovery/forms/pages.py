@@ -1,0 +1,12 @@
+from truffler.discovery.forms.markup import FormPage
+from truffler.discovery.forms.page_endpoints import judged_forms
+from truffler.types.reading import Original
+
+
+def page_of(html, url="https://example.org/catalogue", charset="utf-8"):
+    return FormPage.of(Original(html.encode(charset), url, "", f"text/html; charset={charset}"))
+
+
+def judged(html, **where):
+    [(filling, verdict)] = judged_forms(page_of(html, **where))
+    return filling, verdict

@@ -1,0 +1,18 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from truffler.frontier.seen_urls import SeenUrls
+
+key = st.integers(-(2**63), 2**63 - 1) | st.integers(0, 20)
+
+
+@given(st.lists(key, unique=True, max_size=20), st.lists(st.lists(key, max_size=8), max_size=12))
+def test_the_table_agrees_with_a_dict_as_it_grows(stored, batches):
+    table, expected = SeenUrls(np.array(stored, np.int64)), {one: id for id, one in enumerate(stored)}
+    for batch in batches:
+        assert table.find(batch).tolist() == [expected.get(one, -1) for one in batch]
+        firsts = [at for at, one in enumerate(batch) if one not in expected and one not in batch[:at]]
+        ids, fresh = table.enter(np.array(batch, np.int64))
+        assert (ids.tolist(), fresh.tolist()) == ([expected.setdefault(one, len(expected)) for one in batch], firsts)
+    assert table.find(list(expected)).tolist() == list(range(len(table)))

@@ -1,0 +1,33 @@
+import asyncio
+import os
+from contextlib import aclosing
+
+import pytest
+
+from truffler.ingest.stages import StageRunner
+from truffler.store.store import Store
+
+
+def note_process(store):
+    store.database.set_setting("process", os.getpid())
+
+
+def fail(store):
+    raise KeyError("a fault in a stage")
+
+
+async def derive(store, stage, apart):
+    async with aclosing(StageRunner(store, [stage])) as stage_runner:
+        await stage_runner.derive(apart=apart)
+
+
+@pytest.mark.parametrize("apart", [False, True])
+def test_the_stages_run_in_another_process_only_when_asked(tmp_path, apart):
+    store = Store(tmp_path, create=True)
+    asyncio.run(derive(store, note_process, apart))
+    assert (store.database.setting("process", os.getpid() * apart) != os.getpid()) == apart
+
+
+def test_a_fault_in_the_other_process_shows_as_itself(tmp_path):
+    with pytest.raises(KeyError, match="a fault in a stage"):
+        asyncio.run(derive(Store(tmp_path, create=True), fail, apart=True))
