@@ -25,10 +25,10 @@ from truffler import wiring
 from truffler.crawl import run as crawling
 from truffler.crawl.coordinator import LIKELY, RunOptions
 from truffler.crawl.options import CrawlOptions
-from truffler.crawl.runner import Visit
 from truffler.ingest.fingerprint import fingerprint
 from truffler.ingest.outlinks import PAGE, Outlink, Outlinks
 from truffler.ingest.parse import PageParser
+from truffler.ingest.visit import Visit
 from truffler.language.models import choose_model
 from truffler.store.store import Store
 from truffler.types.garbage_collection import collect_rarely

@@ -10,12 +10,12 @@ import pytest
 from tests.release.stored import HERE, TEXTS
 from tests.sites import page
 from truffler import Collection
-from truffler.crawl.coordinator import crawl_lock
 from truffler.ingest import model_choice
 from truffler.language import models
 from truffler.language.files import ModelUnavailableError
 from truffler.language.models import DEFAULT_MODEL
 from truffler.server.collection_internals import add_upload
+from truffler.store.runs import crawl_lock
 
 QUICK = {"delay": 0, "workers": 1}
 

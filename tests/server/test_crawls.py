@@ -18,12 +18,12 @@ from tests.sites import page
 from tests.stand_ins import bird, hit, searxng
 from truffler import Collection
 from truffler.crawl.budget import Budget
-from truffler.crawl.coordinator import crawl_lock
 from truffler.server.accounts import Accounts
 from truffler.server.collection_folders import CollectionFolders
 from truffler.server.job_log import JobLog
 from truffler.server.jobs import Jobs
 from truffler.store.database import Database
+from truffler.store.runs import crawl_lock
 from truffler.store.store import Store
 from truffler.types import clock
 from truffler.types.policy import Policy

@@ -6,13 +6,13 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from urllib.parse import parse_qsl, urlsplit
 
-from truffler.crawl.runner import Visit
 from truffler.discovery.source import Ground
 from truffler.frontier.trap_detector import PROBES, template_of
 from truffler.frontier.url_filter import SITEMAP_FILE
 from truffler.ingest import block_detector
 from truffler.ingest.block_detector import BlockDetector, Suspect
 from truffler.ingest.document_writer import DocumentWriter
+from truffler.ingest.visit import Visit
 from truffler.store.database import AMONG
 from truffler.store.urls import SETTLED, UrlRecord
 from truffler.types.outcome import Failed, Fetched

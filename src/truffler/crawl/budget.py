@@ -1,37 +1,29 @@
 """One run's allowance of requests, time and storage. It is stored, so an interrupted run gets what is left."""
 
-import json
 import time
 from collections.abc import Sequence
 
 from truffler.ingest.parse import ParsedPage
+from truffler.store.runs import RunKind, Runs
 from truffler.store.store import Store
-from truffler.types import clock
 from truffler.types.crawl import Stop
 from truffler.types.policy import Policy
 
 
 class Budget:
-    def __init__(self, store: Store, kind: str, topic: str, policy: Policy, seeds: Sequence[str]) -> None:
+    def __init__(self, store: Store, kind: RunKind, topic: str, policy: Policy, seeds: Sequence[str]) -> None:
         self._store = store
         self._database = database = store.database
         self._policy = policy
         self.kind = kind
-        last = database.execute("select * from runs where kind = ? order by id desc", kind).fetchone()
-        self.is_resumed = last is not None and last["stopped"] is None
-        terms = {"topic": topic, "policy": json.dumps(policy.to_dict()), "seeds": json.dumps(list(seeds))}
-        if self.is_resumed:
-            database.update("runs", last["id"], **terms)
-        else:
-            first = database.value("select coalesce(max(id) + 1, 0) from addresses")
-            database.insert("runs", kind=kind, first_address=first, started_at=clock.now(), **terms)
-        run = database.execute("select * from runs where kind = ? order by id desc", kind).fetchone()
-        self._id: int = run["id"]
-        self.started_at: str = run["started_at"]
-        self.first_address: int = run["first_address"]
-        self.requests: int = run["requests"]
-        self._earlier_requests: int = database.value("select sum(requests) from runs") - self.requests
-        self._began: float = time.monotonic() - run["seconds"]
+        self._runs = Runs(database)
+        run, self.is_resumed = self._runs.begin(kind, topic, policy, seeds)
+        self._id = run.id
+        self.started_at = run.started_at
+        self.first_address = run.first_address
+        self.requests = run.requests
+        self._earlier_requests = self._runs.requests() - run.requests
+        self._began = time.monotonic() - run.seconds
         self._is_full = False
         self._unstored = 0  # by the pages of this turn
         if policy.max_storage is not None:
@@ -83,8 +75,7 @@ class Budget:
 
     def save(self, stopped: Stop | None = None) -> None:
         self._unstored = 0
-        ending = {"stopped": stopped, "ended_at": clock.now()}
-        self._database.update("runs", self._id, requests=self.requests, seconds=self.seconds, **ending)
+        self._runs.save(self._id, self.requests, self.seconds, stopped)
 
 
 _FINISHING_BYTES = 3000  # a vector, keyphrases and index entries

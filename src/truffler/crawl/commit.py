@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from truffler.crawl.link_follower import FollowedLinks, LinkFollower
+from truffler.discovery.links import FollowedLinks, LinkFollower
 from truffler.discovery.source import Ground
 from truffler.frontier.trap_detector import TrapDetector
 from truffler.ingest.document_writer import DocumentWriter, NewDocument, Provenance
 from truffler.ingest.parse import ParsedPage
+from truffler.ingest.visit import DUPLICATE, SOFT_404
 from truffler.language.words import words
 from truffler.store.database import AMONG
 from truffler.store.urls import UrlRecord
@@ -20,8 +21,6 @@ from truffler.types.block import LOGIN
 from truffler.types.crawl import Find
 from truffler.types.reading import Reading
 from truffler.web import urls
-
-DUPLICATE, SOFT_404 = "duplicate", "soft 404"
 
 
 class FetchedPage(NamedTuple):
@@ -43,7 +42,7 @@ class PageCommitter:
         self._journal = ground.journal
         self._document_writer = document_writer
         self._trap_detector = trap_detector
-        self._links = LinkFollower(ground)
+        self._links = LinkFollower(ground.frontier, ground.store.database, ground.policy)
         self.latest: deque[Find] = deque(maxlen=5)
 
     def take(self, pages: Sequence[FetchedPage]) -> set[int]:

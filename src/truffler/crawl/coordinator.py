@@ -2,12 +2,10 @@
 
 import asyncio
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, aclosing, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, aclosing
 from dataclasses import dataclass
 from typing import NoReturn
-
-from filelock import Timeout
 
 from truffler.crawl.block_pages import BlockPageHandler
 from truffler.crawl.budget import Budget
@@ -75,26 +73,6 @@ class RunOptions:
     """Work also comes from outside, so the run needs no start, and only a limit ends it."""
     cluster: str | None = None
     """The address of a Dask scheduler, whose workers then fetch and read in place of `pool`."""
-
-
-@contextmanager
-def crawl_lock(store: Store) -> Iterator[None]:
-    lock = store.database.lock("crawl")
-    try:
-        # `status` holds the lock for an instant, to see whether it is free.
-        lock.acquire(timeout=0.3)
-    except Timeout:
-        raise CrawlRunningError(
-            f"Another crawl is running in {store.folder}. Wait for it or stop it, or give another folder with -c."
-        ) from None
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-class CrawlRunningError(TrufflerError):
-    """The job needs the frontier to itself."""
 
 
 class Coordinator:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from truffler.crawl.outcomes import OutcomeRecorder
-from truffler.crawl.runner import Runner, TaskLostError, Visit
+from truffler.crawl.runner import Runner, TaskLostError
 from truffler.discovery.source import Commit, Ground, Job
 from truffler.frontier.frontier import URGENT
 from truffler.frontier.politeness import SLOW_SECONDS, Host
@@ -18,6 +18,7 @@ from truffler.frontier.scheduler import Scheduler
 from truffler.frontier.trap_detector import TrapDetector
 from truffler.frontier.url_filter import HOST_LIMIT, SEED, SITEMAP_FILE
 from truffler.ingest.block_detector import SHORT_WORDS
+from truffler.ingest.visit import Visit
 from truffler.store.archive import ORIGINAL_IS_LOST
 from truffler.store.urls import UrlRecord
 from truffler.types.outcome import Failed, Skipped

@@ -1,9 +1,8 @@
 """What the user asks of a crawl: checked, and then squared with what the collection already holds."""
 
-import logging
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,8 @@ from truffler.ingest.add import is_address
 from truffler.reading.address_lists import addresses
 from truffler.reading.encoding import decode_text
 from truffler.reading.html import check_options
-from truffler.steering.examples import Examples
-from truffler.steering.scores import store_topic, stored_topic
+from truffler.steering.scores import stored_topic
+from truffler.steering.topic_edits import check_threshold, edited, is_other, reworded
 from truffler.store.store import Store
 from truffler.types.concept import Ontology
 from truffler.types.errors import TrufflerError, UsageError, require_text
@@ -21,8 +20,6 @@ from truffler.types.policy import Policy
 from truffler.types.topic import Topic
 from truffler.web import urls
 from truffler.web.credentials import Credentials
-
-log = logging.getLogger(__name__)
 
 _POLICY_BYTES = 1_000_000
 _LIST_SUFFIXES = (".txt", ".csv", ".tsv", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".list")
@@ -61,11 +58,6 @@ class CrawlOptions:
         check_options(policy.read_options)
         if policy.search_engine:
             engine_for(policy)
-
-
-def check_threshold(threshold: float | None) -> None:
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise UsageError(f"The threshold cannot be {threshold}. It must be from 0 (keep all) to 1.")
 
 
 def seed_addresses(seeds: Sequence[str | Path]) -> list[str]:
@@ -130,40 +122,6 @@ def asked_topic(store: Store, brief: CrawlOptions) -> Topic:
         stays = brief.changes_topic or store.database.value("select 1 from documents")
         topic = reworded(topic if stays else None, brief.words)
     return edited(topic, unwanted=brief.unwanted, allow=brief.allow)
-
-
-def is_other(topic: Topic, words: str | None) -> bool:
-    return words is not None and words.casefold().split() != topic.words.casefold().split()
-
-
-def reworded(old: Topic | None, words: str) -> Topic:
-    """Examples, vetoes and unwanted phrases are the user's own work, so they stay, though they may no longer fit."""
-    words = " ".join(words.split())
-    return replace(old, words=words, expansion=(), contrast=()) if old else Topic(words)
-
-
-def edited(topic: Topic, *, veto: Sequence[str] = (), unwanted: Sequence[str] = (), allow: Sequence[str] = ()) -> Topic:
-    """`topic` with more vetoes and unwanted phrases, and without those in `allow`."""
-    dropped = {phrase.casefold() for phrase in allow}
-
-    def joined(*phrases: str) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(phrase for phrase in phrases if phrase.casefold() not in dropped))
-
-    return replace(topic, vetoed=joined(*topic.vetoed, *veto), unwanted=joined(*topic.unwanted, *unwanted))
-
-
-def save_topic(store: Store, topic: Topic, examples: Examples, threshold: float | None) -> None:
-    """Call it in a transaction."""
-    database, old = store.database, stored_topic(store)
-    if old and is_other(old, topic.words):
-        if topic.examples or database.value("select count(mark) from documents"):
-            log.warning("Your examples and marks still hold. `topic --allow` and `mark --clear` take them back.")
-        store.documents.touch(database.column("update documents set vouched = 0 where vouched returning id"))
-    store_topic(store, topic)
-    examples.save(store)
-    if threshold is not None:
-        database.set_setting("threshold", threshold)
-        store.documents.forget_uncrawled_scores()
 
 
 def _is_file(name: str | Path) -> bool:

@@ -4,13 +4,13 @@ import logging
 from typing import Any, assert_never
 
 from truffler.crawl.block_pages import REDIRECTS, BlockPageHandler, is_login_address
-from truffler.crawl.commit import DUPLICATE, FetchedPage, PageCommitter
+from truffler.crawl.commit import FetchedPage, PageCommitter
 from truffler.crawl.refresh_report import note_failure
-from truffler.crawl.runner import Visit
 from truffler.discovery.source import Ground, UrlSource
 from truffler.frontier.candidates import Candidate
 from truffler.frontier.frontier import URGENT
 from truffler.frontier.url_filter import FEED_FILE, SEED, SITEMAP_FILE
+from truffler.ingest.visit import DUPLICATE, Visit
 from truffler.store.urls import UrlRecord
 from truffler.types import clock
 from truffler.types.block import BLOCK_REASONS, LOGIN, PLACEHOLDER, blocked

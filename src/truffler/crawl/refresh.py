@@ -12,11 +12,10 @@ import numpy as np
 
 from truffler.crawl import refresh_added
 from truffler.crawl.budget import Budget
-from truffler.crawl.commit import DUPLICATE, SOFT_404
-from truffler.crawl.coordinator import Coordinator, RunOptions, crawl_lock
+from truffler.crawl.coordinator import Coordinator, RunOptions
 from truffler.crawl.options import stored_policy, stored_seeds
 from truffler.crawl.refresh_report import note_due, note_kept, refresh_report
-from truffler.crawl.run import fetch_settings
+from truffler.discovery.fetch_settings import fetch_settings
 from truffler.discovery.seeds import FAILED_FOR_NOW
 from truffler.discovery.source import Ground
 from truffler.frontier.url_filter import SEED, UrlFilter
@@ -25,8 +24,10 @@ from truffler.ingest.block_detector import SHORT_WORDS, forget_blocks
 from truffler.ingest.enrich import Enricher
 from truffler.ingest.model_choice import ready_model
 from truffler.ingest.parse import PageParser
+from truffler.ingest.visit import DUPLICATE, SOFT_404
 from truffler.steering.scores import score_uncrawled, stored_topic
 from truffler.store.archive import ORIGINAL_IS_LOST
+from truffler.store.runs import crawl_lock
 from truffler.store.store import Store
 from truffler.types import clock
 from truffler.types.crawl import RefreshResult, Stop

@@ -3,16 +3,16 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from truffler.crawl import options as briefing
 from truffler.crawl.budget import Budget
-from truffler.crawl.coordinator import Coordinator, RunOptions, crawl_lock
+from truffler.crawl.coordinator import Coordinator, RunOptions
 from truffler.crawl.inspect.status import status
 from truffler.crawl.options import CrawlOptions
 from truffler.discovery.added_links import take_links_of_added
 from truffler.discovery.bookmarks.seeds import BookmarkSeeds, bookmark_seeds, fitting_bookmarks
-from truffler.discovery.engines.client import DEFAULT_ENGINE, engine_for, given_address
+from truffler.discovery.engines.client import DEFAULT_ENGINE, engine_for
+from truffler.discovery.fetch_settings import fetch_settings
 from truffler.discovery.seeds import enqueue_seeds, requeue, seed_problem
 from truffler.discovery.source import Ground, NoStartError
 from truffler.ingest.add import is_address
@@ -22,7 +22,9 @@ from truffler.steering.examples import Examples
 from truffler.steering.expansion import steered
 from truffler.steering.scores import store_topic
 from truffler.steering.steering import lessons_of
+from truffler.steering.topic_edits import save_topic
 from truffler.store.concepts import ConceptTable
+from truffler.store.runs import crawl_lock
 from truffler.store.store import Store
 from truffler.store.urls import SETTLED
 from truffler.types.crawl import CrawlResult, Stop
@@ -30,11 +32,9 @@ from truffler.types.errors import TrufflerError, UsageError
 from truffler.types.policy import Policy
 from truffler.types.topic import Topic
 from truffler.web import urls
-from truffler.web.credentials import Credentials
 from truffler.web.fetcher import Fetcher
-from truffler.web.guard import AddressRefusedError, Guard
+from truffler.web.guard import AddressRefusedError
 from truffler.web.polite import PoliteFetcher
-from truffler.web.settings import FetchSettings
 
 log = logging.getLogger(__name__)
 
@@ -84,15 +84,6 @@ async def crawl(store: Store, brief: CrawlOptions, means: RunOptions) -> CrawlRe
     return _result(ground, brief.seeds, stopped)
 
 
-def fetch_settings(policy: Policy, given: Sequence[str], headers: Sequence[str], cookies: Path | None) -> FetchSettings:
-    """`given` are the addresses that the user named, which alone can be sent a header.
-
-    They, and a search engine given by its address, can open a private network.
-    """
-    guard = Guard.for_user_urls(filter(None, [given_address(policy.search_engine), *given]), policy.allow_private)
-    return FetchSettings(guard, policy.contact, policy.timeout, credentials=Credentials.load(headers, cookies, given))
-
-
 def _download_model(store: Store, brief: CrawlOptions, topic: Topic, means: RunOptions) -> None:
     """A change of model drops the stored vectors, so that waits until the request is accepted."""
     if store.model is None or brief.model in (None, store.model):
@@ -109,7 +100,7 @@ def _save(store: Store, brief: CrawlOptions, topic: Topic, examples: Examples, l
         store.database.set_setting("lessons", lessons)
     if brief.ontology:
         ConceptTable(store.database).save(brief.ontology)
-    briefing.save_topic(store, topic, examples, brief.threshold)
+    save_topic(store, topic, examples, brief.threshold)
     return steered(store, topic, brief.sense)
 
 

@@ -1,28 +1,16 @@
 """Who does the fetching and reading. The coordinator knows runners only by this protocol."""
 
 import time
-from dataclasses import dataclass
 from typing import Protocol
 
-from truffler.ingest.parse import PageParser, ParsedPage
+from truffler.ingest.parse import PageParser
+from truffler.ingest.visit import Visit
 from truffler.types.errors import UnreadableError
 from truffler.types.outcome import Fetched, Outcome, Skipped
 from truffler.types.task import Task
 from truffler.web.fetcher import Fetcher
 from truffler.web.robots import fetch_robots
 from truffler.workers.pool import WorkerPool
-
-
-@dataclass(frozen=True)  # With slots it would take several times as long to unpickle.
-class Visit:
-    outcome: Outcome
-    seconds: float
-    """How long the host took."""
-    parsed: ParsedPage | None = None
-    """Present exactly when the outcome is `Fetched`."""
-    sent_at: float | None = None
-    """If the request did not leave at once: the latest time, by the coordinator's monotonic clock, at which it can
-    have left. The host's delay then counts from there."""
 
 
 class TaskLostError(Exception):

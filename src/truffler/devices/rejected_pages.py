@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from truffler.crawl.link_follower import LinkFollower
-from truffler.crawl.runner import Visit
+from truffler.discovery.links import LinkFollower
 from truffler.discovery.source import Ground, Job
+from truffler.ingest.visit import Visit
 from truffler.store.urls import UrlRecord
 from truffler.types.outcome import LEFT_ON_DEVICE, Fetched
 
@@ -17,7 +17,7 @@ class RejectedPages:
 
     def __init__(self, ground: Ground) -> None:
         self._ground = ground
-        self._links = LinkFollower(ground)
+        self._links = LinkFollower(ground.frontier, ground.store.database, ground.policy)
         self._ids = set(ground.store.database.column("select id from addresses where reason = ?", LEFT_ON_DEVICE))
         self._review_at = 0
         self._has_news = bool(self._ids)

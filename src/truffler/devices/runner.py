@@ -9,12 +9,13 @@ from typing import Any
 from truffler.agent.errors import WireError
 from truffler.agent.web.job import NAME, SLOTS
 from truffler.agent.wire import Message
-from truffler.crawl.runner import Runner, TaskLostError, Visit, with_reading
+from truffler.crawl.runner import Runner, TaskLostError, with_reading
 from truffler.devices.answers import outcome_of
 from truffler.devices.remote_fetcher import RemoteFetcher
 from truffler.devices.session import DeviceSession, Handlers
 from truffler.discovery.source import Ground
 from truffler.ingest.parse import PageParser
+from truffler.ingest.visit import Visit
 from truffler.types.errors import UsageError
 from truffler.types.outcome import Fetched, Outcome, Skipped
 from truffler.types.task import Task

@@ -13,10 +13,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from truffler.crawl.commit import DUPLICATE
-from truffler.crawl.runner import Visit
 from truffler.discovery.source import Ground, Job
 from truffler.frontier.url_filter import SEED
+from truffler.ingest.visit import DUPLICATE, Visit
 from truffler.store.urls import UrlRecord
 from truffler.types.outcome import Fetched, Redirected
 from truffler.web import urls

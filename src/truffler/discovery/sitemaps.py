@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from truffler.crawl.runner import Visit
 from truffler.discovery.source import Ground, Job
 from truffler.frontier.candidates import Candidate
 from truffler.frontier.frontier import URGENT
 from truffler.frontier.url_filter import SEED, SITEMAP_FILE
+from truffler.ingest.visit import Visit
 from truffler.store.urls import UrlRecord
 from truffler.web import urls
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from truffler.crawl.budget import Budget
-from truffler.crawl.runner import Visit
 from truffler.frontier.frontier import Frontier
 from truffler.frontier.politeness import Hosts
+from truffler.ingest.visit import Visit
 from truffler.steering.journal import FocusJournal
 from truffler.store.store import Store
 from truffler.store.urls import UrlRecord

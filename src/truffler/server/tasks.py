@@ -28,7 +28,7 @@ class JobContext:
 
 
 def carry_out(kind: Kind, task: JobContext, arguments: dict[str, Any]) -> object:
-    from truffler.crawl.coordinator import CrawlRunningError
+    from truffler.store.runs import CrawlRunningError
 
     while True:
         try:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from truffler.crawl.runner import Visit
 from truffler.discovery.forms.page_endpoints import FORM
 from truffler.discovery.forms.submitter import QUERY_VIA, UNSENT
 from truffler.discovery.source import Ground, Job
@@ -13,6 +12,7 @@ from truffler.frontier.candidates import Candidate
 from truffler.frontier.url_filter import SEED
 from truffler.ingest.outlinks import NOFOLLOW
 from truffler.ingest.parse import ParsedPage, original_of
+from truffler.ingest.visit import Visit
 from truffler.language.encoder import NO_MODEL, load_encoder
 from truffler.reading.services import recognising
 from truffler.reading.services.catalogues import Findings

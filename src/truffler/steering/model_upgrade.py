@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from truffler.crawl.coordinator import CrawlRunningError, crawl_lock
 from truffler.ingest.enrich import Enricher
 from truffler.ingest.model_choice import better_model, change_model, end_fallback, ready_model
 from truffler.ingest.parse import PageParser
 from truffler.ingest.stages import Stage
 from truffler.steering.scores import stored_topic
 from truffler.steering.steering import Steering
+from truffler.store.runs import CrawlRunningError, crawl_lock
 from truffler.store.store import Store
 from truffler.types.progress import Progress
 from truffler.workers import event_loop

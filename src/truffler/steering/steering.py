@@ -7,21 +7,21 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-import numpy as np
-
-from truffler.crawl.coordinator import Coordinator, CrawlRunningError, RunOptions, crawl_lock
-from truffler.crawl.options import check_threshold, edited, is_other, reworded, save_topic, stored_policy
+from truffler.crawl.options import stored_policy
 from truffler.ingest.model_choice import settle_model
 from truffler.ingest.stages import Stage
 from truffler.language.models import best_model
 from truffler.reading.address_lists import addresses
 from truffler.steering.examples import Examples, title_of
 from truffler.steering.expansion import steered
+from truffler.steering.final_scores import score_again
 from truffler.steering.journal import FocusJournal
 from truffler.steering.rescore import needs_rescore
 from truffler.steering.scores import extractor_of, stored_topic
+from truffler.steering.topic_edits import check_threshold, edited, is_other, reworded, save_topic
 from truffler.store.database import AMONG
 from truffler.store.documents import AmbiguousNameError
+from truffler.store.runs import CrawlRunningError, crawl_lock
 from truffler.store.store import Store
 from truffler.store.urls import BulkUrlLookup
 from truffler.types.arguments import require_at_least, texts_of
@@ -169,16 +169,8 @@ class Steering:
 
     def _judge_again(self, progress: Progress) -> None:
         store = self._store
-
-        async def work() -> None:
-            coordinator = Coordinator(
-                store, _topic_of(store), stored_policy(store), RunOptions(self._stages, lambda _: [], progress)
-            )
-            async with coordinator.pool:
-                queued = store.database.column("select id from addresses where state = 'queued'")
-                await coordinator.settle(await coordinator.journal(), np.array(queued, np.int64))
-
-        event_loop.run(work(), store.database)
+        work = score_again(store, _topic_of(store), stored_policy(store), self._stages, progress)
+        event_loop.run(work, store.database)
 
 
 def lessons_of(store: Store) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from truffler.crawl.coordinator import crawl_lock
 from truffler.ingest.enrich import Enricher
 from truffler.ingest.parse import PageParser
 from truffler.ingest.stages import Stage
@@ -14,6 +13,7 @@ from truffler.language.models import NO_MODEL
 from truffler.search import index
 from truffler.steering.scores import stored_topic
 from truffler.store import querylog
+from truffler.store.runs import crawl_lock
 from truffler.store.store import Store
 from truffler.types.progress import Progress
 from truffler.types.results import CheckResult

@@ -4,13 +4,13 @@ import logging
 import time
 from collections.abc import Sequence
 
-from truffler.crawl.coordinator import crawl_lock
 from truffler.ingest.stages import Stage
 from truffler.steering.rescore import needs_rescore
 from truffler.steering.scores import stored_topic
 from truffler.steering.steering import Steering
 from truffler.store.database import FILE_NAME
 from truffler.store.documents import AmbiguousNameError
+from truffler.store.runs import crawl_lock
 from truffler.store.store import Store
 from truffler.store.urls import BulkUrlLookup
 from truffler.types.errors import TrufflerError, UsageError

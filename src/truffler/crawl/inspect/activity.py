@@ -3,9 +3,9 @@
 import json
 from bisect import bisect_right
 
-from truffler.crawl.coordinator import crawl_lock
 from truffler.crawl.options import stored_seeds
 from truffler.steering.unmarked import harvested
+from truffler.store.runs import Runs, crawl_lock
 from truffler.store.store import Store
 from truffler.types.activity import Activity, FailedUrl, RecentDocument, SiteTally
 
@@ -67,4 +67,4 @@ def activity(store: Store) -> Activity:
 
 def end_crawl(store: Store) -> bool:
     with crawl_lock(store):
-        return bool(store.database.column("update runs set stopped = 'stopped' where stopped is null returning id"))
+        return Runs(store.database).stop_interrupted()

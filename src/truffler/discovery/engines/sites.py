@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Callable, Iterable
 
 from truffler.crawl.options import stored_policy
-from truffler.crawl.run import fetch_settings
 from truffler.discovery.engines.client import EngineClient, engine_for
 from truffler.discovery.engines.site_ranking import SiteRanker
+from truffler.discovery.fetch_settings import fetch_settings
 from truffler.focus.topic.similarity import TopicSimilarity
 from truffler.steering.preview import gauge_for
 from truffler.store.store import Store

@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from truffler.crawl.runner import Visit
 from truffler.discovery.api_client import ApiError
 from truffler.discovery.engines.client import EngineClient
 from truffler.discovery.engines.engine import EngineQuery, EngineReply
@@ -20,6 +19,7 @@ from truffler.discovery.seeds import add_starts
 from truffler.discovery.source import Commit, Ground, Job, NoStartError
 from truffler.focus.topic.similarity import TopicSimilarity
 from truffler.frontier.candidates import Candidate
+from truffler.ingest.visit import Visit
 from truffler.language.encoder import NO_MODEL, load_encoder
 from truffler.steering.journal import pack
 from truffler.store.urls import UrlRecord

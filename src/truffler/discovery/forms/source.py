@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Protocol
 
-from truffler.crawl.link_follower import LinkFollower
-from truffler.crawl.runner import Visit
 from truffler.discovery.forms.endpoint import ResultPage
 from truffler.discovery.forms.endpoint_finder import DESCRIPTION, EndpointFinder
 from truffler.discovery.forms.harvester import Harvester
@@ -14,8 +12,10 @@ from truffler.discovery.forms.markup import FormPage
 from truffler.discovery.forms.page_endpoints import FORM, FormEndpoint, service_endpoint
 from truffler.discovery.forms.results import is_record
 from truffler.discovery.forms.submitter import QUERY_VIA, RENEWAL_VIA, Submitter
+from truffler.discovery.links import LinkFollower
 from truffler.discovery.source import Ground, Job
 from truffler.ingest.parse import ParsedPage, original_of
+from truffler.ingest.visit import Visit
 from truffler.store.urls import UrlRecord
 from truffler.types.errors import UnreadableError
 from truffler.types.outcome import Fetched
@@ -44,7 +44,7 @@ class FormSource:
         self._frontier = ground.frontier
         self._ledger = FormHistory(ground.store.database)
         self._seeker = EndpointFinder(ground, self._ledger)
-        self._links = LinkFollower(ground)
+        self._links = LinkFollower(ground.frontier, ground.store.database, ground.policy)
         self._has_doors = bool(self._ledger.endpoints())
         self._claimed: set[int] = set()
 

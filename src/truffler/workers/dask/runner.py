@@ -7,8 +7,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
-from truffler.crawl.runner import LocalRunner, TaskLostError, Visit
+from truffler.crawl.runner import LocalRunner, TaskLostError
 from truffler.ingest.parse import PageParser
+from truffler.ingest.visit import Visit
 from truffler.types.errors import TrufflerError
 from truffler.types.outcome import Failed, Fetched, Outcome
 from truffler.types.policy import Policy

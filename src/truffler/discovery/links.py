@@ -7,15 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from truffler.discovery.source import Ground
 from truffler.focus.features.page import PageFeatures
 from truffler.frontier.arrays import Ids
 from truffler.frontier.candidates import CandidateBatch, DiscoveryPath
+from truffler.frontier.frontier import Frontier
 from truffler.frontier.url_filter import FEED_FILE
 from truffler.ingest.outlinks import NOFOLLOW
 from truffler.ingest.parse import ParsedPage
 from truffler.steering.journal import ObservedPage
+from truffler.store.database import Database
 from truffler.store.urls import UrlRecord
+from truffler.types.policy import Policy
 from truffler.web import urls
 
 # Nothing in the anchor of a feed, or of the file that a bare page wraps, would earn it a turn.
@@ -38,10 +40,10 @@ class FollowedLinks(NamedTuple):
 
 
 class LinkFollower:
-    def __init__(self, ground: Ground) -> None:
-        self._frontier = ground.frontier
-        self._feeds = ground.policy.sitemaps
-        self._hosts_with_feed = set(ground.store.database.column("select host from addresses where via = ?", FEED_FILE))
+    def __init__(self, frontier: Frontier, database: Database, policy: Policy) -> None:
+        self._frontier = frontier
+        self._feeds = policy.sitemaps
+        self._hosts_with_feed = set(database.column("select host from addresses where via = ?", FEED_FILE))
 
     def follow(self, page: UrlRecord, parsed: ParsedPage, *, barren: int = 0) -> FollowedLinks:
         return self.follow_all([(page, parsed)], barren=barren)[0]

@@ -1,0 +1,54 @@
+"""Brings every document's score up to date: at the end of a run, and after the topic or a mark has changed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from truffler.frontier.arrays import Ids
+from truffler.ingest.enrich import Enricher
+from truffler.ingest.parse import PageParser
+from truffler.ingest.stages import Stage
+from truffler.language.models import NO_MODEL
+from truffler.steering.journal import FocusJournal
+from truffler.steering.rescore import rescore
+from truffler.steering.scores import extractor_of, score_uncrawled
+from truffler.store.store import Store
+from truffler.types.policy import Policy
+from truffler.types.progress import Progress
+from truffler.types.topic import Topic
+from truffler.workers.pool import ProcessPool, WorkerPool
+
+
+class FinalScores:
+    def __init__(
+        self, store: Store, parser: PageParser, pool: WorkerPool, stages: Sequence[Stage], progress: Progress
+    ) -> None:
+        self._store = store
+        self._parser = parser
+        self._pool = pool
+        self._progress = progress
+        self.enricher = Enricher(store, parser, pool, stages)
+
+    async def journal(self, topic: Topic) -> FocusJournal:
+        """Restores the focus from its journal. If the topic has changed, the stored pages are first read again."""
+        extractor = extractor_of(self._store, topic)
+        await rescore(self._store, self._parser, extractor, self._pool, self._progress)
+        return FocusJournal(self._store, extractor, self._progress)
+
+    async def write(self, journal: FocusJournal | None, queued: Ids) -> None:
+        """Scores all documents, then enriches and indexes the kept ones. `journal` is None if nothing was crawled."""
+        if journal:
+            async with self.enricher.stage_runner.meanwhile():
+                journal.follow_marks()
+                journal.judge_again(queued)
+        await score_uncrawled(self._store, self._parser, self._pool, self._progress)
+        await self.enricher.drain(self._progress)
+
+
+async def score_again(store: Store, topic: Topic, policy: Policy, stages: Sequence[Stage], progress: Progress) -> None:
+    """Scores everything stored, outside a run. Call it with the crawl lock held."""
+    parser = PageParser(store.model or NO_MODEL, policy.read_options, topic)
+    async with ProcessPool.of(parser, None) as pool:
+        scores = FinalScores(store, parser, pool, stages, progress)
+        queued = store.database.column("select id from addresses where state = 'queued'")
+        await scores.write(await scores.journal(topic), np.array(queued, np.int64))

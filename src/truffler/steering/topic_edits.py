@@ -1,0 +1,52 @@
+"""Changes to a collection's topic, as `crawl` and `topic` make them."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+from truffler.steering.examples import Examples
+from truffler.steering.scores import store_topic, stored_topic
+from truffler.store.store import Store
+from truffler.types.errors import UsageError
+from truffler.types.topic import Topic
+
+log = logging.getLogger(__name__)
+
+
+def check_threshold(threshold: float | None) -> None:
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise UsageError(f"The threshold cannot be {threshold}. It must be from 0 (keep all) to 1.")
+
+
+def is_other(topic: Topic, words: str | None) -> bool:
+    return words is not None and words.casefold().split() != topic.words.casefold().split()
+
+
+def reworded(old: Topic | None, words: str) -> Topic:
+    """Examples, vetoes and unwanted phrases are the user's own work, so they stay, though they may no longer fit."""
+    words = " ".join(words.split())
+    return replace(old, words=words, expansion=(), contrast=()) if old else Topic(words)
+
+
+def edited(topic: Topic, *, veto: Sequence[str] = (), unwanted: Sequence[str] = (), allow: Sequence[str] = ()) -> Topic:
+    """`topic` with more vetoes and unwanted phrases, and without those in `allow`."""
+    dropped = {phrase.casefold() for phrase in allow}
+
+    def joined(*phrases: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(phrase for phrase in phrases if phrase.casefold() not in dropped))
+
+    return replace(topic, vetoed=joined(*topic.vetoed, *veto), unwanted=joined(*topic.unwanted, *unwanted))
+
+
+def save_topic(store: Store, topic: Topic, examples: Examples, threshold: float | None) -> None:
+    """Call it in a transaction."""
+    database, old = store.database, stored_topic(store)
+    if old and is_other(old, topic.words):
+        if topic.examples or database.value("select count(mark) from documents"):
+            log.warning("Your examples and marks still hold. `topic --allow` and `mark --clear` take them back.")
+        store.documents.touch(database.column("update documents set vouched = 0 where vouched returning id"))
+    store_topic(store, topic)
+    examples.save(store)
+    if threshold is not None:
+        database.set_setting("threshold", threshold)
+        store.documents.forget_uncrawled_scores()
