@@ -15,7 +15,7 @@ import resource
 import shutil
 import tempfile
 import time
-from contextlib import asynccontextmanager
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,6 +23,7 @@ import generated
 
 from truffler import wiring
 from truffler.crawl import run as crawling
+from truffler.crawl.backend import LocalBackend
 from truffler.crawl.coordinator import LIKELY, RunOptions
 from truffler.crawl.options import CrawlOptions
 from truffler.ingest.fingerprint import fingerprint
@@ -108,14 +109,17 @@ class AtOnce:
 def crawl(folder, visits, finishes):
     workers, store = AtOnce(visits, finishes), Store(folder, create=True)
 
-    @asynccontextmanager
-    async def relay(*_):
-        yield workers
+    class Instant(LocalBackend):
+        def crawl_pool(self, *_):
+            return workers
+
+        def runner(self, _):
+            return nullcontext(workers)
 
     brief = CrawlOptions(
         generated.TOPIC, [address(0)], threshold=THRESHOLD, changes={"max_pages": len(visits), "delay": 0}
     )
-    means = RunOptions(wiring.stages(), wiring.url_sources, silent, relays=[relay], pool=lambda *_: workers)
+    means = RunOptions(wiring.stages(), wiring.url_sources, silent, backend=Instant())
     known = store.database.value("select count(*) from addresses")
     result = event_loop.run(crawling.crawl(store, brief, means), store.database)
     seconds, cpu = time.monotonic() - workers.began[0], time.process_time() - workers.began[1]

@@ -88,9 +88,8 @@ class Collection:
         store, options = self._open(create=True), ReadOptions(select, between, ocr)
         named, stages = sources_of(sources), wiring.stages()
         self._replace_fallback_model(progress, workers, model)
-        work = add_job.add(
-            store, named, stages, options, progress, rows=rows, model=model, workers=workers, cluster=cluster
-        )
+        pool_for = wiring.backend(workers, cluster).parsing_pool
+        work = add_job.add(store, named, stages, pool_for, options, progress, rows=rows, model=model)
         return event_loop.run(work, store.database)
 
     def crawl(
@@ -145,8 +144,8 @@ class Collection:
             path_of(cookies),
             model,
         )
-        means = RunOptions(wiring.stages(), wiring.url_sources, progress, watch, workers, cluster=cluster)
-        means = wiring.with_devices(means, devices or devices_only, listen, invite, only=devices_only)
+        backend = wiring.backend(workers, cluster, devices, devices_only, listen, invite)
+        means = RunOptions(wiring.stages(), wiring.url_sources, progress, watch, backend)
         store = self._open(create=topic is not None)
         self._replace_fallback_model(progress, workers, model)
         return event_loop.run(run.crawl(store, asked, means), store.database)
@@ -170,7 +169,7 @@ class Collection:
 
         store, means = (
             self._open(),
-            RunOptions(wiring.stages(), wiring.url_sources, progress, watch, workers, cluster=cluster),
+            RunOptions(wiring.stages(), wiring.url_sources, progress, watch, wiring.backend(workers, cluster)),
         )
         self._replace_fallback_model(progress, workers)
         work = refresh(store, policy, means, only_due=due, headers=texts_of(headers), cookies=path_of(cookies))

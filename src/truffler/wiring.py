@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from truffler.types.errors import UsageError
 
 if TYPE_CHECKING:
-    from truffler.crawl.coordinator import RunOptions
+    from truffler.crawl.backend import Backend
     from truffler.discovery.source import Ground, UrlSource
     from truffler.ingest.stages import Stage
     from truffler.types.device import Inviter
@@ -25,16 +24,29 @@ def stages() -> list[Stage]:
     return [apply_bookmark_tags, catalogue.catch_up, file_arrivals, join_arrivals, index.catch_up]
 
 
-def with_devices(
-    means: RunOptions, wanted: bool, listen: str | None, invite: Inviter | None, *, only: bool
-) -> RunOptions:
-    if listen is not None and not wanted:
-        raise UsageError("--listen says where to listen for devices. Give --devices too.")
-    if not wanted:
-        return means
-    from truffler.devices.hosting import Hosting
+def backend(
+    workers: int | None = None,
+    cluster: str | None = None,
+    devices: bool = False,
+    devices_only: bool = False,
+    listen: str | None = None,
+    invite: Inviter | None = None,
+) -> Backend:
+    """Where a run fetches and parses: here or on a Dask cluster, and with devices besides if they are asked for."""
+    from truffler.crawl.backend import LocalBackend
 
-    return replace(means, relays=[*means.relays, Hosting(listen, invite, means.stages, only=only)], listens=True)
+    chosen: Backend = LocalBackend(workers)
+    if cluster is not None:
+        from truffler.workers.dask.backend import DaskBackend
+
+        chosen = DaskBackend(cluster, workers)
+    if devices or devices_only:
+        from truffler.devices.backend import DeviceBackend
+
+        return DeviceBackend(chosen, listen, invite, stages(), only=devices_only)
+    if listen is not None:
+        raise UsageError("--listen says where to listen for devices. Give --devices too.")
+    return chosen
 
 
 def url_sources(ground: Ground) -> list[UrlSource]:
@@ -45,7 +57,9 @@ def url_sources(ground: Ground) -> list[UrlSource]:
 
     chosen: list[UrlSource] = [SessionParameterLearner(ground), SitemapSource(ground)]
     if not ground.is_refresh:
-        chosen.append(RejectedPages(ground))
+        chosen.append(
+            RejectedPages(ground.frontier, ground.journal, ground.budget, ground.store.database, ground.policy)
+        )
     if ground.policy.search_engine and not ground.is_refresh:
         from truffler.discovery.engines.source import EngineSource
 

@@ -90,7 +90,7 @@ def test_workers_render_though_the_coordinator_cannot(cluster, collection, serve
 
 
 def test_added_files_are_read_and_embedded_by_the_workers(cluster, cli, collection, tmp_path, monkeypatch, encoder):
-    monkeypatch.setattr("truffler.ingest.add_job.Pool", None)
+    monkeypatch.setattr("truffler.crawl.backend.ProcessPool", None)
     (tmp_path / "kiwi.txt").write_text("The kiwi has feathers and lays eggs, but cannot fly.")
     (tmp_path / "tram.txt").write_text("The tram runs on rails through the streets.")
     (tmp_path / "torn.pdf").write_bytes(b"%PDF-1.4 and no more")

@@ -3,17 +3,17 @@
 import asyncio
 import math
 from collections.abc import Callable, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, aclosing
-from dataclasses import dataclass
+from contextlib import AsyncExitStack, aclosing
+from dataclasses import dataclass, field
 from typing import NoReturn
 
+from truffler.crawl.backend import Backend, LocalBackend, RunnerInputs
 from truffler.crawl.block_pages import BlockPageHandler
 from truffler.crawl.budget import Budget
 from truffler.crawl.commit import PageCommitter
 from truffler.crawl.dispatcher import Dispatcher
 from truffler.crawl.loop import CrawlLoop
 from truffler.crawl.outcomes import OutcomeRecorder
-from truffler.crawl.runner import LocalRunner, Runner
 from truffler.discovery.source import Ground, UrlSource
 from truffler.focus.features.links import READINGS
 from truffler.focus.focus import THRESHOLD
@@ -37,12 +37,8 @@ from truffler.types.outcome import Fetched
 from truffler.types.policy import Policy
 from truffler.types.progress import Progress
 from truffler.types.topic import Topic
-from truffler.web import browser
 from truffler.web.fetcher import Fetcher
 from truffler.web.settings import FetchSettings
-from truffler.workers.dask.pool import DaskPool
-from truffler.workers.dask.runner import DaskRunner, FetchingService
-from truffler.workers.pool import ProcessPool, WorkerPool
 
 _FINISH_SECONDS = 0.5
 _LOOK_SECONDS = 0.1
@@ -54,9 +50,6 @@ LIKELY = 0.7
 # The transformer's readings of anchors shorten the search for a way in, which is a small part of a budget this large.
 _LARGE_BUDGET = 2000
 
-Relay = Callable[[Ground, PageParser, WorkerPool, Runner], AbstractAsyncContextManager[Runner]]
-"""Given the runner so far, gives one that wraps or replaces it. It is open while the crawl's loop runs."""
-
 
 @dataclass(frozen=True, slots=True)
 class RunOptions:
@@ -66,13 +59,11 @@ class RunOptions:
     url_sources: Callable[[Ground], list[UrlSource]]
     progress: Progress
     watcher: Watcher | None = None
-    workers: int | None = None
-    relays: Sequence[Relay] = ()
-    pool: Callable[[PageParser, int | None], WorkerPool] = ProcessPool.of
-    listens: bool = False
-    """Work also comes from outside, so the run needs no start, and only a limit ends it."""
-    cluster: str | None = None
-    """The address of a Dask scheduler, whose workers then fetch and read in place of `pool`."""
+    backend: Backend = field(default_factory=LocalBackend)
+
+    @property
+    def workers(self) -> int | None:
+        return getattr(self.backend, "workers", None)
 
 
 class Coordinator:
@@ -86,11 +77,7 @@ class Coordinator:
         likely = LIKELY * store.database.setting("threshold", THRESHOLD)
         readings = READINGS / 6 if (policy.max_pages or 0) > _LARGE_BUDGET else READINGS
         self._parser = PageParser(store.model or NO_MODEL, policy.read_options, topic, likely, readings)
-        self._cluster = None
-        if means.cluster is not None:
-            post = FetchingService(self._parser, means.workers, settings or FetchSettings(), policy)
-            self._cluster = DaskPool(means.cluster, post)
-        self.pool: WorkerPool = self._cluster or means.pool(self._parser, means.workers)
+        self.pool = means.backend.crawl_pool(self._parser, policy, settings or FetchSettings())
         self._enricher = Enricher(store, self._parser, self.pool, means.stages)
 
     async def journal(self) -> FocusJournal:
@@ -116,13 +103,14 @@ class Coordinator:
 
     async def _crawl(self, ground: Ground, at_hand: dict[str, Fetched]) -> Stop:
         policy, is_refresh, url_sources = self._policy, ground.is_refresh, self._means.url_sources(ground)
-        no_browser = policy.render != "never" and not self._cluster and browser.unavailable()
+        no_browser = policy.render != "never" and self._means.backend.missing_browser()
         if no_browser and policy.render == "always":
             raise TrufflerError(no_browser)
         async with AsyncExitStack() as stack:
-            runner = self._runner(ground, at_hand)
-            for relay in self._means.relays:
-                runner = await stack.enter_async_context(relay(ground, self._parser, self.pool, runner))
+            inputs = RunnerInputs(
+                policy, ground.fetcher, self._parser, self.pool, at_hand, self._store, ground.frontier, ground.budget
+            )
+            runner = await stack.enter_async_context(self._means.backend.runner(inputs))
             document_writer = stack.enter_context(DocumentWriter.open(self._store))
             trap_detector = TrapDetector(self._store.database, ground.frontier)
             pages = PageCommitter(ground, document_writer, trap_detector)
@@ -132,7 +120,7 @@ class Coordinator:
             dispatcher = Dispatcher(ground, runner, recorder, trap_detector)
             may_dry_up = policy.max_pages is None and policy.strategy == "focused" and not is_refresh
             loop = CrawlLoop(ground, document_writer, dispatcher, pages, url_sources)
-            crawling = loop.run(self._means.watcher, may_dry_up=may_dry_up, stays=self._means.listens)
+            crawling = loop.run(self._means.watcher, may_dry_up=may_dry_up, stays=self._means.backend.listens)
             budget = ground.budget
             chores = self._finish_meanwhile(), self._derive_meanwhile(budget), self._fold_meanwhile(budget)
             tasks = [asyncio.create_task(job) for job in (crawling, *chores)]
@@ -152,11 +140,6 @@ class Coordinator:
             journal.judge_again(queued)
         await score_uncrawled(self._store, self._parser, self.pool, self._means.progress)
         await self._enricher.drain(self._means.progress)
-
-    def _runner(self, ground: Ground, at_hand: dict[str, Fetched]) -> Runner:
-        if self._cluster:
-            return DaskRunner(self._cluster, self._policy, at_hand)
-        return LocalRunner(ground.fetcher, self._parser, self.pool, at_hand, self._policy.concurrency)
 
     async def _finish_meanwhile(self) -> NoReturn:
         while True:

@@ -11,7 +11,6 @@ from truffler.crawl.coordinator import RunOptions
 from truffler.crawl.refresh_report import note_failure
 from truffler.ingest import block_detector
 from truffler.ingest.add import Adder
-from truffler.ingest.add_job import readers
 from truffler.ingest.block_detector import BlockDetector
 from truffler.ingest.document_writer import DocumentWriter
 from truffler.ingest.parse import PageParser, ParsedPage
@@ -55,7 +54,7 @@ class AddedPages:
         done, means = 0, self._means
         for options, alike in groupby(sorted(pages, key=lambda page: page["options"]), lambda page: page["options"]):
             parser = PageParser(self._store.model or NO_MODEL, ReadOptions.from_json(options))
-            async with readers(parser, means.workers, means.cluster) as pool:
+            async with means.backend.parsing_pool(parser) as pool:
                 adder = Adder(self._store, parser, pool, self._web, rows=False, upload=False)
                 affordable = takewhile(lambda _: not self._budget.exhausted(), alike)
                 jobs = (self._ask(page, parser, pool) for page in affordable)

@@ -45,7 +45,7 @@ async def crawl(store: Store, brief: CrawlOptions, means: RunOptions) -> CrawlRe
         stored = briefing.stored_policy(store).changed(brief.changes)
         seeds = list(dict.fromkeys([*briefing.stored_seeds(store), *brief.seeds]))
         given = [*seeds, *filter(is_address, brief.examples)]
-        policy = _with_a_start(store, brief, stored.changed(brief.this_run), given, listens=means.listens)
+        policy = _with_a_start(store, brief, stored.changed(brief.this_run), given, listens=means.backend.listens)
         lessons = lessons_of(Store(brief.learn_from)) if brief.learn_from else None
         settings = fetch_settings(policy, given, brief.headers, brief.cookies)
         _download_model(store, brief, topic, means)

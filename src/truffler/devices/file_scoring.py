@@ -5,11 +5,11 @@ import json
 import logging
 from typing import NoReturn
 
-from truffler.discovery.source import Ground
 from truffler.ingest.parse import PageParser
 from truffler.language.encoder import load_encoder
 from truffler.services.fit import fits
 from truffler.steering.scores import UncrawledScorer
+from truffler.store.store import Store
 from truffler.types.device import VIA
 from truffler.types.progress import silent
 from truffler.types.service import ServiceDescription, from_json
@@ -23,11 +23,11 @@ _UNSCORED = f"from documents where address is null and score is null and via = '
 
 
 class FileScorer:
-    def __init__(self, ground: Ground, parser: PageParser, pool: WorkerPool) -> None:
-        self._store = ground.store
-        self._database = ground.store.database
+    def __init__(self, store: Store, parser: PageParser, pool: WorkerPool) -> None:
+        self._store = store
+        self._database = store.database
         self._parser = parser
-        self._judge = UncrawledScorer(ground.store, parser, pool)
+        self._judge = UncrawledScorer(store, parser, pool)
         self._position = -1
         self._has_begun = False
 

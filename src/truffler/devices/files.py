@@ -9,12 +9,14 @@ from typing import Any
 
 from truffler.agent.errors import WireError
 from truffler.agent.wire import Message
+from truffler.crawl.budget import Budget
 from truffler.devices.partial_files import MOST_AT_ONCE, PartialFile, address_of, drafts_of
 from truffler.devices.session import DeviceSession, Handlers
-from truffler.discovery.source import Commit, Ground
+from truffler.discovery.source import Commit
 from truffler.ingest.document_writer import DocumentWriter, Provenance
 from truffler.ingest.parse import PageParser, ParsedPage
 from truffler.store import warc
+from truffler.store.store import Store
 from truffler.types import clock
 from truffler.types.device import VIA
 from truffler.types.errors import TrufflerError, UnreadableError
@@ -26,11 +28,17 @@ log = logging.getLogger(__name__)
 
 class FileReceiver:
     def __init__(
-        self, ground: Ground, document_writer: DocumentWriter, parser: PageParser, pool: WorkerPool, desks: Handlers
+        self,
+        store: Store,
+        budget: Budget,
+        document_writer: DocumentWriter,
+        parser: PageParser,
+        pool: WorkerPool,
+        desks: Handlers,
     ) -> None:
-        self._budget = ground.budget
-        self._store = ground.store
-        self._database = ground.store.database
+        self._budget = budget
+        self._store = store
+        self._database = store.database
         self._document_writer = document_writer
         self._parser = parser
         self._pool = pool

@@ -5,17 +5,21 @@ import hashlib
 from collections.abc import Collection
 from typing import NoReturn
 
+from truffler.crawl.budget import Budget
 from truffler.devices.distil import model_of
 from truffler.devices.session import DeviceSession
-from truffler.discovery.source import Ground
+from truffler.focus.features.extractor import FeatureExtractor
+from truffler.store.store import Store
 
 _LOOK_SECONDS = 2
 _FIRST_RENEWAL = 64
 
 
 class ModelSync:
-    def __init__(self, ground: Ground) -> None:
-        self._ground = ground
+    def __init__(self, store: Store, extractor: FeatureExtractor, budget: Budget) -> None:
+        self._store = store
+        self._extractor = extractor
+        self._budget = budget
         self._model = b""
         self.version = ""
 
@@ -41,11 +45,11 @@ class ModelSync:
                     self.offer(session)
 
     def _evidence(self) -> tuple[int, int]:
-        marks = self._ground.store.database.value("select total(id * (mark + 1)) from documents where mark not null")
-        return self._ground.budget.request_number, int(marks)
+        marks = self._store.database.value("select total(id * (mark + 1)) from documents where mark not null")
+        return self._budget.request_number, int(marks)
 
     def _distil(self) -> bytes:
         try:
-            return model_of(self._ground.store, self._ground.journal.extractor)
+            return model_of(self._store, self._extractor)
         finally:
-            self._ground.store.database.close()
+            self._store.database.close()

@@ -4,21 +4,30 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from truffler.crawl.budget import Budget
 from truffler.discovery.links import LinkFollower
-from truffler.discovery.source import Ground, Job
+from truffler.discovery.source import Job
+from truffler.frontier.frontier import Frontier
 from truffler.ingest.visit import Visit
+from truffler.steering.journal import FocusJournal
+from truffler.store.database import Database
 from truffler.store.urls import UrlRecord
 from truffler.types.outcome import LEFT_ON_DEVICE, Fetched
+from truffler.types.policy import Policy
 
 
 class RejectedPages:
     """They are evidence for the focus, but no documents. Home has the last word: it asks again for any that it
     comes to think are on the topic."""
 
-    def __init__(self, ground: Ground) -> None:
-        self._ground = ground
-        self._links = LinkFollower(ground.frontier, ground.store.database, ground.policy)
-        self._ids = set(ground.store.database.column("select id from addresses where reason = ?", LEFT_ON_DEVICE))
+    def __init__(
+        self, frontier: Frontier, journal: FocusJournal, budget: Budget, database: Database, policy: Policy
+    ) -> None:
+        self._frontier = frontier
+        self._journal = journal
+        self._budget = budget
+        self._links = LinkFollower(frontier, database, policy)
+        self._ids = set(database.column("select id from addresses where reason = ?", LEFT_ON_DEVICE))
         self._review_at = 0
         self._has_news = bool(self._ids)
 
@@ -27,9 +36,9 @@ class RejectedPages:
         if not (excerpt and excerpt.is_opening and visit.parsed):
             return False
         followed = self._links.follow(address, visit.parsed)
-        self._ground.journal.observe_all([followed.seen_on(address)])
+        self._journal.observe_all([followed.seen_on(address)])
         detail = f'{excerpt.device} sent only the opening of "{visit.parsed.reading.title[:200]}"'
-        self._ground.frontier.close(address.id, "skipped", LEFT_ON_DEVICE, detail, document=None)
+        self._frontier.close(address.id, "skipped", LEFT_ON_DEVICE, detail, document=None)
         self._ids.add(address.id)
         return True
 
@@ -37,14 +46,14 @@ class RejectedPages:
         self._has_news = True
 
     def plan(self, is_idle: bool) -> Iterable[Job]:
-        ground, number = self._ground, self._ground.budget.request_number
+        number = self._budget.request_number
         if self._ids and self._has_news and (is_idle or number >= self._review_at):
             self._review_at, self._has_news = number + max(32, number // 8), False
-            ids, focus = np.array(sorted(self._ids)), ground.journal.focus
+            ids, focus = np.array(sorted(self._ids)), self._journal.focus
             scores = focus.scores(ids)
             for id, score in zip(ids.tolist(), scores.tolist(), strict=True):
-                if score >= focus.threshold and ground.frontier.addresses.get(id).reason == LEFT_ON_DEVICE:
+                if score >= focus.threshold and self._frontier.addresses.get(id).reason == LEFT_ON_DEVICE:
                     self._ids.remove(id)
-                    ground.frontier.retry(id, state="queued", reason=None, detail=None)
-                    ground.frontier.pin(id, score)
+                    self._frontier.retry(id, state="queued", reason=None, detail=None)
+                    self._frontier.pin(id, score)
         return ()

@@ -9,12 +9,11 @@ from typing import Any
 from truffler.agent.errors import WireError
 from truffler.agent.web.job import NAME, SLOTS
 from truffler.agent.wire import Message
+from truffler.crawl.backend import RunnerInputs
 from truffler.crawl.runner import Runner, TaskLostError, with_reading
 from truffler.devices.answers import outcome_of
 from truffler.devices.remote_fetcher import RemoteFetcher
 from truffler.devices.session import DeviceSession, Handlers
-from truffler.discovery.source import Ground
-from truffler.ingest.parse import PageParser
 from truffler.ingest.visit import Visit
 from truffler.types.errors import UsageError
 from truffler.types.outcome import Fetched, Outcome, Skipped
@@ -22,7 +21,6 @@ from truffler.types.task import Task
 from truffler.web import form_bodies, urls
 from truffler.web.guard import AddressRefusedError
 from truffler.web.robots import fetch_robots
-from truffler.workers.pool import WorkerPool
 
 # Of a page off the topic, this many links come home besides the promising ones: more while the way in is sought.
 _LINKS, _LINKS_WHILE_SEEKING, _FINDS_FIRST = 10, 100, 3
@@ -46,12 +44,13 @@ class _Holding:
 
 
 class DeviceRunner:
-    def __init__(self, ground: Ground, parser: PageParser, pool: WorkerPool, own: Runner, *, only: bool) -> None:
+    def __init__(self, inputs: RunnerInputs, own: Runner, *, only: bool) -> None:
         """`own` takes what no device can, unless the web is left `only` to devices."""
-        self._ground, self._parser, self._pool, self._own, self._only = ground, parser, pool, own, only
-        settings = ground.fetcher.settings
+        self._policy, self._frontier = inputs.policy, inputs.frontier
+        self._parser, self._pool, self._own, self._only = inputs.parser, inputs.pool, own, only
+        settings = inputs.fetcher.settings
         self._logins = settings.credentials
-        if only and (self._logins.headers or self._logins.cookies or ground.policy.render == "always"):
+        if only and (self._logins.headers or self._logins.cookies or inputs.policy.render == "always"):
             raise UsageError(
                 "Logins and the browser stay at home, so --devices-only goes with neither --header, --cookies nor "
                 "--render always. Give --devices instead."
@@ -63,7 +62,7 @@ class DeviceRunner:
         }
         self._remotes: dict[str, RemoteFetcher] = {}
         self._holdings: defaultdict[str, _Holding] = defaultdict(_Holding)
-        self._finds = ground.budget.finds()
+        self._finds = inputs.budget.finds()
 
     def sit_at(self, desks: Handlers) -> None:
         desks.handlers |= dict.fromkeys(("clock", "ready", "part", "result"), self._take)
@@ -72,7 +71,7 @@ class DeviceRunner:
 
     def capacity(self) -> int:
         slots = SLOTS * sum(remote.is_available or remote.busy > 0 for remote in self._remotes.values())
-        return min(self._ground.policy.concurrency, slots + (0 if self._only else self._own.capacity()))
+        return min(self._policy.concurrency, slots + (0 if self._only else self._own.capacity()))
 
     def reserve(self, url: str) -> bool:
         host = urls.host_of(url)
@@ -126,7 +125,7 @@ class DeviceRunner:
                 assert holding.remote
                 holding.remote.barred.add(urls.host_of(task.url))
             except TaskLostError:
-                await asyncio.sleep(self._ground.policy.delay)
+                await asyncio.sleep(self._policy.delay)
             finally:
                 self._release(holding)
             await self._reserve_anew(task.url)
@@ -171,7 +170,7 @@ class DeviceRunner:
 
     def _wishes(self, task: Task) -> dict[str, Any]:
         """Whether home wants the page whatever the device thinks of it, and whether its text will do."""
-        policy, frontier = self._ground.policy, self._ground.frontier
+        policy, frontier = self._policy, self._frontier
         if policy.deep or policy.services:
             return {"as": "bytes", "sure": True}
         number = int(frontier.find([urls.key(task.url)])[0])

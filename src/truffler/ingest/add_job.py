@@ -1,7 +1,7 @@
 """Wires the parts of `add`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from ipaddress import ip_network
 from pathlib import Path
 
@@ -21,14 +21,14 @@ from truffler.web.fetcher import Fetcher
 from truffler.web.guard import Guard
 from truffler.web.polite import PoliteFetcher
 from truffler.web.settings import FetchSettings
-from truffler.workers.dask.pool import DaskPool, ParsingService
-from truffler.workers.pool import ProcessPool, WorkerPool
+from truffler.workers.pool import WorkerPool
 
 
 async def add(
     store: Store,
     sources: Sequence[str | Path],
     stages: Sequence[Stage],
+    pool_for: Callable[[PageParser], WorkerPool],
     options: ReadOptions,
     progress: Progress,
     *,
@@ -36,8 +36,6 @@ async def add(
     upload: bool = False,
     replace: bool = False,
     model: str | None = None,
-    workers: int | None = None,
-    cluster: str | None = None,
 ) -> AddResult:
     """An `upload` came from elsewhere: each file is known by its path within the folder, and can refer to no other.
 
@@ -50,18 +48,12 @@ async def add(
     parser = PageParser(ready_model(store, progress, model), options, stored_topic(store))
     settings = FetchSettings(Guard.for_user_urls(addresses))
     _note_networks(store, settings.guard)
-    async with readers(parser, workers, cluster) as pool, Fetcher(settings) as fetcher:
+    async with pool_for(parser) as pool, Fetcher(settings) as fetcher:
         adder = Adder(store, parser, pool, PoliteFetcher(fetcher), rows=rows, upload=upload, replace=replace)
         result = await adder.add(sources, progress)
         await score_uncrawled(store, parser, pool, progress)
         await Enricher(store, parser, pool, stages).drain(progress)
     return result
-
-
-def readers(parser: PageParser, workers: int | None, cluster: str | None) -> WorkerPool:
-    if cluster is None:
-        return ProcessPool.of(parser, workers)
-    return DaskPool[ParsingService](cluster, ParsingService(parser, workers))
 
 
 def guard_for_added(store: Store) -> Guard:

@@ -49,7 +49,8 @@ def add_upload(
     store = collection._open(create=True)
     collection._replace_fallback_model(progress, None)
     options = ReadOptions(None, None, ocr)
-    work = add_job.add(store, [folder], wiring.stages(), options, progress, rows=rows, upload=True, replace=replace)
+    stages, pool_for = wiring.stages(), wiring.backend().parsing_pool
+    work = add_job.add(store, [folder], stages, pool_for, options, progress, rows=rows, upload=True, replace=replace)
     return event_loop.run(work, store.database)
 
 

@@ -10,9 +10,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ParamSpec, Protocol, Self, TypeVar
 
-from truffler.ingest.parse import PageParser
 from truffler.language.threads import ONE_THREAD
 from truffler.types.errors import UnreadableError, UsageError
+from truffler.types.reading import ReadOptions
 from truffler.workers.process import HEADER, frame
 
 P = ParamSpec("P")
@@ -52,6 +52,11 @@ class WorkerPool(Protocol):
     async def run(self, method: Callable[P, T], *arguments: P.args, **_: P.kwargs) -> T: ...
 
 
+class _Parser(Protocol):
+    @property
+    def options(self) -> ReadOptions: ...
+
+
 @dataclass(slots=True)
 class _Job:
     request: bytes
@@ -70,7 +75,7 @@ class ProcessPool:
         self._workers: list[_Worker] = []
 
     @classmethod
-    def of(cls, parser: PageParser, workers: int | None) -> Self:
+    def of(cls, parser: _Parser, workers: int | None) -> Self:
         return cls(parser, workers, OCR_TASK_SECONDS if parser.options.ocr else TASK_SECONDS)
 
     async def __aenter__(self) -> Self:
