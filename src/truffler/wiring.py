@@ -8,7 +8,8 @@ from truffler.types.errors import UsageError
 
 if TYPE_CHECKING:
     from truffler.crawl.backend import Backend
-    from truffler.discovery.source import Ground, UrlSource
+    from truffler.crawl.ground import Ground
+    from truffler.discovery.source import UrlSource
     from truffler.ingest.stages import Stage
     from truffler.types.device import Inviter
 

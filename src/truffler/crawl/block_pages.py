@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from urllib.parse import parse_qsl, urlsplit
 
-from truffler.discovery.source import Ground
+from truffler.crawl.ground import Ground
 from truffler.frontier.trap_detector import PROBES, template_of
 from truffler.frontier.url_filter import SITEMAP_FILE
 from truffler.ingest import block_detector
@@ -91,7 +91,7 @@ class BlockPageHandler:
             del self._streaks[template]
             self._turns.pop(template, None)
             for id in self._spared.pop(template, []):
-                self._frontier.retry(id, state="queued", reason=None, detail=None, attempts=0)
+                self._frontier.reopen(id)
 
     def note_redirect(self, target: UrlRecord) -> None:
         self._targets.add(target.id)
@@ -184,8 +184,8 @@ class BlockPageHandler:
                 refused = is_first_time if len(is_first_time) >= _REFUSED_IN_A_ROW else []
             elif not self._ground.hosts.has_given_pages(self._ground.hosts[host]):
                 continue
-            ids = json.dumps([address.id for address in refused if address.via != SITEMAP_FILE])
-            self._database.execute(f"update addresses set attempts = 1 where state = 'failed' and id {AMONG}", ids)
+            ids = [address.id for address in refused if address.via != SITEMAP_FILE]
+            self._frontier.addresses.retry_in_next_run(ids)
         self._refused.clear()
 
     def _count(self, address: UrlRecord, failure: Failed) -> None:

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from truffler.crawl.ground import Ground
 from truffler.discovery.links import FollowedLinks, LinkFollower
-from truffler.discovery.source import Ground
 from truffler.frontier.trap_detector import TrapDetector
 from truffler.ingest.document_writer import DocumentWriter, NewDocument, Provenance
 from truffler.ingest.parse import ParsedPage
@@ -190,10 +190,7 @@ class PageCommitter:
 
     def _move(self, old: int | None, new: UrlRecord) -> dict[str, Any]:
         """Parts a document from its old address, and returns the columns that tie it to the new one."""
-        self._database.execute(
-            "update addresses set document = null, state = iif(target is null, 'failed', 'redirected') where id = ?",
-            old,
-        )
+        self._frontier.addresses.detach_document(old)
         is_free = self._document_writer.find(_identity(new)) is None
         return {"address": new.id, "url": new.url} | ({"identity": _identity(new)} if is_free else {})
 

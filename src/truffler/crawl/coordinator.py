@@ -12,9 +12,10 @@ from truffler.crawl.block_pages import BlockPageHandler
 from truffler.crawl.budget import Budget
 from truffler.crawl.commit import PageCommitter
 from truffler.crawl.dispatcher import Dispatcher
+from truffler.crawl.ground import Ground
 from truffler.crawl.loop import CrawlLoop
 from truffler.crawl.outcomes import OutcomeRecorder
-from truffler.discovery.source import Ground, UrlSource
+from truffler.discovery.source import UrlSource
 from truffler.focus.features.links import READINGS
 from truffler.focus.focus import THRESHOLD
 from truffler.frontier.arrays import Ids

@@ -4,28 +4,26 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
+from truffler.crawl.ground import Ground
 from truffler.crawl.outcomes import OutcomeRecorder
 from truffler.crawl.runner import Runner, TaskLostError
-from truffler.discovery.source import Commit, Ground, Job
 from truffler.frontier.frontier import URGENT
 from truffler.frontier.politeness import SLOW_SECONDS, Host
-from truffler.frontier.robots_cache import RobotsCache
+from truffler.frontier.robots_cache import FORBIDDEN, RobotsCache
 from truffler.frontier.scheduler import Scheduler
 from truffler.frontier.trap_detector import TrapDetector
 from truffler.frontier.url_filter import HOST_LIMIT, SEED, SITEMAP_FILE
 from truffler.ingest.block_detector import SHORT_WORDS
 from truffler.ingest.visit import Visit
 from truffler.store.archive import ORIGINAL_IS_LOST
-from truffler.store.urls import UrlRecord
+from truffler.store.urls import Choice, UrlRecord
+from truffler.types.job import Commit, Job
 from truffler.types.outcome import Failed, Skipped
 from truffler.types.task import Task
 from truffler.web import urls
-
-FORBIDDEN = "forbidden by robots.txt"
 
 _PASSES = 50
 
@@ -40,7 +38,7 @@ class Lease:
     address: UrlRecord
     task: Task
     began: float
-    notes: dict[str, Any]
+    notes: Choice
     """When and why it was chosen, as columns of the address. They are written with the outcome."""
 
 
@@ -52,7 +50,7 @@ class Dispatcher:
         self._runner = runner
         self._recorder = recorder
         self._trap_detector = trap_detector
-        self._robots = RobotsCache(ground.store.database, ground.hosts, runner)
+        self._robots = RobotsCache(ground.store.database, ground.hosts, runner.robots)
         self.scheduler = Scheduler(ground.frontier, ground.hosts, ground.policy, ground.journal.focus.priorities)
         self._leases: dict[int, Lease] = {}
         self._arrived: list[tuple[Lease, Visit]] = []
@@ -153,7 +151,7 @@ class Dispatcher:
         self._hosts.start(host)
         if address.via != SITEMAP_FILE:
             ground.budget.requests += 1
-        notes = {}
+        notes: Choice = {}
         if address.via != SITEMAP_FILE and not is_revisit:
             self._hosts.charge(host)
             notes = {"request": ground.budget.request_number, "signals": None}

@@ -10,9 +10,11 @@ import numpy as np
 
 from truffler.crawl.commit import PageCommitter
 from truffler.crawl.dispatcher import Dispatcher
-from truffler.discovery.source import Commit, Ground, Job, UrlSource
+from truffler.crawl.ground import Ground
+from truffler.discovery.source import UrlSource
 from truffler.ingest.document_writer import DocumentWriter
 from truffler.types.crawl import CrawlProgress, Stop, Watcher
+from truffler.types.job import Commit, Job
 
 _TICK = 0.25
 # Each turn costs a sync of the archive and a scoring of the shortlist, so a busy crawl lets replies gather:

@@ -1,17 +1,18 @@
 """Records how a visit ended: stores the page, follows the redirect, or arranges another try."""
 
 import logging
-from typing import Any, assert_never
+from typing import Unpack, assert_never
 
 from truffler.crawl.block_pages import REDIRECTS, BlockPageHandler, is_login_address
 from truffler.crawl.commit import FetchedPage, PageCommitter
+from truffler.crawl.ground import Ground
 from truffler.crawl.refresh_report import note_failure
-from truffler.discovery.source import Ground, UrlSource
+from truffler.discovery.source import UrlSource
 from truffler.frontier.candidates import Candidate
 from truffler.frontier.frontier import URGENT
 from truffler.frontier.url_filter import FEED_FILE, SEED, SITEMAP_FILE
 from truffler.ingest.visit import DUPLICATE, Visit
-from truffler.store.urls import UrlRecord
+from truffler.store.urls import Choice, UrlRecord
 from truffler.types import clock
 from truffler.types.block import BLOCK_REASONS, LOGIN, PLACEHOLDER, blocked
 from truffler.types.outcome import Failed, Fetched, Redirected, Skipped, Unchanged
@@ -50,10 +51,10 @@ class OutcomeRecorder:
         self._waiting: list[tuple[FetchedPage, Visit]] = []
         self._renders_shells = can_render and ground.policy.render == "auto"
 
-    def record(self, address: UrlRecord, visit: Visit, **columns: Any) -> None:
-        """`columns` are stored with the address. A page waits for `conclude`, in the same transaction."""
+    def record(self, address: UrlRecord, visit: Visit, **choice: Unpack[Choice]) -> None:
+        """`choice` is stored with the address. A page waits for `conclude`, in the same transaction."""
         hosts = self._ground.hosts
-        self._database.update("addresses", address.id, visited_at=clock.now(), **columns)
+        self._frontier.addresses.set_visited(address.id, clock.now(), **choice)
         if isinstance(visit.outcome, Fetched):
             hosts.keep_cookies(hosts[address.host], visit.outcome.cookies)
         if failure := self._block_in(address, visit):
@@ -93,7 +94,7 @@ class OutcomeRecorder:
             address = self._frontier.addresses.get(held.id)
             if address.state != held.state:
                 continue
-            self._database.update("addresses", address.id, visited_at=clock.now())
+            self._frontier.addresses.set_visited(address.id, clock.now())
             if failure:
                 self._blocked(address, visit, failure)
             elif isinstance(visit.outcome, Failed):
@@ -142,7 +143,7 @@ class OutcomeRecorder:
         """Whether the reply is to wait for the site's others. Until then the address counts as not visited."""
         if suspect := self.blocking.suspect(address, visit):
             self.blocking.detector.hold((address, visit), suspect)
-            self._database.update("addresses", address.id, visited_at=address.visited_at)
+            self._frontier.addresses.set_visited(address.id, address.visited_at)
         return suspect is not None
 
     def _accept(self, address: UrlRecord, visit: Visit, *, was_held: bool = False) -> None:
@@ -152,9 +153,8 @@ class OutcomeRecorder:
             self.blocking.note_page(address, was_held=was_held)
         etag, last_modified = (fetched.header(name) for name in ("ETag", "Last-Modified"))
         if (etag, last_modified) != (address.etag, address.last_modified):
-            validators = {"etag": etag, "last_modified": last_modified}
-            sendable = {name: value if value and value.isascii() else None for name, value in validators.items()}
-            self._database.update("addresses", address.id, **sendable)
+            sendable = (value if value and value.isascii() else None for value in (etag, last_modified))
+            self._frontier.addresses.set_validators(address.id, *sendable)
         self._waiting.append((FetchedPage(address, parsed), visit))
 
     def _is_page(self, address: UrlRecord, fetched: Fetched, visit: Visit) -> bool:
@@ -169,7 +169,8 @@ class OutcomeRecorder:
                 return False
             self._frontier.add([Candidate(urls.key(target), target, "", "link")], address, address.depth + 1)
         if parsed.reading.needs_browser and self._renders_shells and not fetched.rendered and not address.render:
-            self._frontier.retry(address.id, render=True)
+            self._frontier.addresses.set_render(address.id, True)
+            self._frontier.retry(address.id)
             self._frontier.pin(address.id, URGENT)
             return False
         return True
@@ -213,7 +214,7 @@ class OutcomeRecorder:
             self.blocking.fail_source(address, Failed(target.reason or PLACEHOLDER, target.detail or ""))
             return
         if target.reason in BLOCK_REASONS and target.state == "failed":
-            frontier.retry(target.id, state="queued", reason=None, detail=None, attempts=0)
+            frontier.reopen(target.id)
             target = frontier.addresses.get(target.id)
         if not target.is_settled:
             self._ground.journal.redirect(address.id, target.id, target.host)
@@ -239,14 +240,16 @@ class OutcomeRecorder:
         state = "read" if first.state == "read" else "queued"
         self._frontier.sessions.forget(first.key)
         url = self._frontier.sessions.hide(first.key, redirect.location, first.body)
-        self._frontier.retry(first.id, state=state, target=None, url=url, hops=address.hops + 1)
+        self._frontier.addresses.restart_redirects(first.id, state, url, address.hops + 1)
+        self._frontier.retry(first.id)
         self._frontier.pin(first.id, URGENT)
 
     def _do_without_browser(self, address: UrlRecord, refusal: Skipped) -> None:
         if self._renders_shells:
             log.warning("Pages are stored without running their scripts. %s", refusal.detail)
         self._renders_shells = False
-        self._frontier.retry(address.id, render=False)
+        self._frontier.addresses.set_render(address.id, False)
+        self._frontier.retry(address.id)
 
     def _unchanged(self, address: UrlRecord) -> None:
         if not address.is_settled:
@@ -264,9 +267,9 @@ class OutcomeRecorder:
             if self._ground.is_refresh and address.document:
                 note_failure(self._database, address.document, failed.reason)
             # The run may end before the retry, and a refresh goes by the time of the last visit.
-            self._frontier.retry(
-                address.id, wait, attempts=attempts, visited_at=address.visited_at if address.is_settled else None
-            )
+            self._frontier.addresses.set_visited(address.id, address.visited_at if address.is_settled else None)
+            self._frontier.addresses.set_attempts(address.id, attempts)
+            self._frontier.retry(address.id, wait)
         elif address.via == SITEMAP_FILE and failed.status in _GONE and address.state != "read":
             self._frontier.close_as_no_sitemap(address.id, failed.reason)
         else:
@@ -275,7 +278,7 @@ class OutcomeRecorder:
             # A refusal may be a bot check without marks, or end with a login, so the next run asks again.
             may_pass = failed.transient or (failed.status in _NOT_ALLOWED and address.via != SITEMAP_FILE)
             self._give_up(address, "failed", failed.reason, failed.detail, is_miss=not may_pass or failed.transient)
-            self._database.update("addresses", address.id, attempts=attempts if may_pass else 0)
+            self._frontier.addresses.set_attempts(address.id, attempts if may_pass else 0)
             if may_pass and self._ground.is_refresh:
                 self.blocking.fail_sources(address, failed)
             elif not may_pass and address.state != "read":

@@ -13,11 +13,10 @@ import numpy as np
 from truffler.crawl import refresh_added
 from truffler.crawl.budget import Budget
 from truffler.crawl.coordinator import Coordinator, RunOptions
+from truffler.crawl.ground import Ground
 from truffler.crawl.options import stored_policy, stored_seeds
 from truffler.crawl.refresh_report import note_due, note_kept, refresh_report
 from truffler.discovery.fetch_settings import fetch_settings
-from truffler.discovery.seeds import FAILED_FOR_NOW
-from truffler.discovery.source import Ground
 from truffler.frontier.url_filter import SEED, UrlFilter
 from truffler.ingest.add_job import guard_for_added
 from truffler.ingest.block_detector import SHORT_WORDS, forget_blocks
@@ -29,6 +28,7 @@ from truffler.steering.scores import score_uncrawled, stored_topic
 from truffler.store.archive import ORIGINAL_IS_LOST
 from truffler.store.runs import crawl_lock
 from truffler.store.store import Store
+from truffler.store.urls import FAILED_FOR_NOW
 from truffler.types import clock
 from truffler.types.crawl import RefreshResult, Stop
 from truffler.types.errors import TrufflerError
@@ -162,8 +162,8 @@ def _queue_unread(ground: Ground) -> None:
     ran_out = last_stop in ("no links left", "hosts unreachable")
     frontier.set_aside(np.array(database.column(_LEFT_TO_CRAWL, budget.first_address, ran_out), np.int64))
     if not budget.is_resumed:
-        database.execute("update addresses set attempts = 0 where state != 'failed' and state != 'queued' and attempts")
-        frontier.retry_failed(FAILED_FOR_NOW)
+        frontier.addresses.forget_past_failures()
+        frontier.retry_failed()
 
 
 def _lateness_of(page: sqlite3.Row, now: str) -> float:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from truffler.crawl import options as briefing
 from truffler.crawl.budget import Budget
 from truffler.crawl.coordinator import Coordinator, RunOptions
+from truffler.crawl.ground import Ground
 from truffler.crawl.inspect.status import status
 from truffler.crawl.options import CrawlOptions
 from truffler.discovery.added_links import take_links_of_added
@@ -14,7 +15,7 @@ from truffler.discovery.bookmarks.seeds import BookmarkSeeds, bookmark_seeds, fi
 from truffler.discovery.engines.client import DEFAULT_ENGINE, engine_for
 from truffler.discovery.fetch_settings import fetch_settings
 from truffler.discovery.seeds import enqueue_seeds, requeue, seed_problem
-from truffler.discovery.source import Ground, NoStartError
+from truffler.discovery.source import NoStartError
 from truffler.ingest.add import is_address
 from truffler.ingest.model_choice import ready_model, settle_model
 from truffler.language.models import best_model

@@ -12,7 +12,6 @@ from truffler.agent.wire import Message
 from truffler.crawl.budget import Budget
 from truffler.devices.partial_files import MOST_AT_ONCE, PartialFile, address_of, drafts_of
 from truffler.devices.session import DeviceSession, Handlers
-from truffler.discovery.source import Commit
 from truffler.ingest.document_writer import DocumentWriter, Provenance
 from truffler.ingest.parse import PageParser, ParsedPage
 from truffler.store import warc
@@ -20,6 +19,7 @@ from truffler.store.store import Store
 from truffler.types import clock
 from truffler.types.device import VIA
 from truffler.types.errors import TrufflerError, UnreadableError
+from truffler.types.job import Commit
 from truffler.types.reading import Original
 from truffler.workers.pool import WorkerPool
 

@@ -15,12 +15,12 @@ from truffler.devices.authentication import REVOKED, Authenticator, LoginRefused
 from truffler.devices.certificate import identity_of
 from truffler.devices.model_sync import ModelSync
 from truffler.devices.session import DeviceSession, Handlers
-from truffler.discovery.source import Commit
 from truffler.ingest.document_writer import DocumentWriter
 from truffler.store.database import Database
 from truffler.store.devices import DeviceTable
 from truffler.types.device import Invitation, Inviter
 from truffler.types.errors import TrufflerError
+from truffler.types.job import Commit
 
 log = logging.getLogger(__name__)
 

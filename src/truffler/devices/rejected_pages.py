@@ -6,12 +6,12 @@ import numpy as np
 
 from truffler.crawl.budget import Budget
 from truffler.discovery.links import LinkFollower
-from truffler.discovery.source import Job
 from truffler.frontier.frontier import Frontier
 from truffler.ingest.visit import Visit
 from truffler.steering.journal import FocusJournal
 from truffler.store.database import Database
 from truffler.store.urls import UrlRecord
+from truffler.types.job import Job
 from truffler.types.outcome import LEFT_ON_DEVICE, Fetched
 from truffler.types.policy import Policy
 
@@ -54,6 +54,6 @@ class RejectedPages:
             for id, score in zip(ids.tolist(), scores.tolist(), strict=True):
                 if score >= focus.threshold and self._frontier.addresses.get(id).reason == LEFT_ON_DEVICE:
                     self._ids.remove(id)
-                    self._frontier.retry(id, state="queued", reason=None, detail=None)
+                    self._frontier.reopen(id)
                     self._frontier.pin(id, score)
         return ()

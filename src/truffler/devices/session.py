@@ -10,10 +10,10 @@ from typing import Any
 from truffler.agent.errors import WireError
 from truffler.agent.wire import Channel, Message
 from truffler.devices.authentication import REVOKED, LoginRefusedError
-from truffler.discovery.source import Commit
 from truffler.ingest.document_writer import DocumentWriter
 from truffler.store.database import Database
 from truffler.types import clock
+from truffler.types.job import Commit
 
 log = logging.getLogger(__name__)
 

@@ -1,15 +1,13 @@
 """Enters the links of added documents into the frontier."""
 
-import json
-
-from truffler.discovery.source import Ground
+from truffler.crawl.ground import Ground
 from truffler.frontier.candidates import Candidate
 from truffler.ingest.outlinks import NOFOLLOW
 from truffler.ingest.parse import PageParser
 from truffler.steering.journal import unpack
 from truffler.store import warc
-from truffler.store.database import AMONG
 from truffler.store.store import Store
+from truffler.store.urls import UrlTable
 from truffler.types.document import Document
 from truffler.types.errors import TrufflerError
 from truffler.types.outcome import Fetched
@@ -71,8 +69,4 @@ def _withdraw(store: Store, ids: set[int]) -> None:
         return
     for (packed,) in store.database.execute("select links from journal where links not null and address not null"):
         ids.difference_update(unpack(packed).tolist())
-    store.database.execute(
-        f"update addresses set state = 'skipped', reason = ? where id {AMONG} and via = ? and visited_at is null "
-        "and reason is not 'removed'",
-        *(NOFOLLOW, json.dumps(sorted(ids)), _VIA),
-    )
+    UrlTable(store.database).skip_unvisited(sorted(ids), _VIA, NOFOLLOW)

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from truffler.crawl.dispatcher import FORBIDDEN
-from truffler.discovery.source import Ground
+from truffler.crawl.ground import Ground
 from truffler.frontier.arrays import Ids
 from truffler.frontier.candidates import Candidate
 from truffler.frontier.frontier import URGENT
-from truffler.frontier.robots_cache import NOT_SERVED
+from truffler.frontier.robots_cache import FORBIDDEN, NOT_SERVED
 from truffler.frontier.url_filter import SEED, UrlFilter
 from truffler.ingest.block_detector import SHORT_WORDS
 from truffler.store.urls import SETTLED, UrlRecord
@@ -16,8 +15,6 @@ from truffler.types.reading import Link
 from truffler.web import urls
 from truffler.web.guard import AddressRefusedError
 
-FAILED_FOR_NOW = f"{SETTLED} and state = 'failed' and attempts"
-"""SQL for the addresses that the next run asks for again."""
 # While a crawl has found nothing beyond a few words at its seeds, those may have been a block page without marks.
 _BARREN_SEEDS = f"""
     select a.id from addresses a left join documents d on d.id = a.document
@@ -40,10 +37,13 @@ def enqueue_seeds(ground: Ground, seeds: Sequence[str]) -> None:
         frontier,
     )
     for id in ids[ids < first_new].tolist():
-        ground.store.database.update("addresses", id, via=SEED, parent=None, anchor="", depth=0, pinned=URGENT)
+        seed = frontier.addresses.get(id)
+        frontier.addresses.set_path(id, SEED, "", None, 0, seed.barren, seed.hops)
+        frontier.addresses.set_priority(id, URGENT)
         end = frontier.addresses.destination(frontier.addresses.get(id))
         if end.document is None and (end.state == "failed" or (end.state == "skipped" and not end.visited_at)):
-            ground.store.database.update("addresses", end.id, state="queued", reason=None, attempts=0, pinned=URGENT)
+            frontier.addresses.set_state(end.id, "queued", attempts=0)
+            frontier.addresses.set_priority(end.id, URGENT)
 
 
 def add_starts(ground: Ground, candidates: Sequence[Candidate], parent: UrlRecord | None, *, widen: bool) -> Ids:
@@ -68,7 +68,7 @@ def requeue(ground: Ground) -> None:
     """Gives another chance to whatever was turned away for a reason that may have passed."""
     database = ground.store.database
     if not ground.budget.is_resumed:
-        database.execute(f"update addresses set state = 'queued', reason = null, attempts = 0 where {FAILED_FOR_NOW}")
+        ground.frontier.addresses.requeue_failed()
     passing = [
         FORBIDDEN,
         NOT_SERVED,

@@ -13,10 +13,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from truffler.discovery.source import Ground, Job
+from truffler.crawl.ground import Ground
 from truffler.frontier.url_filter import SEED
 from truffler.ingest.visit import DUPLICATE, Visit
 from truffler.store.urls import UrlRecord
+from truffler.types.job import Job
 from truffler.types.outcome import Fetched, Redirected
 from truffler.web import urls
 
@@ -115,7 +116,7 @@ class SessionParameterLearner:
         for address in frontier.addresses.get_all(self._database.column(query, value)):
             detail = address.detail and _URL.sub(lambda url: self._sessions.bare(url[0]), address.detail)
             if detail != address.detail:
-                self._database.update("addresses", address.id, detail=detail)
+                frontier.addresses.respell(address.id, address.url, address.key, detail)
             bare = self._sessions.bare(address.url)
             if address.state == "read" and address.document and address.body is None:
                 self._clean_document(address.document, bare)
@@ -129,8 +130,8 @@ class SessionParameterLearner:
             else:
                 key = address.key
                 if address.state == "queued" and not address.hops:
-                    frontier.close(address.id, "skipped", DUPLICATE, f"of {bare}")
-            self._database.update("addresses", address.id, url=bare, key=key)
+                    frontier.close(address.id, "skipped", DUPLICATE, detail := f"of {bare}")
+            frontier.addresses.respell(address.id, bare, key, detail)
             self._sessions.remember(key, *self._sessions.request_for(address))
         if new_keys:
             frontier.enqueuer.keys.replace({id: key for key, id in new_keys.items()})

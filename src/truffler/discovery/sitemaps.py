@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from truffler.discovery.source import Ground, Job
+from truffler.crawl.ground import Ground
 from truffler.frontier.candidates import Candidate
 from truffler.frontier.frontier import URGENT
 from truffler.frontier.url_filter import SEED, SITEMAP_FILE
 from truffler.ingest.visit import Visit
 from truffler.store.urls import UrlRecord
+from truffler.types.job import Job
 from truffler.web import urls
 
 MAX_SITEMAPS = 50

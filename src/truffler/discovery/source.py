@@ -1,45 +1,16 @@
 """Scouts find addresses in other ways than by following links."""
 
-from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import Protocol
 
-from truffler.crawl.budget import Budget
-from truffler.frontier.frontier import Frontier
-from truffler.frontier.politeness import Hosts
 from truffler.ingest.visit import Visit
-from truffler.steering.journal import FocusJournal
-from truffler.store.store import Store
 from truffler.store.urls import UrlRecord
 from truffler.types.errors import TrufflerError
-from truffler.types.policy import Policy
-from truffler.web.fetcher import Fetcher
-
-Commit = Callable[[], None]
-Job = Awaitable[Commit]
-"""Work that runs beside the crawl. It writes nothing itself: it returns what to call in the next transaction."""
+from truffler.types.job import Job
 
 
 class NoStartError(TrufflerError):
     """A scout that was to give the crawl its first addresses has none. That ends the run for good."""
-
-
-@dataclass(frozen=True, slots=True)
-class Ground:
-    """The state of a crawl, which the loop's parts and the scouts share."""
-
-    store: Store
-    policy: Policy
-    budget: Budget
-    hosts: Hosts
-    frontier: Frontier
-    journal: FocusJournal
-    fetcher: Fetcher
-    """For requests that are no part of the crawl proper, as to a search engine. It knows nothing of politeness."""
-
-    @property
-    def is_refresh(self) -> bool:
-        return self.budget.kind == "refresh"
 
 
 class UrlSource(Protocol):

@@ -28,6 +28,7 @@ class Enqueuer:
         self, database: Database, url_filter: UrlFilter, hosts: Hosts, arrays: FrontierArrays, sessions: SessionIds
     ) -> None:
         self._database = database
+        self._table = UrlTable(database)
         self._url_filter = url_filter
         self._hosts = hosts
         self._arrays = arrays
@@ -59,7 +60,7 @@ class Enqueuer:
             for packed in self._database.column("select links from journal where address = ? and links not null", page):
                 for id in np.frombuffer(packed, np.int32).tolist():
                     if way.depth < self._arrays.depths[id] < UNREACHED:
-                        link = UrlTable(self._database).get(id)
+                        link = self._table.get(id)
                         self._improve(id, link.url, link.anchor, link.via, way)
 
     def _tidied(self, candidates: CandidateBatch) -> CandidateBatch:
@@ -95,7 +96,7 @@ class Enqueuer:
             self._arrays.states[rows] = list(map(code_of, columns["state"], reasons))
         else:
             shared["state"] = "queued"
-        self._database.insert_many("addresses", shared, **columns)
+        self._table.insert_all(shared, columns)
 
     def _refusals(self, candidates: CandidateBatch, addresses: list[str]) -> Sequence[str | None]:
         if candidates.via == SEED:
@@ -124,13 +125,13 @@ class Enqueuer:
         """A shorter way, or a first allowed one, has been found to an address."""
         self._arrays.depths[id] = depth = way.depth
         if self._arrays.states[id] in (OTHER, ASIDE):
-            self._database.update("addresses", id, depth=depth)
+            self._table.set_depth(id, depth)
             self._closer += [id] if self._url_filter.limits_depth else []
             return
         reason = self._url_filter.refusal(url, via, depth)
         state = "skipped" if reason else "queued"
-        columns = {"state": state, "reason": reason, "detail": None, "anchor": anchor, "via": via}
-        self._database.update("addresses", id, **columns, **way._asdict())
+        self._table.set_state(id, state, reason)
+        self._table.set_path(id, via, anchor, *way)
         self._arrays.states[id] = code_of(state, reason)
         self._arrays.touched.append(np.array([id]))
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from itertools import groupby
 from operator import attrgetter
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from truffler.frontier.politeness import Hosts
 from truffler.frontier.session_ids import SessionIds
 from truffler.frontier.url_filter import NO_SITEMAP, OUT_OF_SCOPE, POLICY_REASONS, SEED, UrlFilter
 from truffler.store.database import AMONG, Database
-from truffler.store.urls import SETTLED, UrlRecord, UrlTable
+from truffler.store.urls import SETTLED, Closing, UrlRecord, UrlTable
 
 URGENT = 2.0
 """The pinned priority of seeds and of redirects' targets. Learned priorities end at 1."""
@@ -83,7 +83,7 @@ class Frontier:
         return self.enqueuer.add_all(groups)[0] if groups else np.empty(0, np.int64)
 
     def pin(self, id: int, priority: float | None) -> None:
-        self._database.update("addresses", id, pinned=priority)
+        self.addresses.set_priority(id, priority)
         self._arrays.pins[id] = np.nan if priority is None else priority
         self._arrays.touched.append(np.array([id]))
 
@@ -112,28 +112,38 @@ class Frontier:
         if not self._is_barred(id):
             self.release(np.array([id]), np.array([URGENT]))
 
-    def retry(self, id: int, seconds: float = 0, **columns: Any) -> None:
-        self._database.update("addresses", id, **columns)
+    def retry(self, id: int, seconds: float = 0) -> None:
+        """Returns a URL to the queue after a wait, whatever its stored state."""
         self.hold(id)
         heapq.heappush(self._retries, (time.monotonic() + seconds, id))
 
-    def close(self, id: int, state: str, reason: str | None = None, detail: str | None = None, **columns: Any) -> None:
-        self._database.update("addresses", id, state=state, reason=reason, detail=detail, **columns)
+    def reopen(self, id: int) -> None:
+        """Queues a URL that was skipped or has failed, as if it were new."""
+        self.addresses.set_state(id, "queued", attempts=0)
+        self.retry(id)
+
+    def close(
+        self, id: int, state: str, reason: str | None = None, detail: str | None = None, **closing: Unpack[Closing]
+    ) -> None:
+        """Takes a URL out of the queue, and stores what became of it."""
+        self.addresses.set_state(id, state, reason, detail, **closing)
         self._arrays.states[id] = OTHER
 
     def close_as_no_sitemap(self, id: int, detail: str) -> None:
         """A missing sitemap often redirects to a real page, so a link may still queue the address."""
-        self.close(id, "skipped", NO_SITEMAP, detail, pinned=None)
+        self.close(id, "skipped", NO_SITEMAP, detail)
+        self.addresses.set_priority(id, None)
         self._arrays.states[id], self._arrays.depths[id], self._arrays.pins[id] = REVIVABLE, UNREACHED, np.nan
 
     def revive(self, reason: str, detail: str) -> None:
         """Queues again what was skipped for a reason that has turned out wrong, if the policy still allows it."""
         self._admit(f"{SETTLED} and state = 'skipped' and reason = ? and detail = ?", reason, detail)
 
-    def retry_failed(self, condition: str) -> None:
-        """Queues the failed addresses that meet an SQL condition, if the policy still allows them."""
-        self._database.execute(f"update addresses set attempts = 0, state = 'queued' where {condition}")
-        self._admit("state = 'queued' and reason not null")
+    def retry_failed(self) -> None:
+        """Queues the URLs whose failure may have passed, if the policy still allows them."""
+        ids = self.addresses.requeue_failed()
+        self.release(np.array(ids, np.int64))
+        self._admit(f"id {AMONG}", json.dumps(ids))
 
     def reconsider(self, reasons: Sequence[str]) -> None:
         """Puts to the rules again whatever is queued, or was skipped for the policy or for one of `reasons`.
@@ -152,7 +162,7 @@ class Frontier:
     def make_seed(self, address: UrlRecord) -> None:
         """Lets a known address set the scope, and frees it from the policy."""
         if address.via != SEED:
-            self._database.update("addresses", address.id, via=SEED)
+            self.addresses.set_via(address.id, SEED)
             self._url_filter.add_root(address.url)
             if address.state == "skipped" and address.reason in POLICY_REASONS:
                 self._admit("id = ?", address.id)
@@ -176,9 +186,5 @@ class Frontier:
         rows = self._database.execute(f"select id, url, via, depth, reason from addresses where {condition}", *values)
         verdicts = ((self._url_filter.refusal(url, via, depth), id, old) for id, url, via, depth, old in rows)
         changed = [(reason, id) for reason, id, old in verdicts if reason != old]
-        self._database.connection.executemany(
-            "update addresses set reason = ?1, detail = null, state = iif(?1 is null, 'queued', 'skipped') "
-            "where id = ?2",
-            changed,
-        )
+        self.addresses.set_refusals(changed)
         return changed

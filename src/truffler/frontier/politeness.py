@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truffler.store.database import Database
-from truffler.store.urls import SETTLED
+from truffler.store.urls import SETTLED, HostTable
 from truffler.types.outcome import Cookies, Failed, Outcome
 from truffler.web.robots import Robots
 
@@ -62,6 +62,7 @@ def is_lasting(outcome: Outcome) -> bool:
 class Hosts:
     def __init__(self, database: Database, delay: float) -> None:
         self._database = database
+        self._table = HostTable(database)
         self._delay = delay
         self._all: list[Host] = []
         self._ids: dict[str, int] = {}
@@ -145,8 +146,7 @@ class Hosts:
 
     def save_charges(self) -> None:
         charged, self._charged = self._charged, {}
-        query = "update hosts set requests = ? where id = ?"
-        self._database.connection.executemany(query, zip(charged.values(), charged, strict=True))
+        self._table.set_requests(charged)
 
     def answered(self, host: Host, outcome: Outcome) -> None:
         """Heeds a refusal at once, ahead of the commit."""
@@ -198,14 +198,14 @@ class Hosts:
         host.is_probed = False
         if problem != host.problem:
             host.problem = problem
-            self._database.update("hosts", host.id, problem=problem)
+            self._table.set_problem(host.id, problem)
         # The first request also had to connect, so only its end tells when it had surely arrived.
         self.sending(host)
         self._update(host)
 
     def _note_rest(self, host: Host, outcome: Outcome) -> None:
         if isinstance(outcome, Failed) and outcome.retry_after:
-            self._database.update("hosts", host.id, resting_until=time.time() + outcome.retry_after)
+            self._table.set_resting_until(host.id, time.time() + outcome.retry_after)
             if outcome.retry_after >= _LONG_REST:
                 log.warning(
                     "%s asks to be left alone for %.0f minutes, and will be.", host.name, outcome.retry_after / 60
@@ -221,7 +221,8 @@ class Hosts:
         self.is_full[host.id] = host.is_probed or host.active >= slots
 
     def _enter(self, name: str) -> int:
-        self._register(Host(self._database.insert("hosts", id=len(self._all), name=name), name))
+        self._table.add(len(self._all), name)
+        self._register(Host(len(self._all), name))
         return self._ids[name]
 
     def _register(self, host: Host) -> None:

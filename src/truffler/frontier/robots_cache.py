@@ -2,21 +2,22 @@
 
 import sqlite3
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
-from truffler.crawl.runner import Runner
-from truffler.discovery.source import Commit, Job
 from truffler.frontier.politeness import Host, Hosts, is_lasting
 from truffler.store.database import Database
 from truffler.store.urls import SETTLED
 from truffler.types.errors import UnreadableError
+from truffler.types.job import Commit, Job
 from truffler.types.outcome import Failed, Fetched, Outcome, Skipped, Unchanged
 from truffler.types.task import Task
 from truffler.web import content_encoding
 from truffler.web.polite import why_unreachable
 from truffler.web.robots import Robots
 
+FORBIDDEN = "forbidden by robots.txt"
 NOT_SERVED = "scheme not served"
 
 _STORED_BYTES = 500_000
@@ -24,10 +25,10 @@ _TRIES = 3
 
 
 class RobotsCache:
-    def __init__(self, database: Database, hosts: Hosts, runner: Runner) -> None:
+    def __init__(self, database: Database, hosts: Hosts, fetch: Callable[[Task], Awaitable[Outcome]]) -> None:
         self._database = database
         self._hosts = hosts
-        self._runner = runner
+        self._fetch = fetch
         self._refused: dict[str, tuple[str, str]] = {}
         self.asked_at: dict[int, float] = {}
         """By host id, when each request that is under way began."""
@@ -45,7 +46,7 @@ class RobotsCache:
 
     async def _ask(self, host: Host, origin: str, stored: sqlite3.Row | None) -> Commit:
         etag, last_modified = (stored["etag"], stored["last_modified"]) if stored else (None, None)
-        outcome = await self._runner.robots(Task(f"{origin}/robots.txt", etag=etag, last_modified=last_modified))
+        outcome = await self._fetch(Task(f"{origin}/robots.txt", etag=etag, last_modified=last_modified))
         if isinstance(outcome, Unchanged) and stored:
             outcome = Fetched(f"{origin}/robots.txt", 200, (), stored["body"])
         return partial(self._settle, host, origin, outcome)

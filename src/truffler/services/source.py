@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
+from truffler.crawl.ground import Ground
 from truffler.discovery.forms.page_endpoints import FORM
 from truffler.discovery.forms.submitter import QUERY_VIA, UNSENT
-from truffler.discovery.source import Ground, Job
 from truffler.frontier.candidates import Candidate
 from truffler.frontier.url_filter import SEED
 from truffler.ingest.outlinks import NOFOLLOW
@@ -23,6 +23,7 @@ from truffler.services.fit import fits
 from truffler.store.database import AMONG
 from truffler.store.urls import UrlRecord
 from truffler.types.errors import UnreadableError
+from truffler.types.job import Job
 from truffler.types.outcome import Failed, Fetched, Skipped
 from truffler.types.reading import Reading
 from truffler.types.service import ServiceDescription, to_json

@@ -3,9 +3,9 @@
 import logging
 from dataclasses import dataclass, field, replace
 
+from truffler.crawl.ground import Ground
 from truffler.discovery.bookmarks.relevance import rank_bookmarks
 from truffler.discovery.seeds import add_starts
-from truffler.discovery.source import Ground
 from truffler.focus.topic.similarity import TopicSimilarity
 from truffler.frontier.candidates import Candidate
 from truffler.frontier.frontier import URGENT

@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
+from truffler.crawl.ground import Ground
 from truffler.discovery.engines.engine import Engine, EngineQuery
 from truffler.discovery.engines.queries import PageTerms, next_query, opening_queries, spellings
-from truffler.discovery.source import Ground
 from truffler.focus.topic.similarity import TopicSimilarity
 from truffler.frontier.url_filter import SEED
 from truffler.steering.journal import unpack

@@ -1,8 +1,8 @@
 """Leads a crawl out of a wiki, by the references of the articles that it keeps."""
 
+from truffler.crawl.ground import Ground
 from truffler.discovery.engines.engine import EngineResult
 from truffler.discovery.engines.ranking import rank
-from truffler.discovery.source import Ground
 from truffler.focus.topic.similarity import TopicSimilarity
 from truffler.frontier.candidates import Candidate
 from truffler.ingest.outlinks import NOFOLLOW

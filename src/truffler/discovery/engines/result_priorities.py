@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from truffler.discovery.source import Ground
+from truffler.crawl.ground import Ground
 from truffler.frontier.arrays import Ids
 from truffler.frontier.frontier import URGENT
 from truffler.steering.journal import unpack

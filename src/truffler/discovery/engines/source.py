@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from truffler.crawl.ground import Ground
 from truffler.discovery.api_client import ApiError
 from truffler.discovery.engines.client import EngineClient
 from truffler.discovery.engines.engine import EngineQuery, EngineReply
@@ -16,7 +17,7 @@ from truffler.discovery.engines.ranking import RankedResult, rank
 from truffler.discovery.engines.references import follow_references
 from truffler.discovery.engines.result_priorities import ResultPriorities
 from truffler.discovery.seeds import add_starts
-from truffler.discovery.source import Commit, Ground, Job, NoStartError
+from truffler.discovery.source import NoStartError
 from truffler.focus.topic.similarity import TopicSimilarity
 from truffler.frontier.candidates import Candidate
 from truffler.ingest.visit import Visit
@@ -25,6 +26,7 @@ from truffler.steering.journal import pack
 from truffler.store.urls import UrlRecord
 from truffler.types import clock
 from truffler.types.errors import TrufflerError
+from truffler.types.job import Commit, Job
 from truffler.types.reading import Link
 from truffler.web import urls
 

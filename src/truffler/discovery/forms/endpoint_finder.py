@@ -7,11 +7,11 @@ from itertools import islice
 
 import numpy as np
 
+from truffler.crawl.ground import Ground
 from truffler.discovery.forms import link_cues, oai
 from truffler.discovery.forms.history import FormHistory
 from truffler.discovery.forms.markup import FormPage
 from truffler.discovery.forms.page_endpoints import OAI, FormEndpoint, form_endpoints, is_same_body, services
-from truffler.discovery.source import Ground
 from truffler.frontier.candidates import Candidate
 from truffler.ingest.outlinks import NOFOLLOW
 from truffler.ingest.parse import ParsedPage, original_of

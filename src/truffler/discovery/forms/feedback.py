@@ -1,8 +1,8 @@
 """Keeps the prospector abreast of the collection: the pages read, and their scores as the focus revises them."""
 
+from truffler.crawl.ground import Ground
 from truffler.discovery.forms.query_selector import QuerySelector
 from truffler.discovery.forms.term_stats import MAX_PAGES
-from truffler.discovery.source import Ground
 
 _SCORE = "coalesce(mark, score, 0)"
 # Pages off the topic only show which words are common, and a sample does that.

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from truffler.crawl.ground import Ground
 from truffler.discovery.forms.endpoint import ResultPage, SearchEndpoint
 from truffler.discovery.forms.feedback import PageFeedback
 from truffler.discovery.forms.history import FormHistory, ListedResult
@@ -14,7 +15,6 @@ from truffler.discovery.forms.queries import SentQuery
 from truffler.discovery.forms.query_selector import QuerySelector
 from truffler.discovery.forms.result_queue import ResultQueue
 from truffler.discovery.forms.submitter import Submitter
-from truffler.discovery.source import Ground
 from truffler.frontier.candidates import Candidate
 from truffler.ingest.outlinks import NOFOLLOW
 from truffler.language.encoder import load_encoder

@@ -5,8 +5,8 @@ Their chances move with every page read. Holding them in memory spares rewriting
 
 import numpy as np
 
+from truffler.crawl.ground import Ground
 from truffler.discovery.forms.result_scorer import ResultScorer
-from truffler.discovery.source import Ground
 from truffler.frontier.arrays import Ids
 from truffler.frontier.frontier import URGENT
 

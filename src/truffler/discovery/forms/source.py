@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Protocol
 
+from truffler.crawl.ground import Ground
 from truffler.discovery.forms.endpoint import ResultPage
 from truffler.discovery.forms.endpoint_finder import DESCRIPTION, EndpointFinder
 from truffler.discovery.forms.harvester import Harvester
@@ -13,11 +14,11 @@ from truffler.discovery.forms.page_endpoints import FORM, FormEndpoint, service_
 from truffler.discovery.forms.results import is_record
 from truffler.discovery.forms.submitter import QUERY_VIA, RENEWAL_VIA, Submitter
 from truffler.discovery.links import LinkFollower
-from truffler.discovery.source import Ground, Job
 from truffler.ingest.parse import ParsedPage, original_of
 from truffler.ingest.visit import Visit
 from truffler.store.urls import UrlRecord
 from truffler.types.errors import UnreadableError
+from truffler.types.job import Job
 from truffler.types.outcome import Fetched
 from truffler.types.reading import Link, Original
 from truffler.web import browser
@@ -124,7 +125,8 @@ class FormSource:
             return False
         if parsed.reading.type == "html" and not is_record(FormPage.of(reply), caller.move.query, parsed.word_count):
             return False
-        self._frontier.close(address.id, "queued", via=caller.kind)
+        self._frontier.addresses.set_via(address.id, caller.kind)
+        self._frontier.close(address.id, "queued")
         self._frontier.release(self._frontier.find([address.key]))
         address.via = caller.kind
         caller.accept(address, ResultPage([Link(address.url, parsed.reading.title)]))

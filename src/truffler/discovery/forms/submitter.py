@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import replace
 
+from truffler.crawl.ground import Ground
 from truffler.discovery.forms.endpoint import FormRequest, ResultPage, SearchEndpoint
 from truffler.discovery.forms.history import FormHistory
 from truffler.discovery.forms.markup import FormPage
@@ -17,7 +18,6 @@ from truffler.discovery.forms.page_endpoints import (
 )
 from truffler.discovery.forms.queries import NextQuery, QueryHistory, SentQuery
 from truffler.discovery.forms.results import says_session_ended
-from truffler.discovery.source import Ground
 from truffler.frontier.candidates import Candidate
 from truffler.store.urls import UrlRecord
 from truffler.types.errors import UnreadableError
