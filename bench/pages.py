@@ -24,8 +24,8 @@ from tests.server.serving import Served
 from tests.server.ui.browsing import Tab, launched
 from truffler import Collection
 from truffler.demo import site
+from truffler.devices.table import DeviceTable
 from truffler.store.database import Database
-from truffler.store.devices import DeviceTable
 
 WINDOWS = {"wide": {"width": 1280, "height": 800}, "narrow": {"width": 375, "height": 740}}
 AUDIT = "async rules => (await axe.run({resultTypes: ['violations'], ...rules})).violations"

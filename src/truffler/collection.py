@@ -148,7 +148,8 @@ class Collection:
         means = RunOptions(wiring.stages(), wiring.url_sources, progress, watch, backend)
         store = self._open(create=topic is not None)
         self._replace_fallback_model(progress, workers, model)
-        return event_loop.run(run.crawl(store, asked, means), store.database)
+        result = event_loop.run(run.crawl(store, asked, means), store.database)
+        return replace(result, status=replace(result.status, devices=list(self.devices)))
 
     def refresh(
         self,
@@ -186,7 +187,7 @@ class Collection:
     def status(self) -> Status:
         from truffler.crawl.inspect.status import status
 
-        return status(self._open())
+        return replace(status(self._open()), devices=list(self.devices))
 
     def why(self, url: str) -> Trace:
         """How an address was reached, and why it was kept, dropped or skipped."""

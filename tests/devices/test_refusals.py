@@ -14,7 +14,7 @@ from tests.devices.shares import BIRDS, at_home, fill
 from truffler.agent.pairing import Code, discover
 from truffler.agent.wire import MAX_MESSAGE, PROTOCOL, Channel, Message
 from truffler.devices.authentication import TRIES_AN_ADDRESS, Authenticator, LoginRefusedError
-from truffler.store.devices import DeviceTable
+from truffler.devices.table import DeviceTable
 from truffler.store.store import Store
 
 

@@ -31,6 +31,7 @@ from truffler.store.urls import SETTLED
 from truffler.types.crawl import CrawlResult, Stop
 from truffler.types.errors import TrufflerError, UsageError
 from truffler.types.policy import Policy
+from truffler.types.remote import PREFILTERED_VIA
 from truffler.types.topic import Topic
 from truffler.web import urls
 from truffler.web.fetcher import Fetcher
@@ -121,7 +122,7 @@ def _with_a_start(store: Store, brief: CrawlOptions, policy: Policy, given: Sequ
 def _has_links(store: Store) -> bool:
     documents = store.documents
     has_crawled = store.database.value("select 1 from documents where address not null")
-    return bool(has_crawled) or any(d.links and d.via != "device" for d in documents.load(documents.ids()))
+    return bool(has_crawled) or any(d.links and d.via != PREFILTERED_VIA for d in documents.load(documents.ids()))
 
 
 def _to_plant(ground: Ground, seeds: Sequence[str], named: Sequence[str]) -> list[str]:

@@ -9,7 +9,8 @@ from truffler.agent.web.excerpt import from_text
 from truffler.agent.web.fetching import MOST_BYTES
 from truffler.agent.web.job import DIGEST_CHARACTERS
 from truffler.devices.remote_fetcher import LeaseReply
-from truffler.types.outcome import Excerpt, Failed, Fetched, Headers, Outcome, Skipped
+from truffler.types.outcome import Failed, Fetched, Headers, Outcome, Skipped
+from truffler.types.remote import Conversion
 from truffler.web import replies, robots
 
 _SKIPPED = {
@@ -46,7 +47,7 @@ def outcome_of(answer: LeaseReply, url: str, device: str) -> Outcome:
         raise WireError("a page's digest is malformed")
     body = _rebuilt(from_text(answer.content), headers).encode(errors="replace")
     # It gets no validators, so that a refresh from home brings the original.
-    return Fetched(url, status, _HTML, body, cookies, excerpt=Excerpt(device, digest, is_opening))
+    return Fetched(url, status, _HTML, body, cookies, conversion=Conversion(device, digest, is_opening))
 
 
 def _headers(stated: object) -> Headers:

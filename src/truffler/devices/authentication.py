@@ -7,7 +7,7 @@ from collections import Counter
 
 from truffler.agent.pairing import ALPHABET, MARK_LETTERS, SECRET_LETTERS, Code
 from truffler.agent.wire import PROTOCOL, Message
-from truffler.store.devices import DeviceTable
+from truffler.devices.table import DeviceTable
 
 TRIES_AN_ADDRESS = 5
 TRIES_IN_ALL = 50
@@ -20,16 +20,16 @@ class LoginRefusedError(Exception):
 
 
 class Authenticator:
-    def __init__(self, roster: DeviceTable, fingerprint: str) -> None:
-        self._roster = roster
+    def __init__(self, table: DeviceTable, fingerprint: str) -> None:
+        self._table = table
         self._failures: Counter[str] = Counter()
-        self._revoked = roster.revoked()
+        self._revoked = table.revoked()
         self._code = Code(fingerprint[:MARK_LETTERS], _secret())
 
     @property
     def code(self) -> Code:
         """Revoking a device voids the code, which that device may know."""
-        revoked = self._roster.revoked()
+        revoked = self._table.revoked()
         if revoked - self._revoked:
             self._code = self._code._replace(secret=_secret())
         self._revoked = revoked
@@ -40,12 +40,12 @@ class Authenticator:
         if greeting.count("protocol") != PROTOCOL:
             raise LoginRefusedError("its agent is of another version. Write a new one with `truffler device agent`.")
         token = greeting.text("token")
-        if greeting.kind == "pair" and len(token) >= 32 and not self._roster.holder(token):
+        if greeting.kind == "pair" and len(token) >= 32 and not self._table.by_token(token):
             self._check(greeting.text("secret"), peer)
-            self._roster.pair(greeting.text("name", 300), token)
+            self._table.pair(greeting.text("name", 300), token)
             # Whoever has seen the code, as in a shell's history, must not get in after its owner.
             self._code = self._code._replace(secret=_secret())
-        if device := self._roster.holder(token):
+        if device := self._table.by_token(token):
             return device
         raise LoginRefusedError(REVOKED)
 

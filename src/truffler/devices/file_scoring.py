@@ -10,8 +10,8 @@ from truffler.language.encoder import load_encoder
 from truffler.services.fit import fits
 from truffler.steering.scores import UncrawledScorer
 from truffler.store.store import Store
-from truffler.types.device import VIA
 from truffler.types.progress import silent
+from truffler.types.remote import PREFILTERED_VIA
 from truffler.types.service import ServiceDescription, from_json
 from truffler.workers.pool import WorkerPool
 
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 _PAUSE_SECONDS = 1
 _TELL_EVERY = 5
-_UNSCORED = f"from documents where address is null and score is null and via = '{VIA}'"
+_UNSCORED = f"from documents where address is null and score is null and via = '{PREFILTERED_VIA}'"
 
 
 class FileScorer:
@@ -42,7 +42,7 @@ class FileScorer:
 
     def _counts(self) -> tuple[int, ...]:
         query = "select count(*), total(kept) from documents where via = ? and gone_at is null"
-        return tuple(map(int, self._database.execute(query, VIA).fetchone()))
+        return tuple(map(int, self._database.execute(query, PREFILTERED_VIA).fetchone()))
 
     async def catch_up(self) -> None:
         position = self._store.documents.position()
@@ -50,7 +50,7 @@ class FileScorer:
             await self._vouch(ids)
             # A file is judged in the company of all the others, so its score does not hang on when it came.
             everyone = "select id from documents where via = ? and gone_at is null"
-            earlier = [] if self._has_begun else self._database.column(everyone, VIA)
+            earlier = [] if self._has_begun else self._database.column(everyone, PREFILTERED_VIA)
             await self._judge.judge(sorted({*earlier, *ids}), silent)
             self._has_begun = True
         self._position = position

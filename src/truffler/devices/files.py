@@ -17,10 +17,10 @@ from truffler.ingest.parse import PageParser, ParsedPage
 from truffler.store import warc
 from truffler.store.store import Store
 from truffler.types import clock
-from truffler.types.device import VIA
 from truffler.types.errors import TrufflerError, UnreadableError
 from truffler.types.job import Commit
 from truffler.types.reading import Original
+from truffler.types.remote import PREFILTERED_VIA
 from truffler.workers.pool import WorkerPool
 
 log = logging.getLogger(__name__)
@@ -109,7 +109,7 @@ class FileReceiver:
             first = self._database.value(query, document_writer.copy_of(parsed))
             if id is None:
                 # It is not kept until it has been judged.
-                provenance = Provenance(parcel.address, parcel.address, VIA, parcel.name)
+                provenance = Provenance(parcel.address, parcel.address, PREFILTERED_VIA, parcel.name)
                 document_writer.create(parsed, provenance, duplicate_of=first, options=options, passes=False)
             elif document_writer.renew(id, parsed, options=options) == "changed":
                 self._database.execute("update documents set duplicate_of = null where duplicate_of = ?", id)

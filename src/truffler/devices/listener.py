@@ -15,9 +15,9 @@ from truffler.devices.authentication import REVOKED, Authenticator, LoginRefused
 from truffler.devices.certificate import identity_of
 from truffler.devices.model_sync import ModelSync
 from truffler.devices.session import DeviceSession, Handlers
+from truffler.devices.table import DeviceTable
 from truffler.ingest.document_writer import DocumentWriter
 from truffler.store.database import Database
-from truffler.store.devices import DeviceTable
 from truffler.types.device import Invitation, Inviter
 from truffler.types.errors import TrufflerError
 from truffler.types.job import Commit
@@ -41,12 +41,13 @@ class DeviceListener:
         self._database = database
         self._models = models
         self._tls, fingerprint = identity_of(self._database)
-        self._gate = Authenticator(DeviceTable(self._database), fingerprint)
+        self._table = DeviceTable(database)
+        self._gate = Authenticator(self._table, fingerprint)
         self._connections: dict[asyncio.Task[None], DeviceSession | None] = {}
 
     @asynccontextmanager
     async def listen(self, host: str, port: int, invite: Inviter) -> AsyncIterator[None]:
-        self._database.execute("update devices set connected = 0")
+        self._table.disconnect_all()
         async with AsyncExitStack() as stack:
             stack.push_async_callback(self._hang_up)
             try:
@@ -113,7 +114,7 @@ class DeviceListener:
         while old := [task for task, session in self._connections.items() if session and session.name == name]:
             old[0].cancel()
             await asyncio.wait(old)
-        session = DeviceSession(channel, self._gate.admit(greeting, peer), greeting, self._database)
+        session = DeviceSession(channel, self._gate.admit(greeting, peer), greeting, self._table)
         task = asyncio.current_task()
         assert task is not None
         self._connections[task] = self.sessions[name] = session

@@ -12,8 +12,9 @@ from truffler.steering.journal import FocusJournal
 from truffler.store.database import Database
 from truffler.store.urls import UrlRecord
 from truffler.types.job import Job
-from truffler.types.outcome import LEFT_ON_DEVICE, Fetched
+from truffler.types.outcome import Fetched
 from truffler.types.policy import Policy
+from truffler.types.remote import PREFILTERED_REASON
 
 
 class RejectedPages:
@@ -27,18 +28,18 @@ class RejectedPages:
         self._journal = journal
         self._budget = budget
         self._links = LinkFollower(frontier, database, policy)
-        self._ids = set(database.column("select id from addresses where reason = ?", LEFT_ON_DEVICE))
+        self._ids = set(database.column("select id from addresses where reason = ?", PREFILTERED_REASON))
         self._review_at = 0
         self._has_news = bool(self._ids)
 
     def claim(self, address: UrlRecord, visit: Visit) -> bool:
-        excerpt = visit.outcome.excerpt if isinstance(visit.outcome, Fetched) else None
-        if not (excerpt and excerpt.is_opening and visit.parsed):
+        conversion = visit.outcome.conversion if isinstance(visit.outcome, Fetched) else None
+        if not (conversion and conversion.is_partial and visit.parsed):
             return False
         followed = self._links.follow(address, visit.parsed)
         self._journal.observe_all([followed.seen_on(address)])
-        detail = f'{excerpt.device} sent only the opening of "{visit.parsed.reading.title[:200]}"'
-        self._frontier.close(address.id, "skipped", LEFT_ON_DEVICE, detail, document=None)
+        detail = f'{conversion.converter} sent only the opening of "{visit.parsed.reading.title[:200]}"'
+        self._frontier.close(address.id, "skipped", PREFILTERED_REASON, detail, document=None)
         self._ids.add(address.id)
         return True
 
@@ -52,7 +53,7 @@ class RejectedPages:
             ids, focus = np.array(sorted(self._ids)), self._journal.focus
             scores = focus.scores(ids)
             for id, score in zip(ids.tolist(), scores.tolist(), strict=True):
-                if score >= focus.threshold and self._frontier.addresses.get(id).reason == LEFT_ON_DEVICE:
+                if score >= focus.threshold and self._frontier.addresses.get(id).reason == PREFILTERED_REASON:
                     self._ids.remove(id)
                     self._frontier.reopen(id)
                     self._frontier.pin(id, score)

@@ -106,7 +106,7 @@ class DeviceRunner:
             finally:
                 self._release(holding)
             await self._reserve_anew(task.url)
-        if isinstance(fetched := visit.outcome, Fetched) and fetched.excerpt and not fetched.excerpt.is_opening:
+        if isinstance(fetched := visit.outcome, Fetched) and fetched.conversion and not fetched.conversion.is_partial:
             self._finds += 1
         return await with_reading(visit, self._parser, self._pool)
 

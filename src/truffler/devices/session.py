@@ -10,9 +10,8 @@ from typing import Any
 from truffler.agent.errors import WireError
 from truffler.agent.wire import Channel, Message
 from truffler.devices.authentication import REVOKED, LoginRefusedError
+from truffler.devices.table import DeviceTable
 from truffler.ingest.document_writer import DocumentWriter
-from truffler.store.database import Database
-from truffler.types import clock
 from truffler.types.job import Commit
 
 log = logging.getLogger(__name__)
@@ -34,7 +33,7 @@ class Handlers:
 
 
 class DeviceSession:
-    def __init__(self, channel: Channel, device: sqlite3.Row, greeting: Message, database: Database) -> None:
+    def __init__(self, channel: Channel, device: sqlite3.Row, greeting: Message, table: DeviceTable) -> None:
         self.name: str = device["name"]
         jobs = greeting.fields.get("jobs")
         self.jobs = frozenset(job for job in jobs if isinstance(job, str)) if isinstance(jobs, list) else frozenset()
@@ -44,7 +43,7 @@ class DeviceSession:
         self.received: int = device["received"]
         self._token: str = device["token"]
         self._channel = channel
-        self._database = database
+        self._table = table
         self._confirmed = self.received
         self._unsaved = 0
         self._room = asyncio.Semaphore(_QUESTIONS_AT_ONCE)
@@ -56,11 +55,7 @@ class DeviceSession:
 
     def note(self, **columns: Any) -> None:
         """Writes to the device's row."""
-        changes = "".join(f", {name} = ?" for name in columns)
-        self._database.execute(
-            f"update devices set seen_at = ?, bytes_sent = bytes_sent + ?{changes} where token = ?",
-            *(clock.now(), self._unsaved, *columns.values(), self._token),
-        )
+        self._table.record_contact(self._token, self._unsaved, **columns)
         self._unsaved = 0
 
     async def run(self, desks: Handlers, document_writer: DocumentWriter) -> None:
@@ -115,7 +110,7 @@ class DeviceSession:
                 self.send("got", received=self.received)
 
     def _check_token(self) -> None:
-        if not self._database.value("select 1 from devices where token = ?", self._token):
+        if not self._table.is_valid(self._token):
             raise LoginRefusedError(REVOKED)
 
     def _count(self, size: int) -> None:

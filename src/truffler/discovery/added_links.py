@@ -18,7 +18,7 @@ _VIA = "added document"
 
 
 def take_links_of_added(ground: Ground) -> None:
-    """The links inside the user's own documents are leads like any other. A device's files set off no request.
+    """The links inside the user's own documents are leads like any other. Prefiltered files set off no request.
 
     Changes to known addresses reach the frontier's arrays in `requeue`.
     """

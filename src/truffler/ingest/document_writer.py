@@ -13,13 +13,14 @@ from truffler.store.archive import ArchiveWriter, RecordLocation
 from truffler.store.store import Store
 from truffler.types import clock
 from truffler.types.reading import Reading
+from truffler.types.remote import CONVERSION_KEY, Conversion
 
 READER_VERSION = 1
 """Stored with each finished document. Raise it when reading changes enough to be worth doing again."""
 
 _RESERVATIONS = frozenset({"noarchive", "nosnippet", "noai", "noimageai", "tdm-reservation"})
-_HELD = """
-    select exact, near, hash, gone_at, json_extract(metadata, '$.device_excerpt.digest') as digest
+_HELD = f"""
+    select exact, near, hash, gone_at, json_extract(metadata, '$.{CONVERSION_KEY}.digest') as digest
     from documents join bodies on document = id where id = ?
 """
 
@@ -107,8 +108,9 @@ class DocumentWriter:
         old = self._database.execute(_HELD, id).fetchone()
         self._database.update("documents", id, checked_at=date, **{"gone_at": None} | columns)
         same_text = old["exact"] == parsed.fingerprint.exact
-        # A device reads a page more roughly than home, so the two texts of one page may differ.
-        digest = parsed.reading.metadata.get("device_excerpt", {}).get("digest")
+        # A conversion's text is extracted more roughly, so it may differ from that of the same original.
+        conversion = Conversion.from_metadata(parsed.reading.metadata)
+        digest = conversion.digest if conversion else ""
         if digest or old["digest"]:
             same_text |= (digest or parsed.hash).startswith(old["digest"] or old["hash"][: len(digest)])
         brings_original = old["digest"] and not digest

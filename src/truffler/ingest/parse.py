@@ -161,8 +161,8 @@ def _read(
         reading.robots |= robots.header_directives(payload.all_headers("X-Robots-Tag"))
         if (payload.header("TDM-Reservation") or "").strip() == "1":
             reading.robots |= {"tdm-reservation"}
-        if payload.excerpt:
-            reading.metadata["device_excerpt"] = {"device": payload.excerpt.device, "digest": payload.excerpt.digest}
+        if payload.conversion:
+            reading.metadata |= payload.conversion.to_metadata()
     return reading
 
 

@@ -17,11 +17,10 @@ from truffler.language.encoder import load_encoder
 from truffler.language.models import NO_MODEL
 from truffler.store.database import AMONG
 from truffler.store.store import Store
-from truffler.types.device import VIA
 from truffler.types.document import Document
-from truffler.types.outcome import LEFT_ON_DEVICE
 from truffler.types.progress import Progress
 from truffler.types.reading import Reading
+from truffler.types.remote import PREFILTERED_REASON, PREFILTERED_VIA
 from truffler.types.topic import Topic
 from truffler.workers.event_loop import in_batches
 from truffler.workers.pool import WorkerPool
@@ -48,7 +47,7 @@ def forget_judgements(store: Store) -> None:
     store.documents.forget_uncrawled_scores()
     store.database.execute(
         "update addresses set state = 'queued', reason = null, detail = null, visited_at = null where reason = ?",
-        LEFT_ON_DEVICE,
+        PREFILTERED_REASON,
     )
 
 
@@ -98,14 +97,14 @@ class UncrawledScores:
         self.focus.observe(page, 0, sight, no_links, no_links)
         if mark is not None:
             self.focus.mark(page, mark)
-        if document.via == VIA:
+        if document.via == PREFILTERED_VIA:
             self._sifted.add(page)
 
     def all(self) -> dict[int, float]:
         """The score of every document that was observed, by its id."""
         scores = self.focus.scores(np.arange(len(self._pages)))
         if self._sifted:
-            # A device sends only what is near the topic. In such company no file stands out, which is not its fault.
+            # Prefiltered files are all near the topic, so one must not lose by failing to stand out among them.
             sifted = np.array(sorted(self._sifted))
             scores[sifted] = self.focus.scores_of_sifted(sifted)
         return dict(zip(self._pages, scores.tolist(), strict=True))

@@ -13,8 +13,9 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from truffler.types.errors import UnreadableError
-from truffler.types.outcome import Excerpt, Fetched
+from truffler.types.outcome import Fetched
 from truffler.types.reading import Original
+from truffler.types.remote import CONVERTER_FIELD, DIGEST_FIELD, Conversion
 from truffler.web.urls import without_session
 
 Payload = Fetched | Original
@@ -22,7 +23,6 @@ Payload = Fetched | Original
 
 _NAME = "Truffler-File-Name"
 _RENDERED = "Truffler-Rendered"
-_DEVICE, _DIGEST = "Truffler-Device", "Truffler-Original-Digest"
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,9 +40,9 @@ def pack(payload: Payload, uri: str, date: str | None = None) -> bytes:
     writer = WARCWriter(output, gzip=False, warc_version="1.1")
     fields = {"WARC-Date": date} if date else {}
     kind: dict[str, Any]
-    if isinstance(payload, Fetched) and payload.excerpt:
+    if isinstance(payload, Fetched) and payload.conversion:
         kind = {"record_type": "conversion", "warc_content_type": payload.header("Content-Type")}
-        fields |= {_DEVICE: quote(payload.excerpt.device), _DIGEST: payload.excerpt.digest}
+        fields |= {CONVERTER_FIELD: quote(payload.conversion.converter), DIGEST_FIELD: payload.conversion.digest}
     elif isinstance(payload, Fetched):
         status = f"{payload.status} {'OK' if payload.status == 200 else 'Success'}"
         headers = [(name, value.encode(errors="replace").decode()) for name, value in payload.headers]
@@ -84,8 +84,8 @@ def _scan(stream: IO[bytes], max_bytes: int) -> Iterator[WarcRecord]:
             "202",
             "203",
         )
-        is_excerpt = record.rec_headers.get_header(_DEVICE) is not None
-        if record.rec_type == "resource" or is_excerpt or (record.rec_type == "response" and is_reply):
+        is_conversion = record.rec_headers.get_header(CONVERTER_FIELD) is not None
+        if record.rec_type == "resource" or is_conversion or (record.rec_type == "response" and is_reply):
             archived = _archived(record, max_bytes + 1)
             while record.raw_stream.read(1 << 20):
                 pass
@@ -97,9 +97,10 @@ def _scan(stream: IO[bytes], max_bytes: int) -> Iterator[WarcRecord]:
 def _archived(record: Any, max_bytes: int | None) -> WarcRecord:
     fields, http = record.rec_headers, record.http_headers
     url, date = fields.get_header("WARC-Target-URI", "").strip("<>"), fields.get_header("WARC-Date", "")
-    if (device := fields.get_header(_DEVICE)) is not None:
-        excerpt, kind = Excerpt(unquote(device), fields.get_header(_DIGEST, "")), record.content_type or ""
-        page = Fetched(url, 200, (("Content-Type", kind),), record.raw_stream.read(max_bytes), excerpt=excerpt)
+    if (converter := fields.get_header(CONVERTER_FIELD)) is not None:
+        conversion = Conversion(unquote(converter), fields.get_header(DIGEST_FIELD, ""))
+        kind = record.content_type or ""
+        page = Fetched(url, 200, (("Content-Type", kind),), record.raw_stream.read(max_bytes), conversion=conversion)
         return WarcRecord(page, date)
     if record.rec_type == "resource":
         name = unquote(fields.get_header(_NAME, ""))

@@ -65,7 +65,7 @@ class Status:
     """Hosts whose addresses wait, each with the cause."""
     needs_browser: int
     gone: int
-    devices: list[Device]
+    devices: list[Device] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,9 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-VIA = "device"
-"""How a device's own file is said to have been reached."""
-
 
 @dataclass(frozen=True, slots=True)
 class Device:

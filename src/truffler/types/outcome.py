@@ -5,21 +5,10 @@ A `reason` is a short fixed phrase by which outcomes are counted, and `detail` g
 
 from dataclasses import dataclass
 
+from truffler.types.remote import Conversion
+
 Headers = tuple[tuple[str, str], ...]
 Cookies = tuple[tuple[str, str], ...]
-
-LEFT_ON_DEVICE = "judged off topic on a device"
-"""The reason for skipping a page of which a device sent only the opening."""
-
-
-@dataclass(frozen=True, slots=True)
-class Excerpt:
-    """Says that a body is not the publisher's, but was made from the text that a device sent."""
-
-    device: str
-    digest: str
-    """The start of the original's SHA-256, by the device's account."""
-    is_opening: bool = False
 
 
 @dataclass(frozen=True)  # With slots it would take several times as long to unpickle.
@@ -32,7 +21,7 @@ class Fetched:
     """As received: de-chunked, but still content-encoded."""
     cookies: Cookies = ()
     rendered: bool = False
-    excerpt: Excerpt | None = None
+    conversion: Conversion | None = None
 
     def header(self, name: str) -> str | None:
         return next(iter(self.all_headers(name)), None)

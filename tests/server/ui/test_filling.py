@@ -12,8 +12,8 @@ from tests.server.serving import HELD
 from tests.server.ui.browsing import expect
 from tests.sites import page
 from truffler import Collection
+from truffler.devices.table import DeviceTable
 from truffler.store.database import Database
-from truffler.store.devices import DeviceTable
 from truffler.types import clock
 
 OWLS = {

@@ -2,12 +2,10 @@
 
 from truffler.frontier.url_filter import NO_SITEMAP
 from truffler.steering.unmarked import harvested
-from truffler.store.devices import DeviceTable
 from truffler.store.store import Store
 from truffler.store.urls import SETTLED, UrlTable
 from truffler.types.block import BLOCK_REASONS
 from truffler.types.crawl import Status
-from truffler.types.device import Device
 
 
 def status(store: Store) -> Status:
@@ -50,12 +48,7 @@ def status(store: Store) -> Status:
         unreachable=dict(map(tuple, unreachable)),
         needs_browser=int(needs_browser),
         gone=gone,
-        devices=devices_of(store),
     )
-
-
-def devices_of(store: Store) -> list[Device]:
-    return DeviceTable(store.database).all(is_crawling=_state(store) == "running")
 
 
 def _state(store: Store) -> str:

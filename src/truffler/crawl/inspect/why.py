@@ -12,6 +12,7 @@ from truffler.store.store import Store
 from truffler.store.urls import UrlRecord, UrlTable
 from truffler.types.crawl import Step, Trace
 from truffler.types.errors import TrufflerError
+from truffler.types.remote import Conversion
 
 
 def why(store: Store, name: str) -> Trace:
@@ -40,8 +41,8 @@ def _explain(store: Store, address: UrlRecord, end: UrlRecord, path: list[Step])
         if end.reason and state != "gone":
             detail = f" ({end.detail.rstrip('.')})" if end.detail else ""
             reason += f"; the last refresh failed: {end.reason}{detail}"
-        if excerpt := store.documents.get(end.document).metadata.get("device_excerpt"):
-            reason += f"; the device {excerpt['device']} sent its text, not the original"
+        if conversion := Conversion.from_metadata(store.documents.get(end.document).metadata):
+            reason += f"; {conversion.describe()}"
         signals = focus.explain_page(end.id) if focus else []
         return Trace(end.url, state, reason, path, link_signals, document["score"], threshold, signals, end.document)
     if end.state == "queued":

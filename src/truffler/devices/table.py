@@ -1,4 +1,4 @@
-"""The devices that are paired with a collection."""
+"""The table `devices`, with a row for each device that has paired. Only this module writes it."""
 
 import hashlib
 import itertools
@@ -15,16 +15,19 @@ class DeviceTable:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def all(self, *, is_crawling: bool) -> list[Device]:
+    def all(self) -> list[Device]:
+        rows = self._database.execute("select * from devices order by name").fetchall()
+        # A crawl that was killed leaves its devices marked as connected.
+        is_crawling = bool(rows) and self._database.is_held("crawl")
         return [
             Device(
                 state="revoked" if not row["token"] else "connected" if is_crawling and row["connected"] else "away",
                 **{name: row[name] for name in ("name", "paired_at", "seen_at", "items", "bytes_seen", "bytes_sent")},
             )
-            for row in self._database.execute("select * from devices order by name")
+            for row in rows
         ]
 
-    def holder(self, token: str) -> sqlite3.Row | None:
+    def by_token(self, token: str) -> sqlite3.Row | None:
         row: sqlite3.Row | None = self._database.execute(
             "select * from devices where token = ?", _hash(token)
         ).fetchone()
@@ -40,6 +43,20 @@ class DeviceTable:
                 "insert or replace into devices (name, token, paired_at, seen_at) values (?, ?, ?, ?)",
                 *(next(name for name in names if name not in taken), _hash(token), clock.now(), clock.now()),
             )
+
+    def is_valid(self, token_hash: str) -> bool:
+        return bool(self._database.value("select 1 from devices where token = ?", token_hash))
+
+    def record_contact(self, token_hash: str, bytes_sent: int, **columns: int) -> None:
+        """Notes that the device was just heard from, adds to its `bytes_sent`, and sets `columns`."""
+        changes = "".join(f", {name} = ?" for name in columns)
+        self._database.execute(
+            f"update devices set seen_at = ?, bytes_sent = bytes_sent + ?{changes} where token = ?",
+            *(clock.now(), bytes_sent, *columns.values(), token_hash),
+        )
+
+    def disconnect_all(self) -> None:
+        self._database.execute("update devices set connected = 0")
 
     def revoked(self) -> set[str]:
         """One entry for each pairing that has been ended."""
