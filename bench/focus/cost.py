@@ -31,15 +31,15 @@ def look_at(pages: list[int]) -> None:
 def coordinate(viewer: Viewer, *, asking: bool) -> None:
     """Asks what the crawl loop asks, or only plays back. The sights are real and the links between them random."""
     random, focus, began = np.random.default_rng(0), Focus(viewer.extractor), time.process_time()
-    sights = [s.only(range(LINKS)).to_bytes() for s in map(viewer.sight, viewer.seen) if len(s.links) >= LINKS]
+    all_features = [s.only(range(LINKS)).to_bytes() for s in map(viewer.features, viewer.seen) if len(s.links) >= LINKS]
     review = 32
     for page in range(PAGES):
         known = (page + 100) * ADDRESSES // PAGES
         links = random.integers(known, size=LINKS)
-        sight = PageFeatures.from_bytes(sights[page % len(sights)])
-        focus.observe(page, page % 500, sight, links, links % 500)
+        features = PageFeatures.from_bytes(all_features[page % len(all_features)])
+        focus.observe(page, page % 500, features, links, links % 500)
         if asking:
-            focus.first_score(page, sight)
+            focus.first_score(page, features)
             if page % TURN == 0:
                 focus.priorities(random.integers(known, size=1500))
             if page == review:

@@ -24,7 +24,7 @@ class Viewer:
         self.extractor = FeatureExtractor(topic, encoder)
         self.seen: dict[int, bytes] = {}
 
-    def sight(self, page: int) -> PageFeatures:
+    def features(self, page: int) -> PageFeatures:
         if page not in self.seen:
             self.seen[page] = self.extractor.look(self.site.urls[page], self.site.reading(page)).to_bytes()
         return PageFeatures.from_bytes(self.seen[page])
@@ -46,11 +46,11 @@ def viewer_of(case: Case, model: str) -> Viewer:
 
 
 class Crawl:
-    def __init__(self, viewer: Viewer, labels, lessons=None, seed: int = 0) -> None:
+    def __init__(self, viewer: Viewer, labels, priors=None, seed: int = 0) -> None:
         self.viewer, self.site = viewer, viewer.site
         # Each crawl is a new process, with a full stock of transformer readings.
-        viewer.extractor._links._stock = READINGS
-        self.focus = Focus(viewer.extractor, lessons=lessons)
+        viewer.extractor._links._budget = READINGS
+        self.focus = Focus(viewer.extractor, priors=priors)
         self.wanted = self.site.on_topic(labels)
         self.budget = 2 * int(self.wanted.sum())
         self.requested: list[int] = []
@@ -94,7 +94,7 @@ class Crawl:
             self.focus.miss(page)
             return
         links, hosts = self.site.links[page], self.site.hosts
-        self.focus.observe(page, int(hosts[page]), self.viewer.sight(page), links, hosts[links])
+        self.focus.observe(page, int(hosts[page]), self.viewer.features(page), links, hosts[links])
         self.read.append(page)
         self.queued = np.append(self.queued, links[~self.known[links]])
         self.known[links] = True

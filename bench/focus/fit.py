@@ -37,9 +37,9 @@ def collect(crawls: list[Crawl]) -> tuple[list, list]:
             if done % (budget // 6 + 1) == 3 and len(crawl.queued):
                 ranked = crawl.queued[np.argsort(-focus.priorities(crawl.queued))]
                 some = np.concatenate([ranked[:20], ranked[20::20]])
-                links.append((focus._ranker.features(some), crawl.wanted[some]))
+                links.append((focus._link_scorer.features(some), crawl.wanted[some]))
         crawl.kept()
-        pages.append((focus._judge.features(np.arange(len(crawl.read))), crawl.wanted[crawl.read]))
+        pages.append((focus._classifier.features(np.arange(len(crawl.read))), crawl.wanted[crawl.read]))
     return pages, links
 
 

@@ -84,7 +84,7 @@ def marks(model: str) -> None:
     rows = []
     for case in unseen_cases():
         crawl = start(case, model).run()
-        before, asked = crawl.kept(), crawl.focus.doubtful(10)
+        before, asked = crawl.kept(), crawl.focus.most_informative(10)
         for page in asked:
             crawl.focus.mark(page, bool(crawl.wanted[page]))
         rest, wanted = ~np.isin(crawl.read, asked), crawl.wanted[crawl.read]
@@ -96,13 +96,13 @@ def f1_of(kept: np.ndarray, wanted: np.ndarray) -> float:
     return 2 * (kept & wanted).sum() / max(kept.sum() + wanted.sum(), 1)
 
 
-def lessons(model: str) -> None:
+def priors(model: str) -> None:
     """A second crawl from another seed with half the budget, with and without the first crawl's lessons."""
     site, rows = load("encyclopedia"), {"without lessons": [], "with lessons": []}
     hubs = np.random.default_rng(0).permutation([page for page, links in enumerate(site.links) if len(links) > 50])
     for case, seed in zip(unseen_cases(), hubs.tolist(), strict=False):
         first = start(case, model).run()
-        for name, given in zip(rows, (None, TransferPriors.from_json(first.focus.lessons().to_json())), strict=True):
+        for name, given in zip(rows, (None, TransferPriors.from_json(first.focus.priors().to_json())), strict=True):
             rows[name].append(Crawl(first.viewer, case.labels, given, seed).run(first.budget // 2))
     for name, crawls in rows.items():
         summarise(name, crawls)
@@ -130,7 +130,7 @@ def ending(model: str) -> None:
 
 
 def main() -> None:
-    measures = {measure.__name__: measure for measure in (encyclopedia, manuals, parts, marks, lessons, ending)}
+    measures = {measure.__name__: measure for measure in (encyclopedia, manuals, parts, marks, priors, ending)}
     about = "\n".join(f"{name}: {measure.__doc__}" for name, measure in measures.items())
     parser = argparse.ArgumentParser(description=__doc__, epilog=about, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("measures", nargs="+", choices=measures)

@@ -28,14 +28,14 @@ class Session:
     def read(self, address, title, text, links=None, language=""):
         """`links` maps addresses to anchors, or to the fields of a Link."""
         made = [Link(self._url(a), **(v if isinstance(v, dict) else {"anchor": v})) for a, v in (links or {}).items()]
-        sight = self.extractor.look(
+        features = self.extractor.look(
             self._url(address), Reading("html", title, text=text, language=language, links=made)
         )
         urls = [link.url for link in made]
         sites = np.array([self.site(url) for url in urls], np.int64)
-        sight = PageFeatures.from_bytes(sight.to_bytes())
-        self.focus.observe(self.id(address), self.site(address), sight, self.ids(*urls), sites)
-        return sight
+        features = PageFeatures.from_bytes(features.to_bytes())
+        self.focus.observe(self.id(address), self.site(address), features, self.ids(*urls), sites)
+        return features
 
     def score(self, address):
         return float(self.focus.scores(self.ids(address))[0])

@@ -92,8 +92,8 @@ def test_a_redirect_hands_on_the_evidence_even_through_a_loop(start):
 
 def test_suggestions_are_ranked_before_any_page_is_read(start):
     session = start()
-    sight = session.extractor.glance([Link("http://site.test/birds"), Link("http://site.test/taxes")])
-    session.focus.suggest(sight, session.ids("birds", "taxes"), np.zeros(2, int))
+    features = session.extractor.glance([Link("http://site.test/birds"), Link("http://site.test/taxes")])
+    session.focus.suggest(features, session.ids("birds", "taxes"), np.zeros(2, int))
     assert session.priority("birds") > session.priority("taxes")
 
 
@@ -102,10 +102,10 @@ def test_an_empty_focus_answers_everything(start):
     assert len(focus.priorities(nothing)) == len(focus.scores(nothing)) == focus.coverage(nothing).remaining == 0
     assert 0 < focus.priorities(np.array([5000]))[0] < 1
     assert focus.scores(np.array([7])).tolist() == [0]
-    assert focus.doubtful(3) == focus.explain_page(7) == []
+    assert focus.most_informative(3) == focus.explain_page(7) == []
     assert not focus.coverage(nothing).has_dried_up
-    assert focus.understanding().telling_words == ()
-    assert focus.lessons().patterns == {}
+    assert focus.summary().telling_words == ()
+    assert focus.priors().patterns == {}
 
 
 def test_a_priority_derives_from_its_explanation(start):
@@ -135,15 +135,15 @@ def test_many_links_give_the_same_sums_as_few(start, monkeypatch):
 
 
 def test_what_was_learned_can_be_read(start):
-    understanding = crawl_two_folders(start()).focus.understanding()
-    assert [word for word, _ in understanding.telling_words] == ["owls"]
-    assert [pattern for pattern, _ in understanding.telling_addresses] == ["site.test/x/"]
+    summary = crawl_two_folders(start()).focus.summary()
+    assert [word for word, _ in summary.telling_words] == ["owls"]
+    assert [pattern for pattern, _ in summary.telling_addresses] == ["site.test/x/"]
 
 
 def test_lessons_steer_a_new_crawl_even_with_another_model(start, start_with_words):
-    saved = crawl_two_folders(start()).focus.lessons().to_json()
+    saved = crawl_two_folders(start()).focus.priors().to_json()
     for begin in (start, start_with_words):
-        session = begin(lessons=TransferPriors.from_json(saved))
+        session = begin(priors=TransferPriors.from_json(saved))
         session.read("", *BREAD, links={"x/50": "more", "y/50": "more"})
         assert session.priority("x/50") > 2 * session.priority("y/50")
 

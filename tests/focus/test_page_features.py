@@ -16,7 +16,7 @@ def extractor(request, encoder):
     return FeatureExtractor(Topic("birds"), encoder if request.param == "meaning" else None)
 
 
-def look(extractor, count):
+def extract(extractor, count):
     links = [Link(f"http://site.test/{n}", f"bird {n}", "some words around") for n in range(count)]
     return extractor.look("http://site.test/a/b", Reading("html", BIRDS[0], text=BIRDS[1], links=links))
 
@@ -27,24 +27,24 @@ texts = st.text(st.characters(), max_size=40)
 @given(title=texts, text=texts, links=st.lists(st.tuples(texts, texts, texts), max_size=4))
 def test_any_page_gives_finite_evidence_that_survives_storage(extractor, title, text, links):
     made = [Link(f"http://site.test/{path}", anchor, context) for path, anchor, context in links]
-    sight = extractor.look(f"http://site.test/{title}", Reading("html", title, text=text, links=made))
-    assert len(sight.links) == len(links)
-    assert np.isfinite(sight.clues).all()
-    assert np.isfinite(sight.links["clues"]).all()
-    assert PageFeatures.from_bytes(sight.to_bytes()).to_bytes() == sight.to_bytes()
+    features = extractor.look(f"http://site.test/{title}", Reading("html", title, text=text, links=made))
+    assert len(features.links) == len(links)
+    assert np.isfinite(features.clues).all()
+    assert np.isfinite(features.links["clues"]).all()
+    assert PageFeatures.from_bytes(features.to_bytes()).to_bytes() == features.to_bytes()
 
 
 def test_a_sight_is_small(extractor):
-    bare, linked = (len(look(extractor, count).to_bytes()) for count in (0, 100))
+    bare, linked = (len(extract(extractor, count).to_bytes()) for count in (0, 100))
     assert bare < 700
     assert linked - bare <= 100 * 42
 
 
 def test_only_keeps_the_chosen_links_in_the_chosen_order(extractor):
-    sight = look(extractor, 5)
-    assert sight.only([3, 1]).links.tobytes() == sight.links[3].tobytes() + sight.links[1].tobytes()
-    assert len(sight.only([]).links) == 0
-    assert sight.only([]).title == "Birds"
+    features = extract(extractor, 5)
+    assert features.only([3, 1]).links.tobytes() == features.links[3].tobytes() + features.links[1].tobytes()
+    assert len(features.only([]).links) == 0
+    assert features.only([]).title == "Birds"
 
 
 def test_links_from_no_page_survive_storage(extractor):
@@ -55,4 +55,4 @@ def test_links_from_no_page_survive_storage(extractor):
 @pytest.mark.parametrize("damage", [lambda d: b"", lambda d: d[:50], lambda d: d[:-1], lambda d: b"\x63" + d[1:]])
 def test_damaged_bytes_are_refused(extractor, damage):
     with pytest.raises(TrufflerError, match="damaged"):
-        PageFeatures.from_bytes(damage(look(extractor, 2).to_bytes()))
+        PageFeatures.from_bytes(damage(extract(extractor, 2).to_bytes()))

@@ -20,8 +20,8 @@ def test_a_tiny_site_keeps_its_pages_on_the_topic_and_drops_the_others(start):
     session.read("", *BIRDS, links={name: page[0] for name, page in pages.items()})
     first = [session.score("")]
     for name, page in pages.items():
-        sight = session.read(name, *page, links={"": "Home"})
-        first.append(session.focus.first_score(session.id(name), sight))
+        features = session.read(name, *page, links={"": "Home"})
+        first.append(session.focus.first_score(session.id(name), features))
     for scores in (np.array(first), session.focus.scores(session.ids("", *pages))):
         assert (scores >= session.focus.threshold).tolist() == [True, True, False, False, False]
 
@@ -83,11 +83,11 @@ def test_a_vetoed_word_is_no_evidence_in_any_form(start):
 
 
 def test_the_topic_is_widened_and_is_not_its_own_rival(start_with_meaning):
-    understanding = start_with_meaning().focus.understanding()
-    assert understanding.words[0] == "birds"
-    assert "feathers" in understanding.words
-    assert "mammals" in understanding.contrast[:5]
-    assert "birds" not in understanding.contrast
+    summary = start_with_meaning().focus.summary()
+    assert summary.words[0] == "birds"
+    assert "feathers" in summary.words
+    assert "mammals" in summary.contrast[:5]
+    assert "birds" not in summary.contrast
 
 
 def test_passages_are_graded(start):
@@ -112,8 +112,8 @@ def test_a_mark_outlasts_a_new_reading(start):
     session.read("owls", *OWLS)
     session.focus.mark(session.id("taxes"), True)
     for _ in range(2):
-        sight = session.read("taxes", *TAXES)
-        assert session.focus.first_score(session.id("taxes"), sight) == 1
+        features = session.read("taxes", *TAXES)
+        assert session.focus.first_score(session.id("taxes"), features) == 1
 
 
 def test_a_page_that_is_read_again_is_judged_again(start):
@@ -121,8 +121,8 @@ def test_a_page_that_is_read_again_is_judged_again(start):
     session.read("page", *TAXES)
     session.read("other", *BREAD)
     assert session.score("page") < 0.5
-    sight = session.read("page", *OWLS)
-    assert session.focus.first_score(session.id("page"), sight) >= 0.5
+    features = session.read("page", *OWLS)
+    assert session.focus.first_score(session.id("page"), features) >= 0.5
     assert session.score("page") >= 0.5
 
 
@@ -131,9 +131,9 @@ def test_doubtful_pages_are_near_the_threshold_and_unmarked(start):
     for name, page in {"birds": BIRDS, "taxes": TAXES, "bread": BREAD}.items():
         session.read(name, *page)
     session.read("garden", "Gardens", "Plant a hedge and dig a pond, and a bird may visit. " + BREAD[1] * 3)
-    assert session.focus.doubtful(1) == [session.id("garden")]
+    assert session.focus.most_informative(1) == [session.id("garden")]
     session.focus.mark(session.id("garden"), True)
-    assert sorted(session.focus.doubtful(10)) == session.ids("birds", "taxes", "bread").tolist()
+    assert sorted(session.focus.most_informative(10)) == session.ids("birds", "taxes", "bread").tolist()
 
 
 def test_a_score_derives_from_its_explanation(start):

@@ -14,13 +14,13 @@ from truffler.language.reranker import load_reranker
 from truffler.types.errors import TrufflerError
 
 
-@pytest.mark.parametrize("kind", ["encode", "sketch"])
+@pytest.mark.parametrize("kind", ["encode", "encode_by_table"])
 def test_related_texts_lie_closer(encoder, kind):
     birds, sparrows, taxes = getattr(encoder, kind)(["birds", "sparrows and finches", "income tax"])
     assert birds @ sparrows > birds @ taxes + 0.2
 
 
-@pytest.mark.parametrize("kind", ["encode", "sketch"])
+@pytest.mark.parametrize("kind", ["encode", "encode_by_table"])
 def test_a_vector_does_not_depend_on_its_batch(encoder, kind):
     embed = getattr(encoder, kind)
     assert np.allclose(embed(["birds of prey"])[0], embed(["birds of prey"] + ["tax"] * 60)[0], atol=1e-6)
@@ -29,7 +29,7 @@ def test_a_vector_does_not_depend_on_its_batch(encoder, kind):
 
 def test_odd_and_overlong_texts_get_vectors(encoder):
     assert np.isfinite(encoder.encode(["", "\ud800", "a " * 2000], max_tokens=9999)).all()
-    assert not encoder.sketch([""]).any()
+    assert not encoder.encode_by_table([""]).any()
 
 
 def test_whole_words_leave_out_endings_numbers_and_marks(tiny_model):

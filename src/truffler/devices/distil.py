@@ -44,15 +44,17 @@ def model_of(store: Store, extractor: FeatureExtractor | None = None) -> bytes:
 def distil(
     extractor: FeatureExtractor, threshold: float | None = None, verdicts: Sequence[ScoredText] = ()
 ) -> Relevance:
-    wording, text = extractor.wording, extractor.weights.text.weights
+    keywords, text = extractor.keywords, extractor.weights.text.weights
     model = Relevance(
         {name: text[name] for name in ("base", "words", "lead words", "phrases", "ruled out")},
         _CUT_OF_WORDS,
-        common=frozenset(map(plain, stop_words(wording.language))),
-        roots=_roots(wording),
-        phrases=tuple((plain(phrase), round(weight, 2)) for phrase, weight in wording.rooted_phrases()[:_MOST_PHRASES]),
+        common=frozenset(map(plain, stop_words(keywords.language))),
+        roots=_roots(keywords),
+        phrases=tuple(
+            (plain(phrase), round(weight, 2)) for phrase, weight in keywords.rooted_phrases()[:_MOST_PHRASES]
+        ),
     )
-    if extractor.meaning:
+    if extractor.embedding:
         model = _with_table(replace(model, weights=model.weights | _WEIGHTS, cut=_CUT), extractor)
     if any(verdict.kept for verdict in verdicts):
         model = _taught(model, verdicts)
@@ -62,20 +64,20 @@ def distil(
     return Relevance.from_bytes(model.to_bytes())
 
 
-def _roots(wording: KeywordMatcher) -> tuple[str, ...]:
+def _roots(keywords: KeywordMatcher) -> tuple[str, ...]:
     """A short topic hides its language, and a device detects none. So what joins its words is left out in any."""
-    joints = {word for word in wording.words[1:-1] if len(word) < 4 and any(word in s for s in stop_lists().values())}
-    return tuple(plain(root) for word, root in zip(wording.words, wording.roots(), strict=True) if word not in joints)
+    joints = {word for word in keywords.words[1:-1] if len(word) < 4 and any(word in s for s in stop_lists().values())}
+    return tuple(plain(root) for word, root in zip(keywords.words, keywords.roots(), strict=True) if word not in joints)
 
 
 def _with_table(model: Relevance, extractor: FeatureExtractor) -> Relevance:
     """Adds the tokens nearest to the topic, from the encoder's vocabulary."""
-    meaning, space = extractor.meaning, extractor.space
-    assert meaning
-    encoder = meaning.encoder
+    embedding, space = extractor.embedding, extractor.space
+    assert embedding
+    encoder = embedding.encoder
     is_word = np.zeros(len(space.weights), bool)
     is_word[encoder.whole_words] = True
-    pulls, shares = meaning.pulls() * space.weights, meaning.leanings * space.weights
+    pulls, shares = embedding.pulls() * space.weights, embedding.leanings * space.weights
 
     def spelt(token: int) -> str:
         word = plain(encoder.spelling(token))
@@ -83,12 +85,12 @@ def _with_table(model: Relevance, extractor: FeatureExtractor) -> Relevance:
 
     order = np.argsort(-pulls)
     # A vocabulary of many languages has each meaning many times over.
-    size = _TABLE_WORDS * (4 if meaning.is_multilingual else 1)
+    size = _TABLE_WORDS * (4 if embedding.is_multilingual else 1)
     floor = pulls[order[size]]
     table: dict[str, tuple[float, float]] = {}
     for token in order[:size].tolist():
         word = spelt(token)
-        if (word[0] != "-" or len(word) > SHORTEST_PIECE) and extractor.wording.allowed(word) == word:
+        if (word[0] != "-" or len(word) > SHORTEST_PIECE) and extractor.keywords.allowed(word) == word:
             table.setdefault(word, (float(pulls[token] - floor), float(shares[token])))
     guesser = replace(model, table=dict(table))
     # A word that the encoder knows whole must not pass for a form of another: "planet" for one of "plane".

@@ -13,13 +13,15 @@ _CANDIDATES = 600
 
 
 class FeedbackModel:
-    def __init__(self, graph: CrawlGraph, likeness: PageSimilarity, rows: Ids, verdicts: Floats, odds: Floats) -> None:
+    def __init__(
+        self, graph: CrawlGraph, similarity: PageSimilarity, rows: Ids, verdicts: Floats, odds: Floats
+    ) -> None:
         """`odds` are what the judge says of the marked `rows` without the marks."""
-        self._graph, self._likeness = graph, likeness
+        self._graph, self._similarity = graph, similarity
         self._rows, verdicts, odds = rows[-_MOST_MARKS:], verdicts[-_MOST_MARKS:], odds[-_MOST_MARKS:]
         self._pulls = np.zeros(len(self._rows))
         if len(rows):
-            kernel = covariance(graph, likeness, self._rows, self._rows)
+            kernel = covariance(graph, similarity, self._rows, self._rows)
             # Steps of a fixed curvature, the highest that the logistic has, cannot overshoot as Newton's can.
             step = np.linalg.inv(np.eye(len(kernel)) + kernel / 4)
             for _ in range(30):
@@ -28,17 +30,19 @@ class FeedbackModel:
     def of(self, rows: Ids) -> Floats:
         if not len(self._rows):
             return np.zeros(len(rows), np.float32)
-        return np.asarray(covariance(self._graph, self._likeness, rows, self._rows) @ self._pulls, np.float32)
+        return np.asarray(covariance(self._graph, self._similarity, rows, self._rows) @ self._pulls, np.float32)
 
 
-def covariance(graph: CrawlGraph, likeness: PageSimilarity, rows: Ids, others: Ids) -> Floats:
-    cosines = likeness.vectors(rows) @ likeness.vectors(others).T
+def covariance(graph: CrawlGraph, similarity: PageSimilarity, rows: Ids, others: Ids) -> Floats:
+    cosines = similarity.vectors(rows) @ similarity.vectors(others).T
     mine, theirs = (graph.patterns.data[graph.address.data[some]] for some in (rows, others))
     shared = sum(mine[:, None, n] == theirs[:, n] for n in range(mine.shape[1]))
     return np.asarray(_SHARED + _ALIKE * cosines + _PATTERN * shared)
 
 
-def most_telling(graph: CrawlGraph, likeness: PageSimilarity, distances: Floats, marked: Ids, count: int) -> list[int]:
+def most_informative_rows(
+    graph: CrawlGraph, similarity: PageSimilarity, distances: Floats, marked: Ids, count: int
+) -> list[int]:
     """The unmarked rows whose marks would most reduce the doubt about all pages near the threshold.
 
     `distances` are the pages' log odds less the threshold's.
@@ -48,7 +52,7 @@ def most_telling(graph: CrawlGraph, likeness: PageSimilarity, distances: Floats,
     nearest = nearest[~np.isin(nearest, marked)]
     rows = np.concatenate([marked[-_MOST_MARKS:], nearest[:_CANDIDATES]])
     known = min(len(marked), _MOST_MARKS)
-    kernel, doubt = covariance(graph, likeness, rows, rows), chance(distances[rows]) * chance(-distances[rows]) + 1e-6
+    kernel, doubt = covariance(graph, similarity, rows, rows), chance(distances[rows]) * chance(-distances[rows]) + 1e-6
     free, chosen = np.arange(len(rows)) >= known, list[int]()
     for turn in range(min(known + min(count, 100), len(rows))):
         noise = np.diag(kernel) + 1 / doubt

@@ -13,7 +13,7 @@ from truffler.focus import signals
 from truffler.focus.coverage import CoverageEstimate
 from truffler.focus.features.extractor import FeatureExtractor
 from truffler.focus.features.page import PageFeatures
-from truffler.focus.feedback import most_telling
+from truffler.focus.feedback import most_informative_rows
 from truffler.focus.graph import CrawlGraph
 from truffler.focus.link_scorer import LinkScorer
 from truffler.focus.relevance_classifier import RelevanceClassifier
@@ -32,36 +32,36 @@ _SURE = 30.0
 
 class Focus:
     def __init__(
-        self, extractor: FeatureExtractor, threshold: float | None = None, lessons: TransferPriors | None = None
+        self, extractor: FeatureExtractor, threshold: float | None = None, priors: TransferPriors | None = None
     ) -> None:
         self.threshold = THRESHOLD if threshold is None else threshold
         self._extractor = extractor
-        lessons = lessons or TransferPriors()
-        self._lessons = lessons if lessons.model == extractor.model else replace(lessons, direction=())
+        priors = priors or TransferPriors()
+        self._priors = priors if priors.model == extractor.model else replace(priors, direction=())
         self._graph = CrawlGraph(extractor.space.width)
         self._marks: dict[int, bool] = {}
         self._misses: list[int] = []
         self._misses_counted = 0
         self._learn()
 
-    def observe(self, page: int, site: int, sight: PageFeatures, links: Ids, link_sites: Ids) -> None:
+    def observe(self, page: int, site: int, features: PageFeatures, links: Ids, link_sites: Ids) -> None:
         """Takes in a page that was read. `links` are the ids of the sight's links."""
         before = self._graph.pages
-        self._graph.add_page(page, site, sight, links, link_sites)
+        self._graph.add_page(page, site, features, links, link_sites)
         self._is_current = False
         if page in self._marks:
             self._due = 0
         elif self._graph.pages == before:
             self._due -= 1
 
-    def suggest(self, sight: PageFeatures, links: Ids, link_sites: Ids) -> None:
+    def suggest(self, features: PageFeatures, links: Ids, link_sites: Ids) -> None:
         """Takes in links that come from no judged page."""
-        self._graph.add_links(sight, links, link_sites)
+        self._graph.add_links(features, links, link_sites)
 
     def redirect(self, source: int, target: int, site: int) -> None:
         """`target` inherits the evidence about `source`."""
         self._graph.redirect(source, target, site)
-        self._ranker.inherit(source, int(self._graph.resolve(np.array([target]))[0]))
+        self._link_scorer.inherit(source, int(self._graph.resolve(np.array([target]))[0]))
         self._is_current = False
 
     def miss(self, address: int) -> None:
@@ -83,7 +83,7 @@ class Focus:
         self._catch_up(ids)
         for start in range(0, len(ids), _ADDRESSES_AT_ONCE):
             some = slice(start, start + _ADDRESSES_AT_ONCE)
-            odds[some] = self._extractor.weights.link.odds(self._ranker.features(self._graph.resolve(ids[some])))
+            odds[some] = self._extractor.weights.link.odds(self._link_scorer.features(self._graph.resolve(ids[some])))
         return chance(odds)
 
     def scores(self, pages: Ids) -> Floats:
@@ -96,22 +96,25 @@ class Focus:
         if not self._marks:
             return self.scores(pages)
         self._graph.reserve(int(pages.max(initial=0)) + 1)
-        self._graph.settle()
+        self._graph.flush()
         scores = RelevanceClassifier(self._graph, self._extractor.weights, {}).scores()
         return np.append(scores, np.float32(0))[self._graph.rows(pages)]
 
     def scores_of_sifted(self, pages: Ids) -> Floats:
         """For observed pages that were chosen for being near the topic. Their company can only speak for them."""
-        self._graph.settle()
-        judge = RelevanceClassifier(self._graph, self._extractor.weights, self._marked_rows(), is_sifted=True)
+        self._graph.flush()
+        classifier = RelevanceClassifier(self._graph, self._extractor.weights, self._marked_rows(), is_preselected=True)
         rows = self._graph.rows(pages)
-        scores, alone = judge.scores()[rows], chance(log_odds(judge.by_text(rows)) + judge.corrections(rows))
+        scores, alone = (
+            classifier.scores()[rows],
+            chance(log_odds(classifier.by_text(rows)) + classifier.corrections(rows)),
+        )
         return np.where(np.isin(pages, list(self._marks)), scores, np.maximum(scores, alone))
 
-    def first_score(self, page: int, sight: PageFeatures) -> float:
+    def first_score(self, page: int, features: PageFeatures) -> float:
         """The judgement of a page that has just been observed: by its text alone, which costs far less."""
         if self._graph.pages > 1 and page not in self._marks:
-            return self._extractor.chance_of(sight)
+            return self._extractor.chance_of(features)
         return float(self.scores(np.array([page]))[0])
 
     def explain_link(self, address: int) -> list[Signal]:
@@ -131,57 +134,57 @@ class Focus:
         if page in self._marks:
             return [Signal("your mark", _SURE if self._marks[page] else -_SURE)]
         self._all_scores()
-        parts = signals.signals(self._extractor.weights.page, self._judge.features(rows), 0, signals.PAGE)
-        correction = float(self._judge.corrections(rows)[0])
+        parts = signals.signals(self._extractor.weights.page, self._classifier.features(rows), 0, signals.PAGE)
+        correction = float(self._classifier.corrections(rows)[0])
         return [Signal("your marks on other pages", correction), *parts] if correction else parts
 
-    def doubtful(self, n: int) -> list[int]:
+    def most_informative(self, n: int) -> list[int]:
         """The unmarked pages whose marks would teach most, best first."""
         self._all_scores()
-        distances = self._judge.odds() - log_odds(np.array(self.threshold))
+        distances = self._classifier.odds() - log_odds(np.array(self.threshold))
         marked = np.array(list(self._marked_rows()), np.intp)
-        rows = most_telling(self._graph, self._judge.likeness, distances, marked, n)
+        rows = most_informative_rows(self._graph, self._classifier.similarity, distances, marked, n)
         return [int(self._graph.address.data[row]) for row in rows]
 
     def coverage(self, queued: Ids) -> CoverageEstimate:
         # In a long queue, each priority that is worked out stands for several.
         step = 1 + len(queued) // _SAMPLED
         priorities = np.repeat(self.priorities(queued[::step]), step)[: len(queued)]
-        return CoverageEstimate.of(self._judge.scores() >= self.threshold, priorities)
+        return CoverageEstimate.of(self._classifier.scores() >= self.threshold, priorities)
 
-    def understanding(self) -> FocusSummary:
+    def summary(self) -> FocusSummary:
         return learning.summarise(self._extractor, self._graph, self._all_scores())
 
-    def lessons(self) -> TransferPriors:
+    def priors(self) -> TransferPriors:
         return learning.learn_priors(self._extractor, self._graph, self._all_scores())
 
     def _features(self, ids: Ids) -> Features:
         self._catch_up(ids)
-        return self._ranker.features(self._graph.resolve(ids))
+        return self._link_scorer.features(self._graph.resolve(ids))
 
     def _all_scores(self) -> Floats:
         if not self._is_current:
             self._learn()
-        return self._judge.scores()
+        return self._classifier.scores()
 
     def _catch_up(self, wanted: Ids) -> None:
         graph = self._graph
         graph.reserve(int(wanted.max(initial=0)) + 1)
-        graph.settle()
+        graph.flush()
         if graph.pages >= self._due:
             self._learn()
-        elif graph.pages > (first := self._judge.judged):
-            self._judge.extend()
-            self._ranker.extend(self._judge.scores(first))
+        elif graph.pages > (first := self._classifier.judged):
+            self._classifier.extend()
+            self._link_scorer.extend(self._classifier.scores(first))
         if len(self._misses) > self._misses_counted:
             misses, self._misses_counted = np.array(self._misses[self._misses_counted :]), len(self._misses)
-            self._ranker.miss(misses[(graph.rows(misses) < 0) & (graph.mentions.data[misses] > 0)])
+            self._link_scorer.miss(misses[(graph.rows(misses) < 0) & (graph.mentions.data[misses] > 0)])
 
     def _learn(self) -> None:
         graph = self._graph
-        graph.settle()
-        self._judge = RelevanceClassifier(graph, self._extractor.weights, self._marked_rows())
-        self._ranker = LinkScorer(graph, self._extractor.space, self._judge, self._lessons)
+        graph.flush()
+        self._classifier = RelevanceClassifier(graph, self._extractor.weights, self._marked_rows())
+        self._link_scorer = LinkScorer(graph, self._extractor.space, self._classifier, self._priors)
         # The cost of learning grows with the crawl, so growing steps keep its share of each page flat.
         self._due = graph.pages + 1 + graph.pages // next(step for end, step in _STEPS if graph.pages < end)
         self._is_current, self._misses_counted = True, 0

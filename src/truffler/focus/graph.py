@@ -63,35 +63,35 @@ class CrawlGraph:
         self._targets = GrowingArray(np.int32)
         self._strengths = GrowingArray(np.float32)
 
-        self._arrivals: list[tuple[int, int, PageFeatures, Ids]] = []
-        self._waiting: list[tuple[NDArray[np.void], Ids, Ids]] = []
+        self._pending_pages: list[tuple[int, int, PageFeatures, Ids]] = []
+        self._pending_links: list[tuple[NDArray[np.void], Ids, Ids]] = []
         self._redirected = False
 
-    def add_page(self, page: int, site: int, sight: PageFeatures, links: Ids, link_sites: Ids) -> None:
-        """Gives the page a row. Its evidence, like that of links, is in the arrays only after `settle`."""
+    def add_page(self, page: int, site: int, features: PageFeatures, links: Ids, link_sites: Ids) -> None:
+        """Gives the page a row. Its evidence, like that of links, is in the arrays only after `flush`."""
         self.reserve(page + 1)
         if (row := self.row(page)) < 0:
             self.pages += 1
             self._row.data[page] = self.pages
             self.titles.append("")
-            self._arrivals.append((page, site, sight, links))
+            self._pending_pages.append((page, site, features, links))
         else:
-            self.settle()
-            self._describe(np.array([row]), [site], [sight])
+            self.flush()
+            self._describe(np.array([row]), [site], [features])
             # A page that is read again must not vote again for the links that it had before.
             fresh = np.flatnonzero(~np.isin(links, self.links_of(row)[0]))
-            sight, links, link_sites = sight.only(fresh), links[fresh], link_sites[fresh]
-        self.add_links(sight, links, link_sites)
+            features, links, link_sites = features.only(fresh), links[fresh], link_sites[fresh]
+        self.add_links(features, links, link_sites)
 
-    def add_links(self, sight: PageFeatures, links: Ids, link_sites: Ids) -> None:
+    def add_links(self, features: PageFeatures, links: Ids, link_sites: Ids) -> None:
         if len(links):
-            self._waiting.append((sight.links, links, link_sites))
-        if max(len(self._waiting), len(self._arrivals)) >= _PAGES_AT_ONCE:
-            self.settle()
+            self._pending_links.append((features.links, links, link_sites))
+        if max(len(self._pending_links), len(self._pending_pages)) >= _PAGES_AT_ONCE:
+            self.flush()
 
     def redirect(self, source: int, target: int, site: int) -> None:
         """Hands the evidence about `source` on to wherever `target` leads."""
-        self.settle()
+        self.flush()
         self.reserve(max(source, target) + 1)
         if (end := int(self.resolve(np.array([target]))[0])) == source:
             self._moved.data[target], end = 0, target
@@ -117,19 +117,19 @@ class CrawlGraph:
                 for column in (*own, self.in_main, self._row, self._moved):
                     column.reserve(size)
 
-    def settle(self) -> None:
+    def flush(self) -> None:
         """Writes the pages that were added into their rows, and merges links into the evidence about addresses."""
-        if self._arrivals:
+        if self._pending_pages:
             self._fill_rows()
-        if self._waiting:
+        if self._pending_links:
             self._merge_links()
 
     def _merge_links(self) -> None:
-        records = _joined(records for records, _, _ in self._waiting)
-        given = np.concatenate([links for _, links, _ in self._waiting])
-        sites = np.concatenate([sites for _, _, sites in self._waiting])
-        ends = np.cumsum([len(links) for _, links, _ in self._waiting])
-        self._waiting = []
+        records = _joined(records for records, _, _ in self._pending_links)
+        given = np.concatenate([links for _, links, _ in self._pending_links])
+        sites = np.concatenate([sites for _, _, sites in self._pending_links])
+        ends = np.cumsum([len(links) for _, links, _ in self._pending_links])
+        self._pending_links = []
         self.reserve(int(given.max()) + 1)
         links, clues = self.resolve(given), records["clues"].astype(np.float32)
         beside = np.stack([np.roll(links, 1), np.roll(links, -1)], axis=1)
@@ -196,31 +196,31 @@ class CrawlGraph:
         return csr_array((strengths, targets, starts), (self.pages - first, self.size))
 
     def _fill_rows(self) -> None:
-        pages, sites, sights, links = zip(*self._arrivals, strict=True)
-        self._arrivals = []
+        pages, sites, all_features, links = zip(*self._pending_pages, strict=True)
+        self._pending_pages = []
         rows, counts = np.arange(self.pages - len(pages), self.pages), np.fromiter(map(len, links), np.intp)
         for column in (self.address, self.clues, self.degree, self._vector, self._starts):
             column.reserve(self.pages + 1)
         self.address.data[rows] = pages
-        self._describe(rows, sites, sights)
-        targets, strengths = np.concatenate(links), _strengths(_joined(sight.links for sight in sights))
+        self._describe(rows, sites, all_features)
+        targets, strengths = np.concatenate(links), _strengths(_joined(features.links for features in all_features))
         self.degree.data[rows] = np.bincount(np.repeat(rows - rows[0], counts), strengths, len(rows))
         start = int(self._starts.data[rows[0]])
         self._starts.data[rows + 1], end = start + np.cumsum(counts), start + len(targets)
         self._targets.reserve(end)[start:end] = targets
         self._strengths.reserve(end)[start:end] = strengths * (targets != np.repeat(pages, counts))
 
-    def _describe(self, rows: Ids, sites: Sequence[int], sights: Sequence[PageFeatures]) -> None:
-        pages, names = self.address.data[rows], [name for sight in sights for name in sight.patterns]
+    def _describe(self, rows: Ids, sites: Sequence[int], all_features: Sequence[PageFeatures]) -> None:
+        pages, names = self.address.data[rows], [name for features in all_features for name in features.patterns]
         self.site.data[pages], self._moved.data[pages] = sites, 0
-        self.clues.data[rows] = [sight.clues for sight in sights]
-        self._vector.data[rows] = [sight.vector for sight in sights]
+        self.clues.data[rows] = [features.clues for features in all_features]
+        self._vector.data[rows] = [features.vector for features in all_features]
         numbers = list(map(slot, names))
         self.patterns.data[pages] = np.reshape(numbers, (-1, 2))
         for number, name in zip(numbers, names, strict=True):
             self.pattern_names.setdefault(number, name)
-        for row, sight in zip(rows.tolist(), sights, strict=True):
-            self.titles[row] = sight.title
+        for row, features in zip(rows.tolist(), all_features, strict=True):
+            self.titles[row] = features.title
 
 
 def _joined(records: Iterable[NDArray[np.void]]) -> NDArray[np.void]:

@@ -23,22 +23,22 @@ class LinkScorer:
     """What the judged pages teach about links. Later pages can be added, but the label model stays as it is."""
 
     def __init__(
-        self, graph: CrawlGraph, space: TokenSpace, judge: RelevanceClassifier, lessons: TransferPriors
+        self, graph: CrawlGraph, space: TokenSpace, classifier: RelevanceClassifier, priors: TransferPriors
     ) -> None:
-        self._graph, self._space, self._judge = graph, space, judge
-        scores = judge.scores()
+        self._graph, self._space, self._classifier = graph, space, classifier
+        scores = classifier.scores()
         self._counted = 0
-        self._records = UrlPatternStats(graph)
-        self._records.recall({slot(name): tally for name, tally in lessons.patterns.items()})
-        self._verdicts = GrowingArray(np.float32)
+        self._pattern_stats = UrlPatternStats(graph)
+        self._pattern_stats.recall({slot(name): tally for name, tally in priors.patterns.items()})
+        self._page_scores = GrowingArray(np.float32)
         self._parents = GrowingArray(np.float32, 6)
-        self._harvest = (float(scores.sum()) + 0.2) / (len(scores) + 2)
+        self._harvest_rate = (float(scores.sum()) + 0.2) / (len(scores) + 2)
         # Near 1 until the first finds, when the way to the topic matters more than the topic itself.
         self._searching = 1 / (1 + float(scores**2 @ (scores > UNLIKELY)) / _FINDS)
-        self._trust = 1.0 if lessons.patterns else 1 - self._searching
+        self._trust = 1.0 if priors.patterns else 1 - self._searching
         self._direction = (1 - self._searching) * label_direction(graph, space, scores)
-        if len(lessons.direction) == space.width:
-            self._direction += np.array(lessons.direction, np.float32)
+        if len(priors.direction) == space.width:
+            self._direction += np.array(priors.direction, np.float32)
         self._token_pulls = np.full(len(space.weights), np.nan, np.float32)
         self._anchor_similarity = AnchorSimilarity(graph, space, scores)
         self.extend(scores)
@@ -47,15 +47,15 @@ class LinkScorer:
         """Takes in the scores of the pages that were read since."""
         graph, first = self._graph, self._counted
         ids = graph.address.data[first : graph.pages]
-        self._records.add(ids, scores)
-        self._verdicts.reserve(graph.size + 1)[ids] = scores
+        self._pattern_stats.add(ids, scores)
+        self._page_scores.reserve(graph.size + 1)[ids] = scores
         share = 1 / (graph.degree.data[first : graph.pages] + 3)
         votes = np.ones_like(scores), scores, share, scores * share, scores**3 * share, np.log(scores + 1e-3)
         graph.scatter(first, np.stack(votes, axis=1), self._parents.reserve(graph.size))
         self._counted = graph.pages
 
     def miss(self, ids: Ids) -> None:
-        self._records.add(ids, np.zeros(len(ids)))
+        self._pattern_stats.add(ids, np.zeros(len(ids)))
 
     def inherit(self, source: int, target: int) -> None:
         parents = self._parents.reserve(self._graph.size)
@@ -67,7 +67,7 @@ class LinkScorer:
         graph, searching = self._graph, self._searching
         clues = graph.best.data.take(ids, axis=0).astype(np.float32).T
         parents, support, attention, favour, vouched, fit = self._parents.reserve(graph.size).take(ids, axis=0).T
-        beside = self._verdicts.reserve(graph.size + 1).take(graph.beside.data.take(ids, axis=0))
+        beside = self._page_scores.reserve(graph.size + 1).take(graph.beside.data.take(ids, axis=0))
         mentions = graph.mentions.data[ids]
         only_menus = ~graph.in_main.data[ids] & (mentions > 0)
         return {
@@ -78,7 +78,7 @@ class LinkScorer:
             "context": (1 + searching / 2) * graph.context.data[ids] / (mentions + 0.5),
             "menu": only_menus * np.float32(1 + searching),
             "own menu": only_menus * support / (parents + 0.2) * self._not_everywhere(ids, parents),
-            "listed": self._judge.listed(ids),
+            "listed": self._classifier.listed(ids),
             "support": np.log1p(support),
             "against": np.log1p(np.maximum(parents - support, 0)),
             "parents": (1 - searching) * fit / (parents + 0.3),
@@ -96,7 +96,7 @@ class LinkScorer:
 
     def _not_everywhere(self, ids: Ids, parents: Floats) -> Floats:
         """Falls to 0 for a link in the menus of every page of its site, which leads to "Log in" or "Privacy"."""
-        return np.maximum(1 - parents / (MENU * self._records.pages_of_site(ids) + 1e-3), 0)
+        return np.maximum(1 - parents / (MENU * self._pattern_stats.pages_of_site(ids) + 1e-3), 0)
 
     def _by_label(self, ids: Ids) -> Features:
         labels = np.ascontiguousarray(self._graph.label.data.take(ids, axis=0).T)
@@ -114,8 +114,8 @@ class LinkScorer:
     def _by_record(self, ids: Ids) -> Features:
         """Each record is measured against the wider one: a name against its folder, a folder against its site."""
         features: Features = {}
-        wider: Floats = np.full(len(ids), self._harvest, np.float32)
-        for group, (total, count) in zip(("site", "folder", "name"), self._records.of(ids), strict=True):
+        wider: Floats = np.full(len(ids), self._harvest_rate, np.float32)
+        for group, (total, count) in zip(("site", "folder", "name"), self._pattern_stats.of(ids), strict=True):
             rate = (total + 2 * wider) / (count + 2)
             features[f"{group} record"] = log_odds(rate) - log_odds(wider)
             wider = rate

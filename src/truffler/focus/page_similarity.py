@@ -23,14 +23,14 @@ def _spread(rows: Ids, most: int) -> Ids:
 
 
 class PageSimilarity:
-    def __init__(self, graph: CrawlGraph, chances: Floats, *, is_sifted: bool = False) -> None:
+    def __init__(self, graph: CrawlGraph, chances: Floats, *, is_preselected: bool = False) -> None:
         self._graph = graph
         self._rows = sample(chances)
-        self._ballots = np.stack([chances[self._rows], np.ones(len(self._rows))], axis=1).astype(np.float32)
+        self._sample_scores = np.stack([chances[self._rows], np.ones(len(self._rows))], axis=1).astype(np.float32)
         vectors = graph.vectors(self._rows)
         # What all of a crawl's pages share tells nothing. Of a few pages, too little is known to say what that is.
         self._centre = vectors.sum(axis=0) / (len(vectors) + 5)
-        if is_sifted:
+        if is_preselected:
             # Here what all share is the topic. A crawl's sample is about half on it, and the weights expect as much.
             self._centre /= 2
         self._vectors = unit(vectors - self._centre)
@@ -46,5 +46,5 @@ class PageSimilarity:
             cosines = np.maximum(self.vectors(some) @ self._vectors.T, 0)
             sampled = np.flatnonzero(is_sampled[start : start + _IN_CACHE])
             cosines[sampled, self._rows.searchsorted(some[sampled])] = 0
-            sums[start : start + _IN_CACHE] = (cosines * cosines * cosines) @ self._ballots
+            sums[start : start + _IN_CACHE] = (cosines * cosines * cosines) @ self._sample_scores
         return sums[:, 0], sums[:, 1]

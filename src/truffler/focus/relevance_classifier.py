@@ -20,29 +20,31 @@ _CONTENTS = 0.2
 class RelevanceClassifier:
     """A judgement of all pages read so far. Later pages can be added, but they change no earlier verdict."""
 
-    def __init__(self, graph: CrawlGraph, weights: Weights, marks: dict[int, bool], *, is_sifted: bool = False) -> None:
+    def __init__(
+        self, graph: CrawlGraph, weights: Weights, marks: dict[int, bool], *, is_preselected: bool = False
+    ) -> None:
         """`marks` are the user's verdicts, by row. Pages that are sifted were chosen for being near the topic."""
         self._graph, self._weights = graph, weights
         self.judged = 0
         self._odds = GrowingArray(np.float32)
         # By address: a page's chance by its own text, and sums over the pages that link to it.
         self._own, self._inward = GrowingArray(np.float32), GrowingArray(np.float32, 3)
-        self._records = UrlPatternStats(graph)
+        self._pattern_stats = UrlPatternStats(graph)
 
         own = self.by_text(np.arange(graph.pages))
         self._marked, self._verdicts = np.array(list(marks), np.intp), np.array(list(marks.values()), np.float32)
         own[self._marked] = self._verdicts
-        self.likeness = PageSimilarity(graph, own, is_sifted=is_sifted)
+        self.similarity = PageSimilarity(graph, own, is_preselected=is_preselected)
         self._standard = _standard(own, self.clues(np.arange(graph.pages))["margin"])
         self._count(own)
         unmarked = self._weights.page.odds(self.features(self._marked))
-        self._correction = FeedbackModel(graph, self.likeness, self._marked, self._verdicts, unmarked)
-        self._judge()
+        self._feedback = FeedbackModel(graph, self.similarity, self._marked, self._verdicts, unmarked)
+        self._classify_new_pages()
 
     def extend(self) -> None:
         """Judges the pages that were read since."""
         self._count(self.by_text(np.arange(self.judged, self._graph.pages)))
-        self._judge()
+        self._classify_new_pages()
 
     def odds(self) -> Floats:
         """The log odds of each judged page, by row, but for its own mark."""
@@ -62,8 +64,8 @@ class RelevanceClassifier:
         def pull(total: Floats, count: Floats, doubt: float) -> Floats:
             return log_odds(np.clip((total + doubt * own) / (count + doubt), 0, 1)) - own_odds
 
-        inward, (near, all_near) = self._inward.data[ids].T, self.likeness.votes(rows)
-        name, of_name = self._records.of(ids)[-1]
+        inward, (near, all_near) = self._inward.data[ids].T, self.similarity.votes(rows)
+        name, of_name = self._pattern_stats.of(ids)[-1]
         return features | {
             "linked from": pull(inward[0], inward[1], 1),
             "support": _surplus(inward[0], inward[1]),
@@ -84,7 +86,7 @@ class RelevanceClassifier:
         return dict(zip(PAGE_CLUES, self._graph.clues.data[rows].T, strict=True))
 
     def corrections(self, rows: Ids) -> Floats:
-        return self._correction.of(rows)
+        return self._feedback.of(rows)
 
     def by_text(self, rows: Ids) -> Floats:
         return chance(self._weights.text.odds(self.clues(rows)))
@@ -94,7 +96,7 @@ class RelevanceClassifier:
         ids = graph.address.data[first : graph.pages]
         self._own.reserve(graph.size)[ids] = own
         votes = np.stack([own, np.ones_like(own), self._as_contents(own, first)], axis=1)
-        self._records.add(ids, own)
+        self._pattern_stats.add(ids, own)
         graph.scatter(first, votes, self._inward.reserve(graph.size))
 
     def _as_contents(self, own: Floats, first: int) -> Floats:
@@ -105,7 +107,7 @@ class RelevanceClassifier:
         sure = np.maximum(2 * but_for_links - 1, 0) * np.clip(2 * listing / _CONTENTS - 1, 0, 1)
         return np.asarray(sure / (self._graph.degree.data[rows] + 3), np.float32)
 
-    def _judge(self) -> None:
+    def _classify_new_pages(self) -> None:
         end = self._graph.pages
         for start in range(self.judged, end, _PAGES_AT_ONCE):
             rows = np.arange(start, min(start + _PAGES_AT_ONCE, end))

@@ -66,7 +66,7 @@ class Encoder:
             vectors[rows] = self._pooled(np.array([[first, *tokens[n], last] for n in rows]))
         return unit(vectors)
 
-    def sketch(self, texts: Sequence[str], max_tokens: int = 512) -> Vectors:
+    def encode_by_table(self, texts: Sequence[str], max_tokens: int = 512) -> Vectors:
         """A unit token-table vector for each text, at microseconds a text."""
         tokens = self.tokens(texts, max_tokens)
         if len(tokens) <= _FEW_TEXTS:

@@ -173,7 +173,7 @@ def _varied(scheduler: list[_Candidate], limit: int) -> list[str]:
 
 def _weigh_meaning(scheduler: list[_Candidate], encoder: Encoder) -> None:
     """Favours phrases near the theme that the best ones share, and far from words like "important" and "various"."""
-    vectors = encoder.sketch([candidate.written for candidate in scheduler], 16)
+    vectors = encoder.encode_by_table([candidate.written for candidate in scheduler], 16)
     weights = np.exp([candidate.score for candidate in scheduler])
     # Each phrase is compared with the others only, or the best would be its own theme.
     themes = unit(weights @ vectors - weights[:, None] * vectors)
@@ -184,7 +184,7 @@ def _weigh_meaning(scheduler: list[_Candidate], encoder: Encoder) -> None:
 
 @cache
 def _vagueness(encoder: Encoder) -> Vectors:
-    return np.asarray(encoder.sketch([VAGUE_ADJECTIVES])[0])
+    return np.asarray(encoder.encode_by_table([VAGUE_ADJECTIVES])[0])
 
 
 def describe(title: str, text: str, language: str) -> str:

@@ -122,7 +122,9 @@ class Lookup:
         scheduler = [c.iri for c in concepts if own and own <= set(keys(self.description(c, parents=False)))]
         spelt_out = set(scheduler := scheduler[:_SHORTLIST])
         if self._encoder:
-            sketches = self._encoder.sketch([topic, *(self.description(c, parents=False) for c in concepts)], 64)
+            sketches = self._encoder.encode_by_table(
+                [topic, *(self.description(c, parents=False) for c in concepts)], 64
+            )
             scheduler += [concepts[n].iri for n in np.argsort(-sketches[1:] @ sketches[0])[:_SHORTLIST]]
         elif len(scheduler) > 1:
             return []

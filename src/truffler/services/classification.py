@@ -72,4 +72,4 @@ class ServiceClassifier:
 
     def _sketch(self, texts: list[str]) -> Vectors:
         encoder = load_encoder(self._store.model or NO_MODEL)
-        return encoder.sketch(texts) if encoder else spelled(texts)
+        return encoder.encode_by_table(texts) if encoder else spelled(texts)

@@ -13,7 +13,7 @@ from truffler.types.errors import UsageError
 from truffler.types.topic import Topic
 
 
-def gauge_for(store: Store | None, words: str | None, model: str | None) -> TopicSimilarity:
+def similarity_for(store: Store | None, words: str | None, model: str | None) -> TopicSimilarity:
     """For the collection's own topic, or for other `words` as its ontology expands them."""
     stored = stored_topic(store) if store else None
     is_stored = stored and (words is None or words.casefold().split() == stored.words.casefold().split())

@@ -45,7 +45,7 @@ class Steering:
     def view(self) -> TopicView:
         """How the topic is understood, and what has been learned."""
         topic, focus = _topic_of(self._store), self._journal().focus
-        understanding = focus.understanding()
+        understanding = focus.summary()
         sites = self._database.execute(
             "select name, sum(kept), count(*) from documents d join addresses a on a.id = d.address "
             "join hosts h on h.id = host where gone_at is null group by host "
@@ -105,7 +105,7 @@ class Steering:
         require_at_least(0, limit=limit)
         focus = self._journal().focus
         query = "select id from documents where address = ? and mark is null and not added"
-        ids = [id for page in focus.doubtful(2 * limit) if (id := self._database.value(query, int(page)))]
+        ids = [id for page in focus.most_informative(2 * limit) if (id := self._database.value(query, int(page)))]
         ids += self._database.column(
             "select id from documents where address is null and mark is null and not added and score not null "
             "order by abs(score - ?) limit ?",
@@ -175,7 +175,7 @@ class Steering:
 
 def lessons_of(store: Store) -> str:
     """What a collection's crawls have learned, for another to start from."""
-    return FocusJournal(store, extractor_of(store, _topic_of(store))).focus.lessons().to_json()
+    return FocusJournal(store, extractor_of(store, _topic_of(store))).focus.priors().to_json()
 
 
 def _topic_of(store: Store) -> Topic:

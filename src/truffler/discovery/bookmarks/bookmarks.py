@@ -16,7 +16,7 @@ from truffler.discovery.bookmarks.relevance import rank_bookmarks
 from truffler.discovery.bookmarks.services import BookmarkService
 from truffler.ingest.add import is_address
 from truffler.ingest.stages import Stage
-from truffler.steering.preview import gauge_for
+from truffler.steering.preview import similarity_for
 from truffler.store.bookmarks import MATCHED_UP_TO, BookmarkTable, digest
 from truffler.store.store import Store
 from truffler.types.arguments import StrPath, require_unpacked
@@ -81,7 +81,7 @@ class Bookmarks:
 
     def rank(self, topic: str | None = None, *, model: str | None = None) -> list[RankedBookmark]:
         """Those that fit `topic`, by default the collection's, best first."""
-        return rank_bookmarks(list(self), gauge_for(self._open(), topic, model))
+        return rank_bookmarks(list(self), similarity_for(self._open(), topic, model))
 
 
 def _source(source: str | PathLike[str], service: str | None, tag: str | None) -> Path | BookmarkService:

@@ -12,16 +12,16 @@ from truffler.types.starts import Bookmark, RankedBookmark
 THRESHOLD = 0.15
 """One good sign of any kind reaches it."""
 
-_TAG, _FOLDER, _TITLE, _COMPANY, _PEOPLE = 0.3, 0.2, 0.3, 0.2, 0.15
+_TAG, _FOLDER, _TITLE, _COOCCURRENCE, _PEOPLE = 0.3, 0.2, 0.3, 0.2, 0.15
 # The cosines at which a text begins to count, and counts in full. Single words are nearer to one another than titles.
 _NAME_RANGE, _TITLE_RANGE = (0.4, 0.65), (0.2, 0.45)
 _CROWD = 10
 
 
-def rank_bookmarks(bookmarks: Sequence[Bookmark], gauge: TopicSimilarity) -> list[RankedBookmark]:
+def rank_bookmarks(bookmarks: Sequence[Bookmark], similarity: TopicSimilarity) -> list[RankedBookmark]:
     """Those that reach the threshold, best first."""
-    names = _fits((name for b in bookmarks for name in (*b.tags, *b.folders)), gauge, _NAME_RANGE, are_names=True)
-    titles = _fits(map(_heading, bookmarks), gauge, _TITLE_RANGE)
+    names = _fits((name for b in bookmarks for name in (*b.tags, *b.folders)), similarity, _NAME_RANGE, are_names=True)
+    titles = _fits(map(_heading, bookmarks), similarity, _TITLE_RANGE)
     own = [
         [
             _best("the tag", bookmark.tags, names, _TAG),
@@ -30,11 +30,11 @@ def rank_bookmarks(bookmarks: Sequence[Bookmark], gauge: TopicSimilarity) -> lis
         ]
         for bookmark in bookmarks
     ]
-    company = _company(bookmarks, names)
+    cooccurrence = _cooccurrence(bookmarks, names)
     ranked = []
     for bookmark, signals in zip(bookmarks, own, strict=True):
-        related = {tag: company.get(tag.casefold(), 0.0) for tag in bookmark.tags}
-        signals.append(_best("the topic's tags often go with the tag", bookmark.tags, related, _COMPANY))
+        related = {tag: cooccurrence.get(tag.casefold(), 0.0) for tag in bookmark.tags}
+        signals.append(_best("the topic's tags often go with the tag", bookmark.tags, related, _COOCCURRENCE))
         # Being popular makes a bookmark better, but never makes it about the topic.
         if total(signals) >= THRESHOLD:
             crowd = min(1.0, math.log(bookmark.people, _CROWD))
@@ -48,7 +48,7 @@ def _heading(bookmark: Bookmark) -> str:
 
 
 def _fits(
-    texts: Iterable[str], gauge: TopicSimilarity, span: tuple[float, float], *, are_names: bool = False
+    texts: Iterable[str], similarity: TopicSimilarity, span: tuple[float, float], *, are_names: bool = False
 ) -> dict[str, float]:
     """For each text, from -1 (unwanted) to 1."""
     unique = list(dict.fromkeys(texts))
@@ -57,11 +57,11 @@ def _fits(
         f"{' '.join(split_identifier(text))}" if are_names and text.isascii() and "+" not in text else text
         for text in unique
     ]
-    cosines = gauge.cosines(spaced).tolist() if gauge.encoder else [0.0] * len(unique)
+    cosines = similarity.cosines(spaced).tolist() if similarity.encoder else [0.0] * len(unique)
     fits = {}
     for text, plain, cosine in zip(unique, spaced, cosines, strict=True):
-        worded = gauge.wording(plain)
-        worded = worded or gauge.wording(text) if plain != text else worded
+        worded = similarity.wording(plain)
+        worded = worded or similarity.wording(text) if plain != text else worded
         fits[text] = worded if worded < 0 else max(worded, min(1.0, (cosine - span[0]) / (span[1] - span[0])))
     return fits
 
@@ -72,7 +72,7 @@ def _best(kind: str, names: Sequence[str], fits: dict[str, float], weight: float
     return Signal(f'{kind} "{name}"', fits.get(name, 0.0), weight)
 
 
-def _company(bookmarks: Sequence[Bookmark], fits: dict[str, float]) -> dict[str, float]:
+def _cooccurrence(bookmarks: Sequence[Bookmark], fits: dict[str, float]) -> dict[str, float]:
     """For each tag, how much more often than usual it stands beside another tag that is on the topic."""
     uses, together, usual = Counter[str](), dict[str, float](), 0.0
     tagged = [bookmark.tags for bookmark in bookmarks if bookmark.tags]

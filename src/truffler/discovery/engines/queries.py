@@ -42,9 +42,9 @@ def opening_queries(topic: Topic, own: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(" ".join(query.split()) for query in (*own, topic.words) if query.strip()))
 
 
-def next_query(gauge: TopicSimilarity, samples: Sequence[PageTerms], asked: Collection[str]) -> str | None:
+def next_query(similarity: TopicSimilarity, samples: Sequence[PageTerms], asked: Collection[str]) -> str | None:
     """The topic, narrowed by words that mark the pages on it which earlier queries have covered least."""
-    topic = gauge.topic
+    topic = similarity.topic
     learned = _stems_used(" ".join(asked), samples) - (own := _stems_used(topic.words, samples))
     barred = learned | own | _stems_used(" ".join([*topic.vetoed, *topic.unwanted]), samples)
     uses = Counter(stem for sample in samples if sample.relevance >= 0.5 for stem in sample.spellings)
@@ -54,7 +54,7 @@ def next_query(gauge: TopicSimilarity, samples: Sequence[PageTerms], asked: Coll
     holds, written = _table(candidates, samples)
     relevance = np.array([sample.relevance for sample in samples], np.float32)
     purity = holds @ relevance / (holds.sum(axis=1) + 1.5)
-    merit = purity**3 * np.exp(_MEANING * gauge.rough_cosines(written))
+    merit = purity**3 * np.exp(_MEANING * similarity.rough_cosines(written))
     covered = np.array([sample.is_known + len(learned & sample.spellings.keys()) for sample in samples])
     wants, chosen = relevance * _FADING**covered, list[str]()
     while len(chosen) < _NEW_WORDS and (values := merit * np.sqrt(holds @ wants)).any():

@@ -14,8 +14,8 @@ class RankedResult(NamedTuple):
     cosine: float
 
 
-def rank(results: Sequence[EngineResult], gauge: TopicSimilarity) -> list[RankedResult]:
+def rank(results: Sequence[EngineResult], similarity: TopicSimilarity) -> list[RankedResult]:
     """Those that reach the threshold, best first."""
-    cosines = gauge.cosines([f"{result.title}. {result.description}".strip(". ") for result in results])
+    cosines = similarity.cosines([f"{result.title}. {result.description}".strip(". ") for result in results])
     ranked = [RankedResult(result, float(cosine)) for result, cosine in zip(results, cosines, strict=True)]
     return sorted((one for one in ranked if one.cosine >= THRESHOLD), key=lambda one: -one.cosine)

@@ -26,9 +26,11 @@ _DISCOUNT = 0.7
 
 
 class SiteRanker:
-    def __init__(self, client: EngineClient, gauge: TopicSimilarity, web: PoliteFetcher, progress: Progress) -> None:
+    def __init__(
+        self, client: EngineClient, similarity: TopicSimilarity, web: PoliteFetcher, progress: Progress
+    ) -> None:
         self._client = client
-        self._gauge = gauge
+        self._similarity = similarity
         self._web = web
         self._progress = progress
         self._evidence: dict[int, SiteEvidence] = {}
@@ -40,7 +42,7 @@ class SiteRanker:
         # All of a wiki's results lie on one site. The others are in its references.
         is_wiki = isinstance(self._client.engine, MediaWiki)
         try:
-            for words in opening_queries(self._gauge.topic, own_queries):
+            for words in opening_queries(self._similarity.topic, own_queries):
                 await self._search(words, 1 if is_wiki else _PAGES_A_QUERY)
             for words in () if is_wiki else self._learned_queries():
                 await self._search(words, 1)
@@ -51,12 +53,12 @@ class SiteRanker:
         articles = sorted(self._evidence.values(), key=lambda page: -page.cosine)[:_ARTICLES] if is_wiki else []
         for done, article in enumerate(articles):
             self._progress("Reading references", done, len(articles))
-            self._note(rank(await self._references(article.url), self._gauge), f"cited in {article.title}")
+            self._note(rank(await self._references(article.url), self._similarity), f"cited in {article.title}")
         return self._ranked()
 
     def _learned_queries(self) -> Iterator[str]:
         while not self._client.caller.is_spent and (
-            words := next_query(self._gauge, list(self._samples.values()), self._asked)
+            words := next_query(self._similarity, list(self._samples.values()), self._asked)
         ):
             yield words
 
@@ -66,7 +68,7 @@ class SiteRanker:
         while query.page < pages and not caller.is_spent:
             self._progress("Searching", caller.requests, caller.limit)
             answer = await self._client.search(query)
-            ranked = rank(answer.results, self._gauge)
+            ranked = rank(answer.results, self._similarity)
             self._note(ranked, f'the query "{words}"')
             cosines = {result.url: cosine for result, cosine in ranked}
             for url, title, description in answer.results:

@@ -8,7 +8,7 @@ from truffler.discovery.engines.client import EngineClient, engine_for
 from truffler.discovery.engines.site_ranking import SiteRanker
 from truffler.discovery.fetch_settings import fetch_settings
 from truffler.focus.topic.similarity import TopicSimilarity
-from truffler.steering.preview import gauge_for
+from truffler.steering.preview import similarity_for
 from truffler.store.store import Store
 from truffler.types.errors import TrufflerError
 from truffler.types.policy import Policy
@@ -56,7 +56,7 @@ class Sites:
         changes = {name: value for name, value in given.items() if value is not None}
         policy = (stored_policy(store) if store else Policy()).changed(changes | {"queries": own})
         engine_for(policy)
-        return event_loop.run(_survey(gauge_for(store, topic, model), policy, limit, progress))
+        return event_loop.run(_survey(similarity_for(store, topic, model), policy, limit, progress))
 
 
 async def _survey(gauge: TopicSimilarity, policy: Policy, limit: int, progress: Progress) -> list[RankedSite]:

@@ -66,9 +66,9 @@ class YieldEstimator:
         self, topic: str, widened: Sequence[str], given: Sequence[str], parts: tuple[TermStats, Bearing, ResultScorer]
     ) -> None:
         """`widened` are words and phrases that go with the topic, and `given` the user's own queries."""
-        self._vocabulary, self._bearing, self._titles = parts
+        self._term_stats, self._bearing, self._titles = parts
         self._given = [FormQuery(text) for text in given]
-        own = [word for word in words(topic) if word not in stop_words("en") | stop_words(self._vocabulary.language)]
+        own = [word for word in words(topic) if word not in stop_words("en") | stop_words(self._term_stats.language)]
         self._topic = " ".join(topic.split() if len(own) <= _LONGEST_QUERY else own[:_LONGEST_QUERY])
         self._own = list(dict.fromkeys([self._topic, *own[:_LONGEST_QUERY]]))
         self._widened = list(widened)
@@ -105,20 +105,20 @@ class YieldEstimator:
             return [self._topic]
         paid = [text for text, (finds, _) in self._elsewhere(history).items() if finds >= 1]
         texts = []
-        for text in (*self._own, *paid, *self._vocabulary.candidates(_CANDIDATES + len(taken)), *self._widened):
+        for text in (*self._own, *paid, *self._term_stats.candidates(_CANDIDATES + len(taken)), *self._widened):
             if (key := self._key(text)) and key not in taken:
                 taken.add(key)
                 texts.append(text)
         return texts
 
     def features(self, texts: Sequence[str], history: QueryHistory) -> Features:
-        vocabulary, site = self._vocabulary, history.site
+        term_stats, site = self._term_stats, history.site
         keys = [self._key(text) or (0,) for text in texts]
-        slots = np.array([min(key, key=vocabulary.pages_with.__getitem__) for key in keys], np.int32)
-        prominence, here = vocabulary.prominence(slots, site)
-        found, found_here = vocabulary.found(), vocabulary.found(site)
-        on, every = np.maximum(vocabulary.on_topic[slots], 0), vocabulary.pages_with[slots]
-        usual = (found + 0.5) / (len(vocabulary) + 2)
+        slots = np.array([min(key, key=term_stats.pages_with.__getitem__) for key in keys], np.int32)
+        prominence, here = term_stats.prominence(slots, site)
+        found, found_here = term_stats.found(), term_stats.found(site)
+        on, every = np.maximum(term_stats.on_topic[slots], 0), term_stats.pages_with[slots]
+        usual = (found + 0.5) / (len(term_stats) + 2)
         elsewhere = self._elsewhere(history)
         finds, times = np.array([elsewhere.get(text, (0, 0)) for text in texts], np.float32).T
         vectors = self._bearing.vectors(texts)
@@ -212,5 +212,5 @@ class YieldEstimator:
 
     def _key(self, text: str) -> tuple[int, ...]:
         if text not in self._keys:
-            self._keys[text] = tuple(sorted(self._vocabulary.slots_of(text)[0].tolist()))
+            self._keys[text] = tuple(sorted(self._term_stats.slots_of(text)[0].tolist()))
         return self._keys[text]

@@ -13,16 +13,16 @@ class QuerySelector:
     def __init__(
         self, topic: str, widened: Sequence[str], given: Sequence[str], encoder: Encoder | None, language: str = "en"
     ) -> None:
-        self._vocabulary = TermStats(language)
+        self._term_stats = TermStats(language)
         self._bearing = Bearing(topic, encoder)
-        self.titles = ResultScorer(self._vocabulary, self._bearing)
-        self.chooser = YieldEstimator(topic, widened, given, (self._vocabulary, self._bearing, self.titles))
+        self.titles = ResultScorer(self._term_stats, self._bearing)
+        self.chooser = YieldEstimator(topic, widened, given, (self._term_stats, self._bearing, self.titles))
 
     def read(self, id: int, site: int, title: str, text: str, language: str, score: float) -> None:
-        self._vocabulary.add(id, site, title, text, language, score)
+        self._term_stats.add(id, site, title, text, language, score)
         self._bearing.add(id, title, text, score)
         self.titles.rescore({id: score})
 
     def rescore(self, scores: Mapping[int, float]) -> None:
-        for part in (self._vocabulary, self._bearing, self.titles):
+        for part in (self._term_stats, self._bearing, self.titles):
             part.rescore(scores)

@@ -30,8 +30,8 @@ _POOR = -5.0
 class ResultScorer:
     """Results are known by the ids of their addresses, and pages of results by any number."""
 
-    def __init__(self, vocabulary: TermStats, bearing: Bearing) -> None:
-        self._vocabulary = vocabulary
+    def __init__(self, term_stats: TermStats, bearing: Bearing) -> None:
+        self._term_stats = term_stats
         self._bearing = bearing
         self.model = "" if bearing.width > 1 else ", by words"
         self._rows: dict[int, int] = {}
@@ -61,7 +61,7 @@ class ResultScorer:
         self.ids = np.append(self.ids, np.array(list(fresh), np.int64))
         texts = [f"{link.anchor}. {link.context}" if link.context else link.anchor for link in fresh.values()]
         self._vectors = np.concatenate([self._vectors, self._bearing.vectors(texts)])
-        slots = [[_padded(part) for part in self._vocabulary.slots_of(link.anchor)] for link in fresh.values()]
+        slots = [[_padded(part) for part in self._term_stats.slots_of(link.anchor)] for link in fresh.values()]
         self._slots = np.concatenate([self._slots, np.array(slots, np.int32).reshape(-1, 2, _TERMS)])
         number = self._pages.setdefault(page, len(self._pages))
         rows = [(self._rows[id], number, (first or 0) + n, new[n], first is not None) for n, id in enumerate(ids)]
@@ -119,19 +119,19 @@ class ResultScorer:
 
     def _by_words(self) -> Features:
         """Records name each other, so a title that pages on the topic mention is likely on the topic too."""
-        vocabulary, terms, whole = self._vocabulary, self._slots[:, 0], self._slots[:, 1]
-        found = vocabulary.found()
-        usual = (found + 0.5) / (len(vocabulary) + 2)
+        term_stats, terms, whole = self._term_stats, self._slots[:, 0], self._slots[:, 1]
+        found = term_stats.found()
+        usual = (found + 0.5) / (len(term_stats) + 2)
         on, every = (
-            np.maximum(counts[whole].min(axis=1), 0) for counts in (vocabulary.on_topic, vocabulary.pages_with)
+            np.maximum(counts[whole].min(axis=1), 0) for counts in (term_stats.on_topic, term_stats.pages_with)
         )
-        lift = log_odds((vocabulary.on_topic[terms] + 2 * usual) / (vocabulary.pages_with[terms] + 2))
+        lift = log_odds((term_stats.on_topic[terms] + 2 * usual) / (term_stats.pages_with[terms] + 2))
         lift -= log_odds(np.array(usual))
         return {
             "mentioned": np.minimum(on, 1),
             "mentioned often": np.log(on + 0.1),
             "mentioned on topic only": on / (every + 0.5),
-            "mentioned everywhere": np.sqrt(every / (len(vocabulary) + 5)),
+            "mentioned everywhere": np.sqrt(every / (len(term_stats) + 5)),
             "words": lift.mean(axis=1),
             "last word": lift[:, -1],
             "found": np.full(len(terms), np.log1p(found)),

@@ -43,7 +43,7 @@ class BackgroundModel:
 def background_of(encoder: Encoder) -> BackgroundModel:
     def write(path: Path) -> None:
         with path.open("wb") as file:
-            np.savez(file, **asdict(_survey(encoder)))
+            np.savez(file, **asdict(_build_background(encoder)))
 
     recipe = crc32(repr((_VERSION, FIELDS, _FRAMES, WIDENING)).encode())
     with np.load(derived_file(f"atlas-{recipe:x}-{{}}.npz", encoder.prepare(), write)) as saved:
@@ -55,7 +55,7 @@ def framed(encoder: Encoder, phrases: Sequence[str]) -> Vectors:
     return np.asarray(np.mean(vectors, axis=0), np.float32)
 
 
-def _survey(encoder: Encoder) -> BackgroundModel:
+def _build_background(encoder: Encoder) -> BackgroundModel:
     table = encoder.table
     scales = 1 / np.maximum(np.sqrt(np.einsum("ij,ij->i", table, table)), 1e-6)
     weights = _weights(encoder)

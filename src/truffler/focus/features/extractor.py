@@ -29,37 +29,37 @@ _SHORT_CHARACTERS, _ANCHORS_A_TEXT = 500, 6
 class FeatureExtractor:
     def __init__(self, topic: Topic, encoder: Encoder | None, readings: float = READINGS) -> None:
         self.topic = topic
-        self.wording = KeywordMatcher(topic)
+        self.keywords = KeywordMatcher(topic)
         self.weights = weights_for("meaning" if encoder else "words")
         self._clue_weights = [self.weights.text.weights.get(name, 0.0) for name in PAGE_CLUES]
         self.model = encoder.name if encoder else NO_MODEL
-        self.meaning: TopicEmbedding | None = None
+        self.embedding: TopicEmbedding | None = None
         if encoder:
             background = background_of(encoder)
             self.space = TokenSpace(encoder, background.weights, background.scales)
-            self.meaning = TopicEmbedding(topic, encoder, background, self.space, self.wording)
+            self.embedding = TopicEmbedding(topic, encoder, background, self.space, self.keywords)
         else:
             self.space = TokenSpace.of_words()
-        widened = self.meaning.words if self.meaning else ()
-        self.words = tuple(dict.fromkeys([*self.wording.words, *widened]))
+        widened = self.embedding.words if self.embedding else ()
+        self.words = tuple(dict.fromkeys([*self.keywords.words, *widened]))
         """The topic's own words, then those by which it was widened."""
-        self.contrast = self.meaning.contrast if self.meaning else (*topic.unwanted, *topic.contrast)
+        self.contrast = self.embedding.contrast if self.embedding else (*topic.unwanted, *topic.contrast)
         """What the topic is told apart from, nearest first."""
-        self._links = LinkFeatureExtractor(self.wording, self.space, self.meaning, readings)
+        self._links = LinkFeatureExtractor(self.keywords, self.space, self.embedding, readings)
 
     def look(self, url: str, reading: Reading) -> PageFeatures:
         """All the evidence about a page and about each of its links."""
         title = urls.spaced(reading.title[:NAME_CHARACTERS])
         text = f"{reading.description[:500]}\n{reading.text[:_TEXT_CHARACTERS]}"
         clues, vector = self._clues(title, text, reading.language)
-        meaning = self.meaning
+        embedding = self.embedding
         if (
-            meaning
-            and meaning.is_multilingual
+            embedding
+            and embedding.is_multilingual
             and len(text) < _SHORT_CHARACTERS
-            and self._links.afford(_ANCHORS_A_TEXT)
+            and self._links.spend_budget(_ANCHORS_A_TEXT)
         ):
-            margin = meaning.read(self.wording.allowed(f"{title}\n{text}"))
+            margin = embedding.read(self.keywords.allowed(f"{title}\n{text}"))
             clues = _across_languages(clues | {"margin": margin, "leaning": margin / 2})
         anchored = sum(len(link.anchor) for link in reading.links if link.in_main)
         clues["listing"] = min(anchored / (len(reading.text) + 500), 0.5)
@@ -73,9 +73,9 @@ class FeatureExtractor:
             urls.patterns(*urls.split(url)),
         )
 
-    def chance_of(self, sight: PageFeatures) -> float:
+    def chance_of(self, features: PageFeatures) -> float:
         """The chance that a page is on the topic, by its text alone."""
-        odds = self.weights.text.weights[BASE] + sum(map(mul, self._clue_weights, sight.clues.tolist()))
+        odds = self.weights.text.weights[BASE] + sum(map(mul, self._clue_weights, features.clues.tolist()))
         return 1 / (1 + math.exp(-max(odds, -30)))
 
     def glance(self, links: Sequence[Link]) -> PageFeatures:
@@ -89,21 +89,21 @@ class FeatureExtractor:
         return ["core" if value >= 0.5 else "related" if value >= 0.2 else "background" for value in chances]
 
     def _clues(self, title: str, text: str, language: str) -> tuple[dict[str, float], Vectors]:
-        wording, space = self.wording, self.space
-        title, text = wording.allowed(title), wording.allowed(text)
+        keywords, space = self.keywords, self.space
+        title, text = keywords.allowed(title), keywords.allowed(text)
         whole = f"{title}\n{text}"
         tokens, use = space.bag(whole, language)
         vector = space.vector(tokens, use)
         clues = {
-            "words": wording.coverage(whole, language, enough=0.5 + len(text) / 2000),
-            "lead words": wording.coverage(whole[:400], language),
+            "words": keywords.coverage(whole, language, enough=0.5 + len(text) / 2000),
+            "lead words": keywords.coverage(whole[:400], language),
         }
-        clues["phrases"], clues["ruled out"] = wording.phrases(whole, language)
-        if meaning := self.meaning:
-            clues["margin"] = float(meaning.margins(vector[None])[0])
+        clues["phrases"], clues["ruled out"] = keywords.phrases(whole, language)
+        if embedding := self.embedding:
+            clues["margin"] = float(embedding.margins(vector[None])[0])
             use = use * space.weights[tokens]
-            clues["leaning"] = float(leaning(use @ meaning.leanings[tokens], use.sum()))
-            if meaning.is_multilingual:
+            clues["leaning"] = float(leaning(use @ embedding.leanings[tokens], use.sum()))
+            if embedding.is_multilingual:
                 clues = _across_languages(clues | {"margin": _DILUTION * clues["margin"]})
         return clues, vector
 

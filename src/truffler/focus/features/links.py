@@ -17,30 +17,30 @@ from truffler.types.reading import Link
 
 NAME_CHARACTERS = 120
 _CONTEXT_TOKENS = 32
-_REMEMBERED = 30_000
+_CACHE_SIZE = 30_000
 _AT_ONCE = 1024
 # The transformer knows names that the token table does not ("Blade Runner"), at a hundred times the cost. That pays
 # while a crawl is young, so a process has a stock of such readings, which each page then adds to a little.
-READINGS, _REFILL, _MOST_A_PAGE = 1200.0, 0.25, 60
-_WORTH_READING = 0.5
+READINGS, _BUDGET_A_PAGE, _MOST_A_PAGE = 1200.0, 0.25, 60
+_LEAST_PROMISE = 0.5
 # Where the transformer and the table disagree, going a little past the transformer finds more on the tuning topics.
 _CORRECTION = 0.4
 
 
 class LinkFeatureExtractor:
     def __init__(
-        self, wording: KeywordMatcher, space: TokenSpace, meaning: TopicEmbedding | None, readings: float
+        self, keywords: KeywordMatcher, space: TokenSpace, embedding: TopicEmbedding | None, readings: float
     ) -> None:
-        self._wording, self._space, self._meaning = wording, space, meaning
+        self._keywords, self._space, self._embedding = keywords, space, embedding
         self._known: dict[tuple[str, str, str], bytes] = {}
         self._read: dict[str, tuple[float, float]] = {}
-        self._stock = readings
+        self._budget = readings
 
     def describe(
         self, links: Sequence[Link], language: str = "", own: float = 0.5, page: Vectors | None = None
     ) -> NDArray[np.void]:
         """A LINK for each link. `own` is the chance that their page is on the topic, and `page` is its vector."""
-        records = self._named(links, language)
+        records = self._cached_anchor_features(links, language)
         records["in_main"] = [link.in_main for link in links]
         clues, main = records["clues"], np.flatnonzero(records["in_main"])
         for start in range(0, len(main), _AT_ONCE):
@@ -48,19 +48,19 @@ class LinkFeatureExtractor:
             clues[some, CONTEXT] = self._fit([links[n].context for n in some.tolist()], language)
             if page is not None:
                 clues[some, KIN] = own * (self._space.vectors(records["label"][some]) @ page)
-        if self._meaning:
-            self._read_names(self._meaning, links, records, own)
+        if self._embedding:
+            self._rescore_by_transformer(self._embedding, links, records, own)
         return records
 
-    def afford(self, readings: float) -> bool:
+    def spend_budget(self, readings: float) -> bool:
         """Takes that many of the transformer's readings from the stock, if it has them."""
-        if enough := self._stock >= readings:
-            self._stock -= readings
+        if enough := self._budget >= readings:
+            self._budget -= readings
         return enough
 
-    def _named(self, links: Sequence[Link], language: str) -> NDArray[np.void]:
+    def _cached_anchor_features(self, links: Sequence[Link], language: str) -> NDArray[np.void]:
         """What the links say wherever they stand. The pages of a site repeat most of each other's links."""
-        if len(self._known) > _REMEMBERED:
+        if len(self._known) > _CACHE_SIZE:
             self._known.clear()
         keys = [(link.url, link.anchor[:NAME_CHARACTERS], language) for link in links]
         fresh = [key for key in keys if key not in self._known]
@@ -76,32 +76,32 @@ class LinkFeatureExtractor:
         records["label"] = self._space.labels(names, LABEL_TOKENS, language)
         records["patterns"] = [[urls.slot(pattern) for pattern in urls.patterns(*part)] for part in parts]
         clues = records["clues"]
-        if self._meaning:
+        if self._embedding:
             vectors = self._space.vectors(records["label"])
-            clues[:, MARGIN], clues[:, CLOSENESS] = self._meaning.margins(vectors), self._meaning.closeness(vectors)
-        clues[:, WORDS] = [self._worded(name, language) for name in names]
+            clues[:, MARGIN], clues[:, CLOSENESS] = self._embedding.margins(vectors), self._embedding.closeness(vectors)
+        clues[:, WORDS] = [self._keyword_score(name, language) for name in names]
         folders = {folder: n for n, folder in enumerate(dict.fromkeys(folder for _, folder, _ in parts))}
         fits = self._fit([urls.spaced(folder[-NAME_CHARACTERS:]) for folder in folders], language)
         clues[:, FOLDER] = fits[[folders[folder] for _, folder, _ in parts]]
         return records
 
-    def _read_names(
-        self, meaning: TopicEmbedding, links: Sequence[Link], records: NDArray[np.void], own: float
+    def _rescore_by_transformer(
+        self, embedding: TopicEmbedding, links: Sequence[Link], records: NDArray[np.void], own: float
     ) -> None:
         """Has the transformer read the most promising anchors of more than one token."""
         clues = records["clues"]
         promise = 0.5 * clues[:, MARGIN] + clues[:, CONTEXT] + 2 * own
-        worthy = np.flatnonzero(records["in_main"] & (records["label"][:, 1] != NO_TOKEN) & (promise > _WORTH_READING))
+        worthy = np.flatnonzero(records["in_main"] & (records["label"][:, 1] != NO_TOKEN) & (promise > _LEAST_PROMISE))
         best = worthy[np.argsort(-promise[worthy], kind="stable")].tolist()
         names = [links[n].anchor[:NAME_CHARACTERS] for n in best]
-        self._stock = min(self._stock + _REFILL, READINGS)
+        self._budget = min(self._budget + _BUDGET_A_PAGE, READINGS)
         fresh = [name for name in dict.fromkeys(names) if name not in self._read and len(name) > 3]
-        if fresh := fresh[: min(int(self._stock), _MOST_A_PAGE)]:
-            self._stock -= len(fresh)
-            if len(self._read) > _REMEMBERED:
+        if fresh := fresh[: min(int(self._budget), _MOST_A_PAGE)]:
+            self._budget -= len(fresh)
+            if len(self._read) > _CACHE_SIZE:
                 self._read.clear()
-            vectors = meaning.encode([self._plain(name) for name in fresh])
-            found = zip(meaning.margins(vectors).tolist(), meaning.closeness(vectors).tolist(), strict=True)
+            vectors = embedding.encode([self._plain(name) for name in fresh])
+            found = zip(embedding.margins(vectors).tolist(), embedding.closeness(vectors).tolist(), strict=True)
             self._read.update(zip(fresh, found, strict=True))
         if read := [(n, self._read[name]) for n, name in zip(best, names, strict=True) if name in self._read]:
             places, values = zip(*read, strict=True)
@@ -110,22 +110,22 @@ class LinkFeatureExtractor:
                 clues[places, clue] = value + correction * (value - clues[places, clue])
 
     def _plain(self, name: str) -> str:
-        return self._wording.allowed(urls.spaced(name))
+        return self._keywords.allowed(urls.spaced(name))
 
-    def _worded(self, text: str, language: str) -> float:
-        pro, con = self._wording.phrases(text, language)
-        return max(self._wording.coverage(text, language), pro) - con
+    def _keyword_score(self, text: str, language: str) -> float:
+        pro, con = self._keywords.phrases(text, language)
+        return max(self._keywords.coverage(text, language), pro) - con
 
     def _fit(self, texts: Sequence[str], language: str) -> Floats:
         """The cheapest measure of how near short texts are to the topic. An empty text gets zero."""
-        texts = [self._wording.allowed(text[: 2 * NAME_CHARACTERS]) for text in texts]
-        if not self._meaning:
-            return np.array([self._worded(text, language) for text in texts], np.float32)
+        texts = [self._keywords.allowed(text[: 2 * NAME_CHARACTERS]) for text in texts]
+        if not self._embedding:
+            return np.array([self._keyword_score(text, language) for text in texts], np.float32)
         rows = self._space.tokens(texts, _CONTEXT_TOKENS)
         tokens = np.fromiter(chain.from_iterable(rows), np.intp)
         owners = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
         use = self._space.weights[tokens]
-        shares = np.bincount(owners, use * self._meaning.leanings[tokens], len(rows))
+        shares = np.bincount(owners, use * self._embedding.leanings[tokens], len(rows))
         return leaning(shares.astype(np.float32), np.bincount(owners, use, len(rows)).astype(np.float32))
 
 

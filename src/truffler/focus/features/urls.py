@@ -7,7 +7,7 @@ from zlib import crc32
 PATTERN_SLOTS = 1 << 16
 
 _LONGEST = 150
-_JOINTS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[_/]")
+_WORD_BOUNDARIES = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[_/]")
 _ENDING = re.compile(r"\.\w{2,5}$")
 _FIRST_WORD = re.compile(r"[^\W\d_]*")
 _NUMBER = re.compile(r"\d+")
@@ -15,7 +15,7 @@ _NUMBER = re.compile(r"\d+")
 
 def spaced(name: str) -> str:
     """`name` with spaces between the words that programmers and addresses join: "MidiChannel", "Coral_reef"."""
-    return _JOINTS.sub(" ", name)
+    return _WORD_BOUNDARIES.sub(" ", name)
 
 
 def split(url: str) -> tuple[str, str, str]:

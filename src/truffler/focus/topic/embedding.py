@@ -21,26 +21,26 @@ _MOST_PHRASES = 100
 _MOST_PARTS = 6
 _NAME_TOKENS, _OPENING_TOKENS = 12, 48
 _MOST_TOKENS_OF_ONE_LANGUAGE = 100_000
-_JOINT = re.compile(r"[,;、，&]| (?:and|or|und|oder|et|ou|y|och|og|и|или) ", re.IGNORECASE)
+_LIST_SEPARATOR = re.compile(r"[,;、，&]| (?:and|or|und|oder|et|ou|y|och|og|и|или) ", re.IGNORECASE)
 
 
 class TopicEmbedding:
     def __init__(
-        self, topic: Topic, encoder: Encoder, background: BackgroundModel, space: TokenSpace, wording: KeywordMatcher
+        self, topic: Topic, encoder: Encoder, background: BackgroundModel, space: TokenSpace, keywords: KeywordMatcher
     ) -> None:
         self.encoder = encoder
         self._spread, self._centre, self._scales = float(background.spread), background.centre, background.scales
         self.is_multilingual = len(encoder.table) > _MOST_TOKENS_OF_ONE_LANGUAGE
         unwanted = unit(framed(encoder, topic.unwanted[:_MOST_PHRASES]) - background.centre)
         beside = unit(encoder.encode(topic.contrast[:_MOST_PHRASES]) - background.centre)
-        plain = _directions(topic, encoder, background, space, wording)
-        nearest = _nearest_words(plain, unwanted, encoder, background, wording)
+        plain = _directions(topic, encoder, background, space, keywords)
+        nearest = _nearest_words(plain, unwanted, encoder, background, keywords)
         self._parts = unit(plain + unit(np.array([unit(encoder.table[tokens]).sum(axis=0) for tokens in nearest])))
         self.words = tuple(encoder.spelling(token).lower() for token in nearest[0])
 
-        likeness = (background.fields @ self._parts.T).max(axis=1)
+        similarity = (background.fields @ self._parts.T).max(axis=1)
         self._rivals = np.vstack([background.fields, beside, unwanted])
-        strengths = [likeness < _SAME, np.ones(len(beside)), np.full(len(unwanted), _UNWANTED)]
+        strengths = [similarity < _SAME, np.ones(len(beside)), np.full(len(unwanted), _UNWANTED)]
         self._strengths = np.concatenate(strengths, dtype=np.float32)
         names = (*FIELDS, *topic.contrast[:_MOST_PHRASES], *topic.unwanted[:_MOST_PHRASES])
         order = np.argsort(-self._strengths * np.exp(self._rivals @ self._parts[0] / self._spread))
@@ -89,30 +89,30 @@ def leaning(share: Floats, total: Floats) -> Floats:
 
 
 def _directions(
-    topic: Topic, encoder: Encoder, background: BackgroundModel, space: TokenSpace, wording: KeywordMatcher
+    topic: Topic, encoder: Encoder, background: BackgroundModel, space: TokenSpace, keywords: KeywordMatcher
 ) -> Vectors:
     """The direction of the whole topic, then of each thing that it lists."""
-    whole = wording.allowed(topic.words).strip() or topic.words
-    parts = [part.strip() for part in _JOINT.split(whole) if any(map(str.isalpha, part))]
+    whole = keywords.allowed(topic.words).strip() or topic.words
+    parts = [part.strip() for part in _LIST_SEPARATOR.split(whole) if any(map(str.isalpha, part))]
     directions = unit(framed(encoder, [whole, *(parts if 1 < len(parts) <= _MOST_PARTS else [])]) - background.centre)
     if topic.examples:
-        examples = [space.vector(*space.bag(wording.allowed(text))) for text in topic.examples]
+        examples = [space.vector(*space.bag(keywords.allowed(text))) for text in topic.examples]
         directions += 0.7 * np.mean(examples, axis=0)
     if topic.expansion:
         phrases, weights = zip(*sorted(topic.expansion, key=lambda pair: -pair[1])[:_MOST_PHRASES], strict=True)
-        vectors = unit(encoder.encode([wording.allowed(phrase) for phrase in phrases]) - background.centre)
+        vectors = unit(encoder.encode([keywords.allowed(phrase) for phrase in phrases]) - background.centre)
         directions += np.array(weights) @ vectors / (sum(weights) + 1)
     return unit(directions)
 
 
 def _nearest_words(
-    directions: Vectors, unwanted: Vectors, encoder: Encoder, background: BackgroundModel, wording: KeywordMatcher
+    directions: Vectors, unwanted: Vectors, encoder: Encoder, background: BackgroundModel, keywords: KeywordMatcher
 ) -> list[list[int]]:
     """The tokens nearest to each direction, but for those that are vetoed or nearer to something unwanted."""
     cosines = (encoder.table @ np.vstack([directions, unwanted]).T * background.scales[:, None])[background.words].T
     against = cosines[len(directions) :].max(axis=0, initial=-1)
     rankings = (np.argsort(-np.where(row >= against, row, -1))[: 4 * WIDENING] for row in cosines[: len(directions)])
     return [
-        [token for token in background.words[ranked] if wording.allowed(encoder.spelling(token)).strip()][:WIDENING]
+        [token for token in background.words[ranked] if keywords.allowed(encoder.spelling(token)).strip()][:WIDENING]
         for ranked in rankings
     ]

@@ -49,7 +49,7 @@ class TopicSimilarity:
         vectors = self.encoder.encode([texts[n] for n in read.tolist()], _TOKENS)
         near, against = vectors @ self._direction, (vectors @ self._unwanted.T).max(axis=1, initial=0)
         cosines = np.zeros(len(texts), np.float32)
-        is_wanted = [not self.topic.unwanted or self.wording(texts[n]) >= 0 for n in read.tolist()]
+        is_wanted = [not self.topic.unwanted or self.keywords(texts[n]) >= 0 for n in read.tolist()]
         cosines[read] = np.where((near > against) & np.array(is_wanted, bool), near, 0)
         return cosines
 
@@ -57,10 +57,10 @@ class TopicSimilarity:
         """By the token table, at microseconds a text. Zero with no model."""
         if self.encoder is None:
             return np.zeros(len(texts), np.float32)
-        vectors = self.encoder.sketch([self.topic.words, *texts], _TOKENS)
+        vectors = self.encoder.encode_by_table([self.topic.words, *texts], _TOKENS)
         return np.asarray(vectors[1:] @ vectors[0])
 
-    def wording(self, text: str) -> float:
+    def keywords(self, text: str) -> float:
         """From 0 to 1, the weight of the best of the topic's phrases in `text`; -1 if it has an unwanted one."""
         used = set(self._terms(text))
         found = [weight for term in used for phrase, weight in self._phrases.get(term, ()) if phrase <= used]
@@ -76,7 +76,7 @@ class TopicSimilarity:
         return unit(direction)
 
     def _cosine_of_words(self, text: str) -> float:
-        if self.wording(text) < 0:
+        if self.keywords(text) < 0:
             return 0.0
         counts = Counter(self._terms(text))
         shared = sum(count * self._weights.get(term, 0) for term, count in counts.items())

@@ -107,7 +107,7 @@ class ZeroShotClassifier:
         closeness = np.isin(columns[telling], self.names.indices[start:end]).astype(np.float32)
         if self.encoder and found:
             # The transformer gives no share to each word, so the words nearest in meaning stand for its part.
-            closeness += self.encoder.sketch([sample.spellings.get(term, term) for term in found], 8) @ unit(
+            closeness += self.encoder.encode_by_table([sample.spellings.get(term, term) for term in found], 8) @ unit(
                 self.meanings[label] - self.meanings.sum(axis=0) / (len(self.meanings) + 1)
             )
         return {t: shares[t] + float(share) for t, share in zip(found, weights[telling] * closeness, strict=True)}
