@@ -61,7 +61,7 @@ def fill(store, documents):
     blank = dict.fromkeys(("description", "hash", "near", "exact"), "") | {"options": "{}", "reservations": "[]"}
     times = dict.fromkeys(("found_at", "changed_at", "checked_at"), now)
     with database.transaction():
-        database.set_setting("model", DEFAULT_MODEL)
+        database.settings.model = DEFAULT_MODEL
         for number, (title, text, vector) in enumerate(documents):
             url = f"https://site{int(chance.paretovariate(0.7)) % 2000}.example/{number}"
             kind = "pdf" if chance.random() < 0.2 else "html"

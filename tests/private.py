@@ -42,7 +42,7 @@ def private_collection(folder):
         collection.remove(site.url("/jane-doe"))
         database = Database(collection.folder)
         engine = {"search_engine": site.url("/search?q={searchTerms}&k=ENGINEKEY"), "exclude": ["*/jane-doe"]}
-        database.set_setting("policy", database.setting("policy") | engine)
+        database.settings.policy = database.settings.policy | engine
         database.execute("update runs set policy = (select value from settings where name = 'policy')")
         database.close()
         yield collection

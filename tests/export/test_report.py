@@ -45,8 +45,8 @@ def test_marks_are_not_counted_as_the_crawls_own_judgement(copy, collection, cor
 
 
 def test_the_page_runs_and_loads_nothing_whatever_the_collection_holds(copy):
-    topic = copy.database.setting("topic") | {"words": NASTY, "unwanted": [NASTY], "examples": [NASTY]}
-    copy.database.set_setting("topic", topic)
+    topic = copy.database.settings.topic | {"words": NASTY, "unwanted": [NASTY], "examples": [NASTY]}
+    copy.database.settings.topic = topic
     copy.database.execute("update runs set seeds = json_array(?1), policy = json_object('select', ?1)", NASTY)
     copy.database.execute("update documents set language = '<script>', url = ?", NASTY)
     copy.database.execute("update addresses set reason = ?", NASTY)

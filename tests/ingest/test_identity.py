@@ -24,7 +24,7 @@ def write(path, text):
 def upload(collection, name, text, **options):
     folder = collection.folder.with_name("sent")
     shutil.rmtree(folder, ignore_errors=True)
-    collection._open(create=True).database.set_setting("model", "none")
+    collection._open(create=True).database.settings.model = "none"
     write(folder / name, text)
     return add_upload(collection, folder, **options)
 

@@ -9,7 +9,7 @@ from truffler.store.store import Store
 
 
 def note_process(store):
-    store.database.set_setting("process", os.getpid())
+    store.database.settings.left_to_find = os.getpid()
 
 
 def fail(store):
@@ -25,7 +25,8 @@ async def derive(store, stage, apart):
 def test_the_stages_run_in_another_process_only_when_asked(tmp_path, apart):
     store = Store(tmp_path, create=True)
     asyncio.run(derive(store, note_process, apart))
-    assert (store.database.setting("process", os.getpid() * apart) != os.getpid()) == apart
+    assert store.database.settings.left_to_find is not None
+    assert (store.database.settings.left_to_find != os.getpid()) == apart
 
 
 def test_a_fault_in_the_other_process_shows_as_itself(tmp_path):

@@ -36,12 +36,12 @@ def test_show_counts_each_kept_document_once_under_all_its_broader_concepts(cli,
 
 
 def test_only_another_ontology_changes_the_version_and_drops_what_it_lacks(collection, filed):
-    version, position = filed.database.setting("ontology_version"), filed.documents.position()
+    version, position = filed.database.settings.ontology_version, filed.documents.position()
     collection.ontology.add("animals.txt")
-    assert (filed.database.setting("ontology_version"), filed.documents.position()) == (version, position)
+    assert (filed.database.settings.ontology_version, filed.documents.position()) == (version, position)
     Path("birds.txt").write_text("Animals\n  Birds\n")
     ConceptTable(filed.database).save(collection.ontology.read("birds.txt"))
-    assert filed.database.setting("ontology_version") != version
+    assert filed.database.settings.ontology_version != version
     assert sorted(filed.documents.changed_since(position)[0]) == [1, 2, 3]
     assert filed.database.column("select label from assignments") == ["Birds"]
     assert sorted(filed.database.column("select label from concept_ancestors")) == ["Animals", "Animals", "Birds"]

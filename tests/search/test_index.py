@@ -211,6 +211,6 @@ def test_a_query_is_read_by_the_model_that_the_collection_has_now(library, tmp_p
     monkeypatch.setattr(searcher, "load_encoder", asked.append)
     with Collection(shutil.copytree(library.folder, tmp_path / "collection")) as collection:
         collection.search("kiwi")
-        collection._open().database.set_setting("model", "another")
+        collection._open().database.settings.model = "another"
         collection.search("kiwi")
     assert asked[1:] == ["another"]

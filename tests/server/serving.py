@@ -73,5 +73,5 @@ def finished(reply):
 
 def without_model(folder):
     """Makes an empty collection that works on words alone, which is quicker."""
-    Database(folder, create=True).set_setting("model", "none")
+    Database(folder, create=True).settings.model = "none"
     return folder

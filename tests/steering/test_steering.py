@@ -137,7 +137,7 @@ def test_an_ontology_widens_the_topic_and_an_ambiguous_one_shows_its_senses(site
     assert "several senses" in cli("crawl", "cranes", "--ontology", outline, *options).err
     cli("topic", "--sense", "birds")
     assert set(collection.topic.view().concepts) == {"Cranes"}
-    assert [phrase for phrase, _ in collection._open().database.setting("topic")["expansion"] if " " not in phrase] == [
+    assert [phrase for phrase, _ in collection._open().database.settings.topic["expansion"] if " " not in phrase] == [
         "Brolgas"
     ]
 

@@ -75,7 +75,8 @@ class Coordinator:
         self._topic = topic
         self._policy = policy
         self._means = means
-        likely = LIKELY * store.database.setting("threshold", THRESHOLD)
+        threshold = store.database.settings.threshold
+        likely = LIKELY * (THRESHOLD if threshold is None else threshold)
         readings = READINGS / 6 if (policy.max_pages or 0) > _LARGE_BUDGET else READINGS
         self._parser = PageParser(store.model or NO_MODEL, policy.read_options, topic, likely, readings)
         self.pool = means.backend.crawl_pool(self._parser, policy, settings or FetchSettings())

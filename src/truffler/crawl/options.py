@@ -98,15 +98,6 @@ def read_policy_file(path: Path) -> dict[str, Any]:
     return settings
 
 
-def stored_policy(store: Store) -> Policy:
-    return Policy().changed(store.database.setting("policy", {}))
-
-
-def stored_seeds(store: Store) -> list[str]:
-    seeds: list[str] = store.database.setting("seeds", [])
-    return seeds
-
-
 def asked_topic(store: Store, brief: CrawlOptions) -> Topic:
     """The topic to crawl for, but for new examples. Another topic than a crawled collection's is refused."""
     topic = stored_topic(store)

@@ -14,7 +14,6 @@ from truffler.crawl import refresh_added
 from truffler.crawl.budget import Budget
 from truffler.crawl.coordinator import Coordinator, RunOptions
 from truffler.crawl.ground import Ground
-from truffler.crawl.options import stored_policy, stored_seeds
 from truffler.crawl.refresh_report import note_due, note_kept, refresh_report
 from truffler.discovery.fetch_settings import fetch_settings
 from truffler.frontier.url_filter import SEED, UrlFilter
@@ -86,7 +85,7 @@ async def refresh(
     if not (added or (topic and has_crawled)):
         raise TrufflerError(f"{store.folder} holds nothing from the web. To update added files, add them again.")
     with crawl_lock(store):
-        crawl_policy, seeds = stored_policy(store), stored_seeds(store)
+        crawl_policy, seeds = store.policy, store.database.settings.seeds
         barred = _barred(store, crawl_policy.changed(changes))
         pages = added + database.value(f"select count(*) from addresses a where {_REVISITED}") - len(barred)
         pages += database.value(f"select count(*) from addresses where {FAILED_FOR_NOW}")

@@ -44,8 +44,8 @@ log = logging.getLogger(__name__)
 async def crawl(store: Store, brief: CrawlOptions, means: RunOptions) -> CrawlResult:
     with crawl_lock(store):
         topic = briefing.asked_topic(store, brief)
-        stored = briefing.stored_policy(store).changed(brief.changes)
-        seeds = list(dict.fromkeys([*briefing.stored_seeds(store), *brief.seeds]))
+        stored = store.policy.changed(brief.changes)
+        seeds = list(dict.fromkeys([*store.database.settings.seeds, *brief.seeds]))
         given = [*seeds, *filter(is_address, brief.examples)]
         policy = _with_a_start(store, brief, stored.changed(brief.this_run), given, listens=means.backend.listens)
         lessons = lessons_of(Store(brief.learn_from)) if brief.learn_from else None
@@ -59,9 +59,9 @@ async def crawl(store: Store, brief: CrawlOptions, means: RunOptions) -> CrawlRe
             # All that may still refuse the request is in here, so that a refusal changes nothing.
             with store.database.transaction():
                 topic = _save(store, brief, replace(topic, examples=examples.texts), examples, lessons)
-                store.database.set_setting("policy", stored.to_dict())
-                store.database.set_setting("seeds", seeds)
-                store.database.set_setting("asks_default_engine", policy.search_engine != stored.search_engine)
+                store.database.settings.policy = stored.to_dict()
+                store.database.settings.seeds = seeds
+                store.database.settings.asks_default_engine = policy.search_engine != stored.search_engine
                 best = fitting_bookmarks(store, topic, policy)
                 if policy.bookmarks and not (best or given or policy.search_engine or _has_links(store)):
                     raise TrufflerError(f'No bookmark fits "{topic.words}". Try other words, or give --seed.')
@@ -99,7 +99,7 @@ def _save(store: Store, brief: CrawlOptions, topic: Topic, examples: Examples, l
     if brief.model:
         settle_model(store, brief.model, topic.words)
     if lessons:
-        store.database.set_setting("lessons", lessons)
+        store.database.settings.transfer_priors = lessons
     if brief.ontology:
         ConceptTable(store.database).save(brief.ontology)
     save_topic(store, topic, examples, brief.threshold)
@@ -113,7 +113,7 @@ def _with_a_start(store: Store, brief: CrawlOptions, policy: Policy, given: Sequ
         engine_for(policy)  # A missing key fails here, before anything is stored.
     has_start = given or policy.search_engine or policy.bookmarks
     is_open = not has_start and "search_engine" not in brief.changes
-    asks = is_open and (database.setting("asks_default_engine", False) or not (listens or _has_links(store)))
+    asks = is_open and (database.settings.asks_default_engine or not (listens or _has_links(store)))
     if not (has_start or listens or asks or database.value("select 1 from documents")):
         raise UsageError("There is nowhere to start. Give --seed with an address, or a file of addresses.")
     return replace(policy, search_engine=DEFAULT_ENGINE) if asks else policy

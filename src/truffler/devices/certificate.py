@@ -23,9 +23,9 @@ log = logging.getLogger(__name__)
 
 def identity_of(database: Database) -> tuple[ssl.SSLContext, str]:
     """A server's TLS context and its certificate's fingerprint, the same at every run on this collection."""
-    name = database.setting("device_key", "")
+    name = database.settings.device_key
     if not re.fullmatch("[0-9a-f]{16}", name):
-        database.set_setting("device_key", name := secrets.token_hex(8))
+        database.settings.device_key = name = secrets.token_hex(8)
     path = user_data_path("truffler", appauthor=False) / "device-keys" / f"{name}.pem"
     if not path.exists():
         if database.execute("update devices set token = null where token not null").rowcount:

@@ -38,7 +38,7 @@ def model_of(store: Store, extractor: FeatureExtractor | None = None) -> bytes:
         extractor = extractor_of(store, topic)
     if extractor is None:
         return Relevance({}, 0.0).to_bytes()
-    return distil(extractor, store.database.setting("threshold"), _verdicts(store)).to_bytes()
+    return distil(extractor, store.database.settings.threshold, _verdicts(store)).to_bytes()
 
 
 def distil(

@@ -59,7 +59,7 @@ class FileScorer:
         """Descriptions of services have a judge of their own, unless the user has set a threshold."""
         topic = self._parser.topic
         query = "select json_extract(metadata, '$.services') from bodies where document = ?"
-        if topic is None or self._database.setting("threshold") is not None:
+        if topic is None or self._database.settings.threshold is not None:
             return
         for id in ids:
             services = [

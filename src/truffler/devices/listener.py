@@ -119,8 +119,8 @@ class DeviceListener:
         assert task is not None
         self._connections[task] = self.sessions[name] = session
         try:
-            topic = self._database.setting("topic")["words"][:300]
-            ocr = bool(self._database.setting("policy", {}).get("ocr"))
+            topic = self._database.settings.topic["words"][:300]
+            ocr = bool(self._database.settings.policy.get("ocr"))
             model = self._models.version
             session.send("welcome", name=name, topic=topic, ocr=ocr, received=session.received, model=model)
             channel.greeted()

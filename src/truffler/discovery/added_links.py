@@ -23,7 +23,7 @@ def take_links_of_added(ground: Ground) -> None:
     Changes to known addresses reach the frontier's arrays in `requeue`.
     """
     store, frontier = ground.store, ground.frontier
-    done = store.database.setting("linked_up_to", 0)
+    done = store.database.settings.linked_up_to
     ids = store.database.column(
         # A crawled page has no address either, once `check` has had to drop the queue.
         "select id from documents where kept and address is null and id > ? "
@@ -39,7 +39,7 @@ def take_links_of_added(ground: Ground) -> None:
         barred = [Candidate(urls.key(url), url, "", NOFOLLOW) for url in document.links if url not in allowed]
         refused.update(id for id in frontier.add(barred, None, 1).tolist() if id < first_new)
         followed.update(found.tolist())
-        store.database.set_setting("linked_up_to", document.id)
+        store.database.settings.linked_up_to = document.id
     if not done:
         _withdraw(store, refused - followed)
 

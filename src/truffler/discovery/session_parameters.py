@@ -21,8 +21,6 @@ from truffler.types.job import Job
 from truffler.types.outcome import Fetched, Redirected
 from truffler.web import urls
 
-SETTING = "session_parameters"
-
 _SESSION_COOKIE = re.compile(r"sess|sid(?![a-z])", re.IGNORECASE)
 _URL = re.compile(r"https?://\S+")
 _LEAST_LINKED_PAGES = 4
@@ -49,7 +47,7 @@ class SessionParameterLearner:
         self._sessions = ground.frontier.sessions
         self._comparisons: defaultdict[tuple[str, str], _Comparisons] = defaultdict(_Comparisons)
         self._hosts_to_clean: set[int] = set()
-        for origin, names in self._database.setting(SETTING, {}).items():
+        for origin, names in self._database.settings.session_parameters.items():
             self._sessions.known.setdefault(origin, set()).update(names)
 
     def claim(self, address: UrlRecord, visit: Visit) -> bool:
@@ -105,8 +103,8 @@ class SessionParameterLearner:
         origin = urls.origin(address.url)
         if name not in (known := self._sessions.known.setdefault(origin, set())):
             known.add(name)
-            stored = self._database.setting(SETTING, {})
-            self._database.set_setting(SETTING, stored | {origin: [*stored.get(origin, ()), name]})
+            stored = self._database.settings.session_parameters
+            self._database.settings.session_parameters = stored | {origin: [*stored.get(origin, ()), name]}
             self._hosts_to_clean.add(address.host)
 
     def _clean(self, condition: str, value: int) -> None:

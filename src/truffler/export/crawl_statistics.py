@@ -64,7 +64,7 @@ def runs(database: Database, redactor: Redactor) -> list[Run]:
 
 def example_addresses(database: Database, redactor: Redactor) -> list[str]:
     """The examples that are web pages. Files are private, in their names as in their text."""
-    sources = database.setting("examples", [])
+    sources = database.settings.examples
     return [redactor.text(source) for source in sources if site(source) and not redactor.is_removed(source)]
 
 

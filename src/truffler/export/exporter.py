@@ -102,7 +102,7 @@ def _grades(store: Store, parts: list[str]) -> frozenset[str]:
     from truffler.export.passages import chosen_grades
 
     grades = chosen_grades(parts)
-    if store.database.setting("topic") is None:
+    if not store.database.settings.topic:
         raise TrufflerError("Passages are graded against the topic, and this collection has none. Leave out --parts.")
     return grades
 

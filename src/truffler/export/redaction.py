@@ -122,11 +122,11 @@ class Redactor:
     @cached_property
     def _session_parameters(self) -> dict[str, list[str]]:
         """By site, those that a crawl has found not to change a page."""
-        return dict(self._database.setting("session_parameters", {}))
+        return dict(self._database.settings.session_parameters)
 
     @cached_property
     def _added_folders(self) -> tuple[str, ...]:
-        roots = map(Path, self._database.setting("added_roots", []))
+        roots = map(Path, self._database.settings.added_roots)
         return tuple(root.as_uri().rstrip("/") + "/" for root in roots if root.is_absolute())
 
     @cached_property

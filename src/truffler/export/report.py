@@ -41,10 +41,10 @@ class Reporter:
         return {
             "name": self._store.folder.resolve().name,
             "now": clock.now(),
-            "topic": redactor.value(database.setting("topic")),
+            "topic": redactor.value(database.settings.topic or None),
             "example_addresses": crawl_statistics.example_addresses(database, redactor),
-            "threshold": database.setting("threshold"),
-            "ontology": redactor.value(database.setting("ontology_name")),
+            "threshold": database.settings.threshold,
+            "ontology": redactor.value(database.settings.ontology_name or None),
             "model": public_model(self._store.model),
             "totals": crawl_statistics.totals(database),
             "runs": crawl_statistics.runs(database, redactor),

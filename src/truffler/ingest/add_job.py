@@ -58,14 +58,14 @@ async def add(
 
 def guard_for_added(store: Store) -> Guard:
     """Opens the networks that `add` opened. A page's stored address may be a redirect's end, so it opens none."""
-    return Guard(networks=tuple(map(ip_network, store.database.setting("added_networks", []))))
+    return Guard(networks=tuple(map(ip_network, store.database.settings.added_networks)))
 
 
 def _note_networks(store: Store, guard: Guard) -> None:
     if guard.networks:
         with store.database.transaction():
             networks = {*guard_for_added(store).networks, *guard.networks}
-            store.database.set_setting("added_networks", sorted(map(str, networks)))
+            store.database.settings.added_networks = sorted(map(str, networks))
 
 
 def _note_roots(store: Store, paths: list[Path]) -> None:
@@ -73,4 +73,4 @@ def _note_roots(store: Store, paths: list[Path]) -> None:
     there = filter(os.path.exists, paths)  # Path.exists raises where it may not look.
     roots = {str(path.resolve() if path.is_dir() else path.resolve().parent) for path in there}
     with store.database.transaction():
-        store.database.set_setting("added_roots", sorted(roots.union(store.database.setting("added_roots", []))))
+        store.database.settings.added_roots = sorted(roots.union(store.database.settings.added_roots))

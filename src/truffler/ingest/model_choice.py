@@ -1,8 +1,4 @@
-"""Which model a collection uses.
-
-The setting `model_fallback` is there while the collection lacks the model that fits it, through no choice of the
-user's. It may hold `retry_at`, the time before which no download is tried, and `from_format_1`.
-"""
+"""Which model a collection uses."""
 
 import logging
 import time
@@ -20,7 +16,6 @@ from truffler.types.progress import Progress
 
 log = logging.getLogger(__name__)
 
-_FALLBACK = "model_fallback"
 # A download that fails at once is tried by every job. One that had to time out is tried again only after a pause,
 # which is so many times as long as the wait was: a quarter of an hour for a hub that never answers.
 _NOTICEABLE_SECONDS = 2
@@ -53,7 +48,7 @@ def settle_model(store: Store, requested: str | None = None, topic: str = "") ->
             return settled
         change_model(store, choice.name)
         if choice.missing:
-            store.database.set_setting(_FALLBACK, {"retry_at": retry_at})
+            store.database.settings.model_fallback = {"retry_at": retry_at}
         else:
             end_fallback(store)
     return choice.name
@@ -63,28 +58,28 @@ def change_model(store: Store, model: str) -> None:
     """Stores the model, and notes that all that an earlier one made must be made again."""
     with store.database.transaction():
         stored = store.model
-        store.database.set_setting("model", model)
+        store.database.settings.model = model
         if stored not in (None, model):
             log.warning("The collection's model changes from %s to %s; its vectors are made again.", stored, model)
             store.database.execute("delete from vectors")
             store.database.execute("update documents set finished = 0")
-            store.database.set_setting("steered_by_old_model", True)
+            store.database.settings.expansion_is_stale = True
             forget_judgements(store)
             store.documents.touch(store.documents.ids())
 
 
 def has_fallback(store: Store) -> bool:
-    return store.database.setting(_FALLBACK) is not None
+    return store.database.settings.model_fallback is not None
 
 
 def end_fallback(store: Store) -> None:
     """Makes the collection's model final."""
-    store.database.execute("delete from settings where name = ?", _FALLBACK)
+    del store.database.settings.model_fallback
 
 
 def better_model(store: Store) -> Choice | None:
     """For a collection that `has_fallback`: the model that it should have, if that can now be had, or a nearer one."""
-    fallback, topic = store.database.setting(_FALLBACK, {}), stored_topic(store)
+    fallback, topic = store.database.settings.model_fallback or {}, stored_topic(store)
     words = topic.words if topic else ""
     if fallback.get("from_format_1") and _was_at_hand_from_the_start(store, words):
         end_fallback(store)
@@ -94,7 +89,7 @@ def better_model(store: Store) -> Choice | None:
     is_better = not choice.missing or (store.model == NO_MODEL and choice.name != NO_MODEL)
     announce(choice if is_better else choice._replace(name=store.model or NO_MODEL))
     if choice.missing and is_due:
-        store.database.set_setting(_FALLBACK, {"retry_at": retry_at})
+        store.database.settings.model_fallback = {"retry_at": retry_at}
     if is_better and store.model == NO_MODEL != choice.name:
         log.warning("The collection was begun without a model, and now gets one. --model none keeps it to words.")
     return choice if is_better else None

@@ -22,8 +22,6 @@ class JobState:
         self._store = store
         self._database = store.database
         self._job = job
-        self._position = f"{job}_position"
-        self._checked = f"{job}_checked"
         self._opened_at = store.documents.position()
 
     def fit(self) -> FittedModel | None:
@@ -41,7 +39,7 @@ class JobState:
         with self._database.transaction():
             row = self._job, json.dumps(fit.basis), fit.documents, packed.getvalue()
             self._database.execute("insert or replace into fitted values (?, ?, ?, ?)", *row)
-            self._database.set_setting(self._checked, self._opened_at)
+            self._database.settings.job_checked[self._job] = self._opened_at
             self.restart()
 
     def drop(self) -> None:
@@ -50,22 +48,22 @@ class JobState:
 
     def restart(self) -> None:
         self._database.execute("delete from organised where job = ?", self._job)
-        self._database.set_setting(self._position, 0)
+        self._database.settings.job_position[self._job] = 0
 
     def has_lost_documents(self) -> bool:
         """Whether a document has been removed since the fit, which may then hold its words."""
-        start, end = self._database.setting(self._checked, 0), self._store.documents.position()
+        start, end = self._database.settings.job_checked[self._job], self._store.documents.position()
         if start == end:
             return False
         query = "select 1 from changes where position > ? and document not in (select id from documents) limit 1"
         if self._database.value(query, start):
             return True
-        self._database.set_setting(self._checked, end)
+        self._database.settings.job_checked[self._job] = end
         return False
 
     def is_behind(self) -> bool:
         """False if no document can be waiting."""
-        return bool(self._database.setting(self._position) != self._store.documents.position())
+        return bool(self._database.settings.job_position[self._job] != self._store.documents.position())
 
     def waiting(self, step: str, progress: Progress) -> Iterator[list[Sample]]:
         """The documents that are new or changed. A batch counts as done once the next is asked for."""
@@ -75,14 +73,14 @@ class JobState:
             left join organised o on o.document = id and job = ?
             where position > ? and {READY} and o.hash is not {VERSION} order by id
         """
-        hashes = dict(map(tuple, database.execute(query, self._job, database.setting(self._position, 0))))
+        hashes = dict(map(tuple, database.execute(query, self._job, database.settings.job_position[self._job] or 0)))
         done = 0
         for batch in batches(self._store, list(hashes)):
             yield batch
             self._tick([(sample.id, hashes[sample.id]) for sample in batch])
             done += len(batch)
             progress(step, done, len(hashes))
-        database.set_setting(self._position, end)
+        database.settings.job_position[self._job] = end
 
     def _tick(self, versions: Sequence[tuple[int, str]]) -> None:
         with self._database.transaction():

@@ -24,7 +24,7 @@ class Value(NamedTuple):
 def values(view: IndexView, name: str) -> dict[str, Value]:
     """A facet's values by their `exact_key`. A site includes its subdomains, and a concept the narrower ones."""
     # Moving a concept changes no document, and so leaves the index as it is.
-    version = view.store.database.setting("ontology_version") if name == "concept" else None
+    version = view.store.database.settings.ontology_version if name == "concept" else None
     return view.snapshot.remembered(("facet", name, version), lambda: _read(view, name))
 
 

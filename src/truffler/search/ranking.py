@@ -79,7 +79,7 @@ def put_titles_first(view: IndexView, question: ResolvedQuery, ranking: Ranking)
 def heed_the_judge(view: IndexView, question: ResolvedQuery, ranking: Ranking) -> None:
     """For a query that is the collection's topic. The judge has learned more of that than its few words tell."""
     database = view.store.database
-    if words(question.text) != words(database.setting("topic", {}).get("words", "")):
+    if words(question.text) != words(database.settings.topic.get("words", "")):
         return
     ids = json.dumps([entry.id for entry in ranking.head])
     scores = dict(map(tuple, database.execute(f"select id, score from documents where id {AMONG}", ids)))

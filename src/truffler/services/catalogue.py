@@ -13,7 +13,6 @@ from truffler.types.service import ServiceDescription, from_json, to_json
 
 log = logging.getLogger(__name__)
 
-_POSITION = "services_position"
 _DESCRIBING = f"""
     select id, url, via, address, hash, checked_at from documents join bodies on document = id
     where id {AMONG} and type != 'record' and (
@@ -35,10 +34,10 @@ _BATCH = 100
 def catch_up(store: Store) -> None:
     """A stage. It reads the descriptions that are new or changed, and those whose imports are."""
     database = store.database
-    if database.read_only or database.setting(_POSITION, [0, 0]) == _end(store):
+    if database.read_only or database.settings.services_position == _end(store):
         return
     with database.lock("services"):
-        (position, file), end = database.setting(_POSITION, [0, 0]), _end(store)
+        (position, file), end = database.settings.services_position, _end(store)
         changed, _ = store.documents.changed_since(position)
         importers = database.column(_IMPORTERS, json.dumps(changed), file)
         documents = database.execute(_DESCRIBING, json.dumps([*changed, *importers])).fetchall()
@@ -48,7 +47,7 @@ def catch_up(store: Store) -> None:
             _enter(store, stale[start : start + _BATCH])
         with database.transaction():
             _forget(store, changed, describing={row["id"] for row in documents})
-            database.set_setting(_POSITION, end)
+            database.settings.services_position = end
 
 
 def _end(store: Store) -> list[int]:

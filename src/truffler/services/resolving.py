@@ -77,7 +77,7 @@ class ImportResolver:
     def __init__(self, store: Store) -> None:
         self._database = store.database
         self._files = Files(store)
-        self._roots = [Path(root) for root in store.database.setting("added_roots", [])]
+        self._roots = [Path(root) for root in store.database.settings.added_roots]
 
     def current(self, document: sqlite3.Row) -> tuple[list[ServiceDescription], list[str]]:
         """Its services, and the addresses of the files that they need."""

@@ -185,7 +185,7 @@ class ServiceSource:
         return is_kept
 
     def _fits(self, services: list[ServiceDescription]) -> bool:
-        if self._database.setting("threshold") is not None:
+        if self._database.settings.threshold is not None:
             return False  # The user has said how well a page must score.
         return fits(services, self._ground.journal.extractor.topic, load_encoder(self._ground.store.model or NO_MODEL))
 

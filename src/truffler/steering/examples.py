@@ -40,13 +40,13 @@ class Examples:
 
     @classmethod
     def of(cls, store: Store, topic: Topic) -> Self:
-        sources = store.database.setting("examples", []) if topic.examples else []
-        return cls(topic.examples, tuple(sources), store.database.setting("example_origins", {}))
+        sources = store.database.settings.examples if topic.examples else []
+        return cls(topic.examples, tuple(sources), store.database.settings.example_origins)
 
     def save(self, store: Store) -> None:
         held = set(map(_digest, self.texts))
-        store.database.set_setting("examples", list(self.sources))
-        store.database.set_setting("example_origins", {text: of for text, of in self.origins.items() if text in held})
+        store.database.settings.examples = list(self.sources)
+        store.database.settings.example_origins = {text: of for text, of in self.origins.items() if text in held}
 
     def without(self, names: Sequence[str]) -> Self:
         """Less those that `names` give by title, address or path."""

@@ -18,9 +18,9 @@ log = logging.getLogger(__name__)
 def steered(store: Store, topic: Topic, sense: str | None) -> Topic:
     """`topic` with the ontology's phrases for and against it. A sense that was picked holds while the words do."""
     database, concepts = store.database, ConceptTable(store.database)
-    _, words, picked = last = database.setting("steered_by", [None, None, None])
+    _, words, picked = last = database.settings.expansion_basis
     sense = sense or (picked if [concepts.version, topic.words] == last[:2] else None)
-    if [concepts.version, topic.words, sense] == last and not database.setting("steered_by_old_model"):
+    if [concepts.version, topic.words, sense] == last and not database.settings.expansion_is_stale:
         return topic
     ontology = concepts.load()
     if ontology is None and sense is None:
@@ -38,9 +38,9 @@ def steered(store: Store, topic: Topic, sense: str | None) -> Topic:
     topic = replace(topic, expansion=steering.expansion, contrast=steering.contrast)
     with database.transaction():
         store_topic(store, topic)
-        database.set_setting("steered_by", [concepts.version, topic.words, sense])
-        database.execute("delete from settings where name = 'steered_by_old_model'")
-        database.set_setting("topic_concepts", list(steering.concepts))
+        database.settings.expansion_basis = [concepts.version, topic.words, sense]
+        del database.settings.expansion_is_stale
+        database.settings.topic_concepts = list(steering.concepts)
     return topic
 
 

@@ -11,7 +11,6 @@ from truffler.focus.features.page import PageFeatures
 from truffler.frontier.arrays import Ids
 from truffler.frontier.frontier import Frontier
 from truffler.steering.scores import new_focus, store_scores
-from truffler.steering.unmarked import TURNED_BY_MARKS
 from truffler.store.store import Store
 from truffler.types.progress import Progress, silent
 from truffler.types.reading import Link
@@ -87,7 +86,7 @@ class FocusJournal:
             store_scores(self._store, zip(ids[~stands].astype(int), scores[~stands], strict=True), threshold)
             self._record_turned(ids.astype(np.int64), pages.astype(np.int64))
         coverage = self.focus.coverage(queued)
-        self._database.set_setting("left_to_find", round(coverage.remaining))
+        self._database.settings.left_to_find = round(coverage.remaining)
         return coverage
 
     def record_turned_by_marks(self) -> None:
@@ -100,7 +99,7 @@ class FocusJournal:
         marked, unmarked = (scores(pages) >= focus.threshold for scores in (focus.scores, focus.scores_without_marks))
         turned = {"kept": ids[marked & ~unmarked].tolist(), "dropped": ids[unmarked & ~marked].tolist()}
         with self._database.transaction():
-            self._database.set_setting(TURNED_BY_MARKS, turned)
+            self._database.settings.turned_by_marks = turned
 
     def _write(self, kind: str, address: int | None, **columns: Any) -> None:
         self._database.insert("journal", kind=kind, address=address, **columns)

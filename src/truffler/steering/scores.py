@@ -27,8 +27,8 @@ from truffler.workers.pool import WorkerPool
 
 
 def stored_topic(store: Store) -> Topic | None:
-    fields = store.database.setting("topic")
-    if fields is None:
+    fields = store.database.settings.topic
+    if not fields:
         return None
     fields["expansion"] = map(tuple, fields["expansion"])
     return Topic(fields.pop("words"), **{name: tuple(values) for name, values in fields.items()})
@@ -37,7 +37,7 @@ def stored_topic(store: Store) -> Topic | None:
 def store_topic(store: Store, topic: Topic) -> None:
     with store.database.transaction():
         if topic != stored_topic(store):
-            store.database.set_setting("topic", asdict(topic))
+            store.database.settings.topic = asdict(topic)
             forget_judgements(store)
 
 
@@ -57,8 +57,8 @@ def extractor_of(store: Store, topic: Topic) -> FeatureExtractor:
 
 def new_focus(store: Store, extractor: FeatureExtractor) -> Focus:
     """A focus that has seen no page yet."""
-    lessons = store.database.setting("lessons")
-    return Focus(extractor, store.database.setting("threshold"), TransferPriors.from_json(lessons) if lessons else None)
+    lessons = store.database.settings.transfer_priors
+    return Focus(extractor, store.database.settings.threshold, TransferPriors.from_json(lessons) if lessons else None)
 
 
 def store_scores(store: Store, scores: Iterable[tuple[int, float]], threshold: float) -> None:

@@ -7,7 +7,6 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from truffler.crawl.options import stored_policy
 from truffler.ingest.model_choice import settle_model
 from truffler.ingest.stages import Stage
 from truffler.language.models import best_model
@@ -61,7 +60,7 @@ class Steering:
             contrast=list(understanding.contrast),
             concepts=self._database.column(
                 f"select distinct label from concept_ancestors where ancestor {AMONG}",
-                json.dumps(self._database.setting("topic_concepts", [])),
+                json.dumps(self._database.settings.topic_concepts),
             ),
             telling_words=dict(understanding.telling_words),
             telling_addresses=dict(understanding.telling_addresses),
@@ -169,7 +168,7 @@ class Steering:
 
     def _judge_again(self, progress: Progress) -> None:
         store = self._store
-        work = score_again(store, _topic_of(store), stored_policy(store), self._stages, progress)
+        work = score_again(store, _topic_of(store), store.policy, self._stages, progress)
         event_loop.run(work, store.database)
 
 

@@ -48,5 +48,5 @@ def save_topic(store: Store, topic: Topic, examples: Examples, threshold: float 
     store_topic(store, topic)
     examples.save(store)
     if threshold is not None:
-        database.set_setting("threshold", threshold)
+        database.settings.threshold = threshold
         store.documents.forget_uncrawled_scores()

@@ -17,9 +17,6 @@ if TYPE_CHECKING:
     from truffler.focus.features.extractor import FeatureExtractor
     from truffler.steering.journal import FocusJournal
 
-TURNED_BY_MARKS = "turned_by_marks"
-"""The setting that lists the crawled documents which only marks let pass ("kept") or stop from passing ("dropped")."""
-
 
 class Judgement(NamedTuple):
     score: float
@@ -46,11 +43,11 @@ def harvested(store: Store) -> str:
     """The SQL condition on `documents` for the crawled pages that the crawl keeps by itself, with no mark heeded."""
     database = store.database
     is_marked = database.value("select 1 from documents where mark not null and address not null")
-    if is_marked and database.setting(TURNED_BY_MARKS) is None:
+    if is_marked and database.settings.turned_by_marks is None:
         # A format 1 collection has no such setting. Counts are still wanted where it cannot be made.
         with suppress(TrufflerError, OSError):
             _journal(store).record_turned_by_marks()
-    listed = f"select j.value from settings s, json_each(s.value, '$.%s') j where s.name = '{TURNED_BY_MARKS}'"
+    listed = "select j.value from settings s, json_each(s.value, '$.%s') j where s.name = 'turned_by_marks'"
     passes = f"(passes or documents.id in ({listed % 'dropped'})) and documents.id not in ({listed % 'kept'})"
     return f"(address not null and (vouched or ({passes})))"
 

@@ -11,9 +11,6 @@ from truffler.store.database import Database
 from truffler.types.starts import Bookmark, SavedLink
 from truffler.web import urls
 
-MATCHED_UP_TO = "bookmarks_matched_up_to"
-"""The setting that tells which addresses and documents have been compared with the bookmarks."""
-
 
 def digest(name: str) -> str:
     return xxh3_64_hexdigest(name.encode(errors="replace"))

@@ -18,8 +18,7 @@ class ConceptTable:
     @property
     def version(self) -> str | None:
         """A digest of the ontology, which changes whenever it does. None while there is none."""
-        version: str | None = self._database.setting("ontology_version")
-        return version
+        return self._database.settings.ontology_version
 
     def load(self) -> Ontology | None:
         rows = self._database.execute("select * from concepts order by position").fetchall()
@@ -28,7 +27,7 @@ class ConceptTable:
         return Ontology(
             (Concept(**_fields(row["fields"])) for row in rows if not row["is_property"]),
             (Property(**_fields(row["fields"])) for row in rows if row["is_property"]),
-            self._database.setting("ontology_name", ""),
+            self._database.settings.ontology_name,
         )
 
     def save(self, ontology: Ontology | None) -> None:
@@ -38,7 +37,7 @@ class ConceptTable:
         version = xxh3_64_hexdigest("".join(row[2] for row in rows).encode()) if rows else None
         database = self._database
         with database.transaction():
-            database.set_setting("ontology_name", ontology.name if ontology else "")
+            database.settings.ontology_name = ontology.name if ontology else ""
             if version == self.version:
                 return
             self._unfile([iri for iri in database.column("select iri from concepts") if iri not in (ontology or ())])
@@ -51,7 +50,7 @@ class ConceptTable:
                     "insert into concept_ancestors values (?, ?, ?)",
                     ((iri, above, ontology[above].label) for iri, above in pairs),
                 )
-            database.set_setting("ontology_version", version)
+            database.settings.ontology_version = version
 
     def counts(self) -> dict[str, int]:
         """The kept documents under each concept that has any, those under narrower concepts included."""

@@ -1,6 +1,5 @@
 """The collection's SQLite database: opening it, its format version, transactions, settings and locks."""
 
-import json
 import logging
 import math
 import shutil
@@ -20,6 +19,7 @@ from typing import Any
 from filelock import BaseFileLock, FileLock, Timeout
 
 from truffler.store import sqlite_files
+from truffler.store.settings import Settings
 from truffler.types.errors import DamageError, TrufflerError, require_text
 
 FORMAT = 2
@@ -169,12 +169,9 @@ class Database:
         finally:
             self.execute("pragma synchronous = normal")
 
-    def setting(self, name: str, default: Any = None) -> Any:
-        stored = self.value("select value from settings where name = ?", name)
-        return default if stored is None else json.loads(stored)
-
-    def set_setting(self, name: str, value: Any) -> None:
-        self.execute("insert or replace into settings values (?, ?)", name, json.dumps(value))
+    @property
+    def settings(self) -> Settings:
+        return Settings(self)
 
     def lock(self, name: str) -> BaseFileLock:
         """A lock between processes. The system frees it when its holder dies."""

@@ -9,6 +9,7 @@ from truffler.store import sqlite_files
 from truffler.store.archive import Archive
 from truffler.store.database import Database
 from truffler.store.documents import Documents
+from truffler.types.policy import Policy
 
 
 class Store:
@@ -23,8 +24,12 @@ class Store:
     @property
     def model(self) -> str | None:
         """The name of the model that made the collection's vectors; None before anything has needed one."""
-        name: str | None = self.database.setting("model")
-        return name
+        return self.database.settings.model
+
+    @property
+    def policy(self) -> Policy:
+        """The limits and manners that the last crawl stored; the defaults before any has."""
+        return Policy().changed(self.database.settings.policy)
 
     def index_folder(self) -> Path:
         """For a read-only collection, a temporary copy: tantivy writes even to read, and the index may be behind."""

@@ -8,7 +8,6 @@ import numpy as np
 
 from truffler.frontier.seen_urls import SeenUrls
 from truffler.steering.journal import pack, unpack
-from truffler.store.bookmarks import MATCHED_UP_TO
 from truffler.store.database import Database
 from truffler.upkeep import barred
 from truffler.web import urls
@@ -53,7 +52,7 @@ def _forget_addresses(database: Database) -> None:
     database.execute("update documents set address = null where address not null")
     database.execute("update bookmarks set address = null")
     # These say what has been matched with, and entered into, the old queue.
-    database.execute("delete from settings where name in (?, 'linked_up_to')", MATCHED_UP_TO)
+    del database.settings.linked_up_to, database.settings.bookmarks_matched_up_to
 
 
 def _restore_hosts(database: Database) -> None:

@@ -95,10 +95,10 @@ def _square(store: Store, torn: set[str], folder: Path) -> list[str]:
     known = {*_SAYINGS, *crawl_repair.TABLES, *_SERVICES, *_REMADE, *_CACHES, "concepts", "concept_ancestors"}
     lost += [f"Some rows of the table {table} are lost." for table in sorted(torn - known)]
     with database.transaction():
-        has_no_topic = "settings" in torn and database.setting("topic") is None
+        has_no_topic = "settings" in torn and not database.settings.topic
         lost += crawl_repair.repair(database, torn, folder, has_lost_topic=has_no_topic)
         if not torn.isdisjoint({"concepts", "concept_ancestors"}):
-            database.set_setting("ontology_version", "damaged")
+            database.settings.ontology_version = "damaged"
             ConceptTable(database).save(None)
             lost.append("The ontology is lost. Add it again with `truffler ontology add`.")
         for number in store.archive.numbers() if "archives" in torn else ():

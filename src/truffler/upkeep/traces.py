@@ -85,6 +85,6 @@ def _forget_examples(store: Store, ids: Sequence[int]) -> None:
     examples = replace(examples, texts=tuple(text for text in examples.texts if text not in theirs))
     examples.save(store)
     store_topic(store, replace(topic, examples=examples.texts))
-    if saved := store.database.setting("bookmark_examples"):
+    if (saved := store.database.settings.bookmark_examples)["texts"]:
         texts = [text for text in saved["texts"] if text not in theirs]
-        store.database.set_setting("bookmark_examples", saved | {"texts": texts})
+        store.database.settings.bookmark_examples = saved | {"texts": texts}

@@ -68,7 +68,7 @@ def test_arrivals_are_filed_once_and_follow_the_topic_and_the_ontology(library, 
     file_arrivals(store)
     assert store.documents.position() == position
 
-    store.database.set_setting("topic_concepts", [birds])
+    store.database.settings.topic_concepts = [birds]
     file_arrivals(store)
     assert (library.document("birds-50").relation, library.document("baking-1").relation) == ("on", None)
     assert library.document("birds-50").id in store.documents.changed_since(position)[0]

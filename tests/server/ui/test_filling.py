@@ -46,7 +46,7 @@ def test_a_crawl_is_started_from_suggested_sites_steered_paused_and_stopped(serv
     ]
     engine = serve(stand_ins.searxng(lambda _: results), "127.0.0.3")
     with closing(Database(server.folder / "Owls", create=True)) as database:
-        database.set_setting("policy", {"timeout": HELD})
+        database.settings.policy = {"timeout": HELD}
     tab = open_tab("editor", has_touch=True, is_mobile=True)
     tab.open("/collections/Owls")
     tab.link("Start a crawl").click()

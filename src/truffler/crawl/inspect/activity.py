@@ -3,7 +3,6 @@
 import json
 from bisect import bisect_right
 
-from truffler.crawl.options import stored_seeds
 from truffler.steering.unmarked import harvested
 from truffler.store.runs import Runs, crawl_lock
 from truffler.store.store import Store
@@ -54,7 +53,7 @@ def activity(store: Store) -> Activity:
         updated_at=run["ended_at"] if run else None,
         is_open=run is not None and run["stopped"] is None,
         ended_runs=database.value("select count(stopped) from runs"),
-        seeds=stored_seeds(store)[:1000],
+        seeds=store.database.settings.seeds[:1000],
         curve=harvest_curve(store),
         latest=[
             RecentDocument(id, url, title, score, bool(kept), None if mark is None else bool(mark))

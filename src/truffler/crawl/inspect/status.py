@@ -31,16 +31,16 @@ def status(store: Store) -> Status:
         "and +id in (select host from addresses where state = 'queued') order by requests desc"
     )
     return Status(
-        topic=database.setting("topic", {}).get("words"),
+        topic=database.settings.topic.get("words"),
         model=store.model,
-        policy=database.setting("policy", {}),
+        policy=database.settings.policy,
         state=_state(store),
         requests=requests,
         documents=documents,
         kept=int(kept),
         harvest_rate=finds / first_visits if first_visits else 0.0,
         queued=UrlTable(database).count_queued(),
-        left_to_find=database.setting("left_to_find"),
+        left_to_find=database.settings.left_to_find,
         words=int(words),
         size=store.size(),
         skipped=tallies["skipped"],

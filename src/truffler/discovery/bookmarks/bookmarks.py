@@ -7,7 +7,6 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from truffler.crawl.options import stored_policy
 from truffler.discovery.api_client import ApiClient, ApiError
 from truffler.discovery.bookmarks import services
 from truffler.discovery.bookmarks.entry import BookmarkEntry
@@ -17,7 +16,7 @@ from truffler.discovery.bookmarks.services import BookmarkService
 from truffler.ingest.add import is_address
 from truffler.ingest.stages import Stage
 from truffler.steering.preview import similarity_for
-from truffler.store.bookmarks import MATCHED_UP_TO, BookmarkTable, digest
+from truffler.store.bookmarks import BookmarkTable, digest
 from truffler.store.store import Store
 from truffler.types.arguments import StrPath, require_unpacked
 from truffler.types.errors import UnreadableError, UsageError
@@ -102,13 +101,13 @@ def _save(store: Store, account: str, entries: Iterable[BookmarkEntry], counts: 
                 counts["new" if table.save(f"{account} {entry.person}", bookmark) else "known"] += 1
             else:
                 counts["skipped"] += 1
-        store.database.set_setting(MATCHED_UP_TO, [-1, -1])
+        store.database.settings.bookmarks_matched_up_to = [-1, -1]
 
 
 async def _download(store: Store, service: BookmarkService, counts: Counter[str], progress: Progress) -> list[str]:
     """Each page is stored as it comes, so a failure loses none of those before. Returns what went wrong."""
-    policy, setting = stored_policy(store), f"bookmark_service {digest(service.account)}"
-    memory = store.database.setting(setting, {})
+    policy, account = store.policy, digest(service.account)
+    memory = store.database.settings.bookmark_service[account]
     settings = FetchSettings(Guard.for_user_urls([service.url]), policy.contact, policy.timeout)
     try:
         async with Fetcher(settings) as fetcher:
@@ -119,7 +118,7 @@ async def _download(store: Store, service: BookmarkService, counts: Counter[str]
         return [f"Cannot read bookmarks from {service!r}: {error}. {_remedy(service, error)}"]
     finally:
         if memory:
-            store.database.set_setting(setting, memory)
+            store.database.settings.bookmark_service[account] = memory
     return []
 
 

@@ -31,7 +31,6 @@ MAX_SEEDS = 500
 _EXAMPLES = 5
 # An example reshapes the topic, so it takes more than one sign.
 _EXAMPLE_SCORE = 0.4
-_SETTING = "bookmark_examples"
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +42,7 @@ class BookmarkSeeds:
     at_hand: dict[str, Fetched] = field(default_factory=dict)
 
     def save(self, store: Store) -> None:
-        store.database.set_setting(_SETTING, self.examples)
+        store.database.settings.bookmark_examples = self.examples
 
     def plant(self, ground: Ground) -> None:
         frontier = ground.frontier
@@ -86,7 +85,7 @@ async def bookmark_seeds(
 
 
 def _stored_examples(store: Store) -> dict[str, list[str]]:
-    return store.database.setting(_SETTING) or {"urls": [], "texts": []}
+    return store.database.settings.bookmark_examples
 
 
 def _without_bookmarks(store: Store, topic: Topic) -> Topic:

@@ -3,7 +3,6 @@
 import json
 
 from truffler.annotate.writer import AnnotationWriter
-from truffler.store.bookmarks import MATCHED_UP_TO
 from truffler.store.store import Store
 from truffler.store.urls import UrlTable
 from truffler.web import urls
@@ -15,7 +14,7 @@ def apply_bookmark_tags(store: Store) -> None:
     if not database.value("select 1 from bookmarks limit 1"):
         return
     with database.transaction():
-        addresses, documents = database.setting(MATCHED_UP_TO, [-1, -1])
+        addresses, documents = database.settings.bookmarks_matched_up_to
         database.execute(
             "update bookmarks set address = a.id from addresses a where a.id > ? and a.key = bookmarks.key", addresses
         )
@@ -32,7 +31,7 @@ def apply_bookmark_tags(store: Store) -> None:
             if (document := known.destination(address).document) is not None:
                 _apply(store, address.key, document)
         ends = [database.value(f"select coalesce(max(id), -1) from {table}") for table in ("addresses", "documents")]
-        database.set_setting(MATCHED_UP_TO, ends)
+        database.settings.bookmarks_matched_up_to = ends
 
 
 def _apply(store: Store, key: int, document: int) -> None:

@@ -35,7 +35,7 @@ class QueryPlan:
         self._spellings: dict[int, dict[str, str]] = {}
         self._asked_at_request = ground.budget.requests
         self._load()
-        seeds = self._database.setting("seeds", [])
+        seeds = self._database.settings.seeds
         self._has_roots = bool(seeds) or ground.policy.bookmarks
 
     @property

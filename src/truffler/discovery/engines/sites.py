@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Iterable
 
-from truffler.crawl.options import stored_policy
 from truffler.discovery.engines.client import EngineClient, engine_for
 from truffler.discovery.engines.site_ranking import SiteRanker
 from truffler.discovery.fetch_settings import fetch_settings
@@ -54,7 +53,7 @@ class Sites:
         own = [queries] if isinstance(queries, str) else list(queries)
         given = {"search_engine": search_engine, "contact": contact, "delay": delay, "max_searches": max_searches}
         changes = {name: value for name, value in given.items() if value is not None}
-        policy = (stored_policy(store) if store else Policy()).changed(changes | {"queries": own})
+        policy = (store.policy if store else Policy()).changed(changes | {"queries": own})
         engine_for(policy)
         return event_loop.run(_survey(similarity_for(store, topic, model), policy, limit, progress))
 

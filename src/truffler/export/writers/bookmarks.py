@@ -31,7 +31,7 @@ def write_bookmarks(batch: Batch, stream: IO[bytes]) -> None:
     database, root = batch.store.database, _Folder()
     ontology = ConceptTable(database).load()
     # One folder holds them all, so that an import does not scatter them among the user's own.
-    name = database.setting("topic", {}).get("words") or batch.store.folder.resolve().name
+    name = database.settings.topic.get("words") or batch.store.folder.resolve().name
     for document in batch.documents:
         if not document.url.startswith(("http://", "https://")):
             batch.leave_out(document, TrufflerError("it has no web address"))

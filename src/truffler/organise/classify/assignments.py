@@ -50,13 +50,11 @@ class AssignmentUpdater:
 
     @property
     def method(self) -> Method:
-        method: Method = self._database.setting("classify_method", "auto")
-        return method
+        return self._database.settings.classify_method
 
     @property
     def threshold(self) -> float | None:
-        threshold: float | None = self._database.setting("classify_threshold")
-        return threshold
+        return self._database.settings.classify_threshold
 
     @property
     def method_in_use(self) -> Method:
@@ -99,11 +97,11 @@ class AssignmentUpdater:
 
     def _update(self, basis: list[object], thorough: bool) -> None:
         database, fit = self._database, self._ledger.fit()
-        manner = [self.threshold, database.setting("topic_concepts", [])]
-        if database.setting("classify_manner") != manner:
+        manner = [self.threshold, database.settings.topic_concepts]
+        if database.settings.classify_basis != manner:
             with database.transaction():
                 self._ledger.restart()
-                database.set_setting("classify_manner", manner)
+                database.settings.classify_basis = manner
         is_stale = fit is not None and _learns_from_documents(fit) and self._ledger.has_lost_documents()
         is_current = fit is not None and fit.basis["from"] == basis and not self._is_outgrown(fit, thorough)
         if ((is_current and not is_stale) or self._refit(basis)) and self._ledger.is_behind():
@@ -156,7 +154,7 @@ class AssignmentUpdater:
     def _write(self, filed: Iterable[tuple[int, Sequence[Assignment]]]) -> None:
         database = self._database
         with database.transaction():
-            topic = database.setting("topic_concepts", [])
+            topic = database.settings.topic_concepts
             for id, assignments in filed:
                 standing = self.ontology and relation(self.ontology, topic, (a.concept for a in assignments))
                 # Another process may have removed the document since it was read.

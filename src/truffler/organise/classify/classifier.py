@@ -101,7 +101,7 @@ class Classifier:
         with store.database.transaction():
             count = len(Examples(store).labels())
             Examples(store).store({}, replace=True)
-            store.database.set_setting("classify_method", "auto")
+            store.database.settings.classify_method = "auto"
         AssignmentUpdater(store, progress).update()
         return count
 
@@ -150,9 +150,9 @@ def _confidence(threshold: float | str) -> float | None:
 def _choose(store: Store, method: Method | None, threshold: float | str | None, progress: Progress) -> None:
     if method is not None:
         AssignmentUpdater(store, progress).material().require(method)
-        store.database.set_setting("classify_method", method)
+        store.database.settings.classify_method = method
     if threshold is not None:
-        store.database.set_setting("classify_threshold", _confidence(threshold))
+        store.database.settings.classify_threshold = _confidence(threshold)
 
 
 def _check_labels(counts: Counter[Label], file: object) -> None:

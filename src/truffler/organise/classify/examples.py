@@ -31,8 +31,6 @@ LABEL_COLUMNS = ("labels", "class", "category", "categories", "concept", "subjec
 
 _COLUMNS = {"label": LABEL_COLUMNS, "title": records.COLUMNS["title"], "text": records.COLUMNS["text"]}
 _BATCH = 200
-_REMOVED = "removed_labels"
-"""The setting that lists, by `label_key`, the names under which examples were given to concepts since removed."""
 
 
 class Example(NamedTuple):
@@ -96,7 +94,7 @@ class Examples:
         """Changes whenever there is something else to learn from."""
         query = f"select group_concat(id || concept || {VERSION}) from corrections join documents on id = document"
         corrections = xxh3_128_hexdigest((self._database.value(query) or "").encode())
-        return [self._database.setting("examples_version"), corrections, self._database.setting(_REMOVED, [])]
+        return [self._database.settings.examples_version, corrections, self._database.settings.removed_labels]
 
     def store(self, new: dict[str, TrainingRecord], *, replace: bool) -> None:
         """A record that is already there takes its new labels, and keeps its vector."""
@@ -138,13 +136,13 @@ class Examples:
         names.update(self._database.column("select label from corrections where concept = label"))
         keys = {label_key(name) for name in names if before(name).concept == concept}
         with self._database.transaction():
-            self._database.set_setting(_REMOVED, sorted(keys.union(self._database.setting(_REMOVED, []))))
+            self._database.settings.removed_labels = sorted(keys.union(self._database.settings.removed_labels))
 
     def restore(self, names: Iterable[str]) -> None:
         """Takes these labels into use again, since the user has given them anew."""
         with self._database.transaction():
-            if removed := self._database.setting(_REMOVED):
-                self._database.set_setting(_REMOVED, sorted(set(removed).difference(map(label_key, names))))
+            if removed := self._database.settings.removed_labels:
+                self._database.settings.removed_labels = sorted(set(removed).difference(map(label_key, names)))
 
     def embed(self, encoder: Encoder, progress: Progress) -> None:
         """Gives a vector to each record that has none by this model."""
@@ -198,7 +196,7 @@ class Examples:
 
     def _removed(self, labels: Labels) -> set[str]:
         """The keys of the labels that are set aside. One that names a concept again is back in use."""
-        return {key for key in self._database.setting(_REMOVED, []) if not labels.senses(key)}
+        return {key for key in self._database.settings.removed_labels if not labels.senses(key)}
 
     def _note_change(self) -> None:
-        self._database.set_setting("examples_version", xxh3_128_hexdigest(json.dumps(self.labels()).encode()))
+        self._database.settings.examples_version = xxh3_128_hexdigest(json.dumps(self.labels()).encode())

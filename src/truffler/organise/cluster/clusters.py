@@ -29,7 +29,6 @@ MAX_K = 500
 MAX_MAPPED = 1500
 PROBABILITY = 0.9
 
-_REPORT = "cluster_report"
 _IN_NAME = 3
 
 
@@ -51,7 +50,7 @@ class Clusters:
     @property
     def report(self) -> PeerReport | None:
         """What making the clusters cost, if the method "pcp2p" made them."""
-        stored = self._database.setting(_REPORT)
+        stored = self._database.settings.cluster_report
         return PeerReport(**stored) if stored else None
 
     def make(
@@ -159,7 +158,7 @@ def _fit(store: Store, k: int | None, peers: "Network | None", probability: floa
         _clear(store)
         for group in range(found.clusters):
             database.insert("clusters", number=group + 1, phrases=json.dumps(phrases.get(group, [])))
-        database.set_setting(_REPORT, found.report and asdict(found.report))
+        database.settings.cluster_report = asdict(found.report) if found.report else None
         ledger.save(FittedModel(store.model, len(ids)), found.arrays)
     _join(store, found.groups, progress)
 
@@ -193,4 +192,4 @@ def _clear(store: Store) -> None:
     store.documents.touch(store.database.column("select id from documents where cluster is not null"))
     store.database.execute("update documents set cluster = null where cluster is not null")
     store.database.execute("delete from clusters")
-    store.database.set_setting(_REPORT, None)
+    store.database.settings.cluster_report = None

@@ -57,10 +57,10 @@ class Predictions:
         if not from_file:
             return "auto"
         is_filed = bool(database.value("select 1 from assignments"))
-        if len(truth.wanted) == 1 and (topic := database.setting("topic")):
+        if len(truth.wanted) == 1 and (topic := database.settings.topic):
             (label,) = truth.wanted
             own, of_topic = (set(terms(text, "en")) for text in (label.name, topic["words"]))
-            if label.concept in database.setting("topic_concepts", []) or (own and own <= of_topic):
+            if label.concept in database.settings.topic_concepts or (own and own <= of_topic):
                 return "crawl"
             self._notice(
                 f'"{label.name}" is not the topic, "{topic["words"]}", so the classifier is measured. '
