@@ -87,6 +87,7 @@ def test_only_an_export_gives_its_source_id_before_its_id(tmp_path):
 def test_dates_as_spreadsheets_write_them(tmp_path):
     same = ["15/03/2024", "3/15/2024", "15.03.2024", "2024/03/15", "15 Mar 2024", "45366", "2024-03-15 10:00"]
     wanted = dict.fromkeys(same, "2024-03-15") | {"03/04/2024": "2024", "2024 spring": "2024", "123456": None}
+    wanted |= dict.fromkeys(["c. 1921", "[1921]", "Spring 1921", "1921?"], "1921") | {"1601": "1601", "n.d.": None}
     table = "text,date\n" + "".join(f"Row {n},{date}\n" for n, date in enumerate(wanted))
     assert [reading(row).metadata.get("date") for row in load(tmp_path / "a.csv", table)] == [*wanted.values()]
 
@@ -98,12 +99,16 @@ def test_dates_as_spreadsheets_write_them(tmp_path):
         ("2-11-2023 3-15-2024", "2023-02-11 2024-03-15"),
         ("02.11.2023 03.15.2024", "2023-02-11 2024-03-15"),
         ("02.11.2023 03.04.2024", "2023-11-02 2024-04-03"),
+        ("02/11/23 25/11/23 31/12/99 14/03/85", "2023-11-02 2023-11-25 1999-12-31 1985-03-14"),
+        ("02/11/23 11/25/23", "2023-02-11 2023-11-25"),
+        ("23-11-02 99-12-31", "2023-11-02 1999-12-31"),
+        ("02/11/21 03/04/24", "2021 2024"),
         ("02/11/2023 03/04/2024", "2023 2024"),
         ("02/11/2023 15/03/2024 03/15/2024", "2023 2024-03-15 2024-03-15"),
     ],
 )
 def test_a_column_shows_the_order_of_its_dates_or_the_user_is_told(tmp_path, caplog, cells, dates):
-    found = load(tmp_path / "a.csv", "text,date\n" + "".join(f"Row,{cell}\n" for cell in cells.split()))
+    found = load(tmp_path / "a.csv", "text,Publication Date\n" + "".join(f"Row,{cell}\n" for cell in cells.split()))
     assert [reading(record).metadata["date"] for record in found] == dates.split()
     assert ("'02/11/2023' in line 2" in caplog.text) == dates.startswith("2023 ")
 

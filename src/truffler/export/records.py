@@ -23,7 +23,6 @@ PATH = "path"
 FACTS = ("author", "date", "licence", "doi")
 
 _NESTED = ("attributes", "metadata")
-_YEAR = re.compile(r"(?<!\d)[12]\d{3}(?!\d)")
 # What XML forbids, and what would steer a terminal.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -62,12 +61,10 @@ def fact(document: Document, name: str) -> str:
 
 def iso_date_of(document: Document) -> str:
     """Its date as YYYY-MM-DD, YYYY-MM or YYYY, however a user or the document spelled it; "" if it names no year."""
-    from truffler.reading.html.dates import iso_date
+    from truffler.reading.dates import written_date
 
     stated = [*(_inside(document.attributes, "date") or ()), str(document.metadata.get("date", ""))]
-    # Of a date such as 03/04/2021 or "spring 2021", only the year is sure.
-    dates = (iso_date(text) or iso_date(next(iter(_YEAR.findall(text)), "")) for text in stated)
-    return next(filter(None, dates), "")
+    return next(filter(None, map(written_date, stated)), "")
 
 
 def site(url: str) -> str:

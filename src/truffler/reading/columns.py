@@ -8,8 +8,8 @@ from datetime import date, timedelta
 from functools import lru_cache
 from typing import Any
 
+from truffler.reading.dates import written_date
 from truffler.reading.documents.builder import one_line, printable
-from truffler.reading.html.dates import iso_date
 
 Wanted = Mapping[str, Sequence[str]]
 """For each column that the caller wants, its other names, best first."""
@@ -78,11 +78,10 @@ def as_text(value: Any) -> str:
 
 @lru_cache(maxsize=4096)
 def as_date(text: str) -> str:
-    """A cell's date as YYYY-MM-DD. Of one that could mean two days, such as 03/04/2020, only the year; or nothing."""
+    """A cell's date as `written_date` gives it. A spreadsheet's serial number is a date too."""
     if serial := re.fullmatch(r"([1-6]\d{4})(?:[.,]\d+)?", text):
         return (_SPREADSHEET_EPOCH + timedelta(int(serial[1]))).isoformat()
-    year = re.match(r"(?:\d\d?[-/]\d\d?[-/])?(\d{4})(?!\d)", text)
-    return iso_date(text) or (year[1] if year else "")
+    return written_date(text)
 
 
 def column_key(name: str) -> str:

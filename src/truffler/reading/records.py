@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from typing import Any
 from xxhash import xxh3_64_hexdigest
 
 from truffler.reading.columns import BadRow, Columns, Row, as_date, as_text, column_key
-from truffler.reading.date_order import DateOrders
+from truffler.reading.dates import is_ambiguous, order_shown, written_date
 from truffler.reading.documents.builder import TextBuilder, one_line
 from truffler.reading.summary_rows import without_summary_rows
 from truffler.reading.tables import rows
@@ -29,10 +29,17 @@ COLUMNS = {
              "summary"),
     "url": ("link", "uri", "href", "web address", "website"),
 }  # fmt: skip
-_FACTS = {"author": "author", "authors": "author", "creator": "author", "date": "date", "published": "date",
-          "year": "date", "doi": "doi", "licence": "licence", "license": "licence", "language": "language",
-          "lang": "language", "abstract": "description", "abstract note": "description",
-          "description": "description", "summary": "description"}  # fmt: skip
+_FACT_COLUMNS = {
+    "author": ("authors", "creator"),
+    "date": ("year", "published", "issued", "publication date", "publication year", "date published", "year published",
+             "published date", "published at", "published on", "date of publication", "year of publication",
+             "pub date", "pub year", "date issued", "issue date", "dc:date", "dc:date issued", "dcterms:issued"),
+    "description": ("abstract", "abstract note", "summary"),
+    "doi": (),
+    "language": ("lang",),
+    "licence": ("license",),
+}  # fmt: skip
+_FACTS = {column_key(name): fact for fact, names in _FACT_COLUMNS.items() for name in (fact, *names)}
 _SETTLED = "truffler:dates"
 """The key in a record's original for the dates that only the rest of its table could settle."""
 _LONG_VALUE = 500
@@ -97,21 +104,23 @@ class TableDates:
     """Settles the dates of a table's records that cannot be read alone. It must `see` all the rows first."""
 
     def __init__(self) -> None:
-        self._orders = DateOrders()
+        self._orders: dict[tuple[str | None, str], set[str]] = defaultdict(set)
         self.unsettled = 0
         self._first_unsettled = ""
 
     def see(self, row: Row) -> None:
         for name, cell in _date_cells(row):
-            self._orders.see((row.sheet, name), cell)
+            if order := order_shown(cell):
+                self._orders[row.sheet, name].add(order)
 
     def settled(self, row: Row) -> dict[str, Any]:
         """The row's source, with such dates added in full under `_SETTLED`."""
         dates = {}
         for name, cell in _date_cells(row):
-            if date := self._orders.read((row.sheet, name), cell):
+            orders = self._orders[row.sheet, name]
+            if (date := written_date(cell, orders)) != written_date(cell):
                 dates[cell] = date
-            elif date is not None:
+            if is_ambiguous(cell, orders):
                 self.unsettled += 1
                 self._first_unsettled = self._first_unsettled or f"{cell[:30]!r} in {row.place}"
         return row.source | {_SETTLED: dates} if dates else row.source
@@ -212,10 +221,13 @@ def read_record(original: Original) -> Reading:
             [name, cell if len(cell) > _LONG_VALUE else one_line(cell)] for name, cell in cells if cell
         ]
     facts = [(fact, value) for name, value in pairs if (fact := _FACTS.get(column_key(name)))]
-    facts = [(fact, str(dates.get(value) or as_date(value)) if fact == "date" else value) for fact, value in facts]
-    # The first statement of a fact stands, so the fullest date and description go first.
-    for fact, value in sorted(facts, key=lambda pair: -len(pair[1]) if pair[0] in ("date", "description") else 1):
-        draft.state(**{fact: value})
+    stated = [str(dates.get(value, as_date(value))) for fact, value in facts if fact == "date"]
+    if date := max(stated, key=len, default=""):
+        draft.metadata["date"] = date
+    # The first statement of a fact stands, so the fullest description goes first.
+    for fact, value in sorted(facts, key=lambda pair: -len(pair[1]) if pair[0] == "description" else 1):
+        if fact != "date":
+            draft.state(**{fact: value})
     return draft.reading("record", structured=False)
 
 

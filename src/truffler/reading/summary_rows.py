@@ -1,30 +1,32 @@
 """Finds the rows of a sheet that describe its columns and are no records: a row of units, and rows of totals.
 
-They are told by their numbers and their blank cells, so the language of their label does not matter. In doubt a row
-stays.
+Numbers add up by chance, so they never decide alone. A row with a name of its own is a record, whatever else it holds.
 """
 
 import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, groupby, islice, pairwise
+from itertools import chain, groupby, islice
 
 from truffler.reading.columns import BadRow, Row
 from truffler.reading.documents.builder import one_line
 
+Amount = tuple[float, float]
+"""A cell's number if the decimal mark is a point, and if it is a comma. NaN where it cannot be read so."""
+
 _SAMPLE = 20
-_LONGEST_LABEL = 40
-_UNLIKELY_BY_CHANCE = 5
-"""A row that adds up so many amounts does so on purpose. In a short table, 3 may follow 1 and 2 by chance."""
+_ROUNDING = 0.005
+"""Rounded shares, such as three of 33.3%, miss their total by up to this part of it."""
 _NUMBER = re.compile(r"[$€£¥]? ?([-+]?\d[\d.,' ]{0,30}) ?[$€£¥%]?")
-_BRACKETED = re.compile(r"\(.*\)|\[.*\]")
-_TOTAL = re.compile(
-    r"(grand |sub-?)?totals?|totale|totaal|totalt|sum|summe|gesamt|insgesamt|suma|somme|razem|celkem|yhteensä|toplam"
-    r"|итого|всего|合计|合計|总计|합계",
+_UNIT = re.compile(r"\(.{1,30}\)|\[.{1,30}\]|[^\s\d.]{1,3}[23]?(/\S{1,3})?")
+_UNITS_LABEL = re.compile(r"\W*(units?|einheit(en)?|unités?|unidad(e|es)?|unità|eenheid|единицы|单位|単位)\W*", re.I)
+_TOTAL_LABEL = re.compile(
+    r"((grand|sub)[ -]?)?(totals?|totale|totaal|totalt|sum|(zwischen|gesamt)?summe|(ins)?gesamt|suma|somme|razem|celkem"
+    r"|yhteensä|toplam|jumla|σύνολο|итого|всего|合计|合計|小计|小計|总计|합계)"
+    r"( général| general| geral)?( ?\(.*\))? ?:?",
     re.IGNORECASE,
 )
-"""Such a label only confirms a sum that could otherwise be chance."""
 
 
 def without_summary_rows(rows: Iterable[Row | BadRow], notice: Callable[[str], None]) -> Iterator[Row | BadRow]:
@@ -35,16 +37,17 @@ def without_summary_rows(rows: Iterable[Row | BadRow], notice: Callable[[str], N
             continue
         # A row of dashes is as good as blank.
         filled = (row for row in group if isinstance(row, BadRow) or _cells(row))
-        if not (head := list(islice(filled, _SAMPLE))):
-            continue
-        if isinstance(first := head[0], Row) and _is_units(first, [row for row in head[1:] if isinstance(row, Row)]):
-            notice(_left_out(first, "units"))
+        head = list(islice(filled, _SAMPLE))
+        if head and isinstance(head[0], Row) and _is_units(head[0], [row for row in head[1:] if isinstance(row, Row)]):
+            notice(_left_out(head[0], "units"))
             del head[0]
+        # A total on top can be checked only when all the other rows have been read.
+        top = head.pop(0) if head and isinstance(head[0], Row) and _says_total(head[0]) else None
         totals = _Totals()
-        for row, following in pairwise(chain(head, filled, [None])):
-            if isinstance(row, Row) and totals.take(row, is_last=following is None):
+        for row in chain(head, filled, [top] if top else []):
+            if isinstance(row, Row) and totals.take(row):
                 notice(_left_out(row, "totals"))
-            elif row:
+            else:
                 yield row
 
 
@@ -54,11 +57,10 @@ def _left_out(row: Row, kind: str) -> str:
 
 def _cells(row: Row) -> dict[str, str]:
     """The filled cells. A dash stands for a blank."""
-    return {name: cell for name, cell in row.source.items() if cell.strip("-–— ")}
+    return {name: cell.strip() for name, cell in row.source.items() if cell.strip("-–— ")}
 
 
-def _amounts(cell: str) -> tuple[float, float] | None:
-    """The cell's number if the decimal mark is a point, and if it is a comma. NaN where it cannot be read so."""
+def _amount(cell: str) -> Amount | None:
     if not (found := _NUMBER.fullmatch(one_line(cell[:50]))):
         return None
     digits = re.sub("[' ]", "", found[1])
@@ -67,18 +69,21 @@ def _amounts(cell: str) -> tuple[float, float] | None:
 
 
 def _is_units(row: Row, below: list[Row]) -> bool:
-    """Short words above columns of numbers, and nothing but blanks or brackets above columns of text."""
+    """Units such as "kg" or "(grams)" above columns of numbers, and nothing else but perhaps the label "units"."""
     cells, others = _cells(row), [_cells(other) for other in below]
-    over_numbers = []
-    for name, cell in cells.items():
+    units = {name: cell for name, cell in cells.items() if not _UNITS_LABEL.fullmatch(cell)}
+    is_labelled = len(units) < len(cells)
+    for name, cell in units.items():
         column = [other[name] for other in others if name in other]
-        if len(cell) > _LONGEST_LABEL or _amounts(cell) or cell in column:
+        if _amount(cell) or not (column and all(map(_amount, column)) and (is_labelled or _UNIT.fullmatch(cell))):
             return False
-        is_numeric = bool(column) and all(map(_amounts, column))
-        if not is_numeric and (not _BRACKETED.fullmatch(cell) or any(map(_BRACKETED.fullmatch, column))):
-            return False
-        over_numbers.append(is_numeric)
-    return any(over_numbers) or (len(cells) > 1 and len(others) > 1)
+    return bool(units)
+
+
+def _says_total(row: Row) -> bool:
+    """Whether the row has only numbers beside a word for "total"."""
+    labels = [cell for cell in _cells(row).values() if not _amount(cell)]
+    return len(labels) == 1 and bool(_TOTAL_LABEL.fullmatch(labels[0][:100]))
 
 
 class _Totals:
@@ -90,11 +95,11 @@ class _Totals:
         self._numeric: Counter[str] = Counter()
         self._whole, self._section = _Sums(), _Sums()
 
-    def take(self, row: Row, *, is_last: bool) -> bool:
+    def take(self, row: Row) -> bool:
         """Whether the row holds totals. If not, it is added to the sums."""
         cells = _cells(row)
-        amounts = {name: amount for name, cell in cells.items() if (amount := _amounts(cell))}
-        if self._is_total(row, cells, amounts, is_last):
+        amounts = {name: amount for name, cell in cells.items() if (amount := _amount(cell))}
+        if self._rows and self._is_total(row, cells, amounts):
             self._section = _Sums()
             return True
         self._rows += 1
@@ -104,27 +109,22 @@ class _Totals:
         self._section.add(amounts)
         return False
 
-    def _is_total(self, row: Row, cells: dict[str, str], amounts: dict[str, tuple[float, float]], last: bool) -> bool:
+    def _is_total(self, row: Row, cells: dict[str, str], amounts: dict[str, Amount]) -> bool:
         labels = {name: cell for name, cell in cells.items() if name not in amounts}
-        if not self._rows or len(labels) > 1 or any(len(label) > _LONGEST_LABEL for label in labels.values()):
+        if len(labels) > 1 or row.identifier("id") not in ("", *labels.values()):
             return False
-        terms = [max(self._whole.terms(*pair), self._section.terms(*pair)) for pair in amounts.items()]
-        # A record fills the columns that all the others fill, and has no word where they all have a number.
+        # A word in a column of numbers is no record's name.
+        is_nameless = all(self._numeric[name] == self._rows for name in labels)
+        if _says_total(row):
+            # One row above may share a year or a rank with a record that is named Total.
+            sums = [self._terms(*pair, _ROUNDING) for pair in amounts.items()]
+            return is_nameless or max(sums, default=0) > 1 or (bool(sums) and all(sums))
         lacks_cells = any(count == self._rows and name not in cells for name, count in self._filled.items())
-        is_misplaced = any(self._numeric[name] == self._rows for name in labels)
-        says_total = any(_TOTAL.fullmatch(label.strip(": ")) for label in labels.values())
-        if says_total and is_misplaced:
-            return True
-        if not any(terms) or row.identifier("id") not in ("", *labels.values()):
-            return False
-        if says_total:
-            return lacks_cells or (last and all(terms))
-        added = sum(count for count in terms if count > 1)
-        if not lacks_cells:
-            return last and all(terms) and added >= _UNLIKELY_BY_CHANCE
-        if is_misplaced or not labels:
-            return added > 0
-        return added >= _UNLIKELY_BY_CHANCE or (last and all(terms) and added > 2)
+        adds_up = bool(amounts) and all(self._terms(*pair, 1e-9) > 1 for pair in amounts.items())
+        return is_nameless and lacks_cells and adds_up
+
+    def _terms(self, name: str, amount: Amount, tolerance: float) -> int:
+        return max(sums.terms(name, amount, tolerance) for sums in (self._whole, self._section))
 
 
 class _Sums:
@@ -132,12 +132,12 @@ class _Sums:
         self._sums: dict[str, list[float]] = defaultdict(lambda: [0.0, 0.0])
         self._terms: Counter[str] = Counter()
 
-    def add(self, amounts: dict[str, tuple[float, float]]) -> None:
+    def add(self, amounts: dict[str, Amount]) -> None:
         for name, amount in amounts.items():
             self._sums[name] = [total + term for total, term in zip(self._sums[name], amount, strict=True)]
             self._terms[name] += any(amount)
 
-    def terms(self, name: str, amount: tuple[float, float]) -> int:
+    def terms(self, name: str, amount: Amount, tolerance: float) -> int:
         """How many amounts other than 0 add up to this one, or 0 if it is not the column's sum."""
-        is_sum = any(math.isclose(*pair, abs_tol=0.0051) for pair in zip(self._sums[name], amount, strict=True))
-        return self._terms[name] if is_sum else 0
+        pairs = zip(self._sums[name], amount, strict=True)
+        return self._terms[name] * any(math.isclose(*pair, rel_tol=tolerance, abs_tol=0.0051) for pair in pairs)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.reading.html.pages import PARAGRAPHS, read
-from truffler.reading.html.dates import iso_date
+from truffler.reading.dates import iso_date
 
 
 def with_json(text):

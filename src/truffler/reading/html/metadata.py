@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser
 
-from truffler.reading.html.dates import iso_date
+from truffler.reading.dates import iso_date
 from truffler.reading.html.head import Head
 from truffler.reading.html.layout import Layout, Line, tidy
 from truffler.reading.html.tables import Tables
