@@ -191,6 +191,7 @@ def graded(tmp_path_factory):
         "1.2.4",
         "$5",
         "€5",
+        *("7%", "<7%", "7 kg", "01234", "1234"),
         "Yes*",
         "-5 °C",
         "9" * 18,
@@ -222,6 +223,12 @@ def graded(tmp_path_factory):
         ('"*"', ["*"]),
         ("**", ["**"]),
         ("$5", ["$5"]),
+        ('"7%"', ["7%"]),
+        ('"7"', ["7%", "7 kg"]),
+        ('"<7"', ["<7%"]),
+        ('"01234"', ["01234"]),
+        ("01234", ["01234"]),
+        ('"1234"', ["1234"]),
         ("yes", ["Yes*"]),
         ("9" * 18, ["9" * 18]),
         ("z", [VALUES[-1]]),
@@ -229,6 +236,12 @@ def graded(tmp_path_factory):
 )
 def test_the_signs_in_a_value_count(graded, typed, expected):
     assert sorted(name[1:] for name in names(graded.search(f"v:{typed}", limit=50))) == sorted(expected)
+
+
+def test_the_year_of_a_typed_date_counts_however_it_is_written(own):
+    for typed in "02/11/1921", "c. 1921", "[1921]", "Spring 1921":
+        own.annotate.edit("gale", set={"Date": typed})
+        assert names(own.search("date:1921")) == names(own.search("before:1950")) == ["gale"]
 
 
 def test_a_built_in_filter_and_an_attribute_of_its_name_are_both_in_reach(own):

@@ -25,7 +25,8 @@ ISO_DATE = re.compile(r"\d{4}(?:-\d\d(?:-\d\d)?)?(?![\d-])")
 _HOST = re.compile(r"https?://(?:[^/?#]*@)?(?:www\.)?(\[.*?\]|[^/:?#]+)")
 # The signs of a grade, as in A+, BBB- or A*. After a longer word they are punctuation or a footnote mark.
 _GRADE = re.compile(r"(?:(?<![^\W_]{4})[+#-]+|(?<![^\W_]{2})\*+)(?![^\W_]|[+#*-])")
-_MINUS = re.compile(r"(?<![\w-])-\.?\Z")
+# What makes a number another one, as in -5, <5 and ≥ 5.
+_PREFIX = re.compile(r"(?:[<>≤≥]=? ?-?|(?<![\w-])-)\.?\Z")
 _DASHES = str.maketrans("−–‐‑", "----")
 _BEYOND = re.compile(r"\s*([<>])(?!=)")
 _NUMBER = re.compile(
@@ -65,9 +66,9 @@ def keys(document: Document, rejected: Collection[Key]) -> set[Key]:
 def _date(document: Document, rejected: Collection[Key]) -> str:
     """The one that a user gave, or else the stated one unless it was rejected, or else the day it was found."""
     if given := [v for name, values in document.attributes.items() if attribute_key(name) == "date" for v in values]:
-        from truffler.reading.html.dates import iso_date
+        from truffler.reading.dates import written_date
 
-        if date := next(filter(None, map(iso_date, given)), None):
+        if date := next(filter(None, map(written_date, given)), None):
             return date
     stated = str(document.metadata.get("date", ""))
     refused = {value_key(value) for name, value in rejected if attribute_key(name) == "date"}
@@ -118,16 +119,16 @@ def value_key(value: str) -> str:
 
 
 def _tokens(value: str) -> Iterator[str]:
-    """Words, symbols such as $ and >, and what joins two numbers. A grade's sign and a minus belong to their word."""
+    """Words, symbols such as $ and %, and what joins two numbers. The signs of A+, -5 and <5 belong to their word."""
     value, last = value if value.isascii() else value.translate(_DASHES), 0
     for word, start, end in spans(value):
         gap = value[last:start]
         if last and gap.strip() and word[0].isdigit() and value[last - 1].isdigit() and gap != ", ":
             yield "".join(gap.replace(",", ".").split())
         else:
-            yield from _symbols(gap)
-            minus = word[0].isdigit() and _MINUS.search(value, max(last, start - 2), start)
-            word = minus[0] + word if minus else word
+            prefix = _PREFIX.search(value, max(last, start - 5), start) if word[0].isdigit() else None
+            yield from _symbols(value[last : prefix.start()] if prefix else gap)
+            word = prefix[0].replace(" ", "") + word if prefix else word
         grade = _GRADE.match(value, end)
         last = grade.end() if grade else end
         yield word + value[end:last]
@@ -135,7 +136,7 @@ def _tokens(value: str) -> Iterator[str]:
 
 
 def _symbols(text: str) -> list[str]:
-    return [sign for sign in text if unicodedata.category(sign)[0] == "S"] if text != " " else []
+    return [sign for sign in text if sign in "%‰" or unicodedata.category(sign)[0] == "S"] if text != " " else []
 
 
 def _amount(value: str) -> float | None:
@@ -147,8 +148,9 @@ def _amount(value: str) -> float | None:
 
 
 def is_number(value: str) -> bool:
-    """Whether `value` is one number and no more. A version such as 1.2.3 is not, nor an id too long for a float."""
-    return bool(_NUMBER.fullmatch(value)) and " " not in value and sum(map(str.isdigit, value)) <= 15
+    """Whether `value` is one number and no more. 1.2.3 is not, nor a code such as 007 or one too long for a float."""
+    is_code = re.match(r"0\d", value) or sum(map(str.isdigit, value)) > 15
+    return bool(_NUMBER.fullmatch(value)) and " " not in value and not is_code
 
 
 def number(value: str) -> float | None:

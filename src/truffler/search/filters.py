@@ -172,7 +172,7 @@ def _attributed(view: IndexView, filter: Filter) -> BitMap:
         dated = _date_condition(bounds or (same if re.fullmatch(r"\d{4}-\d\d(-\d\d)?", value) else []))
         if dated and re.search(r"\d[-/]\d", value):
             found = _where(view, name, f"value glob '[0-9][0-9][0-9][0-9]*' and {dated}")
-        elif bounds or filter_values.is_number(value):
+        elif bounds or (filter_values.is_number(value) and not filter.quoted_value):
             chosen |= _within(rows["number"], bounds or same)
         else:
             found = _where(view, name, "instr(' ' || value || ' ', ?)", f" {filter_values.value_key(value)} ")
