@@ -132,6 +132,34 @@ def test_a_document_like_no_example_gets_no_concept(any_library, tmp_path):
     assert [name for name, label in best_labels(any_library).items() if label is None] == list(aliens)
 
 
+def test_a_few_short_examples_do_not_claim_a_text_for_a_chance_word(any_library, tmp_path):
+    taught = {
+        "Birds": [
+            "Owls are birds that hunt mice at night, under the stars, with wide eyes.",
+            "The kiwi is a flightless bird that lays one huge egg.",
+            "Swifts are birds that sleep aloft, on the wing.",
+            "A heron is a wading bird that stands still and watches the water.",
+        ],
+        "Trees": [
+            "The oak is a tree with acorns and hard timber.",
+            "Pines are evergreen trees with needles and cones.",
+            "Birch trees have white bark and catkins.",
+            "The willow is a tree that grows by rivers.",
+        ],
+    }
+    train(any_library, [{"label": label, "text": text} for label, texts in taught.items() for text in texts])
+    texts = {
+        "keats": "Bright star, would I were stedfast as thou art, Not in lone splendour hung aloft the night "
+        "And watching, with eternal lids apart, Like nature's patient, sleepless Eremite, The moving waters at "
+        "their priestlike task Of pure ablution round earth's human shores, Or gazing on the new soft-fallen mask",
+        "cake": "Beat the eggs with sugar, fold in flour and bake for an hour.",
+        "match": "The striker scored twice in the second half last night.",
+        "robin": "The robin is a small bird with a red breast.",
+    }
+    any_library.add(write(tmp_path / "new.jsonl", [{"id": id, "text": t} for id, t in texts.items()]), workers=1)
+    assert [best_labels(any_library)[name] for name in texts] == [None, None, None, "Birds"]
+
+
 def test_labels_that_the_ontology_lacks_are_named(library, outline, caplog):
     library.ontology.add(outline)
     train(library, examples({"Baking": "Cookery"}))

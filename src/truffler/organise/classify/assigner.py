@@ -104,11 +104,12 @@ class ConceptAssigner:
 
 def _familiarity(labels: list[Label], material: TrainingData, progress: Progress) -> NoveltyDetector:
     samples, prototypes = [example.sample for example in material.examples], None
+    members = membership(material.examples, labels)
     if material.encoder and (vectors := vectors_of(samples)).shape[1]:
         names = material.meanings.vectors(labels, material.ontology, material.encoder, progress)
         fields = material.meanings.vectors([Label(field, field) for field in FIELDS], None, material.encoder, progress)
-        prototypes = Prototypes.fit(vectors, membership(material.examples, labels), names, fields)
-    return NoveltyDetector.fit(samples, prototypes)
+        prototypes = Prototypes.fit(vectors, members, names, fields)
+    return NoveltyDetector.fit(samples, members, prototypes)
 
 
 def _untaught(model: ClassifierModel) -> set[Label]:

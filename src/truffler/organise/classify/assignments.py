@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 JOB = "classify"
 _MEANINGS = "labels"
-_RULES = 2
+_RULES = 3
 """The version of the rules of filing. A classifier that was stored under another is fitted again."""
 
 

@@ -1,7 +1,9 @@
 """How like the examples a document is. A trained model only compares its labels, and cannot tell that none fits."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress, repeat
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +19,10 @@ _BY_MEANING, _BY_WORDS = (0.2, 0.55), (0.02, 0.15)
 """The most that `alien` and `usual` may be, since examples that repeat each other would set them too high."""
 _CLOSE = 0.5
 """A text that has this cosine with one example is not rejected, however far it is from its label's other examples."""
+_DOUBTFUL = 0.75
+"""A text that is less familiar than this is rejected if any general field is nearer to it than the labels are."""
+_CLOSE_BY_WORDS = 0.2
+"""Below this cosine, words that a text shares with single examples are put down to chance."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,15 +35,18 @@ class NoveltyDetector:
     usual: float = 0
     """The cosine that nine in ten of them reach."""
     prototypes: Prototypes | None = None
+    recurring: frozenset[str] = frozenset()
+    """If texts are compared by words: the terms that several examples of one label have, or a label's only example."""
 
     @classmethod
-    def fit(cls, samples: Sequence[Sample], prototypes: Prototypes | None) -> Self:
+    def fit(cls, samples: Sequence[Sample], members: Vectors, prototypes: Prototypes | None) -> Self:
         if (vectors := vectors_of(samples)).shape[1]:
             blank, (alien, usual) = cls(None, vectors, prototypes=prototypes), _BY_MEANING
         else:
             openings = [sample.terms[:_TERMS] for sample in samples]
             tfidf = TfIdf.fit(openings)
-            blank, (alien, usual) = cls(tfidf, tfidf.transform(openings)), _BY_WORDS
+            blank = cls(tfidf, tfidf.transform(openings), recurring=_recurring(openings, members))
+            alien, usual = _BY_WORDS
         probes = spread(range(len(samples)), _PROBES)
         cosines = blank._cosines([samples[n] for n in probes])
         cosines[np.arange(len(probes)), probes] = 0
@@ -49,8 +58,14 @@ class NoveltyDetector:
         nearest = self._cosines(samples).max(axis=1)
         if self.tfidf is None:
             nearest[[sample.vector is None for sample in samples]] = 1
+        else:
+            is_chance = np.array([self.recurring.isdisjoint(sample.terms) for sample in samples])
+            nearest[is_chance & (nearest < _CLOSE_BY_WORDS)] = 0
         if self.prototypes:
-            nearest[self.prototypes.rejects(vectors_of(samples, self.examples.shape[1])) & (nearest < _CLOSE)] = 0
+            vectors = vectors_of(samples, self.examples.shape[1])
+            is_doubtful = _ramp(nearest, self.alien, self.usual) < _DOUBTFUL
+            nearest[is_doubtful & self.prototypes.prefers_a_field(vectors)] = 0
+            nearest[self.prototypes.rejects(vectors) & (nearest < _CLOSE)] = 0
         return _ramp(nearest, self.alien, self.usual), _ramp(nearest, 0.8 * self.usual, 1.2 * self.usual)
 
     def arrays(self) -> Arrays:
@@ -59,15 +74,18 @@ class NoveltyDetector:
             bounds |= prefixed("prototypes", self.prototypes.arrays())
         if self.tfidf is None:
             return bounds | {"vectors": self.examples.astype(np.float16)}
+        bounds["recurring"] = np.array([term in self.recurring for term in self.tfidf.vocabulary], bool)
         return bounds | prefixed("tfidf", self.tfidf.arrays()) | packed("rows", self.examples)
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
+        alien, usual = arrays["bounds"].tolist()
         if "vectors" in arrays:
-            (alien, usual), stored = arrays["bounds"].tolist(), under("prototypes", arrays)
-            prototypes = Prototypes.from_arrays(stored) if stored else None
+            prototypes = Prototypes.from_arrays(stored) if (stored := under("prototypes", arrays)) else None
             return cls(None, arrays["vectors"].astype(np.float32), alien, usual, prototypes)
-        return cls(TfIdf.from_arrays(under("tfidf", arrays)), unpacked("rows", arrays), *arrays["bounds"].tolist())
+        tfidf = TfIdf.from_arrays(under("tfidf", arrays))
+        recurring = frozenset(compress(tfidf.vocabulary, arrays.get("recurring", repeat(True))))
+        return cls(tfidf, unpacked("rows", arrays), alien, usual, recurring=recurring)
 
     def _cosines(self, samples: Sequence[Sample]) -> Vectors:
         if self.tfidf is None:
@@ -76,6 +94,15 @@ class NoveltyDetector:
         # Words that no example has still take their part, or one shared word would make two texts alike.
         known = np.array([sum(term in columns for term in found) / max(len(found), 1) for found in openings])
         return np.asarray((self.tfidf.transform(openings) @ self.examples.T).toarray() * np.sqrt(known)[:, None])
+
+
+def _recurring(texts: Sequence[list[str]], members: Vectors) -> frozenset[str]:
+    found: set[str] = set()
+    for column in members.T:
+        rows = np.flatnonzero(column).tolist()
+        counts = Counter(term for row in rows for term in set(texts[row]))
+        found.update(term for term, count in counts.items() if count >= min(2, len(rows)))
+    return frozenset(found)
 
 
 def _ramp(values: Vectors, start: float, end: float) -> Vectors:

@@ -37,6 +37,10 @@ class Prototypes:
     def rejects(self, texts: Vectors) -> NDArray[np.bool_]:
         return np.asarray(_margins(texts @ self.labels.T, texts @ self.fields.T) < self.least_margin)
 
+    def prefers_a_field(self, texts: Vectors) -> NDArray[np.bool_]:
+        """Whether each text is nearer to some general field than to any label."""
+        return np.asarray((texts @ self.fields.T).max(axis=1) > (texts @ self.labels.T).max(axis=1))
+
     def arrays(self) -> Arrays:
         halved: Arrays = {"labels": self.labels.astype(np.float16), "fields": self.fields.astype(np.float16)}
         return halved | {"least_margin": np.array(self.least_margin)}
