@@ -71,7 +71,7 @@ def fill(store, documents):
             body = {"text": text, "markdown": "", "links": zlib.compress(b""), "metadata": json.dumps(stated)}
             database.insert("bodies", document=id, **body)
             database.insert("vectors", document=id, vector=vector.astype(np.float16).tobytes())
-            store.documents.touch([id])
+            store.documents._log([id])
 
 
 def fill_peer(store, folder):

@@ -17,7 +17,7 @@ def change(collection, name, sql, *values):
     with store.database.transaction():
         id = store.documents.find(name)
         store.database.execute(sql, *values, id)
-        store.documents.touch([id])
+        store.documents._log([id])
     store.database.close()
 
 

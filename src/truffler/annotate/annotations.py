@@ -101,7 +101,6 @@ class Annotations:
                     ledger.reject(*proposed[key])
             for refusal in _several(reject):
                 ledger.reject(*_several(refusal))
-            documents.touch([document.id])
         return documents.get(document.id)
 
     def _proposed(self, document: Document) -> dict[str, tuple[str, str]]:

@@ -7,6 +7,7 @@ from functools import partial
 from truffler.annotate.cues import same
 from truffler.reading.documents.builder import one_line, printable
 from truffler.store.database import Database
+from truffler.store.documents import Documents
 from truffler.store.querylog import attribute_key
 from truffler.types import clock
 from truffler.types.errors import TrufflerError, UsageError
@@ -32,6 +33,7 @@ class AnnotationWriter:
 
     def __init__(self, database: Database, document: int) -> None:
         self._database = database
+        self._documents = Documents(database)
         self._document = document
 
     def give(self, name: str, values: Iterable[object]) -> None:
@@ -114,14 +116,11 @@ class AnnotationWriter:
         return [(id, value) for id, other, value in rows if attribute_key(other) == attribute_key(name)]
 
     def _insert(self, kind: str, name: str, value: str) -> None:
-        self._database.execute(
-            "insert or ignore into annotations (document, kind, name, value, written_at) values (?, ?, ?, ?, ?)",
-            *(self._document, kind, name, value, clock.now()),
-        )
+        self._documents.add_annotation(self._document, kind, name, value, clock.now())
 
     def _delete(self, kind: str, name: str, is_doomed: Callable[[str], bool]) -> int:
-        doomed = [(id,) for id, value in self._rows(kind, name) if is_doomed(value)]
-        self._database.connection.executemany("delete from annotations where id = ?", doomed)
+        doomed = [id for id, value in self._rows(kind, name) if is_doomed(value)]
+        self._documents.delete_annotations(doomed)
         return len(doomed)
 
     def _lacking(self, what: str, name: str) -> TrufflerError:

@@ -123,12 +123,8 @@ class BlockPageHandler:
         """The address redirects to a block page, so it has neither moved nor gone."""
         if source.state == "read":
             self._frontier.close(source.id, "read", failure.reason, failure.detail, target=None)
-            query = "update documents set gone_at = null where id = ? and gone_at >= ?"
-            if (
-                source.document
-                and self._database.execute(query, source.document, self._ground.budget.started_at).rowcount
-            ):
-                self._ground.store.documents.touch([source.document])
+            if source.document:
+                self._ground.store.documents.revive(source.document, self._ground.budget.started_at)
         else:
             attempts = 0 if source.hops else 1
             self._frontier.close(source.id, "failed", failure.reason, failure.detail, attempts=attempts, target=None)

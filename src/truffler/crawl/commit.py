@@ -56,10 +56,8 @@ class PageCommitter:
         return kept
 
     def mark_gone(self, address: UrlRecord) -> None:
-        self._database.execute(
-            "update documents set gone_at = coalesce(gone_at, ?) where id = ?", clock.now(), address.document
-        )
-        self._ground.store.documents.touch([address.document] if address.document else [])
+        if address.document:
+            self._ground.store.documents.mark_gone(address.document)
         # It may live on at a duplicate's address, whose turn may have passed.
         query = "select id from addresses where document = ? and reason = ? and visited_at >= ?"
         for id in self._database.column(query, address.document, DUPLICATE, self._ground.budget.started_at):

@@ -127,9 +127,8 @@ class AddedPages:
         adder.shelve(document_writer, item, replace(parsed, finish=None) if is_same else parsed)
 
     def _mark_gone(self, page: sqlite3.Row) -> None:
-        now = clock.now()
-        self._store.database.update("documents", page["id"], gone_at=page["gone_at"] or now, checked_at=now)
-        self._store.documents.touch([page["id"]])
+        self._store.documents.set_checked_at(page["id"], clock.now())
+        self._store.documents.mark_gone(page["id"])
 
 
 class _ChargedFetcher(PoliteFetcher):

@@ -68,6 +68,4 @@ class FileScorer:
             if not services:
                 continue
             if await asyncio.to_thread(fits, services, topic, load_encoder(self._parser.model)):
-                with self._database.transaction():
-                    self._database.update("documents", id, vouched=True)
-                    self._store.documents.touch([id])
+                self._store.documents.set_vouched(id, True)

@@ -55,8 +55,7 @@ class FileReceiver:
         query = "select id from documents where identity = ? and hash = ?"
         if id := self._database.value(query, parcel.address, parcel.hash):
             with self._database.transaction():
-                self._database.update("documents", id, checked_at=clock.now(), gone_at=None)
-                self._store.documents.touch([id])
+                self._store.documents.mark_seen(id, clock.now())
             parcel.discard()
             return {}
         if len(parcels) >= MOST_AT_ONCE:
@@ -112,10 +111,11 @@ class FileReceiver:
                 provenance = Provenance(parcel.address, parcel.address, PREFILTERED_VIA, parcel.name)
                 document_writer.create(parsed, provenance, duplicate_of=first, options=options, passes=False)
             elif document_writer.renew(id, parsed, options=options) == "changed":
-                self._database.execute("update documents set duplicate_of = null where duplicate_of = ?", id)
-                self._database.update(
-                    "documents", id, score=None, vouched=0, duplicate_of=None if first == id else first
-                )
+                documents = self._store.documents
+                documents.hand_over_copies(id, None)
+                documents.set_duplicate_of(id, first)
+                documents.set_vouched(id, False)
+                documents.forget_uncrawled_score(id)
 
     async def _gone(self, session: DeviceSession, message: Message) -> Commit:
         if not isinstance(paths := message.fields.get("paths"), list) or len(paths) > 1000:
@@ -127,10 +127,8 @@ class FileReceiver:
         """A copy of such a file, as under its new name, stands for itself from now on."""
         with self._database.transaction():
             for id in filter(None, map(self._document_writer.find, addresses)):
-                query = "update documents set gone_at = coalesce(gone_at, ?) where id = ?"
-                self._database.execute(query, clock.now(), id)
-                query = "update documents set duplicate_of = null where duplicate_of = ? returning id"
-                self._store.documents.touch([id, *self._database.column(query, id)])
+                self._store.documents.mark_gone(id)
+                self._store.documents.hand_over_copies(id, None)
 
     def _parcel(self, session: DeviceSession, message: Message) -> PartialFile:
         if parcel := self._open[session].get(message.count("ticket")):

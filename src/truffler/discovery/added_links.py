@@ -4,8 +4,8 @@ from truffler.crawl.ground import Ground
 from truffler.frontier.candidates import Candidate
 from truffler.ingest.outlinks import NOFOLLOW
 from truffler.ingest.parse import PageParser
-from truffler.steering.journal import unpack
 from truffler.store import warc
+from truffler.store.journal import unpack
 from truffler.store.store import Store
 from truffler.store.urls import UrlTable
 from truffler.types.document import Document

@@ -137,9 +137,7 @@ class SessionParameterLearner:
     def _clean_document(self, id: int, bare: str) -> None:
         url = self._database.value("select url from documents where id = ?", id)
         if url and url != bare and self._sessions.bare(url) == bare:
-            self._database.update("documents", id, url=bare)
-            self._database.execute("update or ignore documents set identity = ? where id = ?", urls.canonical(bare), id)
-            self._store.documents.touch([id])
+            self._store.documents.set_url(id, bare, urls.canonical(bare))
 
 
 def _key_without(url: str, name: str) -> int:

@@ -193,8 +193,8 @@ class Adder:
             )
             == "changed"
         ):
-            self._database.execute("update documents set score = null where id = ? and address is null", id)
-            self._database.update("documents", id, duplicate_of=None if copy_of == id else copy_of)
+            self._store.documents.forget_uncrawled_score(id)
+            self._store.documents.set_duplicate_of(id, copy_of)
             self._result.changed.append(id)
         else:
             self._result.unchanged.append(id)
@@ -203,12 +203,8 @@ class Adder:
     def _carry_over(self, other: Store, id: int, *, to: int) -> None:
         """Brings along what people decided and wrote in another collection. Only once, so that edits here last."""
         standing = other.database.execute("select mark, passes, gone_at from documents where id = ?", id).fetchone()
-        self._database.update("documents", to, **standing)
+        self._store.documents.copy_standing(to, *standing)
         for row in other.database.execute(
             "select kind, name, value, written_at from annotations where document = ?", id
         ):
-            self._database.execute(
-                "insert or ignore into annotations (document, kind, name, value, written_at) values (?, ?, ?, ?, ?)",
-                *(to, *row),
-            )
-        self._store.documents.touch([to])
+            self._store.documents.add_annotation(to, *row)

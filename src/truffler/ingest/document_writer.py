@@ -8,19 +8,16 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from truffler.ingest.fingerprint import Fingerprint, NearIndex
-from truffler.ingest.parse import Enrichment, ParsedPage
-from truffler.store.archive import ArchiveWriter, RecordLocation
+from truffler.ingest.parse import ParsedPage
+from truffler.store.archive import ORIGINAL_IS_LOST, ArchiveWriter
 from truffler.store.store import Store
 from truffler.types import clock
 from truffler.types.reading import Reading
 from truffler.types.remote import CONVERSION_KEY, Conversion
 
-READER_VERSION = 1
-"""Stored with each finished document. Raise it when reading changes enough to be worth doing again."""
-
 _RESERVATIONS = frozenset({"noarchive", "nosnippet", "noai", "noimageai", "tdm-reservation"})
 _HELD = f"""
-    select exact, near, hash, gone_at, json_extract(metadata, '$.{CONVERSION_KEY}.digest') as digest
+    select exact, near, hash, json_extract(metadata, '$.{CONVERSION_KEY}.digest') as digest
     from documents join bodies on document = id where id = ?
 """
 
@@ -78,35 +75,31 @@ class DocumentWriter:
         return self.create_all([NewDocument(parsed, provenance, columns)])[0]
 
     def create_all(self, arrivals: Sequence[NewDocument]) -> list[int]:
-        now, insert = clock.now(), self._database.insert
-        dates = [arrival.provenance.date or now for arrival in arrivals]
-        ids = [
-            insert(
-                "documents",
-                identity=provenance.identity,
-                url=provenance.url,
-                via=provenance.via,
-                source_id=provenance.source_id,
-                address=provenance.address,
-                found_at=date,
-                changed_at=date,
-                checked_at=date,
+        now, items = clock.now(), [arrival.parsed for arrival in arrivals]
+        heads = [
+            {
+                "identity": provenance.identity,
+                "url": provenance.url,
+                "via": provenance.via,
+                "source_id": provenance.source_id,
+                "address": provenance.address,
+                **dict.fromkeys(("found_at", "changed_at", "checked_at"), provenance.date or now),
                 **_head(parsed),
                 **columns,
-            )
-            for (parsed, provenance, columns), date in zip(arrivals, dates, strict=True)
+            }
+            for parsed, provenance, columns in arrivals
         ]
-        items = [arrival.parsed for arrival in arrivals]
+        places = [self._writer.append(parsed.record) for parsed in items]
+        ids = self._store.documents.insert_all(heads, list(map(_body, items)), places)
         for id, parsed in zip(ids, items, strict=True):
-            insert("bodies", document=id, links=parsed.packed_links, **_body(parsed.reading))
-        self._add_versions(ids, 1, items, dates)
+            self._note_content(id, parsed)
         return ids
 
     def renew(self, id: int, parsed: ParsedPage, date: str | None = None, **columns: Any) -> Change:
         """Brings a document up to date. Only a change in its title or main text makes a new version."""
-        date = date or clock.now()
+        date, documents = date or clock.now(), self._store.documents
         old = self._database.execute(_HELD, id).fetchone()
-        self._database.update("documents", id, checked_at=date, **{"gone_at": None} | columns)
+        documents.mark_seen(id, date, **columns)
         same_text = old["exact"] == parsed.fingerprint.exact
         # A conversion's text is extracted more roughly, so it may differ from that of the same original.
         conversion = Conversion.from_metadata(parsed.reading.metadata)
@@ -117,23 +110,15 @@ class DocumentWriter:
         # A file's new bytes are archived even so, because its owner may want that very file back.
         if same_text and not brings_original and (old["hash"] == parsed.hash or parsed.finish is None):
             self._restore_original(id, parsed)
-            self._database.update("bodies", id, links=parsed.packed_links)
-            self._database.update("documents", id, reservations=_reservations(parsed.reading))
-            if old["gone_at"] or parsed.finish:
-                self._store.documents.touch([id])
+            reservations = _reservations(parsed.reading)
+            documents.keep_version(id, parsed.packed_links, reservations, is_added_again=parsed.finish is not None)
             return "unchanged"
-        number = self._database.value("select max(number) from versions where document = ?", id)
-        self._database.execute(
-            "update versions set text = (select text from bodies where document = ?) where document = ? and number = ?",
-            *(id, id, number),
-        )
         if not same_text:
             self._part_from_copies(id, Fingerprint(old["exact"], old["near"]))
         is_same = same_text and brings_original
-        self._database.update("documents", id, finished=0, **_head(parsed), **{} if is_same else {"changed_at": date})
-        self._database.update("bodies", id, links=parsed.packed_links, keywords="[]", **_body(parsed.reading))
-        self._database.execute("delete from vectors where document = ?", id)
-        self._add_versions([id], number + 1, [parsed], [date])
+        head = _head(parsed) | ({} if is_same else {"changed_at": date})
+        documents.add_version(id, head, _body(parsed), self._writer.append(parsed.record), date)
+        self._note_content(id, parsed)
         return "unchanged" if is_same else "changed"
 
     def _part_from_copies(self, id: int, old: Fingerprint) -> None:
@@ -145,20 +130,14 @@ class DocumentWriter:
             self._fingerprints.add(heir["id"], Fingerprint(heir["exact"], heir["near"]))
 
     def _restore_original(self, id: int, parsed: ParsedPage) -> None:
-        if row := self._database.value("select rowid from versions where document = ? and lost and text is null", id):
-            self._database.update("versions", row, lost=False, **self._writer.append(parsed.record)._asdict())
-            self._database.update("documents", id, hash=parsed.hash)
+        if self._database.value(f"select {ORIGINAL_IS_LOST} from documents where id = ?", id):
+            self._store.documents.restore_original(id, self._writer.append(parsed.record), parsed.hash)
 
-    def _add_versions(self, ids: list[int], number: int, items: list[ParsedPage], dates: list[str]) -> None:
-        places = [self._writer.append(parsed.record) for parsed in items]
-        columns = dict(zip(RecordLocation._fields, zip(*places, strict=True), strict=False))
-        self._database.insert_many("versions", {"number": number}, document=ids, fetched_at=dates, **columns)
-        for id, parsed in zip(ids, items, strict=True):
-            if parsed.word_count:
-                self._fingerprints.add(id, parsed.fingerprint)
-            if parsed.finish:
-                store_enrichment(self._store, id, parsed.finish)
-        self._store.documents.touch(id for id, parsed in zip(ids, items, strict=True) if not parsed.finish)
+    def _note_content(self, id: int, parsed: ParsedPage) -> None:
+        if parsed.word_count:
+            self._fingerprints.add(id, parsed.fingerprint)
+        if made := parsed.finish:
+            self._store.documents.set_enrichment(id, made.description, made.keywords, made.vector)
 
     @cached_property
     def _fingerprints(self) -> NearIndex:
@@ -166,15 +145,6 @@ class DocumentWriter:
         for id, exact, near in self._database.execute("select id, exact, near from documents where word_count"):
             index.add(id, Fingerprint(exact, near))
         return index
-
-
-def store_enrichment(store: Store, id: int, finish: Enrichment) -> None:
-    database = store.database
-    database.update("documents", id, finished=READER_VERSION, description=finish.description)
-    database.update("bodies", id, keywords=json.dumps(finish.keywords))
-    if finish.vector:
-        database.execute("insert or replace into vectors values (?, ?)", id, finish.vector)
-    store.documents.touch([id])
 
 
 def _head(parsed: ParsedPage) -> dict[str, Any]:
@@ -192,8 +162,10 @@ def _head(parsed: ParsedPage) -> dict[str, Any]:
     }
 
 
-def _body(reading: Reading) -> dict[str, Any]:
-    return {"text": reading.text, "markdown": reading.markdown, "metadata": json.dumps(reading.metadata)}
+def _body(parsed: ParsedPage) -> dict[str, Any]:
+    reading = parsed.reading
+    metadata = json.dumps(reading.metadata)
+    return {"text": reading.text, "markdown": reading.markdown, "metadata": metadata, "links": parsed.packed_links}
 
 
 def _reservations(reading: Reading) -> str:

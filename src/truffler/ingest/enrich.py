@@ -5,7 +5,6 @@ import logging
 from collections.abc import Sequence
 from contextlib import aclosing
 
-from truffler.ingest.document_writer import READER_VERSION, store_enrichment
 from truffler.ingest.parse import Enrichment, PageParser
 from truffler.ingest.stages import Stage, StageRunner
 from truffler.store.store import Store
@@ -18,7 +17,6 @@ from truffler.workers.pool import WorkerPool
 log = logging.getLogger(__name__)
 
 _QUEUE = "select id from documents where kept and not finished"
-_QUEUE_AGAIN = "update documents set finished = 0 where kept and id not in (select document from vectors) returning id"
 _DOCUMENT = """
     select type, title, description, substr(text, 1, 100000) as text, language,
     json_extract(metadata, '$.keywords') as stated, hash, added, options,
@@ -38,8 +36,7 @@ class Enricher:
         """Leaves no work over."""
         await self.finish(progress)
         if self._store.model not in (None, self._parser.model):
-            with self._store.database.transaction():
-                self._store.documents.touch(self._store.database.column(_QUEUE_AGAIN))
+            self._store.documents.enrich_again_if_no_vector()
             log.warning("Another job has changed the model. The next one makes the vectors that this one could not.")
         await self.stage_runner.derive()
         self._store.database.fold_log()
@@ -83,12 +80,11 @@ class Enricher:
         if not self._is_current(id, hash):
             return
         if markdown:
-            self._store.database.update("bodies", id, markdown=markdown)
+            self._store.documents.set_markdown(id, markdown)
         if finish:
-            store_enrichment(self._store, id, finish)
+            self._store.documents.set_enrichment(id, finish.description, finish.keywords, finish.vector)
         else:
-            self._store.database.update("documents", id, finished=READER_VERSION)
-            self._store.documents.touch([id])
+            self._store.documents.skip_enrichment(id)
 
     def _is_current(self, id: int, hash: str) -> bool:
         """False if the document was replaced or removed while it waited."""

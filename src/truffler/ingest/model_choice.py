@@ -61,11 +61,9 @@ def change_model(store: Store, model: str) -> None:
         store.database.settings.model = model
         if stored not in (None, model):
             log.warning("The collection's model changes from %s to %s; its vectors are made again.", stored, model)
-            store.database.execute("delete from vectors")
-            store.database.execute("update documents set finished = 0")
+            store.documents.forget_vectors()
             store.database.settings.expansion_is_stale = True
             forget_judgements(store)
-            store.documents.touch(store.documents.ids())
 
 
 def has_fallback(store: Store) -> bool:

@@ -174,14 +174,10 @@ class ServiceSource:
         query = "select d.id from addresses a join documents d on d.id = a.document and d.address = a.id where a.id = ?"
         if not services or (document := self._database.value(query, address.id)) is None:
             return is_kept
-        self._database.execute(
-            "update bodies set metadata = json_set(metadata, '$.services', json(?)) where document = ?",
-            *(json.dumps([to_json(service) for service in found.services]), document),
-        )
+        store.documents.set_services(document, [to_json(service) for service in found.services])
         if self._fits(services):
-            self._database.update("documents", document, vouched=True)
+            store.documents.set_vouched(document, True)
             is_kept = True
-        store.documents.touch([document])
         return is_kept
 
     def _fits(self, services: list[ServiceDescription]) -> bool:

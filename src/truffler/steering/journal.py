@@ -1,7 +1,7 @@
 """The focus of a crawl, made durable: all that it is told goes into the journal, and playing that back restores it."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from truffler.focus.features.extractor import FeatureExtractor
 from truffler.focus.features.page import PageFeatures
 from truffler.frontier.arrays import Ids
 from truffler.frontier.frontier import Frontier
-from truffler.steering.scores import new_focus, store_scores
+from truffler.steering.scores import new_focus
 from truffler.store.store import Store
 from truffler.types.progress import Progress, silent
 from truffler.types.reading import Link
@@ -29,6 +29,7 @@ class FocusJournal:
     def __init__(self, store: Store, extractor: FeatureExtractor, progress: Progress = silent) -> None:
         self._store = store
         self._database = store.database
+        self._table = store.journal
         self.extractor = extractor
         self.focus = new_focus(store, extractor)
         self._position = 0
@@ -37,8 +38,7 @@ class FocusJournal:
     def observe_all(self, pages: Sequence[ObservedPage]) -> list[float]:
         """Takes in pages, and returns their first scores."""
         ids, _, sights, links, _ = zip(*pages, strict=True)
-        packed = {"sight": list(map(PageFeatures.to_bytes, sights)), "links": list(map(pack, links))}
-        self._database.insert_many("journal", {"kind": "page"}, address=ids, **packed)
+        self._table.add_pages(ids, [page.to_bytes() for page in sights], links)
         scores = []
         for seen in pages:
             self.focus.observe(*seen)
@@ -48,7 +48,7 @@ class FocusJournal:
     def suggest(self, source: int | None, sight: PageFeatures, links: Ids, hosts: Ids) -> None:
         """Takes in links whose source, if they have one, is not to be judged."""
         if len(links):
-            self._write("links", source, sight=sight.to_bytes(), links=pack(links))
+            self._table.add_links(source, sight.to_bytes(), links)
             self.focus.suggest(sight, links, hosts)
 
     def suggest_links(self, source: int | None, links: list[Link], ids: Ids, frontier: Frontier) -> None:
@@ -56,19 +56,17 @@ class FocusJournal:
             self.suggest(source, self.extractor.glance(links), ids, frontier.hosts_of(ids))
 
     def redirect(self, source: int, target: int, host: int) -> None:
-        self._write("redirect", source, value=target)
+        self._table.add_redirect(source, target)
         self.focus.redirect(source, target, host)
 
     def miss(self, address: int) -> None:
-        self._write("miss", address)
+        self._table.add_miss(address)
         self.focus.miss(address)
 
     def follow_marks(self) -> bool:
         """Takes in the verdicts that users have given meanwhile, from any process. True if there were some."""
-        rows = self._database.execute(
-            "select address, value from journal where position > ? and kind = 'mark' order by position", self._position
-        ).fetchall()
-        self._position = self._database.value("select coalesce(max(position), 0) from journal")
+        start, self._position = self._position, self._table.end()
+        rows = self._table.marks(start, self._position)
         for address, value in rows:
             self._mark(address, value)
         return bool(rows)
@@ -83,7 +81,7 @@ class FocusJournal:
         if len(ids):
             scores, threshold = self.focus.scores(pages.astype(np.int64)), self.focus.threshold
             stands = (np.abs(scores.astype(float).round(4) - old) <= tolerance) & (passed == (scores >= threshold))
-            store_scores(self._store, zip(ids[~stands].astype(int), scores[~stands], strict=True), threshold)
+            self._store.documents.set_scores(zip(ids[~stands].astype(int), scores[~stands], strict=True), threshold)
             self._record_turned(ids.astype(np.int64), pages.astype(np.int64))
         coverage = self.focus.coverage(queued)
         self._database.settings.left_to_find = round(coverage.remaining)
@@ -101,21 +99,16 @@ class FocusJournal:
         with self._database.transaction():
             self._database.settings.turned_by_marks = turned
 
-    def _write(self, kind: str, address: int | None, **columns: Any) -> None:
-        self._database.insert("journal", kind=kind, address=address, **columns)
-
     def _mark(self, address: int, value: int | None) -> None:
         self.focus.mark(address, None if value is None else bool(value))
 
     def _play_back(self, progress: Progress) -> None:
         # A crawl may be running, so read no further than the addresses that are read next will reach.
-        self._position = end = self._database.value("select coalesce(max(position), 0) from journal")
+        self._position = end = self._table.end()
         hosts = np.fromiter(
             (host for (host,) in self._database.execute("select host from addresses order by id")), np.int64
         )
-        rows = self._database.execute("select * from journal where position <= ? order by position", end)
-        for position, kind, address, value, sight, packed in rows:
-            links = unpack(packed or b"")
+        for position, kind, address, value, sight, links in self._table.entries(end):
             if kind == "page" and sight:
                 self.focus.observe(address, int(hosts[address]), PageFeatures.from_bytes(sight), links, hosts[links])
             elif kind == "links" and sight:
@@ -128,11 +121,3 @@ class FocusJournal:
                 self._mark(address, value)
             if position % 1000 == 0:
                 progress("Recalling what was learned", position, end)
-
-
-def pack(ids: Ids) -> bytes:
-    return ids.astype(np.int32).tobytes()
-
-
-def unpack(packed: bytes) -> Ids:
-    return np.frombuffer(packed, np.int32).astype(np.int64)

@@ -1,7 +1,5 @@
 """The collection's topic, and scores for the documents that no crawl fetched."""
 
-import json
-from collections.abc import Iterable
 from contextlib import aclosing
 from dataclasses import asdict
 from functools import cached_property
@@ -15,8 +13,8 @@ from truffler.focus.transfer.priors import TransferPriors
 from truffler.ingest.parse import PageParser
 from truffler.language.encoder import load_encoder
 from truffler.language.models import NO_MODEL
-from truffler.store.database import AMONG
 from truffler.store.store import Store
+from truffler.store.urls import UrlTable
 from truffler.types.document import Document
 from truffler.types.progress import Progress
 from truffler.types.reading import Reading
@@ -43,12 +41,9 @@ def store_topic(store: Store, topic: Topic) -> None:
 
 def forget_judgements(store: Store) -> None:
     """Notes that everything stored must be looked at again. Whoever next needs the focus does that."""
-    store.database.execute("update journal set sight = null")
+    store.journal.forget_features()
     store.documents.forget_uncrawled_scores()
-    store.database.execute(
-        "update addresses set state = 'queued', reason = null, detail = null, visited_at = null where reason = ?",
-        PREFILTERED_REASON,
-    )
+    UrlTable(store.database).requeue_skipped(PREFILTERED_REASON)
 
 
 def extractor_of(store: Store, topic: Topic) -> FeatureExtractor:
@@ -59,18 +54,6 @@ def new_focus(store: Store, extractor: FeatureExtractor) -> Focus:
     """A focus that has seen no page yet."""
     lessons = store.database.settings.transfer_priors
     return Focus(extractor, store.database.settings.threshold, TransferPriors.from_json(lessons) if lessons else None)
-
-
-def store_scores(store: Store, scores: Iterable[tuple[int, float]], threshold: float) -> None:
-    """Writes documents' scores. Those that go from kept to dropped, or back, are noted in the change log."""
-    given = {int(id): float(score) for id, score in scores}
-    with store.database.transaction():
-        update = store.database.connection.executemany
-        update("update documents set score = ? where id = ?", ((round(score, 4), id) for id, score in given.items()))
-        before = store.database.execute(f"select id, passes from documents where id {AMONG}", json.dumps([*given]))
-        turned = [id for id, passes in before if passes != (given[id] >= threshold)]
-        update("update documents set passes = not passes where id = ?", zip(turned))
-        store.documents.touch(turned)
 
 
 async def score_uncrawled(store: Store, parser: PageParser, pool: WorkerPool, progress: Progress) -> None:
@@ -127,7 +110,7 @@ class UncrawledScorer:
                     scores.observe(document, PageFeatures.from_bytes(sight), document.mark)
                 done += len(batch)
                 progress("Judging", done, len(ids))
-        store_scores(self._store, scores.all().items(), scores.focus.threshold)
+        self._store.documents.set_scores(scores.all().items(), scores.focus.threshold)
 
     async def _look(self, document: Document) -> tuple[Document, bytes]:
         return document, await self._pool.run(self._parser.look, document.url, reading_of(document))

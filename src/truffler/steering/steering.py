@@ -19,7 +19,7 @@ from truffler.steering.rescore import needs_rescore
 from truffler.steering.scores import extractor_of, stored_topic
 from truffler.steering.topic_edits import check_threshold, edited, is_other, reworded, save_topic
 from truffler.store.database import AMONG
-from truffler.store.documents import AmbiguousNameError
+from truffler.store.document_reader import AmbiguousNameError
 from truffler.store.runs import CrawlRunningError, crawl_lock
 from truffler.store.store import Store
 from truffler.store.urls import BulkUrlLookup
@@ -133,15 +133,14 @@ class Steering:
                 except TrufflerError:
                     result.problems.append(Problem(str(name), "not a document here", "`truffler why` tells more"))
                     continue
-                self._database.update("documents", id, mark=keep)
+                documents.set_mark(id, keep)
                 if (address := self._database.value("select address from documents where id = ?", id)) is not None:
-                    self._database.insert("journal", kind="mark", address=address, value=keep)
+                    self._store.journal.add_mark(address, keep)
                 else:
                     has_uncrawled = True
                 result.marked.append(id)
             if has_uncrawled:
                 self._store.documents.forget_uncrawled_scores()
-            documents.touch(result.marked)
         if result.marked and stored_topic(self._store):
             # A running crawl takes the verdicts from the journal by itself.
             with suppress(CrawlRunningError), crawl_lock(self._store):

@@ -44,7 +44,7 @@ def save_topic(store: Store, topic: Topic, examples: Examples, threshold: float 
     if old and is_other(old, topic.words):
         if topic.examples or database.value("select count(mark) from documents"):
             log.warning("Your examples and marks still hold. `topic --allow` and `mark --clear` take them back.")
-        store.documents.touch(database.column("update documents set vouched = 0 where vouched returning id"))
+        store.documents.clear_vouched()
     store_topic(store, topic)
     examples.save(store)
     if threshold is not None:

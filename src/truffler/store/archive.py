@@ -71,6 +71,10 @@ class Archive:
         """Those of the files that are there."""
         return sorted(int(path.name[:5]) for path in self.folder.glob("[0-9][0-9][0-9][0-9][0-9].warc.gz"))
 
+    def forget(self, number: int) -> None:
+        """Drops a file that no record is in any more. If the caller does not delete it, the next writer does that."""
+        self._database.execute("delete from archives where number = ?", number)
+
     def size(self) -> int:
         return int(self._database.value("select total(length) from archives"))
 

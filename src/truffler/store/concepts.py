@@ -6,7 +6,7 @@ from typing import Any
 
 from xxhash import xxh3_64_hexdigest
 
-from truffler.store.database import AMONG, Database
+from truffler.store.database import Database
 from truffler.store.documents import Documents
 from truffler.types.concept import Concept, Ontology, Property, Wording
 
@@ -63,12 +63,9 @@ class ConceptTable:
 
     def _unfile(self, gone: list[str]) -> None:
         database = self._database
-        # The index holds each document's broader concepts too, so every filed document has changed.
-        Documents(database).touch(database.column("select distinct document from assignments"))
-        database.execute(f"delete from assignments where concept {AMONG}", json.dumps(gone))
+        Documents(database).note_new_ontology(gone)
         # They wait to be filed again, even if the same ontology comes back meanwhile.
         database.execute("delete from organised where job = 'classify'")
-        database.execute("update documents set relation = null where relation is not null")
 
 
 def _json(part: Concept | Property) -> str:

@@ -1,209 +1,251 @@
-"""Reading documents out of the database, and following their changes."""
+"""The only writer of documents: the tables `documents`, `bodies`, `versions`, `vectors`, `annotations`, `assignments`.
 
-import json
-import sqlite3
-import zlib
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING
-
-import numpy as np
-from numpy.typing import NDArray
-
-from truffler.store import local_paths
-from truffler.store.database import AMONG, Database
-from truffler.types.document import Assignment, Document
-from truffler.types.errors import DamageError, TrufflerError
-
-if TYPE_CHECKING:
-    from truffler.store.urls import UrlTable
-
-_BATCH = 200
-_CHOICES = 10
-_SELECT = f"""
-    select d.*, b.*, a.anchor, a.depth, parent.url as found_on
-    from documents d join bodies b on b.document = d.id
-    left join addresses a on a.id = d.address left join addresses parent on parent.id = a.parent
-    where d.id {AMONG}
+Each method enters what it changes in the change log (`changes`), which the index and the other stages follow. Scores
+alone are not logged, since a crawl revises them all the time. A method of several statements belongs in a transaction.
 """
 
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
-class AmbiguousNameError(TrufflerError):
-    """A name stands for several documents, such as records that share an address."""
+from truffler.store.archive import RecordLocation
+from truffler.store.database import AMONG
+from truffler.store.document_reader import DocumentReader
+from truffler.types import clock
+from truffler.types.document import Assignment
 
-    def __init__(self, name: str, titles: dict[int, str]) -> None:
-        self.ids = list(titles)
-        choices = [f"#{id} ({titles[id][:40]})" if titles[id] else f"#{id}" for id in self.ids[:_CHOICES]]
-        more = f" and {len(titles) - _CHOICES:,} more" if len(titles) > _CHOICES else ""
-        self.choices = ", ".join(choices) + more
-        super().__init__(f"{len(titles):,} documents go by {name}. Name one by its id: {self.choices}.")
+READER_VERSION = 1
+"""Stored with each enriched document. Raise it when reading changes enough to be worth doing again."""
+
+Columns = Mapping[str, Any]
 
 
-class Documents:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+class Documents(DocumentReader):
+    """`store.documents`: reads documents, and records what happens to them."""
 
-    def ids(self, *, kept_only: bool = True) -> list[int]:
-        return self._database.column("select id from documents where kept or not ? order by id", kept_only)
+    # Content and versions
 
-    def finds_since(self, moment: str) -> int:
-        """How many kept documents crawls have brought."""
-        query = "select count(*) from documents where kept and address not null and found_at >= ?"
-        return int(self._database.value(query, moment))
+    def insert_all(
+        self, heads: Sequence[Columns], bodies: Sequence[Columns], places: Sequence[RecordLocation]
+    ) -> list[int]:
+        """Adds documents, each with its rows of `documents` and `bodies` and the archived record of version 1."""
+        ids = [self._database.insert("documents", **head) for head in heads]
+        for id, body in zip(ids, bodies, strict=True):
+            self._database.insert("bodies", document=id, **body)
+        columns = dict(zip(RecordLocation._fields, zip(*places, strict=True), strict=False))
+        dates = [head["found_at"] for head in heads]
+        self._database.insert_many("versions", {"number": 1}, document=ids, fetched_at=dates, **columns)
+        self._log(ids)
+        return ids
 
-    def get(self, id: int) -> Document:
-        for document in self.load([id]):
-            return document
-        raise self._unknown(id)
+    def add_version(self, id: int, head: Columns, body: Columns, place: RecordLocation, date: str) -> None:
+        """Replaces a document's content. The old text stays with its version, and the new one waits to be enriched."""
+        database = self._database
+        number = database.value("select max(number) from versions where document = ?", id)
+        database.execute(
+            "update versions set text = (select text from bodies where document = ?1) "
+            "where document = ?1 and number = ?2",
+            *(id, number),
+        )
+        database.update("documents", id, finished=0, **head)
+        database.update("bodies", id, keywords="[]", **body)
+        database.execute("delete from vectors where document = ?", id)
+        database.insert("versions", document=id, number=number + 1, fetched_at=date, **place._asdict())
+        self._log([id])
 
-    def load(self, ids: Sequence[int]) -> Iterator[Document]:
-        """Those of `ids` that exist, in the same order, a batch at a time."""
-        for start in range(0, len(ids), _BATCH):
-            batch = [int(id) for id in ids[start : start + _BATCH]]
-            rows = {row["id"]: row for row in self._database.execute(_SELECT, json.dumps(batch))}
-            assignments = self._rows_of("assignments", batch, order="rank")
-            annotations = self._rows_of("annotations", batch, order="id")
-            for id in filter(rows.__contains__, batch):
-                try:
-                    document = _document(rows[id], assignments[id], annotations[id])
-                except (ValueError, TypeError, zlib.error) as error:
-                    raise DamageError(f"What is stored of document #{id} is garbled") from error
-                yield document
+    def keep_version(self, id: int, links: bytes, reservations: str, *, is_added_again: bool) -> None:
+        """A document came again with the same text. If a user added it again, the stages look at it again too."""
+        self._database.update("bodies", id, links=links)
+        self._change(id, reservations=reservations)
+        self._log([id] if is_added_again else [])
 
-    def find(self, name: str | int, addresses: "UrlTable | None" = None) -> int:
-        """The id of the document that a user means by an address, a path, a source id, or an id (`7` or `#7`)."""
-        name = str(name) if isinstance(name, Path) else name
-        if isinstance(name, int) or (name.startswith("#") and name[1:].isdecimal()):
-            found = self._by_id(str(name).lstrip("#"))
-        else:
-            found = self._by_source(name) or self._by_address(name, addresses) or self._by_id(name)
-        if found is None:
-            raise self._unknown(name)
-        return found
+    def restore_original(self, id: int, place: RecordLocation, hash: str) -> None:
+        """The current version's record was lost, and has been archived again."""
+        row = self._database.value("select rowid from versions where document = ? and text is null", id)
+        self._database.update("versions", row, lost=False, **place._asdict())
+        self._change(id, hash=hash)
 
-    def within(self, name: str | Path) -> list[int]:
-        """The documents that came from a file, table, zip archive or folder, whether or not it still exists.
+    def move_record(self, version_row: int, place: RecordLocation) -> None:
+        self._database.update("versions", version_row, **place._asdict())
 
-        `name` is a path, which may lead into a zip archive after `!/`, or a `file:` address such as an upload's.
-        """
-        name = str(name)
-        if not name.strip() or "\0" in name or ("://" in name and not name.startswith("file:")):
-            return []
-        addresses = {name} if name.startswith("file:") else {_file_uri(name), _file_uri(name).replace("%21/", "!/")}
-        query = """
-            select id from documents where identity = ?1 or (identity >= ?1 || '/' and identity < ?1 || '0')
-            or (identity >= ?1 || '#' and identity < ?1 || '$') or (identity >= ?1 || '!/' and identity < ?1 || '!0')
-        """
-        return sorted({id for address in addresses for id in self._database.column(query, address.rstrip("/"))})
+    def set_lost(self, version_rows: Iterable[int], lost: bool) -> None:
+        """A lost record keeps its place, so that a file which is put back from a copy counts again."""
+        query = f"update versions set lost = ? where rowid {AMONG}"
+        self._database.execute(query, lost, json.dumps(list(version_rows)))
 
-    def public_urls(self, ids: Iterable[int]) -> dict[int, str]:
-        """`Document.public_url` for those of `ids` that exist, without loading their text."""
-        query = f"select id, url, relative_path from documents where id {AMONG}"
-        return {row["id"]: _public_url(row) for row in self._database.execute(query, json.dumps([*map(int, ids)]))}
+    def delete(self, ids: Sequence[int]) -> None:
+        """Deletes documents' rows. The first copy that stays takes the place of a deleted original."""
+        among = json.dumps(list(ids))
+        heirs = f"select duplicate_of, min(id) from documents where duplicate_of {AMONG} and id not {AMONG} group by 1"
+        for original, heir in self._database.execute(heirs, among, among).fetchall():
+            self.hand_over_copies(original, heir)
+        self._database.execute(f"delete from documents where id {AMONG}", among)
+        self._log(ids)
 
-    def vectors(self, ids: Sequence[int] | None = None) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
-        """The ids, ascending, and the transformer vectors of those of `ids` that have one; by default of all kept."""
-        if ids is None:
-            rows = self._database.execute("select v.* from vectors v join documents on id = document where kept")
-        else:
-            rows = self._database.execute(f"select * from vectors where document {AMONG}", json.dumps([*map(int, ids)]))
-        pairs = sorted(map(tuple, rows))
-        flat = np.frombuffer(b"".join(vector for _, vector in pairs), np.float16).astype(np.float32)
-        return np.array([id for id, _ in pairs], np.int64), flat.reshape(len(pairs), -1 if pairs else 0)
+    # Whereabouts
 
-    def touch(self, ids: Iterable[int]) -> None:
-        """Notes that these documents have changed or gone. Call it in the transaction that changes them."""
+    def mark_seen(self, id: int, at: str, **columns: Any) -> None:
+        """A document was fetched or added again, so it is not gone. `columns` are what is new, such as its URL."""
+        self.set_checked_at(id, at)
+        self._change(id, **{"gone_at": None} | columns)
+
+    def set_checked_at(self, id: int, at: str) -> None:
+        self._database.update("documents", id, checked_at=at)
+
+    def set_changed_at(self, id: int, at: str) -> None:
+        self._change(id, changed_at=at)
+
+    def mark_gone(self, id: int) -> None:
+        """Its page or file no longer exists. One that was gone already keeps its date."""
+        self._write("update documents set gone_at = ? where id = ? and gone_at is null returning id", clock.now(), id)
+
+    def revive(self, id: int, since: str) -> None:
+        """Takes back `mark_gone`, if that was at `since` or later."""
+        self._write("update documents set gone_at = null where id = ? and gone_at >= ? returning id", id, since)
+
+    def set_url(self, id: int, url: str, identity: str) -> None:
+        """The identity stays as it is if another document has the new one."""
+        self._database.execute("update or ignore documents set identity = ? where id = ?", identity, id)
+        self._change(id, url=url)
+
+    def note_anchors_erased(self, ids: Iterable[int]) -> None:
+        """The anchor of the link that led to a document counts as part of it, though `addresses` holds it."""
+        self._log(ids)
+
+    # Duplicates
+
+    def set_duplicate_of(self, id: int, original: int | None) -> None:
+        """Makes a document a copy of `original`. With None, or with its own id, it stands for itself."""
+        self._change(id, duplicate_of=None if original == id else original)
+
+    def hand_over_copies(self, original: int, heir: int | None) -> None:
+        """Makes `heir`, a copy of `original`, the original of the other copies. With None, each stands for itself."""
+        self._write(
+            "update documents set duplicate_of = nullif(?, id) where duplicate_of = ? returning id", heir, original
+        )
+
+    # Relevance
+
+    def set_scores(self, scores: Iterable[tuple[int, float]], threshold: float) -> None:
+        """Takes pairs of an id and a score. Only the documents that cross the threshold count as changed."""
+        given = {int(id): float(score) for id, score in scores}
+        with self._database.transaction():
+            rounded = ((round(score, 4), id) for id, score in given.items())
+            self._database.connection.executemany("update documents set score = ? where id = ?", rounded)
+            before = self._database.execute(f"select id, passes from documents where id {AMONG}", json.dumps([*given]))
+            if turned := [id for id, passes in before if passes != (given[id] >= threshold)]:
+                self._write(
+                    f"update documents set passes = not passes where id {AMONG} returning id", json.dumps(turned)
+                )
+
+    def forget_uncrawled_scores(self) -> None:
+        """Has the documents that no crawl fetched scored again. Crawled ones follow the journal instead."""
+        self._database.execute("update documents set score = null where address is null")
+
+    def forget_uncrawled_score(self, id: int) -> None:
+        self._database.execute("update documents set score = null where id = ? and address is null", id)
+
+    def set_mark(self, id: int, keep: bool | None) -> None:
+        """Stores the user's verdict, or with None takes it back."""
+        self._change(id, mark=keep)
+
+    def set_vouched(self, id: int, vouched: bool) -> None:
+        """Whether it describes a service that fits the topic, and so is kept whatever its score."""
+        self._change(id, vouched=vouched)
+
+    def clear_vouched(self) -> None:
+        self._write("update documents set vouched = 0 where vouched returning id")
+
+    def copy_standing(self, id: int, mark: bool | None, passes: bool, gone_at: str | None) -> None:
+        """Gives an imported document the standing that it had in another collection."""
+        self._change(id, mark=mark, passes=passes, gone_at=gone_at)
+
+    # Enrichment
+
+    def set_enrichment(self, id: int, description: str, keywords: Sequence[str], vector: bytes | None) -> None:
+        self._database.update("documents", id, finished=READER_VERSION, description=description)
+        self._database.update("bodies", id, keywords=json.dumps(keywords))
+        if vector:
+            self._database.execute("insert or replace into vectors values (?, ?)", id, vector)
+        self._log([id])
+
+    def skip_enrichment(self, id: int) -> None:
+        """It cannot be enriched, and waits for that no longer."""
+        self._change(id, finished=READER_VERSION)
+
+    def enrich_again_if_no_vector(self) -> None:
+        self._write(
+            "update documents set finished = 0 where finished and id not in (select document from vectors) returning id"
+        )
+
+    def forget_vectors(self) -> None:
+        """The model has changed, so every document waits to be enriched again."""
+        self._database.execute("delete from vectors")
+        self._database.execute("update documents set finished = 0")
+        self._log(self.ids())
+
+    def set_markdown(self, id: int, markdown: str) -> None:
+        self._database.update("bodies", id, markdown=markdown)
+        self._log([id])
+
+    def set_services(self, id: int, services: Sequence[Any]) -> None:
+        """Stores the descriptions of the web services that a page holds, as JSON values, in its metadata."""
+        query = "update bodies set metadata = json_set(metadata, '$.services', json(?)) where document = ?"
+        self._write(f"{query} returning document", json.dumps(services), id)
+
+    # Concepts, clusters and annotations
+
+    def set_assignments(self, id: int, assignments: Sequence[Assignment], relation: str | None) -> None:
+        """Replaces a document's concepts, unless another process has removed it since it was read."""
+        if self._write("update documents set relation = ? where id = ? returning id", relation, id):
+            self._database.execute("delete from assignments where document = ?", id)
+            self._database.connection.executemany(
+                "insert into assignments values (?, ?, ?, ?, ?, ?)",
+                ((id, n, a.concept, a.label, a.confidence, json.dumps(a.words)) for n, a in enumerate(assignments)),
+            )
+
+    def note_new_ontology(self, removed_concepts: Sequence[str]) -> None:
+        # The index holds each document's broader concepts too, so every classified document has changed.
+        self._log(self._database.column("select distinct document from assignments"))
+        self._database.execute(f"delete from assignments where concept {AMONG}", json.dumps(removed_concepts))
+        self._database.execute("update documents set relation = null where relation is not null")
+
+    def set_clusters(self, by_id: Mapping[int, int]) -> None:
+        rows = ((cluster, id) for id, cluster in by_id.items())
+        self._database.connection.executemany("update documents set cluster = ? where id = ?", rows)
+        self._log(by_id)
+
+    def clear_clusters(self) -> None:
+        self._write("update documents set cluster = null where cluster is not null returning id")
+
+    def add_annotation(self, id: int, kind: str, name: str, value: str, written_at: str) -> None:
+        self._write(
+            "insert or ignore into annotations (document, kind, name, value, written_at) values (?, ?, ?, ?, ?) "
+            "returning document",
+            *(id, kind, name, value, written_at),
+        )
+
+    def delete_annotations(self, annotation_ids: Sequence[int]) -> None:
+        self._write(f"delete from annotations where id {AMONG} returning document", json.dumps(annotation_ids))
+
+    def note_salvaged(self) -> None:
+        """The database was rebuilt, so the stages must look at every document again."""
+        self._log(self.ids(kept_only=False))
+
+    def _change(self, id: int, **columns: Any) -> None:
+        """Sets columns of `documents`, and logs the document if any had another value."""
+        names, marks = ", ".join(columns), ", ".join(f"?{number}" for number in range(2, len(columns) + 2))
+        query = f"update documents set ({names}) = ({marks}) where id = ?1 and ({names}) is not ({marks}) returning id"
+        self._write(query, id, *columns.values())
+
+    def _write(self, statement: str, *values: Any) -> list[int]:
+        """Runs a statement that returns the ids of the documents it changes, and logs those."""
+        with self._database.transaction():
+            ids = self._database.column(statement, *values)
+            self._log(ids)
+        return ids
+
+    def _log(self, ids: Iterable[int]) -> None:
         self._database.connection.executemany(
             "insert or replace into changes (document) values (?)", ((int(id),) for id in ids)
         )
-
-    def hand_over_copies(self, original: int, heir: int) -> None:
-        """Makes `heir`, a copy of `original`, the original of the other copies."""
-        change = "update documents set duplicate_of = nullif(?, id) where duplicate_of = ?"
-        self._database.execute(change, heir, original)
-
-    def forget_uncrawled_scores(self) -> None:
-        """Has the documents that no crawl fetched judged again. Crawled ones follow the journal instead."""
-        self._database.execute("update documents set score = null where address is null")
-
-    def position(self) -> int:
-        """The end of the change log."""
-        return int(self._database.value("select coalesce(max(position), 0) from changes"))
-
-    def changed_since(self, position: int) -> tuple[list[int], int]:
-        """The documents changed or removed after `position`, and the position to ask from next time."""
-        rows = self._database.execute("select * from changes where position > ? order by position", position).fetchall()
-        return [row["document"] for row in rows], rows[-1]["position"] if rows else position
-
-    def _by_id(self, text: str) -> int | None:
-        if not text.isdecimal() or len(text) > 18:
-            return None
-        found: int | None = self._database.value("select id from documents where id = ?", int(text))
-        return found
-
-    def _by_source(self, name: str) -> int | None:
-        uri = name if "://" in name or "\0" in name else _file_uri(name)
-        found = self._database.column("select id from documents where url in (?, ?)", name, uri)
-        found = found or self._database.column("select id from documents where source_id = ?", name)
-        found = found or self._database.column("select id from documents where relative_path = ?", name)
-        if len(found) > 1:
-            query = f"select id, title from documents where id {AMONG} order by id"
-            raise AmbiguousNameError(name, dict(map(tuple, self._database.execute(query, json.dumps(found)))))
-        return found[0] if found else None
-
-    def _by_address(self, name: str, addresses: "UrlTable | None") -> int | None:
-        from truffler.store.urls import UrlTable
-
-        addresses = addresses or UrlTable(self._database)
-        address = addresses.find(name)
-        return addresses.destination(address).document if address else None
-
-    def _rows_of(self, table: str, ids: list[int], order: str) -> dict[int, list[sqlite3.Row]]:
-        rows = defaultdict(list)
-        query = f"select * from {table} where document {AMONG} order by {order}"
-        for row in self._database.execute(query, json.dumps(ids)):
-            rows[row["document"]].append(row)
-        return rows
-
-    @staticmethod
-    def _unknown(name: str | int) -> TrufflerError:
-        return TrufflerError(
-            f"The collection has no document {name}. `truffler search` finds documents, and `truffler why URL` tells "
-            "what became of an address."
-        )
-
-
-def _file_uri(path: str) -> str:
-    return Path(path).expanduser().resolve().as_uri() if path.startswith("~/") else Path(path).resolve().as_uri()
-
-
-def _public_url(row: sqlite3.Row) -> str:
-    url: str = row["url"]
-    return (row["relative_path"] or local_paths.relative_path(url) or url) if local_paths.is_local(url) else url
-
-
-def _document(row: sqlite3.Row, assignments: list[sqlite3.Row], annotations: list[sqlite3.Row]) -> Document:
-    plain = "id url source_id type title description text language word_count score cluster duplicate_of via found_on"
-    plain += " relation depth found_at changed_at checked_at gone_at hash"
-    attributes = defaultdict(list)
-    for annotation in annotations:
-        if annotation["kind"] == "attribute":
-            attributes[annotation["name"]].append(annotation["value"])
-    return Document(
-        **{name: row[name] for name in plain.split()},
-        **{name: json.loads(row[name]) for name in ("metadata", "keywords", "reservations")},
-        public_url=_public_url(row),
-        path=local_paths.whole_path(row["identity"]),
-        markdown=row["markdown"],
-        links=zlib.decompress(row["links"]).decode().splitlines(),
-        kept=bool(row["kept"]),
-        mark=None if row["mark"] is None else bool(row["mark"]),
-        anchor=row["anchor"] or "",
-        concepts=[
-            Assignment(a["label"], a["concept"], a["confidence"], tuple(json.loads(a["words"]))) for a in assignments
-        ],
-        tags=[annotation["value"] for annotation in annotations if annotation["kind"] == "tag"],
-        notes=[annotation["value"] for annotation in annotations if annotation["kind"] == "note"],
-        attributes=dict(attributes),
-    )

@@ -9,6 +9,7 @@ from truffler.store import sqlite_files
 from truffler.store.archive import Archive
 from truffler.store.database import Database
 from truffler.store.documents import Documents
+from truffler.store.journal import JournalTable
 from truffler.types.policy import Policy
 
 
@@ -17,6 +18,7 @@ class Store:
         self.folder = folder
         self.database = Database(folder, create=create)
         self.documents = Documents(self.database)
+        self.journal = JournalTable(self.database)
         self.archive = Archive(self.database)
         self._index_copy: Path | None = None
         self._copying = threading.Lock()

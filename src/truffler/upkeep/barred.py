@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from truffler.store.database import Database
-from truffler.store.urls import SETTLED
+from truffler.store.urls import SETTLED, UrlTable
 
 FILE_NAME = "removed.txt"
 
@@ -38,17 +38,4 @@ def save(database: Database) -> None:
 
 def bar(database: Database, urls: Mapping[int, str | None]) -> None:
     """Marks addresses as removed, by their keys, and enters those that no crawl has seen."""
-    known = {key: id for id, key in database.execute("select id, key from addresses") if key in urls}
-    for key, url in urls.items():
-        if key in known:
-            database.update("addresses", known[key], state="skipped", reason="removed", detail=None, document=None)
-            continue
-        url = url or _UNKNOWN
-        id = database.value("select coalesce(max(id) + 1, 0) from addresses")
-        columns = {"via": "removal", "anchor": "", "depth": 0, "state": "skipped", "reason": "removed"}
-        database.insert("addresses", id=id, key=key, url=url, host=_host_id(database, url.split("/")[2]), **columns)
-
-
-def _host_id(database: Database, name: str) -> int:
-    database.execute("insert or ignore into hosts (id, name) select coalesce(max(id) + 1, 0), ? from hosts", name)
-    return int(database.value("select id from hosts where name = ?", name))
+    UrlTable(database).remove({key: url or _UNKNOWN for key, url in urls.items()})

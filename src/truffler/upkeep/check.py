@@ -22,8 +22,6 @@ from truffler.upkeep.remove import judge_if_due
 from truffler.upkeep.repair import mend
 from truffler.workers.pool import ProcessPool
 
-_WITHOUT_VECTOR = "finished and id not in (select document from vectors)"
-
 
 async def check(folder: Path, stages: Sequence[Stage], *, rebuild: bool, progress: Progress) -> CheckResult:
     result = CheckResult()
@@ -54,7 +52,9 @@ def _judge(store: Store, stages: Sequence[Stage]) -> None:
 
 def _check_originals(store: Store, result: CheckResult, progress: Progress) -> None:
     lost, back = originals.misjudged(store, progress)
-    originals.note(store, lost, back)
+    with store.database.transaction():
+        store.documents.set_lost(lost, True)
+        store.documents.set_lost(back, False)
     if lost:
         files = ", ".join(str(store.archive.path(number)) for number in originals.files_of(store, lost))
         result.problems.append(f"Records missing, cut off or garbled in {files}: {len(lost):,}.")
@@ -79,7 +79,7 @@ async def _check_derived(
 ) -> None:
     database, parser = store.database, PageParser(store.model or NO_MODEL, topic=stored_topic(store))
     if parser.model != NO_MODEL:
-        database.execute(f"update documents set finished = 0 where {_WITHOUT_VECTOR}")
+        store.documents.enrich_again_if_no_vector()
     waiting = database.value("select count(*) from documents where kept and not finished")
     if waiting and (encoder := load_encoder(parser.model)):
         encoder.prepare(progress)

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from truffler.frontier.seen_urls import SeenUrls
-from truffler.steering.journal import pack, unpack
 from truffler.store.database import Database
+from truffler.store.journal import pack, unpack
 from truffler.upkeep import barred
 from truffler.web import urls
 

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from truffler.store.archive import ArchiveWriter, RecordLocation
 from truffler.store.database import AMONG
 from truffler.store.store import Store
+from truffler.store.urls import UrlTable
 from truffler.types.errors import UsageError
 from truffler.types.progress import Progress
 from truffler.upkeep import traces
@@ -27,11 +28,7 @@ def documents_of_site(store: Store, site: str) -> list[int]:
     """Also bars the site's other addresses, and erases its bookmarks. `site` comes from `site_named`."""
     hosts = [id for id, name in store.database.execute("select id, name from hosts") if _is_within(name, site)]
     with store.database.transaction():
-        store.database.execute(
-            "update addresses set state = 'skipped', reason = 'removed', detail = null "
-            f"where document is null and host {AMONG}",
-            json.dumps(hosts),
-        )
+        UrlTable(store.database).remove_of_hosts(hosts)
         for row, url in store.database.execute("select rowid, url from bookmarks").fetchall():
             if _is_within(url.split("/")[2], site):
                 store.database.execute("delete from bookmarks where rowid = ?", row)
@@ -52,11 +49,7 @@ def remove(store: Store, ids: Sequence[int], progress: Progress) -> None:
         # A power cut must not undo the commit once the old files are gone.
         with database.durably(), writer.transaction():
             traces.erase(store, ids)
-            store.documents.touch(
-                [*ids, *database.column(f"select id from documents where duplicate_of {AMONG}", among)]
-            )
-            _regroup_copies(store, among)
-            database.execute(f"delete from documents where id {AMONG}", among)
+            store.documents.delete(ids)
             for done, number in enumerate(archives):
                 progress("Writing the archive anew", done, len(archives))
                 _move_records(store, number, writer)
@@ -64,20 +57,13 @@ def remove(store: Store, ids: Sequence[int], progress: Progress) -> None:
             store.archive.path(number).unlink(missing_ok=True)
 
 
-def _regroup_copies(store: Store, among: str) -> None:
-    """The first copy that stays takes the place of a group's removed original."""
-    query = f"select min(id), duplicate_of from documents where duplicate_of {AMONG} and id not {AMONG} group by 2"
-    for heir, original in store.database.execute(query, among, among).fetchall():
-        store.documents.hand_over_copies(original, heir)
-
-
 def _move_records(store: Store, archive: int, writer: ArchiveWriter) -> None:
     query = "select rowid, document, number, lost, archive, offset, length, digest from versions where archive = ?"
     for row, document, number, lost, *place in store.database.execute(f"{query} order by offset", archive).fetchall():
         record = store.archive.read(RecordLocation(*place)) if lost else store.archive.record(document, number)
         moved = writer.append(record or b"")
-        store.database.update("versions", row, **(moved if record else moved._replace(digest=""))._asdict())
-    store.database.execute("delete from archives where number = ?", archive)
+        store.documents.move_record(row, moved if record else moved._replace(digest=""))
+    store.archive.forget(archive)
 
 
 def _is_within(host: str, site: str) -> bool:

@@ -28,13 +28,6 @@ def misjudged(store: Store, progress: Progress) -> tuple[list[int], list[int]]:
     return lost, back
 
 
-def note(store: Store, lost: list[int], back: list[int]) -> None:
-    """A lost record keeps its place, so that a file which is put back from a copy counts again."""
-    with store.database.transaction():
-        marks = [*((True, row) for row in lost), *((False, row) for row in back)]
-        store.database.connection.executemany("update versions set lost = ? where rowid = ?", marks)
-
-
 def losses(store: Store) -> list[Loss]:
     found = []
     remedy: Literal["refresh", "add"] | None

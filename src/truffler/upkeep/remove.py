@@ -9,7 +9,7 @@ from truffler.steering.rescore import needs_rescore
 from truffler.steering.scores import stored_topic
 from truffler.steering.steering import Steering
 from truffler.store.database import FILE_NAME
-from truffler.store.documents import AmbiguousNameError
+from truffler.store.document_reader import AmbiguousNameError
 from truffler.store.runs import crawl_lock
 from truffler.store.store import Store
 from truffler.store.urls import BulkUrlLookup

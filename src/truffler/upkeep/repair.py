@@ -60,7 +60,7 @@ async def _mend(folder: Path, progress: Progress) -> tuple[list[str], list[str]]
             reread, dropped = await Rereader(store, progress).run()
             if _drop_orphans(database) and "annotations" not in torn:
                 lost.append(_SAYINGS["annotations"])
-            store.documents.touch(store.documents.ids(kept_only=False))
+            store.documents.note_salvaged()
         aside = _set_aside(folder)
         (draft / FILE_NAME).replace(folder / FILE_NAME)
     finally:

@@ -8,8 +8,9 @@ from truffler.focus.features.page import PageFeatures
 from truffler.focus.token_vectors import NO_TOKEN
 from truffler.steering.examples import Examples
 from truffler.steering.scores import store_topic, stored_topic
-from truffler.store.database import AMONG, Database
+from truffler.store.database import AMONG
 from truffler.store.store import Store
+from truffler.store.urls import REMOVED_IDS, UrlTable
 from truffler.upkeep import barred
 from truffler.web import urls
 
@@ -25,15 +26,7 @@ def erase(store: Store, ids: Sequence[int]) -> None:
         *(among, among),
     )
     barred.bar(database, {urls.key(url): url for url in added})
-    database.execute(
-        f"""with recursive leading_there(id) as (
-            select id from addresses where document {AMONG}
-            union select a.id from addresses a join leading_there t on a.target = t.id and a.state = 'redirected'
-        )
-        update addresses set state = 'skipped', reason = 'removed', detail = null, document = null
-        where id in leading_there""",
-        among,
-    )
+    UrlTable(database).remove_of_documents(list(ids))
     forget_barred_addresses(store)
     database.execute(
         f"delete from service_files where address in (select address from service_imports where document {AMONG}) "
@@ -45,30 +38,20 @@ def erase(store: Store, ids: Sequence[int]) -> None:
 def forget_barred_addresses(store: Store) -> None:
     """Erases their link texts both ways, their bookmarks, their entries in lists of results, and their evidence."""
     database = store.database
-    removed = "(select id from addresses where state != 'queued' and state = 'skipped' and reason = 'removed')"
-    store.documents.touch(
-        database.column(f"select document from addresses where parent in {removed} and anchor != '' and document")
-    )
-    database.execute(f"update addresses set anchor = '' where parent in {removed} and anchor != ''")
-    database.execute(
-        f"update addresses set anchor = '', etag = null, last_modified = null, signals = null where id in {removed}"
-    )
+    removed = REMOVED_IDS
+    store.documents.note_anchors_erased(UrlTable(database).erase_traces_of_removed())
     database.execute(
         f"delete from bookmarks where address in {removed} or key in (select key from addresses where id in {removed})"
     )
     database.execute(f"update listings set title = '', context = '' where address in {removed}")
-    _forget_evidence(database, removed)
+    store.journal.erase_removed(_links_only)
 
 
-def _forget_evidence(database: Database, removed: str) -> None:
+def _links_only(features: bytes) -> bytes:
     """Of a page, the journal keeps only which addresses it led to and how promising they were."""
-    for position in database.column(f"select position from journal where kind = 'page' and address in {removed}"):
-        if packed := database.value("select sight from journal where position = ?", position):
-            links = PageFeatures.from_bytes(packed).links.copy()
-            links["label"] = NO_TOKEN
-            packed = PageFeatures(links).to_bytes()
-        database.update("journal", position, kind="links", sight=packed)
-    database.execute(f"delete from journal where kind = 'mark' and address in {removed}")
+    links = PageFeatures.from_bytes(features).links.copy()
+    links["label"] = NO_TOKEN
+    return PageFeatures(links).to_bytes()
 
 
 def _forget_examples(store: Store, ids: Sequence[int]) -> None:

@@ -40,4 +40,3 @@ def _apply(store: Store, key: int, document: int) -> None:
         ledger = AnnotationWriter(store.database, document)
         for tag in tags:
             ledger.tag(tag)
-        store.documents.touch([document])

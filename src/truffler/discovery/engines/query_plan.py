@@ -8,7 +8,7 @@ from truffler.discovery.engines.engine import Engine, EngineQuery
 from truffler.discovery.engines.queries import PageTerms, next_query, opening_queries, spellings
 from truffler.focus.topic.similarity import TopicSimilarity
 from truffler.frontier.url_filter import SEED
-from truffler.steering.journal import unpack
+from truffler.store.journal import unpack
 from truffler.types import clock
 from truffler.web import urls
 from truffler.web.guard import literal

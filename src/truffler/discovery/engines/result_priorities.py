@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from truffler.crawl.ground import Ground
 from truffler.frontier.arrays import Ids
 from truffler.frontier.frontier import URGENT
-from truffler.steering.journal import unpack
+from truffler.store.journal import unpack
 
 # A logistic fit to which results were on the topic, over crawls of encyclopedia topics other than the benchmark's.
 _LEARNED, _COSINE, _BASE = 0.55, 4.3, -0.7

@@ -22,7 +22,7 @@ from truffler.focus.topic.similarity import TopicSimilarity
 from truffler.frontier.candidates import Candidate
 from truffler.ingest.visit import Visit
 from truffler.language.encoder import NO_MODEL, load_encoder
-from truffler.steering.journal import pack
+from truffler.store.journal import pack
 from truffler.store.urls import UrlRecord
 from truffler.types import clock
 from truffler.types.errors import TrufflerError

@@ -157,15 +157,7 @@ class AssignmentUpdater:
             topic = database.settings.topic_concepts
             for id, assignments in filed:
                 standing = self.ontology and relation(self.ontology, topic, (a.concept for a in assignments))
-                # Another process may have removed the document since it was read.
-                if not database.execute("update documents set relation = ? where id = ?", standing, id).rowcount:
-                    continue
-                database.execute("delete from assignments where document = ?", id)
-                database.connection.executemany(
-                    "insert into assignments values (?, ?, ?, ?, ?, ?)",
-                    ((id, n, a.concept, a.label, a.confidence, json.dumps(a.words)) for n, a in enumerate(assignments)),
-                )
-                self._store.documents.touch([id])
+                self._store.documents.set_assignments(id, assignments, standing or None)
 
     @cached_property
     def _encoder(self) -> Encoder | None:

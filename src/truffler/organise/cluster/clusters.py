@@ -172,9 +172,7 @@ def _join(store: Store, known: Mapping[int, int], progress: Progress) -> None:
             placer = placer or methods.placer(ledger.arrays())
             groups.update(zip((sample.id for sample in others), placer.nearest(others).tolist(), strict=True))
         with store.database.transaction():
-            moves = ((group + 1, id) for id, group in groups.items())
-            store.database.connection.executemany("update documents set cluster = ? where id = ?", moves)
-            store.documents.touch(groups)
+            store.documents.set_clusters({id: group + 1 for id, group in groups.items()})
 
 
 def _map(store: Store) -> list[MapPoint]:
@@ -189,7 +187,6 @@ def _map(store: Store) -> list[MapPoint]:
 
 
 def _clear(store: Store) -> None:
-    store.documents.touch(store.database.column("select id from documents where cluster is not null"))
-    store.database.execute("update documents set cluster = null where cluster is not null")
+    store.documents.clear_clusters()
     store.database.execute("delete from clusters")
     store.database.settings.cluster_report = None

@@ -1,0 +1,196 @@
+"""Reading documents out of the database, and following their changes."""
+
+import json
+import sqlite3
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truffler.store import local_paths
+from truffler.store.database import AMONG, Database
+from truffler.types.document import Assignment, Document
+from truffler.types.errors import DamageError, TrufflerError
+
+if TYPE_CHECKING:
+    from truffler.store.urls import UrlTable
+
+_BATCH = 200
+_CHOICES = 10
+_SELECT = f"""
+    select d.*, b.*, a.anchor, a.depth, parent.url as found_on
+    from documents d join bodies b on b.document = d.id
+    left join addresses a on a.id = d.address left join addresses parent on parent.id = a.parent
+    where d.id {AMONG}
+"""
+
+
+class AmbiguousNameError(TrufflerError):
+    """A name stands for several documents, such as records that share an address."""
+
+    def __init__(self, name: str, titles: dict[int, str]) -> None:
+        self.ids = list(titles)
+        choices = [f"#{id} ({titles[id][:40]})" if titles[id] else f"#{id}" for id in self.ids[:_CHOICES]]
+        more = f" and {len(titles) - _CHOICES:,} more" if len(titles) > _CHOICES else ""
+        self.choices = ", ".join(choices) + more
+        super().__init__(f"{len(titles):,} documents go by {name}. Name one by its id: {self.choices}.")
+
+
+class DocumentReader:
+    """Finds and loads documents. `Documents` adds the writing."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def ids(self, *, kept_only: bool = True) -> list[int]:
+        return self._database.column("select id from documents where kept or not ? order by id", kept_only)
+
+    def finds_since(self, moment: str) -> int:
+        """How many kept documents crawls have brought."""
+        query = "select count(*) from documents where kept and address not null and found_at >= ?"
+        return int(self._database.value(query, moment))
+
+    def get(self, id: int) -> Document:
+        for document in self.load([id]):
+            return document
+        raise self._unknown(id)
+
+    def load(self, ids: Sequence[int]) -> Iterator[Document]:
+        """Those of `ids` that exist, in the same order, a batch at a time."""
+        for start in range(0, len(ids), _BATCH):
+            batch = [int(id) for id in ids[start : start + _BATCH]]
+            rows = {row["id"]: row for row in self._database.execute(_SELECT, json.dumps(batch))}
+            assignments = self._rows_of("assignments", batch, order="rank")
+            annotations = self._rows_of("annotations", batch, order="id")
+            for id in filter(rows.__contains__, batch):
+                try:
+                    document = _document(rows[id], assignments[id], annotations[id])
+                except (ValueError, TypeError, zlib.error) as error:
+                    raise DamageError(f"What is stored of document #{id} is garbled") from error
+                yield document
+
+    def find(self, name: str | int, addresses: "UrlTable | None" = None) -> int:
+        """The id of the document that a user means by an address, a path, a source id, or an id (`7` or `#7`)."""
+        name = str(name) if isinstance(name, Path) else name
+        if isinstance(name, int) or (name.startswith("#") and name[1:].isdecimal()):
+            found = self._by_id(str(name).lstrip("#"))
+        else:
+            found = self._by_source(name) or self._by_address(name, addresses) or self._by_id(name)
+        if found is None:
+            raise self._unknown(name)
+        return found
+
+    def within(self, name: str | Path) -> list[int]:
+        """The documents that came from a file, table, zip archive or folder, whether or not it still exists.
+
+        `name` is a path, which may lead into a zip archive after `!/`, or a `file:` address such as an upload's.
+        """
+        name = str(name)
+        if not name.strip() or "\0" in name or ("://" in name and not name.startswith("file:")):
+            return []
+        addresses = {name} if name.startswith("file:") else {_file_uri(name), _file_uri(name).replace("%21/", "!/")}
+        query = """
+            select id from documents where identity = ?1 or (identity >= ?1 || '/' and identity < ?1 || '0')
+            or (identity >= ?1 || '#' and identity < ?1 || '$') or (identity >= ?1 || '!/' and identity < ?1 || '!0')
+        """
+        return sorted({id for address in addresses for id in self._database.column(query, address.rstrip("/"))})
+
+    def public_urls(self, ids: Iterable[int]) -> dict[int, str]:
+        """`Document.public_url` for those of `ids` that exist, without loading their text."""
+        query = f"select id, url, relative_path from documents where id {AMONG}"
+        return {row["id"]: _public_url(row) for row in self._database.execute(query, json.dumps([*map(int, ids)]))}
+
+    def vectors(self, ids: Sequence[int] | None = None) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+        """The ids, ascending, and the transformer vectors of those of `ids` that have one; by default of all kept."""
+        if ids is None:
+            rows = self._database.execute("select v.* from vectors v join documents on id = document where kept")
+        else:
+            rows = self._database.execute(f"select * from vectors where document {AMONG}", json.dumps([*map(int, ids)]))
+        pairs = sorted(map(tuple, rows))
+        flat = np.frombuffer(b"".join(vector for _, vector in pairs), np.float16).astype(np.float32)
+        return np.array([id for id, _ in pairs], np.int64), flat.reshape(len(pairs), -1 if pairs else 0)
+
+    def position(self) -> int:
+        """The end of the change log."""
+        return int(self._database.value("select coalesce(max(position), 0) from changes"))
+
+    def changed_since(self, position: int) -> tuple[list[int], int]:
+        """The documents changed or removed after `position`, and the position to ask from next time."""
+        rows = self._database.execute("select * from changes where position > ? order by position", position).fetchall()
+        return [row["document"] for row in rows], rows[-1]["position"] if rows else position
+
+    def _by_id(self, text: str) -> int | None:
+        if not text.isdecimal() or len(text) > 18:
+            return None
+        found: int | None = self._database.value("select id from documents where id = ?", int(text))
+        return found
+
+    def _by_source(self, name: str) -> int | None:
+        uri = name if "://" in name or "\0" in name else _file_uri(name)
+        found = self._database.column("select id from documents where url in (?, ?)", name, uri)
+        found = found or self._database.column("select id from documents where source_id = ?", name)
+        found = found or self._database.column("select id from documents where relative_path = ?", name)
+        if len(found) > 1:
+            query = f"select id, title from documents where id {AMONG} order by id"
+            raise AmbiguousNameError(name, dict(map(tuple, self._database.execute(query, json.dumps(found)))))
+        return found[0] if found else None
+
+    def _by_address(self, name: str, addresses: "UrlTable | None") -> int | None:
+        from truffler.store.urls import UrlTable
+
+        addresses = addresses or UrlTable(self._database)
+        address = addresses.find(name)
+        return addresses.destination(address).document if address else None
+
+    def _rows_of(self, table: str, ids: list[int], order: str) -> dict[int, list[sqlite3.Row]]:
+        rows = defaultdict(list)
+        query = f"select * from {table} where document {AMONG} order by {order}"
+        for row in self._database.execute(query, json.dumps(ids)):
+            rows[row["document"]].append(row)
+        return rows
+
+    @staticmethod
+    def _unknown(name: str | int) -> TrufflerError:
+        return TrufflerError(
+            f"The collection has no document {name}. `truffler search` finds documents, and `truffler why URL` tells "
+            "what became of an address."
+        )
+
+
+def _file_uri(path: str) -> str:
+    return Path(path).expanduser().resolve().as_uri() if path.startswith("~/") else Path(path).resolve().as_uri()
+
+
+def _public_url(row: sqlite3.Row) -> str:
+    url: str = row["url"]
+    return (row["relative_path"] or local_paths.relative_path(url) or url) if local_paths.is_local(url) else url
+
+
+def _document(row: sqlite3.Row, assignments: list[sqlite3.Row], annotations: list[sqlite3.Row]) -> Document:
+    plain = "id url source_id type title description text language word_count score cluster duplicate_of via found_on"
+    plain += " relation depth found_at changed_at checked_at gone_at hash"
+    attributes = defaultdict(list)
+    for annotation in annotations:
+        if annotation["kind"] == "attribute":
+            attributes[annotation["name"]].append(annotation["value"])
+    return Document(
+        **{name: row[name] for name in plain.split()},
+        **{name: json.loads(row[name]) for name in ("metadata", "keywords", "reservations")},
+        public_url=_public_url(row),
+        path=local_paths.whole_path(row["identity"]),
+        markdown=row["markdown"],
+        links=zlib.decompress(row["links"]).decode().splitlines(),
+        kept=bool(row["kept"]),
+        mark=None if row["mark"] is None else bool(row["mark"]),
+        anchor=row["anchor"] or "",
+        concepts=[
+            Assignment(a["label"], a["concept"], a["confidence"], tuple(json.loads(a["words"]))) for a in assignments
+        ],
+        tags=[annotation["value"] for annotation in annotations if annotation["kind"] == "tag"],
+        notes=[annotation["value"] for annotation in annotations if annotation["kind"] == "note"],
+        attributes=dict(attributes),
+    )
