@@ -35,8 +35,8 @@ def test_links_follow_the_base_and_a_bad_one_is_passed_over():
         ("بومة", "utf-8", " " * 9000 + "<meta charset=utf-8>", ""),
         ("梟", "cp932", '<script charset=utf-8></script><meta content="text/html; charset=Shift_JIS">', ""),
         ("貓頭鷹", "gbk", "", "text/html; charset=gb2312"),
-        ("chouette effraie é", "cp1252", "<meta charset=rot13><meta charset=utf-16>", "text/html; charset=idna"),
-        ("сова", "utf-16", "", ""),
+        ("chouette effraie é", "utf-8", "<meta charset=rot13><meta charset=utf-16>", "text/html; charset=idna"),
+        ("сова", "utf-8-sig", "", ""),
     ],
 )
 def test_encodings(text, codec, head, content_type):

@@ -31,7 +31,7 @@ def reading(body, **claims):
         (b"Warning: headers sent\n" + PDF, {}, "pdf"),
         (gzip.compress(gzip.compress(SITEMAP)), {"url": "https://a.org/map.xml.gz"}, "sitemap"),
         (b"<p align=center>Logo</p>\n\n# Kea", {"name": "README.md"}, "markdown"),
-        ("A parrot".encode("utf-16-le"), {"name": "notes.doc"}, "text"),
+        ("A parrot".encode("utf-16"), {"name": "notes.doc"}, "text"),
         (b"Subject: parrots\n\nA parrot", {}, "text"),
     ],
     ids=range(10),

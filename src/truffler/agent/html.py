@@ -11,8 +11,6 @@ from html.parser import HTMLParser
 from typing import NamedTuple
 from urllib.parse import urljoin
 
-from .encoding import encoding_of
-
 MOST_BYTES, MOST_CHARACTERS, MOST_LINES, MOST_LINKS = 4_000_000, 500_000, 15_000, 6000
 """What lies past these is not read."""
 
@@ -33,6 +31,10 @@ _MENU_NAMES = re.compile(
 )
 _LINK_ATTRIBUTES = {"a": "href", "area": "href", "iframe": "src", "frame": "src", "embed": "src", "object": "data"}
 _VALUE = re.compile(r"""=+\s*(?:"[^"]*"?|'[^']*'?|[^\s>]*)""")
+_DECLARED_WITHIN = 16_384
+_CHARSET = re.compile(rb"""charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
+_META = re.compile(rb"<meta\s[^<>]{0,500}", re.IGNORECASE)
+_BROWSER_CODECS = {"iso8859-1": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932", "utf-8": "utf-8-sig"}
 _CONTROLS = re.compile("[\0-\x08\x0b\x0e-\x1f]")
 
 
@@ -69,7 +71,7 @@ class HtmlPage:
 
 def read_html(body: bytes, url: str = "", content_type: str = "") -> HtmlPage:
     parser = _Parser()
-    decoder = codecs.getincrementaldecoder(encoding_of(body, content_type))("replace")
+    decoder = codecs.getincrementaldecoder(_declared_codec(body, content_type))("replace")
     # The standard parser gives up on some malformed declarations. What came before is still the page.
     is_cut = True
     with suppress(AssertionError, ValueError):
@@ -84,6 +86,18 @@ def read_html(body: bytes, url: str = "", content_type: str = "") -> HtmlPage:
         if not parser.rawdata.startswith("<"):
             parser.close()
     return replace(parser.page(url), is_cut=is_cut or parser.is_full)
+
+
+def _declared_codec(body: bytes, content_type: str) -> str:
+    """The codec for the charset that the header or a meta element declares, or else UTF-8."""
+    for declaration in (content_type.encode(errors="replace"), *_META.findall(body[:_DECLARED_WITHIN])):
+        if found := _CHARSET.search(declaration):
+            with suppress(LookupError, ValueError):
+                name = codecs.lookup(found[1].decode()).name
+                # Python also has codecs that are no charsets, such as rot13.
+                if b"<a>".decode(name, "replace") == "<a>":
+                    return _BROWSER_CODECS.get(name, name)
+    return "utf-8-sig"
 
 
 def _is_endless(pending: str) -> bool:

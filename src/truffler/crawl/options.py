@@ -9,7 +9,6 @@ from typing import Any
 from truffler.discovery.engines.client import engine_for
 from truffler.ingest.add import is_address
 from truffler.reading.address_lists import addresses
-from truffler.reading.encoding import decode_text
 from truffler.reading.html import check_options
 from truffler.steering.scores import stored_topic
 from truffler.steering.topic_edits import check_threshold, edited, is_other, reworded
@@ -19,6 +18,7 @@ from truffler.types.errors import TrufflerError, UsageError, require_text
 from truffler.types.policy import Policy
 from truffler.types.topic import Topic
 from truffler.web import urls
+from truffler.web.charset import decode_text
 from truffler.web.credentials import Credentials
 
 _POLICY_BYTES = 1_000_000

@@ -14,12 +14,12 @@ from truffler.ontology import levels
 from truffler.ontology.obo import read_obo
 from truffler.ontology.outline import MAX_DEPTH, is_table_of_records, read_outline
 from truffler.reading.documents.sheets import sheets
-from truffler.reading.encoding import decode_text
 from truffler.reading.formats import SPREADSHEETS, detect
 from truffler.types.concept import Ontology
 from truffler.types.document import UPLOADS
 from truffler.types.errors import TrufflerError, UnreadableError
 from truffler.types.reading import Original
+from truffler.web.charset import decode_markup, decode_text
 
 DEFAULT = "default"
 MAX_BYTES = 100_000_000
@@ -85,7 +85,7 @@ def _content(path: Path) -> bytes:
 def _text(body: bytes) -> str:
     if body.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) and (kind := detect(Original(body))) in SPREADSHEETS:
         return levels.from_sheets([sheet for sheet in sheets(body, kind) if not sheet.hidden])
-    text = decode_text(body, markup=body.lstrip().startswith(b"<?xml"))
+    text = decode_markup(body) if body.lstrip().startswith(b"<?xml") else decode_text(body)
     # What is copied from a chat or a README comes between two fences.
     is_fenced = text.startswith("```") and text.rstrip().endswith("\n```")
     return text[text.index("\n") :].rstrip().removesuffix("```") if is_fenced else text

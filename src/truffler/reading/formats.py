@@ -4,9 +4,9 @@ import re
 from pathlib import PurePosixPath
 
 from truffler.reading.documents.archive import GZIP, ZipParts, encrypted
-from truffler.reading.encoding import wide_encoding
 from truffler.types.errors import UnreadableError
 from truffler.types.reading import Original
+from truffler.web.charset import decode_markup
 
 RECORD_TYPE = "application/x-truffler-record+json"
 SPREADSHEETS = frozenset({"xlsx", "xlsb", "xls", "ods"})
@@ -53,9 +53,7 @@ def detect(original: Original) -> str:
         if signature.lastgroup == "zip":
             return _zip_format(ZipParts(original.body))
         return _ole_format(original.body) if signature.lastgroup == "ole" else str(signature.lastgroup)
-    if encoding := wide_encoding(head):
-        head = head.decode(encoding, "ignore").encode()
-    return _text_format(head.removeprefix(b"\xef\xbb\xbf"), original)
+    return _text_format(decode_markup(head, original.content_type).encode(), original)
 
 
 def _text_format(head: bytes, original: Original) -> str:

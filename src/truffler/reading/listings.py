@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from html import unescape
 
-from truffler.reading.encoding import decode_text
 from truffler.types.errors import UnreadableError
 from truffler.types.reading import Link, LinkKind, Original, Reading
+from truffler.web.charset import decode_markup, decode_text
 from truffler.web.urls import resolve
 
 MAX_BYTES = 64_000_000  # the sitemap protocol allows 52,428,800
@@ -63,7 +63,7 @@ def read_listing(original: Original) -> Reading | None:
     body = _unpacked(original.body, MAX_BYTES + 1)
     if len(body) > MAX_BYTES:
         raise UnreadableError("too large", f"the listing is over {MAX_BYTES // 1_000_000} MB; split it into parts")
-    text = decode_text(body, original.content_type, markup=True)
+    text = decode_markup(body, original.content_type)
     if root == "text":
         lines = [line.strip() for line in text.splitlines() if line.strip()]
         urls = [resolve(line) for line in lines[:MAX_ENTRIES] if _ADDRESS.match(line)]

@@ -11,6 +11,7 @@ from typing import Any, Self
 
 from truffler.types.errors import UsageError
 from truffler.types.outcome import Cookies, Headers
+from truffler.web.charset import decode_text
 from truffler.web.guard import literal
 from truffler.web.urls import host_of, origin, resolve
 
@@ -98,7 +99,7 @@ def _read_cookies(path: Path) -> tuple[Cookie, ...]:
         raise UsageError(f"Cannot read the cookie file {path}: {error.strerror}. Check the path.") from None
     if len(data) > MAX_COOKIE_FILE_BYTES:
         raise UsageError(f"{path} is over 20 MB. Export only the cookies of the sites to crawl.")
-    text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "replace").strip()
+    text = decode_text(data).strip()
     entries = _json_entries(text, path) if text.startswith(("[", "{")) else _netscape_entries(text)
     cookies = [cookie for entry in entries if (cookie := _cookie(entry))]
     if not cookies:

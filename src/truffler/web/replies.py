@@ -17,6 +17,7 @@ import aiohttp
 from truffler.types.block import BOT_CHECK, blocked
 from truffler.types.outcome import Cookies, Failed, Headers, Outcome, Redirected, Skipped, Unchanged
 from truffler.web import challenges
+from truffler.web.charset import decode_text
 from truffler.web.guard import AddressRefusedError
 from truffler.web.resolver import ProxyError
 from truffler.web.urls import resolve
@@ -36,15 +37,14 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
 def decode_headers(raw: Iterable[tuple[bytes, bytes]]) -> Headers:
-    return tuple((name.decode("latin-1"), _header_text(name, value)) for name, value in raw)
+    return tuple((name.decode("latin-1"), _header_text(name, value).strip(" \t")) for name, value in raw)
 
 
 def _header_text(name: bytes, value: bytes) -> str:
-    try:
-        return value.decode().strip(" \t")
-    except UnicodeDecodeError:
-        # An address has to go back to the server as the bytes that it came in.
-        return quote_from_bytes(value, _PRINTABLE) if name.lower() == b"location" else value.decode("latin-1")
+    if name.lower() == b"location":
+        # A URL has to go back to the server as the bytes that it came in.
+        return quote_from_bytes(value, _PRINTABLE)
+    return value.decode() if value.isascii() else decode_text(value)
 
 
 def header(headers: Headers, name: str) -> str:

@@ -11,6 +11,7 @@ from protego import Protego
 from truffler.types.errors import UnreadableError
 from truffler.types.outcome import Failed, Fetched, Outcome, Redirected, Skipped, Unchanged
 from truffler.types.task import Task
+from truffler.web.charset import decode_text
 from truffler.web.content_encoding import decode_start
 from truffler.web.urls import resolve
 
@@ -95,14 +96,14 @@ async def fetch_robots(fetch: Callable[[Task], Awaitable[Outcome]], task: Task) 
 
 def _lines(body: bytes) -> Iterator[tuple[str, str]]:
     """The kind and the value of each line that means something."""
-    cut = len(body) > MAX_ROBOTS_BYTES
-    body = body[:MAX_ROBOTS_BYTES]
-    if body.startswith((b"\xff\xfe", b"\xfe\xff")):
-        body = body.decode("utf-16", "replace").encode()
-    lines = re.sub(rb"\A(?:\xef(?:\xbb\xbf?)?)+", b"", body).splitlines()
+    # This charset keeps each byte beyond ASCII as U+F780 to U+F7FF, since rules are compared with URLs byte by byte.
+    text = decode_text(body[:MAX_ROBOTS_BYTES], "text/plain; charset=x-user-defined")
+    text = re.sub("[\uf780-\uf7ff]", lambda byte: f"%{ord(byte[0]) & 0xFF:02X}", text)
+    # Google's parser also skips a byte-order mark that is incomplete.
+    lines = re.split(r"\r\n?|\n", re.sub(r"\A(?:%EF(?:%BB)?|\ufeff)+", "", text))
     # Half a rule would match more than the whole.
-    for line in lines[:-1] if cut else lines:
-        text = re.sub(rb"[\x80-\xff]", lambda byte: b"%%%02X" % byte[0][0], line.partition(b"#")[0]).decode()
+    for line in lines[:-1] if len(body) > MAX_ROBOTS_BYTES else lines:
+        text = line.partition("#")[0]
         if match := _LINE.match(text):
             yield str(match.lastgroup), re.sub(r"[\x00-\x08\x0a-\x1f]", "", text[match.end() :]).strip()
 

@@ -9,6 +9,8 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from w3lib.encoding import html_to_unicode
+
 from truffler.types.outcome import Fetched, Headers, Redirected, Skipped
 from truffler.web import replies
 from truffler.web.urls import origin, resolve
@@ -127,11 +129,6 @@ class Tab:
 
 def _content_type(shell: Fetched, html: bytes) -> str:
     """HTML whatever the label says. Left to guess, Chromium would not choose UTF-8."""
-    parameters = (shell.header("content-type") or "").partition(";")[2]
-    if "charset" in parameters.lower():
-        return f"text/html;{parameters}"
-    try:
-        html.decode()
-    except UnicodeDecodeError:
-        return "text/html"
-    return "text/html" if b"\x1b" in html else "text/html; charset=utf-8"
+    declared = shell.header("content-type") or ""
+    is_utf8 = html_to_unicode(declared, html)[0] == "utf-8"
+    return "text/html; charset=utf-8" if is_utf8 else f"text/html;{declared.partition(';')[2]}"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from typing import BinaryIO, NamedTuple
 
@@ -69,15 +68,10 @@ def text_of(file: BinaryIO, suffix: str) -> str | None:
     if suffix in _PAGES or re.match(rb"\s*<(?:!doctype html|html)", head, re.IGNORECASE):
         page = read_html(file.read(_MOST_HTML))
         # A saved page may begin with megabytes of styles and pictures.
-        return f"{page.title}\n{page.text[:_ENOUGH]}" if page.text or not file.read(1) else None
-    return _plain_text(head) if suffix in _TEXTS else None
+        return _if_legible(f"{page.title}\n{page.text[:_ENOUGH]}") if page.text or not file.read(1) else None
+    return _if_legible(head.decode("utf-8-sig", "replace")) if suffix in _TEXTS else None
 
 
-def _plain_text(head: bytes) -> str | None:
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return head.decode("utf-16", "replace")
-    text = head.decode("utf-8-sig", "replace")
-    if (strange := text.count("\ufffd") + text.count("\0")) <= 1:
-        return text
-    # A few odd bytes are the accents of a western language. Many are an encoding that only home can tell.
-    return head.decode("cp1252", "replace") if strange < len(text) / 10 else None
+def _if_legible(text: str) -> str | None:
+    """None if so many bytes were invalid that a relevance score would mean nothing."""
+    return text if text.count("\ufffd") + text.count("\0") <= max(len(text) / 10, 1) else None

@@ -14,8 +14,8 @@ from truffler.discovery.bookmarks.feeds import read_feed
 from truffler.reading import json_rows, tables
 from truffler.reading.columns import Row
 from truffler.reading.documents.archive import GZIP, gunzip
-from truffler.reading.encoding import decode_text
 from truffler.types.errors import UnreadableError
+from truffler.web.charset import decode_markup
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +46,7 @@ def read_file(path: Path) -> list[BookmarkEntry]:
 
 
 def _from_text(path: Path, body: bytes) -> list[BookmarkEntry]:
-    content = decode_text(body, markup=True)
+    content = decode_markup(body)
     start = content[:20_000].lstrip()
     if start.startswith("<") and _FEED.search(start[:2000]):
         return read_feed(content)[0]

@@ -22,10 +22,10 @@ from truffler.discovery.api_client import (
 from truffler.discovery.bookmarks.entry import BookmarkEntry, moment, tags_of
 from truffler.discovery.bookmarks.feeds import read_feed, shared_links
 from truffler.discovery.bookmarks.records import from_objects
-from truffler.reading.encoding import decode_text
 from truffler.types.errors import UnreadableError, UsageError
 from truffler.types.task import Task
 from truffler.web import urls
+from truffler.web.charset import decode_markup
 
 PINBOARD = "https://api.pinboard.in/v1/"
 PAUSE, PINBOARD_PAUSE = 1.0, 3.0
@@ -162,7 +162,7 @@ async def _feed(service: BookmarkService, caller: ApiClient) -> Pages:
     for url in waiting:
         fetched = await caller.get(Task(url))
         try:
-            markup = decode_text(body_of(fetched), fetched.header("Content-Type") or "", markup=True)
+            markup = decode_markup(body_of(fetched), fetched.header("Content-Type") or "")
             found, following = read_feed(markup, fetched.url)
         except UnreadableError:
             raise ApiError("it is no RSS or Atom feed (for linkding, give --service linkding)") from None

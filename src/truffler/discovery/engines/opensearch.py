@@ -5,13 +5,13 @@ from selectolax.lexbor import LexborHTMLParser
 from truffler.discovery import opensearch
 from truffler.discovery.api_client import ApiClient, ApiError, body_of, text
 from truffler.discovery.engines.engine import Engine, EngineQuery, EngineReply, results
-from truffler.reading.encoding import decode_text
 from truffler.reading.reader import read
 from truffler.types.errors import UnreadableError
 from truffler.types.outcome import Fetched
 from truffler.types.reading import Original, ReadOptions
 from truffler.types.task import Task
 from truffler.web import urls
+from truffler.web.charset import decode_markup
 
 
 class OpenSearchEngine(Engine):
@@ -62,6 +62,6 @@ async def discover(url: str, caller: ApiClient) -> OpenSearchEngine:
 
 
 def _description_link(fetched: Fetched) -> str | None:
-    page = LexborHTMLParser(decode_text(body_of(fetched)[:1_000_000], markup=True))
+    page = LexborHTMLParser(decode_markup(body_of(fetched)[:1_000_000]))
     link = page.css_first(f'link[rel~="search" i][type="{opensearch.DESCRIPTION_TYPE}" i][href]')
     return urls.resolve(link.attributes["href"] or "", fetched.url) if link else None

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from truffler.discovery.forms.form_actions import button_to_press
-from truffler.reading.encoding import decode_text
 from truffler.reading.html.limits import check_size, tame
 from truffler.types.reading import Original
+from truffler.web.charset import decode_markup
 from truffler.web.urls import resolve
 
 MAX_FORMS = 30
@@ -78,7 +78,7 @@ class FormPage:
     @classmethod
     def of(cls, original: Original) -> "FormPage":
         check_size(original.body)
-        source = decode_text(original.body, original.content_type, markup=True)
+        source = decode_markup(original.body, original.content_type, original.url)
         tree = LexborHTMLParser(tame(source), options=LexborDocumentOptions.WO_EVENTS)
         stated = tree.css_first("base[href]")
         base = (stated and resolve(attribute(stated, "href"), original.url)) or original.url

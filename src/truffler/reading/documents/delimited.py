@@ -8,18 +8,16 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import IO, NamedTuple
 
-from truffler.reading.documents.archive import MAX_UNPACKED_BYTES
-from truffler.reading.encoding import decode_text, wide_encoding
 from truffler.types.errors import UnreadableError
+from truffler.web.charset import text_codec
 
 MAX_ROW_CHARACTERS = 64 * 2**20
-_SAMPLE_BYTES = 2**20
+_SAMPLE_BYTES = 16 * 2**20
 _SAMPLE_LINES = 200
 _MAX_REREAD_LINES = 5_000_000
 _SEPARATORS = "\t,;|"
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.I)
 _FENCE = re.compile(r"```\w*\s*")
-_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class Cells(NamedTuple):
@@ -29,23 +27,14 @@ class Cells(NamedTuple):
 
 
 def lines(stream: IO[bytes]) -> Iterator[str]:
-    """Unicode is streamed. Older encodings have to be guessed, which takes the whole file."""
-    sample = stream.read(_SAMPLE_BYTES)
+    """Streams the lines of a file, whose encoding is told from its start."""
+    codec = text_codec(stream.read(_SAMPLE_BYTES))
     stream.seek(0)
-    wide = wide_encoding(sample)
-    if wide or _is_mostly_utf8(sample):
-        text: IO[str] = io.TextIOWrapper(stream, wide or "utf-8", "replace" if wide else "surrogateescape")
-    elif len(body := stream.read(MAX_UNPACKED_BYTES + 1)) > MAX_UNPACKED_BYTES:
-        raise UnreadableError("too large", f"a table of over {MAX_UNPACKED_BYTES >> 20} MB must be saved as UTF-8")
-    else:
-        text = io.StringIO(decode_text(body), newline=None)
     first, fenced = True, False
-    with text:
+    with io.TextIOWrapper(stream, codec, "replace") as text:
         while line := text.readline(MAX_ROW_CHARACTERS):
             if len(line) == MAX_ROW_CHARACTERS:
                 raise UnreadableError("too large", f"a line is over {MAX_ROW_CHARACTERS >> 20} MB; use JSON Lines")
-            if not line.isascii() and _UNDECODED.search(line):
-                line = decode_text(line.encode("utf-8", "surrogateescape"))
             # Files that were joined end to end have a byte-order mark at each seam, and DOS marks the end.
             line = line.lstrip("\ufeff").rstrip("\x1a")
             # A table copied from a chat or a README comes between two fences.
@@ -55,12 +44,6 @@ def lines(stream: IO[bytes]) -> Iterator[str]:
                 line = "\n"
             first = first and not line.strip()
             yield line
-
-
-def _is_mostly_utf8(sample: bytes) -> bool:
-    text = sample.decode("utf-8", "replace")
-    faults = text[:-1].count("\ufffd")
-    return faults * 4 <= len(text) - len(text.encode("ascii", "ignore"))
 
 
 def split(

@@ -3,10 +3,10 @@
 from truffler.reading.documents.archive import ZipParts, beside
 from truffler.reading.documents.builder import TextBuilder
 from truffler.reading.documents.markup import add_html
-from truffler.reading.encoding import decode_text
 from truffler.reading.xml import attribute, text_of
 from truffler.types.errors import UnreadableError
 from truffler.types.reading import Original, Reading
+from truffler.web.charset import decode_markup
 
 _PROPERTIES = ("title", "description", "language", "date")
 
@@ -28,7 +28,7 @@ def read_epub(original: Original, kind: str) -> Reading:
         raise UnreadableError("encrypted", "the book is locked to a reading program (DRM)")
     for chapter in chapters:
         if chapter in archive and not chapter.endswith((".jpg", ".jpeg", ".png", ".gif")):
-            add_html(decode_text(archive.read(chapter), markup=True), draft)
+            add_html(decode_markup(archive.read(chapter)), draft)
     return draft.reading(kind)
 
 

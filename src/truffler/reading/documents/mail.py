@@ -6,8 +6,8 @@ from typing import Any
 from truffler.reading.documents.archive import encrypted
 from truffler.reading.documents.builder import TextBuilder, one_line
 from truffler.reading.documents.markup import add_html
-from truffler.reading.encoding import decode_text
 from truffler.types.reading import Original, Reading
+from truffler.web.charset import decode_markup, decode_text
 
 
 def read_mail(original: Original, kind: str) -> Reading:
@@ -48,9 +48,8 @@ def _add_part(part: Any, draft: TextBuilder) -> None:
         if name := one_line(part.get_filename() or ""):
             draft.metadata.setdefault("attachments", []).append(name)
     else:
-        is_html = content_type == "text/html"
-        text = decode_text(part.get_payload(decode=True), _header(part, "content-type"), markup=is_html)
-        if is_html:
-            add_html(text, draft)
+        body, declared = part.get_payload(decode=True), _header(part, "content-type")
+        if content_type == "text/html":
+            add_html(decode_markup(body, declared), draft)
         else:
-            draft.paragraph(text)
+            draft.paragraph(decode_text(body, declared))

@@ -9,9 +9,9 @@ from typing import Any
 from truffler.reading.documents import delimited
 from truffler.reading.documents.builder import TextBuilder, one_line, printable
 from truffler.reading.documents.markup import add_html
-from truffler.reading.encoding import decode_text
 from truffler.reading.xml import Element, attribute, local_name, parse_xml, text_of
 from truffler.types.reading import Original, Reading
+from truffler.web.charset import decode_text
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(\w[\w -]*:.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _FIELD = re.compile(r"^(\w[\w -]*):(?=\s)(.*(?:\n+[] -].*)*)", re.M)

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from truffler.reading.documents.archive import encrypted
 from truffler.reading.documents.builder import MAX_TEXT_CHARACTERS, TextBuilder
 from truffler.reading.documents.flow import Flow
-from truffler.reading.encoding import decode_text
 from truffler.types.errors import UnreadableError
 from truffler.types.reading import Original, Reading
+from truffler.web.charset import decode_text
 
 _WORD_97 = 0xC0
 _FAST_SAVED, _ENCRYPTED, _SECOND_TABLE = 0x0004, 0x0100, 0x0200

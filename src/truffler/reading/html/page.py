@@ -6,7 +6,6 @@ from functools import partial
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from truffler.language.detect import detect_language
-from truffler.reading.encoding import decode_text
 from truffler.reading.html import emptiness, selection
 from truffler.reading.html.block_pages import block_kind
 from truffler.reading.html.head import MAX_VALUE_CHARACTERS, Head, read_head
@@ -18,6 +17,7 @@ from truffler.reading.html.markdown import write_markdown
 from truffler.reading.html.metadata import find_pairs, read_metadata
 from truffler.reading.html.tables import Tables, plain_text
 from truffler.types.reading import Link, Original, Reading, ReadOptions
+from truffler.web.charset import decode_markup
 
 _SHARING_TAGS = ("og:title", "og:type", "twitter:card", "article:published_time")
 # XHTML may close these in their start tags, and an HTML parser would take the rest of the page for their content.
@@ -66,7 +66,7 @@ def read_html(original: Original, options: ReadOptions, *, careful: bool, put_of
 
 def _parse(original: Original, options: ReadOptions) -> LexborHTMLParser:
     check_size(original.body)
-    source = decode_text(original.body, original.content_type, markup=True)
+    source = decode_markup(original.body, original.content_type, original.url)
     if "xhtml" in original.content_type or source.startswith("<?xml"):
         source = _SELF_CLOSED.sub(r"<\1\2></\1>", source)
     if options.between:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from truffler.reading.encoding import decode_text
 from truffler.reading.services.data import line, listed, load, mapping, prose
 from truffler.reading.services.imports import FieldBudget, Imports, join
 from truffler.types.errors import UnreadableError
 from truffler.types.service import Parameter
+from truffler.web.charset import decode_text
 
 _MAX_HOPS = 30
 _MAX_BRANCHES = 50

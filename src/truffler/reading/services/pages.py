@@ -7,7 +7,6 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from truffler.reading.encoding import decode_text
 from truffler.reading.html.limits import tame
 from truffler.reading.services import viewers
 from truffler.reading.services.catalogues import Findings, read_schema_org
@@ -18,6 +17,7 @@ from truffler.reading.services.prose import read_prose
 from truffler.types.errors import UnreadableError
 from truffler.types.reading import Original, Reading
 from truffler.types.service import ServiceDescription
+from truffler.web.charset import decode_markup
 
 _MARKS = tuple(
     mark.encode() for mark in (*viewers.MARKS, "webapi", 'service"', "service'", "service-desc", "api-catalog", "apis.")
@@ -48,7 +48,7 @@ def read_page(original: Original, reading: Reading, imports: Imports) -> Finding
 
 
 def _marked_up(original: Original, reading: Reading, imports: Imports) -> Findings:
-    source = decode_text(original.body, original.content_type, markup=True)
+    source = decode_markup(original.body, original.content_type, original.url)
     tree = LexborHTMLParser(tame(source))
     base = join(imports.base, next(iter(_values(tree, "base", "href")), ""))
     scripts = [script.text() for script in tree.css("script:not([src])")]

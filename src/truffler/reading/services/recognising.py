@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
-from truffler.reading.encoding import decode_text, wide_encoding
 from truffler.reading.services import viewers
 from truffler.reading.services.as_text import text_of, title_of
 from truffler.reading.services.catalogues import Findings, read_catalogue
@@ -20,6 +19,7 @@ from truffler.types.errors import UnreadableError
 from truffler.types.reading import Original, Reading
 from truffler.types.service import ServiceDescription, from_json, to_json
 from truffler.web import urls
+from truffler.web.charset import decode_text
 
 PROSE_FORMATS = frozenset({"markdown", "text", "pdf", "docx"})
 SHELL_CHARACTERS = 200
@@ -36,18 +36,16 @@ _YAML_MARK = re.compile(rb"""^ {0,4}["']?""" + _KEYS + rb"""["']? *:""", re.M)
 
 def read_file(original: Original, imports: Imports) -> Findings:
     """What a file that is no page describes. Nothing, for ordinary XML, JSON, YAML or text."""
-    body = original.body
-    if encoding := wide_encoding(body[:4096]):
-        body = body.decode(encoding, "replace").encode()
-    body = body.removeprefix(b"\xef\xbb\xbf").lstrip()
+    text = decode_text(original.body, original.content_type)
+    body = text.lstrip().encode()
     if body.startswith(b"<"):
         found = _xml(original.body, imports) if _WSDL_START.match(body[:65536]) else Findings()
     elif (_JSON_MARK if body.startswith((b"{", b"//")) else _YAML_MARK).search(body):
-        found = _data(decode_text(original.body, original.content_type), imports)
+        found = _data(text, imports)
     else:
         found = Findings()
     if not found and (b"SwaggerUI" in body or b"Redoc.init" in body) and _is_script(original):
-        found = _script(decode_text(original.body, original.content_type), imports)
+        found = _script(text, imports)
     return _completed(found, original, imports)
 
 
