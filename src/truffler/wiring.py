@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from truffler.types.errors import UsageError
 
 if TYPE_CHECKING:
     from truffler.crawl.backend import Backend
-    from truffler.crawl.ground import Ground
+    from truffler.crawl.budget import Budget
     from truffler.discovery.source import UrlSource
+    from truffler.frontier.frontier import Frontier
     from truffler.ingest.stages import Stage
+    from truffler.steering.journal import FocusJournal
+    from truffler.store.store import Store
     from truffler.types.device import Inviter
+    from truffler.types.policy import Policy
+    from truffler.web.fetcher import Fetcher
 
 
 def stages() -> list[Stage]:
@@ -50,28 +56,38 @@ def backend(
     return chosen
 
 
-def url_sources(ground: Ground) -> list[UrlSource]:
-    """The ways of finding addresses that the policy turns on."""
+def url_sources(
+    store: Store, policy: Policy, fetcher: Fetcher, frontier: Frontier, journal: FocusJournal, budget: Budget
+) -> list[UrlSource]:
+    """The sources of URLs that the policy turns on, each with only what it needs."""
     from truffler.devices.rejected_pages import RejectedPages
+    from truffler.discovery.queue import UrlQueue
     from truffler.discovery.session_parameters import SessionParameterLearner
     from truffler.discovery.sitemaps import SitemapSource
 
-    chosen: list[UrlSource] = [SessionParameterLearner(ground), SitemapSource(ground)]
-    if not ground.is_refresh:
-        chosen.append(
-            RejectedPages(ground.frontier, ground.journal, ground.budget, ground.store.database, ground.policy)
-        )
-    if ground.policy.search_engine and not ground.is_refresh:
+    database, focus, extractor, is_crawl = store.database, journal.focus, journal.extractor, budget.kind != "refresh"
+    queue = UrlQueue(frontier, journal, database, policy)
+    chosen: list[UrlSource] = [
+        SessionParameterLearner(queue, database, store.documents, frontier.sessions, frontier.respell),
+        SitemapSource(queue, database, is_wanted=policy.sitemaps),
+    ]
+    if is_crawl:
+        chosen.append(RejectedPages(queue, database, focus, budget))
+    if policy.search_engine and is_crawl:
         from truffler.discovery.engines.source import EngineSource
 
-        chosen.append(EngineSource(ground))
+        chosen.append(EngineSource(queue, database, policy, fetcher, extractor, focus, budget))
     services = None
-    if ground.policy.services:
+    if policy.services:
+        from truffler.services.files import Files
         from truffler.services.source import ServiceSource
 
-        chosen.append(services := ServiceSource(ground))
-    if ground.policy.deep and not ground.is_refresh:
+        services = ServiceSource(queue, database, store.documents, Files(store), extractor, is_deep=policy.deep)
+        chosen.append(services)
+    if policy.deep and is_crawl:
+        from truffler.discovery.forms.harvester import Harvester
         from truffler.discovery.forms.source import FormSource
 
-        chosen.append(FormSource(ground, services))
+        harvester = partial(Harvester, queue, database, frontier.sessions, policy.queries, extractor, focus, budget)
+        chosen.append(FormSource(queue, database, focus, harvester, services, may_render=policy.render == "auto"))
     return chosen

@@ -57,7 +57,7 @@ class RunOptions:
     """What a run is carried out with, and whom it reports to."""
 
     stages: Sequence[Stage]
-    url_sources: Callable[[Ground], list[UrlSource]]
+    url_sources: Callable[[Store, Policy, Fetcher, Frontier, FocusJournal, Budget], list[UrlSource]]
     progress: Progress
     watcher: Watcher | None = None
     backend: Backend = field(default_factory=LocalBackend)
@@ -104,7 +104,10 @@ class Coordinator:
         return stopped
 
     async def _crawl(self, ground: Ground, at_hand: dict[str, Fetched]) -> Stop:
-        policy, is_refresh, url_sources = self._policy, ground.is_refresh, self._means.url_sources(ground)
+        policy, is_refresh = self._policy, ground.is_refresh
+        url_sources = self._means.url_sources(
+            self._store, policy, ground.fetcher, ground.frontier, ground.journal, ground.budget
+        )
         no_browser = policy.render != "never" and self._means.backend.missing_browser()
         if no_browser and policy.render == "always":
             raise TrufflerError(no_browser)

@@ -10,11 +10,12 @@ from truffler.crawl.coordinator import Coordinator, RunOptions
 from truffler.crawl.ground import Ground
 from truffler.crawl.inspect.status import status
 from truffler.crawl.options import CrawlOptions
-from truffler.discovery.added_links import take_links_of_added
+from truffler.crawl.seeds import requeue, seed_problem
+from truffler.discovery.added_links import enqueue_links_of_added
 from truffler.discovery.bookmarks.seeds import BookmarkSeeds, bookmark_seeds, fitting_bookmarks
 from truffler.discovery.engines.client import DEFAULT_ENGINE, engine_for
 from truffler.discovery.fetch_settings import fetch_settings
-from truffler.discovery.seeds import enqueue_seeds, requeue, seed_problem
+from truffler.discovery.queue import UrlQueue
 from truffler.discovery.source import NoStartError
 from truffler.ingest.add import is_address
 from truffler.ingest.model_choice import ready_model, settle_model
@@ -138,15 +139,17 @@ def _prepare(ground: Ground, seeds: Sequence[str], marked: BookmarkSeeds) -> Non
         )
         log.warning("Resuming the interrupted crawl%s.", spent)
     with ground.store.database.transaction():
-        enqueue_seeds(ground, seeds)
-        marked.plant(ground)
-        take_links_of_added(ground)
-        requeue(ground)
+        store = ground.store
+        queue = UrlQueue(ground.frontier, ground.journal, store.database, ground.policy)
+        queue.enqueue_seeds(seeds)
+        marked.enqueue(queue)
+        enqueue_links_of_added(queue, store.database, store.documents, store.archive)
+        requeue(ground.frontier, store.database, ground.policy, is_resumed=ground.budget.is_resumed)
 
 
 def _result(ground: Ground, seeds: Sequence[str], stopped: Stop) -> CrawlResult:
     database, budget = ground.store.database, ground.budget
-    problems = [problem for seed in seeds if (problem := seed_problem(ground, seed))]
+    problems = [problem for seed in seeds if (problem := seed_problem(ground.frontier, seed))]
     has_read = database.value(
         f"select 1 from addresses where {SETTLED} and state = 'read' and visited_at >= ?", budget.started_at
     )

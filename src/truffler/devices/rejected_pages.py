@@ -4,30 +4,25 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from truffler.crawl.budget import Budget
-from truffler.discovery.links import LinkFollower
-from truffler.frontier.frontier import Frontier
+from truffler.discovery.queue import UrlQueue
+from truffler.discovery.source import UrlSource
+from truffler.discovery.views import BudgetView, FocusView
 from truffler.ingest.visit import Visit
-from truffler.steering.journal import FocusJournal
 from truffler.store.database import Database
 from truffler.store.urls import UrlRecord
 from truffler.types.job import Job
 from truffler.types.outcome import Fetched
-from truffler.types.policy import Policy
 from truffler.types.remote import PREFILTERED_REASON
 
 
-class RejectedPages:
+class RejectedPages(UrlSource):
     """They are evidence for the focus, but no documents. Home has the last word: it asks again for any that it
     comes to think are on the topic."""
 
-    def __init__(
-        self, frontier: Frontier, journal: FocusJournal, budget: Budget, database: Database, policy: Policy
-    ) -> None:
-        self._frontier = frontier
-        self._journal = journal
+    def __init__(self, queue: UrlQueue, database: Database, focus: FocusView, budget: BudgetView) -> None:
+        self._queue = queue
+        self._focus = focus
         self._budget = budget
-        self._links = LinkFollower(frontier, database, policy)
         self._ids = set(database.column("select id from addresses where reason = ?", PREFILTERED_REASON))
         self._review_at = 0
         self._has_news = bool(self._ids)
@@ -36,10 +31,9 @@ class RejectedPages:
         conversion = visit.outcome.conversion if isinstance(visit.outcome, Fetched) else None
         if not (conversion and conversion.is_partial and visit.parsed):
             return False
-        followed = self._links.follow(address, visit.parsed)
-        self._journal.observe_all([followed.seen_on(address)])
+        self._queue.enqueue_outlinks(address, visit.parsed, is_evidence=True)
         detail = f'{conversion.converter} sent only the opening of "{visit.parsed.reading.title[:200]}"'
-        self._frontier.close(address.id, "skipped", PREFILTERED_REASON, detail, document=None)
+        self._queue.close(address.id, "skipped", PREFILTERED_REASON, detail, document=None)
         self._ids.add(address.id)
         return True
 
@@ -50,11 +44,14 @@ class RejectedPages:
         number = self._budget.request_number
         if self._ids and self._has_news and (is_idle or number >= self._review_at):
             self._review_at, self._has_news = number + max(32, number // 8), False
-            ids, focus = np.array(sorted(self._ids)), self._journal.focus
+            ids, focus = np.array(sorted(self._ids)), self._focus
             scores = focus.scores(ids)
             for id, score in zip(ids.tolist(), scores.tolist(), strict=True):
-                if score >= focus.threshold and self._frontier.addresses.get(id).reason == PREFILTERED_REASON:
+                if (
+                    score >= focus.threshold
+                    and (address := self._queue.view.addresses.get(id)).reason == PREFILTERED_REASON
+                ):
                     self._ids.remove(id)
-                    self._frontier.reopen(id)
-                    self._frontier.pin(id, score)
+                    self._queue.reopen(id, address.via)
+                    self._queue.pin(id, score)
         return ()

@@ -10,14 +10,17 @@ these is evidence:
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
-from truffler.crawl.ground import Ground
+from truffler.discovery.queue import UrlQueue
+from truffler.discovery.source import UrlSource
+from truffler.frontier.session_ids import SessionIds
 from truffler.frontier.url_filter import SEED
 from truffler.ingest.visit import DUPLICATE, Visit
+from truffler.store.database import Database
+from truffler.store.documents import Documents
 from truffler.store.urls import UrlRecord
-from truffler.types.job import Job
 from truffler.types.outcome import Fetched, Redirected
 from truffler.web import urls
 
@@ -38,13 +41,20 @@ class _Comparisons:
     different: set[int] = field(default_factory=set)
 
 
-class SessionParameterLearner:
-    def __init__(self, ground: Ground) -> None:
-        self._store = ground.store
-        self._database = ground.store.database
-        self._frontier = ground.frontier
-        self._hosts = ground.hosts
-        self._sessions = ground.frontier.sessions
+class SessionParameterLearner(UrlSource):
+    def __init__(
+        self,
+        queue: UrlQueue,
+        database: Database,
+        documents: Documents,
+        sessions: SessionIds,
+        respell: Callable[[Sequence[tuple[UrlRecord, UrlRecord]]], None],
+    ) -> None:
+        self._queue, self._frontier, self._hosts = queue, queue.view, queue.view.hosts
+        self._database = database
+        self._documents = documents
+        self._sessions = sessions
+        self._respell = respell
         self._comparisons: defaultdict[tuple[str, str], _Comparisons] = defaultdict(_Comparisons)
         self._hosts_to_clean: set[int] = set()
         for origin, names in self._database.settings.session_parameters.items():
@@ -81,9 +91,6 @@ class SessionParameterLearner:
         if isinstance(visit.outcome, Redirected) or ("=" in address.url and self._sessions.known):
             self._clean("id = ?", address.id)
 
-    def plan(self, is_idle: bool) -> Iterable[Job]:
-        return ()
-
     def _compare(self, address: UrlRecord, name: str) -> None:
         if address.document is None:
             return
@@ -109,35 +116,28 @@ class SessionParameterLearner:
 
     def _clean(self, condition: str, value: int) -> None:
         """Takes session ids out of addresses and their documents. Of those that become equal, one stays queued."""
-        frontier, new_keys = self._frontier, dict[int, int]()
+        changes, new_keys = [], set[int]()
         query = f"select id from addresses where {condition} order by state != 'read', id"
-        for address in frontier.addresses.get_all(self._database.column(query, value)):
+        for address in self._frontier.addresses.get_all(self._database.column(query, value)):
             detail = address.detail and _URL.sub(lambda url: self._sessions.bare(url[0]), address.detail)
-            if detail != address.detail:
-                frontier.addresses.respell(address.id, address.url, address.key, detail)
-            bare = self._sessions.bare(address.url)
+            bare, key = self._sessions.bare(address.url), address.key
             if address.state == "read" and address.document and address.body is None:
                 self._clean_document(address.document, bare)
-            if bare == address.url:
-                continue
-            key, is_given = urls.key(bare), address.via == SEED and address.parent is None
-            if is_given or address.key != urls.key(address.url):
-                key = address.key
-            elif key not in new_keys and frontier.find([key])[0] < 0:
-                new_keys[key] = address.id
-            else:
-                key = address.key
-                if address.state == "queued" and not address.hops:
-                    frontier.close(address.id, "skipped", DUPLICATE, detail := f"of {bare}")
-            frontier.addresses.respell(address.id, bare, key, detail)
-            self._sessions.remember(key, *self._sessions.request_for(address))
-        if new_keys:
-            frontier.enqueuer.keys.replace({id: key for key, id in new_keys.items()})
+            if bare != address.url:
+                keeps_key = (address.via == SEED and address.parent is None) or key != urls.key(address.url)
+                if not keeps_key and urls.key(bare) not in new_keys and self._frontier.find([urls.key(bare)])[0] < 0:
+                    new_keys.add(key := urls.key(bare))
+                elif not keeps_key and address.state == "queued" and not address.hops:
+                    self._queue.close(address.id, "skipped", DUPLICATE, detail := f"of {bare}")
+                self._sessions.remember(key, *self._sessions.request_for(address))
+            if (bare, detail) != (address.url, address.detail):
+                changes.append((address, replace(address, url=bare, key=key, detail=detail)))
+        self._respell(changes)
 
     def _clean_document(self, id: int, bare: str) -> None:
         url = self._database.value("select url from documents where id = ?", id)
         if url and url != bare and self._sessions.bare(url) == bare:
-            self._store.documents.set_url(id, bare, urls.canonical(bare))
+            self._documents.set_url(id, bare, urls.canonical(bare))
 
 
 def _key_without(url: str, name: str) -> int:

@@ -1,15 +1,15 @@
 """Brings in the sitemaps of the seeds' hosts, and of other hosts once they have proved rich."""
 
 from collections import Counter
-from collections.abc import Iterable
 
-from truffler.crawl.ground import Ground
+from truffler.discovery.queue import UrlQueue
+from truffler.discovery.source import UrlSource
 from truffler.frontier.candidates import Candidate
 from truffler.frontier.frontier import URGENT
-from truffler.frontier.url_filter import SEED, SITEMAP_FILE
+from truffler.frontier.url_filter import NO_SITEMAP, SEED, SITEMAP_FILE
 from truffler.ingest.visit import Visit
+from truffler.store.database import Database
 from truffler.store.urls import UrlRecord
-from truffler.types.job import Job
 from truffler.web import urls
 
 MAX_SITEMAPS = 50
@@ -18,17 +18,18 @@ MAX_SITEMAPS = 50
 _FINDS_FIRST = 3
 
 
-class SitemapSource:
-    def __init__(self, ground: Ground) -> None:
-        self._ground = ground
+class SitemapSource(UrlSource):
+    def __init__(self, queue: UrlQueue, database: Database, *, is_wanted: bool) -> None:
+        self._queue = queue
+        self._is_wanted = is_wanted
         self._finds: Counter[int] = Counter()
         query = "select host, count(*) from addresses where via = ? group by host"
-        self._files = Counter[int](dict(map(tuple, ground.store.database.execute(query, SITEMAP_FILE))))
+        self._files = Counter[int](dict(map(tuple, database.execute(query, SITEMAP_FILE))))
 
     def claim(self, address: UrlRecord, visit: Visit) -> bool:
         reading = visit.parsed and visit.parsed.reading
         if address.via == SITEMAP_FILE and reading and reading.type not in ("sitemap", "feed"):
-            self._ground.frontier.close_as_no_sitemap(address.id, "the reply is something else")
+            self._queue.close(address.id, "skipped", NO_SITEMAP, "the reply is something else")
             return True
         return False
 
@@ -40,26 +41,17 @@ class SitemapSource:
             return
         self._finds[address.host] += is_kept
         if address.via == SEED or (is_kept and self._finds[address.host] == _FINDS_FIRST):
-            hosts, origin = self._ground.hosts, urls.origin(address.url)
+            hosts, origin = self._queue.view.hosts, urls.origin(address.url)
             robots = hosts.robots_of(hosts[address.host], origin)
             usual = [f"{origin}/sitemap.xml"] if address.via == SEED else []
             self._add((robots and robots.sitemaps) or usual, address, address.depth + 1)
 
-    def plan(self, is_idle: bool) -> Iterable[Job]:
-        return ()
-
     def _add(self, found: list[str], parent: UrlRecord, depth: int) -> None:
-        frontier = self._ground.frontier
-        if not self._ground.policy.sitemaps:
+        if not self._is_wanted:
             return
-        candidates = [Candidate(urls.key(url), url, "", SITEMAP_FILE, pinned=URGENT) for url in found]
-        new = [
-            candidate
-            for candidate, id in zip(
-                candidates, frontier.find([candidate.key for candidate in candidates]), strict=True
-            )
-            if id < 0
-        ]
-        new = new[: max(0, MAX_SITEMAPS - self._files[parent.host])]
+        files = [Candidate(urls.key(url), url, "", SITEMAP_FILE, pinned=URGENT) for url in found]
+        ids = self._queue.view.find([file.key for file in files])
+        room = max(0, MAX_SITEMAPS - self._files[parent.host])
+        new = [file for file, id in zip(files, ids, strict=True) if id < 0][:room]
         self._files[parent.host] += len(new)
-        frontier.add(new, parent, depth)
+        self._queue.enqueue_requests(new, parent, depth)

@@ -28,6 +28,7 @@ class Frontier:
     def __init__(self, database: Database, url_filter: UrlFilter, hosts: Hosts) -> None:
         self._database = database
         self._url_filter = url_filter
+        self.hosts = hosts
         self.addresses = UrlTable(database)
         self.sessions = SessionIds()
         self._arrays = FrontierArrays()
@@ -54,6 +55,9 @@ class Frontier:
     def pins_of(self, ids: Ids) -> NDArray[np.float32]:
         """NaN where the priority is to be learned."""
         return self._arrays.pins[ids]
+
+    def is_queued(self, id: int) -> bool:
+        return bool(self._arrays.states.item(id) == QUEUED)
 
     def queued(self, among: Ids | None = None) -> Ids:
         if among is None:
@@ -166,6 +170,23 @@ class Frontier:
             self._url_filter.add_root(address.url)
             if address.state == "skipped" and address.reason in POLICY_REASONS:
                 self._admit("id = ?", address.id)
+
+    def reseed(self, id: int) -> None:
+        """Makes a known URL a seed, and gives it another try if it gave nothing. It takes effect in `reconsider`."""
+        seed = self.addresses.get(id)
+        self.addresses.set_path(id, SEED, "", None, 0, seed.barren, seed.hops)
+        self.addresses.set_priority(id, URGENT)
+        end = self.addresses.destination(seed)
+        if end.document is None and (end.state == "failed" or (end.state == "skipped" and not end.visited_at)):
+            self.addresses.set_state(end.id, "queued", attempts=0)
+            self.addresses.set_priority(end.id, URGENT)
+
+    def respell(self, changes: Sequence[tuple[UrlRecord, UrlRecord]]) -> None:
+        """Takes URLs before and after they lost a session id, and stores their new `url`, `key` and `detail`."""
+        for _, new in changes:
+            self.addresses.respell(new.id, new.url, new.key, new.detail)
+        if keys := {new.id: new.key for old, new in changes if new.key != old.key}:
+            self.enqueuer.keys.replace(keys)
 
     def follow_scope(self) -> None:
         """Queues what has come into scope with the seeds that were found since the last call."""

@@ -5,25 +5,27 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from truffler.crawl.ground import Ground
 from truffler.discovery.forms.page_endpoints import FORM
 from truffler.discovery.forms.submitter import QUERY_VIA, UNSENT
+from truffler.discovery.queue import UrlQueue
+from truffler.discovery.source import UrlSource
+from truffler.focus.features.extractor import FeatureExtractor
 from truffler.frontier.candidates import Candidate
 from truffler.frontier.url_filter import SEED
 from truffler.ingest.outlinks import NOFOLLOW
 from truffler.ingest.parse import ParsedPage, original_of
 from truffler.ingest.visit import Visit
-from truffler.language.encoder import NO_MODEL, load_encoder
+from truffler.language.encoder import load_encoder
 from truffler.reading.services import recognising
 from truffler.reading.services.catalogues import Findings
 from truffler.reading.services.imports import Imports, imported_by
 from truffler.services.endpoints import Endpoints
 from truffler.services.files import Files, identity
 from truffler.services.fit import fits
-from truffler.store.database import AMONG
+from truffler.store.database import AMONG, Database
+from truffler.store.documents import Documents
 from truffler.store.urls import UrlRecord
 from truffler.types.errors import UnreadableError
-from truffler.types.job import Job
 from truffler.types.outcome import Failed, Fetched, Skipped
 from truffler.types.reading import Reading
 from truffler.types.service import ServiceDescription, to_json
@@ -47,12 +49,23 @@ _KNOWN = """
 """
 
 
-class ServiceSource:
-    def __init__(self, ground: Ground) -> None:
-        self._ground = ground
-        self._frontier = ground.frontier
-        self._database = database = ground.store.database
-        self._files = Files(ground.store)
+class ServiceSource(UrlSource):
+    def __init__(
+        self,
+        queue: UrlQueue,
+        database: Database,
+        documents: Documents,
+        files: Files,
+        extractor: FeatureExtractor,
+        *,
+        is_deep: bool,
+    ) -> None:
+        self._documents = documents
+        self._extractor = extractor
+        self._is_deep = is_deep
+        self._queue, self._frontier = queue, queue.view
+        self._database = database
+        self._files = files
         self._imports = set(database.column("select address from service_imports"))
         self._probed = set(map(urls.origin, database.column("select url from addresses where via = ?", PROBE)))
         self._endpoints = Endpoints()
@@ -76,43 +89,40 @@ class ServiceSource:
         if address.via == IMPORT or identity(address.url) in self._imports:
             self._keep_import(address, visit.outcome)
             if address.document is None and not any(service.endpoints for service in found.services):
-                self._frontier.close(address.id, "read", "part of a description")
+                self._queue.close(address.id, "read", "part of a description")
                 return True
         if address.via == PROBE and not (found and reading.type != "html"):
-            self._frontier.close(address.id, "skipped", "no catalogue", "the reply is something else")
+            self._queue.close(address.id, "skipped", "no catalogue", "the reply is something else")
             return True
         is_bare = reading.type != "html" or (
             len(reading.text) < recognising.SHELL_CHARACTERS and not visit.parsed.links
         )
         if found and not is_described and is_bare and address.document is None:
-            self._frontier.close(address.id, "read", VIEWER, "it only shows or lists descriptions")
+            self._queue.close(address.id, "read", VIEWER, "it only shows or lists descriptions")
             return True
         return False
 
     def visited(self, address: UrlRecord, visit: Visit, is_kept: bool) -> None:
         has_ended = self._frontier.addresses.get(address.id).state == "failed" if address.via == PROBE else False
         if has_ended and isinstance(visit.outcome, Failed | Skipped):
-            self._frontier.close(address.id, "skipped", "no catalogue", visit.outcome.reason)
+            self._queue.close(address.id, "skipped", "no catalogue", visit.outcome.reason)
         if (found := self._found.pop(address.id, None)) is not None and visit.parsed:
             is_kept = self._enter(address, found, is_kept)
             is_promising = is_kept or bool(found) or address.via == SEED
             # Forms wait for the descriptions that are sure to come soon, so a deep crawl puts none of them off.
-            self._favour(address, visit.parsed, _SURE if is_promising or self._ground.policy.deep else _POSSIBLE)
+            self._favour(address, visit.parsed, _SURE if is_promising or self._is_deep else _POSSIBLE)
             if is_promising:
                 self.probe(address.url, address)
         if self._endpoints:
             self._screen("id >= ?", self._screened)
             self._screened = len(self._frontier)
 
-    def plan(self, is_idle: bool) -> Iterable[Job]:
-        return ()
-
     def probe(self, url: str, page: UrlRecord) -> None:
         """Asks the host of `url`, once, for descriptions at the well-known addresses."""
         if (origin := urls.origin(url)) not in self._probed:
             self._probed.add(origin)
             for path, priority in _PROBES.items():
-                self._queue([origin + path], PROBE, page, _SURE if self._ground.policy.deep else priority)
+                self._enqueue([origin + path], PROBE, page, _SURE if self._is_deep else priority)
 
     def is_call(self, url: str) -> bool:
         return self._endpoints.is_call(url)
@@ -135,23 +145,25 @@ class ServiceSource:
             elif not found and reading.type in ("html", *recognising.PROSE_FORMATS):
                 found = recognising.read_within(original_of(fetched), reading, Imports(address.url))
         named = (match[1] for header in fetched.all_headers("Link") for match in _LINK_HEADER.finditer(header))
-        self._queue((urls.resolve(target, address.url) or "" for target in named), DESCRIPTION, address, _SURE)
+        self._enqueue((urls.resolve(target, address.url) or "" for target in named), DESCRIPTION, address, _SURE)
         return found
 
     def _page_above(self, address: UrlRecord) -> UrlRecord:
         return next((a for a in reversed(self._frontier.addresses.path(address)) if a.via != DESCRIPTION), address)
 
     def _follow(self, address: UrlRecord, found: Findings, reading: Reading) -> None:
-        self._queue([*found.leads, *(service.described_at for service in found.services)], DESCRIPTION, address, _SURE)
+        self._enqueue(
+            [*found.leads, *(service.described_at for service in found.services)], DESCRIPTION, address, _SURE
+        )
         listed = (service for service in found.services if not (service.described_at or service.operations))
-        self._queue((service.documentation for service in listed), "link", address, _LIKELY)
+        self._enqueue((service.documentation for service in listed), "link", address, _LIKELY)
         self._want(reading.metadata.get("service_imports", []), address)
 
     def _want(self, imports: list[str], importer: UrlRecord) -> None:
         """Queues imports. One that was read earlier, as a page like any other, may have imports of its own."""
         waiting = list(imports)
         for url in waiting:
-            self._queue([url], IMPORT, importer, _SURE)
+            self._enqueue([url], IMPORT, importer, _SURE)
             if identity(url) not in self._imports:
                 self._imports.add(identity(url))
                 waiting += imported_by(self._files.get(url) or b"", self._files.location(url))
@@ -170,20 +182,19 @@ class ServiceSource:
         if hosts := [host for service in services for host in self._endpoints.add(service, address.url)]:
             known = f"select id from hosts where name {AMONG}"
             self._screen(f"host in ({known})", json.dumps(hosts))
-        store = self._ground.store
         query = "select d.id from addresses a join documents d on d.id = a.document and d.address = a.id where a.id = ?"
         if not services or (document := self._database.value(query, address.id)) is None:
             return is_kept
-        store.documents.set_services(document, [to_json(service) for service in found.services])
+        self._documents.set_services(document, [to_json(service) for service in found.services])
         if self._fits(services):
-            store.documents.set_vouched(document, True)
+            self._documents.set_vouched(document, True)
             is_kept = True
         return is_kept
 
     def _fits(self, services: list[ServiceDescription]) -> bool:
         if self._database.settings.threshold is not None:
             return False  # The user has said how well a page must score.
-        return fits(services, self._ground.journal.extractor.topic, load_encoder(self._ground.store.model or NO_MODEL))
+        return fits(services, self._extractor.topic, load_encoder(self._extractor.model))
 
     def _favour(self, address: UrlRecord, page: ParsedPage, priority: float) -> None:
         """Nothing in an anchor such as "WSDL" is near to any topic, so such links are given their turn."""
@@ -196,11 +207,11 @@ class ServiceSource:
         ids = self._frontier.find(keys[:_MOST_HINTS])
         self._raise(ids[ids >= 0].tolist(), priority, address)
 
-    def _queue(self, addresses: Iterable[str], via: str, parent: UrlRecord, priority: float) -> None:
+    def _enqueue(self, addresses: Iterable[str], via: str, parent: UrlRecord, priority: float) -> None:
         found = dict.fromkeys(url for address in addresses if address and (url := urls.resolve(address)))
         if leads := [Candidate(urls.key(url), url, "", via, pinned=priority) for url in found]:
             # An import is a part of its description, and lies no deeper.
-            ids = self._frontier.add(leads, parent, parent.depth + (via != IMPORT))
+            ids = self._queue.enqueue_requests(leads, parent, parent.depth + (via != IMPORT))
             self._raise(ids.tolist(), priority, parent)
 
     def _raise(self, ids: list[int], priority: float, page: UrlRecord) -> None:
@@ -208,7 +219,7 @@ class ServiceSource:
             if address.state == "queued" and priority == _SURE:
                 self._awaited[address.id] = page.host
             if address.state == "queued" and (address.pinned or 0) < priority:
-                self._frontier.pin(address.id, priority)
+                self._queue.pin(address.id, priority)
 
     def _screen(self, condition: str, value: object) -> None:
         """Takes the calls of known operations out of the queue, such as the examples in documentation."""
@@ -219,4 +230,4 @@ class ServiceSource:
         ways = SEED, DESCRIPTION, IMPORT, PROBE, UNSENT, QUERY_VIA[FORM]
         for id, url in self._database.execute(query, value, *ways).fetchall():
             if self._endpoints.is_call(url):
-                self._frontier.close(id, "skipped", OPERATION, "truffler never calls a service")
+                self._queue.close(id, "skipped", OPERATION, "truffler never calls a service")

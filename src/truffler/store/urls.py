@@ -76,8 +76,8 @@ class UrlRecord:
         return self.state != "queued"
 
 
-class UrlTable:
-    """Reads and writes rows of `addresses`."""
+class UrlReader:
+    """Reads rows of `addresses`."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -129,6 +129,10 @@ class UrlTable:
             address = self.get(address.parent)
             path[address.id] = address
         return list(reversed(path.values()))
+
+
+class UrlTable(UrlReader):
+    """Also writes them."""
 
     def insert_all(self, shared: Mapping[str, Any], columns: Mapping[str, Sequence[Any]]) -> None:
         """Adds new URLs in one batch. They have the same `shared` values, and one each of `columns`."""

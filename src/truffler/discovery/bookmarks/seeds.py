@@ -3,11 +3,9 @@
 import logging
 from dataclasses import dataclass, field, replace
 
-from truffler.crawl.ground import Ground
 from truffler.discovery.bookmarks.relevance import rank_bookmarks
-from truffler.discovery.seeds import add_starts
+from truffler.discovery.queue import UrlQueue
 from truffler.focus.topic.similarity import TopicSimilarity
-from truffler.frontier.candidates import Candidate
 from truffler.frontier.frontier import URGENT
 from truffler.frontier.url_filter import UrlFilter
 from truffler.language.encoder import NO_MODEL, load_encoder
@@ -20,7 +18,6 @@ from truffler.types.policy import Policy
 from truffler.types.reading import Link
 from truffler.types.starts import RankedBookmark
 from truffler.types.topic import Topic
-from truffler.web import urls
 from truffler.web.polite import PoliteFetcher
 
 log = logging.getLogger(__name__)
@@ -44,19 +41,14 @@ class BookmarkSeeds:
     def save(self, store: Store) -> None:
         store.database.settings.bookmark_examples = self.examples
 
-    def plant(self, ground: Ground) -> None:
-        frontier = ground.frontier
+    def enqueue(self, queue: UrlQueue) -> None:
         links = [Link(one.bookmark.url, one.bookmark.title[:200], " ".join(one.bookmark.tags)) for one in self.best]
         pins = [URGENT if one.bookmark.url in self.examples["urls"] else min(1.0, 0.4 + one.score) for one in self.best]
-        candidates = [Candidate(urls.key(link.url), link.url, link.anchor, BOOKMARK) for link in links]
-        first_new = len(frontier)
-        ids = add_starts(ground, candidates, None, widen=True)
-        is_new = ids >= first_new
-        ground.journal.suggest_links(None, [links[at] for at in is_new.nonzero()[0]], ids[is_new], frontier)
-        queued = set(frontier.queued(ids).tolist())
-        for id, pin, before in zip(ids.tolist(), pins, frontier.pins_of(ids).tolist(), strict=True):
-            if id in queued and not before >= pin:
-                frontier.pin(id, pin)
+        first_new = len(queue.view)
+        ids = queue.enqueue(links, BOOKMARK, None, 0, scored=lambda id: id >= first_new, sets_scope=True)
+        for id, pin, before in zip(ids.tolist(), pins, queue.view.pins_of(ids).tolist(), strict=True):
+            if queue.view.is_queued(id) and not before >= pin:
+                queue.pin(id, pin)
 
 
 def fitting_bookmarks(store: Store, topic: Topic, policy: Policy) -> list[RankedBookmark]:

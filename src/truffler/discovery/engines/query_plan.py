@@ -3,13 +3,15 @@
 import math
 from typing import Any
 
-from truffler.crawl.ground import Ground
 from truffler.discovery.engines.engine import Engine, EngineQuery
 from truffler.discovery.engines.queries import PageTerms, next_query, opening_queries, spellings
+from truffler.discovery.views import BudgetView
 from truffler.focus.topic.similarity import TopicSimilarity
 from truffler.frontier.url_filter import SEED
+from truffler.store.database import Database
 from truffler.store.journal import unpack
 from truffler.types import clock
+from truffler.types.policy import Policy
 from truffler.web import urls
 from truffler.web.guard import literal
 
@@ -24,25 +26,26 @@ _OPENING_CHARACTERS = 1500
 
 
 class QueryPlan:
-    def __init__(self, ground: Ground, gauge: TopicSimilarity) -> None:
+    def __init__(self, database: Database, policy: Policy, budget: BudgetView, gauge: TopicSimilarity) -> None:
         self._gauge = gauge
-        self._ground = ground
-        self._database = ground.store.database
-        self._topic = ground.journal.extractor.topic
-        self._names = {"engine": ground.policy.search_engine, "topic": self._topic.words}
-        self._openings = opening_queries(self._topic, ground.policy.queries)
+        self._policy = policy
+        self._budget = budget
+        self._database = database
+        self._topic = gauge.topic
+        self._names = {"engine": policy.search_engine, "topic": self._topic.words}
+        self._openings = opening_queries(self._topic, policy.queries)
         self._failed: set[str] = set()
         self._spellings: dict[int, dict[str, str]] = {}
-        self._asked_at_request = ground.budget.requests
+        self._asked_at_request = budget.requests
         self._load()
         seeds = self._database.settings.seeds
-        self._has_roots = bool(seeds) or ground.policy.bookmarks
+        self._has_roots = bool(seeds) or policy.bookmarks
 
     @property
     def requests(self) -> int:
         """Those that this budget has spent, before any interruption too."""
         query = "select total(requests) from engine_searches where asked_at >= ?"
-        return int(self._database.value(query, self._ground.budget.started_at))
+        return int(self._database.value(query, self._budget.started_at))
 
     @property
     def seconds_since_last(self) -> float:
@@ -61,9 +64,9 @@ class QueryPlan:
         for promise, query in turns:
             if query.words in self._openings and query.page < _PAGES_AT_ONCE and promise >= _WORTH_TURNING:
                 return query
-        if not is_idle and self._ground.budget.requests < self._asked_at_request + self._gap(spent):
+        if not is_idle and self._budget.requests < self._asked_at_request + self._gap(spent):
             return None
-        self._asked_at_request = self._ground.budget.requests
+        self._asked_at_request = self._budget.requests
         if turns and turns[0][0] >= _WORTH_TURNING:
             return turns[0][1]
         if is_idle and len(self._rows) > 5 and not any(row["promise"] for row in self._rows[-5:]):
@@ -85,7 +88,7 @@ class QueryPlan:
 
     def within_scope(self, words: str, engine: Engine) -> str:
         """Turns to each of the scope's sites in turn, since results elsewhere would be refused."""
-        is_open = self._ground.policy.scope == "web" or (not self._has_roots and words in self._openings)
+        is_open = self._policy.scope == "web" or (not self._has_roots and words in self._openings)
         if is_open or not engine.takes_site or "site:" in words:
             return words
         seeds = self._database.column("select url from addresses where via = ? order by id", SEED)
@@ -105,8 +108,8 @@ class QueryPlan:
 
     def _gap(self, spent: int) -> float:
         """The pages to request between two searches."""
-        limit = self._ground.budget.limit
-        left = max(1, self._ground.policy.max_searches - spent)
+        limit = self._budget.limit
+        left = max(1, self._policy.max_searches - spent)
         return min(_LONGEST_GAP, max(3, (_SPREAD * limit - self._asked_at_request) / left)) if limit else _LONGEST_GAP
 
     def _new_words(self) -> str | None:

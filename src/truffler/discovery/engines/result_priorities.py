@@ -3,9 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from truffler.crawl.ground import Ground
+from truffler.discovery.queue import UrlQueue
+from truffler.discovery.views import BudgetView, FocusView
 from truffler.frontier.arrays import Ids
 from truffler.frontier.frontier import URGENT
+from truffler.store.database import Database
 from truffler.store.journal import unpack
 
 # A logistic fit to which results were on the topic, over crawls of encyclopedia topics other than the benchmark's.
@@ -14,12 +16,14 @@ _WORTH_STORING = 0.01
 
 
 class ResultPriorities:
-    def __init__(self, ground: Ground) -> None:
-        self._ground = ground
+    def __init__(self, queue: UrlQueue, database: Database, topic: str, focus: FocusView, budget: BudgetView) -> None:
+        self._queue = queue
+        self._focus = focus
+        self._budget = budget
         self._cosines: dict[int, float] = {}
         self._due = 0
         query = "select results, cosines from engine_searches where topic = ? order by id"
-        for ids, cosines in ground.store.database.execute(query, ground.journal.extractor.topic.words):
+        for ids, cosines in database.execute(query, topic):
             self.add(unpack(ids), np.frombuffer(cosines, "<f4"))
 
     def add(self, ids: Ids, cosines: NDArray[np.float32]) -> None:
@@ -28,7 +32,7 @@ class ResultPriorities:
 
     def update(self) -> None:
         """Near free unless there are new results or the crawl has moved on."""
-        frontier, done = self._ground.frontier, self._ground.budget.request_number
+        frontier, done = self._queue.view, self._budget.request_number
         if done < self._due:
             return
         self._due = done + 1 + done // 50
@@ -36,8 +40,8 @@ class ResultPriorities:
         ids = ids[~(frontier.pins_of(ids) >= URGENT)]
         if not len(ids):
             return
-        learned = self._ground.journal.focus.priorities(ids).clip(1e-4, 1 - 1e-4)
+        learned = self._focus.priorities(ids).clip(1e-4, 1 - 1e-4)
         cosines = np.array([self._cosines[id] for id in ids.tolist()])
         chances = 1 / (1 + np.exp(-(_LEARNED * np.log(learned / (1 - learned)) + _COSINE * cosines + _BASE)))
         for at in np.flatnonzero(~(np.abs(chances - frontier.pins_of(ids)) < _WORTH_STORING)):
-            frontier.pin(int(ids[at]), float(chances[at]))
+            self._queue.pin(int(ids[at]), float(chances[at]))

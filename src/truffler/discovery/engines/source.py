@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from truffler.crawl.ground import Ground
 from truffler.discovery.api_client import ApiError
 from truffler.discovery.engines.client import EngineClient
 from truffler.discovery.engines.engine import EngineQuery, EngineReply
@@ -16,19 +15,24 @@ from truffler.discovery.engines.query_plan import QueryPlan
 from truffler.discovery.engines.ranking import RankedResult, rank
 from truffler.discovery.engines.references import follow_references
 from truffler.discovery.engines.result_priorities import ResultPriorities
-from truffler.discovery.seeds import add_starts
-from truffler.discovery.source import NoStartError
+from truffler.discovery.queue import UrlQueue
+from truffler.discovery.source import NoStartError, UrlSource
+from truffler.discovery.views import BudgetView, FocusView
+from truffler.focus.features.extractor import FeatureExtractor
 from truffler.focus.topic.similarity import TopicSimilarity
 from truffler.frontier.candidates import Candidate
 from truffler.ingest.visit import Visit
-from truffler.language.encoder import NO_MODEL, load_encoder
+from truffler.language.encoder import load_encoder
+from truffler.store.database import Database
 from truffler.store.journal import pack
 from truffler.store.urls import UrlRecord
 from truffler.types import clock
 from truffler.types.errors import TrufflerError
 from truffler.types.job import Commit, Job
+from truffler.types.policy import Policy
 from truffler.types.reading import Link
 from truffler.web import urls
+from truffler.web.fetcher import Fetcher
 
 log = logging.getLogger(__name__)
 
@@ -39,29 +43,35 @@ _FAILURES_IN_A_ROW = 3
 _SHORT_WAIT = 1.0
 
 
-class EngineSource:
-    def __init__(self, ground: Ground) -> None:
-        self._ground = ground
-        self._database = ground.store.database
-        topic = ground.journal.extractor.topic
-        self._client = EngineClient(ground.policy, topic.words, ground.fetcher)
-        self._gauge = TopicSimilarity(topic, load_encoder(ground.store.model or NO_MODEL))
-        self._plan = QueryPlan(ground, self._gauge)
-        self._priorities = ResultPriorities(ground)
+class EngineSource(UrlSource):
+    def __init__(
+        self,
+        queue: UrlQueue,
+        database: Database,
+        policy: Policy,
+        fetcher: Fetcher,
+        extractor: FeatureExtractor,
+        focus: FocusView,
+        budget: BudgetView,
+    ) -> None:
+        self._queue = queue
+        self._database = database
+        topic = extractor.topic
+        self._client = EngineClient(policy, topic.words, fetcher)
+        self._gauge = TopicSimilarity(topic, load_encoder(extractor.model))
+        self._plan = QueryPlan(database, policy, budget, self._gauge)
+        self._priorities = ResultPriorities(queue, database, topic.words, focus, budget)
         self._client.caller.requests = self._charged = self._plan.requests
         self._client.caller.rest(self._client.caller.pause - self._plan.seconds_since_last)
         self._is_asking = False
         self._failures = 0
         self._error: ApiError | None = None
 
-    def claim(self, address: UrlRecord, visit: Visit) -> bool:
-        return False
-
     def visited(self, address: UrlRecord, visit: Visit, is_kept: bool) -> None:
         engine = self._client.engine
         is_article = isinstance(engine, MediaWiki) and urls.origin(address.url) == urls.origin(engine.url)
         if is_kept and is_article and visit.parsed:
-            follow_references(self._ground, address, visit.parsed, self._gauge)
+            follow_references(self._queue, address, visit.parsed, self._gauge)
 
     def plan(self, is_idle: bool) -> Iterable[Job]:
         self._priorities.update()
@@ -91,15 +101,13 @@ class EngineSource:
         return Candidate(urls.key(url, SEARCH), url, f"{self._client.engine.name}: {sent.words}", SEARCH)
 
     def _take(self, query: EngineQuery, search: Candidate, answer: EngineReply, ranked: list[RankedResult]) -> None:
-        ground, frontier, caller = self._ground, self._ground.frontier, self._client.caller
-        (parent,) = frontier.add([search], None, 0).tolist()
-        frontier.close(parent, "read")
+        queue, caller = self._queue, self._client.caller
+        (parent,) = queue.enqueue_requests([search], None, 0).tolist()
+        queue.close(parent, "read")
         may_store = self._client.engine.allows_storing
         links = [Link(r.url, r.title[:200], r.description) if may_store else Link(r.url) for r, _ in ranked]
-        candidates = [Candidate(urls.key(link.url), link.url, link.anchor, RESULT) for link in links]
-        first_new = len(frontier)
-        ids = add_starts(ground, candidates, frontier.addresses.get(parent), widen=self._plan.sets_scope(query))
-        ground.journal.suggest_links(parent, links, ids, frontier)
+        first_new = len(queue.view)
+        ids = queue.enqueue(links, RESULT, queue.view.addresses.get(parent), 0, sets_scope=self._plan.sets_scope(query))
         cosines = np.array([one.cosine for one in ranked], "<f4")
         self._priorities.add(ids, cosines)
         promise = float(np.minimum(2 * cosines, 1)[ids >= first_new].sum())

@@ -7,11 +7,12 @@ from itertools import islice
 
 import numpy as np
 
-from truffler.crawl.ground import Ground
 from truffler.discovery.forms import link_cues, oai
 from truffler.discovery.forms.history import FormHistory
 from truffler.discovery.forms.markup import FormPage
 from truffler.discovery.forms.page_endpoints import OAI, FormEndpoint, form_endpoints, is_same_body, services
+from truffler.discovery.queue import UrlQueue
+from truffler.discovery.views import FocusView
 from truffler.frontier.candidates import Candidate
 from truffler.ingest.outlinks import NOFOLLOW
 from truffler.ingest.parse import ParsedPage, original_of
@@ -30,9 +31,9 @@ _FIRST_PAGES, _THEN_EVERY = 20, 10
 
 
 class EndpointFinder:
-    def __init__(self, ground: Ground, ledger: FormHistory) -> None:
-        self._frontier = ground.frontier
-        self._focus = ground.journal.focus
+    def __init__(self, queue: UrlQueue, focus: FocusView, ledger: FormHistory) -> None:
+        self._queue, self._frontier = queue, queue.view
+        self._focus = focus
         self._ledger = ledger
         self._record = ledger.cues()
         self._pages: Counter[int] = Counter()
@@ -78,13 +79,13 @@ class EndpointFinder:
         )[:_LINKS_A_PAGE]
         for (against, _, _), id in zip(ranked, self._frontier.find([key for *_, key in ranked]).tolist(), strict=True):
             ids = np.array([id])
-            if id < 0 or not len(self._frontier.queued(ids)) or not math.isnan(self._frontier.pins_of(ids)[0]):
+            if id < 0 or not self._frontier.is_queued(id) or not math.isnan(self._frontier.pins_of(ids)[0]):
                 continue
             host = int(self._frontier.hosts_of(ids)[0])
             if self._hurried[host] < _LINKS_A_HOST:
                 self._hurried[host] += 1
                 self._sought.add(id)
-                self._frontier.pin(id, max(-against, float(self._focus.priorities(ids)[0])))
+                self._queue.pin(id, max(-against, float(self._focus.priorities(ids)[0])))
 
     def redirected(self, source: int, target: int) -> None:
         if source in self._sought:
@@ -111,4 +112,4 @@ class EndpointFinder:
         if self._frontier.find([key])[0] < 0 and self._services[page.host] < _SERVICES_A_HOST:
             self._services[page.host] += 1
             candidate = Candidate(key, url, "", kind + DESCRIPTION, pinned=_SERVICE_PRIORITY)
-            self._described[int(self._frontier.add([candidate], page, page.depth)[0])] = page.host
+            self._described[int(self._queue.enqueue_requests([candidate], page, page.depth)[0])] = page.host

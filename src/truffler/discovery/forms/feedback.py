@@ -1,8 +1,10 @@
 """Keeps the prospector abreast of the collection: the pages read, and their scores as the focus revises them."""
 
-from truffler.crawl.ground import Ground
 from truffler.discovery.forms.query_selector import QuerySelector
 from truffler.discovery.forms.term_stats import MAX_PAGES
+from truffler.discovery.views import BudgetView
+from truffler.store.database import Database
+from truffler.store.urls import UrlReader
 
 _SCORE = "coalesce(mark, score, 0)"
 # Pages off the topic only show which words are common, and a sample does that.
@@ -10,10 +12,10 @@ _OTHERS_EVERY = 5
 
 
 class PageFeedback:
-    def __init__(self, ground: Ground, selector: QuerySelector) -> None:
-        self._database = ground.store.database
-        self._addresses = ground.frontier.addresses
-        self._budget = ground.budget
+    def __init__(self, database: Database, budget: BudgetView, selector: QuerySelector) -> None:
+        self._database = database
+        self._addresses = UrlReader(database)
+        self._budget = budget
         self._selector = selector
         self._last = 0
         self._rescore_at = 0

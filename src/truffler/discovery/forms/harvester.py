@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from truffler.crawl.ground import Ground
 from truffler.discovery.forms.endpoint import ResultPage, SearchEndpoint
 from truffler.discovery.forms.feedback import PageFeedback
 from truffler.discovery.forms.history import FormHistory, ListedResult
@@ -15,10 +14,12 @@ from truffler.discovery.forms.queries import SentQuery
 from truffler.discovery.forms.query_selector import QuerySelector
 from truffler.discovery.forms.result_queue import ResultQueue
 from truffler.discovery.forms.submitter import Submitter
-from truffler.frontier.candidates import Candidate
-from truffler.ingest.outlinks import NOFOLLOW
+from truffler.discovery.queue import UrlQueue
+from truffler.discovery.views import BudgetView, FocusView
+from truffler.focus.features.extractor import FeatureExtractor
+from truffler.frontier.session_ids import SessionIds
 from truffler.language.encoder import load_encoder
-from truffler.language.models import NO_MODEL
+from truffler.store.database import Database
 from truffler.store.urls import UrlRecord
 from truffler.types.reading import Link
 from truffler.web import urls
@@ -35,17 +36,29 @@ _SPENT_EVERY = 16
 
 
 class Harvester:
-    def __init__(self, ground: Ground, ledger: FormHistory, is_call: Callable[[str], bool]) -> None:
+    def __init__(
+        self,
+        queue: UrlQueue,
+        database: Database,
+        sessions: SessionIds,
+        queries: Sequence[str],
+        extractor: FeatureExtractor,
+        focus: FocusView,
+        budget: BudgetView,
+        is_call: Callable[[str], bool],
+    ) -> None:
         self._is_call = is_call
-        self._ground, self._frontier, self._ledger = ground, ground.frontier, ledger
-        extractor, encoder = ground.journal.extractor, load_encoder(ground.store.model or NO_MODEL)
+        self._queue, self._frontier, self._ledger = queue, queue.view, FormHistory(database)
+        self._sessions = sessions
+        self._focus = focus
+        encoder = load_encoder(extractor.model)
         widened = [*(phrase for phrase, _ in extractor.topic.expansion[:100]), *extractor.words]
-        language = ground.store.database.value(
+        language = database.value(
             "select language from documents where language != '' group by 1 order by count(*) desc limit 1"
         )
-        selector = QuerySelector(extractor.topic.words, widened, ground.policy.queries, encoder, language or "en")
+        selector = QuerySelector(extractor.topic.words, widened, queries, encoder, language or "en")
         self._titles, self._chooser = selector.titles, selector.chooser
-        self._study, self._picker = PageFeedback(ground, selector), ResultQueue(ground, selector.titles)
+        self._study, self._picker = PageFeedback(database, budget, selector), ResultQueue(queue, selector.titles)
         self.callers: dict[str, Submitter] = {}
         self._doors_on: Counter[int] = Counter()
         self._news = 1
@@ -92,7 +105,7 @@ class Harvester:
         self._choose([caller for caller in callers if caller.waiting is None and not caller.is_retrying], is_idle)
         served = described | {c.source.host for c in callers if c.kind != FORM and c.worth >= _WORTH_BEFORE_FORMS}
         open_ = [c for c in callers if c.worth >= LEAST_WORTH and (c.kind != FORM or c.source.host not in served)]
-        near = (caller.worth for caller in open_ if self._ground.hosts.are_near(np.array([caller.source.host]))[0])
+        near = (caller.worth for caller in open_ if self._frontier.hosts.are_near(np.array([caller.source.host]))[0])
         least = 0.0 if is_idle else min(0.4, 0.6 * max([best, *near]))
         self._picker.release(least)
         for caller in open_:
@@ -108,7 +121,7 @@ class Harvester:
         self._study.catch_up()
         if not len(self._titles.ids):
             return 0.0
-        self._titles.review(self._ground.journal.focus.priorities)
+        self._titles.review(self._focus.priorities)
         return self._picker.gather()
 
     def _choose(self, free: list[Submitter], is_idle: bool) -> None:
@@ -133,31 +146,24 @@ class Harvester:
     def _answered(
         self, caller: Submitter, address: UrlRecord, asked: SentQuery, results: ResultPage, problem: str | None
     ) -> None:
-        listed = self._queue(results.links, address, caller)
+        listed = self._enqueue(results.links, address, caller)
         stored = replace(asked, next=asked.next and caller.storable(asked.next))
         asked.id = self._ledger.add_asking(caller.id, address.id, stored, problem, listed)
         self._take_in(caller, asked, listed)
         self._news += 1 + len(self._titles.ids)
 
-    def _queue(self, links: Sequence[Link], page: UrlRecord, caller: Submitter) -> list[ListedResult]:
-        keyed = {urls.key(link.url): link for link in links}
-        candidates = [
-            Candidate(key, link.url, link.anchor, NOFOLLOW if link.nofollow else caller.kind)
-            for key, link in keyed.items()
+    def _enqueue(self, links: Sequence[Link], page: UrlRecord, caller: Submitter) -> list[ListedResult]:
+        def is_new(id: int) -> bool:
+            return self._frontier.is_queued(id) and id not in self._titles
+
+        links, first_new = list({urls.key(link.url): link for link in links}.values()), len(self._frontier)
+        ids = self._queue.enqueue(links, caller.kind, page, caller.source.depth + 2, scored=is_new)
+        return [
+            ListedResult(id, link, is_new(id))
+            for id, link in zip(ids.tolist(), links, strict=True)
+            # One that the URL filter keeps out can be neither judged nor found.
+            if self._frontier.is_queued(id) or id < first_new
         ]
-        first_new = len(self._frontier)
-        ids = self._frontier.add(candidates, page, caller.source.depth + 2)
-        waiting = set(self._frontier.queued(ids).tolist())
-        listed = [
-            ListedResult(id, link, id in waiting and id not in self._titles)
-            for id, link in zip(ids.tolist(), keyed.values(), strict=True)
-            # One that the rules keep out can be neither judged nor found.
-            if id in waiting or id < first_new
-        ]
-        new = [each for each in listed if each.is_new]
-        new_ids = np.array([each.address for each in new], np.int64)
-        self._ground.journal.suggest_links(None, [each.link for each in new], new_ids, self._frontier)
-        return listed
 
     def _take_in(self, caller: Submitter, asked: SentQuery, listed: list[ListedResult]) -> None:
         caller.history.asked.append(asked)
@@ -166,7 +172,9 @@ class Harvester:
             self._titles.add(asked.id, ids, links, new, asked.seen if asked.query.words else None)
 
     def _enter(self, id: int, name: str, kind: str, source: UrlRecord) -> Submitter:
-        caller = self.callers[name] = Submitter(id, name, kind, source, self._ground, self._answered)
+        caller = self.callers[name] = Submitter(
+            id, name, kind, source, self._queue, self._sessions, self._ledger, self._answered
+        )
         self._chooser.histories[id] = caller.history
         self._doors_on[source.host] += 1
         return caller

@@ -5,8 +5,8 @@ Their chances move with every page read. Holding them in memory spares rewriting
 
 import numpy as np
 
-from truffler.crawl.ground import Ground
 from truffler.discovery.forms.result_scorer import ResultScorer
+from truffler.discovery.queue import UrlQueue
 from truffler.frontier.arrays import Ids
 from truffler.frontier.frontier import URGENT
 
@@ -15,9 +15,9 @@ _NONE = np.empty(0, np.int64)
 
 
 class ResultQueue:
-    def __init__(self, ground: Ground, titles: ResultScorer) -> None:
-        self._frontier = ground.frontier
-        self._hosts = ground.hosts
+    def __init__(self, queue: UrlQueue, titles: ResultScorer) -> None:
+        self._queue, self._frontier = queue, queue.view
+        self._hosts = queue.view.hosts
         self._titles = titles
         self._held: Ids = _NONE
         self._released: Ids = _NONE
@@ -30,12 +30,12 @@ class ResultQueue:
         """Takes back all results that have not been requested. Returns the best chance among those within reach."""
         frontier = self._frontier
         self._held = np.union1d(self._held, frontier.queued(self._titles.ids))
-        frontier.hold(self._held)
+        self._queue.hold(self._held)
         # Seeds and the targets of redirects wait for nothing.
         self._release(self._held[frontier.pins_of(self._held) >= URGENT])
         dropped = self._titles.prune()
         for id in (unwanted := np.intersect1d(self._held, np.array(list(dropped), np.int64))).tolist():
-            frontier.pin(id, dropped[id])
+            self._queue.pin(id, dropped[id])
         self._release(unwanted)
         ids, chances = self._waiting()
         return float(chances[self._hosts.are_near(frontier.hosts_of(ids))].max(initial=0))
@@ -47,7 +47,7 @@ class ResultQueue:
         firsts = [np.flatnonzero(hosts == host)[:_A_HOST] for host in np.unique(hosts)]
         chosen = order[np.sort(np.concatenate([_NONE, *firsts]))[:_IN_ALL]]
         for id, chance in zip(ids[chosen].tolist(), chances[chosen].tolist(), strict=True):
-            self._frontier.pin(id, round(chance, 4))
+            self._queue.pin(id, round(chance, 4))
         self._released = ids[chosen]
         self._release(self._released)
 
@@ -56,5 +56,5 @@ class ResultQueue:
         return self._titles.ids[is_held], self._titles.chances[is_held]
 
     def _release(self, ids: Ids) -> None:
-        self._frontier.release(ids)
+        self._queue.release(ids)
         self._held = np.setdiff1d(self._held, ids)

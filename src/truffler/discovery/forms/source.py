@@ -1,10 +1,9 @@
 """Joins deep crawling to the crawl's loop: it takes the replies to its own requests, and looks into all others."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Protocol
 
-from truffler.crawl.ground import Ground
 from truffler.discovery.forms.endpoint import ResultPage
 from truffler.discovery.forms.endpoint_finder import DESCRIPTION, EndpointFinder
 from truffler.discovery.forms.harvester import Harvester
@@ -13,9 +12,12 @@ from truffler.discovery.forms.markup import FormPage
 from truffler.discovery.forms.page_endpoints import FORM, FormEndpoint, service_endpoint
 from truffler.discovery.forms.results import is_record
 from truffler.discovery.forms.submitter import QUERY_VIA, RENEWAL_VIA, Submitter
-from truffler.discovery.links import LinkFollower
+from truffler.discovery.queue import UrlQueue
+from truffler.discovery.source import UrlSource
+from truffler.discovery.views import FocusView
 from truffler.ingest.parse import ParsedPage, original_of
 from truffler.ingest.visit import Visit
+from truffler.store.database import Database
 from truffler.store.urls import UrlRecord
 from truffler.types.errors import UnreadableError
 from truffler.types.job import Job
@@ -38,21 +40,31 @@ class Operations(Protocol):
         """Those whose descriptions are on their way."""
 
 
-class FormSource:
-    def __init__(self, ground: Ground, operations: Operations | None = None) -> None:
+class FormSource(UrlSource):
+    def __init__(
+        self,
+        queue: UrlQueue,
+        database: Database,
+        focus: FocusView,
+        harvester: Callable[[Callable[[str], bool]], Harvester],
+        operations: Operations | None,
+        *,
+        may_render: bool,
+    ) -> None:
+        """`harvester` is called, with `Operations.is_call`, once there is an endpoint to query."""
         self._operations = operations
-        self._ground = ground
-        self._frontier = ground.frontier
-        self._ledger = FormHistory(ground.store.database)
-        self._seeker = EndpointFinder(ground, self._ledger)
-        self._links = LinkFollower(ground.frontier, ground.store.database, ground.policy)
+        self._new_harvester = harvester
+        self._may_render = may_render
+        self._queue = queue
+        self._ledger = FormHistory(database)
+        self._seeker = EndpointFinder(queue, focus, self._ledger)
         self._has_doors = bool(self._ledger.endpoints())
         self._claimed: set[int] = set()
 
     @cached_property
     def _harvest(self) -> Harvester:
         self._has_doors = True
-        return Harvester(self._ground, self._ledger, self._operations.is_call if self._operations else lambda _: False)
+        return self._new_harvester(self._operations.is_call if self._operations else lambda _: False)
 
     def claim(self, address: UrlRecord, visit: Visit) -> bool:
         is_description = address.via.endswith(DESCRIPTION)
@@ -70,9 +82,10 @@ class FormSource:
         if caller and self._took_record(caller, address, reply, visit.parsed):
             return False
         self._claimed.add(address.id)
-        self._frontier.close(address.id, "read")
+        self._queue.close(address.id, "read")
         if is_linked:
-            self._pass_on(address, visit.parsed)
+            # A list that a page links to, as a record does to its subjects, gives ordinary links.
+            self._queue.enqueue_outlinks(address, visit.parsed, is_evidence=False)
         elif is_description:
             self._take_description(address, reply)
         elif caller and "nofollow" in visit.parsed.reading.robots:
@@ -84,7 +97,7 @@ class FormSource:
     def visited(self, address: UrlRecord, visit: Visit, is_kept: bool) -> None:
         if self._has_doors:
             self._harvest.note_visit()
-        now = self._frontier.addresses.get(address.id)
+        now = self._queue.view.addresses.get(address.id)
         if now.state == "redirected" and now.target is not None:
             self._seeker.redirected(address.id, now.target)
         elif isinstance(visit.outcome, Fetched) and visit.parsed and address.id not in self._claimed:
@@ -104,18 +117,11 @@ class FormSource:
             self._harvest.plan(self._seeker.awaiting(is_idle) | awaited, is_idle)
         return ()
 
-    def _pass_on(self, address: UrlRecord, parsed: ParsedPage) -> None:
-        """A list that a page links to, as a record does to its subjects, gives ordinary links."""
-        followed = self._links.follow(address, parsed)
-        new = followed.is_new.nonzero()[0]
-        self._ground.journal.miss(address.id)
-        self._ground.journal.suggest(address.id, followed.sight.only(new), followed.ids[new], followed.hosts[new])
-
     def _take_description(self, address: UrlRecord, reply: Original) -> None:
         try:
             endpoint = service_endpoint(address.via.removesuffix(DESCRIPTION), reply)
         except UnreadableError as error:
-            self._frontier.close(address.id, "skipped", error.reason, error.detail or None)
+            self._queue.close(address.id, "skipped", error.reason, error.detail or None)
         else:
             self._harvest.meet(endpoint, address)
 
@@ -125,9 +131,7 @@ class FormSource:
             return False
         if parsed.reading.type == "html" and not is_record(FormPage.of(reply), caller.move.query, parsed.word_count):
             return False
-        self._frontier.addresses.set_via(address.id, caller.kind)
-        self._frontier.close(address.id, "queued")
-        self._frontier.release(self._frontier.find([address.key]))
+        self._queue.reopen(address.id, caller.kind)
         address.via = caller.kind
         caller.accept(address, ResultPage([Link(address.url, parsed.reading.title)]))
         return True
@@ -136,4 +140,4 @@ class FormSource:
         """The crawl will then ask for it again, rendered."""
         if not parsed.reading.needs_browser or fetched.rendered or address.render or address.body is not None:
             return False
-        return self._ground.policy.render == "auto" and not browser.unavailable()
+        return self._may_render and not browser.unavailable()

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable
 from dataclasses import replace
 
-from truffler.crawl.ground import Ground
 from truffler.discovery.forms.endpoint import FormRequest, ResultPage, SearchEndpoint
 from truffler.discovery.forms.history import FormHistory
 from truffler.discovery.forms.markup import FormPage
@@ -18,7 +17,9 @@ from truffler.discovery.forms.page_endpoints import (
 )
 from truffler.discovery.forms.queries import NextQuery, QueryHistory, SentQuery
 from truffler.discovery.forms.results import says_session_ended
+from truffler.discovery.queue import UrlQueue
 from truffler.frontier.candidates import Candidate
+from truffler.frontier.session_ids import SessionIds
 from truffler.store.urls import UrlRecord
 from truffler.types.errors import UnreadableError
 from truffler.types.reading import Original
@@ -37,7 +38,17 @@ Answered = Callable[["Submitter", UrlRecord, SentQuery, ResultPage, str | None],
 
 
 class Submitter:
-    def __init__(self, id: int, name: str, kind: str, source: UrlRecord, ground: Ground, answered: Answered) -> None:
+    def __init__(
+        self,
+        id: int,
+        name: str,
+        kind: str,
+        source: UrlRecord,
+        queue: UrlQueue,
+        sessions: SessionIds,
+        ledger: FormHistory,
+        answered: Answered,
+    ) -> None:
         """`source` shows or describes the door. `answered` is told of each page of results, or of its failure."""
         self.id, self.name, self.kind, self.source = id, name, kind, source
         self.history = QueryHistory(source.host)
@@ -48,8 +59,9 @@ class Submitter:
         self.waiting: int | None = None
         """The address whose reply is awaited."""
         self.problem: str | None = None
-        self._frontier = ground.frontier
-        self._ledger = FormHistory(ground.store.database)
+        self._queue, self._frontier = queue, queue.view
+        self._sessions = sessions
+        self._ledger = ledger
         self._answered = answered
         self._failures = 0
         self._uses = 0
@@ -62,7 +74,7 @@ class Submitter:
         """Queues its move, or the request for its page. `is_call` knows the operations of services."""
         if self.endpoint is None:
             via = RENEWAL_VIA if self.kind == FORM else QUERY_VIA[self.kind]
-            self._queue(FormRequest(self.source.url), "", via, self.source.depth, priority)
+            self._enqueue(FormRequest(self.source.url), "", via, self.source.depth, priority)
         elif self.move:
             query, last = self.move.query, self.move.after
             request = last.next if last else self.endpoint.request(query)
@@ -73,7 +85,7 @@ class Submitter:
             if request and self.kind == FORM and is_call(request.url):
                 self._give_up("its form would call an operation of a service")
             elif request:
-                self._queue(request, anchor, QUERY_VIA[self.kind], self.source.depth + 1, priority)
+                self._enqueue(request, anchor, QUERY_VIA[self.kind], self.source.depth + 1, priority)
             else:
                 self._answer(self.source, ResultPage(), "query too long")
 
@@ -142,30 +154,30 @@ class Submitter:
 
     def storable(self, request: FormRequest) -> FormRequest:
         url, body = self._form.unsigned(request) if self._form else request
-        return FormRequest(self._frontier.sessions.bare(url), body)
+        return FormRequest(self._sessions.bare(url), body)
 
     def _note_secrets(self, endpoint: SearchEndpoint | None) -> None:
         if isinstance(endpoint, FormEndpoint) and (secrets := endpoint.secrets):
             for url in (self.source.url, endpoint.filling.form.action or self.source.url):
-                self._frontier.sessions.known.setdefault(urls.origin(url), set()).update(secrets)
+                self._sessions.known.setdefault(urls.origin(url), set()).update(secrets)
 
-    def _queue(self, request: FormRequest, anchor: str, via: str, depth: int, priority: float, hops: int = 0) -> None:
+    def _enqueue(self, request: FormRequest, anchor: str, via: str, depth: int, priority: float, hops: int = 0) -> None:
         frontier, (url, body) = self._frontier, request
         key = urls.key(url, "GET" if body is None else "POST", body or "")
         if frontier.find([key])[0] >= 0:
             # The same request again, with another session.
             key = urls.key(url, f"again {len(frontier)}", body or "")
         stored = self.storable(request)
-        ids = frontier.add(
+        ids = self._queue.enqueue_requests(
             [Candidate(key, stored.url, anchor, via, stored.body, priority)], self.source, depth, hops=hops
         )
         if stored != request:
-            frontier.sessions.remember(key, url, body)
+            self._sessions.remember(key, url, body)
         self.waiting = int(ids[0])
-        if len(frontier.queued(ids)):
+        if frontier.is_queued(self.waiting):
             # Queued in memory alone, so that no later run sends it with a session that has died with this one.
-            frontier.close(self.waiting, "skipped", UNSENT)
-            frontier.release(ids)
+            self._queue.close(self.waiting, "skipped", UNSENT)
+            self._queue.release(ids)
 
     def _follow(self, address: UrlRecord, target: UrlRecord) -> None:
         if target.state == "queued" and target.visited_at is None:
@@ -178,8 +190,8 @@ class Submitter:
                 self.accept(address, ResultPage())
         else:
             # Some sites keep the results in the session, and show them all at one address.
-            url, _ = self._frontier.sessions.request_for(target)
-            self._queue(FormRequest(url), address.anchor, address.via, address.depth, 1.0, address.hops + 1)
+            url, _ = self._sessions.request_for(target)
+            self._enqueue(FormRequest(url), address.anchor, address.via, address.depth, 1.0, address.hops + 1)
 
     def _reopen(self, reply: Original) -> None:
         endpoints = form_endpoints(FormPage.of(reply)) if self.kind == FORM else [service_endpoint(self.kind, reply)]

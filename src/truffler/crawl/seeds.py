@@ -1,0 +1,44 @@
+"""What a new crawl gives another try, and why a seed gave nothing."""
+
+from truffler.frontier.frontier import Frontier
+from truffler.frontier.robots_cache import FORBIDDEN, NOT_SERVED
+from truffler.frontier.url_filter import SEED
+from truffler.ingest.block_detector import SHORT_WORDS
+from truffler.store.database import Database
+from truffler.store.urls import SETTLED
+from truffler.types.policy import Policy
+from truffler.web import urls
+from truffler.web.guard import AddressRefusedError
+
+# While a crawl has found nothing beyond a few words at its seeds, those may have been a block page without marks.
+_DOUBTFUL_SEEDS = f"""
+    select a.id from addresses a left join documents d on d.id = a.document
+    where {SETTLED} and a.via = '{SEED}' and (word_count <= {SHORT_WORDS} or reason = 'noindex' or state = 'redirected')
+    and not exists (select 1 from documents where address not null and word_count > {SHORT_WORDS})
+    and not exists (select 1 from documents where address not null and via != '{SEED}')
+"""
+
+
+def requeue(frontier: Frontier, database: Database, policy: Policy, *, is_resumed: bool) -> None:
+    """Gives another chance to whatever was turned away for a reason that may have passed."""
+    passing = [FORBIDDEN, NOT_SERVED, AddressRefusedError.reason, "no browser"]
+    if is_resumed:
+        frontier.reconsider(passing)
+        return
+    frontier.addresses.requeue_failed()
+    frontier.reconsider([*passing, "no text layer"] if policy.ocr else passing)
+    for id in database.column(_DOUBTFUL_SEEDS):
+        frontier.ask_again(id)
+
+
+def seed_problem(frontier: Frontier, seed: str) -> str | None:
+    """A sentence on why a seed gave nothing, if it did not."""
+    addresses = frontier.addresses
+    end = addresses.destination(addresses.get(int(frontier.find([urls.key(seed)])[0])))
+    if end.state == "queued":
+        cause = frontier.hosts[end.host].problem
+    elif end.state == "read" or end.document or end.reason == "noindex":
+        cause = None
+    else:
+        cause = f"{end.reason} ({end.detail.rstrip('.')})" if end.detail else end.reason
+    return cause and f"The seed {seed} cannot be read: {cause}."
