@@ -14,12 +14,14 @@ import re
 import sys
 import time
 from collections import Counter
+from itertools import islice
 from pathlib import Path
 from statistics import mean
 
 from selectolax.lexbor import LexborHTMLParser
 
-from truffler.ingest.fingerprint import NearIndex, fingerprint
+from truffler.ingest.dedup.comparison import PageText, is_near_copy
+from truffler.ingest.dedup.fingerprint import NearIndex, fingerprint
 from truffler.reading.html import read_html
 from truffler.types.reading import Original, ReadOptions
 
@@ -80,13 +82,18 @@ def share_kept(body, text):
     return (expected & Counter(re.findall(r"\w", text))).total() / expected.total() if expected else 1.0
 
 
+def original(index, documents, title, text):
+    """The number of the indexed document that the text is taken for a copy of."""
+    proposed = islice(index.matches(fingerprint(title, text)), 3)
+    return next((n for n in proposed if is_near_copy(PageText(*documents[n]), PageText(title, text))), None)
+
+
 def matches(documents):
     """The pairs of documents whose texts differ and that are still taken for copies."""
     index, found = NearIndex(), []
     for number, (title, text) in enumerate(documents):
-        mark = fingerprint(title, text)
-        if (other := index.find(mark)) is None:
-            index.add(number, mark)
+        if (other := original(index, documents, title, text)) is None:
+            index.add(number, fingerprint(title, text))
         elif documents[other][1] != text:
             found.append((other, number))
     return found
@@ -117,13 +124,14 @@ def copies(path="../shared/data/encyclopedia/articles.jsonl.gz"):
     for length in (100, 300, 1000, None):
         cut = [(title, " ".join(text.split()[:length])) for title, text in documents[::5]]
         index = NearIndex()
-        for number, (title, text) in enumerate(cut):
-            index.add(number, fingerprint(title, f"{text} Updated 3 May 2021. Read 1,204 times."))
+        dated = [(title, f"{text} Updated 3 May 2021. Read 1,204 times.") for title, text in cut]
+        for number, document in enumerate(dated):
+            index.add(number, fingerprint(*document))
         for change, form in (
             ("date and counter", "{} Updated 17 June 2022. Read 1,377 times."),
             ("banner", BANNER + " {} Updated 3 May 2021. Read 1,204 times."),
         ):
-            found = mean(index.find(fingerprint(title, form.format(text))) == n for n, (title, text) in enumerate(cut))
+            found = mean(original(index, dated, title, form.format(text)) == n for n, (title, text) in enumerate(cut))
             print(f"{length or 'all'} words, changed {change}: {found:.1%} found")
 
 

@@ -26,7 +26,7 @@ from truffler.crawl import run as crawling
 from truffler.crawl.backend import LocalBackend
 from truffler.crawl.coordinator import LIKELY, RunOptions
 from truffler.crawl.options import CrawlOptions
-from truffler.ingest.fingerprint import fingerprint
+from truffler.ingest.dedup.fingerprint import fingerprint
 from truffler.ingest.outlinks import PAGE, Outlink, Outlinks
 from truffler.ingest.parse import PageParser
 from truffler.ingest.visit import Visit

@@ -64,7 +64,7 @@ class BlockPageHandler:
                 return None if exact is None else block_detector.missing(address.url, exact)
             if parsed.reading.is_error_page and self._database.value(query, address.document) is None:
                 return None
-            is_copy = self._document_writer.copy_of(parsed) not in (None, address.document)
+            is_copy = self._document_writer.deduplicator.copy_of(parsed) not in (None, address.document)
             return block_detector.replaced(self._database, address.document, address.url, parsed, is_copy=is_copy)
         if parsed is None or not isinstance(fetched, Fetched) or address.via not in _LINKED or address.body:
             return None
@@ -72,7 +72,7 @@ class BlockPageHandler:
             return None  # The counts of traps need its verdict at once.
         asked = self._frontier.addresses.get(address.parent) if address.hops and address.parent is not None else address
         suspect = block_detector.unfitting(asked.url, address.anchor, fetched, parsed)
-        if suspect is None or parsed.reading.is_error_page or self._document_writer.copy_of(parsed):
+        if suspect is None or parsed.reading.is_error_page or self._document_writer.deduplicator.copy_of(parsed):
             return None
         origin = urls.origin(address.url)
         own_links = [key for key, url, _, _ in parsed.links if urls.origin(url) == origin]

@@ -1,25 +1,20 @@
 """Decides what a fetched page is (a document, a copy, an error page, a list of links) and stores it as that."""
 
-import json
-import sqlite3
 from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 from truffler.crawl.ground import Ground
 from truffler.discovery.links import FollowedLinks, LinkFollower
 from truffler.frontier.trap_detector import TrapDetector
+from truffler.ingest.dedup.deduplicator import StoredPage
 from truffler.ingest.document_writer import DocumentWriter, NewDocument, Provenance
 from truffler.ingest.parse import ParsedPage
 from truffler.ingest.visit import DUPLICATE, SOFT_404
-from truffler.language.words import words
-from truffler.store.database import AMONG
 from truffler.store.urls import UrlRecord
 from truffler.types import clock
 from truffler.types.block import LOGIN
 from truffler.types.crawl import Find
-from truffler.types.reading import Reading
 from truffler.web import urls
 
 
@@ -41,6 +36,7 @@ class PageCommitter:
         self._frontier = ground.frontier
         self._journal = ground.journal
         self._document_writer = document_writer
+        self._deduplicator = document_writer.deduplicator
         self._trap_detector = trap_detector
         self._links = LinkFollower(ground.frontier, ground.store.database, ground.policy)
         self.latest: deque[Find] = deque(maxlen=5)
@@ -78,22 +74,8 @@ class PageCommitter:
 
     def _familiar(self, pages: list[FetchedPage]) -> set[int]:
         """The ids of those that may have been stored before. Most were not, and two queries tell that of them all."""
-        identities, keys = [_identity(page.address) for page in pages], [page.own_key for page in pages]
-        stored = {
-            value
-            for column, values in (("identity", identities), ("canonical", keys))
-            for value in self._database.column(
-                f"select {column} from documents where {column} {AMONG}", json.dumps(values)
-            )
-        }
-        return {
-            address.id
-            for (address, parsed), identity, key in zip(pages, identities, keys, strict=True)
-            if not stored.isdisjoint((identity, key))
-            or address.is_settled
-            or address.hops
-            or self._document_writer.copy_of(parsed)
-        }
+        stored = self._deduplicator.may_be_stored([(_identity(p.address), p.own_key, p.parsed) for p in pages])
+        return {a.id for (a, _), may_be in zip(pages, stored, strict=True) if may_be or a.is_settled or a.hops}
 
     def _take_unless_new(self, address: UrlRecord, parsed: ParsedPage, is_familiar: bool) -> bool | None:
         """Whether the page is kept, or None for one that is still to become a document."""
@@ -113,10 +95,10 @@ class PageCommitter:
         elif (own := self._own_document(address, parsed)) is not None:
             return self._renew(address, parsed, own)
         elif original := self._original_of(address, parsed):
-            if original["gone_at"]:
-                return self._renew(address, parsed, original["id"])
-            self._pass_over(address, parsed, original["url"])
-            self._frontier.close(address.id, "skipped", DUPLICATE, f"of {original['url']}", document=original["id"])
+            if original.is_gone:
+                return self._renew(address, parsed, original.id)
+            self._pass_over(address, parsed, original.url)
+            self._frontier.close(address.id, "skipped", DUPLICATE, f"of {original.url}", document=original.id)
         else:
             return None
         return False
@@ -178,9 +160,7 @@ class PageCommitter:
     def _store_version(self, address: UrlRecord, parsed: ParsedPage, document: int, columns: dict[str, Any]) -> bool:
         """Whether the page has changed. One that has become a copy keeps its versions, and is grouped with the rest."""
         original = self._original_of(address, parsed)
-        first = (
-            self._document_writer.first_of_group(original["id"]) if original and original["id"] != document else None
-        )
+        first = self._deduplicator.group_of(original.id) if original and original.id != document else None
         has_changed = self._document_writer.renew(document, parsed, **columns) == "changed"
         if has_changed:
             self._database.update("documents", document, duplicate_of=None if first == document else first)
@@ -201,24 +181,9 @@ class PageCommitter:
                 own = own or self._database.value(query, step.id, parsed.reading.title)
         return own
 
-    def _original_of(self, address: UrlRecord, parsed: ParsedPage) -> sqlite3.Row | None:
-        """The crawled document of which this page is a copy."""
-        skips_near, reading = self._ground.policy.skip_traps, parsed.reading
-        # The catalogue groups a service's copies and versions itself, and two versions may differ in one word.
-        if reading.type == "service":
-            return None
-        select = (
-            "select id, url, gone_at, title, text from documents join bodies on document = id where address not null"
-        )
-        copy: sqlite3.Row | None = None
-        if (id := self._document_writer.copy_of(parsed)) is not None:
-            query = f"{select} and id = ? and (? or exact = ?)"
-            copy = self._database.execute(query, id, skips_near, parsed.fingerprint.exact).fetchone()
-        if copy or not skips_near:
-            return copy
-        # Many sites give every page the same canonical link by mistake, so title and text have to bear the claim out.
-        rows = self._database.execute(f"{select} and canonical = ? limit 3", FetchedPage(address, parsed).own_key)
-        return next((row for row in rows if _are_alike(row["title"], row["text"], reading)), None)
+    def _original_of(self, address: UrlRecord, parsed: ParsedPage) -> StoredPage | None:
+        key = FetchedPage(address, parsed).own_key
+        return self._deduplicator.original_of(parsed, key, exact_only=not self._ground.policy.skip_traps)
 
     def _pass_over(self, address: UrlRecord, parsed: ParsedPage, original: str | None) -> None:
         """A useless page's links are still followed, since the same words can stand above other links."""
@@ -260,10 +225,3 @@ def _unrelated(pages: Sequence[FetchedPage]) -> Iterator[list[FetchedPage]]:
 
 def _identity(address: UrlRecord) -> str:
     return urls.canonical(address.url) + (f" {address.body}" if address.body else "")
-
-
-def _are_alike(title: str, text: str, other: Reading) -> bool:
-    """Whether one title holds the other's words, and the longer text most of the shorter's pairs of words."""
-    one, two = set(words(title)), set(words(other.title))
-    first, second = (set(pairwise(words(some[:20_000]))) for some in (text, other.text))
-    return (one <= two or two <= one) and len(first & second) >= 0.75 * max(1, min(len(first), len(second)))

@@ -92,7 +92,7 @@ class AddedPages:
             if reason := parsed.reading.block or (known and known.reason):
                 note_failure(database, id, reason)
                 return
-            is_copy = document_writer.copy_of(parsed) not in (None, id)
+            is_copy = document_writer.deduplicator.copy_of(parsed) not in (None, id)
             suspect = block_detector.replaced(database, id, url, parsed, is_copy=is_copy)
             if suspect is None:
                 self._detector.note_page(url)

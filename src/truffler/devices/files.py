@@ -105,7 +105,7 @@ class FileReceiver:
         with document_writer.transaction():
             id = document_writer.find(parcel.address)
             query = "select coalesce(duplicate_of, id) from documents where id = ? and gone_at is null"
-            first = self._database.value(query, document_writer.copy_of(parsed))
+            first = self._database.value(query, document_writer.deduplicator.copy_of(parsed))
             if id is None:
                 # It is not kept until it has been judged.
                 provenance = Provenance(parcel.address, parcel.address, PREFILTERED_VIA, parcel.name)

@@ -134,7 +134,7 @@ class Adder:
         url, kind = provenance.url, parsed.reading.block
         failure = blocked(kind) if kind else self._blocks.known_block(url, parsed)
         if provenance.via == "address" and not failure:
-            copy = document_writer.copy_of(parsed)
+            copy = document_writer.deduplicator.copy_of(parsed)
             if (id := document_writer.find(provenance.identity)) is not None:
                 suspect = replaced(self._database, id, url, parsed, is_copy=copy not in (None, id))
             elif copy is None:
@@ -170,7 +170,7 @@ class Adder:
         provenance = item.provenance
         in_place = document_writer.find(provenance.identity)
         id = in_place or self._anchor_similarity.earlier_self(item, parsed.hash)
-        copy_of = document_writer.first_of_group(document_writer.copy_of(parsed))
+        copy_of = document_writer.deduplicator.group_of(document_writer.deduplicator.copy_of(parsed))
         columns: dict[str, Any] = {"options": self._options_for(item).to_json()}
         columns |= {} if item.judged else {"added": True}
         columns |= {} if in_place else {"relative_path": item.relative_path}

@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from truffler.ingest.fingerprint import Fingerprint, NearIndex
+from truffler.ingest.dedup.deduplicator import Deduplicator
+from truffler.ingest.dedup.fingerprint import Fingerprint
 from truffler.ingest.parse import ParsedPage
 from truffler.store.archive import ORIGINAL_IS_LOST, ArchiveWriter
 from truffler.store.store import Store
@@ -47,6 +47,7 @@ class DocumentWriter:
         self._store = store
         self._database = store.database
         self._writer = writer
+        self.deduplicator = Deduplicator(store.database)
 
     @staticmethod
     @contextmanager
@@ -60,16 +61,6 @@ class DocumentWriter:
     def find(self, identity: str) -> int | None:
         id: int | None = self._database.value("select id from documents where identity = ?", identity)
         return id
-
-    def copy_of(self, parsed: ParsedPage) -> int | None:
-        """The document that has the same text, or nearly."""
-        id = self._fingerprints.find(parsed.fingerprint) if parsed.word_count else None
-        # Another process may have removed it since.
-        return id if id is not None and self._database.value("select 1 from documents where id = ?", id) else None
-
-    def first_of_group(self, id: int | None) -> int | None:
-        first: int | None = self._database.value("select coalesce(duplicate_of, id) from documents where id = ?", id)
-        return first
 
     def create(self, parsed: ParsedPage, provenance: Provenance, **columns: Any) -> int:
         return self.create_all([NewDocument(parsed, provenance, columns)])[0]
@@ -123,11 +114,11 @@ class DocumentWriter:
 
     def _part_from_copies(self, id: int, old: Fingerprint) -> None:
         """The document no longer stands for its old text. Its first copy does, if it has any."""
-        self._fingerprints.discard(id, old)
+        self.deduplicator.discard(id, old)
         query = "select id, exact, near from documents where duplicate_of = ? order by id"
         if heir := self._database.execute(query, id).fetchone():
             self._store.documents.hand_over_copies(id, heir["id"])
-            self._fingerprints.add(heir["id"], Fingerprint(heir["exact"], heir["near"]))
+            self.deduplicator.add(heir["id"], Fingerprint(heir["exact"], heir["near"]))
 
     def _restore_original(self, id: int, parsed: ParsedPage) -> None:
         if self._database.value(f"select {ORIGINAL_IS_LOST} from documents where id = ?", id):
@@ -135,16 +126,9 @@ class DocumentWriter:
 
     def _note_content(self, id: int, parsed: ParsedPage) -> None:
         if parsed.word_count:
-            self._fingerprints.add(id, parsed.fingerprint)
+            self.deduplicator.add(id, parsed.fingerprint)
         if made := parsed.finish:
             self._store.documents.set_enrichment(id, made.description, made.keywords, made.vector)
-
-    @cached_property
-    def _fingerprints(self) -> NearIndex:
-        index = NearIndex()
-        for id, exact, near in self._database.execute("select id, exact, near from documents where word_count"):
-            index.add(id, Fingerprint(exact, near))
-        return index
 
 
 def _head(parsed: ParsedPage) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from truffler.focus.features.extractor import FeatureExtractor
 from truffler.focus.features.links import READINGS
 from truffler.focus.features.page import PageFeatures
 from truffler.ingest import vectors
-from truffler.ingest.fingerprint import Fingerprint, fingerprint_of, line_prints
+from truffler.ingest.dedup.fingerprint import Fingerprint, fingerprint_of, line_prints
 from truffler.ingest.outlinks import NOFOLLOW, Outlink, Outlinks
 from truffler.language.encoder import load_encoder
 from truffler.language.keyphrases import describe, keyphrases

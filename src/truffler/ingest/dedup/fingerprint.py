@@ -1,12 +1,12 @@
-"""Tells copies of one document from documents that merely look alike.
+"""Fingerprints of texts (a hash, and a b-bit MinHash sketch), and an index of them (banded LSH).
 
-A false match loses a page and a missed one only stores it twice, so a near copy must have the same title, nearly all
-the same phrases, and no more differing text than a banner has.
+A near match has the same title, nearly all the same phrases, and not much differing text. It only proposes a copy:
+`comparison` decides.
 """
 
 import re
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -47,7 +47,7 @@ class Fingerprint(NamedTuple):
 
     @property
     def title(self) -> bytes:
-        """What all copies and near copies have in common."""
+        """The hash of the title, which all copies and near copies share."""
         return self.near[:_TITLE]
 
 
@@ -100,10 +100,14 @@ def _mix(values: np.ndarray) -> np.ndarray:
     return mixed
 
 
+def _differing_bins(one: bytes, other: bytes) -> int:
+    bits = int.from_bytes(one[_HEADER:]) ^ int.from_bytes(other[_HEADER:])
+    return ((bits | bits >> 1 | bits >> 2 | bits >> 3) & _LOW_BITS).bit_count()
+
+
 def _are_near(one: bytes, other: bytes) -> bool:
     counts = int.from_bytes(one[_TITLE:_HEADER]), int.from_bytes(other[_TITLE:_HEADER])
-    bits = int.from_bytes(one[_HEADER:]) ^ int.from_bytes(other[_HEADER:])
-    bins = ((bits | bits >> 1 | bits >> 2 | bits >> 3) & _LOW_BITS).bit_count()
+    bins = _differing_bins(one, other)
     # Two bins are forgiven, since in a long text even one stands for many phrases.
     differing = max((bins - 2) / _BINS * max(counts), abs(counts[0] - counts[1]))
     return 1 - bins / _BINS >= _LEAST_SIMILARITY and differing <= _MOST_DIFFERING_PHRASES
@@ -159,16 +163,17 @@ class NearIndex:
             if self._sketch_ids[entry // _BANDS] == id:
                 self._sketch_ids[entry // _BANDS] = _DISCARDED
 
-    def find(self, fingerprint: Fingerprint) -> int | None:
-        """The id of an exact copy, or else of a near one."""
+    def matches(self, fingerprint: Fingerprint) -> Iterator[int]:
+        """The id of an exact copy, and then those of near matches, the closest first."""
         near = fingerprint.near
         if near and (found := self._find_exact(fingerprint.exact)) is not None:
-            return found
-        for row in sorted({entry // _BANDS for entry in self._by_band.candidates(_band_keys(near), _LONGEST_SEARCH)}):
+            yield found
+        ranked = []
+        for row in {entry // _BANDS for entry in self._by_band.candidates(_band_keys(near), _LONGEST_SEARCH)}:
             other = bytes(self._sketches[row * _SKETCH : (row + 1) * _SKETCH])
             if other[:_TITLE] == near[:_TITLE] and self._sketch_ids[row] != _DISCARDED and _are_near(near, other):
-                return self._sketch_ids[row]
-        return None
+                ranked.append((_differing_bins(near, other), row))
+        yield from (self._sketch_ids[row] for _, row in sorted(ranked))
 
     def _find_exact(self, exact: int) -> int | None:
         for row in self._by_hash.candidates([exact], len(self._ids)):

@@ -1,0 +1,1 @@
+"""Content deduplication: fingerprints propose copies, and the stored text confirms them."""

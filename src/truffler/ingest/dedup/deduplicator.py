@@ -1,0 +1,106 @@
+"""Finds the stored document of which a parsed page is a copy. Crawls, `add` and devices all ask it."""
+
+import json
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from truffler.ingest.dedup.comparison import PageText, is_near_copy, is_version_of
+from truffler.ingest.dedup.fingerprint import Fingerprint, NearIndex
+from truffler.ingest.parse import ParsedPage
+from truffler.store.database import AMONG, Database
+
+_MOST_COMPARED = 3
+"""Bounds the work for a page on a site whose pages all look alike."""
+_STORED = """
+    select id, url, address not null, gone_at not null, exact, title, text, substr(markdown, 1, 2000)
+    from documents join bodies on document = id
+"""
+
+
+class StoredPage(NamedTuple):
+    """A stored document that a page may be a copy of."""
+
+    id: int
+    url: str
+    is_crawled: bool
+    is_gone: bool
+    exact: int
+    content: PageText
+
+
+class Deduplicator:
+    """Keeps every document's fingerprint in memory, and confirms each near match against the stored text."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def copy_of(self, parsed: ParsedPage) -> int | None:
+        """The id of the document that has the same text, or nearly."""
+        original = self._by_content(parsed)
+        return original.id if original else None
+
+    def group_of(self, id: int | None) -> int | None:
+        """The first of the copies of document `id`, which stands for them all."""
+        first: int | None = self._database.value("select coalesce(duplicate_of, id) from documents where id = ?", id)
+        return first
+
+    def original_of(self, parsed: ParsedPage, canonical: int, *, exact_only: bool) -> StoredPage | None:
+        """The crawled document that a crawled page repeats. `canonical` is the key of the page's canonical URL."""
+        # The catalogue groups a service's copies and versions itself, and two versions may differ in one word.
+        if parsed.reading.type == "service":
+            return None
+        original = self._by_content(parsed)
+        if original and original.is_crawled and (not exact_only or original.exact == parsed.fingerprint.exact):
+            return original
+        if exact_only:
+            return None
+        # Many sites give every page the same canonical link by mistake, so the text has to bear the claim out.
+        claimed = self._stored(f"address not null and canonical = ? limit {_MOST_COMPARED}", canonical)
+        return next((one for one in claimed if is_version_of(_text_of(parsed), one.content)), None)
+
+    def may_be_stored(self, pages: Sequence[tuple[str, int, ParsedPage]]) -> list[bool]:
+        """For each identity, canonical key and page: False if it is certainly new, as most are. Two queries in all."""
+        stored: set[str | int] = set()
+        for place, column in enumerate(("identity", "canonical")):
+            values = json.dumps([page[place] for page in pages])
+            stored.update(self._database.column(f"select {column} from documents where {column} {AMONG}", values))
+        return [
+            identity in stored or canonical in stored or next(self._matches(parsed), None) is not None
+            for identity, canonical, parsed in pages
+        ]
+
+    def add(self, id: int, fingerprint: Fingerprint) -> None:
+        self._index.add(id, fingerprint)
+
+    def discard(self, id: int, fingerprint: Fingerprint) -> None:
+        self._index.discard(id, fingerprint)
+
+    def _by_content(self, parsed: ParsedPage) -> StoredPage | None:
+        for id in islice(self._matches(parsed), _MOST_COMPARED):
+            # Another process may have removed it since.
+            for stored in self._stored("id = ?", id):
+                if stored.exact == parsed.fingerprint.exact or is_near_copy(stored.content, _text_of(parsed)):
+                    return stored
+        return None
+
+    def _matches(self, parsed: ParsedPage) -> Iterator[int]:
+        return self._index.matches(parsed.fingerprint) if parsed.word_count else iter(())
+
+    def _stored(self, condition: str, value: int) -> list[StoredPage]:
+        rows = self._database.execute(f"{_STORED} where {condition}", value)
+        return [
+            StoredPage(id, url, crawled, gone, exact, PageText(*text)) for id, url, crawled, gone, exact, *text in rows
+        ]
+
+    @cached_property
+    def _index(self) -> NearIndex:
+        index = NearIndex()
+        for id, exact, near in self._database.execute("select id, exact, near from documents where word_count"):
+            index.add(id, Fingerprint(exact, near))
+        return index
+
+
+def _text_of(parsed: ParsedPage) -> PageText:
+    return PageText(parsed.reading.title, parsed.reading.text, parsed.reading.markdown[:2000])
