@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from truffler.language.lsa import Lsa, TfIdf
+from truffler.language.lsa import Lsa
+from truffler.language.tfidf import TfIdf
 
 DOCUMENTS = [
     text.split()

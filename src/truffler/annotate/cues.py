@@ -1,12 +1,13 @@
 """Cues: things in a document that hint at an attribute, and often at its value.
 
 From `Storm category: 3` and `Wind: 120 mph`, given for one document, come the cues "category" before a number, and a
-number before "mph". How far each can be trusted is for `experience` to measure.
+number before "mph". How far each can be trusted is for `predictor` to measure.
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import compress
 from typing import Literal, NamedTuple
 
 from truffler.annotate.stated import stated
@@ -72,7 +73,7 @@ class CueText:
         self.language = document.language or "en"
         self.stated = stated(document)
         self.tokens = tokens = Tokens(f"{document.title}\n{document.text[:characters]}", self.language)
-        self.terms = Counter(stem for stem, counts in zip(tokens.stems, tokens.is_content, strict=True) if counts)
+        self.terms = list(compress(tokens.stems, tokens.is_content))
 
 
 def name_cues(key: str, language: str) -> Iterator[Cue]:

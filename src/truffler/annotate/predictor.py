@@ -7,11 +7,11 @@ takes back its lesson.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from math import prod
+from math import log1p, prod
 from typing import NamedTuple
 
 from truffler.annotate.cues import Cue, CueFinder, CueText, name_cues, taught_cues, value_key
-from truffler.annotate.similarity import TermSimilarity
+from truffler.language.tfidf import CosineIndex
 from truffler.store.querylog import attribute_key
 from truffler.types.annotation import Proposal
 
@@ -87,7 +87,8 @@ class AttributePredictor:
             for cue in (cue for language in languages for cue in name_cues(key, language)):
                 self._teachers[cue][key].add(None)
         self._finder = CueFinder(self._teachers)
-        self._likeness = TermSimilarity({id: sample.terms for id, sample in samples.items()})
+        # A term that every annotated document has counts for almost nothing.
+        self._index = CosineIndex([sample.terms for sample in samples.values()], floor=log1p(1 / (len(samples) + 1)))
         for id, sample in samples.items():
             self._try_cues(id, sample)
 
@@ -97,17 +98,19 @@ class AttributePredictor:
         for key, cue, values in self._cues(id, sample):
             cues[key][cue] = values
         fresh = {attribute_key(pair.name): _Attribute(pair.name) for pair in reversed(sample.stated)}
-        near = {
-            other: min((cosine / _CLOSE) ** 2, 3)
-            for other, cosine in self._likeness.nearest(sample.terms, _NEIGHBOURS)
-            if other != id
-        }
+        near = self._neighbours(id, sample)
         guesses = {}
         for key, attribute in (dict(reversed(fresh.items())) | self._attributes).items():
             chance = self._chance(attribute, id, cues[key], near)
             proposals = self._proposals(attribute, id, cues[key], sample) or _usual_value(attribute, chance, near)
             guesses[key] = Prediction(attribute.name, chance, proposals)
         return guesses
+
+    def _neighbours(self, id: int, sample: CueText) -> dict[int, float]:
+        """The weight of the vote of each of the nearest annotated documents."""
+        cosines = zip(self._samples, self._index.cosines(sample.terms, count_unseen=True).tolist(), strict=True)
+        nearest = sorted(cosines, key=lambda pair: -pair[1])[:_NEIGHBOURS]
+        return {other: min((cosine / _CLOSE) ** 2, 3) for other, cosine in nearest if cosine and other != id}
 
     def _learn(self, verdict: AttributeExample) -> None:
         key = attribute_key(verdict.name)

@@ -14,6 +14,7 @@ from pyroaring import BitMap, FrozenBitMap
 from tantivy import Query
 
 from truffler.language.encoder import Vectors
+from truffler.language.tfidf import inverse_frequencies, term_weights
 from truffler.language.threads import one_thread
 from truffler.search import index
 from truffler.search.analysis import Profile, stemming_language
@@ -41,7 +42,7 @@ class Snapshot:
         self.state = state
         self.text = TextIndex(index.folder_of(store) / "text")
         self.everything = FrozenBitMap(catalogue.bitmap(EVERYTHING))
-        self.idf = (np.log((1 + len(self.everything)) / (1 + catalogue.spread())) + 0.1).astype(np.float32)
+        self.idf = inverse_frequencies(len(self.everything), catalogue.spread(), floor=0.1)
         self.vector_ids, self.signs = catalogue.signs()
         sizes = {language: len(bitmap) for language, bitmap in catalogue.bitmaps("lang").items()}
         unknown, assumed = len(self.everything) - sum(sizes.values()), stemming_language("")
@@ -109,7 +110,7 @@ class IndexView:
         rows = np.repeat(np.arange(len(profiles)), [len(profile) for profile in profiles])
         entries = np.frombuffer(b"".join(profile.tobytes() for profile in profiles), profiles[0].dtype)
         hashes, counts = entries["hash"].copy(), entries["count"].astype(np.float32)
-        weights = (1 + np.log(counts)) * self.snapshot.idf.take(hashes & (SLOTS - 1))
+        weights = term_weights(counts, self.snapshot.idf.take(hashes & (SLOTS - 1)))
         lengths = np.sqrt(np.bincount(rows, weights**2)).astype(np.float32)
         return rows, hashes, weights / lengths.take(rows)
 

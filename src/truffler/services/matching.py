@@ -1,7 +1,6 @@
 """Scores every operation in the catalogue against a need, one part at a time."""
 
-import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truffler.language.encoder import Vectors, unit
+from truffler.language.tfidf import CosineIndex
 from truffler.services.entries import CatalogueEntry
 from truffler.services.needs import MatchWeights, Need
 from truffler.services.ontology_expansion import OntologyExpansion
@@ -34,33 +34,6 @@ class OperationMatch(NamedTuple):
     entry: CatalogueEntry
     operation: int
     why: tuple[Signal, ...]
-
-
-class Bags:
-    """TF-IDF cosines between bags of terms."""
-
-    def __init__(self, bags: Sequence[list[str]]) -> None:
-        self._size = len(bags)
-        self._postings: dict[str, list[tuple[int, float]]] = defaultdict(list)
-        self._frequencies = Counter(term for bag in bags for term in set(bag))
-        for row, bag in enumerate(bags):
-            for term, weight in self._weighted(bag).items():
-                self._postings[term].append((row, weight))
-
-    def cosines(self, bag: list[str]) -> Vectors:
-        scores = np.zeros(self._size, np.float32)
-        for term, weight in self._weighted([term for term in bag if term in self._postings]).items():
-            rows, weights = zip(*self._postings[term], strict=True)
-            scores[list(rows)] += weight * np.array(weights, np.float32)
-        return scores
-
-    def _weighted(self, bag: list[str]) -> dict[str, float]:
-        weights = {
-            term: (1 + math.log(count)) * (1 + math.log((1 + self._size) / (1 + self._frequencies[term])))
-            for term, count in Counter(bag).items()
-        }
-        length = math.hypot(*weights.values())
-        return {term: weight / length for term, weight in weights.items()}
 
 
 class Parameters:
@@ -150,8 +123,8 @@ class ServiceMatcher:
         self._signatures = vectors.of([p.signature or p.description or p.name for p in profiles])
         self._inputs = Parameters([profile.inputs for profile in profiles], vectors, expander)
         self._outputs = Parameters([profile.outputs for profile in profiles], vectors, expander)
-        self._words = Bags([profile.terms for profile in profiles])
-        self._vocabularies = Bags([profile.vocabularies for profile in profiles])
+        self._words = CosineIndex([profile.terms for profile in profiles])
+        self._vocabularies = CosineIndex([profile.vocabularies for profile in profiles])
 
     def rank(self, need: Need, limit: int) -> list[OperationMatch]:
         """A service scores the mean, over the operations wanted, of its best operation for each."""

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from truffler.language.encoder import Vectors
-from truffler.language.lsa import TfIdf
+from truffler.language.tfidf import TfIdf
 from truffler.organise.classify.scorer import prefixed, softmax, under
 from truffler.organise.classify.svm import fit_margins
 from truffler.organise.joint_space import JointSpace

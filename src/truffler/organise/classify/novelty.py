@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from truffler.language.encoder import Vectors
-from truffler.language.lsa import TfIdf
+from truffler.language.tfidf import TfIdf
 from truffler.organise.classify.prototypes import Prototypes
 from truffler.organise.classify.scorer import packed, prefixed, under, unpacked
 from truffler.organise.samples import Arrays, Sample, spread, vectors_of

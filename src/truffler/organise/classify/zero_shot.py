@@ -14,7 +14,7 @@ from scipy.sparse import csr_array, vstack
 from scipy.special import expit
 
 from truffler.language.encoder import Encoder, Vectors, unit
-from truffler.language.lsa import TfIdf
+from truffler.language.tfidf import TfIdf
 from truffler.language.words import terms
 from truffler.organise.classify.examples import Example
 from truffler.organise.classify.labels import Label

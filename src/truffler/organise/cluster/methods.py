@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from truffler.language.encoder import Vectors, unit
-from truffler.language.lsa import TfIdf
+from truffler.language.tfidf import TfIdf
 from truffler.organise import samples
 from truffler.organise.cluster.kmeans import Centres, Groups
 from truffler.organise.joint_space import JointSpace

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from truffler.language.encoder import Vectors, unit
-from truffler.language.lsa import TfIdf
+from truffler.language.tfidf import TfIdf
 from truffler.organise.cluster.pcp2p import vectors
 from truffler.organise.cluster.pcp2p.hash_ring import Numbers
 from truffler.organise.cluster.pcp2p.peer_group import PeerGroup

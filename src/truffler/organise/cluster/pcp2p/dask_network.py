@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from truffler.language.lsa import TfIdf
+from truffler.language.tfidf import TfIdf
 from truffler.organise.cluster.pcp2p.messages import answer
 from truffler.organise.cluster.pcp2p.peer import Peer
 from truffler.types.errors import TrufflerError

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Protocol
 
-from truffler.language.lsa import TfIdf
+from truffler.language.tfidf import TfIdf
 from truffler.organise.cluster.pcp2p.messages import answer
 from truffler.organise.cluster.pcp2p.peer import Peer
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from truffler.language.lsa import TfIdf
+from truffler.language.tfidf import TfIdf
 from truffler.organise.cluster.pcp2p import assignment, messages, vectors
 from truffler.organise.cluster.pcp2p.cluster_holder import ClusterHolder
 from truffler.organise.cluster.pcp2p.hash_ring import HashRing, Kind, Numbers

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from truffler.language.lsa import TfIdf
+from truffler.language.tfidf import TfIdf
 from truffler.organise.cluster.pcp2p import messages, vectors
 from truffler.organise.cluster.pcp2p.hash_ring import HashRing, Kind, Numbers
 from truffler.organise.cluster.pcp2p.network import Network

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from truffler.language.lsa import TfIdf
+from truffler.language.tfidf import TfIdf
 from truffler.organise.cluster.pcp2p.hash_ring import Numbers
 from truffler.organise.samples import Sample
 
