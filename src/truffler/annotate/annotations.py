@@ -8,8 +8,8 @@ from truffler.annotate import form
 from truffler.annotate.cues import CueText
 from truffler.annotate.predictor import AttributeExample, AttributePredictor, Prediction
 from truffler.annotate.terms import meta_terms
-from truffler.annotate.writer import AnnotationWriter, checked
 from truffler.language.words import term_frequencies
+from truffler.store.annotations import AnnotationWriter, checked
 from truffler.store.querylog import QueryLog, attribute_key
 from truffler.store.store import Store
 from truffler.types.annotation import Sheet

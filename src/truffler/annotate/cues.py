@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 from truffler.annotate.stated import stated
 from truffler.language.stopwords import stop_words
 from truffler.language.words import MARKS, UNSPACED, stems
+from truffler.store.annotations import same
 from truffler.store.querylog import attribute_key
 from truffler.types.document import Document
 
@@ -100,14 +101,6 @@ def taught_cues(key: str, value: str, sample: CueText | None, language: str) -> 
     if has_number or tokens.name_size(0) == len(tokens.stems):
         announcers = {*Tokens(key, language).stems[-1:], *(_announcers(tokens.stems, sample.tokens) if sample else ())}
         yield from (Cue("context", tokens.shapes if has_number else _PROPER_NAME, word) for word in announcers if word)
-
-
-def same(value: str, other: str) -> bool:
-    return value_key(value) == value_key(other)
-
-
-def value_key(value: str) -> str:
-    return "".join(value.casefold().split())
 
 
 def _announcers(phrase: Phrase, tokens: Tokens) -> list[str]:

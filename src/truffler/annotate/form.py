@@ -6,8 +6,8 @@ querying value". Their product is the number of searches that an answer is expec
 
 from collections.abc import Iterable, Mapping
 
-from truffler.annotate.cues import value_key
 from truffler.annotate.predictor import Prediction
+from truffler.store.annotations import value_key
 from truffler.store.querylog import attribute_key
 from truffler.types.annotation import Proposal, Question
 from truffler.types.document import Document

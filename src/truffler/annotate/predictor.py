@@ -10,8 +10,9 @@ from dataclasses import dataclass, field
 from math import log1p, prod
 from typing import NamedTuple
 
-from truffler.annotate.cues import Cue, CueFinder, CueText, name_cues, taught_cues, value_key
+from truffler.annotate.cues import Cue, CueFinder, CueText, name_cues, taught_cues
 from truffler.language.tfidf import CosineIndex
+from truffler.store.annotations import value_key
 from truffler.store.querylog import attribute_key
 from truffler.types.annotation import Proposal
 

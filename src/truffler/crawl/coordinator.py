@@ -26,11 +26,11 @@ from truffler.frontier.url_filter import UrlFilter
 from truffler.ingest.document_writer import DocumentWriter
 from truffler.ingest.enrich import Enricher
 from truffler.ingest.parse import PageParser
+from truffler.ingest.scoring import extractor_of, score_uncrawled
 from truffler.ingest.stages import Stage
 from truffler.language.models import NO_MODEL
 from truffler.steering.journal import FocusJournal
 from truffler.steering.rescore import rescore
-from truffler.steering.scores import extractor_of, score_uncrawled
 from truffler.store.store import Store
 from truffler.types.crawl import Stop, Watcher
 from truffler.types.errors import TrufflerError

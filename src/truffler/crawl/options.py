@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from truffler.discovery.engines.client import engine_for
-from truffler.ingest.add import is_address
+from truffler.ingest.add import is_url
 from truffler.reading.address_lists import addresses
 from truffler.reading.html import check_options
-from truffler.steering.scores import stored_topic
 from truffler.steering.topic_edits import check_threshold, edited, is_other, reworded
 from truffler.store.store import Store
 from truffler.types.concept import Ontology
@@ -64,7 +63,7 @@ def seed_addresses(seeds: Sequence[str | Path]) -> list[str]:
     """Each seed is an address, or a file of addresses."""
     found = []
     for seed in seeds:
-        if not is_address(seed) and _is_file(seed):
+        if not is_url(seed) and _is_file(seed):
             found += addresses(Path(seed))
         elif isinstance(seed, Path) or ("://" not in seed and seed.lower().endswith(_LIST_SUFFIXES)):
             raise UsageError(f"There is no file {seed}. A seed is a file of addresses, or starts with https://.")
@@ -75,9 +74,9 @@ def seed_addresses(seeds: Sequence[str | Path]) -> list[str]:
 
 def example_sources(examples: Sequence[str | Path]) -> list[str]:
     for example in examples:
-        if not is_address(example) and not Path(example).exists():
+        if not is_url(example) and not Path(example).exists():
             raise UsageError(f"There is no file {example}. An example is a file, a folder, or starts with https://.")
-    return [urls.parse_user_url(str(e)) if is_address(e) else str(Path(e).resolve()) for e in examples]
+    return [urls.parse_user_url(str(e)) if is_url(e) else str(Path(e).resolve()) for e in examples]
 
 
 def read_policy_file(path: Path) -> dict[str, Any]:
@@ -100,7 +99,7 @@ def read_policy_file(path: Path) -> dict[str, Any]:
 
 def asked_topic(store: Store, brief: CrawlOptions) -> Topic:
     """The topic to crawl for, but for new examples. Another topic than a crawled collection's is refused."""
-    topic = stored_topic(store)
+    topic = store.topic
     if topic is None or is_other(topic, brief.words):
         if brief.words is None:
             raise UsageError('Say what to look for, as in: truffler crawl "coral reefs" --seed URL')

@@ -22,8 +22,8 @@ from truffler.ingest.block_detector import SHORT_WORDS, forget_blocks
 from truffler.ingest.enrich import Enricher
 from truffler.ingest.model_choice import ready_model
 from truffler.ingest.parse import PageParser
+from truffler.ingest.scoring import score_uncrawled
 from truffler.ingest.visit import DUPLICATE, SOFT_404
-from truffler.steering.scores import score_uncrawled, stored_topic
 from truffler.store.archive import ORIGINAL_IS_LOST
 from truffler.store.runs import crawl_lock
 from truffler.store.store import Store
@@ -79,7 +79,7 @@ async def refresh(
     headers: Sequence[str],
     cookies: Path | None,
 ) -> RefreshResult:
-    database, topic = store.database, stored_topic(store)
+    database, topic = store.database, store.topic
     has_crawled = database.value("select 1 from addresses where state = 'read'")
     added = database.value(f"select count(*) from documents where {refresh_added.ADDED}")
     if not (added or (topic and has_crawled)):

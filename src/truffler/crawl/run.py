@@ -17,13 +17,12 @@ from truffler.discovery.engines.client import DEFAULT_ENGINE, engine_for
 from truffler.discovery.fetch_settings import fetch_settings
 from truffler.discovery.queue import UrlQueue
 from truffler.discovery.source import NoStartError
-from truffler.ingest.add import is_address
+from truffler.ingest.add import is_url
 from truffler.ingest.model_choice import ready_model, settle_model
 from truffler.language.models import best_model
 from truffler.steering.examples import Examples
-from truffler.steering.expansion import steered
-from truffler.steering.scores import store_topic
-from truffler.steering.steering import lessons_of
+from truffler.steering.expansion import expand_topic
+from truffler.steering.steering import priors_of
 from truffler.steering.topic_edits import save_topic
 from truffler.store.concepts import ConceptTable
 from truffler.store.runs import crawl_lock
@@ -47,9 +46,9 @@ async def crawl(store: Store, brief: CrawlOptions, means: RunOptions) -> CrawlRe
         topic = briefing.asked_topic(store, brief)
         stored = store.policy.changed(brief.changes)
         seeds = list(dict.fromkeys([*store.database.settings.seeds, *brief.seeds]))
-        given = [*seeds, *filter(is_address, brief.examples)]
+        given = [*seeds, *filter(is_url, brief.examples)]
         policy = _with_a_start(store, brief, stored.changed(brief.this_run), given, listens=means.backend.listens)
-        lessons = lessons_of(Store(brief.learn_from)) if brief.learn_from else None
+        lessons = priors_of(Store(brief.learn_from)) if brief.learn_from else None
         settings = fetch_settings(policy, given, brief.headers, brief.cookies)
         _download_model(store, brief, topic, means)
         async with Fetcher(settings) as fetcher:
@@ -71,7 +70,7 @@ async def crawl(store: Store, brief: CrawlOptions, means: RunOptions) -> CrawlRe
             marked = await bookmark_seeds(store, topic, best, policy, web)
             topic, at_hand, named = marked.topic, at_hand | marked.at_hand, [*at_hand, *brief.seeds]
             with store.database.transaction():
-                store_topic(store, topic)
+                store.set_topic(topic)
                 marked.save(store)
             coordinator = Coordinator(store, topic, policy, means, settings)
             async with coordinator.pool:
@@ -104,7 +103,7 @@ def _save(store: Store, brief: CrawlOptions, topic: Topic, examples: Examples, l
     if brief.ontology:
         ConceptTable(store.database).save(brief.ontology)
     save_topic(store, topic, examples, brief.threshold)
-    return steered(store, topic, brief.sense)
+    return expand_topic(store, topic, brief.sense)
 
 
 def _with_a_start(store: Store, brief: CrawlOptions, policy: Policy, given: Sequence[str], *, listens: bool) -> Policy:

@@ -14,8 +14,8 @@ from truffler.devices.listener import EVERY_NETWORK, DeviceListener
 from truffler.devices.model_sync import ModelSync
 from truffler.devices.runner import DeviceRunner
 from truffler.ingest.document_writer import DocumentWriter
+from truffler.ingest.scoring import extractor_of
 from truffler.ingest.stages import Stage, StageRunner
-from truffler.steering.scores import extractor_of
 from truffler.types.device import Invitation, Inviter
 from truffler.types.errors import UsageError
 

@@ -12,8 +12,8 @@ from truffler.agent.relevance import SHORTEST_PIECE, Relevance, plain
 from truffler.focus.features.extractor import FeatureExtractor
 from truffler.focus.topic.keywords import KeywordMatcher
 from truffler.focus.weights import chance
+from truffler.ingest.scoring import extractor_of
 from truffler.language.stopwords import stop_lists, stop_words
-from truffler.steering.scores import extractor_of, stored_topic
 from truffler.store.store import Store
 
 # Fitted to the home judge's verdicts on the focus's tuning topics, by `bench/devices/relevance.py fit`.
@@ -34,7 +34,7 @@ class ScoredText(NamedTuple):
 
 def model_of(store: Store, extractor: FeatureExtractor | None = None) -> bytes:
     """The model for a collection as it stands. Without a topic, it wants everything."""
-    if extractor is None and (topic := stored_topic(store)):
+    if extractor is None and (topic := store.topic):
         extractor = extractor_of(store, topic)
     if extractor is None:
         return Relevance({}, 0.0).to_bytes()

@@ -6,9 +6,9 @@ import logging
 from typing import NoReturn
 
 from truffler.ingest.parse import PageParser
+from truffler.ingest.scoring import UncrawledScorer
 from truffler.language.encoder import load_encoder
 from truffler.services.fit import fits
-from truffler.steering.scores import UncrawledScorer
 from truffler.store.store import Store
 from truffler.types.progress import silent
 from truffler.types.remote import PREFILTERED_VIA

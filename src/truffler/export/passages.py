@@ -24,9 +24,9 @@ def chosen_grades(names: Iterable[str]) -> frozenset[str]:
 
 class Grader:
     def __init__(self, store: Store) -> None:
-        from truffler.steering.scores import extractor_of, stored_topic
+        from truffler.ingest.scoring import extractor_of
 
-        self.topic = stored_topic(store)
+        self.topic = store.topic
         self._extractor = extractor_of(store, self.topic) if self.topic else None
 
     def passages(self, text: str, language: str, title: str = "") -> list[Passage]:

@@ -36,7 +36,7 @@ class _Ready:
     parsed: ParsedPage
 
 
-def is_address(source: str | Path) -> bool:
+def is_url(source: str | Path) -> bool:
     return isinstance(source, str) and source.lower().startswith(("http://", "https://"))
 
 
@@ -79,7 +79,7 @@ class Adder:
 
     def _jobs(self, sources: Sequence[str | Path]) -> Iterator[Awaitable[_Ready | Problem | int]]:
         for source in sources:
-            if is_address(source):
+            if is_url(source):
                 yield self._fetch(str(source))
             else:
                 for item in self._unpacker.items(Path(source)):

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from ipaddress import ip_network
 from pathlib import Path
 
-from truffler.ingest.add import Adder, is_address
+from truffler.ingest.add import Adder, is_url
 from truffler.ingest.enrich import Enricher
 from truffler.ingest.model_choice import ready_model
 from truffler.ingest.parse import PageParser
+from truffler.ingest.scoring import score_uncrawled
 from truffler.ingest.stages import Stage
 from truffler.reading.html import check_options
-from truffler.steering.scores import score_uncrawled, stored_topic
 from truffler.store.store import Store
 from truffler.types.progress import Progress
 from truffler.types.reading import ReadOptions
@@ -43,9 +43,9 @@ async def add(
     """
     check_options(options)
     if not upload:
-        _note_roots(store, [Path(source) for source in sources if not is_address(source)])
-    addresses = [url for source in sources if is_address(source) and (url := urls.resolve(str(source)))]
-    parser = PageParser(ready_model(store, progress, model), options, stored_topic(store))
+        _note_roots(store, [Path(source) for source in sources if not is_url(source)])
+    addresses = [url for source in sources if is_url(source) and (url := urls.resolve(str(source)))]
+    parser = PageParser(ready_model(store, progress, model), options, store.topic)
     settings = FetchSettings(Guard.for_user_urls(addresses))
     _note_networks(store, settings.guard)
     async with pool_for(parser) as pool, Fetcher(settings) as fetcher:

@@ -10,7 +10,6 @@ from truffler.language.encoder import NO_MODEL, load_encoder
 from truffler.language.files import downloaded
 from truffler.language.foreign import in_other_script
 from truffler.language.models import DEFAULT_MODEL, MULTILINGUAL_MODEL, Choice, announce, best_model
-from truffler.steering.scores import forget_judgements, stored_topic
 from truffler.store.store import Store
 from truffler.types.progress import Progress
 
@@ -63,7 +62,7 @@ def change_model(store: Store, model: str) -> None:
             log.warning("The collection's model changes from %s to %s; its vectors are made again.", stored, model)
             store.documents.forget_vectors()
             store.database.settings.expansion_is_stale = True
-            forget_judgements(store)
+            store.forget_scores()
 
 
 def has_fallback(store: Store) -> bool:
@@ -77,7 +76,7 @@ def end_fallback(store: Store) -> None:
 
 def better_model(store: Store) -> Choice | None:
     """For a collection that `has_fallback`: the model that it should have, if that can now be had, or a nearer one."""
-    fallback, topic = store.database.settings.model_fallback or {}, stored_topic(store)
+    fallback, topic = store.database.settings.model_fallback or {}, store.topic
     words = topic.words if topic else ""
     if fallback.get("from_format_1") and _was_at_hand_from_the_start(store, words):
         end_fallback(store)

@@ -10,7 +10,7 @@ from typing import Self
 
 from xxhash import xxh3_64_hexdigest
 
-from truffler.ingest.add import is_address
+from truffler.ingest.add import is_url
 from truffler.ingest.parse import PageParser
 from truffler.ingest.unpack import Item, Unpacker
 from truffler.store import warc
@@ -104,7 +104,7 @@ async def read_examples(
 
 
 async def _payloads(store: Store, source: str, web: PoliteFetcher) -> list[warc.Payload]:
-    if is_address(source):
+    if is_url(source):
         return [await web.get(source)]
     items = islice(Unpacker(store, rows=False).items(Path(source)), MAX_EXAMPLES)
     return [item.payload for item in items if isinstance(item, Item)]

@@ -6,7 +6,6 @@ from dataclasses import replace
 from truffler.language.encoder import NO_MODEL, load_encoder
 from truffler.ontology.loading import load_ontology
 from truffler.ontology.steering import steer
-from truffler.steering.scores import store_topic
 from truffler.store.concepts import ConceptTable
 from truffler.store.store import Store
 from truffler.types.concept import TopicExpansion
@@ -15,7 +14,7 @@ from truffler.types.topic import Topic
 log = logging.getLogger(__name__)
 
 
-def steered(store: Store, topic: Topic, sense: str | None) -> Topic:
+def expand_topic(store: Store, topic: Topic, sense: str | None) -> Topic:
     """`topic` with the ontology's phrases for and against it. A sense that was picked holds while the words do."""
     database, concepts = store.database, ConceptTable(store.database)
     _, words, picked = last = database.settings.expansion_basis
@@ -37,7 +36,7 @@ def steered(store: Store, topic: Topic, sense: str | None) -> Topic:
             _show_senses(topic, steering)
     topic = replace(topic, expansion=steering.expansion, contrast=steering.contrast)
     with database.transaction():
-        store_topic(store, topic)
+        store.set_topic(topic)
         database.settings.expansion_basis = [concepts.version, topic.words, sense]
         del database.settings.expansion_is_stale
         database.settings.topic_concepts = list(steering.concepts)

@@ -7,11 +7,11 @@ import numpy as np
 from truffler.frontier.arrays import Ids
 from truffler.ingest.enrich import Enricher
 from truffler.ingest.parse import PageParser
+from truffler.ingest.scoring import extractor_of, score_uncrawled
 from truffler.ingest.stages import Stage
 from truffler.language.models import NO_MODEL
 from truffler.steering.journal import FocusJournal
 from truffler.steering.rescore import rescore
-from truffler.steering.scores import extractor_of, score_uncrawled
 from truffler.store.store import Store
 from truffler.types.policy import Policy
 from truffler.types.progress import Progress

@@ -10,7 +10,7 @@ from truffler.focus.features.extractor import FeatureExtractor
 from truffler.focus.features.page import PageFeatures
 from truffler.frontier.arrays import Ids
 from truffler.frontier.frontier import Frontier
-from truffler.steering.scores import new_focus
+from truffler.ingest.scoring import new_focus
 from truffler.store.store import Store
 from truffler.types.progress import Progress, silent
 from truffler.types.reading import Link

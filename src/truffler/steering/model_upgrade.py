@@ -7,7 +7,6 @@ from truffler.ingest.enrich import Enricher
 from truffler.ingest.model_choice import better_model, change_model, end_fallback, ready_model
 from truffler.ingest.parse import PageParser
 from truffler.ingest.stages import Stage
-from truffler.steering.scores import stored_topic
 from truffler.steering.steering import Steering
 from truffler.store.runs import CrawlRunningError, crawl_lock
 from truffler.store.store import Store
@@ -27,7 +26,7 @@ def replace_fallback(store: Store, stages: Sequence[Stage], progress: Progress, 
                 return
             change_model(store, choice.name)
         ready_model(store, progress)
-        if stored_topic(store):
+        if store.topic:
             Steering(store, stages).change(progress=progress)
         else:
             event_loop.run(_finish(store, PageParser(choice.name), stages, progress, workers), store.database)

@@ -6,7 +6,6 @@ from truffler.focus.topic.similarity import TopicSimilarity
 from truffler.language.encoder import load_encoder
 from truffler.language.models import choose_model
 from truffler.ontology.steering import steer
-from truffler.steering.scores import stored_topic
 from truffler.store.concepts import ConceptTable
 from truffler.store.store import Store
 from truffler.types.errors import UsageError
@@ -15,7 +14,7 @@ from truffler.types.topic import Topic
 
 def similarity_for(store: Store | None, words: str | None, model: str | None) -> TopicSimilarity:
     """For the collection's own topic, or for other `words` as its ontology expands them."""
-    stored = stored_topic(store) if store else None
+    stored = store.topic if store else None
     is_stored = stored and (words is None or words.casefold().split() == stored.words.casefold().split())
     if words is None and not is_stored:
         raise UsageError('Say what to look for, in a few words such as "coral reefs".')

@@ -8,15 +8,15 @@ from os import PathLike
 from pathlib import Path
 
 from truffler.ingest.model_choice import settle_model
+from truffler.ingest.scoring import extractor_of
 from truffler.ingest.stages import Stage
 from truffler.language.models import best_model
 from truffler.reading.address_lists import addresses
 from truffler.steering.examples import Examples, title_of
-from truffler.steering.expansion import steered
+from truffler.steering.expansion import expand_topic
 from truffler.steering.final_scores import score_again
 from truffler.steering.journal import FocusJournal
 from truffler.steering.rescore import needs_rescore
-from truffler.steering.scores import extractor_of, stored_topic
 from truffler.steering.topic_edits import check_threshold, edited, is_other, reworded, save_topic
 from truffler.store.database import AMONG
 from truffler.store.document_reader import AmbiguousNameError
@@ -84,7 +84,7 @@ class Steering:
         check_threshold(threshold)
         veto, unwanted, allow = map(texts_of, (veto, unwanted, allow))
         with crawl_lock(self._store):
-            old = stored_topic(self._store) if words is not None else _topic_of(self._store)
+            old = self._store.topic if words is not None else _topic_of(self._store)
             topic = old if old and not is_other(old, words) else reworded(old, words or "")
             examples = Examples.of(self._store, topic).without(allow)
             topic = edited(replace(topic, examples=examples.texts), veto=veto, unwanted=unwanted, allow=allow)
@@ -96,7 +96,7 @@ class Steering:
                 if model:
                     settle_model(self._store, model, topic.words)
                 save_topic(self._store, topic, examples, threshold)
-                steered(self._store, topic, sense)
+                expand_topic(self._store, topic, sense)
             self._judge_again(progress)
 
     def review(self, limit: int = 10) -> list[Document]:
@@ -141,7 +141,7 @@ class Steering:
                 result.marked.append(id)
             if has_uncrawled:
                 self._store.documents.forget_uncrawled_scores()
-        if result.marked and stored_topic(self._store):
+        if result.marked and self._store.topic:
             # A running crawl takes the verdicts from the journal by itself.
             with suppress(CrawlRunningError), crawl_lock(self._store):
                 self._judge_again(progress)
@@ -171,12 +171,12 @@ class Steering:
         event_loop.run(work, store.database)
 
 
-def lessons_of(store: Store) -> str:
+def priors_of(store: Store) -> str:
     """What a collection's crawls have learned, for another to start from."""
     return FocusJournal(store, extractor_of(store, _topic_of(store))).focus.priors().to_json()
 
 
 def _topic_of(store: Store) -> Topic:
-    if topic := stored_topic(store):
+    if topic := store.topic:
         return topic
     raise TrufflerError(f'{store.folder} has no topic yet. Give it one with: truffler topic "WORDS" -c {store.folder}')

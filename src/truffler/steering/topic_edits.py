@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from truffler.steering.examples import Examples
-from truffler.steering.scores import store_topic, stored_topic
 from truffler.store.store import Store
 from truffler.types.errors import UsageError
 from truffler.types.topic import Topic
@@ -40,12 +39,12 @@ def edited(topic: Topic, *, veto: Sequence[str] = (), unwanted: Sequence[str] = 
 
 def save_topic(store: Store, topic: Topic, examples: Examples, threshold: float | None) -> None:
     """Call it in a transaction."""
-    database, old = store.database, stored_topic(store)
+    database, old = store.database, store.topic
     if old and is_other(old, topic.words):
         if topic.examples or database.value("select count(mark) from documents"):
             log.warning("Your examples and marks still hold. `topic --allow` and `mark --clear` take them back.")
         store.documents.clear_vouched()
-    store_topic(store, topic)
+    store.set_topic(topic)
     examples.save(store)
     if threshold is not None:
         database.settings.threshold = threshold

@@ -65,11 +65,11 @@ def _crawled(store: Store, pages: dict[int, int], withheld: set[int]) -> dict[in
 def _uncrawled(store: Store, withheld: set[int]) -> dict[int, Judgement]:
     from truffler.focus.features.page import PageFeatures
     from truffler.ingest.parse import PageParser
+    from truffler.ingest.scoring import UncrawledScores, new_focus, reading_of
     from truffler.language.models import NO_MODEL
-    from truffler.steering.scores import UncrawledScores, new_focus, reading_of, stored_topic
 
     focus = new_focus(store, _extractor(store))
-    scores, parser = UncrawledScores(focus), PageParser(store.model or NO_MODEL, topic=stored_topic(store))
+    scores, parser = UncrawledScores(focus), PageParser(store.model or NO_MODEL, topic=store.topic)
     for document in store.documents.load(store.database.column("select id from documents where address is null")):
         sight = PageFeatures.from_bytes(parser.look(document.url, reading_of(document)))
         scores.observe(document, sight, None if document.id in withheld else document.mark)
@@ -93,8 +93,8 @@ def _journal(store: Store) -> "FocusJournal":
 
 
 def _extractor(store: Store) -> "FeatureExtractor":
-    from truffler.steering.scores import extractor_of, stored_topic
+    from truffler.ingest.scoring import extractor_of
 
-    if (topic := stored_topic(store)) is None:
+    if (topic := store.topic) is None:
         raise TrufflerError(f"{store.folder} has no topic. Give it one with `truffler topic`.")
     return extractor_of(store, topic)

@@ -3,6 +3,7 @@
 import shutil
 import sqlite3
 import threading
+from dataclasses import asdict
 from pathlib import Path
 
 from truffler.store import sqlite_files
@@ -10,10 +11,15 @@ from truffler.store.archive import Archive
 from truffler.store.database import Database
 from truffler.store.documents import Documents
 from truffler.store.journal import JournalTable
+from truffler.store.urls import UrlTable
 from truffler.types.policy import Policy
+from truffler.types.remote import PREFILTERED_REASON
+from truffler.types.topic import Topic
 
 
 class Store:
+    """A collection's database and archive, with the owners of the main tables."""
+
     def __init__(self, folder: Path, *, create: bool = False) -> None:
         self.folder = folder
         self.database = Database(folder, create=create)
@@ -32,6 +38,25 @@ class Store:
     def policy(self) -> Policy:
         """The limits and manners that the last crawl stored; the defaults before any has."""
         return Policy().changed(self.database.settings.policy)
+
+    @property
+    def topic(self) -> Topic | None:
+        if not (fields := self.database.settings.topic):
+            return None
+        fields["expansion"] = map(tuple, fields["expansion"])
+        return Topic(fields.pop("words"), **{name: tuple(values) for name, values in fields.items()})
+
+    def set_topic(self, topic: Topic) -> None:
+        with self.database.transaction():
+            if topic != self.topic:
+                self.database.settings.topic = asdict(topic)
+                self.forget_scores()
+
+    def forget_scores(self) -> None:
+        """Marks all page features and scores as stale. Whoever next needs the focus computes them again."""
+        self.journal.forget_features()
+        self.documents.forget_uncrawled_scores()
+        UrlTable(self.database).requeue_skipped(PREFILTERED_REASON)
 
     def index_folder(self) -> Path:
         """For a read-only collection, a temporary copy: tantivy writes even to read, and the index may be behind."""

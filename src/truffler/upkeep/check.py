@@ -11,13 +11,12 @@ from truffler.ingest.stages import Stage
 from truffler.language.encoder import load_encoder
 from truffler.language.models import NO_MODEL
 from truffler.search import index
-from truffler.steering.scores import stored_topic
 from truffler.store import querylog
 from truffler.store.runs import crawl_lock
 from truffler.store.store import Store
 from truffler.types.progress import Progress
 from truffler.types.results import CheckResult
-from truffler.upkeep import barred, index_audit, integrity, originals
+from truffler.upkeep import index_audit, integrity, originals, removed_urls
 from truffler.upkeep.remove import judge_if_due
 from truffler.upkeep.repair import mend
 from truffler.workers.pool import ProcessPool
@@ -33,7 +32,7 @@ async def check(folder: Path, stages: Sequence[Stage], *, rebuild: bool, progres
         with crawl_lock(store):
             _check_originals(store, result, progress)
             _check_side_files(folder, result)
-            barred.save(store.database)
+            removed_urls.save(store.database)
             await _check_derived(store, stages, result, rebuild, progress)
         if rebuild:
             await asyncio.to_thread(_judge, store, stages)
@@ -77,7 +76,7 @@ def _check_side_files(folder: Path, result: CheckResult) -> None:
 async def _check_derived(
     store: Store, stages: Sequence[Stage], result: CheckResult, rebuild: bool, progress: Progress
 ) -> None:
-    database, parser = store.database, PageParser(store.model or NO_MODEL, topic=stored_topic(store))
+    database, parser = store.database, PageParser(store.model or NO_MODEL, topic=store.topic)
     if parser.model != NO_MODEL:
         store.documents.enrich_again_if_no_vector()
     waiting = database.value("select count(*) from documents where kept and not finished")

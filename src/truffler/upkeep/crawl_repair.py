@@ -9,7 +9,7 @@ import numpy as np
 from truffler.frontier.seen_urls import SeenUrls
 from truffler.store.database import Database
 from truffler.store.journal import pack, unpack
-from truffler.upkeep import barred
+from truffler.upkeep import removed_urls
 from truffler.web import urls
 
 _FORMS = ("listings", "askings", "doors")
@@ -21,7 +21,7 @@ _LINKS_AN_ENTRY = 1000
 def repair(database: Database, torn: set[str], folder: Path, *, has_lost_topic: bool) -> list[str]:
     """`torn` names the tables that have lost rows, and `folder` is the collection's. Returns what is lost."""
     lost = ["Some runs are lost from the crawl's history."] if "runs" in torn else []
-    removed: dict[int, str | None] = dict.fromkeys(barred.keys_on_file(folder))
+    removed: dict[int, str | None] = dict.fromkeys(removed_urls.keys_on_file(folder))
     removed |= map(tuple, database.execute("select key, url from addresses where reason = 'removed'"))
     if has_lost_topic or "addresses" in torn:
         _forget_addresses(database)
@@ -40,7 +40,7 @@ def repair(database: Database, torn: set[str], folder: Path, *, has_lost_topic: 
             lost.append("The record of what search forms were asked is lost. Their results stay.")
         if "engine_searches" in torn:
             lost.append("Some of the record of what search engines were asked is lost. Their results stay.")
-    barred.bar(database, removed)
+    removed_urls.bar(database, removed)
     return lost
 
 

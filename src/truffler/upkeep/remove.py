@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from truffler.ingest.stages import Stage
 from truffler.steering.rescore import needs_rescore
-from truffler.steering.scores import stored_topic
 from truffler.steering.steering import Steering
 from truffler.store.database import FILE_NAME
 from truffler.store.document_reader import AmbiguousNameError
@@ -15,7 +14,7 @@ from truffler.store.store import Store
 from truffler.store.urls import BulkUrlLookup
 from truffler.types.errors import TrufflerError, UsageError
 from truffler.types.progress import Progress
-from truffler.upkeep import barred, deletion
+from truffler.upkeep import deletion, removed_urls
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +34,7 @@ def remove(
             ids.update(deletion.documents_of_site(store, host))
         if ids:
             deletion.remove(store, sorted(ids), progress)
-        barred.save(store.database)
+        removed_urls.save(store.database)
     judge_if_due(store, stages)
     for stage in stages:
         stage(store)
@@ -47,7 +46,7 @@ def remove(
 
 def judge_if_due(store: Store, stages: Sequence[Stage]) -> None:
     """Judges the crawled pages again if their evidence is out of date, as when an example has been removed."""
-    if stored_topic(store) and needs_rescore(store):
+    if store.topic and needs_rescore(store):
         Steering(store, stages).view()
 
 

@@ -7,11 +7,10 @@ from dataclasses import replace
 from truffler.focus.features.page import PageFeatures
 from truffler.focus.token_vectors import NO_TOKEN
 from truffler.steering.examples import Examples
-from truffler.steering.scores import store_topic, stored_topic
 from truffler.store.database import AMONG
 from truffler.store.store import Store
 from truffler.store.urls import REMOVED_IDS, UrlTable
-from truffler.upkeep import barred
+from truffler.upkeep import removed_urls
 from truffler.web import urls
 
 
@@ -25,7 +24,7 @@ def erase(store: Store, ids: Sequence[int]) -> None:
         f"and not exists (select 1 from documents where url = d.url and id not {AMONG})",
         *(among, among),
     )
-    barred.bar(database, {urls.key(url): url for url in added})
+    removed_urls.bar(database, {urls.key(url): url for url in added})
     UrlTable(database).remove_of_documents(list(ids))
     forget_barred_addresses(store)
     database.execute(
@@ -56,7 +55,7 @@ def _links_only(features: bytes) -> bytes:
 
 def _forget_examples(store: Store, ids: Sequence[int]) -> None:
     """An example is the opening of a document's title and text."""
-    topic = stored_topic(store)
+    topic = store.topic
     if topic is None or not topic.examples:
         return
     examples, theirs = Examples.of(store, topic), set[str]()
@@ -67,7 +66,7 @@ def _forget_examples(store: Store, ids: Sequence[int]) -> None:
             examples = examples.without([document.url])
     examples = replace(examples, texts=tuple(text for text in examples.texts if text not in theirs))
     examples.save(store)
-    store_topic(store, replace(topic, examples=examples.texts))
+    store.set_topic(replace(topic, examples=examples.texts))
     if (saved := store.database.settings.bookmark_examples)["texts"]:
         texts = [text for text in saved["texts"] if text not in theirs]
         store.database.settings.bookmark_examples = saved | {"texts": texts}

@@ -5,9 +5,9 @@ import time
 
 from truffler.focus import signals as reasons
 from truffler.focus.focus import Focus
+from truffler.ingest.scoring import extractor_of
 from truffler.steering.journal import FocusJournal
 from truffler.steering.rescore import needs_rescore
-from truffler.steering.scores import extractor_of, stored_topic
 from truffler.store.store import Store
 from truffler.store.urls import UrlRecord, UrlTable
 from truffler.types.crawl import Step, Trace
@@ -94,7 +94,7 @@ def _step(store: Store, address: UrlRecord) -> Step:
 
 
 def _focus(store: Store) -> Focus | None:
-    topic = stored_topic(store)
+    topic = store.topic
     return FocusJournal(store, extractor_of(store, topic)).focus if topic and not needs_rescore(store) else None
 
 

@@ -13,7 +13,7 @@ from truffler.discovery.bookmarks.entry import BookmarkEntry
 from truffler.discovery.bookmarks.files import read_file
 from truffler.discovery.bookmarks.relevance import rank_bookmarks
 from truffler.discovery.bookmarks.services import BookmarkService
-from truffler.ingest.add import is_address
+from truffler.ingest.add import is_url
 from truffler.ingest.stages import Stage
 from truffler.steering.preview import similarity_for
 from truffler.store.bookmarks import BookmarkTable, digest
@@ -85,7 +85,7 @@ class Bookmarks:
 
 def _source(source: str | PathLike[str], service: str | None, tag: str | None) -> Path | BookmarkService:
     name = str(source)
-    if service or (isinstance(source, str) and (is_address(name) or (name == "pinboard" and not Path(name).exists()))):
+    if service or (isinstance(source, str) and (is_url(name) or (name == "pinboard" and not Path(name).exists()))):
         return services.service_at(name, service, tag)
     if name.lower() in services.SERVICES and not Path(name).exists():
         raise UsageError(f"Give the address too, as in: truffler bookmarks import https://HOST --service {name}")

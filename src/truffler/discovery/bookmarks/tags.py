@@ -2,7 +2,7 @@
 
 import json
 
-from truffler.annotate.writer import AnnotationWriter
+from truffler.store.annotations import AnnotationWriter
 from truffler.store.store import Store
 from truffler.store.urls import UrlTable
 from truffler.web import urls

@@ -1,7 +1,6 @@
-"""The collection's topic, and scores for the documents that no crawl fetched."""
+"""Relevance scores for the documents that no crawl fetched, and the focus that gives them."""
 
 from contextlib import aclosing
-from dataclasses import asdict
 from functools import cached_property
 
 import numpy as np
@@ -14,36 +13,13 @@ from truffler.ingest.parse import PageParser
 from truffler.language.encoder import load_encoder
 from truffler.language.models import NO_MODEL
 from truffler.store.store import Store
-from truffler.store.urls import UrlTable
 from truffler.types.document import Document
 from truffler.types.progress import Progress
 from truffler.types.reading import Reading
-from truffler.types.remote import PREFILTERED_REASON, PREFILTERED_VIA
+from truffler.types.remote import PREFILTERED_VIA
 from truffler.types.topic import Topic
 from truffler.workers.event_loop import in_batches
 from truffler.workers.pool import WorkerPool
-
-
-def stored_topic(store: Store) -> Topic | None:
-    fields = store.database.settings.topic
-    if not fields:
-        return None
-    fields["expansion"] = map(tuple, fields["expansion"])
-    return Topic(fields.pop("words"), **{name: tuple(values) for name, values in fields.items()})
-
-
-def store_topic(store: Store, topic: Topic) -> None:
-    with store.database.transaction():
-        if topic != stored_topic(store):
-            store.database.settings.topic = asdict(topic)
-            forget_judgements(store)
-
-
-def forget_judgements(store: Store) -> None:
-    """Notes that everything stored must be looked at again. Whoever next needs the focus does that."""
-    store.journal.forget_features()
-    store.documents.forget_uncrawled_scores()
-    UrlTable(store.database).requeue_skipped(PREFILTERED_REASON)
 
 
 def extractor_of(store: Store, topic: Topic) -> FeatureExtractor:
@@ -52,8 +28,8 @@ def extractor_of(store: Store, topic: Topic) -> FeatureExtractor:
 
 def new_focus(store: Store, extractor: FeatureExtractor) -> Focus:
     """A focus that has seen no page yet."""
-    lessons = store.database.settings.transfer_priors
-    return Focus(extractor, store.database.settings.threshold, TransferPriors.from_json(lessons) if lessons else None)
+    priors = store.database.settings.transfer_priors
+    return Focus(extractor, store.database.settings.threshold, TransferPriors.from_json(priors) if priors else None)
 
 
 async def score_uncrawled(store: Store, parser: PageParser, pool: WorkerPool, progress: Progress) -> None:

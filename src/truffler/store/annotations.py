@@ -4,7 +4,6 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from truffler.annotate.cues import same
 from truffler.reading.documents.builder import one_line, printable
 from truffler.store.database import Database
 from truffler.store.documents import Documents
@@ -26,6 +25,15 @@ def checked(what: str, text: object) -> str:
             f"A {what} may have up to {LONGEST[what]:,} characters, and one has {len(clean):,}. Shorten it."
         )
     return clean
+
+
+def value_key(value: str) -> str:
+    """The form in which attribute values are compared."""
+    return "".join(value.casefold().split())
+
+
+def same(value: str, other: str) -> bool:
+    return value_key(value) == value_key(other)
 
 
 class AnnotationWriter:
