@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from tests.crawling import wait_until
-from truffler.workers.dask.connection import connect
 
 # Without a host, Dask listens on every interface and probes the internet for its own address.
 _PRIVATE = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
@@ -58,8 +57,13 @@ class DaskCluster:
         for name in names:
             self.workers[name] = self._start(name, "worker", [*options, f"--name={name}"], environment)
         if names:
-            with connect(self.address) as client:
+            with self.client() as client:
                 wait_until(lambda: set(names) <= _running(client), pause=0.1)
+
+    def client(self):
+        from distributed import Client
+
+        return Client(self.address, set_as_default=False)
 
     def kill(self, name):
         process = self.workers.pop(name)

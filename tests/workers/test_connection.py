@@ -1,3 +1,4 @@
+import asyncio
 import socket
 import sys
 
@@ -8,8 +9,7 @@ from truffler.workers.dask import connection
 
 
 def reach(address):
-    with connection.connect(address):
-        pass
+    asyncio.run(connection.connect(address))
 
 
 @pytest.mark.parametrize("address", ["", "scheduler", "http://127.0.0.1:8786", "127.0.0.1:0", "127.0.0.1:99999"])

@@ -51,10 +51,10 @@ def test_a_worker_that_thaws_after_its_lease_carries_out_nothing(monkeypatch):
         queue = asyncio.Queue()
         queue.put_nowait("done")
         await say("job", "begin", pickle.dumps(queue))
-        await say("job", "give", [(0, call)])
+        await say("job", "submit", [(0, call)])
         assert await say("job", "collect") == [(0, pickle.dumps("done"))]
         clock.monotonic = lambda: rpc_server.LEASE_SECONDS + 1
-        assert [await say("job", "renew"), await say("job", "give", [(1, call)])] == [None, None]
+        assert [await say("job", "renew"), await say("job", "submit", [(1, call)])] == [None, None]
 
     asyncio.run(main())
 
@@ -64,21 +64,21 @@ def test_a_model_folder_must_be_there_and_the_same(tmp_path, encoder):
     files = locate(encoder.name)
     shutil.copy(files.tokenizer, folder / "tokenizer.json")
     shutil.copy(files.graph, folder / "model.onnx")
-    post = ParsingService(PageParser(str(folder)), 1)
+    service = ParsingService(PageParser(str(folder)), 1)
     (folder / "model.onnx").write_bytes(b"other weights")
     with pytest.raises(TrufflerError, match=r"differ from those here. Copy it to the same path"):
-        post.check()
+        service.check()
     shutil.rmtree(folder)
     with pytest.raises(TrufflerError, match=r"lacks the model .* no such folder"):
-        post.check()
+        service.check()
 
 
 def test_logins_are_not_sent_to_a_cluster_without_tls():
     """A pool connects only when it is entered, so none of these addresses is asked."""
     credentials = Credentials(headers=(("Authorization", "secret"),))
-    post = FetchingService(PageParser("none"), 1, FetchSettings(credentials=credentials), Policy())
+    service = FetchingService(PageParser("none"), 1, FetchSettings(credentials=credentials), Policy())
     for address in ("tls://head:8786", "tcp://127.0.0.1:8786"):
-        assert DaskPool(address, post).post is post
+        assert DaskPool(address, service).service is service
     for address in ("tcp://head:8786", "head:8786", "127.0.0.1.example:8786"):
         with pytest.raises(TrufflerError, match="unencrypted"):
-            DaskPool(address, post)
+            DaskPool(address, service)

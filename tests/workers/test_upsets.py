@@ -1,5 +1,6 @@
 """Workers that are unfit, come late or die, and a scheduler and a coordinator that restart. All of it is over TLS."""
 
+import asyncio
 import threading
 from itertools import pairwise
 
@@ -137,8 +138,8 @@ def test_a_worker_with_another_version_or_without_the_model_is_refused(cluster, 
 
 def test_a_coordinator_without_the_right_certificate_is_told_so(cluster, tmp_path, monkeypatch):
     def reach(address):
-        with pytest.raises(TrufflerError, match="cannot be reached") as refusal, connection.connect(address):
-            pass
+        with pytest.raises(TrufflerError, match="cannot be reached") as refusal:
+            asyncio.run(connection.connect(address))
         return str(refusal.value)
 
     monkeypatch.setattr(connection, "CONNECT_SECONDS", 1.0)

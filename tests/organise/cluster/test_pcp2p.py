@@ -11,7 +11,7 @@ from tests.dask_cluster import dask_cluster  # noqa: F401
 from tests.organise.library import SUBJECTS, record, subject_of, write
 from truffler import TrufflerError
 from truffler.language.encoder import unit
-from truffler.organise.cluster.methods import peers_at, term_weights
+from truffler.organise.cluster.methods import term_weights
 from truffler.organise.cluster.pcp2p import assignment, term_budget, vectors
 from truffler.organise.cluster.pcp2p.centroids import Centroids
 from truffler.organise.cluster.pcp2p.hash_ring import HashRing, Kind
@@ -20,7 +20,7 @@ from truffler.organise.cluster.pcp2p.peer_group import PeerGroup
 from truffler.organise.cluster.pcp2p.rounds import Rounds
 from truffler.organise.samples import Sample
 from truffler.types.progress import silent
-from truffler.workers.dask.connection import connect, fit_workers
+from truffler.workers.dask.peer_network import dask_network
 
 
 @cache
@@ -35,12 +35,12 @@ def corpus(size=120, topics=4):
     return [Sample(id, "", text(id % topics), "en", None) for id in range(size)]
 
 
-def swarm_of(texts, network):
+def peer_group_of(texts, network):
     return PeerGroup(network, term_weights(texts), range(len(texts)), lambda ids: [texts[id] for id in ids], silent)
 
 
 def fit(network):
-    return Centroids.fit(swarm_of(corpus(), network), 4, 0.8, silent)[1:]
+    return Centroids.fit(peer_group_of(corpus(), network), 4, 0.8, silent)[1:]
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +67,7 @@ def test_at_full_reach_the_bounds_hold_and_filtering_loses_nothing():
 @pytest.mark.parametrize("probability", [0.6, 0.95])
 def test_every_round_agrees_with_a_full_comparison_as_often_as_asked(probability):
     texts = corpus(900, 30)
-    peer_group = swarm_of(texts, LocalNetwork(2))
+    peer_group = peer_group_of(texts, LocalNetwork(2))
     documents = unit(vectors.weigh(peer_group.tfidf, texts).toarray().astype(float))
     rounds = list(Rounds(peer_group, 30, probability))
     for before, after, _ in rounds:
@@ -98,7 +98,7 @@ def test_a_higher_probability_takes_more_terms_and_a_larger_sample():
 def test_every_document_gets_a_cluster_and_none_is_empty(texts, data):
     k = data.draw(st.none() | st.integers(1, len(texts)))
     samples = [Sample(id, "", text, "en", None) for id, text in enumerate(texts)]
-    centroids, groups, _ = Centroids.fit(swarm_of(samples, LocalNetwork(2)), k, 0.9, silent)
+    centroids, groups, _ = Centroids.fit(peer_group_of(samples, LocalNetwork(2)), k, 0.9, silent)
     assert set(groups) == set(range(centroids.rows.shape[0]))
     assert len(set(groups)) <= (k or len(texts))
     assert len(Centroids.from_arrays(centroids.arrays()).nearest(samples)) == len(texts)
@@ -107,11 +107,11 @@ def test_every_document_gets_a_cluster_and_none_is_empty(texts, data):
 @pytest.mark.parametrize("method", ["adopt", "keep", "documents", "sums", "examine", "file", "compare", "centroids"])
 def test_a_peer_lost_at_any_step_changes_no_assignment(method, undisturbed):
     class Failing(LocalNetwork):
-        def post(self, requests):
+        def send(self, requests):
             for name, request in requests.items():
                 if len(self.peers) == 3 and method.encode() in request[:40]:
                     del self.peers[name]
-            return super().post(requests)
+            return super().send(requests)
 
     groups, report = fit(Failing(3))
     assert (groups == undisturbed[0]).all()
@@ -156,10 +156,9 @@ def test_dask_workers_are_peers_and_one_may_be_killed(dask_cluster, undisturbed,
     assert [cluster.documents for cluster in made] == [8, 8, 8]
     assert library.clusters.report.peers == 2
     assert library.clusters.report.messages > 0
-    with connect(dask_cluster.address) as client:
-        assert not any(
-            "pcp2p" in str(names) for names in client.run(lambda dask_worker: [*dask_worker.handlers]).values()
-        )
+    with dask_cluster.client() as client:
+        servers = client.run(lambda dask_worker: len(dask_worker.handlers["truffler"].__self__._servers))
+        assert list(servers.values()) == [0, 0]
 
     def die_when_asked_to_compare():
         from truffler.organise.cluster.pcp2p.peer import Peer
@@ -167,9 +166,10 @@ def test_dask_workers_are_peers_and_one_may_be_killed(dask_cluster, undisturbed,
         compare = Peer.compare
         Peer.compare = lambda self, *given: os._exit(1) if (given[1] >= 0).all() else compare(self, *given)
 
-    with connect(dask_cluster.address) as client:
-        client.run(die_when_asked_to_compare, workers=[a for a, name in fit_workers(client).items() if name == "w1"])
-    with peers_at(dask_cluster.address) as workers:
+    with dask_cluster.client() as client:
+        workers = client.scheduler_info(n_workers=-1)["workers"]
+        client.run(die_when_asked_to_compare, workers=[a for a in workers if workers[a]["name"] == "w1"])
+    with dask_network(dask_cluster.address) as workers:
         groups, report = fit(workers)
     assert (groups == undisturbed[0]).all()
     assert (report.peers, report.peers_lost) == (2, 1)

@@ -2,8 +2,8 @@
 
 import json
 import logging
-from collections.abc import Iterator, Mapping
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from typing import TYPE_CHECKING, get_args
 
@@ -35,7 +35,9 @@ _IN_NAME = 3
 class Clusters:
     """Iterating gives the clusters as they stand."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, peers_at: Callable[[str | None], AbstractContextManager["Network"]]) -> None:
+        """`peers_at` gives the peers for the `cluster` argument of `make`."""
+        self._peers_at = peers_at
         self._store = store
         self._database = store.database
         self._mapped: tuple[int, list[MapPoint]] | None = None
@@ -50,8 +52,7 @@ class Clusters:
     @property
     def report(self) -> PeerReport | None:
         """What making the clusters cost, if the method "pcp2p" made them."""
-        stored = self._database.settings.cluster_report
-        return PeerReport(**stored) if stored else None
+        return _stored_report(self._store)
 
     def make(
         self,
@@ -74,7 +75,7 @@ class Clusters:
             raise TrufflerError(
                 f"That takes at least {max(k or 2, 2)} kept documents, and there are {count}. {remedy}."
             )
-        with methods.peers_at(cluster) if method == "pcp2p" else nullcontext() as peers, self._database.lock(JOB):
+        with self._peers_at(cluster) if method == "pcp2p" else nullcontext() as peers, self._database.lock(JOB):
             _fit(self._store, k, peers, probability or PROBABILITY, progress)
         made = list(self)
         if k and len(made) < k:
@@ -108,10 +109,10 @@ def _check(k: int | None, method: str, probability: float | None, cluster: str |
 
 def catch_up(store: Store) -> None:
     with store.database.lock(JOB):
-        ledger = JobState(store, JOB)
-        if (fit := ledger.fit()) is None or not ledger.is_behind():
+        state = JobState(store, JOB)
+        if (fit := state.fit()) is None or not state.is_behind():
             return
-        if ledger.has_lost_documents():
+        if state.has_lost_documents():
             _forget_removed(store)
         elif fit.basis != store.model:
             # The centres mean nothing to another model, whose vectors have to be complete first.
@@ -119,7 +120,7 @@ def catch_up(store: Store) -> None:
                 return
             if len(samples.ready_ids(store)) > 1:
                 _refit(store, store.database.value("select count(*) from clusters"))
-        if ledger.fit():
+        if state.fit():
             _join(store, {}, silent)
 
 
@@ -137,13 +138,21 @@ def _forget_removed(store: Store) -> None:
 
 def _refit(store: Store, k: int) -> None:
     """By the same method as before, but on this machine."""
-    report = Clusters(store).report
-    with methods.peers_at(None) if report else nullcontext() as peers:
-        _fit(store, k, peers, report.probability if report else PROBABILITY, silent)
+    if report := _stored_report(store):
+        from truffler.organise.cluster.pcp2p.network import LocalNetwork
+
+        _fit(store, k, LocalNetwork(), report.probability, silent)
+    else:
+        _fit(store, k, None, PROBABILITY, silent)
+
+
+def _stored_report(store: Store) -> PeerReport | None:
+    stored = store.database.settings.cluster_report
+    return PeerReport(**stored) if stored else None
 
 
 def _fit(store: Store, k: int | None, peers: "Network | None", probability: float, progress: Progress) -> None:
-    ledger, ids, database = JobState(store, JOB), samples.ready_ids(store), store.database
+    state, ids, database = JobState(store, JOB), samples.ready_ids(store), store.database
     fitted = samples.load(store, samples.spread(ids))
     progress("Clustering", 0, None)
     if peers:
@@ -159,17 +168,17 @@ def _fit(store: Store, k: int | None, peers: "Network | None", probability: floa
         for group in range(found.clusters):
             database.insert("clusters", number=group + 1, phrases=json.dumps(phrases.get(group, [])))
         database.settings.cluster_report = asdict(found.report) if found.report else None
-        ledger.save(FittedModel(store.model, len(ids)), found.arrays)
+        state.save(FittedModel(store.model, len(ids)), found.arrays)
     _join(store, found.groups, progress)
 
 
 def _join(store: Store, known: Mapping[int, int], progress: Progress) -> None:
     """Gives each waiting document its `known` group, or else the nearest."""
-    ledger, placer = JobState(store, JOB), None
-    for batch in ledger.waiting("Placing the documents", progress):
+    state, placer = JobState(store, JOB), None
+    for batch in state.waiting("Placing the documents", progress):
         groups = {sample.id: known[sample.id] for sample in batch if sample.id in known}
         if others := [sample for sample in batch if sample.id not in known]:
-            placer = placer or methods.placer(ledger.arrays())
+            placer = placer or methods.placer(state.arrays())
             groups.update(zip((sample.id for sample in others), placer.nearest(others).tolist(), strict=True))
         with store.database.transaction():
             store.documents.set_clusters({id: group + 1 for id, group in groups.items()})
@@ -178,10 +187,10 @@ def _join(store: Store, known: Mapping[int, int], progress: Progress) -> None:
 def _map(store: Store) -> list[MapPoint]:
     query = f"select id, cluster from documents where {samples.READY} and cluster not null order by id"
     numbers = dict(map(tuple, store.database.execute(query)))
-    shown, ledger = samples.load(store, samples.spread(list(numbers), MAX_MAPPED)), JobState(store, JOB)
-    if not (shown and ledger.fit()):
+    shown, state = samples.load(store, samples.spread(list(numbers), MAX_MAPPED)), JobState(store, JOB)
+    if not (shown and state.fit()):
         return []
-    points = methods.placer(ledger.arrays()).points(shown)
+    points = methods.placer(state.arrays()).points(shown)
     places = lay_out(points, np.array([numbers[sample.id] for sample in shown])).round(4).tolist()
     return [MapPoint(s.id, s.title, numbers[s.id], x, y) for s, (x, y) in zip(shown, places, strict=True)]
 

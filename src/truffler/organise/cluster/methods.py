@@ -1,7 +1,6 @@
 """The two ways of clustering, behind one result."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from truffler.language.encoder import Vectors, unit
@@ -70,14 +69,6 @@ def by_pcp2p(
 
 def term_weights(fitted: Sequence[Sample]) -> TfIdf:
     return TfIdf.fit((sample.terms for sample in fitted), 2 if len(fitted) > _FEW else 1, _MOST_TERMS)
-
-
-def peers_at(address: str | None) -> AbstractContextManager["Network"]:
-    """The workers of a Dask cluster, or with no address peers in this process."""
-    from truffler.organise.cluster.pcp2p.dask_network import dask_network
-    from truffler.organise.cluster.pcp2p.network import LocalNetwork
-
-    return nullcontext(LocalNetwork()) if address is None else dask_network(address)
 
 
 def placer(arrays: Arrays) -> Placer:

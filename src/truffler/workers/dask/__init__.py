@@ -1,1 +1,1 @@
-"""Fetching and parsing on the workers of an existing Dask cluster."""
+"""Fetching, parsing and clustering on the workers of an existing Dask cluster."""

@@ -1,4 +1,4 @@
-"""Reading on a Dask cluster. Each worker has a pool of its own, so a reader that hangs or crashes spares the worker."""
+"""Parsing on a Dask cluster. Each worker has a pool of its own, so a reader that hangs or crashes spares the worker."""
 
 import asyncio
 import hashlib
@@ -22,13 +22,13 @@ from truffler.workers.pool import ProcessPool, check_workers
 P = ParamSpec("P")
 T = TypeVar("T")
 
-LOSSES = 4
+MAX_LOSSES = 4
 """An item that so many workers were lost with may be the cause, and must not go on to take the rest."""
 _PRIVATE_LINK = re.compile(r"tls://|(tcp://)?(localhost|127(\.\d+){3}|\[::1\]):")
 
 
 class ParsingService:
-    """Made by the coordinator, and opened on each worker."""
+    """Runs a parser's methods in a process pool. The coordinator makes it, and a copy is opened on each worker."""
 
     holds_logins = False
 
@@ -39,9 +39,10 @@ class ParsingService:
         self._digest = _digest(parser.model)
         self._stack = AsyncExitStack()
 
-    async def open(self, threads: int) -> int:
+    async def open(self, worker: Any) -> int:
         await asyncio.to_thread(self.check)
-        self.pool = await self._stack.enter_async_context(ProcessPool.of(self.parser, self._workers or threads))
+        pool = ProcessPool.of(self.parser, self._workers or worker.state.nthreads)
+        self.pool = await self._stack.enter_async_context(pool)
         return self.pool.size
 
     async def close(self) -> None:
@@ -66,18 +67,20 @@ class ParsingService:
             encoder.prepare()
 
 
-PostT = TypeVar("PostT", bound=ParsingService)
+ServiceT = TypeVar("ServiceT", bound=ParsingService)
 
 
-class DaskPool(Generic[PostT]):
-    def __init__(self, address: str, post: PostT) -> None:
-        if post.holds_logins and not _PRIVATE_LINK.match(address.strip()):
+class DaskPool(Generic[ServiceT]):
+    """A `WorkerPool` that gives each call to the least busy Dask worker, and to another if that one is lost."""
+
+    def __init__(self, address: str, service: ServiceT) -> None:
+        if service.holds_logins and not _PRIVATE_LINK.match(address.strip()):
             raise UsageError(
                 "--header and --cookies would cross the network unencrypted. Start the cluster with TLS, and give "
                 "--cluster tls://HOST:PORT."
             )
-        self.group = WorkerGroup(address, post)
-        self.post = post
+        self.group = WorkerGroup(address, service)
+        self.service = service
         self._busy: Counter[RpcClient] = Counter()
 
     @property
@@ -92,23 +95,23 @@ class DaskPool(Generic[PostT]):
         await self.group.__aexit__()
 
     async def start(self, prepare: Callable[[], None]) -> None:
-        """A post starts its own readers."""
+        """Each service starts its own processes."""
 
     async def run(self, method: Callable[P, T], *arguments: P.args, **_: P.kwargs) -> T:
-        for _loss in range(LOSSES):
+        for _loss in range(MAX_LOSSES):
             while not (members := [member for member in self.group.members if not member.is_lost]):
                 await self.group.change()
             member = min(members, key=lambda member: self._busy[member] / member.size)
             self._busy[member] += 1
             try:
-                answer: T = await member.call(self.post.run, method.__name__, arguments)
+                answer: T = await member.call(self.service.run, method.__name__, arguments)
                 return answer
             except WorkerLostError:
-                # If it is the scheduler that has gone, the other lines are about to break too.
+                # If it is the scheduler that has gone, the other connections are about to break too.
                 await asyncio.sleep(1)
             finally:
                 self._busy[member] -= 1
-        raise UnreadableError("worker lost", f"{LOSSES} workers in a row were lost while they had it")
+        raise UnreadableError("worker lost", f"{MAX_LOSSES} workers in a row were lost while they had it")
 
 
 def _digest(model: str) -> str:

@@ -1,7 +1,8 @@
-"""A job's end on a Dask worker: it carries out calls on the job's post, any number at once, and holds the answers.
+"""The worker's side of the RPC layer: it runs calls on a job's service, any number at once, and queues the answers.
 
-Calls are messages to a handler, not Dask tasks. Dask runs a task again when a worker dies, which would repeat a request
-behind the back of the budget and of politeness; and a task's results come all together, at the pace of its slowest.
+Calls are messages to a handler. Dask's tasks would not do: Dask runs one again when its worker dies, which would repeat
+a request behind the back of the budget and of politeness, and one that is tied to a dead worker waits for ever. Nor
+would its actors: a worker's actors share one thread, so two that call each other would deadlock.
 """
 
 import asyncio
@@ -15,87 +16,105 @@ from truffler.types.errors import TrufflerError
 
 HANDLER = "truffler"
 LEASE_SECONDS = 45.0
-"""A station that has not heard from its coordinator for this long closes, and carries out nothing that still comes."""
+"""A server that has not heard from its coordinator for this long closes, and runs no call that still comes."""
 
 _BATCH_BYTES = 16_000_000
 _GATHER_SECONDS = 0.02
 _GATHER_FROM = 8
 
-Parcel = tuple[int, bytes]
+Envelope = tuple[int, bytes]
 """A call's number, with the pickled call or its pickled answer."""
 
 
 class WorkerService(Protocol):
-    """What a job puts on each worker. Its other coroutine methods are there to be called from afar."""
+    """The object that a job puts on each worker. Its other coroutine methods are the remote procedures."""
 
-    async def open(self, threads: int) -> int:
-        """Gets ready, and says how much work it can do at once. A `TrufflerError` says why the worker is unfit."""
+    async def open(self, worker: Any) -> int:
+        """Gets ready on this Dask worker, and returns how much work it can do at once.
+
+        A `TrufflerError` says why the worker is unfit.
+        """
 
     async def close(self) -> None: ...
 
 
 def install(dask_worker: Any) -> None:
     if HANDLER not in dask_worker.handlers:
-        dask_worker.handlers[HANDLER] = _Stations().handle
+        dask_worker.handlers[HANDLER] = _Router(dask_worker).handle
 
 
-def batch_of(parcels: deque[Parcel]) -> list[Parcel]:
+def batch_of(envelopes: deque[Envelope]) -> list[Envelope]:
     """Takes as many as go into one message."""
-    batch, size = list[Parcel](), 0
-    while parcels and size < _BATCH_BYTES:
-        batch.append(parcels.popleft())
+    batch, size = list[Envelope](), 0
+    while envelopes and size < _BATCH_BYTES:
+        batch.append(envelopes.popleft())
         size += len(batch[-1][1])
     return batch
 
 
-class _Stations:
-    """Several jobs may use one worker."""
+class _Router:
+    """Passes each message to the server with its key, since several jobs may use one worker."""
 
-    def __init__(self) -> None:
-        self._open: dict[str, _RpcServer] = {}
+    def __init__(self, worker: Any) -> None:
+        self._worker = worker
+        self._servers: dict[str, _RpcServer] = {}
 
-    async def handle(self, key: str, verb: str, load: Any = None) -> Any:
-        """None means that there is no such station, or no longer."""
+    async def handle(self, key: str, verb: str, payload: Any = None) -> Any:
+        """None means that there is no such server, or no longer."""
         if verb == "begin":
             # This imports truffler, which would hold up the worker's heartbeat for seconds.
-            post = await asyncio.to_thread(pickle.loads, load)
-            self._open[key] = _RpcServer(post)
-            self._open[key].life.add_done_callback(lambda _: self._open.pop(key))
-        station = self._open.get(key)
-        if station is None or station.has_lapsed:
+            service = await asyncio.to_thread(pickle.loads, payload)
+            self._servers[key] = _RpcServer(service, self._worker)
+            self._servers[key].task.add_done_callback(lambda _: self._servers.pop(key))
+        server = self._servers.get(key)
+        if server is None or server.has_expired:
             return None
         match verb:
-            case "give":
-                station.take(load)
+            case "submit":
+                server.submit(payload)
             case "collect":
-                return await station.answers()
+                return await server.answers()
+            case "call":
+                return await server.call(payload)
             case "renew":
-                station.lapses_at = time.monotonic() + LEASE_SECONDS
+                server.expires_at = time.monotonic() + LEASE_SECONDS
             case "end":
-                station.life.cancel()
-                await asyncio.wait([station.life])
+                server.task.cancel()
+                await asyncio.wait([server.task])
         return []
 
 
 class _RpcServer:
-    def __init__(self, post: WorkerService) -> None:
-        self._post = post
+    def __init__(self, service: WorkerService, worker: Any) -> None:
+        self._service = service
+        self._worker = worker
         self._calls: set[asyncio.Task[None]] = set()
-        self._answers: deque[Parcel] = deque()
+        self._answers: deque[Envelope] = deque()
         self._has_answers = asyncio.Event()
-        self.lapses_at = time.monotonic() + LEASE_SECONDS
-        self.life = asyncio.create_task(self._live())
+        self.expires_at = time.monotonic() + LEASE_SECONDS
+        self.task = asyncio.create_task(self._close_on_expiry())
 
     @property
-    def has_lapsed(self) -> bool:
-        return time.monotonic() >= self.lapses_at
+    def has_expired(self) -> bool:
+        return time.monotonic() >= self.expires_at
 
-    def take(self, parcels: list[Parcel]) -> None:
-        for number, call in parcels:
-            self._calls.add(task := asyncio.create_task(self._carry_out(number, call)))
+    async def call(self, request: bytes) -> bytes:
+        """Runs one pickled call, and returns its pickled result or `TrufflerError`."""
+        try:
+            method, arguments = pickle.loads(request)
+            arguments = (self._worker,) if method == "open" else arguments
+            return pickle.dumps(await getattr(self._service, method)(*arguments))
+        except TrufflerError as error:
+            return pickle.dumps(error)
+        except Exception as error:
+            return pickle.dumps(TrufflerError(f"A worker failed ({type(error).__name__}: {error})."))
+
+    def submit(self, envelopes: list[Envelope]) -> None:
+        for number, request in envelopes:
+            self._calls.add(task := asyncio.create_task(self._queue_answer(number, request)))
             task.add_done_callback(self._calls.discard)
 
-    async def answers(self) -> list[Parcel]:
+    async def answers(self) -> list[Envelope]:
         await self._has_answers.wait()
         if len(self._calls) >= _GATHER_FROM:
             # A message costs the scheduler about as much as a page costs the coordinator.
@@ -105,26 +124,19 @@ class _RpcServer:
             self._has_answers.clear()
         return batch
 
-    async def _carry_out(self, number: int, call: bytes) -> None:
-        try:
-            method, arguments = pickle.loads(call)
-            answer = pickle.dumps(await getattr(self._post, method)(*arguments))
-        except TrufflerError as error:
-            answer = pickle.dumps(error)
-        except Exception as error:
-            answer = pickle.dumps(TrufflerError(f"A worker failed ({type(error).__name__}: {error})."))
-        self._answers.append((number, answer))
+    async def _queue_answer(self, number: int, request: bytes) -> None:
+        self._answers.append((number, await self.call(request)))
         self._has_answers.set()
 
-    async def _live(self) -> None:
+    async def _close_on_expiry(self) -> None:
         try:
-            while not self.has_lapsed:
-                await asyncio.sleep(self.lapses_at - time.monotonic())
+            while not self.has_expired:
+                await asyncio.sleep(self.expires_at - time.monotonic())
         finally:
-            self.lapses_at = 0
+            self.expires_at = 0
             self._has_answers.set()
             for call in self._calls:
                 call.cancel()
             await asyncio.gather(*self._calls, return_exceptions=True)
             with suppress(Exception):
-                await self._post.close()
+                await self._service.close()

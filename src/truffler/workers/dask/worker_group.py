@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from truffler.types.errors import TrufflerError
-from truffler.workers.dask.connection import UnreachableError, connected, names_in
+from truffler.workers.dask.connection import CONNECT_SECONDS, UnreachableError, connect
 from truffler.workers.dask.rpc_client import PATIENCE_SECONDS, RpcClient
 from truffler.workers.dask.rpc_server import WorkerService
 
@@ -17,31 +17,36 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_ROLL_SECONDS = 1.0
+_POLL_SECONDS = 1.0
 _STRAGGLER_SECONDS = 10.0
 
 
 class WorkerGroup:
-    """Puts a copy of `post` on every worker. Use it with `async with`, which waits for the first."""
+    """Puts a copy of `service` on every worker. Use it with `async with`, which waits for the first."""
 
-    def __init__(self, address: str, post: WorkerService) -> None:
+    def __init__(self, address: str, service: WorkerService, *, waits_for_workers: bool = True) -> None:
+        """Without `waits_for_workers`, a Dask cluster that has no worker at the start is an error."""
         self.members: tuple[RpcClient, ...] = ()
-        """Those that are ready for calls."""
+        """The workers that are ready for calls."""
         self._address = address
-        self._post = post
-        self._lines: dict[str, asyncio.Task[None]] = {}
-        self._enlisted: set[RpcClient] = set()
+        self._service = service
+        self._waits_for_workers = waits_for_workers
+        self._connections: dict[str, asyncio.Task[None]] = {}
+        self._clients: set[RpcClient] = set()
         self._refusals: dict[str, str] = {}
         self._has_begun = False
         self._is_waiting = False
         self._is_ending = False
-        self._news = asyncio.Event()
+        self._changed = asyncio.Event()
 
     async def __aenter__(self) -> Self:
-        self._keeping = asyncio.create_task(self._keep(await connected(self._address)))
-        self._keeping.add_done_callback(lambda _: self._announce())
+        self._client = await connect(self._address)
+        self._task = asyncio.create_task(self._stay_connected())
+        self._task.add_done_callback(lambda _: self._notify())
         try:
-            await self._muster()
+            if not self._waits_for_workers:
+                await self.check_workers()
+            await self._await_first_workers()
         except BaseException:
             await self.__aexit__()
             raise
@@ -49,103 +54,120 @@ class WorkerGroup:
 
     async def __aexit__(self, *_: object) -> None:
         self._has_begun, self._is_ending = False, True
-        await asyncio.gather(*(member.dismiss() for member in self._enlisted))
-        self._keeping.cancel()
-        await asyncio.wait([self._keeping])
+        await asyncio.gather(*(member.close() for member in self._clients))
+        self._task.cancel()
+        await asyncio.wait([self._task])
 
     async def change(self) -> None:
         """Waits until a worker comes or goes."""
-        if self._keeping.done():
-            self._keeping.result()
-        await self._news.wait()
+        if self._task.done():
+            self._task.result()
+        await self._changed.wait()
 
-    async def _muster(self) -> None:
+    async def check_workers(self) -> None:
+        """Raises `TrufflerError` if the scheduler is lost, or has no worker."""
+        scheduler: Any = self._client.scheduler
+        try:
+            async with asyncio.timeout(CONNECT_SECONDS):
+                workers = await scheduler.ncores()
+        except Exception:
+            # A scheduler or a client that is closing fails in many ways.
+            raise TrufflerError(
+                "The Dask scheduler was lost. The collection is as it was; run the command again when it is back."
+            ) from None
+        if not workers:
+            raise TrufflerError(
+                "The Dask cluster has no worker. Start some with `dask worker`, or leave out --cluster."
+            )
+
+    async def _await_first_workers(self) -> None:
         while not self.members:
-            if self._refusals and not self._lines:
+            if self._refusals and not self._connections:
                 others = " No other worker is fit either." if len(self._refusals) > 1 else ""
                 raise TrufflerError(next(iter(self._refusals.values())) + others)
             await self.change()
         # Hosts are shared out among those that are there, and moving them later costs connections.
         with suppress(TimeoutError):
             async with asyncio.timeout(_STRAGGLER_SECONDS):
-                while len(self.members) < len(self._lines):
+                while len(self.members) < len(self._connections):
                     await self.change()
         self._has_begun = True
         for refusal in self._refusals.values():
             log.warning("%s", refusal)
 
-    async def _keep(self, client: Client) -> NoReturn:
+    async def _stay_connected(self) -> NoReturn:
         while True:
             try:
-                await self._follow(client)
+                await self._follow(self._client)
             finally:
-                lines = list(self._lines.values())
-                for line in lines:
-                    line.cancel()
-                await asyncio.gather(*lines, return_exceptions=True)
-                self._lines.clear()
+                connections = list(self._connections.values())
+                for connection in connections:
+                    connection.cancel()
+                await asyncio.gather(*connections, return_exceptions=True)
+                self._connections.clear()
                 with suppress(Exception):
-                    await client.close(timeout=2)
+                    await self._client.close(timeout=2)
             log.warning("The scheduler at %s is gone. Waiting for it to come back.", self._address)
-            client = await self._reconnected()
+            self._client = await self._reconnected()
 
-    async def _reconnected(self) -> Client:
+    async def _reconnect(self) -> Client:
         while True:
-            await asyncio.sleep(_ROLL_SECONDS)
+            await asyncio.sleep(_POLL_SECONDS)
             with suppress(UnreachableError):
-                return await connected(self._address)
+                return await connect(self._address)
 
     async def _follow(self, client: Client) -> None:
-        """Keeps a line to each of the scheduler's workers, until the scheduler no longer answers."""
+        """Keeps a connection to each of the scheduler's workers, until the scheduler no longer answers."""
         while (scheduler := client.scheduler) is not None:
             try:
                 async with asyncio.timeout(PATIENCE_SECONDS):
                     identity = await scheduler.identity(n_workers=-1)
             except Exception:
                 return
-            # A worker that has just been dismissed must not be taken on again.
+            # A worker that has just been released must not be taken on again.
             if not self._is_ending:
-                self._call_roll(client, identity)
-            await asyncio.sleep(_ROLL_SECONDS)
+                self._update_members(client, identity)
+            await asyncio.sleep(_POLL_SECONDS)
 
-    def _call_roll(self, client: Client, identity: dict[str, Any]) -> None:
-        names = names_in(identity)
+    def _update_members(self, client: Client, identity: dict[str, Any]) -> None:
+        workers = identity["workers"].items()
+        names = {address: str(about["name"]) for address, about in workers if about["status"] in ("running", "paused")}
         self._refusals = {address: why for address, why in self._refusals.items() if address in names}
-        for address in self._lines.keys() - names.keys():
-            self._lines.pop(address).cancel()
-        for address in names.keys() - self._lines.keys() - self._refusals.keys():
-            member = RpcClient(client, address, names[address], identity["workers"][address]["nthreads"])
-            self._lines[address] = asyncio.create_task(self._serve(address, member))
-        if not (self._lines or self._is_waiting):
+        for address in self._connections.keys() - names.keys():
+            self._connections.pop(address).cancel()
+        for address in names.keys() - self._connections.keys() - self._refusals.keys():
+            member = RpcClient(client, address, names[address])
+            self._connections[address] = asyncio.create_task(self._serve(address, member))
+        if self._waits_for_workers and not (self._connections or self._is_waiting):
             log.warning("The cluster at %s has no workers to use. Waiting for one.", self._address)
-        self._is_waiting = not self._lines
+        self._is_waiting = not self._connections
 
     async def _serve(self, address: str, member: RpcClient) -> None:
-        self._enlisted.add(member)
+        self._clients.add(member)
         try:
-            await member.serve(self._post, self._admit)
+            await member.serve(self._service, self._admit)
             if not (member.size or self._is_ending):
                 log.warning("The scheduler cannot get through to the worker %s. Trying again.", member.name)
         except TrufflerError as fault:
-            await member.dismiss()
+            await member.close()
             self._refusals[address] = f"The worker {member.name} is refused. {fault}"
             if self._has_begun:
                 log.warning("%s", self._refusals[address])
         finally:
-            self._enlisted.remove(member)
+            self._clients.remove(member)
             if self._has_begun and member in self.members:
                 log.warning("The worker %s is gone. Its work goes to the others.", member.name)
             self.members = tuple(other for other in self.members if other is not member)
-            if self._lines.get(address) is asyncio.current_task():
-                del self._lines[address]
-            self._announce()
+            if self._connections.get(address) is asyncio.current_task():
+                del self._connections[address]
+            self._notify()
 
     def _admit(self, member: RpcClient) -> None:
         if self._has_begun:
             log.warning("The worker %s has joined.", member.name)
         self.members += (member,)
-        self._announce()
+        self._notify()
 
-    def _announce(self) -> None:
-        self._news.set()
-        self._news = asyncio.Event()
+    def _notify(self) -> None:
+        self._changed.set()
+        self._changed = asyncio.Event()

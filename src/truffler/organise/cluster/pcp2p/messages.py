@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
 
-Post = Callable[[Mapping[str, bytes]], dict[str, bytes]]
+Transport = Callable[[Mapping[str, bytes]], dict[str, bytes]]
 """Delivers a message to each of these peers, and returns their replies once all who remain have answered."""
 
 Arguments = Mapping[str, tuple[Any, ...]]
@@ -15,10 +15,10 @@ class PeersLostError(Exception):
     """Its arguments are the peers that did not answer."""
 
 
-def ask(post: Post, method: str, arguments: Arguments) -> tuple[dict[str, Any], Counter[str]]:
+def ask(send: Transport, method: str, arguments: Arguments) -> tuple[dict[str, Any], Counter[str]]:
     """The result of a method on each peer, and the bytes exchanged with each."""
     requests = {peer: pickle.dumps((method, given)) for peer, given in arguments.items()}
-    replies = post(requests)
+    replies = send(requests)
     results = {peer: pickle.loads(reply) for peer, reply in replies.items()}
     lost = requests.keys() - replies.keys()
     lost.update(peer for result in results.values() if isinstance(result, PeersLostError) for peer in result.args)

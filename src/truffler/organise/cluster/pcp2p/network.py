@@ -12,8 +12,8 @@ class Network(Protocol):
     def enlist(self, tfidf: TfIdf) -> list[str]:
         """The peers that can be had now. Those from an earlier call still have their documents."""
 
-    def post(self, requests: Mapping[str, bytes]) -> dict[str, bytes]:
-        """A `Post`."""
+    def send(self, requests: Mapping[str, bytes]) -> dict[str, bytes]:
+        """A `Transport`."""
 
 
 class LocalNetwork:
@@ -25,8 +25,8 @@ class LocalNetwork:
 
     def enlist(self, tfidf: TfIdf) -> list[str]:
         names = [f"peer {number}" for number in range(self._size)]
-        self.peers = self.peers or {name: Peer(name, tfidf, self.post) for name in names}
+        self.peers = self.peers or {name: Peer(name, tfidf, self.send) for name in names}
         return list(self.peers)
 
-    def post(self, requests: Mapping[str, bytes]) -> dict[str, bytes]:
+    def send(self, requests: Mapping[str, bytes]) -> dict[str, bytes]:
         return {name: answer(self.peers[name], request) for name, request in requests.items() if name in self.peers}

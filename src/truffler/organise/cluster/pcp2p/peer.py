@@ -25,7 +25,7 @@ Summaries = tuple[Numbers, Rows]
 
 
 class Peer:
-    def __init__(self, name: str, tfidf: TfIdf, send: messages.Post) -> None:
+    def __init__(self, name: str, tfidf: TfIdf, send: messages.Transport) -> None:
         self._name = name
         self._tfidf = tfidf
         self._send = send

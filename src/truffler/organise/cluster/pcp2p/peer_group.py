@@ -106,7 +106,7 @@ class PeerGroup:
         return self._ask(method, dict.fromkeys(self.peers, arguments))
 
     def _ask(self, method: str, arguments: messages.Arguments) -> dict[str, Any]:
-        return messages.ask(self._network.post, method, arguments)[0]
+        return messages.ask(self._network.send, method, arguments)[0]
 
 
 def _in_order(parts: list[tuple[Numbers, Rows]]) -> Rows:
