@@ -2,8 +2,10 @@
 
 import io
 import os
+import random
 import tracemalloc
 import zlib
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
@@ -11,6 +13,7 @@ from hypothesis import strategies as st
 
 from tests import files
 from tests.devices.shares import fill
+from truffler.agent.errors import EncryptedError
 from truffler.agent.files.folder import Folder
 from truffler.agent.files.judging import text_of
 
@@ -75,6 +78,13 @@ COMPOSITE = modern_pdf(
         ),
         (files.workbook(A=[["tern", 7], ["gull"]]), ".xlsx", "tern gull"),
         (files.open_document("text", "<text:p>red<text:s/>kite</text:p>"), ".odt", "red kite"),
+        (
+            rb"{\rtf1{\fonttbl{\f0 Times;}}{\*\generator x}M\'f6we\par \u40165?{\pict 0a1b} tern}",
+            ".doc",
+            "Möwe 鳥 tern",
+        ),
+        (rb"{\rtf1\ansicpg1251 \'f1\'ee\'e2\'e0}", ".rtf", "сова"),
+        (files.zipped({"xl/sharedStrings.bin": b"\x13\x01\x00" + "gannet".encode("utf-16-le")}), ".xlsb", "gannet"),
         (b"<title>Rook</title><script>x()</script><p>and crow", ".html", "Rook and crow"),
         ("Möwe".encode("utf-8-sig"), ".txt", "Möwe"),
         ("Die Möwe fliegt weit".encode("cp1252"), ".txt", "Die M\ufffdwe fliegt weit"),
@@ -86,20 +96,57 @@ def test_the_text_of_each_format(body, suffix, words):
 
 
 def test_what_cannot_be_read_here_is_not_mistaken_for_a_document_without_the_topic():
-    locked = files.pdf(files.printed("scrambled"), trailer="/Encrypt<<>>")
     scan = files.pdf(files.printed("Page 1") + " /Picture Do")
     unmapped = modern_pdf(b"<</Subtype/Type0>>", b"BT /F 9 Tf <00100018000d> Tj ET")
-    for body in (locked, scan, unmapped, docx(""), files.compound_file(WordDocument=b"x"), b"%PDF-1.4 cut"):
+    for body in (scan, unmapped, docx(""), b"%PDF-1.4 cut"):
         assert text(body) is None
     assert text("Чайка и ворона".encode("koi8-r"), ".txt") is None
     assert text("Möwe".encode("utf-16"), ".txt") is None
 
 
-@given(st.sampled_from([COMPOSITE, files.pdf(files.printed("owl")), docx("<w:t>owl</w:t>")]), st.data())
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [
+        ("The grey heron stands by the Möhne for hours", "cp1252"),
+        ("Серая цапля часами стоит у воды, не двигаясь", "utf-16-le"),
+        ("アオサギは、水辺に何時間も立って魚を待つ。", "utf-16-le"),
+    ],
+)
+def test_an_old_binary_format_gives_its_prose_first_whatever_the_alignment(words, encoding):
+    for start in (b"\0\0", b"\0\0\0"):
+        stream = random.Random(0).randbytes(3000) + start + words.encode(encoding)
+        assert text(files.compound_file(WordDocument=stream), ".doc").startswith(words)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        files.pdf(files.printed("scrambled"), trailer="/Encrypt<<>>"),
+        files.pdf(files.printed("scrambled"), trailer="/Encrypt<<>>").replace(b"startxref", b""),
+        files.compound_file(EncryptedPackage=b"x"),
+        files.compound_file(WordDocument=b"\xec\xa5\xc1\x00\0\0\0\0\0\0\xf0\x13"),
+        files.compound_file(Workbook=b"\x09\x08\x10\x00" + bytes(16) + b"\x2f\x00"),
+        files.compound_file(**{"Current User": b"\x14\x00\x00\x00\xdf\xc4\xd1\xf3"}),
+        files.zipped({"content.xml": b"\x8f\x02scrambled"}),
+    ],
+    ids=["pdf", "damaged pdf", "docx", "doc", "xls", "ppt", "odt"],
+)
+def test_encryption_is_recognised(body):
+    with pytest.raises(EncryptedError):
+        text(body)
+
+
+@given(
+    st.sampled_from(
+        [COMPOSITE, rb"{\rtf1\ansicpg932 \u233?\'83\'65 owl}", files.pdf(files.printed("owl")), docx("<w:t>owl</w:t>")]
+    ),
+    st.data(),
+)
 def test_damage_never_raises(body, data):
     at = data.draw(st.integers(5, len(body)))
     damaged = body[:at] + data.draw(st.binary(max_size=4)) + body[at + data.draw(st.integers(0, 9)) :]
-    assert len(text(damaged) or "") < 100
+    with suppress(EncryptedError):
+        assert len(text(damaged) or "") < 100
 
 
 @pytest.mark.parametrize(
@@ -111,6 +158,8 @@ def test_damage_never_raises(body, data):
         lambda: files.pdf("x", trailer="/Prev 9"),
         lambda: docx("<w:t>" + "a " * 20_000_000),
         lambda: files.zipped({f"{n:0900}": "" for n in range(12_000)}),
+        lambda: b"{\\rtf1" + b"{" * 3_000_000,
+        lambda: files.compound_file(WordDocument=b"") + b"words " * 100_000,
         lambda: b"<html><a " + b"b=c " * 200_000,
     ],
     ids=[
@@ -120,6 +169,8 @@ def test_damage_never_raises(body, data):
         "false index",
         "inflating zip",
         "huge directory",
+        "endless groups",
+        "endless run",
         "endless tag",
     ],
 )

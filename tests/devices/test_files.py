@@ -37,37 +37,55 @@ def test_what_fits_goes_home_and_is_found_by_device_and_path(rig, tmp_path, cli)
         "b.docx": files.office("word/document.xml", {"word/document.xml": word}),
         "c.xlsx": files.workbook(Counts=[[about(BIRDS, 2)]]),
         "d.odt": files.open_document("text", f"<text:p>{about(BIRDS, 3)}</text:p>"),
+        "f.rtf": rf"{{\rtf1 {about(BIRDS, 6)}}}",
         "Field notes/e.html": page("Lake", about(BIRDS, 4)),
         "Field notes/größe #1.txt": about(BIRDS, 5),
     }
-    unjudged = {"letter.rtf": rf"{{\rtf1 {TAXES}}}"}
     private = {"tax.txt": TAXES, ".hidden/birds.txt": BIRDS, "birds.jpg": b"\xff\xd8\xff", "birds.json": '{"key": 1}'}
-    card = fill(tmp_path / "card", fitting | unjudged | private)
+    card = fill(tmp_path / "card", fitting | private)
     (card / "link.txt").symlink_to(fill(tmp_path / "outside", {"birds.txt": BIRDS}) / "birds.txt")
     (card / "linked").symlink_to(tmp_path / "outside")
 
     listed = share(rig, "phone", card, "--dry-run")
-    assert {line.partition("card/")[2] for line in listed.splitlines()} - {""} == {*fitting, *unjudged}
+    assert {line.partition("card/")[2] for line in listed.splitlines()} - {""} == set(fitting)
     assert not at_home(rig, "phone")
 
     share(rig, "phone", card)
     names = {name.rpartition("/")[2] for name in fitting}
-    assert {document.source_id for document in at_home(rig, "phone").values()} == {*names, *unjudged}
+    assert {document.source_id for document in at_home(rig, "phone").values()} == names
     wait_until(lambda: found(rig, "feathers device:phone") == names)
     assert found(rig, 'device:"Phone/card/field notes"') == {"e.html", "größe #1.txt"}
     assert not found(rig, "device:tablet") and not found(rig, "device:phone/card/field")
-    assert not at_home(rig, "phone")["card/letter.rtf"].kept
     assert rig.collection.show.original("device://phone/card/a.pdf") == fitting["a.pdf"]
 
     (device,) = [
         d for d in cli("status", "-c", rig.collection.folder, "--json").json[0]["devices"] if d["name"] == "phone"
     ]
     assert device["items"] == 9
-    assert device["bytes_seen"] == sum(
-        (card / name).stat().st_size for name in [*fitting, *unjudged, "tax.txt", "birds.json"]
-    )
+    assert device["bytes_seen"] == sum((card / name).stat().st_size for name in [*fitting, "tax.txt", "birds.json"])
     assert 0 < device["bytes_sent"] < device["bytes_seen"]
     assert f"{device['saving']:.0%}" in cli("device", "list", "-c", rig.collection.folder).out
+
+
+def test_a_file_leaves_only_on_evidence_or_by_consent_and_never_if_encrypted(rig, tmp_path):
+    scan = files.pdf(files.printed("Page 1") + " /Picture Do")
+    fitting = {"notes.doc": files.compound_file(WordDocument=BIRDS.encode("utf-16-le")), "birds scan.pdf": scan}
+    unread = {"bank statement.pdf": scan + b"\n", "torn.docx": b"PK\x03\x04"}
+    private = {
+        "letter.rtf": rf"{{\rtf1 {TAXES}}}",
+        "accounts.xls": files.compound_file(Workbook=TAXES.encode()),
+        "birds.pdf": files.pdf(files.printed(BIRDS), trailer="/Encrypt<<>>"),
+    }
+    card = fill(tmp_path / "card", fitting | unread | private)
+
+    def leaving(*options):
+        said = share(rig, "diary", card, *options)
+        assert "Encrypted files, which never leave: 1." in said
+        assert ("stay unread, such as scans: 2." in said) == ("--send-unread" not in options)
+        return {name for name in fitting | unread | private if f"card/{name}" in said}
+
+    assert leaving("--dry-run") == leaving() == set(fitting)
+    assert leaving("--send-unread") == set(unread)
 
 
 def test_later_runs_send_only_what_changed_and_note_what_is_gone(rig, tmp_path):

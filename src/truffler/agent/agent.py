@@ -73,10 +73,7 @@ class Agent:
         uplink.handlers["model"] = self._renew
         uplink.on_connect.append(self._welcomed)
         if uplink.dialler.is_paired and state.get("model_version"):
-            try:
-                self._use(state.get("model_version"), state.get("model"))
-            except WireError:  # An older agent stored it.
-                state.set("model_version", "")
+            self._use(state.get("model_version"), state.get("model"))
 
     def tally(self, size: int) -> None:
         """Counts one item that was looked at, of `size` bytes."""

@@ -50,6 +50,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--name", default=platform.node().partition(".")[0], help="what to call this device, when pairing")
     add("--share", metavar="FOLDER", type=_checked(_folder), action="append", default=[], help="offer the files in it")
     add("--dry-run", action="store_true", help="list the files that would leave, and send none")
+    add("--send-unread", action="store_true", help="also send scans and damaged files, whatever they hold")
     add("--web", action="store_true", help="let the crawl fetch pages over this device's connection")
     add("--allow-private", action="store_true", help="with --web: also from this device and its private networks")
     add("--once", action="store_true", help="end when the work at hand is done")
@@ -63,7 +64,7 @@ def _jobs(agent: Agent, options: argparse.Namespace) -> list[Job]:
     """The work that the owner has asked for."""
     jobs: list[Job] = []
     if options.share:
-        jobs.append(FilesJob(agent, options.share, once=options.once))
+        jobs.append(FilesJob(agent, options.share, once=options.once, send_unread=options.send_unread))
     if options.web:
         jobs.append(WebJob(agent, allow_private=options.allow_private, once=options.once))
     return jobs
@@ -77,7 +78,9 @@ async def _run(options: argparse.Namespace) -> None:
         agent = Agent(state, meter, uplink, options.battery)
         if options.dry_run:
             await agent.fetch_model()
-            await preview(agent, options.share, lambda line: print(_CONTROLS.sub("", line)))
+            await preview(
+                agent, options.share, lambda line: print(_CONTROLS.sub("", line)), send_unread=options.send_unread
+            )
         elif not (jobs := _jobs(agent, options)):
             await agent.fetch_model()
             log.info("This device is paired, and has nothing to do. Give --share FOLDER or --web; --help has the rest.")
@@ -92,6 +95,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = (parser := _parser()).parse_args(arguments)
     if options.dry_run and not options.share:
         parser.error("--dry-run needs --share FOLDER")
+    if options.send_unread and not options.share:
+        parser.error("--send-unread needs --share FOLDER")
     if options.allow_private and not options.web:
         parser.error("--allow-private needs --web")
     if len({folder.name for folder in options.share}) < len(options.share):

@@ -11,3 +11,7 @@ class WireError(Exception):
 
 class OfflineError(ConnectionError):
     """The link is down. What depends on it is tried again when it is back."""
+
+
+class EncryptedError(Exception):
+    """A file is encrypted, so it never leaves the device."""

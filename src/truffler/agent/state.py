@@ -21,8 +21,8 @@ _SCHEMA = """
         path text primary key,
         size integer not null,
         stamp text not null,  -- changes when the file does
-        state text not null,  -- waiting, sent, left or refused
-        score real,  -- null if it could not be judged
+        state text not null,  -- waiting, sent, refused, left, unread or encrypted
+        score real,  -- null if the relevance model was not asked
         model text not null,
         is_home integer not null  -- home may hold some version of it
     ) without rowid;

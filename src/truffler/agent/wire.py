@@ -16,7 +16,7 @@ from typing import Any
 
 from .errors import OfflineError, WireError
 
-PROTOCOL = 1
+PROTOCOL = 2
 MAX_MESSAGE = 4_000_000
 """Bytes, packed or unpacked."""
 MAX_GREETING = 2000

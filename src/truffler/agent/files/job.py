@@ -13,7 +13,7 @@ from ..errors import AgentError, OfflineError, WireError
 from ..wire import Message
 from .folder import Folder, FolderEntry
 from .judging import FileDecision
-from .scan import survey
+from .scan import report_withheld, survey
 from .sending import ChangedError, send
 
 log = logging.getLogger(__name__)
@@ -27,12 +27,13 @@ _WAITING = "select path, size, stamp from files where state = 'waiting' and mode
 class FilesJob:
     name = "files"
 
-    def __init__(self, agent: Agent, folders: Sequence[Folder], *, once: bool) -> None:
+    def __init__(self, agent: Agent, folders: Sequence[Folder], *, once: bool, send_unread: bool) -> None:
         self._agent = agent
         self._state = agent.state
         self._uplink = agent.uplink
         self._folders = {folder.name: folder for folder in folders}
         self._once = once
+        self._send_unread = send_unread
         self._under_way: set[str] = set()
         self._is_looking = False
         self._counts: Counter[str] = Counter()
@@ -59,6 +60,10 @@ class FilesJob:
         """A change in any of these calls for a new look."""
         return self._agent.model_version, self._state.get("token"), self._state.get("ocr", False)
 
+    def _criteria(self) -> str:
+        """Stored with each decision. One that was made by another model, or other consent, is made again."""
+        return f"{self._agent.model_version} {'unread too' if self._send_unread else 'evidence only'}"
+
     def _welcomed(self, welcome: Message) -> None:
         """Scans that home refused get another chance once it reads them."""
         if (ocr := bool(welcome.fields.get("ocr"))) != self._state.get("ocr", False):
@@ -77,8 +82,8 @@ class FilesJob:
         return ", ".join(f"{number:,} {what}" for what, number in self._counts.items()) or "nothing new"
 
     async def _look(self) -> None:
-        model, told_at = self._agent.model_version, time.monotonic()
-        async for judged in survey(list(self._folders.values()), self._state, self._agent.relevance, model):
+        model, told_at, folders = self._criteria(), time.monotonic(), list(self._folders.values())
+        async for judged in survey(folders, self._state, self._agent.relevance, model, send_unread=self._send_unread):
             with self._state.transaction():
                 for entry, verdict in judged:
                     self._note(entry, verdict, model)
@@ -91,6 +96,9 @@ class FilesJob:
             await self._note_gone(folder)
         if self._counts and not self._uplink.online.is_set():
             log.info("Files: %s. The results wait here until home is in reach.", self._summary())
+        if self._counts["judged"] or self._once:
+            rows = self._state.execute("select path, state from files where state in ('unread', 'encrypted')")
+            report_withheld(Counter(state for path, state in rows if path.partition("/")[0] in self._folders))
         self._is_looking = False
 
     def _note(self, entry: FolderEntry, verdict: FileDecision, model: str) -> None:
@@ -103,7 +111,13 @@ class FilesJob:
             self._uplink.post("gone", paths=[entry.path])
         self._state.execute(
             "insert or replace into files values (?, ?, ?, ?, ?, ?, ?)",
-            *(*entry, "waiting" if verdict.goes else "left", verdict.score, model, is_home and verdict.goes),
+            *(
+                *entry,
+                "waiting" if verdict.goes else verdict.obstacle or "left",
+                verdict.score,
+                model,
+                is_home and verdict.goes,
+            ),
         )
 
     async def _note_gone(self, folder: Folder) -> None:
@@ -130,7 +144,7 @@ class FilesJob:
             await self._agent.model_is_current()
             # A note that a file is gone must not overtake its return.
             await self._uplink.delivered()
-            rows = map(FolderEntry._make, self._state.execute(_WAITING, self._agent.model_version))
+            rows = map(FolderEntry._make, self._state.execute(_WAITING, self._criteria()))
             entry = next((entry for entry in rows if entry.path not in self._under_way and self._folder(entry)), None)
             del rows
             if entry:

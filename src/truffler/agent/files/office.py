@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import codecs
 import html
 import re
 import zipfile
 from typing import IO, Any, BinaryIO, cast
 
+from ..errors import EncryptedError
+from .ole import text_runs
+
 _MOST_XML, _MOST_PARTS, _LARGEST_READ = 2_000_000, 30, 2_100_000
 _MOST_DIRECTORY = 1_000_000
 # The parts that hold text, in the order of reading.
 _PARTS = re.compile(
-    r"(word/document\d*\.xml|content\.xml|xl/sharedStrings\.xml)|(?:xl/worksheets/sheet|ppt/slides/slide)\d+\.xml"
-    r"|.*\.x?html?",
+    r"(word/document\d*\.xml|content\.xml|xl/sharedStrings\.(?:xml|bin))"
+    r"|(?:xl/worksheets/sheet|ppt/slides/slide)\d+\.xml|.*\.x?html?",
     re.IGNORECASE,
 )
 _PIECE = re.compile(rb"<(/?)(?:\w+:)?(\w*)[^<>]*>?|([^<]+)")
@@ -21,8 +25,8 @@ _BREAKS = frozenset(b"p h si c tab br s line td li div h1 h2 h3 title".split())
 _NOT_TEXT = frozenset(b"instrText delText posOffset align f v style script binary".split())
 
 
-class _Sparing:
-    """`zipfile` reads a directory of any size in one go, and makes ten times as much of it."""
+class _LimitedReader:
+    """Refuses large reads. `zipfile` reads a directory of any size at once, into ten times as much memory."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
@@ -39,23 +43,31 @@ class _Sparing:
 
 
 def office_text(file: BinaryIO, enough: int) -> str | None:
-    sparing, text = _Sparing(file), ""
-    with zipfile.ZipFile(cast(IO[bytes], sparing)) as archive:
-        sparing.largest = _LARGEST_READ
+    limited, text = _LimitedReader(file), ""
+    with zipfile.ZipFile(cast(IO[bytes], limited)) as archive:
+        limited.largest = _LARGEST_READ
+        if any(part.flag_bits & 1 for part in archive.infolist()):
+            raise EncryptedError
         parts = [(found, part) for part in archive.infolist() if (found := _PARTS.fullmatch(part.filename))]
         parts.sort(key=lambda pair: (not pair[0][1], len(pair[1].filename), pair[1].filename))
         for _, part in parts[:_MOST_PARTS]:
             # The other methods cannot be unpacked a little at a time.
             if len(text) < enough and part.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                with archive.open(part) as xml:
-                    text += markup_text(xml.read(_MOST_XML), enough)
+                with archive.open(part) as content:
+                    if part.filename.endswith(".bin"):
+                        text += text_runs(cast(BinaryIO, content), enough) or ""
+                    else:
+                        text += markup_text(content.read(_MOST_XML), enough)
     return text.strip() or None
 
 
 def markup_text(xml: bytes, enough: int) -> str:
     """No XML parser is used, so no entity is expanded and nothing is fetched."""
+    if not xml or xml.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return ""
+    # OpenDocument and EPUB encrypt each part within an ordinary zip.
     if not xml.lstrip(b"\xef\xbb\xbf \r\n\t").startswith(b"<"):
-        raise ValueError("it is encrypted, or not in UTF-8")
+        raise EncryptedError
     text, is_hidden = bytearray(), False
     for piece in _PIECE.finditer(xml):
         if piece[3] is None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, BinaryIO
 
+from ..errors import EncryptedError
 from .pdf_fonts import UNKNOWN, Font
 from .pdf_objects import Pdf, Stream, listed
 
@@ -19,10 +20,10 @@ _A_CAPTION = 100  # characters for each page
 
 
 def pdf_text(file: BinaryIO, enough: int) -> str | None:
-    """None if it is encrypted, a scan, or in fonts that do not say what their letters are."""
+    """None if it is a scan, or in fonts that do not say what their letters are. May raise `EncryptedError`."""
     pdf = Pdf(file)
     if "Encrypt" in pdf.trailer:
-        return None
+        raise EncryptedError
     reader, pages = _Reader(pdf, enough), 0
     for contents, resources in islice(_pages(pdf, pdf.get(pdf.trailer["Root"])["Pages"], None, 0), _MOST_PAGES):
         pages += 1

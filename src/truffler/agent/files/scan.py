@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from itertools import islice
 
@@ -19,28 +20,40 @@ _IS_SETTLED = "select 1 from files where path = ? and stamp = ? and (state in ('
 
 
 async def survey(
-    folders: Sequence[Folder], state: State, relevance: Relevance, model: str
+    folders: Sequence[Folder], state: State, relevance: Relevance, model: str, *, send_unread: bool
 ) -> AsyncIterator[list[tuple[FolderEntry, FileDecision]]]:
     """Files that `model` has already judged as they are now are left out, and so are those that home has."""
     for folder in folders:
         walk = filter(is_document, folder.walk())
         while entries := await asyncio.to_thread(list[FolderEntry], islice(walk, _BATCH)):
             if fresh := [entry for entry in entries if not state.value(_IS_SETTLED, entry.path, entry.stamp, model)]:
-                yield await asyncio.to_thread(_judge_all, folder, fresh, relevance)
+                yield await asyncio.to_thread(_judge_all, folder, fresh, relevance, send_unread)
+
+
+def report_withheld(counts: Counter[str]) -> None:
+    """Tells the owner how many files stay because their text could not be had. The keys are the obstacles."""
+    if counts["unread"]:
+        log.info(
+            "Files that stay unread, such as scans: %d. Their names do not fit the topic. --send-unread sends them "
+            "whatever they hold; add --dry-run to list them first.",
+            counts["unread"],
+        )
+    if counts["encrypted"]:
+        log.info("Encrypted files, which never leave: %d.", counts["encrypted"])
 
 
 def _judge_all(
-    folder: Folder, entries: list[FolderEntry], relevance: Relevance
+    folder: Folder, entries: list[FolderEntry], relevance: Relevance, send_unread: bool
 ) -> list[tuple[FolderEntry, FileDecision]]:
     judged = []
     for entry in entries:
         try:
-            verdict = judge(folder, entry, relevance)
+            verdict = judge(folder, entry, relevance, send_unread=send_unread)
         except OSError as error:
             log.info("Cannot read %s (%s).", entry.shown, error.strerror or error)
             continue
         if verdict.goes and entry.size > LARGEST:
             log.info("%s stays here: home reads files up to %d MB.", entry.shown, LARGEST // 10**6)
-            verdict = verdict._replace(goes=False)
+            verdict = FileDecision(False, verdict.score)
         judged.append((entry, verdict))
     return judged
