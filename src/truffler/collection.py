@@ -320,7 +320,7 @@ class Collection:
         """Iterate over it for the clusters. `clusters.make(k)` makes them."""
         from truffler.organise.cluster.clusters import Clusters
 
-        return checked(Clusters)(self._open())
+        return checked(Clusters)(self._open(), wiring.peer_network)
 
     @cached_property
     def evaluate(self) -> Evaluator:

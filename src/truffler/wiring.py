@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from truffler.discovery.source import UrlSource
     from truffler.frontier.frontier import Frontier
     from truffler.ingest.stages import Stage
+    from truffler.organise.cluster.pcp2p.network import Network
     from truffler.steering.journal import FocusJournal
     from truffler.store.store import Store
     from truffler.types.device import Inviter
@@ -54,6 +56,17 @@ def backend(
     if listen is not None:
         raise UsageError("--listen says where to listen for devices. Give --devices too.")
     return chosen
+
+
+def peer_network(cluster: str | None) -> AbstractContextManager[Network]:
+    """The peers of PCP2P clustering: the workers of a Dask scheduler, or without one, objects in this process."""
+    if cluster is None:
+        from truffler.organise.cluster.pcp2p.network import LocalNetwork
+
+        return nullcontext(LocalNetwork())
+    from truffler.workers.dask.peer_network import dask_network
+
+    return dask_network(cluster)
 
 
 def url_sources(
