@@ -4,6 +4,7 @@ import uuid
 import zlib
 from email.utils import formatdate, parsedate_to_datetime
 
+from tests.crawling import prose
 from tests.sites import Reply, page
 
 NOINDEX = '<meta name="robots" content="noindex,nofollow">'
@@ -23,6 +24,12 @@ def _unmarked(request):
 
 def _by_redirect(to, status, block):
     return lambda request: block(request) if request.path == to else Reply("", status, {"Location": to})
+
+
+def _with_origin(request):
+    if request.path.startswith("/huolto"):
+        return Reply(page("Huoltokatko", "Palvelu on poissa käytöstä. Palaamme pian."))
+    return Reply("", 301, {"Location": f"/huolto?from={request.path}"})
 
 
 def _always(*reply):
@@ -47,6 +54,10 @@ BLOCKS = {
     "parked by redirect": ("parked domain", _by_redirect("/lander", 301, _always(page("Buy this domain", "Bid.")))),
     "unmarked": ("placeholder page", _unmarked),
     "unmarked by redirect": ("placeholder page", _by_redirect("/huolto", 301, _unmarked)),
+    "unmarked, at an address for each page": ("placeholder page", _with_origin),
+    "long, by redirect": ("placeholder page", _by_redirect("/tiedote", 301, _always(page("Tiedote", prose(1.5, 300))))),
+    "waiting room": ("placeholder page", _by_redirect("/jono", 302, _unmarked)),
+    "script only": ("placeholder page", _always(html("", "<script>location.hash</script>"))),
     "parked at the front": ("parked domain", _by_redirect("/", 301, _always(page("Buy this domain", "Bid.")))),
     "404": ("whole site missing", _always("", 404)),
     "410": ("whole site missing", _always("", 410)),

@@ -97,6 +97,48 @@ def test_what_lasts_is_believed(collection, serve):
     assert len(collection.refresh(workers=1).gone) == 4
 
 
+@pytest.mark.parametrize("name", ["script only", "unmarked, at an address for each page", "long, by redirect"])
+def test_a_second_refresh_does_not_believe_it_though_another_site_has_that_text(collection, serve, name):
+    site = BlockingSite(serve, star(3))
+    crawl(collection, serve({"/": page("Tiedote", prose(1.5, 300))}))
+    crawl(collection, site, render="never")
+    site.block = BLOCKS[name][1]
+    for _ in range(2):
+        result = collection.refresh(workers=1)
+        assert (len(result.failed), result.unchanged, result.not_kept) == (4, 1, 0)
+
+
+@pytest.mark.parametrize("notice", ["… Jetzt weiterlesen mit einem Abo.", ""])
+def test_a_paywall_that_leaves_each_page_its_opening(collection, serve, notice):
+    texts = {f"/a{n}": prose(n, 200) for n in range(3)}
+    site = serve({"/": article("front", *texts)} | {path: page(path, text) for path, text in texts.items()})
+    crawl(collection, site)
+    site.routes |= {path: page(path, text[:150] + notice) for path, text in texts.items()}
+    assert collection.refresh(workers=1).causes == {site.url(path): "placeholder page" for path in texts}
+    site.routes |= {path: page(path, texts[path]) for path in ("/a1", "/a2")}
+    site.routes["/a0"] = page("/a0", texts["/a0"][:150] + ". The rest is withdrawn.")
+    assert collection.refresh(workers=1).changed == [site.url("/a0")]
+
+
+def test_a_temporary_redirect_is_followed_unless_many_lead_to_one_page(collection, serve):
+    site = serve(star(3))
+    crawl(collection, site)
+    site.routes |= {f"/a{n}": Reply("", 302, {"Location": "/"}) for n in range(3)}
+    assert len(collection.refresh(workers=1).failed) == 3
+    for n in range(3):
+        site.routes |= {f"/a{n}": Reply("", 302, {"Location": f"/v2?id={n}"}), f"/v2?id={n}": article(f"new {n}")}
+    result = collection.refresh(workers=1)
+    assert (len(result.new), len(result.gone), result.failed) == (3, 3, [])
+
+
+def test_what_was_served_empty_is_asked_for_again(collection, serve):
+    well, empty = serve(star(2) | {"/a0": Reply("")}), serve({"/": Reply("")})
+    collection.crawl("birds", seeds=[well.url(), empty.url()], **PLAIN)
+    well.routes |= star(2)
+    empty.routes |= {"/": article("other", "/b"), "/b": article("b")}
+    assert len(collection.refresh(workers=1).new) == 3
+
+
 def test_a_site_that_goes_missing_during_a_refresh_is_asked_once_more(collection, serve):
     site = BlockingSite(serve, star(5))
     crawl(collection, site, sitemaps=False)

@@ -34,6 +34,7 @@ def change(site, chance):
             page(f"Article {name}", prose(name, 8)),
             article(name, head=NOINDEX),
             Reply("", 410),
+            Reply("", 302, {"Location": f"/v2/{name}"}),
         ]
     )
 
@@ -42,6 +43,7 @@ def change(site, chance):
 def test_one_refresh_of_a_well_site_gives_what_a_fresh_crawl_gives(seed, serve, collection, tmp_path):
     chance = random.Random(seed)
     pages = {"/": article("front", *(f"/{name}" for name in NAMES))} | {f"/{name}": article(name) for name in NAMES}
+    pages |= {f"/v2/{name}": article(f"moved {name}") for name in NAMES}
     site = BlockingSite(serve, pages, etags=chance.random() < 0.5)
     # The first crawl may meet a block page anywhere but at the seed, or there would be nothing to refresh.
     site.block, site.open = chance.choice([None, chance.choice(FAILURES)]), ["/"]

@@ -4,18 +4,18 @@ import json
 import re
 from collections import Counter, defaultdict
 from dataclasses import replace
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import urlsplit
 
 from truffler.crawl.ground import Ground
 from truffler.frontier.trap_detector import PROBES, template_of
-from truffler.frontier.url_filter import SITEMAP_FILE
+from truffler.frontier.url_filter import SEED, SITEMAP_FILE
 from truffler.ingest import block_detector
 from truffler.ingest.block_detector import BlockDetector, Suspect
 from truffler.ingest.document_writer import DocumentWriter
 from truffler.ingest.visit import Visit
 from truffler.store.database import AMONG
 from truffler.store.urls import SETTLED, UrlRecord
-from truffler.types.outcome import Failed, Fetched
+from truffler.types.outcome import Failed, Fetched, Redirected
 from truffler.web import urls
 
 REDIRECTS = "redirects"
@@ -30,8 +30,7 @@ _LINKED = ("seed", "link", "sitemap", "feed", "added document", "bookmark")
 def is_login_address(url: str) -> bool:
     """Whether a login form is what belongs at `url`: it is named so, or it carries an address to return to."""
     parts = urlsplit(url)
-    has_return = any(value.startswith(("/", "http:", "https:")) for _, value in parse_qsl(parts.query))
-    return has_return or _LOGIN_ADDRESS.search(f"{parts.path}?{parts.query}") is not None
+    return block_detector.has_return_url(url) or _LOGIN_ADDRESS.search(f"{parts.path}?{parts.query}") is not None
 
 
 class BlockPageHandler:
@@ -61,25 +60,32 @@ class BlockPageHandler:
             query = "select exact from documents where id = ? and gone_at is null"
             if parsed is None:
                 exact = self._database.value(query, address.document)
+                if exact is not None and isinstance(fetched, Redirected):
+                    return block_detector.redirected(address.url, fetched.location, exact)
                 return None if exact is None else block_detector.missing(address.url, exact)
             if parsed.reading.is_error_page and self._database.value(query, address.document) is None:
                 return None
             is_copy = self._document_writer.deduplicator.copy_of(parsed) not in (None, address.document)
             return block_detector.replaced(self._database, address.document, address.url, parsed, is_copy=is_copy)
-        if parsed is None or not isinstance(fetched, Fetched) or address.via not in _LINKED or address.body:
+        if parsed is None or not isinstance(fetched, Fetched) or parsed.reading.is_error_page or address.body:
             return None
-        if address.barren:
-            return None  # The counts of traps need its verdict at once.
-        asked = self._frontier.addresses.get(address.parent) if address.hops and address.parent is not None else address
-        suspect = block_detector.unfitting(asked.url, address.anchor, fetched, parsed)
-        if suspect is None or parsed.reading.is_error_page or self._document_writer.deduplicator.copy_of(parsed):
+        sources = self.sources(address) if address.hops or address.id in self._targets else []
+        stored = next((source.document for source in sources if source.state == "read" and source.document), None)
+        if stored:
+            suspect = block_detector.replaced(self._database, stored, address.url, parsed, is_copy=False)
+            # Two pages are often merged into one, so the target counts as a new URL, which takes three sources.
+            suspect = suspect and Suspect(address.url, "short", suspect.text, suspect.text, title=suspect.title)
+        elif address.via in _LINKED and not address.barren:  # In a likely trap, its counts need the verdict at once.
+            suspect = block_detector.unfitting((sources or [address])[0].url, address.anchor, fetched, parsed)
+        else:
+            return None
+        if suspect is None or (not stored and self._document_writer.deduplicator.copy_of(parsed)):
             return None
         origin = urls.origin(address.url)
         own_links = [key for key, url, _, _ in parsed.links if urls.origin(url) == origin]
         if own_links and (self._frontier.find(own_links) < 0).any():
             return None
-        sources = sum(not source.hops for source in self.sources(address)) if address.hops else 1
-        return replace(suspect, url=address.url, sources=sources)
+        return replace(suspect, url=address.url, sources={source.url for source in sources if not source.hops})
 
     def note_page(self, address: UrlRecord, *, was_held: bool = False) -> None:
         """The address has given a real page, so its site and its template are open."""
@@ -93,9 +99,9 @@ class BlockPageHandler:
             for id in self._spared.pop(template, []):
                 self._frontier.reopen(id)
 
-    def note_redirect(self, target: UrlRecord) -> None:
+    def note_redirect(self, source: UrlRecord, target: UrlRecord) -> None:
         self._targets.add(target.id)
-        self.detector.note_redirect(target.url)
+        self.detector.note_redirect(source.url, target.url)
 
     def note_refusal(self, address: UrlRecord) -> None:
         """A new address has failed in a way that would be final, were its site well."""
@@ -173,13 +179,13 @@ class BlockPageHandler:
         return len(self._frontier.queued()) > before
 
     def keep_refused_for_next_run(self) -> None:
-        """Failures after which a known site gave no page may have been the site's, and so are tried again."""
+        """A failure may be the site's if it gave no page afterwards. Those of seeds and known sites are tried again."""
         for host, refused in self._refused.items():
             if host in self._answering:
                 is_first_time = [address for address in refused if address.visited_at is None]
                 refused = is_first_time if len(is_first_time) >= _REFUSED_IN_A_ROW else []
             elif not self._ground.hosts.has_given_pages(self._ground.hosts[host]):
-                continue
+                refused = [address for address in refused if address.via == SEED]
             ids = [address.id for address in refused if address.via != SITEMAP_FILE]
             self._frontier.addresses.retry_in_next_run(ids)
         self._refused.clear()

@@ -32,6 +32,13 @@ _GONE = (404, 410)
 _NOT_ALLOWED = (401, 403)
 
 
+def _is_temporary_move(address: UrlRecord, redirect: Redirected, has_new_cookies: bool) -> bool:
+    """Whether a stored page redirects temporarily. One that sets a cookie is expected to lead back, the first time."""
+    if address.state != "read" or address.document is None or urls.key(redirect.location) == address.key:
+        return False
+    return redirect.status not in _PERMANENT and (not has_new_cookies or address.reason == REDIRECTS)
+
+
 class OutcomeRecorder:
     def __init__(
         self,
@@ -71,7 +78,9 @@ class OutcomeRecorder:
                         self._accept(address, visit)
                     return
             case Redirected():
-                self._redirected(address, outcome, hosts.keep_cookies(hosts[address.host], outcome.cookies))
+                has_new_cookies = hosts.keep_cookies(hosts[address.host], outcome.cookies)
+                if not (_is_temporary_move(address, outcome, has_new_cookies) and self._doubt_move(address, visit)):
+                    self._redirected(address, outcome, has_new_cookies)
             case Unchanged():
                 self._unchanged(address)
             case Skipped(reason="no browser") if self._ground.policy.render != "always" and not address.is_settled:
@@ -99,6 +108,8 @@ class OutcomeRecorder:
                 self._blocked(address, visit, failure)
             elif isinstance(visit.outcome, Failed):
                 self._record_outcome(address, visit)
+            elif isinstance(visit.outcome, Redirected):
+                self._redirected(address, visit.outcome, False)
             else:
                 self._accept(address, visit, was_held=True)
         waiting, self._waiting = self._waiting, []
@@ -146,6 +157,14 @@ class OutcomeRecorder:
             self._frontier.addresses.set_visited(address.id, address.visited_at)
         return suspect is not None
 
+    def _doubt_move(self, address: UrlRecord, visit: Visit) -> bool:
+        """Fails a stored page's temporary redirect to a login, and holds any other. False if it is to be followed."""
+        assert isinstance(visit.outcome, Redirected)
+        if not is_login_address(visit.outcome.location.partition("?")[0]):
+            return self._hold(address, visit)
+        self._give_up(address, "failed", LOGIN, f"to {visit.outcome.location}")
+        return True
+
     def _accept(self, address: UrlRecord, visit: Visit, *, was_held: bool = False) -> None:
         fetched, parsed = visit.outcome, visit.parsed
         assert isinstance(fetched, Fetched) and parsed is not None
@@ -181,11 +200,8 @@ class OutcomeRecorder:
             self._give_up(address, "failed", "too many redirects", f"over {MAX_REDIRECTS} in a row")
         elif key == address.key:
             self._return_to(address, address, redirect, has_new_cookies or redirect.location != address.url)
-        elif is_stored and redirect.status not in _PERMANENT and not has_new_cookies:
-            is_login = is_login_address(redirect.location.partition("?")[0])
-            self._give_up(address, "failed", LOGIN if is_login else "redirects for now", f"to {redirect.location}")
         else:
-            if is_stored and redirect.status in _PERMANENT:
+            if is_stored and (redirect.status in _PERMANENT or _is_temporary_move(address, redirect, has_new_cookies)):
                 # If the same page turns up at the other end, the document lives on there.
                 self._pages.mark_gone(address)
             self._follow(
@@ -208,7 +224,7 @@ class OutcomeRecorder:
         ):
             self._return_to(target, address, redirect, has_new_cookies)
             return
-        self.blocking.note_redirect(target)
+        self.blocking.note_redirect(address, target)
         is_blocked = target.reason in BLOCK_REASONS and (target.state == "skipped" or not is_stale)
         if is_blocked or (address.state == "read" and target.state == "failed" and target.attempts and not is_stale):
             self.blocking.fail_source(address, Failed(target.reason or PLACEHOLDER, target.detail or ""))

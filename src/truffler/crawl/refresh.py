@@ -52,7 +52,8 @@ _DOUBTFUL_ENDS = f"""
 _REVISITED = f"""
     body is null and case state when 'read' then document not null or a.via like '% file' or a.via = '{SEED}'
                                 when 'redirected' then not hops and target in ({_DOUBTFUL_ENDS})
-                                when 'failed' then reason in ('HTTP 404', 'HTTP 410') and not (hops or attempts)
+                                when 'failed' then reason in ('HTTP 404', 'HTTP 410', 'empty')
+                                                   and not (hops or attempts)
                                                    and a.via in ('link', 'sitemap', 'feed', '{SEED}')
                                 else {_PASSED_OVER} end
 """

@@ -51,7 +51,7 @@ def refresh_report(database: Database) -> RefreshResult | None:
             causes[page["url"]] = page["failure"]
     no_documents = database.value(
         f"select count(*) from addresses where {SETTLED} and visited_at >= ? and via != ? "
-        "and not (state = 'read' and document not null)",
+        "and not hops and not (state = 'read' and document not null)",
         *(start, SITEMAP_FILE),
     )
     return RefreshResult(

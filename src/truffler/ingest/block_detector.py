@@ -1,8 +1,8 @@
 """Recognises block pages that show no mark of their own, by comparing the replies of one site.
 
-A reply is suspect if a stored page is missing, if it has none of the stored page's text, or if it is a few words that
-do not fit its address. Suspects wait, unrecorded, for the site's other replies. So the first page to meet a block
-page is judged on the same evidence as the last.
+A reply is suspect if a stored page is missing, redirects temporarily or has lost most of its text, or if a new URL
+gives a few words that do not fit it. Suspects wait, unrecorded, for the site's other replies. So the first page to
+meet a block page is judged on the same evidence as the last.
 """
 
 import re
@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Generic, Literal, TypeVar
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from xxhash import xxh3_64_digest
 
@@ -24,11 +24,12 @@ from truffler.types.outcome import Failed, Fetched
 from truffler.web import urls
 
 T = TypeVar("T")
-Sign = Literal["missing", "replaced", "shrunk", "short"]
+Sign = Literal["missing", "redirected", "replaced", "shrunk", "short"]
 
 SHORT_WORDS = 50
 _HINTED_WORDS = 200
 _LONGEST_WORDS = 1000
+_LEAST_CUT_WORDS = 100
 # How many addresses must give one text. Two new ones are often a page and its alias.
 _STORED_ALIKE, _NEW_ALIKE = 2, 3
 # A suspect waits for this many later replies of its site at most, and only so many wait in all.
@@ -43,10 +44,13 @@ _VOLATILE = re.compile(
     r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b(?=[a-z]*\d)[0-9a-z]{8,}\b|\b[0-9a-f]{12,}\b"
 )
 _WITH_DIGIT = re.compile(r"\S*\d\S*")
+_SENTENCE_END = re.compile(r"[\n.!?…。！？]+")
 
 
 @dataclass(slots=True)
 class Suspect:
+    """A reply that may be a block page, with the hashes by which it is grouped with the site's other suspects."""
+
     url: str
     sign: Sign
     text: int = 0
@@ -55,11 +59,11 @@ class Suspect:
     """For a new address, a hash of its title, its text with the figures that are no ids or times, and its links."""
     stored: int | None = None
     """The fingerprint of the stored page. Pages that were copies of each other count as one."""
-    is_copy: bool = False
-    """Its text is that of another stored page."""
+    quorum: int = _STORED_ALIKE
+    """How many stored pages must give this reply for it to be a block page."""
     title: str = ""
-    sources: int = 1
-    """How many addresses lead to it."""
+    sources: set[str] = field(default_factory=set)
+    """The URLs that redirect to it."""
 
 
 def missing(url: str, stored: int) -> Suspect:
@@ -67,8 +71,20 @@ def missing(url: str, stored: int) -> Suspect:
     return Suspect(url, "missing", stored=stored)
 
 
+def redirected(url: str, location: str, stored: int) -> Suspect:
+    """A stored page that redirects temporarily. It is grouped with those that redirect to the same place."""
+    if has_return_url(location) or urls.origin(location) != urls.origin(url):
+        location = location.partition("?")[0]
+    return Suspect(url, "redirected", _hash(location), stored=stored, quorum=_NEW_ALIKE)
+
+
+def has_return_url(url: str) -> bool:
+    """Whether a parameter holds a URL or a path, as those of logins and waiting rooms do."""
+    return any(value.startswith(("/", "http:", "https:")) for _, value in parse_qsl(urlsplit(url).query))
+
+
 def replaced(database: Database, document: int, url: str, parsed: ParsedPage, *, is_copy: bool) -> Suspect | None:
-    """The reply for a stored page, if it has little in common with what is stored."""
+    """The reply for a stored page, if it has little in common with what is stored, or only a small part of it."""
     query = "select exact, word_count, title from documents where id = ?"
     exact, word_count, title = database.execute(query, document).fetchone()
     if exact == parsed.fingerprint.exact or parsed.word_count > _LONGEST_WORDS:
@@ -78,11 +94,19 @@ def replaced(database: Database, document: int, url: str, parsed: ParsedPage, *,
         return missing(url, exact)
     old_text = database.value("select substr(text, 1, 50000) from bodies where document = ?", document)
     old, new = (set(pairwise(words(_without_figures(text)))) for text in (old_text, reading.text))
-    if old == new or len(old & new) > max(len(new) / 2, len(old) / 10):
+    is_alike = len(old & new) > max(len(new) / 2, len(old) / 10)
+    if old == new or (is_alike and parsed.word_count > word_count / 2):
         return None
-    has_shrunk = parsed.word_count <= min(SHORT_WORDS, word_count / 3) and reading.title != title
-    sign: Sign = "shrunk" if has_shrunk else "replaced"
-    return Suspect(url, sign, _text_hash(parsed), stored=exact, is_copy=is_copy, title=reading.title)
+    has_shrunk = not is_alike and parsed.word_count <= min(SHORT_WORDS, word_count / 3) and reading.title != title
+    # A paywall leaves each page its own opening, so pages are grouped by the sentences that were not there before.
+    sentences = _sentences(parsed)
+    added = [each for each in sentences if 2 * len(old.intersection(pairwise(each))) < len(each)]
+    only_cut = bool(sentences) and not added
+    if only_cut and word_count - parsed.word_count < _LEAST_CUT_WORDS:
+        return None
+    text = _text_hash(parsed) if added == sentences else _hash("added", *added)
+    quorum = _NEW_ALIKE if is_copy or only_cut else _STORED_ALIKE
+    return Suspect(url, "shrunk" if has_shrunk else "replaced", text, stored=exact, quorum=quorum, title=reading.title)
 
 
 def unfitting(url: str, anchor: str, fetched: Fetched, parsed: ParsedPage) -> Suspect | None:
@@ -146,12 +170,13 @@ class BlockDetector(Generic[T]):
     def held(self) -> list[T]:
         return [item for site in self._unsettled.values() for item, _, _ in site.waiting]
 
-    def note_redirect(self, url: str) -> None:
-        """One more address leads to the suspect at `url`, if there is one."""
+    def note_redirect(self, source: str, url: str) -> None:
+        """`source` redirects to the suspect at `url`, if there is one."""
         if site := self._unsettled.get(origin := urls.origin(url)):
             self._active[origin] = site
             for _, suspect, _ in site.waiting:
-                suspect.sources += suspect.url == url
+                if suspect.url == url:
+                    suspect.sources.add(source)
 
     def in_doubt(self) -> list[T]:
         """An item of each site for which one more request, for a stored page, would tell whether it is well."""
@@ -195,7 +220,8 @@ class BlockDetector(Generic[T]):
         for _, suspect, number in site.waiting:
             if suspect.sign != "missing":
                 groups[suspect.text if suspect.text in replacing else suspect.page][number] = suspect
-        is_well = site.last_page > 0 or len(groups) > 1
+        has_content = any(suspect.sign in ("replaced", "short") for _, suspect, _ in site.waiting)
+        is_well = site.last_page > 0 or (len(groups) > 1 and has_content)
         for text, group in groups.items():
             key, first = _hash(origin, text), next(iter(group.values()))
             is_due = final or site.replies - max(group) >= _WAIT_REPLIES
@@ -208,7 +234,7 @@ class BlockDetector(Generic[T]):
             elif is_due:
                 for number, suspect in group.items():
                     alone = self._judge_alone(suspect, is_well)
-                    if not alone and is_well and suspect.stored is not None:
+                    if not alone and is_well and suspect.sign in ("replaced", "shrunk"):
                         site.last_page = max(site.last_page, number)
                     yield number, alone
 
@@ -255,15 +281,16 @@ def forget_blocks(database: Database, unseen_since: str) -> None:
 def _is_shared(group: list[Suspect]) -> bool:
     """Whether too many different addresses have given this text for it to be the page of each."""
     stored = {suspect.stored for suspect in group if suspect.stored is not None}
-    if len(stored) >= (_NEW_ALIKE if any(suspect.is_copy for suspect in group) else _STORED_ALIKE):
+    if len(stored) >= max(suspect.quorum for suspect in group):
         return True
-    paths: defaultdict[int, dict[str, int]] = defaultdict(dict)
+    requested: defaultdict[int, set[tuple[str, str]]] = defaultdict(set)
     for suspect in group:
         if suspect.stored is None:
-            # A page's variants differ in the query, in case, or by a slash or an index file.
-            path = re.sub(r"/(?:index\.\w+)?$", "", urlsplit(suspect.url).path.lower())
-            paths[suspect.page][path] = suspect.sources
-    return any(sum(alike.values()) + len(stored) >= _NEW_ALIKE for alike in paths.values())
+            for parts in map(urlsplit, suspect.sources or [suspect.url]):
+                # A page's variants differ in case, by a slash or an index file, or in a query that redirects pass on.
+                path = re.sub(r"/(?:index\.\w+)?$", "", parts.path.lower())
+                requested[suspect.page].add((path, "" if parts.query == urlsplit(suspect.url).query else parts.query))
+    return any(len(alike) + len(stored) >= _NEW_ALIKE for alike in requested.values())
 
 
 def _is_other_page(link: str, url: str) -> bool:
@@ -274,11 +301,19 @@ def _without_figures(text: str) -> str:
     return _WITH_DIGIT.sub("", _VOLATILE.sub("", text.lower()))
 
 
+def _body(parsed: ParsedPage) -> str:
+    """The text without the heading, which may be the page's own above a notice that is the same everywhere."""
+    return parsed.reading.text.removeprefix(parsed.reading.title)
+
+
+def _sentences(parsed: ParsedPage) -> list[list[str]]:
+    """The words of each sentence that has at least two."""
+    sentences = (list(words(each)) for each in _SENTENCE_END.split(_without_figures(_body(parsed))))
+    return [each for each in sentences if len(each) > 1]
+
+
 def _text_hash(parsed: ParsedPage) -> int:
-    reading = parsed.reading
-    # The heading may be the page's own, above a notice that is the same everywhere.
-    text = reading.text.removeprefix(reading.title)
-    return _hash(*(_without_figures(text).split() or [str(parsed.fingerprint.exact)]))
+    return _hash(*(_without_figures(_body(parsed)).split() or parsed.reading.text.split()))
 
 
 def _hash(*parts: object) -> int:
