@@ -19,7 +19,7 @@ from truffler.types.task import Task
 from truffler.web import challenges, content_encoding, form_bodies, replies
 from truffler.web.browser import Browser
 from truffler.web.credentials import cookie_pairs
-from truffler.web.lenient_parser import make_lenient
+from truffler.web.lenient_connector import LenientConnector
 from truffler.web.media_types import SNIFF_BYTES, media_kind
 from truffler.web.resolver import DNS_SECONDS, GuardedResolver
 from truffler.web.robots import MAX_ROBOTS_BYTES
@@ -112,15 +112,14 @@ class Fetcher:
 
     def _session(self, proxied: bool) -> aiohttp.ClientSession:
         if proxied not in self._sessions:
-            connector = aiohttp.TCPConnector(
+            connector = LenientConnector(
                 # Through a proxy, the only name looked up is the proxy's, which may well be private.
                 resolver=None if proxied else self._routes,
                 limit=0,
                 ttl_dns_cache=DNS_SECONDS,
                 keepalive_timeout=_KEEP_ALIVE_SECONDS,
             )
-            make_lenient(connector)
-            session = self._sessions[proxied] = aiohttp.ClientSession(
+            self._sessions[proxied] = aiohttp.ClientSession(
                 connector=connector,
                 cookie_jar=aiohttp.DummyCookieJar(),
                 auto_decompress=False,
@@ -128,9 +127,8 @@ class Fetcher:
                 max_line_size=MAX_HEADER_BYTES,
                 max_field_size=MAX_HEADER_BYTES,
                 max_headers=MAX_HEADERS,
+                middlewares=[_send_once],
             )
-            # Otherwise aiohttp sends a GET again when the server hangs up, and the page budget would not know.
-            session._retry_connection = False
         return self._sessions[proxied]
 
     def _request_headers(self, url: str, task: Task) -> CIMultiDict[str]:
@@ -147,6 +145,16 @@ class Fetcher:
             if pairs := [f"{name}={value}" for name, value in dict([*given, *cookies]).items() if value]:
                 headers["Cookie"] = "; ".join(pairs)
         return headers
+
+
+async def _send_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+    """Hides the errors on which aiohttp would send a GET again, since the page budget would not count that request."""
+    try:
+        return await send(request)
+    except aiohttp.ClientConnectorError:
+        raise
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
+        raise aiohttp.ClientConnectionError from error
 
 
 def _form(task: Task) -> aiohttp.BytesPayload:

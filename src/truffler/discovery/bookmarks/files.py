@@ -14,6 +14,7 @@ from truffler.discovery.bookmarks.feeds import read_feed
 from truffler.reading import json_rows, tables
 from truffler.reading.columns import Row
 from truffler.reading.documents.archive import GZIP, gunzip
+from truffler.reading.feed_parser import FEED_ROOTS, root_name
 from truffler.types.errors import UnreadableError
 from truffler.web.charset import decode_markup
 
@@ -22,7 +23,6 @@ log = logging.getLogger(__name__)
 MAX_BYTES = 200_000_000
 
 _ZIP, _FIREFOX_PACKED, _SQLITE = b"PK\x03\x04", b"mozLz40\0", b"SQLite format 3"
-_FEED = re.compile(r"<(?:rss|feed|rdf:RDF)[\s>]")
 _NETSCAPE = re.compile(r"<!doctype netscape|<dt>\s*<(?:a|h3)\s", re.IGNORECASE)
 _TREE = re.compile(r'"(?:roots|children)"\s*:')
 _MAX_NOTICES = 10
@@ -48,7 +48,7 @@ def read_file(path: Path) -> list[BookmarkEntry]:
 def _from_text(path: Path, body: bytes) -> list[BookmarkEntry]:
     content = decode_markup(body)
     start = content[:20_000].lstrip()
-    if start.startswith("<") and _FEED.search(start[:2000]):
+    if root_name(start) in FEED_ROOTS:
         return read_feed(content)[0]
     if start.startswith("<") or (_NETSCAPE.search(start) and not start.startswith(("{", "["))):
         return netscape.entries(content)

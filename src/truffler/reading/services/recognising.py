@@ -19,7 +19,7 @@ from truffler.types.errors import UnreadableError
 from truffler.types.reading import Original, Reading
 from truffler.types.service import ServiceDescription, from_json, to_json
 from truffler.web import urls
-from truffler.web.charset import decode_text
+from truffler.web.charset import decode_markup, decode_text
 
 PROSE_FORMATS = frozenset({"markdown", "text", "pdf", "docx"})
 SHELL_CHARACTERS = 200
@@ -27,24 +27,22 @@ SHELL_CHARACTERS = 200
 
 _LISTS = ("apis.json", "api-catalog", "viewer")
 _WSDL_START = re.compile(
-    rb"(?:\s|<\?.*?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\])?\s*>)*+<(?:[\w.-]+:)?de(?:fini|scrip)", re.S
+    r"(?:\s|<\?.*?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\])?\s*>)*+<(?:[\w.-]+:)?de(?:fini|scrip)", re.S
 )
-_KEYS = rb"(?:openapi|swagger|apis|linkset|specificationVersion)"
-_JSON_MARK = re.compile(rb"""["']""" + _KEYS + rb"""["']\s*:|"(?:WebAPI|Service)\"""")
-_YAML_MARK = re.compile(rb"""^ {0,4}["']?""" + _KEYS + rb"""["']? *:""", re.M)
+_KEYS = r"(?:openapi|swagger|apis|linkset|specificationVersion)"
+_JSON_MARK = re.compile(r"""["']""" + _KEYS + r"""["']\s*:|"(?:WebAPI|Service)\"""")
+_YAML_MARK = re.compile(r"""^ {0,4}["']?""" + _KEYS + r"""["']? *:""", re.M)
 
 
 def read_file(original: Original, imports: Imports) -> Findings:
     """What a file that is no page describes. Nothing, for ordinary XML, JSON, YAML or text."""
+    start = decode_markup(original.body[:65536], original.content_type).lstrip()
+    if start.startswith("<"):
+        return _completed(_xml(original.body, imports) if _WSDL_START.match(start) else Findings(), original, imports)
     text = decode_text(original.body, original.content_type)
-    body = text.lstrip().encode()
-    if body.startswith(b"<"):
-        found = _xml(original.body, imports) if _WSDL_START.match(body[:65536]) else Findings()
-    elif (_JSON_MARK if body.startswith((b"{", b"//")) else _YAML_MARK).search(body):
-        found = _data(text, imports)
-    else:
-        found = Findings()
-    if not found and (b"SwaggerUI" in body or b"Redoc.init" in body) and _is_script(original):
+    mark = _JSON_MARK if start.startswith(("{", "//")) else _YAML_MARK
+    found = _data(text, imports) if mark.search(text) else Findings()
+    if not found and ("SwaggerUI" in text or "Redoc.init" in text) and _is_script(original):
         found = _script(text, imports)
     return _completed(found, original, imports)
 

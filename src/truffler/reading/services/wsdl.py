@@ -104,10 +104,10 @@ def _distinct(operations: list[Operation]) -> tuple[Operation, ...]:
     """Generators repeat an operation for SOAP, HTTP GET and HTTP POST. The copies differ at most in wrapping."""
     kept: dict[str, list[Operation]] = {}
     for operation in operations:
-        anchor_similarity = kept.setdefault(operation.name, [])
-        if not any(_input_names(operation) == _input_names(other) for other in anchor_similarity[:20]):
-            anchor_similarity.append(operation)
-    return tuple(operation for anchor_similarity in kept.values() for operation in anchor_similarity)
+        same_name = kept.setdefault(operation.name, [])
+        if not any(_input_names(operation) == _input_names(other) for other in same_name[:20]):
+            same_name.append(operation)
+    return tuple(operation for same_name in kept.values() for operation in same_name)
 
 
 def _input_names(operation: Operation) -> set[str]:

@@ -1,15 +1,14 @@
 """Accepts the malformed replies that browsers accept and aiohttp's parser does not.
 
-aiohttp has no setting for this, so replies are repaired on their way into its parser.
+aiohttp has no setting for this, so an asyncio protocol between the transport and aiohttp repairs each reply's head.
 """
 
 import asyncio
 import re
-from functools import partial
 from typing import Any
 
 import aiohttp
-from aiohttp.client_proto import ResponseHandler
+from aiohttp.connector import Connection
 
 MAX_HEAD_BYTES = 256 * 1024
 
@@ -19,19 +18,23 @@ _FOLD = re.compile(rb"\r?\n[ \t]+")
 _FIELD = re.compile(rb"\n([\w!#$%&'*+.^`|~-]+)[ \t]*:[ \t]*([^\r\n\0]*)")
 
 
-def make_lenient(connector: aiohttp.TCPConnector) -> None:
-    handler: type[ResponseHandler] = _LenientHandler
-    connector._factory = partial(handler, loop=asyncio.get_running_loop())
+class LenientConnector(aiohttp.TCPConnector):
+    async def connect(self, *arguments: Any, **options: Any) -> Connection:
+        """Called once for each request, also when a connection is reused."""
+        connection = await super().connect(*arguments, **options)
+        if connection.transport is not None and connection.protocol is not None:
+            connection.transport.set_protocol(_RepairingProtocol(connection.transport, connection.protocol))
+        return connection
 
 
-class _LenientHandler(ResponseHandler):
-    _head: bytes | None = None
-    """What has come of a head that is awaited."""
-    _body_left: int | None = None
+class _RepairingProtocol(asyncio.Protocol):
+    """Passes one reply on to aiohttp's protocol, with a valid head and nothing after its stated length."""
 
-    def set_response_params(self, **parameters: Any) -> None:
-        self._head, self._body_left = b"", None
-        super().set_response_params(**parameters)
+    def __init__(self, transport: asyncio.Transport, inner: asyncio.Protocol) -> None:
+        self._transport, self._inner = transport, inner
+        # What has arrived of the head, or None once the head is complete.
+        self._head: bytes | None = b""
+        self._body_left: int | None = None
 
     def data_received(self, data: bytes) -> None:
         heads = b""
@@ -42,9 +45,21 @@ class _LenientHandler(ResponseHandler):
             if len(data) > self._body_left:
                 # The surplus would be taken for the next reply.
                 data = data[: self._body_left]
-                self.force_close()
+                self._transport.close()
             self._body_left -= len(data)
-        super().data_received(heads + data)
+        self._inner.data_received(heads + data)
+
+    def eof_received(self) -> bool | None:
+        return self._inner.eof_received()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._inner.connection_lost(exc)
+
+    def pause_writing(self) -> None:
+        self._inner.pause_writing()
+
+    def resume_writing(self) -> None:
+        self._inner.resume_writing()
 
     def _take_head(self, data: bytes) -> tuple[bytes, bytes]:
         """A repaired head, or nothing while it is incomplete, and the bytes after it."""
