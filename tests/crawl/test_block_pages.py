@@ -13,7 +13,7 @@ from tests.sites import Reply, page
 from truffler import TrufflerError
 from truffler.crawl.outcomes import OutcomeRecorder
 from truffler.ingest import add_job
-from truffler.store.migrations.block_pages import upgrade
+from truffler.store.migrations.urls import undo_block_pages
 from truffler.web import guard, resolver
 from truffler.web.polite import PoliteFetcher
 
@@ -255,8 +255,8 @@ def test_what_format_1_took_for_pages_is_undone_by_one_refresh(collection, serve
         collection.refresh(workers=1)
     assert not [document for document in collection.documents() if "Birds" in document.title]
     with closing(sqlite3.connect(collection.folder / "collection.db")) as connection, connection:
-        connection.executescript("drop table block_pages; drop table refresh_pages")
-        upgrade(connection)
+        connection.executescript("delete from block_pages; delete from refresh_pages")
+        undo_block_pages(connection)
     site.block = None
     collection.refresh(workers=1)
     assert sorted(document.title for document in collection.documents()) == sorted(

@@ -12,7 +12,7 @@ import pytest
 from tests.devices.shares import BIRDS, about
 from tests.sites import Reply, page
 from truffler import Collection, TrufflerError, UsageError
-from truffler.store.migrations import nofollow_links, policy_objects
+from truffler.store.migrations.settings import drop_python_objects, forget_enqueued_links
 
 QUICK = {"delay": 0, "workers": 1, "sitemaps": False}
 
@@ -120,7 +120,7 @@ def test_the_upgrade_drops_a_function_that_was_stored_as_a_pattern(collection, s
         database.execute(
             "update settings set value = json_set(value, '$.include', json(?)) where name = 'policy'", [reprs]
         )
-        policy_objects.upgrade(database)
+        drop_python_objects(database)
     collection.crawl(**QUICK)
     assert set(site.paths) == {"/", "/kiwi", "/owl"}
 
@@ -141,6 +141,6 @@ def test_nofollow_links_of_added_pages_are_not_followed(collection, serve):
     with connect(collection) as database:
         as_format_1 = "state = 'queued', reason = null, via = 'added document'"
         assert database.execute(f"update addresses set {as_format_1} where reason = 'nofollow'").rowcount == 3
-        nofollow_links.upgrade(database)
+        forget_enqueued_links(database)
     collection.crawl(**QUICK)
     assert set(site.paths[3:]) == {"/seed", "/plain"}

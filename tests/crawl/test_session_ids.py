@@ -11,7 +11,7 @@ import pytest
 
 from tests.devices.shares import BIRDS, about
 from tests.sites import Reply, page
-from truffler.store.migrations import address_keys
+from truffler.store.migrations.urls import recompute_keys
 from truffler.web import urls
 
 QUICK = {"delay": 0, "workers": 1, "model": "none", "sitemaps": False, "threshold": 0}
@@ -87,5 +87,5 @@ def test_the_upgrade_gives_a_page_that_stood_for_many_its_own_key(collection, se
     with closing(sqlite3.connect(collection.folder / "collection.db")) as database, database:
         database.execute("update addresses set key = ?", [urls.key(site.url("/talk"))])
         database.execute("update documents set identity = ?", [site.url("/talk")])
-        address_keys.upgrade(database)
+        recompute_keys(database)
     assert stored(collection) == before

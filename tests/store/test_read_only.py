@@ -88,6 +88,18 @@ def test_a_read_only_collection_can_be_read_and_says_so_to_writers(folder, forbi
     assert contents(folder) == before
 
 
+@pytest.mark.parametrize("state", ["garbled", "missing"])
+def test_check_says_that_a_collection_is_read_only_before_it_opens_or_mends_anything(folder, forbid, state):
+    (folder / "collection.db").write_bytes(b"garbled" * 1000)
+    if state == "missing":
+        (folder / "collection.db").unlink()
+    before = contents(folder)
+    forbid(folder)
+    with pytest.raises(TrufflerError, match="is read-only"):
+        Collection(folder).check()
+    assert contents(folder) == before
+
+
 def test_a_reader_without_permission_sees_what_the_owner_writes(folder, forbid):
     owner = Collection(folder)
     owner.status()

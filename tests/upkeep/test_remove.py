@@ -1,4 +1,5 @@
 import gzip
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,22 @@ def test_the_copies_of_a_removed_document_stay_grouped(collection, tmp_path):
     collection.add(*sorted(tmp_path.glob("*.txt")), model="none", workers=1)
     collection.remove(1, 2)
     assert [document.duplicate_of for document in collection.documents()] == [None, 3, 3]
+
+
+def test_a_table_or_a_zip_archive_is_removed_by_its_name_unless_two_have_that_name(collection, tmp_path):
+    for name in ("x/my cat.csv", "x/bobcat.csv", "x/owls.csv", "y/owls.csv"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(f"id,title\n1,Kiwi in {name}\n2,Kea in {name}\n")
+    with zipfile.ZipFile(tmp_path / "y/notes.zip", "w") as archive:
+        archive.writestr("tui.txt", "The tui sings.")
+    collection.add(tmp_path / "x", tmp_path / "y", rows=True, model="none", workers=1)
+    with pytest.raises(TrufflerError, match=r"2 added files go by owls\.csv.*x.owls\.csv, .*y.owls\.csv"):
+        collection.remove("owls.csv")
+    with pytest.raises(TrufflerError, match=r"no document cat\.csv"):
+        collection.remove("cat.csv")
+    assert len(collection.remove("my cat.csv", "y/owls.csv", "notes.zip")) == 5
+    left = [document.public_url for document in collection.documents()]
+    assert left == ["bobcat.csv#1", "bobcat.csv#2", "owls.csv#1", "owls.csv#2"]
 
 
 def test_the_commit_is_synced_before_the_old_archive_goes(birds, monkeypatch):

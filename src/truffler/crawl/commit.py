@@ -152,8 +152,7 @@ class PageCommitter:
 
     def _is_misjudged(self, address: UrlRecord, followed: FollowedLinks) -> bool:
         """Whether the focus last saw something else here than the stored text, such as a noindex block page."""
-        query = "select sight from journal where address = ? and kind = 'page' order by position"
-        sights = self._database.column(query, address.id)
+        sights = self._ground.store.journal.features_of(address.id)
         versions = self._database.value("select count(*) from versions where document = ?", address.document)
         return len(sights) > max(versions, 1) and bool(sights[-1] != followed.sight.to_bytes())
 

@@ -1,13 +1,14 @@
 """A job's fitted model, and which documents still wait for it. All is in the database, so a killed job resumes."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from io import BytesIO
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from truffler.organise.samples import READY, VERSION, Arrays, Sample, batches
+from truffler.store import organised
 from truffler.store.store import Store
 from truffler.types.progress import Progress
 
@@ -47,7 +48,7 @@ class JobState:
         self.restart()
 
     def restart(self) -> None:
-        self._database.execute("delete from organised where job = ?", self._job)
+        organised.forget(self._database, self._job)
         self._database.settings.job_position[self._job] = 0
 
     def has_lost_documents(self) -> bool:
@@ -77,14 +78,7 @@ class JobState:
         done = 0
         for batch in batches(self._store, list(hashes)):
             yield batch
-            self._tick([(sample.id, hashes[sample.id]) for sample in batch])
+            organised.note_done(database, self._job, [(sample.id, hashes[sample.id]) for sample in batch])
             done += len(batch)
             progress(step, done, len(hashes))
         database.settings.job_position[self._job] = end
-
-    def _tick(self, versions: Sequence[tuple[int, str]]) -> None:
-        with self._database.transaction():
-            self._database.connection.executemany(
-                "insert or replace into organised select id, ?, ? from documents where id = ?",
-                ((self._job, hash, id) for id, hash in versions),
-            )

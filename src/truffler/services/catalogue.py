@@ -127,9 +127,11 @@ def _forget(store: Store, changed: list[int], describing: set[int]) -> None:
     database = store.database
     _drop(store, [id for id in changed if id not in describing])
     if database.value(f"select count(*) from documents where id {AMONG}", json.dumps(changed)) < len(changed):
-        database.execute("delete from service_files where address not in (select address from service_imports)")
+        from truffler.services.files import Files
+
+        Files(store).delete_unused()
 
 
 def _drop(store: Store, documents: list[int]) -> None:
-    for table in ("services", "service_imports"):
-        store.database.execute(f"delete from {table} where document {AMONG}", json.dumps(documents))
+    store.database.execute(f"delete from services where document {AMONG}", json.dumps(documents))
+    store.database.execute(f"delete from service_imports where document {AMONG}", json.dumps(documents))

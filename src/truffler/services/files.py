@@ -1,5 +1,6 @@
 """Where the files that descriptions refer to may come from, and keeping those that were read."""
 
+import json
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,6 +8,7 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from truffler.reading.services.imports import is_web
+from truffler.store.database import AMONG
 from truffler.store.store import Store
 from truffler.types import clock
 from truffler.types.reading import Original
@@ -42,6 +44,14 @@ class Files:
                 body=zlib.compress(body, 1),
                 location=location,
             )
+
+    def delete_imported_only_by(self, documents: Iterable[int]) -> None:
+        imported = "select address from service_imports where document"
+        unshared = f"address in ({imported} {AMONG}) and address not in ({imported} not {AMONG})"
+        self._database.execute(f"delete from service_files where {unshared}", *[json.dumps(list(documents))] * 2)
+
+    def delete_unused(self) -> None:
+        self._database.execute("delete from service_files where address not in (select address from service_imports)")
 
     def location(self, address: str, before: str = _FOREVER) -> str:
         """Where the file really came from."""

@@ -1,13 +1,14 @@
-"""Keeping imported bookmarks."""
+"""The table `bookmarks`: the imported bookmarks, one row for each person's saving of a URL."""
 
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 
 from xxhash import xxh3_64_hexdigest
 
-from truffler.store.database import Database
+from truffler.store.database import AMONG, Database
+from truffler.store.urls import REMOVED_IDS
 from truffler.types.starts import Bookmark, SavedLink
 from truffler.web import urls
 
@@ -32,6 +33,25 @@ class BookmarkTable:
             bool(is_applied),
         )
         return old is None
+
+    def match_urls(self, after: int) -> None:
+        """Notes which bookmarks are of URLs that a crawl has seen, among those with an id above `after`."""
+        query = "update bookmarks set address = a.id from addresses a where a.id > ? and a.key = bookmarks.key"
+        self._database.execute(query, after)
+
+    def take_tags(self, key: int) -> list[str]:
+        """The tags of a URL's bookmarks that have not gone to its document yet. They now count as given."""
+        query = "update bookmarks set is_applied = 1 where key = ? and not is_applied returning tags"
+        return [tag for listed in self._database.column(query, key) for tag in json.loads(listed)]
+
+    def delete_of_hosts(self, is_chosen: Callable[[str], bool]) -> None:
+        saved = self._database.execute("select rowid, url from bookmarks")
+        rows = [row for row, url in saved if is_chosen(url.split("/")[2])]
+        self._database.execute(f"delete from bookmarks where rowid {AMONG}", json.dumps(rows))
+
+    def delete_of_removed_urls(self) -> None:
+        keys = f"select key from addresses where id in {REMOVED_IDS}"
+        self._database.execute(f"delete from bookmarks where address in {REMOVED_IDS} or key in ({keys})")
 
     def all(self) -> list[Bookmark]:
         rows = self._database.execute("select * from bookmarks order by key, saver")

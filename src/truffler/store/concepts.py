@@ -1,4 +1,4 @@
-"""Keeping a collection's ontology."""
+"""The tables `concepts` and `concept_ancestors`: a collection's ontology."""
 
 import json
 from dataclasses import fields
@@ -6,6 +6,7 @@ from typing import Any
 
 from xxhash import xxh3_64_hexdigest
 
+from truffler.store import organised
 from truffler.store.database import Database
 from truffler.store.documents import Documents
 from truffler.types.concept import Concept, Ontology, Property, Wording
@@ -40,7 +41,11 @@ class ConceptTable:
             database.settings.ontology_name = ontology.name if ontology else ""
             if version == self.version:
                 return
-            self._unfile([iri for iri in database.column("select iri from concepts") if iri not in (ontology or ())])
+            Documents(database).note_new_ontology(
+                [iri for iri in database.column("select iri from concepts") if iri not in (ontology or ())]
+            )
+            # Documents wait to be classified again, even if the same ontology comes back meanwhile.
+            organised.forget(database, "classify")
             database.execute("delete from concepts")
             database.execute("delete from concept_ancestors")
             database.connection.executemany("insert into concepts (iri, is_property, fields) values (?, ?, ?)", rows)
@@ -60,12 +65,6 @@ class ConceptTable:
             where kept and gone_at is null group by ancestor
         """
         return dict(map(tuple, self._database.execute(query)))
-
-    def _unfile(self, gone: list[str]) -> None:
-        database = self._database
-        Documents(database).note_new_ontology(gone)
-        # They wait to be filed again, even if the same ontology comes back meanwhile.
-        database.execute("delete from organised where job = 'classify'")
 
 
 def _json(part: Concept | Property) -> str:

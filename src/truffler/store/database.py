@@ -49,6 +49,13 @@ class ReadOnlyError(TrufflerError, PermissionError):
     """The collection can be read, but not changed."""
 
 
+def read_only_message(folder: Path) -> str:
+    return (
+        f"{folder} is read-only, so it cannot be changed. Get permission to write there, or work on a copy made with "
+        "`truffler backup`."
+    )
+
+
 class Database:
     """Each thread gets a connection of its own. Outside `transaction`, every statement commits by itself.
 
@@ -69,10 +76,7 @@ class Database:
         if not self._path.is_file():
             self._make_folder(create)
         elif not sqlite_files.is_writable(self._path):
-            self.read_only = (
-                f"{folder} is read-only, so it cannot be changed. Get permission to write there, or work on a copy "
-                "made with `truffler backup`."
-            )
+            self.read_only = read_only_message(folder)
         try:
             self._check_format()
         except BaseException as error:

@@ -1,12 +1,15 @@
 """Reading documents out of the database, and following their changes."""
 
 import json
+import os
+import re
 import sqlite3
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 import numpy as np
 from numpy.typing import NDArray
@@ -87,7 +90,8 @@ class DocumentReader:
     def within(self, name: str | Path) -> list[int]:
         """The documents that came from a file, table, zip archive or folder, whether or not it still exists.
 
-        `name` is a path, which may lead into a zip archive after `!/`, or a `file:` address such as an upload's.
+        `name` is a path, which may lead into a zip archive after `!/`, or a `file:` URL such as an upload's. A table
+        or a zip archive also goes by the end of its path, as in an export.
         """
         name = str(name)
         if not name.strip() or "\0" in name or ("://" in name and not name.startswith("file:")):
@@ -97,7 +101,8 @@ class DocumentReader:
             select id from documents where identity = ?1 or (identity >= ?1 || '/' and identity < ?1 || '0')
             or (identity >= ?1 || '#' and identity < ?1 || '$') or (identity >= ?1 || '!/' and identity < ?1 || '!0')
         """
-        return sorted({id for address in addresses for id in self._database.column(query, address.rstrip("/"))})
+        found = {id for address in addresses for id in self._database.column(query, address.rstrip("/"))}
+        return sorted(found) or self._within_file_named(name)
 
     def public_urls(self, ids: Iterable[int]) -> dict[int, str]:
         """`Document.public_url` for those of `ids` that exist, without loading their text."""
@@ -138,6 +143,18 @@ class DocumentReader:
             query = f"select id, title from documents where id {AMONG} order by id"
             raise AmbiguousNameError(name, dict(map(tuple, self._database.execute(query, json.dumps(found)))))
         return found[0] if found else None
+
+    def _within_file_named(self, name: str) -> list[int]:
+        ending = "/" + quote(os.fsencode(name.replace(os.sep, "/"))).replace("%21/", "!/")
+        query = "select id, identity from documents where identity like 'file:%' and instr(identity, ?) order by id"
+        pattern, by_file = re.compile(f".*?{re.escape(ending)}(?=#|!/)"), defaultdict(list)
+        for id, identity in self._database.execute(query, ending):
+            if file := pattern.match(identity):
+                by_file[file[0]].append(id)
+        if len(by_file) > 1:
+            paths = ", ".join(local_paths.shown(file) for file in list(by_file)[:_CHOICES])
+            raise TrufflerError(f"{len(by_file):,} added files go by {name}. Name one by its path: {paths}.")
+        return next(iter(by_file.values()), [])
 
     def _by_address(self, name: str, addresses: "UrlTable | None") -> int | None:
         from truffler.store.urls import UrlTable

@@ -17,7 +17,7 @@ Kind = Literal["page", "links", "redirect", "miss", "mark"]
 
 _STALE = """
     select position, links, (select id from documents d where d.address = j.address and kind = 'page')
-    from journal j where sight is null and kind in ('page', 'links')
+    from journal j where features is null and kind in ('page', 'links')
 """
 
 
@@ -56,6 +56,11 @@ class JournalTable:
         query = "select address, value from journal where position > ? and position <= ? and kind = 'mark'"
         return list(map(tuple, self._database.execute(f"{query} order by position", start, end)))
 
+    def features_of(self, url_id: int) -> list[bytes | None]:
+        """The features with which a page was entered each time, the latest last."""
+        query = "select features from journal where address = ? and kind = 'page' order by position"
+        return self._database.column(query, url_id)
+
     def has_stale(self) -> bool:
         return self._database.value(_STALE) is not None
 
@@ -64,11 +69,11 @@ class JournalTable:
 
     def add_pages(self, url_ids: Sequence[int], features: Sequence[bytes], links: Sequence[Ids]) -> None:
         self._database.insert_many(
-            "journal", {"kind": "page"}, address=url_ids, sight=features, links=[*map(pack, links)]
+            "journal", {"kind": "page"}, address=url_ids, features=features, links=[*map(pack, links)]
         )
 
     def add_links(self, source: int | None, features: bytes, links: Ids) -> None:
-        self._database.insert("journal", kind="links", address=source, sight=features, links=pack(links))
+        self._database.insert("journal", kind="links", address=source, features=features, links=pack(links))
 
     def add_redirect(self, source: int, target: int) -> None:
         self._database.insert("journal", kind="redirect", address=source, value=target)
@@ -81,12 +86,12 @@ class JournalTable:
 
     def forget_features(self) -> None:
         """The topic or the model has changed, so every entry with features becomes stale."""
-        self._database.execute("update journal set sight = null")
+        self._database.execute("update journal set features = null")
 
     def set_features(self, entries: Iterable[tuple[int, bytes, Ids, Kind]]) -> None:
         """Takes the position of each stale entry, with its new features, links and kind."""
         self._database.connection.executemany(
-            "update journal set sight = ?, links = ?, kind = ? where position = ?",
+            "update journal set features = ?, links = ?, kind = ? where position = ?",
             ((features, pack(links), kind, position) for position, features, links, kind in entries),
         )
 
@@ -96,8 +101,8 @@ class JournalTable:
         for position in database.column(
             f"select position from journal where kind = 'page' and address in {REMOVED_IDS}"
         ):
-            features = database.value("select sight from journal where position = ?", position)
-            database.update("journal", position, kind="links", sight=features and links_only(features))
+            features = database.value("select features from journal where position = ?", position)
+            database.update("journal", position, kind="links", features=features and links_only(features))
         database.execute(f"delete from journal where kind = 'mark' and address in {REMOVED_IDS}")
 
 

@@ -29,6 +29,12 @@ def whole_path(address: str) -> str | None:
     return url2pathname(path[2:] if path.startswith("///") else path)
 
 
+def shown(address: str) -> str:
+    """How a user names a file or a member of a zip archive: by its absolute path, or an upload by its URL."""
+    path = whole_path(address)
+    return address if path is None else path + unquote(address.removeprefix(file_address(address)))
+
+
 def relative_path(address: str, root: str = "") -> str | None:
     """The part of a local address below the folder whose address is `root`, or else from the file's name on."""
     if not is_local(address):

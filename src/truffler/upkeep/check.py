@@ -1,6 +1,7 @@
 """`check`: verifies a collection, mends what can be mended, and says what is lost."""
 
 import asyncio
+import os
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
@@ -11,7 +12,8 @@ from truffler.ingest.stages import Stage
 from truffler.language.encoder import load_encoder
 from truffler.language.models import NO_MODEL
 from truffler.search import index
-from truffler.store import querylog
+from truffler.store import querylog, sqlite_files
+from truffler.store.database import FILE_NAME, ReadOnlyError, read_only_message
 from truffler.store.runs import crawl_lock
 from truffler.store.store import Store
 from truffler.types.progress import Progress
@@ -23,6 +25,7 @@ from truffler.workers.pool import ProcessPool
 
 
 async def check(folder: Path, stages: Sequence[Stage], *, rebuild: bool, progress: Progress) -> CheckResult:
+    _require_writable(folder)
     result = CheckResult()
     if not integrity.is_sound(folder, progress):
         result.mended, result.problems = await mend(folder, progress)
@@ -41,6 +44,14 @@ async def check(folder: Path, stages: Sequence[Stage], *, rebuild: bool, progres
     finally:
         store.database.close()
     return result
+
+
+def _require_writable(folder: Path) -> None:
+    """Asks the file system, since the database may be too damaged to open, or missing."""
+    path = folder / FILE_NAME
+    has_archive_only = not path.is_file() and (folder / "archive").is_dir()
+    if (path.is_file() and not sqlite_files.is_writable(path)) or (has_archive_only and not os.access(folder, os.W_OK)):
+        raise ReadOnlyError(read_only_message(folder))
 
 
 def _judge(store: Store, stages: Sequence[Stage]) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from truffler.store.archive import ArchiveWriter, RecordLocation
+from truffler.store.bookmarks import BookmarkTable
 from truffler.store.database import AMONG
 from truffler.store.store import Store
 from truffler.store.urls import UrlTable
@@ -29,9 +30,7 @@ def documents_of_site(store: Store, site: str) -> list[int]:
     hosts = [id for id, name in store.database.execute("select id, name from hosts") if _is_within(name, site)]
     with store.database.transaction():
         UrlTable(store.database).remove_of_hosts(hosts)
-        for row, url in store.database.execute("select rowid, url from bookmarks").fetchall():
-            if _is_within(url.split("/")[2], site):
-                store.database.execute("delete from bookmarks where rowid = ?", row)
+        BookmarkTable(store.database).delete_of_hosts(lambda host: _is_within(host, site))
         traces.forget_barred_addresses(store)
     rows = store.database.execute("select id, url from documents where url like 'http%://%'")
     return [id for id, url in rows if _is_within(url.split("/")[2], site)]

@@ -4,12 +4,15 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
+from truffler.discovery.forms.history import FormHistory
 from truffler.focus.features.page import PageFeatures
 from truffler.focus.token_vectors import NO_TOKEN
+from truffler.services.files import Files
 from truffler.steering.examples import Examples
+from truffler.store.bookmarks import BookmarkTable
 from truffler.store.database import AMONG
 from truffler.store.store import Store
-from truffler.store.urls import REMOVED_IDS, UrlTable
+from truffler.store.urls import UrlTable
 from truffler.upkeep import removed_urls
 from truffler.web import urls
 
@@ -27,22 +30,15 @@ def erase(store: Store, ids: Sequence[int]) -> None:
     removed_urls.bar(database, {urls.key(url): url for url in added})
     UrlTable(database).remove_of_documents(list(ids))
     forget_barred_addresses(store)
-    database.execute(
-        f"delete from service_files where address in (select address from service_imports where document {AMONG}) "
-        f"and address not in (select address from service_imports where document not {AMONG})",
-        *(among, among),
-    )
+    Files(store).delete_imported_only_by(ids)
 
 
 def forget_barred_addresses(store: Store) -> None:
     """Erases their link texts both ways, their bookmarks, their entries in lists of results, and their evidence."""
     database = store.database
-    removed = REMOVED_IDS
     store.documents.note_anchors_erased(UrlTable(database).erase_traces_of_removed())
-    database.execute(
-        f"delete from bookmarks where address in {removed} or key in (select key from addresses where id in {removed})"
-    )
-    database.execute(f"update listings set title = '', context = '' where address in {removed}")
+    BookmarkTable(database).delete_of_removed_urls()
+    FormHistory(database).erase_removed_results()
     store.journal.erase_removed(_links_only)
 
 

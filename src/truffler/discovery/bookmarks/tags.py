@@ -1,8 +1,7 @@
 """Gives documents the tags of their bookmarks, whichever of the two came first."""
 
-import json
-
 from truffler.store.annotations import AnnotationWriter
+from truffler.store.bookmarks import BookmarkTable
 from truffler.store.store import Store
 from truffler.store.urls import UrlTable
 from truffler.web import urls
@@ -15,9 +14,7 @@ def apply_bookmark_tags(store: Store) -> None:
         return
     with database.transaction():
         addresses, documents = database.settings.bookmarks_matched_up_to
-        database.execute(
-            "update bookmarks set address = a.id from addresses a where a.id > ? and a.key = bookmarks.key", addresses
-        )
+        BookmarkTable(database).match_urls(after=addresses)
         for id, url in database.execute("select id, url from documents where id > ?", documents).fetchall():
             if url := urls.resolve(url):
                 _apply(store, urls.key(url), id)
@@ -35,8 +32,7 @@ def apply_bookmark_tags(store: Store) -> None:
 
 
 def _apply(store: Store, key: int, document: int) -> None:
-    query = "update bookmarks set is_applied = 1 where key = ? and not is_applied returning tags"
-    if tags := [tag for listed in store.database.column(query, key) for tag in json.loads(listed)]:
+    if tags := BookmarkTable(store.database).take_tags(key):
         ledger = AnnotationWriter(store.database, document)
         for tag in tags:
             ledger.tag(tag)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from truffler.discovery.forms.endpoint import FormQuery, FormRequest
 from truffler.discovery.forms.queries import SentQuery
 from truffler.store.database import Database
+from truffler.store.urls import REMOVED_IDS
 from truffler.types import clock
 from truffler.types.forms import QueryYield
 from truffler.types.reading import Link
@@ -56,6 +57,10 @@ class FormHistory:
             [(id, place, at, is_new, link.anchor, link.context) for place, (at, link, is_new) in enumerate(listed)],
         )
         return id
+
+    def erase_removed_results(self) -> None:
+        """Erases what lists of results said of the URLs that a user has removed."""
+        self._database.execute(f"update listings set title = '', context = '' where address in {REMOVED_IDS}")
 
     def note_followed(self, asking: int) -> None:
         self._database.update("askings", asking, next_url=None, next_body=None)

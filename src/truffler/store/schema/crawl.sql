@@ -73,7 +73,7 @@ create table journal (
     kind text not null check (kind = 'page' or kind = 'links' or kind = 'redirect' or kind = 'miss' or kind = 'mark'),
     address integer,
     value integer,  -- a redirect's target, or a mark
-    sight blob,  -- null for a page or links: the topic or the model has changed, and it must be looked at again
+    features blob,  -- null for a page or links: the topic or the model has changed, and they must be computed again
     links blob  -- address ids, int32
 );
 create index journal_by_address on journal (address);

@@ -1,4 +1,4 @@
-"""Drops from the policy what format 1 stored as the `repr` of a Python object, such as a function."""
+"""Corrects the settings that format 1 stored."""
 
 import json
 import re
@@ -13,6 +13,22 @@ _REPR = re.compile(
 
 
 def upgrade(connection: sqlite3.Connection) -> None:
+    # Format 1 stored the model "none" both when the user chose it and when no model could be downloaded.
+    connection.execute(
+        """insert or ignore into settings select 'model_fallback', '{"from_format_1": true}' from settings
+        where name = 'model' and value = '"none"'"""
+    )
+    forget_enqueued_links(connection)
+    drop_python_objects(connection)
+
+
+def forget_enqueued_links(connection: sqlite3.Connection) -> None:
+    """Has the next crawl go through the links of added documents again, since format 1 queued the nofollow ones too."""
+    connection.execute("delete from settings where name = 'linked_up_to'")
+
+
+def drop_python_objects(connection: sqlite3.Connection) -> None:
+    """Drops from the policy what format 1 stored as the `repr` of a Python object, such as a function."""
     for (stored,) in connection.execute("select value from settings where name = 'policy'").fetchall():
         policy = json.loads(stored)
         for name in policy.keys() & {"include", "exclude", "queries"}:
