@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from tests.crawling import PLAIN, article, stored
 from truffler.frontier.candidates import CandidateBatch, DiscoveryPath
 from truffler.frontier.frontier import Frontier
-from truffler.frontier.politeness import Hosts
+from truffler.frontier.hosts import Hosts
 from truffler.frontier.url_filter import UrlFilter
 from truffler.ingest.outlinks import Outlink, Outlinks
 from truffler.store.database import Database

@@ -7,7 +7,7 @@ import pytest
 from tests.crawling import PLAIN, article, crawl, star, stored
 from tests.sites import Reply, page
 from truffler import TrufflerError
-from truffler.frontier.politeness import Hosts
+from truffler.frontier.hosts import Hosts
 from truffler.types.outcome import Fetched
 from truffler.web.robots import Robots
 

@@ -20,7 +20,7 @@ from truffler.focus.features.links import READINGS
 from truffler.focus.focus import THRESHOLD
 from truffler.frontier.arrays import Ids
 from truffler.frontier.frontier import Frontier
-from truffler.frontier.politeness import Hosts
+from truffler.frontier.hosts import Hosts
 from truffler.frontier.trap_detector import TrapDetector
 from truffler.frontier.url_filter import UrlFilter
 from truffler.ingest.document_writer import DocumentWriter

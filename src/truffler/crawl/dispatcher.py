@@ -11,8 +11,8 @@ from truffler.crawl.ground import Ground
 from truffler.crawl.outcomes import OutcomeRecorder
 from truffler.crawl.runner import Runner, TaskLostError
 from truffler.frontier.frontier import URGENT
-from truffler.frontier.politeness import SLOW_SECONDS, Host
-from truffler.frontier.robots_cache import FORBIDDEN, RobotsCache
+from truffler.frontier.hosts import SLOW_SECONDS
+from truffler.frontier.robots_cache import RobotsCache
 from truffler.frontier.scheduler import Scheduler
 from truffler.frontier.trap_detector import TrapDetector
 from truffler.frontier.url_filter import HOST_LIMIT, SEED, SITEMAP_FILE
@@ -24,6 +24,7 @@ from truffler.types.job import Commit, Job
 from truffler.types.outcome import Failed, Skipped
 from truffler.types.task import Task
 from truffler.web import urls
+from truffler.web.politeness import FORBIDDEN, Host
 
 _PASSES = 50
 

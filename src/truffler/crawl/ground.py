@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from truffler.crawl.budget import Budget
 from truffler.frontier.frontier import Frontier
-from truffler.frontier.politeness import Hosts
+from truffler.frontier.hosts import Hosts
 from truffler.steering.journal import FocusJournal
 from truffler.store.store import Store
 from truffler.types.policy import Policy

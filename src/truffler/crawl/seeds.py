@@ -1,7 +1,7 @@
 """What a new crawl gives another try, and why a seed gave nothing."""
 
 from truffler.frontier.frontier import Frontier
-from truffler.frontier.robots_cache import FORBIDDEN, NOT_SERVED
+from truffler.frontier.robots_cache import NOT_SERVED
 from truffler.frontier.url_filter import SEED
 from truffler.ingest.block_detector import SHORT_WORDS
 from truffler.store.database import Database
@@ -9,6 +9,7 @@ from truffler.store.urls import SETTLED
 from truffler.types.policy import Policy
 from truffler.web import urls
 from truffler.web.guard import AddressRefusedError
+from truffler.web.politeness import FORBIDDEN
 
 # While a crawl has found nothing beyond a few words at its seeds, those may have been a block page without marks.
 _DOUBTFUL_SEEDS = f"""

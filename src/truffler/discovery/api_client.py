@@ -1,13 +1,10 @@
 """Calls to an outside service's API: paced, tried again when that may help, and never carrying a key elsewhere."""
 
-import asyncio
 import html
 import json
 import os
 import re
-import time
 import unicodedata
-from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +14,7 @@ from truffler.types.outcome import Failed, Fetched, Redirected, Skipped
 from truffler.types.task import Task
 from truffler.web import content_encoding, urls
 from truffler.web.fetcher import Fetcher
+from truffler.web.politeness import Politeness, RobotsUnreachableError
 
 MAX_REPLY_BYTES = 100_000_000
 PATIENCE = 90.0
@@ -40,12 +38,12 @@ class ApiError(TrufflerError):
 class ApiClient:
     """Makes one call at a time. `requests` counts all that were sent, and never passes `limit`."""
 
-    def __init__(self, fetcher: Fetcher, pause: float, limit: int | None = None) -> None:
-        self.fetcher = fetcher
-        self.pause = pause
+    def __init__(self, fetcher: Fetcher, url: str, pause: float, limit: int | None = None) -> None:
+        self._fetcher = fetcher
+        self.politeness = Politeness(pause)
         self.limit = limit
         self.requests = 0
-        self._free_at = 0.0
+        self._host = self.politeness.host_of(url)
 
     @property
     def is_spent(self) -> bool:
@@ -53,25 +51,36 @@ class ApiClient:
 
     @property
     def wait(self) -> float:
-        return max(0.0, self._free_at - time.monotonic())
+        return self.politeness.seconds_until_free(self._host)
 
     def rest(self, seconds: float) -> None:
-        self._free_at = max(self._free_at, time.monotonic() + seconds)
+        """Pauses the host that was called last."""
+        self.politeness.pause(self._host, seconds)
 
-    async def get(self, task: Task, vet: Callable[[str], Awaitable[None]] | None = None) -> Fetched:
-        """`vet` sees each address first, those of redirects too, and raises ServiceError to refuse it."""
+    async def require_allowed(self, url: str) -> None:
+        """Raises ApiError unless robots.txt allows `url`."""
+        try:
+            if not await self.politeness.allows(url, self._fetcher.fetch):
+                raise ApiError("its robots.txt does not allow asking it")
+        except RobotsUnreachableError:
+            raise ApiError("its robots.txt cannot be read") from None
+
+    async def get(self, task: Task, *, heeds_robots: bool = False) -> Fetched:
+        """Follows redirects. robots.txt is for crawlers, so a documented API need not heed it. Raises ApiError."""
         failures = 0
         for _ in range(_MAX_REDIRECTS + _ATTEMPTS):
             if self.is_spent:
                 raise ApiError("the requests that --max-searches allows are spent")
-            if vet:
-                await vet(task.url)
+            if heeds_robots:
+                await self.require_allowed(task.url)
+            self._host = self.politeness.host_of(task.url)
             if self.wait > PATIENCE:
                 raise ApiError(f"it asks to be left alone for {self.wait / 60:,.0f} minutes", 429)
-            await asyncio.sleep(self.wait)
+            await self.politeness.wait_for(self._host)
             self.requests += 1
-            outcome = await self.fetcher.fetch(task)
-            self.rest(self.pause)
+            outcome = await self._fetcher.fetch(task)
+            self.politeness.answered(self._host, outcome)
+            self.politeness.sending(self._host)
             match outcome:
                 case Fetched():
                     return outcome
@@ -79,7 +88,7 @@ class ApiClient:
                     task = _redirected(task, outcome.location)
                 case Failed(transient=True) if failures < _ATTEMPTS - 1 and self._may_retry(outcome):
                     failures += 1
-                    self.rest(outcome.retry_after or max(self.pause, 0.25) * 2**failures)
+                    self.rest(outcome.retry_after or max(self.politeness.delay, 0.25) * 2**failures)
                 case Failed():
                     raise _error(outcome)
                 case _:

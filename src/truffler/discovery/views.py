@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truffler.frontier.arrays import Ids
-from truffler.frontier.politeness import Host
 from truffler.store.urls import UrlReader
+from truffler.web.politeness import Host
 from truffler.web.robots import Robots
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from truffler.frontier.arrays import ASIDE, OTHER, QUEUED, REVIVABLE, UNREACHED, FrontierArrays, Ids, code_of, reach_of
 from truffler.frontier.candidates import CandidateBatch, DiscoveryPath
-from truffler.frontier.politeness import Hosts
+from truffler.frontier.hosts import Hosts
 from truffler.frontier.seen_urls import SeenUrls
 from truffler.frontier.session_ids import SessionIds
 from truffler.frontier.url_filter import DEAD_END, SEED, UrlFilter

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from truffler.frontier.arrays import ASIDE, OTHER, QUEUED, REVIVABLE, UNREACHED, FrontierArrays, Ids, code_of
 from truffler.frontier.candidates import Candidate, CandidateBatch, DiscoveryPath
 from truffler.frontier.enqueue import Enqueuer
-from truffler.frontier.politeness import Hosts
+from truffler.frontier.hosts import Hosts
 from truffler.frontier.session_ids import SessionIds
 from truffler.frontier.url_filter import NO_SITEMAP, OUT_OF_SCOPE, POLICY_REASONS, SEED, UrlFilter
 from truffler.store.database import AMONG, Database

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
-from truffler.frontier.politeness import Host, Hosts, is_lasting
+from truffler.frontier.hosts import Hosts, is_lasting
 from truffler.store.database import Database
 from truffler.store.urls import SETTLED
 from truffler.types.errors import UnreadableError
@@ -14,10 +14,9 @@ from truffler.types.job import Commit, Job
 from truffler.types.outcome import Failed, Fetched, Outcome, Skipped, Unchanged
 from truffler.types.task import Task
 from truffler.web import content_encoding
-from truffler.web.polite import why_unreachable
+from truffler.web.politeness import Host, why_unreachable
 from truffler.web.robots import Robots
 
-FORBIDDEN = "forbidden by robots.txt"
 NOT_SERVED = "scheme not served"
 
 _STORED_BYTES = 500_000

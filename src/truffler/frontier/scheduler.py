@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from truffler.focus.sorting import falling, rising
 from truffler.frontier.arrays import Ids
 from truffler.frontier.frontier import URGENT, Frontier
-from truffler.frontier.politeness import Hosts
+from truffler.frontier.hosts import Hosts
 from truffler.types.policy import Policy
 
 _SIZE = 256

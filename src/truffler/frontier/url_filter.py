@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from truffler.store.database import Database
 from truffler.types.policy import Policy, compile_pattern
 from truffler.web import url_patterns
+from truffler.web.domains import registrable_domain
 
 SEED, SITEMAP_FILE, FEED_FILE = "seed", "sitemap file", "feed file"
 OUT_OF_SCOPE, EXCLUDED, NOT_INCLUDED, TOO_DEEP = "out of scope", "excluded", "not included", "too deep"
@@ -25,6 +26,8 @@ class UrlFilter:
         self._exclude = [compile_pattern(pattern) for pattern in policy.exclude]
         self._minds_names = bool(policy.include or policy.exclude) or policy.scope != "web"
         self._folders: dict[str, set[str]] = {}
+        self._domains: set[tuple[str, str]] = set()
+        """Each seed's host without www, and its registrable domain."""
         self._widened: set[str] = set()
 
     def load_roots(self, database: Database) -> None:
@@ -38,10 +41,12 @@ class UrlFilter:
         folder, _, name = path.rpartition("/")
         # /docs/index.html lies in /docs/, and /docs stands for /docs/.
         prefix = f"{folder}/" if not name or re.search(r"\.[a-z]{2,5}$", name, re.IGNORECASE) else f"{path}/"
-        folders = self._folders.setdefault(site, set())
-        if (self._policy.scope == "domain" and not folders) or (self._policy.scope == "path" and prefix not in folders):
+        if self._policy.scope == "domain" and (site, _domain(url)) not in self._domains:
+            self._domains.add((site, _domain(url)))
             self._widened.add(site)
-        folders.add(prefix)
+        elif self._policy.scope == "path" and prefix not in self._folders.get(site, ()):
+            self._widened.add(site)
+        self._folders.setdefault(site, set()).add(prefix)
 
     def take_widened(self) -> list[str]:
         """The sites of which more has come into scope since the last call."""
@@ -84,8 +89,16 @@ class UrlFilter:
         if self._policy.scope == "path":
             folders, path = self._folders.get(site, set()), f"{path}/"
             return any(path[: slash.end()] in folders for slash in re.finditer("/", path))
+        if site in self._folders:
+            return True
+        # A subdomain must have the seed's owner too: camden.gov.uk is no part of www.gov.uk.
         labels = site.split(".")
-        return any(".".join(labels[start:]) in self._folders for start in range(len(labels)))
+        parents = (".".join(labels[start:]) for start in range(1, len(labels)))
+        return any(parent in self._folders and (parent, _domain(url)) in self._domains for parent in parents)
+
+
+def _domain(url: str) -> str:
+    return registrable_domain(url.split("/", 3)[2])
 
 
 def _split(url: str) -> tuple[str, str]:

@@ -1,9 +1,8 @@
-"""Fetching single addresses outside a crawl, with the same manners: robots.txt, a pause per host, bounded redirects."""
+"""Fetches single URLs outside a crawl, following their redirects and waiting for each host's turn."""
 
 import asyncio
 import logging
-import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from typing import assert_never
 
 from truffler.types.errors import UnreadableError
@@ -11,7 +10,7 @@ from truffler.types.outcome import Failed, Fetched, Outcome, Redirected, Skipped
 from truffler.types.task import Task
 from truffler.web import urls
 from truffler.web.fetcher import Fetcher
-from truffler.web.robots import Robots, fetch_robots
+from truffler.web.politeness import FORBIDDEN, Politeness, RobotsUnreachableError
 
 log = logging.getLogger(__name__)
 
@@ -23,14 +22,11 @@ _LONG_SECONDS = 30
 class PoliteFetcher:
     def __init__(self, fetcher: Fetcher, delay: float = 1.0) -> None:
         self._fetcher = fetcher
-        self._delay = delay
         self.requests = 0
-        self._robots: dict[str, Robots] = {}
-        self._outages: Counter[str] = Counter()
+        self._politeness = Politeness(delay)
+        self._turns = defaultdict[int, asyncio.Lock](asyncio.Lock)
         self._given_up: dict[str, tuple[str, str]] = {}
-        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._free_at: defaultdict[str, float] = defaultdict(float)
-        self._cookies: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        """By origin, the reason and the detail."""
 
     async def get(self, url: str) -> Fetched:
         """Raises UnreadableError, with the reason, if there is no page to be had at `url`."""
@@ -49,45 +45,44 @@ class PoliteFetcher:
         raise UnreadableError("too many redirects")
 
     async def _request(self, url: str) -> Outcome:
-        origin = urls.origin(url)
-        async with self._turns[origin]:
+        politeness, origin = self._politeness, urls.origin(url)
+        host = politeness.host_of(url)
+        async with self._turns[host.site]:
             if origin in self._given_up:
                 raise UnreadableError(*self._given_up[origin])
-            robots = self._robots.get(origin) or await self._read_robots(origin)
-            if not robots.allows(url):
-                return Skipped("forbidden by robots.txt", requested=False)
-            await asyncio.sleep(self._free_at[origin] - time.monotonic())
-            outcome = await self._fetcher.fetch(Task(url, cookies=tuple(self._cookies[origin].items())))
+            # A pause that the host has asked for under its other scheme holds for this one too.
+            if (rest := politeness.seconds_until_free(host)) > _LONG_SECONDS + 2 * max(
+                host.crawl_delay, politeness.delay, host.penalty
+            ):
+                raise UnreadableError(*_resting(rest))
+            if not await self._allows(url):
+                return Skipped(FORBIDDEN, requested=False)
+            await politeness.wait_for(host)
+            outcome = await self._fetcher.fetch(Task(url, cookies=tuple(host.cookies.items())))
             self.requests += 1
-            asked = outcome.retry_after if isinstance(outcome, Failed) else None
-            self._free_at[origin] = time.monotonic() + max(self._delay, robots.delay or 0, asked or 0)
-            if asked and asked > _LONG_SECONDS:
-                self._given_up[origin] = "host is resting", f"it asked for a pause of {asked:,.0f} s; try again then"
+            politeness.answered(host, outcome)
+            politeness.sending(host)
+            if isinstance(outcome, Failed) and outcome.retry_after and outcome.retry_after > _LONG_SECONDS:
+                self._given_up[origin] = _resting(outcome.retry_after)
         if isinstance(outcome, Fetched | Redirected):
-            self._cookies[origin].update(outcome.cookies)
+            politeness.keep_cookies(host, outcome.cookies)
         return outcome
 
-    async def _read_robots(self, origin: str) -> Robots:
-        await asyncio.sleep(self._free_at[origin] - time.monotonic())
-        outcome = await fetch_robots(self._fetcher.fetch, Task(f"{origin}/robots.txt"))
-        robots = Robots.from_outcome(outcome)
-        if robots is None:
-            self._outages[origin] += 1
-            self._free_at[origin] = time.monotonic() + self._delay
-            may_pass = isinstance(outcome, Failed) and outcome.transient and not outcome.retry_after
-            if not may_pass or self._outages[origin] == _ROBOTS_ATTEMPTS:
-                self._given_up[origin] = why_unreachable(outcome)
-            raise UnreadableError(*why_unreachable(outcome))
-        self._robots[origin] = robots
-        if robots.delay and robots.delay > _LONG_SECONDS:
-            log.warning("%s asks for %s seconds between requests, so this is slow.", origin, f"{robots.delay:,.0f}")
-        self._free_at[origin] = time.monotonic() + (robots.delay or 0)
-        return robots
+    async def _allows(self, url: str) -> bool:
+        host, origin = self._politeness.host_of(url), urls.origin(url)
+        if robots := self._politeness.robots_of(host, origin):
+            return robots.allows(url)
+        await self._politeness.wait_for(host)
+        try:
+            is_allowed = await self._politeness.allows(url, self._fetcher.fetch)
+        except RobotsUnreachableError as error:
+            if not error.may_pass or host.outages >= _ROBOTS_ATTEMPTS:
+                self._given_up[origin] = error.reason, error.detail
+            raise
+        if host.crawl_delay > _LONG_SECONDS:
+            log.warning("%s asks for %s seconds between requests, so this is slow.", origin, f"{host.crawl_delay:,.0f}")
+        return is_allowed
 
 
-def why_unreachable(outcome: Outcome) -> tuple[str, str]:
-    """The reason and the detail for a host whose robots.txt could not be read."""
-    if isinstance(outcome, Skipped) or (isinstance(outcome, Failed) and outcome.status is None):
-        return outcome.reason, outcome.detail
-    answer = outcome.reason if isinstance(outcome, Failed) else "something unreadable"
-    return "robots.txt unreachable", f"it answers {answer}, and nothing may be fetched until it can be read"
+def _resting(seconds: float) -> tuple[str, str]:
+    return "host is resting", f"it asked for a pause of {seconds:,.0f} s; try again then"

@@ -111,7 +111,7 @@ async def _download(store: Store, service: BookmarkService, counts: Counter[str]
     settings = FetchSettings(Guard.for_user_urls([service.url]), policy.contact, policy.timeout)
     try:
         async with Fetcher(settings) as fetcher:
-            async for entries in services.pages(service, ApiClient(fetcher, services.PAUSE), memory):
+            async for entries in services.pages(service, ApiClient(fetcher, service.url, services.PAUSE), memory):
                 _save(store, service.account, entries, counts)
                 progress("Importing bookmarks", counts.total(), None)
     except ApiError as error:

@@ -114,7 +114,7 @@ async def _pinboard(service: BookmarkService, caller: ApiClient, memory: dict[st
         # With a header of its own, the call follows no redirect to another host.
         return json_of(await caller.get(Task(f"{service.url}{method}?{query}", headers=(("Accept", "*/*"),))))
 
-    caller.pause = PINBOARD_PAUSE
+    caller.politeness.delay = PINBOARD_PAUSE
     state = [text(dig(await call("posts/update"), "update_time")), service.tag]
     if state[0] and memory.get("state") in (state, [state[0], ""]):
         return

@@ -13,10 +13,8 @@ from truffler.discovery.engines.searxng import SearXNG
 from truffler.language.detect import detect_language
 from truffler.types.errors import TrufflerError, UsageError
 from truffler.types.policy import Policy
-from truffler.types.task import Task
 from truffler.web import urls
 from truffler.web.fetcher import Fetcher
-from truffler.web.robots import Robots, fetch_robots
 
 log = logging.getLogger(__name__)
 
@@ -57,13 +55,12 @@ def engine_for(policy: Policy, topic: str = "") -> Engine:
 class EngineClient:
     def __init__(self, policy: Policy, topic: str, fetcher: Fetcher) -> None:
         self.engine = engine_for(policy, topic)
-        self.caller = ApiClient(fetcher, max(policy.delay, self.engine.pause), policy.max_searches)
+        self.caller = ApiClient(fetcher, self.engine.url, max(policy.delay, self.engine.pause), policy.max_searches)
         self._guessed = given_address(policy.search_engine) if isinstance(self.engine, SearXNG) else None
         self._told: set[str] = set()
-        self._robots: dict[str, Robots] = {}
 
     async def search(self, query: EngineQuery) -> EngineReply:
-        """Raises ServiceError."""
+        """Raises ApiError."""
         if self._guessed and not _DESCRIPTION.search(self._guessed.partition("?")[0].rpartition("/")[2]):
             try:
                 return await self._ask(query)
@@ -84,26 +81,15 @@ class EngineClient:
 
     async def _ask(self, query: EngineQuery) -> EngineReply:
         engine, task = self.engine, self.engine.task(query)
-        vet = None if engine.is_api else self._heed_robots
-        if vet:
-            await vet(task.url)
+        if not engine.is_api:
+            await self.caller.require_allowed(task.url)
         if (host := _host(engine)) not in self._told:
             self._told.add(host)
             log.warning("Sending the topic's words, and queries made from what is found, to %s.", host)
-        answer = engine.read(await self.caller.get(task, vet), query)
+        answer = engine.read(await self.caller.get(task, heeds_robots=not engine.is_api), query)
         self.caller.rest(answer.rest)
         self._guessed = None
         return answer
-
-    async def _heed_robots(self, url: str) -> None:
-        if (origin := urls.origin(url)) not in self._robots:
-            robots = Robots.from_outcome(await fetch_robots(self.caller.fetcher.fetch, Task(f"{origin}/robots.txt")))
-            if robots is None:
-                raise ApiError("its robots.txt cannot be read")
-            self._robots[origin] = robots
-            self.caller.pause = max(self.caller.pause, robots.delay or 0)
-        if not self._robots[origin].allows(url):
-            raise ApiError("its robots.txt does not allow asking it")
 
 
 def _host(engine: Engine) -> str:

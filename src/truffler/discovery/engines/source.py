@@ -62,7 +62,7 @@ class EngineSource(UrlSource):
         self._plan = QueryPlan(database, policy, budget, self._gauge)
         self._priorities = ResultPriorities(queue, database, topic.words, focus, budget)
         self._client.caller.requests = self._charged = self._plan.requests
-        self._client.caller.rest(self._client.caller.pause - self._plan.seconds_since_last)
+        self._client.caller.rest(self._client.caller.politeness.delay - self._plan.seconds_since_last)
         self._is_asking = False
         self._failures = 0
         self._error: ApiError | None = None

@@ -16,7 +16,8 @@ from truffler.discovery.forms.results import PAGING_FIELD, anchors_of, read_resu
 from truffler.reading.listings import read_listing
 from truffler.types.errors import UnreadableError
 from truffler.types.reading import Original
-from truffler.web.urls import resolve, site_of, without_session
+from truffler.web.domains import registrable_domain
+from truffler.web.urls import host_of, resolve, without_session
 
 FORM, OPENSEARCH, OAI = "form", "opensearch", "oai-pmh"
 MAX_CHOICES = 2000
@@ -28,10 +29,6 @@ _TOKEN_NAME = re.compile(
 # A session, a ticket or a long number may also be what a record is about.
 _SECRET_NAME = re.compile("token|nonce|auth(?!or)|secret|(?:api|form|sess)_?key", re.IGNORECASE)
 # Domains whose hosts belong to different bodies: a country's categories and regions, and hosting services.
-_SHARED_DOMAIN = re.compile(
-    r"(?:ac|co|com|edu?|go[bv]?|gouv|govt|gv|lg|mil|net?|nhs|org?|res?|sch)\.\w\w|\w\w\.(?:us|ca|cn|br)"
-    r"|(?:github|gitlab|readthedocs)\.io|(?:blogspot|wordpress|herokuapp|wixsite)\.com|(?:netlify|vercel)\.app"
-)
 _FIELD = re.compile(r"(?<![^&])([^&=]+)=([^&]*)")
 _TOKEN = re.compile(r"(?=\D*\d)[\w+/=.-]{16,}")
 
@@ -197,12 +194,7 @@ def service_endpoint(kind: str, reply: Original) -> SearchEndpoint:
 
 def is_same_body(one: str, other: str) -> bool:
     """Whether two addresses are on one site, or on sister hosts such as library.uni.edu and search.uni.edu."""
-    first, second = site_of(one).split("."), site_of(other).split(".")
-    if first == second or first[-1].isdigit():
-        return first == second
-    is_shared = len(first) > 2 and _SHARED_DOMAIN.fullmatch(".".join(first[-2:]))
-    own = 3 if is_shared else 2
-    return first[-own:] == second[-own:]
+    return registrable_domain(host_of(one)) == registrable_domain(host_of(other))
 
 
 def _is_token(control: Control) -> bool:

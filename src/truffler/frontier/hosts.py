@@ -1,9 +1,9 @@
-"""Politeness: when each host may next be asked, and how it has been answering."""
+"""A crawl's hosts: politeness, with how many requests each may have at once, and backing off when it fails."""
 
 import logging
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from truffler.store.database import Database
 from truffler.store.urls import SETTLED, HostTable
-from truffler.types.outcome import Cookies, Failed, Outcome
+from truffler.types.outcome import Failed, Outcome
+from truffler.web.politeness import Host, Politeness
 from truffler.web.robots import Robots
 
 log = logging.getLogger(__name__)
@@ -24,34 +25,9 @@ _WITHOUT_DELAY = 16  # requests at a time to one host; with a delay it is one
 # A host that answers this quickly is idle while its pages wait to be read, and may have twice as many leased. That
 # waits until it is well known, since each lease may be one more request into a trap that is not yet recognised.
 _QUICK_SECONDS, _WELL_KNOWN = 0.05, 400
-_ROBOTS_SECONDS = 24 * 3600  # RFC 9309, 2.4
 _FAILURES_IN_A_ROW = 3
 _MAX_PAUSE = 3600.0
-_MAX_COOKIES = 50
 _LONG_REST = 45.0
-
-
-@dataclass(slots=True)
-class Host:
-    id: int
-    name: str
-    requests: int = 0
-    active: int = 0
-    robots: dict[str, tuple[Robots, float]] = field(default_factory=dict)
-    """By origin, each with the time at which it expires."""
-    cookies: dict[str, str] = field(default_factory=dict)
-    crawl_delay: float = 0.0
-    penalty: float = 0.0
-    """A delay of our own, which grows when the host says that we are too quick."""
-    latency: float = 0.0
-    failures: int = 0
-    outages: int = 0
-    """Times in a row that its robots.txt could not be read."""
-    recoveries: int = 0
-    """Addresses that failed and later came."""
-    problem: str | None = None
-    has_answered: bool = False
-    is_probed: bool = False
 
 
 def is_lasting(outcome: Outcome) -> bool:
@@ -59,44 +35,37 @@ def is_lasting(outcome: Outcome) -> bool:
     return not isinstance(outcome, Failed) or not (outcome.transient or outcome.status)
 
 
-class Hosts:
+class Hosts(Politeness):
+    """Stores each host's requests, pauses and problems, so that they hold in the next run."""
+
     def __init__(self, database: Database, delay: float) -> None:
+        super().__init__(delay)
         self._database = database
         self._table = HostTable(database)
-        self._delay = delay
-        self._all: list[Host] = []
-        self._ids: dict[str, int] = {}
         self._charged: dict[int, int] = {}
-        self.free_at = np.zeros(64)
-        """By host id, the monotonic time from which politeness allows the next request."""
-        self.is_full = np.zeros(64, bool)
-        for id, name, requests, resting_until, problem in database.execute("select * from hosts order by id"):
-            self._register(Host(id, name, requests, problem=problem))
-            self.free_at[id] = time.monotonic() + max(0, resting_until - time.time())
+        self._is_full = np.zeros(len(self.free_at), bool)
+        for _, name, requests, resting_until, problem in database.execute("select * from hosts order by id"):
+            host = self._register(name)
+            host.requests, host.problem = requests, problem
+            self.pause(host, resting_until - time.time())
         query = "select host, count(*) from addresses where attempts and state = 'read' group by host"
         for id, recoveries in database.execute(query):
             self._all[id].recoveries = recoveries
-
-    def __getitem__(self, id: int) -> Host:
-        return self._all[id]
-
-    def __len__(self) -> int:
-        return len(self._all)
 
     def ids_of(self, urls: Iterable[str]) -> list[int]:
         names, ids = [url.split("/", 3)[2] for url in urls], self._ids
         return [ids[name] if name in ids else self._enter(name) for name in names]
 
     def are_ready(self, ids: NDArray[Any]) -> NDArray[np.bool_]:
-        return np.asarray((self.free_at[ids] <= time.monotonic()) & ~self.is_full[ids])
+        return np.asarray(self.are_free(ids) & ~self._is_full[ids])
 
     def is_ready(self, id: int) -> bool:
-        return not self.is_full.item(id) and self.free_at.item(id) <= time.monotonic()
+        return not self._is_full.item(id) and self.seconds_until_free(self._all[id]) <= 0
 
     def are_near(self, ids: NDArray[Any]) -> NDArray[np.bool_]:
         """Which are ready or should soon be, and so are worth waiting for."""
         wait = self.free_at[ids] - time.monotonic()
-        return np.asarray((wait < SLOW_SECONDS + self._delay) & ~(self.is_full[ids] & (wait < -SLOW_SECONDS)))
+        return np.asarray((wait < SLOW_SECONDS + self.delay) & ~(self._is_full[ids] & (wait < -SLOW_SECONDS)))
 
     def is_given_up(self, host: Host, running_for: float) -> bool:
         """Whether a crawl that has nothing else to do should end rather than wait. A long crawl waits longer."""
@@ -120,11 +89,6 @@ class Hosts:
         query = f"select distinct host from addresses where {SETTLED} and state in ('read', 'redirected')"
         return set(self._database.column(query))
 
-    def robots_of(self, host: Host, origin: str) -> Robots | None:
-        """None if robots.txt has to be asked for first."""
-        robots, expires = host.robots.get(origin, (None, 0.0))
-        return robots if expires > time.monotonic() else None
-
     def start(self, host: Host) -> None:
         host.active += 1
         self.sending(host)
@@ -135,11 +99,6 @@ class Hosts:
         host.active -= 1
         self._update(host)
 
-    def sending(self, host: Host, at: float | None = None) -> None:
-        ago = 0 if at is None else time.monotonic() - at
-        # The little extra makes up for jitter between here and the server.
-        self._pause(host, 1.01 * max(self._delay, host.crawl_delay, host.penalty) - ago)
-
     def charge(self, host: Host) -> None:
         host.requests += 1
         self._charged[host.id] = host.requests
@@ -147,12 +106,6 @@ class Hosts:
     def save_charges(self) -> None:
         charged, self._charged = self._charged, {}
         self._table.set_requests(charged)
-
-    def answered(self, host: Host, outcome: Outcome) -> None:
-        """Heeds a refusal at once, ahead of the commit."""
-        if isinstance(outcome, Failed) and (outcome.retry_after or outcome.status == 429):
-            host.penalty = min(max(2 * host.penalty, 1.5 * self._delay, 0.1), 60)
-            self._pause(host, outcome.retry_after or max(1.0, host.penalty))
 
     def finish(self, host: Host, outcome: Outcome, seconds: float, *, is_retry: bool) -> None:
         host.active -= 1
@@ -163,39 +116,29 @@ class Hosts:
             if not is_retry and host.failures % _FAILURES_IN_A_ROW == 0:
                 # Its robots.txt tells, at no cost to the budget, whether the host is down or only some pages are.
                 host.robots.clear()
-                self._pause(host, min(0.25 * 2 ** (host.failures // _FAILURES_IN_A_ROW), 8))
+                self.pause(host, min(0.25 * 2 ** (host.failures // _FAILURES_IN_A_ROW), 8))
         else:
             host.failures = 0
             host.recoveries += is_retry and not isinstance(outcome, Failed)
-            host.penalty = 0.8 * host.penalty if host.penalty > 0.05 else 0
         self._update(host)
 
-    def keep_cookies(self, host: Host, cookies: Cookies) -> bool:
-        """Whether any of them is news."""
-        news = {name: value for name, value in cookies if host.cookies.get(name) != value}
-        host.cookies = dict([*(host.cookies | news).items()][-_MAX_COOKIES:])
-        return bool(news)
-
     def start_probe(self, host: Host) -> None:
-        host.is_probed = True
+        host.is_asked_for_robots = True
         self.sending(host)
         self._update(host)
 
     def reached(self, host: Host, origin: str, robots: Robots) -> None:
-        host.robots[origin] = robots, time.monotonic() + _ROBOTS_SECONDS
-        host.crawl_delay = max(each.delay or 0 for each, _ in host.robots.values())
-        host.outages, host.has_answered = 0, True
+        self.set_robots(host, origin, robots)
         self._end_probe(host, None)
 
     def not_reached(self, host: Host, outcome: Outcome, problem: str) -> None:
-        host.outages += 1
-        self._pause(host, _MAX_PAUSE if is_lasting(outcome) else min(0.25 * 2 ** min(host.outages, 20), _MAX_PAUSE))
-        self.answered(host, outcome)
+        self.note_outage(host, outcome)
+        self.pause(host, _MAX_PAUSE if is_lasting(outcome) else min(0.25 * 2 ** min(host.outages, 20), _MAX_PAUSE))
         self._note_rest(host, outcome)
         self._end_probe(host, problem)
 
     def _end_probe(self, host: Host, problem: str | None) -> None:
-        host.is_probed = False
+        host.is_asked_for_robots = False
         if problem != host.problem:
             host.problem = problem
             self._table.set_problem(host.id, problem)
@@ -211,23 +154,16 @@ class Hosts:
                     "%s asks to be left alone for %.0f minutes, and will be.", host.name, outcome.retry_after / 60
                 )
 
-    def _pause(self, host: Host, seconds: float) -> None:
-        self.free_at[host.id] = max(self.free_at.item(host.id), time.monotonic() + seconds)
-
     def _update(self, host: Host) -> None:
         is_struggling = host.penalty or host.failures >= _FAILURES_IN_A_ROW or host.latency > SLOW_SECONDS
         most = _WITHOUT_DELAY * (2 if host.latency < _QUICK_SECONDS and host.requests > _WELL_KNOWN else 1)
-        slots = 1 if self._delay or host.crawl_delay or is_struggling else most
-        self.is_full[host.id] = host.is_probed or host.active >= slots
+        slots = 1 if self.delay or host.crawl_delay or is_struggling else most
+        self._is_full[host.id] = host.is_asked_for_robots or host.active >= slots
 
     def _enter(self, name: str) -> int:
-        self._table.add(len(self._all), name)
-        self._register(Host(len(self._all), name))
-        return self._ids[name]
+        self._table.add(len(self), name)
+        return self._register(name).id
 
-    def _register(self, host: Host) -> None:
-        self._all.append(host)
-        self._ids[host.name] = host.id
-        if len(self._all) > len(self.free_at):
-            self.free_at = np.pad(self.free_at, (0, len(self.free_at)))
-            self.is_full = np.pad(self.is_full, (0, len(self.is_full)))
+    def _grow(self, more: int) -> None:
+        super()._grow(more)
+        self._is_full = np.pad(self._is_full, (0, more))
