@@ -7,6 +7,7 @@ import pytest
 from tests.crawling import PLAIN, article
 from truffler.frontier.url_filter import UrlFilter
 from truffler.types.policy import Policy
+from truffler.upkeep.deletion import site_named
 from truffler.web import guard, resolver
 from truffler.web.politeness import Politeness
 
@@ -62,3 +63,7 @@ def test_subdomains_are_paced_together_and_each_has_its_own_robots_txt(collectio
     asked = sorted(request.headers["Host"][0] + request.path for request in site.log)
     assert asked == ["a/", "a/robots.txt", "b/", "b/robots.txt", "c/robots.txt"]
     assert site.log[-1].time - site.log[0].time >= 4 * 0.3
+
+
+def test_a_site_to_remove_never_widens_to_a_public_suffix():
+    assert [site_named(name) for name in ("www.gov.uk", "www.example.org")] == ["www.gov.uk", "example.org"]

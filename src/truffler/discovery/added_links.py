@@ -1,7 +1,6 @@
 """Enters the links of added documents into the frontier."""
 
 from truffler.discovery.queue import UrlQueue
-from truffler.ingest.outlinks import NOFOLLOW
 from truffler.ingest.parse import PageParser
 from truffler.store import warc
 from truffler.store.archive import Archive
@@ -12,7 +11,7 @@ from truffler.store.urls import UrlTable
 from truffler.types.document import Document
 from truffler.types.errors import TrufflerError
 from truffler.types.outcome import Fetched
-from truffler.types.reading import Link
+from truffler.types.reading import NOFOLLOW, Link
 from truffler.web import robots, urls
 
 _VIA = "added document"

@@ -12,12 +12,12 @@ from truffler.frontier.arrays import Ids
 from truffler.frontier.candidates import CandidateBatch, DiscoveryPath
 from truffler.frontier.frontier import Frontier
 from truffler.frontier.url_filter import FEED_FILE
-from truffler.ingest.outlinks import NOFOLLOW
 from truffler.ingest.parse import ParsedPage
 from truffler.steering.journal import ObservedPage
 from truffler.store.database import Database
 from truffler.store.urls import UrlRecord
 from truffler.types.policy import Policy
+from truffler.types.reading import NOFOLLOW
 from truffler.web import urls
 
 # Nothing in the anchor of a feed, or of the file that a bare page wraps, would earn it a turn.

@@ -13,13 +13,12 @@ from truffler.frontier.arrays import Ids
 from truffler.frontier.candidates import Candidate
 from truffler.frontier.frontier import URGENT, Frontier
 from truffler.frontier.url_filter import NO_SITEMAP, SEED, UrlFilter
-from truffler.ingest.outlinks import NOFOLLOW
 from truffler.ingest.parse import ParsedPage
 from truffler.steering.journal import FocusJournal
 from truffler.store.database import Database
 from truffler.store.urls import Closing, UrlRecord
 from truffler.types.policy import Policy
-from truffler.types.reading import Link
+from truffler.types.reading import NOFOLLOW, Link
 from truffler.web import urls
 
 

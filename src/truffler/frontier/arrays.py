@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truffler.frontier.url_filter import DEAD_END, NO_SITEMAP, TOO_DEEP
-from truffler.ingest.outlinks import NOFOLLOW
 from truffler.store.database import Database
+from truffler.types.reading import NOFOLLOW
 
 Ids = NDArray[np.int64]
 

@@ -13,9 +13,9 @@ from truffler.frontier.hosts import Hosts
 from truffler.frontier.seen_urls import SeenUrls
 from truffler.frontier.session_ids import SessionIds
 from truffler.frontier.url_filter import DEAD_END, SEED, UrlFilter
-from truffler.ingest.outlinks import NOFOLLOW
 from truffler.store.database import NULL, Database
 from truffler.store.urls import UrlTable
+from truffler.types.reading import NOFOLLOW
 from truffler.web import url_patterns
 
 MAX_BARREN = 3

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from truffler.web import url_patterns, urls
 
-PAGE, NOFOLLOW = "page", "nofollow"
+PAGE = "page"
 
 
 class Outlink(NamedTuple):

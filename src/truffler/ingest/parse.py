@@ -14,7 +14,7 @@ from truffler.focus.features.links import READINGS
 from truffler.focus.features.page import PageFeatures
 from truffler.ingest import vectors
 from truffler.ingest.dedup.fingerprint import Fingerprint, fingerprint_of, line_prints
-from truffler.ingest.outlinks import NOFOLLOW, Outlink, Outlinks
+from truffler.ingest.outlinks import Outlink, Outlinks
 from truffler.language.encoder import load_encoder
 from truffler.language.keyphrases import describe, keyphrases
 from truffler.language.words import count_words
@@ -22,7 +22,7 @@ from truffler.reading.reader import read
 from truffler.store import warc
 from truffler.types.errors import UnreadableError
 from truffler.types.outcome import Fetched
-from truffler.types.reading import Link, Original, Reading, ReadOptions
+from truffler.types.reading import NOFOLLOW, Link, Original, Reading, ReadOptions
 from truffler.types.topic import Topic
 from truffler.web import content_encoding, robots, urls
 

@@ -12,7 +12,6 @@ from truffler.discovery.source import UrlSource
 from truffler.focus.features.extractor import FeatureExtractor
 from truffler.frontier.candidates import Candidate
 from truffler.frontier.url_filter import SEED
-from truffler.ingest.outlinks import NOFOLLOW
 from truffler.ingest.parse import ParsedPage, original_of
 from truffler.ingest.visit import Visit
 from truffler.language.encoder import load_encoder
@@ -27,7 +26,7 @@ from truffler.store.documents import Documents
 from truffler.store.urls import UrlRecord
 from truffler.types.errors import UnreadableError
 from truffler.types.outcome import Failed, Fetched, Skipped
-from truffler.types.reading import Reading
+from truffler.types.reading import NOFOLLOW, Reading
 from truffler.types.service import ServiceDescription, to_json
 from truffler.web import urls
 

@@ -7,6 +7,9 @@ from typing import Any, Literal, NamedTuple
 
 LinkKind = Literal["page", "embed", "feed", "sitemap"]
 
+NOFOLLOW = "nofollow"
+"""Stands for the kind of a link that must not be followed, and is the reason for which it is skipped."""
+
 
 class Link(NamedTuple):
     url: str

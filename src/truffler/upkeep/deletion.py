@@ -13,6 +13,7 @@ from truffler.types.errors import UsageError
 from truffler.types.progress import Progress
 from truffler.upkeep import traces
 from truffler.web import urls
+from truffler.web.domains import without_www
 
 
 def site_named(text: str) -> str:
@@ -22,7 +23,7 @@ def site_named(text: str) -> str:
         raise UsageError(
             f"{host}/{rest} is only a part of a site. Give --site {host} to remove all of it, or name single documents."
         )
-    return host.removeprefix("www.")
+    return without_www(host)
 
 
 def documents_of_site(store: Store, site: str) -> list[int]:

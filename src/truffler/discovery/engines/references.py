@@ -4,10 +4,9 @@ from truffler.discovery.engines.engine import EngineResult
 from truffler.discovery.engines.ranking import rank
 from truffler.discovery.queue import UrlQueue
 from truffler.focus.topic.similarity import TopicSimilarity
-from truffler.ingest.outlinks import NOFOLLOW
 from truffler.ingest.parse import ParsedPage
 from truffler.store.urls import UrlRecord
-from truffler.types.reading import Link
+from truffler.types.reading import NOFOLLOW, Link
 from truffler.web import urls
 
 REFERENCE = "reference"

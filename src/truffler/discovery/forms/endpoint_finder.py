@@ -14,10 +14,10 @@ from truffler.discovery.forms.page_endpoints import OAI, FormEndpoint, form_endp
 from truffler.discovery.queue import UrlQueue
 from truffler.discovery.views import FocusView
 from truffler.frontier.candidates import Candidate
-from truffler.ingest.outlinks import NOFOLLOW
 from truffler.ingest.parse import ParsedPage, original_of
 from truffler.store.urls import UrlRecord
 from truffler.types.outcome import Fetched
+from truffler.types.reading import NOFOLLOW
 from truffler.web import urls
 
 DESCRIPTION = " description file"
