@@ -2,18 +2,22 @@
 
 import gzip
 import json
+import re
+import sqlite3
 import zipfile
+from contextlib import closing
 from io import BytesIO
 
 import pytest
 from rdflib import DC, RDF, Graph, URIRef
 from warcio.archiveiterator import ArchiveIterator
 
-from tests.crawling import article, prose
+from tests.crawling import article, crawl, prose
 from tests.private import PRIVATE, TALKS, private_collection
 from tests.sites import page
 from truffler import Collection
 from truffler.export.formats import FORMATS
+from truffler.store.migrations import secret_keywords
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +92,40 @@ def test_a_session_id_is_told_from_the_number_of_a_talk(collection, serve):
     site = serve({f"/a{n}?session_id={TALKS[0]}": article(n) for n in range(2)})
     collection.add(*(site.url(f"/a{n}?session_id={TALKS[0]}") for n in range(2)), model="none", workers=1)
     assert sorted(row["url"] for row in rows(collection)) == [site.url("/a0"), site.url("/a1")]
+
+
+def test_evidence_on_a_parameter_counts_for_its_own_path(collection, serve):
+    random = TALKS[1].replace("-", "")
+    kept = [f"/talk?session_id={TALKS[0]}", "/story?sid=11", "/story?sid=12", f"/t?key=a{random}", f"/t?key=b{random}"]
+    secret = [f"/maps?key={random}", f"/story?sid={random}", f"/x?sid={TALKS[1]}", f"/y?sid={TALKS[1]}"]
+    site = serve({"/": article("front", *kept, *secret)} | {path: article(n) for n, path in enumerate(kept + secret)})
+    crawl(collection, site, exclude=["*api_key=HUNTER2", "*sid=0"])
+    exported_paths = {row["url"].removeprefix(site.root) for row in rows(collection)}
+    assert exported_paths == {"/", *kept, "/maps", "/story", "/x", "/y"}
+    report = collection.report()
+    assert "HUNTER2" not in report and "*sid=0" in report
+
+
+def test_no_keyphrase_or_snippet_comes_from_a_secret(collection, tmp_path):
+    url = "http://anna:Sommerwiese@example.org/v1/observations/recent/by/region/and/day?region=NZ&api_key=Zaunkoenig"
+    (tmp_path / "short.txt").write_text(f"Kiwi counts\n\nThey are at {url} for the survey.")
+    (tmp_path / "long.txt").write_text(f"Kiwi counts\n\n{prose(1)[:-1]} {url} are fetched daily {prose(2)}")
+    collection.add(tmp_path / "short.txt", tmp_path / "long.txt", model="none", workers=1)
+    snippets = [hit.snippet.text for query in ("fetched daily", "region") for hit in collection.search(query)]
+    assert len(snippets) == 3
+    assert not re.search("Sommerwiese|Zaunkoenig", str([snippets, rows(collection)]))
+    with closing(sqlite3.connect(collection.folder / "collection.db")) as connection, connection:
+        connection.execute("update bodies set keywords = ?", [json.dumps(["Kiwi counts", "Sommerwiese"])])
+        secret_keywords.upgrade(connection)
+    assert [row["keywords"] for row in rows(collection)] == [["Kiwi counts"]] * 2
+
+
+def test_a_page_is_removed_by_its_exported_url_and_stays_barred_under_a_new_key(collection, serve):
+    site = serve({"/": article("front", "/doc?api_key=old"), "/doc": article("doc")})
+    crawl(collection, site)
+    assert len(collection.remove(site.url("/doc?api_key=old"))) == 1
+    site.routes |= {"/": article("front", "/doc?api_key=new", "/doc", "/doc?page=2"), "/doc?page=2": article(2)}
+    assert collection.refresh(workers=1).new == [site.url("/doc?page=2")]
 
 
 def test_the_services_catalogue_is_redacted(collection, tmp_path):

@@ -19,6 +19,7 @@ RANDOM = "9f86d081884c7d659a2feaa0c55ad015"
         ("?X-Amz-Credential=x&X-Amz-Expires=60&X-Amz-Signature=y", "?X-Amz-Expires=60"),
         (f"?sv=2020&sig={RANDOM}%3D", "?sv=2020"),
         (f"?token={RANDOM}&key={RANDOM}&sid={RANDOM}&s={RANDOM}&code={RANDOM}", ""),
+        ("?user=anna&pass=sommer", "?user=anna"),
         (";jsessionid=AB12?page=2", "?page=2"),
         ("/(S(lit3py55t21z5v55vlm25s55))/b", "/b"),
         ("#access_token=x&state=1", "#state=1"),
@@ -38,7 +39,7 @@ def test_secrets_are_taken_out_of_an_address_wherever_it_stands(tail, left):
     [
         *("key=title", "key=PROJ-1234", "key=smith2020", "sid=4711", "session=2019-2020", "token=the", "s=owls"),
         *(f"pageToken={RANDOM}", f"resumptionToken={RANDOM}", f"id={RANDOM}", "author=x", "keyword=owl", "monkey=1"),
-        *("api_key=YOUR_API_KEY", "api_key={key}", "code=DE"),
+        *("api_key=YOUR_API_KEY", "api_key={key}", "code=DE", "pass=brenner", "auth=darwin"),
     ],
 )
 def test_other_parameters_stay(query):
@@ -48,6 +49,13 @@ def test_other_parameters_stay(query):
 def test_logins_and_escaped_markdown():
     assert without_secrets("at https://ada:p@ss@example.org/@ada now") == "at https://example.org/@ada now"
     assert without_secrets(rf"at {SITE}?n=1\&api\_key=x now") == f"at {SITE}?n=1 now"
+
+
+def test_a_url_needs_no_scheme():
+    assert (
+        without_secrets("See www.example.org/d?api_key=x&n=1, or /d?n=1&pwd=y.")
+        == "See www.example.org/d?n=1, or /d?n=1."
+    )
 
 
 def test_evidence_keeps_an_identifier_but_never_a_credential():

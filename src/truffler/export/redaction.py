@@ -7,12 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from truffler.frontier.url_filter import SEED
 from truffler.store import local_paths
 from truffler.store.database import Database
 from truffler.store.urls import SETTLED
 from truffler.types.document import Document
 from truffler.web import urls
-from truffler.web.secrets import without_secrets
+from truffler.web.secrets import is_plain, without_secrets
 
 REMOVED = "(removed)"
 """Stands in for the address of a removed page."""
@@ -20,6 +21,8 @@ REMOVED = "(removed)"
 Value = TypeVar("Value")
 
 _FILE_ADDRESS = re.compile(r"""file://[^\s<>"]*[^\s<>".,:;)']""")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_WILDCARD = re.compile(r"\.[*+]|[*^$]")
 _WEB = ("http://", "https://")
 
 
@@ -61,13 +64,13 @@ class Redactor:
         return REMOVED if self.is_removed(url) else self.text(url)
 
     def policy(self, policy: dict[str, Any]) -> dict[str, Any]:
-        """An engine's key may have any name, so its whole query goes. So does a pattern that names a removed page."""
+        """An engine's key may have any name, so its whole query goes. Patterns lose secrets and removed pages."""
         shown = self.value(policy)
         if engine := shown.get("search_engine"):
             shown["search_engine"] = engine.partition("?")[0]
         for name in ("include", "exclude"):
-            if patterns := shown.get(name):
-                shown[name] = [REMOVED if self._names_only_removed(pattern) else pattern for pattern in patterns]
+            if shown.get(name):
+                shown[name] = [self._pattern(pattern) for pattern in policy[name]]
         return shown
 
     def is_removed(self, url: str) -> bool:
@@ -88,8 +91,15 @@ class Redactor:
             return replace(value, **{field.name: self._value(getattr(value, field.name)) for field in fields(value)})
         return value
 
-    def _names_only_removed(self, pattern: str) -> bool:
-        literal = max(re.split(r"[*^$]|\.[*+]", pattern.replace("\\", "")), key=len)
+    def _pattern(self, pattern: str) -> str:
+        literals = _WILDCARD.split(pattern.replace("\\", ""))
+        if self._names_only_removed(max(literals, key=len)):
+            return REMOVED
+        # Each literal part may be a whole URL, or begin at a parameter.
+        parts = [part for literal in literals for part in (literal, "?" + literal.removeprefix("re:"))]
+        return pattern if all(without_secrets(part) == part for part in parts) else "(a pattern with a secret)"
+
+    def _names_only_removed(self, literal: str) -> bool:
         query = "select min(reason is 'removed') from addresses where instr(url, ?)"
         return bool(self._removed and literal and self._database.value(query, literal))
 
@@ -99,25 +109,44 @@ class Redactor:
         known: str | None = self._database.value("select relative_path from documents where url = ?", address)
         return known or local_paths.relative_path(address) or ""
 
-    def _selects(self, address: str, name: str) -> bool:
-        """Whether most of a site's documents with this parameter differ from another in it alone, and in their text."""
-        site = urls.origin(address)
-        known = self._session_parameters.get(site, [])
-        if name.lower() in known or any("=" in field and field in address for field in known):
+    def _selects(self, url: str, name: str, value: str) -> bool:
+        """Whether a parameter such as `sid` or `key` chooses the page at this path, and so is no secret."""
+        if not url.startswith(_WEB):
             return False
-        if (site, name) not in self._selecting:
-            parameter = re.compile(rf"(?<=[?&;]){re.escape(name)}=[^&]*")
-            texts = defaultdict(list)
-            for url, text in self._database.execute(
-                "select url, coalesce(duplicate_of, id) from documents "
-                "where url >= ?1 || '/' and url < ?1 || '0' and instr(url, ?2 || '=')",
-                *(site, name),
-            ):
-                if parameter.search(url):
-                    texts[parameter.sub("", url)].append(text)
-            distinct = sum(len(set(group)) for group in texts.values() if len(set(group)) > 1)
-            self._selecting[site, name] = 2 * distinct > sum(map(len, texts.values()))
-        return self._selecting[site, name]
+        known = self._session_parameters.get(urls.origin(url), [])
+        if name.lower() in known or f"{name}={value}" in known:
+            return False
+        path = _path_of(url)
+        if (path, name) not in self._selecting:
+            self._selecting[path, name] = self._tells_documents_apart(path, name)
+        return self._selecting[path, name] or self._is_page_id(path, name, value)
+
+    def _tells_documents_apart(self, path: str, name: str) -> bool:
+        """Whether most documents at `path` with such a value differ from another in it alone, and in their text."""
+        parameter = re.compile(rf"(?<=[?&;]){re.escape(name)}=([^&]*)")
+        texts = defaultdict(list)
+        query = "select url, coalesce(duplicate_of, id) from documents where url >= ?1 || ';' and url < ?1 || '@'"
+        for url, text in self._database.execute(query, path):
+            if (found := parameter.search(url)) and not is_plain(found[1]):
+                texts[parameter.sub("", url)].append(text)
+        distinct = sum(len(set(group)) for group in texts.values() if len(set(group)) > 1)
+        return 2 * distinct > sum(map(len, texts.values()))
+
+    def _is_page_id(self, path: str, name: str, value: str) -> bool:
+        """Whether a crawl followed a link with this UUID and met it at no other path, as it would a session id."""
+        field = f"{name}={value}"
+        if not (_UUID.fullmatch(value) and urls.possible_sessions(f"?{field}")):
+            return False
+        return self._linked_paths.get(value) == {path}
+
+    @cached_property
+    def _linked_paths(self) -> dict[str, set[str]]:
+        """By UUID, the paths of the crawl's URLs that carry it. One in a seed may be the user's own session."""
+        paths = defaultdict(set)
+        for url, via in self._database.execute("select url, via from addresses where url like '%=%-%-%-%-%'"):
+            for value in urls.possible_sessions(url).values():
+                paths[value].add(_path_of(url) if via != SEED else "")
+        return paths
 
     @cached_property
     def _session_parameters(self) -> dict[str, list[str]]:
@@ -143,6 +172,11 @@ class Redactor:
     def _shared(self) -> set[str]:
         counts = Counter(map(self.text, self._database.column("select url from documents")))
         return {url for url, count in counts.items() if count > 1}
+
+
+def _path_of(url: str) -> str:
+    """The URL up to its parameters."""
+    return re.split("[?;#]", url, maxsplit=1)[0]
 
 
 def public_model(name: str | None) -> str | None:

@@ -4,9 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 
 from truffler.store.database import Database
+from truffler.store.urls import REMOVED_IDS
 from truffler.types.policy import Policy, compile_pattern
 from truffler.web import url_patterns
 from truffler.web.domains import registrable_domain
+from truffler.web.secrets import without_secrets
 
 SEED, SITEMAP_FILE, FEED_FILE = "seed", "sitemap file", "feed file"
 OUT_OF_SCOPE, EXCLUDED, NOT_INCLUDED, TOO_DEEP = "out of scope", "excluded", "not included", "too deep"
@@ -29,11 +31,13 @@ class UrlFilter:
         self._domains: set[tuple[str, str]] = set()
         """Each seed's host without www, and its registrable domain."""
         self._widened: set[str] = set()
+        self._removed: set[str] = set()
 
     def load_roots(self, database: Database) -> None:
         for url in database.column("select url from addresses where via = ?", SEED):
             self.add_root(url)
         self.take_widened()
+        self._removed = _removed_without_secrets(database)
 
     def add_root(self, url: str) -> None:
         """Widens the scope by a seed, or by where a seed redirects."""
@@ -55,7 +59,7 @@ class UrlFilter:
 
     def refusals(self, urls: Sequence[str], via: str, depth: int, looks: Mapping[str, str]) -> list[str | None]:
         """The `refusal` of each of `urls`, given their `url_patterns.looks_of`."""
-        if looks or self._minds_names:
+        if looks or self._minds_names or self._removed:
             return [self._refusal(url, via, depth, looks.get(url)) for url in urls]
         return [self._refusal("", via, depth, None)] * len(urls)
 
@@ -72,6 +76,8 @@ class UrlFilter:
     def _refusal(self, url: str, via: str, depth: int, look: str | None) -> str | None:
         if via == SEED:
             return None
+        if self._removed and without_secrets(url) in self._removed:
+            return "removed"
         if self._exclude and any(pattern.search(url) for pattern in self._exclude):
             return EXCLUDED
         if self._policy.max_depth is not None and depth + (via == SITEMAP_FILE) > self._policy.max_depth:
@@ -99,6 +105,19 @@ class UrlFilter:
 
 def _domain(url: str) -> str:
     return registrable_domain(url.split("/", 3)[2])
+
+
+def _removed_without_secrets(database: Database) -> set[str]:
+    """The removed URLs that held a key or token, without it, so that they stay barred when it changes.
+
+    One that a stored document shares is left out, since there the secret chooses the page.
+    """
+    query = f"select url from addresses where id in {REMOVED_IDS} and instr(url, '=')"
+    removed = {bare for url in database.column(query) if (bare := without_secrets(url)) != url}
+    query = "select url from documents where url = ?1 or (url >= ?1 || ';' and url < ?1 || '@')"
+    return {
+        bare for bare in removed if bare not in map(without_secrets, database.column(query, bare.partition("?")[0]))
+    }
 
 
 def _split(url: str) -> tuple[str, str]:

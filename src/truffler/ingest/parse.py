@@ -25,6 +25,7 @@ from truffler.types.outcome import Fetched
 from truffler.types.reading import NOFOLLOW, Link, Original, Reading, ReadOptions
 from truffler.types.topic import Topic
 from truffler.web import content_encoding, robots, urls
+from truffler.web.secrets import without_secrets
 
 MAX_BYTES = 200_000_000
 """The largest file, or reply once unpacked, that is read."""
@@ -103,7 +104,7 @@ class PageParser:
 
     def finish(self, reading: Reading, is_added: bool) -> Enrichment:
         encoder = load_encoder(self.model)
-        title, text, language = reading.title, reading.text, reading.language
+        title, text, language = without_secrets(reading.title), without_secrets(reading.text), reading.language
         keywords = keyphrases(title, text, language, encoder, stated=reading.metadata.get("keywords", ()))
         vector = None
         if encoder:

@@ -11,12 +11,14 @@ from truffler.search.analysis import REMARKS, Span, stemming_language
 from truffler.search.index_reader import IndexView
 from truffler.search.query_plan import ResolvedQuery
 from truffler.types.hits import Snippet
+from truffler.web.secrets import without_secrets
 
 LENGTH = 240
 
 _SENTENCE_START = re.compile(r"[.!?]\s+|[。！？\n]")
 _HAN = re.compile(f"[{HAN}]")
 _OPENING = 3000
+_LONGEST_URL = 2000
 _BLANK = re.compile(r"\s", re.ASCII)
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _PLAIN = bytes(n if n < 128 and chr(n).isalnum() else 32 for n in range(256)).lower()
@@ -52,12 +54,12 @@ class SnippetGenerator:
         """`span` is the passage that scored best, if one did."""
         span = self._around_phrase(source.text) or span or Span(0, _OPENING)
         body = _after_title(source)
-        passage = source.remarks if span == REMARKS else source.text[max(span.start, body) : span.end]
+        passage = source.remarks if span == REMARKS else _passage(source.text, max(span.start, body), span.end)
         for text in (passage, source.description, source.remarks):
-            text = " ".join(text.split())
+            text = " ".join(without_secrets(text).split())
             if marks := self._marks(text, source.language):
                 return _cut(text, marks, self._densest(marks, length), length, before=span.start > 0)
-        opening = source.description or source.text[body : body + _OPENING]
+        opening = without_secrets(source.description) or _passage(source.text, body, body + _OPENING)
         return _cut(" ".join(opening.split()), [], 0, length, before=False)
 
     def frequencies(self, text: str, language: str) -> dict[str, int]:
@@ -92,6 +94,12 @@ class SnippetGenerator:
             return sum(self._rarity[term] for term in set(near)) + 0.01 * len(near)
 
         return marks[max(range(len(marks)), key=worth)].start
+
+
+def _passage(text: str, start: int, end: int) -> str:
+    """A slice without the secrets in its URLs. They go before it is cut, since half a URL is not recognised."""
+    first = max(0, start - _LONGEST_URL)
+    return without_secrets(text[first : end + _LONGEST_URL], keep_length=True)[start - first : end - first]
 
 
 def _after_title(source: SnippetSource) -> int:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from urllib.parse import unquote
 
-Selects = Callable[[str, str], bool]
-"""Given an address and the name of one of its parameters, whether that is known to choose the content."""
+Selects = Callable[[str, str, str], bool]
+"""Given a URL and the name and value of one of its parameters, whether that is known to choose the content."""
 
 # Names are compared in lower case, with their letters and digits alone.
 _SECRET_NAME = re.compile(
@@ -19,12 +19,13 @@ _SECRET_NAME = re.compile(
 # These names also have harmless uses: a sort key, a word in a concordance, a shelf mark, a session of a conference.
 _CREDENTIAL_NAME = re.compile(r"token|auth|sig|signature|pass|pw")
 _IDENTIFIER_NAME = re.compile(r"key|sid|sess|session|sessionid")
+_USER_PARAMETER = re.compile(r"[?&;](?:u|uid|usr|user\w*|login|e?mail)=", re.IGNORECASE)
 _GENERAL_NAME = re.compile(r"s|code|ticket|appid")
 _PLAIN_VALUE = re.compile(r"[A-Z]?[a-z_]{0,15}(?:\d{4}[a-z]?)?|[\d.-]{1,10}|[A-Za-z]{1,10}[-_]\d{1,8}|.{1,5}")
 _RANDOM_VALUE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])(?=.*[A-Za-z\d]{12})[\w%+/=.~-]{20,}")
 # A JSON Web Token, and keys whose issuers (AWS, Google, GitHub, GitLab, Slack, Stripe) give them a prefix.
 _SECRET_VALUE = re.compile(
-    r"eyJ[\w-]+\.eyJ|(?:AKIA|ASIA)[A-Z\d]{16}|AIza[\w-]{35}|(?:gh[pousr]_|github_pat_|glpat-|xox[abp]-|sk_live_)[\w-]{16}"
+    r"eyJ[\w-]+\.eyJ|(?:AKIA|ASIA)[A-Z\d]{16}|AIza[\w-]{30}|(?:gh[pousr]_|github_pat_|glpat-|xox[abp]-|sk_live_)[\w-]{16}"
 )
 _PLACEHOLDER = re.compile(r"\{\w+\??\}|%7B\w+%7D|\$\{?[A-Z_]+\}?|YOUR[_-][A-Z_-]+|")
 
@@ -38,8 +39,10 @@ _NEXT = re.compile(rf"{_AND}|{_ENCODED}26")
 _LOGIN = re.compile(r"(?<=://)[^/?#\s]{1,500}@|(?<=%3A%2F%2F)(?:(?!%2F)[^/&#\s]){1,500}%40", re.IGNORECASE)
 _COOKIELESS_SESSION = re.compile(r"/\((?:[a-z]\(\w+\))*s\(\w{24}\)(?:[a-z]\(\w+\))*\)(?=/)", re.IGNORECASE)
 _WHOLE_ADDRESS = re.compile(r"(?:[a-z]{2,10}://|[/?])\S*", re.IGNORECASE)
+# A URL is known by its scheme, or else from its first parameter on: www.example.org/a?key=… or /a?key=….
 _ADDRESS_IN_TEXT = re.compile(
-    r"""(?:https?|ftps?|wss?)://(?:[^\s<>"()\[\]]|\((?:[^\s<>"()]|\(\w*\))*\)|\[\w*\]|\[[\w:]+\])+"""
+    r"(?:(?:https?|ftps?|wss?)://|[?&](?=[\w.\\-]{1,60}=))"
+    r"""(?:[^\s<>"()\[\]]|\((?:[^\s<>"()]|\(\w*\))*\)|\[\w*\]|\[[\w:]+\])+"""
 )
 
 
@@ -60,6 +63,11 @@ def without_secrets(text: str, selects: Selects | None = None, *, keep_length: b
         return cleaned(address) + match[0][len(address) :]
 
     return cleaned(text) if _WHOLE_ADDRESS.fullmatch(text) else _ADDRESS_IN_TEXT.sub(within_sentence, text)
+
+
+def is_plain(value: str) -> bool:
+    """Whether a parameter's value is a word, a number or a short code, and so no generated secret."""
+    return _PLAIN_VALUE.fullmatch(value) is not None
 
 
 def _without_parameters(address: str, selects: Selects | None) -> str:
@@ -87,11 +95,9 @@ def _is_secret(address: str, name: str, value: str, selects: Selects | None) -> 
         return True
     if _CREDENTIAL_NAME.fullmatch(folded):
         # A link that opens one private file selects content too, and is still a secret.
-        if not _PLAIN_VALUE.fullmatch(value):
-            return True
-        is_doubtful = len(value) > 5
-    elif _IDENTIFIER_NAME.fullmatch(folded):
-        is_doubtful = not _PLAIN_VALUE.fullmatch(value)
+        return not is_plain(value) or _USER_PARAMETER.search(address) is not None
+    if _IDENTIFIER_NAME.fullmatch(folded):
+        is_doubtful = not is_plain(value)
     else:
         is_doubtful = bool(_GENERAL_NAME.fullmatch(folded) and _RANDOM_VALUE.fullmatch(value[:500]))
-    return is_doubtful and not (selects and selects(address, name))
+    return is_doubtful and not (selects and selects(address, name, value))
