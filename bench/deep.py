@@ -24,6 +24,7 @@ from truffler.discovery.forms.queries import QueryHistory, SentQuery
 from truffler.discovery.forms.query_selector import QuerySelector
 from truffler.focus.features.extractor import FeatureExtractor
 from truffler.focus.focus import Focus
+from truffler.focus.topic.similarity import TopicSimilarity
 from truffler.language.encoder import load_encoder
 from truffler.language.models import DEFAULT_MODEL
 from truffler.types.reading import Link, Reading
@@ -31,7 +32,7 @@ from truffler.types.topic import Topic
 
 sys.path.insert(0, "../shared/testweb")
 from judge import on_topic
-from web import LETTERS, Web, document_writer
+from web import LETTERS, Web, shelf
 
 TOPICS = {
     "mammals": ["Science.Biology.Mammals"],
@@ -62,7 +63,7 @@ NO_LINKS = np.empty(0, np.int64)
 @cache
 def hits(web, query, endpoint):
     if query.field:
-        return [a["id"] for a in web.articles if a["id"] % 3 == endpoint and document_writer(a["title"]) == query.value]
+        return [a["id"] for a in web.articles if a["id"] % 3 == endpoint and shelf(a["title"]) == query.value]
     return [a["id"] for a in web.matching(query.words, "AND") if a["id"] % 3 == endpoint][:50]
 
 
@@ -71,7 +72,7 @@ class Simulation:
         self.web, self.wanted, self.samples = web, wanted, samples
         self.extractor = FeatureExtractor(Topic(topic), encoder)
         self.focus = Focus(self.extractor)
-        self.selector = QuerySelector(topic, self.extractor.words, (), encoder)
+        self.selector = QuerySelector(TopicSimilarity(Topic(topic), encoder), self.extractor.words, ())
         self.titles, self.chooser = self.selector.titles, self.selector.chooser
         self.chooser.histories = {endpoint: QueryHistory(endpoint) for endpoint in range(len(DOORS))}
         self.read, self.requests = [], REQUESTS_TO_REACH_FORMS

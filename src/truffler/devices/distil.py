@@ -51,7 +51,7 @@ def distil(
         common=frozenset(map(plain, stop_words(keywords.language))),
         roots=_roots(keywords),
         phrases=tuple(
-            (plain(phrase), round(weight, 2)) for phrase, weight in keywords.rooted_phrases()[:_MOST_PHRASES]
+            (plain(phrase), round(weight, 2)) for phrase, weight in keywords.stemmed_phrases()[:_MOST_PHRASES]
         ),
     )
     if extractor.embedding:
@@ -77,7 +77,7 @@ def _with_table(model: Relevance, extractor: FeatureExtractor) -> Relevance:
     encoder = embedding.encoder
     is_word = np.zeros(len(space.weights), bool)
     is_word[encoder.whole_words] = True
-    pulls, shares = embedding.pulls() * space.weights, embedding.leanings * space.weights
+    pulls, shares = embedding.token_logits() * space.weights, embedding.posteriors * space.weights
 
     def spelt(token: int) -> str:
         word = plain(encoder.spelling(token))
@@ -90,7 +90,7 @@ def _with_table(model: Relevance, extractor: FeatureExtractor) -> Relevance:
     table: dict[str, tuple[float, float]] = {}
     for token in order[:size].tolist():
         word = spelt(token)
-        if (word[0] != "-" or len(word) > SHORTEST_PIECE) and extractor.keywords.allowed(word) == word:
+        if (word[0] != "-" or len(word) > SHORTEST_PIECE) and extractor.query.allowed(word) == word:
             table.setdefault(word, (float(pulls[token] - floor), float(shares[token])))
     guesser = replace(model, table=dict(table))
     # A word that the encoder knows whole must not pass for a form of another: "planet" for one of "plane".

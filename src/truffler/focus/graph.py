@@ -1,7 +1,7 @@
 """All that a crawl has seen, as arrays. It holds evidence only: no judgement, and nothing that learning changes."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,7 @@ from truffler.focus.growing_array import GrowingArray
 from truffler.focus.sorting import rising
 from truffler.focus.weights import Ids
 from truffler.language.encoder import Vectors, unit
+from truffler.language.vector_types import TableVectors
 
 # A link in a menu says this much about its target, against 1 for a link in the text.
 MENU = 0.2
@@ -166,8 +167,8 @@ class CrawlGraph:
     def row(self, page: int) -> int:
         return int(self._row.data.item(page)) - 1
 
-    def vectors(self, rows: Ids) -> Vectors:
-        return unit(self._vector.data[rows].astype(np.float32))
+    def vectors(self, rows: Ids) -> TableVectors:
+        return cast(TableVectors, unit(self._vector.data[rows].astype(np.float32)))
 
     def links_of(self, row: int) -> tuple[Ids, Vectors]:
         start, end = self._starts.data[row : row + 2]

@@ -1,5 +1,7 @@
 """Ranks addresses that have not been read, by their links and by what became of others like them."""
 
+from typing import cast
+
 import numpy as np
 
 from truffler.focus.anchor_similarity import AnchorSimilarity
@@ -13,7 +15,7 @@ from truffler.focus.token_vectors import TokenSpace
 from truffler.focus.transfer.priors import TransferPriors
 from truffler.focus.url_pattern_stats import UrlPatternStats
 from truffler.focus.weights import UNLIKELY, Features, Floats, Ids, log_odds
-from truffler.language.encoder import Vectors
+from truffler.language.vector_types import TableVectors
 
 # With this many sure finds, the search for a way in is half over.
 _FINDS = 0.7
@@ -127,10 +129,10 @@ class LinkScorer:
         return features
 
 
-def label_direction(graph: CrawlGraph, space: TokenSpace, values: Floats) -> Vectors:
+def label_direction(graph: CrawlGraph, space: TokenSpace, values: Floats) -> TableVectors:
     """A ridge regression from the links by which pages were reached to those pages' values."""
     rows = sample(values)
     labels = space.vectors(graph.label.data[graph.address.data[rows]])
     centred = values[rows] - values[rows].sum() / max(len(rows), 1)
     duals = np.linalg.solve(labels @ labels.T + np.eye(len(rows), dtype=np.float32), centred)
-    return np.asarray(duals @ labels, np.float32)
+    return cast(TableVectors, np.asarray(duals @ labels, np.float32))

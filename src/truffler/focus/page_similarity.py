@@ -4,7 +4,8 @@ import numpy as np
 
 from truffler.focus.graph import CrawlGraph
 from truffler.focus.weights import Floats, Ids
-from truffler.language.encoder import Vectors, unit
+from truffler.language.encoder import unit
+from truffler.language.vector_types import TableVectors
 
 _SAMPLE = 256
 _IN_CACHE = 256  # pages at once
@@ -35,7 +36,7 @@ class PageSimilarity:
             self._centre /= 2
         self._vectors = unit(vectors - self._centre)
 
-    def vectors(self, rows: Ids) -> Vectors:
+    def vectors(self, rows: Ids) -> TableVectors:
         return unit(self._graph.vectors(rows) - self._centre)
 
     def votes(self, rows: Ids) -> tuple[Floats, Floats]:

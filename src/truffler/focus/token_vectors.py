@@ -6,12 +6,14 @@ as they share words. Everything that learns from vectors works the same on both.
 
 from collections.abc import Sequence
 from itertools import chain
+from typing import cast
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
 from truffler.language.encoder import Encoder, Vectors, unit
+from truffler.language.vector_types import TableVectors
 from truffler.language.words import terms
 
 Tokens = NDArray[np.int32]
@@ -50,15 +52,15 @@ class TokenSpace:
         use = np.bincount(places, 1 / (1 + np.arange(len(tokens)) / _HALF_WEIGHT_AT)) ** 0.8
         return distinct, use.astype(np.float32)
 
-    def vector(self, tokens: Tokens, use: Vectors) -> Vectors:
-        return unit((use * self._scales[tokens]) @ self._table[tokens])
+    def vector(self, tokens: Tokens, use: Vectors) -> TableVectors:
+        return cast(TableVectors, unit((use * self._scales[tokens]) @ self._table[tokens]))
 
-    def vectors(self, labels: Tokens) -> Vectors:
+    def vectors(self, labels: Tokens) -> TableVectors:
         """A unit vector for each row of tokens."""
-        return unit(np.matmul(self._scales[labels][:, None, :], self._table[labels])[:, 0])
+        return cast(TableVectors, unit(np.matmul(self._scales[labels][:, None, :], self._table[labels])[:, 0]))
 
-    def rows(self, tokens: Tokens) -> Vectors:
-        return np.asarray(self._table[tokens] * self._scales[tokens, None], np.float32)
+    def rows(self, tokens: Tokens) -> TableVectors:
+        return cast(TableVectors, np.asarray(self._table[tokens] * self._scales[tokens, None], np.float32))
 
     def labels(self, texts: Sequence[str], size: int, language: str = "") -> Tokens:
         """The first `size` distinct tokens that tell anything in each short text, padded with NO_TOKEN."""

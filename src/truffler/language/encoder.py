@@ -1,7 +1,4 @@
-"""The sentence encoder: careful vectors from the transformer, and cheap ones from a table of its token vectors.
-
-The two kinds have the same width but must never be compared with each other.
-"""
+"""The sentence encoder: embeddings from the transformer, and cheap static ones from a table of its token vectors."""
 
 import logging
 import os
@@ -9,7 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,11 +14,13 @@ from numpy.typing import NDArray
 from truffler.language.cache import derived_file
 from truffler.language.files import ModelFiles, ModelUnavailableError, locate
 from truffler.language.transformer import MOST_TOKENS, Transformer
+from truffler.language.vector_types import Kind, TableVectors, TransformerVectors
 from truffler.types.progress import Progress, silent
 
 NO_MODEL = "none"
 
 Vectors = NDArray[np.float32]
+"""Any array of 32-bit floats. Embeddings are `TransformerVectors` or `TableVectors`."""
 
 _FEW_TEXTS = 48
 _TOKENS_A_BATCH = 256
@@ -29,6 +28,10 @@ _TOKENS_A_BATCH = 256
 _WORD_STARTS = ("▁", "Ġ")
 
 
+@overload
+def unit(vectors: Kind) -> Kind: ...
+@overload
+def unit(vectors: NDArray[Any]) -> Vectors: ...
 def unit(vectors: NDArray[Any]) -> Vectors:
     """`vectors` scaled to length one along the last axis. Zero stays zero."""
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
@@ -42,21 +45,23 @@ def load_encoder(name: str, threads: int = 1) -> "Encoder | None":
 
 
 class Encoder:
+    """A sentence-transformers model, run on the CPU by ONNX Runtime."""
+
     def __init__(self, files: ModelFiles, threads: int = 1) -> None:
         self.name = files.name
         self._files = files
         self._model = Transformer(files, threads)
 
-    def encode(self, texts: Sequence[str], max_tokens: int = 128) -> Vectors:
+    def encode(self, texts: Sequence[str], max_tokens: int = 128) -> TransformerVectors:
         """A unit transformer vector for the first `max_tokens` tokens of each text."""
         first, last = self._model.frame
         tokens = self.tokens(texts, min(max_tokens, MOST_TOKENS) - 2)
         # One text a run: a quantised model takes its ranges from the whole batch, so that a text's vector would
         # depend on its neighbours. On a CPU, batching gains nothing beyond very short texts.
         rows = [self._pooled(np.array([[first, *ids, last]])) for ids in tokens]
-        return unit(np.concatenate(rows) if rows else np.empty((0, self.width)))
+        return cast(TransformerVectors, unit(np.concatenate(rows) if rows else np.empty((0, self.width))))
 
-    def encode_names(self, names: Sequence[str], max_tokens: int) -> Vectors:
+    def encode_names(self, names: Sequence[str], max_tokens: int) -> TransformerVectors:
         """`encode` for very short texts, at half the cost. A vector depends a little on the others in the call."""
         first, last = self._model.frame
         tokens = self.tokens(names, max_tokens - 2)
@@ -64,21 +69,21 @@ class Encoder:
         for length in set(map(len, tokens)):
             rows = [n for n, ids in enumerate(tokens) if len(ids) == length]
             vectors[rows] = self._pooled(np.array([[first, *tokens[n], last] for n in rows]))
-        return unit(vectors)
+        return cast(TransformerVectors, unit(vectors))
 
-    def encode_by_table(self, texts: Sequence[str], max_tokens: int = 512) -> Vectors:
+    def encode_by_table(self, texts: Sequence[str], max_tokens: int = 512) -> TableVectors:
         """A unit token-table vector for each text, at microseconds a text."""
         tokens = self.tokens(texts, max_tokens)
         if len(tokens) <= _FEW_TEXTS:
             # The sums are the same, and a single search is spared the import of scipy.
             sums = [self.table.take(ids, axis=0).sum(axis=0) for ids in tokens]
-            return unit(np.array(sums).reshape(len(tokens), self.table.shape[1]))
+            return cast(TableVectors, unit(np.array(sums).reshape(len(tokens), self.table.shape[1])))
         from scipy.sparse import csr_array
 
         starts = np.cumsum([0, *map(len, tokens)])
         columns = np.fromiter((token for ids in tokens for token in ids), np.int64, starts[-1])
         counts = csr_array((np.ones(len(columns), np.float32), columns, starts), (len(texts), len(self.table)))
-        return unit(counts @ self.table)
+        return unit(cast(TableVectors, counts @ self.table))
 
     def tokens(self, texts: Sequence[str], max_tokens: int) -> list[list[int]]:
         return self._model.tokens(texts, max_tokens)
@@ -108,9 +113,9 @@ class Encoder:
         return int(self._pooled(np.array([self._model.frame])).shape[-1])
 
     @cached_property
-    def table(self) -> Vectors:
+    def table(self) -> TableVectors:
         """The transformer's vector for each token on its own, by id. It is built once and shared through a file."""
-        return np.asarray(np.load(self.prepare(), mmap_mode="r"))
+        return cast(TableVectors, np.asarray(np.load(self.prepare(), mmap_mode="r")))
 
     def prepare(self, progress: Progress = silent) -> Path:
         """The table's file, built now if it is missing. Call this before a job's workers start, to show progress."""

@@ -26,7 +26,7 @@ def check_sqlite() -> None:
 
 def uri(path: PurePath, parameters: str) -> str:
     """SQLite refuses a URI with a host, so the server of a Windows network path becomes part of the URI's path."""
-    rest = path.as_uri().removeprefix("file://")
+    rest = path.as_uri().removeprefix("file://")  # type: ignore[deprecated]
     return f"file://{'' if rest.startswith('/') else '//'}{rest}?{parameters}"
 
 

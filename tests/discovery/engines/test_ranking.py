@@ -42,6 +42,6 @@ def test_new_queries_use_words_of_the_finds_and_never_repeat():
 
 
 def test_of_many_texts_only_the_likeliest_are_read(encoder, monkeypatch):
-    monkeypatch.setattr(similarity, "_MOST_READ", 1)
+    monkeypatch.setattr(similarity, "_MOST_ENCODED", 1)
     cosines = TopicSimilarity(Topic("wild cats"), encoder).cosines([*(result.description for result in RESULTS), ""])
     assert cosines.nonzero()[0].tolist() == [2]

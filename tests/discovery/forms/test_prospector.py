@@ -7,14 +7,16 @@ from truffler.discovery.forms import result_scorer
 from truffler.discovery.forms.endpoint import FormQuery, FormRequest
 from truffler.discovery.forms.queries import QueryHistory, SentQuery
 from truffler.discovery.forms.query_selector import QuerySelector
+from truffler.focus.topic.similarity import TopicSimilarity
 from truffler.types.reading import Link
+from truffler.types.topic import Topic
 
 BOX = SimpleNamespace(takes_words=True, choices=())
 
 
 @pytest.fixture
 def selector():
-    selector = QuerySelector("birds", (), (), None)
+    selector = QuerySelector(TopicSimilarity(Topic("birds"), None), (), ())
     selector.chooser.histories = {0: QueryHistory(0), 1: QueryHistory(1)}
     return selector
 
@@ -52,7 +54,7 @@ def test_a_query_that_paid_is_repeated_only_long_after(selector, is_old):
 
 
 def test_the_option_nearest_the_topic_is_chosen_first(encoder):
-    selector = QuerySelector("birds", (), (), encoder)
+    selector = QuerySelector(TopicSimilarity(Topic("birds"), encoder), (), ())
     selector.chooser.histories = {0: QueryHistory(0)}
     choices = [FormQuery("", "subject", str(n), label) for n, label in enumerate(["Tax law", "Ornithology", "Opera"])]
     assert selector.chooser.best(0, SimpleNamespace(takes_words=False, choices=choices)).query.label == "Ornithology"

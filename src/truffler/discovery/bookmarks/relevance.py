@@ -14,7 +14,7 @@ THRESHOLD = 0.15
 
 _TAG, _FOLDER, _TITLE, _COOCCURRENCE, _PEOPLE = 0.3, 0.2, 0.3, 0.2, 0.15
 # The cosines at which a text begins to count, and counts in full. Single words are nearer to one another than titles.
-_NAME_RANGE, _TITLE_RANGE = (0.4, 0.65), (0.2, 0.45)
+_NAME_RANGE, _TITLE_RANGE = (0.33, 0.58), (0.2, 0.45)
 _CROWD = 10
 
 
@@ -60,8 +60,8 @@ def _fits(
     cosines = similarity.cosines(spaced).tolist() if similarity.encoder else [0.0] * len(unique)
     fits = {}
     for text, plain, cosine in zip(unique, spaced, cosines, strict=True):
-        worded = similarity.wording(plain)
-        worded = worded or similarity.wording(text) if plain != text else worded
+        worded = similarity.keywords.best_match(plain)
+        worded = worded or similarity.keywords.best_match(text) if plain != text else worded
         fits[text] = worded if worded < 0 else max(worded, min(1.0, (cosine - span[0]) / (span[1] - span[0])))
     return fits
 

@@ -44,8 +44,8 @@ def opening_queries(topic: Topic, own: Iterable[str]) -> list[str]:
 
 def next_query(similarity: TopicSimilarity, samples: Sequence[PageTerms], asked: Collection[str]) -> str | None:
     """The topic, narrowed by words that mark the pages on it which earlier queries have covered least."""
-    topic = similarity.topic
-    learned = _stems_used(" ".join(asked), samples) - (own := _stems_used(topic.words, samples))
+    topic, subject = similarity.topic, similarity.query.text
+    learned = _stems_used(" ".join(asked), samples) - (own := _stems_used(subject, samples))
     barred = learned | own | _stems_used(" ".join([*topic.vetoed, *topic.unwanted]), samples)
     uses = Counter(stem for sample in samples if sample.relevance >= 0.5 for stem in sample.spellings)
     candidates = sorted([stem for stem, count in uses.most_common() if count > 1 and stem not in barred][:_CANDIDATES])
@@ -62,7 +62,7 @@ def next_query(similarity: TopicSimilarity, samples: Sequence[PageTerms], asked:
         chosen.append(written[best])
         # The words of one query have to go together, or an engine that wants them all would find nothing.
         merit[best], wants = 0, wants * holds[best] * (relevance >= 0.5)
-    return " ".join([*_gist(topic), *chosen]) if chosen else None
+    return " ".join([*_gist(subject), *chosen]) if chosen else None
 
 
 def _stems_used(text: str, samples: Sequence[PageTerms]) -> set[str]:
@@ -82,8 +82,8 @@ def _table(candidates: list[str], samples: Sequence[PageTerms]) -> tuple[NDArray
     return holds, written
 
 
-def _gist(topic: Topic) -> list[str]:
-    every = topic.words.split()
+def _gist(subject: str) -> list[str]:
+    every = subject.split()
     return (
         every if len(every) <= _TOPIC_WORDS else [w for w in every if w.lower() not in stop_words("en")][:_TOPIC_WORDS]
     )

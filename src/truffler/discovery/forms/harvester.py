@@ -17,6 +17,7 @@ from truffler.discovery.forms.submitter import Submitter
 from truffler.discovery.queue import UrlQueue
 from truffler.discovery.views import BudgetView, FocusView
 from truffler.focus.features.extractor import FeatureExtractor
+from truffler.focus.topic.similarity import TopicSimilarity
 from truffler.frontier.session_ids import SessionIds
 from truffler.language.encoder import load_encoder
 from truffler.store.database import Database
@@ -56,7 +57,7 @@ class Harvester:
         language = database.value(
             "select language from documents where language != '' group by 1 order by count(*) desc limit 1"
         )
-        selector = QuerySelector(extractor.topic.words, widened, queries, encoder, language or "en")
+        selector = QuerySelector(TopicSimilarity(extractor.topic, encoder), widened, queries, language or "en")
         self._titles, self._chooser = selector.titles, selector.chooser
         self._study, self._picker = PageFeedback(database, budget, selector), ResultQueue(queue, selector.titles)
         self.callers: dict[str, Submitter] = {}

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from truffler.discovery.forms.bearing import Bearing
 from truffler.discovery.forms.endpoint import FormQuery, FormRequest, SearchEndpoint
+from truffler.discovery.forms.found_pages import FoundPages
 from truffler.discovery.forms.linear_models import Features, log_odds, weigh
 from truffler.discovery.forms.result_scorer import ResultScorer
 from truffler.discovery.forms.term_stats import Floats, TermStats
+from truffler.focus.topic.similarity import TopicSimilarity
 from truffler.language.words import stop_words, words
 
 SURE = 50.0
@@ -20,6 +21,8 @@ _CANDIDATES = 150
 _LONGEST_QUERY = 8
 # How fast the record of a way of asking fades, with each request. Finds thin out, so old ones flatter.
 _FADING = 0.85
+# An option that names something unwanted comes after all others.
+_UNWANTED_OPTION = 0.05
 
 
 @dataclass(slots=True)
@@ -62,11 +65,18 @@ class NextQuery:
 
 
 class YieldEstimator:
+    """Predicts each query's new finds by a Poisson regression, and corrects that by the endpoint's record."""
+
     def __init__(
-        self, topic: str, widened: Sequence[str], given: Sequence[str], parts: tuple[TermStats, Bearing, ResultScorer]
+        self,
+        similarity: TopicSimilarity,
+        widened: Sequence[str],
+        given: Sequence[str],
+        parts: tuple[TermStats, FoundPages, ResultScorer],
     ) -> None:
         """`widened` are words and phrases that go with the topic, and `given` the user's own queries."""
-        self._term_stats, self._bearing, self._titles = parts
+        self._similarity, topic = similarity, similarity.query.text
+        self._term_stats, self._found_pages, self._titles = parts
         self._given = [FormQuery(text) for text in given]
         own = [word for word in words(topic) if word not in stop_words("en") | stop_words(self._term_stats.language)]
         self._topic = " ".join(topic.split() if len(own) <= _LONGEST_QUERY else own[:_LONGEST_QUERY])
@@ -106,7 +116,7 @@ class YieldEstimator:
         paid = [text for text, (finds, _) in self._elsewhere(history).items() if finds >= 1]
         texts = []
         for text in (*self._own, *paid, *self._term_stats.candidates(_CANDIDATES + len(taken)), *self._widened):
-            if (key := self._key(text)) and key not in taken:
+            if (key := self._key(text)) and key not in taken and not self._similarity.rules_out(text):
                 taken.add(key)
                 texts.append(text)
         return texts
@@ -121,7 +131,7 @@ class YieldEstimator:
         usual = (found + 0.5) / (len(term_stats) + 2)
         elsewhere = self._elsewhere(history)
         finds, times = np.array([elsewhere.get(text, (0, 0)) for text in texts], np.float32).T
-        vectors = self._bearing.vectors(texts)
+        vectors = self._found_pages.embed(texts)
         return {
             "prominence": np.log(prominence + 0.1),
             "prominence elsewhere": np.log1p(np.maximum(prominence - here, 0)),
@@ -132,8 +142,8 @@ class YieldEstimator:
             "found": np.full(len(texts), np.log1p(found)),
             "found here": np.full(len(texts), np.log1p(found_here)),
             "asked here": np.full(len(texts), np.log1p(len(history.asked))),
-            "topic": vectors @ self._bearing.topic,
-            "finds": vectors @ self._bearing.finds(),
+            "topic": self._similarity.of_vectors(vectors),
+            "finds": vectors @ self._found_pages.centroid(),
             "paid elsewhere": np.log1p(finds / np.maximum(times, 1)),
             "tried elsewhere": np.minimum(times, 1),
             "own": np.array([text in self._own for text in texts], np.float32),
@@ -177,7 +187,7 @@ class YieldEstimator:
             for typed in ("", self._topic) if endpoint.takes_words else ("",):
                 menus[choice.field, typed].append(choice._replace(words=typed))
         for (name, typed), choices in menus.items():
-            expected = self._promise(choices) * (0.4 if endpoint.takes_words else 1.0)
+            expected = self._option_yields(choices) * (0.4 if endpoint.takes_words else 1.0)
             left = np.array([choice not in tried for choice in choices])
             if left.any():
                 at = int(np.argmax(expected * left))
@@ -186,13 +196,16 @@ class YieldEstimator:
                 record = self._record(asked, 0.97, 1.5 if endpoint.takes_words else 3.0)
                 yield NextQuery(choices[at], float(expected[at]) * record, float(expected[at]))
 
-    def _promise(self, choices: list[FormQuery]) -> Floats:
-        """An option that names the topic promises much, and leaves less for the others."""
+    def _option_yields(self, choices: list[FormQuery]) -> Floats:
+        """The finds expected of each option of a menu. One that names the topic leaves less for the others."""
         labels = [choice.label if len(choice.label) > 2 else "" for choice in choices]
         own = {slot for text in self._own for slot in self._key(text)}
         named = np.array([bool(own.intersection(self._key(label))) for label in labels])
-        fit = np.maximum(self._bearing.vectors(labels) @ self._bearing.topic, 0.6 * named) * np.array(labels, bool)
-        return np.asarray(1.5 * np.exp(5 * (np.maximum(fit, 0.25) - 0.25 - max(fit.max() - 0.4, 0) / 2)), np.float32)
+        matches = np.array([self._similarity.keywords.best_match(label) for label in labels])
+        cosines = self._similarity.of_vectors(self._found_pages.embed(labels))
+        fit = np.maximum(cosines, np.clip(matches + named, 0, 0.6)) * np.array(labels, bool) * (matches >= 0)
+        finds = 1.5 * np.exp(5 * (np.maximum(fit, 0.25) - 0.25 - max(fit.max() - 0.4, 0) / 2))
+        return np.asarray(finds * np.where(matches < 0, _UNWANTED_OPTION, 1), np.float32)
 
     def _record(self, asked: list[SentQuery], fading: float = _FADING, patience: float = 2.0) -> float:
         """What these requests brought, over what was expected of them."""

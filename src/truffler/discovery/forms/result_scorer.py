@@ -1,15 +1,15 @@
 """Judges results before they are fetched: by their titles, and by the company in which they were listed."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from truffler.discovery.forms.bearing import Bearing
+from truffler.discovery.forms.found_pages import FoundPages
 from truffler.discovery.forms.linear_models import Features, chance, log_odds, weigh
 from truffler.discovery.forms.term_stats import Floats, Slots, TermStats
-from truffler.language.encoder import Vectors
+from truffler.language.vector_types import TransformerVectors
 from truffler.types.reading import Link
 
 Ids = NDArray[np.int64]
@@ -30,17 +30,17 @@ _POOR = -5.0
 class ResultScorer:
     """Results are known by the ids of their addresses, and pages of results by any number."""
 
-    def __init__(self, term_stats: TermStats, bearing: Bearing) -> None:
+    def __init__(self, term_stats: TermStats, found_pages: FoundPages) -> None:
         self._term_stats = term_stats
-        self._bearing = bearing
-        self.model = "" if bearing.width > 1 else ", by words"
+        self._found_pages = found_pages
+        self.model = "" if found_pages.width > 1 else ", by words"
         self._rows: dict[int, int] = {}
         self._pages: dict[int, int] = {}
         self._scores: dict[int, float] = {}
         self.ids: Ids = np.empty(0, np.int64)
         self.chances: Floats = np.empty(0, np.float32)
         """For each of `ids`: its score if it has been read, or else the chance that it is on the topic."""
-        self._vectors = np.empty((0, bearing.width), np.float32)
+        self._vectors = found_pages.embed([])
         self._slots = np.empty((0, 2, _TERMS), np.int32)
         # A row for each time that a result was listed: its row, its page, its place, whether it was new, and whether
         # the list answered words.
@@ -60,7 +60,7 @@ class ResultScorer:
         self._known.update(fresh)
         self.ids = np.append(self.ids, np.array(list(fresh), np.int64))
         texts = [f"{link.anchor}. {link.context}" if link.context else link.anchor for link in fresh.values()]
-        self._vectors = np.concatenate([self._vectors, self._bearing.vectors(texts)])
+        self._vectors = cast(TransformerVectors, np.concatenate([self._vectors, self._found_pages.embed(texts)]))
         slots = [[_padded(part) for part in self._term_stats.slots_of(link.anchor)] for link in fresh.values()]
         self._slots = np.concatenate([self._slots, np.array(slots, np.int32).reshape(-1, 2, _TERMS)])
         number = self._pages.setdefault(page, len(self._pages))
@@ -138,13 +138,13 @@ class ResultScorer:
         }
 
     def _by_meaning(self, scores: Floats, is_read: NDArray[np.bool_]) -> Features:
-        vectors, bearing = self._vectors, self._bearing
+        vectors, found_pages = self._vectors, self._found_pages
         sample = np.flatnonzero(is_read)[-_SAMPLE:]
-        finds = vectors @ bearing.finds()
+        finds = vectors @ found_pages.centroid()
         good = scores[sample] ** 2
         return {
             "finds' own": np.full(len(vectors), (good @ finds[sample] + 0.4) / (good.sum() + 1)),
-            "nearest finds": bearing.nearest(vectors),
+            "nearest finds": found_pages.nearest(vectors),
             "titles read": _regressed(vectors, vectors[sample], scores[sample]),
         }
 
@@ -174,7 +174,7 @@ def _padded(slots: Slots) -> Slots:
     return np.resize(slots, _TERMS) if len(slots) else np.zeros(_TERMS, np.int32)
 
 
-def _regressed(vectors: Vectors, known: Vectors, scores: Floats) -> Floats:
+def _regressed(vectors: TransformerVectors, known: TransformerVectors, scores: Floats) -> Floats:
     """Ridge regression from the titles that were read to their scores, as a difference from the mean."""
     if len(known) < 2:
         return np.zeros(len(vectors), np.float32)

@@ -1,9 +1,13 @@
-"""What an encoder makes of words and of the general fields. It is the same for every topic, so it is cached."""
+"""The background model: token weights, and vectors of general fields of knowledge to contrast any topic with.
+
+It depends on the encoder alone, so it is built once and cached in a file.
+"""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
+from typing import cast
 from zlib import crc32
 
 import numpy as np
@@ -13,10 +17,12 @@ from truffler.focus.background.fields import FIELDS
 from truffler.focus.token_vectors import NO_TOKEN
 from truffler.language.cache import derived_file
 from truffler.language.encoder import Encoder, Vectors, unit
+from truffler.language.vector_types import TableVectors, TransformerVectors
 
-# Several framings draw a phrase toward its instances. A multilingual encoder reads them around any language.
-_FRAMES = ("{}", "an article about {}", "a famous example of {}", "history of {}", "list of {}")
-WIDENING = 30
+# Several prompt templates draw a phrase toward its instances. A multilingual encoder reads them around any language.
+_TEMPLATES = ("{}", "an article about {}", "a famous example of {}", "history of {}", "list of {}")
+EXPANSION_WORDS = 30
+"""A phrase's vector is expanded by so many of the vocabulary's nearest words."""
 # In a vocabulary of many languages, translations crowd together and make the spread look wider than it is.
 _WIDEST_SPREAD = 0.085
 _VERSION = 2
@@ -25,18 +31,22 @@ _VERSION = 2
 @dataclass(frozen=True, slots=True)
 class BackgroundModel:
     weights: Vectors
-    """How much each token tells."""
+    """An estimate of each token's inverse document frequency, from 0 to 1."""
     scales: Vectors
     """What brings each row of the encoder's table to length one."""
     words: NDArray[np.int64]
-    """The tokens that can widen a phrase."""
-    centre: Vectors
-    """What the framed phrases of all fields have in common."""
-    fields: Vectors
+    """The tokens that can expand a phrase."""
+    centre: TransformerVectors
+    """The mean of the fields' vectors."""
+    fields: TableVectors
     spread: Vectors
-    """How much the cosines of words and fields vary: the unit that makes encoders comparable."""
+    """The standard deviation of the cosines of words and fields. As a softmax temperature, it suits any encoder."""
     pull: Vectors
     """For each token, the sum over all fields of exp(cosine / spread)."""
+
+    def centred(self, vectors: TransformerVectors) -> TableVectors:
+        """Makes transformer vectors comparable with the token table, whose rows have their mean taken off too."""
+        return cast(TableVectors, unit(vectors - self.centre))
 
 
 @cache
@@ -45,14 +55,15 @@ def background_of(encoder: Encoder) -> BackgroundModel:
         with path.open("wb") as file:
             np.savez(file, **asdict(_build_background(encoder)))
 
-    recipe = crc32(repr((_VERSION, FIELDS, _FRAMES, WIDENING)).encode())
+    recipe = crc32(repr((_VERSION, FIELDS, _TEMPLATES, EXPANSION_WORDS)).encode())
     with np.load(derived_file(f"atlas-{recipe:x}-{{}}.npz", encoder.prepare(), write)) as saved:
         return BackgroundModel(**saved)
 
 
-def framed(encoder: Encoder, phrases: Sequence[str]) -> Vectors:
-    vectors = [encoder.encode([frame.format(phrase) for phrase in phrases]) for frame in _FRAMES]
-    return np.asarray(np.mean(vectors, axis=0), np.float32)
+def encode_in_templates(encoder: Encoder, phrases: Sequence[str]) -> TransformerVectors:
+    """The mean of each phrase's vectors in all the templates (prompt ensembling)."""
+    vectors = [encoder.encode([template.format(phrase) for phrase in phrases]) for template in _TEMPLATES]
+    return cast(TransformerVectors, np.mean(vectors, axis=0))
 
 
 def _build_background(encoder: Encoder) -> BackgroundModel:
@@ -60,10 +71,10 @@ def _build_background(encoder: Encoder) -> BackgroundModel:
     scales = 1 / np.maximum(np.sqrt(np.einsum("ij,ij->i", table, table)), 1e-6)
     weights = _weights(encoder)
     words = encoder.whole_words[weights[encoder.whole_words] > 0.3]
-    plain = framed(encoder, FIELDS)
+    plain = encode_in_templates(encoder, FIELDS)
     centre = plain.mean(axis=0)
-    fields = unit(plain - centre)
-    nearest = words[np.argsort(-(table @ fields.T * scales[:, None])[words], axis=0)[:WIDENING].T]
+    fields = cast(TableVectors, unit(plain - centre))
+    nearest = words[np.argsort(-(table @ fields.T * scales[:, None])[words], axis=0)[:EXPANSION_WORDS].T]
     fields = unit(fields + unit(unit(table[nearest]).sum(axis=1)))
     cosines = table @ fields.T * scales[:, None]
     spread = np.minimum(cosines[words].std(), np.float32(_WIDEST_SPREAD))

@@ -13,8 +13,10 @@ from truffler.focus.features.page import PAGE_CLUES, PageFeatures
 from truffler.focus.token_vectors import TokenSpace
 from truffler.focus.topic.embedding import TopicEmbedding, leaning
 from truffler.focus.topic.keywords import KeywordMatcher
+from truffler.focus.topic.query import TopicQuery
 from truffler.focus.weights import BASE, chance, weights_for
-from truffler.language.encoder import NO_MODEL, Encoder, Vectors
+from truffler.language.encoder import NO_MODEL, Encoder
+from truffler.language.vector_types import TableVectors
 from truffler.types.reading import Link, Reading
 from truffler.types.topic import Topic
 from truffler.types.view import Grade
@@ -29,7 +31,8 @@ _SHORT_CHARACTERS, _ANCHORS_A_TEXT = 500, 6
 class FeatureExtractor:
     def __init__(self, topic: Topic, encoder: Encoder | None, readings: float = READINGS) -> None:
         self.topic = topic
-        self.keywords = KeywordMatcher(topic)
+        self.query = TopicQuery(topic)
+        self.keywords = KeywordMatcher(self.query)
         self.weights = weights_for("meaning" if encoder else "words")
         self._clue_weights = [self.weights.text.weights.get(name, 0.0) for name in PAGE_CLUES]
         self.model = encoder.name if encoder else NO_MODEL
@@ -37,15 +40,15 @@ class FeatureExtractor:
         if encoder:
             background = background_of(encoder)
             self.space = TokenSpace(encoder, background.weights, background.scales)
-            self.embedding = TopicEmbedding(topic, encoder, background, self.space, self.keywords)
+            self.embedding = TopicEmbedding(self.query, encoder, background, self.space)
         else:
             self.space = TokenSpace.of_words()
         widened = self.embedding.words if self.embedding else ()
         self.words = tuple(dict.fromkeys([*self.keywords.words, *widened]))
         """The topic's own words, then those by which it was widened."""
-        self.contrast = self.embedding.contrast if self.embedding else (*topic.unwanted, *topic.contrast)
+        self.contrast = self.embedding.contrast if self.embedding else (*self.query.unwanted, *self.query.contrast)
         """What the topic is told apart from, nearest first."""
-        self._links = LinkFeatureExtractor(self.keywords, self.space, self.embedding, readings)
+        self._links = LinkFeatureExtractor(self.query, self.keywords, self.space, self.embedding, readings)
 
     def look(self, url: str, reading: Reading) -> PageFeatures:
         """All the evidence about a page and about each of its links."""
@@ -59,7 +62,7 @@ class FeatureExtractor:
             and len(text) < _SHORT_CHARACTERS
             and self._links.spend_budget(_ANCHORS_A_TEXT)
         ):
-            margin = embedding.read(self.keywords.allowed(f"{title}\n{text}"))
+            margin = embedding.transformer_margin(self.query.allowed(f"{title}\n{text}"))
             clues = _across_languages(clues | {"margin": margin, "leaning": margin / 2})
         anchored = sum(len(link.anchor) for link in reading.links if link.in_main)
         clues["listing"] = min(anchored / (len(reading.text) + 500), 0.5)
@@ -88,9 +91,9 @@ class FeatureExtractor:
         chances = chance(np.array([self.weights.text.odds(clues) for clues in found]))
         return ["core" if value >= 0.5 else "related" if value >= 0.2 else "background" for value in chances]
 
-    def _clues(self, title: str, text: str, language: str) -> tuple[dict[str, float], Vectors]:
+    def _clues(self, title: str, text: str, language: str) -> tuple[dict[str, float], TableVectors]:
         keywords, space = self.keywords, self.space
-        title, text = keywords.allowed(title), keywords.allowed(text)
+        title, text = self.query.allowed(title), self.query.allowed(text)
         whole = f"{title}\n{text}"
         tokens, use = space.bag(whole, language)
         vector = space.vector(tokens, use)
@@ -102,7 +105,7 @@ class FeatureExtractor:
         if embedding := self.embedding:
             clues["margin"] = float(embedding.margins(vector[None])[0])
             use = use * space.weights[tokens]
-            clues["leaning"] = float(leaning(use @ embedding.leanings[tokens], use.sum()))
+            clues["leaning"] = float(leaning(use @ embedding.posteriors[tokens], use.sum()))
             if embedding.is_multilingual:
                 clues = _across_languages(clues | {"margin": _DILUTION * clues["margin"]})
         return clues, vector

@@ -11,8 +11,9 @@ from truffler.focus.features.page import CLOSENESS, CONTEXT, FOLDER, KIN, LABEL_
 from truffler.focus.token_vectors import NO_TOKEN, TokenSpace
 from truffler.focus.topic.embedding import TopicEmbedding, leaning
 from truffler.focus.topic.keywords import KeywordMatcher
+from truffler.focus.topic.query import TopicQuery
 from truffler.focus.weights import Floats
-from truffler.language.encoder import Vectors
+from truffler.language.vector_types import TableVectors
 from truffler.types.reading import Link
 
 NAME_CHARACTERS = 120
@@ -29,15 +30,20 @@ _CORRECTION = 0.4
 
 class LinkFeatureExtractor:
     def __init__(
-        self, keywords: KeywordMatcher, space: TokenSpace, embedding: TopicEmbedding | None, readings: float
+        self,
+        query: TopicQuery,
+        keywords: KeywordMatcher,
+        space: TokenSpace,
+        embedding: TopicEmbedding | None,
+        readings: float,
     ) -> None:
-        self._keywords, self._space, self._embedding = keywords, space, embedding
+        self._query, self._keywords, self._space, self._embedding = query, keywords, space, embedding
         self._known: dict[tuple[str, str, str], bytes] = {}
         self._read: dict[str, tuple[float, float]] = {}
         self._budget = readings
 
     def describe(
-        self, links: Sequence[Link], language: str = "", own: float = 0.5, page: Vectors | None = None
+        self, links: Sequence[Link], language: str = "", own: float = 0.5, page: TableVectors | None = None
     ) -> NDArray[np.void]:
         """A LINK for each link. `own` is the chance that their page is on the topic, and `page` is its vector."""
         records = self._cached_anchor_features(links, language)
@@ -100,7 +106,7 @@ class LinkFeatureExtractor:
             self._budget -= len(fresh)
             if len(self._read) > _CACHE_SIZE:
                 self._read.clear()
-            vectors = embedding.encode([self._plain(name) for name in fresh])
+            vectors = embedding.encode_names([self._plain(name) for name in fresh])
             found = zip(embedding.margins(vectors).tolist(), embedding.closeness(vectors).tolist(), strict=True)
             self._read.update(zip(fresh, found, strict=True))
         if read := [(n, self._read[name]) for n, name in zip(best, names, strict=True) if name in self._read]:
@@ -110,7 +116,7 @@ class LinkFeatureExtractor:
                 clues[places, clue] = value + correction * (value - clues[places, clue])
 
     def _plain(self, name: str) -> str:
-        return self._keywords.allowed(urls.spaced(name))
+        return self._query.allowed(urls.spaced(name))
 
     def _keyword_score(self, text: str, language: str) -> float:
         pro, con = self._keywords.phrases(text, language)
@@ -118,14 +124,14 @@ class LinkFeatureExtractor:
 
     def _fit(self, texts: Sequence[str], language: str) -> Floats:
         """The cheapest measure of how near short texts are to the topic. An empty text gets zero."""
-        texts = [self._keywords.allowed(text[: 2 * NAME_CHARACTERS]) for text in texts]
+        texts = [self._query.allowed(text[: 2 * NAME_CHARACTERS]) for text in texts]
         if not self._embedding:
             return np.array([self._keyword_score(text, language) for text in texts], np.float32)
         rows = self._space.tokens(texts, _CONTEXT_TOKENS)
         tokens = np.fromiter(chain.from_iterable(rows), np.intp)
         owners = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
         use = self._space.weights[tokens]
-        shares = np.bincount(owners, use * self._embedding.leanings[tokens], len(rows))
+        shares = np.bincount(owners, use * self._embedding.posteriors[tokens], len(rows))
         return leaning(shares.astype(np.float32), np.bincount(owners, use, len(rows)).astype(np.float32))
 
 

@@ -1,40 +1,35 @@
-"""The topic as words to find in a text."""
+"""Lexical matching of the topic: which of its words and weighted phrases a text uses."""
 
+import math
 import re
 from collections import Counter
-from collections.abc import Iterable
+from functools import cached_property
 
-from truffler.language.detect import detect_language
-from truffler.language.words import UNSPACED, stems, stop_words, terms, words
-from truffler.types.topic import Topic
+from truffler.focus.topic.query import UNWANTED, TopicQuery
+from truffler.language.word_forms import forms_pattern, root_of
+from truffler.language.words import stop_words, terms, words
 
-_UNSPACED = re.compile(f"[{UNSPACED}]")
 _MOST_WORDS = 24
-_EXAMPLE_WORDS = 12
 _PHRASE_CHARACTERS = 4000
+
+_PhraseIndex = dict[str, list[tuple[frozenset[str], float]]]
 
 
 class KeywordMatcher:
     """The topic's words are stemmed by the rules of each page's language, since a short topic hides its own."""
 
-    def __init__(self, topic: Topic) -> None:
-        self._topic = topic
-        vetoed = [_pattern(word, "en") for phrase in topic.vetoed for word in words(phrase)]
-        self._vetoed = re.compile("|".join(vetoed), re.IGNORECASE) if vetoed else None
-        self.language = detect_language(topic.words) or "en"
+    def __init__(self, query: TopicQuery) -> None:
+        self._query = query
+        self.language = query.language
         self.words = tuple(self._own_words(self.language))
         self._patterns: dict[str, list[re.Pattern[str]]] = {}
-        self._phrases: dict[str, dict[str, list[tuple[frozenset[str], float]]]] = {}
-
-    def allowed(self, text: str) -> str:
-        """`text` without the vetoed words."""
-        return self._vetoed.sub(" ", text) if self._vetoed else text
+        self._indexes: dict[str, _PhraseIndex] = {}
 
     def coverage(self, text: str, language: str = "", enough: float = 0.0) -> float:
-        """The share of the topic's words that `text` uses. A word used `enough` times counts half."""
+        """The share of the topic's words that `text` uses. Counts saturate as in BM25: `enough` uses count half."""
         language = language or self.language
         if language not in self._patterns:
-            self._patterns[language] = [re.compile(_pattern(word, language)) for word in self._own_words(language)]
+            self._patterns[language] = [re.compile(forms_pattern(w, language)) for w in self._own_words(language)]
         patterns, text = self._patterns[language], text.lower()
         counts = [len(pattern.findall(text)) for pattern in patterns]
         return sum(count / (count + enough) for count in counts if count) / max(len(patterns), 1)
@@ -42,9 +37,7 @@ class KeywordMatcher:
     def phrases(self, text: str, language: str = "") -> tuple[float, float]:
         """How much `text` uses the phrases given for the topic and those given against it, each from 0 to 1."""
         language = language or self.language
-        if language not in self._phrases:
-            self._phrases[language] = self._index_phrases(language)
-        index = self._phrases[language]
+        index = self._index(language)
         if not index:
             return 0.0, 0.0
         counts = Counter(terms(text[:_PHRASE_CHARACTERS], language))
@@ -56,52 +49,62 @@ class KeywordMatcher:
         pro, con = sum(use for use in uses if use > 0), -sum(use for use in uses if use < 0)
         return pro / (pro + enough), con / (con + enough)
 
+    def best_match(self, text: str) -> float:
+        """The weight of the best phrase in a short text. The whole topic weighs 1, and any one of its n words 1/n.
+
+        It is UNWANTED if the text has an unwanted phrase. The topic's own words may be missing from that, so that
+        "jaguar cars" rules out "cars" for the topic "jaguars".
+        """
+        used, own, index = set(self._terms(text)), self._own_terms, self._index(self.language)
+        listed = [pair for term in used for pair in index.get(term, ())]
+        if any(weight == UNWANTED and phrase - own <= used for phrase, weight in listed):
+            return UNWANTED
+        share = 1.0 if own and own <= used else bool(own & used) / max(len(own), 1)
+        return max([share, *(weight for phrase, weight in listed if phrase <= used)])
+
+    def cosine(self, text: str) -> float:
+        """The cosine of a short text's term counts to the topic's weighted terms."""
+        counts = Counter(self._terms(text))
+        shared = sum(count * self._term_weights.get(term, 0) for term, count in counts.items())
+        # The phrases are other ways to say the topic, so they do not lengthen its vector.
+        length = math.sqrt(max(1, len(self._own_terms))) * math.hypot(*counts.values())
+        return min(1.0, shared / length) if shared else 0.0
+
     def roots(self) -> list[str]:
         """What the forms of each of the topic's words begin with."""
-        return [_root(word, self.language) for word in self.words]
+        return [root_of(word, self.language) for word in self.words]
 
-    def rooted_phrases(self) -> list[tuple[str, float]]:
+    def stemmed_phrases(self) -> list[tuple[str, float]]:
         """The stems of each phrase given for the topic or against it, and its weight. The weightiest come first."""
-        phrases = [pair for pairs in self._index_phrases(self.language).values() for pair in pairs]
+        phrases = [pair for pairs in self._index(self.language).values() for pair in pairs]
         return sorted(((" ".join(sorted(terms)), weight) for terms, weight in phrases), key=lambda p: (-abs(p[1]), p))
 
     def _own_words(self, language: str) -> list[str]:
-        every = list(dict.fromkeys(words(self.allowed(self._topic.words))))
+        every = list(dict.fromkeys(words(self._query.allowed(self._query.text))))
         stop = stop_words(language) | stop_words(self.language)
         return ([word for word in every if word not in stop] or every)[:_MOST_WORDS]
 
-    def _index_phrases(self, language: str) -> dict[str, list[tuple[frozenset[str], float]]]:
-        topic, own = self._topic, set(terms(self._topic.words, language))
-        given = [*topic.expansion, *((p, -1.0) for p in topic.unwanted), *((p, -0.3) for p in topic.contrast)]
-        weighted = [(frozenset(terms(self.allowed(phrase), language)), weight) for phrase, weight in given]
-        weighted += [(frozenset([term]), 0.3) for term in _commonest(map(self.allowed, topic.examples), language)]
-        index: dict[str, list[tuple[frozenset[str], float]]] = {}
-        for phrase, weight in weighted:
-            if phrase - own:
-                index.setdefault(min(phrase - own), []).append((phrase, weight))
-        return index
+    def _index(self, language: str) -> _PhraseIndex:
+        """An inverted index of the weighted phrases, each under one term of it that is not the topic's own."""
+        if language not in self._indexes:
+            own = set(terms(self._query.text, language))
+            index: _PhraseIndex = {}
+            for phrase, weight in self._query.weighted_phrases(language):
+                if phrase - own:
+                    index.setdefault(min(phrase - own), []).append((phrase, weight))
+            self._indexes[language] = index
+        return self._indexes[language]
 
+    @cached_property
+    def _own_terms(self) -> frozenset[str]:
+        return frozenset(self._terms(self._query.subject))
 
-def _commonest(texts: Iterable[str], language: str) -> list[str]:
-    counts = Counter(term for text in texts for term in terms(text, language) if term.isalpha())
-    return [term for term, _ in counts.most_common(_EXAMPLE_WORDS)]
+    @cached_property
+    def _term_weights(self) -> dict[str, float]:
+        rising = sorted(self._query.weighted_phrases(self.language), key=lambda pair: pair[1])
+        weights = {term: weight for phrase, weight in rising for term in phrase if weight > 0}
+        return weights | dict.fromkeys(self._own_terms, 1.0)
 
-
-def _root(word: str, language: str) -> str:
-    root = stems([word], language)[0]
-    while not word.startswith(root):
-        root = root[:-1]
-    return root if len(root) >= 3 else word
-
-
-def _pattern(word: str, language: str) -> str:
-    """Finds the forms of `word`. A long root counts inside a compound too; a short one would be there by chance."""
-    root = _root(word, language)
-    literal = re.escape(root)
-    if _UNSPACED.match(root):
-        return literal
-    if len(root) >= 5:
-        return rf"{literal}\w*"
-    # The look behind comes second so that the search can skip ahead to the literal.
-    ending = r"\w{0,3}" if len(root) >= 3 else ""
-    return rf"{literal}(?<![^\W_]{literal}){ending}(?![^\W_])"
+    def _terms(self, text: str) -> list[str]:
+        """A text of nothing but stop words, such as "The Who", keeps them."""
+        return terms(text, self.language) or words(text)

@@ -23,7 +23,7 @@ _MOST_PAGES = 10
 
 def summarise(extractor: FeatureExtractor, graph: CrawlGraph, scores: Floats) -> FocusSummary:
     step, stop = graph.pages // _MOST_TITLES + 1, stop_words(extractor.keywords.language)
-    titles = (words(extractor.keywords.allowed(title)) for title in graph.titles[::step])
+    titles = (words(extractor.query.allowed(title)) for title in graph.titles[::step])
     titled = ({word for word in title if word.isalpha() and len(word) > 1} - stop for title in titles)
     harvest = float(scores.sum()) / max(len(scores), 1)
     return FocusSummary(

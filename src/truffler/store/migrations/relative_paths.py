@@ -14,7 +14,7 @@ def upgrade(connection: sqlite3.Connection) -> None:
     )
     stored = connection.execute("select value from settings where name = 'added_roots'").fetchone()
     roots = {
-        (PurePosixPath if root.startswith("/") else PureWindowsPath)(root).as_uri().rstrip("/")
+        (PurePosixPath if root.startswith("/") else PureWindowsPath)(root).as_uri().rstrip("/")  # type: ignore[deprecated]
         for root in json.loads(stored[0] if stored else "[]")
     }
     for id, identity in connection.execute(

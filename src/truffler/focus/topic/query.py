@@ -1,0 +1,79 @@
+"""Interprets the user's topic: what is wanted, what is ruled out, and how much each phrase counts.
+
+Every measure of relevance starts from `TopicQuery`, so a better interpretation here reaches them all.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from truffler.language.detect import detect_language
+from truffler.language.encoder import unit
+from truffler.language.vector_types import Kind
+from truffler.language.word_forms import forms_pattern
+from truffler.language.words import terms, words
+from truffler.types.topic import Topic
+
+UNWANTED = -1.0
+"""The weight of a phrase that the user has ruled out."""
+
+_CONTRAST, _EXAMPLE_TERM = -0.3, 0.3
+_EXAMPLE_TERMS = 12
+_EXAMPLES_IN_VECTOR = 0.7
+_MOST_EMBEDDED = 100
+_MOST_PARTS = 6
+_LIST_SEPARATOR = re.compile(r"[,;、，&]| (?:and|or|und|oder|et|ou|y|och|og|и|или) ", re.IGNORECASE)
+
+
+class TopicQuery:
+    def __init__(self, topic: Topic) -> None:
+        self._topic = topic
+        vetoed = [forms_pattern(word, "en") for phrase in topic.vetoed for word in words(phrase)]
+        self._vetoed = re.compile("|".join(vetoed), re.IGNORECASE) if vetoed else None
+        self.language = detect_language(topic.words) or "en"
+        self.text = topic.words
+        """The words that say what is wanted."""
+        self.subject = self.allowed(self.text).strip() or self.text
+        """`text` without the vetoed words, unless it has no others."""
+        parts = [part.strip() for part in _LIST_SEPARATOR.split(self.subject) if any(map(str.isalpha, part))]
+        self.parts = parts if 1 < len(parts) <= _MOST_PARTS else []
+        """The things that the subject lists, as "weather and storms" lists two."""
+        self.unwanted = topic.unwanted[:_MOST_EMBEDDED]
+        """The phrases that the user has ruled out, as many as are worth embedding."""
+        self.contrast = topic.contrast[:_MOST_EMBEDDED]
+        """The same of an ontology's neighbouring concepts."""
+
+    def allowed(self, text: str) -> str:
+        """`text` without the vetoed words."""
+        return self._vetoed.sub(" ", text) if self._vetoed else text
+
+    def weighted_phrases(self, language: str) -> list[tuple[frozenset[str], float]]:
+        """The stems of each phrase that counts for the topic or against it, with a weight from -1 to 1.
+
+        They are an ontology's phrases, the unwanted ones, and the commonest terms of the examples.
+        """
+        topic = self._topic
+        given = [*topic.expansion, *((p, UNWANTED) for p in topic.unwanted), *((p, _CONTRAST) for p in topic.contrast)]
+        counts = Counter(t for text in topic.examples for t in terms(self.allowed(text), language) if t.isalpha())
+        return [
+            *((frozenset(terms(self.allowed(phrase), language)), weight) for phrase, weight in given),
+            *((frozenset([term]), _EXAMPLE_TERM) for term, _ in counts.most_common(_EXAMPLE_TERMS)),
+        ]
+
+    def refine(
+        self, vectors: Kind, of_texts: Callable[[Sequence[str]], Kind], of_phrases: Callable[[Sequence[str]], Kind]
+    ) -> Kind:
+        """Rocchio's method: moves the subject's `vectors` toward the examples and an ontology's phrases.
+
+        `of_texts` embeds the examples, and `of_phrases` the phrases.
+        """
+        topic = self._topic
+        if topic.examples:
+            vectors = vectors + _EXAMPLES_IN_VECTOR * of_texts([*map(self.allowed, topic.examples)]).mean(axis=0)
+        if topic.expansion:
+            phrases, weights = zip(*sorted(topic.expansion, key=lambda pair: -pair[1])[:_MOST_EMBEDDED], strict=True)
+            shift = np.array(weights) @ of_phrases([*map(self.allowed, phrases)]) / (sum(weights) + 1)
+            vectors = vectors + shift
+        return unit(vectors)
