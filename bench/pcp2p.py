@@ -77,10 +77,10 @@ def kmeans(documents, k, seed, leave_one_out):
 def pcp2p(peer_group, documents, k, probability, seed):
     """The groups, and for each round its comparisons, its agreement with a full comparison, and its terms."""
     rounds, spent = [], 0
-    for before, groups, effort in Rounds(peer_group, k, probability, seed):
+    for before, groups, budget in Rounds(peer_group, k, probability, seed):
         scores = cosines(documents, before, True)
         reached = np.where(groups < 0, 0, scores[np.arange(len(groups)), groups])
-        rounds.append((peer_group.costs["comparisons"] - spent, np.mean(reached >= scores.max(axis=1) - 1e-4), effort))
+        rounds.append((peer_group.costs["comparisons"] - spent, np.mean(reached >= scores.max(axis=1) - 1e-4), budget))
         spent = peer_group.costs["comparisons"]
     return groups, rounds
 
@@ -110,7 +110,7 @@ def comparisons(options):
                 seed=seed,
                 times_fewer_by_round=[round(size * k / spent, 1) for spent, _, _ in rounds],
                 agreement_by_round=[round(agreement, 3) for _, agreement, _ in rounds],
-                terms_by_round=[effort and effort.document_terms for _, _, effort in rounds],
+                terms_by_round=[budget and budget.document_terms for _, _, budget in rounds],
             )
         mean = {name: round(np.mean([run[name] for run in runs]), 3) for name in runs[0]}
         show(method="pcp2p", probability=probability, means_with_costs_a_document=mean)

@@ -6,8 +6,8 @@ import pytest
 
 from truffler.agent import connecting
 from truffler.agent.errors import OfflineError
-from truffler.agent.pairing import Code
-from truffler.agent.quotas import Meter
+from truffler.agent.pairing import PairingCode
+from truffler.agent.quotas import DataMeter
 from truffler.agent.state import State
 
 
@@ -15,7 +15,7 @@ def test_a_home_that_stays_silent_is_said_to_time_out(tmp_path, monkeypatch):
     monkeypatch.setattr(connecting, "_CONNECT_SECONDS", 0.05)
     with socket.create_server(("127.0.0.1", 0)) as silent, closing(State(tmp_path)) as state:
         home = f"127.0.0.1:{silent.getsockname()[1]}"
-        dialler = connecting.Connector(state, Meter(state, None), "phone", Code.parse("0" * 28), home)
+        connector = connecting.Connector(state, DataMeter(state, None), "phone", PairingCode.parse("0" * 28), home)
         with pytest.raises(OfflineError) as caught:
-            asyncio.run(dialler.dial([]))
+            asyncio.run(connector.connect([]))
     assert str(caught.value) == f"{home} does not answer (timed out)"

@@ -9,7 +9,7 @@ import pytest
 
 from tests.sites import Reply
 from truffler.agent.web import fetching, guard
-from truffler.agent.web.fetching import Fetcher, FetchError, Request, unpacked
+from truffler.agent.web.fetching import BlockingFetcher, FetchError, HttpRequest, unpacked
 from truffler.web.guard import Guard
 
 ADDRESSES = """8.8.8.8 127.0.0.1 10.1.2.3 192.168.0.1 100.64.0.1 169.254.1.1 0.0.0.0 224.0.0.1 168.63.129.16 ::1 ::
@@ -19,11 +19,11 @@ fe80::1 fd00::1 fd00:ec2::1 2606:4700::1 ::ffff:10.0.0.1 ::ffff:169.254.1.1 64:f
 
 @pytest.fixture
 def fetch():
-    fetcher = Fetcher()
+    fetcher = BlockingFetcher()
 
     def fetch(url, *, private=True, timeout=20, start_in=60, room=True):
         body = io.BytesIO()
-        request = Request(url, {}, None, timeout, private, time.time() + start_in, lambda _: room)
+        request = HttpRequest(url, {}, None, timeout, private, time.time() + start_in, lambda _: room)
         return fetcher.fetch(request, body), body
 
     yield fetch

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from truffler.agent import html
-from truffler.agent.html import Link, read_html
+from truffler.agent.html import HtmlLink, read_html
 
 URL = "http://site.test/a/b/page"
 
@@ -16,7 +16,7 @@ def test_the_main_text_leaves_out_menus_and_scripts():
         URL,
     )
     assert (page.title, page.text) == ("Barn owls", "One owl hunts\nloose words\nTwo\na b")
-    assert page.links == [Link("http://site.test/", "Home", "page", None), Link(URL[:-4] + "c", "b", "page", 3)]
+    assert page.links == [HtmlLink("http://site.test/", "Home", "page", None), HtmlLink(URL[:-4] + "c", "b", "page", 3)]
 
 
 def test_a_wrapper_named_like_a_menu_keeps_its_text():

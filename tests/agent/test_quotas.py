@@ -7,7 +7,7 @@ import pytest
 from tests.devices.shares import fill
 from truffler.agent.command import main
 from truffler.agent.errors import AgentError
-from truffler.agent.quotas import DataQuota, Meter, battery
+from truffler.agent.quotas import DataMeter, DataQuota, battery
 from truffler.agent.state import State
 
 
@@ -15,10 +15,10 @@ def test_an_allowance_outlives_the_agent_and_starts_afresh_each_period(tmp_path,
     state = State(tmp_path)
     with pytest.raises(AgentError, match="another agent"):
         State(tmp_path)
-    meter = Meter(state, None)
+    meter = DataMeter(state, None)
     meter.spend(400)
     meter.save()
-    meter = Meter(state, DataQuota.parse("1.5 kB/day"))
+    meter = DataMeter(state, DataQuota.parse("1.5 kB/day"))
     assert meter.room == 1100
     monkeypatch.setattr(time, "strftime", lambda form: f"another {form}")
     assert meter.room == 1500

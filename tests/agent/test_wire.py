@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from truffler.agent.errors import OfflineError, WireError
-from truffler.agent.pairing import ALPHABET, Code, parse_address
+from truffler.agent.pairing import ALPHABET, PairingCode, parse_address
 from truffler.agent.wire import MAX_GREETING, Channel, Message
 
 VALUES = st.recursive(st.none() | st.integers() | st.text(), lambda inner: st.lists(inner, max_size=3), max_leaves=5)
@@ -57,10 +57,10 @@ def test_a_stranger_may_send_little_whether_packed_or_not():
 
 @given(st.text(ALPHABET, min_size=28, max_size=28))
 def test_a_code_may_be_typed_sloppily(letters):
-    code = Code.parse(letters)
-    assert Code.parse(f" {code} ".lower().replace("0", "o").replace("1", "l")) == code
+    code = PairingCode.parse(letters)
+    assert PairingCode.parse(f" {code} ".lower().replace("0", "o").replace("1", "l")) == code
     with pytest.raises(ValueError, match="seven groups"):
-        Code.parse(letters[1:])
+        PairingCode.parse(letters[1:])
 
 
 def test_addresses():

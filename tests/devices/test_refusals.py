@@ -11,9 +11,9 @@ import pytest
 from tests.crawling import wait_until
 from tests.devices.rig import Rig
 from tests.devices.shares import BIRDS, at_home, fill
-from truffler.agent.pairing import Code, discover
+from truffler.agent.pairing import PairingCode, discover
 from truffler.agent.wire import MAX_MESSAGE, PROTOCOL, Channel, Message
-from truffler.devices.authentication import TRIES_AN_ADDRESS, Authenticator, LoginRefusedError
+from truffler.devices.authentication import MAX_TRIES_PER_IP, Authenticator, LoginRefusedError
 from truffler.devices.table import DeviceTable
 from truffler.store.store import Store
 
@@ -37,7 +37,7 @@ def converse(rig, name, talk):
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
         channel = Channel(*await asyncio.open_connection("127.0.0.1", rig.port, ssl=context))
-        channel.send(greeting(Code.parse(rig.code).secret, name))
+        channel.send(greeting(PairingCode.parse(rig.code).secret, name))
         assert (await channel.receive()).kind == "welcome"
         channel.greeted()
         assert (await channel.receive()).kind == "model"
@@ -73,23 +73,25 @@ def test_an_agent_tells_nothing_to_a_wrong_certificate(rig):
 
 
 def test_guessing_shuts_out_the_address_that_guessed(tmp_path):
-    gate = Authenticator(DeviceTable(Store(tmp_path, create=True).database), "A" * 52)
-    for _ in range(TRIES_AN_ADDRESS):
+    authenticator = Authenticator(DeviceTable(Store(tmp_path, create=True).database), "A" * 52)
+    for _ in range(MAX_TRIES_PER_IP):
         with pytest.raises(LoginRefusedError, match="wrong"):
-            gate.admit(greeting("guess"), "one")
+            authenticator.admit(greeting("guess"), "one")
     with pytest.raises(LoginRefusedError, match="too many"):
-        gate.admit(greeting(gate.code.secret), "one")
-    names = [gate.admit(greeting(gate.code.secret, "../Ann's Phone"), "two")["name"] for _ in range(2)]
+        authenticator.admit(greeting(authenticator.code.secret), "one")
+    names = [
+        authenticator.admit(greeting(authenticator.code.secret, "../Ann's Phone"), "two")["name"] for _ in range(2)
+    ]
     assert names == ["ann-s-phone", "ann-s-phone-2"]
 
 
 def test_a_code_pairs_one_device(tmp_path):
-    gate = Authenticator(DeviceTable(Store(tmp_path, create=True).database), "A" * 52)
-    secret = gate.code.secret
+    authenticator = Authenticator(DeviceTable(Store(tmp_path, create=True).database), "A" * 52)
+    secret = authenticator.code.secret
     first = greeting(secret)
-    assert gate.admit(first, "one")["name"] == gate.admit(first, "one")["name"]
+    assert authenticator.admit(first, "one")["name"] == authenticator.admit(first, "one")["name"]
     with pytest.raises(LoginRefusedError, match="was used"):
-        gate.admit(greeting(secret), "two")
+        authenticator.admit(greeting(secret), "two")
 
 
 def test_a_revoked_device_is_thrown_out_and_neither_its_token_nor_its_code_lets_it_back(rig, tmp_path, cli):
@@ -200,8 +202,8 @@ def test_a_spooled_message_counts_once_and_a_bad_one_does_not_block_the_rest(rig
 
 def test_discovery_answers_only_those_who_look_for_this_crawl(rig):
     here = ("127.0.0.1", rig.port)
-    assert discover(Code.parse(rig.code).mark, here, seconds=60) == [here]
-    assert discover(Code.parse(altered(rig.code, 0)).mark, here, seconds=0.3) == []
+    assert discover(PairingCode.parse(rig.code).mark, here, seconds=60) == [here]
+    assert discover(PairingCode.parse(altered(rig.code, 0)).mark, here, seconds=0.3) == []
 
 
 def test_a_taken_port_and_a_stray_listen_are_explained(rig, cli):

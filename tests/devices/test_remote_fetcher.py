@@ -79,7 +79,7 @@ def test_a_device_that_does_not_answer_loses_its_lease_and_a_late_text_keeps_bot
             line.say("result", writer.write("Tbarn owl"), lease=number, **{"is": "text"})
         return await lease
 
-    monkeypatch.setattr(remotes, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(remotes, "_SILENCE_SECONDS", 0)
     assert asyncio.run(run()).content == "Tbarn owl"
 
 

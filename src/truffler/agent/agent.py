@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Sequence
 from typing import Any, Protocol
 
 from .errors import AgentError, WireError
-from .quotas import Meter, battery
+from .quotas import DataMeter, battery
 from .relevance import Relevance
 from .state import State
 from .uplink import Uplink
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 _TALLY_SECONDS = 5
 _BATTERY_SECONDS = 60
-_PATIENCE_SECONDS = 120
+_OFFLINE_SECONDS = 120
 _LEAST_ROOM = 4000  # bytes: enough to connect
 
 
@@ -39,7 +39,7 @@ async def together(*works: Awaitable[Any]) -> None:
     try:
         await asyncio.gather(*tasks)
     finally:
-        await _end(tasks)
+        await _cancel(tasks)
 
 
 async def _first_of(*works: Awaitable[Any]) -> Any:
@@ -48,17 +48,19 @@ async def _first_of(*works: Awaitable[Any]) -> Any:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         return done.pop().result()
     finally:
-        await _end(tasks)
+        await _cancel(tasks)
 
 
-async def _end(tasks: Sequence[asyncio.Future[Any]]) -> None:
+async def _cancel(tasks: Sequence[asyncio.Future[Any]]) -> None:
     for task in tasks:
         task.cancel()
     await asyncio.gather(*tasks, return_exceptions=True)
 
 
 class Agent:
-    def __init__(self, state: State, meter: Meter, uplink: Uplink, battery_floor: int = 0) -> None:
+    """What the jobs share: the state, the link, the relevance model and the tally of items seen."""
+
+    def __init__(self, state: State, meter: DataMeter, uplink: Uplink, battery_floor: int = 0) -> None:
         self.state = state
         self.meter = meter
         self.uplink = uplink
@@ -69,10 +71,10 @@ class Agent:
         self._has_model = asyncio.Event()
         self._is_current = asyncio.Event()
         self._tally: list[int] = state.get("tally", [0, 0])
-        self._told: list[int] = []
+        self._sent_tally: list[int] = []
         uplink.handlers["model"] = self._renew
-        uplink.on_connect.append(self._welcomed)
-        if uplink.dialler.is_paired and state.get("model_version"):
+        uplink.on_connect.append(self._on_welcome)
+        if uplink.connector.is_paired and state.get("model_version"):
             self._use(state.get("model_version"), state.get("model"))
 
     def tally(self, size: int) -> None:
@@ -90,7 +92,7 @@ class Agent:
         """Asks home for nothing but the model. If home is out of reach, the last one will do."""
         fetching = _first_of(self.uplink.run([]), self._is_current.wait())
         try:
-            await asyncio.wait_for(fetching, 5 if self.model_version else _PATIENCE_SECONDS)
+            await asyncio.wait_for(fetching, 5 if self.model_version else _OFFLINE_SECONDS)
         except asyncio.TimeoutError:
             if not self.model_version:
                 raise AgentError("Home cannot be reached, and only home knows the topic. Start its crawl.") from None
@@ -99,56 +101,56 @@ class Agent:
     async def run(self, jobs: Sequence[Job], *, once: bool = False) -> str | None:
         """Returns when the jobs have ended and home has it all. With `once` it also returns a reason to rest."""
         while True:
-            reason = await self._reason_to_rest() or await self._work(jobs, once)
+            reason = await self._reason_to_pause() or await self._work(jobs, once)
             if reason is None or once:
                 return reason
             log.info("Resting: %s.", reason)
-            while await self._reason_to_rest():
+            while await self._reason_to_pause():
                 await asyncio.sleep(_BATTERY_SECONDS)
 
     async def _work(self, jobs: Sequence[Job], once: bool) -> str | None:
         linking = self.uplink.run([job.name for job in jobs])
-        reason: str | None = await _first_of(linking, self._see_through(jobs), self._watch(once), self._report())
+        reason: str | None = await _first_of(linking, self._run_jobs(jobs), self._watch_quotas(once), self._report())
         return reason
 
-    async def _see_through(self, jobs: Sequence[Job]) -> None:
+    async def _run_jobs(self, jobs: Sequence[Job]) -> None:
         await self._has_model.wait()
         await together(*(job.run() for job in jobs))
         self.save_tally()
         self.uplink.post("tally", items=self._tally[0], seen=self._tally[1])
         await self.uplink.delivered()
 
-    async def _watch(self, once: bool) -> str:
+    async def _watch_quotas(self, once: bool) -> str:
         while True:
             for _ in range(_BATTERY_SECONDS * 4):
                 await asyncio.sleep(0.25)
                 if not self.meter.has_room(_LEAST_ROOM):
                     break
-                if once and (self.uplink.offline_since or float("inf")) < time.monotonic() - _PATIENCE_SECONDS:
+                if once and (self.uplink.offline_since or float("inf")) < time.monotonic() - _OFFLINE_SECONDS:
                     return "home has been out of reach for two minutes"
-            if reason := await self._reason_to_rest():
-                self._tell_tally()
+            if reason := await self._reason_to_pause():
+                self._send_tally()
                 return reason
 
     async def _report(self) -> None:
         while True:
             await asyncio.sleep(_TALLY_SECONDS)
-            self._tell_tally()
+            self._send_tally()
 
-    async def _reason_to_rest(self) -> str | None:
+    async def _reason_to_pause(self) -> str | None:
         if self.meter.allowance and not self.meter.has_room(_LEAST_ROOM):
             return f"this {self.meter.allowance.period}'s data allowance is spent"
         charge = await asyncio.to_thread(battery) if self._battery_floor else None
         return f"the battery is at {charge}%" if charge is not None and charge < self._battery_floor else None
 
-    def _tell_tally(self) -> None:
-        if self._tally != self._told:
+    def _send_tally(self) -> None:
+        if self._tally != self._sent_tally:
             self.save_tally()
             self.uplink.send("tally", items=self._tally[0], seen=self._tally[1])
-            self._told = self._tally
+            self._sent_tally = self._tally
 
-    def _welcomed(self, welcome: Message) -> None:
-        self._told = []
+    def _on_welcome(self, welcome: Message) -> None:
+        self._sent_tally = []
         if not self.state.get("tally"):
             self._tally = [0, 0]
             self.save_tally()

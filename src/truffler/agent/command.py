@@ -21,8 +21,8 @@ from .errors import AgentError
 from .files.folder import Folder
 from .files.job import FilesJob
 from .files.preview import preview
-from .pairing import Code, parse_address
-from .quotas import DataQuota, Meter
+from .pairing import PairingCode, parse_address
+from .quotas import DataMeter, DataQuota
 from .state import State, default_folder
 from .uplink import Uplink
 from .web.job import WebJob
@@ -45,7 +45,7 @@ def _parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("--pair", metavar="CODE", type=_checked(Code.parse), help="the code that the crawl shows; needed once")
+    add("--pair", metavar="CODE", type=_checked(PairingCode.parse), help="the code that the crawl shows; needed once")
     add("--home", metavar="HOST[:PORT]", type=_checked(_home), help="the crawl's address; 'auto' asks the network")
     add("--name", default=platform.node().partition(".")[0], help="what to call this device, when pairing")
     add("--share", metavar="FOLDER", type=_checked(_folder), action="append", default=[], help="offer the files in it")
@@ -72,7 +72,7 @@ def _jobs(agent: Agent, options: argparse.Namespace) -> list[Job]:
 
 async def _run(options: argparse.Namespace) -> None:
     state = State(options.state.expanduser())
-    meter = Meter(state, options.allowance)
+    meter = DataMeter(state, options.allowance)
     try:
         uplink = Uplink(state, meter, Connector(state, meter, options.name, options.pair, options.home))
         agent = Agent(state, meter, uplink, options.battery)

@@ -8,8 +8,8 @@ import ssl
 
 from . import pairing
 from .errors import AgentError, OfflineError
-from .pairing import Code
-from .quotas import Meter
+from .pairing import PairingCode
+from .quotas import DataMeter
 from .state import State
 from .wire import PROTOCOL, Channel, Message
 
@@ -18,7 +18,7 @@ _CONNECT_SECONDS = 30
 
 
 class Connector:
-    def __init__(self, state: State, meter: Meter, name: str, code: Code | None, home: str | None) -> None:
+    def __init__(self, state: State, meter: DataMeter, name: str, code: PairingCode | None, home: str | None) -> None:
         """`home` is an address, "auto" to ask the network, or None for whichever was last used."""
         self._state = state
         self._meter = meter
@@ -30,7 +30,7 @@ class Connector:
         if not (code or self.is_paired):
             raise AgentError("This device is not paired. Give --pair with the code that `crawl --devices` shows.")
 
-    async def dial(self, jobs: list[str]) -> tuple[Channel, Message]:
+    async def connect(self, jobs: list[str]) -> tuple[Channel, Message]:
         """A channel that is ready for work, and home's welcome."""
         mark = self._state.get("fingerprint") if self.is_paired or not self._code else self._code.mark
         channel, fingerprint = await self._connect(mark)

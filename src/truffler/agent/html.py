@@ -16,13 +16,13 @@ MOST_BYTES, MOST_CHARACTERS, MOST_LINES, MOST_LINKS = 4_000_000, 500_000, 15_000
 
 _DEEPEST, _LONGEST_VALUE, _CHUNK = 400, 2000, 16_384
 _VOID = {"area", "base", "br", "col", "embed", "frame", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
-_UNSEEN = {"script", "style", "template", "svg", "select", "textarea", "button", "iframe", "title"}
+_INVISIBLE = {"script", "style", "template", "svg", "select", "textarea", "button", "iframe", "title"}
 _KEPT_BLOCKS = {"h1", "h2", "h3", "h4", "h5", "h6", "li", "pre"}
 _BLOCKS = _KEPT_BLOCKS | set(
     """address article aside blockquote body br caption center dd details div dl dt fieldset figcaption figure footer
     form header hr main nav ol p section summary table tr ul""".split()  # noqa: SIM905
 )
-_CLOSED_BY_THEIR_LIKE = {"a", "p", "li", "dd", "dt", "td", "th", "tr", "option"}
+_IMPLICITLY_CLOSED = {"a", "p", "li", "dd", "dt", "td", "th", "tr", "option"}
 _MENU_TAGS = {"aside", "dialog", "footer", "menu", "nav", "noscript"}
 _MENU_ROLES = {"banner", "complementary", "contentinfo", "dialog", "menu", "menubar", "navigation", "search", "tablist"}
 _MENU_NAMES = re.compile(
@@ -44,7 +44,7 @@ class Line(NamedTuple):
     text: str
 
 
-class Link(NamedTuple):
+class HtmlLink(NamedTuple):
     url: str
     anchor: str
     kind: str
@@ -57,7 +57,7 @@ class Link(NamedTuple):
 class HtmlPage:
     title: str = ""
     lines: list[Line] = field(default_factory=list)
-    links: list[Link] = field(default_factory=list)
+    links: list[HtmlLink] = field(default_factory=list)
     """Each address once. Relative addresses are left out if the page's own is not known."""
     meta: dict[str, str] = field(default_factory=dict)
     """The meta elements by lower-case name, and also "lang" and "canonical"."""
@@ -113,7 +113,7 @@ def resolve(address: str, base: str) -> str | None:
     return url if len(url) <= _LONGEST_VALUE and url.lower().startswith(("http://", "https://")) else None
 
 
-class _Place(NamedTuple):
+class _Context(NamedTuple):
     """An open element, and what it and those around it say of their text."""
 
     tag: str = ""
@@ -121,18 +121,18 @@ class _Place(NamedTuple):
     in_main: bool = False
     in_menu: bool = False
     named_menu: bool = False
-    unseen: bool = False
+    invisible: bool = False
 
 
 class _Parser(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
-        self._open = [_Place()]
+        self._open = [_Context()]
         self._counts: Counter[str] = Counter()
         self._pieces: list[str] = []
-        self._place = _Place()
-        self._lines: list[tuple[str, _Place]] = []
-        self._links: list[tuple[str, list[str], str, int, _Place]] = []
+        self._context = _Context()
+        self._lines: list[tuple[str, _Context]] = []
+        self._links: list[tuple[str, list[str], str, int, _Context]] = []
         self._anchor: list[str] | None = None
         self._title, self._base, self._size = "", "", 0
         self._meta: dict[str, str] = {}
@@ -143,10 +143,10 @@ class _Parser(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         values = {name: (value or "")[: _LONGEST_VALUE + 1] for name, value in reversed(attrs)}
-        if tag in _CLOSED_BY_THEIR_LIKE and self._open[-1].tag == tag:
+        if tag in _IMPLICITLY_CLOSED and self._open[-1].tag == tag:
             self.handle_endtag(tag)
-        self._part(tag)
-        self._declared(tag, values)
+        self._break_line(tag)
+        self._note_links_and_meta(tag, values)
         if tag not in _VOID and len(self._open) < _DEEPEST:
             self._open.append(_within(self._open[-1], tag, values))
             self._counts[tag] += 1
@@ -154,58 +154,60 @@ class _Parser(HTMLParser):
     def handle_endtag(self, tag: str) -> None:
         if tag == "a":
             self._anchor = None
-        self._part(tag)
+        self._break_line(tag)
         while self._counts[tag] and tag not in ("body", "html"):
             self._counts[(closed := self._open.pop().tag)] -= 1
             if closed == tag:
                 break
 
     def handle_data(self, data: str) -> None:
-        place = self._open[-1]
-        if place.tag == "title" and not self._counts["svg"]:
+        context = self._open[-1]
+        if context.tag == "title" and not self._counts["svg"]:
             self._title = (self._title + data)[:_LONGEST_VALUE]
-        elif not place.unseen and (self._pieces or not data.isspace()):
-            self._place = self._place if self._pieces else place
+        elif not context.invisible and (self._pieces or not data.isspace()):
+            self._context = self._context if self._pieces else context
             self._pieces.append(data)
             self._size += len(data)
             if self._anchor is not None and len(self._anchor) < 20:
                 self._anchor.append(data)
 
     def page(self, url: str) -> HtmlPage:
-        self._part("p")
+        self._break_line("p")
         base = resolve(self._base, url) or url
-        has_main = any(place.in_main and not place.in_menu for _, place in self._lines)
+        has_main = any(context.in_main and not context.in_menu for _, context in self._lines)
 
         def size(trusts_names: bool) -> int:
-            return sum(len(text) for text, place in self._lines if _is_content(place, has_main, trusts_names))
+            return sum(len(text) for text, context in self._lines if _is_content(context, has_main, trusts_names))
 
         # A box with most of the text holds the content, whatever it is called ("with-sidebar").
         trusts_names = size(True) >= 0.3 * size(False)
-        chosen = [n for n, (_, place) in enumerate(self._lines) if _is_content(place, has_main, trusts_names)]
+        chosen = [n for n, (_, context) in enumerate(self._lines) if _is_content(context, has_main, trusts_names)]
         numbers = {old: new for new, old in enumerate(chosen)}
         targets = {address: resolve(address, base) for address in {link[0] for link in self._links}}
-        links: dict[str, Link] = {}
-        for address, pieces, kind, line, place in self._links:
+        links: dict[str, HtmlLink] = {}
+        for address, pieces, kind, line, context in self._links:
             if target := targets[address]:
-                number = numbers.get(line) if kind != "feed" and _is_content(place, has_main, trusts_names) else None
-                link = Link(target, " ".join("".join(pieces).split())[:200], kind, number)
-                links[target] = max(links.get(target, link), link, key=_telling)
+                number = numbers.get(line) if kind != "feed" and _is_content(context, has_main, trusts_names) else None
+                link = HtmlLink(target, " ".join("".join(pieces).split())[:200], kind, number)
+                links[target] = max(links.get(target, link), link, key=_link_quality)
         lines = [Line(self._lines[n][1].block, self._lines[n][0]) for n in chosen]
         if canonical := self._meta.get("canonical"):
             self._meta["canonical"] = resolve(canonical, base) or ""
         title = " ".join(self._title.split()) or next((line.text[:300] for line in lines if line.tag == "h1"), "")
         return HtmlPage(title, lines, list(links.values()), self._meta)
 
-    def _part(self, tag: str) -> None:
+    def _break_line(self, tag: str) -> None:
         """Keeps apart what stands on either side of `tag`."""
         if self._pieces and tag in ("td", "th"):
             self._pieces.append(" ")
         elif self._pieces and tag in _BLOCKS:
             text = "".join(self._pieces)
-            self._lines.append((text.rstrip() if self._place.block == "pre" else " ".join(text.split()), self._place))
+            self._lines.append(
+                (text.rstrip() if self._context.block == "pre" else " ".join(text.split()), self._context)
+            )
             self._pieces.clear()
 
-    def _declared(self, tag: str, values: dict[str, str]) -> None:
+    def _note_links_and_meta(self, tag: str, values: dict[str, str]) -> None:
         relations = values.get("rel", "").lower().split()
         if tag in _LINK_ATTRIBUTES and (address := values.get(_LINK_ATTRIBUTES[tag], "").partition("#")[0]):
             kind = "nofollow" if "nofollow" in relations else "page" if tag in ("a", "area") else "embed"
@@ -238,27 +240,27 @@ class _Parser(HTMLParser):
         return pieces
 
 
-def _within(outer: _Place, tag: str, values: dict[str, str]) -> _Place:
+def _within(outer: _Context, tag: str, values: dict[str, str]) -> _Context:
     role = values.get("role", "")
     if tag == "main" or role == "main":
-        return _Place(tag, "p", True, unseen=outer.unseen)
+        return _Context(tag, "p", True, invisible=outer.invisible)
     is_menu = tag in _MENU_TAGS or role in _MENU_ROLES or (tag == "header" and not outer.in_main)
     names = f"{values.get('class', '')} {values.get('id', '') if tag in ('div', 'ul', 'table') else ''}"
     is_named = len(names) > 2 and tag not in ("html", "body") and bool(_MENU_NAMES.search(names.lower()))
     is_hidden = "hidden" in values or "display:none" in values.get("style", "").replace(" ", "")
-    return _Place(
+    return _Context(
         tag,
         tag if tag in _KEPT_BLOCKS else outer.block,
         outer.in_main,
         outer.in_menu or is_menu,
         outer.named_menu or is_named or is_hidden,
-        outer.unseen or tag in _UNSEEN,
+        outer.invisible or tag in _INVISIBLE,
     )
 
 
-def _is_content(place: _Place, has_main: bool, trusts_names: bool) -> bool:
-    return (place.in_main or not has_main) and not place.in_menu and not (trusts_names and place.named_menu)
+def _is_content(context: _Context, has_main: bool, trusts_names: bool) -> bool:
+    return (context.in_main or not has_main) and not context.in_menu and not (trusts_names and context.named_menu)
 
 
-def _telling(link: Link) -> tuple[bool, bool, bool]:
+def _link_quality(link: HtmlLink) -> tuple[bool, bool, bool]:
     return link.kind != "nofollow", bool(link.anchor), link.line is not None

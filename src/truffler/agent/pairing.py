@@ -12,15 +12,15 @@ PORT = 7843
 """For TCP and for UDP."""
 ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 SECRET_LETTERS = 8
-MARK_LETTERS = 20
+PIN_LETTERS = 20
 """Of the fingerprint: 100 bits."""
-EVERYONE = ("255.255.255.255", PORT)
+BROADCAST = ("255.255.255.255", PORT)
 
 _LOOKALIKES = str.maketrans("OIL", "011")
 _ADDRESS = re.compile(r"(?:\[(?P<six>[\w:.%]+)\]|(?P<name>[\w.-]*))(?::(?P<port>[0-9]{1,5}))?")
 
 
-class Code(NamedTuple):
+class PairingCode(NamedTuple):
     mark: str
     """The start of the certificate's fingerprint. It proves the coordinator to the device."""
     secret: str
@@ -30,11 +30,11 @@ class Code(NamedTuple):
         return "-".join(re.findall("....", self.mark + self.secret))
 
     @classmethod
-    def parse(cls, typed: str) -> Code:
+    def parse(cls, typed: str) -> PairingCode:
         letters = re.sub(r"[\s-]", "", typed).upper().translate(_LOOKALIKES)
-        if len(letters) != MARK_LETTERS + SECRET_LETTERS or set(letters) - set(ALPHABET):
+        if len(letters) != PIN_LETTERS + SECRET_LETTERS or set(letters) - set(ALPHABET):
             raise ValueError("a pairing code is seven groups of four letters and digits, as the crawl shows it")
-        return cls(letters[:MARK_LETTERS], letters[MARK_LETTERS:])
+        return cls(letters[:PIN_LETTERS], letters[PIN_LETTERS:])
 
 
 def fingerprint(certificate: bytes) -> str:
@@ -63,7 +63,7 @@ def answer(port: int) -> bytes:
     return b"truffler! %d" % port
 
 
-def discover(mark: str, ask: tuple[str, int] = EVERYONE, seconds: float = 1.5) -> list[tuple[str, int]]:
+def discover(mark: str, ask: tuple[str, int] = BROADCAST, seconds: float = 1.5) -> list[tuple[str, int]]:
     """Who says that they are the coordinator. Only the certificate proves it."""
     found: list[tuple[str, int]] = []
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as udp:

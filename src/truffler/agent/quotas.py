@@ -30,7 +30,7 @@ class DataQuota(NamedTuple):
         return cls(int(float(found[1]) * _UNITS[found[2]]), found[3] or "month")
 
 
-class Meter:
+class DataMeter:
     """Counts the bytes that the agent moves, both ways, by calendar day, week and month."""
 
     def __init__(self, state: State, allowance: DataQuota | None) -> None:
@@ -65,19 +65,23 @@ def battery(supplies: Path = _SUPPLIES) -> int | None:
     if termux := shutil.which("termux-battery-status"):
         # Without the Termux:API app, the command waits for ever.
         with suppress(OSError, ValueError, KeyError, TypeError, subprocess.SubprocessError):
-            told = json.loads(subprocess.run([termux], capture_output=True, timeout=10, check=True).stdout)
-            return int(told["percentage"]) if told["plugged"] == "UNPLUGGED" else None
+            status = json.loads(subprocess.run([termux], capture_output=True, timeout=10, check=True).stdout)
+            return int(status["percentage"]) if status["plugged"] == "UNPLUGGED" else None
     charges = []
     with suppress(OSError):
         for supply in supplies.iterdir():
             # A mouse's battery has the scope "Device".
-            is_own = _told(supply / "type") == "Battery" and _told(supply / "scope") != "Device"
-            if is_own and _told(supply / "status") == "Discharging" and _told(supply / "capacity").isdecimal():
-                charges.append(int(_told(supply / "capacity")))
+            is_own = _read_attribute(supply / "type") == "Battery" and _read_attribute(supply / "scope") != "Device"
+            if (
+                is_own
+                and _read_attribute(supply / "status") == "Discharging"
+                and _read_attribute(supply / "capacity").isdecimal()
+            ):
+                charges.append(int(_read_attribute(supply / "capacity")))
     return max(charges, default=None)
 
 
-def _told(path: Path) -> str:
+def _read_attribute(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8").strip()
     except (OSError, ValueError):

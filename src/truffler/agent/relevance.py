@@ -1,4 +1,7 @@
-"""The compact relevance model: a table of words that imitates the judge at home. It is data, never code."""
+"""The compact relevance model: a logistic regression over a table of words, distilled from home's classifier.
+
+It is data, never code.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +29,7 @@ _UNSPACED = "\u0e01-\u0ece\u1000-\u103f\u1780-\u17d3\u3041-\u30ff\u3400-\u9fff\u
 _MARKS = "".join(chr(n) for n in range(0x370, 0x1E00) if unicodedata.category(chr(n))[0] == "M")
 _WORD = re.compile(rf"([{_UNSPACED}]+)|(?:[^\W\d_{_UNSPACED}]|[{_MARKS}]){{2,}}")
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_JOINTS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _HAS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 
 
@@ -40,15 +43,18 @@ def plain(text: str) -> str:
 @dataclass(frozen=True)
 class Relevance:
     weights: dict[str, float]
-    """The log odds are the sum of the clues, each times its weight here."""
+    """The log odds are the sum of the features that `clues` gives, each times its weight here."""
     cut: float
     """The least score that is wanted."""
     table: dict[str, tuple[float, float]] = field(default_factory=dict)
-    """Each word's pull toward the topic, and the topic's share of it. The end of a word is written "-saurus"."""
+    """For each word, its similarity to the topic (pull), and the topic's share of its similarity to all topics.
+
+    The end of a word is written "-saurus".
+    """
     common: frozenset[str] = frozenset()
-    """Words that tell nothing."""
+    """Stop words."""
     roots: tuple[str, ...] = ()
-    """Those of the topic's own words."""
+    """The stems of the topic's own words."""
     phrases: tuple[tuple[str, float], ...] = ()
     """The roots of phrases that count for the topic, or against it."""
     learned: dict[str, float] = field(default_factory=dict)
@@ -56,7 +62,7 @@ class Relevance:
 
     def score(self, title: str, text: str) -> float:
         """About the chance that home would keep the document. Only its opening is looked at."""
-        return _chance(self.odds(title, text))
+        return _sigmoid(self.odds(title, text))
 
     def odds(self, title: str, text: str) -> float:
         return sum(self.weights.get(name, 0.0) * value for name, value in self.clues(title, text).items())
@@ -66,11 +72,11 @@ class Relevance:
         return self.is_enough(self.odds(title, text) + bias)
 
     def is_enough(self, odds: float) -> bool:
-        return _chance(odds) >= self.cut
+        return _sigmoid(odds) >= self.cut
 
     def clues(self, title: str, text: str) -> dict[str, float]:
         whole = _opening(title, text)
-        use = self._use(whole)
+        use = self._term_weights(whole)
         pull = share = 0.0
         for word, amount in use.items():
             if entry := self.entry(word):
@@ -92,8 +98,8 @@ class Relevance:
         }
 
     def use(self, title: str, text: str) -> dict[str, float]:
-        """The telling words of a document's opening, and how much each is used."""
-        return self._use(_opening(title, text))
+        """The words of a document's opening, without stop words, weighted by their count and position."""
+        return self._term_weights(_opening(title, text))
 
     def entry(self, word: str) -> tuple[float, float] | None:
         """The table's entry for `word`, or else a guess from how it begins or ends."""
@@ -145,7 +151,7 @@ class Relevance:
         except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
             raise ValueError("The relevance model is damaged, or this agent is from another version.") from None
 
-    def _use(self, whole: str) -> dict[str, float]:
+    def _term_weights(self, whole: str) -> dict[str, float]:
         use: defaultdict[str, float] = defaultdict(float)
         for place, word in enumerate(islice(self._words(whole), _MOST_WORDS)):
             if word not in self.common:
@@ -172,12 +178,12 @@ class Relevance:
         return sum(count / (count + enough) for count in counts if count) / max(len(counts), 1)
 
 
-def _chance(odds: float) -> float:
+def _sigmoid(odds: float) -> float:
     return 1 / (1 + math.exp(-max(min(odds, 30), -30)))
 
 
 def _opening(title: str, text: str) -> str:
-    return plain(f"{_JOINTS.sub(' ', title[:300])}\n{text[:_TEXT_CHARACTERS]}")
+    return plain(f"{_CAMEL_CASE.sub(' ', title[:300])}\n{text[:_TEXT_CHARACTERS]}")
 
 
 def _count(root: str, text: str) -> int:

@@ -12,7 +12,7 @@ from typing import Any
 
 from .connecting import Connector
 from .errors import AgentError, OfflineError, WireError
-from .quotas import Meter
+from .quotas import DataMeter
 from .spool import Spool
 from .state import State
 from .wire import Channel, Message
@@ -23,12 +23,12 @@ _LONGEST_WAIT = 30
 
 
 class Uplink:
-    def __init__(self, state: State, meter: Meter, dialler: Connector) -> None:
-        self.dialler = dialler
+    def __init__(self, state: State, meter: DataMeter, connector: Connector) -> None:
+        self.connector = connector
         self._meter = meter
         self._spool = Spool(state)
         self._channel: Channel | None = None
-        self._questions: dict[int, asyncio.Future[Message]] = {}
+        self._calls: dict[int, asyncio.Future[Message]] = {}
         self._numbers = itertools.count(-1, -1)
         self._posted = asyncio.Event()
         self._delivered = asyncio.Event()
@@ -58,11 +58,11 @@ class Uplink:
             raise OfflineError
         number = next(self._numbers)
         self._channel.send(Message(kind, fields, body, number))
-        self._questions[number] = asyncio.get_running_loop().create_future()
+        self._calls[number] = asyncio.get_running_loop().create_future()
         try:
-            return await self._questions[number]
+            return await self._calls[number]
         finally:
-            del self._questions[number]
+            del self._calls[number]
 
     async def drain(self) -> None:
         if self._channel is None:
@@ -80,10 +80,10 @@ class Uplink:
         wait, last_cause, self.offline_since = 0.25, "", time.monotonic()
         while True:
             try:
-                channel, welcome = await self.dialler.dial(jobs)
+                channel, welcome = await self.connector.connect(jobs)
                 log.info("Connected as %s, for the topic: %s", welcome.text("name"), welcome.text("topic", 1000))
                 wait, last_cause = 0.25, ""
-                await self._converse(channel, welcome)
+                await self._run_connection(channel, welcome)
             except (OSError, WireError) as error:
                 if str(error) != last_cause:
                     log.info("Offline: %s. Trying again.", last_cause := str(error))
@@ -92,34 +92,34 @@ class Uplink:
             await asyncio.sleep(wait)
             wait = min(wait * 1.5, _LONGEST_WAIT)
 
-    async def _converse(self, channel: Channel, welcome: Message) -> None:
+    async def _run_connection(self, channel: Channel, welcome: Message) -> None:
         self._channel, self.offline_since = channel, None
         self.connection += 1
-        helpers = [asyncio.ensure_future(work) for work in (channel.keep_alive(), self._send_spool(channel))]
+        tasks = [asyncio.ensure_future(work) for work in (channel.keep_alive(), self._send_spool(channel))]
         try:
             self._confirm(welcome)
             self.online.set()
             for connected in self.on_connect:
                 connected(welcome)
             while True:
-                self._take(await channel.receive())
+                self._dispatch(await channel.receive())
         finally:
             self._channel, self.offline_since = None, time.monotonic()
             self.online.clear()
             channel.close()
-            for helper in helpers:
-                helper.cancel()
-            for question in self._questions.values():
-                if not question.done():
-                    question.set_exception(OfflineError())
+            for task in tasks:
+                task.cancel()
+            for call in self._calls.values():
+                if not call.done():
+                    call.set_exception(OfflineError())
             for disconnected in self.on_disconnect:
                 disconnected()
             self._meter.save()
 
-    def _take(self, message: Message) -> None:
+    def _dispatch(self, message: Message) -> None:
         if message.number:
-            if (question := self._questions.get(message.number)) and not question.done():
-                question.set_result(message)
+            if (call := self._calls.get(message.number)) and not call.done():
+                call.set_result(message)
         elif message.kind == "got":
             self._confirm(message)
         elif message.kind == "refused":

@@ -1,1 +1,4 @@
-"""The home side of crawling on devices: pairing, listening, and taking in what they send."""
+"""The coordinator's side of crawling on devices: pairing, listening, and storing what they send.
+
+The manual and the messages call the coordinator "home". The devices' side is `truffler.agent`.
+"""

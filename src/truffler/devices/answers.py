@@ -1,10 +1,10 @@
-"""Turns a device's answer to a lease into an outcome. It can speak only of the address that was leased."""
+"""Turns a device's answer to a lease into an outcome. The outcome is always for the URL that was leased."""
 
 import re
 from html import escape
 
 from truffler.agent.errors import WireError
-from truffler.agent.html import HtmlPage, Link
+from truffler.agent.html import HtmlLink, HtmlPage
 from truffler.agent.web.excerpt import from_text
 from truffler.agent.web.fetching import MOST_BYTES
 from truffler.agent.web.job import DIGEST_CHARACTERS
@@ -18,8 +18,8 @@ _SKIPPED = {
     "endless stream": "It is a live feed, or did not end in time.",
     **dict.fromkeys(("image", "audio or video", "unsupported format"), "It holds no text to read."),
 }
-_PASSING = ("timeout", "unknown host", "connection refused", "connection lost", "connection failed")
-_LASTING = ("TLS error", "bad reply", "request error")
+_TRANSIENT = ("timeout", "unknown host", "connection refused", "connection lost", "connection failed")
+_PERMANENT = ("TLS error", "bad reply", "request error")
 _NAME = re.compile(r"[a-z-]{1,40}")
 _CONTROL = re.compile(rb"[\x00-\x1f\x7f]")
 _HTML = (("Content-Type", "text/html; charset=utf-8"),)
@@ -31,10 +31,10 @@ def outcome_of(answer: LeaseReply, url: str, device: str) -> Outcome:
     if "error" in message.fields:
         if (reason := message.text("error")) in _SKIPPED:
             return Skipped(reason, _SKIPPED[reason])
-        if reason not in _PASSING + _LASTING:
+        if reason not in _TRANSIENT + _PERMANENT:
             raise WireError("a request failed for an unknown reason")
         # A phone that has lost its signal finds no host at all, so here that counts as passing.
-        return Failed(reason, f"The request was made by the device {device}.", transient=reason in _PASSING)
+        return Failed(reason, f"The request was made by the device {device}.", transient=reason in _TRANSIENT)
     status, headers = message.count("status", 999), _headers(message.fields.get("headers", []))
     if not 200 <= status < 300:
         return replies.without_body(url, status, headers)
@@ -76,7 +76,7 @@ def _rebuilt(page: HtmlPage, headers: Headers) -> str:
     for name, value in meta.items():
         if value:
             parts.append(f'<meta {"http-equiv" if name == "refresh" else "name"}="{name}" content="{escape(value)}">\n')
-    links: dict[int | None, list[Link]] = {}
+    links: dict[int | None, list[HtmlLink]] = {}
     for link in page.links:
         links.setdefault(link.line, []).append(link)
     parts += ["<body><nav>", " ".join(_link(link, link.anchor) for link in links.get(None, [])), "</nav><main>\n"]
@@ -88,7 +88,7 @@ def _rebuilt(page: HtmlPage, headers: Headers) -> str:
     return "".join([*parts, "</ul>" * in_list, "</main>\n"])
 
 
-def _linked(text: str, links: list[Link]) -> str:
+def _linked(text: str, links: list[HtmlLink]) -> str:
     """The line with each link around its anchor. One whose anchor is not there, as a picture's is not, comes after."""
     parts, others, at = [], [], 0
     for link in links:
@@ -101,7 +101,7 @@ def _linked(text: str, links: list[Link]) -> str:
     return "".join([*parts, escape(text[at:], False), *others])
 
 
-def _link(link: Link, text: str) -> str:
+def _link(link: HtmlLink, text: str) -> str:
     url, title = escape(link.url), "" if text else f' title="{escape(link.anchor)}"'
     if link.kind == "feed":
         return f'<link rel="alternate" type="application/rss+xml" href="{url}">'

@@ -1,16 +1,16 @@
-"""Who may come in: a device with a token, or one with the present code, which pairs one device."""
+"""Authenticates a device by its token, or pairs it by the current one-time code."""
 
 import hmac
 import secrets
 import sqlite3
 from collections import Counter
 
-from truffler.agent.pairing import ALPHABET, MARK_LETTERS, SECRET_LETTERS, Code
+from truffler.agent.pairing import ALPHABET, PIN_LETTERS, SECRET_LETTERS, PairingCode
 from truffler.agent.wire import PROTOCOL, Message
 from truffler.devices.table import DeviceTable
 
-TRIES_AN_ADDRESS = 5
-TRIES_IN_ALL = 50
+MAX_TRIES_PER_IP = 5
+MAX_TRIES = 50
 
 REVOKED = "its token is revoked or unknown. Pair it again with --pair and the crawl's code."
 
@@ -24,10 +24,10 @@ class Authenticator:
         self._table = table
         self._failures: Counter[str] = Counter()
         self._revoked = table.revoked()
-        self._code = Code(fingerprint[:MARK_LETTERS], _secret())
+        self._code = PairingCode(fingerprint[:PIN_LETTERS], _secret())
 
     @property
-    def code(self) -> Code:
+    def code(self) -> PairingCode:
         """Revoking a device voids the code, which that device may know."""
         revoked = self._table.revoked()
         if revoked - self._revoked:
@@ -50,7 +50,7 @@ class Authenticator:
         raise LoginRefusedError(REVOKED)
 
     def _check(self, secret: str, peer: str) -> None:
-        if self._failures[peer] >= TRIES_AN_ADDRESS or self._failures.total() >= TRIES_IN_ALL:
+        if self._failures[peer] >= MAX_TRIES_PER_IP or self._failures.total() >= MAX_TRIES:
             raise LoginRefusedError("too many wrong codes were tried. Start the crawl again for a new code.")
         if not hmac.compare_digest(secret.encode(), self.code.secret.encode()):
             self._failures[peer] += 1

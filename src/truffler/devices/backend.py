@@ -45,8 +45,8 @@ class DeviceBackend:
 
     @asynccontextmanager
     async def runner(self, inputs: RunnerInputs) -> AsyncIterator[Runner]:
-        async with self._base.runner(inputs) as own:
-            runner = DeviceRunner(inputs, own, only=self._only)
+        async with self._base.runner(inputs) as fallback:
+            runner = DeviceRunner(inputs, fallback, only=self._only)
             async with self._listening(inputs, runner):
                 yield runner
 
@@ -55,30 +55,30 @@ class DeviceBackend:
         store, budget, parser, pool = inputs.store, inputs.budget, inputs.parser, inputs.pool
         assert parser.topic
         models = ModelSync(store, extractor_of(store, parser.topic), budget)
-        verdicts = FileScorer(store, parser, pool)
+        scorer = FileScorer(store, parser, pool)
         await models.renew()
         try:
             async with AsyncExitStack() as stack:
                 document_writer = stack.enter_context(DocumentWriter.open(store))
                 listener = DeviceListener(store.database, document_writer, models)
-                FileReceiver(store, budget, document_writer, parser, pool, listener.desks)
-                runner.sit_at(listener.desks)
+                FileReceiver(store, budget, document_writer, parser, pool, listener.routes)
+                runner.register(listener.routes)
                 tasks = await stack.enter_async_context(asyncio.TaskGroup())
-                for chore in (listener.watch(), verdicts.keep_up(), models.keep_fresh(listener.sessions.values())):
-                    stack.callback(tasks.create_task(chore).cancel)
+                for work in (listener.watch(), scorer.keep_up(), models.keep_fresh(listener.sessions.values())):
+                    stack.callback(tasks.create_task(work).cancel)
                 await stack.enter_async_context(listener.listen(*self._address, self._invite))
                 yield
         except ExceptionGroup as group:
             raise group.exceptions[0] from None
         except asyncio.CancelledError:
             # Ctrl-C is the usual end of listening, so what has come is still made searchable.
-            await verdicts.catch_up()
+            await scorer.catch_up()
             await StageRunner(store, self._stages).derive()
             if not len(inputs.frontier.queued()):
                 # Nothing is left to resume, so the next run gets the whole of its --max-time.
                 budget.save("no links left")
             raise
-        await verdicts.catch_up()
+        await scorer.catch_up()
 
 
 def _log_invitation(invitation: Invitation) -> None:

@@ -15,20 +15,21 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from platformdirs import user_data_path
 
 from truffler.agent.pairing import fingerprint
+from truffler.devices.table import DeviceTable
 from truffler.store.database import Database
 from truffler.types.errors import TrufflerError
 
 log = logging.getLogger(__name__)
 
 
-def identity_of(database: Database) -> tuple[ssl.SSLContext, str]:
+def tls_identity(database: Database) -> tuple[ssl.SSLContext, str]:
     """A server's TLS context and its certificate's fingerprint, the same at every run on this collection."""
     name = database.settings.device_key
     if not re.fullmatch("[0-9a-f]{16}", name):
         database.settings.device_key = name = secrets.token_hex(8)
     path = user_data_path("truffler", appauthor=False) / "device-keys" / f"{name}.pem"
     if not path.exists():
-        if database.execute("update devices set token = null where token not null").rowcount:
+        if DeviceTable(database).revoke_all():
             log.warning("The key that the devices know is not in %s, so they must pair again.", path)
         _make(path)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

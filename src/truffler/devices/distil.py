@@ -41,9 +41,7 @@ def model_of(store: Store, extractor: FeatureExtractor | None = None) -> bytes:
     return distil(extractor, store.database.settings.threshold, _verdicts(store)).to_bytes()
 
 
-def distil(
-    extractor: FeatureExtractor, threshold: float | None = None, verdicts: Sequence[ScoredText] = ()
-) -> Relevance:
+def distil(extractor: FeatureExtractor, threshold: float | None = None, scorer: Sequence[ScoredText] = ()) -> Relevance:
     keywords, text = extractor.keywords, extractor.weights.text.weights
     model = Relevance(
         {name: text[name] for name in ("base", "words", "lead words", "phrases", "ruled out")},
@@ -56,8 +54,8 @@ def distil(
     )
     if extractor.embedding:
         model = _with_table(replace(model, weights=model.weights | _WEIGHTS, cut=_CUT), extractor)
-    if any(verdict.kept for verdict in verdicts):
-        model = _taught(model, verdicts)
+    if any(verdict.kept for verdict in scorer):
+        model = _taught(model, scorer)
     if threshold is not None:
         # The cut keeps its distance, in log odds, below the user's threshold.
         model = replace(model, cut=model.cut * threshold / (model.cut * threshold + (1 - model.cut) * (1 - threshold)))
@@ -101,11 +99,11 @@ def _with_table(model: Relevance, extractor: FeatureExtractor) -> Relevance:
     return replace(model, table=table, common=frozenset(common - table.keys()))
 
 
-def _taught(model: Relevance, verdicts: Sequence[ScoredText]) -> Relevance:
+def _taught(model: Relevance, scorer: Sequence[ScoredText]) -> Relevance:
     """Adds weights for the words of documents that the table misjudges: a logistic regression on top of it."""
     from scipy.sparse import csr_array
 
-    uses = [model.use(verdict.title, verdict.text) for verdict in verdicts]
+    uses = [model.use(verdict.title, verdict.text) for verdict in scorer]
     counts = Counter(word for use in uses for word in use)
     # A word of a single document teaches nothing, and would tell devices what that document says.
     words = sorted(word for word, count in counts.items() if count > 1)
@@ -116,8 +114,8 @@ def _taught(model: Relevance, verdicts: Sequence[ScoredText]) -> Relevance:
         return model
     values, *places = zip(*cells, strict=True)
     features = csr_array((values, tuple(places)), (len(uses), len(words)))
-    prior = np.array([model.odds(verdict.title, verdict.text) for verdict in verdicts])
-    kept = np.array([verdict.kept for verdict in verdicts], float)
+    prior = np.array([model.odds(verdict.title, verdict.text) for verdict in scorer])
+    kept = np.array([verdict.kept for verdict in scorer], float)
     weights = np.zeros(len(words))
     # Lists of links on the topic are not kept, which must not count against the topic's words.
     least = np.array([0.0 if model.entry(word) or word.startswith(model.roots) else -np.inf for word in words])

@@ -1,4 +1,4 @@
-"""Home's own judgement of the files that devices have sent, made while the crawl runs."""
+"""Scores the files that devices have sent with the full classifier, while the crawl runs."""
 
 import asyncio
 import json
@@ -18,7 +18,7 @@ from truffler.workers.pool import WorkerPool
 log = logging.getLogger(__name__)
 
 _PAUSE_SECONDS = 1
-_TELL_EVERY = 5
+_LOG_EVERY = 5
 _UNSCORED = f"from documents where address is null and score is null and via = '{PREFILTERED_VIA}'"
 
 
@@ -27,14 +27,14 @@ class FileScorer:
         self._store = store
         self._database = store.database
         self._parser = parser
-        self._judge = UncrawledScorer(store, parser, pool)
+        self._scorer = UncrawledScorer(store, parser, pool)
         self._position = -1
         self._has_begun = False
 
     async def keep_up(self) -> NoReturn:
         told = self._counts()
         while True:
-            for _ in range(_TELL_EVERY):
+            for _ in range(_LOG_EVERY):
                 await asyncio.sleep(_PAUSE_SECONDS)
                 await self.catch_up()
             if told != (told := self._counts()):
@@ -48,15 +48,15 @@ class FileScorer:
         position = self._store.documents.position()
         if position != self._position and (ids := self._database.column(f"select id {_UNSCORED}")):
             await self._vouch(ids)
-            # A file is judged in the company of all the others, so its score does not hang on when it came.
+            # A file is scored together with all the others, so its score does not depend on when it came.
             everyone = "select id from documents where via = ? and gone_at is null"
             earlier = [] if self._has_begun else self._database.column(everyone, PREFILTERED_VIA)
-            await self._judge.judge(sorted({*earlier, *ids}), silent)
+            await self._scorer.judge(sorted({*earlier, *ids}), silent)
             self._has_begun = True
         self._position = position
 
     async def _vouch(self, ids: list[int]) -> None:
-        """Descriptions of services have a judge of their own, unless the user has set a threshold."""
+        """Descriptions of services are kept by their fit to the topic, unless the user has set a threshold."""
         topic = self._parser.topic
         query = "select json_extract(metadata, '$.services') from bodies where document = ?"
         if topic is None or self._database.settings.threshold is not None:

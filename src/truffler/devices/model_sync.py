@@ -1,4 +1,4 @@
-"""Keeps each device's relevance model level with what home has learned."""
+"""Distils the relevance model anew as the crawl learns, and sends it to the devices."""
 
 import asyncio
 import hashlib
@@ -11,7 +11,7 @@ from truffler.devices.session import DeviceSession
 from truffler.focus.features.extractor import FeatureExtractor
 from truffler.store.store import Store
 
-_LOOK_SECONDS = 2
+_POLL_SECONDS = 2
 _FIRST_RENEWAL = 64
 
 
@@ -36,7 +36,7 @@ class ModelSync:
         """A model costs each device some kilobytes, so it is renewed when the evidence has grown fourfold."""
         known = self._evidence()
         while True:
-            await asyncio.sleep(_LOOK_SECONDS)
+            await asyncio.sleep(_POLL_SECONDS)
             pages, marks = self._evidence()
             if pages >= max(4 * known[0], _FIRST_RENEWAL) or marks != known[1]:
                 known = pages, marks

@@ -15,41 +15,41 @@ MOST_AT_ONCE = 8
 LONGEST_PATH = 12_000
 """Once percent-encoded."""
 
-_CLIMBS = re.compile(rb"(?:^|\\)\.\.?(?:\\|$)|[/\0]|^\\|^[A-Za-z]:\\|^$")
+_TRAVERSAL = re.compile(rb"(?:^|\\)\.\.?(?:\\|$)|[/\0]|^\\|^[A-Za-z]:\\|^$")
 
 
-def address_of(device: str, path: object) -> str:
-    """The `device:` address of a file. It is only a name: no path from a device is ever opened here."""
+def device_url(device: str, path: object) -> str:
+    """The `device:` URL of a file. It is only a name: no path from a device is ever opened here."""
     if not isinstance(path, str) or len(path) > LONGEST_PATH or not path.isascii():
         raise WireError("a file name is malformed")
     parts = [unquote_to_bytes(part) for part in path.split("/")]
-    if any(map(_CLIMBS.search, parts)):
+    if any(map(_TRAVERSAL.search, parts)):
         raise WireError("a file name climbs out of its folder")
     return f"device://{device}/" + "/".join(quote(part, "") for part in parts)
 
 
-def drafts_of(device: str, collection: Path) -> Path:
+def drafts_folder(device: str, collection: Path) -> Path:
     return collection / "incoming" / "devices" / device
 
 
 @dataclass(frozen=True, slots=True)
 class PartialFile:
-    address: str
+    url: str
     size: int
     hash: str
     draft: Path
 
     @classmethod
     def offered(cls, offer: Message, device: str, collection: Path) -> Self:
-        address, size, hash = address_of(device, offer.fields.get("path")), offer.count("size"), offer.text("hash", 64)
+        url, size, hash = device_url(device, offer.fields.get("path")), offer.count("size"), offer.text("hash", 64)
         if size > MAX_BYTES:
             raise WireError(f"a file is over the limit of {MAX_BYTES // 1_000_000} MB")
-        name = hashlib.sha256(f"{address} {size} {hash}".encode()).hexdigest()[:32]
-        return cls(address, size, hash, drafts_of(device, collection) / name)
+        name = hashlib.sha256(f"{url} {size} {hash}".encode()).hexdigest()[:32]
+        return cls(url, size, hash, drafts_folder(device, collection) / name)
 
     @property
     def name(self) -> str:
-        return unquote_to_bytes(self.address.rpartition("/")[2]).decode(errors="replace")
+        return unquote_to_bytes(self.url.rpartition("/")[2]).decode(errors="replace")
 
     def begin(self) -> int:
         """How many bytes are here. A device's oldest unfinished files make way."""

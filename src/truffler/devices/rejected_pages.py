@@ -16,8 +16,7 @@ from truffler.types.remote import PREFILTERED_REASON
 
 
 class RejectedPages(UrlSource):
-    """They are evidence for the focus, but no documents. Home has the last word: it asks again for any that it
-    comes to think are on the topic."""
+    """Feeds such pages to the focus and stores none. One that later scores as on the topic is queued again."""
 
     def __init__(self, queue: UrlQueue, database: Database, focus: FocusView, budget: BudgetView) -> None:
         self._queue = queue
@@ -25,7 +24,7 @@ class RejectedPages(UrlSource):
         self._budget = budget
         self._ids = set(database.column("select id from addresses where reason = ?", PREFILTERED_REASON))
         self._review_at = 0
-        self._has_news = bool(self._ids)
+        self._has_new_evidence = bool(self._ids)
 
     def claim(self, address: UrlRecord, visit: Visit) -> bool:
         conversion = visit.outcome.conversion if isinstance(visit.outcome, Fetched) else None
@@ -38,12 +37,12 @@ class RejectedPages(UrlSource):
         return True
 
     def visited(self, address: UrlRecord, visit: Visit, is_kept: bool) -> None:
-        self._has_news = True
+        self._has_new_evidence = True
 
     def plan(self, is_idle: bool) -> Iterable[Job]:
         number = self._budget.request_number
-        if self._ids and self._has_news and (is_idle or number >= self._review_at):
-            self._review_at, self._has_news = number + max(32, number // 8), False
+        if self._ids and self._has_new_evidence and (is_idle or number >= self._review_at):
+            self._review_at, self._has_new_evidence = number + max(32, number // 8), False
             ids, focus = np.array(sorted(self._ids)), self._focus
             scores = focus.scores(ids)
             for id, score in zip(ids.tolist(), scores.tolist(), strict=True):

@@ -20,8 +20,8 @@ log = logging.getLogger(__name__)
 
 START_SECONDS = 30.0
 """A request must leave within this time of its lease, so after that the host is safely another's."""
-_PATIENCE_SECONDS = 120.0
-_REST_SECONDS = 300.0
+_SILENCE_SECONDS = 120.0
+_SUSPEND_SECONDS = 300.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,35 +44,36 @@ class RemoteFetcher:
         self.busy = 0
         """Requests that are reserved for it, or under way."""
         self.hosts_taken = 0
-        self.barred: set[str] = set()
+        self.refused_hosts: set[str] = set()
         """The hosts that its guard refuses."""
         self._terms = terms
+        """The settings that hold for every lease: the user agent, the timeout and whether private IPs are allowed."""
         self._session: DeviceSession | None = None
         self._leases: dict[int, _Lease] = {}
         self._numbers = itertools.count(1)
         self._turn = 0
         self._is_ready = False
         self._clock_ahead: float | None = None
-        self._heard_at = self._rests_until = 0.0
+        self._heard_at = self._suspended_until = 0.0
         self._begin_epoch()
 
     @property
     def is_available(self) -> bool:
-        return self._is_ready and self._clock_ahead is not None and time.monotonic() >= self._rests_until
+        return self._is_ready and self._clock_ahead is not None and time.monotonic() >= self._suspended_until
 
     def join(self, session: DeviceSession) -> None:
         self._session, self._clock_ahead, self._heard_at = session, None, time.monotonic()
-        self.barred.clear()
+        self.refused_hosts.clear()
         self._offer_terms()
 
     def leave(self) -> None:
         self._session, self._is_ready, self._heard_at = None, False, time.monotonic()
 
-    def rest(self, cause: str) -> None:
+    def suspend(self, cause: str) -> None:
         """Lets its hosts pass to others for a while."""
-        if time.monotonic() >= self._rests_until:
-            log.warning("%s gets no pages to fetch for %.0f minutes: %s.", self.name, _REST_SECONDS / 60, cause)
-        self._rests_until = time.monotonic() + _REST_SECONDS
+        if time.monotonic() >= self._suspended_until:
+            log.warning("%s gets no pages to fetch for %.0f minutes: %s.", self.name, _SUSPEND_SECONDS / 60, cause)
+        self._suspended_until = time.monotonic() + _SUSPEND_SECONDS
 
     async def lease(self, fields: dict[str, Any]) -> LeaseReply:
         """Raises `TaskLostError` only once the device can no longer make the request."""
@@ -85,10 +86,10 @@ class RemoteFetcher:
         self._session.send("lease", lease=number, by=start_by, **fields)
         try:
             while not (await asyncio.wait([lease.answer], timeout=0.25))[0]:
-                patience = _PATIENCE_SECONDS + self._terms["timeout"] / 1000 if self._session else START_SECONDS
+                patience = _SILENCE_SECONDS + self._terms["timeout"] / 1000 if self._session else START_SECONDS
                 if time.monotonic() > max(lease.given_at, self._heard_at) + patience:
                     if self._session:
-                        self.rest("it does not answer")
+                        self.suspend("it does not answer")
                     raise TaskLostError
         finally:
             self._leases.pop(number, None)
@@ -105,13 +106,14 @@ class RemoteFetcher:
             elif message.count("epoch") == self._epoch:
                 {"ready": self._ready, "part": self._part, "result": self._result}[message.kind](message)
         except WireError as error:
-            self.rest(str(error))
+            self.suspend(str(error))
             # The two ends may no longer agree on what has been sent before.
             self._begin_epoch()
             self._offer_terms()
             raise
 
     def _begin_epoch(self) -> None:
+        """An epoch is the life of one compression dictionary, which both ends build from the texts sent."""
         self._epoch = 1 + secrets.randbelow(10**9)
         self._reader = dictionary_coding.Reader()
 

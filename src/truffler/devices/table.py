@@ -44,7 +44,7 @@ class DeviceTable:
                 *(next(name for name in names if name not in taken), _hash(token), clock.now(), clock.now()),
             )
 
-    def is_valid(self, token_hash: str) -> bool:
+    def is_paired(self, token_hash: str) -> bool:
         return bool(self._database.value("select 1 from devices where token = ?", token_hash))
 
     def record_contact(self, token_hash: str, bytes_sent: int, **columns: int) -> None:
@@ -61,6 +61,10 @@ class DeviceTable:
     def revoked(self) -> set[str]:
         """One entry for each pairing that has been ended."""
         return set(self._database.column("select name || ' ' || paired_at from devices where token is null"))
+
+    def revoke_all(self) -> bool:
+        """False if no device was paired."""
+        return bool(self._database.execute("update devices set token = null where token not null").rowcount)
 
     def revoke(self, name: str) -> None:
         if not self._database.execute("update devices set token = null where name = ?", name.lower()).rowcount:

@@ -37,7 +37,7 @@ def check_workers(workers: int | None) -> None:
 
 
 class WorkerPool(Protocol):
-    """Wherever an examiner's methods are run. Use it with `async with`."""
+    """Runs a `PageParser`'s methods in other processes, here or elsewhere. Use it with `async with`."""
 
     @property
     def size(self) -> int:
@@ -53,6 +53,8 @@ class WorkerPool(Protocol):
 
 
 class _Parser(Protocol):
+    """What the pool needs to know of a `PageParser`: OCR takes longer."""
+
     @property
     def options(self) -> ReadOptions: ...
 
@@ -69,7 +71,7 @@ class ProcessPool:
     def __init__(self, target: object, workers: int | None = None, task_seconds: float = TASK_SECONDS) -> None:
         check_workers(workers)
         self.size = workers or default_workers()
-        self._greeting = frame(target)
+        self._pickled_target = frame(target)
         self._task_seconds = task_seconds
         self._waiting: deque[_Job] = deque()
         self._workers: list[_Worker] = []
@@ -83,16 +85,16 @@ class ProcessPool:
 
     async def __aexit__(self, *_: object) -> None:
         for worker in self._workers:
-            worker.life.cancel()
-        await asyncio.gather(*(worker.life for worker in self._workers), return_exceptions=True)
+            worker.task.cancel()
+        await asyncio.gather(*(worker.task for worker in self._workers), return_exceptions=True)
 
     async def start(self, prepare: Callable[[], None]) -> None:
         """Starts all the workers now, and has each call `prepare`. Otherwise each starts with its first task."""
         while len(self._workers) < self.size:
             self._add_worker()
-            unheeded = asyncio.get_running_loop().create_future()
-            unheeded.cancel()
-            self._workers[-1].give(_Job(frame((prepare.__name__, ())), unheeded))
+            ignored = asyncio.get_running_loop().create_future()
+            ignored.cancel()
+            self._workers[-1].submit(_Job(frame((prepare.__name__, ())), ignored))
         # Long enough for the requests to be written, before the caller gets busy with its own preparations.
         await asyncio.sleep(0.02)
 
@@ -100,41 +102,45 @@ class ProcessPool:
         """What `method` of the target gives for `arguments`. A hang or a crash raises `UnreadableError`."""
         job = _Job(frame((method.__name__, arguments)), asyncio.get_running_loop().create_future())
         self._waiting.append(job)
-        self._deal()
+        self._dispatch()
         answer: T = await job.answer
         return answer
 
     def _add_worker(self) -> None:
-        self._workers.append(_Worker(self._greeting, self._task_seconds, self._waiting, self._deal))
+        self._workers.append(_Worker(self._pickled_target, self._task_seconds, self._waiting, self._dispatch))
 
-    def _deal(self) -> None:
+    def _dispatch(self) -> None:
         while self._waiting:
             if len(self._workers) < self.size and all(worker.jobs for worker in self._workers):
                 self._add_worker()
             worker = min(self._workers, key=lambda worker: len(worker.jobs))
             if len(worker.jobs) >= _TASKS_AHEAD:
                 return
-            worker.give(self._waiting.popleft())
+            worker.submit(self._waiting.popleft())
 
 
 class _Worker:
-    def __init__(self, greeting: bytes, task_seconds: float, waiting: deque[_Job], deal: Callable[[], None]) -> None:
+    """One child process, which is started anew after a crash or a timeout."""
+
+    def __init__(
+        self, pickled_target: bytes, task_seconds: float, waiting: deque[_Job], dispatch: Callable[[], None]
+    ) -> None:
         self.jobs: deque[_Job] = deque()
-        self._greeting = greeting
+        self._pickled_target = pickled_target
         self._task_seconds = task_seconds
         self._waiting = waiting
-        self._deal = deal
+        self._dispatch = dispatch
         self._input: asyncio.StreamWriter | None = None
         self._has_work = asyncio.Event()
-        self.life = asyncio.create_task(self._live())
+        self.task = asyncio.create_task(self._supervise())
 
-    def give(self, job: _Job) -> None:
+    def submit(self, job: _Job) -> None:
         self.jobs.append(job)
         self._has_work.set()
         if self._input and not self._input.is_closing():
             self._input.write(job.request)
 
-    async def _live(self) -> None:
+    async def _supervise(self) -> None:
         while True:
             try:
                 await self._serve()
@@ -147,7 +153,7 @@ class _Worker:
             self._waiting.extendleft(reversed(self.jobs))
             self.jobs.clear()
             self._has_work.clear()
-            self._deal()
+            self._dispatch()
             await self._has_work.wait()
 
     async def _serve(self) -> None:
@@ -164,14 +170,14 @@ class _Worker:
         assert process.stdin and process.stdout
         try:
             self._input = process.stdin
-            self._input.write(b"".join([self._greeting, *(job.request for job in self.jobs)]))
+            self._input.write(b"".join([self._pickled_target, *(job.request for job in self.jobs)]))
             while True:
                 await self._has_work.wait()
                 async with asyncio.timeout(self._task_seconds):
                     (size,) = HEADER.unpack(await process.stdout.readexactly(HEADER.size))
                     answer = await process.stdout.readexactly(size)
                 self._answer(pickle.loads(answer))
-                self._deal()
+                self._dispatch()
         finally:
             self._input = None
             with suppress(ProcessLookupError):

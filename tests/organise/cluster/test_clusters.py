@@ -8,7 +8,7 @@ from tests.organise.library import SUBJECTS, record, subject_of, write
 from truffler.language.encoder import unit
 from truffler.organise.cluster import join_arrivals
 from truffler.organise.cluster.kmeans import Centres, _silhouette
-from truffler.organise.cluster.naming import telling_phrases
+from truffler.organise.cluster.naming import distinctive_phrases
 from truffler.organise.samples import Sample, is_word
 from truffler.types.progress import silent
 
@@ -73,7 +73,7 @@ def test_the_silhouette_agrees_with_scikit_learn():
 def test_codes_and_lone_letters_name_nothing():
     keywords = ["09060124-b5e7-4717", "4s", "k", "1999", "vitamin C", "Apollo 11", "鳥", "CO2"]
     sample = Sample(1, "", ". ".join(keywords), "en", None)
-    assert set(telling_phrases([sample], [keywords], [0])[0]) == {"vitamin C", "Apollo 11", "鳥", "CO2"}
+    assert set(distinctive_phrases([sample], [keywords], [0])[0]) == {"vitamin C", "Apollo 11", "鳥", "CO2"}
     assert [word for word in ("t", "4s", "b5e7", "09060124", "mp3", "h2o", "owl") if is_word(word)] == [
         "mp3",
         "h2o",

@@ -1,4 +1,5 @@
 import os
+import pickle
 from collections import Counter
 from functools import cache
 
@@ -104,12 +105,14 @@ def test_every_document_gets_a_cluster_and_none_is_empty(texts, data):
     assert len(Centroids.from_arrays(centroids.arrays()).nearest(samples)) == len(texts)
 
 
-@pytest.mark.parametrize("method", ["adopt", "keep", "documents", "sums", "examine", "file", "compare", "centroids"])
+@pytest.mark.parametrize(
+    "method", ["add_documents", "keep", "documents", "sums", "score_sample", "index_summaries", "compare", "centroids"]
+)
 def test_a_peer_lost_at_any_step_changes_no_assignment(method, undisturbed):
     class Failing(LocalNetwork):
         def send(self, requests):
             for name, request in requests.items():
-                if len(self.peers) == 3 and method.encode() in request[:40]:
+                if len(self.peers) == 3 and pickle.loads(request)[0] == method:
                     del self.peers[name]
             return super().send(requests)
 

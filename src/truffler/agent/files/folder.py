@@ -46,7 +46,7 @@ class Folder:
         return self._walk(self.root, self.name)
 
     def lacks(self, path: str) -> bool:
-        """True only if the file is surely not there, or is empty: the survey passes such a one over."""
+        """True only if the file is surely not there, or is empty: the scan passes such a one over."""
         try:
             status = self.root.joinpath(*_parts(path)).lstat()
         except OSError as error:

@@ -19,7 +19,7 @@ _BATCH = 20
 _IS_SETTLED = "select 1 from files where path = ? and stamp = ? and (state in ('sent', 'refused') or model = ?)"
 
 
-async def survey(
+async def scan_folders(
     folders: Sequence[Folder], state: State, relevance: Relevance, model: str, *, send_unread: bool
 ) -> AsyncIterator[list[tuple[FolderEntry, FileDecision]]]:
     """Files that `model` has already judged as they are now are left out, and so are those that home has."""
@@ -48,12 +48,12 @@ def _judge_all(
     judged = []
     for entry in entries:
         try:
-            verdict = judge(folder, entry, relevance, send_unread=send_unread)
+            decision = judge(folder, entry, relevance, send_unread=send_unread)
         except OSError as error:
             log.info("Cannot read %s (%s).", entry.shown, error.strerror or error)
             continue
-        if verdict.goes and entry.size > LARGEST:
+        if decision.goes and entry.size > LARGEST:
             log.info("%s stays here: home reads files up to %d MB.", entry.shown, LARGEST // 10**6)
-            verdict = FileDecision(False, verdict.score)
-        judged.append((entry, verdict))
+            decision = FileDecision(False, decision.score)
+        judged.append((entry, decision))
     return judged

@@ -8,7 +8,7 @@ import os
 from typing import BinaryIO
 
 from ..errors import OfflineError
-from ..quotas import Meter
+from ..quotas import DataMeter
 from ..uplink import Uplink
 from .folder import Folder, FolderEntry, stamp_of
 
@@ -20,7 +20,7 @@ class ChangedError(Exception):
     """The file is no longer the one that was judged."""
 
 
-async def send(uplink: Uplink, meter: Meter, folder: Folder, entry: FolderEntry) -> str | None:
+async def send(uplink: Uplink, meter: DataMeter, folder: Folder, entry: FolderEntry) -> str | None:
     """Why home refuses the file, or None once home has committed it."""
     try:
         with folder.open(entry.path) as file:
@@ -34,7 +34,7 @@ async def send(uplink: Uplink, meter: Meter, folder: Folder, entry: FolderEntry)
         raise ChangedError from error
 
 
-async def _transfer(uplink: Uplink, meter: Meter, file: BinaryIO, entry: FolderEntry, digest: str) -> str | None:
+async def _transfer(uplink: Uplink, meter: DataMeter, file: BinaryIO, entry: FolderEntry, digest: str) -> str | None:
     reply = await uplink.ask("offer", path=entry.path, size=entry.size, hash=digest)
     if reply.kind == "answer" and "ticket" in reply.fields:
         ticket, offset = reply.count("ticket"), file.seek(reply.count("offset", entry.size))

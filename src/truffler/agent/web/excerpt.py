@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from zlib import crc32
 
 from ..errors import WireError
-from ..html import MOST_LINES, MOST_LINKS, HtmlPage, Line, Link
+from ..html import MOST_LINES, MOST_LINKS, HtmlLink, HtmlPage, Line
 from ..relevance import Relevance
 from .dictionary_coding import CLOSE, OPEN
 
@@ -17,17 +17,17 @@ _OPENING_CHARACTERS = 250
 _MOST_PROMISING = 150
 _REMEMBERED_LINKS = 50_000
 # A page that is mostly links is not kept, whatever it lists.
-_LISTING = -12.0
+_LISTING_BIAS = -12.0
 _USUAL_CHARACTERS = 8000
 _META = re.compile(
     r"lang|canonical|description|robots|truffler|refresh|author|date|tdm-reservation|og:(?:description|site_name)"
     r"|(?:citation_|dc\.|dcterms\.|article:)[\w.]{1,40}"
 )
-_STEERING = ("lang", "robots", "truffler")
+_OPENING_META = ("lang", "robots", "truffler")
 _TAGS = {"p": "p", "li": "-", "pre": "|"} | {f"h{n}": str(n) for n in range(1, 7)}
 _KINDS = {"page": "p", "embed": "e", "feed": "f", "nofollow": "n"}
 _RECORD = "\x1e"
-_JOINTS = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
+_WORD_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 
 
 class ExcerptMaker:
@@ -37,7 +37,7 @@ class ExcerptMaker:
     def wants(self, page: HtmlPage, relevance: Relevance) -> bool:
         text = page.text
         anchored = sum(len(link.anchor) for link in page.links if link.line is not None)
-        bias = _LISTING * min(anchored / (len(text) + 500), 0.5)
+        bias = _LISTING_BIAS * min(anchored / (len(text) + 500), 0.5)
         # A long page costs more to send in vain, and home can still ask for one that it misses.
         bias -= math.log(max(len(text) / _USUAL_CHARACTERS, 1))
         # Where a page sends its reader is for home to follow.
@@ -60,10 +60,10 @@ class ExcerptMaker:
         chosen.update(heapq.nlargest(least, others, key=lambda link: (odds[link], -link.url.count("/"))))
         links = [link._replace(line=None if link.line is None else 0) for link in links if link in chosen]
         self._note(links)
-        meta = {name: page.meta[name] for name in _STEERING if name in page.meta}
+        meta = {name: page.meta[name] for name in _OPENING_META if name in page.meta}
         return HtmlPage(page.title[:200], [Line("p", " ".join(page.text[:_OPENING_CHARACTERS].split()))], links, meta)
 
-    def _note(self, links: list[Link]) -> None:
+    def _note(self, links: list[HtmlLink]) -> None:
         if len(self._sent) > _REMEMBERED_LINKS:
             self._sent.clear()
         self._sent.update(map(_key, links))
@@ -90,7 +90,7 @@ def from_text(text: str) -> HtmlPage:
         mark, rest = record[:1], record[1:]
         if mark == OPEN and rest[:1] in kinds:
             url, _, anchor = rest[1:-1].partition("\t")
-            page.links.append(Link(url, anchor, kinds[rest[0]], len(page.lines) - 1 if page.lines else None))
+            page.links.append(HtmlLink(url, anchor, kinds[rest[0]], len(page.lines) - 1 if page.lines else None))
         elif mark in tags:
             page.lines.append(Line(tags[mark], rest))
         elif mark == "T":
@@ -103,8 +103,8 @@ def from_text(text: str) -> HtmlPage:
 
 
 def _words_of(url: str) -> str:
-    return _JOINTS.sub(" ", unquote(url.split("/", 3)[-1][-150:]))
+    return _WORD_BOUNDARY.sub(" ", unquote(url.split("/", 3)[-1][-150:]))
 
 
-def _key(link: Link) -> int:
+def _key(link: HtmlLink) -> int:
     return crc32(link.url.encode(errors="replace"))

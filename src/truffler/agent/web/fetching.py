@@ -39,7 +39,7 @@ class FetchError(Exception):
 
 
 @dataclass
-class Request:
+class HttpRequest:
     url: str
     headers: dict[str, str]
     form: str | None
@@ -54,18 +54,18 @@ class Request:
     """Bytes moved so far, roughly."""
     sent_at: float = 0.0
     is_stopped: bool = False
-    line: socket.socket | None = field(default=None, repr=False)
+    sock: socket.socket | None = field(default=None, repr=False)
 
     def stop(self) -> None:
         """Ends the request, from any thread."""
         self.is_stopped = True
-        if line := self.line:
+        if sock := self.sock:
             with suppress(OSError):
-                socket.socket.shutdown(line, socket.SHUT_RDWR)
+                socket.socket.shutdown(sock, socket.SHUT_RDWR)
 
 
 @dataclass
-class Reply:
+class HttpReply:
     status: int
     headers: list[tuple[str, str]]
 
@@ -73,14 +73,14 @@ class Reply:
         return next((value for key, value in self.headers if key == name), "")
 
 
-class Fetcher:
+class BlockingFetcher:
     """Any number of threads may use it."""
 
     def __init__(self) -> None:
         self._idle: list[tuple[tuple[str, str, bool], float, http.client.HTTPConnection]] = []
         self._lock = threading.Lock()
 
-    def fetch(self, request: Request, body: IO[bytes]) -> Reply:
+    def fetch(self, request: HttpRequest, body: IO[bytes]) -> HttpReply:
         """Writes the body of a 2xx reply, still content-encoded. Raises `FetchError` or `guard.RefusedError`."""
         # A socket's own timeout starts anew with each byte.
         timer = threading.Timer(request.timeout, request.stop)
@@ -92,16 +92,16 @@ class Fetcher:
             raise FetchError("timeout" if request.is_stopped else _reason(error)) from None
         finally:
             timer.cancel()
-            request.line = None
+            request.sock = None
 
     def close(self) -> None:
         self._take_idle(None, 0)
 
-    def _exchange(self, request: Request, body: IO[bytes]) -> Reply:
+    def _exchange(self, request: HttpRequest, body: IO[bytes]) -> HttpReply:
         parts = urlsplit(request.url)
         route = parts.scheme, parts.netloc, request.private
         connection = self._take_idle(route, _KEEP_ALIVE_SECONDS) or _open(request)
-        request.line, is_reusable = connection.sock, False
+        request.sock, is_reusable = connection.sock, False
         try:
             if request.is_stopped:
                 raise TimeoutError
@@ -112,7 +112,7 @@ class Fetcher:
             connection.request(method, target, form, {name: value.encode() for name, value in request.headers.items()})
             request.sent_at = time.monotonic()
             with connection.getresponse() as response:
-                reply = Reply(response.status, [(name.lower(), value) for name, value in response.getheaders()])
+                reply = HttpReply(response.status, [(name.lower(), value) for name, value in response.getheaders()])
                 request.size += len(target) + len(str(request.headers)) + len(str(reply.headers))
                 if 200 <= reply.status < 300:
                     _download(response, reply, request, body)
@@ -149,7 +149,7 @@ def unpacked(body: IO[bytes], coding: str, limit: int) -> bytes | None:
     return None
 
 
-def _open(request: Request) -> http.client.HTTPConnection:
+def _open(request: HttpRequest) -> http.client.HTTPConnection:
     parts = urlsplit(request.url)
     if parts.scheme not in ("http", "https") or not parts.hostname or "@" in parts.netloc:
         raise FetchError("request error")
@@ -157,12 +157,12 @@ def _open(request: Request) -> http.client.HTTPConnection:
     connection = http.client.HTTPConnection(parts.hostname, parts.port or (443 if is_secure else 80))
     # It must never open a socket by itself, past the guard.
     connection.auto_open, connection.default_port = False, 443 if is_secure else 80
-    line = guard.connect(parts.hostname, connection.port, request.private, min(_CONNECT_SECONDS, request.timeout))
+    sock = guard.connect(parts.hostname, connection.port, request.private, min(_CONNECT_SECONDS, request.timeout))
     if is_secure:
         request.size += 6000
-        line = _tls().wrap_socket(line, server_hostname=parts.hostname)
-    line.settimeout(request.timeout)
-    connection.sock = line
+        sock = _tls().wrap_socket(sock, server_hostname=parts.hostname)
+    sock.settimeout(request.timeout)
+    connection.sock = sock
     return connection
 
 
@@ -174,7 +174,7 @@ def _tls() -> ssl.SSLContext:
     return context
 
 
-def _download(response: http.client.HTTPResponse, reply: Reply, request: Request, body: IO[bytes]) -> None:
+def _download(response: http.client.HTTPResponse, reply: HttpReply, request: HttpRequest, body: IO[bytes]) -> None:
     kind, coding = reply.header("content-type").lower(), reply.header("content-encoding")
     if kind.startswith(_STREAMS):
         raise FetchError("endless stream")

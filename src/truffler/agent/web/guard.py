@@ -1,4 +1,4 @@
-"""Which addresses the device may connect to. Neither a page nor home must steer it into its owner's network."""
+"""Which IP addresses the device may connect to. Neither a page nor home must steer it into its owner's network."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ _PRIVATE = "127.0.0.0/8 ::1/128 10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0
 _NEVER = "100.100.100.200/32 168.63.129.16/32 fd00:ec2::/32 fd20:ce::254/128 192.0.0.0/24 64:ff9b:1::/48"
 _PRIVATE_NETWORKS, _NEVER_NETWORKS = ([ip_network(part) for part in text.split()] for text in (_PRIVATE, _NEVER))
 _NAT64 = IPv6Network("64:ff9b::/96")
-# A request's body could pass for the talk of mail and other such services, in the owner's name.
+# A request's body could pass for the protocol of mail and other such services, in the owner's name.
 _SERVICE_PORTS = frozenset(range(1024)) - {80, 443}
 
 
@@ -47,7 +47,7 @@ def own_address_toward(address: IPv4Address | IPv6Address) -> str | None:
         return None
 
 
-def _is_next_door(address: IPv4Address | IPv6Address) -> bool:
+def _is_in_own_network(address: IPv4Address | IPv6Address) -> bool:
     """With IPv6 the device and its household have public addresses, which only their router shields."""
     address = getattr(address, "ipv4_mapped", None) or address
     own = own_address_toward(address)
@@ -59,7 +59,7 @@ def connect(host: str, port: int, private: bool, seconds: float) -> socket.socke
     if port in _SERVICE_PORTS:
         raise RefusedError(host)
     allowed = [address for address in addresses_of(host) if allows(ip_address(address), private)]
-    allowed = [address for address in allowed if private or not _is_next_door(ip_address(address))][:3]
+    allowed = [address for address in allowed if private or not _is_in_own_network(ip_address(address))][:3]
     if not allowed:
         raise RefusedError(host)
     for address in allowed[:-1]:

@@ -15,7 +15,7 @@ from .. import html
 from ..errors import WireError
 from ..wire import Message
 from . import dictionary_coding, excerpt
-from .fetching import Fetcher, FetchError, Reply, Request, unpacked
+from .fetching import BlockingFetcher, FetchError, HttpReply, HttpRequest, unpacked
 from .guard import RefusedError
 
 if TYPE_CHECKING:
@@ -35,9 +35,9 @@ _PAGE = re.compile(
 _NO_PAGE = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:[^<\s\xef]|<\?xml|<(?:\w+:)?(?:rss|feed|urlset|sitemapindex|definitions))"
 )
-_OF_ANY_REPLY = ("set-cookie", "location", "retry-after", "x-robots-tag", "tdm-reservation")
-_OF_A_FILE = ("content-type", "content-encoding", "content-disposition", "content-language", "etag", "last-modified")
-_ASKED = {"cookie": "Cookie", "etag": "If-None-Match", "modified": "If-Modified-Since"}
+_REPLY_HEADERS = ("set-cookie", "location", "retry-after", "x-robots-tag", "tdm-reservation")
+_FILE_HEADERS = ("content-type", "content-encoding", "content-disposition", "content-language", "etag", "last-modified")
+_REQUEST_HEADERS = {"cookie": "Cookie", "etag": "If-None-Match", "modified": "If-Modified-Since"}
 
 
 class WebJob:
@@ -47,7 +47,7 @@ class WebJob:
         self._agent = agent
         self._allow_private = allow_private
         self._once = once
-        self._fetcher = Fetcher()
+        self._fetcher = BlockingFetcher()
         self._terms: Message | None = None
         self._epoch = 0
         self._held: dict[int, Message] = {}
@@ -57,15 +57,15 @@ class WebJob:
         # One page at a time is unpacked and read, to bound the memory.
         self._reading = ThreadPoolExecutor(1)
         self._writer: dictionary_coding.Writer | None = None
-        self._chooser = excerpt.ExcerptMaker()
+        self._excerpts = excerpt.ExcerptMaker()
         agent.uplink.handlers |= {"terms": self._take_terms, "lease": self._take_lease}
-        agent.uplink.on_connect.append(lambda _: self._tell_time())
+        agent.uplink.on_connect.append(lambda _: self._send_clock())
 
     async def run(self) -> None:
         self._waiting = asyncio.Queue()
         workers = [asyncio.ensure_future(self._work(self._waiting)) for _ in range(SLOTS)]
         try:
-            self._tell_ready()
+            self._send_ready()
             while self._held or not self._once or time.monotonic() < self._active_at + _IDLE_SECONDS:
                 for failed in (await asyncio.wait(workers, timeout=1))[0]:
                     failed.result()
@@ -79,17 +79,17 @@ class WebJob:
 
     def _take_terms(self, terms: Message) -> None:
         if terms.count("epoch") != self._epoch:
-            self._epoch, self._writer, self._chooser = terms.count("epoch"), None, excerpt.ExcerptMaker()
+            self._epoch, self._writer, self._excerpts = terms.count("epoch"), None, excerpt.ExcerptMaker()
             self._held.clear()
         self._terms = terms
-        self._tell_ready()
+        self._send_ready()
 
-    def _tell_ready(self) -> None:
+    def _send_ready(self) -> None:
         """It follows all earlier results through the spool, so home can tell which leases will never be answered."""
         if self._terms and self._waiting:
             self._post("ready", turn=self._terms.count("turn"), holding=list(self._held))
 
-    def _tell_time(self) -> None:
+    def _send_clock(self) -> None:
         self._agent.uplink.send("clock", now=int(time.time()))
 
     def _take_lease(self, lease: Message) -> None:
@@ -102,10 +102,10 @@ class WebJob:
             lease = await waiting.get()
             if self._holds(lease):
                 with tempfile.SpooledTemporaryFile(256_000, dir=str(self._agent.state.folder)) as body:
-                    await self._carry_out(lease, body)
+                    await self._serve_lease(lease, body)
             self._active_at = time.monotonic()
 
-    async def _carry_out(self, lease: Message, body: IO[bytes]) -> None:
+    async def _serve_lease(self, lease: Message, body: IO[bytes]) -> None:
         loop = asyncio.get_running_loop()
         try:
             request = self._request(lease)
@@ -117,13 +117,13 @@ class WebJob:
         except (FetchError, RefusedError, WireError) as error:
             reason = {RefusedError: "private address", WireError: "request error"}.get(type(error), str(error))
             if reason == "late":
-                self._tell_time()
+                self._send_clock()
             self._answer(lease, error=reason)
             return
         took = int(1000 * (time.monotonic() - request.sent_at))
         self._agent.tally(body.seek(0, 2))
         found = await loop.run_in_executor(self._reading, self._excerpt, lease, reply, body)
-        names = _OF_ANY_REPLY + (() if found else _OF_A_FILE if body.seek(0, 2) else ("date",))
+        names = _REPLY_HEADERS + (() if found else _FILE_HEADERS if body.seek(0, 2) else ("date",))
         headers = [(name, value[:4200]) for name, value in reply.headers if name in names][:60]
         fields = {"status": reply.status, "took": took, "headers": headers}
         if found and self._holds(lease):
@@ -132,7 +132,7 @@ class WebJob:
         else:
             await self._send_whole(lease, body, fields)
 
-    def _request(self, lease: Message) -> Request:
+    def _request(self, lease: Message) -> HttpRequest:
         terms, asked = self._terms, lease.fields
         if terms is None:
             raise WireError("a lease came before its terms")
@@ -141,16 +141,16 @@ class WebJob:
             "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
             "Accept-Encoding": "gzip, deflate",
         }
-        headers |= {header: lease.text(name, 250_000) for name, header in _ASKED.items() if name in asked}
+        headers |= {header: lease.text(name, 250_000) for name, header in _REQUEST_HEADERS.items() if name in asked}
         form = lease.text("form", 250_000) if "form" in asked else None
         headers |= {} if form is None else {"Content-Type": "application/x-www-form-urlencoded"}
         # Home can tighten the guard, but never relax it.
         private = self._allow_private and terms.fields.get("private") is True
         timeout = min(terms.count("timeout") / 1000, 3600)
         url, start_by = lease.text("url", 10_000), lease.count("by")
-        return Request(url, headers, form, timeout, private, start_by, self._agent.meter.has_room)
+        return HttpRequest(url, headers, form, timeout, private, start_by, self._agent.meter.has_room)
 
-    def _excerpt(self, lease: Message, reply: Reply, body: IO[bytes]) -> tuple[str, dict[str, Any]] | None:
+    def _excerpt(self, lease: Message, reply: HttpReply, body: IO[bytes]) -> tuple[str, dict[str, Any]] | None:
         """What to send in place of the reply's bytes, if it is a page and home can do without them."""
         asked, kind = lease.fields, reply.header("content-type")
         if asked.get("as") == "bytes" and asked.get("sure"):
@@ -162,15 +162,18 @@ class WebJob:
         # A page that scripts would fill, or that shows a service's description, is for home to make out.
         if len(page.text) < _LONGEST_SHELL and b"<script" in data and not any(line.tag == "h1" for line in page.lines):
             return None
-        if not (asked.get("sure") or self._chooser.wants(page, self._agent.relevance)):
+        if not (asked.get("sure") or self._excerpts.wants(page, self._agent.relevance)):
             least = html.MOST_LINKS
             with suppress(WireError):
                 least = lease.count("links")
-            text, fields = excerpt.to_text(self._chooser.opening(page, self._agent.relevance, least)), {"is": "opening"}
+            text, fields = (
+                excerpt.to_text(self._excerpts.opening(page, self._agent.relevance, least)),
+                {"is": "opening"},
+            )
         elif asked.get("as") == "bytes" or page.is_cut:
             return None
         else:
-            text = excerpt.to_text(self._chooser.whole(page))
+            text = excerpt.to_text(self._excerpts.whole(page))
             fields = {"is": "text", "digest": hashlib.sha256(data).hexdigest()[:DIGEST_CHARACTERS]}
         return (text, fields) if len(text.encode(errors="replace")) <= dictionary_coding.MOST_BYTES else None
 

@@ -1,4 +1,4 @@
-"""`Collection.clusters`."""
+"""`Collection.clusters`: makes and stores the clusters, and assigns new documents to them."""
 
 import json
 import logging
@@ -12,7 +12,7 @@ import numpy as np
 from truffler.organise import samples
 from truffler.organise.cluster import methods
 from truffler.organise.cluster.layout import lay_out
-from truffler.organise.cluster.naming import telling_phrases
+from truffler.organise.cluster.naming import distinctive_phrases
 from truffler.organise.job_state import FittedModel, JobState
 from truffler.store.store import Store
 from truffler.types.classification import Cluster, ClusterMethod, MapPoint, PeerReport
@@ -162,7 +162,7 @@ def _fit(store: Store, k: int | None, peers: "Network | None", probability: floa
     keywords = [
         json.loads(database.value("select keywords from bodies where document = ?", s.id) or "[]") for s in fitted
     ]
-    phrases = dict(enumerate(telling_phrases(fitted, keywords, [found.groups[sample.id] for sample in fitted])))
+    phrases = dict(enumerate(distinctive_phrases(fitted, keywords, [found.groups[sample.id] for sample in fitted])))
     with database.transaction():
         _clear(store)
         for group in range(found.clusters):
@@ -174,12 +174,12 @@ def _fit(store: Store, k: int | None, peers: "Network | None", probability: floa
 
 def _join(store: Store, known: Mapping[int, int], progress: Progress) -> None:
     """Gives each waiting document its `known` group, or else the nearest."""
-    state, placer = JobState(store, JOB), None
+    state, assigner = JobState(store, JOB), None
     for batch in state.waiting("Placing the documents", progress):
         groups = {sample.id: known[sample.id] for sample in batch if sample.id in known}
         if others := [sample for sample in batch if sample.id not in known]:
-            placer = placer or methods.placer(state.arrays())
-            groups.update(zip((sample.id for sample in others), placer.nearest(others).tolist(), strict=True))
+            assigner = assigner or methods.assigner(state.arrays())
+            groups.update(zip((sample.id for sample in others), assigner.nearest(others).tolist(), strict=True))
         with store.database.transaction():
             store.documents.set_clusters({id: group + 1 for id, group in groups.items()})
 
@@ -190,7 +190,7 @@ def _map(store: Store) -> list[MapPoint]:
     shown, state = samples.load(store, samples.spread(list(numbers), MAX_MAPPED)), JobState(store, JOB)
     if not (shown and state.fit()):
         return []
-    points = methods.placer(state.arrays()).points(shown)
+    points = methods.assigner(state.arrays()).points(shown)
     places = lay_out(points, np.array([numbers[sample.id] for sample in shown])).round(4).tolist()
     return [MapPoint(s.id, s.title, numbers[s.id], x, y) for s, (x, y) in zip(shown, places, strict=True)]
 

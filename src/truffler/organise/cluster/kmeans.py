@@ -40,9 +40,9 @@ class Centres:
         tree = ward(_smoothed(points, min(_NEIGHBOURS, len(points) // (3 * sizes[-1]))))
         trials = []
         for size in sizes:
-            trials.append(_refined(points, fcluster(tree, size, "maxclust")))
+            trials.append(_lloyd(points, fcluster(tree, size, "maxclust")))
             progress("Clustering", len(trials), len(sizes))
-        groups = trials[0] if k else _plainest(points, trials)
+        groups = trials[0] if k else _best_by_silhouette(points, trials)
         centres = unit(_sums(points, groups))
         repeated = np.tril(centres @ centres.T > 0.9999, -1).any(axis=1)
         found = cls(middle, np.ascontiguousarray(axes), centres[~repeated])
@@ -58,7 +58,7 @@ def _candidates(count: int) -> list[int]:
     return sorted({round(size) for size in np.geomspace(2, most, 24)})
 
 
-def _plainest(points: Vectors, trials: list[Groups]) -> Groups:
+def _best_by_silhouette(points: Vectors, trials: list[Groups]) -> Groups:
     """The first of the groupings that is nearly as good as the best.
 
     The silhouette of single documents creeps up with k long after the groups that a reader would see are found.
@@ -81,7 +81,7 @@ def _sums(points: Vectors, groups: Groups) -> Vectors:
     return np.eye(groups.max() + 1, dtype=np.float32)[groups].T @ points
 
 
-def _refined(points: Vectors, groups: Groups) -> Groups:
+def _lloyd(points: Vectors, groups: Groups) -> Groups:
     """Lloyd's rounds, by cosine. They stop before one would leave a cluster empty."""
     groups = np.unique(groups, return_inverse=True)[1]
     for _ in range(_ROUNDS):

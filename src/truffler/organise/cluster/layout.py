@@ -17,15 +17,15 @@ def lay_out(points: Vectors, groups: NDArray[np.int64]) -> Plane:
     """A place in the unit square for each point."""
     members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
     radii = _FILLED * np.sqrt([len(rows) / len(points) for rows in members])
-    centres = _apart(_flattened(np.array([points[rows].mean(axis=0) for rows in members])) / 2, radii)
+    centres = _separate_discs(_pca_2d(np.array([points[rows].mean(axis=0) for rows in members])) / 2, radii)
     places = np.zeros((len(points), 2))
     for rows, centre, radius in zip(members, centres, radii, strict=True):
-        places[rows] = centre + radius * _in_disc(_flattened(points[rows]))
+        places[rows] = centre + radius * _in_disc(_pca_2d(points[rows]))
     low, high = (centres - radii[:, None]).min(axis=0), (centres + radii[:, None]).max(axis=0)
     return np.asarray((places - (low + high) / 2) / (high - low).max() + 0.5)
 
 
-def _flattened(points: Vectors) -> Plane:
+def _pca_2d(points: Vectors) -> Plane:
     """On the two axes along which they differ most. A slight spiral parts those that coincide."""
     left, strengths, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
     flat = np.zeros((len(points), 2))
@@ -41,7 +41,7 @@ def _in_disc(flat: Plane) -> Plane:
     return np.asarray(flat * (reach / np.maximum(distances, 1e-12))[:, None])
 
 
-def _apart(centres: Plane, radii: Plane) -> Plane:
+def _separate_discs(centres: Plane, radii: Plane) -> Plane:
     wanted = _GAP * (radii[:, None] + radii)
     np.fill_diagonal(wanted, 0)
     for _ in range(_ROUNDS):

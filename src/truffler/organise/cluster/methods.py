@@ -1,4 +1,4 @@
-"""The two ways of clustering, behind one result."""
+"""The two clustering methods, k-means and PCP2P, behind one result type."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
@@ -16,7 +16,7 @@ from truffler.types.progress import Progress
 if TYPE_CHECKING:
     from truffler.organise.cluster.pcp2p.network import Network
 
-_MEANING = 0.7
+_EMBEDDING_WEIGHT = 0.7
 _MOST_TERMS = 30_000
 # A term in one document links nothing, but among so few documents it may be all that tells one from another.
 _FEW = 1000
@@ -27,12 +27,12 @@ class Grouping(NamedTuple):
     groups: dict[int, int]
     """The cluster, from 0, of the fitted documents at least."""
     arrays: Arrays
-    """What `placer` needs for the others."""
+    """What `assigner` needs for the others."""
     report: PeerReport | None = None
 
 
-class Placer(Protocol):
-    """The clusters as they were saved."""
+class ClusterAssigner(Protocol):
+    """Assigns documents to the clusters that were stored."""
 
     def nearest(self, samples: Sequence[Sample]) -> Groups: ...
 
@@ -42,7 +42,7 @@ class Placer(Protocol):
 
 def by_kmeans(fitted: Sequence[Sample], k: int | None, progress: Progress) -> Grouping:
     space = JointSpace.fit(fitted, 200)
-    places = space.place(fitted, _MEANING)
+    places = space.place(fitted, _EMBEDDING_WEIGHT)
     centres = Centres.fit(places, k, progress)
     groups = dict(zip((sample.id for sample in fitted), centres.nearest(places).tolist(), strict=True))
     return Grouping(len(centres.centres), groups, space.arrays() | vars(centres))
@@ -71,20 +71,22 @@ def term_weights(fitted: Sequence[Sample]) -> TfIdf:
     return TfIdf.fit((sample.terms for sample in fitted), 2 if len(fitted) > _FEW else 1, _MOST_TERMS)
 
 
-def placer(arrays: Arrays) -> Placer:
+def assigner(arrays: Arrays) -> ClusterAssigner:
     if "centres" in arrays:
-        return _InSpace(JointSpace.from_arrays(arrays), Centres(arrays["middle"], arrays["axes"], arrays["centres"]))
+        return _KMeansAssigner(
+            JointSpace.from_arrays(arrays), Centres(arrays["middle"], arrays["axes"], arrays["centres"])
+        )
     from truffler.organise.cluster.pcp2p.centroids import Centroids
 
     return Centroids.from_arrays(arrays)
 
 
-class _InSpace(NamedTuple):
+class _KMeansAssigner(NamedTuple):
     space: JointSpace
     centres: Centres
 
     def nearest(self, samples: Sequence[Sample]) -> Groups:
-        return self.centres.nearest(self.space.place(samples, _MEANING))
+        return self.centres.nearest(self.space.place(samples, _EMBEDDING_WEIGHT))
 
     def points(self, samples: Sequence[Sample]) -> Vectors:
-        return unit((self.space.place(samples, _MEANING) - self.centres.middle) @ self.centres.axes)
+        return unit((self.space.place(samples, _EMBEDDING_WEIGHT) - self.centres.middle) @ self.centres.axes)

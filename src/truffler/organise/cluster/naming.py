@@ -13,7 +13,7 @@ _CANDIDATES = 60
 Key = tuple[str, ...]
 
 
-def telling_phrases(
+def distinctive_phrases(
     samples: Sequence[Sample], keywords: Sequence[Sequence[str]], groups: Sequence[int]
 ) -> list[list[str]]:
     """For each group from 0, its phrases, best first. The documents' keyphrases propose, and their texts decide."""

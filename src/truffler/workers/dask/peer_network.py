@@ -52,7 +52,7 @@ class DaskNetwork:
         self._loop = loop
         self._peers: dict[str, RpcClient] = {}
 
-    def enlist(self, tfidf: TfIdf) -> list[str]:
+    def connect_peers(self, tfidf: TfIdf) -> list[str]:
         self._wait(self._group.check_workers())
         # A worker that has reconnected has lost its documents, so it stays known by its dead connection.
         peers = self._peers = {client.address: client for client in self._group.members} | self._peers

@@ -108,7 +108,7 @@ class WorkerGroup:
                 with suppress(Exception):
                     await self._client.close(timeout=2)
             log.warning("The scheduler at %s is gone. Waiting for it to come back.", self._address)
-            self._client = await self._reconnected()
+            self._client = await self._reconnect()
 
     async def _reconnect(self) -> Client:
         while True:

@@ -1,4 +1,4 @@
-"""What a clustering among peers leaves behind."""
+"""The centroids that PCP2P finds. They are stored, and assign later documents to clusters."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,20 +29,20 @@ class Centroids:
     def fit(
         cls, peer_group: PeerGroup, k: int | None, probability: float, progress: Progress
     ) -> tuple[Self, Numbers, PeerReport]:
-        """The centroids, the cluster of each of the swarm's documents, and what that cost."""
+        """The centroids, the cluster of each of the peers' documents, and what that cost."""
         full = 0
         for number, last in enumerate(Rounds(peer_group, k, probability), 1):
             full += len(last.before) * (int(last.before.max()) + 1)
             progress("Clustering, round", number, None)
         groups = np.argsort(np.argsort(-np.bincount(last.after), kind="stable"))[last.after]
-        rows = peer_group.surviving(lambda: peer_group.centroids(groups))
+        rows = peer_group.with_failover(lambda: peer_group.centroids(groups))
         report = PeerReport(
             probability=probability,
             peers=len(peer_group.peers) + len(peer_group.lost),
             peers_lost=len(peer_group.lost),
             rounds=number,
-            document_terms=last.effort and last.effort.document_terms,
-            cluster_terms=last.effort and last.effort.cluster_terms,
+            document_terms=last.budget and last.budget.document_terms,
+            cluster_terms=last.budget and last.budget.cluster_terms,
             comparisons_with_all=full,
             **{name: peer_group.costs[name] for name in ("comparisons", "look_ups", "summaries", "messages", "bytes")},
         )

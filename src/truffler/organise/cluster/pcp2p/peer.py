@@ -36,7 +36,7 @@ class Peer:
 
     # What the coordinator asks, in the order of a round.
 
-    def adopt(self, samples: Sequence[Sample]) -> None:
+    def add_documents(self, samples: Sequence[Sample]) -> None:
         self._arrivals.append(([sample.id for sample in samples], vectors.weigh(self._tfidf, samples)))
 
     def keep(self, ids: Numbers) -> None:
@@ -62,42 +62,42 @@ class Peer:
         self._holder = ClusterHolder(clusters, sum(parts.values(), 0.0 * self._sums[clusters]))
 
     def audit(self, ids: Numbers) -> Numbers:
-        """For each effort, how many of these documents it would not give the cluster that a full comparison does."""
+        """For each budget, how many of these documents it would not give the cluster that a full comparison does."""
         rows = np.searchsorted(self._ids, ids)
         documents, current = self._documents[rows], self._groups[rows]
         scores, limits = np.zeros((len(ids), self._count)), np.zeros((FULL, len(ids), self._count))
         held = self._ring.split(Kind.CLUSTER, np.arange(self._count))
-        for holder, part in self._ask("examine", dict.fromkeys(held, (documents, current))).items():
+        for holder, part in self._ask("score_sample", dict.fromkeys(held, (documents, current))).items():
             scores[:, held[holder]], limits[:, :, held[holder]] = part
         self._costs.update(comparisons=scores.size, summaries=int(np.isfinite(limits).sum()))
         found = (assignment.choose(tried, current, lambda *pairs: scores[pairs])[1] for tried in limits)
         return np.array([np.count_nonzero(best.clip(0) < scores.max(axis=1)) for best in found])
 
-    def publish(self, effort: TermBudget) -> None:
+    def publish(self, budget: TermBudget) -> None:
         """Sends each of its clusters' summaries to the owners of the terms in it."""
-        summaries = self._holder.summaries(effort.cluster_terms)
+        summaries = self._holder.summaries(budget.cluster_terms)
         rows, owners = vectors.row_of(summaries), self._ring.split(Kind.TERM, summaries.indices)
         wanted = {owner: np.unique(rows[terms]) for owner, terms in owners.items()}
-        self._ask("file", {owner: (self._holder.clusters[n], summaries[n]) for owner, n in wanted.items()})
+        self._ask("index_summaries", {owner: (self._holder.clusters[n], summaries[n]) for owner, n in wanted.items()})
 
-    def assign(self, effort: TermBudget | None, leave_strays: bool) -> tuple[Numbers, Scores, Counter[str]]:
+    def assign(self, budget: TermBudget | None, leave_unassigned: bool) -> tuple[Numbers, Scores, Counter[str]]:
         """The cluster and the similarity of each of its documents, and its costs since it last told them.
 
-        With no effort given, every cluster is a candidate. So it is for a stray, a document that has no cluster and
-        finds no candidate, unless strays are left to start clusters of their own.
+        With no budget given, every cluster is a candidate. So it is for a document that has no cluster and finds no
+        candidate, unless `leave_unassigned` leaves it to start a cluster of its own.
         """
         groups, scores = self._groups.copy(), np.zeros(len(self._ids))
-        if effort:
-            leading = vectors.top(self._documents, effort.document_terms)
+        if budget:
+            leading = vectors.top(self._documents, budget.document_terms)
             clusters, summaries = self._look_up(np.unique(leading.indices))
         for start in range(0, len(groups), _BATCH):
             batch = slice(start, start + _BATCH)
             documents, current = self._documents[batch], self._groups[batch]
-            limits = np.full((len(current), self._count), assignment.RULED_OUT if effort else np.inf)
-            if effort:
-                limits[:, clusters] = assignment.bounds(documents, leading[batch], summaries, effort.reach)
+            limits = np.full((len(current), self._count), assignment.RULED_OUT if budget else np.inf)
+            if budget:
+                limits[:, clusters] = assignment.bounds(documents, leading[batch], summaries, budget.reach)
                 self._costs["summaries"] += int(np.isfinite(limits).sum())
-                if not leave_strays:
+                if not leave_unassigned:
                     limits[(current < 0) & ~np.isfinite(limits).any(axis=1)] = np.inf
             groups[batch], scores[batch] = assignment.choose(
                 limits, current, partial(self._compare, documents, current)
@@ -115,18 +115,18 @@ class Peer:
     def sums(self, clusters: Numbers) -> Rows:
         return self._sums[clusters]
 
-    def file(self, clusters: Numbers, summaries: Rows) -> None:
+    def index_summaries(self, clusters: Numbers, summaries: Rows) -> None:
         self._published.append((clusters, summaries))
 
-    def filed_under(self, terms: Numbers) -> list[Summaries]:
+    def summaries_for(self, terms: Numbers) -> list[Summaries]:
         found = [np.unique(vectors.row_of(rows)[np.isin(rows.indices, terms)]) for _, rows in self._published]
         return [(clusters[n], rows[n]) for (clusters, rows), n in zip(self._published, found, strict=True)]
 
     def compare(self, documents: Rows, current: Numbers, rows: Numbers, clusters: Numbers) -> Scores:
         return self._holder.compare(documents, rows, clusters, current[rows] == clusters)
 
-    def examine(self, documents: Rows, current: Numbers) -> tuple[Scores, Scores]:
-        """The documents' similarities to each of its clusters, and their bounds at each effort."""
+    def score_sample(self, documents: Rows, current: Numbers) -> tuple[Scores, Scores]:
+        """The documents' similarities to each of its clusters, and their bounds at each budget."""
         held = self._holder.clusters
         rows, columns = np.divmod(np.arange(len(current) * len(held)), len(held))
         limits = [
@@ -138,7 +138,7 @@ class Peer:
     def _look_up(self, terms: Numbers) -> Summaries:
         self._costs["look_ups"] += len(terms)
         owners = self._ring.split(Kind.TERM, terms)
-        replies = self._ask("filed_under", {owner: (terms[n],) for owner, n in owners.items()})
+        replies = self._ask("summaries_for", {owner: (terms[n],) for owner, n in owners.items()})
         found = [(self._ids[:0], self._documents[:0]), *(part for reply in replies.values() for part in reply)]
         clusters, first = np.unique(np.concatenate([clusters for clusters, _ in found]), return_index=True)
         return clusters, vectors.stacked([summaries for _, summaries in found])[first]

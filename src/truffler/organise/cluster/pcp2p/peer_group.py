@@ -1,4 +1,4 @@
-"""The peers as the coordinator sees them: it deals the documents, calls the steps of a round, and outlives any peer."""
+"""The peers as the coordinator sees them: it shards the documents, calls the steps of a round, and survives losses."""
 
 import logging
 from collections import Counter
@@ -24,7 +24,7 @@ T = TypeVar("T")
 Load = Callable[[list[int]], list[Sample]]
 """A sample for each id, in the same order."""
 
-_DEALT_AT_ONCE = 250
+_BATCH = 250
 
 
 class PeerGroup:
@@ -40,19 +40,19 @@ class PeerGroup:
         self.lost: set[str] = set()
         self.costs: Counter[str] = Counter()
         self._shares: dict[str, Numbers] = {}
-        self._is_dealt = False
+        self._is_distributed = False
 
-    def surviving(self, work: Callable[[], T]) -> T:
+    def with_failover(self, work: Callable[[], T]) -> T:
         """What `work` gives. When a peer is lost, others take over its documents and `work` starts again."""
         while True:
             try:
-                if not self._is_dealt:
-                    self._deal()
+                if not self._is_distributed:
+                    self._distribute()
                 return work()
             except messages.PeersLostError as error:
                 log.warning("Lost the peer %s. The others take over its share.", " and ".join(error.args))
                 self.lost.update(error.args)
-                self._is_dealt = False
+                self._is_distributed = False
 
     def begin(self, groups: Numbers) -> None:
         count = int(groups.max()) + 1
@@ -64,11 +64,11 @@ class PeerGroup:
         misses = self._ask("audit", {peer: (self.ids[sample[n]],) for peer, n in shares.items()})
         return np.asarray(sum(misses.values()))
 
-    def assign(self, effort: TermBudget | None, *, leave_strays: bool) -> tuple[Numbers, Scores]:
-        if effort:
-            self._tell("publish", effort)
+    def assign(self, budget: TermBudget | None, *, leave_unassigned: bool) -> tuple[Numbers, Scores]:
+        if budget:
+            self._tell("publish", budget)
         groups, scores = np.zeros(len(self.ids), np.int64), np.zeros(len(self.ids))
-        for peer, reply in self._tell("assign", effort, leave_strays).items():
+        for peer, reply in self._tell("assign", budget, leave_unassigned).items():
             groups[self._shares[peer]], scores[self._shares[peer]], costs = reply
             self.costs.update(costs)
         return groups, scores
@@ -82,8 +82,8 @@ class PeerGroup:
         self.begin(groups)
         return _in_order(list(self._tell("centroids").values()))
 
-    def _deal(self) -> None:
-        self.peers = [peer for peer in self._network.enlist(self.tfidf) if peer not in self.lost]
+    def _distribute(self) -> None:
+        self.peers = [peer for peer in self._network.connect_peers(self.tfidf) if peer not in self.lost]
         if not self.peers:
             raise TrufflerError(
                 "No peer is left, and the collection is as it was. See that the Dask workers run and can reach each "
@@ -92,15 +92,15 @@ class PeerGroup:
         self._ring, none = HashRing(self.peers), self.ids[:0]
         shares = dict.fromkeys(self.peers, none) | self._ring.split(Kind.DOCUMENT, self.ids)
         due = {peer: self.ids[np.setdiff1d(rows, self._shares.get(peer, none))] for peer, rows in shares.items()}
-        for start in range(0, max(map(len, due.values())), _DEALT_AT_ONCE):
-            end = start + _DEALT_AT_ONCE
-            self._ask("adopt", {peer: (self._load(ids[start:end].tolist()),) for peer, ids in due.items()})
+        for start in range(0, max(map(len, due.values())), _BATCH):
+            end = start + _BATCH
+            self._ask("add_documents", {peer: (self._load(ids[start:end].tolist()),) for peer, ids in due.items()})
             dealt = sum(min(end, len(ids)) for ids in due.values())
             self._progress("Dealing the documents", dealt, sum(map(len, due.values())))
         # Those who remain carry this out even if another is lost meanwhile.
         self._shares = shares
         self._ask("keep", {peer: (self.ids[rows],) for peer, rows in shares.items()})
-        self._is_dealt = True
+        self._is_distributed = True
 
     def _tell(self, method: str, *arguments: Any) -> dict[str, Any]:
         return self._ask(method, dict.fromkeys(self.peers, arguments))

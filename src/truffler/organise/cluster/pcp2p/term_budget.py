@@ -1,7 +1,7 @@
 """How many terms it takes to find the best cluster with the wanted probability.
 
-A formula would have to assume that terms are independent, which they are not. So each round tries every effort on a
-random sample of documents, beside a full comparison, and takes the least that passes a binomial test. The efforts are
+A formula would have to assume that terms are independent, which they are not. So each round tries every budget on a
+random sample of documents, beside a full comparison, and takes the least that passes a binomial test. The budgets are
 tested from the greatest down, stopping at the first that fails, so the test's level holds for all of them together.
 """
 
@@ -37,13 +37,13 @@ LADDER = (
 FULL = len(LADDER)
 """The step above the ladder, at which a document is compared with every cluster."""
 
-# A larger sample lets a lesser effort pass, and is worth its cost up to about this share of the documents.
+# A larger sample lets a smaller budget pass, and is worth its cost up to about this share of the documents.
 _SAMPLED = 0.01
 _LARGE_SAMPLE = 1000
 
 
 def sample_size(probability: float, documents: int) -> int:
-    """Enough for an effort to pass with one miss. Zero if there are so few documents that sampling saves nothing."""
+    """Enough for a budget to pass with one miss. Zero if there are so few documents that sampling saves nothing."""
     if probability == 1:
         return 0
     from scipy.special import gammaincinv
