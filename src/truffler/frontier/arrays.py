@@ -1,4 +1,4 @@
-"""What a crawl asks of every address at every turn, as arrays by id that mirror the table `addresses`."""
+"""The columns of the table `addresses` that the scheduler reads at every turn, as arrays by URL id."""
 
 from typing import Any
 
@@ -11,19 +11,25 @@ from truffler.types.reading import NOFOLLOW
 
 Ids = NDArray[np.int64]
 
-OTHER, QUEUED, REVIVABLE, ASIDE = range(4)
+CLOSED, QUEUED, REVIVABLE, DEFERRED = range(4)
 UNREACHED = 2**30
-"""An address refused for the way in which it was reached counts as this deep, so that any other way is better."""
+"""A URL refused for the path by which it was found counts as this deep, so that any other path is better."""
 
-_BAD_WAYS = (NOFOLLOW, DEAD_END, NO_SITEMAP)
+_BAD_PATHS = (NOFOLLOW, DEAD_END, NO_SITEMAP)
 _ROW = [("states", "i1"), ("hosts", "i4"), ("depths", "i4"), ("pins", "f4")]
 
 
 class FrontierArrays:
+    """A URL's state here is one of four.
+
+    QUEUED: the scheduler may choose it. CLOSED: it has had its turn, or is leased or held. REVIVABLE: it was refused
+    for the path by which it was found, and a better path queues it. DEFERRED: it is left to a later run.
+    """
+
     def __init__(self) -> None:
         self.states, self.hosts, self.depths, self.pins = (np.zeros(0, kind) for _, kind in _ROW)
-        self.touched: list[Ids] = []
-        """Addresses that were queued, or linked to again, since the shortlist last looked."""
+        self.changed: list[Ids] = []
+        """URLs that were queued, or linked to again, since the scheduler last looked."""
 
     def load(self, database: Database) -> None:
         rows = database.execute("select state, reason, host, depth, pinned from addresses order by id")
@@ -41,13 +47,13 @@ class FrontierArrays:
         return self.states, self.hosts, self.depths, self.pins
 
 
-def code_of(state: str, reason: str | None) -> int:
-    return QUEUED if state == "queued" else REVIVABLE if reason in _BAD_WAYS or reason == TOO_DEEP else OTHER
+def state_code(state: str, reason: str | None) -> int:
+    return QUEUED if state == "queued" else REVIVABLE if reason in _BAD_PATHS or reason == TOO_DEEP else CLOSED
 
 
-def reach_of(reason: str | None, depth: int) -> int:
-    return UNREACHED if reason in _BAD_WAYS else depth
+def effective_depth(reason: str | None, depth: int) -> int:
+    return UNREACHED if reason in _BAD_PATHS else depth
 
 
 def _row(state: str, reason: str | None, host: int, depth: int, pinned: float | None) -> tuple[int, int, int, float]:
-    return code_of(state, reason), host, reach_of(reason, depth), np.nan if pinned is None else pinned
+    return state_code(state, reason), host, effective_depth(reason, depth), np.nan if pinned is None else pinned

@@ -1,4 +1,4 @@
-"""Addresses on their way into the frontier, and how they were found."""
+"""URLs that are about to enter the frontier, and how they were found."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 
 class Candidate(NamedTuple):
+    """A URL to enqueue. `key` is `urls.key` of the request, `body` makes it a POST, and `pinned` is a set priority."""
+
     key: int
     url: str
     anchor: str
@@ -18,7 +20,7 @@ class Candidate(NamedTuple):
 
 
 class DiscoveryPath(NamedTuple):
-    """The columns of an address that say by which path it was reached."""
+    """The columns of a URL that say by which path it was reached."""
 
     parent: int | None
     depth: int
@@ -27,17 +29,17 @@ class DiscoveryPath(NamedTuple):
 
 
 class CandidateBatch(NamedTuple):
-    """Leads that differ only in their addresses and anchors."""
+    """Candidates that differ only in their URLs and anchors, by column."""
 
     keys: NDArray[np.int64]
     urls: Sequence[str]
     anchors: Sequence[str]
-    way: DiscoveryPath
+    path: DiscoveryPath
     via: str
     body: str | None = None
     pinned: float | None = None
     looks: Mapping[str, str] | None = None
-    """Their `traps.looks_of`, if a worker has found that, and no session's id in them."""
+    """Their `url_patterns.looks_of`, if a worker has found that, and no session id in them."""
 
     def only(self, places: list[int]) -> "CandidateBatch":
         addresses, anchors = ([column[at] for at in places] for column in (self.urls, self.anchors))

@@ -1,4 +1,4 @@
-"""Every address seen, and which of them wait to be requested."""
+"""The URL frontier: every URL seen, and which of them wait to be requested."""
 
 import heapq
 import json
@@ -11,7 +11,7 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from truffler.frontier.arrays import ASIDE, OTHER, QUEUED, REVIVABLE, UNREACHED, FrontierArrays, Ids, code_of
+from truffler.frontier.arrays import CLOSED, DEFERRED, QUEUED, REVIVABLE, UNREACHED, FrontierArrays, Ids, state_code
 from truffler.frontier.candidates import Candidate, CandidateBatch, DiscoveryPath
 from truffler.frontier.enqueue import Enqueuer
 from truffler.frontier.hosts import Hosts
@@ -25,6 +25,12 @@ URGENT = 2.0
 
 
 class Frontier:
+    """The stored queue, with its mirror in memory. The `Scheduler` chooses from it.
+
+    `close`, `pin` and `reopen` are stored. `hold`, `set_aside`, `release` and `retry` last only for the run, so a
+    killed crawl finds every URL that had no outcome still queued.
+    """
+
     def __init__(self, database: Database, url_filter: UrlFilter, hosts: Hosts) -> None:
         self._database = database
         self._url_filter = url_filter
@@ -41,6 +47,7 @@ class Frontier:
         return len(self.enqueuer.keys)
 
     def find(self, keys: Sequence[int]) -> Ids:
+        """The id of each key, or -1 if it has not been seen."""
         return self.enqueuer.keys.find(keys)
 
     def host_of(self, id: int) -> int:
@@ -64,13 +71,13 @@ class Frontier:
             return np.flatnonzero(self._arrays.states == QUEUED)
         return np.asarray(among[self._arrays.states[among] == QUEUED])
 
-    def take_touched(self) -> Ids:
-        """The addresses that were queued, or linked to again, since the last call."""
+    def take_changed(self) -> Ids:
+        """The URLs that were queued, or linked to again, since the last call."""
         now = time.monotonic()
         while self._retries and self._retries[0][0] <= now:
             self.release(np.array([heapq.heappop(self._retries)[1]]))
-        touched, self._arrays.touched = self._arrays.touched, []
-        return np.concatenate(touched) if touched else np.empty(0, np.int64)
+        changed, self._arrays.changed = self._arrays.changed, []
+        return np.concatenate(changed) if changed else np.empty(0, np.int64)
 
     @property
     def next_retry(self) -> float | None:
@@ -79,40 +86,42 @@ class Frontier:
     def add(
         self, candidates: Sequence[Candidate], parent: UrlRecord | None, depth: int, *, barren: int = 0, hops: int = 0
     ) -> Ids:
-        """Enters those that are new, takes note of a better way to the others, and returns the ids of all."""
-        way, groups = DiscoveryPath(parent.id if parent else None, depth, barren, hops), []
+        """Enters those that are new, takes note of a better path to the others, and returns the ids of all."""
+        path, batches = DiscoveryPath(parent.id if parent else None, depth, barren, hops), []
         for common, group in groupby(candidates, attrgetter("via", "body", "pinned")):
             keys, addresses, anchors, *_ = zip(*group, strict=True)
-            groups.append(CandidateBatch(np.array(keys, np.int64), addresses, anchors, way, *common))
-        return self.enqueuer.add_all(groups)[0] if groups else np.empty(0, np.int64)
+            batches.append(CandidateBatch(np.array(keys, np.int64), addresses, anchors, path, *common))
+        return self.enqueuer.add_all(batches)[0] if batches else np.empty(0, np.int64)
 
     def pin(self, id: int, priority: float | None) -> None:
+        """Gives a URL a priority in place of the learned one."""
         self.addresses.set_priority(id, priority)
         self._arrays.pins[id] = np.nan if priority is None else priority
-        self._arrays.touched.append(np.array([id]))
+        self._arrays.changed.append(np.array([id]))
 
     def hold(self, ids: Ids | int) -> None:
-        """Takes addresses out of the queue for as long as this process runs."""
-        self._arrays.states[ids] = OTHER
+        """Takes URLs out of the queue for as long as this process runs."""
+        self._arrays.states[ids] = CLOSED
 
     def set_aside(self, ids: Ids) -> None:
-        """Leaves queued addresses to a later run, unless they are recalled."""
-        self._arrays.states[self.queued(ids)] = ASIDE
+        """Leaves queued URLs to a later run, unless they are recalled."""
+        self._arrays.states[self.queued(ids)] = DEFERRED
 
     def recall(self, key: int) -> None:
+        """Queues a URL that was set aside, unless the policy now bars it."""
         ids = self.find([key])
-        if ids[0] >= 0 and self._arrays.states[ids[0]] == ASIDE and not self._is_barred(int(ids[0])):
+        if ids[0] >= 0 and self._arrays.states[ids[0]] == DEFERRED and not self._is_barred(int(ids[0])):
             self.release(ids)
 
     def release(self, ids: Ids, pins: NDArray[Any] | None = None) -> None:
-        """Queues addresses for as long as this process runs, whatever their stored state."""
+        """Queues URLs for as long as this process runs, whatever their stored state."""
         self._arrays.states[ids] = QUEUED
         if pins is not None:
             self._arrays.pins[ids] = pins
-        self._arrays.touched.append(ids)
+        self._arrays.changed.append(ids)
 
     def ask_again(self, id: int) -> None:
-        """Queues an address ahead of all others, whatever became of it before, unless the policy now bars it."""
+        """Queues a URL ahead of all others, whatever became of it before, unless the policy now bars it."""
         if not self._is_barred(id):
             self.release(np.array([id]), np.array([URGENT]))
 
@@ -131,31 +140,31 @@ class Frontier:
     ) -> None:
         """Takes a URL out of the queue, and stores what became of it."""
         self.addresses.set_state(id, state, reason, detail, **closing)
-        self._arrays.states[id] = OTHER
+        self._arrays.states[id] = CLOSED
 
     def close_as_no_sitemap(self, id: int, detail: str) -> None:
-        """A missing sitemap often redirects to a real page, so a link may still queue the address."""
+        """A missing sitemap often redirects to a real page, so a link may still queue the URL."""
         self.close(id, "skipped", NO_SITEMAP, detail)
         self.addresses.set_priority(id, None)
         self._arrays.states[id], self._arrays.depths[id], self._arrays.pins[id] = REVIVABLE, UNREACHED, np.nan
 
     def revive(self, reason: str, detail: str) -> None:
         """Queues again what was skipped for a reason that has turned out wrong, if the policy still allows it."""
-        self._admit(f"{SETTLED} and state = 'skipped' and reason = ? and detail = ?", reason, detail)
+        self._refilter(f"{SETTLED} and state = 'skipped' and reason = ? and detail = ?", reason, detail)
 
     def retry_failed(self) -> None:
         """Queues the URLs whose failure may have passed, if the policy still allows them."""
         ids = self.addresses.requeue_failed()
         self.release(np.array(ids, np.int64))
-        self._admit(f"id {AMONG}", json.dumps(ids))
+        self._refilter(f"id {AMONG}", json.dumps(ids))
 
     def reconsider(self, reasons: Sequence[str]) -> None:
-        """Puts to the rules again whatever is queued, or was skipped for the policy or for one of `reasons`.
+        """Filters again whatever is queued, or was skipped for the policy or for one of `reasons`.
 
-        It takes in changes that were made straight to the table, and ends every hold, so it is for before a run.
+        It reloads the arrays from the table, which ends every hold, so call it only before a run.
         """
         self._url_filter.load_roots(self._database)
-        self._judge_again(
+        self._filter_again(
             f"state = 'queued' or (state = 'skipped' and reason {AMONG}) "
             "or (state = 'skipped' and ? and visited_at is null and reason not in ('nofollow', 'removed'))",
             json.dumps([*POLICY_REASONS, *reasons]),
@@ -164,12 +173,12 @@ class Frontier:
         self._arrays.load(self._database)
 
     def make_seed(self, address: UrlRecord) -> None:
-        """Lets a known address set the scope, and frees it from the policy."""
+        """Lets a known URL set the scope, and frees it from the policy."""
         if address.via != SEED:
             self.addresses.set_via(address.id, SEED)
             self._url_filter.add_root(address.url)
             if address.state == "skipped" and address.reason in POLICY_REASONS:
-                self._admit("id = ?", address.id)
+                self._refilter("id = ?", address.id)
 
     def reseed(self, id: int) -> None:
         """Makes a known URL a seed, and gives it another try if it gave nothing. It takes effect in `reconsider`."""
@@ -191,19 +200,19 @@ class Frontier:
     def follow_scope(self) -> None:
         """Queues what has come into scope with the seeds that were found since the last call."""
         for site in self._url_filter.take_widened():
-            self._admit(f"{SETTLED} and state = 'skipped' and reason = ? and instr(url, ?)", OUT_OF_SCOPE, site)
+            self._refilter(f"{SETTLED} and state = 'skipped' and reason = ? and instr(url, ?)", OUT_OF_SCOPE, site)
 
     def _is_barred(self, id: int) -> bool:
         address = self.addresses.get(id)
         return self._url_filter.bars_revisit(address.url, address.via)
 
-    def _admit(self, condition: str, *values: Any) -> None:
-        for reason, id in self._judge_again(condition, *values):
-            self._arrays.states[id] = code_of("skipped" if reason else "queued", reason)
-            self._arrays.touched.append(np.array([id]))
+    def _refilter(self, condition: str, *values: Any) -> None:
+        for reason, id in self._filter_again(condition, *values):
+            self._arrays.states[id] = state_code("skipped" if reason else "queued", reason)
+            self._arrays.changed.append(np.array([id]))
 
-    def _judge_again(self, condition: str, *values: Any) -> list[tuple[str | None, int]]:
-        """Stores the verdicts that differ now, and returns them with their addresses' ids."""
+    def _filter_again(self, condition: str, *values: Any) -> list[tuple[str | None, int]]:
+        """Stores the URL filter's refusals where they have changed, and returns those with their URLs' ids."""
         rows = self._database.execute(f"select id, url, via, depth, reason from addresses where {condition}", *values)
         verdicts = ((self._url_filter.refusal(url, via, depth), id, old) for id, url, via, depth, old in rows)
         changed = [(reason, id) for reason, id, old in verdicts if reason != old]

@@ -1,4 +1,4 @@
-"""Asks each origin for its robots.txt before anything else."""
+"""Fetches each origin's robots.txt before its first page, and stores it for revalidation in later runs."""
 
 import sqlite3
 import time
@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
-from truffler.frontier.hosts import Hosts, is_lasting
+from truffler.frontier.hosts import Hosts, is_permanent
 from truffler.store.database import Database
 from truffler.store.urls import SETTLED
 from truffler.types.errors import UnreadableError
@@ -24,6 +24,8 @@ _TRIES = 3
 
 
 class RobotsCache:
+    """The requests run as jobs of the crawl loop, and the rules that they bring go to `Hosts`."""
+
     def __init__(self, database: Database, hosts: Hosts, fetch: Callable[[Task], Awaitable[Outcome]]) -> None:
         self._database = database
         self._hosts = hosts
@@ -37,7 +39,7 @@ class RobotsCache:
         return self._refused.get(origin)
 
     def ask(self, host: Host, origin: str) -> Job:
-        self._hosts.start_probe(host)
+        self._hosts.start_robots_request(host)
         self.asked_at[host.id] = time.monotonic()
         return self._ask(
             host, origin, self._database.execute("select * from robots where origin = ?", origin).fetchone()
@@ -48,20 +50,20 @@ class RobotsCache:
         outcome = await self._fetch(Task(f"{origin}/robots.txt", etag=etag, last_modified=last_modified))
         if isinstance(outcome, Unchanged) and stored:
             outcome = Fetched(f"{origin}/robots.txt", 200, (), stored["body"])
-        return partial(self._settle, host, origin, outcome)
+        return partial(self._record, host, origin, outcome)
 
-    def _settle(self, host: Host, origin: str, outcome: Outcome) -> None:
+    def _record(self, host: Host, origin: str, outcome: Outcome) -> None:
         del self.asked_at[host.id]
         outcome = self._hosts.in_view_of_past(host, outcome)
         if isinstance(outcome, Skipped) and not outcome.requested:
             self._refuse(host, origin, outcome.reason, outcome.detail)
         elif robots := Robots.from_outcome(outcome):
             self._hosts.reached(host, origin, robots)
-            self._remember(origin, outcome)
+            self._store(origin, outcome)
         else:
             reason, detail = why_unreachable(outcome)
             problem = f"{reason} ({detail})" if detail else reason
-            if self._fails_alone(host, origin, outcome):
+            if self._is_scheme_unserved(host, origin, outcome):
                 self._refuse(host, origin, NOT_SERVED, problem)
             else:
                 self._hosts.not_reached(host, outcome, problem)
@@ -70,15 +72,15 @@ class RobotsCache:
         self._refused[origin] = reason, detail
         self._hosts.reached(host, origin, Robots.allow_all())
 
-    def _fails_alone(self, host: Host, origin: str, outcome: Outcome) -> bool:
-        """Whether all of the host's pages have come by its other scheme, which a rest for this one would hold up."""
+    def _is_scheme_unserved(self, host: Host, origin: str, outcome: Outcome) -> bool:
+        """Whether all of the host's pages have come by its other scheme, which a back-off here would hold up."""
         asks_for_rest = isinstance(outcome, Failed) and (outcome.retry_after or outcome.status == 429)
-        if asks_for_rest or not host.requests or not (is_lasting(outcome) or host.outages + 1 == _TRIES):
+        if asks_for_rest or not host.requests or not (is_permanent(outcome) or host.outages + 1 == _TRIES):
             return False
         query = f"select distinct url like 'https:%' from addresses where {SETTLED} and state = 'read' and host = ?"
         return self._database.column(query, host.id) == [not origin.startswith("https:")]
 
-    def _remember(self, origin: str, outcome: Outcome) -> None:
+    def _store(self, origin: str, outcome: Outcome) -> None:
         """Keeps a file that has validators, so that next time it need not be sent again."""
         if not isinstance(outcome, Fetched):
             return

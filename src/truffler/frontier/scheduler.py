@@ -1,7 +1,8 @@
-"""Chooses the next addresses. Priorities move as the focus learns, so there is no heap to keep in order.
+"""The scheduler: chooses the next URLs, best first.
 
-Instead a shortlist, of the best overall and the best of each host, is scored at every turn. It takes in whatever was
-just linked to, and is drawn afresh from the whole queue now and then.
+Priorities move as the focus learns, so there is no heap to keep in order. Instead a shortlist, of the best overall
+and the best of each host, is scored at every turn. It takes in whatever was just linked to, and is rebuilt from the
+whole queue now and then.
 """
 
 import time
@@ -18,12 +19,14 @@ from truffler.frontier.hosts import Hosts
 from truffler.types.policy import Policy
 
 _SIZE = 256
-# Scoring the whole queue then costs each request as much as scoring this many addresses.
-_REDRAW_SHARE = 200
+# Scoring the whole queue then costs each request as much as scoring this many URLs.
+_REBUILD_SHARE = 200
 _PART, _MOST_PARTS = 100_000, 12
 
 
 class Scheduler:
+    """`learned` gives the link scorer's priorities, from 0 to 1, for URLs that have no pinned one."""
+
     def __init__(
         self, frontier: Frontier, hosts: Hosts, policy: Policy, learned: Callable[[Ids], NDArray[Any]]
     ) -> None:
@@ -34,18 +37,19 @@ class Scheduler:
         self._ids = np.empty(0, np.int64)
         self._limit = 0
         self._left_out = 0
-        self._until_redraw = 0
-        self._may_redraw_at = 0.0
-        self._redraws = 0
+        self._until_rebuild = 0
+        self._may_rebuild_at = 0.0
+        self._rebuilds = 0
 
     def invalidate(self) -> None:
-        self._until_redraw = 0
+        """Has the next ranking rebuild the shortlist."""
+        self._until_rebuild = 0
 
     def best(self) -> Iterator[int]:
-        """Queued addresses whose hosts are ready, best first. The caller takes each out of the queue, or its host."""
+        """Queued URLs whose hosts are ready, best first. The caller takes each out of the queue, or its host."""
         ids, priorities = self.rank()
         hosts = self._frontier.hosts_of(ids)
-        eligible = priorities >= self._floor(priorities[self._hosts.are_near(hosts)])
+        eligible = priorities >= self._least_priority(priorities[self._hosts.are_near(hosts)])
         if self._policy.concurrency == 1:
             # Passing over a resting host would make the order depend on the clock.
             eligible &= np.arange(len(ids)) <= np.argmax(self._hosts.are_near(hosts)) if len(ids) else True
@@ -54,47 +58,47 @@ class Scheduler:
             for at in ready.tolist():
                 if not self._hosts.is_ready(hosts.item(at)):
                     break
-                self._until_redraw -= 1
+                self._until_rebuild -= 1
                 yield ids.item(at)
             else:
                 break
             ids, hosts = ids[at:], hosts[at:]
-        # There was room for more. A ready host may have addresses that missed the list.
-        if self._left_out and self._policy.concurrency > 1 and time.monotonic() > self._may_redraw_at:
+        # There was room for more. A ready host may have URLs that missed the list.
+        if self._left_out and self._policy.concurrency > 1 and time.monotonic() > self._may_rebuild_at:
             self.invalidate()
 
     def rank(self) -> tuple[Ids, NDArray[np.float64]]:
         """Brings the list up to date, and gives it with its priorities. A second call has little left to do."""
         began = time.monotonic()
-        touched = self._frontier.take_touched()
-        ids = _union(self._frontier.queued(self._ids), self._frontier.queued(touched))
-        is_redraw = self._until_redraw <= 0 or (self._left_out and not len(ids))
-        if is_redraw:
+        changed = self._frontier.take_changed()
+        ids = _union(self._frontier.queued(self._ids), self._frontier.queued(changed))
+        is_rebuild = self._until_rebuild <= 0 or (self._left_out and not len(ids))
+        if is_rebuild:
             ids = self._candidates(ids)
         priorities = self._priorities(ids)
         order = falling(priorities)
-        if is_redraw or len(order) > self._limit:
-            order = order[self._worth_listing(ids[order])]
+        if is_rebuild or len(order) > self._limit:
+            order = order[self._shortlisted(ids[order])]
             self._left_out += len(ids) - len(order)
             self._limit = len(order) + _SIZE
-        if is_redraw:
-            self._may_redraw_at = time.monotonic() + max(1.0, 30 * (time.monotonic() - began))
+        if is_rebuild:
+            self._may_rebuild_at = time.monotonic() + max(1.0, 30 * (time.monotonic() - began))
         self._ids = ids[order]
         return self._ids, priorities[order]
 
     def _candidates(self, listed: Ids) -> Ids:
-        """The queue. Of a long one, the list and a part that changes with each redraw."""
+        """The URLs to rebuild from: the whole queue, or of a long one the shortlist and a part that rotates."""
         queued = self._frontier.queued()
         parts = min(1 + len(queued) // _PART, _MOST_PARTS) if len(listed) else 1
-        self._redraws += 1
-        ids = _union(listed, queued[queued % parts == self._redraws % parts]) if parts > 1 else queued
-        self._until_redraw, self._left_out = (
-            max(8, len(queued) // (_REDRAW_SHARE * min(parts, 2))),
+        self._rebuilds += 1
+        ids = _union(listed, queued[queued % parts == self._rebuilds % parts]) if parts > 1 else queued
+        self._until_rebuild, self._left_out = (
+            max(8, len(queued) // (_REBUILD_SHARE * min(parts, 2))),
             len(queued) - len(ids),
         )
         return ids
 
-    def _worth_listing(self, ranked: Ids) -> NDArray[np.bool_]:
+    def _shortlisted(self, ranked: Ids) -> NDArray[np.bool_]:
         """The best few hundred, and the best few of each of the best hosts that can be asked."""
         hosts = self._frontier.hosts_of(ranked)
         by_host = rising(hosts)
@@ -115,7 +119,7 @@ class Scheduler:
             pins >= URGENT, pins, 1 / (1 + depths) if self._policy.strategy == "breadth" else 1 - 1 / (1 + depths)
         )
 
-    def _floor(self, near: NDArray[np.float64]) -> float:
+    def _least_priority(self, near: NDArray[np.float64]) -> float:
         """While good links wait for their host's delay, the budget must not go to poor ones on idle hosts."""
         if self._policy.strategy != "focused":
             return -np.inf

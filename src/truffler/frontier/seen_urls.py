@@ -1,4 +1,4 @@
-"""The set of addresses seen, as a map from 64-bit keys to dense ids, at 16 to 32 bytes an address."""
+"""URL dedup: the seen set, as a map from 64-bit URL keys to dense ids, at 16 to 32 bytes a URL."""
 
 import secrets
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,7 @@ class SeenUrls:
 
     def __init__(self, keys: Keys) -> None:
         """`keys` in the order of their ids."""
-        # With a known hash, a site could choose addresses that all fall on one slot.
+        # With a known hash, a site could choose URLs that all fall on one slot.
         self._factor = np.int64(secrets.randbits(63) | 1)
         self._count, self._keys = 0, np.zeros(0, np.int64)
         self._append(keys)
@@ -32,7 +32,7 @@ class SeenUrls:
     def find(self, keys: Sequence[int] | Keys) -> NDArray[np.int64]:
         """The id of each key, or -1."""
         wanted = np.asarray(keys, np.int64)
-        ids, places, at = np.full(len(wanted), -1), np.arange(len(wanted)), self._homes(wanted)
+        ids, places, at = np.full(len(wanted), -1), np.arange(len(wanted)), self._first_slots(wanted)
         while len(places):
             ids[places] = found = self._slots.take(at, mode="wrap")
             is_other = (found >= 0) & (self._keys.take(found) != wanted)
@@ -59,7 +59,7 @@ class SeenUrls:
         self._count, self._keys = 0, np.zeros(0, np.int64)
         self._append(keys)
 
-    def _homes(self, keys: Keys) -> NDArray[np.int64]:
+    def _first_slots(self, keys: Keys) -> NDArray[np.int64]:
         return (keys * self._factor) >> (65 - len(self._slots).bit_length())
 
     def _append(self, keys: Keys) -> None:
@@ -70,7 +70,7 @@ class SeenUrls:
             first, keys = 0, np.concatenate([self._keys[:first], keys])
             self._keys, self._slots = np.zeros(room, np.int64), np.full(2 * room, -1, np.int32)
         self._keys[first : self._count] = keys
-        slots, ids, at = self._slots, np.arange(first, self._count, dtype=np.int32), self._homes(keys)
+        slots, ids, at = self._slots, np.arange(first, self._count, dtype=np.int32), self._first_slots(keys)
         while len(ids):
             is_free = slots[at] < 0
             slots[at[is_free]] = ids[is_free]

@@ -14,28 +14,31 @@ _REMEMBERED = 50_000
 
 
 class SessionIds:
+    """Strips them from the URLs to store, and remembers the whole requests by key."""
+
     def __init__(self) -> None:
         self._requests: OrderedDict[int, tuple[str, str | None]] = OrderedDict()
         self.known: dict[str, set[str]] = {}
         """By origin, the names of parameters shown to be session ids, and the `name=value` of forms' tokens."""
 
     def bare(self, url: str) -> str:
+        """`url` without its session ids."""
         return urls.without_session(url, self.known.get(urls.origin(url), ()))
 
     def hide(self, key: int, url: str, body: str | None = None) -> str:
-        """The address to store in place of `url`."""
+        """The URL to store in place of `url`."""
         bare = self.bare(url)
         if bare != url:
             self.remember(key, url, body)
         return bare
 
     def hide_all(self, candidates: CandidateBatch) -> CandidateBatch:
-        """`candidates` with the addresses to store, and with one key for those that differ only in a session id."""
+        """`candidates` with the URLs to store, and with one key for those that differ only in a session id."""
         text = " ".join(candidates.urls) if self.known or candidates.looks is None else ""
         if not (urls.may_hold_session(text) or not self.known.keys().isdisjoint(map(urls.origin, text.split()))):
             return candidates
         # A redirect that only adds a session id must not lead back to its own row, and seeds are looked up as given.
-        keeps_keys = candidates.way.hops > 0 or candidates.via == SEED or candidates.body is not None
+        keeps_keys = candidates.path.hops > 0 or candidates.via == SEED or candidates.body is not None
         keys, addresses = candidates.keys.tolist(), list(candidates.urls)
         for at, url in enumerate(candidates.urls):
             if (bare := self.bare(url)) != url:
@@ -54,5 +57,5 @@ class SessionIds:
         self._requests.pop(key, None)
 
     def request_for(self, address: UrlRecord) -> tuple[str, str | None]:
-        """The address and the body to send."""
+        """The URL and the body to send."""
         return self._requests.get(address.key, (address.url, address.body))

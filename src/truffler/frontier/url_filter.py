@@ -1,4 +1,4 @@
-"""Which addresses the policy lets into the frontier, judged before any request."""
+"""The URL filter: scope, --include and --exclude, depth, and traps that show in the URL alone."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -19,14 +19,16 @@ POLICY_REASONS = (OUT_OF_SCOPE, EXCLUDED, NOT_INCLUDED, TOO_DEEP, HOST_LIMIT, NO
 
 
 class UrlFilter:
+    """Its verdict on a URL is the reason to skip it, or None. Seeds always pass."""
+
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self.skips_traps = policy.skip_traps
         self.limits_depth = policy.max_depth is not None
-        self.minds_depth = self.limits_depth or policy.strategy != "focused"
+        self.uses_depth = self.limits_depth or policy.strategy != "focused"
         self._include = [compile_pattern(pattern) for pattern in policy.include]
         self._exclude = [compile_pattern(pattern) for pattern in policy.exclude]
-        self._minds_names = bool(policy.include or policy.exclude) or policy.scope != "web"
+        self._reads_urls = bool(policy.include or policy.exclude) or policy.scope != "web"
         self._folders: dict[str, set[str]] = {}
         self._domains: set[tuple[str, str]] = set()
         """Each seed's host without www, and its registrable domain."""
@@ -59,7 +61,7 @@ class UrlFilter:
 
     def refusals(self, urls: Sequence[str], via: str, depth: int, looks: Mapping[str, str]) -> list[str | None]:
         """The `refusal` of each of `urls`, given their `url_patterns.looks_of`."""
-        if looks or self._minds_names or self._removed:
+        if looks or self._reads_urls or self._removed:
             return [self._refusal(url, via, depth, looks.get(url)) for url in urls]
         return [self._refusal("", via, depth, None)] * len(urls)
 
@@ -68,7 +70,7 @@ class UrlFilter:
         return self._refusal(url, via, depth, url_patterns.look_of(url))
 
     def bars_revisit(self, url: str, via: str) -> bool:
-        """Whether the user has since ruled out an address that was let in. Depth and traps only bound a search."""
+        """Whether the user has since ruled out a URL that was let in. Depth and traps only bound a search."""
         if via == FEED_FILE and not self._policy.sitemaps:
             return True
         return self._refusal(url, via, 0, None) is not None

@@ -98,7 +98,7 @@ class UrlReader:
         return str(self._database.value("select url from addresses where id = ?", id))
 
     def find(self, text: str) -> UrlRecord | None:
-        """The address that a user typed, in any of its spellings."""
+        """The URL that a user typed, in any of its spellings."""
         try:
             url = urls.parse_user_url(text)
         except UsageError:
@@ -115,7 +115,7 @@ class UrlReader:
         return id
 
     def destination(self, address: UrlRecord) -> UrlRecord:
-        """Where the redirects from `address` end. In a loop, that is the last address before it closes."""
+        """Where the redirects from `address` end. In a loop, that is the last URL before it closes."""
         seen = {address.id}
         while address.state == "redirected" and address.target is not None and address.target not in seen:
             seen.add(address.target)
@@ -123,7 +123,7 @@ class UrlReader:
         return address
 
     def path(self, address: UrlRecord) -> list[UrlRecord]:
-        """The addresses from a starting point to `address`."""
+        """The URLs from a starting point to `address`."""
         path = {address.id: address}
         while address.parent is not None and address.parent not in path:
             address = self.get(address.parent)

@@ -20,6 +20,8 @@ _LONG_SECONDS = 30
 
 
 class PoliteFetcher:
+    """For `add`, examples, `sites` and `forms`. It makes one request at a time to a site."""
+
     def __init__(self, fetcher: Fetcher, delay: float = 1.0) -> None:
         self._fetcher = fetcher
         self.requests = 0

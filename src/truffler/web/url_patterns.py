@@ -1,4 +1,4 @@
-"""What an address alone tells about endless parts of a site."""
+"""URL templates, and the crawler traps that show in a URL alone."""
 
 import re
 import time
@@ -102,7 +102,7 @@ def _query_trap(query: str) -> str | None:
         return "too many parameters"
     if sum(1 for name, _ in chosen if _FACET.match(name)) > MAX_FACETS:
         return "too many facets"
-    # A "return to" address that holds another, and so on, is encoded once more at each step.
+    # A "return to" URL that holds another, and so on, is encoded once more at each step.
     if "%252525" in query or query.count("amp;") + query.count("amp%3B") > 8 or len(chosen) - len(set(chosen)) > 1:
         return "repeating query"
     return None
@@ -110,7 +110,7 @@ def _query_trap(query: str) -> str | None:
 
 @lru_cache(maxsize=2048)
 def shape(url: str) -> str:
-    """The template of an address: numbers, dates and ids are masked, and parameters keep only their names."""
+    """The template of a URL: numbers, dates and ids are masked, and parameters keep only their names."""
     root = origin(url)
     path, _, query = canonical(url)[len(root) :].partition("?")
     template = root + _masked(path)

@@ -1,6 +1,6 @@
-"""Addresses: resolved as a browser resolves them, and tidied to spot duplicates.
+"""URLs: resolved as a browser resolves them, and tidied to spot duplicates.
 
-Apart from `resolve` and `parse_user_url`, these functions expect an address that one of those two returned. That lets
+Apart from `resolve` and `parse_user_url`, these functions expect a URL that one of those two returned. That lets
 them cut strings instead of parsing again, which matters at a hundred links a page.
 """
 
@@ -62,7 +62,7 @@ _LOCAL_HOST = re.compile(r"[^.]+|[\d.]+|.+\.(?:localhost|local)")
 
 
 def resolve(href: str, base: str | None = None) -> str | None:
-    """The http(s) address that a browser would request for `href`, or None if there is none."""
+    """The http(s) URL that a browser would request for `href`, or None if there is none."""
     if len(href) > 2 * MAX_URL_LENGTH:
         return None
     try:
@@ -79,7 +79,7 @@ def resolve(href: str, base: str | None = None) -> str | None:
 
 
 def parse_user_url(text: str) -> str:
-    """The address that someone means by `text`. With no scheme it is https, or http for a local name or a port."""
+    """The URL that someone means by `text`. With no scheme it is https, or http for a local name or a port."""
     typed = text.strip().strip("\ufeff\u200b")
     if typed[:1] + typed[-1:] in ("<>", '""', "''", "“”"):
         typed = typed[1:-1]
@@ -121,7 +121,7 @@ def site_of(url: str) -> str:
 
 
 def canonical(url: str) -> str:
-    """One spelling for the addresses that name the same page. It is for comparing, and is never requested."""
+    """One spelling for the URLs that name the same page. It is for comparing, and is never requested."""
     address, _, query = _ENCODABLE.sub(_respell, url).partition("?")
     if ";" in address or "/(" in address:
         address = _PATH_SESSION.sub("", address)
@@ -156,7 +156,7 @@ def possible_sessions(url: str) -> dict[str, str]:
 
 
 def may_hold_session(text: str) -> bool:
-    """A quick test, for many addresses at once, that spares most of them `without_session`."""
+    """A quick test, for many URLs at once, that spares most of them `without_session`."""
     text = text.lower()
     return any(sign in text for sign in _SESSION_SIGNS)
 
