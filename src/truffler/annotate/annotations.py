@@ -1,4 +1,4 @@
-"""The entrance to annotation: see what is proposed for a document, and write on it."""
+"""`Collection.annotate`: shows the attributes that are proposed for a document, and edits its annotations."""
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,7 +7,6 @@ from typing import Any
 from truffler.annotate import form
 from truffler.annotate.cues import CueText
 from truffler.annotate.predictor import AttributeExample, AttributePredictor, Prediction
-from truffler.annotate.terms import meta_terms
 from truffler.language.words import term_frequencies
 from truffler.store.annotations import AnnotationWriter, checked
 from truffler.store.querylog import QueryLog, attribute_key
@@ -22,6 +21,8 @@ MOST_SAMPLES = 300
 MOST_VERDICTS = 10_000
 SAMPLE_CHARACTERS = 10_000
 DOCUMENT_CHARACTERS = 100_000
+
+_DESCRIPTIONS = ("description", "dc.description", "dcterms.abstract", "abstract", "subject")
 
 Values = str | float | Sequence[str | float]
 
@@ -44,7 +45,7 @@ class Annotations:
         return Sheet(
             document,
             term_frequencies(document.text, document.language or "en", terms),
-            meta_terms(document, terms),
+            _meta_terms(document, terms),
             sorted((proposal for guess in guesses for proposal in guess.proposals), key=lambda p: -p.confidence),
             form.questions(guesses, searches)[:questions],
             rejected,
@@ -137,6 +138,16 @@ class Annotations:
     def _rejected(self, id: int) -> list[tuple[str, str]]:
         query = "select name, value from annotations where document = ? and kind = 'rejected' order by id"
         return [(name, value) for name, value in self._store.database.execute(query, id)]
+
+
+def _meta_terms(document: Document, limit: int | None) -> dict[str, int]:
+    """Frequencies in the title, stated keywords and descriptions. A text given in several tags counts once."""
+    metadata = document.metadata
+    stated = [metadata.get("meta", {}).get(name, "") for name in _DESCRIPTIONS]
+    stated += [metadata.get("open_graph", {}).get(name, "") for name in ("title", "description")]
+    stated += [document.title, metadata.get("keywords", [])]
+    texts = dict.fromkeys(text for value in stated for text in (value if isinstance(value, list) else [value]))
+    return term_frequencies("\n".join(texts), document.language or "en", limit)
 
 
 def _several(given: object) -> list[Any]:

@@ -38,6 +38,8 @@ class Cue(NamedTuple):
 
 
 class Tokens:
+    """A text's tokens: as written, as stems, and as shapes, in which each number is a placeholder."""
+
     def __init__(self, text: str, language: str) -> None:
         self._text = text
         self._matches = list(_TOKEN.finditer(text))

@@ -1,7 +1,7 @@
-"""What the annotated documents teach: how likely a document is to have each attribute, and with which value.
+"""Predicts from the annotated documents how likely a document is to have each attribute, and with which value.
 
 Nothing is stored. It is all counted again from what users accepted, gave and rejected, so taking back an annotation
-takes back its lesson.
+undoes its effect.
 """
 
 from collections import defaultdict
@@ -19,12 +19,12 @@ from truffler.types.annotation import Proposal
 # How often a cue of each kind is taken to be right before any annotated document has it.
 _TRUST = {"stated": 0.6, "name": 0.35, "value": 0.45, "shape": 0.3, "context": 0.3}
 _DOUBT = 3
-"""How many documents such a starting guess is worth."""
+"""How many documents such a prior is worth."""
 _REJECTION = 3
 """A rejection says more than silence, since users leave out much that would be true."""
 _NEIGHBOURS = 20
 _CLOSE = 0.2
-"""The cosine at which a neighbour counts as one whole witness."""
+"""The cosine at which a neighbour has a vote of 1."""
 _STRANGER = 0.1
 """What a document counts for that shares no word with this one."""
 _LEAST_CONFIDENCE = 0.15
@@ -71,6 +71,8 @@ class _Attribute:
 
 
 class AttributePredictor:
+    """Combines the success rate of each cue with a vote of the nearest annotated documents."""
+
     def __init__(
         self, verdicts: Iterable[AttributeExample], samples: Mapping[int, CueText], searched: Iterable[str]
     ) -> None:

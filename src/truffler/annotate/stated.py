@@ -17,7 +17,7 @@ MOST_STATED = 200
 _LONGEST_NAME, _LONGEST_VALUE = 60, 200
 _FACTS = {"author": "Author", "date": "Date", "licence": "Licence", "doi": "DOI"}
 _CITATION = {"citation_journal_title": "Journal", "citation_publisher": "Publisher", "citation_isbn": "ISBN"}
-# These describe the site's furniture, or repeat what a document has anyway.
+# These describe the site's boilerplate, or repeat what a document has anyway.
 _FURNITURE = re.compile("Breadcrumb|WebSite|WebPage|ImageObject|Navigation|Action|ItemList|FAQ")
 _SKIPPED_KEYS = re.compile(
     r"@.*|name|headline|description|articleBody|text|keywords|author|creator|license|datePublished|wordCount|image"

@@ -53,6 +53,10 @@ class TfIdf:
         columns = np.fromiter(counts, np.int32, len(counts))
         return columns, unit(term_weights(np.fromiter(counts.values(), np.float32, len(counts)), self.idf[columns]))
 
+    def known_shares(self, documents: Iterable[Sequence[str]]) -> Vectors:
+        """For each document, the share of its terms that are in the vocabulary."""
+        return np.array([sum(t in self.columns for t in terms) / max(len(terms), 1) for terms in documents], np.float32)
+
     def transform(self, documents: Iterable[Terms]) -> Any:
         """A sparse `csr_array` with a unit row for each document."""
         from scipy.sparse import csr_array

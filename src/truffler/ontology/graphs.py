@@ -41,10 +41,8 @@ def parse_graph(text: str, syntax: str, base: str) -> Graph:
         if syntax == "xml":
             graph.parse(data=_expanded(text), format="xml", publicID=base)
         elif syntax == "json-ld":
-            with warnings.catch_warnings():
-                warnings.simplefilter(
-                    "ignore", DeprecationWarning
-                )  # rdflib's parser uses a class that rdflib deprecates.
+            # rdflib's parser uses a class that rdflib deprecates.
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
                 graph.parse(data=_self_contained(text), format="json-ld", publicID=base)
             graph += [triple for triple, _ in graph.store.triples((None, None, None), None)]  # Named graphs.
         else:

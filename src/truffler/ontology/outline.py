@@ -11,6 +11,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from truffler.ontology.names import iri_from_path, ordered, tidy
@@ -97,11 +98,8 @@ def _entries(lines: list[tuple[int, tuple[int, ...], str]]) -> dict[str, _Entry]
 
 def is_table_of_records(text: str) -> bool:
     """Whether the columns are fields, by their names or by one that holds numbers. An outline's columns are levels."""
-    for separator in "\t;,":
-        try:
-            rows = [row for row in csv.reader(text.splitlines()[:30], delimiter=separator) if "".join(row).strip()]
-        except csv.Error:
-            continue
+    for _, every_row in _as_tables(text.splitlines()[:30]):
+        rows = [row for row in every_row if "".join(row).strip()]
         if any(len(_FIELDS & {cell.casefold().rstrip() for cell in row}) > 1 for row in rows[:3]):
             return True
         if len(rows) > 2 and {len(row) for row in rows} == {len(rows[0])} != {1}:
@@ -131,15 +129,18 @@ def _from_columns(lines: list[str]) -> list[str]:
     """A spreadsheet's export, with a column for each level, as indented lines. Other lines stay as they are."""
     if all(line[:1] == line[-1:] == '"' and '"' not in line[1:-1] for line in lines if line):
         return [line[1:-1] for line in lines]
-    for separator in "\t;,":
-        try:
-            rows = list(csv.reader(lines, delimiter=separator))
-        except csv.Error:
-            continue
+    for separator, rows in _as_tables(lines):
         if _is_table([row for row in rows if "".join(row).strip()], separator):
             cells = (enumerate(row) for row in rows)
             return [" " * column + cell.strip() for row in cells for column, cell in row if cell.strip()]
     return lines
+
+
+def _as_tables(lines: list[str]) -> Iterator[tuple[str, list[list[str]]]]:
+    """Each separator by which the lines parse as CSV, with the rows that it gives."""
+    for separator in "\t;,":
+        with suppress(csv.Error):
+            yield separator, list(csv.reader(lines, delimiter=separator))
 
 
 def _is_table(rows: list[list[str]], separator: str) -> bool:

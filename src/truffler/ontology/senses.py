@@ -39,6 +39,8 @@ class Mention:
 
 
 class Lookup:
+    """An index of an ontology's names, for entity linking and word-sense disambiguation of a topic."""
+
     def __init__(self, ontology: Ontology, encoder: Encoder | None) -> None:
         self._ontology = ontology
         self._encoder = encoder
@@ -119,16 +121,16 @@ class Lookup:
 
     def _nearest(self, topic: str) -> list[Mention]:
         concepts, own = list(self._ontology), set(keys(topic))
-        scheduler = [c.iri for c in concepts if own and own <= set(keys(self.description(c, parents=False)))]
-        spelt_out = set(scheduler := scheduler[:_SHORTLIST])
+        shortlist = [c.iri for c in concepts if own and own <= set(keys(self.description(c, parents=False)))]
+        spelt_out = set(shortlist := shortlist[:_SHORTLIST])
         if self._encoder:
             sketches = self._encoder.encode_by_table(
                 [topic, *(self.description(c, parents=False) for c in concepts)], 64
             )
-            scheduler += [concepts[n].iri for n in np.argsort(-sketches[1:] @ sketches[0])[:_SHORTLIST]]
-        elif len(scheduler) > 1:
+            shortlist += [concepts[n].iri for n in np.argsort(-sketches[1:] @ sketches[0])[:_SHORTLIST]]
+        elif len(shortlist) > 1:
             return []
-        fits = zip(scheduler, self.closeness(topic, scheduler), strict=True)
+        fits = zip(shortlist, self.closeness(topic, shortlist), strict=True)
         fit, best = max(((fit + 0.15 * (iri in spelt_out), iri) for iri, fit in fits), default=(0, ""))
         return [Mention((best,), True, "near", _language(self._ontology[best].labels[0]))] if fit >= _NEAR else []
 

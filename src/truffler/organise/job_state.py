@@ -19,6 +19,8 @@ class FittedModel(NamedTuple):
 
 
 class JobState:
+    """Owns the rows of `fitted` and `organised` for one job, classifying or clustering."""
+
     def __init__(self, store: Store, job: str) -> None:
         self._store = store
         self._database = store.database

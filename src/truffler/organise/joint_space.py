@@ -1,4 +1,4 @@
-"""One space for a set of documents, which joins what they mean with the words that they use."""
+"""A vector space that concatenates a document's LSA vector with its embedding."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -17,7 +17,7 @@ from truffler.types.document import Document
 
 PROFILE = np.dtype([("hash", "<u4"), ("count", "<u2")])
 Profile = NDArray[np.void]
-"""A document's terms as hashes, each with its count. The catalogue keeps the commonest first."""
+"""A document's terms as hashes, each with its count. The side index keeps the commonest first."""
 
 LEADING_TERMS = 128
 """So many of a document's commonest terms say what it is about."""

@@ -35,7 +35,7 @@ class _Summaries(NamedTuple):
 
 
 class ClusterPruner:
-    """The summaries are made when they are first wanted."""
+    """Ranks clusters by their terms' peak weights and their centroids. These summaries are made at first use."""
 
     def __init__(self) -> None:
         self._summaries: _Summaries | None = None

@@ -1,4 +1,4 @@
-"""Makes hits of ranked ids: titles, snippets, explanations, and the cross-encoder's second opinion."""
+"""Makes hits of ranked ids: titles, snippets, explanations, and reranking by a cross-encoder."""
 
 from collections.abc import Sequence
 
@@ -17,6 +17,8 @@ _RERANKED_CHARACTERS = 900
 
 
 class HitBuilder:
+    """Loads the documents of one ranking, to build a page of hits or to rerank the first of them."""
+
     def __init__(self, view: IndexView, question: ResolvedQuery, ranking: Ranking) -> None:
         self._view = view
         self._question = question
@@ -39,7 +41,7 @@ class HitBuilder:
         return tuple(hits)
 
     def rerank(self) -> None:
-        """Adds the cross-encoder's verdict to the first hits. It only ever adds, so they stay ahead of the rest."""
+        """Adds the cross-encoder's score to the first hits. It only ever adds, so they stay ahead of the rest."""
         from truffler.language.reranker import load_reranker
 
         first = {entry.id: entry for entry in self._ranking.head[:_RERANKED]}

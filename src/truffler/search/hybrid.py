@@ -1,4 +1,4 @@
-"""The default rank: words and meaning, then feedback from the best hits, then a vote among neighbours.
+"""The default rank: BM25 with embeddings, then pseudo-relevance feedback, then smoothing among similar hits.
 
 The weights are round values from a broad plateau on the sets of bench/search_quality.py.
 """
@@ -31,7 +31,7 @@ _NEIGHBOURS = 0.5
 _NEAREST = 200
 _POOL = 100
 _FEEDBACK_HITS, _FEEDBACK_TERMS, _FEEDBACK_DEPTH = 10, 10, 50
-# A hit that scores this much below the best has 1/e of its say, so a clear winner speaks alone.
+# A hit that scores this much below the best has 1/e of its weight in feedback, so a clear winner dominates.
 _TEMPERATURE = 0.07
 _NEIGHBOUR_COUNT = 5
 # A document's own vote, against squared similarities. One with no close neighbour keeps its score.
@@ -46,12 +46,9 @@ CLOSE = 0.35
 _NEAR, _LIKE_THE_BEST, _RELATED_WITHIN = 0.1, 0.4, 10
 
 
-def by_hybrid(view: IndexView, question: ResolvedQuery, vector: Vectors) -> Ranking:
-    """`vector` is the query's, and has no length if there is no model."""
-    return _Hybrid(view, question, vector).rank()
+class HybridRanker:
+    """Ranks one query. `vector` is the query's embedding, and is empty if there is no model."""
 
-
-class _Hybrid:
     def __init__(self, view: IndexView, question: ResolvedQuery, vector: Vectors) -> None:
         self._view = view
         self._question = question
@@ -138,5 +135,5 @@ class _Hybrid:
         return self._view.nearest(unit(vector), self._among, wanted) if len(vector) else []
 
     def _is_match(self, id: int) -> bool:
-        """The passages answer first, since the matches may still be on their way."""
+        """The passages answer first, since the matches may still be being computed."""
         return id in self._passages or id in self._question.matches

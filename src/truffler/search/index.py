@@ -1,6 +1,6 @@
 """Keeps the index, which is all derived, level with the collection's change log.
 
-tantivy commits first and the catalogue second, with the position. After a crash between the two, the same changes are
+tantivy commits first and the side index second, with the position. After a crash between the two, the same changes are
 applied again, to the same effect.
 """
 
@@ -57,7 +57,7 @@ def folder_of(store: Store) -> Path:
 
 @contextmanager
 def watching(store: Store) -> Iterator[None]:
-    """Turns the failures of tantivy and of the catalogue into DamagedError, unless it is the disk that failed."""
+    """Turns the failures of tantivy and of the side index into DamagedError, unless it is the disk that failed."""
     try:
         yield
     except TrufflerError:
@@ -80,9 +80,8 @@ def _is_from_the_files(error: BaseException) -> bool:
     if type(error).__name__ == "PanicException" or isinstance(error, sqlite3.DatabaseError | OSError):
         return True
     _, *modules = (frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(error.__traceback__))
-    return isinstance(error, ValueError) and not {__name__, text_index.__name__, SideIndex.__module__}.isdisjoint(
-        modules
-    )
+    is_in_index_code = not {__name__, text_index.__name__, SideIndex.__module__}.isdisjoint(modules)
+    return isinstance(error, ValueError) and is_in_index_code
 
 
 def state_of(store: Store, catalogue: SideIndex) -> IndexState:
@@ -101,7 +100,7 @@ def catch_up(store: Store) -> None:
 
 
 def update(store: Store, *, anew: bool = False) -> None:
-    """`catch_up`, for one who holds the index lock."""
+    """`catch_up`, for a caller that holds the index lock."""
     if not anew:
         try:
             return _apply_changes(store)
@@ -138,13 +137,14 @@ def _apply_changes(store: Store) -> None:
             with ExitStack() as held:
                 _Batch(store, catalogue, revision, held).apply([id for id, _ in batch])
             revision.commit(batch[-1]["position"])
-        if changes and text_index.TextIndex(folder_of(store) / "text").documents() != len(
-            catalogue.bitmap(filter_values.EVERYTHING)
-        ):
+        indexed = len(catalogue.bitmap(filter_values.EVERYTHING)) if changes else 0
+        if changes and text_index.TextIndex(folder_of(store) / "text").documents() != indexed:
             raise ValueError("its two parts disagree")
 
 
 class _Batch:
+    """Applies one batch of changed documents to both parts of the index."""
+
     def __init__(self, store: Store, catalogue: SideIndex, revision: Revision, held: ExitStack) -> None:
         self._store = store
         self._catalogue = catalogue
@@ -160,7 +160,7 @@ class _Batch:
         absent = list(set(waiting) - self._catalogue.column("digest", waiting).keys())
         query = f"select document from bodies where keywords != '[]' and document {AMONG}"
         finished |= dict.fromkeys(database.column(query, json.dumps(absent)), True)
-        # One that waits for its keyphrases and vector stays as it is, and is touched again afterwards.
+        # One that waits for its keyphrases and vector stays as it is, and is logged as changed again afterwards.
         ids = sorted(id for id in changed if finished.get(id, True))
         digests, rejected = self._catalogue.column("digest", ids), self._rejected(ids)
         indexed = list(digests)
@@ -182,7 +182,7 @@ class _Batch:
     def _write(self, document: Document, old_digest: str | None) -> None:
         parts = (document.language, document.title, document.description, document.text, remarks(document))
         digest = xxh3_64_hexdigest("\0".join(parts).encode())
-        # Classifying and clustering touch every document and change no word.
+        # Classifying and clustering log a change to every document, but alter no word.
         if digest == old_digest:
             return
         if old_digest:

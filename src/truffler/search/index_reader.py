@@ -88,7 +88,7 @@ class IndexView:
         return self.snapshot.remembered(("attribute", name), lambda: self.catalogue.attribute(name))
 
     def nearest(self, vector: Vectors, among: Ids, wanted: int) -> list[int]:
-        """The documents whose vectors agree with `vector` in the most signs: a first cut, to be scored properly."""
+        """Approximate nearest neighbours, by the Hamming distance of the vectors' sign bits. Callers rescore them."""
         ids, signs = self.snapshot.vector_ids, self.snapshot.signs
         if not len(ids) or not among:
             return []

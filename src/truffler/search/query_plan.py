@@ -27,7 +27,10 @@ def _prefix(leaf: Word | Phrase) -> str:
 
 
 class ResolvedQuery:
-    """Its filters stand apart in `filtered`. They take no part in ranking, so that they can only remove hits."""
+    """A parsed query, resolved against one view of the index.
+
+    Its filters stand apart in `filtered`. They take no part in ranking, so that they can only remove hits.
+    """
 
     def __init__(self, view: IndexView, tree: Group) -> None:
         self._view = view

@@ -77,7 +77,7 @@ def put_titles_first(view: IndexView, question: ResolvedQuery, ranking: Ranking)
 
 
 def heed_the_judge(view: IndexView, question: ResolvedQuery, ranking: Ranking) -> None:
-    """For a query that is the collection's topic. The judge has learned more of that than its few words tell."""
+    """If the query is the collection's topic, adds each hit's relevance score from the crawl, which knows more."""
     database = view.store.database
     if words(question.text) != words(database.settings.topic.get("words", "")):
         return
@@ -106,7 +106,7 @@ def entries(view: IndexView, question: ResolvedQuery, ranking: Ranking, wanted: 
             rest.remove(id)
             ranking.passages[id] = passage
             yield Scored(id, (WORDS,), (passage.score,), (weight,))
-    # No word speaks for these, and the newest come first.
+    # These match no term that ranks, so the newest come first.
     yield from (Scored(id) for id in rest.to_array()[::-1])
 
 

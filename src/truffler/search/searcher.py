@@ -13,12 +13,11 @@ from pyroaring import BitMap
 
 from truffler.language.encoder import NO_MODEL, Encoder, Vectors, load_encoder
 from truffler.language.files import ModelUnavailableError
-from truffler.search import filters, ranking, spelling, syntax, vector_spaces
-from truffler.search import similarity as likeness
+from truffler.search import filters, ranking, similarity, spelling, syntax, vector_spaces
 from truffler.search.cluster_pruning import ClusterPruner
 from truffler.search.facets import counts
 from truffler.search.hits import HitBuilder
-from truffler.search.hybrid import by_hybrid
+from truffler.search.hybrid import HybridRanker
 from truffler.search.index_reader import IndexReader, IndexView
 from truffler.search.query_plan import ResolvedQuery
 from truffler.search.ranking import Copies, Ranking
@@ -31,7 +30,7 @@ _NO_VECTOR = np.zeros(0, np.float32)
 
 
 class Searcher:
-    """Call it to search. Threads may share one."""
+    """`Collection.search`. Call it to search. Threads may share one."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -97,7 +96,7 @@ class Searcher:
         def search(view: IndexView) -> Hits:
             question = ResolvedQuery(view, syntax.parse(query))
             copies = Copies(view, view.everything | BitMap([source.id]), view.everything).of(source.id)
-            ranked = likeness.like(view, source, question.matches - BitMap([source.id, *copies]))
+            ranked = similarity.like(view, source, question.matches - BitMap([source.id, *copies]))
             return _page(view, question, ranked, slice(offset, offset + limit), facets, explain)
 
         return self._viewer.read(search)
@@ -106,7 +105,7 @@ class Searcher:
         """How alike two documents are."""
         documents = self._store.documents
         one, other = (documents.get(documents.find(name)) for name in (first, second))
-        return self._viewer.read(lambda view: likeness.similarity(view, one, other))
+        return self._viewer.read(lambda view: similarity.similarity(view, one, other))
 
     def run(
         self,
@@ -154,12 +153,11 @@ class Searcher:
             only_signs = bool(query.strip(" \t\r\n*")) and not tree.parts
             return question, Ranking([], BitMap() if only_signs else question.matches)
         if rank == "hybrid":
-            ranked = by_hybrid(view, question, vector)
+            ranked = HybridRanker(view, question, vector).rank()
             ranking.heed_the_judge(view, question, ranked)
         else:
-            ranked = {"bm25": ranking.by_bm25, "cosine": vector_spaces.by_cosine, "lsa": self._latent.rank}[rank](
-                view, question
-            )
+            ranks = {"bm25": ranking.by_bm25, "cosine": vector_spaces.by_cosine, "lsa": self._latent.rank}
+            ranked = ranks[rank](view, question)
         if rerank:
             HitBuilder(view, question, ranked).rerank()
         ranking.put_titles_first(view, question, ranked)

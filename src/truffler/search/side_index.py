@@ -1,4 +1,4 @@
-"""The index's own database: bitmaps, attributes, term profiles and the signs of vectors. All of it is derived."""
+"""The index's own database: bitmaps, attributes, term profiles and binary-quantised vectors. All of it is derived."""
 
 import json
 import secrets
@@ -59,7 +59,7 @@ def _packed(spread: NDArray[np.int32]) -> bytes:
 
 
 class SideIndex:
-    """One connection, for one thread and one job."""
+    """A connection to the SQLite database beside the tantivy index, for one thread and one task."""
 
     def __init__(self, folder: Path, *, create: bool = False) -> None:
         uri = sqlite_files.uri((folder / FILE_NAME).absolute(), "mode=rwc" if create else "mode=rw")
@@ -113,7 +113,7 @@ class SideIndex:
 
 
 class Revision:
-    """Changes to the catalogue, which appear together at `commit`."""
+    """Changes to the side index, which appear together at `commit`."""
 
     def __init__(self, catalogue: SideIndex) -> None:
         self._catalogue = catalogue
@@ -125,7 +125,7 @@ class Revision:
 
     @staticmethod
     def start(catalogue: SideIndex, recipe: str) -> None:
-        """Makes the tables of an empty catalogue."""
+        """Makes the tables of an empty side index."""
         catalogue.connection.executescript(_SCHEMA)
         catalogue.execute("insert into state values (?, ?, 0)", secrets.token_hex(8), recipe)
         catalogue.execute("insert into spread values (?)", _packed(np.zeros(SLOTS, "<i4")))

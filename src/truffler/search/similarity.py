@@ -50,7 +50,7 @@ def like(view: IndexView, document: Document, among: Ids) -> Ranking:
 
 
 def _weighed(view: IndexView, document: Document) -> tuple[dict[str, float], Profile]:
-    """It is read afresh, since a document that is not kept has no profile in the index."""
+    """Its terms' TF-IDF weights, and its profile. It is analysed anew, since only kept documents are in the index."""
     counts = analyse(document).counts
     terms = profile(counts)
     return dict(zip(counts, view.weigh([terms])[2].tolist(), strict=True)), terms

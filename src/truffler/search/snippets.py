@@ -41,6 +41,8 @@ class _Mark(NamedTuple):
 
 
 class SnippetGenerator:
+    """Cuts query-biased snippets for one query: the window with the most, and the rarest, of its words."""
+
     def __init__(self, view: IndexView, question: ResolvedQuery) -> None:
         self._words = list(dict.fromkeys(question.words))
         self._phrases = [tokens for tokens in question.phrases if len(tokens) > 1]

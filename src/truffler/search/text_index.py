@@ -132,7 +132,7 @@ class TextIndex:
         return self._searcher.doc_freq(field, text)
 
     def starting_with(self, prefix: str, limit: int | None = None) -> list[tuple[str, int]]:
-        """The words that begin with `prefix`, each with its spread, commonest first."""
+        """The words that begin with `prefix`, each with its document frequency, commonest first."""
         return self._searcher.terms_with_prefix("words", prefix, limit=limit)
 
     def matches(self, query: Query, last_id: int) -> BitMap:

@@ -45,6 +45,8 @@ class Evidence:
 
 
 class Comparison:
+    """Finds candidate pairs of two ontologies by their names, and scores their names and neighbourhoods."""
+
     def __init__(self, source: Ontology, target: Ontology, encoder: Encoder | None, progress: Progress) -> None:
         self._sides = (source, target)
         self._encoder = encoder

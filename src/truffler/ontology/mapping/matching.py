@@ -45,8 +45,8 @@ def map_ontologies(
 
 # The weights are logistic regressions, rounded, on the development data of bench/ontology_map.py.
 def _concept_odds(e: Evidence) -> float:
-    anchor_similarity = not e.above and e.beside < _APART
-    return _concept_odds_by_spelling(e) - 0.5 - 2.5 * anchor_similarity
+    are_homonyms = not e.above and e.beside < _APART
+    return _concept_odds_by_spelling(e) - 0.5 - 2.5 * are_homonyms
 
 
 def _concept_odds_by_spelling(e: Evidence) -> float:

@@ -22,6 +22,8 @@ _STANDS_FOR = 0.85
 
 
 class NameSimilarity:
+    """Aligns the words of two names greedily, each weighted by its rarity in the two ontologies."""
+
     def __init__(self, source: Ontology, target: Ontology, encoder: Encoder | None) -> None:
         parts: list[list[Concept | Property]] = [[*side, *side.properties] for side in (source, target)]
         written = [{part.iri: _written(part) for part in side} for side in parts]

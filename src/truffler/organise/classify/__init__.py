@@ -10,6 +10,6 @@ def file_arrivals(store: Store) -> None:
         or exists (select 1 from corrections) or exists (select 1 from fitted where job = 'classify')
     """
     if store.database.value(query):
-        from truffler.organise.classify.assignments import catch_up
+        from truffler.organise.classify.assignments import AssignmentUpdater
 
-        catch_up(store)
+        AssignmentUpdater(store).update()

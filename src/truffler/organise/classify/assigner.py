@@ -1,4 +1,4 @@
-"""What files documents: a method's model, held to what its examples cover, and `similarity` for the other concepts."""
+"""Assigns concepts: by a trained model with novelty detection, and by `similarity` for concepts with no examples."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -30,16 +30,15 @@ _RULES = 3
 """The version of the rules of filing. A classifier that was stored under another is fitted again."""
 
 
-def catch_up(store: Store) -> None:
-    AssignmentUpdater(store).update()
-
-
 def _learns_from_documents(fit: FittedModel) -> bool:
     return bool(fit.basis.get("from_documents", fit.basis["in_use"] == "similarity"))
 
 
 class AssignmentUpdater:
-    """It serves one task: the ontology is read once, and again only by `update`."""
+    """Fits the classifier again when its inputs have changed, and classifies the documents that wait.
+
+    One instance serves one task: the ontology is read once, and again only by `update`.
+    """
 
     def __init__(self, store: Store, progress: Progress = silent) -> None:
         self._store = store
@@ -47,14 +46,6 @@ class AssignmentUpdater:
         self._progress = progress
         self._ledger = JobState(store, JOB)
         self._examples = Examples(store)
-
-    @property
-    def method(self) -> Method:
-        return self._database.settings.classify_method
-
-    @property
-    def threshold(self) -> float | None:
-        return self._database.settings.classify_threshold
 
     @property
     def method_in_use(self) -> Method:
@@ -97,7 +88,7 @@ class AssignmentUpdater:
 
     def _update(self, basis: list[object], thorough: bool) -> None:
         database, fit = self._database, self._ledger.fit()
-        manner = [self.threshold, database.settings.topic_concepts]
+        manner = [self._database.settings.classify_threshold, database.settings.topic_concepts]
         if database.settings.classify_basis != manner:
             with database.transaction():
                 self._ledger.restart()
@@ -110,7 +101,13 @@ class AssignmentUpdater:
             database.fold_log()
 
     def _basis(self) -> list[object]:
-        return [_RULES, self.method, self._store.model, ConceptTable(self._database).version, *self._examples.version()]
+        return [
+            _RULES,
+            self._database.settings.classify_method,
+            self._store.model,
+            ConceptTable(self._database).version,
+            *self._examples.version(),
+        ]
 
     def _is_outgrown(self, fit: FittedModel, thorough: bool) -> bool:
         if not _learns_from_documents(fit) or not (thorough or self._ledger.is_behind()):
@@ -130,10 +127,12 @@ class AssignmentUpdater:
                 self._write((id, []) for id in self._database.column("select distinct document from assignments"))
                 self._ledger.drop()
             return False
-        if not count and material.settled(self.method) == "similarity":
+        if not count and material.settled(self._database.settings.classify_method) == "similarity":
             self._ledger.drop()
             return False
-        filer = ConceptAssigner.fit(self.method, material, self._progress, has_documents=count > 0)
+        filer = ConceptAssigner.fit(
+            self._database.settings.classify_method, material, self._progress, has_documents=count > 0
+        )
         # Gone and dropped documents are not filed again, so they would keep a label that has been removed.
         labels = [label.concept for label in filer.model.labels] + [concept.iri for concept in self.ontology or ()]
         stale = f"select distinct document from assignments where concept not {AMONG}"
@@ -147,7 +146,9 @@ class AssignmentUpdater:
             model, given = self._filer.model, self._examples.corrections(self.labels)
             filed = [
                 [model.assignment(sample, label, 1) for label in given[sample.id]] if sample.id in given else found
-                for sample, found in zip(batch, self._filer.assign(batch, self.threshold), strict=True)
+                for sample, found in zip(
+                    batch, self._filer.assign(batch, self._database.settings.classify_threshold), strict=True
+                )
             ]
             self._write(zip((sample.id for sample in batch), filed, strict=True))
 

@@ -28,6 +28,8 @@ _NAMED = 10
 
 
 class Classifier:
+    """Classifies, trains and takes corrections. Call it to classify the kept documents."""
+
     def __init__(self, open_store: Callable[..., Store]) -> None:
         self._open = open_store
 
@@ -54,7 +56,7 @@ class Classifier:
         kept = "from assignments join documents on id = document where kept and gone_at is null"
         return ClassifyResult(
             filing.method_in_use,
-            filing.threshold,
+            database.settings.classify_threshold,
             database.value("select count(*) from documents where kept and gone_at is null"),
             database.value(f"select count(distinct document) {kept}"),
             dict(map(tuple, database.execute(f"select label, count(*) {kept} group by label order by 2 desc, 1"))),
@@ -115,13 +117,10 @@ class Classifier:
         ids = list(dict.fromkeys(map(store.documents.find, named)))
         with database.transaction():
             chosen = _resolved([labels] if isinstance(labels, str) else labels, store)
-            Examples(store).restore(label.name for label in chosen)
             for id in ids:
                 if chosen and not database.value("select kept from documents where id = ?", id):
                     raise TrufflerError(f"Only kept documents are filed. Keep #{id} first, with `truffler mark`.")
-                database.execute("delete from corrections where document = ?", id)
-                for rank, label in enumerate(chosen):
-                    database.insert("corrections", document=id, rank=rank, concept=label.concept, label=label.name)
+            Examples(store).set_corrections(ids, chosen)
         AssignmentUpdater(store, progress).update()
         return list(store.documents.load(ids))
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
@@ -81,6 +81,8 @@ def read_records(path: Path) -> tuple[dict[str, TrainingRecord], list[Problem]]:
 
 
 class Examples:
+    """Reads and writes the tables `examples` and `corrections`. No other code writes them."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._database = store.database
@@ -112,8 +114,19 @@ class Examples:
                 "on conflict do update set labels = excluded.labels",
                 rows,
             )
-            self.restore(name for record in new.values() for name in record.labels)
+            self._restore(name for record in new.values() for name in record.labels)
             self._note_change()
+
+    def set_corrections(self, documents: Iterable[int], labels: Sequence[Label]) -> None:
+        """Replaces the labels that users gave to these documents."""
+        with self._database.transaction():
+            self._restore(label.name for label in labels)
+            for id in documents:
+                self._database.execute("delete from corrections where document = ?", id)
+                for rank, label in enumerate(labels):
+                    self._database.insert(
+                        "corrections", document=id, rank=rank, concept=label.concept, label=label.name
+                    )
 
     def follow(self, before: Labels, after: Labels) -> None:
         """Keeps labels on their concepts through an edit that renames one, moves it, or gives it a namesake."""
@@ -138,7 +151,7 @@ class Examples:
         with self._database.transaction():
             self._database.settings.removed_labels = sorted(keys.union(self._database.settings.removed_labels))
 
-    def restore(self, names: Iterable[str]) -> None:
+    def _restore(self, names: Iterable[str]) -> None:
         """Takes these labels into use again, since the user has given them anew."""
         with self._database.transaction():
             if removed := self._database.settings.removed_labels:

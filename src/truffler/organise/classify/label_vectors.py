@@ -1,4 +1,4 @@
-"""Where a text on each label would lie, by the transformer."""
+"""Embeddings of labels, from their names and descriptions."""
 
 from collections.abc import Sequence
 from typing import Self

@@ -16,7 +16,7 @@ class Label(NamedTuple):
 
 
 class Labels:
-    """Case, spacing and a full stop make no new label: the first spelling stands."""
+    """Resolves written labels to concepts. Case, spacing and a full stop do not count; the first spelling stands."""
 
     def __init__(self, ontology: Ontology | None) -> None:
         self._ontology = ontology or Ontology(())

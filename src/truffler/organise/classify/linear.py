@@ -1,4 +1,4 @@
-"""The methods `svm` and `auto`: a weight for each word, pair of words and direction of meaning."""
+"""The methods `svm` and `auto`: a linear model over TF-IDF of words and word pairs, and over the embedding."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ _VIEWS = {"words": 1.0, "opening": 0.55, "pairs": 0.7}
 _MEANING = 0.55
 _OPENING_TERMS, _PAIRED_TERMS = 26, 300
 _MOST_WEIGHTS = 6_000_000
-"""For each view. With very many labels, the vocabulary gives way."""
+"""For each view. With very many labels, the vocabulary is cut to fit."""
 _COST = 0.5
 _TEMPERATURE = 0.14
 """At this, the mean confidence is near the accuracy."""
@@ -52,7 +52,7 @@ class LinearClassifier:
         return replace(blank, weights=weights, intercepts=intercepts)
 
     def blended(self, samples: Sequence[Sample], members: Vectors, label_meanings: Vectors) -> Self:
-        """With two more opinions, which count where examples are few: the labels' own meaning, and a discriminant."""
+        """Adds two scorers that help where examples are few: the labels' embeddings, and a linear discriminant."""
         weights = self.weights.copy()
         if width := len(self.middle):
             weights[-width:] += (label_meanings - label_meanings.mean(axis=0)).T * (_LABEL_MEANING / _MEANING)
@@ -60,7 +60,7 @@ class LinearClassifier:
         directions, offsets = _discriminant(space.place(samples, 1.5), members)
         per_label = len(samples) / members.shape[1]
         trust = _DISCRIMINANT * _HALVED_AT / (_HALVED_AT + per_label)
-        # Opinions that agree are no surer for being added up, least of all on a few examples.
+        # Scorers that agree are no surer for being added up, least of all on a few examples.
         scale = 1 / ((1.5 + 55 * trust) * (1 + 1 / per_label))
         intercepts = scale * (self.intercepts + trust * offsets)
         return type(self)(self.views, self.middle, scale * weights, intercepts, space, scale * trust * directions)
@@ -104,7 +104,7 @@ class LinearClassifier:
 
 
 def _view(name: str, samples: Sequence[Sample]) -> Iterator[list[str]]:
-    """A text says in its opening what it is, and goes on to what it mentions."""
+    """The terms of one feature set. The opening is a set of its own, since there a text says what it is about."""
     for sample in samples:
         if name == "pairs":
             yield [*map(" ".join, pairwise(sample.terms[:_PAIRED_TERMS]))]

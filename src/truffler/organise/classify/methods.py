@@ -71,6 +71,8 @@ class TrainingData:
 
 @dataclass(frozen=True, eq=False)
 class ClassifierModel:
+    """A fitted scorer with its labels, and the rules for choosing among them."""
+
     method: Method
     labels: list[Label]
     scorer: Scorer

@@ -1,4 +1,4 @@
-"""How like the examples a document is. A trained model only compares its labels, and cannot tell that none fits."""
+"""Novelty detection: how like the examples a document is. A trained model alone cannot tell that no label fits."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -27,6 +27,8 @@ _CLOSE_BY_WORDS = 0.2
 
 @dataclass(frozen=True, eq=False)
 class NoveltyDetector:
+    """Measures a text by its cosine with the nearest example, against that which the examples have among themselves."""
+
     tfidf: TfIdf | None
     """None if texts are compared by the encoder's vectors."""
     examples: Any
@@ -90,9 +92,9 @@ class NoveltyDetector:
     def _cosines(self, samples: Sequence[Sample]) -> Vectors:
         if self.tfidf is None:
             return np.asarray(vectors_of(samples, self.examples.shape[1]) @ self.examples.T)
-        openings, columns = [sample.terms[:_TERMS] for sample in samples], self.tfidf.columns
+        openings = [sample.terms[:_TERMS] for sample in samples]
         # Words that no example has still take their part, or one shared word would make two texts alike.
-        known = np.array([sum(term in columns for term in found) / max(len(found), 1) for found in openings])
+        known = self.tfidf.known_shares(openings)
         return np.asarray((self.tfidf.transform(openings) @ self.examples.T).toarray() * np.sqrt(known)[:, None])
 
 

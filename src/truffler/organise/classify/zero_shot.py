@@ -28,13 +28,13 @@ _TEMPERATURE = 0.04
 _BROADER_COSTS = 0.05
 """A concept that has narrower ones must fit this much better than they do."""
 _NAMES, _NAMES_ALONE = 0.2, 2.0
-"""What a concept's very words count for beside its meaning, and with no model."""
+"""The weight of the TF-IDF cosine with a concept's names: beside the encoder's cosine, and with no model."""
 _COINED = 0.1
 """The part of that for a label that a correction made up: to mention "history" is not to be like its document."""
 _PEERS, _HALF_TRUST = 1.5, 300
-"""The weight of a concept's other documents against its description, and the collection that earns half of it."""
+"""The weight of a concept's centroid against its description, and the number of documents at which it is half that."""
 _DESCRIPTION_COUNTS, _CORRECTION_COUNTS = 2, 3
-"""As so many documents, in a concept's centre."""
+"""In a concept's centroid, its description and each correction count as so many documents."""
 _FLOOR, _FLOOR_OF_WORDS = 0.155, 0.06
 """The similarity at which a document is as likely as not to be on any concept."""
 _LIKE_IN_MEANING, _LIKE_IN_SPACE = 0.5, 0.25
@@ -44,6 +44,8 @@ _ROWS = 250
 
 @dataclass(frozen=True, eq=False)
 class ZeroShotClassifier:
+    """The method `similarity`: nearest description, refined by self-training of a centroid for each concept."""
+
     space: JointSpace
     meanings: Vectors
     """The vector of each concept's description. It has no columns if there is no model."""
@@ -113,8 +115,9 @@ class ZeroShotClassifier:
         return {t: shares[t] + float(share) for t, share in zip(found, weights[telling] * closeness, strict=True)}
 
     def arrays(self) -> Arrays:
-        plain = {name: getattr(self, name) for name in ("handicaps", "taught", "taught_labels", "voters")}
-        halves = {name: getattr(self, name).astype(np.float16) for name in ("meanings", "centres")}
+        plain: Arrays = {"handicaps": self.handicaps, "taught": self.taught}
+        plain |= {"taught_labels": self.taught_labels, "voters": self.voters}
+        halves: Arrays = {"meanings": self.meanings.astype(np.float16), "centres": self.centres.astype(np.float16)}
         sparse = packed("names", self.names) | packed("votes", self.votes)
         return plain | halves | sparse | prefixed("space", self.space.arrays())
 
@@ -135,7 +138,7 @@ class ZeroShotClassifier:
         return _PEERS * len(self.voters) / (len(self.voters) + _HALF_TRUST)
 
     def _self_trained(self, voters: Sequence[Sample], lessons: Sequence[tuple[int, int]]) -> Self:
-        """Files the voters, moves each concept's centre to those that it got, and so on."""
+        """Files the voters, moves each concept's centre to those that it got, and so on: self-training."""
         places, wording, model = self.space.place(voters), self._wording(voters), self
         described = _DESCRIPTION_COUNTS * np.pad(self.meanings, ((0, 0), (self.space.dimensions, 0)))
         taught_rows = np.searchsorted(self.voters, [id for id, _ in lessons])
@@ -202,5 +205,4 @@ def _names(tfidf: TfIdf, labels: Sequence[Label], ontology: Ontology | None) -> 
 
     wordings = list(map(wording, labels))
     # A word that no document has still takes its part of the row, or "Ancient history" would come down to "history".
-    known = [sum(term in tfidf.columns for term in found) / max(len(found), 1) for found in wordings]
-    return csr_array(tfidf.transform(wordings).multiply(np.sqrt(np.array(known, np.float32))[:, None]))
+    return csr_array(tfidf.transform(wordings).multiply(np.sqrt(tfidf.known_shares(wordings))[:, None]))

@@ -35,6 +35,8 @@ File = str | PathLike[str]
 
 
 class Evaluator:
+    """Measures the crawl, the classifier and search against labels. It changes nothing in the collection."""
+
     def __init__(self, store: Store, searcher: "Searcher") -> None:
         self._store = store
         self._searcher = searcher

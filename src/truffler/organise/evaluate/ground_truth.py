@@ -50,6 +50,8 @@ class _Row(NamedTuple):
 
 
 class LabelFile:
+    """A user's table of documents and their labels, or list of relevant documents."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
         self._rows: list[_Row] = []

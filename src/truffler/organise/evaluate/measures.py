@@ -46,9 +46,9 @@ class Decisions:
         true = self.true.ravel()
         if true.all() or not true.any():
             return (), ()
-        hits, alarms = _sweep(true, self.scores.ravel())
-        recall, fallout = hits / hits[-1], alarms / alarms[-1]
-        return _thinned(recall[1:], hits[1:] / (hits + alarms)[1:]), _thinned(fallout, recall)
+        fallout, recall = _roc(true, self.scores.ravel())
+        hits, alarms = recall[1:] * true.sum(), fallout[1:] * (~true).sum()
+        return _thinned(recall[1:], hits / (hits + alarms)), _thinned(fallout, recall)
 
 
 def one_against_rest(true: Flags, said: Flags, scores: Scores) -> dict[str, float | None]:
@@ -57,17 +57,16 @@ def one_against_rest(true: Flags, said: Flags, scores: Scores) -> dict[str, floa
     figures = {"precision": _share(hits, given), "recall": recall, "f": _share(2 * hits, wanted + given)}
     if recall is None or fallout is None:
         return figures | {"fallout": fallout, "g_mean": None, "auc": None}
-    found, alarms = _sweep(true, scores)
-    auc = float(np.trapezoid(found / found[-1], alarms / alarms[-1]))
+    auc = float(np.trapezoid(*_roc(true, scores)[::-1]))
     return figures | {"fallout": fallout, "g_mean": (recall * (1 - fallout)) ** 0.5, "auc": auc}
 
 
-def _sweep(true: Flags, scores: Scores) -> tuple[Scores, Scores]:
-    """The hits and false alarms as the threshold falls, from none. Equal scores pass together."""
-    order = np.argsort(-scores, kind="stable")
-    ends = np.append(np.flatnonzero(np.diff(scores[order])), len(order) - 1)
-    hits = np.cumsum(true[order])[ends]
-    return np.append(0.0, hits), np.append(0.0, ends + 1 - hits)
+def _roc(true: Flags, scores: Scores) -> tuple[Scores, Scores]:
+    """The fallout and the recall at each threshold, from (0, 0)."""
+    from sklearn.metrics import roc_curve
+
+    fallout, recall, _ = roc_curve(true, scores, drop_intermediate=False)
+    return fallout, recall
 
 
 def _thinned(xs: Scores, ys: Scores) -> Curve:

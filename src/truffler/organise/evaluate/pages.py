@@ -1,4 +1,4 @@
-"""A collection's pages in the order of their coming, and the harvest among the first of them."""
+"""A collection's pages in the order in which they were fetched or added, and the harvest rate among the first n."""
 
 from collections.abc import Container
 

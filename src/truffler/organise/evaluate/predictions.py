@@ -42,12 +42,14 @@ class PredictedLabels:
 
 
 class Predictions:
+    """Runs each method on the labelled documents, never with a model that was trained on their labels."""
+
     def __init__(self, store: Store, filing: AssignmentUpdater, truth: GroundTruth, progress: Progress) -> None:
         self._store = store
         self._filing = filing
         self._truth = truth
         self._progress = progress
-        self._said: set[str] = set()
+        self._notified: set[str] = set()
 
     def usual_method(self, *, from_file: bool) -> str:
         """What to measure if the user names no method."""
@@ -153,7 +155,7 @@ class Predictions:
             material.require(method)
             model = ClassifierModel.fit(method, material, self._progress)
             # Yes and no exclude each other, so the likelier one stands.
-            threshold = 0.5 if self._truth.is_verdicts else self._filing.threshold
+            threshold = 0.5 if self._truth.is_verdicts else self._store.database.settings.classify_threshold
             answers |= answers_of(model, tested, threshold, self._filing.labels, self._truth.wanted)
             self._progress(f"Trying {method}", len(answers), len(self._judged))
         return answers
@@ -199,8 +201,8 @@ class Predictions:
             yield replace(material, records=taught_now, corrected=[]), [sample for n, sample in dealt if n == fold]
 
     def _notice(self, text: str) -> None:
-        if text not in self._said:
-            self._said.add(text)
+        if text not in self._notified:
+            self._notified.add(text)
             log.warning("%s", text)
 
     @cached_property

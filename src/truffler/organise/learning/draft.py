@@ -103,7 +103,7 @@ class OntologyDraft:
         return entry.heading == parent.heading or entry.heading in above
 
     def _evidence(self, entry: _Entry, parent: _Entry) -> float:
-        """Zero for none. A name's own head counts most, then the text's word, then the nesting of the documents."""
+        """Zero for none. A shared head noun counts most, then a Hearst pattern, then subsumption of documents."""
         ours, theirs = (terms(one.label, self._glossary.language) for one in (entry, parent))
         inside = len(entry.documents & parent.documents) / len(entry.documents)
         if self._glossary.has_head(entry.label, parent.label):
@@ -119,11 +119,9 @@ class OntologyDraft:
         return 1 + 1 / len(parent.documents)
 
     def _cosine(self, one: _Entry, other: _Entry) -> float:
-        return (
-            float(self._meanings.terms[one.theme.term] @ self._meanings.terms[other.theme.term])
-            if self._meanings
-            else 0
-        )
+        if self._meanings is None:
+            return 0
+        return float(self._meanings.terms[one.theme.term] @ self._meanings.terms[other.theme.term])
 
     def _concept(self, entry: _Entry) -> Concept:
         language = self._glossary.language

@@ -1,4 +1,4 @@
-"""The terms of a collection, and the documents that dwell on each."""
+"""The terms of a collection, and the documents in which each is prominent."""
 
 import re
 from collections import Counter, defaultdict
@@ -30,7 +30,7 @@ class Text:
 
 
 class Glossary:
-    """Numbered terms. `presence[term, document]` is 1 if the document dwells on the term, less for a mention."""
+    """Numbered terms. `presence[term, document]` is 1 for three or more mentions, and less for fewer."""
 
     def __init__(self, texts: Sequence[Text], language: str, progress: Progress) -> None:
         self.language = language
@@ -80,7 +80,7 @@ class Glossary:
         return ours.startswith(f"{theirs} ") if self.language in _HEAD_FIRST else ours.endswith(f" {theirs}")
 
     def documents(self, term: int) -> NDArray[np.intp]:
-        """Those that dwell on the term."""
+        """Those in which the term's `presence` is 1."""
         return np.flatnonzero(self.presence[[term]].toarray()[0] == 1)
 
     def _read(self, text: Text) -> dict[str, float]:

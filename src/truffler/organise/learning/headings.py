@@ -18,6 +18,8 @@ _STRONG = 0.4
 
 
 class Headings:
+    """Finds for a theme the concept that it is, or the one that it falls under."""
+
     def __init__(self, ontology: Ontology, encoder: Encoder | None, meanings: ThemeVectors | None) -> None:
         self.ontology = ontology
         self._lookup = Lookup(ontology, encoder)

@@ -145,7 +145,8 @@ def _sorted(concepts: Iterable[Concept], name: str) -> Ontology:
 
 def _sample(store: Store) -> tuple[list[int], str]:
     """Kept documents in the collection's main language, without duplicates, and that language."""
-    rows = store.database.execute("select id, language from documents where kept and duplicate_of is null").fetchall()
+    query = "select id, language from documents where kept and gone_at is null and duplicate_of is null"
+    rows = store.database.execute(query).fetchall()
     counts = Counter(language_code(language) for _, language in rows if language)
     main = counts.most_common(1)[0][0] if counts else "en"
     ids = [id for id, language in rows if language_code(language) in (main, "")]

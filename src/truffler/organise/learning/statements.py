@@ -20,6 +20,8 @@ _REACH = 60
 
 
 class Statements:
+    """Hyponyms, aliases and definitions, found by lexical patterns."""
+
     def __init__(self, glossary: Glossary, texts: Sequence[Text]) -> None:
         self._glossary = glossary
         self.kinds: dict[int, Counter[int]] = defaultdict(Counter)

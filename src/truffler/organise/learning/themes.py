@@ -1,4 +1,4 @@
-"""Groups the documents into a tree of themes, and keeps the themes that some term names well."""
+"""Clusters the documents hierarchically (Ward's method). A theme is a cluster with a term that names it well."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
