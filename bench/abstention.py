@@ -27,7 +27,12 @@ TRIALS, EACH, TESTED = 30, 20, 8
 
 
 def main(data):
-    encoder, chance, meanings, texts = load_encoder(DEFAULT_MODEL), random.Random(0), LabelVectors(), defaultdict(list)
+    encoder, chance, label_vectors, texts = (
+        load_encoder(DEFAULT_MODEL),
+        random.Random(0),
+        LabelVectors(),
+        defaultdict(list),
+    )
     for record in map(json.loads, (data / "train.jsonl").read_text(encoding="utf-8").split("\n")[:-1]):
         texts[record["label"]].append((record["title"], record["text"][:MAX_CHARACTERS]))
     texts = {label: found[:EACH] for label, found in texts.items() if len(found) >= EACH}
@@ -42,10 +47,10 @@ def main(data):
         for _ in range(TRIALS):
             drawn = {label: chance.sample(texts[label], size + TESTED) for label in chance.sample(list(texts), count)}
             examples = [Example(sample(*text), (Label(name, name),)) for name in drawn for text in drawn[name][:size]]
-            material = TrainingData(examples, [], list, None, encoder, meanings=meanings)
-            filer = ConceptAssigner.fit("auto", material, silent, has_documents=False)
-            own += filer.assign([sample(*text) for found in drawn.values() for text in found[size:]], None)
-            other += filer.assign([sample(*chance.choice(texts[name])) for name in texts if name not in drawn], None)
+            training_data = TrainingData(examples, [], list, None, encoder, label_vectors=label_vectors)
+            assigner = ConceptAssigner.fit("auto", training_data, silent, has_documents=False)
+            own += assigner.assign([sample(*text) for found in drawn.values() for text in found[size:]], None)
+            other += assigner.assign([sample(*chance.choice(texts[name])) for name in texts if name not in drawn], None)
         print(f"{count:6}  {size:13}  {other.count([]) / len(other):21.0%}  {own.count([]) / len(own):14.1%}")
 
 

@@ -17,7 +17,7 @@ from truffler import Collection
 from truffler.language.encoder import load_encoder
 from truffler.organise import samples
 from truffler.organise.classify.examples import Example
-from truffler.organise.classify.labels import Labels
+from truffler.organise.classify.labels import LabelResolver
 from truffler.organise.classify.methods import ClassifierModel, TrainingData
 from truffler.organise.evaluate.ground_truth import GroundTruth
 from truffler.organise.evaluate.predictions import answers_of, decisions
@@ -46,7 +46,7 @@ def splits(data, collection, labels):
 
 def main(data, collection):
     ontology = collection.ontology.read(data / "ontology.ttl")
-    labels = Labels(ontology)
+    labels = LabelResolver(ontology)
     train, test = splits(data, collection, labels)
     encoder = load_encoder(collection._open().model)
     levels = {

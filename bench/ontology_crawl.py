@@ -16,7 +16,7 @@ import numpy as np
 from truffler.language.encoder import load_encoder
 from truffler.language.models import DEFAULT_MODEL
 from truffler.ontology.loading import load_ontology
-from truffler.ontology.steering import steer
+from truffler.ontology.topic_expansion import steer
 from truffler.types.concept import TopicExpansion
 from truffler.types.topic import Topic
 

@@ -142,10 +142,10 @@ def search(options):
     def shares(view):
         """For each number of clusters, the mean share of the documents that they have."""
         questions = [ResolvedQuery(view, parse(query)) for query in queries]
-        nearest = [searcher._guide.nearest(view, asked, searcher._vector(view, asked)) for asked in questions]
+        nearest = [searcher._pruner.nearest(view, asked, searcher._vector(view, asked)) for asked in questions]
         return np.mean([np.cumsum([len(members) for members in order]) for order in nearest], axis=0) / size
 
-    looked = searcher._viewer.read(shares)
+    looked = searcher._reader.read(shares)
     clusters, found = int(np.count_nonzero(looked <= SHARE)), []
     for query in queries:
         full, pruned = ({hit.id for hit in searcher(query, clusters=n)} for n in (None, clusters))

@@ -5,8 +5,8 @@ import pytest
 
 from truffler import Collection
 from truffler.ontology.outline import read_outline
-from truffler.organise.learning.glossary import Glossary, Text
-from truffler.organise.learning.statements import Statements
+from truffler.organise.learning.glossary import Glossary, SourceText
+from truffler.organise.learning.statements import LexicalPatterns
 from truffler.types.concept import Ontology
 from truffler.types.errors import TrufflerError
 
@@ -91,9 +91,9 @@ def test_the_text_itself_gives_kinds_synonyms_and_definitions():
         "The heat pump is a machine that moves warmth indoors. A heat pump (HP) is cheap. The heat pump, also called a "
         "reverse refrigerator, is common. Appliances such as heat pumps are dear. We like appliances, and appliances."
     )
-    texts = [Text("Heat pump", body)] * 2
+    texts = [SourceText("Heat pump", body)] * 2
     glossary = Glossary(texts, "en", lambda *_: None)
-    said, pump = Statements(glossary, texts), glossary.exactly("heat pumps")
+    said, pump = LexicalPatterns(glossary, texts), glossary.exactly("heat pumps")
     assert [glossary.labels[term] for term in said.kinds[pump]] == ["Appliances"]
     assert set(said.aliases[pump]) == {"HP", "reverse refrigerator"}
     assert said.definitions[pump] == "a machine that moves warmth indoors"

@@ -7,7 +7,7 @@ from tests.search.conftest import marked, names, write_records
 from truffler import Collection
 from truffler.search import index, searcher
 from truffler.search.index_reader import IndexReader
-from truffler.search.side_index import Revision
+from truffler.search.side_index import SideIndexWriter
 from truffler.store.store import Store
 
 
@@ -122,7 +122,7 @@ def test_a_crash_between_the_two_commits_doubles_nothing(own, monkeypatch):
 
     retitle(own, "gale", "Squall")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Revision, "commit", die)
+        patch.setattr(SideIndexWriter, "commit", die)
         index.catch_up(Store(own.folder))
     assert names(own.search("squall")) == ["gale"]
 

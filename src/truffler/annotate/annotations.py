@@ -6,7 +6,7 @@ from typing import Any
 
 from truffler.annotate import form
 from truffler.annotate.cues import CueText
-from truffler.annotate.predictor import AttributeExample, AttributePredictor, Prediction
+from truffler.annotate.predictor import AttributeExample, AttributePrediction, AttributePredictor
 from truffler.language.words import term_frequencies
 from truffler.store.annotations import AnnotationWriter, checked
 from truffler.store.querylog import QueryLog, attribute_key
@@ -18,7 +18,7 @@ from truffler.types.errors import TrufflerError, UsageError
 
 # Learning takes two or three seconds at these limits, however large the collection.
 MOST_SAMPLES = 300
-MOST_VERDICTS = 10_000
+MOST_EXAMPLES = 10_000
 SAMPLE_CHARACTERS = 10_000
 DOCUMENT_CHARACTERS = 100_000
 
@@ -41,13 +41,16 @@ class Annotations:
         document = self._store.documents.get(self._store.documents.find(name))
         searches = self._searches()
         rejected = self._rejected(document.id)
-        guesses = form.open_guesses(self._guesses(document, searches), document, rejected)
+        predictions = form.unsettled(self._predictions(document, searches), document, rejected)
         return Sheet(
             document,
             term_frequencies(document.text, document.language or "en", terms),
             _meta_terms(document, terms),
-            sorted((proposal for guess in guesses for proposal in guess.proposals), key=lambda p: -p.confidence),
-            form.questions(guesses, searches)[:questions],
+            sorted(
+                (proposal for prediction in predictions for proposal in prediction.proposals),
+                key=lambda p: -p.confidence,
+            ),
+            form.questions(predictions, searches)[:questions],
             rejected,
         )
 
@@ -84,49 +87,51 @@ class Annotations:
                 spelling, values = _accepted(label, proposed, document)
                 added.setdefault(attribute_key(label), (spelling, []))[1].extend(values)
         with database.transaction():
-            ledger = AnnotationWriter(database, documents.find(document.id))
-            ledger.unnote(_several(unnote))
+            writer = AnnotationWriter(database, documents.find(document.id))
+            writer.unnote(_several(unnote))
             for label, values in _by_name(remove).values():
-                ledger.remove(label, values)
+                writer.remove(label, values)
             for refusal in _several(unreject):
-                ledger.unreject(*_several(refusal))
-            for change, texts in ((ledger.unset, unset), (ledger.untag, untag), (ledger.tag, tag), (ledger.note, note)):
+                writer.unreject(*_several(refusal))
+            for change, texts in ((writer.unset, unset), (writer.untag, untag), (writer.tag, tag), (writer.note, note)):
                 for text in _several(texts):
                     change(text)
-            for write, given in ((ledger.give, replaced), (ledger.add, added)):
+            for write, given in ((writer.give, replaced), (writer.add, added)):
                 for label, values in given.values():
                     write(label, values)
             # Another answer also says that the proposal was wrong, unless somebody has given that one too.
             for key in replaced | added:
-                if key in proposed and not ledger.has(*proposed[key]):
-                    ledger.reject(*proposed[key])
+                if key in proposed and not writer.has(*proposed[key]):
+                    writer.reject(*proposed[key])
             for refusal in _several(reject):
-                ledger.reject(*_several(refusal))
+                writer.reject(*_several(refusal))
         return documents.get(document.id)
 
     def _proposed(self, document: Document) -> dict[str, tuple[str, str]]:
-        guesses = form.open_guesses(self._guesses(document, self._searches()), document, self._rejected(document.id))
-        return {attribute_key(name): (name, proposals[0].value) for name, _, proposals in guesses if proposals}
+        predictions = form.unsettled(
+            self._predictions(document, self._searches()), document, self._rejected(document.id)
+        )
+        return {attribute_key(name): (name, proposals[0].value) for name, _, proposals in predictions if proposals}
 
-    def _guesses(self, document: Document, searches: Mapping[str, int]) -> dict[str, Prediction]:
+    def _predictions(self, document: Document, searches: Mapping[str, int]) -> dict[str, AttributePrediction]:
         state = (self._store.documents.position(), frozenset(searches))
         if self._learnt is None or self._learnt[0] != state:
             self._learnt = (state, self._learn(searches))
-        return self._learnt[1].guesses(document.id, CueText(document, DOCUMENT_CHARACTERS))
+        return self._learnt[1].predictions(document.id, CueText(document, DOCUMENT_CHARACTERS))
 
     def _learn(self, searches: Mapping[str, int]) -> AttributePredictor:
         rows = self._store.database.execute(
             "select document, language, name, value, kind = 'attribute', hash || exact as version from annotations a "
             "join documents d on d.id = document where kind in ('attribute', 'rejected') order by a.id desc limit ?",
-            MOST_VERDICTS,
+            MOST_EXAMPLES,
         ).fetchall()
         latest = dict(list({row["document"]: row["version"] for row in rows}.items())[:MOST_SAMPLES])
         samples = {key: self._samples[key] for key in latest.items() if key in self._samples}
         for document in self._store.documents.load([key[0] for key in latest.items() if key not in samples]):
             samples[document.id, latest[document.id]] = CueText(document, SAMPLE_CHARACTERS)
         self._samples = samples
-        verdicts = (AttributeExample(*row[:5]) for row in reversed(rows))
-        return AttributePredictor(verdicts, {id: sample for (id, _), sample in samples.items()}, searches)
+        examples = (AttributeExample(*row[:5]) for row in reversed(rows))
+        return AttributePredictor(examples, {id: sample for (id, _), sample in samples.items()}, searches)
 
     def _searches(self) -> dict[str, int]:
         try:

@@ -52,7 +52,7 @@ class Tokens:
     def written(self, start: int, size: int) -> str:
         return " ".join(self._text[self._matches[start].start() : self._matches[start + size - 1].end()].split())
 
-    def announcer(self, at: int) -> str:
+    def lead_word(self, at: int) -> str:
         """The last word of substance before a place, in the same sentence."""
         for before in range(at - 1, max(at - _REACH, 0) - 1, -1):
             if self.is_content[before]:
@@ -101,13 +101,13 @@ def taught_cues(key: str, value: str, sample: CueText | None, language: str) -> 
     if has_number and len(tokens.shapes) > 1:
         yield Cue("shape", tokens.shapes)
     if has_number or tokens.name_size(0) == len(tokens.stems):
-        announcers = {*Tokens(key, language).stems[-1:], *(_announcers(tokens.stems, sample.tokens) if sample else ())}
-        yield from (Cue("context", tokens.shapes if has_number else _PROPER_NAME, word) for word in announcers if word)
+        lead_words = {*Tokens(key, language).stems[-1:], *(_lead_words(tokens.stems, sample.tokens) if sample else ())}
+        yield from (Cue("context", tokens.shapes if has_number else _PROPER_NAME, word) for word in lead_words if word)
 
 
-def _announcers(phrase: Phrase, tokens: Tokens) -> list[str]:
+def _lead_words(phrase: Phrase, tokens: Tokens) -> list[str]:
     places = (at for at, stem in enumerate(tokens.stems) if stem == phrase[0])
-    return [tokens.announcer(at) for at in places if tokens.stems[at : at + len(phrase)] == phrase][:3]
+    return [tokens.lead_word(at) for at in places if tokens.stems[at : at + len(phrase)] == phrase][:3]
 
 
 class CueFinder:
@@ -138,7 +138,7 @@ class CueFinder:
                     if at + size <= len(tokens.stems):
                         yield from ((cue, at, size) for cue in _readings(tokens, at, size))
             if wants_names and tokens.is_content[at] and (size := tokens.name_size(at)):
-                yield Cue("context", _PROPER_NAME, tokens.announcer(at)), at, size
+                yield Cue("context", _PROPER_NAME, tokens.lead_word(at)), at, size
 
 
 def _readings(tokens: Tokens, at: int, size: int) -> Iterator[Cue]:
@@ -147,4 +147,4 @@ def _readings(tokens: Tokens, at: int, size: int) -> Iterator[Cue]:
     yield Cue("value", exact)
     if _NUMBER in shape:
         yield Cue("shape", shape)
-        yield Cue("context", shape, tokens.announcer(at))
+        yield Cue("context", shape, tokens.lead_word(at))

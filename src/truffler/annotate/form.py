@@ -6,7 +6,7 @@ querying value". Their product is the number of searches that an answer is expec
 
 from collections.abc import Iterable, Mapping
 
-from truffler.annotate.predictor import Prediction
+from truffler.annotate.predictor import AttributePrediction
 from truffler.store.annotations import value_key
 from truffler.store.querylog import attribute_key
 from truffler.types.annotation import Proposal, Question
@@ -17,15 +17,17 @@ _UNSEEN_SEARCHES = 0.5
 _MOST_GUESSED_VALUES = 3
 
 
-def open_guesses(
-    guesses: Mapping[str, Prediction], document: Document, rejected: Iterable[tuple[str, str]]
-) -> list[Prediction]:
+def unsettled(
+    predictions: Mapping[str, AttributePrediction], document: Document, rejected: Iterable[tuple[str, str]]
+) -> list[AttributePrediction]:
     """Leaves out whatever a user has already settled for this document."""
     refused = {(attribute_key(name), value_key(value)) for name, value in rejected}
     settled = {attribute_key(name) for name in document.attributes} | {key for key, value in refused if not value}
     return [
-        guess._replace(proposals=_few([p for p in guess.proposals if (key, value_key(p.value)) not in refused]))
-        for key, guess in guesses.items()
+        prediction._replace(
+            proposals=_few([p for p in prediction.proposals if (key, value_key(p.value)) not in refused])
+        )
+        for key, prediction in predictions.items()
         if key not in settled
     ]
 
@@ -34,11 +36,16 @@ def _few(proposals: list[Proposal]) -> list[Proposal]:
     return [p for place, p in enumerate(proposals) if place < _MOST_GUESSED_VALUES or not p.source.endswith("value")]
 
 
-def questions(guesses: Iterable[Prediction], searches: Mapping[str, int]) -> list[Question]:
+def questions(predictions: Iterable[AttributePrediction], searches: Mapping[str, int]) -> list[Question]:
     total = sum(searches.values()) or 1
-    counted = [(guess, searches.get(attribute_key(guess.name), 0)) for guess in guesses]
+    counted = [(prediction, searches.get(attribute_key(prediction.name), 0)) for prediction in predictions]
     counted.sort(key=lambda pair: -pair[0].chance * (pair[1] + _UNSEEN_SEARCHES))
     return [
-        Question(guess.name, next(iter(guess.proposals), None), round(guess.chance, 4), round(times / total, 4))
-        for guess, times in counted
+        Question(
+            prediction.name,
+            next(iter(prediction.proposals), None),
+            round(prediction.chance, 4),
+            round(times / total, 4),
+        )
+        for prediction, times in counted
     ]

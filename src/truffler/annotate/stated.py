@@ -18,7 +18,7 @@ _LONGEST_NAME, _LONGEST_VALUE = 60, 200
 _FACTS = {"author": "Author", "date": "Date", "licence": "Licence", "doi": "DOI"}
 _CITATION = {"citation_journal_title": "Journal", "citation_publisher": "Publisher", "citation_isbn": "ISBN"}
 # These describe the site's boilerplate, or repeat what a document has anyway.
-_FURNITURE = re.compile("Breadcrumb|WebSite|WebPage|ImageObject|Navigation|Action|ItemList|FAQ")
+_BOILERPLATE = re.compile("Breadcrumb|WebSite|WebPage|ImageObject|Navigation|Action|ItemList|FAQ")
 _SKIPPED_KEYS = re.compile(
     r"@.*|name|headline|description|articleBody|text|keywords|author|creator|license|datePublished|wordCount|image"
     r"|logo|review|comment|isPartOf|mainEntityOfPage|potentialAction|breadcrumb|speakable|(best|worst)Rating"
@@ -82,7 +82,7 @@ def _facts(metadata: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 def _json_ld(items: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
     for thing in chain.from_iterable([item, *_listed(item.get("@graph"))] for item in items):
-        if isinstance(thing, dict) and not _FURNITURE.search(str(thing.get("@type"))):
+        if isinstance(thing, dict) and not _BOILERPLATE.search(str(thing.get("@type"))):
             yield from _properties(thing, depth=0)
 
 
@@ -99,7 +99,7 @@ def _properties(thing: dict[str, Any], depth: int) -> Iterator[tuple[str, str]]:
                 yield _scalar(value.get("name")) or name, amount and f"{amount} {_scalar(value.get('unitText'))}"
             elif "name" in value:
                 yield name, _scalar(value["name"])
-            elif depth < 2 and not _FURNITURE.search(str(value.get("@type"))):
+            elif depth < 2 and not _BOILERPLATE.search(str(value.get("@type"))):
                 yield from _properties(value, depth + 1)
 
 

@@ -38,7 +38,7 @@ class Mention:
     language: str
 
 
-class Lookup:
+class ConceptLookup:
     """An index of an ontology's names, for entity linking and word-sense disambiguation of a topic."""
 
     def __init__(self, ontology: Ontology, encoder: Encoder | None) -> None:

@@ -143,7 +143,7 @@ class Ontologies:
 
     def _edit(self, change: Callable[[Ontology], Ontology]) -> None:
         from truffler.organise.classify.examples import Examples
-        from truffler.organise.classify.labels import Labels
+        from truffler.organise.classify.labels import LabelResolver
 
         store = self._open(create=True)
         with store.database.transaction():
@@ -151,7 +151,7 @@ class Ontologies:
             after = change(before)
             for concept in before:
                 if concept.iri not in after:
-                    Examples(store).retire(Labels(before), concept.iri)
+                    Examples(store).retire(LabelResolver(before), concept.iri)
             _save(store, before, after)
 
     def _merge_in(self, store: Store, given: Ontology, progress: Progress) -> Ontology:
@@ -191,10 +191,10 @@ class Ontologies:
 def _save(store: Store, before: Ontology | None, after: Ontology) -> None:
     """Stores a changed ontology, and keeps the examples on the concepts that they meant."""
     from truffler.organise.classify.examples import Examples
-    from truffler.organise.classify.labels import Labels
+    from truffler.organise.classify.labels import LabelResolver
 
     ConceptTable(store.database).save(after or None)
-    Examples(store).follow(Labels(before), Labels(after))
+    Examples(store).follow(LabelResolver(before), LabelResolver(after))
 
 
 def _refile(store: Store, progress: Progress) -> None:

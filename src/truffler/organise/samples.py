@@ -77,7 +77,7 @@ def ready_ids(store: Store) -> list[int]:
     return store.database.column(f"select id from documents where {READY} order by id")
 
 
-def spread(ids: Sequence[int], most: int = MAX_FITTED) -> list[int]:
+def subsample(ids: Sequence[int], most: int = MAX_FITTED) -> list[int]:
     """All the ids, or `most` of them, the same on every call."""
     if len(ids) <= most:
         return list(ids)

@@ -33,16 +33,16 @@ class VectorCache:
 
 
 def leading_profiles(view: IndexView, ids: Sequence[int]) -> list[Profile]:
-    return view.catalogue.profiles(ids, LEADING_TERMS)
+    return view.side_index.profiles(ids, LEADING_TERMS)
 
 
 def term_vectors(view: IndexView, profiles: Sequence[Profile]) -> Vectors:
     """Rows whose products with each other are their TF-IDF cosines. Terms that only one row has are left out."""
     rows, hashes, weights = view.weigh(profiles)
-    _, columns, spread = np.unique(hashes, return_inverse=True, return_counts=True)
-    shared = spread[columns] > 1
-    matrix = np.zeros((len(profiles), np.count_nonzero(spread > 1)), np.float32)
-    matrix[rows[shared], (np.cumsum(spread > 1) - 1)[columns[shared]]] = weights[shared]
+    _, columns, doc_freq = np.unique(hashes, return_inverse=True, return_counts=True)
+    shared = doc_freq[columns] > 1
+    matrix = np.zeros((len(profiles), np.count_nonzero(doc_freq > 1)), np.float32)
+    matrix[rows[shared], (np.cumsum(doc_freq > 1) - 1)[columns[shared]]] = weights[shared]
     return matrix
 
 
@@ -70,7 +70,7 @@ def typical_terms(
 ) -> dict[str, float]:
     """The terms that weigh most in these documents together, given their `leading_profiles`."""
     rows, hashes, weights = view.weigh(profiles)
-    leading = view.catalogue.column("leading", ids)
+    leading = view.side_index.column("leading", ids)
     terms = " ".join(leading.get(id, "") for id in ids).split()
     _, firsts, columns = np.unique(hashes, return_index=True, return_inverse=True)
     sums = np.bincount(columns, weights * shares[rows])

@@ -41,20 +41,20 @@ class ClusterPruner:
         self._summaries: _Summaries | None = None
         self._making = threading.Lock()
 
-    def nearest(self, view: IndexView, question: ResolvedQuery, vector: Vectors) -> list[BitMap]:
+    def nearest(self, view: IndexView, resolved: ResolvedQuery, vector: Vectors) -> list[BitMap]:
         """The documents of each cluster, nearest first. Those that its phrases or operators rule out are left out."""
         clusters = clusters_of(view)
         with self._making:
             summaries = self._summaries = _current(view, clusters, self._summaries)
         words = np.zeros(len(summaries.meanings))
-        for hash in profile({stem: 1 for forms in question.forms.values() for stem in forms})["hash"].tolist():
+        for hash in profile({stem: 1 for forms in resolved.forms.values() for stem in forms})["hash"].tolist():
             start, end = np.searchsorted(summaries.keys, [hash << 16, (hash + 1) << 16])
             words[summaries.keys[start:end] & 0xFFFF] += summaries.peaks[start:end] ** 0.5
         scores = words / max(words.max(), 1e-9)
         if len(vector) and summaries.meanings.shape[1]:
             scores += _MEANING * (unit(summaries.meanings) @ vector)
         order = sorted(clusters, key=lambda number: (-scores[number], number))
-        return [clusters[number] for number in order if clusters[number].intersect(question.allowed)]
+        return [clusters[number] for number in order if clusters[number].intersect(resolved.allowed)]
 
 
 def clusters_of(view: IndexView) -> dict[int, BitMap]:
@@ -88,7 +88,7 @@ def _with(view: IndexView, known: _Summaries, arrivals: dict[int, BitMap]) -> _S
     for number, members in arrivals.items():
         for start in range(0, len(members), _BATCH):
             ids = list(members[start : start + _BATCH])
-            _, hashes, weights = view.weigh(view.catalogue.profiles(ids))
+            _, hashes, weights = view.weigh(view.side_index.profiles(ids))
             parts.append(_peaks(hashes.astype(np.int64) << 16 | number, weights))
             if (vectors := view.store.documents.vectors(ids)[1]).shape[1] == meanings.shape[1]:
                 meanings[number] += vectors.sum(axis=0)

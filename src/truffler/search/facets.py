@@ -40,7 +40,7 @@ def counts(view: IndexView, count: Callable[[BitMap], int]) -> dict[str, dict[st
 def _read(view: IndexView, name: str) -> dict[str, Value]:
     labels: dict[str, str] = {}
     parts = defaultdict(list)
-    for value, documents in view.catalogue.bitmaps(name).items():
+    for value, documents in view.side_index.bitmaps(name).items():
         label = value[:4] if name == "date" else value
         key = exact_key(label)
         labels.setdefault(key, label)
@@ -48,7 +48,7 @@ def _read(view: IndexView, name: str) -> dict[str, Value]:
         while name == "site" and (key := key.partition(".")[2]):
             parts[key].append(documents)
     if name == "concept":
-        filed = view.catalogue.bitmaps("iri")
+        filed = view.side_index.bitmaps("iri")
         query = f"select concept, label from concept_ancestors where concept {AMONG}"
         for concept, broader in view.store.database.execute(query, json.dumps([*filed])):
             parts[exact_key(broader)].append(filed[concept])

@@ -38,12 +38,12 @@ def is_title(filter: Filter) -> bool:
     return not filter.quoted_name and filter_values.name_key(filter.name) == "title"
 
 
-def is_meant(view: IndexView, filter: Filter) -> bool:
+def is_filter(view: IndexView, filter: Filter) -> bool:
     """False for text that only looks like a filter, such as `error:timeout`."""
     if not is_attribute(filter) or filter.quoted_name or filter.quoted_value or _bounds(filter.value):
         return True
     query = "select 1 from attributes where name = ?"
-    return bool(view.catalogue.execute(query, filter_values.name_key(filter.name)).fetchone())
+    return bool(view.side_index.execute(query, filter_values.name_key(filter.name)).fetchone())
 
 
 def select(view: IndexView, filter: Filter) -> BitMap:
@@ -70,7 +70,7 @@ def _bounds(value: str) -> list[Bound]:
 
 def _labelled(view: IndexView, name: str, filter: Filter) -> BitMap:
     if _is_any(filter):
-        return view.catalogue.union("name = ?", name)
+        return view.side_index.union("name = ?", name)
     known, wanted = facets.values(view, name), filter_values.exact_key(filter.value)
     if wanted not in known:
         match name:
@@ -95,7 +95,7 @@ def _unquoted(key: str) -> str:
 
 
 def _with_values(view: IndexView, name: str, values: Iterable[str]) -> BitMap:
-    return view.catalogue.union(f"name = ? and value {AMONG}", name, json.dumps([*values]))
+    return view.side_index.union(f"name = ? and value {AMONG}", name, json.dumps([*values]))
 
 
 def _on_site(view: IndexView, value: str) -> BitMap:
@@ -107,7 +107,7 @@ def _on_site(view: IndexView, value: str) -> BitMap:
     if url is None:
         return BitMap()
     site, rest = urls.site_of(url), _after_host(url).rstrip("/")
-    found = view.catalogue.union("name = 'site' and substr('.' || value, ?) = ?", -len(site) - 1, f".{site}")
+    found = view.side_index.union("name = 'site' and substr('.' || value, ?) = ?", -len(site) - 1, f".{site}")
     if rest:
         rows = view.store.database.execute("select id, url from documents where instr(url, ?)", site + rest)
         found &= BitMap(id for id, other in rows if id in found and _is_under(_after_host(other), rest))
@@ -130,7 +130,7 @@ def _on_device(view: IndexView, value: str) -> BitMap:
     start = "device://" + quote(unquote(value.removeprefix("//")), errors="replace").lower().rstrip("/")
     query = "select id, lower(url) from documents where substr(lower(url), 1, ?) = ?"
     rows = view.store.database.execute(query, len(start), start)
-    return view.catalogue.union("name = 'device'") & BitMap(id for id, url in rows if _is_under(url, start))
+    return view.side_index.union("name = 'device'") & BitMap(id for id, url in rows if _is_under(url, start))
 
 
 def _narrower(view: IndexView, concept: str) -> list[str]:
@@ -145,7 +145,7 @@ def _narrower(view: IndexView, concept: str) -> list[str]:
 def _dated(view: IndexView, name: str, value: str) -> BitMap | None:
     """None if the value is no date."""
     condition = _date_condition(_bounds(value) or [Bound(">=", value), Bound("<=", value)])
-    return view.catalogue.union(f"name = ? and {condition}", name) if condition else None
+    return view.side_index.union(f"name = ? and {condition}", name) if condition else None
 
 
 def _date_condition(bounds: list[Bound]) -> str | None:
@@ -180,7 +180,7 @@ def _attributed(view: IndexView, filter: Filter) -> BitMap:
 
 
 def _where(view: IndexView, name: str, condition: str, *values: str) -> BitMap:
-    rows = view.catalogue.execute(f"select document from attributes where name = ? and {condition}", name, *values)
+    rows = view.side_index.execute(f"select document from attributes where name = ? and {condition}", name, *values)
     return BitMap(id for (id,) in rows)
 
 

@@ -49,48 +49,48 @@ _NEAR, _LIKE_THE_BEST, _RELATED_WITHIN = 0.1, 0.4, 10
 class HybridRanker:
     """Ranks one query. `vector` is the query's embedding, and is empty if there is no model."""
 
-    def __init__(self, view: IndexView, question: ResolvedQuery, vector: Vectors) -> None:
+    def __init__(self, view: IndexView, resolved: ResolvedQuery, vector: Vectors) -> None:
         self._view = view
-        self._question = question
+        self._resolved = resolved
         self._vector = vector
-        self._meanings = candidates.VectorCache(view, len(self._vector))
-        self._among = question.allowed if len(vector) and question.is_loose else question.matches
-        self._complete = question.complete(_POOL)
-        self._passages = question.best | self._complete
+        self._embeddings = candidates.VectorCache(view, len(self._vector))
+        self._among = resolved.allowed if len(vector) and resolved.is_loose else resolved.matches
+        self._complete = resolved.complete(_POOL)
+        self._passages = resolved.best | self._complete
         self._best = max((passage.score for passage in self._passages.values()), default=1.0)
         spans = view.text.spans(self._complete.values())
         self._deep = {id for id, span in zip(self._complete, spans, strict=True) if span.start}
         self._weights = _WEIGHTS if len(vector) else _WEIGHTS_WITH_NO_MODEL
         self._closest = 0.0
-        self._trust = _DEEP * min(1, (len(question.forms) - 1) / 2)
+        self._trust = _DEEP * min(1, (len(resolved.forms) - 1) / 2)
 
     def rank(self) -> Ranking:
         ids = sorted({*list(self._passages)[:_POOL], *self._complete, *self._nearest(self._vector, _NEAREST)})
-        cosines = self._meanings.of(ids) @ self._vector
+        cosines = self._embeddings.of(ids) @ self._vector
         self._closest = float(cosines.max(initial=0))
         first = self._direct(ids) @ self._weights[:3]
         order = np.argsort(-first, kind="stable")
         qualified = (n for n in order if cosines[n] >= CLOSE or self._is_match(ids[n]))
-        leaders = np.fromiter(islice(qualified, _FEEDBACK_HITS), int)
-        if not len(leaders):
-            return Ranking([], self._question.matches)
-        shares = np.exp((first[leaders] - first[leaders[0]]) / _TEMPERATURE)
+        feedback_hits = np.fromiter(islice(qualified, _FEEDBACK_HITS), int)
+        if not len(feedback_hits):
+            return Ranking([], self._resolved.matches)
+        shares = np.exp((first[feedback_hits] - first[feedback_hits[0]]) / _TEMPERATURE)
         head = self._with_feedback(
-            [ids[n] for n in (*order[:_POOL], *leaders)], [ids[n] for n in leaders], shares / shares.sum()
+            [ids[n] for n in (*order[:_POOL], *feedback_hits)], [ids[n] for n in feedback_hits], shares / shares.sum()
         )
-        return Ranking(head, self._question.matches | BitMap(entry.id for entry in head), self._passages)
+        return Ranking(head, self._resolved.matches | BitMap(entry.id for entry in head), self._passages)
 
-    def _with_feedback(self, ids: list[int], leaders: list[int], shares: Vectors) -> list[Scored]:
+    def _with_feedback(self, ids: list[int], feedback_hits: list[int], shares: Vectors) -> list[Scored]:
         view = self._view
-        centre = (shares @ self._meanings.of(leaders)).astype(np.float32)
-        sources, near = candidates.leading_profiles(view, leaders), self._nearest(self._vector + centre, _POOL)
-        ids = sorted({*ids, *near, *self._with_typical_terms(leaders, sources, shares)})
-        vectors = self._meanings.of(ids)
-        cosines, likeness = vectors @ self._vector, vectors @ centre
-        related = (cosines >= _NEAR) & (likeness >= _LIKE_THE_BEST)
+        centre = (shares @ self._embeddings.of(feedback_hits)).astype(np.float32)
+        sources, near = candidates.leading_profiles(view, feedback_hits), self._nearest(self._vector + centre, _POOL)
+        ids = sorted({*ids, *near, *self._with_typical_terms(feedback_hits, sources, shares)})
+        vectors = self._embeddings.of(ids)
+        cosines, similarities = vectors @ self._vector, vectors @ centre
+        related = (cosines >= _NEAR) & (similarities >= _LIKE_THE_BEST)
         profiles = candidates.leading_profiles(view, ids)
         shared = candidates.cosines(view, profiles, sources, shares)
-        values = np.column_stack([self._direct(ids), shared, likeness.clip(0)])
+        values = np.column_stack([self._direct(ids), shared, similarities.clip(0)])
         order = np.argsort(-(values @ self._weights), kind="stable")
         sure = np.array([self._is_match(id) for id in ids], bool) | (cosines >= CLOSE)
         kept = order[(sure | related)[order]][:_POOL]
@@ -111,20 +111,22 @@ class HybridRanker:
         words = np.array([self._passages[id].score / self._best if id in self._passages else 0 for id in ids])
         # A vector stands for a document's opening, and must not count against a passage far below it.
         presumed = np.array([id in self._deep for id in ids], bool) * words**2 * self._closest * self._trust
-        meaning = np.maximum(self._meanings.of(ids) @ self._vector, presumed)
+        meaning = np.maximum(self._embeddings.of(ids) @ self._vector, presumed)
         return np.column_stack([words, meaning, [id in self._complete for id in ids]])
 
     def _votes(self, ids: Sequence[int], profiles: Sequence[Profile], scores: Vectors) -> Vectors:
         """The mean score of the hits most like each. Documents that answer a query tend to resemble each other."""
-        terms, vectors = candidates.term_vectors(self._view, profiles), self._meanings.of(ids)
-        likeness = (0.8 * (terms @ terms.T) + 0.2 * (vectors @ vectors.T)).clip(0)
-        np.fill_diagonal(likeness, 0)
-        least = np.sort(likeness, axis=1)[:, -min(_NEIGHBOUR_COUNT, len(ids))]
-        links = np.where(likeness >= least[:, None], likeness**2, 0)
+        terms, vectors = candidates.term_vectors(self._view, profiles), self._embeddings.of(ids)
+        similarities = (0.8 * (terms @ terms.T) + 0.2 * (vectors @ vectors.T)).clip(0)
+        np.fill_diagonal(similarities, 0)
+        least = np.sort(similarities, axis=1)[:, -min(_NEIGHBOUR_COUNT, len(ids))]
+        links = np.where(similarities >= least[:, None], similarities**2, 0)
         return np.asarray((links @ scores + _OWN_VOTE * scores) / (links.sum(axis=1) + _OWN_VOTE))
 
-    def _with_typical_terms(self, leaders: Sequence[int], profiles: Sequence[Profile], shares: Vectors) -> list[int]:
-        terms = candidates.typical_terms(self._view, leaders, profiles, shares, _FEEDBACK_TERMS)
+    def _with_typical_terms(
+        self, feedback_hits: Sequence[int], profiles: Sequence[Profile], shares: Vectors
+    ) -> list[int]:
+        terms = candidates.typical_terms(self._view, feedback_hits, profiles, shares, _FEEDBACK_TERMS)
         query = text_index.any_of(
             Query.boost_query(text_index.term("passage", term), weight) for term, weight in terms.items()
         )
@@ -136,4 +138,4 @@ class HybridRanker:
 
     def _is_match(self, id: int) -> bool:
         """The passages answer first, since the matches may still be being computed."""
-        return id in self._passages or id in self._question.matches
+        return id in self._passages or id in self._resolved.matches

@@ -20,7 +20,7 @@ from xxhash import xxh3_64_hexdigest
 
 from truffler.search import filter_values, text_index
 from truffler.search.analysis import analyse, remarks
-from truffler.search.side_index import IndexState, Revision, SideIndex
+from truffler.search.side_index import IndexState, SideIndex, SideIndexWriter
 from truffler.store.database import AMONG
 from truffler.store.store import Store
 from truffler.types.document import Document
@@ -56,7 +56,7 @@ def folder_of(store: Store) -> Path:
 
 
 @contextmanager
-def watching(store: Store) -> Iterator[None]:
+def translating_errors(store: Store) -> Iterator[None]:
     """Turns the failures of tantivy and of the side index into DamagedError, unless it is the disk that failed."""
     try:
         yield
@@ -84,8 +84,8 @@ def _is_from_the_files(error: BaseException) -> bool:
     return isinstance(error, ValueError) and is_in_index_code
 
 
-def state_of(store: Store, catalogue: SideIndex) -> IndexState:
-    state = catalogue.state()
+def state_of(store: Store, side_index: SideIndex) -> IndexState:
+    state = side_index.state()
     if state.recipe != _recipe(store) or state.position > store.documents.position():
         raise ValueError("it was made by another version, or from other documents")
     if not (folder_of(store) / "text" / "meta.json").exists():
@@ -107,12 +107,12 @@ def update(store: Store, *, anew: bool = False) -> None:
         except DamagedError as error:
             log.info("%s", error)
     folder = folder_of(store)
-    with watching(store):
+    with translating_errors(store):
         shutil.rmtree(folder, ignore_errors=True)
         (folder / "text").mkdir(parents=True, exist_ok=True)
         tantivy.Index(text_index.SCHEMA, str(folder / "text"), reuse=False)
-        with closing(SideIndex(folder, create=True)) as catalogue:
-            Revision.start(catalogue, _recipe(store))
+        with closing(SideIndex(folder, create=True)) as side_index:
+            SideIndexWriter.start(side_index, _recipe(store))
     return _apply_changes(store)
 
 
@@ -121,8 +121,8 @@ def _recipe(store: Store) -> str:
 
 
 def _apply_changes(store: Store) -> None:
-    with watching(store), closing(SideIndex(folder_of(store))) as catalogue:
-        position = state_of(store, catalogue).position
+    with translating_errors(store), closing(SideIndex(folder_of(store))) as side_index:
+        position = state_of(store, side_index).position
         query = "select document, position from changes where position > ? order by position"
         changes = store.database.execute(query, position).fetchall()
         # tantivy only marks a deleted row, and its words would stay on the disk.
@@ -133,22 +133,22 @@ def _apply_changes(store: Store) -> None:
             if is_long:
                 log.warning("Indexing: %s of %s", f"{start:,}", f"{len(changes):,}")
             batch = changes[start : start + _DOCUMENTS_A_COMMIT]
-            revision = Revision(catalogue)
+            side_writer = SideIndexWriter(side_index)
             with ExitStack() as held:
-                _Batch(store, catalogue, revision, held).apply([id for id, _ in batch])
-            revision.commit(batch[-1]["position"])
-        indexed = len(catalogue.bitmap(filter_values.EVERYTHING)) if changes else 0
+                _IndexBatch(store, side_index, side_writer, held).apply([id for id, _ in batch])
+            side_writer.commit(batch[-1]["position"])
+        indexed = len(side_index.bitmap(filter_values.EVERYTHING)) if changes else 0
         if changes and text_index.TextIndex(folder_of(store) / "text").documents() != indexed:
             raise ValueError("its two parts disagree")
 
 
-class _Batch:
+class _IndexBatch:
     """Applies one batch of changed documents to both parts of the index."""
 
-    def __init__(self, store: Store, catalogue: SideIndex, revision: Revision, held: ExitStack) -> None:
+    def __init__(self, store: Store, side_index: SideIndex, side_writer: SideIndexWriter, held: ExitStack) -> None:
         self._store = store
-        self._catalogue = catalogue
-        self._revision = revision
+        self._side_index = side_index
+        self._side_writer = side_writer
         self._held = held
 
     def apply(self, changed: Sequence[int]) -> None:
@@ -157,27 +157,27 @@ class _Batch:
         finished = dict(map(tuple, database.execute(query, json.dumps(changed))))
         # After a change of model the index starts empty. A document that lacks only its vector is found by its words.
         waiting = [id for id, is_finished in finished.items() if not is_finished]
-        absent = list(set(waiting) - self._catalogue.column("digest", waiting).keys())
+        absent = list(set(waiting) - self._side_index.column("digest", waiting).keys())
         query = f"select document from bodies where keywords != '[]' and document {AMONG}"
         finished |= dict.fromkeys(database.column(query, json.dumps(absent)), True)
         # One that waits for its keyphrases and vector stays as it is, and is logged as changed again afterwards.
         ids = sorted(id for id in changed if finished.get(id, True))
-        digests, rejected = self._catalogue.column("digest", ids), self._rejected(ids)
+        digests, rejected = self._side_index.column("digest", ids), self._rejected(ids)
         indexed = list(digests)
-        self._revision.unfile(indexed)
+        self._side_writer.remove_filter_values(indexed)
         worded = []
         for document in self._store.documents.load([id for id in ids if id in finished]):
             refused = rejected[document.id]
-            self._revision.file(
+            self._side_writer.add_filter_values(
                 document.id, filter_values.keys(document, refused), filter_values.attributes(document, refused)
             )
             self._write(document, digests.pop(document.id, None))
             # The vector of an empty text lies near every short query.
             worded += [document.id] if document.word_count or document.title else []
         for id in digests:
-            self._revision.drop_profile(id)
+            self._side_writer.drop_profile(id)
             self._writer.delete_documents_by_term("id", id)
-        self._revision.set_signs(*self._store.documents.vectors(worded), cleared=indexed)
+        self._side_writer.set_signs(*self._store.documents.vectors(worded), cleared=indexed)
 
     def _write(self, document: Document, old_digest: str | None) -> None:
         parts = (document.language, document.title, document.description, document.text, remarks(document))
@@ -186,9 +186,9 @@ class _Batch:
         if digest == old_digest:
             return
         if old_digest:
-            self._revision.drop_profile(document.id)
+            self._side_writer.drop_profile(document.id)
         analysis = analyse(document)
-        self._revision.add_profile(document.id, digest, analysis)
+        self._side_writer.add_profile(document.id, digest, analysis)
         self._writer.delete_documents_by_term("id", document.id)
         for row in text_index.rows(document, analysis):
             self._writer.add_document(row)

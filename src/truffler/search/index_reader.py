@@ -38,13 +38,13 @@ _MAPPED_BYTES = 2**31 - 2**16
 class Snapshot:
     """What stays in memory between searches. It never changes, so threads share it."""
 
-    def __init__(self, store: Store, catalogue: SideIndex, state: IndexState) -> None:
+    def __init__(self, store: Store, side_index: SideIndex, state: IndexState) -> None:
         self.state = state
         self.text = TextIndex(index.folder_of(store) / "text")
-        self.everything = FrozenBitMap(catalogue.bitmap(EVERYTHING))
-        self.idf = inverse_frequencies(len(self.everything), catalogue.spread(), floor=0.1)
-        self.vector_ids, self.signs = catalogue.signs()
-        sizes = {language: len(bitmap) for language, bitmap in catalogue.bitmaps("lang").items()}
+        self.everything = FrozenBitMap(side_index.bitmap(EVERYTHING))
+        self.idf = inverse_frequencies(len(self.everything), side_index.doc_freq(), floor=0.1)
+        self.vector_ids, self.signs = side_index.signs()
+        sizes = {language: len(bitmap) for language, bitmap in side_index.bitmaps("lang").items()}
         unknown, assumed = len(self.everything) - sum(sizes.values()), stemming_language("")
         if unknown or not sizes:
             sizes[assumed] = sizes.get(assumed, 0) + unknown
@@ -67,7 +67,7 @@ class Snapshot:
 @dataclass(frozen=True, slots=True)
 class IndexView:
     store: Store
-    catalogue: SideIndex
+    side_index: SideIndex
     snapshot: Snapshot
     everything: Ids
     """The documents that may be found."""
@@ -81,11 +81,11 @@ class IndexView:
 
     def bitmaps(self, name: str) -> dict[str, BitMap]:
         """The documents with each value of a filter, in the values' order."""
-        return self.snapshot.remembered(name, lambda: self.catalogue.bitmaps(name))
+        return self.snapshot.remembered(name, lambda: self.side_index.bitmaps(name))
 
     def attribute(self, name: str) -> NDArray[np.void]:
         """`SideIndex.attribute`, read once."""
-        return self.snapshot.remembered(("attribute", name), lambda: self.catalogue.attribute(name))
+        return self.snapshot.remembered(("attribute", name), lambda: self.side_index.attribute(name))
 
     def nearest(self, vector: Vectors, among: Ids, wanted: int) -> list[int]:
         """Approximate nearest neighbours, by the Hamming distance of the vectors' sign bits. Callers rescore them."""
@@ -155,11 +155,11 @@ class IndexReader:
         store = self._store
         # A search reads hundreds of scattered rows, and a mapped file spares a system call for each.
         store.database.execute(f"pragma mmap_size = {_MAPPED_BYTES}")
-        with one_thread(), index.watching(store), closing(SideIndex(index.folder_of(store))) as catalogue:
-            if index.state_of(store, catalogue).position == store.documents.position() or not self._caught_up():
-                return work(self._view(catalogue))
-        with one_thread(), index.watching(store), closing(SideIndex(index.folder_of(store))) as catalogue:
-            return work(self._view(catalogue))
+        with one_thread(), index.translating_errors(store), closing(SideIndex(index.folder_of(store))) as side_index:
+            if index.state_of(store, side_index).position == store.documents.position() or not self._caught_up():
+                return work(self._view(side_index))
+        with one_thread(), index.translating_errors(store), closing(SideIndex(index.folder_of(store))) as side_index:
+            return work(self._view(side_index))
 
     def _caught_up(self) -> bool:
         try:
@@ -171,12 +171,12 @@ class IndexReader:
             log.warning("The latest changes are not searched. %s", error)
         return True
 
-    def _view(self, catalogue: SideIndex) -> IndexView:
-        catalogue.execute("begin")
-        state = catalogue.state()
+    def _view(self, side_index: SideIndex) -> IndexView:
+        side_index.execute("begin")
+        state = side_index.state()
         with self._loading:
             if self._snapshot is None or self._snapshot.state != state:
-                self._snapshot = Snapshot(self._store, catalogue, state)
+                self._snapshot = Snapshot(self._store, side_index, state)
             snapshot = self._snapshot
         pending = self._store.database.execute(
             "select document, kept and gone_at is null from changes left join documents on id = document "
@@ -186,4 +186,4 @@ class IndexReader:
         if len(pending) > _FAR_BEHIND:
             log.warning("The index is still being written, and lacks %s changes.", f"{len(pending):,}")
         withdrawn = BitMap(id for id, stays in pending if not stays)
-        return IndexView(self._store, catalogue, snapshot, snapshot.everything - withdrawn)
+        return IndexView(self._store, side_index, snapshot, snapshot.everything - withdrawn)

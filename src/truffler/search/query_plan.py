@@ -42,16 +42,16 @@ class ResolvedQuery:
         self.text = " ".join(leaf.text for leaf in wanted)
         """Its words, without operators, filters and what it excludes."""
         self.phrases = [words(leaf.text) for leaf in wanted if isinstance(leaf, Phrase)]
-        self.words = self._telling([word for leaf in wanted for word in self._spelled(leaf)])
+        self.words = self._content_words([word for leaf in wanted for word in self._spelled(leaf)])
         self.is_loose = len(bare) == len(wanted) > 0 and not any(_WILDCARD.search(word.text) for word in bare)
         """It asks for no word in particular, so a document may match by its meaning."""
         self.allowed = self._all_of([part for part in parts if not isinstance(part, Word)])
         """The documents that its phrases and operators allow."""
-        self._holders = self._start_holding(bare) if bare else None
+        self._word_matches = self._start_matching(bare) if bare else None
 
     @cached_property
     def matches(self) -> BitMap:
-        return self._holders.result() & self.allowed if self._holders else BitMap(self.allowed)
+        return self._word_matches.result() & self.allowed if self._word_matches else BitMap(self.allowed)
 
     @cached_property
     def forms(self) -> dict[str, Forms]:
@@ -95,7 +95,7 @@ class ResolvedQuery:
         return worded, narrowing
 
     def _resolved(self, node: Node) -> Node:
-        if isinstance(node, Filter) and not filters.is_meant(self._view, node):
+        if isinstance(node, Filter) and not filters.is_filter(self._view, node):
             return Word(f"{node.name}:{node.value}")
         return node
 
@@ -113,7 +113,7 @@ class ResolvedQuery:
         view = self._view
         match self._resolved(node):
             case Word(typed) as word if len(words(typed)) == 1:
-                return self._holding([word])
+                return self._with_any_word([word])
             case Word(typed) | Phrase(typed):
                 return self._with_phrase("words", typed)
             case Filter(_, value) as filter if filters.is_title(filter):
@@ -137,21 +137,21 @@ class ResolvedQuery:
     def _with_phrase(self, field: str, typed: str) -> BitMap:
         tokens = words(typed)
         if field == "words" and len(tokens) == 1 and len(tokens[0]) == 1 and not tokens[0].isascii():
-            return self._holding([Word(typed)])
+            return self._with_any_word([Word(typed)])
         return self._view.matches(text_index.phrase(field, tokens)) if tokens else BitMap()
 
-    def _start_holding(self, bare: list[Word]) -> Future[BitMap]:
+    def _start_matching(self, bare: list[Word]) -> Future[BitMap]:
         """With common words this is the slowest step of a search, so it runs beside the first steps of ranking."""
         beside = ThreadPoolExecutor(1)
-        holders = beside.submit(self._view.matches, self._any_word(bare))
+        word_matches = beside.submit(self._view.matches, self._any_word(bare))
         beside.shutdown(wait=False)
-        return holders
+        return word_matches
 
-    def _holding(self, bare: list[Word]) -> BitMap:
+    def _with_any_word(self, bare: list[Word]) -> BitMap:
         return self._view.matches(self._any_word(bare))
 
     def _any_word(self, bare: list[Word]) -> Query:
-        spelled = self._telling([word for leaf in bare for word in self._spelled(leaf)])
+        spelled = self._content_words([word for leaf in bare for word in self._spelled(leaf)])
         queries = [query for word in spelled for query in self._queries("terms", word)]
         # Only the commonest expansions rank, but all of them match.
         return text_index.any_of([*queries, *(text_index.prefix(start) for leaf in bare if (start := _prefix(leaf)))])
@@ -162,7 +162,7 @@ class ResolvedQuery:
             tokens[-1:] = [word for word, _ in self._view.text.starting_with(tokens[-1], _MOST_EXPANSIONS)]
         return tokens
 
-    def _telling(self, tokens: list[str]) -> list[str]:
+    def _content_words(self, tokens: list[str]) -> list[str]:
         """`tokens` without the function words, unless there are no others."""
         stop = max(map(stop_words, self._view.snapshot.languages), key=lambda stop: sum(t in stop for t in tokens))
         return [token for token in tokens if token not in stop and not _PARTICLE.fullmatch(token)] or tokens
@@ -183,4 +183,4 @@ class ResolvedQuery:
         for language in languages:
             forms[stems([word], language)[0]].append(language)
         main, *others = forms
-        return {main: []} | {stem: forms[stem] for stem in others if self._view.text.spread("terms", stem)}
+        return {main: []} | {stem: forms[stem] for stem in others if self._view.text.doc_freq("terms", stem)}

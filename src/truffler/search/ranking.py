@@ -22,7 +22,7 @@ WORDS = "BM25 of the best passage"
 
 _MOST_TITLES = 100
 # From 2 to 4 does equally well on the tuning topics of bench/devices/files.py.
-_JUDGE = 3.0
+_TOPIC_WEIGHT = 3.0
 
 
 class Scored(NamedTuple):
@@ -58,15 +58,15 @@ def in_order(scored: Iterable[Scored]) -> list[Scored]:
     return sorted(scored, key=lambda entry: (-entry.score, entry.id))
 
 
-def by_bm25(view: IndexView, question: ResolvedQuery) -> Ranking:
-    passages = dict(question.best)
+def by_bm25(view: IndexView, resolved: ResolvedQuery) -> Ranking:
+    passages = dict(resolved.best)
     head = [Scored(id, (WORDS,), (passage.score,), (1.0,)) for id, passage in passages.items()]
-    return Ranking(head, question.matches, passages)
+    return Ranking(head, resolved.matches, passages)
 
 
-def put_titles_first(view: IndexView, question: ResolvedQuery, ranking: Ranking) -> None:
-    key = " ".join(words(question.text))
-    if not key or not view.text.spread("exact", key):
+def put_titles_first(view: IndexView, resolved: ResolvedQuery, ranking: Ranking) -> None:
+    key = " ".join(words(resolved.text))
+    if not key or not view.text.doc_freq("exact", key):
         return
     titled = view.text.best(text_index.term("exact", key), ranking.matches, _MOST_TITLES)
     head = {entry.id: entry for entry in ranking.head}
@@ -76,19 +76,19 @@ def put_titles_first(view: IndexView, question: ResolvedQuery, ranking: Ranking)
     ranking.head = in_order(head.values())
 
 
-def heed_the_judge(view: IndexView, question: ResolvedQuery, ranking: Ranking) -> None:
+def add_topic_scores(view: IndexView, resolved: ResolvedQuery, ranking: Ranking) -> None:
     """If the query is the collection's topic, adds each hit's relevance score from the crawl, which knows more."""
     database = view.store.database
-    if words(question.text) != words(database.settings.topic.get("words", "")):
+    if words(resolved.text) != words(database.settings.topic.get("words", "")):
         return
     ids = json.dumps([entry.id for entry in ranking.head])
     scores = dict(map(tuple, database.execute(f"select id, score from documents where id {AMONG}", ids)))
     ranking.head = in_order(
-        entry.plus(Signal("score for the topic", scores.get(entry.id) or 0.0, _JUDGE)) for entry in ranking.head
+        entry.plus(Signal("score for the topic", scores.get(entry.id) or 0.0, _TOPIC_WEIGHT)) for entry in ranking.head
     )
 
 
-def entries(view: IndexView, question: ResolvedQuery, ranking: Ranking, wanted: Ids) -> Iterator[Scored]:
+def entries(view: IndexView, resolved: ResolvedQuery, ranking: Ranking, wanted: Ids) -> Iterator[Scored]:
     """The `wanted` matches, in the order and with the scores that they have among all.
 
     Those past the head are ranked only when they are asked for.
@@ -96,13 +96,13 @@ def entries(view: IndexView, question: ResolvedQuery, ranking: Ranking, wanted: 
     yield from (entry for entry in ranking.head if entry.id in wanted)
     head = BitMap(entry.id for entry in ranking.head)
     rest = BitMap(ranking.matches & wanted) - head
-    if rest and question.words and (best := question.best):
+    if rest and resolved.words and (best := resolved.best):
         floor = min(passage.score for passage in best.values())
         first = next((passage.score for id, passage in best.items() if id not in head), floor)
         weight = min(1.0, max(0.0, ranking.head[-1].score) / first) if ranking.head else min(1.0, 1 / first)
         known = text_index.settled({id: passage for id, passage in best.items() if id in rest}, floor)
-        deeper = (rest & question.matches) - BitMap(id for id, _ in known)
-        for id, passage in chain(known, view.text.ranked(question.scorer, deeper, len(question.matches))):
+        deeper = (rest & resolved.matches) - BitMap(id for id, _ in known)
+        for id, passage in chain(known, view.text.ranked(resolved.scorer, deeper, len(resolved.matches))):
             rest.remove(id)
             ranking.passages[id] = passage
             yield Scored(id, (WORDS,), (passage.score,), (weight,))
@@ -110,7 +110,7 @@ def entries(view: IndexView, question: ResolvedQuery, ranking: Ranking, wanted: 
     yield from (Scored(id) for id in rest.to_array()[::-1])
 
 
-class Copies:
+class DuplicateGroups:
     """The matches that are copies of one another. A group is one hit, if any of its members passes the filters."""
 
     def __init__(self, view: IndexView, matches: Ids, filtered: Ids) -> None:

@@ -20,7 +20,7 @@ from truffler.search.hits import HitBuilder
 from truffler.search.hybrid import HybridRanker
 from truffler.search.index_reader import IndexReader, IndexView
 from truffler.search.query_plan import ResolvedQuery
-from truffler.search.ranking import Copies, Ranking
+from truffler.search.ranking import DuplicateGroups, Ranking
 from truffler.store.querylog import QueryRecorder
 from truffler.store.store import Store
 from truffler.types.errors import UsageError
@@ -34,9 +34,9 @@ class Searcher:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._viewer = IndexReader(store)
+        self._reader = IndexReader(store)
         self._latent = vector_spaces.LatentSpace()
-        self._guide = ClusterPruner()
+        self._pruner = ClusterPruner()
         self._log = QueryRecorder(store.folder)
         self._unavailable: set[str] = set()
 
@@ -60,11 +60,11 @@ class Searcher:
         tree = syntax.parse(query)
 
         def search(view: IndexView) -> Hits:
-            question, ranked = self._rank(view, query, tree, rank, rerank, clusters)
-            suggestion = spelling.suggest(view, question, query)
-            return _page(view, question, ranked, slice(offset, offset + limit), facets, explain, suggestion)
+            resolved, ranked = self._rank(view, query, tree, rank, rerank, clusters)
+            suggestion = spelling.suggest(view, resolved, query)
+            return _page(view, resolved, ranked, slice(offset, offset + limit), facets, explain, suggestion)
 
-        hits = self._viewer.read(search)
+        hits = self._reader.read(search)
         # Turning a page is not another search.
         if not offset:
             named = (leaf for leaf in syntax.leaves(tree) if isinstance(leaf, syntax.Filter))
@@ -77,7 +77,9 @@ class Searcher:
         """The ids of all documents that match, copies included, best first. The query is not logged."""
         _check(rank)
         tree = syntax.parse(query)
-        return self._viewer.read(lambda view: [one.id for one in _unfolded(view, *self._rank(view, query, tree, rank))])
+        return self._reader.read(
+            lambda view: [one.id for one in _with_duplicates(view, *self._rank(view, query, tree, rank))]
+        )
 
     def like(
         self,
@@ -94,18 +96,18 @@ class Searcher:
         source = self._store.documents.get(self._store.documents.find(name))
 
         def search(view: IndexView) -> Hits:
-            question = ResolvedQuery(view, syntax.parse(query))
-            copies = Copies(view, view.everything | BitMap([source.id]), view.everything).of(source.id)
-            ranked = similarity.like(view, source, question.matches - BitMap([source.id, *copies]))
-            return _page(view, question, ranked, slice(offset, offset + limit), facets, explain)
+            resolved = ResolvedQuery(view, syntax.parse(query))
+            copies = DuplicateGroups(view, view.everything | BitMap([source.id]), view.everything).of(source.id)
+            ranked = similarity.like(view, source, resolved.matches - BitMap([source.id, *copies]))
+            return _page(view, resolved, ranked, slice(offset, offset + limit), facets, explain)
 
-        return self._viewer.read(search)
+        return self._reader.read(search)
 
     def similarity(self, first: str | int, second: str | int) -> Similarity:
         """How alike two documents are."""
         documents = self._store.documents
         one, other = (documents.get(documents.find(name)) for name in (first, second))
-        return self._viewer.read(lambda view: similarity.similarity(view, one, other))
+        return self._reader.read(lambda view: similarity.similarity(view, one, other))
 
     def run(
         self,
@@ -123,11 +125,11 @@ class Searcher:
 
         def search(query: str, view: IndexView) -> list[ranking.Scored]:
             ranked = self._rank(view, query, syntax.plain(query), rank, rerank, clusters)
-            return list(islice(_unfolded(view, *ranked), limit))
+            return list(islice(_with_duplicates(view, *ranked), limit))
 
         for id, query in runs.read_queries(Path(queries)).items():
             scores: dict[str, float] = {}
-            for entry in self._viewer.read(partial(search, query)):
+            for entry in self._reader.read(partial(search, query)):
                 name = self._store.database.value(
                     "select coalesce(source_id, url) from documents where id = ?", entry.id
                 )
@@ -144,28 +146,28 @@ class Searcher:
         rerank: bool = False,
         clusters: int | None = None,
     ) -> tuple[ResolvedQuery, Ranking]:
-        question = ResolvedQuery(view, tree)
-        vector = self._vector(view, question) if rank == "hybrid" or clusters else _NO_VECTOR
+        resolved = ResolvedQuery(view, tree)
+        vector = self._vector(view, resolved) if rank == "hybrid" or clusters else _NO_VECTOR
         if clusters:
-            nearest = self._guide.nearest(view, question, vector)
-            question.filtered &= BitMap.union(BitMap(), *nearest[: clusters if question.words else None])
-        if not question.words:
+            nearest = self._pruner.nearest(view, resolved, vector)
+            resolved.filtered &= BitMap.union(BitMap(), *nearest[: clusters if resolved.words else None])
+        if not resolved.words:
             only_signs = bool(query.strip(" \t\r\n*")) and not tree.parts
-            return question, Ranking([], BitMap() if only_signs else question.matches)
+            return resolved, Ranking([], BitMap() if only_signs else resolved.matches)
         if rank == "hybrid":
-            ranked = HybridRanker(view, question, vector).rank()
-            ranking.heed_the_judge(view, question, ranked)
+            ranked = HybridRanker(view, resolved, vector).rank()
+            ranking.add_topic_scores(view, resolved, ranked)
         else:
             ranks = {"bm25": ranking.by_bm25, "cosine": vector_spaces.by_cosine, "lsa": self._latent.rank}
-            ranked = ranks[rank](view, question)
+            ranked = ranks[rank](view, resolved)
         if rerank:
-            HitBuilder(view, question, ranked).rerank()
-        ranking.put_titles_first(view, question, ranked)
-        return question, ranked
+            HitBuilder(view, resolved, ranked).rerank()
+        ranking.put_titles_first(view, resolved, ranked)
+        return resolved, ranked
 
-    def _vector(self, view: IndexView, question: ResolvedQuery) -> Vectors:
-        if question.words and len(view.snapshot.vector_ids) and (encoder := self._encoder()):
-            return np.asarray(encoder.encode([question.text])[0])
+    def _vector(self, view: IndexView, resolved: ResolvedQuery) -> Vectors:
+        if resolved.words and len(view.snapshot.vector_ids) and (encoder := self._encoder()):
+            return np.asarray(encoder.encode([resolved.text])[0])
         return _NO_VECTOR
 
     def _encoder(self) -> Encoder | None:
@@ -181,23 +183,23 @@ class Searcher:
             return None
 
 
-def _unfolded(view: IndexView, question: ResolvedQuery, ranked: Ranking) -> Iterator[ranking.Scored]:
-    return ranking.entries(view, question, ranked, question.filtered)
+def _with_duplicates(view: IndexView, resolved: ResolvedQuery, ranked: Ranking) -> Iterator[ranking.Scored]:
+    return ranking.entries(view, resolved, ranked, resolved.filtered)
 
 
 def _page(
     view: IndexView,
-    question: ResolvedQuery,
+    resolved: ResolvedQuery,
     ranked: Ranking,
     page: slice,
     facets: bool,
     explain: bool,
     suggestion: str | None = None,
 ) -> Hits:
-    copies = Copies(view, ranked.matches, question.filtered)
+    copies = DuplicateGroups(view, ranked.matches, resolved.filtered)
     start, stop, _ = page.indices(copies.total)
-    entries = list(islice(copies.fold(ranking.entries(view, question, ranked, copies.wanted)), start, stop))
-    hits = HitBuilder(view, question, ranked).hits(entries, copies, explain=explain)
+    entries = list(islice(copies.fold(ranking.entries(view, resolved, ranked, copies.wanted)), start, stop))
+    hits = HitBuilder(view, resolved, ranked).hits(entries, copies, explain=explain)
     return Hits(hits, copies.total, suggestion, counts(view, copies.count) if facets else {})
 
 

@@ -53,9 +53,9 @@ def sign_bits(vectors: Vectors) -> NDArray[np.uint64]:
     return np.packbits(np.pad(vectors > 0, [(0, 0), (0, -vectors.shape[1] % 64)]), axis=1).view(np.uint64)
 
 
-def _packed(spread: NDArray[np.int32]) -> bytes:
+def _packed(doc_freq: NDArray[np.int32]) -> bytes:
     """Deflated while it is mostly zeros, or a small collection would carry a megabyte of them."""
-    return zlib.compress(spread.tobytes(), 1) if np.count_nonzero(spread) < SLOTS // 8 else spread.tobytes()
+    return zlib.compress(doc_freq.tobytes(), 1) if np.count_nonzero(doc_freq) < SLOTS // 8 else doc_freq.tobytes()
 
 
 class SideIndex:
@@ -90,7 +90,7 @@ class SideIndex:
         rows = self.execute("select document, digest, number from attributes where name = ?", name)
         return np.fromiter(rows, [("document", np.uint32), ("digest", np.int64), ("number", np.float64)])
 
-    def spread(self) -> NDArray[np.int32]:
+    def doc_freq(self) -> NDArray[np.int32]:
         (counts,) = self.execute("select counts from spread").fetchone()
         return np.frombuffer(counts if len(counts) == SLOTS * 4 else zlib.decompress(counts), "<i4")
 
@@ -112,35 +112,35 @@ class SideIndex:
         return ids[filled], np.ascontiguousarray(bits[filled].T)
 
 
-class Revision:
+class SideIndexWriter:
     """Changes to the side index, which appear together at `commit`."""
 
-    def __init__(self, catalogue: SideIndex) -> None:
-        self._catalogue = catalogue
-        self._execute = catalogue.execute
+    def __init__(self, side_index: SideIndex) -> None:
+        self._side_index = side_index
+        self._execute = side_index.execute
         self._execute("pragma synchronous = normal")
-        self._spread = catalogue.spread().copy()
+        self._doc_freq = side_index.doc_freq().copy()
         self._joining: dict[Key, BitMap] = defaultdict(BitMap)
         self._leaving: dict[Key, BitMap] = defaultdict(BitMap)
 
     @staticmethod
-    def start(catalogue: SideIndex, recipe: str) -> None:
+    def start(side_index: SideIndex, recipe: str) -> None:
         """Makes the tables of an empty side index."""
-        catalogue.connection.executescript(_SCHEMA)
-        catalogue.execute("insert into state values (?, ?, 0)", secrets.token_hex(8), recipe)
-        catalogue.execute("insert into spread values (?)", _packed(np.zeros(SLOTS, "<i4")))
-        catalogue.connection.commit()
+        side_index.connection.executescript(_SCHEMA)
+        side_index.execute("insert into state values (?, ?, 0)", secrets.token_hex(8), recipe)
+        side_index.execute("insert into spread values (?)", _packed(np.zeros(SLOTS, "<i4")))
+        side_index.connection.commit()
 
-    def file(self, id: int, keys: Iterable[Key], attributes: Sequence[Attribute]) -> None:
+    def add_filter_values(self, id: int, keys: Iterable[Key], attributes: Sequence[Attribute]) -> None:
         for key in keys:
             self._joining[key].add(id)
         names = {attribute.name for attribute in attributes}
         self._execute("insert into filed values (?, ?, ?)", id, json.dumps([*keys]), json.dumps([*names]))
-        self._catalogue.connection.executemany(
+        self._side_index.connection.executemany(
             "insert into attributes values (?, ?, ?, ?, ?)", ((name, id, *rest) for name, *rest in attributes)
         )
 
-    def unfile(self, ids: Sequence[int]) -> None:
+    def remove_filter_values(self, ids: Sequence[int]) -> None:
         for id, keys, names in self._execute(f"select * from filed where document {AMONG}", json.dumps(ids)):
             for name, value in json.loads(keys):
                 self._leaving[name, value].add(id)
@@ -151,11 +151,11 @@ class Revision:
         terms, spellings = profile(analysis.counts), list(analysis.counts)
         order = np.argsort(~terms["count"], kind="stable")
         terms, leading = terms[order], " ".join(spellings[n] for n in order[:LEADING_TERMS].tolist())
-        self._spread[terms["hash"] % SLOTS] += 1
+        self._doc_freq[terms["hash"] % SLOTS] += 1
         self._execute("insert into profiles values (?, ?, ?, ?)", id, digest, leading, terms.tobytes())
 
     def drop_profile(self, id: int) -> None:
-        self._spread[self._catalogue.profiles([id])[0]["hash"] % SLOTS] -= 1
+        self._doc_freq[self._side_index.profiles([id])[0]["hash"] % SLOTS] -= 1
         self._execute("delete from profiles where document = ?", id)
 
     def set_signs(self, ids: NDArray[np.int64], vectors: Vectors, *, cleared: Iterable[int]) -> None:
@@ -171,11 +171,11 @@ class Revision:
 
     def commit(self, position: int) -> None:
         for key in self._joining.keys() | self._leaving.keys():
-            bitmap = (self._catalogue.bitmap(key) - self._leaving[key]) | self._joining[key]
+            bitmap = (self._side_index.bitmap(key) - self._leaving[key]) | self._joining[key]
             bitmap.run_optimize()
             self._execute("delete from bitmaps where name = ? and value = ?", *key)
             if bitmap:
                 self._execute("insert into bitmaps values (?, ?, ?)", *key, bitmap.serialize())
-        self._execute("update spread set counts = ?", _packed(self._spread))
+        self._execute("update spread set counts = ?", _packed(self._doc_freq))
         self._execute("update state set position = ?", position)
-        self._catalogue.connection.commit()
+        self._side_index.connection.commit()

@@ -34,12 +34,12 @@ def similarity(view: IndexView, first: Document, second: Document) -> Similarity
 
 def like(view: IndexView, document: Document, among: Ids) -> Ranking:
     terms, source = _weighed(view, document)
-    telling = sorted(terms, key=lambda term: -terms[term])[:_QUERY_TERMS]
-    query = text_index.any_of(Query.boost_query(text_index.term("passage", term), terms[term]) for term in telling)
+    top_terms = sorted(terms, key=lambda term: -terms[term])[:_QUERY_TERMS]
+    query = text_index.any_of(Query.boost_query(text_index.term("passage", term), terms[term]) for term in top_terms)
     candidates = set(view.text.best(query, among, _CANDIDATES, narrow=True))
     _, own = view.store.documents.vectors([document.id])
     ids = sorted(candidates.union(*(view.nearest(vector, among, _CANDIDATES) for vector in own)))
-    words = pool.cosines(view, view.catalogue.profiles(ids), [source], [1]).tolist()
+    words = pool.cosines(view, view.side_index.profiles(ids), [source], [1]).tolist()
     meanings = (pool.VectorCache(view, own.shape[1]).of(ids) @ own[0]).tolist() if len(own) else [None] * len(ids)
     head = in_order(
         Scored(id).plus(*_parts(by_words, by_meaning))

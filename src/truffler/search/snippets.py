@@ -43,12 +43,12 @@ class _Mark(NamedTuple):
 class SnippetGenerator:
     """Cuts query-biased snippets for one query: the window with the most, and the rarest, of its words."""
 
-    def __init__(self, view: IndexView, question: ResolvedQuery) -> None:
-        self._words = list(dict.fromkeys(question.words))
-        self._phrases = [tokens for tokens in question.phrases if len(tokens) > 1]
+    def __init__(self, view: IndexView, resolved: ResolvedQuery) -> None:
+        self._words = list(dict.fromkeys(resolved.words))
+        self._phrases = [tokens for tokens in resolved.phrases if len(tokens) > 1]
         size = len(view.everything) + 1
         self._rarity = {
-            word: math.log(1 + size / (1 + sum(view.text.spread("terms", stem) for stem in question.forms[word])))
+            word: math.log(1 + size / (1 + sum(view.text.doc_freq("terms", stem) for stem in resolved.forms[word])))
             for word in self._words
         }
 

@@ -14,8 +14,8 @@ _SHORTEST, _LONGEST = 4, 30
 _SHORTEST_FOR_TWO_EDITS = 7
 
 
-def suggest(view: IndexView, question: ResolvedQuery, query: str) -> str | None:
-    unknown = [word for word in dict.fromkeys(question.words) if _is_unknown(view, question, word)]
+def suggest(view: IndexView, resolved: ResolvedQuery, query: str) -> str | None:
+    unknown = [word for word in dict.fromkeys(resolved.words) if _is_unknown(view, resolved, word)]
     corrections = {word: better for word in unknown[:_MOST_CORRECTED] if (better := _correction(view, word))}
     suggestion = query = syntax.tidy(query)
     filters = syntax.filter_spans(query)
@@ -25,27 +25,27 @@ def suggest(view: IndexView, question: ResolvedQuery, query: str) -> str | None:
     return None if suggestion == query else suggestion
 
 
-def _is_unknown(view: IndexView, question: ResolvedQuery, word: str) -> bool:
-    if not word.isalpha() or not _SHORTEST <= len(word) <= _LONGEST or not question.forms[word]:
+def _is_unknown(view: IndexView, resolved: ResolvedQuery, word: str) -> bool:
+    if not word.isalpha() or not _SHORTEST <= len(word) <= _LONGEST or not resolved.forms[word]:
         return False
-    return not any(view.text.spread("terms", stem) for stem in question.forms[word])
+    return not any(view.text.doc_freq("terms", stem) for stem in resolved.forms[word])
 
 
 def _correction(view: IndexView, word: str) -> str | None:
     letters = {*word, *string.ascii_lowercase, *"äöüßéèêàáíóúñçåø"}
     near = _edits(word, letters)
-    spread = {edit: count for edit in near if (count := view.text.spread("words", edit))}
-    if not spread and (len(word) >= _SHORTEST_FOR_TWO_EDITS or not word.isascii()):
+    doc_freq = {edit: count for edit in near if (count := view.text.doc_freq("words", edit))}
+    if not doc_freq and (len(word) >= _SHORTEST_FOR_TWO_EDITS or not word.isascii()):
         # Few people get the first letters wrong, and they keep the list short.
         reach = near if len(word) >= _SHORTEST_FOR_TWO_EDITS else {word}
-        spread = {
+        doc_freq = {
             known: count
             for known, count in view.text.starting_with(word[:2], 3000)
             if abs(len(known) - len(word)) <= 2
             and len(set(known) ^ set(word)) <= 4
             and not reach.isdisjoint(_edits(known, word))
         }
-    return max(sorted(spread), key=spread.__getitem__, default=None)
+    return max(sorted(doc_freq), key=doc_freq.__getitem__, default=None)
 
 
 def _edits(word: str, letters: Iterable[str]) -> set[str]:

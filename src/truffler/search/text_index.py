@@ -127,7 +127,7 @@ class TextIndex:
         index.config_reader("manual")
         self._searcher = index.searcher()
 
-    def spread(self, field: str, text: str) -> int:
+    def doc_freq(self, field: str, text: str) -> int:
         """How many rows hold `text`. Deleted ones count until their files are merged."""
         return self._searcher.doc_freq(field, text)
 

@@ -29,15 +29,15 @@ _CLOSE = 0.4
 _WORTH_A_NOTICE = 2000
 
 
-def by_cosine(view: IndexView, question: ResolvedQuery) -> Ranking:
-    query, ids = profile(Counter(_terms(question))), list(question.matches)
-    batches = (view.catalogue.profiles(ids[start : start + _BATCH]) for start in range(0, len(ids), _BATCH))
+def by_cosine(view: IndexView, resolved: ResolvedQuery) -> Ranking:
+    query, ids = profile(Counter(_terms(resolved))), list(resolved.matches)
+    batches = (view.side_index.profiles(ids[start : start + _BATCH]) for start in range(0, len(ids), _BATCH))
     scores = np.concatenate([np.zeros(0), *(candidates.cosines(view, batch, [query], [1]) for batch in batches)])
-    return Ranking(_head(np.array(ids), scores, "TF-IDF cosine"), question.matches)
+    return Ranking(_head(np.array(ids), scores, "TF-IDF cosine"), resolved.matches)
 
 
-def _terms(question: ResolvedQuery) -> list[str]:
-    return [stem for word in question.words for stem in question.forms[word]]
+def _terms(resolved: ResolvedQuery) -> list[str]:
+    return [stem for word in resolved.words for stem in resolved.forms[word]]
 
 
 def _head(ids: NDArray[np.int64], scores: Vectors, reason: str) -> list[Scored]:
@@ -63,14 +63,14 @@ class LatentSpace:
         self._space: _Space | None = None
         self._fitting = threading.Lock()
 
-    def rank(self, view: IndexView, question: ResolvedQuery) -> Ranking:
-        if not question.matches:
-            return Ranking([], question.matches)
+    def rank(self, view: IndexView, resolved: ResolvedQuery) -> Ranking:
+        if not resolved.matches:
+            return Ranking([], resolved.matches)
         with self._fitting:
             space = self._space = _current(view, self._space)
-        scores = space.vectors @ space.lsa.transform([_terms(question)])[0]
-        close = BitMap(space.ids[scores >= _CLOSE].tolist() if question.is_loose else ())
-        matches = question.matches | (close & question.allowed)
+        scores = space.vectors @ space.lsa.transform([_terms(resolved)])[0]
+        close = BitMap(space.ids[scores >= _CLOSE].tolist() if resolved.is_loose else ())
+        matches = resolved.matches | (close & resolved.allowed)
         among = np.isin(space.ids, matches.to_array())
         return Ranking(_head(space.ids[among], scores[among], "LSA cosine"), matches)
 

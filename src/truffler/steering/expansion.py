@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from truffler.language.encoder import NO_MODEL, load_encoder
 from truffler.ontology.loading import load_ontology
-from truffler.ontology.steering import steer
+from truffler.ontology.topic_expansion import steer
 from truffler.store.concepts import ConceptTable
 from truffler.store.store import Store
 from truffler.types.concept import TopicExpansion

@@ -5,7 +5,7 @@ from dataclasses import replace
 from truffler.focus.topic.similarity import TopicSimilarity
 from truffler.language.encoder import load_encoder
 from truffler.language.models import choose_model
-from truffler.ontology.steering import steer
+from truffler.ontology.topic_expansion import steer
 from truffler.store.concepts import ConceptTable
 from truffler.store.store import Store
 from truffler.types.errors import UsageError

@@ -25,7 +25,7 @@ def fault_of(store: Store) -> str | None:
     if not folder.exists():
         return "missing"
     try:
-        with index.watching(store), closing(SideIndex(folder)) as catalogue:
+        with index.translating_errors(store), closing(SideIndex(folder)) as catalogue:
             position = index.state_of(store, catalogue).position
             if not is_whole(catalogue.connection) or not all(map(_has_its_checksum, _segment_files(folder / "text"))):
                 return "damaged"

@@ -2,7 +2,7 @@ import pytest
 
 from tests.organise.library import SUBJECTS, best_labels, examples, record, true_labels, write
 from truffler.organise.classify import file_arrivals
-from truffler.organise.classify.labels import Labels
+from truffler.organise.classify.labels import LabelResolver
 from truffler.organise.classify.lsa import ConceptTerms
 from truffler.types.concept import Concept, Ontology, Wording
 from truffler.types.errors import TrufflerError
@@ -211,7 +211,7 @@ def test_documents_are_filed_again_when_an_edit_is_undone(library, outline):
 
 
 def test_iris_that_differ_in_case_are_two_labels():
-    labels = Labels(Ontology([Concept("urn:x:aB", (Wording("Owls"),)), Concept("urn:x:Ab", (Wording("Emus"),))]))
+    labels = LabelResolver(Ontology([Concept("urn:x:aB", (Wording("Owls"),)), Concept("urn:x:Ab", (Wording("Emus"),))]))
     assert [labels(iri).name for iri in ("urn:x:aB", "urn:x:Ab")] == ["Owls", "Emus"]
 
 

@@ -44,7 +44,7 @@ class Evidence:
         return 0.6 * self.words + 0.4 * self.meaning
 
 
-class Comparison:
+class OntologyComparison:
     """Finds candidate pairs of two ontologies by their names, and scores their names and neighbourhoods."""
 
     def __init__(self, source: Ontology, target: Ontology, encoder: Encoder | None, progress: Progress) -> None:
@@ -52,7 +52,7 @@ class Comparison:
         self._encoder = encoder
         self._progress = progress
         self._known: dict[str, Vectors] = {}
-        self.likeness = NameSimilarity(source, target, encoder)
+        self.similarity = NameSimilarity(source, target, encoder)
         self._above = [{c.iri: [*side.ancestors(c.iri)][:_KIN] for c in side} for side in self._sides]
 
     def concepts(self) -> dict[Pair, Evidence]:
@@ -68,7 +68,7 @@ class Comparison:
             evidence.below = float(below[ours] @ their_below[theirs])
             evidence.beside = float(beside[ours] @ their_beside[theirs])
         scores = {pair: e.names + 0.1 * e.above + 0.3 * (e.below + e.beside) for pair, e in found.items()}
-        key, names = self.likeness.key, self.likeness.names
+        key, names = self.similarity.key, self.similarity.names
         for ours, theirs in found:
             # Synonyms are often loose, so an equal label outranks an equal synonym.
             scores[ours, theirs] += 0.15 * (key(names[0][ours][0]) == key(names[1][theirs][0]))
@@ -77,7 +77,7 @@ class Comparison:
         return {
             (a, b): e
             for (a, b), e in found.items()
-            if e.same_name or e.above > _UNKNOWN or not self.likeness.narrows(names[0][a][0], names[1][b][0])
+            if e.same_name or e.above > _UNKNOWN or not self.similarity.narrows(names[0][a][0], names[1][b][0])
         }
 
     def properties(self, same: Mapping[str, str]) -> dict[Pair, Evidence]:
@@ -106,28 +106,28 @@ class Comparison:
     def _by_name(
         self, ours: list[str], theirs: list[str], around: Sequence[Mapping[str, list[str]]]
     ) -> dict[Pair, Evidence]:
-        likeness, names = self.likeness, self.likeness.names
+        similarity, names = self.similarity, self.similarity.names
         if not ours or not theirs:
             return {}
         by_key = defaultdict(list)
         for iri in theirs:
             for name in names[1][iri]:
-                by_key[likeness.key(name)].append(iri)
-        same = {(a, b) for a in ours for name in names[0][a] for b in by_key[likeness.key(name)][: 10 * _KIN]}
+                by_key[similarity.key(name)].append(iri)
+        same = {(a, b) for a in ours for name in names[0][a] for b in by_key[similarity.key(name)][: 10 * _KIN]}
         cosines = dict.fromkeys(sorted(same), 1.0)
         for pair, cosine in self._nearest(ours, theirs):
             cosines[pair] = max(cosine, cosines.get(pair, 0))
         found = {}
         for done, ((a, b), cosine) in enumerate(cosines.items(), 1):
             implied = [word for n, iri in enumerate((a, b)) for near in around[n][iri] for word in names[n][near][0]]
-            found[a, b] = Evidence((a, b) in same, likeness.of_names(names[0][a], names[1][b], implied), cosine)
+            found[a, b] = Evidence((a, b) in same, similarity.of_names(names[0][a], names[1][b], implied), cosine)
             if done % 1000 == 0:
                 self._progress("Comparing", done, len(cosines))
         return found
 
     def _nearest(self, ours: list[str], theirs: list[str]) -> Iterator[tuple[Pair, float]]:
         """For each name on either side, the few most like it on the other, so that not all pairs need be compared."""
-        names = self.likeness.names
+        names = self.similarity.names
         rows = [[(iri, name) for iri in side for name in names[n][iri][:3]] for n, side in enumerate((ours, theirs))]
         vectors = self._vectors([name for side in rows for _, name in side])
         sides = vectors[: len(rows[0])], vectors[len(rows[0]) :]
@@ -154,7 +154,7 @@ class Comparison:
         """For each concept, a vector for it with all that is under it, and one for its parents and siblings."""
         ontology = self._sides[side]
         iris = [concept.iri for concept in ontology]
-        own = dict(zip(iris, self._vectors([self.likeness.names[side][iri][0] for iri in iris]), strict=True))
+        own = dict(zip(iris, self._vectors([self.similarity.names[side][iri][0] for iri in iris]), strict=True))
         family = {iri: np.sum([own[member] for member in (iri, *ontology.narrower(iri))], axis=0) for iri in iris}
         tops = np.sum([own[iri] for iri in ontology.roots], axis=0)
         below = {iri: unit(np.sum([own[n] for n in (iri, *ontology.descendants(iri))], axis=0)) for iri in iris}
@@ -165,7 +165,7 @@ class Comparison:
         return below, beside
 
     def _statement(self, side: int, link: Property) -> Name:
-        names = self.likeness.names[side]
+        names = self.similarity.names[side]
         subject, value = (
             [word for iri in end[:1] for word in names.get(iri, [()])[0]] for end in (link.domain, link.range)
         )

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Literal
 
 from truffler.language.encoder import Encoder
-from truffler.ontology.mapping.evidence import Comparison, Evidence, Pair
+from truffler.ontology.mapping.evidence import Evidence, OntologyComparison, Pair
 from truffler.ontology.names import keys
 from truffler.types.concept import Concept, Correspondence, Ontology, Property
 from truffler.types.progress import Progress, silent
@@ -26,14 +26,14 @@ _APART = 0.4
 _NO_SIMPLE_HEAD = re.compile(r"(?i)[,&(/]|\b(?:and|or|of|for|in|on|to|by|with|from|non|not?)\b")
 
 Part = Concept | Property
-Verdicts = dict[Pair, tuple[float, str]]
+Confidences = dict[Pair, tuple[float, str]]
 
 
 def map_ontologies(
     source: Ontology, target: Ontology, encoder: Encoder | None, progress: Progress = silent
 ) -> list[Correspondence]:
     """Equivalences, one to one and surest first, and then a broader concept for those that have no equivalent."""
-    comparison = Comparison(source, target, encoder, progress)
+    comparison = OntologyComparison(source, target, encoder, progress)
     odds = _concept_odds if encoder else _concept_odds_by_spelling
     concepts = _equivalents([*source], [*target], comparison.concepts(), odds)
     evidence = comparison.properties({found.source: found.target for found in concepts})
@@ -60,17 +60,17 @@ def _property_odds(e: Evidence) -> float:
 def _equivalents(
     ours: list[Part], theirs: list[Part], evidence: dict[Pair, Evidence], odds: Callable[[Evidence], float]
 ) -> list[Correspondence]:
-    verdicts: Verdicts = {
+    confidences: Confidences = {
         pair: (1 / (1 + math.exp(-odds(found))), SAME_NAME if found.same_name else SIMILAR)
         for pair, found in evidence.items()
     }
     known_as = {iri: part.iri for part in theirs for iri in part.matches} | {part.iri: part.iri for part in theirs}
     for part in ours:
         for iri in known_as.keys() & {part.iri, *part.matches}:
-            verdicts[part.iri, known_as[iri]] = (1.0 if known_as[iri] == part.iri else 0.999, STATED)
+            confidences[part.iri, known_as[iri]] = (1.0 if known_as[iri] == part.iri else 0.999, STATED)
     free = [{part.iri: part for part in side} for side in (ours, theirs)]
     chosen = []
-    for (one, other), (confidence, reason) in sorted(verdicts.items(), key=lambda item: (-item[1][0], item[0])):
+    for (one, other), (confidence, reason) in sorted(confidences.items(), key=lambda item: (-item[1][0], item[0])):
         if confidence >= THRESHOLD and one in free[0] and other in free[1]:
             chosen.append(_correspondence(free[0].pop(one), free[1].pop(other), "=", confidence, reason))
     return chosen

@@ -29,15 +29,15 @@ class NameSimilarity:
         written = [{part.iri: _written(part) for part in side} for side in parts]
         self.names = (_spelt_out(written[0], written[1]), _spelt_out(written[1], written[0]))
         """For each ontology and IRI, the words of each name."""
-        spread = Counter(word for side in self.names for names in side.values() for word in set().union(*names))
-        self._stems = dict(zip(spread, stems([*map(singular, spread)]), strict=True))
+        frequencies = Counter(word for side in self.names for names in side.values() for word in set().union(*names))
+        self._stems = dict(zip(frequencies, stems([*map(singular, frequencies)]), strict=True))
         by_stem: Counter[str] = Counter()
-        for word, count in spread.items():
+        for word, count in frequencies.items():
             by_stem[self._stems[word]] += count
-        self._spread = by_stem
+        self._frequencies = by_stem
         total = sum(map(len, self.names))
         self._weights = {word: math.log(1 + total / by_stem[stem]) for word, stem in self._stems.items()}
-        self._vectors = dict(zip(spread, encoder.encode([*spread]), strict=True)) if encoder else {}
+        self._vectors = dict(zip(frequencies, encoder.encode([*frequencies]), strict=True)) if encoder else {}
         self._known: dict[tuple[str, str], float] = {}
         concepts = [[self.names[n][c.iri][0] for c in side] for n, side in enumerate((source, target))]
         self._substitutes = _substitutes(*concepts)
@@ -58,7 +58,7 @@ class NameSimilarity:
         """
         shorter, longer = sorted((one, other), key=len)
         extra = len(longer) - len(shorter)
-        rare = any(self._spread[self._stems[word]] == 1 for word in longer[:extra])
+        rare = any(self._frequencies[self._stems[word]] == 1 for word in longer[:extra])
         return rare and self.key(longer[extra:]) == self.key(shorter)
 
     def of_words(self, one: str, other: str) -> float:
@@ -72,11 +72,11 @@ class NameSimilarity:
         pairs = sorted(((self.of_words(a, b), a, b) for a, b in product(one, other)), reverse=True)
         ours, theirs = set(one), set(other)
         shared = total = 0.0
-        for likeness, a, b in pairs:
+        for similarity, a, b in pairs:
             if a in ours and b in theirs:
                 ours.remove(a)
                 theirs.remove(b)
-                shared += likeness * (weight := self._weights[a] + self._weights[b])
+                shared += similarity * (weight := self._weights[a] + self._weights[b])
                 total += weight
         total += sum(self._weights[word] * (_IMPLIED if self._stems[word] in hinted else 1) for word in ours | theirs)
         return shared / total
@@ -86,13 +86,13 @@ class NameSimilarity:
             return 1.0 if singular(one) == singular(other) else 0.9
         if min(len(one), len(other)) < 3 or not (one + other).isalpha():
             return 0.0
-        likeness = _STANDS_FOR if (one, other) in self._substitutes else 0.0
+        similarity = _STANDS_FOR if (one, other) in self._substitutes else 0.0
         if self._vectors:
             cosine = float(self._vectors[one] @ self._vectors[other])
-            likeness = max(likeness, min(0.9, (cosine - _UNRELATED) / (_SYNONYMOUS - _UNRELATED)))
+            similarity = max(similarity, min(0.9, (cosine - _UNRELATED) / (_SYNONYMOUS - _UNRELATED)))
         if one[:2] == other[:2] and min(len(one), len(other)) > 5 and SequenceMatcher(a=one, b=other).ratio() > 0.85:
-            return max(likeness, 0.9)
-        return likeness
+            return max(similarity, 0.9)
+        return similarity
 
 
 def _written(part: Concept | Property) -> list[Name]:

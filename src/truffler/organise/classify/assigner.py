@@ -9,7 +9,7 @@ import numpy as np
 
 from truffler.focus.background.fields import FIELDS
 from truffler.language.encoder import Encoder, Vectors
-from truffler.organise.classify.labels import Label, Labels
+from truffler.organise.classify.labels import Label, LabelResolver
 from truffler.organise.classify.methods import DEFAULT_THRESHOLD, MAX_CONCEPTS, ClassifierModel, TrainingData
 from truffler.organise.classify.novelty import NoveltyDetector
 from truffler.organise.classify.prototypes import Prototypes
@@ -24,27 +24,29 @@ from truffler.types.progress import Progress
 @dataclass(frozen=True, eq=False)
 class ConceptAssigner:
     model: ClassifierModel
-    familiarity: NoveltyDetector | None = None
+    novelty: NoveltyDetector | None = None
     """None unless the model is a trained one."""
     rest: ClassifierModel | None = None
     """`similarity`, if some concepts have no examples at or under them."""
 
     @classmethod
-    def fit(cls, method: Method, material: TrainingData, progress: Progress, *, has_documents: bool) -> Self:
-        model = ClassifierModel.fit(method, material, progress)
+    def fit(cls, method: Method, training_data: TrainingData, progress: Progress, *, has_documents: bool) -> Self:
+        model = ClassifierModel.fit(method, training_data, progress)
         if model.method == "similarity":
             return cls(model)
-        rest = ClassifierModel.fit("similarity", material, progress) if has_documents and _untaught(model) else None
-        return cls(model, _familiarity(model.labels, material, progress), rest)
+        rest = (
+            ClassifierModel.fit("similarity", training_data, progress) if has_documents and _untaught(model) else None
+        )
+        return cls(model, _novelty(model.labels, training_data, progress), rest)
 
     @property
     def learns_from_documents(self) -> bool:
         return self.model.method == "similarity" or bool(_untaught(self.model))
 
     def assign(self, samples: Sequence[Sample], threshold: float | None) -> list[list[Assignment]]:
-        if self.familiarity is None:
+        if self.novelty is None:
             return self.model.assign(samples, threshold)
-        familiar, typical = self.familiarity(samples)
+        familiar, typical = self.novelty(samples)
         rows = self.model.confidences(samples)
         if self.rest is None:
             rows = rows * familiar[:, None]
@@ -56,7 +58,7 @@ class ConceptAssigner:
         ]
 
     def arrays(self) -> Arrays:
-        parts = {"familiarity": self.familiarity, "rest": self.rest}
+        parts = {"familiarity": self.novelty, "rest": self.rest}
         arrays = self.model.arrays()
         for name, part in parts.items():
             arrays |= prefixed(name, part.arrays()) if part else {}
@@ -64,10 +66,10 @@ class ConceptAssigner:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, ontology: Ontology | None, encoder: Encoder | None) -> Self:
-        familiarity, rest = under("familiarity", arrays), under("rest", arrays)
+        novelty, rest = under("familiarity", arrays), under("rest", arrays)
         return cls(
             ClassifierModel.from_arrays(arrays, ontology, encoder),
-            NoveltyDetector.from_arrays(familiarity) if familiarity else None,
+            NoveltyDetector.from_arrays(novelty) if novelty else None,
             ClassifierModel.from_arrays(rest, ontology, encoder) if rest else None,
         )
 
@@ -102,17 +104,19 @@ class ConceptAssigner:
         return np.array([label in untaught for label in (self.rest.labels if self.rest else ())], np.float32)
 
 
-def _familiarity(labels: list[Label], material: TrainingData, progress: Progress) -> NoveltyDetector:
-    samples, prototypes = [example.sample for example in material.examples], None
-    members = membership(material.examples, labels)
-    if material.encoder and (vectors := vectors_of(samples)).shape[1]:
-        names = material.meanings.vectors(labels, material.ontology, material.encoder, progress)
-        fields = material.meanings.vectors([Label(field, field) for field in FIELDS], None, material.encoder, progress)
+def _novelty(labels: list[Label], training_data: TrainingData, progress: Progress) -> NoveltyDetector:
+    samples, prototypes = [example.sample for example in training_data.examples], None
+    members = membership(training_data.examples, labels)
+    if training_data.encoder and (vectors := vectors_of(samples)).shape[1]:
+        names = training_data.label_vectors.vectors(labels, training_data.ontology, training_data.encoder, progress)
+        fields = training_data.label_vectors.vectors(
+            [Label(field, field) for field in FIELDS], None, training_data.encoder, progress
+        )
         prototypes = Prototypes.fit(vectors, members, names, fields)
     return NoveltyDetector.fit(samples, members, prototypes)
 
 
 def _untaught(model: ClassifierModel) -> set[Label]:
-    labels = Labels(model.ontology)
+    labels = LabelResolver(model.ontology)
     taught = {concept for label in model.labels for concept in labels.with_broader(label.concept)}
     return {labels.of(concept.iri) for concept in model.ontology or () if concept.iri not in taught}

@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from truffler.language.encoder import NO_MODEL, Encoder, load_encoder
-from truffler.ontology.steering import relation
+from truffler.ontology.topic_expansion import relation
 from truffler.organise import samples
 from truffler.organise.classify.examples import Examples
 from truffler.organise.classify.label_vectors import LabelVectors
-from truffler.organise.classify.labels import Labels
+from truffler.organise.classify.labels import LabelResolver
 from truffler.organise.job_state import FittedModel, JobState
 from truffler.store.concepts import ConceptTable
 from truffler.store.database import AMONG
@@ -44,12 +44,12 @@ class AssignmentUpdater:
         self._store = store
         self._database = store.database
         self._progress = progress
-        self._ledger = JobState(store, JOB)
+        self._state = JobState(store, JOB)
         self._examples = Examples(store)
 
     @property
     def method_in_use(self) -> Method:
-        fit = self._ledger.fit()
+        fit = self._state.fit()
         method: Method = fit.basis["in_use"] if fit else "similarity"
         return method
 
@@ -58,10 +58,10 @@ class AssignmentUpdater:
         return ConceptTable(self._database).load()
 
     @cached_property
-    def labels(self) -> Labels:
-        return Labels(self.ontology)
+    def labels(self) -> LabelResolver:
+        return LabelResolver(self.ontology)
 
-    def material(self) -> "TrainingData":
+    def training_data(self) -> "TrainingData":
         from truffler.organise.classify.methods import TrainingData
         from truffler.organise.classify.scorer import under
 
@@ -70,10 +70,10 @@ class AssignmentUpdater:
         return TrainingData(
             self._examples.records(self.labels),
             self._examples.corrected(self.labels),
-            lambda: samples.load(self._store, samples.spread(samples.ready_ids(self._store))),
+            lambda: samples.load(self._store, samples.subsample(samples.ready_ids(self._store))),
             self.ontology,
             self._encoder,
-            meanings=LabelVectors.from_arrays(under(_MEANINGS, self._ledger.arrays()) if self._ledger.fit() else {}),
+            label_vectors=LabelVectors.from_arrays(under(_MEANINGS, self._state.arrays()) if self._state.fit() else {}),
         )
 
     def update(self, *, thorough: bool = False) -> None:
@@ -82,20 +82,20 @@ class AssignmentUpdater:
             basis = None
             # If the ontology or the examples were edited meanwhile, what has just been written is out of date.
             while basis != (basis := self._basis()):
-                for name in ("ontology", "labels", "_encoder", "_filer"):
+                for name in ("ontology", "labels", "_encoder", "_assigner"):
                     vars(self).pop(name, None)
                 self._update(basis, thorough)
 
     def _update(self, basis: list[object], thorough: bool) -> None:
-        database, fit = self._database, self._ledger.fit()
-        manner = [self._database.settings.classify_threshold, database.settings.topic_concepts]
-        if database.settings.classify_basis != manner:
+        database, fit = self._database, self._state.fit()
+        options = [self._database.settings.classify_threshold, database.settings.topic_concepts]
+        if database.settings.classify_basis != options:
             with database.transaction():
-                self._ledger.restart()
-                database.settings.classify_basis = manner
-        is_stale = fit is not None and _learns_from_documents(fit) and self._ledger.has_lost_documents()
+                self._state.restart()
+                database.settings.classify_basis = options
+        is_stale = fit is not None and _learns_from_documents(fit) and self._state.has_lost_documents()
         is_current = fit is not None and fit.basis["from"] == basis and not self._is_outgrown(fit, thorough)
-        if ((is_current and not is_stale) or self._refit(basis)) and self._ledger.is_behind():
+        if ((is_current and not is_stale) or self._refit(basis)) and self._state.is_behind():
             self._file_waiting()
         if is_stale:
             database.fold_log()
@@ -110,7 +110,7 @@ class AssignmentUpdater:
         ]
 
     def _is_outgrown(self, fit: FittedModel, thorough: bool) -> bool:
-        if not _learns_from_documents(fit) or not (thorough or self._ledger.is_behind()):
+        if not _learns_from_documents(fit) or not (thorough or self._state.is_behind()):
             return False
         count = len(samples.ready_ids(self._store))
         has_doubled = fit.documents < samples.MAX_FITTED and count >= max(2 * fit.documents, 1)
@@ -121,33 +121,35 @@ class AssignmentUpdater:
         from truffler.organise.classify.assigner import ConceptAssigner
         from truffler.organise.classify.scorer import prefixed
 
-        material, count = self.material(), len(samples.ready_ids(self._store))
-        if not material.examples and not self.ontology:
+        training_data, count = self.training_data(), len(samples.ready_ids(self._store))
+        if not training_data.examples and not self.ontology:
             with self._database.transaction():
                 self._write((id, []) for id in self._database.column("select distinct document from assignments"))
-                self._ledger.drop()
+                self._state.drop()
             return False
-        if not count and material.settled(self._database.settings.classify_method) == "similarity":
-            self._ledger.drop()
+        if not count and training_data.settled(self._database.settings.classify_method) == "similarity":
+            self._state.drop()
             return False
-        filer = ConceptAssigner.fit(
-            self._database.settings.classify_method, material, self._progress, has_documents=count > 0
+        assigner = ConceptAssigner.fit(
+            self._database.settings.classify_method, training_data, self._progress, has_documents=count > 0
         )
         # Gone and dropped documents are not filed again, so they would keep a label that has been removed.
-        labels = [label.concept for label in filer.model.labels] + [concept.iri for concept in self.ontology or ()]
+        labels = [label.concept for label in assigner.model.labels] + [concept.iri for concept in self.ontology or ()]
         stale = f"select distinct document from assignments where concept not {AMONG}"
         self._write((id, []) for id in self._database.column(stale, json.dumps(labels)))
-        about = {"from": basis, "in_use": filer.model.method, "from_documents": filer.learns_from_documents}
-        self._ledger.save(FittedModel(about, count), filer.arrays() | prefixed(_MEANINGS, material.meanings.arrays()))
+        about = {"from": basis, "in_use": assigner.model.method, "from_documents": assigner.learns_from_documents}
+        self._state.save(
+            FittedModel(about, count), assigner.arrays() | prefixed(_MEANINGS, training_data.label_vectors.arrays())
+        )
         return True
 
     def _file_waiting(self) -> None:
-        for batch in self._ledger.waiting("Classifying", self._progress):
-            model, given = self._filer.model, self._examples.corrections(self.labels)
+        for batch in self._state.waiting("Classifying", self._progress):
+            model, given = self._assigner.model, self._examples.corrections(self.labels)
             filed = [
                 [model.assignment(sample, label, 1) for label in given[sample.id]] if sample.id in given else found
                 for sample, found in zip(
-                    batch, self._filer.assign(batch, self._database.settings.classify_threshold), strict=True
+                    batch, self._assigner.assign(batch, self._database.settings.classify_threshold), strict=True
                 )
             ]
             self._write(zip((sample.id for sample in batch), filed, strict=True))
@@ -165,7 +167,7 @@ class AssignmentUpdater:
         return load_encoder(self._store.model or NO_MODEL)
 
     @cached_property
-    def _filer(self) -> "ConceptAssigner":
+    def _assigner(self) -> "ConceptAssigner":
         from truffler.organise.classify.assigner import ConceptAssigner
 
-        return ConceptAssigner.from_arrays(self._ledger.arrays(), self.ontology, self._encoder)
+        return ConceptAssigner.from_arrays(self._state.arrays(), self.ontology, self._encoder)

@@ -12,7 +12,7 @@ from truffler.ingest.model_choice import settle_model
 from truffler.ontology.loading import default_ontology
 from truffler.organise.classify.assignments import AssignmentUpdater
 from truffler.organise.classify.examples import Examples, read_records
-from truffler.organise.classify.labels import Label, Labels, label_key
+from truffler.organise.classify.labels import Label, LabelResolver, label_key
 from truffler.organise.classify.sites import site_categories
 from truffler.store.concepts import ConceptTable
 from truffler.store.store import Store
@@ -45,22 +45,22 @@ class Classifier:
         database = store.database
         _choose(store, method, threshold, progress)
         with database.transaction():
-            if ConceptTable(database).version is None and not Examples(store).labels_in_use(Labels(None)):
+            if ConceptTable(database).version is None and not Examples(store).labels_in_use(LabelResolver(None)):
                 log.warning(
                     "The collection has no ontology and no examples, so it gets the default ontology. "
                     "`truffler ontology add FILE` gives it yours."
                 )
                 ConceptTable(database).save(default_ontology())
-        filing = AssignmentUpdater(store, progress)
-        filing.update(thorough=True)
+        updater = AssignmentUpdater(store, progress)
+        updater.update(thorough=True)
         kept = "from assignments join documents on id = document where kept and gone_at is null"
         return ClassifyResult(
-            filing.method_in_use,
+            updater.method_in_use,
             database.settings.classify_threshold,
             database.value("select count(*) from documents where kept and gone_at is null"),
             database.value(f"select count(distinct document) {kept}"),
             dict(map(tuple, database.execute(f"select label, count(*) {kept} group by label order by 2 desc, 1"))),
-            tuple(site_categories(database, filing.labels)),
+            tuple(site_categories(database, updater.labels)),
         )
 
     def train(
@@ -78,24 +78,24 @@ class Classifier:
         records, problems = read_records(Path(file).expanduser())
         store = self._open(create=True)
         ontology = ConceptTable(store.database).load()
-        examples, labels = Examples(store), Labels(ontology)
+        examples, labels = Examples(store), LabelResolver(ontology)
         given = ({} if replace else examples.labels()) | {key: record.labels for key, record in records.items()}
         counts = Counter(label for names in given.values() for label in dict.fromkeys(map(labels, names)))
         _check_labels(counts, file)
         for label in counts:
             if label.concept == label.name and (paths := labels.paths(label.name)):
                 log.warning("%s It stays a label of its own.", _ambiguity(label.name, paths))
-        if ontology and (strays := [label.name for label in counts if not labels.senses(label.concept)]):
-            more = f" and {len(strays) - _NAMED:,} more" if strays[_NAMED:] else ""
-            log.warning("Not in the ontology, so labels of their own: %s%s.", "; ".join(strays[:_NAMED]), more)
+        if ontology and (unmatched := [label.name for label in counts if not labels.senses(label.concept)]):
+            more = f" and {len(unmatched) - _NAMED:,} more" if unmatched[_NAMED:] else ""
+            log.warning("Not in the ontology, so labels of their own: %s%s.", "; ".join(unmatched[:_NAMED]), more)
         settle_model(store, model)
         examples.store(records, replace=replace)
         _choose(store, method, threshold, progress)
-        filing = AssignmentUpdater(store, progress)
-        filing.update()
+        updater = AssignmentUpdater(store, progress)
+        updater.update()
         names = {label.name: count for label, count in counts.most_common()}
         matched = sum(label.concept != label.name for label in counts)
-        return TrainResult(filing.method_in_use, len(given), names, matched, tuple(problems))
+        return TrainResult(updater.method_in_use, len(given), names, matched, tuple(problems))
 
     def forget(self, *, progress: Progress = silent) -> int:
         """Removes the training records, and says how many there were. Corrections stay."""
@@ -127,7 +127,7 @@ class Classifier:
     def sites(self) -> list[SiteCategory]:
         """Each site's overall category, the largest site first."""
         database = self._open().database
-        return site_categories(database, Labels(ConceptTable(database).load()))
+        return site_categories(database, LabelResolver(ConceptTable(database).load()))
 
 
 def check_choices(method: str | None, threshold: float | str | None) -> None:
@@ -148,7 +148,7 @@ def _confidence(threshold: float | str) -> float | None:
 
 def _choose(store: Store, method: Method | None, threshold: float | str | None, progress: Progress) -> None:
     if method is not None:
-        AssignmentUpdater(store, progress).material().require(method)
+        AssignmentUpdater(store, progress).training_data().require(method)
         store.database.settings.classify_method = method
     if threshold is not None:
         store.database.settings.classify_threshold = _confidence(threshold)
@@ -167,7 +167,7 @@ def _check_labels(counts: Counter[Label], file: object) -> None:
 
 def _resolved(names: Sequence[str], store: Store) -> list[Label]:
     ontology, examples = ConceptTable(store.database).load(), Examples(store)
-    labels = Labels(ontology)
+    labels = LabelResolver(ontology)
     # Labels that are in use lend their spelling.
     used = examples.labels_in_use(labels)
     for name in names:

@@ -16,7 +16,7 @@ from truffler.ingest.vectors import of_added
 from truffler.language.detect import detect_language
 from truffler.language.encoder import Encoder
 from truffler.organise import samples
-from truffler.organise.classify.labels import Label, Labels, label_key
+from truffler.organise.classify.labels import Label, LabelResolver, label_key
 from truffler.organise.samples import MAX_CHARACTERS, VERSION, Sample
 from truffler.reading import records, tables
 from truffler.reading.columns import BadRow, Row
@@ -128,7 +128,7 @@ class Examples:
                         "corrections", document=id, rank=rank, concept=label.concept, label=label.name
                     )
 
-    def follow(self, before: Labels, after: Labels) -> None:
+    def follow(self, before: LabelResolver, after: LabelResolver) -> None:
         """Keeps labels on their concepts through an edit that renames one, moves it, or gives it a namesake."""
         database = self._database
         earlier = self.labels()
@@ -143,7 +143,7 @@ class Examples:
                     query = "update corrections set concept = ?, label = ? where concept = ? and label = ?"
                     database.execute(query, *label, concept, name)
 
-    def retire(self, before: Labels, concept: str) -> None:
+    def retire(self, before: LabelResolver, concept: str) -> None:
         """Sets aside the training labels that meant a removed concept, or it would live on as a label of its own."""
         names = {name for given in self.labels().values() for name in given}
         names.update(self._database.column("select label from corrections where concept = label"))
@@ -175,7 +175,7 @@ class Examples:
                     database.connection.executemany("update examples set vector = ?, model = ? where key = ?", made)
                 progress("Reading the examples", start + len(keys), len(rows))
 
-    def records(self, labels: Labels) -> list[Example]:
+    def records(self, labels: LabelResolver) -> list[Example]:
         model, removed, found = self._store.model, self._removed(labels), []
         for row in self._database.execute("select * from examples order by rowid"):
             is_current = row["vector"] and row["model"] == model
@@ -185,7 +185,7 @@ class Examples:
                 found.append(Example(sample, tuple(dict.fromkeys(map(labels, names)))))
         return found
 
-    def corrections(self, labels: Labels) -> dict[int, tuple[Label, ...]]:
+    def corrections(self, labels: LabelResolver) -> dict[int, tuple[Label, ...]]:
         """The labels that users gave, by document. One whose concept has left the ontology waits for its return."""
         given: dict[int, dict[Label, None]] = defaultdict(dict)
         removed, trained = self._removed(labels), cache(lambda: self._trained(labels))
@@ -195,19 +195,19 @@ class Examples:
                 given[id][label] = None
         return {id: tuple(found) for id, found in given.items()}
 
-    def labels_in_use(self, labels: Labels) -> set[Label]:
+    def labels_in_use(self, labels: LabelResolver) -> set[Label]:
         """Those of the training records and of the corrections."""
         return self._trained(labels).union(*self.corrections(labels).values())
 
-    def corrected(self, labels: Labels) -> list[Example]:
+    def corrected(self, labels: LabelResolver) -> list[Example]:
         given = self.corrections(labels)
         return [Example(sample, given[sample.id]) for sample in samples.load(self._store, list(given))]
 
-    def _trained(self, labels: Labels) -> set[Label]:
+    def _trained(self, labels: LabelResolver) -> set[Label]:
         names, removed = dict.fromkeys(n for given in self.labels().values() for n in given), self._removed(labels)
         return {labels(name) for name in names if label_key(name) not in removed}
 
-    def _removed(self, labels: Labels) -> set[str]:
+    def _removed(self, labels: LabelResolver) -> set[str]:
         """The keys of the labels that are set aside. One that names a concept again is back in use."""
         return {key for key in self._database.settings.removed_labels if not labels.senses(key)}
 

@@ -20,7 +20,7 @@ _MEANING = 1.0
 class KnnClassifier:
     space: JointSpace
     places: Vectors
-    ballots: Vectors
+    label_shares: Vectors
     """Each example's vote, divided among its labels."""
 
     @classmethod
@@ -29,19 +29,19 @@ class KnnClassifier:
         return cls(space, space.place(samples, _MEANING), members / members.sum(axis=1, keepdims=True))
 
     def confidences(self, samples: Sequence[Sample]) -> Vectors:
-        return self._votes(samples) @ self.ballots
+        return self._votes(samples) @ self.label_shares
 
     def term_shares(self, sample: Sample, label: int) -> dict[str, float]:
-        return self.space.term_shares(sample, (self._votes([sample])[0] * self.ballots[:, label]) @ self.places)
+        return self.space.term_shares(sample, (self._votes([sample])[0] * self.label_shares[:, label]) @ self.places)
 
     def arrays(self) -> Arrays:
-        halves: Arrays = {"places": self.places.astype(np.float16), "ballots": self.ballots.astype(np.float16)}
+        halves: Arrays = {"places": self.places.astype(np.float16), "ballots": self.label_shares.astype(np.float16)}
         return halves | prefixed("space", self.space.arrays())
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        places, ballots = (arrays[name].astype(np.float32) for name in ("places", "ballots"))
-        return cls(JointSpace.from_arrays(under("space", arrays)), places, ballots)
+        places, label_shares = (arrays[name].astype(np.float32) for name in ("places", "ballots"))
+        return cls(JointSpace.from_arrays(under("space", arrays)), places, label_shares)
 
     def _votes(self, samples: Sequence[Sample]) -> Vectors:
         return softmax(self.space.place(samples, _MEANING) @ self.places.T, _TEMPERATURE)

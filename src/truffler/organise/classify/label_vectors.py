@@ -44,10 +44,10 @@ class LabelVectors:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        meanings = cls()
+        label_vectors = cls()
         if arrays:
-            meanings._known.update(zip(arrays["keys"].tolist(), arrays["vectors"], strict=True))
-        return meanings
+            label_vectors._known.update(zip(arrays["keys"].tolist(), arrays["vectors"], strict=True))
+        return label_vectors
 
 
 def description(label: Label, ontology: Ontology | None) -> str:

@@ -15,7 +15,7 @@ class Label(NamedTuple):
     name: str
 
 
-class Labels:
+class LabelResolver:
     """Resolves written labels to concepts. Case, spacing and a full stop do not count; the first spelling stands."""
 
     def __init__(self, ontology: Ontology | None) -> None:
@@ -42,7 +42,7 @@ class Labels:
         """A label that was resolved earlier, perhaps under another ontology."""
         return self.of(concept) if concept in self._ontology else self(name)
 
-    def kept_from(self, before: "Labels", concept: str, name: str) -> Label | None:
+    def kept_from(self, before: "LabelResolver", concept: str, name: str) -> Label | None:
         """What to store in place of a label that an edit would turn into another concept, if it would."""
         meant, now = before.stored(concept, name).concept, self.stored(concept, name).concept
         if now == meant or meant not in before._ontology:

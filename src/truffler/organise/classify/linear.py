@@ -34,7 +34,7 @@ _SHRINKAGE = 0.7
 @dataclass(frozen=True, eq=False)
 class LinearClassifier:
     views: dict[str, TfIdf]
-    middle: Vectors
+    mean_vector: Vectors
     """The examples' mean vector."""
     weights: Vectors
     intercepts: Vectors
@@ -51,11 +51,11 @@ class LinearClassifier:
         weights, intercepts = fit_margins(hstack([words, csr_array(meaning)]), members, _COST, progress)
         return replace(blank, weights=weights, intercepts=intercepts)
 
-    def blended(self, samples: Sequence[Sample], members: Vectors, label_meanings: Vectors) -> Self:
+    def blended(self, samples: Sequence[Sample], members: Vectors, label_vectors: Vectors) -> Self:
         """Adds two scorers that help where examples are few: the labels' embeddings, and a linear discriminant."""
         weights = self.weights.copy()
-        if width := len(self.middle):
-            weights[-width:] += (label_meanings - label_meanings.mean(axis=0)).T * (_LABEL_MEANING / _MEANING)
+        if width := len(self.mean_vector):
+            weights[-width:] += (label_vectors - label_vectors.mean(axis=0)).T * (_LABEL_MEANING / _MEANING)
         space = JointSpace.fit(samples, 200)
         directions, offsets = _discriminant(space.place(samples, 1.5), members)
         per_label = len(samples) / members.shape[1]
@@ -63,7 +63,7 @@ class LinearClassifier:
         # Scorers that agree are no surer for being added up, least of all on a few examples.
         scale = 1 / ((1.5 + 55 * trust) * (1 + 1 / per_label))
         intercepts = scale * (self.intercepts + trust * offsets)
-        return type(self)(self.views, self.middle, scale * weights, intercepts, space, scale * trust * directions)
+        return type(self)(self.views, self.mean_vector, scale * weights, intercepts, space, scale * trust * directions)
 
     def margins(self, samples: Sequence[Sample]) -> Vectors:
         words, meaning = self._features(samples)
@@ -82,7 +82,7 @@ class LinearClassifier:
         return {tfidf.vocabulary[column]: share for column, share in zip(columns, shares.tolist(), strict=True)}
 
     def arrays(self) -> Arrays:
-        arrays: Arrays = {"middle": self.middle, "weights": self.weights.astype(np.float16)}
+        arrays: Arrays = {"middle": self.mean_vector, "weights": self.weights.astype(np.float16)}
         arrays["intercepts"] = self.intercepts
         for name, tfidf in self.views.items():
             arrays |= prefixed(name, tfidf.arrays())
@@ -99,8 +99,10 @@ class LinearClassifier:
 
     def _features(self, samples: Sequence[Sample]) -> tuple[Any, Vectors]:
         blocks = [tfidf.transform(_view(name, samples)) * _VIEWS[name] for name, tfidf in self.views.items()]
-        vectors = vectors_of(samples, len(self.middle))
-        return hstack(blocks, format="csr"), _MEANING * (vectors - self.middle) * vectors.any(axis=1, keepdims=True)
+        vectors = vectors_of(samples, len(self.mean_vector))
+        return hstack(blocks, format="csr"), _MEANING * (vectors - self.mean_vector) * vectors.any(
+            axis=1, keepdims=True
+        )
 
 
 def _view(name: str, samples: Sequence[Sample]) -> Iterator[list[str]]:
@@ -116,10 +118,10 @@ def _discriminant(places: Vectors, members: Vectors) -> tuple[Vectors, Vectors]:
     """Linear discriminant analysis that bears several labels an example, and one example a label."""
     counts = members.sum(axis=0)
     centres = members.T @ places / counts[:, None]
-    strays = places - members @ centres / members.sum(axis=1, keepdims=True)
+    residuals = places - members @ centres / members.sum(axis=1, keepdims=True)
     # As if a few more examples had strayed by a usual amount, since one example a label does not stray at all.
     freedom = max(len(places) - len(counts), 0) + 5
-    scatter = strays.T @ strays / freedom
+    scatter = residuals.T @ residuals / freedom
     sphere = (np.trace(scatter) + 0.6 * 5 / freedom) / len(scatter) * np.eye(len(scatter))
     directions = np.linalg.solve((1 - _SHRINKAGE) * scatter + _SHRINKAGE * sphere, centres.T).astype(np.float32)
     return directions, -0.5 * (centres * directions.T).sum(axis=1)

@@ -16,7 +16,7 @@ from truffler.ontology.loading import default_ontology
 from truffler.organise.classify.examples import Example
 from truffler.organise.classify.knn import KnnClassifier
 from truffler.organise.classify.label_vectors import LabelVectors
-from truffler.organise.classify.labels import Label, Labels
+from truffler.organise.classify.labels import Label, LabelResolver
 from truffler.organise.classify.linear import LinearClassifier
 from truffler.organise.classify.lsa import LsaClassifier
 from truffler.organise.classify.scorer import Scorer, membership
@@ -46,7 +46,7 @@ class TrainingData:
     encoder: Encoder | None
     names: Sequence[Label] = ()
     """Further labels for `similarity` to choose from."""
-    meanings: LabelVectors = field(default_factory=LabelVectors)
+    label_vectors: LabelVectors = field(default_factory=LabelVectors)
 
     @property
     def examples(self) -> list[Example]:
@@ -79,14 +79,18 @@ class ClassifierModel:
     ontology: Ontology | None
 
     @classmethod
-    def fit(cls, method: Method, material: TrainingData, progress: Progress = silent) -> Self:
-        method, labels, ontology = material.settled(method), material.labels, material.ontology
+    def fit(cls, method: Method, training_data: TrainingData, progress: Progress = silent) -> Self:
+        method, labels, ontology = training_data.settled(method), training_data.labels, training_data.ontology
         if method == "similarity":
-            labels = list(dict.fromkeys([*(Label(c.iri, c.label) for c in ontology or ()), *labels, *material.names]))
-            meanings, documents = _meanings(labels, material, progress), material.documents()
-            scorer = ZeroShotClassifier.fit(documents, material.corrected, labels, meanings, ontology, material.encoder)
+            labels = list(
+                dict.fromkeys([*(Label(c.iri, c.label) for c in ontology or ()), *labels, *training_data.names])
+            )
+            label_vectors, documents = _label_vectors(labels, training_data, progress), training_data.documents()
+            scorer = ZeroShotClassifier.fit(
+                documents, training_data.corrected, labels, label_vectors, ontology, training_data.encoder
+            )
             return cls(method, labels, scorer, ontology)
-        return cls(method, labels, _trained(method, labels, material, progress), ontology)
+        return cls(method, labels, _trained(method, labels, training_data, progress), ontology)
 
     def confidences(self, samples: Sequence[Sample]) -> Vectors:
         """By `similarity`, a concept has those of its narrower ones too: no one kind of bird fits, but Birds does."""
@@ -97,11 +101,11 @@ class ClassifierModel:
         return np.asarray(self.scorer.confidences(samples) * np.array([[bool(sample.terms)] for sample in samples]))
 
     def summed(self, shares: Vectors) -> Vectors:
-        return np.asarray(np.minimum(shares @ self._lines, 1))
+        return np.asarray(np.minimum(shares @ self._ancestry, 1))
 
     def narrower(self, label: Label) -> NDArray[np.bool_]:
         """Which labels are this one or, by `similarity`, under it."""
-        return np.asarray(self._lines[:, [self.labels.index(label)]].toarray().ravel() > 0)
+        return np.asarray(self._ancestry[:, [self.labels.index(label)]].toarray().ravel() > 0)
 
     def choose(self, confidences: Vectors, threshold: float | None) -> list[int]:
         """The most specific labels that pass in one row of confidences, best first.
@@ -112,7 +116,7 @@ class ClassifierModel:
             threshold = min(DEFAULT_THRESHOLD, 1 if self.method == "similarity" else confidences.max())
         best = np.argsort(-confidences, kind="stable")[:_CANDIDATES]
         passing = [int(n) for n in best if confidences[n] >= max(threshold, _NEGLIGIBLE)]
-        starts, columns = self._lines.indptr, self._lines.indices
+        starts, columns = self._ancestry.indptr, self._ancestry.indices
         broader = {above for n in passing for above in columns[starts[n] : starts[n + 1]].tolist() if above != n}
         return [n for n in passing if n not in broader][:MAX_CONCEPTS]
 
@@ -126,8 +130,8 @@ class ClassifierModel:
     def assignment(self, sample: Sample, label: Label, confidence: float) -> Assignment:
         shares = self.scorer.term_shares(sample, self.labels.index(label)) if label in self.labels else {}
         least = max(max(shares.values(), default=0) / 8, 0)
-        telling = sorted((t for t in shares if shares[t] > least and is_word(t)), key=lambda t: -shares[t])
-        spelt = (sample.spellings[term] for term in telling if term in sample.spellings)
+        top_terms = sorted((t for t in shares if shares[t] > least and is_word(t)), key=lambda t: -shares[t])
+        spelt = (sample.spellings[term] for term in top_terms if term in sample.spellings)
         words = tuple(word for word in spelt if word not in stop_words("en"))[:_WORDS]
         return Assignment(label.name, label.concept, round(float(confidence), 3), words)
 
@@ -151,30 +155,30 @@ class ClassifierModel:
         return cls(about["method"], [Label(*label) for label in about["labels"]], scorer, ontology)
 
     @cached_property
-    def _lines(self) -> Any:
+    def _ancestry(self) -> Any:
         """Sparse: each label's row has 1 for itself and, by `similarity`, for each broader concept."""
-        hierarchy = Labels(self.ontology if self.method == "similarity" else None)
+        hierarchy = LabelResolver(self.ontology if self.method == "similarity" else None)
         columns = {label.concept: n for n, label in enumerate(self.labels)}
         pairs = [(n, columns[above]) for concept, n in columns.items() for above in hierarchy.with_broader(concept)]
         return csr_array((np.ones(len(pairs), np.float32), np.array(pairs).T), (len(self.labels),) * 2)
 
 
-def _trained(method: Method, labels: list[Label], material: TrainingData, progress: Progress) -> Scorer:
-    examples = material.examples
+def _trained(method: Method, labels: list[Label], training_data: TrainingData, progress: Progress) -> Scorer:
+    examples = training_data.examples
     samples, members = [example.sample for example in examples], membership(examples, labels)
     if method == "knn":
         return KnnClassifier.fit(samples, members)
     if method in ("lsa", "lsa-ontology"):
-        return LsaClassifier.fit(samples, members, _enriching(method, material.ontology), progress)
+        return LsaClassifier.fit(samples, members, _enriching(method, training_data.ontology), progress)
     svm = LinearClassifier.fit(samples, members, progress)
-    return svm if method == "svm" else svm.blended(samples, members, _meanings(labels, material, progress))
+    return svm if method == "svm" else svm.blended(samples, members, _label_vectors(labels, training_data, progress))
 
 
 def _enriching(method: Method, ontology: Ontology | None) -> Ontology | None:
     return (ontology or default_ontology()) if method == "lsa-ontology" else None
 
 
-def _meanings(labels: Sequence[Label], material: TrainingData, progress: Progress) -> Vectors:
-    if material.encoder is None:
+def _label_vectors(labels: Sequence[Label], training_data: TrainingData, progress: Progress) -> Vectors:
+    if training_data.encoder is None:
         return np.zeros((len(labels), 0), np.float32)
-    return material.meanings.vectors(labels, material.ontology, material.encoder, progress)
+    return training_data.label_vectors.vectors(labels, training_data.ontology, training_data.encoder, progress)

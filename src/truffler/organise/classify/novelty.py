@@ -12,11 +12,11 @@ from truffler.language.encoder import Vectors
 from truffler.language.tfidf import TfIdf
 from truffler.organise.classify.prototypes import Prototypes
 from truffler.organise.classify.scorer import packed, prefixed, under, unpacked
-from truffler.organise.samples import Arrays, Sample, spread, vectors_of
+from truffler.organise.samples import Arrays, Sample, subsample, vectors_of
 
 _TERMS, _PROBES = 300, 300
 _BY_MEANING, _BY_WORDS = (0.2, 0.55), (0.02, 0.15)
-"""The most that `alien` and `usual` may be, since examples that repeat each other would set them too high."""
+"""Upper limits of the outlier and the typical cosine, which examples that repeat each other would set too high."""
 _CLOSE = 0.5
 """A text that has this cosine with one example is not rejected, however far it is from its label's other examples."""
 _DOUBTFUL = 0.75
@@ -32,9 +32,9 @@ class NoveltyDetector:
     tfidf: TfIdf | None
     """None if texts are compared by the encoder's vectors."""
     examples: Any
-    alien: float = 0
+    outlier_cosine: float = 0
     """A cosine with the nearest example that is well below any which the examples have among themselves."""
-    usual: float = 0
+    typical_cosine: float = 0
     """The cosine that nine in ten of them reach."""
     prototypes: Prototypes | None = None
     recurring: frozenset[str] = frozenset()
@@ -43,17 +43,17 @@ class NoveltyDetector:
     @classmethod
     def fit(cls, samples: Sequence[Sample], members: Vectors, prototypes: Prototypes | None) -> Self:
         if (vectors := vectors_of(samples)).shape[1]:
-            blank, (alien, usual) = cls(None, vectors, prototypes=prototypes), _BY_MEANING
+            blank, (outlier_cosine, typical_cosine) = cls(None, vectors, prototypes=prototypes), _BY_MEANING
         else:
             openings = [sample.terms[:_TERMS] for sample in samples]
             tfidf = TfIdf.fit(openings)
             blank = cls(tfidf, tfidf.transform(openings), recurring=_recurring(openings, members))
-            alien, usual = _BY_WORDS
-        probes = spread(range(len(samples)), _PROBES)
+            outlier_cosine, typical_cosine = _BY_WORDS
+        probes = subsample(range(len(samples)), _PROBES)
         cosines = blank._cosines([samples[n] for n in probes])
         cosines[np.arange(len(probes)), probes] = 0
         lowest, low = np.quantile(cosines.max(axis=1), [0.01, 0.1]).tolist()
-        return replace(blank, alien=min(alien, 0.7 * lowest), usual=min(usual, low))
+        return replace(blank, outlier_cosine=min(outlier_cosine, 0.7 * lowest), typical_cosine=min(typical_cosine, low))
 
     def __call__(self, samples: Sequence[Sample]) -> tuple[Vectors, Vectors]:
         """From 0 to 1: whether each is like the examples at all, and whether it is as like them as they are."""
@@ -65,13 +65,15 @@ class NoveltyDetector:
             nearest[is_chance & (nearest < _CLOSE_BY_WORDS)] = 0
         if self.prototypes:
             vectors = vectors_of(samples, self.examples.shape[1])
-            is_doubtful = _ramp(nearest, self.alien, self.usual) < _DOUBTFUL
+            is_doubtful = _ramp(nearest, self.outlier_cosine, self.typical_cosine) < _DOUBTFUL
             nearest[is_doubtful & self.prototypes.prefers_a_field(vectors)] = 0
             nearest[self.prototypes.rejects(vectors) & (nearest < _CLOSE)] = 0
-        return _ramp(nearest, self.alien, self.usual), _ramp(nearest, 0.8 * self.usual, 1.2 * self.usual)
+        return _ramp(nearest, self.outlier_cosine, self.typical_cosine), _ramp(
+            nearest, 0.8 * self.typical_cosine, 1.2 * self.typical_cosine
+        )
 
     def arrays(self) -> Arrays:
-        bounds: Arrays = {"bounds": np.array([self.alien, self.usual])}
+        bounds: Arrays = {"bounds": np.array([self.outlier_cosine, self.typical_cosine])}
         if self.prototypes:
             bounds |= prefixed("prototypes", self.prototypes.arrays())
         if self.tfidf is None:
@@ -81,13 +83,13 @@ class NoveltyDetector:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        alien, usual = arrays["bounds"].tolist()
+        outlier_cosine, typical_cosine = arrays["bounds"].tolist()
         if "vectors" in arrays:
             prototypes = Prototypes.from_arrays(stored) if (stored := under("prototypes", arrays)) else None
-            return cls(None, arrays["vectors"].astype(np.float32), alien, usual, prototypes)
+            return cls(None, arrays["vectors"].astype(np.float32), outlier_cosine, typical_cosine, prototypes)
         tfidf = TfIdf.from_arrays(under("tfidf", arrays))
         recurring = frozenset(compress(tfidf.vocabulary, arrays.get("recurring", repeat(True))))
-        return cls(tfidf, unpacked("rows", arrays), alien, usual, recurring=recurring)
+        return cls(tfidf, unpacked("rows", arrays), outlier_cosine, typical_cosine, recurring=recurring)
 
     def _cosines(self, samples: Sequence[Sample]) -> Vectors:
         if self.tfidf is None:

@@ -2,13 +2,13 @@
 
 from collections import Counter, defaultdict
 
-from truffler.organise.classify.labels import Labels
+from truffler.organise.classify.labels import LabelResolver
 from truffler.store.database import Database
 from truffler.types.classification import SiteCategory
 from truffler.web.urls import site_of
 
 
-def site_categories(database: Database, labels: Labels) -> list[SiteCategory]:
+def site_categories(database: Database, labels: LabelResolver) -> list[SiteCategory]:
     """The largest site first."""
     query = """
         select url, concept, label from assignments join documents on id = document
@@ -27,7 +27,7 @@ def site_categories(database: Database, labels: Labels) -> list[SiteCategory]:
     return sorted(found, key=lambda category: (-category.pages, category.site))
 
 
-def _overall(counts: Counter[str], labels: Labels) -> tuple[str, int]:
+def _overall(counts: Counter[str], labels: LabelResolver) -> tuple[str, int]:
     """A site on birds, mammals and fish is on animals. Of concepts that cover as much, the narrowest wins."""
     under: Counter[str] = Counter()
     for concept, count in counts.items():

@@ -47,14 +47,14 @@ class ZeroShotClassifier:
     """The method `similarity`: nearest description, refined by self-training of a centroid for each concept."""
 
     space: JointSpace
-    meanings: Vectors
+    label_vectors: Vectors
     """The vector of each concept's description. It has no columns if there is no model."""
     names: Any
     """Sparse: the TF-IDF row of each concept's names and definition."""
-    handicaps: Vectors
-    taught: Vectors
+    penalties: Vectors
+    corrected_places: Vectors
     """The places of the corrected documents, a row for each label given."""
-    taught_labels: NDArray[np.int64]
+    corrected_labels: NDArray[np.int64]
     voters: NDArray[np.int64]
     """The ids of the documents that it was fitted on, ascending."""
     votes: Any
@@ -69,55 +69,55 @@ class ZeroShotClassifier:
         documents: Sequence[Sample],
         corrected: Sequence[Example],
         labels: Sequence[Label],
-        meanings: Vectors,
+        label_vectors: Vectors,
         ontology: Ontology | None,
         encoder: Encoder | None,
     ) -> Self:
         by_id = {sample.id: sample for sample in [*documents, *(example.sample for example in corrected)]}
         voters = [by_id[id] for id in sorted(by_id)]
-        space = JointSpace.fit(voters, 200, meanings.shape[1])
+        space = JointSpace.fit(voters, 200, label_vectors.shape[1])
         columns = {label: column for column, label in enumerate(labels)}
-        lessons = [(example.sample, columns[label]) for example in corrected for label in example.labels]
+        corrections = [(example.sample, columns[label]) for example in corrected for label in example.labels]
         has_narrower = [bool(ontology and c in ontology and ontology.narrower(c)) for c, _ in labels]
-        coined = {column for _, column in lessons if not ontology or labels[column].concept not in ontology}
+        coined = {column for _, column in corrections if not ontology or labels[column].concept not in ontology}
         naming = np.array([_COINED if column in coined else 1 for column in range(len(labels))], np.float32)
         model = cls(
             space,
-            meanings,
+            label_vectors,
             csr_array(_names(space.lsa.tfidf, labels, ontology).multiply(naming[:, None])),
             np.array(has_narrower, np.float32) * _BROADER_COSTS,
-            space.place([sample for sample, _ in lessons]),
-            np.array([column for _, column in lessons], np.int64),
+            space.place([sample for sample, _ in corrections]),
+            np.array([column for _, column in corrections], np.int64),
             np.array(sorted(by_id), np.int64),
             csr_array((len(voters), len(labels)), dtype=np.float32),
             np.zeros((len(labels), space.width), np.float32),
             encoder,
         )
-        return model._self_trained(voters, [(sample.id, column) for sample, column in lessons])
+        return model._self_trained(voters, [(sample.id, column) for sample, column in corrections])
 
     def confidences(self, samples: Sequence[Sample]) -> Vectors:
         ids, places = np.array([sample.id for sample in samples]), self.space.place(samples)
-        return self._confidences(ids, places, self._wording(samples), with_peers=True)
+        return self._confidences(ids, places, self._term_rows(samples), with_peers=True)
 
     def term_shares(self, sample: Sample, label: int) -> dict[str, float]:
         tfidf = self.space.lsa.tfidf
         shares = self.space.term_shares(sample, unit(self.centres[label]) * self._trust)
         columns, weights = tfidf.weigh(sample.terms)
-        telling = np.argsort(-weights, kind="stable")[:60]
-        found = [tfidf.vocabulary[column] for column in columns[telling]]
+        top_terms = np.argsort(-weights, kind="stable")[:60]
+        found = [tfidf.vocabulary[column] for column in columns[top_terms]]
         start, end = self.names.indptr[label : label + 2]
-        closeness = np.isin(columns[telling], self.names.indices[start:end]).astype(np.float32)
+        closeness = np.isin(columns[top_terms], self.names.indices[start:end]).astype(np.float32)
         if self.encoder and found:
             # The transformer gives no share to each word, so the words nearest in meaning stand for its part.
             closeness += self.encoder.encode_by_table([sample.spellings.get(term, term) for term in found], 8) @ unit(
-                self.meanings[label] - self.meanings.sum(axis=0) / (len(self.meanings) + 1)
+                self.label_vectors[label] - self.label_vectors.sum(axis=0) / (len(self.label_vectors) + 1)
             )
-        return {t: shares[t] + float(share) for t, share in zip(found, weights[telling] * closeness, strict=True)}
+        return {t: shares[t] + float(share) for t, share in zip(found, weights[top_terms] * closeness, strict=True)}
 
     def arrays(self) -> Arrays:
-        plain: Arrays = {"handicaps": self.handicaps, "taught": self.taught}
-        plain |= {"taught_labels": self.taught_labels, "voters": self.voters}
-        halves: Arrays = {"meanings": self.meanings.astype(np.float16), "centres": self.centres.astype(np.float16)}
+        plain: Arrays = {"handicaps": self.penalties, "taught": self.corrected_places}
+        plain |= {"taught_labels": self.corrected_labels, "voters": self.voters}
+        halves: Arrays = {"meanings": self.label_vectors.astype(np.float16), "centres": self.centres.astype(np.float16)}
         sparse = packed("names", self.names) | packed("votes", self.votes)
         return plain | halves | sparse | prefixed("space", self.space.arrays())
 
@@ -137,51 +137,51 @@ class ZeroShotClassifier:
     def _trust(self) -> float:
         return _PEERS * len(self.voters) / (len(self.voters) + _HALF_TRUST)
 
-    def _self_trained(self, voters: Sequence[Sample], lessons: Sequence[tuple[int, int]]) -> Self:
+    def _self_trained(self, voters: Sequence[Sample], corrections: Sequence[tuple[int, int]]) -> Self:
         """Files the voters, moves each concept's centre to those that it got, and so on: self-training."""
-        places, wording, model = self.space.place(voters), self._wording(voters), self
-        described = _DESCRIPTION_COUNTS * np.pad(self.meanings, ((0, 0), (self.space.dimensions, 0)))
-        taught_rows = np.searchsorted(self.voters, [id for id, _ in lessons])
+        places, term_rows, model = self.space.place(voters), self._term_rows(voters), self
+        described = _DESCRIPTION_COUNTS * np.pad(self.label_vectors, ((0, 0), (self.space.dimensions, 0)))
+        corrected_rows = np.searchsorted(self.voters, [id for id, _ in corrections])
         for turn in range(_ROUNDS if voters else 0):
             blocks = []
             for start in range(0, len(voters), _ROWS):
                 rows = slice(start, start + _ROWS)
-                shares = model._confidences(self.voters[rows], places[rows], wording[rows], with_peers=turn > 0)
+                shares = model._confidences(self.voters[rows], places[rows], term_rows[rows], with_peers=turn > 0)
                 shares[shares < 0.02] = 0
-                here = (taught_rows >= start) & (taught_rows < start + _ROWS)
-                shares[taught_rows[here] - start] = 0
-                shares[taught_rows[here] - start, self.taught_labels[here]] = _CORRECTION_COUNTS
+                here = (corrected_rows >= start) & (corrected_rows < start + _ROWS)
+                shares[corrected_rows[here] - start] = 0
+                shares[corrected_rows[here] - start, self.corrected_labels[here]] = _CORRECTION_COUNTS
                 blocks.append(csr_array(shares))
             votes = vstack(blocks, format="csr")
             model = replace(model, votes=votes, centres=votes.T @ places + described)
         return model
 
-    def _wording(self, samples: Sequence[Sample]) -> Any:
+    def _term_rows(self, samples: Sequence[Sample]) -> Any:
         return self.space.lsa.tfidf.transform(sample.terms for sample in samples)
 
-    def _confidences(self, ids: NDArray[np.int64], places: Vectors, wording: Any, *, with_peers: bool) -> Vectors:
+    def _confidences(self, ids: NDArray[np.int64], places: Vectors, term_rows: Any, *, with_peers: bool) -> Vectors:
         """Each concept's share among the concepts, times the chance that the document is on any."""
         meaning = unit(places[:, self.space.dimensions :])
         has_meaning = meaning.any(axis=1, keepdims=True)
-        named = (wording @ self.names.T).toarray()
+        named = (term_rows @ self.names.T).toarray()
         own = (
-            meaning @ self.meanings.T
+            meaning @ self.label_vectors.T
             + np.where(has_meaning, _NAMES, _NAMES_ALONE) * named
-            + self._lessons(places, meaning)
+            + self._corrections(places, meaning)
         )
         trust = self._trust * with_peers
         scores = (own + trust * self._peers(ids, places)) * (1 + trust / 3) / (1 + trust)
         floor = np.where(has_meaning, _FLOOR, _FLOOR_OF_WORDS)
         # Other documents have no say in this, or those on a subject that the ontology lacks would vouch for each other.
         on_it = expit(10 * (own.max(axis=1, keepdims=True) / floor - 1))
-        return np.asarray(softmax(scores - self.handicaps * (1 + trust / 3), _TEMPERATURE) * on_it, np.float32)
+        return np.asarray(softmax(scores - self.penalties * (1 + trust / 3), _TEMPERATURE) * on_it, np.float32)
 
-    def _lessons(self, places: Vectors, meaning: Vectors) -> Vectors:
+    def _corrections(self, places: Vectors, meaning: Vectors) -> Vectors:
         """What each concept gains from the nearest document that a user filed under it."""
-        in_meaning = meaning @ unit(self.taught[:, self.space.dimensions :]).T - _LIKE_IN_MEANING
-        likeness = np.maximum(in_meaning, places @ self.taught.T - _LIKE_IN_SPACE)
-        gains = np.zeros((len(self.handicaps), len(places)), np.float32)
-        np.maximum.at(gains, self.taught_labels, likeness.T)
+        in_meaning = meaning @ unit(self.corrected_places[:, self.space.dimensions :]).T - _LIKE_IN_MEANING
+        likeness = np.maximum(in_meaning, places @ self.corrected_places.T - _LIKE_IN_SPACE)
+        gains = np.zeros((len(self.penalties), len(places)), np.float32)
+        np.maximum.at(gains, self.corrected_labels, likeness.T)
         return gains.T
 
     def _peers(self, ids: NDArray[np.int64], places: Vectors) -> Vectors:
@@ -195,7 +195,7 @@ class ZeroShotClassifier:
 
 
 def _names(tfidf: TfIdf, labels: Sequence[Label], ontology: Ontology | None) -> Any:
-    def wording(label: Label) -> list[str]:
+    def term_rows(label: Label) -> list[str]:
         if ontology is None or label.concept not in ontology:
             return terms(label.name)
         concept = ontology[label.concept]
@@ -203,6 +203,6 @@ def _names(tfidf: TfIdf, labels: Sequence[Label], ontology: Ontology | None) -> 
         above = [term for iri in concept.broader for term in terms(ontology[iri].label)]
         return named * 4 + above + terms(concept.definition)
 
-    wordings = list(map(wording, labels))
+    wordings = list(map(term_rows, labels))
     # A word that no document has still takes its part of the row, or "Ancient history" would come down to "history".
     return csr_array(tfidf.transform(wordings).multiply(np.sqrt(tfidf.known_shares(wordings))[:, None]))

@@ -153,7 +153,7 @@ def _stored_report(store: Store) -> PeerReport | None:
 
 def _fit(store: Store, k: int | None, peers: "Network | None", probability: float, progress: Progress) -> None:
     state, ids, database = JobState(store, JOB), samples.ready_ids(store), store.database
-    fitted = samples.load(store, samples.spread(ids))
+    fitted = samples.load(store, samples.subsample(ids))
     progress("Clustering", 0, None)
     if peers:
         found = methods.by_pcp2p(store, peers, fitted, k, probability, progress)
@@ -187,7 +187,7 @@ def _join(store: Store, known: Mapping[int, int], progress: Progress) -> None:
 def _map(store: Store) -> list[MapPoint]:
     query = f"select id, cluster from documents where {samples.READY} and cluster not null order by id"
     numbers = dict(map(tuple, store.database.execute(query)))
-    shown, state = samples.load(store, samples.spread(list(numbers), MAX_MAPPED)), JobState(store, JOB)
+    shown, state = samples.load(store, samples.subsample(list(numbers), MAX_MAPPED)), JobState(store, JOB)
     if not (shown and state.fit()):
         return []
     points = methods.assigner(state.arrays()).points(shown)

@@ -12,9 +12,9 @@ import numpy as np
 from truffler.organise.classify.assignments import AssignmentUpdater
 from truffler.organise.evaluate import retrieval
 from truffler.organise.evaluate.ground_truth import GroundTruth, LabelFile, users_truth
-from truffler.organise.evaluate.pages import Pages, round_counts
+from truffler.organise.evaluate.pages import PageOrder, round_counts
 from truffler.organise.evaluate.plots import plots
-from truffler.organise.evaluate.predictions import Predictions
+from truffler.organise.evaluate.predictions import MethodRunner
 from truffler.search.runs import read_queries, token
 from truffler.store.store import Store
 from truffler.types.arguments import sources_of, texts_of
@@ -63,15 +63,15 @@ class Evaluator:
             raise UsageError("A page count must be at least 1.")
         file = None if labels is None else LabelFile(Path(labels).expanduser())
         stores = [self._store, *(Store(Path(folder).expanduser()) for folder in against)]
-        counts = sorted(at) or round_counts(max(Pages(store).total for store in stores))
+        counts = sorted(at) or round_counts(max(PageOrder(store).total for store in stores))
         rows, curves = [], []
         for store in stores:
             with closing(store.database):
-                filing = AssignmentUpdater(store, progress)
-                truth = self._truth(store, filing, file, label)
-                trials = Predictions(store, filing, truth, progress)
-                chosen = list(dict.fromkeys(methods)) or [trials.usual_method(from_file=file is not None)]
-                for found, lines in _measured(store, trials, chosen, counts, not at):
+                updater = AssignmentUpdater(store, progress)
+                truth = self._truth(store, updater, file, label)
+                runner = MethodRunner(store, updater, truth, progress)
+                chosen = list(dict.fromkeys(methods)) or [runner.usual_method(from_file=file is not None)]
+                for found, lines in _measured(store, runner, chosen, counts, not at):
                     rows += found
                     parts = [str(store.folder)] * bool(against) + [lines.name] * (len(chosen) > 1 or not against)
                     curves.append(Curves(": ".join(parts), lines.harvest, lines.precision_recall, lines.roc))
@@ -116,24 +116,24 @@ class Evaluator:
         return [retrieval.score_run(run(rank), known, rank, cutoff) for rank in dict.fromkeys(ranks)]
 
     @staticmethod
-    def _truth(store: Store, filing: AssignmentUpdater, file: LabelFile | None, label: str | None) -> GroundTruth:
+    def _truth(store: Store, updater: AssignmentUpdater, file: LabelFile | None, label: str | None) -> GroundTruth:
         if file:
-            return file.truth(store, filing.labels, label)
-        truth = users_truth(store, filing.labels, label)
+            return file.truth(store, updater.labels, label)
+        truth = users_truth(store, updater.labels, label)
         if not truth.given:
             log.warning("%s has no marks. For precision and recall, mark pages or give a file of labels.", store.folder)
         return truth
 
 
 def _measured(
-    store: Store, trials: Predictions, methods: Sequence[str], counts: Sequence[int], to_the_end: bool
+    store: Store, runner: MethodRunner, methods: Sequence[str], counts: Sequence[int], to_the_end: bool
 ) -> Iterator[tuple[list[Measures], Curves]]:
-    pages = Pages(store, trials.corrected)
+    pages = PageOrder(store, runner.corrected)
     if not pages.total:
         raise TrufflerError(f"{store.folder} has no pages to evaluate. Crawl or add some first.")
     counts = sorted({min(count, pages.total) for count in [*counts, *[pages.total] * to_the_end]})
     for method in methods:
-        ids, decisions = trials.run(method)
+        ids, decisions = runner.run(method)
         places = np.array([pages.places.get(id, pages.total) for id in ids])
         rows = []
         for count in counts:

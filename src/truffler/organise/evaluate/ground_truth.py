@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truffler.organise.classify.examples import LABEL_COLUMNS, Examples, labels_in
-from truffler.organise.classify.labels import Label, Labels, label_key
+from truffler.organise.classify.labels import Label, LabelResolver, label_key
 from truffler.reading import records, tables
 from truffler.reading.columns import BadRow, Columns
 from truffler.store.store import Store
@@ -75,7 +75,7 @@ class LabelFile:
                 f"The label column of {path} is empty. Fill it in, or delete it if all the pages listed are relevant."
             )
 
-    def truth(self, store: Store, labels: Labels, only: str | None) -> GroundTruth:
+    def truth(self, store: Store, labels: LabelResolver, only: str | None) -> GroundTruth:
         written = list(dict.fromkeys(name for row in self._rows for name in row.labels))
         found = self._found(store)
         # Only rows that name a document decide this, so a row of totals does not turn 1 and 0 into subjects.
@@ -143,7 +143,7 @@ class LabelFile:
         return given
 
 
-def users_truth(store: Store, labels: Labels, only: str | None) -> GroundTruth:
+def users_truth(store: Store, labels: LabelResolver, only: str | None) -> GroundTruth:
     """The marks; failing these, or for one label, the corrections."""
     marks = store.database.execute("select id, mark from documents where mark is not null").fetchall()
     if marks and only is None:
@@ -170,7 +170,7 @@ def _verdict(text: str) -> Label | None:
     return _VERDICTS.get(key)
 
 
-def _classes(given: dict[int, tuple[Label, ...]], labels: Labels, only: str | None) -> GroundTruth:
+def _classes(given: dict[int, tuple[Label, ...]], labels: LabelResolver, only: str | None) -> GroundTruth:
     return GroundTruth(given, sorted(set().union(*given.values())) if only is None else [labels(only)])
 
 

@@ -20,13 +20,13 @@ class Decisions:
     """A row for each judged page, and a column for each label."""
 
     true: Flags
-    said: Flags
+    predicted: Flags
     scores: Scores
     right: Flags
     """For each page, whether the first answer is right."""
 
     def among(self, rows: Flags) -> "Decisions":
-        return Decisions(self.true[rows], self.said[rows], self.scores[rows], self.right[rows])
+        return Decisions(self.true[rows], self.predicted[rows], self.scores[rows], self.right[rows])
 
     def figures(self) -> dict[str, float | None]:
         """Each measure's mean over the labels that these pages have."""
@@ -34,7 +34,7 @@ class Decisions:
             return {}
         single = self.true.shape[1] == 1
         columns = [0] if single else np.flatnonzero(self.true.any(axis=0)).tolist()
-        each = [one_against_rest(self.true[:, n], self.said[:, n], self.scores[:, n]) for n in columns]
+        each = [one_against_rest(self.true[:, n], self.predicted[:, n], self.scores[:, n]) for n in columns]
         if not single:
             # A label that is never given would otherwise drop out of the mean, and so raise it.
             each = [figures | {"precision": figures["precision"] or 0.0} for figures in each]
@@ -51,8 +51,8 @@ class Decisions:
         return _thinned(recall[1:], hits / (hits + alarms)), _thinned(fallout, recall)
 
 
-def one_against_rest(true: Flags, said: Flags, scores: Scores) -> dict[str, float | None]:
-    hits, wanted, given = int((true & said).sum()), int(true.sum()), int(said.sum())
+def one_against_rest(true: Flags, predicted: Flags, scores: Scores) -> dict[str, float | None]:
+    hits, wanted, given = int((true & predicted).sum()), int(true.sum()), int(predicted.sum())
     recall, fallout = _share(hits, wanted), _share(given - hits, len(true) - wanted)
     figures = {"precision": _share(hits, given), "recall": recall, "f": _share(2 * hits, wanted + given)}
     if recall is None or fallout is None:

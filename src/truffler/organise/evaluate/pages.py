@@ -12,7 +12,7 @@ _STEPS = 5
 _POINTS = 100
 
 
-class Pages:
+class PageOrder:
     """Requests that gave no document count too. Added documents come after the last request."""
 
     def __init__(self, store: Store, corrected: Container[int] = ()) -> None:

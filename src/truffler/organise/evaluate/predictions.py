@@ -15,7 +15,7 @@ from truffler.language.words import terms
 from truffler.organise import samples
 from truffler.organise.classify.assignments import AssignmentUpdater
 from truffler.organise.classify.examples import Example, Examples, key_of
-from truffler.organise.classify.labels import Label, Labels
+from truffler.organise.classify.labels import Label, LabelResolver
 from truffler.organise.evaluate.ground_truth import GroundTruth
 from truffler.organise.evaluate.measures import Decisions
 from truffler.steering import unmarked
@@ -41,12 +41,12 @@ class PredictedLabels:
     scores: dict[str, float]
 
 
-class Predictions:
+class MethodRunner:
     """Runs each method on the labelled documents, never with a model that was trained on their labels."""
 
-    def __init__(self, store: Store, filing: AssignmentUpdater, truth: GroundTruth, progress: Progress) -> None:
+    def __init__(self, store: Store, updater: AssignmentUpdater, truth: GroundTruth, progress: Progress) -> None:
         self._store = store
-        self._filing = filing
+        self._updater = updater
         self._truth = truth
         self._progress = progress
         self._notified: set[str] = set()
@@ -75,7 +75,7 @@ class Predictions:
     @cached_property
     def corrected(self) -> set[int]:
         """The documents that users have filed."""
-        return set(Examples(self._store).corrections(self._filing.labels))
+        return set(Examples(self._store).corrections(self._updater.labels))
 
     def run(self, method: str) -> tuple[list[int], Decisions]:
         """The documents that are judged, and the decisions on them."""
@@ -88,7 +88,7 @@ class Predictions:
             answers = self._as_filed()
         else:
             answers = self._of_method(cast(Method, method))
-        return list(answers), decisions(truth, answers, self._filing.labels)
+        return list(answers), decisions(truth, answers, self._updater.labels)
 
     def _of_crawl(self) -> dict[int, PredictedLabels]:
         """What the score decides, with the marks on the labelled documents withheld."""
@@ -121,7 +121,7 @@ class Predictions:
             "select document, concept, confidence from assignments order by rank"
         ):
             if id in filed:
-                filed[id][self._filing.labels(concept).concept] = confidence
+                filed[id][self._updater.labels(concept).concept] = confidence
         if not database.value("select 1 from assignments") or not filed:
             raise TrufflerError(
                 "The classifier has filed none of the labelled documents. Run `truffler classify` first, or try a "
@@ -129,13 +129,13 @@ class Predictions:
             )
         self._check_labels_are_known()
         return {
-            id: PredictedLabels(list(scores), _totals(scores, self._filing.labels, self._truth.wanted))
+            id: PredictedLabels(list(scores), _totals(scores, self._updater.labels, self._truth.wanted))
             for id, scores in filed.items()
         }
 
     def _check_labels_are_known(self) -> None:
         """A label that the classifier has never heard of scores 0, which may be a matter of spelling."""
-        labels = self._filing.labels
+        labels = self._updater.labels
         taught = {label.concept for label in Examples(self._store).labels_in_use(labels)}
         unknown = [w.name for w in self._truth.wanted if w.concept not in taught and not labels.senses(w.concept)]
         named = ", ".join(f'"{name}"' for name in unknown[:8])
@@ -151,20 +151,21 @@ class Predictions:
         from truffler.organise.classify.methods import ClassifierModel
 
         answers: dict[int, PredictedLabels] = {}
-        for material, tested in self._rounds(method):
-            material.require(method)
-            model = ClassifierModel.fit(method, material, self._progress)
+        for training_data, tested in self._rounds(method):
+            training_data.require(method)
+            model = ClassifierModel.fit(method, training_data, self._progress)
             # Yes and no exclude each other, so the likelier one stands.
             threshold = 0.5 if self._truth.is_verdicts else self._store.database.settings.classify_threshold
-            answers |= answers_of(model, tested, threshold, self._filing.labels, self._truth.wanted)
+            answers |= answers_of(model, tested, threshold, self._updater.labels, self._truth.wanted)
             self._progress(f"Trying {method}", len(answers), len(self._judged))
         return answers
 
     def _rounds(self, method: Method) -> Iterator[tuple["TrainingData", list[samples.Sample]]]:
         """What to learn from and what to test on. No document is tested by a model that has had its label."""
         truth, judged, texts = self._truth, self._judged, _keys(self._judged)
-        material = replace(
-            self._material, corrected=[e for e in self._material.corrected if texts.isdisjoint(_keys([e.sample]))]
+        training_data = replace(
+            self._training_data,
+            corrected=[e for e in self._training_data.corrected if texts.isdisjoint(_keys([e.sample]))],
         )
         if method == "similarity":
             if truth.is_verdicts:
@@ -172,18 +173,19 @@ class Predictions:
                     "The method similarity needs labels that name subjects. Leave it out, or give such labels."
                 )
             names = sorted(set(truth.wanted).union(*truth.given.values()))
-            yield replace(material, names=names), judged
+            yield replace(training_data, names=names), judged
             return
-        unseen = [e for e in material.records if texts.isdisjoint(_keys([e.sample]))]
-        if len(unseen) < len(material.records):
+        unseen = [e for e in training_data.records if texts.isdisjoint(_keys([e.sample]))]
+        if len(unseen) < len(training_data.records):
             self._notice(
-                f"{len(material.records) - len(unseen):,} training records are labelled documents, and are left out."
+                f"{len(training_data.records) - len(unseen):,} training records are labelled documents, "
+                "and are left out."
             )
         taught = {
-            above for e in unseen for label in e.labels for above in self._filing.labels.with_broader(label.concept)
+            above for e in unseen for label in e.labels for above in self._updater.labels.with_broader(label.concept)
         }
         if taught.intersection(label.concept for label in truth.wanted):
-            yield replace(material, records=unseen), judged
+            yield replace(training_data, records=unseen), judged
             return
         self._notice(
             f"There are no training records for these labels, so methods are tried by {FOLDS}-fold cross-validation."
@@ -198,7 +200,7 @@ class Predictions:
                 raise TrufflerError(
                     "Too few documents are labelled to try a method. Label at least two of each of two kinds."
                 )
-            yield replace(material, records=taught_now, corrected=[]), [sample for n, sample in dealt if n == fold]
+            yield replace(training_data, records=taught_now, corrected=[]), [sample for n, sample in dealt if n == fold]
 
     def _notice(self, text: str) -> None:
         if text not in self._notified:
@@ -212,20 +214,20 @@ class Predictions:
     @cached_property
     def _untaught(self) -> list[int]:
         """The labelled documents that can be filed, less the training records, the corrected ones and their copies."""
-        examples, labels = Examples(self._store), self._filing.labels
+        examples, labels = Examples(self._store), self._updater.labels
         taught = _keys(example.sample for example in [*examples.records(labels), *examples.corrected(labels)])
         batches = samples.batches(self._store, self._fileable)
         return [sample.id for batch in batches for sample in batch if taught.isdisjoint(_keys([sample]))]
 
     @cached_property
-    def _material(self) -> "TrainingData":
-        return self._filing.material()
+    def _training_data(self) -> "TrainingData":
+        return self._updater.training_data()
 
     @cached_property
     def _judged(self) -> list[samples.Sample]:
         """Only kept pages have a vector, which would give the crawl's verdict away. So the others get one too."""
         judged = samples.load(self._store, sorted(self._truth.given))
-        encoder = self._material.encoder
+        encoder = self._training_data.encoder
         for n, sample in enumerate(judged):
             if encoder and sample.vector is None:
                 keywords = keyphrases(sample.title, sample.text, sample.language, encoder)
@@ -243,11 +245,11 @@ def answers_of(
     model: "ClassifierModel",
     tested: Sequence[samples.Sample],
     threshold: float | None,
-    labels: Labels,
+    labels: LabelResolver,
     wanted: Sequence[Label],
 ) -> dict[int, PredictedLabels]:
     # The confidences of `similarity` take in those of narrower concepts already.
-    hierarchy = Labels(None) if model.method == "similarity" else labels
+    hierarchy = LabelResolver(None) if model.method == "similarity" else labels
     lines = [hierarchy.with_broader(label.concept) for label in model.labels]
     within = np.array([[label.concept in line for label in wanted] for line in lines], np.float32)
     answers = {}
@@ -260,7 +262,7 @@ def answers_of(
     return answers
 
 
-def _totals(scores: dict[str, float], labels: Labels, wanted: Sequence[Label]) -> dict[str, float]:
+def _totals(scores: dict[str, float], labels: LabelResolver, wanted: Sequence[Label]) -> dict[str, float]:
     """For each wanted label, the sum over it and its narrower concepts."""
     totals: dict[str, float] = defaultdict(float)
     for concept, score in scores.items():
@@ -269,16 +271,16 @@ def _totals(scores: dict[str, float], labels: Labels, wanted: Sequence[Label]) -
     return {label.concept: totals[label.concept] for label in wanted}
 
 
-def decisions(truth: GroundTruth, answers: dict[int, PredictedLabels], labels: Labels) -> Decisions:
+def decisions(truth: GroundTruth, answers: dict[int, PredictedLabels], labels: LabelResolver) -> Decisions:
     """A document under a narrower concept is under the broader one too, both in the truth and in an answer."""
     wanted = [label.concept for label in truth.wanted]
-    true, said = np.zeros((2, len(answers), len(wanted)), bool)
+    true, predicted = np.zeros((2, len(answers), len(wanted)), bool)
     scores, right = np.zeros(true.shape), np.zeros(len(answers), bool)
     for row, (id, answer) in enumerate(answers.items()):
         own = [label.concept for label in truth.given[id]]
-        for flags, concepts in (true, own), (said, answer.concepts):
+        for flags, concepts in (true, own), (predicted, answer.concepts):
             within = set().union(*map(labels.with_broader, concepts))
             flags[row] = [concept in within for concept in wanted]
         scores[row] = [answer.scores[concept] for concept in wanted]
         right[row] = any(not labels.with_broader(best).isdisjoint(own) for best in answer.concepts[:1])
-    return Decisions(true, said, scores, true[:, 0] == said[:, 0] if len(wanted) == 1 else right)
+    return Decisions(true, predicted, scores, true[:, 0] == predicted[:, 0] if len(wanted) == 1 else right)

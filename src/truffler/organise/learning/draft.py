@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from truffler.language.words import terms
 from truffler.ontology.names import iri_from_path, ordered
 from truffler.organise.learning.glossary import Glossary
-from truffler.organise.learning.headings import Headings
-from truffler.organise.learning.statements import Statements
+from truffler.organise.learning.headings import HeadingFinder
+from truffler.organise.learning.statements import LexicalPatterns
 from truffler.organise.learning.themes import Theme, ThemeVectors
 from truffler.types.concept import Concept, Wording
 
@@ -43,11 +43,15 @@ class _Entry:
 
 class OntologyDraft:
     def __init__(
-        self, glossary: Glossary, said: Statements, meanings: ThemeVectors | None, headings: Headings | None
+        self,
+        glossary: Glossary,
+        patterns: LexicalPatterns,
+        embeddings: ThemeVectors | None,
+        headings: HeadingFinder | None,
     ) -> None:
         self._glossary = glossary
-        self._said = said
-        self._meanings = meanings
+        self._patterns = patterns
+        self._embeddings = embeddings
         self._headings = headings
         self._entries: list[_Entry] = []
 
@@ -63,7 +67,7 @@ class OntologyDraft:
                 twin.known_as = twin.heading = known_as
                 twin.label, twin.synonyms[-1] = label, twin.label
         else:
-            entry.synonyms += self._said.aliases.get(theme.term, ())
+            entry.synonyms += self._patterns.aliases.get(theme.term, ())
             self._entries.append(entry)
 
     def concepts(self) -> list[Concept]:
@@ -82,7 +86,7 @@ class OntologyDraft:
         key = self._glossary.key
         if key(one.label).replace(" ", "") in (key(name).replace(" ", "") for name in (other.label, *other.synonyms)):
             return True
-        if key(other.label) in map(key, self._said.aliases.get(one.theme.term, ())):
+        if key(other.label) in map(key, self._patterns.aliases.get(one.theme.term, ())):
             return True
         # The model also puts together terms that share a word, as do "board games" and "card games".
         ours, theirs = (set(key(entry.label).split()) for entry in (one, other))
@@ -108,20 +112,23 @@ class OntologyDraft:
         inside = len(entry.documents & parent.documents) / len(entry.documents)
         if self._glossary.has_head(entry.label, parent.label):
             return 3 + len(theirs) + inside
-        said = self._said.kinds
-        if said[entry.theme.term][parent.theme.term] > said[parent.theme.term][entry.theme.term] and inside >= 0.3:
+        patterns = self._patterns.kinds
+        if (
+            patterns[entry.theme.term][parent.theme.term] > patterns[parent.theme.term][entry.theme.term]
+            and inside >= 0.3
+        ):
             return 2 + inside
         nested = (
             inside >= _INSIDE and len(parent.documents) >= 1.5 * len(entry.documents) and not set(ours) <= set(theirs)
         )
-        if not nested or (self._meanings and self._cosine(entry, parent) < _KINDRED):
+        if not nested or (self._embeddings and self._cosine(entry, parent) < _KINDRED):
             return 0
         return 1 + 1 / len(parent.documents)
 
     def _cosine(self, one: _Entry, other: _Entry) -> float:
-        if self._meanings is None:
+        if self._embeddings is None:
             return 0
-        return float(self._meanings.terms[one.theme.term] @ self._meanings.terms[other.theme.term])
+        return float(self._embeddings.terms[one.theme.term] @ self._embeddings.terms[other.theme.term])
 
     def _concept(self, entry: _Entry) -> Concept:
         language = self._glossary.language
@@ -130,6 +137,6 @@ class OntologyDraft:
         return Concept(
             entry.iri,
             ordered([Wording(entry.label, language), *synonyms]),
-            ordered([Wording(self._said.definitions.get(entry.theme.term, ""), language)]),
+            ordered([Wording(self._patterns.definitions.get(entry.theme.term, ""), language)]),
             broader=(parent,) if parent else (),
         )

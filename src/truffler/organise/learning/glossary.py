@@ -24,7 +24,7 @@ _PLAIN_WORD = re.compile(r"[^\W\d_][^\s\d_./'’]+")
 
 
 @dataclass(frozen=True, slots=True)
-class Text:
+class SourceText:
     title: str
     body: str
 
@@ -32,7 +32,7 @@ class Text:
 class Glossary:
     """Numbered terms. `presence[term, document]` is 1 for three or more mentions, and less for fewer."""
 
-    def __init__(self, texts: Sequence[Text], language: str, progress: Progress) -> None:
+    def __init__(self, texts: Sequence[SourceText], language: str, progress: Progress) -> None:
         self.language = language
         self._spellings: dict[str, Counter[str]] = defaultdict(Counter)
         self._alone: Counter[str] = Counter()
@@ -83,7 +83,7 @@ class Glossary:
         """Those in which the term's `presence` is 1."""
         return np.flatnonzero(self.presence[[term]].toarray()[0] == 1)
 
-    def _read(self, text: Text) -> dict[str, float]:
+    def _read(self, text: SourceText) -> dict[str, float]:
         counts: Counter[str] = Counter()
         for place, phrase in enumerate(noun_phrases(f"{text.title}.\n{text.body}", self.language)):
             words = phrase.split()

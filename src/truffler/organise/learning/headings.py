@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from truffler.language.encoder import Encoder
-from truffler.ontology.senses import Lookup
+from truffler.ontology.senses import ConceptLookup
 from truffler.organise.learning.themes import Documents, Theme, ThemeVectors
 from truffler.types.concept import Ontology
 
@@ -17,20 +17,20 @@ _COVERS, _ONE_SUBJECT, _NEARLY_ALL = 0.5, 0.7, 0.8
 _STRONG = 0.4
 
 
-class Headings:
+class HeadingFinder:
     """Finds for a theme the concept that it is, or the one that it falls under."""
 
-    def __init__(self, ontology: Ontology, encoder: Encoder | None, meanings: ThemeVectors | None) -> None:
+    def __init__(self, ontology: Ontology, encoder: Encoder | None, embeddings: ThemeVectors | None) -> None:
         self.ontology = ontology
-        self._lookup = Lookup(ontology, encoder)
-        self._meanings = meanings
+        self._lookup = ConceptLookup(ontology, encoder)
+        self._embeddings = embeddings
         self._iris = [concept.iri for concept in ontology]
         self._rows = {iri: row for row, iri in enumerate(self._iris)}
-        if encoder and meanings:
+        if encoder and embeddings:
             self._vectors = encoder.encode([self._lookup.description(concept) for concept in ontology], 64)
-            self._nearest = np.argsort(-meanings.documents @ self._vectors.T)[:, :_RIVALS]
+            self._nearest = np.argsort(-embeddings.documents @ self._vectors.T)[:, :_RIVALS]
             count = len(self._nearest)
-            self._home = self._lowest(self._held(np.arange(count)), _ONE_SUBJECT * count)
+            self._main_subject = self._lowest(self._held(np.arange(count)), _ONE_SUBJECT * count)
             """In a collection on one subject, that subject: it takes in whatever has no better place."""
 
     def knows(self, label: str) -> bool:
@@ -39,17 +39,17 @@ class Headings:
     def named(self, label: str, theme: Theme) -> str | None:
         """The concept that goes by this label, in the sense that the theme's documents give it."""
         senses = mention.senses if (mention := self._lookup.exact(label)) else ()
-        if self._meanings is None or not senses:
+        if self._embeddings is None or not senses:
             return senses[0] if len(senses) == 1 else None
-        fits = self._vectors[[self._rows[iri] for iri in senses]] @ self._meanings.centre(theme.documents)
+        fits = self._vectors[[self._rows[iri] for iri in senses]] @ self._embeddings.centre(theme.documents)
         return senses[fits.argmax()] if fits.max() >= _SAME_SENSE else None
 
     def over(self, label: str, theme: Theme) -> str | None:
         """The concept nearest to the theme, or the lowest above that one which holds most of its documents."""
-        if self._meanings is None:
+        if self._embeddings is None:
             return next((m.senses[0] for m in self._lookup.mentions(label) if m.decided and m.fit == "part"), None)
-        by_name = self._vectors @ self._meanings.terms[theme.term]
-        fits = (by_name + self._vectors @ self._meanings.centre(theme.documents)) / 2
+        by_name = self._vectors @ self._embeddings.terms[theme.term]
+        fits = (by_name + self._vectors @ self._embeddings.centre(theme.documents)) / 2
         held = self._held(theme.documents)
         for row in np.argsort(-fits)[:_RIVALS]:
             if fits[row] >= _BELONGS and by_name[row] >= _AKIN:
@@ -57,8 +57,8 @@ class Headings:
                     if held[iri] >= _COVERS * len(theme.documents):
                         return iri
         if theme.score >= _STRONG and (plain := self._lowest(held, _NEARLY_ALL * len(theme.documents))):
-            return plain if self._home not in self.ontology.descendants(plain) else self._home
-        return self._home
+            return plain if self._main_subject not in self.ontology.descendants(plain) else self._main_subject
+        return self._main_subject
 
     def _held(self, documents: Documents) -> Counter[str]:
         """For each concept, how many of the documents are near it or near one under it."""

@@ -15,9 +15,9 @@ from truffler.language.words import terms
 from truffler.ontology.loading import default_ontology
 from truffler.ontology.names import keys, ordered
 from truffler.organise.learning.draft import OntologyDraft
-from truffler.organise.learning.glossary import Glossary, Text
-from truffler.organise.learning.headings import Headings
-from truffler.organise.learning.statements import Statements
+from truffler.organise.learning.glossary import Glossary, SourceText
+from truffler.organise.learning.headings import HeadingFinder
+from truffler.organise.learning.statements import LexicalPatterns
 from truffler.organise.learning.themes import ThemeVectors, find_themes
 from truffler.store.store import Store
 from truffler.types.concept import Concept, Ontology, Wording
@@ -37,7 +37,7 @@ def learn(store: Store, encoder: Encoder | None, size: int, existing: Ontology |
     if not 1 <= size <= MAX_SIZE:
         raise UsageError(f"The size must be from 1 to {MAX_SIZE:,} concepts.")
     ids, language = _sample(store)
-    texts = [Text(document.title, document.text[:_CHARACTERS]) for document in store.documents.load(ids)]
+    texts = [SourceText(document.title, document.text[:_CHARACTERS]) for document in store.documents.load(ids)]
     stored, vectors = store.documents.vectors(ids)
     known = vectors if len(stored) == len(texts) else None
     # The general ontology lends headings such as "Geography", which documents seldom use of themselves.
@@ -52,7 +52,7 @@ def learn(store: Store, encoder: Encoder | None, size: int, existing: Ontology |
 
 
 def draft_concepts(
-    texts: Sequence[Text],
+    texts: Sequence[SourceText],
     language: str,
     encoder: Encoder | None,
     frame: Ontology | None,
@@ -67,14 +67,14 @@ def draft_concepts(
     progress("Grouping documents", 0, None)
     bags = [terms(f"{text.title}\n{text.body}", language) for text in texts]
     grouping = Lsa.fit(bags, max(2, min(100, len(texts) // 3))).transform(bags)
-    meanings = None
+    embeddings = None
     if encoder:
         vectors = encoder.encode([f"{text.title}\n{text.body}" for text in texts]) if vectors is None else vectors
-        meanings = ThemeVectors(encoder.encode(glossary.labels, 16), vectors)
+        embeddings = ThemeVectors(encoder.encode(glossary.labels, 16), vectors)
         grouping = np.hstack([grouping, vectors])
-    headings = Headings(frame, encoder, meanings) if frame else None
-    draft = OntologyDraft(glossary, Statements(glossary, texts), meanings, headings)
-    themes = find_themes(glossary, grouping, meanings, headings.knows if headings else lambda _: False)
+    headings = HeadingFinder(frame, encoder, embeddings) if frame else None
+    draft = OntologyDraft(glossary, LexicalPatterns(glossary, texts), embeddings, headings)
+    themes = find_themes(glossary, grouping, embeddings, headings.knows if headings else lambda _: False)
     themes = themes[: min(most, MAX_SIZE)]
     for done, theme in enumerate(themes, 1):
         draft.offer(theme)

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from truffler.language.phrases import noun_phrases
-from truffler.organise.learning.glossary import Glossary, Text
+from truffler.organise.learning.glossary import Glossary, SourceText
 
 # After Hearst, "Automatic acquisition of hyponyms from large text corpora" (1992).
 _EXAMPLES = re.compile(r",? (?:such as|especially) ([^.;:()\n]{3,120})")
@@ -19,10 +19,10 @@ _DEFINITION = re.compile(
 _REACH = 60
 
 
-class Statements:
+class LexicalPatterns:
     """Hyponyms, aliases and definitions, found by lexical patterns."""
 
-    def __init__(self, glossary: Glossary, texts: Sequence[Text]) -> None:
+    def __init__(self, glossary: Glossary, texts: Sequence[SourceText]) -> None:
         self._glossary = glossary
         self.kinds: dict[int, Counter[int]] = defaultdict(Counter)
         """For each term, how often it is given as a kind of each other term."""
@@ -58,7 +58,7 @@ class Statements:
             if term is not None and "".join(word[0] for word in words).upper() == found[1]:
                 self.aliases[term][found[1]] += 1
 
-    def _read_definition(self, text: Text) -> None:
+    def _read_definition(self, text: SourceText) -> None:
         """Only a document that has the term for its title is trusted to define it."""
         if (term := self._glossary.exactly(text.title)) is None:
             return

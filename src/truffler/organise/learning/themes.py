@@ -36,15 +36,15 @@ class Theme:
 
 
 def find_themes(
-    glossary: Glossary, grouping: Vectors, meanings: ThemeVectors | None, is_subject: Callable[[str], bool]
+    glossary: Glossary, grouping: Vectors, embeddings: ThemeVectors | None, is_subject: Callable[[str], bool]
 ) -> list[Theme]:
     """The best first. `grouping` has the vectors by which the documents are grouped.
 
     A term that `is_subject` in some ontology needs less evidence.
     """
-    themes = {theme.term: theme for theme in _telling_terms(glossary, meanings, is_subject)} if meanings else {}
+    themes = {theme.term: theme for theme in _telling_terms(glossary, embeddings, is_subject)} if embeddings else {}
     if groups := _groups(grouping):
-        scores = _naming_scores(glossary, groups, meanings)
+        scores = _naming_scores(glossary, groups, embeddings)
         best, best_for_group = scores.max(axis=1), scores.max(axis=0)
         taken = set()
         # A term may name only the group that it fits best, or "birds" would go to any group that is mostly birds.
@@ -63,15 +63,15 @@ def _groups(vectors: Vectors) -> list[Documents]:
     return [group for group in members if len(group) >= max(2, min(len(vectors) // 20, 4))]
 
 
-def _naming_scores(glossary: Glossary, groups: list[Documents], meanings: ThemeVectors | None) -> Vectors:
+def _naming_scores(glossary: Glossary, groups: list[Documents], embeddings: ThemeVectors | None) -> Vectors:
     """For each term and group: how well the term's documents coincide with the group, and how near it is in meaning."""
     belongs = np.zeros((glossary.presence.shape[1], len(groups)), np.float32)
     for column, documents in enumerate(groups):
         belongs[documents, column] = 1
     shared = glossary.presence @ belongs
     scores = 2 * shared / (glossary.presence.sum(axis=1)[:, None] + belongs.sum(axis=0)) * shared / (shared + 2)
-    if meanings:
-        fits = meanings.terms @ unit(belongs.T @ meanings.documents).T
+    if embeddings:
+        fits = embeddings.terms @ unit(belongs.T @ embeddings.documents).T
         scores *= np.where(fits >= _NAMES, 2 * fits, 0)
     kinds = np.array([_as_heading(glossary, term) for term in range(len(scores))], np.float32)
     return np.asarray(scores * kinds[:, None])
@@ -84,9 +84,9 @@ def _as_heading(glossary: Glossary, term: int) -> float:
     return 0.6 if " " in glossary.labels[term] else 0.35
 
 
-def _telling_terms(glossary: Glossary, meanings: ThemeVectors, is_subject: Callable[[str], bool]) -> list[Theme]:
+def _telling_terms(glossary: Glossary, embeddings: ThemeVectors, is_subject: Callable[[str], bool]) -> list[Theme]:
     """Terms that say what their documents are about, though these form no group of their own."""
-    fits = (meanings.terms * unit(glossary.presence @ meanings.documents)).sum(axis=1)
+    fits = (embeddings.terms * unit(glossary.presence @ embeddings.documents)).sum(axis=1)
     themes = []
     for term in map(int, np.flatnonzero(fits >= _NAMES)):
         documents = glossary.documents(term)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from truffler.language.encoder import Encoder
 from truffler.ontology.names import keys
-from truffler.ontology.senses import Lookup, Mention
+from truffler.ontology.senses import ConceptLookup, Mention
 from truffler.types.concept import Ontology, Relation, Sense, TopicExpansion
 from truffler.types.errors import UsageError
 
@@ -21,7 +21,7 @@ _STILL_ON_TOPIC = 0.6
 
 def steer(ontology: Ontology, words: str, encoder: Encoder | None, sense: str | None = None) -> TopicExpansion:
     """`sense` picks one meaning of an ambiguous topic: by its number, its label or a broader concept's label."""
-    lookup = Lookup(ontology, encoder)
+    lookup = ConceptLookup(ontology, encoder)
     mentions = lookup.mentions(words)
     open_first = sorted((mention for mention in mentions if mention.senses[1:]), key=lambda mention: mention.decided)
     doubtful = open_first[0] if open_first else None
@@ -87,7 +87,7 @@ def _pick(ontology: Ontology, senses: Sequence[Sense], wanted: str, topic: str) 
 
 
 def _expansion(
-    ontology: Ontology, lookup: Lookup, mentions: list[Mention], topic: str, encoder: Encoder | None
+    ontology: Ontology, lookup: ConceptLookup, mentions: list[Mention], topic: str, encoder: Encoder | None
 ) -> tuple[tuple[str, float], ...]:
     weights: dict[frozenset[str], tuple[str, float]] = {}
     for mention in mentions:
@@ -127,7 +127,11 @@ def _still_on_topic(offered: list[tuple[str, float]], topic: str, encoder: Encod
 
 
 def _contrast(
-    ontology: Ontology, lookup: Lookup, mentions: list[Mention], topic: str, expansion: Iterable[tuple[str, float]]
+    ontology: Ontology,
+    lookup: ConceptLookup,
+    mentions: list[Mention],
+    topic: str,
+    expansion: Iterable[tuple[str, float]],
 ) -> tuple[str, ...]:
     meant = [iri for mention in mentions for iri in _meant(mention)]
     if all(mention.fit == "near" for mention in mentions):

@@ -3,7 +3,7 @@ import pytest
 from truffler.ontology.loading import default_ontology
 from truffler.ontology.names import singular
 from truffler.ontology.outline import read_outline
-from truffler.ontology.steering import MAX_CONTRAST, MAX_EXPANSION, relation, steer
+from truffler.ontology.topic_expansion import MAX_CONTRAST, MAX_EXPANSION, relation, steer
 from truffler.types.concept import Concept, Ontology, Wording
 from truffler.types.errors import UsageError
 
