@@ -86,7 +86,7 @@ def test_the_stages_load_nothing_heavy_while_there_is_nothing_to_do(library):
     script = """
 import sys, pathlib
 from truffler.organise.classify import file_arrivals
-from truffler.organise.job_state import Ledger
+from truffler.organise.job_state import JobState
 from truffler.organise.cluster import join_arrivals
 from truffler.store.store import Store
 store = Store(pathlib.Path(sys.argv[1]))
