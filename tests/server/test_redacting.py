@@ -2,9 +2,11 @@ from contextlib import ExitStack
 
 import pytest
 from fastapi.routing import iter_route_contexts
+from rdflib import SKOS
 
 from tests.private import PRIVATE, TALKS, private_collection
 from tests.server.serving import PASSWORD, Served, ok, refusal
+from truffler import Collection
 from truffler.server.accounts import Accounts
 from truffler.server.mcp import Tools
 from truffler.server.refusals import RefusalError
@@ -53,6 +55,29 @@ def test_the_whole_path_is_not_given_even_by_name(server):
     assert "path" in refusal(editor.get("/export", params={"fields": "url; Path"}), 400)
     # The form that starts a crawl sends the policy back.
     assert "ENGINEKEY" in ok(editor.get("/status"))["policy"]["search_engine"]
+
+
+def test_concepts_with_local_iris_are_named_as_replies_show_them(tmp_path):
+    """The first release resolved an ontology's relative IRIs against its file's whole path."""
+    base = (tmp_path / "birds.ttl").as_uri()
+    concepts = "".join(f'<#{name}> a skos:Concept; skos:prefLabel "{name}" .\n' for name in ("Owl", "Wren", "Tern"))
+    (tmp_path / "birds.ttl").write_text(f"@base <{base}> .\n@prefix skos: <{SKOS}> .\n{concepts}")
+    (tmp_path / "a.txt").write_text("It hoots at night.")
+    with Collection(tmp_path / "birds") as collection:
+        collection.add(tmp_path / "a.txt", model="none", workers=1)
+        collection.ontology.add(tmp_path / "birds.ttl")
+    with Served(tmp_path / "birds") as server:
+        editor = server.client("editor", "/collections/birds")
+        iri = {branch["label"]: branch["concept"] for branch in ok(editor.get("/concepts"))}
+        assert iri["Owl"] == "birds.ttl#Owl"
+        ok(editor.patch("/concepts", params={"concept": iri["Owl"]}, json={"broader": [iri["Wren"]]}))
+        ok(editor.post("/concepts", json={"label": "Barn owl", "broader": [iri["Owl"]]}))
+        ok(editor.delete("/concepts", params={"concept": iri["Tern"]}))
+        below = ok(editor.get("/concepts", params={"concept": iri["Wren"]}))
+        assert [branch["label"] for branch in below] == ["Wren", "Owl", "Barn owl"]
+        assert ok(editor.put("/documents/1/concepts", json={"labels": [iri["Owl"]]}))["concepts"][0]["label"] == "Owl"
+        assert ok(editor.get("/search", params={"query": f'concept:"{iri["Wren"]}"'}))["total"] == 1
+        assert tmp_path.name not in editor.get("/ontology").text
 
 
 def test_a_password_that_is_replaced_while_it_is_checked_opens_nothing(tmp_path):

@@ -19,7 +19,7 @@ def economise(patch):
     )
     patch.setattr("truffler.workers.pool.default_workers", lambda: 1)
     patch.setattr(
-        jobs, "_WORKER", f"from truffler.ingest import pool; pool.default_workers = lambda: 1; {jobs._WORKER}"
+        jobs, "_WORKER", f"from truffler.workers import pool; pool.default_workers = lambda: 1; {jobs._WORKER}"
     )
     patch.setenv("TRUFFLER_MODEL", "none")
     patch.setattr(app, "_routed", _idle_app)

@@ -2,14 +2,17 @@
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from truffler.collection import Collection
 from truffler.export.redaction import Redactor, public_model
 from truffler.server.collection_folders import CollectionFolders
+from truffler.types.document import UPLOADS
 
 ACCESS = "truffler.access"
 """The key in a request's scope under which the collection and the user are noted, once they are known."""
@@ -17,7 +20,36 @@ ACCESS = "truffler.access"
 # Fields that hold a page's own content, where the address of a removed page is just one of its links.
 _CONTENT = ("links", "text", "markdown", "metadata")
 _MESSAGES = ("error", "notices", "step", "problems")
+_CONCEPT_FILTER = re.compile(r'concept:("[^"]*"|[^\s)]+)')
 _MAY_HOLD_ADDRESS = re.compile(r"://|=")
+
+
+def stored_concepts(collection: Collection, names: Iterable[str]) -> list[str]:
+    """Restores the IRIs among `names` that replies have shortened, since they held a local folder."""
+    stored = _shortened_iris(collection)
+    return [stored.get(name, name) for name in names]
+
+
+def stored_query(collection: Collection, query: str) -> str:
+    """The same for the `concept:` filters of a search."""
+    stored = _shortened_iris(collection) if _CONCEPT_FILTER.search(query) else {}
+    return _CONCEPT_FILTER.sub(
+        lambda found: f'concept:"{stored[name]}"' if (name := found[1].strip('"')) in stored else found[0], query
+    )
+
+
+def without_folders(collection: Collection, ontology: bytes) -> bytes:
+    """An exported ontology whose local IRIs are those that its file would give if it were uploaded."""
+    folders = {iri.partition("#")[0].rpartition("/")[0] for iri in _shortened_iris(collection).values()}
+    for folder in sorted(folders, key=len, reverse=True):
+        ontology = ontology.replace(f"{folder}/".encode(), UPLOADS.encode())
+    return ontology
+
+
+def _shortened_iris(collection: Collection) -> dict[str, str]:
+    database = collection._open().database
+    iris = database.column("select iri from concepts where iri >= 'file:' and iri < 'file;'")
+    return dict(zip(map(Redactor(database).text, iris), iris, strict=True))
 
 
 class Redacting:

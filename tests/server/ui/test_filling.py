@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from tests import stand_ins
+from tests.crawling import crawl, star, wait_until
 from tests.server import thrift
 from tests.server.serving import HELD
 from tests.server.ui.browsing import expect
@@ -129,6 +130,39 @@ def test_a_crawl_is_started_from_suggested_sites_steered_paused_and_stopped(serv
     tab.shows("Nothing has changed")
     with Collection(server.folder / "Owls") as owls:
         assert owls.topic.view().unwanted == ["jets", "ice hockey"]
+
+
+@pytest.mark.timeout(HELD)
+def test_a_stopped_check_for_changes_says_what_it_did_not_compare(server, serve, open_tab, monkeypatch):
+    monkeypatch.setattr(thrift, "IN_PROCESSES", {"refresh"})
+    site, released = serve(star(1)), threading.Event()
+    with Collection(server.folder / "Checked") as collection:
+        crawl(collection, site, sitemaps=False, timeout=HELD, concurrency=1)
+    answers = iter([True])
+
+    def first_only(request):
+        if not next(answers, False):
+            released.wait(HELD)
+        return star(1)[request.path]
+
+    site.routes |= dict.fromkeys(star(1), first_only)
+    site.log.clear()
+    tab = open_tab("editor")
+    tab.open("/collections/Checked/crawl")
+    tab.button("Check for changes").click()
+    tab.button("Check").click()
+    try:
+        wait_until(lambda: set(star(1)) <= set(site.paths))
+        tab.button("Pause").click()
+        tab.shows("1 page is as before. The check stopped before 1 page was compared.")
+        tab.button("Stop").click()
+        tab.button("Stop it").click()
+        tab.shows("Stopped")
+        tab.page.reload()
+        tab.shows("1 page is as before. The check stopped before 1 page was compared.")
+        expect(tab.page.get_by_text("Nothing has changed")).to_have_count(0)
+    finally:
+        released.set()
 
 
 def test_a_device_shows_with_its_saving_and_its_file_with_its_path(server, open_tab, tmp_path):

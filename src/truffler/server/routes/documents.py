@@ -10,6 +10,7 @@ from pydantic import Field
 from truffler.export.writers.folders import original_name
 from truffler.server.access import EDITOR, Body, Found, Readable, Server
 from truffler.server.downloads import DOWNLOAD, download
+from truffler.server.redacting import stored_concepts
 from truffler.types.annotation import Sheet
 from truffler.types.crawl import Trace
 from truffler.types.document import Document
@@ -111,7 +112,7 @@ def mark_document(collection: Readable, document: Found, mark: Mark, server: Ser
 @router.put("/concepts", dependencies=[EDITOR])
 def correct_concepts(collection: Readable, document: Found, correction: Correction) -> Document:
     """Files the document under these concepts for good. The classifier learns from it."""
-    return collection.classify.correct(document.id, correction.labels)[0]
+    return collection.classify.correct(document.id, stored_concepts(collection, correction.labels))[0]
 
 
 @router.delete("", dependencies=[EDITOR], status_code=204)

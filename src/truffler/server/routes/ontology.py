@@ -1,6 +1,7 @@
 """The concept tree: reading it, editing it, and filing documents under it."""
 
 from dataclasses import dataclass
+from io import BytesIO
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
@@ -12,6 +13,7 @@ from truffler.server.accounts import User
 from truffler.server.downloads import DOWNLOAD, download
 from truffler.server.job_log import Job
 from truffler.server.launching import Launcher
+from truffler.server.redacting import stored_concepts, without_folders
 from truffler.server.uploads import UPLOAD
 from truffler.types.classification import Method
 from truffler.types.concept import Branch
@@ -56,13 +58,14 @@ def list_concepts(
     collection: Readable, concept: str | None = None, depth: Annotated[int | None, Query(ge=1)] = None
 ) -> list[Branch]:
     """The tree with its counts, each concept before its narrower ones. It is empty if there is no ontology."""
+    concept = concept and stored_concepts(collection, [concept])[0]
     return collection.ontology.tree(concept, depth=depth) if collection.ontology.get() else []
 
 
 @router.post("/concepts", status_code=201)
 def add_concept(collection: Editable, server: Server, user: Reader, name: str, new: NewConcept) -> Edited:
     _require_no_replacement(server, name)
-    collection.ontology.add_concept(new.label, broader=new.broader)
+    collection.ontology.add_concept(new.label, broader=stored_concepts(collection, new.broader))
     return _edited(collection, server, user, name)
 
 
@@ -72,7 +75,8 @@ def change_concept(
 ) -> Edited:
     """Renames or moves a concept. It keeps its IRI."""
     _require_no_replacement(server, name)
-    collection.ontology.change_concept(concept, **dict(change))
+    change.broader = change.broader and stored_concepts(collection, change.broader)
+    collection.ontology.change_concept(stored_concepts(collection, [concept])[0], **dict(change))
     return _edited(collection, server, user, name)
 
 
@@ -80,13 +84,14 @@ def change_concept(
 def remove_concept(collection: Editable, server: Server, user: Reader, name: str, concept: Named) -> Edited:
     """Its narrower concepts move up."""
     _require_no_replacement(server, name)
-    collection.ontology.remove_concept(concept)
+    collection.ontology.remove_concept(stored_concepts(collection, [concept])[0])
     return _edited(collection, server, user, name)
 
 
 @router.get("/ontology", **DOWNLOAD)
 def export_ontology(collection: Readable, name: str, format: Literal["skos", "owl", "outline"] = "skos") -> Response:
-    return download(name + _SUFFIXES[format], lambda file: collection.ontology.export(file, format=format))
+    collection.ontology.export(written := BytesIO(), format=format)
+    return download(name + _SUFFIXES[format], lambda file: file.write(without_folders(collection, written.getvalue())))
 
 
 @router.post("/ontology", **UPLOAD)

@@ -2,19 +2,25 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Depends, Query, Response
 
 from truffler.export import formats
 from truffler.export.records import PATH, chosen_fields, split_names
 from truffler.search.syntax import LONGEST_QUERY
 from truffler.server.access import Found, Readable
 from truffler.server.downloads import DOWNLOAD, download
+from truffler.server.redacting import stored_query
 from truffler.types.errors import UsageError
 from truffler.types.hits import Hits, Rank
 
 router = APIRouter(prefix="/collections/{name}")
 
-Words = Annotated[str, Query(max_length=LONGEST_QUERY)]
+
+def _query(collection: Readable, query: Annotated[str, Query(max_length=LONGEST_QUERY)] = "") -> str:
+    return stored_query(collection, query)
+
+
+Words = Annotated[str, Depends(_query)]
 Limit = Annotated[int, Query(ge=0, le=200)]
 Offset = Annotated[int, Query(ge=0, lt=2**31)]
 
@@ -22,7 +28,7 @@ Offset = Annotated[int, Query(ge=0, lt=2**31)]
 @router.get("/search")
 def search(
     collection: Readable,
-    query: Words = "",
+    query: Words,
     rank: Rank = "hybrid",
     limit: Limit = 10,
     offset: Offset = 0,
@@ -37,15 +43,13 @@ def search(
 
 
 @router.get("/documents/{id}/like")
-def list_similar(
-    collection: Readable, document: Found, query: Words = "", limit: Limit = 10, offset: Offset = 0
-) -> Hits:
+def list_similar(collection: Readable, document: Found, query: Words, limit: Limit = 10, offset: Offset = 0) -> Hits:
     """The documents most like this one; with `query`, only those that match it."""
     return collection.search.like(document.id, query, limit=limit, offset=offset)
 
 
 @router.get("/completions")
-def list_completions(collection: Readable, query: Words = "", limit: Limit = 10) -> list[str]:
+def list_completions(collection: Readable, query: Words, limit: Limit = 10) -> list[str]:
     """Earlier queries that begin like this one and found something."""
     return collection.queries.completions(query, limit)
 
@@ -59,8 +63,8 @@ def list_queries(collection: Readable, limit: Limit = 20) -> dict[str, int]:
 @router.get("/export", **DOWNLOAD)
 def export(
     collection: Readable,
+    query: Words,
     format: Annotated[str, Query(json_schema_extra={"enum": [format.name for format in formats.FORMATS]})] = "jsonl",
-    query: Annotated[str | None, Query(max_length=LONGEST_QUERY)] = None,
     all: bool = False,
     fields: str | None = None,
     since: str | None = None,
