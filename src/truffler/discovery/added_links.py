@@ -24,7 +24,7 @@ def enqueue_links_of_added(queue: UrlQueue, database: Database, documents: Docum
     """
     done = database.settings.linked_up_to
     ids = database.column(
-        # A crawled page has no address either, once `check` has had to drop the queue.
+        # A crawled page has no URL either, once `check` has had to drop the queue.
         "select id from documents where kept and address is null and id > ? "
         "and via in ('file', 'record', 'upload', 'address', 'warc', 'collection')",
         done,
@@ -62,7 +62,7 @@ def _followable(archive: Archive, document: Document) -> set[str]:
 
 
 def _withdraw(database: Database, ids: set[int]) -> None:
-    """Takes the nofollow links that format 1 queued out of the queue, unless a crawled page links to them too."""
+    """Skips the nofollow links that format 1 queued, unless a crawled page links to them too."""
     if not ids:
         return
     for (packed,) in database.execute("select links from journal where links not null and address not null"):

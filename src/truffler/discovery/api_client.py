@@ -27,7 +27,7 @@ _TAG = re.compile(r"</?(?:(span|b|i|em|strong|mark|a)|[a-z]\w*)\b[^<>]*>", re.IG
 
 
 class ApiError(TrufflerError):
-    """The message is the cause alone. It never quotes an address, which may hold a token."""
+    """The message is the cause alone. It never quotes a URL, which may hold a token."""
 
     def __init__(self, cause: str, status: int | None = None, *, is_offline: bool = False) -> None:
         super().__init__(cause.rstrip("."))

@@ -1,4 +1,4 @@
-"""Puts a page's links into the frontier."""
+"""Enters the links of fetched pages into the frontier."""
 
 from collections.abc import Iterator, Sequence
 from itertools import compress
@@ -26,6 +26,8 @@ _BARE_PAGE_WORDS = 100
 
 
 class FollowedLinks(NamedTuple):
+    """The links of one page that may be followed: their features for the focus, and their ids in the frontier."""
+
     sight: PageFeatures
     ids: Ids
     hosts: Ids
@@ -40,6 +42,8 @@ class FollowedLinks(NamedTuple):
 
 
 class LinkFollower:
+    """Enqueues the links of many pages in one batch. The caller tells the focus."""
+
     def __init__(self, frontier: Frontier, database: Database, policy: Policy) -> None:
         self._frontier = frontier
         self._feeds = policy.sitemaps
@@ -49,21 +53,21 @@ class LinkFollower:
         return self.follow_all([(page, parsed)], barren=barren)[0]
 
     def follow_all(self, pages: Sequence[tuple[UrlRecord, ParsedPage]], *, barren: int = 0) -> list[FollowedLinks]:
-        sorted_out = [self._sort_out(page, parsed, barren) for page, parsed in pages]
+        batched = [self._batches_of(page, parsed, barren) for page, parsed in pages]
         ids, is_new = self._frontier.enqueuer.add_all(
-            [candidates for groups, _, _ in sorted_out for candidates in groups]
+            [candidates for batches, _, _ in batched for candidates in batches]
         )
         hosts, start, followed = self._frontier.hosts_of(ids), 0, []
-        for groups, sight, addresses in sorted_out:
+        for batches, sight, addresses in batched:
             own = slice(start, start + len(addresses))
             followed.append(FollowedLinks(sight, ids[own], hosts[own], is_new[own], addresses))
-            start += sum(len(candidates.urls) for candidates in groups)
+            start += sum(len(candidates.urls) for candidates in batches)
         return followed
 
-    def _sort_out(
+    def _batches_of(
         self, page: UrlRecord, parsed: ParsedPage, barren: int
     ) -> tuple[list[CandidateBatch], PageFeatures, Sequence[str]]:
-        """The links that enter the frontier, the followed ones first; and the sight and the addresses of those."""
+        """The links that enter the frontier, the followed ones first; and the features and the URLs of those."""
         links, sight = parsed.links, PageFeatures.from_bytes(parsed.sight or b"")
         via = parsed.reading.type if parsed.reading.type in ("sitemap", "feed") else "link"
         candidates = CandidateBatch(
@@ -72,13 +76,13 @@ class LinkFollower:
         if not links.unusual:
             return [candidates], sight, candidates.urls
         places = [at for at in range(len(links)) if at not in links.unusual]
-        groups = [candidates.only(places)]
+        batches = [candidates.only(places)]
         for at, kind in links.unusual.items():
             if special := self._special(kind, candidates.urls[at], page, parsed):
-                groups.append(candidates.only([at])._replace(**special))
+                batches.append(candidates.only([at])._replace(**special))
                 places.append(at)
         barred = candidates.only([at for at, kind in links.unusual.items() if kind == NOFOLLOW])._replace(via=NOFOLLOW)
-        return [*groups, barred], sight.only(places), [candidates.urls[at] for at in places]
+        return [*batches, barred], sight.only(places), [candidates.urls[at] for at in places]
 
     def _special(self, kind: str, url: str, page: UrlRecord, parsed: ParsedPage) -> dict[str, Any] | None:
         """How a link to something other than a page is entered, if it is."""

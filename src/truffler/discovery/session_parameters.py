@@ -1,6 +1,6 @@
-"""Learns on which sites a parameter such as `sid` is a session id, and then takes it out of the stored addresses.
+"""Learns on which sites a parameter such as `sid` is a session id, and then takes it out of the stored URLs.
 
-Until there is evidence the parameter counts as part of the address, as in a conference's `/talk?session_id=…`. Any of
+Until there is evidence the parameter counts as part of the URL, as in a conference's `/talk?session_id=…`. Any of
 these is evidence:
 
 - The site sets a session cookie with the parameter's value.
@@ -115,7 +115,7 @@ class SessionParameterLearner(UrlSource):
             self._hosts_to_clean.add(address.host)
 
     def _clean(self, condition: str, value: int) -> None:
-        """Takes session ids out of addresses and their documents. Of those that become equal, one stays queued."""
+        """Takes session ids out of URLs and their documents. Of those that become equal, one stays queued."""
         changes, new_keys = [], set[int]()
         query = f"select id from addresses where {condition} order by state != 'read', id"
         for address in self._frontier.addresses.get_all(self._database.column(query, value)):

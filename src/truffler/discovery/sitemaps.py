@@ -19,6 +19,8 @@ _FINDS_FIRST = 3
 
 
 class SitemapSource(UrlSource):
+    """Requests the sitemap files. The pages that they list enter the frontier as any page's links do."""
+
     def __init__(self, queue: UrlQueue, database: Database, *, is_wanted: bool) -> None:
         self._queue = queue
         self._is_wanted = is_wanted

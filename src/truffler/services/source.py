@@ -71,7 +71,7 @@ class ServiceSource(UrlSource):
         for url, metadata in database.execute(_KNOWN):
             for service in recognising.noted(json.loads(metadata)).services:
                 self._endpoints.add(service, url)
-        self._screened = 0
+        self._checked_up_to = 0
         # An earlier run may have ended before these had come.
         waiting = "select id, host from addresses where state = 'queued' and via in (?, ?, ?) and pinned >= ?"
         self._awaited: dict[int, int] = dict(map(tuple, database.execute(waiting, DESCRIPTION, IMPORT, PROBE, _SURE)))
@@ -109,15 +109,15 @@ class ServiceSource(UrlSource):
             is_kept = self._enter(address, found, is_kept)
             is_promising = is_kept or bool(found) or address.via == SEED
             # Forms wait for the descriptions that are sure to come soon, so a deep crawl puts none of them off.
-            self._favour(address, visit.parsed, _SURE if is_promising or self._is_deep else _POSSIBLE)
+            self._promote_hinted_links(address, visit.parsed, _SURE if is_promising or self._is_deep else _POSSIBLE)
             if is_promising:
                 self.probe(address.url, address)
         if self._endpoints:
-            self._screen("id >= ?", self._screened)
-            self._screened = len(self._frontier)
+            self._skip_calls("id >= ?", self._checked_up_to)
+            self._checked_up_to = len(self._frontier)
 
     def probe(self, url: str, page: UrlRecord) -> None:
-        """Asks the host of `url`, once, for descriptions at the well-known addresses."""
+        """Asks the host of `url`, once, for descriptions at the well-known URLs."""
         if (origin := urls.origin(url)) not in self._probed:
             self._probed.add(origin)
             for path, priority in _PROBES.items():
@@ -156,9 +156,9 @@ class ServiceSource(UrlSource):
         )
         listed = (service for service in found.services if not (service.described_at or service.operations))
         self._enqueue((service.documentation for service in listed), "link", address, _LIKELY)
-        self._want(reading.metadata.get("service_imports", []), address)
+        self._enqueue_imports(reading.metadata.get("service_imports", []), address)
 
-    def _want(self, imports: list[str], importer: UrlRecord) -> None:
+    def _enqueue_imports(self, imports: list[str], importer: UrlRecord) -> None:
         """Queues imports. One that was read earlier, as a page like any other, may have imports of its own."""
         waiting = list(imports)
         for url in waiting:
@@ -173,14 +173,14 @@ class ServiceSource(UrlSource):
             asked = self._frontier.addresses.get(asked.parent)
         body = original_of(fetched).body
         self._files.keep(asked.url, body, address.url)
-        self._want(imported_by(body, address.url), address)
+        self._enqueue_imports(imported_by(body, address.url), address)
 
     def _enter(self, address: UrlRecord, found: Findings, is_kept: bool) -> bool:
         """Puts a stored page's services into the catalogue, and keeps it if they fit the topic."""
         services = [service for service in found.services if service.format != VIEWER]
         if hosts := [host for service in services for host in self._endpoints.add(service, address.url)]:
             known = f"select id from hosts where name {AMONG}"
-            self._screen(f"host in ({known})", json.dumps(hosts))
+            self._skip_calls(f"host in ({known})", json.dumps(hosts))
         query = "select d.id from addresses a join documents d on d.id = a.document and d.address = a.id where a.id = ?"
         if not services or (document := self._database.value(query, address.id)) is None:
             return is_kept
@@ -195,38 +195,38 @@ class ServiceSource(UrlSource):
             return False  # The user has said how well a page must score.
         return fits(services, self._extractor.topic, load_encoder(self._extractor.model))
 
-    def _favour(self, address: UrlRecord, page: ParsedPage, priority: float) -> None:
+    def _promote_hinted_links(self, address: UrlRecord, page: ParsedPage, priority: float) -> None:
         """Nothing in an anchor such as "WSDL" is near to any topic, so such links are given their turn."""
-        # The end of an address alone counts, or every page under /openapi/ would.
+        # The end of a URL alone counts, or every page under /openapi/ would.
         keys = [
             key
             for key, url, anchor, kind in page.links
             if kind != NOFOLLOW and _HINT.search(f"{anchor[:40]} {url.split('/', 3)[3].rstrip('/').rpartition('/')[2]}")
         ]
         ids = self._frontier.find(keys[:_MOST_HINTS])
-        self._raise(ids[ids >= 0].tolist(), priority, address)
+        self._promote(ids[ids >= 0].tolist(), priority, address)
 
     def _enqueue(self, addresses: Iterable[str], via: str, parent: UrlRecord, priority: float) -> None:
         found = dict.fromkeys(url for address in addresses if address and (url := urls.resolve(address)))
         if leads := [Candidate(urls.key(url), url, "", via, pinned=priority) for url in found]:
             # An import is a part of its description, and lies no deeper.
             ids = self._queue.enqueue_requests(leads, parent, parent.depth + (via != IMPORT))
-            self._raise(ids.tolist(), priority, parent)
+            self._promote(ids.tolist(), priority, parent)
 
-    def _raise(self, ids: list[int], priority: float, page: UrlRecord) -> None:
+    def _promote(self, ids: list[int], priority: float, page: UrlRecord) -> None:
         for address in map(self._frontier.addresses.get, ids):
             if address.state == "queued" and priority == _SURE:
                 self._awaited[address.id] = page.host
             if address.state == "queued" and (address.pinned or 0) < priority:
                 self._queue.pin(address.id, priority)
 
-    def _screen(self, condition: str, value: object) -> None:
+    def _skip_calls(self, condition: str, value: object) -> None:
         """Takes the calls of known operations out of the queue, such as the examples in documentation."""
         query = (
             f"select id, url from addresses where {condition} "
             "and (state = 'queued' and via not in (?, ?, ?, ?) or reason = ? and via = ?)"
         )
-        ways = SEED, DESCRIPTION, IMPORT, PROBE, UNSENT, QUERY_VIA[FORM]
-        for id, url in self._database.execute(query, value, *ways).fetchall():
+        vias = SEED, DESCRIPTION, IMPORT, PROBE, UNSENT, QUERY_VIA[FORM]
+        for id, url in self._database.execute(query, value, *vias).fetchall():
             if self._endpoints.is_call(url):
                 self._queue.close(id, "skipped", OPERATION, "truffler never calls a service")

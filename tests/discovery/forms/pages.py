@@ -1,5 +1,5 @@
 from truffler.discovery.forms.markup import FormPage
-from truffler.discovery.forms.page_endpoints import judged_forms
+from truffler.discovery.forms.page_endpoints import classified_forms
 from truffler.types.reading import Original
 
 
@@ -8,5 +8,5 @@ def page_of(html, url="https://example.org/catalogue", charset="utf-8"):
 
 
 def judged(html, **where):
-    [(filling, verdict)] = judged_forms(page_of(html, **where))
+    [(filling, verdict)] = classified_forms(page_of(html, **where))
     return filling, verdict

@@ -1,7 +1,7 @@
 import pytest
 
 from truffler.discovery.forms.endpoint import FormQuery, ResultPage
-from truffler.discovery.forms.oai import Repository, sets_address
+from truffler.discovery.forms.oai import Repository, sets_url
 from truffler.types.errors import UnreadableError
 from truffler.types.reading import Link, Original
 
@@ -39,8 +39,8 @@ def test_no_match_is_an_empty_list_and_other_errors_are_refusals():
 
 
 def test_an_endpoint_is_known_by_its_verb_or_path():
-    assert sets_address("https://a.org/x?verb=Identify") == "https://a.org/x?verb=ListSets"
-    assert sets_address("https://a.org/cgi/oai2") == "https://a.org/cgi/oai2?verb=ListSets"
-    assert sets_address("https://a.org/koha/oai.pl") == "https://a.org/koha/oai.pl?verb=ListSets"
-    assert sets_address("https://a.org/oai2d") == "https://a.org/oai2d?verb=ListSets"
-    assert sets_address("https://a.org/moai") is None
+    assert sets_url("https://a.org/x?verb=Identify") == "https://a.org/x?verb=ListSets"
+    assert sets_url("https://a.org/cgi/oai2") == "https://a.org/cgi/oai2?verb=ListSets"
+    assert sets_url("https://a.org/koha/oai.pl") == "https://a.org/koha/oai.pl?verb=ListSets"
+    assert sets_url("https://a.org/oai2d") == "https://a.org/oai2d?verb=ListSets"
+    assert sets_url("https://a.org/moai") is None

@@ -45,7 +45,7 @@ class Bookmarks:
         tag: str | None = None,
         progress: Progress = silent,
     ) -> BookmarkImport:
-        """Imports files, feeds, a Mastodon tag's page, "pinboard", or the address of a `service` such as linkding.
+        """Imports files, feeds, a Mastodon tag's page, "pinboard", or the URL of a `service` such as linkding.
 
         With `tag`, only bookmarks that have it. Nothing that they point to is fetched. Each file counts as one
         person's.

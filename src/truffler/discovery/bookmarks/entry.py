@@ -21,7 +21,7 @@ _UNIX, _WINDOWS = datetime(1970, 1, 1, tzinfo=UTC), datetime(1601, 1, 1, tzinfo=
 
 @dataclass(frozen=True, slots=True)
 class BookmarkEntry(SavedLink):
-    """Its `url` is as written, and need not be a web address."""
+    """Its `url` is as written, and need not be a http(s) URL."""
 
     person: str = ""
     """Who saved it, where one source holds several people's."""

@@ -32,6 +32,8 @@ _EXAMPLE_SCORE = 0.4
 
 @dataclass(frozen=True, slots=True)
 class BookmarkSeeds:
+    """The bookmarks that a crawl starts from, and the pages of those that were fetched as examples."""
+
     topic: Topic
     """With the best bookmarks as examples."""
     best: list[RankedBookmark] = field(default_factory=list)

@@ -62,7 +62,7 @@ class BookmarkService:
 
 
 def service_at(source: str, kind: str | None, tag: str | None) -> BookmarkService:
-    """A token is sent only to a service that the user has named as such, never on a guess from an address."""
+    """A token is sent only to a service that the user has named as such, never on a guess from a URL."""
     tag, kind = (tag or "").strip().lstrip("#"), kind and kind.strip().lower()
     if kind and kind not in SERVICES:
         raise UsageError(f"There is no service {kind!r}. Give one of {', '.join(SERVICES)}.")
@@ -84,21 +84,21 @@ def service_at(source: str, kind: str | None, tag: str | None) -> BookmarkServic
     return BookmarkService("feed", url, tag)
 
 
-def pages(service: BookmarkService, caller: ApiClient, memory: dict[str, Any]) -> Pages:
-    """`memory` is kept between imports from this service. Raises ServiceError."""
+def pages(service: BookmarkService, api: ApiClient, memory: dict[str, Any]) -> Pages:
+    """`memory` is kept between imports from this service. Raises ApiError."""
     if service.kind == "pinboard":
-        return _pinboard(service, caller, memory)
-    return {"linkding": _linkding, "mastodon": _mastodon, "feed": _feed}[service.kind](service, caller)
+        return _pinboard(service, api, memory)
+    return {"linkding": _linkding, "mastodon": _mastodon, "feed": _feed}[service.kind](service, api)
 
 
-async def _linkding(service: BookmarkService, caller: ApiClient) -> Pages:
-    for document_writer in ("", "archived/") if service.token else ("shared/",):
+async def _linkding(service: BookmarkService, api: ApiClient) -> Pages:
+    for listing in ("", "archived/") if service.token else ("shared/",):
         offset, has_more = 0, True
         while has_more:
             # Its own link to the next page is often wrong behind a proxy.
             fields = {"limit": 100, "offset": offset} | ({"q": f"#{service.tag}"} if service.tag else {})
-            url = f"{service.url}/api/bookmarks/{document_writer}?{urlencode(fields)}"
-            reply = json_of(await caller.get(Task(url, headers=service.headers("Token"))))
+            url = f"{service.url}/api/bookmarks/{listing}?{urlencode(fields)}"
+            reply = json_of(await api.get(Task(url, headers=service.headers("Token"))))
             if not isinstance(items := dig(reply, "results"), list):
                 raise ApiError("it does not answer as linkding does")
             yield from_objects(items)
@@ -108,13 +108,13 @@ async def _linkding(service: BookmarkService, caller: ApiClient) -> Pages:
             )
 
 
-async def _pinboard(service: BookmarkService, caller: ApiClient, memory: dict[str, Any]) -> Pages:
+async def _pinboard(service: BookmarkService, api: ApiClient, memory: dict[str, Any]) -> Pages:
     async def call(method: str, **fields: str) -> Any:
         query = urlencode({**fields, "format": "json", "auth_token": service.token}, safe=":")
         # With a header of its own, the call follows no redirect to another host.
-        return json_of(await caller.get(Task(f"{service.url}{method}?{query}", headers=(("Accept", "*/*"),))))
+        return json_of(await api.get(Task(f"{service.url}{method}?{query}", headers=(("Accept", "*/*"),))))
 
-    caller.politeness.delay = PINBOARD_PAUSE
+    api.politeness.delay = PINBOARD_PAUSE
     state = [text(dig(await call("posts/update"), "update_time")), service.tag]
     if state[0] and memory.get("state") in (state, [state[0], ""]):
         return
@@ -128,11 +128,11 @@ async def _pinboard(service: BookmarkService, caller: ApiClient, memory: dict[st
     memory["state"] = state
 
 
-async def _mastodon(service: BookmarkService, caller: ApiClient) -> Pages:
+async def _mastodon(service: BookmarkService, api: ApiClient) -> Pages:
     fields = {"limit": "40"}
     for _ in range(_MOST_POSTS // 40):
         url = f"{service.url}/api/v1/timelines/tag/{quote(service.tag, safe='')}?{urlencode(fields)}"
-        fetched = await caller.get(Task(url, headers=service.headers("Bearer")))
+        fetched = await api.get(Task(url, headers=service.headers("Bearer")))
         if not isinstance(reply := json_of(fetched), list):
             raise ApiError("it does not answer as Mastodon does", fetched.status)
         posts = objects(reply)
@@ -141,7 +141,7 @@ async def _mastodon(service: BookmarkService, caller: ApiClient) -> Pages:
             return
         fields["max_id"] = posts[-1]["id"]
         if fetched.header("X-RateLimit-Remaining") == "0" and (reset := moment(fetched.header("X-RateLimit-Reset"))):
-            caller.rest(datetime.fromisoformat(reset).timestamp() - time.time())
+            api.rest(datetime.fromisoformat(reset).timestamp() - time.time())
 
 
 def _shared(post: dict[str, Any]) -> list[BookmarkEntry]:
@@ -151,16 +151,16 @@ def _shared(post: dict[str, Any]) -> list[BookmarkEntry]:
         "", "", without_markup(content), tags_of(post.get("tags")), (), moment(post.get("created_at")), person
     )
     links = shared_links(content)
-    # The card shows the first link, under its address after any redirect.
+    # The card shows the first link, under its URL after any redirect.
     return [
         replace(entry, url=url, title="" if at else text(dig(post, "card", "title"))) for at, url in enumerate(links)
     ]
 
 
-async def _feed(service: BookmarkService, caller: ApiClient) -> Pages:
+async def _feed(service: BookmarkService, api: ApiClient) -> Pages:
     waiting = [service.url]
     for url in waiting:
-        fetched = await caller.get(Task(url))
+        fetched = await api.get(Task(url))
         try:
             markup = decode_markup(body_of(fetched), fetched.header("Content-Type") or "")
             found, following = read_feed(markup, fetched.url)

@@ -33,6 +33,6 @@ def apply_bookmark_tags(store: Store) -> None:
 
 def _apply(store: Store, key: int, document: int) -> None:
     if tags := BookmarkTable(store.database).take_tags(key):
-        ledger = AnnotationWriter(store.database, document)
+        annotations = AnnotationWriter(store.database, document)
         for tag in tags:
-            ledger.tag(tag)
+            annotations.tag(tag)

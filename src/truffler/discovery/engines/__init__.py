@@ -1,1 +1,1 @@
-"""Search engines, for a crawl that is given no address to start from."""
+"""Search engines, for a crawl that is given no URL to start from."""

@@ -1,4 +1,4 @@
-"""From what the user calls an engine to answers, with its manners kept."""
+"""Chooses a search engine by the name or URL that the user gave, and sends it queries."""
 
 import logging
 import re
@@ -27,7 +27,7 @@ _DESCRIPTION = re.compile(r"\.(?:xml|osdx?)$|opensearch", re.IGNORECASE)
 
 
 def given_address(engine: str | None) -> str | None:
-    """The address, if the user gave the engine by one and not by a name."""
+    """The URL, if the user gave the engine by one and not by a name."""
     name = (engine or "").strip().lower()
     if not engine or name == "brave" or _WIKIPEDIA.fullmatch(name):
         return None
@@ -42,7 +42,7 @@ def given_address(engine: str | None) -> str | None:
 
 
 def engine_for(policy: Policy, topic: str = "") -> Engine:
-    """An address that tells nothing else is taken for a SearXNG's, until it answers otherwise."""
+    """A URL that tells nothing else is taken for a SearXNG's, until it answers otherwise."""
     name, has_contact = policy.search_engine or DEFAULT_ENGINE, bool(policy.contact)
     if url := given_address(name):
         return MediaWiki(url, has_contact) if url.partition("?")[0].endswith("/api.php") else SearXNG(url)
@@ -53,22 +53,24 @@ def engine_for(policy: Policy, topic: str = "") -> Engine:
 
 
 class EngineClient:
+    """An engine given by a URL is tried as SearXNG, and then by its OpenSearch description."""
+
     def __init__(self, policy: Policy, topic: str, fetcher: Fetcher) -> None:
         self.engine = engine_for(policy, topic)
-        self.caller = ApiClient(fetcher, self.engine.url, max(policy.delay, self.engine.pause), policy.max_searches)
-        self._guessed = given_address(policy.search_engine) if isinstance(self.engine, SearXNG) else None
-        self._told: set[str] = set()
+        self.api = ApiClient(fetcher, self.engine.url, max(policy.delay, self.engine.pause), policy.max_searches)
+        self._untried_url = given_address(policy.search_engine) if isinstance(self.engine, SearXNG) else None
+        self._notified_hosts: set[str] = set()
 
     async def search(self, query: EngineQuery) -> EngineReply:
         """Raises ApiError."""
-        if self._guessed and not _DESCRIPTION.search(self._guessed.partition("?")[0].rpartition("/")[2]):
+        if self._untried_url and not _DESCRIPTION.search(self._untried_url.partition("?")[0].rpartition("/")[2]):
             try:
                 return await self._ask(query)
             except ApiError as error:
-                if error.status not in (200, 400, 404, 405, 410) or self.caller.is_spent:
+                if error.status not in (200, 400, 404, 405, 410) or self.api.is_spent:
                     raise
-        if self._guessed:
-            self.engine, self._guessed = await discover(self._guessed, self.caller), None
+        if self._untried_url:
+            self.engine, self._untried_url = await discover(self._untried_url, self.api), None
         return await self._ask(query)
 
     def failure(self, error: ApiError) -> TrufflerError:
@@ -82,13 +84,13 @@ class EngineClient:
     async def _ask(self, query: EngineQuery) -> EngineReply:
         engine, task = self.engine, self.engine.task(query)
         if not engine.is_api:
-            await self.caller.require_allowed(task.url)
-        if (host := _host(engine)) not in self._told:
-            self._told.add(host)
+            await self.api.require_allowed(task.url)
+        if (host := _host(engine)) not in self._notified_hosts:
+            self._notified_hosts.add(host)
             log.warning("Sending the topic's words, and queries made from what is found, to %s.", host)
-        answer = engine.read(await self.caller.get(task, heeds_robots=not engine.is_api), query)
-        self.caller.rest(answer.rest)
-        self._guessed = None
+        answer = engine.read(await self.api.get(task, heeds_robots=not engine.is_api), query)
+        self.api.rest(answer.rest)
+        self._untried_url = None
         return answer
 
 

@@ -1,4 +1,4 @@
-"""What is asked of every search engine."""
+"""The interface of a search engine: a request for a query, and results from its reply."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -41,18 +41,18 @@ class Engine:
     pause = 0.0
     """The least seconds between requests, whatever the crawl's delay."""
     allows_storing = True
-    """False if its terms forbid keeping anything of a result but the address."""
+    """False if its terms forbid keeping anything of a result but the URL."""
     takes_site = False
     """It knows the operator site:example.org."""
     is_api = True
     """False if its answers are ordinary pages, for which robots.txt holds."""
 
     def task(self, query: EngineQuery) -> Task:
-        """Its address holds no secret, so that it can be stored."""
+        """Its URL holds no secret, so that it can be stored."""
         raise NotImplementedError
 
     def read(self, fetched: Fetched, query: EngineQuery) -> EngineReply:
-        """Raises ServiceError for an answer that reports a failure."""
+        """Raises ApiError for an answer that reports a failure."""
         raise NotImplementedError
 
     def remedy(self, error: ApiError) -> str | None:
@@ -61,7 +61,7 @@ class Engine:
 
 
 def results(found: Iterable[tuple[Any, str, str]]) -> list[EngineResult]:
-    """Those that have a web address, each once."""
+    """Those that have a http(s) URL, each once."""
     unique: dict[int, EngineResult] = {}
     for written, title, description in found:
         if isinstance(written, str) and (url := urls.resolve(written)) and len(unique) < MAX_RESULTS:

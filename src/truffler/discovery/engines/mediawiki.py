@@ -26,7 +26,7 @@ class MediaWiki(Engine):
 
     def task(self, query: EngineQuery) -> Task:
         search = {"srsearch": query.words[:_MOST_CHARACTERS], "srlimit": _PAGE_SIZE, "sroffset": query.seen}
-        # Hits have no address. The site's description tells how its articles are addressed.
+        # Hits have no URL. The site's description tells how its articles are addressed.
         fields = {"action": "query", "list": "search", **search, "meta": "siteinfo", "format": "json"}
         return Task(f"{self.url}?{urlencode(fields)}")
 

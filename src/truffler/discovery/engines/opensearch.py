@@ -47,11 +47,11 @@ class OpenSearchEngine(Engine):
         return EngineReply(found, has_more=bool(found) and self._template.is_paged and not is_last)
 
 
-async def discover(url: str, caller: ApiClient) -> OpenSearchEngine:
+async def discover(url: str, api: ApiClient) -> OpenSearchEngine:
     """The engine that `url` describes, or whose description it links to."""
-    fetched = await caller.get(Task(url))
+    fetched = await api.get(Task(url))
     if link := _description_link(fetched):
-        fetched = await caller.get(Task(link))
+        fetched = await api.get(Task(link))
     try:
         description = opensearch.read_description(body_of(fetched), fetched.url)
     except UnreadableError:

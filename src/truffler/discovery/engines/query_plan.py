@@ -16,7 +16,7 @@ from truffler.web import urls
 from truffler.web.guard import literal
 
 # A page of results is followed by the next while this share of it was new and near the topic.
-_WORTH_TURNING = 0.3
+_NEXT_PAGE_PROMISE = 0.3
 _PAGES_AT_ONCE = 3
 # Searches are spread over this share of the budget, since a query is the better the more the crawl has learned.
 _SPREAD = 0.7
@@ -26,12 +26,17 @@ _OPENING_CHARACTERS = 1500
 
 
 class QueryPlan:
-    def __init__(self, database: Database, policy: Policy, budget: BudgetView, gauge: TopicSimilarity) -> None:
-        self._gauge = gauge
+    """The topic and the user's queries first; then further pages of results, and queries made from what was kept.
+
+    It owns the table `engine_searches`.
+    """
+
+    def __init__(self, database: Database, policy: Policy, budget: BudgetView, similarity: TopicSimilarity) -> None:
+        self._similarity = similarity
         self._policy = policy
         self._budget = budget
         self._database = database
-        self._topic = gauge.topic
+        self._topic = similarity.topic
         self._names = {"engine": policy.search_engine, "topic": self._topic.words}
         self._openings = opening_queries(self._topic, policy.queries)
         self._failed: set[str] = set()
@@ -39,7 +44,7 @@ class QueryPlan:
         self._asked_at_request = budget.requests
         self._load()
         seeds = self._database.settings.seeds
-        self._has_roots = bool(seeds) or policy.bookmarks
+        self._has_seeds = bool(seeds) or policy.bookmarks
 
     @property
     def requests(self) -> int:
@@ -60,20 +65,20 @@ class QueryPlan:
         for words in self._openings:
             if words not in self._last and words not in self._failed:
                 return EngineQuery(words)
-        turns = self._turns()
-        for promise, query in turns:
-            if query.words in self._openings and query.page < _PAGES_AT_ONCE and promise >= _WORTH_TURNING:
+        next_pages = self._next_pages()
+        for promise, query in next_pages:
+            if query.words in self._openings and query.page < _PAGES_AT_ONCE and promise >= _NEXT_PAGE_PROMISE:
                 return query
         if not is_idle and self._budget.requests < self._asked_at_request + self._gap(spent):
             return None
         self._asked_at_request = self._budget.requests
-        if turns and turns[0][0] >= _WORTH_TURNING:
-            return turns[0][1]
+        if next_pages and next_pages[0][0] >= _NEXT_PAGE_PROMISE:
+            return next_pages[0][1]
         if is_idle and len(self._rows) > 5 and not any(row["promise"] for row in self._rows[-5:]):
             return None
         if learned := self._new_words():
             return EngineQuery(learned)
-        return turns[0][1] if turns and turns[0][0] > 0 and is_idle else None
+        return next_pages[0][1] if next_pages and next_pages[0][0] > 0 and is_idle else None
 
     def record(self, query: EngineQuery, **columns: Any) -> None:
         self._database.insert("engine_searches", query=query.words, page=query.page, **self._names, **columns)
@@ -84,11 +89,11 @@ class QueryPlan:
 
     def sets_scope(self, query: EngineQuery) -> bool:
         """With no seeds, the first results of what the user asked for take their place."""
-        return not self._has_roots and query.words in self._openings and not query.page
+        return not self._has_seeds and query.words in self._openings and not query.page
 
     def within_scope(self, words: str, engine: Engine) -> str:
         """Turns to each of the scope's sites in turn, since results elsewhere would be refused."""
-        is_open = self._policy.scope == "web" or (not self._has_roots and words in self._openings)
+        is_open = self._policy.scope == "web" or (not self._has_seeds and words in self._openings)
         if is_open or not engine.takes_site or "site:" in words:
             return words
         seeds = self._database.column("select url from addresses where via = ? order by id", SEED)
@@ -101,7 +106,7 @@ class QueryPlan:
         self._rows = self._database.execute(query, *self._names.values()).fetchall()
         self._last = {row["query"]: row for row in self._rows}
 
-    def _turns(self) -> list[tuple[float, EngineQuery]]:
+    def _next_pages(self) -> list[tuple[float, EngineQuery]]:
         """The next page of each query that has one, the most promising first."""
         rows = (row for words, row in self._last.items() if row["has_more"] and words not in self._failed)
         return sorted(((r["promise"], EngineQuery(r["query"], r["page"] + 1, r["seen"])) for r in rows), reverse=True)
@@ -122,7 +127,7 @@ class QueryPlan:
         phrase = next(unasked, None)
         if phrase and len(asked) % 3 == 1:
             return phrase
-        return next_query(self._gauge, self._samples(), asked) or phrase
+        return next_query(self._similarity, self._samples(), asked) or phrase
 
     def _samples(self) -> list[PageTerms]:
         """The latest pages, kept and dropped. The user's own files must never shape what is sent out."""

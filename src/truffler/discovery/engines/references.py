@@ -1,4 +1,4 @@
-"""Leads a crawl out of a wiki, by the references of the articles that it keeps."""
+"""Takes a crawl out of a wiki, by the references of the articles that it keeps."""
 
 from truffler.discovery.engines.engine import EngineResult
 from truffler.discovery.engines.ranking import rank
@@ -16,7 +16,7 @@ _PINNED = 3
 _PRIORITY = 0.8
 
 
-def follow_references(queue: UrlQueue, article: UrlRecord, parsed: ParsedPage, gauge: TopicSimilarity) -> None:
+def follow_references(queue: UrlQueue, article: UrlRecord, parsed: ParsedPage, similarity: TopicSimilarity) -> None:
     """MediaWiki marks every outward link nofollow, against spam. Here those are the links that were asked for."""
     if "nofollow" in parsed.reading.robots:
         return
@@ -28,5 +28,5 @@ def follow_references(queue: UrlQueue, article: UrlRecord, parsed: ParsedPage, g
     # A wiki's own links have the support of many pages, so a reference would wait for ever without a push.
     waiting = {link.url: (id, link) for id, link in zip(ids, links, strict=True) if queue.view.is_queued(id)}
     titled = [EngineResult(url, link.anchor, "") for url, (_, link) in waiting.items() if " " in link.anchor]
-    for result, _ in rank(titled[-_MOST_READ:], gauge)[:_PINNED]:
+    for result, _ in rank(titled[-_MOST_READ:], similarity)[:_PINNED]:
         queue.pin(waiting[result.url][0], _PRIORITY)

@@ -57,16 +57,16 @@ class SiteRanker:
         return self._ranked()
 
     def _learned_queries(self) -> Iterator[str]:
-        while not self._client.caller.is_spent and (
+        while not self._client.api.is_spent and (
             words := next_query(self._similarity, list(self._samples.values()), self._asked)
         ):
             yield words
 
     async def _search(self, words: str, pages: int) -> None:
-        caller, query = self._client.caller, EngineQuery(words)
+        api, query = self._client.api, EngineQuery(words)
         self._asked.append(words)
-        while query.page < pages and not caller.is_spent:
-            self._progress("Searching", caller.requests, caller.limit)
+        while query.page < pages and not api.is_spent:
+            self._progress("Searching", api.requests, api.limit)
             answer = await self._client.search(query)
             ranked = rank(answer.results, self._similarity)
             self._note(ranked, f'the query "{words}"')

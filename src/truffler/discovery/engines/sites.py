@@ -1,4 +1,4 @@
-"""The first of two stages: find the sites, so that the user can choose which to search deep."""
+"""`sites`: finds the sites for a topic, so that the user can choose which to crawl with --deep."""
 
 import asyncio
 from collections.abc import Callable, Iterable
@@ -58,13 +58,13 @@ class Sites:
         return event_loop.run(_survey(similarity_for(store, topic, model), policy, limit, progress))
 
 
-async def _survey(gauge: TopicSimilarity, policy: Policy, limit: int, progress: Progress) -> list[RankedSite]:
+async def _survey(similarity: TopicSimilarity, policy: Policy, limit: int, progress: Progress) -> list[RankedSite]:
     settings = fetch_settings(policy, (), (), None)
     async with Fetcher(settings) as fetcher:
-        client = EngineClient(policy, gauge.topic.words, fetcher)
-        sites = (await SiteRanker(client, gauge, PoliteFetcher(fetcher, policy.delay), progress).sites(policy.queries))[
-            :limit
-        ]
+        client = EngineClient(policy, similarity.topic.words, fetcher)
+        sites = (
+            await SiteRanker(client, similarity, PoliteFetcher(fetcher, policy.delay), progress).sites(policy.queries)
+        )[:limit]
     # These may become seeds, and a seed opens its network. An engine must not be able to do that.
     opened = await asyncio.gather(*(asyncio.to_thread(Guard.for_user_urls, site.seeds) for site in sites))
     own = set(settings.guard.networks)
@@ -72,5 +72,5 @@ async def _survey(gauge: TopicSimilarity, policy: Policy, limit: int, progress: 
         site for site, guard in zip(sites, opened, strict=True) if policy.allow_private or own >= set(guard.networks)
     ]
     if not sites:
-        raise TrufflerError(f'{client.engine.name} found no site near "{gauge.topic.words}". Try other words.')
+        raise TrufflerError(f'{client.engine.name} found no site near "{similarity.topic.words}". Try other words.')
     return sites

@@ -44,6 +44,8 @@ _SHORT_WAIT = 1.0
 
 
 class EngineSource(UrlSource):
+    """Sends one query at a time, as `QueryPlan` chooses, and enqueues the results that are near the topic."""
+
     def __init__(
         self,
         queue: UrlQueue,
@@ -58,11 +60,11 @@ class EngineSource(UrlSource):
         self._database = database
         topic = extractor.topic
         self._client = EngineClient(policy, topic.words, fetcher)
-        self._gauge = TopicSimilarity(topic, load_encoder(extractor.model))
-        self._plan = QueryPlan(database, policy, budget, self._gauge)
+        self._similarity = TopicSimilarity(topic, load_encoder(extractor.model))
+        self._plan = QueryPlan(database, policy, budget, self._similarity)
         self._priorities = ResultPriorities(queue, database, topic.words, focus, budget)
-        self._client.caller.requests = self._charged = self._plan.requests
-        self._client.caller.rest(self._client.caller.politeness.delay - self._plan.seconds_since_last)
+        self._client.api.requests = self._charged = self._plan.requests
+        self._client.api.rest(self._client.api.politeness.delay - self._plan.seconds_since_last)
         self._is_asking = False
         self._failures = 0
         self._error: ApiError | None = None
@@ -71,19 +73,19 @@ class EngineSource(UrlSource):
         engine = self._client.engine
         is_article = isinstance(engine, MediaWiki) and urls.origin(address.url) == urls.origin(engine.url)
         if is_kept and is_article and visit.parsed:
-            follow_references(self._queue, address, visit.parsed, self._gauge)
+            follow_references(self._queue, address, visit.parsed, self._similarity)
 
     def plan(self, is_idle: bool) -> Iterable[Job]:
         self._priorities.update()
-        caller = self._client.caller
-        if self._is_asking or (caller.wait > _SHORT_WAIT and not is_idle):
+        api = self._client.api
+        if self._is_asking or (api.wait > _SHORT_WAIT and not is_idle):
             return ()
-        may_ask = not caller.is_spent and self._failures < _FAILURES_IN_A_ROW
-        if query := may_ask and self._plan.next(is_idle, caller.requests):
+        may_ask = not api.is_spent and self._failures < _FAILURES_IN_A_ROW
+        if query := may_ask and self._plan.next(is_idle, api.requests):
             self._is_asking = True
             return [self._ask(query)]
         if is_idle and self._has_nothing():
-            raise NoStartError(str(self._dead_end()))
+            raise NoStartError(str(self._no_start_error()))
         return ()
 
     async def _ask(self, query: EngineQuery) -> Commit:
@@ -92,16 +94,16 @@ class EngineSource(UrlSource):
             answer = await self._client.search(sent)
         except ApiError as error:
             return partial(self._failed, query, error)
-        ranked = await asyncio.to_thread(rank, answer.results, self._gauge)
+        ranked = await asyncio.to_thread(rank, answer.results, self._similarity)
         return partial(self._take, query, self._enter_search(sent), answer, ranked)
 
     def _enter_search(self, sent: EngineQuery) -> Candidate:
         url = self._client.engine.task(sent).url
-        # Its key is not that of a page, which a link to the same address may yet ask for.
+        # Its key is not that of a page, which a link to the same URL may yet ask for.
         return Candidate(urls.key(url, SEARCH), url, f"{self._client.engine.name}: {sent.words}", SEARCH)
 
     def _take(self, query: EngineQuery, search: Candidate, answer: EngineReply, ranked: list[RankedResult]) -> None:
-        queue, caller = self._queue, self._client.caller
+        queue, api = self._queue, self._client.api
         (parent,) = queue.enqueue_requests([search], None, 0).tolist()
         queue.close(parent, "read")
         may_store = self._client.engine.allows_storing
@@ -118,10 +120,10 @@ class EngineSource(UrlSource):
             promise=promise / max(1, len(answer.results)),
             results=pack(ids),
             cosines=cosines.tobytes(),
-            requests=caller.requests - self._charged,
+            requests=api.requests - self._charged,
             asked_at=clock.now(),
         )
-        self._charged, self._failures, self._error, self._is_asking = caller.requests, 0, None, False
+        self._charged, self._failures, self._error, self._is_asking = api.requests, 0, None, False
 
     def _failed(self, query: EngineQuery, error: ApiError) -> None:
         """A refusal would only be repeated. Other failures may be this query's alone."""
@@ -136,10 +138,10 @@ class EngineSource(UrlSource):
     def _has_nothing(self) -> bool:
         return not self._database.value("select 1 from addresses where via != ? limit 1", SEARCH)
 
-    def _dead_end(self) -> TrufflerError:
+    def _no_start_error(self) -> TrufflerError:
         if self._error:
             return self._client.failure(self._error)
         return TrufflerError(
-            f'{self._client.engine.name} found nothing near "{self._gauge.topic.words}". Try other words or a --query, '
-            "or give an address to start from with --seed."
+            f'{self._client.engine.name} found nothing near "{self._similarity.topic.words}". '
+            "Try other words or a --query, or give an address to start from with --seed."
         )

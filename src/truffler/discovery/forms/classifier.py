@@ -46,7 +46,7 @@ class FormClass:
     """What weighed most toward the verdict."""
 
 
-def judge(form: Form) -> FormClass:
+def classify_form(form: Form) -> FormClass:
     if refusal := ruled_out(form):
         return FormClass(0.0, refusal)
     weights = _weights()

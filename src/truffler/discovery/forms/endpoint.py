@@ -1,4 +1,4 @@
-"""A door is a way to ask a site for its records: a search form, an OpenSearch template or an OAI-PMH endpoint."""
+"""A search endpoint is a way to ask a site for records: a search form, an OpenSearch template or OAI-PMH."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class FormRequest(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class ResultPage:
-    """One page of them. A link's anchor is the record's title, and its context is what else the list says of it."""
+    """One page of results. A link's anchor is the record's title, and its context is the snippet."""
 
     links: Sequence[Link] = ()
     next: FormRequest | None = None
@@ -42,7 +42,7 @@ class SearchEndpoint(Protocol):
 
     @property
     def name(self) -> str:
-        """The same whenever and on whichever page the door is met."""
+        """The same whenever and on whichever page the endpoint is met."""
 
     @property
     def takes_words(self) -> bool: ...

@@ -69,7 +69,7 @@ class FormFiller:
         if control.type in ("submit", "image", "button", "reset", "file"):
             return None
         if control.type in ("checkbox", "radio"):
-            return control.value if control.checked and not _does_more(control) else None
+            return control.value if control.checked and not _has_side_effect(control) else None
         if control.type == "select":
             return _chosen(control)
         if control.type in TEXT_TYPES and self.box and not control.unseen:
@@ -84,7 +84,7 @@ def filler_of(form: Form) -> FormFiller:
     box = box if box and _fit_for_words(box) >= 0 else None
     groups: dict[str, list[Control]] = {}
     for control in form.controls:
-        if control.name and control.type in ("select", "radio", "checkbox") and not _does_more(control):
+        if control.name and control.type in ("select", "radio", "checkbox") and not _has_side_effect(control):
             groups.setdefault(control.name, []).append(control)
     menus, left_alone = {}, []
     for name, controls in groups.items():
@@ -96,39 +96,39 @@ def filler_of(form: Form) -> FormFiller:
     return FormFiller(form, box, menus, tuple(left_alone))
 
 
-def _spoken(*texts: str) -> str:
+def _as_words(*texts: str) -> str:
     return " ".join(split_identifier(" ".join(texts)))
 
 
-def _does_more(control: Control) -> bool:
+def _has_side_effect(control: Control) -> bool:
     return control.type == "checkbox" and has_side_effect(control.name, control.label)
 
 
 def _fit_for_words(box: Control) -> int:
-    said = _spoken(box.name, box.label)
+    said = _as_words(box.name, box.label)
     is_for_words = box.type == "search" or _KEYWORDS.search(said) is not None
     return 2 * is_for_words + bool(_TITLE.search(said)) - 2 * bool(_NOT_WORDS.search(said))
 
 
 def _only_arranges(control: Control, options: list[Option]) -> bool:
-    name = _spoken(control.name, control.label if control.type == "select" else "")
-    labels = [_spoken(option.label, option.value) for option in options]
+    name = _as_words(control.name, control.label if control.type == "select" else "")
+    labels = [_as_words(option.label, option.value) for option in options]
     orders = sum(bool(_ORDER_OPTION.search(label)) for label in labels)
     # A menu of formats or of a taxonomy's orders does choose records, and it is long where one of layouts is short.
     is_named_so = _ORDER.search(name) is not None and (len(options) <= 3 or not re.search("format|view|dir", name))
     is_plain_order = "order" in name.split() and (len(options) <= 4 or any("date" in label for label in labels))
-    if _INTERFACE.fullmatch(_spoken(control.name)):
+    if _INTERFACE.fullmatch(_as_words(control.name)):
         return True
     return is_named_so or is_plain_order or 3 * orders >= len(options) or _is_page_size(control)
 
 
 def _sets_mode(options: list[Option]) -> bool:
-    return len(options) < 15 and any(_MODE_OPTION.search(_spoken(option.label)) for option in options)
+    return len(options) < 15 and any(_MODE_OPTION.search(_as_words(option.label)) for option in options)
 
 
 def _is_page_size(control: Control) -> bool:
     sizes = [option.value for option in control.options if re.fullmatch(r"\d{0,2}[05]|12|24|48|96", option.value)]
-    return len(sizes) >= max(2, len(control.options) - 1) and bool(_SIZE.search(_spoken(control.name, control.label)))
+    return len(sizes) >= max(2, len(control.options) - 1) and bool(_SIZE.search(_as_words(control.name, control.label)))
 
 
 def _chosen(select: Control) -> str | None:

@@ -58,7 +58,7 @@ def button_to_press(buttons: Sequence[tuple[str, str]]) -> int:
 
 
 def is_command(name: str) -> bool:
-    """Whether the last step of an address, or the value of a field such as `action`, orders a change."""
+    """Whether the last step of a URL, or the value of a field such as `action`, orders a change."""
     words = split_identifier(name)
     return bool(words) and any(_COMMAND.fullmatch(word) for word in (words[0], words[-1]))
 

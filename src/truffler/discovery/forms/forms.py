@@ -1,4 +1,4 @@
-"""The library's view of deep crawling."""
+"""`collection.forms`: what a deep crawl would do on a page, and what its queries have brought."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,7 @@ from truffler.discovery.forms.classifier import FormClass
 from truffler.discovery.forms.filling import FormFiller
 from truffler.discovery.forms.history import FormHistory
 from truffler.discovery.forms.markup import FormPage
-from truffler.discovery.forms.page_endpoints import judged_forms, services
+from truffler.discovery.forms.page_endpoints import classified_forms, services
 from truffler.ingest.parse import original_of
 from truffler.reading.reader import read
 from truffler.store.store import Store
@@ -40,7 +40,7 @@ class Forms:
         if reading.type != "html":
             raise TrufflerError(f"{address} is {reading.type}, not a web page. Give the page that shows the form.")
         page, is_barred = FormPage.of(original), "nofollow" in reading.robots
-        forms = tuple(_described(filling, verdict, is_barred) for filling, verdict in judged_forms(page))
+        forms = tuple(_described(filler, verdict, is_barred) for filler, verdict in classified_forms(page))
         if is_barred:
             return FormSurvey(page.url, forms, {}, ())
         chances = {
@@ -60,9 +60,9 @@ async def _fetch(url: str) -> Original:
         return original_of(await PoliteFetcher(fetcher).get(url))
 
 
-def _described(filling: FormFiller, verdict: FormClass, is_barred: bool) -> FormVerdict:
+def _described(filler: FormFiller, verdict: FormClass, is_barred: bool) -> FormVerdict:
     refusal = verdict.refusal or ("its page asks robots to follow nothing" if is_barred else None)
-    form = filling.form
+    form = filler.form
     return FormVerdict(
         form.method,
         form.action or form.stated_action,
@@ -70,7 +70,7 @@ def _described(filling: FormFiller, verdict: FormClass, is_barred: bool) -> Form
         refusal or "it is a search form",
         round(verdict.chance, 3),
         verdict.clues,
-        filling.box.name if filling.box and not refusal else None,
-        {} if refusal else {name: len(options) for name, options in filling.menus.items()},
-        () if refusal else filling.left_alone,
+        filler.box.name if filler.box and not refusal else None,
+        {} if refusal else {name: len(options) for name, options in filler.menus.items()},
+        () if refusal else filler.left_alone,
     )

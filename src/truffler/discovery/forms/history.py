@@ -1,4 +1,4 @@
-"""Stores doors, what they were asked and what they listed, so that the next run goes on from there."""
+"""Stores search endpoints, their queries and their results, so that the next run goes on from there."""
 
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -22,19 +22,21 @@ class ListedResult(NamedTuple):
 
 
 class FormHistory:
+    """Owns the tables `doors` (endpoints), `askings` (queries), `listings` (results) and `form_cues`."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def endpoints(self) -> list[sqlite3.Row]:
         return self._database.execute("select * from doors order by id").fetchall()
 
-    def add_door(self, name: str, kind: str, address: int) -> int:
+    def add_endpoint(self, name: str, kind: str, address: int) -> int:
         return self._database.insert("doors", name=name, kind=kind, address=address)
 
-    def note_door(self, id: int, worth: float, problem: str | None) -> None:
+    def set_worth(self, id: int, worth: float, problem: str | None) -> None:
         self._database.update("doors", id, worth=round(worth, 4), problem=problem)
 
-    def add_asking(
+    def add_query(
         self, endpoint: int, address: int, asked: SentQuery, problem: str | None, listed: Sequence[ListedResult]
     ) -> int:
         url, body = asked.next or (None, None)
@@ -62,11 +64,11 @@ class FormHistory:
         """Erases what lists of results said of the URLs that a user has removed."""
         self._database.execute(f"update listings set title = '', context = '' where address in {REMOVED_IDS}")
 
-    def note_followed(self, asking: int) -> None:
-        self._database.update("askings", asking, next_url=None, next_body=None)
+    def note_followed(self, sent_query: int) -> None:
+        self._database.update("askings", sent_query, next_url=None, next_body=None)
 
-    def askings(self) -> Iterator[tuple[int, SentQuery, list[ListedResult]]]:
-        """Each with its door and its results. A query that failed is left out, so that it gets another try."""
+    def sent_queries(self) -> Iterator[tuple[int, SentQuery, list[ListedResult]]]:
+        """Each with its endpoint and its results. A query that failed is left out, so that it gets another try."""
         now = clock.now()
         for row in self._database.execute("select * from askings order by id").fetchall():
             if row["problem"] and not row["pages"]:

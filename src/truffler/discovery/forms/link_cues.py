@@ -1,4 +1,4 @@
-"""How likely a link is to lead to a search form, by the words of its anchor and its address."""
+"""How likely a link is to lead to a search form, by the words of its anchor and its URL."""
 
 from collections.abc import Mapping
 from urllib.parse import unquote, urlsplit
@@ -8,7 +8,7 @@ from truffler.language.words import stop_words, words
 LIKELY = 0.4
 """From this chance on, a link is worth a request."""
 
-Record = Mapping[str, tuple[int, int]]
+CueCounts = Mapping[str, tuple[int, int]]
 """For each word, how many links with it were followed, and how many led to a form."""
 
 _CUES = {
@@ -32,8 +32,8 @@ def cues_of(url: str, anchor: str) -> set[str]:
     return {word for word in every if word.isalpha()} - stop_words("en")
 
 
-def chance_of_form(url: str, anchor: str, record: Record) -> float:
-    chances = (_chance(word, *record.get(word, (0, 0))) for word in cues_of(url, anchor))
+def chance_of_form(url: str, anchor: str, cue_counts: CueCounts) -> float:
+    chances = (_chance(word, *cue_counts.get(word, (0, 0))) for word in cues_of(url, anchor))
     best, second = [*sorted(chances, reverse=True), 0.0, 0.0][:2]
     # A link that already holds a query leads to one list of results, of which a page may offer hundreds.
     return (best + (1 - best) * second / 2) * (0.6 if "=" in url else 1.0)

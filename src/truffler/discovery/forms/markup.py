@@ -52,7 +52,7 @@ class Control:
 @dataclass(frozen=True, slots=True)
 class Form:
     action: str | None
-    """Absolute. None if it is no web address."""
+    """Absolute. None if it is no http(s) URL."""
     method: str
     controls: tuple[Control, ...]
     """In the page's order, without the disabled ones."""
@@ -70,6 +70,8 @@ class Form:
 
 @dataclass(frozen=True, slots=True)
 class FormPage:
+    """A parsed HTML page, with the base URL and the encoding that submitting its forms needs."""
+
     url: str
     base: str
     encoding: str
@@ -191,7 +193,7 @@ def _own_text(node: LexborNode) -> str:
 
 def _encoding(label: str) -> str:
     with suppress(LookupError, ValueError):
-        # Browsers send UTF-8 from pages in UTF-16, whose bytes would not fit in an address.
+        # Browsers send UTF-8 from pages in UTF-16, whose bytes would not fit in a URL.
         if "a=1".encode(label, "xmlcharrefreplace") == b"a=1":
             return label.lower()
     return "utf-8"

@@ -18,7 +18,7 @@ _ROOT = re.compile(rb"<(?:\w+:)?OAI-PMH[\s>]")
 _EMPTY = ("noRecordsMatch", "noSetHierarchy")
 
 
-def sets_address(url: str, anchor: str = "") -> str | None:
+def sets_url(url: str, anchor: str = "") -> str | None:
     """Where to ask for a repository's sets, if a link looks like one to its endpoint."""
     base = url.partition("?")[0]
     is_endpoint = _VERB.search(url) or _PATH.search(base) or ("OAI-PMH" in anchor and "oai" in base.lower())
@@ -58,7 +58,7 @@ class Repository:
         return FormRequest(f"{self.name}?{urlencode({'verb': 'ListRecords', **arguments})}")
 
     def _link(self, record: Element) -> Link | None:
-        """None for a record that states no web address, as a deleted one does not."""
+        """None for a record that states no http(s) URL, as a deleted one does not."""
         metadata = record.find("{*}metadata")
         fields = {} if metadata is None else _fields(metadata)
         stated = [url for text in fields.get("identifier", ()) if (url := resolve(text))]

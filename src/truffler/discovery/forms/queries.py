@@ -1,4 +1,4 @@
-"""Chooses what to ask a door next, by the new finds that a request is expected to bring."""
+"""Chooses what to ask an endpoint next, by the new finds that a request is expected to bring."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -32,7 +32,7 @@ class SentQuery:
     id: int
     query: FormQuery
     expected: float
-    """The model's own figure, before the door's record was taken into account."""
+    """The model's own figure, before the endpoint's record was taken into account."""
     pages: int = 0
     """How many came before it for the same query."""
     seen: int = 0
@@ -150,7 +150,7 @@ class YieldEstimator:
         }
 
     def _elsewhere(self, history: QueryHistory) -> dict[str, tuple[float, int]]:
-        """For words that other doors were asked: the new finds on the first pages, and how many doors."""
+        """For words that other endpoints were asked: the new finds on the first pages, and how many endpoints."""
         records: defaultdict[str, tuple[float, int]] = defaultdict(lambda: (0.0, 0))
         for other in self.histories.values():
             for asked in other.asked if other is not history else ():
@@ -211,7 +211,7 @@ class YieldEstimator:
         """What these requests brought, over what was expected of them."""
         weights = fading ** np.arange(len(asked))[::-1]
         found = weights @ np.array([self._titles.finds(each.id)[0] for each in asked])
-        # An empty reply also says that the door may be a poor one, or none.
+        # An empty reply also says that the endpoint may be a poor one, or none.
         expected = weights @ np.array([each.expected + 0.5 * (not each.results) for each in asked])
         # The benefit of the doubt shrinks with what is expected, or it would outweigh a long run of small misses.
         patience *= min(1.0, expected / weights.sum()) if asked else 1.0

@@ -10,11 +10,13 @@ from truffler.discovery.queue import UrlQueue
 from truffler.frontier.arrays import Ids
 from truffler.frontier.frontier import URGENT
 
-_A_HOST, _IN_ALL = 16, 512
+_MAX_PER_HOST, _MAX_RELEASED = 16, 512
 _NONE = np.empty(0, np.int64)
 
 
 class ResultQueue:
+    """Holds the results that were listed and are not yet requested."""
+
     def __init__(self, queue: UrlQueue, titles: ResultScorer) -> None:
         self._queue, self._frontier = queue, queue.view
         self._hosts = queue.view.hosts
@@ -44,8 +46,8 @@ class ResultQueue:
         ids, chances = self._waiting()
         order = np.argsort(-chances, kind="stable")[: int((chances >= least).sum())]
         hosts = self._frontier.hosts_of(ids[order])
-        firsts = [np.flatnonzero(hosts == host)[:_A_HOST] for host in np.unique(hosts)]
-        chosen = order[np.sort(np.concatenate([_NONE, *firsts]))[:_IN_ALL]]
+        firsts = [np.flatnonzero(hosts == host)[:_MAX_PER_HOST] for host in np.unique(hosts)]
+        chosen = order[np.sort(np.concatenate([_NONE, *firsts]))[:_MAX_RELEASED]]
         for id, chance in zip(ids[chosen].tolist(), chances[chosen].tolist(), strict=True):
             self._queue.pin(id, round(chance, 4))
         self._released = ids[chosen]

@@ -55,8 +55,8 @@ _RECORD_WORDS = 40
 _ITEMS = ("li", "tr", "article", "dd", "p", "div")
 
 
-def read_results(page: FormPage, query: FormQuery, pages: int, furniture: frozenset[str] = frozenset()) -> ResultPage:
-    """`pages` came before this one. `furniture` are addresses that the site shows whatever was asked."""
+def read_results(page: FormPage, query: FormQuery, pages: int, site_links: frozenset[str] = frozenset()) -> ResultPage:
+    """`pages` came before this one. `site_links` are URLs that the site shows whatever was asked."""
     anchors = list(anchors_of(page))
     following = _next_link(page, anchors, pages) or _next_button(page)
     framing = {node.mem_id for frame in page.tree.css(_FRAME) for node in frame.css("a[href]")}
@@ -65,13 +65,13 @@ def read_results(page: FormPage, query: FormQuery, pages: int, furniture: frozen
         is_pager = _NEXT.fullmatch(link.anchor) or _PAGER.fullmatch(link.anchor)
         if (
             node.mem_id in framing
-            or link.url in furniture
+            or link.url in site_links
             or is_action_link(link.anchor)
             or _is_same_search(link.url, page.url, query, bool(is_pager))
         ):
             continue
         if link.anchor and len(best) < MAX_RESULTS and len(link.anchor) > len(best.get(link.url, Link("")).anchor):
-            best[link.url] = link._replace(context=_said_beside(node, link.anchor))
+            best[link.url] = link._replace(context=_snippet(node, link.anchor))
     if following and following.body is None:
         best.pop(following.url, None)
     if not best or (not following and _says_nothing_found(page)):
@@ -150,7 +150,7 @@ def _is_same_search(url: str, here: str, query: FormQuery, is_pager: bool) -> bo
     return is_pager or repeats or not fields or any(map(PAGING_FIELD.fullmatch, fields))
 
 
-def _said_beside(node: LexborNode, title: str) -> str:
+def _snippet(node: LexborNode, title: str) -> str:
     item = node.parent
     for _ in range(3):
         if item is None or len(item.css("a[href]")) > 5:

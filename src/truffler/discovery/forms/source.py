@@ -1,4 +1,4 @@
-"""Joins deep crawling to the crawl's loop: it takes the replies to its own requests, and looks into all others."""
+"""The source of URLs behind --deep. It claims the replies to its queries, and looks for forms in other pages."""
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -41,6 +41,8 @@ class Operations(Protocol):
 
 
 class FormSource(UrlSource):
+    """`EndpointFinder` finds the search endpoints, and `Harvester` queries them."""
+
     def __init__(
         self,
         queue: UrlQueue,
@@ -56,22 +58,24 @@ class FormSource(UrlSource):
         self._new_harvester = harvester
         self._may_render = may_render
         self._queue = queue
-        self._ledger = FormHistory(database)
-        self._seeker = EndpointFinder(queue, focus, self._ledger)
-        self._has_doors = bool(self._ledger.endpoints())
+        self._form_history = FormHistory(database)
+        self._finder = EndpointFinder(queue, focus, self._form_history)
+        self._has_endpoints = bool(self._form_history.endpoints())
         self._claimed: set[int] = set()
 
     @cached_property
-    def _harvest(self) -> Harvester:
-        self._has_doors = True
+    def _harvester(self) -> Harvester:
+        self._has_endpoints = True
         return self._new_harvester(self._operations.is_call if self._operations else lambda _: False)
 
     def claim(self, address: UrlRecord, visit: Visit) -> bool:
         is_description = address.via.endswith(DESCRIPTION)
-        callers = self._harvest.callers.values() if self._has_doors else ()
-        caller = next((each for each in callers if each.waiting == address.id), None)
-        is_own = caller is not None or is_description or address.via in _OWN
-        is_linked = not is_own and address.via == "link" and self._has_doors and self._harvest.is_list(address.url)
+        submitters = self._harvester.submitters.values() if self._has_endpoints else ()
+        submitter = next((each for each in submitters if each.waiting == address.id), None)
+        is_own = submitter is not None or is_description or address.via in _OWN
+        is_linked = (
+            not is_own and address.via == "link" and self._has_endpoints and self._harvester.is_list(address.url)
+        )
         if not (is_own or is_linked) or address.document is not None:
             return False
         assert isinstance(visit.outcome, Fetched)
@@ -79,7 +83,7 @@ class FormSource(UrlSource):
         if visit.parsed.reading.redirect or self._needs_browser(address, visit.outcome, visit.parsed):
             return False
         reply = original_of(visit.outcome)
-        if caller and self._took_record(caller, address, reply, visit.parsed):
+        if submitter and self._took_record(submitter, address, reply, visit.parsed):
             return False
         self._claimed.add(address.id)
         self._queue.close(address.id, "read")
@@ -88,33 +92,33 @@ class FormSource(UrlSource):
             self._queue.enqueue_outlinks(address, visit.parsed, is_evidence=False)
         elif is_description:
             self._take_description(address, reply)
-        elif caller and "nofollow" in visit.parsed.reading.robots:
-            caller.fail(address, "it asks that its links not be followed")
-        elif caller:
-            caller.take(address, reply)
+        elif submitter and "nofollow" in visit.parsed.reading.robots:
+            submitter.fail(address, "it asks that its links not be followed")
+        elif submitter:
+            submitter.take(address, reply)
         return True
 
     def visited(self, address: UrlRecord, visit: Visit, is_kept: bool) -> None:
-        if self._has_doors:
-            self._harvest.note_visit()
+        if self._has_endpoints:
+            self._harvester.note_visit()
         now = self._queue.view.addresses.get(address.id)
         if now.state == "redirected" and now.target is not None:
-            self._seeker.redirected(address.id, now.target)
+            self._finder.redirected(address.id, now.target)
         elif isinstance(visit.outcome, Fetched) and visit.parsed and address.id not in self._claimed:
-            endpoints = self._seeker.endpoints(address, visit.outcome, visit.parsed)
+            endpoints = self._finder.endpoints(address, visit.outcome, visit.parsed)
             for endpoint in endpoints:
-                if self._operations and isinstance(endpoint, FormEndpoint) and endpoint.filling.form.action:
-                    self._operations.probe(endpoint.filling.form.action, address)
-            self._seeker.learn(
-                address, has_led=sum(self._harvest.meet(endpoint, address) for endpoint in endpoints) > 0
+                if self._operations and isinstance(endpoint, FormEndpoint) and endpoint.filler.form.action:
+                    self._operations.probe(endpoint.filler.form.action, address)
+            self._finder.learn(
+                address, has_led=sum(self._harvester.register(endpoint, address) for endpoint in endpoints) > 0
             )
-            self._seeker.hurry(address, visit.parsed, is_kept)
+            self._finder.promote_likely_links(address, visit.parsed, is_kept)
         self._claimed.discard(address.id)
 
     def plan(self, is_idle: bool) -> Iterable[Job]:
-        if self._has_doors:
+        if self._has_endpoints:
             awaited = self._operations.awaited_hosts() if self._operations and not is_idle else set()
-            self._harvest.plan(self._seeker.awaiting(is_idle) | awaited, is_idle)
+            self._harvester.plan(self._finder.awaiting(is_idle) | awaited, is_idle)
         return ()
 
     def _take_description(self, address: UrlRecord, reply: Original) -> None:
@@ -123,17 +127,19 @@ class FormSource(UrlSource):
         except UnreadableError as error:
             self._queue.close(address.id, "skipped", error.reason, error.detail or None)
         else:
-            self._harvest.meet(endpoint, address)
+            self._harvester.register(endpoint, address)
 
-    def _took_record(self, caller: Submitter, address: UrlRecord, reply: Original, parsed: ParsedPage) -> bool:
+    def _took_record(self, submitter: Submitter, address: UrlRecord, reply: Original, parsed: ParsedPage) -> bool:
         """Many sites answer a query that has one match with a redirect to it."""
-        if not (address.hops and caller.endpoint and caller.move and caller.kind == FORM):
+        if not (address.hops and submitter.endpoint and submitter.next_query and submitter.kind == FORM):
             return False
-        if parsed.reading.type == "html" and not is_record(FormPage.of(reply), caller.move.query, parsed.word_count):
+        if parsed.reading.type == "html" and not is_record(
+            FormPage.of(reply), submitter.next_query.query, parsed.word_count
+        ):
             return False
-        self._queue.reopen(address.id, caller.kind)
-        address.via = caller.kind
-        caller.accept(address, ResultPage([Link(address.url, parsed.reading.title)]))
+        self._queue.reopen(address.id, submitter.kind)
+        address.via = submitter.kind
+        submitter.accept(address, ResultPage([Link(address.url, parsed.reading.title)]))
         return True
 
     def _needs_browser(self, address: UrlRecord, fetched: Fetched, parsed: ParsedPage) -> bool:

@@ -1,4 +1,4 @@
-"""The dealings with one door: one request at a time, a fresh session when the last has ended, and giving up."""
+"""Queries one search endpoint: a request at a time, renewing an ended session, and giving up after failures."""
 
 import logging
 from collections.abc import Callable
@@ -38,6 +38,8 @@ Answered = Callable[["Submitter", UrlRecord, SentQuery, ResultPage, str | None],
 
 
 class Submitter:
+    """The state of one endpoint in a crawl. Its requests go through the frontier like any other."""
+
     def __init__(
         self,
         id: int,
@@ -46,40 +48,40 @@ class Submitter:
         source: UrlRecord,
         queue: UrlQueue,
         sessions: SessionIds,
-        ledger: FormHistory,
+        form_history: FormHistory,
         answered: Answered,
     ) -> None:
-        """`source` shows or describes the door. `answered` is told of each page of results, or of its failure."""
+        """`source` shows or describes the endpoint. `answered` is told of each page of results, or of its failure."""
         self.id, self.name, self.kind, self.source = id, name, kind, source
         self.history = QueryHistory(source.host)
         self.endpoint: SearchEndpoint | None = None
         """None while its page has to be fetched again."""
-        self.move: NextQuery | None = None
+        self.next_query: NextQuery | None = None
         self.worth = 1.0
         self.waiting: int | None = None
-        """The address whose reply is awaited."""
+        """The URL whose reply is awaited."""
         self.problem: str | None = None
         self._queue, self._frontier = queue, queue.view
         self._sessions = sessions
-        self._ledger = ledger
+        self._form_history = form_history
         self._answered = answered
         self._failures = 0
         self._uses = 0
         self.is_retrying = False
         self._is_for_one_use = False
         self._form: FormEndpoint | None = None
-        """The door as it was last met, if it is a form. It tells which fields are tokens."""
+        """The endpoint as it was last met, if it is a form. It tells which fields are tokens."""
 
     def send(self, priority: float, is_call: Callable[[str], bool]) -> None:
-        """Queues its move, or the request for its page. `is_call` knows the operations of services."""
+        """Queues its next query, or the request for its page. `is_call` knows the operations of services."""
         if self.endpoint is None:
             via = RENEWAL_VIA if self.kind == FORM else QUERY_VIA[self.kind]
             self._enqueue(FormRequest(self.source.url), "", via, self.source.depth, priority)
-        elif self.move:
-            query, last = self.move.query, self.move.after
+        elif self.next_query:
+            query, last = self.next_query.query, self.next_query.after
             request = last.next if last else self.endpoint.request(query)
             if request and isinstance(self.endpoint, FormEndpoint):
-                request = self.endpoint.signed(request)
+                request = self.endpoint.with_tokens(request)
                 self._note_secrets(self.endpoint)
             anchor = f"{query}, page {last.pages + 2}" if last else str(query)
             if request and self.kind == FORM and is_call(request.url):
@@ -87,16 +89,16 @@ class Submitter:
             elif request:
                 self._enqueue(request, anchor, QUERY_VIA[self.kind], self.source.depth + 1, priority)
             else:
-                self._answer(self.source, ResultPage(), "query too long")
+                self._report(self.source, ResultPage(), "query too long")
 
     def take(self, address: UrlRecord, reply: Original) -> None:
         """Takes the awaited reply."""
         try:
             if self.endpoint is None:
-                self._reopen(reply)
+                self._reload_endpoint(reply)
                 return
-            assert self.move is not None
-            asked = self._asked(self.move)
+            assert self.next_query is not None
+            asked = self._asked(self.next_query)
             results = self.endpoint.read(reply, asked.query, asked.pages, asked.seen)
             renewed = (
                 self._renewed(self.endpoint, reply, results)
@@ -112,7 +114,7 @@ class Submitter:
 
     def accept(self, address: UrlRecord, results: ResultPage) -> None:
         self._failures, self._uses = 0, self._uses + 1
-        self._answer(address, results, None)
+        self._report(address, results, None)
 
     def check(self) -> bool:
         """Follows the awaited request through redirects, and notices if it has ended without a page. True if so."""
@@ -127,38 +129,38 @@ class Submitter:
 
     def fail(self, address: UrlRecord, reason: str) -> None:
         self.waiting = None
-        if self.endpoint is None or self.move is None:
+        if self.endpoint is None or self.next_query is None:
             self._give_up(f"its page cannot be read again: {reason}")
             return
         if reason in _NOTHING_THERE and any(asked.results for asked in self.history.asked):
-            self._answer(address, ResultPage(), None)
+            self._report(address, ResultPage(), None)
             return
         was_refused = reason == _SESSION_ENDED or reason.startswith("HTTP 4")
         if was_refused and self.kind == FORM and not self.is_retrying:
             self._is_for_one_use = self._is_for_one_use or (self._uses == 1 and len(self.history.asked) > 1)
             self.is_retrying, self.endpoint = True, None
             return
-        is_first_page = self.move.after is None
+        is_first_page = self.next_query.after is None
         self._failures += is_first_page
-        self._answer(address, ResultPage(), reason)
+        self._report(address, ResultPage(), reason)
         if self._failures >= _FAILURES_IN_A_ROW or (is_first_page and not address.visited_at and not address.hops):
             self._give_up(reason)
 
-    def meet(self, endpoint: SearchEndpoint) -> None:
-        """Takes the door as a page has just shown it."""
+    def register(self, endpoint: SearchEndpoint) -> None:
+        """Takes the endpoint as a page has just shown it."""
         if self.endpoint is None and self.waiting is None:
             self.endpoint, self._uses = endpoint, 0
             self._form = endpoint if isinstance(endpoint, FormEndpoint) else None
         elif isinstance(self.endpoint, FormEndpoint) and isinstance(endpoint, FormEndpoint) and endpoint.has_tokens:
-            self.endpoint = replace(endpoint, furniture=self.endpoint.furniture)
+            self.endpoint = replace(endpoint, site_links=self.endpoint.site_links)
 
     def storable(self, request: FormRequest) -> FormRequest:
-        url, body = self._form.unsigned(request) if self._form else request
+        url, body = self._form.without_tokens(request) if self._form else request
         return FormRequest(self._sessions.bare(url), body)
 
     def _note_secrets(self, endpoint: SearchEndpoint | None) -> None:
         if isinstance(endpoint, FormEndpoint) and (secrets := endpoint.secrets):
-            for url in (self.source.url, endpoint.filling.form.action or self.source.url):
+            for url in (self.source.url, endpoint.filler.form.action or self.source.url):
                 self._sessions.known.setdefault(urls.origin(url), set()).update(secrets)
 
     def _enqueue(self, request: FormRequest, anchor: str, via: str, depth: int, priority: float, hops: int = 0) -> None:
@@ -189,15 +191,15 @@ class Submitter:
             else:
                 self.accept(address, ResultPage())
         else:
-            # Some sites keep the results in the session, and show them all at one address.
+            # Some sites keep the results in the session, and show them all at one URL.
             url, _ = self._sessions.request_for(target)
             self._enqueue(FormRequest(url), address.anchor, address.via, address.depth, 1.0, address.hops + 1)
 
-    def _reopen(self, reply: Original) -> None:
+    def _reload_endpoint(self, reply: Original) -> None:
         endpoints = form_endpoints(FormPage.of(reply)) if self.kind == FORM else [service_endpoint(self.kind, reply)]
         self.waiting = None
         if endpoint := next((endpoint for endpoint in endpoints if endpoint.name == self.name), None):
-            self.meet(endpoint)
+            self.register(endpoint)
         else:
             self._give_up("its page no longer shows it")
 
@@ -209,23 +211,27 @@ class Submitter:
             raise UnreadableError(_SESSION_ENDED)
         return endpoint.renewed(page) or (None if self._is_for_one_use else endpoint)
 
-    def _answer(self, address: UrlRecord, results: ResultPage, problem: str | None) -> None:
-        assert self.move is not None
-        asked = replace(self._asked(self.move), results=len(results.links), next=results.next)
-        if last := self.move.after:
+    def _report(self, address: UrlRecord, results: ResultPage, problem: str | None) -> None:
+        assert self.next_query is not None
+        asked = replace(self._asked(self.next_query), results=len(results.links), next=results.next)
+        if last := self.next_query.after:
             last.next = None
-            self._ledger.note_followed(last.id)
-        self.waiting, self.move, self.is_retrying = None, None, False
+            self._form_history.note_followed(last.id)
+        self.waiting, self.next_query, self.is_retrying = None, None, False
         self._answered(self, address, asked, results, problem)
 
     def _give_up(self, problem: str) -> None:
         self.problem, self.worth = problem, 0.0
-        self._ledger.note_door(self.id, 0.0, problem)
+        self._form_history.set_worth(self.id, 0.0, problem)
         logging.getLogger(__name__).warning("Gave up the search at %s: %s.", self.source.url, problem)
 
     @staticmethod
-    def _asked(move: NextQuery) -> SentQuery:
-        last = move.after
+    def _asked(next_query: NextQuery) -> SentQuery:
+        last = next_query.after
         return SentQuery(
-            0, move.query, move.expected, last.pages + 1 if last else 0, last.seen + last.results if last else 0
+            0,
+            next_query.query,
+            next_query.expected,
+            last.pages + 1 if last else 0,
+            last.seen + last.results if last else 0,
         )
