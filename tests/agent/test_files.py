@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests import files
-from tests.devices.shares import fill
+from tests.devices.shares import BIRDS, fill
 from truffler.agent.errors import EncryptedError
 from truffler.agent.files.folder import Folder
 from truffler.agent.files.judging import text_of
@@ -134,6 +134,11 @@ def test_an_old_binary_format_gives_its_prose_first_whatever_the_alignment(words
 def test_encryption_is_recognised(body):
     with pytest.raises(EncryptedError):
         text(body)
+
+
+def test_pictures_are_not_taken_for_encryption_and_do_not_crowd_out_the_text():
+    body = files.compound_file(WordDocument=BIRDS.encode()) + random.Random(2).randbytes(4_000_000)
+    assert text(body, ".doc").startswith(BIRDS)
 
 
 @given(

@@ -184,3 +184,12 @@ def test_dask_workers_are_peers_and_one_may_be_killed(dask_cluster, undisturbed,
     with pytest.raises(TrufflerError, match="no worker"):
         library.clusters.make(2, method="pcp2p", cluster=dask_cluster.address, progress=kill_the_last)
     assert list(library.clusters) == made
+
+    def kill_the_scheduler(step, done, total):
+        if "round" in step and done == 1:
+            dask_cluster.scheduler.kill()
+
+    dask_cluster.add_workers("w2")
+    with pytest.raises(TrufflerError, match="scheduler was lost"):
+        library.clusters.make(2, method="pcp2p", cluster=dask_cluster.address, progress=kill_the_scheduler)
+    assert list(library.clusters) == made
