@@ -10,8 +10,8 @@ import json
 import sys
 from pathlib import Path
 
-from truffler.reading.listings import read_listing
-from truffler.types.reading import Original
+from truffler.reading.reader import read
+from truffler.types.reading import Original, ReadOptions
 from truffler.web.charset import decode_markup
 
 # One has a label that browsers do not know. The other declares nothing, and has only two pound signs to detect by.
@@ -28,9 +28,9 @@ def decodes(body: bytes, case: dict) -> bool:
 
 
 def lists(body: bytes, case: dict) -> bool:
-    reading = read_listing(Original(body, "https://example.org/listing"))
+    reading = read(Original(body, "https://example.org/listing"), ReadOptions(), careful=False)
     kind = "feed" if case["kind"] in ("rss", "atom") else "sitemap"
-    return reading is not None and reading.type == kind and [link.url for link in reading.links] == case["urls"]
+    return reading.type == kind and [link.url for link in reading.links] == case["urls"]
 
 
 def report(label: str, results: dict[str, bool]) -> bool:

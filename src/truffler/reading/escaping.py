@@ -25,3 +25,8 @@ def escape_start(line: str) -> str:
 def escape_end(line: str) -> str:
     """A heading would lose the # that it ends in."""
     return line[:-1] + r"\#" if line.endswith("#") else line
+
+
+def code_fence(code: str, least: int) -> str:
+    """At least `least` backticks, and more than `code` has in a row."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", code))])

@@ -4,6 +4,7 @@ import re
 from pathlib import PurePosixPath
 
 from truffler.reading.documents.archive import GZIP, ZipParts, encrypted
+from truffler.reading.feed_parser import root_name
 from truffler.types.errors import UnreadableError
 from truffler.types.reading import Original
 from truffler.web.charset import decode_markup
@@ -20,7 +21,6 @@ _SIGNATURES = re.compile(
 )
 _FIRST_TAG = re.compile(rb"(?:\s|<\?.*?>|<!--.*?-->)*+<(!doctype\s+)?([a-z][\w:.-]*)(?=[\s/>\[])", re.DOTALL | re.I)
 _PAGE_TAGS = frozenset({b"html", b"head", b"body"})
-_LISTING_TAGS = frozenset({b"rss", b"feed", b"rdf:rdf", b"urlset", b"sitemapindex"})
 _FRAGMENT_TAG = re.compile(rb"title|meta|link|script|style|div|p|h[1-6]|table|a|b|br|font|center|iframe|ul|pre|main")
 # The bytes that the WHATWG sniffing standard calls binary, less those that word processors leave in text.
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
@@ -79,7 +79,8 @@ def _text_format(head: bytes, original: Original) -> str:
 def _markup_format(tag: bytes, head: bytes, hint: str) -> str:
     if tag == b"svg":
         return "drawing"
-    if tag in _LISTING_TAGS or (head.lstrip().startswith(b"<?xml") and not _FRAGMENT_TAG.fullmatch(tag)):
+    is_declared = head.lstrip().startswith(b"<?xml") and not _FRAGMENT_TAG.fullmatch(tag)
+    if is_declared or tag == b"rdf:rdf" or root_name(head.decode()):
         return "xml"
     return hint or ("html" if _FRAGMENT_TAG.fullmatch(tag) else "xml")
 

@@ -1,7 +1,6 @@
 """Reads the entries of sitemaps and feeds as links to crawl."""
 
 import re
-import zlib
 from html import unescape
 
 from truffler.reading.feed_parser import FEED_ROOTS, FeedEntry, FeedParser, root_name
@@ -21,14 +20,13 @@ _URL = re.compile(r"https?://\S+", re.I)
 
 def read_listing(original: Original) -> Reading | None:
     """The entries of a sitemap or a feed, as links. None if the content is neither."""
-    start = decode_markup(_unpacked(original.body, _SNIFFED)[:_SNIFFED], original.content_type)
+    start = decode_markup(original.body[:_SNIFFED], original.content_type)
     root = _root(start)
     if root is None or (root == "text" and "csv" in original.content_type + original.name[-4:].lower()):
         return None
-    body = _unpacked(original.body, MAX_BYTES + 1)
-    if len(body) > MAX_BYTES:
+    if len(original.body) > MAX_BYTES:
         raise UnreadableError("too large", f"the listing is over {MAX_BYTES // 1_000_000} MB; split it into parts")
-    text = decode_markup(body, original.content_type)
+    text = decode_markup(original.body, original.content_type)
     if root == "text":
         lines = [line.strip() for line in text.splitlines() if line.strip()]
         urls = [resolve(line) for line in lines[:MAX_ENTRIES] if _URL.match(line)]
@@ -38,19 +36,8 @@ def read_listing(original: Original) -> Reading | None:
     return _read_xml(text, root, original.url)
 
 
-def _unpacked(body: bytes, most: int) -> bytes:
-    """The bytes decide, not the name: a sitemap may arrive packed once, twice or not at all."""
-    for _ in range(3):
-        if not body.startswith(b"\x1f\x8b"):
-            break
-        try:
-            body = zlib.decompressobj(31).decompress(body, most)
-        except zlib.error:
-            return b""
-    return body
-
-
 def _root(start: str) -> str | None:
+    """The root element's name, or "text" for a sitemap with a URL on each line."""
     lines = [line for line in map(str.strip, start.splitlines()) if line and not line.startswith("#")][:20]
     if lines and sum(bool(_URL.fullmatch(line)) for line in lines) >= 0.6 * len(lines) and "<" not in lines[0]:
         return "text"

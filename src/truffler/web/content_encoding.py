@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import brotli
-from isal import isal_zlib
+from isal import igzip_lib
 
 from truffler.types.errors import UnreadableError
 from truffler.types.outcome import Fetched
@@ -20,11 +20,12 @@ MAX_LAYERS = 5
 _STEP = 256 * 1024
 _GZIP = b"\x1f\x8b\x08"
 _ZSTD = b"\x28\xb5\x2f\xfd"
-_ERRORS: tuple[Any, ...] = (EOFError, zlib.error, isal_zlib.error, brotli.error, zstd.ZstdError)
+_ERRORS: tuple[Any, ...] = (EOFError, zlib.error, igzip_lib.IsalError, brotli.error, zstd.ZstdError)
 _UNPACKED_STARTS = (b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\xff\xfe", b"\xfe\xff")
 _CONTROL_BYTES = bytes([*range(9), 11, *range(14, 27), *range(28, 32)])
 
 Unpacker = Callable[[bytes], Iterator[bytes]]
+_Decompressor = igzip_lib.IgzipDecompressor | zstd.ZstdDecompressor
 
 
 def decode(fetched: Fetched, limit: int) -> bytes:
@@ -123,7 +124,7 @@ def _blocks(body: bytes) -> Iterator[bytes]:
     return (body[start : start + 16384] for start in range(0, len(body), 16384))
 
 
-def _members(body: bytes, signature: bytes, start: Callable[[], "_Member"]) -> Iterator[bytes]:
+def _members(body: bytes, signature: bytes, start: Callable[[], _Decompressor]) -> Iterator[bytes]:
     """Unpacks one member after another, and ignores what follows the last, as browsers do."""
     member, offset = start(), 0
     for block in _blocks(body):
@@ -139,30 +140,12 @@ def _members(body: bytes, signature: bytes, start: Callable[[], "_Member"]) -> I
         raise EOFError
 
 
-class _Inflater:
-    """zlib behind the interface of the zstd decompressor."""
-
-    def __init__(self, window: int) -> None:
-        # isal is twice as fast, but miscounts the bytes left over after a bare deflate stream.
-        self._stream = (isal_zlib if window > 15 else zlib).decompressobj(window)
-        self.needs_input, self.eof, self.unused_data = True, False, b""
-
-    def decompress(self, data: bytes, max_length: int) -> bytes:
-        piece: bytes = self._stream.decompress(self._stream.unconsumed_tail + data, max_length)
-        self.needs_input = len(piece) < max_length and not self._stream.unconsumed_tail
-        self.eof, self.unused_data = self._stream.eof, self._stream.unused_data
-        return piece
-
-
-_Member = _Inflater | zstd.ZstdDecompressor
-
-
 def _gzip(body: bytes) -> Iterator[bytes]:
-    return _members(body, _GZIP, lambda: _Inflater(31))
+    return _members(body, _GZIP, lambda: igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_GZIP))
 
 
 def _zlib(body: bytes) -> Iterator[bytes]:
-    return _members(body, body[:2], lambda: _Inflater(15))
+    return _members(body, body[:2], lambda: igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_ZLIB))
 
 
 def _raw_deflate(body: bytes) -> Iterator[bytes]:

@@ -2,8 +2,6 @@
 
 import logging
 import re
-import zipfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +11,7 @@ from truffler.discovery.bookmarks.entry import BookmarkEntry
 from truffler.discovery.bookmarks.feeds import read_feed
 from truffler.reading import json_rows, tables
 from truffler.reading.columns import Row
-from truffler.reading.documents.archive import GZIP, gunzip
+from truffler.reading.documents.archive import GZIP, ZipParts, gunzip
 from truffler.reading.feed_parser import FEED_ROOTS, root_name
 from truffler.types.errors import UnreadableError
 from truffler.web.charset import decode_markup
@@ -39,7 +37,7 @@ def read_file(path: Path) -> list[BookmarkEntry]:
     body = gunzip(body) if body.startswith(GZIP) else body
     if body.startswith((_FIREFOX_PACKED, _SQLITE, b"bplist")):
         raise UnreadableError("unsupported format", "it is the browser's own store; export the bookmarks as HTML")
-    found = _from_zip(path) if body.startswith(_ZIP) else _from_text(path, body)
+    found = _from_zip(path, body) if body.startswith(_ZIP) else _from_text(path, body)
     if not found:
         raise UnreadableError("empty", "it holds no bookmarks")
     return found
@@ -73,22 +71,17 @@ def _from_table(path: Path) -> Iterator[BookmarkEntry]:
             log.warning("%s: skipped %s.", path.name, row)
 
 
-def _from_zip(path: Path) -> list[BookmarkEntry]:
+def _from_zip(path: Path, body: bytes) -> list[BookmarkEntry]:
     """A workbook, or an export in parts, as Pocket and Safari make."""
-    try:
-        with zipfile.ZipFile(path) as archive, TemporaryDirectory() as scratch:
-            if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
-                return list(_from_table(path))
-            parts = [part for part in archive.infolist() if re.fullmatch(r"(?!__MACOSX).*\.(csv|html?)", part.filename)]
-            if sum(part.file_size for part in parts) > MAX_BYTES:
-                raise UnreadableError("too large", f"it unpacks to over {MAX_BYTES // 1_000_000} MB")
-            # Safari's export also holds passwords, in a table with a column of addresses.
-            parts = [part for part in parts if not part.filename.endswith(".csv")] or parts
-            found = []
-            for part in parts:
-                copy = Path(scratch, f"part{Path(part.filename).suffix}")
-                copy.write_bytes(body := archive.read(part))
-                found += _from_text(copy, body)
-            return found
-    except (zipfile.BadZipFile, RuntimeError, EOFError, zlib.error):
-        raise UnreadableError("damaged", "the zip archive cannot be unpacked") from None
+    archive = ZipParts(body)
+    if "[Content_Types].xml" in archive or "mimetype" in archive:
+        return list(_from_table(path))
+    parts = [name for name in archive.names() if re.fullmatch(r"(?!__macosx).*\.(csv|html?)", name)]
+    found = []
+    with TemporaryDirectory() as scratch:
+        # Safari's export also holds passwords, in a table with a column of URLs.
+        for name in [name for name in parts if not name.endswith(".csv")] or parts:
+            copy = Path(scratch, f"part{Path(name).suffix}")
+            copy.write_bytes(content := archive.read(name))
+            found += _from_text(copy, content)
+    return found

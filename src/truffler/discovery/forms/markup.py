@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from w3lib.encoding import html_to_unicode
 
 from truffler.discovery.forms.form_actions import button_to_press
 from truffler.reading.html.limits import check_size, tame
 from truffler.types.reading import Original
-from truffler.web.charset import decode_markup
 from truffler.web.urls import resolve
 
 MAX_FORMS = 30
@@ -22,7 +22,7 @@ _NOT_TEXT = frozenset(
     "hidden password email tel url number range date month week time datetime-local color file checkbox radio "  # noqa: SIM905
     "submit image reset button search".split()
 )
-_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
+
 _CAPTCHA = ".g-recaptcha, .h-captcha, .cf-turnstile, [data-sitekey], img[src*=captcha i]"
 _UNSEEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|left\s*:\s*-\d{4}", re.IGNORECASE)
 
@@ -80,12 +80,11 @@ class FormPage:
     @classmethod
     def of(cls, original: Original) -> "FormPage":
         check_size(original.body)
-        source = decode_markup(original.body, original.content_type, original.url)
+        codec, source = html_to_unicode(original.content_type, original.body, url=original.url)
         tree = LexborHTMLParser(tame(source), options=LexborDocumentOptions.WO_EVENTS)
         stated = tree.css_first("base[href]")
         base = (stated and resolve(attribute(stated, "href"), original.url)) or original.url
-        charset = _CHARSET.search(original.content_type) or _CHARSET.search(source[:2048])
-        return cls(original.url, base, _encoding(charset[1] if charset else ""), tree)
+        return cls(original.url, base, _encoding(codec), tree)
 
 
 def find_forms(page: FormPage) -> list[Form]:

@@ -9,6 +9,7 @@ from typing import Any
 from truffler.reading.documents import delimited
 from truffler.reading.documents.builder import TextBuilder, one_line, printable
 from truffler.reading.documents.markup import add_html
+from truffler.reading.escaping import code_fence
 from truffler.reading.xml import Element, attribute, local_name, parse_xml, text_of
 from truffler.types.reading import Original, Reading
 from truffler.web.charset import decode_text
@@ -96,7 +97,7 @@ def _markdown_blocks(parent: Any, draft: TextBuilder, depth: int) -> None:
         elif node.type == "table":
             draft.table([_inline(cell, draft) for cell in row.children] for part in node.children for row in part)
         elif node.type in ("fence", "code_block"):
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", node.content))])
+            fence = code_fence(node.content, 3)
             draft.block(node.content.rstrip(), f"{fence}\n{node.content.rstrip()}\n{fence}")
         elif node.type == "html_block":
             add_html(node.content, draft)

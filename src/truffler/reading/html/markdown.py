@@ -3,7 +3,7 @@
 import re
 from itertools import groupby
 
-from truffler.reading.escaping import escape_end, escape_inline, escape_start
+from truffler.reading.escaping import code_fence, escape_end, escape_inline, escape_start
 from truffler.reading.html.layout import HEADINGS, Box, Layout, Line, tidy, visible
 from truffler.reading.html.links import LinkResolver
 from truffler.reading.html.tables import Row, Tables
@@ -11,7 +11,6 @@ from truffler.reading.html.tables import Row, Tables
 MAX_LIST_DEPTH = 10
 MAX_COLUMNS = 100
 
-_BACKTICKS = re.compile(r"`+")
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight|highlight-source)-([\w+#]+)(?!\S)")
 _CODE = frozenset({"code", "kbd", "samp", "tt"})
 _UNSAFE_IN_ADDRESS = re.compile(r"[()<>\\|`\[\] ]")
@@ -23,10 +22,6 @@ def write_markdown(lines: list[Line], layout: Layout, tables: Tables, base: str)
 
 def _quote(address: str) -> str:
     return _UNSAFE_IN_ADDRESS.sub(lambda found: f"%{ord(found[0]):02X}", address)
-
-
-def _fence(text: str, least: int) -> str:
-    return "`" * max(least, max(map(len, _BACKTICKS.findall(text))) + 1 if "`" in text else 0)
 
 
 def _number(text: str | None, default: int) -> int:
@@ -56,7 +51,7 @@ class _Writer:
     def _block(self, box: Box, lines: list[Line]) -> str:
         if lines[0].preformatted:
             code = "\n".join(line.text for line in lines)
-            fence = _fence(code, 3)
+            fence = code_fence(code, 3)
             return f"{fence}{_language(box)}\n{code}\n{fence}"
         if box.tag in HEADINGS:
             return f"{'#' * int(box.tag[1])} " + escape_end(" ".join(map(self._inline, lines)))
@@ -177,7 +172,7 @@ def _join(parts: list[str]) -> str:
 
 
 def _code(text: str) -> str:
-    fence, padding = _fence(text, 1), " " * ("`" in text)
+    fence, padding = code_fence(text, 1), " " * ("`" in text)
     return f"{fence}{padding}{text}{padding}{fence}"
 
 
