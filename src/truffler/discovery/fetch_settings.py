@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from truffler.discovery.engines.client import given_address
+from truffler.discovery.engines.client import given_url
 from truffler.types.policy import Policy
 from truffler.web.credentials import Credentials
 from truffler.web.guard import Guard
@@ -15,5 +15,5 @@ def fetch_settings(policy: Policy, given: Sequence[str], headers: Sequence[str],
 
     They, and a search engine given by its URL, can open a private network.
     """
-    guard = Guard.for_user_urls(filter(None, [given_address(policy.search_engine), *given]), policy.allow_private)
+    guard = Guard.for_user_urls(filter(None, [given_url(policy.search_engine), *given]), policy.allow_private)
     return FetchSettings(guard, policy.contact, policy.timeout, credentials=Credentials.load(headers, cookies, given))

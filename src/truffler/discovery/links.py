@@ -71,7 +71,7 @@ class LinkFollower:
         links, sight = parsed.links, PageFeatures.from_bytes(parsed.sight or b"")
         via = parsed.reading.type if parsed.reading.type in ("sitemap", "feed") else "link"
         candidates = CandidateBatch(
-            *links.columns(), DiscoveryPath(page.id, page.depth + 1, barren), via, None, None, links.looks
+            *links.columns(), DiscoveryPath(page.id, page.depth + 1, barren), via, None, None, links.pattern_refusals
         )
         if not links.unusual:
             return [candidates], sight, candidates.urls

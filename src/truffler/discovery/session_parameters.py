@@ -63,7 +63,7 @@ class SessionParameterLearner(UrlSource):
     def claim(self, address: UrlRecord, visit: Visit) -> bool:
         """Takes no page, but weighs its links before they enter the frontier."""
         assert visit.parsed
-        if visit.parsed.links.looks is not None and "=" not in address.url:
+        if visit.parsed.links.pattern_refusals is not None and "=" not in address.url:
             return False
         origin, own = urls.origin(address.url), urls.possible_sessions(address.url)
         links = [link.url for link in visit.parsed.links if link.kind == "page" and urls.origin(link.url) == origin]

@@ -38,8 +38,8 @@ class CandidateBatch(NamedTuple):
     via: str
     body: str | None = None
     pinned: float | None = None
-    looks: Mapping[str, str] | None = None
-    """Their `url_patterns.looks_of`, if a worker has found that, and no session id in them."""
+    pattern_refusals: Mapping[str, str] | None = None
+    """Their `url_patterns.refusals_of`, if a worker has found that, and no session id in them."""
 
     def only(self, places: list[int]) -> "CandidateBatch":
         addresses, anchors = ([column[at] for at in places] for column in (self.urls, self.anchors))

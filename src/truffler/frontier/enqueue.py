@@ -116,8 +116,10 @@ class Enqueuer:
                 self._url_filter.add_root(url)
         if reason := _path_refusal(candidates):
             return [reason] * len(addresses)
-        looks = url_patterns.looks_of(addresses) if candidates.looks is None else candidates.looks
-        return self._url_filter.refusals(addresses, candidates.via, candidates.path.depth, looks)
+        pattern_refusals = (
+            url_patterns.refusals_of(addresses) if candidates.pattern_refusals is None else candidates.pattern_refusals
+        )
+        return self._url_filter.refusals(addresses, candidates.via, candidates.path.depth, pattern_refusals)
 
     def _take_better_paths(self, batches: list[CandidateBatch], ids: Ids, owners: Ids) -> None:
         depths = np.array(

@@ -63,7 +63,7 @@ class Hosts(Politeness):
     def is_ready(self, id: int) -> bool:
         return not self._is_full.item(id) and self.seconds_until_free(self._all[id]) <= 0
 
-    def are_near(self, ids: NDArray[Any]) -> NDArray[np.bool_]:
+    def are_ready_soon(self, ids: NDArray[Any]) -> NDArray[np.bool_]:
         """Which hosts are ready, or will be within the delay and `SLOW_SECONDS`, and so are worth waiting for."""
         wait = self.free_at[ids] - time.monotonic()
         return np.asarray((wait < SLOW_SECONDS + self.delay) & ~(self._is_full[ids] & (wait < -SLOW_SECONDS)))

@@ -49,10 +49,10 @@ class Scheduler:
         """Queued URLs whose hosts are ready, best first. The caller takes each out of the queue, or its host."""
         ids, priorities = self.rank()
         hosts = self._frontier.hosts_of(ids)
-        eligible = priorities >= self._least_priority(priorities[self._hosts.are_near(hosts)])
+        eligible = priorities >= self._least_priority(priorities[self._hosts.are_ready_soon(hosts)])
         if self._policy.concurrency == 1:
             # Passing over a resting host would make the order depend on the clock.
-            eligible &= np.arange(len(ids)) <= np.argmax(self._hosts.are_near(hosts)) if len(ids) else True
+            eligible &= np.arange(len(ids)) <= np.argmax(self._hosts.are_ready_soon(hosts)) if len(ids) else True
         ids, hosts = ids[eligible], hosts[eligible]
         while len(ready := np.flatnonzero(self._hosts.are_ready(hosts))):
             for at in ready.tolist():
@@ -105,7 +105,7 @@ class Scheduler:
         starts = np.flatnonzero(np.diff(hosts[by_host], prepend=-1))
         place = np.empty(len(ranked), np.int64)
         place[by_host] = np.arange(len(ranked)) - np.repeat(starts, np.diff(starts, append=len(ranked)))
-        chosen = (place < max(3, _SIZE // max(1, len(starts)))) & self._hosts.are_near(hosts)
+        chosen = (place < max(3, _SIZE // max(1, len(starts)))) & self._hosts.are_ready_soon(hosts)
         chosen &= np.cumsum(chosen) <= 8 * _SIZE
         chosen[:_SIZE] = True
         return np.asarray(chosen)

@@ -34,7 +34,7 @@ class SessionIds:
 
     def hide_all(self, candidates: CandidateBatch) -> CandidateBatch:
         """`candidates` with the URLs to store, and with one key for those that differ only in a session id."""
-        text = " ".join(candidates.urls) if self.known or candidates.looks is None else ""
+        text = " ".join(candidates.urls) if self.known or candidates.pattern_refusals is None else ""
         if not (urls.may_hold_session(text) or not self.known.keys().isdisjoint(map(urls.origin, text.split()))):
             return candidates
         # A redirect that only adds a session id must not lead back to its own row, and seeds are looked up as given.
@@ -46,7 +46,7 @@ class SessionIds:
                     keys[at] = urls.key(bare)
                 addresses[at] = bare
                 self.remember(keys[at], url, candidates.body)
-        return candidates._replace(keys=np.array(keys, np.int64), urls=addresses, looks=None)
+        return candidates._replace(keys=np.array(keys, np.int64), urls=addresses, pattern_refusals=None)
 
     def remember(self, key: int, url: str, body: str | None) -> None:
         self._requests[key] = url, body

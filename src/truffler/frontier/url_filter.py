@@ -59,15 +59,17 @@ class UrlFilter:
         sites, self._widened = sorted(self._widened), set()
         return sites
 
-    def refusals(self, urls: Sequence[str], via: str, depth: int, looks: Mapping[str, str]) -> list[str | None]:
-        """The `refusal` of each of `urls`, given their `url_patterns.looks_of`."""
-        if looks or self._reads_urls or self._removed:
-            return [self._refusal(url, via, depth, looks.get(url)) for url in urls]
+    def refusals(
+        self, urls: Sequence[str], via: str, depth: int, pattern_refusals: Mapping[str, str]
+    ) -> list[str | None]:
+        """The `refusal` of each of `urls`, given their `url_patterns.refusals_of`."""
+        if pattern_refusals or self._reads_urls or self._removed:
+            return [self._refusal(url, via, depth, pattern_refusals.get(url)) for url in urls]
         return [self._refusal("", via, depth, None)] * len(urls)
 
     def refusal(self, url: str, via: str, depth: int) -> str | None:
         """Why `url` may not be requested, or None."""
-        return self._refusal(url, via, depth, url_patterns.look_of(url))
+        return self._refusal(url, via, depth, url_patterns.refusal_of(url))
 
     def bars_revisit(self, url: str, via: str) -> bool:
         """Whether the user has since ruled out a URL that was let in. Depth and traps only bound a search."""
@@ -75,7 +77,7 @@ class UrlFilter:
             return True
         return self._refusal(url, via, 0, None) is not None
 
-    def _refusal(self, url: str, via: str, depth: int, look: str | None) -> str | None:
+    def _refusal(self, url: str, via: str, depth: int, pattern_refusal: str | None) -> str | None:
         if via == SEED:
             return None
         if self._removed and without_secrets(url) in self._removed:
@@ -90,7 +92,7 @@ class UrlFilter:
             return OUT_OF_SCOPE
         if self._include and not any(pattern.search(url) for pattern in self._include):
             return NOT_INCLUDED
-        return look if self.skips_traps or look == url_patterns.LOGS_OUT else None
+        return pattern_refusal if self.skips_traps or pattern_refusal == url_patterns.LOGS_OUT else None
 
     def _in_scope(self, url: str) -> bool:
         site, path = _split(url)

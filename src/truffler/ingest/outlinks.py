@@ -29,19 +29,21 @@ class Outlinks:
     _anchors: str = ""
     unusual: dict[int, str] = field(default_factory=dict)
     """The kind of each link that is no plain page, by its place."""
-    looks: dict[str, str] | None = None
-    """What `url_patterns.look_of` says against any of them, by address. None if some may hold a session's id."""
+    pattern_refusals: dict[str, str] | None = None
+    """What `url_patterns.refusal_of` says against any of them, by address. None if some may hold a session's id."""
 
     @classmethod
     def of(cls, links: Sequence[Outlink]) -> Self:
         addresses = "\n".join(link.url for link in links)
-        looks = None if urls.may_hold_session(addresses) else url_patterns.looks_of(link.url for link in links)
+        pattern_refusals = (
+            None if urls.may_hold_session(addresses) else url_patterns.refusals_of(link.url for link in links)
+        )
         return cls(
             np.array([link.key for link in links], "<i8").tobytes(),
             addresses,
             "\n".join(link.anchor.replace("\n", " ") for link in links),
             {place: link.kind for place, link in enumerate(links) if link.kind != PAGE},
-            looks,
+            pattern_refusals,
         )
 
     def __len__(self) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from truffler.discovery.engines.client import given_address
+from truffler.discovery.engines.client import given_url
 from truffler.types.errors import UsageError
 from truffler.web import urls
 from truffler.web.guard import AddressRefusedError, Guard, looked_up
@@ -24,4 +24,4 @@ def web_addresses(texts: Iterable[str], *, allow_private: bool) -> list[str]:
 
 
 def check_engine(engine: str | None, *, allow_private: bool) -> None:
-    web_addresses(filter(None, [given_address(engine)]), allow_private=allow_private)
+    web_addresses(filter(None, [given_url(engine)]), allow_private=allow_private)

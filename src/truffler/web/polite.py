@@ -28,7 +28,7 @@ class PoliteFetcher:
         self._politeness = Politeness(delay)
         self._turns = defaultdict[int, asyncio.Lock](asyncio.Lock)
         self._given_up: dict[str, tuple[str, str]] = {}
-        """By origin, the reason and the detail."""
+        """The reason and the detail, by origin. A host that asked for a pause is here by name, for both its schemes."""
 
     async def get(self, url: str) -> Fetched:
         """Raises UnreadableError, with the reason, if there is no page to be had at `url`."""
@@ -50,13 +50,8 @@ class PoliteFetcher:
         politeness, origin = self._politeness, urls.origin(url)
         host = politeness.host_of(url)
         async with self._turns[host.site]:
-            if origin in self._given_up:
-                raise UnreadableError(*self._given_up[origin])
-            # A pause that the host has asked for under its other scheme holds for this one too.
-            if (rest := politeness.seconds_until_free(host)) > _LONG_SECONDS + 2 * max(
-                host.crawl_delay, politeness.delay, host.penalty
-            ):
-                raise UnreadableError(*_resting(rest))
+            if problem := self._given_up.get(origin) or self._given_up.get(host.name):
+                raise UnreadableError(*problem)
             if not await self._allows(url):
                 return Skipped(FORBIDDEN, requested=False)
             await politeness.wait_for(host)
@@ -65,7 +60,8 @@ class PoliteFetcher:
             politeness.answered(host, outcome)
             politeness.sending(host)
             if isinstance(outcome, Failed) and outcome.retry_after and outcome.retry_after > _LONG_SECONDS:
-                self._given_up[origin] = _resting(outcome.retry_after)
+                detail = f"it asked for a pause of {outcome.retry_after:,.0f} s; try again then"
+                self._given_up[host.name] = "host is resting", detail
         if isinstance(outcome, Fetched | Redirected):
             politeness.keep_cookies(host, outcome.cookies)
         return outcome
@@ -78,13 +74,11 @@ class PoliteFetcher:
         try:
             is_allowed = await self._politeness.allows(url, self._fetcher.fetch)
         except RobotsUnreachableError as error:
-            if not error.may_pass or host.outages >= _ROBOTS_ATTEMPTS:
+            if error.asks_for_pause:
+                self._given_up[host.name] = error.reason, error.detail
+            elif not error.is_transient or host.outages >= _ROBOTS_ATTEMPTS:
                 self._given_up[origin] = error.reason, error.detail
             raise
         if host.crawl_delay > _LONG_SECONDS:
             log.warning("%s asks for %s seconds between requests, so this is slow.", origin, f"{host.crawl_delay:,.0f}")
         return is_allowed
-
-
-def _resting(seconds: float) -> tuple[str, str]:
-    return "host is resting", f"it asked for a pause of {seconds:,.0f} s; try again then"

@@ -59,7 +59,10 @@ class Host:
 class RobotsUnreachableError(UnreadableError):
     """A robots.txt could not be read, so nothing may be fetched from its origin."""
 
-    may_pass = False
+    def __init__(self, outcome: Outcome) -> None:
+        super().__init__(*why_unreachable(outcome))
+        self.is_transient = isinstance(outcome, Failed) and outcome.transient
+        self.asks_for_pause = isinstance(outcome, Failed) and bool(outcome.retry_after)
 
 
 class Politeness:
@@ -143,9 +146,7 @@ class Politeness:
             outcome = await fetch_robots(fetch, Task(f"{origin}/robots.txt"))
             if (robots := Robots.from_outcome(outcome)) is None:
                 self.note_outage(host, outcome)
-                error = RobotsUnreachableError(*why_unreachable(outcome))
-                error.may_pass = isinstance(outcome, Failed) and outcome.transient and not outcome.retry_after
-                raise error
+                raise RobotsUnreachableError(outcome)
             self.set_robots(host, origin, robots)
             self.pause(host, host.crawl_delay)
         return robots.allows(url)

@@ -43,16 +43,16 @@ _ID = re.compile(
 
 
 @lru_cache(maxsize=8192)
-def look_of(url: str) -> str | None:
+def refusal_of(url: str) -> str | None:
     """Why `url` is not worth a request on any site, or None. The pages of a site repeat each other's links."""
     if _LOG_OUT.search(url):
         return LOGS_OUT
     return "media or software" if "?" not in url and _MEDIA.search(url[-10:]) else trap_in(url)
 
 
-def looks_of(urls: Iterable[str]) -> dict[str, str]:
-    """`look_of` for those of `urls` that it has something against."""
-    return {url: reason for url in urls if (reason := look_of(url))}
+def refusals_of(urls: Iterable[str]) -> dict[str, str]:
+    """`refusal_of` for those of `urls` that it has something against."""
+    return {url: reason for url in urls if (reason := refusal_of(url))}
 
 
 def trap_in(url: str) -> str | None:

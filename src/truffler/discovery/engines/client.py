@@ -26,7 +26,7 @@ _WIKIPEDIA = re.compile(
 _DESCRIPTION = re.compile(r"\.(?:xml|osdx?)$|opensearch", re.IGNORECASE)
 
 
-def given_address(engine: str | None) -> str | None:
+def given_url(engine: str | None) -> str | None:
     """The URL, if the user gave the engine by one and not by a name."""
     name = (engine or "").strip().lower()
     if not engine or name == "brave" or _WIKIPEDIA.fullmatch(name):
@@ -44,7 +44,7 @@ def given_address(engine: str | None) -> str | None:
 def engine_for(policy: Policy, topic: str = "") -> Engine:
     """A URL that tells nothing else is taken for a SearXNG's, until it answers otherwise."""
     name, has_contact = policy.search_engine or DEFAULT_ENGINE, bool(policy.contact)
-    if url := given_address(name):
+    if url := given_url(name):
         return MediaWiki(url, has_contact) if url.partition("?")[0].endswith("/api.php") else SearXNG(url)
     if found := _WIKIPEDIA.fullmatch(name.strip().lower()):
         language = found[1] or found[2] or detect_language(topic) or "en"
@@ -58,7 +58,7 @@ class EngineClient:
     def __init__(self, policy: Policy, topic: str, fetcher: Fetcher) -> None:
         self.engine = engine_for(policy, topic)
         self.api = ApiClient(fetcher, self.engine.url, max(policy.delay, self.engine.pause), policy.max_searches)
-        self._untried_url = given_address(policy.search_engine) if isinstance(self.engine, SearXNG) else None
+        self._untried_url = given_url(policy.search_engine) if isinstance(self.engine, SearXNG) else None
         self._notified_hosts: set[str] = set()
 
     async def search(self, query: EngineQuery) -> EngineReply:

@@ -116,7 +116,7 @@ class Harvester:
         near = (
             submitter.worth
             for submitter in open_
-            if self._frontier.hosts.are_near(np.array([submitter.source.host]))[0]
+            if self._frontier.hosts.are_ready_soon(np.array([submitter.source.host]))[0]
         )
         least = 0.0 if is_idle else min(0.4, 0.6 * max([best, *near]))
         self._results.release(least)

@@ -40,7 +40,7 @@ class ResultQueue:
             self._queue.pin(id, dropped[id])
         self._release(unwanted)
         ids, chances = self._waiting()
-        return float(chances[self._hosts.are_near(frontier.hosts_of(ids))].max(initial=0))
+        return float(chances[self._hosts.are_ready_soon(frontier.hosts_of(ids))].max(initial=0))
 
     def release(self, least: float) -> None:
         ids, chances = self._waiting()
