@@ -163,7 +163,7 @@ def main():
         else:
             demo(folder, Path(scratch))
         with Served(folder.parent, open_registration=True) as served, launched() as browser:
-            served.home.create("Empty")
+            served.collections.create("Empty")
             wanted = [("setup", "nobody yet", served.setup_url), *pages(folder, options.query)]
             for tab, name, path in tour(served, browser, wanted, options.only):
                 opened += 1

@@ -19,10 +19,10 @@ class Served:
     """`truffler serve -c folder` in a thread. It has no account until `user` or `client` makes one."""
 
     def __init__(self, folder, **settings):
-        self.home = CollectionFolders(folder)
-        self.folder = self.home.folder
-        self.accounts = Accounts(self.home.state)
-        self.listener = HttpListener(self.home, Settings(**settings))
+        self.collections = CollectionFolders(folder)
+        self.folder = self.collections.folder
+        self.accounts = Accounts(self.collections.state)
+        self.listener = HttpListener(self.collections, Settings(**settings))
         self.url, self.setup_url = self.listener.address, self.listener.setup_url
         self._clients = []
         self._thread = threading.Thread(target=self.listener.run, daemon=True)

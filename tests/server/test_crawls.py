@@ -220,12 +220,12 @@ def test_sites_are_ranked_for_a_topic(start_server, folder, serve):
 
 def test_a_job_that_failed_after_its_run_had_ended_shows_as_failed(start_server, folder):
     server = start_server(folder)
-    ledger, now = JobLog(server.home.state), clock.now()
+    job_log, now = JobLog(server.collections.state), clock.now()
     terms = {"kind": "crawl", "topic": "birds", "policy": "{}", "seeds": "[]", "first_address": 0}
     Database(folder).insert("runs", **terms, started_at=now, ended_at=now, stopped="no links left")
     editor = server.client("editor", "/collections/birds")
     assert ok(editor.get("/crawl"))["phase"] == "ended"
-    ledger.end(ledger.add("1", "birds", "crawl", "ada", {"ended_runs": 0}), error="No seed could be read.")
+    job_log.end(job_log.add("1", "birds", "crawl", "ada", {"ended_runs": 0}), error="No seed could be read.")
     assert ok(editor.get("/crawl"))["phase"] == "failed"
 
 
@@ -237,7 +237,7 @@ def test_a_job_that_cannot_start_fails_and_leaves_no_upload(start_server, folder
     server = start_server(folder)
     job = ok(server.client("editor", "/collections/birds").post("/uploads", files={"files": ("kiwi.txt", "A bird.")}))
     assert job["state"] == "failed" and "Cannot allocate memory" in job["error"]
-    assert list(JobLog(server.home.state).folder.iterdir()) == []
+    assert list(JobLog(server.collections.state).folder.iterdir()) == []
 
 
 def test_resuming_a_refresh_from_a_terminal_begins_no_crawl(start_server, folder, serve):

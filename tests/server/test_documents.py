@@ -77,13 +77,13 @@ def test_any_name_gives_a_path_that_stays_inside():
 
 
 def test_a_bad_upload_is_refused_and_leaves_nothing(server, editor):
-    before = set((server.home.state / "jobs").glob("*/"))
+    before = set((server.collections.state / "jobs").glob("*/"))
     assert "2 MB" in refusal(editor.post("/uploads", files={"files": ("big.txt", b"x" * 2_100_000)}), 413)
     assert "multipart" in refusal(editor.post("/uploads", json={"path": "notes.txt"}), 400)
     cut = b'--b\r\nContent-Disposition: form-data; name="files"; filename="a.txt"\r\n\r\nhalf a fi'
     refusal(editor.post("/uploads", content=cut, headers={"Content-Type": "multipart/form-data; boundary=b"}), 400)
     assert "too many" in refusal(editor.post("/ontology", files=[("files", ("a", b"A")), ("files", ("b", b"B"))]), 400)
-    assert set((server.home.state / "jobs").glob("*/")) <= before
+    assert set((server.collections.state / "jobs").glob("*/")) <= before
 
 
 def test_an_upload_reads_no_file_of_the_server_even_beside_one_that_was_added_there(tmp_path, collection):

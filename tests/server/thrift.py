@@ -27,7 +27,7 @@ def economise(patch):
 
 def _idle_app():
     for used in _apps:
-        if used.state.parts.jobs._is_closed:
+        if used.state.server.jobs._is_closed:
             return used
     _apps.append(_routed())
     return _apps[-1]
@@ -38,12 +38,12 @@ class _Thread(threading.Thread):
 
     def __init__(self, supervisor, job):
         super().__init__(daemon=True)
-        self._home, self._ledger, self._job = supervisor._home, supervisor.ledger, job
+        self._collections, self._job_log, self._job = supervisor._collections, supervisor.job_log, job
         self.stdin = io.BytesIO()
         self.start()
 
     def run(self):
-        worker.work(CollectionFolders(self._home.folder, self._home.state), self._ledger, self._job)
+        worker.work(CollectionFolders(self._collections.folder, self._collections.state), self._job_log, self._job)
 
     def wait(self):
         self.join()

@@ -30,7 +30,7 @@ _CLOSED_PIPE = 141
 
 
 class _Sections(TyperGroup):
-    """Lists the commands by what they are for, and sees their output through."""
+    """Groups the commands in --help, and ends quietly when standard output is a closed pipe."""
 
     def invoke(self, ctx: Any) -> Any:
         try:
@@ -131,6 +131,7 @@ def _fail(message: str, status: int) -> NoReturn:
 
 
 def _drop_unwritten() -> None:
+    """Points streams that cannot be flushed at the null device, so that the interpreter's exit does not fail."""
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()

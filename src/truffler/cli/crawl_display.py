@@ -42,7 +42,7 @@ def watching() -> Iterator[tuple[Watcher, Progress]]:
 def _display() -> Iterator[tuple[Watcher, Progress]]:
     """A live panel in a terminal, and otherwise a line every few seconds."""
     if not sys.stderr.isatty():
-        due = output.Every()
+        due = output.IntervalTimer()
         with output.progress() as progress:
             yield (lambda state: output.note(_counts(state)) if due() else None), progress
         return

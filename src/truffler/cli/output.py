@@ -23,14 +23,17 @@ _PLAIN_PROGRESS_SECONDS = 5
 
 
 def safe(text: object) -> str:
+    """The text without control characters."""
     return _CONTROLS.sub("", str(text))
 
 
 def say(text: object = "") -> None:
+    """Prints a result to standard output."""
     print(safe(text))
 
 
 def note(text: object = "") -> None:
+    """Prints a notice to standard error."""
     print(safe(text), file=sys.stderr, flush=True)
 
 
@@ -90,8 +93,8 @@ def console(*, stderr: bool = False) -> "Console":
     return Raising(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=not stderr)
 
 
-class Every:
-    """Says yes at most once in a period, and not before the first has passed."""
+class IntervalTimer:
+    """A call returns True at most once in each interval, and not before the first has passed."""
 
     def __init__(self, seconds: float = _PLAIN_PROGRESS_SECONDS) -> None:
         self._seconds = seconds
@@ -108,7 +111,7 @@ class Every:
 def progress() -> Iterator[Progress]:
     """A bar in a terminal, and otherwise a line every few seconds."""
     if not sys.stderr.isatty():
-        due = Every()
+        due = IntervalTimer()
         yield lambda step, done, total: note(step_line(step, done, total)) if due() else None
         return
     from rich import progress as rich

@@ -1,4 +1,4 @@
-"""What `serve`, `user` and `mcp` share."""
+"""The options that `serve`, `user` and `mcp` share."""
 
 import os
 from pathlib import Path
@@ -31,15 +31,15 @@ AllowPrivate = Annotated[
 ]
 
 
-def confine(allow_private: bool) -> None:
-    """From now on, whatever this process and its children fetch is at a public address."""
+def restrict_to_public(allow_private: bool) -> None:
+    """Unless `allow_private`, limits this process and its children to public IP addresses."""
     from truffler.web.guard import PUBLIC_ONLY
 
     if not allow_private:
         os.environ[PUBLIC_ONLY] = "1"
 
 
-def home_of(folder: Path | None, state: Path | None) -> "CollectionFolders":
+def collections_of(folder: Path | None, state: Path | None) -> "CollectionFolders":
     from truffler.server.collection_folders import CollectionFolders
 
     return CollectionFolders(

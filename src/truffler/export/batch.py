@@ -1,4 +1,4 @@
-"""What a writer is given."""
+"""`Batch`, the input of every format's writer."""
 
 import logging
 from collections.abc import Iterator
@@ -16,6 +16,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(slots=True)
 class Batch:
+    """The documents of one export, with the options that a writer needs."""
+
     store: Store
     redactor: Redactor
     documents: Iterator[Document]

@@ -1,4 +1,4 @@
-"""Small line and bar charts as SVG, to stand inside a page or as a file. They take their ink from the page's text."""
+"""Small line and bar charts as SVG, inline or as a file. Axes and labels take the page's text colour."""
 
 from collections.abc import Callable, Mapping, Sequence
 from html import escape

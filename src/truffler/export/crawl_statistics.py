@@ -1,4 +1,4 @@
-"""The facts of how a corpus was made, counted from its database."""
+"""The statistics in the report, counted from the collection's database."""
 
 import json
 from collections import Counter

@@ -24,8 +24,8 @@ def checked(output: Output) -> Path | IO[Any]:
         return output
     path = Path(output).expanduser()
     real = path.resolve()
-    for home in (real, *real.parents):
-        if os.path.isfile(home / FILE_NAME) and (real.parent != home or ".db" in real.name or real.is_dir()):  # noqa: PTH113
+    for folder in (real, *real.parents):
+        if os.path.isfile(folder / FILE_NAME) and (real.parent != folder or ".db" in real.name or real.is_dir()):  # noqa: PTH113
             raise TrufflerError(f"{path} belongs to the collection itself. Write somewhere else.")
     return path
 

@@ -26,6 +26,8 @@ class Matcher(Protocol):
 
 
 class Exporter:
+    """`Collection.export`: selects documents, redacts them, and calls the format's writer."""
+
     def __init__(self, store: Store, searcher: Matcher) -> None:
         self._store = store
         self._searcher = searcher

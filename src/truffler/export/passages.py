@@ -23,6 +23,8 @@ def chosen_grades(names: Iterable[str]) -> frozenset[str]:
 
 
 class Grader:
+    """Splits a text into passages, and grades each as core, related or background to the topic."""
+
     def __init__(self, store: Store) -> None:
         from truffler.ingest.scoring import extractor_of
 

@@ -20,7 +20,7 @@ REMOVED = "(removed)"
 
 Value = TypeVar("Value")
 
-_FILE_ADDRESS = re.compile(r"""file://[^\s<>"]*[^\s<>".,:;)']""")
+_FILE_URL = re.compile(r"""file://[^\s<>"]*[^\s<>".,:;)']""")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _WILDCARD = re.compile(r"\.[*+]|[*^$]")
 _WEB = ("http://", "https://")
@@ -56,7 +56,7 @@ class Redactor:
             return self._local(match[0]).ljust(len(match[0]) * keep_length) if is_private else match[0]
 
         if "file://" in text:
-            text = _FILE_ADDRESS.sub(shortened, text)
+            text = _FILE_URL.sub(shortened, text)
         return without_secrets(text, self._selects, keep_length=keep_length)
 
     def address(self, url: str) -> str:

@@ -20,6 +20,8 @@ _UNITS = {"max_storage": "bytes", "max_time": "s", "delay": "s", "timeout": "s"}
 
 
 class Reporter:
+    """`Collection.report`: renders the crawl statistics, redacted, as HTML."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 

@@ -1,4 +1,4 @@
-"""Reads the moment that `--since` names."""
+"""Parses the date, time or age that `--since` gives."""
 
 import re
 from datetime import UTC, date, datetime, time, timedelta

@@ -1,4 +1,4 @@
-"""One document at close range: its graded passages, its versions and its original."""
+"""`Collection.show`: one document's graded passages, versions and original bytes."""
 
 import logging
 from collections import Counter

@@ -131,6 +131,8 @@ def unfitting(url: str, anchor: str, fetched: Fetched, parsed: ParsedPage) -> Su
 
 @dataclass(slots=True)
 class _Site(Generic[T]):
+    """One origin's suspects, and what its other replies in this run have shown."""
+
     waiting: list[tuple[T, Suspect, int]] = field(default_factory=list)
     """Each with the number of its reply."""
     replies: int = 0
@@ -214,6 +216,7 @@ class BlockDetector(Generic[T]):
         return site
 
     def _judge_texts(self, origin: str, site: _Site[T], final: bool) -> Iterator[tuple[int, Failed | None]]:
+        """Groups suspects by their text. A group that enough URLs share is a block page; the rest are judged alone."""
         groups: defaultdict[int, dict[int, Suspect]] = defaultdict(dict)
         # New pages may rightly differ in their figures alone, unless their text has also replaced a stored page.
         replacing = {suspect.text for _, suspect, _ in site.waiting if suspect.stored is not None}
@@ -266,7 +269,7 @@ class BlockDetector(Generic[T]):
         return first
 
     def _age(self, key: int) -> float:
-        """Notes a sighting, and returns the seconds since the first."""
+        """Records that the reply was seen now, and returns the seconds since it first was."""
         now = clock.now()
         query = "insert into block_pages values (?1, ?2, ?2) on conflict (key) do update set last_seen = ?2"
         self._database.execute(query, key, now)

@@ -1,4 +1,4 @@
-"""What routes depend on: the server's parts, who is asking, and which collection and document they mean."""
+"""FastAPI dependencies: the server's state, the authenticated user and role, and the collection and document named."""
 
 import hmac
 import re
@@ -40,8 +40,10 @@ class Body(BaseModel):
 
 
 @dataclass(frozen=True)
-class Parts:
-    home: CollectionFolders
+class ServerState:
+    """The objects that all requests share."""
+
+    collections: CollectionFolders
     settings: Settings
     accounts: Accounts
     jobs: Jobs
@@ -49,12 +51,12 @@ class Parts:
     attempts: LoginThrottle = field(default_factory=LoginThrottle)
 
 
-async def _parts(request: Request) -> Parts:
-    parts: Parts = request.app.state.parts
+async def _parts(request: Request) -> ServerState:
+    parts: ServerState = request.app.state.server
     return parts
 
 
-Server = Annotated[Parts, Depends(_parts)]
+Server = Annotated[ServerState, Depends(_parts)]
 
 
 def cookie_name(request: Request) -> str:
@@ -77,6 +79,7 @@ def _visitor(
     bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)],
     _: Annotated[str | None, Depends(_SESSION)],  # Only for the OpenAPI description, which takes a fixed name.
 ) -> User | None:
+    """The user whom the API token or the session cookie identifies, if any. A cookie's changes need the CSRF token."""
     if bearer:
         return server.accounts.by_token(bearer.credentials)
     session = session_secret(request)
@@ -108,7 +111,7 @@ Reader = Annotated[User, READER]
 
 
 def _readable(user: Reader, server: Server, name: str, request: Request) -> Collection:
-    collection = server.home.open(name)
+    collection = server.collections.open(name)
     request.scope[ACCESS] = collection, user
     return collection
 
@@ -123,7 +126,7 @@ Id = Annotated[int, Path(ge=0, lt=2**63)]
 
 
 def _document(collection: Readable, id: Id) -> Document:
-    """By number alone, since the library would take a text for a path."""
+    """Looks a document up by its id alone, since `Collection.document` would take a string for a path."""
     try:
         return collection.document(id)
     except TrufflerError:

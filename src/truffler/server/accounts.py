@@ -68,6 +68,8 @@ class NewToken(Token):
 
 
 class Accounts:
+    """The database of accounts. Passwords are hashed with Argon2id, and sessions and tokens with SHA-256."""
+
     def __init__(self, state: Path) -> None:
         self._records = ServerDatabase(state / "accounts.db", _SCHEMA)
 
@@ -96,9 +98,15 @@ class Accounts:
         return self.get(name)
 
     def change(
-        self, name: str, *, role: Role | None = None, password: str | None = None, spare: str = "", stamp: str = ""
+        self,
+        name: str,
+        *,
+        role: Role | None = None,
+        password: str | None = None,
+        keep_session: str = "",
+        stamp: str = "",
     ) -> User:
-        """A new password ends all the user's sessions but `spare`. `stamp` comes from `password_stamp`."""
+        """A new password ends all the user's sessions but `keep_session`. `stamp` comes from `password_stamp`."""
         key, hashed = user_key(self.get(name).name), None if password is None else _hashed(password)
         with self._records.transaction() as database:
             _expect_unchanged(database, key, stamp)
@@ -109,7 +117,7 @@ class Accounts:
                 (role, hashed, key),
             )
             if hashed:
-                database.execute("delete from sessions where user = ? and hash != ?", (key, digest(spare)))
+                database.execute("delete from sessions where user = ? and hash != ?", (key, digest(keep_session)))
         return self.get(name)
 
     def remove(self, name: str) -> User:
@@ -143,7 +151,7 @@ class Accounts:
         return self.get(name)
 
     def password_stamp(self, name: str) -> str:
-        """Take it before `verify`. What is done with it is refused if the password has been changed since."""
+        """A digest of the stored password. Take it before `verify`: calls given it fail if the password has changed."""
         rows = self._records.rows("select password from users where key = ?", user_key(name))
         return digest(rows[0]["password"] if rows else "")
 

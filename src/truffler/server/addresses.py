@@ -1,4 +1,4 @@
-"""Web addresses from clients. The library would take any other text for the path of a file."""
+"""Validates the URLs that clients send. The library would take any other text for the path of a file."""
 
 from collections.abc import Iterable
 
@@ -9,10 +9,10 @@ from truffler.web.guard import AddressRefusedError, Guard, looked_up
 
 
 def web_addresses(texts: Iterable[str], *, allow_private: bool) -> list[str]:
-    """Each as an http(s) address.
+    """Each as an http(s) URL.
 
-    The guard would refuse private ones anyway. Refusing them now keeps them from being stored as seeds, which a later
-    crawl from a terminal would trust.
+    The guard would refuse private ones anyway. Refusing them now keeps a private IP address from being stored as a
+    seed, which a later crawl from a terminal would trust.
     """
     found = [urls.parse_user_url(text) for text in texts]
     for host, address in looked_up(found):

@@ -1,4 +1,4 @@
-"""Puts the server together."""
+"""Builds the FastAPI application from the routes, the middleware and the browser's pages."""
 
 import importlib
 import pkgutil
@@ -8,22 +8,22 @@ from typing import Any
 from fastapi import FastAPI
 
 from truffler.server import routes, ui
-from truffler.server.access import READER, Parts
+from truffler.server.access import READER, ServerState
 from truffler.server.accounts import Accounts
 from truffler.server.collection_folders import CollectionFolders
 from truffler.server.crawls import Crawls
 from truffler.server.errors import Failure, explain_errors
 from truffler.server.jobs import Jobs
 from truffler.server.middleware import SecurityMiddleware
-from truffler.server.redacting import Redacting
+from truffler.server.redacting import RedactionMiddleware
 from truffler.server.settings import Settings
 
 API = "/api/v1"
 
 
-def create_app(home: CollectionFolders, settings: Settings, jobs: Jobs) -> SecurityMiddleware:
+def create_app(collections: CollectionFolders, settings: Settings, jobs: Jobs) -> SecurityMiddleware:
     app = _routed()
-    app.state.parts = Parts(home, settings, Accounts(home.state), jobs, Crawls(home, jobs))
+    app.state.server = ServerState(collections, settings, Accounts(collections.state), jobs, Crawls(collections, jobs))
     # Outside FastAPI's own middleware, so that even the reply to a crash has the headers.
     return SecurityMiddleware(app, settings)
 
@@ -46,7 +46,7 @@ def _routed() -> FastAPI:
         responses={"4XX": {"model": Failure, "description": "The cause and the remedy."}},
     )
     explain_errors(app)
-    app.add_middleware(Redacting)
+    app.add_middleware(RedactionMiddleware)
     for module in pkgutil.iter_modules(routes.__path__):
         router = importlib.import_module(f"{routes.__name__}.{module.name}").router
         app.include_router(router, prefix=API, tags=[module.name])

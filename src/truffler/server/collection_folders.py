@@ -1,4 +1,4 @@
-"""What `-c` names to a server: one collection, or a folder of them."""
+"""The collections that a server offers: the one that `-c` names, or all those in that folder."""
 
 import hashlib
 import os
@@ -19,6 +19,8 @@ _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 
 
 class CollectionFolders:
+    """Lists, opens and creates collections by name, and locates the server's state folder."""
+
     def __init__(self, folder: Path, state: Path | None = None) -> None:
         self.folder = folder.expanduser().resolve()
         if self.folder.is_file():
@@ -65,7 +67,7 @@ class CollectionFolders:
             Database(self.folder / name, create=True).close()
 
     def without_paths(self, message: str) -> str:
-        """A message for a client, who knows collections by their names alone."""
+        """Takes the server's own folders out of a message for a client."""
         above = self.folder.parent if self.is_single else self.folder
         for folder in (self.state, above, Path.home()):
             if folder != folder.parent:

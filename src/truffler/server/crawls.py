@@ -29,15 +29,17 @@ class Crawl:
 
 
 class Crawls:
-    def __init__(self, home: CollectionFolders, jobs: Jobs) -> None:
-        self._home = home
+    """Controls crawl jobs, and works out a crawl's phase from its job and from the collection's latest run."""
+
+    def __init__(self, collections: CollectionFolders, jobs: Jobs) -> None:
+        self._collections = collections
         self._jobs = jobs
         self._lock = threading.RLock()
         self._steered: list[str] = []
 
     def get(self, name: str) -> Crawl:
-        collection, ledger = self._home.open(name), self._jobs.ledger
-        job = next(iter(ledger.latest(name, "crawl", "refresh", limit=1)), None)
+        collection, job_log = self._collections.open(name), self._jobs.job_log
+        job = next(iter(job_log.latest(name, "crawl", "refresh", limit=1)), None)
         was_steered = self._is_steered(name)
         status, activity = collection.status(), activity_of(collection)
         phase: Phase = "never crawled" if status.state == "never crawled" else "ended"
@@ -78,20 +80,20 @@ class Crawls:
             if now.job and self._awaits_resuming(now.job, now.activity):
                 self._jobs.resume(now.job)
             elif now.job and now.phase == "failed":
-                self.start(name, user, self._jobs.ledger.arguments(now.job.id), now.job.kind)
+                self.start(name, user, self._jobs.job_log.arguments(now.job.id), now.job.kind)
             else:
-                self.start(name, user, {}, "refresh" if last_was_refresh(self._home.open(name)) else "crawl")
+                self.start(name, user, {}, "refresh" if last_was_refresh(self._collections.open(name)) else "crawl")
 
     def stop(self, name: str, user: str) -> None:
         if job := self._ours(name, "running", "paused", "failed", "ended").job:
             self._jobs.halt(job, "stopped")
-        if end_crawl(self._home.open(name)):
+        if end_crawl(self._collections.open(name)):
             # Changing nothing still gives the last pages their scores, keyphrases and concepts.
             self._jobs.start(name, "topic", user, {})
 
     @contextmanager
     def steering(self, name: str) -> Iterator[None]:
-        """Applying a mark takes the frontier, as a new topic does. Neither should pass for someone's crawl."""
+        """Notes that the server holds the crawl lock to apply a mark, so that it is not reported as a running crawl."""
         self._steered.append(name)
         try:
             yield
@@ -102,10 +104,10 @@ class Crawls:
         """Someone may have finished a paused crawl from a terminal."""
         if job is None or job.state != "paused":
             return False
-        return bool(self._jobs.ledger.arguments(job.id)["ended_runs"] == activity.ended_runs)
+        return bool(self._jobs.job_log.arguments(job.id)["ended_runs"] == activity.ended_runs)
 
     def _is_steered(self, name: str) -> bool:
-        return name in self._steered or any(job.is_active for job in self._jobs.ledger.latest(name, "topic", limit=1))
+        return name in self._steered or any(job.is_active for job in self._jobs.job_log.latest(name, "topic", limit=1))
 
     def _ours(self, name: str, *phases: Phase) -> Crawl:
         now = self.get(name)

@@ -12,6 +12,8 @@ FORMAT = 1
 
 
 class ServerDatabase:
+    """An SQLite file with a format number. Each call opens its own connection, so any thread may use it."""
+
     def __init__(self, path: Path, schema: str) -> None:
         self._path = path
         path.touch(mode=0o600)

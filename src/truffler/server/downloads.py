@@ -1,4 +1,4 @@
-"""Replies that hold others' content. A browser saves them, and never shows them as pages of this server."""
+"""Replies with untrusted content, sent as sandboxed attachments so that no browser renders them on this origin."""
 
 import re
 from collections.abc import Callable, Iterator

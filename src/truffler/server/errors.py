@@ -24,7 +24,7 @@ class Failure:
 def explain_errors(app: FastAPI) -> None:
     async def reply(request: Request, error: Exception) -> JSONResponse:
         status, message = _explained(error)
-        message = request.app.state.parts.home.without_paths(message).encode(errors="replace").decode()
+        message = request.app.state.server.collections.without_paths(message).encode(errors="replace").decode()
         return JSONResponse({"error": message}, status, getattr(error, "headers", None))
 
     for kind in (TrufflerError, HTTPException, RequestValidationError, Exception):

@@ -67,12 +67,14 @@ class Job:
         return self.state in ("queued", "running")
 
     @property
-    def lane(self) -> tuple[str, str]:
-        """One job runs at a time in each. A crawl's frontier admits no second, and nothing should wait for a crawl."""
+    def queue(self) -> tuple[str, str]:
+        """One job of a queue runs at a time. Jobs that take the crawl lock have their own, so others need not wait."""
         return self.collection, "frontier" if self.kind in ("crawl", "refresh", "topic") else "other"
 
 
 class JobLog:
+    """The table of jobs, with their arguments, states, progress and results."""
+
     def __init__(self, state: Path) -> None:
         self.folder = state / "jobs"
         """Holds each job's uploaded files until it ends, in a folder named by its id."""
@@ -107,7 +109,7 @@ class JobLog:
         return [*map(_job, self._records.rows("select * from jobs where ended_at is null order by rowid"))]
 
     def move(self, id: str, old: State, new: State) -> bool:
-        """False if the job was not in the `old` state, as when it has just ended by itself."""
+        """Changes a job's state. False if it was not `old`, as when the job has just ended by itself."""
         ended_at = clock.now() if new == "stopped" else None
         query = "update jobs set state = ?, ended_at = ? where id = ? and state = ? returning 1"
         return bool(self._records.rows(query, new, ended_at, id, old))

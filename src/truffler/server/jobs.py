@@ -23,14 +23,18 @@ _WORKER = "from truffler.server.worker import main; main()"
 
 
 class Jobs:
-    def __init__(self, home: CollectionFolders, *, allow_private: bool) -> None:
-        self._sole = FileLock(home.state / "server.lock", thread_local=False)
+    """Supervises the jobs' processes: starts queued jobs, pauses and stops them, and restarts those that crash."""
+
+    def __init__(self, collections: CollectionFolders, *, allow_private: bool) -> None:
+        self._server_lock = FileLock(collections.state / "server.lock", thread_local=False)
         try:
-            self._sole.acquire(timeout=2)
+            self._server_lock.acquire(timeout=2)
         except Timeout:
-            raise TrufflerError(f"Another server is running on {home.state}. Use that one, or stop it.") from None
-        self.ledger = JobLog(home.state)
-        self._home = home
+            raise TrufflerError(
+                f"Another server is running on {collections.state}. Use that one, or stop it."
+            ) from None
+        self.job_log = JobLog(collections.state)
+        self._collections = collections
         self._environment = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
         self._environment |= {} if allow_private else {PUBLIC_ONLY: "1"}
         self._running: dict[str, tuple[Job, subprocess.Popen[bytes], threading.Thread]] = {}
@@ -39,53 +43,53 @@ class Jobs:
         self._lock = threading.RLock()
 
     def open(self) -> None:
-        """Takes up what was under way when the server last ended, however it ended."""
-        unended = {job.id for job in self.ledger.unended()}
+        """Queues again the jobs that were running when the server last ended, and deletes the uploads of ended ones."""
+        unended = {job.id for job in self.job_log.unended()}
         for id in unended:
-            self.ledger.move(id, "running", "queued")
-        for path in self.ledger.folder.iterdir():
+            self.job_log.move(id, "running", "queued")
+        for path in self.job_log.folder.iterdir():
             if path.is_dir() and path.name not in unended:
                 shutil.rmtree(path, ignore_errors=True)
-        self._advance()
+        self._start_queued()
 
     def close(self) -> None:
         with self._lock:
             self._is_closed = True
             ids = list(self._running)
         self._interrupt(ids)
-        self._sole.release()
+        self._server_lock.release()
 
     def start(self, collection: str, kind: Kind, user: str, arguments: dict[str, Any], id: str | None = None) -> Job:
-        job = self.ledger.add(id or new_id(), collection, kind, user, arguments)
-        self._advance()
+        job = self.job_log.add(id or new_id(), collection, kind, user, arguments)
+        self._start_queued()
         return job
 
     def halt(self, job: Job, state: State) -> None:
         """Leaves the job paused or stopped, once its process has ended."""
         with self._lock:
             for old in ("queued", "running", "paused"):
-                self.ledger.move(job.id, old, state)
+                self.job_log.move(job.id, old, state)
         self._interrupt([job.id])
-        self._tidy(job)
+        self._delete_uploads(job)
 
     def resume(self, job: Job) -> None:
-        self.ledger.move(job.id, "paused", "queued")
-        self._advance()
+        self.job_log.move(job.id, "paused", "queued")
+        self._start_queued()
 
-    def _advance(self) -> None:
+    def _start_queued(self) -> None:
         with self._lock:
-            for job in [] if self._is_closed else self.ledger.unended():
-                lanes = [other.lane for other, *_ in self._running.values()]
-                has_room = sum(kind == job.lane[1] for _, kind in lanes) < _AT_ONCE[job.lane[1]]
-                if job.lane not in lanes and has_room and self.ledger.move(job.id, "queued", "running"):
+            for job in [] if self._is_closed else self.job_log.unended():
+                queues = [other.queue for other, *_ in self._running.values()]
+                has_room = sum(kind == job.queue[1] for _, kind in queues) < _AT_ONCE[job.queue[1]]
+                if job.queue not in queues and has_room and self.job_log.move(job.id, "queued", "running"):
                     self._launch(job)
 
     def _launch(self, job: Job) -> None:
         try:
             process = self._spawn(job)
         except OSError as error:
-            self.ledger.end(job, error=f"The server could not start the job ({error.strerror}). Try again later.")
-            self._tidy(job)
+            self.job_log.end(job, error=f"The server could not start the job ({error.strerror}). Try again later.")
+            self._delete_uploads(job)
             return
         watcher = threading.Thread(target=self._watch, args=(job, process), daemon=True)
         self._running[job.id] = job, process, watcher
@@ -93,7 +97,7 @@ class Jobs:
 
     def _spawn(self, job: Job) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
-            [sys.executable, "-P", "-c", _WORKER, self._home.folder, self._home.state, job.id],
+            [sys.executable, "-P", "-c", _WORKER, self._collections.folder, self._collections.state, job.id],
             # The worker ends when this pipe closes, which the system sees to even if the server is killed.
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
@@ -105,12 +109,14 @@ class Jobs:
         process.wait()
         with self._lock, process:
             del self._running[job.id]
-            if not self._is_closed and self.ledger.move(job.id, "running", "queued"):
+            if not self._is_closed and self.job_log.move(job.id, "running", "queued"):
                 self._crashes[job.id] += 1
                 if self._crashes[job.id] >= _TRIES:
-                    self.ledger.end(job, error="The job keeps being killed, perhaps for want of memory. Tell an admin.")
-            self._advance()
-        self._tidy(job)
+                    self.job_log.end(
+                        job, error="The job keeps being killed, perhaps for want of memory. Tell an admin."
+                    )
+            self._start_queued()
+        self._delete_uploads(job)
 
     def _interrupt(self, ids: list[str]) -> None:
         with self._lock:
@@ -123,6 +129,6 @@ class Jobs:
             process.kill()
             watcher.join()
 
-    def _tidy(self, job: Job) -> None:
-        if (self.ledger.get(job.id) or job).ended_at:
-            shutil.rmtree(self.ledger.folder / job.id, ignore_errors=True)
+    def _delete_uploads(self, job: Job) -> None:
+        if (self.job_log.get(job.id) or job).ended_at:
+            shutil.rmtree(self.job_log.folder / job.id, ignore_errors=True)

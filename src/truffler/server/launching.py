@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from fastapi import Depends, Query, Request
 from fastapi.concurrency import run_in_threadpool
 
-from truffler.server.access import Editable, Parts, Reader, Server
+from truffler.server.access import Editable, Reader, Server, ServerState
 from truffler.server.job_log import Job, Kind, new_id
 from truffler.server.uploads import MAX_FILES, received
 
@@ -30,7 +30,7 @@ class _Launcher:
 
     async def start_with_files(self, kind: Kind, max_files: int = MAX_FILES, **arguments: Any) -> Job:
         jobs, id = self.server.jobs, new_id()
-        async with received(self.request, jobs.ledger.folder / id, self.server.settings.max_upload, max_files):
+        async with received(self.request, jobs.job_log.folder / id, self.server.settings.max_upload, max_files):
             job = await run_in_threadpool(jobs.start, self.name, kind, self.user.name, arguments, id)
         return await awaited(self.server, job, self.wait)
 
@@ -38,10 +38,10 @@ class _Launcher:
 Launcher = Annotated[_Launcher, Depends()]
 
 
-async def awaited(server: Parts, job: Job, seconds: float) -> Job:
+async def awaited(server: ServerState, job: Job, seconds: float) -> Job:
     began = time.monotonic()
     while True:
-        now = await run_in_threadpool(server.jobs.ledger.get, job.id)
+        now = await run_in_threadpool(server.jobs.job_log.get, job.id)
         waited = time.monotonic() - began
         if now is None or not now.is_active or waited >= seconds:
             return now or job

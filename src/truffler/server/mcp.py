@@ -149,9 +149,11 @@ class Tools:
     def _supervisor(self) -> Crawls:
         with self._lock:
             if self._crawls is None:
-                home = CollectionFolders(self._collection.folder, Path(self._stack.enter_context(TemporaryDirectory())))
-                jobs = self._stack.enter_context(closing(Jobs(home, allow_private=self._allow_private)))
-                self._crawls = Crawls(home, jobs)
+                collections = CollectionFolders(
+                    self._collection.folder, Path(self._stack.enter_context(TemporaryDirectory()))
+                )
+                jobs = self._stack.enter_context(closing(Jobs(collections, allow_private=self._allow_private)))
+                self._crawls = Crawls(collections, jobs)
             return self._crawls
 
 

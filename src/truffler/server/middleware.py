@@ -1,4 +1,4 @@
-"""What every request passes first, and every reply last."""
+"""The outermost ASGI middleware."""
 
 from urllib.parse import urlsplit
 
@@ -29,6 +29,8 @@ _HEADERS = {
 
 
 class SecurityMiddleware:
+    """Checks each request's Host, origin and body size, and adds security headers to each reply."""
+
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self.inner = app
         self._settings = settings
@@ -54,7 +56,7 @@ class SecurityMiddleware:
         await app(scope, _limited(scope, receive, int(headers.get("content-length", 0))), send_with_headers)
 
     def _is_our_name(self, host: str) -> bool:
-        """A stranger can point a name of their own at this machine, but cannot own a bare address."""
+        """Guards against DNS rebinding: an attacker can point a name at this machine, but not an IP address."""
         try:
             name = urlsplit(f"//{host}").hostname
         except ValueError:

@@ -52,7 +52,9 @@ def _shortened_iris(collection: Collection) -> dict[str, str]:
     return dict(zip(map(Redactor(database).text, iris), iris, strict=True))
 
 
-class Redacting:
+class RedactionMiddleware:
+    """Passes the JSON replies of routes that opened a collection through a `Redactor`."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
@@ -75,8 +77,8 @@ class Redacting:
 
     def _redacted(self, body: bytes, scope: Scope) -> bytes:
         collection, user = scope[ACCESS]
-        home = scope["app"].state.parts.home
-        reply = _Reply(Redactor(collection._open().database), home, is_editor=user.may_act_as("editor"))
+        collections = scope["app"].state.server.collections
+        reply = _Reply(Redactor(collection._open().database), collections, is_editor=user.may_act_as("editor"))
         return json.dumps(reply.redacted(json.loads(body)), ensure_ascii=False, separators=(",", ":")).encode()
 
 
@@ -85,9 +87,11 @@ def _is_json(start: Message) -> bool:
 
 
 class _Reply:
-    def __init__(self, redactor: Redactor, home: CollectionFolders, *, is_editor: bool) -> None:
+    """Redacts one reply's JSON. A field is known by its name and by the fields beside it."""
+
+    def __init__(self, redactor: Redactor, collections: CollectionFolders, *, is_editor: bool) -> None:
         self._redactor = redactor
-        self._home = home
+        self._collections = collections
         self._is_editor = is_editor
 
     def redacted(self, value: Any, *, is_message: bool = False) -> Any:
@@ -96,7 +100,7 @@ class _Reply:
         if isinstance(value, dict):
             return {self._text(name): self._field(value, name, is_message) for name in value}
         if isinstance(value, str):
-            return self._home.without_paths(self._text(value)) if is_message else self._text(value)
+            return self._collections.without_paths(self._text(value)) if is_message else self._text(value)
         return value
 
     def _text(self, text: str) -> str:

@@ -1,4 +1,4 @@
-"""Listening for requests."""
+"""Runs the application under uvicorn."""
 
 import asyncio
 import logging
@@ -16,17 +16,19 @@ from truffler.types.errors import TrufflerError
 
 
 class HttpListener:
-    """It has its port from the start, and answers once it runs."""
+    """Binds its port when it is made, and serves requests once `run` is called."""
 
-    def __init__(self, home: CollectionFolders, settings: Settings, host: str = "127.0.0.1", port: int = 0) -> None:
+    def __init__(
+        self, collections: CollectionFolders, settings: Settings, host: str = "127.0.0.1", port: int = 0
+    ) -> None:
         self._socket = _bound(host, port)
-        self._jobs = Jobs(home, allow_private=settings.allow_private)
+        self._jobs = Jobs(collections, allow_private=settings.allow_private)
         address, port = self._socket.getsockname()[:2]
         shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
         self.address = f"http://[{shown}]:{port}" if ":" in shown else f"http://{shown}:{port}"
         self.url = (settings.url or self.address).rstrip("/")
-        self.app = create_app(home, settings, self._jobs)
-        accounts = Accounts(home.state)
+        self.app = create_app(collections, settings, self._jobs)
+        accounts = Accounts(collections.state)
         # A fragment reaches no log.
         self.setup_url = f"{self.url}/setup#{accounts.invite()}" if accounts.needs_setup() else None
         config = uvicorn.Config(

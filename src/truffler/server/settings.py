@@ -1,4 +1,4 @@
-"""What the person who starts the server decides."""
+"""The options of `truffler serve`."""
 
 from dataclasses import dataclass
 from urllib.parse import urlsplit

@@ -27,7 +27,7 @@ class JobContext:
         return sorted(path for path in self.folder.rglob("*") if path.is_file())
 
 
-def carry_out(kind: Kind, task: JobContext, arguments: dict[str, Any]) -> object:
+def run_job(kind: Kind, task: JobContext, arguments: dict[str, Any]) -> object:
     from truffler.store.runs import CrawlRunningError
 
     while True:
@@ -93,7 +93,7 @@ def _crawl(
 
 
 def _once(collection: Collection, ended_runs: int, run: Callable[..., object], given: dict[str, Any]) -> object:
-    """A run that ended just as its process did must not begin again with a new budget."""
+    """Runs a crawl unless it has already ended, as when its process died before the job was recorded as done."""
     return run(**given) if activity_of(collection).ended_runs <= ended_runs else None
 
 

@@ -36,7 +36,7 @@ _MAX_DEPTH = 15
 
 @asynccontextmanager
 async def received(request: Request, folder: Path, max_bytes: int, max_files: int = MAX_FILES) -> AsyncIterator[None]:
-    """Unless all goes well, in the block too, nothing is left behind."""
+    """Streams the request's files into `folder`, which is deleted if that or the `with` block fails."""
     request.scope[BODY_LIMIT] = max_bytes
     kind, options = parse_options_header(request.headers.get("content-type"))
     if kind != b"multipart/form-data" or not options.get(b"boundary"):
@@ -78,6 +78,8 @@ def _shortened(name: str) -> str:
 
 
 class _Writer:
+    """The callbacks of the multipart parser. They write each part that has a file name."""
+
     def __init__(self, folder: Path, max_files: int) -> None:
         self.count = 0
         self.is_complete = False

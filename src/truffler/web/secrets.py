@@ -38,9 +38,9 @@ _PARAMETER = re.compile(
 _NEXT = re.compile(rf"{_AND}|{_ENCODED}26")
 _LOGIN = re.compile(r"(?<=://)[^/?#\s]{1,500}@|(?<=%3A%2F%2F)(?:(?!%2F)[^/&#\s]){1,500}%40", re.IGNORECASE)
 _COOKIELESS_SESSION = re.compile(r"/\((?:[a-z]\(\w+\))*s\(\w{24}\)(?:[a-z]\(\w+\))*\)(?=/)", re.IGNORECASE)
-_WHOLE_ADDRESS = re.compile(r"(?:[a-z]{2,10}://|[/?])\S*", re.IGNORECASE)
+_WHOLE_URL = re.compile(r"(?:[a-z]{2,10}://|[/?])\S*", re.IGNORECASE)
 # A URL is known by its scheme, or else from its first parameter on: www.example.org/a?key=… or /a?key=….
-_ADDRESS_IN_TEXT = re.compile(
+_URL_IN_TEXT = re.compile(
     r"(?:(?:https?|ftps?|wss?)://|[?&](?=[\w.\\-]{1,60}=))"
     r"""(?:[^\s<>"()\[\]]|\((?:[^\s<>"()]|\(\w*\))*\)|\[\w*\]|\[[\w:]+\])+"""
 )
@@ -54,15 +54,15 @@ def without_secrets(text: str, selects: Selects | None = None, *, keep_length: b
     if "=" not in text and "@" not in text and "/(" not in text:
         return text
 
-    def cleaned(address: str) -> str:
-        bare = _without_parameters(_COOKIELESS_SESSION.sub("", _LOGIN.sub("", address)), selects)
-        return bare.ljust(len(address)) if keep_length else bare
+    def cleaned(url: str) -> str:
+        bare = _without_parameters(_COOKIELESS_SESSION.sub("", _LOGIN.sub("", url)), selects)
+        return bare.ljust(len(url)) if keep_length else bare
 
     def within_sentence(match: re.Match[str]) -> str:
-        address = match[0].rstrip(".,:;!'*`")
-        return cleaned(address) + match[0][len(address) :]
+        url = match[0].rstrip(".,:;!'*`")
+        return cleaned(url) + match[0][len(url) :]
 
-    return cleaned(text) if _WHOLE_ADDRESS.fullmatch(text) else _ADDRESS_IN_TEXT.sub(within_sentence, text)
+    return cleaned(text) if _WHOLE_URL.fullmatch(text) else _URL_IN_TEXT.sub(within_sentence, text)
 
 
 def is_plain(value: str) -> bool:
@@ -70,24 +70,24 @@ def is_plain(value: str) -> bool:
     return _PLAIN_VALUE.fullmatch(value) is not None
 
 
-def _without_parameters(address: str, selects: Selects | None) -> str:
-    whole, at = address, 0
-    while found := _PARAMETER.search(address, at):
+def _without_parameters(url: str, selects: Selects | None) -> str:
+    whole, at = url, 0
+    while found := _PARAMETER.search(url, at):
         separator, name, equals = found.groups()
         ends = "[&#;/?]" if separator == ";" else r"\\?&|#" if equals == "=" else f"[&#]|{_ENCODED}26"
-        end = re.compile(ends).search(address, found.end())
-        stop = end.start() if end else len(address)
-        if not _is_secret(whole, name, address[found.end() : stop].replace("\\", ""), selects):
+        end = re.compile(ends).search(url, found.end())
+        stop = end.start() if end else len(url)
+        if not _is_secret(whole, name, url[found.end() : stop].replace("\\", ""), selects):
             at = found.end()
             continue
-        at, rest = found.start(), address[stop:]
+        at, rest = found.start(), url[stop:]
         if not _NEXT.fullmatch(separator) and (following := _NEXT.match(rest)):
             rest = separator + rest[following.end() :]
-        address = address[:at] + rest
-    return address
+        url = url[:at] + rest
+    return url
 
 
-def _is_secret(address: str, name: str, value: str, selects: Selects | None) -> bool:
+def _is_secret(url: str, name: str, value: str, selects: Selects | None) -> bool:
     folded = "".join(filter(str.isalnum, unquote(name).lower()))
     if _PLACEHOLDER.fullmatch(value):
         return False
@@ -95,9 +95,9 @@ def _is_secret(address: str, name: str, value: str, selects: Selects | None) -> 
         return True
     if _CREDENTIAL_NAME.fullmatch(folded):
         # A link that opens one private file selects content too, and is still a secret.
-        return not is_plain(value) or _USER_PARAMETER.search(address) is not None
+        return not is_plain(value) or _USER_PARAMETER.search(url) is not None
     if _IDENTIFIER_NAME.fullmatch(folded):
         is_doubtful = not is_plain(value)
     else:
         is_doubtful = bool(_GENERAL_NAME.fullmatch(folded) and _RANDOM_VALUE.fullmatch(value[:500]))
-    return is_doubtful and not (selects and selects(address, name, value))
+    return is_doubtful and not (selects and selects(url, name, value))

@@ -108,7 +108,7 @@ def test_what_was_typed_outlasts_a_session_that_ends(server, open_tab):
     tab.log_in("editor")
     tab.button("Create").click()
     tab.shows("No documents yet")
-    assert "Moths" in server.home.folders()
+    assert "Moths" in server.collections.folders()
 
 
 @pytest.mark.parametrize("name", ["../__init__.py", "%2e%2e/__init__.py", "kit", "missing.js"])

@@ -192,7 +192,7 @@ def test_a_folder_is_uploaded_annotated_at_once_and_downloaded(server, open_tab,
     (folder / "broken.pdf").write_bytes(b"%PDF-1.4 and no more")
     (folder / "scan.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(40))
     (folder / ".DS_Store").write_bytes(b"\0")
-    server.home.create("Notes")
+    server.collections.create("Notes")
     tab = open_tab("editor")
     tab.open("/collections/Notes/upload")
     tab.choose("Choose a folder", folder)

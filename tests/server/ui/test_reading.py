@@ -138,7 +138,7 @@ def test_markup_in_a_title_a_tag_or_a_file_name_shows_as_text(library, server, o
     tab.shows("three", "article")
     expect(tab.page.locator("article :is(a, b)")).to_have_count(0)
 
-    server.home.create("Names")
+    server.collections.create("Names")
     tab.move("/collections/Names/upload")
     name = "<img src=x onerror=console.error(1)> &amp;.txt"
     tab.choose("Choose files", {"name": name, "mimeType": "text/plain", "buffer": b"Some words."})

@@ -8,7 +8,7 @@ def test_both_files_are_kept_unless_replacing_is_ticked(server, open_tab, tmp_pa
         (tmp_path / "notes.txt").write_text(text)
         tab.choose("Choose files", tmp_path / "notes.txt")
 
-    server.home.create("Minutes")
+    server.collections.create("Minutes")
     tab = open_tab("editor")
     tab.open("/collections/Minutes/upload")
     send("The club bought a telescope.")

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Option, Typer
 
 from truffler.cli.options import DEFAULT_FOLDER, Folder
-from truffler.cli.served import AllowPrivate, confine
+from truffler.cli.served import AllowPrivate, restrict_to_public
 from truffler.types.errors import missing_extra
 
 commands = Typer()
@@ -30,5 +30,5 @@ def mcp(
         raise missing_extra("truffler mcp", "mcp")
     from truffler.server.mcp import serve_assistant
 
-    confine(allow_private)
+    restrict_to_public(allow_private)
     serve_assistant(folder, max_pages=max_pages, allow_private=allow_private, read_only=read_only)

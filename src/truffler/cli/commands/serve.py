@@ -5,7 +5,7 @@ from typer import Option, Typer
 
 from truffler.cli import output
 from truffler.cli.options import Json
-from truffler.cli.served import AllowPrivate, Served, State, confine, home_of
+from truffler.cli.served import AllowPrivate, Served, State, collections_of, restrict_to_public
 
 commands = Typer()
 
@@ -36,15 +36,15 @@ def serve(
     from truffler.server.running import HttpListener
     from truffler.server.settings import Settings
 
-    confine(allow_private)
+    restrict_to_public(allow_private)
     settings = Settings(url, open_registration, allow_private, max_upload * 1_000_000)
-    home = home_of(folder, state)
-    listener = HttpListener(home, settings, host, port)
+    collections = collections_of(folder, state)
+    listener = HttpListener(collections, settings, host, port)
     if json:
         output.emit({"url": listener.url, "address": listener.address, "setup_url": listener.setup_url})
     else:
-        what = "the collection" if home.is_single else "the collections in"
-        output.say(f"Serving {what} {home.folder} at {listener.url}. Ctrl-C stops it.")
+        what = "the collection" if collections.is_single else "the collections in"
+        output.say(f"Serving {what} {collections.folder} at {listener.url}. Ctrl-C stops it.")
         if listener.setup_url:
             output.say(f"To make the admin's account, open this link. It works once:\n  {listener.setup_url}")
     print(end="", flush=True)

@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 from truffler.cli import output
 from truffler.cli.options import Json
-from truffler.cli.served import Served, State, home_of
+from truffler.cli.served import Served, State, collections_of
 from truffler.types.errors import UsageError
 
 if TYPE_CHECKING:
@@ -114,7 +114,7 @@ def token(name: Name, state: State = None, folder: Served = None, json: Json = F
 def _accounts(folder: Path | None, state: Path | None) -> "Accounts":
     from truffler.server.accounts import Accounts
 
-    return Accounts(home_of(folder, state).state)
+    return Accounts(collections_of(folder, state).state)
 
 
 def _password() -> str:

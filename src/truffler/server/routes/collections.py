@@ -27,14 +27,14 @@ class Listing:
 
 @router.get("", dependencies=[READER])
 def list_collections(server: Server) -> list[Listing]:
-    return [_listing(server.home, name) for name in server.home.folders()]
+    return [_listing(server.collections, name) for name in server.collections.folders()]
 
 
 @router.post("", dependencies=[EDITOR], status_code=201)
 def create_collection(new: NewCollection, server: Server) -> Listing:
     name = " ".join(new.name.split())
-    server.home.create(name)
-    return _listing(server.home, name)
+    server.collections.create(name)
+    return _listing(server.collections, name)
 
 
 @router.get("/{name}/status")
@@ -43,8 +43,8 @@ def get_status(collection: Readable) -> Status:
     return collection.status()
 
 
-def _listing(home: CollectionFolders, name: str) -> Listing:
+def _listing(collections: CollectionFolders, name: str) -> Listing:
     try:
-        return Listing(name, home.open(name).status())
+        return Listing(name, collections.open(name).status())
     except (TrufflerError, sqlite3.DatabaseError) as error:
-        return Listing(name, None, home.without_paths(str(error)))
+        return Listing(name, None, collections.without_paths(str(error)))

@@ -14,7 +14,7 @@ router = APIRouter(prefix="/collections/{name}/jobs")
 
 
 def _job(_: Readable, server: Server, name: str, id: str) -> Job:
-    if (job := server.jobs.ledger.get(id)) is None or job.collection != name:
+    if (job := server.jobs.job_log.get(id)) is None or job.collection != name:
         raise RefusalError(404, "There is no such job. Old ones are forgotten; check the list of jobs.")
     return job
 
@@ -25,7 +25,7 @@ Known = Annotated[Job, Depends(_job)]
 @router.get("")
 def list_jobs(_: Readable, server: Server, name: str) -> list[Job]:
     """The latest twenty, newest first."""
-    return server.jobs.ledger.latest(name)
+    return server.jobs.job_log.latest(name)
 
 
 @router.get("/{id}")
@@ -40,4 +40,4 @@ def stop_job(job: Known, server: Server) -> Job:
     if job.kind in ("crawl", "refresh"):
         raise TrufflerError("This job is a crawl. Stop it through crawl/stop.")
     server.jobs.halt(job, "stopped")
-    return server.jobs.ledger.get(job.id) or job
+    return server.jobs.job_log.get(job.id) or job

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
 from truffler.collection import Collection
-from truffler.server.access import Body, Editable, Parts, Readable, Reader, Server
+from truffler.server.access import Body, Editable, Readable, Reader, Server, ServerState
 from truffler.server.accounts import User
 from truffler.server.downloads import DOWNLOAD, download
 from truffler.server.job_log import Job
@@ -112,15 +112,15 @@ async def classify(launcher: Launcher, choices: Classifying) -> Job:
     return await launcher.start("classify", **dict(choices))
 
 
-def _require_no_replacement(server: Parts, name: str) -> None:
+def _require_no_replacement(server: ServerState, name: str) -> None:
     """An edit would be confirmed and then lost, if a job is about to replace the ontology."""
-    for job in server.jobs.ledger.unended():
-        if (job.collection, job.kind) == (name, "ontology") and not server.jobs.ledger.arguments(job.id).get("merge"):
+    for job in server.jobs.job_log.unended():
+        if (job.collection, job.kind) == (name, "ontology") and not server.jobs.job_log.arguments(job.id).get("merge"):
             raise TrufflerError("A new vocabulary is replacing these concepts. Make your change once it is in.")
 
 
-def _edited(collection: Collection, server: Parts, user: User, name: str) -> Edited:
+def _edited(collection: Collection, server: ServerState, user: User, name: str) -> Edited:
     if not (tree := list_concepts(collection)):
         return Edited([], None)
-    waiting = (job for job in server.jobs.ledger.latest(name, "classify", limit=1) if job.state == "queued")
+    waiting = (job for job in server.jobs.job_log.latest(name, "classify", limit=1) if job.state == "queued")
     return Edited(tree, next(waiting, None) or server.jobs.start(name, "classify", user.name, {}))

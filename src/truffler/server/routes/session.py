@@ -6,9 +6,9 @@ from typing import Annotated
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
-from truffler.server.access import Body, Parts, Reader, Server, Visitor, cookie_name, csrf_token, session_secret
+from truffler.server.access import Body, Reader, Server, ServerState, Visitor, cookie_name, csrf_token, session_secret
 from truffler.server.accounts import SESSION, User, user_key
-from truffler.server.login_throttle import origin_of
+from truffler.server.login_throttle import client_network
 from truffler.server.refusals import RefusalError
 
 router = APIRouter()
@@ -84,21 +84,21 @@ def change_password(user: Reader, change: PasswordChange, request: Request, serv
     stamp = server.accounts.password_stamp(user.name)
     if _verified(request, server, user.name, change.old_password) is None:
         raise RefusalError(403, "The old password is wrong. Try again, or ask an admin for a new one.")
-    server.accounts.change(user.name, password=change.password, spare=session_secret(request), stamp=stamp)
+    server.accounts.change(user.name, password=change.password, keep_session=session_secret(request), stamp=stamp)
 
 
-def _verified(request: Request, server: Parts, name: str, password: str) -> User | None:
+def _verified(request: Request, server: ServerState, name: str, password: str) -> User | None:
     server.attempts.count(user_key(name), _address(request))
     if user := server.accounts.verify(name, password):
-        server.attempts.forgive(user_key(name), _address(request))
+        server.attempts.reset(user_key(name), _address(request))
     return user
 
 
 def _address(request: Request) -> str:
-    return origin_of(request.client.host if request.client else "")
+    return client_network(request.client.host if request.client else "")
 
 
-def _begin(request: Request, response: Response, server: Parts, user: User, stamp: str = "") -> Session:
+def _begin(request: Request, response: Response, server: ServerState, user: User, stamp: str = "") -> Session:
     server.accounts.close_session(session_secret(request))
     secret = server.accounts.open_session(user, stamp)
     response.set_cookie(
@@ -107,11 +107,11 @@ def _begin(request: Request, response: Response, server: Parts, user: User, stam
     return _session(server, user, secret)
 
 
-def _session(server: Parts, user: User | None, secret: str) -> Session:
+def _session(server: ServerState, user: User | None, secret: str) -> Session:
     return Session(
         user,
         csrf_token(secret) if user and secret else None,
         server.accounts.needs_setup(),
         server.settings.open_registration,
-        user is not None and user.may_act_as("editor") and not server.home.is_single,
+        user is not None and user.may_act_as("editor") and not server.collections.is_single,
     )

@@ -40,7 +40,9 @@ def add_user(new: NewUser, server: Server) -> User:
 @router.patch("/users/{name}", dependencies=[ADMIN])
 def change_user(name: str, change: UserChange, request: Request, server: Server) -> User:
     """A new password ends the user's sessions. The last admin stays one."""
-    return server.accounts.change(name, role=change.role, password=change.password, spare=session_secret(request))
+    return server.accounts.change(
+        name, role=change.role, password=change.password, keep_session=session_secret(request)
+    )
 
 
 @router.delete("/users/{name}", dependencies=[ADMIN], status_code=204)
