@@ -7,7 +7,7 @@ from typing import Protocol
 
 from truffler.crawl.budget import Budget
 from truffler.crawl.runner import LocalRunner, Runner
-from truffler.frontier.frontier import Frontier
+from truffler.discovery.views import FrontierView
 from truffler.ingest.parse import PageParser
 from truffler.store.store import Store
 from truffler.types.outcome import Fetched
@@ -30,7 +30,7 @@ class RunnerInputs:
     prefetched: dict[str, Fetched]
     """Pages that were fetched before the crawl began, such as the user's examples."""
     store: Store
-    frontier: Frontier
+    frontier: FrontierView
     budget: Budget
 
 

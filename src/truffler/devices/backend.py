@@ -16,6 +16,7 @@ from truffler.devices.runner import DeviceRunner
 from truffler.ingest.document_writer import DocumentWriter
 from truffler.ingest.scoring import extractor_of
 from truffler.ingest.stages import Stage, StageRunner
+from truffler.store.urls import UrlTable
 from truffler.types.device import Invitation, Inviter
 from truffler.types.errors import UsageError
 
@@ -74,7 +75,7 @@ class DeviceBackend:
             # Ctrl-C is the usual end of listening, so what has come is still made searchable.
             await scorer.catch_up()
             await StageRunner(store, self._stages).derive()
-            if not len(inputs.frontier.queued()):
+            if not UrlTable(store.database).count_queued():
                 # Nothing is left to resume, so the next run gets the whole of its --max-time.
                 budget.save("no links left")
             raise
