@@ -11,7 +11,8 @@ from tests.release.stored import HERE, TEXTS
 from tests.sites import page
 from truffler import Collection
 from truffler.ingest import model_choice
-from truffler.language import models
+from truffler.language import encoder as encoder_module
+from truffler.language import models, reranker
 from truffler.language.files import ModelUnavailableError
 from truffler.language.models import DEFAULT_MODEL
 from truffler.server.collection_internals import add_upload
@@ -121,3 +122,31 @@ def test_none_in_format_1_was_chosen_if_the_model_was_there(hub, tmp_path, note,
         assert collection.status().model == model
         assert not model_choice.has_fallback(collection._open())
         assert [hit.title for hit in collection.search("tag:rare")] == ["Kiwi"]
+
+
+def test_where_its_model_cannot_be_had_a_collection_is_still_added_to(monkeypatch, encoder, tmp_path, note, caplog):
+    def unreachable(name):
+        raise ModelUnavailableError(name, "the model hub cannot be reached")
+
+    (tmp_path / "birds.txt").write_text("Birds\nTransport\n")
+    (tram := tmp_path / "tram.txt").write_text("The tram runs along the cliff.")
+    with Collection(tmp_path / "c") as collection:
+        collection.add(tram, model=DEFAULT_MODEL, workers=1)
+        collection.ontology.add(tmp_path / "birds.txt")
+    with monkeypatch.context() as offline, Collection(tmp_path / "c") as collection:
+        for module, loader in ((encoder_module, "load_encoder"), (reranker, "load_reranker")):
+            offline.setattr(module, "locate", unreachable)
+            getattr(module, loader).cache_clear()
+        tram.write_text("The trolleybus runs along the cliff.")
+        note.write_text("Birds of the cliff. The puffin and the gull are birds that nest there and lay eggs.")
+        [id] = collection.add(note, tram, workers=1).new
+        assert [hit.id for hit in collection.search("puffin")] == [id]
+        assert len(collection.search("trolleybus")) == 1
+        assert len(collection.search("cliff", rerank=True)) == 2
+        assert "not reranked" in caplog.text
+        assert "--model" not in caplog.text
+        assert collection.status().model == DEFAULT_MODEL
+    with Collection(tmp_path / "c") as collection:
+        collection.add(tram, workers=1)
+        assert lacking_vectors(collection) == 0
+        assert [concept.label for concept in collection.document(id).concepts] == ["Birds"]

@@ -11,6 +11,8 @@ from truffler.ingest.model_choice import ready_model
 from truffler.ingest.parse import PageParser
 from truffler.ingest.scoring import score_uncrawled
 from truffler.ingest.stages import Stage
+from truffler.language.encoder import NO_MODEL
+from truffler.language.files import ModelUnavailableError
 from truffler.reading.html import check_options
 from truffler.store.store import Store
 from truffler.types.progress import Progress
@@ -45,7 +47,14 @@ async def add(
     if not upload:
         _note_roots(store, [Path(source) for source in sources if not is_url(source)])
     addresses = [url for source in sources if is_url(source) and (url := urls.resolve(str(source)))]
-    parser = PageParser(ready_model(store, progress, model), options, store.topic)
+    try:
+        parser = PageParser(ready_model(store, progress, model), options, store.topic)
+    except ModelUnavailableError as error:
+        if model is not None or store.model is None:
+            raise
+        error.warn("What is added is found by its words alone, until a later job has the model.")
+        # Without the topic nothing is scored, since scores by words are not comparable with the collection's.
+        parser = PageParser(NO_MODEL, options)
     settings = FetchSettings(Guard.for_user_urls(addresses))
     _note_networks(store, settings.guard)
     async with pool_for(parser) as pool, Fetcher(settings) as fetcher:

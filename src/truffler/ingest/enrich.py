@@ -35,10 +35,11 @@ class Enricher:
     async def drain(self, progress: Progress = silent) -> None:
         """Leaves no work over."""
         await self.finish(progress)
+        # The index comes first, since it passes over documents that wait for their vectors.
+        await self.stage_runner.derive()
         if self._store.model not in (None, self._parser.model):
             self._store.documents.enrich_again_if_no_vector()
-            log.warning("Another job has changed the model. The next one makes the vectors that this one could not.")
-        await self.stage_runner.derive()
+            log.warning("This job lacked the collection's model. The next one makes the vectors that it could not.")
         self._store.database.fold_log()
 
     async def finish(self, progress: Progress = silent) -> None:

@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from truffler.language.files import ModelUnavailableError
 from truffler.store.store import Store
 from truffler.types.errors import UnreadableError
 from truffler.workers.pool import ProcessPool
@@ -26,7 +27,11 @@ class _Stages:
         store = Store(self.folder)
         try:
             for stage in self.stages:
-                stage(store)
+                try:
+                    stage(store)
+                except ModelUnavailableError as error:
+                    # It keeps its place in the change log. The stages after it, such as the index, need no model.
+                    error.warn("Concepts and services are brought up to date once it can be had.")
         finally:
             store.database.close()
 

@@ -34,7 +34,14 @@ class ModelUnavailableError(TrufflerError):
         self.cause = cause
 
     def __str__(self) -> str:
-        return f"The model {self.name} cannot be used: {self.cause}. Give another name or a folder with --model."
+        # A built-in model is also needed by commands that have no --model.
+        is_built_in = self.name in hub.REVISIONS
+        remedy = "Try again once it can be downloaded" if is_built_in else "Give another name or a folder with --model"
+        return f"The model {self.name} cannot be used: {self.cause}. {remedy}."
+
+    def warn(self, instead: str) -> None:
+        """Tells the user what is done without the model."""
+        logging.getLogger(__name__).warning("The model %s cannot be used: %s. %s", self.name, self.cause, instead)
 
 
 @dataclass(frozen=True, slots=True)

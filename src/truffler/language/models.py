@@ -68,10 +68,7 @@ def announce(choice: Choice) -> None:
     """Tells the user of a fallback, or of the multilingual model if it was not asked for."""
     if error := choice.missing:
         way = "words only" if choice.name == NO_MODEL else "the English model"
-        logger.warning(
-            "The model %s cannot be used: %s. Going on with %s, which finds less, until it can be had.",
-            *(error.name, error.cause, way),
-        )
+        error.warn(f"Going on with {way}, which finds less, until it can be had.")
     elif choice.is_automatic and choice.name == MULTILINGUAL_MODEL:
         logger.warning(
             "The topic does not look like English, so the multilingual model is used. For English, give --model %s.",

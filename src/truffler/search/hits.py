@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pyroaring import BitMap
 
+from truffler.language.files import ModelUnavailableError
 from truffler.search.analysis import Span, remarks
 from truffler.search.index_reader import IndexView
 from truffler.search.query_plan import ResolvedQuery
@@ -55,7 +56,11 @@ class HitBuilder:
             passages[document.id] = f"{document.title} {passage}"
         if len(passages) < 2:
             return
-        odds = load_reranker().score(self._resolved.text, list(passages.values()))
+        try:
+            odds = load_reranker().score(self._resolved.text, list(passages.values()))
+        except ModelUnavailableError as error:
+            error.warn("The results are not reranked.")
+            return
         rescaled = dict(zip(passages, ((odds - odds.min()) / max(odds.max() - odds.min(), 1)).tolist(), strict=True))
         scores = [entry.score for entry in self._ranking.head[:_RERANKED]]
         weight = max(max(scores) - min(scores), max(scores) / 4)
