@@ -7,14 +7,13 @@ against 54% for the first 128 tokens and 50% for the first 64.
 
 from collections.abc import Sequence
 
-from truffler.language.encoder import Encoder, Vectors
+from truffler.language.encoder import Encoder
+from truffler.language.vector_types import TransformerVectors
 
 
-def of_added(encoder: Encoder, title: str, text: str) -> Vectors:
-    vector: Vectors = encoder.encode([text[:4000] if text.startswith(title) else f"{title}. {text[:4000]}"], 256)[0]
-    return vector
+def of_added(encoder: Encoder, title: str, text: str) -> TransformerVectors:
+    return encoder.encode([text[:4000] if text.startswith(title) else f"{title}. {text[:4000]}"], 256)[0]
 
 
-def of_crawled(encoder: Encoder, title: str, text: str, keywords: Sequence[str]) -> Vectors:
-    vector: Vectors = encoder.encode([f"{title}. {', '.join(keywords)}. {text[:1000].removeprefix(title)}"], 48)[0]
-    return vector
+def of_crawled(encoder: Encoder, title: str, text: str, keywords: Sequence[str]) -> TransformerVectors:
+    return encoder.encode([f"{title}. {', '.join(keywords)}. {text[:1000].removeprefix(title)}"], 48)[0]

@@ -6,10 +6,12 @@ matters is whether the English model can read the topic, so its vocabulary is th
 
 import re
 from functools import cache
+from typing import cast
 
 from truffler.language.detect import detect_language, main_script
-from truffler.language.encoder import Encoder, Vectors, unit
+from truffler.language.encoder import Encoder, unit
 from truffler.language.stopwords import stop_lists, stop_words
+from truffler.language.vector_types import TransformerVectors
 from truffler.language.words import words
 
 # Spellings that neither English nor scientific Latin has.
@@ -64,8 +66,8 @@ def _is_foreign_function_word(word: str) -> bool:
 
 
 @cache
-def _landmarks(english: Encoder) -> Vectors:
+def _landmarks(english: Encoder) -> TransformerVectors:
     """Where the model puts the function words of English, in the first row, and of a spread of other languages."""
     lists = [sorted(stop_words(code)) for code in ("en", "ca", "hu", "lv", "pl", "ro", "tr")]
     samples = english.encode([" ".join(entries[start::4]) for entries in lists for start in range(4)])
-    return unit(samples.reshape(len(lists), 4, -1).mean(axis=1))
+    return unit(cast(TransformerVectors, samples.reshape(len(lists), 4, -1).mean(axis=1)))

@@ -9,11 +9,12 @@ from math import log
 import numpy as np
 
 from truffler.language.detect import detect_language
-from truffler.language.encoder import Encoder, Vectors, unit
+from truffler.language.encoder import Encoder, unit
 from truffler.language.english import VAGUE_ADJECTIVES, VAGUE_NOUNS
 from truffler.language.phrases import noun_phrases
 from truffler.language.sentences import sentences
 from truffler.language.stopwords import language_code, stop_lists
+from truffler.language.vector_types import TableVectors
 from truffler.language.words import count_words, stems, terms, words
 
 # Cost must not grow with the document, so a long one is read from its opening and from stretches across the rest.
@@ -54,15 +55,15 @@ def keyphrases(
     candidates = _candidates(title, text, language, stated)
     for candidate in candidates:
         candidate.score = _score(candidate, language)
-    scheduler = sorted(candidates, key=lambda candidate: -candidate.score)[: 2 * limit + 5]
-    for candidate in scheduler:
+    shortlist = sorted(candidates, key=lambda candidate: -candidate.score)[: 2 * limit + 5]
+    for candidate in shortlist:
         # In "the analysis of lake sediments", the subject comes second.
         candidate.score -= 0.5 * text.count(f"{candidate.written} of ") / max(1, text.count(candidate.written))
     if len(whole) > len(text):
-        _weigh_recurrence(scheduler, whole)
-    if encoder and scheduler:
-        _weigh_meaning(scheduler, encoder)
-    return _varied(scheduler, limit)
+        _weigh_recurrence(shortlist, whole)
+    if encoder and shortlist:
+        _weigh_meaning(shortlist, encoder)
+    return _varied(shortlist, limit)
 
 
 def _likeliest_language(text: str) -> str:
@@ -149,17 +150,17 @@ def _score(candidate: _Candidate, language: str) -> float:
     return score - 2 * vague - 1.5 * ragged + 0.25 * (len(parts) > 2) - 0.5 * max(0, len(parts) - 5)
 
 
-def _weigh_recurrence(scheduler: list[_Candidate], whole: str) -> None:
+def _weigh_recurrence(shortlist: list[_Candidate], whole: str) -> None:
     """Favours phrases that the rest of a long text comes back to, which those of a caption or a table do not."""
-    for candidate in scheduler:
+    for candidate in shortlist:
         more = log(max(1, whole.count(candidate.written) / candidate.count))
         # A lone word is also counted inside other words and phrases.
         candidate.score += more * (1 if " " in candidate.written else 0.5)
 
 
-def _varied(scheduler: list[_Candidate], limit: int) -> list[str]:
+def _varied(shortlist: list[_Candidate], limit: int) -> list[str]:
     """The best phrases, each marked down for the words it shares with those before it."""
-    waiting = [(candidate, set(candidate.written.lower().split())) for candidate in scheduler]
+    waiting = [(candidate, set(candidate.written.lower().split())) for candidate in shortlist]
     chosen: list[str] = []
     while waiting and len(chosen) < limit:
         scores = [candidate.score for candidate, _ in waiting]
@@ -171,20 +172,20 @@ def _varied(scheduler: list[_Candidate], limit: int) -> list[str]:
     return chosen
 
 
-def _weigh_meaning(scheduler: list[_Candidate], encoder: Encoder) -> None:
+def _weigh_meaning(shortlist: list[_Candidate], encoder: Encoder) -> None:
     """Favours phrases near the theme that the best ones share, and far from words like "important" and "various"."""
-    vectors = encoder.encode_by_table([candidate.written for candidate in scheduler], 16)
-    weights = np.exp([candidate.score for candidate in scheduler])
+    vectors = encoder.encode_by_table([candidate.written for candidate in shortlist], 16)
+    weights = np.exp([candidate.score for candidate in shortlist])
     # Each phrase is compared with the others only, or the best would be its own theme.
     themes = unit(weights @ vectors - weights[:, None] * vectors)
     gains = 0.7 * (vectors * themes).sum(axis=1) - 2 * (vectors @ _vagueness(encoder))
-    for candidate, gain in zip(scheduler, gains.tolist(), strict=True):
+    for candidate, gain in zip(shortlist, gains.tolist(), strict=True):
         candidate.score += gain
 
 
 @cache
-def _vagueness(encoder: Encoder) -> Vectors:
-    return np.asarray(encoder.encode_by_table([VAGUE_ADJECTIVES])[0])
+def _vagueness(encoder: Encoder) -> TableVectors:
+    return encoder.encode_by_table([VAGUE_ADJECTIVES])[0]
 
 
 def describe(title: str, text: str, language: str) -> str:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from truffler.language.encoder import Vectors
+from truffler.language.vector_types import TransformerVectors
 from truffler.language.words import stems, stop_words, terms, words
 from truffler.store.store import Store
 
@@ -38,7 +38,7 @@ class Sample:
     title: str
     text: str
     language: str
-    vector: Vectors | None
+    vector: TransformerVectors | None
 
     @cached_property
     def terms(self) -> list[str]:
@@ -84,7 +84,7 @@ def subsample(ids: Sequence[int], most: int = MAX_FITTED) -> list[int]:
     return sorted(np.random.default_rng(0).choice(ids, most, replace=False).tolist())
 
 
-def vectors_of(samples: Sequence[Sample], width: int | None = None) -> Vectors:
+def vectors_of(samples: Sequence[Sample], width: int | None = None) -> TransformerVectors:
     """A row for each sample: zeros where it has no vector, and no columns if none has one."""
     if width is None:
         width = next((len(sample.vector) for sample in samples if sample.vector is not None), 0)
@@ -92,4 +92,4 @@ def vectors_of(samples: Sequence[Sample], width: int | None = None) -> Vectors:
     for row, sample in zip(rows, samples, strict=True):
         if sample.vector is not None and len(sample.vector) == width:
             row[:] = sample.vector
-    return rows
+    return cast(TransformerVectors, rows)

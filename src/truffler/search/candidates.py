@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import count
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from truffler.language.encoder import Vectors
+from truffler.language.vector_types import TransformerVectors
 from truffler.search.analysis import LEADING_TERMS, Profile
 from truffler.search.index_reader import IndexView
 
@@ -21,7 +23,7 @@ class VectorCache:
         self._vectors = np.zeros((1, width), np.float32)
         self._rows: dict[int, int] = {}
 
-    def of(self, ids: Sequence[int]) -> Vectors:
+    def of(self, ids: Sequence[int]) -> TransformerVectors:
         """A row for each of `ids`; zeros for one that has no vector."""
         if missing := [id for id in ids if id not in self._rows]:
             self._rows.update(dict.fromkeys(missing, 0))
@@ -29,7 +31,7 @@ class VectorCache:
             if len(found):
                 self._rows.update(zip(found.tolist(), count(len(self._vectors))))
                 self._vectors = np.concatenate([self._vectors, vectors])
-        return self._vectors[[self._rows[id] for id in ids]]
+        return cast(TransformerVectors, self._vectors[[self._rows[id] for id in ids]])
 
 
 def leading_profiles(view: IndexView, ids: Sequence[int]) -> list[Profile]:

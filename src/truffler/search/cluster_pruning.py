@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pyroaring import BitMap
 
 from truffler.language.encoder import Vectors, unit
+from truffler.language.vector_types import TransformerVectors
 from truffler.search import array_cache, index
 from truffler.search.analysis import profile
 from truffler.search.index_reader import IndexView
@@ -41,7 +42,7 @@ class ClusterPruner:
         self._summaries: _Summaries | None = None
         self._making = threading.Lock()
 
-    def nearest(self, view: IndexView, resolved: ResolvedQuery, vector: Vectors) -> list[BitMap]:
+    def nearest(self, view: IndexView, resolved: ResolvedQuery, vector: TransformerVectors) -> list[BitMap]:
         """The documents of each cluster, nearest first. Those that its phrases or operators rule out are left out."""
         clusters = clusters_of(view)
         with self._making:

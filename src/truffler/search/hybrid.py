@@ -11,6 +11,7 @@ from pyroaring import BitMap
 from tantivy import Query
 
 from truffler.language.encoder import Vectors, unit
+from truffler.language.vector_types import TransformerVectors
 from truffler.search import candidates, text_index
 from truffler.search.analysis import Profile
 from truffler.search.index_reader import IndexView
@@ -49,7 +50,7 @@ _NEAR, _LIKE_THE_BEST, _RELATED_WITHIN = 0.1, 0.4, 10
 class HybridRanker:
     """Ranks one query. `vector` is the query's embedding, and is empty if there is no model."""
 
-    def __init__(self, view: IndexView, resolved: ResolvedQuery, vector: Vectors) -> None:
+    def __init__(self, view: IndexView, resolved: ResolvedQuery, vector: TransformerVectors) -> None:
         self._view = view
         self._resolved = resolved
         self._vector = vector
@@ -133,7 +134,7 @@ class HybridRanker:
         found = self._view.text.best(query, self._view.everything, _FEEDBACK_DEPTH)
         return [id for id in found if id in self._among]
 
-    def _nearest(self, vector: Vectors, wanted: int) -> list[int]:
+    def _nearest(self, vector: TransformerVectors, wanted: int) -> list[int]:
         return self._view.nearest(unit(vector), self._among, wanted) if len(vector) else []
 
     def _is_match(self, id: int) -> bool:

@@ -16,6 +16,7 @@ from tantivy import Query
 from truffler.language.encoder import Vectors
 from truffler.language.tfidf import inverse_frequencies, term_weights
 from truffler.language.threads import one_thread
+from truffler.language.vector_types import TransformerVectors
 from truffler.search import index
 from truffler.search.analysis import Profile, stemming_language
 from truffler.search.filter_values import EVERYTHING
@@ -87,7 +88,7 @@ class IndexView:
         """`SideIndex.attribute`, read once."""
         return self.snapshot.remembered(("attribute", name), lambda: self.side_index.attribute(name))
 
-    def nearest(self, vector: Vectors, among: Ids, wanted: int) -> list[int]:
+    def nearest(self, vector: TransformerVectors, among: Ids, wanted: int) -> list[int]:
         """Approximate nearest neighbours, by the Hamming distance of the vectors' sign bits. Callers rescore them."""
         ids, signs = self.snapshot.vector_ids, self.snapshot.signs
         if not len(ids) or not among:

@@ -1,18 +1,18 @@
 """Searching a collection."""
 
-import logging
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import get_args
+from typing import cast, get_args
 
 import numpy as np
 from pyroaring import BitMap
 
-from truffler.language.encoder import NO_MODEL, Encoder, Vectors, load_encoder
+from truffler.language.encoder import NO_MODEL, Encoder, load_encoder
 from truffler.language.files import ModelUnavailableError
+from truffler.language.vector_types import TransformerVectors
 from truffler.search import filters, ranking, similarity, spelling, syntax, vector_spaces
 from truffler.search.cluster_pruning import ClusterPruner
 from truffler.search.facets import counts
@@ -26,7 +26,7 @@ from truffler.store.store import Store
 from truffler.types.errors import UsageError
 from truffler.types.hits import Hits, Rank, Similarity
 
-_NO_VECTOR = np.zeros(0, np.float32)
+_NO_VECTOR = cast(TransformerVectors, np.zeros(0, np.float32))
 
 
 class Searcher:
@@ -165,9 +165,9 @@ class Searcher:
         ranking.put_titles_first(view, resolved, ranked)
         return resolved, ranked
 
-    def _vector(self, view: IndexView, resolved: ResolvedQuery) -> Vectors:
+    def _vector(self, view: IndexView, resolved: ResolvedQuery) -> TransformerVectors:
         if resolved.words and len(view.snapshot.vector_ids) and (encoder := self._encoder()):
-            return np.asarray(encoder.encode([resolved.text])[0])
+            return encoder.encode([resolved.text])[0]
         return _NO_VECTOR
 
     def _encoder(self) -> Encoder | None:
@@ -177,9 +177,7 @@ class Searcher:
             return None if model in self._unavailable else load_encoder(model)
         except ModelUnavailableError as error:
             self._unavailable.add(model)
-            logging.getLogger(__name__).warning(
-                "The model %s cannot be used: %s. Searching by words only, which finds less.", error.name, error.cause
-            )
+            error.warn("Searching by words only, which finds less.")
             return None
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pyroaring import BitMap
 
-from truffler.language.encoder import Vectors
+from truffler.language.vector_types import TransformerVectors
 from truffler.search.analysis import LEADING_TERMS, PROFILE, Analysis, Profile, profile
 from truffler.search.filter_values import Attribute, Key
 from truffler.store import sqlite_files
@@ -48,7 +48,7 @@ class IndexState(NamedTuple):
     """In the collection's change log."""
 
 
-def sign_bits(vectors: Vectors) -> NDArray[np.uint64]:
+def sign_bits(vectors: TransformerVectors) -> NDArray[np.uint64]:
     """A row of 64-bit words for each vector, with a bit set where it is positive."""
     return np.packbits(np.pad(vectors > 0, [(0, 0), (0, -vectors.shape[1] % 64)]), axis=1).view(np.uint64)
 
@@ -158,7 +158,7 @@ class SideIndexWriter:
         self._doc_freq[self._side_index.profiles([id])[0]["hash"] % SLOTS] -= 1
         self._execute("delete from profiles where document = ?", id)
 
-    def set_signs(self, ids: NDArray[np.int64], vectors: Vectors, *, cleared: Iterable[int]) -> None:
+    def set_signs(self, ids: NDArray[np.int64], vectors: TransformerVectors, *, cleared: Iterable[int]) -> None:
         new = dict(zip(ids.tolist(), sign_bits(vectors), strict=True))
         for block, members in groupby(sorted({*cleared, *new}), lambda id: id // _BLOCK):
             stored = self._execute("select bits from signs where block = ?", block).fetchone()

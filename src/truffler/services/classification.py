@@ -1,10 +1,12 @@
 """Files services under the bottom-level concepts of the collection's ontology."""
 
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
 from truffler.language.encoder import NO_MODEL, Vectors, load_encoder
+from truffler.language.vector_types import TableVectors, TransformerVectors
 from truffler.language.words import stems, terms, words
 from truffler.services.vectors import TextVectors, spelled
 from truffler.store.concepts import ConceptTable
@@ -38,17 +40,17 @@ class ServiceClassifier:
         if len(self._leaves) <= _FEW_CONCEPTS:
             places, vectors = np.arange(len(self._leaves)), self._all_vectors
         else:
-            places = np.argsort(-(self._sketches @ self._sketch([gist])[0] + bonus))[:_SHORTLIST]
+            places = np.argsort(-(self._table_vectors @ self._encode_by_table([gist])[0] + bonus))[:_SHORTLIST]
             vectors = self._kept_vectors([self._texts[place] for place in places])
         scores = vectors @ self._vectors.of([gist])[0] + bonus[places]
         best = [at for at in np.argsort(-scores)[:2] if scores[at] >= max(_LEAST_LIKENESS, 0.95 * scores.max())]
         return tuple(self._assignment(places[at], float(scores[at]), gist) for at in best)
 
     @cached_property
-    def _all_vectors(self) -> Vectors:
+    def _all_vectors(self) -> TransformerVectors:
         return self._kept_vectors(self._texts)
 
-    def _kept_vectors(self, texts: list[str]) -> Vectors:
+    def _kept_vectors(self, texts: list[str]) -> TransformerVectors:
         self._vectors.keep(texts)
         return self._vectors.of(texts)
 
@@ -67,9 +69,9 @@ class ServiceClassifier:
         return Assignment(concept.label, concept.iri, round(min(score, 1), 3), tuple(shared)[:5])
 
     @cached_property
-    def _sketches(self) -> Vectors:
-        return self._sketch(self._texts)
+    def _table_vectors(self) -> TableVectors:
+        return self._encode_by_table(self._texts)
 
-    def _sketch(self, texts: list[str]) -> Vectors:
+    def _encode_by_table(self, texts: list[str]) -> TableVectors:
         encoder = load_encoder(self._store.model or NO_MODEL)
-        return encoder.encode_by_table(texts) if encoder else spelled(texts)
+        return encoder.encode_by_table(texts) if encoder else cast(TableVectors, spelled(texts))

@@ -6,12 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from truffler.language.encoder import Vectors, unit
+from truffler.language.vector_types import TransformerVectors
 from truffler.services.entries import CatalogueEntry
 
 _LEAST_LIKENESS = 0.47
 
 
-def groups(entries: Sequence[CatalogueEntry], operations: Vectors, gists: Vectors) -> list[list[CatalogueEntry]]:
+def groups(
+    entries: Sequence[CatalogueEntry], operations: Vectors, gists: TransformerVectors
+) -> list[list[CatalogueEntry]]:
     """Largest first, and in each the most typical service first. `operations` has a row for each of their profiles."""
     from scipy.cluster.hierarchy import fcluster, linkage
     from scipy.spatial.distance import squareform

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from truffler.language.encoder import Vectors, unit
 from truffler.language.tfidf import CosineIndex
+from truffler.language.vector_types import TransformerVectors
 from truffler.services.entries import CatalogueEntry
 from truffler.services.needs import MatchWeights, Need
 from truffler.services.ontology_expansion import OntologyExpansion
@@ -67,7 +68,7 @@ class Parameters:
             said.append(phrase if best == phrase else f"{phrase} ~ {best}" if likeness.max() >= 0.4 else f"no {phrase}")
         return ", ".join(said) or "none stated"
 
-    def centre(self, side: Side) -> Vectors:
+    def centre(self, side: Side) -> TransformerVectors:
         return unit(self._vectors.of(["", *side.main, *side.fields]).sum(axis=0))
 
     @cached_property

@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from typing import cast
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from truffler.language.encoder import NO_MODEL, Vectors, load_encoder, unit
+from truffler.language.vector_types import TransformerVectors
 from truffler.language.words import terms
 from truffler.store.database import AMONG
 from truffler.store.store import Store
@@ -21,14 +23,14 @@ class TextVectors:
         self._database = store.database
         self._model = store.model or NO_MODEL
 
-    def of(self, texts: Sequence[str]) -> Vectors:
+    def of(self, texts: Sequence[str]) -> TransformerVectors:
         """A unit vector for each text, and zeros for an empty one. There must be at least one text."""
         distinct = list(dict.fromkeys(texts))
         known = self._stored(distinct)
         new = [text for text in distinct if text not in known]
         known |= zip(new, self._encoded(new), strict=True)
         rows = np.frombuffer(b"".join(known[text] for text in texts), np.float16)
-        return rows.reshape(len(texts), -1).astype(np.float32)
+        return cast(TransformerVectors, rows.reshape(len(texts), -1).astype(np.float32))
 
     def keep(self, texts: Iterable[str]) -> None:
         distinct = [] if self._database.read_only else list(dict.fromkeys(texts))

@@ -8,12 +8,13 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 from urllib.parse import quote
 
 import numpy as np
 from numpy.typing import NDArray
 
+from truffler.language.vector_types import TransformerVectors
 from truffler.store import local_paths
 from truffler.store.database import AMONG, Database
 from truffler.types.document import Assignment, Document
@@ -109,7 +110,7 @@ class DocumentReader:
         query = f"select id, url, relative_path from documents where id {AMONG}"
         return {row["id"]: _public_url(row) for row in self._database.execute(query, json.dumps([*map(int, ids)]))}
 
-    def vectors(self, ids: Sequence[int] | None = None) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    def vectors(self, ids: Sequence[int] | None = None) -> tuple[NDArray[np.int64], TransformerVectors]:
         """The ids, ascending, and the transformer vectors of those of `ids` that have one; by default of all kept."""
         if ids is None:
             rows = self._database.execute("select v.* from vectors v join documents on id = document where kept")
@@ -117,7 +118,9 @@ class DocumentReader:
             rows = self._database.execute(f"select * from vectors where document {AMONG}", json.dumps([*map(int, ids)]))
         pairs = sorted(map(tuple, rows))
         flat = np.frombuffer(b"".join(vector for _, vector in pairs), np.float16).astype(np.float32)
-        return np.array([id for id, _ in pairs], np.int64), flat.reshape(len(pairs), -1 if pairs else 0)
+        return np.array([id for id, _ in pairs], np.int64), cast(
+            TransformerVectors, flat.reshape(len(pairs), -1 if pairs else 0)
+        )
 
     def position(self) -> int:
         """The end of the change log."""

@@ -69,11 +69,10 @@ class TopicQuery:
 
         `of_texts` embeds the examples, and `of_phrases` the phrases.
         """
-        topic = self._topic
-        if topic.examples:
-            vectors = vectors + _EXAMPLES_IN_VECTOR * of_texts([*map(self.allowed, topic.examples)]).mean(axis=0)
-        if topic.expansion:
-            phrases, weights = zip(*sorted(topic.expansion, key=lambda pair: -pair[1])[:_MOST_EMBEDDED], strict=True)
-            shift = np.array(weights) @ of_phrases([*map(self.allowed, phrases)]) / (sum(weights) + 1)
-            vectors = vectors + shift
+        if self._topic.examples:
+            examples = of_texts([self.allowed(text) for text in self._topic.examples])
+            vectors = vectors + _EXAMPLES_IN_VECTOR * examples.mean(axis=0)
+        if expansion := sorted(self._topic.expansion, key=lambda pair: -pair[1])[:_MOST_EMBEDDED]:
+            weights = np.array([weight for _, weight in expansion])
+            vectors = vectors + weights @ of_phrases([self.allowed(p) for p, _ in expansion]) / (weights.sum() + 1)
         return unit(vectors)

@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import cast
 
 import numpy as np
 
-from truffler.language.encoder import Encoder, Vectors, unit
+from truffler.language.encoder import Encoder, unit
+from truffler.language.vector_types import TransformerVectors
 from truffler.ontology.mapping.name_similarity import Name, NameSimilarity
 from truffler.types.concept import Ontology, Property
 from truffler.types.progress import Progress
@@ -51,7 +53,7 @@ class OntologyComparison:
         self._sides = (source, target)
         self._encoder = encoder
         self._progress = progress
-        self._known: dict[str, Vectors] = {}
+        self._known: dict[str, TransformerVectors] = {}
         self.similarity = NameSimilarity(source, target, encoder)
         self._above = [{c.iri: [*side.ancestors(c.iri)][:_KIN] for c in side} for side in self._sides]
 
@@ -140,7 +142,7 @@ class OntologyComparison:
                         one, other = rows[near][start + row][0], rows[far][column][0]
                         yield (other, one) if near else (one, other), float(cosines[row, column])
 
-    def _vectors(self, names: list[Name]) -> Vectors:
+    def _vectors(self, names: list[Name]) -> TransformerVectors:
         texts = [" ".join(name) for name in names]
         new = [text for text in dict.fromkeys(texts) if text not in self._known]
         for start in range(0, len(new), _ROWS_A_BATCH):
@@ -148,9 +150,9 @@ class OntologyComparison:
             batch = new[start : start + _ROWS_A_BATCH]
             vectors = self._encoder.encode(batch, 32) if self._encoder else _spelling_vectors(batch)
             self._known.update(zip(batch, vectors, strict=True))
-        return np.array([self._known[text] for text in texts])
+        return cast(TransformerVectors, np.array([self._known[text] for text in texts]))
 
-    def _surroundings(self, side: int) -> tuple[dict[str, Vectors], dict[str, Vectors]]:
+    def _surroundings(self, side: int) -> tuple[dict[str, TransformerVectors], dict[str, TransformerVectors]]:
         """For each concept, a vector for it with all that is under it, and one for its parents and siblings."""
         ontology = self._sides[side]
         iris = [concept.iri for concept in ontology]
@@ -196,12 +198,12 @@ def _comparable(one: Property, other: Property) -> bool:
     return {one.kind, other.kind} != {"data", "object"}
 
 
-def _spelling_vectors(texts: list[str]) -> Vectors:
+def _spelling_vectors(texts: list[str]) -> TransformerVectors:
     """What stands in for meaning when there is no model."""
     from sklearn.feature_extraction.text import HashingVectorizer
 
     trigrams = HashingVectorizer(analyzer="char_wb", ngram_range=(3, 3), n_features=512)
-    return unit(trigrams.transform(texts).toarray())
+    return unit(cast(TransformerVectors, trigrams.transform(texts).toarray()))
 
 
 def _set_leads(found: dict[Pair, Evidence], scores: dict[Pair, float]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from xxhash import xxh3_128_hexdigest
@@ -15,6 +15,7 @@ from xxhash import xxh3_128_hexdigest
 from truffler.ingest.vectors import of_added
 from truffler.language.detect import detect_language
 from truffler.language.encoder import Encoder
+from truffler.language.vector_types import TransformerVectors
 from truffler.organise import samples
 from truffler.organise.classify.labels import Label, LabelResolver, label_key
 from truffler.organise.samples import MAX_CHARACTERS, VERSION, Sample
@@ -179,7 +180,11 @@ class Examples:
         model, removed, found = self._store.model, self._removed(labels), []
         for row in self._database.execute("select * from examples order by rowid"):
             is_current = row["vector"] and row["model"] == model
-            vector = np.frombuffer(row["vector"], np.float16).astype(np.float32) if is_current else None
+            vector = (
+                cast(TransformerVectors, np.frombuffer(row["vector"], np.float16).astype(np.float32))
+                if is_current
+                else None
+            )
             sample = Sample(0, row["title"], row["text"], row["language"], vector)
             if names := [name for name in json.loads(row["labels"]) if not removed or label_key(name) not in removed]:
                 found.append(Example(sample, tuple(dict.fromkeys(map(labels, names)))))

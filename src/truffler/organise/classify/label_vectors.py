@@ -1,12 +1,13 @@
 """Embeddings of labels, from their names and descriptions."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 import xxhash
 
 from truffler.language.encoder import Encoder, Vectors, unit
+from truffler.language.vector_types import TransformerVectors
 from truffler.organise.classify.labels import Label
 from truffler.organise.samples import Arrays
 from truffler.types.concept import Ontology
@@ -24,7 +25,7 @@ class LabelVectors:
 
     def vectors(
         self, labels: Sequence[Label], ontology: Ontology | None, encoder: Encoder, progress: Progress
-    ) -> Vectors:
+    ) -> TransformerVectors:
         rows = []
         for label in labels:
             # A name within a sentence lies nearer to texts than a bare one does.
@@ -35,7 +36,7 @@ class LabelVectors:
             self._used.add(key)
             rows.append(self._known[key])
             progress("Reading the concepts", len(rows), len(labels))
-        return np.array(rows, np.float32)
+        return cast(TransformerVectors, np.array(rows, np.float32))
 
     def arrays(self) -> Arrays:
         """Those that were asked for. They are not rounded, or a fit would depend on the one before it."""

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, hstack
 
 from truffler.language.encoder import Vectors
 from truffler.language.tfidf import TfIdf
+from truffler.language.vector_types import TransformerVectors
 from truffler.organise.classify.scorer import prefixed, softmax, under
 from truffler.organise.classify.svm import fit_margins
 from truffler.organise.joint_space import JointSpace
@@ -51,7 +52,7 @@ class LinearClassifier:
         weights, intercepts = fit_margins(hstack([words, csr_array(meaning)]), members, _COST, progress)
         return replace(blank, weights=weights, intercepts=intercepts)
 
-    def blended(self, samples: Sequence[Sample], members: Vectors, label_vectors: Vectors) -> Self:
+    def blended(self, samples: Sequence[Sample], members: Vectors, label_vectors: TransformerVectors) -> Self:
         """Adds two scorers that help where examples are few: the labels' embeddings, and a linear discriminant."""
         weights = self.weights.copy()
         if width := len(self.mean_vector):

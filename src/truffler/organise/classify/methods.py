@@ -4,13 +4,14 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from truffler.language.encoder import Encoder, Vectors
+from truffler.language.vector_types import TransformerVectors
 from truffler.language.words import stop_words
 from truffler.ontology.loading import default_ontology
 from truffler.organise.classify.examples import Example
@@ -178,7 +179,7 @@ def _enriching(method: Method, ontology: Ontology | None) -> Ontology | None:
     return (ontology or default_ontology()) if method == "lsa-ontology" else None
 
 
-def _label_vectors(labels: Sequence[Label], training_data: TrainingData, progress: Progress) -> Vectors:
+def _label_vectors(labels: Sequence[Label], training_data: TrainingData, progress: Progress) -> TransformerVectors:
     if training_data.encoder is None:
-        return np.zeros((len(labels), 0), np.float32)
+        return cast(TransformerVectors, np.zeros((len(labels), 0), np.float32))
     return training_data.label_vectors.vectors(labels, training_data.ontology, training_data.encoder, progress)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truffler.language.encoder import Vectors, unit
+from truffler.language.vector_types import TransformerVectors
 from truffler.organise.samples import Arrays
 
 _FIELD_WEIGHT = 0.5
@@ -24,7 +25,9 @@ class Prototypes:
     least_margin: float
 
     @classmethod
-    def fit(cls, examples: Vectors, members: Vectors, names: Vectors, fields: Vectors) -> Self:
+    def fit(
+        cls, examples: TransformerVectors, members: Vectors, names: TransformerVectors, fields: TransformerVectors
+    ) -> Self:
         """`members` has a row for each example, with 1 for each of its labels. `names` are the labels' vectors."""
         sums = members.T @ examples
         labels = unit(unit(sums) + names)
@@ -34,10 +37,10 @@ class Prototypes:
         low = float(np.quantile(_margins(cosines, examples @ fields.T), _EXAMPLES_LOST))
         return cls(labels, fields, min(low, low / _SLACK, _MOST_MARGIN))
 
-    def rejects(self, texts: Vectors) -> NDArray[np.bool_]:
+    def rejects(self, texts: TransformerVectors) -> NDArray[np.bool_]:
         return np.asarray(_margins(texts @ self.labels.T, texts @ self.fields.T) < self.least_margin)
 
-    def prefers_a_field(self, texts: Vectors) -> NDArray[np.bool_]:
+    def prefers_a_field(self, texts: TransformerVectors) -> NDArray[np.bool_]:
         """Whether each text is nearer to some general field than to any label."""
         return np.asarray((texts @ self.fields.T).max(axis=1) > (texts @ self.labels.T).max(axis=1))
 

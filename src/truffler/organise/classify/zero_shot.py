@@ -6,7 +6,7 @@ the mean is the topic, and accuracy falls from 0.72 to 0.23.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from scipy.special import expit
 
 from truffler.language.encoder import Encoder, Vectors, unit
 from truffler.language.tfidf import TfIdf
+from truffler.language.vector_types import TableVectors, TransformerVectors
 from truffler.language.words import terms
 from truffler.organise.classify.examples import Example
 from truffler.organise.classify.labels import Label
@@ -47,7 +48,7 @@ class ZeroShotClassifier:
     """The method `similarity`: nearest description, refined by self-training of a centroid for each concept."""
 
     space: JointSpace
-    label_vectors: Vectors
+    label_vectors: TransformerVectors
     """The vector of each concept's description. It has no columns if there is no model."""
     names: Any
     """Sparse: the TF-IDF row of each concept's names and definition."""
@@ -69,7 +70,7 @@ class ZeroShotClassifier:
         documents: Sequence[Sample],
         corrected: Sequence[Example],
         labels: Sequence[Label],
-        label_vectors: Vectors,
+        label_vectors: TransformerVectors,
         ontology: Ontology | None,
         encoder: Encoder | None,
     ) -> Self:
@@ -109,9 +110,10 @@ class ZeroShotClassifier:
         closeness = np.isin(columns[top_terms], self.names.indices[start:end]).astype(np.float32)
         if self.encoder and found:
             # The transformer gives no share to each word, so the words nearest in meaning stand for its part.
-            closeness += self.encoder.encode_by_table([sample.spellings.get(term, term) for term in found], 8) @ unit(
-                self.label_vectors[label] - self.label_vectors.sum(axis=0) / (len(self.label_vectors) + 1)
-            )
+            # With the mean taken off, a transformer vector is comparable with the token table.
+            mean = self.label_vectors.sum(axis=0) / (len(self.label_vectors) + 1)
+            centred = cast(TableVectors, unit(self.label_vectors[label] - mean))
+            closeness += self.encoder.encode_by_table([sample.spellings.get(term, term) for term in found], 8) @ centred
         return {t: shares[t] + float(share) for t, share in zip(found, weights[top_terms] * closeness, strict=True)}
 
     def arrays(self) -> Arrays:
@@ -125,7 +127,7 @@ class ZeroShotClassifier:
     def from_arrays(cls, arrays: Arrays, encoder: Encoder | None) -> Self:
         return cls(
             JointSpace.from_arrays(under("space", arrays)),
-            arrays["meanings"].astype(np.float32),
+            cast(TransformerVectors, arrays["meanings"].astype(np.float32)),
             unpacked("names", arrays),
             *(arrays["handicaps"], arrays["taught"], arrays["taught_labels"], arrays["voters"]),
             unpacked("votes", arrays),

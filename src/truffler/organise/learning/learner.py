@@ -8,9 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from truffler.language.encoder import Encoder, Vectors
+from truffler.language.encoder import Encoder
 from truffler.language.lsa import Lsa
 from truffler.language.stopwords import language_code
+from truffler.language.vector_types import TransformerVectors
 from truffler.language.words import terms
 from truffler.ontology.loading import default_ontology
 from truffler.ontology.names import keys, ordered
@@ -57,7 +58,7 @@ def draft_concepts(
     encoder: Encoder | None,
     frame: Ontology | None,
     most: int,
-    vectors: Vectors | None = None,
+    vectors: TransformerVectors | None = None,
     progress: Progress = silent,
 ) -> list[Concept]:
     """The concepts that the texts suggest, best first. Some are concepts of `frame`, or are under one."""

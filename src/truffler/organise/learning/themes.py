@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import ward
 
 from truffler.language.encoder import Vectors, unit
+from truffler.language.vector_types import TransformerVectors
 from truffler.organise.learning.glossary import Glossary
 
 _LEAST_SCORE = 0.2
@@ -21,10 +22,10 @@ Documents = NDArray[np.intp]
 class ThemeVectors:
     """The model's vectors."""
 
-    terms: Vectors
-    documents: Vectors
+    terms: TransformerVectors
+    documents: TransformerVectors
 
-    def centre(self, documents: Documents) -> Vectors:
+    def centre(self, documents: Documents) -> TransformerVectors:
         return unit(self.documents[documents].sum(axis=0))
 
 
