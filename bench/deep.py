@@ -114,7 +114,7 @@ class Simulation:
         links = [Link(self.url(id), self.web.articles[id]["title"]) for id in ids]
         new = [id not in self.titles for id in ids]
         if fresh := [n for n in range(len(ids)) if new[n]]:
-            sight = self.extractor.glance([links[n] for n in fresh])
+            sight = self.extractor.extract_links([links[n] for n in fresh])
             self.focus.suggest(sight, np.array(ids)[fresh], np.full(len(fresh), endpoint))
         if ids:
             self.titles.add(asked.id, ids, links, new, asked.seen if move.query.words else None)
@@ -122,7 +122,7 @@ class Simulation:
     def fetch(self, id):
         article = self.web.articles[id]
         title, text = article["title"], "\n".join(text for _, text in article["blocks"])
-        sight = self.extractor.look(self.url(id), Reading("html", title, text[:300], text, language="en"))
+        sight = self.extractor.extract(self.url(id), Reading("html", title, text[:300], text, language="en"))
         self.focus.observe(id, id % 3, sight, NO_LINKS, NO_LINKS)
         self.selector.read(id, id % 3, title, text, "en", self.focus.first_score(id, sight))
         self.read.append(id)

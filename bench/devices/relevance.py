@@ -41,7 +41,7 @@ def judged(cases, documents, model):
         extractor.space.bag = bag = bag or cache(extractor.space.bag)
         focus = Focus(extractor)
         for number, (title, text) in enumerate(documents):
-            sight = extractor.look(f"file:///d/{title}.txt", Reading("text", title, "", text, language="en"))
+            sight = extractor.extract(f"file:///d/{title}.txt", Reading("text", title, "", text, language="en"))
             focus.observe(number, 0, sight, no_links, no_links)
         yield extractor, focus.scores(np.arange(len(documents))) >= focus.threshold
 

@@ -24,7 +24,7 @@ def look_at(pages: list[int]) -> None:
     readings = [viewer.site.reading(page) for page in pages]
     began = time.process_time()
     for page, reading in zip(pages, readings, strict=True):
-        viewer.extractor.look(viewer.site.urls[page], reading)
+        viewer.extractor.extract(viewer.site.urls[page], reading)
     print(f"look: {(time.process_time() - began) / len(pages) * 1000:.2f} ms a page")
 
 

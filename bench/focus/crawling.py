@@ -26,7 +26,7 @@ class Viewer:
 
     def features(self, page: int) -> PageFeatures:
         if page not in self.seen:
-            self.seen[page] = self.extractor.look(self.site.urls[page], self.site.reading(page)).to_bytes()
+            self.seen[page] = self.extractor.extract(self.site.urls[page], self.site.reading(page)).to_bytes()
         return PageFeatures.from_bytes(self.seen[page])
 
 

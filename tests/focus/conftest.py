@@ -28,7 +28,7 @@ class Session:
     def read(self, address, title, text, links=None, language=""):
         """`links` maps addresses to anchors, or to the fields of a Link."""
         made = [Link(self._url(a), **(v if isinstance(v, dict) else {"anchor": v})) for a, v in (links or {}).items()]
-        features = self.extractor.look(
+        features = self.extractor.extract(
             self._url(address), Reading("html", title, text=text, language=language, links=made)
         )
         urls = [link.url for link in made]

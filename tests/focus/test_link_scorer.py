@@ -92,7 +92,7 @@ def test_a_redirect_hands_on_the_evidence_even_through_a_loop(start):
 
 def test_suggestions_are_ranked_before_any_page_is_read(start):
     session = start()
-    features = session.extractor.glance([Link("http://site.test/birds"), Link("http://site.test/taxes")])
+    features = session.extractor.extract_links([Link("http://site.test/birds"), Link("http://site.test/taxes")])
     session.focus.suggest(features, session.ids("birds", "taxes"), np.zeros(2, int))
     assert session.priority("birds") > session.priority("taxes")
 

@@ -18,7 +18,7 @@ def extractor(request, encoder):
 
 def extract(extractor, count):
     links = [Link(f"http://site.test/{n}", f"bird {n}", "some words around") for n in range(count)]
-    return extractor.look("http://site.test/a/b", Reading("html", BIRDS[0], text=BIRDS[1], links=links))
+    return extractor.extract("http://site.test/a/b", Reading("html", BIRDS[0], text=BIRDS[1], links=links))
 
 
 texts = st.text(st.characters(), max_size=40)
@@ -27,7 +27,7 @@ texts = st.text(st.characters(), max_size=40)
 @given(title=texts, text=texts, links=st.lists(st.tuples(texts, texts, texts), max_size=4))
 def test_any_page_gives_finite_evidence_that_survives_storage(extractor, title, text, links):
     made = [Link(f"http://site.test/{path}", anchor, context) for path, anchor, context in links]
-    features = extractor.look(f"http://site.test/{title}", Reading("html", title, text=text, links=made))
+    features = extractor.extract(f"http://site.test/{title}", Reading("html", title, text=text, links=made))
     assert len(features.links) == len(links)
     assert np.isfinite(features.clues).all()
     assert np.isfinite(features.links["clues"]).all()
@@ -49,7 +49,7 @@ def test_only_keeps_the_chosen_links_in_the_chosen_order(extractor):
 
 def test_links_from_no_page_survive_storage(extractor):
     for links in ([], [Link("http://site.test/owls")]):
-        assert len(PageFeatures.from_bytes(extractor.glance(links).to_bytes()).links) == len(links)
+        assert len(PageFeatures.from_bytes(extractor.extract_links(links).to_bytes()).links) == len(links)
 
 
 @pytest.mark.parametrize("damage", [lambda d: b"", lambda d: d[:50], lambda d: d[:-1], lambda d: b"\x63" + d[1:]])

@@ -26,7 +26,9 @@ EXAMPLE = "Saloon and coupe. Dealers sell the saloon and the coupe with petrol e
 
 def page(topic, encoder, title, text):
     extractor = FeatureExtractor(topic, encoder)
-    return extractor.chance_of(extractor.look("http://site.test/a", Reading("html", title, text=text, language="en")))
+    return extractor.chance_of(
+        extractor.extract("http://site.test/a", Reading("html", title, text=text, language="en"))
+    )
 
 
 def device(topic, encoder, title, text):

@@ -100,7 +100,7 @@ class Focus:
         scores = RelevanceClassifier(self._graph, self._extractor.weights, {}).scores()
         return np.append(scores, np.float32(0))[self._graph.rows(pages)]
 
-    def scores_of_sifted(self, pages: Ids) -> Floats:
+    def scores_of_preselected(self, pages: Ids) -> Floats:
         """For observed pages that were chosen for being near the topic. Their company can only speak for them."""
         self._graph.flush()
         classifier = RelevanceClassifier(self._graph, self._extractor.weights, self._marked_rows(), is_preselected=True)

@@ -70,7 +70,7 @@ class PageParser:
 
     def prepare(self) -> None:
         """Loads the model and the topic, so that the first page need not wait for that."""
-        self._extractor.glance([])
+        self._extractor.extract_links([])
 
     def examine(self, fetched: Fetched) -> ParsedPage:
         """What every crawled page gets."""
@@ -130,7 +130,7 @@ class PageParser:
 
     def _sight(self, url: str, reading: Reading) -> PageFeatures:
         is_listing = reading.type in ("sitemap", "feed")
-        return self._extractor.glance(reading.links) if is_listing else self._extractor.look(url, reading)
+        return self._extractor.extract_links(reading.links) if is_listing else self._extractor.extract(url, reading)
 
     @cached_property
     def _extractor(self) -> FeatureExtractor:

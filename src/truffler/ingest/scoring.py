@@ -65,7 +65,7 @@ class UncrawledScores:
         if self._sifted:
             # Prefiltered files are all near the topic, so one must not lose by failing to stand out among them.
             sifted = np.array(sorted(self._sifted))
-            scores[sifted] = self.focus.scores_of_sifted(sifted)
+            scores[sifted] = self.focus.scores_of_preselected(sifted)
         return dict(zip(self._pages, scores.tolist(), strict=True))
 
 

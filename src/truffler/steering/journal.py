@@ -53,7 +53,7 @@ class FocusJournal:
 
     def suggest_links(self, source: int | None, links: list[Link], ids: Ids, frontier: Frontier) -> None:
         if links:
-            self.suggest(source, self.extractor.glance(links), ids, frontier.hosts_of(ids))
+            self.suggest(source, self.extractor.extract_links(links), ids, frontier.hosts_of(ids))
 
     def redirect(self, source: int, target: int, host: int) -> None:
         self._table.add_redirect(source, target)

@@ -52,7 +52,7 @@ async def rescore(
         )
         links = [Link(*row) for row in rows]
         if document is None:
-            return position, extractor.glance(links).to_bytes(), queued, "links"
+            return position, extractor.extract_links(links).to_bytes(), queued, "links"
         page = store.documents.get(document)
         reading = Reading(page.type, page.title, page.description, page.text, links=links, language=page.language)
         return position, await pool.run(parser.look, page.url, reading), queued, "page"

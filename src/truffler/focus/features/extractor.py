@@ -50,7 +50,7 @@ class FeatureExtractor:
         """What the topic is told apart from, nearest first."""
         self._links = LinkFeatureExtractor(self.query, self.keywords, self.space, self.embedding, readings)
 
-    def look(self, url: str, reading: Reading) -> PageFeatures:
+    def extract(self, url: str, reading: Reading) -> PageFeatures:
         """All the evidence about a page and about each of its links."""
         title = urls.spaced(reading.title[:NAME_CHARACTERS])
         text = f"{reading.description[:500]}\n{reading.text[:_TEXT_CHARACTERS]}"
@@ -81,7 +81,7 @@ class FeatureExtractor:
         odds = self.weights.text.weights[BASE] + sum(map(mul, self._clue_weights, features.clues.tolist()))
         return 1 / (1 + math.exp(-max(odds, -30)))
 
-    def glance(self, links: Sequence[Link]) -> PageFeatures:
+    def extract_links(self, links: Sequence[Link]) -> PageFeatures:
         """The evidence about links that come from no judged page."""
         return PageFeatures(self._links.describe(links))
 
