@@ -39,6 +39,8 @@ def test_no_route_shows_a_reader_anything_private(server):
             text = text.replace('/jane-doe"],"metadata', "")
             assert [word for word in PRIVATE if word in text and word not in allowed] == [], (path, id)
             answered += text
+    listed = server.client("reader").get("/collections").text
+    assert "birds" in listed and [word for word in PRIVATE if word in listed] == []
     assert all(talk in answered for talk in TALKS) and '"url":"old/kiwi.txt"' in answered
 
 

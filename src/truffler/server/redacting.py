@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool
@@ -12,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from truffler.collection import Collection
 from truffler.export.redaction import Redactor, public_model
 from truffler.server.collection_folders import CollectionFolders
+from truffler.types.crawl import Status
 from truffler.types.document import UPLOADS
 
 ACCESS = "truffler.access"
@@ -50,6 +52,12 @@ def _shortened_iris(collection: Collection) -> dict[str, str]:
     database = collection._open().database
     iris = database.column("select iri from concepts where iri >= 'file:' and iri < 'file;'")
     return dict(zip(map(Redactor(database).text, iris), iris, strict=True))
+
+
+def redacted_status(collection: Collection) -> Status:
+    """For the list of all collections, which the middleware cannot tie to any one of them."""
+    redactor, status = Redactor(collection._open().database), collection.status()
+    return replace(redactor.value(status), policy=redactor.policy(status.policy), model=public_model(status.model))
 
 
 class RedactionMiddleware:

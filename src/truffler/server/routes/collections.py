@@ -7,6 +7,7 @@ from fastapi import APIRouter
 
 from truffler.server.access import EDITOR, READER, Body, Readable, Server
 from truffler.server.collection_folders import CollectionFolders
+from truffler.server.redacting import redacted_status
 from truffler.types.crawl import Status
 from truffler.types.errors import TrufflerError
 
@@ -45,6 +46,6 @@ def get_status(collection: Readable) -> Status:
 
 def _listing(collections: CollectionFolders, name: str) -> Listing:
     try:
-        return Listing(name, collections.open(name).status())
+        return Listing(name, redacted_status(collections.open(name)))
     except (TrufflerError, sqlite3.DatabaseError) as error:
         return Listing(name, None, collections.without_paths(str(error)))

@@ -63,8 +63,8 @@ def list_queries(collection: Readable, limit: Limit = 20) -> dict[str, int]:
 @router.get("/export", **DOWNLOAD)
 def export(
     collection: Readable,
-    query: Words,
     format: Annotated[str, Query(json_schema_extra={"enum": [format.name for format in formats.FORMATS]})] = "jsonl",
+    query: Annotated[str | None, Query(max_length=LONGEST_QUERY)] = None,
     all: bool = False,
     fields: str | None = None,
     since: str | None = None,
@@ -73,7 +73,7 @@ def export(
     """The kept documents, or those that match `query`, as `truffler export` writes them. Folders come as zip files."""
     if fields and PATH in chosen_fields(split_names(fields)):
         raise UsageError("The server does not give out its paths. Leave out the field path.")
-    chosen = formats.choose(format)
+    chosen, query = formats.choose(format), query and stored_query(collection, query)
     suffix = next(iter(chosen.suffixes), ".zip") + ".gz" * (chosen.name == "warc")
     return download(
         collection.folder.name + suffix,
