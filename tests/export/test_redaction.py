@@ -123,7 +123,7 @@ def test_no_keyphrase_or_snippet_comes_from_a_secret(collection, tmp_path):
 def test_a_page_is_removed_by_its_exported_url_and_stays_barred_under_a_new_key(collection, serve):
     site = serve({"/": article("front", "/doc?api_key=old"), "/doc": article("doc")})
     crawl(collection, site)
-    assert len(collection.remove(site.url("/doc?api_key=old"))) == 1
+    assert len(collection.remove(site.url("/doc"))) == 1
     site.routes |= {"/": article("front", "/doc?api_key=new", "/doc", "/doc?page=2"), "/doc?page=2": article(2)}
     assert collection.refresh(workers=1).new == [site.url("/doc?page=2")]
 

@@ -19,6 +19,7 @@ from truffler.store import local_paths
 from truffler.store.database import AMONG, Database
 from truffler.types.document import Assignment, Document
 from truffler.types.errors import DamageError, TrufflerError
+from truffler.web.secrets import without_secrets
 
 if TYPE_CHECKING:
     from truffler.store.urls import UrlTable
@@ -164,7 +165,16 @@ class DocumentReader:
 
         addresses = addresses or UrlTable(self._database)
         address = addresses.find(name)
-        return addresses.destination(address).document if address else None
+        return (addresses.destination(address).document if address else None) or self._by_exported_url(name)
+
+    def _by_exported_url(self, name: str) -> int | None:
+        """Exports show a URL without its secrets."""
+        query = "select id, url from documents where url >= ?1 || ';' and url < ?1 || '@'"
+        rows = self._database.execute(query, name.partition("?")[0]) if name.startswith("http") else ()
+        found = {id: url for id, url in rows if without_secrets(url) == name}
+        if len(found) > 1:
+            raise AmbiguousNameError(name, found)
+        return next(iter(found), None)
 
     def _rows_of(self, table: str, ids: list[int], order: str) -> dict[int, list[sqlite3.Row]]:
         rows = defaultdict(list)
