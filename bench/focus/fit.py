@@ -14,7 +14,7 @@ from scipy.optimize import minimize
 from sites import cases
 
 from truffler.focus import weights
-from truffler.focus.features.page import PAGE_CLUES
+from truffler.focus.features.page import PAGE_SCALARS
 from truffler.focus.weights import BASE, chance
 from truffler.language.encoder import NO_MODEL
 from truffler.language.models import DEFAULT_MODEL
@@ -83,7 +83,7 @@ def save(mode: str, pages: list, links: list) -> None:
     path = Path(weights.__file__).with_suffix(".json")
     saved = json.loads(path.read_text())
     fitted = {"link": scale_links(links, saved[mode]["link"])}
-    for part, names in (("text", PAGE_CLUES), ("page", pages[0][0])):
+    for part, names in (("text", PAGE_SCALARS), ("page", pages[0][0])):
         kept = {name: saved[mode][part][name] for name in UNFITTED if name in saved[mode][part]}
         fitted[part] = fit_judge(pages, [name for name in names if name not in UNFITTED]) | kept
     saved[mode] = {part: {k: round(float(v), 2) for k, v in values.items()} for part, values in fitted.items()}

@@ -29,8 +29,8 @@ def test_any_page_gives_finite_evidence_that_survives_storage(extractor, title, 
     made = [Link(f"http://site.test/{path}", anchor, context) for path, anchor, context in links]
     features = extractor.extract(f"http://site.test/{title}", Reading("html", title, text=text, links=made))
     assert len(features.links) == len(links)
-    assert np.isfinite(features.clues).all()
-    assert np.isfinite(features.links["clues"]).all()
+    assert np.isfinite(features.scalars).all()
+    assert np.isfinite(features.links["scalars"]).all()
     assert PageFeatures.from_bytes(features.to_bytes()).to_bytes() == features.to_bytes()
 
 

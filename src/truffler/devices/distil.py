@@ -1,4 +1,4 @@
-"""Distils the focus into the compact relevance model that devices judge by."""
+"""Distils the focus into a word table and a linear model, small enough for devices to score files with."""
 
 import math
 from collections import Counter
@@ -16,7 +16,7 @@ from truffler.ingest.scoring import extractor_of
 from truffler.language.stopwords import stop_lists, stop_words
 from truffler.store.store import Store
 
-# Fitted to the home judge's verdicts on the focus's tuning topics, by `bench/devices/relevance.py fit`.
+# Fitted to the page classifier's scores on the focus's tuning topics, by `bench/devices/relevance.py fit`.
 _WEIGHTS = {"base": -9.77, "pull": 2.68, "leaning": 3.17, "words": 2.86, "lead words": 1.73}
 _CUT, _CUT_OF_WORDS = 0.02, 0.16
 _TABLE_WORDS = 1500
@@ -38,7 +38,7 @@ def model_of(store: Store, extractor: FeatureExtractor | None = None) -> bytes:
         extractor = extractor_of(store, topic)
     if extractor is None:
         return Relevance({}, 0.0).to_bytes()
-    return distil(extractor, store.database.settings.threshold, _verdicts(store)).to_bytes()
+    return distil(extractor, store.database.settings.threshold, _training_texts(store)).to_bytes()
 
 
 def distil(extractor: FeatureExtractor, threshold: float | None = None, scorer: Sequence[ScoredText] = ()) -> Relevance:
@@ -55,7 +55,7 @@ def distil(extractor: FeatureExtractor, threshold: float | None = None, scorer: 
     if extractor.embedding:
         model = _with_table(replace(model, weights=model.weights | _WEIGHTS, cut=_CUT), extractor)
     if any(verdict.kept for verdict in scorer):
-        model = _taught(model, scorer)
+        model = _with_learned_words(model, scorer)
     if threshold is not None:
         # The cut keeps its distance, in log odds, below the user's threshold.
         model = replace(model, cut=model.cut * threshold / (model.cut * threshold + (1 - model.cut) * (1 - threshold)))
@@ -75,21 +75,21 @@ def _with_table(model: Relevance, extractor: FeatureExtractor) -> Relevance:
     encoder = embedding.encoder
     is_word = np.zeros(len(space.weights), bool)
     is_word[encoder.whole_words] = True
-    pulls, shares = embedding.token_logits() * space.weights, embedding.posteriors * space.weights
+    logits, shares = embedding.token_logits() * space.weights, embedding.posteriors * space.weights
 
     def spelt(token: int) -> str:
         word = plain(encoder.spelling(token))
         return word if is_word[token] or (not word.isascii() and len(word) < SHORTEST_PIECE) else f"-{word}"
 
-    order = np.argsort(-pulls)
+    order = np.argsort(-logits)
     # A vocabulary of many languages has each meaning many times over.
     size = _TABLE_WORDS * (4 if embedding.is_multilingual else 1)
-    floor = pulls[order[size]]
+    floor = logits[order[size]]
     table: dict[str, tuple[float, float]] = {}
     for token in order[:size].tolist():
         word = spelt(token)
         if (word[0] != "-" or len(word) > SHORTEST_PIECE) and extractor.query.allowed(word) == word:
-            table.setdefault(word, (float(pulls[token] - floor), float(shares[token])))
+            table.setdefault(word, (float(logits[token] - floor), float(shares[token])))
     guesser = replace(model, table=dict(table))
     # A word that the encoder knows whole must not pass for a form of another: "planet" for one of "plane".
     for token in encoder.whole_words[:40_000].tolist():
@@ -99,7 +99,7 @@ def _with_table(model: Relevance, extractor: FeatureExtractor) -> Relevance:
     return replace(model, table=table, common=frozenset(common - table.keys()))
 
 
-def _taught(model: Relevance, scorer: Sequence[ScoredText]) -> Relevance:
+def _with_learned_words(model: Relevance, scorer: Sequence[ScoredText]) -> Relevance:
     """Adds weights for the words of documents that the table misjudges: a logistic regression on top of it."""
     from scipy.sparse import csr_array
 
@@ -128,7 +128,7 @@ def _taught(model: Relevance, scorer: Sequence[ScoredText]) -> Relevance:
     return replace(model, weights=model.weights | {"learned": 1.0}, learned=learned)
 
 
-def _verdicts(store: Store) -> list[ScoredText]:
+def _training_texts(store: Store) -> list[ScoredText]:
     """The user's marks, then the latest of the focus's verdicts."""
     query = """
         select title, substr(text, 1, 8000) from documents join bodies on document = id where id in (

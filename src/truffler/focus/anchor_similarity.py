@@ -1,4 +1,4 @@
-"""How near the name of a link is to that of any one find."""
+"""A nearest-neighbour feature: the cosine of a link's anchor to the nearest anchor that led to a relevant page."""
 
 import numpy as np
 
@@ -20,8 +20,8 @@ class AnchorSimilarity:
     def __init__(self, graph: CrawlGraph, space: TokenSpace, scores: Floats) -> None:
         self._graph, self._space = graph, space
         rows = np.flatnonzero(scores > 0.5)[-_FINDS:] if len(scores) < _MOST_PAGES else np.zeros(0, np.intp)
-        self._finds = space.vectors(graph.label.data[graph.address.data[rows]]) * scores[rows, None]
-        self._known = GrowingArray(np.float32)  # by address, one more than its nearness; 0 until that is worked out
+        self._finds = space.vectors(graph.label.data[graph.url_id.data[rows]]) * scores[rows, None]
+        self._known = GrowingArray(np.float32)  # by URL, one more than its nearness; 0 until that is worked out
 
     def nearness(self, ids: Ids) -> Floats:
         if not len(self._finds):

@@ -1,4 +1,4 @@
-"""How much is left to find, and whether to go on."""
+"""How many relevant pages are left, by the sum of the queue's priorities, and a stopping rule on the harvest rate."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ _COUNTED = 0.01
 _HIDDEN = 0.07
 _FEW_FINDS = 3
 _PATIENCE = 200
-# With hardly a find, the way in may still lie ahead.
+# With hardly a relevant page, the links that lead to them may still lie ahead.
 _PATIENCE_BEFORE_FINDS = 2000
 _DRY = 0.02
 

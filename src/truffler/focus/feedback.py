@@ -1,4 +1,4 @@
-"""What the user's marks say about other pages: a Gaussian process over the judge's errors, in log odds."""
+"""Relevance feedback and active learning: a Gaussian process over the classifier's errors on the user's marks."""
 
 import numpy as np
 
@@ -6,36 +6,40 @@ from truffler.focus.graph import CrawlGraph
 from truffler.focus.page_similarity import PageSimilarity
 from truffler.focus.weights import Floats, Ids, chance
 
-# The variance of the judge's error that all pages share, that alike pages share, and that one address pattern shares.
+# The variance of the classifier's error that all pages share, that alike pages share, and that one URL pattern shares.
 _SHARED, _ALIKE, _PATTERN = 1.0, 6.0, 0.5
 _MOST_MARKS = 400
 _CANDIDATES = 600
 
 
 class FeedbackModel:
+    """A correction to each page's log odds: the mode of the posterior, found by iteration."""
+
     def __init__(
         self, graph: CrawlGraph, similarity: PageSimilarity, rows: Ids, verdicts: Floats, odds: Floats
     ) -> None:
-        """`odds` are what the judge says of the marked `rows` without the marks."""
+        """`odds` are what the classifier says of the marked `rows` without the marks."""
         self._graph, self._similarity = graph, similarity
         self._rows, verdicts, odds = rows[-_MOST_MARKS:], verdicts[-_MOST_MARKS:], odds[-_MOST_MARKS:]
-        self._pulls = np.zeros(len(self._rows))
+        self._coefficients = np.zeros(len(self._rows))
         if len(rows):
             kernel = covariance(graph, similarity, self._rows, self._rows)
             # Steps of a fixed curvature, the highest that the logistic has, cannot overshoot as Newton's can.
             step = np.linalg.inv(np.eye(len(kernel)) + kernel / 4)
             for _ in range(30):
-                self._pulls += step @ (verdicts - chance(odds + kernel @ self._pulls) - self._pulls)
+                self._coefficients += step @ (
+                    verdicts - chance(odds + kernel @ self._coefficients) - self._coefficients
+                )
 
     def of(self, rows: Ids) -> Floats:
         if not len(self._rows):
             return np.zeros(len(rows), np.float32)
-        return np.asarray(covariance(self._graph, self._similarity, rows, self._rows) @ self._pulls, np.float32)
+        return np.asarray(covariance(self._graph, self._similarity, rows, self._rows) @ self._coefficients, np.float32)
 
 
 def covariance(graph: CrawlGraph, similarity: PageSimilarity, rows: Ids, others: Ids) -> Floats:
     cosines = similarity.vectors(rows) @ similarity.vectors(others).T
-    mine, theirs = (graph.patterns.data[graph.address.data[some]] for some in (rows, others))
+    mine, theirs = (graph.patterns.data[graph.url_id.data[some]] for some in (rows, others))
     shared = sum(mine[:, None, n] == theirs[:, n] for n in range(mine.shape[1]))
     return np.asarray(_SHARED + _ALIKE * cosines + _PATTERN * shared)
 
@@ -43,7 +47,7 @@ def covariance(graph: CrawlGraph, similarity: PageSimilarity, rows: Ids, others:
 def most_informative_rows(
     graph: CrawlGraph, similarity: PageSimilarity, distances: Floats, marked: Ids, count: int
 ) -> list[int]:
-    """The unmarked rows whose marks would most reduce the doubt about all pages near the threshold.
+    """The unmarked rows whose marks would most reduce the variance near the threshold, chosen greedily.
 
     `distances` are the pages' log odds less the threshold's.
     """

@@ -1,8 +1,8 @@
-"""The coordinator's side of the focus: gathers evidence, judges pages and ranks addresses.
+"""The coordinator's entry to the focus: collects pages' features, classifies pages and scores URLs.
 
-Telling it something only stores evidence. The work is done when it is asked something: it takes in the pages read
-since, and learns afresh from all of them each time the crawl has grown by a fixed share. What it learns depends on
-the evidence alone, so playing back a crawl's sights restores it.
+Evaluation is lazy. `observe`, `suggest` and `mark` only store. A question takes in the pages read since, and both
+models are rebuilt from all pages each time the crawl has grown by a fixed share. They depend on nothing but what was
+stored, so replaying a crawl's journal restores them.
 """
 
 from dataclasses import replace
@@ -24,13 +24,15 @@ from truffler.types.signal import Signal
 
 THRESHOLD = 0.5
 
-_ADDRESSES_AT_ONCE = 16_384
+_URLS_AT_ONCE = 16_384
 _STEPS = ((500, 12), (5000, 5), (20_000, 3), (np.inf, 2))  # below so many pages, by this fraction of them
 _SAMPLED = 50_000
 _SURE = 30.0
 
 
 class Focus:
+    """Pages and URLs are known by their ids in the frontier."""
+
     def __init__(
         self, extractor: FeatureExtractor, threshold: float | None = None, priors: TransferPriors | None = None
     ) -> None:
@@ -45,7 +47,7 @@ class Focus:
         self._learn()
 
     def observe(self, page: int, site: int, features: PageFeatures, links: Ids, link_sites: Ids) -> None:
-        """Takes in a page that was read. `links` are the ids of the sight's links."""
+        """Takes in a page that was read. `links` are the ids of `features.links`."""
         before = self._graph.pages
         self._graph.add_page(page, site, features, links, link_sites)
         self._is_current = False
@@ -64,10 +66,10 @@ class Focus:
         self._link_scorer.inherit(source, int(self._graph.resolve(np.array([target]))[0]))
         self._is_current = False
 
-    def miss(self, address: int) -> None:
-        """The address was fetched in vain, which counts against its site and its patterns."""
-        self._graph.reserve(address + 1)
-        self._misses.append(address)
+    def miss(self, url_id: int) -> None:
+        """The URL was fetched in vain, which counts against its site and its patterns."""
+        self._graph.reserve(url_id + 1)
+        self._misses.append(url_id)
 
     def mark(self, page: int, keep: bool | None) -> None:
         """Takes the user's verdict on a page, or with None withdraws it."""
@@ -78,16 +80,16 @@ class Focus:
         self._due, self._is_current = 0, False
 
     def priorities(self, ids: Ids) -> Floats:
-        """About the chance that each address is on the topic or leads there."""
+        """About the chance that each URL is relevant or leads to relevant pages."""
         odds = np.zeros(len(ids), np.float32)
         self._catch_up(ids)
-        for start in range(0, len(ids), _ADDRESSES_AT_ONCE):
-            some = slice(start, start + _ADDRESSES_AT_ONCE)
+        for start in range(0, len(ids), _URLS_AT_ONCE):
+            some = slice(start, start + _URLS_AT_ONCE)
             odds[some] = self._extractor.weights.link.odds(self._link_scorer.features(self._graph.resolve(ids[some])))
         return chance(odds)
 
     def scores(self, pages: Ids) -> Floats:
-        """The judgement of pages in the light of the whole crawl, from 0 to 1. One that was not observed gets 0."""
+        """The relevance of pages, from 0 to 1, given the whole crawl. One that was not observed gets 0."""
         self._graph.reserve(int(pages.max(initial=0)) + 1)
         return np.append(self._all_scores(), np.float32(0))[self._graph.rows(pages)]
 
@@ -101,7 +103,7 @@ class Focus:
         return np.append(scores, np.float32(0))[self._graph.rows(pages)]
 
     def scores_of_preselected(self, pages: Ids) -> Floats:
-        """For observed pages that were chosen for being near the topic. Their company can only speak for them."""
+        """For observed pages that were selected as near the topic. Other pages may raise their scores, never lower."""
         self._graph.flush()
         classifier = RelevanceClassifier(self._graph, self._extractor.weights, self._marked_rows(), is_preselected=True)
         rows = self._graph.rows(pages)
@@ -112,17 +114,17 @@ class Focus:
         return np.where(np.isin(pages, list(self._marks)), scores, np.maximum(scores, alone))
 
     def first_score(self, page: int, features: PageFeatures) -> float:
-        """The judgement of a page that has just been observed: by its text alone, which costs far less."""
+        """The score of a page that has just been observed: by its text alone, which costs far less."""
         if self._graph.pages > 1 and page not in self._marks:
             return self._extractor.chance_of(features)
         return float(self.scores(np.array([page]))[0])
 
-    def explain_link(self, address: int) -> list[Signal]:
-        """The parts of the log odds behind the address's priority."""
-        return signals.signals(self._extractor.weights.link, self._features(np.array([address])), 0, signals.LINK)
+    def explain_link(self, url_id: int) -> list[Signal]:
+        """The parts of the log odds behind the URL's priority."""
+        return signals.signals(self._extractor.weights.link, self._features(np.array([url_id])), 0, signals.LINK)
 
     def packed_signals(self, ids: Ids) -> list[bytes]:
-        """`explain_link` of each address, in the form that is stored. `signals.unpack_link` reads it."""
+        """`explain_link` of each URL, in the form that is stored. `signals.unpack_link` reads it."""
         return [row.tobytes() for row in signals.pack_links(self._extractor.weights.link, self._features(ids))]
 
     def explain_page(self, page: int) -> list[Signal]:
@@ -139,12 +141,12 @@ class Focus:
         return [Signal("your marks on other pages", correction), *parts] if correction else parts
 
     def most_informative(self, n: int) -> list[int]:
-        """The unmarked pages whose marks would teach most, best first."""
+        """The unmarked pages whose marks would be most informative, best first."""
         self._all_scores()
         distances = self._classifier.odds() - log_odds(np.array(self.threshold))
         marked = np.array(list(self._marked_rows()), np.intp)
         rows = most_informative_rows(self._graph, self._classifier.similarity, distances, marked, n)
-        return [int(self._graph.address.data[row]) for row in rows]
+        return [int(self._graph.url_id.data[row]) for row in rows]
 
     def coverage(self, queued: Ids) -> CoverageEstimate:
         # In a long queue, each priority that is worked out stands for several.
@@ -153,9 +155,11 @@ class Focus:
         return CoverageEstimate.of(self._classifier.scores() >= self.threshold, priorities)
 
     def summary(self) -> FocusSummary:
+        """What the crawl has learned, for people to read."""
         return learning.summarise(self._extractor, self._graph, self._all_scores())
 
     def priors(self) -> TransferPriors:
+        """What the crawl has learned, for another crawl to start from."""
         return learning.learn_priors(self._extractor, self._graph, self._all_scores())
 
     def _features(self, ids: Ids) -> Features:

@@ -1,4 +1,4 @@
-"""All that a crawl has seen, as arrays. It holds evidence only: no judgement, and nothing that learning changes."""
+"""The link graph and the features of every page and URL, in columnar arrays. It holds no scores."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, cast
@@ -10,9 +10,9 @@ from truffler.focus.features.page import (
     CONTEXT,
     LABEL_TOKENS,
     LINK,
-    LINK_CLUES,
+    LINK_SCALARS,
     MARGIN,
-    PAGE_CLUES,
+    PAGE_SCALARS,
     WORDS,
     PageFeatures,
 )
@@ -31,19 +31,19 @@ _FEW_LINKS = 20_000
 
 
 class CrawlGraph:
-    """Addresses are indexed by the frontier's ids, and pages by rows in the order of their reading."""
+    """URLs are indexed by the frontier's ids, and pages by rows in the order of their reading."""
 
     def __init__(self, width: int) -> None:
         self.size = 0
-        """One more than the highest address."""
+        """One more than the highest URL."""
         self.site = GrowingArray(np.int32)
         self.patterns = GrowingArray(np.uint16, 2)
         self.label = GrowingArray(np.int32, LABEL_TOKENS)
-        """That of the most promising link to each address."""
-        self.best = GrowingArray(np.float16, len(LINK_CLUES))
-        """Each clue's highest value among the links to an address."""
+        """The anchor tokens of the most promising link to each URL."""
+        self.best = GrowingArray(np.float16, len(LINK_SCALARS))
+        """Each scalar's highest value among the links to a URL."""
         self.context = GrowingArray(np.float32)
-        """The sum of the context clues of those links."""
+        """The sum of the context scalars of those links."""
         self.mentions = GrowingArray(np.float32)
         """How many they are, with less for those in menus."""
         self.in_main = GrowingArray(np.bool_)
@@ -54,8 +54,8 @@ class CrawlGraph:
         self._moved = GrowingArray(np.int32)
 
         self.pages = 0
-        self.address = GrowingArray(np.int32)
-        self.clues = GrowingArray(np.float32, len(PAGE_CLUES))
+        self.url_id = GrowingArray(np.int32)
+        self.scalars = GrowingArray(np.float32, len(PAGE_SCALARS))
         self.degree = GrowingArray(np.float32)
         self.titles: list[str] = []
         self.pattern_names: dict[int, str] = {}
@@ -119,7 +119,7 @@ class CrawlGraph:
                     column.reserve(size)
 
     def flush(self) -> None:
-        """Writes the pages that were added into their rows, and merges links into the evidence about addresses."""
+        """Writes the pages that were added into their rows, and merges links into the evidence about URLs."""
         if self._pending_pages:
             self._fill_rows()
         if self._pending_links:
@@ -132,36 +132,36 @@ class CrawlGraph:
         ends = np.cumsum([len(links) for _, links, _ in self._pending_links])
         self._pending_links = []
         self.reserve(int(given.max()) + 1)
-        links, clues = self.resolve(given), records["clues"].astype(np.float32)
+        links, scalars = self.resolve(given), records["scalars"].astype(np.float32)
         beside = np.stack([np.roll(links, 1), np.roll(links, -1)], axis=1)
         beside[np.r_[0, ends[:-1]], 0], beside[ends - 1, 1] = -1, -1
 
         order = rising(links)
         firsts = np.flatnonzero(np.diff(links[order], prepend=-1))
-        ids, clues = links[order[firsts]], clues.take(order, axis=0)
-        promise, sizes = _promise(clues), np.diff(firsts, append=len(order))
+        ids, scalars = links[order[firsts]], scalars.take(order, axis=0)
+        promise, sizes = _promise(scalars), np.diff(firsts, append=len(order))
         most = np.maximum.reduceat(promise, firsts)
         leaders = np.minimum.reduceat(np.where(promise == np.repeat(most, sizes), order, len(order)), firsts)
         mentions = self.mentions.data.take(ids)
         before = np.where(mentions[:, None] > 0, self.best.data.take(ids, axis=0), np.float32(-1e4))
         better = leaders[most > _promise(before)]
         self.label.data[links[better]], self.beside.data[links[better]] = records["label"][better], beside[better]
-        self.best.data[ids] = np.maximum(before, _greatest(clues, firsts, sizes))
+        self.best.data[ids] = np.maximum(before, _greatest(scalars, firsts, sizes))
         strengths = _strengths(records)[order]
         self.mentions.data[ids] = mentions + np.add.reduceat(strengths, firsts)
-        self.context.data[ids] += np.add.reduceat(strengths * clues[:, CONTEXT], firsts)
+        self.context.data[ids] += np.add.reduceat(strengths * scalars[:, CONTEXT], firsts)
         self.in_main.data[links[records["in_main"]]] = True
         unread = self._row.data[given] == 0
         self.site.data[given[unread]], self.patterns.data[given[unread]] = sites[unread], records["patterns"][unread]
 
     def resolve(self, ids: Ids) -> Ids:
-        """Where the addresses lead after any redirects."""
+        """Where the URLs lead after any redirects."""
         while self._redirected and (moved := self._moved.data[ids]).any():
             ids = np.where(moved, moved - 1, ids)
         return ids
 
     def rows(self, ids: Ids) -> Ids:
-        """The row of each address, or -1 if it was not read."""
+        """The row of each URL, or -1 if it was not read."""
         return np.asarray(self._row.data[ids] - 1)
 
     def row(self, page: int) -> int:
@@ -175,7 +175,7 @@ class CrawlGraph:
         return self.resolve(self._targets.data[start:end]), self._strengths.data[start:end]
 
     def scatter(self, first: int, values: Vectors, totals: Vectors) -> None:
-        """Adds the `values` of each page from row `first` on to the `totals` of the addresses that it links to."""
+        """Adds the `values` of each page from row `first` on to the `totals` of the URLs that it links to."""
         starts, targets, strengths = self._edges(first)
         if len(targets) > max(_FEW_LINKS, self.size // 8):
             totals[: self.size] += self._matrix(first).T @ values
@@ -200,9 +200,9 @@ class CrawlGraph:
         pages, sites, all_features, links = zip(*self._pending_pages, strict=True)
         self._pending_pages = []
         rows, counts = np.arange(self.pages - len(pages), self.pages), np.fromiter(map(len, links), np.intp)
-        for column in (self.address, self.clues, self.degree, self._vector, self._starts):
+        for column in (self.url_id, self.scalars, self.degree, self._vector, self._starts):
             column.reserve(self.pages + 1)
-        self.address.data[rows] = pages
+        self.url_id.data[rows] = pages
         self._describe(rows, sites, all_features)
         targets, strengths = np.concatenate(links), _strengths(_joined(features.links for features in all_features))
         self.degree.data[rows] = np.bincount(np.repeat(rows - rows[0], counts), strengths, len(rows))
@@ -212,9 +212,9 @@ class CrawlGraph:
         self._strengths.reserve(end)[start:end] = strengths * (targets != np.repeat(pages, counts))
 
     def _describe(self, rows: Ids, sites: Sequence[int], all_features: Sequence[PageFeatures]) -> None:
-        pages, names = self.address.data[rows], [name for features in all_features for name in features.patterns]
+        pages, names = self.url_id.data[rows], [name for features in all_features for name in features.patterns]
         self.site.data[pages], self._moved.data[pages] = sites, 0
-        self.clues.data[rows] = [features.clues for features in all_features]
+        self.scalars.data[rows] = [features.scalars for features in all_features]
         self._vector.data[rows] = [features.vector for features in all_features]
         numbers = list(map(slot, names))
         self.patterns.data[pages] = np.reshape(numbers, (-1, 2))
@@ -233,14 +233,14 @@ def _strengths(records: NDArray[np.void]) -> Vectors:
     return np.where(records["in_main"], np.float32(1), np.float32(MENU))
 
 
-def _promise(clues: NDArray[Any]) -> NDArray[Any]:
-    return np.asarray(clues[:, MARGIN] + clues[:, WORDS])
+def _promise(scalars: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(scalars[:, MARGIN] + scalars[:, WORDS])
 
 
-def _greatest(clues: Vectors, firsts: Ids, sizes: Ids) -> Vectors:
+def _greatest(scalars: Vectors, firsts: Ids, sizes: Ids) -> Vectors:
     """`np.maximum.reduceat`, which is slow for the many groups that have one member."""
-    greatest, is_shared = clues.take(firsts, axis=0), sizes > 1
+    greatest, is_shared = scalars.take(firsts, axis=0), sizes > 1
     if is_shared.any():
         shared = sizes[is_shared]
-        greatest[is_shared] = np.maximum.reduceat(clues[np.repeat(is_shared, sizes)], np.cumsum(shared) - shared)
+        greatest[is_shared] = np.maximum.reduceat(scalars[np.repeat(is_shared, sizes)], np.cumsum(shared) - shared)
     return greatest

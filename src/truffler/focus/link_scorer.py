@@ -1,4 +1,8 @@
-"""Ranks addresses that have not been read, by their links and by what became of others like them."""
+"""The link scorer for best-first crawling: features of unfetched URLs, for a logistic regression.
+
+They come from a URL's anchors and their context, the scores of its referrers, the harvest rates of its site and URL
+patterns, and a ridge regression from anchors to the scores of the pages that they led to.
+"""
 
 from typing import cast
 
@@ -17,12 +21,12 @@ from truffler.focus.url_pattern_stats import UrlPatternStats
 from truffler.focus.weights import UNLIKELY, Features, Floats, Ids, log_odds
 from truffler.language.vector_types import TableVectors
 
-# With this many sure finds, the search for a way in is half over.
+# With this many surely relevant pages, the crawl is halfway from exploration to exploitation.
 _FINDS = 0.7
 
 
 class LinkScorer:
-    """What the judged pages teach about links. Later pages can be added, but the label model stays as it is."""
+    """Is fitted to the pages scored so far. Later pages update its counts, but not its regression on anchors."""
 
     def __init__(
         self, graph: CrawlGraph, space: TokenSpace, classifier: RelevanceClassifier, priors: TransferPriors
@@ -31,24 +35,24 @@ class LinkScorer:
         scores = classifier.scores()
         self._counted = 0
         self._pattern_stats = UrlPatternStats(graph)
-        self._pattern_stats.recall({slot(name): tally for name, tally in priors.patterns.items()})
+        self._pattern_stats.start_from({slot(name): tally for name, tally in priors.patterns.items()})
         self._page_scores = GrowingArray(np.float32)
         self._parents = GrowingArray(np.float32, 6)
         self._harvest_rate = (float(scores.sum()) + 0.2) / (len(scores) + 2)
         # Near 1 until the first finds, when the way to the topic matters more than the topic itself.
-        self._searching = 1 / (1 + float(scores**2 @ (scores > UNLIKELY)) / _FINDS)
-        self._trust = 1.0 if priors.patterns else 1 - self._searching
-        self._direction = (1 - self._searching) * label_direction(graph, space, scores)
+        self._exploration = 1 / (1 + float(scores**2 @ (scores > UNLIKELY)) / _FINDS)
+        self._trust = 1.0 if priors.patterns else 1 - self._exploration
+        self._direction = (1 - self._exploration) * anchor_direction(graph, space, scores)
         if len(priors.direction) == space.width:
             self._direction += np.array(priors.direction, np.float32)
-        self._token_pulls = np.full(len(space.weights), np.nan, np.float32)
+        self._token_scores = np.full(len(space.weights), np.nan, np.float32)
         self._anchor_similarity = AnchorSimilarity(graph, space, scores)
         self.extend(scores)
 
     def extend(self, scores: Floats) -> None:
         """Takes in the scores of the pages that were read since."""
         graph, first = self._graph, self._counted
-        ids = graph.address.data[first : graph.pages]
+        ids = graph.url_id.data[first : graph.pages]
         self._pattern_stats.add(ids, scores)
         self._page_scores.reserve(graph.size + 1)[ids] = scores
         share = 1 / (graph.degree.data[first : graph.pages] + 3)
@@ -66,17 +70,17 @@ class LinkScorer:
             parents[source] = 0
 
     def features(self, ids: Ids) -> Features:
-        graph, searching = self._graph, self._searching
-        clues = graph.best.data.take(ids, axis=0).astype(np.float32).T
+        graph, searching = self._graph, self._exploration
+        scalars = graph.best.data.take(ids, axis=0).astype(np.float32).T
         parents, support, attention, favour, vouched, fit = self._parents.reserve(graph.size).take(ids, axis=0).T
         beside = self._page_scores.reserve(graph.size + 1).take(graph.beside.data.take(ids, axis=0))
         mentions = graph.mentions.data[ids]
         only_menus = ~graph.in_main.data[ids] & (mentions > 0)
         return {
-            "margin": clues[MARGIN],
-            "words": clues[WORDS],
-            "folder": clues[FOLDER],
-            "kin": clues[KIN],
+            "margin": scalars[MARGIN],
+            "words": scalars[WORDS],
+            "folder": scalars[FOLDER],
+            "kin": scalars[KIN],
             "context": (1 + searching / 2) * graph.context.data[ids] / (mentions + 0.5),
             "menu": only_menus * np.float32(1 + searching),
             "own menu": only_menus * support / (parents + 0.2) * self._not_everywhere(ids, parents),
@@ -89,32 +93,32 @@ class LinkScorer:
             "attention": np.log1p(attention * 500),
             "beside": beside[:, 0] + beside[:, 1],
             "namesake": self._anchor_similarity.nearness(ids),
-            "way in": searching * clues[CLOSENESS],
+            "way in": searching * scalars[CLOSENESS],
             "crossroads": searching * np.log1p(parents),
             "searching": np.full(len(ids), searching, np.float32),
-            **self._by_label(ids),
-            **self._by_record(ids),
+            **self._by_anchor(ids),
+            **self._by_harvest_rate(ids),
         }
 
     def _not_everywhere(self, ids: Ids, parents: Floats) -> Floats:
         """Falls to 0 for a link in the menus of every page of its site, which leads to "Log in" or "Privacy"."""
         return np.maximum(1 - parents / (MENU * self._pattern_stats.pages_of_site(ids) + 1e-3), 0)
 
-    def _by_label(self, ids: Ids) -> Features:
+    def _by_anchor(self, ids: Ids) -> Features:
         labels = np.ascontiguousarray(self._graph.label.data.take(ids, axis=0).T)
-        pulls = self._token_pulls.take(labels)
-        if len(unknown := np.unique(labels[np.isnan(pulls)])):
-            self._token_pulls[unknown] = self._space.rows(unknown) @ self._direction
-            pulls = self._token_pulls.take(labels)
+        token_scores = self._token_scores.take(labels)
+        if len(unknown := np.unique(labels[np.isnan(token_scores)])):
+            self._token_scores[unknown] = self._space.rows(unknown) @ self._direction
+            token_scores = self._token_scores.take(labels)
         weights = self._space.weights.take(labels)
         return {
-            "learned": pulls.sum(axis=0) / np.sqrt((weights * weights).sum(axis=0) + 0.1),
+            "learned": token_scores.sum(axis=0) / np.sqrt((weights * weights).sum(axis=0) + 0.1),
             # A general name is the better way in, and a specific one the likelier find.
-            "specific": (1 - 2 * self._searching) * np.log1p(weights.sum(axis=0)),
+            "specific": (1 - 2 * self._exploration) * np.log1p(weights.sum(axis=0)),
         }
 
-    def _by_record(self, ids: Ids) -> Features:
-        """Each record is measured against the wider one: a name against its folder, a folder against its site."""
+    def _by_harvest_rate(self, ids: Ids) -> Features:
+        """Hierarchical shrinkage: a name's harvest rate is smoothed toward its folder's, and that toward its site's."""
         features: Features = {}
         wider: Floats = np.full(len(ids), self._harvest_rate, np.float32)
         for group, (total, count) in zip(("site", "folder", "name"), self._pattern_stats.of(ids), strict=True):
@@ -122,17 +126,17 @@ class LinkScorer:
             features[f"{group} record"] = log_odds(rate) - log_odds(wider)
             wider = rate
             if group == "folder":
-                features["tried"] = self._searching * np.log1p(np.maximum(count - 2 * total, 0))
+                features["tried"] = self._exploration * np.log1p(np.maximum(count - 2 * total, 0))
         # Among pages that are all off the topic, the least bad site or folder is no lead.
         for name in ("site record", "folder record"):
             features[name] *= self._trust
         return features
 
 
-def label_direction(graph: CrawlGraph, space: TokenSpace, values: Floats) -> TableVectors:
+def anchor_direction(graph: CrawlGraph, space: TokenSpace, values: Floats) -> TableVectors:
     """A ridge regression from the links by which pages were reached to those pages' values."""
     rows = sample(values)
-    labels = space.vectors(graph.label.data[graph.address.data[rows]])
+    labels = space.vectors(graph.label.data[graph.url_id.data[rows]])
     centred = values[rows] - values[rows].sum() / max(len(rows), 1)
     duals = np.linalg.solve(labels @ labels.T + np.eye(len(rows), dtype=np.float32), centred)
     return cast(TableVectors, np.asarray(duals @ labels, np.float32))

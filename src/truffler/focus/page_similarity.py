@@ -1,4 +1,4 @@
-"""How alike pages are, measured against a sample of the crawl."""
+"""Kernel-weighted nearest neighbours: a sample of the crawl votes on each page, by the cubes of centred cosines."""
 
 import numpy as np
 
@@ -40,7 +40,7 @@ class PageSimilarity:
         return unit(self._graph.vectors(rows) - self._centre)
 
     def votes(self, rows: Ids) -> tuple[Floats, Floats]:
-        """For each page, the sum of the chances of others, weighted by likeness, and the sum of the weights."""
+        """For each page, the sum of the chances of others, weighted by similarity, and the sum of the weights."""
         sums, is_sampled = np.zeros((len(rows), 2), np.float32), np.isin(rows, self._rows)
         for start in range(0, len(rows), _IN_CACHE):
             some = rows[start : start + _IN_CACHE]

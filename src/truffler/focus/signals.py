@@ -1,4 +1,4 @@
-"""Names the features for people. A score is the logistic function of the total of its signals."""
+"""Explains scores: the name that users see for each feature. A score is the logistic function of its signals' total."""
 
 from collections.abc import Iterable, Mapping
 

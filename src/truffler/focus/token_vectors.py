@@ -1,7 +1,7 @@
-"""Cheap vectors. A text is a bag of tokens, and its vector is the weighted sum of theirs.
+"""Bag-of-tokens embeddings: a text's vector is the IDF-weighted sum of its tokens' vectors.
 
-With an encoder, the tokens' vectors carry meaning. Without one they are random, so that texts are alike only as far
-as they share words. Everything that learns from vectors works the same on both.
+With an encoder, those are the rows of its token table. Without one they are a random projection of hashed terms, so
+that texts are alike only as far as they share words. Everything that learns from vectors works the same on both.
 """
 
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ class TokenSpace:
     def __init__(self, encoder: Encoder | None, weights: Vectors, scales: Vectors) -> None:
         self._encoder = encoder
         self.weights = weights
-        """How much each token tells, from 0 to 1."""
+        """An estimate of each token's inverse document frequency, from 0 to 1."""
         self._scales = scales * weights
         self._table = encoder.table if encoder else _random_table()
         self.width: int = self._table.shape[1]
@@ -63,7 +63,7 @@ class TokenSpace:
         return cast(TableVectors, np.asarray(self._table[tokens] * self._scales[tokens, None], np.float32))
 
     def labels(self, texts: Sequence[str], size: int, language: str = "") -> Tokens:
-        """The first `size` distinct tokens that tell anything in each short text, padded with NO_TOKEN."""
+        """The first `size` distinct tokens that have any weight in each short text, padded with NO_TOKEN."""
         weights = self.weights
         rows = (
             [token for token in dict.fromkeys(tokens) if weights[token]] + [NO_TOKEN] * size
@@ -77,6 +77,6 @@ def _hashed(term: str) -> int:
 
 
 def _random_table() -> NDArray[np.int8]:
-    # Stored sights depend on this table, and numpy promises a fixed stream only for the raw generator.
+    # Stored features depend on this table, and numpy promises a fixed stream only for the raw generator.
     bits = np.random.PCG64(0).random_raw(_HASHED_TOKENS * _HASHED_WIDTH // 64).astype("<u8").view(np.uint8)
     return (np.unpackbits(bits).view(np.int8) * np.int8(2) - np.int8(1)).reshape(_HASHED_TOKENS, _HASHED_WIDTH)

@@ -1,4 +1,4 @@
-"""The record of each site and address pattern: how many of its pages were on the topic."""
+"""Harvest counts by site and by URL pattern: how many pages were read, and the sum of their scores."""
 
 from collections.abc import Mapping
 
@@ -19,13 +19,13 @@ class UrlPatternStats:
             np.add.at(tally.data[:, 0], keys, values.astype(np.float32))
             np.add.at(tally.data[:, 1], keys, np.float32(1))
 
-    def recall(self, patterns: Mapping[int, tuple[float, float]]) -> None:
-        """Starts the records of address patterns from an earlier crawl's."""
+    def start_from(self, patterns: Mapping[int, tuple[float, float]]) -> None:
+        """Starts the counts of URL patterns from an earlier crawl's."""
         for tally in self._tallies[1:] if patterns else ():
             tally.reserve(max(patterns) + 1)[list(patterns)] = list(patterns.values())
 
     def of(self, ids: Ids) -> list[tuple[Floats, Floats]]:
-        """For each address's site, folder and name: the sum of the values there, and their number."""
+        """For each URL's site, folder and name: the sum of the values there, and their number."""
         found = [tally.data.take(keys, axis=0) for tally, keys in zip(self._tallies, self._keys(ids), strict=True)]
         return [(pairs[:, 0], pairs[:, 1]) for pairs in found]
 

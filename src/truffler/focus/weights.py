@@ -1,4 +1,4 @@
-"""How much each kind of evidence counts. The weights are the same for every topic; bench/focus/fit.py fits them."""
+"""The logistic regressions' weights. They are the same for every topic; bench/focus/fit.py fits them."""
 
 import json
 from collections.abc import Mapping
@@ -42,10 +42,11 @@ class LinearModel:
 @dataclass(frozen=True, slots=True)
 class Weights:
     text: LinearModel
-    """Judges a page on its own."""
+    """Scores a page by its own text."""
     page: LinearModel
-    """Judges a page among the others."""
+    """Scores a page given the other pages."""
     link: LinearModel
+    """Scores an unfetched URL."""
 
 
 @cache

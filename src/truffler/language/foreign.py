@@ -1,7 +1,7 @@
 """Tells whether a topic of a word or two is in a language other than English.
 
 Statistical detectors fail at this length: they take "Kubernetes" for German and "tardigrades" for Catalan. What
-matters is whether the English model can read the topic, so its vocabulary is the first witness.
+matters is whether the English model can read the topic, so its vocabulary is the first evidence.
 """
 
 import re
@@ -52,12 +52,12 @@ def is_foreign(topic: str, english: Encoder) -> bool:
     if not unknown or len(unknown) * 2 < len(content):
         return False
     marked = any(map(_FOREIGN_SPELLING.search, unknown))
-    # A known word with an accent is no witness for English: the model reads "énergies" as "energies".
-    witnesses = [word for word in content if word not in unknown and (word.isascii() or "ï" in word)]
-    if not witnesses and (marked or len(content) < len(tokens) or not "".join(content).isascii()):
+    # A known word with an accent is no evidence for English: the model reads "énergies" as "energies".
+    english_words = [word for word in content if word not in unknown and (word.isascii() or "ï" in word)]
+    if not english_words and (marked or len(content) < len(tokens) or not "".join(content).isascii()):
         return True
     # What is left has no telling spelling, or is half English, as "Schrödinger equation" is.
-    nearness = _landmarks(english) @ english.encode([topic])[0]
+    nearness = _language_centroids(english) @ english.encode([topic])[0]
     return bool(nearness[1:].max() - nearness[0] > (_LEAN_WITH_FOREIGN_SPELLING if marked else _LEAN))
 
 
@@ -66,7 +66,7 @@ def _is_foreign_function_word(word: str) -> bool:
 
 
 @cache
-def _landmarks(english: Encoder) -> TransformerVectors:
+def _language_centroids(english: Encoder) -> TransformerVectors:
     """Where the model puts the function words of English, in the first row, and of a spread of other languages."""
     lists = [sorted(stop_words(code)) for code in ("en", "ca", "hu", "lv", "pl", "ro", "tr")]
     samples = english.encode([" ".join(entries[start::4]) for entries in lists for start in range(4)])

@@ -159,7 +159,7 @@ def _weigh_recurrence(shortlist: list[_Candidate], whole: str) -> None:
 
 
 def _varied(shortlist: list[_Candidate], limit: int) -> list[str]:
-    """The best phrases, each marked down for the words it shares with those before it."""
+    """Maximal marginal relevance: the best phrases, each marked down for the words it shares with those before it."""
     waiting = [(candidate, set(candidate.written.lower().split())) for candidate in shortlist]
     chosen: list[str] = []
     while waiting and len(chosen) < limit:

@@ -46,6 +46,10 @@ if TYPE_CHECKING:
     class TransformerVectors(_Embeddings["TableVectors"]):
         """The transformer's sentence embeddings: milliseconds a text. Documents' stored vectors are of this kind."""
 
+    def _are_kept_apart(table: TableVectors, transformer: TransformerVectors) -> tuple[object, object]:
+        """Should mypy ever accept these, it reports the comments as unused."""
+        return table @ transformer.T, transformer - 2 * table[0]  # type: ignore[deprecated]
+
 else:
     TableVectors = TransformerVectors = NDArray[np.float32]
 

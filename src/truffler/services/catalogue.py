@@ -1,4 +1,4 @@
-"""Keeps the catalogue's tables level with the documents."""
+"""The stage that brings the catalogue's tables up to date with the documents."""
 
 import json
 import logging
@@ -55,7 +55,7 @@ def _end(store: Store) -> list[int]:
 
 
 def _stamp(store: Store, document: sqlite3.Row) -> str:
-    """Changes with anything that its reading depends on. Adding an address again asks for its imports again."""
+    """Changes with anything that its reading depends on. Adding a URL again asks for its imports again."""
     imports = [tuple(row) for row in store.database.execute(_STATE_OF_IMPORTS, document["id"])]
     asked_at = document["via"] == "address" and document["checked_at"]
     return xxh3_64_hexdigest(json.dumps([document["hash"], document["url"], asked_at, imports]).encode())

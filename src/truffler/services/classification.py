@@ -1,4 +1,4 @@
-"""Files services under the bottom-level concepts of the collection's ontology."""
+"""Assigns each service the leaf concepts of the collection's ontology whose embeddings are nearest to its own."""
 
 from functools import cached_property
 from typing import cast
@@ -15,7 +15,7 @@ from truffler.types.document import Assignment
 
 _FEW_CONCEPTS, _SHORTLIST = 2000, 40
 """In a larger ontology, token vectors choose the concepts that the transformer compares."""
-_LEAST_LIKENESS = 0.15
+_LEAST_SIMILARITY = 0.15
 _UNDER_ASSIGNED = 0.15
 """The head start of the concepts at or below those that the classifier gave the document."""
 
@@ -43,7 +43,7 @@ class ServiceClassifier:
             places = np.argsort(-(self._table_vectors @ self._encode_by_table([gist])[0] + bonus))[:_SHORTLIST]
             vectors = self._kept_vectors([self._texts[place] for place in places])
         scores = vectors @ self._vectors.of([gist])[0] + bonus[places]
-        best = [at for at in np.argsort(-scores)[:2] if scores[at] >= max(_LEAST_LIKENESS, 0.95 * scores.max())]
+        best = [at for at in np.argsort(-scores)[:2] if scores[at] >= max(_LEAST_SIMILARITY, 0.95 * scores.max())]
         return tuple(self._assignment(places[at], float(scores[at]), gist) for at in best)
 
     @cached_property

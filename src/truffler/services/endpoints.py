@@ -1,4 +1,4 @@
-"""The addresses that would call an operation of a known service."""
+"""The URLs that would call an operation of a known service."""
 
 import re
 from collections import defaultdict

@@ -87,7 +87,7 @@ class CatalogueEntries:
 
 
 def _families(entries: list[CatalogueEntry]) -> dict[int, int]:
-    """Namesakes are one family if they share operations, or are different versions from one provider."""
+    """Services of one name are one family if they share operations, or are different versions from one provider."""
     heads: dict[str, list[tuple[CatalogueEntry, set[str], int]]] = defaultdict(list)
     families: dict[int, int] = {}
     count = 0

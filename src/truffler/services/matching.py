@@ -1,4 +1,7 @@
-"""Scores every operation in the catalogue against a need, one part at a time."""
+"""Service matchmaking: scores every operation against a need by a weighted sum of similarities.
+
+Those are cosines of names, descriptions and signatures, best matches of inputs and outputs, and TF-IDF cosines.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -49,12 +52,12 @@ class Parameters:
         self._held = np.array([self._places[phrase] for own in held for phrase in own])
         self._worth = np.array([w for s in sides for w in [0, *[1] * len(s.main), *[_IN_A_FIELD] * len(s.fields)]])
         self._starts = np.cumsum([0, *map(len, held)])[:-1]
-        self._likenesses: dict[str, Vectors] = {}
+        self._similarities: dict[str, Vectors] = {}
 
     def coverage(self, wanted: Side, lenience: float) -> Vectors:
-        """For each operation, the mean likeness of each wanted parameter to its best counterpart."""
+        """For each operation, the mean similarity of each wanted parameter to its best counterpart."""
         best = np.array(
-            [np.maximum.reduceat(self._likeness(p)[self._held] * self._worth, self._starts) for p in wanted.main]
+            [np.maximum.reduceat(self._similarity(p)[self._held] * self._worth, self._starts) for p in wanted.main]
         )
         lenient = (1 - lenience) * best + lenience * np.minimum(best / _RELATED, 1)
         return np.asarray(lenient.mean(axis=0), np.float32)
@@ -63,9 +66,11 @@ class Parameters:
         """Which parameter of one operation answers to each of those wanted."""
         own, said = [*self._sides[row].main, *self._sides[row].fields], []
         for phrase in wanted.main[:4] if own else ():
-            likeness = self._likeness(phrase)[[self._places[other] for other in own]]
-            best = own[int(likeness.argmax())]
-            said.append(phrase if best == phrase else f"{phrase} ~ {best}" if likeness.max() >= 0.4 else f"no {phrase}")
+            similarity = self._similarity(phrase)[[self._places[other] for other in own]]
+            best = own[int(similarity.argmax())]
+            said.append(
+                phrase if best == phrase else f"{phrase} ~ {best}" if similarity.max() >= 0.4 else f"no {phrase}"
+            )
         return ", ".join(said) or "none stated"
 
     def centre(self, side: Side) -> TransformerVectors:
@@ -78,22 +83,22 @@ class Parameters:
             np.array([self._table[self._held[a:b]].sum(axis=0) for a, b in zip(self._starts, ends, strict=True)])
         )
 
-    def _likeness(self, phrase: str) -> Vectors:
-        if phrase not in self._likenesses:
-            likeness = self._table @ self._vectors.of([phrase])[0]
-            self._by_spelling(phrase, likeness)
-            for iri, worth in self._expander.kin_of(phrase).items() if self._expander else ():
+    def _similarity(self, phrase: str) -> Vectors:
+        if phrase not in self._similarities:
+            similarity = self._table @ self._vectors.of([phrase])[0]
+            self._by_spelling(phrase, similarity)
+            for iri, worth in self._expander.related_concepts(phrase).items() if self._expander else ():
                 places = self._by_concept.get(iri, [])
-                likeness[places] = np.maximum(likeness[places], worth)
-            self._likenesses[phrase] = likeness
-        return self._likenesses[phrase]
+                similarity[places] = np.maximum(similarity[places], worth)
+            self._similarities[phrase] = similarity
+        return self._similarities[phrase]
 
-    def _by_spelling(self, phrase: str, likeness: Vectors) -> None:
+    def _by_spelling(self, phrase: str, similarity: Vectors) -> None:
         """The model misses that "post code" is "postcode", and that programmers write "lat" for "latitude"."""
         joined = phrase.replace(" ", "")
         for length in range(_SHORTEST_ABBREVIATION if joined == phrase else len(joined), len(joined) + 1):
             places = self._by_letters.get(joined[:length], [])
-            likeness[places] = np.maximum(likeness[places], 1 if length == len(joined) else _ABBREVIATED)
+            similarity[places] = np.maximum(similarity[places], 1 if length == len(joined) else _ABBREVIATED)
 
     @cached_property
     def _by_letters(self) -> dict[str, list[int]]:
@@ -186,9 +191,9 @@ class ServiceMatcher:
         """Operations that are much alike answer the same needs, so each borrows from those nearest to it."""
         pool = np.argsort(-scores, kind="stable")[:_POOL]
         features = self.features(pool)
-        likeness = np.maximum(features @ features.T, 0)
-        nearest = np.argsort(-likeness, axis=1)[:, :_NEIGHBOURS]
-        pull = np.take_along_axis(likeness, nearest, axis=1) ** _SHARPNESS
+        similarity = np.maximum(features @ features.T, 0)
+        nearest = np.argsort(-similarity, axis=1)[:, :_NEIGHBOURS]
+        pull = np.take_along_axis(similarity, nearest, axis=1) ** _SHARPNESS
         smoothed = scores.copy()
         smoothed[pool] = (pull * scores[pool][nearest]).sum(axis=1) / np.maximum(pull.sum(axis=1), 1e-9)
         # A close match needs no support, and a copy of the example must come first.

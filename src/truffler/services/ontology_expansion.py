@@ -29,9 +29,9 @@ class OntologyExpansion:
                 return found
         return []
 
-    def kin_of(self, phrase: str) -> dict[str, float]:
+    def related_concepts(self, phrase: str) -> dict[str, float]:
         """The concepts that could stand for the phrase, each with how well."""
-        kin: dict[str, float] = {}
+        related: dict[str, float] = {}
         for iri in self.concepts_in(phrase):
             for others, loss in (
                 ({iri: 0} | self._ontology.descendants(iri), _NARROWER),
@@ -39,8 +39,8 @@ class OntologyExpansion:
             ):
                 for other, steps in others.items():
                     if steps <= _MAX_STEPS:
-                        kin[other] = max(kin.get(other, 0), 0.95 * loss**steps)
-        return kin
+                        related[other] = max(related.get(other, 0), 0.95 * loss**steps)
+        return related
 
     def synonyms(self, own: list[str]) -> list[str]:
         """The terms of the other names of the concepts that these terms name."""

@@ -80,7 +80,7 @@ class ImportResolver:
         self._roots = [Path(root) for root in store.database.settings.added_roots]
 
     def current(self, document: sqlite3.Row) -> tuple[list[ServiceDescription], list[str]]:
-        """Its services, and the addresses of the files that they need."""
+        """Its services, and the URLs of the files that they need."""
         if document["via"] == "address":
             from truffler.workers import event_loop
 
@@ -128,7 +128,7 @@ class ImportResolver:
         return load
 
     async def _download(self, document: sqlite3.Row) -> None:
-        """Only the address that the user gave can open a private network, as when it was added."""
+        """Only the URL that the user gave can open a private network, as when it was added."""
         from truffler.web import content_encoding
         from truffler.web.fetcher import Fetcher
         from truffler.web.guard import Guard

@@ -142,7 +142,7 @@ def _state(graph: Graph, node: URIRef, predicate: URIRef, value: str | int) -> N
 
 
 def _iri(text: str) -> URIRef | Literal:
-    """A relative address stays text, since a reader would resolve it against the wrong base."""
+    """A relative URL stays text, since a reader would resolve it against the wrong base."""
     if not re.match(r"[A-Za-z][\w+.-]*:", text):
         return Literal(printable(text))
     return URIRef(re.sub(r'[\x00-\x20<>"{}|^`\\\x7f-\x9f]', lambda mark: quote(mark[0], safe=""), printable(text)))

@@ -1,4 +1,4 @@
-"""The topic for a look at starting points, which changes nothing in the collection."""
+"""The topic for ranking sites and bookmarks ahead of a crawl. It changes nothing in the collection."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Makes new queries from the words that tell the pages on the topic from the others."""
+"""Query expansion by pseudo-relevance feedback: adds the words that tell relevant pages from the others."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence

@@ -1,4 +1,4 @@
-"""Keeps the prospector abreast of the collection: the pages read, and their scores as the focus revises them."""
+"""Feeds the query selector the pages that were read, and their scores as the focus revises them."""
 
 from truffler.discovery.forms.query_selector import QuerySelector
 from truffler.discovery.forms.term_stats import MAX_PAGES

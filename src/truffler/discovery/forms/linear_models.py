@@ -1,4 +1,4 @@
-"""The small linear models by which titles and queries are weighed. bench/deep.py fits them."""
+"""The logistic and Poisson regressions that score titles and queries. bench/deep.py fits them."""
 
 import json
 from functools import cache

@@ -1,4 +1,4 @@
-"""Chooses what to ask an endpoint next, by the new finds that a request is expected to bring."""
+"""Chooses the next query for a search endpoint greedily, by the new relevant results expected of a request."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -20,7 +20,7 @@ SURE = 50.0
 _CANDIDATES = 150
 _LONGEST_QUERY = 8
 # How fast the record of a way of asking fades, with each request. Finds thin out, so old ones flatter.
-_FADING = 0.85
+_DECAY = 0.85
 # An option that names something unwanted comes after all others.
 _UNWANTED_OPTION = 0.05
 
@@ -207,9 +207,9 @@ class YieldEstimator:
         finds = 1.5 * np.exp(5 * (np.maximum(fit, 0.25) - 0.25 - max(fit.max() - 0.4, 0) / 2))
         return np.asarray(finds * np.where(matches < 0, _UNWANTED_OPTION, 1), np.float32)
 
-    def _record(self, asked: list[SentQuery], fading: float = _FADING, patience: float = 2.0) -> float:
+    def _record(self, asked: list[SentQuery], decay: float = _DECAY, patience: float = 2.0) -> float:
         """What these requests brought, over what was expected of them."""
-        weights = fading ** np.arange(len(asked))[::-1]
+        weights = decay ** np.arange(len(asked))[::-1]
         found = weights @ np.array([self._titles.finds(each.id)[0] for each in asked])
         # An empty reply also says that the endpoint may be a poor one, or none.
         expected = weights @ np.array([each.expected + 0.5 * (not each.results) for each in asked])

@@ -1,4 +1,4 @@
-"""All the judgement of a deep crawl in one place. It makes no request and stores nothing."""
+"""The models of a deep crawl, which choose queries and score results. They make no request and store nothing."""
 
 from collections.abc import Mapping, Sequence
 

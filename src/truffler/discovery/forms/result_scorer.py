@@ -1,4 +1,7 @@
-"""Judges results before they are fetched: by their titles, and by the company in which they were listed."""
+"""Scores a form's results before they are fetched, by two stacked logistic regressions.
+
+The first reads a result's title. The second adds the scores of the results that were listed with it.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
@@ -22,13 +25,13 @@ _TERMS = 4
 _SAMPLE = 400
 # Fifty results with a chance of one in fifty are no find, since they will never be worth fetching.
 _FAINT = 0.1
-_COMPANY_ALONE = 0.15
+_CO_LISTING_ALONE = 0.15
 # The log odds of a poor result at most. In an archive that is all on the topic, even the last quarter is good.
 _POOR = -5.0
 
 
 class ResultScorer:
-    """Results are known by the ids of their addresses, and pages of results by any number."""
+    """Results are known by the ids of their URLs, and pages of results by any number."""
 
     def __init__(self, term_stats: TermStats, found_pages: FoundPages) -> None:
         self._term_stats = term_stats
@@ -75,14 +78,14 @@ class ResultScorer:
         scores = np.array([self._scores.get(id, np.nan) for id in self._rows], np.float32)
         is_read = ~np.isnan(scores)
         alone = {
-            "standing": _standing(priorities(self.ids), np.inf if self.model else _POOR),
+            "standing": _relative_odds(priorities(self.ids), np.inf if self.model else _POOR),
             **self._by_words(),
             **self._by_meaning(scores, is_read),
         }
         first = np.where(is_read, scores, chance(weigh("title" + self.model, alone)))
-        listed = alone | self._by_company(first, is_read)
-        # Some catalogues' titles say nothing, so good company must be enough for a result to get its turn.
-        least = _COMPANY_ALONE * chance(listed["best company"])
+        listed = alone | self._by_co_listing(first, is_read)
+        # Some catalogues' titles say nothing, so being listed with good results must earn a result its turn.
+        least = _CO_LISTING_ALONE * chance(listed["best company"])
         self.chances = np.where(is_read, scores, np.maximum(chance(weigh("result" + self.model, listed)), least))
         self._values = np.where(is_read, scores, self.chances**2 / (self.chances + _FAINT))
         self._totals = self._summed(self._listings)
@@ -148,7 +151,7 @@ class ResultScorer:
             "titles read": _regressed(vectors, vectors[sample], scores[sample]),
         }
 
-    def _by_company(self, first: Floats, is_read: NDArray[np.bool_]) -> Features:
+    def _by_co_listing(self, first: Floats, is_read: NDArray[np.bool_]) -> Features:
         row, page, place, _, is_ranked = self._listings.T
         trust = np.where(is_read, 1, 0.5)[row]
         own = trust * first[row]
@@ -163,7 +166,7 @@ class ResultScorer:
         }
 
 
-def _standing(priorities: NDArray[Any], poor: float) -> Floats:
+def _relative_odds(priorities: NDArray[Any], poor: float) -> Floats:
     """Log odds above those of a poor result. The focus's level suits links between pages, so only its order is used."""
     chances = np.clip(priorities.astype(np.float64), 1e-7, 1 - 1e-7)
     odds = np.log(chances / (1 - chances))

@@ -1,4 +1,4 @@
-"""What the pages read so far tell about words: which go with the topic, and which make good queries."""
+"""Document frequencies of terms, in relevant pages and in all, from which queries are drawn and titles scored."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""The evidence in links: their anchors, their addresses and the words around them."""
+"""Extracts the features of links from their anchors, their URLs and the words around them."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -21,7 +21,7 @@ _CONTEXT_TOKENS = 32
 _CACHE_SIZE = 30_000
 _AT_ONCE = 1024
 # The transformer knows names that the token table does not ("Blade Runner"), at a hundred times the cost. That pays
-# while a crawl is young, so a process has a stock of such readings, which each page then adds to a little.
+# while a crawl is young, so a process has a budget of such encodings, which each page then adds to a little.
 READINGS, _BUDGET_A_PAGE, _MOST_A_PAGE = 1200.0, 0.25, 60
 _LEAST_PROMISE = 0.5
 # Where the transformer and the table disagree, going a little past the transformer finds more on the tuning topics.
@@ -48,55 +48,60 @@ class LinkFeatureExtractor:
         """A LINK for each link. `own` is the chance that their page is on the topic, and `page` is its vector."""
         records = self._cached_anchor_features(links, language)
         records["in_main"] = [link.in_main for link in links]
-        clues, main = records["clues"], np.flatnonzero(records["in_main"])
+        scalars, main = records["scalars"], np.flatnonzero(records["in_main"])
         for start in range(0, len(main), _AT_ONCE):
             some = main[start : start + _AT_ONCE]
-            clues[some, CONTEXT] = self._fit([links[n].context for n in some.tolist()], language)
+            scalars[some, CONTEXT] = self._leanings([links[n].context for n in some.tolist()], language)
             if page is not None:
-                clues[some, KIN] = own * (self._space.vectors(records["label"][some]) @ page)
+                scalars[some, KIN] = own * (self._space.vectors(records["label"][some]) @ page)
         if self._embedding:
             self._rescore_by_transformer(self._embedding, links, records, own)
         return records
 
     def spend_budget(self, readings: float) -> bool:
-        """Takes that many of the transformer's readings from the stock, if it has them."""
+        """Takes that many of the transformer's encodings from the budget, if it has them."""
         if enough := self._budget >= readings:
             self._budget -= readings
         return enough
 
     def _cached_anchor_features(self, links: Sequence[Link], language: str) -> NDArray[np.void]:
-        """What the links say wherever they stand. The pages of a site repeat most of each other's links."""
+        """The features that depend on anchor and URL alone. The pages of a site repeat most of each other's links."""
         if len(self._known) > _CACHE_SIZE:
             self._known.clear()
         keys = [(link.url, link.anchor[:NAME_CHARACTERS], language) for link in links]
         fresh = [key for key in keys if key not in self._known]
         for start in range(0, len(fresh), _AT_ONCE):
             batch = fresh[start : start + _AT_ONCE]
-            self._known.update(zip(batch, self._name(batch, language).view(f"V{LINK.itemsize}").tolist(), strict=True))
+            self._known.update(
+                zip(batch, self._anchor_features(batch, language).view(f"V{LINK.itemsize}").tolist(), strict=True)
+            )
         return np.frombuffer(bytearray().join(map(self._known.__getitem__, keys)), LINK)
 
-    def _name(self, keys: Sequence[tuple[str, str, str]], language: str) -> NDArray[np.void]:
+    def _anchor_features(self, keys: Sequence[tuple[str, str, str]], language: str) -> NDArray[np.void]:
         parts = [urls.split(url) for url, _, _ in keys]
         names = [self._plain(f"{key[1]} {part[2][:NAME_CHARACTERS]}") for key, part in zip(keys, parts, strict=True)]
         records = np.zeros(len(keys), LINK)
         records["label"] = self._space.labels(names, LABEL_TOKENS, language)
         records["patterns"] = [[urls.slot(pattern) for pattern in urls.patterns(*part)] for part in parts]
-        clues = records["clues"]
+        scalars = records["scalars"]
         if self._embedding:
             vectors = self._space.vectors(records["label"])
-            clues[:, MARGIN], clues[:, CLOSENESS] = self._embedding.margins(vectors), self._embedding.closeness(vectors)
-        clues[:, WORDS] = [self._keyword_score(name, language) for name in names]
+            scalars[:, MARGIN], scalars[:, CLOSENESS] = (
+                self._embedding.margins(vectors),
+                self._embedding.closeness(vectors),
+            )
+        scalars[:, WORDS] = [self._keyword_score(name, language) for name in names]
         folders = {folder: n for n, folder in enumerate(dict.fromkeys(folder for _, folder, _ in parts))}
-        fits = self._fit([urls.spaced(folder[-NAME_CHARACTERS:]) for folder in folders], language)
-        clues[:, FOLDER] = fits[[folders[folder] for _, folder, _ in parts]]
+        fits = self._leanings([urls.spaced(folder[-NAME_CHARACTERS:]) for folder in folders], language)
+        scalars[:, FOLDER] = fits[[folders[folder] for _, folder, _ in parts]]
         return records
 
     def _rescore_by_transformer(
         self, embedding: TopicEmbedding, links: Sequence[Link], records: NDArray[np.void], own: float
     ) -> None:
         """Has the transformer read the most promising anchors of more than one token."""
-        clues = records["clues"]
-        promise = 0.5 * clues[:, MARGIN] + clues[:, CONTEXT] + 2 * own
+        scalars = records["scalars"]
+        promise = 0.5 * scalars[:, MARGIN] + scalars[:, CONTEXT] + 2 * own
         worthy = np.flatnonzero(records["in_main"] & (records["label"][:, 1] != NO_TOKEN) & (promise > _LEAST_PROMISE))
         best = worthy[np.argsort(-promise[worthy], kind="stable")].tolist()
         names = [links[n].anchor[:NAME_CHARACTERS] for n in best]
@@ -111,9 +116,9 @@ class LinkFeatureExtractor:
             self._read.update(zip(fresh, found, strict=True))
         if read := [(n, self._read[name]) for n, name in zip(best, names, strict=True) if name in self._read]:
             places, values = zip(*read, strict=True)
-            correction = _CORRECTION * np.array([_names_alike(links[n]) for n in places])
-            for clue, value in zip((MARGIN, CLOSENESS), np.array(values).T, strict=True):
-                clues[places, clue] = value + correction * (value - clues[places, clue])
+            correction = _CORRECTION * np.array([_anchor_matches_url(links[n]) for n in places])
+            for scalar, value in zip((MARGIN, CLOSENESS), np.array(values).T, strict=True):
+                scalars[places, scalar] = value + correction * (value - scalars[places, scalar])
 
     def _plain(self, name: str) -> str:
         return self._query.allowed(urls.spaced(name))
@@ -122,7 +127,7 @@ class LinkFeatureExtractor:
         pro, con = self._keywords.phrases(text, language)
         return max(self._keywords.coverage(text, language), pro) - con
 
-    def _fit(self, texts: Sequence[str], language: str) -> Floats:
+    def _leanings(self, texts: Sequence[str], language: str) -> Floats:
         """The cheapest measure of how near short texts are to the topic. An empty text gets zero."""
         texts = [self._query.allowed(text[: 2 * NAME_CHARACTERS]) for text in texts]
         if not self._embedding:
@@ -135,7 +140,7 @@ class LinkFeatureExtractor:
         return leaning(shares.astype(np.float32), np.bincount(owners, use, len(rows)).astype(np.float32))
 
 
-def _names_alike(link: Link) -> bool:
-    """The table reads anchor and address, and the transformer only the anchor, which may be just "more"."""
+def _anchor_matches_url(link: Link) -> bool:
+    """The table reads anchor and URL, and the transformer only the anchor, which may be just "more"."""
     name = urls.split(link.url)[2].lower()
     return not any(map(str.isalpha, name)) or any(word[:4] in name for word in link.anchor.lower().split())

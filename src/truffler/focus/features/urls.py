@@ -1,4 +1,4 @@
-"""What an address says about a page: the words in it, and the patterns that it shares with other addresses."""
+"""Features of a URL: the words in it, and the hashed patterns that it shares with other URLs."""
 
 import re
 from urllib.parse import unquote
@@ -14,7 +14,7 @@ _NUMBER = re.compile(r"\d+")
 
 
 def spaced(name: str) -> str:
-    """`name` with spaces between the words that programmers and addresses join: "MidiChannel", "Coral_reef"."""
+    """`name` with spaces between the words that programmers and URLs join: "MidiChannel", "Coral_reef"."""
     return _WORD_BOUNDARIES.sub(" ", name)
 
 
@@ -27,7 +27,7 @@ def split(url: str) -> tuple[str, str, str]:
 
 
 def patterns(host: str, folder: str, name: str) -> tuple[str, str]:
-    """The address's folder, and that folder with the first word of its name. Numbers in the folder are blanked."""
+    """The URL's folder, and that folder with the first word of its name. Numbers in the folder are blanked."""
     place = f"{host}/{_NUMBER.sub('#', folder[:_LONGEST])}".rstrip("/")
     first = _FIRST_WORD.match(name := name[:_LONGEST])
     return f"{place}/", f"{place}/{first[0] if first and first[0] else name}*"

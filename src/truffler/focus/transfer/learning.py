@@ -1,4 +1,4 @@
-"""Looks back over a crawl for the words and addresses that told where the finds were."""
+"""Derives from a crawl the title words, anchors and URL patterns that predicted relevant pages."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ import numpy as np
 
 from truffler.focus.features.extractor import FeatureExtractor
 from truffler.focus.graph import CrawlGraph
-from truffler.focus.link_scorer import label_direction
+from truffler.focus.link_scorer import anchor_direction
 from truffler.focus.transfer.priors import FocusSummary, TransferPriors
 from truffler.focus.weights import Floats
 from truffler.language.words import stop_words, words
@@ -29,36 +29,36 @@ def summarise(extractor: FeatureExtractor, graph: CrawlGraph, scores: Floats) ->
     return FocusSummary(
         extractor.words,
         extractor.contrast[:_SHOWN],
-        _telling(_tally(titled, scores[::step]), harvest),
-        _telling(_tally(_patterns(graph), scores), harvest),
+        _most_predictive(_tally(titled, scores[::step]), harvest),
+        _most_predictive(_tally(_patterns(graph), scores), harvest),
     )
 
 
 def learn_priors(extractor: FeatureExtractor, graph: CrawlGraph, scores: Floats) -> TransferPriors:
-    values = _with_leads(graph, scores)
+    values = _backed_up(graph, scores)
     tallies = sorted(_tally(_patterns(graph), values).items(), key=lambda item: (-sum(item[1]), item[0]))
     patterns = {}
     for name, (good, read) in tallies[:_MOST_PATTERNS]:
         counted = min(read, _MOST_PAGES)
         patterns[name] = round(good / read * counted, 2), counted
-    direction = label_direction(graph, extractor.space, values)
+    direction = anchor_direction(graph, extractor.space, values)
     return TransferPriors(extractor.model, tuple(round(value, 4) for value in direction.tolist()), patterns)
 
 
-def _with_leads(graph: CrawlGraph, scores: Floats) -> Floats:
+def _backed_up(graph: CrawlGraph, scores: Floats) -> Floats:
     """Each page's score, or most of the value of a page that was first found through it if that is higher."""
     finder = np.full(graph.size, -1)
     for row in reversed(range(graph.pages)):
         finder[graph.links_of(row)[0]] = row
     values = scores.copy()
-    for row, parent in reversed(list(enumerate(finder[graph.address.data[: graph.pages]].tolist()))):
+    for row, parent in reversed(list(enumerate(finder[graph.url_id.data[: graph.pages]].tolist()))):
         if 0 <= parent < row:
             values[parent] = max(values[parent], 0.8 * values[row])
     return values
 
 
 def _patterns(graph: CrawlGraph) -> Iterable[list[str]]:
-    slots = graph.patterns.data[graph.address.data[: graph.pages]].tolist()
+    slots = graph.patterns.data[graph.url_id.data[: graph.pages]].tolist()
     return ([graph.pattern_names[slot] for slot in pair] for pair in slots)
 
 
@@ -71,7 +71,7 @@ def _tally(names: Iterable[Iterable[str]], values: Floats) -> Tallies:
     return tallies
 
 
-def _telling(tallies: Tallies, harvest: float) -> tuple[tuple[str, float], ...]:
+def _most_predictive(tallies: Tallies, harvest: float) -> tuple[tuple[str, float], ...]:
     surplus = {name: (good - harvest * read) / (read + 2) ** 0.5 for name, (good, read) in tallies.items() if read > 1}
     best = sorted((name for name in surplus if surplus[name] > 0.1), key=lambda name: (-surplus[name], name))
     return tuple((name, round(tallies[name][0] / tallies[name][1], 2)) for name in best[:_SHOWN])

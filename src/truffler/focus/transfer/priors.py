@@ -17,7 +17,7 @@ class FocusSummary:
     telling_words: tuple[tuple[str, float], ...] = ()
     """Words in titles, each with the share of such pages that were on the topic, most telling first."""
     telling_addresses: tuple[tuple[str, float], ...] = ()
-    """Address patterns, each with the share of its pages that were on the topic, most telling first."""
+    """URL patterns, each with the share of its pages that were on the topic, most telling first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,9 +25,9 @@ class TransferPriors:
     model: str = ""
     """The encoder in whose space `direction` lies."""
     direction: tuple[float, ...] = ()
-    """Toward the labels of links that led to finds."""
+    """The weights of the link scorer's regression on anchors."""
     patterns: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    """For address patterns: how many pages were finds or led to finds, and how many were read."""
+    """For URL patterns: how many pages were finds or led to finds, and how many were read."""
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
