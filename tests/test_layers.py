@@ -153,7 +153,9 @@ def parameters(kind):
     for node in kind.body:
         if isinstance(node, ast.FunctionDef) and node.name == "__init__":
             declared |= {p.arg: p.annotation for p in ast.walk(node.args) if isinstance(p, ast.arg) and p.arg != "self"}
-    return {name: set(re.findall(r"\w+", ast.unparse(hint) if hint else "Any")) for name, hint in declared.items()}
+    hints = {name: ast.unparse(hint) if hint else "Any" for name, hint in declared.items()}
+    # What a function takes is not handed to whoever holds that function.
+    return {name: set(re.findall(r"\w+", re.sub(r"Callable\[\[.*?\], ", "", hint))) for name, hint in hints.items()}
 
 
 def exposed_types(kind):

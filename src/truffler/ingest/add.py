@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class _Ready:
+class _Parsed:
     item: Item
     parsed: ParsedPage
 
@@ -41,6 +41,8 @@ def is_url(source: str | Path) -> bool:
 
 
 class Adder:
+    """One run of `add`: unpacks or fetches each source, parses it in the pool, and commits the results in batches."""
+
     def __init__(
         self,
         store: Store,
@@ -58,34 +60,34 @@ class Adder:
         self._pool = pool
         self._web = web
         self._unpacker = Unpacker(store, rows=rows, upload=upload)
-        self._anchor_similarity = IdentityMatcher(store, upload=upload, replace_uploads=replace)
+        self._identities = IdentityMatcher(store, upload=upload, replace_uploads=replace)
         self._result = AddResult()
-        self._blocks = BlockDetector[_Ready](store.database, clock.now())
+        self._blocks = BlockDetector[_Parsed](store.database, clock.now())
 
     async def add(self, sources: Sequence[str | Path], progress: Progress) -> AddResult:
         done = 0
-        with DocumentWriter.open(self._store) as document_writer:
+        with DocumentWriter.open(self._store) as writer:
             async with aclosing(in_batches(self._jobs(sources), ahead=8 * self._pool.size)) as batches:
                 async for batch in batches:
-                    with document_writer.transaction():
+                    with writer.transaction():
                         for outcome in batch:
-                            self._screen(document_writer, outcome)
-                        self._take_suspects(document_writer, final=False)
+                            self._take_or_hold(writer, outcome)
+                        self._take_suspects(writer, final=False)
                     done += len(batch)
                     progress("Adding", done, None)
-            with document_writer.transaction():
-                self._take_suspects(document_writer, final=True)
+            with writer.transaction():
+                self._take_suspects(writer, final=True)
         return self._result
 
-    def _jobs(self, sources: Sequence[str | Path]) -> Iterator[Awaitable[_Ready | Problem | int]]:
+    def _jobs(self, sources: Sequence[str | Path]) -> Iterator[Awaitable[_Parsed | Problem | int]]:
         for source in sources:
             if is_url(source):
                 yield self._fetch(str(source))
             else:
                 for item in self._unpacker.items(Path(source)):
-                    yield self._read(self._anchor_similarity.placed(item) if isinstance(item, Item) else item)
+                    yield self._read(self._identities.with_free_identity(item) if isinstance(item, Item) else item)
 
-    async def _fetch(self, typed: str) -> _Ready | Problem | int:
+    async def _fetch(self, typed: str) -> _Parsed | Problem | int:
         try:
             url = urls.parse_user_url(typed)
         except UsageError:
@@ -99,15 +101,15 @@ class Adder:
             return Problem(name, error.reason, "; ".join(filter(None, [error.detail, hint])))
         return Problem(name, outcome.reason, outcome.detail) if isinstance(outcome, Problem) else outcome
 
-    async def _read(self, item: Item | Problem) -> _Ready | Problem | int:
-        """The item examined, or why it cannot be, or the id of the document that already holds these very bytes."""
+    async def _read(self, item: Item | Problem) -> _Parsed | Problem | int:
+        """The parsed item, or why it cannot be, or the id of the document that already holds these very bytes."""
         if isinstance(item, Problem):
             return item
-        if (stored := self._stored_as_it_is(item)) is not None:
+        if (stored := self._stored_unchanged(item)) is not None:
             return stored
         url, date, options = item.provenance.url, item.provenance.date, self._options_for(item)
         try:
-            return _Ready(item, await self._pool.run(self._parser.take_in, item.payload, url, date, options))
+            return _Parsed(item, await self._pool.run(self._parser.take_in, item.payload, url, date, options))
         except UnreadableError as error:
             return Problem(item.name, error.reason, error.detail)
 
@@ -115,7 +117,7 @@ class Adder:
         given = self._parser.options
         return item.options if item.options and given == ReadOptions() else given
 
-    def _stored_as_it_is(self, item: Item) -> int | None:
+    def _stored_unchanged(self, item: Item) -> int | None:
         if not isinstance(item.payload, Original) or item.source:
             return None
         id: int | None = self._database.value(
@@ -125,17 +127,17 @@ class Adder:
         )
         return id
 
-    def _screen(self, document_writer: DocumentWriter, outcome: _Ready | Problem | int) -> None:
-        """Takes the outcome, unless it is a block page from the web, or must wait to be told from one."""
-        if not isinstance(outcome, _Ready) or not isinstance(outcome.item.payload, Fetched) or outcome.item.source:
-            self._take(document_writer, outcome)
+    def _take_or_hold(self, writer: DocumentWriter, outcome: _Parsed | Problem | int) -> None:
+        """Stores or reports the outcome. A page from the web that may be a block page is held until that is known."""
+        if not isinstance(outcome, _Parsed) or not isinstance(outcome.item.payload, Fetched) or outcome.item.source:
+            self._take(writer, outcome)
             return
         provenance, parsed, suspect = outcome.item.provenance, outcome.parsed, None
         url, kind = provenance.url, parsed.reading.block
         failure = blocked(kind) if kind else self._blocks.known_block(url, parsed)
         if provenance.via == "address" and not failure:
-            copy = document_writer.deduplicator.copy_of(parsed)
-            if (id := document_writer.find(provenance.identity)) is not None:
+            copy = writer.deduplicator.copy_of(parsed)
+            if (id := writer.find(provenance.identity)) is not None:
                 suspect = replaced(self._database, id, url, parsed, is_copy=copy not in (None, id))
             elif copy is None:
                 suspect = unfitting(url, "", outcome.item.payload, parsed)
@@ -144,33 +146,33 @@ class Adder:
         if suspect:
             self._blocks.hold(outcome, suspect)
         else:
-            self._take_unless(document_writer, outcome, failure)
+            self._take_unless(writer, outcome, failure)
 
-    def _take_suspects(self, document_writer: DocumentWriter, *, final: bool) -> None:
+    def _take_suspects(self, writer: DocumentWriter, *, final: bool) -> None:
         for ready, failure in self._blocks.verdicts(final=final):
-            self._take_unless(document_writer, ready, failure)
+            self._take_unless(writer, ready, failure)
 
-    def _take_unless(self, document_writer: DocumentWriter, ready: _Ready, failure: Failed | None) -> None:
-        self._take(document_writer, Problem(ready.item.name, failure.reason, failure.detail) if failure else ready)
+    def _take_unless(self, writer: DocumentWriter, ready: _Parsed, failure: Failed | None) -> None:
+        self._take(writer, Problem(ready.item.name, failure.reason, failure.detail) if failure else ready)
 
-    def _take(self, document_writer: DocumentWriter, outcome: _Ready | Problem | int) -> None:
+    def _take(self, writer: DocumentWriter, outcome: _Parsed | Problem | int) -> None:
         if isinstance(outcome, Problem):
             log.warning("Not added: %s", outcome)
             self._result.problems.append(outcome)
         elif isinstance(outcome, int):
             self._result.unchanged.append(outcome)
         else:
-            id = self.shelve(document_writer, outcome.item, outcome.parsed)
+            id = self.shelve(writer, outcome.item, outcome.parsed)
             if unread := outcome.parsed.reading.metadata.get("unread_pages"):
                 log.warning("%s: some pages are scans and were not read (%s). Use --ocr.", outcome.item.name, unread)
             if outcome.item.source and id in self._result.new[-1:]:
-                self._carry_over(*outcome.item.source, to=id)
+                self._copy_user_data(*outcome.item.source, to=id)
 
-    def shelve(self, document_writer: DocumentWriter, item: Item, parsed: ParsedPage) -> int:
+    def shelve(self, writer: DocumentWriter, item: Item, parsed: ParsedPage) -> int:
         provenance = item.provenance
-        in_place = document_writer.find(provenance.identity)
-        id = in_place or self._anchor_similarity.earlier_self(item, parsed.hash)
-        copy_of = document_writer.deduplicator.group_of(document_writer.deduplicator.copy_of(parsed))
+        in_place = writer.find(provenance.identity)
+        id = in_place or self._identities.moved_document(item, parsed.hash)
+        copy_of = writer.deduplicator.group_of(writer.deduplicator.copy_of(parsed))
         columns: dict[str, Any] = {"options": self._options_for(item).to_json()}
         columns |= {} if item.judged else {"added": True}
         columns |= {} if in_place else {"relative_path": item.relative_path}
@@ -181,16 +183,14 @@ class Adder:
             query = "select gone_at from documents where id = ? and gone_at > ?"
             columns["gone_at"] = self._database.value(query, id, provenance.date)
         if id is None:
-            id = document_writer.create(parsed, provenance, duplicate_of=copy_of, **columns)
+            id = writer.create(parsed, provenance, duplicate_of=copy_of, **columns)
             self._result.new.append(id)
         elif provenance.date and provenance.date < self._database.value(
             "select changed_at from documents where id = ?", id
         ):
             self._result.unchanged.append(id)
         elif (
-            document_writer.renew(
-                id, parsed, provenance.date, identity=provenance.identity, url=provenance.url, **columns
-            )
+            writer.renew(id, parsed, provenance.date, identity=provenance.identity, url=provenance.url, **columns)
             == "changed"
         ):
             self._store.documents.forget_uncrawled_score(id)
@@ -200,8 +200,8 @@ class Adder:
             self._result.unchanged.append(id)
         return id
 
-    def _carry_over(self, other: Store, id: int, *, to: int) -> None:
-        """Brings along what people decided and wrote in another collection. Only once, so that edits here last."""
+    def _copy_user_data(self, other: Store, id: int, *, to: int) -> None:
+        """Copies a new document's mark and annotations from the collection that it came from."""
         standing = other.database.execute("select mark, passes, gone_at from documents where id = ?", id).fetchone()
         self._store.documents.copy_standing(to, *standing)
         for row in other.database.execute(

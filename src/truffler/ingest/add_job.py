@@ -1,4 +1,4 @@
-"""Wires the parts of `add`."""
+"""`add` from start to end: sets up the model, pool and fetcher, adds the sources, then scores, enriches and indexes."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -46,7 +46,7 @@ async def add(
     check_options(options)
     if not upload:
         _note_roots(store, [Path(source) for source in sources if not is_url(source)])
-    addresses = [url for source in sources if is_url(source) and (url := urls.resolve(str(source)))]
+    web_urls = [url for source in sources if is_url(source) and (url := urls.resolve(str(source)))]
     try:
         parser = PageParser(ready_model(store, progress, model), options, store.topic)
     except ModelUnavailableError as error:
@@ -55,7 +55,7 @@ async def add(
         error.warn("What is added is found by its words alone, until a later job has the model.")
         # Without the topic nothing is scored, since scores by words are not comparable with the collection's.
         parser = PageParser(NO_MODEL, options)
-    settings = FetchSettings(Guard.for_user_urls(addresses))
+    settings = FetchSettings(Guard.for_user_urls(web_urls))
     _note_networks(store, settings.guard)
     async with pool_for(parser) as pool, Fetcher(settings) as fetcher:
         adder = Adder(store, parser, pool, PoliteFetcher(fetcher), rows=rows, upload=upload, replace=replace)
@@ -66,7 +66,7 @@ async def add(
 
 
 def guard_for_added(store: Store) -> Guard:
-    """Opens the networks that `add` opened. A page's stored address may be a redirect's end, so it opens none."""
+    """Opens the networks that `add` opened. A page's stored URL may be a redirect's end, so it opens none."""
     return Guard(networks=tuple(map(ip_network, store.database.settings.added_networks)))
 
 

@@ -1,4 +1,4 @@
-"""Writes examined items into the collection as documents."""
+"""Stores parsed pages as documents: archives the original, and decides whether a document gets a new version."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -26,6 +26,8 @@ Change = Literal["new", "changed", "unchanged"]
 
 @dataclass(frozen=True, slots=True)
 class Provenance:
+    """Where a document came from. The fields are columns of `documents`."""
+
     identity: str
     url: str
     via: str

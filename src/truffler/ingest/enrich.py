@@ -26,6 +26,8 @@ _DOCUMENT = """
 
 
 class Enricher:
+    """Computes keyphrases, vectors and missing Markdown in the pool, for the kept documents that lack them."""
+
     def __init__(self, store: Store, parser: PageParser, pool: WorkerPool, stages: Sequence[Stage]) -> None:
         self._store = store
         self._parser = parser
@@ -33,7 +35,7 @@ class Enricher:
         self.stage_runner = StageRunner(store, stages)
 
     async def drain(self, progress: Progress = silent) -> None:
-        """Leaves no work over."""
+        """Enriches all that waits, and then runs the stages."""
         await self.finish(progress)
         # The index comes first, since it passes over documents that wait for their vectors.
         await self.stage_runner.derive()
@@ -43,7 +45,7 @@ class Enricher:
         self._store.database.fold_log()
 
     async def finish(self, progress: Progress = silent) -> None:
-        """Finishes the documents that wait now."""
+        """Enriches the documents that wait now."""
         database = self._store.database
         waiting = database.column(_QUEUE)
         jobs = map(self._work_on, waiting)

@@ -1,4 +1,4 @@
-"""Decides which stored document an added item is. Only the same place or the same content makes the same document."""
+"""Decides which stored document an added item is. It is the same one only by location or by content."""
 
 import hashlib
 import json
@@ -24,7 +24,7 @@ _SUFFIX = re.compile(r"(?<=[^/])(\.\w{1,8})?(\.gz)?$")
 
 
 class IdentityMatcher:
-    """Serves one run of `add`. With `replace_uploads`, an upload's name counts as its place."""
+    """Serves one run of `add`. With `replace_uploads`, an upload's name counts as its location."""
 
     def __init__(self, store: Store, *, upload: bool, replace_uploads: bool) -> None:
         self._store = store
@@ -36,12 +36,12 @@ class IdentityMatcher:
         self._taken: set[str] = set()
         self._series: dict[tuple[str, str], str] = {}
         self._moved: set[int] = set()
-        self._told: set[str] = set()
+        self._warned: set[str] = set()
 
-    def placed(self, item: Item) -> Item:
+    def with_free_identity(self, item: Item) -> Item:
         """The item under a numbered name, as `notes (2).txt`, if its own is that of another document."""
         wanted = item.provenance.identity
-        if not isinstance(item.payload, Original) or self._names_a_place(item):
+        if not isinstance(item.payload, Original) or self._has_unique_location(item):
             return item
         identity = self._series.get((item.series, wanted)) or next(
             name for name in (_numbered(wanted, number) for number in count(1)) if self._may_take(item, name)
@@ -52,15 +52,20 @@ class IdentityMatcher:
         if identity == wanted:
             return item
         file = local_paths.file_address(identity)
-        if self._upload and file.startswith(UPLOADS) and file not in self._told and not self._find(identity):
-            self._told.add(file)
+        if (
+            self._upload
+            and file.startswith(UPLOADS)
+            and file not in self._warned
+            and not self._store.documents.with_identity(identity)
+        ):
+            self._warned.add(file)
             names = (unquote(name.removeprefix(UPLOADS)) for name in (local_paths.file_address(wanted), file))
             log.warning("%s is already here with other content. Both are kept, the new one as %s.", *names)
         url = identity if item.provenance.url == wanted else item.provenance.url
         return replace(item, provenance=replace(item.provenance, identity=identity, url=url))
 
-    def earlier_self(self, item: Item, hash: str) -> int | None:
-        """The document with these very bytes that has left its place: its file has moved, or its row's key changed."""
+    def moved_document(self, item: Item, hash: str) -> int | None:
+        """The document with these very bytes whose file has moved, or whose row's key has changed."""
         provenance = item.provenance
         if item.other_identities:
             query = f"select id from documents where identity {AMONG} and hash = ?"
@@ -80,8 +85,8 @@ class IdentityMatcher:
                 return int(id)
         return None
 
-    def _names_a_place(self, item: Item) -> bool:
-        """A web address and a path on this machine do. The name of an upload, or a path elsewhere, may be anyone's."""
+    def _has_unique_location(self, item: Item) -> bool:
+        """True of a web URL and of a local path. The name of an upload, or a path elsewhere, may be anyone's."""
         identity = item.provenance.identity
         if self._upload and item.provenance.via != "warc":
             return self._replace
@@ -94,7 +99,7 @@ class IdentityMatcher:
     def _may_take(self, item: Item, identity: str) -> bool:
         if identity in self._taken:
             return False
-        if (id := self._find(identity)) is None:
+        if (id := self._store.documents.with_identity(identity)) is None:
             return True
         ours = self._database.value("select hash from documents where id = ?", id)
         theirs = hashlib.sha256(item.payload.body).hexdigest()
@@ -102,10 +107,6 @@ class IdentityMatcher:
             return bool(ours == theirs)
         # A dated copy may be an earlier or a later version of the stored document.
         return theirs in _hashes(self._store, id) or (item.source is not None and ours in _hashes(*item.source))
-
-    def _find(self, identity: str) -> int | None:
-        id: int | None = self._database.value("select id from documents where identity = ?", identity)
-        return id
 
 
 def _numbered(identity: str, number: int) -> str:
@@ -126,8 +127,8 @@ def _hashes(store: Store, id: int) -> set[str]:
     return hashes
 
 
-def _is_there(address: str) -> bool | None:
-    """Whether the file at an address exists. None if the address is not local."""
-    path = local_paths.whole_path(address)
+def _is_there(url: str) -> bool | None:
+    """Whether the file at a URL exists. None if the URL is not local."""
+    path = local_paths.whole_path(url)
     # Path.exists raises where it may not look.
     return None if path is None else os.path.exists(path)  # noqa: PTH110

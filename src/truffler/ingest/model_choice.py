@@ -16,14 +16,14 @@ from truffler.types.progress import Progress
 log = logging.getLogger(__name__)
 
 # A download that fails at once is tried by every job. One that had to time out is tried again only after a pause,
-# which is so many times as long as the wait was: a quarter of an hour for a hub that never answers.
+# in proportion to the wait: a quarter of an hour for a hub that never answers.
 _NOTICEABLE_SECONDS = 2
 _PAUSE_FACTOR = 225
 _LONGEST_PAUSE = 3600
 
 
 def ready_model(store: Store, progress: Progress, requested: str | None = None, topic: str = "") -> str:
-    """`settle_model` for a job with readers. The token table is built now, where its progress can be shown."""
+    """`settle_model` for a job with workers. The token table is built now, where its progress can be shown."""
     model = settle_model(store, requested, topic)
     if encoder := load_encoder(model):
         encoder.prepare(progress)
@@ -54,7 +54,7 @@ def settle_model(store: Store, requested: str | None = None, topic: str = "") ->
 
 
 def change_model(store: Store, model: str) -> None:
-    """Stores the model, and notes that all that an earlier one made must be made again."""
+    """Stores the model, and marks the vectors and scores of an earlier one as stale."""
     with store.database.transaction():
         stored = store.model
         store.database.settings.model = model
@@ -78,7 +78,7 @@ def better_model(store: Store) -> Choice | None:
     """For a collection that `has_fallback`: the model that it should have, if that can now be had, or a nearer one."""
     fallback, topic = store.database.settings.model_fallback or {}, store.topic
     words = topic.words if topic else ""
-    if fallback.get("from_format_1") and _was_at_hand_from_the_start(store, words):
+    if fallback.get("from_format_1") and _was_downloaded_from_the_start(store, words):
         end_fallback(store)
         return None
     is_due = not 0 < fallback.get("retry_at", 0) - time.time() <= _LONGEST_PAUSE
@@ -103,7 +103,7 @@ def _try_models(requested: str | None, topic: str, *, download: bool = True) -> 
     return choice, (time.time() + min(waited * _PAUSE_FACTOR, _LONGEST_PAUSE) if waited > _NOTICEABLE_SECONDS else 0)
 
 
-def _was_at_hand_from_the_start(store: Store, topic: str) -> bool:
+def _was_downloaded_from_the_start(store: Store, topic: str) -> bool:
     """Whether the model was downloaded before the first document came. If so, words alone were the user's choice."""
     first = store.database.value("select min(found_at) from documents")
     files = downloaded(MULTILINGUAL_MODEL if in_other_script(topic) else DEFAULT_MODEL)

@@ -44,12 +44,12 @@ def reading_of(document: Document) -> Reading:
 
 
 class UncrawledScores:
-    """Scores documents that have no links between them, each in the light of the others."""
+    """The scores of a set of documents with no links between them. Each depends on the others in the set."""
 
     def __init__(self, focus: Focus) -> None:
         self.focus = focus
         self._pages: dict[int, int] = {}
-        self._sifted: set[int] = set()
+        self._prefiltered: set[int] = set()
 
     def observe(self, document: Document, sight: PageFeatures, mark: bool | None) -> None:
         page, no_links = self._pages.setdefault(document.id, len(self._pages)), np.empty(0, np.int64)
@@ -57,20 +57,20 @@ class UncrawledScores:
         if mark is not None:
             self.focus.mark(page, mark)
         if document.via == PREFILTERED_VIA:
-            self._sifted.add(page)
+            self._prefiltered.add(page)
 
     def all(self) -> dict[int, float]:
         """The score of every document that was observed, by its id."""
         scores = self.focus.scores(np.arange(len(self._pages)))
-        if self._sifted:
+        if self._prefiltered:
             # Prefiltered files are all near the topic, so one must not lose by failing to stand out among them.
-            sifted = np.array(sorted(self._sifted))
-            scores[sifted] = self.focus.scores_of_preselected(sifted)
+            prefiltered = np.array(sorted(self._prefiltered))
+            scores[prefiltered] = self.focus.scores_of_preselected(prefiltered)
         return dict(zip(self._pages, scores.tolist(), strict=True))
 
 
 class UncrawledScorer:
-    """Scores documents in one another's light. It remembers those that it has seen, and scores them again."""
+    """Extracts documents' features in the pool and stores their scores. Each call also revises the earlier ones."""
 
     def __init__(self, store: Store, parser: PageParser, pool: WorkerPool) -> None:
         self._store = store
@@ -79,7 +79,7 @@ class UncrawledScorer:
 
     async def judge(self, ids: list[int], progress: Progress) -> None:
         scores, done = self._scores, 0
-        jobs = map(self._look, self._store.documents.load(ids))
+        jobs = map(self._features_of, self._store.documents.load(ids))
         async with aclosing(in_batches(jobs, ahead=8 * self._pool.size)) as batches:
             async for batch in batches:
                 for document, sight in batch:
@@ -88,7 +88,7 @@ class UncrawledScorer:
                 progress("Judging", done, len(ids))
         self._store.documents.set_scores(scores.all().items(), scores.focus.threshold)
 
-    async def _look(self, document: Document) -> tuple[Document, bytes]:
+    async def _features_of(self, document: Document) -> tuple[Document, bytes]:
         return document, await self._pool.run(self._parser.look, document.url, reading_of(document))
 
     @cached_property

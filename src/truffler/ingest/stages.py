@@ -14,8 +14,8 @@ from truffler.workers.pool import ProcessPool
 Stage = Callable[[Store], None]
 """Brings something that is derived from documents, such as the index, up to the end of the change log."""
 
-_LONGEST = 24 * 3600.0
-_HANDING_OVER = 0.01
+_TIMEOUT_SECONDS = 24 * 3600.0
+_SECONDS_TO_START = 0.01
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,8 @@ class _Stages:
 
 
 class StageRunner:
+    """Runs the stages in order, in a thread or in a process of their own."""
+
     def __init__(self, store: Store, stages: Sequence[Stage]) -> None:
         self._stages = _Stages(store.folder.absolute(), stages)
         self._process: ProcessPool | None = None
@@ -49,7 +51,7 @@ class StageRunner:
         time to get it back from a thread that is indexing.
         """
         if apart and not self._process:
-            self._process = await self._held.enter_async_context(ProcessPool(self._stages, 1, _LONGEST))
+            self._process = await self._held.enter_async_context(ProcessPool(self._stages, 1, _TIMEOUT_SECONDS))
         if self._process:
             # What fails there is done again here, where it has more memory and a fault shows its traceback.
             with suppress(UnreadableError):
@@ -59,17 +61,17 @@ class StageRunner:
 
     @asynccontextmanager
     async def meanwhile(self) -> AsyncIterator[None]:
-        """Has the process, if there is one, derive while this one is busy."""
+        """Runs the stages in their own process, if they have one, while the block runs."""
         if not self._process:
             yield
             return
-        deriving = asyncio.create_task(self.derive())
+        running = asyncio.create_task(self.derive())
         try:
-            await asyncio.sleep(_HANDING_OVER)
+            await asyncio.sleep(_SECONDS_TO_START)
             yield
-            await deriving
+            await running
         finally:
-            deriving.cancel()
+            running.cancel()
 
     async def aclose(self) -> None:
         await self._held.aclose()

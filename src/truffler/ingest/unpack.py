@@ -33,7 +33,7 @@ MAX_ZIP_DEPTH = 3
 
 _ALWAYS_ROWS = (".jsonl", ".ndjson")
 _TABLES = (".csv", ".tsv", ".tab", ".json", ".xlsx", ".xlsm", ".xls", ".ods")
-_CLUTTER = ("__MACOSX", "Thumbs.db", "desktop.ini", "__pycache__")
+_SYSTEM_FILES = ("__MACOSX", "Thumbs.db", "desktop.ini", "__pycache__")
 _NOT_PAGES = ("image/", "audio/", "video/", "font/", "text/css", "text/javascript", "application/javascript")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -44,6 +44,8 @@ class _NoRoomError(TrufflerError):
 
 @dataclass(frozen=True, slots=True)
 class Item:
+    """One page, file or record that is to become a document."""
+
     name: str
     """What to call it in a message."""
     payload: warc.Payload
@@ -63,6 +65,8 @@ class Item:
 
 
 class Unpacker:
+    """Walks folders and opens containers. With `rows`, each row of a table is an item."""
+
     def __init__(self, store: Store, *, rows: bool, upload: bool = False) -> None:
         self._store = store
         self._upload = upload
@@ -95,7 +99,9 @@ class Unpacker:
                 yield from _collection_items(Store(path))
             elif path.is_dir():
                 for child in sorted(path.iterdir()):
-                    if not _is_clutter(child.name) and (child.is_file() or (child.is_dir() and not child.is_symlink())):
+                    if not _is_system_file(child.name) and (
+                        child.is_file() or (child.is_dir() and not child.is_symlink())
+                    ):
                         yield from self._items(child)
             else:
                 yield from self._file_items(path, name, uri, depth=0)
@@ -113,7 +119,7 @@ class Unpacker:
         try:
             if suffix in (".warc", ".arc"):
                 items = _warc_items(path)
-                yield from map(_from_elsewhere, items) if self._upload else items
+                yield from map(_as_upload, items) if self._upload else items
             elif suffix in _ALWAYS_ROWS or self._is_table(path, suffix, uri):
                 yield from _record_items(path, name, uri)
             elif suffix in (".zip", ".wacz"):
@@ -147,7 +153,7 @@ class Unpacker:
             raise UnreadableError("damaged", "it is not a valid zip archive") from None
         with archive:
             members = [
-                m for m in archive.infolist() if not (m.is_dir() or any(map(_is_clutter, m.filename.split("/"))))
+                m for m in archive.infolist() if not (m.is_dir() or any(map(_is_system_file, m.filename.split("/"))))
             ]
             if path.suffix.lower() == ".wacz":
                 # Its other members only list what the WARC files hold.
@@ -233,13 +239,13 @@ def archived_item(archived: warc.WarcRecord) -> Item | None:
         if url and is_page and not url.endswith("/robots.txt"):
             return replace(page_item(replace(payload, url=url), "warc", date), judged=True)
     elif url or payload.name or payload.content_type == RECORD_TYPE:
-        # Several records may give one web address as their own.
+        # Several records may give one URL as their own.
         identity = f"{url}#{quote(payload.name)}" if url and payload.name else payload.url
         return Item(payload.url, payload, Provenance(identity, payload.url, "warc", payload.name or None, date=date))
     return None
 
 
-def _from_elsewhere(item: Item | Problem) -> Item | Problem:
+def _as_upload(item: Item | Problem) -> Item | Problem:
     """An uploaded archive must not replace a document that is a file here, and so gain its right to read others."""
     if isinstance(item, Problem) or item.provenance.identity.startswith(UPLOADS):
         return item
@@ -267,12 +273,12 @@ def _date(text: str) -> str | None:
 
 
 def without_login(name: str) -> str:
-    """A name that may be a mistyped address, less all that could be a user's name and password."""
+    """A name that may be a mistyped URL, less all that could be a user's name and password."""
     return re.sub(r"[^/\\\s:]{2,}:.*@", "", name, flags=re.DOTALL)
 
 
-def _is_clutter(name: str) -> bool:
-    return (name.startswith((".", "~$")) and name not in (".", "..")) or name in _CLUTTER
+def _is_system_file(name: str) -> bool:
+    return (name.startswith((".", "~$")) and name not in (".", "..")) or name in _SYSTEM_FILES
 
 
 def _too_large(name: str) -> Problem:

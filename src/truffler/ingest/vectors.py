@@ -1,6 +1,6 @@
-"""What the transformer is given of a document.
+"""Document embeddings: which text of a document the transformer encodes.
 
-It costs 20 ms for 256 tokens, 9 for 128 and 3.4 for 48, and is the dearest step of a crawl. So a crawled page is given
+It costs 20 ms for 256 tokens, 9 for 128 and 3.4 for 48, and is the slowest step of a crawl. So a crawled page is given
 as its title and keyphrases. On encyclopedia articles, that vector finds neighbours of the same subject 51% of the time,
 against 54% for the first 128 tokens and 50% for the first 64.
 """

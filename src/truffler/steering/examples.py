@@ -31,10 +31,12 @@ _EXAMPLE_CHARACTERS = 3000
 
 @dataclass(frozen=True, slots=True)
 class Examples:
+    """The texts of a topic's examples, and where each came from."""
+
     texts: tuple[str, ...]
     """As in `Topic.examples`."""
     sources: tuple[str, ...]
-    """The addresses and paths that have been read."""
+    """The URLs and paths that have been read."""
     origins: dict[str, str]
     """The digest of each text's source, by the text's digest. Format 1 did not record it."""
 
@@ -49,7 +51,7 @@ class Examples:
         store.database.settings.example_origins = {text: of for text, of in self.origins.items() if text in held}
 
     def without(self, names: Sequence[str]) -> Self:
-        """Less those that `names` give by title, address or path."""
+        """These examples without those that `names` give by title, URL or path."""
         titles = {name.strip().casefold() for name in names}
         sources = {_digest(source) for name in names for source in _spellings(name) if source in self.sources}
         texts = tuple(
@@ -64,7 +66,7 @@ class Examples:
         return replace(self, texts=texts, sources=tuple(source for source in self.sources if _digest(source) in left))
 
     async def extended(self, store: Store, given: Sequence[str], web: PoliteFetcher) -> tuple[Self, dict[str, Fetched]]:
-        """With those of `given` that are new, and the pages that were fetched for them."""
+        """These examples plus the new ones among `given`, and the pages that were fetched for those."""
         new = [source for source in dict.fromkeys(given) if source not in self.sources]
         if not new:
             return self, {}

@@ -1,4 +1,4 @@
-"""Lets the collection's ontology widen the topic."""
+"""Query expansion: adds to the topic the phrases that the collection's ontology has for and against it."""
 
 import logging
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The focus of a crawl, made durable: all that it is told goes into the journal, and playing that back restores it."""
+"""Makes a crawl's focus durable: each event that it is told of is also written to the journal, for replay."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -22,10 +22,12 @@ class ObservedPage(NamedTuple):
     sight: PageFeatures
     links: Ids
     hosts: Ids
-    """Those of the links."""
+    """The id of each link's host."""
 
 
 class FocusJournal:
+    """A `Focus` that is restored from the journal when this is made, and whose every new event is journalled."""
+
     def __init__(self, store: Store, extractor: FeatureExtractor, progress: Progress = silent) -> None:
         self._store = store
         self._database = store.database
@@ -33,20 +35,20 @@ class FocusJournal:
         self.extractor = extractor
         self.focus = new_focus(store, extractor)
         self._position = 0
-        self._play_back(progress)
+        self._replay(progress)
 
     def observe_all(self, pages: Sequence[ObservedPage]) -> list[float]:
-        """Takes in pages, and returns their first scores."""
-        ids, _, sights, links, _ = zip(*pages, strict=True)
-        self._table.add_pages(ids, [page.to_bytes() for page in sights], links)
+        """Records fetched pages, and returns their first relevance scores."""
+        ids, _, features, links, _ = zip(*pages, strict=True)
+        self._table.add_pages(ids, [page.to_bytes() for page in features], links)
         scores = []
-        for seen in pages:
-            self.focus.observe(*seen)
-            scores.append(self.focus.first_score(seen.page, seen.sight))
+        for observed in pages:
+            self.focus.observe(*observed)
+            scores.append(self.focus.first_score(observed.page, observed.sight))
         return scores
 
     def suggest(self, source: int | None, sight: PageFeatures, links: Ids, hosts: Ids) -> None:
-        """Takes in links whose source, if they have one, is not to be judged."""
+        """Records links without scoring the page that they are on, if there is one."""
         if len(links):
             self._table.add_links(source, sight.to_bytes(), links)
             self.focus.suggest(sight, links, hosts)
@@ -64,7 +66,7 @@ class FocusJournal:
         self.focus.miss(address)
 
     def follow_marks(self) -> bool:
-        """Takes in the verdicts that users have given meanwhile, from any process. True if there were some."""
+        """Applies the marks that users have given since the last call, from any process. True if there were some."""
         start, self._position = self._position, self._table.end()
         rows = self._table.marks(start, self._position)
         for address, value in rows:
@@ -88,7 +90,7 @@ class FocusJournal:
         return coverage
 
     def record_turned_by_marks(self) -> None:
-        """Stores which verdicts the marks have turned, so that the harvest can be counted without them."""
+        """Stores which documents cross the threshold only through marks, for counting harvest without them."""
         rows = self._database.execute("select id, address from documents where address not null")
         self._record_turned(*np.array(list(map(tuple, rows)), np.int64).reshape(-1, 2).T)
 
@@ -102,8 +104,8 @@ class FocusJournal:
     def _mark(self, address: int, value: int | None) -> None:
         self.focus.mark(address, None if value is None else bool(value))
 
-    def _play_back(self, progress: Progress) -> None:
-        # A crawl may be running, so read no further than the addresses that are read next will reach.
+    def _replay(self, progress: Progress) -> None:
+        # A crawl may be running, so read no further than the hosts that are read next will cover.
         self._position = end = self._table.end()
         hosts = np.fromiter(
             (host for (host,) in self._database.execute("select host from addresses order by id")), np.int64

@@ -18,7 +18,7 @@ from truffler.workers.pool import ProcessPool
 def replace_fallback(store: Store, stages: Sequence[Stage], progress: Progress, workers: int | None) -> None:
     """Changes the model, and makes scores, vectors, concepts and the index again. After a kill it goes on.
 
-    It does nothing beside a running crawl, whose readers have the old model.
+    It does nothing beside a running crawl, whose workers have the old model.
     """
     with suppress(CrawlRunningError):
         with crawl_lock(store):
@@ -29,12 +29,12 @@ def replace_fallback(store: Store, stages: Sequence[Stage], progress: Progress, 
         if store.topic:
             Steering(store, stages).change(progress=progress)
         else:
-            event_loop.run(_finish(store, PageParser(choice.name), stages, progress, workers), store.database)
+            event_loop.run(_enrich(store, PageParser(choice.name), stages, progress, workers), store.database)
         if not choice.missing:
             end_fallback(store)
 
 
-async def _finish(
+async def _enrich(
     store: Store, parser: PageParser, stages: Sequence[Stage], progress: Progress, workers: int | None
 ) -> None:
     async with ProcessPool.of(parser, workers) as pool:

@@ -1,4 +1,4 @@
-"""Looks at the stored pages again, from the archive, after the topic or the model has changed."""
+"""Computes the journal's page features again, from the archive, after the topic or the model has changed."""
 
 import json
 from contextlib import aclosing
@@ -26,12 +26,12 @@ async def rescore(
     store: Store, parser: PageParser, extractor: FeatureExtractor, pool: WorkerPool, progress: Progress
 ) -> None:
     database = store.database
-    waiting = store.journal.stale()
-    if not waiting:
+    stale = store.journal.stale()
+    if not stale:
         return
     keys = SeenUrls.of(database)
 
-    async def look(position: int, queued: Ids, document: int | None) -> tuple[int, bytes, Ids, Kind]:
+    async def recompute(position: int, queued: Ids, document: int | None) -> tuple[int, bytes, Ids, Kind]:
         if document is not None:
             try:
                 link_keys, sight = await pool.run(parser.reexamine, store.archive.record(document))
@@ -45,7 +45,7 @@ async def rescore(
                 # Links that were entered without their site's session id have other keys than the page gives.
                 if 2 * len(followed) >= len(queued):
                     return position, PageFeatures.from_bytes(sight).only(followed).to_bytes(), ids[followed], "page"
-        # There is no original behind these links, so their anchors and addresses are all there is.
+        # There is no original behind these links, so their anchors and URLs are all there is.
         rows = database.execute(
             "select url, anchor from json_each(?) j join addresses a on a.id = j.value order by j.key",
             json.dumps(queued.tolist()),
@@ -58,9 +58,9 @@ async def rescore(
         return position, await pool.run(parser.look, page.url, reading), queued, "page"
 
     done = 0
-    async with aclosing(in_batches((look(*row) for row in waiting), ahead=8 * pool.size)) as batches:
+    async with aclosing(in_batches((recompute(*row) for row in stale), ahead=8 * pool.size)) as batches:
         async for batch in batches:
             with database.transaction():
                 store.journal.set_features(batch)
             done += len(batch)
-            progress("Judging again", done, len(waiting))
+            progress("Judging again", done, len(stale))

@@ -34,7 +34,7 @@ from truffler.workers import event_loop
 
 
 class Steering:
-    """`collection.topic`"""
+    """`collection.topic`: shows and changes the topic, and takes the user's marks on documents."""
 
     def __init__(self, store: Store, stages: Sequence[Stage]) -> None:
         self._store = store
@@ -44,7 +44,7 @@ class Steering:
     def view(self) -> TopicView:
         """How the topic is understood, and what has been learned."""
         topic, focus = _topic_of(self._store), self._journal().focus
-        understanding = focus.summary()
+        summary = focus.summary()
         sites = self._database.execute(
             "select name, sum(kept), count(*) from documents d join addresses a on a.id = d.address "
             "join hosts h on h.id = host where gone_at is null group by host "
@@ -56,14 +56,14 @@ class Steering:
             examples=[title_of(example) for example in topic.examples],
             unwanted=list(topic.unwanted),
             vetoed=list(topic.vetoed),
-            widened=list(understanding.words),
-            contrast=list(understanding.contrast),
+            widened=list(summary.words),
+            contrast=list(summary.contrast),
             concepts=self._database.column(
                 f"select distinct label from concept_ancestors where ancestor {AMONG}",
                 json.dumps(self._database.settings.topic_concepts),
             ),
-            telling_words=dict(understanding.telling_words),
-            telling_addresses=dict(understanding.telling_addresses),
+            telling_words=dict(summary.telling_words),
+            telling_addresses=dict(summary.telling_addresses),
             rich_sites=[tuple(row) for row in sites],
             marks=self._database.value("select count(mark) from documents"),
         )
@@ -80,7 +80,7 @@ class Steering:
         model: str | None = None,
         progress: Progress = silent,
     ) -> None:
-        """Changes the topic, and judges what is stored again. `allow` takes back a veto, phrase or example."""
+        """Changes the topic, and scores what is stored again. `allow` takes back a veto, phrase or example."""
         check_threshold(threshold)
         veto, unwanted, allow = map(texts_of, (veto, unwanted, allow))
         with crawl_lock(self._store):
@@ -97,10 +97,10 @@ class Steering:
                     settle_model(self._store, model, topic.words)
                 save_topic(self._store, topic, examples, threshold)
                 expand_topic(self._store, topic, sense)
-            self._judge_again(progress)
+            self._rescore(progress)
 
     def review(self, limit: int = 10) -> list[Document]:
-        """The documents on which a verdict would teach most."""
+        """The unmarked documents whose marks would improve the classifier most (active learning)."""
         require_at_least(0, limit=limit)
         focus = self._journal().focus
         query = "select id from documents where address = ? and mark is null and not added"
@@ -119,11 +119,11 @@ class Steering:
         column: str | None = None,
         progress: Progress = silent,
     ) -> MarkResult:
-        """Keeps or drops documents for good, or with None takes that back. A name may be a file of addresses."""
+        """Keeps or drops documents for good, or with None takes that back. A name may be a file of URLs."""
         documents, result = self._store.documents, MarkResult()
         addresses, has_uncrawled = BulkUrlLookup(self._database), False
         with self._database.transaction():
-            for name in self._each(names, column):
+            for name in self._listed(names, column):
                 try:
                     id = documents.find(name, addresses)
                 except AmbiguousNameError as error:
@@ -142,12 +142,12 @@ class Steering:
             if has_uncrawled:
                 self._store.documents.forget_uncrawled_scores()
         if result.marked and self._store.topic:
-            # A running crawl takes the verdicts from the journal by itself.
+            # A running crawl takes the marks from the journal by itself.
             with suppress(CrawlRunningError), crawl_lock(self._store):
-                self._judge_again(progress)
+                self._rescore(progress)
         return result
 
-    def _each(self, names: Iterable[str | int | PathLike[str]], column: str | None) -> Iterable[str | int]:
+    def _listed(self, names: Iterable[str | int | PathLike[str]], column: str | None) -> Iterable[str | int]:
         for name in names:
             if isinstance(name, int):
                 yield name
@@ -162,17 +162,17 @@ class Steering:
     def _journal(self) -> FocusJournal:
         if needs_rescore(self._store):
             with crawl_lock(self._store):
-                self._judge_again(silent)
+                self._rescore(silent)
         return FocusJournal(self._store, extractor_of(self._store, _topic_of(self._store)))
 
-    def _judge_again(self, progress: Progress) -> None:
+    def _rescore(self, progress: Progress) -> None:
         store = self._store
         work = score_again(store, _topic_of(store), store.policy, self._stages, progress)
         event_loop.run(work, store.database)
 
 
 def priors_of(store: Store) -> str:
-    """What a collection's crawls have learned, for another to start from."""
+    """The link-scoring priors that a collection's crawls have learned, as JSON, for another to start from."""
     return FocusJournal(store, extractor_of(store, _topic_of(store))).focus.priors().to_json()
 
 

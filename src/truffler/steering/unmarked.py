@@ -1,4 +1,4 @@
-"""The verdicts that the focus gives without the user's marks.
+"""The scores that the focus gives without the user's marks.
 
 A mark sets its page's stored score and moves the scores of similar pages, so stored scores cannot be measured against
 marks. The journal holds all the other evidence, so the focus can be rebuilt with some marks withheld.
@@ -18,24 +18,24 @@ if TYPE_CHECKING:
     from truffler.steering.journal import FocusJournal
 
 
-class Judgement(NamedTuple):
+class UnmarkedScore(NamedTuple):
     score: float
     passes: bool
 
 
-def judgements(store: Store, ids: Collection[int]) -> dict[int, Judgement]:
-    """The judgement of those of these documents that have a score, as if none of them had ever been marked."""
+def judgements(store: Store, ids: Collection[int]) -> dict[int, UnmarkedScore]:
+    """By id, the score of each of these documents that has one, as if none of them had ever been marked."""
     rows = store.database.execute(
         f"select id, address, mark, score, passes from documents where id {AMONG} and score not null order by id",
         json.dumps(list(ids)),
     ).fetchall()
-    found = {row["id"]: Judgement(row["score"], bool(row["passes"])) for row in rows}
+    found = {row["id"]: UnmarkedScore(row["score"], bool(row["passes"])) for row in rows}
     marked = [row for row in rows if row["mark"] is not None]
-    # Crawled and added documents are judged apart, so the marks on one kind do not move the other.
+    # Crawled and added documents are scored apart, so the marks on one kind do not move the other.
     if withheld := {row["address"] for row in marked if row["address"] is not None}:
         found |= _crawled(store, {row["id"]: row["address"] for row in rows if row["address"] is not None}, withheld)
     if withheld := {row["id"] for row in marked if row["address"] is None}:
-        found |= {id: judgement for id, judgement in _uncrawled(store, withheld).items() if id in found}
+        found |= {id: score for id, score in _uncrawled(store, withheld).items() if id in found}
     return found
 
 
@@ -52,17 +52,17 @@ def harvested(store: Store) -> str:
     return f"(address not null and (vouched or ({passes})))"
 
 
-def _crawled(store: Store, pages: dict[int, int], withheld: set[int]) -> dict[int, Judgement]:
+def _crawled(store: Store, pages: dict[int, int], withheld: set[int]) -> dict[int, UnmarkedScore]:
     import numpy as np
 
     focus = _journal(store).focus
     for page in withheld:
         focus.mark(page, None)
     scores = focus.scores(np.array(list(pages.values()), np.int64)).tolist()
-    return {id: _judgement(score, focus.threshold) for id, score in zip(pages, scores, strict=True)}
+    return {id: _rounded(score, focus.threshold) for id, score in zip(pages, scores, strict=True)}
 
 
-def _uncrawled(store: Store, withheld: set[int]) -> dict[int, Judgement]:
+def _uncrawled(store: Store, withheld: set[int]) -> dict[int, UnmarkedScore]:
     from truffler.focus.features.page import PageFeatures
     from truffler.ingest.parse import PageParser
     from truffler.ingest.scoring import UncrawledScores, new_focus, reading_of
@@ -73,11 +73,11 @@ def _uncrawled(store: Store, withheld: set[int]) -> dict[int, Judgement]:
     for document in store.documents.load(store.database.column("select id from documents where address is null")):
         sight = PageFeatures.from_bytes(parser.look(document.url, reading_of(document)))
         scores.observe(document, sight, None if document.id in withheld else document.mark)
-    return {id: _judgement(score, focus.threshold) for id, score in scores.all().items()}
+    return {id: _rounded(score, focus.threshold) for id, score in scores.all().items()}
 
 
-def _judgement(score: float, threshold: float) -> Judgement:
-    return Judgement(round(score, 4), score >= threshold)
+def _rounded(score: float, threshold: float) -> UnmarkedScore:
+    return UnmarkedScore(round(score, 4), score >= threshold)
 
 
 def _journal(store: Store) -> "FocusJournal":

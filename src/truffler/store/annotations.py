@@ -1,4 +1,4 @@
-"""Writes one document's annotations. Only users' own actions come here, so no re-reading can overwrite them."""
+"""Validates and edits one document's tags, notes and attributes. Only users' own actions come here."""
 
 import unicodedata
 from collections.abc import Callable, Iterable
@@ -37,7 +37,7 @@ def same(value: str, other: str) -> bool:
 
 
 class AnnotationWriter:
-    """Use it inside a transaction."""
+    """Edits the annotations of one document. Use it inside a transaction."""
 
     def __init__(self, database: Database, document: int) -> None:
         self._database = database
@@ -104,12 +104,12 @@ class AnnotationWriter:
         """A string is a note's text. An integer is its number from 1, as the notes stood before."""
         texts = [text for _, text in self._rows("note")]
         names: dict[str | int, str] = {name: text for number, text in enumerate(texts, 1) for name in (number, text)}
-        doomed = set()
+        chosen = set()
         for note in (note if isinstance(note, int) else checked("note", note) for note in notes):
             if note not in names:
                 raise self._lacking("note", str(note))
-            doomed.add(names[note])
-        self._delete("note", "", doomed.__contains__)
+            chosen.add(names[note])
+        self._delete("note", "", chosen.__contains__)
 
     def _spelling(self, name: str) -> str:
         """The name as it is already written in the collection, so that "zoom" and "Zoom" stay one attribute."""
@@ -126,10 +126,10 @@ class AnnotationWriter:
     def _insert(self, kind: str, name: str, value: str) -> None:
         self._documents.add_annotation(self._document, kind, name, value, clock.now())
 
-    def _delete(self, kind: str, name: str, is_doomed: Callable[[str], bool]) -> int:
-        doomed = [id for id, value in self._rows(kind, name) if is_doomed(value)]
-        self._documents.delete_annotations(doomed)
-        return len(doomed)
+    def _delete(self, kind: str, name: str, matches: Callable[[str], bool]) -> int:
+        chosen = [id for id, value in self._rows(kind, name) if matches(value)]
+        self._documents.delete_annotations(chosen)
+        return len(chosen)
 
     def _lacking(self, what: str, name: str) -> TrufflerError:
         return TrufflerError(

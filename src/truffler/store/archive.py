@@ -1,4 +1,4 @@
-"""The collection's WARC files. A record counts only once SQLite has committed its place."""
+"""The collection's WARC files. A record counts only once SQLite has committed its location."""
 
 import errno
 import os
@@ -31,6 +31,8 @@ def digest(record: bytes) -> str:
 
 
 class Archive:
+    """Reads records, and hands out writers. It owns the table `archives`, which has each file's committed length."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self.folder = database.folder / "archive"
@@ -68,7 +70,7 @@ class Archive:
         return record if digest(record) == place.digest else None
 
     def numbers(self) -> list[int]:
-        """Those of the files that are there."""
+        """The numbers of the files that exist."""
         return sorted(int(path.name[:5]) for path in self.folder.glob("[0-9][0-9][0-9][0-9][0-9].warc.gz"))
 
     def forget(self, number: int) -> None:

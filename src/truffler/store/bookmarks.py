@@ -22,7 +22,7 @@ class BookmarkTable:
         self._database = database
 
     def save(self, saver: str, bookmark: SavedLink) -> bool:
-        """True if this saver had not saved it. Tags and folders add up, as an address can stand in several places."""
+        """True if this saver had not saved it. Tags and folders add up, as a URL can stand in several places."""
         names = urls.key(bookmark.url), digest(saver)
         old = self._database.execute("select * from bookmarks where key = ? and saver = ?", *names).fetchone()
         both = _joined([bookmark, _bookmark(old)] if old else [bookmark], people=1)

@@ -57,7 +57,9 @@ def read_only_message(folder: Path) -> str:
 
 
 class Database:
-    """Each thread gets a connection of its own. Outside `transaction`, every statement commits by itself.
+    """The collection's SQLite file.
+
+    Each thread gets a connection of its own. Outside `transaction`, every statement commits by itself.
 
     A database that cannot be written is read in place, or else from a temporary copy, which is upgraded if need be.
     """
@@ -213,13 +215,13 @@ class Database:
             return self._scratch
 
     def tune_for_crawling(self, max_storage: int | None) -> None:
-        """Lets this thread's connection keep the pages that each commit writes again, and fold its log less often."""
+        """Lets this thread's connection cache the pages that each commit writes again, and checkpoint less often."""
         log = _LOG_BYTES if max_storage is None else min(_LOG_BYTES, max_storage // 10)
         pages = max(log // self.value("pragma page_size"), 1)
         self.connection.executescript(f"pragma cache_size = -48000; pragma wal_autocheckpoint = {pages}")
 
     def copy_log(self) -> None:
-        """Does most of the next folding ahead of time, on a connection of its own. Writers go on meanwhile."""
+        """Does most of the next checkpoint ahead of time, on a connection of its own. Writers go on meanwhile."""
         try:
             self.execute("pragma wal_checkpoint(passive)")
         except sqlite3.OperationalError as error:

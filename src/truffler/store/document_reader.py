@@ -1,4 +1,4 @@
-"""Reading documents out of the database, and following their changes."""
+"""Reads documents from the database, finds them by the names that users give, and follows the change log."""
 
 import json
 import os
@@ -6,7 +6,7 @@ import re
 import sqlite3
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 from urllib.parse import quote
@@ -35,7 +35,7 @@ _SELECT = f"""
 
 
 class AmbiguousNameError(TrufflerError):
-    """A name stands for several documents, such as records that share an address."""
+    """A name stands for several documents, such as records that share a URL."""
 
     def __init__(self, name: str, titles: dict[int, str]) -> None:
         self.ids = list(titles)
@@ -78,8 +78,12 @@ class DocumentReader:
                     raise DamageError(f"What is stored of document #{id} is garbled") from error
                 yield document
 
+    def with_identity(self, identity: str) -> int | None:
+        id: int | None = self._database.value("select id from documents where identity = ?", identity)
+        return id
+
     def find(self, name: str | int, addresses: "UrlTable | None" = None) -> int:
-        """The id of the document that a user means by an address, a path, a source id, or an id (`7` or `#7`)."""
+        """The id of the document that a user means by a URL, a path, a source id, or an id (`7` or `#7`)."""
         name = str(name) if isinstance(name, Path) else name
         if isinstance(name, int) or (name.startswith("#") and name[1:].isdecimal()):
             found = self._by_id(str(name).lstrip("#"))
@@ -105,11 +109,6 @@ class DocumentReader:
         """
         found = {id for address in addresses for id in self._database.column(query, address.rstrip("/"))}
         return sorted(found) or self._within_file_named(name)
-
-    def public_urls(self, ids: Iterable[int]) -> dict[int, str]:
-        """`Document.public_url` for those of `ids` that exist, without loading their text."""
-        query = f"select id, url, relative_path from documents where id {AMONG}"
-        return {row["id"]: _public_url(row) for row in self._database.execute(query, json.dumps([*map(int, ids)]))}
 
     def vectors(self, ids: Sequence[int] | None = None) -> tuple[NDArray[np.int64], TransformerVectors]:
         """The ids, ascending, and the transformer vectors of those of `ids` that have one; by default of all kept."""

@@ -34,6 +34,8 @@ def attribute_key(name: str) -> str:
 
 
 class QueryLog:
+    """`collection.queries`: counts of past searches, for completions and for the annotation form."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._path = folder / FILE_NAME
@@ -98,7 +100,7 @@ class QueryLog:
 
 
 class QueryRecorder(QueryLog):
-    """The log as search holds it. Users get the plain one."""
+    """A `QueryLog` that can also record searches. It is not part of the public API."""
 
     def record(self, query: str, hits: int, attributes: Iterable[str] = ()) -> None:
         """Counts one search, and the attributes it filtered by. A log that cannot be written fails no search."""

@@ -36,7 +36,7 @@ class Store:
 
     @property
     def policy(self) -> Policy:
-        """The limits and manners that the last crawl stored; the defaults before any has."""
+        """The policy that the last crawl stored; the defaults before any has."""
         return Policy().changed(self.database.settings.policy)
 
     @property

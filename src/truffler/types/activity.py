@@ -1,4 +1,4 @@
-"""A crawl as someone sees it who looks on from another process."""
+"""A snapshot of a crawl's progress, read from the database by another process."""
 
 from dataclasses import dataclass
 
@@ -21,12 +21,12 @@ class SiteTally:
     requests: int
     kept: int
     problem: str | None
-    """Why its addresses wait."""
+    """Why its URLs wait."""
 
 
 @dataclass(frozen=True, slots=True)
 class FailedUrl:
-    """An address that gave no document."""
+    """A URL that gave no document."""
 
     url: str
     state: str
@@ -52,6 +52,6 @@ class Activity:
     latest: list[RecentDocument]
     """The newest finds first, with those that were marked down."""
     sites: list[SiteTally]
-    """The richest first."""
+    """Those with most kept pages first."""
     losses: list[FailedUrl]
     """The newest first."""

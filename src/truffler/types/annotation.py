@@ -1,4 +1,4 @@
-"""What `annotate` has to say about a document."""
+"""The proposals and questions that `annotate` gives for a document."""
 
 from dataclasses import dataclass
 

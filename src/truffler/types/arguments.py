@@ -16,7 +16,7 @@ def texts_of(values: Texts) -> list[str]:
 
 
 def sources_of(values: Sources) -> list[str | Path]:
-    """A text stays one, since it may be an address."""
+    """A string is not made a `Path`, since it may be a URL."""
     several = [values] if isinstance(values, str | PathLike) else values
     return [value if isinstance(value, str) else Path(value) for value in several]
 

@@ -1,4 +1,4 @@
-"""What training, classifying and clustering come to."""
+"""The results of training, classifying and clustering."""
 
 from dataclasses import dataclass
 from typing import Literal

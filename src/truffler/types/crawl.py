@@ -62,7 +62,7 @@ class Status:
     skipped: dict[str, int]
     failed: dict[str, int]
     unreachable: dict[str, str]
-    """Hosts whose addresses wait, each with the cause."""
+    """Hosts whose URLs wait, each with the cause."""
     needs_browser: int
     gone: int
     devices: list[Device] = field(default_factory=list)
@@ -80,7 +80,7 @@ class CrawlResult:
 
 @dataclass(frozen=True, slots=True)
 class RefreshResult:
-    """Addresses, by what became of them. Each page that was to be asked for is under one head."""
+    """URLs, by what became of them. Each page that was to be asked for is under one head."""
 
     stopped: Stop | Literal["interrupted", "stopped"]
     """The last two are for a refresh that can be resumed, and one that was ended in the browser."""
@@ -98,7 +98,7 @@ class RefreshResult:
     causes: dict[str, str] = field(default_factory=dict)
     """The reason for each of `failed`."""
     not_kept: int = 0
-    """Addresses that gave no kept page before or now: dropped pages, duplicates, redirects, pages that stay gone."""
+    """URLs that gave no kept page before or now: dropped pages, duplicates, redirects, pages that stay gone."""
     not_compared: int = 0
     """Stored pages whose turn did not come before the refresh stopped."""
 
@@ -113,14 +113,14 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class Trace:
-    """What became of one address, and why."""
+    """What became of one URL, and why."""
 
     url: str
     state: str
     """kept, dropped, gone, read (but no document, as a sitemap), queued, skipped or failed."""
     reason: str
     path: list[Step]
-    """From a starting point to the address, and on through its redirects."""
+    """From a starting point to the URL, and on through its redirects."""
     link_signals: list[Signal]
     """What gave the link its priority."""
     score: float | None

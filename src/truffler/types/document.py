@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 UPLOADS = "file://upload/"
-"""How an uploaded file's address begins. It names a host, so it is never taken for a path on this machine."""
+"""How an uploaded file's URL begins. It names a host, so it is never taken for a path on this machine."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +23,7 @@ class Assignment:
 class Document:
     id: int
     url: str
-    """The address fetched, a file's `file:` address, or a record's own address if it has one."""
+    """The URL fetched, a file's `file:` URL, or a record's own URL if it has one."""
     public_url: str
     """`url`, but for a local file only its path within what was added: `notes/kiwi.txt`, `birds.csv#7`."""
     path: str | None

@@ -26,7 +26,7 @@ class FormSurvey:
     url: str
     forms: tuple[FormVerdict, ...]
     services: dict[str, str]
-    """OpenSearch and OAI-PMH, which would be used before the forms, with their addresses."""
+    """OpenSearch and OAI-PMH, which would be used before the forms, with their URLs."""
     links: tuple[str, ...]
     """Links that may lead to a search form, the likeliest first."""
 
@@ -34,7 +34,7 @@ class FormSurvey:
 @dataclass(frozen=True, slots=True)
 class QueryYield:
     endpoint: str
-    """The form's method, address and fields, or a service's address."""
+    """The form's method, URL and fields, or a service's URL."""
     kind: str
     query: str
     requests: int

@@ -1,4 +1,4 @@
-"""A crawl's limits and manners, as one value that is stored with the collection."""
+"""A crawl's limits, scope and politeness settings, as one value that is stored with the collection."""
 
 import difflib
 import math

@@ -1,4 +1,4 @@
-"""How long work reports itself."""
+"""The callback by which long work reports its progress."""
 
 from collections.abc import Callable
 

@@ -29,7 +29,7 @@ class Original:
 
     body: bytes
     url: str = ""
-    """The address that links resolve against. Empty for a local file."""
+    """The URL that links resolve against. Empty for a local file."""
     name: str = ""
     """A file name: a hint at the format, which the bytes overrule."""
     content_type: str = ""
@@ -65,7 +65,7 @@ class Reading:
     language: str = ""
     """An ISO 639-1 code, or empty when unknown."""
     links: list[Link] = field(default_factory=list)
-    """Each address once, in the order of first appearance."""
+    """Each URL once, in the order of first appearance."""
     metadata: dict[str, Any] = field(default_factory=dict)
     """JSON values, present only when stated: author, date, licence, doi, keywords, open_graph, json_ld…"""
     canonical: str | None = None
@@ -78,6 +78,6 @@ class Reading:
     is_error_page: bool = False
     """The page says that what was asked for does not exist."""
     block: str = ""
-    """The kind of block page that it is, such as a bot check: one of `model.block.BLOCK_REASONS`, or empty."""
+    """The kind of block page that it is, such as a bot check: one of `types.block.BLOCK_REASONS`, or empty."""
     write_markdown: Callable[[], str] | None = None
     """Gives the Markdown of a page for which that was put off. It holds the parsed page, and cannot be pickled."""

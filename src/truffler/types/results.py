@@ -1,4 +1,4 @@
-"""What a batch comes to."""
+"""The results of `add`, `mark`, `check` and `backup`."""
 
 from dataclasses import dataclass, field
 from typing import Literal

@@ -7,7 +7,7 @@ from truffler.types.signal import Signal
 
 @dataclass(frozen=True, slots=True)
 class SavedLink:
-    """What is said of an address in saving it."""
+    """What is said of a URL in saving it."""
 
     url: str
     title: str = ""
@@ -20,7 +20,7 @@ class SavedLink:
 
 @dataclass(frozen=True, slots=True)
 class Bookmark(SavedLink):
-    """An address, with all that its savers have said about it."""
+    """A URL, with all that its savers have said about it."""
 
     people: int = 1
     """How many saved it. A file or an account counts as one person."""
@@ -40,7 +40,7 @@ class BookmarkImport:
     known: int
     """Those that this source had given before. They are brought up to date."""
     skipped: int
-    """Entries that are no web address, such as bookmarklets and local files."""
+    """Entries that are no web URL, such as bookmarklets and local files."""
     problems: list[str]
     """A line for each source that could not be read, or not to its end."""
 

@@ -29,7 +29,7 @@ def backup(store: Store, target: Path, progress: Progress) -> BackupResult:
         with _drafting(target, store.folder) as draft:
             copy = _copy(store, draft, progress)
             with closing(copy.database):
-                if not integrity.is_sound(draft, progress) or originals.misjudged(copy, progress)[0]:
+                if not integrity.is_sound(draft, progress) or originals.newly_lost_and_restored(copy, progress)[0]:
                     raise DamageError(f"No backup was made, since {store.folder} is damaged")
                 documents = copy.database.value("select count(*) from documents")
             size = copy.size()

@@ -1,4 +1,4 @@
-"""`check`: verifies a collection, mends what can be mended, and says what is lost."""
+"""`check`: verifies a collection, repairs what can be repaired, and says what is lost."""
 
 import asyncio
 import os
@@ -19,8 +19,8 @@ from truffler.store.store import Store
 from truffler.types.progress import Progress
 from truffler.types.results import CheckResult
 from truffler.upkeep import index_audit, integrity, originals, removed_urls
-from truffler.upkeep.remove import judge_if_due
-from truffler.upkeep.repair import mend
+from truffler.upkeep.remove import rescore_if_stale
+from truffler.upkeep.repair import rebuild_database
 from truffler.workers.pool import ProcessPool
 
 
@@ -28,7 +28,7 @@ async def check(folder: Path, stages: Sequence[Stage], *, rebuild: bool, progres
     _require_writable(folder)
     result = CheckResult()
     if not integrity.is_sound(folder, progress):
-        result.mended, result.problems = await mend(folder, progress)
+        result.mended, result.problems = await rebuild_database(folder, progress)
         rebuild = True
     store = Store(folder)
     try:
@@ -38,7 +38,7 @@ async def check(folder: Path, stages: Sequence[Stage], *, rebuild: bool, progres
             removed_urls.save(store.database)
             await _check_derived(store, stages, result, rebuild, progress)
         if rebuild:
-            await asyncio.to_thread(_judge, store, stages)
+            await asyncio.to_thread(_rescore, store, stages)
         result.documents = store.database.value("select count(*) from documents")
         result.records = store.database.value("select count(*) from versions where not lost")
     finally:
@@ -54,14 +54,14 @@ def _require_writable(folder: Path) -> None:
         raise ReadOnlyError(read_only_message(folder))
 
 
-def _judge(store: Store, stages: Sequence[Stage]) -> None:
-    """Makes the evidence that a mended journal lacks."""
+def _rescore(store: Store, stages: Sequence[Stage]) -> None:
+    """Computes the page features that a repaired journal lacks."""
     with closing(store.database):
-        judge_if_due(store, stages)
+        rescore_if_stale(store, stages)
 
 
 def _check_originals(store: Store, result: CheckResult, progress: Progress) -> None:
-    lost, back = originals.misjudged(store, progress)
+    lost, back = originals.newly_lost_and_restored(store, progress)
     with store.database.transaction():
         store.documents.set_lost(lost, True)
         store.documents.set_lost(back, False)

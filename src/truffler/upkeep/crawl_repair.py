@@ -9,6 +9,7 @@ import numpy as np
 from truffler.frontier.seen_urls import SeenUrls
 from truffler.store.database import Database
 from truffler.store.journal import pack, unpack
+from truffler.store.urls import UrlTable
 from truffler.upkeep import removed_urls
 from truffler.web import urls
 
@@ -16,36 +17,38 @@ _FORMS = ("listings", "askings", "doors")
 TABLES = ("addresses", "hosts", "journal", *_FORMS, "engine_searches", "runs")
 
 _LINKS_AN_ENTRY = 1000
+# For a URL of which only the hash is left. The name is reserved, and a removed URL is never requested.
+_UNKNOWN_URL = "http://removed.invalid/"
 
 
-def repair(database: Database, torn: set[str], folder: Path, *, has_lost_topic: bool) -> list[str]:
-    """`torn` names the tables that have lost rows, and `folder` is the collection's. Returns what is lost."""
-    lost = ["Some runs are lost from the crawl's history."] if "runs" in torn else []
+def repair(database: Database, damaged: set[str], folder: Path, *, has_lost_topic: bool) -> list[str]:
+    """`damaged` names the tables that have lost rows, and `folder` is the collection's. Returns what is lost."""
+    lost = ["Some runs are lost from the crawl's history."] if "runs" in damaged else []
     removed: dict[int, str | None] = dict.fromkeys(removed_urls.keys_on_file(folder))
     removed |= map(tuple, database.execute("select key, url from addresses where reason = 'removed'"))
-    if has_lost_topic or "addresses" in torn:
-        _forget_addresses(database)
+    if has_lost_topic or "addresses" in damaged:
+        _forget_urls(database)
         lost.append(
             "The crawl's queue is lost. The documents stay, and `truffler crawl` starts again from the seeds. "
             "What was removed stays barred."
         )
     else:
-        if "hosts" in torn:
+        if "hosts" in damaged:
             _restore_hosts(database)
-        if "journal" in torn:
+        if "journal" in damaged:
             _restore_journal(database)
-        if not torn.isdisjoint(_FORMS):
+        if not damaged.isdisjoint(_FORMS):
             for table in _FORMS:
                 database.execute(f"delete from {table}")
             lost.append("The record of what search forms were asked is lost. Their results stay.")
-        if "engine_searches" in torn:
+        if "engine_searches" in damaged:
             lost.append("Some of the record of what search engines were asked is lost. Their results stay.")
-    removed_urls.bar(database, removed)
+    UrlTable(database).remove({key: url or _UNKNOWN_URL for key, url in removed.items()})
     return lost
 
 
-def _forget_addresses(database: Database) -> None:
-    """Pages that were read lead to the lost addresses no more, so only a crawl from the start finds those again."""
+def _forget_urls(database: Database) -> None:
+    """Empties the frontier. A page that was read is not read again, so only a new crawl finds the lost URLs."""
     for table in ("addresses", "hosts", "journal", *_FORMS, "engine_searches"):
         database.execute(f"delete from {table}")
     database.execute("update runs set first_address = 0")
@@ -61,13 +64,13 @@ def _restore_hosts(database: Database) -> None:
         database.execute(
             "insert or ignore into hosts (id, name, requests) values (?, ?, ?)", id, url.split("/")[2], requests
         )
-    # Ids must be dense, and a host may have had no address.
+    # Ids must be dense, and a host may have had no URL.
     for id in range(database.value("select coalesce(max(id), 0) from hosts")):
         database.execute("insert or ignore into hosts (id, name) values (?, ?)", id, f"lost-{id}.invalid")
 
 
 def _restore_journal(database: Database) -> None:
-    """Enters again the pages, links, redirects and marks that it lacks. Their evidence is made from the archive."""
+    """Enters again the pages, links, redirects and marks that it lacks. Their features come from the archive."""
     keys = SeenUrls.of(database)
     unseen = database.execute(
         "select address, links from documents left join bodies on document = id "

@@ -17,7 +17,7 @@ from truffler.web.domains import without_www
 
 
 def site_named(text: str) -> str:
-    """The host, and any port, that a user means by a host name or by the address of a front page."""
+    """The host, and any port, that a user means by a host name or by the URL of a front page."""
     _, _, host, rest = urls.parse_user_url(text).split("/", 3)
     if rest:
         raise UsageError(
@@ -27,12 +27,12 @@ def site_named(text: str) -> str:
 
 
 def documents_of_site(store: Store, site: str) -> list[int]:
-    """Also bars the site's other addresses, and erases its bookmarks. `site` comes from `site_named`."""
+    """Also bars the site's other URLs, and erases its bookmarks. `site` comes from `site_named`."""
     hosts = [id for id, name in store.database.execute("select id, name from hosts") if _is_within(name, site)]
     with store.database.transaction():
         UrlTable(store.database).remove_of_hosts(hosts)
         BookmarkTable(store.database).delete_of_hosts(lambda host: _is_within(host, site))
-        traces.forget_barred_addresses(store)
+        traces.erase_of_removed_urls(store)
     rows = store.database.execute("select id, url from documents where url like 'http%://%'")
     return [id for id, url in rows if _is_within(url.split("/")[2], site)]
 

@@ -1,4 +1,4 @@
-"""Whether the index is whole, and holds just the documents that it should."""
+"""Checks that the search index is undamaged, and holds just the documents that it should."""
 
 import json
 import struct
@@ -25,11 +25,11 @@ def fault_of(store: Store) -> str | None:
     if not folder.exists():
         return "missing"
     try:
-        with index.translating_errors(store), closing(SideIndex(folder)) as catalogue:
-            position = index.state_of(store, catalogue).position
-            if not is_whole(catalogue.connection) or not all(map(_has_its_checksum, _segment_files(folder / "text"))):
+        with index.translating_errors(store), closing(SideIndex(folder)) as side_index:
+            position = index.state_of(store, side_index).position
+            if not is_whole(side_index.connection) or not all(map(_has_its_checksum, _segment_files(folder / "text"))):
                 return "damaged"
-            indexed = catalogue.bitmap(filter_values.EVERYTHING)
+            indexed = side_index.bitmap(filter_values.EVERYTHING)
             if TextIndex(folder / "text").documents() != len(indexed):
                 return "damaged"
     except index.DamagedError:

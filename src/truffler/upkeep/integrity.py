@@ -1,4 +1,4 @@
-"""Whether an SQLite file, and the collection's database in particular, can be trusted."""
+"""Integrity checks for SQLite files, and for the collection's database in particular."""
 
 import sqlite3
 from collections import deque

@@ -1,4 +1,4 @@
-"""Holds every stored record against its digest, and keeps note of those that are lost."""
+"""Verifies every archived record against its digest, and lists those that are lost."""
 
 import json
 from typing import Literal
@@ -17,7 +17,7 @@ _LOSSES = """
 """
 
 
-def misjudged(store: Store, progress: Progress) -> tuple[list[int], list[int]]:
+def newly_lost_and_restored(store: Store, progress: Progress) -> tuple[list[int], list[int]]:
     """The rows of `versions` that are lost and not yet noted as such, and those that are noted but are back."""
     rows, lost, back = store.database.execute(_RECORDS).fetchall(), list[int](), list[int]()
     for done, (row, was_lost, *place) in enumerate(rows):

@@ -11,7 +11,7 @@ _GZIP = b"\x1f\x8b\x08"
 _CHUNK = 1 << 14
 
 
-def strays(
+def orphan_records(
     archive: Archive, lengths: Mapping[int, int], claimed: Mapping[tuple[int, int], int]
 ) -> Iterator[RecordLocation]:
     """`lengths` are the committed ones of the files, and `claimed` has the records' lengths by file and offset."""

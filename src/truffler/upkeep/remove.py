@@ -18,7 +18,7 @@ from truffler.upkeep import deletion, removed_urls
 
 log = logging.getLogger(__name__)
 
-_TRIES_TO_FOLD = 25
+_CHECKPOINT_TRIES = 25
 
 
 def remove(
@@ -35,17 +35,17 @@ def remove(
         if ids:
             deletion.remove(store, sorted(ids), progress)
         removed_urls.save(store.database)
-    judge_if_due(store, stages)
+    rescore_if_stale(store, stages)
     for stage in stages:
         stage(store)
-    _empty_log(store)
+    _empty_wal(store)
     for path in sorted(store.folder.glob(f"{FILE_NAME}.damaged-*")):
         log.warning("%s may still hold what was removed. Delete that file too.", path)
     return sorted(ids)
 
 
-def judge_if_due(store: Store, stages: Sequence[Stage]) -> None:
-    """Judges the crawled pages again if their evidence is out of date, as when an example has been removed."""
+def rescore_if_stale(store: Store, stages: Sequence[Stage]) -> None:
+    """Scores the crawled pages again if their features are out of date, as when an example has been removed."""
     if store.topic and needs_rescore(store):
         Steering(store, stages).view()
 
@@ -62,10 +62,10 @@ def _named(store: Store, name: str | int, addresses: BulkUrlLookup) -> list[int]
         raise
 
 
-def _empty_log(store: Store) -> None:
+def _empty_wal(store: Store) -> None:
     """The write-ahead log holds older pages of the database, and cannot be emptied while someone reads."""
     path = store.folder / f"{FILE_NAME}-wal"
-    for _ in range(_TRIES_TO_FOLD):
+    for _ in range(_CHECKPOINT_TRIES):
         store.database.fold_log()
         if not path.exists() or not path.stat().st_size:
             return

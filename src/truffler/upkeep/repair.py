@@ -20,9 +20,9 @@ from truffler.upkeep.rereading import Rereader
 from truffler.upkeep.salvage import salvage
 
 _SERVICES = ("services", "service_imports", "service_vectors")
-_REMADE = {"documents", "bodies", "versions", "vectors", "archives", "changes", "organised"}
+_REBUILT = {"documents", "bodies", "versions", "vectors", "archives", "changes", "organised"}
 _CACHES = {"robots", "patterns", "form_cues", "block_pages", "refresh_pages"}
-_SAYINGS = {
+_LOSS_MESSAGES = {
     "settings": "Some settings, such as the topic and the policy, may be lost. Give them again with `truffler crawl`.",
     "documents": "Marks on the documents that were read again may be lost.",
     "annotations": "Some tags, notes or attributes are lost.",
@@ -35,17 +35,17 @@ _SAYINGS = {
 }
 
 
-async def mend(folder: Path, progress: Progress) -> tuple[list[str], list[str]]:
+async def rebuild_database(folder: Path, progress: Progress) -> tuple[list[str], list[str]]:
     """Returns what was done, and what is lost for good."""
     (folder / "locks").mkdir(exist_ok=True)
     try:
         with FileLock(folder / "locks" / "mending").acquire(blocking=False):
-            return await _mend(folder, progress)
+            return await _rebuild(folder, progress)
     except Timeout:
         raise TrufflerError(f"Another check is mending {folder}. Wait for it to end.") from None
 
 
-async def _mend(folder: Path, progress: Progress) -> tuple[list[str], list[str]]:
+async def _rebuild(folder: Path, progress: Progress) -> tuple[list[str], list[str]]:
     draft = folder / MENDING
     _refuse_if_in_use(folder / FILE_NAME)
     shutil.rmtree(draft, ignore_errors=True)
@@ -54,12 +54,12 @@ async def _mend(folder: Path, progress: Progress) -> tuple[list[str], list[str]]
         store.archive.folder = folder / "archive"
         with closing(store.database) as database:
             database.execute("pragma foreign_keys = off")
-            torn = salvage(folder / FILE_NAME, database, progress)
+            damaged = salvage(folder / FILE_NAME, database, progress)
             is_bare = not database.value("select 1 from settings union all select 1 from documents")
-            lost = _square(store, torn, folder)
+            lost = _reconcile(store, damaged, folder)
             reread, dropped = await Rereader(store, progress).run()
-            if _drop_orphans(database) and "annotations" not in torn:
-                lost.append(_SAYINGS["annotations"])
+            if _drop_orphans(database) and "annotations" not in damaged:
+                lost.append(_LOSS_MESSAGES["annotations"])
             store.documents.note_salvaged()
         aside = _set_aside(folder)
         (draft / FILE_NAME).replace(folder / FILE_NAME)
@@ -88,26 +88,26 @@ def _refuse_if_in_use(path: Path) -> None:
         ) from error
 
 
-def _square(store: Store, torn: set[str], folder: Path) -> list[str]:
-    """Drops what cannot stand without the rows that are lost, and has what is derived made again."""
+def _reconcile(store: Store, damaged: set[str], folder: Path) -> list[str]:
+    """Drops the rows that depend on lost ones, and resets derived data. `damaged` names the tables that lost rows."""
     database = store.database
-    lost = [saying for table, saying in _SAYINGS.items() if table in torn]
-    known = {*_SAYINGS, *crawl_repair.TABLES, *_SERVICES, *_REMADE, *_CACHES, "concepts", "concept_ancestors"}
-    lost += [f"Some rows of the table {table} are lost." for table in sorted(torn - known)]
+    lost = [message for table, message in _LOSS_MESSAGES.items() if table in damaged]
+    known = {*_LOSS_MESSAGES, *crawl_repair.TABLES, *_SERVICES, *_REBUILT, *_CACHES, "concepts", "concept_ancestors"}
+    lost += [f"Some rows of the table {table} are lost." for table in sorted(damaged - known)]
     with database.transaction():
-        has_no_topic = "settings" in torn and not database.settings.topic
-        lost += crawl_repair.repair(database, torn, folder, has_lost_topic=has_no_topic)
-        if not torn.isdisjoint({"concepts", "concept_ancestors"}):
+        has_no_topic = "settings" in damaged and not database.settings.topic
+        lost += crawl_repair.repair(database, damaged, folder, has_lost_topic=has_no_topic)
+        if not damaged.isdisjoint({"concepts", "concept_ancestors"}):
             database.settings.ontology_version = "damaged"
             ConceptTable(database).save(None)
             lost.append("The ontology is lost. Add it again with `truffler ontology add`.")
-        for number in store.archive.numbers() if "archives" in torn else ():
+        for number in store.archive.numbers() if "archives" in damaged else ():
             size = store.archive.path(number).stat().st_size
             database.execute("insert or ignore into archives values (?, ?)", number, size)
         database.execute("insert or ignore into archives select distinct archive, 0 from versions")
         if store.model is None:
             database.execute("delete from vectors")
-        for table in (*_SERVICES, *(["organised"] if "assignments" in torn else [])):
+        for table in (*_SERVICES, *(["organised"] if "assignments" in damaged else [])):
             database.execute(f"delete from {table}")
         database.execute("delete from settings where name glob '*_position' or name glob '*_checked'")
     settle_model(store)

@@ -17,7 +17,7 @@ from truffler.types.errors import UnreadableError
 from truffler.types.progress import Progress
 from truffler.types.reading import ReadOptions
 from truffler.upkeep.integrity import garbled_documents
-from truffler.upkeep.orphan_records import strays
+from truffler.upkeep.orphan_records import orphan_records
 from truffler.upkeep.salvage import reserve_ids
 from truffler.web import urls
 from truffler.workers.event_loop import in_batches
@@ -29,13 +29,13 @@ _WITH_GAPS_IN_VERSIONS = """
 """
 _WITHOUT_ROW = "select document from versions union select document from bodies except select id from documents"
 _PROVENANCE = ("identity", "url", "via", "source_id", "address")
-_STANDING = (
+_KEPT_COLUMNS = (
     *("score", "mark", "added", "passes", "vouched", "options", "canonical", "duplicate_of", "gone_at"),
     "relative_path",
 )
 
 
-class _Stray(NamedTuple):
+class _Orphan(NamedTuple):
     date: str
     place: RecordLocation
     provenance: Provenance
@@ -53,7 +53,10 @@ class _InPlace:
 
 
 class Rereader:
-    """A document keeps its id. Foreign keys must be off, so that its annotations outlive its row."""
+    """Rebuilds documents from their archived records, under their old ids.
+
+    Foreign keys must be off, so that annotations outlive the row that is replaced.
+    """
 
     def __init__(self, store: Store, progress: Progress) -> None:
         self._store = store
@@ -69,15 +72,15 @@ class Rereader:
     async def run(self) -> tuple[int, list[str]]:
         """Returns how many documents were read again, and the names of those that could not be."""
         by_options = defaultdict(list)
-        for stray in sorted(self._strays(), key=lambda stray: stray[:2]):
-            by_options[stray.columns["options"]].append(stray)
+        for orphan in sorted(self._orphans(), key=lambda orphan: orphan[:2]):
+            by_options[orphan.columns["options"]].append(orphan)
         for options, group in by_options.items():
             await self._read(PageParser(self._store.model or NO_MODEL, ReadOptions.from_json(options)), group)
         with self._database.transaction():
             names = [self._give_up(id) for id in sorted(self._broken - self._reread)]
         return len(self._reread), list(filter(None, names))
 
-    def _strays(self) -> list[_Stray]:
+    def _orphans(self) -> list[_Orphan]:
         database, owners, claimed, found = self._database, {}, {}, []
         for id, archive, offset, length in database.execute("select document, archive, offset, length from versions"):
             if id in self._broken:
@@ -85,7 +88,9 @@ class Rereader:
             else:
                 claimed[archive, offset] = length
         crawled = {row["url"]: row for row in database.execute("select * from addresses where state = 'read'")}
-        for place in strays(self._store.archive, dict(map(tuple, database.execute("select * from archives"))), claimed):
+        for place in orphan_records(
+            self._store.archive, dict(map(tuple, database.execute("select * from archives"))), claimed
+        ):
             archived = self._archived(place)
             if (item := archived_item(archived)) is None:
                 continue
@@ -100,8 +105,8 @@ class Rereader:
                 if id not in self._broken:
                     continue
                 provenance = replace(provenance, **{name: row[name] for name in _PROVENANCE})
-                columns = {name: row[name] for name in _STANDING}
-            found.append(_Stray(archived.date, place, provenance, columns | {"id": id}))
+                columns = {name: row[name] for name in _KEPT_COLUMNS}
+            found.append(_Orphan(archived.date, place, provenance, columns | {"id": id}))
         return found
 
     def _document_of(self, provenance: Provenance) -> int | None:
@@ -113,13 +118,13 @@ class Rereader:
     def _archived(self, place: RecordLocation) -> warc.WarcRecord:
         return warc.unpack(self._store.archive.read(place) or b"")
 
-    async def _read(self, parser: PageParser, group: list[_Stray]) -> None:
-        async def read(stray: _Stray) -> tuple[_Stray, ParsedPage | None]:
-            payload = self._archived(stray.place).payload
+    async def _read(self, parser: PageParser, group: list[_Orphan]) -> None:
+        async def read(orphan: _Orphan) -> tuple[_Orphan, ParsedPage | None]:
+            payload = self._archived(orphan.place).payload
             try:
-                return stray, await pool.run(parser.take_in, payload, stray.provenance.url, None)
+                return orphan, await pool.run(parser.take_in, payload, orphan.provenance.url, None)
             except UnreadableError:
-                return stray, None
+                return orphan, None
 
         async with (
             ProcessPool.of(parser, None) as pool,
@@ -127,19 +132,19 @@ class Rereader:
         ):
             async for batch in batches:
                 with self._database.transaction():
-                    for stray, parsed in batch:
+                    for orphan, parsed in batch:
                         if parsed:
-                            self._shelve(stray, parsed)
+                            self._store_again(orphan, parsed)
                 self._progress("Reading documents again", len(self._reread), None)
 
-    def _shelve(self, stray: _Stray, parsed: ParsedPage) -> None:
-        self._writer.place = stray.place
-        id = self._document_writer.find(stray.provenance.identity) or stray.columns["id"]
+    def _store_again(self, orphan: _Orphan, parsed: ParsedPage) -> None:
+        self._writer.place = orphan.place
+        id = self._document_writer.find(orphan.provenance.identity) or orphan.columns["id"]
         if id in self._reread:
-            self._document_writer.renew(id, parsed, stray.provenance.date)
+            self._document_writer.renew(id, parsed, orphan.provenance.date)
             return
         self._delete(id)
-        self._reread.add(self._document_writer.create(parsed, stray.provenance, **stray.columns | {"id": id}))
+        self._reread.add(self._document_writer.create(parsed, orphan.provenance, **orphan.columns | {"id": id}))
 
     def _give_up(self, id: int) -> str | None:
         """Without a record, a document stays only if its text does. Otherwise this returns its name."""

@@ -19,7 +19,7 @@ _Row = tuple[Any, ...]
 _TABLES = "select name, wr from pragma_table_list where schema = 'main' and name not glob 'sqlite_*' order by name"
 _PAGE_COUNT = slice(28, 32)
 """In the file's header. At zero, SQLite goes by the size of the file."""
-_LEAPS = [1 << power for power in range(62)]
+_SKIPS = [1 << power for power in range(62)]
 
 
 def salvage(damaged: Path, fresh: Database, progress: Progress) -> set[str]:
@@ -35,24 +35,24 @@ def salvage(damaged: Path, fresh: Database, progress: Progress) -> set[str]:
             drops = "".join(f"drop table {name};" for name in fresh.column(_TABLES))
             fresh.connection.executescript(f"{drops} pragma user_version = 1; {_format_1()}")
         with fresh.transaction():
-            torn = _copy_tables(old, fresh, progress)
+            incomplete = _copy_tables(old, fresh, progress)
             if fresh.execute(f"delete from {GARBLED_SETTINGS}").rowcount:
-                torn.add("settings")
+                incomplete.add("settings")
     if is_format_1:
         migrations.upgrade(fresh.connection, FORMAT)
-    return torn
+    return incomplete
 
 
 def _copy_tables(old: sqlite3.Connection, fresh: Database, progress: Progress) -> set[str]:
-    tables, torn = dict(map(tuple, fresh.execute(_TABLES))), set()
+    tables, incomplete = dict(map(tuple, fresh.execute(_TABLES))), set()
     for done, (name, has_no_rowid) in enumerate(tables.items()):
         progress("Salvaging the database", done, len(tables))
         if not _copy(_Table(old, fresh, name, has_no_rowid), fresh):
-            torn.add(name)
+            incomplete.add(name)
     with unless_damaged():
         for name, last in old.execute("select name, seq from sqlite_sequence"):
             reserve_ids(fresh, name, last)
-    return torn
+    return incomplete
 
 
 def _format_1() -> str:
@@ -72,9 +72,10 @@ def _is_format_1(old: sqlite3.Connection, *, trust_header: bool) -> bool:
 
 
 def _with_a_first_page(damaged: Path, fresh: Database) -> Path:
-    """The first page is the way to all others, and is written most often.
+    """The damaged file, or if its first page (SQLite's header and schema) is unreadable, a copy with a substitute.
 
-    It is the same in all collections that have had the same formats, so each of those is tried in its place.
+    That page leads to all others, and is written most often. It is the same in all collections that have had the same
+    formats, so the page of each history of formats is tried.
     """
     if _count_tables(damaged):
         return damaged
@@ -148,7 +149,7 @@ class _Table:
         return all(value is None or isinstance(value, kind) for value, kind in zip(row, self._types, strict=True))
 
     def rows(self) -> Iterator[_Row]:
-        """Goes forward up to a bad page, then leaps past it and comes back to it from the other side."""
+        """Goes forward up to a bad page, then skips past it and comes back to it from the other side."""
         start: _Row | None = None
         while True:
             last, has_ended = yield from self._walk(start, ">")
@@ -162,13 +163,13 @@ class _Table:
             start = (beyond[0] - 1,)
 
     def _walk(
-        self, key: _Row | None, way: str, until: _Row | None = None
+        self, key: _Row | None, direction: str, until: _Row | None = None
     ) -> Generator[_Row, None, tuple[_Row | None, bool]]:
         """Returns the last key that it read, and whether it came to the end."""
         with unless_damaged():
-            while row := self._next(key, way):
+            while row := self._next(key, direction):
                 found = row[: len(self._key)]
-                if self._key == ["rowid"] and key and (found <= key if way == ">" else found >= key):
+                if self._key == ["rowid"] and key and (found <= key if direction == ">" else found >= key):
                     return key, False
                 if found == until or (self._key == ["rowid"] and until and found < until):
                     break
@@ -180,16 +181,16 @@ class _Table:
     def _beyond(self, key: _Row | None) -> _Row | None:
         """The key of some readable row after the damage that follows `key`."""
         after = key[0] if key else 0
-        for leap in _LEAPS if self._key == ["rowid"] else []:
+        for skip in _SKIPS if self._key == ["rowid"] else []:
             with unless_damaged():
-                row = self._next((min(after + leap, 2**63 - 1),), ">")
+                row = self._next((min(after + skip, 2**63 - 1),), ">")
                 return row[:1] if row and row[0] > after + 1 else None
         return None
 
-    def _next(self, key: _Row | None, way: str) -> _Row | None:
+    def _next(self, key: _Row | None, direction: str) -> _Row | None:
         names = ", ".join(self._key)
-        where = f"where ({names}) {way} ({', '.join('?' * len(key))})" if key else ""
-        order = ", ".join(f"{name} {'asc' if way == '>' else 'desc'}" for name in self._key)
+        where = f"where ({names}) {direction} ({', '.join('?' * len(key))})" if key else ""
+        order = ", ".join(f"{name} {'asc' if direction == '>' else 'desc'}" for name in self._key)
         query = f"select {names}, {', '.join(self.columns)} from {self.name} {where} order by {order} limit 1"
         row: _Row | None = self._old.execute(query, key or ()).fetchone()
         return row

@@ -13,7 +13,6 @@ from truffler.store.bookmarks import BookmarkTable
 from truffler.store.database import AMONG
 from truffler.store.store import Store
 from truffler.store.urls import UrlTable
-from truffler.upkeep import removed_urls
 from truffler.web import urls
 
 
@@ -21,20 +20,20 @@ def erase(store: Store, ids: Sequence[int]) -> None:
     """Call it in the transaction that deletes the documents, while their rows are still there."""
     database, among = store.database, json.dumps(list(ids))
     _forget_examples(store, ids)
-    # A record only cites its address, and another document may live on at it.
+    # A record only cites its URL, and another document may live on at it.
     added = database.column(
         f"select url from documents d where id {AMONG} and address is null and source_id is null and url like 'http%' "
         f"and not exists (select 1 from documents where url = d.url and id not {AMONG})",
         *(among, among),
     )
-    removed_urls.bar(database, {urls.key(url): url for url in added})
+    UrlTable(database).remove({urls.key(url): url for url in added})
     UrlTable(database).remove_of_documents(list(ids))
-    forget_barred_addresses(store)
+    erase_of_removed_urls(store)
     Files(store).delete_imported_only_by(ids)
 
 
-def forget_barred_addresses(store: Store) -> None:
-    """Erases their link texts both ways, their bookmarks, their entries in lists of results, and their evidence."""
+def erase_of_removed_urls(store: Store) -> None:
+    """Erases the anchors to and from removed URLs, their bookmarks, their entries in results, and their features."""
     database = store.database
     store.documents.note_anchors_erased(UrlTable(database).erase_traces_of_removed())
     BookmarkTable(database).delete_of_removed_urls()
@@ -43,7 +42,7 @@ def forget_barred_addresses(store: Store) -> None:
 
 
 def _links_only(features: bytes) -> bytes:
-    """Of a page, the journal keeps only which addresses it led to and how promising they were."""
+    """Of a page, the journal keeps only which URLs it led to and how promising they were."""
     links = PageFeatures.from_bytes(features).links.copy()
     links["label"] = NO_TOKEN
     return PageFeatures(links).to_bytes()

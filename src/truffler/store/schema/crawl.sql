@@ -5,7 +5,7 @@ create table runs (
     topic text not null,
     policy text not null,  -- JSON
     seeds text not null,  -- JSON
-    first_address integer not null,  -- addresses from this id on were found by this run or a later one
+    first_address integer not null,  -- URLs from this id on were found by this run or a later one
     started_at text not null,
     ended_at text,
     requests integer not null default 0,  -- charged before they are sent
@@ -13,7 +13,7 @@ create table runs (
     stopped text
 );
 
--- Every address ever seen. The crawl holds the keys in memory, so they need no index here.
+-- Every URL ever seen. The crawl holds the keys in memory, so they need no index here.
 create table addresses (
     id integer primary key,  -- dense, from 0
     key integer not null,
@@ -41,7 +41,7 @@ create table addresses (
     etag text,
     last_modified text
 );
--- Nearly all addresses of a large crawl are queued. The others are counted without reading those.
+-- Nearly all URLs of a large crawl are queued. The others are counted without reading those.
 create index addresses_settled on addresses (state, reason) where state != 'queued';
 create index addresses_by_document on addresses (document) where document is not null;
 
@@ -50,7 +50,7 @@ create table hosts (
     name text not null unique,  -- with the port, unless it is the usual one
     requests integer not null default 0,
     resting_until real not null default 0,  -- the Unix time until which it asked to be left alone
-    problem text  -- why its queued addresses wait
+    problem text  -- why its queued URLs wait
 );
 
 create table robots (
@@ -60,20 +60,20 @@ create table robots (
     last_modified text
 );
 
--- How pages of one address pattern have turned out. Only patterns that have wasted a request are here.
+-- How pages of one URL pattern have turned out. Only patterns that have wasted a request are here.
 create table patterns (
     pattern text primary key,
     useful integer not null,
     useless integer not null
 ) without rowid;
 
--- All that the focus was told, in order. Playing it back rebuilds the focus.
+-- The events that the focus was told of, in order. Replaying them rebuilds the focus.
 create table journal (
     position integer primary key,
     kind text not null check (kind = 'page' or kind = 'links' or kind = 'redirect' or kind = 'miss' or kind = 'mark'),
     address integer,
     value integer,  -- a redirect's target, or a mark
     features blob,  -- null for a page or links: the topic or the model has changed, and they must be computed again
-    links blob  -- address ids, int32
+    links blob  -- URL ids, int32
 );
 create index journal_by_address on journal (address);

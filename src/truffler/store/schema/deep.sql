@@ -1,14 +1,15 @@
--- Ways to ask a site for its records. A form itself is not stored: its tokens would be stale by the next run.
+-- Search endpoints (`SearchEndpoint`).
+-- A form itself is not stored: its tokens would be stale by the next run.
 create table doors (
     id integer primary key,
     name text not null unique,
     kind text not null,  -- form, opensearch or oai-pmh
     address integer not null,  -- the page that shows it, or the file that describes it
-    worth real not null default 1,  -- the finds a request that its best query last promised
+    worth real not null default 1,  -- the relevant pages per request that its best query was last expected to bring
     problem text  -- why it was given up
 );
 
--- Each request for a page of results that has had its answer.
+-- Queries sent to an endpoint: one row for each page of results that was answered.
 create table askings (
     id integer primary key,
     door integer not null references doors,
@@ -27,6 +28,7 @@ create table askings (
     asked_at text not null
 );
 
+-- The results on each of those pages.
 create table listings (
     asking integer not null references askings,
     place integer not null,

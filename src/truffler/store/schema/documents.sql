@@ -5,7 +5,7 @@ create table settings (
 
 create table documents (
     id integer primary key autoincrement,
-    identity text not null unique,  -- what makes adding it again an update: its address, path, or path and record id
+    identity text not null unique,  -- what makes adding it again an update: its URL, path, or path and record id
     url text not null,
     source_id text,
     address integer,  -- its row in addresses, if a crawl fetched it
@@ -22,9 +22,9 @@ create table documents (
     vouched integer not null default 0,  -- it describes a service that fits the topic, though its text may not show it
     kept integer generated always as (coalesce(mark, added or passes or vouched)),
     options text not null,  -- JSON: how it is read
-    finished integer not null default 0,  -- the reader's version, once it has keyphrases and a vector; 0 before
+    finished integer not null default 0,  -- READER_VERSION once it is enriched with keyphrases and a vector; 0 before
     needs_browser integer not null default 0,
-    canonical integer,  -- the key of the address that it calls its own
+    canonical integer,  -- the key of its canonical URL
     exact integer not null,  -- fingerprints of its text
     near blob not null,
     duplicate_of integer references documents on delete set null,
@@ -55,7 +55,7 @@ create table bodies (
     metadata text not null,  -- JSON
     text text not null,
     markdown text not null,
-    links blob not null  -- addresses, one a line, deflated
+    links blob not null  -- URLs, one a line, deflated
 );
 
 create table vectors (

@@ -23,7 +23,7 @@ create table service_files (
     address text not null,
     fetched_at text not null,
     body blob not null,  -- deflated
-    location text  -- where the address redirected
+    location text  -- where the URL redirected
 );
 create index service_files_by_address on service_files (address);
 

@@ -1,4 +1,4 @@
--- One page of a search engine's answer. Its address is the parent of the results.
+-- One page of a search engine's answer. Its URL is the parent of the results.
 create table engine_searches (
     id integer primary key,
     engine text not null,  -- as the user names it
@@ -8,16 +8,16 @@ create table engine_searches (
     seen integer not null,  -- results on this page and those before
     has_more integer not null,
     promise real not null,  -- from 0 to 1: how much of the page was new and near the topic
-    results blob not null,  -- the ids of the addresses that it queued, int32
+    results blob not null,  -- the ids of the URLs that it queued, int32
     cosines blob not null,  -- theirs to the topic, float32
     requests integer not null,  -- what it cost, redirects and retries included
     asked_at text not null
 );
 
--- One person's saving of one address.
+-- One person's saving of one URL.
 create table bookmarks (
-    key integer not null,  -- of the address
-    saver text not null,  -- a digest of the source and the person, since a feed's address may hold a token
+    key integer not null,  -- of the URL
+    saver text not null,  -- a digest of the source and the person, since a feed's URL may hold a token
     url text not null,
     title text not null,
     note text not null,
