@@ -97,3 +97,12 @@ def test_the_text_itself_gives_kinds_synonyms_and_definitions():
     assert [glossary.labels[term] for term in said.kinds[pump]] == ["Appliances"]
     assert set(said.aliases[pump]) == {"HP", "reverse refrigerator"}
     assert said.definitions[pump] == "a machine that moves warmth indoors"
+
+
+def test_nothing_is_learned_from_documents_that_are_gone(tmp_path):
+    with filled(tmp_path, "none") as collection:
+        for document in list(collection.documents()):
+            if document.source_id.startswith("penguin"):
+                collection._open().documents.mark_gone(document.id)
+        learned = collection.ontology.learn()
+    assert learned.find("Owls") and not learned.find("Penguins")

@@ -19,7 +19,7 @@ class FittedModel(NamedTuple):
 
 
 class JobState:
-    """Owns the rows of `fitted` and `organised` for one job, classifying or clustering."""
+    """The stored state of one job, classifying or clustering. No other code writes the table `fitted`."""
 
     def __init__(self, store: Store, job: str) -> None:
         self._store = store
