@@ -21,7 +21,8 @@ from statistics import mean
 from selectolax.lexbor import LexborHTMLParser
 
 from truffler.ingest.dedup.comparison import PageText, is_near_copy
-from truffler.ingest.dedup.fingerprint import NearIndex, fingerprint
+from truffler.ingest.dedup.near_index import NearIndex
+from truffler.reading.fingerprint import fingerprint
 from truffler.reading.html import read_html
 from truffler.types.reading import Original, ReadOptions
 

@@ -59,19 +59,12 @@ NOT_FOR_SOURCES = {*CRAWL_STATE, "Focus", "Scheduler", "Hosts", "Any", "object"}
 KNOWN = [
     "frontier/arrays.py imports ingest",
     "frontier/enqueue.py imports ingest",
-    "store/migrations/record_columns.py imports ingest",
-    "crawl/commit.py writes documents",
-    "crawl/outcomes.py writes documents",
-    "crawl/refresh_added.py writes documents",
     "devices/certificate.py writes devices",
     "devices/table.py writes devices",
     "organise/classify/classifier.py writes corrections",
     "organise/classify/examples.py writes corrections",
-    "Ground hands out too much",
-    "RunOptions hands out too much",
     "RunnerInputs hands out too much",
     "collection.py imports devices",
-    "a cycle: ingest store ingest",
     "a cycle: ingest frontier ingest",
 ]
 

@@ -26,11 +26,11 @@ from truffler.crawl import run as crawling
 from truffler.crawl.backend import LocalBackend
 from truffler.crawl.coordinator import LIKELY, RunOptions
 from truffler.crawl.options import CrawlOptions
-from truffler.ingest.dedup.fingerprint import fingerprint
 from truffler.ingest.outlinks import PAGE, Outlink, Outlinks
 from truffler.ingest.parse import PageParser
 from truffler.ingest.visit import Visit
 from truffler.language.models import choose_model
+from truffler.reading.fingerprint import fingerprint
 from truffler.store.store import Store
 from truffler.types.garbage_collection import collect_rarely
 from truffler.types.outcome import Failed, Fetched

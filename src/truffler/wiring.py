@@ -78,7 +78,7 @@ def url_sources(
     from truffler.discovery.session_parameters import SessionParameterLearner
     from truffler.discovery.sitemaps import SitemapSource
 
-    database, focus, extractor, is_crawl = store.database, journal.focus, journal.extractor, budget.kind != "refresh"
+    database, focus, extractor, is_crawl = store.database, journal.focus, journal.extractor, not budget.is_refresh
     queue = UrlQueue(frontier, journal, database, policy)
     chosen: list[UrlSource] = [
         SessionParameterLearner(queue, database, store.documents, frontier.sessions, frontier.respell),

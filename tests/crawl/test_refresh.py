@@ -6,7 +6,7 @@ import pytest
 from tests.crawling import article, crawl, prose, star, stored
 from tests.sites import Reply, page
 from truffler import TrufflerError
-from truffler.crawl.refresh import lateness
+from truffler.crawl.revisits import lateness
 
 DAY = 86400
 

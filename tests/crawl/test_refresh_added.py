@@ -26,9 +26,11 @@ def test_added_pages_are_refreshed_without_a_topic_or_a_crawl(collection, serve)
     assert collection.refresh(due=True, **QUICK).requests == 0
     result = collection.refresh(**QUICK)
     assert (result.changed, result.gone, result.failed) == tuple([site.url(p)] for p in ("/edited", "/gone", "/broken"))
-    assert (result.new, result.unchanged, result.requests) == ([], 1, 4)
+    assert (result.new, result.unchanged, result.requests) == ([], 1, 6)  # The broken page is tried three times.
     assert "/link" not in site.paths
     assert len(collection.search.matching("rewritten")) == 1
+    site.routes["/broken"] = article("broken", "/link")
+    assert collection.refresh(due=True, **QUICK).requests == 1
     site.routes["/gone"] = before
     assert collection.refresh(**QUICK).changed == [site.url("/gone")]
 
@@ -46,6 +48,29 @@ def test_beside_a_crawl_they_keep_their_options_and_share_the_budget(collection,
     result = collection.refresh(**QUICK)
     assert (result.changed, result.unchanged) == ([site.url()], 3)
     assert collection.document(site.url()).text == prose("new")
+
+
+def test_an_added_page_is_asked_for_with_its_validators(collection, serve):
+    def reply(request):
+        is_known = request.headers.get("If-None-Match") == tag
+        sent.append(not is_known)
+        return Reply("", 304) if is_known else Reply(article(tag), headers={"ETag": tag})
+
+    tag, sent, site = '"one"', [], serve({"/": reply})
+    add(collection, site, "/")
+    assert collection.refresh(**QUICK).unchanged == 1
+    tag = '"two"'
+    assert collection.refresh(**QUICK).changed == [site.url()]
+    assert sent == [True, False, True]
+
+
+def test_a_block_page_that_crawled_pages_meet_does_not_replace_an_added_one(collection, serve):
+    site = serve(star(4) | {"/added": article("added")})
+    crawl(collection, site)
+    add(collection, site, "/added")
+    site.routes |= dict.fromkeys(site.routes, article("stand-in"))
+    result = collection.refresh(**QUICK)
+    assert (result.changed, len(result.failed)) == ([], 6)
 
 
 def test_files_alone_are_nothing_to_refresh(collection, tmp_path):

@@ -4,7 +4,8 @@ import pytest
 
 from tests.crawling import article, crawl, stored
 from truffler.ingest.dedup.comparison import PageText, is_near_copy
-from truffler.ingest.dedup.fingerprint import NearIndex, fingerprint
+from truffler.ingest.dedup.near_index import NearIndex
+from truffler.reading.fingerprint import fingerprint
 
 
 def prose(seed, words=400):

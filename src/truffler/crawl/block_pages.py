@@ -6,14 +6,16 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from urllib.parse import urlsplit
 
-from truffler.crawl.ground import Ground
+from truffler.crawl.response import Response
+from truffler.frontier.frontier import Frontier
 from truffler.frontier.trap_detector import PROBES, template_of
 from truffler.frontier.url_filter import SEED, SITEMAP_FILE
 from truffler.ingest import block_detector
 from truffler.ingest.block_detector import BlockDetector, Suspect
-from truffler.ingest.document_writer import DocumentWriter
+from truffler.ingest.dedup.deduplicator import Deduplicator
 from truffler.ingest.visit import Visit
-from truffler.store.database import AMONG
+from truffler.store.database import AMONG, Database
+from truffler.store.store import Store
 from truffler.store.urls import SETTLED, UrlRecord
 from truffler.types.outcome import Failed, Fetched, Redirected
 from truffler.web import urls
@@ -33,15 +35,32 @@ def is_login_address(url: str) -> bool:
     return block_detector.has_return_url(url) or _LOGIN_ADDRESS.search(f"{parts.path}?{parts.query}") is not None
 
 
+def revisit_suspect(
+    database: Database, deduplicator: Deduplicator, document: int, url: str, visit: Visit
+) -> Suspect | None:
+    """Why the reply for a stored document may be a block page, if it may. The reply is a page, a redirect or a 404."""
+    outcome, parsed = visit.outcome, visit.parsed
+    exact = database.value("select exact from documents where id = ? and gone_at is null", document)
+    if exact is None and (parsed is None or parsed.reading.is_error_page):
+        return None
+    if parsed:
+        is_copy = deduplicator.copy_of(parsed) not in (None, document)
+        return block_detector.replaced(database, document, url, parsed, is_copy=is_copy)
+    if isinstance(outcome, Redirected):
+        return block_detector.redirected(url, outcome.location, exact)
+    return block_detector.missing(url, exact)
+
+
 class BlockPageHandler:
     """One run's knowledge of block pages. Unlike the counts of traps, none of it bars an address in a later run."""
 
-    def __init__(self, ground: Ground, document_writer: DocumentWriter) -> None:
-        self._ground = ground
-        self._database = ground.store.database
-        self._frontier = ground.frontier
-        self._document_writer = document_writer
-        self.detector = BlockDetector[tuple[UrlRecord, Visit]](self._database, ground.budget.started_at)
+    def __init__(self, store: Store, frontier: Frontier, deduplicator: Deduplicator, started_at: str) -> None:
+        self._database = store.database
+        self._documents = store.documents
+        self._frontier = frontier
+        self._deduplicator = deduplicator
+        self._started_at = started_at
+        self.detector = BlockDetector[Response](store.database, started_at)
         self._controlled: set[int] = set()
         self._targets: set[int] = set()
         """The addresses that a redirect has led to in this run."""
@@ -57,16 +76,7 @@ class BlockPageHandler:
         """Why a reply must wait for the site's others before it is believed, if it must."""
         fetched, parsed = visit.outcome, visit.parsed
         if address.state == "read" and address.document:
-            query = "select exact from documents where id = ? and gone_at is null"
-            if parsed is None:
-                exact = self._database.value(query, address.document)
-                if exact is not None and isinstance(fetched, Redirected):
-                    return block_detector.redirected(address.url, fetched.location, exact)
-                return None if exact is None else block_detector.missing(address.url, exact)
-            if parsed.reading.is_error_page and self._database.value(query, address.document) is None:
-                return None
-            is_copy = self._document_writer.deduplicator.copy_of(parsed) not in (None, address.document)
-            return block_detector.replaced(self._database, address.document, address.url, parsed, is_copy=is_copy)
+            return revisit_suspect(self._database, self._deduplicator, address.document, address.url, visit)
         if parsed is None or not isinstance(fetched, Fetched) or parsed.reading.is_error_page or address.body:
             return None
         sources = self.sources(address) if address.hops or address.id in self._targets else []
@@ -79,7 +89,7 @@ class BlockPageHandler:
             suspect = block_detector.unfitting((sources or [address])[0].url, address.anchor, fetched, parsed)
         else:
             return None
-        if suspect is None or (not stored and self._document_writer.deduplicator.copy_of(parsed)):
+        if suspect is None or (not stored and self._deduplicator.copy_of(parsed)):
             return None
         origin = urls.origin(address.url)
         own_links = [key for key, url, _, _ in parsed.links if urls.origin(url) == origin]
@@ -130,7 +140,7 @@ class BlockPageHandler:
         if source.state == "read":
             self._frontier.close(source.id, "read", failure.reason, failure.detail, target=None)
             if source.document:
-                self._ground.store.documents.revive(source.document, self._ground.budget.started_at)
+                self._documents.revive(source.document, self._started_at)
         else:
             attempts = 0 if source.hops else 1
             self._frontier.close(source.id, "failed", failure.reason, failure.detail, attempts=attempts, target=None)
@@ -169,11 +179,11 @@ class BlockPageHandler:
             "and host = ? and reason is null and gone_at is null order by depth limit 50"
         )
         before = len(self._frontier.queued())
-        for address, _ in self.detector.in_doubt():
+        for address in (response.address for response in self.detector.in_doubt()):
             if address.host not in self._controlled:
                 self._controlled.add(address.host)
                 held = self.detector.held()
-                ids = set(self._database.column(query, address.host)) - {each.id for each, _ in held}
+                ids = set(self._database.column(query, address.host)) - {each.address.id for each in held}
                 if ids:
                     self._frontier.ask_again(min(ids))
         return len(self._frontier.queued()) > before
@@ -184,7 +194,7 @@ class BlockPageHandler:
             if host in self._answering:
                 is_first_time = [address for address in refused if address.visited_at is None]
                 refused = is_first_time if len(is_first_time) >= _REFUSED_IN_A_ROW else []
-            elif not self._ground.hosts.has_given_pages(self._ground.hosts[host]):
+            elif not self._frontier.hosts.has_given_pages(self._frontier.hosts[host]):
                 refused = [address for address in refused if address.via == SEED]
             ids = [address.id for address in refused if address.via != SITEMAP_FILE]
             self._frontier.addresses.retry_in_next_run(ids)

@@ -15,7 +15,7 @@ class Budget:
         self._store = store
         self._database = database = store.database
         self._policy = policy
-        self.kind = kind
+        self.is_refresh = kind == "refresh"
         self._runs = Runs(database)
         run, self.is_resumed = self._runs.begin(kind, topic, policy, seeds)
         self._id = run.id

@@ -1,66 +1,154 @@
-"""Decides what a fetched page is (a document, a copy, an error page, a list of links) and stores it as that."""
+"""The steps that turn fetched pages into documents: skip, deduplicate, enqueue links, judge, store."""
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from truffler.crawl.ground import Ground
+from truffler.crawl.budget import Budget
+from truffler.crawl.response import Response
 from truffler.discovery.links import FollowedLinks, LinkFollower
+from truffler.frontier.frontier import Frontier
 from truffler.frontier.trap_detector import TrapDetector
 from truffler.ingest.dedup.deduplicator import StoredPage
 from truffler.ingest.document_writer import DocumentWriter, NewDocument, Provenance
 from truffler.ingest.parse import ParsedPage
 from truffler.ingest.visit import DUPLICATE, SOFT_404
+from truffler.steering.journal import FocusJournal
+from truffler.store.store import Store
 from truffler.store.urls import UrlRecord
 from truffler.types import clock
 from truffler.types.block import LOGIN
 from truffler.types.crawl import Find
-from truffler.web import urls
+from truffler.types.policy import Policy
 
 
-class FetchedPage(NamedTuple):
-    address: UrlRecord
-    parsed: ParsedPage
-
-    @property
-    def own_key(self) -> int:
-        """That of the address which it calls its own."""
-        canonical = self.parsed.reading.canonical
-        return urls.key(canonical) if canonical else self.address.key
+def independent_groups(pages: Sequence[Response]) -> Iterator[list[Response]]:
+    """The pages in groups, within which none can be a copy of another: that takes one title, or one canonical link."""
+    group, seen = list[Response](), set[object]()
+    for page in pages:
+        own = page.parsed.fingerprint.title, page.canonical_key
+        if not seen.isdisjoint(own):
+            yield group
+            group, seen = [], set()
+        group.append(page)
+        seen.update(own)
+    if group:
+        yield group
 
 
 class PageCommitter:
-    def __init__(self, ground: Ground, document_writer: DocumentWriter, trap_detector: TrapDetector) -> None:
-        self._ground = ground
-        self._database = ground.store.database
-        self._frontier = ground.frontier
-        self._journal = ground.journal
-        self._document_writer = document_writer
-        self._deduplicator = document_writer.deduplicator
-        self._trap_detector = trap_detector
-        self._links = LinkFollower(ground.frontier, ground.store.database, ground.policy)
+    """Each step takes a group of pages, closes the URLs of those that end there, and hands the others on."""
+
+    def __init__(
+        self,
+        store: Store,
+        policy: Policy,
+        budget: Budget,
+        frontier: Frontier,
+        journal: FocusJournal,
+        traps: TrapDetector,
+        writer: DocumentWriter,
+    ) -> None:
+        self._database = store.database
+        self._documents = store.documents
+        self._stored_journal = store.journal
+        self._policy = policy
+        self._budget = budget
+        self._frontier = frontier
+        self._journal = journal
+        self._traps = traps
+        self._writer = writer
+        self._deduplicator = writer.deduplicator
+        self._links = LinkFollower(frontier, store.database, policy)
         self.latest: deque[Find] = deque(maxlen=5)
 
-    def take(self, pages: Sequence[FetchedPage]) -> set[int]:
-        """Closes the addresses, and returns the ids of those whose pages are kept."""
-        kept = set()
-        for group in _unrelated(pages):
-            familiar = self._familiar(group)
-            verdicts = [self._take_unless_new(*page, page.address.id in familiar) for page in group]
-            kept |= {page.address.id for page, is_kept in zip(group, verdicts, strict=True) if is_kept}
-            kept |= self._create([page for page, is_kept in zip(group, verdicts, strict=True) if is_kept is None])
+    def skip_non_documents(self, pages: list[Response]) -> list[Response]:
+        """Takes only the links of sitemaps, feeds, noindex pages and soft 404s, and returns the other pages."""
+        others = []
+        for page in pages:
+            address, reading = page.address, page.parsed.reading
+            if reading.type in ("sitemap", "feed"):
+                self._score_new_links(address, self._links.follow(address, page.parsed))
+                self._frontier.close(address.id, "read")
+            elif "noindex" in reading.robots:
+                # A stored page keeps its score, since its stored text stays as well.
+                score = self._score_new_links if address.state == "read" else self._judge_one
+                score(address, self._links.follow(address, page.parsed))
+                self._skip(address, "noindex", "the page asks not to be indexed")
+            elif reading.is_error_page:
+                self._follow_useless(page, None)
+                self._skip(address, SOFT_404, "the page says that it does not exist")
+            else:
+                others.append(page)
+        return others
+
+    def deduplicate(self, pages: list[Response]) -> tuple[list[Response], set[int]]:
+        """Skips copies and renews stored documents. Returns the new pages, and the URL ids of kept renewed ones."""
+        may_be_stored = self._deduplicator.may_be_stored([(p.identity, p.canonical_key, p.parsed) for p in pages])
+        new, kept = [], set()
+        for page, may_be in zip(pages, may_be_stored, strict=True):
+            address = page.address
+            if not (may_be or address.is_settled or address.hops):
+                new.append(page)
+                continue
+            document = self._own_document(page)
+            original = self._original_of(page) if document is None else None
+            if original and original.is_gone:
+                document = original.id
+            if document is not None:
+                kept |= {address.id} if self._renew(page, document) else set()
+            elif original:
+                self._follow_useless(page, original.url)
+                self._frontier.close(address.id, "skipped", DUPLICATE, f"of {original.url}", document=original.id)
+            else:
+                new.append(page)
+        return new, kept
+
+    def enqueue_links(self, pages: list[Response]) -> list[FollowedLinks]:
+        links = self._links.follow_all([(page.address, page.parsed) for page in pages]) if pages else []
+        for page, followed in zip(pages, links, strict=True):
+            self._traps.note_page(page.address, page.parsed.lines, followed.new_urls())
+        return links
+
+    def judge(self, pages: list[Response], links: list[FollowedLinks]) -> Sequence[float]:
+        """Each page's relevance. The focus learns from the pages, and gives their links priorities."""
+        observed = [followed.seen_on(page.address) for page, followed in zip(pages, links, strict=True)]
+        return self._journal.observe_all(observed) if pages else []
+
+    def store(self, pages: list[Response], links: list[FollowedLinks], scores: Sequence[float]) -> set[int]:
+        """Archives the pages as new documents, and returns the URL ids of those that are kept."""
+        threshold, options = self._journal.focus.threshold, self._policy.read_options.to_json()
+        rows = []
+        for page, score in zip(pages, scores, strict=True):
+            provenance = Provenance(page.identity, page.address.url, page.address.via, address=page.address.id)
+            columns = {"score": round(score, 4), "passes": score >= threshold, "canonical": page.canonical_key}
+            rows.append(NewDocument(page.parsed, provenance, columns | {"options": options}))
+        documents, kept = self._writer.create_all(rows) if rows else [], set()
+        for page, followed, score, document in zip(pages, links, scores, documents, strict=True):
+            self._frontier.close(page.address.id, "read", document=document, target=None)
+            if score >= threshold:
+                kept.add(page.address.id)
+                self.latest.append(Find(page.address.url, page.parsed.reading.title, score))
+            elif self._budget.is_refresh:
+                # Or one new link would turn a refresh into a whole crawl.
+                self._frontier.set_aside(followed.ids[followed.is_new])
         return kept
 
     def mark_gone(self, address: UrlRecord) -> None:
         if address.document:
-            self._ground.store.documents.mark_gone(address.document)
-        # It may live on at a duplicate's address, whose turn may have passed.
+            self._documents.mark_gone(address.document)
+        # It may live on at a duplicate's URL, whose turn may have passed.
         query = "select id from addresses where document = ? and reason = ? and visited_at >= ?"
-        for id in self._database.column(query, address.document, DUPLICATE, self._ground.budget.started_at):
+        for id in self._database.column(query, address.document, DUPLICATE, self._budget.started_at):
             self._frontier.ask_again(id)
 
+    def mark_unchanged(self, address: UrlRecord) -> None:
+        self._frontier.close(address.id, "read", target=None)
+        if address.document:
+            self._documents.set_checked_at(address.document, clock.now())
+
     def withdraw_if_stored(self, address: UrlRecord, block_page: ParsedPage) -> None:
-        """A document that is itself this block page was stored by mistake. It leaves until the real page comes."""
+        """A document that is itself this block page was stored by mistake. It is gone until the real page comes."""
         query = "select 1 from documents where id = ? and exact = ? and address = ? and mark is null"
         if self._database.value(query, address.document, block_page.fingerprint.exact, address.id):
             self.mark_gone(address)
@@ -69,128 +157,64 @@ class PageCommitter:
         """Where a login form is the page itself, it is as useless as a copy."""
         self._frontier.close(address.id, "skipped", LOGIN, "it is the site's login form", document=None)
         if not address.hops:
-            self._trap_detector.note_copy(address, None)
+            self._traps.note_copy(address, None)
             self._journal.miss(address.id)
 
-    def _familiar(self, pages: list[FetchedPage]) -> set[int]:
-        """The ids of those that may have been stored before. Most were not, and two queries tell that of them all."""
-        stored = self._deduplicator.may_be_stored([(_identity(p.address), p.own_key, p.parsed) for p in pages])
-        return {a.id for (a, _), may_be in zip(pages, stored, strict=True) if may_be or a.is_settled or a.hops}
+    def _own_document(self, page: Response) -> int | None:
+        """The document that this page is the latest version of: stored from its URL, or from one that moved there."""
+        address = page.address
+        own = address.document if address.state == "read" else self._writer.find(page.identity)
+        if own is None and address.hops and self._budget.is_refresh:
+            for step in self._frontier.addresses.path(address)[-1 - address.hops : -1]:
+                query = "select id from documents where address = ? and gone_at not null and title = ?"
+                own = own or self._database.value(query, step.id, page.parsed.reading.title)
+        return own
 
-    def _take_unless_new(self, address: UrlRecord, parsed: ParsedPage, is_familiar: bool) -> bool | None:
-        """Whether the page is kept, or None for one that is still to become a document."""
-        reading = parsed.reading
-        if reading.type in ("sitemap", "feed"):
-            self._suggest(address, self._links.follow(address, parsed))
-            self._frontier.close(address.id, "read")
-        elif "noindex" in reading.robots:
-            # A stored page keeps its score, since its stored text stays as well.
-            (self._suggest if address.state == "read" else self._observe)(address, self._links.follow(address, parsed))
-            self._skip(address, "noindex", "the page asks not to be indexed")
-        elif reading.is_error_page:
-            self._pass_over(address, parsed, None)
-            self._skip(address, SOFT_404, "the page says that it does not exist")
-        elif not is_familiar:
-            return None
-        elif (own := self._own_document(address, parsed)) is not None:
-            return self._renew(address, parsed, own)
-        elif original := self._original_of(address, parsed):
-            if original.is_gone:
-                return self._renew(address, parsed, original.id)
-            self._pass_over(address, parsed, original.url)
-            self._frontier.close(address.id, "skipped", DUPLICATE, f"of {original.url}", document=original.id)
-        else:
-            return None
-        return False
+    def _original_of(self, page: Response) -> StoredPage | None:
+        return self._deduplicator.original_of(page.parsed, page.canonical_key, exact_only=not self._policy.skip_traps)
 
-    def _create(self, pages: list[FetchedPage]) -> set[int]:
-        """Each step is taken for all pages before the next, so that its code stays in the processor's cache.
-
-        That takes less than half the time of one page after another.
-        """
-        if not pages:
-            return set()
-        threshold, options = self._journal.focus.threshold, self._ground.policy.read_options.to_json()
-        links = self._links.follow_all(pages)
-        for (address, parsed), followed in zip(pages, links, strict=True):
-            self._trap_detector.note_page(address, parsed.lines, followed.new_urls())
-        scores = self._journal.observe_all([one.seen_on(page.address) for page, one in zip(pages, links, strict=True)])
-        arrivals = []
-        for page, score in zip(pages, scores, strict=True):
-            address = page.address
-            columns = {"score": round(score, 4), "passes": score >= threshold, "canonical": page.own_key}
-            provenance = Provenance(_identity(address), address.url, address.via, address=address.id)
-            arrivals.append(NewDocument(page.parsed, provenance, columns | {"options": options}))
-        documents = self._document_writer.create_all(arrivals)
-        kept = set()
-        for (address, parsed), followed, score, document in zip(pages, links, scores, documents, strict=True):
-            self._frontier.close(address.id, "read", document=document, target=None)
-            if score >= threshold:
-                kept.add(address.id)
-                self.latest.append(Find(address.url, parsed.reading.title, score))
-            elif self._ground.is_refresh:
-                # Or one new link would turn a refresh into a whole crawl.
-                self._frontier.set_aside(followed.ids[followed.is_new])
-        return kept
-
-    def _renew(self, address: UrlRecord, parsed: ParsedPage, document: int) -> bool:
-        followed = self._links.follow(address, parsed)
-        had, gone_at = self._database.execute(
+    def _renew(self, page: Response, document: int) -> bool:
+        """Brings a stored document up to date, and judges it again if it has changed or moved. True if it is kept."""
+        address, followed = page.address, self._links.follow(page.address, page.parsed)
+        old, gone_at = self._database.execute(
             "select address, gone_at from documents where id = ?", document
         ).fetchone()
-        moved = self._move(had, address) if had != address.id else {}
-        if gone_at and gone_at < self._ground.budget.started_at:
-            self._database.update("documents", document, changed_at=clock.now())
-        if self._store_version(address, parsed, document, moved) or moved or self._is_misjudged(address, followed):
-            score = self._observe(address, followed)
-            passes = score >= self._journal.focus.threshold
-            self._database.update("documents", document, score=round(score, 4), passes=passes)
+        moved = self._move(old, page) if old != address.id else {}
+        if gone_at and gone_at < self._budget.started_at:
+            self._documents.set_changed_at(document, clock.now())
+        original = self._original_of(page)
+        group = self._deduplicator.group_of(original.id) if original and original.id != document else None
+        has_changed = self._writer.renew(document, page.parsed, **moved) == "changed"
+        if has_changed:
+            # One that has become a copy keeps its versions, and is grouped with the rest.
+            self._documents.set_duplicate_of(document, group)
+        if has_changed or moved or self._is_misjudged(address, followed):
+            self._documents.set_scores([(document, self._judge_one(address, followed))], self._journal.focus.threshold)
         else:
-            self._suggest(address, followed)
+            self._score_new_links(address, followed)
         self._frontier.close(address.id, "read", document=document, target=None)
         return bool(self._database.value("select kept from documents where id = ?", document))
 
+    def _move(self, old: int, page: Response) -> dict[str, Any]:
+        """Parts a document from its old URL, and returns the columns that tie it to the page's."""
+        self._frontier.addresses.detach_document(old)
+        is_free = self._writer.find(page.identity) is None
+        return {"address": page.address.id, "url": page.address.url} | ({"identity": page.identity} if is_free else {})
+
     def _is_misjudged(self, address: UrlRecord, followed: FollowedLinks) -> bool:
         """Whether the focus last saw something else here than the stored text, such as a noindex block page."""
-        sights = self._ground.store.journal.features_of(address.id)
+        seen = self._stored_journal.features_of(address.id)
         versions = self._database.value("select count(*) from versions where document = ?", address.document)
-        return len(sights) > max(versions, 1) and bool(sights[-1] != followed.sight.to_bytes())
+        return len(seen) > max(versions, 1) and bool(seen[-1] != followed.sight.to_bytes())
 
-    def _store_version(self, address: UrlRecord, parsed: ParsedPage, document: int, columns: dict[str, Any]) -> bool:
-        """Whether the page has changed. One that has become a copy keeps its versions, and is grouped with the rest."""
-        original = self._original_of(address, parsed)
-        first = self._deduplicator.group_of(original.id) if original and original.id != document else None
-        has_changed = self._document_writer.renew(document, parsed, **columns) == "changed"
-        if has_changed:
-            self._database.update("documents", document, duplicate_of=None if first == document else first)
-        return has_changed
-
-    def _move(self, old: int | None, new: UrlRecord) -> dict[str, Any]:
-        """Parts a document from its old address, and returns the columns that tie it to the new one."""
-        self._frontier.addresses.detach_document(old)
-        is_free = self._document_writer.find(_identity(new)) is None
-        return {"address": new.id, "url": new.url} | ({"identity": _identity(new)} if is_free else {})
-
-    def _own_document(self, address: UrlRecord, parsed: ParsedPage) -> int | None:
-        """The document that this page is the latest version of: stored from here, or from where it has moved."""
-        own = address.document if address.state == "read" else self._document_writer.find(_identity(address))
-        if own is None and address.hops and self._ground.is_refresh:
-            for step in self._frontier.addresses.path(address)[-1 - address.hops : -1]:
-                query = "select id from documents where address = ? and gone_at not null and title = ?"
-                own = own or self._database.value(query, step.id, parsed.reading.title)
-        return own
-
-    def _original_of(self, address: UrlRecord, parsed: ParsedPage) -> StoredPage | None:
-        key = FetchedPage(address, parsed).own_key
-        return self._deduplicator.original_of(parsed, key, exact_only=not self._ground.policy.skip_traps)
-
-    def _pass_over(self, address: UrlRecord, parsed: ParsedPage, original: str | None) -> None:
-        """A useless page's links are still followed, since the same words can stand above other links."""
-        is_useful = original is not None and self._trap_detector.leads_somewhere(address)
-        followed = self._links.follow(address, parsed, barren=1 if is_useful else address.barren + 1)
-        self._suggest(address, followed)
+    def _follow_useless(self, page: Response, original: str | None) -> None:
+        """Counts a copy or a soft 404 towards a trap. Its links are still followed: they may be its own."""
+        address = page.address
+        is_useful = original is not None and self._traps.leads_somewhere(address)
+        followed = self._links.follow(address, page.parsed, barren=1 if is_useful else address.barren + 1)
+        self._score_new_links(address, followed)
         if not address.is_settled and not (is_useful and followed.is_new.sum() > 1):
-            self._trap_detector.note_copy(address, original)
+            self._traps.note_copy(address, original)
             self._journal.miss(address.id)
 
     def _skip(self, address: UrlRecord, reason: str, detail: str) -> None:
@@ -200,27 +224,10 @@ class PageCommitter:
         else:
             self._frontier.close(address.id, "skipped", reason, detail, document=None)
 
-    def _observe(self, address: UrlRecord, followed: FollowedLinks) -> float:
+    def _judge_one(self, address: UrlRecord, followed: FollowedLinks) -> float:
         return self._journal.observe_all([followed.seen_on(address)])[0]
 
-    def _suggest(self, address: UrlRecord, followed: FollowedLinks) -> None:
+    def _score_new_links(self, address: UrlRecord, followed: FollowedLinks) -> None:
+        """Has the focus rank the links of a page that it does not learn from."""
         new = followed.is_new.nonzero()[0]
         self._journal.suggest(address.id, followed.sight.only(new), followed.ids[new], followed.hosts[new])
-
-
-def _unrelated(pages: Sequence[FetchedPage]) -> Iterator[list[FetchedPage]]:
-    """The pages in groups, within which none can be a copy of another: that takes one title, or one canonical link."""
-    group, signs = list[FetchedPage](), set[object]()
-    for page in pages:
-        own = page.parsed.fingerprint.title, page.own_key
-        if not signs.isdisjoint(own):
-            yield group
-            group, signs = [], set()
-        group.append(page)
-        signs.update(own)
-    if group:
-        yield group
-
-
-def _identity(address: UrlRecord) -> str:
-    return urls.canonical(address.url) + (f" {address.body}" if address.body else "")

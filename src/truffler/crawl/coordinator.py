@@ -1,36 +1,34 @@
-"""Wires the parts of one run, be it a crawl or a refresh, and sees it through to the end."""
+"""Builds the parts of one crawl or refresh, and runs its loop beside the background work."""
 
 import asyncio
 import math
 from collections.abc import Callable, Sequence
-from contextlib import AsyncExitStack, aclosing
+from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import NoReturn
+
+import numpy as np
 
 from truffler.crawl.backend import Backend, LocalBackend, RunnerInputs
 from truffler.crawl.block_pages import BlockPageHandler
 from truffler.crawl.budget import Budget
 from truffler.crawl.commit import PageCommitter
 from truffler.crawl.dispatcher import Dispatcher
-from truffler.crawl.ground import Ground
 from truffler.crawl.loop import CrawlLoop
 from truffler.crawl.outcomes import OutcomeRecorder
 from truffler.discovery.source import UrlSource
 from truffler.focus.features.links import READINGS
 from truffler.focus.focus import THRESHOLD
-from truffler.frontier.arrays import Ids
 from truffler.frontier.frontier import Frontier
 from truffler.frontier.hosts import Hosts
 from truffler.frontier.trap_detector import TrapDetector
 from truffler.frontier.url_filter import UrlFilter
 from truffler.ingest.document_writer import DocumentWriter
-from truffler.ingest.enrich import Enricher
 from truffler.ingest.parse import PageParser
-from truffler.ingest.scoring import extractor_of, score_uncrawled
 from truffler.ingest.stages import Stage
 from truffler.language.models import NO_MODEL
+from truffler.steering.final_scores import FinalScores
 from truffler.steering.journal import FocusJournal
-from truffler.steering.rescore import rescore
 from truffler.store.store import Store
 from truffler.types.crawl import Stop, Watcher
 from truffler.types.errors import TrufflerError
@@ -41,127 +39,122 @@ from truffler.types.topic import Topic
 from truffler.web.fetcher import Fetcher
 from truffler.web.settings import FetchSettings
 
-_FINISH_SECONDS = 0.5
-_LOOK_SECONDS = 0.1
-_DERIVE_SECONDS, _DERIVE_REQUESTS = 4.0, 1500
-_BUSY = 100  # requests in that time
-_FOLD_REQUESTS = 500
+_ENRICH_SECONDS = 0.5
+_POLL_SECONDS = 0.1
+_STAGES_SECONDS, _STAGES_REQUESTS = 4.0, 1500
+_BUSY = 100  # requests between two runs of the stages
+_CHECKPOINT_REQUESTS = 500
 # Few pages whose text scores under this share of the threshold are kept in the end, and those are read twice.
 LIKELY = 0.7
-# The transformer's readings of anchors shorten the search for a way in, which is a small part of a budget this large.
+# Embedding anchors with the transformer speeds up the first finds, which matters little in a budget this large.
 _LARGE_BUDGET = 2000
+
+UrlSourceFactory = Callable[[Store, Policy, Fetcher, Frontier, FocusJournal, Budget], list[UrlSource]]
 
 
 @dataclass(frozen=True, slots=True)
 class RunOptions:
-    """What a run is carried out with, and whom it reports to."""
+    """The implementations that `wiring.py` chose for a run, and whom the run reports to."""
 
     stages: Sequence[Stage]
-    url_sources: Callable[[Store, Policy, Fetcher, Frontier, FocusJournal, Budget], list[UrlSource]]
+    url_sources: UrlSourceFactory
     progress: Progress
     watcher: Watcher | None = None
     backend: Backend = field(default_factory=LocalBackend)
 
-    @property
-    def workers(self) -> int | None:
-        return getattr(self.backend, "workers", None)
-
 
 class Coordinator:
+    """The one place where a run's parts are built, each with what it uses. Open `pool`, then restore and crawl."""
+
     def __init__(
-        self, store: Store, topic: Topic, policy: Policy, means: RunOptions, settings: FetchSettings | None = None
+        self, store: Store, topic: Topic | None, policy: Policy, options: RunOptions, settings: FetchSettings
     ) -> None:
         self._store = store
-        self._topic = topic
         self._policy = policy
-        self._means = means
+        self._options = options
         threshold = store.database.settings.threshold
         likely = LIKELY * (THRESHOLD if threshold is None else threshold)
         readings = READINGS / 6 if (policy.max_pages or 0) > _LARGE_BUDGET else READINGS
-        self._parser = PageParser(store.model or NO_MODEL, policy.read_options, topic, likely, readings)
-        self.pool = means.backend.crawl_pool(self._parser, policy, settings or FetchSettings())
-        self._enricher = Enricher(store, self._parser, self.pool, means.stages)
+        self.parser = PageParser(store.model or NO_MODEL, policy.read_options, topic, likely, readings)
+        self.pool = options.backend.crawl_pool(self.parser, policy, settings)
+        self._scores = FinalScores(store, self.parser, self.pool, options.stages, options.progress)
+        self._enricher = self._scores.enricher
 
-    async def journal(self) -> FocusJournal:
-        """The focus as it stood, or as it now stands if the topic has changed."""
-        extractor = extractor_of(self._store, self._topic)
-        await rescore(self._store, self._parser, extractor, self.pool, self._means.progress)
-        return FocusJournal(self._store, extractor, self._means.progress)
+    async def restore(self, topic: Topic) -> tuple[Frontier, FocusJournal]:
+        """The frontier and the focus, as the last run left them."""
+        await self.pool.start(self.parser.prepare)
+        journal, database = await self._scores.journal(topic), self._store.database
+        return Frontier(database, UrlFilter(self._policy), Hosts(database, self._policy.delay)), journal
 
-    async def ground(self, fetcher: Fetcher, budget: Callable[[], Budget]) -> Ground:
-        await self.pool.start(self._parser.prepare)
-        journal = await self.journal()
-        hosts = Hosts(self._store.database, self._policy.delay)
-        frontier = Frontier(self._store.database, UrlFilter(self._policy), hosts)
-        return Ground(self._store, self._policy, budget(), hosts, frontier, journal, fetcher)
-
-    async def run(self, ground: Ground, at_hand: dict[str, Fetched]) -> Stop:
-        async with aclosing(self._enricher.stage_runner):
-            stopped = await self._crawl(ground, at_hand)
-            await self._enricher.finish(self._means.progress)
-            await self.settle(ground.journal, ground.frontier.queued())
-        ground.budget.save(stopped)
-        return stopped
-
-    async def _crawl(self, ground: Ground, at_hand: dict[str, Fetched]) -> Stop:
-        policy, is_refresh = self._policy, ground.is_refresh
-        url_sources = self._means.url_sources(
-            self._store, policy, ground.fetcher, ground.frontier, ground.journal, ground.budget
-        )
-        no_browser = policy.render != "never" and self._means.backend.missing_browser()
+    async def crawl(
+        self,
+        frontier: Frontier,
+        journal: FocusJournal,
+        budget: Budget,
+        fetcher: Fetcher,
+        prefetched: dict[str, Fetched],
+    ) -> Stop:
+        """Runs the loop until it stops, and then leaves every document scored, enriched and indexed."""
+        store, policy, backend = self._store, self._policy, self._options.backend
+        sources = self._options.url_sources(store, policy, fetcher, frontier, journal, budget)
+        no_browser = policy.render != "never" and backend.missing_browser()
         if no_browser and policy.render == "always":
             raise TrufflerError(no_browser)
-        async with AsyncExitStack() as stack:
-            inputs = RunnerInputs(
-                policy, ground.fetcher, self._parser, self.pool, at_hand, self._store, ground.frontier, ground.budget
-            )
-            runner = await stack.enter_async_context(self._means.backend.runner(inputs))
-            document_writer = stack.enter_context(DocumentWriter.open(self._store))
-            trap_detector = TrapDetector(self._store.database, ground.frontier)
-            pages = PageCommitter(ground, document_writer, trap_detector)
-            recorder = OutcomeRecorder(
-                ground, pages, BlockPageHandler(ground, document_writer), url_sources, can_render=not no_browser
-            )
-            dispatcher = Dispatcher(ground, runner, recorder, trap_detector)
-            may_dry_up = policy.max_pages is None and policy.strategy == "focused" and not is_refresh
-            loop = CrawlLoop(ground, document_writer, dispatcher, pages, url_sources)
-            crawling = loop.run(self._means.watcher, may_dry_up=may_dry_up, stays=self._means.backend.listens)
-            budget = ground.budget
-            chores = self._finish_meanwhile(), self._derive_meanwhile(budget), self._fold_meanwhile(budget)
-            tasks = [asyncio.create_task(job) for job in (crawling, *chores)]
-            try:
-                done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-                stopped: Stop = done.pop().result()
-            finally:
-                for task in tasks:
-                    task.cancel()
-                await asyncio.gather(*tasks, return_exceptions=True)
+        inputs = RunnerInputs(policy, fetcher, self.parser, self.pool, prefetched, store, frontier, budget)
+        async with aclosing(self._enricher.stage_runner):
+            async with backend.runner(inputs) as runner:
+                with DocumentWriter.open(store) as writer:
+                    traps = TrapDetector(store.database, frontier)
+                    blocking = BlockPageHandler(store, frontier, writer.deduplicator, budget.started_at)
+                    dispatcher = Dispatcher(store.database, policy, budget, frontier, journal, traps, blocking, runner)
+                    committer = PageCommitter(store, policy, budget, frontier, journal, traps, writer)
+                    outcomes = OutcomeRecorder(
+                        store.database, policy, budget, frontier, journal, sources, blocking, committer, not no_browser
+                    )
+                    loop = CrawlLoop(
+                        frontier, journal, budget, sources, dispatcher, outcomes, blocking, committer, writer
+                    )
+                    stopped = await self._run(loop, budget)
+            await self._enricher.finish(self._options.progress)
+            await self._scores.write(journal, frontier.queued())
         return stopped
 
-    async def settle(self, journal: FocusJournal, queued: Ids) -> None:
-        """Gives every document its final score, and leaves no work over."""
-        async with self._enricher.stage_runner.meanwhile():
-            journal.follow_marks()
-            journal.judge_again(queued)
-        await score_uncrawled(self._store, self._parser, self.pool, self._means.progress)
-        await self._enricher.drain(self._means.progress)
+    async def finish_uncrawled(self) -> None:
+        """Scores, enriches and indexes the added documents that have changed."""
+        await self._scores.write(None, np.empty(0, np.int64))
 
-    async def _finish_meanwhile(self) -> NoReturn:
+    async def _run(self, loop: CrawlLoop, budget: Budget) -> Stop:
+        policy, options = self._policy, self._options
+        self._store.database.tune_for_crawling(policy.max_storage)
+        may_dry_up = policy.max_pages is None and policy.strategy == "focused" and not budget.is_refresh
+        crawling = loop.run(options.watcher, may_dry_up=may_dry_up, listens=options.backend.listens)
+        background = self._keep_enriching(), self._keep_running_stages(budget), self._keep_checkpointing(budget)
+        tasks = [asyncio.create_task(job) for job in (crawling, *background)]
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            stopped: Stop = done.pop().result()
+            return stopped
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _keep_enriching(self) -> NoReturn:
         while True:
-            await asyncio.sleep(_FINISH_SECONDS)
+            await asyncio.sleep(_ENRICH_SECONDS)
             await self._enricher.finish()
 
-    async def _fold_meanwhile(self, budget: Budget) -> NoReturn:
-        """Spares a busy crawl's commits the copying of the write-ahead log, and the wait for the disk."""
+    async def _keep_checkpointing(self, budget: Budget) -> NoReturn:
+        """Checkpoints SQLite's write-ahead log in a thread, so that a busy crawl's commits need not."""
         while True:
-            await _until(budget, budget.requests + _FOLD_REQUESTS, math.inf)
+            await _until(budget, budget.requests + _CHECKPOINT_REQUESTS, math.inf)
             await asyncio.to_thread(self._store.database.copy_log)
 
-    async def _derive_meanwhile(self, budget: Budget) -> NoReturn:
+    async def _keep_running_stages(self, budget: Budget) -> NoReturn:
         """Keeps the collection searchable while it grows."""
         requests, seconds = budget.requests, budget.seconds
         while True:
-            await _until(budget, requests + _DERIVE_REQUESTS, seconds + _DERIVE_SECONDS)
+            await _until(budget, requests + _STAGES_REQUESTS, seconds + _STAGES_SECONDS)
             is_busy = budget.requests - requests > _BUSY
             requests, seconds = budget.requests, budget.seconds
             await self._enricher.stage_runner.derive(apart=is_busy)
@@ -170,4 +163,4 @@ class Coordinator:
 async def _until(budget: Budget, requests: int, seconds: float) -> None:
     """Waits for the run to reach either figure."""
     while budget.requests < requests and budget.seconds < seconds:
-        await asyncio.sleep(_LOOK_SECONDS)
+        await asyncio.sleep(_POLL_SECONDS)

@@ -97,21 +97,25 @@ def read_policy_file(path: Path) -> dict[str, Any]:
     return settings
 
 
-def asked_topic(store: Store, brief: CrawlOptions) -> Topic:
+def asked_topic(store: Store, request: CrawlOptions) -> Topic:
     """The topic to crawl for, but for new examples. Another topic than a crawled collection's is refused."""
     topic = store.topic
-    if topic is None or is_other(topic, brief.words):
-        if brief.words is None:
+    if topic is None or is_other(topic, request.words):
+        if request.words is None:
             raise UsageError('Say what to look for, as in: truffler crawl "coral reefs" --seed URL')
-        if topic and not brief.changes_topic and store.database.value("select 1 from documents where address not null"):
+        if (
+            topic
+            and not request.changes_topic
+            and store.database.value("select 1 from documents where address not null")
+        ):
             raise TrufflerError(
                 f'{store.folder} is a collection about "{topic.words}". Give another folder with -c, or turn this one '
-                f'to the new topic with: truffler topic "{brief.words}" -c {store.folder}'
+                f'to the new topic with: truffler topic "{request.words}" -c {store.folder}'
             )
         # A first crawl that stored nothing was a false start, and what was said of its topic goes with it.
-        stays = brief.changes_topic or store.database.value("select 1 from documents")
-        topic = reworded(topic if stays else None, brief.words)
-    return edited(topic, unwanted=brief.unwanted, allow=brief.allow)
+        stays = request.changes_topic or store.database.value("select 1 from documents")
+        topic = reworded(topic if stays else None, request.words)
+    return edited(topic, unwanted=request.unwanted, allow=request.allow)
 
 
 def _is_file(name: str | Path) -> bool:

@@ -1,21 +1,26 @@
-"""Records how a visit ended: stores the page, follows the redirect, or arranges another try."""
+"""Decides whether a reply is the page that was asked for, and records it if not: a failure, redirect or block page."""
 
 import logging
-from typing import Unpack, assert_never
+from collections.abc import Sequence
+from typing import assert_never
 
 from truffler.crawl.block_pages import REDIRECTS, BlockPageHandler, is_login_address
-from truffler.crawl.commit import FetchedPage, PageCommitter
-from truffler.crawl.ground import Ground
+from truffler.crawl.budget import Budget
+from truffler.crawl.commit import PageCommitter
 from truffler.crawl.refresh_report import note_failure
+from truffler.crawl.response import Response
 from truffler.discovery.source import UrlSource
 from truffler.frontier.candidates import Candidate
-from truffler.frontier.frontier import URGENT
+from truffler.frontier.frontier import URGENT, Frontier
 from truffler.frontier.url_filter import FEED_FILE, SEED, SITEMAP_FILE
 from truffler.ingest.visit import DUPLICATE, Visit
-from truffler.store.urls import Choice, UrlRecord
+from truffler.steering.journal import FocusJournal
+from truffler.store.database import Database
+from truffler.store.urls import UrlRecord
 from truffler.types import clock
 from truffler.types.block import BLOCK_REASONS, LOGIN, PLACEHOLDER, blocked
 from truffler.types.outcome import Failed, Fetched, Redirected, Skipped, Unchanged
+from truffler.types.policy import Policy
 from truffler.web import urls
 from truffler.web.polite import MAX_REDIRECTS
 
@@ -28,7 +33,7 @@ ATTEMPTS_ON_FLAKY_HOSTS = 8
 # A page that says this much is worth having, even though it sends its reader on.
 _ARTICLE_WORDS = 100
 _PERMANENT = (301, 308)
-_GONE = (404, 410)
+GONE = (404, 410)
 _NOT_ALLOWED = (401, 403)
 
 
@@ -39,55 +44,96 @@ def _is_temporary_move(address: UrlRecord, redirect: Redirected, has_new_cookies
     return redirect.status not in _PERMANENT and (not has_new_cookies or address.reason == REDIRECTS)
 
 
+def retry_wait(failed: Failed, attempts: int, delay: float, *, is_flaky: bool = False) -> float | None:
+    """The seconds until the next try, after `attempts` have failed (exponential backoff). None if there is none."""
+    most = ATTEMPTS_ON_FLAKY_HOSTS if is_flaky or failed.retry_after else ATTEMPTS
+    return (0.25 + delay) * 2.0 ** min(attempts, 4) if failed.transient and attempts < most else None
+
+
 class OutcomeRecorder:
+    """Closes, retries or redirects the URL of each reply that is not a page, and lets the pages through."""
+
     def __init__(
         self,
-        ground: Ground,
-        pages: PageCommitter,
+        database: Database,
+        policy: Policy,
+        budget: Budget,
+        frontier: Frontier,
+        journal: FocusJournal,
+        url_sources: Sequence[UrlSource],
         blocking: BlockPageHandler,
-        url_sources: list[UrlSource],
-        *,
+        committer: PageCommitter,
         can_render: bool,
     ) -> None:
-        self._ground = ground
-        self._database = ground.store.database
-        self._frontier = ground.frontier
-        self._pages = pages
-        self.blocking = blocking
+        self._database = database
+        self._policy = policy
+        self._budget = budget
+        self._frontier = frontier
+        self._hosts = frontier.hosts
+        self._journal = journal
         self._url_sources = url_sources
-        self._waiting: list[tuple[FetchedPage, Visit]] = []
-        self._renders_shells = can_render and ground.policy.render == "auto"
+        self._blocking = blocking
+        self._committer = committer
+        self._renders_shells = can_render and policy.render == "auto"
 
-    def record(self, address: UrlRecord, visit: Visit, **choice: Unpack[Choice]) -> None:
-        """`choice` is stored with the address. A page waits for `conclude`, in the same transaction."""
-        hosts = self._ground.hosts
-        self._frontier.addresses.set_visited(address.id, clock.now(), **choice)
-        if isinstance(visit.outcome, Fetched):
-            hosts.keep_cookies(hosts[address.host], visit.outcome.cookies)
+    def record(self, responses: list[Response], *, final: bool) -> list[Response]:
+        """Returns the pages among `responses`, and among the held suspects that are now believed.
+
+        A suspected block page is held until its site's other replies decide. With `final`, all are decided now.
+        """
+        pages = [response for response in responses if self._record(response)]
+        for held, failure in self._blocking.detector.verdicts(final=final):
+            response = Response(self._frontier.addresses.get(held.address.id), held.visit, {})
+            if response.address.state == held.address.state and self._record_verdict(response, failure):
+                pages.append(response)
+        return pages
+
+    def _record(self, response: Response) -> bool:
+        """Whether the reply is a page to go on with."""
+        address, visit, outcome = response.address, response.visit, response.visit.outcome
+        self._frontier.addresses.set_visited(address.id, clock.now(), **response.choice)
+        if isinstance(outcome, Fetched):
+            self._hosts.keep_cookies(self._hosts[address.host], outcome.cookies)
         if failure := self._block_in(address, visit):
             self._blocked(address, visit, failure)
-        elif not (isinstance(visit.outcome, Failed) and visit.outcome.status in _GONE and self._hold(address, visit)):
-            self._record_outcome(address, visit)
+            return False
+        if isinstance(outcome, Failed) and outcome.status in GONE and self._hold(address, visit):
+            return False
+        return self._record_outcome(address, visit)
 
-    def _record_outcome(self, address: UrlRecord, visit: Visit) -> None:
-        hosts = self._ground.hosts
+    def _record_verdict(self, response: Response, failure: Failed | None) -> bool:
+        address, visit = response.address, response.visit
+        self._frontier.addresses.set_visited(address.id, clock.now())
+        if failure:
+            self._blocked(address, visit, failure)
+        elif isinstance(visit.outcome, Failed):
+            self._record_outcome(address, visit)
+        elif isinstance(visit.outcome, Redirected):
+            self._redirected(address, visit.outcome, False)
+        else:
+            self._accept(address, visit, was_held=True)
+            return True
+        return False
+
+    def _record_outcome(self, address: UrlRecord, visit: Visit) -> bool:
+        hosts = self._hosts
         match outcome := visit.outcome:
             case Fetched():
                 if self._is_page(address, outcome, visit):
-                    if not self._hold(address, visit):
+                    if is_believed := not self._hold(address, visit):
                         self._accept(address, visit)
-                    return
+                    return is_believed
             case Redirected():
                 has_new_cookies = hosts.keep_cookies(hosts[address.host], outcome.cookies)
                 if not (_is_temporary_move(address, outcome, has_new_cookies) and self._doubt_move(address, visit)):
                     self._redirected(address, outcome, has_new_cookies)
             case Unchanged():
                 self._unchanged(address)
-            case Skipped(reason="no browser") if self._ground.policy.render != "always" and not address.is_settled:
+            case Skipped(reason="no browser") if self._policy.render != "always" and not address.is_settled:
                 self._do_without_browser(address, outcome)
             case Skipped(reason="empty") if not address.is_settled:
                 self._give_up(address, "failed", outcome.reason, outcome.detail)
-                self.blocking.note_refusal(address)
+                self._blocking.note_refusal(address)
             case Skipped():
                 self._give_up(address, "skipped", outcome.reason, outcome.detail)
             case Failed():
@@ -96,31 +142,7 @@ class OutcomeRecorder:
                 assert_never(outcome)
         for url_source in self._url_sources:
             url_source.visited(address, visit, False)
-
-    def conclude(self, *, final: bool = False) -> int:
-        """Takes in the pages that were recorded, and says how many are kept. If `final`, no suspect waits on."""
-        for (held, visit), failure in self.blocking.detector.verdicts(final=final):
-            address = self._frontier.addresses.get(held.id)
-            if address.state != held.state:
-                continue
-            self._frontier.addresses.set_visited(address.id, clock.now())
-            if failure:
-                self._blocked(address, visit, failure)
-            elif isinstance(visit.outcome, Failed):
-                self._record_outcome(address, visit)
-            elif isinstance(visit.outcome, Redirected):
-                self._redirected(address, visit.outcome, False)
-            else:
-                self._accept(address, visit, was_held=True)
-        waiting, self._waiting = self._waiting, []
-        kept = self._pages.take([page for page, _ in waiting])
-        for (address, _), visit in waiting:
-            for url_source in self._url_sources:
-                url_source.visited(address, visit, address.id in kept)
-        self._frontier.enqueuer.bring_links_closer()
-        if not self._ground.is_refresh:
-            self._frontier.follow_scope()
-        return len(kept)
+        return False
 
     def _block_in(self, address: UrlRecord, visit: Visit) -> Failed | None:
         """The failure, if the reply is known at once to stand in for the page."""
@@ -131,29 +153,29 @@ class OutcomeRecorder:
             return None
         reading = parsed.reading
         if address.via == SITEMAP_FILE and reading.block == LOGIN and not address.is_settled:
-            return None  # Many sites answer so for any address that they lack.
+            return None  # Many sites answer so for any URL that they lack.
         if reading.block:
             return blocked(reading.block)
         if address.via in (SITEMAP_FILE, FEED_FILE) and address.state == "read" and address.document is None:
             return blocked(PLACEHOLDER) if reading.type == "html" else None
-        return self.blocking.detector.known_block(address.url, parsed)
+        return self._blocking.detector.known_block(address.url, parsed)
 
     def _blocked(self, address: UrlRecord, visit: Visit, failure: Failed) -> None:
         parsed = visit.parsed
         if parsed and parsed.reading.block:
-            self._pages.withdraw_if_stored(address, parsed)
+            self._committer.withdraw_if_stored(address, parsed)
         if failure.reason == LOGIN and not address.is_settled and address.via != SEED and is_login_address(address.url):
-            self._pages.skip_login_form(address)
-            self.blocking.fail_sources(address, failure)
+            self._committer.skip_login_form(address)
+            self._blocking.fail_sources(address, failure)
         else:
-            self.blocking.fail(address, failure)
+            self._blocking.fail(address, failure)
         for url_source in self._url_sources:
             url_source.visited(address, Visit(failure, visit.seconds), False)
 
     def _hold(self, address: UrlRecord, visit: Visit) -> bool:
-        """Whether the reply is to wait for the site's others. Until then the address counts as not visited."""
-        if suspect := self.blocking.suspect(address, visit):
-            self.blocking.detector.hold((address, visit), suspect)
+        """Whether the reply is to wait for the site's others. Until then the URL counts as not visited."""
+        if suspect := self._blocking.suspect(address, visit):
+            self._blocking.detector.hold(Response(address, visit, {}), suspect)
             self._frontier.addresses.set_visited(address.id, address.visited_at)
         return suspect is not None
 
@@ -169,18 +191,17 @@ class OutcomeRecorder:
         fetched, parsed = visit.outcome, visit.parsed
         assert isinstance(fetched, Fetched) and parsed is not None
         if not parsed.reading.is_error_page:
-            self.blocking.note_page(address, was_held=was_held)
+            self._blocking.note_page(address, was_held=was_held)
         etag, last_modified = (fetched.header(name) for name in ("ETag", "Last-Modified"))
         if (etag, last_modified) != (address.etag, address.last_modified):
             sendable = (value if value and value.isascii() else None for value in (etag, last_modified))
             self._frontier.addresses.set_validators(address.id, *sendable)
-        self._waiting.append((FetchedPage(address, parsed), visit))
 
     def _is_page(self, address: UrlRecord, fetched: Fetched, visit: Visit) -> bool:
-        """False if the reply is dealt with otherwise: by a scout, as a redirect, or by asking for it to be rendered."""
+        """False if a source of URLs claims the reply, or if it is a meta refresh or a shell to be rendered."""
         parsed = visit.parsed
         assert parsed is not None
-        if not self._ground.budget.has_room_for(parsed) or any(s.claim(address, visit) for s in self._url_sources):
+        if not self._budget.has_room_for(parsed) or any(s.claim(address, visit) for s in self._url_sources):
             return False
         if (target := parsed.reading.redirect) and urls.key(target) != address.key:
             if parsed.word_count < _ARTICLE_WORDS:
@@ -203,20 +224,20 @@ class OutcomeRecorder:
         else:
             if is_stored and (redirect.status in _PERMANENT or _is_temporary_move(address, redirect, has_new_cookies)):
                 # If the same page turns up at the other end, the document lives on there.
-                self._pages.mark_gone(address)
+                self._committer.mark_gone(address)
             self._follow(
                 address, Candidate(key, redirect.location, address.anchor, address.via), redirect, has_new_cookies
             )
 
     def _follow(self, address: UrlRecord, candidate: Candidate, redirect: Redirected, has_new_cookies: bool) -> None:
         frontier = self._frontier
-        if self._ground.is_refresh:
+        if self._budget.is_refresh:
             frontier.recall(candidate.key)
         ids = frontier.add([candidate], address, address.depth, barren=address.barren, hops=address.hops + 1)
-        if address.via == SEED and self._ground.policy.scope != "web":
+        if address.via == SEED and self._policy.scope != "web":
             frontier.make_seed(frontier.addresses.get(int(ids[0])))
         target = frontier.addresses.get(int(ids[0]))
-        is_stale = (target.visited_at or "~") < self._ground.budget.started_at
+        is_stale = (target.visited_at or "~") < self._budget.started_at
         if (
             target.target is not None
             and not is_stale
@@ -224,16 +245,16 @@ class OutcomeRecorder:
         ):
             self._return_to(target, address, redirect, has_new_cookies)
             return
-        self.blocking.note_redirect(address, target)
+        self._blocking.note_redirect(address, target)
         is_blocked = target.reason in BLOCK_REASONS and (target.state == "skipped" or not is_stale)
         if is_blocked or (address.state == "read" and target.state == "failed" and target.attempts and not is_stale):
-            self.blocking.fail_source(address, Failed(target.reason or PLACEHOLDER, target.detail or ""))
+            self._blocking.fail_source(address, Failed(target.reason or PLACEHOLDER, target.detail or ""))
             return
         if target.reason in BLOCK_REASONS and target.state == "failed":
             frontier.reopen(target.id)
             target = frontier.addresses.get(target.id)
         if not target.is_settled:
-            self._ground.journal.redirect(address.id, target.id, target.host)
+            self._journal.redirect(address.id, target.id, target.host)
             frontier.pin(target.id, URGENT)
         elif address.state == "read" and (target.reason == DUPLICATE or (is_stale and target.state == "redirected")):
             frontier.ask_again(target.id)
@@ -271,34 +292,32 @@ class OutcomeRecorder:
         if not address.is_settled:
             self._give_up(address, "failed", "HTTP 304", "the server sent no page")
         elif address.state == "read":
-            self.blocking.note_page(address)
-            self._frontier.close(address.id, "read", target=None)
-            self._database.execute("update documents set checked_at = ? where id = ?", clock.now(), address.document)
+            self._blocking.note_page(address)
+            self._committer.mark_unchanged(address)
 
     def _failed(self, address: UrlRecord, failed: Failed) -> None:
-        is_flaky = self._ground.hosts[address.host].recoveries >= 2
+        is_flaky = self._hosts[address.host].recoveries >= 2
         attempts = address.attempts + 1
-        if failed.transient and attempts < (ATTEMPTS_ON_FLAKY_HOSTS if is_flaky or failed.retry_after else ATTEMPTS):
-            wait = (0.25 + self._ground.policy.delay) * 2 ** min(attempts, 4)
-            if self._ground.is_refresh and address.document:
+        if wait := retry_wait(failed, attempts, self._policy.delay, is_flaky=is_flaky):
+            if self._budget.is_refresh and address.document:
                 note_failure(self._database, address.document, failed.reason)
             # The run may end before the retry, and a refresh goes by the time of the last visit.
             self._frontier.addresses.set_visited(address.id, address.visited_at if address.is_settled else None)
             self._frontier.addresses.set_attempts(address.id, attempts)
             self._frontier.retry(address.id, wait)
-        elif address.via == SITEMAP_FILE and failed.status in _GONE and address.state != "read":
+        elif address.via == SITEMAP_FILE and failed.status in GONE and address.state != "read":
             self._frontier.close_as_no_sitemap(address.id, failed.reason)
         else:
-            if failed.status in _GONE and address.state == "read":
-                self._pages.mark_gone(address)
+            if failed.status in GONE and address.state == "read":
+                self._committer.mark_gone(address)
             # A refusal may be a bot check without marks, or end with a login, so the next run asks again.
             may_pass = failed.transient or (failed.status in _NOT_ALLOWED and address.via != SITEMAP_FILE)
             self._give_up(address, "failed", failed.reason, failed.detail, is_miss=not may_pass or failed.transient)
             self._frontier.addresses.set_attempts(address.id, attempts if may_pass else 0)
-            if may_pass and self._ground.is_refresh:
-                self.blocking.fail_sources(address, failed)
+            if may_pass and self._budget.is_refresh:
+                self._blocking.fail_sources(address, failed)
             elif not may_pass and address.state != "read":
-                self.blocking.note_refusal(address)
+                self._blocking.note_refusal(address)
 
     def _give_up(self, address: UrlRecord, state: str, reason: str, detail: str, *, is_miss: bool = True) -> None:
         if address.state == "read":
@@ -307,4 +326,4 @@ class OutcomeRecorder:
             return
         self._frontier.close(address.id, state, reason, detail or None, document=None)
         if is_miss and not address.is_settled and address.via not in (SEED, SITEMAP_FILE):
-            self._ground.journal.miss(address.id)
+            self._journal.miss(address.id)

@@ -1,208 +1,241 @@
-"""`refresh`: asks again for the pages that were read, those most likely to have changed first."""
+"""`refresh`: asks again for the pages from the web, crawled or added, those most likely to have changed first."""
 
-import logging
-import math
-import sqlite3
+import asyncio
 from collections.abc import Mapping, Sequence
+from contextlib import aclosing, suppress
 from dataclasses import replace
+from itertools import count, takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from truffler.crawl import refresh_added
+from truffler.crawl import revisits
+from truffler.crawl.block_pages import revisit_suspect
 from truffler.crawl.budget import Budget
 from truffler.crawl.coordinator import Coordinator, RunOptions
-from truffler.crawl.ground import Ground
-from truffler.crawl.refresh_report import note_due, note_kept, refresh_report
+from truffler.crawl.outcomes import GONE, retry_wait
+from truffler.crawl.refresh_report import failed_added, note_due, note_failure, note_kept, refresh_report
 from truffler.discovery.fetch_settings import fetch_settings
-from truffler.frontier.url_filter import SEED, UrlFilter
 from truffler.ingest.add_job import guard_for_added
-from truffler.ingest.block_detector import SHORT_WORDS, forget_blocks
-from truffler.ingest.enrich import Enricher
+from truffler.ingest.block_detector import BlockDetector, forget_blocks
+from truffler.ingest.document_writer import DocumentWriter
 from truffler.ingest.model_choice import ready_model
 from truffler.ingest.parse import PageParser
-from truffler.ingest.scoring import score_uncrawled
-from truffler.ingest.visit import DUPLICATE, SOFT_404
-from truffler.store.archive import ORIGINAL_IS_LOST
+from truffler.ingest.visit import Visit
+from truffler.store import warc
 from truffler.store.runs import crawl_lock
 from truffler.store.store import Store
-from truffler.store.urls import FAILED_FOR_NOW
 from truffler.types import clock
-from truffler.types.crawl import RefreshResult, Stop
-from truffler.types.errors import TrufflerError
-from truffler.types.policy import Policy
+from truffler.types.block import blocked
+from truffler.types.crawl import RefreshResult
+from truffler.types.errors import TrufflerError, UnreadableError
+from truffler.types.outcome import Failed, Fetched, Outcome, Skipped, Unchanged
+from truffler.types.progress import Progress
+from truffler.types.reading import ReadOptions
+from truffler.types.task import Task
 from truffler.web.fetcher import Fetcher
-from truffler.web.settings import FetchSettings
-from truffler.workers.pool import ProcessPool
+from truffler.web.polite import PoliteFetcher
+from truffler.workers.event_loop import in_batches
+from truffler.workers.pool import WorkerPool
 
-log = logging.getLogger(__name__)
-
-_HOUR, _DAY = 3600, 86400
-_LONGEST = 90 * _DAY
-
-# Besides pages, a refresh asks for dead links and for what was passed over for what it said, since that may change.
-_PASSED_OVER = f"state = 'skipped' and reason in ('{DUPLICATE}', 'noindex', '{SOFT_404}')"
-# And redirects that may have led to a block page: to a few words, to no page, or to where many others lead.
-_DOUBTFUL_ENDS = f"""
-    select target from addresses r where state = 'redirected' group by target having count(*) >= 3 or exists (
-        select 1 from addresses t left join documents d on d.id = t.document
-        where t.id = r.target and (word_count <= {SHORT_WORDS} or {_PASSED_OVER} or (state = 'failed' and attempts)))
-"""
-_REVISITED = f"""
-    body is null and case state when 'read' then document not null or a.via like '% file' or a.via = '{SEED}'
-                                when 'redirected' then not hops and target in ({_DOUBTFUL_ENDS})
-                                when 'failed' then reason in ('HTTP 404', 'HTTP 410', 'empty')
-                                                   and not (hops or attempts)
-                                                   and a.via in ('link', 'sitemap', 'feed', '{SEED}')
-                                else {_PASSED_OVER} end
-"""
-_PAGES = f"""
-    select a.id, state, visited_at, found_at, d.id as document, kept and gone_at is null as is_kept,
-        state = 'read' and reason not null and gone_at is null as has_failed,
-        (select count(*) - 1 from versions where document = d.id) as changes
-    from addresses a left join documents d on d.address = a.id where {_REVISITED} and visited_at < ?
-"""
-# Queued addresses that are left to a crawl. If the last one ran out of links, they are only those that a refresh found
-# on dropped pages; the others wait because their site failed.
-_LEFT_TO_CRAWL = """
-    select a.id from addresses a left join documents d on d.address = a.parent
-    where state = 'queued' and not attempts and a.id < ? and (not ? or not coalesce(kept, 1))
-"""
+_NO_BUDGET = "budget spent"
+_AHEAD = 8
+_VALIDATORS = ("ETag", "Last-Modified")
 
 
 async def refresh(
     store: Store,
     changes: Mapping[str, Any],
-    means: RunOptions,
+    options: RunOptions,
     *,
     only_due: bool,
     headers: Sequence[str],
     cookies: Path | None,
 ) -> RefreshResult:
-    database, topic = store.database, store.topic
-    has_crawled = database.value("select 1 from addresses where state = 'read'")
-    added = database.value(f"select count(*) from documents where {refresh_added.ADDED}")
-    if not (added or (topic and has_crawled)):
+    database, topic, seeds = store.database, store.topic, store.database.settings.seeds
+    has_crawled = topic and database.value("select 1 from addresses where state = 'read'")
+    if not (has_crawled or revisits.count_added(database)):
         raise TrufflerError(f"{store.folder} holds nothing from the web. To update added files, add them again.")
     with crawl_lock(store):
-        crawl_policy, seeds = store.policy, store.database.settings.seeds
-        barred = _barred(store, crawl_policy.changed(changes))
-        pages = added + database.value(f"select count(*) from addresses a where {_REVISITED}") - len(barred)
-        pages += database.value(f"select count(*) from addresses where {FAILED_FOR_NOW}")
+        stored = store.policy
+        barred = revisits.barred_urls(database, stored.changed(changes))
+        pages = revisits.count_added(database) + revisits.count_crawled(database) - len(barred)
         # Every page gets its turn, and new links get as much again as a crawl would.
-        limits = {"max_pages": crawl_policy.max_pages and pages + crawl_policy.max_pages, "max_time": None}
-        policy = crawl_policy.changed(limits | {"strategy": "focused"}).changed(changes)
+        limits = {"max_pages": stored.max_pages and pages + stored.max_pages, "max_time": None}
+        policy = stored.changed(limits | {"strategy": "focused"}).changed(changes)
         settings = fetch_settings(policy, seeds, headers, cookies)
-        model = ready_model(store, means.progress)
-
-        def new_budget() -> Budget:
+        ready_model(store, options.progress)
+        coordinator = Coordinator(store, topic, policy, options, settings)
+        async with coordinator.pool:
+            crawled = await coordinator.restore(topic) if topic and has_crawled else None
             with database.transaction():
-                budget = Budget(store, "refresh", topic.words if topic else "", policy, seeds)
+                budget, failed = (
+                    Budget(store, "refresh", topic.words if topic else "", policy, seeds),
+                    failed_added(database),
+                )
                 if not budget.is_resumed:
                     note_kept(database)
-            return budget
-
-        if not (topic and has_crawled):
-            await _revisit_added(store, means, budget := new_budget(), policy, settings, only_due)
-            await _settle_added(store, PageParser(model, topic=topic), means)
-            budget.save(stopped := budget.exhausted() or "no links left")
-            return _result(store, budget, stopped)
-        coordinator = Coordinator(store, topic, policy, means, settings)
-        async with Fetcher(settings) as fetcher, coordinator.pool:
-            ground = await coordinator.ground(fetcher, new_budget)
-            with database.transaction():
-                _queue_revisits(ground, barred, only_due)
-            await _revisit_added(store, means, ground.budget, policy, settings, only_due)
-            stopped = await coordinator.run(ground, {})
-    return _result(store, ground.budget, stopped)
-
-
-def lateness(watched: float, changes: int, since_visit: float) -> float:
-    """The time since a page's last visit, over the time that it should wait. From 1 up it is due.
-
-    A page waits half of the time that its changes have been apart, so one that never changes waits ever longer.
-    """
-    return since_visit / min(max((watched + _DAY) / (changes + 1) / 2, _HOUR), _LONGEST)
-
-
-def _barred(store: Store, policy: Policy) -> set[int]:
-    """The addresses that were read under an earlier policy, and that this one rules out."""
-    url_filter = UrlFilter(policy)
-    url_filter.load_roots(store.database)
-    rows = store.database.execute(f"select id, url, via from addresses a where {_REVISITED}")
-    barred = {id for id, url, via in rows if url_filter.bars_revisit(url, via)}
-    if barred:
-        log.warning("Addresses that the policy now rules out are not refreshed: %s.", f"{len(barred):,}")
-    return barred
-
-
-def _queue_revisits(ground: Ground, barred: set[int], only_due: bool) -> None:
-    """Kept pages go first, so that a limit or the retries of other pages never cost them their turn."""
-    database, now = ground.store.database, clock.now()
-    _queue_unread(ground)
-    lost = set(database.column(f"select address from documents where gone_at is null and {ORIGINAL_IS_LOST}"))
-    ranks, documents = {}, []
-    for page in database.execute(_PAGES, ground.budget.started_at):
-        late = math.inf if page["id"] in lost else _lateness_of(page, now)
-        if page["id"] not in barred and (late >= 1 or page["has_failed"] or not only_due):
-            is_listing = page["state"] == "read" and page["document"] is None
-            ranks[page["id"]] = bool(page["is_kept"] or is_listing), late
-            documents.append(page["document"])
-    note_due(database, filter(None, documents))
-    ids = np.array(sorted(ranks, key=ranks.__getitem__), np.int64)
-    # Above any new link, whose priority ends at 1, and below redirects.
-    ground.frontier.release(ids, np.linspace(1.01, 1.99, len(ids)))
-
-
-def _queue_unread(ground: Ground) -> None:
-    """Queues the addresses that a failing site has withheld, and sets the rest of the old queue aside."""
-    database, frontier, budget = ground.store.database, ground.frontier, ground.budget
-    last_stop = database.value("select stopped from runs where kind = 'crawl' order by id desc")
-    ran_out = last_stop in ("no links left", "hosts unreachable")
-    frontier.set_aside(np.array(database.column(_LEFT_TO_CRAWL, budget.first_address, ran_out), np.int64))
-    if not budget.is_resumed:
-        frontier.addresses.forget_past_failures()
-        frontier.retry_failed()
-
-
-def _lateness_of(page: sqlite3.Row, now: str) -> float:
-    since_visit = clock.seconds_between(page["visited_at"], now)
-    if page["state"] != "read":
-        return lateness(_LONGEST, 0, since_visit)
-    if page["found_at"] is None:
-        return math.inf  # Sitemaps and feeds exist to announce changes.
-    return lateness(clock.seconds_between(page["found_at"], page["visited_at"]), page["changes"], since_visit)
-
-
-async def _revisit_added(
-    store: Store, means: RunOptions, budget: Budget, policy: Policy, settings: FetchSettings, only_due: bool
-) -> None:
-    now = clock.now()
-
-    def late(page: sqlite3.Row) -> float:
-        watched = clock.seconds_between(page["found_at"], page["checked_at"])
-        since_visit = math.inf if page["is_lost"] else clock.seconds_between(page["checked_at"], now)
-        return lateness(watched, page["changes"], since_visit)
-
-    pages = sorted(store.database.execute(refresh_added.PAGES, budget.started_at), key=late, reverse=True)
-    pages = [page for page in pages if late(page) >= 1 or not only_due]
-    with store.database.transaction():
-        note_due(store.database, (page["id"] for page in pages))
-    async with Fetcher(replace(settings, guard=guard_for_added(store))) as fetcher:
-        added = refresh_added.AddedPages(store, means, budget, fetcher, policy.delay)
-        await added.refresh(pages)
-
-
-async def _settle_added(store: Store, parser: PageParser, means: RunOptions) -> None:
-    async with ProcessPool.of(parser, means.workers) as pool:
-        await score_uncrawled(store, parser, pool, means.progress)
-        await Enricher(store, parser, pool, means.stages).drain(means.progress)
-
-
-def _result(store: Store, budget: Budget, stopped: Stop) -> RefreshResult:
+                due = revisits.revisits(database, budget.started_at, failed, only_due=only_due)
+                due = [page for page in due if page.address not in barred]
+                note_due(database, (page.document for page in due if page.document))
+                if crawled:
+                    ids = [page.address for page in due if page.address is not None]
+                    revisits.enqueue_revisits(database, crawled[0], budget, ids)
+            async with Fetcher(replace(settings, guard=guard_for_added(store))) as fetcher:
+                added = _AddedPages(store, budget, fetcher, policy.delay, coordinator.parser, coordinator.pool)
+                await added.revisit([id for address, id in reversed(due) if id and address is None], options.progress)
+            stopped = budget.exhausted() or "no links left"
+            if crawled:
+                async with Fetcher(settings) as fetcher:
+                    stopped = await coordinator.crawl(*crawled, budget, fetcher, {})
+            if added.decide_suspects() or not crawled:
+                await coordinator.finish_uncrawled()
+            budget.save(stopped)
     if stopped == "no links left":
-        forget_blocks(store.database, budget.started_at)
-    result = refresh_report(store.database)
+        forget_blocks(database, budget.started_at)
+    result = refresh_report(database)
     assert result is not None
     return result
+
+
+class _Answer(NamedTuple):
+    document: int
+    url: str
+    visit: Visit
+
+
+class _AddedPages:
+    """Revisits the pages that came by `add`, by the crawl's rules for validators, retries, block pages and limits.
+
+    They stay outside the frontier: each has its own reading options, `add`'s address guard holds, no link is followed,
+    and wherever a URL redirects, it stays the same document.
+    """
+
+    def __init__(
+        self, store: Store, budget: Budget, fetcher: Fetcher, delay: float, parser: PageParser, pool: WorkerPool
+    ) -> None:
+        self._store = store
+        self._database = store.database
+        self._budget = budget
+        self._web = _ChargedFetcher(fetcher, delay, budget)
+        self._delay = delay
+        self._parser = parser
+        self._pool = pool
+        self._detector = BlockDetector[_Answer](store.database, budget.started_at)
+
+    async def revisit(self, documents: Sequence[int], progress: Progress) -> None:
+        done, affordable = 0, takewhile(lambda _: not self._budget.exhausted(), documents)
+        with DocumentWriter.open(self._store) as writer:
+            async with aclosing(in_batches(map(self._fetch, affordable), _AHEAD)) as batches:
+                async for batch in batches:
+                    with writer.transaction():
+                        for answer in batch:
+                            self._screen(writer, answer)
+                        self._record_verdicts(writer, final=False)
+                        self._budget.save()
+                    done += len(batch)
+                    progress("Refreshing added pages", done, len(documents))
+
+    def decide_suspects(self) -> bool:
+        """Call it last, when the block pages that the crawled pages met are known too. False if none was held."""
+        if not self._detector.held():
+            return False
+        with DocumentWriter.open(self._store) as writer, writer.transaction():
+            self._record_verdicts(writer, final=True)
+        return True
+
+    async def _fetch(self, id: int) -> _Answer:
+        row = self._database.execute("select url, options from documents where id = ?", id).fetchone()
+        if row is None:
+            return _Answer(id, "", Visit(Skipped("removed"), 0))
+        (url, options), conditional = row, self._conditional_request(id)
+        outcome: Outcome = await self._web.follow(url, conditional)
+        for attempts in count(1):
+            wait = retry_wait(outcome, attempts, self._delay) if isinstance(outcome, Failed) else None
+            if wait is None or self._budget.exhausted():
+                break
+            await asyncio.sleep(wait)
+            outcome = await self._web.follow(url, conditional)
+        if isinstance(outcome, Unchanged) and conditional is None:
+            outcome = Failed("HTTP 304", "the server sent no page")
+        parsed = None
+        if isinstance(outcome, Fetched):
+            try:
+                read_options = ReadOptions.from_json(options)
+                parsed = await self._pool.run(self._parser.take_in, outcome, outcome.url, None, read_options)
+            except UnreadableError as error:
+                outcome = Skipped(error.reason, error.detail)
+        return _Answer(id, url, Visit(outcome, 0, parsed))
+
+    def _conditional_request(self, id: int) -> Task | None:
+        """The request with the validators of the archived reply, if it had any."""
+        with suppress(TrufflerError):
+            if isinstance(reply := warc.unpack(self._store.archive.record(id)).payload, Fetched):
+                stated = (value if value and value.isascii() else None for value in map(reply.header, _VALIDATORS))
+                etag, last_modified = revisits.safe_validators(self._database, id, *stated)
+                return Task(reply.url, etag=etag, last_modified=last_modified) if etag or last_modified else None
+        return None
+
+    def _screen(self, writer: DocumentWriter, answer: _Answer) -> None:
+        """Records the answer, unless it is a block page, or is held as a suspect."""
+        id, url, visit = answer
+        outcome, parsed, suspect = visit.outcome, visit.parsed, None
+        if not self._database.value("select 1 from documents where id = ?", id):
+            return
+        if parsed and (
+            failure := blocked(parsed.reading.block)
+            if parsed.reading.block
+            else self._detector.known_block(url, parsed)
+        ):
+            note_failure(self._database, id, failure.reason)
+            return
+        if parsed or (isinstance(outcome, Failed) and outcome.status in GONE):
+            suspect = revisit_suspect(self._database, writer.deduplicator, id, url, visit)
+        if suspect:
+            self._detector.hold(answer, suspect)
+            return
+        if isinstance(outcome, Fetched | Unchanged):
+            self._detector.note_page(url)
+        self._record(writer, id, visit)
+
+    def _record_verdicts(self, writer: DocumentWriter, *, final: bool) -> None:
+        for (id, _, visit), failure in self._detector.verdicts(final=final):
+            self._record(writer, id, Visit(failure, 0) if failure else visit)
+
+    def _record(self, writer: DocumentWriter, id: int, visit: Visit) -> None:
+        documents, outcome, parsed = self._store.documents, visit.outcome, visit.parsed
+        stored = self._database.execute("select exact, gone_at from documents where id = ?", id).fetchone()
+        if stored is None:
+            return  # It was removed meanwhile.
+        is_same = parsed is not None and parsed.fingerprint.exact == stored["exact"]
+        if (isinstance(outcome, Failed) and outcome.status in GONE) or (
+            parsed and parsed.reading.is_error_page and not is_same
+        ):
+            documents.mark_gone(id)
+            documents.set_checked_at(id, clock.now())
+        elif isinstance(outcome, Unchanged):
+            documents.set_checked_at(id, clock.now())
+        elif parsed and self._budget.has_room_for(parsed):
+            if stored["gone_at"]:
+                documents.set_changed_at(id, clock.now())
+            group = writer.deduplicator.group_of(writer.deduplicator.copy_of(parsed))
+            # As for a crawled page, other bytes with the same text make no new version.
+            if writer.renew(id, replace(parsed, finish=None) if is_same else parsed) == "changed":
+                documents.forget_uncrawled_score(id)
+                documents.set_duplicate_of(id, group)
+        elif isinstance(outcome, Failed | Skipped) and outcome.reason != _NO_BUDGET:
+            note_failure(self._database, id, outcome.reason)
+
+
+class _ChargedFetcher(PoliteFetcher):
+    """Charges each request to the budget, redirects too, before it leaves."""
+
+    def __init__(self, fetcher: Fetcher, delay: float, budget: Budget) -> None:
+        super().__init__(fetcher, delay)
+        self._budget = budget
+
+    async def _request(self, task: Task) -> Outcome:
+        if self._budget.exhausted():
+            return Skipped(_NO_BUDGET, requested=False)
+        self._budget.requests += 1
+        self._budget.save()
+        return await super()._request(task)

@@ -26,6 +26,14 @@ def note_kept(database: Database) -> None:
     )
 
 
+def failed_added(database: Database) -> set[int]:
+    """The added documents that failed in the latest refresh."""
+    query = (
+        "select document from refresh_pages join documents on id = document where failure not null and address is null"
+    )
+    return set(database.column(query))
+
+
 def note_due(database: Database, documents: Iterable[int]) -> None:
     """Records the documents that the refresh means to ask for."""
     database.connection.executemany("update refresh_pages set is_due = 1 where document = ?", zip(documents))

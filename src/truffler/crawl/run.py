@@ -4,19 +4,18 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from truffler.crawl import options as briefing
 from truffler.crawl.budget import Budget
 from truffler.crawl.coordinator import Coordinator, RunOptions
-from truffler.crawl.ground import Ground
 from truffler.crawl.inspect.status import status
-from truffler.crawl.options import CrawlOptions
+from truffler.crawl.options import CrawlOptions, asked_topic
 from truffler.crawl.seeds import requeue, seed_problem
 from truffler.discovery.added_links import enqueue_links_of_added
-from truffler.discovery.bookmarks.seeds import BookmarkSeeds, bookmark_seeds, fitting_bookmarks
+from truffler.discovery.bookmarks.seeds import bookmark_seeds, fitting_bookmarks
 from truffler.discovery.engines.client import DEFAULT_ENGINE, engine_for
 from truffler.discovery.fetch_settings import fetch_settings
 from truffler.discovery.queue import UrlQueue
 from truffler.discovery.source import NoStartError
+from truffler.frontier.frontier import Frontier
 from truffler.ingest.add import is_url
 from truffler.ingest.model_choice import ready_model, settle_model
 from truffler.language.models import best_model
@@ -41,78 +40,89 @@ from truffler.web.polite import PoliteFetcher
 log = logging.getLogger(__name__)
 
 
-async def crawl(store: Store, brief: CrawlOptions, means: RunOptions) -> CrawlResult:
+async def crawl(store: Store, request: CrawlOptions, options: RunOptions) -> CrawlResult:
     with crawl_lock(store):
-        topic = briefing.asked_topic(store, brief)
-        stored = store.policy.changed(brief.changes)
-        seeds = list(dict.fromkeys([*store.database.settings.seeds, *brief.seeds]))
-        given = [*seeds, *filter(is_url, brief.examples)]
-        policy = _with_a_start(store, brief, stored.changed(brief.this_run), given, listens=means.backend.listens)
-        lessons = priors_of(Store(brief.learn_from)) if brief.learn_from else None
-        settings = fetch_settings(policy, given, brief.headers, brief.cookies)
-        _download_model(store, brief, topic, means)
+        topic = asked_topic(store, request)
+        stored = store.policy.changed(request.changes)
+        seeds = list(dict.fromkeys([*store.database.settings.seeds, *request.seeds]))
+        given = [*seeds, *filter(is_url, request.examples)]
+        policy = _with_a_start(store, request, stored.changed(request.this_run), given, listens=options.backend.listens)
+        priors = priors_of(Store(request.learn_from)) if request.learn_from else None
+        settings = fetch_settings(policy, given, request.headers, request.cookies)
+        _download_model(store, request, topic, options)
         async with Fetcher(settings) as fetcher:
             web = PoliteFetcher(fetcher, policy.delay)
-            earlier = Examples.of(store, topic).without(brief.allow)
-            examples, at_hand = await earlier.extended(store, brief.examples, web)
-            seeds = list(dict.fromkeys([*seeds, *at_hand]))
+            earlier = Examples.of(store, topic).without(request.allow)
+            examples, prefetched = await earlier.extended(store, request.examples, web)
+            seeds = list(dict.fromkeys([*seeds, *prefetched]))
             # All that may still refuse the request is in here, so that a refusal changes nothing.
             with store.database.transaction():
-                topic = _save(store, brief, replace(topic, examples=examples.texts), examples, lessons)
+                topic = _save(store, request, replace(topic, examples=examples.texts), examples, priors)
                 store.database.settings.policy = stored.to_dict()
                 store.database.settings.seeds = seeds
                 store.database.settings.asks_default_engine = policy.search_engine != stored.search_engine
                 best = fitting_bookmarks(store, topic, policy)
                 if policy.bookmarks and not (best or given or policy.search_engine or _has_links(store)):
                     raise TrufflerError(f'No bookmark fits "{topic.words}". Try other words, or give --seed.')
-            if brief.model:
-                ready_model(store, means.progress, brief.model, topic.words)
-            marked = await bookmark_seeds(store, topic, best, policy, web)
-            topic, at_hand, named = marked.topic, at_hand | marked.at_hand, [*at_hand, *brief.seeds]
+            if request.model:
+                ready_model(store, options.progress, request.model, topic.words)
+            bookmarks = await bookmark_seeds(store, topic, best, policy, web)
+            topic, prefetched, named = bookmarks.topic, prefetched | bookmarks.at_hand, [*prefetched, *request.seeds]
             with store.database.transaction():
                 store.set_topic(topic)
-                marked.save(store)
-            coordinator = Coordinator(store, topic, policy, means, settings)
+                bookmarks.save(store)
+            coordinator = Coordinator(store, topic, policy, options, settings)
             async with coordinator.pool:
-                ground = await coordinator.ground(fetcher, lambda: Budget(store, "crawl", topic.words, policy, seeds))
+                frontier, journal = await coordinator.restore(topic)
+                budget = Budget(store, "crawl", topic.words, policy, seeds)
                 # An example's own page is charged when the crawl takes it as a seed.
-                ground.budget.requests += web.requests - len(at_hand)
-                _prepare(ground, _to_plant(ground, seeds, named), marked)
+                budget.requests += web.requests - len(prefetched)
+                if budget.is_resumed:
+                    spent = f" ({budget.requests:,} of {budget.limit:,} requests spent)" if budget.limit else ""
+                    log.warning("Resuming the interrupted crawl%s.", spent)
+                with store.database.transaction():
+                    queue = UrlQueue(frontier, journal, store.database, policy)
+                    queue.enqueue_seeds(_seeds_to_enqueue(frontier, seeds, named))
+                    bookmarks.enqueue(queue)
+                    enqueue_links_of_added(queue, store.database, store.documents, store.archive)
+                    requeue(frontier, store.database, policy, is_resumed=budget.is_resumed)
                 try:
-                    stopped = await coordinator.run(ground, at_hand)
+                    budget.save(stopped := await coordinator.crawl(frontier, journal, budget, fetcher, prefetched))
                 except NoStartError:
-                    ground.budget.save("no start")
+                    budget.save("no start")
                     raise
-    return _result(ground, brief.seeds, stopped)
+    return _result(store, frontier, budget, request.seeds, stopped)
 
 
-def _download_model(store: Store, brief: CrawlOptions, topic: Topic, means: RunOptions) -> None:
+def _download_model(store: Store, request: CrawlOptions, topic: Topic, options: RunOptions) -> None:
     """A change of model drops the stored vectors, so that waits until the request is accepted."""
-    if store.model is None or brief.model in (None, store.model):
-        ready_model(store, means.progress, brief.model, topic.words)
+    if store.model is None or request.model in (None, store.model):
+        ready_model(store, options.progress, request.model, topic.words)
     else:
-        best_model(brief.model, topic.words)
+        best_model(request.model, topic.words)
 
 
-def _save(store: Store, brief: CrawlOptions, topic: Topic, examples: Examples, lessons: str | None) -> Topic:
-    """Stores what the brief says of the topic, and returns the topic as the ontology widens it."""
-    if brief.model:
-        settle_model(store, brief.model, topic.words)
-    if lessons:
-        store.database.settings.transfer_priors = lessons
-    if brief.ontology:
-        ConceptTable(store.database).save(brief.ontology)
-    save_topic(store, topic, examples, brief.threshold)
-    return expand_topic(store, topic, brief.sense)
+def _save(store: Store, request: CrawlOptions, topic: Topic, examples: Examples, priors: str | None) -> Topic:
+    """Stores what the request says of the topic, and returns the topic as the ontology widens it."""
+    if request.model:
+        settle_model(store, request.model, topic.words)
+    if priors:
+        store.database.settings.transfer_priors = priors
+    if request.ontology:
+        ConceptTable(store.database).save(request.ontology)
+    save_topic(store, topic, examples, request.threshold)
+    return expand_topic(store, topic, request.sense)
 
 
-def _with_a_start(store: Store, brief: CrawlOptions, policy: Policy, given: Sequence[str], *, listens: bool) -> Policy:
+def _with_a_start(
+    store: Store, request: CrawlOptions, policy: Policy, given: Sequence[str], *, listens: bool
+) -> Policy:
     """With nowhere else to start, a crawl asks Wikipedia. That stays out of the policy, so a later --seed ends it."""
     database = store.database
     if policy.search_engine:
         engine_for(policy)  # A missing key fails here, before anything is stored.
     has_start = given or policy.search_engine or policy.bookmarks
-    is_open = not has_start and "search_engine" not in brief.changes
+    is_open = not has_start and "search_engine" not in request.changes
     asks = is_open and (database.settings.asks_default_engine or not (listens or _has_links(store)))
     if not (has_start or listens or asks or database.value("select 1 from documents")):
         raise UsageError("There is nowhere to start. Give --seed with an address, or a file of addresses.")
@@ -125,34 +135,18 @@ def _has_links(store: Store) -> bool:
     return bool(has_crawled) or any(d.links and d.via != PREFILTERED_VIA for d in documents.load(documents.ids()))
 
 
-def _to_plant(ground: Ground, seeds: Sequence[str], named: Sequence[str]) -> list[str]:
-    """Those just named, and any that were stored by a run which ended before it had planted them."""
-    ids, again = ground.frontier.find([urls.key(seed) for seed in seeds]).tolist(), set(named)
+def _seeds_to_enqueue(frontier: Frontier, seeds: Sequence[str], named: Sequence[str]) -> list[str]:
+    """Those just named, and any that were stored by a run which ended before it had enqueued them."""
+    ids, again = frontier.find([urls.key(seed) for seed in seeds]).tolist(), set(named)
     return [seed for seed, id in zip(seeds, ids, strict=True) if id < 0 or seed in again]
 
 
-def _prepare(ground: Ground, seeds: Sequence[str], marked: BookmarkSeeds) -> None:
-    if ground.budget.is_resumed:
-        spent = (
-            f" ({ground.budget.requests:,} of {ground.budget.limit:,} requests spent)" if ground.budget.limit else ""
-        )
-        log.warning("Resuming the interrupted crawl%s.", spent)
-    with ground.store.database.transaction():
-        store = ground.store
-        queue = UrlQueue(ground.frontier, ground.journal, store.database, ground.policy)
-        queue.enqueue_seeds(seeds)
-        marked.enqueue(queue)
-        enqueue_links_of_added(queue, store.database, store.documents, store.archive)
-        requeue(ground.frontier, store.database, ground.policy, is_resumed=ground.budget.is_resumed)
-
-
-def _result(ground: Ground, seeds: Sequence[str], stopped: Stop) -> CrawlResult:
-    database, budget = ground.store.database, ground.budget
-    problems = [problem for seed in seeds if (problem := seed_problem(ground.frontier, seed))]
-    has_read = database.value(
+def _result(store: Store, frontier: Frontier, budget: Budget, seeds: Sequence[str], stopped: Stop) -> CrawlResult:
+    problems = [problem for seed in seeds if (problem := seed_problem(frontier, seed))]
+    has_read = store.database.value(
         f"select 1 from addresses where {SETTLED} and state = 'read' and visited_at >= ?", budget.started_at
     )
-    now = status(ground.store)
+    now = status(store)
     if not has_read and problems and len(problems) == len(seeds):
         others = " No other seed could be read either." if len(seeds) > 1 else ""
         raise TrufflerError(f"{problems[0]}{others} Check the address, or give another with --seed.")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from truffler.ingest.dedup.deduplicator import Deduplicator
-from truffler.ingest.dedup.fingerprint import Fingerprint
 from truffler.ingest.parse import ParsedPage
+from truffler.reading.fingerprint import Fingerprint
 from truffler.store.archive import ORIGINAL_IS_LOST, ArchiveWriter
 from truffler.store.store import Store
 from truffler.types import clock

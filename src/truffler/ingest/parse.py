@@ -13,11 +13,11 @@ from truffler.focus.features.extractor import FeatureExtractor
 from truffler.focus.features.links import READINGS
 from truffler.focus.features.page import PageFeatures
 from truffler.ingest import vectors
-from truffler.ingest.dedup.fingerprint import Fingerprint, fingerprint_of, line_prints
 from truffler.ingest.outlinks import Outlink, Outlinks
 from truffler.language.encoder import load_encoder
 from truffler.language.keyphrases import describe, keyphrases
 from truffler.language.words import count_words
+from truffler.reading.fingerprint import Fingerprint, fingerprint_of, line_prints
 from truffler.reading.reader import read
 from truffler.store import warc
 from truffler.types.errors import UnreadableError

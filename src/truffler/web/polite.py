@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections import defaultdict
+from dataclasses import replace
 from typing import assert_never
 
 from truffler.types.errors import UnreadableError
@@ -32,21 +33,30 @@ class PoliteFetcher:
 
     async def get(self, url: str) -> Fetched:
         """Raises UnreadableError, with the reason, if there is no page to be had at `url`."""
-        for _ in range(MAX_REDIRECTS + 1):
-            match outcome := await self._request(url):
-                case Fetched():
-                    return outcome
-                case Redirected():
-                    url = outcome.location
-                case Skipped() | Failed():
-                    raise UnreadableError(outcome.reason, outcome.detail)
-                case Unchanged():
-                    raise UnreadableError("HTTP 304", "the server sent no page")
-                case _:
-                    assert_never(outcome)
-        raise UnreadableError("too many redirects")
+        match outcome := await self.follow(url):
+            case Fetched():
+                return outcome
+            case Skipped() | Failed():
+                raise UnreadableError(outcome.reason, outcome.detail)
+            case Unchanged():
+                raise UnreadableError("HTTP 304", "the server sent no page")
+            case _:
+                assert_never(outcome)
 
-    async def _request(self, url: str) -> Outcome:
+    async def follow(self, url: str, conditional: Task | None = None) -> Fetched | Unchanged | Skipped | Failed:
+        """The outcome at the end of the redirects. `conditional` is sent in place of a plain request for its URL."""
+        for _ in range(MAX_REDIRECTS + 1):
+            try:
+                outcome = await self._request(conditional if conditional and conditional.url == url else Task(url))
+            except UnreadableError as error:
+                return Skipped(error.reason, error.detail)
+            if not isinstance(outcome, Redirected):
+                return outcome
+            url = outcome.location
+        return Skipped("too many redirects")
+
+    async def _request(self, task: Task) -> Outcome:
+        url = task.url
         politeness, origin = self._politeness, urls.origin(url)
         host = politeness.host_of(url)
         async with self._turns[host.site]:
@@ -55,7 +65,7 @@ class PoliteFetcher:
             if not await self._allows(url):
                 return Skipped(FORBIDDEN, requested=False)
             await politeness.wait_for(host)
-            outcome = await self._fetcher.fetch(Task(url, cookies=tuple(host.cookies.items())))
+            outcome = await self._fetcher.fetch(replace(task, cookies=tuple(host.cookies.items())))
             self.requests += 1
             politeness.answered(host, outcome)
             politeness.sending(host)

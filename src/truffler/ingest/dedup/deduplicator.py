@@ -7,8 +7,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from truffler.ingest.dedup.comparison import PageText, is_near_copy, is_version_of
-from truffler.ingest.dedup.fingerprint import Fingerprint, NearIndex
+from truffler.ingest.dedup.near_index import NearIndex
 from truffler.ingest.parse import ParsedPage
+from truffler.reading.fingerprint import Fingerprint
 from truffler.store.database import AMONG, Database
 
 _MOST_COMPARED = 3

@@ -34,7 +34,7 @@ def upgrade(connection: sqlite3.Connection) -> None:
 
 
 def _read_table(connection: sqlite3.Connection, ids: list[int]) -> None:
-    from truffler.ingest.dedup.fingerprint import fingerprint_of
+    from truffler.reading.fingerprint import fingerprint_of
     from truffler.reading.records import TableDates, read_record
 
     dates = TableDates()

@@ -1,12 +1,9 @@
-"""Fingerprints of texts (a hash, and a b-bit MinHash sketch), and an index of them (banded LSH).
+"""Fingerprints of texts for content dedup (`ingest/dedup/`): a hash, and a b-bit MinHash sketch.
 
-A near match has the same title, nearly all the same phrases, and not much differing text. It only proposes a copy:
-`comparison` decides.
+A near match has the same title, nearly all the same phrases, and not much differing text. It only proposes a copy.
 """
 
 import re
-from array import array
-from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -24,19 +21,14 @@ _MOST_DIFFERING_PHRASES = 80
 # A sketch: the title's hash, the number of phrases, and four bits of the least hash in each bin (b-bit MinHash).
 _BINS = 128
 _TITLE, _HEADER = 4, 8
-_SKETCH = _HEADER + _BINS // 2
-_BANDS, _BAND_BYTES = 6, 3
+SKETCH = _HEADER + _BINS // 2
+BANDS, _BAND_BYTES = 6, 3
 _LOW_BITS = int.from_bytes(b"\x11" * (_BINS // 2))
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _FOLD_SPACE = bytes.maketrans(b"\t\n\r\f\v", b"     ")
 
 _MONTHS = "january|february|march|april|may|june|july|august|september|october|november|december"
 _FIGURES = re.compile(rf"\d+|\b(?:{_MONTHS})\b")
-
-_SLOTS = 1 << 21
-_LONGEST_SEARCH = 40
-"""Bounds the work for a site whose pages all share a title and most of their text."""
-_DISCARDED = -1
 
 
 class Fingerprint(NamedTuple):
@@ -100,92 +92,25 @@ def _mix(values: np.ndarray) -> np.ndarray:
     return mixed
 
 
-def _differing_bins(one: bytes, other: bytes) -> int:
+def differing_bins(one: bytes, other: bytes) -> int:
     bits = int.from_bytes(one[_HEADER:]) ^ int.from_bytes(other[_HEADER:])
     return ((bits | bits >> 1 | bits >> 2 | bits >> 3) & _LOW_BITS).bit_count()
 
 
-def _are_near(one: bytes, other: bytes) -> bool:
+def are_near(one: bytes, other: bytes) -> bool:
+    if one[:_TITLE] != other[:_TITLE]:
+        return False
     counts = int.from_bytes(one[_TITLE:_HEADER]), int.from_bytes(other[_TITLE:_HEADER])
-    bins = _differing_bins(one, other)
+    bins = differing_bins(one, other)
     # Two bins are forgiven, since in a long text even one stands for many phrases.
     differing = max((bins - 2) / _BINS * max(counts), abs(counts[0] - counts[1]))
     return 1 - bins / _BINS >= _LEAST_SIMILARITY and differing <= _MOST_DIFFERING_PHRASES
 
 
-class _Chains:
-    """A hash table of entry numbers that stores no keys: four bytes an entry, where a dict takes a hundred."""
-
-    def __init__(self) -> None:
-        self._latest = np.zeros(_SLOTS, np.uint32).data
-        self._earlier = array("I", [0])
-
-    def extend(self, keys: Sequence[int]) -> None:
-        latest, earlier = self._latest, self._earlier
-        for key in keys:
-            earlier.append(latest[key % _SLOTS])
-            latest[key % _SLOTS] = len(earlier) - 1
-
-    def candidates(self, keys: Sequence[int], most: int) -> list[int]:
-        """At `most` so many for each key."""
-        found: list[int] = []
-        for key in keys:
-            entry, enough = self._latest[key % _SLOTS], len(found) + most
-            while entry and len(found) < enough:
-                found.append(entry - 1)
-                entry = self._earlier[entry]
-        return found
-
-
-class NearIndex:
-    """The fingerprints seen so far, in about 140 bytes each."""
-
-    def __init__(self) -> None:
-        self._ids, self._hashes, self._by_hash = array("q"), array("q"), _Chains()
-        self._sketch_ids, self._sketches, self._by_band = array("q"), bytearray(), _Chains()
-
-    def add(self, id: int, fingerprint: Fingerprint) -> None:
-        if not fingerprint.near or self._find_exact(fingerprint.exact) is not None:
-            return
-        self._ids.append(id)
-        self._hashes.append(fingerprint.exact)
-        self._by_hash.extend([fingerprint.exact])
-        if keys := _band_keys(fingerprint.near):
-            self._sketch_ids.append(id)
-            self._sketches += fingerprint.near
-            self._by_band.extend(keys)
-
-    def discard(self, id: int, fingerprint: Fingerprint) -> None:
-        for row in self._by_hash.candidates([fingerprint.exact], len(self._ids)):
-            if self._ids[row] == id:
-                self._ids[row] = _DISCARDED
-        for entry in self._by_band.candidates(_band_keys(fingerprint.near)[:1], len(self._sketch_ids) * _BANDS):
-            if self._sketch_ids[entry // _BANDS] == id:
-                self._sketch_ids[entry // _BANDS] = _DISCARDED
-
-    def matches(self, fingerprint: Fingerprint) -> Iterator[int]:
-        """The id of an exact copy, and then those of near matches, the closest first."""
-        near = fingerprint.near
-        if near and (found := self._find_exact(fingerprint.exact)) is not None:
-            yield found
-        ranked = []
-        for row in {entry // _BANDS for entry in self._by_band.candidates(_band_keys(near), _LONGEST_SEARCH)}:
-            other = bytes(self._sketches[row * _SKETCH : (row + 1) * _SKETCH])
-            if other[:_TITLE] == near[:_TITLE] and self._sketch_ids[row] != _DISCARDED and _are_near(near, other):
-                ranked.append((_differing_bins(near, other), row))
-        yield from (self._sketch_ids[row] for _, row in sorted(ranked))
-
-    def _find_exact(self, exact: int) -> int | None:
-        for row in self._by_hash.candidates([exact], len(self._ids)):
-            if self._hashes[row] == exact and self._ids[row] != _DISCARDED:
-                return self._ids[row]
-        return None
-
-
 @lru_cache(maxsize=1)  # A page is first looked for, then added.
-def _band_keys(near: bytes) -> list[int]:
-    if len(near) != _SKETCH:
+def band_keys(near: bytes) -> list[int]:
+    if len(near) != SKETCH:
         return []
     # Bins far apart: neighbours in a short text borrow from the same phrase.
     step = _BINS // 2 // _BAND_BYTES + 1
-    return [xxh32_intdigest(near[:_TITLE] + near[_HEADER + 3 * band :: step], band) for band in range(_BANDS)]
+    return [xxh32_intdigest(near[:_TITLE] + near[_HEADER + 3 * band :: step], band) for band in range(BANDS)]
