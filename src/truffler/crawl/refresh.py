@@ -62,7 +62,7 @@ async def refresh(
         # Every page gets its turn, and new links get as much again as a crawl would.
         limits = {"max_pages": stored.max_pages and pages + stored.max_pages, "max_time": None}
         policy = stored.changed(limits | {"strategy": "focused"}).changed(changes)
-        settings = fetch_settings(policy, seeds, headers, cookies)
+        settings = fetch_settings(policy, store.database.settings.seed_networks, seeds, headers, cookies)
         ready_model(store, options.progress)
         coordinator = Coordinator(store, topic, policy, options, settings)
         async with coordinator.pool:

@@ -12,7 +12,7 @@ from truffler.crawl.seeds import requeue, seed_problem
 from truffler.discovery.added_links import enqueue_links_of_added
 from truffler.discovery.bookmarks.seeds import bookmark_seeds, fitting_bookmarks
 from truffler.discovery.engines.client import DEFAULT_ENGINE, engine_for
-from truffler.discovery.fetch_settings import fetch_settings
+from truffler.discovery.fetch_settings import fetch_settings, networks_opened_by
 from truffler.discovery.queue import UrlQueue
 from truffler.discovery.source import NoStartError
 from truffler.frontier.frontier import Frontier
@@ -48,7 +48,10 @@ async def crawl(store: Store, request: CrawlOptions, options: RunOptions) -> Cra
         given = [*seeds, *filter(is_url, request.examples)]
         policy = _with_a_start(store, request, stored.changed(request.this_run), given, listens=options.backend.listens)
         priors = priors_of(Store(request.learn_from)) if request.learn_from else None
-        settings = fetch_settings(policy, given, request.headers, request.cookies)
+        engine = policy.search_engine if "search_engine" in {*request.changes, *request.this_run} else None
+        opened = networks_opened_by([*request.seeds, *filter(is_url, request.examples)], engine)
+        networks = sorted({*store.database.settings.seed_networks, *opened})
+        settings = fetch_settings(policy, networks, given, request.headers, request.cookies)
         _download_model(store, request, topic, options)
         async with Fetcher(settings) as fetcher:
             web = PoliteFetcher(fetcher, policy.delay)
@@ -60,6 +63,7 @@ async def crawl(store: Store, request: CrawlOptions, options: RunOptions) -> Cra
                 topic = _save(store, request, replace(topic, examples=examples.texts), examples, priors)
                 store.database.settings.policy = stored.to_dict()
                 store.database.settings.seeds = seeds
+                store.database.settings.seed_networks = networks
                 store.database.settings.asks_default_engine = policy.search_engine != stored.search_engine
                 best = fitting_bookmarks(store, topic, policy)
                 if policy.bookmarks and not (best or given or policy.search_engine or _has_links(store)):

@@ -97,6 +97,8 @@ class Settings:
     """The fields of `Policy`."""
     seeds = _Setting[list[str]]([])
     """The seed URLs that the user has given."""
+    seed_networks = _Setting[list[str]]([])
+    """The private networks that the names of the user's seeds, examples and search engines opened when given."""
     asks_default_engine = _Setting[bool](False)
     """Whether the crawl began with no seed, and so searches Wikipedia."""
     session_parameters = _Setting[dict[str, list[str]]]({})

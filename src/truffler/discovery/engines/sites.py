@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from truffler.discovery.engines.client import EngineClient, engine_for
 from truffler.discovery.engines.site_ranking import SiteRanker
-from truffler.discovery.fetch_settings import fetch_settings
+from truffler.discovery.fetch_settings import fetch_settings, networks_opened_by
 from truffler.focus.topic.similarity import TopicSimilarity
 from truffler.steering.preview import similarity_for
 from truffler.store.store import Store
@@ -55,11 +55,14 @@ class Sites:
         changes = {name: value for name, value in given.items() if value is not None}
         policy = (store.policy if store else Policy()).changed(changes | {"queries": own})
         engine_for(policy)
-        return event_loop.run(_survey(similarity_for(store, topic, model), policy, limit, progress))
+        networks = [*(store.database.settings.seed_networks if store else ()), *networks_opened_by((), search_engine)]
+        return event_loop.run(_survey(similarity_for(store, topic, model), policy, networks, limit, progress))
 
 
-async def _survey(similarity: TopicSimilarity, policy: Policy, limit: int, progress: Progress) -> list[RankedSite]:
-    settings = fetch_settings(policy, (), (), None)
+async def _survey(
+    similarity: TopicSimilarity, policy: Policy, networks: list[str], limit: int, progress: Progress
+) -> list[RankedSite]:
+    settings = fetch_settings(policy, networks, (), (), None)
     async with Fetcher(settings) as fetcher:
         client = EngineClient(policy, similarity.topic.words, fetcher)
         sites = (
