@@ -13,8 +13,8 @@ from truffler.ontology.loading import load_ontology
 from truffler.organise.classify.examples import read_records
 from truffler.organise.evaluate.ground_truth import LabelFile
 from truffler.organise.evaluate.retrieval import read_judgements
-from truffler.reading.address_lists import addresses
 from truffler.reading.reader import read
+from truffler.reading.url_lists import read_urls
 from truffler.search.runs import read_queries
 from truffler.store import warc
 from truffler.types.outcome import Fetched
@@ -53,7 +53,7 @@ def document(path):
 
 
 FORMATS = {
-    "seeds": (addresses, b"name,url\nOwls,https://a.test/owls\n"),
+    "seeds": (read_urls, b"name,url\nOwls,https://a.test/owls\n"),
     "training": (read_records, b"text,label\nOwls hunt.,Birds\n"),
     "labels": (LabelFile, b"url,label\nhttps://a.test/,1\n"),
     "queries": (read_queries, b"id\ttext\n1\towls\n"),

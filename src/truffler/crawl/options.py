@@ -8,8 +8,8 @@ from typing import Any
 
 from truffler.discovery.engines.client import engine_for
 from truffler.ingest.add import is_url
-from truffler.reading.address_lists import addresses
 from truffler.reading.html import check_options
+from truffler.reading.url_lists import read_urls
 from truffler.steering.topic_edits import check_threshold, edited, is_other, reworded
 from truffler.store.store import Store
 from truffler.types.concept import Ontology
@@ -64,7 +64,7 @@ def seed_addresses(seeds: Sequence[str | Path]) -> list[str]:
     found = []
     for seed in seeds:
         if not is_url(seed) and _is_file(seed):
-            found += addresses(Path(seed))
+            found += read_urls(Path(seed))
         elif isinstance(seed, Path) or ("://" not in seed and seed.lower().endswith(_LIST_SUFFIXES)):
             raise UsageError(f"There is no file {seed}. A seed is a file of addresses, or starts with https://.")
         else:

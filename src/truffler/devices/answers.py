@@ -37,10 +37,10 @@ def outcome_of(answer: LeaseReply, url: str, device: str) -> Outcome:
         return Failed(reason, f"The request was made by the device {device}.", transient=reason in _TRANSIENT)
     status, headers = message.count("status", 999), _headers(message.fields.get("headers", []))
     if not 200 <= status < 300:
-        return replies.without_body(url, status, headers)
+        return replies.from_status(url, status, headers)
     cookies = replies.cookies_in(headers)
     if isinstance(answer.content, bytes):
-        return Fetched(url, status, replies.archived(headers, answer.content), answer.content, cookies)
+        return Fetched(url, status, replies.archived_headers(headers, answer.content), answer.content, cookies)
     is_opening = message.text("is") == "opening"
     digest = "" if is_opening else message.text("digest")
     if not is_opening and not re.fullmatch(f"[0-9a-f]{{{DIGEST_CHARACTERS}}}", digest):

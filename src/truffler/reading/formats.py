@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
-from truffler.reading.documents.archive import GZIP, ZipParts, encrypted
+from truffler.reading.documents.archive import GZIP, ZipParts, encrypted_error
 from truffler.reading.feed_parser import root_name
 from truffler.types.errors import UnreadableError
 from truffler.types.reading import Original
@@ -122,5 +122,5 @@ def _ole_format(body: bytes) -> str:
     except Exception:  # olefile lets every kind of error through on a corrupt file.
         raise UnreadableError("damaged", "its container is cut short or corrupt") from None
     if container.exists("EncryptedPackage"):
-        raise encrypted()
+        raise encrypted_error()
     return next((kind for stream, kind in _OLE_STREAMS.items() if container.exists(stream)), "binary")

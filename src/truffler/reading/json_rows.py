@@ -11,7 +11,7 @@ from truffler.types.errors import UnreadableError
 
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda name: None)
 _BETWEEN = re.compile(r"[\s,]*")
-_STRING_OR_SLIP = re.compile(r'("(?:[^"\\]|\\.)*+")|//[^\n]*|,(?=\s*[\]}])')
+_STRING_OR_EXTRA = re.compile(r'("(?:[^"\\]|\\.)*+")|//[^\n]*|,(?=\s*[\]}])')
 _LOOKAHEAD = 20
 _MAX_FAULTS = 1000
 
@@ -42,14 +42,14 @@ def _parse(text: str) -> Any:
         return _DECODER.decode(text)
     except (ValueError, RecursionError):
         try:
-            return _DECODER.decode(_mended(text).strip().rstrip(","))
+            return _DECODER.decode(_repaired(text).strip().rstrip(","))
         except (ValueError, RecursionError) as error:
             return _fault(error)
 
 
-def _mended(text: str) -> str:
+def _repaired(text: str) -> str:
     """Without the comments and trailing commas that people leave when they edit JSON."""
-    return _STRING_OR_SLIP.sub(lambda match: match[1] or "", text)
+    return _STRING_OR_EXTRA.sub(lambda match: match[1] or "", text)
 
 
 def _fault(error: Exception) -> ValueError:
@@ -68,7 +68,7 @@ def _joined(lines: Iterable[str]) -> str:
 def _whole(text: str, recognised: Callable[[list[str]], int], is_likely_row: bool) -> Iterable[Item]:
     found = list(_scan(text))
     if any(isinstance(value, ValueError) for _, value in found):
-        found = list(_scan(_mended(text)))
+        found = list(_scan(_repaired(text)))
     if len(found) == 1 and isinstance(value := found[0][1], dict) and not text.lstrip().startswith("["):
         wrapped = _wrapped(value)
         own = recognised([name for name, inner in value.items() if isinstance(inner, str | int | float)])

@@ -210,25 +210,25 @@ def read_record(original: Original) -> Reading:
     settled = row.others.pop(_SETTLED, None)
     dates = settled if isinstance(settled, dict) else {}
     title, text, _, fields = _parts(row)
-    draft = TextBuilder(original.url)
-    draft.title = title
+    builder = TextBuilder(original.url)
+    builder.title = title
     if text:
-        draft.block(text)
+        builder.block(text)
     pairs = _pairs(fields)
     if pairs:
         cells = ((one_line(name).rstrip(": "), as_text(value)) for name, value in _flat(fields))
-        draft.metadata["pairs"] = [
+        builder.metadata["pairs"] = [
             [name, cell if len(cell) > _LONG_VALUE else one_line(cell)] for name, cell in cells if cell
         ]
     facts = [(fact, value) for name, value in pairs if (fact := _FACTS.get(column_key(name)))]
     stated = [str(dates.get(value, as_date(value))) for fact, value in facts if fact == "date"]
     if date := max(stated, key=len, default=""):
-        draft.metadata["date"] = date
+        builder.metadata["date"] = date
     # The first statement of a fact stands, so the fullest description goes first.
     for fact, value in sorted(facts, key=lambda pair: -len(pair[1]) if pair[0] == "description" else 1):
         if fact != "date":
-            draft.state(**{fact: value})
-    return draft.reading("record", structured=False)
+            builder.set_metadata(**{fact: value})
+    return builder.reading("record", structured=False)
 
 
 def _parts(row: Row) -> tuple[str, str, str, dict[str, Any]]:

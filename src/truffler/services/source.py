@@ -16,7 +16,7 @@ from truffler.ingest.parse import ParsedPage, original_of
 from truffler.ingest.visit import Visit
 from truffler.language.encoder import load_encoder
 from truffler.reading.services import recognising
-from truffler.reading.services.catalogues import Findings
+from truffler.reading.services.catalogues import FoundServices
 from truffler.reading.services.imports import Imports, imported_by
 from truffler.services.endpoints import Endpoints
 from truffler.services.files import Files, identity
@@ -75,7 +75,7 @@ class ServiceSource(UrlSource):
         # An earlier run may have ended before these had come.
         waiting = "select id, host from addresses where state = 'queued' and via in (?, ?, ?) and pinned >= ?"
         self._awaited: dict[int, int] = dict(map(tuple, database.execute(waiting, DESCRIPTION, IMPORT, PROBE, _SURE)))
-        self._found: dict[int, Findings] = {}
+        self._found: dict[int, FoundServices] = {}
 
     def claim(self, address: UrlRecord, visit: Visit) -> bool:
         assert isinstance(visit.outcome, Fetched) and visit.parsed
@@ -133,7 +133,7 @@ class ServiceSource(UrlSource):
         self._awaited = {id if target is None else target: self._awaited[id] for id, target in rows}
         return set(self._awaited.values())
 
-    def _findings(self, address: UrlRecord, fetched: Fetched, reading: Reading) -> Findings:
+    def _findings(self, address: UrlRecord, fetched: Fetched, reading: Reading) -> FoundServices:
         found = recognising.noted(reading.metadata)
         with suppress(UnreadableError):
             if address.via == DESCRIPTION and reading.type in ("json", "catalogue"):
@@ -150,7 +150,7 @@ class ServiceSource(UrlSource):
     def _page_above(self, address: UrlRecord) -> UrlRecord:
         return next((a for a in reversed(self._frontier.addresses.path(address)) if a.via != DESCRIPTION), address)
 
-    def _follow(self, address: UrlRecord, found: Findings, reading: Reading) -> None:
+    def _follow(self, address: UrlRecord, found: FoundServices, reading: Reading) -> None:
         self._enqueue(
             [*found.leads, *(service.described_at for service in found.services)], DESCRIPTION, address, _SURE
         )
@@ -175,7 +175,7 @@ class ServiceSource(UrlSource):
         self._files.keep(asked.url, body, address.url)
         self._enqueue_imports(imported_by(body, address.url), address)
 
-    def _enter(self, address: UrlRecord, found: Findings, is_kept: bool) -> bool:
+    def _enter(self, address: UrlRecord, found: FoundServices, is_kept: bool) -> bool:
         """Puts a stored page's services into the catalogue, and keeps it if they fit the topic."""
         services = [service for service in found.services if service.format != VIEWER]
         if hosts := [host for service in services for host in self._endpoints.add(service, address.url)]:

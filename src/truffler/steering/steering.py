@@ -11,7 +11,7 @@ from truffler.ingest.model_choice import settle_model
 from truffler.ingest.scoring import extractor_of
 from truffler.ingest.stages import Stage
 from truffler.language.models import best_model
-from truffler.reading.address_lists import addresses
+from truffler.reading.url_lists import read_urls
 from truffler.steering.examples import Examples, title_of
 from truffler.steering.expansion import expand_topic
 from truffler.steering.final_scores import score_again
@@ -152,7 +152,7 @@ class Steering:
             if isinstance(name, int):
                 yield name
             elif "://" not in str(name) and Path(name).is_file() and not self._is_document(Path(name)):
-                yield from addresses(Path(name), column)
+                yield from read_urls(Path(name), column)
             else:
                 yield str(name)
 

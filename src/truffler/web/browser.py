@@ -45,20 +45,20 @@ class _Profile:
     proxy: GuardingProxy
 
     async def close(self) -> None:
-        await _quietly(self.context.close())
+        await _ignoring_errors(self.context.close())
         await self.proxy.close()
 
 
 class Browser:
-    def __init__(self, settings: FetchSettings, routes: GuardedResolver, fetch: Fetch) -> None:
+    def __init__(self, settings: FetchSettings, resolver: GuardedResolver, fetch: Fetch) -> None:
         """`fetch` makes plain requests. The page itself comes that way, so all its limits and outcomes hold."""
-        self._settings, self._routes, self._fetch = settings, routes, fetch
+        self._settings, self._resolver, self._fetch = settings, resolver, fetch
         self._robots = _RobotsCache(fetch)
         self._tabs = asyncio.Semaphore(MAX_TABS)
         self._starting = asyncio.Lock()
         self._failed_starts: list[str] = []
         # It admits no host, and is where Chromium's own requests end.
-        self._dead_end = GuardingProxy(routes)
+        self._blocking_proxy = GuardingProxy(resolver)
         self._playwright: async_api.Playwright | None = None
         self._chromium: async_api.Browser | None = None
         self._idle: dict[str, _Profile] = {}
@@ -100,7 +100,7 @@ class Browser:
                     from playwright.async_api import async_playwright
 
                     self._playwright = await async_playwright().start()
-                    self._chromium = await chromium.launch(self._playwright, await self._dead_end.start())
+                    self._chromium = await chromium.launch(self._playwright, await self._blocking_proxy.start())
                 except Exception as error:
                     self._failed_starts.append(_first_line(error))
                 else:
@@ -112,11 +112,11 @@ class Browser:
         while self._idle:
             await self._idle.popitem()[1].proxy.close()
         if self._chromium:
-            await _quietly(self._chromium.close())
+            await _ignoring_errors(self._chromium.close())
         if self._playwright:
-            await _quietly(self._playwright.stop())
+            await _ignoring_errors(self._playwright.stop())
         self._chromium = self._playwright = None
-        await self._dead_end.close()
+        await self._blocking_proxy.close()
 
     async def _show(self, task: Task, shell: Fetched, html: bytes) -> Outcome:
         settings, root = self._settings, origin(shell.url)
@@ -142,10 +142,10 @@ class Browser:
     async def _new_profile(self) -> _Profile:
         if self._chromium is None:
             raise ConnectionError("Chromium stopped and did not start again.")
-        proxy = GuardingProxy(self._routes)
+        proxy = GuardingProxy(self._resolver)
         try:
             context = await self._chromium.new_context(
-                proxy=chromium.through(await proxy.start()),
+                proxy=chromium.proxy_settings(await proxy.start()),
                 user_agent=self._settings.user_agent,
                 service_workers="block",
                 accept_downloads=False,
@@ -158,7 +158,7 @@ class Browser:
     async def _run_tab(self, profile: _Profile, task: Task, shell: Fetched, html: bytes) -> Outcome:
         settings = self._settings
 
-        async def admit(url: str) -> bool:
+        async def allows(url: str) -> bool:
             if allowed := await self._robots.allows(url):
                 profile.proxy.hosts.add(host_of(url))
             return allowed
@@ -167,8 +167,8 @@ class Browser:
         profile.proxy.bytes_left = settings.max_bytes
         for cookie in _cookies(settings.credentials, task, shell):
             # One cookie that Chromium rejects must not cost the others.
-            await _quietly(profile.context.add_cookies([cookie]))
-        tab = Tab(await profile.context.new_page(), shell, html, admit, settings.credentials.headers_for(shell.url))
+            await _ignoring_errors(profile.context.add_cookies([cookie]))
+        tab = Tab(await profile.context.new_page(), shell, html, allows, settings.credentials.headers_for(shell.url))
         outcome = await tab.render(min(SETTLE_SECONDS, settings.timeout / 2), settings.max_bytes)
         for page in profile.context.pages:
             await page.close()
@@ -228,7 +228,7 @@ def _cookies(credentials: Credentials, task: Task, shell: Fetched) -> list[Any]:
     ]
 
 
-async def _quietly(step: Awaitable[None]) -> None:
+async def _ignoring_errors(step: Awaitable[None]) -> None:
     """A crashed or hung browser must not stop the tidying up."""
     with suppress(Exception):
         await asyncio.wait_for(step, _CLOSE_SECONDS)

@@ -62,7 +62,7 @@ def _program() -> str | None:
     return next(filter(None, map(shutil.which, [chosen] if chosen else _PROGRAMS)), None)
 
 
-def through(proxy: str) -> ProxySettings:
+def proxy_settings(proxy: str) -> ProxySettings:
     # Chromium reaches loopback and link-local addresses directly unless it is told not to.
     return {"server": proxy, "bypass": "<-loopback>"}
 
@@ -76,7 +76,7 @@ async def launch(playwright: Playwright, proxy: str) -> Browser:
             args=_FLAGS,
             ignore_default_args=["--disable-popup-blocking"],
             chromium_sandbox=sandbox,
-            proxy=through(proxy),
+            proxy=proxy_settings(proxy),
             handle_sigint=False,
         )
 

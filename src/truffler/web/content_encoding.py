@@ -21,16 +21,16 @@ _STEP = 256 * 1024
 _GZIP = b"\x1f\x8b\x08"
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _ERRORS: tuple[Any, ...] = (EOFError, zlib.error, igzip_lib.IsalError, brotli.error, zstd.ZstdError)
-_UNPACKED_STARTS = (b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\xff\xfe", b"\xfe\xff")
+_DOCUMENT_SIGNATURES = (b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\xff\xfe", b"\xfe\xff")
 _CONTROL_BYTES = bytes([*range(9), 11, *range(14, 27), *range(28, 32)])
 
-Unpacker = Callable[[bytes], Iterator[bytes]]
+Decoder = Callable[[bytes], Iterator[bytes]]
 _Decompressor = igzip_lib.IgzipDecompressor | zstd.ZstdDecompressor
 
 
 def decode(fetched: Fetched, limit: int) -> bytes:
     """The body with every layer of compression undone. It is never unpacked much beyond `limit` bytes."""
-    body = _unpack(fetched, limit, whole=True)
+    body = _decompress(fetched, limit, whole=True)
     if len(body) > limit:
         raise _too_large(limit)
     return body
@@ -38,16 +38,16 @@ def decode(fetched: Fetched, limit: int) -> bytes:
 
 def decode_start(fetched: Fetched, size: int) -> bytes:
     """The first `size` bytes of the unpacked body, of which the end may be missing."""
-    return _unpack(fetched, size, whole=False)[:size]
+    return _decompress(fetched, size, whole=False)[:size]
 
 
-def is_packed(fetched: Fetched) -> bool:
-    return _unpacker(fetched.body, _labels(fetched)) is not None
+def is_compressed(fetched: Fetched) -> bool:
+    return _decoder(fetched.body, _labels(fetched)) is not None
 
 
 def looks_like_document(start: bytes) -> bool:
     """Whether bytes begin like text, or like a binary format that holds text."""
-    return start.startswith(_UNPACKED_STARTS) or is_text(start)
+    return start.startswith(_DOCUMENT_SIGNATURES) or is_text(start)
 
 
 def is_text(start: bytes) -> bool:
@@ -60,21 +60,21 @@ def _labels(fetched: Fetched) -> list[str]:
     return [label.strip() for label in labels if label.strip() in ("gzip", "deflate", "br", "zstd")]
 
 
-def _unpack(fetched: Fetched, limit: int, whole: bool) -> bytes:
+def _decompress(fetched: Fetched, limit: int, whole: bool) -> bytes:
     body, labels = fetched.body, _labels(fetched)
     for _ in range(MAX_LAYERS + 1):
-        unpacker = _unpacker(body, labels)
-        if unpacker is None:
+        decoder = _decoder(body, labels)
+        if decoder is None:
             return body
-        if unpacker in (_brotli, _raw_deflate):
-            body = _unpack_unsigned(unpacker, body, limit, whole)
+        if decoder in (_brotli, _raw_deflate):
+            body = _decompress_by_trial(decoder, body, limit, whole)
         else:
-            body = _collect(unpacker(body), limit, whole)
+            body = _collect(decoder(body), limit, whole)
         labels = labels[:-1]
     raise UnreadableError("damaged", f"packed more than {MAX_LAYERS} times")
 
 
-def _unpacker(body: bytes, labels: list[str]) -> Unpacker | None:
+def _decoder(body: bytes, labels: list[str]) -> Decoder | None:
     if body.startswith(_GZIP):
         return _gzip
     if body.startswith(_ZSTD):
@@ -86,12 +86,12 @@ def _unpacker(body: bytes, labels: list[str]) -> Unpacker | None:
     return _brotli if labels[-1] == "br" else _raw_deflate
 
 
-def _unpack_unsigned(labelled: Unpacker, body: bytes, limit: int, whole: bool) -> bytes:
+def _decompress_by_trial(labelled: Decoder, body: bytes, limit: int, whole: bool) -> bytes:
     """Brotli and bare deflate have no signature, so the only test is to try."""
-    for unpacker in dict.fromkeys((labelled, _brotli, _raw_deflate, _zlib)):
+    for decoder in dict.fromkeys((labelled, _brotli, _raw_deflate, _zlib)):
         try:
             # Plain text can pass for the start of either, so only an end proves anything about it.
-            return _collect(unpacker(body), limit, whole or looks_like_document(body))
+            return _collect(decoder(body), limit, whole or looks_like_document(body))
         except UnreadableError as error:
             if error.reason != "damaged":
                 raise

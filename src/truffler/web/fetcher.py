@@ -44,8 +44,8 @@ class Fetcher:
 
     def __init__(self, settings: FetchSettings) -> None:
         self.settings = settings
-        self._routes = GuardedResolver(settings.guard)
-        self._browser = Browser(settings, self._routes, self._fetch_plainly)
+        self._resolver = GuardedResolver(settings.guard)
+        self._browser = Browser(settings, self._resolver, self._fetch_http)
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
         self._headers = {
             "User-Agent": settings.user_agent,
@@ -60,12 +60,12 @@ class Fetcher:
         await self._browser.close()
         for session in self._sessions.values():
             await session.close()
-        await self._routes.close()
+        await self._resolver.close()
 
     async def fetch(self, task: Task) -> Outcome:
-        return await (self._browser.render(task) if task.render else self._fetch_plainly(task))
+        return await (self._browser.render(task) if task.render else self._fetch_http(task))
 
-    async def _fetch_plainly(self, task: Task) -> Outcome:
+    async def _fetch_http(self, task: Task) -> Outcome:
         # Parsing once more ensures that the guard and aiohttp see the same host, whoever made the task.
         url = resolve(task.url)
         if url is None:
@@ -78,7 +78,7 @@ class Fetcher:
     async def _request(self, url: str, task: Task) -> Outcome:
         deadline = asyncio.get_running_loop().time() + self.settings.timeout
         async with asyncio.timeout_at(deadline):
-            proxy = await self._routes.proxy_for(url)
+            proxy = await self._resolver.proxy_for(url)
             response = await self._session(proxied=proxy is not None).request(
                 task.method,
                 _verbatim(url),
@@ -92,7 +92,7 @@ class Fetcher:
             headers = replies.decode_headers(response.raw_headers)
             if not 200 <= response.status < 300:
                 start = await _start_of(url, response, headers) if response.status in challenges.REFUSALS else b""
-                return replies.without_body(url, response.status, headers, start)
+                return replies.from_status(url, response.status, headers, start)
             return await _Download(url, response, headers, self.settings).run(deadline)
         finally:
             # This closes the connection if any of the body is still to come.
@@ -114,7 +114,7 @@ class Fetcher:
         if proxied not in self._sessions:
             connector = LenientConnector(
                 # Through a proxy, the only name looked up is the proxy's, which may well be private.
-                resolver=None if proxied else self._routes,
+                resolver=None if proxied else self._resolver,
                 limit=0,
                 ttl_dns_cache=DNS_SECONDS,
                 keepalive_timeout=_KEEP_ALIVE_SECONDS,
@@ -226,12 +226,12 @@ class _Download:
 
     def _fetched(self) -> Fetched:
         body = b"".join(self._chunks)
-        headers = replies.archived(self._headers, body)
+        headers = replies.archived_headers(self._headers, body)
         return Fetched(self._url, self._response.status, headers, body, replies.cookies_in(self._headers))
 
     def _as_media(self) -> Skipped | None:
         start = b"".join(self._chunks)[:SNIFF_BYTES]
-        if content_encoding.is_packed(Fetched(self._url, 200, self._headers, start)):
+        if content_encoding.is_compressed(Fetched(self._url, 200, self._headers, start)):
             # Unpacking is left to the reader. Servers seldom compress media.
             return None
         kind = media_kind(start, self._type)
@@ -242,7 +242,7 @@ class _Download:
         fetched = self._fetched()
         with suppress(UnreadableError):
             if (
-                content_encoding.is_packed(fetched)
+                content_encoding.is_compressed(fetched)
                 and content_encoding.decode(fetched, self._settings.max_bytes) != fetched.body
             ):
                 return fetched

@@ -11,9 +11,9 @@ from typing import Literal, Self
 
 from truffler.web.urls import host_of
 
-Address = IPv4Address | IPv6Address
+IPAddress = IPv4Address | IPv6Address
 Network = IPv4Network | IPv6Network
-Kind = Literal["public", "loopback", "private", "link-local", "reserved"]
+IPKind = Literal["public", "loopback", "private", "link-local", "reserved"]
 
 PUBLIC_ONLY = "TRUFFLER_PUBLIC_ONLY"
 """An environment variable. Where it is set, no seed and no setting opens a guard, in child processes either."""
@@ -64,24 +64,24 @@ class Guard:
         networks = (network for _, address in looked_up(urls) for network in _own_networks(address))
         return cls(networks=tuple(dict.fromkeys(networks)))
 
-    def allows(self, address: Address) -> bool:
-        kind = kind_of(address)
+    def allows(self, address: IPAddress) -> bool:
+        kind = ip_kind(address)
         if kind in ("loopback", "private"):
             return self.allow_private or any(_unmapped(address) in network for network in self.networks)
         return kind == "public"
 
-    def check(self, host: str, address: Address) -> None:
+    def check(self, host: str, address: IPAddress) -> None:
         """Raises `AddressRefusedError` unless `address`, which `host` stands for, is allowed."""
         if self.allows(address):
             return
-        kind = kind_of(address)
+        kind = ip_kind(address)
         subject = f"{host} is" if literal(host) else f"{host} is at {address},"
         remedy = "Pass --allow-private to crawl it." if kind in ("loopback", "private") else "It is never fetched."
         raise AddressRefusedError(f"{subject} a {kind} address. {remedy}")
 
 
 @lru_cache(maxsize=4096)
-def literal(host: str) -> Address | None:
+def literal(host: str) -> IPAddress | None:
     """The address that `host` stands for without a look-up, if any. RFC 6761 makes localhost such a name."""
     if host.rstrip(".").rpartition(".")[2] == "localhost":
         return IPv4Address("127.0.0.1")
@@ -92,12 +92,12 @@ def literal(host: str) -> Address | None:
 
 
 @lru_cache(maxsize=4096)
-def kind_of(address: Address) -> Kind:
+def ip_kind(address: IPAddress) -> IPKind:
     address = _unmapped(address)
     if isinstance(address, IPv6Address):
         carried = IPv4Address(int(address) & 0xFFFFFFFF) if address in _NAT64 else address.sixtofour
         if carried is not None:
-            return "public" if kind_of(carried) == "public" else "reserved"
+            return "public" if ip_kind(carried) == "public" else "reserved"
     if address.is_link_local:
         return "link-local"
     if any(address in network for network in _RESERVED):
@@ -109,24 +109,24 @@ def kind_of(address: Address) -> Kind:
     return "public" if address.is_global and not (address.is_multicast or address.is_reserved) else "reserved"
 
 
-def _unmapped(address: Address) -> Address:
+def _unmapped(address: IPAddress) -> IPAddress:
     return (address.ipv4_mapped or address) if isinstance(address, IPv6Address) else address
 
 
-def _own_networks(address: Address) -> tuple[Network, ...]:
+def _own_networks(address: IPAddress) -> tuple[Network, ...]:
     address = _unmapped(address)
-    if kind_of(address) == "private":
+    if ip_kind(address) == "private":
         return (ip_network((int(address), 24) if address.version == 4 else (int(address), 64), strict=False),)
-    return _LOOPBACK if kind_of(address) == "loopback" else ()
+    return _LOOPBACK if ip_kind(address) == "loopback" else ()
 
 
-def addresses_of(name: str) -> list[Address]:
+def addresses_of(name: str) -> list[IPAddress]:
     """Asks the system's resolver, and so blocks."""
     found = socket.getaddrinfo(name, None, type=socket.SOCK_STREAM)
     return list(dict.fromkeys(ip_address(entry[4][0]) for entry in found))
 
 
-def looked_up(urls: Iterable[str]) -> list[tuple[str, Address]]:
+def looked_up(urls: Iterable[str]) -> list[tuple[str, IPAddress]]:
     """The hosts that are addresses, and the names that have no public one, each with its address."""
     hosts = dict.fromkeys(host_of(url) for url in urls)
     found = [(host, address) for host in hosts if (address := literal(host))]
@@ -137,5 +137,5 @@ def looked_up(urls: Iterable[str]) -> list[tuple[str, Address]]:
     wait(lookups.values(), _LOOKUP_SECONDS)
     pool.shutdown(wait=False)
     answers = {name: lookup.result() for name, lookup in lookups.items() if lookup.done() and not lookup.exception()}
-    inner = (name for name, answer in answers.items() if "public" not in map(kind_of, answer))
+    inner = (name for name, answer in answers.items() if "public" not in map(ip_kind, answer))
     return found + [(name, address) for name in inner for address in answers[name]]

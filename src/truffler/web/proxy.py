@@ -21,11 +21,11 @@ _REFUSAL = b"HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\nConnection: close\r\
 class GuardingProxy:
     """Connects only to `hosts`, which keeps out Chromium's own traffic and other programs on this machine."""
 
-    def __init__(self, routes: GuardedResolver) -> None:
+    def __init__(self, resolver: GuardedResolver) -> None:
         self.hosts: set[str] = set()
         self.bytes_left = 0
         """How much more may be downloaded."""
-        self._routes = routes
+        self._resolver = resolver
         self._server: asyncio.Server | None = None
         self._connections: set[asyncio.Task[None]] = set()
 
@@ -56,7 +56,7 @@ class GuardingProxy:
             try:
                 if url is None or host_of(url) not in self.hosts:
                     raise AddressRefusedError
-                proxy = await self._routes.proxy_for(url)
+                proxy = await self._resolver.proxy_for(url)
                 far_reader, far_writer = await self._connect(URL(url, encoded=True), proxy)
             except (AddressRefusedError, ProxyError):
                 writer.write(_REFUSAL)
@@ -77,7 +77,7 @@ class GuardingProxy:
     async def _connect(self, url: URL, proxy: URL | None) -> tuple[StreamReader, StreamWriter]:
         if proxy:
             return await asyncio.open_connection(proxy.raw_host, proxy.port, ssl=proxy.scheme == "https" or None)
-        for address in await self._routes.allowed_addresses(url.raw_host or ""):
+        for address in await self._resolver.allowed_addresses(url.raw_host or ""):
             with suppress(OSError):
                 return await asyncio.wait_for(asyncio.open_connection(str(address), url.port), _CONNECT_SECONDS)
         raise ConnectionError

@@ -51,7 +51,7 @@ def header(headers: Headers, name: str) -> str:
     return next((value for key, value in headers if key.lower() == name), "")
 
 
-def archived(headers: Headers, body: bytes) -> Headers:
+def archived_headers(headers: Headers, body: bytes) -> Headers:
     kept = [(name, value) for name, value in headers if not _NOT_ARCHIVED.fullmatch(name)]
     return (*kept, ("Content-Length", str(len(body))))
 
@@ -71,11 +71,11 @@ def _deletes(attributes: str) -> bool:
     if age := re.search(r"max-age\s*=\s*(-?\d{1,18})", attributes, re.IGNORECASE):
         return int(age[1]) <= 0
     expires = re.search(r"expires\s*=([^;]*)", attributes, re.IGNORECASE)
-    moment = _moment(expires[1]) if expires else None
-    return moment is not None and moment < time.time()
+    timestamp = _timestamp(expires[1]) if expires else None
+    return timestamp is not None and timestamp < time.time()
 
 
-def _moment(date: str) -> float | None:
+def _timestamp(date: str) -> float | None:
     try:
         parts = parsedate_tz(date)
         return mktime_tz(parts) if parts else None
@@ -83,7 +83,7 @@ def _moment(date: str) -> float | None:
         return None
 
 
-def without_body(url: str, status: int, headers: Headers, start: bytes = b"") -> Outcome:
+def from_status(url: str, status: int, headers: Headers, start: bytes = b"") -> Outcome:
     """The outcome of a reply whose status is not 2xx. `start` is as much of its body as was read."""
     if status == 304:
         return Unchanged()
@@ -105,10 +105,10 @@ def _retry_after(headers: Headers) -> float | None:
     try:
         seconds = float(text)
     except ValueError:
-        if (moment := _moment(text)) is None:
+        if (timestamp := _timestamp(text)) is None:
             return None
         # Measured on the server's clock, which may be far from ours.
-        seconds = moment - (_moment(header(headers, "date")) or time.time())
+        seconds = timestamp - (_timestamp(header(headers, "date")) or time.time())
     return None if math.isnan(seconds) else min(max(seconds, 0.0), MAX_RETRY_AFTER)
 
 

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
-from truffler.web.guard import Address, AddressRefusedError, Guard, addresses_of, kind_of, literal
+from truffler.web.guard import AddressRefusedError, Guard, IPAddress, addresses_of, ip_kind, literal
 from truffler.web.urls import host_of, origin
 
 DNS_SECONDS = 300
@@ -40,7 +40,7 @@ class GuardedResolver(AbstractResolver):
             self._guard.check(host, address)
         scheme, _, authority = origin(url).partition("://")
         setting = self._proxies.get(scheme) or self._proxies.get("all")
-        if not setting or (address and kind_of(address) == "loopback") or self._is_exempt(authority):
+        if not setting or (address and ip_kind(address) == "loopback") or self._is_exempt(authority):
             return None
         proxy = _parse_proxy(setting)
         if not address:
@@ -68,14 +68,14 @@ class GuardedResolver(AbstractResolver):
             self._checked.clear()
         self._checked[host] = time.monotonic() + DNS_SECONDS
 
-    async def allowed_addresses(self, host: str) -> list[Address]:
+    async def allowed_addresses(self, host: str) -> list[IPAddress]:
         addresses = await self._look_up(host)
         allowed = [address for address in addresses if self._guard.allows(address)]
         if not allowed:
             self._guard.check(host, addresses[0])
         return allowed
 
-    async def _look_up(self, host: str) -> list[Address]:
+    async def _look_up(self, host: str) -> list[IPAddress]:
         if address := literal(host):
             return [address, *filter(None, [literal("::1")])] if "localhost" in host else [address]
         try:

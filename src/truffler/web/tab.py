@@ -26,7 +26,7 @@ _QUIET_SECONDS_IF_EMPTY = 2.5
 _EMPTY_CHARACTERS = 100
 _NEEDED = ("Script", "Stylesheet", "XHR", "Fetch", "Preflight", "Other")
 # Validators belong to the shell, which can stay the same while what it shows changes.
-_UNTRUE_OF_DOM = ("content-type", "content-encoding", "etag", "last-modified", "content-md5", "content-digest")
+_STALE_HEADERS = ("content-type", "content-encoding", "etag", "last-modified", "content-md5", "content-digest")
 
 _PROGRESS = "[document.readyState, document.body ? document.body.innerText.length : 0]"
 # Copies the tree as it is shown, with shadow trees in place, into a document where nothing runs or loads.
@@ -46,17 +46,17 @@ _SERIALISE = """([url, limit]) => {
   return ("<!DOCTYPE html>" + root.outerHTML).slice(0, limit + 1);
 }"""
 
-Admit = Callable[[str], Awaitable[bool]]
+Allows = Callable[[str], Awaitable[bool]]
 
 
 class Tab:
-    """Shows a page that has been fetched already. `admit` decides on each further request."""
+    """Shows a page that has been fetched already. `allows` decides on each further request."""
 
-    def __init__(self, page: Page, shell: Fetched, html: bytes, admit: Admit, own_headers: Headers) -> None:
-        self._page, self._shell, self._html, self._admit = page, shell, html, admit
+    def __init__(self, page: Page, shell: Fetched, html: bytes, allows: Allows, own_headers: Headers) -> None:
+        self._page, self._shell, self._html, self._allows = page, shell, html, allows
         self._own_headers = own_headers
         self._frame: str | None = None
-        self._leaves_for: str | None = None
+        self._redirect: str | None = None
         self._requests = 0
         self._in_flight: set[object] = set()
 
@@ -70,20 +70,20 @@ class Tab:
         self._page.on("requestfailed", lambda request: self._in_flight.discard(request))
         await self._page.goto(self._shell.url, wait_until="commit", timeout=0)
         await self._settle(seconds)
-        if self._leaves_for:
-            return Redirected(self._leaves_for, self._shell.status, self._shell.cookies)
+        if self._redirect:
+            return Redirected(self._redirect, self._shell.status, self._shell.cookies)
         body = (await self._page.evaluate(_SERIALISE, [self._shell.url, max_bytes])).encode("utf-8", "replace")
         if len(body) > max_bytes:
             return Skipped("too large", f"It is over the limit of {max_bytes:,} bytes when rendered.")
-        headers = tuple(pair for pair in self._shell.headers if pair[0].lower() not in _UNTRUE_OF_DOM)
-        headers = replies.archived((*headers, ("Content-Type", "text/html; charset=utf-8")), body)
+        headers = tuple(pair for pair in self._shell.headers if pair[0].lower() not in _STALE_HEADERS)
+        headers = replies.archived_headers((*headers, ("Content-Type", "text/html; charset=utf-8")), body)
         return Fetched(self._shell.url, self._shell.status, headers, body, self._shell.cookies, rendered=True)
 
     async def _settle(self, seconds: float) -> None:
         """Waits until nothing is loading and the text has stopped changing, or `seconds` are up."""
         start = changed = time.monotonic()
         before = None
-        while not self._leaves_for and time.monotonic() - start < seconds:
+        while not self._redirect and time.monotonic() - start < seconds:
             state, characters = await self._page.evaluate(_PROGRESS)
             progress = (characters, self._requests)
             if progress != before or self._in_flight or state != "complete":
@@ -113,10 +113,10 @@ class Tab:
         if kind == "Document":
             # Whether to go there is for the crawl to decide, as with any redirect.
             if event["frameId"] == self._frame and request["method"] == "GET" and url != self._shell.url:
-                self._leaves_for = self._leaves_for or url
+                self._redirect = self._redirect or url
         elif url and kind in _NEEDED and not url.endswith("/favicon.ico") and self._requests < MAX_REQUESTS:
             self._requests += 1
-            if await self._admit(url):
+            if await self._allows(url):
                 return "Fetch.continueRequest", self._with_own_headers(url, request["headers"])
         return "Fetch.failRequest", {"errorReason": "Aborted"}
 

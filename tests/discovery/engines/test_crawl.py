@@ -7,7 +7,7 @@ from tests.crawling import wait_until
 from tests.sites import Reply, page
 from tests.stand_ins import QUICK, as_json, bird, fields, hit, holds, queries, searxng
 from truffler.discovery.engines import brave, mediawiki
-from truffler.reading.address_lists import addresses
+from truffler.reading.url_lists import read_urls
 from truffler.types.errors import TrufflerError, UsageError
 
 LISTING = ("--delay", 0, "--model", "none")
@@ -142,7 +142,7 @@ def test_sites_prints_a_file_of_seeds_with_the_evidence_and_no_private_network(c
     printed = cli("sites", "birds", "--search-engine", engine.url(), "-o", "-", *LISTING).out
     assert "2 pages near the topic" in printed and 'the query "birds"' in printed and "\x1b" not in printed
     (tmp_path / "sites.txt").write_text(printed)
-    assert addresses(tmp_path / "sites.txt") == [rich.url(), rich.url("/a"), rich.url("/b"), poor.url(), poor.url("/x")]
+    assert read_urls(tmp_path / "sites.txt") == [rich.url(), rich.url("/a"), rich.url("/b"), poor.url(), poor.url("/x")]
     assert not rich.log and not collection.folder.exists()
 
 

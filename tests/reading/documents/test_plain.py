@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from truffler.reading.documents.builder import bare_addresses, one_line
+from truffler.reading.documents.builder import bare_urls, one_line
 from truffler.reading.escaping import escape
 
 
@@ -40,7 +40,7 @@ def test_escaped_letters_in_json_can_be_searched_for(read):
     ],
 )
 def test_an_address_is_told_from_the_punctuation_around_it(text, address):
-    assert [found for found, _, _ in bare_addresses(text)] == [address]
+    assert [found for found, _, _ in bare_urls(text)] == [address]
 
 
 @given(st.text("ab1 .)#>-+=*_`[]()<&;!|~\\", min_size=1).map(one_line).filter(bool))

@@ -15,7 +15,7 @@ from truffler.types.errors import UnreadableError
 )
 def test_deep_nesting_is_flattened_and_its_text_and_links_kept(opening):
     page = f"<p>Top</p>{opening * 21_000}<a href=/x>Bottom</a>"
-    node, depth = LexborHTMLParser(limits.tame(page)).css_first("a"), 0
+    node, depth = LexborHTMLParser(limits.limit_markup(page)).css_first("a"), 0
     while node := node.parent:
         depth += 1
     assert depth < 4 * limits.MAX_DEPTH + 10
@@ -25,17 +25,17 @@ def test_deep_nesting_is_flattened_and_its_text_and_links_kept(opening):
 
 def test_unclosed_formatting_is_not_multiplied():
     page = "".join(f"<p><b id={n}>x</p>" for n in range(2000))
-    assert len(LexborHTMLParser(limits.tame(page)).tags("b")) <= 2000 * limits.MAX_OPEN_FORMATTING
+    assert len(LexborHTMLParser(limits.limit_markup(page)).tags("b")) <= 2000 * limits.MAX_OPEN_FORMATTING
 
 
 def test_attributes_past_the_limit_are_dropped():
     page = f"<a href=/x {' '.join(f'a{n}=1' for n in range(20_000))}>x</a>"
-    assert len(LexborHTMLParser(limits.tame(page)).css_first("a").attributes) == limits.MAX_ATTRIBUTES
+    assert len(LexborHTMLParser(limits.limit_markup(page)).css_first("a").attributes) == limits.MAX_ATTRIBUTES
 
 
 def test_a_long_ordinary_page_is_left_as_it_is():
     page = '<div><p><b>a</b><svg><path d="M0"/></svg><ul><li><span>b</ul></div><script>"<div>"</script>' * 3000
-    assert limits.tame(page) == page
+    assert limits.limit_markup(page) == page
 
 
 def test_links_past_the_limit_are_dropped(monkeypatch):

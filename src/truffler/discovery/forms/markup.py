@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from w3lib.encoding import html_to_unicode
 
 from truffler.discovery.forms.form_actions import button_to_press
-from truffler.reading.html.limits import check_size, tame
+from truffler.reading.html.limits import check_size, limit_markup
 from truffler.types.reading import Original
 from truffler.web.urls import resolve
 
@@ -81,7 +81,7 @@ class FormPage:
     def of(cls, original: Original) -> "FormPage":
         check_size(original.body)
         codec, source = html_to_unicode(original.content_type, original.body, url=original.url)
-        tree = LexborHTMLParser(tame(source), options=LexborDocumentOptions.WO_EVENTS)
+        tree = LexborHTMLParser(limit_markup(source), options=LexborDocumentOptions.WO_EVENTS)
         stated = tree.css_first("base[href]")
         base = (stated and resolve(attribute(stated, "href"), original.url)) or original.url
         return cls(original.url, base, _encoding(codec), tree)

@@ -16,7 +16,7 @@ MAX_PARTS = 20_000
 GZIP = b"\x1f\x8b"
 
 
-def encrypted() -> UnreadableError:
+def encrypted_error() -> UnreadableError:
     return UnreadableError("encrypted", "open it with its password and save a copy without one")
 
 
@@ -47,7 +47,7 @@ class ZipParts:
         if len(self._zip.infolist()) > MAX_PARTS:
             raise UnreadableError("too large", f"it has over {MAX_PARTS:,} parts")
         self._parts = {part.filename.replace("\\", "/").lower(): part for part in self._zip.infolist()}
-        self._allowance = MAX_UNPACKED_BYTES
+        self._bytes_left = MAX_UNPACKED_BYTES
 
     def __contains__(self, name: str) -> bool:
         return name.lower() in self._parts
@@ -60,9 +60,9 @@ class ZipParts:
         if part is None:
             raise UnreadableError("damaged", f"its part {name!r} is missing")
         if part.flag_bits & 1:
-            raise encrypted()
-        self._allowance -= part.file_size
-        if self._allowance < 0:
+            raise encrypted_error()
+        self._bytes_left -= part.file_size
+        if self._bytes_left < 0:
             raise _too_large()
         # zipfile bounds its output for these two methods only, and no office format uses another.
         if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -87,7 +87,7 @@ class ZipParts:
         for entry in self.xml(listing) if listing in self else ():
             target = entry.get("Target", "")
             if entry.get("TargetMode") != "External":
-                target = beside(part, target)
+                target = resolve_part(part, target)
             found[entry.get("Id", "")] = (entry.get("Type", "").rpartition("/")[2], target)
         return found
 
@@ -95,6 +95,6 @@ class ZipParts:
         return [name for kind, name in self.relationships(part).values() if kind in kinds and name in self]
 
 
-def beside(part: str, reference: str) -> str:
+def resolve_part(part: str, reference: str) -> str:
     """The name of the part that a relative reference in `part` means."""
     return posixpath.normpath(posixpath.join("/", posixpath.dirname(part), unquote(reference))).lstrip("/")

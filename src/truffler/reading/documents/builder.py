@@ -20,7 +20,7 @@ _UNPRINTABLE = re.compile(
     "\x1b\\[[0-9;]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\ud800-\udfff\ufeff\ufffe\uffff]"
 )
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
-_ADDRESS = re.compile(r"(?:\bhttps?://|(?<![\w./@-])www\.)[^\s<>\"“”«»`\u3000-\u303f\uff08\uff09\uff0c]{1,2000}", re.I)
+_URL = re.compile(r"(?:\bhttps?://|(?<![\w./@-])www\.)[^\s<>\"“”«»`\u3000-\u303f\uff08\uff09\uff0c]{1,2000}", re.I)
 _PLACEHOLDER_TITLE = re.compile(
     r"(untitled|unknown|no title|title|document|slide|(powerpoint )?presentation)[ -]?\d*|microsoft \w+ - .*"
     r"|.*\.(docx?|dvi|tex|pdf|rtf|indd|qxd|odt|pptx?|xlsx?)",
@@ -40,16 +40,16 @@ def one_line(text: str) -> str:
     return " ".join(printable(text).split())
 
 
-def bare_addresses(text: str) -> Iterator[tuple[str, int, int]]:
+def bare_urls(text: str) -> Iterator[tuple[str, int, int]]:
     """Each address written out in running text, with its start and end, less the punctuation of the sentence."""
-    for match in _ADDRESS.finditer(text):
-        address = match[0].partition("](")[0]
-        while (last := address[-1]) in ".,;:!?'’*|" or (
-            last in _OPENERS and address.count(last) > address.count(_OPENERS[last])
+    for match in _URL.finditer(text):
+        written = match[0].partition("](")[0]
+        while (last := written[-1]) in ".,;:!?'’*|" or (
+            last in _OPENERS and written.count(last) > written.count(_OPENERS[last])
         ):
-            address = address[:-1]
-        scheme = "" if address[:4].lower() == "http" else "http://"
-        yield scheme + address, match.start(), match.start() + len(address)
+            written = written[:-1]
+        scheme = "" if written[:4].lower() == "http" else "http://"
+        yield scheme + written, match.start(), match.start() + len(written)
 
 
 class TextBuilder:
@@ -115,8 +115,8 @@ class TextBuilder:
         self._blocks.append(("\n" if tight else "\n\n") + markdown)
         self._list_depth = -1
         if "://" in text or "www." in text:
-            for address, start, end in bare_addresses(text):
-                self.link(address, "", f"{text[max(start - _CONTEXT, 0) : start]} {text[end : end + _CONTEXT]}")
+            for written, start, end in bare_urls(text):
+                self.link(written, "", f"{text[max(start - _CONTEXT, 0) : start]} {text[end : end + _CONTEXT]}")
 
     def link(self, target: str, anchor: str = "", paragraph: str = "") -> None:
         if len(self._links) >= MAX_LINKS or target.startswith("#") or not target.strip():
@@ -127,9 +127,9 @@ class TextBuilder:
             context = f"{before[-_CONTEXT:]} {after[: _CONTEXT if before else 2 * _CONTEXT + 1]}"
             self._links[url] = Link(url, one_line(anchor)[: 2 * _CONTEXT], one_line(context))
 
-    def state(self, **facts: object) -> None:
+    def set_metadata(self, **values: object) -> None:
         """Notes what the file says about itself. The first statement of a fact stands."""
-        for name, stated in facts.items():
+        for name, stated in values.items():
             if not (value := one_line(str(stated or ""))):
                 continue
             if name == "title" and _PLACEHOLDER_TITLE.fullmatch(value):

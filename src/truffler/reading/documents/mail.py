@@ -3,9 +3,9 @@
 from contextlib import suppress
 from typing import Any
 
-from truffler.reading.documents.archive import encrypted
+from truffler.reading.documents.archive import encrypted_error
 from truffler.reading.documents.builder import TextBuilder, one_line
-from truffler.reading.documents.markup import add_html
+from truffler.reading.documents.embedded_html import add_html
 from truffler.types.reading import Original, Reading
 from truffler.web.charset import decode_markup, decode_text
 
@@ -17,13 +17,13 @@ def read_mail(original: Original, kind: str) -> Reading:
 
     message = email.message_from_bytes(original.body.removeprefix(b"\xef\xbb\xbf"), policy=email.policy.default)
     if message.get_content_type() == "multipart/encrypted" or message.get_param("smime-type") == "enveloped-data":
-        raise encrypted()
-    draft = TextBuilder(original.url)
-    draft.state(title=_header(message, "subject"), author=_header(message, "from"))
+        raise encrypted_error()
+    builder = TextBuilder(original.url)
+    builder.set_metadata(title=_header(message, "subject"), author=_header(message, "from"))
     with suppress(ValueError):
-        draft.state(date=email.utils.parsedate_to_datetime(_header(message, "date")))
-    _add_part(message, draft)
-    reading = draft.reading(kind)
+        builder.set_metadata(date=email.utils.parsedate_to_datetime(_header(message, "date")))
+    _add_part(message, builder)
+    reading = builder.reading(kind)
     reading.text = reading.text or reading.title
     return reading
 
@@ -35,7 +35,7 @@ def _header(message: Any, name: str) -> str:
     return ""
 
 
-def _add_part(part: Any, draft: TextBuilder) -> None:
+def _add_part(part: Any, builder: TextBuilder) -> None:
     content_type = part.get_content_type()
     if part.is_multipart():
         parts = part.get_payload()
@@ -43,13 +43,13 @@ def _add_part(part: Any, draft: TextBuilder) -> None:
             # The alternatives stand in rising order of fidelity.
             parts = [p for p in parts if p.is_multipart() or p.get_content_subtype() in ("plain", "html")][-1:]
         for inner in parts:
-            _add_part(inner, draft)
+            _add_part(inner, builder)
     elif part.is_attachment() or content_type not in ("text/plain", "text/html"):
         if name := one_line(part.get_filename() or ""):
-            draft.metadata.setdefault("attachments", []).append(name)
+            builder.metadata.setdefault("attachments", []).append(name)
     else:
         body, declared = part.get_payload(decode=True), _header(part, "content-type")
         if content_type == "text/html":
-            add_html(decode_markup(body, declared), draft)
+            add_html(decode_markup(body, declared), builder)
         else:
-            draft.paragraph(decode_text(body, declared))
+            builder.paragraph(decode_text(body, declared))

@@ -20,11 +20,11 @@ def read_image(original: Original) -> Reading:
         width, height = struct.unpack_from(">II", body, 16)
         if width * height > MAX_PIXELS:
             raise UnreadableError("too large", f"the image has over {MAX_PIXELS:,} pixels; scale it down")
-    draft = TextBuilder(original.url)
-    draft.metadata["ocr"] = True
+    builder = TextBuilder(original.url)
+    builder.metadata["ocr"] = True
     for paragraph in recognise(body):
-        draft.paragraph(paragraph)
-    return draft.reading("image")
+        builder.paragraph(paragraph)
+    return builder.reading("image")
 
 
 def recognise(picture: bytes) -> list[str]:

@@ -5,21 +5,21 @@ from collections.abc import Iterator
 
 from truffler.reading.documents.archive import ZipParts
 from truffler.reading.documents.builder import TextBuilder
-from truffler.reading.documents.flow import FIELD_BEGIN, FIELD_END, FIELD_RESULT, Flow, hyperlink
+from truffler.reading.documents.paragraph_writer import FIELD_BEGIN, FIELD_END, FIELD_RESULT, ParagraphWriter, hyperlink
 from truffler.reading.xml import Element, attribute, local_name, text_of
 from truffler.types.reading import Original, Reading
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _FIELD_MARKS = {"begin": FIELD_BEGIN, "separate": FIELD_RESULT, "end": FIELD_END}
 # Deleted text, the second copy of a drawing that is kept for old programs, pronunciation guides, and tab stops.
-_UNSEEN = frozenset({"del", "moveFrom", "Fallback", "rt", "pPr"})
-_SLIDE_FURNITURE = frozenset({"sldNum", "dt", "ftr", "hdr", "sldImg"})
+_HIDDEN_TAGS = frozenset({"del", "moveFrom", "Fallback", "rt", "pPr"})
+_SLIDE_MARGINS = frozenset({"sldNum", "dt", "ftr", "hdr", "sldImg"})
 _PROPERTIES = {"title": "title", "description": "description", "language": "language", "creator": "author",
                "created": "date", "keywords": "keywords"}  # fmt: skip
 
 
 def read_docx(original: Original, kind: str) -> Reading:
-    archive, draft, main = _open(original, "word/document.xml")
+    archive, builder, main = _open(original, "word/document.xml")
     styles = [style for name in archive.related(main, "styles") for style in archive.xml(name).iter("{*}style")]
     by_id = {attribute(style, "styleId"): style for style in styles}
     for name in [
@@ -27,28 +27,28 @@ def read_docx(original: Original, kind: str) -> Reading:
         *archive.related(main, "footnotes", "endnotes", "comments"),
         *archive.related(main, "header", "footer"),
     ]:
-        _Part(archive, name, draft, by_id).add()
-    return draft.reading(kind)
+        _Part(archive, name, builder, by_id).add()
+    return builder.reading(kind)
 
 
 def read_pptx(original: Original, kind: str) -> Reading:
-    archive, draft, main = _open(original, "ppt/presentation.xml")
+    archive, builder, main = _open(original, "ppt/presentation.xml")
     parts = archive.relationships(main)
     for slide in archive.xml(main).iterfind("{*}sldIdLst/{*}sldId"):
         # A slide has two attributes named id. The one with a namespace refers to its part.
         name = parts[next(value for key, value in slide.items() if key.endswith("}id"))][1]
         for part in [name, *archive.related(name, "diagramData", "notesSlide")]:
-            _Part(archive, part, draft, {}).add()
-    return draft.reading(kind)
+            _Part(archive, part, builder, {}).add()
+    return builder.reading(kind)
 
 
 def _open(original: Original, usual_main: str) -> tuple[ZipParts, TextBuilder, str]:
-    archive, draft = ZipParts(original.body), TextBuilder(original.url)
+    archive, builder = ZipParts(original.body), TextBuilder(original.url)
     for name in archive.related("", "core-properties"):
         for stated in archive.xml(name):
-            if fact := _PROPERTIES.get(local_name(stated)):
-                draft.state(**{fact: text_of(stated)})
-    return archive, draft, next(iter(archive.related("", "officeDocument")), usual_main)
+            if key := _PROPERTIES.get(local_name(stated)):
+                builder.set_metadata(**{key: text_of(stated)})
+    return archive, builder, next(iter(archive.related("", "officeDocument")), usual_main)
 
 
 def _outermost(parent: Element, *names: str) -> Iterator[Element]:
@@ -56,20 +56,20 @@ def _outermost(parent: Element, *names: str) -> Iterator[Element]:
         name = local_name(child)
         if name in names:
             yield child
-        elif name not in _UNSEEN:
+        elif name not in _HIDDEN_TAGS:
             yield from _outermost(child, *names)
 
 
 class _Part:
     """Word and PowerPoint use the same names for paragraphs, runs and tables, in different namespaces."""
 
-    def __init__(self, archive: ZipParts, name: str, draft: TextBuilder, styles: dict[str, Element]) -> None:
+    def __init__(self, archive: ZipParts, name: str, builder: TextBuilder, styles: dict[str, Element]) -> None:
         self._root = archive.xml(name)
         self._targets = {
             key: target for key, (kind, target) in archive.relationships(name).items() if kind == "hyperlink"
         }
         self._styles = styles
-        self._flow = Flow(draft)
+        self._writer = ParagraphWriter(builder)
 
     def add(self) -> None:
         self._blocks(self._root, in_cell=False)
@@ -79,7 +79,7 @@ class _Part:
             name = local_name(block)
             if name == "p":
                 level, depth = self._style(block.find("{*}pPr"))
-                self._flow.paragraph(self._words(block), level=level, depth=depth, in_cell=in_cell)
+                self._writer.paragraph(self._words(block), level=level, depth=depth, in_cell=in_cell)
                 for box in _outermost(block, "txbxContent"):
                     self._blocks(box, in_cell=in_cell)
             elif name == "sp":
@@ -95,15 +95,17 @@ class _Part:
                 self._blocks(cell, in_cell=True)
                 span = attribute(cell.find("{*}tcPr/{*}gridSpan"), "val")
                 for _ in range(min(int(span), 63) if span.isdecimal() else 1):
-                    self._flow.end_cell()
-            self._flow.end_row()
-        self._flow.end_table()
+                    self._writer.end_cell()
+            self._writer.end_row()
+        self._writer.end_table()
 
     def _shape(self, shape: Element) -> None:
         role = attribute(shape.find("{*}nvSpPr/{*}nvPr/{*}ph"), "type")
         if role in ("title", "ctrTitle"):
-            self._flow.paragraph(" ".join(map(self._words, _outermost(shape, "p"))), level=1 if role != "title" else 2)
-        elif role not in _SLIDE_FURNITURE:
+            self._writer.paragraph(
+                " ".join(map(self._words, _outermost(shape, "p"))), level=1 if role != "title" else 2
+            )
+        elif role not in _SLIDE_MARGINS:
             self._blocks(shape, in_cell=False)
 
     def _style(self, properties: Element | None) -> tuple[int, int | None]:
@@ -135,7 +137,7 @@ class _Part:
                 words.append(_FIELD_MARKS.get(attribute(child, "fldCharType"), ""))
             elif name == "fldSimple":
                 words += [FIELD_BEGIN, attribute(child, "instr"), FIELD_RESULT, self._words(child), FIELD_END]
-            elif name not in _UNSEEN and name not in ("txbxContent", "rPr"):
+            elif name not in _HIDDEN_TAGS and name not in ("txbxContent", "rPr"):
                 link = child if name == "hyperlink" else child.find("{*}rPr/{*}hlinkClick") if self._targets else None
                 words.append(hyperlink(self._targets.get(attribute(link, "id"), ""), self._words(child)))
         return "".join(words)

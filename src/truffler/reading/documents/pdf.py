@@ -9,7 +9,7 @@ from contextlib import closing
 from itertools import groupby
 from typing import Any
 
-from truffler.reading.documents.archive import encrypted
+from truffler.reading.documents.archive import encrypted_error
 from truffler.reading.documents.builder import MAX_LINKS, TextBuilder, one_line
 from truffler.reading.documents.ocr import recognise
 from truffler.reading.documents.reflow import paragraphs, without_running_heads
@@ -41,22 +41,22 @@ def read_pdf(original: Original, *, ocr: bool) -> Reading:
                 return _read(document, TextBuilder(original.url), ocr)
         except pdfium.PdfiumError as error:
             if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
-                raise encrypted() from None
+                raise encrypted_error() from None
             raise UnreadableError("damaged", "the PDF is cut short or corrupt") from None
 
 
-def _read(document: Any, draft: TextBuilder, ocr: bool) -> Reading:
+def _read(document: Any, builder: TextBuilder, ocr: bool) -> Reading:
     if len(document) > MAX_PAGES:
         raise UnreadableError("too large", f"it has over {MAX_PAGES:,} pages; split it")
-    _properties(document, draft)
+    _properties(document, builder)
     texts, scans = [], set()
     for number in range(len(document)):
         with closing(document[number]) as page, closing(page.get_textpage()) as layer:
             text = layer.get_text_range()
             if number == 0:
-                draft.state(title=_largest_words(layer))
+                builder.set_metadata(title=_largest_words(layer))
             for target, anchor in _links(document, page, layer):
-                draft.link(target, anchor, one_line(text))
+                builder.link(target, anchor, one_line(text))
             if _is_scan(page, text):
                 scans.add(number)
                 text = "\n".join(recognise(_picture(page))) if ocr else "" if _is_garbled(text) else text
@@ -64,41 +64,41 @@ def _read(document: Any, draft: TextBuilder, ocr: bool) -> Reading:
     if scans and not ocr and not any(text.strip() for number, text in enumerate(texts) if number not in scans):
         raise UnreadableError("no text layer", "its pages are pictures; use --ocr to read them")
     if scans:
-        draft.metadata.update({"ocr": True} if ocr else {"unread_pages": len(scans)})
-    _add_text(texts, draft)
-    return draft.reading("pdf")
+        builder.metadata.update({"ocr": True} if ocr else {"unread_pages": len(scans)})
+    _add_text(texts, builder)
+    return builder.reading("pdf")
 
 
-def _properties(document: Any, draft: TextBuilder) -> None:
+def _properties(document: Any, builder: TextBuilder) -> None:
     def stated(name: str) -> str:
         try:
             return str(document.get_metadata_value(name))
         except UnicodeError:
             return ""
 
-    draft.state(title=stated("Title"), author=stated("Author"), description=stated("Subject"))
-    draft.state(keywords=stated("Keywords"))
+    builder.set_metadata(title=stated("Title"), author=stated("Author"), description=stated("Subject"))
+    builder.set_metadata(keywords=stated("Keywords"))
     if date := re.match(r"(?:D:)?(\d{4})(\d\d)(\d\d)", stated("CreationDate")):
-        draft.state(date="-".join(date.groups()))
-    draft.metadata["pages"] = len(document)
+        builder.set_metadata(date="-".join(date.groups()))
+    builder.metadata["pages"] = len(document)
 
 
-def _add_text(texts: list[str], draft: TextBuilder) -> None:
+def _add_text(texts: list[str], builder: TextBuilder) -> None:
     compounds = {word.lower() for text in texts for word in text.split() if "-" in word}
 
-    def mended(broken: re.Match[str]) -> str:
+    def dehyphenated(broken: re.Match[str]) -> str:
         # The hyphen stays if the document has the word with it elsewhere.
         hyphenated = f"{broken[1]}-{broken[2]}"
         return hyphenated if hyphenated.lower() in compounds or not broken[2][0].islower() else broken[1] + broken[2]
 
     pages = []
     for text in texts:
-        text = _BROKEN_WORD.sub(mended, _letters(text))
+        text = _BROKEN_WORD.sub(dehyphenated, _letters(text))
         pages.append([line for raw in text.splitlines() if (line := one_line(raw))])
     if doi := _DOI.search(" ".join(pages[0]) if pages else ""):
-        draft.state(doi=doi[1])
+        builder.set_metadata(doi=doi[1])
     for paragraph in paragraphs([line for lines in without_running_heads(pages) for line in lines]):
-        draft.paragraph(paragraph)
+        builder.paragraph(paragraph)
 
 
 def _letters(text: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from truffler.reading.documents import delimited
 from truffler.reading.documents.builder import TextBuilder, one_line, printable
-from truffler.reading.documents.markup import add_html
+from truffler.reading.documents.embedded_html import add_html
 from truffler.reading.escaping import code_fence
 from truffler.reading.xml import Element, attribute, local_name, parse_xml, text_of
 from truffler.types.reading import Original, Reading
@@ -19,7 +19,7 @@ _FIELD = re.compile(r"^(\w[\w -]*):(?=\s)(.*(?:\n+[] -].*)*)", re.M)
 _XML_BREAKS = frozenset({
     "br", "lb", "l", "p", "para", "div", "title", "head", "li", "item", "list-item", "td", "th", "cell", "entry",
 })  # fmt: skip
-_XML_FACTS = {"title": "title", "article-title": "title", "author": "author", "creator": "author", "date": "date"}
+_XML_METADATA = {"title": "title", "article-title": "title", "author": "author", "creator": "author", "date": "date"}
 
 
 def _decoded(original: Original) -> str:
@@ -32,39 +32,39 @@ def read_text(original: Original, kind: str) -> Reading:
         # Escaped letters could not be searched for.
         with suppress(ValueError, RecursionError):
             text = printable(json.dumps(json.loads(text), ensure_ascii=False, indent=1))
-    draft = TextBuilder(original.url)
-    draft.block(text)
-    return draft.reading(kind, structured=False)
+    builder = TextBuilder(original.url)
+    builder.block(text)
+    return builder.reading(kind, structured=False)
 
 
 def read_csv(original: Original, kind: str) -> Reading:
-    draft = TextBuilder(original.url)
-    draft.table(row.cells for row in delimited.split(io.StringIO(_decoded(original))))
-    return draft.reading(kind)
+    builder = TextBuilder(original.url)
+    builder.table(row.cells for row in delimited.split(io.StringIO(_decoded(original))))
+    return builder.reading(kind)
 
 
 def read_markdown(original: Original, kind: str) -> Reading:
     from markdown_it import MarkdownIt
     from markdown_it.tree import SyntaxTreeNode
 
-    draft = TextBuilder(original.url)
+    builder = TextBuilder(original.url)
     source = _decoded(original).lstrip("\n")
     if front := _FRONT_MATTER.match(source):
-        _front_matter(front[1], draft)
+        _front_matter(front[1], builder)
         source = source[front.end() :]
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-    _markdown_blocks(SyntaxTreeNode(parser.parse(source)), draft, -1)
-    return draft.reading(kind)
+    _markdown_blocks(SyntaxTreeNode(parser.parse(source)), builder, -1)
+    return builder.reading(kind)
 
 
-def _front_matter(source: str, draft: TextBuilder) -> None:
+def _front_matter(source: str, builder: TextBuilder) -> None:
     """Each field is read alone, so that one that is not valid YAML costs no other."""
     for name, stated in _FIELD.findall(source):
-        fact, value = {"lang": "language", "tags": "keywords"}.get(name.lower(), name.lower()), _simple_value(stated)
-        if fact in ("title", "description", "language", "author", "date", "keywords"):
-            draft.state(**{fact: value})
+        key, value = {"lang": "language", "tags": "keywords"}.get(name.lower(), name.lower()), _simple_value(stated)
+        if key in ("title", "description", "language", "author", "date", "keywords"):
+            builder.set_metadata(**{key: value})
         else:
-            draft.pairs([(name, value)])
+            builder.pairs([(name, value)])
 
 
 def _simple_value(stated: str) -> str:
@@ -86,33 +86,33 @@ def _simple_value(stated: str) -> str:
     return one_line("; ".join(texts))
 
 
-def _markdown_blocks(parent: Any, draft: TextBuilder, depth: int) -> None:
+def _markdown_blocks(parent: Any, builder: TextBuilder, depth: int) -> None:
     for node in parent.children:
         if node.type == "heading":
-            draft.heading(_inline(node, draft), int(node.tag[1]))
+            builder.heading(_inline(node, builder), int(node.tag[1]))
         elif node.type == "paragraph" and depth >= 0:
-            draft.item(_inline(node, draft), depth)
+            builder.item(_inline(node, builder), depth)
         elif node.type == "paragraph":
-            draft.paragraph(_inline(node, draft))
+            builder.paragraph(_inline(node, builder))
         elif node.type == "table":
-            draft.table([_inline(cell, draft) for cell in row.children] for part in node.children for row in part)
+            builder.table([_inline(cell, builder) for cell in row.children] for part in node.children for row in part)
         elif node.type in ("fence", "code_block"):
             fence = code_fence(node.content, 3)
-            draft.block(node.content.rstrip(), f"{fence}\n{node.content.rstrip()}\n{fence}")
+            builder.block(node.content.rstrip(), f"{fence}\n{node.content.rstrip()}\n{fence}")
         elif node.type == "html_block":
-            add_html(node.content, draft)
+            add_html(node.content, builder)
         else:
-            _markdown_blocks(node, draft, depth + node.type.endswith("_list"))
+            _markdown_blocks(node, builder, depth + node.type.endswith("_list"))
 
 
-def _inline(block: Any, draft: TextBuilder) -> str:
+def _inline(block: Any, builder: TextBuilder) -> str:
     def words(parent: Any) -> str:
         return "".join(map(_piece, parent.walk()))
 
     text = words(block)
     for node in block.walk():
         if node.type == "link":
-            draft.link(str(node.attrs["href"]), words(node), text)
+            builder.link(str(node.attrs["href"]), words(node), text)
     return text
 
 
@@ -126,26 +126,26 @@ def _piece(node: Any) -> str:
 
 def read_xml(original: Original, kind: str) -> Reading:
     root = parse_xml(original.body, recover=True)
-    draft = TextBuilder(original.url)
-    draft.state(language=attribute(root, "lang"))
-    _xml_blocks(root, draft)
+    builder = TextBuilder(original.url)
+    builder.set_metadata(language=attribute(root, "lang"))
+    _xml_blocks(root, builder)
     for element in root.iter():
-        if fact := _XML_FACTS.get(local_name(element).lower()):
-            draft.state(**{fact: " ".join(element.itertext())[:300]})
+        if key := _XML_METADATA.get(local_name(element).lower()):
+            builder.set_metadata(**{key: " ".join(element.itertext())[:300]})
         if target := attribute(element, "href"):
-            draft.link(target, text_of(element)[:300])
-    return draft.reading(kind, structured=False)
+            builder.link(target, text_of(element)[:300])
+    return builder.reading(kind, structured=False)
 
 
-def _xml_blocks(element: Element, draft: TextBuilder) -> None:
+def _xml_blocks(element: Element, builder: TextBuilder) -> None:
     """An element with words of its own is a paragraph. One that has only attributes gives their values."""
     if (element.text or "").strip() or any((child.tail or "").strip() for child in element):
-        draft.paragraph(one_line(_xml_words(element)))
+        builder.paragraph(one_line(_xml_words(element)))
     elif len(element):
         for child in element:
-            _xml_blocks(child, draft)
+            _xml_blocks(child, builder)
     else:
-        draft.paragraph(" ".join(element.values()))
+        builder.paragraph(" ".join(element.values()))
 
 
 def _xml_words(element: Element) -> str:

@@ -4,7 +4,7 @@ import io
 import struct
 from collections.abc import Iterator
 
-from truffler.reading.documents.archive import encrypted
+from truffler.reading.documents.archive import encrypted_error
 from truffler.reading.documents.builder import TextBuilder
 from truffler.reading.documents.word97 import add_properties
 from truffler.types.reading import Original, Reading
@@ -24,9 +24,9 @@ def read_ppt(original: Original, kind: str) -> Reading:
     container = olefile.OleFileIO(io.BytesIO(original.body))
     user = container.openstream("Current User").read(20) if container.exists("Current User") else b""
     if user[12:16] == _LOCKED:
-        raise encrypted()
-    draft = TextBuilder(original.url)
-    add_properties(container, draft)
+        raise encrypted_error()
+    builder = TextBuilder(original.url)
+    add_properties(container, builder)
     is_title = False
     stream = memoryview(container.openstream("PowerPoint Document").read())
     try:
@@ -37,14 +37,14 @@ def read_ppt(original: Original, kind: str) -> Reading:
         if record == _TEXT_ROLE:
             is_title = bytes(data[:1]) in _TITLE_ROLES
         elif record == _STRING and parent == _HYPERLINK:
-            draft.link(str(data, "utf-16-le", "replace"))
+            builder.link(str(data, "utf-16-le", "replace"))
         elif record in (_WIDE_TEXT, _NARROW_TEXT):
             text = str(data, "utf-16-le" if record == _WIDE_TEXT else "latin-1", "replace")
             if is_title:
-                draft.heading(text, 2)
+                builder.heading(text, 2)
             elif text != "*":  # It stands for the slide's number or date.
-                draft.paragraph(text)
-    return draft.reading(kind)
+                builder.paragraph(text)
+    return builder.reading(kind)
 
 
 def _live_parts(stream: memoryview, edit: int) -> list[memoryview]:

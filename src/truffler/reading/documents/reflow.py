@@ -8,7 +8,7 @@ _EDGE = 2
 """How many lines at the top and the bottom of a page may be a running head or a page number."""
 _ITEM = re.compile(r"[•◦▪‣●■\uf0b7]|((\d{1,2}\.)*\d{1,2}[.)]|\[\d+\])\s")
 _SENTENCE_END = re.compile(r"[.!?:。！？][\"”’)]?$")
-_REST_OF_ADDRESS = re.compile(r"[\w~%-]*(/|\.[a-z]{2})")
+_REST_OF_URL = re.compile(r"[\w~%-]*(/|\.[a-z]{2})")
 _SHORTEST_WRAPPED_LINE = 25
 
 
@@ -50,7 +50,7 @@ def paragraphs(lines: list[str]) -> Iterator[str]:
 
 def _splits_a_word(line: str, following: str) -> bool:
     last, first = line.rpartition(" ")[2], following.partition(" ")[0]
-    if "://" in last and "://" not in first and _REST_OF_ADDRESS.match(first):
+    if "://" in last and "://" not in first and _REST_OF_URL.match(first):
         return True
     return len(last) > 1 and last.endswith("-")
 

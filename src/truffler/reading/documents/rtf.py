@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from truffler.reading.documents.builder import TextBuilder
-from truffler.reading.documents.flow import FIELD_BEGIN, FIELD_END, FIELD_RESULT, Flow
+from truffler.reading.documents.paragraph_writer import FIELD_BEGIN, FIELD_END, FIELD_RESULT, ParagraphWriter
 from truffler.types.errors import UnreadableError
 from truffler.types.reading import Original, Reading
 
@@ -25,15 +25,15 @@ _CODE_PAGES = {
     77: "mac-roman", 128: "cp932", 129: "cp949", 134: "gbk", 136: "cp950", 161: "cp1253", 162: "cp1254",
     163: "cp1258", 177: "cp1255", 178: "cp1256", 186: "cp1257", 204: "cp1251", 222: "cp874", 238: "cp1250",
 }  # fmt: skip
-_BODY, _ASIDE, _NOWHERE = "body", "aside", ""
-_FACTS = ("title", "author", "keywords")
+_BODY, _ASIDE, _IGNORED = "body", "aside", ""
+_METADATA_KEYS = ("title", "author", "keywords")
 _DESTINATIONS = {
     **dict.fromkeys(
-        ("colortbl", "stylesheet", "pict", "listtext", "pntext", "nonesttables", "sp", "xe", "tc"), _NOWHERE
+        ("colortbl", "stylesheet", "pict", "listtext", "pntext", "nonesttables", "sp", "xe", "tc"), _IGNORED
     ),
     **dict.fromkeys(("footnote", "shptxt", "header", "headerr", "headerf", "footer", "footerr", "footerf"), _ASIDE),
-    **dict.fromkeys(("headerl", "footerl", "shprslt", "deleted"), _NOWHERE),
-    **{name: name for name in ("fonttbl", "info", "creatim", *_FACTS)},
+    **dict.fromkeys(("headerl", "footerl", "shprslt", "deleted"), _IGNORED),
+    **{name: name for name in ("fonttbl", "info", "creatim", *_METADATA_KEYS)},
 }
 _UNDERSTOOD = frozenset({"fldinst", "shpinst", "ud", *_DESTINATIONS})
 """The groups marked as optional that are read. The others are skipped whole, as the format asks."""
@@ -45,7 +45,7 @@ class _Group:
     font: int | None = None
     fallback_length: int = 1
     closing: str = ""
-    is_twofold: bool = False
+    has_two_copies: bool = False
     """It holds a copy in the code page, and then the same in Unicode."""
     in_cell: bool = False
     level: int = 0
@@ -53,14 +53,14 @@ class _Group:
 
 
 def read_rtf(original: Original, kind: str) -> Reading:
-    draft = TextBuilder(original.url)
-    _Parser(draft).parse(original.body)
-    return draft.reading(kind)
+    builder = TextBuilder(original.url)
+    _Parser(builder).parse(original.body)
+    return builder.reading(kind)
 
 
 class _Parser:
-    def __init__(self, draft: TextBuilder) -> None:
-        self._flow = Flow(draft)
+    def __init__(self, builder: TextBuilder) -> None:
+        self._writer = ParagraphWriter(builder)
         self._group = _Group()
         self._outer: list[_Group] = []
         self._texts: defaultdict[str, list[str]] = defaultdict(list)
@@ -82,7 +82,7 @@ class _Parser:
                 self._brace(token["brace"])
                 if not self._outer:
                     break
-            elif self._group.destination != _NOWHERE:
+            elif self._group.destination != _IGNORED:
                 self._token(token)
         self._decode()
         self._finish()
@@ -97,7 +97,7 @@ class _Parser:
         word = (token["word"] or token["symbol"]).decode("latin-1")
         optional, self._optional = self._optional, word == "*"
         if optional and word not in _UNDERSTOOD:
-            self._group.destination = _NOWHERE
+            self._group.destination = _IGNORED
         else:
             self._control(word, int(token["number"] or 0), given=bool(token["number"]))
 
@@ -109,7 +109,7 @@ class _Parser:
             self._group = self._outer.pop()
         elif len(self._outer) < _MAX_DEPTH:
             outer = self._group
-            destination, outer.is_twofold = _NOWHERE if outer.is_twofold else outer.destination, False
+            destination, outer.has_two_copies = _IGNORED if outer.has_two_copies else outer.destination, False
             self._outer.append(outer)
             self._group = replace(outer, destination=destination, closing="")
         else:
@@ -128,7 +128,7 @@ class _Parser:
             self._write(chr(number % 0x10000))
             self._to_skip = group.fallback_length
         elif word == "upr":
-            group.is_twofold = True
+            group.has_two_copies = True
         elif word in ("field", "fldrslt"):
             self._write(FIELD_BEGIN if word == "field" else FIELD_RESULT)
             group.closing = FIELD_END if word == "field" else group.closing
@@ -171,7 +171,7 @@ class _Parser:
             self._undecoded.clear()
 
     def _write(self, text: str) -> None:
-        if text and self._group.destination != _NOWHERE:
+        if text and self._group.destination != _IGNORED:
             self._texts[self._group.destination].append(text)
 
     def _take(self, destination: str) -> str:
@@ -183,16 +183,16 @@ class _Parser:
         if group.destination != _BODY:
             self._write("\r")
         elif word == "row":
-            self._flow.end_row()
+            self._writer.end_row()
         else:
             in_cell = group.in_cell or word == "cell"
-            self._flow.paragraph(self._take(_BODY), level=group.level, depth=group.depth, in_cell=in_cell)
+            self._writer.paragraph(self._take(_BODY), level=group.level, depth=group.depth, in_cell=in_cell)
             if word == "cell":
-                self._flow.end_cell()
+                self._writer.end_cell()
 
     def _finish(self) -> None:
         for paragraph in [self._take(_BODY), *self._take(_ASIDE).split("\r")]:
-            self._flow.paragraph(paragraph)
-        self._flow.draft.state(**{fact: self._take(fact) for fact in _FACTS})
+            self._writer.paragraph(paragraph)
+        self._writer.builder.set_metadata(**{key: self._take(key) for key in _METADATA_KEYS})
         if self._date.keys() >= {"yr", "mo", "dy"}:
-            self._flow.draft.state(date="{yr:04}-{mo:02}-{dy:02}".format(**self._date))
+            self._writer.builder.set_metadata(date="{yr:04}-{mo:02}-{dy:02}".format(**self._date))

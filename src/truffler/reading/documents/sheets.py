@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from truffler.reading.documents.archive import ZipParts, encrypted
+from truffler.reading.documents.archive import ZipParts, encrypted_error
 from truffler.reading.documents.builder import TextBuilder
 from truffler.reading.documents.delimited import Cells
-from truffler.reading.documents.open_document import add_page_margins, check_unlocked, repeats
+from truffler.reading.documents.open_document import add_headers_and_footers, check_unlocked, repeats
 from truffler.reading.xml import Element, attribute, text_of
 from truffler.types.errors import UnreadableError
 from truffler.types.reading import Original, Reading
@@ -38,40 +38,40 @@ class Sheet:
 
 
 def read_workbook(original: Original, kind: str) -> Reading:
-    draft = TextBuilder(original.url)
-    for sheet in sheets(original.body, kind, draft):
+    builder = TextBuilder(original.url)
+    for sheet in sheets(original.body, kind, builder):
         if sheet.rows and not sheet.hidden:
             if not _DEFAULT_NAME.fullmatch(sheet.name):
-                draft.heading(sheet.name, 2, may_be_title=False)
+                builder.heading(sheet.name, 2, may_be_title=False)
             by_line = {row.line: row.cells for row in sheet.rows} if sheet.targets else {}
             for (line, column), target in sheet.targets.items():
                 cells = by_line.get(line, [])
-                draft.link(target, "".join(cells[column : column + 1]), " ".join(cells))
-            draft.table(row.cells for row in sheet.rows)
+                builder.link(target, "".join(cells[column : column + 1]), " ".join(cells))
+            builder.table(row.cells for row in sheet.rows)
     if kind == "ods":
-        add_page_margins(ZipParts(original.body), draft)
-    return draft.reading(kind)
+        add_headers_and_footers(ZipParts(original.body), builder)
+    return builder.reading(kind)
 
 
-def sheets(body: bytes, kind: str, draft: TextBuilder | None = None) -> Iterator[Sheet]:
-    """The workbook's properties go to `draft`."""
+def sheets(body: bytes, kind: str, builder: TextBuilder | None = None) -> Iterator[Sheet]:
+    """The workbook's properties go to `builder`."""
     import python_calamine as calamine
 
-    survey = {"xlsx": _survey_xlsx, "xlsb": _survey_xlsx, "ods": _survey_ods}.get(kind)
+    scan = {"xlsx": _scan_xlsx, "xlsb": _scan_xlsx, "ods": _scan_ods}.get(kind)
     try:
-        targets = survey(ZipParts(body)) if survey else _survey_xls(body)
+        targets = scan(ZipParts(body)) if scan else _scan_xls(body)
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(body))
-        if draft:
+        if builder:
             stated = book.workbook_properties
-            draft.state(title=stated.title, description=stated.description, keywords=stated.keywords)
-            draft.state(author=stated.creator, date=stated.created)
+            builder.set_metadata(title=stated.title, description=stated.description, keywords=stated.keywords)
+            builder.set_metadata(author=stated.creator, date=stated.created)
         for about in book.sheets_metadata:
             if about.typ == calamine.SheetTypeEnum.WorkSheet:
                 rows = list(_rows(book.get_sheet_by_name(about.name)))
                 hidden = about.visible != calamine.SheetVisibleEnum.Visible
                 yield Sheet(about.name, rows, targets.get(about.name, {}), hidden)
     except calamine.PasswordError:
-        raise encrypted() from None
+        raise encrypted_error() from None
     except UnreadableError:
         raise
     except BaseException as error:
@@ -114,7 +114,7 @@ def _column(letters: str) -> int:
     return index - 1
 
 
-def _survey_xlsx(archive: ZipParts) -> dict[str, Targets]:
+def _scan_xlsx(archive: ZipParts) -> dict[str, Targets]:
     """Checks the size of all that calamine will unpack, and finds the hyperlinks, which it does not report."""
     linked = set()
     for name in archive.names():
@@ -147,7 +147,7 @@ def _xlsx_targets(archive: ZipParts, part: str) -> Targets:
     return {(int(place[2]), _column(place[1])): target for place, target in places if place and target}
 
 
-def _survey_xls(body: bytes) -> dict[str, Targets]:
+def _scan_xls(body: bytes) -> dict[str, Targets]:
     """Finds the password and the hyperlinks, which calamine does not report, among the records of [MS-XLS]."""
     import olefile
 
@@ -161,7 +161,7 @@ def _survey_xls(body: bytes) -> dict[str, Targets]:
         data = stream[at + 4 : at + 4 + size]
         sheet = names.get(at, sheet)
         if record == _XLS_PASSWORD:
-            raise encrypted()
+            raise encrypted_error()
         if record == _XLS_SHEET and size > 8:
             names[struct.unpack_from("<I", data)[0]] = data[8:].decode("utf-16-le" if data[7] else "latin-1", "replace")
         elif record == _XLS_LINK and _XLS_URL_FOLLOWS in data:
@@ -172,7 +172,7 @@ def _survey_xls(body: bytes) -> dict[str, Targets]:
     return found
 
 
-def _survey_ods(archive: ZipParts) -> dict[str, Targets]:
+def _scan_ods(archive: ZipParts) -> dict[str, Targets]:
     check_unlocked(archive)
     return {attribute(table, "name"): _ods_targets(table) for table in archive.xml("content.xml").iter("{*}table")}
 

@@ -7,9 +7,9 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from truffler.reading.documents.archive import encrypted
+from truffler.reading.documents.archive import encrypted_error
 from truffler.reading.documents.builder import MAX_TEXT_CHARACTERS, TextBuilder
-from truffler.reading.documents.flow import Flow
+from truffler.reading.documents.paragraph_writer import ParagraphWriter
 from truffler.types.errors import UnreadableError
 from truffler.types.reading import Original, Reading
 from truffler.web.charset import decode_text
@@ -37,25 +37,25 @@ def read_doc(original: Original, kind: str) -> Reading:
     main = container.openstream("WordDocument").read()
     version, flags = struct.unpack_from("<H6xH", main, 2)
     if flags & _ENCRYPTED:
-        raise encrypted()
-    draft = TextBuilder(original.url)
-    add_properties(container, draft)
-    flow = Flow(draft)
+        raise encrypted_error()
+    builder = TextBuilder(original.url)
+    add_properties(container, builder)
+    writer = ParagraphWriter(builder)
     if version < _WORD_97:
         for paragraph in _PARAGRAPH_END.split(_word6_text(main, flags)):
-            flow.paragraph(paragraph)
+            writer.paragraph(paragraph)
     else:
-        _add_text(main, container.openstream("1Table" if flags & _SECOND_TABLE else "0Table").read(), flow)
-    flow.end_table()
-    return draft.reading(kind)
+        _add_text(main, container.openstream("1Table" if flags & _SECOND_TABLE else "0Table").read(), writer)
+    writer.end_table()
+    return builder.reading(kind)
 
 
-def add_properties(container: Any, draft: TextBuilder) -> None:
+def add_properties(container: Any, builder: TextBuilder) -> None:
     stated = container.get_metadata()
     charset = f"text/plain; charset=windows-{stated.codepage}"
-    for fact, value in (("title", stated.title), ("author", stated.author), ("keywords", stated.keywords)):
-        draft.state(**{fact: decode_text(value, charset) if isinstance(value, bytes) else value})
-    draft.state(date=stated.create_time)
+    for key, value in (("title", stated.title), ("author", stated.author), ("keywords", stated.keywords)):
+        builder.set_metadata(**{key: decode_text(value, charset) if isinstance(value, bytes) else value})
+    builder.set_metadata(date=stated.create_time)
 
 
 def _word6_text(main: bytes, flags: int) -> str:
@@ -65,7 +65,7 @@ def _word6_text(main: bytes, flags: int) -> str:
     return decode_text(main[start:end])
 
 
-def _add_text(main: bytes, table: bytes, flow: Flow) -> None:
+def _add_text(main: bytes, table: bytes, writer: ParagraphWriter) -> None:
     """Adds the body, and after it the footnotes, headers and text boxes, which Word keeps in that order."""
     ends, formats = _paragraph_formats(main, table)
     unfinished = []
@@ -75,19 +75,19 @@ def _add_text(main: bytes, table: bytes, flow: Flow) -> None:
             unfinished.append(text[start : mark.start()])
             start = mark.end()
             at = bisect_right(ends, offset + mark.start() * width)
-            _add_paragraph("".join(unfinished), mark[0], formats[at] if at < len(formats) else _Format(), flow)
+            _add_paragraph("".join(unfinished), mark[0], formats[at] if at < len(formats) else _Format(), writer)
             unfinished = []
         unfinished.append(text[start:])
-    _add_paragraph("".join(unfinished), "", _Format(), flow)
+    _add_paragraph("".join(unfinished), "", _Format(), writer)
 
 
-def _add_paragraph(text: str, mark: str, form: _Format, flow: Flow) -> None:
+def _add_paragraph(text: str, mark: str, form: _Format, writer: ParagraphWriter) -> None:
     properties = form.properties or {}
     if properties.get(_ROW_END):
-        flow.end_row()
+        writer.end_row()
         return
     joined = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
-    flow.paragraph(
+    writer.paragraph(
         joined.replace("\x1e", "-"),
         # The first nine styles after Normal are always the headings.
         level=form.style if form.style < 10 else 0,
@@ -95,7 +95,7 @@ def _add_paragraph(text: str, mark: str, form: _Format, flow: Flow) -> None:
         in_cell=bool(properties.get(_IN_TABLE)) or mark == _CELL_END,
     )
     if mark == _CELL_END:
-        flow.end_cell()
+        writer.end_cell()
 
 
 def _structure(main: bytes, table: bytes, pointer: int) -> bytes:

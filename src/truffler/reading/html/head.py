@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from truffler.reading.html.layout import tidy
+from truffler.reading.html.layout import normalise_line
 from truffler.reading.html.limits import MAX_LINKS
 from truffler.types.reading import Link
 from truffler.web.urls import resolve
@@ -34,8 +34,8 @@ class Head:
         return next((self.meta[name][0] for name in names if name in self.meta), "")
 
     def related(self, relation: str) -> str | None:
-        addresses = (attributes.get("href") for words, attributes in self.relations if relation in words)
-        return next((resolve(address, self.base) for address in addresses if address), None)
+        hrefs = (attributes.get("href") for words, attributes in self.relations if relation in words)
+        return next((resolve(href, self.base) for href in hrefs if href), None)
 
     def links(self) -> list[Link]:
         """Feeds, the next page, and the full text that a repository's record points to."""
@@ -43,7 +43,9 @@ class Head:
         for words, attributes in self.relations[:MAX_LINKS]:
             is_feed = "alternate" in words and (attributes.get("type") or "").lower().startswith(_FEED_TYPES)
             if (is_feed or "next" in words) and (url := resolve(attributes.get("href") or "", self.base)):
-                found.append(Link(url, tidy(attributes.get("title") or ""), "", "feed" if is_feed else "page", False))
+                found.append(
+                    Link(url, normalise_line(attributes.get("title") or ""), "", "feed" if is_feed else "page", False)
+                )
         if (paper := self.first("citation_pdf_url")) and (url := resolve(paper, self.base)):
             found.append(Link(url, self.first("citation_title") or self.title))
         return found
@@ -51,9 +53,9 @@ class Head:
     def refresh(self) -> tuple[str | None, bool]:
         """Where a meta refresh leads, and whether it is prompt enough to be a redirect."""
         if found := _REFRESH.match(self.first("refresh")):
-            delay, address = found[1].partition(".")[0], found[2] or found[3] or found[4]
-            if address:
-                return resolve(address, self.base), len(delay) < 9 and int(delay or 0) <= MAX_REDIRECT_DELAY
+            delay, href = found[1].partition(".")[0], found[2] or found[3] or found[4]
+            if href:
+                return resolve(href, self.base), len(delay) < 9 and int(delay or 0) <= MAX_REDIRECT_DELAY
         return None, False
 
     def robots(self) -> frozenset[str]:
@@ -78,16 +80,16 @@ def read_head(tree: LexborHTMLParser, root: LexborNode, url: str) -> Head:
         elif tag == "script":
             head.scripts.append(node)
         elif tag == "title" and not head.title and not _is_inside(node, "svg"):
-            head.title = tidy(node.text())[:MAX_VALUE_CHARACTERS]
-        elif tag == "base" and not has_base and (address := attributes.get("href")):
-            head.base, has_base = resolve(address, url) or url, True
+            head.title = normalise_line(node.text())[:MAX_VALUE_CHARACTERS]
+        elif tag == "base" and not has_base and (href := attributes.get("href")):
+            head.base, has_base = resolve(href, url) or url, True
     declared = root.attrs.get("lang") or root.attrs.get("xml:lang")
     head.language = declared or head.first("content-language", "dc.language", "og:locale")
     return head
 
 
 def _add_meta(head: Head, node: LexborNode, attributes: dict[str, str | None]) -> None:
-    if not (value := tidy(attributes.get("content") or "")[:MAX_VALUE_CHARACTERS]):
+    if not (value := normalise_line(attributes.get("content") or "")[:MAX_VALUE_CHARACTERS]):
         return
     names = ((attributes.get(key) or "").strip().lower() for key in ("name", "property", "http-equiv", "itemprop"))
     for name in dict.fromkeys(filter(None, names)):

@@ -11,18 +11,18 @@ class Hint(IntEnum):
     """The page's main landmark."""
     BODY = 2
     """Named as the text of an article."""
-    TRIMMING = 3
+    ARTICLE_EXTRAS = 3
     """Goes with an article without being its text: a byline, a caption, tags."""
     COMMENTS = 4
-    CHROME = 5
+    BOILERPLATE = 5
     """Belongs to the site: menus, footers, advertisements."""
     HIDDEN = 6
 
 
 TAG_HINTS = {
     "main": Hint.MAIN,
-    **dict.fromkeys(["figcaption", "header"], Hint.TRIMMING),
-    **dict.fromkeys(["aside", "dialog", "footer", "menu", "nav", "noscript"], Hint.CHROME),
+    **dict.fromkeys(["figcaption", "header"], Hint.ARTICLE_EXTRAS),
+    **dict.fromkeys(["aside", "dialog", "footer", "menu", "nav", "noscript"], Hint.BOILERPLATE),
 }
 _ROLES = {
     "main": Hint.MAIN,
@@ -32,18 +32,18 @@ _ROLES = {
             "alertdialog", "banner", "complementary", "contentinfo", "dialog", "menu", "menubar", "navigation",
             "search", "tablist", "toolbar",
         ],
-        Hint.CHROME,
+        Hint.BOILERPLATE,
     ),
 }  # fmt: skip
 _WORDS = {
-    Hint.CHROME: """ad addthis ads adsense advert advertisement advertising adverts banner breadcrumb breadcrumbs
+    Hint.BOILERPLATE: """ad addthis ads adsense advert advertisement advertising adverts banner breadcrumb breadcrumbs
         consent cookie cookies dfp dropdown editsection footer gdpr login masthead menu modal nav navbar navbox
         navfooter navheader navigation newsletter newsletters nocontent noprint outbrain pager pagination paywall popup
         promo rail share sharebar sharedaddy shares sharing sidebar signup skip social socials sponsor sponsored
         subscribe subscription taboola toolbar topbar""",
     Hint.COMMENTS: "comment commentlist comments disqus replies respond",
-    Hint.TRIMMING: """attribution author authors bio byline caption carousel contributor copyright credit credits cta
-        date dateline disclaimer disclosure excerpt follow gallery like likes meta metadata more next popular prev
+    Hint.ARTICLE_EXTRAS: """attribution author authors bio byline caption carousel contributor copyright credit credits
+        cta date dateline disclaimer disclosure excerpt follow gallery like likes meta metadata more next popular prev
         previous print promoted rating recirc recommendations recommended related relatedposts slider slideshow tagline
         tags teaser timestamp tools trending widget yarpp""",
 }
@@ -72,7 +72,9 @@ def hint_of(tag: str, attributes: dict[str, str | None]) -> Hint:
     # The id of a section or heading spells its subject ("cookie-objects"), so only that of a plain box counts.
     hint = _named(tag, get("role"), get("class"), get("id") if tag in ("div", "ul", "ol", "table") else None)
     if stated := get("itemprop"):
-        return Hint.BODY if "articleBody" in stated else max(hint, Hint.TRIMMING) if stated in _PROPERTIES else hint
+        return (
+            Hint.BODY if "articleBody" in stated else max(hint, Hint.ARTICLE_EXTRAS) if stated in _PROPERTIES else hint
+        )
     return hint
 
 

@@ -104,7 +104,7 @@ def lay_out(root: LexborNode, *, styled: bool, chosen: Collection[int] = ()) -> 
     return _Walk(root, styled, chosen).run(root)
 
 
-def tidy(text: str) -> str:
+def normalise_line(text: str) -> str:
     """One line, without invisible and control characters."""
     if text.isprintable() and "  " not in text:
         return text.strip()
@@ -113,7 +113,7 @@ def tidy(text: str) -> str:
 
 
 def visible(text: str) -> str:
-    """Without the characters that `tidy` drops, and with its white space as it is."""
+    """Without the characters that `normalise_line` drops, and with its white space as it is."""
     return text if text.isprintable() else text.replace("\x85", " ").translate(_CONTROLS)
 
 
@@ -192,7 +192,7 @@ class _Walk:
                 pieces.append("\n")
             return
         text = "".join(pieces[self.line_start :])
-        text = _tidy_code(text) if pre else tidy(text)
+        text = _tidy_code(text) if pre else normalise_line(text)
         if text:
             linked = len(text) if self.open_links or self.linked > len(text) else self.linked
             self.lines.append(Line(text, self.box, linked, self.line_start, len(pieces), pre is not None))
@@ -238,7 +238,7 @@ class _Walk:
             return False
         attributes = span.attributes
         hint = hint_of("span", attributes)
-        if hint < Hint.TRIMMING:
+        if hint < Hint.ARTICLE_EXTRAS:
             return False
         if hint != Hint.HIDDEN:
             # A date or a name is text; only a caption or credit that begins a line is known to stand apart.

@@ -40,7 +40,7 @@ def check_size(body: bytes) -> None:
         raise UnreadableError("too large", f"the page is over {MAX_BYTES // 1_000_000} MB; split it into parts")
 
 
-def tame(source: str) -> str:
+def limit_markup(source: str) -> str:
     """The source without the tags and attributes that pass a limit. No text is lost."""
     tags = source.count("<")
     if tags > MAX_TAGS:

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from itertools import accumulate
 
-from truffler.reading.html.layout import Anchor, Layout, Line, tidy
+from truffler.reading.html.layout import Anchor, Layout, Line, normalise_line
 from truffler.reading.html.limits import MAX_LINKS
 from truffler.types.reading import Link
 from truffler.web.urls import resolve
@@ -27,12 +27,12 @@ class LinkResolver(dict[str, str | None]):
         path = base.partition("?")[0]
         self._folder = path[: path.rfind("/") + 1] if path.count("/") > 2 else base
 
-    def __missing__(self, address: str) -> str | None:
-        if len(address) < 200 and _PATH.match(address):
-            url = _resolve_in_folder(address, self._folder)
+    def __missing__(self, href: str) -> str | None:
+        if len(href) < 200 and _PATH.match(href):
+            url = _resolve_in_folder(href, self._folder)
         else:
-            url = resolve(address, self._base) if address.strip() else None
-        self[address] = url
+            url = resolve(href, self._base) if href.strip() else None
+        self[href] = url
         return url
 
 
@@ -47,8 +47,8 @@ def find_links(layout: Layout, main: list[Line], base: str) -> dict[str, Link]:
     followed: set[str] = set()
     for anchor in layout.anchors:
         attributes = anchor.node.attributes
-        address, _, fragment = (attributes.get("href") or _embedded(anchor, attributes)).partition("#")
-        if not (url := resolver[address]):
+        href, _, fragment = (attributes.get("href") or _embedded(anchor, attributes)).partition("#")
+        if not (url := resolver[href]):
             continue
         if "rel" not in attributes or "nofollow" not in (attributes["rel"] or "").lower():
             followed.add(url)
@@ -90,13 +90,13 @@ def _in_main(layout: Layout, main: list[Line]) -> list[bool]:
 
 
 def _label(anchor: Anchor) -> str:
-    text = tidy(anchor.text[: MAX_ANCHOR_CHARACTERS * 10])
+    text = normalise_line(anchor.text[: MAX_ANCHOR_CHARACTERS * 10])
     if not text:
         attributes = anchor.node.attributes
         image = anchor.node.css_first("img[alt]:not([alt='']), img[title]")
         labels = [image.attrs.get("alt"), image.attrs.get("title")] if image else []
         labels += [attributes.get(name) for name in ("alt", "aria-label", "title")]
-        text = tidy(next(filter(None, labels), ""))
+        text = normalise_line(next(filter(None, labels), ""))
     return text[:MAX_ANCHOR_CHARACTERS]
 
 
@@ -104,4 +104,4 @@ def _context(text: str, start: int, end: int) -> str:
     before = " ".join(text[start - _SIDE if start > _SIDE else 0 : start].split()[-CONTEXT_WORDS:])
     after = " ".join(text[end : end + _SIDE].split()[:CONTEXT_WORDS])
     context = f"{before} {after}".strip()
-    return context if context.isprintable() else tidy(context)
+    return context if context.isprintable() else normalise_line(context)

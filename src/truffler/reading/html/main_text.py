@@ -14,7 +14,7 @@ from truffler.reading.html.layout import HEADINGS, Box, Layout, Line
 _SHORT_LINE = 25
 """Characters that a line needs before it counts as prose."""
 _LEAST_ARTICLE = 150
-_DOUBT = 0.25
+_BOILERPLATE_DISCOUNT = 0.25
 """What is left of a box's score for each box around it that is named as something other than content."""
 _STRUCTURED = frozenset({"dd", "dt", "li", "pre", "td", "th"})
 _SENTENCE_END = re.compile(r"""[.!?:…。！？؟।]["'”’»)\]]*$""")
@@ -25,24 +25,24 @@ _LABEL = re.compile(
     r"|\W*(?:image copyright|(?:image|photo) (?:credit|source)\b|(?:photo|image|credit|foto)s? ?:)",
     re.I,
 )
-_APPEAL = re.compile(
+_CALL_TO_ACTION = re.compile(
     r"(?:^|[.?!] )(?:Follow\b.{0,60}(?:Twitter|Facebook|Instagram|@\w)|(?:Subscribe|Sign up) (?:to|for|here|now)\b"
     r"|Click here\b|Copyright\b.{0,5}\d{4}|©)|All rights reserved"
 )
-_POINTER = re.compile(r"\W*(?:[\w']+ ){0,3}[\w']+ ?[:|»>]")
+_READ_MORE = re.compile(r"\W*(?:[\w']+ ){0,3}[\w']+ ?[:|»>]")
 
 
-def main_lines(layout: Layout, title: str, *, is_shared: bool) -> list[Line]:
-    """`is_shared` says that the page has tags for social media, as nearly every article has and few manuals do."""
+def main_lines(layout: Layout, title: str, *, has_social_tags: bool) -> list[Line]:
+    """The main text. Nearly every article has tags for social media (`has_social_tags`), and few manuals do."""
     hinted = [box for box in layout.boxes if box.hint]
     headline = _headline(layout, title)
     _clear_wrappers(layout, hinted, headline)
     landmark = max((box for box in hinted if box.hint == Hint.MAIN), key=lambda box: box.end - box.start, default=None)
     bodies = [box for box in hinted if box.hint == Hint.BODY and box.end > box.start]
-    is_article = is_shared or 0 < len(bodies) <= 2
+    is_article = has_social_tags or 0 < len(bodies) <= 2
     if landmark and not is_article:
         _clear_side_notes(layout, hinted)
-    in_landmark = _without(Hint.CHROME, landmark, layout) if landmark else []
+    in_landmark = _without(Hint.BOILERPLATE, landmark, layout) if landmark else []
     if in_landmark and not is_article:
         return in_landmark
     root = landmark if landmark and in_landmark else layout.boxes[0]
@@ -51,13 +51,13 @@ def main_lines(layout: Layout, title: str, *, is_shared: bool) -> list[Line]:
         size = _size(_without(Hint.COMMENTS, root, layout))
         if is_article:
             best = _named_body(best, bodies)
-            kept = _trimmed(_without(Hint.TRIMMING, best, layout), headline)
+            kept = _trimmed(_without(Hint.ARTICLE_EXTRAS, best, layout), headline)
             # Otherwise it is only the blurb above a listing.
             if _size(kept) > min(size / 6, 600) or (kept and best.hint == Hint.BODY):
                 return kept
-        elif size < 2 * _size(kept := _without(Hint.CHROME, _reaching(best, headline), layout)):
+        elif size < 2 * _size(kept := _without(Hint.BOILERPLATE, _including_headline(best, headline), layout)):
             return _from_headline(kept, headline, layout)
-    return _from_headline(_without(Hint.CHROME, root, layout), headline, layout)
+    return _from_headline(_without(Hint.BOILERPLATE, root, layout), headline, layout)
 
 
 def _is_comment(box: Box | None) -> bool:
@@ -108,7 +108,7 @@ def _clear_wrappers(layout: Layout, hinted: list[Box], headline: Box | None) -> 
     for box in suspects:
         share = (prose[box.end] - prose[box.start] + 1) / (prose[-1] + 1)
         if (box in around and share > (0.9 if box.hint == Hint.COMMENTS else 0.3)) or (
-            share > 0.9 and box.hint in (Hint.TRIMMING, Hint.CHROME) and box.tag not in ("nav", "footer")
+            share > 0.9 and box.hint in (Hint.ARTICLE_EXTRAS, Hint.BOILERPLATE) and box.tag not in ("nav", "footer")
         ):
             box.hint = Hint.NONE
 
@@ -116,7 +116,7 @@ def _clear_wrappers(layout: Layout, hinted: list[Box], headline: Box | None) -> 
 def _clear_side_notes(layout: Layout, hinted: list[Box]) -> None:
     """In a manual, a box beside the text that has few links is an example or a remark."""
     for box in hinted:
-        if box.tag == "aside" and box.hint == Hint.CHROME and box.end - box.start < 100:
+        if box.tag == "aside" and box.hint == Hint.BOILERPLATE and box.end - box.start < 100:
             lines = layout.lines[box.start : box.end]
             if sum(line.linked for line in lines) < _size(lines) / 4:
                 box.hint = Hint.NONE
@@ -124,19 +124,19 @@ def _clear_side_notes(layout: Layout, hinted: list[Box]) -> None:
 
 def _best_box(layout: Layout, headline: Box | None) -> Box:
     for line in layout.lines:
-        line.box.score += _worth(line)
+        line.box.score += _line_score(line)
     for box in reversed(layout.boxes):
         if box.parent:
             box.parent.score += box.score if box.hint <= Hint.BODY else -min(abs(box.score) * 0.1, 50)
     # How much prose lies between the headline and each line. An article starts soon after its headline.
-    passed = [0.0, *accumulate(_worth(line) if len(line.text) - line.linked > 100 else 0 for line in layout.lines)]
-    trust: dict[Box | None, float] = {None: 1.0}
+    passed = [0.0, *accumulate(_line_score(line) if len(line.text) - line.linked > 100 else 0 for line in layout.lines)]
+    discount: dict[Box | None, float] = {None: 1.0}
     best, best_score = layout.boxes[0], 0.0
     for box in layout.boxes:
-        trust[box] = trust[box.parent] * (_DOUBT if box.hint > Hint.BODY else 1.0)
+        discount[box] = discount[box.parent] * (_BOILERPLATE_DISCOUNT if box.hint > Hint.BODY else 1.0)
         if box.score < best_score or (box.tag in _STRUCTURED and box.tag != "td"):
             continue
-        score = box.score * trust[box]
+        score = box.score * discount[box]
         if headline and (box.end <= headline.start or passed[box.start] - passed[headline.start] > 1000):
             score *= 0.5
         if score >= best_score:
@@ -144,7 +144,7 @@ def _best_box(layout: Layout, headline: Box | None) -> Box:
     return best
 
 
-def _worth(line: Line) -> float:
+def _line_score(line: Line) -> float:
     own, tag = len(line.text) - line.linked, line.box.tag
     if line.linked > own * 2:
         # A linked heading starts a teaser, whose summary reads like prose.
@@ -170,7 +170,7 @@ def _same_kind(one: Box, other: Box) -> bool:
     return one.node.attrs.sget("class").split()[:1] == other.node.attrs.sget("class").split()[:1]
 
 
-def _reaching(box: Box, headline: Box | None) -> Box:
+def _including_headline(box: Box, headline: Box | None) -> Box:
     """The smallest box around `box` that starts no later than the headline."""
     while headline and box.parent and box.start > headline.start:
         box = box.parent
@@ -189,28 +189,28 @@ def _trimmed(lines: list[Line], headline: Box | None) -> list[Line]:
     lines = [line for line in lines if line.box is not headline and not _is_label(line)]
     runs = [(is_link, list(run)) for is_link, run in groupby(lines, _is_link)]
     # Many lone links between paragraphs are the entries of a list.
-    is_list = sum(is_link and len(run) == 1 and not _is_pointer(run[0]) for is_link, run in runs) >= 5
+    is_list = sum(is_link and len(run) == 1 and not _is_read_more(run[0]) for is_link, run in runs) >= 5
     kept = [
         line
         for is_link, run in runs
         for line in run
-        if not _is_pointer(line) and (not is_link or (is_list and len(run) <= 2))
+        if not _is_read_more(line) and (not is_link or (is_list and len(run) <= 2))
     ]
-    solid = [number for number, line in enumerate(kept) if _is_solid(line)]
-    while len(solid) > 3 and _is_appeal(kept[solid[-1]]):
-        solid.pop()
-    if not solid:
+    substantial = [number for number, line in enumerate(kept) if _is_substantial(line)]
+    while len(substantial) > 3 and _is_call_to_action(kept[substantial[-1]]):
+        substantial.pop()
+    if not substantial:
         return kept
-    first = solid[0] - (solid[0] > 0 and kept[solid[0] - 1].box.tag in HEADINGS - {"h1"})
-    return kept[first : solid[-1] + 1]
+    first = substantial[0] - (substantial[0] > 0 and kept[substantial[0] - 1].box.tag in HEADINGS - {"h1"})
+    return kept[first : substantial[-1] + 1]
 
 
 def _is_label(line: Line) -> bool:
     return len(line.text) < 100 and line.box.tag not in _STRUCTURED and bool(_LABEL.match(line.text))
 
 
-def _is_appeal(line: Line) -> bool:
-    return len(line.text) < 300 and bool(_APPEAL.search(line.text))
+def _is_call_to_action(line: Line) -> bool:
+    return len(line.text) < 300 and bool(_CALL_TO_ACTION.search(line.text))
 
 
 def _is_link(line: Line) -> bool:
@@ -221,13 +221,13 @@ def _is_link(line: Line) -> bool:
     )
 
 
-def _is_pointer(line: Line) -> bool:
+def _is_read_more(line: Line) -> bool:
     """Such as "Read more:" and a linked headline."""
-    label = _POINTER.match(line.text) if line.linked > 20 and line.box.tag not in _STRUCTURED else None
+    label = _READ_MORE.match(line.text) if line.linked > 20 and line.box.tag not in _STRUCTURED else None
     return label is not None and line.linked >= len(line.text) - label.end() - 3 and "://" not in line.text
 
 
-def _is_solid(line: Line) -> bool:
+def _is_substantial(line: Line) -> bool:
     tag = line.box.tag
     if tag in HEADINGS:
         return False

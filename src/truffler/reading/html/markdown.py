@@ -4,7 +4,7 @@ import re
 from itertools import groupby
 
 from truffler.reading.escaping import code_fence, escape_end, escape_inline, escape_start
-from truffler.reading.html.layout import HEADINGS, Box, Layout, Line, tidy, visible
+from truffler.reading.html.layout import HEADINGS, Box, Layout, Line, normalise_line, visible
 from truffler.reading.html.links import LinkResolver
 from truffler.reading.html.tables import Row, Tables
 
@@ -13,15 +13,15 @@ MAX_COLUMNS = 100
 
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight|highlight-source)-([\w+#]+)(?!\S)")
 _CODE = frozenset({"code", "kbd", "samp", "tt"})
-_UNSAFE_IN_ADDRESS = re.compile(r"[()<>\\|`\[\] ]")
+_UNSAFE_IN_URL = re.compile(r"[()<>\\|`\[\] ]")
 
 
 def write_markdown(lines: list[Line], layout: Layout, tables: Tables, base: str) -> str:
     return _Writer(layout, tables, base, lines).write() if lines else ""
 
 
-def _quote(address: str) -> str:
-    return _UNSAFE_IN_ADDRESS.sub(lambda found: f"%{ord(found[0]):02X}", address)
+def _quote(href: str) -> str:
+    return _UNSAFE_IN_URL.sub(lambda found: f"%{ord(found[0]):02X}", href)
 
 
 def _number(text: str | None, default: int) -> int:
@@ -32,7 +32,7 @@ class _Writer:
     def __init__(self, layout: Layout, tables: Tables, base: str, lines: list[Line]) -> None:
         self._layout, self._tables, self._resolver, self._lines = layout, tables, LinkResolver(base), lines
         self._containers = _containers(layout)
-        self._addresses: dict[str, str] = {}
+        self._hrefs: dict[str, str] = {}
         self._indents: dict[Box, str] = {}
         self._counts: dict[Box | None, int] = {}
         self._parts: list[str] = []
@@ -121,7 +121,7 @@ class _Writer:
         styles = self._layout.styles
         if styles.keys().isdisjoint(range(line.start, line.end)):
             return escape_inline(line.text)
-        return tidy(self._styled(line.start, line.end, ""))
+        return normalise_line(self._styled(line.start, line.end, ""))
 
     def _text(self, start: int, end: int) -> str:
         """Invisible characters go before anything is escaped, or the signs on their two sides would join as markup."""
@@ -154,10 +154,10 @@ class _Writer:
         return _join(parts)
 
     def _link(self, text: str, written: str) -> str:
-        address, mark, fragment = written.partition("#")
-        if address not in self._addresses:
-            self._addresses[address] = _quote(self._resolver[address] or "")
-        if not (url := self._addresses[address]):
+        href, mark, fragment = written.partition("#")
+        if href not in self._hrefs:
+            self._hrefs[href] = _quote(self._resolver[href] or "")
+        if not (url := self._hrefs[href]):
             return text
         return f"[{text}]({url}{mark}{_quote(fragment) if fragment and fragment.isprintable() else ''})"
 

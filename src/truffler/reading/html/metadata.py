@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from truffler.reading.dates import iso_date
 from truffler.reading.html.head import Head
-from truffler.reading.html.layout import Layout, Line, tidy
+from truffler.reading.html.layout import Layout, Line, normalise_line
 from truffler.reading.html.tables import Tables
 from truffler.web.urls import resolve
 
@@ -146,14 +146,14 @@ def _stated(works: list[dict[str, Any]], key: str) -> list[str]:
             else value
             for value in _listed(work.get(key))
         )
-        if texts := [tidy(unescape(value)) for value in values if isinstance(value, str) and value.strip()]:
+        if texts := [normalise_line(unescape(value)) for value in values if isinstance(value, str) and value.strip()]:
             return texts
     return []
 
 
 def _distinct(texts: Iterable[str]) -> list[str]:
     found: dict[str, str] = {}
-    for text in filter(None, map(tidy, texts)):
+    for text in filter(None, map(normalise_line, texts)):
         found.setdefault(text.casefold(), text)
     return list(found.values())
 
@@ -190,5 +190,5 @@ def _licence(tree: LexborHTMLParser, head: Head, works: list[dict[str, Any]]) ->
         return stated
     # A link to a licence may be about one photograph; it speaks for the page if it says so or stands in the footer.
     link = tree.css_first("a[rel~=license]") or tree.css_first("footer a[href*='creativecommons.org/licenses/']")
-    address = resolve(link.attrs.get("href") or "", head.base) if link else None
-    return address or head.first("dc.rights", "dcterms.rights")
+    url = resolve(link.attrs.get("href") or "", head.base) if link else None
+    return url or head.first("dc.rights", "dcterms.rights")

@@ -10,7 +10,7 @@ from truffler.reading.html import emptiness, selection
 from truffler.reading.html.block_pages import block_kind
 from truffler.reading.html.head import MAX_VALUE_CHARACTERS, Head, read_head
 from truffler.reading.html.layout import Layout, Line, lay_out
-from truffler.reading.html.limits import MAX_LINKS, check_size, tame
+from truffler.reading.html.limits import MAX_LINKS, check_size, limit_markup
 from truffler.reading.html.links import find_links
 from truffler.reading.html.main_text import main_lines
 from truffler.reading.html.markdown import write_markdown
@@ -19,7 +19,7 @@ from truffler.reading.html.tables import Tables, plain_text
 from truffler.types.reading import Link, Original, Reading, ReadOptions
 from truffler.web.charset import decode_markup
 
-_SHARING_TAGS = ("og:title", "og:type", "twitter:card", "article:published_time")
+_SOCIAL_TAGS = ("og:title", "og:type", "twitter:card", "article:published_time")
 # XHTML may close these in their start tags, and an HTML parser would take the rest of the page for their content.
 _SELF_CLOSED = re.compile(r"<(script|title|textarea|iframe|style|a)(\s[^<>]*)?(?<=[\s\"'te])/>")
 
@@ -56,7 +56,7 @@ def read_html(original: Original, options: ReadOptions, *, careful: bool, put_of
             reading.metadata["pairs"] = pairs
     if options.select or options.between:
         # A page is not empty just because the user's choice matches little of it.
-        lines = main_lines(layout, head.title, is_shared=False)
+        lines = main_lines(layout, head.title, has_social_tags=False)
         text = plain_text(lines, tables)
     reading.needs_browser = not reading.redirect and emptiness.needs_browser(tree, head, layout.lines, text)
     reading.is_error_page = emptiness.is_error_page(head.title, lines, text)
@@ -71,12 +71,12 @@ def _parse(original: Original, options: ReadOptions) -> LexborHTMLParser:
         source = _SELF_CLOSED.sub(r"<\1\2></\1>", source)
     if options.between:
         source = selection.mark_source(source, options.between)
-    return LexborHTMLParser(tame(source), options=LexborDocumentOptions.WO_EVENTS)
+    return LexborHTMLParser(limit_markup(source), options=LexborDocumentOptions.WO_EVENTS)
 
 
 def _content(layout: Layout, head: Head, options: ReadOptions, chosen: set[int]) -> list[Line]:
     if not (options.select or options.between):
-        return main_lines(layout, head.first("og:title") or head.title, is_shared=bool(head.first(*_SHARING_TAGS)))
+        return main_lines(layout, head.first("og:title") or head.title, has_social_tags=bool(head.first(*_SOCIAL_TAGS)))
     lines = layout.lines
     if options.between:
         lines = selection.lines_between(lines, options.between)

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
-from truffler.reading.html.layout import END_MARK, START_MARK, Layout, Line, tidy
+from truffler.reading.html.layout import END_MARK, START_MARK, Layout, Line, normalise_line
 from truffler.types.errors import UsageError
 from truffler.types.reading import ReadOptions
 
@@ -71,7 +71,7 @@ def lines_between(lines: list[Line], markers: tuple[str, str]) -> list[Line]:
             line, offset = lines[number], starts[number]
             part = line.text[max(first.end() - offset, 0) : last.start() - offset].translate(_NO_MARKS)
             if part.strip():
-                part = part.strip("\n") if line.preformatted else tidy(part)
+                part = part.strip("\n") if line.preformatted else normalise_line(part)
                 kept.append(line if part == line.text else replace(line, text=part, end=line.start))
         position = last.end()
     return kept

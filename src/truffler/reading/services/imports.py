@@ -37,14 +37,14 @@ class Imports:
         inner.wanted = self.wanted
         return inner
 
-    def get(self, address: str) -> bytes | None:
-        if address not in self.wanted and len(self.wanted) >= MAX_IMPORTS:
+    def get(self, url: str) -> bytes | None:
+        if url not in self.wanted and len(self.wanted) >= MAX_IMPORTS:
             self.warn(f"only the first {MAX_IMPORTS} files that it refers to were read")
             return None
-        body = self._loader(address) if self._loader else None
-        self.wanted[address] = body is not None
+        body = self._loader(url) if self._loader else None
+        self.wanted[url] = body is not None
         if body is None:
-            self.warn(f"{address}, to which it refers, was not read")
+            self.warn(f"{url}, to which it refers, was not read")
         return body
 
     def warn(self, warning: str) -> None:
@@ -72,11 +72,11 @@ def imported_by(body: bytes, base: str) -> list[str]:
     """The files to which a part of a description refers. It is a quick look, which needs none of the other parts."""
     stated = dict.fromkeys(_IMPORT.findall(body) + _REF.findall(body))
     found = (join(base, text.decode(errors="replace").replace("&amp;", "&").replace("\\/", "/")) for text in stated)
-    return [address for address in found if not address.startswith(STANDARD)][:MAX_IMPORTS]
+    return [url for url in found if not url.startswith(STANDARD)][:MAX_IMPORTS]
 
 
-def is_web(address: str) -> bool:
-    return address.startswith(("http://", "https://"))
+def is_web(url: str) -> bool:
+    return url.startswith(("http://", "https://"))
 
 
 class FieldBudget:
@@ -98,7 +98,7 @@ class FieldBudget:
         self._in_all -= parameters
 
     @property
-    def is_overdrawn(self) -> bool:
+    def is_exhausted(self) -> bool:
         """Even without their fields there are too many parameters, so no more operations should be read."""
         return self._in_all < -_FIELDS_IN_ALL
 

@@ -4,25 +4,25 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from truffler.reading.services.data import is_true, line, listed, mapping, prose
 from truffler.reading.services.imports import Imports, is_web, join
 from truffler.reading.services.json_schema import Node, Schemas
+from truffler.reading.services.json_yaml import as_dict, as_line, as_list, as_plain_text, is_true
 from truffler.types.service import Operation, Parameter, ServiceDescription
 
 _METHODS = frozenset({"get", "put", "post", "delete", "options", "head", "patch", "trace", "query"})
 _VERSION = re.compile(r"[23](?:\.\d+|$)")
-_DESK = re.compile(r"\b(?:API|support|team|developers?|contact|help ?desk)\b", re.I)
+_HELP_DESK = re.compile(r"\b(?:API|support|team|developers?|contact|help ?desk)\b", re.I)
 _MAX_PARAMETERS = 200
 _MAX_SERVERS = 20
 
 
 def is_openapi(value: Any) -> bool:
     """A file of shared components alone describes no service."""
-    root = mapping(value)
-    if not _VERSION.match(line(root.get("openapi") or root.get("swagger"))):
+    root = as_dict(value)
+    if not _VERSION.match(as_line(root.get("openapi") or root.get("swagger"))):
         return False
     has_operations = isinstance(root.get("paths"), dict) or "webhooks" in root
-    return has_operations or ("title" in mapping(root.get("info")) and not root.keys() & {"components", "definitions"})
+    return has_operations or ("title" in as_dict(root.get("info")) and not root.keys() & {"components", "definitions"})
 
 
 def read_openapi(value: dict[str, Any], imports: Imports) -> ServiceDescription:
@@ -32,17 +32,17 @@ def read_openapi(value: dict[str, Any], imports: Imports) -> ServiceDescription:
     operations: list[Operation] = []
     servers: list[Node] = []
     for path, method, item, operation in _operations(root, schemas):
-        if schemas.allowance.is_overdrawn:
+        if schemas.field_budget.is_exhausted:
             imports.warn(f"it is too large, and only the first {len(operations):,} operations were read")
             break
-        operations.append(_operation(line(path), method, item, operation, schemas))
+        operations.append(_operation(as_line(path), method, item, operation, schemas))
         servers += [*item.each("servers")[:_MAX_SERVERS], *operation.each("servers")[:_MAX_SERVERS]]
     return ServiceDescription(
         f"OpenAPI {version[0] if version else ''}",
         name=info.text("title"),
         version=info.text("version"),
         provider=_provider(info),
-        description=prose(info.value.get("description") or info.value.get("summary")),
+        description=as_plain_text(info.value.get("description") or info.value.get("summary")),
         endpoints=_endpoints(root, servers),
         authentication=_authentication(root, schemas),
         operations=tuple(operations),
@@ -52,7 +52,7 @@ def read_openapi(value: dict[str, Any], imports: Imports) -> ServiceDescription:
 
 def _provider(info: Node) -> str:
     """A contact is as often a help desk or a mailbox, and then the endpoint's host says more."""
-    contact = _DESK.sub("", info("contact").text("name")).strip()
+    contact = _HELP_DESK.sub("", info("contact").text("name")).strip()
     return info.text("x-providerName") or ("" if "@" in contact else contact)
 
 
@@ -67,11 +67,11 @@ def _operations(root: Node, schemas: Schemas) -> Iterator[tuple[str, str, Node, 
             if method.lower() in _METHODS:
                 yield path, method.upper(), item, schemas.follow(item(method))
         for method in item("additionalOperations").value:
-            yield path, line(method), item, item("additionalOperations")(method)
+            yield path, as_line(method), item, item("additionalOperations")(method)
 
 
 def _operation(path: str, method: str, item: Node, operation: Node, schemas: Schemas) -> Operation:
-    texts = (prose(operation.value.get(key) or item.value.get(key)) for key in ("summary", "description"))
+    texts = (as_plain_text(operation.value.get(key) or item.value.get(key)) for key in ("summary", "description"))
     return Operation(
         operation.text("operationId") or f"{method} {path}",
         ". ".join(dict.fromkeys(text.rstrip(".") for text in texts if text))[:1000],
@@ -83,9 +83,9 @@ def _operation(path: str, method: str, item: Node, operation: Node, schemas: Sch
 
 
 def _inputs(item: Node, operation: Node, schemas: Schemas) -> tuple[Parameter, ...]:
-    schemas.allowance.renew()
+    schemas.field_budget.renew()
     stated = [*item.each("parameters")[:_MAX_PARAMETERS], *operation.each("parameters")[:_MAX_PARAMETERS]]
-    schemas.allowance.charge(1 + len(stated))
+    schemas.field_budget.charge(1 + len(stated))
     by_place = {(node.text("name"), node.text("in")): node for node in map(schemas.follow, stated)}
     inputs: list[Parameter] = []
     for (name, place), node in by_place.items():
@@ -93,13 +93,13 @@ def _inputs(item: Node, operation: Node, schemas: Schemas) -> tuple[Parameter, .
             inputs += _body(node, schemas)
         elif name:
             schema = _schema(node) if node.value.keys() & {"schema", "content"} else node._replace(name="")
-            about, required = prose(node.value.get("description")), is_true(node.value.get("required"))
+            about, required = as_plain_text(node.value.get("description")), is_true(node.value.get("required"))
             inputs.append(schemas.parameter(name, schema, about, required))
     return (*inputs, *_body(schemas.follow(operation("requestBody")), schemas))
 
 
 def _outputs(operation: Node, schemas: Schemas) -> tuple[Parameter, ...]:
-    schemas.allowance.renew()
+    schemas.field_budget.renew()
     responses = operation("responses")
     for status in sorted(status for status in responses.value if status.startswith("2")) or ["default"]:
         if outputs := _body(schemas.follow(responses(status)), schemas):
@@ -112,7 +112,7 @@ def _body(holder: Node, schemas: Schemas) -> tuple[Parameter, ...]:
     schema = _schema(holder)
     if not schema.value:
         return ()
-    body = schemas.parameter("body", schema, prose(holder.value.get("description")))
+    body = schemas.parameter("body", schema, as_plain_text(holder.value.get("description")))
     name = body.type.rstrip("[]")
     if body.fields and name == "object":
         return body.fields
@@ -130,7 +130,9 @@ def _endpoints(root: Node, others: list[Node]) -> tuple[str, ...]:
     """`others` are the servers that paths and operations name for themselves."""
     if "swagger" in root.value:
         host, path = root.text("host"), root.text("basePath")
-        schemes = sorted(map(line, listed(root.value.get("schemes"))), key=lambda own: (own != "https", own != "http"))
+        schemes = sorted(
+            map(as_line, as_list(root.value.get("schemes"))), key=lambda own: (own != "https", own != "http")
+        )
         scheme = schemes[0] if schemes else "http" if root.base.startswith("http:") else "https"
         found = [f"{scheme}://{host}{path}" if host else path or "/"]
     else:

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote
 
-from truffler.reading.services.data import line
+from truffler.reading.services.json_yaml import as_line
 from truffler.types.service import Operation, Parameter, ServiceDescription
 
 _METHOD = r"GET|POST|PUT|PATCH|DELETE"
@@ -13,7 +13,7 @@ _REQUEST = re.compile(
     rf"(?P<target>{_TARGET})"
     rf"|\bcurl\s(?:[^\n]{{0,40}}?-X\s?(?P<verb>{_METHOD}))?[^\n]{{0,200}}?(?P<url>https?://[^\s\"'`|)]+)"
 )
-_API_ADDRESS = re.compile(r"https?://(?:api[.-][^\s/]+|[^\s/]+(?=/(?:api|rest|v\d+)\b))[^\s\"'`|),;]*")
+_API_URL = re.compile(r"https?://(?:api[.-][^\s/]+|[^\s/]+(?=/(?:api|rest|v\d+)\b))[^\s\"'`|),;]*")
 _API = re.compile(r"\bAPIs?\b|(?i:\b(?:web ?service|endpoints?)\b)")
 _FILE = re.compile(r"\.(?:html?|css|js|png|gif|jpe?g|ico|txt|sh|gz|zip|pdf)$|/(?:docs?|documentation)\b", re.I)
 _CUES = [
@@ -59,16 +59,16 @@ def read_prose(title: str, summary: str, text: str) -> ServiceDescription | None
     ]
     is_explicit = bool(requests := [request for request in requests if not _FILE.search(_path(request[2]))])
     if not requests and (is_titled or _API.search(text[:300])):
-        addresses = (found for found in _API_ADDRESS.finditer(text) if not _FILE.search(_path(found[0])))
-        requests = [(found.start(), "GET", found[0]) for found in addresses]
+        locations = (found for found in _API_URL.finditer(text) if not _FILE.search(_path(found[0])))
+        requests = [(found.start(), "GET", found[0]) for found in locations]
     if not _is_documentation(title, text, len(requests), is_explicit):
         return None
     origins = (found[0] for _, _, target in requests if (found := re.match(r"https?://[^/?]+", target)))
     base = re.search(r"(?i:base UR[LI]|root UR[LI])\W{1,4}(?:is\W{1,3})?(https?://[^\s\"'`|),;]+)", text)
     return ServiceDescription(
         "prose",
-        name=line(title),
-        description=line(summary) or line(text.removeprefix(title))[:300],
+        name=as_line(title),
+        description=as_line(summary) or as_line(text.removeprefix(title))[:300],
         endpoints=tuple(dict.fromkeys([*origins] or ([base[1].rstrip(".")] if base else [])))[:5],
         authentication=tuple(name for name, sign in _AUTHENTICATION.items() if re.search(sign, text, re.I)),
         operations=_operations(text, requests[:_MAX_OPERATIONS]),
@@ -111,13 +111,13 @@ def _operation(method: str, path: str, section: str) -> Operation:
         outputs = {"response": returned[1]}
     sentences = (sentence for sentence in section.split("\n") if len(sentence.split()) > 3 and '":' not in sentence)
     return Operation(
-        f"{method} {path}", line(next(sentences, ""))[:300], method, path, _parameters(inputs), _parameters(outputs)
+        f"{method} {path}", as_line(next(sentences, ""))[:300], method, path, _parameters(inputs), _parameters(outputs)
     )
 
 
 def _parameters(described: dict[str, str]) -> tuple[Parameter, ...]:
-    return tuple(Parameter(name, description=line(about)) for name, about in list(described.items())[:50])
+    return tuple(Parameter(name, description=as_line(about)) for name, about in list(described.items())[:50])
 
 
 def _path(target: str) -> str:
-    return line(unquote(re.sub(r"^https?://[^/?]+", "", target).partition("?")[0].rstrip(".:"))) or "/"
+    return as_line(unquote(re.sub(r"^https?://[^/?]+", "", target).partition("?")[0].rstrip(".:"))) or "/"

@@ -5,13 +5,13 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from truffler.reading.services.data import line, listed, load, mapping
+from truffler.reading.services.json_yaml import as_dict, as_line, as_list, load
 from truffler.reading.services.openapi import is_openapi
 
 MARKS = ("swaggerui", "swagger-ui", "redoc", "rapi-doc", "elements-api", "api-reference", "createapireference")
 
 _CALL = re.compile(r"SwaggerUI(?:Bundle)?\s*\(|Redoc\.init\s*\(|createApiReference\s*\(", re.I)
-_ADDRESS = re.compile(
+_VIEWER_URL = re.compile(
     r"""(?:\b(?:url|configUrl|specUrl|discoveryUrl)["']?\s*[:=]\s*(?:[\w.]*origin\s*\+\s*)?|Redoc\.init\s*\(\s*)"""
     r"""["'`](?:\$\{[\w.]*origin\})?([^"'`\s<>{}]{1,2000})["'`]"""
 )
@@ -26,28 +26,28 @@ _SAMPLE = re.compile(r"https?://petstore3?\.swagger\.io/")
 _MAX_TRIES = 20
 
 
-def named_in(script: str) -> list[str]:
+def urls_in_script(script: str) -> list[str]:
     """The addresses of descriptions, or of settings that list some, which a script hands to a viewer."""
     if not _CALL.search(script):
         return []
-    found = (match[1].replace("\\/", "/") for match in _ADDRESS.finditer(script))
+    found = (match[1].replace("\\/", "/") for match in _VIEWER_URL.finditer(script))
     return [url for url in dict.fromkeys(found) if not _SAMPLE.match(url)][:200]
 
 
-def named_near(scripts: list[str]) -> list[str]:
+def likely_urls(scripts: list[str]) -> list[str]:
     """For a viewer that is handed a variable. The scripts may name operations too, so the address has to tell."""
     found = (match[1].replace("\\/", "/") for script in scripts for match in _QUOTED.finditer(script))
     return [url for url in dict.fromkeys(found) if _LIKE_A_DESCRIPTION.search(url) and not _SAMPLE.match(url)][:20]
 
 
-def named_in_settings(value: Any) -> list[str]:
+def urls_in_settings(value: Any) -> list[str]:
     """The same, for the JSON file that Swagger UI's `configUrl` names."""
-    settings = mapping(value)
-    entries = [settings, *listed(settings.get("urls"))[:200]]
-    return [url for entry in entries if (url := line(mapping(entry).get("url"))) and not _SAMPLE.match(url)]
+    settings = as_dict(value)
+    entries = [settings, *as_list(settings.get("urls"))[:200]]
+    return [url for entry in entries if (url := as_line(as_dict(entry).get("url"))) and not _SAMPLE.match(url)]
 
 
-def held_in(script: str) -> dict[str, Any] | None:
+def embedded_openapi(script: str) -> dict[str, Any] | None:
     """The OpenAPI description that stands in a script."""
     if not _STATES_VERSION.search(script):
         return None
@@ -58,5 +58,5 @@ def held_in(script: str) -> dict[str, Any] | None:
         # An object literal with bare keys is no JSON, but mostly is YAML.
         value = value or load(script[start.end() : start.end() + 2_000_000])[0]
         if is_openapi(value):
-            return mapping(value)
+            return as_dict(value)
     return None

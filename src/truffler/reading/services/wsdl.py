@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from truffler.reading.services.data import line
 from truffler.reading.services.imports import Imports
+from truffler.reading.services.json_yaml import as_line
 from truffler.reading.services.xsd import Definitions, children, documentation, references
 from truffler.reading.xml import Element, attribute, local_name
 from truffler.types.service import Operation, Parameter, ServiceDescription
@@ -42,22 +42,22 @@ def read_wsdl(root: Element, imports: Imports) -> ServiceDescription:
 
     services, interfaces = everywhere("service"), everywhere("portType", "interface")
     ports = [port for service in services for port in children(service, "port", "endpoint")]
-    addresses = (
+    locations = (
         port.get("address") or attribute(next(iter(children(port, "address")), None), "location") for port in ports
     )
     # While the interface is in a file that is not at hand, a binding still names the operations.
     operations: list[Operation] = []
     for element in (own for holder in interfaces or everywhere("binding") for own in children(holder, "operation")):
-        if definitions.allowance.is_overdrawn:
+        if definitions.field_budget.is_exhausted:
             imports.warn(f"it is too large, and only the first {len(operations):,} operations were read")
             break
         operations.append(_operation(element, definitions, imports))
     return ServiceDescription(
         _VERSIONS[root.tag],
-        name=line(next(filter(None, (element.get("name") for element in [*services, root, *interfaces])), "")),
-        version=version[1] if (version := _VERSION.search(line(root.get("targetNamespace")))) else "",
+        name=as_line(next(filter(None, (element.get("name") for element in [*services, root, *interfaces])), "")),
+        version=version[1] if (version := _VERSION.search(as_line(root.get("targetNamespace")))) else "",
         description=documentation(*services, root, *interfaces),
-        endpoints=tuple(dict.fromkeys(filter(None, map(line, addresses)))),
+        endpoints=tuple(dict.fromkeys(filter(None, map(as_line, locations)))),
         authentication=tuple(dict.fromkeys(_authentication(definitions.roots))),
         operations=_distinct(operations),
         references=references(*services, *interfaces),
@@ -65,7 +65,7 @@ def read_wsdl(root: Element, imports: Imports) -> ServiceDescription:
 
 
 def _operation(element: Element, definitions: Definitions, imports: Imports) -> Operation:
-    name = line(element.get("name") or element.get("ref", "").rpartition(":")[2])
+    name = as_line(element.get("name") or element.get("ref", "").rpartition(":")[2])
     inputs, outputs = (
         tuple(part for side in children(element, tag) for part in _message(side, name, definitions, imports))
         for tag in ("input", "output")
@@ -76,15 +76,15 @@ def _operation(element: Element, definitions: Definitions, imports: Imports) -> 
 
 
 def _message(side: Element, operation: str, definitions: Definitions, imports: Imports) -> tuple[Parameter, ...]:
-    definitions.allowance.renew()
+    definitions.field_budget.renew()
     if name := side.get("message"):
         message = definitions.find("message", side, name)
         if message is None:
-            imports.warn(f"the message {line(name)} is not defined")
+            imports.warn(f"the message {as_line(name)} is not defined")
         parts = children(message, "part")
     else:
         parts = [] if side.get("element", "#").startswith("#") else [side]
-    definitions.allowance.charge(1 + len(parts))
+    definitions.field_budget.charge(1 + len(parts))
     parameters = tuple(map(definitions.parameter, parts))
     if len(parts) != 1 or not parts[0].get("element"):
         return parameters
@@ -118,8 +118,8 @@ def _authentication(roots: list[Element]) -> Iterator[str]:
     for holder in (holder for root in roots for holder in children(root, "Policy", "binding", "service")):
         for element in holder.iter():
             if scheme := attribute(element, "authenticationScheme"):
-                yield f"HTTP {line(scheme)}"
+                yield f"HTTP {as_line(scheme)}"
             elif (tag := local_name(element)) in _SECURITY:
                 yield _SECURITY[tag]
             elif tag == "header" and any(word in element.get("part", "").lower() for word in ("auth", "licen", "cred")):
-                yield f"SOAP header ({line(element.get('part'))})"
+                yield f"SOAP header ({as_line(element.get('part'))})"

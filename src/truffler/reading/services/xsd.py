@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from truffler.reading.services.data import line, prose
 from truffler.reading.services.imports import STANDARD, FieldBudget, Imports, join
+from truffler.reading.services.json_yaml import as_line, as_plain_text
 from truffler.reading.xml import Element, attribute, local_name, parse_xml, text_of
 from truffler.types.errors import UnreadableError
 from truffler.types.service import Parameter
@@ -22,29 +22,31 @@ def children(element: Element | None, *names: str) -> list[Element]:
 def documentation(*elements: Element | None) -> str:
     """That of the first element that has any."""
     texts = (text_of(note) for element in elements for note in children(element, "documentation", "annotation"))
-    return prose(next(filter(None, texts), ""))
+    return as_plain_text(next(filter(None, texts), ""))
 
 
 def references(*elements: Element | None) -> tuple[str, ...]:
     """SAWSDL model references. WSDL 1.1 allows an operation no attributes, so there they stand on a child."""
     holders = (holder for element in elements for holder in (element, *children(element, "attrExtensions")))
-    return tuple(dict.fromkeys(iri for holder in holders for iri in line(attribute(holder, "modelReference")).split()))
+    return tuple(
+        dict.fromkeys(iri for holder in holders for iri in as_line(attribute(holder, "modelReference")).split())
+    )
 
 
 class Definitions:
     def __init__(self, root: Element, imports: Imports) -> None:
         self._imports = imports
         self._named: dict[tuple[str, str], dict[str, Element]] = defaultdict(dict)
-        self.allowance = FieldBudget()
+        self.field_budget = FieldBudget()
         self.roots: list[Element] = []
         """The description, and the descriptions that it imports."""
         seen, queue = {imports.base}, [(root, imports.base)]
         for element, base in queue:
             for location in self._enter(element):
-                if (address := join(base, location)) not in seen and not address.startswith(STANDARD):
-                    seen.add(address)
-                    if (imported := self._load(address)) is not None:
-                        seen.add(final := imports.locate(address))
+                if (url := join(base, location)) not in seen and not url.startswith(STANDARD):
+                    seen.add(url)
+                    if (imported := self._load(url)) is not None:
+                        seen.add(final := imports.locate(url))
                         queue.append((imported, final))
 
     def find(self, kind: str, holder: Element, name: str) -> Element | None:
@@ -64,17 +66,17 @@ class Definitions:
         anonymous = next(iter(children(element, *_TYPES)), None)
         kind = self.find("type", element, type_name) if type_name else anonymous
         fields: tuple[Parameter, ...] = ()
-        if kind is not None and kind not in above and self.allowance.permits(len(above)):
+        if kind is not None and kind not in above and self.field_budget.permits(len(above)):
             members = [member for member, _ in zip(self._members(kind, [kind]), range(_MAX_FIELDS), strict=False)]
-            self.allowance.spend(len(members))
+            self.field_budget.spend(len(members))
             fields = tuple(self._field(member, (*above, kind)) for member in members)
         is_list = holder.get("maxOccurs", "1") not in ("0", "1")
         is_optional = holder.get("minOccurs") == "0" or (
             local_name(holder) == "attribute" and holder.get("use") != "required"
         )
         return Parameter(
-            line(target.rpartition(":")[2] or holder.get("name")),
-            line(type_name.rpartition(":")[2]) + "[]" * is_list,
+            as_line(target.rpartition(":")[2] or holder.get("name")),
+            as_line(type_name.rpartition(":")[2]) + "[]" * is_list,
             documentation(holder, element, kind)[:300],
             not is_optional,
             references(holder, element, kind),
@@ -123,14 +125,14 @@ class Definitions:
             elif name := child.get("name"):
                 self._named["type" if tag in _TYPES else tag, name].setdefault(root.get("targetNamespace", ""), child)
 
-    def _load(self, address: str) -> Element | None:
-        if (body := self._imports.get(address)) is None:
+    def _load(self, url: str) -> Element | None:
+        if (body := self._imports.get(url)) is None:
             return None
         try:
             root = parse_xml(body, recover=True)
             if local_name(root) in ("schema", "definitions", "description"):
                 return root
-            self._imports.warn(f"{address} is neither WSDL nor a schema")
+            self._imports.warn(f"{url} is neither WSDL nor a schema")
         except UnreadableError as error:
-            self._imports.warn(f"{address}: {error.detail}")
+            self._imports.warn(f"{url}: {error.detail}")
         return None

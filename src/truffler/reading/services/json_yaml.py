@@ -79,8 +79,8 @@ class _Builder:
         value: Any = items
         if isinstance(empty, dict):
             value = {key: item for key, item in zip(items[::2], items[1::2], strict=False) if isinstance(key, str)}
-            for merged in listed(value.pop("<<", None)):
-                value = mapping(merged) | value
+            for merged in as_list(value.pop("<<", None)):
+                value = as_dict(merged) | value
         self._anchors[anchor] = value, self._size - size
         self._put(value)
 
@@ -101,23 +101,23 @@ class _Builder:
         (self._open[-1][3] if self._open else self._top).append(value)
 
 
-def mapping(value: Any) -> dict[str, Any]:
+def as_dict(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def listed(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def line(value: Any) -> str:
+def as_line(value: Any) -> str:
     """Text on one line and of bounded length. Anything else gives an empty string."""
     return " ".join(_NOT_TEXT.sub(" ", value[:MAX_TEXT]).split()) if isinstance(value, str) else ""
 
 
-def prose(value: Any) -> str:
-    """`line`, without the HTML and Markdown that descriptions hold."""
+def as_plain_text(value: Any) -> str:
+    """`as_line`, without the HTML and Markdown that descriptions hold."""
     text = value[: 2 * MAX_TEXT] if isinstance(value, str) else ""
-    return line(unescape(_MARKDOWN.sub(r"\1", _TAG.sub(" ", text))))
+    return as_line(unescape(_MARKDOWN.sub(r"\1", _TAG.sub(" ", text))))
 
 
 def is_true(value: Any) -> bool:

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.files import workbook
-from truffler.reading.address_lists import addresses
+from truffler.reading.url_lists import read_urls
 from truffler.types.errors import TrufflerError, UsageError
 
 CRANE, QUERY = "https://a.org/wiki/Crane_(bird)", "https://b.org/?q=1,2;3"
@@ -36,24 +36,24 @@ def save(tmp_path):
 
 @pytest.mark.parametrize("name", SAVED)
 def test_addresses_are_found_whole_however_they_were_saved(save, caplog, name):
-    assert addresses(save(SAVED[name], name)) == [CRANE, QUERY]
+    assert read_urls(save(SAVED[name], name)) == [CRANE, QUERY]
     assert not caplog.records
 
 
 def test_a_column_can_be_named(save):
     path = save(SAVED["named.csv"], "a.csv")
-    assert addresses(path, "Source") == ["https://not.example/"]
+    assert read_urls(path, "Source") == ["https://not.example/"]
     with pytest.raises(UsageError, match="no column named 'site'"):
-        addresses(path, "site")
+        read_urls(path, "site")
 
 
 def test_a_bad_entry_gets_a_notice_and_the_rest_go_on(save, caplog):
-    assert addresses(save(f"{CRANE}\nask Zoë\nhttp://[broken\n{QUERY}")) == [CRANE, QUERY]
+    assert read_urls(save(f"{CRANE}\nask Zoë\nhttp://[broken\n{QUERY}")) == [CRANE, QUERY]
     assert [message.partition(":")[0] for message in caplog.messages] == ["list.txt, line 2", "list.txt, line 3"]
 
 
 def test_a_file_with_no_address_is_an_error(save, tmp_path):
     with pytest.raises(TrufflerError, match="has no web address"):
-        addresses(save("# none\nbirds\n"))
+        read_urls(save("# none\nbirds\n"))
     with pytest.raises(TrufflerError, match="No such file"):
-        addresses(tmp_path / "missing.txt")
+        read_urls(tmp_path / "missing.txt")

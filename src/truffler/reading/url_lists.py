@@ -9,7 +9,7 @@ from pathlib import Path
 from truffler.reading import json_rows
 from truffler.reading.columns import as_text, column_key
 from truffler.reading.documents import delimited
-from truffler.reading.documents.builder import bare_addresses, one_line
+from truffler.reading.documents.builder import bare_urls, one_line
 from truffler.reading.documents.delimited import Cells
 from truffler.reading.documents.sheets import Sheet
 from truffler.reading.tables import is_json, opened
@@ -24,13 +24,13 @@ _HOST_FIRST = re.compile(r"(?:(?:[\w-]+\.)+[^\W\d_]{2,}|localhost|\d+(?:\.\d+){3
 _SCHEME_FIRST = re.compile(r"https?://", re.I)
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
 _COMMENT = re.compile(r"^\s*(?:#|//\s).*|\s#\s.*")
-_NEXT_ADDRESS = re.compile(r"[,;|](?=https?://)", re.I)
+_NEXT_URL = re.compile(r"[,;|](?=https?://)", re.I)
 _MAX_NOTICES = 10
 
 Entry = tuple[int, str]
 
 
-def addresses(path: Path, column: str | None = None) -> list[str]:
+def read_urls(path: Path, column: str | None = None) -> list[str]:
     """Each address once, in the file's order. An entry that is no address gets a notice."""
     try:
         entries = list(_entries(path, column))
@@ -53,7 +53,7 @@ def addresses(path: Path, column: str | None = None) -> list[str]:
 
 
 def _parse(entry: str) -> list[str]:
-    entry = _NEXT_ADDRESS.sub(" ", _BULLET.sub("", one_line(entry)))
+    entry = _NEXT_URL.sub(" ", _BULLET.sub("", one_line(entry)))
     entry = entry.rstrip(",;")
     if entry[:1] + entry[-1:] in ('""', "''", "<>", "“”"):
         entry = entry[1:-1].strip()
@@ -61,7 +61,7 @@ def _parse(entry: str) -> list[str]:
     if " " not in entry and (_SCHEME_FIRST.match(entry) or _HOST_FIRST.fullmatch(entry)):
         candidates = [entry]
     else:
-        candidates = [address for address, _, _ in bare_addresses(entry)]
+        candidates = [url for url, _, _ in bare_urls(entry)]
     try:
         return [parse_user_url(candidate) for candidate in candidates]
     except TrufflerError:
@@ -89,7 +89,9 @@ def _entries(path: Path, column: str | None) -> Iterator[Entry]:
 
 def _is_table(grid: list[Cells], path: Path) -> bool:
     """Addresses may hold commas and semicolons, so it takes a header, or the name and even rows, to make a table."""
-    if any(len(row.cells) > 1 and _named(row.cells, None) is not None and not _count(row.cells) for row in grid[:30]):
+    if any(
+        len(row.cells) > 1 and _named(row.cells, None) is not None and not _url_likeness(row.cells) for row in grid[:30]
+    ):
         return True
     named = {".csv", ".tsv"} & set(map(str.lower, path.suffixes))
     return bool(named) and sum(len(row.cells) > 1 for row in grid) > len(grid) * 0.7
@@ -131,7 +133,7 @@ def _locate(table: Sheet, column: str | None) -> tuple[int, int] | None:
     starts: dict[int, int] = {}
     for at, row in enumerate(sample):
         for index in range(len(row.cells)):
-            if weight := _count([_entry(table, row, index)]):
+            if weight := _url_likeness([_entry(table, row, index)]):
                 weights[index] += weight
                 starts.setdefault(index, at)
     # From below, because a title above the header may be "Seeds" or "Links".
@@ -145,7 +147,7 @@ def _locate(table: Sheet, column: str | None) -> tuple[int, int] | None:
     return starts[best], best
 
 
-def _count(cells: Iterable[str]) -> int:
+def _url_likeness(cells: Iterable[str]) -> int:
     """How much the cells look like addresses. A bare host counts for little, as file names look the same."""
     return sum(10 if "://" in cell or "www." in cell else bool(_HOST_FIRST.fullmatch(cell.strip())) for cell in cells)
 

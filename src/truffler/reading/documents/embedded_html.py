@@ -5,7 +5,7 @@ from typing import Any
 
 from truffler.reading.documents.builder import TextBuilder
 
-_SILENT = frozenset({"script", "style", "template", "head", "title", "svg", "rt", "-comment"})
+_HIDDEN_TAGS = frozenset({"script", "style", "template", "head", "title", "svg", "rt", "-comment"})
 _BLOCKS = re.compile(
     r"p|div|h[1-6]|li|[uod]l|d[td]|t[rdh]|table|caption|blockquote|pre|section|article|aside|fig.*|hr"
     r"|address|center|details|fieldset|footer|form|header|legend|main|nav|summary"
@@ -14,17 +14,17 @@ _BLOCKS = re.compile(
 _SELF_CLOSED = re.compile(r"<(title|script|style|a|textarea|iframe)(\s[^<>]*)?/>", re.I)
 
 
-def add_html(markup: str, draft: TextBuilder) -> None:
+def add_html(markup: str, builder: TextBuilder) -> None:
     from selectolax.lexbor import LexborHTMLParser
 
     body = LexborHTMLParser(_SELF_CLOSED.sub("", markup)).body
     if body is not None:
-        _Walk(draft).through(body)
+        _Walk(builder).through(body)
 
 
 class _Walk:
-    def __init__(self, draft: TextBuilder) -> None:
-        self._draft = draft
+    def __init__(self, builder: TextBuilder) -> None:
+        self._builder = builder
         self._words: list[str] = []
         self._links: list[tuple[str, str]] = []
         self._open = ["body"]
@@ -42,7 +42,7 @@ class _Walk:
             elif node.tag == "table" and node.css_first("td table, p, div") is None:
                 self._flush()
                 self._table(node)
-            elif node.tag not in _SILENT:
+            elif node.tag not in _HIDDEN_TAGS:
                 pending += self._enter(node)
         self._flush()
 
@@ -59,21 +59,21 @@ class _Walk:
         return children
 
     def _table(self, table: Any) -> None:
-        self._draft.paragraph(" ".join(map(_words, table.css("caption"))))
-        self._draft.table([_words(cell) for cell in row.iter()] for row in table.css("tr"))
+        self._builder.paragraph(" ".join(map(_words, table.css("caption"))))
+        self._builder.table([_words(cell) for cell in row.iter()] for row in table.css("tr"))
         for link in table.css("a[href]"):
-            self._draft.link(link.attributes["href"] or "", link.text())
+            self._builder.link(link.attributes["href"] or "", link.text())
 
     def _flush(self) -> None:
         text, tag = "".join(self._words), self._open[-1]
         for target, anchor in self._links:
-            self._draft.link(target, anchor, text)
+            self._builder.link(target, anchor, text)
         if tag[1:].isdigit():
-            self._draft.heading(text, int(tag[1]))
+            self._builder.heading(text, int(tag[1]))
         elif "li" in self._open[-2:]:
-            self._draft.item(text, self._open.count("li") - 1)
+            self._builder.item(text, self._open.count("li") - 1)
         else:
-            self._draft.paragraph(text)
+            self._builder.paragraph(text)
         self._words, self._links = [], []
 
 
@@ -86,7 +86,7 @@ def _words(cell: Any) -> str:
             words.append(" ")
         elif node.tag == "-text":
             words.append(node.text())
-        elif node.tag not in _SILENT:
+        elif node.tag not in _HIDDEN_TAGS:
             edge = [None] if node.tag == "br" or _BLOCKS.fullmatch(node.tag or "") else []
             pending += [*edge, *reversed(list(node.iter(include_text=True))), *edge]
     return " ".join("".join(words).split())

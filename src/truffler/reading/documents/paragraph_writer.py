@@ -18,26 +18,26 @@ def hyperlink(target: str, words: str) -> str:
     return f'{FIELD_BEGIN}HYPERLINK "{quoted}"{FIELD_RESULT}{words}{FIELD_END}' if target else words
 
 
-class Flow:
-    def __init__(self, draft: TextBuilder) -> None:
-        self.draft = draft
+class ParagraphWriter:
+    def __init__(self, builder: TextBuilder) -> None:
+        self.builder = builder
         self._cell: list[str] = []
         self._row: list[str] = []
         self._rows: list[list[str]] = []
 
     def paragraph(self, marked: str, *, level: int = 0, depth: int | None = None, in_cell: bool = False) -> None:
         """`level` is that of a heading, and `depth` that of a list item."""
-        text = self.shown(marked)
+        text = self.resolve_fields(marked)
         if in_cell:
             self._cell.append(text)
             return
         self.end_table()
         if level:
-            self.draft.heading(text, level)
+            self.builder.heading(text, level)
         elif depth is not None:
-            self.draft.item(text, depth)
+            self.builder.item(text, depth)
         else:
-            self.draft.paragraph(text)
+            self.builder.paragraph(text)
 
     def end_cell(self) -> None:
         self._row.append(" ".join(self._cell))
@@ -52,10 +52,10 @@ class Flow:
     def end_table(self) -> None:
         if self._rows or self._row or self._cell:
             self.end_row()
-            self.draft.table(self._rows)
+            self.builder.table(self._rows)
             self._rows, self._cell = [], []
 
-    def shown(self, marked: str) -> str:
+    def resolve_fields(self, marked: str) -> str:
         """The text without its fields' instructions. Hyperlinks go to the draft."""
         links = []
 
@@ -71,5 +71,5 @@ class Flow:
         # A table of contents is one field over many paragraphs.
         text = _OPEN_INSTRUCTION.sub("", marked)
         for target, anchor in links:
-            self.draft.link(target, anchor, text)
+            self.builder.link(target, anchor, text)
         return text
