@@ -28,8 +28,15 @@ LAYERS = [
     "demo server cli __init__ __main__",
 ]
 HEIGHT = {package: height for height, layer in enumerate(LAYERS) for package in layer.split()}
-BACKENDS = {"workers/dask", "devices"}
-DASK = {"dask", "distributed"}
+BACKENDS = {
+    "truffler.workers.dask": ("workers/dask/", "wiring.py"),
+    "truffler.devices": ("devices/", "wiring.py"),
+    "dask": "workers/dask/",
+    "distributed": "workers/dask/",
+}
+"""Each with the modules that may import it."""
+# `collection.devices` lists the paired devices and writes their program. It takes no part in a crawl.
+PUBLIC_FACADE = ("collection.py", "truffler.devices.devices.Devices")
 
 OWNERS = {
     "store/documents.py": "documents bodies versions vectors changes annotations assignments",
@@ -54,19 +61,6 @@ WRITING = re.compile(
 
 CRAWL_STATE = {"Store", "Frontier", "FocusJournal", "Budget", "DocumentWriter"}
 NOT_FOR_SOURCES = {*CRAWL_STATE, "Focus", "Scheduler", "Hosts", "Any", "object"}
-
-# Breaches that are being cleared. Nothing is added here.
-KNOWN = [
-    "frontier/arrays.py imports ingest",
-    "frontier/enqueue.py imports ingest",
-    "devices/certificate.py writes devices",
-    "devices/table.py writes devices",
-    "organise/classify/classifier.py writes corrections",
-    "organise/classify/examples.py writes corrections",
-    "RunnerInputs hands out too much",
-    "collection.py imports devices",
-    "a cycle: ingest frontier ingest",
-]
 
 
 def parsed(texts):
@@ -222,11 +216,12 @@ def objects_with_everything(source):
 
 
 def backends_chosen_outside_wiring(source):
-    found = {f"{module} imports {to}" for module, to in imports(source) if to in BACKENDS and module != "wiring.py"}
-    return found | {
-        f"{module} imports Dask"
+    return {
+        f"{module} imports {name}"
         for module, tree in source.items()
-        if package_of(module) != "workers/dask" and DASK & {name.split(".")[0] for name in imported_names(module, tree)}
+        for name in imported_names(module, tree)
+        for backend, users in BACKENDS.items()
+        if f"{name}.".startswith(f"{backend}.") and not module.startswith(users) and (module, name) != PUBLIC_FACADE
     }
 
 
@@ -274,7 +269,7 @@ BAD_EXAMPLES = {
 
 @pytest.mark.parametrize("breaches", BAD_EXAMPLES)
 def test_the_source_has_no(breaches, source):
-    assert sorted(breaches(source).difference(KNOWN)) == []
+    assert sorted(breaches(source)) == []
 
 
 @pytest.mark.parametrize("breaches", BAD_EXAMPLES)

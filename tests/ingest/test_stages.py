@@ -18,7 +18,7 @@ def fail(store):
 
 async def derive(store, stage, apart):
     async with aclosing(StageRunner(store, [stage])) as stage_runner:
-        await stage_runner.derive(apart=apart)
+        await stage_runner.run(apart=apart)
 
 
 @pytest.mark.parametrize("apart", [False, True])

@@ -115,7 +115,7 @@ class Coordinator:
                         frontier, journal, budget, sources, dispatcher, outcomes, blocking, committer, writer
                     )
                     stopped = await self._run(loop, budget)
-            await self._enricher.finish(self._options.progress)
+            await self._enricher.enrich(self._options.progress)
             await self._scores.write(journal, frontier.queued())
         return stopped
 
@@ -142,13 +142,13 @@ class Coordinator:
     async def _keep_enriching(self) -> NoReturn:
         while True:
             await asyncio.sleep(_ENRICH_SECONDS)
-            await self._enricher.finish()
+            await self._enricher.enrich()
 
     async def _keep_checkpointing(self, budget: Budget) -> NoReturn:
         """Checkpoints SQLite's write-ahead log in a thread, so that a busy crawl's commits need not."""
         while True:
             await _until(budget, budget.requests + _CHECKPOINT_REQUESTS, math.inf)
-            await asyncio.to_thread(self._store.database.copy_log)
+            await asyncio.to_thread(self._store.database.checkpoint_passively)
 
     async def _keep_running_stages(self, budget: Budget) -> NoReturn:
         """Keeps the collection searchable while it grows."""
@@ -157,7 +157,7 @@ class Coordinator:
             await _until(budget, requests + _STAGES_REQUESTS, seconds + _STAGES_SECONDS)
             is_busy = budget.requests - requests > _BUSY
             requests, seconds = budget.requests, budget.seconds
-            await self._enricher.stage_runner.derive(apart=is_busy)
+            await self._enricher.stage_runner.run(apart=is_busy)
 
 
 async def _until(budget: Budget, requests: int, seconds: float) -> None:

@@ -139,7 +139,7 @@ class CrawlLoop:
         """Scores all pages and links again by what the focus has learned. It gets rarer, as its cost grows."""
         number = self._budget.request_number
         self._rescore_at = number + max(32, number // (8 if number < 2000 else 4 if number < 20_000 else 2))
-        coverage = self._journal.judge_again(self._frontier.queued(), _TOLERANCE)
+        coverage = self._journal.update_scores(self._frontier.queued(), _TOLERANCE)
         self._dispatcher.scheduler.invalidate()
         self._kept = self._budget.finds()
         self._has_dried_up = self._budget.requests > 0 and coverage.has_dried_up

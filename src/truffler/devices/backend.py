@@ -74,7 +74,7 @@ class DeviceBackend:
         except asyncio.CancelledError:
             # Ctrl-C is the usual end of listening, so what has come is still made searchable.
             await scorer.catch_up()
-            await StageRunner(store, self._stages).derive()
+            await StageRunner(store, self._stages).run()
             if not UrlTable(store.database).count_queued():
                 # Nothing is left to resume, so the next run gets the whole of its --max-time.
                 budget.save("no links left")

@@ -51,7 +51,7 @@ class FileScorer:
             # A file is scored together with all the others, so its score does not depend on when it came.
             everyone = "select id from documents where via = ? and gone_at is null"
             earlier = [] if self._has_begun else self._database.column(everyone, PREFILTERED_VIA)
-            await self._scorer.judge(sorted({*earlier, *ids}), silent)
+            await self._scorer.score(sorted({*earlier, *ids}), silent)
             self._has_begun = True
         self._position = position
 

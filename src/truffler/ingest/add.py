@@ -162,13 +162,13 @@ class Adder:
         elif isinstance(outcome, int):
             self._result.unchanged.append(outcome)
         else:
-            id = self.shelve(writer, outcome.item, outcome.parsed)
+            id = self.store_item(writer, outcome.item, outcome.parsed)
             if unread := outcome.parsed.reading.metadata.get("unread_pages"):
                 log.warning("%s: some pages are scans and were not read (%s). Use --ocr.", outcome.item.name, unread)
             if outcome.item.source and id in self._result.new[-1:]:
                 self._copy_user_data(*outcome.item.source, to=id)
 
-    def shelve(self, writer: DocumentWriter, item: Item, parsed: ParsedPage) -> int:
+    def store_item(self, writer: DocumentWriter, item: Item, parsed: ParsedPage) -> int:
         provenance = item.provenance
         in_place = writer.find(provenance.identity)
         id = in_place or self._identities.moved_document(item, parsed.hash)

@@ -36,15 +36,15 @@ class Enricher:
 
     async def drain(self, progress: Progress = silent) -> None:
         """Enriches all that waits, and then runs the stages."""
-        await self.finish(progress)
+        await self.enrich(progress)
         # The index comes first, since it passes over documents that wait for their vectors.
-        await self.stage_runner.derive()
+        await self.stage_runner.run()
         if self._store.model not in (None, self._parser.model):
             self._store.documents.enrich_again_if_no_vector()
             log.warning("This job lacked the collection's model. The next one makes the vectors that it could not.")
-        self._store.database.fold_log()
+        self._store.database.checkpoint()
 
-    async def finish(self, progress: Progress = silent) -> None:
+    async def enrich(self, progress: Progress = silent) -> None:
         """Enriches the documents that wait now."""
         database = self._store.database
         waiting = database.column(_QUEUE)
@@ -65,11 +65,11 @@ class Enricher:
         reading = Reading(**{name: row[name] for name in ("type", "title", "description", "text", "language")})
         reading.metadata["keywords"] = json.loads(row["stated"] or "[]")
         try:
-            finish = await self._pool.run(self._parser.finish, reading, bool(row["added"]))
+            enrichment = await self._pool.run(self._parser.finish, reading, bool(row["added"]))
         except UnreadableError as error:
             log.warning("Document #%d gets no keyphrases and no vector (%s).", id, error)
-            finish = None
-        return id, row["hash"], finish, await self._markdown(id, row["options"]) if row["lacks_markdown"] else ""
+            enrichment = None
+        return id, row["hash"], enrichment, await self._markdown(id, row["options"]) if row["lacks_markdown"] else ""
 
     async def _markdown(self, id: int, options: str) -> str:
         try:
@@ -79,13 +79,13 @@ class Enricher:
             log.warning("Document #%d gets no Markdown (%s).", id, error)
             return ""
 
-    def _store_one(self, id: int, hash: str, finish: Enrichment | None, markdown: str) -> None:
+    def _store_one(self, id: int, hash: str, enrichment: Enrichment | None, markdown: str) -> None:
         if not self._is_current(id, hash):
             return
         if markdown:
             self._store.documents.set_markdown(id, markdown)
-        if finish:
-            self._store.documents.set_enrichment(id, finish.description, finish.keywords, finish.vector)
+        if enrichment:
+            self._store.documents.set_enrichment(id, enrichment.description, enrichment.keywords, enrichment.vector)
         else:
             self._store.documents.skip_enrichment(id)
 

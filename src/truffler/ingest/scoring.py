@@ -36,7 +36,7 @@ async def score_uncrawled(store: Store, parser: PageParser, pool: WorkerPool, pr
     """Scores the added documents that have no score yet, if there is a topic."""
     ids = store.database.column("select id from documents where address is null and score is null")
     if parser.topic and ids:
-        await UncrawledScorer(store, parser, pool).judge(ids, progress)
+        await UncrawledScorer(store, parser, pool).score(ids, progress)
 
 
 def reading_of(document: Document) -> Reading:
@@ -51,9 +51,9 @@ class UncrawledScores:
         self._pages: dict[int, int] = {}
         self._prefiltered: set[int] = set()
 
-    def observe(self, document: Document, sight: PageFeatures, mark: bool | None) -> None:
+    def observe(self, document: Document, features: PageFeatures, mark: bool | None) -> None:
         page, no_links = self._pages.setdefault(document.id, len(self._pages)), np.empty(0, np.int64)
-        self.focus.observe(page, 0, sight, no_links, no_links)
+        self.focus.observe(page, 0, features, no_links, no_links)
         if mark is not None:
             self.focus.mark(page, mark)
         if document.via == PREFILTERED_VIA:
@@ -77,13 +77,13 @@ class UncrawledScorer:
         self._parser = parser
         self._pool = pool
 
-    async def judge(self, ids: list[int], progress: Progress) -> None:
+    async def score(self, ids: list[int], progress: Progress) -> None:
         scores, done = self._scores, 0
         jobs = map(self._features_of, self._store.documents.load(ids))
         async with aclosing(in_batches(jobs, ahead=8 * self._pool.size)) as batches:
             async for batch in batches:
-                for document, sight in batch:
-                    scores.observe(document, PageFeatures.from_bytes(sight), document.mark)
+                for document, features in batch:
+                    scores.observe(document, PageFeatures.from_bytes(features), document.mark)
                 done += len(batch)
                 progress("Judging", done, len(ids))
         self._store.documents.set_scores(scores.all().items(), scores.focus.threshold)

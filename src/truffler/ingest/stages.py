@@ -44,7 +44,7 @@ class StageRunner:
         self._process: ProcessPool | None = None
         self._held = AsyncExitStack()
 
-    async def derive(self, *, apart: bool = False) -> None:
+    async def run(self, *, apart: bool = False) -> None:
         """With `apart`, this and later runs go to a process of their own, until `aclose`.
 
         A busy crawl needs that. SQLite gives up the interpreter's lock at every statement, and would wait 5 ms each
@@ -60,12 +60,12 @@ class StageRunner:
         await asyncio.to_thread(self._stages.run)
 
     @asynccontextmanager
-    async def meanwhile(self) -> AsyncIterator[None]:
+    async def in_background(self) -> AsyncIterator[None]:
         """Runs the stages in their own process, if they have one, while the block runs."""
         if not self._process:
             yield
             return
-        running = asyncio.create_task(self.derive())
+        running = asyncio.create_task(self.run())
         try:
             await asyncio.sleep(_SECONDS_TO_START)
             yield

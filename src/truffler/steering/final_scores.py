@@ -38,9 +38,9 @@ class FinalScores:
     async def write(self, journal: FocusJournal | None, queued: Ids) -> None:
         """Scores all documents, then enriches and indexes the kept ones. `journal` is None if nothing was crawled."""
         if journal:
-            async with self.enricher.stage_runner.meanwhile():
+            async with self.enricher.stage_runner.in_background():
                 journal.follow_marks()
-                journal.judge_again(queued)
+                journal.update_scores(queued)
         await score_uncrawled(self._store, self._parser, self._pool, self._progress)
         await self.enricher.drain(self._progress)
 

@@ -19,7 +19,7 @@ from truffler.types.reading import Link
 class ObservedPage(NamedTuple):
     page: int
     host: int
-    sight: PageFeatures
+    features: PageFeatures
     links: Ids
     hosts: Ids
     """The id of each link's host."""
@@ -44,14 +44,14 @@ class FocusJournal:
         scores = []
         for observed in pages:
             self.focus.observe(*observed)
-            scores.append(self.focus.first_score(observed.page, observed.sight))
+            scores.append(self.focus.first_score(observed.page, observed.features))
         return scores
 
-    def suggest(self, source: int | None, sight: PageFeatures, links: Ids, hosts: Ids) -> None:
+    def suggest(self, source: int | None, features: PageFeatures, links: Ids, hosts: Ids) -> None:
         """Records links without scoring the page that they are on, if there is one."""
         if len(links):
-            self._table.add_links(source, sight.to_bytes(), links)
-            self.focus.suggest(sight, links, hosts)
+            self._table.add_links(source, features.to_bytes(), links)
+            self.focus.suggest(features, links, hosts)
 
     def suggest_links(self, source: int | None, links: list[Link], ids: Ids, frontier: Frontier) -> None:
         if links:
@@ -73,7 +73,7 @@ class FocusJournal:
             self._mark(address, value)
         return bool(rows)
 
-    def judge_again(self, queued: Ids, tolerance: float = 0.0) -> CoverageEstimate:
+    def update_scores(self, queued: Ids, tolerance: float = 0.0) -> CoverageEstimate:
         """Gives every crawled document its score in the light of all that has been learned.
 
         A stored score that is within `tolerance` of the new one, and on its side of the threshold, is left.
@@ -110,11 +110,11 @@ class FocusJournal:
         hosts = np.fromiter(
             (host for (host,) in self._database.execute("select host from addresses order by id")), np.int64
         )
-        for position, kind, address, value, sight, links in self._table.entries(end):
-            if kind == "page" and sight:
-                self.focus.observe(address, int(hosts[address]), PageFeatures.from_bytes(sight), links, hosts[links])
-            elif kind == "links" and sight:
-                self.focus.suggest(PageFeatures.from_bytes(sight), links, hosts[links])
+        for position, kind, address, value, features, links in self._table.entries(end):
+            if kind == "page" and features:
+                self.focus.observe(address, int(hosts[address]), PageFeatures.from_bytes(features), links, hosts[links])
+            elif kind == "links" and features:
+                self.focus.suggest(PageFeatures.from_bytes(features), links, hosts[links])
             elif kind == "redirect":
                 self.focus.redirect(address, value, int(hosts[value]))
             elif kind == "miss":

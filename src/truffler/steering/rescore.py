@@ -34,7 +34,7 @@ async def rescore(
     async def recompute(position: int, queued: Ids, document: int | None) -> tuple[int, bytes, Ids, Kind]:
         if document is not None:
             try:
-                link_keys, sight = await pool.run(parser.reexamine, store.archive.record(document))
+                link_keys, features = await pool.run(parser.reexamine, store.archive.record(document))
             except DamageError:
                 raise
             except TrufflerError:
@@ -44,7 +44,7 @@ async def rescore(
                 followed = np.flatnonzero(np.isin(ids, queued))
                 # Links that were entered without their site's session id have other keys than the page gives.
                 if 2 * len(followed) >= len(queued):
-                    return position, PageFeatures.from_bytes(sight).only(followed).to_bytes(), ids[followed], "page"
+                    return position, PageFeatures.from_bytes(features).only(followed).to_bytes(), ids[followed], "page"
         # There is no original behind these links, so their anchors and URLs are all there is.
         rows = database.execute(
             "select url, anchor from json_each(?) j join addresses a on a.id = j.value order by j.key",

@@ -23,7 +23,7 @@ class UnmarkedScore(NamedTuple):
     passes: bool
 
 
-def judgements(store: Store, ids: Collection[int]) -> dict[int, UnmarkedScore]:
+def scores_of(store: Store, ids: Collection[int]) -> dict[int, UnmarkedScore]:
     """By id, the score of each of these documents that has one, as if none of them had ever been marked."""
     rows = store.database.execute(
         f"select id, address, mark, score, passes from documents where id {AMONG} and score not null order by id",
@@ -71,8 +71,8 @@ def _uncrawled(store: Store, withheld: set[int]) -> dict[int, UnmarkedScore]:
     focus = new_focus(store, _extractor(store))
     scores, parser = UncrawledScores(focus), PageParser(store.model or NO_MODEL, topic=store.topic)
     for document in store.documents.load(store.database.column("select id from documents where address is null")):
-        sight = PageFeatures.from_bytes(parser.look(document.url, reading_of(document)))
-        scores.observe(document, sight, None if document.id in withheld else document.mark)
+        features = PageFeatures.from_bytes(parser.look(document.url, reading_of(document)))
+        scores.observe(document, features, None if document.id in withheld else document.mark)
     return {id: _rounded(score, focus.threshold) for id, score in scores.all().items()}
 
 

@@ -220,7 +220,7 @@ class Database:
         pages = max(log // self.value("pragma page_size"), 1)
         self.connection.executescript(f"pragma cache_size = -48000; pragma wal_autocheckpoint = {pages}")
 
-    def copy_log(self) -> None:
+    def checkpoint_passively(self) -> None:
         """Does most of the next checkpoint ahead of time, on a connection of its own. Writers go on meanwhile."""
         try:
             self.execute("pragma wal_checkpoint(passive)")
@@ -229,7 +229,7 @@ class Database:
         finally:
             self.close()
 
-    def fold_log(self) -> None:
+    def checkpoint(self) -> None:
         """Moves the write-ahead log into the database and empties it, unless that would mean waiting for a reader."""
         self.execute("pragma busy_timeout = 100")
         try:

@@ -95,7 +95,7 @@ async def _check_derived(
         encoder.prepare(progress)
     async with ProcessPool.of(parser, None) as pool:
         enricher = Enricher(store, parser, pool, stages)
-        await enricher.finish(progress)
+        await enricher.enrich(progress)
         with database.lock("index"):
             progress("Checking the index", 0, None)
             if (fault := index_audit.fault_of(store)) or rebuild:

@@ -66,7 +66,7 @@ def _empty_wal(store: Store) -> None:
     """The write-ahead log holds older pages of the database, and cannot be emptied while someone reads."""
     path = store.folder / f"{FILE_NAME}-wal"
     for _ in range(_CHECKPOINT_TRIES):
-        store.database.fold_log()
+        store.database.checkpoint()
         if not path.exists() or not path.stat().st_size:
             return
         time.sleep(0.1)

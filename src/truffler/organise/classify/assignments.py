@@ -98,7 +98,7 @@ class AssignmentUpdater:
         if ((is_current and not is_stale) or self._refit(basis)) and self._state.is_behind():
             self._file_waiting()
         if is_stale:
-            database.fold_log()
+            database.checkpoint()
 
     def _basis(self) -> list[object]:
         return [

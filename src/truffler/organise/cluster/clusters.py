@@ -133,7 +133,7 @@ def _forget_removed(store: Store) -> None:
         with database.transaction():
             _clear(store)
             JobState(store, JOB).drop()
-    database.fold_log()
+    database.checkpoint()
 
 
 def _refit(store: Store, k: int) -> None:

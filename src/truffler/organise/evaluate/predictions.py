@@ -97,7 +97,7 @@ class MethodRunner:
                 "A crawl keeps or drops, and the labels are of several kinds. Name its topic's with --label."
             )
         topic = self._truth.wanted[0].concept
-        judged = unmarked.judgements(self._store, self._truth.given)
+        judged = unmarked.scores_of(self._store, self._truth.given)
         answers = {id: PredictedLabels([topic] * passes, {topic: score}) for id, (score, passes) in judged.items()}
         if not answers:
             raise TrufflerError(
