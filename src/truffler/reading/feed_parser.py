@@ -13,10 +13,6 @@ from truffler.web.urls import resolve
 
 FEED_ROOTS = ("rss", "rdf", "feed")
 
-_ENTRIES = 200_000  # the protocol allows 50,000, which some sites exceed
-MAX_SUMMARY_CHARACTERS = 300
-
-_SNIFFED = 16_384
 _ENTRIES = {"urlset": "url", "sitemapindex": "sitemap", "rss": "item", "rdf": "item", "feed": "entry"}
 _ROOT = re.compile(r"<(?:!--.*?(?:-->|\Z)|(?:[\w.-]++:)?([a-zA-Z][\w.-]*+))", re.S)
 # What PHP prints ahead of the document when it has a warning to give.

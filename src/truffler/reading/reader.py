@@ -116,7 +116,7 @@ def _with_services(original: Original, reading: Reading) -> Reading:
 def _document(original: Original, kind: str, options: ReadOptions) -> Reading:
     if kind == "record":
         return read_record(original)
-    # A list of addresses on a site is a sitemap. Among a user's files it is a text like any other.
+    # A list of URLs on a site is a sitemap. Among a user's files it is a text like any other.
     if (kind == "xml" or (kind == "text" and original.url)) and (listing := read_listing(original)):
         return listing
     try:

@@ -1,4 +1,4 @@
-"""Web addresses from a list that a user wrote, or from a column of a table."""
+"""URLs from a list that a user wrote, or from a column of a table."""
 
 import logging
 import re
@@ -31,7 +31,7 @@ Entry = tuple[int, str]
 
 
 def read_urls(path: Path, column: str | None = None) -> list[str]:
-    """Each address once, in the file's order. An entry that is no address gets a notice."""
+    """Each URL once, in the file's order. An entry that is no URL gets a notice."""
     try:
         entries = list(_entries(path, column))
     except UnreadableError as error:
@@ -57,7 +57,7 @@ def _parse(entry: str) -> list[str]:
     entry = entry.rstrip(",;")
     if entry[:1] + entry[-1:] in ('""', "''", "<>", "“”"):
         entry = entry[1:-1].strip()
-    # An address that stands alone is taken whole: only in a sentence is a final stop or bracket in doubt.
+    # A URL that stands alone is taken whole: only in a sentence is a final stop or bracket in doubt.
     if " " not in entry and (_SCHEME_FIRST.match(entry) or _HOST_FIRST.fullmatch(entry)):
         candidates = [entry]
     else:
@@ -88,7 +88,7 @@ def _entries(path: Path, column: str | None) -> Iterator[Entry]:
 
 
 def _is_table(grid: list[Cells], path: Path) -> bool:
-    """Addresses may hold commas and semicolons, so it takes a header, or the name and even rows, to make a table."""
+    """URLs may hold commas and semicolons, so it takes a header, or the name and even rows, to make a table."""
     if any(
         len(row.cells) > 1 and _named(row.cells, None) is not None and not _url_likeness(row.cells) for row in grid[:30]
     ):
@@ -120,14 +120,14 @@ def _from_tables(tables: list[Sheet], column: str | None, path: Path) -> Iterato
 
 
 def _entry(table: Sheet, row: Cells, index: int) -> str:
-    """Where a cell links to, or else what it says. A cell that spells out an address is taken at its word."""
+    """Where a cell links to, or else what it says. A cell that spells out a URL is taken at its word."""
     shown = row.cells[index].strip() if index < len(row.cells) else ""
     target = table.targets.get((row.line, index), "")
     return target if _SCHEME_FIRST.match(target) and not re.fullmatch(r"https?://[^\s…]+(?<!\.\.)", shown) else shown
 
 
 def _locate(table: Sheet, column: str | None) -> tuple[int, int] | None:
-    """The first row and the index of the column with the addresses."""
+    """The first row and the index of the column with the URLs."""
     sample = table.rows[:500]
     weights: Counter[int] = Counter()
     starts: dict[int, int] = {}
@@ -148,7 +148,7 @@ def _locate(table: Sheet, column: str | None) -> tuple[int, int] | None:
 
 
 def _url_likeness(cells: Iterable[str]) -> int:
-    """How much the cells look like addresses. A bare host counts for little, as file names look the same."""
+    """How much the cells resemble URLs. A bare host counts for little, as file names look the same."""
     return sum(10 if "://" in cell or "www." in cell else bool(_HOST_FIRST.fullmatch(cell.strip())) for cell in cells)
 
 

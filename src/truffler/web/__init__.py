@@ -1,1 +1,1 @@
-"""Talking to the web: addresses, robots.txt, the address guard, HTTP and the browser."""
+"""Access to the web: URLs, robots.txt, the IP address guard, HTTP and the browser."""

@@ -50,6 +50,8 @@ class _Profile:
 
 
 class Browser:
+    """Renders pages in a few tabs, with one browser context for each origin."""
+
     def __init__(self, settings: FetchSettings, resolver: GuardedResolver, fetch: Fetch) -> None:
         """`fetch` makes plain requests. The page itself comes that way, so all its limits and outcomes hold."""
         self._settings, self._resolver, self._fetch = settings, resolver, fetch

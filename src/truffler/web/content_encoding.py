@@ -1,4 +1,4 @@
-"""Undoes compression. Labels are often wrong, so the bytes decide wherever a format has a signature."""
+"""Decompresses response bodies. Content-Encoding is often wrong, so a format's signature outranks it."""
 
 import sys
 import zlib

@@ -1,4 +1,4 @@
-"""One request a call, and an outcome whatever happens. Retries, delays and redirects are the caller's business."""
+"""The HTTP downloader. Each call makes one request; retries, delays and redirects are left to the caller."""
 
 import asyncio
 import ssl
@@ -40,7 +40,10 @@ _STREAM_TYPES = ("text/event-stream", "multipart/x-mixed-replace")
 
 
 class Fetcher:
-    """Use it with `async with`. Any number of `fetch` calls may run at once."""
+    """Turns a task into an outcome, also when the request fails. Use it with `async with`.
+
+    Any number of `fetch` calls may run at once.
+    """
 
     def __init__(self, settings: FetchSettings) -> None:
         self.settings = settings
@@ -238,7 +241,7 @@ class _Download:
         return Skipped(kind, "It holds no text to read.") if kind else None
 
     def _complete_anyway(self) -> Fetched | None:
-        """Some servers state the unpacked length of a packed body. The packing itself shows whether all has come."""
+        """Some servers give the uncompressed size as Content-Length. The body is complete if it decompresses."""
         fetched = self._fetched()
         with suppress(UnreadableError):
             if (

@@ -1,4 +1,4 @@
-"""Which network addresses a crawl may connect to. A page must not steer truffler into the user's own network."""
+"""The guard against server-side request forgery (SSRF): which IP addresses a crawl may connect to."""
 
 import os
 import socket
@@ -55,7 +55,7 @@ class Guard:
 
     @classmethod
     def for_user_urls(cls, urls: Iterable[str], allow_private: bool = False) -> Self:
-        """A guard that lets the user reach the networks of addresses that they gave themselves.
+        """A guard that lets the user reach the networks of URLs that they gave themselves.
 
         Names are looked up now, so a public name that later turns private gains nothing.
         """
@@ -82,7 +82,7 @@ class Guard:
 
 @lru_cache(maxsize=4096)
 def literal(host: str) -> IPAddress | None:
-    """The address that `host` stands for without a look-up, if any. RFC 6761 makes localhost such a name."""
+    """The IP address that `host` stands for without a look-up, if any. RFC 6761 makes localhost such a name."""
     if host.rstrip(".").rpartition(".")[2] == "localhost":
         return IPv4Address("127.0.0.1")
     try:
@@ -127,7 +127,7 @@ def addresses_of(name: str) -> list[IPAddress]:
 
 
 def looked_up(urls: Iterable[str]) -> list[tuple[str, IPAddress]]:
-    """The hosts that are addresses, and the names that have no public one, each with its address."""
+    """The hosts that are IP addresses, and the names that have no public one, each with its IP address."""
     hosts = dict.fromkeys(host_of(url) for url in urls)
     found = [(host, address) for host in hosts if (address := literal(host))]
     if not (names := [host for host in hosts if not literal(host)][:MAX_USER_NAMES]):

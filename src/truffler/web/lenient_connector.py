@@ -19,6 +19,8 @@ _FIELD = re.compile(rb"\n([\w!#$%&'*+.^`|~-]+)[ \t]*:[ \t]*([^\r\n\0]*)")
 
 
 class LenientConnector(aiohttp.TCPConnector):
+    """Puts a `_RepairingProtocol` in front of each reply."""
+
     async def connect(self, *arguments: Any, **options: Any) -> Connection:
         """Called once for each request, also when a connection is reused."""
         connection = await super().connect(*arguments, **options)

@@ -1,4 +1,4 @@
-"""The browser's only way out: a local HTTP proxy that applies the address guard to every connection."""
+"""A local HTTP proxy for all of the browser's traffic, which applies the IP address guard to each connection."""
 
 import asyncio
 import base64
@@ -30,7 +30,7 @@ class GuardingProxy:
         self._connections: set[asyncio.Task[None]] = set()
 
     async def start(self) -> str:
-        """Starts to listen, and returns the proxy's address."""
+        """Starts to listen, and returns the proxy's URL."""
         self._server = await asyncio.start_server(self._accept, "127.0.0.1", 0)
         return f"http://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
 

@@ -1,4 +1,4 @@
-"""The way to a host: straight to an address that the guard allows, or through the user's proxy."""
+"""DNS and proxy choice: a host is reached at an IP address that the guard allows, or through the user's proxy."""
 
 import asyncio
 import socket
@@ -19,11 +19,11 @@ _INTERNAL_SUFFIXES = (".internal", ".local", ".lan", ".corp", ".home.arpa", ".lo
 
 
 class ProxyError(Exception):
-    """The user's proxy cannot be used. The message never holds its address, which may include a password."""
+    """The user's proxy cannot be used. The message never holds its URL, which may include a password."""
 
 
 class GuardedResolver(AbstractResolver):
-    """Also aiohttp's resolver: it hands out checked addresses only, so no second look-up can swap them."""
+    """aiohttp's resolver. It returns only IP addresses that the guard has checked, which prevents DNS rebinding."""
 
     def __init__(self, guard: Guard) -> None:
         self._guard = guard
@@ -51,7 +51,7 @@ class GuardedResolver(AbstractResolver):
         return bool(urllib.request.proxy_bypass_environment(authority, self._proxies))  # type: ignore[attr-defined]
 
     async def _check_name(self, host: str) -> None:
-        """The proxy picks the address, so all of them must be allowed."""
+        """The proxy picks among the host's IP addresses, so all of them must be allowed."""
         if self._checked.get(host, 0.0) > time.monotonic():
             return
         try:

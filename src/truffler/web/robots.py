@@ -67,7 +67,7 @@ class Robots:
 
     @classmethod
     def parse(cls, body: bytes, agent: str = AGENT, url: str | None = None) -> Self:
-        """`url` is the file's own address, against which relative sitemap addresses resolve."""
+        """`url` is the file's own URL, against which relative sitemap URLs resolve."""
         lines = list(_lines(body))
         group = _group_for(agent.lower(), lines)
         rules = [f"{name}: {value}" for name, value in group if name != "delay" and value]

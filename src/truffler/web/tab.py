@@ -25,7 +25,7 @@ _QUIET_SECONDS = 0.5
 _QUIET_SECONDS_IF_EMPTY = 2.5
 _EMPTY_CHARACTERS = 100
 _NEEDED = ("Script", "Stylesheet", "XHR", "Fetch", "Preflight", "Other")
-# Validators belong to the shell, which can stay the same while what it shows changes.
+# These describe the HTML as fetched, which can stay the same while the rendered page changes.
 _STALE_HEADERS = ("content-type", "content-encoding", "etag", "last-modified", "content-md5", "content-digest")
 
 _PROGRESS = "[document.readyState, document.body ? document.body.innerText.length : 0]"
@@ -50,7 +50,7 @@ Allows = Callable[[str], Awaitable[bool]]
 
 
 class Tab:
-    """Shows a page that has been fetched already. `allows` decides on each further request."""
+    """Renders `shell`, a page that has been fetched already. `allows` decides on each further request."""
 
     def __init__(self, page: Page, shell: Fetched, html: bytes, allows: Allows, own_headers: Headers) -> None:
         self._page, self._shell, self._html, self._allows = page, shell, html, allows

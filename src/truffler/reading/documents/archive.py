@@ -80,7 +80,7 @@ class ZipParts:
         return parse_xml(body)
 
     def relationships(self, part: str) -> dict[str, tuple[str, str]]:
-        """What a part of an Office file refers to: by id, the kind and the part's name or the outside address."""
+        """What a part of an Office file refers to: by id, the kind and the part's name or the outside URL."""
         folder, name = posixpath.split(part)
         listing = posixpath.join(folder, "_rels", f"{name}.rels")
         found = {}

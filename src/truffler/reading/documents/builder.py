@@ -41,7 +41,7 @@ def one_line(text: str) -> str:
 
 
 def bare_urls(text: str) -> Iterator[tuple[str, int, int]]:
-    """Each address written out in running text, with its start and end, less the punctuation of the sentence."""
+    """Each URL written out in running text, with its start and end, less the punctuation of the sentence."""
     for match in _URL.finditer(text):
         written = match[0].partition("](")[0]
         while (last := written[-1]) in ".,;:!?'’*|" or (
@@ -53,6 +53,8 @@ def bare_urls(text: str) -> Iterator[tuple[str, int, int]]:
 
 
 class TextBuilder:
+    """Builds the `Reading` of a document from its paragraphs, headings, lists, tables, links and metadata."""
+
     def __init__(self, base: str = "") -> None:
         self.title = ""
         self.description = ""

@@ -12,7 +12,7 @@ _PROPERTIES = ("title", "description", "language", "date")
 
 
 def read_epub(original: Original, kind: str) -> Reading:
-    # No base address: relative links lead to the book's own chapters.
+    # No base URL: relative links lead to the book's own chapters.
     archive, builder = ZipParts(original.body), TextBuilder()
     package_name = attribute(archive.xml("META-INF/container.xml").find(".//{*}rootfile"), "full-path")
     package = archive.xml(package_name)

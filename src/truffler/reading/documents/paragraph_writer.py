@@ -19,6 +19,8 @@ def hyperlink(target: str, words: str) -> str:
 
 
 class ParagraphWriter:
+    """Writes a word processor's paragraphs to a `TextBuilder`, resolving fields and assembling tables."""
+
     def __init__(self, builder: TextBuilder) -> None:
         self.builder = builder
         self._cell: list[str] = []
@@ -56,7 +58,7 @@ class ParagraphWriter:
             self._rows, self._cell = [], []
 
     def resolve_fields(self, marked: str) -> str:
-        """The text without its fields' instructions. Hyperlinks go to the draft."""
+        """The text without its fields' instructions. Hyperlinks go to the builder."""
         links = []
 
         def result(field: re.Match[str]) -> str:

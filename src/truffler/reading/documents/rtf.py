@@ -59,6 +59,8 @@ def read_rtf(original: Original, kind: str) -> Reading:
 
 
 class _Parser:
+    """A state machine over RTF tokens. Each brace opens a group, whose text goes to one destination."""
+
     def __init__(self, builder: TextBuilder) -> None:
         self._writer = ParagraphWriter(builder)
         self._group = _Group()

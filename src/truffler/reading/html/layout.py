@@ -124,6 +124,8 @@ def _tidy_code(text: str) -> str:
 
 
 class _Walk:
+    """One depth-first pass over the DOM that fills a `Layout`."""
+
     def __init__(self, root: LexborNode, styled: bool, chosen: Collection[int]) -> None:
         self.box = Box("html", None, root, Hint.NONE, 0)
         self.layout = Layout([self.box])

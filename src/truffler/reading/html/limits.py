@@ -2,7 +2,7 @@
 
 The standard's tree builder searches the open elements at most tags, compares each attribute with all before it, and
 opens every unclosed formatting element again in each paragraph. So 100 KB of hostile markup can cost seconds and
-gigabytes, and has to be tamed before it is parsed.
+gigabytes, and has to be cut down before it is parsed.
 """
 
 import re

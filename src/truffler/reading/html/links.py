@@ -1,4 +1,4 @@
-"""A page's links, each address once, with the words that tell most about it."""
+"""A page's links, each URL once, with the words that tell most about it."""
 
 import re
 from functools import lru_cache
@@ -20,7 +20,7 @@ _Rank = tuple[bool, bool, bool, int]
 
 
 class LinkResolver(dict[str, str | None]):
-    """The absolute form of each address on one page, worked out when first asked for."""
+    """The absolute form of each URL on one page, worked out when first asked for."""
 
     def __init__(self, base: str) -> None:
         self._base = base

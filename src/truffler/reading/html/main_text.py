@@ -1,7 +1,7 @@
-"""Chooses the lines that are a page's own content.
+"""Main-text extraction (boilerplate removal): chooses the lines that are a page's own content.
 
 An article (news, a blog post) wraps a little text in much else, so its text is the box with the most prose for the
-fewest links, trimmed. Any other page (a manual, a record, a listing) keeps all but the site's own furniture: there a
+fewest links, trimmed. Any other page (a manual, a record, a listing) keeps all but the site's boilerplate: there a
 short line or a list of links is content.
 """
 
@@ -123,6 +123,7 @@ def _clear_side_notes(layout: Layout, hinted: list[Box]) -> None:
 
 
 def _best_box(layout: Layout, headline: Box | None) -> Box:
+    """The block element whose lines score highest in sum, as in Readability."""
     for line in layout.lines:
         line.box.score += _line_score(line)
     for box in reversed(layout.boxes):
@@ -145,6 +146,7 @@ def _best_box(layout: Layout, headline: Box | None) -> Box:
 
 
 def _line_score(line: Line) -> float:
+    """Positive for prose, and negative for links, headings and short lines."""
     own, tag = len(line.text) - line.linked, line.box.tag
     if line.linked > own * 2:
         # A linked heading starts a teaser, whose summary reads like prose.

@@ -128,7 +128,7 @@ class _Writer:
         return visible("".join(self._layout.pieces[start:end]))
 
     def _styled(self, start: int, end: int, outer: str) -> str:
-        """Links keep their address and code its backticks. Emphasis inside emphasis is not marked."""
+        """Links keep their URL and code its backticks. Emphasis inside emphasis is not marked."""
         styles = self._layout.styles
         parts: list[str] = []
         plain = position = start

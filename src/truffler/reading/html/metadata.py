@@ -1,4 +1,4 @@
-"""What a page states about its making: author, date, licence and the like. Nothing is guessed."""
+"""What a page states about itself: author, date, licence and the like. Nothing is guessed."""
 
 import json
 import re

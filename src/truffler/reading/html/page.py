@@ -25,7 +25,7 @@ _SELF_CLOSED = re.compile(r"<(script|title|textarea|iframe|style|a)(\s[^<>]*)?(?
 
 
 def read_html(original: Original, options: ReadOptions, *, careful: bool, put_off: bool = False) -> Reading:
-    """Both passes give the same text and links. The careful one adds Markdown and metadata."""
+    """`careful` adds Markdown and metadata to the same text and links. `put_off` defers the Markdown."""
     tree = _parse(original, options)
     root = tree.root
     if root is None:

@@ -15,6 +15,8 @@ Row = list[Box]
 
 
 class Tables:
+    """A page's data tables: rows of short cells, with no headings or tables nested in them."""
+
     def __init__(self, layout: Layout) -> None:
         self._cells: dict[Box, Row] = {}
         self._cell_of: dict[Box, Box] = {}

@@ -27,7 +27,7 @@ def title_of(service: ServiceDescription) -> str:
 def text_of(services: Iterable[ServiceDescription]) -> str:
     """What the services do comes first, since the opening of a text counts most.
 
-    Every type and address is in it, because only a change in its text makes a new version of a document.
+    Every type and URL is in it, because only a change in its text makes a new version of a document.
     """
     lines = (line for service in services for line in _lines(service))
     return "\n".join(dict.fromkeys(filter(None, lines)))[:_MAX_CHARACTERS]

@@ -59,7 +59,7 @@ def _api(api: dict[str, Any], provider: str, base: str) -> ServiceDescription:
 
 
 def _linkset(entries: list[dict[str, Any]], base: str) -> FoundServices:
-    """An `item` is an API's own address, so it is noted and never requested, unless it is plainly a description."""
+    """An `item` is an API's own URL, so it is noted and never requested, unless it is plainly a description."""
     found = FoundServices()
 
     def targets(entry: dict[str, Any], relation: str) -> list[str]:

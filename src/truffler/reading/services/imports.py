@@ -22,14 +22,16 @@ Loader = Callable[[str], bytes | None]
 
 
 class Imports:
+    """Loads the files that a service description refers to, up to a limit, and collects warnings."""
+
     def __init__(self, base: str = "", loader: Loader | None = None, locate: Callable[[str], str] = str) -> None:
         self.base = base
         self.wanted: dict[str, bool] = {}
-        """Each address asked for, and whether it was to be had."""
+        """Each URL asked for, and whether it was to be had."""
         self.warnings: dict[str, None] = {}
         self._loader = loader
         self.locate = locate
-        """Where a file's address redirected. The file's own references are relative to that."""
+        """Where a file's URL redirected. The file's own references are relative to that."""
 
     def within(self, base: str) -> "Imports":
         """For another description that this one leads to. The two share one limit."""
@@ -53,7 +55,7 @@ class Imports:
 
 
 def join(base: str, reference: str) -> str:
-    """The address that `reference` names, without its fragment. With no base it may stay relative."""
+    """The URL that `reference` names, without its fragment. With no base it may stay relative."""
     reference = reference.strip().partition("#")[0].replace("\\", "/")
     if not reference:
         return base

@@ -16,7 +16,7 @@ _MAX_FIELDS = 200
 
 
 class Node(NamedTuple):
-    """An object, with the address of the file that it stands in."""
+    """An object, with the URL of the file that it stands in."""
 
     value: dict[str, Any]
     base: str
@@ -34,6 +34,8 @@ class Node(NamedTuple):
 
 
 class Schemas:
+    """Resolves the `$ref`s of one OpenAPI description, across files."""
+
     def __init__(self, root: dict[str, Any], imports: Imports) -> None:
         self._imports = imports
         self._files: dict[str, Any] = {imports.base: root}

@@ -59,7 +59,7 @@ def _provider(info: Node) -> str:
 def _operations(root: Node, schemas: Schemas) -> Iterator[tuple[str, str, Node, Node]]:
     paths = schemas.follow(root("paths"))
     for path in paths.value:
-        # A path that refers to another path is one more address for the same operations.
+        # A path that refers to another path is one more URL for the same operations.
         if path.startswith("x-") or paths(path).text("$ref").startswith("#/paths/"):
             continue
         item = schemas.follow(paths(path))

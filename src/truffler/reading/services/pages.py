@@ -88,7 +88,7 @@ def _json_ld(tree: LexborHTMLParser) -> list[Any]:
 
 
 def _item(scope: LexborNode) -> dict[str, Any]:
-    """Microdata in the shape of JSON-LD. A nested item stands for its name, or its address."""
+    """Microdata in the shape of JSON-LD. A nested item stands for its name, or its URL."""
     item: dict[str, Any] = {"@type": (scope.attributes.get("itemtype") or "").split()}
     if scope.attributes.get("itemprop") not in (None, "mainEntity", "item", "itemListElement"):
         return {}

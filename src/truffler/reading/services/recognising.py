@@ -91,7 +91,7 @@ def note(reading: Reading, found: FoundServices, imports: Imports) -> None:
 
 
 def noted(metadata: dict[str, Any]) -> FoundServices:
-    """The inverse of `note`."""
+    """The services and leads that `note` put in a reading's metadata."""
     services = [from_json(ServiceDescription, stated) for stated in metadata.get("services", [])]
     return FoundServices(services, metadata.get("service_leads", []))
 

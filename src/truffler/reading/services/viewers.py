@@ -1,4 +1,4 @@
-"""Swagger UI, Redoc and their kin: pages that show a description which they load, or hold in a script."""
+"""Swagger UI, Redoc and similar viewers: pages that show a description which they load, or hold in a script."""
 
 import json
 import re
@@ -21,13 +21,13 @@ _LIKE_A_DESCRIPTION = re.compile(
 )
 _HELD = re.compile(r"""(?:\b(?:spec|swaggerDoc|data|content)["']?\s*[:=]|Redoc\.init\s*\(|\A)\s*(?=\{)""")
 _STATES_VERSION = re.compile(r"""\b(?:openapi|swagger)["']?\s*:\s*["']?[23]""")
-# Swagger UI ships with this address, and many sites override it elsewhere without taking it out.
+# Swagger UI ships with this URL, and many sites override it elsewhere without taking it out.
 _SAMPLE = re.compile(r"https?://petstore3?\.swagger\.io/")
 _MAX_TRIES = 20
 
 
 def urls_in_script(script: str) -> list[str]:
-    """The addresses of descriptions, or of settings that list some, which a script hands to a viewer."""
+    """The URLs of descriptions, or of settings that list some, which a script hands to a viewer."""
     if not _CALL.search(script):
         return []
     found = (match[1].replace("\\/", "/") for match in _VIEWER_URL.finditer(script))
@@ -35,7 +35,7 @@ def urls_in_script(script: str) -> list[str]:
 
 
 def likely_urls(scripts: list[str]) -> list[str]:
-    """For a viewer that is handed a variable. The scripts may name operations too, so the address has to tell."""
+    """For a viewer that is handed a variable. The scripts may name operations too, so the URL has to tell."""
     found = (match[1].replace("\\/", "/") for script in scripts for match in _QUOTED.finditer(script))
     return [url for url in dict.fromkeys(found) if _LIKE_A_DESCRIPTION.search(url) and not _SAMPLE.match(url)][:20]
 

@@ -34,6 +34,8 @@ def references(*elements: Element | None) -> tuple[str, ...]:
 
 
 class Definitions:
+    """An index of the types, elements and messages in a WSDL file and its imports."""
+
     def __init__(self, root: Element, imports: Imports) -> None:
         self._imports = imports
         self._named: dict[tuple[str, str], dict[str, Element]] = defaultdict(dict)
