@@ -85,7 +85,9 @@ class BlockPageHandler:
             suspect = block_detector.replaced(self._database, stored, address.url, parsed, is_copy=False)
             # Two pages are often merged into one, so the target counts as a new URL, which takes three sources.
             suspect = suspect and Suspect(address.url, "short", suspect.text, suspect.text, title=suspect.title)
-        elif address.via in _LINKED and not address.barren:  # In a likely trap, its counts need the verdict at once.
+        elif (
+            address.via in _LINKED and not address.useless_ancestors
+        ):  # In a likely trap, its counts need the verdict at once.
             suspect = block_detector.unfitting((sources or [address])[0].url, address.anchor, fetched, parsed)
         else:
             return None
@@ -185,7 +187,7 @@ class BlockPageHandler:
                 held = self.detector.held()
                 ids = set(self._database.column(query, address.host)) - {each.address.id for each in held}
                 if ids:
-                    self._frontier.ask_again(min(ids))
+                    self._frontier.revisit(min(ids))
         return len(self._frontier.queued()) > before
 
     def keep_refused_for_next_run(self) -> None:

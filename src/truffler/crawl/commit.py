@@ -131,7 +131,7 @@ class PageCommitter:
                 self.latest.append(Find(page.address.url, page.parsed.reading.title, score))
             elif self._budget.is_refresh:
                 # Or one new link would turn a refresh into a whole crawl.
-                self._frontier.set_aside(followed.ids[followed.is_new])
+                self._frontier.defer(followed.ids[followed.is_new])
         return kept
 
     def mark_gone(self, address: UrlRecord) -> None:
@@ -140,7 +140,7 @@ class PageCommitter:
         # It may live on at a duplicate's URL, whose turn may have passed.
         query = "select id from addresses where document = ? and reason = ? and visited_at >= ?"
         for id in self._database.column(query, address.document, DUPLICATE, self._budget.started_at):
-            self._frontier.ask_again(id)
+            self._frontier.revisit(id)
 
     def mark_unchanged(self, address: UrlRecord) -> None:
         self._frontier.close(address.id, "read", target=None)
@@ -205,13 +205,15 @@ class PageCommitter:
         """Whether the focus last saw something else here than the stored text, such as a noindex block page."""
         seen = self._stored_journal.features_of(address.id)
         versions = self._database.value("select count(*) from versions where document = ?", address.document)
-        return len(seen) > max(versions, 1) and bool(seen[-1] != followed.sight.to_bytes())
+        return len(seen) > max(versions, 1) and bool(seen[-1] != followed.features.to_bytes())
 
     def _follow_useless(self, page: Response, original: str | None) -> None:
         """Counts a copy or a soft 404 towards a trap. Its links are still followed: they may be its own."""
         address = page.address
         is_useful = original is not None and self._traps.leads_somewhere(address)
-        followed = self._links.follow(address, page.parsed, barren=1 if is_useful else address.barren + 1)
+        followed = self._links.follow(
+            address, page.parsed, useless_ancestors=1 if is_useful else address.useless_ancestors + 1
+        )
         self._score_new_links(address, followed)
         if not address.is_settled and not (is_useful and followed.is_new.sum() > 1):
             self._traps.note_copy(address, original)
@@ -230,4 +232,4 @@ class PageCommitter:
     def _score_new_links(self, address: UrlRecord, followed: FollowedLinks) -> None:
         """Has the focus rank the links of a page that it does not learn from."""
         new = followed.is_new.nonzero()[0]
-        self._journal.suggest(address.id, followed.sight.only(new), followed.ids[new], followed.hosts[new])
+        self._journal.suggest(address.id, followed.features.only(new), followed.ids[new], followed.hosts[new])

@@ -208,7 +208,7 @@ class Dispatcher:
         if visit.sent_at is not None:
             self._hosts.sending(host, visit.sent_at)
         if isinstance(visit.outcome, Failed):
-            visit = replace(visit, outcome=self._hosts.in_view_of_past(host, visit.outcome))
+            visit = replace(visit, outcome=self._hosts.reclassify_unknown_host(host, visit.outcome))
         self._hosts.answered(host, visit.outcome)
         return lease, visit
 

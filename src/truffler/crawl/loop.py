@@ -96,7 +96,7 @@ class CrawlLoop:
         for page in pages:
             for url_source in self._url_sources:
                 url_source.visited(page.address, page.visit, page.address.id in kept)
-        self._frontier.enqueuer.bring_links_closer()
+        self._frontier.enqueuer.propagate_depths()
         if not self._budget.is_refresh:
             self._frontier.follow_scope()
         self._kept += len(kept)

@@ -232,8 +232,10 @@ class OutcomeRecorder:
     def _follow(self, address: UrlRecord, candidate: Candidate, redirect: Redirected, has_new_cookies: bool) -> None:
         frontier = self._frontier
         if self._budget.is_refresh:
-            frontier.recall(candidate.key)
-        ids = frontier.add([candidate], address, address.depth, barren=address.barren, hops=address.hops + 1)
+            frontier.undefer(candidate.key)
+        ids = frontier.add(
+            [candidate], address, address.depth, useless_ancestors=address.useless_ancestors, hops=address.hops + 1
+        )
         if address.via == SEED and self._policy.scope != "web":
             frontier.make_seed(frontier.addresses.get(int(ids[0])))
         target = frontier.addresses.get(int(ids[0]))
@@ -257,7 +259,7 @@ class OutcomeRecorder:
             self._journal.redirect(address.id, target.id, target.host)
             frontier.pin(target.id, URGENT)
         elif address.state == "read" and (target.reason == DUPLICATE or (is_stale and target.state == "redirected")):
-            frontier.ask_again(target.id)
+            frontier.revisit(target.id)
         self._close_redirect(address, target, redirect)
 
     def _close_redirect(self, address: UrlRecord, target: UrlRecord, redirect: Redirected) -> None:

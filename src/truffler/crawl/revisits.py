@@ -108,7 +108,7 @@ def enqueue_revisits(database: Database, frontier: Frontier, budget: Budget, ids
     """Queues `ids` by rising urgency, and what a failing site has withheld. The rest of the old queue is set aside."""
     last = Runs(database).latest("crawl")
     ran_out = last is not None and last.stopped in ("no links left", "hosts unreachable")
-    frontier.set_aside(np.array(database.column(_LEFT_TO_CRAWL, budget.first_address, ran_out), np.int64))
+    frontier.defer(np.array(database.column(_LEFT_TO_CRAWL, budget.first_address, ran_out), np.int64))
     if not budget.is_resumed:
         frontier.addresses.forget_past_failures()
         frontier.retry_failed()

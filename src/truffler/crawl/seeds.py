@@ -29,7 +29,7 @@ def requeue(frontier: Frontier, database: Database, policy: Policy, *, is_resume
     frontier.addresses.requeue_failed()
     frontier.reconsider([*passing, "no text layer"] if policy.ocr else passing)
     for id in database.column(_DOUBTFUL_SEEDS):
-        frontier.ask_again(id)
+        frontier.revisit(id)
 
 
 def seed_problem(frontier: Frontier, seed: str) -> str | None:

@@ -28,14 +28,14 @@ _BARE_PAGE_WORDS = 100
 class FollowedLinks(NamedTuple):
     """The links of one page that may be followed: their features for the focus, and their ids in the frontier."""
 
-    sight: PageFeatures
+    features: PageFeatures
     ids: Ids
     hosts: Ids
     is_new: NDArray[np.bool_]
     urls: Sequence[str]
 
     def seen_on(self, page: UrlRecord) -> ObservedPage:
-        return ObservedPage(page.id, page.host, self.sight, self.ids, self.hosts)
+        return ObservedPage(page.id, page.host, self.features, self.ids, self.hosts)
 
     def new_urls(self) -> Iterator[str]:
         yield from compress(self.urls, self.is_new.tolist())
@@ -49,32 +49,39 @@ class LinkFollower:
         self._feeds = policy.sitemaps
         self._hosts_with_feed = set(database.column("select host from addresses where via = ?", FEED_FILE))
 
-    def follow(self, page: UrlRecord, parsed: ParsedPage, *, barren: int = 0) -> FollowedLinks:
-        return self.follow_all([(page, parsed)], barren=barren)[0]
+    def follow(self, page: UrlRecord, parsed: ParsedPage, *, useless_ancestors: int = 0) -> FollowedLinks:
+        return self.follow_all([(page, parsed)], useless_ancestors=useless_ancestors)[0]
 
-    def follow_all(self, pages: Sequence[tuple[UrlRecord, ParsedPage]], *, barren: int = 0) -> list[FollowedLinks]:
-        batched = [self._batches_of(page, parsed, barren) for page, parsed in pages]
+    def follow_all(
+        self, pages: Sequence[tuple[UrlRecord, ParsedPage]], *, useless_ancestors: int = 0
+    ) -> list[FollowedLinks]:
+        batched = [self._batches_of(page, parsed, useless_ancestors) for page, parsed in pages]
         ids, is_new = self._frontier.enqueuer.add_all(
             [candidates for batches, _, _ in batched for candidates in batches]
         )
         hosts, start, followed = self._frontier.hosts_of(ids), 0, []
-        for batches, sight, addresses in batched:
+        for batches, features, addresses in batched:
             own = slice(start, start + len(addresses))
-            followed.append(FollowedLinks(sight, ids[own], hosts[own], is_new[own], addresses))
+            followed.append(FollowedLinks(features, ids[own], hosts[own], is_new[own], addresses))
             start += sum(len(candidates.urls) for candidates in batches)
         return followed
 
     def _batches_of(
-        self, page: UrlRecord, parsed: ParsedPage, barren: int
+        self, page: UrlRecord, parsed: ParsedPage, useless_ancestors: int
     ) -> tuple[list[CandidateBatch], PageFeatures, Sequence[str]]:
         """The links that enter the frontier, the followed ones first; and the features and the URLs of those."""
-        links, sight = parsed.links, PageFeatures.from_bytes(parsed.sight or b"")
+        links, features = parsed.links, PageFeatures.from_bytes(parsed.sight or b"")
         via = parsed.reading.type if parsed.reading.type in ("sitemap", "feed") else "link"
         candidates = CandidateBatch(
-            *links.columns(), DiscoveryPath(page.id, page.depth + 1, barren), via, None, None, links.pattern_refusals
+            *links.columns(),
+            DiscoveryPath(page.id, page.depth + 1, useless_ancestors),
+            via,
+            None,
+            None,
+            links.pattern_refusals,
         )
         if not links.unusual:
-            return [candidates], sight, candidates.urls
+            return [candidates], features, candidates.urls
         places = [at for at in range(len(links)) if at not in links.unusual]
         batches = [candidates.only(places)]
         for at, kind in links.unusual.items():
@@ -82,7 +89,7 @@ class LinkFollower:
                 batches.append(candidates.only([at])._replace(**special))
                 places.append(at)
         barred = candidates.only([at for at, kind in links.unusual.items() if kind == NOFOLLOW])._replace(via=NOFOLLOW)
-        return [*batches, barred], sight.only(places), [candidates.urls[at] for at in places]
+        return [*batches, barred], features.only(places), [candidates.urls[at] for at in places]
 
     def _special(self, kind: str, url: str, page: UrlRecord, parsed: ParsedPage) -> dict[str, Any] | None:
         """How a link to something other than a page is entered, if it is."""

@@ -90,7 +90,7 @@ class UrlQueue:
         else:
             new = followed.is_new.nonzero()[0]
             self._journal.miss(page.id)
-            self._journal.suggest(page.id, followed.sight.only(new), followed.ids[new], followed.hosts[new])
+            self._journal.suggest(page.id, followed.features.only(new), followed.ids[new], followed.hosts[new])
 
     def pin(self, id: int, priority: float) -> None:
         """Sets a priority in place of the learned one."""

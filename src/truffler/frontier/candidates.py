@@ -24,7 +24,7 @@ class DiscoveryPath(NamedTuple):
 
     parent: int | None
     depth: int
-    barren: int = 0
+    useless_ancestors: int = 0
     hops: int = 0
 
 

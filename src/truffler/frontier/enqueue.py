@@ -30,7 +30,7 @@ from truffler.web import url_patterns
 
 MAX_USELESS_IN_A_ROW = 3
 
-_DISCOVERY_COLUMNS = ("via", "body", "pinned", *DiscoveryPath._fields)
+_DISCOVERY_COLUMNS = ("via", "body", "pinned", "parent", "depth", "barren", "hops")
 
 
 class Enqueuer:
@@ -61,7 +61,7 @@ class Enqueuer:
         self._arrays.changed.append(ids)
         return ids, is_new
 
-    def bring_links_closer(self) -> None:
+    def propagate_depths(self) -> None:
         """Passes each shorter path to a page on to its links, once those are in the journal.
 
         Without this, what lies within a depth limit would depend on the order of the crawl.
@@ -76,8 +76,8 @@ class Enqueuer:
                         self._take_path(id, link.url, link.anchor, link.via, path)
 
     def _normalised(self, candidates: CandidateBatch) -> CandidateBatch:
-        if candidates.path.barren and not self._url_filter.skips_traps:
-            candidates = candidates._replace(path=candidates.path._replace(barren=0))
+        if candidates.path.useless_ancestors and not self._url_filter.skips_traps:
+            candidates = candidates._replace(path=candidates.path._replace(useless_ancestors=0))
         return self._sessions.hide_all(candidates)
 
     def _insert(self, batches: list[CandidateBatch], is_new: list[bool], counts: list[int]) -> None:
@@ -161,5 +161,9 @@ def _discovery_columns(candidates: CandidateBatch) -> tuple[Any, ...]:
 def _path_refusal(candidates: CandidateBatch) -> str | None:
     """Why the path to these candidates bars them all, whatever the URL filter says."""
     return (
-        NOFOLLOW if candidates.via == NOFOLLOW else DEAD_END if candidates.path.barren >= MAX_USELESS_IN_A_ROW else None
+        NOFOLLOW
+        if candidates.via == NOFOLLOW
+        else DEAD_END
+        if candidates.path.useless_ancestors >= MAX_USELESS_IN_A_ROW
+        else None
     )

@@ -27,7 +27,7 @@ URGENT = 2.0
 class Frontier:
     """The stored queue, with its mirror in memory. The `Scheduler` chooses from it.
 
-    `close`, `pin` and `reopen` are stored. `hold`, `set_aside`, `release` and `retry` last only for the run, so a
+    `close`, `pin` and `reopen` are stored. `hold`, `defer`, `release` and `retry` last only for the run, so a
     killed crawl finds every URL that had no outcome still queued.
     """
 
@@ -84,10 +84,16 @@ class Frontier:
         return self._retries[0][0] if self._retries else None
 
     def add(
-        self, candidates: Sequence[Candidate], parent: UrlRecord | None, depth: int, *, barren: int = 0, hops: int = 0
+        self,
+        candidates: Sequence[Candidate],
+        parent: UrlRecord | None,
+        depth: int,
+        *,
+        useless_ancestors: int = 0,
+        hops: int = 0,
     ) -> Ids:
         """Enters those that are new, takes note of a better path to the others, and returns the ids of all."""
-        path, batches = DiscoveryPath(parent.id if parent else None, depth, barren, hops), []
+        path, batches = DiscoveryPath(parent.id if parent else None, depth, useless_ancestors, hops), []
         for common, group in groupby(candidates, attrgetter("via", "body", "pinned")):
             keys, addresses, anchors, *_ = zip(*group, strict=True)
             batches.append(CandidateBatch(np.array(keys, np.int64), addresses, anchors, path, *common))
@@ -103,12 +109,12 @@ class Frontier:
         """Takes URLs out of the queue for as long as this process runs."""
         self._arrays.states[ids] = CLOSED
 
-    def set_aside(self, ids: Ids) -> None:
-        """Leaves queued URLs to a later run, unless they are recalled."""
+    def defer(self, ids: Ids) -> None:
+        """Leaves queued URLs to a later run, unless `undefer` is called."""
         self._arrays.states[self.queued(ids)] = DEFERRED
 
-    def recall(self, key: int) -> None:
-        """Queues a URL that was set aside, unless the policy now bars it."""
+    def undefer(self, key: int) -> None:
+        """Queues a URL that was deferred, unless the policy now bars it."""
         ids = self.find([key])
         if ids[0] >= 0 and self._arrays.states[ids[0]] == DEFERRED and not self._is_barred(int(ids[0])):
             self.release(ids)
@@ -120,7 +126,7 @@ class Frontier:
             self._arrays.pins[ids] = pins
         self._arrays.changed.append(ids)
 
-    def ask_again(self, id: int) -> None:
+    def revisit(self, id: int) -> None:
         """Queues a URL ahead of all others, whatever became of it before, unless the policy now bars it."""
         if not self._is_barred(id):
             self.release(np.array([id]), np.array([URGENT]))
@@ -183,7 +189,7 @@ class Frontier:
     def reseed(self, id: int) -> None:
         """Makes a known URL a seed, and gives it another try if it gave nothing. It takes effect in `reconsider`."""
         seed = self.addresses.get(id)
-        self.addresses.set_path(id, SEED, "", None, 0, seed.barren, seed.hops)
+        self.addresses.set_path(id, SEED, "", None, 0, seed.useless_ancestors, seed.hops)
         self.addresses.set_priority(id, URGENT)
         end = self.addresses.destination(seed)
         if end.document is None and (end.state == "failed" or (end.state == "skipped" and not end.visited_at)):

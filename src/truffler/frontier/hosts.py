@@ -77,7 +77,7 @@ class Hosts(Politeness):
         """Whether a page or a redirect had come from it when this was first asked in the run."""
         return host.id in self._with_pages
 
-    def in_view_of_past(self, host: Host, outcome: Outcome) -> Outcome:
+    def reclassify_unknown_host(self, host: Host, outcome: Outcome) -> Outcome:
         """Makes "unknown host" transient for a name that was found before: macOS and Windows say it when offline."""
         is_unknown = isinstance(outcome, Failed) and outcome.reason == "unknown host"
         if isinstance(outcome, Failed) and is_unknown and (host.has_answered or self.has_given_pages(host)):

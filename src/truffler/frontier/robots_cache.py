@@ -54,7 +54,7 @@ class RobotsCache:
 
     def _record(self, host: Host, origin: str, outcome: Outcome) -> None:
         del self.asked_at[host.id]
-        outcome = self._hosts.in_view_of_past(host, outcome)
+        outcome = self._hosts.reclassify_unknown_host(host, outcome)
         if isinstance(outcome, Skipped) and not outcome.requested:
             self._refuse(host, origin, outcome.reason, outcome.detail)
         elif robots := Robots.from_outcome(outcome):

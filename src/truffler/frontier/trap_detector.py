@@ -75,7 +75,7 @@ class TrapDetector:
                 self._tallies[pattern] = [1, 0]
                 self._count(pattern, is_useful=True)
                 self._frontier.revive(COPIES, pattern)
-        if address.barren and address.parent is not None:
+        if address.useless_ancestors and address.parent is not None:
             self._count(f"leads {url_patterns.shape(self._frontier.addresses.url_of(address.parent))}", is_useful=True)
         if self._is_from_own_family(address):
             family = family_of(address.url)

@@ -60,7 +60,8 @@ class UrlRecord:
     target: int | None
     document: int | None
     hops: int
-    barren: int
+    useless_ancestors: int
+    """The column `barren`: how many useless pages in a row led here."""
     pinned: float | None
     attempts: int
     render: bool
@@ -172,9 +173,11 @@ class UrlTable(UrlReader):
     def set_depth(self, id: int, depth: int) -> None:
         self._update(id, depth=depth)
 
-    def set_path(self, id: int, via: str, anchor: str, parent: int | None, depth: int, barren: int, hops: int) -> None:
+    def set_path(
+        self, id: int, via: str, anchor: str, parent: int | None, depth: int, useless_ancestors: int, hops: int
+    ) -> None:
         """Records a better path to a URL than the one by which it was first found."""
-        self._update(id, via=via, anchor=anchor, parent=parent, depth=depth, barren=barren, hops=hops)
+        self._update(id, via=via, anchor=anchor, parent=parent, depth=depth, barren=useless_ancestors, hops=hops)
 
     def respell(self, id: int, url: str, key: int, detail: str | None) -> None:
         """Stores a URL, and the detail that may quote one, without a session id."""

@@ -162,8 +162,9 @@ class Politeness:
         return host
 
     def _grow(self, more: int) -> None:
-        arrays = self.free_at, self._sites, self._site_free_at
-        self.free_at, self._sites, self._site_free_at = (np.pad(array, (0, more)) for array in arrays)
+        self.free_at = np.pad(self.free_at, (0, more))
+        self._sites = np.pad(self._sites, (0, more))
+        self._site_free_at = np.pad(self._site_free_at, (0, more))
 
 
 def why_unreachable(outcome: Outcome) -> tuple[str, str]:
