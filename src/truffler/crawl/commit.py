@@ -126,10 +126,10 @@ class PageCommitter:
         documents, kept = self._writer.create_all(rows) if rows else [], set()
         for page, followed, score, document in zip(pages, links, scores, documents, strict=True):
             self._frontier.close(page.address.id, "read", document=document, target=None)
-            if score >= threshold:
+            if self._is_kept(document):
                 kept.add(page.address.id)
                 self.latest.append(Find(page.address.url, page.parsed.reading.title, score))
-            elif self._budget.is_refresh:
+            elif self._budget.is_refresh and score < threshold:
                 # Or one new link would turn a refresh into a whole crawl.
                 self._frontier.defer(followed.ids[followed.is_new])
         return kept
@@ -193,6 +193,9 @@ class PageCommitter:
         else:
             self._score_new_links(address, followed)
         self._frontier.close(address.id, "read", document=document, target=None)
+        return self._is_kept(document)
+
+    def _is_kept(self, document: int) -> bool:
         return bool(self._database.value("select kept from documents where id = ?", document))
 
     def _move(self, old: int, page: Response) -> dict[str, Any]:

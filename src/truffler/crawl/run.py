@@ -61,7 +61,7 @@ async def crawl(store: Store, request: CrawlOptions, options: RunOptions) -> Cra
             # All that may still refuse the request is in here, so that a refusal changes nothing.
             with store.database.transaction():
                 topic = _save(store, request, replace(topic, examples=examples.texts), examples, priors)
-                store.database.settings.policy = stored.to_dict()
+                store.set_policy(stored)
                 store.database.settings.seeds = seeds
                 store.database.settings.seed_networks = networks
                 store.database.settings.asks_default_engine = policy.search_engine != stored.search_engine

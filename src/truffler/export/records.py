@@ -12,7 +12,7 @@ from truffler.types.errors import UsageError
 
 FIELDS = (
     *("id", "url", "source_id", "title", "description", "author", "date", "licence", "doi", "site", "language"),
-    *("type", "word_count", "score", "kept", "mark", "keywords", "concepts", "relation", "cluster"),
+    *("type", "kind", "word_count", "score", "kept", "mark", "keywords", "concepts", "relation", "cluster"),
     *("tags", "notes", "attributes", "duplicate_of", "via", "found_on", "anchor", "depth"),
     *("found_at", "changed_at", "checked_at", "gone_at", "hash", "reservations"),
     *("text", "markdown", "links", "metadata"),

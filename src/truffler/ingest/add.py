@@ -202,7 +202,8 @@ class Adder:
 
     def _copy_user_data(self, other: Store, id: int, *, to: int) -> None:
         """Copies a new document's mark and annotations from the collection that it came from."""
-        standing = other.database.execute("select mark, passes, gone_at from documents where id = ?", id).fetchone()
+        query = "select mark, passes, gone_at, kind from documents where id = ?"
+        standing = other.database.execute(query, id).fetchone()
         self._store.documents.copy_standing(to, *standing)
         for row in other.database.execute(
             "select kind, name, value, written_at from annotations where document = ?", id

@@ -92,7 +92,7 @@ class DocumentWriter:
         """Brings a document up to date. Only a change in its title or main text makes a new version."""
         date, documents = date or clock.now(), self._store.documents
         old = self._database.execute(_HELD, id).fetchone()
-        documents.mark_seen(id, date, **columns)
+        documents.mark_seen(id, date, kind=parsed.reading.kind, **columns)
         same_text = old["exact"] == parsed.fingerprint.exact
         # A conversion's text is extracted more roughly, so it may differ from that of the same original.
         conversion = Conversion.from_metadata(parsed.reading.metadata)
@@ -136,6 +136,7 @@ class DocumentWriter:
 def _head(parsed: ParsedPage) -> dict[str, Any]:
     return {
         "type": parsed.reading.type,
+        "kind": parsed.reading.kind,
         "title": parsed.reading.title,
         "description": parsed.reading.description,
         "language": parsed.reading.language,

@@ -52,6 +52,7 @@ def keys(document: Document, rejected: Collection[Key]) -> set[Key]:
         ("site", host[1] if host else ""),
         ("device", document.url.split("/")[2] if document.url.startswith("device://") else ""),
         ("type", document.type),
+        ("kind", document.kind),
         ("lang", language_code(document.language)),
         ("cluster", "" if document.cluster is None else str(document.cluster)),
         ("date", _date(document, rejected)),

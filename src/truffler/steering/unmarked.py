@@ -26,7 +26,7 @@ class UnmarkedScore(NamedTuple):
 def scores_of(store: Store, ids: Collection[int]) -> dict[int, UnmarkedScore]:
     """By id, the score of each of these documents that has one, as if none of them had ever been marked."""
     rows = store.database.execute(
-        f"select id, address, mark, score, passes from documents where id {AMONG} and score not null order by id",
+        f"select * from documents where id {AMONG} and score not null order by id",
         json.dumps(list(ids)),
     ).fetchall()
     found = {row["id"]: UnmarkedScore(row["score"], bool(row["passes"])) for row in rows}
@@ -36,7 +36,8 @@ def scores_of(store: Store, ids: Collection[int]) -> dict[int, UnmarkedScore]:
         found |= _crawled(store, {row["id"]: row["address"] for row in rows if row["address"] is not None}, withheld)
     if withheld := {row["id"] for row in marked if row["address"] is None}:
         found |= {id: score for id, score in _uncrawled(store, withheld).items() if id in found}
-    return found
+    ruled = {row["id"]: bool(row["ruling"]) for row in rows if row["ruling"] is not None}
+    return found | {id: found[id]._replace(passes=keep) for id, keep in ruled.items()}
 
 
 def harvested(store: Store) -> str:
@@ -49,7 +50,7 @@ def harvested(store: Store) -> str:
             _journal(store).record_turned_by_marks()
     listed = "select j.value from settings s, json_each(s.value, '$.%s') j where s.name = 'turned_by_marks'"
     passes = f"(passes or documents.id in ({listed % 'dropped'})) and documents.id not in ({listed % 'kept'})"
-    return f"(address not null and (vouched or ({passes})))"
+    return f"(address not null and coalesce(ruling, vouched or ({passes})))"
 
 
 def _crawled(store: Store, pages: dict[int, int], withheld: set[int]) -> dict[int, UnmarkedScore]:

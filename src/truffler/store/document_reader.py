@@ -201,7 +201,7 @@ def _public_url(row: sqlite3.Row) -> str:
 
 def _document(row: sqlite3.Row, assignments: list[sqlite3.Row], annotations: list[sqlite3.Row]) -> Document:
     plain = "id url source_id type title description text language word_count score cluster duplicate_of via found_on"
-    plain += " relation depth found_at changed_at checked_at gone_at hash"
+    plain += " kind relation depth found_at changed_at checked_at gone_at hash"
     attributes = defaultdict(list)
     for annotation in annotations:
         if annotation["kind"] == "attribute":

@@ -13,6 +13,7 @@ from truffler.store.database import AMONG
 from truffler.store.document_reader import DocumentReader
 from truffler.types import clock
 from truffler.types.document import Assignment
+from truffler.types.policy import Policy
 
 READER_VERSION = 1
 """Stored with each enriched document. Raise it when reading changes enough to be worth doing again."""
@@ -35,6 +36,7 @@ class Documents(DocumentReader):
         columns = dict(zip(RecordLocation._fields, zip(*places, strict=True), strict=False))
         dates = [head["found_at"] for head in heads]
         self._database.insert_many("versions", {"number": 1}, document=ids, fetched_at=dates, **columns)
+        self.apply_keep_rules(ids)
         self._log(ids)
         return ids
 
@@ -51,6 +53,7 @@ class Documents(DocumentReader):
         database.update("bodies", id, keywords="[]", **body)
         database.execute("delete from vectors where document = ?", id)
         database.insert("versions", document=id, number=number + 1, fetched_at=date, **place._asdict())
+        self.apply_keep_rules([id])
         self._log([id])
 
     def keep_version(self, id: int, links: bytes, reservations: str, *, is_added_again: bool) -> None:
@@ -138,6 +141,15 @@ class Documents(DocumentReader):
                     f"update documents set passes = not passes where id {AMONG} returning id", json.dumps(turned)
                 )
 
+    def apply_keep_rules(self, ids: Sequence[int]) -> None:
+        """Stores what the stored policy's keep rules say of documents. One that describes a service is content."""
+        rules = Policy().changed(self._database.settings.policy).keep_rules
+        query = f"select id, iif(vouched, 'content', kind), url, ruling from documents where id {AMONG}"
+        for id, kind, url, old in self._database.execute(query, json.dumps([*map(int, ids)])).fetchall():
+            ruling = rules.ruling(kind, url)
+            if (keep := ruling.keep if ruling else None) != old:
+                self._change(id, ruling=keep)
+
     def forget_uncrawled_scores(self) -> None:
         """Has the documents that no crawl fetched scored again. Crawled ones follow the journal instead."""
         self._database.execute("update documents set score = null where address is null")
@@ -154,11 +166,11 @@ class Documents(DocumentReader):
         self._change(id, vouched=vouched)
 
     def clear_vouched(self) -> None:
-        self._write("update documents set vouched = 0 where vouched returning id")
+        self.apply_keep_rules(self._write("update documents set vouched = 0 where vouched returning id"))
 
-    def copy_standing(self, id: int, mark: bool | None, passes: bool, gone_at: str | None) -> None:
+    def copy_standing(self, id: int, mark: bool | None, passes: bool, gone_at: str | None, kind: str) -> None:
         """Gives an imported document the standing that it had in another collection."""
-        self._change(id, mark=mark, passes=passes, gone_at=gone_at)
+        self._change(id, mark=mark, passes=passes, gone_at=gone_at, kind=kind)
 
     # Enrichment
 
@@ -236,7 +248,8 @@ class Documents(DocumentReader):
         """Sets columns of `documents`, and logs the document if any had another value."""
         names, marks = ", ".join(columns), ", ".join(f"?{number}" for number in range(2, len(columns) + 2))
         query = f"update documents set ({names}) = ({marks}) where id = ?1 and ({names}) is not ({marks}) returning id"
-        self._write(query, id, *columns.values())
+        if self._write(query, id, *columns.values()) and not columns.keys().isdisjoint(("kind", "url", "vouched")):
+            self.apply_keep_rules([id])
 
     def _write(self, statement: str, *values: Any) -> list[int]:
         """Runs a statement that returns the ids of the documents it changes, and logs those."""

@@ -39,6 +39,13 @@ class Store:
         """The policy that the last crawl stored; the defaults before any has."""
         return Policy().changed(self.database.settings.policy)
 
+    def set_policy(self, policy: Policy) -> None:
+        """Stores it, and applies its keep rules to what is stored."""
+        with self.database.transaction():
+            old, self.database.settings.policy = self.policy, policy.to_dict()
+            if policy.keep_rules != old.keep_rules:
+                self.documents.apply_keep_rules(self.documents.ids(kept_only=False))
+
     @property
     def topic(self) -> Topic | None:
         if not (fields := self.database.settings.topic):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from truffler.types.keeping import PageKind
+
 UPLOADS = "file://upload/"
 """How an uploaded file's URL begins. It names a host, so it is never taken for a path on this machine."""
 
@@ -31,6 +33,8 @@ class Document:
     source_id: str | None
     """A record's id or a file's name."""
     type: str
+    kind: PageKind
+    """content, listing, talk or machinery."""
     title: str
     description: str
     text: str

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Literal, Self, TypedDict
 
 from truffler.types.errors import UsageError
+from truffler.types.keeping import KINDS, KeepRules, PageKind
 from truffler.types.reading import ReadOptions
 
 Strategy = Literal["focused", "breadth", "depth"]
@@ -27,6 +28,10 @@ class PolicyChanges(TypedDict, total=False):
     scope: Scope
     include: Sequence[str]
     exclude: Sequence[str]
+    kinds: Sequence[str]
+    keep_only: Sequence[str]
+    always_keep: Sequence[str]
+    never_keep: Sequence[str]
     delay: float
     timeout: float
     concurrency: int
@@ -59,6 +64,10 @@ class Policy:
     scope: Scope = "web"
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    kinds: tuple[PageKind, ...] = ("content",)
+    keep_only: tuple[str, ...] = ()
+    always_keep: tuple[str, ...] = ()
+    never_keep: tuple[str, ...] = ()
     delay: float = 1.0
     timeout: float = 60.0
     concurrency: int = 128
@@ -81,6 +90,11 @@ class Policy:
     @property
     def read_options(self) -> ReadOptions:
         return ReadOptions(self.select, self.between, self.ocr)
+
+    @property
+    def keep_rules(self) -> KeepRules:
+        patterns = self.keep_only, self.always_keep, self.never_keep
+        return KeepRules(self.kinds, *(tuple(map(compile_pattern, some)) for some in patterns))
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """This policy with `changes`, whose names and values may be as people type them ("max-time": "2h")."""
@@ -108,7 +122,7 @@ def setting_name(typed: str, known: Sequence[str]) -> str:
 
 
 def compile_pattern(pattern: str) -> re.Pattern[str]:
-    """An include or exclude pattern. `*` is its only wildcard, unless it has the marks of a regular expression."""
+    """A pattern of URLs. `*` is its only wildcard, unless it has the marks of a regular expression."""
     if re.search(r"[\\^$|\[]|\.[*+]", pattern):
         return re.compile(pattern)
     return re.compile(".*?".join(map(re.escape, filter(None, pattern.split("*")))))
@@ -186,6 +200,17 @@ def _patterns(value: Any) -> tuple[str, ...]:
     return patterns
 
 
+def _keep_patterns(value: Any) -> tuple[str, ...]:
+    return tuple(pattern for pattern in _patterns(value) if pattern != "none")
+
+
+def _kinds(value: Any) -> tuple[PageKind, ...]:
+    named = {name.removesuffix("s") for name in re.findall(r"[^\s,;]+", " ".join(_texts(value)).lower())}
+    if not named or not named <= {*KINDS, "all"}:
+        raise _WantedError(f"all, or some of {', '.join(KINDS)}")
+    return tuple(kind for kind in KINDS if kind in named or "all" in named)
+
+
 def _markers(value: Any) -> tuple[str, str] | None:
     if not isinstance(value, list | tuple) or len(value) != 2 or not all(value):
         raise _WantedError("two markers")
@@ -222,6 +247,10 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "scope": _choice("web", "domain", "path"),
     "include": _patterns,
     "exclude": _patterns,
+    "kinds": _kinds,
+    "keep_only": _keep_patterns,
+    "always_keep": _keep_patterns,
+    "never_keep": _keep_patterns,
     "delay": _quantity(_SECONDS, "a number of seconds from 0 up", zero=True),
     "timeout": _duration,
     "concurrency": _whole(1),

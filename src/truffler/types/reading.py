@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from truffler.types.keeping import PageKind
+
 LinkKind = Literal["page", "embed", "feed", "sitemap"]
 
 NOFOLLOW = "nofollow"
@@ -79,5 +81,7 @@ class Reading:
     """The page says that what was asked for does not exist."""
     block: str = ""
     """The kind of block page that it is, such as a bot check: one of `types.block.BLOCK_REASONS`, or empty."""
+    kind: PageKind = "content"
+    """Only a page from the web can be anything else."""
     write_markdown: Callable[[], str] | None = None
     """Gives the Markdown of a page for which that was put off. It holds the parsed page, and cannot be pickled."""

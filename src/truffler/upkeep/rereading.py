@@ -31,7 +31,7 @@ _WITHOUT_ROW = "select document from versions union select document from bodies 
 _PROVENANCE = ("identity", "url", "via", "source_id", "address")
 _KEPT_COLUMNS = (
     *("score", "mark", "added", "passes", "vouched", "options", "canonical", "duplicate_of", "gone_at"),
-    "relative_path",
+    *("relative_path", "kind"),
 )
 
 

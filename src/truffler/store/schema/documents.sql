@@ -11,6 +11,7 @@ create table documents (
     address integer,  -- its row in addresses, if a crawl fetched it
     via text not null,
     type text not null,
+    kind text not null default 'content',  -- or listing, talk or machinery
     title text not null,
     description text not null,
     language text not null,
@@ -20,7 +21,8 @@ create table documents (
     added integer not null default 0,  -- the user brought it, so it is kept whatever its score
     passes integer not null default 1,  -- its score reaches the threshold, or it has none
     vouched integer not null default 0,  -- it describes a service that fits the topic, though its text may not show it
-    kept integer generated always as (coalesce(mark, added or passes or vouched)),
+    ruling integer,  -- what the keep rules (types/keeping.py) say of its kind and URL: 1 keep, 0 drop, null nothing
+    kept integer generated always as (coalesce(mark, added or coalesce(ruling, passes or vouched))),
     options text not null,  -- JSON: how it is read
     finished integer not null default 0,  -- READER_VERSION once it is enriched with keyphrases and a vector; 0 before
     needs_browser integer not null default 0,
