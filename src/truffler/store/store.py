@@ -51,7 +51,8 @@ class Store:
         if not (fields := self.database.settings.topic):
             return None
         fields["expansion"] = map(tuple, fields["expansion"])
-        return Topic(fields.pop("words"), **{name: tuple(values) for name, values in fields.items()})
+        words, literal = fields.pop("words"), fields.pop("literal", False)
+        return Topic(words, literal=literal, **{name: tuple(values) for name, values in fields.items()})
 
     def set_topic(self, topic: Topic) -> None:
         with self.database.transaction():

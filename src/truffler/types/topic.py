@@ -20,6 +20,8 @@ class Topic:
     """Phrases that an ontology puts on the topic, each with a weight from 0 to 1."""
     contrast: tuple[str, ...] = ()
     """Phrases that an ontology puts beside the topic."""
+    literal: bool = False
+    """Whether all the words say what is wanted, so that none is read as a lead-in or an exclusion."""
 
     def __post_init__(self) -> None:
         require_text(self.words, *self.unwanted)
@@ -27,3 +29,17 @@ class Topic:
             raise UsageError('The topic is empty. Say in a few words what to look for, such as "coral reefs".')
         if len(self.words) > MAX_TOPIC_CHARACTERS:
             raise UsageError(f"The topic is over {MAX_TOPIC_CHARACTERS} characters. Give long text with --example.")
+
+
+@dataclass(frozen=True, slots=True)
+class TopicReading:
+    """How the words of a topic are understood."""
+
+    wanted: str
+    """The words without lead-ins and exclusions: "biographies of painters"."""
+    theme: str
+    """`wanted` without the words that name its kind: "painters"."""
+    kind: str = ""
+    """The kind of page asked for, if any: individual, instructions, biographies, research, news or reviews."""
+    excluded: tuple[str, ...] = ()
+    """The phrases that the words rule out."""

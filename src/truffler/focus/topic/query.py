@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from truffler.focus.topic.reading import reading_of
 from truffler.language.detect import detect_language
 from truffler.language.encoder import unit
 from truffler.language.vector_types import Kind
@@ -33,15 +34,17 @@ class TopicQuery:
         vetoed = [forms_pattern(word, "en") for phrase in topic.vetoed for word in words(phrase)]
         self._vetoed = re.compile("|".join(vetoed), re.IGNORECASE) if vetoed else None
         self.language = detect_language(topic.words) or "en"
-        self.text = topic.words
-        """The words that say what is wanted."""
+        self.reading = reading_of(topic)
+        self.text = self.reading.wanted
+        """The words that say what is wanted, without lead-ins and exclusions."""
         self.subject = self.allowed(self.text).strip() or self.text
         """`text` without the vetoed words, unless it has no others."""
         parts = [part.strip() for part in _LIST_SEPARATOR.split(self.subject) if any(map(str.isalpha, part))]
         self.parts = parts if 1 < len(parts) <= _MOST_PARTS else []
         """The things that the subject lists, as "weather and storms" lists two."""
-        self.unwanted = topic.unwanted[:_MOST_EMBEDDED]
-        """The phrases that the user has ruled out, as many as are worth embedding."""
+        self._all_unwanted = tuple(dict.fromkeys([*self.reading.excluded, *topic.unwanted]))
+        self.unwanted = self._all_unwanted[:_MOST_EMBEDDED]
+        """The phrases that the user has ruled out, in the topic's words or apart, as many as are worth embedding."""
         self.contrast = topic.contrast[:_MOST_EMBEDDED]
         """The same of an ontology's neighbouring concepts."""
 
@@ -55,7 +58,8 @@ class TopicQuery:
         They are an ontology's phrases, the unwanted ones, and the commonest terms of the examples.
         """
         topic = self._topic
-        given = [*topic.expansion, *((p, UNWANTED) for p in topic.unwanted), *((p, _CONTRAST) for p in topic.contrast)]
+        unwanted = [(phrase, UNWANTED) for phrase in self._all_unwanted]
+        given = [*topic.expansion, *unwanted, *((p, _CONTRAST) for p in topic.contrast)]
         counts = Counter(t for text in topic.examples for t in terms(self.allowed(text), language) if t.isalpha())
         return [
             *((frozenset(terms(self.allowed(phrase), language)), weight) for phrase, weight in given),
