@@ -44,6 +44,12 @@ _RUN = re.compile(
     "|".join(f"[{script}][{script}\u3099\u309a]*" for script in (HAN, HIRAGANA, KATAKANA, HANGUL, SOUTH_EAST_ASIAN))
     + f"|[^{UNSPACED}]+"
 )
+_RAISED = "²³¹⁰⁴-⁹ⁱⁿʰʲʳʷʸˡˢˣᵃ-ᵛᶜᶠᶻ"
+_FRACTIONS = "¼-¾⅐-⅞"
+# Folding would make 105 of 10⁵, and "birds1" of a word with a note mark. H₂O and km² are rightly h2o and km2.
+_NOTATION = re.compile(
+    f"[{_FRACTIONS}]|[{_RAISED}](?:(?<=\\d.)|(?<=[^\\W{_RAISED}]{{3}}.))[{_RAISED}]*|[₀-₉](?<=\\d.)[₀-₉]*"
+)
 _CHARACTER = re.compile(f".[{MARKS}\u0e33\u0eb3\uff9e\uff9f]*")
 _CJK_RUN = re.compile(f"[{HAN}{HIRAGANA}{KATAKANA}]+")
 _SOUTH_EAST_ASIAN_RUN = re.compile(f"[{SOUTH_EAST_ASIAN}]+")
@@ -81,11 +87,20 @@ def spans(text: str) -> list[tuple[str, int, int]]:
         word = match[1]
         if word.isascii():
             found.append((word.lower(), *match.span(1)))
-        elif not _HAS_UNSPACED.search(word):
-            found.append((_normal(word), *match.span(1)))
-        else:
-            found += [(_normal(text[start:end]), start, end) for start, end in _pieces(text, *match.span(1))]
+            continue
+        start, end = match.span(1)
+        for notation in _NOTATION.finditer(text, start, end):
+            found += _normal_spans(text, start, notation.start())
+            found += [(part, *notation.span()) for part in _normal(notation[0]).split("⁄")]
+            start = notation.end()
+        found += _normal_spans(text, start, end)
     return found
+
+
+def _normal_spans(text: str, start: int, end: int) -> list[tuple[str, int, int]]:
+    if _HAS_UNSPACED.search(text, start, end):
+        return [(_normal(text[first:last]), first, last) for first, last in _pieces(text, start, end)]
+    return [(_normal(text[start:end]), start, end)] if start < end else []
 
 
 def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

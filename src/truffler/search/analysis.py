@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truffler.language.stopwords import language_code
-from truffler.language.words import HAN, UNSPACED, stems, stop_words, words
+from truffler.language.words import HAN, HANGUL, UNSPACED, stems, stop_words, words
+from truffler.search import accents
 from truffler.types.document import Document
 
 PROFILE = np.dtype([("hash", "<u4"), ("count", "<u2")])
@@ -25,7 +26,15 @@ LEADING_TERMS = 128
 _PASSAGE_CHARACTERS = 2000
 _LONGEST_WORD = 60
 _BREAKS = [re.compile(pattern) for pattern in (r"\n", r"[.!?] |[。！？]", r"\s")]
-_HAN = re.compile(f"[{HAN}]")
+SYLLABLE = re.compile(f"[{HAN}{HANGUL}]")
+"""A Chinese character or a Korean syllable. It can be a word, and must be found inside the pairs that it stands in."""
+_SIGN = "[-+*/<>=~!@#%^&|?:]"
+# Currencies, arrows, mathematical signs, shapes, musical signs and emoji; then operators that stand alone.
+_SYMBOL = re.compile(
+    "[$%¢-¥§©®°±¶×÷†‡‰₠-⃀℃℉№™←-⏿■-➿⬀-⯿\U0001d100-\U0001d1ff\U0001f000-\U0001faff]"
+    rf"|{_SIGN}(?<!\S.){_SIGN}{{1,2}}(?![^\s,.])"
+)
+_CAPITALS = re.compile(r"[A-Z](?:(?<!\w.)[A-Z]{1,3}|(?<=[a-z] .)(?!(?<=I) [a-z]))(?![\w'’])")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _SITE_NAME = re.compile(r" +[-–—|·»]+ +")
 
@@ -45,6 +54,21 @@ class Analysis:
     """All its words as they are spelled, in order."""
     passages: dict[Span, str]
     counts: Counter[str]
+    terms: str
+    """Each of its terms once."""
+    accented: str
+    """Its `accents.entries`."""
+
+
+def symbols(text: str) -> list[str]:
+    """The signs in `text` that can be searched for, though they are no words: €, §, →, ->."""
+    return _SYMBOL.findall(text)
+
+
+def short_names(text: str) -> list[str]:
+    """The names in `text` that only their capitals tell from English function words: IT, WHO, the A of "vitamin A"."""
+    stop = stop_words("en")
+    return [name for name in _CAPITALS.findall(text) if name.lower() in stop]
 
 
 def stemming_language(tag: str) -> str:
@@ -76,17 +100,26 @@ def analyse(document: Document) -> Analysis:
     spelled[first] += described
     if written:
         spelled[REMARKS] = remarked
-    term_of = _terms_by_word(set(title).union(*spelled.values()), stemming_language(document.language))
+    vocabulary, language = set(title).union(*spelled.values()), stemming_language(document.language)
+    term_of = _terms_by_word(vocabulary, language)
     heading = _terms(title, term_of)
     terms = {span: _terms(tokens, term_of) for span, tokens in spelled.items()}
     counts = Counter(chain(heading, heading, *terms.values()))
     # The dates and amounts in a record's columns are searched, but say nothing of what it is about.
     counts -= Counter(filter(str.isdigit, terms.get(REMARKS, ())))
+    # So are symbols and short names.
+    verbatim = {span: _verbatim(written if span == REMARKS else text[span.start : span.end]) for span in terms}
+    verbatim[first] += _verbatim(document.title)
     # A passage is read under its title, which counts most for the opening.
     for span in terms.keys() - {REMARKS}:
         terms[span] += heading * (2 if span == first else 1)
-    passages = {span: " ".join(found) for span, found in terms.items()}
-    return Analysis(in_order, passages, counts)
+    passages = {span: " ".join(found + verbatim[span]) for span, found in terms.items()}
+    distinct = " ".join(chain(counts, set(chain(*verbatim.values()))))
+    return Analysis(in_order, passages, counts, distinct, " ".join(accents.entries(vocabulary, language)))
+
+
+def _verbatim(text: str) -> list[str]:
+    return symbols(text) + short_names(text)
 
 
 def _terms_by_word(vocabulary: set[str], language: str) -> dict[str, str]:
@@ -96,12 +129,9 @@ def _terms_by_word(vocabulary: set[str], language: str) -> dict[str, str]:
 
 def _terms(tokens: list[str], term_of: dict[str, str]) -> list[str]:
     terms = list(filter(None, map(term_of.get, tokens)))
-    # One Chinese character can be a word, and must be found inside the pairs that it stands in.
-    return terms + _HAN.findall("".join(term for term in terms if len(term) == 2)) if _has_han(terms) else terms
-
-
-def _has_han(terms: list[str]) -> bool:
-    return max(terms, default="") >= "\u3005"
+    if max(terms, default="") < "\u3005":
+        return terms
+    return terms + SYLLABLE.findall("".join(term for term in terms if len(term) == 2))
 
 
 def _cut(text: str) -> Iterator[Span]:
@@ -125,5 +155,5 @@ def profile(counts: Mapping[str, int]) -> Profile:
 
 def title_keys(title: str) -> list[str]:
     """What someone who knows the title would type: all of it, or the part before the site's name."""
-    keys = (" ".join(words(text)) for text in (title, _SITE_NAME.split(title)[0]))
-    return [key for key in dict.fromkeys(keys) if key]
+    keys = [" ".join(words(text)) for text in (title, _SITE_NAME.split(title)[0])]
+    return [key for key in dict.fromkeys([*keys, *map(accents.folded, keys)]) if key]

@@ -29,7 +29,7 @@ from truffler.types.errors import TrufflerError
 log = logging.getLogger(__name__)
 
 # Raise it when the analysis or a schema changes, and every index is built anew.
-_VERSION = 2
+_VERSION = 3
 _DOCUMENTS_A_COMMIT = 5000
 _WRITER_BYTES = 48_000_000
 _REMOVED = "select 1 from changes left join documents on id = document where position > ? and id is null"

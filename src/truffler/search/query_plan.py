@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 
@@ -10,13 +10,15 @@ from pyroaring import BitMap
 from tantivy import Query
 
 from truffler.language.words import HIRAGANA, stems, stop_words, words
-from truffler.search import filters, text_index
+from truffler.search import accents, filters, text_index
+from truffler.search.analysis import short_names, symbols
 from truffler.search.index_reader import IndexView
 from truffler.search.syntax import And, Filter, Group, Node, Not, Or, Phrase, Word, leaves
 from truffler.search.text_index import Forms, Ids
 
 _DEPTH = 300
 _MOST_EXPANSIONS = 200
+_MOST_SPELLINGS = 30
 _WILDCARD = re.compile(r"\w\w\*$")
 _PARTICLE = re.compile(f"[{HIRAGANA}]+")
 
@@ -34,6 +36,7 @@ class ResolvedQuery:
 
     def __init__(self, view: IndexView, tree: Group) -> None:
         self._view = view
+        self._spellings: dict[str, list[str]] = {}
         parts, narrowing = self._split(tree.parts)
         self.filtered = self._all_of(narrowing)
         """The documents that pass its filters."""
@@ -42,7 +45,7 @@ class ResolvedQuery:
         self.text = " ".join(leaf.text for leaf in wanted)
         """Its words, without operators, filters and what it excludes."""
         self.phrases = [words(leaf.text) for leaf in wanted if isinstance(leaf, Phrase)]
-        self.words = self._content_words([word for leaf in wanted for word in self._spelled(leaf)])
+        self.words = self._search_words(wanted)
         self.is_loose = len(bare) == len(wanted) > 0 and not any(_WILDCARD.search(word.text) for word in bare)
         """It asks for no word in particular, so a document may match by its meaning."""
         self.allowed = self._all_of([part for part in parts if not isinstance(part, Word)])
@@ -56,6 +59,22 @@ class ResolvedQuery:
     @cached_property
     def forms(self) -> dict[str, Forms]:
         return {word: self._forms(word) for word in self.words}
+
+    def spellings(self, word: str) -> list[str]:
+        """`word`, and the forms of it that the collection has with other accents or with none."""
+        if word not in self._spellings:
+            text, plain = self._view.text, accents.folded(word)
+            keys = {plain, *(accents.folded(stems([word], code)[0]) for code in self._view.snapshot.languages)}
+            found = [other for key in sorted(keys) for other in text.accented(key + accents.SEPARATOR, _MOST_SPELLINGS)]
+            found += [plain] if plain != word and text.doc_freq("words", plain) else []
+            self._spellings[word] = [word, *dict.fromkeys(other for other in found if accents.differ(word, other))]
+        return self._spellings[word]
+
+    def spelled_as_typed(self, word: str) -> BitMap:
+        """The documents that have a form of `word` with the accents that were typed."""
+        typed, *others = (text_index.term("words", spelling) for spelling in self.spellings(word))
+        inflected = self._view.matches(text_index.any_of(text_index.stemmed("terms", self._stems(word))))
+        return self._view.matches(typed) | (inflected - self._view.matches(text_index.any_of(others)))
 
     @cached_property
     def scorer(self) -> Query:
@@ -136,9 +155,10 @@ class ResolvedQuery:
 
     def _with_phrase(self, field: str, typed: str) -> BitMap:
         tokens = words(typed)
-        if field == "words" and len(tokens) == 1 and len(tokens[0]) == 1 and not tokens[0].isascii():
+        if field == "words" and (not tokens or (len(tokens) == len(tokens[0]) == 1 and not tokens[0].isascii())):
             return self._with_any_word([Word(typed)])
-        return self._view.matches(text_index.phrase(field, tokens)) if tokens else BitMap()
+        places = [[one for one in self.spellings(token) if accents.is_respelling(token, one)] for token in tokens]
+        return self._view.matches(text_index.phrase(field, places)) if tokens else BitMap()
 
     def _start_matching(self, bare: list[Word]) -> Future[BitMap]:
         """With common words this is the slowest step of a search, so it runs beside the first steps of ranking."""
@@ -151,15 +171,21 @@ class ResolvedQuery:
         return self._view.matches(self._any_word(bare))
 
     def _any_word(self, bare: list[Word]) -> Query:
-        spelled = self._content_words([word for leaf in bare for word in self._spelled(leaf)])
-        queries = [query for word in spelled for query in self._queries("terms", word)]
+        queries = [query for word in self._search_words(bare) for query in self._queries("terms", word)]
         # Only the commonest expansions rank, but all of them match.
         return text_index.any_of([*queries, *(text_index.prefix(start) for leaf in bare if (start := _prefix(leaf)))])
 
+    def _search_words(self, leaves: Sequence[Word | Phrase]) -> list[str]:
+        typed = " ".join(leaf.text for leaf in leaves)
+        # In a query that is all in capitals, they mark no name.
+        names = [] if typed.isupper() and " " in typed else short_names(typed)
+        return self._content_words([word for leaf in leaves for word in self._spelled(leaf)]) + names
+
     def _spelled(self, leaf: Word | Phrase) -> list[str]:
-        tokens = words(leaf.text)
-        if _prefix(leaf):
-            tokens[-1:] = [word for word, _ in self._view.text.starting_with(tokens[-1], _MOST_EXPANSIONS)]
+        tokens, text = words(leaf.text) or symbols(leaf.text), self._view.text
+        if start := _prefix(leaf):
+            plain = [word for word, _ in text.starting_with(start, _MOST_EXPANSIONS)]
+            tokens[-1:] = dict.fromkeys(plain + text.accented(start, _MOST_EXPANSIONS))
         return tokens
 
     def _content_words(self, tokens: list[str]) -> list[str]:
@@ -169,9 +195,22 @@ class ResolvedQuery:
 
     def _queries(self, field: str, word: str) -> list[Query]:
         forms = self._forms(word)
-        return text_index.stemmed(field, forms) if forms else [text_index.term("words", word)]
+        unstemmed = [spelling for spelling in self.spellings(word) if self._has_no_term(spelling)]
+        return text_index.stemmed(field, forms) + [text_index.term("words", spelling) for spelling in unstemmed]
+
+    def _has_no_term(self, word: str) -> bool:
+        """A stop word of a lesser language counts only if accented: German "die" is a word in English too."""
+        languages = self._view.snapshot.languages
+        return any(word in stop_words(language) for language in (languages[:1] if word.isascii() else languages))
 
     def _forms(self, word: str) -> Forms:
+        """The stems of all its spellings. A stop word has none."""
+        if not (own := self._stems(word)):
+            return own
+        others = {stem: codes for other in self.spellings(word)[1:] for stem, codes in self._stems(other).items()}
+        return {**own, **{stem: codes for stem, codes in others.items() if stem not in own or not codes}}
+
+    def _stems(self, word: str) -> Forms:
         """The query's language is unknown, so a word is stemmed as in each of the collection's. A stop word has none.
 
         Another language's stem counts only in that language: German makes "corn" of "corner".
@@ -181,6 +220,7 @@ class ResolvedQuery:
             return {}
         forms = defaultdict(list)
         for language in languages:
-            forms[stems([word], language)[0]].append(language)
+            # Short names are indexed as they are written.
+            forms[word if word.isupper() else stems([word], language)[0]].append(language)
         main, *others = forms
         return {main: []} | {stem: forms[stem] for stem in others if self._view.text.doc_freq("terms", stem)}

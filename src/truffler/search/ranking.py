@@ -20,7 +20,7 @@ from truffler.types.signal import Signal
 
 WORDS = "BM25 of the best passage"
 
-_MOST_TITLES = 100
+_MOST_LIFTED = 100
 # From 2 to 4 does equally well on the tuning topics of bench/devices/files.py.
 _TOPIC_WEIGHT = 3.0
 
@@ -64,11 +64,32 @@ def by_bm25(view: IndexView, resolved: ResolvedQuery) -> Ranking:
     return Ranking(head, resolved.matches, passages)
 
 
+def put_exact_spellings_first(view: IndexView, resolved: ResolvedQuery, ranking: Ranking) -> None:
+    """Where the collection has a word with several accents, those that were typed come first.
+
+    That is strict if it holds for all of the query's words. In a longer query one word's accents count for little.
+    """
+    typed = [resolved.spelled_as_typed(word) for word in resolved.forms if len(resolved.spellings(word)) > 1]
+    if not typed:
+        return
+    head = {entry.id: entry for entry in ranking.head}
+    if len(typed) == len(resolved.forms):
+        exact = BitMap.intersection(*typed) & ranking.matches
+        ranking.passages = view.text.best(resolved.scorer, exact, _MOST_LIFTED, narrow=True) | ranking.passages
+        head = {id: Scored(id) for id in ranking.passages if id in exact} | head
+    scores = [0.0, *(entry.score for entry in ranking.head)]
+    weight = 1.01 * (max(scores) - min(scores))
+    for id, entry in head.items():
+        if share := sum(id in documents for documents in typed) / len(resolved.forms):
+            head[id] = entry.plus(Signal("spelled as typed", share**2, weight))
+    ranking.head = in_order(head.values())
+
+
 def put_titles_first(view: IndexView, resolved: ResolvedQuery, ranking: Ranking) -> None:
     key = " ".join(words(resolved.text))
     if not key or not view.text.doc_freq("exact", key):
         return
-    titled = view.text.best(text_index.term("exact", key), ranking.matches, _MOST_TITLES)
+    titled = view.text.best(text_index.term("exact", key), ranking.matches, _MOST_LIFTED)
     head = {entry.id: entry for entry in ranking.head}
     scores = [0.0, *(entry.score for entry in ranking.head)]
     bonus = Signal("the title is the query", 1.0, 1 + max(scores) - min(scores))

@@ -162,6 +162,7 @@ class Searcher:
             ranked = ranks[rank](view, resolved)
         if rerank:
             HitBuilder(view, resolved, ranked).rerank()
+        ranking.put_exact_spellings_first(view, resolved, ranked)
         ranking.put_titles_first(view, resolved, ranked)
         return resolved, ranked
 

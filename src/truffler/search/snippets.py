@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from truffler.language.words import HAN, spans, stems
-from truffler.search.analysis import REMARKS, Span, stemming_language
+from truffler.language.words import spans, stems
+from truffler.search.analysis import REMARKS, SYLLABLE, Span, stemming_language
 from truffler.search.index_reader import IndexView
 from truffler.search.query_plan import ResolvedQuery
 from truffler.types.hits import Snippet
@@ -16,7 +16,6 @@ from truffler.web.secrets import without_secrets
 LENGTH = 240
 
 _SENTENCE_START = re.compile(r"[.!?]\s+|[。！？\n]")
-_HAN = re.compile(f"[{HAN}]")
 _OPENING = 3000
 _LONGEST_URL = 2000
 _BLANK = re.compile(r"\s", re.ASCII)
@@ -45,6 +44,7 @@ class SnippetGenerator:
 
     def __init__(self, view: IndexView, resolved: ResolvedQuery) -> None:
         self._words = list(dict.fromkeys(resolved.words))
+        self._spellings = {other: word for word in self._words for other in resolved.spellings(word)}
         self._phrases = [tokens for tokens in resolved.phrases if len(tokens) > 1]
         size = len(view.everything) + 1
         self._rarity = {
@@ -79,13 +79,14 @@ class SnippetGenerator:
         if not self._words:
             return []
         language = stemming_language(language)
-        wanted = dict(zip(stems(self._words, language), self._words, strict=True))
-        tokens = list(_likely_spans(text, [*wanted, *self._words]))
+        wanted = dict(zip(stems(list(self._spellings), language), self._spellings.values(), strict=True))
+        tokens = list(_likely_spans(text, [*wanted, *self._spellings]))
         found = zip(tokens, stems([word for word, _, _ in tokens], language), strict=True)
         marks = [_Mark(start, end, wanted[stem]) for (_, start, end), stem in found if stem in wanted]
         for word in self._words:
-            if _HAN.fullmatch(word):
-                marks += [_Mark(*match.span(), word) for match in re.finditer(word, text)]
+            if SYLLABLE.fullmatch(word) or word.isupper() or not word[0].isalnum():
+                pattern = rf"\b{word}\b" if word.isupper() else re.escape(word)
+                marks += [_Mark(*match.span(), word) for match in re.finditer(pattern, text)]
         return sorted(set(marks))
 
     def _densest(self, marks: Sequence[_Mark], length: int) -> int:

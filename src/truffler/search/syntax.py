@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from truffler.language.words import words
+from truffler.search.analysis import symbols
 from truffler.types.errors import UsageError
 
 LONGEST_QUERY = 4000
@@ -106,7 +107,13 @@ def parse(query: str) -> Group:
 
 def plain(query: str) -> Group:
     """`query` as bare words, whatever signs it holds."""
-    return Group(tuple(Word(text) for text in tidy(query).replace("*", " ").split() if words(text)))
+    pieces = tidy(query).replace("*", " ").split()
+    # Operators such as -> count only in a query that has nothing else. Among words they are punctuation.
+    return Group(tuple(map(Word, list(filter(_is_term, pieces)) or filter(symbols, pieces))))
+
+
+def _is_term(text: str) -> bool:
+    return bool(words(text)) or any(len(symbol) == 1 for symbol in symbols(text))
 
 
 def leaves(node: Node) -> Iterator[Word | Phrase | Filter]:
@@ -123,7 +130,7 @@ def _tokens(query: str) -> Iterator[Node | str]:
             yield _filter(token)
         elif token["sign"] or token["bracket"] or token["word"] in ("AND", "OR", "NOT"):
             yield token[0]
-        elif words(token[0]):
+        elif _is_term(token[0]):
             yield Word(token[0]) if token["word"] else Phrase(token["phrase"])
 
 

@@ -12,6 +12,7 @@ from pyroaring import BitMap, FrozenBitMap
 from tantivy import Occur, Query
 
 from truffler.language.words import words
+from truffler.search.accents import SEPARATOR
 from truffler.search.analysis import Analysis, Span, stemming_language, title_keys
 from truffler.types.document import Document
 
@@ -41,6 +42,7 @@ SCHEMA = (
     .add_float_field("bit", fast=True)
     .add_text_field("terms", tokenizer_name="whitespace", index_option="basic")
     .add_text_field("words", tokenizer_name="whitespace")
+    .add_text_field("accented", tokenizer_name="whitespace", index_option="basic")
     .add_text_field("title", tokenizer_name="whitespace")
     .add_text_field("exact", tokenizer_name="raw", index_option="basic")
     .build()
@@ -78,7 +80,8 @@ def rows(document: Document, analysis: Analysis) -> Iterator[tantivy.Document]:
         row.add_text("language", stemming_language(document.language))
         if number == 0:
             row.add_float("bit", float(1 << document.id % _BITS))
-            row.add_text("terms", " ".join(analysis.counts))
+            row.add_text("terms", analysis.terms)
+            row.add_text("accented", analysis.accented)
             row.add_text("words", analysis.words)
             row.add_text("title", " ".join(words(document.title)))
             for key in title_keys(document.title):
@@ -90,12 +93,17 @@ def term(field: str, text: str) -> Query:
     return Query.term_query(SCHEMA, field, text, "freq")
 
 
-def phrase(field: str, tokens: Sequence[str]) -> Query:
-    return Query.phrase_query(SCHEMA, field, list(tokens)) if len(tokens) > 1 else term(field, tokens[0])
+def phrase(field: str, places: Sequence[Sequence[str]]) -> Query:
+    """Words in a row. Each place has one or more spellings."""
+    if len(places) == 1:
+        return any_of(term(field, spelling) for spelling in places[0])
+    if all(len(spellings) == 1 for spellings in places):
+        return Query.phrase_query(SCHEMA, field, [spellings[0] for spellings in places])
+    return Query.regex_phrase_query(SCHEMA, field, ["|".join(map(re.escape, spellings)) for spellings in places])
 
 
 def prefix(start: str) -> Query:
-    return Query.regex_query(SCHEMA, "words", re.escape(start) + ".*")
+    return any_of(Query.regex_query(SCHEMA, field, re.escape(start) + ".*") for field in ("words", "accented"))
 
 
 def any_of(queries: Iterable[Query]) -> Query:
@@ -134,6 +142,11 @@ class TextIndex:
     def starting_with(self, prefix: str, limit: int | None = None) -> list[tuple[str, int]]:
         """The words that begin with `prefix`, each with its document frequency, commonest first."""
         return self._searcher.terms_with_prefix("words", prefix, limit=limit)
+
+    def accented(self, prefix: str, limit: int) -> list[str]:
+        """The accented words whose `accents.entries` begin with `prefix`, commonest first."""
+        found = self._searcher.terms_with_prefix("accented", prefix, limit=limit)
+        return list(dict.fromkeys(entry.partition(SEPARATOR)[2] for entry, _ in found))
 
     def matches(self, query: Query, last_id: int) -> BitMap:
         """The documents that match a query on their whole-document fields.
