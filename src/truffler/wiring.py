@@ -77,12 +77,14 @@ def url_sources(
     from truffler.discovery.queue import UrlQueue
     from truffler.discovery.session_parameters import SessionParameterLearner
     from truffler.discovery.sitemaps import SitemapSource
+    from truffler.discovery.wiki_redirects import WikiRedirects
 
     database, focus, extractor, is_crawl = store.database, journal.focus, journal.extractor, not budget.is_refresh
     queue = UrlQueue(frontier, journal, database, policy)
     chosen: list[UrlSource] = [
         SessionParameterLearner(queue, database, store.documents, frontier.sessions, frontier.respell),
         SitemapSource(queue, database, is_wanted=policy.sitemaps),
+        WikiRedirects(queue, database),
     ]
     if is_crawl:
         chosen.append(RejectedPages(queue, database, focus, budget))

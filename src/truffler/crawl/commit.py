@@ -2,24 +2,26 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from truffler.crawl.budget import Budget
+from truffler.crawl.canonical import CanonicalUrls
 from truffler.crawl.response import Response
 from truffler.discovery.links import FollowedLinks, LinkFollower
 from truffler.frontier.frontier import Frontier
 from truffler.frontier.trap_detector import TrapDetector
+from truffler.ingest.aliases import move_document
 from truffler.ingest.dedup.deduplicator import StoredPage
 from truffler.ingest.document_writer import DocumentWriter, NewDocument, Provenance
 from truffler.ingest.parse import ParsedPage
 from truffler.ingest.visit import DUPLICATE, SOFT_404
 from truffler.steering.journal import FocusJournal
 from truffler.store.store import Store
-from truffler.store.urls import UrlRecord
+from truffler.store.urls import ALIAS, UrlRecord
 from truffler.types import clock
 from truffler.types.block import LOGIN
 from truffler.types.crawl import Find
 from truffler.types.policy import Policy
+from truffler.web import urls
 
 
 def independent_groups(pages: Sequence[Response]) -> Iterator[list[Response]]:
@@ -36,6 +38,20 @@ def independent_groups(pages: Sequence[Response]) -> Iterator[list[Response]]:
         yield group
 
 
+def _has_better_url(page: Response, original: StoredPage) -> bool:
+    """Whether a stored document should move to the URL of its copy `page`.
+
+    It should if it names that URL as canonical. A page that names itself takes it only from a URL of its own site that
+    does not name itself, so no site gains another's document by copying it.
+    """
+    if page.address.body or page.canonical_key != page.address.key:
+        return False
+    if original.canonical == page.address.key:
+        return True
+    is_same_site = urls.site_of(original.url) == urls.site_of(page.address.url)
+    return is_same_site and page.stated_key is not None and original.canonical != urls.key(original.url)
+
+
 class PageCommitter:
     """Each step takes a group of pages, closes the URLs of those that end there, and hands the others on."""
 
@@ -49,6 +65,7 @@ class PageCommitter:
         traps: TrapDetector,
         writer: DocumentWriter,
     ) -> None:
+        self._store = store
         self._database = store.database
         self._documents = store.documents
         self._stored_journal = store.journal
@@ -60,6 +77,7 @@ class PageCommitter:
         self._writer = writer
         self._deduplicator = writer.deduplicator
         self._links = LinkFollower(frontier, store.database, policy)
+        self._canonical = CanonicalUrls(store, policy, frontier, journal)
         self.latest: deque[Find] = deque(maxlen=5)
 
     def skip_non_documents(self, pages: list[Response]) -> list[Response]:
@@ -84,6 +102,7 @@ class PageCommitter:
 
     def deduplicate(self, pages: list[Response]) -> tuple[list[Response], set[int]]:
         """Skips copies and renews stored documents. Returns the new pages, and the URL ids of kept renewed ones."""
+        pages = list(filter(self._canonical.resolve, pages))
         may_be_stored = self._deduplicator.may_be_stored([(p.identity, p.canonical_key, p.parsed) for p in pages])
         new, kept = [], set()
         for page, may_be in zip(pages, may_be_stored, strict=True):
@@ -93,13 +112,14 @@ class PageCommitter:
                 continue
             document = self._own_document(page)
             original = self._original_of(page) if document is None else None
-            if original and original.is_gone:
+            if original and (original.is_gone or _has_better_url(page, original)):
                 document = original.id
             if document is not None:
                 kept |= {address.id} if self._renew(page, document) else set()
             elif original:
                 self._follow_useless(page, original.url)
                 self._frontier.close(address.id, "skipped", DUPLICATE, f"of {original.url}", document=original.id)
+                self._check_claim(page, original.id)
             else:
                 new.append(page)
         return new, kept
@@ -121,11 +141,14 @@ class PageCommitter:
         rows = []
         for page, score in zip(pages, scores, strict=True):
             provenance = Provenance(page.identity, page.address.url, page.address.via, address=page.address.id)
-            columns = {"score": round(score, 4), "passes": score >= threshold, "canonical": page.canonical_key}
+            columns = {"score": round(score, 4), "passes": score >= threshold, "canonical": page.stated_key}
             rows.append(NewDocument(page.parsed, provenance, columns | {"options": options}))
         documents, kept = self._writer.create_all(rows) if rows else [], set()
         for page, followed, score, document in zip(pages, links, scores, documents, strict=True):
             self._frontier.close(page.address.id, "read", document=document, target=None)
+            self._canonical.note_aliases(page)
+            if score >= threshold / 2:  # It may yet be kept.
+                self._canonical.check_claim(page, document)
             if self._is_kept(document):
                 kept.add(page.address.id)
                 self.latest.append(Find(page.address.url, page.parsed.reading.title, score))
@@ -171,7 +194,7 @@ class PageCommitter:
         return own
 
     def _original_of(self, page: Response) -> StoredPage | None:
-        return self._deduplicator.original_of(page.parsed, page.canonical_key, exact_only=not self._policy.skip_traps)
+        return self._deduplicator.original_of(page.parsed, page.address.url, exact_only=not self._policy.skip_traps)
 
     def _renew(self, page: Response, document: int) -> bool:
         """Brings a stored document up to date, and judges it again if it has changed or moved. True if it is kept."""
@@ -179,12 +202,13 @@ class PageCommitter:
         old, gone_at = self._database.execute(
             "select address, gone_at from documents where id = ?", document
         ).fetchone()
-        moved = self._move(old, page) if old != address.id else {}
+        if moved := old != address.id:
+            self._move(document, old, page, is_alias=not gone_at)
         if gone_at and gone_at < self._budget.started_at:
             self._documents.set_changed_at(document, clock.now())
         original = self._original_of(page)
         group = self._deduplicator.group_of(original.id) if original and original.id != document else None
-        has_changed = self._writer.renew(document, page.parsed, **moved) == "changed"
+        has_changed = self._writer.renew(document, page.parsed, canonical=page.stated_key) == "changed"
         if has_changed:
             # One that has become a copy keeps its versions, and is grouped with the rest.
             self._documents.set_duplicate_of(document, group)
@@ -193,16 +217,28 @@ class PageCommitter:
         else:
             self._score_new_links(address, followed)
         self._frontier.close(address.id, "read", document=document, target=None)
-        return self._is_kept(document)
+        return self._check_claim(page, document)
 
     def _is_kept(self, document: int) -> bool:
         return bool(self._database.value("select kept from documents where id = ?", document))
 
-    def _move(self, old: int, page: Response) -> dict[str, Any]:
-        """Parts a document from its old URL, and returns the columns that tie it to the page's."""
+    def _check_claim(self, page: Response, document: int) -> bool:
+        """Has the page's canonical link checked if its document is kept, and says whether it is."""
+        if is_kept := self._is_kept(document):
+            self._canonical.check_claim(page, document)
+        return is_kept
+
+    def _move(self, document: int, old: int | None, page: Response, *, is_alias: bool) -> None:
+        """Ties a document to the page's URL. Its old URL has lost the page, unless it `is_alias`."""
+        new = page.address
+        if old is None:
+            self._documents.set_url(document, new.url, page.identity, address=new.id)
+            return
+        if is_alias:
+            self._frontier.close(old, "redirected", ALIAS, target=new.id)
         self._frontier.addresses.detach_document(old)
-        is_free = self._writer.find(page.identity) is None
-        return {"address": page.address.id, "url": page.address.url} | ({"identity": page.identity} if is_free else {})
+        move_document(self._store, document, old, new)
+        self._journal.note_move(old, new, self._database.value("select mark from documents where id = ?", document))
 
     def _is_misjudged(self, address: UrlRecord, followed: FollowedLinks) -> bool:
         """Whether the focus last saw something else here than the stored text, such as a noindex block page."""

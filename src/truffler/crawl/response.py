@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from truffler.ingest.aliases import identity_of
 from truffler.ingest.parse import ParsedPage
 from truffler.ingest.visit import Visit
 from truffler.store.urls import Choice, UrlRecord
@@ -25,8 +26,12 @@ class Response:
 
     @property
     def identity(self) -> str:
-        """What tells its document from all others: the normalised URL, and the fields of a POST."""
-        return urls.canonical(self.address.url) + (f" {self.address.body}" if self.address.body else "")
+        return identity_of(self.address)
+
+    @property
+    def stated_key(self) -> int | None:
+        """The hash of the URL that the page's canonical link names, if it has one."""
+        return self.canonical_key if self.parsed.reading.canonical else None
 
     @property
     def canonical_key(self) -> int:

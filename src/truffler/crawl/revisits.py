@@ -16,7 +16,7 @@ from truffler.ingest.visit import DUPLICATE, SOFT_404
 from truffler.store.archive import ORIGINAL_IS_LOST
 from truffler.store.database import Database
 from truffler.store.runs import Runs
-from truffler.store.urls import FAILED_FOR_NOW
+from truffler.store.urls import ALIAS, FAILED_FOR_NOW
 from truffler.types import clock
 from truffler.types.policy import Policy
 
@@ -35,7 +35,8 @@ _DOUBTFUL_ENDS = f"""
 """
 _REVISITED = f"""
     body is null and case state when 'read' then document not null or a.via like '% file' or a.via = '{SEED}'
-                                when 'redirected' then not hops and target in ({_DOUBTFUL_ENDS})
+                                when 'redirected' then not hops and a.reason is not '{ALIAS}'
+                                                       and target in ({_DOUBTFUL_ENDS})
                                 when 'failed' then reason in ('HTTP 404', 'HTTP 410', 'empty')
                                                    and not (hops or attempts)
                                                    and a.via in ('link', 'sitemap', 'feed', '{SEED}')

@@ -31,9 +31,11 @@ class Outlinks:
     """The kind of each link that is no plain page, by its place."""
     pattern_refusals: dict[str, str] | None = None
     """What `url_patterns.refusal_of` says against any of them, by address. None if some may hold a session's id."""
+    wiki_redirects: Sequence[str] = ()
+    """The URLs of those that a wiki marks as redirects."""
 
     @classmethod
-    def of(cls, links: Sequence[Outlink]) -> Self:
+    def of(cls, links: Sequence[Outlink], wiki_redirects: Sequence[str] = ()) -> Self:
         addresses = "\n".join(link.url for link in links)
         pattern_refusals = (
             None if urls.may_hold_session(addresses) else url_patterns.refusals_of(link.url for link in links)
@@ -44,6 +46,7 @@ class Outlinks:
             "\n".join(link.anchor.replace("\n", " ") for link in links),
             {place: link.kind for place, link in enumerate(links) if link.kind != PAGE},
             pattern_refusals,
+            wiki_redirects,
         )
 
     def __len__(self) -> int:

@@ -24,7 +24,7 @@ from truffler.types.errors import UnreadableError
 from truffler.types.outcome import Fetched
 from truffler.types.reading import NOFOLLOW, Link, Original, Reading, ReadOptions
 from truffler.types.topic import Topic
-from truffler.web import content_encoding, robots, urls
+from truffler.web import content_encoding, link_header, robots, urls
 from truffler.web.secrets import without_secrets
 
 MAX_BYTES = 200_000_000
@@ -86,7 +86,8 @@ class PageParser:
         if reading.write_markdown and self._extractor.chance_of(sight) >= self.likely:
             reading.markdown = reading.write_markdown()
         parsed = _parsed(original, reading, warc.pack(fetched, fetched.url))
-        return replace(parsed, links=Outlinks.of(links), sight=sight.to_bytes(), lines=line_prints(reading.text))
+        outlinks = Outlinks.of(links, [link.url for link in keyed.values() if link.is_wiki_redirect])
+        return replace(parsed, links=outlinks, sight=sight.to_bytes(), lines=line_prints(reading.text))
 
     def markdown(self, record: bytes, options: ReadOptions) -> str:
         """That of a stored page which was kept against the odds."""
@@ -162,6 +163,7 @@ def _read(
         reading.robots |= robots.header_directives(payload.all_headers("X-Robots-Tag"))
         if (payload.header("TDM-Reservation") or "").strip() == "1":
             reading.robots |= {"tdm-reservation"}
+        reading.canonical = reading.canonical or link_header.canonical(payload)
         if payload.conversion:
             reading.metadata |= payload.conversion.to_metadata()
     return reading

@@ -12,6 +12,7 @@ from truffler.frontier.arrays import Ids
 from truffler.frontier.frontier import Frontier
 from truffler.ingest.scoring import new_focus
 from truffler.store.store import Store
+from truffler.store.urls import UrlRecord
 from truffler.types.progress import Progress, silent
 from truffler.types.reading import Link
 
@@ -60,6 +61,13 @@ class FocusJournal:
     def redirect(self, source: int, target: int, host: int) -> None:
         self._table.add_redirect(source, target)
         self.focus.redirect(source, target, host)
+
+    def note_move(self, old: int, new: UrlRecord, mark: int | None) -> None:
+        """Tells the focus of a document whose entries `JournalTable.move_page` has just moved."""
+        self.focus.redirect(old, new.id, new.host)
+        if mark is not None:
+            self._mark(old, None)
+            self._mark(new.id, mark)
 
     def miss(self, address: int) -> None:
         self._table.add_miss(address)

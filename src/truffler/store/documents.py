@@ -106,10 +106,10 @@ class Documents(DocumentReader):
         """Takes back `mark_gone`, if that was at `since` or later."""
         self._write("update documents set gone_at = null where id = ? and gone_at >= ? returning id", id, since)
 
-    def set_url(self, id: int, url: str, identity: str) -> None:
+    def set_url(self, id: int, url: str, identity: str, **columns: Any) -> None:
         """The identity stays as it is if another document has the new one."""
         self._database.execute("update or ignore documents set identity = ? where id = ?", identity, id)
-        self._change(id, url=url)
+        self._change(id, url=url, **columns)
 
     def note_anchors_erased(self, ids: Iterable[int]) -> None:
         """The anchor of the link that led to a document counts as part of it, though `addresses` holds it."""

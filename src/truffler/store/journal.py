@@ -84,6 +84,12 @@ class JournalTable:
     def add_mark(self, url_id: int, keep: bool | None) -> None:
         self._database.insert("journal", kind="mark", address=url_id, value=keep)
 
+    def move_page(self, old: int, new: int) -> None:
+        """A document has moved. Its entries pass to the new URL, which also inherits the links to the old one."""
+        query = "update journal set address = ? where address = ? and kind in ('page', 'mark')"
+        self._database.execute(query, new, old)
+        self.add_redirect(old, new)
+
     def forget_features(self) -> None:
         """The topic or the model has changed, so every entry with features becomes stale."""
         self._database.execute("update journal set features = null")

@@ -18,6 +18,8 @@ SETTLED = "state != 'queued'"
 """SQL that lets a query of `addresses` use the index of those that have had their turn."""
 REMOVED = "removed"
 """The reason of a URL that a user has removed, and that is never requested again."""
+ALIAS = "alias"
+"""The reason of a URL that only stands for another, though it does not redirect there by HTTP."""
 REMOVED_IDS = f"(select id from addresses where {SETTLED} and state = 'skipped' and reason = '{REMOVED}')"
 FAILED_FOR_NOW = f"{SETTLED} and state = 'failed' and attempts"
 """SQL for the URLs that the next run asks for again."""
@@ -155,6 +157,19 @@ class UrlTable(UrlReader):
     def set_visited(self, id: int, at: str | None, **choice: Unpack[Choice]) -> None:
         self._update(id, visited_at=at, **choice)
 
+    def take_visit(self, id: int, alias: int) -> None:
+        """The request for `alias` counts as the one for the URL `id`, whose page it brought."""
+        visit = self.get(alias)
+        self._update(id, visited_at=visit.visited_at, request=visit.request, signals=visit.signals)
+        self._update(alias, request=None)
+
+    def add_canonical(self, url: str, alias: UrlRecord) -> UrlRecord:
+        """Enters the new URL on the same host that `alias` stands for. No crawl may be running."""
+        id = self._database.value("select max(id) + 1 from addresses")
+        path = {"via": alias.via, "anchor": alias.anchor, "parent": alias.id, "depth": alias.depth, "hops": 1}
+        self._database.insert("addresses", id=id, key=urls.key(url), url=url, host=alias.host, state="queued", **path)
+        return self.get(id)
+
     def set_validators(self, id: int, etag: str | None, last_modified: str | None) -> None:
         self._update(id, etag=etag, last_modified=last_modified)
 
@@ -285,7 +300,12 @@ class HostTable:
 
 
 class BulkUrlLookup(UrlTable):
-    """For a batch of names. Keys have no index in the table, so it reads them once, and knows no later URL."""
+    """For a batch of names. Keys have no index in the table, so it reads them once, and knows no URL from others."""
+
+    def add_canonical(self, url: str, alias: UrlRecord) -> UrlRecord:
+        added = super().add_canonical(url, alias)
+        self._ids[added.key] = added.id
+        return added
 
     def _id_of(self, key: int) -> int | None:
         return self._ids.get(key)

@@ -23,6 +23,8 @@ class Link(NamedTuple):
     in_main: bool = True
     """False for a link in menus, footers and the like."""
     nofollow: bool = False
+    is_wiki_redirect: bool = False
+    """The wiki marks it as leading to another page's alias."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +73,10 @@ class Reading:
     metadata: dict[str, Any] = field(default_factory=dict)
     """JSON values, present only when stated: author, date, licence, doi, keywords, open_graph, json_ld…"""
     canonical: str | None = None
+    is_alias: bool = False
+    """The site's software says that it served the `canonical` page in place of the one asked for."""
+    aliases: tuple[str, ...] = ()
+    """Other URLs that the page gives for itself: its shortlink and its AMP version."""
     redirect: str | None = None
     """Where a meta refresh sends the reader."""
     robots: frozenset[str] = frozenset()

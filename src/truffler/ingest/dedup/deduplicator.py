@@ -11,13 +11,15 @@ from truffler.ingest.dedup.near_index import NearIndex
 from truffler.ingest.parse import ParsedPage
 from truffler.reading.fingerprint import Fingerprint
 from truffler.store.database import AMONG, Database
+from truffler.web import urls
 
 _MOST_COMPARED = 3
 """Bounds the work for a page on a site whose pages all look alike."""
 _STORED = """
-    select id, url, address not null, gone_at not null, exact, title, text, substr(markdown, 1, 2000)
+    select id, url, address not null, gone_at not null, exact, hash, canonical, title, text, substr(markdown, 1, 2000)
     from documents join bodies on document = id
 """
+_CLAIMED = f"address not null and (identity = ?1 or canonical = ?2) order by identity != ?1 limit {_MOST_COMPARED}"
 
 
 class StoredPage(NamedTuple):
@@ -28,6 +30,9 @@ class StoredPage(NamedTuple):
     is_crawled: bool
     is_gone: bool
     exact: int
+    hash: str
+    canonical: int | None
+    """The key of the URL that its canonical link names."""
     content: PageText
 
 
@@ -47,8 +52,8 @@ class Deduplicator:
         first: int | None = self._database.value("select coalesce(duplicate_of, id) from documents where id = ?", id)
         return first
 
-    def original_of(self, parsed: ParsedPage, canonical: int, *, exact_only: bool) -> StoredPage | None:
-        """The crawled document that a crawled page repeats. `canonical` is the key of the page's canonical URL."""
+    def original_of(self, parsed: ParsedPage, url: str, *, exact_only: bool) -> StoredPage | None:
+        """The crawled document that repeats the page which was crawled at `url`."""
         # The catalogue groups a service's copies and versions itself, and two versions may differ in one word.
         if parsed.reading.type == "service":
             return None
@@ -58,8 +63,14 @@ class Deduplicator:
         if exact_only:
             return None
         # Many sites give every page the same canonical link by mistake, so the text has to bear the claim out.
-        claimed = self._stored(f"address not null and canonical = ? limit {_MOST_COMPARED}", canonical)
-        return next((one for one in claimed if is_version_of(_text_of(parsed), one.content)), None)
+        canonical, text = parsed.reading.canonical or url, _text_of(parsed)
+        claimed = self._stored(_CLAIMED, urls.canonical(canonical), urls.key(canonical))
+        if same_file := next((one for one in claimed if one.hash == parsed.hash and parsed.word_count), None):
+            return same_file  # Its title may come from its name, and so differ.
+        if urls.key(canonical) == urls.key(url):
+            # A page never gives way to one that only claims its URL, but it does replace an excerpt of itself.
+            return next((one for one in claimed if is_version_of(one.content, text)), None)
+        return next((one for one in claimed if is_version_of(text, one.content)), None)
 
     def may_be_stored(self, pages: Sequence[tuple[str, int, ParsedPage]]) -> list[bool]:
         """For each identity, canonical key and page: False if it is certainly new, as most are. Two queries in all."""
@@ -68,7 +79,10 @@ class Deduplicator:
             values = json.dumps([page[place] for page in pages])
             stored.update(self._database.column(f"select {column} from documents where {column} {AMONG}", values))
         return [
-            identity in stored or canonical in stored or next(self._matches(parsed), None) is not None
+            identity in stored
+            or canonical in stored
+            or (parsed.reading.canonical is not None and urls.canonical(parsed.reading.canonical) != identity)
+            or next(self._matches(parsed), None) is not None
             for identity, canonical, parsed in pages
         ]
 
@@ -89,11 +103,9 @@ class Deduplicator:
     def _matches(self, parsed: ParsedPage) -> Iterator[int]:
         return self._index.matches(parsed.fingerprint) if parsed.word_count else iter(())
 
-    def _stored(self, condition: str, value: int) -> list[StoredPage]:
-        rows = self._database.execute(f"{_STORED} where {condition}", value)
-        return [
-            StoredPage(id, url, crawled, gone, exact, PageText(*text)) for id, url, crawled, gone, exact, *text in rows
-        ]
+    def _stored(self, condition: str, *values: int | str) -> list[StoredPage]:
+        rows = self._database.execute(f"{_STORED} where {condition}", *values)
+        return [StoredPage._make((*row[:-3], PageText(*row[-3:]))) for row in rows]
 
     @cached_property
     def _index(self) -> NearIndex:

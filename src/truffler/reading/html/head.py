@@ -16,6 +16,8 @@ MAX_REDIRECT_DELAY = 10
 
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
 _REFRESH = re.compile(r"""\s*([\d.]+)\s*[;,\s]\s*+(?:url\s*=\s*)?+(?:"([^"]*)|'([^']*)|(.+))""", re.I)
+_NUMBERED = re.compile(r"(?:[?&]\w+=|/node/)\d+$")
+_FIRST_SCRIPTS = 5
 _DIRECTIVE = re.compile(r"[a-z][a-z_-]*(?:\s*:\s*[^\s,;]+)?")
 
 
@@ -36,6 +38,15 @@ class Head:
     def related(self, relation: str) -> str | None:
         hrefs = (attributes.get("href") for words, attributes in self.relations if relation in words)
         return next((resolve(href, self.base) for href in hrefs if href), None)
+
+    def aliases(self) -> tuple[str, ...]:
+        """A shortlink counts only with the page's number in it, since some themes give every page the site's own."""
+        short = self.related("shortlink")
+        return tuple(filter(None, (short if _NUMBERED.search(short or "") else None, self.related("amphtml"))))
+
+    def is_wiki_redirect(self) -> bool:
+        """MediaWiki answers a redirect with the target's page, and has a script correct the address bar."""
+        return any('"wgInternalRedirectTargetUrl"' in script.text() for script in self.scripts[:_FIRST_SCRIPTS])
 
     def links(self) -> list[Link]:
         """Feeds, the next page, and the full text that a repository's record points to."""

@@ -45,6 +45,7 @@ def find_links(layout: Layout, main: list[Line], base: str) -> dict[str, Link]:
     resolver = LinkResolver(base)
     best: dict[str, tuple[_Rank, Anchor]] = {}
     followed: set[str] = set()
+    redirects: set[str] = set()
     for anchor in layout.anchors:
         attributes = anchor.node.attributes
         href, _, fragment = (attributes.get("href") or _embedded(anchor, attributes)).partition("#")
@@ -52,6 +53,8 @@ def find_links(layout: Layout, main: list[Line], base: str) -> dict[str, Link]:
             continue
         if "rel" not in attributes or "nofollow" not in (attributes["rel"] or "").lower():
             followed.add(url)
+        if "mw-redirect" in (attributes.get("class") or ""):
+            redirects.add(url)
         # The anchor of a link to a fragment names a part of the page, so it tells less than one to the whole.
         length = len(anchor.text)
         rank = (length > 0, in_main[anchor.line] and not anchor.box.dropped, not fragment, length)
@@ -68,6 +71,7 @@ def find_links(layout: Layout, main: list[Line], base: str) -> dict[str, Link]:
             "page" if anchor.node.tag in ("a", "area") else "embed",
             rank[1],
             url not in followed,
+            url in redirects,
         )
         for url, (rank, anchor) in best.items()
     }

@@ -44,7 +44,9 @@ def read_html(original: Original, options: ReadOptions, *, careful: bool, put_of
         text=text,
         language=detect_language(text or head.title, head.language),
         links=_links(layout, lines, head, None if is_redirect else target),
-        canonical=head.related("canonical"),
+        canonical=(canonical := head.related("canonical")),
+        is_alias=canonical not in (None, original.url) and head.is_wiki_redirect(),
+        aliases=head.aliases(),
         redirect=target if is_redirect and target != original.url else None,
         robots=head.robots(),
     )

@@ -26,7 +26,7 @@ create table documents (
     options text not null,  -- JSON: how it is read
     finished integer not null default 0,  -- READER_VERSION once it is enriched with keyphrases and a vector; 0 before
     needs_browser integer not null default 0,
-    canonical integer,  -- the key of its canonical URL
+    canonical integer,  -- the key of the URL that its canonical link names, if it has one
     exact integer not null,  -- fingerprints of its text
     near blob not null,
     duplicate_of integer references documents on delete set null,
