@@ -99,6 +99,7 @@ class Collection:
         seeds: Sources = (),
         examples: Sources = (),
         unwanted: Texts = (),
+        literal: bool | None = None,
         threshold: float | None = None,
         ontology: StrPath | Ontology | None = None,
         sense: str | None = None,
@@ -121,6 +122,7 @@ class Collection:
 
         A seed is an address or a file of addresses. The keywords of `policy` are the command line's settings, such as
         `max_pages=300, scope="domain"`; they outrank `policy_file`, which outranks what the collection remembers.
+        With `literal`, no word of the topic is read as a lead-in or an exclusion.
         `cluster` is the address of a Dask scheduler, whose workers then fetch and read.
         With `devices` it listens for them, on `listen` or else on every network, and hands `invite` the pairing code.
         `devices_only` does the same, and leaves all fetching of pages to them.
@@ -143,6 +145,7 @@ class Collection:
             texts_of(headers),
             path_of(cookies),
             model,
+            literal=literal,
         )
         backend = wiring.backend(workers, cluster, devices, devices_only, listen, invite)
         means = RunOptions(wiring.stages(), wiring.url_sources, progress, watch, backend)

@@ -33,6 +33,12 @@ Cluster = Annotated[
 Model = Annotated[
     str | None, Option(metavar="NAME|DIR", help="The sentence encoder: a name on the hub, a folder, or 'none'.")
 ]
+LiteralTopic = Annotated[
+    bool | None,
+    Option(
+        "--literal/--no-literal", help="Read no word of the topic as a lead-in or an exclusion.", show_default=False
+    ),
+]
 Sense = Annotated[str | None, Option(metavar="N|LABEL", help="Which meaning of an ambiguous topic is wanted.")]
 Select = Annotated[str | None, Option(metavar="CSS", help="Keep only the part of each page that this selects.")]
 Between = Annotated[

@@ -10,7 +10,7 @@ from truffler.discovery.engines.client import engine_for
 from truffler.ingest.add import is_url
 from truffler.reading.html import check_options
 from truffler.reading.url_lists import read_urls
-from truffler.steering.topic_edits import check_threshold, edited, is_other, reworded
+from truffler.steering.topic_edits import check_threshold, edited, is_other, reworded, topic_to_change
 from truffler.store.store import Store
 from truffler.types.concept import Ontology
 from truffler.types.errors import TrufflerError, UsageError, require_text
@@ -45,6 +45,8 @@ class CrawlOptions:
     """Whether a crawled collection may be turned to other words."""
     this_run: Mapping[str, Any] = field(default_factory=dict)
     """Changes to the policy that are not stored."""
+    literal: bool | None = None
+    """Whether to take the topic's words as they stand. None leaves that as the collection has it."""
 
     def __post_init__(self) -> None:
         if self.words is not None:
@@ -99,7 +101,7 @@ def read_policy_file(path: Path) -> dict[str, Any]:
 
 def asked_topic(store: Store, request: CrawlOptions) -> Topic:
     """The topic to crawl for, but for new examples. Another topic than a crawled collection's is refused."""
-    topic = store.topic
+    topic = topic_to_change(store)
     if topic is None or is_other(topic, request.words):
         if request.words is None:
             raise UsageError('Say what to look for, as in: truffler crawl "coral reefs" --seed URL')
@@ -115,7 +117,7 @@ def asked_topic(store: Store, request: CrawlOptions) -> Topic:
         # A first crawl that stored nothing was a false start, and what was said of its topic goes with it.
         stays = request.changes_topic or store.database.value("select 1 from documents")
         topic = reworded(topic if stays else None, request.words)
-    return edited(topic, unwanted=request.unwanted, allow=request.allow)
+    return edited(topic, unwanted=request.unwanted, allow=request.allow, literal=request.literal)
 
 
 def _is_file(name: str | Path) -> bool:

@@ -22,7 +22,7 @@ from truffler.language.models import best_model
 from truffler.steering.examples import Examples
 from truffler.steering.expansion import expand_topic
 from truffler.steering.steering import priors_of
-from truffler.steering.topic_edits import save_topic
+from truffler.steering.topic_edits import announce_reading, save_topic
 from truffler.store.concepts import ConceptTable
 from truffler.store.runs import crawl_lock
 from truffler.store.store import Store
@@ -115,6 +115,7 @@ def _save(store: Store, request: CrawlOptions, topic: Topic, examples: Examples,
     if request.ontology:
         ConceptTable(store.database).save(request.ontology)
     save_topic(store, topic, examples, request.threshold)
+    announce_reading(topic)
     return expand_topic(store, topic, request.sense)
 
 

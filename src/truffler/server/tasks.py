@@ -71,6 +71,7 @@ def _crawl(
     examples: Sequence[str] = (),
     unwanted: Sequence[str] = (),
     allow: Sequence[str] = (),
+    literal: bool | None = None,
     threshold: float | None = None,
     sense: str | None = None,
     change_topic: bool = False,
@@ -85,7 +86,7 @@ def _crawl(
     from truffler.workers import event_loop
 
     brief = CrawlOptions(topic, seeds, examples, unwanted, threshold, sense=sense, changes=policy, allow=allow)
-    brief = replace(brief, changes_topic=change_topic, this_run=this_run or {})
+    brief = replace(brief, literal=literal, changes_topic=change_topic, this_run=this_run or {})
     store = collection._open(create=topic is not None)
     return event_loop.run(
         crawling.crawl(store, brief, RunOptions(wiring.stages(), wiring.url_sources, progress)), store.database

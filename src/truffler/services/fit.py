@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
+from truffler.focus.topic.reading import reading_of
 from truffler.focus.topic.similarity import TopicSimilarity
 from truffler.language.encoder import Encoder
 from truffler.language.words import terms
@@ -24,9 +25,12 @@ def fits(services: Sequence[ServiceDescription], topic: Topic, encoder: Encoder 
 
     It does not if it is nearer to something unwanted, or names that in its title or opening.
     """
-    subject = " ".join(TECHNICAL.sub(" ", topic.words).split())
+    reading = reading_of(topic)
+    subject = " ".join(TECHNICAL.sub(" ", reading.wanted).split())
     # A topic such as "web services" has no subject, and every service is named by it.
-    similarity = _similarity(replace(topic, words=subject) if any(map(str.isalnum, subject)) else topic, encoder)
+    if any(map(str.isalnum, subject)):
+        topic = replace(topic, words=subject, unwanted=(*reading.excluded, *topic.unwanted), literal=True)
+    similarity = _similarity(topic, encoder)
     first = services[:_MOST_SERVICES]
     if all(similarity.rules_out(f"{in_words(service.name)} {service.description[:250]}") for service in first):
         return False

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from truffler.focus.topic.reading import reading_of
 from truffler.focus.topic.similarity import TopicSimilarity
 from truffler.language.encoder import load_encoder
 from truffler.language.models import choose_model
@@ -21,5 +22,5 @@ def similarity_for(store: Store | None, words: str | None, model: str | None) ->
     topic = stored if stored and is_stored else Topic(" ".join((words or "").split()))
     encoder = load_encoder((not model and store and store.model) or choose_model(model, topic.words))
     if store and not is_stored and (ontology := ConceptTable(store.database).load()):
-        topic = replace(topic, expansion=steer(ontology, topic.words, encoder).expansion)
+        topic = replace(topic, expansion=steer(ontology, reading_of(topic).wanted, encoder).expansion)
     return TopicSimilarity(topic, encoder)

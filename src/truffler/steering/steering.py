@@ -7,6 +7,7 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from truffler.focus.topic.reading import reading_of
 from truffler.ingest.model_choice import settle_model
 from truffler.ingest.scoring import extractor_of
 from truffler.ingest.stages import Stage
@@ -17,7 +18,7 @@ from truffler.steering.expansion import expand_topic
 from truffler.steering.final_scores import score_again
 from truffler.steering.journal import FocusJournal
 from truffler.steering.rescore import needs_rescore
-from truffler.steering.topic_edits import check_threshold, edited, is_other, reworded, save_topic
+from truffler.steering.topic_edits import check_threshold, edited, is_other, reworded, save_topic, topic_to_change
 from truffler.store.database import AMONG
 from truffler.store.document_reader import AmbiguousNameError
 from truffler.store.runs import CrawlRunningError, crawl_lock
@@ -44,7 +45,7 @@ class Steering:
     def view(self) -> TopicView:
         """How the topic is understood, and what has been learned."""
         topic, focus = _topic_of(self._store), self._journal().focus
-        summary = focus.summary()
+        summary, reading = focus.summary(), reading_of(topic)
         sites = self._database.execute(
             "select name, sum(kept), count(*) from documents d join addresses a on a.id = d.address "
             "join hosts h on h.id = host where gone_at is null group by host "
@@ -66,6 +67,10 @@ class Steering:
             telling_addresses=dict(summary.telling_addresses),
             rich_sites=[tuple(row) for row in sites],
             marks=self._database.value("select count(mark) from documents"),
+            wanted=reading.wanted,
+            kind=reading.kind,
+            excluded=list(reading.excluded),
+            literal=topic.literal,
         )
 
     def change(
@@ -76,18 +81,23 @@ class Steering:
         veto: Sequence[str] | str = (),
         unwanted: Sequence[str] | str = (),
         allow: Sequence[str] | str = (),
+        literal: bool | None = None,
         sense: str | None = None,
         model: str | None = None,
         progress: Progress = silent,
     ) -> None:
-        """Changes the topic, and scores what is stored again. `allow` takes back a veto, phrase or example."""
+        """Changes the topic, and scores what is stored again. `allow` takes back a veto, phrase or example.
+
+        With `literal`, every word of the topic says what is wanted, and none is read as a lead-in or an exclusion.
+        """
         check_threshold(threshold)
         veto, unwanted, allow = map(texts_of, (veto, unwanted, allow))
         with crawl_lock(self._store):
-            old = self._store.topic if words is not None else _topic_of(self._store)
+            old = topic_to_change(self._store) or (None if words is not None else _topic_of(self._store))
             topic = old if old and not is_other(old, words) else reworded(old, words or "")
             examples = Examples.of(self._store, topic).without(allow)
-            topic = edited(replace(topic, examples=examples.texts), veto=veto, unwanted=unwanted, allow=allow)
+            topic = replace(topic, examples=examples.texts)
+            topic = edited(topic, veto=veto, unwanted=unwanted, allow=allow, literal=literal)
             if self._store.model is None or model in (None, self._store.model):
                 settle_model(self._store, model, topic.words)
             else:

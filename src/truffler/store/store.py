@@ -51,7 +51,8 @@ class Store:
         if not (fields := self.database.settings.topic):
             return None
         fields["expansion"] = map(tuple, fields["expansion"])
-        words, literal = fields.pop("words"), fields.pop("literal", False)
+        # Format 1 judged by every word, and its verdicts stand until the user crawls or changes the topic.
+        words, literal = fields.pop("words"), fields.pop("literal", True)
         return Topic(words, literal=literal, **{name: tuple(values) for name, values in fields.items()})
 
     def set_topic(self, topic: Topic) -> None:

@@ -147,3 +147,11 @@ class TopicView:
     rich_sites: list[tuple[str, int, int]]
     """Each site with its kept and its read pages."""
     marks: int
+    wanted: str
+    """`words` without their lead-ins and exclusions."""
+    kind: str
+    """The kind of page that they ask for, if any: individual, instructions, biographies, research, news or reviews."""
+    excluded: list[str]
+    """What they rule out. `unwanted` has the phrases that were given apart from them."""
+    literal: bool
+    """Whether the words are taken as they stand."""

@@ -22,6 +22,8 @@ class Topic:
     """Phrases that an ontology puts beside the topic."""
     literal: bool = False
     """Whether all the words say what is wanted, so that none is read as a lead-in or an exclusion."""
+    allowed: tuple[str, ...] = ()
+    """Exclusions that were read from the words and that the user has taken back, case-folded."""
 
     def __post_init__(self) -> None:
         require_text(self.words, *self.unwanted)

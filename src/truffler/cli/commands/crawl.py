@@ -7,7 +7,18 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from truffler.cli import crawl_display, device_display, output
-from truffler.cli.options import DEFAULT_FOLDER, Between, Cluster, Folder, Json, Model, Select, Sense, Workers
+from truffler.cli.options import (
+    DEFAULT_FOLDER,
+    Between,
+    Cluster,
+    Folder,
+    Json,
+    LiteralTopic,
+    Model,
+    Select,
+    Sense,
+    Workers,
+)
 from truffler.collection import Collection
 from truffler.types.crawl import RefreshResult
 
@@ -34,6 +45,7 @@ def crawl(
     seed: Annotated[list[str] | None, _text("URL|FILE", "Where to start. Repeat it for more.")] = None,
     example: Annotated[list[str] | None, _text("URL|FILE", "A page or file that is on the topic.")] = None,
     unwanted: Annotated[list[str] | None, _text("TEXT", "What the topic is not.", "--not")] = None,
+    literal: LiteralTopic = None,
     threshold: Annotated[float | None, _text("0..1", "The least score that is kept.  [default: 0.5]")] = None,
     ontology: Annotated[
         str | None, _text("FILE", "Steer by this vocabulary, or 'default', and file pages under it.")
@@ -133,6 +145,7 @@ def crawl(
             seeds=seed or (),
             examples=example or (),
             unwanted=unwanted or (),
+            literal=literal,
             threshold=threshold,
             ontology=ontology,
             sense=sense,

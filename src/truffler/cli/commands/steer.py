@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from truffler.cli import output
-from truffler.cli.options import DEFAULT_FOLDER, Folder, Json, Model, Sense
+from truffler.cli.options import DEFAULT_FOLDER, Folder, Json, LiteralTopic, Model, Sense
 from truffler.collection import Collection
 from truffler.types.crawl import TopicView
 from truffler.types.document import Document
@@ -19,7 +19,8 @@ def topic(
     threshold: Annotated[float | None, Option(metavar="0..1", help="The least score that is kept.")] = None,
     veto: Annotated[list[str] | None, Option(metavar="WORD", help="A word that must not count for the topic.")] = None,
     unwanted: Annotated[list[str] | None, Option("--not", metavar="TEXT", help="What the topic is not.")] = None,
-    allow: Annotated[list[str] | None, Option(metavar="TEXT", help="Take back a veto, --not or example.")] = None,
+    allow: Annotated[list[str] | None, Option(metavar="TEXT", help="Take back a veto, exclusion or example.")] = None,
+    literal: LiteralTopic = None,
     sense: Sense = None,
     model: Model = None,
     folder: Folder = DEFAULT_FOLDER,
@@ -35,7 +36,7 @@ def topic(
       truffler topic "birds of prey" -c birds
     """
     with Collection(folder) as collection, output.progress() as progress:
-        if words is not None or threshold is not None or veto or unwanted or allow or sense or model:
+        if (words, threshold, literal) != (None, None, None) or veto or unwanted or allow or sense or model:
             before = collection.status().kept
             collection.topic.change(
                 words,
@@ -43,6 +44,7 @@ def topic(
                 veto=veto or (),
                 unwanted=unwanted or (),
                 allow=allow or (),
+                literal=literal,
                 sense=sense,
                 model=model,
                 progress=progress,
@@ -144,9 +146,11 @@ def _note_kept(collection: Collection, before: int) -> None:
 def _say_view(view: TopicView) -> None:
     rows = {
         "Topic": view.words,
+        "Read as": "typed, word for word" if view.literal else view.wanted != view.words and view.wanted,
+        "Kind": view.kind,
         "Threshold": f"{view.threshold:.2f}",
         "Examples": "; ".join(view.examples),
-        "Not": "; ".join(view.unwanted),
+        "Not": "; ".join(dict.fromkeys([*view.excluded, *view.unwanted])),
         "Vetoed": ", ".join(view.vetoed),
         "Concepts": "; ".join(view.concepts),
         "Widened by": ", ".join(view.widened),

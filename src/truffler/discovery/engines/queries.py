@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from truffler.focus.topic.reading import reading_of
 from truffler.focus.topic.similarity import TopicSimilarity
 from truffler.language.words import stems, stop_words, words
 from truffler.types.topic import Topic
@@ -38,15 +39,15 @@ def spellings(text: str, language: str) -> dict[str, str]:
 
 
 def opening_queries(topic: Topic, own: Iterable[str]) -> list[str]:
-    """The user's own queries, and the topic."""
-    return list(dict.fromkeys(" ".join(query.split()) for query in (*own, topic.words) if query.strip()))
+    """The user's own queries, and what the topic asks for."""
+    return list(dict.fromkeys(" ".join(query.split()) for query in (*own, reading_of(topic).wanted) if query.strip()))
 
 
 def next_query(similarity: TopicSimilarity, samples: Sequence[PageTerms], asked: Collection[str]) -> str | None:
     """The topic, narrowed by words that mark the pages on it which earlier queries have covered least."""
     topic, subject = similarity.topic, similarity.query.text
     learned = _stems_used(" ".join(asked), samples) - (own := _stems_used(subject, samples))
-    barred = learned | own | _stems_used(" ".join([*topic.vetoed, *topic.unwanted]), samples)
+    barred = learned | own | _stems_used(" ".join([*topic.vetoed, *similarity.query.unwanted]), samples)
     uses = Counter(stem for sample in samples if sample.relevance >= 0.5 for stem in sample.spellings)
     candidates = sorted([stem for stem, count in uses.most_common() if count > 1 and stem not in barred][:_CANDIDATES])
     if not candidates:

@@ -116,7 +116,7 @@ class YieldEstimator:
         paid = [text for text, (finds, _) in self._elsewhere(history).items() if finds >= 1]
         texts = []
         for text in (*self._own, *paid, *self._term_stats.candidates(_CANDIDATES + len(taken)), *self._widened):
-            if (key := self._key(text)) and key not in taken and not self._similarity.rules_out(text):
+            if (key := self._key(text)) and key not in taken and not self._similarity.query.uses_unwanted(text):
                 taken.add(key)
                 texts.append(text)
         return texts

@@ -92,10 +92,12 @@ class TopicEmbedding:
         cosines = (encoder.table @ np.vstack([directions, unwanted]).T * scales[:, None])[words].T
         against = cosines[len(directions) :].max(axis=0, initial=-1)
         rankings = (words[np.argsort(-np.where(row >= against, row, -1))] for row in cosines[: len(directions)])
-        return [
-            [t for t in ranked[: 4 * EXPANSION_WORDS] if query.allowed(encoder.spelling(t)).strip()][:EXPANSION_WORDS]
-            for ranked in rankings
-        ]
+
+        def may_widen(token: int) -> bool:
+            word = encoder.spelling(token)
+            return bool(query.allowed(word).strip()) and not query.uses_unwanted(word)
+
+        return [list(filter(may_widen, ranked[: 4 * EXPANSION_WORDS]))[:EXPANSION_WORDS] for ranked in rankings]
 
 
 def leaning(share: Floats, total: Floats) -> Floats:

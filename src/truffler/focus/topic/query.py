@@ -47,10 +47,16 @@ class TopicQuery:
         """The phrases that the user has ruled out, in the topic's words or apart, as many as are worth embedding."""
         self.contrast = topic.contrast[:_MOST_EMBEDDED]
         """The same of an ontology's neighbouring concepts."""
+        self._unwanted_terms = set(terms("; ".join(self.unwanted), self.language)) - {*terms(self.text, self.language)}
+        self._expansion = [(phrase, weight) for phrase, weight in topic.expansion if not self.uses_unwanted(phrase)]
 
     def allowed(self, text: str) -> str:
         """`text` without the vetoed words."""
         return self._vetoed.sub(" ", text) if self._vetoed else text
+
+    def uses_unwanted(self, text: str) -> bool:
+        """Whether `text` has a word that the user gave only to rule something out."""
+        return bool(self._unwanted_terms) and not self._unwanted_terms.isdisjoint(terms(text, self.language))
 
     def weighted_phrases(self, language: str) -> list[tuple[frozenset[str], float]]:
         """The stems of each phrase that counts for the topic or against it, with a weight from -1 to 1.
@@ -59,7 +65,7 @@ class TopicQuery:
         """
         topic = self._topic
         unwanted = [(phrase, UNWANTED) for phrase in self._all_unwanted]
-        given = [*topic.expansion, *unwanted, *((p, _CONTRAST) for p in topic.contrast)]
+        given = [*self._expansion, *unwanted, *((p, _CONTRAST) for p in topic.contrast)]
         counts = Counter(t for text in topic.examples for t in terms(self.allowed(text), language) if t.isalpha())
         return [
             *((frozenset(terms(self.allowed(phrase), language)), weight) for phrase, weight in given),
@@ -76,7 +82,7 @@ class TopicQuery:
         if self._topic.examples:
             examples = of_texts([self.allowed(text) for text in self._topic.examples])
             vectors = vectors + _EXAMPLES_IN_VECTOR * examples.mean(axis=0)
-        if expansion := sorted(self._topic.expansion, key=lambda pair: -pair[1])[:_MOST_EMBEDDED]:
+        if expansion := sorted(self._expansion, key=lambda pair: -pair[1])[:_MOST_EMBEDDED]:
             weights = np.array([weight for _, weight in expansion])
             vectors = vectors + weights @ of_phrases([self.allowed(p) for p, _ in expansion]) / (weights.sum() + 1)
         return unit(vectors)

@@ -5,6 +5,7 @@ A wrong exclusion loses the very pages that were wanted, so a negation that may 
 
 import re
 import unicodedata
+from dataclasses import replace
 from functools import lru_cache
 
 from truffler.focus.topic.grammar import Grammar, grammars_for, kind_patterns
@@ -18,6 +19,7 @@ _BRACKETED = re.compile(r" ?[(（\[]([^()（）\[\]]+)[)）\]]")
 _MINUS = re.compile(
     r"(\S+) -([^\W\d_][\w-]{2,}|[\U000f0000-\U000fffff])(?=[ ,.;]|$)(?! (?:option|flag|command|suffix))"
 )
+_FLAGS = re.compile("[b-df-hj-np-tv-xz]+|[a-z]+[A-Z]+")
 _ABBREVIATIONS = ("Dr", "St", "Mr", "Mrs", "vs", "No", r"e\.g", r"i\.e", r"z\.B", "z", r"z\. B", "bzw")
 _SENTENCE_END = re.compile(
     "((?:" + "".join(rf"(?<!\b{short})" for short in _ABBREVIATIONS) + r"\.|[!?;]) |[。！？；] ?| (?:--?|–) | ?— ?)"
@@ -28,7 +30,10 @@ _EDGES = " ,;:.!?¿¡，、：；。！？"
 
 def reading_of(topic: Topic) -> TopicReading:
     """How the topic's words are understood, given the user's corrections."""
-    return TopicReading(topic.words, topic.words) if topic.literal else read_topic(topic.words)
+    if topic.literal:
+        return TopicReading(topic.words, topic.words)
+    reading = read_topic(topic.words)
+    return replace(reading, excluded=tuple(p for p in reading.excluded if p.casefold() not in topic.allowed))
 
 
 @lru_cache(maxsize=64)
@@ -84,10 +89,10 @@ class _Reader:
         return f" ({rest})" if rest else ""
 
     def _without_minus_terms(self, text: str) -> str:
-        """Cuts out "-word", unless it is an ending ("words in -ing") or half a compound ("Zucht und -haltung")."""
+        """Cuts out "-word", unless it is an ending ("in -ing"), half a compound ("und -haltung") or flags ("-xzf")."""
         start, stop = 0, stop_words(self._grammar.language)
         while match := _MINUS.search(text, start):
-            if match[1].lower() in stop:
+            if match[1].lower() in stop or _FLAGS.fullmatch(match[2]):
                 start = match.end(1)
             else:
                 self._exclude(match[2])

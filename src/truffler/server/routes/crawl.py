@@ -81,6 +81,8 @@ class NewCrawl(PolicyChange):
     """These and the examples add to the earlier ones."""
     allow: list[str] = Field(default_factory=list)
     """Takes back a veto, an unwanted phrase, or an example by its title or address."""
+    literal: bool | None = None
+    """Whether to read no word of the topic as a lead-in or an exclusion."""
     threshold: Share | None = None
     sense: str | None = None
     change_topic: bool = False
@@ -94,6 +96,8 @@ class TopicChange(Body):
     unwanted: list[str] = Field(default_factory=list)
     allow: list[str] = Field(default_factory=list)
     """Takes back a veto, an unwanted phrase, or an example by its title or address."""
+    literal: bool | None = None
+    """Whether to read no word of the topic as a lead-in or an exclusion."""
     sense: str | None = None
 
 
