@@ -10,7 +10,7 @@ from truffler.ingest.stages import Stage, StageRunner
 from truffler.store.store import Store
 from truffler.types.errors import TrufflerError, UnreadableError
 from truffler.types.progress import Progress, silent
-from truffler.types.reading import Reading, ReadOptions
+from truffler.types.reading import Markdown, Reading, ReadOptions
 from truffler.workers.event_loop import in_batches
 from truffler.workers.pool import WorkerPool
 
@@ -58,10 +58,10 @@ class Enricher:
                 done += len(batch)
                 progress("Finishing", done, len(waiting))
 
-    async def _work_on(self, id: int) -> tuple[int, str, Enrichment | None, str]:
+    async def _work_on(self, id: int) -> tuple[int, str, Enrichment | None, Markdown | None]:
         row = self._store.database.execute(_DOCUMENT, id).fetchone()
         if row is None:
-            return id, "", None, ""
+            return id, "", None, None
         reading = Reading(**{name: row[name] for name in ("type", "title", "description", "text", "language")})
         reading.metadata["keywords"] = json.loads(row["stated"] or "[]")
         try:
@@ -69,20 +69,20 @@ class Enricher:
         except UnreadableError as error:
             log.warning("Document #%d gets no keyphrases and no vector (%s).", id, error)
             enrichment = None
-        return id, row["hash"], enrichment, await self._markdown(id, row["options"]) if row["lacks_markdown"] else ""
+        return id, row["hash"], enrichment, await self._markdown(id, row["options"]) if row["lacks_markdown"] else None
 
-    async def _markdown(self, id: int, options: str) -> str:
+    async def _markdown(self, id: int, options: str) -> Markdown | None:
         try:
             record = self._store.archive.record(id)
             return await self._pool.run(self._parser.markdown, record, ReadOptions.from_json(options))
         except TrufflerError as error:
             log.warning("Document #%d gets no Markdown (%s).", id, error)
-            return ""
+            return None
 
-    def _store_one(self, id: int, hash: str, enrichment: Enrichment | None, markdown: str) -> None:
+    def _store_one(self, id: int, hash: str, enrichment: Enrichment | None, markdown: Markdown | None) -> None:
         if not self._is_current(id, hash):
             return
-        if markdown:
+        if markdown and markdown.text:
             self._store.documents.set_markdown(id, markdown)
         if enrichment:
             self._store.documents.set_enrichment(id, enrichment.description, enrichment.keywords, enrichment.vector)

@@ -22,7 +22,7 @@ from truffler.reading.reader import read
 from truffler.store import warc
 from truffler.types.errors import UnreadableError
 from truffler.types.outcome import Fetched
-from truffler.types.reading import NOFOLLOW, Link, Original, Reading, ReadOptions
+from truffler.types.reading import NOFOLLOW, Link, Markdown, Original, Reading, ReadOptions
 from truffler.types.topic import Topic
 from truffler.web import content_encoding, link_header, robots, urls
 from truffler.web.secrets import without_secrets
@@ -84,15 +84,16 @@ class PageParser:
         ]
         sight = self._sight(fetched.url, reading)
         if reading.write_markdown and self._extractor.chance_of(sight) >= self.likely:
-            reading.markdown = reading.write_markdown()
+            reading.set_markdown(reading.write_markdown())
         parsed = _parsed(original, reading, warc.pack(fetched, fetched.url))
         outlinks = Outlinks.of(links, [link.url for link in keyed.values() if link.is_wiki_redirect])
         return replace(parsed, links=outlinks, sight=sight.to_bytes(), lines=line_prints(reading.text))
 
-    def markdown(self, record: bytes, options: ReadOptions) -> str:
+    def markdown(self, record: bytes, options: ReadOptions) -> Markdown:
         """That of a stored page which was kept against the odds."""
         payload = warc.unpack(record).payload
-        return _read(payload, original_of(payload), options, careful=True).markdown
+        reading = _read(payload, original_of(payload), options, careful=True)
+        return Markdown(reading.markdown, reading.metadata.get("anchors", []))
 
     def take_in(
         self, payload: warc.Payload, uri: str, date: str | None, options: ReadOptions | None = None

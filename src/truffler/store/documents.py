@@ -14,6 +14,7 @@ from truffler.store.document_reader import DocumentReader
 from truffler.types import clock
 from truffler.types.document import Assignment
 from truffler.types.policy import Policy
+from truffler.types.reading import Markdown
 
 READER_VERSION = 1
 """Stored with each enriched document. Raise it when reading changes enough to be worth doing again."""
@@ -196,8 +197,11 @@ class Documents(DocumentReader):
         self._database.execute("update documents set finished = 0")
         self._log(self.ids())
 
-    def set_markdown(self, id: int, markdown: str) -> None:
-        self._database.update("bodies", id, markdown=markdown)
+    def set_markdown(self, id: int, markdown: Markdown) -> None:
+        self._database.execute(
+            "update bodies set markdown = ?, metadata = json_patch(metadata, ?) where document = ?",
+            *(markdown.text, json.dumps({"anchors": markdown.anchors or None}), id),
+        )
         self._log([id])
 
     def set_services(self, id: int, services: Sequence[Any]) -> None:

@@ -46,14 +46,22 @@ class ReadOptions:
     between: tuple[str, str] | None = None
     """Two markers: only what stands between them is the text."""
     ocr: bool = False
+    drop: str | None = None
+    """A CSS selector: what it matches is no part of the text."""
 
     def to_json(self) -> str:
-        return json.dumps([self.select, self.between, self.ocr])
+        return json.dumps([self.select, self.between, self.ocr, *([self.drop] if self.drop else [])])
 
     @classmethod
     def from_json(cls, text: str) -> "ReadOptions":
-        select, between, ocr = json.loads(text)
-        return cls(select, between and tuple(between), ocr)
+        select, between, ocr, *drop = json.loads(text)
+        return cls(select, between and tuple(between), ocr, *drop)
+
+
+class Markdown(NamedTuple):
+    text: str
+    anchors: list[list[int | str]]
+    """For each heading or defined term that can be linked to: where its line starts in `text`, and the URL fragment."""
 
 
 @dataclass(slots=True)
@@ -89,5 +97,10 @@ class Reading:
     """The kind of block page that it is, such as a bot check: one of `types.block.BLOCK_REASONS`, or empty."""
     kind: PageKind = "content"
     """Only a page from the web can be anything else."""
-    write_markdown: Callable[[], str] | None = None
+    write_markdown: Callable[[], Markdown] | None = None
     """Gives the Markdown of a page for which that was put off. It holds the parsed page, and cannot be pickled."""
+
+    def set_markdown(self, markdown: Markdown) -> None:
+        self.markdown = markdown.text
+        if markdown.anchors:
+            self.metadata["anchors"] = markdown.anchors

@@ -22,9 +22,9 @@ from tests.reading.html.pages import read
         ("<p><a href='javascript:x()'>snake_case</a>", "snake_case"),
         ("<table><tr><th>a<th>b<tr><td>c|d<td></table>", "| a | b |\n| --- | --- |\n| c\\|d |  |"),
         ("<table><tr><td rowspan=2>a<td>b<td>c<tr><td>d<td>e</table>",
-         "|  |  |  |\n| --- | --- | --- |\n| a | b | c |\n|  | d | e |"),
+         "|  |  |  |\n| --- | --- | --- |\n| a | b | c |\n| a | d | e |"),
         ("<table><tr><th>a<th>b<tr><td rowspan=2>c<td>d<tr><td>e</table>",
-         "| a | b |\n| --- | --- |\n| c | d |\n|  | e |"),
+         "| a | b |\n| --- | --- |\n| c | d |\n| c | e |"),
         ("<ul><li><h3>Method</h3><p>Text</ul>", "### Method\n\nText"),
     ],
 )  # fmt: skip

@@ -3,23 +3,26 @@
 import re
 from functools import partial
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from truffler.language.detect import detect_language
-from truffler.reading.html import emptiness, selection
+from truffler.reading.html import emptiness, scripted, selection
 from truffler.reading.html.block_pages import block_kind
-from truffler.reading.html.head import MAX_VALUE_CHARACTERS, Head, read_head
-from truffler.reading.html.layout import Layout, Line, lay_out
+from truffler.reading.html.genre import Genre, genre_of
+from truffler.reading.html.head import Head, read_head
+from truffler.reading.html.layout import Layout, Line
 from truffler.reading.html.limits import MAX_LINKS, check_size, limit_markup
 from truffler.reading.html.links import find_links
 from truffler.reading.html.main_text import main_lines
 from truffler.reading.html.markdown import write_markdown
 from truffler.reading.html.metadata import find_pairs, read_metadata
+from truffler.reading.html.notes import Content, separate_notes
 from truffler.reading.html.tables import Tables, plain_text
+from truffler.reading.html.title import page_title
+from truffler.reading.html.walk import lay_out
 from truffler.types.reading import Link, Original, Reading, ReadOptions
 from truffler.web.charset import decode_markup
 
-_SOCIAL_TAGS = ("og:title", "og:type", "twitter:card", "article:published_time")
 # XHTML may close these in their start tags, and an HTML parser would take the rest of the page for their content.
 _SELF_CLOSED = re.compile(r"<(script|title|textarea|iframe|style|a)(\s[^<>]*)?(?<=[\s\"'te])/>")
 
@@ -31,19 +34,18 @@ def read_html(original: Original, options: ReadOptions, *, careful: bool, put_of
     if root is None:
         return Reading("html")
     head = read_head(tree, root, original.url)
-    chosen = selection.selected(tree, options.select) if options.select else set()
-    layout = lay_out(root, styled=careful, chosen=chosen)
-    lines = _content(layout, head, options, chosen)
-    tables = Tables(layout)
-    text = plain_text(lines, tables)
+    genre, is_chosen = genre_of(tree, head), bool(options.select or options.between)
+    layout, tables, lines = _main_text(tree, root, head, genre, options, styled=careful)
+    content = separate_notes(lines, layout, is_chosen=is_chosen)
+    text = plain_text(content.text, tables)
     target, is_redirect = head.refresh()
     reading = Reading(
         "html",
-        title=_title(head, layout),
+        title=page_title(head, layout, original.url),
         description=head.first("description", "og:description", "dc.description", "twitter:description"),
         text=text,
         language=detect_language(text or head.title, head.language),
-        links=_links(layout, lines, head, None if is_redirect else target),
+        links=_links(layout, content.text, head, None if is_redirect else target),
         canonical=(canonical := head.related("canonical")),
         is_alias=canonical not in (None, original.url) and head.is_wiki_redirect(),
         aliases=head.aliases(),
@@ -51,18 +53,29 @@ def read_html(original: Original, options: ReadOptions, *, careful: bool, put_of
         robots=head.robots(),
     )
     if careful:
-        writer = partial(write_markdown, lines, layout, tables, head.base)
-        reading.markdown, reading.write_markdown = ("", writer) if put_off else (writer(), None)
         reading.metadata = read_metadata(tree, head)
-        if pairs := find_pairs(lines, layout, tables):
+    # A page is not empty just because the user's choice matches little of it.
+    whole = main_lines(layout, head.title, Genre.UNKNOWN, tables) if is_chosen else content.text
+    whole_text = plain_text(whole, tables) if is_chosen else text
+    reading.needs_browser = not reading.redirect and emptiness.needs_browser(tree, head, layout.lines, whole_text)
+    reading.is_error_page = emptiness.is_error_page(head.title, whole, whole_text)
+    reading.block = block_kind(original.body, tree, head, layout.lines, whole, whole_text)
+    if reading.needs_browser and not is_chosen and (carried := _carried_in_json(head, options, styled=careful)):
+        layout, tables, content = carried
+        reading.text = plain_text(content.text, tables)
+        reading.language = detect_language(reading.text, head.language)
+        in_text = find_links(layout, content.text, head.base)
+        reading.links = list(({link.url: link for link in reading.links} | in_text).values())[:MAX_LINKS]
+    if careful:
+        if pairs := find_pairs(content.text, layout, tables):
             reading.metadata["pairs"] = pairs
-    if options.select or options.between:
-        # A page is not empty just because the user's choice matches little of it.
-        lines = main_lines(layout, head.title, has_social_tags=False)
-        text = plain_text(lines, tables)
-    reading.needs_browser = not reading.redirect and emptiness.needs_browser(tree, head, layout.lines, text)
-    reading.is_error_page = emptiness.is_error_page(head.title, lines, text)
-    reading.block = block_kind(original.body, tree, head, layout.lines, lines, text)
+        if is_chosen and not lines:
+            reading.metadata["unmatched"] = "--select" if options.select else "--between"
+        writer = partial(write_markdown, content, layout, tables, head.base)
+        if put_off:
+            reading.write_markdown = writer
+        else:
+            reading.set_markdown(writer())
     return reading
 
 
@@ -73,29 +86,37 @@ def _parse(original: Original, options: ReadOptions) -> LexborHTMLParser:
         source = _SELF_CLOSED.sub(r"<\1\2></\1>", source)
     if options.between:
         source = selection.mark_source(source, options.between)
-    return LexborHTMLParser(limit_markup(source), options=LexborDocumentOptions.WO_EVENTS)
+    return _tree(source)
 
 
-def _content(layout: Layout, head: Head, options: ReadOptions, chosen: set[int]) -> list[Line]:
+def _tree(source: str) -> LexborHTMLParser:
+    tree = LexborHTMLParser(limit_markup(scripted.with_components(source)), options=LexborDocumentOptions.WO_EVENTS)
+    if 'S:0"' in source:
+        scripted.place_segments(tree)
+    return tree
+
+
+def _main_text(
+    tree: LexborHTMLParser, root: LexborNode, head: Head, genre: Genre, options: ReadOptions, *, styled: bool
+) -> tuple[Layout, Tables, list[Line]]:
+    chosen = selection.selected(tree, options.select) if options.select else set()
+    dropped = selection.selected(tree, options.drop, "--drop") if options.drop else set()
+    layout = lay_out(root, styled=styled, chosen=chosen, dropped=dropped)
+    tables, lines = Tables(layout), layout.lines
     if not (options.select or options.between):
-        return main_lines(layout, head.first("og:title") or head.title, has_social_tags=bool(head.first(*_SOCIAL_TAGS)))
-    lines = layout.lines
+        return layout, tables, main_lines(layout, head.first("og:title") or head.title, genre, tables)
     if options.between:
         lines = selection.lines_between(lines, options.between)
         selection.remove_marks(layout)
-    return selection.selected_lines(lines, layout, chosen) if options.select else lines
+    return layout, tables, selection.selected_lines(lines, layout, chosen) if options.select else lines
 
 
-def _title(head: Head, layout: Layout) -> str:
-    """The title without the site's name, where the page shows which part that is."""
-    title = head.first("citation_title") or head.title or head.first("og:title", "dc.title")
-    headings = (layout.lines[box.start].text for box in layout.boxes if box.tag == "h1" and box.end > box.start)
-    if not title:
-        return next(headings, "")[:MAX_VALUE_CHARACTERS]
-    if site := head.first("og:site_name"):
-        for separator in (" | ", " - ", " – ", " — ", " · ", " :: "):
-            title = title.removesuffix(separator + site)
-    return title
+def _carried_in_json(head: Head, options: ReadOptions, *, styled: bool) -> tuple[Layout, Tables, Content] | None:
+    """The article that an empty page holds as data for its script."""
+    if not (article := scripted.article_in_json(head)) or not (root := (tree := _tree(f"<main>{article}")).root):
+        return None
+    layout, tables, lines = _main_text(tree, root, head, Genre.REFERENCE, options, styled=styled)
+    return layout, tables, separate_notes(lines, layout, is_chosen=False)
 
 
 def _links(layout: Layout, lines: list[Line], head: Head, later_target: str | None) -> list[Link]:

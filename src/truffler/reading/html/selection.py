@@ -1,4 +1,4 @@
-"""The part of a page that the user chose, by a selector or by two markers."""
+"""The part of a page that the user chose, by selectors or by two markers."""
 
 import re
 from bisect import bisect_right
@@ -19,15 +19,17 @@ def check_options(options: ReadOptions) -> None:
     """Raises UsageError for a selector or markers that no page could match."""
     if options.select is not None:
         selected(LexborHTMLParser("<p>"), options.select)
+    if options.drop is not None:
+        selected(LexborHTMLParser("<p>"), options.drop, "--drop")
     if options.between and not all(marker.strip() for marker in options.between):
         raise UsageError("A marker of --between is empty. Give the text before the wanted part and the text after it.")
 
 
-def selected(tree: LexborHTMLParser, selector: str) -> set[int]:
+def selected(tree: LexborHTMLParser, selector: str, option: str = "--select") -> set[int]:
     try:
         return {node.mem_id for node in tree.css(selector)}
     except (SelectolaxError, ValueError):
-        raise UsageError(f"--select {selector!r} is not a CSS selector. Give one such as 'div.content'.") from None
+        raise UsageError(f"{option} {selector!r} is not a CSS selector. Give one such as 'div.content'.") from None
 
 
 def selected_lines(lines: list[Line], layout: Layout, chosen: set[int]) -> list[Line]:
