@@ -8,7 +8,7 @@ from truffler.collection import Collection
 from truffler.types.annotation import Proposal, Question, Sheet
 from truffler.types.classification import ClassifyResult, Cluster, MapPoint, PeerReport, SiteCategory, TrainResult
 from truffler.types.concept import Branch, Concept, Correspondence, Ontology, Property, Wording
-from truffler.types.crawl import CrawlProgress, CrawlResult, Find, RefreshResult, Status, Step, TopicView, Trace
+from truffler.types.crawl import CrawlProgress, CrawlResult, Entry, Find, RefreshResult, Status, Step, TopicView, Trace
 from truffler.types.device import Device, Invitation
 from truffler.types.document import Assignment, Document
 from truffler.types.errors import TrufflerError, UsageError
@@ -39,6 +39,7 @@ __all__ = [
     "Curves",
     "Device",
     "Document",
+    "Entry",
     "Evaluation",
     "Explanation",
     "Find",

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Self, Unpack
 
 from truffler import wiring
 from truffler.types.arguments import Sources, StrPath, Texts, path_of, sources_of, texts_of
-from truffler.types.crawl import CrawlResult, RefreshResult, Status, Trace, Watcher
+from truffler.types.crawl import CrawlResult, Entry, RefreshResult, Status, Trace, Watcher
 from truffler.types.device import Inviter
 from truffler.types.document import Document
 from truffler.types.policy import PolicyChanges
@@ -233,6 +233,12 @@ class Collection:
         """The kept documents, or with `all` every one that was read, in the order of their arrival."""
         documents = self._open().documents
         return documents.load(documents.ids(kept_only=not all))
+
+    def entries(self, *, all: bool = False, kinds: Texts = ()) -> Iterator[Entry]:
+        """The kept documents, or with `all` every one, without their text and the best first. `kinds` narrows them."""
+        from truffler.crawl.inspect.harvest import entries
+
+        return entries(self._open(), all=all, kinds=tuple(texts_of(kinds)))
 
     @cached_property
     def topic(self) -> Steering:

@@ -121,8 +121,8 @@ class Annotations:
 
     def _learn(self, searches: Mapping[str, int]) -> AttributePredictor:
         rows = self._store.database.execute(
-            "select document, language, name, value, kind = 'attribute', hash || exact as version from annotations a "
-            "join documents d on d.id = document where kind in ('attribute', 'rejected') order by a.id desc limit ?",
+            "select document, language, name, value, a.kind = 'attribute', hash || exact as version from annotations a "
+            "join documents d on d.id = document where a.kind in ('attribute', 'rejected') order by a.id desc limit ?",
             MOST_EXAMPLES,
         ).fetchall()
         latest = dict(list({row["document"]: row["version"] for row in rows}.items())[:MOST_SAMPLES])

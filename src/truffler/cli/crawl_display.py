@@ -61,15 +61,26 @@ def summarise(result: CrawlResult, folder: str) -> None:
     output.say(
         f"The collection keeps {status.kept:,} of {count(status.documents, 'document')}; {status.queued:,} queued."
     )
+    _say_harvest(result)
     say_losses(status, most=5)
     for reason in filter(BLOCK_REASONS.__contains__, status.failed):
         output.say(f"{reason.capitalize()}: {blocked(reason).detail}")
     output.say(advice)
     if status.kept:
-        steps = ['search "WORDS"', "services" if status.policy.get("services") else "review", "export"]
+        steps = ["list", 'search "WORDS"', "services" if status.policy.get("services") else "review", "export"]
         output.say("Next: " + ", ".join(f"truffler {step} -c {folder}" for step in steps))
+    elif status.left_out:
+        output.say(f"Nothing is kept yet. `truffler list --all -c {folder}` shows what was read.")
     elif status.documents:
         output.say(f"Nothing is kept yet. `truffler review -c {folder}` shows the nearest misses.")
+
+
+def _say_harvest(result: CrawlResult) -> None:
+    if result.sample:
+        output.say("Some of them, from the best to the worst:")
+        output.table(((find.score, find.title[:70] or find.url) for find in result.sample), indent=2)
+        output.say("Their main addresses:")
+        output.table(((number, pattern) for pattern, number in result.patterns.items()), indent=2)
 
 
 def summarise_refresh(result: RefreshResult) -> None:
@@ -93,6 +104,9 @@ def summarise_refresh(result: RefreshResult) -> None:
 
 
 def say_losses(status: Status, most: int | None = None) -> None:
+    if status.left_out:
+        kinds = ", ".join(f"{kind} {number:,}" for kind, number in status.left_out.items())
+        output.say(f"On the topic, but left out by kind or address (see --kinds): {kinds}.")
     for label, counts in (("Skipped", status.skipped), ("Failed", status.failed)):
         if counts:
             shown = [f"{reason} {number:,}" for reason, number in counts.items()][:most]

@@ -40,6 +40,15 @@ LiteralTopic = Annotated[
     ),
 ]
 Sense = Annotated[str | None, Option(metavar="N|LABEL", help="Which meaning of an ambiguous topic is wanted.")]
+Kinds = Annotated[
+    list[str] | None,
+    Option("--kinds", metavar="KINDS", help="Keep content (default), listing, talk, machinery, or all."),
+]
+KeepOnly = Annotated[list[str] | None, Option(metavar="PATTERN", help="Keep only addresses with this in them.")]
+AlwaysKeep = Annotated[
+    list[str] | None, Option(metavar="PATTERN", help="Keep addresses with this in them, whatever their kind and score.")
+]
+NeverKeep = Annotated[list[str] | None, Option(metavar="PATTERN", help="Keep no address with this in it.")]
 Select = Annotated[str | None, Option(metavar="CSS", help="Keep only the part of each page that this selects.")]
 Between = Annotated[
     tuple[str, str] | None, Option(metavar="START END", help="Keep only the text between these two markers.")

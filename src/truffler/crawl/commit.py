@@ -8,8 +8,9 @@ from truffler.crawl.canonical import CanonicalUrls
 from truffler.crawl.response import Response
 from truffler.discovery.links import FollowedLinks, LinkFollower
 from truffler.frontier.frontier import Frontier
+from truffler.frontier.kind_patterns import KindPatterns
 from truffler.frontier.trap_detector import TrapDetector
-from truffler.ingest.aliases import move_document
+from truffler.ingest.aliases import is_declared_alias, move_document
 from truffler.ingest.dedup.deduplicator import StoredPage
 from truffler.ingest.document_writer import DocumentWriter, NewDocument, Provenance
 from truffler.ingest.parse import ParsedPage
@@ -20,6 +21,7 @@ from truffler.store.urls import ALIAS, UrlRecord
 from truffler.types import clock
 from truffler.types.block import LOGIN
 from truffler.types.crawl import Find
+from truffler.types.keeping import UNFETCHED_KINDS
 from truffler.types.policy import Policy
 from truffler.web import urls
 
@@ -63,6 +65,7 @@ class PageCommitter:
         frontier: Frontier,
         journal: FocusJournal,
         traps: TrapDetector,
+        kinds: KindPatterns,
         writer: DocumentWriter,
     ) -> None:
         self._store = store
@@ -74,6 +77,7 @@ class PageCommitter:
         self._frontier = frontier
         self._journal = journal
         self._traps = traps
+        self._kinds = kinds
         self._writer = writer
         self._deduplicator = writer.deduplicator
         self._links = LinkFollower(frontier, store.database, policy)
@@ -85,12 +89,17 @@ class PageCommitter:
         others = []
         for page in pages:
             address, reading = page.address, page.parsed.reading
+            if not reading.is_error_page:
+                # A wiki's redirect may lead into another namespace.
+                target = reading.canonical if is_declared_alias(address.url, reading) else None
+                self._kinds.note(target or address.url, reading.kind)
             if reading.type in ("sitemap", "feed"):
                 self._score_new_links(address, self._links.follow(address, page.parsed))
                 self._frontier.close(address.id, "read")
             elif "noindex" in reading.robots:
                 # A stored page keeps its score, since its stored text stays as well.
-                score = self._score_new_links if address.state == "read" else self._judge_one
+                is_judged = address.state != "read" and reading.kind not in UNFETCHED_KINDS
+                score = self._judge_one if is_judged else self._score_new_links
                 score(address, self._links.follow(address, page.parsed))
                 self._skip(address, "noindex", "the page asks not to be indexed")
             elif reading.is_error_page:
@@ -144,6 +153,7 @@ class PageCommitter:
             columns = {"score": round(score, 4), "passes": score >= threshold, "canonical": page.stated_key}
             rows.append(NewDocument(page.parsed, provenance, columns | {"options": options}))
         documents, kept = self._writer.create_all(rows) if rows else [], set()
+        self._journal.follow_rulings(documents)
         for page, followed, score, document in zip(pages, links, scores, documents, strict=True):
             self._frontier.close(page.address.id, "read", document=document, target=None)
             self._canonical.note_aliases(page)
@@ -181,6 +191,7 @@ class PageCommitter:
         self._frontier.close(address.id, "skipped", LOGIN, "it is the site's login form", document=None)
         if not address.hops:
             self._traps.note_copy(address, None)
+            self._kinds.note(address.url, "machinery")
             self._journal.miss(address.id)
 
     def _own_document(self, page: Response) -> int | None:
@@ -194,7 +205,10 @@ class PageCommitter:
         return own
 
     def _original_of(self, page: Response) -> StoredPage | None:
-        return self._deduplicator.original_of(page.parsed, page.address.url, exact_only=not self._policy.skip_traps)
+        found = self._deduplicator.original_of(page.parsed, page.address.url, exact_only=not self._policy.skip_traps)
+        kind = found and self._database.value("select kind from documents where id = ?", found.id)
+        # A listing may show one post whole. The post is no copy of it.
+        return None if kind == "listing" and page.parsed.reading.kind == "content" else found
 
     def _renew(self, page: Response, document: int) -> bool:
         """Brings a stored document up to date, and judges it again if it has changed or moved. True if it is kept."""

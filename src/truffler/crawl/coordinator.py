@@ -21,6 +21,7 @@ from truffler.focus.features.links import READINGS
 from truffler.focus.focus import THRESHOLD
 from truffler.frontier.frontier import Frontier
 from truffler.frontier.hosts import Hosts
+from truffler.frontier.kind_patterns import KindPatterns
 from truffler.frontier.trap_detector import TrapDetector
 from truffler.frontier.url_filter import UrlFilter
 from truffler.ingest.document_writer import DocumentWriter
@@ -105,9 +106,12 @@ class Coordinator:
             async with backend.runner(inputs) as runner:
                 with DocumentWriter.open(store) as writer:
                     traps = TrapDetector(store.database, frontier)
+                    kinds = KindPatterns(store.database, frontier, policy.keep_rules)
                     blocking = BlockPageHandler(store, frontier, writer.deduplicator, budget.started_at)
-                    dispatcher = Dispatcher(store.database, policy, budget, frontier, journal, traps, blocking, runner)
-                    committer = PageCommitter(store, policy, budget, frontier, journal, traps, writer)
+                    dispatcher = Dispatcher(
+                        store.database, policy, budget, frontier, journal, traps, kinds, blocking, runner
+                    )
+                    committer = PageCommitter(store, policy, budget, frontier, journal, traps, kinds, writer)
                     outcomes = OutcomeRecorder(
                         store.database, policy, budget, frontier, journal, sources, blocking, committer, not no_browser
                     )

@@ -14,6 +14,7 @@ from truffler.crawl.revisits import safe_validators
 from truffler.crawl.runner import Runner, TaskLostError
 from truffler.frontier.frontier import URGENT, Frontier
 from truffler.frontier.hosts import SLOW_SECONDS
+from truffler.frontier.kind_patterns import KindPatterns
 from truffler.frontier.robots_cache import RobotsCache
 from truffler.frontier.scheduler import Scheduler
 from truffler.frontier.trap_detector import TrapDetector
@@ -60,6 +61,7 @@ class Dispatcher:
         frontier: Frontier,
         journal: FocusJournal,
         traps: TrapDetector,
+        kinds: KindPatterns,
         blocking: BlockPageHandler,
         runner: Runner,
     ) -> None:
@@ -70,6 +72,7 @@ class Dispatcher:
         self._hosts = frontier.hosts
         self._focus = journal.focus
         self._traps = traps
+        self._kinds = kinds
         self._blocking = blocking
         self._runner = runner
         self._robots = RobotsCache(database, frontier.hosts, runner.robots)
@@ -154,7 +157,9 @@ class Dispatcher:
         limit = self._policy.max_pages_per_host
         if limit is not None and host.requests >= limit:
             return HOST_LIMIT, None
-        return self._traps.refusal(address) if address.pinned is None and self._policy.skip_traps else None
+        if address.pinned is not None:
+            return None
+        return self._kinds.refusal(address.url) or (self._traps.refusal(address) if self._policy.skip_traps else None)
 
     def _refuse(self, address: UrlRecord, reason: str, detail: str | None) -> None:
         self._frontier.close(address.id, "read" if address.state == "read" else "skipped", reason, detail)

@@ -18,6 +18,7 @@ from truffler.store.database import Database
 from truffler.store.runs import Runs
 from truffler.store.urls import ALIAS, FAILED_FOR_NOW
 from truffler.types import clock
+from truffler.types.keeping import UNFETCHED_KINDS
 from truffler.types.policy import Policy
 
 log = logging.getLogger(__name__)
@@ -33,8 +34,10 @@ _DOUBTFUL_ENDS = f"""
         select 1 from addresses t left join documents d on d.id = t.document
         where t.id = r.target and (word_count <= {SHORT_WORDS} or {_PASSED_OVER} or (state = 'failed' and attempts)))
 """
+_UNFETCHED = f"select id from documents where kind in {UNFETCHED_KINDS} and ruling = 0 and not kept"
 _REVISITED = f"""
-    body is null and case state when 'read' then document not null or a.via like '% file' or a.via = '{SEED}'
+    body is null and case state when 'read' then (document not null and document not in ({_UNFETCHED}))
+                                                 or a.via like '% file' or a.via = '{SEED}'
                                 when 'redirected' then not hops and a.reason is not '{ALIAS}'
                                                        and target in ({_DOUBTFUL_ENDS})
                                 when 'failed' then reason in ('HTTP 404', 'HTTP 410', 'empty')
@@ -45,17 +48,17 @@ _REVISITED = f"""
 _ADDED = "via = 'address' and address is null"
 _PAGES = f"""
     select *, (select count(*) - 1 from versions where document = page.document) as changes from (
-        select a.id, d.id as document, state, visited_at, found_at, kept and gone_at is null as is_kept,
+        select a.id, d.id as document, state, visited_at, found_at, kind, passes, kept and gone_at is null as is_kept,
             state = 'read' and reason not null and gone_at is null as has_failed
         from addresses a left join documents d on d.address = a.id where {_REVISITED}
-        union all select null, id, 'read', checked_at, found_at, 1, 0 from documents where {_ADDED}
+        union all select null, id, 'read', checked_at, found_at, kind, passes, 1, 0 from documents where {_ADDED}
     ) page where visited_at < ?
 """
 # Queued URLs that are left to a crawl. If the last one ran out of links, they are only those that a refresh found
 # on dropped pages; the others wait because their site failed.
 _LEFT_TO_CRAWL = """
     select a.id from addresses a left join documents d on d.address = a.parent
-    where state = 'queued' and not attempts and a.id < ? and (not ? or not coalesce(kept, 1))
+    where state = 'queued' and not attempts and a.id < ? and (not ? or not coalesce(mark, kept or passes, 1))
 """
 
 
@@ -100,7 +103,9 @@ def revisits(database: Database, started_at: str, failed: Container[int], *, onl
     for page in database.execute(_PAGES, started_at):
         late = math.inf if page["document"] in lost else _lateness_of(page, now)
         if late >= 1 or page["has_failed"] or page["document"] in failed or not only_due:
-            is_listing = page["state"] == "read" and page["document"] is None
+            is_listing = page["state"] == "read" and (
+                page["document"] is None or (page["kind"] == "listing" and page["passes"])
+            )
             ranks[Revisit(page["id"], page["document"])] = bool(page["is_kept"] or is_listing), late
     return sorted(ranks, key=ranks.__getitem__)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from truffler.crawl.budget import Budget
 from truffler.crawl.coordinator import Coordinator, RunOptions
+from truffler.crawl.inspect import harvest
 from truffler.crawl.inspect.status import status
 from truffler.crawl.options import CrawlOptions, asked_topic
 from truffler.crawl.seeds import requeue, seed_problem
@@ -168,4 +169,12 @@ def _result(store: Store, frontier: Frontier, budget: Budget, seeds: Sequence[st
         raise TrufflerError(f"No starting point could be read ({causes}). {remedy}, or give an address with --seed.")
     for problem in problems[:10]:
         log.warning("%s", problem)
-    return CrawlResult(stopped, budget.requests, budget.finds(), budget.seconds, now)
+    return CrawlResult(
+        stopped,
+        budget.requests,
+        budget.finds(),
+        budget.seconds,
+        now,
+        harvest.sample(store),
+        harvest.main_patterns(store),
+    )

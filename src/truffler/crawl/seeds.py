@@ -6,6 +6,7 @@ from truffler.frontier.url_filter import SEED
 from truffler.ingest.block_detector import SHORT_WORDS
 from truffler.store.database import Database
 from truffler.store.urls import SETTLED
+from truffler.types.keeping import UNFETCHED_KINDS
 from truffler.types.policy import Policy
 from truffler.web import urls
 from truffler.web.guard import AddressRefusedError
@@ -23,6 +24,7 @@ _DOUBTFUL_SEEDS = f"""
 def requeue(frontier: Frontier, database: Database, policy: Policy, *, is_resumed: bool) -> None:
     """Gives another chance to whatever was turned away for a reason that may have passed."""
     passing = [FORBIDDEN, NOT_SERVED, AddressRefusedError.reason, "no browser"]
+    passing += [kind for kind in UNFETCHED_KINDS if kind in policy.kinds or policy.always_keep]
     if is_resumed:
         frontier.reconsider(passing)
         return

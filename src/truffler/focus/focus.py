@@ -5,6 +5,7 @@ models are rebuilt from all pages each time the crawl has grown by a fixed share
 stored, so replaying a crawl's journal restores them.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -70,6 +71,11 @@ class Focus:
         """The URL was fetched in vain, which counts against its site and its patterns."""
         self._graph.reserve(url_id + 1)
         self._misses.append(url_id)
+
+    def rule_out(self, pages: Sequence[int]) -> None:
+        """These pages are not kept whatever their scores. They speak for their links, but not for URLs like theirs."""
+        self._graph.reserve(max(pages, default=0) + 1)
+        self._graph.ruled_out.data[list(pages)] = True
 
     def mark(self, page: int, keep: bool | None) -> None:
         """Takes the user's verdict on a page, or with None withdraws it."""
@@ -152,15 +158,15 @@ class Focus:
         # In a long queue, each priority that is worked out stands for several.
         step = 1 + len(queued) // _SAMPLED
         priorities = np.repeat(self.priorities(queued[::step]), step)[: len(queued)]
-        return CoverageEstimate.of(self._classifier.scores() >= self.threshold, priorities)
+        return CoverageEstimate.of(self._graph.as_finds(self._classifier.scores()) >= self.threshold, priorities)
 
     def summary(self) -> FocusSummary:
         """What the crawl has learned, for people to read."""
-        return learning.summarise(self._extractor, self._graph, self._all_scores())
+        return learning.summarise(self._extractor, self._graph, self._graph.as_finds(self._all_scores()))
 
     def priors(self) -> TransferPriors:
         """What the crawl has learned, for another crawl to start from."""
-        return learning.learn_priors(self._extractor, self._graph, self._all_scores())
+        return learning.learn_priors(self._extractor, self._graph, self._graph.as_finds(self._all_scores()))
 
     def _features(self, ids: Ids) -> Features:
         self._catch_up(ids)

@@ -50,6 +50,8 @@ class CrawlGraph:
         """Whether any of them is outside the menus."""
         self.beside = GrowingArray(np.int32, 2)
         """The links before and after the most promising one."""
+        self.ruled_out = GrowingArray(np.bool_)
+        """Whether it is no find whatever its score, as a listing is not."""
         self._row = GrowingArray(np.int32)
         self._moved = GrowingArray(np.int32)
 
@@ -115,7 +117,7 @@ class CrawlGraph:
             self.size = size
             if size > len(self.site.data):
                 own = (self.site, self.patterns, self.label, self.best, self.context, self.mentions, self.beside)
-                for column in (*own, self.in_main, self._row, self._moved):
+                for column in (*own, self.in_main, self.ruled_out, self._row, self._moved):
                     column.reserve(size)
 
     def flush(self) -> None:
@@ -163,6 +165,10 @@ class CrawlGraph:
     def rows(self, ids: Ids) -> Ids:
         """The row of each URL, or -1 if it was not read."""
         return np.asarray(self._row.data[ids] - 1)
+
+    def as_finds(self, scores: Vectors, first: int = 0) -> Vectors:
+        """The scores of the pages from row `first` on, with 0 for those that are ruled out."""
+        return scores * ~self.ruled_out.data[self.url_id.data[first : first + len(scores)]]
 
     def row(self, page: int) -> int:
         return int(self._row.data.item(page)) - 1

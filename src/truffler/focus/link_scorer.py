@@ -42,7 +42,7 @@ class LinkScorer:
         # Near 1 until the first finds, when the way to the topic matters more than the topic itself.
         self._exploration = 1 / (1 + float(scores**2 @ (scores > UNLIKELY)) / _FINDS)
         self._trust = 1.0 if priors.patterns else 1 - self._exploration
-        self._direction = (1 - self._exploration) * anchor_direction(graph, space, scores)
+        self._direction = (1 - self._exploration) * anchor_direction(graph, space, graph.as_finds(scores))
         if len(priors.direction) == space.width:
             self._direction += np.array(priors.direction, np.float32)
         self._token_scores = np.full(len(space.weights), np.nan, np.float32)
@@ -53,7 +53,7 @@ class LinkScorer:
         """Takes in the scores of the pages that were read since."""
         graph, first = self._graph, self._counted
         ids = graph.url_id.data[first : graph.pages]
-        self._pattern_stats.add(ids, scores)
+        self._pattern_stats.add(ids, graph.as_finds(scores, first))
         self._page_scores.reserve(graph.size + 1)[ids] = scores
         share = 1 / (graph.degree.data[first : graph.pages] + 3)
         votes = np.ones_like(scores), scores, share, scores * share, scores**3 * share, np.log(scores + 1e-3)

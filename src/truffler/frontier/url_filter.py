@@ -23,6 +23,7 @@ class UrlFilter:
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
+        self._keep_rules = policy.keep_rules
         self.skips_traps = policy.skip_traps
         self.limits_depth = policy.max_depth is not None
         self.uses_depth = self.limits_depth or policy.strategy != "focused"
@@ -92,6 +93,8 @@ class UrlFilter:
             return OUT_OF_SCOPE
         if self._include and not any(pattern.search(url) for pattern in self._include):
             return NOT_INCLUDED
+        if pattern_refusal == url_patterns.MACHINERY:
+            return pattern_refusal if self._keep_rules.skips("machinery", url) else None
         return pattern_refusal if self.skips_traps or pattern_refusal == url_patterns.LOGS_OUT else None
 
     def _in_scope(self, url: str) -> bool:

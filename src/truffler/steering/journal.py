@@ -1,5 +1,6 @@
 """Makes a crawl's focus durable: each event that it is told of is also written to the journal, for replay."""
 
+import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,10 +12,13 @@ from truffler.focus.features.page import PageFeatures
 from truffler.frontier.arrays import Ids
 from truffler.frontier.frontier import Frontier
 from truffler.ingest.scoring import new_focus
+from truffler.store.database import AMONG
 from truffler.store.store import Store
 from truffler.store.urls import UrlRecord
 from truffler.types.progress import Progress, silent
 from truffler.types.reading import Link
+
+_RULED_OUT = "select address from documents where ruling = 0 and not kept and address not null"
 
 
 class ObservedPage(NamedTuple):
@@ -36,6 +40,7 @@ class FocusJournal:
         self.extractor = extractor
         self.focus = new_focus(store, extractor)
         self._position = 0
+        self.focus.rule_out(self._database.column(_RULED_OUT))
         self._replay(progress)
 
     def observe_all(self, pages: Sequence[ObservedPage]) -> list[float]:
@@ -72,6 +77,10 @@ class FocusJournal:
     def miss(self, address: int) -> None:
         self._table.add_miss(address)
         self.focus.miss(address)
+
+    def follow_rulings(self, documents: Sequence[int]) -> None:
+        """Tells the focus which of these new documents the keep rules leave out."""
+        self.focus.rule_out(self._database.column(f"{_RULED_OUT} and id {AMONG}", json.dumps(documents)))
 
     def follow_marks(self) -> bool:
         """Applies the marks that users have given since the last call, from any process. True if there were some."""

@@ -45,7 +45,7 @@ class Steering:
     def view(self) -> TopicView:
         """How the topic is understood, and what has been learned."""
         topic, focus = _topic_of(self._store), self._journal().focus
-        summary, reading = focus.summary(), reading_of(topic)
+        summary, reading, policy = focus.summary(), reading_of(topic), self._store.policy
         sites = self._database.execute(
             "select name, sum(kept), count(*) from documents d join addresses a on a.id = d.address "
             "join hosts h on h.id = host where gone_at is null group by host "
@@ -67,6 +67,10 @@ class Steering:
             telling_addresses=dict(summary.telling_addresses),
             rich_sites=[tuple(row) for row in sites],
             marks=self._database.value("select count(mark) from documents"),
+            kept_kinds=list(policy.kinds),
+            keep_only=list(policy.keep_only),
+            always_keep=list(policy.always_keep),
+            never_keep=list(policy.never_keep),
             wanted=reading.wanted,
             kind=reading.kind,
             excluded=list(reading.excluded),
@@ -82,6 +86,10 @@ class Steering:
         unwanted: Sequence[str] | str = (),
         allow: Sequence[str] | str = (),
         literal: bool | None = None,
+        kinds: Sequence[str] | str | None = None,
+        keep_only: Sequence[str] | str | None = None,
+        always_keep: Sequence[str] | str | None = None,
+        never_keep: Sequence[str] | str | None = None,
         sense: str | None = None,
         model: str | None = None,
         progress: Progress = silent,
@@ -89,10 +97,13 @@ class Steering:
         """Changes the topic, and scores what is stored again. `allow` takes back a veto, phrase or example.
 
         With `literal`, every word of the topic says what is wanted, and none is read as a lead-in or an exclusion.
+        `kinds` and the three lists of patterns replace the policy's keep rules of those names.
         """
+        rules = {"kinds": kinds, "keep_only": keep_only, "always_keep": always_keep, "never_keep": never_keep}
         check_threshold(threshold)
         veto, unwanted, allow = map(texts_of, (veto, unwanted, allow))
         with crawl_lock(self._store):
+            policy = self._store.policy.changed({name: rule for name, rule in rules.items() if rule is not None})
             old = topic_to_change(self._store) or (None if words is not None else _topic_of(self._store))
             topic = old if old and not is_other(old, words) else reworded(old, words or "")
             examples = Examples.of(self._store, topic).without(allow)
@@ -105,6 +116,8 @@ class Steering:
             with self._database.transaction():
                 if model:
                     settle_model(self._store, model, topic.words)
+                if policy != self._store.policy:
+                    self._store.set_policy(policy)
                 save_topic(self._store, topic, examples, threshold)
                 expand_topic(self._store, topic, sense)
             self._rescore(progress)
@@ -113,7 +126,7 @@ class Steering:
         """The unmarked documents whose marks would improve the classifier most (active learning)."""
         require_at_least(0, limit=limit)
         focus = self._journal().focus
-        query = "select id from documents where address = ? and mark is null and not added"
+        query = "select id from documents where address = ? and mark is null and ruling is null and not added"
         ids = [id for page in focus.most_informative(2 * limit) if (id := self._database.value(query, int(page)))]
         ids += self._database.column(
             "select id from documents where address is null and mark is null and not added and score not null "

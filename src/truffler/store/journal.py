@@ -16,7 +16,7 @@ Ids = NDArray[np.int64]
 Kind = Literal["page", "links", "redirect", "miss", "mark"]
 
 _STALE = """
-    select position, links, (select id from documents d where d.address = j.address and kind = 'page')
+    select position, links, (select id from documents d where d.address = j.address and j.kind = 'page')
     from journal j where features is null and kind in ('page', 'links')
 """
 

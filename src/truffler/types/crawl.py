@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from truffler.types.device import Device
+from truffler.types.keeping import PageKind
 from truffler.types.service import OperationChange
 from truffler.types.signal import Signal
 
@@ -18,6 +19,18 @@ class Find:
     url: str
     title: str
     score: float
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A document without its text."""
+
+    id: int
+    url: str
+    title: str
+    kind: PageKind
+    score: float | None
+    kept: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +79,8 @@ class Status:
     needs_browser: int
     gone: int
     devices: list[Device] = field(default_factory=list)
+    left_out: dict[str, int] = field(default_factory=dict)
+    """The pages on the topic that are not kept for their kind or their address, by kind."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +91,10 @@ class CrawlResult:
     """Kept documents that this budget brought."""
     seconds: float
     status: Status
+    sample: list[Find] = field(default_factory=list)
+    """A few of all the kept pages, from the best to the worst."""
+    patterns: dict[str, int] = field(default_factory=dict)
+    """Their commonest URL patterns."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,6 +146,8 @@ class Trace:
     threshold: float | None
     page_signals: list[Signal]
     document: int | None
+    kind: PageKind | None = None
+    """That of its document."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,6 +168,11 @@ class TopicView:
     rich_sites: list[tuple[str, int, int]]
     """Each site with its kept and its read pages."""
     marks: int
+    kept_kinds: list[str]
+    """These and the three lists of patterns are the policy's keep rules."""
+    keep_only: list[str]
+    always_keep: list[str]
+    never_keep: list[str]
     wanted: str
     """`words` without their lead-ins and exclusions."""
     kind: str

@@ -13,6 +13,7 @@ MAX_PARAMETERS = 16
 MAX_FACETS = 3
 YEARS_AHEAD = 2
 LOGS_OUT = "logs out"
+MACHINERY = "machinery"
 
 _MEDIA = re.compile(
     r"\.(?:jpe?g|png|gif|webp|avif|bmp|ico|svg|tiff?|mp[34]|m4[av]|og[gv]|wav|flac|webm|avi|mov|mkv|woff2?|ttf"
@@ -23,6 +24,15 @@ _MEDIA = re.compile(
 _LOG_OUT = re.compile(
     r"[/=:](?:[Uu]ser)?(?:[Ll]og|[Ss]ign)[-_]?(?:[Oo]ut|[Oo]ff)(?:\.(?:php|aspx?|jsp|do))?/?(?:[?&]|$)"
 )
+# The forms, histories and print views of MediaWiki, DokuWiki, WordPress, phpBB, vBulletin, cgit and Sphinx.
+_MACHINERY = re.compile(
+    r"[?&](?:(?:ve)?action=edit|redlink=1|printable=yes|(?:oldid|replytocom)=\d+"
+    r"|do=(?:edit|revisions|backlink|diff|export_\w+))(?:&|$)"
+    r"|(?:/wiki/[^?]*\?|\?title=[^&]*&)(?:.*&)?(?:action=(?:history|info|purge|watch|credits)(?:&|$)|diff=)"
+    r"|/(?:posting|newreply|newthread|printthread)\.php\?|/viewtopic\.php\?.*view=print"
+    r"|/(?:commit|diff|patch|log|blame)/[^?]*\?(?:.*&)?id=[0-9a-f]{40}|/_sources/[^?]*\.txt$"
+)
+_NAMESPACE = re.compile(r"[^?:]*?(?:/|\?\w+=)[^/?&=:]+?(?=(?::|%3[Aa])[^_&][^?&]*$)")
 _FACET = re.compile(
     r"(?:f|fq|filters?|facets?|refine|refinementlist|selected_facets|attributes?)(?:$|[._\d-]|%5B)"
     r"|.*(?:filter|facet)|(?:colou?r|size|brand|price|material|rating|style|tags?)(?:$|%5B)",
@@ -47,7 +57,14 @@ def refusal_of(url: str) -> str | None:
     """Why `url` is not worth a request on any site, or None. The pages of a site repeat each other's links."""
     if _LOG_OUT.search(url):
         return LOGS_OUT
+    if is_machinery(url):
+        return MACHINERY
     return "media or software" if "?" not in url and _MEDIA.search(url[-10:]) else trap_in(url)
+
+
+def is_machinery(url: str) -> bool:
+    """Whether widely used site software would serve a form, a history or another view of a page at `url`."""
+    return ("?" in url or url.endswith(".txt")) and _MACHINERY.search(url) is not None
 
 
 def refusals_of(urls: Iterable[str]) -> dict[str, str]:
@@ -118,6 +135,19 @@ def shape(url: str) -> str:
         return template
     names = {_masked(field.partition("=")[0]) for field in query.split("&")}
     return f"{template}?{'&'.join(sorted(names))}"
+
+
+def section_of(url: str) -> str:
+    """The pattern of the URLs that are likely to be of one kind with `url`.
+
+    It is their wiki namespace (`/wiki/Talk:*`), or else their path and parameters, or else their folder.
+    """
+    root = origin(url)
+    if namespace := _NAMESPACE.match(url, len(root)):
+        return f"{root}{namespace[0]}:*"
+    if "?" in url:
+        return shape(url)
+    return f"{root}{_masked(url[len(root) :].rstrip('/').rpartition('/')[0])}/*"
 
 
 def _masked(text: str) -> str:

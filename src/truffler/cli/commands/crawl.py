@@ -9,12 +9,16 @@ from typer import Argument, Option, Typer
 from truffler.cli import crawl_display, device_display, output
 from truffler.cli.options import (
     DEFAULT_FOLDER,
+    AlwaysKeep,
     Between,
     Cluster,
     Folder,
     Json,
+    KeepOnly,
+    Kinds,
     LiteralTopic,
     Model,
+    NeverKeep,
     Select,
     Sense,
     Workers,
@@ -74,6 +78,10 @@ def crawl(
     ] = None,
     include: Annotated[list[str] | None, _text("PATTERN", "Follow only addresses with this in them.")] = None,
     exclude: Annotated[list[str] | None, _text("PATTERN", "Follow no address with this in it.")] = None,
+    kinds: Kinds = None,
+    keep_only: KeepOnly = None,
+    always_keep: AlwaysKeep = None,
+    never_keep: NeverKeep = None,
     strategy: Annotated[
         str | None, _text("focused|breadth|depth", "The order of fetching.  [default: focused]")
     ] = None,
@@ -120,6 +128,10 @@ def crawl(
         scope=scope,
         include=include,
         exclude=exclude,
+        kinds=kinds,
+        keep_only=keep_only,
+        always_keep=always_keep,
+        never_keep=never_keep,
         strategy=strategy,
         delay=delay,
         timeout=timeout,

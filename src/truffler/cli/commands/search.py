@@ -42,8 +42,9 @@ def search(
 ) -> None:
     """Search the collection by words and by meaning.
 
-    A query may hold "phrases", AND, OR, NOT, -word, brackets, prefix*, and the filters site: type: lang: tag: concept:
-    device: cluster: title: date: after: before: found: and any attribute's name. Put single quotes around all of it.
+    A query may hold "phrases", AND, OR, NOT, -word, brackets, prefix*, and the filters site: type: kind: lang: tag:
+    concept: device: cluster: title: date: after: before: found: and any attribute's name. Put single quotes around
+    all of it.
 
     \b
       truffler search "flightless birds of New Zealand"

@@ -65,7 +65,13 @@ def _older_text(view: View) -> dict[str, object]:
 
 
 def _facts(document: Document) -> Iterator[tuple[str, str]]:
-    kind = (f"#{document.id}", document.type, document.language, output.count(document.word_count, "word"))
+    kind = (
+        f"#{document.id}",
+        document.type,
+        document.kind,
+        document.language,
+        output.count(document.word_count, "word"),
+    )
     yield "Document", ", ".join(filter(None, kind))
     yield from (("DOI" if name == "doi" else name.capitalize(), fact(document, name)) for name in FACTS)
     yield "Description", document.description

@@ -57,7 +57,8 @@ def why(url: Annotated[str, Argument(metavar="URL")], folder: Folder = DEFAULT_F
     if json:
         output.emit(explanation)
         return
-    output.say(f"{explanation.url}\n{explanation.state.capitalize()}: {explanation.reason.rstrip('.')}.\n\nPath:")
+    output.say(f"{explanation.url}\n{explanation.state.capitalize()}: {explanation.reason.rstrip('.')}.")
+    output.say(f"Kind: {explanation.kind}.\n\nPath:" if explanation.kind else "\nPath:")
     steps = ((step.via, step.score, step.url, step.anchor and f'"{step.anchor[:60]}"') for step in explanation.path)
     output.table(steps, indent=2)
     _say_signals("What made the link's priority, in log odds", explanation.link_signals)

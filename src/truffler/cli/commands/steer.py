@@ -4,7 +4,18 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from truffler.cli import output
-from truffler.cli.options import DEFAULT_FOLDER, Folder, Json, LiteralTopic, Model, Sense
+from truffler.cli.options import (
+    DEFAULT_FOLDER,
+    AlwaysKeep,
+    Folder,
+    Json,
+    KeepOnly,
+    Kinds,
+    LiteralTopic,
+    Model,
+    NeverKeep,
+    Sense,
+)
 from truffler.collection import Collection
 from truffler.types.crawl import TopicView
 from truffler.types.document import Document
@@ -21,6 +32,10 @@ def topic(
     unwanted: Annotated[list[str] | None, Option("--not", metavar="TEXT", help="What the topic is not.")] = None,
     allow: Annotated[list[str] | None, Option(metavar="TEXT", help="Take back a veto, exclusion or example.")] = None,
     literal: LiteralTopic = None,
+    kinds: Kinds = None,
+    keep_only: KeepOnly = None,
+    always_keep: AlwaysKeep = None,
+    never_keep: NeverKeep = None,
     sense: Sense = None,
     model: Model = None,
     folder: Folder = DEFAULT_FOLDER,
@@ -34,9 +49,11 @@ def topic(
       truffler topic -c birds
       truffler topic --veto aircraft --threshold 0.6 -c birds
       truffler topic "birds of prey" -c birds
+      truffler topic --kinds content,talk --never-keep "/wiki/List_of" -c birds
     """
     with Collection(folder) as collection, output.progress() as progress:
-        if (words, threshold, literal) != (None, None, None) or veto or unwanted or allow or sense or model:
+        given = words, threshold, literal, kinds, keep_only, always_keep, never_keep
+        if any(value is not None for value in given) or veto or unwanted or allow or sense or model:
             before = collection.status().kept
             collection.topic.change(
                 words,
@@ -45,6 +62,10 @@ def topic(
                 unwanted=unwanted or (),
                 allow=allow or (),
                 literal=literal,
+                kinds=kinds,
+                keep_only=keep_only,
+                always_keep=always_keep,
+                never_keep=never_keep,
                 sense=sense,
                 model=model,
                 progress=progress,
@@ -149,6 +170,10 @@ def _say_view(view: TopicView) -> None:
         "Read as": "typed, word for word" if view.literal else view.wanted != view.words and view.wanted,
         "Kind": view.kind,
         "Threshold": f"{view.threshold:.2f}",
+        "Kinds kept": ", ".join(view.kept_kinds),
+        "Keep only": "  ".join(view.keep_only),
+        "Always keep": "  ".join(view.always_keep),
+        "Never keep": "  ".join(view.never_keep),
         "Examples": "; ".join(view.examples),
         "Not": "; ".join(dict.fromkeys([*view.excluded, *view.unwanted])),
         "Vetoed": ", ".join(view.vetoed),

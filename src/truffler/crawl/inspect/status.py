@@ -7,6 +7,11 @@ from truffler.store.urls import SETTLED, UrlTable
 from truffler.types.block import BLOCK_REASONS
 from truffler.types.crawl import Status
 
+_LEFT_OUT = """
+    select kind, count(*) from documents where ruling = 0 and passes and mark is null and not kept and gone_at is null
+    group by kind order by 2 desc
+"""
+
 
 def status(store: Store) -> Status:
     database = store.database
@@ -48,6 +53,7 @@ def status(store: Store) -> Status:
         unreachable=dict(map(tuple, unreachable)),
         needs_browser=int(needs_browser),
         gone=gone,
+        left_out=dict(map(tuple, database.execute(_LEFT_OUT))),
     )
 
 

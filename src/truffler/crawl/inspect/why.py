@@ -12,6 +12,7 @@ from truffler.store.store import Store
 from truffler.store.urls import UrlRecord, UrlTable
 from truffler.types.crawl import Step, Trace
 from truffler.types.errors import TrufflerError
+from truffler.types.keeping import DESCRIPTIONS, UNFETCHED_KINDS
 from truffler.types.remote import Conversion
 
 
@@ -22,9 +23,9 @@ def why(store: Store, name: str) -> Trace:
         document = store.documents.get(_find(store, name))
         crawled = store.database.value("select address from documents where id = ?", document.id)
         if crawled is None:
-            state, reason = _verdict(_row(store, document.id), None)
+            state, reason = _verdict(store, _row(store, document.id), None)
             step = Step(document.url, document.via, "", document.score)
-            return Trace(document.url, state, reason, [step], [], document.score, None, [], document.id)
+            return Trace(document.url, state, reason, [step], [], document.score, None, [], document.id, document.kind)
         address = addresses.get(crawled)
     path = addresses.path(address)
     if (end := addresses.destination(address)).id != address.id:
@@ -37,20 +38,34 @@ def _explain(store: Store, address: UrlRecord, end: UrlRecord, path: list[Step])
     if end.state == "read" and end.document is not None:
         document, focus = _row(store, end.document), _focus(store)
         threshold = focus.threshold if focus else None
-        state, reason = _verdict(document, threshold)
+        state, reason = _verdict(store, document, threshold)
         if end.reason and state != "gone":
             detail = f" ({end.detail.rstrip('.')})" if end.detail else ""
             reason += f"; the last refresh failed: {end.reason}{detail}"
         if conversion := Conversion.from_metadata(store.documents.get(end.document).metadata):
             reason += f"; {conversion.describe()}"
         signals = focus.explain_page(end.id) if focus else []
-        return Trace(end.url, state, reason, path, link_signals, document["score"], threshold, signals, end.document)
+        return Trace(
+            end.url,
+            state,
+            reason,
+            path,
+            link_signals,
+            document["score"],
+            threshold,
+            signals,
+            end.document,
+            document["kind"],
+        )
     if end.state == "queued":
         reason = _why_waiting(store, end)
         focus = _focus(store) if end.pinned is None else None
         link_signals = focus.explain_link(end.id) if focus else link_signals
     elif end.state == "read":
         reason = "it only lists other pages"
+    elif end.reason in UNFETCHED_KINDS:
+        evidence = f"the pages read at {end.detail} were" if end.detail else "its address shows that it is"
+        reason = f"{evidence} {DESCRIPTIONS[end.reason]}, and --kinds does not name {end.reason}"
     else:
         reason = f"{end.reason or 'redirect loop'}{' ' if end.reason == 'duplicate' else ': '}{end.detail or ''}"
     return Trace(end.url, end.state, reason.rstrip(": "), path, link_signals, None, None, [], end.document)
@@ -67,12 +82,15 @@ def _why_waiting(store: Store, address: UrlRecord) -> str:
     return "it has failed, and will be tried again" if address.attempts else "it has not had its turn"
 
 
-def _verdict(document: sqlite3.Row, threshold: float | None) -> tuple[str, str]:
+def _verdict(store: Store, document: sqlite3.Row, threshold: float | None) -> tuple[str, str]:
     if document["gone_at"]:
         return "gone", f"it has not been there since {document['gone_at'][:10]}"
     state = "kept" if document["kept"] else "dropped"
     if document["mark"] is not None:
         return state, "you marked it so"
+    ruling = store.policy.keep_rules.ruling("content" if document["vouched"] else document["kind"], document["url"])
+    if ruling and not document["added"]:
+        return state, ruling.reason
     if document["added"] or document["score"] is None:
         return state, "you added it"
     if document["vouched"] and not document["passes"]:

@@ -10,6 +10,7 @@ from truffler.reading.html import emptiness, scripted, selection
 from truffler.reading.html.block_pages import block_kind
 from truffler.reading.html.genre import Genre, genre_of
 from truffler.reading.html.head import Head, read_head
+from truffler.reading.html.kinds import page_kind
 from truffler.reading.html.layout import Layout, Line
 from truffler.reading.html.limits import MAX_LINKS, check_size, limit_markup
 from truffler.reading.html.links import find_links
@@ -66,6 +67,8 @@ def read_html(original: Original, options: ReadOptions, *, careful: bool, put_of
         reading.language = detect_language(reading.text, head.language)
         in_text = find_links(layout, content.text, head.base)
         reading.links = list(({link.url: link for link in reading.links} | in_text).values())[:MAX_LINKS]
+    elif original.url:
+        reading.kind = page_kind(original.url, tree, head, layout, whole)
     if careful:
         if pairs := find_pairs(content.text, layout, tables):
             reading.metadata["pairs"] = pairs

@@ -55,6 +55,10 @@ class PolicyChange(Pace):
     strategy: Strategy = "focused"
     include: list[str] = Field(default_factory=list)
     exclude: list[str] = Field(default_factory=list)
+    kinds: list[str] = Field(default_factory=lambda: list(Policy().kinds))
+    keep_only: list[str] = Field(default_factory=list)
+    always_keep: list[str] = Field(default_factory=list)
+    never_keep: list[str] = Field(default_factory=list)
     timeout: float | str = Policy().timeout
     sitemaps: bool = True
     skip_traps: bool = True
@@ -99,6 +103,11 @@ class TopicChange(Body):
     literal: bool | None = None
     """Whether to read no word of the topic as a lead-in or an exclusion."""
     sense: str | None = None
+    kinds: list[str] | None = None
+    """This and the three lists of patterns replace the keep rules of those names. Null leaves one as it is."""
+    keep_only: list[str] | None = None
+    always_keep: list[str] | None = None
+    never_keep: list[str] | None = None
 
 
 @router.post("/sites", status_code=202)
@@ -177,6 +186,7 @@ async def change_topic(
     """Changes the topic, and judges what is stored again. Nothing is fetched."""
     if change.words is not None:
         Topic(change.words)  # Starting the job ends a paused crawl, which a refusal must not do.
+    Policy().changed(change.model_dump(include=set(PolicyChange.model_fields), exclude_none=True))
     job = await run_in_threadpool(server.crawls.start, name, user.name, dict(change), "topic")
     return await awaited(server, job, wait)
 
