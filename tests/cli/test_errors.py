@@ -47,7 +47,8 @@ def test_an_unreachable_seed_fails_and_a_good_one_then_works(cli, serve):
     assert "connection refused" in the_line(cli("crawl", "birds", "--seed", dead, *QUICK, status=1))
     site = serve(star(1) | {"/gone": Reply("", 404)})
     assert "HTTP 404" in the_line(cli("crawl", "birds", "--seed", site.url("/gone"), *QUICK, status=1))
-    assert cli("crawl", "birds", "--seed", site.url(), *QUICK, "--json").json[0]["requests"] == 2
+    assert cli("crawl", "birds", "--seed", site.url(), *QUICK, "--json").json[0]["requests"] == 3
+    assert site.paths.count("/gone") == 2  # A seed that gave nothing is asked for again.
 
 
 @pytest.mark.parametrize(
