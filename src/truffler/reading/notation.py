@@ -8,6 +8,13 @@ _SUPERSCRIPTS = dict(
 _SUBSCRIPTS = dict(zip("0123456789+-−–=(),aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎,ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
 # Raised endings of ordinals and abbreviations (1st, 1er, Mme) mean the same on the line.
 _ENDINGS = frozenset({"st", "nd", "rd", "th", "er", "re", "ère", "ème", "eme", "es", "me", "lle", "de", "ste"})
+_SYMBOL_FONT = {chr(code): chr(code) for code in range(32, 65)} | dict(
+    zip(
+        "abcdefghijklmnpqrstuwxyzDFGLPQSWXY-£¥«¬®°±²³´¸¹º»¢¶·×Öåò",
+        "αβχδεφγηιϕκλμνπθρστυωξψζΔΦΓΛΠΘΣΩΞΨ−≤∞↔←→°±″≥×÷≠≡≈′∂•⋅√∑∫",
+        strict=True,
+    )
+)
 _LONG_WORD = re.compile(r"[^\W\d_]{3}")
 _ONE_TERM = re.compile(r"[\w.]+|\([^()]*\)")
 
@@ -29,6 +36,13 @@ def _shifted(text: str, forms: dict[str, str], sign: str) -> str:
     has_forms = forms.keys() >= set(core.replace(", ", ",")) and not _LONG_WORD.search(core)
     shifted = "".join(forms.get(character, "") for character in core) if has_forms else f"{sign}({core})"
     return text.replace(core, shifted, 1)
+
+
+def in_symbol_font(text: str) -> str:
+    """What the Symbol font shows for these characters. Its "m" is μ, so 5 mg in it are 5 μg."""
+    return "".join(
+        _SYMBOL_FONT.get(chr(ord(one) & 0xFF), one) if one < "Ā" or "\uf020" <= one <= "\uf0ff" else one for one in text
+    )
 
 
 def fraction(numerator: str, denominator: str) -> str:

@@ -20,7 +20,7 @@ HTML_MAIL = "From: a@example.org\nSubject: Birds\nContent-Type: text/html\n\n"
 def test_words_part_at_blocks_and_nowhere_else(read):
     blocks = "<center>One</center>two<header>three</header><footer>four</footer>"
     table = "<table><tr><td>H<sub>2</sub>O<style>td {}</style><td><b>K</b>ea<br>tui</table>"
-    assert read(HTML_MAIL + blocks + table).text == "One\ntwo\nthree\nfour\nH2O\tKea tui"
+    assert read(HTML_MAIL + blocks + table).text == "One\ntwo\nthree\nfour\nH₂O\tKea tui"
 
 
 def test_a_saved_page_may_declare_its_own_encoding(read):

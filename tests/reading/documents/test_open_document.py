@@ -14,7 +14,10 @@ def test_text_keeps_headings_lists_tables_notes_and_links(read):
     )
     reading = read(open_document("text", body, {"meta.xml": "<meta><initial-creator>Zoë</initial-creator></meta>"}))
     assert (reading.type, reading.title) == ("odt", "Kea")
-    assert reading.markdown == "## Kea\n\nAn alpine parrot\n\nNoted\n\n- Bold\n  - Very\n\n| Wings | 2 |\n| --- | --- |"
+    assert (
+        reading.markdown
+        == "## Kea\n\nAn alpine[^1] parrot\n\n- Bold\n  - Very\n\n| Wings | 2 |\n| --- | --- |\n\n[^1]: Noted"
+    )
     assert reading.links[0][:3] == ("https://example.org/alps", "alpine", "An parrot")
     assert reading.metadata == {"author": "Zoë", "pairs": [["Wings", "2"]]}
 

@@ -34,7 +34,7 @@ def test_lines_become_paragraphs(read):
 def test_stated_properties_are_kept(read):
     reading = read(pdf(PROSE, info="/Title(Rails)/Author(Zo\xeb)/CreationDate(D:20200203101010Z)"))
     assert (reading.type, reading.title, reading.language) == ("pdf", "Rails", "en")
-    assert reading.metadata == {"author": "Zoë", "date": "2020-02-03", "pages": 1}
+    assert reading.metadata == {"author": "Zoë", "date": "2020-02-03", "pages": 1, "anchors": [[0, "page=1"]]}
 
 
 def test_the_largest_words_replace_a_title_that_says_nothing(read):

@@ -75,7 +75,7 @@ def test_a_list_in_front_matter_gives_its_items(read, tags):
 
 
 def test_a_break_in_a_markdown_cell_keeps_words_apart(read):
-    assert read("| kea<br>tui | H<sub>2</sub>O |\n|---|---|\n", name="a.md").text == "kea tui\tH2O"
+    assert read("| kea<br>tui | H<sub>2</sub>O |\n|---|---|\n", name="a.md").text == "kea tui\tH₂O"
 
 
 def test_paragraphs_and_breaks_among_the_words_of_xml_keep_them_apart(read):

@@ -26,6 +26,8 @@ _PLACEHOLDER_TITLE = re.compile(
     r"|.*\.(docx?|dvi|tex|pdf|rtf|indd|qxd|odt|pptx?|xlsx?)",
     re.I,
 )
+# Noncharacters, which Unicode sets aside for a program's own use, carry a note's number through escaping.
+_NOTE_MARK = re.compile("\ufdd0(\\d+)\ufdd1([(:]?)")
 _OPENERS = {")": "(", "]": "[", "}": "{"}
 
 
@@ -38,6 +40,15 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(printable(text).split())
+
+
+def note_mark(number: int) -> str:
+    """Stands in a paragraph for a reference to a note. Markdown gets a footnote's mark there, and the text nothing."""
+    return f"\ufdd0{number}\ufdd1"
+
+
+def _unmarked(text: str) -> str:
+    return _NOTE_MARK.sub(r"\2", text) if "\ufdd0" in text else text
 
 
 def bare_urls(text: str) -> Iterator[tuple[str, int, int]]:
@@ -65,6 +76,7 @@ class TextBuilder:
         self._blocks: list[str] = []
         self._links: dict[str, Link] = {}
         self._characters = 0
+        self._markdown_length = 0
         self._first_heading = ""
         self._list_depth = -1
 
@@ -76,7 +88,7 @@ class TextBuilder:
     def heading(self, text: str, level: int = 1, *, may_be_title: bool = True) -> None:
         if line := one_line(text):
             if may_be_title and len(self._lines) < 3:
-                self._first_heading = self._first_heading or line
+                self._first_heading = self._first_heading or _unmarked(line)
             self.block(line, f"{'#' * min(max(level, 1), 6)} {escape(line)}")
 
     def item(self, text: str, depth: int = 0) -> None:
@@ -85,6 +97,11 @@ class TextBuilder:
             depth = min(depth, self._list_depth + 1)
             self.block(line, f"{'  ' * depth}- {escape(line)}", tight=self._list_depth >= 0)
             self._list_depth = depth
+
+    def note(self, number: int, text: str) -> None:
+        """The note that `note_mark` refers to."""
+        line = one_line(text)
+        self.block(line, f"[^{number}]: {escape(line)}")
 
     def table(self, rows: Iterable[Sequence[str]]) -> None:
         cleaned = [[cell and one_line(cell) for cell in row] for row in rows]
@@ -106,25 +123,35 @@ class TextBuilder:
             if len(self.metadata.get("pairs", ())) >= MAX_PAIRS:
                 break
             if value and len(name) <= _MAX_PAIR_NAME and any(map(str.isalpha, name)):
-                self.metadata.setdefault("pairs", []).append([name.rstrip(": "), value])
+                self.metadata.setdefault("pairs", []).append([_unmarked(name).rstrip(": "), _unmarked(value)])
 
     def block(self, text: str, markdown: str = "", *, tight: bool = False) -> None:
         """Adds printable text and its Markdown as they are. A tight block follows the last with no blank line."""
+        if "\ufdd0" in text:
+            text = _unmarked(text)
+            markdown = _NOTE_MARK.sub(lambda mark: f"[^{mark[1]}]" + (mark[2] and "\\" + mark[2]), markdown)
         self._characters += len(text)
         if self._characters > MAX_TEXT_CHARACTERS:
             raise UnreadableError("too large", f"its text is over {MAX_TEXT_CHARACTERS:,} characters; split it")
         self._lines.append(text)
-        self._blocks.append(("\n" if tight else "\n\n") + markdown)
+        self._blocks.append(("" if not self._blocks else "\n" if tight else "\n\n") + markdown)
+        self._markdown_length += len(self._blocks[-1])
         self._list_depth = -1
         if "://" in text or "www." in text:
             for written, start, end in bare_urls(text):
                 self.link(written, "", f"{text[max(start - _CONTEXT, 0) : start]} {text[end : end + _CONTEXT]}")
+
+    def anchor(self, fragment: str, after: str = "") -> None:
+        """Records that a link ending in #`fragment` leads to the next paragraph, `after` these opening words."""
+        offset = self._markdown_length + 2 * bool(self._blocks) + len(escape(after))
+        self.metadata.setdefault("anchors", []).append([offset, fragment])
 
     def link(self, target: str, anchor: str = "", paragraph: str = "") -> None:
         if len(self._links) >= MAX_LINKS or target.startswith("#") or not target.strip():
             return
         url = resolve(printable(target), self._base)
         if url and url != self._base and not (url in self._links and (self._links[url].anchor or not anchor)):
+            anchor, paragraph = _unmarked(anchor), _unmarked(paragraph)
             before, _, after = paragraph.partition(anchor) if anchor else ("", "", paragraph)
             context = f"{before[-_CONTEXT:]} {after[: _CONTEXT if before else 2 * _CONTEXT + 1]}"
             self._links[url] = Link(url, one_line(anchor)[: 2 * _CONTEXT], one_line(context))

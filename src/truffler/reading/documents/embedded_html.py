@@ -1,11 +1,16 @@
 """HTML inside other formats. In a book or a letter none of it is boilerplate, so all its text is taken."""
 
 import re
+from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
 from truffler.reading.documents.builder import TextBuilder
+from truffler.reading.documents.paragraph_writer import MAX_COLUMNS
+from truffler.reading.notation import subscript, superscript
 
 _HIDDEN_TAGS = frozenset({"script", "style", "template", "head", "title", "svg", "rt", "-comment"})
+_SCRIPTS = {"sup": superscript, "sub": subscript}
 _BLOCKS = re.compile(
     r"p|div|h[1-6]|li|[uod]l|d[td]|t[rdh]|table|caption|blockquote|pre|section|article|aside|fig.*|hr"
     r"|address|center|details|fieldset|footer|form|header|legend|main|nav|summary"
@@ -50,6 +55,10 @@ class _Walk:
         children = list(node.iter(include_text=True))[::-1]
         if node.tag == "br":
             self._words.append("\n")
+        elif node.tag in _SCRIPTS:
+            self._words.append(_SCRIPTS[node.tag](node.text()))
+            self._links += [(link.attributes["href"] or "", "") for link in node.css("a[href]")]
+            return []
         elif node.tag == "a":
             self._links.append((node.attributes.get("href") or "", node.text()))
         elif _BLOCKS.fullmatch(node.tag or ""):
@@ -60,7 +69,7 @@ class _Walk:
 
     def _table(self, table: Any) -> None:
         self._builder.paragraph(" ".join(map(_words, table.css("caption"))))
-        self._builder.table([_words(cell) for cell in row.iter()] for row in table.css("tr"))
+        self._builder.table(_rows(table))
         for link in table.css("a[href]"):
             self._builder.link(link.attributes["href"] or "", link.text())
 
@@ -77,6 +86,25 @@ class _Walk:
         self._words, self._links = [], []
 
 
+def _rows(table: Any) -> Iterator[list[str]]:
+    """A cell that spans rows is repeated in each, and one that spans columns is followed by empty ones."""
+
+    def span(cell: Any, name: str) -> int:
+        stated = (cell.attributes.get(name) or "").strip()[:9]
+        return max(int(stated), 1) if stated.isdecimal() else 1
+
+    from_above: dict[int, tuple[str, int]] = {}
+    for number, row in enumerate(table.css("tr")):
+        cells = {column: text for column, (text, until) in from_above.items() if number < until}
+        free = (column for column in count() if column not in cells)
+        for cell in (cell for cell in row.iter() if cell.tag in ("td", "th")):
+            for text in [_words(cell), *[""] * (min(span(cell, "colspan"), MAX_COLUMNS) - 1)]:
+                cells[column := next(free)] = text
+                if column < MAX_COLUMNS:
+                    from_above[column] = text, number + span(cell, "rowspan")
+        yield [cells.get(column, "") for column in range(max(cells, default=-1) + 1)]
+
+
 def _words(cell: Any) -> str:
     """On one line. Blocks and breaks part words, and other tags do not."""
     words, pending = [], [cell]
@@ -86,6 +114,8 @@ def _words(cell: Any) -> str:
             words.append(" ")
         elif node.tag == "-text":
             words.append(node.text())
+        elif node.tag in _SCRIPTS:
+            words.append(_SCRIPTS[node.tag](node.text()))
         elif node.tag not in _HIDDEN_TAGS:
             edge = [None] if node.tag == "br" or _BLOCKS.fullmatch(node.tag or "") else []
             pending += [*edge, *reversed(list(node.iter(include_text=True))), *edge]

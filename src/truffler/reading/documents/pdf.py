@@ -3,7 +3,6 @@
 import ctypes
 import re
 import threading
-import unicodedata
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import groupby
@@ -12,7 +11,9 @@ from typing import Any
 from truffler.reading.documents.archive import encrypted_error
 from truffler.reading.documents.builder import MAX_LINKS, TextBuilder, one_line
 from truffler.reading.documents.ocr import recognise
-from truffler.reading.documents.reflow import paragraphs, without_running_heads
+from truffler.reading.documents.pdf_text import page_fragments
+from truffler.reading.documents.reading_order import Fragment, lines_in_order
+from truffler.reading.documents.reflow import paragraphs
 from truffler.types.errors import UnreadableError
 from truffler.types.reading import Original, Reading
 
@@ -21,12 +22,7 @@ _OCR_DPI = 300
 _OCR_LONGEST_SIDE = 5000
 _STAMP_CHARACTERS = 40
 """A scanned page may still have this much text: a page number, or the scanner's mark."""
-_TITLE_WITHIN = 1500
-_LIGATURE = re.compile("[\ufb00-\ufb06]")
-_ACCENTS = {"¨": "\u0308", "´": "\u0301", "ˆ": "\u0302", "˜": "\u0303", "ˇ": "\u030c", "¸": "\u0327"}
-_LOOSE_ACCENT = re.compile("[¨´ˆ][aeiıouAEIOU]|˜[anoN]|ˇ[cerszCRSZ]|¸[cC]")
-# PDFium's mark for a hyphen at the end of a line.
-_BROKEN_WORD = re.compile("(\\w{1,40})[\x02\ufffe]\\s*(\\w+)")
+_TITLE_WITHIN = 30
 _DOI = re.compile(r"\bdoi(?:\.org/|:?\s*)(10\.\d{4,9}/\S*[^\s.,;)])", re.I)
 # PDFium must not be called from two threads at once, even for different files.
 _PDFIUM = threading.Lock()
@@ -49,23 +45,28 @@ def _read(document: Any, builder: TextBuilder, ocr: bool) -> Reading:
     if len(document) > MAX_PAGES:
         raise UnreadableError("too large", f"it has over {MAX_PAGES:,} pages; split it")
     _properties(document, builder)
-    texts, scans = [], set()
+    pages, stamps, scans = [], [], set()
     for number in range(len(document)):
         with closing(document[number]) as page, closing(page.get_textpage()) as layer:
             text = layer.get_text_range()
+            fragments, turned = ([], []) if _is_garbled(text) else page_fragments(layer)
             if number == 0:
-                builder.set_metadata(title=_largest_words(layer))
+                builder.set_metadata(title=_largest_words(fragments))
             for target, anchor in _links(document, page, layer):
                 builder.link(target, anchor, one_line(text))
             if _is_scan(page, text):
                 scans.add(number)
-                text = "\n".join(recognise(_picture(page))) if ocr else "" if _is_garbled(text) else text
-        texts.append(text)
-    if scans and not ocr and not any(text.strip() for number, text in enumerate(texts) if number not in scans):
+                fragments, turned = (_recognised(page), []) if ocr else (fragments, turned)
+        pages.append(fragments)
+        stamps.append(turned)
+    if scans and not ocr and not any(fragments for number, fragments in enumerate(pages) if number not in scans):
         raise UnreadableError("no text layer", "its pages are pictures; use --ocr to read them")
     if scans:
         builder.metadata.update({"ocr": True} if ocr else {"unread_pages": len(scans)})
-    _add_text(texts, builder)
+    if len(scans) == len(pages):
+        # The file was made on the day of scanning.
+        builder.metadata.pop("date", None)
+    _add_text(pages, stamps, builder)
     return builder.reading("pdf")
 
 
@@ -83,30 +84,24 @@ def _properties(document: Any, builder: TextBuilder) -> None:
     builder.metadata["pages"] = len(document)
 
 
-def _add_text(texts: list[str], builder: TextBuilder) -> None:
-    compounds = {word.lower() for text in texts for word in text.split() if "-" in word}
-
-    def dehyphenated(broken: re.Match[str]) -> str:
-        # The hyphen stays if the document has the word with it elsewhere.
-        hyphenated = f"{broken[1]}-{broken[2]}"
-        return hyphenated if hyphenated.lower() in compounds or not broken[2][0].islower() else broken[1] + broken[2]
-
-    pages = []
-    for text in texts:
-        text = _BROKEN_WORD.sub(dehyphenated, _letters(text))
-        pages.append([line for raw in text.splitlines() if (line := one_line(raw))])
-    if doi := _DOI.search(" ".join(pages[0]) if pages else ""):
-        builder.set_metadata(doi=doi[1])
-    for paragraph in paragraphs([line for lines in without_running_heads(pages) for line in lines]):
-        builder.paragraph(paragraph)
+def _add_text(pages: list[list[Fragment]], stamps: list[list[str]], builder: TextBuilder) -> None:
+    page = 0
+    for paragraph in paragraphs(pages, stamps):
+        for offset, number in paragraph.pages:
+            if number != page:
+                builder.anchor(f"page={number}", paragraph.text[:offset])
+                page = number
+        if paragraph.level:
+            builder.heading(paragraph.text, paragraph.level, may_be_title=False)
+        else:
+            builder.paragraph(paragraph.text)
+        if paragraph.pages[0][1] == 1 and (doi := _DOI.search(paragraph.text)):
+            builder.set_metadata(doi=doi[1])
 
 
-def _letters(text: str) -> str:
-    """Ligatures taken apart, and accents put on their letters: TeX prints "ö" as "¨" and then "o"."""
-    text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
-    return _LOOSE_ACCENT.sub(
-        lambda found: unicodedata.normalize("NFC", found[0][1].replace("ı", "i") + _ACCENTS[found[0][0]]), text
-    )
+def _recognised(page: Any) -> list[Fragment]:
+    """Tesseract's paragraphs, as small lines too short to run on and too far apart to be one."""
+    return [Fragment(text, 0, 1, -100 * at, 1, at) for at, text in enumerate(recognise(_picture(page)))]
 
 
 def _is_scan(page: Any, text: str) -> bool:
@@ -135,21 +130,13 @@ def _picture(page: Any) -> bytes:
         return b"P5 %d %d 255\n" % (bitmap.width, bitmap.height) + bytes(pixels.tobytes())
 
 
-def _largest_words(layer: Any) -> str:
-    """The words near the start that are set in larger type than the rest, which is how a title looks."""
-    import pypdfium2.raw as raw
-
-    sized, size, matrix = [], 0.0, raw.FS_MATRIX()
-    for index in range(min(layer.count_chars(), _TITLE_WITHIN)):
-        character = chr(min(raw.FPDFText_GetUnicode(layer, index), 0x10FFFF))
-        if character.isalnum() and raw.FPDFText_GetMatrix(layer, index, matrix):
-            # Text that is turned on its side, as in a margin stamp, gets no height.
-            size = round(raw.FPDFText_GetFontSize(layer, index) * abs(matrix.d), 1)
-        sized.append((size, character))
-    runs = [(size, one_line("".join(c for _, c in run))) for size, run in groupby(sized, key=lambda pair: pair[0])]
-    usual = sorted(sized)[len(sized) // 2][0] if sized else 0
-    titles = [run for run in runs if run[0] > 1.15 * usual and 8 <= len(run[1]) <= 250]
-    return _letters(max(titles, key=lambda run: run[0], default=(0, ""))[1])
+def _largest_words(fragments: list[Fragment]) -> str:
+    """The words near the top that are set in larger type than the rest, which is how a title looks."""
+    lines = lines_in_order(fragments)[:_TITLE_WITHIN]
+    sizes = sorted(line.size for line in lines for _ in line.text)
+    runs = [(size, " ".join(line.text for line in run)) for size, run in groupby(lines, key=lambda line: line.size)]
+    titles = [run for run in runs if run[0] > 1.15 * sizes[len(sizes) // 2] and 8 <= len(run[1]) <= 250]
+    return max(titles, key=lambda run: run[0], default=(0, ""))[1]
 
 
 def _links(document: Any, page: Any, layer: Any) -> Iterator[tuple[str, str]]:

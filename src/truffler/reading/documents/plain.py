@@ -9,6 +9,7 @@ from typing import Any
 from truffler.reading.documents import delimited
 from truffler.reading.documents.builder import TextBuilder, one_line, printable
 from truffler.reading.documents.embedded_html import add_html
+from truffler.reading.documents.paragraph_writer import shifted, with_scripts
 from truffler.reading.escaping import code_fence
 from truffler.reading.xml import Element, attribute, local_name, parse_xml, text_of
 from truffler.types.reading import Original, Reading
@@ -19,6 +20,7 @@ _FIELD = re.compile(r"^(\w[\w -]*):(?=\s)(.*(?:\n+[] -].*)*)", re.M)
 _XML_BREAKS = frozenset({
     "br", "lb", "l", "p", "para", "div", "title", "head", "li", "item", "list-item", "td", "th", "cell", "entry",
 })  # fmt: skip
+_RISES = {"sup": 1, "superscript": 1, "sub": -1, "subscript": -1}
 _XML_METADATA = {"title": "title", "article-title": "title", "author": "author", "creator": "author", "date": "date"}
 
 
@@ -107,7 +109,12 @@ def _markdown_blocks(parent: Any, builder: TextBuilder, depth: int) -> None:
 
 def _inline(block: Any, builder: TextBuilder) -> str:
     def words(parent: Any) -> str:
-        return "".join(map(_piece, parent.walk()))
+        pieces, rise = [], 0
+        for node in parent.walk():
+            if node.type == "html_inline" and (tag := re.match(r"<(/?)(su[bp])\b", node.content.lower())):
+                rise = 0 if tag[1] else _RISES[tag[2]]
+            pieces.append(shifted(_piece(node), rise))
+        return with_scripts("".join(pieces))
 
     text = words(block)
     for node in block.walk():
@@ -150,4 +157,5 @@ def _xml_blocks(element: Element, builder: TextBuilder) -> None:
 
 def _xml_words(element: Element) -> str:
     words = (element.text or "") + "".join(_xml_words(child) + (child.tail or "") for child in element)
+    words = with_scripts(shifted(words, _RISES.get(local_name(element).lower(), 0)))
     return f" {words} " if local_name(element).lower() in _XML_BREAKS else words

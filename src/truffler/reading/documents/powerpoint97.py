@@ -3,16 +3,25 @@
 import io
 import struct
 from collections.abc import Iterator
+from itertools import chain, pairwise
 
 from truffler.reading.documents.archive import encrypted_error
 from truffler.reading.documents.builder import TextBuilder
+from truffler.reading.documents.paragraph_writer import shifted, with_scripts
 from truffler.reading.documents.word97 import add_properties
 from truffler.types.reading import Original, Reading
 
 _CONTAINER = 0xF
 _NOTES, _MASTER, _HANDOUT, _HYPERLINK = 0x03F0, 0x03F8, 0x0FC9, 0x0FD7
 _TEXT_ROLE, _WIDE_TEXT, _NARROW_TEXT, _STRING = 0x0F9F, 0x0FA0, 0x0FA8, 0x0FBA
-_SLIDE_REFERENCE = 0x03F3
+_SLIDE_REFERENCE, _TEXT_STYLES = 0x03F3, 0x0FA1
+# The bytes that each property of a paragraph or a run takes, by the bits that say it is there, in their stored order.
+_BEFORE_TAB_STOPS = {0xF: 2, 0x20: 4} | dict.fromkeys(
+    (0x10, 0x40, 0x80, 0x100, 0x400, 0x800, 0x1000, 0x2000, 0x4000, 0x8000), 2
+)
+_TAB_STOPS, _AFTER_TAB_STOPS = 0x100000, dict.fromkeys((0x10000, 0xE0000, 0x200000), 2)
+_BEFORE_RISE = {0x40000: 4} | dict.fromkeys((0xFFFF, 0x10000, 0x20000, 0x200000, 0x400000, 0x800000), 2)
+_RISE = 0x80000
 _TITLE_ROLES = (b"\0", b"\x06")
 _NO_SLIDE = (b"\0\0\0\0", b"\0\0\0\x80")
 _LOCKED = b"\xdf\xc4\xd1\xf3"
@@ -33,18 +42,46 @@ def read_ppt(original: Original, kind: str) -> Reading:
         parts = _live_parts(stream, *struct.unpack_from("<I", user, 16))
     except (struct.error, KeyError):
         parts = [stream]
-    for parent, record, data in (atom for part in parts for atom in _atoms(part, 0)):
+    atoms = chain(*(_atoms(part, 0) for part in parts), [(0, 0, stream)])
+    for (parent, record, data), (_, following, styles) in pairwise(atoms):
         if record == _TEXT_ROLE:
             is_title = bytes(data[:1]) in _TITLE_ROLES
         elif record == _STRING and parent == _HYPERLINK:
             builder.link(str(data, "utf-16-le", "replace"))
         elif record in (_WIDE_TEXT, _NARROW_TEXT):
             text = str(data, "utf-16-le" if record == _WIDE_TEXT else "latin-1", "replace")
+            text = _with_scripts(text, styles) if following == _TEXT_STYLES else text
             if is_title:
                 builder.heading(text, 2)
             elif text != "*":  # It stands for the slide's number or date.
                 builder.paragraph(text)
     return builder.reading(kind)
+
+
+def _with_scripts(text: str, styles: memoryview) -> str:
+    """Reads past the formats of the paragraphs to those of the runs, which say what is raised or lowered."""
+
+    def size(mask: int, sizes: dict[int, int]) -> int:
+        return sum(count for bits, count in sizes.items() if mask & bits)
+
+    at = covered = start = 0
+    runs = []
+    try:
+        while covered <= len(text):
+            count, mask = struct.unpack_from("<I2xI", styles, at)
+            at, covered = at + 10 + size(mask, _BEFORE_TAB_STOPS), covered + count
+            at += 2 + 4 * struct.unpack_from("<H", styles, at)[0] if mask & _TAB_STOPS else 0
+            at += size(mask, _AFTER_TAB_STOPS)
+        while start < len(text):
+            count, mask = struct.unpack_from("<II", styles, at)
+            at += 8 + size(mask, _BEFORE_RISE)
+            runs.append(
+                shifted(text[start : start + count], struct.unpack_from("<h", styles, at)[0] if mask & _RISE else 0)
+            )
+            at, start = at + 2 * bool(mask & _RISE), start + count
+    except struct.error:
+        return text
+    return with_scripts("".join(runs))
 
 
 def _live_parts(stream: memoryview, edit: int) -> list[memoryview]:

@@ -6,8 +6,9 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from truffler.reading.documents.builder import TextBuilder
-from truffler.reading.documents.paragraph_writer import FIELD_BEGIN, FIELD_END, FIELD_RESULT, ParagraphWriter
+from truffler.reading.documents.builder import TextBuilder, note_mark
+from truffler.reading.documents.paragraph_writer import FIELD_BEGIN, FIELD_END, FIELD_RESULT, ParagraphWriter, shifted
+from truffler.reading.notation import in_symbol_font
 from truffler.types.errors import UnreadableError
 from truffler.types.reading import Original, Reading
 
@@ -31,10 +32,11 @@ _DESTINATIONS = {
     **dict.fromkeys(
         ("colortbl", "stylesheet", "pict", "listtext", "pntext", "nonesttables", "sp", "xe", "tc"), _IGNORED
     ),
-    **dict.fromkeys(("footnote", "shptxt", "header", "headerr", "headerf", "footer", "footerr", "footerf"), _ASIDE),
-    **dict.fromkeys(("headerl", "footerl", "shprslt", "deleted"), _IGNORED),
-    **{name: name for name in ("fonttbl", "info", "creatim", *_METADATA_KEYS)},
+    **dict.fromkeys(("shptxt", "header", "headerr", "headerf", "footer", "footerr", "footerf"), _ASIDE),
+    **dict.fromkeys(("headerl", "footerl", "shprslt"), _IGNORED),
+    **{name: name for name in ("footnote", "fonttbl", "info", "creatim", *_METADATA_KEYS)},
 }
+_RISES = {"super": 1, "sub": -1, "nosupersub": 0, "plain": 0}
 _UNDERSTOOD = frozenset({"fldinst", "shpinst", "ud", *_DESTINATIONS})
 """The groups marked as optional that are read. The others are skipped whole, as the format asks."""
 
@@ -50,6 +52,9 @@ class _Group:
     in_cell: bool = False
     level: int = 0
     depth: int | None = None
+    rise: int = 0
+    hidden: frozenset[str] = frozenset()
+    """Why its text is not shown: it is hidden (v), or a tracked deletion."""
 
 
 def read_rtf(original: Original, kind: str) -> Reading:
@@ -73,6 +78,10 @@ class _Parser:
         self._date: dict[str, int] = {}
         self._to_skip = 0
         self._optional = False
+        self._symbol_fonts: set[int | None] = set()
+        self._notes = 0
+        self._edges: list[int] = []
+        self._merged_up: list[int] = []
 
     def parse(self, body: bytes) -> None:
         position = body.index(b"{")
@@ -122,8 +131,7 @@ class _Parser:
         if word in _CHARACTERS:
             self._write(_CHARACTERS[word])
         elif word in _DESTINATIONS and not given:
-            group.destination = _DESTINATIONS[word]
-            group.closing = "\r" if group.destination == _ASIDE else group.closing
+            self._enter(_DESTINATIONS[word])
         elif word in ("par", "cell", "row", "sect", "page", "\n", "\r"):
             self._end_paragraph(word)
         elif word == "u":
@@ -138,7 +146,26 @@ class _Parser:
             self._date[word] = number
         else:
             self._set_format(word, number)
+            self._set_characters(word, is_on=bool(number) or not given)
             self._set_encoding(word, number)
+
+    def _enter(self, destination: str) -> None:
+        group = self._group
+        if destination == "footnote" and not group.hidden:
+            self._notes += 1
+            self._texts[group.destination].append(note_mark(self._notes))
+            destination, group.rise = f"note {self._notes}", 0
+        group.destination = destination
+        group.closing = "\r" if destination == _ASIDE else group.closing
+
+    def _set_characters(self, word: str, *, is_on: bool) -> None:
+        group = self._group
+        if word in _RISES:
+            group.rise = _RISES[word] * is_on
+        if word in ("v", "deleted"):
+            group.hidden = group.hidden | {word} if is_on else group.hidden - {word}
+        elif word == "plain":
+            group.hidden = frozenset()
 
     def _set_format(self, word: str, number: int) -> None:
         group = self._group
@@ -150,6 +177,12 @@ class _Parser:
             group.level = number + 1
         elif word in ("ls", "ilvl"):
             group.depth = max(number, 0) if word == "ilvl" else group.depth or 0
+        elif word == "trowd":
+            self._edges, self._merged_up = [], []
+        elif word == "cellx":
+            self._edges.append(number)
+        elif word == "clvmrg":
+            self._merged_up.append(len(self._edges))
 
     def _set_encoding(self, word: str, number: int) -> None:
         if word in ("f", "plain"):
@@ -169,12 +202,16 @@ class _Parser:
     def _decode(self) -> None:
         if self._undecoded:
             font = self._default_font if self._group.font is None else self._group.font
-            self._write(self._undecoded.decode(self._font_code_pages.get(font, self._code_page), "replace"))
+            text = self._undecoded.decode(self._font_code_pages.get(font, self._code_page), "replace")
+            if self._group.destination == "fonttbl" and text.strip("; ") == "Symbol":
+                self._symbol_fonts.add(font)
+            self._write(in_symbol_font(text) if font in self._symbol_fonts else text)
             self._undecoded.clear()
 
     def _write(self, text: str) -> None:
-        if text and self._group.destination != _IGNORED:
-            self._texts[self._group.destination].append(text)
+        group = self._group
+        if text and group.destination != _IGNORED and (not group.hidden or text < " "):
+            self._texts[group.destination].append(shifted(text, group.rise))
 
     def _take(self, destination: str) -> str:
         text = "".join(self._texts.pop(destination, ()))
@@ -185,8 +222,8 @@ class _Parser:
         if group.destination != _BODY:
             self._write("\r")
         elif word == "row":
-            self._writer.end_row()
-        else:
+            self._writer.end_row(tuple(self._edges), self._merged_up)
+        elif word == "cell" or "deleted" not in group.hidden:
             in_cell = group.in_cell or word == "cell"
             self._writer.paragraph(self._take(_BODY), level=group.level, depth=group.depth, in_cell=in_cell)
             if word == "cell":
@@ -195,6 +232,9 @@ class _Parser:
     def _finish(self) -> None:
         for paragraph in [self._take(_BODY), *self._take(_ASIDE).split("\r")]:
             self._writer.paragraph(paragraph)
+        for number in range(1, self._notes + 1):
+            with self._writer.note(number):
+                self._writer.paragraph(self._take(f"note {number}"))
         self._writer.builder.set_metadata(**{key: self._take(key) for key in _METADATA_KEYS})
         if self._date.keys() >= {"yr", "mo", "dy"}:
             self._writer.builder.set_metadata(date="{yr:04}-{mo:02}-{dy:02}".format(**self._date))

@@ -4,19 +4,25 @@ import io
 import re
 import struct
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 from truffler.reading.documents.archive import encrypted_error
-from truffler.reading.documents.builder import MAX_TEXT_CHARACTERS, TextBuilder
-from truffler.reading.documents.paragraph_writer import ParagraphWriter
+from truffler.reading.documents.builder import MAX_TEXT_CHARACTERS, TextBuilder, note_mark
+from truffler.reading.documents.paragraph_writer import ParagraphWriter, shifted
 from truffler.types.errors import UnreadableError
 from truffler.types.reading import Original, Reading
 from truffler.web.charset import decode_text
 
 _WORD_97 = 0xC0
 _FAST_SAVED, _ENCRYPTED, _SECOND_TABLE = 0x0004, 0x0100, 0x0200
-_PIECES_AT, _PARAGRAPH_PAGES_AT = 0x01A2, 0x0102
+_PIECES_AT, _CHARACTER_PAGES_AT, _PARAGRAPH_PAGES_AT, _STORY_LENGTHS_AT = 0x01A2, 0x00FA, 0x0102, 0x004C
+_NOTES_AT = {1: (0x00AA, 0x00B2), 5: (0x020A, 0x0212)}
+"""For the stories of footnotes and of endnotes, the tables of their references and of their texts."""
+_DELETED, _HIDDEN, _SCRIPT = 0x0800, 0x083C, 0x2A48
+_RISES = {1: 1, 2: -1}
 _NARROW = 0x40000000
 _IN_TABLE, _ROW_END, _LIST, _LIST_DEPTH, _TABLE_DEFINITION = 0x2416, 0x2417, 0x460B, 0x260A, 0xD608
 _OPERAND_BYTES = (1, 1, 2, 4, 2, 2, 0, 3)
@@ -28,6 +34,16 @@ _PAGE = 512
 class _Format(NamedTuple):
     style: int = 0
     properties: dict[int, int] | None = None
+    cells: bytes = b""
+    """The definition of a table's row."""
+
+
+class _Paragraph(NamedTuple):
+    text: str
+    mark: str
+    form: _Format
+    note: int
+    """The number of the note that it belongs to, or 0."""
 
 
 def read_doc(original: Original, kind: str) -> Reading:
@@ -66,25 +82,73 @@ def _word6_text(main: bytes, flags: int) -> str:
 
 
 def _add_text(main: bytes, table: bytes, writer: ParagraphWriter) -> None:
-    """Adds the body, and after it the footnotes, headers and text boxes, which Word keeps in that order."""
-    ends, formats = _paragraph_formats(main, table)
-    unfinished = []
-    for text, offset, width in _pieces(main, table):
-        start = 0
-        for mark in _PARAGRAPH_END.finditer(text):
-            unfinished.append(text[start : mark.start()])
-            start = mark.end()
-            at = bisect_right(ends, offset + mark.start() * width)
-            _add_paragraph("".join(unfinished), mark[0], formats[at] if at < len(formats) else _Format(), writer)
+    """Adds the body, the headers and the text boxes, which Word keeps in that order, and then the notes."""
+    references, bounds = _notes(main, table)
+    paragraphs = sorted(_paragraphs(main, table, references, bounds), key=lambda paragraph: paragraph.note)
+    for number, group in groupby(paragraphs, key=lambda paragraph: paragraph.note):
+        with writer.note(number) if number else nullcontext():
+            for text, mark, form, _ in group:
+                _add_paragraph(text, "" if number else mark, _Format() if number else form, writer)
+
+
+def _notes(main: bytes, table: bytes) -> tuple[dict[int, int], list[tuple[int, int]]]:
+    """Each note's number by the position of its reference, and the positions at which notes begin or (with 0) end."""
+    lengths = struct.unpack_from("<6I", main, _STORY_LENGTHS_AT)
+    found: list[tuple[int, tuple[int, int]]] = []
+    for story, pointers in _NOTES_AT.items():
+        places, texts = (_structure(main, table, pointer) for pointer in pointers)
+        if count := min((len(places) - 4) // 6, len(texts) // 4 - 1) if places and texts else 0:
+            starts = [sum(lengths[:story]) + at for at in struct.unpack_from(f"<{count + 1}I", texts)]
+            found += zip(struct.unpack_from(f"<{count}I", places), pairwise(starts), strict=True)
+    numbered = list(enumerate(sorted(found), 1))
+    bounds = [bound for number, (_, (start, end)) in numbered for bound in ((start, number), (end, 0))]
+    return {place: number for number, (place, _) in numbered}, sorted([(0, 0), *bounds])
+
+
+def _paragraphs(
+    main: bytes, table: bytes, references: dict[int, int], bounds: list[tuple[int, int]]
+) -> Iterator[_Paragraph]:
+    ends, formats = _formats(main, _structure(main, table, _PARAGRAPH_PAGES_AT), _paragraph_format)
+    unfinished: list[str] = []
+    for text, position, offset, properties in _runs(main, table, sorted(references)):
+        is_shown = not (properties.get(_DELETED, 0) & 1 or properties.get(_HIDDEN, 0) & 1)
+        if is_shown and position in references:
+            unfinished.append(note_mark(references[position]))
+        elif text == _CELL_END or (is_shown and _PARAGRAPH_END.match(text)):
+            at = bisect_right(ends, offset)
+            note = bounds[bisect_right(bounds, position, key=lambda bound: bound[0]) - 1][1]
+            yield _Paragraph("".join(unfinished), text, formats[at] if at < len(formats) else _Format(), note)
             unfinished = []
-        unfinished.append(text[start:])
-    _add_paragraph("".join(unfinished), "", _Format(), writer)
+        elif is_shown:
+            unfinished.append(shifted(text, _RISES.get(properties.get(_SCRIPT, 0), 0)))
+        else:
+            unfinished += re.findall("[\x13-\x15]", text)
+    yield _Paragraph("".join(unfinished), "", _Format(), 0)
+
+
+def _runs(main: bytes, table: bytes, references: list[int]) -> Iterator[tuple[str, int, int, dict[int, int]]]:
+    """Stretches of one format, with their position in the text and in the file. Each mark is a stretch of its own."""
+    ends, formats = _formats(main, _structure(main, table, _CHARACTER_PAGES_AT), _character_format)
+    position = 0
+    for text, offset, width in _pieces(main, table):
+        changes = ends[bisect_right(ends, offset) : bisect_right(ends, offset + len(text) * width)]
+        marks = [mark.start() for mark in _PARAGRAPH_END.finditer(text)]
+        within = references[bisect_right(references, position - 1) : bisect_right(references, position + len(text) - 1)]
+        marks += [place - position for place in within]
+        cuts = {0, len(text), *((end - offset) // width for end in changes), *marks, *(mark + 1 for mark in marks)}
+        for start, end in pairwise(sorted(cuts)):
+            at = bisect_right(ends, stored := offset + start * width)
+            yield text[start:end], position + start, stored, (formats[at].properties if at < len(ends) else None) or {}
+        position += len(text)
 
 
 def _add_paragraph(text: str, mark: str, form: _Format, writer: ParagraphWriter) -> None:
     properties = form.properties or {}
     if properties.get(_ROW_END):
-        writer.end_row()
+        count = form.cells[0] if form.cells else 0
+        edges = [int.from_bytes(form.cells[3 + 2 * at : 5 + 2 * at], "little", signed=True) for at in range(count)]
+        flags = form.cells[3 + 2 * count :: 20]
+        writer.end_row(edges, [at for at, flag in enumerate(flags) if flag & 0x60 == 0x20])
         return
     joined = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
     writer.paragraph(
@@ -123,31 +187,41 @@ def _pieces(main: bytes, table: bytes) -> Iterator[tuple[str, int, int]]:
             yield "".join(map(chr, struct.unpack_from(f"<{length}H", main, offset))), offset, 2
 
 
-def _paragraph_formats(main: bytes, table: bytes) -> tuple[list[int], list[_Format]]:
-    """Where each stored paragraph ends, and its format."""
-    listing = _structure(main, table, _PARAGRAPH_PAGES_AT)
+def _formats(main: bytes, listing: bytes, read: Callable[[bytes, int], _Format]) -> tuple[list[int], list[_Format]]:
+    """Where each stored paragraph or run of characters ends, and its format."""
     count = max(len(listing) - 4, 0) // 8
     numbers = struct.unpack_from(f"<{count}I", listing, 4 * (count + 1)) if count else ()
     found = {}
     for number in set(numbers):
         page = main[number * _PAGE : (number + 1) * _PAGE]
-        runs = page[-1] if len(page) == _PAGE else 0
-        for run in range(runs):
-            (end,) = struct.unpack_from("<I", page, 4 * (run + 1))
-            at = 2 * page[4 * (runs + 1) + 13 * run]
-            start, size = (at + 1, 2 * page[at] - 1) if page[at] else (at + 2, 2 * page[at + 1])
-            found[end] = _format(page[start : start + size]) if at else _Format()
+        for run in range(page[-1] if len(page) == _PAGE else 0):
+            found[struct.unpack_from("<I", page, 4 * (run + 1))[0]] = read(page, run)
     ends = sorted(found)
     return ends, [found[end] for end in ends]
 
 
-def _format(stored: bytes) -> _Format:
-    properties, at = {}, 2
+def _paragraph_format(page: bytes, run: int) -> _Format:
+    at = 2 * page[4 * (page[-1] + 1) + 13 * run]
+    start, size = (at + 1, 2 * page[at] - 1) if page[at] else (at + 2, 2 * page[at + 1])
+    style = int.from_bytes(page[start : start + 2], "little")
+    return _format(page[start + 2 : start + size], style) if at else _Format()
+
+
+def _character_format(page: bytes, run: int) -> _Format:
+    at = 2 * page[4 * (page[-1] + 1) + run]
+    return _format(page[at + 1 : at + 1 + page[at]], 0) if at else _Format()
+
+
+def _format(stored: bytes, style: int) -> _Format:
+    properties: dict[int, int] = {}
+    at = 0
     while at + 2 < len(stored):
         code = int.from_bytes(stored[at : at + 2], "little")
         if code == _TABLE_DEFINITION:
-            break
+            return _Format(
+                style, properties, stored[at + 4 : at + 3 + int.from_bytes(stored[at + 2 : at + 4], "little")]
+            )
         size = _OPERAND_BYTES[code >> 13] or 1 + stored[at + 2]
         properties[code] = int.from_bytes(stored[at + 2 : at + 2 + size], "little")
         at += 2 + size
-    return _Format(int.from_bytes(stored[:2], "little"), properties)
+    return _Format(style, properties)
