@@ -29,6 +29,4 @@ def escape_end(line: str) -> str:
 
 def code_fence(code: str, least: int) -> str:
     """At least `least` backticks, and more than `code` has in a row."""
-    if "`" not in code:
-        return "`" * least
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", code))])

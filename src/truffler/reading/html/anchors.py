@@ -1,10 +1,13 @@
 """Finds the fragment that a link to a heading needs. It is always an id or a name that the page has."""
 
+from itertools import islice
+
 from selectolax.lexbor import LexborNode
 
 from truffler.reading.html.layout import Box
 
 _MOST_WRAPPERS = 6
+_MOST_INNER = 20
 
 
 def anchor_of(heading: Box) -> str:
@@ -12,8 +15,9 @@ def anchor_of(heading: Box) -> str:
     if own := heading.node.id:
         return own
     # DocBook numbers its index entries anew in each edition, while a section's id lasts.
-    if inner := heading.node.css_first("[id]:not(.indexterm, sup, sup *, svg, svg *), a[name]"):
-        return _name(inner)
+    for inner in islice(heading.node.traverse(), 1, _MOST_INNER):
+        if inner.tag in ("a", "span") and (name := _name(inner)) and inner.attrs.get("class") != "indexterm":
+            return name
     opened = [heading]
     while (outer := opened[-1].parent) and outer.start == heading.start and len(opened) < _MOST_WRAPPERS:
         if outer.node.id:

@@ -45,6 +45,7 @@ class Line:
 @dataclass(slots=True)
 class Anchor:
     node: LexborNode
+    attributes: dict[str, str | None]
     text: str
     start: int
     end: int

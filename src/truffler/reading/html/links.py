@@ -47,7 +47,7 @@ def find_links(layout: Layout, main: list[Line], base: str) -> dict[str, Link]:
     followed: set[str] = set()
     redirects: set[str] = set()
     for anchor in layout.anchors:
-        attributes = anchor.node.attributes
+        attributes = anchor.attributes
         href, _, fragment = (attributes.get("href") or _embedded(anchor, attributes)).partition("#")
         if not (url := resolver[href]):
             continue
@@ -96,7 +96,7 @@ def _in_main(layout: Layout, main: list[Line]) -> list[bool]:
 def _label(anchor: Anchor) -> str:
     text = normalise_line(anchor.text[: MAX_ANCHOR_CHARACTERS * 10])
     if not text:
-        attributes = anchor.node.attributes
+        attributes = anchor.attributes
         image = anchor.node.css_first("img[alt]:not([alt='']), img[title]")
         labels = [image.attrs.get("alt"), image.attrs.get("title")] if image else []
         labels += [attributes.get(name) for name in ("alt", "aria-label", "title")]

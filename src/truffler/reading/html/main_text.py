@@ -40,7 +40,7 @@ _POINTER = re.compile(r"\W*(?:[\w']+ ){0,3}[\w']+ ?[:：|»>]")
 
 
 def main_lines(layout: Layout, title: str, genre: Genre, tables: Tables) -> list[Line]:
-    hinted = [box for box in layout.boxes if box.hint > Hint.REFERENCES]
+    hinted = [box for box in layout.boxes if box.hint and box.hint > Hint.REFERENCES]
     headline = _headline(layout, title)
     _review_hints(layout, hinted)
     _clear_wrappers(layout, hinted, headline)

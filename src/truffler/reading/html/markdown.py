@@ -232,8 +232,10 @@ def _join(parts: list[str]) -> str:
 
 
 def _code(text: str) -> str:
-    fence, padding = code_fence(text, 1), " " * ("`" in text)
-    return f"{fence}{padding}{text}{padding}{fence}"
+    if "`" not in text:
+        return f"`{text}`"
+    fence = code_fence(text, 1)
+    return f"{fence} {text} {fence}"
 
 
 def _math(tex: str) -> str:

@@ -34,7 +34,7 @@ class Content:
 def separate_notes(lines: list[Line], layout: Layout, *, is_chosen: bool) -> Content:
     """`lines` are the main text. If the user chose them, no note is brought in from elsewhere on the page."""
     content = Content(lines, lines)
-    lists = [] if is_chosen else [box for box in layout.boxes if box.hint is Hint.REFERENCES]
+    lists = [] if is_chosen else [box for box in layout.boxes if box.hint and box.hint is Hint.REFERENCES]
     if layout.marks:
         _link_marks(content, layout, is_chosen)
     if not lists and not content.footnote_of_line:

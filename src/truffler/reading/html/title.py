@@ -21,17 +21,19 @@ def page_title(head: Head, layout: Layout, url: str) -> str:
     if cited := head.first("citation_title"):
         return cited
     title = head.title or head.first("og:title", "dc.title")
+    generator = head.first("generator").lower()
+    bracketed = _IN_BRACKETS.fullmatch(title[:500])
+    if bracketed and generator.startswith("javadoc"):
+        return bracketed[1]
     headings = [box for box in layout.boxes if box.tag in ("h1", "h2") and box.end > box.start][:_MOST_HEADINGS]
     texts = {box: layout.lines[box.start].text[:MAX_VALUE_CHARACTERS] for box in headings}
-    generator = head.first("generator").lower()
     if not title or generator.startswith("dokuwiki"):  # DokuWiki's title is the page's file name
         sites = _stated_names(head) - {""}
         tops = sorted((box for box in headings if box.tag == "h1" and _key(texts[box]) not in sites), key=_is_banner)
         if tops:
             return texts[tops[0]]
     cuts = [(title[: found.start()], title[found.end() :]) for found in _SEPARATOR.finditer(title[:500])][:_MOST_PARTS]
-    bracketed = _IN_BRACKETS.fullmatch(title[:500])
-    if bracketed and (generator.startswith("javadoc") or _key(bracketed[2]) in _stated_names(head)):
+    if bracketed and _key(bracketed[2]) in _stated_names(head):
         return bracketed[1]
     if not cuts or _key(title) in map(_key, texts.values()):
         return title

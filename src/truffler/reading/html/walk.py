@@ -59,6 +59,7 @@ def _by_tag_id() -> dict[int, tuple[int, str, Hint]]:
 
 
 _TAGS = _by_tag_id()
+_TEXT_ID = next(number for number, (kind, _, _) in _TAGS.items() if kind == _TEXT)
 _OTHER_TAG = (_INLINE, "", Hint.NONE)
 _TITLES = HEADINGS | {"dt"}
 _LINK_SIGNS = "¶#§🔗⚓↩↑^\u200b\ufe0e\ufe0f"
@@ -118,13 +119,13 @@ class _Walk:
                     styles[start] = (len(pieces), node)
                 node = node.next
                 continue
-            kind, tag, hint = known(node.tag_id, _OTHER_TAG)
-            if kind == _TEXT:
+            if (number := node.tag_id) == _TEXT_ID:
                 text = node.text_content or ""
-                if len(pieces) > self.line_start or not text.isspace() or self.pre:
+                if not text.isspace() or len(pieces) > self.line_start or self.pre:
                     pieces.append(text)
                 node = node.next
                 continue
+            kind, tag, hint = known(number, _OTHER_TAG)
             if (dropped and node.mem_id in dropped) or (tag == "pre" and _is_gutter(node)):
                 self._leave_out(node, ends_line=kind == _BOX)
                 node = node.next
@@ -176,10 +177,12 @@ class _Walk:
         self.open_links -= 1
         end = len(self.pieces)
         text = (self.pieces[start] if end == start + 1 else "".join(self.pieces[start : min(end, start + 100)])).strip()
-        anchor = Anchor(node, text, start, end, len(self.lines), self.box)
+        attributes = node.attributes
+        anchor = Anchor(node, attributes, text, start, end, len(self.lines), self.box)
         self.layout.anchors.append(anchor)
         if start >= self.line_start:
-            if text and not self.pre and self._takes_out(anchor):
+            may_go = text and (text[0] == "[" or "#" in (attributes.get("href") or ""))
+            if may_go and not self.pre and self._takes_out(anchor):
                 return
             self.linked += len(text)
         if self.styled:
@@ -187,7 +190,7 @@ class _Walk:
 
     def _takes_out(self, anchor: Anchor) -> bool:
         """Takes a link's text out of its line if it is a note mark, a permalink or the like, and says whether it is."""
-        text, start, attributes = anchor.text, anchor.start, anchor.node.attributes
+        text, start, attributes = anchor.text, anchor.start, anchor.attributes
         # Such as [edit] and [source].
         is_furniture = text[0] == "[" and text[-1] == "]" and self.box.tag in _TITLES and start > self.line_start
         if "#" in (href := attributes.get("href") or ""):
@@ -336,13 +339,13 @@ class _Walk:
         """Leaves out an element's text. Its links stay, as links outside the main text."""
         if ends_line and len(self.pieces) > self.line_start:
             self._end_line()
-        box, position = Box("span", self.box, node, Hint.BOILERPLATE, len(self.lines), dropped=True), len(self.pieces)
+        box = Box("span", self.box, node, Hint.BOILERPLATE, len(self.lines), dropped=True)
         for link in node.css("a[href]"):
-            self.layout.anchors.append(Anchor(link, link.text().strip(), position, position, len(self.lines), box))
+            self._add_textless(link, link.text().strip(), box)
 
-    def _add_textless(self, node: LexborNode, text: str = "") -> None:
-        position = len(self.pieces)
-        self.layout.anchors.append(Anchor(node, text, position, position, len(self.lines), self.box))
+    def _add_textless(self, node: LexborNode, text: str = "", box: Box | None = None) -> None:
+        at = len(self.pieces)
+        self.layout.anchors.append(Anchor(node, node.attributes, text, at, at, len(self.lines), box or self.box))
 
 
 _NO_HINT = InlineHint.NONE
