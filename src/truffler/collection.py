@@ -72,6 +72,7 @@ class Collection:
         rows: bool = False,
         select: str | None = None,
         between: tuple[str, str] | None = None,
+        drop: str | None = None,
         ocr: bool = False,
         model: str | None = None,
         workers: int | None = None,
@@ -85,7 +86,7 @@ class Collection:
         from truffler.ingest import add_job
         from truffler.workers import event_loop
 
-        store, options = self._open(create=True), ReadOptions(select, between, ocr)
+        store, options = self._open(create=True), ReadOptions(select, between, ocr, drop)
         named, stages = sources_of(sources), wiring.stages()
         self._replace_fallback_model(progress, workers, model)
         pool_for = wiring.backend(workers, cluster).parsing_pool

@@ -115,6 +115,11 @@ def say_losses(status: Status, most: int | None = None) -> None:
             )
     for host, problem in list(status.unreachable.items())[: most or 20]:
         output.say(f"Unreachable: {host}: {problem}")
+    if status.unmatched:
+        output.say(
+            f"--select or --between matched no text in {count(status.unmatched, 'page')} of {status.documents:,}. "
+            "Compare it with a page's source, which may lack what a browser's inspector shows."
+        )
     if status.needs_browser:
         from truffler.web.browser import unavailable
 

@@ -50,6 +50,9 @@ AlwaysKeep = Annotated[
 ]
 NeverKeep = Annotated[list[str] | None, Option(metavar="PATTERN", help="Keep no address with this in it.")]
 Select = Annotated[str | None, Option(metavar="CSS", help="Keep only the part of each page that this selects.")]
+Drop = Annotated[
+    list[str] | None, Option(metavar="CSS", help="Leave out the parts of each page that this selects. Repeatable.")
+]
 Between = Annotated[
     tuple[str, str] | None, Option(metavar="START END", help="Keep only the text between these two markers.")
 ]

@@ -179,7 +179,7 @@ class DeviceRunner:
             return {"as": "bytes", "sure": True}
         number = int(frontier.find([urls.key(task.url)])[0])
         address = frontier.addresses.get(number) if number >= 0 else None
-        options: dict[str, Any] = {"as": "bytes"} if policy.select or policy.between else {}
+        options: dict[str, Any] = {"as": "bytes"} if policy.select or policy.between or policy.drop else {}
         if address is None or address.visited_at or address.is_settled or not address.depth:
             return options | {"sure": True}
         if policy.strategy != "focused":

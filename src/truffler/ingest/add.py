@@ -165,6 +165,8 @@ class Adder:
             id = self.store_item(writer, outcome.item, outcome.parsed)
             if unread := outcome.parsed.reading.metadata.get("unread_pages"):
                 log.warning("%s: some pages are scans and were not read (%s). Use --ocr.", outcome.item.name, unread)
+            if option := outcome.parsed.reading.metadata.get("unmatched"):
+                log.warning("%s: %s matches no text in it, so it is stored without any.", outcome.item.name, option)
             if outcome.item.source and id in self._result.new[-1:]:
                 self._copy_user_data(*outcome.item.source, to=id)
 

@@ -79,6 +79,8 @@ class Status:
     needs_browser: int
     gone: int
     devices: list[Device] = field(default_factory=list)
+    unmatched: int = 0
+    """Pages in which `select` or `between` matched no text."""
     left_out: dict[str, int] = field(default_factory=dict)
     """The pages on the topic that are not kept for their kind or their address, by kind."""
 

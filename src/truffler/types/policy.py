@@ -46,6 +46,7 @@ class PolicyChanges(TypedDict, total=False):
     render: Render
     select: str | None
     between: tuple[str, str] | None
+    drop: str | None
     ocr: bool
     allow_private: bool
     contact: str | None
@@ -83,13 +84,14 @@ class Policy:
     render: Render = "auto"
     select: str | None = None
     between: tuple[str, str] | None = None
+    drop: str | None = None
     ocr: bool = False
     allow_private: bool = False
     contact: str | None = None
 
     @property
     def read_options(self) -> ReadOptions:
-        return ReadOptions(self.select, self.between, self.ocr)
+        return ReadOptions(self.select, self.between, self.ocr, self.drop)
 
     @property
     def keep_rules(self) -> KeepRules:
@@ -265,6 +267,7 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "render": _choice("auto", "always", "never"),
     "select": _optional(_text),
     "between": _optional(_markers),
+    "drop": _optional(_text),
     "ocr": _switch,
     "allow_private": _switch,
     "contact": _optional(_text),

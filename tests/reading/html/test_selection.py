@@ -1,5 +1,6 @@
 import pytest
 
+from tests.crawling import crawl
 from tests.reading.html.pages import read
 from truffler.reading.html import check_options
 from truffler.types.errors import UsageError
@@ -18,6 +19,9 @@ PAGE = """<title>START here</title><nav><a href="/menu">Menu</a></nav><p>Before 
         ({"select": "nav"}, "Menu"),
         ({"select": "nav a, h2"}, "Menu\nThree"),
         ({"select": ".absent"}, ""),
+        ({"drop": "b, div, nav"}, "Before START one\nfive THE END after"),
+        ({"select": "div", "drop": "h2"}, "four"),
+        ({"select": "nav", "drop": "a"}, ""),
         ({"between": ("START", "THE END")}, "one two\nThree\nfour\nfive"),
         ({"between": ("<!-- begin -->", "<!-- finish -->")}, "Three\nfour"),
         ({"between": ("begin", "finish")}, "Three\nfour"),
@@ -41,7 +45,19 @@ def test_the_chosen_part_keeps_its_structure():
     assert read("<!--a--><ul><li><b>b</b></ul><!--z-->", between=("<!--a-->", "<!--z-->")).markdown == "- **b**"
 
 
-@pytest.mark.parametrize("options", [{"select": "div["}, {"select": ""}, {"select": "//p"}, {"between": ("a", " ")}])
+@pytest.mark.parametrize(
+    "options", [{"select": "div["}, {"drop": "a["}, {"select": ""}, {"select": "//p"}, {"between": ("a", " ")}]
+)
 def test_options_that_cannot_match_are_refused(options):
-    with pytest.raises(UsageError, match=r"--select|--between"):
+    with pytest.raises(UsageError, match=r"--select|--between|--drop"):
         check_options(ReadOptions(**options))
+
+
+def test_a_choice_that_matches_nothing_is_reported_by_add_and_crawl(collection, serve, tmp_path, caplog):
+    site = serve({"/": PAGE, "/menu": "<p>Nothing of the kind"})
+    result = crawl(collection, site, select=".x", drop="h2")
+    assert (result.status.unmatched, result.status.policy["drop"]) == (1, "h2")
+    assert collection.document(site.url("/")).text == "two\nfour"
+    (path := tmp_path / "page.html").write_text(PAGE)
+    collection.add(path, select=".absent", workers=1)
+    assert "page.html: --select matches no text" in caplog.text

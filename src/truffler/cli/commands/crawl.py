@@ -12,6 +12,7 @@ from truffler.cli.options import (
     AlwaysKeep,
     Between,
     Cluster,
+    Drop,
     Folder,
     Json,
     KeepOnly,
@@ -97,6 +98,7 @@ def crawl(
     render: Annotated[str | None, _text("auto|always|never", "Run JavaScript in a browser.  [default: auto]")] = None,
     select: Select = None,
     between: Between = None,
+    drop: Drop = None,
     ocr: Annotated[bool | None, _text("", "Read scanned documents with Tesseract.", "--ocr/--no-ocr")] = None,
     allow_private: Annotated[
         bool | None, _text("", "Follow links into private networks.", "--allow-private/--no-private")
@@ -147,6 +149,7 @@ def crawl(
         render=render,
         select=select,
         between=between,
+        drop=", ".join(drop) if drop else None,
         ocr=ocr,
         allow_private=allow_private,
         contact=contact,

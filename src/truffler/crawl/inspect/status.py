@@ -7,6 +7,10 @@ from truffler.store.urls import SETTLED, UrlTable
 from truffler.types.block import BLOCK_REASONS
 from truffler.types.crawl import Status
 
+_UNMATCHED = """
+    select count(*) from documents where word_count = 0 and gone_at is null
+    and (select json_extract(metadata, '$.unmatched') from bodies where document = id) not null
+"""
 _LEFT_OUT = """
     select kind, count(*) from documents where ruling = 0 and passes and mark is null and not kept and gone_at is null
     group by kind order by 2 desc
@@ -53,6 +57,7 @@ def status(store: Store) -> Status:
         unreachable=dict(map(tuple, unreachable)),
         needs_browser=int(needs_browser),
         gone=gone,
+        unmatched=database.value(_UNMATCHED),
         left_out=dict(map(tuple, database.execute(_LEFT_OUT))),
     )
 

@@ -71,6 +71,7 @@ class PolicyChange(Pace):
     render: Render = "auto"
     select: str | None = None
     between: tuple[str, str] | None = None
+    drop: str | None = None
     ocr: bool = False
     contact: str | None = None
 

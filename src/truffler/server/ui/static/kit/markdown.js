@@ -1,4 +1,4 @@
-// Shows the Markdown of a clean text: headings, lists, tables, code and links. All else stays text, and no image loads.
+// Shows the Markdown of a clean text: headings, lists, tables, code, note marks and links. All else stays text, and no image loads.
 
 import { outside } from "./blocks.js";
 import { h } from "./dom.js";
@@ -7,6 +7,7 @@ import { h } from "./dom.js";
 const INLINE = new RegExp(
   [
     /\\(?<escaped>[!-/:-@[-`{-~])/,
+    /\[\^(?<note>[^\s[\]]{1,30})\]:?/,
     /`(?<code>[^`]{1,500})`/,
     /!?\[(?<anchor>(?:\\.|[^[\]\\]){0,500})\]\(<?(?<url>(?:\\.|\([^\s()]{0,200}\)|[^\s()<>\\]){1,2000})>?\)/,
     /\*\*(?<strong>[^*]{1,500})\*\*/,
@@ -102,8 +103,9 @@ function inline(text) {
   return [...pieces, text.slice(at)];
 }
 
-function piece({ escaped, code, anchor, url, strong, em }) {
+function piece({ escaped, note, code, anchor, url, strong, em }) {
   if (url) return anchor.trim() && outside(url.replace(/\\(.)/g, "$1"), inline(anchor));
+  if (note) return h("sup", `[${note}]`);
   if (code) return h("code", code);
   return escaped ?? h(strong ? "strong" : "em", inline(strong ?? em));
 }
