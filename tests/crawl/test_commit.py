@@ -206,7 +206,7 @@ def test_with_a_browser_that_does_not_start_the_shell_is_stored_as_it_is(collect
 
 
 def test_an_unlikely_page_gets_its_markdown_once_it_is_kept(collection, serve):
-    site = serve({"/": page("Bread", "Dough of flour and water rests overnight.<h2 id='oven'>It is baked</h2>")})
+    site = serve({"/": "<h1>Bread</h1><p>Dough of flour and water rests overnight.<h2 id='oven'>It is baked</h2>"})
     crawl(collection, site, threshold=0.5)
     assert (collection.document(site.url()).kept, collection.document(site.url()).markdown) == (False, "")
     collection.topic.mark(site.url(), keep=True)

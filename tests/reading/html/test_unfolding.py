@@ -95,3 +95,8 @@ def test_an_empty_pages_article_is_read_from_its_json(body, script):
 def test_the_json_of_a_list_of_other_articles_is_not_the_page():
     reading = shell([{"title": name, "body": f"{name} soar. " * 90} for name in ("Hawks", "Kites")])
     assert (reading.text, reading.needs_browser) == ("", True)
+
+
+def test_a_hidden_copy_of_the_article_is_not_read_again():
+    copy = f'<div style="display:none"><div itemprop="articleBody">{" ".join(PROSE)}</div></div>'
+    assert read(f'{SHARED}<div><div class="post-content">{PARAGRAPHS}</div>{copy}</div>').text.splitlines() == PROSE

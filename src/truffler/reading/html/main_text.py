@@ -146,7 +146,10 @@ def _clear_wrappers(layout: Layout, hinted: list[Box], headline: Box | None) -> 
         if box.hint == Hint.OVERLAY and box not in around:
             lengths[box.start : box.end] = [0] * (box.end - box.start)
     prose = [0, *accumulate(lengths)]
+    bodies = [box for box in hinted if box.hint == Hint.BODY and prose[box.end] - prose[box.start] > _LEAST_ARTICLE]
     for box in suspects:
+        if box.hint == Hint.HIDDEN and any(body.end <= box.start or body.start >= box.end for body in bodies[:50]):
+            continue  # a copy for search engines of the article that is shown
         share = (prose[box.end] - prose[box.start] + 1) / (prose[-1] + 1)
         if (box in around and share > (0.9 if box.hint == Hint.COMMENTS else 0.3)) or (
             share > 0.9 and box.hint in (Hint.ARTICLE_EXTRAS, Hint.BOILERPLATE) and box.tag not in ("nav", "footer")
