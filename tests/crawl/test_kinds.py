@@ -56,7 +56,7 @@ def test_only_content_is_kept_and_one_talk_page_spares_the_rest(collection, wiki
 
     wiki.log.clear()
     wiki.routes[CATEGORY] = wiki_page("Andere Kategorie", "ns-14", "/wiki/Neu")
-    wiki.routes["/wiki/Neu"] = wiki_page("Neu", "ns-0", "/wiki/Diskussion:Neu")
+    wiki.routes["/wiki/Neu"] = wiki_page("Neu", "ns-0", "/wiki/Diskussion:Neu", "/w/?title=Diskussion:Neu&von=Neu")
     news = collection.refresh(workers=1)
     assert (news.new, news.changed, talk(wiki)) == ([wiki.url("/wiki/Neu")], [], [])
 

@@ -101,6 +101,8 @@ class PageCommitter:
                 is_judged = address.state != "read" and reading.kind not in UNFETCHED_KINDS
                 score = self._judge_one if is_judged else self._score_new_links
                 score(address, self._links.follow(address, page.parsed))
+                if reading.kind in UNFETCHED_KINDS and not address.is_settled:
+                    self._journal.miss(address.id)
                 self._skip(address, "noindex", "the page asks not to be indexed")
             elif reading.is_error_page:
                 self._follow_useless(page, None)

@@ -7,9 +7,10 @@ from truffler.frontier.frontier import Frontier
 from truffler.frontier.trap_detector import PROBES
 from truffler.store.database import Database
 from truffler.types.keeping import UNFETCHED_KINDS, KeepRules, PageKind
-from truffler.web import url_patterns
+from truffler.web import url_patterns, urls
 
 _LEAST_PAGES = 3
+_TITLE = re.compile(r"\?title=([^&:/]+?)(?::|%3A)", re.IGNORECASE)
 # MediaWiki's special page that redirects to an article in the reader's language.
 _TRANSLATED = re.compile(r"(?::|%3A)MyLanguage(?:/|%2F)", re.IGNORECASE)
 
@@ -23,13 +24,19 @@ class KindPatterns:
         self._unfetched: defaultdict[str, Counter[PageKind]] = defaultdict(Counter)
         self._open: set[str] = set()
         """The patterns that have given a page of another kind."""
+        self._namespaces: dict[tuple[str, str], str] = {}
+        """The patterns of the unfetched wiki namespaces, by origin and name."""
         self._refused: Counter[str] = Counter()
         for url, kind in database.execute("select url, kind from documents where address not null"):
             self._count(url_patterns.section_of(url), kind)
 
     def refusal(self, url: str) -> tuple[PageKind, str] | None:
         """The kind for which `url` is not to be requested, and its pattern."""
-        pattern = url_patterns.section_of(url) if self._unfetched else ""
+        if not self._unfetched:
+            return None
+        pattern = url_patterns.section_of(url)
+        if title := _TITLE.search(url):  # The long form of a wiki's URLs, which takes further parameters.
+            pattern = self._namespaces.get((urls.origin(url), title[1]), pattern)
         if pattern in self._open or pattern not in self._unfetched or _TRANSLATED.search(url):
             return None
         kinds = self._unfetched[pattern]
@@ -51,5 +58,7 @@ class KindPatterns:
     def _count(self, pattern: str, kind: PageKind) -> None:
         if kind in UNFETCHED_KINDS:
             self._unfetched[pattern][kind] += 1
+            if pattern.endswith(":*"):
+                self._namespaces[urls.origin(pattern), re.split("[/=]", pattern[:-2])[-1]] = pattern
         else:
             self._open.add(pattern)

@@ -29,6 +29,7 @@ _MACHINERY = re.compile(
     r"[?&](?:(?:ve)?action=edit|redlink=1|printable=yes|(?:oldid|replytocom)=\d+"
     r"|do=(?:edit|revisions|backlink|diff|export_\w+))(?:&|$)"
     r"|(?:/wiki/[^?]*\?|\?title=[^&]*&)(?:.*&)?(?:action=(?:history|info|purge|watch|credits)(?:&|$)|diff=)"
+    r"|(?:/wiki/[^?]*\?|\?title=[^&]*&)redirect=no(?:&|$)"
     r"|/(?:posting|newreply|newthread|printthread)\.php\?|/viewtopic\.php\?.*view=print"
     r"|/(?:commit|diff|patch|log|blame)/[^?]*\?(?:.*&)?id=[0-9a-f]{40}|/_sources/[^?]*\.txt$"
 )

@@ -80,6 +80,7 @@ def test_what_a_page_claims_to_be_decides_a_doubtful_case():
     ("path", "kind"),
     [
         ("/w/index.php?title=Eule&action=history", "machinery"),
+        ("/w/index.php?title=Eulen&redirect=no", "machinery"),
         ("/doku.php?id=eule&do=revisions", "machinery"),
         ("/eule/?replytocom=7", "machinery"),
         ("/index.php?action=history", "content"),

@@ -68,6 +68,8 @@ def _mediawiki(page: _Page) -> PageKind | None:
         return "machinery"
     if "ns-0" not in page.classes:
         return page.by_class(_NAMESPACES)
+    if page.tree.css_first(".redirectMsg"):
+        return "machinery"
     if page.tree.css_first("#disambigbox, meta[property='mw:PageProp/disambiguation']"):
         return "listing"
     is_front = any('"wgIsMainPage":true' in script.text() for script in page.head.scripts[:2])

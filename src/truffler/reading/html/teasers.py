@@ -39,7 +39,7 @@ def is_listing(url: str, head: Head, layout: Layout, main: list[Line]) -> bool:
     has_headlines = any(line.linked and line.box.tag in HEADINGS for line in layout.lines)
     if not has_headlines and sum(len(line.text) - line.linked > _EXCERPT for line in main) > 1:
         return False
-    entries, own = _Entries(url, head, layout), 0
+    entries, own = _Entries(url, head, layout, main), 0
     for line in main:
         if line not in entries.teased and (own := own + _prose(line)) >= _BLURB:
             return False
@@ -77,13 +77,13 @@ def _prose(line: Line) -> int:
 class _Entries:
     """The entries outside the site's menus."""
 
-    def __init__(self, url: str, head: Head, layout: Layout) -> None:
+    def __init__(self, url: str, head: Head, layout: Layout, main: list[Line]) -> None:
         self._lines = layout.lines
         self._permalinks: set[int] = set()
         """The numbers of the lines that link to the page itself, as a post in a thread does."""
         self.headlines: set[int] = set()
         """The numbers of the entries that are the headlines of teasers."""
-        targets = dict(self._links(url, head, layout))
+        targets = dict(self._links(url, head, layout, _menus(layout, main)))
         self.count = len(targets)
         self.teased = {self._lines[number] for number in targets}
         """The lines of entries, and of the text that goes with them."""
@@ -102,15 +102,11 @@ class _Entries:
                 is_local = tag in HEADINGS and site_of(targets[numbers[1]]) == site_of(url)
                 self._add_series(numbers, are_headlines=is_local)
 
-    def _links(self, url: str, head: Head, layout: Layout) -> Iterator[tuple[int, str]]:
+    def _links(self, url: str, head: Head, layout: Layout, menus: set[Box]) -> Iterator[tuple[int, str]]:
         """The number of each line that is an entry, and where it leads."""
-        in_menus: set[Box | None] = set()
-        for box in layout.boxes:
-            if box.hint >= Hint.COMMENTS or box.parent in in_menus:
-                in_menus.add(box)
         resolver, own, last, lines = LinkResolver(head.base), (url, head.related("canonical")), -1, self._lines
         for anchor in layout.anchors:
-            if anchor.line == last or not anchor.text or anchor.line >= len(lines) or anchor.box in in_menus:
+            if anchor.line == last or not anchor.text or anchor.line >= len(lines) or anchor.box in menus:
                 continue
             line = lines[anchor.line]
             leads = line.box.tag in ("li", "dt") and len(line.text) < 200 and line.text.startswith(anchor.text[:20])
@@ -151,6 +147,19 @@ class _Entries:
         if self._permalinks.isdisjoint(range(start, end)):
             self.teased.update(self._lines[start:end])
             self.headlines.update([number] if is_headline else [])
+
+
+def _menus(layout: Layout, main: list[Line]) -> set[Box]:
+    """The boxes of menus, comments and the like. One in which the main text begins is none, whatever its name."""
+    around, holder = set(), main[0].box if main else None
+    while holder:
+        around.add(holder)
+        holder = holder.parent
+    menus: set[Box] = set()
+    for box in layout.boxes:
+        if box.parent in menus or (box.hint >= Hint.COMMENTS and box not in around):
+            menus.add(box)
+    return menus
 
 
 def _style(box: Box | None) -> str:
