@@ -159,7 +159,9 @@ class Dispatcher:
             return HOST_LIMIT, None
         if address.pinned is not None:
             return None
-        return self._kinds.refusal(address.url) or (self._traps.refusal(address) if self._policy.skip_traps else None)
+        # A wiki's search is among its machinery, so the requests of forms are exempt.
+        kind = self._kinds.refusal(address.url) if address.via in ("link", "sitemap", "feed") else None
+        return kind or (self._traps.refusal(address) if self._policy.skip_traps else None)
 
     def _refuse(self, address: UrlRecord, reason: str, detail: str | None) -> None:
         self._frontier.close(address.id, "read" if address.state == "read" else "skipped", reason, detail)

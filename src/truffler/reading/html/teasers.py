@@ -51,7 +51,8 @@ def is_listing(url: str, head: Head, layout: Layout, main: list[Line]) -> bool:
     if claim == "content":
         # A video or a product may have hardly any text, and teasers for others beneath it.
         return not own and entries.count >= 2 * _LEAST_ENTRIES and listed > 10 * rest
-    if own >= max(_INTRODUCTION, listed // 100):
+    # A book's index has a stray line or two among thousands of entries.
+    if own >= max(_INTRODUCTION, listed // 500):
         return len(entries.headlines) >= _LEAST_TEASERS and listed > 5 * rest
     return (bool(entries.headlines) or entries.count >= _LEAST_ENTRIES) and listed > 2 * rest
 
