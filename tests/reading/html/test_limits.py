@@ -49,18 +49,19 @@ def test_a_page_past_a_limit_is_refused(unit, limit):
         read(unit * (limit + 1))
 
 
-TAGS = "a b code div h1 li main math nav ol p pre span svg table td th tr dt dd frameset object blockquote br"
+TAGS = "a b code div h1 li main math nav ol p pre span svg table td th tr dt dd frameset object blockquote br sup sub"
 PARTS = [
     *(f"<{tag}>" for tag in TAGS.split()),
     *(f"</{tag}>" for tag in TAGS.split()),
     *["<a href=/x>", "<a href=#x>¶", "<span hidden>", "<div class>", "<td colspan=0>", "<!--", "<", "word", " ", "\0"],
+    *["<a href=#n>[1]</a>", "<p id=n>", "<td rowspan=2>", "<mfrac>", "<span class=ln>", "<template shadowrootmode>"],
 ]
 
 
 @settings(derandomize=True, max_examples=400, deadline=None)
 @given(
     st.lists(st.sampled_from(PARTS), max_size=30).map("".join),
-    st.sampled_from([{}, {}, {"select": "b, td, a, br"}, {"between": ("<p>", "word")}]),
+    st.sampled_from([{}, {}, {"select": "b, td, a, br"}, {"between": ("<p>", "word")}, {"drop": "b, td"}]),
 )
 def test_any_tag_soup_reads_alike_in_both_passes(page, options):
     fast, careful = read(page, careful=False, **options), read(page, **options)

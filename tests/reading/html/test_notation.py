@@ -87,3 +87,8 @@ def test_a_table_with_a_header_is_not_broken_by_a_long_cell_or_by_code():
     long = "word " * 400
     reading = read(f"<table><tr><th>a<th>b<tr><td>c<td><pre>x |\n y</pre><tr><td>d<td>{long}</table>")
     assert reading.markdown == f"| a | b |\n| --- | --- |\n| c | `x \\| y` |\n| d | {long}|"
+
+
+def test_merged_cells_cannot_blow_up_a_page(monkeypatch):
+    monkeypatch.setattr("truffler.reading.html.tables.MAX_SPANNED", 50)
+    assert read("<table><tr>" + "<td rowspan=0>x" * 10 + "<tr><td>y" * 100).text.count("x") == 10 + 50

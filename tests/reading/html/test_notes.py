@@ -76,3 +76,8 @@ def test_notes_that_the_user_selects_are_the_text():
 
 def test_a_link_to_an_equation_or_a_step_is_no_mark():
     assert read('<p>By <a href="#e">(1)</a> and <a href="#e">2</a><p id="e">x = y').text == "By (1) and 2\nx = y"
+
+
+def test_a_citation_key_and_a_linked_operator_are_words_of_their_sentence():
+    page = '<p>See <a href="/b#k">[Knuth84]</a> on <a href="/o#x">^</a> and <a href="/o#h">#</a>'
+    assert read(page).text == "See [Knuth84] on ^ and #"

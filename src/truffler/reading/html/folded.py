@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborNode
 READ_MORE = re.compile(r"(?:read|show|see|view)[-_]?more|more[-_]?(?:text|content)|^more$|full[-_]?text", re.I)
 
 _PANEL = re.compile(r"accordion|collaps|\btabs?[-_]*(?:pane|content|body)|\bfaq|spoiler|expandable|mathml", re.I)
+_QUESTION = re.compile("accordion|faq|question|collapsible", re.I)
 _TARGET_ATTRIBUTES = ("aria-controls", "data-target", "data-bs-target", "href")
 _CONTROLS = "[aria-controls], [data-target], [data-bs-target], [data-toggle], [data-bs-toggle], [role=tab]"
 _TOGGLES = "[aria-expanded], [onclick], h2 > button, h3 > button, h4 > button, dt > button"
@@ -39,7 +40,7 @@ class Folds:
 
 def is_question(button: LexborNode) -> bool:
     """Whether a button's text heads a folded panel, and so belongs to the page's text."""
-    return bool(re.search("accordion|faq|question|collapsible", button.attrs.sget("class"), re.I))
+    return bool(_QUESTION.search(button.attrs.sget("class")))
 
 
 def _follows_toggle(node: LexborNode) -> bool:

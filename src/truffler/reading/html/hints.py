@@ -102,9 +102,9 @@ _INVISIBLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 
 
 def hint_of(tag: str, attributes: dict[str, str | None]) -> Hint:
+    if len(attributes) == 1 and "class" in attributes:
+        return _named(tag, None, attributes["class"], None)
     get = attributes.get
-    if len(attributes) == 1 and (classes := get("class")):
-        return _named(tag, None, classes, None)
     if _is_hidden(tag, attributes):
         return Hint.HIDDEN
     if get("aria-modal") == "true":

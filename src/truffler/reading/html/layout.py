@@ -12,7 +12,7 @@ HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 # Noncharacters, which Unicode sets aside for a program's own use. A comment that holds one becomes that text.
 START_MARK, END_MARK = "\ufdd0", "\ufdd1"
 
-_CONTROLS = dict.fromkeys([*range(9), *range(14, 28), *range(127, 160), 0xAD, 0x200B, 0xFEFF])
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b\ufeff]")
 _CODE_BREAK = re.compile("\r\n?|[\v\f\x1c-\x1f]")
 
 
@@ -83,15 +83,15 @@ def normalise_line(text: str) -> str:
     if text.isprintable() and "  " not in text:
         return text.strip()
     text = " ".join(text.split())
-    return text if text.isprintable() else " ".join(text.translate(_CONTROLS).split())
+    return text if text.isprintable() else " ".join(_CONTROL.sub("", text).split())
 
 
 def visible(text: str) -> str:
     """Without the characters that `normalise_line` drops, and with its white space as it is."""
-    return text if text.isprintable() else text.replace("\x85", " ").translate(_CONTROLS)
+    return text if text.isprintable() else _CONTROL.sub("", text.replace("\x85", " "))
 
 
 def tidy_code(text: str) -> str:
     """Without blank lines at either end, but with the first line's indentation."""
-    text = _CODE_BREAK.sub("\n", text).translate(_CONTROLS).replace("\xa0", " ").rstrip()
+    text = visible(_CODE_BREAK.sub("\n", text)).replace("\xa0", " ").rstrip()
     return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]

@@ -24,7 +24,7 @@ _NEVER_NESTED = frozenset({
     "track", "wbr",
 })  # fmt: skip
 _INLINE = frozenset(["abbr", "cite", "label", "span", "sub", "sup"])
-_DISTINCT_FORMATTING = re.compile(rf"<(?:{'|'.join(sorted(_FORMATTING))})[\s/][^<>]*", re.I)
+_DISTINCT_FORMATTING = re.compile(rf"<(?![/adlp])(?i:{'|'.join(sorted(_FORMATTING))})[\s/][^<>]*", re.A)
 _TOKEN = re.compile(
     r"<(?:!--.*?(?:-->|\Z)"
     r"|(script|style|textarea|title)[\s>].*?(?:</\1|\Z)"

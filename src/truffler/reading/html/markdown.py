@@ -16,6 +16,7 @@ from truffler.types.reading import Markdown
 MAX_LIST_DEPTH = 10
 
 _ADMONITIONS = frozenset({"admonition", "caution", "important", "note", "tip", "warning"})
+_NOTE_OPENING = re.compile(r"[\s\[\]()^↑.,:]*+$|[\s\[(^↑]*+([\w*†‡]++)(?:[\]).:]++\s*+|\s*+$)")
 _UNESCAPED_BAR = re.compile(r"(?<!\\)\|")
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight|highlight-source)-([\w+#]+)(?!\S)")
 _CODE = frozenset({"code", "kbd", "samp", "tt"})
@@ -83,14 +84,11 @@ class _Writer:
 
     def _footnote(self, footnote: Footnote, lines: list[Line]) -> str:
         """Without the number and the arrow that the page puts before the note."""
-        label = re.escape(footnote.label)
-        lead = re.compile(
-            rf"[\s\[\]()^↑.,:]*$|[\s\[(^↑]*(?:{label}|{re.escape(superscript(footnote.label))})(?:[\]).:]+\s*|\s*$)"
-        )
-        pieces = self._layout.pieces
+        pieces, labels = self._layout.pieces, (footnote.label, superscript(footnote.label))
         for position in range(lines[0].start, lines[0].end):
-            found = lead.match(pieces[position])
-            pieces[position] = pieces[position][found.end() if found else 0 :]
+            found = _NOTE_OPENING.match(pieces[position])
+            if found and found[1] in (None, *labels):
+                pieces[position] = pieces[position][found.end() :]
             if pieces[position]:
                 break
         blocks = (

@@ -93,8 +93,11 @@ def _parse(original: Original, options: ReadOptions) -> LexborHTMLParser:
 
 
 def _tree(source: str) -> LexborHTMLParser:
-    tree = LexborHTMLParser(limit_markup(scripted.with_components(source)), options=LexborDocumentOptions.WO_EVENTS)
-    if 'S:0"' in source:
+    tree = LexborHTMLParser(limit_markup(source), options=LexborDocumentOptions.WO_EVENTS)
+    if tree.tags("template"):
+        if "shadowroot" in source:
+            source = scripted.with_components(source)
+            tree = LexborHTMLParser(limit_markup(source), options=LexborDocumentOptions.WO_EVENTS)
         scripted.place_segments(tree)
     return tree
 

@@ -24,8 +24,6 @@ _MAX_DEPTH = 30
 
 def with_components(source: str) -> str:
     """The source with each declarative shadow root, which a parser keeps as an inert template, as an element."""
-    if "shadowroot" not in source:
-        return source
     open_roots: list[bool] = []
 
     def rewrite(tag: re.Match[str]) -> str:

@@ -12,6 +12,8 @@ _MOST_LINES_IN_CELL = 12
 _LONGEST_CELL = 1500
 _LONGEST_REPEATED = 200
 MAX_COLUMNS = 100
+MAX_SPANNED = 100_000
+"""Places on one page that merged cells may fill, so that a small page cannot give a huge text."""
 
 Row = list[Box]
 """The cells of a row. A row is the parent of its cells, and a table is the parent of its rows."""
@@ -37,6 +39,7 @@ class Tables:
         for row, cells in self._cells.items():
             self._rows.setdefault(row.parent, []).append(cells)
         self._columns: dict[Box | None, dict[Box, list[Box | None]]] = {}
+        self._spare = MAX_SPANNED
         headed = {table for table, rows in self._rows.items() if len(rows) > 1 and _is_header(rows[0])}
         for box, cell in self._cell_of.items():
             if cell.parent and (cells := self._cells.get(cell.parent)):
@@ -72,8 +75,13 @@ class Tables:
         tr = row[0].parent
         assert tr is not None
         if tr.parent not in self._columns:
-            self._columns[tr.parent] = _place_cells(self._rows[tr.parent], tr.parent)
-        placed = self._columns[tr.parent].get(tr) or row
+            self._columns[tr.parent] = columns = {}
+            for cells, spread in _place_cells(self._rows[tr.parent], tr.parent):
+                self._spare -= max(len(spread) - len(cells), 0)
+                if self._spare < 0:
+                    break
+                columns[cells[0]] = spread
+        placed = self._columns[tr.parent].get(row[0]) or row
         found = [texts.get(cell, "") if cell else "" for cell in placed]
         if placed is not row:
             for column, cell in enumerate(placed):
@@ -111,14 +119,13 @@ def _joined(lines: list[Line], write: Callable[[Line], str]) -> str:
     return text
 
 
-def _place_cells(rows: list[Row], table: Box | None) -> dict[Box, list[Box | None]]:
-    """For each row of a table with merged cells, the cell under each column.
+def _place_cells(rows: list[Row], table: Box | None) -> Iterator[tuple[Row, list[Box | None]]]:
+    """Each row of a table with merged cells, with the cell under each column.
 
     A cell is repeated down the rows that it spans, and a header across its columns, so that each row reads alone.
     """
     if table is None or not table.node.css_first("[rowspan], [colspan]"):
-        return {}
-    placed: dict[Box, list[Box | None]] = {}
+        return
     above: dict[int, tuple[int, Box | None]] = {}
     for number, row in enumerate(rows):
         above = {column: held for column, held in above.items() if held[0] > number}
@@ -136,8 +143,7 @@ def _place_cells(rows: list[Row], table: Box | None) -> dict[Box, list[Box | Non
                 if height > 1 and len(cells) <= MAX_COLUMNS:
                     above[len(cells) - 1] = (number + height, cells[-1])
         cells += [above.get(column, (0, None))[1] for column in range(len(cells), max(above, default=-1) + 1)]
-        placed[row[0].parent or table] = cells
-    return placed
+        yield row, cells
 
 
 def whole_number(text: str | None, default: int) -> int:

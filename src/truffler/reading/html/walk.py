@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection
+from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -61,8 +62,9 @@ def _by_tag_id() -> dict[int, tuple[int, str, Hint]]:
 _TAGS = _by_tag_id()
 _TEXT_ID = next(number for number, (kind, _, _) in _TAGS.items() if kind == _TEXT)
 _OTHER_TAG = (_INLINE, "", Hint.NONE)
+_NO_HINT = InlineHint.NONE
 _TITLES = HEADINGS | {"dt"}
-_LINK_SIGNS = "¶#§🔗⚓↩↑^\u200b\ufe0e\ufe0f"
+_LINK_SIGNS = "¶#§🔗⚓↩\u200b\ufe0e\ufe0f"
 _LONGEST_ASIDE = 400
 _MOST_SHIFTED_PIECES = 30
 _NOTE_LABEL = re.compile(
@@ -126,16 +128,20 @@ class _Walk:
                 node = node.next
                 continue
             kind, tag, hint = known(number, _OTHER_TAG)
-            if (dropped and node.mem_id in dropped) or (tag == "pre" and _is_gutter(node)):
+            if dropped and node.mem_id in dropped:
                 self._leave_out(node, ends_line=kind == _BOX)
                 node = node.next
                 continue
             if kind == _BOX or (chosen and node.mem_id in chosen):
-                if kind != _BOX and kind in (_ANCHOR, _RESOURCE):
-                    self._add_textless(node, node.text().strip())
-                kind = _BOX
+                if kind != _BOX:
+                    if kind in (_ANCHOR, _RESOURCE):
+                        self._add_textless(node, node.text().strip())
+                    kind = _BOX
                 if len(pieces) > self.line_start:
                     self._end_line()
+                if tag == "pre" and _is_gutter(node):
+                    node = node.next
+                    continue
                 if (attributes := node.attributes) and not self.pre:
                     hint = hint_of(tag, attributes)
                     if hint is hidden and self.folds.unfolds(node):
@@ -165,13 +171,14 @@ class _Walk:
             return
         if self.last_mark >= self.line_start:
             self._close_gaps()
-        text = "".join(pieces[self.line_start :])
-        text = tidy_code(text) if pre else normalise_line(text)
-        if text:
-            linked = len(text) if self.open_links or self.linked > len(text) else self.linked
-            self.lines.append(Line(text, self.box, linked, self.line_start, len(pieces), pre is not None))
+        start, end, linked = self.line_start, len(pieces), self.linked
+        text = pieces[start] if end == start + 1 else "".join(pieces[start:])
+        if text := tidy_code(text) if pre else normalise_line(text):
+            if self.open_links or (linked and linked > len(text)):
+                linked = len(text)
+            self.lines.append(Line(text, self.box, linked, start, end, pre is not None))
         pieces.append("\n")
-        self.line_start, self.linked = len(pieces), 0
+        self.line_start, self.linked = end + 1, 0
 
     def _close_anchor(self, node: LexborNode, start: int) -> None:
         self.open_links -= 1
@@ -196,7 +203,7 @@ class _Walk:
         if "#" in (href := attributes.get("href") or ""):
             is_furniture = (
                 (is_furniture and not _NOTE_LABEL.fullmatch(text))
-                or not text.strip(_LINK_SIGNS)
+                or (not text.strip(_LINK_SIGNS) and (href[0] == "#" or text not in "#§" or self.box.tag in _TITLES))
                 or attributes.get("role") == "doc-backlink"
                 or ("class" in attributes and self._is_furniture_link(anchor, inline_hint_of(attributes)))
             )
@@ -216,11 +223,12 @@ class _Walk:
     def _note_label(self, anchor: Anchor, attributes: dict[str, str | None]) -> str:
         """The number or sign of a link to a note, which is raised, in square brackets or named as one."""
         is_raised = self.open_superscripts or self.last_superscript >= anchor.start
-        names = f"{attributes.get('role')} {attributes.get('class')}" if len(attributes) > 1 else ""
-        if not (is_raised or anchor.text[0] in _SQUARE_BRACKETS or (names and _NOTE_NAME.search(names))):
+        is_named = _names_note(attributes.get("role"), attributes.get("class"))
+        if not (is_raised or is_named or anchor.text[0] in _SQUARE_BRACKETS):
             return ""
         found = _NOTE_LABEL.fullmatch(unicodedata.normalize("NFKC", anchor.text))
-        return found[2] if found else ""
+        # On the line, a key such as [Knuth84] is a word of its sentence.
+        return found[2] if found and (is_raised or not (found[2][0].isalpha() and found[2][-1].isdigit())) else ""
 
     def _add_mark(self, start: int, label: str, href: str) -> None:
         self._replace(start, "")
@@ -268,6 +276,7 @@ class _Walk:
         self.pieces[start:] = [text, *[""] * (len(self.pieces) - start - 1)]
         styles = self.layout.styles
         for position in range(start, len(self.pieces)):
+            self.layout.formulas.pop(position, None)
             if position in styles and styles[position][1].tag != "a":
                 del styles[position]
 
@@ -348,7 +357,9 @@ class _Walk:
         self.layout.anchors.append(Anchor(node, node.attributes, text, at, at, len(self.lines), box or self.box))
 
 
-_NO_HINT = InlineHint.NONE
+@lru_cache(maxsize=1024)
+def _names_note(role: str | None, classes: str | None) -> bool:
+    return bool(_NOTE_NAME.search(f"{role} {classes}"))
 
 
 def _is_gutter(pre: LexborNode) -> bool:
