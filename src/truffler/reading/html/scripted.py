@@ -55,7 +55,8 @@ def place_segments(tree: LexborHTMLParser) -> None:
 
 def _fallback(placeholder: LexborNode) -> list[LexborNode]:
     """What shows while the segment loads: the nodes up to the comment that closes the boundary."""
-    nodes, depth, node = [], 0, placeholder.next
+    nodes: list[LexborNode] = []
+    depth, node = 0, placeholder.next
     while node:
         comment = node.comment_content or "" if node.is_comment_node else ""
         depth += comment.startswith("$") - (comment == "/$")
@@ -89,9 +90,11 @@ def _data(head: Head) -> Iterator[Any]:
 
 def _bodies(value: Any, depth: int) -> Iterator[tuple[str, str]]:
     """The title and the HTML of each object that has a long body."""
-    if depth > _MAX_DEPTH or not isinstance(value, dict | list):
+    if depth > _MAX_DEPTH:
         return
-    for key, item in value.items() if isinstance(value, dict) else (("", item) for item in value):
+    for item in value if isinstance(value, list) else ():
+        yield from _bodies(item, depth + 1)
+    for key, item in value.items() if isinstance(value, dict) else ():
         if _BODY_KEY.fullmatch(key) and len(body := _as_html(item)) >= _LEAST_BODY:
             title = value.get("title") or value.get("headline") or value.get("name")
             title = title.get("rendered") if isinstance(title, dict) else title

@@ -42,7 +42,8 @@ class Tables:
         self._spare = MAX_SPANNED
         headed = {table for table, rows in self._rows.items() if len(rows) > 1 and _is_header(rows[0])}
         for box, cell in self._cell_of.items():
-            if cell.parent and (cells := self._cells.get(cell.parent)):
+            if cell.parent in self._cells:
+                cells = self._cells[cell.parent]
                 has_header = cell.parent.parent in headed or (cells[0].tag == "th" and len(cells) > 1)
                 if box.tag in _NOT_IN_DATA or (not has_header and (box.tag == "pre" or _is_long(box, layout))):
                     del self._cells[cell.parent]
