@@ -54,7 +54,7 @@ def read_html(original: Original, options: ReadOptions, *, careful: bool, put_of
         robots=head.robots(),
     )
     if careful:
-        reading.metadata = read_metadata(tree, head)
+        reading.metadata = read_metadata(tree, head, content.text)
     # A page is not empty just because the user's choice matches little of it.
     whole = main_lines(layout, head.title, Genre.UNKNOWN, tables) if is_chosen else content.text
     whole_text = plain_text(whole, tables) if is_chosen else text
