@@ -49,7 +49,7 @@ OWNERS = {
 OWNER = {table: module for module, tables in OWNERS.items() for table in tables.split()}
 SCHEMA = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "store/schema").iterdir())
 TABLES = set(re.findall(r"create table (\w+)", SCHEMA))
-SALVAGE = ("upkeep/salvage.py", "upkeep/repair.py", "upkeep/crawl_repair.py", "upkeep/rereading.py")
+SALVAGE = ("upkeep/salvage.py", "upkeep/repair.py", "upkeep/crawl_repair.py", "upkeep/lost_rows.py")
 # The agent has a database of its own, and database.py has the helpers that take a table's name.
 MAY_WRITE_ANY_TABLE = (*SALVAGE, "store/migrations/", "store/database.py", "agent/")
 UNNAMED = "a table that it does not name"

@@ -15,7 +15,7 @@ from truffler.types.errors import TrufflerError, UsageError
 from truffler.types.evaluation import Curves, Evaluation, Measures, SearchMeasures
 from truffler.types.forms import FormSurvey, FormVerdict, QueryYield
 from truffler.types.hits import Explanation, Hit, Hits, Similarity, Snippet
-from truffler.types.results import AddResult, BackupResult, CheckResult, Loss, MarkResult, Problem
+from truffler.types.results import AddResult, BackupResult, CheckResult, Loss, MarkResult, Problem, RereadResult
 from truffler.types.service import Operation, OperationChange, Parameter, Service, ServiceGroup, ServiceHit
 from truffler.types.signal import Signal
 from truffler.types.starts import Bookmark, BookmarkImport, RankedBookmark, RankedSite, SiteEvidence
@@ -66,6 +66,7 @@ __all__ = [
     "RankedBookmark",
     "RankedSite",
     "RefreshResult",
+    "RereadResult",
     "SearchMeasures",
     "Service",
     "ServiceGroup",

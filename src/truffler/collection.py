@@ -19,7 +19,7 @@ from truffler.types.document import Document
 from truffler.types.policy import PolicyChanges
 from truffler.types.progress import Progress, silent
 from truffler.types.reading import ReadOptions
-from truffler.types.results import AddResult, BackupResult, CheckResult
+from truffler.types.results import AddResult, BackupResult, CheckResult, RereadResult
 from truffler.types.type_checks import checked, checked_call
 
 if TYPE_CHECKING:
@@ -170,6 +170,7 @@ class Collection:
         """Asks for the crawled pages again, or with `due` for those whose turn it is. `policy` holds for this run."""
         from truffler.crawl.coordinator import RunOptions
         from truffler.crawl.refresh import refresh
+        from truffler.upkeep.reread import reread_if_due
         from truffler.workers import event_loop
 
         store, means = (
@@ -177,6 +178,7 @@ class Collection:
             RunOptions(wiring.stages(), wiring.url_sources, progress, watch, wiring.backend(workers, cluster)),
         )
         self._replace_fallback_model(progress, workers)
+        event_loop.run(reread_if_due(store, means.stages, means.backend.parsing_pool, progress), store.database)
         work = refresh(store, policy, means, only_due=due, headers=texts_of(headers), cookies=path_of(cookies))
         result = event_loop.run(work, store.database)
         return replace(result, operations=self.services.changes(result.started_at))
@@ -187,6 +189,17 @@ class Collection:
 
         result = refresh_report(self._open().database)
         return result and replace(result, operations=self.services.changes(result.started_at))
+
+    def reread(
+        self, *, workers: int | None = None, cluster: str | None = None, progress: Progress = silent
+    ) -> RereadResult:
+        """Reads every document again from the archive, as this version reads. Marks and annotations stay."""
+        from truffler.upkeep.reread import reread
+        from truffler.workers import event_loop
+
+        store, pool_for = self._open(), wiring.backend(workers, cluster).parsing_pool
+        self._replace_fallback_model(progress, workers)
+        return event_loop.run(reread(store, wiring.stages(), pool_for, progress), store.database)
 
     def status(self) -> Status:
         from truffler.crawl.inspect.status import status

@@ -133,6 +133,11 @@ class DocumentWriter:
             self._store.documents.set_enrichment(id, made.description, made.keywords, made.vector)
 
 
+def replace_reading(store: Store, id: int, parsed: ParsedPage, **columns: Any) -> bool:
+    """Gives a document a new reading of the same original, which makes no new version. True if it differs."""
+    return store.documents.set_reading(id, _head(parsed) | columns, _body(parsed))
+
+
 def _head(parsed: ParsedPage) -> dict[str, Any]:
     return {
         "type": parsed.reading.type,

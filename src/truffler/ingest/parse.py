@@ -95,6 +95,14 @@ class PageParser:
         reading = _read(payload, original_of(payload), options, careful=True)
         return Markdown(reading.markdown, reading.metadata.get("anchors", []))
 
+    def read_again(self, record: bytes, options: ReadOptions, with_markdown: bool) -> ParsedPage:
+        """A stored original as it is read today. Without Markdown, a page gets that only when it is kept."""
+        payload = warc.unpack(record).payload
+        original = original_of(payload)
+        reading = _read(payload, original, options, careful=True, put_off=not with_markdown)
+        _keyed_links(reading)
+        return _parsed(original, reading, b"")
+
     def take_in(
         self, payload: warc.Payload, uri: str, date: str | None, options: ReadOptions | None = None
     ) -> ParsedPage:

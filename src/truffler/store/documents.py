@@ -16,7 +16,7 @@ from truffler.types.document import Assignment
 from truffler.types.policy import Policy
 from truffler.types.reading import Markdown
 
-READER_VERSION = 1
+READER_VERSION = 2
 """Stored with each enriched document. Raise it when reading changes enough to be worth doing again."""
 
 Columns = Mapping[str, Any]
@@ -56,6 +56,32 @@ class Documents(DocumentReader):
         database.insert("versions", document=id, number=number + 1, fetched_at=date, **place._asdict())
         self.apply_keep_rules([id])
         self._log([id])
+
+    def set_reading(self, id: int, head: Columns, body: Columns) -> bool:
+        """Replaces what was read from the current version. True if that differs.
+
+        Its keyphrases and vector stay until it is enriched again, so that it can be found meanwhile.
+        """
+        database, names = self._database, ("title", "kind", "language", "text", "markdown", "metadata")
+        query = f"select {', '.join(names)}, finished from documents join bodies on document = id where id = ?"
+        old, new = database.execute(query, id).fetchone(), {**head, **body}
+        # A crawl for services adds them to the metadata, with what the page's imports say.
+        metadata, old_metadata = json.loads(body["metadata"]), json.loads(old["metadata"])
+        metadata |= {"services": old_metadata["services"]} if "services" in old_metadata else {}
+        differs = metadata != old_metadata or any(old[name] != new[name] for name in names[:-1])
+        is_enriched = not differs and old["finished"] == READER_VERSION
+        database.update("bodies", id, **{**body, "metadata": json.dumps(metadata)})
+        # Enrichment may have given it its description.
+        self._change(id, **{name: value for name, value in head.items() if name != "description" or not is_enriched})
+        if not is_enriched:
+            database.update("documents", id, finished=0)
+            self._log([id])
+        return bool(differs)
+
+    def set_older_texts(self, id: int, texts: Mapping[int, str]) -> None:
+        """Replaces the texts of earlier versions, by their numbers."""
+        query = "update versions set text = ? where document = ? and number = ?"
+        self._database.connection.executemany(query, ((text, id, number) for number, text in texts.items()))
 
     def keep_version(self, id: int, links: bytes, reservations: str, *, is_added_again: bool) -> None:
         """A document came again with the same text. If a user added it again, the stages look at it again too."""

@@ -94,6 +94,10 @@ class JournalTable:
         """The topic or the model has changed, so every entry with features becomes stale."""
         self._database.execute("update journal set features = null")
 
+    def forget_page_features(self, url_id: int | None) -> None:
+        """One page has a new reading."""
+        self._database.execute("update journal set features = null where address = ? and kind = 'page'", url_id)
+
     def set_features(self, entries: Iterable[tuple[int, bytes, Ids, Kind]]) -> None:
         """Takes the position of each stale entry, with its new features, links and kind."""
         self._database.connection.executemany(

@@ -109,6 +109,10 @@ class Settings:
     """The private networks that the user's added URLs have opened."""
     linked_up_to = _Setting[int](0)
     """The id of the last added document whose links have been enqueued."""
+    reread_up_to = _Setting[int | None](None)
+    """Present while documents wait to be read again: the id up to which they have been."""
+    kept_before_reread = _Setting[list[int] | None](None)
+    """The ids of the documents that were kept when an unfinished `reread` began."""
     bookmarks_matched_up_to = _Setting[list[int]]([-1, -1])
     """The ids of the last URL and the last document that were compared with the bookmarks."""
     device_key = _Setting[str]("")

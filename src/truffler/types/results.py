@@ -1,4 +1,4 @@
-"""The results of `add`, `mark`, `check` and `backup`."""
+"""The results of `add`, `mark`, `reread`, `check` and `backup`."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -34,6 +34,19 @@ class AddResult:
 class MarkResult:
     marked: list[int] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class RereadResult:
+    improved: int = 0
+    """How many documents now read differently. After an interruption, of those that were still to be read."""
+    unchanged: int = 0
+    moved: dict[str, str] = field(default_factory=dict)
+    """The canonical URL of each document that was stored under an alias, by that alias."""
+    no_longer_kept: list[str] = field(default_factory=list)
+    newly_kept: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    """The documents that stay as they were, because their originals are lost or cannot be read."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,7 @@ from truffler.types.errors import TrufflerError
 from truffler.types.progress import Progress
 from truffler.upkeep import crawl_repair
 from truffler.upkeep.integrity import MENDING, unless_damaged
-from truffler.upkeep.rereading import Rereader
+from truffler.upkeep.lost_rows import LostRowRebuilder
 from truffler.upkeep.salvage import salvage
 
 _SERVICES = ("services", "service_imports", "service_vectors")
@@ -57,7 +57,7 @@ async def _rebuild(folder: Path, progress: Progress) -> tuple[list[str], list[st
             damaged = salvage(folder / FILE_NAME, database, progress)
             is_bare = not database.value("select 1 from settings union all select 1 from documents")
             lost = _reconcile(store, damaged, folder)
-            reread, dropped = await Rereader(store, progress).run()
+            reread, dropped = await LostRowRebuilder(store, progress).run()
             if _drop_orphans(database) and "annotations" not in damaged:
                 lost.append(_LOSS_MESSAGES["annotations"])
             store.documents.note_salvaged()

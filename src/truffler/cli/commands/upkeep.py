@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from truffler.cli import output
-from truffler.cli.options import DEFAULT_FOLDER, Folder, Json
+from truffler.cli.options import DEFAULT_FOLDER, Cluster, Folder, Json, Workers
 from truffler.collection import Collection
 from truffler.types.results import CheckResult
 
@@ -17,6 +17,30 @@ _REMEDIES = {
     "add": "add their files, or a backup, again",
     None: "as older versions, or pages that are gone, they are lost for good",
 }
+
+
+@commands.command()
+def reread(
+    workers: Workers = None, cluster: Cluster = None, folder: Folder = DEFAULT_FOLDER, json: Json = False
+) -> None:
+    """Read the stored documents again from the archive, as after an upgrade. Nothing is fetched.
+
+    Marks and annotations stay. If it is interrupted, the same command goes on.
+
+    \b
+      truffler reread -c birds
+    """
+    with Collection(folder) as collection, output.progress() as progress:
+        result = collection.reread(workers=workers, cluster=cluster, progress=progress)
+    if json:
+        output.emit(result)
+        return
+    moves = [f"{alias} -> {url}" for alias, url in result.moved.items()]
+    lists = {"moved": moves, "no longer kept": result.no_longer_kept, "newly kept": result.newly_kept}
+    output.table((what, url) for what, urls in lists.items() for url in urls)
+    counts = {"read differently": result.improved, "as before": result.unchanged, "not read": len(result.problems)}
+    others = [f"{len(urls):,} {what}" for what, urls in lists.items() if urls]
+    output.say("; ".join([", ".join(f"{number:,} {what}" for what, number in counts.items()), *others]) + ".")
 
 
 @commands.command()

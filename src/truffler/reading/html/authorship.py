@@ -84,7 +84,7 @@ class Authorship:
         in_body = {_value(node) for node in self._tree.css("body meta[itemprop=author]:not([name])")}
         yield from ([value for value in meta.get(name, []) if value not in in_body] for name in _LOOSE_AUTHOR)
         for selector in _BYLINES:
-            nodes = [node for node in self._own(selector) if _value(node)]
+            nodes = [node for node in self._own(selector) if _value(node) and not iso_date(_value(node))]
             names = distinct(map(_value, nodes))
             # Names that do not stand side by side are as likely those of the people in a discussion.
             yield names if len(names) == 1 or len({node.parent.mem_id for node in nodes if node.parent}) == 1 else []
@@ -125,7 +125,9 @@ class Authorship:
             attributes = outer.attributes
             names = " ".join(attributes.get(name) or "" for name in ("class", "id", "itemtype"))
             if outer.tag in ("article", "nav") or _OTHER_WORKS.search(names):
-                return False
+                # Some pages describe themselves in an item of microdata that holds none of their text.
+                headline = outer.css_first("meta[itemprop=headline]") if "itemscope" in attributes else None
+                return headline is not None and self._is_title(headline)
             is_aside |= outer.tag == "aside"
         return True
 
@@ -139,9 +141,12 @@ class Authorship:
         return around
 
     def _headings(self) -> list[LexborNode]:
-        title = f"{self._head.title} {self._head.first('og:title')}".casefold()
         headings = self._tree.css("h1")[:_MOST_NODES]
-        return headings if len(headings) == 1 else [one for one in headings if _value(one).casefold() in title]
+        return headings if len(headings) == 1 else list(filter(self._is_title, headings))
+
+    def _is_title(self, node: LexborNode) -> bool:
+        text = _value(node).casefold()
+        return bool(text) and text in f"{self._head.title} {self._head.first('og:title')}".casefold()
 
 
 def _ancestors(node: LexborNode | None) -> Iterator[LexborNode]:

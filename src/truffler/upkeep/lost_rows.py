@@ -52,7 +52,7 @@ class _InPlace:
         return self.place
 
 
-class Rereader:
+class LostRowRebuilder:
     """Rebuilds documents from their archived records, under their old ids.
 
     Foreign keys must be off, so that annotations outlive the row that is replaced.
