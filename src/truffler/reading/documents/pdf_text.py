@@ -43,7 +43,7 @@ class _Run:
 
 def page_fragments(layer: Any) -> tuple[list[Fragment], list[str]]:
     """The fragments that run in the page's main direction, and the texts that do not, such as stamps and watermarks."""
-    runs = list(_runs(layer))
+    runs = _with_vertical_lines(list(_runs(layer)))
     angles: Counter[int] = Counter()
     for run in runs:
         angles[run.angle] += len(run.text)
@@ -76,10 +76,7 @@ def _runs(layer: Any) -> Iterator[_Run]:
         start, end = word.span()
         run = measure(start)
         last = measure(end - 1) if end - start > 1 else run
-        # Chinese and Japanese may run down the page in upright characters.
-        if run.baseline - last.baseline > run.size and abs(run.left - last.left) < run.size / 2 and word[0] >= "\u2e80":
-            yield _Run(word[0], -run.baseline, last.size - last.baseline, run.left, run.size, 270, run.follows_space)
-        elif _continues(run, last) and not _UNEVEN.search(word[0]):
+        if _continues(run, last) and not _UNEVEN.search(word[0]):
             run.text, run.right = word[0], last.right
             yield run
         else:
@@ -91,6 +88,23 @@ def _runs(layer: Any) -> Iterator[_Run]:
                     yield run
                     run = following
             yield run
+
+
+def _with_vertical_lines(runs: list[_Run]) -> list[_Run]:
+    """Chinese and Japanese may run down the page in upright characters. Such a line counts as a turned one."""
+    stacked = set()
+    for at, (one, other) in enumerate(pairwise(runs)):
+        is_below = (
+            0.5 < (one.baseline - other.baseline) / one.size < 1.5 and abs(one.left - other.left) < one.size * 0.7
+        )
+        if is_below and len(one.text) == len(other.text) == 1 and max(one.text, other.text) >= "\u2e80":
+            stacked |= {at, at + 1}
+    if 2 * len(stacked) < len(runs):
+        return runs
+    return [
+        run if run.angle else _Run(run.text, -run.baseline, run.size - run.baseline, run.left, run.size, 270, False)
+        for run in runs
+    ]
 
 
 def _measurer(handle: Any, text: str) -> Callable[[int], _Run]:
