@@ -192,3 +192,18 @@ def test_a_refresh_changes_the_text_and_nothing_that_a_user_wrote(collection, cl
     [record] = exported(collection, since=start).values()
     assert "Edition two" in record["text"]
     assert (record["author"], record["tags"], record["notes"]) == ("Mine", ["read"], ["Good."])
+
+
+def test_passages_keep_their_sections_and_ids_when_a_secret_is_hidden(collection, tmp_path, cli):
+    secret = "https://example.org/a?api_key=" + "Zx9" * 30
+    words = "Kiwis lay very large eggs in burrows under the forest. " * 5
+    (tmp_path / "kiwi.html").write_text(
+        f'<h1 id="top">Kiwi</h1><p>{words} See {secret} too.<h2 id="eggs">Eggs</h2><p>{words}<h2 id="end">End</h2><p>So.'
+    )
+    collection.add(tmp_path / "kiwi.html", model="none", workers=1)
+    lines = cli("export", "--format", "passages", "--json").json
+    assert [line["link"] for line in lines] == ["kiwi.html#top", "kiwi.html#eggs", "kiwi.html#end"]
+    assert [line["passage_id"] for line in lines] == [passage.id for passage in collection.show(1).passages]
+    assert "Zx9" not in json.dumps(lines) and lines[1]["headings"] == ["Kiwi", "Eggs"]
+    assert len(cli("export", "--format", "passages", "--json", "--size", 30, "--overlap", 10).json) > 5
+    assert "--format passages" in cli("export", "--size", 30, status=2).err

@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 from truffler.export.passages import Grader
 from truffler.export.viewer import DocumentViewer
+from truffler.reading.passages.cutter import cut
 
 
 def test_passages_are_graded_and_the_topics_words_counted(corpus, copy):
@@ -39,5 +42,6 @@ def test_an_original_comes_without_its_content_coding(corpus, copy):
 
 def test_the_title_lifts_a_passage_that_does_not_name_its_subject(copy):
     text = "It lives for up to thirty years, and its numbers have fallen since settlers came."
-    grades = [Grader(copy).passages(text, "en", title)[0].grade for title in ("", "Birds of New Zealand", "Tax law")]
+    passages = cut(replace(next(copy.documents.load(copy.documents.ids())), text=text, markdown=""))
+    grades = [Grader(copy).graded(passages, title)[0].grade for title in ("", "Birds of New Zealand", "Tax law")]
     assert grades == ["background", "related", "background"]

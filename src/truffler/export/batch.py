@@ -10,6 +10,7 @@ from truffler.export.redaction import Redactor
 from truffler.store.store import Store
 from truffler.types.document import Document
 from truffler.types.errors import TrufflerError
+from truffler.types.view import PASSAGE_WORDS
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +27,9 @@ class Batch:
     since: str = ""
     grades: frozenset[str] | None = None
     """The passages to write, for a format that cuts the text itself."""
+    size: int = PASSAGE_WORDS
+    overlap: int = 0
+    """In words, for such a format."""
     compressed: bool = False
     """For a format that does its own compression."""
     left_out: int = 0

@@ -17,6 +17,7 @@ from truffler.store.store import Store
 from truffler.types.document import Document
 from truffler.types.errors import TrufflerError, UsageError
 from truffler.types.progress import Progress, silent
+from truffler.types.view import PASSAGE_WORDS
 
 log = logging.getLogger(__name__)
 
@@ -42,17 +43,20 @@ class Exporter:
         query: str | None = None,
         since: Since | None = None,
         parts: str | Sequence[str] | None = None,
+        size: int | None = None,
+        overlap: int | None = None,
         progress: Progress = silent,
     ) -> int:
         """Writes the kept documents, or with `all` every one that was read, and returns how many.
 
         The format follows from the suffix, and is JSON Lines for a stream. `query` chooses the documents that match a
         search; `since` those new or changed since a date, a time or an age ("7d"). `parts` keeps only the passages
-        with those grades: core, related, background.
+        with those grades: core, related, background. `size` and `overlap` are those of the format "passages", in words.
         """
         target = destination.checked(output)
         chosen = formats.choose(format, target if isinstance(target, Path) else None)
         _check(chosen, target, fields=fields is not None, parts=parts is not None)
+        cutting = _cutting(chosen, size, overlap)
         columns = chosen.fields if fields is None else chosen_fields(split_names(fields))
         start = "" if since is None else moment(since)
         redactor = Redactor(self._store.database)
@@ -63,7 +67,7 @@ class Exporter:
         if grades and chosen.name != "passages":
             documents = _trimmed(self._store, documents, grades)
         counted = _Counted(documents)
-        batch = Batch(self._store, redactor, counted, columns, start, grades)
+        batch = Batch(self._store, redactor, counted, columns, start, grades, *cutting)
         _write(chosen, batch, target)
         if chosen.name in ("warc", "originals") and redactor.with_secret_links:
             log.warning(
@@ -94,6 +98,17 @@ def _check(format: formats.Format, target: Path | IO[Any], *, fields: bool, part
         raise UsageError(f"The format {format.name} is not text. Name a file with --output.")
 
 
+def _cutting(format: formats.Format, size: int | None, overlap: int | None) -> tuple[int, int]:
+    cutting = (PASSAGE_WORDS if size is None else size, overlap or 0)
+    if size is not None or overlap is not None:
+        from truffler.reading.passages.cutter import check_size
+
+        if format.name != "passages":
+            raise UsageError("--size and --overlap are those of passages. Add --format passages.")
+        check_size(*cutting)
+    return cutting
+
+
 def _tracked(store: Store, ids: list[int], progress: Progress) -> Iterator[Document]:
     for done, document in enumerate(store.documents.load(ids), 1):
         yield document
@@ -115,7 +130,7 @@ def _trimmed(store: Store, documents: Iterator[Document], grades: frozenset[str]
 
     grader, empty = Grader(store), 0
     for document in documents:
-        if text := grader.keep(document.text, grades, document.title):
+        if text := grader.keep(document, grades):
             yield replace(document, text=text, markdown="", word_count=count_words(text))
         else:
             empty += 1

@@ -1,12 +1,15 @@
 """The relevant part of a page: its passages, each graded against the collection's topic."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import pairwise
 from typing import get_args
 
-from truffler.language.sentences import passages
 from truffler.language.words import spans, stems, terms
+from truffler.reading.passages.cutter import cut
 from truffler.store.store import Store
+from truffler.types.document import Document
 from truffler.types.errors import UsageError
 from truffler.types.view import Grade, Passage
 
@@ -23,7 +26,7 @@ def chosen_grades(names: Iterable[str]) -> frozenset[str]:
 
 
 class Grader:
-    """Splits a text into passages, and grades each as core, related or background to the topic."""
+    """Grades passages as core, related or background to the topic."""
 
     def __init__(self, store: Store) -> None:
         from truffler.ingest.scoring import extractor_of
@@ -31,26 +34,27 @@ class Grader:
         self.topic = store.topic
         self._extractor = extractor_of(store, self.topic) if self.topic else None
 
-    def passages(self, text: str, language: str, title: str = "") -> list[Passage]:
-        language = language or "en"
+    def marked(self, document: Document) -> list[Passage]:
+        """The passages that `show` presents: they cover the text, and have the topic's words marked."""
+        language = document.language or "en"
         words = reversed(self._extractor.words if self._extractor else ())
         wanted = {found[0]: word for word in words if len(found := terms(word, language)) == 1}
-        return [_marked(piece, grade, wanted, language) for piece, grade in self.graded(text, title)]
+        return [_marked(passage, wanted, language) for passage in self._covering(document)]
 
-    def keep(self, text: str, grades: frozenset[str], title: str = "") -> str:
+    def keep(self, document: Document, grades: frozenset[str]) -> str:
         """The passages that have one of `grades`, with a blank line wherever something is left out."""
         kept: list[str] = []
-        for piece, grade in self.graded(text, title):
-            if grade in grades:
-                kept.append(piece)
+        for passage in self._covering(document):
+            if passage.grade in grades:
+                kept.append(passage.text)
             elif kept:
                 kept[-1] = kept[-1].rstrip() + "\n\n"
         return "".join(kept).strip()
 
-    def graded(self, text: str, title: str) -> Iterable[tuple[str, Grade | None]]:
-        pieces = [text[start:end] for start, end in passages(text)]
-        if self._extractor is None or not pieces:
-            return ((piece, None) for piece in pieces)
+    def graded(self, passages: Sequence[Passage], title: str) -> list[Passage]:
+        if self._extractor is None or not passages:
+            return list(passages)
+        pieces = [passage.text for passage in passages]
         grades = self._extractor.grade(pieces)
         doubtful = [n for n, grade in enumerate(grades) if title and grade != "core"]
         titled = self._extractor.grade([f"{title}\n{pieces[n]}" for n in doubtful]) if doubtful else []
@@ -58,12 +62,21 @@ class Grader:
         for n, grade in zip(doubtful, titled, strict=True):
             if grade == "core":
                 grades[n] = GRADES[GRADES.index(grades[n]) - 1]
-        return zip(pieces, grades, strict=True)
+        return [replace(passage, grade=grade) for passage, grade in zip(passages, grades, strict=True)]
+
+    def _covering(self, document: Document) -> list[Passage]:
+        """Graded passages, each widened by the bare headings before it and the white space after it."""
+        passages, text = self.graded(cut(document), document.title), document.text
+        edges = [one.start - len(text[before.end : one.start].lstrip()) for before, one in pairwise(passages)]
+        return [
+            replace(passage, text=text[start:end], start=start, end=end)
+            for passage, (start, end) in zip(passages, pairwise([0, *edges, len(text)]), strict=False)
+        ]
 
 
-def _marked(text: str, grade: Grade | None, wanted: dict[str, str], language: str) -> Passage:
-    found = spans(text) if wanted else []
+def _marked(passage: Passage, wanted: dict[str, str], language: str) -> Passage:
+    found = spans(passage.text) if wanted else []
     stemmed = zip(stems([word for word, _, _ in found], language), found, strict=True)
     hits = [(wanted[stem], (start, end)) for stem, (_, start, end) in stemmed if stem in wanted]
     counts = Counter(word for word, _ in hits)
-    return Passage(text, grade, dict(counts.most_common()), tuple(place for _, place in hits))
+    return replace(passage, topic_words=dict(counts.most_common()), marks=tuple(place for _, place in hits))

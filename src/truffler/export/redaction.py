@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import fields, is_dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -41,6 +42,8 @@ class Redactor:
         shown = replace(document, url=document.public_url, found_on=found_on, path=None)
         shown = self.value(shown)
         self.with_secret_links += shown.links != document.links
+        if len(shown.markdown) != len(document.markdown) and "anchors" in shown.metadata:
+            shown.metadata["anchors"] = list(self._moved_anchors(document))
         return replace(shown, path=document.path)
 
     def value(self, value: Value) -> Value:
@@ -80,6 +83,13 @@ class Redactor:
         """Whether several documents have this address once it is redacted."""
         return public_url in self._shared
 
+    def _moved_anchors(self, document: Document) -> Iterator[list[int | str]]:
+        """Its anchors, with their offsets in the redacted Markdown."""
+        last = moved = 0
+        for offset, anchor in document.metadata["anchors"]:
+            last, moved = offset, moved + len(self.text(document.markdown[last:offset]))
+            yield [moved, anchor]
+
     def _value(self, value: Any) -> Any:
         if isinstance(value, str):
             return self.text(value)
@@ -106,7 +116,10 @@ class Redactor:
     def _local(self, address: str) -> str:
         if not local_paths.is_local(address):
             return address
-        known: str | None = self._database.value("select relative_path from documents where url = ?", address)
+        query, (file, mark, anchor) = "select relative_path from documents where url = ?", address.partition("#")
+        known: str | None = self._database.value(query, address)
+        if not known and mark and (whole := self._database.value(query, file)):
+            return f"{whole}#{anchor}"
         return known or local_paths.relative_path(address) or ""
 
     def _selects(self, url: str, name: str, value: str) -> bool:

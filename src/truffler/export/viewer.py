@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from dataclasses import replace
 
 from truffler.store.store import Store
 from truffler.types.errors import TrufflerError
@@ -27,8 +28,7 @@ class DocumentViewer:
         older = self._store.database.value(
             "select text from versions where document = ? and number = ?", document.id, version
         )
-        text = document.text if older is None else older
-        passages = Grader(self._store).passages(text, document.language, document.title)
+        passages = Grader(self._store).marked(document if older is None else replace(document, text=older, markdown=""))
         counts = Counter[str]()
         for passage in passages:
             counts.update(passage.topic_words)

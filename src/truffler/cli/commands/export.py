@@ -11,6 +11,7 @@ from truffler.collection import Collection
 from truffler.export import formats
 from truffler.types.errors import UsageError
 from truffler.types.progress import silent
+from truffler.types.view import PASSAGE_WORDS
 
 commands = Typer()
 
@@ -31,6 +32,12 @@ def export(
     ] = None,
     parts: Annotated[
         str | None, Option(metavar="GRADES", help="Only the passages graded so: core, related, background.")
+    ] = None,
+    size: Annotated[
+        int | None, Option(metavar="WORDS", help=f"The most words in a passage; {PASSAGE_WORDS} by default.")
+    ] = None,
+    overlap: Annotated[
+        int | None, Option(metavar="WORDS", help="How much of the passage before it a passage may repeat.")
     ] = None,
     folder: Folder = DEFAULT_FOLDER,
     json: Json = False,
@@ -61,6 +68,8 @@ def export(
             query=query,
             since=since,
             parts=parts,
+            size=size,
+            overlap=overlap,
             progress=progress,
         )
     if path and json:

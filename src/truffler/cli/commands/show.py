@@ -115,6 +115,8 @@ def _print(passage: Passage) -> None:
         console.print(
             output.safe(f"[{passage.grade}] {_counts(passage.topic_words)}".rstrip()), style=_STYLES[passage.grade]
         )
+    if passage.anchor:
+        console.print(output.safe(passage.link), style="cyan")
     text, at = Text(style="dim" if passage.grade == "background" else ""), 0
     for start, end in passage.marks:
         text.append(output.safe(passage.text[at:start]))

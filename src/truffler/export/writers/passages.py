@@ -1,23 +1,30 @@
 """JSON Lines with a passage a line, ready to be embedded or indexed."""
 
-from typing import IO
+from collections.abc import Iterator
+from typing import IO, Any
 
 from truffler.export.batch import Batch
 from truffler.export.passages import Grader
 from truffler.export.records import record
 from truffler.export.writers.json import line
+from truffler.reading.passages.cutter import cut
+
+_FIELDS = ("headings", "link", "page", "start", "end", "grade", "text", "markdown")
 
 
 def write_passages(batch: Batch, stream: IO[bytes]) -> None:
+    for fields in passage_records(batch):
+        stream.write(line(fields) + b"\n")
+
+
+def passage_records(batch: Batch) -> Iterator[dict[str, Any]]:
+    """The chosen passages, each with its document's fields and then its own."""
     grader = Grader(batch.store)
     for document in batch.documents:
-        shared, offset, is_written = record(document, batch.fields), 0, False
-        for number, (piece, grade) in enumerate(grader.graded(document.text, document.title), 1):
-            if batch.grades is None or grade in batch.grades:
-                text = piece.strip()
-                start = offset + len(piece) - len(piece.lstrip())
-                own = {"passage": number, "start": start, "end": start + len(text), "grade": grade, "text": text}
-                stream.write(line(shared | own) + b"\n")
+        shared, is_written = record(document, batch.fields), False
+        for number, passage in enumerate(grader.graded(cut(document, batch.size, batch.overlap), document.title), 1):
+            if batch.grades is None or passage.grade in batch.grades:
+                own = {name: getattr(passage, name) for name in _FIELDS}
+                yield shared | {"passage": number, "passage_id": passage.id} | own
                 is_written = True
-            offset += len(piece)
         batch.left_out += not is_written

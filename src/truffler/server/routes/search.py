@@ -69,6 +69,8 @@ def export(
     fields: str | None = None,
     since: str | None = None,
     parts: str | None = None,
+    size: int | None = None,
+    overlap: int | None = None,
 ) -> Response:
     """The kept documents, or those that match `query`, as `truffler export` writes them. Folders come as zip files."""
     if fields and PATH in chosen_fields(split_names(fields)):
@@ -78,7 +80,15 @@ def export(
     return download(
         collection.folder.name + suffix,
         lambda file: collection.export(
-            file, format=chosen.name, query=query or None, all=all, fields=fields, since=since, parts=parts
+            file,
+            format=chosen.name,
+            query=query or None,
+            all=all,
+            fields=fields,
+            since=since,
+            parts=parts,
+            size=size,
+            overlap=overlap,
         ),
     )
 

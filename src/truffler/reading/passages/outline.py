@@ -1,0 +1,91 @@
+"""A document's sections: the stretches between its headings, its defined terms and the starts of its pages."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from urllib.parse import quote
+
+from truffler.language.sentences import sentence_ends
+from truffler.reading.passages.alignment import Alignment
+from truffler.reading.passages.blocks import Block, markdown_blocks, plain, text_blocks
+from truffler.types.document import Document
+
+_PAGE = re.compile(r"page=(\d+)")
+_LONGEST_SENTENCE = 600
+
+
+@dataclass(slots=True)
+class Section:
+    headings: tuple[str, ...] = ()
+    anchor: str = ""
+    """The URL fragment that leads to it, or else to the nearest section around it that has one."""
+    page: int | None = None
+    blocks: list[Block] = field(default_factory=list)
+
+    def link(self, url: str) -> str:
+        return f"{url.partition('#')[0]}#{quote(self.anchor, safe='!$&*+,/:;=?@')}" if self.anchor else url
+
+
+class Outline:
+    def __init__(self, document: Document) -> None:
+        self.is_markdown = bool(document.markdown)
+        self.source = document.markdown or document.text
+        """What the blocks point into."""
+        blocks = list((markdown_blocks if self.is_markdown else text_blocks)(self.source))
+        lines = [line for block in blocks for line in block.lines]
+        self._alignment = Alignment(self.source, lines, document.text) if self.is_markdown else None
+        anchors = document.metadata.get("anchors", []) if self.is_markdown else []
+        self.sections = [section for section in self._sections(blocks, anchors) if section.blocks]
+
+    def in_text(self, offset: int) -> int:
+        """Where the document's plain text has what follows this offset in `source`."""
+        return self._alignment.in_text(offset) if self._alignment else offset
+
+    def section_at(self, offset: int) -> Section:
+        """The section that holds this offset in the plain text."""
+        after = bisect_right(self.sections, offset, key=lambda section: self.in_text(section.blocks[0].start))
+        return self.sections[after - 1] if after else Section()
+
+    def _sections(self, blocks: list[Block], anchors: list[tuple[int, str]]) -> Iterator[Section]:
+        section = Section()
+        path: list[tuple[int, str, str]] = []
+        is_only_terms = False
+        for block, anchor in self._anchored(blocks, anchors):
+            paged = _PAGE.fullmatch(anchor)
+            if block.kind == "heading":
+                path = [outer for outer in path if outer[0] < block.level]
+                words = " ".join(plain(self.source[block.start : block.end].partition("# ")[2]).split())
+                anchor = anchor or (section.anchor if section.page else path[-1][2] if path else "")
+                path.append((block.level, words, anchor))
+            is_term = bool(anchor) and not paged and block.kind != "heading"
+            # Several terms in a row share one definition.
+            if block.kind == "heading" or paged or (is_term and not is_only_terms):
+                yield section
+                headings = tuple(words for _, words, _ in path if words)
+                section = Section(headings, anchor, int(paged[1]) if paged else section.page)
+            section.blocks.append(block)
+            is_only_terms = is_term
+        yield section
+
+    def _anchored(self, blocks: list[Block], anchors: list[tuple[int, str]]) -> Iterator[tuple[Block, str]]:
+        """Each block with the anchor that leads to it, if any. A paragraph is parted where a page starts in it."""
+        waiting, carried = sorted(map(tuple, anchors), key=lambda anchor: anchor[0])[::-1], ""
+        for block in blocks:
+            own, carried = carried, ""
+            while waiting and waiting[-1][0] < block.end:
+                offset, anchor = waiting.pop()
+                if offset <= block.start or block.kind != "prose":
+                    own = anchor
+                elif (turn := self._sentence_from(offset, block)) < block.end:
+                    yield block._replace(end=turn, lines=[(block.start, turn)]), own
+                    block, own = block._replace(start=turn, lines=[(turn, block.end)]), anchor
+                else:
+                    carried = anchor
+            yield block, own
+
+    def _sentence_from(self, offset: int, block: Block) -> int:
+        """A sentence belongs to the page on which it starts."""
+        ends = sentence_ends(self.source, max(block.start, offset - 10), block.end)
+        turn = next((end for end in ends if end >= offset), block.end)
+        return turn if turn - offset <= _LONGEST_SENTENCE else offset
