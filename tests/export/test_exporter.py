@@ -198,7 +198,7 @@ def test_passages_keep_their_sections_and_ids_when_a_secret_is_hidden(collection
     secret = "https://example.org/a?api_key=" + "Zx9" * 30
     words = "Kiwis lay very large eggs in burrows under the forest. " * 5
     (tmp_path / "kiwi.html").write_text(
-        f'<h1 id="top">Kiwi</h1><p>{words} See {secret} too.<h2 id="eggs">Eggs</h2><p>{words}<h2 id="end">End</h2><p>So.'
+        f'<h1 id="top">Kiwi</h1><p>{words} See {secret} too.<h2 id="eggs">Eggs</h2><p>{words}<h2 id="end">Z</h2><p>So.'
     )
     collection.add(tmp_path / "kiwi.html", model="none", workers=1)
     lines = cli("export", "--format", "passages", "--json").json
