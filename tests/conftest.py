@@ -24,6 +24,12 @@ def no_proxy(monkeypatch):
         monkeypatch.delenv(name.upper(), raising=False)
 
 
+@pytest.fixture(autouse=True)
+def no_contact(monkeypatch):
+    """Whoever runs the tests may have one."""
+    monkeypatch.setenv("TRUFFLER_CONTACT", "")
+
+
 @pytest.fixture
 def serve():
     """Starts a `Site` that lasts as long as the test."""

@@ -4,11 +4,10 @@ import asyncio
 import ssl
 import time
 from contextlib import suppress
-from functools import cached_property
-from typing import Self
+from functools import partial
+from typing import NoReturn, Self
 
 import aiohttp
-import certifi
 from multidict import CIMultiDict
 from yarl import URL
 
@@ -16,7 +15,7 @@ from truffler.types.block import BOT_CHECK, PLACEHOLDER, blocked
 from truffler.types.errors import UnreadableError
 from truffler.types.outcome import Failed, Fetched, Headers, Outcome, Skipped
 from truffler.types.task import Task
-from truffler.web import challenges, content_encoding, form_bodies, replies
+from truffler.web import challenges, contact, content_encoding, form_bodies, replies
 from truffler.web.browser import Browser
 from truffler.web.credentials import cookie_pairs
 from truffler.web.lenient_connector import LenientConnector
@@ -24,6 +23,7 @@ from truffler.web.media_types import SNIFF_BYTES, media_kind
 from truffler.web.resolver import DNS_SECONDS, GuardedResolver
 from truffler.web.robots import MAX_ROBOTS_BYTES
 from truffler.web.settings import FetchSettings
+from truffler.web.tls import TlsContexts, lacks_issuer
 from truffler.web.urls import host_of, origin, resolve
 
 __all__ = ["FetchSettings", "Fetcher"]
@@ -33,8 +33,6 @@ MAX_HEADER_BYTES = 64 * 1024
 MAX_HEADERS = 512
 # Under the five seconds of Apache and Node, so that a request is seldom sent on a connection about to close.
 _KEEP_ALIVE_SECONDS = 4.0
-# ssl.OP_LEGACY_SERVER_CONNECT, which Python 3.11 lacks.
-_LEGACY_SERVER_CONNECT = 0x4
 _ERROR_BODY_BYTES, _ERROR_BODY_SECONDS = 64 * 1024, 1.0
 _STREAM_TYPES = ("text/event-stream", "multipart/x-mixed-replace")
 
@@ -49,6 +47,7 @@ class Fetcher:
         self.settings = settings
         self._resolver = GuardedResolver(settings.guard)
         self._browser = Browser(settings, self._resolver, self._fetch_http)
+        self._tls = TlsContexts(lambda url: self._fetch_http(Task(url), may_complete_chain=False))
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
         self._headers = {
             "User-Agent": settings.user_agent,
@@ -60,6 +59,7 @@ class Fetcher:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        self._tls.close()
         await self._browser.close()
         for session in self._sessions.values():
             await session.close()
@@ -68,13 +68,18 @@ class Fetcher:
     async def fetch(self, task: Task) -> Outcome:
         return await (self._browser.render(task) if task.render else self._fetch_http(task))
 
-    async def _fetch_http(self, task: Task) -> Outcome:
+    async def _fetch_http(self, task: Task, *, may_complete_chain: bool = True) -> Outcome:
         # Parsing once more ensures that the guard and aiohttp see the same host, whoever made the task.
         url = resolve(task.url)
         if url is None:
             return Skipped("bad address", "It is not an http or https address.", requested=False)
         try:
             return await self._request(url, task)
+        except aiohttp.ClientConnectorCertificateError as error:
+            is_incomplete = may_complete_chain and lacks_issuer(error.certificate_error)
+            if is_incomplete and await self._tls.complete_chain(origin(url), partial(self._certificate_of, url)):
+                return await self._fetch_http(task, may_complete_chain=False)
+            return replies.from_error(error, host_of(url))
         except Exception as error:
             return replies.from_error(error, host_of(url))
 
@@ -89,29 +94,40 @@ class Fetcher:
                 headers=self._request_headers(url, task),
                 allow_redirects=False,
                 proxy=proxy,
-                ssl=self._tls if url.startswith("https:") else True,
+                ssl=self._tls.context_for(origin(url)) if url.startswith("https:") else True,
             )
         try:
             headers = replies.decode_headers(response.raw_headers)
             if not 200 <= response.status < 300:
                 start = await _start_of(url, response, headers) if response.status in challenges.REFUSALS else b""
-                return replies.from_status(url, response.status, headers, start)
+                wants_contact = not self.settings.contact and contact.may_want_contact(url, start)
+                return replies.from_status(url, response.status, headers, start, wants_contact=wants_contact)
             return await _Download(url, response, headers, self.settings).run(deadline)
         finally:
             # This closes the connection if any of the body is still to come.
             response.release()
 
-    @cached_property
-    def _tls(self) -> ssl.SSLContext:
-        context = ssl.create_default_context()
-        # Python on macOS often comes with no authorities, and Windows fetches most of its own only on demand.
-        if not ssl.get_default_verify_paths().cafile:
-            context.load_verify_locations(certifi.where())
-        # Browsers accept both certificates with minor faults of form and servers that predate RFC 5746.
-        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-        context.options |= _LEGACY_SERVER_CONNECT
-        context.set_alpn_protocols(["http/1.1"])
-        return context
+    async def _certificate_of(self, url: str) -> bytes:
+        """The server's certificate, unverified, from a handshake after which nothing is sent."""
+        unverified = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        unverified.check_hostname, unverified.verify_mode = False, ssl.CERT_NONE
+        certificate = b""
+
+        async def connect_only(request: aiohttp.ClientRequest, _: aiohttp.ClientHandlerType) -> NoReturn:
+            nonlocal certificate
+            assert session.connector
+            connection = await session.connector.connect(request, [], session.timeout)
+            if connection.transport:
+                certificate = connection.transport.get_extra_info("ssl_object").getpeercert(binary_form=True)
+            connection.close()
+            raise aiohttp.ClientConnectionError
+
+        with suppress(aiohttp.ClientConnectionError):
+            async with asyncio.timeout(CONNECT_SECONDS):
+                proxy = await self._resolver.proxy_for(url)
+                session = self._session(proxied=proxy is not None)
+                await session.get(_verbatim(url), proxy=proxy, ssl=unverified, middlewares=[connect_only])
+        return certificate
 
     def _session(self, proxied: bool) -> aiohttp.ClientSession:
         if proxied not in self._sessions:

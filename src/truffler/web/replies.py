@@ -16,7 +16,7 @@ import aiohttp
 
 from truffler.types.block import BOT_CHECK, blocked
 from truffler.types.outcome import Cookies, Failed, Headers, Outcome, Redirected, Skipped, Unchanged
-from truffler.web import challenges
+from truffler.web import challenges, contact
 from truffler.web.charset import decode_text
 from truffler.web.guard import AddressRefusedError
 from truffler.web.resolver import ProxyError
@@ -83,7 +83,7 @@ def _timestamp(date: str) -> float | None:
         return None
 
 
-def from_status(url: str, status: int, headers: Headers, start: bytes = b"") -> Outcome:
+def from_status(url: str, status: int, headers: Headers, start: bytes = b"", *, wants_contact: bool = False) -> Outcome:
     """The outcome of a reply whose status is not 2xx. `start` is as much of its body as was read."""
     if status == 304:
         return Unchanged()
@@ -96,6 +96,8 @@ def from_status(url: str, status: int, headers: Headers, start: bytes = b"") -> 
         return replace(blocked(BOT_CHECK, status=status), retry_after=_retry_after(headers))
     phrase = next((f" {known.phrase}" for known in HTTPStatus if known == status), "")
     remedy = " If you have a login there, pass --cookies or --header." if status in (401, 403) else ""
+    if wants_contact and status in (403, 429):
+        remedy = f" It may refuse a crawler that names no contact. {contact.REMEDY}."
     detail = f"The server answered {status}{phrase}.{remedy}"
     return Failed(f"HTTP {status}", detail, status, transient, _retry_after(headers) if transient else None)
 

@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from truffler.cli import output
+from truffler.cli.contact import ask_for_contact
 from truffler.cli.options import (
     DEFAULT_FOLDER,
     Between,
@@ -45,6 +46,8 @@ def add(
       truffler add papers/ notes.docx https://example.org/report.pdf
       truffler add catalogue.xlsx --rows
     """
+    if not json:
+        ask_for_contact(source for source in sources if "://" in source)
     with Collection(folder) as collection, output.progress() as progress:
         result = collection.add(
             *sources,

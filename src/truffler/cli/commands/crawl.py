@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from truffler.cli import crawl_display, device_display, output
+from truffler.cli.contact import ask_for_contact
 from truffler.cli.options import (
     DEFAULT_FOLDER,
     AlwaysKeep,
@@ -154,6 +155,10 @@ def crawl(
         allow_private=allow_private,
         contact=contact,
     )
+    if not (contact or json):
+        has_start = seed or example or bookmarks or policy or devices or devices_only or folder.exists()
+        is_wikipedia = search_engine.lower().startswith("wikipedia") if search_engine else not has_start
+        ask_for_contact([*(seed or ()), *(example or ()), search_engine or ""], searches_wikipedia=is_wikipedia)
     with Collection(folder) as collection, crawl_display.watching() as (watch, progress):
         result = collection.crawl(
             topic,

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from truffler.cli import crawl_display, output
+from truffler.cli.contact import ask_for_contact
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json, Model, Workers
 from truffler.collection import Collection
 from truffler.types.errors import UsageError
@@ -52,6 +53,8 @@ def sites(
     if (max_pages or workers) and not (pick or may_ask):
         raise UsageError("--max-pages and --workers are for the crawl of the sites picked. Give --pick too.")
     destination = None if destination == Path("-") else destination
+    if not (contact or json):
+        ask_for_contact([], searches_wikipedia="wikipedia" in (search_engine or "wikipedia").lower())
     with Collection(folder) as collection:
         with output.progress() as progress:
             found = collection.sites(

@@ -6,7 +6,7 @@ from truffler.discovery.api_client import ApiError, dig, json_of, objects, text,
 from truffler.discovery.engines.engine import Engine, EngineQuery, EngineReply, results
 from truffler.types.outcome import Fetched
 from truffler.types.task import Task
-from truffler.web import urls
+from truffler.web import contact, urls
 
 WIKIPEDIA = "https://{language}.wikipedia.org/w/api.php"
 # Wikimedia allows 10 requests a minute to a client that names no operator, and 200 to one that does.
@@ -26,6 +26,7 @@ class MediaWiki(Engine):
 
     def task(self, query: EngineQuery) -> Task:
         search = {"srsearch": query.words[:_MOST_CHARACTERS], "srlimit": _PAGE_SIZE, "sroffset": query.seen}
+        search["srwhat"] = "text"  # A wiki without a search extension would match titles only.
         # Hits have no URL. The site's description tells how its articles are addressed.
         fields = {"action": "query", "list": "search", **search, "meta": "siteinfo", "format": "json"}
         return Task(f"{self.url}?{urlencode(fields)}")
@@ -48,7 +49,7 @@ class MediaWiki(Engine):
 
     def remedy(self, error: ApiError) -> str | None:
         if error.status in (403, 429) and not self._has_contact:
-            return "Give your address with --contact, which raises its limit"
+            return contact.REMEDY
         return None
 
 

@@ -9,7 +9,7 @@ const REMEDIES = [
   [/\b([Gg])ive [\w ]*--seed[^.]*/, "$1ive another address to start from"],
   [/leave --example out/, "leave them out"],
   [/Pick one with --sense/, "Add a word to the topic that tells which you mean"],
-  [/Give your address with --contact/, "Give your e-mail address under “More limits”"],
+  [/Give your address with --contact or in \w+/, "Give your e-mail address under “More limits”"],
   [/Put yours in the environment as/, "Ask the server’s admin to set"],
   [/Name its topic's with --label/, "Enter the topic’s under “Label to measure”"],
   [/Leave out --label/, "Leave “Label to measure” empty"],
