@@ -54,8 +54,9 @@ class Site:
 
     @property
     def paths(self):
-        """What was requested, but for robots.txt and sitemaps."""
-        return [request.path for request in self.log if not request.path.startswith(("/robots.txt", "/sitemap"))]
+        """What was requested, but for robots.txt, sitemaps and tdmrep.json."""
+        aside = ("/robots.txt", "/sitemap", "/.well-known/tdmrep.json")
+        return [request.path for request in self.log if not request.path.startswith(aside)]
 
     def answer(self, request):
         keys = (request.path, request.path.partition("?")[0], "*")

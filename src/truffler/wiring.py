@@ -74,6 +74,9 @@ def url_sources(
 ) -> list[UrlSource]:
     """The sources of URLs that the policy turns on, each with only what it needs."""
     from truffler.devices.rejected_pages import RejectedPages
+    from truffler.discovery.continuations import Continuations
+    from truffler.discovery.engines.client import wiki_engine
+    from truffler.discovery.engines.references import WikiReferences
     from truffler.discovery.queue import UrlQueue
     from truffler.discovery.session_parameters import SessionParameterLearner
     from truffler.discovery.sitemaps import SitemapSource
@@ -88,6 +91,8 @@ def url_sources(
     ]
     if is_crawl:
         chosen.append(RejectedPages(queue, database, focus, budget))
+        chosen.append(Continuations(queue))
+        chosen.append(WikiReferences(queue, database, extractor, wiki_engine(policy, extractor.topic.words)))
     if policy.search_engine and is_crawl:
         from truffler.discovery.engines.source import EngineSource
 
@@ -104,5 +109,6 @@ def url_sources(
         from truffler.discovery.forms.source import FormSource
 
         harvester = partial(Harvester, queue, database, frontier.sessions, policy.queries, extractor, focus, budget)
-        chosen.append(FormSource(queue, database, focus, harvester, services, may_render=policy.render == "auto"))
+        flags = {"may_render": policy.render == "auto", "has_scope": policy.scope != "web"}
+        chosen.append(FormSource(queue, database, focus, harvester, services, **flags))
     return chosen

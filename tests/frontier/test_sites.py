@@ -61,8 +61,9 @@ def test_subdomains_are_paced_together_and_each_has_its_own_robots_txt(collectio
     }
     collection.crawl("birds", seeds=a, **PLAIN | {"delay": 0.3, "sitemaps": False})
     asked = sorted(request.headers["Host"][0] + request.path for request in site.log)
-    assert asked == ["a/", "a/robots.txt", "b/", "b/robots.txt", "c/robots.txt"]
-    assert site.log[-1].time - site.log[0].time >= 4 * 0.3
+    files = ["/", "/.well-known/tdmrep.json", "/robots.txt"]
+    assert asked == [*(name + file for name in "ab" for file in files), "c/robots.txt"]
+    assert site.log[-1].time - site.log[0].time >= 6 * 0.3
 
 
 def test_a_site_to_remove_never_widens_to_a_public_suffix():

@@ -16,6 +16,7 @@ from truffler.crawl.commit import PageCommitter
 from truffler.crawl.dispatcher import Dispatcher
 from truffler.crawl.loop import CrawlLoop
 from truffler.crawl.outcomes import OutcomeRecorder
+from truffler.crawl.reservations import ReservationChecks
 from truffler.discovery.source import UrlSource
 from truffler.focus.features.links import READINGS
 from truffler.focus.focus import THRESHOLD
@@ -102,6 +103,8 @@ class Coordinator:
         if no_browser and policy.render == "always":
             raise TrufflerError(no_browser)
         inputs = RunnerInputs(policy, fetcher, self.parser, self.pool, prefetched, store, frontier, budget)
+        # Devices may reach sites that this machine cannot, or must not.
+        checks = ReservationChecks(store, frontier.hosts, budget, may_ask=not backend.listens)
         async with aclosing(self._enricher.stage_runner):
             async with backend.runner(inputs) as runner:
                 with DocumentWriter.open(store) as writer:
@@ -116,9 +119,10 @@ class Coordinator:
                         store.database, policy, budget, frontier, journal, sources, blocking, committer, not no_browser
                     )
                     loop = CrawlLoop(
-                        frontier, journal, budget, sources, dispatcher, outcomes, blocking, committer, writer
+                        frontier, journal, budget, sources, dispatcher, outcomes, blocking, committer, writer, checks
                     )
                     stopped = await self._run(loop, budget)
+            await checks.finish(fetcher)
             await self._enricher.enrich(self._options.progress)
             await self._scores.write(journal, frontier.queued())
         return stopped

@@ -13,6 +13,7 @@ from truffler.crawl.commit import PageCommitter, independent_groups
 from truffler.crawl.dispatcher import Dispatcher, JobResult
 from truffler.crawl.in_flight import InFlight
 from truffler.crawl.outcomes import OutcomeRecorder
+from truffler.crawl.reservations import ReservationChecks
 from truffler.crawl.response import Response
 from truffler.discovery.source import UrlSource
 from truffler.frontier.frontier import Frontier
@@ -43,6 +44,7 @@ class CrawlLoop:
         blocking: BlockPageHandler,
         committer: PageCommitter,
         writer: DocumentWriter,
+        reservations: ReservationChecks,
     ) -> None:
         self._frontier = frontier
         self._journal = journal
@@ -53,6 +55,7 @@ class CrawlLoop:
         self._blocking = blocking
         self._committer = committer
         self._writer = writer
+        self._reservations = reservations
         self._in_flight = InFlight[JobResult]()
         self._kept = budget.finds()
         # A resumed crawl has just replayed its journal, so rescoring at once costs no second training.
@@ -94,6 +97,7 @@ class CrawlLoop:
             scores = committer.judge(new, links)
             kept |= renewed | committer.store(new, links, scores)
         for page in pages:
+            self._reservations.note_page(page.address.url, page.address.id in kept)
             for url_source in self._url_sources:
                 url_source.visited(page.address, page.visit, page.address.id in kept)
         self._frontier.enqueuer.propagate_depths()

@@ -14,6 +14,7 @@ from truffler.discovery.added_links import enqueue_links_of_added
 from truffler.discovery.bookmarks.seeds import bookmark_seeds, fitting_bookmarks
 from truffler.discovery.engines.client import DEFAULT_ENGINE, engine_for
 from truffler.discovery.fetch_settings import fetch_settings, networks_opened_by
+from truffler.discovery.forms.history import FormHistory
 from truffler.discovery.queue import UrlQueue
 from truffler.discovery.source import NoStartError
 from truffler.frontier.frontier import Frontier
@@ -96,7 +97,10 @@ async def crawl(store: Store, request: CrawlOptions, options: RunOptions) -> Cra
                 except NoStartError:
                     budget.save("no start")
                     raise
-    return _result(store, frontier, budget, request.seeds, stopped)
+    result = _result(store, frontier, budget, request.seeds, stopped)
+    if policy.deep and not FormHistory(store.database).endpoints():
+        log.warning("--deep has found no search form that it may use. `truffler forms URL` says why for any page.")
+    return result
 
 
 def _download_model(store: Store, request: CrawlOptions, topic: Topic, options: RunOptions) -> None:

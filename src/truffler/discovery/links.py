@@ -94,7 +94,8 @@ class LinkFollower:
     def _special(self, kind: str, url: str, page: UrlRecord, parsed: ParsedPage) -> dict[str, Any] | None:
         """How a link to something other than a page is entered, if it is."""
         if kind == "embed":
-            is_wrapped = parsed.word_count < _BARE_PAGE_WORDS and urls.site_of(url) == urls.site_of(page.url)
+            is_own = urls.site_of(url) == urls.site_of(page.url) or url.partition("?")[0].lower().endswith(".pdf")
+            is_wrapped = parsed.word_count < _BARE_PAGE_WORDS and is_own
             return {"via": kind, "pinned": _LIKELY if is_wrapped else None}
         # Blogs also offer a feed of each post's comments. The site's own comes first.
         if kind == "feed" and self._feeds and page.host not in self._hosts_with_feed:

@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from truffler.store.database import Database
 from truffler.store.urls import REMOVED_IDS
 from truffler.types.policy import Policy, compile_pattern
-from truffler.web import url_patterns
+from truffler.web import identifiers, url_patterns
 from truffler.web.domains import registrable_domain
 from truffler.web.secrets import without_secrets
 
 SEED, SITEMAP_FILE, FEED_FILE = "seed", "sitemap file", "feed file"
+OAI_RECORD = "oai-pmh"
 OUT_OF_SCOPE, EXCLUDED, NOT_INCLUDED, TOO_DEEP = "out of scope", "excluded", "not included", "too deep"
 HOST_LIMIT, NO_SITEMAPS = "host limit reached", "sitemaps turned off"
 NO_SITEMAP = "no sitemap"
@@ -89,6 +90,8 @@ class UrlFilter:
             return TOO_DEEP
         if via == SITEMAP_FILE:
             return None if self._policy.sitemaps else NO_SITEMAPS
+        if via == OAI_RECORD and identifiers.is_persistent(url):
+            return None  # Where it redirects to is filtered in its turn.
         if self._policy.scope != "web" and not self._in_scope(url):
             return OUT_OF_SCOPE
         if self._include and not any(pattern.search(url) for pattern in self._include):

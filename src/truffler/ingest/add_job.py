@@ -1,5 +1,6 @@
 """`add` from start to end: sets up the model, pool and fetcher, adds the sources, then scores, enriches and indexes."""
 
+import json
 import os
 from collections.abc import Callable, Sequence
 from ipaddress import ip_network
@@ -9,11 +10,13 @@ from truffler.ingest.add import Adder, is_url
 from truffler.ingest.enrich import Enricher
 from truffler.ingest.model_choice import ready_model
 from truffler.ingest.parse import PageParser
+from truffler.ingest.reservations import SiteReservations
 from truffler.ingest.scoring import score_uncrawled
 from truffler.ingest.stages import Stage
 from truffler.language.encoder import NO_MODEL
 from truffler.language.files import ModelUnavailableError
 from truffler.reading.html import check_options
+from truffler.store.database import AMONG
 from truffler.store.store import Store
 from truffler.types.progress import Progress
 from truffler.types.reading import ReadOptions
@@ -55,14 +58,26 @@ async def add(
         error.warn("What is added is found by its words alone, until a later job has the model.")
         # Without the topic nothing is scored, since scores by words are not comparable with the collection's.
         parser = PageParser(NO_MODEL, options)
-    settings = FetchSettings(Guard.for_user_urls(web_urls))
+    settings = FetchSettings(Guard.for_user_urls(web_urls), store.policy.contact)
     _note_networks(store, settings.guard)
     async with pool_for(parser) as pool, Fetcher(settings) as fetcher:
-        adder = Adder(store, parser, pool, PoliteFetcher(fetcher), rows=rows, upload=upload, replace=replace)
+        web = PoliteFetcher(fetcher)
+        adder = Adder(store, parser, pool, web, rows=rows, upload=upload, replace=replace)
         result = await adder.add(sources, progress)
+        if web_urls:
+            await _read_reservations(store, result.documents, web, fetcher)
         await score_uncrawled(store, parser, pool, progress)
         await Enricher(store, parser, pool, stages).drain(progress)
     return result
+
+
+async def _read_reservations(store: Store, documents: Sequence[int], web: PoliteFetcher, fetcher: Fetcher) -> None:
+    query = f"select url from documents where via = 'address' and id {AMONG}"
+    origins = set(map(urls.origin, store.database.column(query, json.dumps(list(documents)))))
+    sites = SiteReservations(store, web.politeness)
+    for origin in origins:
+        sites.read_robots(origin)
+    await sites.read_tdmrep(filter(sites.is_due, origins), fetcher)
 
 
 def guard_for_added(store: Store) -> Guard:

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from truffler.ingest.dedup.deduplicator import Deduplicator
 from truffler.ingest.parse import ParsedPage
+from truffler.ingest.reservations import reserved_by_site
 from truffler.reading.fingerprint import Fingerprint
 from truffler.store.archive import ORIGINAL_IS_LOST, ArchiveWriter
 from truffler.store.store import Store
@@ -78,6 +79,7 @@ class DocumentWriter:
                 "address": provenance.address,
                 **dict.fromkeys(("found_at", "changed_at", "checked_at"), provenance.date or now),
                 **_head(parsed),
+                "reservations": self.reservations(parsed.reading, provenance.url),
                 **columns,
             }
             for parsed, provenance, columns in arrivals
@@ -93,6 +95,8 @@ class DocumentWriter:
         date, documents = date or clock.now(), self._store.documents
         old = self._database.execute(_HELD, id).fetchone()
         documents.mark_seen(id, date, kind=parsed.reading.kind, **columns)
+        url = self._database.value("select url from documents where id = ?", id)
+        reservations = self.reservations(parsed.reading, url)
         same_text = old["exact"] == parsed.fingerprint.exact
         # A conversion's text is extracted more roughly, so it may differ from that of the same original.
         conversion = Conversion.from_metadata(parsed.reading.metadata)
@@ -103,16 +107,20 @@ class DocumentWriter:
         # A file's new bytes are archived even so, because its owner may want that very file back.
         if same_text and not brings_original and (old["hash"] == parsed.hash or parsed.finish is None):
             self._restore_original(id, parsed)
-            reservations = _reservations(parsed.reading)
             documents.keep_version(id, parsed.packed_links, reservations, is_added_again=parsed.finish is not None)
             return "unchanged"
         if not same_text:
             self._part_from_copies(id, Fingerprint(old["exact"], old["near"]))
         is_same = same_text and brings_original
-        head = _head(parsed) | ({} if is_same else {"changed_at": date})
+        head = _head(parsed) | {"reservations": reservations} | ({} if is_same else {"changed_at": date})
         documents.add_version(id, head, _body(parsed), self._writer.append(parsed.record), date)
         self._note_content(id, parsed)
         return "unchanged" if is_same else "changed"
+
+    def reservations(self, reading: Reading, url: str) -> str:
+        """The column `reservations`: what the page reserves, and what its site does for it."""
+        own = {name for name in reading.robots if name in _RESERVATIONS or "=" in name}
+        return json.dumps(sorted(own | reserved_by_site(self._store, url)))
 
     def _part_from_copies(self, id: int, old: Fingerprint) -> None:
         """The document no longer stands for its old text. Its first copy does, if it has any."""
@@ -150,7 +158,6 @@ def _head(parsed: ParsedPage) -> dict[str, Any]:
         "exact": parsed.fingerprint.exact,
         "near": parsed.fingerprint.near,
         "hash": parsed.hash,
-        "reservations": _reservations(parsed.reading),
     }
 
 
@@ -158,7 +165,3 @@ def _body(parsed: ParsedPage) -> dict[str, Any]:
     reading = parsed.reading
     metadata = json.dumps(reading.metadata)
     return {"text": reading.text, "markdown": reading.markdown, "metadata": metadata, "links": parsed.packed_links}
-
-
-def _reservations(reading: Reading) -> str:
-    return json.dumps(sorted(reading.robots & _RESERVATIONS)) if reading.robots else "[]"

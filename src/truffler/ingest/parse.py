@@ -24,7 +24,7 @@ from truffler.types.errors import UnreadableError
 from truffler.types.outcome import Fetched
 from truffler.types.reading import NOFOLLOW, Link, Markdown, Original, Reading, ReadOptions
 from truffler.types.topic import Topic
-from truffler.web import content_encoding, link_header, robots, urls
+from truffler.web import content_encoding, link_header, reservations, robots, urls
 from truffler.web.secrets import without_secrets
 
 MAX_BYTES = 200_000_000
@@ -170,8 +170,7 @@ def _read(
     reading = read(original, options, careful=careful, put_off=put_off)
     if isinstance(payload, Fetched):
         reading.robots |= robots.header_directives(payload.all_headers("X-Robots-Tag"))
-        if (payload.header("TDM-Reservation") or "").strip() == "1":
-            reading.robots |= {"tdm-reservation"}
+        reading.robots |= reservations.in_headers(payload)
         reading.canonical = reading.canonical or link_header.canonical(payload)
         if payload.conversion:
             reading.metadata |= payload.conversion.to_metadata()

@@ -89,6 +89,10 @@ class Documents(DocumentReader):
         self._change(id, reservations=reservations)
         self._log([id] if is_added_again else [])
 
+    def add_reservations(self, id: int, uses: Iterable[str]) -> None:
+        stored = json.loads(self._database.value("select reservations from documents where id = ?", id))
+        self._change(id, reservations=json.dumps(sorted({*stored, *uses})))
+
     def restore_original(self, id: int, place: RecordLocation, hash: str) -> None:
         """The current version's record was lost, and has been archived again."""
         row = self._database.value("select rowid from versions where document = ? and text is null", id)

@@ -149,6 +149,11 @@ class Settings:
         return _Values(self.database, 0, "{}_checked")
 
     @property
+    def site_reservations(self) -> _Values[dict[str, Any]]:
+        """By origin: the rules by which a site reserves uses of its pages. See `ingest/reservations.py`."""
+        return _Values(self.database, {}, "site_reservations {}")
+
+    @property
     def bookmark_service(self) -> _Values[dict[str, Any]]:
         """By the digest of an account at a bookmarking service: where the last import from it ended."""
         return _Values(self.database, {}, "bookmark_service {}")

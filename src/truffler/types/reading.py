@@ -83,6 +83,9 @@ class Reading:
     canonical: str | None = None
     is_alias: bool = False
     """The site's software says that it served the `canonical` page in place of the one asked for."""
+    is_wiki: bool = False
+    full_text: str | None = None
+    """The URL of the paper that the page is the record of."""
     aliases: tuple[str, ...] = ()
     """Other URLs that the page gives for itself: its shortlink and its AMP version."""
     redirect: str | None = None

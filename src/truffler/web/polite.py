@@ -26,7 +26,7 @@ class PoliteFetcher:
     def __init__(self, fetcher: Fetcher, delay: float = 1.0) -> None:
         self._fetcher = fetcher
         self.requests = 0
-        self._politeness = Politeness(delay)
+        self.politeness = Politeness(delay)
         self._turns = defaultdict[int, asyncio.Lock](asyncio.Lock)
         self._given_up: dict[str, tuple[str, str]] = {}
         """The reason and the detail, by origin. A host that asked for a pause is here by name, for both its schemes."""
@@ -57,7 +57,7 @@ class PoliteFetcher:
 
     async def _request(self, task: Task) -> Outcome:
         url = task.url
-        politeness, origin = self._politeness, urls.origin(url)
+        politeness, origin = self.politeness, urls.origin(url)
         host = politeness.host_of(url)
         async with self._turns[host.site]:
             if problem := self._given_up.get(origin) or self._given_up.get(host.name):
@@ -77,12 +77,12 @@ class PoliteFetcher:
         return outcome
 
     async def _allows(self, url: str) -> bool:
-        host, origin = self._politeness.host_of(url), urls.origin(url)
-        if robots := self._politeness.robots_of(host, origin):
+        host, origin = self.politeness.host_of(url), urls.origin(url)
+        if robots := self.politeness.robots_of(host, origin):
             return robots.allows(url)
-        await self._politeness.wait_for(host)
+        await self.politeness.wait_for(host)
         try:
-            is_allowed = await self._politeness.allows(url, self._fetcher.fetch)
+            is_allowed = await self.politeness.allows(url, self._fetcher.fetch)
         except RobotsUnreachableError as error:
             if error.asks_for_pause:
                 self._given_up[host.name] = error.reason, error.detail

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Self, assert_never
 
 from protego import Protego
@@ -22,9 +23,11 @@ _MAX_REDIRECTS = 10
 
 _LINE = re.compile(
     r"[ \t]*(?:(?P<agent>user[ _-]?agent)|(?P<allow>allow)|(?P<disallow>di(?:ss?al{1,2}[oa]w|asllow))"
-    r"|(?P<delay>crawl[ _-]?delay)|(?P<sitemap>site-?maps?))(?:[ \t]*:|[ \t])",
+    r"|(?P<delay>crawl[ _-]?delay)|(?P<sitemap>site-?maps?)|(?P<usage>content-usage)|(?P<signal>content-signals?))"
+    r"(?:[ \t]*:|[ \t])",
     re.IGNORECASE,
 )
+_RULES, _USAGE = ("allow", "disallow"), ("usage", "signal")
 _TOKEN = re.compile(r"\*(?!\S)|[a-z_-]*")
 _SECONDS = re.compile(r"\d*[.,]?\d+")
 _DIRECTIVES_WITH_VALUES = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
@@ -37,6 +40,8 @@ class Robots:
     delay: float | None = None
     sitemaps: list[str] = field(default_factory=list)
     _rules: Protego | None = None
+    usage: list[tuple[str, str]] = field(default_factory=list)
+    """The kind ("usage" or "signal") and the value of each Content-Usage and Content-Signal line."""
 
     @classmethod
     def allow_all(cls) -> Self:
@@ -70,7 +75,7 @@ class Robots:
         """`url` is the file's own URL, against which relative sitemap URLs resolve."""
         lines = list(_lines(body))
         group = _group_for(agent.lower(), lines)
-        rules = [f"{name}: {value}" for name, value in group if name != "delay" and value]
+        rules = [f"{name}: {value}" for name, value in group if name in _RULES and value]
         delays = [seconds for name, value in group if name == "delay" and (seconds := _seconds(value)) is not None]
         sitemaps = (resolve(value, url) for name, value in lines if name == "sitemap" and value)
         forbids = any(rule.startswith("disallow") for rule in rules)
@@ -78,6 +83,7 @@ class Robots:
             max(delays, default=None),
             list(dict.fromkeys(filter(None, sitemaps))),
             Protego.parse("\n".join(["user-agent: *", *rules])) if forbids else None,
+            [line for line in [*takewhile(lambda line: line[0] != "agent", lines), *group] if line[0] in _USAGE],
         )
 
     def allows(self, url: str) -> bool:
@@ -115,7 +121,7 @@ def _group_for(agent: str, lines: list[tuple[str, str]]) -> list[tuple[str, str]
     """
     groups: dict[str, list[tuple[str, str]]] = {}
     named: set[str] = set()
-    # Crawl-delay ends no group, but is meant only for the agents listed just above it.
+    # Crawl-delay, like Content-Usage, ends no group, but is meant only for the agents listed just above it.
     delayed: set[str] = set()
     has_rules = has_delay = False
     for name, value in lines:
@@ -129,9 +135,9 @@ def _group_for(agent: str, lines: list[tuple[str, str]]) -> list[tuple[str, str]
                 named.add(token)
                 delayed.add(token)
         elif name != "sitemap":
-            has_delay |= name == "delay"
-            has_rules |= name != "delay"
-            for token in delayed if name == "delay" else named:
+            has_delay |= name not in _RULES
+            has_rules |= name in _RULES
+            for token in named if name in _RULES else delayed:
                 groups[token].append((name, value))
     return groups.get(agent, groups.get("*", []))
 

@@ -99,3 +99,17 @@ def test_a_feed_is_followed_and_its_address_is_not_stored(cli, collection, serve
     cli("bookmarks", "import", site.url("/SECRET.rss"))
     assert list(listed(cli)) == ["http://a.test/first", "http://a.test/owls"] and not holds(collection.folder, "SECRET")
     assert "no RSS or Atom feed" in cli("bookmarks", "import", site.url(), status=1).err
+
+
+def test_a_shaarli_is_imported_whole_with_the_bookmarked_addresses(cli, serve):
+    def feed(request):
+        entries = "".join(
+            f'<entry><link href="http://s.test/shaare/{n}#"/><id>http://s.test/shaare/{n}</id><content type="html">'
+            f'<![CDATA[Good<br>&#8212; <a href="http://a.test/{n}">Direct link</a>]]></content></entry>'
+            for n in range(70 if fields(request).get("nb") == "all" else 50)
+        )
+        return f'<feed xmlns="http://www.w3.org/2005/Atom"><generator>Shaarli</generator>{entries}</feed>'
+
+    site = serve({"/feed/atom": feed})
+    assert "70 new" in cli("bookmarks", "import", site.url("/feed/atom?permalinks")).out
+    assert "Good" in listed(cli)["http://a.test/69"].values()

@@ -115,7 +115,7 @@ def test_mediawiki_titles_become_addresses_at_the_pace_that_a_contact_allows(ser
     assert first.results == [
         EngineResult(site.url("/read/R%C3%BCppell%27s_vulture%3F"), hits[0]["title"], "A birds & more")
     ]
-    assert first.has_more and fields(site.log[1])["sroffset"] == "1"
+    assert first.has_more and fields(site.log[1])["sroffset"] == "1" and fields(site.log[1])["srwhat"] == "text"
     assert site.log[0].headers["User-Agent"].endswith("(me@example.org)")
     assert all(later.time - sooner.time >= mediawiki.PAUSE_WITH_CONTACT for sooner, later in pairwise(site.log))
     assert engine_for(Policy()).pause == 6
@@ -215,3 +215,10 @@ def test_json_of_any_shape_gives_results_or_a_plain_error(reply, name):
         assert "\n" not in str(error)
     else:
         assert all(result.url.startswith("http") for result in answer.results)
+
+
+@pytest.mark.parametrize(("topic", "code"), [("die Vögel der Alpen", "de"), ("庭の鳥", "jp"), ("birds", None)])
+def test_brave_is_told_the_topic_s_language(monkeypatch, topic, code):
+    monkeypatch.setenv("BRAVE_API_KEY", "key-123")
+    url = engine_for(Policy(search_engine="brave"), topic).task(EngineQuery(topic)).url
+    assert url.endswith(f"&search_lang={code}&country=ALL" if code else "text_decorations=false")

@@ -44,3 +44,12 @@ def test_an_endpoint_is_known_by_its_verb_or_path():
     assert sets_url("https://a.org/koha/oai.pl") == "https://a.org/koha/oai.pl?verb=ListSets"
     assert sets_url("https://a.org/oai2d") == "https://a.org/oai2d?verb=ListSets"
     assert sets_url("https://a.org/moai") is None
+
+
+@pytest.mark.parametrize(
+    ("identifier", "url"),
+    [("doi:10.1234/a#b", "https://doi.org/10.1234/a%23b"), ("hdl:2027/7", "https://hdl.handle.net/2027/7")],
+)
+def test_a_bare_doi_or_handle_is_an_address(identifier, url):
+    record = f"<record><metadata><dc:identifier>{identifier}</dc:identifier></metadata></record>"
+    assert REPOSITORY.read(reply(record), FormQuery(), 0, 0) == ResultPage([Link(url)])

@@ -13,6 +13,10 @@ ENDPOINT = "https://api.search.brave.com/res/v1/web/search"
 KEY = "BRAVE_API_KEY"
 
 _MOST_WORDS, _MOST_CHARACTERS, _LAST_PAGE = 50, 400, 9
+_ISO_CODES = """ar bg bn ca cs da de es et eu fi fr gl gu he hi hr hu is it kn ko lt lv ml mr ms nb nl pa pl ro ru sk sl
+    sr sv ta te th tr uk vi"""
+# Brave refuses a query with a code that it does not know.
+_LANGUAGES = {code: code for code in _ISO_CODES.split()} | {"ja": "jp", "no": "nb", "pt": "pt-br", "zh": "zh-hans"}
 
 
 class Brave(Engine):
@@ -20,15 +24,17 @@ class Brave(Engine):
     allows_storing = False
     takes_site = True
 
-    def __init__(self) -> None:
+    def __init__(self, language: str = "") -> None:
+        """`language` is the topic's, if known. Left to itself, Brave searches English pages for the United States."""
         self.url = ENDPOINT
+        self._locale = {"search_lang": _LANGUAGES[language], "country": "ALL"} if language in _LANGUAGES else {}
         self._key = secret(KEY)
         if not self._key:
             raise UsageError(f"Brave needs a key. Put yours in the environment as {KEY}, or give --seed.")
 
     def task(self, query: EngineQuery) -> Task:
         words = " ".join(query.words.split()[:_MOST_WORDS])[:_MOST_CHARACTERS]
-        fields = urlencode({"q": words, "count": 20, "offset": query.page, "text_decorations": "false"})
+        fields = urlencode({"q": words, "count": 20, "offset": query.page, "text_decorations": "false"} | self._locale)
         headers = (("X-Subscription-Token", self._key), ("Accept", "application/json"))
         return Task(f"{self.url}?{fields}", headers=headers)
 

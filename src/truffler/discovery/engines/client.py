@@ -14,6 +14,7 @@ from truffler.language.detect import detect_language
 from truffler.types.errors import TrufflerError, UsageError
 from truffler.types.policy import Policy
 from truffler.web import urls
+from truffler.web.contact import default_contact
 from truffler.web.fetcher import Fetcher
 
 log = logging.getLogger(__name__)
@@ -43,13 +44,19 @@ def given_url(engine: str | None) -> str | None:
 
 def engine_for(policy: Policy, topic: str = "") -> Engine:
     """A URL that tells nothing else is taken for a SearXNG's, until it answers otherwise."""
-    name, has_contact = policy.search_engine or DEFAULT_ENGINE, bool(policy.contact)
+    name, has_contact = policy.search_engine or DEFAULT_ENGINE, bool(policy.contact or default_contact())
     if url := given_url(name):
         return MediaWiki(url, has_contact) if url.partition("?")[0].endswith("/api.php") else SearXNG(url)
     if found := _WIKIPEDIA.fullmatch(name.strip().lower()):
         language = found[1] or found[2] or detect_language(topic) or "en"
         return MediaWiki(mediawiki.WIKIPEDIA.format(language=language), has_contact)
-    return Brave()
+    return Brave(detect_language(topic))
+
+
+def wiki_engine(policy: Policy, topic: str) -> str | None:
+    """The URL of the policy's search engine, if that is a wiki."""
+    engine = engine_for(policy, topic) if policy.search_engine else None
+    return engine.url if isinstance(engine, MediaWiki) else None
 
 
 class EngineClient:

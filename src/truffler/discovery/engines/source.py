@@ -10,10 +10,8 @@ import numpy as np
 from truffler.discovery.api_client import ApiError
 from truffler.discovery.engines.client import EngineClient
 from truffler.discovery.engines.engine import EngineQuery, EngineReply
-from truffler.discovery.engines.mediawiki import MediaWiki
 from truffler.discovery.engines.query_plan import QueryPlan
 from truffler.discovery.engines.ranking import RankedResult, rank
-from truffler.discovery.engines.references import follow_references
 from truffler.discovery.engines.result_priorities import ResultPriorities
 from truffler.discovery.queue import UrlQueue
 from truffler.discovery.source import NoStartError, UrlSource
@@ -21,11 +19,9 @@ from truffler.discovery.views import BudgetView, FocusView
 from truffler.focus.features.extractor import FeatureExtractor
 from truffler.focus.topic.similarity import TopicSimilarity
 from truffler.frontier.candidates import Candidate
-from truffler.ingest.visit import Visit
 from truffler.language.encoder import load_encoder
 from truffler.store.database import Database
 from truffler.store.journal import pack
-from truffler.store.urls import UrlRecord
 from truffler.types import clock
 from truffler.types.errors import TrufflerError
 from truffler.types.job import Commit, Job
@@ -68,12 +64,6 @@ class EngineSource(UrlSource):
         self._is_asking = False
         self._failures = 0
         self._error: ApiError | None = None
-
-    def visited(self, address: UrlRecord, visit: Visit, is_kept: bool) -> None:
-        engine = self._client.engine
-        is_article = isinstance(engine, MediaWiki) and urls.origin(address.url) == urls.origin(engine.url)
-        if is_kept and is_article and visit.parsed:
-            follow_references(self._queue, address, visit.parsed, self._similarity)
 
     def plan(self, is_idle: bool) -> Iterable[Job]:
         self._priorities.update()

@@ -11,6 +11,7 @@ from truffler.discovery.forms import link_cues, oai
 from truffler.discovery.forms.history import FormHistory
 from truffler.discovery.forms.markup import FormPage
 from truffler.discovery.forms.page_endpoints import OAI, FormEndpoint, form_endpoints, is_same_domain, services
+from truffler.discovery.forms.submitter import FIRST_AT_SEED
 from truffler.discovery.queue import UrlQueue
 from truffler.discovery.views import FocusView
 from truffler.frontier.candidates import Candidate
@@ -113,5 +114,6 @@ class EndpointFinder:
         key = urls.key(url, "GET", DESCRIPTION)
         if self._frontier.find([key])[0] < 0 and self._services[page.host] < _SERVICES_PER_HOST:
             self._services[page.host] += 1
-            candidate = Candidate(key, url, "", kind + DESCRIPTION, pinned=_SERVICE_PRIORITY)
+            priority = FIRST_AT_SEED if page.depth == 0 else _SERVICE_PRIORITY
+            candidate = Candidate(key, url, "", kind + DESCRIPTION, pinned=priority)
             self._described[int(self._queue.enqueue_requests([candidate], page, page.depth)[0])] = page.host

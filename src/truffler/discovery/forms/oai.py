@@ -8,6 +8,7 @@ from truffler.discovery.forms.endpoint import FormQuery, FormRequest, ResultPage
 from truffler.reading.xml import Element, attribute, local_name, parse_xml, text_of
 from truffler.types.errors import UnreadableError
 from truffler.types.reading import Link, Original
+from truffler.web import identifiers
 from truffler.web.urls import resolve, site_of
 
 MAX_SETS = 2000
@@ -61,7 +62,8 @@ class Repository:
         """None for a record that states no http(s) URL, as a deleted one does not."""
         metadata = record.find("{*}metadata")
         fields = {} if metadata is None else _fields(metadata)
-        stated = [url for text in fields.get("identifier", ()) if (url := resolve(text))]
+        # A repository's handle leads back to it, and a DOI as often to a publisher.
+        stated = sorted(filter(None, map(identifiers.url_of, fields.get("identifier", ()))), key=identifiers.is_doi)
         # Other relations point to other works, but some repositories give the record's own page only here.
         related = [url for text in fields.get("relation", ()) if (url := resolve(text))]
         own = [url for url in stated + related if site_of(url) == site_of(self.name)]

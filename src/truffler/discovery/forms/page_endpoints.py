@@ -13,13 +13,14 @@ from truffler.discovery.forms.endpoint import FormQuery, FormRequest, ResultPage
 from truffler.discovery.forms.filling import FormFiller, filler_of
 from truffler.discovery.forms.markup import Control, Form, FormPage, attribute, find_forms
 from truffler.discovery.forms.results import PAGING_FIELD, anchors_of, read_results
+from truffler.frontier.url_filter import OAI_RECORD
 from truffler.reading.listings import read_listing
 from truffler.types.errors import UnreadableError
 from truffler.types.reading import Original
 from truffler.web.domains import registrable_domain
 from truffler.web.urls import host_of, resolve, without_session
 
-FORM, OPENSEARCH, OAI = "form", "opensearch", "oai-pmh"
+FORM, OPENSEARCH, OAI = "form", "opensearch", OAI_RECORD
 MAX_CHOICES = 2000
 
 _TOKEN_NAME = re.compile(

@@ -9,12 +9,13 @@ from truffler.discovery.forms.endpoint_finder import DESCRIPTION, EndpointFinder
 from truffler.discovery.forms.harvester import Harvester
 from truffler.discovery.forms.history import FormHistory
 from truffler.discovery.forms.markup import FormPage
-from truffler.discovery.forms.page_endpoints import FORM, FormEndpoint, service_endpoint
+from truffler.discovery.forms.page_endpoints import FORM, OAI, FormEndpoint, is_same_domain, service_endpoint
 from truffler.discovery.forms.results import is_record
-from truffler.discovery.forms.submitter import QUERY_VIA, RENEWAL_VIA, Submitter
+from truffler.discovery.forms.submitter import NOFOLLOW_RESULTS, QUERY_VIA, RENEWAL_VIA, Submitter
 from truffler.discovery.queue import UrlQueue
 from truffler.discovery.source import UrlSource
 from truffler.discovery.views import FocusView
+from truffler.frontier.url_filter import OUT_OF_SCOPE
 from truffler.ingest.parse import ParsedPage, original_of
 from truffler.ingest.visit import Visit
 from truffler.store.database import Database
@@ -24,6 +25,7 @@ from truffler.types.job import Job
 from truffler.types.outcome import Fetched
 from truffler.types.reading import Link, Original
 from truffler.web import browser
+from truffler.web.identifiers import is_persistent
 
 _OWN = (*QUERY_VIA.values(), RENEWAL_VIA)
 
@@ -52,11 +54,13 @@ class FormSource(UrlSource):
         operations: Operations | None,
         *,
         may_render: bool,
+        has_scope: bool,
     ) -> None:
         """`harvester` is called, with `Operations.is_call`, once there is an endpoint to query."""
         self._operations = operations
         self._new_harvester = harvester
         self._may_render = may_render
+        self._has_scope = has_scope
         self._queue = queue
         self._form_history = FormHistory(database)
         self._finder = EndpointFinder(queue, focus, self._form_history)
@@ -69,6 +73,10 @@ class FormSource(UrlSource):
         return self._new_harvester(self._operations.is_call if self._operations else lambda _: False)
 
     def claim(self, address: UrlRecord, visit: Visit) -> bool:
+        if self._has_scope and self._stays_at_resolver(address, visit):
+            self._queue.close(address.id, "skipped", OUT_OF_SCOPE, "the identifier does not lead back to the site")
+            self._claimed.add(address.id)
+            return True
         is_description = address.via.endswith(DESCRIPTION)
         submitters = self._harvester.submitters.values() if self._has_endpoints else ()
         submitter = next((each for each in submitters if each.waiting == address.id), None)
@@ -93,7 +101,7 @@ class FormSource(UrlSource):
         elif is_description:
             self._take_description(address, reply)
         elif submitter and "nofollow" in visit.parsed.reading.robots:
-            submitter.fail(address, "it asks that its links not be followed")
+            submitter.fail(address, NOFOLLOW_RESULTS)
         elif submitter:
             submitter.take(address, reply)
         return True
@@ -121,6 +129,13 @@ class FormSource(UrlSource):
             self._harvester.plan(self._finder.awaiting(is_idle) | awaited, is_idle)
         return ()
 
+    def _stays_at_resolver(self, address: UrlRecord, visit: Visit) -> bool:
+        """Whether a record's identifier, which was let past the scope to see where it leads, gave a page elsewhere."""
+        if address.via != OAI or not is_persistent(address.url) or (visit.parsed and visit.parsed.reading.redirect):
+            return False
+        path = self._queue.view.addresses.path(address)
+        return not any(step.via != OAI and is_same_domain(step.url, address.url) for step in path)
+
     def _take_description(self, address: UrlRecord, reply: Original) -> None:
         try:
             endpoint = service_endpoint(address.via.removesuffix(DESCRIPTION), reply)
@@ -130,13 +145,17 @@ class FormSource(UrlSource):
             self._harvester.register(endpoint, address)
 
     def _took_record(self, submitter: Submitter, address: UrlRecord, reply: Original, parsed: ParsedPage) -> bool:
-        """Many sites answer a query that has one match with a redirect to it."""
-        if not (address.hops and submitter.endpoint and submitter.next_query and submitter.kind == FORM):
+        """Many sites answer a query that has one match with a redirect to it, and a wiki one that is a title."""
+        was_redirected = address.hops or address.via not in _OWN  # A target that a link had named keeps that path.
+        if not (was_redirected and submitter.endpoint and submitter.next_query and submitter.kind != OAI):
             return False
-        if parsed.reading.type == "html" and not is_record(
-            FormPage.of(reply), submitter.next_query.query, parsed.word_count
-        ):
-            return False
+        reading, query = parsed.reading, submitter.next_query.query
+        if reading.type == "html":
+            is_article = reading.is_wiki and reading.kind == "content"
+            if not (is_article or is_record(FormPage.of(reply), query, parsed.word_count)):
+                return False
+        elif submitter.kind != FORM:
+            return False  # A feed of results may be behind a redirect too.
         self._queue.reopen(address.id, submitter.kind)
         address.via = submitter.kind
         submitter.accept(address, ResultPage([Link(address.url, parsed.reading.title)]))

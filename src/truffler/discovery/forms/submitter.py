@@ -1,6 +1,7 @@
 """Queries one search endpoint: a request at a time, renewing an ended session, and giving up after failures."""
 
 import logging
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -30,6 +31,11 @@ QUERY_VIA = {FORM: "form query", OPENSEARCH: "opensearch query file", OAI: "oai-
 RENEWAL_VIA = "form page again"
 UNSENT = "query not sent"
 
+FIRST_AT_SEED = 1.5
+"""The priority of a seed's first query: above any link's, or a site rich in good links would never be searched."""
+NOFOLLOW_RESULTS = "its pages of results ask that their links not be followed"
+
+_MEDIAWIKI = re.compile(r"Special(?::|%3A)Search|/index\.php \(search\)")
 _FAILURES_IN_A_ROW = 3
 _NOTHING_THERE = ("HTTP 404", "HTTP 410", "empty")
 _SESSION_ENDED = "session ended"
@@ -74,6 +80,8 @@ class Submitter:
 
     def send(self, priority: float, is_call: Callable[[str], bool]) -> None:
         """Queues its next query, or the request for its page. `is_call` knows the operations of services."""
+        if self.source.depth == 0 and not self.history.asked:
+            priority = FIRST_AT_SEED
         if self.endpoint is None:
             via = RENEWAL_VIA if self.kind == FORM else QUERY_VIA[self.kind]
             self._enqueue(FormRequest(self.source.url), "", via, self.source.depth, priority)
@@ -143,7 +151,8 @@ class Submitter:
         is_first_page = self.next_query.after is None
         self._failures += is_first_page
         self._report(address, ResultPage(), reason)
-        if self._failures >= _FAILURES_IN_A_ROW or (is_first_page and not address.visited_at and not address.hops):
+        was_not_sent = is_first_page and not address.visited_at and not address.hops
+        if self._failures >= _FAILURES_IN_A_ROW or was_not_sent or (is_first_page and reason == NOFOLLOW_RESULTS):
             self._give_up(reason)
 
     def register(self, endpoint: SearchEndpoint) -> None:
@@ -223,7 +232,8 @@ class Submitter:
     def _give_up(self, problem: str) -> None:
         self.problem, self.worth = problem, 0.0
         self._form_history.set_worth(self.id, 0.0, problem)
-        logging.getLogger(__name__).warning("Gave up the search at %s: %s.", self.source.url, problem)
+        remedy = " To search a MediaWiki, give its api.php as --search-engine." if _MEDIAWIKI.search(self.name) else ""
+        logging.getLogger(__name__).warning("Gave up the search at %s: %s.%s", self.source.url, problem, remedy)
 
     @staticmethod
     def _asked(next_query: NextQuery) -> SentQuery:

@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from truffler.reading.html.layout import normalise_line
 from truffler.reading.html.limits import MAX_LINKS
+from truffler.reading.html.links import viewed_file
 from truffler.types.reading import Link
 from truffler.web.urls import resolve
 
@@ -49,17 +50,26 @@ class Head:
         return any('"wgInternalRedirectTargetUrl"' in script.text() for script in self.scripts[:_FIRST_SCRIPTS])
 
     def links(self) -> list[Link]:
-        """Feeds, the next page, and the full text that a repository's record points to."""
+        """Feeds, the next page, translations, and the full text that a repository's record points to."""
         found = []
         for words, attributes in self.relations[:MAX_LINKS]:
             is_feed = "alternate" in words and (attributes.get("type") or "").lower().startswith(_FEED_TYPES)
-            if (is_feed or "next" in words) and (url := resolve(attributes.get("href") or "", self.base)):
+            is_page = "next" in words or ("alternate" in words and "hreflang" in attributes)
+            if (is_feed or is_page) and (url := resolve(attributes.get("href") or "", self.base)):
                 found.append(
                     Link(url, normalise_line(attributes.get("title") or ""), "", "feed" if is_feed else "page", False)
                 )
-        if (paper := self.first("citation_pdf_url")) and (url := resolve(paper, self.base)):
+        if url := self.full_text():
             found.append(Link(url, self.first("citation_title") or self.title))
         return found
+
+    def full_text(self) -> str | None:
+        paper = self.first("citation_pdf_url", "eprints.document_url", "bepress_citation_pdf_url")
+        url = resolve(paper, self.base) if paper else None
+        return url and (viewed_file(url) or url)
+
+    def is_wiki(self) -> bool:
+        return self.first("generator").startswith(("MediaWiki", "DokuWiki"))
 
     def refresh(self) -> tuple[str | None, bool]:
         """Where a meta refresh leads, and whether it is prompt enough to be a redirect."""

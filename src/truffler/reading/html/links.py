@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 from itertools import accumulate
+from urllib.parse import unquote
 
 from truffler.reading.html.layout import Anchor, Layout, Line, normalise_line
 from truffler.reading.html.limits import MAX_LINKS
@@ -15,6 +16,7 @@ MAX_ANCHOR_CHARACTERS = 300
 _SIDE = 110
 """Characters of context on one side, which also bounds it in scripts that have no spaces."""
 _PATH = re.compile(r"[\w./][^:]*$|https?://")
+_VIEWER = re.compile(r"(?:/viewer\.(?:html|php)|//docs\.google\.com/viewer)\?(?:[^#]*?&)?(?:file|url)=([^&]+)")
 
 _Rank = tuple[bool, bool, bool, int]
 
@@ -51,6 +53,7 @@ def find_links(layout: Layout, main: list[Line], base: str) -> dict[str, Link]:
         href, _, fragment = (attributes.get("href") or _embedded(anchor, attributes)).partition("#")
         if not (url := resolver[href]):
             continue
+        url = ("viewer" in url and viewed_file(url)) or url
         if "rel" not in attributes or "nofollow" not in (attributes["rel"] or "").lower():
             followed.add(url)
         if "mw-redirect" in (attributes.get("class") or ""):
@@ -75,6 +78,12 @@ def find_links(layout: Layout, main: list[Line], base: str) -> dict[str, Link]:
         )
         for url, (rank, anchor) in best.items()
     }
+
+
+def viewed_file(url: str) -> str | None:
+    """The file that a viewer such as PDF.js shows, if `url` is a viewer's. Without scripts the viewer is empty."""
+    found = _VIEWER.search(url)
+    return resolve(file, url) if found and re.search(r"[/.]", file := unquote(found[1])) else None
 
 
 def _embedded(anchor: Anchor, attributes: dict[str, str | None]) -> str:

@@ -14,6 +14,7 @@ from truffler.reading.html.kinds import page_kind
 from truffler.reading.html.layout import Layout, Line
 from truffler.reading.html.limits import MAX_LINKS, check_size, limit_markup
 from truffler.reading.html.links import find_links
+from truffler.reading.html.load_more import load_more_links
 from truffler.reading.html.main_text import main_lines
 from truffler.reading.html.markdown import write_markdown
 from truffler.reading.html.metadata import find_pairs, read_metadata
@@ -40,15 +41,18 @@ def read_html(original: Original, options: ReadOptions, *, careful: bool, put_of
     content = separate_notes(lines, layout, is_chosen=is_chosen)
     text = plain_text(content.text, tables)
     target, is_redirect = head.refresh()
+    later = [Link(target)] if target and not is_redirect else []
     reading = Reading(
         "html",
         title=page_title(head, layout, original.url),
         description=head.first("description", "og:description", "dc.description", "twitter:description"),
         text=text,
         language=detect_language(text or head.title, head.language),
-        links=_links(layout, content.text, head, None if is_redirect else target),
+        links=_links(layout, content.text, head, [*later, *load_more_links(tree, original.body, head.base)]),
         canonical=(canonical := head.related("canonical")),
         is_alias=canonical not in (None, original.url) and head.is_wiki_redirect(),
+        is_wiki=head.is_wiki(),
+        full_text=head.full_text(),
         aliases=head.aliases(),
         redirect=target if is_redirect and target != original.url else None,
         robots=head.robots(),
@@ -125,9 +129,9 @@ def _carried_in_json(head: Head, options: ReadOptions, *, styled: bool) -> tuple
     return layout, tables, separate_notes(lines, layout, is_chosen=False)
 
 
-def _links(layout: Layout, lines: list[Line], head: Head, later_target: str | None) -> list[Link]:
+def _links(layout: Layout, lines: list[Line], head: Head, others: list[Link]) -> list[Link]:
     in_body = find_links(layout, lines, head.base)
-    declared = [*head.links(), *([Link(later_target)] if later_target else [])]
+    declared = [*head.links(), *others]
     links = {link.url: link for link in declared}
     for url, link in in_body.items():
         links[url] = link._replace(kind="feed") if url in links and links[url].kind == "feed" else link
