@@ -28,12 +28,11 @@ _LONGEST_WORD = 60
 _BREAKS = [re.compile(pattern) for pattern in (r"\n", r"[.!?] |[。！？]", r"\s")]
 SYLLABLE = re.compile(f"[{HAN}{HANGUL}]")
 """A Chinese character or a Korean syllable. It can be a word, and must be found inside the pairs that it stands in."""
-_SIGN = "[-+*/<>=~!@#%^&|?:]"
-# Currencies, arrows, mathematical signs, shapes, musical signs and emoji; then operators that stand alone.
-_SYMBOL = re.compile(
-    "[$%¢-¥§©®°±¶×÷†‡‰₠-⃀℃℉№™←-⏿■-➿⬀-⯿\U0001d100-\U0001d1ff\U0001f000-\U0001faff]"
-    rf"|{_SIGN}(?<!\S.){_SIGN}{{1,2}}(?![^\s,.])"
-)
+_SIGNS = r"\-+*/<>=~!@#%^&|?:"
+# Currencies, arrows, mathematical signs, shapes, musical signs and emoji.
+_SYMBOLS = "$%¢-¥§©®°±¶×÷†‡‰₠-⃀℃℉№™←-⏿■-➿⬀-⯿\U0001d100-\U0001d1ff\U0001f000-\U0001faff"
+# An operator that stands alone, or a symbol. A pattern that opens with one set of characters is twice as quick.
+_SYMBOL = re.compile(rf"[{_SYMBOLS}{_SIGNS}](?:(?<=[{_SIGNS}])(?<!\S.)[{_SIGNS}]{{1,2}}(?![^\s,.])|(?<=[{_SYMBOLS}]))")
 _CAPITALS = re.compile(r"[A-Z](?:(?<!\w.)[A-Z]{1,3}|(?<=[a-z] .)(?!(?<=I) [a-z]))(?![\w'’])")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _SITE_NAME = re.compile(r" +[-–—|·»]+ +")

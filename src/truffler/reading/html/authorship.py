@@ -40,6 +40,7 @@ _DATELINES = [
     "[itemprop~=datePublished], time[pubdate], time.published, abbr.published, .dt-published, .wp-block-post-date time",
     "time.entry-date, article header time, .byline time, .post-meta time, .entry-meta time, time.post-date",
 ]
+_ANY_DATELINE = "time, abbr, [itemprop~=datePublished], .dt-published"
 _LAST_EDIT = "#footer-info-lastmod, #lastmod, #f-lastmod, .docInfo, #pageinfo"
 _DATE_IN_FIGURES = re.compile(r"\d{4}[-/年]\d\d?[-/月]\d\d?")
 _OTHER_WORKS = re.compile(
@@ -81,7 +82,8 @@ class Authorship:
         yield from (meta.get(name, []) for name in _AUTHOR)
         yield in_json_ld
         # Microdata in the body is among the meta elements too, and may be a teaser's.
-        in_body = {_value(node) for node in self._tree.css("body meta[itemprop=author]:not([name])")}
+        microdata = self._tree.css("body meta[itemprop=author]:not([name])") if "author" in meta else []
+        in_body = set(map(_value, microdata))
         yield from ([value for value in meta.get(name, []) if value not in in_body] for name in _LOOSE_AUTHOR)
         for selector in _BYLINES:
             nodes = [node for node in self._own(selector) if _value(node) and not iso_date(_value(node))]
@@ -108,7 +110,8 @@ class Authorship:
             yield from (*stated(records, "datePublished"), earliest, *stated(records, "dateCreated"))
         posted = [head.first("article:published_time"), *stated(works, "datePublished"), earliest]
         yield from (date for date in (*posted, *map(head.first, _POSTED)) if iso_date(date) not in online)
-        for selector in _DATELINES:
+        # Each selector is a pass over the whole page, and most pages have no such element.
+        for selector in _DATELINES if self._tree.css_first(_ANY_DATELINE) else ():
             # Several dates are those of a list of articles.
             if len(dates := {iso_date(_value(node)) for node in self._own(selector)} - online - {""}) == 1:
                 yield dates.pop()
