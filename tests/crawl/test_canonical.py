@@ -4,6 +4,7 @@ import pytest
 
 from tests.crawling import article, crawl, prose, stored
 from tests.sites import Reply, page
+from tests.upkeep.test_check import garble_table
 from truffler.ingest.aliases import move_to_canonical
 from truffler.ingest.parse import PageParser
 from truffler.store import warc
@@ -154,3 +155,18 @@ def test_a_stored_alias_is_moved_without_a_request(collection, serve, monkeypatc
     trace = collection.why(site.url("/wiki/Cob"))
     assert (trace.url, trace.document, trace.page_signals[0].reason) == (site.url("/wiki/Swan"), id, "your mark")
     assert collection.refresh().unchanged == 3
+
+
+def test_an_added_wiki_redirect_is_its_target(collection, serve):
+    site = serve(wiki())
+    collection.add(site.url("/wiki/Cob"), model="none", workers=1)
+    assert stored(collection, site) == ["/wiki/Swan"]
+
+
+def test_a_document_that_is_rebuilt_from_the_archive_keeps_its_canonical_url(collection, serve):
+    site = serve(wiki() | {"/next": article("next")})
+    crawl(collection, site)
+    collection.close()
+    garble_table(collection, "documents")
+    collection.check()
+    assert stored(collection, site) == ["/", "/next", "/wiki/Swan"]

@@ -4,10 +4,11 @@ import hashlib
 import logging
 from collections.abc import Awaitable, Iterator, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from truffler.ingest.aliases import is_declared_alias
 from truffler.ingest.block_detector import BlockDetector, replaced, unfitting
 from truffler.ingest.document_writer import DocumentWriter
 from truffler.ingest.identity import IdentityMatcher
@@ -109,9 +110,18 @@ class Adder:
             return stored
         url, date, options = item.provenance.url, item.provenance.date, self._options_for(item)
         try:
-            return _Parsed(item, await self._pool.run(self._parser.take_in, item.payload, url, date, options))
+            parsed = await self._pool.run(self._parser.take_in, item.payload, url, date, options)
         except UnreadableError as error:
             return Problem(item.name, error.reason, error.detail)
+        return _Parsed(self._under_canonical_url(item, parsed), parsed)
+
+    def _under_canonical_url(self, item: Item, parsed: ParsedPage) -> Item:
+        """A wiki's redirect is its target's page. One that is stored under its own URL stays the same document."""
+        provenance, canonical = item.provenance, parsed.reading.canonical
+        is_alias = isinstance(item.payload, Fetched) and is_declared_alias(provenance.url, parsed.reading)
+        if not (canonical and is_alias) or item.source or self._store.documents.with_identity(provenance.identity):
+            return item
+        return replace(item, provenance=replace(provenance, url=canonical, identity=urls.canonical(canonical)))
 
     def _options_for(self, item: Item) -> ReadOptions:
         given = self._parser.options

@@ -8,15 +8,13 @@ from typing import Any, Literal, NamedTuple
 
 from truffler.ingest.dedup.deduplicator import Deduplicator
 from truffler.ingest.parse import ParsedPage
-from truffler.ingest.reservations import reserved_by_site
+from truffler.ingest.reservations import reservations_of
 from truffler.reading.fingerprint import Fingerprint
 from truffler.store.archive import ORIGINAL_IS_LOST, ArchiveWriter
 from truffler.store.store import Store
 from truffler.types import clock
-from truffler.types.reading import Reading
 from truffler.types.remote import CONVERSION_KEY, Conversion
 
-_RESERVATIONS = frozenset({"noarchive", "nosnippet", "noai", "noimageai", "tdm-reservation"})
 _HELD = f"""
     select exact, near, hash, json_extract(metadata, '$.{CONVERSION_KEY}.digest') as digest
     from documents join bodies on document = id where id = ?
@@ -79,7 +77,7 @@ class DocumentWriter:
                 "address": provenance.address,
                 **dict.fromkeys(("found_at", "changed_at", "checked_at"), provenance.date or now),
                 **_head(parsed),
-                "reservations": self.reservations(parsed.reading, provenance.url),
+                "reservations": json.dumps(reservations_of(self._store, parsed.reading, provenance.url)),
                 **columns,
             }
             for parsed, provenance, columns in arrivals
@@ -96,7 +94,7 @@ class DocumentWriter:
         old = self._database.execute(_HELD, id).fetchone()
         documents.mark_seen(id, date, kind=parsed.reading.kind, **columns)
         url = self._database.value("select url from documents where id = ?", id)
-        reservations = self.reservations(parsed.reading, url)
+        reservations = json.dumps(reservations_of(self._store, parsed.reading, url))
         same_text = old["exact"] == parsed.fingerprint.exact
         # A conversion's text is extracted more roughly, so it may differ from that of the same original.
         conversion = Conversion.from_metadata(parsed.reading.metadata)
@@ -116,11 +114,6 @@ class DocumentWriter:
         documents.add_version(id, head, _body(parsed), self._writer.append(parsed.record), date)
         self._note_content(id, parsed)
         return "unchanged" if is_same else "changed"
-
-    def reservations(self, reading: Reading, url: str) -> str:
-        """The column `reservations`: what the page reserves, and what its site does for it."""
-        own = {name for name in reading.robots if name in _RESERVATIONS or "=" in name}
-        return json.dumps(sorted(own | reserved_by_site(self._store, url)))
 
     def _part_from_copies(self, id: int, old: Fingerprint) -> None:
         """The document no longer stands for its old text. Its first copy does, if it has any."""

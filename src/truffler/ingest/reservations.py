@@ -13,6 +13,7 @@ from typing import Any
 from truffler.store.store import Store
 from truffler.types import clock
 from truffler.types.outcome import Failed, Fetched
+from truffler.types.reading import Reading
 from truffler.types.task import Task
 from truffler.web import reservations, urls
 from truffler.web.fetcher import Fetcher
@@ -21,10 +22,17 @@ from truffler.web.politeness import Politeness
 _FRESH_SECONDS = 86400
 _LONGEST_WAIT, _LONGEST_REQUEST = 15.0, 10.0
 _AT_ONCE = 64
+_DIRECTIVES = frozenset({"noarchive", "nosnippet", "noai", "noimageai", reservations.TDM})
 _KINDS = ("usage", "signal", "tdmrep")
 
 
-def reserved_by_site(store: Store, url: str) -> set[str]:
+def reservations_of(store: Store, reading: Reading, url: str) -> list[str]:
+    """What a page reserves, and what its site reserves for it."""
+    own = {name for name in reading.robots if name in _DIRECTIVES or "=" in name}
+    return sorted(own | _reserved_by_site(store, url))
+
+
+def _reserved_by_site(store: Store, url: str) -> set[str]:
     known = store.database.settings.site_reservations[urls.origin(url)] if url.startswith("http") else {}
     return {use for kind in _KINDS for use in reservations.reserved_by(known.get(kind, ()), url)}
 
@@ -85,4 +93,4 @@ class SiteReservations:
             if any(self._stored[origin].get(kind, []) != before.get(kind, []) for kind in _KINDS):
                 query = "select id, url from documents where url >= ?1 || '/' and url < ?1 || '0'"
                 for id, url in store.database.execute(query, origin).fetchall():
-                    store.documents.add_reservations(id, reserved_by_site(store, url))
+                    store.documents.add_reservations(id, _reserved_by_site(store, url))

@@ -12,6 +12,7 @@ from truffler.language.models import NO_MODEL
 from truffler.store import warc
 from truffler.store.archive import ArchiveWriter, RecordLocation
 from truffler.store.store import Store
+from truffler.store.urls import ALIAS
 from truffler.types import clock
 from truffler.types.errors import UnreadableError
 from truffler.types.progress import Progress
@@ -26,6 +27,11 @@ from truffler.workers.pool import ProcessPool
 _WITH_GAPS_IN_VERSIONS = """
     select id from documents
     where (select count(*) is not max(number) or total(text is null) != 1 from versions where document = id)
+"""
+# A page is archived under the URL that was requested, which may be an alias of its own.
+_CRAWLED = f"""
+    select url as requested, * from addresses where state = 'read' union all
+    select a.url, t.* from addresses a join addresses t on t.id = a.target where a.reason = '{ALIAS}' and t.document
 """
 _WITHOUT_ROW = "select document from versions union select document from bodies except select id from documents"
 _PROVENANCE = ("identity", "url", "via", "source_id", "address")
@@ -87,7 +93,7 @@ class LostRowRebuilder:
                 owners[archive, offset] = id
             else:
                 claimed[archive, offset] = length
-        crawled = {row["url"]: row for row in database.execute("select * from addresses where state = 'read'")}
+        crawled = {row["requested"]: row for row in database.execute(_CRAWLED)}
         for place in orphan_records(
             self._store.archive, dict(map(tuple, database.execute("select * from archives"))), claimed
         ):
@@ -97,10 +103,10 @@ class LostRowRebuilder:
             provenance, columns = item.provenance, {"options": ReadOptions().to_json(), "added": not item.judged}
             id = owners.get(place[:2]) or self._document_of(provenance)
             if item.judged and (address := crawled.get(urls.without_session(archived.payload.url))):
-                id, provenance = (
-                    id or address["document"],
-                    replace(provenance, address=address["id"], via=address["via"]),
-                )
+                id = id or address["document"]
+                provenance = replace(provenance, address=address["id"], via=address["via"])
+                if address["url"] != address["requested"]:
+                    provenance = replace(provenance, url=address["url"], identity=urls.canonical(address["url"]))
             if row := database.execute("select * from documents where id = ?", id).fetchone():
                 if id not in self._broken:
                     continue

@@ -16,6 +16,7 @@ from truffler.ingest.aliases import move_to_canonical
 from truffler.ingest.document_writer import replace_reading
 from truffler.ingest.model_choice import ready_model
 from truffler.ingest.parse import PageParser, ParsedPage
+from truffler.ingest.reservations import reservations_of
 from truffler.ingest.stages import Stage
 from truffler.language.models import NO_MODEL
 from truffler.steering.final_scores import FinalScores
@@ -161,6 +162,7 @@ class _Rereader:
         canonical = parsed.reading.canonical
         columns = {} if address is None else {"canonical": urls.key(canonical) if canonical else None}
         store.documents.set_older_texts(id, older_texts)
+        store.documents.add_reservations(id, reservations_of(store, parsed.reading, url))
         if replace_reading(store, id, parsed, **columns):
             result.improved += 1
             store.documents.forget_uncrawled_score(id)

@@ -87,7 +87,7 @@ class TlsContexts:
         from cryptography import x509
 
         access = certificate.extensions.get_extension_for_class(x509.AuthorityInformationAccess).value
-        stated = (one for one in access if one.access_method == x509.AuthorityInformationAccessOID.CA_ISSUERS)
+        stated = (one for one in access if one.access_method == x509.oid.AuthorityInformationAccessOID.CA_ISSUERS)
         for url in [url for one in stated if str(url := one.access_location.value).startswith("http")][:2]:
             if url not in self._downloads:
                 self._downloads[url] = asyncio.create_task(self._download(url))
