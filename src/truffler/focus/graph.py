@@ -168,7 +168,7 @@ class CrawlGraph:
 
     def as_finds(self, scores: Vectors, first: int = 0) -> Vectors:
         """The scores of the pages from row `first` on, with 0 for those that are ruled out."""
-        return scores * ~self.ruled_out.data[self.url_id.data[first : first + len(scores)]]
+        return np.asarray(scores * ~self.ruled_out.data[self.url_id.data[first : first + len(scores)]])
 
     def row(self, page: int) -> int:
         return int(self._row.data.item(page)) - 1

@@ -55,7 +55,7 @@ class PolicyChange(Pace):
     strategy: Strategy = "focused"
     include: list[str] = Field(default_factory=list)
     exclude: list[str] = Field(default_factory=list)
-    kinds: list[str] = Field(default_factory=lambda: list(Policy().kinds))
+    kinds: list[str] = Field(default_factory=lambda: list[str](Policy().kinds))
     keep_only: list[str] = Field(default_factory=list)
     always_keep: list[str] = Field(default_factory=list)
     never_keep: list[str] = Field(default_factory=list)
