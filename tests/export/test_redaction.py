@@ -99,7 +99,7 @@ def test_evidence_on_a_parameter_counts_for_its_own_path(collection, serve):
     kept = [f"/talk?session_id={TALKS[0]}", "/story?sid=11", "/story?sid=12", f"/t?key=a{random}", f"/t?key=b{random}"]
     secret = [f"/maps?key={random}", f"/story?sid={random}", f"/x?sid={TALKS[1]}", f"/y?sid={TALKS[1]}"]
     site = serve({"/": article("front", *kept, *secret)} | {path: article(n) for n, path in enumerate(kept + secret)})
-    crawl(collection, site, exclude=["*api_key=HUNTER2", "*sid=0"])
+    crawl(collection, site, exclude=["*api_key=HUNTER2", "*sid=0"], never_keep=[r"api_key\=HUNTER2"])
     exported_paths = {row["url"].removeprefix(site.root) for row in rows(collection)}
     assert exported_paths == {"/", *kept, "/maps", "/story", "/x", "/y"}
     report = collection.report()

@@ -71,7 +71,7 @@ class Redactor:
         shown = self.value(policy)
         if engine := shown.get("search_engine"):
             shown["search_engine"] = engine.partition("?")[0]
-        for name in ("include", "exclude"):
+        for name in ("include", "exclude", "keep_only", "always_keep", "never_keep"):
             if shown.get(name):
                 shown[name] = [self._pattern(pattern) for pattern in policy[name]]
         return shown

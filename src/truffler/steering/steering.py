@@ -45,7 +45,7 @@ class Steering:
     def view(self) -> TopicView:
         """How the topic is understood, and what has been learned."""
         topic, focus = _topic_of(self._store), self._journal().focus
-        summary, reading, policy = focus.summary(), reading_of(topic), self._store.policy
+        summary, reading = focus.summary(), reading_of(topic)
         sites = self._database.execute(
             "select name, sum(kept), count(*) from documents d join addresses a on a.id = d.address "
             "join hosts h on h.id = host where gone_at is null group by host "
@@ -67,10 +67,6 @@ class Steering:
             telling_addresses=dict(summary.telling_addresses),
             rich_sites=[tuple(row) for row in sites],
             marks=self._database.value("select count(mark) from documents"),
-            kept_kinds=list(policy.kinds),
-            keep_only=list(policy.keep_only),
-            always_keep=list(policy.always_keep),
-            never_keep=list(policy.never_keep),
             wanted=reading.wanted,
             kind=reading.kind,
             excluded=list(reading.excluded),

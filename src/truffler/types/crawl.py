@@ -170,11 +170,6 @@ class TopicView:
     rich_sites: list[tuple[str, int, int]]
     """Each site with its kept and its read pages."""
     marks: int
-    kept_kinds: list[str]
-    """These and the three lists of patterns are the policy's keep rules."""
-    keep_only: list[str]
-    always_keep: list[str]
-    never_keep: list[str]
     wanted: str
     """`words` without their lead-ins and exclusions."""
     kind: str

@@ -20,6 +20,7 @@ from truffler.collection import Collection
 from truffler.types.crawl import TopicView
 from truffler.types.document import Document
 from truffler.types.errors import UsageError
+from truffler.types.policy import Policy
 
 commands = Typer()
 
@@ -71,11 +72,11 @@ def topic(
                 progress=progress,
             )
             _note_kept(collection, before)
-        view = collection.topic.view()
+        view, policy = collection.topic.view(), Policy().changed(collection.status().policy)
     if json:
         output.emit(view)
     else:
-        _say_view(view)
+        _say_view(view, policy)
 
 
 @commands.command()
@@ -164,16 +165,16 @@ def _note_kept(collection: Collection, before: int) -> None:
     output.note(f"The collection now keeps {output.count(collection.status().kept, 'document')} ({before:,} before).")
 
 
-def _say_view(view: TopicView) -> None:
+def _say_view(view: TopicView, policy: Policy) -> None:
     rows = {
         "Topic": view.words,
         "Read as": "typed, word for word" if view.literal else view.wanted != view.words and view.wanted,
         "Kind": view.kind,
         "Threshold": f"{view.threshold:.2f}",
-        "Kinds kept": ", ".join(view.kept_kinds),
-        "Keep only": "  ".join(view.keep_only),
-        "Always keep": "  ".join(view.always_keep),
-        "Never keep": "  ".join(view.never_keep),
+        "Kinds kept": ", ".join(policy.kinds),
+        "Keep only": "  ".join(policy.keep_only),
+        "Always keep": "  ".join(policy.always_keep),
+        "Never keep": "  ".join(policy.never_keep),
         "Examples": "; ".join(view.examples),
         "Not": "; ".join(dict.fromkeys([*view.excluded, *view.unwanted])),
         "Vetoed": ", ".join(view.vetoed),
