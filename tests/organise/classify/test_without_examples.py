@@ -166,3 +166,37 @@ def test_an_edit_encodes_only_the_concepts_that_it_changes_and_fits_as_from_noth
     collection.classify()
     assert len(read) == 10
     np.testing.assert_equal(edited, ledger.arrays())
+
+
+def test_corrections_draw_only_their_like_among_documents_on_one_subject(collection, tmp_path):
+    kinds = {
+        "Doves": ("Wood pigeon", "Stock dove", "Turtle dove", "Rock pigeon"),
+        "Birds of prey": ("Goshawk", "Golden eagle", "Peregrine falcon", "Red-tailed hawk"),
+        "Owls": ("Barn owl", "Tawny owl", "Snowy owl", "Little owl"),
+        "Waterfowl": ("Tufted duck", "Greylag goose", "Mute swan", "Mallard duck"),
+    }
+    text = "The {} is a bird that breeds across Europe. It lays its eggs in spring, and the young fledge in summer."
+    truth = {name: kind for kind, names in kinds.items() for name in names}
+    rows = [{"id": name, "title": name, "text": text.format(name.lower())} for name in truth]
+    collection.add(write(tmp_path / "birds.jsonl", rows), workers=1)
+    (outline := tmp_path / "kinds.txt").write_text("\n".join(kinds))
+    collection.ontology.add(outline)
+    collection.classify.correct(["Wood pigeon", "Stock dove"], "Doves")
+    labels = best_labels(collection)
+    assert sum(labels[name] == truth[name] for name in truth) >= 14
+    assert not any(labels[name] == "Doves" for name in kinds["Birds of prey"])
+
+
+def test_broad_labels_take_their_documents_and_leave_a_stranger(collection, tmp_path):
+    texts = {
+        "Science": ["Enzymes speed up reactions in living cells.", "A neutron star is the core of a collapsed star."],
+        "History": ["Saladin retook Jerusalem from the crusaders in 1187.", "The Ming dynasty ruled China until 1644."],
+        "Sport": ["The striker scored twice in the cup final.", "She won the marathon in record time."],
+        None: ["Unsubscribe from this newsletter by clicking the link below."],
+    }
+    truth = {text: label for label, found in texts.items() for text in found}
+    collection.add(write(tmp_path / "texts.jsonl", [{"id": text, "text": text} for text in truth]), workers=1)
+    (outline := tmp_path / "labels.txt").write_text("Science\nHistory\nSport")
+    collection.ontology.add(outline)
+    collection.classify()
+    assert best_labels(collection) == truth

@@ -1,11 +1,13 @@
 """Embeddings of labels, from their names and descriptions."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Self, cast
 
 import numpy as np
 import xxhash
 
+from truffler.focus.background.fields import FIELDS
 from truffler.language.encoder import Encoder, Vectors, unit
 from truffler.language.vector_types import TransformerVectors
 from truffler.organise.classify.labels import Label
@@ -13,6 +15,10 @@ from truffler.organise.samples import Arrays
 from truffler.types.concept import Ontology
 from truffler.types.progress import Progress
 
+CATEGORY = "Category: "
+"""The heading for labels that have no examples. It makes a broad name such as "History" mean its field."""
+
+_SENTENCE = "This article is about "
 _TOKENS = 64
 
 
@@ -24,12 +30,18 @@ class LabelVectors:
         self._used: set[int] = set()
 
     def vectors(
-        self, labels: Sequence[Label], ontology: Ontology | None, encoder: Encoder, progress: Progress
+        self,
+        labels: Sequence[Label],
+        ontology: Ontology | None,
+        encoder: Encoder,
+        progress: Progress,
+        heading: str = "",
     ) -> TransformerVectors:
+        """`heading` is put before each description."""
         rows = []
         for label in labels:
             # A name within a sentence lies nearer to texts than a bare one does.
-            texts = f"This article is about {label.name}", description(label, ontology)
+            texts = _SENTENCE + label.name, heading + description(label, ontology)
             key = xxhash.xxh3_64_intdigest(ascii((encoder.name, *texts)).encode())
             if key not in self._known:
                 self._known[key] = unit(encoder.encode(texts, _TOKENS).sum(axis=0))
@@ -49,6 +61,13 @@ class LabelVectors:
         if arrays:
             label_vectors._known.update(zip(arrays["keys"].tolist(), arrays["vectors"], strict=True))
         return label_vectors
+
+
+@lru_cache(maxsize=1)
+def field_vectors(encoder: Encoder) -> TransformerVectors:
+    """The general fields, embedded as labels with the heading `CATEGORY` are."""
+    texts = [opening + field for opening in (_SENTENCE, CATEGORY) for field in FIELDS]
+    return cast(TransformerVectors, unit(encoder.encode_names(texts, _TOKENS).reshape(2, len(FIELDS), -1).sum(axis=0)))
 
 
 def description(label: Label, ontology: Ontology | None) -> str:

@@ -16,7 +16,8 @@ from truffler.language.words import stop_words
 from truffler.ontology.loading import default_ontology
 from truffler.organise.classify.examples import Example
 from truffler.organise.classify.knn import KnnClassifier
-from truffler.organise.classify.label_vectors import LabelVectors
+from truffler.organise.classify.label_space import LabelSpace
+from truffler.organise.classify.label_vectors import CATEGORY, LabelVectors, field_vectors
 from truffler.organise.classify.labels import Label, LabelResolver
 from truffler.organise.classify.linear import LinearClassifier
 from truffler.organise.classify.lsa import LsaClassifier
@@ -86,9 +87,9 @@ class ClassifierModel:
             labels = list(
                 dict.fromkeys([*(Label(c.iri, c.label) for c in ontology or ()), *labels, *training_data.names])
             )
-            label_vectors, documents = _label_vectors(labels, training_data, progress), training_data.documents()
+            label_space, documents = _label_space(labels, training_data, progress), training_data.documents()
             scorer = ZeroShotClassifier.fit(
-                documents, training_data.corrected, labels, label_vectors, ontology, training_data.encoder
+                documents, training_data.corrected, labels, label_space, ontology, training_data.encoder
             )
             return cls(method, labels, scorer, ontology)
         return cls(method, labels, _trained(method, labels, training_data, progress), ontology)
@@ -112,13 +113,23 @@ class ClassifierModel:
         """The most specific labels that pass in one row of confidences, best first.
 
         With no threshold of the user's, a trained model always gives its best label: the user's labels are the choice.
+        And by `similarity`, a concept passes too if it has most of the confidence of a broader one that does.
         """
-        if threshold is None:
-            threshold = min(DEFAULT_THRESHOLD, 1 if self.method == "similarity" else confidences.max())
+        least = threshold
+        if least is None:
+            least = min(DEFAULT_THRESHOLD, 1 if self.method == "similarity" else confidences.max())
+        least, starts, columns = max(least, _NEGLIGIBLE), self._ancestry.indptr, self._ancestry.indices
+
+        def above(label: int) -> list[int]:
+            return [n for n in columns[starts[label] : starts[label + 1]].tolist() if n != label]
+
+        def passes(label: int) -> bool:
+            own = confidences[label]
+            return own >= least or (threshold is None and any(least <= confidences[n] < 2 * own for n in above(label)))
+
         best = np.argsort(-confidences, kind="stable")[:_CANDIDATES]
-        passing = [int(n) for n in best if confidences[n] >= max(threshold, _NEGLIGIBLE)]
-        starts, columns = self._ancestry.indptr, self._ancestry.indices
-        broader = {above for n in passing for above in columns[starts[n] : starts[n + 1]].tolist() if above != n}
+        passing = [n for n in best[confidences[best] >= least / 2].tolist() if passes(n)]
+        broader = {n for label in passing for n in above(label)}
         return [n for n in passing if n not in broader][:MAX_CONCEPTS]
 
     def assign(self, samples: Sequence[Sample], threshold: float | None) -> list[list[Assignment]]:
@@ -177,6 +188,13 @@ def _trained(method: Method, labels: list[Label], training_data: TrainingData, p
 
 def _enriching(method: Method, ontology: Ontology | None) -> Ontology | None:
     return (ontology or default_ontology()) if method == "lsa-ontology" else None
+
+
+def _label_space(labels: Sequence[Label], training_data: TrainingData, progress: Progress) -> LabelSpace:
+    if (encoder := training_data.encoder) is None:
+        return LabelSpace.of(np.zeros((len(labels), 0), np.float32), np.zeros((1, 0), np.float32))
+    vectors = training_data.label_vectors.vectors(labels, training_data.ontology, encoder, progress, CATEGORY)
+    return LabelSpace.of(vectors, field_vectors(encoder))
 
 
 def _label_vectors(labels: Sequence[Label], training_data: TrainingData, progress: Progress) -> TransformerVectors:

@@ -1,7 +1,7 @@
 """Classifying with no examples: by nearness to each concept's description, and then to its other documents.
 
-The collection's mean is not taken from the vectors. That gains a point on a general collection, but in a focused one
-the mean is the topic, and accuracy falls from 0.72 to 0.23.
+The collection's mean is taken from the vectors only as far as all the concepts share it. Among kinds of birds that
+raises accuracy from 0.34 to 0.58. Where Birds is one concept of many, the mean is that concept, and it has to stay.
 """
 
 from collections.abc import Sequence
@@ -11,33 +11,44 @@ from typing import Any, Self, cast
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from truffler.language.encoder import Encoder, Vectors, unit
 from truffler.language.tfidf import TfIdf
-from truffler.language.vector_types import TableVectors, TransformerVectors
+from truffler.language.vector_types import TableVectors
 from truffler.language.words import terms
 from truffler.organise.classify.examples import Example
+from truffler.organise.classify.label_space import LabelSpace
 from truffler.organise.classify.labels import Label
 from truffler.organise.classify.scorer import packed, prefixed, softmax, under, unpacked
 from truffler.organise.joint_space import JointSpace
 from truffler.organise.samples import Arrays, Sample
 from truffler.types.concept import Ontology
 
-_ROUNDS = 5
-_TEMPERATURE = 0.04
-_BROADER_COSTS = 0.05
+_ROUNDS = 3
+_VOTE_TEMPERATURE = 0.05
+_TEMPERATURES, _HALF_TEMPERED = (0.055, 0.095), 1000
+"""The range of temperatures that calibrates the confidences, and the number of documents at which it is midway.
+
+The more documents the centres have learned from, the further apart they set the scores.
+"""
+_BROADER_COSTS = 0.1
 """A concept that has narrower ones must fit this much better than they do."""
-_NAMES, _NAMES_ALONE = 0.2, 2.0
+_NAMES, _NAMES_ALONE = 0.25, 2.0
 """The weight of the TF-IDF cosine with a concept's names: beside the encoder's cosine, and with no model."""
 _COINED = 0.1
 """The part of that for a label that a correction made up: to mention "history" is not to be like its document."""
-_PEERS, _HALF_TRUST = 1.5, 300
+_PEERS, _HALF_TRUST = 1.5, 100
 """The weight of a concept's centroid against its description, and the number of documents at which it is half that."""
-_DESCRIPTION_COUNTS, _CORRECTION_COUNTS = 2, 3
+_DESCRIPTION_COUNTS, _CORRECTION_COUNTS = 0.5, 2
 """In a concept's centroid, its description and each correction count as so many documents."""
-_FLOOR, _FLOOR_OF_WORDS = 0.155, 0.06
-"""The similarity at which a document is as likely as not to be on any concept."""
+_FLOOR_OF_WORDS = 0.06
+"""With no model, the similarity at which a document is as likely as not to be on any concept."""
+_STEEPNESS, _LEAST_SIMILARITY = 25, 0.04
+_CENTRING, _UNSEEN = 0.75, 5
+"""The most of the mean that is taken off, and the number of zero vectors that shrink the mean of a few documents."""
+_PRIOR_COUNTS, _MOST_PRIOR = (4, 1), 0.97
+"""The documents that are assumed to be on a concept and on none, and the largest share that may be assumed on one."""
 _LIKE_IN_MEANING, _LIKE_IN_SPACE = 0.5, 0.25
 """The cosines from which a document follows a corrected one."""
 _ROWS = 250
@@ -48,8 +59,7 @@ class ZeroShotClassifier:
     """The method `similarity`: nearest description, refined by self-training of a centroid for each concept."""
 
     space: JointSpace
-    label_vectors: TransformerVectors
-    """The vector of each concept's description. It has no columns if there is no model."""
+    labels: LabelSpace
     names: Any
     """Sparse: the TF-IDF row of each concept's names and definition."""
     penalties: Vectors
@@ -62,6 +72,14 @@ class ZeroShotClassifier:
     """Sparse: how far each voter counts toward each concept's centre."""
     centres: Vectors
     """The sum of the places of each concept's voters."""
+    mean: Vectors
+    """The mean place of the voters."""
+    offsets: Vectors
+    """The part of each concept's similarity that it has with all the documents alike."""
+    centring: float
+    """How much of the mean is taken off."""
+    prior: float
+    """The log odds that a document of this collection is on any concept."""
     encoder: Encoder | None
 
     @classmethod
@@ -70,13 +88,13 @@ class ZeroShotClassifier:
         documents: Sequence[Sample],
         corrected: Sequence[Example],
         labels: Sequence[Label],
-        label_vectors: TransformerVectors,
+        label_space: LabelSpace,
         ontology: Ontology | None,
         encoder: Encoder | None,
     ) -> Self:
         by_id = {sample.id: sample for sample in [*documents, *(example.sample for example in corrected)]}
         voters = [by_id[id] for id in sorted(by_id)]
-        space = JointSpace.fit(voters, 200, label_vectors.shape[1])
+        space = JointSpace.fit(voters, 200, label_space.labels.shape[1])
         columns = {label: column for column, label in enumerate(labels)}
         corrections = [(example.sample, columns[label]) for example in corrected for label in example.labels]
         has_narrower = [bool(ontology and c in ontology and ontology.narrower(c)) for c, _ in labels]
@@ -84,7 +102,7 @@ class ZeroShotClassifier:
         naming = np.array([_COINED if column in coined else 1 for column in range(len(labels))], np.float32)
         model = cls(
             space,
-            label_vectors,
+            label_space,
             csr_array(_names(space.lsa.tfidf, labels, ontology).multiply(naming[:, None])),
             np.array(has_narrower, np.float32) * _BROADER_COSTS,
             space.place([sample for sample, _ in corrections]),
@@ -92,13 +110,17 @@ class ZeroShotClassifier:
             np.array(sorted(by_id), np.int64),
             csr_array((len(voters), len(labels)), dtype=np.float32),
             np.zeros((len(labels), space.width), np.float32),
+            *(np.zeros(space.width, np.float32), np.zeros(len(labels), np.float32), 0.0, 0.0),
             encoder,
         )
         return model._self_trained(voters, [(sample.id, column) for sample, column in corrections])
 
     def confidences(self, samples: Sequence[Sample]) -> Vectors:
+        """Each concept's share among the concepts, times the chance that the document is on any."""
         ids, places = np.array([sample.id for sample in samples]), self.space.place(samples)
-        return self._confidences(ids, places, self._term_rows(samples), with_peers=True)
+        scores, belonging = self._scores(ids, places, self._term_rows(samples), with_peers=True)
+        temperature = np.interp(len(self.voters) / (len(self.voters) + _HALF_TEMPERED), [0, 1], _TEMPERATURES)
+        return np.asarray(softmax(scores, float(temperature)) * belonging, np.float32)
 
     def term_shares(self, sample: Sample, label: int) -> dict[str, float]:
         tfidf = self.space.lsa.tfidf
@@ -111,27 +133,29 @@ class ZeroShotClassifier:
         if self.encoder and found:
             # The transformer gives no share to each word, so the words nearest in meaning stand for its part.
             # With the mean taken off, a transformer vector is comparable with the token table.
-            mean = self.label_vectors.sum(axis=0) / (len(self.label_vectors) + 1)
-            centred = cast(TableVectors, unit(self.label_vectors[label] - mean))
+            vectors = self.labels.labels
+            centred = cast(TableVectors, unit(vectors[label] - vectors.sum(axis=0) / (len(vectors) + 1)))
             closeness += self.encoder.encode_by_table([sample.spellings.get(term, term) for term in found], 8) @ centred
         return {t: shares[t] + float(share) for t, share in zip(found, weights[top_terms] * closeness, strict=True)}
 
     def arrays(self) -> Arrays:
         plain: Arrays = {"handicaps": self.penalties, "taught": self.corrected_places}
         plain |= {"taught_labels": self.corrected_labels, "voters": self.voters}
-        halves: Arrays = {"meanings": self.label_vectors.astype(np.float16), "centres": self.centres.astype(np.float16)}
+        plain |= {"centres": self.centres.astype(np.float16), "mean": self.mean, "offsets": self.offsets}
+        plain |= {"adaptation": np.array([self.centring, self.prior])}
         sparse = packed("names", self.names) | packed("votes", self.votes)
-        return plain | halves | sparse | prefixed("space", self.space.arrays())
+        return plain | sparse | prefixed("space", self.space.arrays()) | prefixed("meanings", self.labels.arrays())
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, encoder: Encoder | None) -> Self:
         return cls(
             JointSpace.from_arrays(under("space", arrays)),
-            cast(TransformerVectors, arrays["meanings"].astype(np.float32)),
+            LabelSpace.from_arrays(under("meanings", arrays)),
             unpacked("names", arrays),
             *(arrays["handicaps"], arrays["taught"], arrays["taught_labels"], arrays["voters"]),
             unpacked("votes", arrays),
             arrays["centres"].astype(np.float32),
+            *(arrays["mean"], arrays["offsets"], float(arrays["adaptation"][0]), float(arrays["adaptation"][1])),
             encoder,
         )
 
@@ -141,47 +165,84 @@ class ZeroShotClassifier:
 
     def _self_trained(self, voters: Sequence[Sample], corrections: Sequence[tuple[int, int]]) -> Self:
         """Files the voters, moves each concept's centre to those that it got, and so on: self-training."""
-        places, term_rows, model = self.space.place(voters), self._term_rows(voters), self
-        described = _DESCRIPTION_COUNTS * np.pad(self.label_vectors, ((0, 0), (self.space.dimensions, 0)))
+        if not voters:
+            return self
+        places, term_rows = self.space.place(voters), self._term_rows(voters)
+        blocks = [slice(start, start + _ROWS) for start in range(0, len(voters), _ROWS)]
+        model = self._adapted(places, term_rows, blocks)
+        described = _DESCRIPTION_COUNTS * np.pad(self.labels.labels, ((0, 0), (self.space.dimensions, 0)))
         corrected_rows = np.searchsorted(self.voters, [id for id, _ in corrections])
-        for turn in range(_ROUNDS if voters else 0):
-            blocks = []
-            for start in range(0, len(voters), _ROWS):
-                rows = slice(start, start + _ROWS)
-                shares = model._confidences(self.voters[rows], places[rows], term_rows[rows], with_peers=turn > 0)
+        for turn in range(_ROUNDS):
+            found = []
+            for rows in blocks:
+                scores, belonging = model._scores(self.voters[rows], places[rows], term_rows[rows], with_peers=turn > 0)
+                shares = softmax(scores, _VOTE_TEMPERATURE) * belonging
                 shares[shares < 0.02] = 0
-                here = (corrected_rows >= start) & (corrected_rows < start + _ROWS)
-                shares[corrected_rows[here] - start] = 0
-                shares[corrected_rows[here] - start, self.corrected_labels[here]] = _CORRECTION_COUNTS
-                blocks.append(csr_array(shares))
-            votes = vstack(blocks, format="csr")
-            model = replace(model, votes=votes, centres=votes.T @ places + described)
+                here = (corrected_rows >= rows.start) & (corrected_rows < rows.stop)
+                shares[corrected_rows[here] - rows.start] = 0
+                shares[corrected_rows[here] - rows.start, self.corrected_labels[here]] = _CORRECTION_COUNTS
+                found.append(csr_array(shares))
+            votes = vstack(found, format="csr")
+            model = replace(model, votes=votes, centres=votes.T @ model._centred(places) + described)
         return model
+
+    def _adapted(self, places: Vectors, term_rows: Any, blocks: Sequence[slice]) -> Self:
+        """Learns what all the documents have in common, and what share of them is on any concept."""
+        count = len(places) + _UNSEEN
+        mean = places.sum(axis=0) / count
+        centring = _CENTRING * self.labels.sharing(mean[self.space.dimensions :])
+        model = replace(self, mean=mean, centring=centring)
+        totals, evidence = np.zeros(len(self.offsets), np.float32), []
+        for rows in blocks:
+            own = model._similarities(places[rows], term_rows[rows])
+            totals += own.sum(axis=0)
+            evidence.append(model._evidence(own + model._corrections(places[rows]), places[rows]))
+        prior = _prior(np.concatenate(evidence)) if self.encoder else 0.0
+        return replace(model, offsets=centring * totals / count, prior=prior)
 
     def _term_rows(self, samples: Sequence[Sample]) -> Any:
         return self.space.lsa.tfidf.transform(sample.terms for sample in samples)
 
-    def _confidences(self, ids: NDArray[np.int64], places: Vectors, term_rows: Any, *, with_peers: bool) -> Vectors:
-        """Each concept's share among the concepts, times the chance that the document is on any."""
-        meaning = unit(places[:, self.space.dimensions :])
-        has_meaning = meaning.any(axis=1, keepdims=True)
-        named = (term_rows @ self.names.T).toarray()
-        own = (
-            meaning @ self.label_vectors.T
-            + np.where(has_meaning, _NAMES, _NAMES_ALONE) * named
-            + self._corrections(places, meaning)
-        )
-        trust = self._trust * with_peers
-        scores = (own + trust * self._peers(ids, places)) * (1 + trust / 3) / (1 + trust)
-        floor = np.where(has_meaning, _FLOOR, _FLOOR_OF_WORDS)
-        # Other documents have no say in this, or those on a subject that the ontology lacks would vouch for each other.
-        on_it = expit(10 * (own.max(axis=1, keepdims=True) / floor - 1))
-        return np.asarray(softmax(scores - self.penalties * (1 + trust / 3), _TEMPERATURE) * on_it, np.float32)
+    def _meaning(self, places: Vectors) -> Vectors:
+        return unit(places[:, self.space.dimensions :])
 
-    def _corrections(self, places: Vectors, meaning: Vectors) -> Vectors:
-        """What each concept gains from the nearest document that a user filed under it."""
-        in_meaning = meaning @ unit(self.corrected_places[:, self.space.dimensions :]).T - _LIKE_IN_MEANING
-        likeness = np.maximum(in_meaning, places @ self.corrected_places.T - _LIKE_IN_SPACE)
+    def _centred(self, places: Vectors) -> Vectors:
+        return unit(places - self.centring * self.mean)
+
+    def _similarities(self, places: Vectors, term_rows: Any) -> Vectors:
+        """How near each document is to each concept's description, in meaning and in words."""
+        meaning, named = self._meaning(places), (term_rows @ self.names.T).toarray()
+        weights = np.where(meaning.any(axis=1, keepdims=True), _NAMES, _NAMES_ALONE)
+        return np.asarray(self.labels.similarities(meaning) + weights * named, np.float32)
+
+    def _evidence(self, own: Vectors, places: Vectors) -> Vectors:
+        """The log likelihood ratio that each document is on some concept.
+
+        Its peers have no say in this, or those on a subject that the ontology lacks would vouch for each other.
+        """
+        best = own.max(axis=1)
+        by_meaning = _STEEPNESS * (best - self.labels.floors[own.argmax(axis=1)])
+        return np.where(self._meaning(places).any(axis=1), by_meaning, 10 * (best / _FLOOR_OF_WORDS - 1))
+
+    def _scores(
+        self, ids: NDArray[np.int64], places: Vectors, term_rows: Any, *, with_peers: bool
+    ) -> tuple[Vectors, Vectors]:
+        """Each document's score for each concept, and a column with the chance that it is on any."""
+        own = self._similarities(places, term_rows) + self._corrections(places)
+        trust = self._trust * with_peers
+        blended = (own - self.offsets + trust * self._peers(ids, self._centred(places))) / (1 + trust)
+        # However well the rest of the collection fits, a document that is near to nothing stays out.
+        belonging = expit(self._evidence(own, places) + self.prior) * (own.max(axis=1) > _LEAST_SIMILARITY)
+        return (blended - self.penalties) * (1 + trust / 3), belonging[:, None]
+
+    def _corrections(self, places: Vectors) -> Vectors:
+        """What each concept gains from the nearest document that a user filed under it.
+
+        What all the documents share is no likeness: among birds, a hawk is not like a dove.
+        """
+        ours, theirs = unit(places - self.mean), unit(self.corrected_places - self.mean)
+        in_meaning = self._meaning(ours) @ self._meaning(theirs).T - _LIKE_IN_MEANING
+        likeness = np.maximum(in_meaning, ours @ theirs.T - _LIKE_IN_SPACE)
         gains = np.zeros((len(self.penalties), len(places)), np.float32)
         np.maximum.at(gains, self.corrected_labels, likeness.T)
         return gains.T
@@ -194,6 +255,15 @@ class ZeroShotClassifier:
         products = places @ self.centres.T
         squares = np.einsum("ij,ij->i", self.centres, self.centres) - 2 * own * products + own**2
         return np.asarray((products - own) / np.sqrt(np.maximum(squares, 0) + 1))
+
+
+def _prior(evidence: Vectors) -> float:
+    """The log odds of being on any concept, estimated from the documents' evidence by expectation-maximisation."""
+    on, off = _PRIOR_COUNTS
+    share = on / (on + off)
+    for _ in range(12):
+        share = min(_MOST_PRIOR, (expit(evidence + logit(share)).sum() + on) / (len(evidence) + on + off))
+    return float(logit(share))
 
 
 def _names(tfidf: TfIdf, labels: Sequence[Label], ontology: Ontology | None) -> Any:
