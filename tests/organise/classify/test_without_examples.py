@@ -157,7 +157,7 @@ def test_an_edit_encodes_only_the_concepts_that_it_changes_and_fits_as_from_noth
     monkeypatch.setattr(Encoder, "encode", lambda self, texts, n: read.append(texts[-1]) or encode(self, texts, n))
     collection.ontology.change_concept("Insects", label="Bugs")
     collection.classify()
-    assert sorted(read) == ["Bugs (Animals)", "Cricket (Bugs)"]
+    assert sorted(read) == ["Category: Bugs (Animals)", "Category: Cricket (Bugs)"]
 
     ledger = JobState(collection._open(), "classify")
     edited = ledger.arrays()
@@ -183,8 +183,8 @@ def test_corrections_draw_only_their_like_among_documents_on_one_subject(collect
     collection.ontology.add(outline)
     collection.classify.correct(["Wood pigeon", "Stock dove"], "Doves")
     labels = best_labels(collection)
-    assert sum(labels[name] == truth[name] for name in truth) >= 14
-    assert not any(labels[name] == "Doves" for name in kinds["Birds of prey"])
+    assert {name for name in truth if labels[name] == "Doves"} == set(kinds["Doves"])
+    assert all(labels[name] == truth[name] for name in kinds["Birds of prey"] + kinds["Owls"])
 
 
 def test_broad_labels_take_their_documents_and_leave_a_stranger(collection, tmp_path):

@@ -61,4 +61,4 @@ class LabelSpace:
 
     @cached_property
     def _field_cosines(self) -> Vectors:
-        return unit(self.fields - self.fields.mean(axis=0)) @ self.labels.T
+        return np.asarray(unit(self.fields - self.fields.mean(axis=0)) @ self.labels.T)

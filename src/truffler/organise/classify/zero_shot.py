@@ -44,7 +44,9 @@ _DESCRIPTION_COUNTS, _CORRECTION_COUNTS = 0.5, 2
 """In a concept's centroid, its description and each correction count as so many documents."""
 _FLOOR_OF_WORDS = 0.06
 """With no model, the similarity at which a document is as likely as not to be on any concept."""
-_STEEPNESS, _LEAST_SIMILARITY = 25, 0.04
+_STEEPNESS = 25
+_LEAST_SIMILARITY, _LEAST_OF_FLOOR = 0.04, 0.35
+"""What a document needs with its nearest concept in any collection: a similarity, and a part of the concept's floor."""
 _CENTRING, _UNSEEN = 0.75, 5
 """The most of the mean that is taken off, and the number of zero vectors that shrink the mean of a few documents."""
 _PRIOR_COUNTS, _MOST_PRIOR = (4, 1), 0.97
@@ -207,7 +209,7 @@ class ZeroShotClassifier:
         return unit(places[:, self.space.dimensions :])
 
     def _centred(self, places: Vectors) -> Vectors:
-        return unit(places - self.centring * self.mean)
+        return np.asarray(unit(places - self.centring * self.mean), np.float32)
 
     def _similarities(self, places: Vectors, term_rows: Any) -> Vectors:
         """How near each document is to each concept's description, in meaning and in words."""
@@ -232,7 +234,8 @@ class ZeroShotClassifier:
         trust = self._trust * with_peers
         blended = (own - self.offsets + trust * self._peers(ids, self._centred(places))) / (1 + trust)
         # However well the rest of the collection fits, a document that is near to nothing stays out.
-        belonging = expit(self._evidence(own, places) + self.prior) * (own.max(axis=1) > _LEAST_SIMILARITY)
+        least = np.maximum(_LEAST_SIMILARITY, _LEAST_OF_FLOOR * self.labels.floors[own.argmax(axis=1)])
+        belonging = expit(self._evidence(own, places) + self.prior) * (own.max(axis=1) > least)
         return (blended - self.penalties) * (1 + trust / 3), belonging[:, None]
 
     def _corrections(self, places: Vectors) -> Vectors:
