@@ -16,7 +16,7 @@ import truffler
 ROOT = Path(truffler.__file__).parent
 LAYERS = [
     "types",
-    "web reading language store workers",
+    "web reading language store workers plugins",
     "focus ontology agent frontier",
     "ingest",
     "steering",
@@ -39,7 +39,8 @@ BACKENDS = {
 PUBLIC_FACADE = ("collection.py", "truffler.devices.devices.Devices")
 
 OWNERS = {
-    "store/documents.py": "documents bodies versions vectors changes annotations assignments",
+    "store/documents.py": "documents bodies versions vectors changes annotations assignments "
+    "fields verdicts plugin_vectors",
     "store/urls.py": "addresses hosts",
     "store/journal.py": "journal",
     "store/runs.py": "runs",

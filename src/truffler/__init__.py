@@ -1,7 +1,7 @@
 """A semantic focused crawler: a topic goes in, a searchable collection comes out.
 
-`Collection` is the entrance. The other names here are its errors and the values that it returns; together they are
-truffler's whole Python interface, and its subpackages are private.
+`Collection` is the entrance. The other names here are its errors, the values that it returns and the protocols of
+plug-ins; together they are truffler's whole Python interface, and its subpackages are private.
 """
 
 from truffler.collection import Collection
@@ -15,6 +15,7 @@ from truffler.types.errors import TrufflerError, UsageError
 from truffler.types.evaluation import Curves, Evaluation, Measures, SearchMeasures
 from truffler.types.forms import FormSurvey, FormVerdict, QueryYield
 from truffler.types.hits import Explanation, Hit, Hits, Similarity, Snippet
+from truffler.types.plugins import Embedder, ExportWriter, FieldCount, Page, PageJudge, UrlFilter, Verdict
 from truffler.types.results import AddResult, BackupResult, CheckResult, Loss, MarkResult, Problem, RereadResult
 from truffler.types.service import Operation, OperationChange, Parameter, Service, ServiceGroup, ServiceHit
 from truffler.types.signal import Signal
@@ -39,9 +40,12 @@ __all__ = [
     "Curves",
     "Device",
     "Document",
+    "Embedder",
     "Entry",
     "Evaluation",
     "Explanation",
+    "ExportWriter",
+    "FieldCount",
     "Find",
     "FormSurvey",
     "FormVerdict",
@@ -55,6 +59,8 @@ __all__ = [
     "Ontology",
     "Operation",
     "OperationChange",
+    "Page",
+    "PageJudge",
     "Parameter",
     "Passage",
     "PeerReport",
@@ -83,7 +89,9 @@ __all__ = [
     "Trace",
     "TrainResult",
     "TrufflerError",
+    "UrlFilter",
     "UsageError",
+    "Verdict",
     "Version",
     "View",
     "Wording",

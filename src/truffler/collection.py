@@ -16,7 +16,8 @@ from truffler.types.arguments import Sources, StrPath, Texts, path_of, sources_o
 from truffler.types.crawl import CrawlResult, Entry, RefreshResult, Status, Trace, Watcher
 from truffler.types.device import Inviter
 from truffler.types.document import Document
-from truffler.types.policy import PolicyChanges
+from truffler.types.plugins import Embedder, FieldCount, PageJudge, UrlFilter
+from truffler.types.policy import FieldRules, PolicyChanges
 from truffler.types.progress import Progress, silent
 from truffler.types.reading import ReadOptions
 from truffler.types.results import AddResult, BackupResult, CheckResult, RereadResult
@@ -48,7 +49,9 @@ class Collection:
     """A folder of documents, with all that is known about them. The first call that writes creates it."""
 
     @checked_call
-    def __init__(self, folder: StrPath = "collection") -> None:
+    def __init__(self, folder: StrPath = "collection", *, embedder: Embedder | str | None = None) -> None:
+        """`embedder` is a plug-in, or its name, whose vectors searches use in place of the model's."""
+        self._embedder = embedder
         self.folder = Path(folder).expanduser()
         self._opened: Store | None = None
 
@@ -108,6 +111,11 @@ class Collection:
         policy_file: StrPath | None = None,
         headers: Texts = (),
         cookies: StrPath | None = None,
+        judge: PageJudge | str | None = None,
+        url_filter: UrlFilter | str | None = None,
+        judge_url: str | None = None,
+        judge_model: str | None = None,
+        judge_calls: int | None = None,
         devices: bool = False,
         devices_only: bool = False,
         listen: str | None = None,
@@ -124,6 +132,8 @@ class Collection:
         A seed is an address or a file of addresses. The keywords of `policy` are the command line's settings, such as
         `max_pages=300, scope="domain"`; they outrank `policy_file`, which outranks what the collection remembers.
         With `literal`, no word of the topic is read as a lead-in or an exclusion.
+        `judge` and `url_filter` are functions of a page and of a URL, or the names of installed ones.
+        `judge_url` and `judge_model` name a language model, which is asked about up to `judge_calls` pages.
         `cluster` is the address of a Dask scheduler, whose workers then fetch and read.
         With `devices` it listens for them, on `listen` or else on every network, and hands `invite` the pairing code.
         `devices_only` does the same, and leaves all fetching of pages to them.
@@ -131,6 +141,8 @@ class Collection:
         from truffler.crawl import options as brief
         from truffler.crawl import run
         from truffler.crawl.coordinator import RunOptions
+        from truffler.plugins.endpoint import Endpoint
+        from truffler.plugins.run_plugins import RunPlugins
         from truffler.workers import event_loop
 
         asked = brief.CrawlOptions(
@@ -149,7 +161,8 @@ class Collection:
             literal=literal,
         )
         backend = wiring.backend(workers, cluster, devices, devices_only, listen, invite)
-        means = RunOptions(wiring.stages(), wiring.url_sources, progress, watch, backend)
+        plugins = RunPlugins.of(judge, url_filter, Endpoint.named(judge_url, judge_model, judge_calls))
+        means = RunOptions(wiring.stages(), wiring.url_sources, progress, watch, backend, plugins)
         store = self._open(create=topic is not None)
         self._replace_fallback_model(progress, workers, model)
         result = event_loop.run(run.crawl(store, asked, means), store.database)
@@ -159,6 +172,8 @@ class Collection:
         self,
         *,
         due: bool = False,
+        judge: PageJudge | str | None = None,
+        url_filter: UrlFilter | str | None = None,
         headers: Texts = (),
         cookies: StrPath | None = None,
         workers: int | None = None,
@@ -170,13 +185,12 @@ class Collection:
         """Asks for the crawled pages again, or with `due` for those whose turn it is. `policy` holds for this run."""
         from truffler.crawl.coordinator import RunOptions
         from truffler.crawl.refresh import refresh
+        from truffler.plugins.run_plugins import RunPlugins
         from truffler.upkeep.reread import reread_if_due
         from truffler.workers import event_loop
 
-        store, means = (
-            self._open(),
-            RunOptions(wiring.stages(), wiring.url_sources, progress, watch, wiring.backend(workers, cluster)),
-        )
+        store, backend, plugins = self._open(), wiring.backend(workers, cluster), RunPlugins.of(judge, url_filter)
+        means = RunOptions(wiring.stages(), wiring.url_sources, progress, watch, backend, plugins)
         self._replace_fallback_model(progress, workers)
         event_loop.run(reread_if_due(store, means.stages, means.backend.parsing_pool, progress), store.database)
         work = refresh(store, policy, means, only_due=due, headers=texts_of(headers), cookies=path_of(cookies))
@@ -200,6 +214,27 @@ class Collection:
         store, pool_for = self._open(), wiring.backend(workers, cluster).parsing_pool
         self._replace_fallback_model(progress, workers)
         return event_loop.run(reread(store, wiring.stages(), pool_for, progress), store.database)
+
+    def fields(
+        self,
+        fields: FieldRules | None = None,
+        *,
+        judge_url: str | None = None,
+        judge_model: str | None = None,
+        judge_calls: int | None = None,
+        progress: Progress = silent,
+    ) -> list[FieldCount]:
+        """Takes named fields out of the stored pages, and counts where each was found. Nothing is fetched.
+
+        `fields` adds CSS selectors or questions by name, and None removes a name. A question needs a language model.
+        """
+        from truffler.ingest.fields import update_fields
+        from truffler.plugins.endpoint import Endpoint
+        from truffler.workers import event_loop
+
+        store, endpoint = self._open(), Endpoint.named(judge_url, judge_model, judge_calls)
+        event_loop.run(update_fields(store, fields, endpoint, wiring.stages(), progress), store.database)
+        return self.status().fields
 
     def status(self) -> Status:
         from truffler.crawl.inspect.status import status
@@ -266,7 +301,7 @@ class Collection:
         """Call it to search: `collection.search("kiwi")`. Its methods give similar documents, facets and the like."""
         from truffler.search.searcher import Searcher
 
-        return checked(Searcher)(self._open())
+        return checked(Searcher)(self._open(), self._embedder)
 
     @cached_property
     def queries(self) -> QueryLog:

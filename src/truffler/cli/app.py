@@ -20,7 +20,7 @@ from truffler.types.garbage_collection import collect_rarely
 _SECTIONS = {
     "Collect": "crawl add sites bookmarks forms device demo",
     "Steer": "status why topic review mark",
-    "Find and read": "list search show similarity queries services export report",
+    "Find and read": "list search show similarity queries services fields export report",
     "Organise": "annotate ontology train classify cluster evaluate",
     "Keep up": "refresh reread diff remove check backup",
     "Share": "serve user mcp",

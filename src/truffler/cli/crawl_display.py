@@ -9,6 +9,7 @@ from truffler.cli import output
 from truffler.cli.output import count
 from truffler.types.block import BLOCK_REASONS, blocked
 from truffler.types.crawl import CrawlProgress, CrawlResult, RefreshResult, Status, Stop, Watcher
+from truffler.types.plugins import FieldCount, is_question
 from truffler.types.progress import Progress
 
 _ENDINGS: dict[Stop, tuple[str, str]] = {
@@ -120,11 +121,26 @@ def say_losses(status: Status, most: int | None = None) -> None:
             f"--select or --between matched no text in {count(status.unmatched, 'page')} of {status.documents:,}. "
             "Compare it with a page's source, which may lack what a browser's inspector shows."
         )
+    say_fields(status.fields)
+    if status.plugins:
+        names = ", ".join(f"the {kind} {name}" for kind, name in status.plugins.items())
+        output.say(f"Shaped by {names}" + (f", with {count(status.verdicts, 'verdict')}." if status.verdicts else "."))
     if status.needs_browser:
         from truffler.web.browser import unavailable
 
         remedy = unavailable() or "Crawl with --render auto to render them."
         output.say(f"{count(status.needs_browser, 'page')} needed JavaScript to show any text. {remedy}")
+
+
+def say_fields(fields: list[FieldCount]) -> None:
+    for field in fields:
+        line = f"Field {field.name} ({field.rule}): found in {field.found:,} of {count(field.pages, 'kept page')}."
+        if field.waiting:
+            how = " with --judge-url and --judge-model" * is_question(field.rule)
+            line += f" {field.waiting:,} more wait for `truffler fields`{how}."
+        elif field.pages and not (field.found or is_question(field.rule)):
+            line += " Compare the selector with a page's source. A question for a model must end in a question mark."
+        output.say(line)
 
 
 def ending(stop: str) -> str:

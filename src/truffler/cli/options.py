@@ -56,3 +56,17 @@ Drop = Annotated[
 Between = Annotated[
     tuple[str, str] | None, Option(metavar="START END", help="Keep only the text between these two markers.")
 ]
+Field = Annotated[
+    list[str] | None,
+    Option("--field", metavar="NAME=SELECTOR", help="A named field: CSS, CSS@attribute, or a question. Repeatable."),
+]
+Judge = Annotated[str | None, Option(metavar="NAME", help="An installed plug-in that judges each page, or 'none'.")]
+UrlFilter = Annotated[
+    str | None, Option(metavar="NAME", help="An installed plug-in that filters addresses, or 'none'.")
+]
+JudgeUrl = Annotated[
+    str | None,
+    Option(metavar="URL", help="An OpenAI-compatible endpoint, which is sent pages' text. Key: $TRUFFLER_JUDGE_KEY."),
+]
+JudgeModel = Annotated[str | None, Option(metavar="NAME", help="The language model to ask there.")]
+JudgeCalls = Annotated[int | None, Option(min=0, metavar="N", help="Calls to it, at most.  [default: 30]")]

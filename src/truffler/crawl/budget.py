@@ -1,5 +1,6 @@
 """One run's allowance of requests, time and storage. It is stored, so an interrupted run gets what is left."""
 
+import math
 import time
 from collections.abc import Sequence
 
@@ -44,6 +45,11 @@ class Budget:
     def request_number(self) -> int:
         """The place of the latest request among all those of the collection."""
         return self._earlier_requests + self.requests
+
+    def share_spent(self) -> float:
+        """From 0 to 1. A run with no limit on its requests is taken to be half done after a few hundred."""
+        by_requests = self.requests / (self.limit or self.requests + 300)
+        return min(max(by_requests, self.seconds / (self._policy.max_time or math.inf)), 1.0)
 
     def finds(self) -> int:
         """The kept documents that this run has brought."""

@@ -143,6 +143,8 @@ class PageCommitter:
 
     def judge(self, pages: list[Response], links: list[FollowedLinks]) -> Sequence[float]:
         """Each page's relevance. The focus learns from the pages, and gives their links priorities."""
+        for page in pages:
+            self._note_verdict(page)
         observed = [followed.seen_on(page.address) for page, followed in zip(pages, links, strict=True)]
         return self._journal.observe_all(observed) if pages else []
 
@@ -228,12 +230,17 @@ class PageCommitter:
         if has_changed:
             # One that has become a copy keeps its versions, and is grouped with the rest.
             self._documents.set_duplicate_of(document, group)
+        self._note_verdict(page)
         if has_changed or moved or self._is_misjudged(address, followed):
             self._documents.set_scores([(document, self._judge_one(address, followed))], self._journal.focus.threshold)
         else:
             self._score_new_links(address, followed)
         self._frontier.close(address.id, "read", document=document, target=None)
         return self._check_claim(page, document)
+
+    def _note_verdict(self, page: Response) -> None:
+        if page.parsed.verdict:
+            self._journal.focus.add_verdict(page.address.id, page.parsed.verdict)
 
     def _is_kept(self, document: int) -> bool:
         return bool(self._database.value("select kept from documents where id = ?", document))

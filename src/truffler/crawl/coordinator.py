@@ -3,7 +3,7 @@
 import asyncio
 import math
 from collections.abc import Callable, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, nullcontext
 from dataclasses import dataclass, field
 from typing import NoReturn
 
@@ -14,6 +14,7 @@ from truffler.crawl.block_pages import BlockPageHandler
 from truffler.crawl.budget import Budget
 from truffler.crawl.commit import PageCommitter
 from truffler.crawl.dispatcher import Dispatcher
+from truffler.crawl.judging_runner import JudgingRunner
 from truffler.crawl.loop import CrawlLoop
 from truffler.crawl.outcomes import OutcomeRecorder
 from truffler.crawl.reservations import ReservationChecks
@@ -26,11 +27,14 @@ from truffler.frontier.kind_patterns import KindPatterns
 from truffler.frontier.trap_detector import TrapDetector
 from truffler.frontier.url_filter import UrlFilter
 from truffler.ingest.document_writer import DocumentWriter
+from truffler.ingest.fields import ask_questions
 from truffler.ingest.parse import PageParser
 from truffler.ingest.stages import Stage
 from truffler.language.models import NO_MODEL
+from truffler.plugins.run_plugins import RunPlugins
 from truffler.steering.final_scores import FinalScores
 from truffler.steering.journal import FocusJournal
+from truffler.steering.verdicts import ModelReview, adopt
 from truffler.store.store import Store
 from truffler.types.crawl import Stop, Watcher
 from truffler.types.errors import TrufflerError
@@ -50,6 +54,8 @@ _CHECKPOINT_REQUESTS = 500
 LIKELY = 0.7
 # Embedding anchors with the transformer speeds up the first finds, which matters little in a budget this large.
 _LARGE_BUDGET = 2000
+# The share of a language model's calls that steer the fetching. The others wait until all pages can be chosen from.
+_CALLS_WHILE_FETCHING = 0.5
 
 UrlSourceFactory = Callable[[Store, Policy, Fetcher, Frontier, FocusJournal, Budget], list[UrlSource]]
 
@@ -63,6 +69,7 @@ class RunOptions:
     progress: Progress
     watcher: Watcher | None = None
     backend: Backend = field(default_factory=LocalBackend)
+    plugins: RunPlugins = field(default_factory=RunPlugins)
 
 
 class Coordinator:
@@ -77,7 +84,11 @@ class Coordinator:
         threshold = store.database.settings.threshold
         likely = LIKELY * (THRESHOLD if threshold is None else threshold)
         readings = READINGS / 6 if (policy.max_pages or 0) > _LARGE_BUDGET else READINGS
-        self.parser = PageParser(store.model or NO_MODEL, policy.read_options, topic, likely, readings)
+        judge = options.plugins.judge
+        installed = judge.name if judge and judge.is_installed else None
+        self.parser = PageParser(
+            store.model or NO_MODEL, policy.read_options, topic, likely, readings, store.policy.selectors, installed
+        )
         self.pool = options.backend.crawl_pool(self.parser, policy, settings)
         self._scores = FinalScores(store, self.parser, self.pool, options.stages, options.progress)
         self._enricher = self._scores.enricher
@@ -85,8 +96,12 @@ class Coordinator:
     async def restore(self, topic: Topic) -> tuple[Frontier, FocusJournal]:
         """The frontier and the focus, as the last run left them."""
         await self.pool.start(self.parser.prepare)
+        plugins = self._options.plugins
+        await adopt(self._store, plugins, self._options.progress)
         journal, database = await self._scores.journal(topic), self._store.database
-        return Frontier(database, UrlFilter(self._policy), Hosts(database, self._policy.delay)), journal
+        return Frontier(
+            database, UrlFilter(self._policy, plugins.url_filter), Hosts(database, self._policy.delay)
+        ), journal
 
     async def crawl(
         self,
@@ -105,8 +120,13 @@ class Coordinator:
         inputs = RunnerInputs(policy, fetcher, self.parser, self.pool, prefetched, store, frontier, budget)
         # Devices may reach sites that this machine cannot, or must not.
         checks = ReservationChecks(store, frontier.hosts, budget, may_ask=not backend.listens)
+        judge, endpoint, progress = self._options.plugins.judge, self._options.plugins.endpoint, self._options.progress
+        # Named fields that are questions get half of the calls.
+        review = endpoint and ModelReview(store, journal, endpoint, endpoint.calls // (2 if policy.questions else 1))
+        reviewing = review and review.beside(progress, lambda: _CALLS_WHILE_FETCHING * budget.share_spent())
         async with aclosing(self._enricher.stage_runner):
-            async with backend.runner(inputs) as runner:
+            async with reviewing or nullcontext(), backend.runner(inputs) as runner:
+                runner = JudgingRunner(runner, judge) if judge and not judge.is_installed else runner
                 with DocumentWriter.open(store) as writer:
                     traps = TrapDetector(store.database, frontier)
                     kinds = KindPatterns(store.database, frontier, policy.keep_rules)
@@ -123,8 +143,11 @@ class Coordinator:
                     )
                     stopped = await self._run(loop, budget)
             await checks.finish(fetcher)
-            await self._enricher.enrich(self._options.progress)
+            await self._enricher.enrich(progress)
             await self._scores.write(journal, frontier.queued())
+            if review and (rest := review.rest()).calls and policy.questions:
+                await ask_questions(store, rest, progress)
+                await self._enricher.stage_runner.run()
         return stopped
 
     async def finish_uncrawled(self) -> None:

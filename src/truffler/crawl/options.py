@@ -9,6 +9,7 @@ from typing import Any
 from truffler.discovery.engines.client import engine_for
 from truffler.ingest.add import is_url
 from truffler.reading.html import check_options
+from truffler.reading.html.fields import check_selectors
 from truffler.reading.url_lists import read_urls
 from truffler.steering.topic_edits import check_threshold, edited, is_other, reworded, topic_to_change
 from truffler.store.store import Store
@@ -57,6 +58,7 @@ class CrawlOptions:
             Credentials.load(self.headers, self.cookies, self.seeds)
         policy = Policy().changed(self.changes)
         check_options(policy.read_options)
+        check_selectors(policy.selectors)
         if policy.search_engine:
             engine_for(policy)
 
@@ -82,7 +84,7 @@ def example_sources(examples: Sequence[str | Path]) -> list[str]:
 
 
 def read_policy_file(path: Path) -> dict[str, Any]:
-    """The settings in a TOML file, at its top or in tables of any name."""
+    """The settings in a TOML file, at its top or in tables of any name. The table `fields` is one setting."""
     try:
         if path.stat().st_size > _POLICY_BYTES:
             raise UsageError(f"{path} is over 1 MB, which is too large for a policy. Check the path.")
@@ -95,7 +97,7 @@ def read_policy_file(path: Path) -> dict[str, Any]:
         raise UsageError(f'{path} is not valid TOML: {error}. Write lines such as scope = "domain".') from None
     settings: dict[str, Any] = {}
     for name, value in document.items():
-        settings |= value if isinstance(value, dict) else {name: value}
+        settings |= value if isinstance(value, dict) and name.lower() != "fields" else {name: value}
     return settings
 
 

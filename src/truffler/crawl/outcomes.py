@@ -20,6 +20,7 @@ from truffler.store.urls import UrlRecord
 from truffler.types import clock
 from truffler.types.block import BLOCK_REASONS, LOGIN, PLACEHOLDER, blocked
 from truffler.types.outcome import Failed, Fetched, Redirected, Skipped, Unchanged
+from truffler.types.plugins import PLUGIN_FAILED
 from truffler.types.policy import Policy
 from truffler.web import urls
 from truffler.web.polite import MAX_REDIRECTS
@@ -35,6 +36,8 @@ _ARTICLE_WORDS = 100
 _PERMANENT = (301, 308)
 GONE = (404, 410)
 _NOT_ALLOWED = (401, 403)
+
+log = logging.getLogger(__name__)
 
 
 def _is_temporary_move(address: UrlRecord, redirect: Redirected, has_new_cookies: bool) -> bool:
@@ -74,6 +77,7 @@ class OutcomeRecorder:
         self._url_sources = url_sources
         self._blocking = blocking
         self._committer = committer
+        self._has_plugin_failed = False
         self._renders_shells = can_render and policy.render == "auto"
 
     def record(self, responses: list[Response], *, final: bool) -> list[Response]:
@@ -96,6 +100,9 @@ class OutcomeRecorder:
             self._hosts.keep_cookies(self._hosts[address.host], outcome.cookies)
         if failure := self._block_in(address, visit):
             self._blocked(address, visit, failure)
+            return False
+        if isinstance(outcome, Skipped) and outcome.reason == PLUGIN_FAILED:
+            self._plugin_failed(address, visit, outcome)
             return False
         if isinstance(outcome, Failed) and outcome.status in GONE and self._hold(address, visit):
             return False
@@ -320,6 +327,16 @@ class OutcomeRecorder:
                 self._blocking.fail_sources(address, failed)
             elif not may_pass and address.state != "read":
                 self._blocking.note_refusal(address)
+
+    def _plugin_failed(self, address: UrlRecord, visit: Visit, outcome: Skipped) -> None:
+        """It counts against neither the host nor URLs like it, and the next run asks again."""
+        if not self._has_plugin_failed:
+            log.warning("%s fails: %s. `truffler status` counts such pages.", address.url, outcome.detail)
+        self._has_plugin_failed = True
+        state = "read" if address.state == "read" else "failed"
+        self._frontier.close(address.id, state, outcome.reason, outcome.detail, attempts=1)
+        for url_source in self._url_sources:
+            url_source.visited(address, visit, False)
 
     def _give_up(self, address: UrlRecord, state: str, reason: str, detail: str, *, is_miss: bool = True) -> None:
         if address.state == "read":

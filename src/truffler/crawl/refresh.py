@@ -56,6 +56,7 @@ async def refresh(
     if not (has_crawled or revisits.count_added(database)):
         raise TrufflerError(f"{store.folder} holds nothing from the web. To update added files, add them again.")
     with crawl_lock(store):
+        options.plugins.require(database.settings.plugins)
         stored = store.policy
         barred = revisits.barred_urls(database, stored.changed(changes))
         pages = revisits.count_added(database) + revisits.count_crawled(database) - len(barred)

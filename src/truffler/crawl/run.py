@@ -44,6 +44,7 @@ log = logging.getLogger(__name__)
 
 async def crawl(store: Store, request: CrawlOptions, options: RunOptions) -> CrawlResult:
     with crawl_lock(store):
+        options.plugins.require(store.database.settings.plugins)
         topic = asked_topic(store, request)
         stored = store.policy.changed(request.changes)
         seeds = list(dict.fromkeys([*store.database.settings.seeds, *request.seeds]))

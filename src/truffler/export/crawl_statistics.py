@@ -7,7 +7,9 @@ from typing import Any
 
 from truffler.export.records import site
 from truffler.export.redaction import Redactor
-from truffler.store.database import Database
+from truffler.store.database import AMONG, Database
+from truffler.store.store import Store
+from truffler.types.plugins import Verdict
 
 _KEPT = "kept and gone_at is null"
 _SCORE_BANDS = 10
@@ -66,6 +68,15 @@ def example_addresses(database: Database, redactor: Redactor) -> list[str]:
     """The examples that are web pages. Files are private, in their names as in their text."""
     sources = database.settings.examples
     return [redactor.text(source) for source in sources if site(source) and not redactor.is_removed(source)]
+
+
+def verdicts(store: Store, redactor: Redactor) -> list[tuple[str, bool, Verdict]]:
+    """The address of each document that a language model or a plug-in judged, whether it is kept, and the verdict."""
+    given = store.documents.verdicts()
+    by_plugin = "id in (select document from verdicts where wanted = '')"
+    query = f"select id, url, kept from documents where id {AMONG} order by {by_plugin}, id"
+    rows = store.database.execute(query, json.dumps([*given]))
+    return [(redactor.text(url), bool(kept), redactor.value(given[id])) for id, url, kept in rows]
 
 
 def exclusions(database: Database, redactor: Redactor) -> list[Exclusion]:

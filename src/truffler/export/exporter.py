@@ -10,12 +10,13 @@ from typing import IO, Any, Protocol
 
 from truffler.export import destination, formats
 from truffler.export.batch import Batch
-from truffler.export.records import chosen_fields, split_names
+from truffler.export.records import chosen_fields, column_of, require_known, split_names
 from truffler.export.redaction import Redactor
 from truffler.export.since import Since, moment
 from truffler.store.store import Store
 from truffler.types.document import Document
 from truffler.types.errors import TrufflerError, UsageError
+from truffler.types.plugins import ExportWriter
 from truffler.types.progress import Progress, silent
 from truffler.types.view import PASSAGE_WORDS
 
@@ -37,7 +38,7 @@ class Exporter:
         self,
         output: destination.Output,
         *,
-        format: str | None = None,
+        format: ExportWriter | str | None = None,
         all: bool = False,
         fields: str | Sequence[str] | None = None,
         query: str | None = None,
@@ -57,7 +58,7 @@ class Exporter:
         chosen = formats.choose(format, target if isinstance(target, Path) else None)
         _check(chosen, target, fields=fields is not None, parts=parts is not None)
         cutting = _cutting(chosen, size, overlap)
-        columns = chosen.fields if fields is None else chosen_fields(split_names(fields))
+        columns = _columns(self._store, chosen, fields)
         start = "" if since is None else moment(since)
         redactor = Redactor(self._store.database)
         documents: Iterator[Document] = map(
@@ -109,6 +110,18 @@ def _cutting(format: formats.Format, size: int | None, overlap: int | None) -> t
     return cutting
 
 
+def _columns(store: Store, format: formats.Format, fields: str | Sequence[str] | None) -> tuple[str, ...]:
+    """By default, each named field follows the attributes, as a column of its own."""
+    named = list(store.policy.fields)
+    if fields is None:
+        after = format.fields.index("attributes") + 1 if "attributes" in format.fields else len(format.fields)
+        own = [column for name in named if format.fields and (column := column_of(name)) not in format.fields]
+        return (*format.fields[:after], *own, *format.fields[after:])
+    columns = chosen_fields(split_names(fields), named)
+    require_known(store.database, columns, named)
+    return columns
+
+
 def _tracked(store: Store, ids: list[int], progress: Progress) -> Iterator[Document]:
     for done, document in enumerate(store.documents.load(ids), 1):
         yield document
@@ -145,15 +158,16 @@ def _write(format: formats.Format, batch: Batch, target: Path | IO[Any]) -> None
         return
     zipped = isinstance(target, Path) and target.suffix.lower() == ".gz"
     with destination.opened(target) as stream:
+        source = batch.records() if format.takes_records else batch
         if format.name == "warc":
             # Readers seek to single records, so each is compressed on its own.
             batch.compressed = zipped or not isinstance(target, Path)
             writer(batch, stream)
         elif zipped:
             with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
-                writer(batch, packed)
+                writer(source, packed)
         else:
-            writer(batch, stream)
+            writer(source, stream)
 
 
 class _Counted(Iterator[Document]):

@@ -1,19 +1,22 @@
 """The formats that `export` writes. A new one is a writer and a row in `FORMATS`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from truffler.export.records import BRIEF_FIELDS, FIELDS
-from truffler.types.errors import UsageError
+from truffler.plugins.loading import Plugin, installed_names, load
+from truffler.types.errors import TrufflerError, UsageError
+from truffler.types.plugins import ExportWriter
 
 
 @dataclass(frozen=True, slots=True)
 class Format:
     name: str
-    writer: str
+    writer: str | Plugin[ExportWriter]
     """`module:function`, loaded on use. It is called with a `Batch` and a binary stream."""
     suffixes: tuple[str, ...] = ()
     media_type: str = "application/zip"
@@ -25,7 +28,12 @@ class Format:
     folder: bool = False
     """Its writer takes only the `Batch`, and yields the name and the bytes of each file."""
 
+    takes_records: bool = False
+    """Its writer is an `ExportWriter`, which takes plain records in place of the `Batch`."""
+
     def load(self) -> Callable[..., Any]:
+        if not isinstance(self.writer, str):
+            return partial(_write_with, self.writer)
         module, _, function = self.writer.partition(":")
         writer: Callable[..., Any] = getattr(import_module(module, "truffler.export.writers"), function)
         return writer
@@ -36,8 +44,16 @@ _CITATION = ("id", "url", "title", "language", "date", "licence", "reservations"
 _EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 FORMATS = (
-    Format("jsonl", ".json:write_lines", (".jsonl", ".ndjson"), "application/jsonl", FIELDS, has_text=True),
-    Format("json", ".json:write_array", (".json",), "application/json", FIELDS, has_text=True),
+    Format(
+        "jsonl",
+        ".json:write_lines",
+        (".jsonl", ".ndjson"),
+        "application/jsonl",
+        FIELDS,
+        has_text=True,
+        takes_records=True,
+    ),
+    Format("json", ".json:write_array", (".json",), "application/json", FIELDS, has_text=True, takes_records=True),
     Format("csv", ".tables:write_csv", (".csv",), "text/csv", _COLUMNS, has_text=True),
     Format("xlsx", ".tables:write_xlsx", (".xlsx",), _EXCEL, _COLUMNS, has_text=True, binary=True),
     Format("xml", ".xml:write_xml", (".xml",), "application/xml", _COLUMNS, has_text=True),
@@ -54,13 +70,31 @@ FORMATS = (
 _ALIASES = {"md": "markdown", "excel": "xlsx", "original": "originals", "jsonlines": "jsonl", "rdf": "turtle"}
 
 
-def choose(name: str | None, path: Path | None = None) -> Format:
+def choose(name: ExportWriter | str | None, path: Path | None = None) -> Format:
     """The format called `name`, else the one that the path's suffix stands for, else JSON Lines."""
+    if not isinstance(name, str | None):
+        return _of_plugin(name)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix if path else ""
     wanted = "".join(filter(str.isalnum, (name or suffix or "jsonl").lower().removesuffix(".gz")))
     for format in FORMATS:
         is_named = format.name == _ALIASES.get(wanted, wanted) and not (format.folder and not name)
         if is_named or f".{wanted}" in format.suffixes:
             return format
+    if name in (installed := installed_names("export writer")):
+        return _of_plugin(name)
     problem = f"There is no format {name!r}" if name else f"The suffix {suffix} does not tell the format"
-    raise UsageError(f"{problem}. Give --format with one of {', '.join(format.name for format in FORMATS)}.")
+    raise UsageError(f"{problem}. Give --format with one of {', '.join([*(f.name for f in FORMATS), *installed])}.")
+
+
+def _of_plugin(given: ExportWriter | str) -> Format:
+    plugin = load("export writer", given)
+    return Format(plugin.name, plugin, (".bin",), "application/octet-stream", FIELDS, has_text=True, takes_records=True)
+
+
+def _write_with(plugin: Plugin[ExportWriter], records: Iterable[dict[str, Any]], stream: IO[bytes]) -> None:
+    try:
+        plugin.target(records, stream)
+    except (TrufflerError, OSError):
+        raise
+    except Exception as error:
+        raise TrufflerError(f"The export failed: {plugin.failure(error)}. Mend it, or choose another.") from error

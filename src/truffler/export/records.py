@@ -1,21 +1,25 @@
 """A document as named fields: what every format is written from."""
 
 import dataclasses
+import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from truffler.types.document import Document
 from truffler.types.errors import UsageError
+
+if TYPE_CHECKING:
+    from truffler.store.database import Database
 
 FIELDS = (
     *("id", "url", "source_id", "title", "description", "author", "date", "licence", "doi", "site", "language"),
     *("type", "kind", "word_count", "score", "kept", "mark", "keywords", "concepts", "relation", "cluster"),
     *("tags", "notes", "attributes", "duplicate_of", "via", "found_on", "anchor", "depth"),
     *("found_at", "changed_at", "checked_at", "gone_at", "hash", "reservations"),
-    *("text", "markdown", "links", "metadata"),
+    *("text", "markdown", "links", "metadata", "verdict", "quotations"),
 )
 BRIEF_FIELDS = FIELDS[: FIELDS.index("text")]
 PATH = "path"
@@ -23,6 +27,7 @@ PATH = "path"
 FACTS = ("author", "date", "licence", "doi")
 
 _NESTED = ("attributes", "metadata")
+_METADATA = "select metadata from bodies"
 # What XML forbids, and what would steer a terminal.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -32,21 +37,48 @@ def split_names(names: str | Iterable[str]) -> list[str]:
     return [name.strip() for name in listed if name.strip()]
 
 
-def chosen_fields(names: Iterable[str]) -> tuple[str, ...]:
-    """Checks a user's choice. `attributes.Zoom` and `metadata.pages` reach inside those two fields."""
-    if fields := tuple(dict.fromkeys(map(_field, names))):
+def chosen_fields(names: Iterable[str], named: Sequence[str] = ()) -> tuple[str, ...]:
+    """Checks a user's choice. `attributes.Zoom` and `metadata.pages` reach inside those two fields.
+
+    `named` are the collection's named fields.
+    """
+    if fields := tuple(dict.fromkeys(_field(name, named) for name in names)):
         return fields
     raise UsageError("No field is named. Give some, such as --fields url,title,text.")
 
 
-def _field(name: str) -> str:
+def column_of(named: str) -> str:
+    """A named field goes by its name, unless one of truffler's own has that."""
+    own = field_key(named)
+    return own if own in FACTS and own == named.lower() else f"attributes.{named}" if own in (*FIELDS, PATH) else named
+
+
+def require_known(database: "Database", fields: Iterable[str], named: Sequence[str]) -> None:
+    """Refuses a name inside `attributes` or `metadata` that no document has, which would be a column of nulls."""
+    for head, dot, rest in (field.partition(".") for field in fields):
+        if dot and head == "attributes":
+            known = [*named, *database.column("select distinct name from annotations where kind = 'attribute'")]
+            if rest.casefold() not in map(str.casefold, known):
+                hint = f"They are {', '.join(known[:30])}." if known else "Make one with `truffler fields`."
+                raise UsageError(f"No document has the attribute {rest!r}. {hint}")
+        elif dot and all(_inside(json.loads(text), rest) is None for (text,) in database.execute(_METADATA)):
+            raise UsageError(f"No document has {rest!r} in its metadata. `--fields metadata` shows what they have.")
+
+
+def field_key(name: str) -> str:
+    return re.sub("[ -]", "_", name.lower()).replace("license", "licence")
+
+
+def _field(name: str, named: Sequence[str]) -> str:
     head, dot, rest = name.partition(".")
-    head = re.sub("[ -]", "_", head.lower()).replace("license", "licence")
+    head = field_key(head)
     if head in (_NESTED if dot else (*FIELDS, PATH)):
         return head + dot + rest
-    if close := get_close_matches(head, FIELDS, 1):
+    if not dot and (own := next((other for other in named if field_key(other) == head), None)):
+        return own
+    if close := get_close_matches(head, [*FIELDS, *named], 1):
         raise UsageError(f"There is no field {name!r}. Did you mean {close[0]!r}?")
-    raise UsageError(f"There is no field {name!r}. The fields are {', '.join(FIELDS)}.")
+    raise UsageError(f"There is no field {name!r}. The fields are {', '.join([*FIELDS, *named])}.")
 
 
 def record(document: Document, fields: Iterable[str] = FIELDS) -> dict[str, Any]:
@@ -78,8 +110,12 @@ def _value(document: Document, name: str) -> Any:
         return site(document.url)
     if name == "concepts":
         return [dataclasses.asdict(concept) | {"words": list(concept.words)} for concept in document.concepts]
+    if name == "verdict":
+        return document.verdict and dataclasses.asdict(document.verdict)
     head, dot, rest = name.partition(".")
-    return _inside(getattr(document, head), rest) if dot else getattr(document, name)
+    if dot:
+        return _inside(getattr(document, head), rest)
+    return getattr(document, name) if name in FIELDS or name == PATH else _inside(document.attributes, name)
 
 
 def _inside(values: Any, path: str) -> Any:

@@ -48,6 +48,9 @@ class Reporter:
             "threshold": database.settings.threshold,
             "ontology": redactor.value(database.settings.ontology_name or None),
             "model": public_model(self._store.model),
+            "plugins": database.settings.plugins,
+            "fields": [self._store.documents.count_field(*field) for field in self._store.policy.fields.items()],
+            "verdicts": crawl_statistics.verdicts(self._store, redactor),
             "totals": crawl_statistics.totals(database),
             "runs": crawl_statistics.runs(database, redactor),
             "exclusions": crawl_statistics.exclusions(database, redactor),
@@ -95,7 +98,7 @@ def _settings(policy: dict[str, Any]) -> list[tuple[str, str]]:
     return [
         (name.replace("_", "-"), f"{_setting(value)} {_UNITS.get(name, '')}".strip())
         for name, value in policy.items()
-        if value not in (None, [], "")
+        if value not in (None, [], {}, "")
     ]
 
 
@@ -104,4 +107,4 @@ def _setting(value: Any) -> str:
         return "yes" if value else "no"
     if isinstance(value, int | float):
         return f"{value:,}".removesuffix(".0")
-    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+    return ", ".join(map(str, value)) if isinstance(value, list | dict) else str(value)

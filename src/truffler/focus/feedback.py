@@ -49,11 +49,11 @@ def most_informative_rows(
 ) -> list[int]:
     """The unmarked rows whose marks would most reduce the variance near the threshold, chosen greedily.
 
-    `distances` are the pages' log odds less the threshold's.
+    `distances` are the pages' log odds less the threshold's, and infinite for a page that must not be chosen.
     """
     marked = np.asarray(marked, np.intp)
     nearest = np.argsort(np.abs(distances), kind="stable")
-    nearest = nearest[~np.isin(nearest, marked)]
+    nearest = nearest[~np.isin(nearest, marked) & np.isfinite(distances[nearest])]
     rows = np.concatenate([marked[-_MOST_MARKS:], nearest[:_CANDIDATES]])
     known = min(len(marked), _MOST_MARKS)
     kernel, doubt = covariance(graph, similarity, rows, rows), chance(distances[rows]) * chance(-distances[rows]) + 1e-6

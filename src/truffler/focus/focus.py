@@ -21,6 +21,7 @@ from truffler.focus.relevance_classifier import RelevanceClassifier
 from truffler.focus.transfer import learning
 from truffler.focus.transfer.priors import FocusSummary, TransferPriors
 from truffler.focus.weights import Features, Floats, Ids, chance, log_odds
+from truffler.types.plugins import Verdict
 from truffler.types.signal import Signal
 
 THRESHOLD = 0.5
@@ -43,6 +44,7 @@ class Focus:
         self._priors = priors if priors.model == extractor.model else replace(priors, direction=())
         self._graph = CrawlGraph(extractor.space.width)
         self._marks: dict[int, bool] = {}
+        self._verdicts: dict[int, Verdict] = {}
         self._misses: list[int] = []
         self._misses_counted = 0
         self._learn()
@@ -85,6 +87,22 @@ class Focus:
             self._marks[page] = keep
         self._due, self._is_current = 0, False
 
+    def add_verdict(self, page: int, verdict: Verdict) -> None:
+        """Takes a judge's score for a page, which a mark outranks. Other pages follow at the next learning."""
+        self._graph.reserve(page + 1)
+        self._verdicts.pop(page, None)
+        if verdict.score is not None:
+            self._verdicts[page] = verdict
+        self._is_current = False
+
+    def set_verdicts(self, verdicts: dict[int, Verdict]) -> bool:
+        """Replaces all verdicts, with effect at once. False if they are the same as before."""
+        if verdicts == self._verdicts:
+            return False
+        self._graph.reserve(max(verdicts, default=0) + 1)
+        self._verdicts, self._due, self._is_current = verdicts, 0, False
+        return True
+
     def priorities(self, ids: Ids) -> Floats:
         """About the chance that each URL is relevant or leads to relevant pages."""
         odds = np.zeros(len(ids), np.float32)
@@ -105,7 +123,7 @@ class Focus:
             return self.scores(pages)
         self._graph.reserve(int(pages.max(initial=0)) + 1)
         self._graph.flush()
-        scores = RelevanceClassifier(self._graph, self._extractor.weights, {}).scores()
+        scores = RelevanceClassifier(self._graph, self._extractor.weights, self._marked_rows({})).scores()
         return np.append(scores, np.float32(0))[self._graph.rows(pages)]
 
     def scores_of_preselected(self, pages: Ids) -> Floats:
@@ -117,10 +135,12 @@ class Focus:
             classifier.scores()[rows],
             chance(log_odds(classifier.by_text(rows)) + classifier.corrections(rows)),
         )
-        return np.where(np.isin(pages, list(self._marks)), scores, np.maximum(scores, alone))
+        return np.where(np.isin(pages, [*self._marks, *self._verdicts]), scores, np.maximum(scores, alone))
 
     def first_score(self, page: int, features: PageFeatures) -> float:
         """The score of a page that has just been observed: by its text alone, which costs far less."""
+        if page in self._verdicts and page not in self._marks:
+            return self._verdicts[page].score or 0.0
         if self._graph.pages > 1 and page not in self._marks:
             return self._extractor.chance_of(features)
         return float(self.scores(np.array([page]))[0])
@@ -141,15 +161,24 @@ class Focus:
             return []
         if page in self._marks:
             return [Signal("your mark", _SURE if self._marks[page] else -_SURE)]
+        if verdict := self._verdicts.get(page):
+            with np.errstate(divide="ignore"):
+                odds = np.log(verdict.score or 0) - np.log1p(-(verdict.score or 0))
+            return [Signal(str(verdict), float(odds.clip(-_SURE, _SURE)))]
         self._all_scores()
         parts = signals.signals(self._extractor.weights.page, self._classifier.features(rows), 0, signals.PAGE)
         correction = float(self._classifier.corrections(rows)[0])
-        return [Signal("your marks on other pages", correction), *parts] if correction else parts
+        teachers = ["your marks"] * bool(self._marks) + sorted(
+            {f"{v.judge}'s verdicts" for v in self._verdicts.values()}
+        )
+        return [Signal(f"{' and '.join(teachers)} on other pages", correction), *parts] if correction else parts
 
-    def most_informative(self, n: int) -> list[int]:
+    def most_informative(self, n: int, among: Sequence[int] | None = None) -> list[int]:
         """The unmarked pages whose marks would be most informative, best first."""
         self._all_scores()
         distances = self._classifier.odds() - log_odds(np.array(self.threshold))
+        if among is not None:
+            distances[~np.isin(self._graph.url_id.data[: len(distances)], among)] = np.inf
         marked = np.array(list(self._marked_rows()), np.intp)
         rows = most_informative_rows(self._graph, self._classifier.similarity, distances, marked, n)
         return [int(self._graph.url_id.data[row]) for row in rows]
@@ -199,6 +228,9 @@ class Focus:
         self._due = graph.pages + 1 + graph.pages // next(step for end, step in _STEPS if graph.pages < end)
         self._is_current, self._misses_counted = True, 0
 
-    def _marked_rows(self) -> dict[int, bool]:
-        rows = self._graph.rows(np.array(list(self._marks), np.intp)).tolist()
-        return {row: keep for row, keep in zip(rows, self._marks.values(), strict=True) if row >= 0}
+    def _marked_rows(self, marks: dict[int, bool] | None = None) -> dict[int, float]:
+        """The score that a verdict or a mark gives each row. Marks come last, since only the latest teach."""
+        marks = self._marks if marks is None else marks
+        given = {page: verdict.score or 0.0 for page, verdict in self._verdicts.items() if page not in marks} | marks
+        rows = self._graph.rows(np.array(list(given), np.intp)).tolist()
+        return {row: score for row, score in zip(rows, given.values(), strict=True) if row >= 0}

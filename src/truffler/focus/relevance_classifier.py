@@ -25,9 +25,9 @@ class RelevanceClassifier:
     """Scores all pages read so far. Later pages can be added, but they change no earlier score."""
 
     def __init__(
-        self, graph: CrawlGraph, weights: Weights, marks: dict[int, bool], *, is_preselected: bool = False
+        self, graph: CrawlGraph, weights: Weights, marks: dict[int, float], *, is_preselected: bool = False
     ) -> None:
-        """`marks` are the user's verdicts, by row. Preselected pages were chosen for being near the topic."""
+        """`marks` are users' and judges' scores, by row. Preselected pages were chosen for being near the topic."""
         self._graph, self._weights = graph, weights
         self.judged = 0
         self._odds = GrowingArray(np.float32)

@@ -1,14 +1,20 @@
-"""The URL filter: scope, --include and --exclude, depth, and traps that show in the URL alone."""
+"""The URL filter: scope, --include and --exclude, a plug-in, depth, and traps that show in the URL alone."""
 
+import logging
 import re
 from collections.abc import Mapping, Sequence
 
+from truffler.plugins.loading import Plugin
 from truffler.store.database import Database
 from truffler.store.urls import REMOVED_IDS
+from truffler.types import plugins
+from truffler.types.plugins import PLUGIN_FAILED
 from truffler.types.policy import Policy, compile_pattern
 from truffler.web import identifiers, url_patterns
 from truffler.web.domains import registrable_domain
 from truffler.web.secrets import without_secrets
+
+log = logging.getLogger(__name__)
 
 SEED, SITEMAP_FILE, FEED_FILE = "seed", "sitemap file", "feed file"
 OAI_RECORD = "oai-pmh"
@@ -16,21 +22,27 @@ OUT_OF_SCOPE, EXCLUDED, NOT_INCLUDED, TOO_DEEP = "out of scope", "excluded", "no
 HOST_LIMIT, NO_SITEMAPS = "host limit reached", "sitemaps turned off"
 NO_SITEMAP = "no sitemap"
 COPIES, MAZE, DEAD_END = "pattern gives only copies", "endless pattern", "behind useless pages"
-POLICY_REASONS = (OUT_OF_SCOPE, EXCLUDED, NOT_INCLUDED, TOO_DEEP, HOST_LIMIT, NO_SITEMAPS)
+FILTERED = "refused by a plug-in"
+POLICY_REASONS = (OUT_OF_SCOPE, EXCLUDED, NOT_INCLUDED, TOO_DEEP, HOST_LIMIT, NO_SITEMAPS, FILTERED, PLUGIN_FAILED)
 
 
 class UrlFilter:
     """Its verdict on a URL is the reason to skip it, or None. Seeds always pass."""
 
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, plugin: Plugin[plugins.UrlFilter] | None = None) -> None:
         self._policy = policy
         self._keep_rules = policy.keep_rules
         self.skips_traps = policy.skip_traps
         self.limits_depth = policy.max_depth is not None
         self.uses_depth = self.limits_depth or policy.strategy != "focused"
-        self._include = [compile_pattern(pattern) for pattern in policy.include]
-        self._exclude = [compile_pattern(pattern) for pattern in policy.exclude]
-        self._reads_urls = bool(policy.include or policy.exclude) or policy.scope != "web"
+        self._plugin = plugin
+        self._has_plugin_failed = False
+        self._page_filters = {NOT_INCLUDED: _matching(policy.include)} if policy.include else {}
+        """Those that a page's URL must pass, by the reason for which they skip it."""
+        if plugin:
+            self._page_filters[FILTERED] = plugin.target
+        self._exclude = _matching(policy.exclude)
+        self._reads_urls = bool(self._page_filters or policy.exclude) or policy.scope != "web"
         self._folders: dict[str, set[str]] = {}
         self._domains: set[tuple[str, str]] = set()
         """Each seed's host without www, and its registrable domain."""
@@ -84,7 +96,7 @@ class UrlFilter:
             return None
         if self._removed and without_secrets(url) in self._removed:
             return "removed"
-        if self._exclude and any(pattern.search(url) for pattern in self._exclude):
+        if self._policy.exclude and self._exclude(url):
             return EXCLUDED
         if self._policy.max_depth is not None and depth + (via == SITEMAP_FILE) > self._policy.max_depth:
             return TOO_DEEP
@@ -94,11 +106,20 @@ class UrlFilter:
             return None  # Where it redirects to is filtered in its turn.
         if self._policy.scope != "web" and not self._in_scope(url):
             return OUT_OF_SCOPE
-        if self._include and not any(pattern.search(url) for pattern in self._include):
-            return NOT_INCLUDED
+        if self._page_filters and (reason := self._failed_filter(url)):
+            return reason
         if pattern_refusal == url_patterns.MACHINERY:
             return pattern_refusal if self._keep_rules.skips("machinery", url) else None
         return pattern_refusal if self.skips_traps or pattern_refusal == url_patterns.LOGS_OUT else None
+
+    def _failed_filter(self, url: str) -> str | None:
+        try:
+            return next((reason for reason, allows in self._page_filters.items() if not allows(url)), None)
+        except Exception as error:
+            if self._plugin and not self._has_plugin_failed:
+                log.warning("%s is skipped, as any like it will be: %s", url, self._plugin.failure(error))
+            self._has_plugin_failed = True
+            return PLUGIN_FAILED
 
     def _in_scope(self, url: str) -> bool:
         site, path = _split(url)
@@ -111,6 +132,11 @@ class UrlFilter:
         labels = site.split(".")
         parents = (".".join(labels[start:]) for start in range(1, len(labels)))
         return any(parent in self._folders and (parent, _domain(url)) in self._domains for parent in parents)
+
+
+def _matching(patterns: Sequence[str]) -> plugins.UrlFilter:
+    compiled = [compile_pattern(pattern) for pattern in patterns]
+    return lambda url: any(pattern.search(url) for pattern in compiled)
 
 
 def _domain(url: str) -> str:

@@ -89,7 +89,7 @@ class DocumentWriter:
         return ids
 
     def renew(self, id: int, parsed: ParsedPage, date: str | None = None, **columns: Any) -> Change:
-        """Brings a document up to date. Only a change in its title or main text makes a new version."""
+        """Brings a document up to date. Only a change in its title, main text or named fields makes a new version."""
         date, documents = date or clock.now(), self._store.documents
         old = self._database.execute(_HELD, id).fetchone()
         documents.mark_seen(id, date, kind=parsed.reading.kind, **columns)
@@ -101,11 +101,13 @@ class DocumentWriter:
         digest = conversion.digest if conversion else ""
         if digest or old["digest"]:
             same_text |= (digest or parsed.hash).startswith(old["digest"] or old["hash"][: len(digest)])
+        same_text &= not documents.differs_in_fields(id, parsed.fields)
         brings_original = old["digest"] and not digest
         # A file's new bytes are archived even so, because its owner may want that very file back.
         if same_text and not brings_original and (old["hash"] == parsed.hash or parsed.finish is None):
             self._restore_original(id, parsed)
             documents.keep_version(id, parsed.packed_links, reservations, is_added_again=parsed.finish is not None)
+            self._note_findings(id, old["hash"], parsed)
             return "unchanged"
         if not same_text:
             self._part_from_copies(id, Fingerprint(old["exact"], old["near"]))
@@ -132,6 +134,12 @@ class DocumentWriter:
             self.deduplicator.add(id, parsed.fingerprint)
         if made := parsed.finish:
             self._store.documents.set_enrichment(id, made.description, made.keywords, made.vector)
+        self._note_findings(id, parsed.hash, parsed)
+
+    def _note_findings(self, id: int, hash: str, parsed: ParsedPage) -> None:
+        self._store.documents.set_fields(id, hash, parsed.fields)
+        if parsed.verdict:
+            self._store.documents.set_verdict(id, parsed.verdict)
 
 
 def replace_reading(store: Store, id: int, parsed: ParsedPage, **columns: Any) -> bool:

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Sequence
 from contextlib import aclosing
 
+from truffler.ingest.fields import apply_selectors
 from truffler.ingest.parse import Enrichment, PageParser
 from truffler.ingest.stages import Stage, StageRunner
 from truffler.store.store import Store
@@ -35,8 +36,9 @@ class Enricher:
         self.stage_runner = StageRunner(store, stages)
 
     async def drain(self, progress: Progress = silent) -> None:
-        """Enriches all that waits, and then runs the stages."""
+        """Enriches all that waits, fills in its named fields, and then runs the stages."""
         await self.enrich(progress)
+        await apply_selectors(self._store, self._parser, self._pool, progress)
         # The index comes first, since it passes over documents that wait for their vectors.
         await self.stage_runner.run()
         if self._store.model not in (None, self._parser.model):

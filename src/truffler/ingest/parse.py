@@ -1,7 +1,9 @@
 """The work on one item that needs the processor. It runs in a worker, and holds nothing but caches."""
 
+import asyncio
 import hashlib
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from email.message import Message
 from functools import cached_property
@@ -17,11 +19,15 @@ from truffler.ingest.outlinks import Outlink, Outlinks
 from truffler.language.encoder import load_encoder
 from truffler.language.keyphrases import describe, keyphrases
 from truffler.language.words import count_words
+from truffler.plugins.judging import is_for_judges, page_of, verdict_on
+from truffler.plugins.loading import load
 from truffler.reading.fingerprint import Fingerprint, fingerprint_of, line_prints
+from truffler.reading.html.fields import read_fields
 from truffler.reading.reader import read
 from truffler.store import warc
 from truffler.types.errors import UnreadableError
 from truffler.types.outcome import Fetched
+from truffler.types.plugins import FieldValue, Verdict
 from truffler.types.reading import NOFOLLOW, Link, Markdown, Original, Reading, ReadOptions
 from truffler.types.topic import Topic
 from truffler.web import content_encoding, link_header, reservations, robots, urls
@@ -56,6 +62,8 @@ class ParsedPage:
     finish: Enrichment | None = None
     lines: dict[int, int] = field(default_factory=dict)
     """The `line_prints` of a crawled page."""
+    fields: dict[str, FieldValue] = field(default_factory=dict)
+    verdict: Verdict | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +75,10 @@ class PageParser:
     """A crawled page with less chance than this of being on the topic gets its Markdown only if it is kept."""
     readings: float = READINGS
     """How many anchors the transformer may read at first."""
+    selectors: dict[str, str] = field(default_factory=dict)
+    """Those of the named fields."""
+    judge: str | None = None
+    """The entry point of a plug-in judge, which each worker loads for itself."""
 
     def prepare(self) -> None:
         """Loads the model and the topic, so that the first page need not wait for that."""
@@ -87,6 +99,11 @@ class PageParser:
             reading.set_markdown(reading.write_markdown())
         parsed = _parsed(original, reading, warc.pack(fetched, fetched.url))
         outlinks = Outlinks.of(links, [link.url for link in keyed.values() if link.is_wiki_redirect])
+        if self.selectors and reading.type == "html":
+            parsed = replace(parsed, fields=read_fields(original, self.selectors))
+        if self.judge and is_for_judges(reading):
+            judging = verdict_on(page_of(fetched.url, reading), load("judge", self.judge))
+            parsed = replace(parsed, verdict=asyncio.run(judging))
         return replace(parsed, links=outlinks, sight=sight.to_bytes(), lines=line_prints(reading.text))
 
     def markdown(self, record: bytes, options: ReadOptions) -> Markdown:
@@ -110,7 +127,12 @@ class PageParser:
         original = original_of(payload)
         reading = _read(payload, original, options or self.options, careful=True)
         parsed = _parsed(original, reading, warc.pack(payload, uri, date))
-        return replace(parsed, finish=self.finish(reading, is_added=True))
+        fields = read_fields(original, self.selectors) if self.selectors and reading.type == "html" else {}
+        return replace(parsed, finish=self.finish(reading, is_added=True), fields=fields)
+
+    def read_fields(self, record: bytes, selectors: Mapping[str, str]) -> dict[str, FieldValue]:
+        """Those of a stored page."""
+        return read_fields(original_of(warc.unpack(record).payload), selectors)
 
     def finish(self, reading: Reading, is_added: bool) -> Enrichment:
         encoder = load_encoder(self.model)

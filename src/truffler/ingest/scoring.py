@@ -54,6 +54,8 @@ class UncrawledScores:
     def observe(self, document: Document, features: PageFeatures, mark: bool | None) -> None:
         page, no_links = self._pages.setdefault(document.id, len(self._pages)), np.empty(0, np.int64)
         self.focus.observe(page, 0, features, no_links, no_links)
+        if document.verdict:
+            self.focus.add_verdict(page, document.verdict)
         if mark is not None:
             self.focus.mark(page, mark)
         if document.via == PREFILTERED_VIA:

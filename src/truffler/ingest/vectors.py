@@ -11,8 +11,12 @@ from truffler.language.encoder import Encoder
 from truffler.language.vector_types import TransformerVectors
 
 
+def opening_of(title: str, text: str) -> str:
+    return text[:4000] if text.startswith(title) else f"{title}. {text[:4000]}"
+
+
 def of_added(encoder: Encoder, title: str, text: str) -> TransformerVectors:
-    return encoder.encode([text[:4000] if text.startswith(title) else f"{title}. {text[:4000]}"], 256)[0]
+    return encoder.embed_documents([opening_of(title, text)])[0]
 
 
 def of_crawled(encoder: Encoder, title: str, text: str, keywords: Sequence[str]) -> TransformerVectors:

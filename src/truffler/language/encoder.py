@@ -45,7 +45,7 @@ def load_encoder(name: str, threads: int = 1) -> "Encoder | None":
 
 
 class Encoder:
-    """A sentence-transformers model, run on the CPU by ONNX Runtime."""
+    """A sentence-transformers model, run on the CPU by ONNX Runtime. It is the built-in `Embedder`."""
 
     def __init__(self, files: ModelFiles, threads: int = 1) -> None:
         self.name = files.name
@@ -60,6 +60,12 @@ class Encoder:
         # depend on its neighbours. On a CPU, batching gains nothing beyond very short texts.
         rows = [self._pooled(np.array([[first, *ids, last]])) for ids in tokens]
         return cast(TransformerVectors, unit(np.concatenate(rows) if rows else np.empty((0, self.width))))
+
+    def embed_documents(self, texts: Sequence[str]) -> TransformerVectors:
+        return self.encode(texts, 256)
+
+    def embed_query(self, text: str) -> TransformerVectors:
+        return self.encode([text])[0]
 
     def encode_names(self, names: Sequence[str], max_tokens: int) -> TransformerVectors:
         """`encode` for very short texts, at half the cost. A vector depends a little on the others in the call."""

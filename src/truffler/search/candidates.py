@@ -11,12 +11,15 @@ from truffler.language.encoder import Vectors
 from truffler.language.vector_types import TransformerVectors
 from truffler.search.analysis import LEADING_TERMS, Profile
 from truffler.search.index_reader import IndexView
+from truffler.search.text_index import Ids
 
 _SIEVE = 1 << 16
 
 
 class VectorCache:
-    """Transformer vectors, each read once."""
+    """The model's transformer vectors, each read once."""
+
+    reason = "meaning"
 
     def __init__(self, view: IndexView, width: int) -> None:
         self._view = view
@@ -32,6 +35,9 @@ class VectorCache:
                 self._rows.update(zip(found.tolist(), count(len(self._vectors))))
                 self._vectors = np.concatenate([self._vectors, vectors])
         return cast(TransformerVectors, self._vectors[[self._rows[id] for id in ids]])
+
+    def nearest(self, vector: TransformerVectors, among: Ids, wanted: int) -> list[int]:
+        return self._view.nearest(vector, among, wanted)
 
 
 def leading_profiles(view: IndexView, ids: Sequence[int]) -> list[Profile]:

@@ -15,6 +15,7 @@ from truffler.language.vector_types import TransformerVectors
 from truffler.search import candidates, text_index
 from truffler.search.analysis import Profile
 from truffler.search.index_reader import IndexView
+from truffler.search.plugin_vectors import PluginVectors
 from truffler.search.query_plan import ResolvedQuery
 from truffler.search.ranking import WORDS, Ranking, Scored, in_order
 
@@ -50,11 +51,13 @@ _NEAR, _LIKE_THE_BEST, _RELATED_WITHIN = 0.1, 0.4, 10
 class HybridRanker:
     """Ranks one query. `vector` is the query's embedding, and is empty if there is no model."""
 
-    def __init__(self, view: IndexView, resolved: ResolvedQuery, vector: TransformerVectors) -> None:
+    def __init__(
+        self, view: IndexView, resolved: ResolvedQuery, vector: TransformerVectors, plugin: PluginVectors | None = None
+    ) -> None:
         self._view = view
         self._resolved = resolved
         self._vector = vector
-        self._embeddings = candidates.VectorCache(view, len(self._vector))
+        self._embeddings = plugin or candidates.VectorCache(view, len(self._vector))
         self._among = resolved.allowed if len(vector) and resolved.is_loose else resolved.matches
         self._complete = resolved.complete(_POOL)
         self._passages = resolved.best | self._complete
@@ -102,7 +105,7 @@ class HybridRanker:
 
     def _scored(self, ids: list[int], values: Vectors, votes: Vectors) -> list[Scored]:
         used = [n for n, weight in enumerate(self._weights) if weight]
-        reasons = [*(_REASONS[n] for n in used), "similar hits"]
+        reasons = [*(_REASONS[n].replace("meaning", self._embeddings.reason) for n in used), "similar hits"]
         weights = [*(self._weights[n] * (1 - _NEIGHBOURS) for n in used), _NEIGHBOURS]
         rows = np.column_stack([values[:, used], votes]).tolist()
         return in_order(Scored(id, reasons, row, weights) for id, row in zip(ids, rows, strict=True))
@@ -135,7 +138,7 @@ class HybridRanker:
         return [id for id in found if id in self._among]
 
     def _nearest(self, vector: TransformerVectors, wanted: int) -> list[int]:
-        return self._view.nearest(unit(vector), self._among, wanted) if len(vector) else []
+        return self._embeddings.nearest(unit(vector), self._among, wanted) if len(vector) else []
 
     def _is_match(self, id: int) -> bool:
         """The passages answer first, since the matches may still be being computed."""

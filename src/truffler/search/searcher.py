@@ -1,5 +1,6 @@
 """Searching a collection."""
 
+import logging
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
@@ -13,18 +14,21 @@ from pyroaring import BitMap
 from truffler.language.encoder import NO_MODEL, Encoder, load_encoder
 from truffler.language.files import ModelUnavailableError
 from truffler.language.vector_types import TransformerVectors
+from truffler.plugins.loading import NONE, load
 from truffler.search import filters, ranking, similarity, spelling, syntax, vector_spaces
 from truffler.search.cluster_pruning import ClusterPruner
 from truffler.search.facets import counts
 from truffler.search.hits import HitBuilder
 from truffler.search.hybrid import HybridRanker
 from truffler.search.index_reader import IndexReader, IndexView
+from truffler.search.plugin_vectors import PluginVectors, forget_embedder
 from truffler.search.query_plan import ResolvedQuery
 from truffler.search.ranking import DuplicateGroups, Ranking
 from truffler.store.querylog import QueryRecorder
 from truffler.store.store import Store
 from truffler.types.errors import UsageError
 from truffler.types.hits import Hits, Rank, Similarity
+from truffler.types.plugins import Embedder
 
 _NO_VECTOR = cast(TransformerVectors, np.zeros(0, np.float32))
 
@@ -32,7 +36,18 @@ _NO_VECTOR = cast(TransformerVectors, np.zeros(0, np.float32))
 class Searcher:
     """`Collection.search`. Call it to search. Threads may share one."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, embedder: Embedder | str | None = None) -> None:
+        self._plugin = None
+        if embedder == NONE:
+            forget_embedder(store)
+        elif embedder is not None:
+            self._plugin = PluginVectors(store, load("embedder", embedder))
+        elif name := store.database.settings.plugins.get("embedder"):
+            logging.getLogger(__name__).warning(
+                "Searching by the built-in model. The collection has the vectors of the embedder %s too: give it again "
+                "with --embedder, or delete them with --embedder none.",
+                name,
+            )
         self._store = store
         self._reader = IndexReader(store)
         self._latent = vector_spaces.LatentSpace()
@@ -147,7 +162,7 @@ class Searcher:
         clusters: int | None = None,
     ) -> tuple[ResolvedQuery, Ranking]:
         resolved = ResolvedQuery(view, tree)
-        vector = self._vector(view, resolved) if rank == "hybrid" or clusters else _NO_VECTOR
+        vector = self._vector(view, resolved) if (rank == "hybrid" and not self._plugin) or clusters else _NO_VECTOR
         if clusters:
             nearest = self._pruner.nearest(view, resolved, vector)
             resolved.filtered &= BitMap.union(BitMap(), *nearest[: clusters if resolved.words else None])
@@ -155,7 +170,8 @@ class Searcher:
             only_signs = bool(query.strip(" \t\r\n*")) and not tree.parts
             return resolved, Ranking([], BitMap() if only_signs else resolved.matches)
         if rank == "hybrid":
-            ranked = HybridRanker(view, resolved, vector).rank()
+            vector = self._plugin.query(resolved.text) if self._plugin else vector
+            ranked = HybridRanker(view, resolved, vector, self._plugin).rank()
             ranking.add_topic_scores(view, resolved, ranked)
         else:
             ranks = {"bm25": ranking.by_bm25, "cosine": vector_spaces.by_cosine, "lsa": self._latent.rank}
@@ -168,7 +184,7 @@ class Searcher:
 
     def _vector(self, view: IndexView, resolved: ResolvedQuery) -> TransformerVectors:
         if resolved.words and len(view.snapshot.vector_ids) and (encoder := self._encoder()):
-            return encoder.encode([resolved.text])[0]
+            return encoder.embed_query(resolved.text)
         return _NO_VECTOR
 
     def _encoder(self) -> Encoder | None:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from truffler.plugins.endpoint import operator_endpoint
 from truffler.server.collection_folders import CollectionFolders
 from truffler.server.collection_internals import activity_of, end_crawl, last_stop, last_was_refresh
 from truffler.server.job_log import Job, Kind
@@ -26,6 +27,10 @@ class Crawl:
     job: Job | None
     status: Status
     activity: Activity
+    judge_model: str | None
+    """The language model that the server's operator has named, if any."""
+    judge_calls: int
+    """The most calls to it that one job may make."""
 
 
 class Crawls:
@@ -55,7 +60,8 @@ class Crawls:
             status = replace(status, state=last_stop(collection) or "interrupted")
         if job and job.kind == "refresh" and job.state in ("paused", "stopped") and last_was_refresh(collection):
             job = replace(job, result=collection.last_refresh())
-        return Crawl(phase, job, status, activity)
+        named = operator_endpoint()
+        return Crawl(phase, job, status, activity, named.model if named else None, named.calls if named else 0)
 
     def start(self, name: str, user: str, arguments: dict[str, Any], kind: Kind) -> Job:
         """Starts a job that needs the frontier: a crawl, a refresh, or a change of topic."""

@@ -15,11 +15,24 @@ from truffler.types import clock
 from truffler.types.classification import ClassifyResult, Cluster
 from truffler.types.crawl import CrawlResult, RefreshResult
 from truffler.types.evaluation import Evaluation
+from truffler.types.plugins import FieldCount
 from truffler.types.results import AddResult
 from truffler.types.starts import BookmarkImport, RankedSite
 
 Kind = Literal[
-    "crawl", "refresh", "topic", "sites", "add", "upload", "bookmarks", "ontology", "classify", "cluster", "evaluate"
+    "crawl",
+    "refresh",
+    "topic",
+    "sites",
+    "add",
+    "upload",
+    "bookmarks",
+    "ontology",
+    "classify",
+    "cluster",
+    "evaluate",
+    "fields",
+    "review",
 ]
 State = Literal["queued", "running", "paused", "done", "failed", "stopped"]
 Result = CrawlResult | RefreshResult | AddResult | BookmarkImport | ClassifyResult | Evaluation
@@ -34,6 +47,7 @@ _RESULTS: dict[Kind, Any] = {
     "classify": ClassifyResult,
     "cluster": list[Cluster],
     "evaluate": Evaluation,
+    "fields": list[FieldCount],
 }
 _REMEMBERED = 200
 _SCHEMA = """
@@ -60,7 +74,7 @@ class Job:
     total: int | None
     error: str | None
     notices: list[str]
-    result: Result | list[RankedSite] | list[Cluster] | None
+    result: Result | list[RankedSite] | list[Cluster] | list[FieldCount] | None
 
     @property
     def is_active(self) -> bool:

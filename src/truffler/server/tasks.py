@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from truffler.collection import Collection
+from truffler.plugins.endpoint import operator_endpoint
+from truffler.plugins.run_plugins import RunPlugins
 from truffler.server.collection_internals import activity_of, add_bookmarks, add_upload
 from truffler.server.job_log import Kind
 from truffler.types.evaluation import Evaluation
@@ -44,6 +46,8 @@ def _work(kind: Kind, task: JobContext) -> Callable[..., object]:
         "crawl": lambda ended_runs, **given: _once(collection, ended_runs, partial(_crawl, collection), given),
         "refresh": lambda ended_runs, **given: _once(collection, ended_runs, collection.refresh, given),
         "topic": lambda **given: collection.topic.change(**given),
+        "fields": lambda judge_calls, **given: collection.fields(**given, **_model_options(judge_calls)),
+        "review": lambda **given: _review(collection, **given),
         "sites": lambda **given: collection.sites(**given),
         "add": lambda urls, **given: collection.add(*urls, **given),
         "upload": lambda **given: add_upload(collection, task.folder, **given),
@@ -76,6 +80,7 @@ def _crawl(
     sense: str | None = None,
     change_topic: bool = False,
     this_run: dict[str, Any] | None = None,
+    judge_calls: int | None = None,
     **policy: Any,
 ) -> object:
     """`Collection.crawl`, with the parts of a `CrawlOptions` that only the server and the assistant give."""
@@ -88,9 +93,19 @@ def _crawl(
     brief = CrawlOptions(topic, seeds, examples, unwanted, threshold, sense=sense, changes=policy, allow=allow)
     brief = replace(brief, literal=literal, changes_topic=change_topic, this_run=this_run or {})
     store = collection._open(create=topic is not None)
-    return event_loop.run(
-        crawling.crawl(store, brief, RunOptions(wiring.stages(), wiring.url_sources, progress)), store.database
-    )
+    plugins = RunPlugins(endpoint=operator_endpoint(judge_calls))
+    options = RunOptions(wiring.stages(), wiring.url_sources, progress, plugins=plugins)
+    return event_loop.run(crawling.crawl(store, brief, options), store.database)
+
+
+def _review(collection: Collection, judge_calls: int | None, progress: Progress) -> None:
+    collection.topic.review(0, progress=progress, **_model_options(judge_calls))
+
+
+def _model_options(calls: int | None) -> dict[str, Any]:
+    """The operator's language model, if there is one, as the keywords of a call."""
+    named = operator_endpoint(calls)
+    return {"judge_url": named.url, "judge_model": named.model, "judge_calls": named.calls} if named else {}
 
 
 def _once(collection: Collection, ended_runs: int, run: Callable[..., object], given: dict[str, Any]) -> object:

@@ -39,6 +39,7 @@ class FinalScores:
         """Scores all documents, then enriches and indexes the kept ones. `journal` is None if nothing was crawled."""
         if journal:
             async with self.enricher.stage_runner.in_background():
+                journal.follow_verdicts()
                 journal.follow_marks()
                 journal.update_scores(queued)
         await score_uncrawled(self._store, self._parser, self._pool, self._progress)

@@ -40,8 +40,10 @@ class FocusJournal:
         self.extractor = extractor
         self.focus = new_focus(store, extractor)
         self._position = 0
+        self._has_new_verdicts = False
         self.focus.rule_out(self._database.column(_RULED_OUT))
         self._replay(progress)
+        self.follow_verdicts()
 
     def observe_all(self, pages: Sequence[ObservedPage]) -> list[float]:
         """Records fetched pages, and returns their first relevance scores."""
@@ -83,12 +85,23 @@ class FocusJournal:
         self.focus.rule_out(self._database.column(f"{_RULED_OUT} and id {AMONG}", json.dumps(documents)))
 
     def follow_marks(self) -> bool:
-        """Applies the marks that users have given since the last call, from any process. True if there were some."""
+        """Applies the marks that users have given since the last call, from any process.
+
+        True if there were some, or if `follow_verdicts` has brought new verdicts since.
+        """
         start, self._position = self._position, self._table.end()
         rows = self._table.marks(start, self._position)
         for address, value in rows:
             self._mark(address, value)
-        return bool(rows)
+        has_news, self._has_new_verdicts = bool(rows) or self._has_new_verdicts, False
+        return has_news
+
+    def follow_verdicts(self) -> None:
+        """Gives the focus the stored verdicts that count. They have a table of their own, and are not journalled."""
+        verdicts = self._store.documents.verdicts()
+        query = f"select id, address from documents where address not null and id {AMONG}"
+        pages = dict(map(tuple, self._database.execute(query, json.dumps([*verdicts]))))
+        self._has_new_verdicts |= self.focus.set_verdicts({pages[id]: verdicts[id] for id in verdicts if id in pages})
 
     def update_scores(self, queued: Ids, tolerance: float = 0.0) -> CoverageEstimate:
         """Gives every crawled document its score in the light of all that has been learned.

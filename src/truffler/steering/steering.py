@@ -12,6 +12,8 @@ from truffler.ingest.model_choice import settle_model
 from truffler.ingest.scoring import extractor_of
 from truffler.ingest.stages import Stage
 from truffler.language.models import best_model
+from truffler.plugins.endpoint import Endpoint
+from truffler.plugins.run_plugins import RunPlugins
 from truffler.reading.url_lists import read_urls
 from truffler.steering.examples import Examples, title_of
 from truffler.steering.expansion import expand_topic
@@ -19,6 +21,7 @@ from truffler.steering.final_scores import score_again
 from truffler.steering.journal import FocusJournal
 from truffler.steering.rescore import needs_rescore
 from truffler.steering.topic_edits import check_threshold, edited, is_other, reworded, save_topic, topic_to_change
+from truffler.steering.verdicts import ModelReview, adopt, most_doubtful
 from truffler.store.database import AMONG
 from truffler.store.document_reader import AmbiguousNameError
 from truffler.store.runs import CrawlRunningError, crawl_lock
@@ -28,6 +31,7 @@ from truffler.types.arguments import require_at_least, texts_of
 from truffler.types.crawl import TopicView
 from truffler.types.document import Document
 from truffler.types.errors import TrufflerError
+from truffler.types.plugins import PageJudge
 from truffler.types.progress import Progress, silent
 from truffler.types.results import MarkResult, Problem
 from truffler.types.topic import Topic
@@ -88,15 +92,18 @@ class Steering:
         never_keep: Sequence[str] | str | None = None,
         sense: str | None = None,
         model: str | None = None,
+        judge: PageJudge | str | None = None,
         progress: Progress = silent,
     ) -> None:
         """Changes the topic, and scores what is stored again. `allow` takes back a veto, phrase or example.
 
         With `literal`, every word of the topic says what is wanted, and none is read as a lead-in or an exclusion.
         `kinds` and the three lists of patterns replace the policy's keep rules of those names.
+        `judge` is a plug-in that sees every stored page, and "none" takes back its verdicts and a language model's.
         """
         rules = {"kinds": kinds, "keep_only": keep_only, "always_keep": always_keep, "never_keep": never_keep}
         check_threshold(threshold)
+        plugins = RunPlugins.of(judge)
         veto, unwanted, allow = map(texts_of, (veto, unwanted, allow))
         with crawl_lock(self._store):
             policy = self._store.policy.changed({name: rule for name, rule in rules.items() if rule is not None})
@@ -116,20 +123,29 @@ class Steering:
                     self._store.set_policy(policy)
                 save_topic(self._store, topic, examples, threshold)
                 expand_topic(self._store, topic, sense)
+            event_loop.run(adopt(self._store, plugins, progress), self._database)
             self._rescore(progress)
 
-    def review(self, limit: int = 10) -> list[Document]:
-        """The unmarked documents whose marks would improve the classifier most (active learning)."""
+    def review(
+        self,
+        limit: int = 10,
+        *,
+        judge_url: str | None = None,
+        judge_model: str | None = None,
+        judge_calls: int | None = None,
+        progress: Progress = silent,
+    ) -> list[Document]:
+        """The unmarked documents whose marks would improve the classifier most (active learning).
+
+        With `judge_url` and `judge_model`, that language model is asked about up to `judge_calls` of them instead,
+        all is scored again, and those that it judged are returned.
+        """
         require_at_least(0, limit=limit)
-        focus = self._journal().focus
-        query = "select id from documents where address = ? and mark is null and ruling is null and not added"
-        ids = [id for page in focus.most_informative(2 * limit) if (id := self._database.value(query, int(page)))]
-        ids += self._database.column(
-            "select id from documents where address is null and mark is null and not added and score not null "
-            "order by abs(score - ?) limit ?",
-            *(focus.threshold, limit),
-        )
-        return list(self._store.documents.load(ids[:limit]))
+        if endpoint := Endpoint.named(judge_url, judge_model, judge_calls):
+            ids = self._ask_model(endpoint, progress)
+        else:
+            ids = most_doubtful(self._store, self._journal().focus, limit)
+        return list(self._store.documents.load(ids))
 
     def mark(
         self,
@@ -165,6 +181,17 @@ class Steering:
             with suppress(CrawlRunningError), crawl_lock(self._store):
                 self._rescore(progress)
         return result
+
+    def _ask_model(self, endpoint: Endpoint, progress: Progress) -> list[int]:
+        self._database.require_writable()
+        review = ModelReview(self._store, self._journal(), endpoint, endpoint.calls)
+        try:
+            event_loop.run(review.run(progress), self._database)
+        finally:
+            # A running crawl takes the verdicts up by itself when it ends.
+            with suppress(CrawlRunningError), crawl_lock(self._store):
+                self._rescore(progress)
+        return review.judged
 
     def _listed(self, names: Iterable[str | int | PathLike[str]], column: str | None) -> Iterable[str | int]:
         for name in names:

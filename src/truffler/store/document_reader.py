@@ -6,7 +6,7 @@ import re
 import sqlite3
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 from urllib.parse import quote
@@ -17,15 +17,21 @@ from numpy.typing import NDArray
 from truffler.language.vector_types import TransformerVectors
 from truffler.store import local_paths
 from truffler.store.database import AMONG, Database
+from truffler.store.querylog import attribute_key
 from truffler.types.document import Assignment, Document
 from truffler.types.errors import DamageError, TrufflerError
+from truffler.types.plugins import FieldCount, FieldValue, Verdict, is_question
 from truffler.web.secrets import without_secrets
 
 if TYPE_CHECKING:
     from truffler.store.urls import UrlTable
 
+LANGUAGE_MODEL = "language model"
+"""Among the plug-ins in the settings, the key of the model whose verdicts count."""
+
 _BATCH = 200
 _CHOICES = 10
+_KEPT, _IS_HTML = "kept and gone_at is null", "type = 'html'"
 _SELECT = f"""
     select d.*, b.*, a.anchor, a.depth, parent.url as found_on
     from documents d join bodies b on b.document = d.id
@@ -71,9 +77,10 @@ class DocumentReader:
             rows = {row["id"]: row for row in self._database.execute(_SELECT, json.dumps(batch))}
             assignments = self._rows_of("assignments", batch, order="rank")
             annotations = self._rows_of("annotations", batch, order="id")
+            fields, verdicts = self._rows_of("fields", batch, order="name"), self.verdicts(batch)
             for id in filter(rows.__contains__, batch):
                 try:
-                    document = _document(rows[id], assignments[id], annotations[id])
+                    document = _document(rows[id], assignments[id], annotations[id], fields[id], verdicts.get(id))
                 except (ValueError, TypeError, zlib.error) as error:
                     raise DamageError(f"What is stored of document #{id} is garbled") from error
                 yield document
@@ -120,6 +127,50 @@ class DocumentReader:
         flat = np.frombuffer(b"".join(vector for _, vector in pairs), np.float16).astype(np.float32)
         return np.array([id for id, _ in pairs], np.int64), cast(
             TransformerVectors, flat.reshape(len(pairs), -1 if pairs else 0)
+        )
+
+    def wanted(self) -> str:
+        """The topic as a language model is told it. Its verdicts count only for the topic that they were given for."""
+        topic = self._database.settings.topic
+        return "\n".join([topic.get("words", ""), *(f"Not wanted: {text}" for text in topic.get("unwanted", ()))])
+
+    def verdicts(self, ids: Sequence[int] | None = None) -> dict[int, Verdict]:
+        """By document, in the order of their giving, those that count. A plug-in's outranks the language model's."""
+        model = self._database.settings.plugins.get(LANGUAGE_MODEL)
+        rows = self._database.execute(
+            "select document, judge, score, reason from verdicts where score not null "
+            f"and (wanted = '' or (judge = ? and wanted = ?)) {'' if ids is None else f'and document {AMONG}'} "
+            "order by wanted = '', rowid",
+            *(model, model and self.wanted(), *([] if ids is None else [json.dumps(ids)])),
+        )
+        return {id: Verdict(*verdict) for id, *verdict in rows}
+
+    def lacking_fields(self, rules: Mapping[str, str]) -> dict[int, dict[str, str]]:
+        """By document, the best first, the rules that it waits for. Only kept documents are worth a question."""
+        lacking = defaultdict[int, dict[str, str]](dict)
+        for name, rule in rules.items():
+            for id in self._database.column(
+                f"select id from documents where {_KEPT if is_question(rule) else _IS_HTML} and not exists "
+                "(select 1 from fields where document = id and name = ? and rule = ?) order by score desc, id",
+                *(name, rule),
+            ):
+                lacking[id][name] = rule
+        return lacking
+
+    def count_field(self, name: str, rule: str) -> FieldCount:
+        found, pages, waiting = self._database.execute(
+            "select total(found != '[]'), count(found), total(found is null) from documents "
+            "left join fields on document = id and name = ? and rule = ? "
+            f"where {_KEPT} and (? or {_IS_HTML})",
+            *(name, rule, is_question(rule)),
+        ).fetchone()
+        return FieldCount(name, rule, int(found), pages, int(waiting))
+
+    def differs_in_fields(self, id: int, fields: Mapping[str, FieldValue]) -> bool:
+        """Whether one of these rules has found something else in the stored version."""
+        query = "select 1 from fields where document = ? and name = ? and rule = ? and found != ?"
+        return any(
+            self._database.value(query, id, name, new.rule, json.dumps(new.values)) for name, new in fields.items()
         )
 
     def position(self) -> int:
@@ -199,10 +250,27 @@ def _public_url(row: sqlite3.Row) -> str:
     return (row["relative_path"] or local_paths.relative_path(url) or url) if local_paths.is_local(url) else url
 
 
-def _document(row: sqlite3.Row, assignments: list[sqlite3.Row], annotations: list[sqlite3.Row]) -> Document:
+def _found_by(fields: list[sqlite3.Row], annotations: list[sqlite3.Row]) -> dict[str, list[str]]:
+    """The named fields' values. What a user gave for a name replaces them, and what a user rejected is left out."""
+    found = {}
+    for field in fields:
+        own = [a for a in annotations if attribute_key(a["name"]) == attribute_key(field["name"])]
+        barred = {a["value"] * (a["kind"] == "rejected") for a in own}
+        if values := [value for value in json.loads(field["found"]) if barred.isdisjoint(("", value))]:
+            found[field["name"]] = values
+    return found
+
+
+def _document(
+    row: sqlite3.Row,
+    assignments: list[sqlite3.Row],
+    annotations: list[sqlite3.Row],
+    fields: list[sqlite3.Row],
+    verdict: Verdict | None,
+) -> Document:
     plain = "id url source_id type title description text language word_count score cluster duplicate_of via found_on"
     plain += " kind relation depth found_at changed_at checked_at gone_at hash"
-    attributes = defaultdict(list)
+    found, attributes = _found_by(fields, annotations), defaultdict(list)
     for annotation in annotations:
         if annotation["kind"] == "attribute":
             attributes[annotation["name"]].append(annotation["value"])
@@ -221,5 +289,7 @@ def _document(row: sqlite3.Row, assignments: list[sqlite3.Row], annotations: lis
         ],
         tags=[annotation["value"] for annotation in annotations if annotation["kind"] == "tag"],
         notes=[annotation["value"] for annotation in annotations if annotation["kind"] == "note"],
-        attributes=dict(attributes),
+        attributes=found | dict(attributes),
+        verdict=verdict,
+        quotations={f["name"]: f["quotation"] for f in fields if f["quotation"] and f["name"] in found},
     )

@@ -1,4 +1,4 @@
-"""The only writer of documents: the tables `documents`, `bodies`, `versions`, `vectors`, `annotations`, `assignments`.
+"""The only writer of documents: the table `documents`, and those that hold their texts, vectors, fields and verdicts.
 
 Each method enters what it changes in the change log (`changes`), which the index and the other stages follow. Scores
 alone are not logged, since a crawl revises them all the time. A method of several statements belongs in a transaction.
@@ -13,6 +13,7 @@ from truffler.store.database import AMONG
 from truffler.store.document_reader import DocumentReader
 from truffler.types import clock
 from truffler.types.document import Assignment
+from truffler.types.plugins import FieldValue, Verdict
 from truffler.types.policy import Policy
 from truffler.types.reading import Markdown
 
@@ -53,6 +54,8 @@ class Documents(DocumentReader):
         database.update("documents", id, finished=0, **head)
         database.update("bodies", id, keywords="[]", **body)
         database.execute("delete from vectors where document = ?", id)
+        database.execute("delete from plugin_vectors where document = ?", id)
+        database.execute("delete from fields where document = ?", id)
         database.insert("versions", document=id, number=number + 1, fetched_at=date, **place._asdict())
         self.apply_keep_rules([id])
         self._log([id])
@@ -203,6 +206,34 @@ class Documents(DocumentReader):
         """Gives an imported document the standing that it had in another collection."""
         self._change(id, mark=mark, passes=passes, gone_at=gone_at, kind=kind)
 
+    def set_verdict(self, id: int, verdict: Verdict, wanted: str = "") -> None:
+        """`wanted` is what a language model was asked. The verdict counts once the document is scored again."""
+        with self._database.transaction():
+            self._database.execute(
+                "insert or replace into verdicts select id, ?, ?, ?, ?, ? from documents where id = ?",
+                *(verdict.judge, wanted, verdict.score, verdict.reason, clock.now(), id),
+            )
+            self.forget_uncrawled_score(id)
+
+    def forget_plugin_verdicts(self) -> None:
+        self._database.execute("delete from verdicts where wanted = ''")
+        self.forget_uncrawled_scores()
+
+    # Named fields
+
+    def set_fields(self, id: int, hash: str, fields: Mapping[str, FieldValue]) -> None:
+        """Stores what was found in the version with this hash, unless another has replaced it meanwhile."""
+        for name, found in fields.items():
+            self._write(
+                "insert or replace into fields select id, ?, ?, ?, ?, ? from documents where id = ? and hash = ? "
+                "returning document",
+                *(name, found.rule, json.dumps(found.values), found.quotation, found.model, id, hash),
+            )
+
+    def forget_fields(self, names: Sequence[str]) -> None:
+        if names:
+            self._write(f"delete from fields where name {AMONG} returning document", json.dumps(names))
+
     # Enrichment
 
     def set_enrichment(self, id: int, description: str, keywords: Sequence[str], vector: bytes | None) -> None:
@@ -226,6 +257,15 @@ class Documents(DocumentReader):
         self._database.execute("delete from vectors")
         self._database.execute("update documents set finished = 0")
         self._log(self.ids())
+
+    def set_plugin_vectors(self, vectors: Mapping[int, bytes]) -> None:
+        with self._database.transaction():
+            self._database.connection.executemany(
+                "insert or replace into plugin_vectors select id, ?2 from documents where id = ?1", vectors.items()
+            )
+
+    def forget_plugin_vectors(self) -> None:
+        self._database.execute("delete from plugin_vectors")
 
     def set_markdown(self, id: int, markdown: Markdown) -> None:
         self._database.execute(

@@ -118,6 +118,12 @@ class Settings:
     device_key = _Setting[str]("")
     """The name of the file, outside the collection, with the TLS key that paired devices know."""
 
+    # Plug-ins
+    plugins = _Setting[dict[str, str]]({})
+    """By kind, the names of the plug-ins and the language model that shaped the collection. None is loaded by this."""
+    embedder_probe = _Setting[list[float]]([])
+    """The vector that the embedder of `plugin_vectors` gives for a fixed text."""
+
     # Organising
     ontology_name = _Setting[str]("")
     """The name that the ontology gives itself."""

@@ -40,11 +40,12 @@ class Store:
         return Policy().changed(self.database.settings.policy)
 
     def set_policy(self, policy: Policy) -> None:
-        """Stores it, and applies its keep rules to what is stored."""
+        """Stores it, applies its keep rules to what is stored, and deletes the values of the fields that it lacks."""
         with self.database.transaction():
             old, self.database.settings.policy = self.policy, policy.to_dict()
             if policy.keep_rules != old.keep_rules:
                 self.documents.apply_keep_rules(self.documents.ids(kept_only=False))
+            self.documents.forget_fields([name for name, rule in old.fields.items() if policy.fields.get(name) != rule])
 
     @property
     def topic(self) -> Topic | None:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from truffler.types.device import Device
 from truffler.types.keeping import PageKind
+from truffler.types.plugins import FieldCount, Verdict
 from truffler.types.service import OperationChange
 from truffler.types.signal import Signal
 
@@ -83,6 +84,11 @@ class Status:
     """Pages in which `select` or `between` matched no text."""
     left_out: dict[str, int] = field(default_factory=dict)
     """The pages on the topic that are not kept for their kind or their address, by kind."""
+    fields: list[FieldCount] = field(default_factory=list)
+    plugins: dict[str, str] = field(default_factory=dict)
+    """By kind, the names of the plug-ins and of the language model that have shaped the collection."""
+    verdicts: int = 0
+    """The documents that have one of theirs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,6 +156,7 @@ class Trace:
     document: int | None
     kind: PageKind | None = None
     """That of its document."""
+    verdict: Verdict | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,10 @@
 """A stored document, as the API hands it out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from truffler.types.keeping import PageKind
+from truffler.types.plugins import Verdict
 
 UPLOADS = "file://upload/"
 """How an uploaded file's URL begins. It names a host, so it is never taken for a path on this machine."""
@@ -57,7 +58,7 @@ class Document:
     tags: list[str]
     notes: list[str]
     attributes: dict[str, list[str]]
-    """What users gave or accepted."""
+    """What users gave or accepted, and what the named fields found."""
     duplicate_of: int | None
     via: str
     """How it was reached: seed, link, redirect, sitemap, feed, file, record…"""
@@ -72,3 +73,7 @@ class Document:
     """The SHA-256 of the original's bytes."""
     reservations: list[str]
     """What the publisher reserves: noarchive, text and data mining, and the like."""
+    verdict: Verdict | None = None
+    """That of a plug-in, or else of a language model. It gives the score, unless the user has marked the document."""
+    quotations: dict[str, str] = field(default_factory=dict)
+    """By the name of a field that a language model filled in, the words of the page that hold its value."""

@@ -4,16 +4,21 @@ import difflib
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, Self, TypedDict
 
 from truffler.types.errors import UsageError
 from truffler.types.keeping import KINDS, KeepRules, PageKind
+from truffler.types.plugins import is_question
 from truffler.types.reading import ReadOptions
 
 Strategy = Literal["focused", "breadth", "depth"]
 Scope = Literal["web", "domain", "path"]
 Render = Literal["auto", "always", "never"]
+FieldRules = Mapping[str, str | None] | Sequence[str] | str
+"""Selectors or questions by name, or as NAME=RULE. They add to the earlier ones, and an empty one removes its name."""
+
+_MOST_FIELDS = 100
 
 
 class PolicyChanges(TypedDict, total=False):
@@ -47,6 +52,7 @@ class PolicyChanges(TypedDict, total=False):
     select: str | None
     between: tuple[str, str] | None
     drop: str | None
+    fields: FieldRules
     ocr: bool
     allow_private: bool
     contact: str | None
@@ -85,6 +91,8 @@ class Policy:
     select: str | None = None
     between: tuple[str, str] | None = None
     drop: str | None = None
+    fields: dict[str, str] = field(default_factory=dict)
+    """The selector or the question of each named field."""
     ocr: bool = False
     allow_private: bool = False
     contact: str | None = None
@@ -98,16 +106,26 @@ class Policy:
         patterns = self.keep_only, self.always_keep, self.never_keep
         return KeepRules(self.kinds, *(tuple(map(compile_pattern, some)) for some in patterns))
 
+    @property
+    def selectors(self) -> dict[str, str]:
+        return {name: rule for name, rule in self.fields.items() if not is_question(rule)}
+
+    @property
+    def questions(self) -> dict[str, str]:
+        return {name: rule for name, rule in self.fields.items() if is_question(rule)}
+
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """This policy with `changes`, whose names and values may be as people type them ("max-time": "2h")."""
         parsed = {}
         for typed, value in changes.items():
-            name = setting_name(typed, [field.name for field in fields(self)])
+            name = setting_name(typed, list(_PARSERS))
             try:
                 parsed[name] = _PARSERS[name](value)
             except (ValueError, TypeError, OverflowError) as error:
                 wanted = error if isinstance(error, _WantedError) else "a number"
                 raise UsageError(f"{name.replace('_', '-')} cannot be {_shown(value)}. It must be {wanted}.") from None
+        if "fields" in parsed:
+            parsed["fields"] = _merged(self.fields, parsed["fields"])
         return replace(self, **parsed)
 
     def to_dict(self) -> dict[str, Any]:
@@ -220,6 +238,22 @@ def _markers(value: Any) -> tuple[str, str] | None:
     return None if tuple(value) == ("none", "none") else (_text(value[0]), _text(value[1]))
 
 
+def _field_rules(value: Any) -> dict[str, str]:
+    pairs = [*value.items()] if isinstance(value, Mapping) else [text.split("=", 1) for text in _texts(value)]
+    if not all(len(pair) == 2 and re.fullmatch(r"[^\W\d_][\w -]{0,99}", _text(pair[0]).strip()) for pair in pairs):
+        raise _WantedError("NAME=SELECTOR, such as price=.price, with a name of letters, digits, spaces and hyphens")
+    return {name.strip(): _text(rule or "").strip() for name, rule in pairs}
+
+
+def _merged(old: dict[str, str], new: dict[str, str]) -> dict[str, str]:
+    """Names that differ only in case are one name, as they are in filters and exports."""
+    named = {name.casefold(): (name, rule) for name, rule in (*old.items(), *new.items())}
+    rules = {name: rule for name, rule in named.values() if rule and rule != "none"}
+    if len(rules) > _MOST_FIELDS:
+        raise UsageError(f"A collection may have up to {_MOST_FIELDS} named fields. Remove some with --field NAME=.")
+    return rules
+
+
 _BYTES = {"": 1, "b": 1} | {
     prefix + suffix: base**power
     for power, prefix in enumerate("kmgt", 1)
@@ -268,6 +302,7 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "select": _optional(_text),
     "between": _optional(_markers),
     "drop": _optional(_text),
+    "fields": _field_rules,
     "ocr": _switch,
     "allow_private": _switch,
     "contact": _optional(_text),

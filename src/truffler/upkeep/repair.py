@@ -21,11 +21,13 @@ from truffler.upkeep.salvage import salvage
 
 _SERVICES = ("services", "service_imports", "service_vectors")
 _REBUILT = {"documents", "bodies", "versions", "vectors", "archives", "changes", "organised"}
-_CACHES = {"robots", "patterns", "form_cues", "block_pages", "refresh_pages"}
+_CACHES = {"robots", "patterns", "form_cues", "block_pages", "refresh_pages", "plugin_vectors"}
 _LOSS_MESSAGES = {
     "settings": "Some settings, such as the topic and the policy, may be lost. Give them again with `truffler crawl`.",
     "documents": "Marks on the documents that were read again may be lost.",
     "annotations": "Some tags, notes or attributes are lost.",
+    "fields": "Some values of named fields are lost. `truffler fields` finds them again.",
+    "verdicts": "Some verdicts of a plug-in or a language model are lost.",
     "assignments": "Some documents have lost their concepts. `truffler classify` files them again.",
     "corrections": "Some corrections to the filing are lost.",
     "examples": "Some training records are lost. Run `truffler train` again.",

@@ -23,7 +23,9 @@ def export(
     path: Annotated[
         Path | None, Option("--output", "-o", metavar="PATH", help="Write here, in the format that the suffix tells.")
     ] = None,
-    format: Annotated[str | None, Option("--format", "-f", metavar="NAME", help=f"One of {_FORMATS}.")] = None,
+    format: Annotated[
+        str | None, Option("--format", "-f", metavar="NAME", help=f"One of {_FORMATS}, or a plug-in.")
+    ] = None,
     all: Annotated[bool, Option("--all", help="Every document that was read, even if dropped or gone.")] = False,
     fields: Annotated[str | None, Option(metavar="A,B", help="Only these fields, such as url,title,text.")] = None,
     query: Annotated[str | None, Option(metavar="TEXT", help="Only the documents that match this search.")] = None,

@@ -37,6 +37,9 @@ def search(
     facets: Annotated[bool, Option("--facets", help="Count the hits by site, type, language, tag and more.")] = False,
     explain: Annotated[bool, Option("--explain", help="Show each hit's score parts and term frequencies.")] = False,
     queries: Annotated[Path | None, Option(metavar="FILE", help="Print a TREC run for a table of queries.")] = None,
+    embedder: Annotated[
+        str | None, Option(metavar="NAME", help="An installed plug-in that embeds in the model's place, or 'none'.")
+    ] = None,
     folder: Folder = DEFAULT_FOLDER,
     json: Json = False,
 ) -> None:
@@ -56,11 +59,11 @@ def search(
     text = " ".join(query or [])
     if queries and (query or like or facets or explain or offset or json):
         raise UsageError("--queries prints a TREC run, and goes only with --rank, --limit, --rerank and --clusters.")
-    if like and (rerank or clusters or rank != "hybrid"):
-        raise UsageError("--like has an order of its own. Leave out --rank, --rerank and --clusters.")
+    if like and (rerank or clusters or embedder or rank != "hybrid"):
+        raise UsageError("--like has an order of its own. Leave out --rank, --rerank, --clusters and --embedder.")
     if not (text.strip() or like or queries or facets):
         raise UsageError('Say what to search for, as in: truffler search "flightless birds"')
-    with Collection(folder) as collection:
+    with Collection(folder, embedder=embedder) as collection:
         if queries:
             for line in collection.search.run(queries, rank=rank, limit=limit, rerank=rerank, clusters=clusters):
                 output.say(line)

@@ -4,8 +4,9 @@ from typing import Annotated
 from typer import Option, Typer
 
 from truffler.cli import output
-from truffler.cli.options import Json
+from truffler.cli.options import Json, JudgeCalls, JudgeModel, JudgeUrl
 from truffler.cli.served import AllowPrivate, Served, State, collections_of, restrict_to_public
+from truffler.plugins.endpoint import Endpoint, offer_to_jobs
 
 commands = Typer()
 
@@ -19,6 +20,9 @@ def serve(
     ] = None,
     open_registration: Annotated[bool, Option("--open-registration", help="Let anyone become a reader.")] = False,
     allow_private: AllowPrivate = False,
+    judge_url: JudgeUrl = None,
+    judge_model: JudgeModel = None,
+    judge_calls: JudgeCalls = None,
     max_upload: Annotated[int, Option(min=1, metavar="MB", help="The most that one upload may hold.")] = 1000,
     state: State = None,
     folder: Served = None,
@@ -37,6 +41,7 @@ def serve(
     from truffler.server.settings import Settings
 
     restrict_to_public(allow_private)
+    offer_to_jobs(Endpoint.named(judge_url, judge_model, judge_calls))
     settings = Settings(url, open_registration, allow_private, max_upload * 1_000_000)
     collections = collections_of(folder, state)
     listener = HttpListener(collections, settings, host, port)

@@ -77,11 +77,14 @@ def _facts(document: Document) -> Iterator[tuple[str, str]]:
     yield "Description", document.description
     verdict = ("kept" if document.kept else "not kept") + ("" if document.mark is None else " by your mark")
     yield "Score", verdict if document.score is None else f"{document.score:.2f}, {verdict}"
+    if given := document.verdict:
+        yield "Verdict", f"{given.score:.2f} by {given.judge}. {given.reason}"
     yield "Keyphrases", ", ".join(document.keywords)
     yield "Concepts", ", ".join(f"{concept.label} ({concept.confidence:.2f})" for concept in document.concepts)
     yield "Cluster", "" if document.cluster is None else str(document.cluster)
     yield "Tags", ", ".join(document.tags)
     yield from (("Attribute", f"{name}: {'; '.join(values)}") for name, values in document.attributes.items())
+    yield from (("Quotation", f"{name}: {words}") for name, words in document.quotations.items())
     yield from (("Note", note) for note in document.notes)
 
 

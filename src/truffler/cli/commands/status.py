@@ -28,7 +28,9 @@ def status(folder: Folder = DEFAULT_FOLDER, json: Json = False) -> None:
         "Topic": now.topic,
         "State": crawl_display.ending(now.state),
         "Policy": ", ".join(
-            f"{name.replace('_', '-')} {value}" for name, value in policy.items() if value != usual[name]
+            f"{name.replace('_', '-')} {value}"
+            for name, value in policy.items()
+            if value != usual[name] and name != "fields"
         ),
         "Kept": f"{now.kept:,} of {output.count(now.documents, 'document')}, {output.count(now.words, 'word')}",
         "Gone": now.gone and f"{now.gone:,}",

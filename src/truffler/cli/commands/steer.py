@@ -9,6 +9,10 @@ from truffler.cli.options import (
     AlwaysKeep,
     Folder,
     Json,
+    Judge,
+    JudgeCalls,
+    JudgeModel,
+    JudgeUrl,
     KeepOnly,
     Kinds,
     LiteralTopic,
@@ -39,6 +43,7 @@ def topic(
     never_keep: NeverKeep = None,
     sense: Sense = None,
     model: Model = None,
+    judge: Judge = None,
     folder: Folder = DEFAULT_FOLDER,
     json: Json = False,
 ) -> None:
@@ -53,7 +58,7 @@ def topic(
       truffler topic --kinds content,talk --never-keep "/wiki/List_of" -c birds
     """
     with Collection(folder) as collection, output.progress() as progress:
-        given = words, threshold, literal, kinds, keep_only, always_keep, never_keep
+        given = words, judge, threshold, literal, kinds, keep_only, always_keep, never_keep
         if any(value is not None for value in given) or veto or unwanted or allow or sense or model:
             before = collection.status().kept
             collection.topic.change(
@@ -69,6 +74,7 @@ def topic(
                 never_keep=never_keep,
                 sense=sense,
                 model=model,
+                judge=judge,
                 progress=progress,
             )
             _note_kept(collection, before)
@@ -117,21 +123,34 @@ def mark(
 @commands.command()
 def review(
     limit: Annotated[int, Option(min=1, max=1_000_000, metavar="N", help="How many pages.")] = 10,
+    judge_url: JudgeUrl = None,
+    judge_model: JudgeModel = None,
+    judge_calls: JudgeCalls = None,
     folder: Folder = DEFAULT_FOLDER,
     json: Json = False,
 ) -> None:
     """Walk through the most doubtful pages, and keep or drop each.
 
-    Without a terminal it lists them, for `truffler mark`.
+    Without a terminal it lists them, for `truffler mark`. With --judge-url, a language model answers for you.
 
     \b
       truffler review -c birds
+      truffler review --judge-url http://localhost:11434 --judge-model llama3.2 -c birds
     """
     with Collection(folder) as collection:
-        documents = collection.topic.review(limit)
+        before = collection.status().kept
+        with output.progress() as progress:
+            documents = collection.topic.review(
+                limit, judge_url=judge_url, judge_model=judge_model, judge_calls=judge_calls, progress=progress
+            )
         if json:
             for document in documents:
-                output.emit({name: getattr(document, name) for name in ("id", "url", "title", "score", "kept")})
+                output.emit(
+                    {name: getattr(document, name) for name in ("id", "url", "title", "score", "kept", "verdict")}
+                )
+        elif judge_url:
+            output.table(("kept" if d.kept else "dropped", d.url, d.verdict and d.verdict.reason) for d in documents)
+            _note_kept(collection, before)
         elif not documents:
             output.note("There is nothing to review.")
         elif sys.stdin.isatty() and sys.stdout.isatty():

@@ -59,6 +59,9 @@ def status(store: Store) -> Status:
         gone=gone,
         unmatched=database.value(_UNMATCHED),
         left_out=dict(map(tuple, database.execute(_LEFT_OUT))),
+        fields=[store.documents.count_field(*field) for field in store.policy.fields.items()],
+        plugins=database.settings.plugins,
+        verdicts=len(store.documents.verdicts()),
     )
 
 

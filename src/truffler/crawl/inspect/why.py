@@ -5,6 +5,7 @@ import time
 
 from truffler.focus import signals as reasons
 from truffler.focus.focus import Focus
+from truffler.frontier.url_filter import FILTERED
 from truffler.ingest.scoring import extractor_of
 from truffler.steering.journal import FocusJournal
 from truffler.steering.rescore import needs_rescore
@@ -13,6 +14,7 @@ from truffler.store.urls import UrlRecord, UrlTable
 from truffler.types.crawl import Step, Trace
 from truffler.types.errors import TrufflerError
 from truffler.types.keeping import DESCRIPTIONS, UNFETCHED_KINDS
+from truffler.types.plugins import PLUGIN_FAILED
 from truffler.types.remote import Conversion
 
 
@@ -25,7 +27,19 @@ def why(store: Store, name: str) -> Trace:
         if crawled is None:
             state, reason = _verdict(store, _row(store, document.id), None)
             step = Step(document.url, document.via, "", document.score)
-            return Trace(document.url, state, reason, [step], [], document.score, None, [], document.id, document.kind)
+            return Trace(
+                document.url,
+                state,
+                reason,
+                [step],
+                [],
+                document.score,
+                None,
+                [],
+                document.id,
+                document.kind,
+                document.verdict,
+            )
         address = addresses.get(crawled)
     path = addresses.path(address)
     if (end := addresses.destination(address)).id != address.id:
@@ -56,6 +70,7 @@ def _explain(store: Store, address: UrlRecord, end: UrlRecord, path: list[Step])
             signals,
             end.document,
             document["kind"],
+            store.documents.verdicts([end.document]).get(end.document),
         )
     if end.state == "queued":
         reason = _why_waiting(store, end)
@@ -63,6 +78,9 @@ def _explain(store: Store, address: UrlRecord, end: UrlRecord, path: list[Step])
         link_signals = focus.explain_link(end.id) if focus else link_signals
     elif end.state == "read":
         reason = "it only lists other pages"
+    elif end.reason in (FILTERED, PLUGIN_FAILED) and not end.detail:
+        did = "refused it" if end.reason == FILTERED else "raised an exception on it"
+        reason = f"the URL filter {store.database.settings.plugins.get('URL filter', 'of an earlier run')} {did}"
     elif end.reason in UNFETCHED_KINDS:
         evidence = f"the pages read at {end.detail} were" if end.detail else "its address shows that it is"
         reason = f"{evidence} {DESCRIPTIONS[end.reason]}, and --kinds does not name {end.reason}"
@@ -96,6 +114,7 @@ def _verdict(store: Store, document: sqlite3.Row, threshold: float | None) -> tu
     if document["vouched"] and not document["passes"]:
         return state, "it describes a web service that fits the topic"
     bar = "the threshold" + ("" if threshold is None else f" of {threshold:.2f}")
+    bar += "".join(f"; that is {verdict}" for verdict in store.documents.verdicts([document["id"]]).values())
     return state, f"its score of {document['score']:.2f} {'reaches' if document['kept'] else 'is below'} {bar}"
 
 

@@ -5,8 +5,6 @@ import re
 from collections.abc import Iterable
 from typing import IO, Any
 
-from truffler.export.batch import Batch
-
 # Valid in JSON, but they end a line for Python's splitlines, steer a terminal, or have no UTF-8 form.
 _AWKWARD = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
@@ -15,13 +13,13 @@ def line(value: Any) -> bytes:
     return _AWKWARD.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False)).encode()
 
 
-def write_lines(batch: Batch, stream: IO[bytes]) -> None:
-    for record in batch.records():
+def write_lines(records: Iterable[dict[str, Any]], stream: IO[bytes]) -> None:
+    for record in records:
         stream.write(line(record) + b"\n")
 
 
-def write_array(batch: Batch, stream: IO[bytes]) -> None:
-    write_items(batch.records(), stream)
+def write_array(records: Iterable[dict[str, Any]], stream: IO[bytes]) -> None:
+    write_items(records, stream)
     stream.write(b"\n")
 
 

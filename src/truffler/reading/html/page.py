@@ -31,7 +31,7 @@ _SELF_CLOSED = re.compile(r"<(script|title|textarea|iframe|style|a)(\s[^<>]*)?(?
 
 def read_html(original: Original, options: ReadOptions, *, careful: bool, put_off: bool = False) -> Reading:
     """`careful` adds Markdown and metadata to the same text and links. `put_off` defers the Markdown."""
-    tree = _parse(original, options)
+    tree = parse_page(original, options)
     root = tree.root
     if root is None:
         return Reading("html")
@@ -86,7 +86,7 @@ def read_html(original: Original, options: ReadOptions, *, careful: bool, put_of
     return reading
 
 
-def _parse(original: Original, options: ReadOptions) -> LexborHTMLParser:
+def parse_page(original: Original, options: ReadOptions) -> LexborHTMLParser:
     check_size(original.body)
     source = decode_markup(original.body, original.content_type, original.url)
     if "xhtml" in original.content_type or source.startswith("<?xml"):

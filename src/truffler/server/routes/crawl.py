@@ -6,6 +6,8 @@ from fastapi import APIRouter, Query
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
+from truffler.plugins.endpoint import operator_endpoint
+from truffler.reading.html.fields import check_selectors
 from truffler.server.access import Body, Editable, Readable, Reader, Server
 from truffler.server.addresses import check_engine, web_addresses
 from truffler.server.crawls import Crawl
@@ -14,6 +16,7 @@ from truffler.server.launching import Launcher, Wait, awaited
 from truffler.types.crawl import TopicView, Trace
 from truffler.types.document import Document
 from truffler.types.errors import UsageError
+from truffler.types.plugins import FieldCount
 from truffler.types.policy import Policy, Render, Scope, Strategy
 from truffler.types.topic import Topic
 from truffler.web.urls import parse_user_url
@@ -72,11 +75,23 @@ class PolicyChange(Pace):
     select: str | None = None
     between: tuple[str, str] | None = None
     drop: str | None = None
+    fields: dict[str, str | None] = Field(default_factory=dict)
+    """Named fields: a CSS selector or a question by name. They add to the earlier ones, and null removes one."""
     ocr: bool = False
     contact: str | None = None
 
 
-class NewCrawl(PolicyChange):
+class ModelCalls(Body):
+    judge_calls: Annotated[int, Field(ge=0)] | None = None
+    """Fewer calls to the server's language model than its operator allows. Only the operator can name a model."""
+
+
+class FieldChange(ModelCalls):
+    fields: dict[str, str | None] = Field(default_factory=dict)
+    """A CSS selector or a question by name. They add to the earlier ones, and null removes one."""
+
+
+class NewCrawl(PolicyChange, ModelCalls):
     topic: str | None = None
     seeds: list[str] = Field(default_factory=list)
     """Web addresses."""
@@ -128,7 +143,8 @@ def get_crawl(_: Readable, server: Server, name: str) -> Crawl:
 def start_crawl(collection: Editable, server: Server, user: Reader, name: str, crawl: NewCrawl) -> Crawl:
     """Starts a crawl. A paused one goes on with these settings, and one that has ended gets a new budget."""
     arguments, allow_private = crawl.model_dump(exclude_unset=True), server.settings.allow_private
-    Policy().changed({key: value for key, value in arguments.items() if key in PolicyChange.model_fields})
+    policy = Policy().changed({key: value for key, value in arguments.items() if key in PolicyChange.model_fields})
+    check_selectors(policy.selectors)
     if crawl.topic is not None:
         Topic(crawl.topic)
     elif collection.status().topic is None:
@@ -196,3 +212,24 @@ async def change_topic(
 def list_doubtful(collection: Readable, limit: Annotated[int, Query(ge=1, le=50)] = 10) -> list[Document]:
     """The documents on which a mark would teach most."""
     return collection.topic.review(limit)
+
+
+@router.post("/review", status_code=202)
+async def review_by_model(launcher: Launcher, calls: ModelCalls) -> Job:
+    """Has the server's language model judge the most doubtful documents. Each then has its `verdict`."""
+    if operator_endpoint() is None:
+        raise UsageError("This server has no language model. Its operator can name one with --judge-url.")
+    return await launcher.start("review", **dict(calls))
+
+
+@router.get("/fields")
+def list_fields(collection: Readable) -> list[FieldCount]:
+    """The named fields, and in how many kept documents each was found."""
+    return collection.status().fields
+
+
+@router.patch("/fields", status_code=202)
+async def change_fields(launcher: Launcher, change: FieldChange) -> Job:
+    """Takes named fields out of the stored pages. The job's result is their counts."""
+    check_selectors(Policy().changed({"fields": change.fields}).selectors)
+    return await launcher.start("fields", **dict(change))

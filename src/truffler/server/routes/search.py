@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Response
 
 from truffler.export import formats
-from truffler.export.records import PATH, chosen_fields, split_names
+from truffler.export.records import PATH, field_key, split_names
 from truffler.search.syntax import LONGEST_QUERY
 from truffler.server.access import Found, Readable
 from truffler.server.downloads import DOWNLOAD, download
@@ -73,7 +73,7 @@ def export(
     overlap: int | None = None,
 ) -> Response:
     """The kept documents, or those that match `query`, as `truffler export` writes them. Folders come as zip files."""
-    if fields and PATH in chosen_fields(split_names(fields)):
+    if fields and PATH in map(field_key, split_names(fields)):
         raise UsageError("The server does not give out its paths. Leave out the field path.")
     chosen, query = formats.choose(format), query and stored_query(collection, query)
     suffix = next(iter(chosen.suffixes), ".zip") + ".gz" * (chosen.name == "warc")

@@ -14,6 +14,7 @@ from truffler.ingest.parse import PageParser
 from truffler.language.encoder import load_encoder
 from truffler.language.files import ModelUnavailableError, locate
 from truffler.language.models import NO_MODEL
+from truffler.plugins.loading import load
 from truffler.types.errors import TrufflerError, UnreadableError, UsageError
 from truffler.workers.dask.rpc_client import RpcClient, WorkerLostError
 from truffler.workers.dask.worker_group import WorkerGroup
@@ -60,6 +61,8 @@ class ParsingService:
                 raise TrufflerError(f"Its files of the model {model} differ from those here. {remedy}")
         except ModelUnavailableError as error:
             raise TrufflerError(f"It lacks the model {model}: {error.cause}. {remedy}") from None
+        if self.parser.judge:
+            load("judge", self.parser.judge)
         if self.parser.options.ocr and not shutil.which("tesseract"):
             raise TrufflerError("It lacks the Tesseract program, which --ocr needs. Install it there.")
         if encoder := load_encoder(model):

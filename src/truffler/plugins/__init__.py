@@ -1,0 +1,1 @@
+"""Users' own code and language models: finding them, calling them, and containing their failures."""

@@ -1,0 +1,146 @@
+"""Gets verdicts on stored pages: a plug-in's on all of them, and a language model's on those that would teach most."""
+
+import asyncio
+import json
+import logging
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+from truffler.focus.focus import Focus
+from truffler.plugins.endpoint import Endpoint
+from truffler.plugins.judging import page_of, verdict_on
+from truffler.plugins.loading import Plugin
+from truffler.plugins.run_plugins import RunPlugins
+from truffler.steering.journal import FocusJournal
+from truffler.store.database import AMONG
+from truffler.store.document_reader import LANGUAGE_MODEL
+from truffler.store.store import Store
+from truffler.types.errors import UnreadableError
+from truffler.types.plugins import PageJudge
+from truffler.types.progress import Progress
+
+log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.05
+_OPEN = f"mark is null and ruling is null and not added and gone_at is null and id not {AMONG}"
+
+
+def most_doubtful(store: Store, focus: Focus, limit: int, passed_over: Collection[int] = ()) -> list[int]:
+    """The documents whose marks would improve the classifier most (active learning), the best first."""
+    database, closed = store.database, json.dumps([*passed_over, *store.documents.verdicts()])
+    pages = database.column(f"select address from documents where address not null and {_OPEN}", closed)
+    query = "select id from documents where address = ?"
+    ids = [database.value(query, page) for page in focus.most_informative(limit, pages)]
+    ids += database.column(
+        f"select id from documents where address is null and score not null and {_OPEN} "
+        "order by abs(score - ?) limit ?",
+        *(closed, focus.threshold, limit),
+    )
+    return ids[:limit]
+
+
+async def adopt(store: Store, plugins: RunPlugins, progress: Progress) -> None:
+    """Records the plug-ins' names, and has the judge see the stored pages.
+
+    An installed judge sees each page once. A function may have changed under its name, so it sees them all again.
+    """
+    settings, judge = store.database.settings, plugins.judge
+    with store.database.transaction():
+        old, dropped = settings.plugins, {*plugins.taken_back}
+        if "judge" in dropped or (judge and not (judge.is_installed and judge.name == old.get("judge"))):
+            store.documents.forget_plugin_verdicts()
+        silenced = {LANGUAGE_MODEL} if "judge" in dropped else set()
+        settings.plugins = {kind: name for kind, name in old.items() if kind not in dropped | silenced} | plugins.names
+    if judge:
+        await _judge_stored(store, judge, progress)
+
+
+async def _judge_stored(store: Store, judge: Plugin[PageJudge], progress: Progress) -> None:
+    ids = store.database.column(
+        "select id from documents where not added and id not in (select document from verdicts where wanted = '')"
+    )
+    failures = []
+    for done, document in enumerate(store.documents.load(ids), 1):
+        try:
+            store.documents.set_verdict(document.id, await verdict_on(page_of(document.url, document), judge))
+        except UnreadableError as error:
+            failures.append(f"{document.url}, where {error.detail}")
+        progress("Judging", done, len(ids))
+    if failures:
+        log.warning("Stored pages that got no verdict: %s. The first is %s", f"{len(failures):,}", failures[0])
+
+
+class ModelReview:
+    """Asks a language model about the most doubtful page, lets the focus learn from its verdict, and repeats."""
+
+    def __init__(self, store: Store, journal: FocusJournal, endpoint: Endpoint, calls: int) -> None:
+        """It spends `calls` of the endpoint's, at most."""
+        from truffler.plugins.chat import ChatClient
+        from truffler.plugins.language_model import LanguageModelJudge
+
+        self._store = store
+        self._journal = journal
+        self._calls = calls
+        self._chat = ChatClient(endpoint, store.policy.timeout)
+        self._wanted = store.documents.wanted()
+        self._judge = Plugin[PageJudge]("judge", endpoint.model, LanguageModelJudge(self._chat, self._wanted))
+        self._unanswered: list[int] = []
+        self.judged: list[int] = []
+        """The documents that it has got verdicts on."""
+
+    def rest(self) -> Endpoint:
+        """The endpoint with the calls that are left. One that was given up has none."""
+        return replace(self._chat.endpoint, calls=self._chat.calls_left)
+
+    async def run(self, progress: Progress, share_done: Callable[[], float] = lambda: 1.0) -> None:
+        """Spends the calls, but never a larger share of them than `share_done` of the crawl, which ends at 1."""
+        chat = self._chat
+        async with chat:
+            self._take_up_earlier_verdicts()
+            while chat.calls_left and chat.calls < self._calls:
+                is_over = (share := share_done()) >= 1
+                if is_over:
+                    progress("Asking the model", chat.calls, self._calls)
+                if not (chat.calls + 1 <= share * self._calls and await self._ask()):
+                    if is_over:
+                        break
+                    await asyncio.sleep(_POLL_SECONDS)
+
+    @asynccontextmanager
+    async def beside(self, progress: Progress, share_done: Callable[[], float]) -> AsyncIterator[None]:
+        """Runs while the block crawls, and spends the other calls when it has ended."""
+        ended = asyncio.Event()
+        running = asyncio.create_task(self.run(progress, lambda: 1.0 if ended.is_set() else share_done()))
+        try:
+            yield
+            ended.set()
+            await running
+        finally:
+            running.cancel()
+            await asyncio.wait([running])
+
+    def _take_up_earlier_verdicts(self) -> None:
+        """One model's verdicts count at a time. One that has none yet takes over only once it has answered."""
+        query = "select 1 from verdicts where judge = ? and wanted = ?"
+        if self._store.database.value(query, self._judge.name, self._wanted):
+            self._follow_model()
+
+    async def _ask(self) -> bool:
+        """False if there is no page to ask about."""
+        ids = most_doubtful(self._store, self._journal.focus, 1, self._unanswered)
+        for document in self._store.documents.load(ids):
+            verdict = await verdict_on(page_of(document.public_url, document), self._judge)
+            if verdict.score is None:
+                self._unanswered.append(document.id)
+            else:
+                self._store.documents.set_verdict(document.id, verdict, self._wanted)
+                self.judged.append(document.id)
+                self._follow_model()
+        return bool(ids)
+
+    def _follow_model(self) -> None:
+        with self._store.database.transaction():
+            self._store.database.settings.plugins |= {LANGUAGE_MODEL: self._judge.name}
+            self._store.documents.forget_uncrawled_scores()
+        self._journal.follow_verdicts()

@@ -1,0 +1,103 @@
+import asyncio
+import json
+import time
+
+import pytest
+
+from tests.crawling import crawl
+from tests.plugins import aviary
+from tests.plugins.aviary import completion
+from tests.sites import Reply
+from truffler import UsageError
+from truffler.plugins.chat import ChatClient
+from truffler.plugins.endpoint import Endpoint
+from truffler.plugins.language_model import LanguageModelJudge, answers
+from truffler.types.plugins import Page
+
+PAGE = Page("https://a.org/?api_key=0123456789abcdef0123", "Kiwi", "It lays  one egg.\nIt’s shy.", "en", "content", {})
+YES = {"reason": "A bird.", "relevant": True}
+
+
+def judged(endpoint, calls=8):
+    """The answers of a judge that is asked until it has no calls left."""
+
+    async def ask():
+        async with ChatClient(Endpoint.named(endpoint.root, "m", calls), timeout=1) as chat:
+            return [await LanguageModelJudge(chat, "birds")(PAGE) for _ in iter(lambda: chat.calls_left, 0)]
+
+    return asyncio.run(ask())
+
+
+@pytest.mark.parametrize(
+    ("reply", "calls", "cause"),
+    [
+        (Reply("The key sk-1 is wrong", 401), 1, "TRUFFLER_JUDGE_KEY"),
+        (Reply("No model m for sk-1", 404), 1, "HTTP 404 No model m for …"),
+        (Reply("", 307, {"Location": "/elsewhere"}), 1, "HTTP 307"),
+        (Reply("", 429, {"Retry-After": 3600}), 1, "HTTP 429"),
+        (Reply("", 503, {"Retry-After": 0}), 3, "HTTP 503"),
+        (lambda _: time.sleep(1.5), 1, "takes over 1 seconds"),
+        (Reply("<html>" * 200_000), 3, "no end"),
+        (Reply('{"choices": [{"message": {"content": null}}]}'), 3, "not the JSON"),
+        (completion("Yes, keep it! {"), 3, "not the JSON"),
+        (completion({"reason": "", "relevant": "false"}), 3, "not the JSON"),
+    ],
+)
+def test_a_bad_endpoint_costs_one_notice(serve, caplog, monkeypatch, reply, calls, cause):
+    monkeypatch.setenv("TRUFFLER_JUDGE_KEY", "sk-1")
+    endpoint = serve({"*": reply})
+    assert judged(endpoint) == [None] * calls and endpoint.paths == ["/v1/chat/completions"] * calls
+    where, failure = caplog.messages
+    assert endpoint.root in where and cause in failure and "sk-1" not in failure
+    assert endpoint.log[0].headers["Authorization"] == "Bearer sk-1"
+
+
+def test_refused_options_are_dropped_and_single_failures_are_passed_over(serve, caplog):
+    thinking = completion(f"<think>{{maybe}}</think>```json\n{json.dumps(YES)}\n```")
+    replies = iter([Reply("", 400), thinking, *[completion("la la")] * 3, Reply("", 429, {"Retry-After": 0}), thinking])
+    endpoint = serve({"*": lambda _: next(replies)})
+    assert judged(endpoint, 7) == [(0.9, "A bird."), None, None, None, None, (0.9, "A bird.")]
+    assert ["response_format" in json.loads(request.body) for request in endpoint.log] == [True] + [False] * 6
+    assert len(caplog.messages) == 2 and "no answer to 4 of its calls" in caplog.messages[1]
+    assert b"0123456789abcdef" not in endpoint.log[0].body and "Authorization" not in endpoint.log[0].headers
+
+
+def test_an_answer_needs_a_quotation_from_the_page(serve):
+    said = {"eggs": ("it lays one egg. It's shy", "1"), "word": ("shy", "Shy"), "made up": ("It lays two eggs.", "2")}
+    said |= {"trivial": ("It", "3"), "bare": ("", "4"), "unanswered": ("", "")}
+    endpoint = serve({"*": completion({name: {"quotation": q, "value": v} for name, (q, v) in said.items()})})
+
+    async def ask():
+        async with ChatClient(Endpoint.named(endpoint.root, "m", 1), timeout=5) as chat:
+            return await answers(chat, PAGE, dict.fromkeys(said, "What?"))
+
+    assert {name: found.values for name, found in asyncio.run(ask()).items() if found.values} == {
+        "eggs": ["1"],
+        "word": ["Shy"],
+    }
+
+
+def test_how_an_endpoint_is_named():
+    for given in ("http://h:1", "http://h:1/v1/", " http://h:1/v1/chat/completions"):
+        assert Endpoint.named(given, "m", None) == Endpoint("http://h:1/v1/chat/completions", "m", 30)
+    assert Endpoint.named("https://u:p@h/openai?key=k", "m", 0).origin == "https://h"
+    for wrong in (
+        ("h:1", "m", 1),
+        ("http://h:x", "m", 1),
+        ("http://h", None, 1),
+        (None, None, 5),
+        ("http://h", "m", -1),
+    ):
+        with pytest.raises(UsageError):
+            Endpoint.named(*wrong)
+
+
+def test_a_crawl_asks_while_it_fetches_and_shares_its_calls_with_questions(collection, serve):
+    site, endpoint = serve(aviary.routes()), serve({"*": aviary.model})
+    options = {"judge_url": endpoint.root, "judge_model": "m", "judge_calls": 9, "fields": {"food": "What food?"}}
+    crawl(collection, site, max_pages=6, delay=0.15, **options)
+    assert endpoint.log[0].time < site.log[-1].time and len(endpoint.log) == 9
+    status = collection.status()
+    assert (status.verdicts, status.fields[0].pages, status.fields[0].waiting) == (4, 5, 1)
+    (hit,) = collection.search('food:"kiwi food"')
+    assert collection.document(hit.id).quotations == {"food": "It eats kiwi food."}
