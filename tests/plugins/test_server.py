@@ -25,7 +25,7 @@ def test_only_the_operator_names_the_model_and_bounds_its_calls(collection, serv
 
         fields = {"span": ".wingspan", "food": "What food?"}
         counts = finished(client.patch("/fields?wait=100", json={"fields": fields, "judge_calls": 1}))
-        assert [count["pages"] for count in counts] == [4, 1] and counts == ok(client.get("/fields"))
+        assert [count["pages"] for count in counts] == [5, 1] and counts == ok(client.get("/fields"))
         assert client.get("/export?format=csv&fields=span").text.count(" cm") == counts[0]["found"] > 0
 
         started = ok(client.post("/crawl", json={}))

@@ -158,16 +158,15 @@ def _write(format: formats.Format, batch: Batch, target: Path | IO[Any]) -> None
         return
     zipped = isinstance(target, Path) and target.suffix.lower() == ".gz"
     with destination.opened(target) as stream:
-        source = batch.records() if format.takes_records else batch
         if format.name == "warc":
             # Readers seek to single records, so each is compressed on its own.
             batch.compressed = zipped or not isinstance(target, Path)
             writer(batch, stream)
         elif zipped:
             with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
-                writer(source, packed)
+                writer(batch, packed)
         else:
-            writer(source, stream)
+            writer(batch, stream)
 
 
 class _Counted(Iterator[Document]):

@@ -1,16 +1,19 @@
 """The formats that `export` writes. A new one is a writer and a row in `FORMATS`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from truffler.export.records import BRIEF_FIELDS, FIELDS
 from truffler.plugins.loading import Plugin, installed_names, load
 from truffler.types.errors import TrufflerError, UsageError
 from truffler.types.plugins import ExportWriter
+
+if TYPE_CHECKING:
+    from truffler.export.batch import Batch
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +39,7 @@ class Format:
             return partial(_write_with, self.writer)
         module, _, function = self.writer.partition(":")
         writer: Callable[..., Any] = getattr(import_module(module, "truffler.export.writers"), function)
-        return writer
+        return (lambda batch, stream: writer(batch.records(), stream)) if self.takes_records else writer
 
 
 _COLUMNS = (*BRIEF_FIELDS, "text")
@@ -88,12 +91,12 @@ def choose(name: ExportWriter | str | None, path: Path | None = None) -> Format:
 
 def _of_plugin(given: ExportWriter | str) -> Format:
     plugin = load("export writer", given)
-    return Format(plugin.name, plugin, (".bin",), "application/octet-stream", FIELDS, has_text=True, takes_records=True)
+    return Format(plugin.name, plugin, (".bin",), "application/octet-stream", FIELDS, has_text=True)
 
 
-def _write_with(plugin: Plugin[ExportWriter], records: Iterable[dict[str, Any]], stream: IO[bytes]) -> None:
+def _write_with(plugin: Plugin[ExportWriter], batch: "Batch", stream: IO[bytes]) -> None:
     try:
-        plugin.target(records, stream)
+        plugin.target(batch.records(), stream)
     except (TrufflerError, OSError):
         raise
     except Exception as error:
