@@ -60,7 +60,7 @@ WRITING = re.compile(
     re.IGNORECASE,
 )
 
-CRAWL_STATE = {"Store", "Frontier", "FocusJournal", "Budget", "DocumentWriter"}
+CRAWL_STATE = {"Store", "Frontier", "CrawlJournal", "FocusJournal", "Budget", "DocumentWriter"}
 NOT_FOR_SOURCES = {*CRAWL_STATE, "Focus", "Scheduler", "Hosts", "Any", "object"}
 
 

@@ -1,10 +1,11 @@
 """A semantic focused crawler: a topic goes in, a searchable collection comes out.
 
-`Collection` is the entrance. The other names here are its errors, the values that it returns and the protocols of
-plug-ins; together they are truffler's whole Python interface, and its subpackages are private.
+`Collection` is the entrance, and `read` reads one page without one. The other names here are their errors, the values
+that they return and the protocols of plug-ins; together they are truffler's whole Python interface, and its subpackages
+are private.
 """
 
-from truffler.collection import Collection
+from truffler.collection import Collection, read
 from truffler.types.annotation import Proposal, Question, Sheet
 from truffler.types.classification import ClassifyResult, Cluster, MapPoint, PeerReport, SiteCategory, TrainResult
 from truffler.types.concept import Branch, Concept, Correspondence, Ontology, Property, Wording
@@ -16,7 +17,16 @@ from truffler.types.evaluation import Curves, Evaluation, Measures, SearchMeasur
 from truffler.types.forms import FormSurvey, FormVerdict, QueryYield
 from truffler.types.hits import Explanation, Hit, Hits, Similarity, Snippet
 from truffler.types.plugins import Embedder, ExportWriter, FieldCount, Page, PageJudge, UrlFilter, Verdict
-from truffler.types.results import AddResult, BackupResult, CheckResult, Loss, MarkResult, Problem, RereadResult
+from truffler.types.results import (
+    AddResult,
+    BackupResult,
+    CheckResult,
+    Loss,
+    MarkResult,
+    Problem,
+    ReadResult,
+    RereadResult,
+)
 from truffler.types.service import Operation, OperationChange, Parameter, Service, ServiceGroup, ServiceHit
 from truffler.types.signal import Signal
 from truffler.types.starts import Bookmark, BookmarkImport, RankedBookmark, RankedSite, SiteEvidence
@@ -71,6 +81,7 @@ __all__ = [
     "Question",
     "RankedBookmark",
     "RankedSite",
+    "ReadResult",
     "RefreshResult",
     "RereadResult",
     "SearchMeasures",
@@ -95,4 +106,5 @@ __all__ = [
     "Version",
     "View",
     "Wording",
+    "read",
 ]

@@ -20,7 +20,7 @@ from truffler.types.plugins import Embedder, FieldCount, PageJudge, UrlFilter
 from truffler.types.policy import FieldRules, PolicyChanges
 from truffler.types.progress import Progress, silent
 from truffler.types.reading import ReadOptions
-from truffler.types.results import AddResult, BackupResult, CheckResult, RereadResult
+from truffler.types.results import AddResult, BackupResult, CheckResult, ReadResult, RereadResult
 from truffler.types.type_checks import checked, checked_call
 
 if TYPE_CHECKING:
@@ -42,6 +42,25 @@ if TYPE_CHECKING:
     from truffler.store.querylog import QueryLog
     from truffler.store.store import Store
     from truffler.types.concept import Ontology
+
+
+@checked_call
+def read(
+    source: StrPath,
+    *,
+    select: str | None = None,
+    between: tuple[str, str] | None = None,
+    drop: str | None = None,
+    ocr: bool = False,
+    contact: str | None = None,
+    headers: Texts = (),
+    cookies: StrPath | None = None,
+) -> ReadResult:
+    """The main text of one web address or file. It stores nothing, and needs no collection and no model."""
+    from truffler.ingest.read_one import read_one
+
+    options = ReadOptions(select, between, ocr, drop)
+    return read_one(sources_of([source])[0], options, contact, texts_of(headers), path_of(cookies))
 
 
 @checked
@@ -129,6 +148,7 @@ class Collection:
     ) -> CrawlResult:
         """Crawls for `topic` until a limit is reached. Called again, it resumes, or goes on with a new budget.
 
+        With no topic it keeps every content page under the seeds, and scores nothing.
         A seed is an address or a file of addresses. The keywords of `policy` are the command line's settings, such as
         `max_pages=300, scope="domain"`; they outrank `policy_file`, which outranks what the collection remembers.
         With `literal`, no word of the topic is read as a lead-in or an exclusion.
@@ -163,7 +183,7 @@ class Collection:
         backend = wiring.backend(workers, cluster, devices, devices_only, listen, invite)
         plugins = RunPlugins.of(judge, url_filter, Endpoint.named(judge_url, judge_model, judge_calls))
         means = RunOptions(wiring.stages(), wiring.url_sources, progress, watch, backend, plugins)
-        store = self._open(create=topic is not None)
+        store = self._open(create=topic is not None or bool(asked.seeds))
         self._replace_fallback_model(progress, workers, model)
         result = event_loop.run(run.crawl(store, asked, means), store.database)
         return replace(result, status=replace(result.status, devices=list(self.devices)))

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from truffler.frontier.frontier import Frontier
     from truffler.ingest.stages import Stage
     from truffler.organise.cluster.pcp2p.network import Network
-    from truffler.steering.journal import FocusJournal
+    from truffler.steering.journal import CrawlJournal
     from truffler.store.store import Store
     from truffler.types.device import Inviter
     from truffler.types.policy import Policy
@@ -70,10 +70,11 @@ def peer_network(cluster: str | None) -> AbstractContextManager[Network]:
 
 
 def url_sources(
-    store: Store, policy: Policy, fetcher: Fetcher, frontier: Frontier, journal: FocusJournal, budget: Budget
+    store: Store, policy: Policy, fetcher: Fetcher, frontier: Frontier, journal: CrawlJournal, budget: Budget
 ) -> list[UrlSource]:
     """The sources of URLs that the policy turns on, each with only what it needs."""
     from truffler.devices.rejected_pages import RejectedPages
+    from truffler.discovery.attachments import Attachments
     from truffler.discovery.continuations import Continuations
     from truffler.discovery.engines.client import wiki_engine
     from truffler.discovery.engines.references import WikiReferences
@@ -81,14 +82,18 @@ def url_sources(
     from truffler.discovery.session_parameters import SessionParameterLearner
     from truffler.discovery.sitemaps import SitemapSource
     from truffler.discovery.wiki_redirects import WikiRedirects
+    from truffler.steering.journal import FocusJournal
 
-    database, focus, extractor, is_crawl = store.database, journal.focus, journal.extractor, not budget.is_refresh
+    database, is_crawl = store.database, not budget.is_refresh
     queue = UrlQueue(frontier, journal, database, policy)
     chosen: list[UrlSource] = [
         SessionParameterLearner(queue, database, store.documents, frontier.sessions, frontier.respell),
         SitemapSource(queue, database, is_wanted=policy.sitemaps),
         WikiRedirects(queue, database),
     ]
+    if not isinstance(journal, FocusJournal):
+        return [*chosen, Attachments(queue)]
+    focus, extractor = journal.focus, journal.extractor
     if is_crawl:
         chosen.append(RejectedPages(queue, database, focus, budget))
         chosen.append(Continuations(queue))

@@ -75,10 +75,10 @@ class Python:
             else:
                 lines.append(name)
 
-    def add_call(self, heading, function):
+    def add_call(self, heading, function, skip=1):
         hints = _hints(function)
         self.entries[heading] = lines = []
-        for place, parameter in enumerate(list(inspect.signature(function).parameters.values())[1:], 1):
+        for place, parameter in enumerate(list(inspect.signature(function).parameters.values())[skip:], 1):
             hint = hints[parameter.name]
             if get_origin(hint) is typing.Unpack:
                 lines += [f"{name}: {self.named(kind)}" for name, kind in get_type_hints(*get_args(hint)).items()]
@@ -117,7 +117,8 @@ def python(folder):
         for name, member in vars(truffler.Collection).items():
             if isinstance(member, cached_property):
                 found.add(f"python Collection.{name}", type(facade := getattr(collection, name)), facade)
-    for name in sorted({*truffler.__all__} - {"Collection"}):
+    found.add_call("python read()", truffler.read, skip=0)
+    for name in sorted({*truffler.__all__} - {"Collection", "read"}):
         found.add(f"python {name}", getattr(truffler, name))
     return found
 

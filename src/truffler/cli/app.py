@@ -18,7 +18,7 @@ from truffler.types.errors import TrufflerError, UsageError, require_text
 from truffler.types.garbage_collection import collect_rarely
 
 _SECTIONS = {
-    "Collect": "crawl add sites bookmarks forms device demo",
+    "Collect": "crawl add read sites bookmarks forms device demo",
     "Steer": "status why topic review mark",
     "Find and read": "list search show similarity queries services fields export report",
     "Organise": "annotate ontology train classify cluster evaluate",

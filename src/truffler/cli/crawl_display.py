@@ -56,8 +56,10 @@ def _display() -> Iterator[tuple[Watcher, Progress]]:
 def summarise(result: CrawlResult, folder: str) -> None:
     cause, advice = _ENDINGS[result.stopped]
     status = result.status
+    if result.stopped == "no links left" and status.topic is None and status.policy.get("scope") == "path":
+        advice = "That is all under the seeds. --scope domain collects their whole sites."
     output.say(f"Stopped: {cause}.")
-    harvest = f" (harvest rate {result.kept / result.requests:.0%})" if result.requests else ""
+    harvest = f" (harvest rate {result.kept / result.requests:.0%})" if result.requests and status.topic else ""
     output.say(f"{count(result.requests, 'request')} in {duration(result.seconds)}, {result.kept:,} kept{harvest}.")
     output.say(
         f"The collection keeps {status.kept:,} of {count(status.documents, 'document')}; {status.queued:,} queued."
@@ -68,9 +70,10 @@ def summarise(result: CrawlResult, folder: str) -> None:
         output.say(f"{reason.capitalize()}: {blocked(reason).detail}")
     output.say(advice)
     if status.kept:
-        steps = ["list", 'search "WORDS"', "services" if status.policy.get("services") else "review", "export"]
+        steer = "review" if status.topic else 'topic "WORDS"'
+        steps = ["list", 'search "WORDS"', "services" if status.policy.get("services") else steer, "export"]
         output.say("Next: " + ", ".join(f"truffler {step} -c {folder}" for step in steps))
-    elif status.left_out:
+    elif status.left_out or (status.documents and not status.topic):
         output.say(f"Nothing is kept yet. `truffler list --all -c {folder}` shows what was read.")
     elif status.documents:
         output.say(f"Nothing is kept yet. `truffler review -c {folder}` shows the nearest misses.")
@@ -78,8 +81,9 @@ def summarise(result: CrawlResult, folder: str) -> None:
 
 def _say_harvest(result: CrawlResult) -> None:
     if result.sample:
-        output.say("Some of them, from the best to the worst:")
-        output.table(((find.score, find.title[:70] or find.url) for find in result.sample), indent=2)
+        has_scores = result.status.topic is not None
+        output.say("Some of them, from the best to the worst:" if has_scores else "Some of them:")
+        output.table(((*[find.score] * has_scores, find.title[:70] or find.url) for find in result.sample), indent=2)
         output.say("Their main addresses:")
         output.table(((number, pattern) for pattern, number in result.patterns.items()), indent=2)
 
@@ -107,7 +111,8 @@ def summarise_refresh(result: RefreshResult) -> None:
 def say_losses(status: Status, most: int | None = None) -> None:
     if status.left_out:
         kinds = ", ".join(f"{kind} {number:,}" for kind, number in status.left_out.items())
-        output.say(f"On the topic, but left out by kind or address (see --kinds): {kinds}.")
+        what = "On the topic" if status.topic else "Read"
+        output.say(f"{what}, but left out by kind or address (see --kinds): {kinds}.")
     for label, counts in (("Skipped", status.skipped), ("Failed", status.failed)):
         if counts:
             shown = [f"{reason} {number:,}" for reason, number in counts.items()][:most]
@@ -166,7 +171,7 @@ def _panel(state: CrawlProgress) -> Any:
 
     finds = [
         Text.assemble(
-            (f"  {find.score:.2f} ", "green"),
+            ("  " if find.score is None else f"  {find.score:.2f} ", "green"),
             output.safe(find.title),
             (f"  {find.url}", "dim"),
             no_wrap=True,

@@ -19,7 +19,7 @@ from truffler.frontier.url_filter import EXCLUDED, SEED
 from truffler.ingest.aliases import is_declared_alias
 from truffler.ingest.visit import DUPLICATE
 from truffler.language.words import words
-from truffler.steering.journal import FocusJournal
+from truffler.steering.journal import CrawlJournal
 from truffler.store.store import Store
 from truffler.store.urls import ALIAS, REMOVED, UrlRecord
 from truffler.types.policy import Policy
@@ -34,7 +34,7 @@ _Difference = tuple[str, str, str]
 class CanonicalUrls:
     """One run's handling of aliases. An alias is stored as a redirect, so it is never requested again."""
 
-    def __init__(self, store: Store, policy: Policy, frontier: Frontier, journal: FocusJournal) -> None:
+    def __init__(self, store: Store, policy: Policy, frontier: Frontier, journal: CrawlJournal) -> None:
         self._documents = store.documents
         self._policy = policy
         self._frontier = frontier

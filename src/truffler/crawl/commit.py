@@ -15,7 +15,7 @@ from truffler.ingest.dedup.deduplicator import StoredPage
 from truffler.ingest.document_writer import DocumentWriter, NewDocument, Provenance
 from truffler.ingest.parse import ParsedPage
 from truffler.ingest.visit import DUPLICATE, SOFT_404
-from truffler.steering.journal import FocusJournal
+from truffler.steering.journal import CrawlJournal, FocusJournal
 from truffler.store.store import Store
 from truffler.store.urls import ALIAS, UrlRecord
 from truffler.types import clock
@@ -63,7 +63,7 @@ class PageCommitter:
         policy: Policy,
         budget: Budget,
         frontier: Frontier,
-        journal: FocusJournal,
+        journal: CrawlJournal,
         traps: TrapDetector,
         kinds: KindPatterns,
         writer: DocumentWriter,
@@ -141,32 +141,33 @@ class PageCommitter:
             self._traps.note_page(page.address, page.parsed.lines, followed.new_urls())
         return links
 
-    def judge(self, pages: list[Response], links: list[FollowedLinks]) -> Sequence[float]:
-        """Each page's relevance. The focus learns from the pages, and gives their links priorities."""
+    def judge(self, pages: list[Response], links: list[FollowedLinks]) -> Sequence[float | None]:
+        """Each page's relevance, if there is a topic. The focus learns from the pages, and ranks their links."""
         for page in pages:
             self._note_verdict(page)
         observed = [followed.seen_on(page.address) for page, followed in zip(pages, links, strict=True)]
         return self._journal.observe_all(observed) if pages else []
 
-    def store(self, pages: list[Response], links: list[FollowedLinks], scores: Sequence[float]) -> set[int]:
+    def store(self, pages: list[Response], links: list[FollowedLinks], scores: Sequence[float | None]) -> set[int]:
         """Archives the pages as new documents, and returns the URL ids of those that are kept."""
-        threshold, options = self._journal.focus.threshold, self._policy.read_options.to_json()
+        threshold, options = self._journal.threshold, self._policy.read_options.to_json()
         rows = []
         for page, score in zip(pages, scores, strict=True):
             provenance = Provenance(page.identity, page.address.url, page.address.via, address=page.address.id)
-            columns = {"score": round(score, 4), "passes": score >= threshold, "canonical": page.stated_key}
+            passes = score is None or score >= threshold
+            columns = {"score": score and round(score, 4), "passes": passes, "canonical": page.stated_key}
             rows.append(NewDocument(page.parsed, provenance, columns | {"options": options}))
         documents, kept = self._writer.create_all(rows) if rows else [], set()
         self._journal.follow_rulings(documents)
         for page, followed, score, document in zip(pages, links, scores, documents, strict=True):
             self._frontier.close(page.address.id, "read", document=document, target=None)
             self._canonical.note_aliases(page)
-            if score >= threshold / 2:  # It may yet be kept.
+            if score is None or score >= threshold / 2:  # It may yet be kept.
                 self._canonical.check_claim(page, document)
             if self._is_kept(document):
                 kept.add(page.address.id)
                 self.latest.append(Find(page.address.url, page.parsed.reading.title, score))
-            elif self._budget.is_refresh and score < threshold:
+            elif self._budget.is_refresh and score is not None and score < threshold:
                 # Or one new link would turn a refresh into a whole crawl.
                 self._frontier.defer(followed.ids[followed.is_new])
         return kept
@@ -232,14 +233,15 @@ class PageCommitter:
             self._documents.set_duplicate_of(document, group)
         self._note_verdict(page)
         if has_changed or moved or self._is_misjudged(address, followed):
-            self._documents.set_scores([(document, self._judge_one(address, followed))], self._journal.focus.threshold)
+            if (score := self._judge_one(address, followed)) is not None:
+                self._documents.set_scores([(document, score)], self._journal.threshold)
         else:
             self._score_new_links(address, followed)
         self._frontier.close(address.id, "read", document=document, target=None)
         return self._check_claim(page, document)
 
     def _note_verdict(self, page: Response) -> None:
-        if page.parsed.verdict:
+        if page.parsed.verdict and isinstance(self._journal, FocusJournal):
             self._journal.focus.add_verdict(page.address.id, page.parsed.verdict)
 
     def _is_kept(self, document: int) -> bool:
@@ -267,7 +269,7 @@ class PageCommitter:
         """Whether the focus last saw something else here than the stored text, such as a noindex block page."""
         seen = self._stored_journal.features_of(address.id)
         versions = self._database.value("select count(*) from versions where document = ?", address.document)
-        return len(seen) > max(versions, 1) and bool(seen[-1] != followed.features.to_bytes())
+        return len(seen) > max(versions, 1) and seen[-1] not in (None, followed.features.to_bytes())
 
     def _follow_useless(self, page: Response, original: str | None) -> None:
         """Counts a copy or a soft 404 towards a trap. Its links are still followed: they may be its own."""
@@ -288,7 +290,7 @@ class PageCommitter:
         else:
             self._frontier.close(address.id, "skipped", reason, detail, document=None)
 
-    def _judge_one(self, address: UrlRecord, followed: FollowedLinks) -> float:
+    def _judge_one(self, address: UrlRecord, followed: FollowedLinks) -> float | None:
         return self._journal.observe_all([followed.seen_on(address)])[0]
 
     def _score_new_links(self, address: UrlRecord, followed: FollowedLinks) -> None:

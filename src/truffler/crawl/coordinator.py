@@ -33,7 +33,7 @@ from truffler.ingest.stages import Stage
 from truffler.language.models import NO_MODEL
 from truffler.plugins.run_plugins import RunPlugins
 from truffler.steering.final_scores import FinalScores
-from truffler.steering.journal import FocusJournal
+from truffler.steering.journal import CrawlJournal, FocusJournal
 from truffler.steering.verdicts import ModelReview, adopt
 from truffler.store.store import Store
 from truffler.types.crawl import Stop, Watcher
@@ -57,7 +57,7 @@ _LARGE_BUDGET = 2000
 # The share of a language model's calls that steer the fetching. The others wait until all pages can be chosen from.
 _CALLS_WHILE_FETCHING = 0.5
 
-UrlSourceFactory = Callable[[Store, Policy, Fetcher, Frontier, FocusJournal, Budget], list[UrlSource]]
+UrlSourceFactory = Callable[[Store, Policy, Fetcher, Frontier, CrawlJournal, Budget], list[UrlSource]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +93,7 @@ class Coordinator:
         self._scores = FinalScores(store, self.parser, self.pool, options.stages, options.progress)
         self._enricher = self._scores.enricher
 
-    async def restore(self, topic: Topic) -> tuple[Frontier, FocusJournal]:
+    async def restore(self, topic: Topic | None) -> tuple[Frontier, CrawlJournal]:
         """The frontier and the focus, as the last run left them."""
         await self.pool.start(self.parser.prepare)
         plugins = self._options.plugins
@@ -106,7 +106,7 @@ class Coordinator:
     async def crawl(
         self,
         frontier: Frontier,
-        journal: FocusJournal,
+        journal: CrawlJournal,
         budget: Budget,
         fetcher: Fetcher,
         prefetched: dict[str, Fetched],
@@ -121,8 +121,10 @@ class Coordinator:
         # Devices may reach sites that this machine cannot, or must not.
         checks = ReservationChecks(store, frontier.hosts, budget, may_ask=not backend.listens)
         judge, endpoint, progress = self._options.plugins.judge, self._options.plugins.endpoint, self._options.progress
-        # Named fields that are questions get half of the calls.
-        review = endpoint and ModelReview(store, journal, endpoint, endpoint.calls // (2 if policy.questions else 1))
+        review = None
+        if endpoint and isinstance(journal, FocusJournal):
+            # Named fields that are questions get half of the calls.
+            review = ModelReview(store, journal, endpoint, endpoint.calls // (2 if policy.questions else 1))
         reviewing = review and review.beside(progress, lambda: _CALLS_WHILE_FETCHING * budget.share_spent())
         async with aclosing(self._enricher.stage_runner):
             async with reviewing or nullcontext(), backend.runner(inputs) as runner:
@@ -145,7 +147,7 @@ class Coordinator:
             await checks.finish(fetcher)
             await self._enricher.enrich(progress)
             await self._scores.write(journal, frontier.queued())
-            if review and (rest := review.rest()).calls and policy.questions:
+            if (rest := review.rest() if review else endpoint) and rest.calls and policy.questions:
                 await ask_questions(store, rest, progress)
                 await self._enricher.stage_runner.run()
         return stopped

@@ -20,7 +20,7 @@ from truffler.frontier.scheduler import Scheduler
 from truffler.frontier.trap_detector import TrapDetector
 from truffler.frontier.url_filter import HOST_LIMIT, SEED, SITEMAP_FILE
 from truffler.ingest.visit import Visit
-from truffler.steering.journal import FocusJournal
+from truffler.steering.journal import CrawlJournal
 from truffler.store.database import Database
 from truffler.store.urls import Choice, UrlRecord
 from truffler.types.job import Commit
@@ -59,7 +59,7 @@ class Dispatcher:
         policy: Policy,
         budget: Budget,
         frontier: Frontier,
-        journal: FocusJournal,
+        journal: CrawlJournal,
         traps: TrapDetector,
         kinds: KindPatterns,
         blocking: BlockPageHandler,
@@ -70,13 +70,13 @@ class Dispatcher:
         self._budget = budget
         self._frontier = frontier
         self._hosts = frontier.hosts
-        self._focus = journal.focus
+        self._journal = journal
         self._traps = traps
         self._kinds = kinds
         self._blocking = blocking
         self._runner = runner
         self._robots = RobotsCache(database, frontier.hosts, runner.robots)
-        self.scheduler = Scheduler(frontier, frontier.hosts, policy, journal.focus.priorities)
+        self.scheduler = Scheduler(frontier, frontier.hosts, policy, journal.priorities)
         self._leases: dict[int, Lease] = {}
         self._chosen_by_focus: list[int] = []  # in this turn
         self._seed_hosts: int = database.value("select count(distinct host) from addresses where via = ?", SEED)
@@ -87,7 +87,7 @@ class Dispatcher:
         self._hosts.save_charges()
         ids, self._chosen_by_focus = self._chosen_by_focus, []
         if ids:
-            for id, signals in zip(ids, self._focus.packed_signals(np.array(ids)), strict=True):
+            for id, signals in zip(ids, self._journal.packed_signals(np.array(ids)), strict=True):
                 self._leases[id].choice["signals"] = signals
 
     def receive(self, results: Sequence[JobResult]) -> list[Response]:

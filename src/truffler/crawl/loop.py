@@ -18,7 +18,7 @@ from truffler.crawl.response import Response
 from truffler.discovery.source import UrlSource
 from truffler.frontier.frontier import Frontier
 from truffler.ingest.document_writer import DocumentWriter
-from truffler.steering.journal import FocusJournal
+from truffler.steering.journal import CrawlJournal
 from truffler.types.crawl import CrawlProgress, Stop, Watcher
 
 _TICK = 0.25
@@ -36,7 +36,7 @@ class CrawlLoop:
     def __init__(
         self,
         frontier: Frontier,
-        journal: FocusJournal,
+        journal: CrawlJournal,
         budget: Budget,
         url_sources: Sequence[UrlSource],
         dispatcher: Dispatcher,
@@ -146,7 +146,7 @@ class CrawlLoop:
         coverage = self._journal.update_scores(self._frontier.queued(), _TOLERANCE)
         self._dispatcher.scheduler.invalidate()
         self._kept = self._budget.finds()
-        self._has_dried_up = self._budget.requests > 0 and coverage.has_dried_up
+        self._has_dried_up = self._budget.requests > 0 and coverage is not None and coverage.has_dried_up
 
     def _is_idle(self) -> bool:
         """Whether nothing is in flight or awaits a retry, and every host with queued URLs is given up."""

@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -101,25 +101,64 @@ def read_policy_file(path: Path) -> dict[str, Any]:
     return settings
 
 
-def asked_topic(store: Store, request: CrawlOptions) -> Topic:
+def asked_topic(store: Store, request: CrawlOptions) -> Topic | None:
     """The topic to crawl for, but for new examples. Another topic than a crawled collection's is refused."""
     topic = topic_to_change(store)
-    if topic is None or is_other(topic, request.words):
-        if request.words is None:
-            raise UsageError('Say what to look for, as in: truffler crawl "coral reefs" --seed URL')
-        if (
-            topic
-            and not request.changes_topic
-            and store.database.value("select 1 from documents where address not null")
-        ):
+    if request.words is not None and (topic is None or is_other(topic, request.words)):
+        if not request.changes_topic and _has_crawled(store):
+            about = f'about "{topic.words}"' if topic else "of whole sites, without a topic"
             raise TrufflerError(
-                f'{store.folder} is a collection about "{topic.words}". Give another folder with -c, or turn this one '
+                f"{store.folder} is a collection {about}. Give another folder with -c, or turn this one "
                 f'to the new topic with: truffler topic "{request.words}" -c {store.folder}'
             )
         # A first crawl that stored nothing was a false start, and what was said of its topic goes with it.
         stays = request.changes_topic or store.database.value("select 1 from documents")
         topic = reworded(topic if stays else None, request.words)
-    return edited(topic, unwanted=request.unwanted, allow=request.allow, literal=request.literal)
+    return topic and edited(topic, unwanted=request.unwanted, allow=request.allow, literal=request.literal)
+
+
+def asked_policy(store: Store, request: CrawlOptions, topic: Topic | None) -> Policy:
+    """The policy to store. Until a page is stored, a crawl without a topic brings the scope `path` as its default."""
+    policy = store.policy
+    if not _has_crawled(store):
+        if topic is None and policy.scope == "web":
+            policy = replace(policy, scope="path")
+        elif topic and not store.topic and policy.scope == "path":
+            policy = replace(policy, scope="web")
+    return policy.changed(request.changes)
+
+
+def check_without_topic(
+    request: CrawlOptions, policy: Policy, seeds: Sequence[str], *, listens: bool, has_judge: bool
+) -> None:
+    """Refuses what only a topic gives a meaning to, and a crawl that nothing would end."""
+    if not seeds:
+        raise UsageError(
+            'Say what to look for, as in: truffler crawl "coral reefs". Or give --seed URL for all the pages under it.'
+        )
+    given = {
+        "--example": request.examples,
+        "--not": request.unwanted,
+        "--threshold": request.threshold is not None,
+        "--sense": request.sense,
+        "--learn-from": request.learn_from,
+        "--search-engine": policy.search_engine,
+        "--bookmarks": policy.bookmarks,
+        "--deep": policy.deep,
+        "--query": policy.queries,
+        "--services": policy.services,
+        "--devices": listens,
+        "--judge": has_judge,
+    }
+    if option := next((name for name, value in given.items() if value), None):
+        raise UsageError(f'{option} needs a topic. Leave it out, or say what to look for: truffler crawl "coral reefs"')
+    limits = policy.max_pages, policy.max_depth, policy.max_time, policy.max_storage
+    if policy.scope == "web" and not policy.include and all(limit is None for limit in limits):
+        raise UsageError("With no topic, --scope web would never end. Give a limit, such as --max-depth 1.")
+
+
+def _has_crawled(store: Store) -> bool:
+    return bool(store.database.value("select 1 from documents where address not null"))
 
 
 def _is_file(name: str | Path) -> bool:

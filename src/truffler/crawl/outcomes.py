@@ -14,7 +14,7 @@ from truffler.frontier.candidates import Candidate
 from truffler.frontier.frontier import URGENT, Frontier
 from truffler.frontier.url_filter import FEED_FILE, SEED, SITEMAP_FILE
 from truffler.ingest.visit import DUPLICATE, Visit
-from truffler.steering.journal import FocusJournal
+from truffler.steering.journal import CrawlJournal
 from truffler.store.database import Database
 from truffler.store.urls import UrlRecord
 from truffler.types import clock
@@ -62,7 +62,7 @@ class OutcomeRecorder:
         policy: Policy,
         budget: Budget,
         frontier: Frontier,
-        journal: FocusJournal,
+        journal: CrawlJournal,
         url_sources: Sequence[UrlSource],
         blocking: BlockPageHandler,
         committer: PageCommitter,

@@ -52,7 +52,7 @@ async def refresh(
     cookies: Path | None,
 ) -> RefreshResult:
     database, topic, seeds = store.database, store.topic, store.database.settings.seeds
-    has_crawled = topic and database.value("select 1 from addresses where state = 'read'")
+    has_crawled = database.value("select 1 from addresses where state = 'read'")
     if not (has_crawled or revisits.count_added(database)):
         raise TrufflerError(f"{store.folder} holds nothing from the web. To update added files, add them again.")
     with crawl_lock(store):
@@ -67,7 +67,7 @@ async def refresh(
         ready_model(store, options.progress)
         coordinator = Coordinator(store, topic, policy, options, settings)
         async with coordinator.pool:
-            crawled = await coordinator.restore(topic) if topic and has_crawled else None
+            crawled = await coordinator.restore(topic) if has_crawled else None
             with database.transaction():
                 budget, failed = (
                     Budget(store, "refresh", topic.words if topic else "", policy, seeds),

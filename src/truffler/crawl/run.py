@@ -8,7 +8,7 @@ from truffler.crawl.budget import Budget
 from truffler.crawl.coordinator import Coordinator, RunOptions
 from truffler.crawl.inspect import harvest
 from truffler.crawl.inspect.status import status
-from truffler.crawl.options import CrawlOptions, asked_topic
+from truffler.crawl.options import CrawlOptions, asked_policy, asked_topic, check_without_topic
 from truffler.crawl.seeds import requeue, seed_problem
 from truffler.discovery.added_links import enqueue_links_of_added
 from truffler.discovery.bookmarks.seeds import bookmark_seeds, fitting_bookmarks
@@ -18,6 +18,7 @@ from truffler.discovery.forms.history import FormHistory
 from truffler.discovery.queue import UrlQueue
 from truffler.discovery.source import NoStartError
 from truffler.frontier.frontier import Frontier
+from truffler.frontier.url_filter import folder_of
 from truffler.ingest.add import is_url
 from truffler.ingest.model_choice import ready_model, settle_model
 from truffler.language.models import best_model
@@ -46,16 +47,24 @@ async def crawl(store: Store, request: CrawlOptions, options: RunOptions) -> Cra
     with crawl_lock(store):
         options.plugins.require(store.database.settings.plugins)
         topic = asked_topic(store, request)
-        stored = store.policy.changed(request.changes)
+        stored = asked_policy(store, request, topic)
         seeds = list(dict.fromkeys([*store.database.settings.seeds, *request.seeds]))
         given = [*seeds, *filter(is_url, request.examples)]
-        policy = _with_a_start(store, request, stored.changed(request.this_run), given, listens=options.backend.listens)
+        policy, words = stored.changed(request.this_run), topic.words if topic else ""
+        if topic:
+            policy = _with_a_start(store, request, policy, given, listens=options.backend.listens)
+        else:
+            check_without_topic(
+                request, policy, seeds, listens=options.backend.listens, has_judge=bool(options.plugins.judge)
+            )
+            policy = replace(policy, strategy="breadth") if policy.strategy == "focused" else policy
+            _announce_scope(policy, request.seeds or seeds)
         priors = priors_of(Store(request.learn_from)) if request.learn_from else None
         engine = policy.search_engine if "search_engine" in {*request.changes, *request.this_run} else None
         opened = networks_opened_by([*request.seeds, *filter(is_url, request.examples)], engine)
         networks = sorted({*store.database.settings.seed_networks, *opened})
         settings = fetch_settings(policy, networks, given, request.headers, request.cookies)
-        _download_model(store, request, topic, options)
+        _download_model(store, request, words, options)
         async with Fetcher(settings) as fetcher:
             web = PoliteFetcher(fetcher, policy.delay)
             earlier = Examples.of(store, topic).without(request.allow)
@@ -63,25 +72,27 @@ async def crawl(store: Store, request: CrawlOptions, options: RunOptions) -> Cra
             seeds = list(dict.fromkeys([*seeds, *prefetched]))
             # All that may still refuse the request is in here, so that a refusal changes nothing.
             with store.database.transaction():
-                topic = _save(store, request, replace(topic, examples=examples.texts), examples, priors)
+                topic = _save(store, request, topic and replace(topic, examples=examples.texts), examples, priors)
                 store.set_policy(stored)
                 store.database.settings.seeds = seeds
                 store.database.settings.seed_networks = networks
                 store.database.settings.asks_default_engine = policy.search_engine != stored.search_engine
-                best = fitting_bookmarks(store, topic, policy)
+                best = fitting_bookmarks(store, topic, policy) if topic else []
                 if policy.bookmarks and not (best or given or policy.search_engine or _has_links(store)):
-                    raise TrufflerError(f'No bookmark fits "{topic.words}". Try other words, or give --seed.')
+                    raise TrufflerError(f'No bookmark fits "{words}". Try other words, or give --seed.')
             if request.model:
-                ready_model(store, options.progress, request.model, topic.words)
-            bookmarks = await bookmark_seeds(store, topic, best, policy, web)
-            topic, prefetched, named = bookmarks.topic, prefetched | bookmarks.at_hand, [*prefetched, *request.seeds]
-            with store.database.transaction():
-                store.set_topic(topic)
-                bookmarks.save(store)
+                ready_model(store, options.progress, request.model, words)
+            named, bookmarks = [*prefetched, *request.seeds], None
+            if topic:
+                bookmarks = await bookmark_seeds(store, topic, best, policy, web)
+                topic, prefetched = bookmarks.topic, prefetched | bookmarks.at_hand
+                with store.database.transaction():
+                    store.set_topic(topic)
+                    bookmarks.save(store)
             coordinator = Coordinator(store, topic, policy, options, settings)
             async with coordinator.pool:
                 frontier, journal = await coordinator.restore(topic)
-                budget = Budget(store, "crawl", topic.words, policy, seeds)
+                budget = Budget(store, "crawl", words, policy, seeds)
                 # An example's own page is charged when the crawl takes it as a seed.
                 budget.requests += web.requests - len(prefetched)
                 if budget.is_resumed:
@@ -90,7 +101,8 @@ async def crawl(store: Store, request: CrawlOptions, options: RunOptions) -> Cra
                 with store.database.transaction():
                     queue = UrlQueue(frontier, journal, store.database, policy)
                     queue.enqueue_seeds(_seeds_to_enqueue(frontier, seeds, named))
-                    bookmarks.enqueue(queue)
+                    if bookmarks:
+                        bookmarks.enqueue(queue)
                     enqueue_links_of_added(queue, store.database, store.documents, store.archive)
                     requeue(frontier, store.database, policy, is_resumed=budget.is_resumed)
                 try:
@@ -104,22 +116,33 @@ async def crawl(store: Store, request: CrawlOptions, options: RunOptions) -> Cra
     return result
 
 
-def _download_model(store: Store, request: CrawlOptions, topic: Topic, options: RunOptions) -> None:
+def _announce_scope(policy: Policy, seeds: Sequence[str]) -> None:
+    folders = list(dict.fromkeys(map(folder_of, seeds)))
+    more = f" and {len(folders) - 3:,} more" if len(folders) > 3 else ""
+    where = f"under {', '.join(folders[:3])}{more}" if policy.scope == "path" else f"within --scope {policy.scope}"
+    log.warning("With no topic, this collects every page %s.", where)
+
+
+def _download_model(store: Store, request: CrawlOptions, words: str, options: RunOptions) -> None:
     """A change of model drops the stored vectors, so that waits until the request is accepted."""
     if store.model is None or request.model in (None, store.model):
-        ready_model(store, options.progress, request.model, topic.words)
+        ready_model(store, options.progress, request.model, words)
     else:
-        best_model(request.model, topic.words)
+        best_model(request.model, words)
 
 
-def _save(store: Store, request: CrawlOptions, topic: Topic, examples: Examples, priors: str | None) -> Topic:
+def _save(
+    store: Store, request: CrawlOptions, topic: Topic | None, examples: Examples, priors: str | None
+) -> Topic | None:
     """Stores what the request says of the topic, and returns the topic as the ontology widens it."""
     if request.model:
-        settle_model(store, request.model, topic.words)
+        settle_model(store, request.model, topic.words if topic else "")
     if priors:
         store.database.settings.transfer_priors = priors
     if request.ontology:
         ConceptTable(store.database).save(request.ontology)
+    if topic is None:
+        return None
     save_topic(store, topic, examples, request.threshold)
     announce_reading(topic)
     return expand_topic(store, topic, request.sense)

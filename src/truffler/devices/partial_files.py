@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote_to_bytes
 
 from truffler.agent.errors import WireError
 from truffler.agent.wire import Message
-from truffler.ingest.parse import MAX_BYTES
+from truffler.ingest.payloads import MAX_BYTES
 
 MOST_AT_ONCE = 8
 LONGEST_PATH = 12_000

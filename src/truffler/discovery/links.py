@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from truffler.focus.features.page import PageFeatures
+from truffler.focus.features.page import LINK, PageFeatures
 from truffler.frontier.arrays import Ids
 from truffler.frontier.candidates import CandidateBatch, DiscoveryPath
 from truffler.frontier.frontier import Frontier
@@ -70,7 +70,8 @@ class LinkFollower:
         self, page: UrlRecord, parsed: ParsedPage, useless_ancestors: int
     ) -> tuple[list[CandidateBatch], PageFeatures, Sequence[str]]:
         """The links that enter the frontier, the followed ones first; and the features and the URLs of those."""
-        links, features = parsed.links, PageFeatures.from_bytes(parsed.sight or b"")
+        links = parsed.links
+        features = PageFeatures.from_bytes(parsed.sight) if parsed.sight else PageFeatures(np.zeros(len(links), LINK))
         via = parsed.reading.type if parsed.reading.type in ("sitemap", "feed") else "link"
         candidates = CandidateBatch(
             *links.columns(),

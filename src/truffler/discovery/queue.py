@@ -14,7 +14,7 @@ from truffler.frontier.candidates import Candidate
 from truffler.frontier.frontier import URGENT, Frontier
 from truffler.frontier.url_filter import NO_SITEMAP, SEED, UrlFilter
 from truffler.ingest.parse import ParsedPage
-from truffler.steering.journal import FocusJournal
+from truffler.steering.journal import CrawlJournal
 from truffler.store.database import Database
 from truffler.store.urls import Closing, UrlRecord
 from truffler.types.policy import Policy
@@ -29,7 +29,7 @@ class UrlQueue:
     earlier `len(view)` on. The other methods are for the URLs that a source has entered or claimed.
     """
 
-    def __init__(self, frontier: Frontier, journal: FocusJournal, database: Database, policy: Policy) -> None:
+    def __init__(self, frontier: Frontier, journal: CrawlJournal, database: Database, policy: Policy) -> None:
         self.view: FrontierView = frontier
         self._frontier = frontier
         self._journal = journal
@@ -109,6 +109,10 @@ class UrlQueue:
         self._frontier.addresses.set_via(id, via)
         self._frontier.close(id, "queued")
         self._frontier.release(np.array([id]))
+
+    def admit_attachment(self, id: int) -> None:
+        """Queues a linked document that was skipped only for being out of scope."""
+        self._frontier.admit_attachment(id)
 
     def hold(self, ids: Ids) -> None:
         """Keeps URLs from the scheduler until they are released or the run ends."""

@@ -82,7 +82,8 @@ def verdicts(store: Store, redactor: Redactor) -> list[tuple[str, bool, Verdict]
 def exclusions(database: Database, redactor: Redactor) -> list[Exclusion]:
     """Why documents that were read are not in the corpus, and why other addresses gave no document."""
     rows = database.execute(
-        f"""select 'Read', case when mark = 0 then 'dropped by a user' when not kept then 'off topic'
+        f"""select 'Read', case when mark = 0 then 'dropped by a user'
+        when not kept and passes then 'left out by kind or address' when not kept then 'off topic'
         else 'gone from the web' end, count(*), min(url) from documents
         where not ({_KEPT}) group by 2 order by 3 desc"""
     ).fetchall()

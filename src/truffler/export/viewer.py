@@ -51,7 +51,7 @@ class DocumentViewer:
 
 
 def stored_original(store: Store, id: int, version: int | None = None) -> Original:
-    from truffler.ingest.parse import original_of
+    from truffler.ingest.payloads import original_of
     from truffler.store import warc
 
     return original_of(warc.unpack(store.archive.record(id, version)).payload)

@@ -16,7 +16,7 @@ from truffler.frontier.candidates import Candidate, CandidateBatch, DiscoveryPat
 from truffler.frontier.enqueue import Enqueuer
 from truffler.frontier.hosts import Hosts
 from truffler.frontier.session_ids import SessionIds
-from truffler.frontier.url_filter import NO_SITEMAP, OUT_OF_SCOPE, POLICY_REASONS, SEED, UrlFilter
+from truffler.frontier.url_filter import ATTACHMENT, NO_SITEMAP, OUT_OF_SCOPE, POLICY_REASONS, SEED, UrlFilter
 from truffler.store.database import AMONG, Database
 from truffler.store.urls import SETTLED, Closing, UrlRecord, UrlTable
 
@@ -185,6 +185,12 @@ class Frontier:
             self._url_filter.add_root(address.url)
             if address.state == "skipped" and address.reason in POLICY_REASONS:
                 self._refilter("id = ?", address.id)
+
+    def admit_attachment(self, id: int) -> None:
+        """Frees a linked document from the scope, and from no other rule."""
+        if self.addresses.get(id).reason == OUT_OF_SCOPE:
+            self.addresses.set_via(id, ATTACHMENT)
+            self._refilter("id = ?", id)
 
     def reseed(self, id: int) -> None:
         """Makes a known URL a seed, and gives it another try if it gave nothing. It takes effect in `reconsider`."""

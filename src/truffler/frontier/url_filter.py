@@ -17,13 +17,27 @@ from truffler.web.secrets import without_secrets
 log = logging.getLogger(__name__)
 
 SEED, SITEMAP_FILE, FEED_FILE = "seed", "sitemap file", "feed file"
-OAI_RECORD = "oai-pmh"
+OAI_RECORD, ATTACHMENT = "oai-pmh", "attachment"
 OUT_OF_SCOPE, EXCLUDED, NOT_INCLUDED, TOO_DEEP = "out of scope", "excluded", "not included", "too deep"
 HOST_LIMIT, NO_SITEMAPS = "host limit reached", "sitemaps turned off"
 NO_SITEMAP = "no sitemap"
 COPIES, MAZE, DEAD_END = "pattern gives only copies", "endless pattern", "behind useless pages"
 FILTERED = "refused by a plug-in"
 POLICY_REASONS = (OUT_OF_SCOPE, EXCLUDED, NOT_INCLUDED, TOO_DEEP, HOST_LIMIT, NO_SITEMAPS, FILTERED, PLUGIN_FAILED)
+
+_DOCUMENTS = "pdf|docx?|pptx?|xlsx?|od[tps]|rtf|epub"
+DOCUMENT_URL = re.compile(rf"[^?]*\.(?:{_DOCUMENTS})(?:\?|$)", re.IGNORECASE)
+# Not every dot starts a suffix: /wiki/Node.js is no file in /wiki/.
+_FILE_NAME = re.compile(
+    rf"^index\.|\.(?:[sxp]?html?|php\d?|aspx?|js[pf]|cfm|cgi|do|action|md|txt|xml|rss|atom|json|gz|{_DOCUMENTS})$",
+    re.IGNORECASE,
+)
+
+
+def folder_of(url: str) -> str:
+    """What the scope `path` takes a seed to stand for: /docs/index.html lies in /docs/, and /docs means /docs/."""
+    folder, _, name = (path := url.partition("?")[0]).rpartition("/")
+    return f"{folder}/" if not name or _FILE_NAME.search(name) else f"{path}/"
 
 
 class UrlFilter:
@@ -57,10 +71,7 @@ class UrlFilter:
 
     def add_root(self, url: str) -> None:
         """Widens the scope by a seed, or by where a seed redirects."""
-        site, path = _split(url)
-        folder, _, name = path.rpartition("/")
-        # /docs/index.html lies in /docs/, and /docs stands for /docs/.
-        prefix = f"{folder}/" if not name or re.search(r"\.[a-z]{2,5}$", name, re.IGNORECASE) else f"{path}/"
+        site, prefix = _split(folder_of(url))
         if self._policy.scope == "domain" and (site, _domain(url)) not in self._domains:
             self._domains.add((site, _domain(url)))
             self._widened.add(site)
@@ -104,7 +115,7 @@ class UrlFilter:
             return None if self._policy.sitemaps else NO_SITEMAPS
         if via == OAI_RECORD and identifiers.is_persistent(url):
             return None  # Where it redirects to is filtered in its turn.
-        if self._policy.scope != "web" and not self._in_scope(url):
+        if self._policy.scope != "web" and not (self._in_scope(url) or (via == ATTACHMENT and DOCUMENT_URL.match(url))):
             return OUT_OF_SCOPE
         if self._page_filters and (reason := self._failed_filter(url)):
             return reason

@@ -5,9 +5,7 @@ import hashlib
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from email.message import Message
 from functools import cached_property
-from urllib.parse import unquote, urlsplit
 
 import numpy as np
 
@@ -16,6 +14,7 @@ from truffler.focus.features.links import READINGS
 from truffler.focus.features.page import PageFeatures
 from truffler.ingest import vectors
 from truffler.ingest.outlinks import Outlink, Outlinks
+from truffler.ingest.payloads import original_of, read_payload
 from truffler.language.encoder import load_encoder
 from truffler.language.keyphrases import describe, keyphrases
 from truffler.language.words import count_words
@@ -23,18 +22,13 @@ from truffler.plugins.judging import is_for_judges, page_of, verdict_on
 from truffler.plugins.loading import load
 from truffler.reading.fingerprint import Fingerprint, fingerprint_of, line_prints
 from truffler.reading.html.fields import read_fields
-from truffler.reading.reader import read
 from truffler.store import warc
-from truffler.types.errors import UnreadableError
 from truffler.types.outcome import Fetched
 from truffler.types.plugins import FieldValue, Verdict
 from truffler.types.reading import NOFOLLOW, Link, Markdown, Original, Reading, ReadOptions
 from truffler.types.topic import Topic
-from truffler.web import content_encoding, link_header, reservations, robots, urls
+from truffler.web import urls
 from truffler.web.secrets import without_secrets
-
-MAX_BYTES = 200_000_000
-"""The largest file, or reply once unpacked, that is read."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +52,7 @@ class ParsedPage:
     packed_links: bytes
     links: Outlinks = field(default_factory=Outlinks)
     sight: bytes | None = None
-    """What the lens saw of the page and of each of `links`."""
+    """What the lens saw of the page and of each of `links`. None without a topic."""
     finish: Enrichment | None = None
     lines: dict[int, int] = field(default_factory=dict)
     """The `line_prints` of a crawled page."""
@@ -82,20 +76,21 @@ class PageParser:
 
     def prepare(self) -> None:
         """Loads the model and the topic, so that the first page need not wait for that."""
-        self._extractor.extract_links([])
+        if self.topic:
+            self._extractor.extract_links([])
 
     def examine(self, fetched: Fetched) -> ParsedPage:
         """What every crawled page gets."""
         original = original_of(fetched)
-        reading = _read(fetched, original, self.options, careful=True, put_off=True)
+        reading = read_payload(fetched, original, self.options, careful=True, put_off=True)
         keyed = _keyed_links(reading)
         barred = "nofollow" in reading.robots
         links = [
             Outlink(key, link.url, link.anchor[:200], NOFOLLOW if barred or link.nofollow else link.kind)
             for key, link in keyed.items()
         ]
-        sight = self._sight(fetched.url, reading)
-        if reading.write_markdown and self._extractor.chance_of(sight) >= self.likely:
+        sight = self._sight(fetched.url, reading) if self.topic else None
+        if reading.write_markdown and (sight is None or self._extractor.chance_of(sight) >= self.likely):
             reading.set_markdown(reading.write_markdown())
         parsed = _parsed(original, reading, warc.pack(fetched, fetched.url))
         outlinks = Outlinks.of(links, [link.url for link in keyed.values() if link.is_wiki_redirect])
@@ -104,19 +99,21 @@ class PageParser:
         if self.judge and is_for_judges(reading):
             judging = verdict_on(page_of(fetched.url, reading), load("judge", self.judge))
             parsed = replace(parsed, verdict=asyncio.run(judging))
-        return replace(parsed, links=outlinks, sight=sight.to_bytes(), lines=line_prints(reading.text))
+        return replace(
+            parsed, links=outlinks, sight=sight.to_bytes() if sight else None, lines=line_prints(reading.text)
+        )
 
     def markdown(self, record: bytes, options: ReadOptions) -> Markdown:
         """That of a stored page which was kept against the odds."""
         payload = warc.unpack(record).payload
-        reading = _read(payload, original_of(payload), options, careful=True)
+        reading = read_payload(payload, original_of(payload), options, careful=True)
         return Markdown(reading.markdown, reading.metadata.get("anchors", []))
 
     def read_again(self, record: bytes, options: ReadOptions, with_markdown: bool) -> ParsedPage:
         """A stored original as it is read today. Without Markdown, a page gets that only when it is kept."""
         payload = warc.unpack(record).payload
         original = original_of(payload)
-        reading = _read(payload, original, options, careful=True, put_off=not with_markdown)
+        reading = read_payload(payload, original, options, careful=True, put_off=not with_markdown)
         _keyed_links(reading)
         return _parsed(original, reading, b"")
 
@@ -125,7 +122,7 @@ class PageParser:
     ) -> ParsedPage:
         """What something that the user adds gets. It will be kept, so it is finished at once."""
         original = original_of(payload)
-        reading = _read(payload, original, options or self.options, careful=True)
+        reading = read_payload(payload, original, options or self.options, careful=True)
         parsed = _parsed(original, reading, warc.pack(payload, uri, date))
         fields = read_fields(original, self.selectors) if self.selectors and reading.type == "html" else {}
         return replace(parsed, finish=self.finish(reading, is_added=True), fields=fields)
@@ -151,11 +148,11 @@ class PageParser:
     def reexamine(self, record: bytes) -> tuple[list[int], bytes]:
         """The keys of a stored page's links, and what the lens now sees of it and of them."""
         payload = warc.unpack(record).payload
-        reading = _read(payload, original_of(payload), self.options, careful=False)
+        reading = read_payload(payload, original_of(payload), self.options, careful=False)
         return list(_keyed_links(reading)), self.look(payload.url, reading)
 
     def read(self, payload: warc.Payload) -> Reading:
-        return _read(payload, original_of(payload), self.options, careful=False)
+        return read_payload(payload, original_of(payload), self.options, careful=False)
 
     def look(self, url: str, reading: Reading) -> bytes:
         return self._sight(url, reading).to_bytes()
@@ -168,35 +165,6 @@ class PageParser:
     def _extractor(self) -> FeatureExtractor:
         assert self.topic is not None
         return FeatureExtractor(self.topic, load_encoder(self.model), self.readings)
-
-
-def original_of(payload: warc.Payload) -> Original:
-    """The bytes that the publisher or the user gave, with their name."""
-    if isinstance(payload, Original):
-        if len(payload.body) > MAX_BYTES:
-            raise UnreadableError("too large", f"the limit is {MAX_BYTES // 1_000_000} MB")
-        return payload if payload.url.startswith(("http:", "https:")) else replace(payload, url="")
-    name = unquote(urlsplit(payload.url).path.rpartition("/")[2])
-    if disposition := payload.header("Content-Disposition"):
-        message = Message()
-        message["Content-Disposition"] = disposition.encode(errors="replace").decode()
-        name = message.get_filename() or name
-    return Original(
-        content_encoding.decode(payload, MAX_BYTES), payload.url, name, payload.header("Content-Type") or ""
-    )
-
-
-def _read(
-    payload: warc.Payload, original: Original, options: ReadOptions, *, careful: bool, put_off: bool = False
-) -> Reading:
-    reading = read(original, options, careful=careful, put_off=put_off)
-    if isinstance(payload, Fetched):
-        reading.robots |= robots.header_directives(payload.all_headers("X-Robots-Tag"))
-        reading.robots |= reservations.in_headers(payload)
-        reading.canonical = reading.canonical or link_header.canonical(payload)
-        if payload.conversion:
-            reading.metadata |= payload.conversion.to_metadata()
-    return reading
 
 
 def _keyed_links(reading: Reading) -> dict[int, Link]:

@@ -15,7 +15,7 @@ from urllib.parse import quote
 from xxhash import xxh3_64_hexdigest
 
 from truffler.ingest.document_writer import Provenance
-from truffler.ingest.parse import MAX_BYTES
+from truffler.ingest.payloads import MAX_BYTES
 from truffler.reading.columns import BadRow
 from truffler.reading.formats import RECORD_TYPE, detect
 from truffler.reading.records import records

@@ -130,7 +130,9 @@ class Tools:
 
     def crawl(
         self,
-        topic: Annotated[str, Field(description='Such as "owls, not toys". A collection has one: see `status`.')],
+        topic: Annotated[
+            str | None, Field(description='Such as "owls, not toys". A collection has one at most: see `status`.')
+        ] = None,
         seeds: Annotated[tuple[str, ...], Field(max_length=100, description="Web addresses to start from.")] = (),
         max_pages: Annotated[int | None, Field(ge=1, description="Requests to make; by default the most.")] = None,
         wait: Wait = 20,
@@ -139,16 +141,19 @@ class Tools:
         ] = None,
     ) -> Overview:
         """Starts a polite crawl of the web for a topic, and keeps the pages that fit. With no seed it starts from
-        Wikipedia. It makes about a request a second to each site, and goes on after this call: follow it with
+        Wikipedia. If neither the call nor the collection has a topic, it keeps every page under the seeds.
+        It makes about a request a second to each site, and goes on after this call: follow it with
         `status`, and search meanwhile. Called again after its end, it goes on with a new budget."""
         if max_pages and max_pages > self._max_pages:
             raise UsageError(f"A crawl may make {self._max_pages} requests at most. Ask for no more.")
         arguments = {
-            "topic": Topic(topic).words,
+            "topic": None if topic is None else Topic(topic).words,
             "literal": literal,
             "seeds": web_addresses(seeds, allow_private=self._allow_private),
             "this_run": {"max_pages": max_pages or self._max_pages},
         }
+        if topic is None and not seeds and not (self._collection.folder / FILE_NAME).is_file():
+            raise UsageError("Give a topic, or seeds to collect all the pages under them.")
         Database(self._collection.folder, create=True).close()
         self._supervisor().start(self._name, "assistant", arguments, "crawl")
         return self.status(wait)

@@ -92,7 +92,7 @@ def _crawl(
 
     brief = CrawlOptions(topic, seeds, examples, unwanted, threshold, sense=sense, changes=policy, allow=allow)
     brief = replace(brief, literal=literal, changes_topic=change_topic, this_run=this_run or {})
-    store = collection._open(create=topic is not None)
+    store = collection._open(create=topic is not None or bool(seeds))
     plugins = RunPlugins(endpoint=operator_endpoint(judge_calls))
     options = RunOptions(wiring.stages(), wiring.url_sources, progress, plugins=plugins)
     return event_loop.run(crawling.crawl(store, brief, options), store.database)

@@ -68,7 +68,7 @@ class Files:
 
     def original(self, document: int, before: str = _FOREVER) -> Original | None:
         """A document's bytes as they were just before a moment. None if it was not there yet."""
-        from truffler.ingest.parse import original_of
+        from truffler.ingest.payloads import original_of
         from truffler.store import warc
 
         query = "select max(number) from versions where document = ? and fetched_at < ?"

@@ -12,7 +12,8 @@ from truffler.discovery.source import UrlSource
 from truffler.focus.features.extractor import FeatureExtractor
 from truffler.frontier.candidates import Candidate
 from truffler.frontier.url_filter import SEED
-from truffler.ingest.parse import ParsedPage, original_of
+from truffler.ingest.parse import ParsedPage
+from truffler.ingest.payloads import original_of
 from truffler.ingest.visit import Visit
 from truffler.language.encoder import load_encoder
 from truffler.reading.services import recognising

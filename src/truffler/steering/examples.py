@@ -41,9 +41,10 @@ class Examples:
     """The digest of each text's source, by the text's digest. Format 1 did not record it."""
 
     @classmethod
-    def of(cls, store: Store, topic: Topic) -> Self:
-        sources = store.database.settings.examples if topic.examples else []
-        return cls(topic.examples, tuple(sources), store.database.settings.example_origins)
+    def of(cls, store: Store, topic: Topic | None) -> Self:
+        texts = topic.examples if topic else ()
+        sources = store.database.settings.examples if texts else []
+        return cls(texts, tuple(sources), store.database.settings.example_origins)
 
     def save(self, store: Store) -> None:
         held = set(map(_digest, self.texts))

@@ -10,7 +10,7 @@ from truffler.ingest.parse import PageParser
 from truffler.ingest.scoring import extractor_of, score_uncrawled
 from truffler.ingest.stages import Stage
 from truffler.language.models import NO_MODEL
-from truffler.steering.journal import FocusJournal
+from truffler.steering.journal import CrawlJournal, FocusJournal
 from truffler.steering.rescore import rescore
 from truffler.store.store import Store
 from truffler.types.policy import Policy
@@ -29,15 +29,17 @@ class FinalScores:
         self._progress = progress
         self.enricher = Enricher(store, parser, pool, stages)
 
-    async def journal(self, topic: Topic) -> FocusJournal:
+    async def journal(self, topic: Topic | None) -> CrawlJournal:
         """Restores the focus from its journal. If the topic has changed, the stored pages are first read again."""
+        if topic is None:
+            return CrawlJournal(self._store)
         extractor = extractor_of(self._store, topic)
         await rescore(self._store, self._parser, extractor, self._pool, self._progress)
         return FocusJournal(self._store, extractor, self._progress)
 
-    async def write(self, journal: FocusJournal | None, queued: Ids) -> None:
+    async def write(self, journal: CrawlJournal | None, queued: Ids) -> None:
         """Scores all documents, then enriches and indexes the kept ones. `journal` is None if nothing was crawled."""
-        if journal:
+        if isinstance(journal, FocusJournal):
             async with self.enricher.stage_runner.in_background():
                 journal.follow_verdicts()
                 journal.follow_marks()
@@ -46,7 +48,9 @@ class FinalScores:
         await self.enricher.drain(self._progress)
 
 
-async def score_again(store: Store, topic: Topic, policy: Policy, stages: Sequence[Stage], progress: Progress) -> None:
+async def score_again(
+    store: Store, topic: Topic | None, policy: Policy, stages: Sequence[Stage], progress: Progress
+) -> None:
     """Scores everything stored, outside a run. Call it with the crawl lock held."""
     parser = PageParser(store.model or NO_MODEL, policy.read_options, topic)
     async with ProcessPool.of(parser, None) as pool:

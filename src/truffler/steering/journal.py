@@ -1,10 +1,11 @@
-"""Makes a crawl's focus durable: each event that it is told of is also written to the journal, for replay."""
+"""Writes a crawl's events to the journal, and tells them to the focus, which replaying the journal restores."""
 
 import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from truffler.focus.coverage import CoverageEstimate
 from truffler.focus.features.extractor import FeatureExtractor
@@ -30,15 +31,69 @@ class ObservedPage(NamedTuple):
     """The id of each link's host."""
 
 
-class FocusJournal:
+class CrawlJournal:
+    """The journal of a crawl without a topic, which scores nothing.
+
+    Its entries have no features, so they are stale, and a later topic computes them from the archive.
+    """
+
+    threshold = 0.0
+
+    def __init__(self, store: Store) -> None:
+        self._table = store.journal
+
+    def observe_all(self, pages: Sequence[ObservedPage]) -> Sequence[float | None]:
+        """Records fetched pages, and returns their first relevance scores."""
+        self._table.add_pages([page.page for page in pages], [None] * len(pages), [page.links for page in pages])
+        return [None] * len(pages)
+
+    def suggest(self, source: int | None, features: PageFeatures, links: Ids, hosts: Ids) -> None:
+        """Records links without scoring the page that they are on, if there is one."""
+        if len(links):
+            self._table.add_links(source, None, links)
+
+    def suggest_links(self, source: int | None, links: list[Link], ids: Ids, frontier: Frontier) -> None:
+        if links:
+            self._table.add_links(source, None, ids)
+
+    def redirect(self, source: int, target: int, host: int) -> None:
+        self._table.add_redirect(source, target)
+
+    def miss(self, address: int) -> None:
+        self._table.add_miss(address)
+
+    def note_move(self, old: int, new: UrlRecord, mark: int | None) -> None:
+        """Takes note of a document whose entries `JournalTable.move_page` has just moved."""
+
+    def follow_rulings(self, documents: Sequence[int]) -> None:
+        """Takes note of which of these new documents the keep rules leave out."""
+
+    def follow_marks(self) -> bool:
+        """Whether users' marks have changed the scores since the last call."""
+        return False
+
+    def update_scores(self, queued: Ids, tolerance: float = 0.0) -> CoverageEstimate | None:
+        return None
+
+    def priorities(self, ids: Ids) -> NDArray[np.float32]:
+        """Of URLs, from 0 to 1."""
+        return np.full(len(ids), 0.5, np.float32)
+
+    def packed_signals(self, ids: Ids) -> Sequence[bytes | None]:
+        """The reasons for each URL's priority, in the form that is stored."""
+        return [None] * len(ids)
+
+
+class FocusJournal(CrawlJournal):
     """A `Focus` that is restored from the journal when this is made, and whose every new event is journalled."""
 
     def __init__(self, store: Store, extractor: FeatureExtractor, progress: Progress = silent) -> None:
+        super().__init__(store)
         self._store = store
         self._database = store.database
-        self._table = store.journal
         self.extractor = extractor
         self.focus = new_focus(store, extractor)
+        self.threshold = self.focus.threshold
         self._position = 0
         self._has_new_verdicts = False
         self.focus.rule_out(self._database.column(_RULED_OUT))
@@ -46,7 +101,6 @@ class FocusJournal:
         self.follow_verdicts()
 
     def observe_all(self, pages: Sequence[ObservedPage]) -> list[float]:
-        """Records fetched pages, and returns their first relevance scores."""
         ids, _, features, links, _ = zip(*pages, strict=True)
         self._table.add_pages(ids, [page.to_bytes() for page in features], links)
         scores = []
@@ -56,7 +110,6 @@ class FocusJournal:
         return scores
 
     def suggest(self, source: int | None, features: PageFeatures, links: Ids, hosts: Ids) -> None:
-        """Records links without scoring the page that they are on, if there is one."""
         if len(links):
             self._table.add_links(source, features.to_bytes(), links)
             self.focus.suggest(features, links, hosts)
@@ -66,22 +119,26 @@ class FocusJournal:
             self.suggest(source, self.extractor.extract_links(links), ids, frontier.hosts_of(ids))
 
     def redirect(self, source: int, target: int, host: int) -> None:
-        self._table.add_redirect(source, target)
+        super().redirect(source, target, host)
         self.focus.redirect(source, target, host)
 
     def note_move(self, old: int, new: UrlRecord, mark: int | None) -> None:
-        """Tells the focus of a document whose entries `JournalTable.move_page` has just moved."""
         self.focus.redirect(old, new.id, new.host)
         if mark is not None:
             self._mark(old, None)
             self._mark(new.id, mark)
 
     def miss(self, address: int) -> None:
-        self._table.add_miss(address)
+        super().miss(address)
         self.focus.miss(address)
 
+    def priorities(self, ids: Ids) -> NDArray[np.float32]:
+        return self.focus.priorities(ids)
+
+    def packed_signals(self, ids: Ids) -> list[bytes]:
+        return self.focus.packed_signals(ids)
+
     def follow_rulings(self, documents: Sequence[int]) -> None:
-        """Tells the focus which of these new documents the keep rules leave out."""
         self.focus.rule_out(self._database.column(f"{_RULED_OUT} and id {AMONG}", json.dumps(documents)))
 
     def follow_marks(self) -> bool:

@@ -32,6 +32,7 @@ from truffler.types.crawl import TopicView
 from truffler.types.document import Document
 from truffler.types.errors import TrufflerError
 from truffler.types.plugins import PageJudge
+from truffler.types.policy import Policy
 from truffler.types.progress import Progress, silent
 from truffler.types.results import MarkResult, Problem
 from truffler.types.topic import Topic
@@ -107,6 +108,11 @@ class Steering:
         veto, unwanted, allow = map(texts_of, (veto, unwanted, allow))
         with crawl_lock(self._store):
             policy = self._store.policy.changed({name: rule for name, rule in rules.items() if rule is not None})
+            if not (self._store.topic or veto or unwanted or allow or judge) and {words, threshold, literal, sense} == {
+                None
+            }:
+                self._change_without_topic(policy, model, progress)
+                return
             old = topic_to_change(self._store) or (None if words is not None else _topic_of(self._store))
             topic = old if old and not is_other(old, words) else reworded(old, words or "")
             examples = Examples.of(self._store, topic).without(allow)
@@ -125,6 +131,12 @@ class Steering:
                 expand_topic(self._store, topic, sense)
             event_loop.run(adopt(self._store, plugins, progress), self._database)
             self._rescore(progress)
+
+    def _change_without_topic(self, policy: Policy, model: str | None, progress: Progress) -> None:
+        if model:
+            settle_model(self._store, model)
+        self._store.set_policy(policy)
+        self._rescore(progress)
 
     def review(
         self,
@@ -176,7 +188,8 @@ class Steering:
                 result.marked.append(id)
             if has_uncrawled:
                 self._store.documents.forget_uncrawled_scores()
-        if result.marked and self._store.topic:
+        waits = self._database.value("select 1 from documents where kept and not finished")
+        if result.marked and (self._store.topic or waits):
             # A running crawl takes the marks from the journal by itself.
             with suppress(CrawlRunningError), crawl_lock(self._store):
                 self._rescore(progress)
@@ -206,14 +219,14 @@ class Steering:
         return bool(self._database.value("select 1 from documents where url = ?", path.resolve().as_uri()))
 
     def _journal(self) -> FocusJournal:
-        if needs_rescore(self._store):
+        if self._store.topic and needs_rescore(self._store):
             with crawl_lock(self._store):
                 self._rescore(silent)
         return FocusJournal(self._store, extractor_of(self._store, _topic_of(self._store)))
 
     def _rescore(self, progress: Progress) -> None:
         store = self._store
-        work = score_again(store, _topic_of(store), store.policy, self._stages, progress)
+        work = score_again(store, store.topic, store.policy, self._stages, progress)
         event_loop.run(work, store.database)
 
 

@@ -67,12 +67,12 @@ class JournalTable:
     def stale(self) -> list[StaleEntry]:
         return [StaleEntry(position, unpack(links), id) for position, links, id in self._database.execute(_STALE)]
 
-    def add_pages(self, url_ids: Sequence[int], features: Sequence[bytes], links: Sequence[Ids]) -> None:
+    def add_pages(self, url_ids: Sequence[int], features: Sequence[bytes | None], links: Sequence[Ids]) -> None:
         self._database.insert_many(
             "journal", {"kind": "page"}, address=url_ids, features=features, links=[*map(pack, links)]
         )
 
-    def add_links(self, source: int | None, features: bytes, links: Ids) -> None:
+    def add_links(self, source: int | None, features: bytes | None, links: Ids) -> None:
         self._database.insert("journal", kind="links", address=source, features=features, links=pack(links))
 
     def add_redirect(self, source: int, target: int) -> None:

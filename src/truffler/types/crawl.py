@@ -19,7 +19,8 @@ Stop = Literal[
 class Find:
     url: str
     title: str
-    score: float
+    score: float | None
+    """None in a collection without a topic."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +84,7 @@ class Status:
     unmatched: int = 0
     """Pages in which `select` or `between` matched no text."""
     left_out: dict[str, int] = field(default_factory=dict)
-    """The pages on the topic that are not kept for their kind or their address, by kind."""
+    """The pages on the topic, if there is one, that are not kept for their kind or their address, by kind."""
     fields: list[FieldCount] = field(default_factory=list)
     plugins: dict[str, str] = field(default_factory=dict)
     """By kind, the names of the plug-ins and of the language model that have shaped the collection."""

@@ -1,7 +1,9 @@
-"""The results of `add`, `mark`, `reread`, `check` and `backup`."""
+"""The results of `add`, `read`, `mark`, `reread`, `check` and `backup`."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
+
+from truffler.types.keeping import PageKind
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,6 +16,21 @@ class Problem:
 
     def __str__(self) -> str:
         return f"{self.item}: {self.reason}" + (f" ({self.detail})" if self.detail else "")
+
+
+@dataclass(frozen=True, slots=True)
+class ReadResult:
+    """One page or file. Its fields are those of a `Document`."""
+
+    url: str
+    """At the end of its redirects."""
+    title: str
+    markdown: str
+    text: str
+    type: str
+    kind: PageKind
+    language: str
+    metadata: dict[str, Any]
 
 
 @dataclass(slots=True)

@@ -67,7 +67,7 @@ async def reread(
             store.documents.forget_uncrawled_scores()
         async with pool_for(parser) as pool:
             scores = FinalScores(store, parser, pool, stages, progress)
-            journal = await scores.journal(parser.topic) if parser.topic else None
+            journal = await scores.journal(parser.topic)
             queued = store.database.column("select id from addresses where state = 'queued'")
             await scores.write(journal, np.array(queued, np.int64))
         _finish(store, result)

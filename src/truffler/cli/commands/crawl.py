@@ -53,7 +53,9 @@ Cookies = Annotated[Path | None, _text("FILE", "A browser's cookies.txt, for sit
 
 @commands.command()
 def crawl(
-    topic: Annotated[str | None, Argument(metavar="TOPIC", help="What to look for, in a few words.")] = None,
+    topic: Annotated[
+        str | None, Argument(metavar="TOPIC", help="What to look for. With none, all under the seeds.")
+    ] = None,
     seed: Annotated[list[str] | None, _text("URL|FILE", "Where to start. Repeat it for more.")] = None,
     example: Annotated[list[str] | None, _text("URL|FILE", "A page or file that is on the topic.")] = None,
     unwanted: Annotated[list[str] | None, _text("TEXT", "What the topic is not.", "--not")] = None,
@@ -82,7 +84,7 @@ def crawl(
     max_storage: Annotated[str | None, _text("SIZE", "The folder's size, such as 500MB.")] = None,
     max_time: MaxTime = None,
     scope: Annotated[
-        str | None, _text("web|domain|path", "Any site (default), the seeds' domains, or their paths.")
+        str | None, _text("web|domain|path", "Any site (default with a topic), the seeds' domains, or paths.")
     ] = None,
     include: Annotated[list[str] | None, _text("PATTERN", "Follow only addresses with this in them.")] = None,
     exclude: Annotated[list[str] | None, _text("PATTERN", "Follow no address with this in it.")] = None,
@@ -125,7 +127,7 @@ def crawl(
     folder: Folder = DEFAULT_FOLDER,
     json: Json = False,
 ) -> None:
-    """Crawl the part of the web that is about a topic.
+    """Crawl the part of the web that is about a topic, or with no topic, all that lies under the seeds.
 
     Run the same command again to resume an interrupted crawl, or to go on with a new budget. The collection remembers
     its topic, seeds and settings; 'none' lifts a limit.
@@ -133,6 +135,7 @@ def crawl(
     \b
       truffler crawl "birds" --seed https://en.wikipedia.org/wiki/Bird --max-pages 300 -c birds
       truffler crawl "jaguars" --not "cars" --seed seeds.txt --scope domain --max-time 1h
+      truffler crawl --seed https://docs.python.org/3/library/ -c python
     """
     changes = _given(
         max_pages=max_pages,

@@ -25,7 +25,7 @@ def status(folder: Folder = DEFAULT_FOLDER, json: Json = False) -> None:
         return
     usual, policy = Policy().to_dict(), Policy().changed(now.policy).to_dict()
     rows = {
-        "Topic": now.topic,
+        "Topic": now.topic or (now.requests and "none, so pages are kept without a score"),
         "State": crawl_display.ending(now.state),
         "Policy": ", ".join(
             f"{name.replace('_', '-')} {value}"

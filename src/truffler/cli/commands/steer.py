@@ -78,6 +78,8 @@ def topic(
                 progress=progress,
             )
             _note_kept(collection, before)
+            if collection.status().topic is None:
+                return
         view, policy = collection.topic.view(), Policy().changed(collection.status().policy)
     if json:
         output.emit(view)

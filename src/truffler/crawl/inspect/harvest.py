@@ -30,7 +30,7 @@ def sample(store: Store) -> list[Find]:
     """A few crawled pages that are kept, evenly spaced from the best to the worst."""
     ids = store.database.column(f"select id {_CRAWLED} order by score desc, id")
     chosen = dict.fromkeys(ids[step * (len(ids) - 1) // (_SAMPLE - 1)] for step in range(_SAMPLE if ids else 0))
-    query = "select url, title, coalesce(score, 0) from documents where id = ?"
+    query = "select url, title, score from documents where id = ?"
     return [Find(*store.database.execute(query, id).fetchone()) for id in chosen]
 
 

@@ -109,6 +109,8 @@ def _verdict(store: Store, document: sqlite3.Row, threshold: float | None) -> tu
     ruling = store.policy.keep_rules.ruling("content" if document["vouched"] else document["kind"], document["url"])
     if ruling and not document["added"]:
         return state, ruling.reason
+    if document["score"] is None and document["address"] is not None and not document["added"]:
+        return state, "it has not been scored yet" if store.topic else "with no topic, every page of its kind is kept"
     if document["added"] or document["score"] is None:
         return state, "you added it"
     if document["vouched"] and not document["passes"]:

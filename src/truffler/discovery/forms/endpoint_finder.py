@@ -15,7 +15,8 @@ from truffler.discovery.forms.submitter import FIRST_AT_SEED
 from truffler.discovery.queue import UrlQueue
 from truffler.discovery.views import FocusView
 from truffler.frontier.candidates import Candidate
-from truffler.ingest.parse import ParsedPage, original_of
+from truffler.ingest.parse import ParsedPage
+from truffler.ingest.payloads import original_of
 from truffler.store.urls import UrlRecord
 from truffler.types.outcome import Fetched
 from truffler.types.reading import NOFOLLOW

@@ -8,7 +8,7 @@ from truffler.discovery.forms.filling import FormFiller
 from truffler.discovery.forms.history import FormHistory
 from truffler.discovery.forms.markup import FormPage
 from truffler.discovery.forms.page_endpoints import classified_forms, services
-from truffler.ingest.parse import original_of
+from truffler.ingest.payloads import original_of
 from truffler.reading.reader import read
 from truffler.store.store import Store
 from truffler.types.errors import TrufflerError, UnreadableError

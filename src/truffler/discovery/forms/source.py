@@ -16,7 +16,8 @@ from truffler.discovery.queue import UrlQueue
 from truffler.discovery.source import UrlSource
 from truffler.discovery.views import FocusView
 from truffler.frontier.url_filter import OUT_OF_SCOPE
-from truffler.ingest.parse import ParsedPage, original_of
+from truffler.ingest.parse import ParsedPage
+from truffler.ingest.payloads import original_of
 from truffler.ingest.visit import Visit
 from truffler.store.database import Database
 from truffler.store.urls import UrlRecord

@@ -93,6 +93,7 @@ class FieldChange(ModelCalls):
 
 class NewCrawl(PolicyChange, ModelCalls):
     topic: str | None = None
+    """If the collection has none either, every content page under the seeds is kept."""
     seeds: list[str] = Field(default_factory=list)
     """Web addresses."""
     examples: list[str] = Field(default_factory=list)
@@ -147,8 +148,8 @@ def start_crawl(collection: Editable, server: Server, user: Reader, name: str, c
     check_selectors(policy.selectors)
     if crawl.topic is not None:
         Topic(crawl.topic)
-    elif collection.status().topic is None:
-        raise UsageError('Say what to look for, such as "coral reefs".')
+    elif not crawl.seeds and (status := collection.status()).topic is None and status.state == "never crawled":
+        raise UsageError('Say what to look for, such as "coral reefs", or give an address to collect all under it.')
     check_engine(crawl.search_engine, allow_private=allow_private)
     for key in ("seeds", "examples"):
         arguments[key] = web_addresses(arguments.get(key, ()), allow_private=allow_private)

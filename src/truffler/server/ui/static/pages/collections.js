@@ -22,7 +22,8 @@ export default async function collections() {
 function listing({ name, status, error }) {
   const title = h("h2", h("a.plain", { href: new Collection(name).page() }, name));
   if (!status) return h("li.card.stack.close", title, problem(error));
-  const about = status.topic ? `Topic: ${status.topic}` : status.kept ? "Uploaded documents" : "Nothing in it yet";
+  const unfocused = status.requests ? "Pages of whole sites" : "Uploaded documents";
+  const about = status.topic ? `Topic: ${status.topic}` : status.kept ? unfocused : "Nothing in it yet";
   const counts = h("span.small.faint", `${count(status.kept, "document")} · ${size(status.size)}`);
   return h(
     "li.card.stack.close",

@@ -39,7 +39,7 @@ export default async function start({ collection, query }) {
     Object.fromEntries(Object.entries(settings).filter(([name, value]) => value !== policy[name]));
 
   const topic = input("topic", {
-    required: true,
+    required: Boolean(status.topic),
     maxlength: 2000,
     value: status.topic,
     placeholder: "coral reefs and bleaching",
@@ -63,9 +63,10 @@ export default async function start({ collection, query }) {
     : "One on each line. With no site and no address, the crawl starts from the search engine’s results.";
 
   function confirm(values) {
-    if (!status.topic || plain(values.topic) === plain(status.topic)) return begin(values);
-    if (!activity.curve.length) return begin(values, true);
-    const warning = `The collection is about “${status.topic}”. Its crawled pages will be judged again, and those that do not fit the new topic will leave the search results. Nothing is deleted.`;
+    if (plain(values.topic) === plain(status.topic ?? "")) return begin(values);
+    if (!activity.curve.length) return begin(values, Boolean(status.topic));
+    const was = status.topic ? `The collection is about “${status.topic}”.` : "The collection has no topic so far.";
+    const warning = `${was} Its crawled pages will be judged again, and those that do not fit the new topic will leave the search results. Nothing is deleted.`;
     return ask("Change the topic?", [h("p", warning)], "Change it and crawl", () => begin(values, true));
   }
 
@@ -75,7 +76,9 @@ export default async function start({ collection, query }) {
     const asksEngine = !given.length || policy.search_engine;
     await collection.post("/crawl", {
       ...changed(limits(values)),
-      topic: values.topic,
+      // Without a topic, nothing would steer a crawl of the whole web.
+      ...(!values.topic.trim() && values.scope === "web" && { scope: "path" }),
+      topic: values.topic.trim() || null,
       change_topic: changesTopic,
       seeds: given,
       examples: lines(values.examples),
@@ -91,7 +94,7 @@ export default async function start({ collection, query }) {
     confirm,
     step(
       "What are you looking for?",
-      field("Topic", topic, "A few words or a sentence, as you would say it to a colleague."),
+      field("Topic", topic, "A few words or a sentence. With none, every page under your addresses is kept."),
       fold(
         "Sharpen the topic",
         field(

@@ -15,7 +15,7 @@ export function finds(collection, { latest, isRunning }, onMark) {
   if (!latest.length)
     return h(
       "p.faint",
-      isRunning ? "Nothing yet. The first finds can take a minute." : "No page has fitted the topic.",
+      isRunning ? "Nothing yet. The first finds can take a minute." : "No page has been kept.",
     );
   return [
     mayActAs("editor") && h("p.hint", "A thumb up or down teaches the crawl at once."),
