@@ -100,7 +100,8 @@ def _require_text(reading: Reading) -> None:
 def _markdown(reading: Reading, options: ReadOptions) -> str:
     """A whole page gets its title as a heading, if its main text has left that out."""
     markdown = reading.markdown or "\n\n".join(map(escape, reading.text.splitlines()))
+    first_line = reading.text.partition("\n")[0]
     is_whole_page = reading.type == "html" and not (options.select or options.between)
-    if is_whole_page and reading.title and not markdown.startswith("#") and not reading.text.startswith(reading.title):
+    if is_whole_page and reading.title and not markdown.startswith("#") and first_line != reading.title:
         return f"# {escape(reading.title)}\n\n{markdown}"
     return markdown
