@@ -54,6 +54,7 @@ class Adder:
         rows: bool,
         upload: bool,
         replace: bool = False,
+        result: AddResult | None = None,
     ) -> None:
         self._store = store
         self._database = store.database
@@ -62,7 +63,7 @@ class Adder:
         self._web = web
         self._unpacker = Unpacker(store, rows=rows, upload=upload)
         self._identities = IdentityMatcher(store, upload=upload, replace_uploads=replace)
-        self._result = AddResult()
+        self._result = result or AddResult()
         self._blocks = BlockDetector[_Parsed](store.database, clock.now())
 
     async def add(self, sources: Sequence[str | Path], progress: Progress) -> AddResult:

@@ -41,10 +41,12 @@ async def add(
     upload: bool = False,
     replace: bool = False,
     model: str | None = None,
+    result: AddResult | None = None,
 ) -> AddResult:
     """An `upload` came from elsewhere: each file is known by its path within the folder, and can refer to no other.
 
     With `replace`, an uploaded file becomes the new version of the document that has its name. Otherwise both are kept.
+    A `result` is filled in as the work goes, so that the caller has it after an interruption.
     """
     check_options(options)
     if not upload:
@@ -62,7 +64,7 @@ async def add(
     _note_networks(store, settings.guard)
     async with pool_for(parser) as pool, Fetcher(settings) as fetcher:
         web = PoliteFetcher(fetcher)
-        adder = Adder(store, parser, pool, web, rows=rows, upload=upload, replace=replace)
+        adder = Adder(store, parser, pool, web, rows=rows, upload=upload, replace=replace, result=result)
         result = await adder.add(sources, progress)
         if web_urls:
             await _read_reservations(store, result.documents, web, fetcher)

@@ -41,8 +41,10 @@ def add_upload(
     rows: bool = False,
     ocr: bool = False,
     replace: bool = False,
+    result: AddResult | None = None,
     progress: Progress = silent,
 ) -> AddResult:
+    """`result` is filled in as the work goes."""
     from truffler.ingest import add_job
     from truffler.workers import event_loop
 
@@ -50,7 +52,9 @@ def add_upload(
     collection._replace_fallback_model(progress, None)
     options = ReadOptions(None, None, ocr)
     stages, pool_for = wiring.stages(), wiring.backend().parsing_pool
-    work = add_job.add(store, [folder], stages, pool_for, options, progress, rows=rows, upload=True, replace=replace)
+    work = add_job.add(
+        store, [folder], stages, pool_for, options, progress, rows=rows, upload=True, replace=replace, result=result
+    )
     return event_loop.run(work, store.database)
 
 

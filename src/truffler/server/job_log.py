@@ -49,7 +49,10 @@ _RESULTS: dict[Kind, Any] = {
     "evaluate": Evaluation,
     "fields": list[FieldCount],
 }
-_REMEMBERED = 200
+_REMEMBERED = 20
+"""Ended jobs of each kind in each collection."""
+_FILES = "files sent"
+"""The key among the stored arguments for the name of the first uploaded file, and the number of files."""
 _SCHEMA = """
     create table if not exists jobs (
         id text not null unique, collection text not null, kind text not null, user text not null,
@@ -75,6 +78,10 @@ class Job:
     error: str | None
     notices: list[str]
     result: Result | list[RankedSite] | list[Cluster] | list[FieldCount] | None
+    """An upload that was stopped, or that failed, has what it had done by then."""
+    file: str | None = None
+    """The name of the first file that was sent for it."""
+    file_count: int = 0
 
     @property
     def is_active(self) -> bool:
@@ -97,8 +104,12 @@ class JobLog:
 
     def add(self, id: str, collection: str, kind: Kind, user: str, arguments: dict[str, Any]) -> Job:
         self._records.rows(
-            "delete from jobs where ended_at not null and rowid <= (select max(rowid) from jobs) - ?", _REMEMBERED
+            "delete from jobs where ended_at not null and rowid in "
+            "(select rowid from jobs where collection = ? and kind = ? order by rowid desc limit -1 offset ?)",
+            *(collection, kind, _REMEMBERED - 1),
         )
+        if files := sorted(path for path in (self.folder / id).rglob("*") if path.is_file()):
+            arguments = arguments | {_FILES: [files[0].relative_to(self.folder / id).as_posix(), len(files)]}
         [row] = self._records.rows(
             "insert into jobs (id, collection, kind, user, arguments, created_at) "
             "values (?, ?, ?, ?, ?, ?) returning *",
@@ -110,7 +121,8 @@ class JobLog:
         return next(map(_job, self._records.rows("select * from jobs where id = ?", id)), None)
 
     def arguments(self, id: str) -> dict[str, Any]:
-        return dict(json.loads(self._records.rows("select arguments from jobs where id = ?", id)[0][0]))
+        stored = json.loads(self._records.rows("select arguments from jobs where id = ?", id)[0][0])
+        return {name: value for name, value in stored.items() if name != _FILES}
 
     def latest(self, collection: str, *kinds: Kind, limit: int = 20) -> list[Job]:
         query = (
@@ -133,16 +145,19 @@ class JobLog:
 
     def notify(self, id: str, notice: str) -> None:
         self._records.rows(
-            "update jobs set notices = json_insert(notices, '$[#]', ?) "
-            "where id = ? and json_array_length(notices) < 50",
-            *(notice, id),
+            "update jobs set notices = json_insert(notices, '$[#]', ?1) "
+            "where id = ?2 and json_array_length(notices) < 300 and ?1 not in (select value from json_each(notices))",
+            *(notice.encode(errors="replace").decode(), id),
         )
 
+    def save_partial(self, job: Job, result: object) -> None:
+        self._records.rows("update jobs set result = ? where id = ?", _packed(job, result), job.id)
+
     def end(self, job: Job, result: object = None, error: str | None = None) -> None:
-        packed = None if result is None else _adapter(job.kind).dump_json(result).decode()
         self._records.rows(
-            "update jobs set state = ?, result = ?, error = ?, ended_at = ? where id = ? and ended_at is null",
-            *("failed" if error else "done", packed, error, clock.now(), job.id),
+            "update jobs set state = ?, result = coalesce(?, result), error = ?, ended_at = ? "
+            "where id = ? and ended_at is null",
+            *("failed" if error else "done", _packed(job, result), error, clock.now(), job.id),
         )
 
 
@@ -155,10 +170,17 @@ def _adapter(kind: Kind) -> TypeAdapter[Any]:
     return TypeAdapter(_RESULTS[kind])
 
 
+def _packed(job: Job, result: object) -> str | None:
+    return None if result is None else _adapter(job.kind).dump_json(result).decode()
+
+
 def _job(row: sqlite3.Row) -> Job:
     plain = "id collection kind user state created_at ended_at step done total error"
+    file, file_count = json.loads(row["arguments"]).get(_FILES, (None, 0))
     return Job(
         **{name: row[name] for name in plain.split()},
         notices=json.loads(row["notices"]),
         result=None if row["result"] is None else _adapter(row["kind"]).validate_json(row["result"]),
+        file=file,
+        file_count=file_count,
     )

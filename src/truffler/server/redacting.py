@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from truffler.collection import Collection
 from truffler.export.redaction import Redactor, public_model
+from truffler.server import notices
 from truffler.server.collection_folders import CollectionFolders
 from truffler.types.crawl import Status
 from truffler.types.document import UPLOADS
@@ -61,7 +62,7 @@ def redacted_status(collection: Collection) -> Status:
 
 
 class RedactionMiddleware:
-    """Passes the JSON replies of routes that opened a collection through a `Redactor`."""
+    """Passes the JSON replies of routes that opened a collection through a `Redactor`, and adds their notices."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -71,6 +72,8 @@ class RedactionMiddleware:
 
         async def send_redacted(message: Message) -> None:
             nonlocal held
+            if message["type"] == "http.response.start" and ACCESS in scope and logged:
+                MutableHeaders(scope=message)[notices.HEADER] = await run_in_threadpool(self._notices, logged, scope)
             if message["type"] == "http.response.start" and ACCESS in scope and _is_json(message):
                 held = message
             elif held is None:
@@ -81,13 +84,20 @@ class RedactionMiddleware:
                 await send(held)
                 await send({**message, "body": body})
 
-        await self._app(scope, receive, send_redacted)
+        with notices.collected() as logged:
+            await self._app(scope, receive, send_redacted)
 
     def _redacted(self, body: bytes, scope: Scope) -> bytes:
+        redacted = self._reply(scope).redacted(json.loads(body))
+        return json.dumps(redacted, ensure_ascii=False, separators=(",", ":")).encode()
+
+    def _notices(self, logged: list[str], scope: Scope) -> str:
+        return notices.header_value(self._reply(scope).redacted(logged, is_message=True))
+
+    def _reply(self, scope: Scope) -> "_Reply":
         collection, user = scope[ACCESS]
         collections = scope["app"].state.server.collections
-        reply = _Reply(Redactor(collection._open().database), collections, is_editor=user.may_act_as("editor"))
-        return json.dumps(reply.redacted(json.loads(body)), ensure_ascii=False, separators=(",", ":")).encode()
+        return _Reply(Redactor(collection._open().database), collections, is_editor=user.may_act_as("editor"))
 
 
 def _is_json(start: Message) -> bool:

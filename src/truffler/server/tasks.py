@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from truffler.server.collection_internals import activity_of, add_bookmarks, add
 from truffler.server.job_log import Kind
 from truffler.types.evaluation import Evaluation
 from truffler.types.progress import Progress
+from truffler.types.results import AddResult
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,8 @@ class JobContext:
     """Holds what was uploaded for it."""
     user: str
     progress: Progress
+    added: AddResult = field(default_factory=AddResult)
+    """What an upload has done so far."""
 
     @property
     def files(self) -> list[Path]:
@@ -50,7 +53,7 @@ def _work(kind: Kind, task: JobContext) -> Callable[..., object]:
         "review": lambda **given: _review(collection, **given),
         "sites": lambda **given: collection.sites(**given),
         "add": lambda urls, **given: collection.add(*urls, **given),
-        "upload": lambda **given: add_upload(collection, task.folder, **given),
+        "upload": lambda **given: add_upload(collection, task.folder, result=task.added, **given),
         "bookmarks": lambda **given: _bookmarks(task, given),
         "ontology": lambda **given: _ontology(task, **given),
         "classify": lambda **given: collection.classify(**given),

@@ -6,6 +6,7 @@ import threading
 from collections.abc import AsyncGenerator, Awaitable, Coroutine, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 from truffler.language.threads import one_thread
@@ -36,7 +37,7 @@ def run(job: Coroutine[Any, Any, T], database: Database | None = None) -> T:
             ended.set()
 
     _allow_open_files()
-    threading.Thread(target=work, name="truffler", daemon=True).start()
+    threading.Thread(target=copy_context().run, args=(work,), name="truffler", daemon=True).start()
     try:
         # Windows delivers Ctrl-C only between waits.
         while not ended.wait(0.2):

@@ -1,6 +1,7 @@
 """Worker processes for the readers. One that hangs or crashes takes down only the task that it was on."""
 
 import asyncio
+import logging
 import os
 import pickle
 import sys
@@ -13,7 +14,7 @@ from typing import Any, ParamSpec, Protocol, Self, TypeVar
 from truffler.language.threads import ONE_THREAD
 from truffler.types.errors import UnreadableError, UsageError
 from truffler.types.reading import ReadOptions
-from truffler.workers.process import HEADER, frame
+from truffler.workers.process import HEADER, Noticed, frame
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -185,6 +186,10 @@ class _Worker:
             await process.communicate()
 
     def _answer(self, answer: Any) -> None:
+        if isinstance(answer, Noticed):
+            for notice in answer.notices:
+                logging.getLogger(__name__).warning("%s", notice)
+            answer = pickle.loads(answer.answer)
         future = self.jobs.popleft().answer
         if not self.jobs:
             self._has_work.clear()

@@ -4,6 +4,7 @@ It is started as a program of its own, not through `multiprocessing`, which woul
 """
 
 import gc
+import logging
 import os
 import pickle
 import queue
@@ -11,13 +12,29 @@ import signal
 import struct
 import sys
 import threading
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from truffler.types.errors import TrufflerError, UnreadableError
 from truffler.types.garbage_collection import collect_rarely
 
 HEADER = struct.Struct("!Q")
 MAX_MEMORY = 4 * 2**30
+
+
+class Noticed(NamedTuple):
+    """An answer that comes with the warnings logged on the way, for the parent to log in its turn."""
+
+    answer: bytes
+    notices: list[str]
+
+
+class _Notices(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.texts: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.texts.append(record.getMessage())
 
 
 def frame(value: Any) -> bytes:
@@ -41,6 +58,7 @@ def main() -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(take_input(), requests), daemon=True).start()
+    logging.getLogger("truffler").addHandler(notices := _Notices())
     target = pickle.loads(requests.get())
     gc.freeze()
     collect_rarely()
@@ -54,6 +72,8 @@ def main() -> None:
             answer = frame(UnreadableError("too large", "reading it needs too much memory"))
         except Exception as error:
             answer = frame(UnreadableError("reader failed", f"{type(error).__name__}: {error}"))
+        if notices.texts:
+            answer, notices.texts = frame(Noticed(answer[HEADER.size :], notices.texts)), []
         try:
             answers.write(answer)
             answers.flush()

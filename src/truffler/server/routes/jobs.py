@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter, Depends, Query
 
 from truffler.server.access import EDITOR, Readable, Server
-from truffler.server.job_log import Job
+from truffler.server.job_log import Job, Kind
 from truffler.server.launching import Wait, awaited
 from truffler.server.refusals import RefusalError
 from truffler.types.errors import TrufflerError
@@ -23,9 +23,15 @@ Known = Annotated[Job, Depends(_job)]
 
 
 @router.get("")
-def list_jobs(_: Readable, server: Server, name: str) -> list[Job]:
-    """The latest twenty, newest first."""
-    return server.jobs.job_log.latest(name)
+def list_jobs(
+    _: Readable,
+    server: Server,
+    name: str,
+    kind: Annotated[list[Kind] | None, Query()] = None,
+    limit: Annotated[int, Query(ge=1, le=100)] = 20,
+) -> list[Job]:
+    """The newest first. The latest twenty of each kind are remembered, with their results and notices."""
+    return server.jobs.job_log.latest(name, *kind or (), limit=limit)
 
 
 @router.get("/{id}")

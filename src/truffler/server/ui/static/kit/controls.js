@@ -113,6 +113,18 @@ export function toast(text, style) {
   setTimeout(() => element.remove(), style ? 12000 : 4000);
 }
 
+/** Shows notices until they are closed, or until `signal` says that the page which caused them is left. */
+export function showNotices(texts, signal) {
+  const place = document.getElementById("notices");
+  const shown = [...place.children].map((element) => element.textContent);
+  for (const text of texts.filter((text) => !shown.includes(text))) {
+    const close = () => element.remove();
+    const element = h(".notice.row.tight", h("p.grow", text), iconButton("close", "Close this notice", close));
+    place.append(element);
+    signal?.addEventListener("abort", close);
+  }
+}
+
 export const complain = (error) => toast(error.message, "error");
 
 /** Shows an error in `place`, or as a toast if the user has since left that page or closed that dialog. */
