@@ -182,7 +182,8 @@ def test_pages_are_added_checked_for_changes_and_judged_by_a_new_topic_and_by_la
     assert (result["changed"], result["unchanged"]) == ([site.url("/owl")], 1)
     assert "moved to the barn" in ok(editor.get(f"/documents/{owl}/diff"))["diff"]
 
-    finished(editor.patch("/topic?wait=150", json={"words": "taxes", "kinds": ["content", "talk"]}))
+    finished(editor.patch("/topic?wait=150", json={"words": "taxes", "literal": True, "kinds": ["content", "talk"]}))
+    assert ok(editor.get("/topic"))["literal"]
     status = ok(editor.get("/status"))
     assert (status["topic"], status["policy"]["kinds"]) == ("taxes", ["content", "talk"])
     labels = f"url,label\n{site.url('/owl')},Birds\n{site.url('/tax')},Money\n"
