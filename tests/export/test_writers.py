@@ -210,3 +210,21 @@ def test_one_damaged_record_does_not_stop_the_rest(corpus, copy, collection, tmp
         file.write(b"\xff" * 40)
     assert collection.export(tmp_path / name, format="originals" if name == "a.zip" else None) == 4
     assert f"Not exported: {corpus.kiwi}" in caplog.text
+
+
+def test_ris_gives_a_file_its_name_and_no_link(corpus):
+    corpus.export(output := io.BytesIO(), format="ris", query="moa")
+    entry = next(entry for entry in output.getvalue().decode().split("ER  - ") if "TI  - Moa" in entry)
+    assert "UR  - " not in entry and "N1  - From moa.txt. Found " in entry
+
+
+def test_warc_gives_a_moved_page_its_present_address(corpus, copy, collection):
+    moved = corpus.kiwi.replace("kiwi", "birds/kiwi")
+    with copy.database.transaction():
+        copy.documents.set_url(copy.documents.find(corpus.kiwi), moved, moved)
+    collection.export(output := io.BytesIO(), format="warc")
+    records = ArchiveIterator(io.BytesIO(output.getvalue()), check_digests="raise")
+    found = [(record.rec_headers["WARC-Target-URI"], record.content_stream().read()) for record in records]
+    page, note = (body for url, body in found if url == moved)
+    assert page == corpus.kiwi_bytes and corpus.kiwi not in dict(found)
+    assert f"fetched-from: {corpus.kiwi}\r\n".encode() in note

@@ -103,7 +103,7 @@ def test_a_filtered_list_is_the_whole_one_less_the_rest(mixed, shallow, rank):
 def test_every_value_of_every_facet_finds_its_count(mixed):
     for query in ("", "swimming birds"):
         everything = mixed.search(query, limit=0, facets=True)
-        assert set(everything.facets) == {"site", "type", "lang", "tag", "concept", "cluster", "date"}
+        assert set(everything.facets) == {"site", "type", "kind", "lang", "tag", "concept", "cluster", "date"}
         assert [(filter, mixed.search(f"{query} {filter}", limit=0).total) for filter, _ in offered(everything)] == (
             offered(everything)
         )

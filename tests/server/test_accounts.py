@@ -143,3 +143,15 @@ def test_the_command_line_manages_the_same_accounts(cli, monkeypatch, tmp_path):
     assert "last admin" in cli("user", "remove", "ada", status=1).err
     cli("user", "remove", "bob")
     assert [user["name"] for user in cli("user", "list", "--json").json] == ["ada"]
+
+
+def test_a_new_password_ends_a_lockout(start_server):
+    server = start_server()
+    client, new = server.client(), "a password from the admin"
+
+    def attempt(password):
+        return client.post("/session", json={"name": server.user("reader").name, "password": password}).status_code
+
+    assert [attempt(password) for password in ["a wrong guess"] * 5 + [PASSWORD]] == [401] * 5 + [429]
+    server.accounts.change("reader", password=new)
+    assert [attempt(PASSWORD), attempt(new)] == [401, 200]

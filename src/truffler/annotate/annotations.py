@@ -90,7 +90,7 @@ class Annotations:
             writer = AnnotationWriter(database, documents.find(document.id))
             writer.unnote(_several(unnote))
             for label, values in _by_name(remove).values():
-                writer.remove(label, values)
+                _remove(writer, document, label, values)
             for refusal in _several(unreject):
                 writer.unreject(*_several(refusal))
             for change, texts in ((writer.unset, unset), (writer.untag, untag), (writer.tag, tag), (writer.note, note)):
@@ -166,6 +166,15 @@ def _by_name(given: Mapping[str, Values] | None) -> dict[str, tuple[str, list[st
         entry = found.setdefault(attribute_key(checked("name", label)), (label, []))
         entry[1].extend(checked("value", value) for value in _several(values))
     return found
+
+
+def _remove(writer: AnnotationWriter, document: Document, name: str, values: list[str]) -> None:
+    """What a named field found is no annotation. It goes by being rejected, or it would be found again."""
+    shown = {attribute_key(label): own for label, own in document.attributes.items()}.get(attribute_key(name), [])
+    found = [value for value in values if value in shown and not writer.has(name, value)]
+    writer.remove(name, [value for value in values if value not in found])
+    for value in found:
+        writer.reject(name, value)
 
 
 def _accepted(name: str, proposed: Mapping[str, tuple[str, str]], document: Document) -> tuple[str, list[str]]:

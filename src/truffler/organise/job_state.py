@@ -68,16 +68,20 @@ class JobState:
         """False if no document can be waiting."""
         return bool(self._database.settings.job_position[self._job] != self._store.documents.position())
 
-    def waiting(self, step: str, progress: Progress) -> Iterator[list[Sample]]:
-        """The documents that are new or changed. A batch counts as done once the next is asked for."""
-        database, end = self._database, self._store.documents.position()
+    def waiting_versions(self) -> dict[int, str]:
+        """By id, the version of each document that is new or changed."""
         query = f"""
             select id, {VERSION} from changes c join documents on id = c.document
             left join organised o on o.document = id and job = ?
             where position > ? and {READY} and o.hash is not {VERSION} order by id
         """
-        hashes = dict(map(tuple, database.execute(query, self._job, database.settings.job_position[self._job] or 0)))
-        done = 0
+        position = self._database.settings.job_position[self._job] or 0
+        return dict(map(tuple, self._database.execute(query, self._job, position)))
+
+    def waiting(self, step: str, progress: Progress) -> Iterator[list[Sample]]:
+        """The documents that are new or changed. A batch counts as done once the next is asked for."""
+        database, end = self._database, self._store.documents.position()
+        hashes, done = self.waiting_versions(), 0
         for batch in batches(self._store, list(hashes)):
             yield batch
             organised.note_done(database, self._job, [(sample.id, hashes[sample.id]) for sample in batch])

@@ -11,7 +11,7 @@ from truffler.search.filter_values import exact_key
 from truffler.search.index_reader import IndexView
 from truffler.store.database import AMONG
 
-NAMES = ("site", "type", "lang", "tag", "concept", "cluster", "device", "date")
+NAMES = ("site", "type", "kind", "lang", "tag", "concept", "cluster", "device", "date")
 
 _MOST_VALUES = 20
 

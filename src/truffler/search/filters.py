@@ -17,7 +17,7 @@ from truffler.search.index_reader import IndexView
 from truffler.search.syntax import Filter
 from truffler.store.database import AMONG
 
-_LABELS = {name: name for name in (*facets.NAMES, "kind") if name != "date"} | {"language": "lang", "filetype": "type"}
+_LABELS = {name: name for name in facets.NAMES if name != "date"} | {"language": "lang", "filetype": "type"}
 _DATES = {"date": "", "found": "", "after": ">=", "before": "<"}
 _TYPES = {"md": "markdown", "txt": "text", "htm": "html"}
 _OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}

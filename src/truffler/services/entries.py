@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from truffler.reading.services.as_text import in_words
@@ -68,6 +68,11 @@ class CatalogueEntries:
             )
             for entry in entries
         }
+
+    def descriptions(self, entries: Sequence[CatalogueEntry]) -> Iterator[tuple[CatalogueEntry, str]]:
+        """What each service says of itself, of which its profiles hold only the opening."""
+        query = "select json_extract(shape, '$.description') from services where id = ?"
+        return ((entry, self._database.value(query, entry.id) or "") for entry in entries)
 
     def _listed(self) -> list[CatalogueEntry]:
         """A page or a catalogue that only points to a description gives way to it."""

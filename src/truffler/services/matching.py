@@ -4,7 +4,7 @@ Those are cosines of names, descriptions and signatures, best matches of inputs 
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -132,8 +132,11 @@ class ServiceMatcher:
         self._words = CosineIndex([profile.terms for profile in profiles])
         self._vocabularies = CosineIndex([profile.vocabularies for profile in profiles])
 
-    def rank(self, need: Need, limit: int) -> list[OperationMatch]:
-        """A service scores the mean, over the operations wanted, of its best operation for each."""
+    def rank(self, need: Need, limit: int, least: float = -np.inf, named: Container[int] = ()) -> list[OperationMatch]:
+        """A service scores the mean, over the operations wanted, of its best operation for each.
+
+        One that scores under `least` is left out, unless its entry's id is among those `named`.
+        """
         values, weights, rows = [], [], []
         for profile in need.profiles:
             parts, shares = self._parts(profile, need.weights)
@@ -144,8 +147,9 @@ class ServiceMatcher:
             rows.append(best)
         gains, shares = np.mean(values, axis=0), np.mean(weights, axis=0)
         strongest = np.sum(values, axis=1).argmax(axis=0)
-        matches = []
-        for at in np.argsort(-gains.sum(axis=0), kind="stable")[:limit].tolist():
+        matches, totals = [], gains.sum(axis=0)
+        order = np.argsort(-totals, kind="stable").tolist()
+        for at in [at for at in order if totals[at] >= least or self._entries[at].id in named][:limit]:
             profile, row = need.profiles[strongest[at]], rows[strongest[at]][at]
             why = tuple(
                 Signal(self._reason(part, profile, row), round(float(gain / share), 4), round(float(share), 4))

@@ -5,6 +5,7 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
+from truffler.language.words import terms
 from truffler.services import needs
 from truffler.services.catalogue import catch_up
 from truffler.services.entries import CatalogueEntries
@@ -19,7 +20,7 @@ from truffler.types.service import OperationChange, Service, ServiceGroup, Servi
 from truffler.types.signal import total
 
 _LEAST_SCORE = 0.2
-"""Below this, a hit for words or a signature has nothing to do with them."""
+"""Below this, a hit for words or a signature has nothing to do with them, unless it has all the words."""
 
 
 class Services:
@@ -46,7 +47,11 @@ class Services:
         view = self._view(all)
         if not view.listed:
             return []
-        matches = [m for m in view.matcher.rank(need, limit) if like is not None or total(m.why) >= _LEAST_SCORE]
+        if like is None:
+            named = () if inputs or outputs else view.with_words(query)
+            matches = view.matcher.rank(need, limit, _LEAST_SCORE, named)
+        else:
+            matches = view.matcher.rank(need, limit)
         services = view.entries.services([match.entry for match in matches])
         return [
             ServiceHit(service, total(why), service.operations[at] if service.operations else None, why)
@@ -115,6 +120,18 @@ class _View:
         self.state = state
         self.entries = CatalogueEntries(store)
         self.listed = [entry for entry in self.entries.all if all or entry.kept]
+
+    def with_words(self, query: str) -> set[int]:
+        """The ids of the entries whose descriptions have every word of the query, in any inflection."""
+        wanted = set(terms(query))
+        return {id for id, own in self._terms.items() if wanted and wanted <= own}
+
+    @cached_property
+    def _terms(self) -> dict[int, frozenset[str]]:
+        return {
+            entry.id: frozenset(terms(description)).union(*(profile.terms for profile in entry.profiles))
+            for entry, description in self.entries.descriptions(self.listed)
+        }
 
     @cached_property
     def matcher(self) -> ServiceMatcher:

@@ -48,6 +48,12 @@ class Curves:
 class Evaluation:
     rows: tuple[Measures, ...]
     curves: tuple[Curves, ...] = field(repr=False)
+    truth: str = ""
+    """What it was measured against: "marks", "corrections", or the name of the file of labels. Empty if nothing."""
+    labels: tuple[str, ...] = ()
+    """The subjects that were measured. None if the labels say yes or no."""
+    classifiers: tuple[str, ...] = ()
+    """The methods of classifying that gave the answers, also those that "auto" and "filed" stand for."""
 
 
 @dataclass(frozen=True, slots=True)

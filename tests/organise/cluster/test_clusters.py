@@ -8,7 +8,7 @@ from tests.organise.library import SUBJECTS, record, subject_of, write
 from truffler.language.encoder import unit
 from truffler.organise.cluster import join_arrivals
 from truffler.organise.cluster.kmeans import Centres, _silhouette
-from truffler.organise.cluster.naming import distinctive_phrases
+from truffler.organise.cluster.naming import distinctive_phrases, unique_names
 from truffler.organise.samples import Sample, is_word
 from truffler.types.progress import silent
 
@@ -79,3 +79,10 @@ def test_codes_and_lone_letters_name_nothing():
         "h2o",
         "owl",
     ]
+
+
+@given(st.lists(st.lists(st.sampled_from(["owl", "Owl", "tern", "wren"]), unique=True), max_size=6))
+def test_no_two_names_begin_alike(phrases):
+    named = list(unique_names(dict(enumerate(phrases, 1))))
+    assert len({name.partition(", ")[0].casefold() for _, name, _ in named}) == len(phrases)
+    assert [sorted(own) for *_, own in named] == list(map(sorted, phrases))

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from typing import IO
+from urllib.parse import unquote
 
 from truffler.export.batch import Batch
-from truffler.export.records import fact, iso_date_of, one_line, provenance
-from truffler.types.document import Document
+from truffler.export.records import fact, iso_date_of, one_line, provenance, site
+from truffler.types.document import UPLOADS, Document
 
 _KINDS = {"html": "ELEC", "epub": "BOOK", "pptx": "SLIDE", "odp": "SLIDE"}
 _CITATION_TAGS = {
@@ -41,7 +42,7 @@ def _tags(document: Document) -> Iterator[tuple[str, str]]:
     yield from cited.items()
     yield "AB", document.description
     yield "DO", fact(document, "doi")
-    yield "UR", document.url
+    yield "UR", document.url if site(document.url) else ""
     yield "LA", document.language
     yield "Y2", document.checked_at[:10].replace("-", "/") + "/"
     labels = [*document.tags, *(concept.label for concept in document.concepts), *document.keywords]
@@ -53,4 +54,10 @@ def _tags(document: Document) -> Iterator[tuple[str, str]]:
 def _notes(document: Document) -> Iterator[str]:
     yield from document.notes
     yield "; ".join(f"{name}: {value}" for name, values in document.attributes.items() for value in values)
-    yield provenance(document)
+    # A reference manager would offer the name of a file as a link, which leads nowhere.
+    origin = "" if site(document.url) else f"From {_file_name(document.url)}. "
+    yield origin + provenance(document)
+
+
+def _file_name(url: str) -> str:
+    return unquote(url.removeprefix(UPLOADS)) if "://" in url else url

@@ -11,7 +11,7 @@ from warcio.utils import Digester
 from warcio.warcwriter import WARCWriter
 
 from truffler.export.batch import Batch
-from truffler.export.records import fact, one_line
+from truffler.export.records import fact, one_line, site
 from truffler.store import local_paths
 from truffler.types.document import UPLOADS, Document
 from truffler.types.errors import TrufflerError
@@ -42,7 +42,9 @@ def _records(batch: Batch, document: Document) -> list[bytes]:
     plain = [_redacted(batch, document, record) for record in stored]
     latest = next(ArchiveIterator(BytesIO(plain[-1]), no_record_parse=True)).rec_headers
     headers = {"WARC-Target-URI": latest["WARC-Target-URI"], "WARC-Refers-To": latest["WARC-Record-ID"]}
+    fetched_from = dict.fromkeys(filter(None, (_former_url(batch, document, _fields(record)) for record in stored)))
     found = {
+        "fetched-from": " ".join(fetched_from),
         "via": document.found_on,
         "found-by": document.via,
         "found-at": document.found_at,
@@ -60,9 +62,9 @@ def _records(batch: Batch, document: Document) -> list[bytes]:
 def _redacted(batch: Batch, document: Document, record: bytes) -> bytes:
     """Only headers change, so the payload and its digest stay as they are."""
     head, _, block = record.removesuffix(_BLANK_LINE).partition(_BLANK_LINE)
-    version, *lines = head.decode().split("\r\n")
-    fields = dict(line.partition(": ")[::2] for line in lines)
-    fields["WARC-Target-URI"] = _target(batch, document, fields["WARC-Target-URI"])
+    version, fields = head.partition(b"\r\n")[0].decode(), _fields(record)
+    stored = document.url if _former_url(batch, document, fields) else fields["WARC-Target-URI"]
+    fields["WARC-Target-URI"] = _target(batch, document, stored)
     if fields["WARC-Type"] == "response":
         http, blank, payload = block.partition(_BLANK_LINE)
         # Link, Refresh and Content-Location may repeat the address, whole or from its path on.
@@ -73,6 +75,18 @@ def _redacted(batch: Batch, document: Document, record: bytes) -> bytes:
             fields |= {"Content-Length": str(len(block)), "WARC-Block-Digest": str(digest)}
     head = "\r\n".join([version, *(f"{name}: {value}" for name, value in fields.items())]).encode()
     return head + _BLANK_LINE + block + _BLANK_LINE
+
+
+def _fields(record: bytes) -> dict[str, str]:
+    _, *lines = record[: record.index(_BLANK_LINE)].decode().split("\r\n")
+    return dict(line.partition(": ")[::2] for line in lines)
+
+
+def _former_url(batch: Batch, document: Document, fields: dict[str, str]) -> str:
+    """The URL from which a page was fetched, if the page has another now. Otherwise ""."""
+    stored = fields["WARC-Target-URI"]
+    is_page = fields["WARC-Type"] != "resource" and site(stored) and site(document.url)
+    return batch.redactor.address(stored) if is_page and batch.redactor.text(stored) != document.url else ""
 
 
 def _target(batch: Batch, document: Document, stored: str) -> str:

@@ -76,6 +76,13 @@ class AssignmentUpdater:
             label_vectors=LabelVectors.from_arrays(under(_MEANINGS, self._state.arrays()) if self._state.fit() else {}),
         )
 
+    def count_waiting(self) -> int:
+        """How many documents are not yet filed by the present ontology and examples, as after an interruption."""
+        fit = self._state.fit()
+        if fit and fit.basis["from"] == self._basis():
+            return len(self._state.waiting_versions())
+        return len(samples.ready_ids(self._store)) if fit or self._database.value("select 1 from concepts") else 0
+
     def update(self, *, thorough: bool = False) -> None:
         """`thorough` lets `similarity` learn from every new document, and not only when their number has doubled."""
         with self._database.lock(JOB):

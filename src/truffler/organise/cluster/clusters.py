@@ -12,7 +12,7 @@ import numpy as np
 from truffler.organise import samples
 from truffler.organise.cluster import methods
 from truffler.organise.cluster.layout import lay_out
-from truffler.organise.cluster.naming import distinctive_phrases
+from truffler.organise.cluster.naming import distinctive_phrases, unique_names
 from truffler.organise.job_state import FittedModel, JobState
 from truffler.store.store import Store
 from truffler.types.classification import Cluster, ClusterMethod, MapPoint, PeerReport
@@ -29,8 +29,6 @@ MAX_K = 500
 MAX_MAPPED = 1500
 PROBABILITY = 0.9
 
-_IN_NAME = 3
-
 
 class Clusters:
     """Iterating gives the clusters as they stand."""
@@ -45,9 +43,9 @@ class Clusters:
     def __iter__(self) -> Iterator[Cluster]:
         query = "select cluster, count(*) from documents where kept and gone_at is null group by 1"
         sizes = dict(map(tuple, self._database.execute(query)))
-        for number, stored in self._database.execute("select * from clusters order by number").fetchall():
-            phrases = tuple(json.loads(stored))
-            yield Cluster(number, ", ".join(phrases[:_IN_NAME]) or f"cluster {number}", phrases, sizes.get(number, 0))
+        stored = self._database.execute("select * from clusters order by number").fetchall()
+        for number, name, phrases in unique_names({number: json.loads(text) for number, text in stored}):
+            yield Cluster(number, name, phrases, sizes.get(number, 0))
 
     @property
     def report(self) -> PeerReport | None:

@@ -2,12 +2,13 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from truffler.language.words import terms
 from truffler.organise.samples import Sample, is_word
 
 _PHRASES = 8
+_IN_NAME = 3
 _CANDIDATES = 60
 
 Key = tuple[str, ...]
@@ -36,6 +37,21 @@ def distinctive_phrases(
 
     ranked = [sorted(votes, key=lambda key: -merit(key, group)) for group, votes in enumerate(candidates)]
     return [[spellings[key].most_common(1)[0][0] for key in _varied(keys)] for keys in ranked]
+
+
+def unique_names(phrases: Mapping[int, Sequence[str]]) -> Iterator[tuple[int, str, tuple[str, ...]]]:
+    """Each cluster's number, name and phrases. No two names begin with one phrase, which may stand for the name."""
+    taken: set[str] = set()
+    best = {own[0].casefold() for own in phrases.values() if own}
+    for number, own in phrases.items():
+        # A second choice must not be the first of a later cluster.
+        free = (phrase for n, phrase in enumerate(own) if phrase.casefold() not in (taken | best if n else taken))
+        if first := next(free, None):
+            taken.add(first.casefold())
+            ordered = (first, *(phrase for phrase in own if phrase != first))
+            yield number, ", ".join(ordered[:_IN_NAME]), ordered
+        else:
+            yield number, ", ".join([f"{own[0]} ({number})" if own else f"cluster {number}", *own[1:_IN_NAME]]), (*own,)
 
 
 def _is_readable(phrase: str) -> bool:

@@ -64,18 +64,19 @@ class Evaluator:
         file = None if labels is None else LabelFile(Path(labels).expanduser())
         stores = [self._store, *(Store(Path(folder).expanduser()) for folder in against)]
         counts = sorted(at) or round_counts(max(PageOrder(store).total for store in stores))
-        rows, curves = [], []
+        rows, curves, about = [], [], []
         for store in stores:
             with closing(store.database):
                 updater = AssignmentUpdater(store, progress)
-                truth = self._truth(store, updater, file, label)
+                truth = self._truth(store, updater, file, label, methods)
                 runner = MethodRunner(store, updater, truth, progress)
                 chosen = list(dict.fromkeys(methods)) or [runner.usual_method(from_file=file is not None)]
                 for found, lines in _measured(store, runner, chosen, counts, not at):
                     rows += found
                     parts = [str(store.folder)] * bool(against) + [lines.name] * (len(chosen) > 1 or not against)
                     curves.append(Curves(": ".join(parts), lines.harvest, lines.precision_recall, lines.roc))
-        return Evaluation(tuple(rows), tuple(curves))
+                about.append(_about(labels, truth, runner))
+        return Evaluation(tuple(rows), tuple(curves), *about[0])
 
     def plots(self, evaluation: Evaluation) -> dict[str, str]:
         """The harvest, precision-recall and ROC plots as SVG, by those names."""
@@ -116,13 +117,26 @@ class Evaluator:
         return [retrieval.score_run(run(rank), known, rank, cutoff) for rank in dict.fromkeys(ranks)]
 
     @staticmethod
-    def _truth(store: Store, updater: AssignmentUpdater, file: LabelFile | None, label: str | None) -> GroundTruth:
+    def _truth(
+        store: Store, updater: AssignmentUpdater, file: LabelFile | None, label: str | None, methods: Sequence[str]
+    ) -> GroundTruth:
         if file:
             return file.truth(store, updater.labels, label)
-        truth = users_truth(store, updater.labels, label)
-        if not truth.given:
+        # Marks are measured against scores unless a method is named, and without a topic there are none.
+        by_marks = bool(methods or store.database.value("select 1 from documents where score not null"))
+        truth = users_truth(store, updater.labels, label, by_marks=by_marks)
+        if not truth.given and store.database.value("select 1 from documents where mark not null"):
+            log.warning("The collection has no topic, so truffler has made no choices to compare with your verdicts.")
+        elif not truth.given:
             log.warning("%s has no marks. For precision and recall, mark pages or give a file of labels.", store.folder)
         return truth
+
+
+def _about(file: File | None, truth: GroundTruth, runner: MethodRunner) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
+    """The fields of an `Evaluation` that say what was measured."""
+    source = Path(file).name if file else "" if not truth.given else "marks" if truth.is_verdicts else "corrections"
+    subjects = () if truth.is_verdicts else tuple(label.name for label in truth.wanted)
+    return source, subjects, tuple(sorted(runner.classifiers))
 
 
 def _measured(

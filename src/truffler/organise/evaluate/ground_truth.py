@@ -143,10 +143,10 @@ class LabelFile:
         return given
 
 
-def users_truth(store: Store, labels: LabelResolver, only: str | None) -> GroundTruth:
-    """The marks; failing these, or for one label, the corrections."""
+def users_truth(store: Store, labels: LabelResolver, only: str | None, *, by_marks: bool) -> GroundTruth:
+    """The marks; failing these, or for one label, or unless `by_marks`, the corrections."""
     marks = store.database.execute("select id, mark from documents where mark is not null").fetchall()
-    if marks and only is None:
+    if marks and by_marks and only is None:
         return GroundTruth({id: (YES if mark else NO,) for id, mark in marks}, [YES])
     corrections = Examples(store).corrections(labels)
     if only is not None and not corrections:

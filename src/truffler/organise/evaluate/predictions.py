@@ -50,6 +50,8 @@ class MethodRunner:
         self._truth = truth
         self._progress = progress
         self._notified: set[str] = set()
+        self.classifiers: set[str] = set()
+        """The methods of classifying whose answers have been taken."""
 
     def usual_method(self, *, from_file: bool) -> str:
         """What to measure if the user names no method."""
@@ -128,6 +130,7 @@ class MethodRunner:
                 "method with --method auto."
             )
         self._check_labels_are_known()
+        self.classifiers.add(self._updater.method_in_use)
         return {
             id: PredictedLabels(list(scores), _totals(scores, self._updater.labels, self._truth.wanted))
             for id, scores in filed.items()
@@ -154,6 +157,7 @@ class MethodRunner:
         for training_data, tested in self._rounds(method):
             training_data.require(method)
             model = ClassifierModel.fit(method, training_data, self._progress)
+            self.classifiers.add(model.method)
             # Yes and no exclude each other, so the likelier one stands.
             threshold = 0.5 if self._truth.is_verdicts else self._store.database.settings.classify_threshold
             answers |= answers_of(model, tested, threshold, self._updater.labels, self._truth.wanted)

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
+from truffler.search.syntax import LONGEST_QUERY
 from truffler.server.access import Body, Readable
 from truffler.server.job_log import Job
 from truffler.server.launching import Launcher
@@ -60,7 +61,7 @@ def search_services(
     collection: Readable,
     inputs: Names,
     outputs: Names,
-    query: Annotated[str, Query(max_length=2000)] = "",
+    query: Annotated[str, Query(max_length=LONGEST_QUERY)] = "",
     limit: Annotated[int, Query(ge=1, le=200)] = 10,
     all: bool = False,
 ) -> list[ServiceHit]:

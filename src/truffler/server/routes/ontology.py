@@ -53,6 +53,12 @@ class Edited:
     """It files the documents anew. The counts are out of date until it ends."""
 
 
+@dataclass(frozen=True, slots=True)
+class Filing:
+    waiting: int
+    """The documents that are not yet filed under the present concepts. The counts are out of date until it is 0."""
+
+
 @router.get("/concepts")
 def list_concepts(
     collection: Readable, concept: str | None = None, depth: Annotated[int | None, Query(ge=1)] = None
@@ -104,6 +110,13 @@ async def upload_ontology(launcher: Launcher, merge: bool = False, language: str
 async def use_default_ontology(launcher: Launcher, merge: bool = False) -> Job:
     """The same for the general ontology that comes with truffler."""
     return await launcher.start("ontology", merge=merge)
+
+
+@router.get("/classify")
+def get_filing(collection: Readable) -> Filing:
+    from truffler.organise.classify.assignments import AssignmentUpdater
+
+    return Filing(AssignmentUpdater(collection._open()).count_waiting())
 
 
 @router.post("/classify", status_code=202)

@@ -4,9 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
 
+from truffler.crawl.inspect.dropped import Cause, Dropped, dropped
 from truffler.export import formats
 from truffler.export.records import PATH, field_key, split_names
-from truffler.search.syntax import LONGEST_QUERY
+from truffler.search.syntax import LONGEST_QUERY, filter_spans
 from truffler.server.access import Found, Readable
 from truffler.server.downloads import DOWNLOAD, download
 from truffler.server.redacting import stored_query
@@ -14,6 +15,8 @@ from truffler.types.errors import UsageError
 from truffler.types.hits import Hits, Rank
 
 router = APIRouter(prefix="/collections/{name}")
+
+_CONSIDERED = 2000
 
 
 def _query(collection: Readable, query: Annotated[str, Query(max_length=LONGEST_QUERY)] = "") -> str:
@@ -50,8 +53,20 @@ def list_similar(collection: Readable, document: Found, query: Words, limit: Lim
 
 @router.get("/completions")
 def list_completions(collection: Readable, query: Words, limit: Limit = 10) -> list[str]:
-    """Earlier queries that begin like this one and found something."""
-    return collection.queries.completions(query, limit)
+    """Earlier queries that begin like this one and found something, the commonest first.
+
+    Each click on a facet is logged as a query with a filter. Those are offered only once a filter is being typed.
+    """
+    earlier = collection.queries.completions(query, _CONSIDERED)
+    return [text for text in earlier if ":" in query or not filter_spans(text)][:limit]
+
+
+@router.get("/dropped")
+def list_dropped(
+    collection: Readable, query: Words, cause: Cause | None = None, limit: Limit = 20, offset: Offset = 0
+) -> Dropped:
+    """The documents that searches leave out; with `query`, those that have its words in their title or address."""
+    return dropped(collection._open(), query, cause, slice(offset, offset + limit))
 
 
 @router.get("/queries")

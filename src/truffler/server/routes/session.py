@@ -88,9 +88,11 @@ def change_password(user: Reader, change: PasswordChange, request: Request, serv
 
 
 def _verified(request: Request, server: ServerState, name: str, password: str) -> User | None:
-    server.attempts.count(user_key(name), _address(request))
+    # Guesses at a former password say nothing of the present one, so a new password ends a lockout.
+    guessed = f"{user_key(name)} {server.accounts.password_stamp(name)}"
+    server.attempts.count(guessed, _address(request))
     if user := server.accounts.verify(name, password):
-        server.attempts.reset(user_key(name), _address(request))
+        server.attempts.reset(guessed, _address(request))
     return user
 
 
