@@ -80,3 +80,4 @@ def test_fields_follow_their_rules_their_pages_and_their_users(collection, serve
     collection.annotate.edit(site.url("/emu"), set={"Span": "1 cm"})
     collection.fields("title=")
     assert collection.document(site.url("/emu")).attributes == {"Span": ["1 cm"]}
+    assert collection.annotate.edit(site.url("/kiwi"), remove={"span": "6 cm"}).attributes == {}

@@ -1,6 +1,7 @@
 """Adds what a user brings. Adding the same thing again updates it, so an interrupted run is simply run again."""
 
 import hashlib
+import json
 import logging
 from collections.abc import Awaitable, Iterator, Sequence
 from contextlib import aclosing
@@ -12,9 +13,11 @@ from truffler.ingest.aliases import is_declared_alias
 from truffler.ingest.block_detector import BlockDetector, replaced, unfitting
 from truffler.ingest.document_writer import DocumentWriter
 from truffler.ingest.identity import IdentityMatcher
+from truffler.ingest.missing_rows import mark_missing_rows
 from truffler.ingest.parse import PageParser, ParsedPage
 from truffler.ingest.unpack import Item, Unpacker, page_item, without_login
 from truffler.store.archive import ORIGINAL_IS_LOST
+from truffler.store.database import AMONG
 from truffler.store.store import Store
 from truffler.types import clock
 from truffler.types.block import blocked
@@ -63,11 +66,12 @@ class Adder:
         self._web = web
         self._unpacker = Unpacker(store, rows=rows, upload=upload)
         self._identities = IdentityMatcher(store, upload=upload, replace_uploads=replace)
+        self._replaces_tables = replace if upload else None
         self._result = result or AddResult()
         self._blocks = BlockDetector[_Parsed](store.database, clock.now())
 
     async def add(self, sources: Sequence[str | Path], progress: Progress) -> AddResult:
-        done = 0
+        done, last_stored = 0, self._database.value("select coalesce(max(id), 0) from documents")
         with DocumentWriter.open(self._store) as writer:
             async with aclosing(in_batches(self._jobs(sources), ahead=8 * self._pool.size)) as batches:
                 async for batch in batches:
@@ -79,6 +83,12 @@ class Adder:
                     progress("Adding", done, None)
             with writer.transaction():
                 self._take_suspects(writer, final=True)
+                for table in self._unpacker.tables:
+                    self._result.gone += mark_missing_rows(
+                        self._store, table, last_stored, replaces=self._replaces_tables
+                    )
+        query = f"select id from documents where not mark and id {AMONG}"
+        self._result.dropped = self._database.column(query, json.dumps(self._result.documents))
         return self._result
 
     def _jobs(self, sources: Sequence[str | Path]) -> Iterator[Awaitable[_Parsed | Problem | int]]:
@@ -132,7 +142,8 @@ class Adder:
         if not isinstance(item.payload, Original) or item.source:
             return None
         id: int | None = self._database.value(
-            f"select id from documents where identity = ? and hash = ? and options = ? and not {ORIGINAL_IS_LOST}",
+            "select id from documents where identity = ? and hash = ? and options = ? and gone_at is null "
+            f"and not {ORIGINAL_IS_LOST}",
             *(item.provenance.identity, hashlib.sha256(item.payload.body).hexdigest()),
             self._options_for(item).to_json(),
         )

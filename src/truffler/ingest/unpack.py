@@ -15,6 +15,7 @@ from urllib.parse import quote
 from xxhash import xxh3_64_hexdigest
 
 from truffler.ingest.document_writer import Provenance
+from truffler.ingest.missing_rows import Table
 from truffler.ingest.payloads import MAX_BYTES
 from truffler.reading.columns import BadRow
 from truffler.reading.formats import RECORD_TYPE, detect
@@ -73,6 +74,8 @@ class Unpacker:
         self._collection = store.folder.resolve()
         self._rows = rows
         self._named: Path | None = None
+        self.tables: list[Table] = []
+        """Those that have been read to their end."""
 
     def items(self, path: Path) -> Iterator[Item | Problem]:
         self._named = path
@@ -121,7 +124,7 @@ class Unpacker:
                 items = _warc_items(path)
                 yield from map(_as_upload, items) if self._upload else items
             elif suffix in _ALWAYS_ROWS or self._is_table(path, suffix, uri):
-                yield from _record_items(path, name, uri)
+                yield from self._table_items(path, Table(name, uri))
             elif suffix in (".zip", ".wacz"):
                 yield from self._zip_items(path, name, uri, depth)
             elif path.stat().st_size > MAX_BYTES:
@@ -136,6 +139,16 @@ class Unpacker:
                     )
         except UnreadableError as error:
             yield Problem(name, error.reason, error.detail)
+
+    def _table_items(self, path: Path, table: Table) -> Iterator[Item | Problem]:
+        for item in _record_items(path, table.name, table.url):
+            if isinstance(item, Item):
+                table.identities.add(item.provenance.identity)
+            else:
+                table.has_bad_rows = True
+            yield item
+        if path.is_file():  # What comes through a pipe is no version of what came through it before.
+            self.tables.append(table)
 
     def _is_table(self, path: Path, suffix: str, uri: str) -> bool:
         """Plain text counts only if the user named that very file. A table that was added by rows stays so."""

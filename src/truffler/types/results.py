@@ -41,6 +41,10 @@ class AddResult:
     changed: list[int] = field(default_factory=list)
     unchanged: list[int] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    gone: list[int] = field(default_factory=list)
+    """The rows that a table no longer has. They leave search and export, until the table has them again."""
+    dropped: list[int] = field(default_factory=list)
+    """Those among `documents` that a user has dropped. Adding them again does not take that back."""
 
     @property
     def documents(self) -> list[int]:

@@ -62,6 +62,10 @@ def add(
             progress=progress,
         )
     counts = {"new": len(result.new), "changed": len(result.changed), "unchanged": len(result.unchanged)}
+    counts |= {"gone": len(result.gone)} if result.gone else {}
+    if result.dropped:
+        ids = " ".join(map(str, result.dropped[:20])) + " …" * (len(result.dropped) > 20)
+        output.note(f"Dropped before, and so still left out: {ids}. `truffler mark --keep ID` brings one back.")
     if json:
         output.emit(counts | {"problems": result.problems})
     elif result.documents or not result.problems:
