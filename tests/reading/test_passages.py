@@ -8,13 +8,14 @@ from markdown_it import MarkdownIt
 from truffler.language.words import count_words
 from truffler.reading.documents.builder import TextBuilder
 from truffler.reading.passages.cutter import cut
-from truffler.reading.passages.outline import Outline
+from truffler.reading.passages.outline import section_at
 from truffler.reading.reader import read
 from truffler.types.errors import UsageError
 from truffler.types.reading import Original, ReadOptions
 
 URL = "https://example.org/page"
 SENTENCE = "Kiwis lay very large eggs in burrows under the forest. "
+LETTERS = str.maketrans("0123456789", "ghijklmnop")
 PARSER = MarkdownIt("commonmark").enable("table")
 
 
@@ -99,7 +100,7 @@ def test_passages_lose_nothing_and_keep_the_structure(seed):
         assert set(tokens(passage.markdown)) - headers == set(tokens(passage.text)) - headers
         assert {invented.sections[token] for token in tokens(passage.text)} <= {(passage.anchor, passage.headings)}
         assert passage.link == f"{URL}#{passage.anchor}"
-        assert Outline(whole).section_at(passage.end - 1).anchor == passage.anchor
+        assert cut(whole, size, overlap, around=[passage.start]).count(passage) == 1
         assert "heading_open" not in [token.type for token in PARSER.parse(passage.markdown)][1:]
     fenced = [
         tokens(one.content) for passage in passages for one in PARSER.parse(passage.markdown) if one.type == "fence"
@@ -119,6 +120,17 @@ def test_an_id_lasts_while_its_text_does(seed):
     ids = {passage.text: passage.id for passage in after}
     assert all(ids[passage.text] == passage.id for passage in before if "w3x" not in passage.text)
     assert not {passage.id for passage in before if "w3x" in passage.text} & set(ids.values())
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_place_in_the_text_has_the_section_of_its_passage(seed):
+    words = Invented(seed)
+    # Real words differ in their letters, and not only in their digits.
+    whole = page(re.sub(r"w(\d+)x", lambda word: word[1].translate(LETTERS), "".join(words.html)))
+    for passage in cut(whole):
+        for word in list(re.finditer("[g-p]+", passage.text))[::7]:
+            section = section_at(whole, passage.start + word.start())
+            assert (section.anchor, section.headings) == (passage.anchor, passage.headings)
 
 
 def test_a_code_block_of_just_the_size_stays_whole_and_its_heading_stays_in_the_path():

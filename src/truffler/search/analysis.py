@@ -7,12 +7,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
+from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import NDArray
 
 from truffler.language.stopwords import language_code
-from truffler.language.words import HAN, HANGUL, UNSPACED, stems, stop_words, words
+from truffler.language.words import HAN, HANGUL, UNSPACED, split_identifier, stems, stop_words, words
 from truffler.search import accents
 from truffler.types.document import Document
 
@@ -88,27 +89,55 @@ def _further_columns(document: Document) -> list[str]:
     return [value for name, value in pairs if lines.isdisjoint({" ".join(value.split()), f"{name}: {value}"})]
 
 
+def file_name(document: Document) -> str:
+    """That of a file, wherever it came from. A record has none, and neither has a page on the web."""
+    is_on_the_web = document.url.startswith(("http://", "https://"))
+    if document.type == "record" or (is_on_the_web and document.type == "html"):
+        return ""
+    return unquote(re.split("[?#]", document.url)[0].rpartition("/")[2])
+
+
+def _name_words(name: str) -> list[str]:
+    """Without the extension. "AnnualReport2021.pdf" gives annualreport2021, annual, report and 2021."""
+    stem = name.rpartition(".")[0] or name
+    return list(dict.fromkeys(words(stem) + split_identifier(stem)))
+
+
+def name_keys(name: str) -> list[str]:
+    """What someone who knows a file's name would type: all of it, or all before the extension."""
+    keys = [" ".join(words(text)) for text in (name, name.rpartition(".")[0])]
+    return [key for key in (*keys, *map(accents.folded, keys)) if key]
+
+
+def text_terms(text: str, language: str) -> list[str]:
+    """The terms of any text, as the index would hold them."""
+    tokens = words(text)
+    return _terms(tokens, _terms_by_word(set(tokens), stemming_language(language))) + _verbatim(text)
+
+
 def analyse(document: Document) -> Analysis:
     text, title = document.text, words(document.title)
     spelled = {span: words(text[span.start : span.end]) for span in _cut(text)}
     first = next(iter(spelled))
     described = [] if document.description[:40].rstrip("….") in text else words(document.description)
     remarked = words(written := remarks(document))
+    named = _name_words(file_name(document))
+    name = ("|", words(file_name(document)), "|", named) if named else ()
     # A bar is no word, and keeps a phrase from running out of one part and into the next.
-    in_order = " ".join(chain(title, "|", *spelled.values(), "|", described, "|", remarked))
+    in_order = " ".join(chain(title, "|", *spelled.values(), "|", described, "|", remarked, *name))
     spelled[first] += described
     if written:
         spelled[REMARKS] = remarked
-    vocabulary, language = set(title).union(*spelled.values()), stemming_language(document.language)
+    vocabulary, language = set(title).union(named, *spelled.values()), stemming_language(document.language)
     term_of = _terms_by_word(vocabulary, language)
     heading = _terms(title, term_of)
     terms = {span: _terms(tokens, term_of) for span, tokens in spelled.items()}
     counts = Counter(chain(heading, heading, *terms.values()))
     # The dates and amounts in a record's columns are searched, but say nothing of what it is about.
     counts -= Counter(filter(str.isdigit, terms.get(REMARKS, ())))
-    # So are symbols and short names.
+    # So are symbols, short names and a file's name.
     verbatim = {span: _verbatim(written if span == REMARKS else text[span.start : span.end]) for span in terms}
-    verbatim[first] += _verbatim(document.title)
+    verbatim[first] += _verbatim(document.title) + _terms(named, term_of)
     # A passage is read under its title, which counts most for the opening.
     for span in terms.keys() - {REMARKS}:
         terms[span] += heading * (2 if span == first else 1)

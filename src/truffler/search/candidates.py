@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import count
-from typing import cast
+from typing import Protocol, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,12 @@ from truffler.search.index_reader import IndexView
 from truffler.search.text_index import Ids
 
 _SIEVE = 1 << 16
+
+
+class Weigher(Protocol):
+    """An index that knows how rare its terms are: that of the documents, or that of the passages."""
+
+    def weigh(self, profiles: Sequence[Profile]) -> tuple[NDArray[np.int64], NDArray[np.uint32], Vectors]: ...
 
 
 class VectorCache:
@@ -44,7 +50,7 @@ def leading_profiles(view: IndexView, ids: Sequence[int]) -> list[Profile]:
     return view.side_index.profiles(ids, LEADING_TERMS)
 
 
-def term_vectors(view: IndexView, profiles: Sequence[Profile]) -> Vectors:
+def term_vectors(view: Weigher, profiles: Sequence[Profile]) -> Vectors:
     """Rows whose products with each other are their TF-IDF cosines. Terms that only one row has are left out."""
     rows, hashes, weights = view.weigh(profiles)
     _, columns, doc_freq = np.unique(hashes, return_inverse=True, return_counts=True)
@@ -54,9 +60,7 @@ def term_vectors(view: IndexView, profiles: Sequence[Profile]) -> Vectors:
     return matrix
 
 
-def cosines(
-    view: IndexView, profiles: Sequence[Profile], sources: Sequence[Profile], shares: Iterable[float]
-) -> Vectors:
+def cosines(view: Weigher, profiles: Sequence[Profile], sources: Sequence[Profile], shares: Iterable[float]) -> Vectors:
     """The TF-IDF cosine of each profile with the `sources`, averaged by their `shares`."""
     rows, hashes, weights = view.weigh(sources)
     terms, columns = np.unique(hashes, return_inverse=True)

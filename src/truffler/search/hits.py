@@ -1,19 +1,25 @@
 """Makes hits of ranked ids: titles, snippets, explanations, and reranking by a cross-encoder."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from pyroaring import BitMap
 
 from truffler.language.files import ModelUnavailableError
+from truffler.reading.passages.outline import section_at
 from truffler.search.analysis import Span, remarks
 from truffler.search.index_reader import IndexView
 from truffler.search.query_plan import ResolvedQuery
 from truffler.search.ranking import DuplicateGroups, Ranking, Scored, in_order
 from truffler.search.snippets import SnippetGenerator, SnippetSource
-from truffler.types.hits import Explanation, Hit
+from truffler.store.database import AMONG
+from truffler.store.store import Store
+from truffler.types.document import Document
+from truffler.types.hits import Explanation, Hit, Snippet
 from truffler.types.signal import Signal
 
-_RERANKED = 30
+RERANKED = 30
 _RERANKED_CHARACTERS = 900
 
 
@@ -36,37 +42,26 @@ class HitBuilder:
             if explain:
                 whole = "\n".join([document.title, document.text.removeprefix(document.title), written])
                 explanation = Explanation(entry.parts, self._snippets.frequencies(whole, document.language))
-            snippet = self._snippets.snippet(source, spans.get(document.id))
-            names = (document.url, document.source_id, document.title, document.type)
-            hits.append(Hit(document.id, *names, entry.score, snippet, copies.of(document.id), explanation))
+            close = self._ranking.by_meaning.get(document.id)
+            snippet, offset = self._snippets.snippet(source, close or spans.get(document.id), by_meaning=bool(close))
+            hit = hit_of(self._view.store, document, entry.score, snippet, copies.of(document.id), explanation)
+            if offset is not None:
+                section = section_at(document, offset)
+                hit = replace(hit, link=section.link(document.url), headings=section.headings, offset=offset)
+            hits.append(hit)
         return tuple(hits)
 
     def rerank(self) -> None:
-        """Adds the cross-encoder's score to the first hits. It only ever adds, so they stay ahead of the rest."""
-        from truffler.language.reranker import load_reranker
-
-        first = {entry.id: entry for entry in self._ranking.head[:_RERANKED]}
-        spans, passages = self._spans(list(first)), {}
-        for document in self._view.store.documents.load(list(first)):
-            span = spans.get(document.id)
+        first = self._ranking.head[:RERANKED]
+        spans, passages = self._spans([entry.id for entry in first]), {}
+        for document in self._view.store.documents.load([entry.id for entry in first]):
+            span = self._ranking.by_meaning.get(document.id) or spans.get(document.id)
             passage = document.text.removeprefix(document.title)
             if span and span.start:
                 source = SnippetSource(document.text, "", remarks(document), document.language)
-                passage = self._snippets.snippet(source, span, _RERANKED_CHARACTERS).text
+                passage = self._snippets.snippet(source, span, _RERANKED_CHARACTERS, by_meaning=True)[0].text
             passages[document.id] = f"{document.title} {passage}"
-        if len(passages) < 2:
-            return
-        try:
-            odds = load_reranker().score(self._resolved.text, list(passages.values()))
-        except ModelUnavailableError as error:
-            error.warn("The results are not reranked.")
-            return
-        rescaled = dict(zip(passages, ((odds - odds.min()) / max(odds.max() - odds.min(), 1)).tolist(), strict=True))
-        scores = [entry.score for entry in self._ranking.head[:_RERANKED]]
-        weight = max(max(scores) - min(scores), max(scores) / 4)
-        self._ranking.head[:_RERANKED] = in_order(
-            entry.plus(Signal("cross-encoder", rescaled.get(id, 0.0), weight)) for id, entry in first.items()
-        )
+        self._ranking.head[:RERANKED] = reranked(first, passages, self._resolved.text)
 
     def _spans(self, ids: Sequence[int]) -> dict[int, Span]:
         known, text = self._ranking.passages, self._view.text
@@ -74,3 +69,36 @@ class HitBuilder:
         if self._resolved.words and (others := (BitMap(ids) - BitMap(passages)) & self._resolved.matches):
             passages |= text.best(self._resolved.scorer, others, 2 * len(others), narrow=True)
         return dict(zip(passages, text.spans(passages.values()), strict=True))
+
+
+def hit_of(
+    store: Store,
+    document: Document,
+    score: float,
+    snippet: Snippet,
+    copies: tuple[int, ...],
+    explanation: Explanation | None,
+) -> Hit:
+    """A hit that links to the document as a whole."""
+    query = f"select id, url from documents where id {AMONG}"
+    urls = dict(map(tuple, store.database.execute(query, json.dumps(copies)))) if copies else {}
+    names = (document.url, document.source_id, document.title, document.type)
+    copy_urls = tuple(urls.get(id, "") for id in copies)
+    return Hit(document.id, *names, score, snippet, copies, explanation, copy_urls, document.url)
+
+
+def reranked(entries: list[Scored], texts: Mapping[int, str], query: str) -> list[Scored]:
+    """With the cross-encoder's score for their `texts` added. It only ever adds, so they stay ahead of the rest."""
+    from truffler.language.reranker import load_reranker
+
+    if len(texts) < 2:
+        return entries
+    try:
+        odds = load_reranker().score(query, list(texts.values()))
+    except ModelUnavailableError as error:
+        error.warn("The results are not reranked.")
+        return entries
+    rescaled = dict(zip(texts, ((odds - odds.min()) / max(odds.max() - odds.min(), 1)).tolist(), strict=True))
+    scores = [entry.score for entry in entries]
+    weight = max(max(scores) - min(scores), max(scores) / 4)
+    return in_order(entry.plus(Signal("cross-encoder", rescaled.get(entry.id, 0.0), weight)) for entry in entries)

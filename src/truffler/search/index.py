@@ -11,7 +11,7 @@ import sqlite3
 import traceback
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -19,7 +19,8 @@ import tantivy
 from xxhash import xxh3_64_hexdigest
 
 from truffler.search import filter_values, text_index
-from truffler.search.analysis import analyse, remarks
+from truffler.search.analysis import analyse, file_name, remarks
+from truffler.search.passages import storage
 from truffler.search.side_index import IndexState, SideIndex, SideIndexWriter
 from truffler.store.database import AMONG
 from truffler.store.store import Store
@@ -29,7 +30,7 @@ from truffler.types.errors import TrufflerError
 log = logging.getLogger(__name__)
 
 # Raise it when the analysis or a schema changes, and every index is built anew.
-_VERSION = 3
+_VERSION = 4
 _DOCUMENTS_A_COMMIT = 5000
 _WRITER_BYTES = 48_000_000
 _REMOVED = "select 1 from changes left join documents on id = document where position > ? and id is null"
@@ -108,12 +109,27 @@ def update(store: Store, *, anew: bool = False) -> None:
             log.info("%s", error)
     folder = folder_of(store)
     with translating_errors(store):
-        shutil.rmtree(folder, ignore_errors=True)
+        _clear(store, with_passages=anew)
         (folder / "text").mkdir(parents=True, exist_ok=True)
         tantivy.Index(text_index.SCHEMA, str(folder / "text"), reuse=False)
         with closing(SideIndex(folder, create=True)) as side_index:
             SideIndexWriter.start(side_index, _recipe(store))
     return _apply_changes(store)
+
+
+def _clear(store: Store, *, with_passages: bool) -> None:
+    """The passages' vectors are dear, so they outlast a rebuild unless that was asked for."""
+    folder = folder_of(store)
+    if not with_passages and storage.exists(store):
+        with suppress(sqlite3.Error), closing(storage.PassageTables(store)) as tables:
+            tables.start_over()
+            shutil.rmtree(folder / "text", ignore_errors=True)
+            for path in folder.iterdir():
+                if not path.name.startswith(storage.FILE_NAME):
+                    with suppress(OSError):
+                        path.unlink()
+            return
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _recipe(store: Store) -> str:
@@ -181,7 +197,7 @@ class _IndexBatch:
 
     def _write(self, document: Document, old_digest: str | None) -> None:
         parts = (document.language, document.title, document.description, document.text, remarks(document))
-        digest = xxh3_64_hexdigest("\0".join(parts).encode())
+        digest = xxh3_64_hexdigest("\0".join([*parts, file_name(document)]).encode())
         # Classifying and clustering log a change to every document, but alter no word.
         if digest == old_digest:
             return

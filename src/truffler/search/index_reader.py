@@ -93,27 +93,45 @@ class IndexView:
         ids, signs = self.snapshot.vector_ids, self.snapshot.signs
         if not len(ids) or not among:
             return []
-        distances = _differing_bits(signs, sign_bits(vector[None])[0])
+        rows = None
         if len(among) < len(self.snapshot.everything):
             allowed = np.zeros(max(among.max(), ids[-1]) + 1, bool)
             allowed[np.asarray(among.to_array())] = True
-            rows = np.flatnonzero(allowed[ids])
-            ids, distances = ids[rows], distances[rows]
-        if len(ids) > wanted:
-            # The nearest of every few are no nearer than the nearest of all, and much quicker to find.
-            few = distances[:: max(1, len(ids) // (40 * wanted))]
-            near = np.flatnonzero(distances <= np.partition(few, wanted - 1)[wanted - 1])
-            ids = ids[near[np.argsort(distances[near], kind="stable")[:wanted]]]
-        return list(ids.tolist())
+            rows = allowed[ids]
+        return list(nearest_by_signs(ids, signs, vector, rows, wanted).tolist())
 
     def weigh(self, profiles: Sequence[Profile]) -> tuple[NDArray[np.int64], NDArray[np.uint32], Vectors]:
-        """The unit TF-IDF vectors of `profiles`, as the row, the term's hash and the weight of each entry."""
-        rows = np.repeat(np.arange(len(profiles)), [len(profile) for profile in profiles])
-        entries = np.frombuffer(b"".join(profile.tobytes() for profile in profiles), profiles[0].dtype)
-        hashes, counts = entries["hash"].copy(), entries["count"].astype(np.float32)
-        weights = term_weights(counts, self.snapshot.idf.take(hashes & (SLOTS - 1)))
-        lengths = np.sqrt(np.bincount(rows, weights**2)).astype(np.float32)
-        return rows, hashes, weights / lengths.take(rows)
+        return weigh(profiles, self.snapshot.idf)
+
+
+def weigh(profiles: Sequence[Profile], idf: Vectors) -> tuple[NDArray[np.int64], NDArray[np.uint32], Vectors]:
+    """The unit TF-IDF vectors of `profiles`, as the row, the term's hash and the weight of each entry."""
+    rows = np.repeat(np.arange(len(profiles)), [len(profile) for profile in profiles])
+    entries = np.frombuffer(b"".join(profile.tobytes() for profile in profiles), profiles[0].dtype)
+    hashes, counts = entries["hash"].copy(), entries["count"].astype(np.float32)
+    weights = term_weights(counts, idf.take(hashes & (SLOTS - 1)))
+    lengths = np.sqrt(np.bincount(rows, weights**2)).astype(np.float32)
+    return rows, hashes, weights / lengths.take(rows)
+
+
+def nearest_by_signs(
+    ids: NDArray[np.int64],
+    signs: NDArray[np.uint64],
+    vector: TransformerVectors,
+    allowed: NDArray[np.bool_] | None,
+    wanted: int,
+) -> NDArray[np.int64]:
+    """The `wanted` of the `allowed` ids whose columns of `signs` differ least from the vector's."""
+    distances = _differing_bits(signs, sign_bits(vector[None])[0])
+    if allowed is not None:
+        rows = np.flatnonzero(allowed)
+        ids, distances = ids[rows], distances[rows]
+    if len(ids) > wanted:
+        # The nearest of every few are no nearer than the nearest of all, and much quicker to find.
+        few = distances[:: max(1, len(ids) // (40 * wanted))]
+        near = np.flatnonzero(distances <= np.partition(few, wanted - 1)[wanted - 1])
+        ids = ids[near[np.argsort(distances[near], kind="stable")[:wanted]]]
+    return ids
 
 
 def _differing_bits(signs: NDArray[np.uint64], words: NDArray[np.uint64]) -> NDArray[np.uint16]:

@@ -88,8 +88,12 @@ class ResolvedQuery:
 
     def complete(self, wanted: int) -> dict[int, text_index.PassageMatch]:
         """The best passages that hold every word, if there are several words."""
-        clauses = [text_index.any_of(self._queries("passage", word)) for word in self.forms]
-        return self._best(text_index.all_of(clauses), wanted) if len(clauses) > 1 else {}
+        return self._best(self.all_words, wanted) if len(self.forms) > 1 else {}
+
+    @cached_property
+    def all_words(self) -> Query:
+        """Scores the passages that hold every word."""
+        return text_index.all_of(text_index.any_of(self._queries("passage", word)) for word in self.forms)
 
     def _best(self, query: Query, wanted: int) -> dict[int, text_index.PassageMatch]:
         narrow = len(self.allowed) < len(self._view.everything)

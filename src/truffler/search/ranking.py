@@ -12,6 +12,7 @@ from pyroaring import BitMap
 
 from truffler.language.words import words
 from truffler.search import text_index
+from truffler.search.analysis import Span
 from truffler.search.index_reader import IndexView
 from truffler.search.query_plan import ResolvedQuery
 from truffler.search.text_index import Ids, PassageMatch
@@ -52,6 +53,8 @@ class Ranking:
     """The matches that were scored in full. It is the same for every page, so pages neither overlap nor skip."""
     matches: Ids
     passages: dict[int, PassageMatch] = field(default_factory=dict)
+    by_meaning: dict[int, Span] = field(default_factory=dict)
+    """For documents that were found by the meaning of one passage, its place."""
 
 
 def in_order(scored: Iterable[Scored]) -> list[Scored]:

@@ -52,17 +52,28 @@ class SnippetGenerator:
             for word in self._words
         }
 
-    def snippet(self, source: SnippetSource, span: Span | None, length: int = LENGTH) -> Snippet:
-        """`span` is the passage that scored best, if one did."""
+    def snippet(
+        self, source: SnippetSource, span: Span | None, length: int = LENGTH, *, by_meaning: bool = False
+    ) -> tuple[Snippet, int | None]:
+        """The snippet, and where the text has the word that it is about: None if it comes from elsewhere.
+
+        `span` is the passage that scored best, if one did. One that did so `by_meaning` needs no word of the query.
+        """
         span = self._around_phrase(source.text) or span or Span(0, _OPENING)
         body = _after_title(source)
-        passage = source.remarks if span == REMARKS else _passage(source.text, max(span.start, body), span.end)
-        for text in (passage, source.description, source.remarks):
-            text = " ".join(without_secrets(text).split())
-            if marks := self._marks(text, source.language):
-                return _cut(text, marks, self._densest(marks, length), length, before=span.start > 0)
+        start = max(span.start, body)
+        passage = source.remarks if span == REMARKS else _passage(source.text, start, span.end)
+        for raw in (passage, source.description, source.remarks):
+            text = " ".join(without_secrets(raw).split())
+            if (marks := self._marks(text, source.language)) or by_meaning:
+                first = self._densest(marks, length) if marks else 0
+                # The stretch may run on into another section, so its middle stands for it.
+                near = [mark.start for mark in marks if first <= mark.start <= first + length * 0.8] or [0]
+                rest = raw.split(None, text.count(" ", 0, near[(len(near) - 1) // 2]))[-1:]
+                offset = start + len(raw) - len("".join(rest)) if raw is passage and span != REMARKS else None
+                return _cut(text, marks, first, length, before=span.start > 0), offset
         opening = without_secrets(source.description) or _passage(source.text, body, body + _OPENING)
-        return _cut(" ".join(opening.split()), [], 0, length, before=False)
+        return _cut(" ".join(opening.split()), [], 0, length, before=False), None
 
     def frequencies(self, text: str, language: str) -> dict[str, int]:
         """How often each word of the query occurs in `text`, in any of its forms."""

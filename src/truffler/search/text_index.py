@@ -1,4 +1,4 @@
-"""The tantivy index. A row is a passage; a document's first row also holds the fields of the whole document."""
+"""The tantivy index. A row is a window of text, called a passage here; a document's first row also holds the fields of the whole document."""
 
 import math
 import re
@@ -13,7 +13,7 @@ from tantivy import Occur, Query
 
 from truffler.language.words import words
 from truffler.search.accents import SEPARATOR
-from truffler.search.analysis import Analysis, Span, stemming_language, title_keys
+from truffler.search.analysis import Analysis, Span, file_name, name_keys, stemming_language, title_keys
 from truffler.types.document import Document
 
 Ids = BitMap | FrozenBitMap
@@ -84,7 +84,7 @@ def rows(document: Document, analysis: Analysis) -> Iterator[tantivy.Document]:
             row.add_text("accented", analysis.accented)
             row.add_text("words", analysis.words)
             row.add_text("title", " ".join(words(document.title)))
-            for key in title_keys(document.title):
+            for key in {*title_keys(document.title), *name_keys(file_name(document))}:
                 row.add_text("exact", key)
         yield row
 
@@ -183,6 +183,19 @@ class TextIndex:
             found, floor = self._search(query, among, limit)
             if len(found) * 2 >= wanted or not floor:
                 return dict(sorted(found.items(), key=lambda item: (-item[1].score, item[0]))[:wanted])
+            limit *= 6
+
+    def windows(self, query: Query, among: Ids, wanted: int, *, narrow: bool) -> list[tuple[int, Span]]:
+        """The document and the place of the best rows, of which one document may have many."""
+        if narrow and len(among) <= _FEW_IDS:
+            query = _only(query, Query.term_set_query(SCHEMA, "id", list(among)))
+        limit = wanted
+        while True:
+            hits = [PassageMatch(*hit) for hit in self._searcher.search(query, limit, count=False).hits]
+            ids = self._values("id", [hit.address for hit in hits])
+            found = [(id, span) for id, span in zip(ids, self.spans(hits), strict=True) if id in among]
+            if len(found) * 2 >= wanted or len(hits) < limit:
+                return found[:wanted]
             limit *= 6
 
     def ranked(self, query: Query, among: Ids, matches: int) -> Iterator[tuple[int, PassageMatch]]:

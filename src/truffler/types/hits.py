@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, overload
 
 from truffler.types.signal import Signal
+from truffler.types.view import Passage
 
 Rank = Literal["hybrid", "bm25", "cosine", "lsa"]
 
@@ -45,6 +46,16 @@ class Hit:
     copies: tuple[int, ...] = ()
     """The other matching documents that have the same text, or nearly."""
     explanation: Explanation | None = None
+    copy_urls: tuple[str, ...] = ()
+    """The URL of each of `copies`."""
+    link: str = ""
+    """`url`, leading to the section or the PDF page that answers best, if that has an anchor."""
+    headings: tuple[str, ...] = ()
+    """Those of that section, the outermost first."""
+    offset: int | None = None
+    """Where in the document's text it matches. None if only its title, its notes or its meaning as a whole do."""
+    passage: Passage | None = None
+    """In a search by passage, the one that was found."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +69,8 @@ class Hits(Sequence[Hit]):
     """The query with its spelling corrected, if the collection lacks one of its words and has one like it."""
     facets: dict[str, dict[str, int]] = field(default_factory=dict)
     """On request: for each filter, such as "site", its commonest values among all hits, with their counts."""
+    pending: int = 0
+    """In a search by passage with a time limit: how many documents are not yet searched in full."""
 
     @overload
     def __getitem__(self, index: int) -> Hit: ...

@@ -1,6 +1,8 @@
 import re
 import sys
+from contextlib import nullcontext
 from pathlib import Path
+from textwrap import indent
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
@@ -11,9 +13,12 @@ from truffler.cli.options import DEFAULT_FOLDER, Folder, Json
 from truffler.collection import Collection
 from truffler.types.errors import UsageError
 from truffler.types.hits import Hit, Hits, Rank, Snippet
+from truffler.types.progress import silent
 from truffler.types.signal import Signal
 
 commands = Typer()
+
+_COPIES_SHOWN = 3
 
 
 class _TakingExclusions(TyperCommand):
@@ -26,6 +31,10 @@ class _TakingExclusions(TyperCommand):
 @commands.command(cls=_TakingExclusions)
 def search(
     query: Annotated[list[str] | None, Argument(metavar="QUERY", show_default=False)] = None,
+    passages: Annotated[bool, Option("--passages", help="Rank passages instead of documents.")] = False,
+    wait: Annotated[
+        float | None, Option(min=0, metavar="SECONDS", help="Read new passages for no longer than this, then answer.")
+    ] = None,
     rank: Annotated[Rank, Option(help="How hits are ordered.")] = "hybrid",
     limit: Annotated[int, Option(min=0, metavar="N", help="How many hits to show.")] = 10,
     offset: Annotated[int, Option(min=0, metavar="N", help="How many hits to skip.")] = 0,
@@ -53,19 +62,25 @@ def search(
       truffler search "flightless birds of New Zealand"
       truffler search '"nesting season" -penguin site:example.org date:2020..2024'
       truffler search 'camera zoom:>3' --facets
+      truffler search --passages "how long does the egg take to hatch"
       truffler search --like report.pdf
       truffler search --queries queries.jsonl --limit 100 > run.txt
     """
     text = " ".join(query or [])
-    if queries and (query or like or facets or explain or offset or json):
-        raise UsageError("--queries prints a TREC run, and goes only with --rank, --limit, --rerank and --clusters.")
-    if like and (rerank or clusters or embedder or rank != "hybrid"):
-        raise UsageError("--like has an order of its own. Leave out --rank, --rerank, --clusters and --embedder.")
+    if queries and (query or like or facets or explain or offset or json or wait is not None):
+        raise UsageError(
+            "--queries prints a TREC run, and goes only with --passages, --rank, --limit, --rerank and --clusters."
+        )
+    if like and (rerank or clusters or embedder or passages or wait is not None or rank != "hybrid"):
+        raise UsageError("--like has an order of its own. Leave out --passages, --rank, --rerank, --clusters and --embedder.")
     if not (text.strip() or like or queries or facets):
         raise UsageError('Say what to search for, as in: truffler search "flightless birds"')
-    with Collection(folder, embedder=embedder) as collection:
+    watching = output.progress() if passages else nullcontext(silent)
+    with Collection(folder, embedder=embedder) as collection, watching as progress:
         if queries:
-            for line in collection.search.run(queries, rank=rank, limit=limit, rerank=rerank, clusters=clusters):
+            for line in collection.search.run(
+                queries, rank=rank, limit=limit, rerank=rerank, clusters=clusters, passages=passages, progress=progress
+            ):
                 output.say(line)
             return
         if like:
@@ -80,6 +95,9 @@ def search(
                 clusters=clusters,
                 facets=facets,
                 explain=explain,
+                passages=passages,
+                wait=wait,
+                progress=progress,
             )
     _show(hits, offset, json)
 
@@ -166,19 +184,27 @@ def _show(hits: Hits, offset: int, json: bool) -> None:
     sys.stdout.flush()
     shown = f"{offset + 1:,} to {offset + len(hits):,} of " if 0 < len(hits) < hits.total else ""
     output.note(f"{shown}{output.count(hits.total, 'hit')}." if hits.total else "Nothing matches.")
+    if hits.pending:
+        output.note(f"Not yet read in full: {output.count(hits.pending, 'document')}. Search without --wait to finish.")
     if hits.suggestion:
         output.note(f"Did you mean: {hits.suggestion}")
 
 
 def _show_hit(place: int, hit: Hit) -> None:
-    title = f"{place:>2}. {' '.join((hit.title or hit.source_id or hit.url).split())}"
+    name = " ".join((hit.title or hit.source_id or hit.url).split())
+    title = f"{place:>2}. " + " › ".join([name, *(heading for heading in hit.headings if not name.startswith(heading))])
     copies = f", and {output.count(len(hit.copies), 'copy', 'copies')}" if hit.copies else ""
-    source = f"    {hit.url} (#{hit.id}{copies})"
+    source = f"    {hit.link} (#{hit.id}{copies})"
+    for id, url in zip(hit.copies[:_COPIES_SHOWN], hit.copy_urls, strict=False):
+        source += f"\n    {url} (#{id})"
+    if len(hit.copies) > _COPIES_SHOWN:
+        source += "\n    " + " ".join(f"#{id}" for id in hit.copies[_COPIES_SHOWN:])
+    shown = Snippet(hit.passage.text) if hit.passage else hit.snippet
     if sys.stdout.isatty():
-        _show_styled(title, source, hit.snippet)
+        _show_styled(title, source, shown)
     else:
-        marked = "".join(f"**{text}**" if lit else text for text, lit in hit.snippet.pieces())
-        output.say(f"{title}\n{source}\n    {marked}")
+        marked = "".join(f"**{text}**" if lit else text for text, lit in shown.pieces())
+        output.say(f"{title}\n{source}\n" + indent(marked, "    "))
     if hit.explanation:
         output.say(f"    Score {hit.score:.3f}")
         _show_parts(hit.explanation.parts)

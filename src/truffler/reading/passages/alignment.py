@@ -7,6 +7,7 @@ the Markdown has.
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 
 from truffler.reading.passages.blocks import LINK_TARGET, NOTE_MARK, Span
 
@@ -14,6 +15,7 @@ _SIGNS = "\\`*_[]|#>-"
 _DROPPED = (_SIGNS + " \t.0123456789").encode()
 _KEPT = re.compile(rf"[^\s{re.escape(_SIGNS)}]")
 _HIDDEN = re.compile(f"{LINK_TARGET}|{NOTE_MARK}")
+_TARGET, _MARK = re.compile(LINK_TARGET), re.compile(NOTE_MARK)
 _FILLED_LINE = re.compile(r"^.*\S.*", re.M)
 _KEY = 24
 _LEAST_LOOKAHEAD, _MOST_LOOKAHEAD = 4, 200
@@ -46,6 +48,26 @@ class Alignment:
         return place
 
 
+def line_in_markdown(markdown: str, text: str, offset: int) -> tuple[int, int]:
+    """About where the Markdown has this offset in the text, and the end of that line. It needs no `Alignment`.
+
+    The next few letters are looked for where as many have gone before.
+    """
+    letters, before = _letters(markdown), len(_letters(text[:offset]))
+    probe = _letters(text[offset : offset + 8 * _KEY]).lstrip(b"\n").partition(b"\n")[0][: 2 * _KEY]
+    # Only the Markdown has blank lines, so line ends are counted afterwards.
+    before -= text.count("\n", 0, offset)
+    joined = letters.replace(b"\n", b"")
+    found = joined.find(probe, before), joined.rfind(probe, 0, before + len(probe))
+    place = min((place for place in found if place >= 0), key=lambda place: abs(place - before), default=before)
+    ends = list(accumulate(map(len, letters.split(b"\n"))))
+    number = min(bisect_right(ends, place), len(ends) - 1)
+    *earlier, rest = markdown.split("\n", number)
+    start, length = len(markdown) - len(rest), len(rest.partition("\n")[0])
+    first = ends[number - 1] if earlier else 0
+    return start + length * min(place - first, ends[number] - first) // max(1, ends[number] - first), start + length
+
+
 class _Letters:
     """The characters of a line that both spellings have, and the place of each."""
 
@@ -66,8 +88,12 @@ class _Letters:
 
 def _key(line: str) -> bytes:
     """The first letters of a line, which neither markup nor a list's numbers change."""
-    line = _HIDDEN.sub("", line) if "]" in line else line
-    return line.encode(errors="replace").translate(None, _DROPPED).lstrip(b":")[:_KEY]
+    return _letters(line).lstrip(b":")[:_KEY]
+
+
+def _letters(text: str) -> bytes:
+    text = _TARGET.sub("", _MARK.sub("", text)) if "]" in text else text
+    return text.encode(errors="replace").translate(None, _DROPPED)
 
 
 def _paired(keys: Sequence[bytes], text: str) -> list[Span]:

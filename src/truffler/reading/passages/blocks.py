@@ -12,6 +12,7 @@ LINK_TARGET = r"\]\(https?://[^)\s]*\)"
 NOTE_MARK = r"\[\^[^\]\s]{1,40}\]"
 
 _LINE = re.compile(rf"^{CONTAINERS}(?:(?P<fence>`{{3,}})[^`\n]*$|(?P<heading>#{{1,6}}) |(?P<row>\|))?(.*)", re.M)
+_SIGNAL = re.compile("# |```")
 _INLINE = re.compile(rf"\\([!-/:-@\[-`{{-~])|(`++)(.{{1,500}}?)\2|{LINK_TARGET}|{NOTE_MARK}|[*\[|]")
 # In text that is wrapped by hand, a line's end is a paragraph's only before a blank line or after a sentence.
 _PARAGRAPH_END = re.compile(r"\n\s*\n|(?<=[.!?:。！？])[ \t]*\n")
@@ -51,6 +52,19 @@ def markdown_blocks(markdown: str) -> Iterator[Block]:
             yield Block("prose", *line.span(), [line.span()])
     if rows:
         yield _table(markdown, rows)
+
+
+def heading_blocks(markdown: str, end: int) -> Iterator[Block]:
+    """The headings before `end`, found without reading the lines between them."""
+    fence, done = "", 0
+    for found in _SIGNAL.finditer(markdown, 0, end):
+        if found.start() < done or not (line := _LINE.match(markdown, markdown.rfind("\n", 0, found.start()) + 1)):
+            continue
+        done = line.end()
+        if line["fence"] and fence in ("", line["fence"]):
+            fence = "" if fence else line["fence"]
+        elif line["heading"] and not fence:
+            yield Block("heading", *line.span(), [line.span()], len(line["heading"]))
 
 
 def _table(markdown: str, rows: list[Span]) -> Block:

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate
 from math import ceil
@@ -34,13 +34,16 @@ def check_size(size: int, overlap: int) -> None:
         raise UsageError(f"The overlap is in words, and at most half a passage's size. Give 0 to {size // 2}.")
 
 
-def cut(document: Document, size: int = PASSAGE_WORDS, overlap: int = 0) -> list[Passage]:
+def cut(
+    document: Document, size: int = PASSAGE_WORDS, overlap: int = 0, around: Iterable[int] | None = None
+) -> list[Passage]:
     """The document's passages, of at most `size` words each. Only a table's row or a heading can make one longer.
 
-    Within a section, each repeats up to `overlap` words of the prose before it.
+    Within a section, each repeats up to `overlap` words of the prose before it. With `around`, only the sections
+    that hold those offsets in the text are cut, and the ids of passages that repeat one another may be wrong.
     """
     check_size(size, overlap)
-    return list(_Cutter(document, size, overlap).passages())
+    return list(_Cutter(document, size, overlap).passages(around))
 
 
 class _Cutter:
@@ -53,9 +56,10 @@ class _Cutter:
         self._splitter = Splitter(self._outline)
         self._seen = Counter[str]()
 
-    def passages(self) -> Iterator[Passage]:
-        sections = self._outline.sections
-        for section, following in zip(sections, [*sections[1:], Section()], strict=False):
+    def passages(self, around: Iterable[int] | None) -> Iterator[Passage]:
+        sections = [*self._outline.sections, Section()]
+        for number in range(len(sections) - 1) if around is None else sorted(set(map(self._outline.number_at, around))):
+            section, following = sections[number : number + 2]
             is_in_next_path = following.headings[: len(section.headings)] == section.headings
             before: list[Unit] = []
             for units in self._packed(self._units(section)):

@@ -38,10 +38,23 @@ def search(
     facets: bool = False,
     explain: bool = False,
     clusters: Annotated[int | None, Query(ge=1, le=500, description="Look only in so many of the nearest.")] = None,
+    passages: Annotated[bool, Query(description="Rank passages instead of documents.")] = False,
+    wait: Annotated[float, Query(ge=0, le=30, description="Seconds to spend on passages not yet read.")] = 5,
 ) -> Hits:
-    """A blank query matches everything. A snippet's highlights count Unicode code points."""
+    """A blank query matches everything. A snippet's highlights count Unicode code points.
+
+    Passages are read as they are searched: while `pending` is above 0, asking again gives a fuller answer.
+    """
     return collection.search(
-        query, rank=rank, limit=limit, offset=offset, facets=facets, explain=explain, clusters=clusters
+        query,
+        rank=rank,
+        limit=limit,
+        offset=offset,
+        facets=facets,
+        explain=explain,
+        clusters=clusters,
+        passages=passages,
+        wait=wait if passages else None,
     )
 
 
