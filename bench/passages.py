@@ -81,7 +81,7 @@ def squeezed(text):
 
 
 def faults(path, parser):
-    """Counts for one page. Its HTML says what is a code block and an anchor, and a Markdown parser what is a heading."""
+    """Counts for one page. Its HTML says what is a heading, a code block and an anchor."""
     body, url = path.read_bytes(), f"https://manual.example/{path.name}"
     reading, tree = read(Original(body, url), ReadOptions(), careful=True), LexborHTMLParser(body)
     fields = {name: getattr(reading, name) for name in ("type", "text", "markdown", "metadata")}
@@ -125,7 +125,9 @@ def questions(options):
     """A question is answered by a passage of the given page that has the given words."""
     collection = Collection(options.folder / "manuals")
     if not collection.folder.exists():
-        collection.add(*(path for manual in options.manuals for path in pages_of(manual)[::3] if "index" not in path.name))
+        collection.add(
+            *(path for manual in options.manuals for path in pages_of(manual)[::3] if "index" not in path.name)
+        )
     asked = json.loads(Path(__file__).with_name("passage_questions.json").read_text(encoding="utf-8"))
     for rank in ("hybrid", "bm25"):
         places = []

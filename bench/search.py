@@ -1,11 +1,13 @@
 """Times search on a large collection, with plain tantivy BM25 on the same texts as the peer.
 
-    python bench/search.py FOLDER [--documents 100000] [--data ../shared/data]
+    python bench/search.py FOLDER [--passages] [--documents 100000] [--data ../shared/data]
 
 The collection is built in FOLDER unless it is there already. Its documents are made from the encyclopedia in DATA: each
 takes its title and four fifths of its sentences from one article and the rest from another, and their lengths are
 log-normal around 300 words. The transformer reads each article once, and a document's vector is the same mixture of
 the two articles' vectors, plus noise. Rows go straight into SQLite; the index is built by the product's own code.
+So is the passage index, but a passage's vector is its document's plus noise. `--passages` times only the search by
+passage, against the hybrid search of documents, in turns.
 """
 
 import argparse
@@ -30,6 +32,7 @@ from truffler.language.sentences import sentences
 from truffler.language.words import words
 from truffler.search.index import catch_up
 from truffler.search.index_reader import IndexReader
+from truffler.search.passages import indexing
 from truffler.store.store import Store
 from truffler.types import clock
 
@@ -86,14 +89,48 @@ def fill_peer(store, folder):
     (folder / "whole").touch()
 
 
-def build(folder, articles, count):
+class NoisyEncoder:
+    """Stands in for the transformer, which would take an hour. A passage's first line ends in its document's number."""
+
+    def __init__(self, store):
+        _, self.vectors = store.documents.vectors()
+        self.width = self.vectors.shape[1]
+        self.noise = 0.03 * np.random.default_rng(1).standard_normal((10_007, self.width), np.float32)
+
+    def encode(self, texts, _):
+        number = texts[0].partition("\n")[0].rpartition(" ")[2]
+        vector = self.vectors[int(number) if number.isdecimal() else 0]
+        return unit(vector + self.noise[zlib.crc32(texts[0].encode()) % len(self.noise)])[None]
+
+
+def compare_passages(folder, queries):
+    """The hybrid search is also timed without the passage index, which it consults for some queries."""
+    store, search, bare = Store(folder), Collection(folder).search, Collection(folder).search
+    indexing.catch_up(store, NoisyEncoder(store))
+    bare._close_within = lambda *_: {}
+    searches = {"hybrid alone": bare, "hybrid": search, "passages": lambda query: search(query, passages=True)}
+    costs = {name: [] for name in searches}
+    for query in ["warming up", *queries]:
+        for name in random.sample(list(searches), len(searches)):
+            start = time.process_time()
+            searches[name](query)
+            costs[name].append(time.process_time() - start)
+    base = np.median(costs["hybrid alone"][1:])
+    for name, (_, *seconds) in costs.items():
+        median, p95 = np.percentile(seconds, [50, 95])
+        figures = {"cpu_median_ms": median * 1000, "cpu_p95_ms": p95 * 1000, "over_hybrid_alone": median / base}
+        print(json.dumps({"search": name} | {key: round(value, 2) for key, value in figures.items()}), flush=True)
+    print(json.dumps({"passage_index_mb": round((folder / "index/passages.db").stat().st_size / 1e6)}))
+
+
+def build(folder, articles, count, with_peer):
     """Makes whatever is missing, and prints the cost of each index that it makes from nothing."""
     store, costs = Store(folder / "collection", create=True), {}
     if not store.documents.position():
         fill(store, invent(articles, count))
     for name, is_there, work in (
         ("truffler", (store.folder / "index").exists(), lambda: catch_up(store)),
-        ("peer", (folder / "peer/whole").exists(), lambda: fill_peer(store, folder / "peer")),
+        ("peer", not with_peer or (folder / "peer/whole").exists(), lambda: fill_peer(store, folder / "peer")),
     ):
         if not is_there:
             start = time.process_time()
@@ -171,9 +208,13 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--documents", type=int, default=100_000)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--passages", action="store_true")
     options = parser.parse_args()
     articles, folder = read_articles(options.data), options.folder / "collection"
-    build(options.folder, articles, options.documents)
+    build(options.folder, articles, options.documents, not options.passages)
+    if options.passages:
+        compare_passages(folder, make_queries(articles))
+        return
     queries, search, store = make_queries(articles), Collection(folder).search, Store(folder)
     print(json.dumps({"documents": len(store.documents.ids()), "vector_recall": vector_recall(store, queries[:50])}))
     for path in options.folder.rglob("*"):

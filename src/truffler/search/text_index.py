@@ -1,4 +1,8 @@
-"""The tantivy index. A row is a window of text, called a passage here; a document's first row also holds the fields of the whole document."""
+"""The tantivy index. A document's first row also holds the fields of the whole document.
+
+A row is a window of about 300 words, in the field `passage`. It follows no structure, so that
+indexing needs no Markdown. The passages that users see are those of `reading/passages`.
+"""
 
 import math
 import re

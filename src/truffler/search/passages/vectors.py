@@ -42,5 +42,5 @@ def unpacked(blobs: Sequence[bytes | None], width: int) -> TransformerVectors:
     length = (width + 1) // 2
     codes = np.frombuffer(b"".join(blob or bytes(length) for blob in blobs), np.uint8)
     vectors = _LEVELS.take(codes, axis=0).reshape(len(blobs), 2 * length)[:, :width]
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors)).clip(1)
     return cast(TransformerVectors, vectors * (np.array([bool(blob) for blob in blobs], bool) / lengths)[:, None])
