@@ -93,6 +93,11 @@ def faults(path, parser):
         counts["cross a heading"] += "heading_open" in kinds[1:]
         counts["with a section link"] += bool(fragment := unquote(passage.link.partition("#")[2]))
         counts["links to no anchor"] += bool(fragment) and fragment not in anchors
+    # A heading that the reader lost is crossed too. These are the ones that Sphinx and DocBook give their sections.
+    paths = {squeezed(heading) for passage in passages for heading in passage.headings}
+    for node in tree.css("section > :is(h1, h2, h3, h4, h5, h6), .titlepage :is(h1, h2, h3, h4, h5, h6)"):
+        counts["headings"] += 1
+        counts["headings in no path"] += squeezed(node.text()) not in paths
     text = squeezed(reading.text)
     texts, markdowns = ("\0".join(squeezed(getattr(one, part)) for one in passages) for part in ("text", "markdown"))
     for code in (node.text() for node in tree.css("pre")):

@@ -42,6 +42,9 @@ def test_an_assistant_crawls_within_its_bound_then_searches_and_reads(tmp_path, 
             now = await call(client, "status", wait=30)
         assert (now["state"], len(site.paths)) == ("max pages", 2)
         [hit] = (await call(client, "search", query="flightless"))["hits"]
+        [ranked] = (await call(client, "search", query="flightless", passages=True))["hits"]
+        assert ranked["passage"] == hit["passage"] and "Flightless." in hit["passage"]["markdown"]
+        assert hit["passage"]["link"] == hit["url"]
         first = await call(client, "read", id=hit["id"], characters=20)
         rest = await call(client, "read", id=hit["id"], offset=first["next_offset"])
         assert "Flightless." in first["text"] + rest["text"] and rest["next_offset"] is None

@@ -100,7 +100,8 @@ def file_name(document: Document) -> str:
 def _name_words(name: str) -> list[str]:
     """Without the extension. "AnnualReport2021.pdf" gives annualreport2021, annual, report and 2021."""
     stem = name.rpartition(".")[0] or name
-    return list(dict.fromkeys(words(stem) + split_identifier(stem)))
+    parts = split_identifier(stem)
+    return [word for word in words(stem) if word not in parts] + parts
 
 
 def name_keys(name: str) -> list[str]:

@@ -57,7 +57,12 @@ class HybridRanker:
     """Ranks one query. `vector` is the query's embedding, and is empty if there is no model."""
 
     def __init__(
-        self, view: IndexView, resolved: ResolvedQuery, vector: TransformerVectors, plugin: PluginVectors | None = None, close_within: CloseWithin = lambda _: {}
+        self,
+        view: IndexView,
+        resolved: ResolvedQuery,
+        vector: TransformerVectors,
+        plugin: PluginVectors | None = None,
+        close_within: CloseWithin = lambda _: {},
     ) -> None:
         self._close_within = close_within
         self._within: dict[int, tuple[float, Span]] = {}

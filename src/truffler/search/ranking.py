@@ -92,7 +92,10 @@ def put_titles_first(view: IndexView, resolved: ResolvedQuery, ranking: Ranking)
     key = " ".join(words(resolved.text))
     if not key or not view.text.doc_freq("exact", key):
         return
-    titled = view.text.best(text_index.term("exact", key), ranking.matches, _MOST_LIFTED)
+    # A file's name, such as about.html, need have no word that is searched for.
+    among = resolved.allowed if resolved.is_loose else ranking.matches
+    titled = view.text.best(text_index.term("exact", key), among, _MOST_LIFTED)
+    ranking.matches = ranking.matches | BitMap(titled)
     head = {entry.id: entry for entry in ranking.head}
     scores = [0.0, *(entry.score for entry in ranking.head)]
     bonus = Signal("the title is the query", 1.0, 1 + max(scores) - min(scores))

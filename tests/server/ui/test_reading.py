@@ -185,3 +185,21 @@ def test_a_wrong_address_says_what_is_missing(library, open_tab):
     ]:
         tab.move(path)
         tab.shows(text)
+
+
+def test_a_result_opens_at_its_section_and_its_copies_can_be_opened(server, open_tab, tmp_path):
+    filler = "<p>The committee met again on the usual day and approved the minutes." * 60
+    for name in ("first", "second"):
+        (tmp_path / f"{name}.html").write_text(f"<h1>Minutes</h1>{filler}<h2 id=x>Stairs</h2><p>A sextant was found.")
+    with Collection(server.folder / "Minutes") as collection:
+        collection.add(tmp_path / "first.html", tmp_path / "second.html", model="none", workers=1)
+        collection.annotate.edit("second.html", tag="spare")
+    tab = open_tab("reader")
+    tab.move(HOME.replace("Library", "Minutes") + "?q=sextant")
+    expect(tab.page.locator(".facets a")).to_have_text(["spare1"])
+    tab.page.locator(".hits h2 a").click()
+    expect(tab.page.get_by_role("heading", name="Stairs")).to_be_in_viewport()
+    tab.page.go_back()
+    tab.page.get_by_text("1 copy folded in").click()
+    tab.link("second.html").click()
+    tab.shows("spare")

@@ -72,7 +72,9 @@ def search(
             "--queries prints a TREC run, and goes only with --passages, --rank, --limit, --rerank and --clusters."
         )
     if like and (rerank or clusters or embedder or passages or wait is not None or rank != "hybrid"):
-        raise UsageError("--like has an order of its own. Leave out --passages, --rank, --rerank, --clusters and --embedder.")
+        raise UsageError(
+            "--like has an order of its own. Leave out --passages, --rank, --rerank, --clusters and --embedder."
+        )
     if not (text.strip() or like or queries or facets):
         raise UsageError('Say what to search for, as in: truffler search "flightless birds"')
     watching = output.progress() if passages else nullcontext(silent)

@@ -204,7 +204,8 @@ class _Walk:
             is_furniture = (
                 (is_furniture and not _NOTE_LABEL.fullmatch(text))
                 or (not text.strip(_LINK_SIGNS) and (href[0] == "#" or text not in "#§" or self.box.tag in _TITLES))
-                or attributes.get("role") == "doc-backlink"
+                # Sphinx makes the whole of a heading a link back to the table of contents.
+                or (attributes.get("role") == "doc-backlink" and self.box.tag not in HEADINGS)
                 or ("class" in attributes and self._is_furniture_link(anchor, inline_hint_of(attributes)))
             )
             if not is_furniture and len(text) < 20 and (label := self._note_label(anchor, attributes)):

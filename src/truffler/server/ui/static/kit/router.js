@@ -71,6 +71,7 @@ async function show({ top = 0, stay = false, first = false }) {
     target?.focus({ preventScroll: true });
   }
   if (!stay) scrollTo(0, top);
+  if (!stay && !top) main.querySelector("[data-autofocus=section]")?.scrollIntoView({ block: "center" });
 }
 
 function follow(event) {

@@ -50,6 +50,10 @@ export default async function documentPage({ collection, params, query }) {
     notices(document),
     h(".panel.stack", panels[current][1]()),
   );
+  const section = [...main.querySelectorAll("article :is(h2, h3, h4, h5, h6)")].find(
+    (heading) => heading.textContent === query.get("section"),
+  );
+  if (section) Object.assign(section, { tabIndex: -1 }).dataset.autofocus = "section";
   const side = h(
     "aside.stack",
     { "aria-label": "About this document" },

@@ -1,9 +1,9 @@
 // Searching and browsing. The address holds the whole search, so it can be bookmarked and sent.
 
-import { chips, empty, facts, fold, highlighted, linkButton } from "../kit/blocks.js";
+import { chips, empty, facts, fold, highlighted, linkButton, outside } from "../kit/blocks.js";
 import { h } from "../kit/dom.js";
 import { go, withQuery } from "../kit/router.js";
-import { count, kind, number, origin, titleOf } from "../kit/wording.js";
+import { address, count, kind, number, origin, titleOf } from "../kit/wording.js";
 import { exportMenu } from "../parts/exporting.js";
 import { facetPanel, filterChips } from "../parts/facets.js";
 import { phraseChip, wholeQuery } from "../parts/filters.js";
@@ -88,18 +88,24 @@ export default async function search({ collection, query }) {
 
 function result(collection, hit) {
   const similar = withQuery(collection.page(), { like: hit.id });
-  const copies = hit.copies.length > 0 && `${count(hit.copies.length, "copy", "copies")} folded in`;
+  const page = (id) => collection.page(`/documents/${id}`);
+  const headings = hit.headings.filter((heading) => !titleOf(hit).startsWith(heading));
+  const [, paged] = /#page=(\d+)$/.exec(hit.link) ?? [];
+  const place = [...headings, ...(paged ? [`page ${paged}`] : [])].join(" › ");
+  const copy = (id, n) => h("li", h("a", { href: page(id) }, address(hit.copy_urls[n]) || `Document ${id}`));
+  const copies = `${count(hit.copies.length, "copy", "copies")} folded in`;
   return h(
     "li",
-    h("h2", { dir: "auto" }, h("a", { href: collection.page(`/documents/${hit.id}`) }, titleOf(hit))),
+    h("h2", { dir: "auto" }, h("a", { href: withQuery(page(hit.id), { section: headings.at(-1) }) }, titleOf(hit))),
+    place && h("p.small", { dir: "auto" }, outside(hit.link, place)),
     h("p.snippet", { dir: "auto" }, highlighted(hit.snippet.text, hit.snippet.highlights)),
     h(
       "p.row.small.faint",
       hit.type !== "html" && h("span.chip.warm", kind(hit.type)),
-      h("span.clip", origin(hit)),
-      copies && h("span", `· ${copies}`),
+      h("span.clip", outside(hit.link, origin(hit))),
       h("span", "· ", h("a", { href: similar, "aria-label": `Similar to ${titleOf(hit)}` }, "Similar")),
     ),
+    hit.copies.length > 0 && h(".small", fold(copies, h("ul.lines", hit.copies.map(copy)))),
   );
 }
 

@@ -23,7 +23,8 @@ export function facetPanel({ facets, total }, chosen, linkWith, clusters) {
       name === "date" ? ([a], [b]) => b - a : ([, a], [, b]) => b - a,
     );
     const narrows = values.some(([value, hits]) => hits < total || chosen.includes(filter(name, value)));
-    if (!narrows) return null;
+    // A hit's copies may have different tags. Choosing one then shows the copy that has it.
+    if (!narrows && !(name === "tag" && values.length > 0)) return null;
     const links = values.map(([value, hits]) => {
       const own = filter(name, value);
       const isOn = chosen.includes(own);
