@@ -9,6 +9,7 @@ from contextlib import closing
 from io import BytesIO
 
 import pytest
+from pyarrow.parquet import read_table
 from rdflib import DC, RDF, Graph, URIRef
 from warcio.archiveiterator import ArchiveIterator
 
@@ -36,6 +37,8 @@ def readable(data):
     if data.startswith(b"PK"):
         archive = zipfile.ZipFile(BytesIO(data))
         return "\n".join(name + readable(archive.read(name)) for name in archive.namelist())
+    if data.startswith(b"PAR1"):
+        return str(read_table(BytesIO(data)).to_pylist())
     return (gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data).decode(errors="replace")
 
 
@@ -49,7 +52,7 @@ def test_no_format_holds_anything_private(private, format, caplog):
     # An original is what the publisher sent, with the links in it.
     allowed = ["LINKTOKEN", "jane-doe"] if format.name in ("warc", "originals") else []
     assert ("1 of them have links with a key" in caplog.text) == bool(allowed)
-    allowed += ["jane-doe"] if format.name in ("jsonl", "json", "markdown") else []
+    allowed += ["jane-doe"] if format.name in ("jsonl", "json", "parquet", "markdown") else []
     assert [word for word in PRIVATE if word in text and word not in allowed] == []
     assert all(f"/talk?session_id={talk}" in text for talk in TALKS)
 

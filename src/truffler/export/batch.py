@@ -1,16 +1,20 @@
 """`Batch`, the input of every format's writer."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from truffler.export.records import record
 from truffler.export.redaction import Redactor
+from truffler.export.sync import Sync
 from truffler.store.store import Store
 from truffler.types.document import Document
 from truffler.types.errors import TrufflerError
 from truffler.types.view import PASSAGE_WORDS
+
+if TYPE_CHECKING:
+    from truffler.export.vectors import RowVectors
 
 log = logging.getLogger(__name__)
 
@@ -30,12 +34,21 @@ class Batch:
     size: int = PASSAGE_WORDS
     overlap: int = 0
     """In words, for such a format."""
+    vectors: "RowVectors | None" = None
+    sync: Sync | None = None
     compressed: bool = False
     """For a format that does its own compression."""
     left_out: int = 0
 
     def records(self) -> Iterator[dict[str, Any]]:
-        return (record(document, self.fields) for document in self.documents)
+        vectors = self.vectors
+        return self.synced(
+            record(document, self.fields) | (vectors.of_document(document) if vectors else {})
+            for document in self.documents
+        )
+
+    def synced(self, rows: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+        return self.sync.rows(rows) if self.sync else iter(rows)
 
     def leave_out(self, document: Document, error: TrufflerError) -> None:
         log.warning("Not exported: %s: %s", document.url, error)

@@ -6,19 +6,23 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any, Protocol
+from typing import IO, TYPE_CHECKING, Any, Protocol
 
 from truffler.export import destination, formats
 from truffler.export.batch import Batch
-from truffler.export.records import chosen_fields, column_of, require_known, split_names
+from truffler.export.records import FIELDS, PASSAGE_FIELDS, chosen_fields, column_of, require_known, split_names
 from truffler.export.redaction import Redactor
 from truffler.export.since import Since, moment
+from truffler.export.sync import Sync
 from truffler.store.store import Store
 from truffler.types.document import Document
 from truffler.types.errors import TrufflerError, UsageError
 from truffler.types.plugins import ExportWriter
 from truffler.types.progress import Progress, silent
 from truffler.types.view import PASSAGE_WORDS
+
+if TYPE_CHECKING:
+    from truffler.export.vectors import RowVectors
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +50,8 @@ class Exporter:
         parts: str | Sequence[str] | None = None,
         size: int | None = None,
         overlap: int | None = None,
+        vectors: bool = False,
+        sync: bool = False,
         progress: Progress = silent,
     ) -> int:
         """Writes the kept documents, or with `all` every one that was read, and returns how many.
@@ -53,22 +59,34 @@ class Exporter:
         The format follows from the suffix, and is JSON Lines for a stream. `query` chooses the documents that match a
         search; `since` those new or changed since a date, a time or an age ("7d"). `parts` keeps only the passages
         with those grades: core, related, background. `size` and `overlap` are those of the format "passages", in words.
+        `vectors` adds each row's embedding. With `sync`, `since` takes in every kind of change, and deletions too.
         """
         target = destination.checked(output)
         chosen = formats.choose(format, target if isinstance(target, Path) else None)
         _check(chosen, target, fields=fields is not None, parts=parts is not None)
+        _check_for_index(chosen, vectors=vectors, sync=sync, is_partial=query is not None or parts is not None)
         cutting = _cutting(chosen, size, overlap)
-        columns = _columns(self._store, chosen, fields)
+        columns = _distinct(_columns(self._store, chosen, fields), chosen, vectors=vectors, sync=sync)
         start = "" if since is None else moment(since)
         redactor = Redactor(self._store.database)
-        documents: Iterator[Document] = map(
-            redactor.document, _tracked(self._store, self._ids(all, query, start), progress)
-        )
+        changes = Sync(self._store, start) if sync else None
+        ids = sorted({*self._ids(all, None, "")} & {*changes.changed}) if changes else self._ids(all, query, start)
+        documents: Iterator[Document] = map(redactor.document, _tracked(self._store, ids, progress))
         grades = None if parts is None else _grades(self._store, split_names(parts))
-        if grades and chosen.name != "passages":
+        if grades and not chosen.has_passages:
             documents = _trimmed(self._store, documents, grades)
         counted = _Counted(documents)
-        batch = Batch(self._store, redactor, counted, columns, start, grades, *cutting)
+        batch = Batch(
+            self._store,
+            redactor,
+            counted,
+            columns,
+            start,
+            grades,
+            *cutting,
+            self._vectors() if vectors else None,
+            changes,
+        )
         _write(chosen, batch, target)
         if chosen.name in ("warc", "originals") and redactor.with_secret_links:
             log.warning(
@@ -76,6 +94,15 @@ class Exporter:
                 f"{redactor.with_secret_links:,}",
             )
         return counted.count - batch.left_out
+
+    def query_vector(self, text: str) -> list[float]:
+        """The embedding of a query, to be compared with the exported vectors by cosine."""
+        return self._vectors().of_query(text)
+
+    def _vectors(self) -> "RowVectors":
+        from truffler.export.vectors import RowVectors
+
+        return RowVectors(self._store)
 
     def _ids(self, all: bool, query: str | None, since: str) -> list[int]:
         ids = self._store.database.column(
@@ -99,12 +126,28 @@ def _check(format: formats.Format, target: Path | IO[Any], *, fields: bool, part
         raise UsageError(f"The format {format.name} is not text. Name a file with --output.")
 
 
+def _check_for_index(format: formats.Format, *, vectors: bool, sync: bool, is_partial: bool) -> None:
+    if (vectors or sync) and not format.for_indexes:
+        option = "--vectors" if vectors else "--sync"
+        raise UsageError(f"The format {format.name} has no place for {option}. Choose jsonl, parquet or passages.")
+    if sync and is_partial:
+        raise UsageError("What --query or --parts chooses can change unseen by --sync. Filter in your index instead.")
+
+
+def _distinct(columns: tuple[str, ...], format: formats.Format, *, vectors: bool, sync: bool) -> tuple[str, ...]:
+    """A named field makes way for a column of its name that the export adds. `--sync` needs the `id`."""
+    added = {*PASSAGE_FIELDS * format.has_passages, *("vector", "vector_model") * vectors}
+    added = (added | {*("deleted", "synced_at") * sync}) - {*FIELDS}
+    renamed = (f"attributes.{name}" if name in added else name for name in columns)
+    return tuple(dict.fromkeys([*["id"] * (sync and "id" not in columns), *renamed]))
+
+
 def _cutting(format: formats.Format, size: int | None, overlap: int | None) -> tuple[int, int]:
     cutting = (PASSAGE_WORDS if size is None else size, overlap or 0)
     if size is not None or overlap is not None:
         from truffler.reading.passages.cutter import check_size
 
-        if format.name != "passages":
+        if not format.has_passages:
             raise UsageError("--size and --overlap are those of passages. Add --format passages.")
         check_size(*cutting)
     return cutting

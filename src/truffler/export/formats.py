@@ -30,7 +30,10 @@ class Format:
     binary: bool = False
     folder: bool = False
     """Its writer takes only the `Batch`, and yields the name and the bytes of each file."""
-
+    has_passages: bool = False
+    """A row is a passage, which its writer cuts."""
+    for_indexes: bool = False
+    """Its rows can hold vectors and tombstones."""
     takes_records: bool = False
     """Its writer is an `ExportWriter`, which takes plain records in place of the `Batch`."""
 
@@ -42,25 +45,23 @@ class Format:
         return (lambda batch, stream: writer(batch.records(), stream)) if self.takes_records else writer
 
 
-_COLUMNS = (*BRIEF_FIELDS, "text")
+_COLUMNS = (*BRIEF_FIELDS, "text", "footnotes")
 _CITATION = ("id", "url", "title", "language", "date", "licence", "reservations")
 _EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+_PARQUET = "application/vnd.apache.parquet"
+
+_rows = partial(Format, fields=FIELDS, has_text=True, for_indexes=True)
+_passages = partial(_rows, fields=_CITATION, has_passages=True)
 
 FORMATS = (
-    Format(
-        "jsonl",
-        ".json:write_lines",
-        (".jsonl", ".ndjson"),
-        "application/jsonl",
-        FIELDS,
-        has_text=True,
-        takes_records=True,
-    ),
-    Format("json", ".json:write_array", (".json",), "application/json", FIELDS, has_text=True, takes_records=True),
+    _rows("jsonl", ".json:write_lines", (".jsonl", ".ndjson"), "application/jsonl", takes_records=True),
+    _rows("json", ".json:write_array", (".json",), "application/json", takes_records=True),
+    _rows("parquet", ".parquet:write_documents", (".parquet",), _PARQUET, binary=True),
     Format("csv", ".tables:write_csv", (".csv",), "text/csv", _COLUMNS, has_text=True),
     Format("xlsx", ".tables:write_xlsx", (".xlsx",), _EXCEL, _COLUMNS, has_text=True, binary=True),
     Format("xml", ".xml:write_xml", (".xml",), "application/xml", _COLUMNS, has_text=True),
-    Format("passages", ".passages:write_passages", (".jsonl",), "application/jsonl", _CITATION, has_text=True),
+    _passages("passages", ".passages:write_passages", (".jsonl",), "application/jsonl"),
+    _passages("passages-parquet", ".parquet:write_passages", (".parquet",), _PARQUET, binary=True),
     Format("markdown", ".folders:markdown_files", fields=BRIEF_FIELDS, has_text=True, binary=True, folder=True),
     Format("originals", ".folders:original_files", fields=BRIEF_FIELDS, binary=True, folder=True),
     Format("ris", ".ris:write_ris", (".ris",), "application/x-research-info-systems"),
@@ -71,6 +72,7 @@ FORMATS = (
 )
 
 _ALIASES = {"md": "markdown", "excel": "xlsx", "original": "originals", "jsonlines": "jsonl", "rdf": "turtle"}
+_ALIASES |= {"passagesparquet": "passages-parquet"}
 
 
 def choose(name: ExportWriter | str | None, path: Path | None = None) -> Format:
@@ -79,6 +81,8 @@ def choose(name: ExportWriter | str | None, path: Path | None = None) -> Format:
         return _of_plugin(name)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix if path else ""
     wanted = "".join(filter(str.isalnum, (name or suffix or "jsonl").lower().removesuffix(".gz")))
+    if (wanted, suffix) == ("passages", ".parquet"):
+        wanted = "passagesparquet"
     for format in FORMATS:
         is_named = format.name == _ALIASES.get(wanted, wanted) and not (format.folder and not name)
         if is_named or f".{wanted}" in format.suffixes:
@@ -91,7 +95,7 @@ def choose(name: ExportWriter | str | None, path: Path | None = None) -> Format:
 
 def _of_plugin(given: ExportWriter | str) -> Format:
     plugin = load("export writer", given)
-    return Format(plugin.name, plugin, (".bin",), "application/octet-stream", FIELDS, has_text=True)
+    return _rows(plugin.name, plugin, (".bin",), "application/octet-stream")
 
 
 def _write_with(plugin: Plugin[ExportWriter], batch: "Batch", stream: IO[bytes]) -> None:

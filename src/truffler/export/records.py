@@ -24,6 +24,9 @@ FIELDS = (
 BRIEF_FIELDS = FIELDS[: FIELDS.index("text")]
 PATH = "path"
 """The field with a local file's absolute path. No format holds it unless the user names it."""
+OPTIONAL_FIELDS = (PATH, "footnotes")
+"""Those that can be named besides `FIELDS`."""
+PASSAGE_FIELDS = ("passage", "passage_id", "headings", "link", "page", "start", "end", "grade", "text", "markdown")
 FACTS = ("author", "date", "licence", "doi")
 
 _NESTED = ("attributes", "metadata")
@@ -50,7 +53,13 @@ def chosen_fields(names: Iterable[str], named: Sequence[str] = ()) -> tuple[str,
 def column_of(named: str) -> str:
     """A named field goes by its name, unless one of truffler's own has that."""
     own = field_key(named)
-    return own if own in FACTS and own == named.lower() else f"attributes.{named}" if own in (*FIELDS, PATH) else named
+    return (
+        own
+        if own in FACTS and own == named.lower()
+        else f"attributes.{named}"
+        if own in (*FIELDS, *OPTIONAL_FIELDS)
+        else named
+    )
 
 
 def require_known(database: "Database", fields: Iterable[str], named: Sequence[str]) -> None:
@@ -72,7 +81,7 @@ def field_key(name: str) -> str:
 def _field(name: str, named: Sequence[str]) -> str:
     head, dot, rest = name.partition(".")
     head = field_key(head)
-    if head in (_NESTED if dot else (*FIELDS, PATH)):
+    if head in (_NESTED if dot else (*FIELDS, *OPTIONAL_FIELDS)):
         return head + dot + rest
     if not dot and (own := next((other for other in named if field_key(other) == head), None)):
         return own
@@ -106,6 +115,8 @@ def site(url: str) -> str:
 def _value(document: Document, name: str) -> Any:
     if name in FACTS:
         return fact(document, name)
+    if name == "footnotes":
+        return _footnotes(document)
     if name == "site":
         return site(document.url)
     if name == "concepts":
@@ -116,6 +127,18 @@ def _value(document: Document, name: str) -> Any:
     if dot:
         return _inside(getattr(document, head), rest)
     return getattr(document, name) if name in FIELDS or name == PATH else _inside(document.attributes, name)
+
+
+def _footnotes(document: Document) -> list[str]:
+    """A page's notes and references: the paragraphs of its Markdown that its text leaves out."""
+    from truffler.reading.passages.outline import Outline
+
+    if document.type != "html" or not document.markdown:
+        return []
+    outline = Outline(document)
+    blocks = (block for section in outline.sections for block in section.blocks if block.kind != "heading")
+    apart = (b for b in blocks if not document.text[outline.in_text(b.start) : outline.in_text(b.end)].strip())
+    return [note for block in apart if any(map(str.isalnum, note := outline.source[block.start : block.end].strip()))]
 
 
 def _inside(values: Any, path: str) -> Any:

@@ -7,6 +7,7 @@ import sqlite3
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 from urllib.parse import quote
@@ -18,6 +19,7 @@ from truffler.language.vector_types import TransformerVectors
 from truffler.store import local_paths
 from truffler.store.database import AMONG, Database
 from truffler.store.querylog import attribute_key
+from truffler.types import clock
 from truffler.types.document import Assignment, Document
 from truffler.types.errors import DamageError, TrufflerError
 from truffler.types.plugins import FieldCount, FieldValue, Verdict, is_question
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
 
 LANGUAGE_MODEL = "language model"
 """Among the plug-ins in the settings, the key of the model whose verdicts count."""
+
+NEXT_CHANGE_TIME = "coalesce((select at + 1 from changes order by position desc limit 1), 0)"
 
 _BATCH = 200
 _CHOICES = 10
@@ -181,6 +185,16 @@ class DocumentReader:
         """The documents changed or removed after `position`, and the position to ask from next time."""
         rows = self._database.execute("select * from changes where position > ? order by position", position).fetchall()
         return [row["document"] for row in rows], rows[-1]["position"] if rows else position
+
+    def changed_from(self, moment: str) -> list[int]:
+        """The documents changed or removed at `moment` or later."""
+        query = "select document from changes where at >= ? order by document"
+        return self._database.column(query, round(datetime.fromisoformat(moment).timestamp() * 1000))
+
+    def next_change_time(self) -> str:
+        """A moment after every change that is committed, and not after any that will be."""
+        since_1970 = timedelta(milliseconds=self._database.value(f"select {NEXT_CHANGE_TIME}"))
+        return clock.stamp(datetime(1970, 1, 1, tzinfo=UTC) + since_1970)
 
     def _by_id(self, text: str) -> int | None:
         if not text.isdecimal() or len(text) > 18:

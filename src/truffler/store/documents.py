@@ -5,12 +5,13 @@ alone are not logged, since a crawl revises them all the time. A method of sever
 """
 
 import json
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from truffler.store.archive import RecordLocation
 from truffler.store.database import AMONG
-from truffler.store.document_reader import DocumentReader
+from truffler.store.document_reader import NEXT_CHANGE_TIME, DocumentReader
 from truffler.types import clock
 from truffler.types.document import Assignment
 from truffler.types.plugins import FieldValue, Verdict
@@ -333,6 +334,9 @@ class Documents(DocumentReader):
         return ids
 
     def _log(self, ids: Iterable[int]) -> None:
+        """Times rise with every entry, even if the clock is set back, so that a time can serve as a cursor."""
+        now = time.time_ns() // 1_000_000
         self._database.connection.executemany(
-            "insert or replace into changes (document) values (?)", ((int(id),) for id in ids)
+            f"insert or replace into changes (document, at) values (?, max(?, {NEXT_CHANGE_TIME}))",
+            ((int(id), now) for id in ids),
         )

@@ -3,7 +3,12 @@
 import sys
 from importlib.util import find_spec
 
-EXTRAS = {"browser": "playwright>=1.50", "cluster": "distributed>=2026.1", "mcp": "mcp>=2.4,<3"}
+EXTRAS = {
+    "browser": "playwright>=1.50",
+    "cluster": "distributed>=2026.1",
+    "mcp": "mcp>=2.4,<3",
+    "parquet": "pyarrow>=20",
+}
 
 
 class TrufflerError(Exception):

@@ -41,6 +41,10 @@ def export(
     overlap: Annotated[
         int | None, Option(metavar="WORDS", help="How much of the passage before it a passage may repeat.")
     ] = None,
+    vectors: Annotated[bool, Option("--vectors", help="Add each row's embedding and the model's name.")] = False,
+    sync: Annotated[
+        bool, Option("--sync", help="For another index: --since then gives every change, and deletions too.")
+    ] = False,
     folder: Folder = DEFAULT_FOLDER,
     json: Json = False,
 ) -> None:
@@ -51,6 +55,7 @@ def export(
       truffler export -o birds.xlsx --fields url,title,keywords --since 7d
       truffler export -o notes --format markdown --parts core
       truffler export -o passages.jsonl --format passages --parts core,related
+      truffler export -o passages.parquet --format passages --vectors --sync --since 1d
       truffler export -o kiwi.ris --query "kiwi type:pdf"
     """
     path = None if path == Path("-") else path
@@ -72,11 +77,13 @@ def export(
             parts=parts,
             size=size,
             overlap=overlap,
+            vectors=vectors,
+            sync=sync,
             progress=progress,
         )
     if path and json:
         output.emit({"documents": written, "format": chosen.name, "output": path})
     elif path:
         output.note(f"Wrote {output.count(written, 'document')} to {path}.")
-    elif not written:
+    elif not (written or sync):
         output.note("No document was written." + ("" if all else " --all includes those that were not kept."))

@@ -107,7 +107,7 @@ def _cell(name: str, value: Any) -> Cell:
     elif name == "attributes":
         value = [f"{key}: {each}" for key, values in value.items() for each in values]
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        value = ("\n" if name in ("notes", "links") else "; ").join(value)
+        value = ("\n" if name in ("notes", "links", "footnotes") else "; ").join(value)
     elif isinstance(value, list | dict):
         value = json.dumps(value, ensure_ascii=False)
     cell: Cell = printable(value) if isinstance(value, str) else value

@@ -99,6 +99,8 @@ def export(
     parts: str | None = None,
     size: int | None = None,
     overlap: int | None = None,
+    vectors: bool = False,
+    sync: bool = False,
 ) -> Response:
     """The kept documents, or those that match `query`, as `truffler export` writes them. Folders come as zip files."""
     if fields and PATH in map(field_key, split_names(fields)):
@@ -117,6 +119,8 @@ def export(
             parts=parts,
             size=size,
             overlap=overlap,
+            vectors=vectors,
+            sync=sync,
         ),
     )
 

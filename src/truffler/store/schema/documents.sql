@@ -86,7 +86,8 @@ create table versions (
 -- Each document's latest change, its removal included. Whatever is derived follows this log.
 create table changes (
     position integer primary key autoincrement,
-    document integer not null unique
+    document integer not null unique,
+    at integer not null default 0  -- milliseconds since 1970; later than that of any entry before it
 );
 
 create table assignments (
