@@ -72,7 +72,7 @@ def main() -> None:
     elif job == "install":
         install(EVERYTHING)
     elif job == "check":
-        install(EVERYTHING)
+        install(EVERYTHING.replace("dev]", "dev,dev-slow]") if "slow" in rest else EVERYTHING)
         run("ruff", "check")
         run("ruff", "format", "--check")
         types = start("mypy")

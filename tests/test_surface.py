@@ -58,7 +58,9 @@ def test_the_help_of_every_command_has_an_example_of_it():
 
 def test_a_missing_extra_is_advised_as_it_is_declared():
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["optional-dependencies"]
-    assert {extra: [package] for extra, package in EXTRAS.items()} | {"dev": declared["dev"]} == declared
+    assert {extra: [package] for extra, package in EXTRAS.items()} == {
+        extra: packages for extra, packages in declared.items() if not extra.startswith("dev")
+    }
 
 
 @pytest.mark.skipif(not shutil.which("bash") or sys.platform == "win32", reason="It needs bash.")

@@ -142,13 +142,13 @@ def test_the_example_with_duckdb(example):
 
 @pytest.mark.slow
 def test_the_example_with_datasets(example):
-    pytest.importorskip("datasets", reason="needs the dependency group `examples`")
+    pytest.importorskip("datasets", reason="needs the extra dev-slow")
     assert "A guide to birds" in example("datasets")
 
 
 @pytest.mark.slow
 def test_the_example_with_lancedb(example, corpus):
-    pytest.importorskip("lancedb", reason="needs the dependency group `examples`")
+    pytest.importorskip("lancedb", reason="needs the extra dev-slow")
     first = example("lancedb")
     assert corpus.kiwi in first and example("lancedb") == first
     with Collection("birds") as birds:

@@ -55,6 +55,15 @@ def test_an_assistant_crawls_within_its_bound_then_searches_and_reads(tmp_path, 
         assert collection.status().policy["max_pages"] is None
 
 
+def test_an_assistant_collects_a_site_without_a_topic(tmp_path, serve):
+    site = serve({"/docs/": bird("kiwi", links={"/shop": "Shop"}), "*": bird("owl")})
+    with ExitStack() as stack:
+        with pytest.raises(UsageError, match="Give a topic, or seeds"):
+            Tools(tmp_path / "none", 200, True, stack).crawl()
+        now = Tools(without_model(tmp_path / "birds"), 200, True, stack).crawl(seeds=(site.url("/docs/"),), wait=120)
+    assert (now.topic, now.kept, now.state, site.paths) == (None, 1, "no links left", ["/docs/"])
+
+
 def test_an_assistant_reaches_no_file_and_no_private_address(tmp_path, serve):
     site = serve({})
     (seeds := tmp_path / "seeds.txt").write_text(site.url())
