@@ -39,7 +39,7 @@ def sections(path):
 def test_each_command_has_help_and_stands_in_the_manual_with_all_its_options(name):
     assert COMMANDS[name].help
     assert re.search(f"(truffler |`){name.removeprefix('truffler ')}", MANUAL) is not None
-    assert {"--collection", "-c", "--json"} <= flags(COMMANDS[name])
+    assert {"--json", *(() if name == "truffler read" else ("--collection", "-c"))} <= flags(COMMANDS[name])
     assert [flag for flag in flags(COMMANDS[name]) if flag[1] == "-" and not re.search(rf"{flag}\b", MANUAL)] == []
 
 

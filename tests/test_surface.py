@@ -42,7 +42,7 @@ def test_every_addition_is_meant(described):
 def test_the_exported_types_are_those_that_public_calls_use(described):
     used = {kind.__name__ for kind in described[1] if getattr(truffler, kind.__name__, None) is kind}
     assert [kind for kind in described[1] if kind.__name__ not in used] == []
-    assert {*truffler.__all__} - used == {"Collection", "TrufflerError", "UsageError"}
+    assert {*truffler.__all__} - used == {"Collection", "TrufflerError", "UsageError", "read"}
 
 
 def test_the_manual_names_every_call_and_type():

@@ -154,7 +154,7 @@ def test_a_pipe_is_written_to_and_not_replaced(corpus, tmp_path):
 @pytest.mark.parametrize(
     ("words", "status", "message"),
     [
-        (["--format", "pdf"], 2, "jsonl, json, csv"),
+        (["--format", "pdf"], 2, "jsonl, json, parquet, csv"),
         (["-o", "a.pdf"], 2, "--format"),
         (["--format", "md"], 2, "--output"),
         (["--fields", "titel"], 2, "'title'"),

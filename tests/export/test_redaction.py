@@ -52,7 +52,8 @@ def test_no_format_holds_anything_private(private, format, caplog):
     # An original is what the publisher sent, with the links in it.
     allowed = ["LINKTOKEN", "jane-doe"] if format.name in ("warc", "originals") else []
     assert ("1 of them have links with a key" in caplog.text) == bool(allowed)
-    allowed += ["jane-doe"] if format.name in ("jsonl", "json", "parquet", "markdown") else []
+    # A page's own links to a removed one stay in its Markdown.
+    allowed += ["jane-doe"] if format.for_indexes or format.name == "markdown" else []
     assert [word for word in PRIVATE if word in text and word not in allowed] == []
     assert all(f"/talk?session_id={talk}" in text for talk in TALKS)
 

@@ -151,6 +151,15 @@ def test_a_crawl_changes_the_topic_only_if_it_is_accepted(start_server, folder, 
     assert crawl(**change) == ("ended", "the tundra", ["jets", "ice"])
 
 
+def test_a_crawl_with_a_seed_needs_no_topic(start_server, folder, serve):
+    site, editor = serve(star(1)), start_server(folder, allow_private=True).client("editor", "/collections/birds")
+    assert "give an address" in editor.post("/crawl", json={}).text
+    ok(editor.post("/crawl", json={"seeds": [site.url()], "delay": 0}))
+    crawl = watch(editor, lambda crawl: crawl["phase"] != "running")
+    assert (crawl["phase"], crawl["status"]["kept"]) == ("ended", 2)
+    assert [find["score"] for find in crawl["activity"]["latest"]] == [None, None]
+
+
 def test_paths_and_private_addresses_are_refused_before_anything_starts(start_server, folder, serve, monkeypatch):
     site, editor = serve(star(1)), start_server(folder).client("editor", "/collections/birds")
     (seeds := folder.parent / "seeds.txt").write_text("https://example.org/")
