@@ -17,7 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-EVERYTHING = ".[browser,cluster,mcp,parquet,dev]"
+EVERYTHING = ".[browser,cluster,mcp,notify,parquet,dev]"
 
 
 def start(*words: str) -> "subprocess.Popen[bytes]":

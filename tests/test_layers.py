@@ -22,7 +22,7 @@ LAYERS = [
     "steering",
     "discovery",
     "crawl",
-    "search organise annotate services export upkeep devices workers/dask",
+    "search organise annotate services export upkeep watching devices workers/dask",
     "wiring",
     "collection",
     "demo server cli __init__ __main__",

@@ -11,6 +11,7 @@ from truffler.types.classification import ClassifyResult, Cluster, MapPoint, Pee
 from truffler.types.concept import Branch, Concept, Correspondence, Ontology, Property, Wording
 from truffler.types.crawl import CrawlProgress, CrawlResult, Entry, Find, RefreshResult, Status, Step, TopicView, Trace
 from truffler.types.device import Device, Invitation
+from truffler.types.digest import Alert, Delivery, Digest, News
 from truffler.types.document import Assignment, Document
 from truffler.types.errors import TrufflerError, UsageError
 from truffler.types.evaluation import Curves, Evaluation, Measures, SearchMeasures
@@ -34,6 +35,7 @@ from truffler.types.view import Passage, Version, View
 
 __all__ = [
     "AddResult",
+    "Alert",
     "Assignment",
     "BackupResult",
     "Bookmark",
@@ -48,7 +50,9 @@ __all__ = [
     "CrawlProgress",
     "CrawlResult",
     "Curves",
+    "Delivery",
     "Device",
+    "Digest",
     "Document",
     "Embedder",
     "Entry",
@@ -66,6 +70,7 @@ __all__ = [
     "MapPoint",
     "MarkResult",
     "Measures",
+    "News",
     "Ontology",
     "Operation",
     "OperationChange",

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from truffler.store.querylog import QueryLog
     from truffler.store.store import Store
     from truffler.types.concept import Ontology
+    from truffler.watching.watch import Watch
 
 
 @checked_call
@@ -192,6 +193,7 @@ class Collection:
         self,
         *,
         due: bool = False,
+        turn: bool = False,
         judge: PageJudge | str | None = None,
         url_filter: UrlFilter | str | None = None,
         headers: Texts = (),
@@ -202,7 +204,10 @@ class Collection:
         progress: Progress = silent,
         **policy: Unpack[PolicyChanges],
     ) -> RefreshResult:
-        """Asks for the crawled pages again, or with `due` for those whose turn it is. `policy` holds for this run."""
+        """Asks for the crawled pages again, or with `due` for those whose turn it is. `policy` holds for this run.
+
+        With `turn` it shares out its budget as `watch` does, and asks the search engine too.
+        """
         from truffler.crawl.coordinator import RunOptions
         from truffler.crawl.refresh import refresh
         from truffler.plugins.run_plugins import RunPlugins
@@ -210,10 +215,13 @@ class Collection:
         from truffler.workers import event_loop
 
         store, backend, plugins = self._open(), wiring.backend(workers, cluster), RunPlugins.of(judge, url_filter)
-        means = RunOptions(wiring.stages(), wiring.url_sources, progress, watch, backend, plugins)
+        sources = wiring.turn_sources if turn else wiring.url_sources
+        means = RunOptions(wiring.stages(), sources, progress, watch, backend, plugins)
         self._replace_fallback_model(progress, workers)
         event_loop.run(reread_if_due(store, means.stages, means.backend.parsing_pool, progress), store.database)
-        work = refresh(store, policy, means, only_due=due, headers=texts_of(headers), cookies=path_of(cookies))
+        work = refresh(
+            store, policy, means, only_due=due, is_turn=turn, headers=texts_of(headers), cookies=path_of(cookies)
+        )
         result = event_loop.run(work, store.database)
         return replace(result, operations=self.services.changes(result.started_at))
 
@@ -322,6 +330,13 @@ class Collection:
         from truffler.search.searcher import Searcher
 
         return checked(Searcher)(self._open(), self._embedder)
+
+    @cached_property
+    def watch(self) -> Watch:
+        """Call it for one turn of watching, which gives a digest of what is new. `watch.every("1d")` goes on."""
+        from truffler.watching.watch import Watch
+
+        return checked(Watch)(self._open(), self.search, self.refresh)
 
     @cached_property
     def queries(self) -> QueryLog:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import logging
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING
 
-from truffler.types.errors import UsageError
+from truffler.types.errors import TrufflerError, UsageError
 
 if TYPE_CHECKING:
     from truffler.crawl.backend import Backend
@@ -116,4 +117,24 @@ def url_sources(
         harvester = partial(Harvester, queue, database, frontier.sessions, policy.queries, extractor, focus, budget)
         flags = {"may_render": policy.render == "auto", "has_scope": policy.scope != "web"}
         chosen.append(FormSource(queue, database, focus, harvester, services, **flags))
+    return chosen
+
+
+def turn_sources(
+    store: Store, policy: Policy, fetcher: Fetcher, frontier: Frontier, journal: CrawlJournal, budget: Budget
+) -> list[UrlSource]:
+    """For a turn of watching: those of a refresh, and the search engine that the crawls have asked."""
+    from truffler.discovery.engines.client import DEFAULT_ENGINE
+    from truffler.discovery.engines.source import EngineSource
+    from truffler.discovery.queue import UrlQueue
+    from truffler.steering.journal import FocusJournal
+
+    database, chosen = store.database, url_sources(store, policy, fetcher, frontier, journal, budget)
+    engine = policy.search_engine or (DEFAULT_ENGINE if database.settings.asks_default_engine else None)
+    if engine and isinstance(journal, FocusJournal):
+        queue, asking = UrlQueue(frontier, journal, database, policy), policy.changed({"search_engine": engine})
+        try:
+            chosen.append(EngineSource(queue, database, asking, fetcher, journal.extractor, journal.focus, budget))
+        except TrufflerError as error:  # Its key may be missing here.
+            logging.getLogger(__name__).warning("%s The turn goes on without the search engine.", error)
     return chosen

@@ -11,6 +11,7 @@ from truffler import Collection
 SECRET = "xylophagous"
 PUBLIC = {"GET /session", "POST /session", "POST /setup", "POST /register"}
 OWN_ACCOUNT = {"DELETE /session", "PUT /password", "POST /tokens", "DELETE /tokens/{id}"}
+OWN_ACCOUNT |= {"POST /collections/{name}/feed/token", "DELETE /collections/{name}/feed/token"}
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +67,8 @@ def test_the_description_gives_every_reply_a_type(server):
     for operation in operations:
         [(status, reply)] = [pair for pair in operation["responses"].items() if pair[0][0] == "2"]
         content = reply.get("content", {})
-        assert status == "204" or "application/octet-stream" in content or content["application/json"]["schema"]
+        is_file = content.keys() & {"application/octet-stream", "application/atom+xml"}
+        assert status == "204" or is_file or content["application/json"]["schema"]
         assert "422" not in operation["responses"]
 
 

@@ -22,7 +22,7 @@ _SECTIONS = {
     "Steer": "status why topic review mark",
     "Find and read": "list search show similarity queries services fields export report",
     "Organise": "annotate ontology train classify cluster evaluate",
-    "Keep up": "refresh reread diff remove check backup",
+    "Keep up": "watch digests alert refresh reread diff remove check backup",
     "Share": "serve user mcp",
 }
 # What a shell reports for a program that SIGPIPE has ended.

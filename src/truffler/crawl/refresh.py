@@ -48,6 +48,7 @@ async def refresh(
     options: RunOptions,
     *,
     only_due: bool,
+    is_turn: bool,
     headers: Sequence[str],
     cookies: Path | None,
 ) -> RefreshResult:
@@ -75,20 +76,23 @@ async def refresh(
                 )
                 if not budget.is_resumed:
                     note_kept(database)
-                due = revisits.revisits(database, budget.started_at, failed, only_due=only_due)
-                due = [page for page in due if page.address not in barred]
-                note_due(database, (page.document for page in due if page.document))
+                if is_turn:
+                    plan = revisits.turn_revisits(database, budget.started_at, failed, barred, policy.max_pages)
+                else:
+                    plan = revisits.revisits(database, budget.started_at, failed, barred, only_due=only_due)
+                note_due(database, (page.document for page in plan.first + plan.last if page.document))
                 if crawled:
-                    ids = [page.address for page in due if page.address is not None]
-                    revisits.enqueue_revisits(database, crawled[0], budget, ids)
+                    revisits.enqueue_revisits(database, crawled[0], budget, plan, is_turn=is_turn)
             async with Fetcher(replace(settings, guard=guard_for_added(store))) as fetcher:
                 added = _AddedPages(store, budget, fetcher, policy.delay, coordinator.parser, coordinator.pool)
-                await added.revisit([id for address, id in reversed(due) if id and address is None], options.progress)
-            stopped = budget.exhausted() or "no links left"
-            if crawled:
-                async with Fetcher(settings) as fetcher:
-                    stopped = await coordinator.crawl(*crawled, budget, fetcher, {})
-            if added.decide_suspects() or not crawled:
+                await added.revisit(plan.first, options.progress)
+                stopped = budget.exhausted() or "no links left"
+                if crawled:
+                    async with Fetcher(settings) as crawling:
+                        stopped = await coordinator.crawl(*crawled, budget, crawling, {})
+                if has_added_last := await added.revisit(plan.last, options.progress):
+                    stopped = budget.exhausted() or stopped
+            if added.decide_suspects() or has_added_last or not crawled:
                 await coordinator.finish_uncrawled()
             budget.save(stopped)
     if stopped == "no links left":
@@ -123,7 +127,10 @@ class _AddedPages:
         self._pool = pool
         self._detector = BlockDetector[_Answer](store.database, budget.started_at)
 
-    async def revisit(self, documents: Sequence[int], progress: Progress) -> None:
+    async def revisit(self, pages: Sequence[revisits.Revisit], progress: Progress) -> bool:
+        """Asks for the added ones among `pages`, as far as the budget goes. False if there are none."""
+        if not (documents := [id for address, id in pages if id and address is None]):
+            return False
         done, affordable = 0, takewhile(lambda _: not self._budget.exhausted(), documents)
         with DocumentWriter.open(self._store) as writer:
             async with aclosing(in_batches(map(self._fetch, affordable), _AHEAD)) as batches:
@@ -135,6 +142,7 @@ class _AddedPages:
                         self._budget.save()
                     done += len(batch)
                     progress("Refreshing added pages", done, len(documents))
+        return True
 
     def decide_suspects(self) -> bool:
         """Call it last, when the block pages that the crawled pages met are known too. False if none was held."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from truffler.crawl.budget import Budget
 from truffler.frontier.frontier import Frontier
-from truffler.frontier.url_filter import SEED, UrlFilter
+from truffler.frontier.url_filter import FEED_FILE, SEED, UrlFilter
 from truffler.ingest.block_detector import SHORT_WORDS
 from truffler.ingest.visit import DUPLICATE, SOFT_404
 from truffler.store.archive import ORIGINAL_IS_LOST
@@ -49,9 +49,9 @@ _ADDED = "via = 'address' and address is null"
 _PAGES = f"""
     select *, (select count(*) - 1 from versions where document = page.document) as changes from (
         select a.id, d.id as document, state, visited_at, found_at, kind, passes, kept and gone_at is null as is_kept,
-            state = 'read' and reason not null and gone_at is null as has_failed
+            state = 'read' and reason not null and gone_at is null as has_failed, a.via = '{SEED}' as is_seed
         from addresses a left join documents d on d.address = a.id where {_REVISITED}
-        union all select null, id, 'read', checked_at, found_at, kind, passes, 1, 0 from documents where {_ADDED}
+        union all select null, id, 'read', checked_at, found_at, kind, passes, 1, 0, 0 from documents where {_ADDED}
     ) page where visited_at < ?
 """
 # Queued URLs that are left to a crawl. If the last one ran out of links, they are only those that a refresh found
@@ -60,12 +60,40 @@ _LEFT_TO_CRAWL = """
     select a.id from addresses a left join documents d on d.address = a.parent
     where state = 'queued' and not attempts and a.id < ? and (not ? or not coalesce(mark, kept or passes, 1))
 """
+# What feeds, sitemaps, engines and older pages have announced since the last crawl, and no refresh has had room for.
+_ANNOUNCED = """
+    select a.id from addresses a, (select min(first_address) as first from runs where kind = 'refresh' and id > ?)
+    where state = 'queued' and a.id >= first and (via in ('feed', 'sitemap', 'search result') or parent < first)
+"""
+# A crawl may end before it reads the feed of a site where it has found something.
+_UNREAD_FEEDS = f"""
+    select id from addresses where state = 'queued' and via = '{FEED_FILE}'
+    and host in (select host from addresses a join documents d on d.address = a.id where kept)
+"""
 
 
 class Revisit(NamedTuple):
     address: int | None
     """The id of its URL in the frontier. None for a page that came by `add`."""
     document: int | None
+
+
+class Plan(NamedTuple):
+    """The pages to ask for before any new link, and those to ask for after them all. The most urgent come first."""
+
+    first: list[Revisit]
+    last: list[Revisit]
+
+
+class _StoredPage(NamedTuple):
+    revisit: Revisit
+    visited_at: str
+    lateness: float
+    is_due: bool
+    is_kept: bool
+    is_listing: bool
+    announces: bool
+    """It is a feed, a sitemap or a seed."""
 
 
 def count_added(database: Database) -> int:
@@ -92,34 +120,67 @@ def barred_urls(database: Database, policy: Policy) -> set[int]:
     return barred
 
 
-def revisits(database: Database, started_at: str, failed: Container[int], *, only_due: bool) -> list[Revisit]:
-    """The crawled and added pages that the run has yet to ask for, the least urgent first.
+def revisits(
+    database: Database, started_at: str, failed: Container[int], barred: Container[int | None], *, only_due: bool
+) -> Plan:
+    """The crawled and added pages that the run has yet to ask for.
 
     Kept pages are the most urgent, so that a limit or the retries of other pages never cost them their turn. A page
     that failed last time is due at once. `failed` names the added documents that did.
     """
+    pages = [page for page in _stored_pages(database, started_at, failed, barred) if page.is_due or not only_due]
+    pages.sort(key=lambda page: (page.is_kept or page.is_listing, page.lateness))
+    return Plan([page.revisit for page in reversed(pages)], [])
+
+
+def turn_revisits(
+    database: Database, started_at: str, failed: Container[int], barred: Container[int | None], max_pages: int | None
+) -> Plan:
+    """For a turn of watching, whose budget may be far smaller than the collection.
+
+    A third of it is set aside for what announces new pages (feeds, sitemaps and seeds), a third for stored pages, and
+    the rest goes to new links first. Once the due pages have been asked for, it goes to the kept ones that are not due.
+    """
+    stored = _stored_pages(database, started_at, failed, barred)
+    sources = [Revisit(id, None) for id in database.column(_UNREAD_FEEDS)]
+    sources += [page.revisit for page in sorted(stored, key=lambda page: page.visited_at) if page.announces]
+    wanted = [page for page in stored if not page.announces and (page.is_due or page.is_kept or page.is_listing)]
+    wanted.sort(key=lambda page: (page.is_due, page.is_kept, page.is_listing, page.lateness), reverse=True)
+    pages, third = [page.revisit for page in wanted], math.ceil(max_pages / 3) if max_pages else len(stored + sources)
+    return Plan(sources[:third] + pages[:third], sources[third:] + pages[third:])
+
+
+def _stored_pages(
+    database: Database, started_at: str, failed: Container[int], barred: Container[int | None]
+) -> list[_StoredPage]:
     lost = set(database.column(f"select id from documents where gone_at is null and {ORIGINAL_IS_LOST}"))
-    now, ranks = clock.now(), {}
-    for page in database.execute(_PAGES, started_at):
-        late = math.inf if page["document"] in lost else _lateness_of(page, now)
-        if late >= 1 or page["has_failed"] or page["document"] in failed or not only_due:
-            is_listing = page["state"] == "read" and (
-                page["document"] is None or (page["kind"] == "listing" and page["passes"])
-            )
-            ranks[Revisit(page["id"], page["document"])] = bool(page["is_kept"] or is_listing), late
-    return sorted(ranks, key=ranks.__getitem__)
+    now, pages = clock.now(), []
+    for row in database.execute(_PAGES, started_at):
+        if row["id"] not in barred:
+            late = math.inf if row["document"] in lost else _lateness_of(row, now)
+            is_due = late >= 1 or bool(row["has_failed"]) or row["document"] in failed
+            is_read, is_file = row["state"] == "read", row["document"] is None
+            is_listing = is_read and (is_file or bool(row["kind"] == "listing" and row["passes"]))
+            standing = bool(row["is_kept"]), is_listing, is_read and (is_file or bool(row["is_seed"]))
+            pages.append(_StoredPage(Revisit(row["id"], row["document"]), row["visited_at"], late, is_due, *standing))
+    return pages
 
 
-def enqueue_revisits(database: Database, frontier: Frontier, budget: Budget, ids: list[int]) -> None:
-    """Queues `ids` by rising urgency, and what a failing site has withheld. The rest of the old queue is set aside."""
+def enqueue_revisits(database: Database, frontier: Frontier, budget: Budget, plan: Plan, *, is_turn: bool) -> None:
+    """Queues the plan's crawled pages, and what a failing site has withheld. The rest of the old queue is set aside."""
     last = Runs(database).latest("crawl")
     ran_out = last is not None and last.stopped in ("no links left", "hosts unreachable")
-    frontier.defer(np.array(database.column(_LEFT_TO_CRAWL, budget.first_address, ran_out), np.int64))
+    left = np.array(database.column(_LEFT_TO_CRAWL, budget.first_address, ran_out), np.int64)
+    if is_turn:
+        left = np.setdiff1d(left, np.array(database.column(_ANNOUNCED, last.id if last else 0), np.int64))
+    frontier.defer(left)
     if not budget.is_resumed:
         frontier.addresses.forget_past_failures()
         frontier.retry_failed()
-    # Above any new link, whose priority ends at 1, and below redirects.
-    frontier.release(np.array(ids, np.int64), np.linspace(1.01, 1.99, len(ids)))
+    # The priorities of new links are from 0 to 1, and those of redirects are 2.
+    for pages, highest, lowest in ((plan.first, 1.99, 1.01), (plan.last, 1e-5, 1e-6)):
+        ids = [page.address for page in pages if page.address is not None]
+        frontier.release(np.array(ids, np.int64), np.linspace(highest, lowest, len(ids)))
 
 
 def safe_validators(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Set
 from datetime import date
 
-_MONTHS = {
+MONTHS = {
     name: number
     for number, names in enumerate(
         [
@@ -43,7 +43,7 @@ def iso_date(text: str) -> str:
         if found[2] == "." or first > 12 or first == second:
             return _checked(year, second, first)
         return _checked(year, first, second) if second > 12 else ""
-    months = {_MONTHS[word] for word in re.findall(r"[^\W\d]+", text.lower()) if word in _MONTHS}
+    months = {MONTHS[word] for word in re.findall(r"[^\W\d]+", text.lower()) if word in MONTHS}
     years, days = _YEAR.findall(text), _DAY.findall(text)
     if len(months) != 1 or len(years) != 1:
         return ""

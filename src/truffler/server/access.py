@@ -19,6 +19,7 @@ from truffler.server.login_throttle import LoginThrottle
 from truffler.server.redacting import ACCESS
 from truffler.server.refusals import RefusalError
 from truffler.server.settings import Settings
+from truffler.server.turns import Turns
 from truffler.types.document import Document
 from truffler.types.errors import TrufflerError
 
@@ -48,6 +49,7 @@ class ServerState:
     accounts: Accounts
     jobs: Jobs
     crawls: Crawls
+    turns: Turns
     attempts: LoginThrottle = field(default_factory=LoginThrottle)
 
 

@@ -17,13 +17,15 @@ from truffler.server.jobs import Jobs
 from truffler.server.middleware import SecurityMiddleware
 from truffler.server.redacting import RedactionMiddleware
 from truffler.server.settings import Settings
+from truffler.server.turns import Turns
 
 API = "/api/v1"
 
 
 def create_app(collections: CollectionFolders, settings: Settings, jobs: Jobs) -> SecurityMiddleware:
     app = _routed()
-    app.state.server = ServerState(collections, settings, Accounts(collections.state), jobs, Crawls(collections, jobs))
+    crawls, accounts = Crawls(collections, jobs), Accounts(collections.state)
+    app.state.server = ServerState(collections, settings, accounts, jobs, crawls, Turns(collections, settings, crawls))
     # Outside FastAPI's own middleware, so that even the reply to a crash has the headers.
     return SecurityMiddleware(app, settings)
 

@@ -63,12 +63,14 @@ class Crawls:
         named = operator_endpoint()
         return Crawl(phase, job, status, activity, named.model if named else None, named.calls if named else 0)
 
-    def start(self, name: str, user: str, arguments: dict[str, Any], kind: Kind) -> Job:
+    def start(self, name: str, user: str, arguments: dict[str, Any], kind: Kind, *, unless_paused: bool = False) -> Job:
         """Starts a job that needs the frontier: a crawl, a refresh, or a change of topic."""
         with self._lock:
             now = self.get(name)
             if now.phase in ("running", "running elsewhere"):
                 raise TrufflerError("A crawl is running in this collection. Wait for it, or pause it first.")
+            if unless_paused and now.phase == "paused":
+                raise TrufflerError("A crawl is paused in this collection. Resume it or stop it first.")
             if now.job:  # Resumed later, it would bring its old topic and settings back.
                 self._jobs.halt(now.job, "stopped")
             ended = {} if kind == "topic" else {"ended_runs": now.activity.ended_runs}

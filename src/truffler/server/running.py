@@ -4,14 +4,17 @@ import asyncio
 import logging
 import socket
 from contextlib import closing
+from typing import cast
 
 import uvicorn
+from fastapi import FastAPI
 
 from truffler.server.accounts import Accounts
 from truffler.server.app import create_app
 from truffler.server.collection_folders import CollectionFolders
 from truffler.server.jobs import Jobs
 from truffler.server.settings import Settings
+from truffler.server.turns import Turns
 from truffler.types.errors import TrufflerError
 
 
@@ -28,6 +31,7 @@ class HttpListener:
         self.address = f"http://[{shown}]:{port}" if ":" in shown else f"http://{shown}:{port}"
         self.url = (settings.url or self.address).rstrip("/")
         self.app = create_app(collections, settings, self._jobs)
+        self._turns: Turns = cast(FastAPI, self.app.inner).state.server.turns
         accounts = Accounts(collections.state)
         # A fragment reaches no log.
         self.setup_url = f"{self.url}/setup#{accounts.invite()}" if accounts.needs_setup() else None
@@ -46,8 +50,9 @@ class HttpListener:
 
     def run(self) -> None:
         logging.getLogger("uvicorn.error").addFilter(_is_a_fault)
-        with self._socket, closing(self._jobs):
+        with self._socket, closing(self._jobs), closing(self._turns):
             self._jobs.open()
+            self._turns.open(self.url)
             self._server.run([self._socket])
 
     def stop(self) -> None:

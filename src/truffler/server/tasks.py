@@ -20,6 +20,8 @@ from truffler.types.results import AddResult
 @dataclass(frozen=True, slots=True)
 class JobContext:
     collection: Collection
+    state: Path
+    """The server's state folder."""
     folder: Path
     """Holds what was uploaded for it."""
     user: str
@@ -47,7 +49,7 @@ def _work(kind: Kind, task: JobContext) -> Callable[..., object]:
     collection = task.collection
     work: dict[Kind, Callable[..., object]] = {
         "crawl": lambda ended_runs, **given: _once(collection, ended_runs, partial(_crawl, collection), given),
-        "refresh": lambda ended_runs, **given: _once(collection, ended_runs, collection.refresh, given),
+        "refresh": partial(_refresh, task),
         "topic": lambda **given: collection.topic.change(**given),
         "fields": lambda judge_calls, **given: collection.fields(**given, **_model_options(judge_calls)),
         "review": lambda **given: _review(collection, **given),
@@ -109,6 +111,14 @@ def _model_options(calls: int | None) -> dict[str, Any]:
     """The operator's language model, if there is one, as the keywords of a call."""
     named = operator_endpoint(calls)
     return {"judge_url": named.url, "judge_model": named.model, "judge_calls": named.calls} if named else {}
+
+
+def _refresh(task: JobContext, ended_runs: int, turn: dict[str, Any] | None = None, **given: Any) -> object:
+    if turn is None:
+        return _once(task.collection, ended_runs, task.collection.refresh, given)
+    from truffler.server.watches import take_turn
+
+    return take_turn(task.collection, task.state, task.progress, **turn)
 
 
 def _once(collection: Collection, ended_runs: int, run: Callable[..., object], given: dict[str, Any]) -> object:

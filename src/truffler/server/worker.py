@@ -48,7 +48,9 @@ def work(collections: CollectionFolders, job_log: JobLog, job: Job) -> None:
     reporter = _Reporter(collections, job_log, job)
     logging.getLogger("truffler").addHandler(reporter)
     try:
-        task = JobContext(collections.open(job.collection), files, job.user, reporter.progress, reporter.added)
+        task = JobContext(
+            collections.open(job.collection), collections.state, files, job.user, reporter.progress, reporter.added
+        )
         job_log.end(job, run_job(job.kind, task, job_log.arguments(job.id)))
     except KeyboardInterrupt:
         reporter.save_result()

@@ -8,6 +8,7 @@ EXTRAS = {
     "cluster": "distributed>=2026.1",
     "mcp": "mcp>=2.4,<3",
     "parquet": "pyarrow>=20",
+    "notify": "apprise>=1.9",
 }
 
 

@@ -62,9 +62,13 @@ class QueryPlan:
 
     def next(self, is_idle: bool, spent: int) -> EngineQuery | None:
         """`spent` is the requests made to the engine so far."""
+        # A turn of watching asks the opening queries again, for what is new, and nothing else.
+        since = self._budget.started_at if self._budget.is_refresh else ""
         for words in self._openings:
-            if words not in self._last and words not in self._failed:
+            if (words not in self._last or self._last[words]["asked_at"] < since) and words not in self._failed:
                 return EngineQuery(words)
+        if self._budget.is_refresh:
+            return None
         next_pages = self._next_pages()
         for promise, query in next_pages:
             if query.words in self._openings and query.page < _PAGES_AT_ONCE and promise >= _NEXT_PAGE_PROMISE:

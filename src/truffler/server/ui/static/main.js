@@ -18,6 +18,8 @@ const PAGES = [
   ["/collections/:name/crawl", "crawl", "reader", "Crawl"],
   ["/collections/:name/start", "start", "editor", "Crawl"],
   ["/collections/:name/upload", "upload", "editor", "Upload"],
+  ["/collections/:name/watch", "watch", "reader", "Watch"],
+  ["/collections/:name/watch/:id", "watch", "reader", "Watch"],
   ["/collections/:name/explore", "overview", "reader", "Explore"],
   ["/collections/:name/concepts", "concepts", "reader", "Explore"],
   ["/collections/:name/clusters", "clusters", "reader", "Explore"],

@@ -5,6 +5,7 @@ const THUMB =
 const PATHS = {
   add: "M12 5v14M5 12h14",
   alert: "M12 3.5 21.5 20h-19zM12 10v4.5M12 17.2v.1",
+  bell: "M4.5 17h15l-2-3V9.5a5.5 5.5 0 0 0-11 0V14zM10 20h4",
   books: "M4 4h4v16H4zM8 7h4v13H8zM13.5 7.5l3.8-1 3.4 12.5-3.8 1z",
   chart: "M4 4v16h16M7.5 15.5l4-5 3 2.5 5-6.5",
   check: "m5 12.5 4.5 4.5L19 7.5",

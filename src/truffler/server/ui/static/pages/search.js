@@ -1,6 +1,8 @@
 // Searching and browsing. The address holds the whole search, so it can be bookmarked and sent.
 
+import { mayActAs } from "../api.js";
 import { chips, empty, facts, fold, highlighted, linkButton, outside } from "../kit/blocks.js";
+import { button, toast } from "../kit/controls.js";
 import { h } from "../kit/dom.js";
 import { go, withQuery } from "../kit/router.js";
 import { address, count, kind, number, origin, titleOf } from "../kit/wording.js";
@@ -57,9 +59,12 @@ export default async function search({ collection, query }) {
     like && h("a.chip.good", { href: link({ like: null }) }, "Search everything"),
     filterChips(filters, withFilters, clusters),
   );
+  const save = () =>
+    collection.post("/alerts", { query: whole }).then(() => toast("The search is saved. See Watch for new matches."));
+  const saving = whole && !like && mayActAs("editor") && button("Save as an alert", save, { style: ".small.quiet" });
   const results = h(
     ".stack.wide",
-    h(".row.tight", h(".grow", summary), found.total > 0 && !like && exportMenu(collection, whole, ".small")),
+    h(".row", h(".grow", summary), saving, found.total > 0 && !like && exportMenu(collection, whole, ".small")),
     found.suggestion && suggestion(found.suggestion, filters, link),
     found.total
       ? h(

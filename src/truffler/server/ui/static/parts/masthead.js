@@ -16,6 +16,7 @@ export function masthead(collection, current) {
       tabs("Collection", [
         tab("", "search", "Search"),
         tab("/crawl", "trail", "Crawl"),
+        tab("/watch", "bell", "Watch"),
         tab("/explore", "compass", "Explore"),
         mayActAs("editor") && tab("/upload", "upload", "Upload"),
       ]),
