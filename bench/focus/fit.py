@@ -1,4 +1,4 @@
-"""Fits the page judge's weights on the tuning topics, scales the link weights to chances, and saves both.
+"""Fits the page classifier's weights on the tuning topics, scales the link weights to chances, and saves both.
 
 The proportions of the link weights are not fitted here. Fitting them to single links gives a worse crawl than tuning
 them on whole crawls does: `replay.py` is their measure.
@@ -6,62 +6,117 @@ them on whole crawls does: `replay.py` is their measure.
 
 import argparse
 import json
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from crawling import Crawl, viewer_of
+from crawling import Crawl, Viewer, start
 from scipy.optimize import minimize
-from sites import cases
+from sites import MANUALS, Case, cases, load
 
 from truffler.focus import weights
-from truffler.focus.features.page import PAGE_SCALARS
-from truffler.focus.weights import BASE, chance
+from truffler.focus.focus import Focus
+from truffler.focus.weights import BASE, LinearModel, chance
 from truffler.language.encoder import NO_MODEL
 from truffler.language.models import DEFAULT_MODEL
 
-SITES = ("encyclopedia", "javadoc", "postgresql", "python")
-MOST_REQUESTS = 450
-# The share of recall in the F measure: a page that is dropped unseen costs a user more than a stray one.
-RECALL = 0.67
-# These weights are kept as they are. No tuning topic has the first two, and F1 is flat over a wide range of the last.
-UNFITTED = ("phrases", "ruled out", "listed")
-AGAINST = ("listing", "cited", "alike in all", "standard")
+MOST_REQUESTS, LEAST_IN_MANUALS = 200, 50
+QUICK = ("margin", "leaning", "words", "lead words", "common words", "telling meaning", "listing")
+CAREFUL = (*QUICK, "nearness", "outranked", "excluded", "genus", "type", "type out")
+AGAINST = ("listing", "common words", "outranked", "excluded", "type out", "standard", "mean", "few")
+# Few tuning topics have such phrases, so these weights are kept as they are.
+UNFITTED = ("phrases", "ruled out", "named out")
+# Added to the log odds. The labels leave out many pages that a reader would keep, and a page that is dropped unseen
+# costs a user more than a stray one.
+LENIENCE = 0.4
 
 
-def collect(crawls: list[Crawl]) -> tuple[list, list]:
-    """Features and labels: of the pages at the end of each crawl, and of some links on the way."""
-    pages, links = [], []
-    for crawl in crawls:
-        focus, budget = crawl.focus, min(crawl.budget, MOST_REQUESTS)
+class Sample(NamedTuple):
+    """Some pages that a focus has observed, which of them are on the topic, and how much they count in the fit."""
+
+    focus: Focus
+    wanted: np.ndarray
+    weight: float
+
+
+def tuning_cases() -> list[Case]:
+    return [
+        case for site in ("encyclopedia", *MANUALS) for part in ("tuning", "tuning needs") for case in cases(site, part)
+    ]
+
+
+def collect(tuning: list[Case], model: str) -> tuple[list[Sample], list]:
+    """Samples of pages, and the features and labels of some links on the way."""
+    samples, links, random = [], [], np.random.default_rng(0)
+    for number, case in enumerate(tuning):
+        crawl = start(case, model)
+        budget = max(min(crawl.budget, MOST_REQUESTS), LEAST_IN_MANUALS * (case.site in MANUALS))
         for done in crawl.steps(budget):
             if done % (budget // 6 + 1) == 3 and len(crawl.queued):
-                ranked = crawl.queued[np.argsort(-focus.priorities(crawl.queued))]
+                ranked = crawl.queued[np.argsort(-crawl.focus.priorities(crawl.queued))]
                 some = np.concatenate([ranked[:20], ranked[20::20]])
-                links.append((focus._link_scorer.features(some), crawl.wanted[some]))
-        crawl.kept()
-        pages.append((focus._classifier.features(np.arange(len(crawl.read))), crawl.wanted[crawl.read]))
-    return pages, links
+                links.append((crawl.focus._link_scorer.features(some), crawl.wanted[some]))
+        if number % 4 == 1 and crawl.budget < 90:
+            crawl.run(5 * crawl.budget)
+        samples += variations(case, crawl, random)
+        if number % 4 == 0 and not any(word in case.words for word in ("comput", "software", "Internet")):
+            samples.append(elsewhere(case, crawl.viewer))
+    return samples, links
 
 
-def fit_judge(pages: list, names: list[str], f1_weight: float = 3.0, ridge: float = 0.004) -> dict[str, float]:
-    """Minimises log loss less a smooth F measure. Every topic counts the same, and no weight has the wrong sign."""
-    table = np.concatenate([np.stack([features[name] for name in names], axis=1) for features, _ in pages])
+def variations(case: Case, crawl: Crawl, random: np.random.Generator) -> Iterator[Sample]:
+    """A third of a crawl's pages are on the topic at the benchmark's budget. Users' crawls may have any share."""
+
+    def observed(pages: np.ndarray, weight: float, *, linked: bool = True) -> Sample:
+        focus, site = Focus(crawl.viewer.extractor), crawl.site
+        for page in pages.tolist():
+            features, links = crawl.viewer.features(page), site.links[page][: None if linked else 0]
+            focus.observe(page, int(site.hosts[page]), features.only(range(len(links))), links, site.hosts[links])
+        return Sample(focus, crawl.wanted[pages], weight)
+
+    read = np.array(crawl.read)
+    wanted = crawl.wanted[read]
+    yield observed(read[: max(crawl.budget, 8)], 1)
+    yield observed(random.permutation(read[: max(crawl.budget, 8)])[:6], 0.15, linked=False)
+    if len(read) > 1.5 * crawl.budget:
+        yield observed(read, 0.3)
+    if wanted.sum() > 4:
+        yield observed(read[wanted | (random.random(len(read)) < 0.1)], 0.2)
+    if case.site in MANUALS:
+        yield observed(read[~wanted], 0.15)
+
+
+def elsewhere(case: Case, viewer: Viewer) -> Sample:
+    """A crawl of a site that has nothing on the topic."""
+    other = copy(viewer)
+    other.site, other.seen = load("handbook" if case.site in ("encyclopedia", "javadoc") else "encyclopedia"), {}
+    crawl = Crawl(other, ()).run(25)
+    return Sample(crawl.focus, crawl.wanted[crawl.read], 0.5)
+
+
+def features_of(samples: list[Sample], stage: str) -> list[dict]:
+    for sample in samples:
+        sample.focus._learn()
+    return [getattr(sample.focus._classifier, stage)(np.arange(len(sample.wanted))) for sample in samples]
+
+
+def regress(samples: list[Sample], features: list[dict], names, only: str | None = None) -> dict[str, float]:
+    """A logistic regression in which no weight has the wrong sign, over the pages that have the feature `only`."""
+    table = np.concatenate([np.stack([found[name] for name in names], axis=1) for found in features]).astype(float)
     centre, scale = table.mean(axis=0), table.std(axis=0) + 1e-6
     table = np.c_[(table - centre) / scale, np.ones(len(table))]
-    wanted = np.concatenate([labels for _, labels in pages]).astype(float)
-    topic = np.repeat(np.arange(len(pages)), [len(labels) for _, labels in pages])
-    share = 1 / np.bincount(topic)[topic] / len(pages)
+    wanted = np.concatenate([sample.wanted for sample in samples]).astype(float)
+    share = np.concatenate([np.full(len(sample.wanted), sample.weight / len(sample.wanted)) for sample in samples])
+    share *= np.concatenate([found[only] for found in features]) if only else 1
+    share /= share.sum()
 
     def loss(values):
-        odds = table @ values
-        kept = chance(2 * odds)
-        sizes = np.bincount(topic, (1 - RECALL) * kept + RECALL * wanted) + 1
-        f1 = np.bincount(topic, kept * wanted) / sizes
-        slope = share * (chance(odds) - wanted)
-        slope -= f1_weight / len(pages) * (wanted - (1 - RECALL) * f1[topic]) / sizes[topic] * 2 * kept * (1 - kept)
-        held = np.r_[values[:-1], 0]
-        value = share @ (np.logaddexp(0, odds) - wanted * odds) - f1_weight * f1.mean() + ridge * held @ held
-        return value, slope @ table + 2 * ridge * held
+        odds, held = table @ values, np.r_[values[:-1], 0]
+        value = share @ (np.logaddexp(0, odds) - wanted * odds) + held @ held / 2000
+        return value, (share * (chance(odds) - wanted)) @ table + held / 1000
 
     bounds = [(None, 0) if name in AGAINST else (0, None) for name in names] + [(None, None)]
     *slopes, base = minimize(loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds).x
@@ -79,13 +134,18 @@ def scale_links(links: list, old: dict[str, float]) -> dict[str, float]:
     return {name: weight * scale for name, weight in ranking.items()} | level
 
 
-def save(mode: str, pages: list, links: list) -> None:
+def save(mode: str, samples: list[Sample], links: list) -> None:
     path = Path(weights.__file__).with_suffix(".json")
     saved = json.loads(path.read_text())
-    fitted = {"link": scale_links(links, saved[mode]["link"])}
-    for part, names in (("text", PAGE_SCALARS), ("page", pages[0][0])):
-        kept = {name: saved[mode][part][name] for name in UNFITTED if name in saved[mode][part]}
-        fitted[part] = fit_judge(pages, [name for name in names if name not in UNFITTED]) | kept
+    unfitted, text = {name: saved[mode]["text"][name] for name in UNFITTED}, features_of(samples, "text_features")
+    quick = regress(samples, text, QUICK) | unfitted
+    careful = regress(samples, text, CAREFUL, "careful") | unfitted if mode == "meaning" else quick
+    for extractor in (sample.focus._extractor for sample in samples):
+        extractor.weights = replace(extractor.weights, text=LinearModel(quick), careful=LinearModel(careful))
+    features = features_of(samples, "features")
+    page = regress(samples, features, list(features[0]))
+    page[BASE] += LENIENCE
+    fitted = {"text": quick, "careful": careful, "page": page, "link": scale_links(links, saved[mode]["link"])}
     saved[mode] = {part: {k: round(float(v), 2) for k, v in values.items()} for part, values in fitted.items()}
     path.write_text(json.dumps(saved, indent=2) + "\n")
 
@@ -94,6 +154,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=DEFAULT_MODEL, help='"none" for words alone')
     model = parser.parse_args().model
-    tuning = [case for site in SITES for case in cases(site, "tuning")]
-    found = collect([Crawl(viewer_of(case, model), case.labels) for case in tuning])
-    save("words" if model == NO_MODEL else "meaning", *found)
+    save("words" if model == NO_MODEL else "meaning", *collect(tuning_cases(), model))

@@ -5,6 +5,7 @@ import json
 import pickle
 import posixpath
 import re
+import sqlite3
 import sys
 import tempfile
 from collections.abc import Callable
@@ -22,8 +23,13 @@ FOLDERS = {
     "javadoc": Path("/usr/share/doc/openjdk-17-jre-headless/api"),
     "postgresql": Path("/usr/share/doc/postgresql-doc-15/html"),
     "python": Path("/usr/share/doc/python3.11/html"),
+    "git": Path("/usr/share/doc/git-doc"),
+    "handbook": Path("/usr/share/doc/debian-handbook/html/en-US"),
+    "handbook-de": Path("/usr/share/doc/debian-handbook/html/de-DE"),
+    "handbook-fr": Path("/usr/share/doc/debian-handbook/html/fr-FR"),
 }
-_UP = r'accesskey="u" href="([^"#]+)|href="([^"#]+)" accesskey="U"'
+MANUALS = ("javadoc", "postgresql", "python", "git", "handbook")
+_UP = r'(?:accesskey="u"|rel="up") href="([^"#]+)|href="([^"#]+)" accesskey="U"'
 CACHE = Path(tempfile.gettempdir()) / "truffler-focus-bench"
 
 
@@ -51,15 +57,20 @@ class Case:
     site: str
     words: str
     labels: tuple[str, ...]
+    from_engine: bool = False
 
 
 def cases(site: str, part: str) -> list[Case]:
-    """The topics of a site. `part` is "tuning", "held-out", or for the encyclopedia "twelve": those of judge.py."""
-    if part == "twelve":
-        topics = json.loads((TESTWEB / "topics.json").read_text())
+    """The topics of a site. `part` is "tuning", "held-out", or for the encyclopedia "twelve": those of judge.py.
+
+    Each part also has precise needs, such as "tuning needs". In the encyclopedia they start from a search engine.
+    """
+    if part in ("twelve", "twelve needs"):
+        topics = json.loads((TESTWEB / ("topics.json" if part == "twelve" else "needs.json")).read_text())
     else:
-        topics = json.loads(Path(__file__).with_name("topics.json").read_text())[site][part]
-    return [Case(site, words, tuple(labels)) for words, labels in topics.items()]
+        topics = json.loads(Path(__file__).with_name("topics.json").read_text())[site].get(part, {})
+    from_engine = site == "encyclopedia" and part.endswith("needs")
+    return [Case(site, words, tuple(labels), from_engine) for words, labels in topics.items()]
 
 
 @cache
@@ -70,6 +81,21 @@ def load(name: str) -> Site:
         site = _encyclopedia() if name == "encyclopedia" else _manual(name)
         path.write_bytes(pickle.dumps(site))
     return pickle.loads(path.read_bytes())
+
+
+def search(words: str) -> list[tuple[int, str, str]]:
+    """The page, title and snippet of the encyclopedia's best 30 results, as the test web's engine ranks them."""
+    index = sqlite3.connect(CACHE / "search.db")
+    if not index.execute("select 1 from sqlite_master").fetchone():
+        site = load("encyclopedia")
+        readings = ((page, site.reading(page)) for page, labels in enumerate(site.labels) if labels)
+        with index:
+            index.execute("create virtual table words using fts5(title, body, tokenize=porter)")
+            rows = ((page, reading.title, reading.text[:4000]) for page, reading in readings)
+            index.executemany("insert into words(rowid, title, body) values (?, ?, ?)", rows)
+    query = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", words))
+    rows = index.execute("select rowid, title, body from words(?) order by bm25(words, 4, 1) limit 30", [query])
+    return [(page, title, max(body.split("\n")[:8], key=len)[:200]) for page, title, body in rows]
 
 
 def _walk(seed: str, scope: str, get: Callable[[str], tuple[bytes, list[str]] | None]) -> Site:

@@ -19,7 +19,6 @@ from truffler.crawl.loop import CrawlLoop
 from truffler.crawl.outcomes import OutcomeRecorder
 from truffler.crawl.reservations import ReservationChecks
 from truffler.discovery.source import UrlSource
-from truffler.focus.features.links import READINGS
 from truffler.focus.focus import THRESHOLD
 from truffler.frontier.frontier import Frontier
 from truffler.frontier.hosts import Hosts
@@ -28,7 +27,7 @@ from truffler.frontier.trap_detector import TrapDetector
 from truffler.frontier.url_filter import UrlFilter
 from truffler.ingest.document_writer import DocumentWriter
 from truffler.ingest.fields import ask_questions
-from truffler.ingest.parse import PageParser
+from truffler.ingest.parse import PageParser, has_time_for_care
 from truffler.ingest.stages import Stage
 from truffler.language.models import NO_MODEL
 from truffler.plugins.run_plugins import RunPlugins
@@ -52,8 +51,6 @@ _BUSY = 100  # requests between two runs of the stages
 _CHECKPOINT_REQUESTS = 500
 # Few pages whose text scores under this share of the threshold are kept in the end, and those are read twice.
 LIKELY = 0.7
-# Embedding anchors with the transformer speeds up the first finds, which matters little in a budget this large.
-_LARGE_BUDGET = 2000
 # The share of a language model's calls that steer the fetching. The others wait until all pages can be chosen from.
 _CALLS_WHILE_FETCHING = 0.5
 
@@ -83,11 +80,11 @@ class Coordinator:
         self._options = options
         threshold = store.database.settings.threshold
         likely = LIKELY * (THRESHOLD if threshold is None else threshold)
-        readings = READINGS / 6 if (policy.max_pages or 0) > _LARGE_BUDGET else READINGS
+        careful = has_time_for_care(policy)
         judge = options.plugins.judge
         installed = judge.name if judge and judge.is_installed else None
         self.parser = PageParser(
-            store.model or NO_MODEL, policy.read_options, topic, likely, readings, store.policy.selectors, installed
+            store.model or NO_MODEL, policy.read_options, topic, likely, careful, store.policy.selectors, installed
         )
         self.pool = options.backend.crawl_pool(self.parser, policy, settings)
         self._scores = FinalScores(store, self.parser, self.pool, options.stages, options.progress)

@@ -123,13 +123,13 @@ class Focus:
             return self.scores(pages)
         self._graph.reserve(int(pages.max(initial=0)) + 1)
         self._graph.flush()
-        scores = RelevanceClassifier(self._graph, self._extractor.weights, self._marked_rows({})).scores()
+        scores = RelevanceClassifier(self._graph, self._extractor, self._marked_rows({})).scores()
         return np.append(scores, np.float32(0))[self._graph.rows(pages)]
 
     def scores_of_preselected(self, pages: Ids) -> Floats:
         """For observed pages that were selected as near the topic. Other pages may raise their scores, never lower."""
         self._graph.flush()
-        classifier = RelevanceClassifier(self._graph, self._extractor.weights, self._marked_rows(), is_preselected=True)
+        classifier = RelevanceClassifier(self._graph, self._extractor, self._marked_rows(), is_preselected=True)
         rows = self._graph.rows(pages)
         scores, alone = (
             classifier.scores()[rows],
@@ -166,7 +166,8 @@ class Focus:
                 odds = np.log(verdict.score or 0) - np.log1p(-(verdict.score or 0))
             return [Signal(str(verdict), float(odds.clip(-_SURE, _SURE)))]
         self._all_scores()
-        parts = signals.signals(self._extractor.weights.page, self._classifier.features(rows), 0, signals.PAGE)
+        text, page_features = self._classifier.text_features(rows), self._classifier.features(rows)
+        parts = signals.page_signals(self._extractor.weights, text, page_features)
         correction = float(self._classifier.corrections(rows)[0])
         teachers = ["your marks"] * bool(self._marks) + sorted(
             {f"{v.judge}'s verdicts" for v in self._verdicts.values()}
@@ -222,7 +223,7 @@ class Focus:
     def _learn(self) -> None:
         graph = self._graph
         graph.flush()
-        self._classifier = RelevanceClassifier(graph, self._extractor.weights, self._marked_rows())
+        self._classifier = RelevanceClassifier(graph, self._extractor, self._marked_rows())
         self._link_scorer = LinkScorer(graph, self._extractor.space, self._classifier, self._priors)
         # The cost of learning grows with the crawl, so growing steps keep its share of each page flat.
         self._due = graph.pages + 1 + graph.pages // next(step for end, step in _STEPS if graph.pages < end)

@@ -48,16 +48,21 @@ class CrawlGraph:
         """How many they are, with less for those in menus."""
         self.in_main = GrowingArray(np.bool_)
         """Whether any of them is outside the menus."""
+        self.anchor_mask = GrowingArray(np.uint8)
+        """The union of their word masks."""
         self.beside = GrowingArray(np.int32, 2)
         """The links before and after the most promising one."""
         self.ruled_out = GrowingArray(np.bool_)
         """Whether it is no find whatever its score, as a listing is not."""
+        self.depth = GrowingArray(np.uint8)
+        """How many links lay between a start and the URL when it was first seen. A start has 0."""
         self._row = GrowingArray(np.int32)
         self._moved = GrowingArray(np.int32)
 
         self.pages = 0
         self.url_id = GrowingArray(np.int32)
         self.scalars = GrowingArray(np.float32, len(PAGE_SCALARS))
+        self.masks = GrowingArray(np.uint8, 2)
         self.degree = GrowingArray(np.float32)
         self.titles: list[str] = []
         self.pattern_names: dict[int, str] = {}
@@ -84,6 +89,9 @@ class CrawlGraph:
             # A page that is read again must not vote again for the links that it had before.
             fresh = np.flatnonzero(~np.isin(links, self.links_of(row)[0]))
             features, links, link_sites = features.only(fresh), links[fresh], link_sites[fresh]
+        self.reserve(int(links.max(initial=0)) + 1)
+        depths = self.depth.data
+        depths[links[(depths[links] == 0) & (self._row.data[links] == 0)]] = min(depths.item(page) + 1, 255)
         self.add_links(features, links, link_sites)
 
     def add_links(self, features: PageFeatures, links: Ids, link_sites: Ids) -> None:
@@ -103,13 +111,14 @@ class CrawlGraph:
         if self.mentions.data[end]:
             self.best.data[end] = np.maximum(self.best.data[end], self.best.data[source])
         elif not self._row.data[end]:
-            for column in (self.best, self.label, self.patterns, self.beside):
+            for column in (self.best, self.label, self.patterns, self.beside, self.depth):
                 column.data[end] = column.data[source]
             self.site.data[end] = site
         for column in (self.context, self.mentions):
             column.data[end] += column.data[source]
             column.data[source] = 0
         self.in_main.data[end] |= self.in_main.data[source]
+        self.anchor_mask.data[end] |= self.anchor_mask.data[source]
         self._moved.data[source], self._redirected = end + 1, True
 
     def reserve(self, size: int) -> None:
@@ -117,7 +126,15 @@ class CrawlGraph:
             self.size = size
             if size > len(self.site.data):
                 own = (self.site, self.patterns, self.label, self.best, self.context, self.mentions, self.beside)
-                for column in (*own, self.in_main, self.ruled_out, self._row, self._moved):
+                for column in (
+                    *own,
+                    self.in_main,
+                    self.anchor_mask,
+                    self.depth,
+                    self.ruled_out,
+                    self._row,
+                    self._moved,
+                ):
                     column.reserve(size)
 
     def flush(self) -> None:
@@ -153,6 +170,7 @@ class CrawlGraph:
         self.mentions.data[ids] = mentions + np.add.reduceat(strengths, firsts)
         self.context.data[ids] += np.add.reduceat(strengths * scalars[:, CONTEXT], firsts)
         self.in_main.data[links[records["in_main"]]] = True
+        self.anchor_mask.data[ids] |= np.bitwise_or.reduceat(records["mask"][order], firsts)
         unread = self._row.data[given] == 0
         self.site.data[given[unread]], self.patterns.data[given[unread]] = sites[unread], records["patterns"][unread]
 
@@ -180,6 +198,14 @@ class CrawlGraph:
         start, end = self._starts.data[row : row + 2]
         return self.resolve(self._targets.data[start:end]), self._strengths.data[start:end]
 
+    def links_from(self, rows: Ids) -> tuple[Ids, Ids, Vectors]:
+        """Every link on these pages: the place of its page in `rows`, its target and its strength."""
+        starts = self._starts.data[rows]
+        counts = self._starts.data[rows + 1] - starts
+        owners = np.repeat(np.arange(len(rows)), counts)
+        places = np.arange(len(owners)) + (starts - np.cumsum(counts) + counts)[owners]
+        return owners, self.resolve(self._targets.data[places]), self._strengths.data[places]
+
     def scatter(self, first: int, values: Vectors, totals: Vectors) -> None:
         """Adds the `values` of each page from row `first` on to the `totals` of the URLs that it links to."""
         starts, targets, strengths = self._edges(first)
@@ -206,7 +232,7 @@ class CrawlGraph:
         pages, sites, all_features, links = zip(*self._pending_pages, strict=True)
         self._pending_pages = []
         rows, counts = np.arange(self.pages - len(pages), self.pages), np.fromiter(map(len, links), np.intp)
-        for column in (self.url_id, self.scalars, self.degree, self._vector, self._starts):
+        for column in (self.url_id, self.scalars, self.masks, self.degree, self._vector, self._starts):
             column.reserve(self.pages + 1)
         self.url_id.data[rows] = pages
         self._describe(rows, sites, all_features)
@@ -221,6 +247,7 @@ class CrawlGraph:
         pages, names = self.url_id.data[rows], [name for features in all_features for name in features.patterns]
         self.site.data[pages], self._moved.data[pages] = sites, 0
         self.scalars.data[rows] = [features.scalars for features in all_features]
+        self.masks.data[rows] = [features.masks for features in all_features]
         self._vector.data[rows] = [features.vector for features in all_features]
         numbers = list(map(slot, names))
         self.patterns.data[pages] = np.reshape(numbers, (-1, 2))

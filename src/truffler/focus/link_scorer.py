@@ -1,15 +1,14 @@
 """The link scorer for best-first crawling: features of unfetched URLs, for a logistic regression.
 
 They come from a URL's anchors and their context, the scores of its referrers, the harvest rates of its site and URL
-patterns, and a ridge regression from anchors to the scores of the pages that they led to.
+patterns, and ridge regressions to the scores of fetched pages, from the anchors that led to them and from their texts.
 """
 
 from typing import cast
 
 import numpy as np
 
-from truffler.focus.anchor_similarity import AnchorSimilarity
-from truffler.focus.features.page import CLOSENESS, FOLDER, KIN, MARGIN, WORDS
+from truffler.focus.features.page import CLOSENESS, FOLDER, KIN, MARGIN, TYPE, WORDS
 from truffler.focus.features.urls import slot
 from truffler.focus.graph import MENU, CrawlGraph
 from truffler.focus.growing_array import GrowingArray
@@ -23,6 +22,8 @@ from truffler.language.vector_types import TableVectors
 
 # With this many surely relevant pages, the crawl is halfway from exploration to exploitation.
 _FINDS = 0.7
+# The regression on texts against that on anchors. Its vectors are longer, and its predictions for anchors smaller.
+_TEXTS = 3.3
 
 
 class LinkScorer:
@@ -37,16 +38,18 @@ class LinkScorer:
         self._pattern_stats = UrlPatternStats(graph)
         self._pattern_stats.start_from({slot(name): tally for name, tally in priors.patterns.items()})
         self._page_scores = GrowingArray(np.float32)
-        self._parents = GrowingArray(np.float32, 6)
+        self._parents = GrowingArray(np.float32, 4)
         self._harvest_rate = (float(scores.sum()) + 0.2) / (len(scores) + 2)
         # Near 1 until the first finds, when the way to the topic matters more than the topic itself.
         self._exploration = 1 / (1 + float(scores**2 @ (scores > UNLIKELY)) / _FINDS)
         self._trust = 1.0 if priors.patterns else 1 - self._exploration
-        self._direction = (1 - self._exploration) * anchor_direction(graph, space, graph.as_finds(scores))
+        finds, rows = graph.as_finds(scores), sample(scores)
+        learned = (1 - self._exploration) * anchor_direction(graph, space, finds)
+        learned += _TEXTS * _ridge(classifier.similarity.vectors(rows), finds[rows], 2)
         if len(priors.direction) == space.width:
-            self._direction += np.array(priors.direction, np.float32)
-        self._token_scores = np.full(len(space.weights), np.nan, np.float32)
-        self._anchor_similarity = AnchorSimilarity(graph, space, scores)
+            learned += np.array(priors.direction, np.float32)
+        self._directions = np.stack([learned, classifier.rarity.direction], axis=1)
+        self._token_scores = np.full((len(space.weights), 2), np.nan, np.float32)
         self.extend(scores)
 
     def extend(self, scores: Floats) -> None:
@@ -56,7 +59,7 @@ class LinkScorer:
         self._pattern_stats.add(ids, graph.as_finds(scores, first))
         self._page_scores.reserve(graph.size + 1)[ids] = scores
         share = 1 / (graph.degree.data[first : graph.pages] + 3)
-        votes = np.ones_like(scores), scores, share, scores * share, scores**3 * share, np.log(scores + 1e-3)
+        votes = np.ones_like(scores), scores, share, np.log(scores + 1e-3)
         graph.scatter(first, np.stack(votes, axis=1), self._parents.reserve(graph.size))
         self._counted = graph.pages
 
@@ -72,29 +75,28 @@ class LinkScorer:
     def features(self, ids: Ids) -> Features:
         graph, searching = self._graph, self._exploration
         scalars = graph.best.data.take(ids, axis=0).astype(np.float32).T
-        parents, support, attention, favour, vouched, fit = self._parents.reserve(graph.size).take(ids, axis=0).T
+        parents, support, attention, fit = self._parents.reserve(graph.size).take(ids, axis=0).T
         beside = self._page_scores.reserve(graph.size + 1).take(graph.beside.data.take(ids, axis=0))
         mentions = graph.mentions.data[ids]
         only_menus = ~graph.in_main.data[ids] & (mentions > 0)
+        depth = np.maximum(graph.depth.data[ids], 1).astype(np.float32)
         return {
             "margin": scalars[MARGIN],
             "words": scalars[WORDS],
+            # Near a site's start, anchors name its branches. Further in, they name whatever a page mentions.
+            "telling": self._classifier.rarity.telling(graph.anchor_mask.data[ids]) / (1 + depth),
+            "type": scalars[TYPE],
             "folder": scalars[FOLDER],
             "kin": scalars[KIN],
-            "context": (1 + searching / 2) * graph.context.data[ids] / (mentions + 0.5),
-            "menu": only_menus * np.float32(1 + searching),
+            "context": graph.context.data[ids] / (mentions + 0.5),
+            "menu": only_menus.astype(np.float32),
             "own menu": only_menus * support / (parents + 0.2) * self._not_everywhere(ids, parents),
-            "listed": self._classifier.listed(ids),
-            "support": np.log1p(support),
-            "against": np.log1p(np.maximum(parents - support, 0)),
+            "listed": self._classifier.link_evidence.listed(ids),
             "parents": (1 - searching) * fit / (parents + 0.3),
-            "favour": np.log1p(favour * 500),
-            "vouched": np.sqrt(vouched),
-            "attention": np.log1p(attention * 500),
             "beside": beside[:, 0] + beside[:, 1],
-            "namesake": self._anchor_similarity.nearness(ids),
+            "depth": np.log(depth),
             "way in": searching * scalars[CLOSENESS],
-            "crossroads": searching * np.log1p(parents),
+            "crossroads": searching * np.log1p(attention * 500),
             "searching": np.full(len(ids), searching, np.float32),
             **self._by_anchor(ids),
             **self._by_harvest_rate(ids),
@@ -106,13 +108,15 @@ class LinkScorer:
 
     def _by_anchor(self, ids: Ids) -> Features:
         labels = np.ascontiguousarray(self._graph.label.data.take(ids, axis=0).T)
-        token_scores = self._token_scores.take(labels)
-        if len(unknown := np.unique(labels[np.isnan(token_scores)])):
-            self._token_scores[unknown] = self._space.rows(unknown) @ self._direction
-            token_scores = self._token_scores.take(labels)
+        if len(unknown := np.unique(labels[np.isnan(self._token_scores[labels, 0])])):
+            self._token_scores[unknown] = self._space.rows(unknown) @ self._directions
         weights = self._space.weights.take(labels)
+        learned, telling = self._token_scores.take(labels, axis=0).sum(axis=0).T / np.sqrt(
+            (weights**2).sum(axis=0) + 0.1
+        )
         return {
-            "learned": token_scores.sum(axis=0) / np.sqrt((weights * weights).sum(axis=0) + 0.1),
+            "learned": learned,
+            "telling meaning": telling,
             # A general name is the better way in, and a specific one the likelier find.
             "specific": (1 - 2 * self._exploration) * np.log1p(weights.sum(axis=0)),
         }
@@ -125,8 +129,6 @@ class LinkScorer:
             rate = (total + 2 * wider) / (count + 2)
             features[f"{group} record"] = log_odds(rate) - log_odds(wider)
             wider = rate
-            if group == "folder":
-                features["tried"] = self._exploration * np.log1p(np.maximum(count - 2 * total, 0))
         # Among pages that are all off the topic, the least bad site or folder is no lead.
         for name in ("site record", "folder record"):
             features[name] *= self._trust
@@ -136,7 +138,10 @@ class LinkScorer:
 def anchor_direction(graph: CrawlGraph, space: TokenSpace, values: Floats) -> TableVectors:
     """A ridge regression from the links by which pages were reached to those pages' values."""
     rows = sample(values)
-    labels = space.vectors(graph.label.data[graph.url_id.data[rows]])
-    centred = values[rows] - values[rows].sum() / max(len(rows), 1)
-    duals = np.linalg.solve(labels @ labels.T + np.eye(len(rows), dtype=np.float32), centred)
-    return cast(TableVectors, np.asarray(duals @ labels, np.float32))
+    return _ridge(space.vectors(graph.label.data[graph.url_id.data[rows]]), values[rows], 1)
+
+
+def _ridge(vectors: TableVectors, values: Floats, penalty: float) -> TableVectors:
+    centred = values - values.sum() / max(len(values), 1)
+    duals = np.linalg.solve(vectors @ vectors.T + penalty * np.eye(len(values), dtype=np.float32), centred)
+    return cast(TableVectors, np.asarray(duals @ vectors, np.float32))

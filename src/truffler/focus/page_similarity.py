@@ -1,4 +1,4 @@
-"""Kernel-weighted nearest neighbours: a sample of the crawl votes on each page, by the cubes of centred cosines."""
+"""Kernel-weighted nearest neighbours: a sample of the crawl votes on each page, by centred cosines."""
 
 import numpy as np
 
@@ -27,7 +27,9 @@ class PageSimilarity:
     def __init__(self, graph: CrawlGraph, chances: Floats, *, is_preselected: bool = False) -> None:
         self._graph = graph
         self._rows = sample(chances)
-        self._sample_scores = np.stack([chances[self._rows], np.ones(len(self._rows))], axis=1).astype(np.float32)
+        sampled = chances[self._rows]
+        above = sampled - sampled.sum() / max(len(sampled), 1)
+        self._sample_scores = np.stack([above, np.ones(len(self._rows))], axis=1).astype(np.float32)
         vectors = graph.vectors(self._rows)
         # What all of a crawl's pages share tells nothing. Of a few pages, too little is known to say what that is.
         self._centre = vectors.sum(axis=0) / (len(vectors) + 5)
@@ -39,13 +41,13 @@ class PageSimilarity:
     def vectors(self, rows: Ids) -> TableVectors:
         return unit(self._graph.vectors(rows) - self._centre)
 
-    def votes(self, rows: Ids) -> tuple[Floats, Floats]:
-        """For each page, the sum of the chances of others, weighted by similarity, and the sum of the weights."""
+    def surplus(self, rows: Ids) -> Floats:
+        """For each page, how far the mean score of the pages like it is above that of all."""
         sums, is_sampled = np.zeros((len(rows), 2), np.float32), np.isin(rows, self._rows)
         for start in range(0, len(rows), _IN_CACHE):
             some = rows[start : start + _IN_CACHE]
             cosines = np.maximum(self.vectors(some) @ self._vectors.T, 0)
             sampled = np.flatnonzero(is_sampled[start : start + _IN_CACHE])
             cosines[sampled, self._rows.searchsorted(some[sampled])] = 0
-            sums[start : start + _IN_CACHE] = (cosines * cosines * cosines) @ self._sample_scores
-        return sums[:, 0], sums[:, 1]
+            sums[start : start + _IN_CACHE] = cosines @ self._sample_scores
+        return np.asarray(sums[:, 0] / (sums[:, 1] + 0.5))

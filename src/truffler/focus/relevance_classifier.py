@@ -1,45 +1,45 @@
 """The page classifier: two stacked logistic regressions, and a correction from the user's marks.
 
 The first scores a page by its own text. The second is collective classification: it adds the first scores of the
-page's referrers, of its nearest neighbours and of the pages with its URL pattern.
+page's section, of pages with the same links and of its nearest neighbours, and the standard of the whole crawl.
 """
 
 import numpy as np
 
+from truffler.focus.features.extractor import FeatureExtractor
 from truffler.focus.features.page import PAGE_SCALARS
 from truffler.focus.feedback import FeedbackModel
 from truffler.focus.graph import CrawlGraph
 from truffler.focus.growing_array import GrowingArray
+from truffler.focus.link_evidence import LinkEvidence
 from truffler.focus.page_similarity import PageSimilarity
-from truffler.focus.url_pattern_stats import UrlPatternStats
-from truffler.focus.weights import UNLIKELY, Features, Floats, Ids, Weights, chance, log_odds
+from truffler.focus.weights import UNLIKELY, Features, Floats, Ids, chance, log_odds
+from truffler.focus.word_rarity import WordRarity
 
 _PAGES_AT_ONCE = 4096
 _USUAL_MARGIN = 3.5
-_LISTING = PAGE_SCALARS.index("listing")
-# A page with this share of its text in links is a table of contents. One with half as much is an article.
-_CONTENTS = 0.2
 
 
 class RelevanceClassifier:
     """Scores all pages read so far. Later pages can be added, but they change no earlier score."""
 
     def __init__(
-        self, graph: CrawlGraph, weights: Weights, marks: dict[int, float], *, is_preselected: bool = False
+        self, graph: CrawlGraph, extractor: FeatureExtractor, marks: dict[int, float], *, is_preselected: bool = False
     ) -> None:
         """`marks` are users' and judges' scores, by row. Preselected pages were chosen for being near the topic."""
-        self._graph, self._weights = graph, weights
+        self._graph, self._weights = graph, extractor.weights
         self.judged = 0
         self._odds = GrowingArray(np.float32)
-        # By URL: a page's chance by its own text, and sums over the pages that link to it.
-        self._own, self._inward = GrowingArray(np.float32), GrowingArray(np.float32, 3)
-        self._pattern_stats = UrlPatternStats(graph)
+        self.link_evidence = LinkEvidence(graph)
+        self._own = GrowingArray(np.float32)
 
-        own = self.by_text(np.arange(graph.pages))
+        rows = np.arange(graph.pages)
+        self.rarity = WordRarity(graph, extractor.word_vectors, chance(self._odds_of(self._scalars(rows))))
+        own = self.by_text(rows)
         self._marked, self._verdicts = np.array(list(marks), np.intp), np.array(list(marks.values()), np.float32)
         own[self._marked] = self._verdicts
         self.similarity = PageSimilarity(graph, own, is_preselected=is_preselected)
-        self._margin_level = _margin_level(own, self.scalars(np.arange(graph.pages))["margin"])
+        self._levels = _levels(own, self._scalars(rows)["margin"])
         self._count(own)
         unmarked = self._weights.page.odds(self.features(self._marked))
         self._feedback = FeedbackModel(graph, self.similarity, self._marked, self._verdicts, unmarked)
@@ -61,56 +61,41 @@ class RelevanceClassifier:
         return scores
 
     def features(self, rows: Ids) -> Features:
-        ids = self._graph.url_id.data[rows]
-        own, features = self._own.data[ids], self.scalars(rows)
-        own_odds = log_odds(own)
-
-        def shift(total: Floats, count: Floats, prior: float) -> Floats:
-            """How far the mean of others' scores moves the page's log odds. Its own counts as `prior` of them."""
-            return log_odds(np.clip((total + prior * own) / (count + prior), 0, 1)) - own_odds
-
-        inward, (near, all_near) = self._inward.data[ids].T, self.similarity.votes(rows)
-        name, of_name = self._pattern_stats.of(ids)[-1]
-        return features | {
-            "linked from": shift(inward[0], inward[1], 1),
-            "support": _surplus(inward[0], inward[1]),
-            "listed": self.listed(ids),
-            "cited": np.log1p(inward[1]),
-            "same name": shift(name - own, of_name - 1, 2),
-            "alike": shift(near, all_near, 0.05),
-            "alike on topic": _surplus(near, all_near),
-            "alike in all": np.log1p(all_near),
-            "standard": np.full(len(rows), self._margin_level, np.float32),
+        return {
+            "text": self._odds_of(self.text_features(rows)),
+            "alike": self.similarity.surplus(rows),
+            **self.link_evidence.features(rows, self._own.data[rows], self._levels["mean"]),
+            **{name: np.full(len(rows), value, np.float32) for name, value in self._levels.items()},
         }
 
-    def listed(self, ids: Ids) -> Floats:
-        """How much short tables of contents on the topic say for each URL, read or not."""
-        return np.asarray(np.sqrt(self._inward.reserve(self._graph.size)[ids, 2]))
-
-    def scalars(self, rows: Ids) -> Features:
-        return dict(zip(PAGE_SCALARS, self._graph.scalars.data[rows].T, strict=True))
+    def text_features(self, rows: Ids) -> Features:
+        """Those of the first regression: the pages' scalars, with the topic's words weighed by their rarity."""
+        scalars, at_start = self._scalars(rows), self._graph.masks.data[rows, 1]
+        return scalars | {
+            "lead words": scalars["lead words"] + self.rarity.excess(at_start),
+            "common words": self.rarity.common(at_start),
+            "telling meaning": self._graph.vectors(rows) @ self.rarity.direction,
+        }
 
     def corrections(self, rows: Ids) -> Floats:
         return self._feedback.of(rows)
 
     def by_text(self, rows: Ids) -> Floats:
-        return chance(self._weights.text.odds(self.scalars(rows)))
+        return chance(self._odds_of(self.text_features(rows)))
+
+    def _scalars(self, rows: Ids) -> Features:
+        return dict(zip(PAGE_SCALARS, self._graph.scalars.data[rows].T, strict=True))
+
+    def _odds_of(self, text: Features) -> Floats:
+        return np.where(text["careful"], self._weights.careful.odds(text), self._weights.text.odds(text))
 
     def _count(self, own: Floats) -> None:
-        graph, first = self._graph, self.judged
-        ids = graph.url_id.data[first : graph.pages]
-        self._own.reserve(graph.size)[ids] = own
-        votes = np.stack([own, np.ones_like(own), self._contents_votes(own, first)], axis=1)
-        self._pattern_stats.add(ids, own)
-        graph.scatter(first, votes, self._inward.reserve(graph.size))
-
-    def _contents_votes(self, own: Floats, first: int) -> Floats:
-        """What each page says for each of its links as a short table of contents on the topic, like a chapter's."""
-        rows = slice(first, self._graph.pages)
-        listing = self._graph.scalars.data[rows, _LISTING]
-        but_for_links = chance(log_odds(own) - self._weights.text.weights["listing"] * listing)
-        sure = np.maximum(2 * but_for_links - 1, 0) * np.clip(2 * listing / _CONTENTS - 1, 0, 1)
-        return np.asarray(sure / (self._graph.degree.data[rows] + 3), np.float32)
+        first, end = self.judged, self._graph.pages
+        self._own.reserve(end)[first:end] = own
+        scalars, weights = self._scalars(np.arange(first, end)), self._weights
+        penalty = np.where(scalars["careful"], weights.careful.weights["listing"], weights.text.weights["listing"])
+        subjects = chance(log_odds(own) - penalty * scalars["listing"])
+        self.link_evidence.add(first, own, subjects, scalars["listing"])
 
     def _classify_new_pages(self) -> None:
         end = self._graph.pages
@@ -120,13 +105,15 @@ class RelevanceClassifier:
         self.judged = end
 
 
-def _margin_level(own: Floats, margins: Floats) -> float:
-    """How unusual the best pages' margins are. A narrow topic stands far out from the general fields, and so do its
-    neighbours, so it must ask for more."""
-    weights = own**2 * (own > UNLIKELY) * margins.any()
-    return max(float(weights @ (margins - _USUAL_MARGIN) / (weights.sum() + 4)), -1.0)
+def _levels(own: Floats, margins: Floats) -> dict[str, float]:
+    """The features that all pages of a crawl share, which in effect set its threshold.
 
-
-def _surplus(total: Floats, count: Floats) -> Floats:
-    """Grows with the number of pages on the topic. No number of unlikely pages adds up to one."""
-    return np.log1p(np.maximum(total - UNLIKELY * count, 0))
+    A narrow topic's best pages stand far out from the general fields, and so do its neighbours, so it must ask for
+    more. Where many pages have been read and none is a sure find, the best of them is likely to be a near miss.
+    """
+    finds = own**2 * (own > UNLIKELY)
+    return {
+        "mean": float(own.sum() + 0.3) / (len(own) + 1),
+        "few": len(own) / (len(own) + 15) / (1 + float(finds.sum())),
+        "standard": max(float(finds @ (margins - _USUAL_MARGIN) / (finds.sum() + 4)), -1.0) * bool(margins.any()),
+    }

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from truffler.focus.weights import BASE, Features, Floats, LinearModel
+from truffler.focus.weights import BASE, Features, Floats, LinearModel, Weights
 from truffler.types.signal import Signal
 
 PAGE = {
@@ -15,17 +15,25 @@ PAGE = {
     "listing": "how much of it is links",
     "phrases": "phrases from the examples or the ontology",
     "ruled out": "phrases that were ruled out",
-    "linked from": "how its referrers were judged",
-    "support": "links from pages on the topic",
+    "named out": "a title or a definition that was ruled out",
+    "common words": "words of the topic that most other pages use too",
+    "telling meaning": "its nearness to the topic's rarer words",
+    "nearness": "the meaning of its title and opening",
+    "outranked": "other fields that are nearer to its opening",
+    "excluded": "an opening that is nearer to what was ruled out",
+    "genus": "what its first sentence says that its subject is",
+    "type": "the type of its subject, such as a person or a place",
+    "type out": "a subject of a type that was ruled out",
+    "section": "how the section that it belongs to was judged",
+    "menus": "how the pages in its menus were judged",
     "listed": "a place in a short list of contents on the topic",
-    "cited": "links from any pages",
-    "same name": "how pages with similar addresses were judged",
+    "same links": "how pages with the same links were judged",
     "alike": "how similar pages were judged",
-    "alike on topic": "similar pages on the topic",
-    "alike in all": "similar pages on any topic",
     "standard": "the standard set by the crawl's best pages",
+    "mean": "the standard set by all of its pages",
+    "few": "how few of its pages are surely on the topic",
 }
-# Stored signals follow this order, so a new one goes at the end.
+# Stored signals follow this order, so a new one goes at the end, and one that only earlier releases gave stays.
 LINK = {
     "margin": "the meaning of its anchor and name",
     "words": "the topic's words in its anchor or name",
@@ -44,14 +52,18 @@ LINK = {
     "attention": "its share of the links of any pages",
     "beside": "finds among the links next to it",
     "way in": "its anchor's nearness, while finds are few",
-    "crossroads": "many referrers, while finds are few",
+    "crossroads": "much linked to, while finds are few",
     "searching": "how few the finds still are",
-    "learned": "anchors like its own that led to finds",
+    "learned": "an anchor like the finds, or like those that led to finds",
     "specific": "a specific anchor, or a general one while finds are few",
     "site record": "its site's record",
     "folder record": "its folder's record",
     "name record": "the record of similar addresses",
     "namesake": "an anchor like that of one of the finds",
+    "telling": "the topic's rarer words in its anchor or name, near the start",
+    "telling meaning": "its anchor's nearness to the topic's rarer words",
+    "type": "the type of thing that its anchor names",
+    "depth": "its distance from the start",
 }
 
 
@@ -63,11 +75,19 @@ def signals(model: LinearModel, features: Features, at: int, reasons: Mapping[st
     return _in_order(parts, model.weights[BASE])
 
 
+def page_signals(weights: Weights, text: Features, page: Features) -> list[Signal]:
+    """The parts of one page's log odds, with those of its score by its text in that score's place."""
+    first, scale = weights.careful if text["careful"][0] else weights.text, weights.page.weights["text"]
+    joined = {name: scale * weight for name, weight in first.weights.items()} | dict(weights.page.weights)
+    joined[BASE] += scale * first.weights[BASE]
+    return signals(LinearModel(joined), {name: v for name, v in (text | page).items() if name in PAGE}, 0, PAGE)
+
+
 def pack_links(model: LinearModel, features: Features) -> Floats:
     """A row for each link, whose bytes are its stored signals: pairs of value and weight, the base first."""
-    rows = np.empty((len(features["margin"]), 1 + len(LINK), 2), "<f2")
+    rows = np.zeros((len(features["margin"]), 1 + len(LINK), 2), "<f2")
     rows[:, 0, 0] = model.weights[BASE]
-    rows[:, 1:, 0] = np.stack([features[name] for name in LINK], axis=1)
+    rows[:, [1 + list(LINK).index(name) for name in features], 0] = np.stack(list(features.values()), axis=1)
     rows[:, :, 1] = [1, *(model.weights.get(name, 0.0) for name in LINK)]
     return rows
 

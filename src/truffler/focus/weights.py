@@ -43,6 +43,8 @@ class LinearModel:
 class Weights:
     text: LinearModel
     """Scores a page by its own text."""
+    careful: LinearModel
+    """The same, once the transformer has read its opening."""
     page: LinearModel
     """Scores a page given the other pages."""
     link: LinearModel

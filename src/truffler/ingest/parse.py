@@ -10,7 +10,6 @@ from functools import cached_property
 import numpy as np
 
 from truffler.focus.features.extractor import FeatureExtractor
-from truffler.focus.features.links import READINGS
 from truffler.focus.features.page import PageFeatures
 from truffler.ingest import vectors
 from truffler.ingest.outlinks import Outlink, Outlinks
@@ -25,10 +24,21 @@ from truffler.reading.html.fields import read_fields
 from truffler.store import warc
 from truffler.types.outcome import Fetched
 from truffler.types.plugins import FieldValue, Verdict
+from truffler.types.policy import Policy
 from truffler.types.reading import NOFOLLOW, Link, Markdown, Original, Reading, ReadOptions
 from truffler.types.topic import Topic
 from truffler.web import urls
 from truffler.web.secrets import without_secrets
+
+_POLITE_DELAY = 0.1
+_LARGE_WHEN_FAST, _LARGE_WHEN_POLITE = 2000, 50_000
+
+
+def has_time_for_care(policy: Policy) -> bool:
+    """Whether a crawl is short of requests, not of processor time. The settings decide, so load changes nothing."""
+    if policy.delay >= _POLITE_DELAY:
+        return (policy.max_pages or 0) <= _LARGE_WHEN_POLITE
+    return policy.max_pages is not None and policy.max_pages <= _LARGE_WHEN_FAST
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,8 +77,8 @@ class PageParser:
     topic: Topic | None = None
     likely: float = 0.0
     """A crawled page with less chance than this of being on the topic gets its Markdown only if it is kept."""
-    readings: float = READINGS
-    """How many anchors the transformer may read at first."""
+    careful: bool = True
+    """Whether the transformer reads the openings of pages and the best of their anchors."""
     selectors: dict[str, str] = field(default_factory=dict)
     """Those of the named fields."""
     judge: str | None = None
@@ -164,7 +174,7 @@ class PageParser:
     @cached_property
     def _extractor(self) -> FeatureExtractor:
         assert self.topic is not None
-        return FeatureExtractor(self.topic, load_encoder(self.model), self.readings)
+        return FeatureExtractor(self.topic, load_encoder(self.model), careful=self.careful)
 
 
 def _keyed_links(reading: Reading) -> dict[int, Link]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from truffler.frontier.arrays import Ids
 from truffler.ingest.enrich import Enricher
-from truffler.ingest.parse import PageParser
+from truffler.ingest.parse import PageParser, has_time_for_care
 from truffler.ingest.scoring import extractor_of, score_uncrawled
 from truffler.ingest.stages import Stage
 from truffler.language.models import NO_MODEL
@@ -52,7 +52,7 @@ async def score_again(
     store: Store, topic: Topic | None, policy: Policy, stages: Sequence[Stage], progress: Progress
 ) -> None:
     """Scores everything stored, outside a run. Call it with the crawl lock held."""
-    parser = PageParser(store.model or NO_MODEL, policy.read_options, topic)
+    parser = PageParser(store.model or NO_MODEL, policy.read_options, topic, careful=has_time_for_care(policy))
     async with ProcessPool.of(parser, None) as pool:
         scores = FinalScores(store, parser, pool, stages, progress)
         queued = store.database.column("select id from addresses where state = 'queued'")

@@ -15,7 +15,7 @@ import numpy as np
 from truffler.ingest.aliases import move_to_canonical
 from truffler.ingest.document_writer import replace_reading
 from truffler.ingest.model_choice import ready_model
-from truffler.ingest.parse import PageParser, ParsedPage
+from truffler.ingest.parse import PageParser, ParsedPage, has_time_for_care
 from truffler.ingest.reservations import reservations_of
 from truffler.ingest.stages import Stage
 from truffler.language.models import NO_MODEL
@@ -56,7 +56,8 @@ async def reread(
     store: Store, stages: Sequence[Stage], pool_for: Callable[[PageParser], WorkerPool], progress: Progress
 ) -> RereadResult:
     with crawl_lock(store):
-        parser = PageParser(ready_model(store, progress, None), store.policy.read_options, store.topic)
+        model, policy = ready_model(store, progress, None), store.policy
+        parser = PageParser(model, policy.read_options, store.topic, careful=has_time_for_care(policy))
         has_scans = bool(store.database.value("select 1 from documents where json_extract(options, '$[2]')"))
         # A pool allows the time for OCR only if its parser asks for OCR.
         reader = PageParser(NO_MODEL, ReadOptions(ocr=has_scans))

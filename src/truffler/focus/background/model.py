@@ -3,7 +3,7 @@
 It depends on the encoder alone, so it is built once and cached in a file.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
@@ -13,6 +13,8 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from truffler.focus.background import entity_types
+from truffler.focus.background.entity_types import ENTITY_TYPES
 from truffler.focus.background.fields import FIELDS
 from truffler.focus.token_vectors import NO_TOKEN
 from truffler.language.cache import derived_file
@@ -25,7 +27,7 @@ EXPANSION_WORDS = 30
 """A phrase's vector is expanded by so many of the vocabulary's nearest words."""
 # In a vocabulary of many languages, translations crowd together and make the spread look wider than it is.
 _WIDEST_SPREAD = 0.085
-_VERSION = 2
+_VERSION = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,11 +40,19 @@ class BackgroundModel:
     """The tokens that can expand a phrase."""
     centre: TransformerVectors
     """The mean of the fields' vectors."""
+    plain_fields: TableVectors
     fields: TableVectors
+    """`plain_fields`, each expanded by its nearest words."""
     spread: Vectors
     """The standard deviation of the cosines of words and fields. As a softmax temperature, it suits any encoder."""
     pull: Vectors
     """For each token, the sum over all fields of exp(cosine / spread)."""
+    types_of_openings: TransformerVectors
+    """A direction for each of the ENTITY_TYPES, toward pages that open by defining such a thing."""
+    types_of_genera: TableVectors
+    """The same toward the defining phrases alone."""
+    types_of_topics: TransformerVectors
+    """The same toward topics that ask for such things, and last toward topics that ask for no type."""
 
     def centred(self, vectors: TransformerVectors) -> TableVectors:
         """Makes transformer vectors comparable with the token table, whose rows have their mean taken off too."""
@@ -55,14 +65,16 @@ def background_of(encoder: Encoder) -> BackgroundModel:
         with path.open("wb") as file:
             np.savez(file, **asdict(_build_background(encoder)))
 
-    recipe = crc32(repr((_VERSION, FIELDS, _TEMPLATES, EXPANSION_WORDS)).encode())
+    recipe = crc32(repr((_VERSION, FIELDS, ENTITY_TYPES, _TEMPLATES, EXPANSION_WORDS)).encode())
     with np.load(derived_file(f"atlas-{recipe:x}-{{}}.npz", encoder.prepare(), write)) as saved:
         return BackgroundModel(**saved)
 
 
-def encode_in_templates(encoder: Encoder, phrases: Sequence[str]) -> TransformerVectors:
+def encode_in_templates(
+    encoder: Encoder, phrases: Sequence[str], templates: Sequence[str] = _TEMPLATES
+) -> TransformerVectors:
     """The mean of each phrase's vectors in all the templates (prompt ensembling)."""
-    vectors = [encoder.encode([template.format(phrase) for phrase in phrases]) for template in _TEMPLATES]
+    vectors = [encoder.encode([template.format(phrase) for phrase in phrases]) for template in templates]
     return cast(TransformerVectors, np.mean(vectors, axis=0))
 
 
@@ -73,12 +85,33 @@ def _build_background(encoder: Encoder) -> BackgroundModel:
     words = encoder.whole_words[weights[encoder.whole_words] > 0.3]
     plain = encode_in_templates(encoder, FIELDS)
     centre = plain.mean(axis=0)
-    fields = cast(TableVectors, unit(plain - centre))
+    plain_fields = fields = cast(TableVectors, unit(plain - centre))
     nearest = words[np.argsort(-(table @ fields.T * scales[:, None])[words], axis=0)[:EXPANSION_WORDS].T]
     fields = unit(fields + unit(unit(table[nearest]).sum(axis=1)))
     cosines = table @ fields.T * scales[:, None]
     spread = np.minimum(cosines[words].std(), np.float32(_WIDEST_SPREAD))
-    return BackgroundModel(weights, scales, words, centre, fields, spread, np.exp(cosines / spread).sum(axis=1))
+    pull = np.exp(cosines / spread).sum(axis=1)
+    return BackgroundModel(
+        weights, scales, words, centre, plain_fields, fields, spread, pull, *_type_directions(encoder)
+    )
+
+
+def _type_directions(encoder: Encoder) -> tuple[TransformerVectors, TableVectors, TransformerVectors]:
+    def apart(groups: Iterable[TransformerVectors]) -> Vectors:
+        means = np.array([group.mean(axis=0) for group in groups])
+        return unit(means - means.mean(axis=0))
+
+    templates = {entity_types.PERSON: entity_types.PERSON_TEMPLATES}
+    openings = (
+        encode_in_templates(encoder, one.definitions, templates.get(n, entity_types.THING_TEMPLATES))
+        for n, one in enumerate(ENTITY_TYPES)
+    )
+    topics = [*(one.plurals for one in ENTITY_TYPES), entity_types.OF_ANY_TYPE]
+    return (
+        cast(TransformerVectors, apart(openings)),
+        cast(TableVectors, apart(encoder.encode(one.definitions) for one in ENTITY_TYPES)),
+        cast(TransformerVectors, apart(map(encoder.encode, topics))),
+    )
 
 
 def _weights(encoder: Encoder) -> Vectors:

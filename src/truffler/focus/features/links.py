@@ -7,10 +7,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truffler.focus.features import urls
-from truffler.focus.features.page import CLOSENESS, CONTEXT, FOLDER, KIN, LABEL_TOKENS, LINK, MARGIN, WORDS
+from truffler.focus.features.page import (
+    CLOSENESS,
+    CONTEXT,
+    FOLDER,
+    KIN,
+    LABEL_TOKENS,
+    LINK,
+    MARGIN,
+    TYPE,
+    WORDS,
+    mask_of,
+)
 from truffler.focus.token_vectors import NO_TOKEN, TokenSpace
 from truffler.focus.topic.embedding import TopicEmbedding, leaning
-from truffler.focus.topic.keywords import KeywordMatcher
+from truffler.focus.topic.entity_type import EntityTypeMatcher
+from truffler.focus.topic.keywords import KeywordMatcher, share_of
 from truffler.focus.topic.query import TopicQuery
 from truffler.focus.weights import Floats
 from truffler.language.vector_types import TableVectors
@@ -20,12 +32,13 @@ NAME_CHARACTERS = 120
 _CONTEXT_TOKENS = 32
 _CACHE_SIZE = 30_000
 _AT_ONCE = 1024
-# The transformer knows names that the token table does not ("Blade Runner"), at a hundred times the cost. That pays
-# while a crawl is young, so a process has a budget of such encodings, which each page then adds to a little.
-READINGS, _BUDGET_A_PAGE, _MOST_A_PAGE = 1200.0, 0.25, 60
+# The transformer knows names that the token table does not ("Blade Runner"), at a hundred times the cost. Which anchors
+# it reads depends on their page alone, so that every worker gives a page the same features.
+_MOST_A_PAGE = 40
 _LEAST_PROMISE = 0.5
 # Where the transformer and the table disagree, going a little past the transformer finds more on the tuning topics.
 _CORRECTION = 0.4
+_OF_MEANING = [MARGIN, CLOSENESS, TYPE]
 
 
 class LinkFeatureExtractor:
@@ -35,12 +48,14 @@ class LinkFeatureExtractor:
         keywords: KeywordMatcher,
         space: TokenSpace,
         embedding: TopicEmbedding | None,
-        readings: float,
+        types: EntityTypeMatcher | None,
+        *,
+        careful: bool,
     ) -> None:
         self._query, self._keywords, self._space, self._embedding = query, keywords, space, embedding
         self._known: dict[tuple[str, str, str], bytes] = {}
-        self._read: dict[str, tuple[float, float]] = {}
-        self._budget = readings
+        self._read: dict[str, Floats] = {}
+        self._types, self._careful = types, careful
 
     def describe(
         self, links: Sequence[Link], language: str = "", own: float = 0.5, page: TableVectors | None = None
@@ -54,15 +69,9 @@ class LinkFeatureExtractor:
             scalars[some, CONTEXT] = self._leanings([links[n].context for n in some.tolist()], language)
             if page is not None:
                 scalars[some, KIN] = own * (self._space.vectors(records["label"][some]) @ page)
-        if self._embedding:
+        if self._embedding and self._careful:
             self._rescore_by_transformer(self._embedding, links, records, own)
         return records
-
-    def spend_budget(self, readings: float) -> bool:
-        """Takes that many of the transformer's encodings from the budget, if it has them."""
-        if enough := self._budget >= readings:
-            self._budget -= readings
-        return enough
 
     def _cached_anchor_features(self, links: Sequence[Link], language: str) -> NDArray[np.void]:
         """The features that depend on anchor and URL alone. The pages of a site repeat most of each other's links."""
@@ -85,12 +94,10 @@ class LinkFeatureExtractor:
         records["patterns"] = [[urls.slot(pattern) for pattern in urls.patterns(*part)] for part in parts]
         scalars = records["scalars"]
         if self._embedding:
-            vectors = self._space.vectors(records["label"])
-            scalars[:, MARGIN], scalars[:, CLOSENESS] = (
-                self._embedding.margins(vectors),
-                self._embedding.closeness(vectors),
-            )
-        scalars[:, WORDS] = [self._keyword_score(name, language) for name in names]
+            scalars[:, _OF_MEANING] = self._meaning(self._space.vectors(records["label"]))
+        uses = [self._keywords.uses(name, language) for name in names]
+        records["mask"] = list(map(mask_of, uses))
+        scalars[:, WORDS] = [self._keyword_score(name, used, language) for name, used in zip(names, uses, strict=True)]
         folders = {folder: n for n, folder in enumerate(dict.fromkeys(folder for _, folder, _ in parts))}
         fits = self._leanings([urls.spaced(folder[-NAME_CHARACTERS:]) for folder in folders], language)
         scalars[:, FOLDER] = fits[[folders[folder] for _, folder, _ in parts]]
@@ -101,37 +108,40 @@ class LinkFeatureExtractor:
     ) -> None:
         """Has the transformer read the most promising anchors of more than one token."""
         scalars = records["scalars"]
-        promise = 0.5 * scalars[:, MARGIN] + scalars[:, CONTEXT] + 2 * own
-        worthy = np.flatnonzero(records["in_main"] & (records["label"][:, 1] != NO_TOKEN) & (promise > _LEAST_PROMISE))
+        promise = 0.5 * scalars[:, MARGIN] + scalars[:, CONTEXT] + 2 * (own + scalars[:, WORDS])
+        worthy = np.flatnonzero((records["label"][:, 1] != NO_TOKEN) & (promise > _LEAST_PROMISE))
         best = worthy[np.argsort(-promise[worthy], kind="stable")].tolist()
-        names = [links[n].anchor[:NAME_CHARACTERS] for n in best]
-        self._budget = min(self._budget + _BUDGET_A_PAGE, READINGS)
-        fresh = [name for name in dict.fromkeys(names) if name not in self._read and len(name) > 3]
-        if fresh := fresh[: min(int(self._budget), _MOST_A_PAGE)]:
-            self._budget -= len(fresh)
-            if len(self._read) > _CACHE_SIZE:
-                self._read.clear()
+        if not (places := [n for n in best if len(links[n].anchor) > 3][:_MOST_A_PAGE]):
+            return
+        if len(self._read) > _CACHE_SIZE:
+            self._read.clear()
+        names = [links[n].anchor[:NAME_CHARACTERS] for n in places]
+        if fresh := [name for name in dict.fromkeys(names) if name not in self._read]:
             vectors = embedding.encode_names([self._plain(name) for name in fresh])
-            found = zip(embedding.margins(vectors).tolist(), embedding.closeness(vectors).tolist(), strict=True)
-            self._read.update(zip(fresh, found, strict=True))
-        if read := [(n, self._read[name]) for n, name in zip(best, names, strict=True) if name in self._read]:
-            places, values = zip(*read, strict=True)
-            correction = _CORRECTION * np.array([_anchor_matches_url(links[n]) for n in places])
-            for scalar, value in zip((MARGIN, CLOSENESS), np.array(values).T, strict=True):
-                scalars[places, scalar] = value + correction * (value - scalars[places, scalar])
+            self._read.update(zip(fresh, self._meaning(vectors), strict=True))
+        values, cells = np.array([self._read[name] for name in names]), np.ix_(places, _OF_MEANING)
+        correction = _CORRECTION * np.outer([_anchor_matches_url(links[n]) for n in places], [1, 1, 0])
+        scalars[cells] = values + correction * (values - scalars[cells])
+
+    def _meaning(self, names: TableVectors) -> Floats:
+        """The scalars _OF_MEANING for each name."""
+        embedding, types = self._embedding, self._types
+        assert embedding and types
+        return np.stack([embedding.margins(names), embedding.closeness(names), types.of_names(names)], axis=1)
 
     def _plain(self, name: str) -> str:
         return self._query.allowed(urls.spaced(name))
 
-    def _keyword_score(self, text: str, language: str) -> float:
+    def _keyword_score(self, text: str, uses: Sequence[float], language: str) -> float:
         pro, con = self._keywords.phrases(text, language)
-        return max(self._keywords.coverage(text, language), pro) - con
+        return max(share_of(uses), pro) - con
 
     def _leanings(self, texts: Sequence[str], language: str) -> Floats:
         """The cheapest measure of how near short texts are to the topic. An empty text gets zero."""
         texts = [self._query.allowed(text[: 2 * NAME_CHARACTERS]) for text in texts]
         if not self._embedding:
-            return np.array([self._keyword_score(text, language) for text in texts], np.float32)
+            scores = [self._keyword_score(text, self._keywords.uses(text, language), language) for text in texts]
+            return np.array(scores, np.float32)
         rows = self._space.tokens(texts, _CONTEXT_TOKENS)
         tokens = np.fromiter(chain.from_iterable(rows), np.intp)
         owners = np.repeat(np.arange(len(rows)), [len(row) for row in rows])

@@ -15,13 +15,13 @@ from truffler.focus.token_vectors import TokenSpace
 from truffler.focus.topic.query import TopicQuery
 from truffler.focus.weights import Floats
 from truffler.language.encoder import Encoder, Vectors, unit
-from truffler.language.vector_types import TableVectors
+from truffler.language.vector_types import TableVectors, TransformerVectors
 
 # A field with this cosine to the topic is the topic under another name, and no rival.
 _SAME = 0.65
 # A phrase that the user rules out counts as much as this many general fields.
 _UNWANTED = 8.0
-_NAME_TOKENS, _OPENING_TOKENS = 12, 48
+_NAME_TOKENS, _OPENING_TOKENS = 12, 64
 _MOST_TOKENS_OF_ONE_LANGUAGE = 100_000
 
 
@@ -37,6 +37,7 @@ class TopicEmbedding:
             lambda texts: cast(TableVectors, np.array([space.vector(*space.bag(text)) for text in texts])),
             lambda phrases: background.centred(encoder.encode(phrases)),
         )
+        self._plain, self._unwanted = plain, unwanted
         nearest = self._nearest_words(plain, unwanted, query)
         self._parts = unit(plain + unit(np.array([unit(encoder.table[tokens]).sum(axis=0) for tokens in nearest])))
         self.words = tuple(encoder.spelling(token).lower() for token in nearest[0])
@@ -69,11 +70,26 @@ class TopicEmbedding:
 
     def encode_names(self, names: Sequence[str]) -> TableVectors:
         """Short names, encoded as the table's tokens were. The link scorer's weights are fitted to them uncentred."""
-        return cast(TableVectors, self.encoder.encode_names(names, _NAME_TOKENS))
+        return cast(TableVectors, self.encoder.encode(names, _NAME_TOKENS))
 
-    def transformer_margin(self, text: str) -> float:
-        """The margin of a text's opening, as the transformer reads it."""
-        return float(self.margins(self._background.centred(self.encoder.encode([text], _OPENING_TOKENS)))[0])
+    def encode_opening(self, text: str) -> TransformerVectors:
+        return self.encoder.encode([text], _OPENING_TOKENS)[0]
+
+    def of_opening(self, opening: TransformerVectors) -> dict[str, float]:
+        """The scalars of a page's opening. The transformer needs no expansion, so this is the topic as it was typed."""
+        vector = cast(TableVectors, opening)
+        parts, fields = (
+            directions @ vector / self._temperature for directions in (self._plain, self._background.plain_fields)
+        )
+        unwanted = (self._unwanted @ vector / self._temperature).max(initial=-np.inf)
+        return {
+            "nearness": float(parts[0]),
+            "outranked": float(np.log1p(np.count_nonzero(fields > np.log(np.exp(2 * parts).mean()) / 2))),
+            "excluded": float(np.logaddexp(0, 2 * (unwanted - parts.max()))),
+        }
+
+    def centred(self, opening: TransformerVectors) -> TableVectors:
+        return self._background.centred(opening)
 
     def _posteriors(self) -> Vectors:
         # The background model has summed the general fields already; only the differences from them are left to add.

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 
 from truffler.focus.topic.query import UNWANTED, TopicQuery
@@ -15,6 +16,11 @@ _PHRASE_CHARACTERS = 4000
 _PhraseIndex = dict[str, list[tuple[frozenset[str], float]]]
 
 
+def share_of(uses: Sequence[float]) -> float:
+    """The share of the topic's words that a text uses, from `KeywordMatcher.uses`."""
+    return sum(uses) / max(len(uses), 1)
+
+
 class KeywordMatcher:
     """The topic's words are stemmed by the rules of each page's language, since a short topic hides its own."""
 
@@ -22,17 +28,21 @@ class KeywordMatcher:
         self._query = query
         self.language = query.language
         self.words = tuple(self._own_words(self.language))
-        self._patterns: dict[str, list[re.Pattern[str]]] = {}
+        self._patterns: dict[str, list[re.Pattern[str] | None]] = {}
         self._indexes: dict[str, _PhraseIndex] = {}
 
-    def coverage(self, text: str, language: str = "", enough: float = 0.0) -> float:
-        """The share of the topic's words that `text` uses. Counts saturate as in BM25: `enough` uses count half."""
+    def uses(self, text: str, language: str = "", enough: float = 0.0) -> list[float]:
+        """How much `text` uses each of `words`, from 0 to 1. Counts saturate as in BM25: `enough` uses count half."""
         language = language or self.language
         if language not in self._patterns:
-            self._patterns[language] = [re.compile(forms_pattern(w, language)) for w in self._own_words(language)]
-        patterns, text = self._patterns[language], text.lower()
-        counts = [len(pattern.findall(text)) for pattern in patterns]
-        return sum(count / (count + enough) for count in counts if count) / max(len(patterns), 1)
+            # A short topic hides its language, so a word may turn out to be a stop word in that of the text.
+            own = self._own_words(language)
+            self._patterns[language] = [
+                re.compile(forms_pattern(w, language)) if w in own else None for w in self.words
+            ]
+        text = text.lower()
+        counts = [len(pattern.findall(text)) if pattern else 0 for pattern in self._patterns[language]]
+        return [count and count / (count + enough) for count in counts]
 
     def phrases(self, text: str, language: str = "") -> tuple[float, float]:
         """How much `text` uses the phrases given for the topic and those given against it, each from 0 to 1."""

@@ -1,0 +1,57 @@
+"""Finds where a page's prose begins, and what its first sentence says that its subject is.
+
+Captions, fact boxes, notices and tables of contents often stand before the prose.
+"""
+
+import re
+
+_CHARACTERS, _LINE_CHARACTERS, _OPENING_CHARACTERS = 6000, 1200, 600
+_CANDIDATES = 3
+_SENTENCE_END = re.compile(r"[.!?。！？।][\"'”’»)]*$")
+_BRACKETS = re.compile(r" ?[(（\[][^()（）\[\]]*[)）\]]")
+_WORD = re.compile(r"[^\W\d_]{3,}")
+# "is a", "were" and so on, in English, German, Dutch, French, Spanish, Portuguese, Italian, Swedish and Russian
+_COPULA = re.compile(
+    r" (?:(?:is|was|ist|war|est|était|es|fue|era|é|foi|è|è stat[oa]|är|var) "
+    r"(?:one of |an?|the|eine?|der|die|das|een|de|het|une?|l[ae]|una|el|uma?|il|en|ett) ?(?<= )"
+    r"|(?:are|were|sind|waren|zijn|sont|son|são|sono|—) )"
+    r"(?:(?:an? |any )?(?:type|kind|form|group|genus|species|member|family) of )?"
+)
+_AFTER_HEAD = re.compile(
+    r" (?:of|in|that|which|who|whose|by|from|for|with|on|at|to|as|used|located|known|found|written|directed|born"
+    r"|von|aus|im|mit|des|der|van|de|du|qui|que|en|di|che|в|из) |[;:.]"
+)
+_HEAD_WORDS = 10
+
+
+def opening(title: str, text: str) -> str:
+    """The first prose of `text`, without what stands in brackets. A text with no prose gives its start."""
+    lines = text[:_CHARACTERS].split("\n")
+    prose = [_BRACKETS.sub("", line[:_LINE_CHARACTERS]) for line in lines if _is_prose(line)]
+    if not prose:
+        return text.removeprefix(title)[:_OPENING_CHARACTERS].strip()
+    # A page begins by naming its subject, which the notices before that do not.
+    first = next((n for n, line in enumerate(prose[:_CANDIDATES]) if _names(title, line[:100])), 0)
+    return " ".join(prose[first:])[:_OPENING_CHARACTERS]
+
+
+def genus(title: str, prose: str) -> str:
+    """The "small wading bird" of "The dunlin is a small wading bird of the north". Empty if `prose` defines nothing."""
+    copula = _COPULA.search(prose, 0, 200)
+    if not copula or not _names(title, prose[: copula.start()]):
+        return ""
+    return " ".join(_AFTER_HEAD.split(prose[copula.end() :], maxsplit=1)[0].split()[:_HEAD_WORDS])
+
+
+def _names(title: str, text: str) -> bool:
+    return any(word[:5] in text.lower() for word in _WORD.findall(title.lower()))
+
+
+def _is_prose(line: str) -> bool:
+    if len(line) < 40 or not (len(line) > _LINE_CHARACTERS or _SENTENCE_END.search(line[-8:])):
+        return False
+    # A caption is often given twice: for those who cannot see the picture, and below it.
+    if line[-30:] in line[:-30]:
+        return False
+    words = line[:400].split()
+    return sum(word[0].isalpha() and not word[0].isupper() for word in words) >= 0.4 * len(words)

@@ -1,0 +1,66 @@
+"""What the links between fetched pages say about each of them, given every page's score by its own text."""
+
+import numpy as np
+
+from truffler.focus.graph import MENU, CrawlGraph
+from truffler.focus.growing_array import GrowingArray
+from truffler.focus.weights import Features, Floats, Ids, log_odds
+
+# A page with this share of its text in links is a table of contents. One with half as much is an article.
+_CONTENTS = 0.2
+_LONGEST_SECTION = 300
+
+
+class LinkEvidence:
+    def __init__(self, graph: CrawlGraph) -> None:
+        self._graph = graph
+        self._subjects = GrowingArray(np.float32)
+        # By URL, sums over the pages that link to it: of their scores, of ones, and of their votes as contents.
+        self._inward = GrowingArray(np.float32, 3)
+
+    def add(self, first: int, own: Floats, subjects: Floats, listing: Floats) -> None:
+        """Takes in the pages from row `first` on. `subjects` are their scores if being a list did not count."""
+        graph = self._graph
+        self._subjects.reserve(graph.pages)[first : graph.pages] = subjects
+        as_contents = np.maximum(2 * subjects - 1, 0) * np.clip(2 * listing / _CONTENTS - 1, 0, 1)
+        votes = own, np.ones_like(own), as_contents / (graph.degree.data[first : graph.pages] + 3)
+        graph.scatter(first, np.stack(votes, axis=1).astype(np.float32), self._inward.reserve(graph.size))
+
+    def listed(self, ids: Ids) -> Floats:
+        """How much short tables of contents on the topic say for each URL, read or not."""
+        return np.asarray(np.sqrt(self._inward.reserve(self._graph.size)[ids, 2]))
+
+    def features(self, rows: Ids, own: Floats, mean: float) -> Features:
+        """`own` are the scores of `rows`, and `mean` is that of all pages."""
+        graph, size = self._graph, len(rows)
+        ids = graph.url_id.data[rows]
+        owners, targets, strengths = graph.links_from(rows)
+        inward = self._inward.reserve(graph.size).take(targets, axis=0)
+
+        # Bibliographic coupling: the scores of the other pages that link where this one does.
+        share = (strengths > 0) / np.maximum(inward[:, 1], MENU)
+        total = np.bincount(owners, share * (inward[:, 0] - strengths * own[owners]), size)
+        count = np.bincount(owners, share * (inward[:, 1] - strengths), size)
+
+        def shift(links: Ids, weights: Floats, prior: float) -> Floats:
+            """How far the targets of `links` move their page's log odds. Its own score has the weight `prior`."""
+            theirs = np.bincount(owners[links], weights * self._subjects.data[graph.rows(targets[links])], size)
+            return log_odds((theirs + prior * own) / (np.bincount(owners[links], weights, size) + prior)) - log_odds(
+                own
+            )
+
+        menu = np.flatnonzero((strengths == np.float32(MENU)) & (graph.rows(targets) >= 0))
+        up = menu[self._lists(graph.rows(targets[menu]), ids[owners[menu]])]
+        return {
+            "same links": (total - mean * count) / (count + 0.5),
+            "section": shift(up, 10 / (graph.degree.data[graph.rows(targets[up])] + 10), 0.2),
+            "menus": shift(menu, MENU / (inward[menu, 1] + MENU), 0.3),
+            "listed": self.listed(ids),
+        }
+
+    def _lists(self, rows: Ids, ids: Ids) -> Ids:
+        """The places at which the page in `rows` has the URL in `ids` in its text, as a chapter has its sections."""
+        distinct = np.unique(rows[self._graph.degree.data[rows] <= _LONGEST_SECTION]).astype(np.int64)
+        owners, targets, strengths = self._graph.links_from(distinct)
+        in_text = (distinct[owners] << 32 | targets)[strengths == 1]
+        return np.flatnonzero(np.isin(rows.astype(np.int64) << 32 | ids, in_text))
