@@ -212,7 +212,8 @@ def test_a_link_named_like_one_find_is_favoured(start_with_meaning):
     session = start_with_meaning()
     session.read("", *BREAD, links={"1": "barn owl", "2": "tawny owl", "3": "emperor penguin"})
     session.read("1", *OWLS)
-    assert signal(session, "2", "one of the finds") > signal(session, "3", "one of the finds") + 0.1
+    session.score("1")
+    assert signal(session, "2", "led to finds") > signal(session, "3", "led to finds") + 0.1
 
 
 def test_stored_signals_are_those_of_the_explanation(start):

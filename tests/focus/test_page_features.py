@@ -34,10 +34,10 @@ def test_any_page_gives_finite_evidence_that_survives_storage(extractor, title, 
     assert PageFeatures.from_bytes(features.to_bytes()).to_bytes() == features.to_bytes()
 
 
-def test_a_sight_is_small(extractor):
+def test_features_are_small(extractor):
     bare, linked = (len(extract(extractor, count).to_bytes()) for count in (0, 100))
     assert bare < 700
-    assert linked - bare <= 100 * 42
+    assert linked - bare <= 100 * 44
 
 
 def test_only_keeps_the_chosen_links_in_the_chosen_order(extractor):

@@ -130,7 +130,7 @@ def test_doubtful_pages_are_near_the_threshold_and_unmarked(start):
     session = start()
     for name, page in {"birds": BIRDS, "taxes": TAXES, "bread": BREAD}.items():
         session.read(name, *page)
-    session.read("garden", "Gardens", "Plant a hedge and dig a pond, and a bird may visit. " + BREAD[1] * 3)
+    session.read("garden", "Gardens", BREAD[1] * 5 + " Plant a hedge and dig a pond, and a bird may visit.")
     assert session.focus.most_informative(1) == [session.id("garden")]
     session.focus.mark(session.id("garden"), True)
     assert sorted(session.focus.most_informative(10)) == session.ids("birds", "taxes", "bread").tolist()

@@ -20,7 +20,7 @@ class WordRarity:
     """Texts are given by their word masks."""
 
     def __init__(self, graph: CrawlGraph, words: TableVectors, own: Floats) -> None:
-        """`words` are the vectors of those words. Pages count as far as they are off the topic, by their `own` scores."""
+        """`words` has a vector for each bit. Pages count as far as their `own` scores put them off the topic."""
         bits = _BITS[:, : len(words)]
         on_pages = np.bincount(graph.masks.data[: graph.pages, 0], 1 - own, len(bits)) @ bits
         common = (on_pages + 0.3) / ((1 - own).sum() + 1.5)
