@@ -33,6 +33,7 @@ from truffler.language.words import words
 from truffler.search.index import catch_up
 from truffler.search.index_reader import IndexReader
 from truffler.search.passages import indexing
+from truffler.store import packing
 from truffler.store.store import Store
 from truffler.types import clock
 
@@ -61,19 +62,18 @@ def invent(articles, count):
 
 def fill(store, documents):
     chance, database, now = random.Random(0), store.database, clock.now()
-    blank = dict.fromkeys(("description", "hash", "near", "exact"), "") | {"options": "{}", "reservations": "[]"}
-    times = dict.fromkeys(("found_at", "changed_at", "checked_at"), now)
+    blank = {"near": "", "exact": "", "options": "{}", "reservations": "[]", "found_at": now}
     with database.transaction():
         database.settings.model = DEFAULT_MODEL
         for number, (title, text, vector) in enumerate(documents):
             url = f"https://site{int(chance.paretovariate(0.7)) % 2000}.example/{number}"
             kind = "pdf" if chance.random() < 0.2 else "html"
             head = {"identity": url, "url": url, "via": "link", "type": kind, "title": title, "language": "en"}
-            id = database.insert("documents", word_count=len(text.split()), finished=1, **head, **blank, **times)
+            id = database.insert("documents", word_count=len(text.split()), finished=1, **head, **blank)
             stated = {"date": f"{chance.randint(2000, 2024)}-06-01", "pairs": [["Zoom", f"{chance.randint(1, 20)}x"]]}
-            body = {"text": text, "markdown": "", "links": zlib.compress(b""), "metadata": json.dumps(stated)}
-            database.insert("bodies", document=id, **body)
-            database.insert("vectors", document=id, vector=vector.astype(np.float16).tobytes())
+            body = {"text": text, "markdown": "", "description": "", "keywords": "[]", "metadata": json.dumps(stated)}
+            database.insert("packed_bodies", document=id, links=b"", packed=packing.pack_body(body))
+            database.insert("vectors", document=id, vector=packing.pack_vector(vector.astype(np.float16).tobytes()))
             store.documents._log([id])
 
 

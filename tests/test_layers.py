@@ -39,7 +39,7 @@ BACKENDS = {
 PUBLIC_FACADE = ("collection.py", "truffler.devices.devices.Devices")
 
 OWNERS = {
-    "store/documents.py": "documents bodies versions vectors changes annotations assignments "
+    "store/documents.py": "documents packed_bodies versions vectors changes annotations assignments "
     "fields verdicts plugin_vectors",
     "store/urls.py": "addresses hosts",
     "store/journal.py": "journal",

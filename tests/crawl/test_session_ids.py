@@ -19,7 +19,7 @@ QUICK = {"delay": 0, "workers": 1, "model": "none", "sitemaps": False, "threshol
 
 def stored(collection):
     with closing(sqlite3.connect(collection.folder / "collection.db")) as database:
-        return "\n".join(row for row in database.iterdump() if not row.startswith('INSERT INTO "bodies"'))
+        return "\n".join(database.iterdump())
 
 
 @pytest.mark.parametrize("name", ["session_id", "sid", "s"])

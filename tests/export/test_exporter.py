@@ -51,8 +51,8 @@ def test_a_query_chooses_documents_and_is_not_logged(corpus):
 
 
 def test_since_means_new_or_changed(copy, collection):
-    copy.database.execute("update documents set found_at = '2001-01-01T00:00:00.000Z'")
-    copy.database.execute("update documents set changed_at = found_at where source_id is not 'moa.txt'")
+    copy.database.execute("update documents set changed_later_at = changed_at, found_at = '2001-01-01T00:00:00.000Z'")
+    copy.database.execute("update documents set changed_later_at = null where source_id is not 'moa.txt'")
     assert list(exported(collection, since="7d")) == ["moa.txt"]
     assert len(exported(collection, since=date(2000, 1, 1))) == 5
 

@@ -118,10 +118,13 @@ def test_no_keyphrase_or_snippet_comes_from_a_secret(collection, tmp_path):
     snippets = [hit.snippet.text for query in ("fetched daily", "region") for hit in collection.search(query)]
     assert len(snippets) == 3
     assert not re.search("Sommerwiese|Zaunkoenig", str([snippets, rows(collection)]))
-    with closing(sqlite3.connect(collection.folder / "collection.db")) as connection, connection:
-        connection.execute("update bodies set keywords = ?", [json.dumps(["Kiwi counts", "Sommerwiese"])])
-        secret_keywords.upgrade(connection)
-    assert [row["keywords"] for row in rows(collection)] == [["Kiwi counts"]] * 2
+    with closing(sqlite3.connect(":memory:")) as format_1:
+        format_1.execute("create table bodies (document, text, keywords)")
+        keywords = json.dumps(["Kiwi counts", "Sommerwiese"])
+        texts = [(document.id, document.text, keywords) for document in collection.documents()]
+        format_1.executemany("insert into bodies values (?, ?, ?)", texts)
+        secret_keywords.upgrade(format_1)
+        assert format_1.execute("select keywords from bodies").fetchall() == [('["Kiwi counts"]',)] * 2
 
 
 def test_a_page_is_removed_by_its_exported_url_and_stays_barred_under_a_new_key(collection, serve):

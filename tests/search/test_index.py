@@ -199,7 +199,7 @@ def test_the_words_after_a_date_in_a_value_are_found(own):
 def test_a_phrase_runs_across_passages_but_not_out_of_the_text(own, tmp_path):
     text = "\n".join(f"start{n} of a line that is wrapped in the middle of its sentence end{n}" for n in range(60))
     own.add(write_records(tmp_path / "more.jsonl", {"wrapped": ("Wrapped", text, {})}), workers=1)
-    change(own, "wrapped", "update documents set description = ? where id = ?", "Quite another summary")
+    own._open().documents.set_enrichment(own.document("wrapped").id, "Quite another summary", [], None)
     own.annotate.edit("wrapped", note="Reread")
     assert all(own.search(f'"end{n} start{n + 1}"').total for n in range(59))
     assert own.search('"another summary"').total == 1

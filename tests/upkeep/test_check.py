@@ -102,7 +102,7 @@ def test_one_changed_byte_is_found_and_a_missing_file_can_be_put_back(birds, sit
     assert result.is_sound and not result.losses
 
 
-@pytest.mark.parametrize("table", ["bodies", "versions", "documents"])
+@pytest.mark.parametrize("table", ["packed_bodies", "versions", "documents"])
 def test_documents_that_the_database_has_lost_are_read_again(cli, birds, original, site, table):
     garble_table(birds, table)
     assert "truffler check" in cli("show", "#3", status=1).err

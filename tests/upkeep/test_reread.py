@@ -11,10 +11,12 @@ from tests.crawling import PLAIN, prose
 from tests.release.stored import HERE
 from tests.sites import Site, page
 from truffler import Collection
+from truffler.store.packing import pack_body
 
 WIKI = '<meta name=generator content="MediaWiki 1.39">'
 KILLED = """
 import os, sys
+from truffler.store.packing import pack_body
 from truffler import Collection
 def progress(what, done, total):
     if what == "Reading again":
@@ -44,9 +46,11 @@ def crawled(tmp_path_factory):
         fresh = list(collection.documents(all=True))
         collection.close()
         with closing(sqlite3.connect(collection.folder / "collection.db")) as database, database:
+            for document in fresh:
+                body = {"text": f"editlink {document.text}", "markdown": "old", "description": document.description}
+                packed = pack_body(body | {"metadata": "{}", "keywords": '["editlink"]'})
+                database.execute("update packed_bodies set packed = ? where document = ?", (packed, document.id))
             database.executescript("""
-                update bodies set text = 'editlink ' || text, markdown = 'old', metadata = '{}';
-                update bodies set keywords = '["editlink"]';
                 update documents set title = title || ' - Site', exact = id, finished = 1;
                 update documents set kind = 'content', ruling = null;
                 update versions set text = 'editlink ' || text;

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import logging
-from collections.abc import Awaitable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any
 
 from truffler.ingest.aliases import is_declared_alias
 from truffler.ingest.block_detector import BlockDetector, replaced, unfitting
-from truffler.ingest.document_writer import DocumentWriter
+from truffler.ingest.document_writer import DocumentWriter, is_short_row
 from truffler.ingest.identity import IdentityMatcher
 from truffler.ingest.missing_rows import mark_missing_rows
 from truffler.ingest.parse import PageParser, ParsedPage
@@ -32,6 +32,8 @@ from truffler.workers.event_loop import in_batches
 from truffler.workers.pool import WorkerPool
 
 log = logging.getLogger(__name__)
+
+_ROWS_A_BUNDLE = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +76,7 @@ class Adder:
         done, last_stored = 0, self._database.value("select coalesce(max(id), 0) from documents")
         with DocumentWriter.open(self._store) as writer:
             async with aclosing(in_batches(self._jobs(sources), ahead=8 * self._pool.size)) as batches:
-                async for batch in batches:
+                async for batch in _with_rows_gathered(batches):
                     with writer.transaction():
                         for outcome in batch:
                             self._take_or_hold(writer, outcome)
@@ -233,3 +235,18 @@ class Adder:
             "select kind, name, value, written_at from annotations where document = ?", id
         ):
             self._store.documents.add_annotation(to, *row)
+
+
+async def _with_rows_gathered(
+    batches: AsyncIterator[list[_Parsed | Problem | int]],
+) -> AsyncIterator[list[_Parsed | Problem | int]]:
+    """Joins batches of short rows, since those of one transaction are archived together."""
+    gathered = []
+    async for batch in batches:
+        gathered += batch
+        is_rows = all(isinstance(outcome, _Parsed) and is_short_row(outcome.parsed) for outcome in batch)
+        if not is_rows or len(gathered) >= _ROWS_A_BUNDLE:
+            yield gathered
+            gathered = []
+    if gathered:
+        yield gathered

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -10,7 +10,7 @@ from truffler.ingest.dedup.deduplicator import Deduplicator
 from truffler.ingest.parse import ParsedPage
 from truffler.ingest.reservations import reservations_of
 from truffler.reading.fingerprint import Fingerprint
-from truffler.store.archive import ORIGINAL_IS_LOST, ArchiveWriter
+from truffler.store.archive import ORIGINAL_IS_LOST, ArchiveWriter, RecordLocation
 from truffler.store.store import Store
 from truffler.types import clock
 from truffler.types.remote import CONVERSION_KEY, Conversion
@@ -19,6 +19,9 @@ _HELD = f"""
     select exact, near, hash, json_extract(metadata, '$.{CONVERSION_KEY}.digest') as digest
     from documents join bodies on document = id where id = ?
 """
+
+_SHORT_ROW_BYTES = 1200
+"""Of its packed record. Longer rows gain little from a bundle."""
 
 Change = Literal["new", "changed", "unchanged"]
 
@@ -49,6 +52,7 @@ class DocumentWriter:
         self._database = store.database
         self._writer = writer
         self.deduplicator = Deduplicator(store.database)
+        self._short_rows: dict[int, RecordLocation] = {}
 
     @staticmethod
     @contextmanager
@@ -56,8 +60,14 @@ class DocumentWriter:
         with store.archive.writer() as writer:
             yield DocumentWriter(store, writer)
 
-    def transaction(self) -> AbstractContextManager[None]:
-        return self._writer.transaction()
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """The short rows of a table that it ends with are archived as one bundle."""
+        self._short_rows = rows = {}
+        with self._writer.transaction():
+            yield
+            if rows and (places := self._writer.bundle_last([*rows.values()])):
+                self._store.documents.move_first_records(dict(zip([*rows][-len(places) :], places, strict=True)))
 
     def find(self, identity: str) -> int | None:
         id: int | None = self._database.value("select id from documents where identity = ?", identity)
@@ -84,7 +94,9 @@ class DocumentWriter:
         ]
         places = [self._writer.append(parsed.record) for parsed in items]
         ids = self._store.documents.insert_all(heads, list(map(_body, items)), places)
-        for id, parsed in zip(ids, items, strict=True):
+        for id, parsed, place in zip(ids, items, places, strict=True):
+            if is_short_row(parsed):
+                self._short_rows[id] = place
             self._note_content(id, parsed)
         return ids
 
@@ -142,6 +154,10 @@ class DocumentWriter:
             self._store.documents.set_verdict(id, parsed.verdict)
 
 
+def is_short_row(parsed: ParsedPage) -> bool:
+    return parsed.reading.type == "record" and len(parsed.record) <= _SHORT_ROW_BYTES
+
+
 def replace_reading(store: Store, id: int, parsed: ParsedPage, **columns: Any) -> bool:
     """Gives a document a new reading of the same original, which makes no new version. True if it differs."""
     return store.documents.set_reading(id, _head(parsed) | columns, _body(parsed))
@@ -152,7 +168,6 @@ def _head(parsed: ParsedPage) -> dict[str, Any]:
         "type": parsed.reading.type,
         "kind": parsed.reading.kind,
         "title": parsed.reading.title,
-        "description": parsed.reading.description,
         "language": parsed.reading.language,
         "word_count": parsed.word_count,
         "needs_browser": parsed.reading.needs_browser,
@@ -163,6 +178,8 @@ def _head(parsed: ParsedPage) -> dict[str, Any]:
 
 
 def _body(parsed: ParsedPage) -> dict[str, Any]:
-    reading = parsed.reading
-    metadata = json.dumps(reading.metadata)
-    return {"text": reading.text, "markdown": reading.markdown, "metadata": metadata, "links": parsed.packed_links}
+    reading, made = parsed.reading, parsed.finish
+    body = {"text": reading.text, "markdown": reading.markdown, "description": reading.description}
+    # With the enrichment in it from the start, the body is compressed only once.
+    body |= {"description": made.description, "keywords": json.dumps(made.keywords)} if made else {}
+    return {**body, "metadata": json.dumps(reading.metadata), "links": parsed.packed_links}

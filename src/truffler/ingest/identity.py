@@ -75,9 +75,10 @@ class IdentityMatcher:
         if self._upload or provenance.via not in ("file", "record"):
             return None
         rows = self._database.execute(
-            "select id, identity from documents where hash = ? and source_id is not null and id <= ? "
+            "select id, identity from documents where substr(sha256, 1, 4) = ? and hash = ? "
+            "and source_id is not null and id <= ? "
             "order by relative_path is ? desc, source_id = ? desc, id",
-            *(hash, self._last_stored, item.relative_path, provenance.source_id),
+            *(bytes.fromhex(hash[:8]), hash, self._last_stored, item.relative_path, provenance.source_id),
         )
         for id, identity in rows.fetchall():
             if id not in self._moved and self._is_there(local_paths.file_address(identity)) is False:

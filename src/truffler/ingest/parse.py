@@ -194,5 +194,5 @@ def _parsed(original: Original, reading: Reading, record: bytes) -> ParsedPage:
         fingerprint_of(reading),
         hashlib.sha256(original.body).hexdigest(),
         record,
-        zlib.compress("\n".join(link.url for link in reading.links).encode(), 1),
+        zlib.compress("\n".join(link.url for link in reading.links).encode(), 1) if reading.links else b"",
     )

@@ -1,5 +1,6 @@
 """Compares a few hundred candidates with each other, by their terms and by their vectors."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import Protocol, cast
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from truffler.language.encoder import Vectors
 from truffler.language.vector_types import TransformerVectors
-from truffler.search.analysis import LEADING_TERMS, Profile
+from truffler.search.analysis import LEADING_TERMS, Profile, analyse, profile
 from truffler.search.index_reader import IndexView
 from truffler.search.text_index import Ids
 
@@ -83,7 +84,12 @@ def typical_terms(
     """The terms that weigh most in these documents together, given their `leading_profiles`."""
     rows, hashes, weights = view.weigh(profiles)
     leading = view.side_index.column("leading", ids)
-    terms = " ".join(leading.get(id, "") for id in ids).split()
-    _, firsts, columns = np.unique(hashes, return_index=True, return_inverse=True)
+    terms = " ".join(filter(None, leading.values())).split()
+    for document in view.store.documents.load([id for id, stored in leading.items() if stored is None]):
+        terms += analyse(document).counts
+    by_hash = dict(zip(profile(counts := Counter(terms))["hash"].tolist(), counts, strict=True))
+    distinct, columns = np.unique(hashes, return_inverse=True)
     sums = np.bincount(columns, weights * shares[rows])
-    return {terms[firsts[n]]: float(sums[n]) for n in np.argsort(-sums, kind="stable")[:wanted]}
+    best = np.argsort(-sums, kind="stable")[:wanted]
+    # A document may have changed since it was indexed.
+    return {by_hash[hash]: float(sums[n]) for n in best if (hash := int(distinct[n])) in by_hash}

@@ -16,7 +16,7 @@ from functools import cached_property
 from pathlib import Path
 
 import tantivy
-from xxhash import xxh3_64_hexdigest
+from xxhash import xxh3_64_intdigest
 
 from truffler.search import filter_values, text_index
 from truffler.search.analysis import analyse, file_name, remarks
@@ -30,7 +30,7 @@ from truffler.types.errors import TrufflerError
 log = logging.getLogger(__name__)
 
 # Raise it when the analysis or a schema changes, and every index is built anew.
-_VERSION = 4
+_VERSION = 5
 _DOCUMENTS_A_COMMIT = 5000
 _WRITER_BYTES = 48_000_000
 _REMOVED = "select 1 from changes left join documents on id = document where position > ? and id is null"
@@ -195,16 +195,16 @@ class _IndexBatch:
             self._writer.delete_documents_by_term("id", id)
         self._side_writer.set_signs(*self._store.documents.vectors(worded), cleared=indexed)
 
-    def _write(self, document: Document, old_digest: str | None) -> None:
+    def _write(self, document: Document, old_digest: int | None) -> None:
         parts = (document.language, document.title, document.description, document.text, remarks(document))
-        digest = xxh3_64_hexdigest("\0".join([*parts, file_name(document)]).encode())
+        digest = xxh3_64_intdigest("\0".join([*parts, file_name(document)]).encode()) >> 1 | 1
         # Classifying and clustering log a change to every document, but alter no word.
         if digest == old_digest:
             return
         if old_digest:
             self._side_writer.drop_profile(document.id)
         analysis = analyse(document)
-        self._side_writer.add_profile(document.id, digest, analysis)
+        self._side_writer.add_profile(document.id, digest, analysis, document.word_count)
         self._writer.delete_documents_by_term("id", document.id)
         for row in text_index.rows(document, analysis):
             self._writer.add_document(row)

@@ -25,17 +25,20 @@ SLOTS = 1 << 18
 """Terms are counted by their hashes in so many slots. Rare terms that share a slot still look rare."""
 
 _BLOCK = 512
+_SHORT_DOCUMENT = 40
+"""With up to this many words, it is quick to analyse again, so its leading terms are not stored."""
 _SCHEMA = """
     pragma journal_mode = wal;
     begin;
     create table state (edition text, recipe text, position integer);
     create table spread (counts blob);  -- for each slot, how many documents have a term in it
-    create table bitmaps (name text, value text, bitmap blob, primary key (name, value));
+    create table bitmaps (id integer primary key, name text, value text, bitmap blob, unique (name, value));
     create table attributes (
         name text, document integer, digest integer, value text, number real, primary key (name, document, digest)
     ) without rowid;
-    create table filed (document integer primary key, keys text, attributes text);  -- JSON; for taking it out again
-    create table profiles (document integer primary key, digest text, leading text, profile blob);
+    -- For taking a document out again: its rows in bitmaps and the names of its attributes, both JSON.
+    create table filed (document integer primary key, bitmaps text, attributes text);
+    create table profiles (document integer primary key, digest integer, leading text, profile blob);
     create table signs (block integer primary key, bits blob);  -- a row of bits for each id in the block
 """
 
@@ -120,8 +123,9 @@ class SideIndexWriter:
         self._execute = side_index.execute
         self._execute("pragma synchronous = normal")
         self._doc_freq = side_index.doc_freq().copy()
-        self._joining: dict[Key, BitMap] = defaultdict(BitMap)
-        self._leaving: dict[Key, BitMap] = defaultdict(BitMap)
+        self._bitmap_ids: dict[Key, int] = {}
+        self._joining: dict[int, BitMap] = defaultdict(BitMap)
+        self._leaving: dict[int, BitMap] = defaultdict(BitMap)
 
     @staticmethod
     def start(side_index: SideIndex, recipe: str) -> None:
@@ -132,27 +136,36 @@ class SideIndexWriter:
         side_index.connection.commit()
 
     def add_filter_values(self, id: int, keys: Iterable[Key], attributes: Sequence[Attribute]) -> None:
-        for key in keys:
-            self._joining[key].add(id)
+        bitmaps = list(map(self._bitmap_id, keys))
+        for bitmap in bitmaps:
+            self._joining[bitmap].add(id)
         names = {attribute.name for attribute in attributes}
-        self._execute("insert into filed values (?, ?, ?)", id, json.dumps([*keys]), json.dumps([*names]))
+        self._execute(
+            "insert into filed values (?, ?, ?)", id, json.dumps(bitmaps).replace(" ", ""), json.dumps([*names])
+        )
         self._side_index.connection.executemany(
             "insert into attributes values (?, ?, ?, ?, ?)", ((name, id, *rest) for name, *rest in attributes)
         )
 
     def remove_filter_values(self, ids: Sequence[int]) -> None:
-        for id, keys, names in self._execute(f"select * from filed where document {AMONG}", json.dumps(ids)):
-            for name, value in json.loads(keys):
-                self._leaving[name, value].add(id)
+        for id, bitmaps, names in self._execute(f"select * from filed where document {AMONG}", json.dumps(ids)):
+            for bitmap in json.loads(bitmaps):
+                self._leaving[bitmap].add(id)
             self._execute(f"delete from attributes where name {AMONG} and document = ?", names, id)
         self._execute(f"delete from filed where document {AMONG}", json.dumps(ids))
 
-    def add_profile(self, id: int, digest: str, analysis: Analysis) -> None:
+    def add_profile(self, id: int, digest: int, analysis: Analysis, word_count: int) -> None:
         terms, spellings = profile(analysis.counts), list(analysis.counts)
         order = np.argsort(~terms["count"], kind="stable")
         terms, leading = terms[order], " ".join(spellings[n] for n in order[:LEADING_TERMS].tolist())
         self._doc_freq[terms["hash"] % SLOTS] += 1
-        self._execute("insert into profiles values (?, ?, ?, ?)", id, digest, leading, terms.tobytes())
+        self._execute(
+            "insert into profiles values (?, ?, ?, ?)",
+            id,
+            digest,
+            leading if word_count > _SHORT_DOCUMENT else None,
+            terms.tobytes(),
+        )
 
     def drop_profile(self, id: int) -> None:
         self._doc_freq[self._side_index.profiles([id])[0]["hash"] % SLOTS] -= 1
@@ -170,12 +183,21 @@ class SideIndexWriter:
                 self._execute("insert or replace into signs values (?, ?)", block, bits.tobytes())
 
     def commit(self, position: int) -> None:
-        for key in self._joining.keys() | self._leaving.keys():
-            bitmap = (self._side_index.bitmap(key) - self._leaving[key]) | self._joining[key]
+        for id in self._joining.keys() | self._leaving.keys():
+            bitmap = (self._side_index.union("id = ?", id) - self._leaving[id]) | self._joining[id]
             bitmap.run_optimize()
-            self._execute("delete from bitmaps where name = ? and value = ?", *key)
             if bitmap:
-                self._execute("insert into bitmaps values (?, ?, ?)", *key, bitmap.serialize())
+                self._execute("update bitmaps set bitmap = ? where id = ?", bitmap.serialize(), id)
+            else:
+                self._execute("delete from bitmaps where id = ?", id)
         self._execute("update spread set counts = ?", _packed(self._doc_freq))
         self._execute("update state set position = ?", position)
         self._side_index.connection.commit()
+
+    def _bitmap_id(self, key: Key) -> int:
+        if key not in self._bitmap_ids:
+            self._execute("insert or ignore into bitmaps values (null, ?, ?, ?)", *key, BitMap().serialize())
+            (self._bitmap_ids[key],) = self._execute(
+                "select id from bitmaps where name = ? and value = ?", *key
+            ).fetchone()
+        return self._bitmap_ids[key]

@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -24,6 +24,8 @@ class RecordLocation(NamedTuple):
     offset: int
     length: int
     digest: str
+    part: int | None = None
+    """Its place in the bundle to which the other fields lead."""
 
 
 def digest(record: bytes) -> str:
@@ -43,7 +45,7 @@ class Archive:
     def record(self, document: int, version: int | None = None) -> bytes:
         """The packed record of one version of a document, by default the current one."""
         row = self._database.execute(
-            "select lost, archive, offset, length, digest from versions "
+            "select lost, archive, offset, length, digest, part from versions "
             "where document = ? and number = coalesce(?, number) order by number desc",
             document,
             version,
@@ -67,7 +69,13 @@ class Archive:
             if error.errno in (errno.ENOENT, errno.EIO):
                 return None
             raise
-        return record if digest(record) == place.digest else None
+        if digest(record) != place.digest:
+            return None
+        if place.part is None:
+            return record
+        from truffler.store import warc
+
+        return warc.part(record, place.part)
 
     def numbers(self) -> list[int]:
         """The numbers of the files that exist."""
@@ -139,6 +147,30 @@ class ArchiveWriter:
             raise
         self._dirty = True
         return place
+
+    def append_bundle(self, records: Sequence[bytes]) -> list[RecordLocation]:
+        from truffler.store import warc
+
+        place = self.append(warc.bundle(records))
+        return [place._replace(part=part) for part in range(len(records))]
+
+    def bundle_last(self, places: Sequence[RecordLocation]) -> list[RecordLocation]:
+        """Replaces those of `places` that end the file, if they are several, by a bundle, and gives their new places.
+
+        They must have been appended in this transaction.
+        """
+        assert self._file is not None
+        start, last = self._file.tell(), list[RecordLocation]()
+        for place in reversed(places):
+            if place.offset + place.length != start:
+                break
+            start, last = place.offset, [place, *last]
+        records = list(filter(None, map(self._archive.read, last)))
+        if len(records) < max(2, len(last)):
+            return []
+        self._file.truncate(start)
+        self._file.seek(start)
+        return self.append_bundle(records)
 
     def open(self, *, reuse: bool) -> None:
         """Moves on to a free file: with `reuse` one that has room, else a new one."""

@@ -18,7 +18,7 @@ from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from truffler.store import sqlite_files
+from truffler.store import packing, sqlite_files
 from truffler.store.settings import Settings
 from truffler.types.errors import DamageError, TrufflerError, require_text
 
@@ -112,15 +112,20 @@ class Database:
 
     def connect(self) -> sqlite3.Connection:
         """A new connection, which the caller closes."""
-        if not self.read_only:
-            return sqlite3.connect(self._path, timeout=_BUSY_SECONDS, isolation_level=None)
-        uri = sqlite_files.read_only_uri(self._copy or self._path)
-        return sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)
+        if self.read_only:
+            uri = sqlite_files.read_only_uri(self._copy or self._path)
+            connection = sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)
+        else:
+            connection = sqlite3.connect(self._path, timeout=_BUSY_SECONDS, isolation_level=None)
+        connection.create_function("body_part", 2, packing.body_part, deterministic=True)
+        return connection
 
     def execute(self, sql: str, *values: Any) -> sqlite3.Cursor:
         try:
             return self.connection.execute(sql, values)
         except sqlite3.DatabaseError as error:
+            if "user-defined function" in str(error):  # Nothing but Ctrl-C makes `body_part` raise.
+                raise KeyboardInterrupt from error
             if is_damage(error) or (self.read_only and "readonly" in str(error)):
                 raise self._explained(error) from error
             raise

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truffler.language.vector_types import TransformerVectors
-from truffler.store import local_paths
+from truffler.store import local_paths, packing
 from truffler.store.database import AMONG, Database
 from truffler.store.querylog import attribute_key
 from truffler.types import clock
@@ -38,7 +38,7 @@ _CHOICES = 10
 _KEPT, _IS_HTML = "kept and gone_at is null", "type = 'html'"
 _SELECT = f"""
     select d.*, b.*, a.anchor, a.depth, parent.url as found_on
-    from documents d join bodies b on b.document = d.id
+    from documents d join packed_bodies b on b.document = d.id
     left join addresses a on a.id = d.address left join addresses parent on parent.id = a.parent
     where d.id {AMONG}
 """
@@ -128,10 +128,8 @@ class DocumentReader:
         else:
             rows = self._database.execute(f"select * from vectors where document {AMONG}", json.dumps([*map(int, ids)]))
         pairs = sorted(map(tuple, rows))
-        flat = np.frombuffer(b"".join(vector for _, vector in pairs), np.float16).astype(np.float32)
-        return np.array([id for id, _ in pairs], np.int64), cast(
-            TransformerVectors, flat.reshape(len(pairs), -1 if pairs else 0)
-        )
+        vectors = packing.unpack_vectors([vector for _, vector in pairs])
+        return np.array([id for id, _ in pairs], np.int64), cast(TransformerVectors, vectors)
 
     def wanted(self) -> str:
         """The topic as a language model is told it. Its verdicts count only for the topic that they were given for."""
@@ -282,19 +280,24 @@ def _document(
     fields: list[sqlite3.Row],
     verdict: Verdict | None,
 ) -> Document:
-    plain = "id url source_id type title description text language word_count score cluster duplicate_of via found_on"
+    plain = "id url source_id type title language word_count score cluster duplicate_of via found_on"
     plain += " kind relation depth found_at changed_at checked_at gone_at hash"
+    body = packing.unpack_body(row["packed"])
     found, attributes = _found_by(fields, annotations), defaultdict(list)
     for annotation in annotations:
         if annotation["kind"] == "attribute":
             attributes[annotation["name"]].append(annotation["value"])
     return Document(
         **{name: row[name] for name in plain.split()},
-        **{name: json.loads(row[name]) for name in ("metadata", "keywords", "reservations")},
+        description=body["description"],
+        text=body["text"],
+        metadata=json.loads(body["metadata"]),
+        keywords=json.loads(body["keywords"]),
+        reservations=json.loads(row["reservations"]),
         public_url=_public_url(row),
         path=local_paths.whole_path(row["identity"]),
-        markdown=row["markdown"],
-        links=zlib.decompress(row["links"]).decode().splitlines(),
+        markdown=body["markdown"],
+        links=zlib.decompress(row["links"]).decode().splitlines() if row["links"] else [],
         kept=bool(row["kept"]),
         mark=None if row["mark"] is None else bool(row["mark"]),
         anchor=row["anchor"] or "",

@@ -9,11 +9,13 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from truffler.store import packing
 from truffler.store.archive import RecordLocation
-from truffler.store.database import AMONG
+from truffler.store.database import AMONG, NULL
 from truffler.store.document_reader import NEXT_CHANGE_TIME, DocumentReader
 from truffler.types import clock
 from truffler.types.document import Assignment
+from truffler.types.errors import DamageError
 from truffler.types.plugins import FieldValue, Verdict
 from truffler.types.policy import Policy
 from truffler.types.reading import Markdown
@@ -22,6 +24,8 @@ READER_VERSION = 2
 """Stored with each enriched document. Raise it when reading changes enough to be worth doing again."""
 
 Columns = Mapping[str, Any]
+
+_STORED_AS = {"hash": "sha256", "changed_at": "changed_later_at", "checked_at": "checked_later_at"}
 
 
 class Documents(DocumentReader):
@@ -33,9 +37,10 @@ class Documents(DocumentReader):
         self, heads: Sequence[Columns], bodies: Sequence[Columns], places: Sequence[RecordLocation]
     ) -> list[int]:
         """Adds documents, each with its rows of `documents` and `bodies` and the archived record of version 1."""
-        ids = [self._database.insert("documents", **head) for head in heads]
+        ids = [self._database.insert("documents", **_stored(head)) for head in heads]
         for id, body in zip(ids, bodies, strict=True):
-            self._database.insert("bodies", document=id, **body)
+            packed = packing.pack_body({"keywords": "[]", **body})
+            self._database.insert("packed_bodies", document=id, links=body["links"], packed=packed)
         columns = dict(zip(RecordLocation._fields, zip(*places, strict=True), strict=False))
         dates = [head["found_at"] for head in heads]
         self._database.insert_many("versions", {"number": 1}, document=ids, fetched_at=dates, **columns)
@@ -52,8 +57,8 @@ class Documents(DocumentReader):
             "where document = ?1 and number = ?2",
             *(id, number),
         )
-        database.update("documents", id, finished=0, **head)
-        database.update("bodies", id, keywords="[]", **body)
+        database.update("documents", id, finished=0, **_stored(head))
+        database.update("packed_bodies", id, links=body["links"], packed=packing.pack_body({"keywords": "[]", **body}))
         database.execute("delete from vectors where document = ?", id)
         database.execute("delete from plugin_vectors where document = ?", id)
         database.execute("delete from fields where document = ?", id)
@@ -66,17 +71,18 @@ class Documents(DocumentReader):
 
         Its keyphrases and vector stay until it is enriched again, so that it can be found meanwhile.
         """
-        database, names = self._database, ("title", "kind", "language", "text", "markdown", "metadata")
-        query = f"select {', '.join(names)}, finished from documents join bodies on document = id where id = ?"
-        old, new = database.execute(query, id).fetchone(), {**head, **body}
+        database, names = self._database, ("title", "kind", "language", "text", "markdown")
+        row = database.execute("select title, kind, language, finished from documents where id = ?", id).fetchone()
+        old, new = {**row, **self._body(id)}, {**head, **body}
         # A crawl for services adds them to the metadata, with what the page's imports say.
         metadata, old_metadata = json.loads(body["metadata"]), json.loads(old["metadata"])
         metadata |= {"services": old_metadata["services"]} if "services" in old_metadata else {}
-        differs = metadata != old_metadata or any(old[name] != new[name] for name in names[:-1])
+        differs = metadata != old_metadata or any(old[name] != new[name] for name in names)
         is_enriched = not differs and old["finished"] == READER_VERSION
-        database.update("bodies", id, **{**body, "metadata": json.dumps(metadata)})
         # Enrichment may have given it its description.
-        self._change(id, **{name: value for name, value in head.items() if name != "description" or not is_enriched})
+        body = {**body, "metadata": json.dumps(metadata), "description": (old if is_enriched else body)["description"]}
+        database.update("packed_bodies", id, links=body["links"], packed=packing.pack_body(old | body))
+        self._change(id, **head)
         if not is_enriched:
             database.update("documents", id, finished=0)
             self._log([id])
@@ -89,7 +95,7 @@ class Documents(DocumentReader):
 
     def keep_version(self, id: int, links: bytes, reservations: str, *, is_added_again: bool) -> None:
         """A document came again with the same text. If a user added it again, the stages look at it again too."""
-        self._database.update("bodies", id, links=links)
+        self._database.update("packed_bodies", id, links=links)
         self._change(id, reservations=reservations)
         self._log([id] if is_added_again else [])
 
@@ -105,6 +111,14 @@ class Documents(DocumentReader):
 
     def move_record(self, version_row: int, place: RecordLocation) -> None:
         self._database.update("versions", version_row, **place._asdict())
+
+    def move_first_records(self, places: Mapping[int, RecordLocation]) -> None:
+        """Takes the new places of version 1, by document."""
+        self._database.connection.executemany(
+            "update versions set (archive, offset, length, digest, part) = (?, ?, ?, ?, ?) "
+            "where document = ? and number = 1",
+            ((*place, id) for id, place in places.items()),
+        )
 
     def set_lost(self, version_rows: Iterable[int], lost: bool) -> None:
         """A lost record keeps its place, so that a file which is put back from a copy counts again."""
@@ -128,7 +142,7 @@ class Documents(DocumentReader):
         self._change(id, **{"gone_at": None} | columns)
 
     def set_checked_at(self, id: int, at: str) -> None:
-        self._database.update("documents", id, checked_at=at)
+        self._database.update("documents", id, checked_later_at=at)
 
     def set_changed_at(self, id: int, at: str) -> None:
         self._change(id, changed_at=at)
@@ -238,10 +252,10 @@ class Documents(DocumentReader):
     # Enrichment
 
     def set_enrichment(self, id: int, description: str, keywords: Sequence[str], vector: bytes | None) -> None:
-        self._database.update("documents", id, finished=READER_VERSION, description=description)
-        self._database.update("bodies", id, keywords=json.dumps(keywords))
+        self._database.update("documents", id, finished=READER_VERSION)
+        self._change_body(id, description=description, keywords=json.dumps(keywords))
         if vector:
-            self._database.execute("insert or replace into vectors values (?, ?)", id, vector)
+            self._database.execute("insert or replace into vectors values (?, ?)", id, packing.pack_vector(vector))
         self._log([id])
 
     def skip_enrichment(self, id: int) -> None:
@@ -269,16 +283,13 @@ class Documents(DocumentReader):
         self._database.execute("delete from plugin_vectors")
 
     def set_markdown(self, id: int, markdown: Markdown) -> None:
-        self._database.execute(
-            "update bodies set markdown = ?, metadata = json_patch(metadata, ?) where document = ?",
-            *(markdown.text, json.dumps({"anchors": markdown.anchors or None}), id),
-        )
+        self._change_body(id, {"anchors": markdown.anchors or None}, markdown=markdown.text)
         self._log([id])
 
     def set_services(self, id: int, services: Sequence[Any]) -> None:
         """Stores the descriptions of the web services that a page holds, as JSON values, in its metadata."""
-        query = "update bodies set metadata = json_set(metadata, '$.services', json(?)) where document = ?"
-        self._write(f"{query} returning document", json.dumps(services), id)
+        with self._database.transaction():
+            self._log([id] if self._change_body(id, {"services": services}) else [])
 
     # Concepts, clusters and annotations
 
@@ -321,10 +332,35 @@ class Documents(DocumentReader):
 
     def _change(self, id: int, **columns: Any) -> None:
         """Sets columns of `documents`, and logs the document if any had another value."""
-        names, marks = ", ".join(columns), ", ".join(f"?{number}" for number in range(2, len(columns) + 2))
-        query = f"update documents set ({names}) = ({marks}) where id = ?1 and ({names}) is not ({marks}) returning id"
-        if self._write(query, id, *columns.values()) and not columns.keys().isdisjoint(("kind", "url", "vouched")):
+        stored = _stored(columns)
+        marks = ", ".join("?" * len(columns))
+        changed = self._write(
+            f"update documents set ({', '.join(stored)}) = ({marks}) "
+            f"where id = ? and ({', '.join(columns)}) is not ({marks}) returning id",
+            *(*stored.values(), id, *columns.values()),
+        )
+        if changed and not columns.keys().isdisjoint(("kind", "url", "vouched")):
             self.apply_keep_rules([id])
+
+    def _body(self, id: int) -> dict[str, str]:
+        """Empty if another process has removed the document."""
+        packed = self._database.value("select packed from packed_bodies where document = ?", id)
+        try:
+            return {} if packed is None else packing.unpack_body(packed)
+        except ValueError as error:
+            raise DamageError(f"What is stored of document #{id} is garbled") from error
+
+    def _change_body(self, id: int, stated: Columns | None = None, **parts: str) -> bool:
+        """Sets parts of the body, and entries of its metadata, where None deletes one. False if there is no body."""
+        with self._database.transaction():
+            if not (body := self._body(id)):
+                return False
+            if stated:
+                entries = (json.loads(body["metadata"]) | dict(stated)).items()
+                parts["metadata"] = json.dumps({k: v for k, v in entries if v is not None or k not in stated})
+            if body | parts != body:
+                self._database.update("packed_bodies", id, packed=packing.pack_body(body | parts))
+        return True
 
     def _write(self, statement: str, *values: Any) -> list[int]:
         """Runs a statement that returns the ids of the documents it changes, and logs those."""
@@ -340,3 +376,13 @@ class Documents(DocumentReader):
             f"insert or replace into changes (document, at) values (?, max(?, {NEXT_CHANGE_TIME}))",
             ((int(id), now) for id in ids),
         )
+
+
+def _stored(columns: Columns) -> dict[str, Any]:
+    """Columns of `documents`, with each generated one replaced by the one that it is made from."""
+    stored = {}
+    for name, value in columns.items():
+        if name in _STORED_AS:
+            value = bytes.fromhex(value) if name == "hash" else NULL if value == columns.get("found_at") else value
+        stored[_STORED_AS.get(name, name)] = value
+    return stored

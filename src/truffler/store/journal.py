@@ -1,6 +1,6 @@
 """The table `journal`: every page, link, redirect, miss and mark that the focus was told of, in order.
 
-Replaying it rebuilds the focus. Page features are stored as the bytes that the focus gives.
+Replaying it rebuilds the focus. Page features are stored as the bytes that the focus gives, compressed.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,8 +9,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from truffler.store import packing
 from truffler.store.database import Database
 from truffler.store.urls import REMOVED_IDS
+from truffler.types.errors import DamageError
 
 Ids = NDArray[np.int64]
 Kind = Literal["page", "links", "redirect", "miss", "mark"]
@@ -49,7 +51,7 @@ class JournalTable:
     def entries(self, end: int) -> Iterator[JournalEntry]:
         rows = self._database.execute("select * from journal where position <= ? order by position", end)
         for position, kind, url_id, value, features, links in rows:
-            yield JournalEntry(position, kind, url_id, value, features, unpack(links or b""))
+            yield JournalEntry(position, kind, url_id, value, _decompressed(features), unpack(links or b""))
 
     def marks(self, start: int, end: int) -> list[tuple[int, int | None]]:
         """The URL id and the value of each mark after position `start`, up to `end`."""
@@ -59,7 +61,17 @@ class JournalTable:
     def features_of(self, url_id: int) -> list[bytes | None]:
         """The features with which a page was entered each time, the latest last."""
         query = "select features from journal where address = ? and kind = 'page' order by position"
-        return self._database.column(query, url_id)
+        return list(map(_decompressed, self._database.column(query, url_id)))
+
+    def garbled(self) -> list[int]:
+        """The positions of the entries whose features fail their checksum."""
+        found = []
+        for position, features in self._database.execute("select position, features from journal"):
+            try:
+                _decompressed(features)
+            except DamageError:
+                found.append(position)
+        return found
 
     def has_stale(self) -> bool:
         return self._database.value(_STALE) is not None
@@ -68,12 +80,12 @@ class JournalTable:
         return [StaleEntry(position, unpack(links), id) for position, links, id in self._database.execute(_STALE)]
 
     def add_pages(self, url_ids: Sequence[int], features: Sequence[bytes | None], links: Sequence[Ids]) -> None:
-        self._database.insert_many(
-            "journal", {"kind": "page"}, address=url_ids, features=features, links=[*map(pack, links)]
-        )
+        columns = {"features": [*map(_compressed, features)], "links": [*map(pack, links)]}
+        self._database.insert_many("journal", {"kind": "page"}, address=url_ids, **columns)
 
     def add_links(self, source: int | None, features: bytes | None, links: Ids) -> None:
-        self._database.insert("journal", kind="links", address=source, features=features, links=pack(links))
+        packed = _compressed(features)
+        self._database.insert("journal", kind="links", address=source, features=packed, links=pack(links))
 
     def add_redirect(self, source: int, target: int) -> None:
         self._database.insert("journal", kind="redirect", address=source, value=target)
@@ -102,7 +114,7 @@ class JournalTable:
         """Takes the position of each stale entry, with its new features, links and kind."""
         self._database.connection.executemany(
             "update journal set features = ?, links = ?, kind = ? where position = ?",
-            ((features, pack(links), kind, position) for position, features, links, kind in entries),
+            ((_compressed(features), pack(links), kind, position) for position, features, links, kind in entries),
         )
 
     def erase_removed(self, links_only: Callable[[bytes], bytes]) -> None:
@@ -111,9 +123,20 @@ class JournalTable:
         for position in database.column(
             f"select position from journal where kind = 'page' and address in {REMOVED_IDS}"
         ):
-            features = database.value("select features from journal where position = ?", position)
-            database.update("journal", position, kind="links", features=features and links_only(features))
+            features = _decompressed(database.value("select features from journal where position = ?", position))
+            database.update("journal", position, kind="links", features=_compressed(features and links_only(features)))
         database.execute(f"delete from journal where kind = 'mark' and address in {REMOVED_IDS}")
+
+
+def _compressed(features: bytes | None) -> bytes | None:
+    return features and packing.compress(features)
+
+
+def _decompressed(packed: bytes | None) -> bytes | None:
+    try:
+        return packed and packing.decompress(packed)
+    except ValueError as error:
+        raise DamageError("The crawl's journal is garbled") from error
 
 
 def pack(ids: Ids) -> bytes:

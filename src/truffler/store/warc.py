@@ -1,6 +1,12 @@
-"""One WARC 1.1 record, as a gzip member of its own: making it, and reading it back."""
+"""One WARC 1.1 record, as a gzip member of its own: making it, and reading it back.
 
-from collections.abc import Iterator
+Most of the record of a table's row would be headers, which compress only beside those of other rows. So short rows are
+archived in bundles: a resource record whose content is a WARC file of their own records.
+"""
+
+import re
+import zlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from io import BytesIO
 from typing import IO, Any
@@ -23,6 +29,8 @@ Payload = Fetched | Original
 
 _NAME = "Truffler-File-Name"
 _RENDERED = "Truffler-Rendered"
+_BUNDLE = "urn:truffler:bundle"
+_LENGTH = re.compile(rb"\r\nContent-Length: (\d+)\r\n(?:[^\r]+\r\n)*\r\n")
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +71,28 @@ def unpack(record: bytes) -> WarcRecord:
     return _archived(next(ArchiveIterator(BytesIO(igzip.decompress(record)))), None)
 
 
+def bundle(records: Sequence[bytes]) -> bytes:
+    """One record that holds these."""
+    content = Original(b"".join(map(igzip.decompress, records)), content_type="application/warc")
+    return zlib.compress(igzip.decompress(pack(content, _BUNDLE)), wbits=31)
+
+
+def parts(record: bytes) -> list[bytes]:
+    """The uncompressed records in a bundle. Any other record has none."""
+    plain = igzip.decompress(record)
+    head = plain[: plain.find(b"\r\n\r\n") + 4]
+    start, found = len(head), []
+    if f"\r\nWARC-Target-URI: {_BUNDLE}\r\n".encode() in head:
+        while length := _LENGTH.search(plain, start):
+            found.append(plain[start : (start := length.end() + int(length[1]) + 4)])
+    return found
+
+
+def part(record: bytes, number: int) -> bytes:
+    """One record of a bundle, as `pack` made it."""
+    return igzip.compress(parts(record)[number], 2, mtime=0)
+
+
 def scan(stream: IO[bytes], max_bytes: int) -> Iterator[WarcRecord]:
     """The successful replies and the resources in anyone's WARC file. A body is cut just past `max_bytes`."""
     try:
@@ -76,7 +106,7 @@ def scan(stream: IO[bytes], max_bytes: int) -> Iterator[WarcRecord]:
 
 def _scan(stream: IO[bytes], max_bytes: int) -> Iterator[WarcRecord]:
     series = 0
-    for record in ArchiveIterator(stream, arc2warc=True):
+    for record in _unbundled(stream):
         series += record.rec_type == "metadata"
         is_reply = record.http_headers is not None and record.http_headers.get_statuscode() in (
             "200",
@@ -92,6 +122,16 @@ def _scan(stream: IO[bytes], max_bytes: int) -> Iterator[WarcRecord]:
             if getattr(record.raw_stream, "limit", 0) > 0:
                 raise EOFError("the file ends within a record")
             yield replace(archived, series=series)
+
+
+def _unbundled(stream: IO[bytes]) -> Iterator[Any]:
+    for record in ArchiveIterator(stream, arc2warc=True):
+        if record.rec_headers.get_header("WARC-Target-URI") == _BUNDLE:
+            yield from ArchiveIterator(record.raw_stream)
+            if record.raw_stream.limit > 0:
+                raise EOFError("the file ends within a bundle")
+        else:
+            yield record
 
 
 def _archived(record: Any, max_bytes: int | None) -> WarcRecord:

@@ -73,7 +73,7 @@ def _restore_journal(database: Database) -> None:
     """Enters again the pages, links, redirects and marks that it lacks. Their features come from the archive."""
     keys = SeenUrls.of(database)
     unseen = database.execute(
-        "select address, links from documents left join bodies on document = id "
+        "select address, links from documents left join packed_bodies on document = id "
         "where address not in (select address from journal where kind = 'page' and address not null) "
         "and address not null order by address"
     )

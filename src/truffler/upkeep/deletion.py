@@ -3,6 +3,8 @@
 import json
 from collections.abc import Sequence
 from contextlib import ExitStack
+from itertools import groupby
+from operator import itemgetter
 
 from truffler.store.archive import ArchiveWriter, RecordLocation
 from truffler.store.bookmarks import BookmarkTable
@@ -58,11 +60,20 @@ def remove(store: Store, ids: Sequence[int], progress: Progress) -> None:
 
 
 def _move_records(store: Store, archive: int, writer: ArchiveWriter) -> None:
-    query = "select rowid, document, number, lost, archive, offset, length, digest from versions where archive = ?"
-    for row, document, number, lost, *place in store.database.execute(f"{query} order by offset", archive).fetchall():
-        record = store.archive.read(RecordLocation(*place)) if lost else store.archive.record(document, number)
-        moved = writer.append(record or b"")
-        store.documents.move_record(row, moved if record else moved._replace(digest=""))
+    """A bundle is made anew of the records that stay in it."""
+    query = "select rowid, document, number, lost, archive, offset, length, digest, part from versions"
+    rows = store.database.execute(f"{query} where archive = ? order by offset, length, part", archive).fetchall()
+    for _, together in groupby(rows, itemgetter("offset", "length")):
+        records = {}
+        for row, document, number, lost, *place in together:
+            record = store.archive.read(RecordLocation(*place)) if lost else store.archive.record(document, number)
+            if record:
+                records[row] = record
+            else:
+                store.documents.move_record(row, writer.append(b"")._replace(digest=""))
+        moved = writer.append_bundle([*records.values()]) if len(records) > 1 else map(writer.append, records.values())
+        for row, new_place in zip(records, moved, strict=True):
+            store.documents.move_record(row, new_place)
     store.archive.forget(archive)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from truffler.store.database import FILE_NAME, Database, is_damage
 from truffler.store.documents import Documents
+from truffler.store.journal import JournalTable
 from truffler.types.progress import Progress
 
 MENDING = ".mending"
@@ -24,9 +25,9 @@ def is_sound(folder: Path, progress: Progress) -> bool:
     if (folder / FILE_NAME).is_file() and not is_sound_file(folder / FILE_NAME):
         return False
     with unless_damaged(), closing(Database(folder)) as database:
-        if database.value(f"select 1 from {GARBLED_SETTINGS}"):
+        if database.value(f"select 1 from {GARBLED_SETTINGS}") or JournalTable(database).garbled():
             return False
-        for table in database.column("select name from sqlite_schema where type = 'table' and name != 'bodies'"):
+        for table in database.column("select name from sqlite_schema where type = 'table' and name != 'packed_bodies'"):
             deque(database.execute(f"select * from {table}"), maxlen=0)
         return next(garbled_documents(database, progress), None) is None
     return False

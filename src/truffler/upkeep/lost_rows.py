@@ -33,7 +33,7 @@ _CRAWLED = f"""
     select url as requested, * from addresses where state = 'read' union all
     select a.url, t.* from addresses a join addresses t on t.id = a.target where a.reason = '{ALIAS}' and t.document
 """
-_WITHOUT_ROW = "select document from versions union select document from bodies except select id from documents"
+_WITHOUT_ROW = "select document from versions union select document from packed_bodies except select id from documents"
 _PROVENANCE = ("identity", "url", "via", "source_id", "address")
 _KEPT_COLUMNS = (
     *("score", "mark", "added", "passes", "vouched", "options", "canonical", "duplicate_of", "gone_at"),
@@ -88,20 +88,25 @@ class LostRowRebuilder:
 
     def _orphans(self) -> list[_Orphan]:
         database, owners, claimed, found = self._database, {}, {}, []
-        for id, archive, offset, length in database.execute("select document, archive, offset, length from versions"):
-            if id in self._broken:
-                owners[archive, offset] = id
+        for id, archive, offset, length, part in database.execute(
+            "select document, archive, offset, length, part from versions"
+        ):
+            if id in self._broken or part is not None:
+                owners[archive, offset, part] = id
             else:
                 claimed[archive, offset] = length
         crawled = {row["requested"]: row for row in database.execute(_CRAWLED)}
         for place in orphan_records(
             self._store.archive, dict(map(tuple, database.execute("select * from archives"))), claimed
         ):
+            owner = owners.get((place.archive, place.offset, place.part))
+            if owner and owner not in self._broken:
+                continue
             archived = self._archived(place)
             if (item := archived_item(archived)) is None:
                 continue
             provenance, columns = item.provenance, {"options": ReadOptions().to_json(), "added": not item.judged}
-            id = owners.get(place[:2]) or self._document_of(provenance)
+            id = owner or self._document_of(provenance)
             if item.judged and (address := crawled.get(urls.without_session(archived.payload.url))):
                 id = id or address["document"]
                 provenance = replace(provenance, address=address["id"], via=address["via"])
@@ -166,5 +171,5 @@ class LostRowRebuilder:
 
     def _delete(self, id: int | None) -> None:
         self._database.execute("delete from documents where id = ?", id)
-        for table in ("bodies", "versions", "vectors"):
+        for table in ("packed_bodies", "versions", "vectors"):
             self._database.execute(f"delete from {table} where document = ?", id)

@@ -2,9 +2,10 @@
 
 import mmap
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from truffler.store import warc
 from truffler.store.archive import Archive, RecordLocation, digest
 
 _GZIP = b"\x1f\x8b\x08"
@@ -14,7 +15,10 @@ _CHUNK = 1 << 14
 def orphan_records(
     archive: Archive, lengths: Mapping[int, int], claimed: Mapping[tuple[int, int], int]
 ) -> Iterator[RecordLocation]:
-    """`lengths` are the committed ones of the files, and `claimed` has the records' lengths by file and offset."""
+    """`lengths` are the committed ones of the files, and `claimed` has the records' lengths by file and offset.
+
+    Of a bundle that is not claimed, each record is given.
+    """
     for number, length in lengths.items():
         if (path := archive.path(number)).exists() and (length := min(length, path.stat().st_size)):
             yield from _in_file(path, number, length, claimed)
@@ -26,7 +30,9 @@ def _in_file(path: Path, number: int, length: int, claimed: Mapping[tuple[int, i
         while (start := data.find(_GZIP, start)) >= 0:
             size = claimed.get((number, start))
             if size is None and (size := _size_of_member(data, start)):
-                yield RecordLocation(number, start, size, digest(data[start : start + size]))
+                record = data[start : start + size]
+                parts: Sequence[int | None] = range(len(warc.parts(record))) or [None]
+                yield from (RecordLocation(number, start, size, digest(record), part) for part in parts)
             start += size or 1
 
 

@@ -20,7 +20,7 @@ from truffler.upkeep.lost_rows import LostRowRebuilder
 from truffler.upkeep.salvage import salvage
 
 _SERVICES = ("services", "service_imports", "service_vectors")
-_REBUILT = {"documents", "bodies", "versions", "vectors", "archives", "changes", "organised"}
+_REBUILT = {"documents", "packed_bodies", "versions", "vectors", "archives", "changes", "organised"}
 _CACHES = {"robots", "patterns", "form_cues", "block_pages", "refresh_pages", "plugin_vectors"}
 _LOSS_MESSAGES = {
     "settings": "Some settings, such as the topic and the policy, may be lost. Give them again with `truffler crawl`.",
@@ -107,6 +107,9 @@ def _reconcile(store: Store, damaged: set[str], folder: Path) -> list[str]:
             size = store.archive.path(number).stat().st_size
             database.execute("insert or ignore into archives values (?, ?)", number, size)
         database.execute("insert or ignore into archives select distinct archive, 0 from versions")
+        # Features that are null are computed again from the archive.
+        for position in store.journal.garbled():
+            database.update("journal", position, features=None)
         if store.model is None:
             database.execute("delete from vectors")
         for table in (*_SERVICES, *(["organised"] if "assignments" in damaged else [])):

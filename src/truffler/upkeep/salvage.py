@@ -16,7 +16,10 @@ from truffler.upkeep.integrity import GARBLED_SETTINGS, unless_damaged
 
 _Row = tuple[Any, ...]
 
-_TABLES = "select name, wr from pragma_table_list where schema = 'main' and name not glob 'sqlite_*' order by name"
+_TABLES = """
+    select name, wr from pragma_table_list where schema = 'main' and type = 'table' and name not glob 'sqlite_*'
+    order by name
+"""
 _PAGE_COUNT = slice(28, 32)
 """In the file's header. At zero, SQLite goes by the size of the file."""
 _SKIPS = [1 << power for power in range(62)]
@@ -33,7 +36,7 @@ def salvage(damaged: Path, fresh: Database, progress: Progress) -> set[str]:
         if is_format_1 := _is_format_1(old, trust_header=readable == damaged):
             # Its rows go into tables of their own shape, and are then upgraded like any others.
             drops = "".join(f"drop table {name};" for name in fresh.column(_TABLES))
-            fresh.connection.executescript(f"{drops} pragma user_version = 1; {_format_1()}")
+            fresh.connection.executescript(f"drop view bodies; {drops} pragma user_version = 1; {_format_1()}")
         with fresh.transaction():
             incomplete = _copy_tables(old, fresh, progress)
             if fresh.execute(f"delete from {GARBLED_SETTINGS}").rowcount:
@@ -82,8 +85,10 @@ def _with_a_first_page(damaged: Path, fresh: Database) -> Path:
     with closing(sqlite3.connect(":memory:")) as other:
         other.executescript(_format_1())
         images = [other.serialize()]
-        first_tables = other.execute("select name, rootpage from sqlite_schema where type = 'table'").fetchall()
+        tables = "select name, rootpage from sqlite_schema where type = 'table'"
+        first_pages = {page for _, page in other.execute(tables)}
         migrations.upgrade(other, FORMAT)
+        first_tables = [(name, page) for name, page in other.execute(tables) if page in first_pages]
         definitions = dict(other.execute("select name, sql from sqlite_schema"))
         images += [other.serialize(), fresh.connection.serialize()]
     patched, size = Path(shutil.copyfile(damaged, fresh.folder / "patched.db")), fresh.value("pragma page_size")
@@ -103,7 +108,7 @@ def _with_a_first_page(damaged: Path, fresh: Database) -> Path:
             old.executemany(
                 "insert into sqlite_schema select 'table', ?1, ?1, ?2, ?3 "
                 "where not exists (select 1 from sqlite_schema where name = ?1)",
-                [(name, page, definitions[name]) for name, page in first_tables if name in definitions],
+                [(name, page, definitions[name]) for name, page in first_tables],
             )
     return patched
 

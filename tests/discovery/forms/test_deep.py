@@ -281,7 +281,7 @@ def test_tokens_and_session_ids_are_sent_but_not_stored(collection, serve, metho
     assert not [path for path in site.paths if "logout" in path]
     assert {site.url("/item/barn-owl"), site.url("/item/kestrel")} <= {d.url for d in collection.documents(all=True)}
     with closing(sqlite3.connect(collection.folder / "collection.db")) as database:
-        rows = [row for row in database.iterdump() if not row.startswith('INSERT INTO "bodies"')]
+        rows = list(database.iterdump())
     assert [row for row in rows if "S3CRET" in row or "T0KEN" in row] == []
 
 
@@ -295,7 +295,7 @@ def test_a_token_that_a_redirect_or_a_link_repeats_is_not_stored(collection, ser
     crawl(collection, site, max_pages=12)
     assert f"/item/barn-owl?{tokens}" in site.paths and collection.document(site.url("/item/barn-owl"))
     with closing(sqlite3.connect(collection.folder / "collection.db")) as database:
-        assert [row for row in database.iterdump() if "T0KEN" in row and '"bodies"' not in row] == []
+        assert [row for row in database.iterdump() if "T0KEN" in row] == []
 
 
 def test_a_multipart_form_is_sent_as_one(collection, serve):

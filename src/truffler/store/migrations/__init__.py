@@ -1,7 +1,7 @@
 """Upgrades a format 1 database to the current format, in one transaction.
 
 Each module of this package is one step. It has a function `upgrade(connection)`, and the steps run in the order of
-their names.
+their names, but for `packing`, which is the last.
 """
 
 import pkgutil
@@ -27,7 +27,7 @@ def _run_steps(connection: sqlite3.Connection) -> None:
         lambda action, *_: sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_TRANSACTION else sqlite3.SQLITE_OK
     )
     try:
-        for name in sorted(module.name for module in pkgutil.iter_modules(__path__)):
+        for name in [*sorted({module.name for module in pkgutil.iter_modules(__path__)} - {"packing"}), "packing"]:
             import_module(f"{__name__}.{name}").upgrade(connection)
     finally:
         connection.set_authorizer(None)

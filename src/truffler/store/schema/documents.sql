@@ -13,7 +13,6 @@ create table documents (
     type text not null,
     kind text not null default 'content',  -- or listing, talk or machinery
     title text not null,
-    description text not null,
     language text not null,
     word_count integer not null,
     score real,
@@ -32,18 +31,21 @@ create table documents (
     duplicate_of integer references documents on delete set null,
     cluster integer,
     relation text,  -- how its concepts stand to the topic's: broader, on, narrower or related
-    hash text not null,
+    sha256 blob not null default x'',  -- of the original
+    hash text generated always as (lower(hex(sha256))),
     reservations text not null,  -- JSON
     found_at text not null,
-    changed_at text not null,
-    checked_at text not null,
+    changed_later_at text,
+    checked_later_at text,
+    changed_at text generated always as (coalesce(changed_later_at, found_at)),
+    checked_at text generated always as (coalesce(checked_later_at, found_at)),
     gone_at text,
     relative_path text  -- of a local file or record: its path within what was added
 );
 create index documents_by_url on documents (url);
 -- Thousands of files may share a name such as index.html.
 create index documents_by_source on documents (source_id, exact) where source_id is not null;
-create index documents_by_hash on documents (hash) where source_id is not null;
+create index documents_by_hash on documents (substr(sha256, 1, 4)) where source_id is not null;
 create index documents_by_relative_path on documents (relative_path) where relative_path is not null;
 create index documents_by_address on documents (address) where address is not null;
 create index documents_by_canonical on documents (canonical) where canonical is not null;
@@ -51,18 +53,25 @@ create index documents_by_original on documents (duplicate_of) where duplicate_o
 create index documents_unfinished on documents (id) where kept and not finished;
 
 -- The bulky part of a document stands apart, so that counting and filtering stay quick.
-create table bodies (
+create table packed_bodies (
     document integer primary key references documents on delete cascade,
-    keywords text not null default '[]',  -- JSON
-    metadata text not null,  -- JSON
-    text text not null,
-    markdown text not null,
-    links blob not null  -- URLs, one a line, deflated
+    links blob not null,  -- URLs, one a line, deflated; empty if there are none
+    packed blob not null default x''  -- the columns of `bodies`, compressed together: see store/packing.py
 );
+
+-- Each column that a query reads is unpacked on its own. keywords and metadata are JSON.
+create view bodies as select
+    document,
+    cast(body_part(packed, 0) as text) as description,
+    cast(body_part(packed, 1) as text) as keywords,
+    cast(body_part(packed, 2) as text) as metadata,
+    cast(body_part(packed, 3) as text) as text,
+    cast(body_part(packed, 4) as text) as markdown
+from packed_bodies;
 
 create table vectors (
     document integer primary key references documents on delete cascade,
-    vector blob not null  -- float16, by the transformer of the model in settings
+    vector blob not null  -- int8, by the transformer of the model in settings
 );
 
 create table archives (
@@ -78,6 +87,7 @@ create table versions (
     offset integer not null,
     length integer not null,
     digest text not null,  -- of the packed record: XXH3, 64 bits
+    part integer,  -- its place from 0, if the record is a bundle of short ones: see store/warc.py
     lost integer not null default 0,  -- a check found the record missing or garbled
     text text,  -- set once a newer version has replaced it in bodies
     primary key (document, number)
