@@ -20,7 +20,7 @@ from truffler.upkeep.lost_rows import LostRowRebuilder
 from truffler.upkeep.salvage import salvage
 
 _SERVICES = ("services", "service_imports", "service_vectors")
-_REBUILT = {"documents", "packed_bodies", "versions", "vectors", "archives", "changes", "organised"}
+_REBUILT = {"documents", "bodies", "packed_bodies", "versions", "vectors", "archives", "changes", "organised"}
 _CACHES = {"robots", "patterns", "form_cues", "block_pages", "refresh_pages", "plugin_vectors"}
 _LOSS_MESSAGES = {
     "settings": "Some settings, such as the topic and the policy, may be lost. Give them again with `truffler crawl`.",
