@@ -25,7 +25,7 @@ _UNTRUSTED = (
 _JUDGING = """You choose pages for a collection. Its owner wants: {wanted}
 {untrusted}
 The page is relevant if it is itself what the owner wants, not if it only mentions or links to such things.
-Reply with JSON alone: {{"reason": "one short sentence on what the page is", "relevant": true or false}}"""
+Reply with one JSON object alone. In "reason", say in a short sentence what the page is. "relevant" is true or false."""
 _QUESTIONING = """Answer these questions from a page. They are given by name: {questions}
 {untrusted}
 Reply with JSON alone, with an entry for each name: {{"NAME": {{"quotation": "...", "value": "..."}}}}
