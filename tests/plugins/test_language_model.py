@@ -4,10 +4,10 @@ import time
 
 import pytest
 
-from tests.crawling import crawl
+from tests.crawling import crawl, prose
 from tests.plugins import aviary
-from tests.plugins.aviary import completion
-from tests.sites import Reply
+from tests.plugins.aviary import completion, shown
+from tests.sites import Reply, page
 from truffler import UsageError
 from truffler.plugins.chat import ChatClient
 from truffler.plugins.endpoint import Endpoint
@@ -90,6 +90,42 @@ def test_how_an_endpoint_is_named():
     ):
         with pytest.raises(UsageError):
             Endpoint.named(*wrong)
+
+
+def test_verdicts_teach_and_are_stored_and_outranked(collection, serve):
+    subjects = {"shop": "Buy birds here. Price, basket, order, discount.", "study": "We counted birds. Sample, method."}
+    pages = {
+        f"/{k}/{n}": page(f"Birds {k} {n}", f"{text * 5} {prose((k, n), 9)}")
+        for k, text in subjects.items()
+        for n in range(9)
+    }
+    site = serve(pages | {"/": page("Birds", "", dict.fromkeys(pages, "birds"))})
+    endpoint = serve({"*": lambda r: completion({"reason": "<b>So.", "relevant": "/study/" in shown(r)["url"]})})
+    model = {"judge_url": endpoint.root, "judge_model": "m"}
+
+    def kept():
+        return sorted(document.url.split("/")[3] for document in collection.documents())
+
+    crawl(collection, site, threshold=0.5)
+    assert kept() == ["shop"] * 9 + ["study"] * 9
+    first = collection.topic.review(**model, judge_calls=8)
+    assert kept() == ["study"] * 9 and len(endpoint.log) == 8
+    assert "the verdict of m: <b>So." in collection.why(first[0].url).reason
+    assert "&lt;b&gt;So." in collection.report()
+    assert "m's verdicts on other pages" in repr(collection.why(collection.topic.review(1)[0].url).page_signals)
+    assert collection.evaluate().rows[0].precision is None
+
+    shop = next(document for document in first if not document.kept)
+    collection.topic.mark(shop.id, keep=True)
+    assert collection.why(shop.url).state == "kept"
+    collection.crawl(**model, workers=1)
+    assert sorted(shown(request)["url"] for request in endpoint.log) == sorted(map(site.url, pages))
+
+    collection.topic.change("shops for birds")
+    assert collection.status().verdicts == 0
+    collection.topic.change("birds")
+    assert collection.status().verdicts == 18 and len(endpoint.log) == 18
+    assert not any(endpoint.root.encode() in path.read_bytes() for path in collection.folder.glob("*.db*"))
 
 
 def test_a_crawl_asks_while_it_fetches_and_shares_its_calls_with_questions(collection, serve):

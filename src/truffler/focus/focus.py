@@ -14,7 +14,6 @@ from truffler.focus import signals
 from truffler.focus.coverage import CoverageEstimate
 from truffler.focus.features.extractor import FeatureExtractor
 from truffler.focus.features.page import PageFeatures
-from truffler.focus.feedback import most_informative_rows
 from truffler.focus.graph import CrawlGraph
 from truffler.focus.link_scorer import LinkScorer
 from truffler.focus.relevance_classifier import RelevanceClassifier
@@ -180,8 +179,7 @@ class Focus:
         distances = self._classifier.odds() - log_odds(np.array(self.threshold))
         if among is not None:
             distances[~np.isin(self._graph.url_id.data[: len(distances)], among)] = np.inf
-        marked = np.array(list(self._marked_rows()), np.intp)
-        rows = most_informative_rows(self._graph, self._classifier.similarity, distances, marked, n)
+        rows = self._classifier.feedback.most_informative(distances, n)
         return [int(self._graph.url_id.data[row]) for row in rows]
 
     def coverage(self, queued: Ids) -> CoverageEstimate:

@@ -42,7 +42,7 @@ class RelevanceClassifier:
         self._levels = _levels(own, self._scalars(rows)["margin"])
         self._count(own)
         unmarked = self._weights.page.odds(self.features(self._marked))
-        self._feedback = FeedbackModel(graph, self.similarity, self._marked, self._verdicts, unmarked)
+        self.feedback = FeedbackModel(graph, self.similarity, self._marked, self._verdicts, unmarked, self.by_text)
         self._classify_new_pages()
 
     def extend(self) -> None:
@@ -78,7 +78,7 @@ class RelevanceClassifier:
         }
 
     def corrections(self, rows: Ids) -> Floats:
-        return self._feedback.of(rows)
+        return self.feedback.of(rows)
 
     def by_text(self, rows: Ids) -> Floats:
         return chance(self._odds_of(self.text_features(rows)))
