@@ -49,6 +49,7 @@ def test_rules_add_up_and_are_read_from_a_policy_file(tmp_path):
             policy.changed({"fields": wrong})
 
 
+@pytest.mark.slow
 def test_fields_follow_their_rules_their_pages_and_their_users(collection, serve):
     site = serve(aviary.routes())
     crawl(collection, site, fields={"span": ".wingspan"})

@@ -92,6 +92,7 @@ def test_how_an_endpoint_is_named():
             Endpoint.named(*wrong)
 
 
+@pytest.mark.slow
 def test_verdicts_teach_and_are_stored_and_outranked(collection, serve):
     subjects = {"shop": "Buy birds here. Price, basket, order, discount.", "study": "We counted birds. Sample, method."}
     pages = {
