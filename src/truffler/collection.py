@@ -121,6 +121,7 @@ class Collection:
         topic: str | None = None,
         *,
         seeds: Sources = (),
+        remove_seeds: Sources = (),
         examples: Sources = (),
         unwanted: Texts = (),
         literal: bool | None = None,
@@ -152,6 +153,7 @@ class Collection:
         With no topic it keeps every content page under the seeds, and scores nothing.
         A seed is an address or a file of addresses. The keywords of `policy` are the command line's settings, such as
         `max_pages=300, scope="domain"`; they outrank `policy_file`, which outranks what the collection remembers.
+        Seeds add to the earlier ones, and `remove_seeds` takes some of those back.
         With `literal`, no word of the topic is read as a lead-in or an exclusion.
         `judge` and `url_filter` are functions of a page and of a URL, or the names of installed ones.
         `judge_url` and `judge_model` name a language model, which is asked about up to `judge_calls` pages.
@@ -180,6 +182,7 @@ class Collection:
             path_of(cookies),
             model,
             literal=literal,
+            remove_seeds=brief.seed_addresses(sources_of(remove_seeds)),
         )
         backend = wiring.backend(workers, cluster, devices, devices_only, listen, invite)
         plugins = RunPlugins.of(judge, url_filter, Endpoint.named(judge_url, judge_model, judge_calls))

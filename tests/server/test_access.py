@@ -1,12 +1,14 @@
 """Walks every route that the app has, so a new one is covered without a word here."""
 
 import re
+from urllib.parse import quote
 
 import pytest
 from fastapi.routing import iter_route_contexts
 
-from tests.server.serving import Served, ok, refusal
+from tests.server.serving import PASSWORD, Served, ok, refusal
 from truffler import Collection
+from truffler.types.policy import Policy
 
 SECRET = "xylophagous"
 PUBLIC = {"GET /session", "POST /session", "POST /setup", "POST /register"}
@@ -47,7 +49,9 @@ def test_a_stranger_is_refused_everywhere_but_at_the_door(server):
 
 def test_a_reader_may_read_and_changes_nothing_but_their_own_account(server):
     for name, _, reply in walk(server, "reader"):
-        is_allowed = name in PUBLIC | OWN_ACCOUNT or (name.startswith("GET") and "/users" not in name)
+        is_allowed = name in PUBLIC | OWN_ACCOUNT or (
+            name.startswith("GET") and not name.endswith(("/users", "/crawl/form"))
+        )
         assert (reply.status_code == 403) != is_allowed, name
         assert reply.status_code not in (401, 500), name
         assert reply.is_success or str(server.folder) not in reply.text, name
@@ -105,6 +109,19 @@ def test_one_collection_is_served_alone_and_its_accounts_lie_beside_it(start_ser
     assert [listing["name"] for listing in ok(editor.get("/collections"))] == ["birds"]
     assert "one collection" in refusal(editor.post("/collections", json={"name": "more"}), 409)
     assert [path.parent.name for path in tmp_path.rglob("accounts.db")] == ["birds.server"]
+
+
+def test_names_may_be_in_any_script(start_server, tmp_path):
+    admin = start_server(tmp_path).client("admin")
+    names = ["पक्षी", "นกน้ำ", "பறவைகள்", "پرنده\u200cها", "Children’s books", "Caf\u00e9s"]
+    for name in [*names[:-1], "Cafe\u0301s"]:
+        ok(admin.post("/collections", json={"name": name}))
+    assert {listing["name"] for listing in ok(admin.get("/collections"))} == set(names)
+    assert quote(names[0]) in admin.get(f"/collections/{names[0]}/export?format=csv").headers["Content-Disposition"]
+    ok(admin.post("/users", json={"name": "प्रिया", "password": PASSWORD, "role": "reader"}))
+    assert Policy().changed({"fields": "ผู้แต่ง=.author"}).fields == {"ผู้แต่ง": ".author"}
+    for name in "a\u200db", "a\u202eb", "\u0e49":
+        refusal(admin.post("/collections", json={"name": name}), 400)
 
 
 def test_a_damaged_collection_spoils_no_list_and_tells_no_path(start_server, tmp_path):

@@ -48,6 +48,7 @@ class CrawlOptions:
     """Changes to the policy that are not stored."""
     literal: bool | None = None
     """Whether to take the topic's words as they stand. None leaves that as the collection has it."""
+    remove_seeds: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if self.words is not None:

@@ -9,7 +9,7 @@ from truffler.crawl.coordinator import Coordinator, RunOptions
 from truffler.crawl.inspect import harvest
 from truffler.crawl.inspect.status import status
 from truffler.crawl.options import CrawlOptions, asked_policy, asked_topic, check_without_topic
-from truffler.crawl.seeds import requeue, seed_problem
+from truffler.crawl.seeds import remaining_seeds, requeue, save_seeds, seed_problem
 from truffler.discovery.added_links import enqueue_links_of_added
 from truffler.discovery.bookmarks.seeds import bookmark_seeds, fitting_bookmarks
 from truffler.discovery.engines.client import DEFAULT_ENGINE, engine_for
@@ -48,7 +48,7 @@ async def crawl(store: Store, request: CrawlOptions, options: RunOptions) -> Cra
         options.plugins.require(store.database.settings.plugins)
         topic = asked_topic(store, request)
         stored = asked_policy(store, request, topic)
-        seeds = list(dict.fromkeys([*store.database.settings.seeds, *request.seeds]))
+        seeds = list(dict.fromkeys([*remaining_seeds(store.database, request.remove_seeds), *request.seeds]))
         given = [*seeds, *filter(is_url, request.examples)]
         policy, words = stored.changed(request.this_run), topic.words if topic else ""
         if topic:
@@ -74,7 +74,7 @@ async def crawl(store: Store, request: CrawlOptions, options: RunOptions) -> Cra
             with store.database.transaction():
                 topic = _save(store, request, topic and replace(topic, examples=examples.texts), examples, priors)
                 store.set_policy(stored)
-                store.database.settings.seeds = seeds
+                save_seeds(store.database, seeds)
                 store.database.settings.seed_networks = networks
                 store.database.settings.asks_default_engine = policy.search_engine != stored.search_engine
                 best = fitting_bookmarks(store, topic, policy) if topic else []

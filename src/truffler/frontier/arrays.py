@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from truffler.frontier.url_filter import DEAD_END, NO_SITEMAP, TOO_DEEP
+from truffler.frontier.url_filter import DEAD_END, FORMER_SEED, NO_SITEMAP, TOO_DEEP
 from truffler.store.database import Database
 from truffler.types.reading import NOFOLLOW
 
@@ -15,7 +15,7 @@ CLOSED, QUEUED, REVIVABLE, DEFERRED = range(4)
 UNREACHED = 2**30
 """A URL refused for the path by which it was found counts as this deep, so that any other path is better."""
 
-_BAD_PATHS = (NOFOLLOW, DEAD_END, NO_SITEMAP)
+_BAD_PATHS = (NOFOLLOW, DEAD_END, NO_SITEMAP, FORMER_SEED)
 _ROW = [("states", "i1"), ("hosts", "i4"), ("depths", "i4"), ("pins", "f4")]
 
 

@@ -18,6 +18,7 @@ from truffler.server.databases import ServerDatabase
 from truffler.server.refusals import RefusalError
 from truffler.types import clock
 from truffler.types.errors import TrufflerError, UsageError
+from truffler.types.names import without_marks
 
 Role = Literal["reader", "editor", "admin"]
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -83,7 +84,7 @@ class Accounts:
 
     def add(self, name: str, password: str, role: Role, *, invitation: str | None = None) -> User:
         name = unicodedata.normalize("NFKC", name.strip())
-        if not re.fullmatch(r"\w[\w.@+-]{0,99}", name):
+        if not re.fullmatch(r"\w[\w.@+-]{0,99}", without_marks(name)) or len(name) > 100 or not name.isprintable():
             raise UsageError("A user's name is up to 100 letters, digits and . @ + - _, with no space.")
         hashed = _hashed(password)
         with self._records.transaction() as database:

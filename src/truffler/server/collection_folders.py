@@ -12,9 +12,10 @@ from truffler.collection import Collection
 from truffler.server.refusals import RefusalError
 from truffler.store.database import FILE_NAME, Database
 from truffler.types.errors import TrufflerError, UsageError
+from truffler.types.names import without_marks
 
 _STATE = ".server"
-_NAME = re.compile(r"\w(?:[\w -]{0,62}\w)?")
+_NAME = re.compile(r"\w(?:[\w '’&,·・་-]*[\w’་])?")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 
 
@@ -40,9 +41,9 @@ class CollectionFolders:
             return {self.folder.name: self.folder}
         found = sorted(self.folder.glob(f"*/{FILE_NAME}"), key=lambda path: path.parent.name.casefold())
         return {
-            path.parent.name: path.parent
+            name: path.parent
             for path in found
-            if path.parent.name.isprintable() and not path.parent.name.startswith(".") and path.resolve() == path
+            if without_marks(name := path.parent.name).isprintable() and name[0] != "." and path.resolve() == path
         }
 
     def open(self, name: str) -> Collection:
@@ -58,7 +59,8 @@ class CollectionFolders:
     def create(self, name: str) -> None:
         if self.is_single:
             raise TrufflerError("This server shows one collection. To make more, start it with -c on a folder of them.")
-        if not _NAME.fullmatch(name) or _WINDOWS_DEVICE.fullmatch(name) or len(name.encode()) > 200:
+        is_short = len(name) <= 64 and len(name.encode(errors="replace")) <= 255
+        if not (is_short and _NAME.fullmatch(without_marks(name))) or _WINDOWS_DEVICE.fullmatch(name):
             raise UsageError("A collection's name is up to 64 letters, digits, spaces and hyphens, such as Sea birds.")
         with self._lock:
             self.folder.mkdir(parents=True, exist_ok=True)

@@ -1,19 +1,25 @@
 """Starting, pausing, resuming and stopping a collection's crawl."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from truffler.plugins.endpoint import operator_endpoint
 from truffler.server.collection_folders import CollectionFolders
-from truffler.server.collection_internals import activity_of, end_crawl, last_stop, last_was_refresh
+from truffler.server.collection_internals import (
+    activity_of,
+    end_crawl,
+    end_refresh,
+    last_stop,
+    mark_counting,
+    topic_reading,
+)
 from truffler.server.job_log import Job, Kind
 from truffler.server.jobs import Jobs
 from truffler.types.activity import Activity
 from truffler.types.crawl import Status
 from truffler.types.errors import TrufflerError
+from truffler.types.topic import TopicReading
 
 Phase = Literal["never crawled", "running", "running elsewhere", "paused", "ended", "failed"]
 
@@ -31,6 +37,8 @@ class Crawl:
     """The language model that the server's operator has named, if any."""
     judge_calls: int
     """The most calls to it that one job may make."""
+    reading: TopicReading | None
+    """How the topic is read."""
 
 
 class Crawls:
@@ -58,22 +66,26 @@ class Crawls:
             phase = "paused"
         if status.state == "running" and phase in ("ended", "paused", "failed"):  # Only steering has the frontier.
             status = replace(status, state=last_stop(collection) or "interrupted")
-        if job and job.kind == "refresh" and job.state in ("paused", "stopped") and last_was_refresh(collection):
+        if job and job.kind == "refresh" and job.state in ("paused", "stopped") and activity.is_refresh:
             job = replace(job, result=collection.last_refresh())
         named = operator_endpoint()
-        return Crawl(phase, job, status, activity, named.model if named else None, named.calls if named else 0)
+        model, calls = (named.model, named.calls) if named else (None, 0)
+        return Crawl(phase, job, status, activity, model, calls, topic_reading(collection))
 
     def start(self, name: str, user: str, arguments: dict[str, Any], kind: Kind, *, unless_paused: bool = False) -> Job:
-        """Starts a job that needs the frontier: a crawl, a refresh, or a change of topic."""
+        """Starts a job that needs the frontier: a crawl, a refresh, a change of topic or a new reading."""
         with self._lock:
             now = self.get(name)
             if now.phase in ("running", "running elsewhere"):
                 raise TrufflerError("A crawl is running in this collection. Wait for it, or pause it first.")
             if unless_paused and now.phase == "paused":
                 raise TrufflerError("A crawl is paused in this collection. Resume it or stop it first.")
-            if now.job:  # Resumed later, it would bring its old topic and settings back.
+            if now.job and kind != "reread":  # Resumed later, it would bring its old topic and settings back.
                 self._jobs.halt(now.job, "stopped")
-            ended = {} if kind == "topic" else {"ended_runs": now.activity.ended_runs}
+            if kind == "crawl":  # The crawl would end it too, but the job would then take that for its own end.
+                end_refresh(collection := self._collections.open(name))
+                now = replace(now, activity=activity_of(collection))
+            ended = {"ended_runs": now.activity.ended_runs} if kind in ("crawl", "refresh") else {}
             return self._jobs.start(name, kind, user, arguments | ended)
 
     def pause(self, name: str) -> None:
@@ -90,7 +102,7 @@ class Crawls:
             elif now.job and now.phase == "failed":
                 self.start(name, user, self._jobs.job_log.arguments(now.job.id), now.job.kind)
             else:
-                self.start(name, user, {}, "refresh" if last_was_refresh(self._collections.open(name)) else "crawl")
+                self.start(name, user, {}, "refresh" if now.activity.is_refresh else "crawl")
 
     def stop(self, name: str, user: str) -> None:
         if job := self._ours(name, "running", "paused", "failed", "ended").job:
@@ -99,12 +111,12 @@ class Crawls:
             # Changing nothing still gives the last pages their scores, keyphrases and concepts.
             self._jobs.start(name, "topic", user, {})
 
-    @contextmanager
-    def steering(self, name: str) -> Iterator[None]:
-        """Notes that the server holds the crawl lock to apply a mark, so that it is not reported as a running crawl."""
-        self._steered.append(name)
+    def mark(self, name: str, document: int, *, keep: bool | None) -> tuple[int, int] | None:
+        """Returns how many other documents the mark keeps and drops, if that is known in time."""
+        is_crawling = self.get(name).phase.startswith("running")
+        self._steered.append(name)  # It takes the crawl lock, which must not be reported as a running crawl.
         try:
-            yield
+            return mark_counting(self._collections.open(name), document, keep=keep, is_crawling=is_crawling)
         finally:
             self._steered.remove(name)
 
@@ -115,7 +127,8 @@ class Crawls:
         return bool(self._jobs.job_log.arguments(job.id)["ended_runs"] == activity.ended_runs)
 
     def _is_steered(self, name: str) -> bool:
-        return name in self._steered or any(job.is_active for job in self._jobs.job_log.latest(name, "topic", limit=1))
+        steering = self._jobs.job_log.latest(name, "topic", "reread", "review", "fields", limit=3)
+        return name in self._steered or any(job.is_active for job in steering)
 
     def _ours(self, name: str, *phases: Phase) -> Crawl:
         now = self.get(name)

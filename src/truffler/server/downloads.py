@@ -1,6 +1,7 @@
 """Replies with untrusted content, sent as sandboxed attachments so that no browser renders them on this origin."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -24,13 +25,17 @@ def download(name: str, write: Callable[[IO[bytes]], object]) -> StreamingRespon
     except BaseException:
         file.close()
         raise
-    name = re.sub(r"[^\w .()+-]", "_", name)[-150:].strip(". ") or "download"
+    name = "".join(map(_safe, name))[-150:].strip(". ") or "download"
     headers = {
         "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name)}",
         "Content-Security-Policy": "sandbox; default-src 'none'; frame-ancestors 'none'",
         "Content-Length": str(file.seek(0, 2)),
     }
     return StreamingResponse(_chunks(file), headers=headers, media_type=_BYTES)
+
+
+def _safe(character: str) -> str:
+    return character if re.match(r"[\w .()+-]", character) or unicodedata.category(character)[0] == "M" else "_"
 
 
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:

@@ -16,7 +16,7 @@ from truffler.types.classification import ClassifyResult, Cluster
 from truffler.types.crawl import CrawlResult, RefreshResult
 from truffler.types.evaluation import Evaluation
 from truffler.types.plugins import FieldCount
-from truffler.types.results import AddResult
+from truffler.types.results import AddResult, RereadResult
 from truffler.types.starts import BookmarkImport, RankedSite
 
 Kind = Literal[
@@ -33,9 +33,10 @@ Kind = Literal[
     "evaluate",
     "fields",
     "review",
+    "reread",
 ]
 State = Literal["queued", "running", "paused", "done", "failed", "stopped"]
-Result = CrawlResult | RefreshResult | AddResult | BookmarkImport | ClassifyResult | Evaluation
+Result = CrawlResult | RefreshResult | AddResult | BookmarkImport | ClassifyResult | Evaluation | RereadResult
 
 _RESULTS: dict[Kind, Any] = {
     "crawl": CrawlResult,
@@ -48,6 +49,7 @@ _RESULTS: dict[Kind, Any] = {
     "cluster": list[Cluster],
     "evaluate": Evaluation,
     "fields": list[FieldCount],
+    "reread": RereadResult,
 }
 _REMEMBERED = 20
 """Ended jobs of each kind in each collection."""
@@ -90,7 +92,7 @@ class Job:
     @property
     def queue(self) -> tuple[str, str]:
         """One job of a queue runs at a time. Jobs that take the crawl lock have their own, so others need not wait."""
-        return self.collection, "frontier" if self.kind in ("crawl", "refresh", "topic") else "other"
+        return self.collection, "frontier" if self.kind in ("crawl", "refresh", "topic", "reread") else "other"
 
 
 class JobLog:

@@ -140,6 +140,8 @@ class _Reply:
             case "policy" if "queued" in fields:
                 # An editor's form shows the policy and sends it back.
                 return value if self._is_editor else self._redactor.policy(value)
+            case "stored" | "asked" if "suggestions" in fields:
+                return value  # The same goes for this form, which is for editors alone.
             case "examples" if "vetoed" in fields and not self._is_editor:
                 return [f"Example {number}" for number in range(1, len(value) + 1)]
         if name in _CONTENT:

@@ -53,6 +53,7 @@ def _work(kind: Kind, task: JobContext) -> Callable[..., object]:
         "topic": lambda **given: collection.topic.change(**given),
         "fields": lambda judge_calls, **given: collection.fields(**given, **_model_options(judge_calls)),
         "review": lambda **given: _review(collection, **given),
+        "reread": collection.reread,
         "sites": lambda **given: collection.sites(**given),
         "add": lambda urls, **given: collection.add(*urls, **given),
         "upload": lambda **given: add_upload(collection, task.folder, result=task.added, **given),
@@ -77,6 +78,7 @@ def _crawl(
     topic: str | None = None,
     *,
     seeds: Sequence[str] = (),
+    remove_seeds: Sequence[str] = (),
     examples: Sequence[str] = (),
     unwanted: Sequence[str] = (),
     allow: Sequence[str] = (),
@@ -96,7 +98,9 @@ def _crawl(
     from truffler.workers import event_loop
 
     brief = CrawlOptions(topic, seeds, examples, unwanted, threshold, sense=sense, changes=policy, allow=allow)
-    brief = replace(brief, literal=literal, changes_topic=change_topic, this_run=this_run or {})
+    brief = replace(
+        brief, literal=literal, remove_seeds=remove_seeds, changes_topic=change_topic, this_run=this_run or {}
+    )
     store = collection._open(create=topic is not None or bool(seeds))
     plugins = RunPlugins(endpoint=operator_endpoint(judge_calls))
     options = RunOptions(wiring.stages(), wiring.url_sources, progress, plugins=plugins)

@@ -187,6 +187,7 @@ class FocusJournal(CrawlJournal):
         turned = {"kept": ids[marked & ~unmarked].tolist(), "dropped": ids[unmarked & ~marked].tolist()}
         with self._database.transaction():
             self._database.settings.turned_by_marks = turned
+            self._database.settings.scored_up_to = self._position
 
     def _mark(self, address: int, value: int | None) -> None:
         self.focus.mark(address, None if value is None else bool(value))

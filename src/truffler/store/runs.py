@@ -15,6 +15,8 @@ from truffler.types.errors import TrufflerError
 from truffler.types.policy import Policy
 
 RunKind = Literal["crawl", "refresh"]
+CURRENT = "from runs order by stopped is null desc, coalesce(ended_at, started_at) desc, id desc"
+"""The end of a query whose first row is the run that is open, or else the one that ended last."""
 
 
 class Run(NamedTuple):
@@ -45,6 +47,8 @@ class Runs:
     def begin(self, kind: RunKind, topic: str, policy: Policy, seeds: Sequence[str]) -> tuple[Run, bool]:
         """Starts a run, or resumes the interrupted one of this kind. Also returns whether it was resumed."""
         database, last = self._database, self.latest(kind)
+        if kind == "crawl":  # Resumed afterwards, a refresh would pass over all that it or the crawl had fetched.
+            self.stop_interrupted("refresh")
         terms = {"topic": topic, "policy": json.dumps(policy.to_dict()), "seeds": json.dumps(list(seeds))}
         if last and last.stopped is None:
             database.update("runs", last.id, **terms)
@@ -56,9 +60,10 @@ class Runs:
     def save(self, id: int, requests: int, seconds: float, stopped: Stop | None) -> None:
         self._database.update("runs", id, requests=requests, seconds=seconds, stopped=stopped, ended_at=clock.now())
 
-    def stop_interrupted(self) -> bool:
+    def stop_interrupted(self, kind: RunKind | None = None) -> bool:
         """Ends the interrupted runs, so that the next one gets a new budget. False if there is none."""
-        return bool(self._database.column("update runs set stopped = 'stopped' where stopped is null returning id"))
+        query = "update runs set stopped = 'stopped' where stopped is null and kind = coalesce(?, kind) returning id"
+        return bool(self._database.column(query, kind))
 
 
 @contextmanager

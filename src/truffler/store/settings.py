@@ -80,6 +80,8 @@ class Settings:
     """Whether the model has changed since the topic was expanded."""
     turned_by_marks = _Setting[dict[str, list[int]] | None](None)
     """The crawled documents that pass ("kept") or fail ("dropped") only because other documents were marked."""
+    scored_up_to = _Setting[int](0)
+    """The place in the journal up to which the stored scores have followed the marks."""
     left_to_find = _Setting[int | None](None)
     """The latest estimate of how many relevant pages the crawl has not found."""
 

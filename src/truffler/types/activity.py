@@ -45,6 +45,8 @@ class Activity:
     updated_at: str | None
     is_open: bool
     """The latest budget is running or was interrupted."""
+    is_refresh: bool
+    """The latest budget is that of a refresh."""
     ended_runs: int
     seeds: list[str]
     curve: list[tuple[float, float]]

@@ -9,6 +9,7 @@ from typing import Any, Literal, Self, TypedDict
 
 from truffler.types.errors import UsageError
 from truffler.types.keeping import KINDS, KeepRules, PageKind
+from truffler.types.names import without_marks
 from truffler.types.plugins import is_question
 from truffler.types.reading import ReadOptions
 
@@ -19,6 +20,7 @@ FieldRules = Mapping[str, str | None] | Sequence[str] | str
 """Selectors or questions by name, or as NAME=RULE. They add to the earlier ones, and an empty one removes its name."""
 
 _MOST_FIELDS = 100
+_FIELD_NAME = re.compile(r"[^\W\d_][\w -]{0,99}")
 
 
 class PolicyChanges(TypedDict, total=False):
@@ -240,7 +242,7 @@ def _markers(value: Any) -> tuple[str, str] | None:
 
 def _field_rules(value: Any) -> dict[str, str]:
     pairs = [*value.items()] if isinstance(value, Mapping) else [text.split("=", 1) for text in _texts(value)]
-    if not all(len(pair) == 2 and re.fullmatch(r"[^\W\d_][\w -]{0,99}", _text(pair[0]).strip()) for pair in pairs):
+    if not all(len(pair) == 2 and _FIELD_NAME.fullmatch(without_marks(_text(pair[0]).strip())) for pair in pairs):
         raise _WantedError("NAME=SELECTOR, such as price=.price, with a name of letters, digits, spaces and hyphens")
     return {name.strip(): _text(rule or "").strip() for name, rule in pairs}
 

@@ -57,6 +57,7 @@ def crawl(
         str | None, Argument(metavar="TOPIC", help="What to look for. With none, all under the seeds.")
     ] = None,
     seed: Annotated[list[str] | None, _text("URL|FILE", "Where to start. Repeat it for more.")] = None,
+    remove_seed: Annotated[list[str] | None, _text("URL|FILE", "Take back an earlier seed.")] = None,
     example: Annotated[list[str] | None, _text("URL|FILE", "A page or file that is on the topic.")] = None,
     unwanted: Annotated[list[str] | None, _text("TEXT", "What the topic is not.", "--not")] = None,
     literal: LiteralTopic = None,
@@ -179,6 +180,7 @@ def crawl(
         result = collection.crawl(
             topic,
             seeds=seed or (),
+            remove_seeds=remove_seed or (),
             examples=example or (),
             unwanted=unwanted or (),
             literal=literal,

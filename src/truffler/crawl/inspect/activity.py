@@ -4,7 +4,7 @@ import json
 from bisect import bisect_right
 
 from truffler.steering.unmarked import harvested
-from truffler.store.runs import Runs, crawl_lock
+from truffler.store.runs import CURRENT, Runs, crawl_lock
 from truffler.store.store import Store
 from truffler.types.activity import Activity, FailedUrl, RecentDocument, SiteTally
 
@@ -26,7 +26,7 @@ def harvest_curve(store: Store) -> list[tuple[float, float]]:
 
 def activity(store: Store) -> Activity:
     database = store.database
-    run = database.execute("select * from runs order by id desc").fetchone()
+    run = database.execute(f"select * {CURRENT}").fetchone()
     latest = database.execute(
         "select id, url, title, score, kept, mark from documents where address not null and (kept or mark not null) "
         "order by id desc limit ?",
@@ -52,6 +52,7 @@ def activity(store: Store) -> Activity:
         seconds=run["seconds"] if run else 0.0,
         updated_at=run["ended_at"] if run else None,
         is_open=run is not None and run["stopped"] is None,
+        is_refresh=run is not None and run["kind"] == "refresh",
         ended_runs=database.value("select count(stopped) from runs"),
         seeds=store.database.settings.seeds[:1000],
         curve=harvest_curve(store),

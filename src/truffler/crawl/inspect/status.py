@@ -2,6 +2,7 @@
 
 from truffler.frontier.url_filter import NO_SITEMAP
 from truffler.steering.unmarked import harvested
+from truffler.store.runs import CURRENT
 from truffler.store.store import Store
 from truffler.store.urls import SETTLED, UrlTable
 from truffler.types.block import BLOCK_REASONS
@@ -66,7 +67,7 @@ def status(store: Store) -> Status:
 
 
 def _state(store: Store) -> str:
-    last = store.database.execute("select stopped from runs order by id desc").fetchone()
+    last = store.database.execute(f"select stopped {CURRENT}").fetchone()
     if last is None:
         return "never crawled"
     return "running" if store.database.is_held("crawl") else str(last["stopped"] or "interrupted")

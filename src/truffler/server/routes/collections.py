@@ -1,6 +1,7 @@
 """Listing and making collections."""
 
 import sqlite3
+import unicodedata
 from dataclasses import dataclass
 
 from fastapi import APIRouter
@@ -33,7 +34,7 @@ def list_collections(server: Server) -> list[Listing]:
 
 @router.post("", dependencies=[EDITOR], status_code=201)
 def create_collection(new: NewCollection, server: Server) -> Listing:
-    name = " ".join(new.name.split())
+    name = " ".join(unicodedata.normalize("NFC", new.name).split())
     server.collections.create(name)
     return _listing(server.collections, name)
 

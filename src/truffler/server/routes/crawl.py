@@ -1,24 +1,29 @@
 """Choosing where to start, crawling, and steering."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
+from truffler.focus.topic.reading import read_topic
 from truffler.plugins.endpoint import operator_endpoint
+from truffler.reading.html import check_options
 from truffler.reading.html.fields import check_selectors
 from truffler.server.access import Body, Editable, Readable, Reader, Server
 from truffler.server.addresses import check_engine, web_addresses
+from truffler.server.collection_internals import harvest_of, stored_seeds
+from truffler.server.crawl_form import CrawlForm, crawl_form
 from truffler.server.crawls import Crawl
 from truffler.server.job_log import Job
 from truffler.server.launching import Launcher, Wait, awaited
-from truffler.types.crawl import TopicView, Trace
+from truffler.types.crawl import Find, TopicView, Trace
 from truffler.types.document import Document
 from truffler.types.errors import UsageError
 from truffler.types.plugins import FieldCount
 from truffler.types.policy import Policy, Render, Scope, Strategy
-from truffler.types.topic import Topic
+from truffler.types.topic import MAX_TOPIC_CHARACTERS, Topic, TopicReading
 from truffler.web.urls import parse_user_url
 
 router = APIRouter(prefix="/collections/{name}")
@@ -32,6 +37,7 @@ class SiteSearch(Body):
     search_engine: str | None = None
     """wikipedia, brave, or an engine's address."""
     queries: list[str] = Field(default_factory=list)
+    contact: str | None = None
 
 
 class Pace(Body):
@@ -95,7 +101,9 @@ class NewCrawl(PolicyChange, ModelCalls):
     topic: str | None = None
     """If the collection has none either, every content page under the seeds is kept."""
     seeds: list[str] = Field(default_factory=list)
-    """Web addresses."""
+    """Web addresses. They add to the earlier ones."""
+    remove_seeds: list[str] = Field(default_factory=list)
+    """Earlier seeds to take back."""
     examples: list[str] = Field(default_factory=list)
     """Web addresses of pages that are on the topic."""
     unwanted: list[str] = Field(default_factory=list)
@@ -127,6 +135,14 @@ class TopicChange(Body):
     never_keep: list[str] | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Harvest:
+    sample: list[Find]
+    """A few of the crawled pages that are kept, from the best to the worst."""
+    patterns: dict[str, int]
+    """Their commonest address patterns, as the keep rules take them."""
+
+
 @router.post("/sites", status_code=202)
 async def find_sites(launcher: Launcher, server: Server, search: SiteSearch) -> Job:
     """The job's result is the sites that a search engine knows on the topic, best first."""
@@ -140,12 +156,24 @@ def get_crawl(_: Readable, server: Server, name: str) -> Crawl:
     return server.crawls.get(name)
 
 
+@router.get("/crawl/harvest")
+def get_harvest(collection: Readable) -> Harvest:
+    """What the crawls keep, at a glance."""
+    return Harvest(*harvest_of(collection))
+
+
+@router.get("/crawl/form")
+def get_crawl_form(collection: Editable, server: Server, name: str) -> CrawlForm:
+    return crawl_form(collection, server.jobs.job_log, name)
+
+
 @router.post("/crawl", status_code=202)
 def start_crawl(collection: Editable, server: Server, user: Reader, name: str, crawl: NewCrawl) -> Crawl:
     """Starts a crawl. A paused one goes on with these settings, and one that has ended gets a new budget."""
     arguments, allow_private = crawl.model_dump(exclude_unset=True), server.settings.allow_private
     policy = Policy().changed({key: value for key, value in arguments.items() if key in PolicyChange.model_fields})
     check_selectors(policy.selectors)
+    check_options(policy.read_options)
     if crawl.topic is not None:
         Topic(crawl.topic)
     elif not crawl.seeds and (status := collection.status()).topic is None and status.state == "never crawled":
@@ -153,6 +181,7 @@ def start_crawl(collection: Editable, server: Server, user: Reader, name: str, c
     check_engine(crawl.search_engine, allow_private=allow_private)
     for key in ("seeds", "examples"):
         arguments[key] = web_addresses(arguments.get(key, ()), allow_private=allow_private)
+    arguments["remove_seeds"] = [*map(parse_user_url, stored_seeds(collection, crawl.remove_seeds))]
     server.crawls.start(name, user.name, arguments, "crawl")
     return server.crawls.get(name)
 
@@ -195,6 +224,18 @@ def explain_address(collection: Readable, url: str) -> Trace:
 def get_topic(collection: Readable) -> TopicView:
     """How the topic is understood, and what has been learned."""
     return collection.topic.view()
+
+
+@router.get("/topic/reading")
+def get_reading(_: Readable, words: Annotated[str, Query(max_length=MAX_TOPIC_CHARACTERS)]) -> TopicReading:
+    """How these words would be read as a topic."""
+    return read_topic(Topic(" ".join(words.split())).words)
+
+
+@router.post("/reread", status_code=202)
+async def reread(_: Editable, server: Server, user: Reader, name: str, wait: Wait = 0) -> Job:
+    """Reads the stored documents again from the archive, as after an upgrade. Nothing is fetched."""
+    return await awaited(server, await run_in_threadpool(server.crawls.start, name, user.name, {}, "reread"), wait)
 
 
 @router.patch("/topic", status_code=202)

@@ -1,7 +1,7 @@
 """One document: reading it, and writing on it."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
@@ -48,6 +48,13 @@ class AnnotationChange(Body):
 class Mark(Body):
     keep: bool | None
     """Null takes the mark back."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Marked(Document):
+    others_kept: int | None
+    """How many other documents the mark has brought in. Null if a running crawl has yet to take it up."""
+    others_dropped: int | None
 
 
 class Correction(Body):
@@ -102,11 +109,12 @@ def change_annotation(collection: Readable, document: Found, change: AnnotationC
 
 
 @router.put("/mark", dependencies=[EDITOR])
-def mark_document(collection: Readable, document: Found, mark: Mark, server: Server, name: str) -> Document:
+def mark_document(collection: Readable, document: Found, mark: Mark, server: Server, name: str) -> Marked:
     """A thumb up or down. It outranks the score, and steers a running crawl."""
-    with server.crawls.steering(name):
-        collection.topic.mark(document.id, keep=mark.keep)
-    return collection.document(document.id)
+    kept, dropped = server.crawls.mark(name, document.id, keep=mark.keep) or (None, None)
+    document = collection.document(document.id)
+    own = {field.name: getattr(document, field.name) for field in fields(document)}
+    return Marked(**own, others_kept=kept, others_dropped=dropped)
 
 
 @router.put("/concepts", dependencies=[EDITOR])
