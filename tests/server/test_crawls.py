@@ -18,6 +18,7 @@ from tests.sites import page
 from tests.stand_ins import bird, hit, searxng
 from truffler import Collection
 from truffler.crawl.budget import Budget
+from truffler.server import collection_internals
 from truffler.server.accounts import Accounts
 from truffler.server.collection_folders import CollectionFolders
 from truffler.server.job_log import JobLog
@@ -74,7 +75,8 @@ def test_a_crawl_is_watched_steered_paused_resumed_and_stopped(start_server, fol
     activity = watch(editor, lambda crawl: len(crawl["activity"]["latest"]) == 2)["activity"]
     assert activity["curve"][-1][1] == activity["sites"][0]["kept"] == 2 and activity["budget"] == 20
     newest = activity["latest"][0]
-    assert not ok(editor.put(f"/documents/{newest['id']}/mark", json={"keep": False}))["kept"]
+    marked = ok(editor.put(f"/documents/{newest['id']}/mark", json={"keep": False}))
+    assert not marked["kept"] and not marked["others_dropped"]
     assert len(ok(editor.get(f"/documents/{newest['id']}/why"))["path"]) == 2
 
     paused = ok(editor.post("/crawl/pause"))
@@ -136,7 +138,8 @@ def test_a_crawl_from_a_terminal_is_seen_and_what_it_stored_opens_no_guard_here(
     assert held.log == [] and "private" in json.dumps([status["skipped"], status["unreachable"]])
 
 
-def test_a_crawl_changes_the_topic_only_if_it_is_accepted(start_server, folder, serve):
+def test_a_crawl_changes_the_topic_only_if_it_is_accepted(start_server, folder, serve, monkeypatch):
+    monkeypatch.setattr(thrift, "IN_PROCESSES", set())
     site, editor = serve(star(1)), start_server(folder, allow_private=True).client("editor", "/collections/birds")
 
     def crawl(**body):
@@ -148,7 +151,37 @@ def test_a_crawl_changes_the_topic_only_if_it_is_accepted(start_server, folder, 
     _, words, _ = crawl(seeds=[site.url()], unwanted=["cars", "jets"])
     change = {"topic": "the tundra", "change_topic": True, "unwanted": ["ice"], "allow": ["cars"]}
     assert crawl(**change, examples=[site.url("/robots.txt")]) == ("failed", words, ["cars", "jets"])
+    form = ok(editor.get("/crawl/form"))
+    assert (form["stored"]["topic"], form["seeds"], form["asked"]["topic"]) == (words, [site.url()], "the tundra")
     assert crawl(**change) == ("ended", "the tundra", ["jets", "ice"])
+    assert ok(editor.get("/crawl/form"))["asked"] == {}
+    assert finished(editor.post("/reread?wait=150"))["unchanged"] == 2
+
+
+def test_a_mark_counts_the_pages_that_it_moves_and_can_be_undone(start_server, folder, serve, held, monkeypatch):
+    monkeypatch.setattr(thrift, "IN_PROCESSES", set())
+    site = serve(star(4))
+    with Collection(folder) as collection:
+        collection.crawl(**CRAWL, seeds=[site.url()], workers=1)
+        before = {entry.id: entry.score for entry in collection.entries()}
+        collection.topic.mark(marked := max(before), keep=False)
+        after = {entry.id: entry.score for entry in collection.entries()}
+        collection.topic.mark(marked, keep=None)
+        # Whatever the judge's scores are, a threshold between these two makes the mark drop that page.
+        page = max(after, key=lambda id: before[id] - after[id])
+        collection.topic.change(threshold=(threshold := (before[page] + after[page]) / 2))
+    dropped = sum(before[id] >= threshold > after[id] for id in after)
+    editor = start_server(folder, allow_private=True).client("editor", "/collections/birds")
+
+    def mark(keep):
+        reply = ok(editor.put(f"/documents/{marked}/mark", json={"keep": keep}))
+        return reply["others_kept"], reply["others_dropped"]
+
+    assert dropped and [mark(False), mark(None)] == [(0, dropped), (dropped, 0)]
+    ok(editor.post("/crawl", json={"seeds": [held.url("/p2")]}))
+    assert held.is_waiting.wait(150)
+    monkeypatch.setattr(collection_internals, "_SECONDS_FOR_A_MARK", 150)
+    assert [mark(False), mark(None)] == [(0, dropped), (dropped, 0)]
 
 
 def test_a_crawl_with_a_seed_needs_no_topic(start_server, folder, serve):
@@ -201,8 +234,7 @@ def test_pages_are_added_checked_for_changes_and_judged_by_a_new_topic_and_by_la
     assert [measured["rows"][-1][name] for name in ("collection", "judged", "auc")] == ["birds", 2, 1]
 
 
-def test_a_job_is_stopped_whether_it_runs_or_waits_its_turn(start_server, folder, held, monkeypatch):
-    monkeypatch.setattr(thrift, "IN_PROCESSES", {"add"})
+def test_a_job_is_stopped_whether_it_runs_or_waits_its_turn(start_server, folder, held):
     editor = start_server(folder, allow_private=True).client("editor", "/collections/birds")
     running, waiting = (ok(editor.post("/documents", json={"urls": [held.url(path)]})) for path in ("/p2", "/p3"))
     assert held.is_waiting.wait(150) and waiting["state"] == "queued"
@@ -210,8 +242,7 @@ def test_a_job_is_stopped_whether_it_runs_or_waits_its_turn(start_server, folder
     assert "/p3" not in held.paths and ok(editor.get("/status"))["documents"] == 0
 
 
-def test_no_edit_is_confirmed_that_a_waiting_vocabulary_would_undo(start_server, folder, held, monkeypatch):
-    monkeypatch.setattr(thrift, "IN_PROCESSES", {"add"})
+def test_no_edit_is_confirmed_that_a_waiting_vocabulary_would_undo(start_server, folder, held):
     editor = start_server(folder, allow_private=True).client("editor", "/collections/birds")
     ok(editor.post("/documents", json={"urls": [held.url("/p2")]}))
     ok(editor.post("/ontology/default?merge=true"))

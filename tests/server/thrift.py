@@ -1,15 +1,18 @@
-"""Spares tests the costs of starting: only jobs that get interrupted have a process, and routes are built once."""
+"""Spares tests the costs of starting: only some kinds of job have a process, and routes are built once."""
 
+import asyncio
 import io
 import threading
+from contextlib import suppress
 
 from truffler.server import app, jobs, worker
 from truffler.server.collection_folders import CollectionFolders
+from truffler.workers import event_loop
 
 IN_PROCESSES = {"crawl"}
 """Kinds of job."""
 
-_routed, _apps = app._routed, []
+_routed, _apps, _run = app._routed, [], event_loop.run
 
 
 def economise(patch):
@@ -23,6 +26,25 @@ def economise(patch):
     )
     patch.setenv("TRUFFLER_MODEL", "none")
     patch.setattr(app, "_routed", _idle_app)
+    patch.setattr(event_loop, "run", _run_until_interrupted)
+
+
+def _run_until_interrupted(job, database=None):
+    """In a job's thread, the closing of its input does what Ctrl-C does in a process."""
+    if not isinstance(thread := threading.current_thread(), _Thread):
+        return _run(job, database)
+
+    async def watched():
+        task = asyncio.create_task(job)
+        while not (task.done() or thread.stdin.closed):
+            await asyncio.wait([task], timeout=0.05)
+        task.cancel()
+        await asyncio.wait([task])
+        return task
+
+    if (task := _run(watched(), database)).cancelled():
+        raise KeyboardInterrupt
+    return task.result()
 
 
 def _idle_app():
@@ -43,7 +65,8 @@ class _Thread(threading.Thread):
         self.start()
 
     def run(self):
-        worker.work(CollectionFolders(self._collections.folder, self._collections.state), self._job_log, self._job)
+        with suppress(KeyboardInterrupt):
+            worker.work(CollectionFolders(self._collections.folder, self._collections.state), self._job_log, self._job)
 
     def wait(self):
         self.join()

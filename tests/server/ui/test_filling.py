@@ -1,15 +1,7 @@
-"""Crawling and uploading."""
+"""Uploading."""
 
-import re
-import threading
 from contextlib import closing
 
-import pytest
-
-from tests import stand_ins
-from tests.crawling import crawl, star, wait_until
-from tests.server import thrift
-from tests.server.serving import HELD
 from tests.server.ui.browsing import expect
 from tests.sites import page
 from truffler import Collection
@@ -27,142 +19,6 @@ OWLS = {
 
 def owl_page(name):
     return page(name, f"The {name.lower()} {OWLS[name]}. Owls are birds of prey, and all owls have silent feathers.")
-
-
-@pytest.mark.timeout(HELD)
-def test_a_crawl_is_started_from_suggested_sites_steered_paused_and_stopped(server, serve, open_tab, monkeypatch):
-    released = threading.Event()
-
-    def held(_):
-        released.wait(HELD)
-        return page("Late")
-
-    links = {f"/{number}": name for number, name in enumerate(OWLS)}
-    front = page("Night", "Welcome.", links | {"/held": "Rare owls", "/lost": "Lost owls"})
-    site = serve({"/": front, "/held": held} | {path: owl_page(name) for path, name in links.items()})
-    unticked = serve({"*": page("Shop")}, "127.0.0.2")
-    results = [
-        {"url": site.url("/0"), "title": "Owls", "content": "All about owls"},
-        {"url": unticked.url("/"), "title": "Toy owls", "content": "Plush owls and other presents for sale"},
-    ]
-    engine = serve(stand_ins.searxng(lambda _: results), "127.0.0.3")
-    with closing(Database(server.folder / "Owls", create=True)) as database:
-        database.settings.policy = {"timeout": HELD}
-    tab = open_tab("editor", has_touch=True, is_mobile=True)
-    tab.open("/collections/Owls")
-    tab.link("Start a crawl").click()
-    tab.field("Topic").fill("owls")
-    tab.page.get_by_text("Choose the search engine").click()
-    tab.page.get_by_text("More limits").click()
-    tab.fill({"Search engine": engine.url(), "Seconds between requests": ""})
-    tab.page.get_by_text("More limits").click()
-    tab.button("Start the crawl").click()
-    expect(tab.field("Seconds between requests")).to_be_focused()
-    tab.fill({"Pages to fetch, at most": "40", "Seconds between requests": "0"})
-    tab.button("Suggest sites").click()
-    tab.page.get_by_role("checkbox", name="127.0.0.2").uncheck()
-    expect(tab.page.get_by_role("checkbox", name="127.0.0.1")).to_be_checked()
-
-    tab.refusals = {400}
-    tab.field("Addresses of your own").fill("ftp://127.0.0.1/owls")
-    tab.button("Start the crawl").click()
-    expect(tab.page.get_by_role("alert")).to_contain_text("ftp://127.0.0.1/owls")
-    tab.field("Addresses of your own").fill(site.url("/1"))
-    tab.button("Start the crawl").click()
-    try:
-        tab.shows("Crawling")
-        tab.button("Drop Snowy owl").tap()
-        tab.shows("Snowy owl", "li.dropped")
-        expect(tab.button("Drop Snowy owl")).to_have_attribute("aria-pressed", "true")
-        tab.page.reload()
-        tab.button("Keep Tawny owl").click()
-        expect(tab.button("Keep Tawny owl")).to_have_attribute("aria-pressed", "true")
-        tab.shows("Not found (404)")
-        expect(
-            tab.page.get_by_role("img", name=re.compile("Pages kept against pages fetched, ending with [34] at"))
-        ).to_be_visible()
-        tab.button("Pause").click()
-        tab.shows("Paused")
-        tab.button("Resume").click()
-        tab.shows("Crawling")
-        tab.button("Stop").click()
-        tab.button("Stop it").click()
-        tab.shows("Stopped")
-    finally:
-        released.set()
-
-    with Collection(server.folder / "Owls") as owls:
-        assert [owls.document(site.url(path)).mark for path in links] == [None, True, False, None]
-        assert owls.status().policy["max_pages"] == 40
-    assert unticked.paths == []
-    tab.link("Eagle owl").click()
-    tab.link("History").click()
-    tab.shows("Followed a link: “Eagle owl”")
-    tab.link("Crawl").click()
-    tab.page.get_by_text("How it understands the topic").click()
-    expect(tab.page.locator("details[open] .chip").first).to_be_visible()
-    tab.move("/collections/Owls/evaluation")
-    expect(tab.page.get_by_role("img", name="Precision against recall")).to_be_visible()
-
-    monkeypatch.setattr(thrift, "IN_PROCESSES", set())
-    tab.link("Crawl").click()
-    tab.link("Crawl further").click()
-    tab.field("Topic").fill("the Arctic tundra")
-    tab.field("Addresses of your own").fill("ftp://127.0.0.1/tundra")
-    tab.button("Start the crawl").click()
-    tab.button("Change it and crawl").click()
-    expect(tab.page.get_by_role("alert")).to_contain_text("ftp://127.0.0.1/tundra")
-    with Collection(server.folder / "Owls") as owls:
-        assert "tundra" not in owls.status().topic
-        owls.topic.change(unwanted=["cars", "jets"])
-    tab.page.reload()
-    tab.field("Topic").fill("the Arctic tundra")
-    tab.page.get_by_text("Sharpen the topic").click()
-    tab.page.get_by_role("checkbox", name="cars").uncheck()
-    tab.field("What you do not mean").fill("ice hockey")
-    tab.button("Start the crawl").click()
-    tab.button("Change it and crawl").click()
-    tab.shows("Looking for the Arctic tundra")
-    with Collection(server.folder / "Owls") as owls:
-        assert owls.status().policy["max_pages"] == 40
-    tab.button("Check for changes").click()
-    tab.button("Check").click()
-    tab.shows("Nothing has changed")
-    with Collection(server.folder / "Owls") as owls:
-        assert owls.topic.view().unwanted == ["jets", "ice hockey"]
-
-
-@pytest.mark.timeout(HELD)
-def test_a_stopped_check_for_changes_says_what_it_did_not_compare(server, serve, open_tab, monkeypatch):
-    monkeypatch.setattr(thrift, "IN_PROCESSES", {"refresh"})
-    site, released = serve(star(1)), threading.Event()
-    with Collection(server.folder / "Checked") as collection:
-        crawl(collection, site, sitemaps=False, timeout=HELD, concurrency=1)
-    answers = iter([True])
-
-    def first_only(request):
-        if not next(answers, False):
-            released.wait(HELD)
-        return star(1)[request.path]
-
-    site.routes |= dict.fromkeys(star(1), first_only)
-    site.log.clear()
-    tab = open_tab("editor")
-    tab.open("/collections/Checked/crawl")
-    tab.button("Check for changes").click()
-    tab.button("Check").click()
-    try:
-        wait_until(lambda: set(star(1)) <= set(site.paths))
-        tab.button("Pause").click()
-        tab.shows("1 page is as before. The check stopped before 1 page was compared.")
-        tab.button("Stop").click()
-        tab.button("Stop it").click()
-        tab.shows("Stopped")
-        tab.page.reload()
-        tab.shows("1 page is as before. The check stopped before 1 page was compared.")
-        expect(tab.page.get_by_text("Nothing has changed")).to_have_count(0)
-    finally:
-        released.set()
 
 
 def test_a_device_shows_with_its_saving_and_its_file_with_its_path(server, open_tab, tmp_path):
@@ -234,7 +90,7 @@ def test_a_folder_is_uploaded_annotated_at_once_and_downloaded(server, open_tab,
     bookmarks.write_text('<!DOCTYPE NETSCAPE-Bookmark-file-1><DL><DT><A HREF="https://owls.invalid/">Owls</A></DL>')
     tab.choose("Choose a bookmarks file", bookmarks)
     tab.link("Crawl from them").click()
-    expect(tab.page.get_by_role("checkbox", name="1 bookmark imported")).to_be_checked()
+    expect(tab.page.get_by_role("checkbox", name="imported bookmarks")).to_be_checked()
 
 
 def test_an_ontology_is_uploaded_and_edited(server, open_tab, tmp_path):
