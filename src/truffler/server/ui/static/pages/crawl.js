@@ -1,7 +1,7 @@
 // A crawl as it runs, and as it ended.
 
 import { mayActAs } from "../api.js";
-import { card, empty, figures, heading, linkButton, part, problem, waiting } from "../kit/blocks.js";
+import { card, empty, figures, heading, linkButton, problem, waiting } from "../kit/blocks.js";
 import { lineChart } from "../kit/charts.js";
 import { ask, button } from "../kit/controls.js";
 import { fill, h, redrawing } from "../kit/dom.js";
@@ -28,11 +28,18 @@ export default async function crawlPage({ collection, signal }) {
   const places = Array.from({ length: 9 }, () => h(".stack"));
   const [top, messages, counts, checked, paired, latest, rich, lost, outage] = places;
   const chart = lineChart(() => [crawl.activity.curve], { name: "Pages fetched" }, { name: "Pages kept" });
-  const [kept, fields, learned] = [keeping(collection, poll), namedFields(collection, poll), lessons(collection, crawl, poll)];
+  const [kept, fields, learned] = [
+    keeping(collection, poll),
+    namedFields(collection, poll),
+    lessons(collection, crawl, poll),
+  ];
   const act = async (route) => show(await collection.post(route));
   const draw = {
     top: redrawing(top, (shown) => header(collection, shown, act)),
-    messages: redrawing(messages, ({ error, notices }) => [error && problem(forBrowsers(error)), noticesOf({ notices })]),
+    messages: redrawing(messages, ({ error, notices }) => [
+      error && problem(forBrowsers(error)),
+      noticesOf({ notices }),
+    ]),
     counts: redrawing(counts, tallies),
     checked: redrawing(checked, (result) => result && changes(result)),
     paired: redrawing(paired, devices),
@@ -115,15 +122,19 @@ function latestRun({ phase, job, activity }) {
   return {
     job: isOpen || job?.ended_at >= updated || (job?.state === "stopped" && updated >= job.created_at) ? job : null,
     isCheck,
-    run: hasBegun ? { requests, budget, kept, seconds, isCheck: is_refresh } : { requests: 0, kept: 0, seconds: 0, isCheck },
+    run: hasBegun
+      ? { requests, budget, kept, seconds, isCheck: is_refresh }
+      : { requests: 0, kept: 0, seconds: 0, isCheck },
   };
 }
 
 function notices(job, { unmatched, needs_browser }) {
   return [
     ...(job?.notices ?? []).filter((text) => !SHOWN_ELSEWHERE.test(text)),
-    unmatched && `“Read only this part” matched no text in ${count(unmatched, "page")}. Compare it with a page’s source.`,
-    needs_browser && `${count(needs_browser, "page")} needed JavaScript to show any text. Ask the server’s admin to let it render pages.`,
+    unmatched &&
+      `“Read only this part” matched no text in ${count(unmatched, "page")}. Compare it with a page’s source.`,
+    needs_browser &&
+      `${count(needs_browser, "page")} needed JavaScript to show any text. Ask the server’s admin to let it render pages.`,
   ].filter(Boolean);
 }
 
@@ -139,14 +150,22 @@ function unstarted(collection, job) {
 
 function header(collection, { phase, state, reading, isCheck, hasPages }, act) {
   const usual = { ended: state, paused: "interrupted" }[phase] ?? phase;
-  const asCheck = { running: "checking", interrupted: "check paused", stopped: "check stopped", "no links left": "checked" };
+  const asCheck = {
+    running: "checking",
+    interrupted: "check paused",
+    stopped: "check stopped",
+    "no links left": "checked",
+  };
   const shown = (isCheck && asCheck[usual]) || usual;
   const control = (verb, name, text, style) =>
     button([icon(name), text], () => act(`/crawl/${verb}`), { style, "data-key": "toggle" });
   const confirm = () =>
     ask(
       isCheck ? "Stop the check?" : "Stop the crawl?",
-      h("p", `Everything found so far stays, and ${isCheck ? "the next check starts afresh" : "a later crawl can go on from here"}.`),
+      h(
+        "p",
+        `Everything found so far stays, and ${isCheck ? "the next check starts afresh" : "a later crawl can go on from here"}.`,
+      ),
       "Stop it",
       () => act("/crawl/stop"),
     );
@@ -174,6 +193,8 @@ function header(collection, { phase, state, reading, isCheck, hasPages }, act) {
   );
 }
 
+const group = (title, content) => h("section.stack.close", h("h2.label", title), content);
+
 function tallies({ run: { requests, budget, kept, seconds, isCheck }, total, queued, job }) {
   // A check's budget is mostly for links that it may never meet, and a limit may have been lowered since.
   const limit = !isCheck && requests <= budget && budget;
@@ -188,7 +209,7 @@ function tallies({ run: { requests, budget, kept, seconds, isCheck }, total, que
     ["Links waiting", number(queued)],
   ]);
   return [
-    h(".tallies", part(isCheck ? "The latest check" : "The latest crawl", own), part("The whole collection", whole)),
+    h(".tallies", group(isCheck ? "The latest check" : "The latest crawl", own), group("The whole collection", whole)),
     job && limit > 0 && h("progress", { "aria-label": "Pages fetched", max: limit, value: requests }),
     job && (!requests || job.total > 0) && waiting(stepOf(job)),
   ];

@@ -62,7 +62,10 @@ function rereading(collection) {
   return card(
     "Read the documents again",
     h("p.faint", "After an upgrade, this gives them today’s reading. Nothing is fetched, and thumbs and notes stay."),
-    h(".row", button("Read them again", () => last.start(() => collection.post("/reread")))),
+    h(
+      ".row",
+      button("Read them again", () => last.start(() => collection.post("/reread"))),
+    ),
     last.element,
   );
 }
@@ -77,7 +80,13 @@ function reread({ improved, unchanged, moved, no_longer_kept, newly_kept, proble
   };
   const group = ([words, items]) =>
     items.length > 0 &&
-    fold(`${number(items.length)} ${words}`, h("ul.lines.small", items.slice(0, LISTED).map((item) => h("li.clip", item))));
+    fold(
+      `${number(items.length)} ${words}`,
+      h(
+        "ul.lines.small",
+        items.slice(0, LISTED).map((item) => h("li.clip", item)),
+      ),
+    );
   const told = `${count(improved, "document reads", "documents read")} differently, and ${number(unchanged)} as before.`;
   return [h("p", told), Object.entries(lists).map(group)];
 }

@@ -23,7 +23,9 @@ const step = (title, ...content) => h("section.card.stack.step", h("h2", title),
 const opened = (open, element) => Object.assign(element, { open: Boolean(open) });
 
 export default async function start({ collection, query }) {
-  const [crawl, given, bookmarks] = await Promise.all(["/crawl", "/crawl/form", "/bookmarks"].map((path) => collection.get(path)));
+  const [crawl, given, bookmarks] = await Promise.all(
+    ["/crawl", "/crawl/form", "/bookmarks"].map((path) => collection.get(path)),
+  );
   if (crawl.phase.startsWith("running")) return { redirect: collection.page("/crawl") };
   const { stored, asked, has_crawled } = given;
   const isFirst = crawl.status.state === "never crawled";
@@ -37,7 +39,15 @@ export default async function start({ collection, query }) {
     fields: { ...stored.fields, ...asked.fields },
   };
   const hasBookmarks = bookmarks.length > 0 || shown.bookmarks;
-  const names = [...ENGINE, ...MAIN_LIMITS, ...MORE_LIMITS, ...WAYS, ...KEEP_RULES, ...READING, ...(hasBookmarks ? ["bookmarks"] : [])];
+  const names = [
+    ...ENGINE,
+    ...MAIN_LIMITS,
+    ...MORE_LIMITS,
+    ...WAYS,
+    ...KEEP_RULES,
+    ...READING,
+    ...(hasBookmarks ? ["bookmarks"] : []),
+  ];
   const earlier = [
     ...stored.examples.map((title) => [title, `Like “${title}”`]),
     ...stored.vetoed.map((word) => [word, `The word “${word}” does not count`]),
@@ -48,8 +58,17 @@ export default async function start({ collection, query }) {
   const seeds = listBox("seeds", [...new Set([...without(given.seeds, asked.remove_seeds), ...(asked.seeds ?? [])])], {
     placeholder: "https://example.org/reefs",
   });
-  const search = () => ({ topic: topic.words.value, ...Object.fromEntries(ENGINE.map((name) => [name, controls[name].value.trim() || null])) });
-  const sites = sitePicker(collection, { topic: topic.words, seeds, search, job: given.suggestions, onChange: () => update() });
+  const search = () => ({
+    topic: topic.words.value,
+    ...Object.fromEntries(ENGINE.map((name) => [name, controls[name].value.trim() || null])),
+  });
+  const sites = sitePicker(collection, {
+    topic: topic.words,
+    seeds,
+    search,
+    job: given.suggestions,
+    onChange: () => update(),
+  });
 
   function confirm(values) {
     const body = request(values);
@@ -67,10 +86,12 @@ export default async function start({ collection, query }) {
   function request(values) {
     const starts = [...sites.ticked(), ...addresses(values.seeds)];
     const unwanted = lines(values.unwanted);
-    if (values.scope === "domain") values.exclude = [...new Set([...lines(values.exclude), ...sites.barred()])].join("\n");
+    if (values.scope === "domain")
+      values.exclude = [...new Set([...lines(values.exclude), ...sites.barred()])].join("\n");
     const settings = changedSettings(names, values, stored);
     // With no other start, an empty field means what it shows.
-    if (settings.search_engine === null && !starts.length && !("bookmarks" in values)) settings.search_engine = "wikipedia";
+    if (settings.search_engine === null && !starts.length && !("bookmarks" in values))
+      settings.search_engine = "wikipedia";
     return {
       ...settings,
       // Until a page is stored, the server has defaults of its own for these.
@@ -82,7 +103,10 @@ export default async function start({ collection, query }) {
       remove_seeds: without(given.seeds, starts),
       examples: addresses(values.examples),
       unwanted: without(unwanted, stored.unwanted),
-      allow: [...without(stored.unwanted, unwanted), ...earlier.filter((_, at) => !(`earlier ${at}` in values)).map(([text]) => text)],
+      allow: [
+        ...without(stored.unwanted, unwanted),
+        ...earlier.filter((_, at) => !(`earlier ${at}` in values)).map(([text]) => text),
+      ],
     };
   }
 
@@ -103,8 +127,17 @@ export default async function start({ collection, query }) {
       hasBookmarks && settingFields(["bookmarks"], shown),
       settingsFold("Search engine and contact", ENGINE, shown),
     ),
-    h("section.card.stack", limits, settingsFold("What to keep", KEEP_RULES, shown), settingsFold("What to read from each page", READING, shown)),
-    h(".row", submit("Start the crawl", "play"), crawl.phase !== "never crawled" && linkButton(collection.page("/crawl"), null, "Cancel", "quiet")),
+    h(
+      "section.card.stack",
+      limits,
+      settingsFold("What to keep", KEEP_RULES, shown),
+      settingsFold("What to read from each page", READING, shown),
+    ),
+    h(
+      ".row",
+      submit("Start the crawl", "play"),
+      crawl.phase !== "never crawled" && linkButton(collection.page("/crawl"), null, "Cancel", "quiet"),
+    ),
   );
   content.classList.add("steps");
   const controls = content.elements;
@@ -114,10 +147,14 @@ export default async function start({ collection, query }) {
   // Ticked sites mean those sites, and with no topic nothing would steer a crawl of the whole web.
   let isScopeChosen = false;
   function update() {
-    const narrower = sites.ticked().length ? "domain" : !topic.words.value.trim() && seeds.value.trim() && !has_crawled && "path";
+    const narrower = sites.ticked().length
+      ? "domain"
+      : !topic.words.value.trim() && seeds.value.trim() && !has_crawled && "path";
     if (!isScopeChosen) controls.scope.value = (shown.scope === "web" && narrower) || shown.scope;
     const [pages, minutes, scope] = MAIN_LIMITS.map((name) => controls[name].value);
-    const amounts = [pages && count(Number(pages), "page"), minutes && count(Number(minutes), "minute")].filter(Boolean);
+    const amounts = [pages && count(Number(pages), "page"), minutes && count(Number(minutes), "minute")].filter(
+      Boolean,
+    );
     const where = SCOPES.find(([name]) => name === scope)[1].toLowerCase();
     fill(limits.firstChild, `Limits: ${amounts.join(", ") || "any number of pages"}, ${where}`);
   }
@@ -133,9 +170,16 @@ export default async function start({ collection, query }) {
 
 function titles({ phase, job, activity }, isFirst, spent) {
   if (isFirst) return ["Start a crawl", "truffler follows the links that promise most, and learns as it goes."];
-  if (spent) return ["Change the limits", `The crawl goes on where it left off. It has fetched ${count(spent, "page")}, which its limits include.`];
+  if (spent)
+    return [
+      "Change the limits",
+      `The crawl goes on where it left off. It has fetched ${count(spent, "page")}, which its limits include.`,
+    ];
   const isCheckPaused = phase === "paused" && (activity.is_refresh || job?.kind === "refresh");
-  return ["Crawl further", `What has been collected and learned stays.${isCheckPaused ? " This ends the paused check for changes." : ""}`];
+  return [
+    "Crawl further",
+    `What has been collected and learned stays.${isCheckPaused ? " This ends the paused check for changes." : ""}`,
+  ];
 }
 
 function sharpening(stored, asked, earlier) {
@@ -163,13 +207,24 @@ const anySet = (names, shown) => names.some((name) => isSet(name, shown[name]));
 const settingsFold = (title, names, shown) => opened(anySet(names, shown), fold(title, settingFields(names, shown)));
 
 function limitsFold(shown, { judge_model, judge_calls }, spent) {
-  const calls = input("judge_calls", { type: "number", min: 0, max: judge_calls, value: shown.judge_calls, placeholder: number(judge_calls) });
+  const calls = input("judge_calls", {
+    type: "number",
+    min: 0,
+    max: judge_calls,
+    value: shown.judge_calls,
+    placeholder: number(judge_calls),
+  });
   return opened(
     spent || anySet([...MORE_LIMITS, ...WAYS], shown),
     fold(
       "Limits",
       h(".columns.fields", settingFields([...MAIN_LIMITS, ...MORE_LIMITS], shown)),
-      judge_model && field(`Pages to show ${judge_model}, at most`, calls, "This server’s language model reads the pages that truffler is least sure of. 0 sends it none."),
+      judge_model &&
+        field(
+          `Pages to show ${judge_model}, at most`,
+          calls,
+          "This server’s language model reads the pages that truffler is least sure of. 0 sends it none.",
+        ),
       settingFields(WAYS, shown),
     ),
   );

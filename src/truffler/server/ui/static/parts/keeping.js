@@ -24,7 +24,7 @@ function editor(collection, last, title, route, draw, read) {
 
 /** A card, and a function that draws it from the collection's status. */
 export function keeping(collection, onChange) {
-  const last = latestJob(collection, ["topic"], () => h("p.hint", "The stored pages were last judged again:"), onChange);
+  const last = latestJob(collection, ["topic"], () => h("p.small", "The stored pages were judged again."), onChange);
   const rulesEditor = (title, more = []) =>
     editor(
       collection,
@@ -49,10 +49,17 @@ export function keeping(collection, onChange) {
     return h("li.row.tight", h("span.grow", text), h("span.faint", number(pages)), leave);
   }
   const find = ({ url, title, score }) =>
-    h("li.row.tight", h(".grow.clip", outside(url, title || address(url), "plain")), score !== null && h("span.faint", percent(score)));
+    h(
+      "li.row.tight",
+      h(".grow.clip", outside(url, title || address(url), "plain")),
+      score !== null && h("span.faint", percent(score)),
+    );
   const harvest = ({ sample, patterns }) =>
     sample.length > 0 && [
-      part(sample[0].score === null ? "Some of the pages" : "From the best to the worst", h("ul.lines.small", sample.map(find))),
+      part(
+        sample[0].score === null ? "Some of the pages" : "From the best to the worst",
+        h("ul.lines.small", sample.map(find)),
+      ),
       part("Their main addresses", h("ul.lines.small", Object.entries(patterns).map(pattern))),
     ];
 
@@ -60,7 +67,13 @@ export function keeping(collection, onChange) {
   const draw = redrawing(body, ({ left_out }) => [
     later(collection.get("/crawl/harvest"), harvest),
     Object.keys(left_out).length > 0 &&
-      part("Left out for their kind or address", bars(Object.entries(left_out).map(([kind, pages]) => [KINDS[kind], pages]), { style: "warm" })),
+      part(
+        "Left out for their kind or address",
+        bars(
+          Object.entries(left_out).map(([kind, pages]) => [KINDS[kind], pages]),
+          { style: "warm" },
+        ),
+      ),
   ]);
   const actions = mayActAs("editor") && h(".row", rulesEditor("Change the rules"), topicEditor);
   return {
@@ -71,7 +84,12 @@ export function keeping(collection, onChange) {
 
 /** The same for the named fields. */
 export function namedFields(collection, onChange) {
-  const last = latestJob(collection, ["fields"], () => h("p.hint", "They were last looked for:"), onChange);
+  const last = latestJob(
+    collection,
+    ["fields"],
+    () => h("p.small", "The stored pages were searched for them."),
+    onChange,
+  );
   const row = ({ name, rule, found, pages, waiting }) => [
     [
       h("strong", name),

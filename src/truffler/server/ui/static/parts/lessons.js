@@ -38,7 +38,7 @@ export function lessons(collection, { judge_model, judge_calls }, onMark) {
 }
 
 function modelReview(collection, model, calls, onEnd) {
-  const last = latestJob(collection, ["review"], () => h("p.hint", "It was last asked:"), onEnd);
+  const last = latestJob(collection, ["review"], () => h("p.small", `${model} was asked.`), onEnd);
   const asker = button(`Ask ${model}`, () => last.start(() => collection.post("/review")));
   return [h(".row", asker, h("span.hint", `Sends it up to ${count(calls, "doubtful page")} to judge.`)), last.element];
 }

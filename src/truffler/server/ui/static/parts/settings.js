@@ -24,14 +24,24 @@ export const lines = (text) =>
 export const listBox = (name, items, attributes) =>
   h(
     "textarea",
-    { name, rows: Math.min(8, Math.max(2, items.length + 1)), spellcheck: "false", autocapitalize: "none", ...attributes },
+    {
+      name,
+      rows: Math.min(8, Math.max(2, items.length + 1)),
+      spellcheck: "false",
+      autocapitalize: "none",
+      ...attributes,
+    },
     items.join("\n"),
   );
 
 // Each of these gives `[draw(name, value), read(name, values)]`.
 const amount = (label, { unit = 1, hint, ...attributes } = {}) => [
   (name, value) =>
-    field(label, input(name, { type: "number", min: 1, value: value && value / unit, placeholder: "No limit", ...attributes }), hint),
+    field(
+      label,
+      input(name, { type: "number", min: 1, value: value && value / unit, placeholder: "No limit", ...attributes }),
+      hint,
+    ),
   (name, values) => (values[name] === "" ? null : unit > 1 ? Math.round(values[name] * unit) : Number(values[name])),
 ];
 const text = (label, hint, attributes) => [
@@ -42,14 +52,19 @@ const list = (label, hint) => [
   (name, value) => field(label, listBox(name, value), hint),
   (name, values) => lines(values[name]),
 ];
-const flag = (label, hint) => [(name, checked) => tick(label, { name, checked }, hint), (name, values) => name in values];
+const flag = (label, hint) => [
+  (name, checked) => tick(label, { name, checked }, hint),
+  (name, values) => name in values,
+];
 
 const kinds = [
   (_, chosen) =>
     h(
       "fieldset.field",
       h("legend", "Kinds of page"),
-      Object.entries(KINDS).map(([kind, label]) => tick(label, { name: `kind ${kind}`, checked: chosen.includes(kind) })),
+      Object.entries(KINDS).map(([kind, label]) =>
+        tick(label, { name: `kind ${kind}`, checked: chosen.includes(kind) }),
+      ),
     ),
   (_, values) => {
     const chosen = Object.keys(KINDS).filter((kind) => `kind ${kind}` in values);
@@ -87,9 +102,13 @@ const SETTINGS = {
     "wikipedia:de for another language, brave, or the address of a SearXNG or OpenSearch engine. The crawl also asks one that you name for more pages.",
     { placeholder: "wikipedia" },
   ),
-  contact: text("Your e-mail address", "It is sent to every site, so that its owner can reach you. Wikipedia may refuse a crawl without one.", {
-    autocomplete: "email",
-  }),
+  contact: text(
+    "Your e-mail address",
+    "It is sent to every site, so that its owner can reach you. Wikipedia may refuse a crawl without one.",
+    {
+      autocomplete: "email",
+    },
+  ),
   bookmarks: flag("Start from the imported bookmarks that fit the topic"),
   max_pages: amount("Pages to fetch, at most"),
   max_time: amount("Minutes, at most", { unit: 60, ...decimal }),
@@ -97,7 +116,13 @@ const SETTINGS = {
   max_depth: amount("Links from the start", { min: 0 }),
   max_pages_per_host: amount("Pages from one site"),
   max_storage: amount("Size in megabytes", { unit: 1e6, ...decimal }),
-  delay: amount("Seconds between requests", { min: 0, step: "any", required: true, placeholder: "", hint: "To each site." }),
+  delay: amount("Seconds between requests", {
+    min: 0,
+    step: "any",
+    required: true,
+    placeholder: "",
+    hint: "To each site.",
+  }),
   include: list("Fetch only addresses with", PATTERNS),
   exclude: list("Never fetch addresses with"),
   deep: flag("Use the sites’ own search forms", "Finds catalogue records to which no link leads."),
@@ -119,7 +144,9 @@ export const settingFields = (names, shown) => names.map((name) => SETTINGS[name
 /** Those settings in a form's `values` that differ from `stored`. To send the others would undo a colleague's change. */
 export function changedSettings(names, values, stored) {
   const given = names.map((name) => [name, SETTINGS[name][1](name, values)]);
-  const changed = Object.fromEntries(given.filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(stored[name])));
+  const changed = Object.fromEntries(
+    given.filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(stored[name])),
+  );
   // Named fields add to the stored ones, and null removes one.
   const gone = Object.keys(stored.fields).filter((name) => changed.fields && !Object.hasOwn(changed.fields, name));
   if (gone.length) changed.fields = { ...Object.fromEntries(gone.map((name) => [name, null])), ...changed.fields };

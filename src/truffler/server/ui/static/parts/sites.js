@@ -15,14 +15,17 @@ const hostOf = (url) => address(url).split("/")[0].toLowerCase();
 export function sitePicker(collection, { topic, seeds, search, job, onChange }) {
   const list = h(".stack");
   let sites = [];
-  const boxes = (isTicked) => [...list.querySelectorAll("input")].filter(({ checked }) => checked === isTicked).map(({ value }) => sites[value]);
+  const boxes = (isTicked) =>
+    [...list.querySelectorAll("input")].filter(({ checked }) => checked === isTicked).map(({ value }) => sites[value]);
   const ownHosts = () => seeds.value.split(/\s+/).map(hostOf);
 
   async function show(started) {
     try {
       const done = await follow(collection, await started(), list);
       sites = done.result;
-      const lead = sites.length ? "The crawl stays on the sites that you tick." : "The search engine knows no site on this. Try other words.";
+      const lead = sites.length
+        ? "The crawl stays on the sites that you tick."
+        : "The search engine knows no site on this. Try other words.";
       fill(list, noticesOf(done), h("fieldset.stack", h("legend.hint", lead), h("ol.lines", sites.map(line))));
     } catch (error) {
       fill(list, problem(`${error.message}\nYou can still start from addresses of your own, below.`));
@@ -42,7 +45,11 @@ export function sitePicker(collection, { topic, seeds, search, job, onChange }) 
       .map((page, place) => [place > 0 && " · ", outside(page.url, page.title || address(page.url), "plain")]);
     // A site that was a starting point stops being one when it is unticked.
     const oninput = ({ target }) => {
-      if (!target.checked) seeds.value = seeds.value.split("\n").filter((own) => hostOf(own.trim()) !== hostOf(url)).join("\n");
+      if (!target.checked)
+        seeds.value = seeds.value
+          .split("\n")
+          .filter((own) => hostOf(own.trim()) !== hostOf(url))
+          .join("\n");
     };
     const checked = index < TICKED_AT_FIRST || ownHosts().includes(hostOf(url));
     const box = tick(h("strong", address(url)), { value: index, checked, oninput });
@@ -58,7 +65,11 @@ export function sitePicker(collection, { topic, seeds, search, job, onChange }) 
   });
   if (job) show(() => job);
   return {
-    element: h(".stack", h(".row", asker, h("span.hint", "Sends the topic to a search engine, and ranks the sites that it knows.")), list),
+    element: h(
+      ".stack",
+      h(".row", asker, h("span.hint", "Sends the topic to a search engine, and ranks the sites that it knows.")),
+      list,
+    ),
     ticked: () => boxes(true).flatMap(({ url, evidence }) => [url, ...evidence.slice(0, 3).map((page) => page.url)]),
     /** Patterns for the unticked sites that the scope would let in, as subdomains of ticked ones. */
     barred: () =>

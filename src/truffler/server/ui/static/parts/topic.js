@@ -13,8 +13,16 @@ export const lookingFor = ({ wanted, excluded }) => [
 
 /** The fields `topic` and `literal`. If the words hold a lead-in or an exclusion, their reading shows below them. */
 export function topicField(collection, { topic, literal }, hint, attributes) {
-  const words = input("topic", { value: topic, maxlength: 2000, placeholder: "coral reefs and bleaching", ...attributes });
-  const [sentence, box] = [h("p", { role: "status" }), tick("That is misread: take my words as they stand", { name: "literal", checked: literal })];
+  const words = input("topic", {
+    value: topic,
+    maxlength: 2000,
+    placeholder: "coral reefs and bleaching",
+    ...attributes,
+  });
+  const [sentence, box] = [
+    h("p", { role: "status" }),
+    tick("That is misread: take my words as they stand", { name: "literal", checked: literal }),
+  ];
   const reading = h(".notice.good.stack.close.small", { hidden: !literal }, sentence, box);
   let timer;
 
