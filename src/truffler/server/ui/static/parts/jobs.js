@@ -94,7 +94,7 @@ export function latestJob(collection, kinds, draw, onEnd) {
     fill(element, place);
     try {
       let job = await begin(place);
-      if (!job) return;
+      if (!job) return place.remove();
       const isWatched = isNew || isActive(job);
       job = await ended(collection, job, place);
       fill(place, outcome(job, draw));
