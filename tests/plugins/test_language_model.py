@@ -138,3 +138,10 @@ def test_a_crawl_asks_while_it_fetches_and_shares_its_calls_with_questions(colle
     assert (status.verdicts, status.fields[0].pages, status.fields[0].waiting) == (4, 5, 1)
     (hit,) = collection.search('food:"kiwi food"')
     assert collection.document(hit.id).quotations == {"food": "It eats kiwi food."}
+
+
+def test_a_model_with_no_topic_and_no_question_is_refused(collection, serve):
+    site = serve({})
+    with pytest.raises(UsageError, match="--judge-url"):
+        collection.crawl(seeds=site.url(), judge_url=site.root, judge_model="m")
+    assert not site.log

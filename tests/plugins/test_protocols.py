@@ -101,6 +101,7 @@ def test_an_embedder_ranks_and_a_writer_writes(collection, serve, caplog, tmp_pa
     assert "/owl is found by its words alone: the embedder Themes raised ValueError: too dark" in caplog.text
     assert aviary.names(found(same)) == ["emu", "kiwi"] and (first.embedded, same.embedded) == (5, 0)
     assert aviary.names(found(Themes(("ratite", "soar"), ("All about",), ("same",)))) == ["eagle"]
+    assert collection.export(io.BytesIO()) and "--embedder" not in caplog.text
     assert not found(None) and "--embedder none" in caplog.text
     assert not found("none") and collection.status().plugins == {}
     with pytest.raises(UsageError, match="embedder cannot be of type function"):

@@ -8,6 +8,7 @@ from typing import Any
 
 from truffler.discovery.engines.client import engine_for
 from truffler.ingest.add import is_url
+from truffler.plugins.run_plugins import RunPlugins
 from truffler.reading.html import check_options
 from truffler.reading.html.fields import check_selectors
 from truffler.reading.url_lists import read_urls
@@ -130,7 +131,7 @@ def asked_policy(store: Store, request: CrawlOptions, topic: Topic | None) -> Po
 
 
 def check_without_topic(
-    request: CrawlOptions, policy: Policy, seeds: Sequence[str], *, listens: bool, has_judge: bool
+    request: CrawlOptions, policy: Policy, seeds: Sequence[str], *, listens: bool, plugins: RunPlugins
 ) -> None:
     """Refuses what only a topic gives a meaning to, and a crawl that nothing would end."""
     if not seeds:
@@ -149,7 +150,8 @@ def check_without_topic(
         "--query": policy.queries,
         "--services": policy.services,
         "--devices": listens,
-        "--judge": has_judge,
+        "--judge": plugins.judge,
+        "--judge-url": plugins.endpoint and not policy.questions,
     }
     if option := next((name for name, value in given.items() if value), None):
         raise UsageError(f'{option} needs a topic. Leave it out, or say what to look for: truffler crawl "coral reefs"')

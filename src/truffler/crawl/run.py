@@ -54,9 +54,7 @@ async def crawl(store: Store, request: CrawlOptions, options: RunOptions) -> Cra
         if topic:
             policy = _with_a_start(store, request, policy, given, listens=options.backend.listens)
         else:
-            check_without_topic(
-                request, policy, seeds, listens=options.backend.listens, has_judge=bool(options.plugins.judge)
-            )
+            check_without_topic(request, policy, seeds, listens=options.backend.listens, plugins=options.plugins)
             policy = replace(policy, strategy="breadth") if policy.strategy == "focused" else policy
             _announce_scope(policy, request.seeds or seeds)
         priors = priors_of(Store(request.learn_from)) if request.learn_from else None

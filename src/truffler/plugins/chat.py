@@ -114,7 +114,7 @@ class ChatClient:
                     if len(body := body + chunk) > _REPLY_BYTES:
                         raise _CallError("its reply has no end", 0)
         except TimeoutError:
-            raise _CallError(f"it takes over {self._timeout:g} seconds, which --timeout allows", None) from None
+            raise _CallError(f"it takes over {self._timeout:g} seconds, which is the crawl's --timeout", None) from None
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
             raise _CallError(f"the connection fails ({type(error).__name__})", 1) from None
         return response, body

@@ -49,12 +49,7 @@ class Searcher:
             forget_embedder(store)
         elif embedder is not None:
             self._plugin = PluginVectors(store, load("embedder", embedder))
-        elif name := store.database.settings.plugins.get("embedder"):
-            logging.getLogger(__name__).warning(
-                "Searching by the built-in model. The collection has the vectors of the embedder %s too: give it again "
-                "with --embedder, or delete them with --embedder none.",
-                name,
-            )
+        self._has_asked_for_embedder = False
         self._store = store
         self._reader = IndexReader(store)
         self._latent = vector_spaces.LatentSpace()
@@ -207,6 +202,7 @@ class Searcher:
             if self._plugin:
                 ranked = HybridRanker(view, resolved, self._plugin.query(resolved.text), self._plugin).rank()
             else:
+                self._ask_for_embedder()
                 ranked = HybridRanker(view, resolved, vector, None, partial(self._close_within, vector)).rank()
             ranking.add_topic_scores(view, resolved, ranked)
         else:
@@ -252,6 +248,15 @@ class Searcher:
 
     def _close_within(self, vector: TransformerVectors, is_needed: bool) -> dict[int, tuple[float, Span]]:
         return self._passages.close_within(self._encoder(), vector, is_needed)
+
+    def _ask_for_embedder(self) -> None:
+        if not self._has_asked_for_embedder and (name := self._store.database.settings.plugins.get("embedder")):
+            logging.getLogger(__name__).warning(
+                "Searching by the built-in model. The collection has the vectors of the embedder %s too: give it again "
+                "with --embedder, or delete them with --embedder none.",
+                name,
+            )
+        self._has_asked_for_embedder = True
 
     def _vector(self, view: IndexView, resolved: ResolvedQuery) -> TransformerVectors:
         if resolved.words and len(view.snapshot.vector_ids) and (encoder := self._encoder()):
