@@ -18,7 +18,7 @@ export function finds(collection, { latest, isRunning }, onMark) {
       isRunning ? "Nothing yet. The first finds can take a minute." : "No page has been kept.",
     );
   return [
-    mayActAs("editor") && h("p.hint", "A thumb up or down teaches the crawl at once."),
+    mayActAs("editor") && h("p.hint", "A thumb up or down keeps or drops a page, and teaches a crawl with a topic at once."),
     h(
       "ul.lines.finds",
       latest.slice(0, FINDS).map((find) => findLine(collection, find, onMark)),
