@@ -143,7 +143,9 @@ def turn_revisits(
     """
     stored = _stored_pages(database, started_at, failed, barred)
     sources = [Revisit(id, None) for id in database.column(_UNREAD_FEEDS)]
-    sources += [page.revisit for page in sorted(stored, key=lambda page: page.visited_at) if page.announces]
+    # A long list of seeds must not crowd out the feeds.
+    stored.sort(key=lambda page: (page.revisit.document is not None, page.visited_at))
+    sources += [page.revisit for page in stored if page.announces]
     wanted = [page for page in stored if not page.announces and (page.is_due or page.is_kept or page.is_listing)]
     wanted.sort(key=lambda page: (page.is_due, page.is_kept, page.is_listing, page.lateness), reverse=True)
     pages, third = [page.revisit for page in wanted], math.ceil(max_pages / 3) if max_pages else len(stored + sources)

@@ -33,6 +33,7 @@ _LOSS_MESSAGES = {
     "examples": "Some training records are lost. Run `truffler train` again.",
     "fitted": "The classifier or the clusters are lost. Run `truffler classify` or `truffler cluster` again.",
     "clusters": "The clusters' names are lost. Run `truffler cluster` again.",
+    "alerts": "Some saved searches are lost. Add them again with `truffler alert add`.",
     "bookmarks": "Some bookmarks are lost. Import them again.",
 }
 

@@ -20,6 +20,7 @@ MAY_BE_NEWS = "kind not in ('listing', 'machinery') and duplicate_of is null"
 _SENTENCE_CHARACTERS = 300
 _SENTENCE_WORDS = 6
 _SENTENCES_SHOWN = 5
+_OPENING_SENTENCES = 30
 _STATE = """
     select id, address, via, kind, duplicate_of, mark,
         (select max(number) from versions where document = id) as version,
@@ -87,17 +88,19 @@ def _change(database: Database, row: sqlite3.Row) -> dict[str, Any] | None:
 
 
 def best_sentence(database: Database, document: int, query: str = "") -> str:
-    """The first whole sentence among those that have the most words of `query`."""
+    """A sentence with the most words of `query`. Of equals, the first that is whole and has a word of the title."""
     sql = "select title, text, language from documents join bodies on document = id where id = ?"
     title, text, language = database.execute(sql, document).fetchone()
-    wanted = set(stems([word for word in words(query) if word not in stop_words(language)], language))
+
+    def terms(text: str) -> set[str]:
+        return set(stems([word for word in words(text) if word not in stop_words(language)], language))
 
     def merit(sentence: str) -> tuple[int, bool, bool]:
-        own = words(sentence)
-        has_stop = sentence.rstrip("\"'”’»)")[-1:] in ".!?。！？।؟"
-        return len(wanted.intersection(stems(own, language))), has_stop and len(own) >= _SENTENCE_WORDS, has_stop
+        own, has_stop = terms(sentence), sentence.rstrip("\"'”’»)")[-1:] in ".!?。！？।؟"
+        return len(wanted & own), has_stop and len(words(sentence)) >= _SENTENCE_WORDS, bool(named & own)
 
-    candidates = sentences(text if wanted else text[:10_000])
+    wanted, named = terms(query), terms(title)
+    candidates = sentences(text) if wanted else sentences(text[:10_000])[:_OPENING_SENTENCES]
     return _short(max((sentence for sentence in candidates if sentence != title), key=merit, default=""))
 
 

@@ -42,7 +42,7 @@ def headline(digest: Digest) -> str:
 
 
 def lines(digest: Digest, history: Callable[[News], str | None], most: int | None = None) -> Iterator[str]:
-    """Plain text with `most` documents to a list. `history` says where the history of a changed one is found."""
+    """Plain text with `most` documents to a list. `history` says where the history of one is found."""
     for heading, found in sections(digest):
         yield f"{heading}:"
         for news in found[:most]:
@@ -50,7 +50,7 @@ def lines(digest: Digest, history: Callable[[News], str | None], most: int | Non
             yield f"- {news.title or news.url}{score}"
             details = [news.url if news.title else "", news.sentence]
             details += [f"Added: {text}" for text in news.added] + [f"Removed: {text}" for text in news.removed]
-            yield from (f"  {detail}" for detail in (*details, news.since_version and history(news)) if detail)
+            yield from (f"  {detail}" for detail in (*details, history(news)) if detail)
         if most and len(found) > most:
             yield f"- and {len(found) - most:,} more"
     if digest.unreadable:

@@ -159,7 +159,8 @@ def _tell(digest: Digest, folder: Path, json: bool) -> None:
 
 def _show(digest: Digest, folder: Path, most: int | None) -> None:
     def history(news: News) -> str:
-        return f"truffler diff '#{news.id}' --version {news.since_version} -c {shlex.quote(str(folder))}"
+        words = f"diff '#{news.id}' --version {news.since_version}" if news.since_version else f"show '#{news.id}'"
+        return f"truffler {words} -c {shlex.quote(str(folder))}"
 
     output.say(_title(digest))
     for line in wording.lines(digest, history, most):
