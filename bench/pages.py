@@ -33,6 +33,7 @@ AUDIT = "async rules => (await axe.run({resultTypes: ['violations'], ...rules}))
 RULES = {"light": {}, "dark": {"runOnly": ["color-contrast", "link-in-text-block"]}}
 NAME = "Internet protocols"
 VIEWS = ["", "/crawl", "/start", "/upload", "/explore", "/concepts", "/clusters", "/services", "/evaluation"]
+VIEWS += ["/watch"]
 OUTLINE = """
 Networks
   Mail | e-mail, SMTP, IMAP, POP3, MIME -- sending, fetching and parsing messages

@@ -39,7 +39,7 @@ def deliver(database: Database, sender: Sender, channels: Sequence[Channel]) -> 
         for channel in channels:
             for id in table.unsent(channel.name):
                 error = _send(channel, sender, Redactor(database).value(table.get(id)))
-                table.note_delivery(id, channel.name, error and str(error))
+                table.note_delivery(id, channel.name, str(error) if error else None)
                 if error:
                     log.warning("Digest %s was not sent by %s (%s). It will be tried again.", id, channel.name, error)
                     if error.is_transient:

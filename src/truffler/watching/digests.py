@@ -89,7 +89,10 @@ class DigestTable:
         is_quiet = not (sections or matches or row["has_new_outage"])
         return Digest(
             **{name: row[name] for name in ("id", "uuid", "started_at", "ended_at", "requests")},
-            **{name: sections[name] for name in ("new", "changed", "gone", "off_topic")},
+            new=sections["new"],
+            changed=sections["changed"],
+            gone=sections["gone"],
+            off_topic=sections["off_topic"],
             matches=dict(sorted(matches.items())),
             unreadable=json.loads(row["unreadable"]),
             is_quiet=is_quiet,
