@@ -73,6 +73,14 @@ def test_a_hit_is_the_passage_that_show_gives_and_copies_fold(fresh):
     assert Redactor(fresh._open().database).value(hit).passage.link == "manual.html#eggs"
 
 
+def test_a_link_into_an_added_file_shows_no_folder(collection, tmp_path, cli):
+    (tmp_path / "C# notes.html").write_text('<h1 id="1.">Delegates</h1><p>They point to methods.')
+    collection.add(tmp_path / "C# notes.html", model="none", workers=1)
+    hit = Redactor(collection._open().database).value(collection.search("delegates", passages=True)[0])
+    [line] = cli("export", "--format", "passages", "--json").json
+    assert hit.link == line["link"] == "C# notes.html#1."
+
+
 def test_operators_hold_within_a_passage_and_filters_choose_documents(fresh):
     def found(query):
         return sorted(anchors(fresh.search(query, passages=True, rank="bm25")))

@@ -24,7 +24,9 @@ class Section:
     blocks: list[Block] = field(default_factory=list)
 
     def link(self, url: str) -> str:
-        return f"{url.partition('#')[0]}#{quote(self.anchor, safe='!$&*+,/:;=?@')}" if self.anchor else url
+        # In a file's public URL, which is a plain path, a # is part of the name.
+        page = url.partition("#")[0] if "://" in url else url
+        return f"{page}#{quote(self.anchor, safe='!$&*+,/:;=?@')}" if self.anchor else url
 
 
 class Outline:
@@ -89,7 +91,7 @@ def _sections(source: str, blocks: list[Block], anchors: list[tuple[int, str]]) 
 
 def _anchored(source: str, blocks: list[Block], anchors: list[tuple[int, str]]) -> Iterator[tuple[Block, str]]:
     """Each block with the anchor that leads to it, if any. A paragraph is parted where a page starts in it."""
-    waiting, carried = sorted(map(tuple, anchors), key=lambda anchor: anchor[0])[::-1], ""
+    waiting, carried = sorted(anchors, key=lambda anchor: anchor[0])[::-1], ""
     for block in blocks:
         own, carried = carried, ""
         while waiting and waiting[-1][0] < block.end:

@@ -51,7 +51,7 @@ def catch_up(
             if not (queued := tables.queued(only_uncut=encoder is None)):
                 return 0
             urgent = [] if seconds is None else [id for id in first() if id in queued]
-            if seconds is None and encoder and len(queued) > _WORTH_A_NOTICE:
+            if seconds is None and encoder and len(queued.keys() - tables.known()) > _WORTH_A_NOTICE:
                 log.warning(
                     "Reading the passages of %s documents, once. If it is stopped, the next search goes on from there. "
                     "--wait SECONDS answers sooner, from a part of them.",

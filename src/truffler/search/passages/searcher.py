@@ -1,5 +1,6 @@
 """Searching a collection's passages."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,10 +15,12 @@ from truffler.search.passages.reader import PassageReader
 from truffler.search.query_plan import ResolvedQuery
 from truffler.search.syntax import Group
 from truffler.store.store import Store
+from truffler.types.errors import TrufflerError
 
 # A search of documents has the passages of a collection read only if that takes a few seconds.
 _FEW_WORDS = 100_000
 _FEW_DOCUMENTS = 1000
+_MOST_SECONDS = 60
 # A document of so many words has one passage, which is no other than its opening.
 _SHORT = 200
 
@@ -46,7 +49,11 @@ class PassageSearcher:
     ) -> dict[int, tuple[float, Span]]:
         """For a search of documents: those with a passage close to `vector`, as far as the passages have been read."""
         if is_needed and self._is_small():
-            indexing.catch_up(self._store, encoder, seconds=60)
+            try:
+                indexing.catch_up(self._store, encoder, seconds=_MOST_SECONDS)
+            except TrufflerError as error:
+                logging.getLogger(__name__).warning("Passages are not searched by meaning. %s", error)
+                return {}
         if not storage.exists(self._store):
             return {}
         with self._reader.view() as passages:

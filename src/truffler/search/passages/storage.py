@@ -57,7 +57,7 @@ class CutDocument(NamedTuple):
 def packed_terms(counts: Mapping[str, int]) -> bytes:
     """Four bytes a term: three of its hash, and one for its count."""
     entries = profile(counts)
-    return (entries["hash"] << 8 | entries["count"].clip(max=255)).astype("<u4").tobytes()
+    return np.asarray(entries["hash"] << 8 | entries["count"].clip(max=255), "<u4").tobytes()
 
 
 def exists(store: Store) -> bool:
@@ -115,7 +115,7 @@ class PassageTables:
         """Erases what is not searched any more, and has all else checked against its document again."""
         wanted = set(self._store.database.column("select id from documents where kept and gone_at is null"))
         with self._writing():
-            self._delete([id for (id,) in self.execute("select document from documents") if id not in wanted])
+            self._delete(list(self.known() - wanted))
             self.execute("delete from queue")
             self.execute("update state set position = 0")
         self.execute("pragma wal_checkpoint(truncate)")
@@ -123,6 +123,10 @@ class PassageTables:
     def queued(self, *, only_uncut: bool) -> dict[int, int]:
         """The documents that wait, each with its position in the change log."""
         return dict(self.execute("select document, position from queue where not (? and is_cut)", [only_uncut]))
+
+    def known(self) -> set[int]:
+        """The documents that have been cut, now or in an earlier version."""
+        return {id for (id,) in self.execute("select document from documents")}
 
     def digest(self, id: int) -> str | None:
         row = self.execute("select digest from documents where document = ?", [id]).fetchone()
