@@ -38,15 +38,18 @@ class Site:
     """Serves `routes`, and keeps every request in `log`.
 
     A route's key is a path with its query, a path alone, or "*". Its value is HTML, a `Reply`, or a function from
-    the `Request` to either. A function that returns None has written to `request.connection` itself.
+    the `Request` to either. A function that returns None has written to `request.connection` itself. With
+    an `SSLContext` as `tls`, it speaks HTTPS.
     """
 
-    def __init__(self, routes, host="127.0.0.1", port=0):
+    def __init__(self, routes, host="127.0.0.1", port=0, tls=None):
         self.routes = routes
         self.log = []
         self._server = _Server((host, port), _Handler)
         self._server.site = self
-        self.root = f"http://{host}:{self._server.server_port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.root = f"{'https' if tls else 'http'}://{host}:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
 
     def url(self, path="/"):

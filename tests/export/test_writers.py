@@ -224,7 +224,9 @@ def test_warc_gives_a_moved_page_its_present_address(corpus, copy, collection):
         copy.documents.set_url(copy.documents.find(corpus.kiwi), moved, moved)
     collection.export(output := io.BytesIO(), format="warc")
     records = ArchiveIterator(io.BytesIO(output.getvalue()), check_digests="raise")
-    found = [(record.rec_headers["WARC-Target-URI"], record.content_stream().read()) for record in records]
-    page, note = (body for url, body in found if url == moved)
-    assert page == corpus.kiwi_bytes and corpus.kiwi not in dict(found)
-    assert f"fetched-from: {corpus.kiwi}\r\n".encode() in note
+    found = [(record.rec_headers["WARC-Target-URI"], record.rec_type) for record in records]
+    assert [pair for pair in found if pair[0] in (moved, corpus.kiwi)] == [
+        (moved, "response"),
+        (corpus.kiwi, "revisit"),
+        (moved, "metadata"),
+    ]

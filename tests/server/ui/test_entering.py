@@ -85,14 +85,17 @@ def test_an_admin_adds_promotes_and_removes_a_user(server, open_tab):
     tab.open("/admin")
     tab.fill({"Name": "cleo", "First password": PASSWORD})
     tab.button("Add user").click()
-    tab.field("Role of cleo").select_option("Editor")
+    tab.button("Reader: change the role of cleo").click()
+    tab.page.keyboard.press("ArrowDown")
+    expect(tab.page.locator("dialog select")).to_have_value("editor")
+    assert role() == "reader"
+    tab.button("Change the role").click()
     tab.announces("cleo now has the role of editor")
     assert role() == "editor"
 
-    tab.open("/admin")
     tab.button("Remove cleo").click()
     tab.button("Remove").click()
-    expect(tab.field("Role of cleo")).to_have_count(0)
+    expect(tab.button("Remove cleo")).to_have_count(0)
     assert role() is None
 
 

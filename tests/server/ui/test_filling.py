@@ -53,8 +53,8 @@ def test_a_folder_is_uploaded_annotated_at_once_and_downloaded(server, open_tab,
     tab.open("/collections/Notes/upload")
     tab.choose("Choose a folder", folder)
     tab.shows("2 documents added, 2 left out")
-    tab.shows("field notes/broken.pdf", "table")
-    tab.shows("upload it with “Read scanned pages and pictures” ticked", "table")
+    tab.shows("field notes/broken.pdf", "[aria-label='Left out']")
+    tab.shows("upload it with “Read scanned pages and pictures” ticked", "[aria-label='Left out']")
 
     barn = tab.page.locator("details", has_text="field notes/spring/barn.txt")
     expect(tab.page.locator("details[open]").get_by_label("New tags")).to_be_visible()
@@ -63,7 +63,7 @@ def test_a_folder_is_uploaded_annotated_at_once_and_downloaded(server, open_tab,
     barn.get_by_label("Save Observer").click()
     expect(barn.get_by_role("link", name="Ada")).to_be_visible()
     barn.get_by_role("link", name="Open the document").click()
-    name, body = tab.download(tab.link("Original"))
+    name, body = tab.download(tab.button("Original"))
     assert body == text and name.endswith("barn.txt")
 
     tab.link("Upload").click()
@@ -117,7 +117,7 @@ def test_an_ontology_is_uploaded_and_edited(server, open_tab, tmp_path):
     expect(tab.page.get_by_role("heading", name="Auks")).to_be_visible()
 
     tab.page.locator("main summary", has_text="Export").click()
-    _, outline = tab.download(tab.link("Indented list"))
+    _, outline = tab.download(tab.button("Indented list"))
     names = [line.partition(" -- ")[0] for line in outline.decode().splitlines()]
     assert names == ["Birds", "  Owls “proper” | owl", "Seabirds | gulls | terns", "  Auks"]
     tab.link("Owls “proper” 1").click()

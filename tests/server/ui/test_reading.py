@@ -7,11 +7,13 @@ import re
 
 import pytest
 
+from tests.server.serving import ok
 from tests.server.ui.browsing import expect
 from tests.sites import page
 from truffler import Collection
 
-HOME = "/collections/Library"
+HOME, STAFF = "/collections/Library", "/collections/Staff"
+VALUES = [">100", "A+", 'say "hi"', "*"]
 MARKUP = "<img src=x onerror=console.error(1)><b>bold"
 VIEWS = ["", "/crawl", "/explore", "/concepts", "/clusters", "/services", "/evaluation"]
 ARTICLE = """<!doctype html><title>Kiwi</title><main><h1>Kiwi</h1>
@@ -64,7 +66,7 @@ def test_search_completes_narrows_pages_exports_and_keeps_its_place_in_history(l
     expect(titles).to_have_text(["Kiwi"])
     tab.page.reload()
     tab.page.locator("main summary", has_text="Export").click()
-    name, table = tab.download(tab.page.get_by_role("link", name="CSV"))
+    name, table = tab.download(tab.page.get_by_role("button", name="CSV"))
     assert name == "Library.csv"
     assert [row["title"] for row in csv.DictReader(io.StringIO(table.decode("utf-8-sig")))] == ["Kiwi"]
     tab.page.go_back()
@@ -167,7 +169,7 @@ def test_a_reader_on_a_phone_is_shown_no_control_that_would_be_refused(library, 
     document = f"/documents/{library.document('kiwi.html').id}"
     for path in ["/", *(HOME + view for view in [*VIEWS, f"{document}?view=about"])]:
         tab.move(path)
-        assert set(tab.page.locator("main button").all_inner_texts()) <= {"Search"}, path
+        assert set(tab.page.locator("main button:visible").all_inner_texts()) <= {"Search", "Original"}, path
         assert not tab.page.locator("a:is([href$='/upload'], [href$='/start'], [href='/admin'])").count(), path
         assert tab.page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
     tab.shows("Similar documents")
@@ -203,3 +205,59 @@ def test_a_result_opens_at_its_section_and_its_copies_can_be_opened(server, open
     tab.page.get_by_text("1 copy folded in").click()
     tab.link("second.html").click()
     tab.shows("spare")
+
+
+@pytest.fixture(scope="module")
+def staff(server, tmp_path_factory):
+    path = tmp_path_factory.mktemp("staff") / "staff.jsonl"
+    records = ({"id": f"p{n}", "title": f"Person {n}", "text": f"Room: {n}0\nA keeper of hall{n}."} for n in range(6))
+    path.write_text("\n".join(map(json.dumps, records)))
+    with Collection(server.folder / "Staff") as collection:
+        collection.add(path, model="none", workers=1)
+        yield collection
+
+
+def test_a_stale_form_erases_nothing(staff, server, open_tab):
+    id = staff.annotate.edit("p5", reject=[("Desk", "East")]).id
+    first, second = open_tab("editor"), open_tab("admin")
+    other = server.client("editor", STAFF)
+
+    def meanwhile(**change):
+        ok(other.patch(f"/documents/{id}/annotation", json=change))
+
+    for tab in (first, second):
+        tab.move(f"{STAFF}/documents/{id}")
+        tab.fill({"Attribute": "Colour", "Its value": "red" if tab is first else "blue"})
+    first.button("Add the attribute").click()
+    expect(first.link("red")).to_be_visible()
+    second.button("Add the attribute").click()
+    second.shows("red; blue")
+
+    meanwhile(add={"Room": "attic"})
+    first.button("Save Room").click()
+    first.shows("attic; 50")
+    meanwhile(add={"Desk": "West"})
+    first.page.get_by_text("Turned down").click()
+    first.button("Ask again").click()
+    expect(first.link("West")).to_be_visible()
+    meanwhile(add={"Colour": "green"})
+    first.button("Remove Colour").click()
+    expect(first.link("red")).to_have_count(0)
+    assert staff.document(id).attributes == {"Room": ["attic", "50"], "Desk": ["West"], "Colour": ["green"]}
+
+
+def test_a_value_or_a_facet_that_is_clicked_finds_just_its_documents(staff, server, open_tab):
+    ids = [staff.annotate.edit(f"p{n}", set={"Title": value}, tag=value).id for n, value in enumerate(VALUES)]
+    staff.annotate.edit("p4", set={"Title": ["150", "A", "say hi"]}, tag="say hi")
+    tab = open_tab("reader")
+    titles = tab.page.locator(".hits h2")
+    for n, value in enumerate(VALUES):
+        tab.move(f"{STAFF}/documents/{ids[n]}")
+        tab.link(value).first.click()
+        expect(titles).to_have_text([f"Person {n}"])
+        expect(tab.link(f"Remove the filter Title: {value}")).to_be_visible()
+        tab.move(f"{STAFF}?q=keeper OR (hall9")
+        tab.link(f"{value} 1").click()
+        expect(titles).to_have_text([f"Person {n}"])
+    exported = server.client("reader", STAFF).get("/export", params={"query": 'keeper "title":=">100"'})
+    assert [json.loads(line)["id"] for line in exported.text.splitlines()] == ids[:1]

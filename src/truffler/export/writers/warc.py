@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from isal import igzip
 from warcio.archiveiterator import ArchiveIterator
+from warcio.recordbuilder import RecordBuilder
 from warcio.utils import Digester
 from warcio.warcwriter import WARCWriter
 
@@ -17,6 +18,7 @@ from truffler.types.document import UPLOADS, Document
 from truffler.types.errors import TrufflerError
 
 _BLANK_LINE = b"\r\n\r\n"
+_BUILDER = RecordBuilder(warc_version="1.1")
 
 
 def write_warc(batch: Batch, stream: IO[bytes]) -> None:
@@ -42,9 +44,9 @@ def _records(batch: Batch, document: Document) -> list[bytes]:
     plain = [_redacted(batch, document, record) for record in stored]
     latest = next(ArchiveIterator(BytesIO(plain[-1]), no_record_parse=True)).rec_headers
     headers = {"WARC-Target-URI": latest["WARC-Target-URI"], "WARC-Refers-To": latest["WARC-Record-ID"]}
-    fetched_from = dict.fromkeys(filter(None, (_former_url(batch, document, _fields(record)) for record in stored)))
+    former = {_former_url(batch, document, _fields(old)): new for old, new in zip(stored, plain, strict=True)}
+    revisits = [_revisit(batch, url, _fields(record)) for url, record in former.items() if site(url)]
     found = {
-        "fetched-from": " ".join(fetched_from),
         "via": document.found_on,
         "found-by": document.via,
         "found-at": document.found_at,
@@ -56,7 +58,7 @@ def _records(batch: Batch, document: Document) -> list[bytes]:
     if batch.compressed:
         states = zip(packed, stored, plain, strict=True)
         plain = [ready if new == old else igzip.compress(new, 2, mtime=0) for ready, old, new in states]
-    return [*plain, _note(batch, "metadata", found, headers)]
+    return [*plain, *revisits, _note(batch, "metadata", found, headers)]
 
 
 def _redacted(batch: Batch, document: Document, record: bytes) -> bytes:
@@ -103,11 +105,18 @@ def _target(batch: Batch, document: Document, stored: str) -> str:
 
 def _note(batch: Batch, kind: str, fields: dict[str, Any], headers: dict[str, str]) -> bytes:
     lines = (f"{name}: {one_line(str(value))}\r\n" for name, value in fields.items() if value not in (None, ""))
-    body, output = "".join(lines).encode(), BytesIO()
-    writer = WARCWriter(output, gzip=False, warc_version="1.1")
-    writer.write_record(
-        writer.create_warc_record(
-            headers.pop("WARC-Target-URI", ""), kind, BytesIO(body), len(body), "application/warc-fields", headers
-        )
-    )
+    body, url = "".join(lines).encode(), headers.pop("WARC-Target-URI", "")
+    record = _BUILDER.create_warc_record(url, kind, BytesIO(body), len(body), "application/warc-fields", headers)
+    return _written(batch, record)
+
+
+def _revisit(batch: Batch, url: str, original: dict[str, str]) -> bytes:
+    """Says that `url` gave the original's payload. In a replay, links to a page's former URL then lead to it."""
+    digest, target, date = (original[f"WARC-{name}"] for name in ("Payload-Digest", "Target-URI", "Date"))
+    headers = {"WARC-Date": date, "WARC-Refers-To": original["WARC-Record-ID"]}
+    return _written(batch, _BUILDER.create_revisit_record(url, digest, target, date, warc_headers_dict=headers))
+
+
+def _written(batch: Batch, record: Any) -> bytes:
+    WARCWriter(output := BytesIO(), gzip=False, warc_version="1.1").write_record(record)
     return igzip.compress(output.getvalue(), 2, mtime=0) if batch.compressed else output.getvalue()

@@ -6,10 +6,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from truffler.search.syntax import LONGEST_QUERY
 from truffler.server.access import Body, Readable
 from truffler.server.job_log import Job
 from truffler.server.launching import Launcher
+from truffler.server.routes.search import Words
 from truffler.server.tasks import named
 from truffler.server.uploads import UPLOAD
 from truffler.types.classification import Cluster, ClusterMethod, MapPoint
@@ -61,7 +61,7 @@ def search_services(
     collection: Readable,
     inputs: Names,
     outputs: Names,
-    query: Annotated[str, Query(max_length=LONGEST_QUERY)] = "",
+    query: Words,
     limit: Annotated[int, Query(ge=1, le=200)] = 10,
     all: bool = False,
 ) -> list[ServiceHit]:

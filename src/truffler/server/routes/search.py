@@ -19,7 +19,11 @@ router = APIRouter(prefix="/collections/{name}")
 _CONSIDERED = 2000
 
 
-def _query(collection: Readable, query: Annotated[str, Query(max_length=LONGEST_QUERY)] = "") -> str:
+def _query(
+    collection: Readable, query: Annotated[str, Query(json_schema_extra={"maxLength": LONGEST_QUERY})] = ""
+) -> str:
+    if len(query) > LONGEST_QUERY:
+        raise UsageError(f"A search may have {LONGEST_QUERY:,} characters, and this has {len(query):,}. Shorten it.")
     return stored_query(collection, query)
 
 

@@ -14,6 +14,7 @@ const PAGES = [
   ["/account", "account", "reader"],
   ["/admin", "admin", "admin"],
   ["/collections/:name", "search", "reader", "Search"],
+  ["/collections/:name/dropped", "dropped", "reader", "Search"],
   ["/collections/:name/documents/:id", "document", "reader"],
   ["/collections/:name/crawl", "crawl", "reader", "Crawl"],
   ["/collections/:name/start", "start", "editor", "Crawl"],

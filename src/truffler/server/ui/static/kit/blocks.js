@@ -98,6 +98,13 @@ export function later(promise, draw, text = "Loading…") {
   return place;
 }
 
+/** A fold whose content is made when it is first opened. */
+export function onOpening(title, draw) {
+  const element = fold(title);
+  element.addEventListener("toggle", () => fill(element.lastChild, draw()), { once: true });
+  return element;
+}
+
 /** The first items of a long list, and a button for more. */
 export function gradually(list, items, draw, step = 20) {
   const more = h("button", { type: "button", onclick: () => extend()?.querySelector("a, button, summary")?.focus() });

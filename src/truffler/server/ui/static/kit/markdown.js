@@ -1,4 +1,4 @@
-// Shows the Markdown of a clean text: headings, lists, tables, code, note marks and links. All else stays text, and no image loads.
+// Shows the Markdown of a clean text: headings, lists, tables, code, footnotes and links. All else stays text, and no image loads.
 
 import { outside } from "./blocks.js";
 import { h } from "./dom.js";
@@ -7,7 +7,7 @@ import { h } from "./dom.js";
 const INLINE = new RegExp(
   [
     /\\(?<escaped>[!-/:-@[-`{-~])/,
-    /\[\^(?<note>[^\s[\]]{1,30})\]:?/,
+    /\[\^(?<note>[^\s[\]]{1,30})\]/,
     /`(?<code>[^`]{1,500})`/,
     /!?\[(?<anchor>(?:\\.|[^[\]\\]){0,500})\]\(<?(?<url>(?:\\.|\([^\s()]{0,200}\)|[^\s()<>\\]){1,2000})>?\)/,
     /\*\*(?<strong>[^*]{1,500})\*\*/,
@@ -18,6 +18,7 @@ const INLINE = new RegExp(
   "g",
 );
 const ITEM = /^( *)([-*+]|\d{1,9}[.)]) +(.*)/s;
+const FOOTNOTE = /^\[\^([^\s[\]]{1,30})\]: ?(.*)/s;
 const FENCE = /^ *(`{3,}|~{3,})/;
 
 /** The blocks of `text`. A first heading that only repeats `title` is left out. */
@@ -43,6 +44,9 @@ export function markdown(text, title) {
       // Screen readers expect no level to be skipped.
       level = Math.min(level + 1, Math.max(2, heading[1].length));
       blocks.push(h(`h${level}`, inline(heading[2])));
+    } else if (FOOTNOTE.test(line)) {
+      const rest = take((next) => !next.trim() || next.startsWith("    ")).map((next) => next.trim());
+      blocks.push(footnote(FOOTNOTE.exec([line, ...rest.filter(Boolean)].join("\n"))));
     } else if (line.startsWith("|")) {
       blocks.push(table([line, ...take((next) => next.startsWith("|"))]));
     } else if (line.startsWith(">")) {
@@ -54,10 +58,43 @@ export function markdown(text, title) {
       blocks.push(h("p", { dir: "auto" }, inline([line, ...take(continues)].join("\n"))));
     }
   }
+  linkNotes(blocks);
   return blocks;
 }
 
-const continues = (line) => line.trim() && !/^[#|>]/.test(line) && !FENCE.test(line) && !ITEM.test(line);
+const continues = (line) =>
+  line.trim() && !/^[#|>]/.test(line) && ![FENCE, ITEM, FOOTNOTE].some((start) => start.test(line));
+
+const footnote = ([, name, text]) =>
+  h("p.footnote", { dir: "auto", "data-note": name }, h("span", `[${name}]`), h("span", inline(text)));
+
+/** Makes each mark lead to its note, and the note's label back to the mark that was followed, or else the first. */
+function linkNotes(blocks) {
+  const notes = new Map(blocks.filter((block) => block.dataset.note).map((note) => [note.dataset.note, note]));
+  const followed = new Map();
+  const linked = (label, name, onclick) => {
+    const link = h("button.link", { type: "button", "aria-label": name, onclick }, label.textContent);
+    label.replaceChildren(link);
+    return link;
+  };
+  const show = (link) => {
+    link.focus({ preventScroll: true });
+    link.scrollIntoView({ block: "center" });
+  };
+  for (const mark of blocks.flatMap((block) => [...block.querySelectorAll("sup[data-mark]")])) {
+    const name = mark.dataset.mark;
+    const note = notes.get(name);
+    if (!note) continue;
+    const link = linked(mark, `Note ${name}`, () => {
+      followed.set(name, link);
+      show(note.querySelector("button"));
+    });
+    link.title = note.lastChild.textContent.slice(0, 300);
+    if (followed.has(name)) continue;
+    followed.set(name, link);
+    linked(note.firstChild, `Back from note ${name}`, () => show(followed.get(name)));
+  }
+}
 
 function list(lines) {
   const items = lines.map((line) => ITEM.exec(line));
@@ -105,7 +142,7 @@ function inline(text) {
 
 function piece({ escaped, note, code, anchor, url, strong, em }) {
   if (url) return anchor.trim() && outside(url.replace(/\\(.)/g, "$1"), inline(anchor));
-  if (note) return h("sup", `[${note}]`);
+  if (note) return h("sup", { "data-mark": note }, `[${note}]`);
   if (code) return h("code", code);
   return escaped ?? h(strong ? "strong" : "em", inline(strong ?? em));
 }

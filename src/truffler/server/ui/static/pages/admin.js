@@ -2,10 +2,11 @@
 
 import { api, refreshSession, session } from "../api.js";
 import { card, facts, heading } from "../kit/blocks.js";
-import { ask, button, complain, field, form, input, select, submit, toast } from "../kit/controls.js";
+import { ask, button, field, form, input, select, submit, toast } from "../kit/controls.js";
 import { h } from "../kit/dom.js";
+import { icon } from "../kit/icons.js";
 import { reload } from "../kit/router.js";
-import { day } from "../kit/wording.js";
+import { capital, day } from "../kit/wording.js";
 import { newPasswordFields, repeated } from "../parts/passwords.js";
 
 const ROLES = [
@@ -13,6 +14,7 @@ const ROLES = [
   ["editor", "Editor", "Also crawls, uploads, annotates and organises."],
   ["admin", "Admin", "Also manages users."],
 ];
+const rights = () => facts(ROLES.map(([, ...told]) => told));
 
 export default async function admin() {
   const users = await api.get("/users");
@@ -20,7 +22,7 @@ export default async function admin() {
     ".narrow.stack.wide",
     heading("Users", "Nothing on this server can be read without an account."),
     card("Accounts", h("ul.lines", users.map(userLine))),
-    card("Add a user", addition(), facts(ROLES.map(([, name, rights]) => [name, rights]))),
+    card("Add a user", addition(), rights()),
     card("Registration", registration()),
   );
   return { title: "Users", content };
@@ -29,12 +31,18 @@ export default async function admin() {
 function userLine({ name, role, created_at }) {
   const route = `/users/${encodeURIComponent(name)}`;
   const isSelf = name === session.user.name;
-  async function onchange({ target }) {
-    await api
-      .patch(route, { role: target.value })
-      .then((user) => toast(`${name} now has the role of ${user.role}.`), complain);
-    await refreshSession().then(reload, complain);
-  }
+  // A list that acted on its own change would do so at every arrow key.
+  const changeRole = () =>
+    ask(
+      `The role of ${name}`,
+      [field("Role", select("role", ROLES, role)), rights()],
+      "Change the role",
+      async (values) => {
+        const user = await api.patch(route, values);
+        toast(`${name} now has the role of ${user.role}.`);
+        await refreshSession().then(reload);
+      },
+    );
   const reset = async (values) => {
     await api.patch(route, { password: repeated(values) });
     toast(`${name} has a new password.`);
@@ -58,7 +66,11 @@ function userLine({ name, role, created_at }) {
         }),
       ],
     ),
-    h("div", select("role", ROLES, role, { "aria-label": `Role of ${name}`, "data-key": route, onchange })),
+    button([capital(role), icon("edit")], changeRole, {
+      style: ".small",
+      "aria-label": `${capital(role)}: change the role of ${name}`,
+      "data-key": route,
+    }),
   );
 }
 

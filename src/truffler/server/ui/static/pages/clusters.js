@@ -3,22 +3,27 @@
 import { mayActAs } from "../api.js";
 import { empty } from "../kit/blocks.js";
 import { canvas, tone } from "../kit/charts.js";
-import { ask, button, complain, field, input } from "../kit/controls.js";
+import { ask, button, field, input } from "../kit/controls.js";
 import { h, svg } from "../kit/dom.js";
 import { go, reload } from "../kit/router.js";
 import { capital, count, number } from "../kit/wording.js";
 import { explorePage } from "../parts/explore.js";
 import { filtered } from "../parts/filters.js";
-import { follow, isActive } from "../parts/jobs.js";
+import { isActive, latestJob } from "../parts/jobs.js";
 import { vacancy } from "../parts/vacancy.js";
 
+// No two names begin alike.
+const shortName = (name) => capital(name.split(", ")[0]);
+
+const grouped = ({ result }) => h("p.small.faint", `Grouped into ${count(result.length, "cluster")}.`);
+
 export default async function clustersPage({ collection }) {
-  const unfinished = (await collection.get("/jobs")).find((job) => job.kind === "cluster" && isActive(job));
+  const unfinished = (await collection.get("/jobs", { kind: "cluster", limit: 1 })).find(isActive);
   const clusters = (await collection.get("/clusters")).filter((cluster) => cluster.documents);
-  const progress = h(".stack");
-  const watch = (job) => follow(collection, job, progress).then(reload);
-  const make = async (k) => watch(await collection.post("/clusters", { k }));
-  if (unfinished) watch(unfinished).catch(complain);
+  const { element: progress, start } = latestJob(collection, ["cluster"], grouped, reload);
+  const make = (k) => start(() => collection.post("/clusters", { k }));
+  // It may have ended since the clusters were read.
+  if (unfinished) start(() => unfinished);
   if (!clusters.length) return explorePage(collection, "Clusters", null, null, await bare(collection, make), progress);
 
   const map = clusterMap(collection, clusters, await collection.get("/clusters/map"));
@@ -35,21 +40,22 @@ export default async function clustersPage({ collection }) {
       h("span.swatch", { class: tone(index) }),
       h(
         ".grow",
-        h("a.plain", { href: filtered(collection, "cluster", id) }, h("strong", capital(phrases[0] ?? name))),
+        h("a.plain", { href: filtered(collection, "cluster", id) }, h("strong", shortName(name))),
         h("span.hint", phrases.slice(1, 4).join(", ")),
       ),
       h("span.number.faint", number(documents)),
     );
+  const clustered = clusters.reduce((sum, { documents }) => sum + documents, 0);
   const regroup = () =>
     ask(
       "Group the documents anew",
       field(
         "How many clusters?",
-        input("k", { type: "number", min: 1, max: 500, placeholder: "As many as suit them" }),
+        input("k", { type: "number", min: 1, max: Math.min(500, clustered), placeholder: "As many as suit them" }),
       ),
       "Group",
       ({ k }) => {
-        make(Number(k) || null).catch(complain);
+        make(Number(k) || null);
       },
     );
   const content = h(
@@ -138,7 +144,7 @@ function labels(placed, side) {
   const isFree = (label) =>
     !shown.some((other) => Math.abs(other.x - label.x) < other.half + label.half && Math.abs(other.y - label.y) < 16);
   for (const each of placed.toSorted((a, b) => b.own.length - a.own.length)) {
-    const name = capital(each.cluster.phrases[0] ?? each.cluster.name);
+    const name = shortName(each.cluster.name);
     const text = name.length > 20 ? `${name.slice(0, 19)}…` : name;
     const half = text.length * 3.6;
     const x = Math.max(half, Math.min(side - half, each.x));

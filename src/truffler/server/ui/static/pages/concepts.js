@@ -2,14 +2,14 @@
 
 import { mayActAs } from "../api.js";
 import { card, empty, facts, fold, gradually, linkButton } from "../kit/blocks.js";
-import { ask, button, complain, field, input, menu, select, toast } from "../kit/controls.js";
+import { ask, button, field, input, menu, select, toast } from "../kit/controls.js";
 import { fill, h } from "../kit/dom.js";
 import { icon } from "../kit/icons.js";
 import { go, reload, withQuery } from "../kit/router.js";
-import { count } from "../kit/wording.js";
+import { count, number } from "../kit/wording.js";
 import { explorePage } from "../parts/explore.js";
 import { filtered } from "../parts/filters.js";
-import { follow, isActive, noticesOf } from "../parts/jobs.js";
+import { isActive, latestJob } from "../parts/jobs.js";
 import { ontologyUpload } from "../parts/ontology.js";
 import { Hierarchy, tree, twig } from "../parts/tree.js";
 
@@ -17,28 +17,28 @@ const OPEN_AT_FIRST = 12;
 const FILING = ["classify", "ontology"];
 const FORMATS = { skos: "SKOS (Turtle)", owl: "OWL", outline: "Indented list" };
 
-// By collection: which branches are open, and what an upload has left to tell.
-const memories = new Map();
+// By collection, the concepts whose branches are open.
+const openBranches = new Map();
 
 export default async function concepts({ collection, query }) {
-  const load = async () => new Hierarchy(await collection.get("/concepts"));
-  const job = (await collection.get("/jobs")).find((job) => FILING.includes(job.kind) && isActive(job));
-  let hierarchy = await load();
-  if (!hierarchy.concepts.size)
-    return explorePage(collection, "Concepts", null, null, bare(collection, hierarchy, job));
-  const memory = memoryOf(collection);
-  const { notices } = memory;
-  delete memory.notices;
-  const chosen = hierarchy.concepts.get(query.get("concept"))?.concept;
-  memory.opened ??= new Set(
-    [...hierarchy.concepts.values()]
-      .filter((branch) => branch.documents)
-      .slice(0, OPEN_AT_FIRST)
-      .map((branch) => branch.concept),
+  const load = () =>
+    Promise.all([collection.get("/concepts").then((lines) => new Hierarchy(lines)), collection.get("/classify")]);
+  const unfinished = (await collection.get("/jobs", { kind: FILING, limit: 1 })).find(isActive);
+  let [hierarchy, { waiting }] = await load();
+  const isBare = !hierarchy.concepts.size;
+  const latest = latestJob(collection, FILING, filed, (job) =>
+    isBare || job.kind === "ontology" ? reload() : recount(),
   );
-  for (const above of hierarchy.path(chosen)) memory.opened.add(above.concept);
+  // It may have ended since the concepts were read.
+  if (unfinished) latest.start(() => unfinished);
+  if (isBare) return explorePage(collection, "Concepts", null, null, bare(collection, hierarchy, latest));
+  const chosen = hierarchy.concepts.get(query.get("concept"))?.concept;
+  const filled = [...hierarchy.concepts.values()].filter((branch) => branch.documents).map((branch) => branch.concept);
+  if (!openBranches.has(collection.name)) openBranches.set(collection.name, new Set(filled.slice(0, OPEN_AT_FIRST)));
+  const opened = openBranches.get(collection.name);
+  for (const above of hierarchy.paths(chosen).flat()) opened.add(above.concept);
 
-  const [shown, about, filing] = [h("div"), h("div"), h(".stack")];
+  const [shown, about, staleness] = [h("div"), h("div"), h(".stack")];
   const finder = input("find", {
     type: "search",
     placeholder: "Find a concept",
@@ -54,7 +54,7 @@ export default async function concepts({ collection, query }) {
     });
   function listing() {
     const wanted = finder.value.trim().toLowerCase();
-    if (!wanted) return tree(hierarchy, memory.opened, link);
+    if (!wanted) return tree(hierarchy, opened, link);
     const found = [...hierarchy.concepts.values()].filter(({ label, synonyms }) =>
       [label, ...synonyms].some((name) => name.toLowerCase().includes(wanted)),
     );
@@ -73,19 +73,26 @@ export default async function concepts({ collection, query }) {
     );
   }
   async function recount() {
-    await follow(collection, job, filing);
-    hierarchy = await load();
+    [hierarchy, { waiting }] = await load();
     draw();
+    fill(staleness, outOfDate());
   }
+  const file = () => latest.start(() => collection.post("/classify"));
+  const outOfDate = () =>
+    waiting > 0 &&
+    h(
+      ".notice.row.apart",
+      h("p", `The counts are out of date: ${count(waiting, "document is", "documents are")} still to be filed.`),
+      mayActAs("editor") && button("File them now", file, { style: ".small" }),
+    );
   draw();
-  if (job) recount().catch(complain);
+  if (!unfinished) fill(staleness, outOfDate());
   if (chosen) requestAnimationFrame(() => about.scrollIntoView({ block: "nearest" }));
 
-  const uploader =
-    mayActAs("editor") && h(".card", fold("Upload an ontology", ontologyUpload(collection, arrived(collection))));
-  const side = h(".stack.sticky", { class: chosen ? "chosen" : null }, about, filing, uploader);
+  const uploader = mayActAs("editor") && h(".card", fold("Upload an ontology", ontologyUpload(collection, latest)));
+  const side = h(".stack.sticky", { class: chosen ? "chosen" : null }, about, uploader, latest.element);
   const downloads = Object.entries(FORMATS).map(([format, name]) =>
-    h("a", { href: collection.file("/ontology", { format }), download: "" }, name),
+    button(name, () => collection.download("/ontology", { format })),
   );
   const actions = [
     mayActAs("editor") && button([icon("add"), "New top concept"], () => add(collection, hierarchy)),
@@ -96,25 +103,22 @@ export default async function concepts({ collection, query }) {
     "Concepts",
     `A tree of ${count(hierarchy.concepts.size, "concept")}, with the documents filed under each.`,
     actions,
-    notices,
+    staleness,
     h(".with-side", h(".card.stack", finder, shown), side),
   );
 }
 
-const memoryOf = ({ name }) => memories.get(name) ?? memories.set(name, {}).get(name);
 const pageOf = (collection, concept) => withQuery(collection.page("/concepts"), { concept });
-const arrived = (collection) => (job) => {
-  memoryOf(collection).notices = noticesOf(job);
-  return reload();
-};
+const filed = ({ result }) =>
+  h(
+    "p.small.faint",
+    result ? `Filed ${number(result.filed)} of ${count(result.documents, "document")}.` : "The ontology is in.",
+  );
 
-function bare(collection, hierarchy, unfinished) {
+function bare(collection, hierarchy, latest) {
   if (!mayActAs("editor"))
     return empty("tree", "No concepts yet", "An editor can add a thesaurus, under which the documents are then filed.");
-  const progress = h(".stack");
-  const watch = (job) => follow(collection, job, progress).then(arrived(collection));
-  const adopt = async () => watch(await collection.post("/ontology/default"));
-  if (unfinished) watch(unfinished).catch(complain);
+  const adopt = () => latest.start(() => collection.post("/ontology/default"));
   const advice =
     "Documents are filed under concepts by themselves. Take the general tree that comes with truffler, begin one of your own, or upload one.";
   const actions = [
@@ -123,8 +127,8 @@ function bare(collection, hierarchy, unfinished) {
   ];
   return [
     empty("tree", "No concepts yet", advice, actions),
-    progress,
-    card("Upload an ontology", ontologyUpload(collection, arrived(collection))),
+    card("Upload an ontology", ontologyUpload(collection, latest)),
+    latest.element,
   ];
 }
 
@@ -134,6 +138,8 @@ function detail(collection, hierarchy, branch) {
     (other) => other !== branch && other.label.toLowerCase() === label.toLowerCase(),
   );
   const small = (name, text, action) => button([icon(name), text], action, { style: ".small", "data-key": text });
+  const step = (above, index) => [index > 0 && " › ", h("a", { href: pageOf(collection, above.concept) }, above.label)];
+  const trail = (path) => h("div", path.map(step));
   const remove = () =>
     ask(
       `Remove “${label}”?`,
@@ -148,13 +154,7 @@ function detail(collection, hierarchy, branch) {
     label,
     definition && h("p", definition),
     facts([
-      [
-        "Under",
-        hierarchy
-          .path(concept)
-          .map((above) => above.label)
-          .join(" › ") || "The top",
-      ],
+      ["Under", branch.broader.length ? hierarchy.paths(concept).map(trail) : "The top"],
       ["Also called", synonyms.join(", ")],
     ]),
     documents
@@ -194,10 +194,11 @@ function add(collection, hierarchy, parent) {
 function edit(collection, hierarchy, { concept, label, synonyms, definition, broader }) {
   const own = hierarchy.within(concept);
   const places = [...hierarchy.concepts.values()].filter((other) => !own.has(other.concept));
-  const options = [
-    ["", "The top"],
-    ...places.map((other) => [other.concept, "\u2003".repeat(other.depth) + other.label]),
-  ];
+  const options = places.map((other) => [other.concept, "\u2003".repeat(other.depth) + other.label]);
+  // A list for each parent, and one for a further parent.
+  const parents = [...broader, ""].map((parent, index) =>
+    select("parent", [["", index ? "Nothing" : "The top"], ...options], parent),
+  );
   const fields = [
     field("Name", input("label", { required: true, value: label })),
     field(
@@ -206,7 +207,7 @@ function edit(collection, hierarchy, { concept, label, synonyms, definition, bro
       "A name on each line. They help to find its documents.",
     ),
     field("Definition", h("textarea", { name: "definition", rows: 2 }, definition)),
-    field("Under", select("parent", options, broader[0] ?? "")),
+    parents.map((list, index) => field(index ? "Also under" : "Under", list)),
   ];
   ask(`Edit “${label}”`, fields, "Save", async (values) => {
     const before = { label, synonyms, definition: definition ?? "", broader };
@@ -217,7 +218,7 @@ function edit(collection, hierarchy, { concept, label, synonyms, definition, bro
         .map((name) => name.trim())
         .filter(Boolean),
       definition: values.definition,
-      broader: values.parent ? [...new Set([values.parent, ...broader.slice(1)])] : [],
+      broader: [...new Set(parents.map((list) => list.value).filter(Boolean))],
     };
     // To send the rest too would undo what a colleague has changed since this page was opened.
     const changes = Object.entries(after).filter(

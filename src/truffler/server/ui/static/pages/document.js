@@ -3,13 +3,14 @@
 import { mayActAs } from "../api.js";
 import { card, chips, facts, heading, later, outside, part, tabs } from "../kit/blocks.js";
 import { ask, button, field, iconButton, toast } from "../kit/controls.js";
-import { h, isWebAddress } from "../kit/dom.js";
+import { fill, h, isWebAddress } from "../kit/dom.js";
 import { icon } from "../kit/icons.js";
 import { markdown } from "../kit/markdown.js";
 import { go, reload, withQuery } from "../kit/router.js";
 import { address, count, day, kind, language, origin, percent, titleOf } from "../kit/wording.js";
 import { annotation } from "../parts/annotation.js";
 import { filtered, phraseChip } from "../parts/filters.js";
+import { pageKind, wayBack } from "../parts/dropping.js";
 import { added, path, versions } from "../parts/provenance.js";
 import { thumbs } from "../parts/thumbs.js";
 import { words } from "../parts/words.js";
@@ -35,19 +36,17 @@ export default async function documentPage({ collection, params, query }) {
     label,
     name === current,
   ];
-  const original = h(
-    "a.button",
-    { href: collection.file(`${route}/original`, { version: view.version }), download: "" },
-    icon("download"),
-    "Original",
-  );
+  const save = () => collection.download(`${route}/original`, { version: view.version });
+  const original = button([icon("download"), "Original"], save);
+  const details = h("div", about(document, []));
+  const describe = (now) => fill(details, about(now.document, now.rejected));
   const source = isWebAddress(document.url)
     ? outside(document.url, [origin(document), " ", icon("outside")])
     : origin(document);
   const main = h(
     ".stack.wide",
     tabs("Views of the document", Object.entries(panels).map(tab)),
-    notices(document),
+    notices(collection, document),
     h(".panel.stack", panels[current][1]()),
   );
   const section = [...main.querySelectorAll("article :is(h2, h3, h4, h5, h6)")].find(
@@ -59,14 +58,14 @@ export default async function documentPage({ collection, params, query }) {
     { "aria-label": "About this document" },
     card(
       "About",
-      about(document),
+      details,
       concepts(collection, route, document),
       document.keywords.length > 0 &&
         part("Keyphrases", chips(document.keywords.map((phrase) => phraseChip(collection, phrase)))),
     ),
     card(
       "Annotations",
-      later(sheet, (loaded) => annotation(collection, loaded)),
+      later(sheet, (loaded) => annotation(collection, loaded, describe)),
     ),
     card(
       "Similar documents",
@@ -85,10 +84,24 @@ export default async function documentPage({ collection, params, query }) {
   };
 }
 
-const notices = ({ kept, gone_at, reservations }) => [
-  !kept && h("p.notice", "This document is not kept, so searches and exports leave it out."),
-  gone_at && h("p.notice", `It has been gone from its source since ${day(gone_at)}.`),
-  reservations.length > 0 && h("p.notice", `Its publisher reserves rights: ${reservations.join(", ")}.`),
+const notices = (collection, document) => [
+  !document.kept &&
+    h(
+      ".notice.row.apart",
+      h(
+        "p",
+        document.mark === false ? "It has a thumb down" : "It is not kept",
+        ", so searches and exports leave it out.",
+      ),
+      wayBack(collection, document, reload),
+    ),
+  document.gone_at &&
+    h(
+      "p.notice",
+      `It has been gone from its source since ${day(document.gone_at)}, so searches and exports leave it out.`,
+    ),
+  document.reservations.length > 0 &&
+    h("p.notice", `Its publisher reserves rights: ${document.reservations.join(", ")}.`),
 ];
 
 function text({ document, version, versions: all, passages }, current) {
@@ -122,23 +135,28 @@ const history = (collection, route, view) => [
   card("Versions", versions(collection, view)),
 ];
 
-function about({ url, type, word_count, language: code, score, found_at, metadata }) {
+/** What users have given outranks what the document states, and what they have turned down is not shown. */
+function about(document, rejected) {
+  const { url, type, word_count, language: code, score, verdict, found_at, metadata, attributes } = document;
   const [, device, place] = /^device:\/\/([^/]+)\/(.*)/s.exec(address(url)) ?? [];
-  const stated = (name) =>
-    [metadata[name] ?? []]
-      .flat()
-      .filter((value) => typeof value === "string")
-      .join("; ");
+  function fact(name) {
+    const named = (pairs) => pairs.filter(([other]) => other.toLowerCase() === name).flatMap(([, value]) => value);
+    const [given, refused] = [named(Object.entries(attributes)), named(rejected)];
+    const stands = (value) => typeof value === "string" && !refused.some((text) => !text || text === value);
+    return (given.length ? given : [metadata[name] ?? []].flat().filter(stands)).join("; ");
+  }
   return facts([
-    ["Author", stated("author")],
-    ["Published", stated("date")],
-    ["DOI", stated("doi")],
-    ["Licence", stated("licence")],
+    ["Author", fact("author")],
+    ["Published", fact("date")],
+    ["DOI", fact("doi")],
+    ["Licence", fact("licence")],
     ["Device", device],
     ["Path", place],
     ["Format", `${kind(type)}, ${count(word_count, "word")}`],
+    ["Kind of page", type === "html" && pageKind(document.kind)],
     ["Language", code && language(code)],
     ["Topic match", score !== null && percent(score)],
+    ["Judged by", verdict && [verdict.judge, verdict.reason && h("span.hint", { dir: "auto" }, verdict.reason)]],
     ["Collected", day(found_at)],
   ]);
 }

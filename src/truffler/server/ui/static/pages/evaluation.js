@@ -1,16 +1,16 @@
 // How well the crawl did, by the users' thumbs or by a file of labels.
 
 import { mayActAs } from "../api.js";
-import { card, facts, fold, table } from "../kit/blocks.js";
+import { card, facts, fold, later, table } from "../kit/blocks.js";
 import { legend, lineChart } from "../kit/charts.js";
-import { explain, field, filePicker, input, select } from "../kit/controls.js";
-import { fill, h } from "../kit/dom.js";
+import { field, filePicker, input, select } from "../kit/controls.js";
+import { h } from "../kit/dom.js";
 import { icon } from "../kit/icons.js";
 import { withQuery } from "../kit/router.js";
 import { number, percent } from "../kit/wording.js";
 import { pickedFiles } from "../parts/dropped.js";
 import { explorePage } from "../parts/explore.js";
-import { noticesOf, send } from "../parts/jobs.js";
+import { latestJob, noticesOf, sent } from "../parts/jobs.js";
 import { vacancy } from "../parts/vacancy.js";
 
 const share = (name) => ({ name, share: true });
@@ -25,6 +25,11 @@ const METHODS = [
   ["filed", "The concepts as they are filed"],
   ["auto", "A classifier tried on the labels"],
 ];
+const TRUTHS = {
+  marks: "The thumbs, which are no random sample",
+  corrections: "The corrected concepts, which are no random sample",
+};
+const NAMED_LABELS = 8;
 const MEASURES = [
   ["harvest", "Harvest", "The share of the requests that gave a page which the crawl keeps, thumbs aside."],
   ["filed", "Filed", "The share that got a concept."],
@@ -39,33 +44,41 @@ const MEASURES = [
 export default async function evaluation({ collection }) {
   const status = await collection.get("/status");
   if (!status.documents) return explorePage(collection, "Evaluation", null, null, vacancy(collection, status));
-  const [results, progress] = [
-    h(".stack", report(await collection.get("/evaluation"), "the thumbs given here, which are no random sample")),
-    h(".stack"),
-  ];
+  const latest = latestJob(collection, ["evaluate"], ({ result }) => report(result));
   const label = input("label", { placeholder: "All of them" });
   const method = select("methods", METHODS, "");
-  async function compare(files) {
-    try {
-      const route = withQuery("/evaluation", { label: label.value.trim(), methods: method.value });
-      const job = await send(collection, route, pickedFiles(files), progress);
-      fill(results, noticesOf(job), report(job.result, files[0].name));
-    } catch (error) {
-      explain(progress, error);
-    }
+  function compare(files) {
+    const route = withQuery("/evaluation", { label: label.value.trim(), methods: method.value });
+    return latest.start((place) => sent(collection, route, pickedFiles(files), place));
   }
   const picker = filePicker([icon("upload"), "Compare with your labels"], compare, { name: "labels" });
   const own = card(
     "Your own labels",
     h("p.faint", "A spreadsheet with the columns “url” and “label”. Labels are yes and no, or the names of subjects."),
     h(".row.level", field("Label to measure", label), field("Compare it with", method), picker),
-    progress,
   );
-  const lead = "How well truffler’s choices agree with people’s.";
-  return explorePage(collection, "Evaluation", lead, null, mayActAs("editor") && own, results);
+  let notices;
+  const byUsers = later(
+    collection.get("/evaluation", {}, (texts) => (notices = texts.filter((text) => !text.includes("has no marks")))),
+    (found) => [noticesOf({ notices }), !found.truth && h("p.notice", advice(status)), report(found)],
+    "Measuring…",
+  );
+  return explorePage(
+    collection,
+    "Evaluation",
+    "How well truffler’s choices agree with people’s.",
+    null,
+    h(".stack", mayActAs("editor") && own, latest.element),
+    h("section.stack", h("h2", "By the verdicts given here"), byUsers),
+  );
 }
 
-function report({ rows, curves }, truth) {
+function advice({ topic }) {
+  const way = topic ? "gives some documents a thumb up and some a thumb down" : "corrects some documents’ concepts";
+  return `Precision and recall appear once an editor ${way}, or compares with a file of labels.`;
+}
+
+function report({ rows, curves, truth, labels, classifiers }) {
   const plot = ([name, title, x, y]) =>
     curves.some((curve) => curve[name].length) &&
     card(
@@ -74,25 +87,33 @@ function report({ rows, curves }, truth) {
       curves.length > 1 && legend(curves.map((curve) => curve.name)),
     );
   const known = MEASURES.filter(([name]) => rows.some((row) => row[name] !== null));
+  const methods = [...new Set(rows.map((row) => row.method))];
   const isJudged = rows.some((row) => row.judged);
-  const columns = ["First pages", ...(isJudged ? ["#Judged"] : []), ...known.map(([, title]) => `#${title}`)];
-  const cells = (row) => [
-    number(row.pages),
-    ...(isJudged ? [number(row.judged)] : []),
-    ...known.map(([name]) => percent(row[name])),
-  ];
-  const advice = mayActAs("editor")
-    ? "Give some documents a thumb up and some a thumb down, or compare with your labels."
-    : "They appear once an editor has given documents a thumb up or down.";
-  const measured = METHODS.find(([name]) => name === rows[0]?.method)?.[1];
+  const columns = [
+    ["Method", (row) => row.method, methods.length > 1],
+    ["First pages", (row) => number(row.pages), true],
+    ["#Judged", (row) => number(row.judged), isJudged],
+    ...known.map(([name, title]) => [`#${title}`, (row) => percent(row[name]), true]),
+  ].filter(([, , isShown]) => isShown);
+  const spoken = (method) => METHODS.find(([name]) => name === method)?.[1] ?? `The classifier “${method}”`;
+  const measured = facts([
+    ["Measured", methods.map(spoken).join("; ")],
+    ["Classifier", classifiers.join(", ")],
+    ["Judged by", Object.hasOwn(TRUTHS, truth) ? TRUTHS[truth] : truth],
+    ["Labels", labels.length > NAMED_LABELS ? `The mean over ${number(labels.length)}` : labels.join(", ")],
+  ]);
   return [
-    !isJudged && h("p.notice", `Precision and recall need people’s verdicts. ${advice}`),
+    known.length > 0 &&
+      card(
+        "Measures",
+        isJudged && measured,
+        table(
+          "Measures",
+          columns.map(([title]) => title),
+          rows.map((row) => columns.map(([, cell]) => cell(row))),
+        ),
+        fold("What they mean", facts(known.map(([, ...told]) => told))),
+      ),
     h(".columns", { "--least": "18rem" }, PLOTS.map(plot)),
-    card(
-      "Measures",
-      isJudged && h("p.faint", `${measured}, judged by ${truth}.`),
-      table("Measures", columns, rows.map(cells)),
-      fold("What they mean", facts(known.map(([, ...told]) => told))),
-    ),
   ];
 }

@@ -1,15 +1,18 @@
 // Searching and browsing. The address holds the whole search, so it can be bookmarked and sent.
 
 import { mayActAs } from "../api.js";
-import { chips, empty, facts, fold, highlighted, linkButton, outside } from "../kit/blocks.js";
+import { chips, empty, facts, fold, highlighted, linkButton, outside, tabs } from "../kit/blocks.js";
 import { button, toast } from "../kit/controls.js";
 import { h } from "../kit/dom.js";
-import { go, withQuery } from "../kit/router.js";
-import { address, count, kind, number, origin, titleOf } from "../kit/wording.js";
+import { markdown } from "../kit/markdown.js";
+import { go, reload, withQuery } from "../kit/router.js";
+import { address, count, kind, origin, titleOf } from "../kit/wording.js";
 import { exportMenu } from "../parts/exporting.js";
 import { facetPanel, filterChips } from "../parts/facets.js";
 import { phraseChip, wholeQuery } from "../parts/filters.js";
-import { searchBox } from "../parts/searchbox.js";
+import { droppedPage } from "../parts/dropping.js";
+import { pageNumber, pager } from "../parts/pager.js";
+import { orRefusal, searchBox } from "../parts/searchbox.js";
 import { vacancy } from "../parts/vacancy.js";
 
 const PAGE = 10;
@@ -21,61 +24,80 @@ const TIPS = [
   ["migrat*", "Words that begin so"],
   ["title:kiwi", "The word in the title"],
   ["after:2021", "Dated 2021 or later"],
-  ["wingspan:>2", "Any attribute, by its value"],
+  ["wingspan:>2", "An attribute or a named field, by its value"],
 ];
 
 export default async function search({ collection, query }) {
   const [words, filters, like] = [query.get("q") ?? "", query.getAll("filter"), parseInt(query.get("like")) || null];
-  const page = Math.max(1, parseInt(query.get("page")) || 1);
-  const whole = wholeQuery(words, filters);
-  const link = (changes) => withQuery(collection.page(), { q: words, filter: filters, like, ...changes });
+  const [page, whole] = [pageNumber(query), wholeQuery(words, filters)];
+  const passages = (words && !like && query.has("passages") && 1) || null;
+  const link = (changes) => withQuery(collection.page(), { q: words, filter: filters, like, passages, ...changes });
   const asked = { query: whole, limit: PAGE, offset: (page - 1) * PAGE };
   const [found, frequent, model] = await Promise.all([
-    like ? collection.get(`/documents/${like}/like`, asked) : collection.get("/search", { ...asked, facets: true }),
-    whole || like ? {} : collection.get("/queries", { limit: 8 }),
+    orRefusal(
+      like
+        ? collection.get(`/documents/${like}/like`, asked)
+        : collection.get("/search", { ...asked, [passages ? "passages" : "facets"]: true }),
+    ),
+    // A log that cannot be read must not cost the search.
+    whole || like ? [] : collection.get("/completions", { limit: 8 }).catch(() => []),
     like && collection.get(`/documents/${like}`),
   ]);
   const title = model ? `Similar to ${titleOf(model.document)}` : words || "Search";
-  if (!found.total && !whole && !like) {
-    return {
-      title,
-      content: h(".stack.wide", h("h1", collection.name), vacancy(collection, await collection.get("/status"))),
-    };
+  const toDropped = h("a", { href: droppedPage(collection) }, "Dropped documents");
+  if (found.total === 0 && !whole && !like) {
+    const status = await collection.get("/status");
+    const note = status.documents > 0 && h("p.notice", "Nothing that was read is kept. ", toDropped);
+    return { title, content: h(".stack.wide", h("h1", collection.name), note, vacancy(collection, status)) };
   }
-  if (found.total && !found.hits.length) return { redirect: link({ page: Math.ceil(found.total / PAGE) }) };
+  const lastPage = Math.ceil(found.total / PAGE);
+  if (lastPage && page > lastPage) return { redirect: link({ page: lastPage }) };
 
-  const clusters = found.facets.cluster ? await collection.get("/clusters") : [];
+  const clusters = found.facets?.cluster || whole.includes("cluster:") ? await collection.get("/clusters") : [];
   const withFilters = (filter) => link({ filter });
   const box = searchBox({
     words,
     label: `Search ${collection.name}`,
     complete: (typed) => collection.get("/completions", { query: typed, limit: 8 }),
     search: (q) => go(link({ q }), { stay: true }),
+    refusal: found.refusal,
   });
   const order = like ? `similar to “${titleOf(model.document)}”` : !words && "newest first";
+  const unit = passages ? "passage" : whole || like ? "result" : "document";
   const summary = h(
     ".row",
-    h("p.faint", { role: "status" }, count(found.total, whole || like ? "result" : "document"), order && `, ${order}`),
+    !found.refusal && h("p.faint", { role: "status" }, count(found.total, unit), order && `, ${order}`),
     like && h("a.chip.good", { href: link({ like: null }) }, "Search everything"),
     filterChips(filters, withFilters, clusters),
   );
   const save = () =>
     collection.post("/alerts", { query: whole }).then(() => toast("The search is saved. See Watch for new matches."));
-  const saving = whole && !like && mayActAs("editor") && button("Save as an alert", save, { style: ".small.quiet" });
+  const saving = whole && !like && !found.refusal && mayActAs("editor") && button("Save as an alert", save, { style: ".small.quiet" });
+  const units = [
+    [link({ passages: null }), "Documents", !passages],
+    [link({ passages: 1 }), "Passages", passages],
+  ];
   const results = h(
     ".stack.wide",
-    h(".row", h(".grow", summary), saving, found.total > 0 && !like && exportMenu(collection, whole, ".small")),
+    words && !like && tabs("What to find", units),
+    h(
+      ".row",
+      h(".grow", summary),
+      saving,
+      found.total > 0 && !like && !passages && exportMenu(collection, whole, ".small"),
+    ),
+    found.pending > 0 && unread(found.pending),
     found.suggestion && suggestion(found.suggestion, filters, link),
-    found.total
-      ? h(
-          "ol.hits",
-          found.hits.map((hit) => result(collection, hit)),
-        )
-      : nothing(filters.length && withFilters([])),
-    pager(page, Math.ceil(found.total / PAGE), link),
+    found.total > 0 &&
+      h(
+        "ol.hits",
+        found.hits.map((hit) => result(collection, hit)),
+      ),
+    found.total === 0 && nothing(filters.length && withFilters([]), droppedPage(collection, { q: words })),
+    pager(page, lastPage, link),
   );
   const tips = h(".small", fold("Search tips", facts(TIPS.map(([example, meaning]) => [h("code", example), meaning]))));
-  const often = Object.keys(frequent).map((text) => phraseChip(collection, text));
+  const often = frequent.map((text) => phraseChip(collection, text));
   const content = h(
     ".search",
     h("h1.unseen", `Search ${collection.name}`),
@@ -83,8 +105,9 @@ export default async function search({ collection, query }) {
     h(
       "aside.stack.wide",
       { "aria-label": "Filters and tips" },
-      facetPanel(found, filters, withFilters, clusters),
+      !found.refusal && facetPanel(found, filters, withFilters, clusters),
       tips,
+      h("p.small", toDropped),
     ),
     h(".results", results),
   );
@@ -104,6 +127,8 @@ function result(collection, hit) {
     h("h2", { dir: "auto" }, h("a", { href: withQuery(page(hit.id), { section: headings.at(-1) }) }, titleOf(hit))),
     place && h("p.small", { dir: "auto" }, outside(hit.link, place)),
     h("p.snippet", { dir: "auto" }, highlighted(hit.snippet.text, hit.snippet.highlights)),
+    hit.passage?.text.trim().length > [...hit.headings.slice(-1), hit.snippet.text].join(" ").length &&
+      h(".small", fold("The whole passage", h(".prose", { dir: "auto" }, markdown(hit.passage.markdown)))),
     h(
       "p.row.small.faint",
       hit.type !== "html" && h("span.chip.warm", kind(hit.type)),
@@ -119,17 +144,17 @@ function suggestion(corrected, filters, link) {
   return h("p", "Did you mean ", h("a", { href: link({ q }) }, h("strong", q)), "?");
 }
 
-function nothing(unfiltered) {
-  const action = unfiltered ? linkButton(unfiltered, null, "Search without the filters") : null;
-  return empty("search", "Nothing found", "Try fewer or more general words, or another spelling.", action);
-}
-
-function pager(page, pages, link) {
-  const step = (to, text) =>
-    to >= 1 && to <= pages ? linkButton(link({ page: to > 1 ? to : null }), null, text) : h("span");
-  const place = h("span.small.faint", `Page ${number(page)} of ${number(pages)}`);
-  return (
-    pages > 1 &&
-    h("nav.pager", { "aria-label": "Pages of results" }, step(page - 1, "Previous"), place, step(page + 1, "Next"))
+const unread = (documents) =>
+  h(
+    ".notice.row.apart",
+    h("p", `${count(documents, "document is", "documents are")} not yet searched in full.`),
+    button("Search on", reload, { style: ".small", "data-key": "search on" }),
   );
+
+function nothing(unfiltered, dropped) {
+  const actions = [
+    unfiltered ? linkButton(unfiltered, null, "Search without the filters") : null,
+    linkButton(dropped, null, "Look among the dropped documents"),
+  ];
+  return empty("search", "Nothing found", "Try fewer or more general words, or another spelling.", actions);
 }

@@ -7,12 +7,12 @@ import { go, withQuery } from "../kit/router.js";
 import { address, count, origin } from "../kit/wording.js";
 import { explorePage } from "../parts/explore.js";
 import { filtered } from "../parts/filters.js";
-import { searchBox } from "../parts/searchbox.js";
+import { orRefusal, searchBox } from "../parts/searchbox.js";
 
 export default async function services({ collection, query }) {
   const words = query.get("q") ?? "";
   const hits = words
-    ? await collection.get("/services/search", { query: words, limit: 50 })
+    ? await orRefusal(collection.get("/services/search", { query: words, limit: 50 }))
     : (await collection.get("/services")).map((service) => ({ service }));
   if (!hits.length && !words) {
     const advice =
@@ -21,7 +21,9 @@ export default async function services({ collection, query }) {
     return explorePage(collection, "Services", null, null, empty("plug", "No web services yet", advice, action));
   }
   const search = (q) => go(withQuery(collection.page("/services"), { q }), { stay: true });
-  const box = searchBox({ words, label: "What should it do?", complete: async () => [], search });
+  const box = searchBox({ words, label: "What should it do?", search, refusal: hits.refusal });
+  if (hits.refusal)
+    return explorePage(collection, "Services", "Search the catalogue by what a service does.", null, box);
   const found = hits.length
     ? gradually(h("ul.stack"), hits, (hit) => entry(collection, hit))
     : empty("search", "Nothing found", "Say in other words what the service should do.");

@@ -1,37 +1,45 @@
 // Bringing in files, folders, single pages, bookmarks and ontologies.
 
-import { card, empty, gradually, heading, later, linkButton, problem, table } from "../kit/blocks.js";
+import { card, empty, gradually, heading, later, linkButton, onOpening } from "../kit/blocks.js";
 import { explain, field, filePicker, form, input, tick } from "../kit/controls.js";
 import { fill, h } from "../kit/dom.js";
 import { icon } from "../kit/icons.js";
-import { capital, count, number, origin, titleOf } from "../kit/wording.js";
 import { withQuery } from "../kit/router.js";
+import { capital, count, number, origin, titleOf } from "../kit/wording.js";
 import { annotation } from "../parts/annotation.js";
+import { bookmarks } from "../parts/bookmarks.js";
 import { droppedFiles, isHidden, pickedFiles } from "../parts/dropped.js";
-import { follow, isActive, noticesOf, send } from "../parts/jobs.js";
+import { ended, isActive, latestJob, noticesOf, outcome, sent } from "../parts/jobs.js";
+import { droppedPage, wayBack } from "../parts/dropping.js";
 import { ontologyUpload } from "../parts/ontology.js";
 import { forBrowsers } from "../parts/remedies.js";
 
 const FORMS_AT_FIRST = 8;
 
 export default async function upload({ collection, signal }) {
-  const unfinished = (await collection.get("/jobs")).filter(
-    (job) => ["upload", "add"].includes(job.kind) && isActive(job),
+  const jobs = await collection.get("/jobs", { kind: ["upload", "add"] });
+  const [last, ...earlier] = jobs.filter((job) => !isActive(job));
+  const past = (job) => h("section.card.stack", report(collection, job, false));
+  const batches = h(
+    ".stack",
+    last && past(last),
+    earlier.length > 0 && onOpening(count(earlier.length, "earlier upload"), () => earlier.map(past)),
   );
-  const batches = h(".stack");
   const options = {
     ocr: tick("Read scanned pages and pictures (slower)", {}),
     rows: tick("Make a document of each row in a table", {}),
     replace: tick("Replace documents of the same name", {}),
   };
 
-  async function batch(work) {
+  async function batch(begin) {
     const place = h("section.card.stack");
     batches.prepend(place);
     try {
-      fill(place, outcome(collection, await work(place)));
+      const job = await ended(collection, await begin(place), place);
+      fill(place, report(collection, job, true));
       // Someone may be describing an earlier document by now.
-      if (!document.activeElement.matches("input[type=text], textarea")) place.querySelector("h2").focus();
+      if (!document.activeElement.matches("input[type=text], textarea")) place.querySelector("h2")?.focus();
+      return job;
     } catch (error) {
       explain(place, error);
     }
@@ -42,11 +50,11 @@ export default async function upload({ collection, signal }) {
     return batch(async (place) => {
       const visible = (await entries).filter((entry) => !isHidden(entry));
       if (!visible.length) throw new Error("There are no files in that. Choose files, or a folder that has some.");
-      return send(collection, withQuery("/uploads", Object.fromEntries(chosen)), visible, place);
+      return sent(collection, withQuery("/uploads", Object.fromEntries(chosen)), visible, place);
     });
   }
 
-  for (const job of unfinished.toReversed()) batch((place) => follow(collection, job, place));
+  for (const job of jobs.filter(isActive).toReversed()) batch(() => job);
 
   const pick = (files) => add(pickedFiles(files));
   const zone = empty(
@@ -59,18 +67,22 @@ export default async function upload({ collection, signal }) {
   zone.classList.add("dropzone");
   acceptDrops(zone, add, signal);
 
-  const addPage = ({ url }, element) =>
-    batch(async (place) => {
-      const job = await follow(collection, await collection.post("/documents", { urls: [url.trim()] }), place);
-      if (!job.result.problems.length && element.elements.url.value === url) element.reset();
-      return job;
-    });
+  async function addPage({ url }, element) {
+    // An address that is refused is told in the form, beside its field.
+    const queued = await collection.post("/documents", { urls: [url.trim()] });
+    const job = await batch(() => queued);
+    if (job?.result?.problems.length === 0 && element.elements.url.value === url) element.reset();
+  }
   const address = field(
     "Its address",
     input("url", { required: true, inputmode: "url", placeholder: "https://example.org/report.pdf" }),
   );
+  const ontology = latestJob(collection, ["ontology"], () => [
+    h("p.notice.good", "The documents are filed under its concepts."),
+    h(".row", linkButton(collection.page("/concepts"), "tree", "See the concepts")),
+  ]);
   const others = h(
-    ".columns",
+    ".columns.top",
     { "--least": "17rem" },
     card(
       "One web page",
@@ -78,12 +90,9 @@ export default async function upload({ collection, signal }) {
       form(addPage, h(".row.tight.level", h(".grow", address), h("button", "Add"))),
     ),
     card("Bookmarks", bookmarks(collection)),
-    card(
-      "An ontology",
-      ontologyUpload(collection, () => linkButton(collection.page("/concepts"), "tree", "See the concepts")),
-    ),
+    card("An ontology", ontologyUpload(collection, ontology), ontology.element),
   );
-  const top = heading("Upload", "Your own documents are always kept, and can be searched at once.");
+  const top = heading("Upload", "Your own documents are kept whatever the topic, and can be searched at once.");
   return {
     title: "Upload",
     content: h(".stack.wide", top, h(".stack", zone, h(".row.choices.small", Object.values(options))), batches, others),
@@ -106,30 +115,43 @@ function acceptDrops(zone, add, signal) {
   on("drop", false, (event) => add(droppedFiles(event.dataTransfer)));
 }
 
-function outcome(collection, job) {
-  const { new: added, changed, unchanged, problems } = job.result;
-  const ids = [...added, ...changed, ...unchanged];
+// The notices go above the forms, where they are seen.
+const report = (collection, job, isFresh) =>
+  outcome(job.result ? { ...job, notices: [] } : job, () => summary(collection, job, isFresh));
+
+/** What became of an upload. The forms of one that has just come in are offered at once. */
+function summary(collection, { result, notices }, isFresh) {
+  const { new: added, changed, problems, gone, dropped } = result;
+  const isDropped = new Set(dropped);
+  const unchanged = result.unchanged.filter((id) => !isDropped.has(id));
+  const ids = [...new Set([...dropped, ...added, ...changed, ...unchanged])];
   const told = [
     (added.length || !ids.length) && `${count(added.length, "document")} added`,
     changed.length && `${number(changed.length)} updated`,
     unchanged.length && `${number(unchanged.length)} already here`,
+    dropped.length && `${number(dropped.length)} dropped earlier`,
+    gone.length && `${count(gone.length, "row")} gone`,
     problems.length && `${number(problems.length)} left out`,
   ];
-  const reasons = problems
-    .slice(0, 200)
-    .map(({ item, reason, detail }) => [item, [capital(reason), detail && h("span.hint", capital(forBrowsers(detail)))]]);
+  const reason = ({ item, reason, detail }) =>
+    h("li", h("strong", item), `: ${reason}`, detail && h("span.hint", capital(forBrowsers(detail))));
+  const listed = (cause, text) =>
+    h("p.notice", text, " ", h("a", { href: droppedPage(collection, { cause }) }, "List them"));
+  const documents = () =>
+    gradually(h("ul.lines"), ids, (id) => h("li", arrival(collection, id, isFresh && id === ids[0])), FORMS_AT_FIRST);
+  const prompt =
+    ids.length > 1
+      ? "Describe them while they are fresh in your mind. What you answer for one is suggested for the next."
+      : "Describe it while it is fresh in your mind.";
   return [
     h("h2", { tabindex: -1 }, capital(told.filter(Boolean).join(", "))),
-    noticesOf({ notices: job.notices.filter((text) => !problems.some(({ item }) => text.includes(item))) }),
-    reasons.length > 0 && table("Files that were left out", ["Left out", "Why"], reasons),
+    noticesOf({ notices }),
+    dropped.length > 0 &&
+      listed("mark", "Documents that were given a thumb down stay out of searches until it is undone."),
+    gone.length > 0 && listed("gone", "Rows that the table no longer has are left out of searches and exports."),
+    problems.length > 0 && gradually(h("ul.lines.small", { "aria-label": "Left out" }), problems, reason),
     ids.length > 0 &&
-      h(
-        "p.faint",
-        ids.length > 1
-          ? "Describe them while they are fresh in your mind. What you answer for one is suggested for the next."
-          : "Describe it while it is fresh in your mind.",
-      ),
-    gradually(h("ul.lines"), ids, (id) => h("li", arrival(collection, id, id === ids[0])), FORMS_AT_FIRST),
+      (isFresh ? [h("p.faint", prompt), documents()] : onOpening(count(ids.length, "document"), documents)),
   ];
 }
 
@@ -145,35 +167,20 @@ function arrival(collection, id, open) {
       later(collection.get(`${route}/annotation`), (sheet) => annotation(collection, sheet)),
       h("a.small", { href: collection.page(route) }, "Open the document"),
     );
-  return later(collection.get(route), ({ document }) =>
-    h(
-      "details.arrival",
-      { open, ontoggle },
-      h("summary", icon("right"), h("span", h("strong", titleOf(document)), h("span.hint", origin(document)))),
-      body,
-    ),
-  );
-}
-
-function bookmarks(collection) {
-  const place = h(".stack", { role: "status" });
-  async function bring(files) {
-    try {
-      const { result } = await send(collection, "/bookmarks", pickedFiles(files), place);
-      const told = `${count(result.new, "new bookmark")}, ${number(result.known)} known, ${number(result.skipped)} without a web address.`;
-      const next = linkButton(collection.page("/start?bookmarks=1"), "trail", "Crawl from them");
-      fill(
-        place,
-        result.problems.map(problem),
-        result.new + result.known > 0 && [h("p.notice.good", told), h(".row", next)],
-      );
-    } catch (error) {
-      explain(place, error);
-    }
+  function draw({ document }) {
+    if (!document) return h("p.faint", "This one has been deleted since.");
+    const dropped = document.mark === false && h(".row", h("span.chip.bad", "Dropped"));
+    if (dropped)
+      dropped.append(wayBack(collection, document, () => fill(dropped, h("span.chip.good", "Thumb undone"))));
+    const title = h(
+      "summary",
+      icon("right"),
+      h("span", h("strong", titleOf(document)), h("span.hint", origin(document))),
+    );
+    return [h("details.arrival", { open: open && !dropped, ontoggle }, title, body), dropped];
   }
-  return [
-    h("p.faint", "Export them from your browser or bookmark service. A crawl can start from those that fit its topic."),
-    h(".row", filePicker("Choose a bookmarks file", bring, { multiple: true, name: "bookmarks" })),
-    place,
-  ];
+  return later(
+    collection.get(route).catch((error) => (error.status === 404 ? {} : Promise.reject(error))),
+    draw,
+  );
 }

@@ -19,7 +19,8 @@ const SOURCES = {
 // What is typed and not yet saved, by document. It outlives the form, which each answer, thumb or tab draws anew.
 const drafts = new Map();
 
-export function annotation(collection, first) {
+/** `onDraw` gets each state of the form. */
+export function annotation(collection, first, onDraw) {
   const whose = JSON.stringify([session.user.name, collection.name, first.document.url]);
   const typed = drafts.get(whose) ?? drafts.set(whose, new Map()).get(whose);
   const element = h(".stack", { oninput: ({ target }) => typed.set(target.dataset.key, target.value) });
@@ -78,6 +79,8 @@ export function annotation(collection, first) {
         h(
           ".grow",
           values.map((text, index) => [index > 0 && "; ", value(name, text)]),
+          // What a language model filled in comes with the words that it rests on.
+          Object.hasOwn(document.quotations, name) && h("q.hint", { dir: "auto" }, document.quotations[name]),
         ),
         remover(`Remove ${name}`, {
           remove: { [name]: values },
@@ -148,6 +151,7 @@ export function annotation(collection, first) {
     const parts = [attributes(sheet), tags(sheet.document), notes(sheet.document)];
     fill(element, parts.some(Boolean) ? parts : h("p.faint", "Nobody has annotated this document yet."));
     restore();
+    onDraw?.(sheet);
   }
 
   draw(first);

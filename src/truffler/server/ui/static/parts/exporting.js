@@ -1,5 +1,5 @@
-import { menu } from "../kit/controls.js";
-import { h } from "../kit/dom.js";
+import { button, menu } from "../kit/controls.js";
+import { fill, h } from "../kit/dom.js";
 import { icon } from "../kit/icons.js";
 
 const FORMATS = {
@@ -10,6 +10,7 @@ const FORMATS = {
   markdown: ["Markdown", "The clean texts, in a zip file"],
   originals: ["Originals", "The files as they came, in a zip file"],
   jsonl: ["JSON Lines", "Every field, for programs"],
+  parquet: ["Parquet", "Every field, for data frames"],
   passages: ["Passages", "A line for each, for retrieval"],
   warc: ["WARC", "For web archives"],
   turtle: ["Turtle", "Linked data"],
@@ -17,7 +18,12 @@ const FORMATS = {
 
 /** Downloads the documents that match `query`, or all the kept ones. */
 export function exportMenu(collection, query, style) {
-  const link = ([format, [name, use]]) =>
-    h("a", { href: collection.file("/export", { format, query }), download: "" }, name, h("span.hint", use));
-  return menu([icon("download"), "Export"], Object.entries(FORMATS).map(link), style);
+  const save = (format, name) => {
+    // The menu closes, so its button cannot show that it is busy.
+    const sign = h("p.toast", `Exporting as ${name}…`);
+    fill(document.getElementById("toasts"), sign);
+    return collection.download("/export", { format, query }).finally(() => sign.remove());
+  };
+  const item = ([format, [name, use]]) => button([name, h("span.hint", use)], () => save(format, name));
+  return menu([icon("download"), "Export"], Object.entries(FORMATS).map(item), style);
 }

@@ -4,12 +4,14 @@ import { h } from "../kit/dom.js";
 import { icon } from "../kit/icons.js";
 import { kind, language, number } from "../kit/wording.js";
 import { filter, readFilter } from "./filters.js";
+import { pageKind } from "./dropping.js";
 
 const NAMES = {
   concept: "Concept",
   tag: "Tag",
   site: "Site",
   type: "Format",
+  kind: "Kind of page",
   lang: "Language",
   cluster: "Cluster",
   date: "Year",
@@ -68,5 +70,6 @@ export function filterChips(chosen, linkWith, clusters) {
 
 function spoken(name, value, clusters) {
   if (name === "cluster") return clusters.find((cluster) => String(cluster.number) === value)?.name ?? value;
+  if (name === "kind") return pageKind(value);
   return name === "type" ? kind(value) : name === "lang" ? language(value) : value;
 }

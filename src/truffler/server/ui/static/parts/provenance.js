@@ -76,15 +76,10 @@ export function versions(collection, { document, versions: all }) {
         h("span.hint", moment(fetched_at), !index && " · current"),
       ),
       index > 0 && button("What changed", () => compare(number), { style: ".small" }),
-      h(
-        "a.button.small",
-        {
-          href: collection.file(`${route}/original`, { version: number }),
-          download: "",
-          "aria-label": `Download version ${number}`,
-        },
-        "Download",
-      ),
+      button("Download", () => collection.download(`${route}/original`, { version: number }), {
+        style: ".small",
+        "aria-label": `Download version ${number}`,
+      }),
     );
   return [h("ul.lines", all.toReversed().map(line)), changes];
 }

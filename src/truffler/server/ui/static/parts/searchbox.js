@@ -1,12 +1,19 @@
 // The search field, with completions from what has been searched for before.
 
+import { problem } from "../kit/blocks.js";
 import { submit } from "../kit/controls.js";
 import { fill, h } from "../kit/dom.js";
 import { icon } from "../kit/icons.js";
 
 const PAUSE = 120;
 
-export function searchBox({ words, label, complete, search }) {
+/** The answer to a search, or `{refusal}` if the server turns it down, which the search box then shows. */
+export const orRefusal = (asking) =>
+  asking.catch((error) =>
+    error.status && error.status !== 404 && !error.loggedOut ? { refusal: error } : Promise.reject(error),
+  );
+
+export function searchBox({ words, label, complete = async () => [], search, refusal }) {
   const list = h("ul.popup", { id: "completions", role: "listbox", "aria-label": "Earlier searches", hidden: true });
   const box = h("input", {
     type: "search",
@@ -14,7 +21,6 @@ export function searchBox({ words, label, complete, search }) {
     value: words,
     placeholder: label,
     autocomplete: "off",
-    maxlength: 4000,
     dir: "auto",
     role: "combobox",
     "aria-label": label,
@@ -22,6 +28,8 @@ export function searchBox({ words, label, complete, search }) {
     "aria-expanded": false,
     "aria-autocomplete": "list",
     "aria-keyshortcuts": "/",
+    "aria-invalid": refusal && "true",
+    "aria-describedby": refusal && "refusal",
     "data-key": "search",
     oninput,
     onkeydown,
@@ -82,10 +90,10 @@ export function searchBox({ words, label, complete, search }) {
 
   const onsubmit = (event) => run(event, options[active] ?? box.value);
   return h(
-    "form.searchbox.row.tight",
+    "form.stack.close",
     { role: "search", onsubmit },
-    h(".grow", icon("search"), box, list),
-    submit("Search"),
+    h(".searchbox.row.tight", h(".grow", icon("search"), box, list), submit("Search")),
+    refusal && Object.assign(problem(refusal), { id: "refusal" }),
   );
 }
 

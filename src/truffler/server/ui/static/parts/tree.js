@@ -29,6 +29,10 @@ export class Hierarchy {
     return parent ? [...this.path(parent.concept), parent] : [];
   }
 
+  /** For each of a concept's parents, the path from the top down to that parent. */
+  paths = (concept) =>
+    (this.concepts.get(concept)?.broader ?? []).map((parent) => [...this.path(parent), this.concepts.get(parent)]);
+
   /** A concept and all that are under it. */
   within(concept) {
     const found = new Set([concept]);
