@@ -33,7 +33,7 @@ AUDIT = "async rules => (await axe.run({resultTypes: ['violations'], ...rules}))
 RULES = {"light": {}, "dark": {"runOnly": ["color-contrast", "link-in-text-block"]}}
 NAME = "Internet protocols"
 VIEWS = ["", "/crawl", "/start", "/upload", "/explore", "/concepts", "/clusters", "/services", "/evaluation"]
-VIEWS += ["/watch"]
+VIEWS += ["/watch", "/dropped"]
 OUTLINE = """
 Networks
   Mail | e-mail, SMTP, IMAP, POP3, MIME -- sending, fetching and parsing messages
@@ -97,6 +97,7 @@ def pages(folder, query):
     yield from [("login", None, "/login"), ("register", None, "/register")]
     yield from [("collections", "admin", "/"), ("account", "admin", "/account"), ("admin", "admin", "/admin")]
     yield "results", "admin", f"{full}?q={query}"
+    yield "passages", "admin", f"{full}?q={query}&passages=1"
     yield "no-results", "admin", f"{full}?q=zzzzqqqq&filter=type:pdf"
     for view in ("text", "words", "history"):
         yield f"document-{view}", "admin", f"{full}/documents/{document}?view={view}"
