@@ -1,4 +1,5 @@
 import shutil
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -55,7 +56,8 @@ def test_an_unfinished_document_waits(own):
 
 def test_a_removed_document_leaves_no_word_in_the_index(own):
     def traces():
-        return [path for path in (own.folder / "index").rglob("*.*") if b"savanna" in path.read_bytes()]
+        forms = b"savanna", zlib.crc32(b"savanna").to_bytes(4, "little")
+        return [path for path in (own.folder / "index").rglob("*.*") for form in forms if form in path.read_bytes()]
 
     assert traces()
     own.remove("ostrich")

@@ -25,6 +25,7 @@ from truffler.language.vector_types import TableVectors
 
 # A link in a menu says this much about its target, against 1 for a link in the text.
 MENU = 0.2
+_STRENGTHS = np.array([0, MENU, 1], np.float32)
 _PAGES_AT_ONCE = 1024
 # Up to here numpy alone is quick enough, which spares a small crawl the import of scipy.
 _FEW_LINKS = 20_000
@@ -36,9 +37,9 @@ class CrawlGraph:
     def __init__(self, width: int) -> None:
         self.size = 0
         """One more than the highest URL."""
-        self.site = GrowingArray(np.int32)
+        self.site = GrowingArray(np.uint16)
         self.patterns = GrowingArray(np.uint16, 2)
-        self.label = GrowingArray(np.int32, LABEL_TOKENS)
+        self.label = GrowingArray(np.uint16, LABEL_TOKENS)
         """The anchor tokens of the most promising link to each URL."""
         self.best = GrowingArray(np.float16, len(LINK_SCALARS))
         """Each scalar's highest value among the links to a URL."""
@@ -57,7 +58,8 @@ class CrawlGraph:
         self.depth = GrowingArray(np.uint8)
         """How many links lay between a start and the URL when it was first seen. A start has 0."""
         self._row = GrowingArray(np.int32)
-        self._moved = GrowingArray(np.int32)
+        self._has_moved = GrowingArray(np.bool_)
+        self._moved_to: dict[int, int] = {}
 
         self.pages = 0
         self.url_id = GrowingArray(np.int32)
@@ -69,11 +71,11 @@ class CrawlGraph:
         self._vector = GrowingArray(np.int8, width)
         self._starts = GrowingArray(np.int32)
         self._targets = GrowingArray(np.int32)
-        self._strengths = GrowingArray(np.float32)
+        self._kinds = GrowingArray(np.uint8)
+        """Of each link, the place of its strength in `_STRENGTHS`."""
 
         self._pending_pages: list[tuple[int, int, PageFeatures, Ids]] = []
         self._pending_links: list[tuple[NDArray[np.void], Ids, Ids]] = []
-        self._redirected = False
 
     def add_page(self, page: int, site: int, features: PageFeatures, links: Ids, link_sites: Ids) -> None:
         """Gives the page a row. Its evidence, like that of links, is in the arrays only after `flush`."""
@@ -105,7 +107,7 @@ class CrawlGraph:
         self.flush()
         self.reserve(max(source, target) + 1)
         if (end := int(self.resolve(np.array([target]))[0])) == source:
-            self._moved.data[target], end = 0, target
+            self._has_moved.data[target], end = False, target
         if end == source:
             return
         if self.mentions.data[end]:
@@ -113,13 +115,14 @@ class CrawlGraph:
         elif not self._row.data[end]:
             for column in (self.best, self.label, self.patterns, self.beside, self.depth):
                 column.data[end] = column.data[source]
+            self.site.admit(site)
             self.site.data[end] = site
         for column in (self.context, self.mentions):
             column.data[end] += column.data[source]
             column.data[source] = 0
         self.in_main.data[end] |= self.in_main.data[source]
         self.anchor_mask.data[end] |= self.anchor_mask.data[source]
-        self._moved.data[source], self._redirected = end + 1, True
+        self._has_moved.data[source], self._moved_to[source] = True, end
 
     def reserve(self, size: int) -> None:
         if size > self.size:
@@ -133,7 +136,7 @@ class CrawlGraph:
                     self.depth,
                     self.ruled_out,
                     self._row,
-                    self._moved,
+                    self._has_moved,
                 ):
                     column.reserve(size)
 
@@ -151,6 +154,8 @@ class CrawlGraph:
         ends = np.cumsum([len(links) for _, links, _ in self._pending_links])
         self._pending_links = []
         self.reserve(int(given.max()) + 1)
+        self.site.admit(int(sites.max()))
+        self.label.admit(int(records["label"].max()))
         links, scalars = self.resolve(given), records["scalars"].astype(np.float32)
         beside = np.stack([np.roll(links, 1), np.roll(links, -1)], axis=1)
         beside[np.r_[0, ends[:-1]], 0], beside[ends - 1, 1] = -1, -1
@@ -176,8 +181,9 @@ class CrawlGraph:
 
     def resolve(self, ids: Ids) -> Ids:
         """Where the URLs lead after any redirects."""
-        while self._redirected and (moved := self._moved.data[ids]).any():
-            ids = np.where(moved, moved - 1, ids)
+        while self._moved_to and len(moved := np.flatnonzero(self._has_moved.data[ids])):
+            ids = ids.copy()
+            ids[moved] = list(map(self._moved_to.__getitem__, ids[moved].tolist()))
         return ids
 
     def rows(self, ids: Ids) -> Ids:
@@ -196,7 +202,7 @@ class CrawlGraph:
 
     def links_of(self, row: int) -> tuple[Ids, Vectors]:
         start, end = self._starts.data[row : row + 2]
-        return self.resolve(self._targets.data[start:end]), self._strengths.data[start:end]
+        return self.resolve(self._targets.data[start:end]), _STRENGTHS.take(self._kinds.data[start:end])
 
     def links_from(self, rows: Ids) -> tuple[Ids, Ids, Vectors]:
         """Every link on these pages: the place of its page in `rows`, its target and its strength."""
@@ -204,13 +210,15 @@ class CrawlGraph:
         counts = self._starts.data[rows + 1] - starts
         owners = np.repeat(np.arange(len(rows)), counts)
         places = np.arange(len(owners)) + (starts - np.cumsum(counts) + counts)[owners]
-        return owners, self.resolve(self._targets.data[places]), self._strengths.data[places]
+        return owners, self.resolve(self._targets.data[places]), _STRENGTHS.take(self._kinds.data[places])
 
     def scatter(self, first: int, values: Vectors, totals: Vectors) -> None:
         """Adds the `values` of each page from row `first` on to the `totals` of the URLs that it links to."""
         starts, targets, strengths = self._edges(first)
         if len(targets) > max(_FEW_LINKS, self.size // 8):
-            totals[: self.size] += self._matrix(first).T @ values
+            from scipy.sparse import csr_array
+
+            totals[: self.size] += csr_array((strengths, targets, starts), (self.pages - first, self.size)).T @ values
             return
         for total, value in zip(totals.T, values.T, strict=True):
             np.add.at(total, targets, np.repeat(value, np.diff(starts)) * strengths)
@@ -218,15 +226,9 @@ class CrawlGraph:
     def _edges(self, first: int) -> tuple[Ids, Ids, Vectors]:
         starts = self._starts.data[first : self.pages + 1]
         targets = self._targets.data[starts[0] : starts[-1]]
-        for start in range(0, len(targets) if self._redirected else 0, _FEW_LINKS):
+        for start in range(0, len(targets) if self._moved_to else 0, _FEW_LINKS):
             targets[start : start + _FEW_LINKS] = self.resolve(targets[start : start + _FEW_LINKS])
-        return starts - starts[0], targets, self._strengths.data[starts[0] : starts[-1]]
-
-    def _matrix(self, first: int) -> Any:
-        from scipy.sparse import csr_array
-
-        starts, targets, strengths = self._edges(first)
-        return csr_array((strengths, targets, starts), (self.pages - first, self.size))
+        return starts - starts[0], targets, _STRENGTHS[self._kinds.data[starts[0] : starts[-1]]]
 
     def _fill_rows(self) -> None:
         pages, sites, all_features, links = zip(*self._pending_pages, strict=True)
@@ -241,11 +243,12 @@ class CrawlGraph:
         start = int(self._starts.data[rows[0]])
         self._starts.data[rows + 1], end = start + np.cumsum(counts), start + len(targets)
         self._targets.reserve(end)[start:end] = targets
-        self._strengths.reserve(end)[start:end] = strengths * (targets != np.repeat(pages, counts))
+        self._kinds.reserve(end)[start:end] = _STRENGTHS.searchsorted(strengths) * (targets != np.repeat(pages, counts))
 
     def _describe(self, rows: Ids, sites: Sequence[int], all_features: Sequence[PageFeatures]) -> None:
         pages, names = self.url_id.data[rows], [name for features in all_features for name in features.patterns]
-        self.site.data[pages], self._moved.data[pages] = sites, 0
+        self.site.admit(max(sites))
+        self.site.data[pages], self._has_moved.data[pages] = sites, False
         self.scalars.data[rows] = [features.scalars for features in all_features]
         self.masks.data[rows] = [features.masks for features in all_features]
         self._vector.data[rows] = [features.vector for features in all_features]

@@ -14,8 +14,12 @@ class GrowingArray:
 
     def reserve(self, rows: int) -> NDArray[Any]:
         if rows > len(self.data):
-            # Pages of zeros take no memory until they are written to.
-            grown = np.zeros((rows + rows // 2, *self.data.shape[1:]), self.data.dtype)
+            grown = np.zeros((rows + rows // 8 + 64, *self.data.shape[1:]), self.data.dtype)
             grown[: len(self.data)] = self.data
             self.data = grown
         return self.data
+
+    def admit(self, highest: int) -> None:
+        """Widens an array of small integers if it cannot hold this one."""
+        if highest > np.iinfo(self.data.dtype).max:
+            self.data = self.data.astype(np.int32)

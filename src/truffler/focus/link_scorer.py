@@ -38,6 +38,7 @@ class LinkScorer:
         self._pattern_stats = UrlPatternStats(graph)
         self._pattern_stats.start_from({slot(name): tally for name, tally in priors.patterns.items()})
         self._page_scores = GrowingArray(np.float32)
+        """By row, from 1. A URL that was not read has 0."""
         self._parents = GrowingArray(np.float32, 4)
         self._harvest_rate = (float(scores.sum()) + 0.2) / (len(scores) + 2)
         # Near 1 until the first finds, when the way to the topic matters more than the topic itself.
@@ -57,7 +58,7 @@ class LinkScorer:
         graph, first = self._graph, self._counted
         ids = graph.url_id.data[first : graph.pages]
         self._pattern_stats.add(ids, graph.as_finds(scores, first))
-        self._page_scores.reserve(graph.size + 1)[ids] = scores
+        self._page_scores.reserve(graph.pages + 1)[first + 1 : graph.pages + 1] = scores
         share = 1 / (graph.degree.data[first : graph.pages] + 3)
         votes = np.ones_like(scores), scores, share, np.log(scores + 1e-3)
         graph.scatter(first, np.stack(votes, axis=1), self._parents.reserve(graph.size))
@@ -76,7 +77,8 @@ class LinkScorer:
         graph, searching = self._graph, self._exploration
         scalars = graph.best.data.take(ids, axis=0).astype(np.float32).T
         parents, support, attention, fit = self._parents.reserve(graph.size).take(ids, axis=0).T
-        beside = self._page_scores.reserve(graph.size + 1).take(graph.beside.data.take(ids, axis=0))
+        neighbours = graph.beside.data.take(ids, axis=0)
+        beside = self._page_scores.reserve(graph.pages + 1).take((graph.rows(neighbours) + 1) * (neighbours >= 0))
         mentions = graph.mentions.data[ids]
         only_menus = ~graph.in_main.data[ids] & (mentions > 0)
         depth = np.maximum(graph.depth.data[ids], 1).astype(np.float32)

@@ -12,11 +12,11 @@ from truffler.types.reading import NOFOLLOW
 Ids = NDArray[np.int64]
 
 CLOSED, QUEUED, REVIVABLE, DEFERRED = range(4)
-UNREACHED = 2**30
+UNREACHED = 2**15 - 1
 """A URL refused for the path by which it was found counts as this deep, so that any other path is better."""
 
 _BAD_PATHS = (NOFOLLOW, DEAD_END, NO_SITEMAP, FORMER_SEED)
-_ROW = [("states", "i1"), ("hosts", "i4"), ("depths", "i4"), ("pins", "f4")]
+_ROW = [("states", "i1"), ("hosts", "i4"), ("depths", "i2"), ("pins", "f4")]
 
 
 class FrontierArrays:
@@ -40,7 +40,7 @@ class FrontierArrays:
 
     def reserve(self, size: int) -> None:
         if size > len(self.states):
-            room = (0, size + size // 2 - len(self.states))
+            room = (0, size + size // 8 + 64 - len(self.states))
             self.states, self.hosts, self.depths, self.pins = (np.pad(column, room) for column in self._columns())
 
     def _columns(self) -> tuple[NDArray[Any], ...]:
@@ -52,7 +52,8 @@ def state_code(state: str, reason: str | None) -> int:
 
 
 def effective_depth(reason: str | None, depth: int) -> int:
-    return UNREACHED if reason in _BAD_PATHS else depth
+    """The depth in the arrays, where all beyond 32,766 are alike."""
+    return UNREACHED if reason in _BAD_PATHS else min(depth, UNREACHED - 1)
 
 
 def _row(state: str, reason: str | None, host: int, depth: int, pinned: float | None) -> tuple[int, int, int, float]:

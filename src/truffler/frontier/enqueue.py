@@ -71,7 +71,7 @@ class Enqueuer:
             path = DiscoveryPath(page, self._arrays.depths.item(page) + 1)
             for packed in self._database.column("select links from journal where address = ? and links not null", page):
                 for id in np.frombuffer(packed, np.int32).tolist():
-                    if path.depth < self._arrays.depths[id] < UNREACHED:
+                    if path.depth < self._arrays.depths.item(id) < UNREACHED:
                         link = self._table.get(id)
                         self._take_path(id, link.url, link.anchor, link.via, path)
 
@@ -134,12 +134,12 @@ class Enqueuer:
         places = np.flatnonzero(is_open & (self._arrays.depths.take(ids) > depths[owners]))
         for place, at in zip(places.tolist(), (places - owners.searchsorted(owners[places])).tolist(), strict=True):
             id, candidates = ids.item(place), batches[owners[place]]
-            if self._arrays.depths[id] > candidates.path.depth:
+            if self._arrays.depths[id] > effective_depth(None, candidates.path.depth):
                 self._take_path(id, candidates.urls[at], candidates.anchors[at], candidates.via, candidates.path)
 
     def _take_path(self, id: int, url: str, anchor: str, via: str, path: DiscoveryPath) -> None:
         """A shorter path, or a first allowed one, has been found to a URL."""
-        self._arrays.depths[id] = depth = path.depth
+        depth, self._arrays.depths[id] = path.depth, effective_depth(None, path.depth)
         if self._arrays.states[id] in (CLOSED, DEFERRED):
             self._table.set_depth(id, depth)
             self._closer += [id] if self._url_filter.limits_depth else []

@@ -56,7 +56,7 @@ class Frontier:
     def hosts_of(self, ids: Ids) -> NDArray[np.int64]:
         return self._arrays.hosts.take(ids).astype(np.int64)
 
-    def depths_of(self, ids: Ids) -> NDArray[np.int32]:
+    def depths_of(self, ids: Ids) -> NDArray[np.int16]:
         return self._arrays.depths[ids]
 
     def pins_of(self, ids: Ids) -> NDArray[np.float32]:

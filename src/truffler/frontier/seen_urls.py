@@ -1,4 +1,4 @@
-"""URL dedup: the seen set, as a map from 64-bit URL keys to dense ids, at 16 to 32 bytes a URL."""
+"""URL dedup: the seen set, as a map from 64-bit URL keys to dense ids, at 16 to 25 bytes a URL."""
 
 import secrets
 from collections.abc import Mapping, Sequence
@@ -19,7 +19,7 @@ class SeenUrls:
         """`keys` in the order of their ids."""
         # With a known hash, a site could choose URLs that all fall on one slot.
         self._factor = np.int64(secrets.randbits(63) | 1)
-        self._count, self._keys = 0, np.zeros(0, np.int64)
+        self._count, self._keys, self._slots = 0, np.zeros(0, np.int64), np.zeros(0, np.int32)
         self._append(keys)
 
     @classmethod
@@ -56,7 +56,7 @@ class SeenUrls:
         """Gives ids other keys, which no id has yet. The table is rebuilt, so make many changes at once."""
         keys = self._keys[: self._count].copy()
         keys[list(changes)] = list(changes.values())
-        self._count, self._keys = 0, np.zeros(0, np.int64)
+        self._count, self._slots = 0, np.zeros(0, np.int32)
         self._append(keys)
 
     def _first_slots(self, keys: Keys) -> NDArray[np.int64]:
@@ -66,10 +66,11 @@ class SeenUrls:
         first = self._count
         self._count += len(keys)
         if self._count >= len(self._keys):
-            room = 1 << self._count.bit_length()
-            first, keys = 0, np.concatenate([self._keys[:first], keys])
-            self._keys, self._slots = np.zeros(room, np.int64), np.full(2 * room, -1, np.int32)
+            self._keys = np.pad(self._keys, (0, self._count + self._count // 8 + 64 - len(self._keys)))
         self._keys[first : self._count] = keys
+        if 2 * self._count >= len(self._slots):
+            first, keys = 0, self._keys[: self._count]
+            self._slots = np.full(2 << self._count.bit_length(), -1, np.int32)
         slots, ids, at = self._slots, np.arange(first, self._count, dtype=np.int32), self._first_slots(keys)
         while len(ids):
             is_free = slots[at] < 0

@@ -1,5 +1,7 @@
 """Copies every row that can still be read out of a damaged SQLite file."""
 
+import mmap
+import re
 import shutil
 import sqlite3
 from collections.abc import Generator, Iterator
@@ -22,6 +24,8 @@ _TABLES = """
 """
 _PAGE_COUNT = slice(28, 32)
 """In the file's header. At zero, SQLite goes by the size of the file."""
+_DEFINITION = re.compile(rb'table(\w+)\1(.{1,4}?)CREATE TABLE "?\1\b', re.DOTALL)
+"""The start of a row of `sqlite_schema`: the type, the name twice, the root page and the SQL."""
 _SKIPS = [1 << power for power in range(62)]
 
 
@@ -85,10 +89,7 @@ def _with_a_first_page(damaged: Path, fresh: Database) -> Path:
     with closing(sqlite3.connect(":memory:")) as other:
         other.executescript(_format_1())
         images = [other.serialize()]
-        tables = "select name, rootpage from sqlite_schema where type = 'table'"
-        first_pages = {page for _, page in other.execute(tables)}
         migrations.upgrade(other, FORMAT)
-        first_tables = [(name, page) for name, page in other.execute(tables) if page in first_pages]
         definitions = dict(other.execute("select name, sql from sqlite_schema"))
         images += [other.serialize(), fresh.connection.serialize()]
     patched, size = Path(shutil.copyfile(damaged, fresh.folder / "patched.db")), fresh.value("pragma page_size")
@@ -101,14 +102,16 @@ def _with_a_first_page(damaged: Path, fresh: Database) -> Path:
         return _count_tables(patched)
 
     patch(best := max(images, key=patch))
-    if best is not images[-1]:
-        # An upgrade may have moved some definitions to a new page, to which only the lost one led.
+    if best is not images[-1] and damaged.stat().st_size:
+        # An upgrade may have put some definitions on a new page, to which only the lost one led.
+        with damaged.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            roots = {name.decode(): int.from_bytes(page) for name, page in _DEFINITION.findall(data)}
         with unless_damaged(), closing(sqlite3.connect(patched)) as old, old:
             old.execute("pragma writable_schema = on")
             old.executemany(
                 "insert into sqlite_schema select 'table', ?1, ?1, ?2, ?3 "
                 "where not exists (select 1 from sqlite_schema where name = ?1)",
-                [(name, page, definitions[name]) for name, page in first_tables],
+                [(name, page, definitions[name]) for name, page in roots.items() if name in definitions],
             )
     return patched
 
