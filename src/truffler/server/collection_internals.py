@@ -35,7 +35,7 @@ def last_stop(collection: Collection) -> Stop | None:
 
 def topic_reading(collection: Collection) -> TopicReading | None:
     topic = collection._open().topic
-    return topic and reading_of(topic)
+    return reading_of(topic) if topic else None
 
 
 def harvest_of(collection: Collection) -> tuple[list[Find], dict[str, int]]:

@@ -23,7 +23,8 @@ class CrawlForm:
 
 def crawl_form(collection: Collection, job_log: JobLog, name: str) -> CrawlForm:
     last_run = activity_of(collection).updated_at or ""
-    asked, suggestions = {}, None
+    asked: dict[str, Any] = {}
+    suggestions = None
     for job in reversed(job_log.latest(name, "crawl", "sites", limit=20)):
         arguments = job_log.arguments(job.id)
         if job.kind == "sites" and job.created_at > last_run:

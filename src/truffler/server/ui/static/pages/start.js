@@ -61,6 +61,7 @@ export default async function start({ collection, query }) {
   const search = () => ({
     topic: topic.words.value,
     ...Object.fromEntries(ENGINE.map((name) => [name, controls[name].value.trim() || null])),
+    ...(stored.search_engine && !controls.search_engine.value.trim() && { search_engine: "wikipedia" }),
   });
   const sites = sitePicker(collection, {
     topic: topic.words,
