@@ -98,7 +98,13 @@ export default async function crawlPage({ collection, signal }) {
   document.addEventListener("visibilitychange", () => document.hidden || poll(), { signal });
   latest.addEventListener("pointerleave", () => show(crawl));
   show(crawl);
-  const left = h(".stack", card("Harvest of all crawls", chart), kept.element, card("Sites", rich), fields.element);
+  const left = h(
+    ".stack",
+    card("Harvest", h("p.hint", "Of all crawls together, thumbs aside."), chart),
+    kept.element,
+    card("Sites", rich),
+    fields.element,
+  );
   const right = h(".stack", card("Latest finds", latest), learned.element, card("Skipped and failed", lost));
   return {
     title: "Crawl",

@@ -25,14 +25,14 @@ function editor(collection, last, title, route, draw, read) {
 /** A card, and a function that draws it from the collection's status. */
 export function keeping(collection, onChange) {
   const last = latestJob(collection, ["topic"], () => h("p.small", "The stored pages were judged again."), onChange);
-  const rulesEditor = (title, more = []) =>
+  const rulesEditor = (title, names = KEEP_RULES, more = []) =>
     editor(
       collection,
       last,
       title,
       "/topic",
-      (stored) => settingFields(KEEP_RULES, { ...stored, never_keep: [...stored.never_keep, ...more] }),
-      (values, stored) => changedSettings(KEEP_RULES, values, stored),
+      (stored) => settingFields(names, { ...stored, never_keep: [...stored.never_keep, ...more] }),
+      (values, stored) => changedSettings(names, values, stored),
     );
   const topicEditor = editor(
     collection,
@@ -44,7 +44,7 @@ export function keeping(collection, onChange) {
   );
 
   function pattern([text, pages]) {
-    const leave = mayActAs("editor") && rulesEditor("Leave out", [text]);
+    const leave = mayActAs("editor") && rulesEditor("Leave out", ["never_keep"], [text]);
     if (leave) Object.assign(leave, { className: "quiet small", ariaLabel: `Leave out ${text}` });
     return h("li.row.tight", h("span.grow", text), h("span.faint", number(pages)), leave);
   }

@@ -132,7 +132,10 @@ const SETTINGS = {
   never_keep: list("Never keep addresses with"),
   always_keep: list("Always keep addresses with"),
   select: text("Read only this part", "A CSS selector, such as article. With none, truffler finds the main text."),
-  drop: text("Leave out these parts", "CSS selectors, such as .advert, .related. These two settings hold for pages that are fetched from now on."),
+  drop: text(
+    "Leave out these parts",
+    "CSS selectors, such as .advert, .related. These two settings hold for pages that are fetched from now on.",
+  ),
   fields: namedFields,
   ocr: flag("Read scanned pages (slower)"),
 };
