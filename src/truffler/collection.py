@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from truffler.store.querylog import QueryLog
     from truffler.store.store import Store
     from truffler.types.concept import Ontology
+    from truffler.watching.alerts import Alerts
     from truffler.watching.watch import Watch
 
 
@@ -339,7 +340,14 @@ class Collection:
         """Call it for one turn of watching, which gives a digest of what is new. `watch.every("1d")` goes on."""
         from truffler.watching.watch import Watch
 
-        return checked(Watch)(self._open(), self.search, self.refresh)
+        return checked(Watch)(self._open(), self.alerts, self.refresh)
+
+    @cached_property
+    def alerts(self) -> Alerts:
+        """Iterate over it for the saved searches, whose new matches each digest reports. `alerts.add(…)` saves one."""
+        from truffler.watching.alerts import Alerts
+
+        return checked(Alerts)(self._open().database, self.search)
 
     @cached_property
     def queries(self) -> QueryLog:

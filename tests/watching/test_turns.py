@@ -93,6 +93,7 @@ def test_news_outlasts_an_interruption_and_a_receiver_that_is_down(collection, s
     assert [request.headers["webhook-id"] for request in receiver.log] == [digest.uuid, digest.uuid, outage.uuid]
 
 
+@pytest.mark.slow
 def test_a_small_budget_finds_every_new_page_in_the_end_also_with_no_topic(collection, serve):
     blog = Blog(serve, 20)
     collection.crawl(seeds=[blog.site.url()], delay=0, model="none", workers=1)
@@ -107,6 +108,7 @@ def test_a_small_budget_finds_every_new_page_in_the_end_also_with_no_topic(colle
     assert len(asked) >= 8 and max(asked.values()) == 1
 
 
+@pytest.mark.slow
 def test_a_turn_asks_the_engine_again_and_tells_what_has_left_the_topic(collection, serve):
     def on_birds(name):
         return page(f"Birds of {name}", f"Birds are many, and these birds nest here. {prose(name, 30)}")
@@ -147,4 +149,4 @@ def test_a_mistake_is_refused_before_any_turn(collection, cli, words, cause):
     error = cli("watch", *words.split(), status=2).err
     assert cause in error and "hunter2" not in error
     with pytest.raises(UsageError):
-        collection.watch.alerts.add(" ")
+        collection.alerts.add(" ")

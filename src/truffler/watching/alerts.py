@@ -15,7 +15,7 @@ MAX_ALERTS = 200
 
 
 class Alerts:
-    """`Collection.watch.alerts`. Iterate over it for the saved searches."""
+    """`Collection.alerts`. Iterate over it for the saved searches."""
 
     def __init__(self, database: Database, search: Searcher) -> None:
         self._database = database

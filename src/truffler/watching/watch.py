@@ -12,7 +12,6 @@ from filelock import Timeout
 
 from truffler.export import destination
 from truffler.export.redaction import Redactor
-from truffler.search.searcher import Searcher
 from truffler.store.runs import CrawlRunningError
 from truffler.store.store import Store
 from truffler.types import clock
@@ -23,7 +22,6 @@ from truffler.types.errors import TrufflerError
 from truffler.types.plugins import PageJudge, UrlFilter
 from truffler.types.policy import Policy
 from truffler.types.progress import Progress
-from truffler.types.type_checks import checked
 from truffler.watching import news
 from truffler.watching.alerts import Alerts
 from truffler.watching.delivery import Channel, deliver
@@ -56,17 +54,12 @@ class TurnOptions(TypedDict, total=False):
 class Watch:
     """`Collection.watch`. Call it for one turn."""
 
-    def __init__(self, store: Store, search: Searcher, refresh: Callable[..., RefreshResult]) -> None:
+    def __init__(self, store: Store, alerts: Alerts, refresh: Callable[..., RefreshResult]) -> None:
         self._database = store.database
         self._refresh = refresh
         self._table = DigestTable(store.database)
         self._sender = Sender(store.folder.resolve().name)
-        self._alerts = checked(Alerts)(store.database, search)
-
-    @property
-    def alerts(self) -> Alerts:
-        """Iterate over it for the saved searches. `alerts.add(query)` saves one."""
-        return self._alerts
+        self._alerts = alerts
 
     def __call__(
         self,

@@ -104,7 +104,7 @@ def add(query: Annotated[str, Argument(metavar="QUERY")], folder: Folder = DEFAU
       truffler alert add "kiwi AND predator" -c birds
     """
     with Collection(folder) as collection:
-        alert = collection.watch.alerts.add(query)
+        alert = collection.alerts.add(query)
     if json:
         output.emit(alert)
     else:
@@ -119,7 +119,7 @@ def list_(folder: Folder = DEFAULT_FOLDER, json: Json = False) -> None:
       truffler alert list -c birds
     """
     with Collection(folder) as collection:
-        alerts = list(collection.watch.alerts)
+        alerts = list(collection.alerts)
     if json:
         for alert in alerts:
             output.emit(alert)
@@ -139,7 +139,7 @@ def remove(
       truffler alert remove 2 -c birds
     """
     with Collection(folder) as collection:
-        alert = collection.watch.alerts.remove(name)
+        alert = collection.alerts.remove(name)
     if json:
         output.emit(alert)
     else:

@@ -141,20 +141,20 @@ def get_digest(collection: Readable, id: Id) -> Digest:
 
 @router.get("/alerts")
 def list_alerts(collection: Readable) -> list[Alert]:
-    return list(collection.watch.alerts)
+    return list(collection.alerts)
 
 
 @router.post("/alerts", status_code=201)
 def add_alert(collection: Editable, alert: NewAlert) -> Alert:
     """Saves a search. Digests report what matches it from now on."""
-    return collection.watch.alerts.add(stored_query(collection, alert.query))
+    return collection.alerts.add(stored_query(collection, alert.query))
 
 
 @router.delete("/alerts/{id}", status_code=204)
 def remove_alert(collection: Editable, id: Id) -> None:
-    if all(alert.id != id for alert in collection.watch.alerts):
+    if all(alert.id != id for alert in collection.alerts):
         raise RefusalError(404, f"There is no alert {id}. It may have been removed already.")
-    collection.watch.alerts.remove(id)
+    collection.alerts.remove(id)
 
 
 @router.get("/feed", response_class=Response, responses={200: {"content": {atom.MEDIA_TYPE: {}}}})
