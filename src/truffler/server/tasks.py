@@ -102,7 +102,9 @@ def _crawl(
         brief, literal=literal, remove_seeds=remove_seeds, changes_topic=change_topic, this_run=this_run or {}
     )
     store = collection._open(create=topic is not None or bool(seeds))
-    plugins = RunPlugins(endpoint=operator_endpoint(judge_calls))
+    # With no topic and no question, the operator's model has nothing to answer, and the crawl would refuse it.
+    has_use = topic is not None or store.topic or store.policy.changed(policy).questions
+    plugins = RunPlugins(endpoint=operator_endpoint(judge_calls) if has_use else None)
     options = RunOptions(wiring.stages(), wiring.url_sources, progress, plugins=plugins)
     return event_loop.run(crawling.crawl(store, brief, options), store.database)
 
