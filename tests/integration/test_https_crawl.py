@@ -51,8 +51,10 @@ def test_libreoffice_opens_a_table_with_a_row_for_each_page_and_no_formula(crawl
         assert text_of(record["title"]).removeprefix("'" if importing else "") == document.title
         assert record["word_count"].get(f"{OFFICE}value") == str(document.word_count)
         assert float(record["score"].get(f"{OFFICE}value")) == document.score
-        text = text_of(record["text"]).removeprefix("'" if importing else "")
-        assert document.text.startswith(text.removesuffix("[…]")) and len(text) >= min(len(document.text), 32_000)
+        # LibreOffice breaks a very long paragraph into several.
+        text, whole = (text.replace("\n", "") for text in (text_of(record["text"]), document.text))
+        assert whole.startswith(text.removeprefix("'" if importing else "").removesuffix("[…]"))
+        assert len(text) >= min(len(whole), 32_000)
 
 
 @pytest.mark.slow

@@ -76,7 +76,8 @@ def test_a_browser_logs_in_uploads_and_downloads(proxied):
     if reason := chromium.unavailable():
         pytest.skip(reason)
     with launched() as browser:
-        tab = Tab(browser, proxied.public_url, ignore_https_errors=True)
+        # This browser resolves no names.
+        tab = Tab(browser, proxied.public_url.replace("localhost", "127.0.0.1"), ignore_https_errors=True)
         tab.open("/collections/notes/upload")
         tab.fill({"Name": proxied.user("editor").name, "Password": PASSWORD})
         tab.button("Log in").click()
