@@ -75,6 +75,7 @@ def test_a_client_cannot_name_its_own_address(client):
 def test_a_browser_logs_in_uploads_and_downloads(proxied):
     if reason := chromium.unavailable():
         pytest.skip(reason)
+    proxied.user("admin")
     with launched() as browser:
         # This browser resolves no names.
         tab = Tab(browser, proxied.public_url.replace("localhost", "127.0.0.1"), ignore_https_errors=True)
