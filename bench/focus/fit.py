@@ -15,23 +15,22 @@ from typing import NamedTuple
 import numpy as np
 from crawling import Crawl, Viewer, start
 from scipy.optimize import minimize
-from sites import MANUALS, Case, cases, load
+from sites import MANUALS, TRANSLATIONS, Case, cases, load
 
 from truffler.focus import weights
 from truffler.focus.focus import Focus
 from truffler.focus.weights import BASE, LinearModel, chance
-from truffler.language.encoder import NO_MODEL
-from truffler.language.models import DEFAULT_MODEL
+from truffler.language.models import DEFAULT_MODEL, MULTILINGUAL_MODEL
 
 MOST_REQUESTS, LEAST_IN_MANUALS = 200, 50
-QUICK = ("margin", "leaning", "words", "lead words", "common words", "telling meaning", "listing")
+QUICK = ("margin", "leaning", "words", "lead words", "common words", "telling meaning", "listing", "breadth")
 CAREFUL = (*QUICK, "nearness", "outranked", "excluded", "genus", "type", "type out")
 AGAINST = ("listing", "common words", "outranked", "excluded", "type out", "standard", "mean", "few")
 # Few tuning topics have such phrases, so these weights are kept as they are.
 UNFITTED = ("phrases", "ruled out", "named out")
 # Added to the log odds. The labels leave out many pages that a reader would keep, and a page that is dropped unseen
 # costs a user more than a stray one.
-LENIENCE = 0.4
+LENIENCE = 0.5
 
 
 class Sample(NamedTuple):
@@ -42,10 +41,11 @@ class Sample(NamedTuple):
     weight: float
 
 
-def tuning_cases() -> list[Case]:
-    return [
-        case for site in ("encyclopedia", *MANUALS) for part in ("tuning", "tuning needs") for case in cases(site, part)
-    ]
+def tuning_cases(model: str) -> list[Case]:
+    sites = ("encyclopedia", *MANUALS, *TRANSLATIONS * (model == MULTILINGUAL_MODEL))
+    found = [case for site in sites for part in ("tuning", "tuning needs") for case in cases(site, part)]
+    # The multilingual model is slow, so it gets half of the topics outside the handbook.
+    return [case for n, case in enumerate(found) if model != MULTILINGUAL_MODEL or n % 2 or "handbook" in case.site]
 
 
 def collect(tuning: list[Case], model: str) -> tuple[list[Sample], list]:
@@ -53,7 +53,7 @@ def collect(tuning: list[Case], model: str) -> tuple[list[Sample], list]:
     samples, links, random = [], [], np.random.default_rng(0)
     for number, case in enumerate(tuning):
         crawl = start(case, model)
-        budget = max(min(crawl.budget, MOST_REQUESTS), LEAST_IN_MANUALS * (case.site in MANUALS))
+        budget = max(min(crawl.budget, MOST_REQUESTS), LEAST_IN_MANUALS * (case.site != "encyclopedia"))
         for done in crawl.steps(budget):
             if done % (budget // 6 + 1) == 3 and len(crawl.queued):
                 ranked = crawl.queued[np.argsort(-crawl.focus.priorities(crawl.queued))]
@@ -85,7 +85,7 @@ def variations(case: Case, crawl: Crawl, random: np.random.Generator) -> Iterato
         yield observed(read, 0.3)
     if wanted.sum() > 4:
         yield observed(read[wanted | (random.random(len(read)) < 0.1)], 0.2)
-    if case.site in MANUALS:
+    if case.site != "encyclopedia":
         yield observed(read[~wanted], 0.15)
 
 
@@ -134,12 +134,12 @@ def scale_links(links: list, old: dict[str, float]) -> dict[str, float]:
     return {name: weight * scale for name, weight in ranking.items()} | level
 
 
-def save(mode: str, samples: list[Sample], links: list) -> None:
-    path = Path(weights.__file__).with_suffix(".json")
+def save(samples: list[Sample], links: list) -> None:
+    mode, path = samples[0].focus._extractor.mode, Path(weights.__file__).with_suffix(".json")
     saved = json.loads(path.read_text())
     unfitted, text = {name: saved[mode]["text"][name] for name in UNFITTED}, features_of(samples, "text_features")
     quick = regress(samples, text, QUICK) | unfitted
-    careful = regress(samples, text, CAREFUL, "careful") | unfitted if mode == "meaning" else quick
+    careful = regress(samples, text, CAREFUL, "careful") | unfitted if mode != "words" else quick
     for extractor in (sample.focus._extractor for sample in samples):
         extractor.weights = replace(extractor.weights, text=LinearModel(quick), careful=LinearModel(careful))
     features = features_of(samples, "features")
@@ -154,4 +154,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=DEFAULT_MODEL, help='"none" for words alone')
     model = parser.parse_args().model
-    save("words" if model == NO_MODEL else "meaning", *collect(tuning_cases(), model))
+    save(*collect(tuning_cases(model), model))

@@ -29,6 +29,7 @@ FOLDERS = {
     "handbook-fr": Path("/usr/share/doc/debian-handbook/html/fr-FR"),
 }
 MANUALS = ("javadoc", "postgresql", "python", "git", "handbook")
+TRANSLATIONS = ("handbook-de", "handbook-fr")
 _UP = r'(?:accesskey="u"|rel="up") href="([^"#]+)|href="([^"#]+)" accesskey="U"'
 CACHE = Path(tempfile.gettempdir()) / "truffler-focus-bench"
 

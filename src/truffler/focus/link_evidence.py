@@ -8,7 +8,8 @@ from truffler.focus.weights import Features, Floats, Ids, log_odds
 
 # A page with this share of its text in links is a table of contents. One with half as much is an article.
 _CONTENTS = 0.2
-_LONGEST_SECTION = 300
+# A list of this many links says half as much about each as a short one. Past the longest, it says nothing.
+_SECTION, _LONGEST_SECTION = 25, 200
 
 
 class LinkEvidence:
@@ -53,7 +54,7 @@ class LinkEvidence:
         up = menu[self._lists(graph.rows(targets[menu]), ids[owners[menu]])]
         return {
             "same links": (total - mean * count) / (count + 0.5),
-            "section": shift(up, 10 / (graph.degree.data[graph.rows(targets[up])] + 10), 0.2),
+            "section": shift(up, 1 / (1 + (graph.degree.data[graph.rows(targets[up])] / _SECTION) ** 2), 0.2),
             "menus": shift(menu, MENU / (inward[menu, 1] + MENU), 0.3),
             "listed": self.listed(ids),
         }

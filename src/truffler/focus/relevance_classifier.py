@@ -28,6 +28,7 @@ class RelevanceClassifier:
     ) -> None:
         """`marks` are users' and judges' scores, by row. Preselected pages were chosen for being near the topic."""
         self._graph, self._weights = graph, extractor.weights
+        self._breadth = extractor.breadth
         self.judged = 0
         self._odds = GrowingArray(np.float32)
         self.link_evidence = LinkEvidence(graph)
@@ -84,7 +85,8 @@ class RelevanceClassifier:
         return chance(self._odds_of(self.text_features(rows)))
 
     def _scalars(self, rows: Ids) -> Features:
-        return dict(zip(PAGE_SCALARS, self._graph.scalars.data[rows].T, strict=True))
+        scalars = dict(zip(PAGE_SCALARS, self._graph.scalars.data[rows].T, strict=True))
+        return scalars | {"breadth": np.full(len(rows), self._breadth, np.float32)}
 
     def _odds_of(self, text: Features) -> Floats:
         return np.where(text["careful"], self._weights.careful.odds(text), self._weights.text.odds(text))
@@ -114,6 +116,6 @@ def _levels(own: Floats, margins: Floats) -> dict[str, float]:
     finds = own**2 * (own > UNLIKELY)
     return {
         "mean": float(own.sum() + 0.3) / (len(own) + 1),
-        "few": len(own) / (len(own) + 15) / (1 + float(finds.sum())),
+        "few": len(own) / (len(own) + 30) / (1 + float(finds.sum())),
         "standard": max(float(finds @ (margins - _USUAL_MARGIN) / (finds.sum() + 4)), -1.0) * bool(margins.any()),
     }

@@ -18,6 +18,7 @@ PAGE = {
     "named out": "a title or a definition that was ruled out",
     "common words": "words of the topic that most other pages use too",
     "telling meaning": "its nearness to the topic's rarer words",
+    "breadth": "how broad the topic is",
     "nearness": "the meaning of its title and opening",
     "outranked": "other fields that are nearer to its opening",
     "excluded": "an opening that is nearer to what was ruled out",

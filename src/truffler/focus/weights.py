@@ -53,6 +53,6 @@ class Weights:
 
 @cache
 def weights_for(mode: str) -> Weights:
-    """The weights for judging by "meaning", or by "words" alone."""
+    """The weights for judging by "meaning", by "multilingual" meaning, or by "words" alone."""
     parts = json.loads(Path(__file__).with_name("weights.json").read_text(encoding="utf-8"))[mode]
     return Weights(**{name: LinearModel(weights) for name, weights in parts.items()})

@@ -28,7 +28,7 @@ _TEXT_CHARACTERS = 8000
 _DILUTION = 1.8
 _SHORT_CHARACTERS = 500
 # Below this chance by a quick reading, a careful one hardly ever changes the verdict.
-_HOPELESS = 0.04
+_HOPELESS = 0.06
 _IN_PASSING = 0.25
 
 Scalars = dict[str, float]
@@ -42,7 +42,6 @@ class FeatureExtractor:
         self.topic = topic
         self.query = TopicQuery(topic)
         self.keywords = KeywordMatcher(self.query)
-        self.weights = weights_for("meaning" if encoder else "words")
         self.model = encoder.name if encoder else NO_MODEL
         self.embedding: TopicEmbedding | None = None
         self._types: EntityTypeMatcher | None = None
@@ -53,9 +52,12 @@ class FeatureExtractor:
             self._types = EntityTypeMatcher(self.query, encoder, background)
         else:
             self.space = TokenSpace.of_words()
+        self.mode = "multilingual" if self.embedding and self.embedding.is_multilingual else "meaning" if encoder else "words"
+        self.weights = weights_for(self.mode)
         labels = self.space.labels(self.keywords.words[:MASK_WORDS], LABEL_TOKENS, self.keywords.language)
         self.word_vectors = self.space.vectors(labels)
         """One for each bit of a word mask."""
+        self.breadth = self.embedding.breadth if self.embedding else 0.0
         widened = self.embedding.words if self.embedding else ()
         self.words = tuple(dict.fromkeys([*self.keywords.words, *widened]))
         """The topic's own words, then those by which it was expanded."""
@@ -106,7 +108,7 @@ class FeatureExtractor:
         ]
 
     def _chance(self, scalars: Scalars) -> float:
-        odds = (self.weights.careful if scalars.get("careful") else self.weights.text).odds(scalars)
+        odds = (self.weights.careful if scalars.get("careful") else self.weights.text).odds(scalars | {"breadth": self.breadth})
         return 1 / (1 + math.exp(-max(odds, -30)))
 
     def _is_worth_care(self, scalars: Scalars, text: str) -> bool:

@@ -38,6 +38,8 @@ class TopicEmbedding:
             lambda phrases: background.centred(encoder.encode(phrases)),
         )
         self._plain, self._unwanted = plain, unwanted
+        self.breadth = float((background.plain_fields @ plain[0]).max())
+        """The topic's cosine to the nearest general field. The pages of a broad field lie farther from its name."""
         nearest = self._nearest_words(plain, unwanted, query)
         self._parts = unit(plain + unit(np.array([unit(encoder.table[tokens]).sum(axis=0) for tokens in nearest])))
         self.words = tuple(encoder.spelling(token).lower() for token in nearest[0])
@@ -45,10 +47,13 @@ class TopicEmbedding:
 
         cosines = (background.fields @ self._parts.T).max(axis=1)
         self._rivals = cast(TableVectors, np.vstack([background.fields, neighbours, unwanted]))
-        strengths = [cosines < _SAME, np.ones(len(neighbours)), np.full(len(unwanted), _UNWANTED)]
+        # An unwanted phrase that is next to the topic ("inventors, not inventions") must not drown the topic itself.
+        pulls = np.exp(self._rivals @ self._parts[0] / self._temperature)
+        most = pulls[: len(FIELDS)] @ (cosines < _SAME) / pulls[len(pulls) - len(unwanted) :]
+        strengths = [cosines < _SAME, np.ones(len(neighbours)), np.minimum(most, _UNWANTED)]
         self._strengths = np.concatenate(strengths, dtype=np.float32)
         names = (*FIELDS, *query.contrast, *query.unwanted)
-        order = np.argsort(-self._strengths * np.exp(self._rivals @ self._parts[0] / self._temperature))
+        order = np.argsort(-self._strengths * pulls)
         self.contrast = tuple(names[n] for n in order if self._strengths[n])
         """The names of the rivals, nearest first."""
         self.posteriors = self._posteriors()

@@ -41,8 +41,11 @@ class KeywordMatcher:
                 re.compile(forms_pattern(w, language)) if w in own else None for w in self.words
             ]
         text = text.lower()
-        counts = [len(pattern.findall(text)) if pattern else 0 for pattern in self._patterns[language]]
-        return [count and count / (count + enough) for count in counts]
+        patterns = self._patterns[language]
+        counts = {n: len(pattern.findall(text)) for n, pattern in enumerate(patterns) if pattern}
+        uses = {n: count and count / (count + enough) for n, count in counts.items()}
+        # Such a stop word gets the mean of the others, so that it changes no share.
+        return [uses[n] if n in uses else share_of(list(uses.values())) for n in range(len(patterns))]
 
     def phrases(self, text: str, language: str = "") -> tuple[float, float]:
         """How much `text` uses the phrases given for the topic and those given against it, each from 0 to 1."""
