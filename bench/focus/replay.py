@@ -3,34 +3,41 @@
 import argparse
 import time
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
-from crawling import Crawl, viewer_of
-from sites import Case, cases, load
+from crawling import Crawl, start
+from sites import MANUALS, TRANSLATIONS, Case, cases, load
 
 from truffler.focus.transfer.priors import TransferPriors
 from truffler.focus.weights import LinearModel
-from truffler.language.models import DEFAULT_MODEL
+from truffler.language.models import DEFAULT_MODEL, best_model
 
-MANUALS = ("javadoc", "postgresql", "python")
-LINK_PARTS = {
-    "the anchor's meaning": ("margin", "way in"),
-    "words in anchors and folders": ("words", "folder"),
-    "the text around links": ("context",),
-    "the referring pages": ("support", "against", "parents", "favour", "vouched", "attention", "kin", "crossroads"),
-    "records of sites and addresses": ("site record", "folder record", "name record", "tried"),
-    "contents and finds' menus": ("listed", "own menu"),
-    "learned anchors": ("learned", "namesake"),
+PAGE_PARTS = {
+    "the token table's meaning": ("margin", "leaning"),
+    "the topic's words": ("words", "lead words", "common words", "telling meaning"),
+    "the opening's meaning": ("nearness", "outranked", "genus"),
+    "the subject's type": ("type",),
+    "exclusions": ("excluded", "type out", "named out", "ruled out"),
+    "similar pages": ("alike",),
+    "pages with the same links": ("same links",),
+    "sections, menus and contents": ("section", "menus", "listed"),
+    "the standard of topic and crawl": ("breadth", "standard", "mean", "few"),
 }
-
-
-def start(case: Case, model: str, **options) -> Crawl:
-    return Crawl(viewer_of(case, model), case.labels, **options)
+LINK_PARTS = {
+    "the anchor's meaning": ("margin", "way in", "type", "specific"),
+    "the topic's words": ("words", "telling", "telling meaning"),
+    "the text and links around it": ("context", "beside", "kin"),
+    "referrers and depth": ("parents", "crossroads", "depth"),
+    "sites and folders": ("folder", "site record", "folder record", "name record"),
+    "contents and menus": ("listed", "own menu", "menu"),
+    "what is learned": ("learned",),
+}
 
 
 def summarise(name: str, crawls: list[Crawl]) -> None:
     found, f1 = [crawl.found() for crawl in crawls], [crawl.kept_f1() for crawl in crawls]
-    print(f"{name:36} {len(found):3} topics  found {np.mean(found):.2f}  worst {min(found):.2f}  F1 {np.mean(f1):.2f}")
+    print(f"{name:36} {len(found):3} topics  found {np.mean(found):.3f}  worst {min(found):.2f}  F1 {np.mean(f1):.3f}")
 
 
 def unseen_cases() -> list[Case]:
@@ -38,45 +45,94 @@ def unseen_cases() -> list[Case]:
     return cases("encyclopedia", "twelve") + cases("encyclopedia", "held-out")
 
 
-def measure_sets(sets: list[tuple[str, str]], model: str) -> None:
-    for site, part in sets:
-        crawls = [start(case, model).run() for case in cases(site, part)]
-        for crawl in crawls:
-            print(f"  {crawl.viewer.extractor.topic.words:34} found {crawl.found():.2f}  F1 {crawl.kept_f1():.2f}")
-        summarise(f"{site}, {part}", crawls)
+def held_out(site: str) -> list[Case]:
+    return cases(site, "held-out") + cases(site, "held-out needs")
 
 
-def encyclopedia(model: str) -> None:
+def measure(name: str, some: list[Case], model: str | None, careful: bool = True) -> list[Crawl]:
+    """With no `model`, each topic gets the one that a crawl would choose."""
+    crawls = [start(case, model or best_model(None, case.words).name, careful).run() for case in some]
+    for case, crawl in zip(some, crawls, strict=True):
+        print(f"  {case.words[:60]:60} found {crawl.found():.2f}  F1 {crawl.kept_f1():.2f}")
+    summarise(name, crawls)
+    return crawls
+
+
+def encyclopedia(model: str, careful: bool = True) -> None:
     """Found and kept F1 on the test web."""
-    measure_sets([("encyclopedia", part) for part in ("twelve", "held-out")], model)
+    for part in ("twelve", "twelve needs", "held-out", "held-out needs"):
+        measure(f"encyclopedia, {part}", cases("encyclopedia", part), model, careful)
 
 
-def manuals(model: str) -> None:
-    """The same on Javadoc and on the manuals of PostgreSQL and Python, and "network programming" in 60 pages."""
-    measure_sets([(site, "held-out") for site in MANUALS], model)
-    crawl = start(Case("python", "network programming", ()), model).run(60)
-    print("kept:", *(crawl.site.urls[page].split("/", 3)[3] for page in np.array(crawl.read)[crawl.kept()]))
+def manuals(model: str, careful: bool = True) -> None:
+    """The same on the held-out topics of five manuals."""
+    for site in MANUALS:
+        measure(site, held_out(site), model, careful)
 
 
-def parts(model: str) -> None:
-    """What is lost without each part of the link model and of the judge, and at other widths."""
-    rows: dict[str, list[Crawl]] = {}
-    for case in cases("encyclopedia", "twelve"):
-        viewer = viewer_of(case, model)
-        whole = viewer.extractor.weights
-        variants = {"everything": whole, "judged by text alone": replace(whole, page=whole.text)}
-        for name, features in LINK_PARTS.items():
-            variants[f"without {name}"] = replace(
-                whole, link=LinearModel({**whole.link.weights, **dict.fromkeys(features, 0)})
-            )
-        for name, weights in variants.items():
-            viewer.extractor.weights = weights
-            rows.setdefault(name, []).append(Crawl(viewer, case.labels).run())
-        viewer.extractor.weights = whole
-        for width in (1, 16):
-            rows.setdefault(f"{width} in flight", []).append(Crawl(viewer, case.labels).run(width=width))
-    for name, crawls in rows.items():
-        summarise(name, crawls)
+def quick(model: str) -> None:
+    """Both of those without the transformer's reading of pages and anchors, as in a fast, large crawl."""
+    encyclopedia(model, careful=False)
+    manuals(model, careful=False)
+
+
+def languages(_: str) -> None:
+    """The handbook's held-out topics in German and French, on those editions."""
+    for site in TRANSLATIONS:
+        measure(site, held_out(site), None)
+
+
+def all_held_out(model: str) -> list[Crawl]:
+    return [start(case, model).run() for site in ("encyclopedia", *MANUALS) for case in held_out(site)]
+
+
+def reliability(model: str) -> None:
+    """The share of pages that are on the topic, by their score, over all held-out topics."""
+    crawls = all_held_out(model)
+    scores = np.concatenate([crawl.focus.scores(np.array(crawl.read)) for crawl in crawls])
+    wanted = np.concatenate([crawl.wanted[crawl.read] for crawl in crawls])
+    shares = np.concatenate([np.full(len(crawl.read), 1 / len(crawl.read)) for crawl in crawls])
+    for low, high in pairwise((0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.01)):
+        among = (scores >= low) & (scores < high)
+        mean, right = (np.average(values[among], weights=shares[among]) for values in (scores, wanted))
+        print(f"{low:.1f} to {high:.1f}: {among.sum():5} pages, mean score {mean:.2f}, on the topic {right:.2f}")
+
+
+def without(model: LinearModel, names: tuple[str, ...]) -> LinearModel:
+    return LinearModel({**model.weights, **dict.fromkeys(names, 0)})
+
+
+def page_parts(model: str) -> None:
+    """The log loss of the held-out topics' fetched pages without each part of the classifier, at the best base."""
+    crawls = all_held_out(model)
+    for name, names in {"nothing": (), **PAGE_PARTS}.items():
+        found = []
+        for crawl in crawls:
+            extractor, whole = crawl.viewer.extractor, crawl.viewer.extractor.weights
+            parts = {part: without(getattr(whole, part), names) for part in ("text", "careful", "page")}
+            extractor.weights = replace(whole, **parts)
+            crawl.focus._learn()
+            found.append((crawl.focus._classifier.odds(), crawl.wanted[crawl.read]))
+            extractor.weights = whole
+        losses = (
+            np.mean([np.mean(np.logaddexp(0, np.where(wanted, -1, 1) * (odds + base))) for odds, wanted in found])
+            for base in np.arange(-4, 4, 0.1)
+        )
+        print(f"without {name:34} log loss {min(losses):.3f}")
+
+
+def link_parts(model: str) -> None:
+    """Found on the held-out topics of up to 50 pages, without each part of the link scorer."""
+    some = [case for site in ("encyclopedia", *MANUALS) for case in held_out(site) if start(case, model).budget <= 100]
+    for name, names in {"nothing": (), **LINK_PARTS}.items():
+        crawls = []
+        for case in some:
+            crawl = start(case, model)
+            extractor, whole = crawl.viewer.extractor, crawl.viewer.extractor.weights
+            extractor.weights = replace(whole, link=without(whole.link, names))
+            crawls.append(crawl.run())
+            extractor.weights = whole
+        summarise(f"without {name}", crawls)
 
 
 def marks(model: str) -> None:
@@ -129,9 +185,12 @@ def ending(model: str) -> None:
     print(f"found by then {found.mean():.2f}, worst {found.min():.2f}")
 
 
+MEASURES = (encyclopedia, manuals, quick, languages, reliability, page_parts, link_parts, marks, priors, ending)
+
+
 def main() -> None:
-    measures = {measure.__name__: measure for measure in (encyclopedia, manuals, parts, marks, priors, ending)}
-    about = "\n".join(f"{name}: {measure.__doc__}" for name, measure in measures.items())
+    measures = {one.__name__: one for one in MEASURES}
+    about = "\n".join(f"{name}: {one.__doc__}" for name, one in measures.items())
     parser = argparse.ArgumentParser(description=__doc__, epilog=about, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("measures", nargs="+", choices=measures)
     parser.add_argument("--model", default=DEFAULT_MODEL, help='"none" for words alone')

@@ -15,33 +15,40 @@ _SECTION, _LONGEST_SECTION = 25, 200
 class LinkEvidence:
     def __init__(self, graph: CrawlGraph) -> None:
         self._graph = graph
-        self._subjects = GrowingArray(np.float32)
-        # By URL, sums over the pages that link to it: of their scores, of ones, and of their votes as contents.
+        self._subjects, self._voices = GrowingArray(np.float32), GrowingArray(np.float32)
+        self._all_scores = self._all_voices = 0.0
+        # By URL, sums over the pages that link to it: of their scores and of ones, both times their voices, and of
+        # their votes as contents.
         self._inward = GrowingArray(np.float32, 3)
 
     def add(self, first: int, own: Floats, subjects: Floats, listing: Floats) -> None:
         """Takes in the pages from row `first` on. `subjects` are their scores if being a list did not count."""
         graph = self._graph
         self._subjects.reserve(graph.pages)[first : graph.pages] = subjects
-        as_contents = np.maximum(2 * subjects - 1, 0) * np.clip(2 * listing / _CONTENTS - 1, 0, 1)
-        votes = own, np.ones_like(own), as_contents / (graph.degree.data[first : graph.pages] + 3)
+        is_contents = np.clip(2 * listing / _CONTENTS - 1, 0, 1)
+        # A table of contents links to everything, and so has little in common with the pages that link where it does.
+        voices = self._voices.reserve(graph.pages)[first : graph.pages] = 1 - 0.95 * is_contents
+        self._all_scores, self._all_voices = self._all_scores + voices @ own, self._all_voices + voices.sum()
+        vouching = np.maximum(2 * subjects - 1, 0) * is_contents / (graph.degree.data[first : graph.pages] + 3)
+        votes = voices * own, voices, vouching
         graph.scatter(first, np.stack(votes, axis=1).astype(np.float32), self._inward.reserve(graph.size))
 
     def listed(self, ids: Ids) -> Floats:
         """How much short tables of contents on the topic say for each URL, read or not."""
         return np.asarray(np.sqrt(self._inward.reserve(self._graph.size)[ids, 2]))
 
-    def features(self, rows: Ids, own: Floats, mean: float) -> Features:
-        """`own` are the scores of `rows`, and `mean` is that of all pages."""
+    def features(self, rows: Ids, own: Floats) -> Features:
+        """`own` are the scores of `rows`."""
         graph, size = self._graph, len(rows)
         ids = graph.url_id.data[rows]
         owners, targets, strengths = graph.links_from(rows)
         inward = self._inward.reserve(graph.size).take(targets, axis=0)
 
         # Bibliographic coupling: the scores of the other pages that link where this one does.
-        share = (strengths > 0) / np.maximum(inward[:, 1], MENU)
-        total = np.bincount(owners, share * (inward[:, 0] - strengths * own[owners]), size)
-        count = np.bincount(owners, share * (inward[:, 1] - strengths), size)
+        share, voices = (strengths > 0) / (inward[:, 1] + 1e-3), strengths * self._voices.data[rows][owners]
+        total = np.bincount(owners, share * (inward[:, 0] - voices * own[owners]), size)
+        count = np.bincount(owners, share * (inward[:, 1] - voices), size)
+        mean = self._all_scores / max(self._all_voices, 1e-6)
 
         def shift(links: Ids, weights: Floats, prior: float) -> Floats:
             """How far the targets of `links` move their page's log odds. Its own score has the weight `prior`."""

@@ -65,7 +65,7 @@ class RelevanceClassifier:
         return {
             "text": self._odds_of(self.text_features(rows)),
             "alike": self.similarity.surplus(rows),
-            **self.link_evidence.features(rows, self._own.data[rows], self._levels["mean"]),
+            **self.link_evidence.features(rows, self._own.data[rows]),
             **{name: np.full(len(rows), value, np.float32) for name, value in self._levels.items()},
         }
 

@@ -52,7 +52,9 @@ class FeatureExtractor:
             self._types = EntityTypeMatcher(self.query, encoder, background)
         else:
             self.space = TokenSpace.of_words()
-        self.mode = "multilingual" if self.embedding and self.embedding.is_multilingual else "meaning" if encoder else "words"
+        self.mode = (
+            "multilingual" if self.embedding and self.embedding.is_multilingual else "meaning" if encoder else "words"
+        )
         self.weights = weights_for(self.mode)
         labels = self.space.labels(self.keywords.words[:MASK_WORDS], LABEL_TOKENS, self.keywords.language)
         self.word_vectors = self.space.vectors(labels)
@@ -108,7 +110,9 @@ class FeatureExtractor:
         ]
 
     def _chance(self, scalars: Scalars) -> float:
-        odds = (self.weights.careful if scalars.get("careful") else self.weights.text).odds(scalars | {"breadth": self.breadth})
+        odds = (self.weights.careful if scalars.get("careful") else self.weights.text).odds(
+            scalars | {"breadth": self.breadth}
+        )
         return 1 / (1 + math.exp(-max(odds, -30)))
 
     def _is_worth_care(self, scalars: Scalars, text: str) -> bool:
