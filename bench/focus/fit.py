@@ -30,7 +30,9 @@ AGAINST = ("listing", "common words", "outranked", "excluded", "type out", "stan
 UNFITTED = ("phrases", "ruled out", "named out")
 # Added to the log odds. The labels leave out many pages that a reader would keep, and a page that is dropped unseen
 # costs a user more than a stray one.
-LENIENCE = 0.5
+LENIENCE = {"meaning": 0.35, "multilingual": 0.8, "words": 0.35}
+# The log odds are scaled by this, which moves no page across 0.5. Unscaled, they were too sure on held-out topics.
+SHRINKAGE = 0.8
 
 
 class Sample(NamedTuple):
@@ -144,7 +146,8 @@ def save(samples: list[Sample], links: list) -> None:
         extractor.weights = replace(extractor.weights, text=LinearModel(quick), careful=LinearModel(careful))
     features = features_of(samples, "features")
     page = regress(samples, features, list(features[0]))
-    page[BASE] += LENIENCE
+    page[BASE] += LENIENCE[mode]
+    page = {name: SHRINKAGE * weight for name, weight in page.items()}
     fitted = {"text": quick, "careful": careful, "page": page, "link": scale_links(links, saved[mode]["link"])}
     saved[mode] = {part: {k: round(float(v), 2) for k, v in values.items()} for part, values in fitted.items()}
     path.write_text(json.dumps(saved, indent=2) + "\n")
