@@ -92,7 +92,8 @@ class PassageView:
         )
         lasts = np.searchsorted(snapshot.places, ids << _START_BITS | ends.clip(0))
         found = [snapshot.keys[first:last] for first, last in zip(firsts.tolist(), lasts.tolist(), strict=True)]
-        return np.asarray(np.concatenate([snapshot.keys[:0], *found])[:most])
+        keys: Keys = np.concatenate([snapshot.keys[:0], *found])[:most]
+        return keys
 
     def nearest(self, vector: TransformerVectors, among: Ids | None, wanted: int) -> Keys:
         """Approximate nearest neighbours, in the documents `among` or in all. Callers rescore them."""
