@@ -18,6 +18,7 @@ from tests.sites import page
 from tests.stand_ins import bird, hit, searxng
 from truffler import Collection
 from truffler.crawl.budget import Budget
+from truffler.plugins.endpoint import Endpoint, offer_to_jobs
 from truffler.server import collection_internals
 from truffler.server.accounts import Accounts
 from truffler.server.collection_folders import CollectionFolders
@@ -184,7 +185,10 @@ def test_a_mark_counts_the_pages_that_it_moves_and_can_be_undone(start_server, f
     assert [mark(False), mark(None)] == [(0, dropped), (dropped, 0)]
 
 
-def test_a_crawl_with_a_seed_needs_no_topic(start_server, folder, serve):
+def test_a_crawl_with_a_seed_needs_no_topic_even_if_the_server_has_a_model(start_server, folder, serve, monkeypatch):
+    monkeypatch.setattr(thrift, "IN_PROCESSES", set())
+    monkeypatch.setenv("TRUFFLER_SERVER_JUDGE", "null")
+    offer_to_jobs(Endpoint.named(serve({}).root, "m", 2))
     site, editor = serve(star(1)), start_server(folder, allow_private=True).client("editor", "/collections/birds")
     assert "give an address" in editor.post("/crawl", json={}).text
     ok(editor.post("/crawl", json={"seeds": [site.url()], "delay": 0}))
