@@ -30,7 +30,7 @@ class Snapshot:
 
     def __init__(self, tables: PassageTables) -> None:
         self.revision = tables.revision()
-        rows = tables.execute("select document, starts, signs from documents order by document").fetchall()
+        rows = tables.execute("select document, starts, signs from cuts order by document").fetchall()
         counts = np.array([len(starts) // 4 for _, starts, _ in rows], np.int64)
         self.documents = np.repeat(np.array([id for id, _, _ in rows], np.int64), counts)
         numbers = np.arange(len(self.documents)) - np.repeat(np.cumsum(counts) - counts, counts)

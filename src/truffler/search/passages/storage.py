@@ -28,7 +28,7 @@ _SCHEMA = """
     begin immediate;
     create table if not exists state (recipe text, position integer, revision text);
     create table if not exists queue (document integer primary key, position integer, is_cut integer default 0);
-    create table if not exists documents (document integer primary key, digest text, starts blob, signs blob);
+    create table if not exists cuts (document integer primary key, digest text, starts blob, signs blob);
     create table if not exists passages (key integer primary key, name text, input integer, terms blob, vector blob);
     insert into state select '', 0, '' where not exists (select 1 from state);
     commit;
@@ -97,8 +97,9 @@ class PassageTables:
             return
         with self._writing():
             if not self.is_current():
-                for table in ("queue", "documents", "passages"):
-                    self.execute(f"delete from {table}")
+                self.execute("delete from queue")
+                self.execute("delete from cuts")
+                self.execute("delete from passages")
                 self.execute("update state set recipe = ?, position = 0", [self._recipe()])
             position = self.execute(query).fetchone()[0]
             changes = self._store.database.execute(
@@ -126,14 +127,14 @@ class PassageTables:
 
     def known(self) -> set[int]:
         """The documents that have been cut, now or in an earlier version."""
-        return {id for (id,) in self.execute("select document from documents")}
+        return {id for (id,) in self.execute("select document from cuts")}
 
     def digest(self, id: int) -> str | None:
-        row = self.execute("select digest from documents where document = ?", [id]).fetchone()
+        row = self.execute("select digest from cuts where document = ?", [id]).fetchone()
         return cast(str, row[0]) if row else None
 
     def is_complete(self, id: int, digest: str) -> bool:
-        query = f"""select 1 from documents where document = ?1 and digest = ?2
+        query = f"""select 1 from cuts where document = ?1 and digest = ?2
             and not exists (select 1 from passages where {_OF_DOCUMENT} and vector is null)"""
         return bool(self.execute(query, [id, digest]).fetchone())
 
@@ -154,7 +155,7 @@ class PassageTables:
                 vectors = [row.vector for row in rows]
                 signs = sign_bits(unpacked(vectors, width)).tobytes() if width and any(vectors) else b""
                 values = [id, digest, np.array(starts, "<u4").tobytes(), signs]
-                self.execute("insert or replace into documents values (?, ?, ?, ?)", values)
+                self.execute("insert or replace into cuts values (?, ?, ?, ?)", values)
                 self.execute(f"delete from passages where {_OF_DOCUMENT}", [id])
                 keyed = ((key, *row) for key, row in enumerate(rows, id << NUMBER_BITS))
                 self._connection.executemany("insert into passages values (?, ?, ?, ?, ?)", keyed)
@@ -167,8 +168,8 @@ class PassageTables:
         return self.execute(query, [json.dumps(keys.tolist())]).fetchall()
 
     def _delete(self, ids: Sequence[int]) -> None:
-        for table in ("queue", "documents"):
-            self.execute(f"delete from {table} where document {AMONG}", [json.dumps(ids)])
+        self.execute(f"delete from queue where document {AMONG}", [json.dumps(ids)])
+        self.execute(f"delete from cuts where document {AMONG}", [json.dumps(ids)])
         self._connection.executemany(f"delete from passages where {_OF_DOCUMENT}", ([id] for id in ids))
 
     def _recipe(self) -> str:
