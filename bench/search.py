@@ -68,7 +68,7 @@ def fill(store, documents):
         for number, (title, text, vector) in enumerate(documents):
             url = f"https://site{int(chance.paretovariate(0.7)) % 2000}.example/{number}"
             kind = "pdf" if chance.random() < 0.2 else "html"
-            head = {"identity": url, "url": url, "via": "link", "type": kind, "title": title, "language": "en"}
+            head = {"identity": url, "via": "link", "type": kind, "title": title, "language": "en"}
             id = database.insert("documents", word_count=len(text.split()), finished=1, **head, **blank)
             stated = {"date": f"{chance.randint(2000, 2024)}-06-01", "pairs": [["Zoom", f"{chance.randint(1, 20)}x"]]}
             body = {"text": text, "markdown": "", "description": "", "keywords": "[]", "metadata": json.dumps(stated)}

@@ -48,7 +48,7 @@ def test_the_page_runs_and_loads_nothing_whatever_the_collection_holds(copy):
     topic = copy.database.settings.topic | {"words": NASTY, "unwanted": [NASTY], "examples": [NASTY]}
     copy.database.settings.topic = topic
     copy.database.execute("update runs set seeds = json_array(?1), policy = json_object('select', ?1)", NASTY)
-    copy.database.execute("update documents set language = '<script>', url = ?", NASTY)
+    copy.database.execute("update documents set language = '<script>', other_url = ?", NASTY)
     copy.database.execute("update addresses set reason = ?", NASTY)
     page = html.fromstring(Reporter(copy)())
     assert not page.xpath("//script | //*[@src or @href]")

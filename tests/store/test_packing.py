@@ -13,9 +13,10 @@ from warcio.archiveiterator import ArchiveIterator
 
 from tests.release.stored import HERE
 from truffler import Collection, TrufflerError
-from truffler.store import packing
+from truffler.store import packing, warc
 from truffler.store.database import is_damage
 from truffler.store.store import Store
+from truffler.types.reading import Original
 
 SIZES = (0, 9, 400)
 ROWS = [{"id": f"r{n}", "text": f"At marsh{n}x.\r\nContent-Length: 3\r\n\r\n"} for n in range(90)]
@@ -47,7 +48,7 @@ def test_packed_vectors_keep_their_cosines():
 def test_the_upgrade_keeps_every_text_date_hash_and_vector(tmp_path):
     shutil.unpack_archive(HERE / "stored-0.1.0.zip", tmp_path)
     query = """
-        select id, description, keywords, metadata, text, markdown, hash, found_at, changed_at, checked_at
+        select id, url, description, keywords, metadata, text, markdown, hash, found_at, changed_at, checked_at
         from documents join bodies on document = id order by id
     """
     with closing(sqlite3.connect(tmp_path / "birds/collection.db")) as old, old:
@@ -60,6 +61,11 @@ def test_the_upgrade_keeps_every_text_date_hash_and_vector(tmp_path):
     assert len(before) == 6 and list(map(tuple, store.database.execute(query))) == before
     assert store.documents.vectors([2])[1][0] == pytest.approx(vector, abs=0.004)
     store.database.close()
+
+
+def test_a_bundle_gives_back_the_very_records():
+    records = [warc.pack(Original(json.dumps(row).encode(), name=row["id"]), "file:///rows") for row in ROWS[:3]]
+    assert [warc.part(warc.bundle(records), number) for number in range(3)] == records
 
 
 @pytest.fixture(scope="module")

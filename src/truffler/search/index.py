@@ -13,8 +13,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import tantivy
 from xxhash import xxh3_64_intdigest
 
@@ -32,6 +34,8 @@ log = logging.getLogger(__name__)
 # Raise it when the analysis or a schema changes, and every index is built anew.
 _VERSION = 5
 _DOCUMENTS_A_COMMIT = 5000
+"""A short document counts for less, down to a tenth: each commit adds a segment with its own list of all terms."""
+_USUAL_WORDS = 300
 _WRITER_BYTES = 48_000_000
 _REMOVED = "select 1 from changes left join documents on id = document where position > ? and id is null"
 _KEPT = "select count(*) from changes join documents on id = document where position > ? and kept"
@@ -139,19 +143,23 @@ def _recipe(store: Store) -> str:
 def _apply_changes(store: Store) -> None:
     with translating_errors(store), closing(SideIndex(folder_of(store))) as side_index:
         position = state_of(store, side_index).position
-        query = "select document, position from changes where position > ? order by position"
+        query = f"""
+            select document, position, max(0.1, min(1, coalesce(word_count, 0) / {_USUAL_WORDS}.0)) as size
+            from changes left join documents on id = document where position > ? order by position
+        """
         changes = store.database.execute(query, position).fetchall()
         # tantivy only marks a deleted row, and its words would stay on the disk.
         if position and store.database.value(_REMOVED, position):
             raise ValueError("it holds documents that were removed for good")
         is_long = len(changes) > _DOCUMENTS_A_COMMIT < store.database.value(_KEPT, position)
-        for start in range(0, len(changes), _DOCUMENTS_A_COMMIT):
+        commits = np.cumsum([0, *(change["size"] for change in changes)])[:-1] // _DOCUMENTS_A_COMMIT
+        for start, end in pairwise([*np.unique(commits, return_index=True)[1].tolist(), len(changes)]):
             if is_long:
                 log.warning("Indexing: %s of %s", f"{start:,}", f"{len(changes):,}")
-            batch = changes[start : start + _DOCUMENTS_A_COMMIT]
+            batch = changes[start:end]
             side_writer = SideIndexWriter(side_index)
             with ExitStack() as held:
-                _IndexBatch(store, side_index, side_writer, held).apply([id for id, _ in batch])
+                _IndexBatch(store, side_index, side_writer, held).apply([change["document"] for change in batch])
             side_writer.commit(batch[-1]["position"])
         indexed = len(side_index.bitmap(filter_values.EVERYTHING)) if changes else 0
         if changes and text_index.TextIndex(folder_of(store) / "text").documents() != indexed:

@@ -25,7 +25,8 @@ READER_VERSION = 2
 
 Columns = Mapping[str, Any]
 
-_STORED_AS = {"hash": "sha256", "changed_at": "changed_later_at", "checked_at": "checked_later_at"}
+_STORED_AS = {"changed_at": "changed_later_at", "checked_at": "checked_later_at", "url": "other_url"}
+_DEFAULTS_TO = {"changed_at": "found_at", "checked_at": "found_at", "url": "identity"}
 
 
 class Documents(DocumentReader):
@@ -157,7 +158,9 @@ class Documents(DocumentReader):
 
     def set_url(self, id: int, url: str, identity: str, **columns: Any) -> None:
         """The identity stays as it is if another document has the new one."""
-        self._database.execute("update or ignore documents set identity = ? where id = ?", identity, id)
+        self._database.execute(
+            "update or ignore documents set identity = ?, other_url = url where id = ?", identity, id
+        )
         self._change(id, url=url, **columns)
 
     def note_anchors_erased(self, ids: Iterable[int]) -> None:
@@ -379,10 +382,15 @@ class Documents(DocumentReader):
 
 
 def _stored(columns: Columns) -> dict[str, Any]:
-    """Columns of `documents`, with each generated one replaced by the one that it is made from."""
-    stored = {}
-    for name, value in columns.items():
-        if name in _STORED_AS:
-            value = bytes.fromhex(value) if name == "hash" else NULL if value == columns.get("found_at") else value
-        stored[_STORED_AS.get(name, name)] = value
+    """Columns of `documents`, with each generated one replaced by the one that it is made from.
+
+    A new `identity` must come with the `url`.
+    """
+    stored = dict(columns)
+    for name, stored_name in _STORED_AS.items():
+        if name in stored:
+            value = stored.pop(name)
+            stored[stored_name] = NULL if value == columns.get(_DEFAULTS_TO[name]) else value
+    if "hash" in stored:
+        stored["sha256"] = bytes.fromhex(stored.pop("hash"))
     return stored

@@ -4,8 +4,10 @@ Most of the record of a table's row would be headers, which compress only beside
 archived in bundles: a resource record whose content is a WARC file of their own records.
 """
 
+import hashlib
 import re
 import zlib
+from base64 import b32encode
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from io import BytesIO
@@ -30,6 +32,7 @@ Payload = Fetched | Original
 _NAME = "Truffler-File-Name"
 _RENDERED = "Truffler-Rendered"
 _BUNDLE = "urn:truffler:bundle"
+_DIGESTS = re.compile(rb"WARC-Payload-Digest: (sha1:\w+)\r\nWARC-Block-Digest: \1\r\n")
 _LENGTH = re.compile(rb"\r\nContent-Length: (\d+)\r\n(?:[^\r]+\r\n)*\r\n")
 
 
@@ -72,8 +75,10 @@ def unpack(record: bytes) -> WarcRecord:
 
 
 def bundle(records: Sequence[bytes]) -> bytes:
-    """One record that holds these."""
-    content = Original(b"".join(map(igzip.decompress, records)), content_type="application/warc")
+    """One record that holds these. Its digest covers theirs, which would take a sixth of the room."""
+    plain = (igzip.decompress(record).partition(b"\r\n\r\n") for record in records)
+    joined = b"".join(_DIGESTS.sub(b"", head) + blank + rest for head, blank, rest in plain)
+    content = Original(joined, content_type="application/warc")
     return zlib.compress(igzip.decompress(pack(content, _BUNDLE)), wbits=31)
 
 
@@ -90,7 +95,12 @@ def parts(record: bytes) -> list[bytes]:
 
 def part(record: bytes, number: int) -> bytes:
     """One record of a bundle, as `pack` made it."""
-    return igzip.compress(parts(record)[number], 2, mtime=0)
+    head, blank, rest = parts(record)[number].partition(b"\r\n\r\n")
+    if b"\r\nWARC-Block-Digest: " not in head:
+        digest = b"sha1:" + b32encode(hashlib.sha1(rest[:-4], usedforsecurity=False).digest())
+        digests = b"\r\nWARC-Payload-Digest: %b\r\nWARC-Block-Digest: %b" % (digest, digest)
+        head = head.replace(b"\r\nContent-Type: ", digests + b"\r\nContent-Type: ", 1)
+    return igzip.compress(head + blank + rest, 2, mtime=0)
 
 
 def scan(stream: IO[bytes], max_bytes: int) -> Iterator[WarcRecord]:

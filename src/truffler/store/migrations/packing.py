@@ -15,18 +15,25 @@ _BEFORE = (
     "alter table packed_bodies add column packed blob not null default x''",
     "alter table versions add column part integer",
     "alter table documents add column sha256 blob not null default x''",
+    "alter table documents add column other_url text",
     "alter table documents add column changed_later_at text",
     "alter table documents add column checked_later_at text",
-    "update documents set changed_later_at = nullif(changed_at, found_at), "
+    "update documents set other_url = nullif(url, identity), changed_later_at = nullif(changed_at, found_at), "
     "checked_later_at = nullif(checked_at, found_at)",
     "drop index documents_by_hash",
+    "drop index documents_by_url",
 )
+_GENERATED = {
+    "url": "coalesce(other_url, identity)",
+    "hash": "lower(hex(sha256))",
+    "changed_at": "coalesce(changed_later_at, found_at)",
+    "checked_at": "coalesce(checked_later_at, found_at)",
+}
 _AFTER = (
     *(f"alter table packed_bodies drop column {name}" for name in ("text", "markdown", "metadata", "keywords")),
-    *(f"alter table documents drop column {name}" for name in ("description", "hash", "changed_at", "checked_at")),
-    "alter table documents add column hash text generated always as (lower(hex(sha256)))",
-    "alter table documents add column changed_at text generated always as (coalesce(changed_later_at, found_at))",
-    "alter table documents add column checked_at text generated always as (coalesce(checked_later_at, found_at))",
+    *(f"alter table documents drop column {name}" for name in ("description", *_GENERATED)),
+    *(f"alter table documents add column {name} text generated always as ({sql})" for name, sql in _GENERATED.items()),
+    "create index documents_by_url on documents (url)",
     "create index documents_by_hash on documents (substr(sha256, 1, 4)) where source_id is not null",
     "create view bodies as select document, {} from packed_bodies".format(
         ", ".join(f"cast(body_part(packed, {n}) as text) as {name}" for n, name in enumerate(packing.BODY_PARTS))

@@ -6,7 +6,8 @@ create table settings (
 create table documents (
     id integer primary key autoincrement,
     identity text not null unique,  -- what makes adding it again an update: its URL, path, or path and record id
-    url text not null,
+    other_url text,  -- saves storing the identity twice
+    url text generated always as (coalesce(other_url, identity)),
     source_id text,
     address integer,  -- its row in addresses, if a crawl fetched it
     via text not null,
