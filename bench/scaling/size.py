@@ -96,7 +96,7 @@ def held(pages, links):
 
 
 def memory(_):
-    held(100, 200)  # Imports and models are loaded once, and would count against the first crawl.
+    held(40, 200)  # Imports and models are loaded once, and would count against the first crawl.
     counts, lines = zip(held(args.pages // 3, 5), held(args.pages // 3, 200), held(args.pages, 5), strict=True)
     names = [*set().union(*lines)]
     a_page, an_address, _ = np.linalg.solve(counts, [[some[name] for name in names] for some in lines])

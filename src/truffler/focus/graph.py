@@ -41,8 +41,8 @@ class CrawlGraph:
         self.patterns = GrowingArray(np.uint16, 2)
         self.label = GrowingArray(np.uint16, LABEL_TOKENS)
         """The anchor tokens of the most promising link to each URL."""
-        self.best = GrowingArray(np.float16, len(LINK_SCALARS))
-        """Each scalar's highest value among the links to a URL."""
+        self.best = GrowingArray(np.float16, len(LINK_SCALARS) - 1)
+        """Each scalar's highest value among the links to a URL, but for the context's."""
         self.context = GrowingArray(np.float32)
         """The sum of the context scalars of those links."""
         self.mentions = GrowingArray(np.float32)
@@ -170,7 +170,7 @@ class CrawlGraph:
         before = np.where(mentions[:, None] > 0, self.best.data.take(ids, axis=0), np.float32(-1e4))
         better = leaders[most > _promise(before)]
         self.label.data[links[better]], self.beside.data[links[better]] = records["label"][better], beside[better]
-        self.best.data[ids] = np.maximum(before, _greatest(scalars, firsts, sizes))
+        self.best.data[ids] = np.maximum(before, np.delete(_greatest(scalars, firsts, sizes), CONTEXT, axis=1))
         strengths = _strengths(records)[order]
         self.mentions.data[ids] = mentions + np.add.reduceat(strengths, firsts)
         self.context.data[ids] += np.add.reduceat(strengths * scalars[:, CONTEXT], firsts)

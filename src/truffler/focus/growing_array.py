@@ -14,7 +14,7 @@ class GrowingArray:
 
     def reserve(self, rows: int) -> NDArray[Any]:
         if rows > len(self.data):
-            grown = np.zeros((rows + rows // 8 + 64, *self.data.shape[1:]), self.data.dtype)
+            grown = np.zeros((rows + rows // 16 + 64, *self.data.shape[1:]), self.data.dtype)
             grown[: len(self.data)] = self.data
             self.data = grown
         return self.data

@@ -87,7 +87,7 @@ class LinkScorer:
             "words": scalars[WORDS],
             # Near a site's start, anchors name its branches. Further in, they name whatever a page mentions.
             "telling": self._classifier.rarity.telling(graph.anchor_mask.data[ids]) / (1 + depth),
-            "type": scalars[TYPE],
+            "type": scalars[TYPE - 1],  # `best` lacks the context, which comes before it.
             "folder": scalars[FOLDER],
             "kin": scalars[KIN],
             "context": graph.context.data[ids] / (mentions + 0.5),

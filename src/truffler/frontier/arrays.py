@@ -16,7 +16,7 @@ UNREACHED = 2**15 - 1
 """A URL refused for the path by which it was found counts as this deep, so that any other path is better."""
 
 _BAD_PATHS = (NOFOLLOW, DEAD_END, NO_SITEMAP, FORMER_SEED)
-_ROW = [("states", "i1"), ("hosts", "i4"), ("depths", "i2"), ("pins", "f4")]
+_ROW = [("states", "i1"), ("hosts", "u2"), ("depths", "i2"), ("pins", "f4")]
 
 
 class FrontierArrays:
@@ -33,14 +33,16 @@ class FrontierArrays:
 
     def load(self, database: Database) -> None:
         rows = database.execute("select state, reason, host, depth, pinned from addresses order by id")
-        stored = np.fromiter((_row(*row) for row in rows), _ROW)
-        self.reserve(len(stored))
+        stored = np.fromiter((_row(*row) for row in rows), [*(dict(_ROW) | {"hosts": "i4"}).items()])
+        self.reserve(len(stored), int(stored["hosts"].max(initial=0)))
         for (name, _), column in zip(_ROW, self._columns(), strict=True):
             column[: len(stored)] = stored[name]
 
-    def reserve(self, size: int) -> None:
+    def reserve(self, size: int, highest_host: int) -> None:
+        if highest_host > np.iinfo(self.hosts.dtype).max:
+            self.hosts = self.hosts.astype(np.int32)
         if size > len(self.states):
-            room = (0, size + size // 8 + 64 - len(self.states))
+            room = (0, size + size // 16 + 64 - len(self.states))
             self.states, self.hosts, self.depths, self.pins = (np.pad(column, room) for column in self._columns())
 
     def _columns(self) -> tuple[NDArray[Any], ...]:

@@ -96,7 +96,7 @@ class Enqueuer:
                 shared[name] = values[0]
             else:
                 columns[name] = list(chain.from_iterable(map(repeat, values, counts)))
-        self._arrays.reserve(ids.stop)
+        self._arrays.reserve(ids.stop, max(hosts))
         self._arrays.hosts[rows], self._arrays.states[rows] = hosts, QUEUED
         self._arrays.pins[rows] = np.repeat(np.array([candidates.pinned for candidates in batches], np.float32), counts)
         self._arrays.depths[rows] = np.repeat(

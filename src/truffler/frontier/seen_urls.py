@@ -66,7 +66,7 @@ class SeenUrls:
         first = self._count
         self._count += len(keys)
         if self._count >= len(self._keys):
-            self._keys = np.pad(self._keys, (0, self._count + self._count // 8 + 64 - len(self._keys)))
+            self._keys = np.pad(self._keys, (0, self._count + self._count // 16 + 64 - len(self._keys)))
         self._keys[first : self._count] = keys
         if 2 * self._count >= len(self._slots):
             first, keys = 0, self._keys[: self._count]
