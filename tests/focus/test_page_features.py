@@ -1,3 +1,5 @@
+import struct
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,8 +7,10 @@ from hypothesis import strategies as st
 
 from tests.focus.pages import BIRDS
 from truffler.focus.features.extractor import FeatureExtractor
-from truffler.focus.features.page import PageFeatures
+from truffler.focus.features.page import PAGE_SCALARS, PageFeatures
+from truffler.ingest.parse import has_time_for_care
 from truffler.types.errors import TrufflerError
+from truffler.types.policy import Policy
 from truffler.types.reading import Link, Reading
 from truffler.types.topic import Topic
 
@@ -56,3 +60,31 @@ def test_links_from_no_page_survive_storage(extractor):
 def test_damaged_bytes_are_refused(extractor, damage):
     with pytest.raises(TrufflerError, match="damaged"):
         PageFeatures.from_bytes(damage(extract(extractor, 2).to_bytes()))
+
+
+def test_features_do_not_depend_on_what_a_worker_has_read_before(encoder):
+    fresh, busy = (FeatureExtractor(Topic("birds"), encoder) for _ in range(2))
+    links = [Link(f"http://site.test/{n}", f"great spotted bird {n}") for n in range(60)]
+    for start in (30, 10):
+        busy.extract("http://site.test/", Reading("html", "Other", text=BIRDS[1], links=links[start:]))
+    page = Reading("html", BIRDS[0], text=BIRDS[1], links=links)
+    assert busy.extract("http://site.test/a", page).to_bytes() == fresh.extract("http://site.test/a", page).to_bytes()
+
+
+def test_the_features_of_the_first_release_are_read_as_a_quick_reading():
+    link = struct.pack("<6i2H6e?", 9, 8, 0, 0, 0, 0, 3, 4, 1.5, 2, 0.5, 0, 0, -1, True)
+    stored = struct.pack("<BBHH7e2b", 1, 7, 2, 8, 4, 1, 0.5, 1, 0, 0, 0.25, 7, -7) + b"Owls\0a\0b" + link
+    features = PageFeatures.from_bytes(stored)
+    scalars = dict(zip(PAGE_SCALARS, features.scalars.tolist(), strict=True))
+    assert (scalars["margin"], scalars["ruled out"], scalars["careful"]) == (4, 0.25, 0)
+    assert (features.title, features.patterns, features.vector.tolist()) == ("Owls", ("a", "b"), [7, -7])
+    assert features.links["scalars"].tolist() == [[1.5, 2, 0.5, 0, 0, -1, 0]]
+    assert features.links["label"][0, :2].tolist() == [9, 8]
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [({}, True), ({"delay": 0, "max_pages": 300}, True), ({"delay": 0}, False), ({"max_pages": 100_000}, False)],
+)
+def test_the_transformer_reads_unless_a_crawl_is_fast_and_large(settings, expected):
+    assert has_time_for_care(Policy(**settings)) == expected

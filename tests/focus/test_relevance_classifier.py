@@ -144,3 +144,21 @@ def test_a_score_derives_from_its_explanation(start):
     for name in ("birds", "penguins", "taxes"):
         odds = total(session.focus.explain_page(session.id(name)))
         assert chance(np.array(odds)) == pytest.approx(session.score(name), abs=1e-4)
+
+
+def test_a_topic_that_names_people_prefers_them_to_their_field(start_with_meaning):
+    session = start_with_meaning("biographies of painters")
+    session.read("person", "Ida Marsh", "Ida Marsh was an Irish painter. She painted harbours in oil on canvas.")
+    session.read("field", "Oil painting", "Oil painting is a technique in which painters bind pigment with oil.")
+    assert session.score("person") > max(0.5, session.score("field") + 0.1)
+
+
+def test_a_word_that_every_page_uses_counts_less_than_a_rare_one(start):
+    session = start("garden birds")
+    for n, (title, text) in enumerate([TAXES, ENGINES, BREAD] * 4):
+        session.read(f"p{n}", title, f"Garden centre news. {text}", links={f"l{n}": "garden news"})
+    session.read("", *BREAD, links={"common": "garden", "rare": "birds"})
+    for word in ("garden", "birds"):
+        session.read(f"about {word}", word, f"Some notes on {word}, in no order. {BREAD[1]}")
+    assert session.priority("rare") > 2 * session.priority("common")
+    assert session.score("about birds") > 2 * session.score("about garden")
