@@ -85,7 +85,7 @@ def main():
     parser.add_argument("--sites", type=Path, required=True)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--topic", default="birds", help="give '' for a collection with no topic")
-    parser.add_argument("--max-pages", type=int, default=400, help="of the first crawl")
+    parser.add_argument("--max-pages", type=int, default=200, help="of the first crawl; with no topic, give 600")
     parser.add_argument("--kill", choices=KILLS, action="append", help="by default, each in turn")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
@@ -105,9 +105,7 @@ def main():
                 )
                 posts = sites("edit")
                 for post in map(collection.document, (posts["edited"], posts["commented"])):
-                    if not post.kept:
-                        print(f"The crawl dropped {post.url} ({post.score:.2f}). It is marked, so that it is watched.")
-                        collection.topic.mark(post.id, keep=True)
+                    assert post.kept, f"The crawl has dropped {post.url}, so it is not watched."
             faults = {}
             for number, kill in enumerate(args.kill or KILLS):
                 folder = shutil.copytree(work / "crawled", work / f"birds{number}")
