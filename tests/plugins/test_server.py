@@ -1,6 +1,6 @@
 import pytest
 
-from tests.crawling import crawl
+from tests.crawling import crawl, wait_until
 from tests.plugins import aviary
 from tests.server.serving import Served, finished, ok, refusal
 from truffler.plugins.endpoint import Endpoint, offer_to_jobs
@@ -29,5 +29,5 @@ def test_only_the_operator_names_the_model_and_bounds_its_calls(collection, serv
         assert client.get("/export?format=csv&fields=span").text.count(" cm") == counts[0]["found"] > 0
 
         started = ok(client.post("/crawl", json={}))
-        finished(server.client("editor").get(f"/jobs/{started['job']['id']}?wait=100"))
+        wait_until(lambda: ok(client.get("/crawl"))["phase"] == "ended", pause=0.3)
         assert (started["judge_model"], started["judge_calls"], len(endpoint.log)) == ("m", 2, 5)
