@@ -15,6 +15,7 @@ _SHARED, _ALIKE, _PATTERN = 1.0, 6.0, 0.5
 _GROWTH, _SLOPE = 0.2, 0.3
 # A verdict this far from even odds teaches as much as a mark.
 _DECIDED = 0.4
+_ONE_SIDED = 30
 _MOST_MARKS = 400
 _CANDIDATES = 600
 
@@ -35,6 +36,8 @@ class FeedbackModel:
         self._graph, self._similarity, self._by_text = graph, similarity, by_text
         self._rows, scores, odds = rows[-_MOST_MARKS:], scores[-_MOST_MARKS:], odds[-_MOST_MARKS:]
         self._has_judge = bool((scores % 1).any())
+        # A user who only points out a few wrong pages has said little about all the others.
+        self._reach = 1.0 if len(set((scores > 0.5).tolist())) != 1 else len(scores) / (len(scores) + _ONE_SIDED)
         self._coefficients = np.zeros(len(self._rows))
         if len(rows):
             kernel, labels = self._covariance(self._rows, self._rows), np.clip((scores - 0.5) / _DECIDED + 1, 0, 2) / 2
@@ -72,7 +75,7 @@ class FeedbackModel:
         graph, cosines = self._graph, self._similarity.vectors(rows) @ self._similarity.vectors(others).T
         mine, theirs = (graph.patterns.data[graph.url_id.data[some]] for some in (rows, others))
         shared = sum(mine[:, None, n] == theirs[:, n] for n in range(mine.shape[1]))
-        kernel = np.asarray(_SHARED + _ALIKE * cosines + _PATTERN * shared)
+        kernel = np.asarray(self._reach * (_SHARED + _PATTERN * shared) + (1 + self._reach) / 2 * _ALIKE * cosines)
         if self._has_judge:
             sure, other = (np.maximum(log_odds(self._by_text(some)), 0) for some in (rows, others))
             kernel = kernel * np.outer(1 + _GROWTH * sure, 1 + _GROWTH * other) + _SLOPE * np.outer(sure, other)

@@ -89,7 +89,8 @@ class RelevanceClassifier:
         return scalars | {"breadth": np.full(len(rows), self._breadth, np.float32)}
 
     def _odds_of(self, text: Features) -> Floats:
-        return np.where(text["careful"], self._weights.careful.odds(text), self._weights.text.odds(text))
+        careful, quick = self._weights.careful.odds(text), self._weights.text.odds(text)
+        return np.asarray(np.where(text["careful"], careful, quick))
 
     def _count(self, own: Floats) -> None:
         first, end = self.judged, self._graph.pages

@@ -98,8 +98,8 @@ def _build_background(encoder: Encoder) -> BackgroundModel:
 
 def _type_directions(encoder: Encoder) -> tuple[TransformerVectors, TableVectors, TransformerVectors]:
     def apart(groups: Iterable[TransformerVectors]) -> Vectors:
-        means = np.array([group.mean(axis=0) for group in groups])
-        return unit(means - means.mean(axis=0))
+        means: Vectors = np.array([group.mean(axis=0) for group in groups])
+        return np.asarray(unit(means - means.mean(axis=0)))
 
     templates = {entity_types.PERSON: entity_types.PERSON_TEMPLATES}
     openings = (
