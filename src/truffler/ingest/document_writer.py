@@ -63,7 +63,8 @@ class DocumentWriter:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """The short rows of a table that it ends with are archived as one bundle."""
-        self._short_rows = rows = {}
+        rows: dict[int, RecordLocation] = {}
+        self._short_rows = rows
         with self._writer.transaction():
             yield
             if rows and (places := self._writer.bundle_last([*rows.values()])):

@@ -80,8 +80,8 @@ class JournalTable:
         return [StaleEntry(position, unpack(links), id) for position, links, id in self._database.execute(_STALE)]
 
     def add_pages(self, url_ids: Sequence[int], features: Sequence[bytes | None], links: Sequence[Ids]) -> None:
-        columns = {"features": [*map(_compressed, features)], "links": [*map(pack, links)]}
-        self._database.insert_many("journal", {"kind": "page"}, address=url_ids, **columns)
+        compressed, packed = [*map(_compressed, features)], [*map(pack, links)]
+        self._database.insert_many("journal", {"kind": "page"}, address=url_ids, features=compressed, links=packed)
 
     def add_links(self, source: int | None, features: bytes | None, links: Ids) -> None:
         packed = _compressed(features)

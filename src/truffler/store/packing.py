@@ -67,7 +67,7 @@ def body_part(packed: bytes, number: int) -> bytes:
 def pack_vector(halves: bytes) -> bytes:
     """A byte for each float16 component of a unit vector, scaled to the largest. A cosine moves by about 0.0004."""
     vector = np.nan_to_num(np.frombuffer(halves, np.float16, len(halves) // 2)).astype(np.float32)
-    return np.rint(vector * (127 / np.abs(vector).max(initial=1e-9))).astype(np.int8).tobytes()
+    return bytes(np.rint(vector * (127 / np.abs(vector).max(initial=1e-9))).astype(np.int8).data)
 
 
 def unpack_vectors(packed: Sequence[bytes]) -> NDArray[np.float32]:

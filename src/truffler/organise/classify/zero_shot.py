@@ -224,7 +224,8 @@ class ZeroShotClassifier:
         """
         best = own.max(axis=1)
         by_meaning = _STEEPNESS * (best - self.labels.floors[own.argmax(axis=1)])
-        return np.where(self._meaning(places).any(axis=1), by_meaning, 10 * (best / _FLOOR_OF_WORDS - 1))
+        by_words = 10 * (best / _FLOOR_OF_WORDS - 1)
+        return np.asarray(np.where(self._meaning(places).any(axis=1), by_meaning, by_words), np.float32)
 
     def _scores(
         self, ids: NDArray[np.int64], places: Vectors, term_rows: Any, *, with_peers: bool

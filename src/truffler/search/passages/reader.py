@@ -99,7 +99,7 @@ class PassageView:
         """Approximate nearest neighbours, in the documents `among` or in all. Callers rescore them."""
         keys = self.snapshot.vector_keys
         if not len(keys) or not len(vector):
-            return keys[:0]
+            return np.empty(0, np.int64)
         rows = None if among is None else np.isin(keys >> NUMBER_BITS, np.asarray(among.to_array(), np.int64))
         return nearest_by_signs(keys, self.snapshot.signs, vector, rows, wanted)
 
