@@ -3,7 +3,7 @@
 python bench/scaling/costs.py [--pages 1500]
 
 Processor time and bytes come from the JDK's documentation behind nginx, as the difference between a crawl and one of a
-fifth of its size, so that starting up drops out. Memory comes from three crawls of a made-up web.
+fifth of its size, so that starting up drops out. `size.py` measures disk and memory.
 """
 
 import argparse
@@ -11,16 +11,11 @@ import json
 import socket
 import tempfile
 import threading
-import tracemalloc
-from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 import psutil
-from stage import Sites, cluster, generated, rig
-
-from truffler import Collection
+from stage import cluster, rig
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
 parser.add_argument("--site", default="/usr/share/doc/openjdk-17-jre-headless/api")
@@ -53,10 +48,6 @@ class Meter:
             target.shutdown(socket.SHUT_WR)
 
 
-def size(paths):
-    return sum(path.stat().st_size for path in paths if path.is_file())
-
-
 def totals(pages):
     with cluster(1) as dask, rig.nginx(args.site) as (root, served), tempfile.TemporaryDirectory() as scratch:
         meter, folder = Meter(dask.address), Path(scratch)
@@ -74,27 +65,7 @@ def totals(pages):
             "coordinator, CPU ms": 1000 * cost.cpu_seconds,
             "wire, to the coordinator, kB": sum(meter.received) / 1000,
             "wire, from the coordinator, kB": sum(meter.sent) / 1000,
-            "disk, archive, kB": size(folder.glob("archive/*")) / 1000,
-            "disk, database, kB": size(folder.glob("collection.db*")) / 1000,
-            "disk, index, kB": size(folder.glob("index/**/*")) / 1000,
         }
-
-
-def memory(dask, pages, links):
-    """The pages, the addresses, and the bytes that Python and numpy hold in the coordinator as its crawl ends."""
-    latest = []
-
-    def watch(progress):
-        latest[:] = progress.requests, progress.requests + progress.queued, tracemalloc.get_traced_memory()[0]
-
-    with Sites(20, links=links) as sites, tempfile.TemporaryDirectory() as scratch, Collection(scratch) as collection:
-        sites.log = deque(maxlen=0)
-        tracemalloc.start()
-        collection.crawl(
-            generated.TOPIC, seeds=sites.seeds, max_pages=pages, delay=0, cluster=dask.address, watch=watch
-        )
-        tracemalloc.stop()
-    return latest
 
 
 small, large = totals(args.pages // 5), totals(args.pages)
@@ -104,11 +75,3 @@ for name in large:
     each = (large[name] - small[name]) / more
     whole = f"{each * 1e5 / 3600:,.0f} hours" if "CPU" in name else f"{each / 10:.2f} TB"
     print(f"  {name}: {each:.1f}; for 100 million, {whole}", flush=True)
-
-with cluster(1) as dask:
-    memory(dask, 200, 5)  # Imports and models are loaded once, and would count against the first crawl.
-    crawls = np.array(
-        [memory(dask, args.pages // 3, 5), memory(dask, args.pages // 3, 200), memory(dask, args.pages, 5)]
-    )
-a_page, an_address, _ = np.linalg.solve(np.column_stack([crawls[:, :2], np.ones(3)]), crawls[:, 2])
-print(f"The coordinator holds {an_address:.0f} bytes for each address, and {a_page:,.0f} more for each page.")
