@@ -15,6 +15,7 @@ import textwrap
 import tracemalloc
 from collections import Counter, deque
 from contextlib import closing
+from importlib import import_module
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 
@@ -96,7 +97,9 @@ def held(pages, links):
 
 
 def memory(_):
-    held(40, 200)  # Imports and models are loaded once, and would count against the first crawl.
+    # Imports and models are loaded once, and would count against one crawl. Only a crawl of many links needs scipy.
+    import_module("scipy.sparse")
+    held(40, 200)
     counts, lines = zip(held(args.pages // 3, 5), held(args.pages // 3, 200), held(args.pages, 5), strict=True)
     names = [*set().union(*lines)]
     a_page, an_address, _ = np.linalg.solve(counts, [[some[name] for name in names] for some in lines])
