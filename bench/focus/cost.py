@@ -19,17 +19,17 @@ PAGES, ADDRESSES, LINKS, TURN = 100_000, 1_000_000, 60, 16
 
 def look_at(pages: list[int]) -> None:
     began = time.process_time()
-    viewer = Viewer("javadoc", TOPIC, load_encoder(DEFAULT_MODEL))
-    print(f"lens, with the model loaded: {time.process_time() - began:.2f} s")
+    viewer = Viewer("javadoc", TOPIC, load_encoder(DEFAULT_MODEL), careful=False)
+    print(f"the extractor, with the model loaded: {time.process_time() - began:.2f} s")
     readings = [viewer.site.reading(page) for page in pages]
     began = time.process_time()
     for page, reading in zip(pages, readings, strict=True):
         viewer.extractor.extract(viewer.site.urls[page], reading)
-    print(f"look: {(time.process_time() - began) / len(pages) * 1000:.2f} ms a page")
+    print(f"features: {(time.process_time() - began) / len(pages) * 1000:.2f} ms a page")
 
 
 def coordinate(viewer: Viewer, *, asking: bool) -> None:
-    """Asks what the crawl loop asks, or only plays back. The sights are real and the links between them random."""
+    """Asks what the crawl loop asks, or only plays back. The features are real and the links between them random."""
     random, focus, began = np.random.default_rng(0), Focus(viewer.extractor), time.process_time()
     all_features = [s.only(range(LINKS)).to_bytes() for s in map(viewer.features, viewer.seen) if len(s.links) >= LINKS]
     review = 32
@@ -62,7 +62,7 @@ def peak_megabytes(reset: bool = False) -> float:
 
 
 if __name__ == "__main__":
-    crawl = Crawl(Viewer("javadoc", TOPIC, load_encoder(DEFAULT_MODEL)), ()).run(3000)
+    crawl = Crawl(Viewer("javadoc", TOPIC, load_encoder(DEFAULT_MODEL), careful=False), ()).run(3000)
     look_at(crawl.read)
     before = peak_megabytes(reset=True)
     coordinate(crawl.viewer, asking=True)
