@@ -1,7 +1,11 @@
 """Measures clustering among peers against k-means, and search in the nearest clusters against a full search.
 
+    python bench/pcp2p.py FOLDER quality [-k 4 100] [--peers 4] [--draws 2]
     python bench/pcp2p.py FOLDER comparisons [--set encyclopedia] [--seeds 3] [--probability 0.9]
     python bench/pcp2p.py FOLDER search [--method kmeans]
+
+`quality` sets the two methods of `cluster` against each other on draws of subjects, and the peers' traffic against that
+of the same rounds if every holder sent its centroids to every peer.
 
 Collections are built in FOLDER and reused. A comparison is the cosine of a document with a whole centroid. Both rivals
 get PCP2P's vectors and its rule for stopping: "lloyd" is spherical k-means from a k-means++ start, and "leave-one-out"
@@ -11,6 +15,7 @@ also compares a member only with the other members, as PCP2P does. Agreement is 
 import argparse
 import gzip
 import json
+import pickle
 import random
 import shutil
 from pathlib import Path
@@ -22,16 +27,20 @@ from sklearn.metrics import normalized_mutual_info_score
 from sklearn.preprocessing import normalize
 
 from truffler import Collection
-from truffler.organise.cluster.methods import term_weights
+from truffler.ingest.vectors import of_crawled
+from truffler.language.encoder import load_encoder
+from truffler.language.models import DEFAULT_MODEL
+from truffler.organise.cluster.methods import by_kmeans, first_groups, term_weights
 from truffler.organise.cluster.pcp2p import vectors
 from truffler.organise.cluster.pcp2p.network import LocalNetwork
 from truffler.organise.cluster.pcp2p.peer_group import PeerGroup
-from truffler.organise.cluster.pcp2p.rounds import MAX_ROUNDS, SETTLED, Rounds
+from truffler.organise.cluster.pcp2p.rounds import MAX_ROUNDS, SETTLED, rounds
 from truffler.organise.samples import MAX_CHARACTERS, Sample
 from truffler.types.progress import silent
 
 K = {"encyclopedia": 100, "programmableweb": 50}
 SHARE = 0.2
+SIZES = (4, 8, 16, 32, 69, 100)
 
 
 def read(data, name):
@@ -67,26 +76,76 @@ def kmeans(documents, k, seed, leave_one_out):
         distances = (1 - scores.max(axis=1)).clip(0)
         centre = chance.choice(len(distances), p=distances / distances.sum())
         scores[:, group] = (documents[[centre]] @ by_term).toarray()[0]
-    groups, rounds, moved = scores.argmax(axis=1), 1, 1
-    while moved > SETTLED and rounds < MAX_ROUNDS:
+    groups, taken, moved = scores.argmax(axis=1), 1, 1
+    while moved > SETTLED and taken < MAX_ROUNDS:
         before, groups = groups, cosines(documents, groups, leave_one_out).argmax(axis=1)
-        rounds, moved = rounds + 1, np.mean(groups != before)
-    return groups, rounds
+        taken, moved = taken + 1, np.mean(groups != before)
+    return groups, taken
 
 
-def pcp2p(peer_group, documents, k, probability, seed):
+def pcp2p(peer_group, documents, start, probability, seed):
     """The groups, and for each round its comparisons, its agreement with a full comparison, and its terms."""
-    rounds, spent = [], 0
-    for before, groups, budget in Rounds(peer_group, k, probability, seed):
+    done, spent = [], 0
+    for before, groups, budget in rounds(peer_group, start, probability, seed):
         scores = cosines(documents, before, True)
         reached = np.where(groups < 0, 0, scores[np.arange(len(groups)), groups])
-        rounds.append((peer_group.costs["comparisons"] - spent, np.mean(reached >= scores.max(axis=1) - 1e-4), budget))
+        done.append((peer_group.costs["comparisons"] - spent, np.mean(reached >= scores.max(axis=1) - 1e-4), budget))
         spent = peer_group.costs["comparisons"]
-    return groups, rounds
+    return groups, done
 
 
 def show(**figures):
     print(json.dumps(figures, default=float), flush=True)
+
+
+class MeteredNetwork(LocalNetwork):
+    """Counts the bytes that build the centroids, which a broadcast would need too."""
+
+    gathered = 0
+
+    def send(self, requests):
+        replies = super().send(requests)
+        self.gathered += sum(len(r) + len(replies[to]) for to, r in requests.items() if pickle.loads(r)[0] == "sums")
+        return replies
+
+
+def both_methods(samples, labels, k, peers):
+    ids, network = [sample.id for sample in samples], MeteredNetwork(peers)
+    by_id, tfidf = dict(zip(ids, samples, strict=True)), term_weights(samples)
+    peer_group = PeerGroup(network, tfidf, ids, lambda wanted: [by_id[id] for id in wanted], silent)
+    done, documents = (
+        list(rounds(peer_group, first_groups(samples, ids, k, silent), 0.9)),
+        vectors.weigh(tfidf, samples),
+    )
+    centroids = sum(len(pickle.dumps(vectors.scaled(vectors.sums(documents, one.before, k)))) for one in done)
+    return {
+        "documents": len(ids),
+        "kmeans": normalized_mutual_info_score(labels, list(by_kmeans(samples, k, silent).groups.values())),
+        "pcp2p": normalized_mutual_info_score(labels, done[-1].after),
+        "rounds": len(done),
+        "comparisons_a_document": peer_group.costs["comparisons"] / len(ids),
+        "megabytes": peer_group.costs["bytes"] / 1e6,
+        "broadcast_megabytes": (network.gathered + (peers - 1) * centroids) / 1e6,
+    }
+
+
+def quality(options):
+    """A draw has all the articles of k subjects. With k at the number of subjects or above, there is only one."""
+    encoder, chance, samples, labels = load_encoder(DEFAULT_MODEL), random.Random(7), [], []
+    for split in ("train", "test"):
+        for line in (options.data / "subjects" / f"{split}.jsonl").read_text(encoding="utf-8").split("\n")[:-1]:
+            record = json.loads(line)
+            title, text = record["title"], record["text"][:MAX_CHARACTERS]
+            samples.append(Sample(len(samples), title, text, "en", of_crawled(encoder, title, text, [])))
+            labels.append(record["label"])
+    subjects = sorted(set(labels))
+    for k in options.k:
+        runs = []
+        for drawn in [chance.sample(subjects, k) for _ in range(options.draws)] if k < len(subjects) else [subjects]:
+            some = [sample for sample in samples if labels[sample.id] in drawn]
+            runs.append(both_methods(some, [labels[sample.id] for sample in some], k, options.peers))
+        means = {name: round(np.mean([run[name] for run in runs]), 3) for name in runs[0]}
+        show(k=k, **means, of_kmeans=[round(run["pcp2p"] / run["kmeans"], 3) for run in runs])
 
 
 def comparisons(options):
@@ -97,20 +156,21 @@ def comparisons(options):
     for name in ("lloyd", "leave-one-out"):
         runs = [kmeans(documents, k, seed, name != "lloyd") for seed in seeds]
         nmi = np.mean([normalized_mutual_info_score(labels, groups) for groups, _ in runs])
-        rivals[name] = nmi, k * np.mean([rounds for _, rounds in runs])
+        rivals[name] = nmi, k * np.mean([taken for _, taken in runs])
         show(method=name, nmi=round(nmi, 3), comparisons_a_document=round(rivals[name][1]))
+    start = first_groups(samples, range(size), k, silent)
     for probability in options.probability:
         runs = []
         for seed in seeds:
             peer_group = PeerGroup(LocalNetwork(), tfidf, range(size), lambda ids: [samples[id] for id in ids], silent)
-            groups, rounds = pcp2p(peer_group, documents, k, probability, seed)
+            groups, done = pcp2p(peer_group, documents, start, probability, seed)
             costs = {name: count / size for name, count in peer_group.costs.items()}
-            runs.append({"nmi": normalized_mutual_info_score(labels, groups), "rounds": len(rounds)} | costs)
+            runs.append({"nmi": normalized_mutual_info_score(labels, groups), "rounds": len(done)} | costs)
             show(
                 seed=seed,
-                times_fewer_by_round=[round(size * k / spent, 1) for spent, _, _ in rounds],
-                agreement_by_round=[round(agreement, 3) for _, agreement, _ in rounds],
-                terms_by_round=[budget and budget.document_terms for _, _, budget in rounds],
+                times_fewer_by_round=[round(size * k / spent, 1) for spent, _, _ in done],
+                agreement_by_round=[round(agreement, 3) for _, agreement, _ in done],
+                terms_by_round=[budget and budget.document_terms for _, _, budget in done],
             )
         mean = {name: round(np.mean([run[name] for run in runs]), 3) for name in runs[0]}
         show(method="pcp2p", probability=probability, means_with_costs_a_document=mean)
@@ -158,7 +218,10 @@ def search(options):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("part", choices=["comparisons", "search"])
+    parser.add_argument("part", choices=["quality", "comparisons", "search"])
+    parser.add_argument("-k", type=int, nargs="+", default=SIZES)
+    parser.add_argument("--peers", type=int, default=4)
+    parser.add_argument("--draws", type=int, default=2)
     parser.add_argument("--set", choices=K, default="encyclopedia")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--probability", type=float, nargs="+", default=[0.9])
@@ -166,4 +229,4 @@ if __name__ == "__main__":
     parser.add_argument("--queries", type=int, default=300)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     arguments = parser.parse_args()
-    {"comparisons": comparisons, "search": search}[arguments.part](arguments)
+    {"quality": quality, "comparisons": comparisons, "search": search}[arguments.part](arguments)

@@ -7,18 +7,19 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.metrics import adjusted_rand_score
 
 from tests.dask_cluster import dask_cluster  # noqa: F401
 from tests.organise.library import SUBJECTS, record, subject_of, write
 from truffler import TrufflerError
 from truffler.language.encoder import unit
-from truffler.organise.cluster.methods import term_weights
+from truffler.organise.cluster.methods import first_groups, term_weights
 from truffler.organise.cluster.pcp2p import assignment, term_budget, vectors
 from truffler.organise.cluster.pcp2p.centroids import Centroids
 from truffler.organise.cluster.pcp2p.hash_ring import HashRing, Kind
 from truffler.organise.cluster.pcp2p.network import LocalNetwork
 from truffler.organise.cluster.pcp2p.peer_group import PeerGroup
-from truffler.organise.cluster.pcp2p.rounds import Rounds
+from truffler.organise.cluster.pcp2p.rounds import _with_none_empty, rounds
 from truffler.organise.samples import Sample
 from truffler.types.progress import silent
 from truffler.workers.dask.peer_network import dask_network
@@ -40,8 +41,12 @@ def peer_group_of(texts, network):
     return PeerGroup(network, term_weights(texts), range(len(texts)), lambda ids: [texts[id] for id in ids], silent)
 
 
+def start_of(texts, k, sampled):
+    return first_groups(texts[:sampled], range(len(texts)), k, silent)
+
+
 def fit(network):
-    return Centroids.fit(peer_group_of(corpus(), network), 4, 0.8, silent)[1:]
+    return Centroids.fit(peer_group_of(corpus(), network), start_of(corpus(), 4, 40), 0.8, silent)[1:]
 
 
 @pytest.fixture(scope="module")
@@ -70,15 +75,24 @@ def test_every_round_agrees_with_a_full_comparison_as_often_as_asked(probability
     texts = corpus(900, 30)
     peer_group = peer_group_of(texts, LocalNetwork(2))
     documents = unit(vectors.weigh(peer_group.tfidf, texts).toarray().astype(float))
-    rounds = list(Rounds(peer_group, 30, probability))
-    for before, after, _ in rounds:
+    done = list(rounds(peer_group, start_of(texts, 30, 300), probability))
+    for before, after, _ in done:
         sums = np.array([documents[before == group].sum(axis=0) for group in range(before.max() + 1)])
         scores, placed = documents @ unit(sums).T, np.flatnonzero(before >= 0)
         others = (documents[placed] * unit(sums[before[placed]] - documents[placed])).sum(axis=1)
         scores[placed, before[placed]] = np.where(np.bincount(before[placed])[before[placed]] > 1, others, 1)
         assert np.mean(after == scores.argmax(axis=1)) >= probability
-    assert peer_group.costs["comparisons"] < len(rounds) * 900 * 30 / 4
+    assert peer_group.costs["comparisons"] < len(done) * 900 * 30 / 4
     assert sum(max(Counter(np.flatnonzero(after == group) % 30).values()) for group in set(after)) > 0.8 * 900
+
+
+def test_a_few_subjects_are_found_whole_from_a_sample(undisturbed):
+    assert adjusted_rand_score(np.arange(120) % 4, undisturbed[0]) > 0.9
+
+
+def test_a_cluster_that_all_would_leave_keeps_its_members():
+    before, after = np.array([0, 0, 1, 1, 2, 2, -1]), np.array([1, 1, 2, 2, 2, 2, 2])
+    assert _with_none_empty(before, after).tolist() == [0, 0, 1, 1, 2, 2, 2]
 
 
 def test_a_higher_probability_takes_more_terms_and_a_larger_sample():
@@ -99,14 +113,25 @@ def test_a_higher_probability_takes_more_terms_and_a_larger_sample():
 def test_every_document_gets_a_cluster_and_none_is_empty(texts, data):
     k = data.draw(st.none() | st.integers(1, len(texts)))
     samples = [Sample(id, "", text, "en", None) for id, text in enumerate(texts)]
-    centroids, groups, _ = Centroids.fit(peer_group_of(samples, LocalNetwork(2)), k, 0.9, silent)
+    centroids, groups, _ = Centroids.fit(peer_group_of(samples, LocalNetwork(2)), start_of(samples, k, 6), 0.9, silent)
     assert set(groups) == set(range(centroids.rows.shape[0]))
     assert len(set(groups)) <= (k or len(texts))
     assert len(Centroids.from_arrays(centroids.arrays()).nearest(samples)) == len(texts)
 
 
 @pytest.mark.parametrize(
-    "method", ["add_documents", "keep", "documents", "sums", "score_sample", "index_summaries", "compare", "centroids"]
+    "method",
+    [
+        "add_documents",
+        "keep",
+        "sums",
+        "score_sample",
+        "add_postings",
+        "clusters_with",
+        "summaries",
+        "compare",
+        "centroids",
+    ],
 )
 def test_a_peer_lost_at_any_step_changes_no_assignment(method, undisturbed):
     class Failing(LocalNetwork):

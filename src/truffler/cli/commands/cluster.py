@@ -71,7 +71,7 @@ def _show_report(report: PeerReport) -> None:
     else:
         output.say(f"For a probability of {report.probability:g}, these documents were compared with every cluster.")
     rows = [
-        ("Comparisons", report.comparisons, "with those that start clusters and set the terms"),
+        ("Comparisons", report.comparisons, "among the peers, with those that set the terms"),
         ("Each with each would take", report.comparisons_with_all, ""),
         ("Terms looked up", report.look_ups, ""),
         ("Summaries checked", report.summaries, ""),

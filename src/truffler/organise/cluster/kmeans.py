@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from truffler.language.encoder import Vectors, unit
 from truffler.types.progress import Progress
 
-MAX_CHOSEN_K = 60
-
+_MAX_CHOSEN_K = 60
 _DIMENSIONS = 100
 _NEIGHBOURS = 10
 _ROUNDS = 30
 _NEARLY_AS_GOOD = 0.97
-_VOTERS, _ENOUGH_FOR_VOTERS = 20, 100
+_NARROW, _WIDE = 12, 20
+_THEMES_A_SUBJECT = 3
 
 Groups = NDArray[np.int64]
 
@@ -54,18 +54,24 @@ class Centres:
 
 
 def _candidates(count: int) -> list[int]:
-    most = max(2, min(MAX_CHOSEN_K, count // 2, round(1.5 * count**0.5)))
+    most = max(2, min(_MAX_CHOSEN_K, count // 2, round(1.5 * count**0.5)))
     return sorted({round(size) for size in np.geomspace(2, most, 24)})
 
 
 def _best_by_silhouette(points: Vectors, trials: list[Groups]) -> Groups:
-    """The first of the groupings that is nearly as good as the best.
+    """The best grouping of neighbourhoods, since the silhouette of single documents creeps up with k.
 
-    The silhouette of single documents creeps up with k long after the groups that a reader would see are found.
+    Narrow neighbourhoods keep small subjects apart. If they give many times as many clusters as wide ones, those are
+    the themes within loose subjects, and the wide ones decide.
     """
-    regions = _smoothed(points, _VOTERS if len(points) >= _ENOUGH_FOR_VOTERS else 0)
-    merits = np.array([_silhouette(regions, groups) for groups in trials])
-    return trials[np.argmax(merits >= _NEARLY_AS_GOOD * merits.max())]
+
+    def first_high_peak(neighbours: int) -> Groups:
+        regions = _smoothed(points, min(neighbours, len(points) // 3))
+        merits = np.array([_silhouette(regions, groups) for groups in trials])
+        return trials[np.argmax(merits >= np.maximum(np.append(merits[1:], 0), _NEARLY_AS_GOOD * merits.max()))]
+
+    fine, coarse = first_high_peak(_NARROW), first_high_peak(_WIDE)
+    return fine if fine.max() + 1 <= _THEMES_A_SUBJECT * (coarse.max() + 1) else coarse
 
 
 def _smoothed(points: Vectors, neighbours: int) -> Vectors:
@@ -101,5 +107,6 @@ def _silhouette(points: Vectors, groups: Groups) -> float:
     within = distances[rows, groups] / np.maximum(sizes[groups] - 1, 1)
     distances[rows, groups] = np.inf
     beyond = (distances / sizes).min(axis=1)
-    each = (beyond - within) / np.maximum(np.maximum(within, beyond), 1e-9) * (sizes[groups] > 1)
+    # Between points that coincide, both distances are only rounding errors.
+    each = (beyond - within) / np.maximum(np.maximum(within, beyond), 1e-3) * (sizes[groups] > 1)
     return max(float(each.mean()), 0.0)

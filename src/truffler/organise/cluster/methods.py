@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+import numpy as np
+
 from truffler.language.encoder import Vectors, unit
 from truffler.language.tfidf import TfIdf
 from truffler.organise import samples
@@ -20,6 +22,8 @@ _EMBEDDING_WEIGHT = 0.7
 _MOST_TERMS = 30_000
 # A term in one document links nothing, but among so few documents it may be all that tells one from another.
 _FEW = 1000
+# PCP2P starts from so many documents, or so many for each cluster if that is more.
+_STARTERS, _STARTERS_A_CLUSTER = 1000, 10
 
 
 class Grouping(NamedTuple):
@@ -63,8 +67,18 @@ def by_pcp2p(
 
     ids = sorted({*samples.ready_ids(store), *at_hand})
     peer_group = PeerGroup(network, term_weights(fitted), ids, load, progress)
-    centroids, groups, report = Centroids.fit(peer_group, k, probability, progress)
+    centroids, groups, report = Centroids.fit(peer_group, first_groups(fitted, ids, k, progress), probability, progress)
     return Grouping(int(groups.max()) + 1, dict(zip(ids, groups.tolist(), strict=True)), centroids.arrays(), report)
+
+
+def first_groups(fitted: Sequence[Sample], ids: Sequence[int], k: int | None, progress: Progress) -> Groups:
+    """Where PCP2P starts: for each of `ids`, its cluster by k-means of a small sample, or -1 outside the sample.
+
+    Single documents make poor seeds: two on one subject share few terms, and the rounds never undo a wrong split.
+    """
+    rows = samples.subsample(range(len(fitted)), max(_STARTERS, _STARTERS_A_CLUSTER * (k or 0)))
+    groups = by_kmeans([fitted[row] for row in rows], k, progress).groups
+    return np.array([groups.get(id, -1) for id in ids])
 
 
 def term_weights(fitted: Sequence[Sample]) -> TfIdf:

@@ -12,7 +12,7 @@ from truffler.language.tfidf import TfIdf
 from truffler.organise.cluster.pcp2p import vectors
 from truffler.organise.cluster.pcp2p.hash_ring import Numbers
 from truffler.organise.cluster.pcp2p.peer_group import PeerGroup
-from truffler.organise.cluster.pcp2p.rounds import Rounds
+from truffler.organise.cluster.pcp2p.rounds import rounds
 from truffler.organise.cluster.pcp2p.vectors import Rows
 from truffler.organise.samples import Arrays, Sample
 from truffler.types.classification import PeerReport
@@ -27,11 +27,11 @@ class Centroids:
 
     @classmethod
     def fit(
-        cls, peer_group: PeerGroup, k: int | None, probability: float, progress: Progress
+        cls, peer_group: PeerGroup, start: Numbers, probability: float, progress: Progress
     ) -> tuple[Self, Numbers, PeerReport]:
         """The centroids, the cluster of each of the peers' documents, and what that cost."""
         full = 0
-        for number, last in enumerate(Rounds(peer_group, k, probability), 1):
+        for number, last in enumerate(rounds(peer_group, start, probability), 1):
             full += len(last.before) * (int(last.before.max()) + 1)
             progress("Clustering, round", number, None)
         groups = np.argsort(np.argsort(-np.bincount(last.after), kind="stable"))[last.after]

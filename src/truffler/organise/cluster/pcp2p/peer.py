@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from truffler.language.tfidf import TfIdf
 from truffler.organise.cluster.pcp2p import assignment, messages, vectors
@@ -46,14 +47,11 @@ class Peer:
         documents = vectors.stacked([rows for _, rows in parts])
         self._ids, self._documents, self._arrivals = ids, documents[[row[id] for id in ids.tolist()]], []
 
-    def documents(self, ids: Numbers) -> Rows:
-        return self._documents[np.searchsorted(self._ids, ids)]
-
     def begin(self, peers: list[str], groups: Numbers, count: int) -> None:
         """`groups` has the cluster of each of its documents, below `count`, or -1."""
         self._ring, self._groups, self._count = HashRing(peers), groups, count
         self._sums = vectors.sums(self._documents, groups, count)
-        self._published: list[Summaries] = []
+        self._postings = [np.zeros((2, 0), np.int32)]
 
     def gather(self) -> None:
         """Builds the centroids of its clusters from all peers' sums."""
@@ -74,19 +72,19 @@ class Peer:
         return np.array([np.count_nonzero(best.clip(0) < scores.max(axis=1)) for best in found])
 
     def publish(self, budget: TermBudget) -> None:
-        """Sends each of its clusters' summaries to the owners of the terms in it."""
-        summaries = self._holder.summaries(budget.cluster_terms)
-        rows, owners = vectors.row_of(summaries), self._ring.split(Kind.TERM, summaries.indices)
-        wanted = {owner: np.unique(rows[terms]) for owner, terms in owners.items()}
-        self._ask("index_summaries", {owner: (self._holder.clusters[n], summaries[n]) for owner, n in wanted.items()})
+        """Tells the owner of each term which of its clusters have that term in their summaries."""
+        summaries = self._summaries = self._holder.summaries(budget.cluster_terms)
+        postings = np.array([summaries.indices, self._holder.clusters[vectors.row_of(summaries)]], np.int32)
+        owners = self._ring.split(Kind.TERM, summaries.indices)
+        self._ask("add_postings", {owner: (postings[:, n],) for owner, n in owners.items()})
 
-    def assign(self, budget: TermBudget | None, leave_unassigned: bool) -> tuple[Numbers, Scores, Counter[str]]:
-        """The cluster and the similarity of each of its documents, and its costs since it last told them.
+    def assign(self, budget: TermBudget | None) -> tuple[Numbers, Counter[str]]:
+        """The cluster of each of its documents, and its costs since it last told them.
 
         With no budget given, every cluster is a candidate. So it is for a document that has no cluster and finds no
-        candidate, unless `leave_unassigned` leaves it to start a cluster of its own.
+        candidate.
         """
-        groups, scores = self._groups.copy(), np.zeros(len(self._ids))
+        groups = self._groups.copy()
         if budget:
             leading = vectors.top(self._documents, budget.document_terms)
             clusters, summaries = self._look_up(np.unique(leading.indices))
@@ -97,15 +95,10 @@ class Peer:
             if budget:
                 limits[:, clusters] = assignment.bounds(documents, leading[batch], summaries, budget.reach)
                 self._costs["summaries"] += int(np.isfinite(limits).sum())
-                if not leave_unassigned:
-                    limits[(current < 0) & ~np.isfinite(limits).any(axis=1)] = np.inf
-            groups[batch], scores[batch] = assignment.choose(
-                limits, current, partial(self._compare, documents, current)
-            )
-        # One with no terms is as near as it will ever be.
-        scores[np.diff(self._documents.indptr) == 0] = 1
+                limits[(current < 0) & ~np.isfinite(limits).any(axis=1)] = np.inf
+            groups[batch] = assignment.choose(limits, current, partial(self._compare, documents, current))[0]
         costs, self._costs = self._costs, Counter()
-        return groups, scores, costs
+        return groups, costs
 
     def centroids(self) -> Summaries:
         return self._holder.clusters, self._holder.centroids
@@ -115,12 +108,16 @@ class Peer:
     def sums(self, clusters: Numbers) -> Rows:
         return self._sums[clusters]
 
-    def index_summaries(self, clusters: Numbers, summaries: Rows) -> None:
-        self._published.append((clusters, summaries))
+    def add_postings(self, postings: NDArray[np.int32]) -> None:
+        """`postings` has a row of terms and a row of clusters."""
+        self._postings.append(postings)
 
-    def summaries_for(self, terms: Numbers) -> list[Summaries]:
-        found = [np.unique(vectors.row_of(rows)[np.isin(rows.indices, terms)]) for _, rows in self._published]
-        return [(clusters[n], rows[n]) for (clusters, rows), n in zip(self._published, found, strict=True)]
+    def clusters_with(self, terms: Numbers) -> NDArray[np.int32]:
+        published, clusters = np.hstack(self._postings)
+        return np.unique(clusters[np.isin(published, terms)])
+
+    def summaries(self, clusters: Numbers) -> Rows:
+        return self._summaries[np.searchsorted(self._holder.clusters, clusters)]
 
     def compare(self, documents: Rows, current: Numbers, rows: Numbers, clusters: Numbers) -> Scores:
         return self._holder.compare(documents, rows, clusters, current[rows] == clusters)
@@ -136,12 +133,15 @@ class Peer:
         return self.compare(documents, current, rows, held[columns]).reshape(-1, len(held)), np.array(limits)
 
     def _look_up(self, terms: Numbers) -> Summaries:
+        """The terms' owners name the clusters, and their holders send the summaries."""
         self._costs["look_ups"] += len(terms)
         owners = self._ring.split(Kind.TERM, terms)
-        replies = self._ask("summaries_for", {owner: (terms[n],) for owner, n in owners.items()})
-        found = [(self._ids[:0], self._documents[:0]), *(part for reply in replies.values() for part in reply)]
-        clusters, first = np.unique(np.concatenate([clusters for clusters, _ in found]), return_index=True)
-        return clusters, vectors.stacked([summaries for _, summaries in found])[first]
+        named = self._ask("clusters_with", {owner: (terms[n],) for owner, n in owners.items()})
+        clusters = np.unique(np.concatenate([self._ids[:0], *named.values()]))
+        held = {holder: clusters[n] for holder, n in self._ring.split(Kind.CLUSTER, clusters).items()}
+        sent = self._ask("summaries", {holder: (wanted,) for holder, wanted in held.items()})
+        in_order = np.concatenate([self._ids[:0], *(held[holder] for holder in sent)])
+        return in_order, vectors.stacked([self._documents[:0], *sent.values()])
 
     def _compare(self, documents: Rows, current: Numbers, rows: Numbers, clusters: Numbers) -> Scores:
         """A document goes once to each holder, however many of its clusters are candidates."""

@@ -12,7 +12,7 @@ from truffler.organise.cluster.pcp2p import messages, vectors
 from truffler.organise.cluster.pcp2p.hash_ring import HashRing, Kind, Numbers
 from truffler.organise.cluster.pcp2p.network import Network
 from truffler.organise.cluster.pcp2p.term_budget import TermBudget
-from truffler.organise.cluster.pcp2p.vectors import Rows, Scores
+from truffler.organise.cluster.pcp2p.vectors import Rows
 from truffler.organise.samples import Sample
 from truffler.types.errors import TrufflerError
 from truffler.types.progress import Progress
@@ -64,23 +64,19 @@ class PeerGroup:
         misses = self._ask("audit", {peer: (self.ids[sample[n]],) for peer, n in shares.items()})
         return np.asarray(sum(misses.values()))
 
-    def assign(self, budget: TermBudget | None, *, leave_unassigned: bool) -> tuple[Numbers, Scores]:
+    def assign(self, budget: TermBudget | None) -> Numbers:
         if budget:
             self._tell("publish", budget)
-        groups, scores = np.zeros(len(self.ids), np.int64), np.zeros(len(self.ids))
-        for peer, reply in self._tell("assign", budget, leave_unassigned).items():
-            groups[self._shares[peer]], scores[self._shares[peer]], costs = reply
+        groups = np.zeros(len(self.ids), np.int64)
+        for peer, (assigned, costs) in self._tell("assign", budget).items():
+            groups[self._shares[peer]] = assigned
             self.costs.update(costs)
-        return groups, scores
-
-    def documents(self, rows: Numbers) -> Rows:
-        shares = self._ring.split(Kind.DOCUMENT, self.ids[rows])
-        parts = self._ask("documents", {peer: (self.ids[rows[n]],) for peer, n in shares.items()})
-        return _in_order([(shares[peer], part) for peer, part in parts.items()])
+        return groups
 
     def centroids(self, groups: Numbers) -> Rows:
         self.begin(groups)
-        return _in_order(list(self._tell("centroids").values()))
+        clusters, rows = zip(*self._tell("centroids").values(), strict=True)
+        return vectors.stacked(rows)[np.argsort(np.concatenate(clusters))]
 
     def _distribute(self) -> None:
         self.peers = [peer for peer in self._network.connect_peers(self.tfidf) if peer not in self.lost]
@@ -107,7 +103,3 @@ class PeerGroup:
 
     def _ask(self, method: str, arguments: messages.Arguments) -> dict[str, Any]:
         return messages.ask(self._network.send, method, arguments)[0]
-
-
-def _in_order(parts: list[tuple[Numbers, Rows]]) -> Rows:
-    return vectors.stacked([rows for _, rows in parts])[np.argsort(np.concatenate([places for places, _ in parts]))]
