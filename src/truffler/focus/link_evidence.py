@@ -8,6 +8,8 @@ from truffler.focus.weights import Features, Floats, Ids, log_odds
 
 # A page with this share of its text in links is a table of contents. One with half as much is an article.
 _CONTENTS = 0.2
+# A blog's sections are months, and its menus lead to the next post. Being off the topic, they say little of a page.
+_MOST_AGAINST = 0.7
 # A list of this many links says half as much about each as a short one. Past the longest, it says nothing.
 _SECTION, _LONGEST_SECTION = 25, 200
 
@@ -53,9 +55,8 @@ class LinkEvidence:
         def shift(links: Ids, weights: Floats, prior: float) -> Floats:
             """How far the targets of `links` move their page's log odds. Its own score has the weight `prior`."""
             theirs = np.bincount(owners[links], weights * self._subjects.data[graph.rows(targets[links])], size)
-            return log_odds((theirs + prior * own) / (np.bincount(owners[links], weights, size) + prior)) - log_odds(
-                own
-            )
+            mixed = (theirs + prior * own) / (np.bincount(owners[links], weights, size) + prior)
+            return np.asarray(np.maximum(log_odds(mixed) - log_odds(own), -_MOST_AGAINST))
 
         menu = np.flatnonzero((strengths == np.float32(MENU)) & (graph.rows(targets) >= 0))
         up = menu[self._lists(graph.rows(targets[menu]), ids[owners[menu]])]
