@@ -94,6 +94,8 @@ class LinkScorer:
             "menu": only_menus.astype(np.float32),
             "own menu": only_menus * support / (parents + 0.2) * self._not_everywhere(ids, parents),
             "listed": self._classifier.link_evidence.listed(ids),
+            "support": np.log1p(support),
+            "against": np.log1p(np.maximum(parents - support, 0)),
             "parents": (1 - searching) * fit / (parents + 0.3),
             "beside": beside[:, 0] + beside[:, 1],
             "depth": np.log(depth),
