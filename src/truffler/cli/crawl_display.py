@@ -133,8 +133,9 @@ def say_losses(status: Status, most: int | None = None) -> None:
     if status.needs_browser:
         from truffler.web.browser import unavailable
 
-        remedy = unavailable() or "Crawl with --render auto to render them."
-        output.say(f"{count(status.needs_browser, 'page')} needed JavaScript to show any text. {remedy}")
+        is_off = status.policy.get("render") == "never"
+        remedy = unavailable() or "Crawl with --render auto to render them." * is_off
+        output.say(f"{count(status.needs_browser, 'page')} needed JavaScript to show any text. {remedy}".rstrip())
 
 
 def say_fields(fields: list[FieldCount]) -> None:

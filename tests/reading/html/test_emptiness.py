@@ -65,3 +65,9 @@ def test_a_page_that_says_it_is_missing_is_an_error_page(page):
 )
 def test_a_page_about_missing_things_is_not(page):
     assert not read(page).is_error_page
+
+
+def test_an_empty_page_of_a_wiki_is_no_shell():
+    page = '<title>Template:Birds</title><script src="/load.php"></script><h1>Template:Birds</h1>'
+    assert read(page).needs_browser
+    assert not read(f'<meta name="generator" content="MediaWiki 1.39">{page}').needs_browser

@@ -52,7 +52,7 @@ _PARTS = re.compile(r" [-–—·•»/] |\||::|[.!。](?: |$)")
 
 def needs_browser(tree: LexborHTMLParser, head: Head, lines: list[Line], text: str) -> bool:
     """`lines` are all of the page's, and `text` is its main text."""
-    if len(text) > _LONGEST_SHELL:
+    if len(text) > _LONGEST_SHELL or head.is_wiki():  # Wiki software sends all the text that a page has.
         return False
     scripts = [script for script in head.scripts if "json" not in (script.attrs.get("type") or "")]
     if not scripts:

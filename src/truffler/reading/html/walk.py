@@ -45,7 +45,7 @@ _KINDS = {
         _RESOURCE: "area embed frame iframe object",
         _COMMENT: "-comment",
         _FORMULA: "img math script",
-        _BUTTON: "button",
+        _BUTTON: "button label",
     }.items()
     for tag in tags.split()
 }
@@ -300,8 +300,10 @@ class _Walk:
             self._add_formula(formulas.read_formula(node, tag))
         elif kind == _COMMENT and (mark := node.comment_content) in (START_MARK, END_MARK):
             self.pieces.append(mark)
-        elif kind == _BUTTON and (self.box.tag in _TITLES or is_question(node)):
-            return _INLINE
+        elif kind == _BUTTON:
+            # A label names a tab or a choice, unless it says that it is a button.
+            is_label = tag == "label" and node.attrs.get("role") != "button"
+            return _INLINE if is_label or self.box.tag in _TITLES or is_question(node) else _SKIPPED
         return _SKIPPED
 
     def _enter_span(self, span: LexborNode) -> int:
