@@ -69,6 +69,9 @@ def test_all_under_the_seed_is_kept_unscored_and_a_topic_narrows_it_later(serve,
     assert "no topic" in trace.reason and collection.status().left_to_find is None
     assert "off topic" not in (report := collection.report()) and "<h2>Scores" not in report
 
+    assert "exclude secret," in cli("status").out
+    assert "--threshold 0" in cli("topic", "none", status=2).err
+
     site.routes["/docs/a"] = article("a, rewritten", "/docs/new")
     result = collection.refresh(workers=1)
     assert (result.new, result.changed) == ([site.url("/docs/new")], [site.url("/docs/a")])

@@ -61,3 +61,9 @@ def test_a_redirect_does_not_lead_into_another_network(serve, monkeypatch):
     with pytest.raises(truffler.TrufflerError, match="loopback address"):
         truffler.read(outer.url())
     assert not inner.log
+
+
+def test_a_wikis_redirect_is_read_under_its_articles_address(serve):
+    head = '<link rel=canonical href="/wiki/Owl"><script>c = {"wgInternalRedirectTargetUrl": "/wiki/Owl"}</script>'
+    site = serve({"/wiki/Owls": head + OWLS})
+    assert truffler.read(site.url("/wiki/Owls")).url == site.url("/wiki/Owl")

@@ -86,6 +86,8 @@ async def _from_web(
                 log.warning("The page needs JavaScript to show its text. %s", missing or "It could not be rendered.")
     if reading.block:
         raise UnreadableError(reading.block, blocked(reading.block).detail)
+    if reading.is_alias and reading.canonical and urls.origin(reading.canonical) == urls.origin(page.url):
+        return reading.canonical, reading
     return page.url, reading
 
 

@@ -28,7 +28,7 @@ def status(folder: Folder = DEFAULT_FOLDER, json: Json = False) -> None:
         "Topic": now.topic or (now.requests and "none, so pages are kept without a score"),
         "State": crawl_display.ending(now.state),
         "Policy": ", ".join(
-            f"{name.replace('_', '-')} {value}"
+            f"{name.replace('_', '-')} {' '.join(value) if isinstance(value, tuple) else value}"
             for name, value in policy.items()
             if value != usual[name] and name != "fields"
         ),

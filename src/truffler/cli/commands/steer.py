@@ -57,6 +57,8 @@ def topic(
       truffler topic "birds of prey" -c birds
       truffler topic --kinds content,talk --never-keep "/wiki/List_of" -c birds
     """
+    if words == "none" and not literal:
+        raise UsageError("A topic cannot be taken away. To keep pages whatever their scores, give --threshold 0.")
     with Collection(folder) as collection, output.progress() as progress:
         given = words, judge, threshold, literal, kinds, keep_only, always_keep, never_keep
         if any(value is not None for value in given) or veto or unwanted or allow or sense or model:
