@@ -167,6 +167,7 @@ class Collection:
         from truffler.crawl.coordinator import RunOptions
         from truffler.plugins.endpoint import Endpoint
         from truffler.plugins.run_plugins import RunPlugins
+        from truffler.upkeep.reread import reread_if_due
         from truffler.workers import event_loop
 
         asked = brief.CrawlOptions(
@@ -190,6 +191,8 @@ class Collection:
         means = RunOptions(wiring.stages(), wiring.url_sources, progress, watch, backend, plugins)
         store = self._open(create=topic is not None or bool(asked.seeds))
         self._replace_fallback_model(progress, workers, model)
+        if model in (None, store.model):  # Another one may be named because the stored one cannot be had.
+            event_loop.run(reread_if_due(store, means.stages, backend.parsing_pool, progress), store.database)
         result = event_loop.run(run.crawl(store, asked, means), store.database)
         return replace(result, status=replace(result.status, devices=list(self.devices)))
 

@@ -119,3 +119,19 @@ def test_the_first_releases_collection_is_read_again_and_a_lost_original_costs_n
         shutil.rmtree(stored.folder / "archive")
         assert len(stored.reread(workers=1).problems) == 6
         assert stored.search("flightless")[0].title == "Kiwi"
+
+
+def test_a_crawl_does_not_mix_two_readings(crawled, old):
+    old.crawl(workers=1)
+    assert readings(old.documents(all=True)) == readings(crawled[2])
+
+
+def test_a_page_that_is_added_again_has_changed_only_if_its_text_has(crawled, old, monkeypatch):
+    site = crawled[0]
+    monkeypatch.setitem(site.routes, "/a0", f"{site.routes['/a0']}<!-- served in 3 ms -->")
+    monkeypatch.setitem(site.routes, "/kiwi", kiwi(30))
+    result = old.add(site.url("/a0"), site.url("/kiwi"), workers=1)
+    same, other = (old.document(site.url(path)) for path in ("/a0", "/kiwi"))
+    assert (result.unchanged, result.changed) == ([same.id], [other.id])
+    assert same.title == "Article 0" and "editlink" not in [*same.keywords, *same.text.split()]
+    assert "editlink" not in old.diff(other.url)

@@ -11,7 +11,7 @@ from typing import Any
 
 from truffler.ingest.aliases import is_declared_alias
 from truffler.ingest.block_detector import BlockDetector, replaced, unfitting
-from truffler.ingest.document_writer import DocumentWriter, is_short_row
+from truffler.ingest.document_writer import DocumentWriter, is_short_row, replace_reading
 from truffler.ingest.identity import IdentityMatcher
 from truffler.ingest.missing_rows import mark_missing_rows
 from truffler.ingest.parse import PageParser, ParsedPage
@@ -21,7 +21,7 @@ from truffler.store.database import AMONG
 from truffler.store.store import Store
 from truffler.types import clock
 from truffler.types.block import blocked
-from truffler.types.errors import UnreadableError, UsageError
+from truffler.types.errors import TrufflerError, UnreadableError, UsageError
 from truffler.types.outcome import Failed, Fetched
 from truffler.types.progress import Progress
 from truffler.types.reading import Original, ReadOptions
@@ -40,6 +40,8 @@ _ROWS_A_BUNDLE = 64
 class _Parsed:
     item: Item
     parsed: ParsedPage
+    stored: ParsedPage | None = None
+    """Today's reading of the version that is stored, if that still has an earlier release's."""
 
 
 def is_url(source: str | Path) -> bool:
@@ -126,7 +128,21 @@ class Adder:
             parsed = await self._pool.run(self._parser.take_in, item.payload, url, date, options)
         except UnreadableError as error:
             return Problem(item.name, error.reason, error.detail)
-        return _Parsed(self._under_canonical_url(item, parsed), parsed)
+        item = self._under_canonical_url(item, parsed)
+        return _Parsed(item, parsed, await self._stored_read_again(item))
+
+    async def _stored_read_again(self, item: Item) -> ParsedPage | None:
+        """Until `reread` has reached a page, a better reading of it would be taken for a change."""
+        if item.provenance.via != "address" or (reached := self._database.settings.reread_up_to) is None:
+            return None
+        query = "select id, options from documents where identity = ? and id > ?"
+        if (row := self._database.execute(query, item.provenance.identity, reached).fetchone()) is None:
+            return None
+        try:
+            record = self._store.archive.record(row["id"])
+            return await self._pool.run(self._parser.read_again, record, ReadOptions.from_json(row["options"]), True)
+        except TrufflerError:
+            return None
 
     def _under_canonical_url(self, item: Item, parsed: ParsedPage) -> Item:
         """A wiki's redirect is its target's page. One that is stored under its own URL stays the same document."""
@@ -157,6 +173,8 @@ class Adder:
             self._take(writer, outcome)
             return
         provenance, parsed, suspect = outcome.item.provenance, outcome.parsed, None
+        if outcome.stored and (id := writer.find(provenance.identity)):
+            replace_reading(self._store, id, outcome.stored)
         url, kind = provenance.url, parsed.reading.block
         failure = blocked(kind) if kind else self._blocks.known_block(url, parsed)
         if provenance.via == "address" and not failure:
@@ -208,6 +226,9 @@ class Adder:
             # A copy from before a page went is no sign that it is back.
             query = "select gone_at from documents where id = ? and gone_at > ?"
             columns["gone_at"] = self._database.value(query, id, provenance.date)
+        if id and provenance.via == "address" and parsed.reading.type == "html" and self._has_text_of(id, parsed):
+            # As in a crawl, it gets no new version: the bytes of many pages differ with every request.
+            parsed = replace(parsed, finish=None)
         if id is None:
             id = writer.create(parsed, provenance, duplicate_of=copy_of, **columns)
             self._result.new.append(id)
@@ -225,6 +246,9 @@ class Adder:
         else:
             self._result.unchanged.append(id)
         return id
+
+    def _has_text_of(self, id: int, parsed: ParsedPage) -> bool:
+        return bool(self._database.value("select exact = ? from documents where id = ?", parsed.fingerprint.exact, id))
 
     def _copy_user_data(self, other: Store, id: int, *, to: int) -> None:
         """Copies a new document's mark and annotations from the collection that it came from."""

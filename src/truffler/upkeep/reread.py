@@ -78,9 +78,9 @@ async def reread(
 async def reread_if_due(
     store: Store, stages: Sequence[Stage], pool_for: Callable[[PageParser], WorkerPool], progress: Progress
 ) -> None:
-    """For a refresh, which would take every page that has an older reading for a changed one."""
+    """For a crawl or a refresh, which would mix two readings, and take a better reading for a changed page."""
     if store.database.settings.reread_up_to is not None:
-        log.warning("The stored pages are first read again, so that a better reading is not taken for a change.")
+        log.warning("The stored pages are first read again, as this version of truffler reads them.")
         result = await reread(store, stages, pool_for, progress)
         for url in result.no_longer_kept:
             log.warning("No longer kept: %s", url)

@@ -129,7 +129,7 @@ def test_a_title_loses_the_sites_name_and_nothing_else(page, title):
 
 
 def test_a_label_is_text_unless_it_is_a_button():
-    reading = read(f"""{WIKI}<main><header><label for="toc" role="button">Toggle the contents</label><h1>Owl</h1></header>
+    reading = read(f"""{WIKI}<main><header><label for="toc" role="button">Toggle</label><h1>Owl</h1></header>
         {PARAGRAPHS}<p>Choose <label for="barn">the barn owl</label> if in doubt.</main>""")
     assert reading.text.startswith("Owl\n")
     assert "Choose the barn owl if in doubt." in reading.text
