@@ -25,7 +25,7 @@ class Cost:
     output: str
 
 
-def measure(*command):
+def measure(*command, statuses=(0,)):
     before, began, peak = _cpu(), time.monotonic(), 0
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=errors)
@@ -40,7 +40,7 @@ def measure(*command):
         seconds = time.monotonic() - began
         output.seek(0)
         errors.seek(0)
-        if status:
+        if status not in statuses:
             sys.exit(errors.read()[-2000:])
         return Cost(seconds, _cpu() - before, peak / 1e6, output.read())
 
