@@ -1,13 +1,16 @@
 """Runs a model's tokenizer and its graph. Each is loaded when it is first needed."""
 
 import os
+import platform
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from truffler.language.cache import derived_file
 from truffler.language.files import ModelFiles, ModelUnavailableError
 
 # The library reports to its makers unless this is set before it is imported.
@@ -61,9 +64,41 @@ class Transformer:
     def _session(self) -> Any:
         import onnxruntime
 
+        name = f"packed-{onnxruntime.__version__}-{platform.machine()}-{{}}.onnx"
+        return self._load(derived_file(name, self._files.graph, self._write_packed), onnxruntime.SessionOptions())
+
+    def _write_packed(self, target: Path) -> None:
+        """Writes the optimised graph, and beside it the weights in the layout that the processor multiplies them in.
+
+        Processes map that file and share it. Loading the model's own graph gives each of them a copy.
+        """
+        import onnxruntime
+
+        weights = target.with_suffix(".weights")
+        # Another process may have an older file mapped, and would crash if it were cut short.
+        weights.unlink(missing_ok=True)
         options = onnxruntime.SessionOptions()
+        # The last level is for one kind of processor, and the cache may be shared by several.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+        options.optimized_model_filepath = str(target)
+        options.add_session_config_entry("session.optimized_model_external_initializers_file_name", weights.name)
+        options.add_session_config_entry("session.save_external_prepacked_constant_initializers", "1")
+        self._load(self._files.graph, onnxruntime.SessionOptions())
+        try:
+            self._load(self._files.graph, options)
+            self._load(target, onnxruntime.SessionOptions())
+        except ModelUnavailableError as error:
+            weights.unlink(missing_ok=True)
+            # The model's own graph has just loaded, so it is the writing that failed.
+            raise OSError("the model's weights could not be written") from error
+        with weights.open("ab") as file:
+            os.fsync(file.fileno())
+
+    def _load(self, graph: Path, options: Any) -> Any:
+        import onnxruntime
+
         options.intra_op_num_threads = self._threads
         try:
-            return onnxruntime.InferenceSession(str(self._files.graph), options, providers=["CPUExecutionProvider"])
+            return onnxruntime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
         except Exception as error:
-            raise ModelUnavailableError(self._files.name, f"{self._files.graph} is damaged") from error
+            raise ModelUnavailableError(self._files.name, f"{graph} is damaged") from error
