@@ -10,3 +10,8 @@ class Rogue(PageParser):
         if number is None:
             os._exit(1)
         return 1 / number
+
+    def _sight(self, url, reading):
+        if url.endswith("/crash"):
+            os._exit(1)
+        return super()._sight(url, reading)

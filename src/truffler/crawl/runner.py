@@ -3,6 +3,7 @@
 import time
 from typing import Protocol
 
+from truffler.crawl.batch_reader import BatchReader
 from truffler.ingest.parse import PageParser
 from truffler.ingest.visit import Visit
 from truffler.types.errors import UnreadableError
@@ -34,12 +35,12 @@ class Runner(Protocol):
         """Asks for a robots.txt, through its redirects."""
 
 
-async def with_reading(visit: Visit, parser: PageParser, pool: WorkerPool) -> Visit:
+async def with_reading(visit: Visit, reader: BatchReader) -> Visit:
     """The visit once its reply, if it has one, is read. One that cannot be read is skipped."""
     if not isinstance(fetched := visit.outcome, Fetched):
         return visit
     try:
-        return Visit(fetched, visit.seconds, await pool.run(parser.examine, fetched), visit.sent_at)
+        return Visit(fetched, visit.seconds, await reader.read(fetched), visit.sent_at)
     except UnreadableError as error:
         return Visit(Skipped(error.reason, error.detail), visit.seconds, None, visit.sent_at)
 
@@ -52,8 +53,7 @@ class LocalRunner:
     ) -> None:
         """`at_hand` holds pages that were fetched before the crawl began, such as the user's examples."""
         self._fetcher = fetcher
-        self._parser = parser
-        self._pool = pool
+        self._reader = BatchReader(parser, pool)
         self._at_hand = at_hand
         self._concurrency = concurrency
 
@@ -66,7 +66,7 @@ class LocalRunner:
     async def visit(self, task: Task) -> Visit:
         began = time.monotonic()
         outcome = self._at_hand.pop(task.url, None) or await self._fetcher.fetch(task)
-        return await with_reading(Visit(outcome, time.monotonic() - began), self._parser, self._pool)
+        return await with_reading(Visit(outcome, time.monotonic() - began), self._reader)
 
     async def robots(self, task: Task) -> Outcome:
         return await fetch_robots(self._fetcher.fetch, task)

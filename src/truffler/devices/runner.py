@@ -10,6 +10,7 @@ from truffler.agent.errors import WireError
 from truffler.agent.web.job import NAME, SLOTS
 from truffler.agent.wire import Message
 from truffler.crawl.backend import RunnerInputs
+from truffler.crawl.batch_reader import BatchReader
 from truffler.crawl.runner import Runner, TaskLostError, with_reading
 from truffler.devices.answers import outcome_of
 from truffler.devices.remote_fetcher import RemoteFetcher
@@ -49,7 +50,7 @@ class DeviceRunner:
     def __init__(self, inputs: RunnerInputs, fallback: Runner, *, only: bool) -> None:
         """`fallback` takes what no device can, unless the web is left `only` to devices."""
         self._policy, self._frontier = inputs.policy, inputs.frontier
-        self._parser, self._pool, self._fallback, self._only = inputs.parser, inputs.pool, fallback, only
+        self._reader, self._fallback, self._only = BatchReader(inputs.parser, inputs.pool), fallback, only
         settings = inputs.fetcher.settings
         self._credentials = settings.credentials
         if only and (self._credentials.headers or self._credentials.cookies or inputs.policy.render == "always"):
@@ -112,7 +113,7 @@ class DeviceRunner:
             await self._reserve_anew(task.url)
         if isinstance(fetched := visit.outcome, Fetched) and fetched.conversion and not fetched.conversion.is_partial:
             self._finds += 1
-        return await with_reading(visit, self._parser, self._pool)
+        return await with_reading(visit, self._reader)
 
     async def robots(self, task: Task) -> Outcome:
         async def fetch(step: Task) -> Outcome:

@@ -114,11 +114,13 @@ def unfitting(url: str, anchor: str, fetched: Fetched, parsed: ParsedPage) -> Su
     reading = parsed.reading
     if parsed.word_count > _HINTED_WORDS or reading.type not in ("html", "text") or reading.needs_browser:
         return None
+    links = parsed.links.columns()[1]
+    if parsed.word_count > SHORT_WORDS and any(_is_other_page(link, fetched.url) for link in links):
+        return None
     whole = f"{reading.title}\n{reading.text}".lower()
     steady = _VOLATILE.sub("", whole)
-    own_links = sorted(link.partition("?")[0] for _, link, _, _ in parsed.links if _is_other_page(link, fetched.url))
     is_unstorable = "noindex" in reading.robots or "no-store" in (fetched.header("Cache-Control") or "")
-    if parsed.word_count > SHORT_WORDS and (own_links or not (is_unstorable or steady != whole)):
+    if parsed.word_count > SHORT_WORDS and not (is_unstorable or steady != whole):
         return None
     said = set(words(steady))
     last_segment = unquote(urlsplit(url).path).rstrip("/").rpartition("/")[2].partition(".")[0]
@@ -126,6 +128,7 @@ def unfitting(url: str, anchor: str, fetched: Fetched, parsed: ParsedPage) -> Su
         return None
     if reading.canonical and urls.key(reading.canonical) == urls.key(url) and last_segment:
         return None
+    own_links = sorted(link.partition("?")[0] for link in links if _is_other_page(link, fetched.url))
     return Suspect(url, "short", _text_hash(parsed), _hash(*steady.split(), *own_links), title=reading.title)
 
 

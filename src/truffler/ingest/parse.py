@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -22,6 +22,7 @@ from truffler.plugins.loading import load
 from truffler.reading.fingerprint import Fingerprint, fingerprint_of, line_prints
 from truffler.reading.html.fields import read_fields
 from truffler.store import warc
+from truffler.types.errors import UnreadableError
 from truffler.types.outcome import Fetched
 from truffler.types.plugins import FieldValue, Verdict
 from truffler.types.policy import Policy
@@ -91,25 +92,50 @@ class PageParser:
 
     def examine(self, fetched: Fetched) -> ParsedPage:
         """What every crawled page gets."""
+        return next(filter(None, self._examine_in_steps(fetched)))
+
+    def examine_all(self, replies: Sequence[Fetched]) -> list[ParsedPage | None]:
+        """`examine` for each reply, or None where that fails.
+
+        Each step is taken for all pages before the next, so that its code stays in the processor's cache.
+        """
+        pages: list[ParsedPage | None] = [None] * len(replies)
+        under_way = dict(enumerate(map(self._examine_in_steps, replies)))
+        while under_way:
+            for number, steps in list(under_way.items()):
+                try:
+                    pages[number] = next(steps)
+                except (StopIteration, UnreadableError):
+                    del under_way[number]
+        return pages
+
+    def _examine_in_steps(self, fetched: Fetched) -> Iterator[ParsedPage | None]:
+        """Gives None after each step but the last."""
         original = original_of(fetched)
         reading = read_payload(fetched, original, self.options, careful=True, put_off=True)
+        yield None
         keyed = _keyed_links(reading)
         barred = "nofollow" in reading.robots
         links = [
             Outlink(key, link.url, link.anchor[:200], NOFOLLOW if barred or link.nofollow else link.kind)
             for key, link in keyed.items()
         ]
+        outlinks = Outlinks.of(links, [link.url for link in keyed.values() if link.is_wiki_redirect])
+        yield None
         sight = self._sight(fetched.url, reading) if self.topic else None
+        yield None
         if reading.write_markdown and (sight is None or self._extractor.chance_of(sight) >= self.likely):
             reading.set_markdown(reading.write_markdown())
-        parsed = _parsed(original, reading, warc.pack(fetched, fetched.url))
-        outlinks = Outlinks.of(links, [link.url for link in keyed.values() if link.is_wiki_redirect])
+        yield None
+        record = warc.pack(fetched, fetched.url)
+        yield None
+        parsed = _parsed(original, reading, record)
         if self.selectors and reading.type == "html":
             parsed = replace(parsed, fields=read_fields(original, self.selectors))
         if self.judge and is_for_judges(reading):
             judging = verdict_on(page_of(fetched.url, reading), load("judge", self.judge))
             parsed = replace(parsed, verdict=asyncio.run(judging))
-        return replace(
+        yield replace(
             parsed, links=outlinks, sight=sight.to_bytes() if sight else None, lines=line_prints(reading.text)
         )
 

@@ -28,7 +28,9 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 _FOLD_SPACE = bytes.maketrans(b"\t\n\r\f\v", b"     ")
 
 _MONTHS = "january|february|march|april|may|june|july|august|september|october|november|december"
-_FIGURES = re.compile(rf"\d+|\b(?:{_MONTHS})\b")
+# Each alternative begins with its letters, and not with a word boundary, so the search can skip to them.
+_MONTH = re.compile("|".join(rf"{month}\b(?<!\w{month})" for month in _MONTHS.split("|")))
+_DIGIT = re.compile(r"\d\d*")
 
 
 class Fingerprint(NamedTuple):
@@ -57,7 +59,7 @@ def fingerprint_of(reading: Reading) -> Fingerprint:
 
 def line_prints(text: str) -> dict[int, int]:
     """A hash of each opening line, whatever its numbers and months, with the count of its words."""
-    lines = _FIGURES.sub("", text[:6000].lower()).encode(errors="replace").split(b"\n")
+    lines = _DIGIT.sub("", _MONTH.sub("", text[:6000].lower())).encode(errors="replace").split(b"\n")
     return {xxh32_intdigest(line): line.count(b" ") + 1 for line in lines}
 
 

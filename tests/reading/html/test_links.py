@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -72,3 +74,14 @@ def test_feeds_and_a_record_s_full_text_are_links():
 )
 def test_sharing_addresses_within_a_folder_changes_none(address, base):
     assert LinkResolver(base)[address] == resolve(address, base)
+
+
+def test_any_path_resolves_as_the_url_parser_has_it():
+    rng = random.Random(0)
+    parts = ["../", "./", "/", "/", "a", "b.html", ".", "..", "-", "_", "%2e", "é", "?", ":", "\\", "@"]
+    bases = ["https://example.org", "http://me@example.org/a/b/c.html?d/e", "https://example.org/a//b/", ""]
+    for base in bases:
+        resolver = LinkResolver(base)
+        for _ in range(2000):
+            href = "".join(rng.choices(parts, k=rng.randint(1, 5)))
+            assert resolver[href] == resolve(href, base), (href, base)

@@ -53,7 +53,7 @@ class LinkFeatureExtractor:
         careful: bool,
     ) -> None:
         self._query, self._keywords, self._space, self._embedding = query, keywords, space, embedding
-        self._known: dict[tuple[str, str, str], bytes] = {}
+        self._known: dict[int, bytes] = {}  # by hash, which takes a third of the memory
         self._read: dict[str, Floats] = {}
         self._types, self._careful = types, careful
 
@@ -78,13 +78,13 @@ class LinkFeatureExtractor:
         if len(self._known) > _CACHE_SIZE:
             self._known.clear()
         keys = [(link.url, link.anchor[:NAME_CHARACTERS], language) for link in links]
-        fresh = [key for key in keys if key not in self._known]
+        hashes = list(map(hash, keys))
+        fresh = [key for key, hashed in zip(keys, hashes, strict=True) if hashed not in self._known]
         for start in range(0, len(fresh), _AT_ONCE):
             batch = fresh[start : start + _AT_ONCE]
-            self._known.update(
-                zip(batch, self._anchor_features(batch, language).view(f"V{LINK.itemsize}").tolist(), strict=True)
-            )
-        return np.frombuffer(bytearray().join(map(self._known.__getitem__, keys)), LINK)
+            records = self._anchor_features(batch, language).view(f"V{LINK.itemsize}").tolist()
+            self._known.update(zip(map(hash, batch), records, strict=True))
+        return np.frombuffer(bytearray().join(map(self._known.__getitem__, hashes)), LINK)
 
     def _anchor_features(self, keys: Sequence[tuple[str, str, str]], language: str) -> NDArray[np.void]:
         parts = [urls.split(url) for url, _, _ in keys]

@@ -40,7 +40,7 @@ _DATELINES = [
     "[itemprop~=datePublished], time[pubdate], time.published, abbr.published, .dt-published, .wp-block-post-date time",
     "time.entry-date, article header time, .byline time, .post-meta time, .entry-meta time, time.post-date",
 ]
-_ANY_DATELINE = "time, abbr, [itemprop~=datePublished], .dt-published"
+_DATELINE_SIGNS = (b"<time", b"published")
 _LAST_EDIT = "#footer-info-lastmod, #lastmod, #f-lastmod, .docInfo, #pageinfo"
 _DATE_IN_FIGURES = re.compile(r"\d{4}[-/年]\d\d?[-/月]\d\d?")
 _OTHER_WORKS = re.compile(
@@ -61,8 +61,10 @@ def distinct(texts: Iterable[str]) -> list[str]:
 class Authorship:
     """Reads the author and the date of one page, whose main text is `lines`. What is not stated is left empty."""
 
-    def __init__(self, tree: LexborHTMLParser, head: Head, lines: list[Line]) -> None:
+    def __init__(self, tree: LexborHTMLParser, markup: bytes, head: Head, lines: list[Line]) -> None:
+        """`markup` is the page's source in lower case."""
         self._tree = tree
+        self._markup = markup
         self._head = head
         self._lines = lines
 
@@ -75,7 +77,8 @@ class Authorship:
 
     def date(self, works: list[Thing]) -> str:
         is_wiki = "wiki" in " ".join(self._head.meta.get("generator", ())).lower()
-        return next(filter(None, map(iso_date, self._revised(works) if is_wiki else self._published(works))), "")
+        written = filter(None, self._revised(works) if is_wiki else self._published(works))
+        return next(filter(None, map(iso_date, written)), "")
 
     def _authors(self, in_json_ld: list[str]) -> Iterator[list[str]]:
         meta = self._head.meta
@@ -85,7 +88,7 @@ class Authorship:
         microdata = self._tree.css("body meta[itemprop=author]:not([name])") if "author" in meta else []
         in_body = set(map(_value, microdata))
         yield from ([value for value in meta.get(name, []) if value not in in_body] for name in _LOOSE_AUTHOR)
-        for selector in _BYLINES:
+        for selector in _BYLINES if b"author" in self._markup else ():
             nodes = [node for node in self._own(selector) if _value(node) and not iso_date(_value(node))]
             names = distinct(map(_value, nodes))
             # Names that do not stand side by side are as likely those of the people in a discussion.
@@ -109,9 +112,8 @@ class Authorship:
         if records or head.first("citation_title", "bepress_citation_title", *_PUT_ONLINE):
             yield from (*stated(records, "datePublished"), earliest, *stated(records, "dateCreated"))
         posted = [head.first("article:published_time"), *stated(works, "datePublished"), earliest]
-        yield from (date for date in (*posted, *map(head.first, _POSTED)) if iso_date(date) not in online)
-        # Each selector is a pass over the whole page, and most pages have no such element.
-        for selector in _DATELINES if self._tree.css_first(_ANY_DATELINE) else ():
+        yield from (date for date in (*posted, *map(head.first, _POSTED)) if date and iso_date(date) not in online)
+        for selector in _DATELINES if any(sign in self._markup for sign in _DATELINE_SIGNS) else ():
             # Several dates are those of a list of articles.
             if len(dates := {iso_date(_value(node)) for node in self._own(selector)} - online - {""}) == 1:
                 yield dates.pop()

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from truffler.reading.html.layout import Anchor, Layout, Line, normalise_line
 from truffler.reading.html.limits import MAX_LINKS
 from truffler.types.reading import Link
-from truffler.web.urls import resolve
+from truffler.web.urls import MAX_URL_LENGTH, resolve
 
 CONTEXT_WORDS = 10
 MAX_ANCHOR_CHARACTERS = 300
@@ -16,6 +16,8 @@ MAX_ANCHOR_CHARACTERS = 300
 _SIDE = 110
 """Characters of context on one side, which also bounds it in scripts that have no spaces."""
 _PATH = re.compile(r"[\w./][^:]*$|https?://")
+# A way up or to the root, and then a path in which a URL parser would change nothing.
+_PLAIN_PATH = re.compile(r"(/|(?:\.\./){0,20})((?:[\w-][\w.-]*+/)*+(?:[\w-][\w.-]*+|(?<=\w/)))", re.ASCII)
 _VIEWER = re.compile(r"(?:/viewer\.(?:html|php)|//docs\.google\.com/viewer)\?(?:[^#]*?&)?(?:file|url)=([^&]+)")
 
 _Rank = tuple[bool, bool, bool, int]
@@ -30,7 +32,10 @@ class LinkResolver(dict[str, str | None]):
         self._folder = path[: path.rfind("/") + 1] if path.count("/") > 2 else base
 
     def __missing__(self, href: str) -> str | None:
-        if len(href) < 200 and _PATH.match(href):
+        if plain := _PLAIN_PATH.fullmatch(href):
+            folder = _resolve_in_folder(plain[1] or "./", self._folder)
+            url = folder + plain[2] if folder and len(folder) + len(plain[2]) <= MAX_URL_LENGTH else None
+        elif len(href) < 200 and _PATH.match(href):
             url = _resolve_in_folder(href, self._folder)
         else:
             url = resolve(href, self._base) if href.strip() else None

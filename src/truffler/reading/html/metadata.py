@@ -24,21 +24,24 @@ _DOI_TAGS = [
 ]  # fmt: skip
 _DOI = re.compile(r"\b10\.\d{4,9}/\S+")
 _TECHNICAL = ("og:", "twitter:", "fb:", "al:", "apple-", "msapplication", "content-", "x-", "theme-color", "viewport")
+_LICENCE_RELATION = re.compile(rb"rel\s*=[^>]{0,200}license")
 _SECRET = re.compile("csrf|xsrf|token|nonce|verif|key$")
 
 
-def read_metadata(tree: LexborHTMLParser, head: Head, lines: list[Line]) -> dict[str, Any]:
+def read_metadata(tree: LexborHTMLParser, source: str, head: Head, lines: list[Line]) -> dict[str, Any]:
     """`lines` are the main text, by which the page's own byline is told from those of other works on it."""
     json_ld = read_json_ld(head)
     works = own_works(json_ld, head)
-    authorship = Authorship(tree, head, lines)
+    # Each selector is a pass over the whole tree. A look at the source rules most of them out for far less.
+    markup = source.encode(errors="replace").lower()
+    authorship = Authorship(tree, markup, head, lines)
     identifiers = [value for name in _DOI_TAGS for value in head.meta.get(name, [])]
     identifiers += stated(works, "doi") + stated(works, "identifier")
     keywords = [value for name in _KEYWORDS for value in head.meta.get(name, [])] + stated(works, "keywords")
     found = {
         "author": authorship.author(works, json_ld),
         "date": authorship.date(works),
-        "licence": _licence(tree, head, works),
+        "licence": _licence(tree, markup, head, works),
         "doi": next((doi[0].rstrip(".,;") for text in identifiers if (doi := _DOI.search(unquote(text)))), ""),
         "keywords": distinct(word for text in keywords for word in re.split(";" if ";" in text else "[,，、]", text)),
         "open_graph": {name[3:]: values[0] for name, values in head.meta.items() if name.startswith("og:")},
@@ -74,11 +77,13 @@ def _pairs(lines: list[Line], layout: Layout, tables: Tables) -> Iterator[tuple[
                 yield names.get(box.parent, ""), text
 
 
-def _licence(tree: LexborHTMLParser, head: Head, works: list[Thing]) -> str:
+def _licence(tree: LexborHTMLParser, markup: bytes, head: Head, works: list[Thing]) -> str:
     named = head.related("license") or head.first("dcterms.license", "dc.rights.license", "license")
     if named := named or next(iter(stated(works, "license")), ""):
         return named
     # A link to a licence may be about one photograph; it speaks for the page if it says so or stands in the footer.
-    link = tree.css_first("a[rel~=license]") or tree.css_first("footer a[href*='creativecommons.org/licenses/']")
+    link = tree.css_first("a[rel~=license]") if _LICENCE_RELATION.search(markup) else None
+    if not link and b"creativecommons" in markup:
+        link = tree.css_first("footer a[href*='creativecommons.org/licenses/']")
     url = resolve(link.attrs.get("href") or "", head.base) if link else None
     return url or head.first("dc.rights", "dcterms.rights")

@@ -31,7 +31,8 @@ _SELF_CLOSED = re.compile(r"<(script|title|textarea|iframe|style|a)(\s[^<>]*)?(?
 
 def read_html(original: Original, options: ReadOptions, *, careful: bool, put_off: bool = False) -> Reading:
     """`careful` adds Markdown and metadata to the same text and links. `put_off` defers the Markdown."""
-    tree = parse_page(original, options)
+    source = _source(original, options)
+    tree = _tree(source)
     root = tree.root
     if root is None:
         return Reading("html")
@@ -58,7 +59,7 @@ def read_html(original: Original, options: ReadOptions, *, careful: bool, put_of
         robots=head.robots(),
     )
     if careful:
-        reading.metadata = read_metadata(tree, head, content.text)
+        reading.metadata = read_metadata(tree, source, head, content.text)
     # A page is not empty just because the user's choice matches little of it.
     whole = main_lines(layout, head.title, Genre.UNKNOWN, tables) if is_chosen else content.text
     whole_text = plain_text(whole, tables) if is_chosen else text
@@ -87,13 +88,15 @@ def read_html(original: Original, options: ReadOptions, *, careful: bool, put_of
 
 
 def parse_page(original: Original, options: ReadOptions) -> LexborHTMLParser:
+    return _tree(_source(original, options))
+
+
+def _source(original: Original, options: ReadOptions) -> str:
     check_size(original.body)
     source = decode_markup(original.body, original.content_type, original.url)
     if "xhtml" in original.content_type or source.startswith("<?xml"):
         source = _SELF_CLOSED.sub(r"<\1\2></\1>", source)
-    if options.between:
-        source = selection.mark_source(source, options.between)
-    return _tree(source)
+    return selection.mark_source(source, options.between) if options.between else source
 
 
 def _tree(source: str) -> LexborHTMLParser:
