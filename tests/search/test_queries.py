@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from tests.search.conftest import FILLER, RECORDS, marked, names, write_records
 from truffler import UsageError
+from truffler.search.analysis import analyse
 from truffler.search.filter_values import number
 
 BIRDS = "kiwi ostrich penguin"
@@ -176,3 +177,17 @@ def test_spelling_is_corrected_to_the_collections_own(wordy, query, expected):
 )
 def test_numbers_are_read_as_people_write_them(value, expected):
     assert number(value) == expected
+
+
+def test_a_pages_notes_and_references_are_searched_but_are_not_its_subject(collection, tmp_path):
+    (tmp_path / "owl.html").write_text("""<title>Owl</title><main><h1>Owl</h1><p>Owls hunt mice in the dark by hearing
+        alone, and their soft feathers let them fly without a sound.<sup><a href="#n1">[1]</a></sup> They nest in barns.
+        <h2>Notes</h2><ol class="footnotes"><li id="n1">Payne showed this in a <i>lightless room</i>.</ol>
+        <h2>Sources</h2><ul class="references"><li>Núñez, <a href="https://a.org/hidden">Collected Papers</a></ul>""")
+    collection.add(tmp_path / "owl.html", model="none", workers=1)
+    (owl,) = collection.documents()
+    assert "Payne" not in owl.text and "Papers" not in owl.text
+    for query, shown in {"payne": "Payne showed", '"lightless room"': "lightless room", "nunez": "Núñez"}.items():
+        assert shown in collection.search(query)[0].snippet.text
+    assert not collection.search("hidden")
+    assert "payn" not in analyse(owl).counts and "owl" in analyse(owl).counts

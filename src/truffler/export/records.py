@@ -116,7 +116,9 @@ def _value(document: Document, name: str) -> Any:
     if name in FACTS:
         return fact(document, name)
     if name == "footnotes":
-        return _footnotes(document)
+        from truffler.reading.passages.outline import footnotes
+
+        return footnotes(document)
     if name == "site":
         return site(document.url)
     if name == "concepts":
@@ -127,18 +129,6 @@ def _value(document: Document, name: str) -> Any:
     if dot:
         return _inside(getattr(document, head), rest)
     return getattr(document, name) if name in FIELDS or name == PATH else _inside(document.attributes, name)
-
-
-def _footnotes(document: Document) -> list[str]:
-    """A page's notes and references: the paragraphs of its Markdown that its text leaves out."""
-    from truffler.reading.passages.outline import Outline
-
-    if document.type != "html" or not document.markdown:
-        return []
-    outline = Outline(document)
-    blocks = (block for section in outline.sections for block in section.blocks if block.kind != "heading")
-    apart = (b for b in blocks if not document.text[outline.in_text(b.start) : outline.in_text(b.end)].strip())
-    return [note for block in apart if any(map(str.isalnum, note := outline.source[block.start : block.end].strip()))]
 
 
 def _inside(values: Any, path: str) -> Any:

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 
 from truffler.language.stopwords import language_code
 from truffler.language.words import HAN, HANGUL, UNSPACED, split_identifier, stems, stop_words, words
+from truffler.reading.passages.blocks import plain
+from truffler.reading.passages.outline import footnotes
 from truffler.search import accents
 from truffler.types.document import Document
 
@@ -46,6 +48,8 @@ class Span(NamedTuple):
 
 REMARKS = Span(-1, -1)
 """Stands for the passage that is made of what users wrote about a document."""
+REFERENCES = Span(-2, -2)
+"""Stands for the passage that is made of a page's own notes and references."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +84,11 @@ def remarks(document: Document) -> str:
     """What is searched beside the text: a user's notes, tags and attributes, and a record's further columns."""
     attributes = (f"{name}: {value}" for name, values in document.attributes.items() for value in values)
     return "\n".join([*document.notes, *document.tags, *attributes, *_further_columns(document)])
+
+
+def references(document: Document) -> str:
+    """A page's notes and references as plain text. They are searched, but say nothing of what it is about."""
+    return "\n".join(plain(note).lstrip(":- ") for note in footnotes(document))
 
 
 def _further_columns(document: Document) -> list[str]:
@@ -122,14 +131,15 @@ def analyse(document: Document) -> Analysis:
     first = next(iter(spelled))
     described = [] if document.description[:40].rstrip("….") in text else words(document.description)
     remarked = words(written := remarks(document))
+    cited = words(references(document))
     named = _name_words(file_name(document))
     name = ("|", words(file_name(document)), "|", named) if named else ()
     # A bar is no word, and keeps a phrase from running out of one part and into the next.
-    in_order = " ".join(chain(title, "|", *spelled.values(), "|", described, "|", remarked, *name))
+    in_order = " ".join(chain(title, "|", *spelled.values(), "|", described, "|", remarked, "|", cited, *name))
     spelled[first] += described
     if written:
         spelled[REMARKS] = remarked
-    vocabulary, language = set(title).union(named, *spelled.values()), stemming_language(document.language)
+    vocabulary, language = set(title).union(named, cited, *spelled.values()), stemming_language(document.language)
     term_of = _terms_by_word(vocabulary, language)
     heading = _terms(title, term_of)
     terms = {span: _terms(tokens, term_of) for span, tokens in spelled.items()}
@@ -143,7 +153,10 @@ def analyse(document: Document) -> Analysis:
     for span in terms.keys() - {REMARKS}:
         terms[span] += heading * (2 if span == first else 1)
     passages = {span: " ".join(found + verbatim[span]) for span, found in terms.items()}
-    distinct = " ".join(chain(counts, set(chain(*verbatim.values()))))
+    # The titles of cited works repeat the page's subject, and must not outrank its text for that.
+    if cited_terms := [term for term in _terms(cited, term_of) if term not in counts]:
+        passages[REFERENCES] = " ".join(cited_terms)
+    distinct = " ".join(chain(counts, set(chain(cited_terms, *verbatim.values()))))
     return Analysis(in_order, passages, counts, distinct, " ".join(accents.entries(vocabulary, language)))
 
 

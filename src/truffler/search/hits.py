@@ -8,7 +8,7 @@ from pyroaring import BitMap
 
 from truffler.language.files import ModelUnavailableError
 from truffler.reading.passages.outline import section_at
-from truffler.search.analysis import Span, remarks
+from truffler.search.analysis import REFERENCES, REMARKS, Span, references, remarks
 from truffler.search.index_reader import IndexView
 from truffler.search.query_plan import ResolvedQuery
 from truffler.search.ranking import DuplicateGroups, Ranking, Scored, in_order
@@ -36,14 +36,14 @@ class HitBuilder:
         by_id = {entry.id: entry for entry in ranked}
         spans, hits = self._spans(list(by_id)), []
         for document in self._view.store.documents.load(list(by_id)):
-            entry, written = by_id[document.id], remarks(document)
+            entry, close = by_id[document.id], self._ranking.by_meaning.get(document.id)
+            span, written = _beside_text(document, close or spans.get(document.id))
             source = SnippetSource(document.text, document.description, written, document.language, document.title)
             explanation = None
             if explain:
                 whole = "\n".join([document.title, document.text.removeprefix(document.title), written])
                 explanation = Explanation(entry.parts, self._snippets.frequencies(whole, document.language))
-            close = self._ranking.by_meaning.get(document.id)
-            snippet, offset = self._snippets.snippet(source, close or spans.get(document.id), by_meaning=bool(close))
+            snippet, offset = self._snippets.snippet(source, span, by_meaning=bool(close))
             hit = hit_of(self._view.store, document, entry.score, snippet, copies.of(document.id), explanation)
             if offset is not None:
                 section = section_at(document, offset)
@@ -55,10 +55,10 @@ class HitBuilder:
         first = self._ranking.head[:RERANKED]
         spans, passages = self._spans([entry.id for entry in first]), {}
         for document in self._view.store.documents.load([entry.id for entry in first]):
-            span = self._ranking.by_meaning.get(document.id) or spans.get(document.id)
+            span, written = _beside_text(document, self._ranking.by_meaning.get(document.id) or spans.get(document.id))
             passage = document.text.removeprefix(document.title)
             if span and span.start:
-                source = SnippetSource(document.text, "", remarks(document), document.language)
+                source = SnippetSource(document.text, "", written, document.language)
                 passage = self._snippets.snippet(source, span, _RERANKED_CHARACTERS, by_meaning=True)[0].text
             passages[document.id] = f"{document.title} {passage}"
         self._ranking.head[:RERANKED] = reranked(first, passages, self._resolved.text)
@@ -69,6 +69,11 @@ class HitBuilder:
         if self._resolved.words and (others := (BitMap(ids) - BitMap(passages)) & self._resolved.matches):
             passages |= text.best(self._resolved.scorer, others, 2 * len(others), narrow=True)
         return dict(zip(passages, text.spans(passages.values()), strict=True))
+
+
+def _beside_text(document: Document, best: Span | None) -> tuple[Span | None, str]:
+    """The span for a snippet, and its `remarks`. A page's references take their place if they matched best."""
+    return (REMARKS, references(document)) if best == REFERENCES else (best, remarks(document))
 
 
 def hit_of(

@@ -32,7 +32,7 @@ from truffler.types.errors import TrufflerError
 log = logging.getLogger(__name__)
 
 # Raise it when the analysis or a schema changes, and every index is built anew.
-_VERSION = 5
+_VERSION = 6
 _DOCUMENTS_A_COMMIT = 5000
 """A short document counts for less, down to a tenth: each commit adds a segment with its own list of all terms."""
 _USUAL_WORDS = 300
@@ -205,7 +205,7 @@ class _IndexBatch:
 
     def _write(self, document: Document, old_digest: int | None) -> None:
         parts = (document.language, document.title, document.description, document.text, remarks(document))
-        digest = xxh3_64_intdigest("\0".join([*parts, file_name(document)]).encode()) >> 1 | 1
+        digest = xxh3_64_intdigest("\0".join([*parts, document.markdown, file_name(document)]).encode()) >> 1 | 1
         # Classifying and clustering log a change to every document, but alter no word.
         if digest == old_digest:
             return

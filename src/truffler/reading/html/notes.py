@@ -24,7 +24,7 @@ class Footnote:
 @dataclass(slots=True)
 class Content:
     text: list[Line]
-    """The lines that are judged, searched and mined for keyphrases."""
+    """The lines that are judged and mined for keyphrases."""
     markdown: list[Line]
     """Those, with the notes and references."""
     footnote_of_line: dict[Line, Footnote] = field(default_factory=dict)

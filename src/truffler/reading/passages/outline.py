@@ -49,6 +49,16 @@ class Outline:
         return bisect_right(self.sections, offset, 1, key=lambda section: self.in_text(section.blocks[0].start)) - 1
 
 
+def footnotes(document: Document) -> list[str]:
+    """A page's notes and references: the paragraphs of its Markdown that its text leaves out."""
+    if document.type != "html" or not document.markdown:
+        return []
+    outline = Outline(document)
+    blocks = (block for section in outline.sections for block in section.blocks if block.kind != "heading")
+    apart = (b for b in blocks if not document.text[outline.in_text(b.start) : outline.in_text(b.end)].strip())
+    return [note for block in apart if any(map(str.isalnum, note := outline.source[block.start : block.end].strip()))]
+
+
 def section_at(document: Document, offset: int) -> Section:
     """The headings and the anchor for an offset in the plain text, ten times as fast as from an `Outline`."""
     markdown = document.markdown
