@@ -35,8 +35,12 @@ def truffler(*options):
     return lambda topic, budget, out: (*TRUFFLER, "crawl", topic, "--max-pages", budget, "-c", out, *fixed)
 
 
-def peer(name):
-    return lambda topic, budget, out: (args.peers, PEERS / f"with_{name}.py", portal, budget, out, topic)
+def scrapy(topic, budget, _):
+    return args.peers, TEST_WEB / "scrapy_focused.py", topic, portal, budget
+
+
+def crawl4ai(topic, budget, out):
+    return args.peers, PEERS / "with_crawl4ai.py", portal, budget, out, topic
 
 
 def curve(command, topic, subjects):
@@ -50,8 +54,8 @@ def curve(command, topic, subjects):
 
 crawlers = {
     "truffler": truffler(),
-    "Scrapy, keywords": peer("scrapy"),
-    "Crawl4AI, best-first": peer("crawl4ai"),
+    "Scrapy, keywords": scrapy,
+    "Crawl4AI, best-first": crawl4ai,
     "breadth-first": truffler("--strategy", "breadth", "--model", "none"),
 }
 topics = json.loads((TEST_WEB / "topics.json").read_text())
