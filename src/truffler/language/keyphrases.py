@@ -1,4 +1,9 @@
-"""A document's keyphrases and its short description."""
+"""A document's keyphrases and its short description.
+
+Candidates are noun phrases. One scores for being frequent, early, specific, in the title and among the stated keywords,
+and with a model for being near the document's theme. Of a long text, only the opening and a few later stretches give
+candidates.
+"""
 
 import re
 from collections.abc import Sequence

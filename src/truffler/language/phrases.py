@@ -1,4 +1,8 @@
-"""Finds the stretches of a text that look like noun phrases, without a tagger."""
+"""Finds the stretches of a text that look like noun phrases, without a tagger.
+
+English goes by word endings, short word lists and the neighbouring words, German by capitals, Japanese by changes of
+script, and Chinese and Thai by repetition. Other languages go by stop words alone, which lets some verbs in.
+"""
 
 import re
 from collections import Counter

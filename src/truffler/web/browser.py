@@ -1,4 +1,8 @@
-"""Runs a fetched page's scripts in Chromium, which starts on first use and again after a crash."""
+"""Runs a fetched page's scripts in Chromium, which starts on first use and again after a crash.
+
+All of its traffic, WebSockets included, passes through a proxy on loopback that applies the address guard. WebRTC over
+UDP and QUIC would go around that proxy, so they are off.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""How well bookmarks fit a topic, before any of them is fetched."""
+"""How well bookmarks fit a topic, before any of them is fetched.
+
+The score adds up the best tag, the title and note, the folder, tags that go together with one on the topic, and the
+number of savers. The weights are set by judgement, not fitted.
+"""
 
 import math
 from collections import Counter

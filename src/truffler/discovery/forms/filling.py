@@ -1,4 +1,8 @@
-"""Works out what can be asked through a search form, and builds the request that a browser would send."""
+"""Works out what can be asked through a search form, and builds the request that a browser would send.
+
+Words go in the box meant for keywords, and each option of a menu is a query of its own. Inputs that only sort, or set
+how words are matched, keep their values. A page size is raised, and a box that saves the search is never ticked.
+"""
 
 import re
 from dataclasses import dataclass, field

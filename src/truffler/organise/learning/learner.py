@@ -1,4 +1,8 @@
-"""Learns an ontology from a collection, or additions to the one that it has."""
+"""Learns an ontology from a collection, or additions to the one that it has.
+
+The documents are grouped into a tree, and each group that one noun phrase names well becomes a concept. Documents
+seldom name their own field, so for English the upper headings are borrowed from the default ontology.
+"""
 
 import logging
 import random
