@@ -46,7 +46,7 @@ def test_the_exported_types_are_those_that_public_calls_use(described):
 
 
 def test_the_manual_names_every_call_and_type():
-    page = (ROOT / "docs/python.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/python.md").read_text(encoding="utf-8")
     calls = re.findall(r"^python Collection\.([a-z_.]*[a-z])(?:\(\))?$", "\n".join(RECORDED), re.M)
     assert len(calls) > 50
     assert [name for name in [*calls, *truffler.__all__] if not re.search(rf"[`.]{name}\b", page)] == []

@@ -16,7 +16,7 @@ from tests.sites import Reply
 from truffler import Collection, TrufflerError, UsageError
 from truffler.export.writers import parquet
 
-MANUAL = (Path(__file__).parents[2] / "docs/retrieval.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/guides/retrieval.md").read_text(encoding="utf-8")
 
 
 def table(collection, format="parquet", **options):
@@ -125,7 +125,7 @@ def example(copy, cli, tmp_path, capsys, monkeypatch):
     """Runs the manual's example that uses a library, after its commands, and returns what it printed."""
     (tmp_path / "birds").symlink_to("collection", target_is_directory=True)
     monkeypatch.setenv("HF_DATASETS_CACHE", str(tmp_path / "cache"))
-    for line in re.findall(r"^truffler (.*)", MANUAL, re.M):
+    for line in re.findall(r"^\$ truffler (export -c birds .*)", MANUAL, re.M):
         cli(*line.split())
 
     def run(library):

@@ -14,7 +14,7 @@ from truffler.web import chromium
 
 pytestmark = pytest.mark.slow
 
-MANUAL = Path(__file__).parents[2] / "docs" / "server.md"
+MANUAL = Path(__file__).parents[2] / "docs/guides/server.md"
 BUFFERS = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
 
 

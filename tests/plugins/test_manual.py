@@ -8,7 +8,7 @@ from pathlib import Path
 from tests.plugins import aviary
 from truffler import Collection
 
-PAGE = (Path(__file__).parents[2] / "docs/extending.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/guides/extending.md").read_text(encoding="utf-8")
 
 
 def test_the_examples_run(cli, serve, install, tmp_path, monkeypatch, capsys):

@@ -34,7 +34,7 @@ _PROTOCOLS = ("__call__", "__iter__", "__len__", "__getitem__", "__contains__", 
 def _manual():
     """The pages for users, without the passages on what only the web interface uses."""
     root = Path(__file__).parents[2]
-    pages = [root / "README.md", *(path for path in root.glob("docs/*.md") if path.name != "architecture.md")]
+    pages = [root / "README.md", *(path for path in sorted(root.glob("docs/**/*.md")) if path.stem != "architecture")]
     text = "\n\n".join(path.read_text(encoding="utf-8") for path in pages)
     return re.sub(r"^### The web interface's own routes\n.*?(?=^#)", "", text, flags=re.S | re.M)
 

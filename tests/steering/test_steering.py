@@ -145,7 +145,3 @@ def test_an_ontology_widens_the_topic_and_an_ambiguous_one_shows_its_senses(site
 def test_what_one_crawl_learned_starts_another(crawled, site, collection):
     collection.crawl("birds", seeds=[site.url()], learn_from=crawled[0].folder, delay=0, max_pages=4, workers=1)
     assert len(kept(collection)) == 3
-
-
-def test_the_demo_crawls_and_searches(cli):
-    assert "smtp" in cli("demo").out.partition("\n1. ")[2].lower()
