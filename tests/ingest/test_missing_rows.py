@@ -1,6 +1,7 @@
 """Adding a table again, after rows were taken out of it."""
 
 import json
+import zipfile
 
 from truffler.server.collection_internals import add_upload
 
@@ -36,3 +37,18 @@ def test_an_uploaded_table_loses_rows_only_where_it_replaces(collection, tmp_pat
     add_upload(collection, write(table, "kiwi", "owl").parent)
     assert not add_upload(collection, write(table, "kiwi").parent).gone and "lacks 1 of the rows" in caplog.text
     assert add_upload(collection, table.parent, replace=True).gone and found(collection) == ["kiwi"]
+
+
+def test_a_file_goes_and_returns_with_its_zip_archive(collection, tmp_path):
+    members = {"kiwi.txt": "The kiwi is a bird.", "a b/owl!.txt": "An owl is a bird too."}
+    members["rows.jsonl"] = json.dumps({"id": "tern", "text": "This bird is a tern."})
+
+    def add(*names):
+        with zipfile.ZipFile(tmp_path / "birds.zip", "w") as archive:
+            for name in names:
+                archive.writestr(name, members[name])
+        return collection.add(tmp_path / "birds.zip", model="none", workers=1)
+
+    _, owl, tern = add(*members).new
+    assert add("kiwi.txt", "rows.jsonl").gone == [owl]
+    assert add("kiwi.txt", "a b/owl!.txt").gone == [tern] and found(collection) == ["kiwi.txt", "owl!.txt"]

@@ -75,7 +75,7 @@ class Unpacker:
         self._rows = rows
         self._named: Path | None = None
         self.tables: list[Table] = []
-        """Those that have been read to their end."""
+        """The tables and zip archives that have been read to their end."""
 
     def items(self, path: Path) -> Iterator[Item | Problem]:
         self._named = path
@@ -175,17 +175,20 @@ class Unpacker:
             if sum(m.file_size for m in members if m.file_size <= MAX_BYTES) > MAX_BYTES + 100 * path.stat().st_size:
                 raise UnreadableError("too large", "it unpacks to over a hundred times its size")
             seen: Counter[str] = Counter()
+            contents = Table(name, uri, is_zip=True)
             for member in members:
                 inner, address = f"{name}/{member.filename}", f"{uri}!/{quote(member.filename)}"
                 # A zip archive may hold several members of one name.
                 seen[address] += 1
                 address += f"%20%28{seen[address]}%29" if seen[address] > 1 else ""
+                contents.identities.add(address)
                 if member.file_size > MAX_BYTES:
                     yield _too_large(inner)
                 elif member.flag_bits & 1:
                     yield Problem(inner, "encrypted", "unpack it with its password first")
                 else:
                     yield from self._member_items(archive, member, inner, address, depth)
+            self.tables.append(contents)
 
     def _member_items(
         self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str, uri: str, depth: int

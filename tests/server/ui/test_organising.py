@@ -56,7 +56,7 @@ def test_uploads_are_corrected_dropped_brought_back_filed_and_measured(server, o
     tab.shows("Both are kept, the new one as notes (2).txt.")
     tab.field("Replace documents of the same name").check()
     send("Choose files", files | {"notes.txt": "The club bought two telescopes.", "seen.jsonl": table("Terns")})
-    tab.shows("1 updated, 1 already here, 1 dropped earlier, 1 row gone")
+    tab.shows("1 updated, 1 already here, 1 dropped earlier, 1 document gone")
     tab.move(f"{HOME}/evaluation")
     tab.shows("The collection has no topic")
     tab.move(HOME)

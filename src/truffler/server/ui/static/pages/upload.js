@@ -130,7 +130,7 @@ function summary(collection, { result, notices }, isFresh) {
     changed.length && `${number(changed.length)} updated`,
     unchanged.length && `${number(unchanged.length)} already here`,
     dropped.length && `${number(dropped.length)} dropped earlier`,
-    gone.length && `${count(gone.length, "row")} gone`,
+    gone.length && `${count(gone.length, "document")} gone`,
     problems.length && `${number(problems.length)} left out`,
   ];
   const reason = ({ item, reason, detail }) =>
@@ -148,7 +148,7 @@ function summary(collection, { result, notices }, isFresh) {
     noticesOf({ notices }),
     dropped.length > 0 &&
       listed("mark", "Documents that were given a thumb down stay out of searches until it is undone."),
-    gone.length > 0 && listed("gone", "Rows that the table no longer has are left out of searches and exports."),
+    gone.length > 0 && listed("gone", "Rows and files that the table or archive no longer has are left out of searches and exports."),
     problems.length > 0 && gradually(h("ul.lines.small", { "aria-label": "Left out" }), problems, reason),
     ids.length > 0 &&
       (isFresh ? [h("p.faint", prompt), documents()] : onOpening(count(ids.length, "document"), documents)),
