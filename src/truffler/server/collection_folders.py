@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import sys
 import threading
 from pathlib import Path
 
@@ -70,6 +71,7 @@ class CollectionFolders:
 
     def without_paths(self, message: str) -> str:
         """Takes the server's own folders out of a message for a client."""
+        message = message.replace(sys.executable, "python")
         above = self.folder.parent if self.is_single else self.folder
         for folder in (self.state, above, Path.home()):
             if folder != folder.parent:
