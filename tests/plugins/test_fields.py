@@ -5,6 +5,7 @@ import pytest
 
 from tests.crawling import crawl
 from tests.plugins import aviary
+from tests.sites import page
 from truffler import UsageError
 from truffler.crawl.options import read_policy_file
 from truffler.reading.html.fields import read_fields
@@ -37,6 +38,12 @@ HTML = """<title>A  title</title><base href="/files/"><meta name="doi" content="
 )
 def test_what_a_selector_finds(rule, values):
     assert read_fields(Original(HTML.encode(), "https://a.org/p"), {"x": rule})["x"].values == values
+
+
+def test_a_value_loses_its_secrets_but_not_what_chooses_a_page():
+    html = b'<a href="/a.mp3?token=s3cr3t&sid=9f8e7d6c5b4a39281706">Song</a>'
+    found = read_fields(Original(html, "https://a.org/"), {"x": "a@href"})
+    assert found["x"].values == ["https://a.org/a.mp3?sid=9f8e7d6c5b4a39281706"]
 
 
 def test_rules_add_up_and_are_read_from_a_policy_file(tmp_path):
@@ -82,3 +89,18 @@ def test_fields_follow_their_rules_their_pages_and_their_users(collection, serve
     collection.fields("title=")
     assert collection.document(site.url("/emu")).attributes == {"Span": ["1 cm"]}
     assert collection.annotate.edit(site.url("/kiwi"), remove={"span": "6 cm"}).attributes == {}
+
+
+def test_exports_leave_out_the_stated_facts_that_a_user_turned_down(collection, tmp_path):
+    head = '<meta name="author" content="A. Writer"><meta property="article:published_time" content="2021-03-04">'
+    (file := tmp_path / "kiwi.html").write_text(page("Kiwi", "The kiwi is a bird.", head=head))
+    (id,) = collection.add(file, model="none", workers=1).new
+
+    def exported():
+        collection.export(tmp_path / "out.ris")
+        return {line[:2] for line in (tmp_path / "out.ris").read_text().splitlines()} & {"AU", "PY"}
+
+    collection.annotate.edit(id, reject=[("Author", "Somebody Else")])
+    assert exported() == {"AU", "PY"}
+    collection.annotate.edit(id, reject=[("Author", "a. writer"), "date"])
+    assert not exported()

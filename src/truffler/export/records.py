@@ -97,14 +97,23 @@ def record(document: Document, fields: Iterable[str] = FIELDS) -> dict[str, Any]
 
 def fact(document: Document, name: str) -> str:
     """One of `FACTS`, or "". An attribute of that name, which a user gave, outranks what the document says."""
-    return "; ".join(_inside(document.attributes, name) or ()) or str(document.metadata.get(name, ""))
+    return "; ".join(_inside(document.attributes, name) or ()) or _stated(document, name)
+
+
+def _stated(document: Document, name: str) -> str:
+    """What the document says, unless a user has turned that down."""
+    from truffler.store.annotations import same
+
+    stated = str(document.metadata.get(name, ""))
+    refused = [value for other, value in document.rejected if field_key(other) == name]
+    return "" if any(not value or same(value, stated) for value in refused) else stated
 
 
 def iso_date_of(document: Document) -> str:
     """Its date as YYYY-MM-DD, YYYY-MM or YYYY, however a user or the document spelled it; "" if it names no year."""
     from truffler.reading.dates import written_date
 
-    stated = [*(_inside(document.attributes, "date") or ()), str(document.metadata.get("date", ""))]
+    stated = [*(_inside(document.attributes, "date") or ()), _stated(document, "date")]
     return next(filter(None, map(written_date, stated)), "")
 
 

@@ -308,5 +308,6 @@ def _document(
         notes=[annotation["value"] for annotation in annotations if annotation["kind"] == "note"],
         attributes=found | dict(attributes),
         verdict=verdict,
+        rejected=[(a["name"], a["value"]) for a in annotations if a["kind"] == "rejected"],
         quotations={f["name"]: f["quotation"] for f in fields if f["quotation"] and f["name"] in found},
     )

@@ -77,3 +77,5 @@ class Document:
     """That of a plug-in, or else of a language model. It gives the score, unless the user has marked the document."""
     quotations: dict[str, str] = field(default_factory=dict)
     """By the name of a field that a language model filled in, the words of the page that hold its value."""
+    rejected: list[tuple[str, str]] = field(default_factory=list)
+    """The names and values that users have turned down. An empty value stands for all."""

@@ -12,6 +12,7 @@ from truffler.reading.html.selection import selected
 from truffler.reading.html.walk import lay_out
 from truffler.types.plugins import FieldValue
 from truffler.types.reading import Original, ReadOptions
+from truffler.web.secrets import without_secrets
 from truffler.web.urls import resolve
 
 _MOST_VALUES, _LONGEST_VALUE = 100, 2000
@@ -31,6 +32,8 @@ def read_fields(original: Original, rules: Mapping[str, str]) -> dict[str, Field
     for name, rule in rules.items():
         selector, attribute = _split(rule)
         values = (one_line(_value(node, attribute, base)) for node in tree.css(selector)[:_MOST_VALUES])
+        # A token could be searched for, and is new at each visit. A parameter that may choose a page stays.
+        values = (without_secrets(value, lambda *_: True) for value in values)
         found[name] = FieldValue(rule, list(dict.fromkeys(value[:_LONGEST_VALUE] for value in values if value)))
     return found
 
