@@ -150,3 +150,5 @@ def test_a_mistake_is_refused_before_any_turn(collection, cli, words, cause):
     assert cause in error and "hunter2" not in error
     with pytest.raises(UsageError):
         collection.alerts.add(" ")
+    with pytest.raises(UsageError, match="no word"):
+        collection.alerts.add("(?)")

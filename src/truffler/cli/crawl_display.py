@@ -143,7 +143,8 @@ def say_fields(fields: list[FieldCount]) -> None:
         line = f"Field {field.name} ({field.rule}): found in {field.found:,} of {count(field.pages, 'kept page')}."
         if field.waiting:
             how = " with --judge-url and --judge-model" * is_question(field.rule)
-            line += f" {field.waiting:,} more wait for `truffler fields`{how}."
+            line = line if field.pages else f"Field {field.name} ({field.rule}): not yet looked for."
+            line += f" Waiting for `truffler fields`{how}: {count(field.waiting, 'page')}."
         elif field.pages and not (field.found or is_question(field.rule)):
             line += " Compare the selector with a page's source. A question for a model must end in a question mark."
         output.say(line)

@@ -30,6 +30,8 @@ class Alerts:
         query = " ".join(query.split())
         if not 0 < len(query) <= syntax.LONGEST_QUERY:
             raise UsageError(f"An alert is a search of 1 to {syntax.LONGEST_QUERY:,} characters, such as kiwi.")
+        if not any(syntax.leaves(syntax.parse(query))):
+            raise UsageError(f"{query[:80]} has no word and no filter to watch for. Give a search such as kiwi.")
         matches = self._matching(query)
         with self._database.transaction():
             saved = {alert.query: alert for alert in self}

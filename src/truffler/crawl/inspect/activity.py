@@ -29,7 +29,7 @@ def activity(store: Store) -> Activity:
     run = database.execute(f"select * {CURRENT}").fetchone()
     latest = database.execute(
         "select id, url, title, score, kept, mark from documents where address not null and (kept or mark not null) "
-        "order by id desc limit ?",
+        "and gone_at is null order by id desc limit ?",
         _SHOWN,
     ).fetchall()
     sites = database.execute(
