@@ -145,3 +145,32 @@ def test_a_model_with_no_topic_and_no_question_is_refused(collection, serve):
     with pytest.raises(UsageError, match="--judge-url"):
         collection.crawl(seeds=site.url(), judge_url=site.root, judge_model="m")
     assert not site.log
+
+
+def test_a_verdict_and_an_answer_outlast_an_edit_but_not_a_rewrite(collection, serve):
+    pages = aviary.routes()
+    site, endpoint = serve({"*": lambda request: pages.get(request.path, Reply("", 404))}), serve({"*": aviary.model})
+    crawl(collection, site, judge_url=endpoint.root, judge_model="m", fields={"food": "What food?"}, threshold=0.5)
+    pages["/kiwi"] = pages["/kiwi"].replace("It eats", "A survey counted 412 pairs. It eats")
+    pages["/emu"] = page("Tax", f"Income tax returns are due in April. {prose('tax')}")
+    digest = collection.watch(workers=1)
+    kiwi, emu = (collection.document(site.url(path)) for path in ("/kiwi", "/emu"))
+    assert (kiwi.verdict.score, kiwi.attributes) == (0.9, {"food": ["kiwi food"]})
+    assert (emu.verdict, emu.attributes, emu.kept) == (None, {}, False)
+    assert (aviary.names(digest.changed), aviary.names(digest.off_topic)) == (["kiwi"], ["emu"])
+
+
+def test_a_resumed_crawl_has_only_the_calls_that_were_left(collection, serve):
+    site, endpoint = serve(aviary.routes()), serve({"*": aviary.model})
+    model = {"judge_url": endpoint.root, "judge_model": "m", "judge_calls": 3}
+
+    def interrupt(step, *_):
+        if step == "Asking the model" and len(endpoint.log) == 2:
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        crawl(collection, site, **model, progress=interrupt)
+    collection.crawl(**model, workers=1)
+    assert len(endpoint.log) == 3
+    collection.crawl(**model, workers=1)
+    assert len(endpoint.log) > 3

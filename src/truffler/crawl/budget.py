@@ -1,4 +1,4 @@
-"""One run's allowance of requests, time and storage. It is stored, so an interrupted run gets what is left."""
+"""One run's allowance of requests, time, storage and judge calls. An interrupted run gets what is left of it."""
 
 import math
 import time
@@ -19,6 +19,8 @@ class Budget:
         self.is_refresh = kind == "refresh"
         self._runs = Runs(database)
         run, self.is_resumed = self._runs.begin(kind, topic, policy, seeds)
+        if not (self.is_resumed or self.is_refresh):
+            del database.settings.judge_calls
         self._id = run.id
         self.started_at = run.started_at
         self.first_address = run.first_address
@@ -45,6 +47,13 @@ class Budget:
     def request_number(self) -> int:
         """The place of the latest request among all those of the collection."""
         return self._earlier_requests + self.requests
+
+    @property
+    def judge_calls(self) -> int:
+        return self._database.settings.judge_calls
+
+    def charge_judge_call(self) -> None:
+        self._database.settings.judge_calls += 1
 
     def share_spent(self) -> float:
         """From 0 to 1. A run with no limit on its requests is taken to be half done after a few hundred."""

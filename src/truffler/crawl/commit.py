@@ -22,6 +22,7 @@ from truffler.types import clock
 from truffler.types.block import LOGIN
 from truffler.types.crawl import Find
 from truffler.types.keeping import UNFETCHED_KINDS
+from truffler.types.plugins import Verdict
 from truffler.types.policy import Policy
 from truffler.web import urls
 
@@ -231,6 +232,8 @@ class PageCommitter:
         if has_changed:
             # One that has become a copy keeps its versions, and is grouped with the rest.
             self._documents.set_duplicate_of(document, group)
+            if isinstance(self._journal, FocusJournal) and not self._documents.verdicts([document]):
+                self._journal.focus.add_verdict(address.id, Verdict("", None, ""))  # That on its old text has lapsed.
         self._note_verdict(page)
         if has_changed or moved or self._is_misjudged(address, followed):
             if (score := self._judge_one(address, followed)) is not None:

@@ -4,7 +4,7 @@ import asyncio
 import math
 from collections.abc import Callable, Sequence
 from contextlib import aclosing, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
 import numpy as np
@@ -119,9 +119,11 @@ class Coordinator:
         checks = ReservationChecks(store, frontier.hosts, budget, may_ask=not backend.listens)
         judge, endpoint, progress = self._options.plugins.judge, self._options.plugins.endpoint, self._options.progress
         review = None
+        # Named fields that are questions get half of the calls.
+        for_verdicts = (endpoint.calls if endpoint else 0) // (2 if policy.questions else 1) - budget.judge_calls
+        endpoint = endpoint and replace(endpoint, calls=max(endpoint.calls - budget.judge_calls, 0))
         if endpoint and isinstance(journal, FocusJournal):
-            # Named fields that are questions get half of the calls.
-            review = ModelReview(store, journal, endpoint, endpoint.calls // (2 if policy.questions else 1))
+            review = ModelReview(store, journal, endpoint, for_verdicts, budget.charge_judge_call)
         reviewing = review and review.beside(progress, lambda: _CALLS_WHILE_FETCHING * budget.share_spent())
         async with aclosing(self._enricher.stage_runner):
             async with reviewing or nullcontext(), backend.runner(inputs) as runner:
@@ -145,7 +147,7 @@ class Coordinator:
             await self._enricher.enrich(progress)
             await self._scores.write(journal, frontier.queued())
             if (rest := review.rest() if review else endpoint) and rest.calls and policy.questions:
-                await ask_questions(store, rest, progress)
+                await ask_questions(store, rest, progress, budget.charge_judge_call)
                 await self._enricher.stage_runner.run()
         return stopped
 

@@ -1,7 +1,7 @@
 """Fills in the named fields that stored documents lack, from the archive or by asking a model. Nothing is fetched."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import aclosing
 
 from truffler.ingest.parse import PageParser
@@ -60,13 +60,15 @@ async def apply_selectors(store: Store, parser: PageParser, pool: WorkerPool, pr
             progress("Reading fields", done, len(waiting))
 
 
-async def ask_questions(store: Store, endpoint: Endpoint, progress: Progress) -> None:
+async def ask_questions(
+    store: Store, endpoint: Endpoint, progress: Progress, on_call: Callable[[], None] = lambda: None
+) -> None:
     """One call for each kept document, the best first."""
     from truffler.plugins.chat import ChatClient
     from truffler.plugins.language_model import answers
 
     waiting = store.documents.lacking_fields(store.policy.questions)
-    async with ChatClient(endpoint, store.policy.timeout) as chat:
+    async with ChatClient(endpoint, store.policy.timeout, on_call) as chat:
         for document in store.documents.load(list(waiting)):
             if not chat.calls_left:
                 break

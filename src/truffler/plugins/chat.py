@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import re
+from collections.abc import Callable
 from typing import Any, Self
 
 import httpx2
@@ -36,8 +37,9 @@ def object_of(properties: dict[str, Schema]) -> Schema:
 class ChatClient:
     """Makes one call at a time, up to the endpoint's number. Use it with `async with`. All failures give one notice."""
 
-    def __init__(self, endpoint: Endpoint, timeout: float) -> None:
+    def __init__(self, endpoint: Endpoint, timeout: float, on_call: Callable[[], None] = lambda: None) -> None:
         self.endpoint = endpoint
+        self._on_call = on_call
         self.calls = 0
         self._timeout = timeout
         self._http = httpx2.AsyncClient(
@@ -104,6 +106,7 @@ class ChatClient:
 
     async def _post(self, request: dict[str, Any]) -> tuple[httpx2.Response, bytes]:
         self.calls += 1
+        self._on_call()
         body, headers = b"", {"Content-Type": "application/json"}
         try:
             async with (

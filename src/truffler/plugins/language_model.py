@@ -1,13 +1,12 @@
 """What a language model is asked: whether a page is wanted, and the answers to the questions of named fields."""
 
 import json
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from truffler.plugins.chat import ChatClient, object_of
 from truffler.plugins.judging import LONGEST_REASON
-from truffler.types.plugins import Answer, FieldValue, Page
+from truffler.types.plugins import Answer, FieldValue, Page, folded
 from truffler.web.secrets import without_secrets
 
 TRUST = 0.9
@@ -54,11 +53,11 @@ async def answers(chat: ChatClient, page: Page, questions: Mapping[str, str]) ->
     instructions = _QUESTIONING.format(questions=json.dumps(questions, ensure_ascii=False), untrusted=_UNTRUSTED)
     if not (reply := await chat.ask(instructions, shown, schema)):
         return {}
-    found, source = {}, _folded(f"{shown['title']} {shown['text']}")
+    found, source = {}, folded(f"{shown['title']} {shown['text']}")
     for name, question in questions.items():
         value, quotation = (_one_line(reply[name][part]) for part in ("value", "quotation"))
-        quoted = _folded(quotation)
-        if value and quoted in source and (len(quoted) >= _TELLING_CHARACTERS or _folded(value) in quoted):
+        quoted = folded(quotation)
+        if value and quoted in source and (len(quoted) >= _TELLING_CHARACTERS or folded(value) in quoted):
             found[name] = FieldValue(question, [value], quotation, chat.endpoint.model)
         else:
             found[name] = FieldValue(question, model=chat.endpoint.model)
@@ -73,7 +72,3 @@ def _shown(page: Page, characters: int) -> dict[str, str]:
 
 def _one_line(text: str) -> str:
     return "".join(filter(str.isprintable, " ".join(text.split())))[:_LONGEST_ANSWER]
-
-
-def _folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())

@@ -74,7 +74,14 @@ async def _judge_stored(store: Store, judge: Plugin[PageJudge], progress: Progre
 class ModelReview:
     """Asks a language model about the most doubtful page, lets the focus learn from its verdict, and repeats."""
 
-    def __init__(self, store: Store, journal: FocusJournal, endpoint: Endpoint, calls: int) -> None:
+    def __init__(
+        self,
+        store: Store,
+        journal: FocusJournal,
+        endpoint: Endpoint,
+        calls: int,
+        on_call: Callable[[], None] = lambda: None,
+    ) -> None:
         """It spends `calls` of the endpoint's, at most."""
         from truffler.plugins.chat import ChatClient
         from truffler.plugins.language_model import LanguageModelJudge
@@ -82,7 +89,7 @@ class ModelReview:
         self._store = store
         self._journal = journal
         self._calls = calls
-        self._chat = ChatClient(endpoint, store.policy.timeout)
+        self._chat = ChatClient(endpoint, store.policy.timeout, on_call)
         self._wanted = store.documents.wanted()
         self._judge = Plugin[PageJudge]("judge", endpoint.model, LanguageModelJudge(self._chat, self._wanted))
         self._unanswered: list[int] = []

@@ -16,7 +16,7 @@ from truffler.store.document_reader import NEXT_CHANGE_TIME, DocumentReader
 from truffler.types import clock
 from truffler.types.document import Assignment
 from truffler.types.errors import DamageError
-from truffler.types.plugins import FieldValue, Verdict
+from truffler.types.plugins import FieldValue, Verdict, folded
 from truffler.types.policy import Policy
 from truffler.types.reading import Markdown
 
@@ -25,6 +25,7 @@ READER_VERSION = 2
 
 Columns = Mapping[str, Any]
 
+_OPENING, _PIECE = 3000, 15  # characters: as many as a language model judges by, and a few words
 _STORED_AS = {"changed_at": "changed_later_at", "checked_at": "checked_later_at", "url": "other_url"}
 _DEFAULTS_TO = {"changed_at": "found_at", "checked_at": "found_at", "url": "identity"}
 
@@ -58,14 +59,24 @@ class Documents(DocumentReader):
             "where document = ?1 and number = ?2",
             *(id, number),
         )
+        self._forget_outdated_findings(id, head["title"], body["text"])
         database.update("documents", id, finished=0, **_stored(head))
         database.update("packed_bodies", id, links=body["links"], packed=packing.pack_body({"keywords": "[]", **body}))
         database.execute("delete from vectors where document = ?", id)
         database.execute("delete from plugin_vectors where document = ?", id)
-        database.execute("delete from fields where document = ?", id)
         database.insert("versions", document=id, number=number + 1, fetched_at=date, **place._asdict())
         self.apply_keep_rules([id])
         self._log([id])
+
+    def _forget_outdated_findings(self, id: int, title: str, text: str) -> None:
+        """An answer stands while its quotation is in the page, and a verdict unless the page was rewritten."""
+        database = self._database
+        for name, quotation in database.execute("select name, quotation from fields where document = ?", id).fetchall():
+            if not (quotation and folded(quotation) in folded(f"{title} {text}")):
+                database.execute("delete from fields where document = ? and name = ?", id, name)
+        has_verdict = database.value("select 1 from verdicts where document = ?", id)
+        if has_verdict and _is_rewritten(self._body(id)["text"], text):
+            database.execute("delete from verdicts where document = ?", id)
 
     def set_reading(self, id: int, head: Columns, body: Columns) -> bool:
         """Replaces what was read from the current version. True if that differs.
@@ -379,6 +390,12 @@ class Documents(DocumentReader):
             f"insert or replace into changes (document, at) values (?, max(?, {NEXT_CHANGE_TIME}))",
             ((int(id), now) for id in ids),
         )
+
+
+def _is_rewritten(old: str, new: str) -> bool:
+    """Whether over half of the old text's opening is gone. It goes by characters, since some scripts have no spaces."""
+    pieces = [old[at : at + _PIECE] for at in range(0, min(len(old), _OPENING), _PIECE)]
+    return 2 * sum(piece in new for piece in pieces) < max(len(pieces), 1)
 
 
 def _stored(columns: Columns) -> dict[str, Any]:

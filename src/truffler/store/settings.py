@@ -103,6 +103,8 @@ class Settings:
     """The private networks that the names of the user's seeds, examples and search engines opened when given."""
     asks_default_engine = _Setting[bool](False)
     """Whether the crawl began with no seed, and so searches Wikipedia."""
+    judge_calls = _Setting[int](0)
+    """The calls that the latest crawl has made to a language model."""
     session_parameters = _Setting[dict[str, list[str]]]({})
     """The query parameters that were found to hold only a session id, by origin."""
     added_roots = _Setting[list[str]]([])

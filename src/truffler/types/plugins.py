@@ -1,5 +1,6 @@
 """The protocols through which users bring their own code, and the values that pass through them."""
 
+import unicodedata
 from collections.abc import Awaitable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import IO, Any, Protocol, runtime_checkable
@@ -89,6 +90,11 @@ class FieldCount:
     """The documents in which it was looked for."""
     waiting: int
     """Those in which it has not been yet."""
+
+
+def folded(text: str) -> str:
+    """The form in which a quotation is looked for in a page."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())
 
 
 def is_question(rule: str) -> bool:
