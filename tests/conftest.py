@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import settings
 
+from tests.fork_server import ForkServer
 from tests.sites import Site
 from truffler import Collection
 from truffler.cli import main
@@ -15,6 +16,17 @@ from truffler.language.models import DEFAULT_MODEL
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def forked_workers():
+    """Imports are three quarters of a small crawl's cost. Commands that run as processes start workers as users do."""
+    if sys.platform != "linux":
+        yield
+        return
+    with ForkServer() as server, pytest.MonkeyPatch.context() as patch:
+        patch.setattr("truffler.workers.pool._start_process", server.start_process)
+        yield
 
 
 @pytest.fixture(autouse=True)

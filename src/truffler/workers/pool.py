@@ -120,6 +120,17 @@ class ProcessPool:
             worker.submit(self._waiting.popleft())
 
 
+async def _start_process(environment: dict[str, str]) -> asyncio.subprocess.Process:
+    return await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-c", "from truffler.workers.process import main; main()"),
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.PIPE,
+        env=environment,
+        limit=1 << 22,
+        start_new_session=True,
+    )
+
+
 class _Worker:
     """One child process, which is started anew after a crash or a timeout."""
 
@@ -160,14 +171,7 @@ class _Worker:
     async def _serve(self) -> None:
         # The child must find the same truffler, and whatever else the target needs, as this process did.
         paths = os.pathsep.join(path or str(os.curdir) for path in sys.path)
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-c", "from truffler.workers.process import main; main()"),
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            env=os.environ | ONE_THREAD | {"PYTHONPATH": paths},
-            limit=1 << 22,
-            start_new_session=True,
-        )
+        process = await _start_process(os.environ | ONE_THREAD | {"PYTHONPATH": paths})
         assert process.stdin and process.stdout
         try:
             self._input = process.stdin

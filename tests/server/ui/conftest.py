@@ -3,23 +3,6 @@ import pytest
 from tests.server.serving import Served
 from tests.server.ui.browsing import Tab, launched
 from truffler.web import chromium
-from truffler.workers.pool import ProcessPool
-
-
-class _InlinePool(ProcessPool):
-    async def start(self, prepare):
-        pass
-
-    async def run(self, method, *arguments):
-        return method(*arguments)
-
-
-@pytest.fixture(scope="module", autouse=True)
-def without_workers():
-    """Starting a process to read a file costs more than the rest of an upload. The REST tests do start them."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(ProcessPool, "of", lambda parser, _: _InlinePool(None, 1))
-        yield
 
 
 # Not for the session: Playwright keeps an event loop running, which other tests would trip over.
