@@ -26,7 +26,7 @@ def test_functions_judge_and_filter_and_fail_one_page_at_a_time(collection, serv
     assert [(s.reason, round(s.value, 2)) for s in kiwi.page_signals] == [("the verdict of <lambda>: small bird", 1.39)]
     assert collection.why(site.url("/emu")).state == "dropped"
     assert collection.document(site.url()).verdict is None
-    assert collection.why(site.url("/owl")).reason == "plug-in failed: the judge <lambda> raised KeyError: 'Owl'"
+    assert collection.why(site.url("/owl")).reason == "plug-in failed: the judge <lambda> raised KeyError"
     assert "gave 'yes'" in collection.why(site.url("/eagle")).reason
     assert collection.status().failed == {"plug-in failed": 2} and caplog.text.count("the judge <lambda>") == 1
     assert collection.why(site.url("/shop/seed")).reason == "the URL filter <lambda> refused it"

@@ -14,6 +14,7 @@ from truffler.frontier.candidates import Candidate
 from truffler.frontier.frontier import URGENT, Frontier
 from truffler.frontier.url_filter import FEED_FILE, SEED, SITEMAP_FILE
 from truffler.ingest.visit import DUPLICATE, Visit
+from truffler.plugins.loading import without_message
 from truffler.steering.journal import CrawlJournal
 from truffler.store.database import Database
 from truffler.store.urls import UrlRecord
@@ -334,7 +335,7 @@ class OutcomeRecorder:
             log.warning("%s fails: %s. `truffler status` counts such pages.", address.url, outcome.detail)
         self._has_plugin_failed = True
         state = "read" if address.state == "read" else "failed"
-        self._frontier.close(address.id, state, outcome.reason, outcome.detail, attempts=1)
+        self._frontier.close(address.id, state, outcome.reason, without_message(outcome.detail), attempts=1)
         for url_source in self._url_sources:
             url_source.visited(address, visit, False)
 

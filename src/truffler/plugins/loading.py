@@ -1,6 +1,7 @@
 """Finds a plug-in by its entry point, or names the object that was given in its place."""
 
 import inspect
+import re
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
@@ -36,6 +37,11 @@ class Plugin(Generic[T]):
 
     def failure(self, error: Exception) -> str:
         return f"{self} raised {type(error).__name__}: {' '.join(str(error).split())[:300]}".rstrip(": ")
+
+
+def without_message(failure: str) -> str:
+    """What a collection may store of `Plugin.failure`. An exception's own words may hold a key or a local path."""
+    return re.sub(r"( raised \w+): .*", r"\1", failure)
 
 
 def load(kind: Kind, given: T | str) -> Plugin[T]:

@@ -29,6 +29,7 @@ const REMEDIES = [
   [/: give words, --input and --output, or --like FILE/, ", in words"],
   [/upload it so that it replaces the old one/, "upload it with “Replace documents of the same name” ticked"],
   [/To install it, run: .*/, "Ask the server’s admin to install it."],
+  [/Give it again with --(judge|url-filter).*/, "A server runs no plug-ins, so only its owner’s program can fetch more."],
   [/Give a smaller -k/, "Ask for fewer clusters"],
   [/Leave out --label/, "Leave “Label to measure” empty"],
   [/Give it one with `truffler topic`[^.]*/, "Start a crawl to give it one"],
