@@ -131,6 +131,7 @@ def test_playing_back_restores_a_crawl_whatever_was_asked_on_the_way(start):
 def test_many_links_give_the_same_sums_as_few(start, monkeypatch):
     expected = crawl_two_folders(start()).focus.priorities(np.arange(25))
     monkeypatch.setattr("truffler.focus.graph._FEW_LINKS", 4)
+    monkeypatch.setattr("truffler.focus.graph._LINKS_AT_ONCE", 4)
     assert crawl_two_folders(start()).focus.priorities(np.arange(25)) == pytest.approx(expected, abs=1e-5)
 
 

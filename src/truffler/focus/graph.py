@@ -27,8 +27,9 @@ from truffler.language.vector_types import TableVectors
 MENU = 0.2
 _STRENGTHS = np.array([0, MENU, 1], np.float32)
 _PAGES_AT_ONCE = 1024
-# Up to here numpy alone is quick enough, which spares a small crawl the import of scipy.
-_FEW_LINKS = 20_000
+_LINKS_AT_ONCE = 20_000
+# Up to here numpy alone is quick enough, which spares a crawl of some thousand pages the import of scipy.
+_FEW_LINKS = 300_000
 
 
 class CrawlGraph:
@@ -226,8 +227,8 @@ class CrawlGraph:
     def _edges(self, first: int) -> tuple[Ids, Ids, Vectors]:
         starts = self._starts.data[first : self.pages + 1]
         targets = self._targets.data[starts[0] : starts[-1]]
-        for start in range(0, len(targets) if self._moved_to else 0, _FEW_LINKS):
-            targets[start : start + _FEW_LINKS] = self.resolve(targets[start : start + _FEW_LINKS])
+        for start in range(0, len(targets) if self._moved_to else 0, _LINKS_AT_ONCE):
+            targets[start : start + _LINKS_AT_ONCE] = self.resolve(targets[start : start + _LINKS_AT_ONCE])
         return starts - starts[0], targets, _STRENGTHS[self._kinds.data[starts[0] : starts[-1]]]
 
     def _fill_rows(self) -> None:

@@ -7,6 +7,7 @@ alone are not logged, since a crawl revises them all the time. A method of sever
 import json
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
 from typing import Any
 
 from truffler.store import packing
@@ -16,6 +17,7 @@ from truffler.store.document_reader import NEXT_CHANGE_TIME, DocumentReader
 from truffler.types import clock
 from truffler.types.document import Assignment
 from truffler.types.errors import DamageError
+from truffler.types.keeping import KeepRules
 from truffler.types.plugins import FieldValue, Verdict, folded
 from truffler.types.policy import Policy
 from truffler.types.reading import Markdown
@@ -206,7 +208,8 @@ class Documents(DocumentReader):
 
     def apply_keep_rules(self, ids: Sequence[int]) -> None:
         """Stores what the stored policy's keep rules say of documents. One that describes a service is content."""
-        rules = Policy().changed(self._database.settings.policy).keep_rules
+        policy, names = self._database.settings.policy, {field.name for field in fields(KeepRules)}
+        rules = Policy().changed({name: policy[name] for name in policy.keys() & names}).keep_rules
         query = f"select id, iif(vouched, 'content', kind), url, ruling from documents where id {AMONG}"
         for id, kind, url, old in self._database.execute(query, json.dumps([*map(int, ids)])).fetchall():
             ruling = rules.ruling(kind, url)

@@ -3,6 +3,7 @@
 It is started as a program of its own, not through `multiprocessing`, which would run a user's script over again.
 """
 
+import ctypes
 import gc
 import logging
 import os
@@ -19,6 +20,7 @@ from truffler.types.garbage_collection import collect_rarely
 
 HEADER = struct.Struct("!Q")
 MAX_MEMORY = 4 * 2**30
+_LARGE_REQUEST = 400_000
 
 
 class Noticed(NamedTuple):
@@ -63,7 +65,7 @@ def main() -> None:
     gc.freeze()
     collect_rarely()
     while True:
-        method, arguments = pickle.loads(requests.get())
+        method, arguments = pickle.loads(request := requests.get())
         try:
             answer = frame(getattr(target, method)(*arguments))
         except TrufflerError as error:
@@ -79,6 +81,14 @@ def main() -> None:
             answers.flush()
         except OSError:
             os._exit(0)
+        if len(request) > _LARGE_REQUEST:
+            _return_memory()
+
+
+def _return_memory() -> None:
+    """glibc keeps what was freed, so a worker would stay as large as its largest page had made it."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _cap_memory() -> None:

@@ -4,6 +4,7 @@ Captions, fact boxes, notices and tables of contents often stand before the pros
 """
 
 import re
+from itertools import islice
 
 _CHARACTERS, _LINE_CHARACTERS, _OPENING_CHARACTERS = 6000, 1200, 600
 _CANDIDATES = 3
@@ -26,13 +27,15 @@ _HEAD_WORDS = 10
 
 def opening(title: str, text: str) -> str:
     """The first prose of `text`, without what stands in brackets. A text with no prose gives its start."""
-    lines = text[:_CHARACTERS].split("\n")
-    prose = [_BRACKETS.sub("", line[:_LINE_CHARACTERS]) for line in lines if _is_prose(line)]
-    if not prose:
+    lines = (_BRACKETS.sub("", line[:_LINE_CHARACTERS]) for line in filter(_is_prose, text[:_CHARACTERS].split("\n")))
+    if not (prose := list(islice(lines, _CANDIDATES))):
         return text.removeprefix(title)[:_OPENING_CHARACTERS].strip()
     # A page begins by naming its subject, which the notices before that do not.
-    first = next((n for n, line in enumerate(prose[:_CANDIDATES]) if _names(title, line[:100])), 0)
-    return " ".join(prose[first:])[:_OPENING_CHARACTERS]
+    first = next((n for n, line in enumerate(prose) if _names(title, line[:100])), 0)
+    found = " ".join(prose[first:])
+    while len(found) < _OPENING_CHARACTERS and (line := next(lines, None)) is not None:
+        found += f" {line}"
+    return found[:_OPENING_CHARACTERS]
 
 
 def genus(title: str, prose: str) -> str:
