@@ -57,7 +57,10 @@ def summarise(result: CrawlResult, folder: str) -> None:
     cause, advice = _ENDINGS[result.stopped]
     status = result.status
     if result.stopped == "no links left" and status.topic is None and status.policy.get("scope") == "path":
-        advice = "That is all under the seeds. --scope domain collects their whole sites."
+        advice = (
+            "That is all under the seeds. --scope domain collects their whole sites, "
+            "or with --max-depth 1 the pages that they link to."
+        )
     output.say(f"Stopped: {cause}.")
     harvest = f" (harvest rate {result.kept / result.requests:.0%})" if result.requests and status.topic else ""
     output.say(f"{count(result.requests, 'request')} in {duration(result.seconds)}, {result.kept:,} kept{harvest}.")
