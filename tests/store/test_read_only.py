@@ -133,7 +133,9 @@ def test_a_kill_during_the_upgrade_leaves_format_1_and_two_processes_upgrade_onc
     killing += "m._run_steps = lambda c: (c.execute('pragma cache_size = 1'), run(c), os._exit(9))\n"
     assert python(killing + opening, folder).wait() == 9
     assert dump(folder) == before
-    assert [process.communicate()[1] for process in [python(opening, folder) for _ in range(3)]] == [""] * 3
+    said = [process.communicate()[1] for process in [python(opening, folder) for _ in range(3)]]
+    (notice,) = "".join(said).splitlines()
+    assert "truffler reread" in notice
     assert dump(folder)[0] == FORMAT
 
 
