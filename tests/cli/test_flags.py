@@ -32,7 +32,7 @@ def test_json_is_printed_whenever_it_is_asked_for(cli, small):
 
 
 def test_review_lists_when_its_questions_would_not_be_seen(cli, small, monkeypatch):
-    monkeypatch.setattr("truffler.steering.steering.Steering.review", lambda *_: [small.document("Birds")])
+    monkeypatch.setattr("truffler.steering.steering.Steering.review", lambda *_, **__: [small.document("Birds")])
     monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
     assert cli("review").out.startswith(("  kept", "kept"))
 

@@ -250,7 +250,8 @@ def test_what_format_1_took_for_pages_is_undone_by_one_refresh(collection, serve
     with monkeypatch.context() as old:
         old.setattr(OutcomeRecorder, "_block_in", lambda *_: None)
         old.setattr(OutcomeRecorder, "_hold", lambda *_: False)
-        assert crawl(collection, site, strategy="breadth", concurrency=1).status.skipped["pattern gives only copies"]
+        status = crawl(collection, site, strategy="breadth", concurrency=1, kinds="all").status
+        assert status.skipped["pattern gives only copies"]
         site.open = []
         collection.refresh(workers=1)
     assert not [document for document in collection.documents() if "Birds" in document.title]

@@ -83,9 +83,11 @@ def test_the_upgrade_gives_a_page_that_stood_for_many_its_own_key(collection, se
     talk = f"/talk?session_id={uuid.UUID(int=7**40)}"
     site = serve({talk: page("Owls", about(BIRDS, 1))})
     collection.crawl("birds", seeds=site.url(talk), **QUICK)
-    before = stored(collection)
     with closing(sqlite3.connect(collection.folder / "collection.db")) as database, database:
+        database.execute("update documents set other_url = url")
+        database.commit()
+        before = stored(collection)
         database.execute("update addresses set key = ?", [urls.key(site.url("/talk"))])
-        database.execute("update documents set other_url = url, identity = ?", [site.url("/talk")])
+        database.execute("update documents set identity = ?", [site.url("/talk")])
         recompute_keys(database)
     assert stored(collection) == before

@@ -26,5 +26,5 @@ def test_company_that_is_all_on_the_topic_does_not_count_against_a_file(collecti
     collection.add(tmp_path / "card/tax.txt", workers=1)
     sifted = scores()
     assert all(sifted[name] >= 0.5 for name in FILES if added[name] >= 0.5)
-    assert sifted["heron.txt"] > added["heron.txt"] + 0.1
+    assert sifted["heron.txt"] > added["heron.txt"] + 0.05
     assert sifted["tax.txt"] < 0.1

@@ -264,7 +264,9 @@ class OutcomeRecorder:
             frontier.reopen(target.id)
             target = frontier.addresses.get(target.id)
         if not target.is_settled:
-            self._journal.redirect(address.id, target.id, target.host)
+            # The target may prove a block page, so a stored page's evidence moves only when its document does.
+            if not (address.state == "read" and address.document):
+                self._journal.redirect(address.id, target.id, target.host)
             frontier.pin(target.id, URGENT)
         elif address.state == "read" and (target.reason == DUPLICATE or (is_stale and target.state == "redirected")):
             frontier.revisit(target.id)

@@ -57,8 +57,9 @@ class Grader:
         pieces = [passage.text for passage in passages]
         grades = self._extractor.grade(pieces)
         doubtful = [n for n, grade in enumerate(grades) if title and grade != "core"]
-        titled = self._extractor.grade([f"{title}\n{pieces[n]}" for n in doubtful]) if doubtful else []
-        # The title says what "it" is. It lifts by one grade at most, or no aside on a good page would be told apart.
+        titled = self._extractor.grade([f"{pieces[n]}\n{title}" for n in doubtful]) if doubtful else []
+        # The title says what "it" is. It comes last, where it weighs less than an opening, and lifts by one grade at
+        # most, or no aside on a good page would be told apart.
         for n, grade in zip(doubtful, titled, strict=True):
             if grade == "core":
                 grades[n] = GRADES[GRADES.index(grades[n]) - 1]

@@ -28,7 +28,7 @@ def test_a_device_shows_with_its_saving_and_its_file_with_its_path(server, open_
     with closing(Database(server.folder / "Phone")) as database:
         DeviceTable(database).pair("phone", "a token")
         database.execute("update devices set items = 2, bytes_seen = 8000, bytes_sent = 2000")
-        database.update("documents", id, url="device://phone/card/Field%20notes/%231.txt")
+        database.update("documents", id, other_url="device://phone/card/Field%20notes/%231.txt")
         terms = {"kind": "crawl", "topic": "owls", "policy": "{}", "seeds": "[]", "first_address": 0}
         database.insert("runs", **terms, started_at=clock.now(), ended_at=clock.now(), stopped="stopped")
     tab = open_tab("editor")

@@ -166,10 +166,11 @@ def test_exploring_leads_to_documents(library, open_tab):
 
 def test_a_reader_on_a_phone_is_shown_no_control_that_would_be_refused(library, open_tab):
     tab = open_tab("reader", viewport={"width": 340, "height": 700})
+    allowed = {"Search", "Original", "Report on its making"}
     document = f"/documents/{library.document('kiwi.html').id}"
     for path in ["/", *(HOME + view for view in [*VIEWS, f"{document}?view=about"])]:
         tab.move(path)
-        assert set(tab.page.locator("main button:visible").all_inner_texts()) <= {"Search", "Original"}, path
+        assert set(tab.page.locator("main button:visible").all_inner_texts()) <= allowed, path
         assert not tab.page.locator("a:is([href$='/upload'], [href$='/start'], [href='/admin'])").count(), path
         assert tab.page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
     tab.shows("Similar documents")
