@@ -30,7 +30,7 @@ AGAINST = ("listing", "common words", "outranked", "excluded", "type out", "stan
 UNFITTED = ("phrases", "ruled out", "named out")
 # Added to the log odds. The labels leave out many pages that a reader would keep, and a page that is dropped unseen
 # costs a user more than a stray one.
-LENIENCE = {"meaning": 0.35, "multilingual": 0.8, "words": 0.35}
+LENIENCE = {"meaning": 0.35, "multilingual": 1.1, "words": 0.35}
 # The log odds are scaled by this, which moves no page across 0.5. Unscaled, they were too sure on held-out topics.
 SHRINKAGE = 0.8
 
@@ -46,8 +46,11 @@ class Sample(NamedTuple):
 def tuning_cases(model: str) -> list[Case]:
     sites = ("encyclopedia", *MANUALS, *TRANSLATIONS * (model == MULTILINGUAL_MODEL))
     found = [case for site in sites for part in ("tuning", "tuning needs") for case in cases(site, part)]
-    # The multilingual model is slow, so it gets half of the topics outside the handbook.
-    return [case for n, case in enumerate(found) if model != MULTILINGUAL_MODEL or n % 2 or "handbook" in case.site]
+    if model != MULTILINGUAL_MODEL:
+        return found
+    # The multilingual model is slow, so it gets a fifth of the topics outside the handbook.
+    some = [case for n, case in enumerate(found) if n % 5 == 0 or "handbook" in case.site]
+    return some + cases("encyclopedia", "tuning, translated")
 
 
 def collect(tuning: list[Case], model: str) -> tuple[list[Sample], list]:
@@ -63,7 +66,9 @@ def collect(tuning: list[Case], model: str) -> tuple[list[Sample], list]:
                 links.append((crawl.focus._link_scorer.features(some), crawl.wanted[some]))
         if number % 4 == 1 and crawl.budget < 90:
             crawl.run(5 * crawl.budget)
-        samples += variations(case, crawl, random)
+        # Most of the multilingual model's topics are in the handbook, which must not set its weights alone.
+        share = 0.5 if model == MULTILINGUAL_MODEL and "handbook" in case.site else 1
+        samples += [one._replace(weight=share * one.weight) for one in variations(case, crawl, random)]
         if number % 4 == 0 and not any(word in case.words for word in ("comput", "software", "Internet")):
             samples.append(elsewhere(case, crawl.viewer))
     return samples, links
@@ -141,7 +146,10 @@ def save(samples: list[Sample], links: list) -> None:
     saved = json.loads(path.read_text())
     unfitted, text = {name: saved[mode]["text"][name] for name in UNFITTED}, features_of(samples, "text_features")
     quick = regress(samples, text, QUICK) | unfitted
-    careful = regress(samples, text, CAREFUL, "careful") | unfitted if mode != "words" else quick
+    # The multilingual model's few topics hardly ever exclude a type.
+    kept = {"type out": saved[mode]["careful"]["type out"]} if mode == "multilingual" else {}
+    names = [name for name in CAREFUL if name not in kept]
+    careful = regress(samples, text, names, "careful") | unfitted | kept if mode != "words" else quick
     for extractor in (sample.focus._extractor for sample in samples):
         extractor.weights = replace(extractor.weights, text=LinearModel(quick), careful=LinearModel(careful))
     features = features_of(samples, "features")

@@ -77,7 +77,7 @@ def quick(model: str) -> None:
 
 
 def languages(_: str) -> None:
-    """The handbook's held-out topics in German and French, on those editions."""
+    """The handbook's held-out topics in German, French and Spanish, on those editions."""
     for site in TRANSLATIONS:
         measure(site, held_out(site), None)
 

@@ -27,9 +27,10 @@ FOLDERS = {
     "handbook": Path("/usr/share/doc/debian-handbook/html/en-US"),
     "handbook-de": Path("/usr/share/doc/debian-handbook/html/de-DE"),
     "handbook-fr": Path("/usr/share/doc/debian-handbook/html/fr-FR"),
+    "handbook-es": Path("/usr/share/doc/debian-handbook/html/es-ES"),
 }
 MANUALS = ("javadoc", "postgresql", "python", "git", "handbook")
-TRANSLATIONS = ("handbook-de", "handbook-fr")
+TRANSLATIONS = ("handbook-de", "handbook-fr", "handbook-es")
 _UP = r'(?:accesskey="u"|rel="up") href="([^"#]+)|href="([^"#]+)" accesskey="U"'
 CACHE = Path(tempfile.gettempdir()) / "truffler-focus-bench"
 

@@ -24,3 +24,11 @@ def test_a_topic_in_one_language_keeps_its_pages_in_any(topic):
     for title, text in BIRDS + OTHERS:
         session.read(title, title, text)
     assert [title for title, _ in BIRDS + OTHERS if session.score(title) >= 0.5] == [title for title, _ in BIRDS]
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+def test_a_word_of_the_topic_counts_in_its_translation():
+    session = Session("Netzwerk, Drucken", load_encoder(MULTILINGUAL_MODEL))
+    links = {"1": "Configuring the network", "2": "How to print", "3": "Baking bread"}
+    assert session.read("", "Contents", "", links, "en").links["mask"].tolist() == [1, 2, 0]

@@ -41,6 +41,8 @@ def python(tmp_path, monkeypatch):
         "oiseaux",
         "cambio climático",
         "Vögel in der Schweiz und in Tirol",
+        "Mail-, Web- und Dateiserver",
+        "RAID, virtualisation et supervision",
     ],
 )
 def test_short_foreign_topics_are_noticed(encoder, topic):
@@ -52,6 +54,7 @@ def test_short_foreign_topics_are_noticed(encoder, topic):
     [
         *("birds", "mycorrhiza", "Drosophila melanogaster", "café culture", "Schrödinger equation", "naïve Bayes"),
         *("El Niño", "de novo assembly", "die casting", "Kubernetes", "cell organelles", "β decay", "C++", "1848", ""),
+        "Smith et al citations",
     ],
 )
 def test_english_topics_with_rare_words_keep_the_default(topic, caplog):

@@ -26,6 +26,18 @@ _NEVER_BORROWED = re.compile("[äöüåøæßłőű]")
 # Latin, seldom leans that way by this much.
 _LEAN = 0.24
 _LEAN_WITH_FOREIGN_SPELLING = 0.18
+# Words that join others, and that English has no use for. One is enough to tell a short topic's language.
+_JOINING = {"und": "de", "oder": "de", "für": "de", "et": "fr", "avec": "fr", "och": "sv", "voor": "nl"}
+
+
+def topic_language(topic: str) -> str:
+    """The language of a few words, or "" if it cannot be told."""
+    return detect_language(topic) or _by_joining_word(topic)
+
+
+def _by_joining_word(topic: str) -> str:
+    inner = re.sub(r"\bet (?:al|cetera)\b", "", topic).split()[1:-1]
+    return next((_JOINING[word] for word in inner if word in _JOINING), "")
 
 
 def in_other_script(topic: str) -> bool:
@@ -43,6 +55,8 @@ def is_foreign(topic: str, english: Encoder) -> bool:
     language = detect_language(topic)
     if language and len(tokens) > 4 and stop_words("en").intersection(tokens) <= stop_words(language):
         return language != "en"
+    if language != "en" and _by_joining_word(topic):
+        return True
     content = [word for word in tokens if word in stop_words("en") or not _is_foreign_function_word(word)]
     unknown = [
         word

@@ -15,6 +15,7 @@ from truffler.focus.topic.embedding import TopicEmbedding, leaning
 from truffler.focus.topic.entity_type import EntityTypeMatcher
 from truffler.focus.topic.keywords import KeywordMatcher, share_of
 from truffler.focus.topic.query import TopicQuery
+from truffler.focus.topic.translations import TranslationMatcher
 from truffler.focus.weights import weights_for
 from truffler.language.encoder import NO_MODEL, Encoder, unit
 from truffler.language.vector_types import TableVectors
@@ -29,7 +30,6 @@ _DILUTION = 1.8
 _SHORT_CHARACTERS = 500
 # Below this chance by a quick reading, a careful one hardly ever changes the verdict.
 _HOPELESS = 0.06
-_IN_PASSING = 0.25
 
 Scalars = dict[str, float]
 
@@ -45,11 +45,14 @@ class FeatureExtractor:
         self.model = encoder.name if encoder else NO_MODEL
         self.embedding: TopicEmbedding | None = None
         self._types: EntityTypeMatcher | None = None
+        self._translations: TranslationMatcher | None = None
         if encoder:
             background = background_of(encoder)
             self.space = TokenSpace(encoder, background.weights, background.scales)
             self.embedding = TopicEmbedding(self.query, encoder, background, self.space)
             self._types = EntityTypeMatcher(self.query, encoder, background)
+            if self.embedding.is_multilingual:
+                self._translations = TranslationMatcher(self.keywords.words, encoder, background)
         else:
             self.space = TokenSpace.of_words()
         self.mode = (
@@ -66,7 +69,7 @@ class FeatureExtractor:
         self.contrast = self.embedding.contrast if self.embedding else (*self.query.unwanted, *self.query.contrast)
         """What the topic is told apart from, nearest first."""
         self._links = LinkFeatureExtractor(
-            self.query, self.keywords, self.space, self.embedding, self._types, careful=careful
+            self.query, self.keywords, self.space, self.embedding, self._types, self._translations, careful=careful
         )
 
     def extract(self, url: str, reading: Reading) -> PageFeatures:
@@ -141,7 +144,13 @@ class FeatureExtractor:
         whole = f"{title}\n{text}"
         tokens, use = space.bag(whole, language)
         vector = space.vector(tokens, use)
-        uses, lead = keywords.uses(whole, language, enough=0.5 + len(text) / 2000), keywords.uses(whole[:400], language)
+        enough = 0.5 + len(text) / 2000
+        uses, lead = keywords.uses(whole, language, enough), keywords.uses(whole[:400], language)
+        if self._translations:
+            counts = use @ self._translations.matches(tokens)
+            uses = np.maximum(uses, counts / (counts + enough)).tolist()
+            at_start = self._translations.matches(space.bag(whole[:400])[0])
+            lead = np.maximum(lead, at_start.max(axis=0, initial=0)).tolist()
         scalars = {"words": share_of(uses), "lead words": share_of(lead)}
         scalars["phrases"], scalars["ruled out"] = keywords.phrases(whole, language)
         if embedding := self.embedding:
@@ -149,11 +158,5 @@ class FeatureExtractor:
             use = use * space.weights[tokens]
             scalars["leaning"] = float(leaning(use @ embedding.posteriors[tokens], use.sum()))
             if embedding.is_multilingual:
-                scalars = _across_languages(scalars | {"margin": _DILUTION * scalars["margin"]})
-        return scalars, vector, (mask_of(uses, _IN_PASSING), mask_of(lead))
-
-
-def _across_languages(scalars: Scalars) -> Scalars:
-    """A page in another language cannot use the topic's words, so its leaning stands in for them."""
-    expected = min(max((scalars["leaning"] - 0.8) / 1.5, 0.0), 0.6)
-    return scalars | {name: max(scalars[name], expected) for name in ("words", "lead words")}
+                scalars["margin"] *= _DILUTION
+        return scalars, vector, (mask_of(uses), mask_of(lead))

@@ -24,6 +24,7 @@ from truffler.focus.topic.embedding import TopicEmbedding, leaning
 from truffler.focus.topic.entity_type import EntityTypeMatcher
 from truffler.focus.topic.keywords import KeywordMatcher, share_of
 from truffler.focus.topic.query import TopicQuery
+from truffler.focus.topic.translations import TranslationMatcher
 from truffler.focus.weights import Floats
 from truffler.language.vector_types import TableVectors
 from truffler.types.reading import Link
@@ -49,13 +50,14 @@ class LinkFeatureExtractor:
         space: TokenSpace,
         embedding: TopicEmbedding | None,
         types: EntityTypeMatcher | None,
+        translations: TranslationMatcher | None,
         *,
         careful: bool,
     ) -> None:
         self._query, self._keywords, self._space, self._embedding = query, keywords, space, embedding
         self._known: dict[int, bytes] = {}  # by hash, which takes a third of the memory
         self._read: dict[str, Floats] = {}
-        self._types, self._careful = types, careful
+        self._types, self._translations, self._careful = types, translations, careful
 
     def describe(
         self, links: Sequence[Link], language: str = "", own: float = 0.5, page: TableVectors | None = None
@@ -96,6 +98,8 @@ class LinkFeatureExtractor:
         if self._embedding:
             scalars[:, _OF_MEANING] = self._meaning(self._space.vectors(records["label"]))
         uses = [self._keywords.uses(name, language) for name in names]
+        if self._translations:
+            uses = np.maximum(uses, self._translations.matches(records["label"]).max(axis=1)).tolist()
         records["mask"] = list(map(mask_of, uses))
         scalars[:, WORDS] = [self._keyword_score(name, used, language) for name, used in zip(names, uses, strict=True)]
         folders = {folder: n for n, folder in enumerate(dict.fromkeys(folder for _, folder, _ in parts))}

@@ -36,15 +36,16 @@ LINK = np.dtype(
     ]
 )
 
+_IN_PASSING = 0.25
 _FORMAT = 2
 _HEADER = struct.Struct("<BBHHBB")
 _FIRST_HEADER = struct.Struct("<BBHH")
 _FIRST_LINK = np.dtype([("label", "<i4", 6), ("patterns", "<u2", 2), ("scalars", "<f2", 6), ("in_main", "?")])
 
 
-def mask_of(uses: Sequence[float], least: float = 0.0) -> int:
+def mask_of(uses: Sequence[float]) -> int:
     """The word mask for how much a text uses each of the topic's words."""
-    return sum(1 << n for n, use in enumerate(uses[:MASK_WORDS]) if use > least)
+    return sum(1 << n for n, use in enumerate(uses[:MASK_WORDS]) if use > _IN_PASSING)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

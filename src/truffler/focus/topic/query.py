@@ -10,8 +10,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from truffler.focus.topic.reading import reading_of
-from truffler.language.detect import detect_language
 from truffler.language.encoder import unit
+from truffler.language.foreign import topic_language
 from truffler.language.vector_types import Kind
 from truffler.language.word_forms import forms_pattern
 from truffler.language.words import terms, words
@@ -33,7 +33,7 @@ class TopicQuery:
         self._topic = topic
         vetoed = [forms_pattern(word, "en") for phrase in topic.vetoed for word in words(phrase)]
         self._vetoed = re.compile("|".join(vetoed), re.IGNORECASE) if vetoed else None
-        self.language = detect_language(topic.words) or "en"
+        self.language = topic_language(topic.words) or "en"
         self.reading = reading_of(topic)
         self.text = self.reading.wanted
         """The words that say what is wanted, without lead-ins and exclusions."""
