@@ -177,3 +177,20 @@ def test_a_stopped_check_for_changes_says_what_it_did_not_compare(server, serve,
         expect(tab.page.get_by_text("Nothing has changed")).to_have_count(0)
     finally:
         released.set()
+
+
+def test_what_is_typed_into_the_start_form_outlasts_a_reload_but_not_leaving(server, open_tab):
+    Database(server.folder / "Drafts", create=True).close()
+    tab, typed = open_tab("editor"), {"Pages to fetch, at most": "40", "Named fields": "span = .wingspan"}
+    tab.open("/collections/Drafts")
+    tab.link("Start a crawl").click()
+    for fold in "Limits:", "What to read from each page":
+        tab.page.get_by_text(fold).click()
+    tab.fill(typed)
+    tab.page.reload()
+    for label, value in typed.items():
+        expect(tab.field(label)).to_have_value(value)
+    tab.shows("Limits: 40 pages")
+    tab.page.locator("#masthead a[href='/collections/Drafts']").first.click()
+    tab.link("Start a crawl").click()
+    tab.shows("Limits: 300 pages")

@@ -3,6 +3,7 @@
 import { fold, heading, linkButton } from "../kit/blocks.js";
 import { ask, field, form, input, submit, tick } from "../kit/controls.js";
 import { fill, h } from "../kit/dom.js";
+import { keepDraft } from "../kit/drafts.js";
 import { go } from "../kit/router.js";
 import { count, number } from "../kit/wording.js";
 import { changedSettings, KEEP_RULES, lines, listBox, SCOPES, settingFields } from "../parts/settings.js";
@@ -22,7 +23,7 @@ const addresses = (text) => text.split(/\s+/).filter(Boolean);
 const step = (title, ...content) => h("section.card.stack.step", h("h2", title), content);
 const opened = (open, element) => Object.assign(element, { open: Boolean(open) });
 
-export default async function start({ collection, query }) {
+export default async function start({ collection, query, signal }) {
   const [crawl, given, bookmarks] = await Promise.all(
     ["/crawl", "/crawl/form", "/bookmarks"].map((path) => collection.get(path)),
   );
@@ -163,6 +164,7 @@ export default async function start({ collection, query }) {
     isScopeChosen ||= target === controls.scope;
     update();
   });
+  keepDraft(content, signal);
   update();
 
   const [title, lead] = titles(crawl, isFirst, spent);
