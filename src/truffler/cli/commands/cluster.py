@@ -37,7 +37,7 @@ def cluster(
     \b
       truffler cluster
       truffler cluster -k 12
-      truffler cluster -k 100 --method pcp2p --cluster tcp://scheduler.example:8786
+      truffler cluster -k 100 --method pcp2p --cluster tls://scheduler.example:8786
       truffler search cluster:3
     """
     if any(given is not None for given in (k, method, probability, address)) + show + clear > 1:

@@ -44,7 +44,7 @@ def _text(metavar: str, help: str, *names: str) -> Any:
 
 MaxPages = Annotated[str | None, _text("N", "Requests to make, redirects and retries included.")]
 MaxTime = Annotated[str | None, _text("TIME", "How long to fetch, such as 30m or 2h.")]
-Delay = Annotated[str | None, _text("SECONDS", "Between requests to one host.  [default: 1]")]
+Delay = Annotated[str | None, _text("SECONDS", "Between requests to one site.  [default: 1]")]
 Headers = Annotated[
     list[str] | None, _text("'NAME: VALUE'", "Sent to the seeds' sites only; never stored.", "--header")
 ]

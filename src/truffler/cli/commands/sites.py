@@ -32,7 +32,7 @@ def sites(
     ] = None,
     pick: Annotated[str | None, Option(metavar="1,3-5|all", help="Crawl these without being asked.")] = None,
     max_pages: Annotated[int | None, Option(min=1, metavar="N", help="Requests for the crawl.")] = None,
-    delay: Annotated[str | None, Option(metavar="SECONDS", help="Between requests to one host.  [default: 1]")] = None,
+    delay: Annotated[str | None, Option(metavar="SECONDS", help="Between requests to one site.  [default: 1]")] = None,
     contact: Annotated[str | None, Option(metavar="ADDRESS", help="Your address, for the User-Agent.")] = None,
     model: Model = None,
     workers: Workers = None,
