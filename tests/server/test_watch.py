@@ -1,3 +1,4 @@
+from contextlib import closing
 from ipaddress import ip_address
 
 import feedparser
@@ -7,6 +8,7 @@ from tests.crawling import prose, wait_until
 from tests.server.serving import PASSWORD, Served, finished, ok, refusal
 from tests.watching.blog import Blog
 from truffler import Collection
+from truffler.store.database import Database
 
 UNDER = "/collections/birds"
 
@@ -70,3 +72,12 @@ def test_a_webhook_whose_name_has_turned_private_is_not_called(start_server, ser
     finished(editor.get(f"/jobs/{ok(editor.post('/watch/turn'))['id']}?wait=60"))
     [digest] = ok(editor.get("/digests"))
     assert (digest["deliveries"][0]["problem"], receiver.log) == ("private address", [])
+
+
+def test_a_collection_that_needs_a_plugin_gets_no_schedule(start_server, tmp_path):
+    with closing(Database(tmp_path / "birds", create=True)) as database:
+        database.settings.plugins = {"judge": "mine"}
+    editor = start_server(tmp_path).client("editor", UNDER)
+    error = refusal(editor.put("/watch", json={"every": "1d"}), 409)
+    assert "the judge mine" in error and "--judge none" in error
+    assert ok(editor.get("/watch"))["every"] is None and ok(editor.put("/watch", json={"every": None}))

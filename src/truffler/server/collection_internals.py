@@ -13,6 +13,7 @@ from truffler.focus.topic.reading import reading_of
 from truffler.store.runs import CURRENT, Runs
 from truffler.types.activity import Activity
 from truffler.types.crawl import Find, Stop
+from truffler.types.errors import TrufflerError
 from truffler.types.progress import Progress, silent
 from truffler.types.reading import ReadOptions
 from truffler.types.results import AddResult
@@ -31,6 +32,16 @@ def last_stop(collection: Collection) -> Stop | None:
     """Why the last run ended. None if it is open, or if there was none."""
     stopped: Stop | None = collection._open().database.value(f"select stopped {CURRENT}")
     return stopped
+
+
+def require_no_plugins(collection: Collection) -> None:
+    """Refuses to have a collection fetch if it needs a plug-in for that, since a server runs none."""
+    recorded = collection._open().database.settings.plugins
+    if needed := " and ".join(f"the {kind} {recorded[kind]}" for kind in ("judge", "URL filter") if kind in recorded):
+        raise TrufflerError(
+            f"This collection was shaped by {needed}, and a server runs no plug-ins. Watch it from the program that "
+            "crawled it, or ask the server's admin to crawl it once with --judge none --url-filter none."
+        )
 
 
 def topic_reading(collection: Collection) -> TopicReading | None:

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from truffler.server.access import ADMIN, Body, Editable, Id, Readable, Reader, Server, Visitor
 from truffler.server.addresses import web_addresses
+from truffler.server.collection_internals import require_no_plugins
 from truffler.server.job_log import Job
 from truffler.server.redacting import stored_query
 from truffler.server.refusals import RefusalError
@@ -88,6 +89,7 @@ def set_schedule(collection: Editable, server: Server, user: Reader, name: str, 
     """The first turn is at once, unless there was one within the interval."""
     if schedule.every is not None:
         interval_of(schedule.every)
+        require_no_plugins(collection)
     server.turns.watches.change(name, **schedule.model_dump(exclude_unset=True))
     server.turns.reschedule(name)
     return get_watch(collection, server, user, name)
