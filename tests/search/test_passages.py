@@ -79,6 +79,7 @@ def test_a_link_into_an_added_file_shows_no_folder(collection, tmp_path, cli):
     hit = Redactor(collection._open().database).value(collection.search("delegates", passages=True)[0])
     [line] = cli("export", "--format", "passages", "--json").json
     assert hit.link == line["link"] == "C# notes.html#1."
+    assert "Wrote 1 passage of 1 document" in cli("export", "--format", "passages", "-o", tmp_path / "p.jsonl").err
 
 
 def test_operators_hold_within_a_passage_and_filters_choose_documents(fresh):
@@ -127,6 +128,12 @@ def test_with_no_time_the_best_documents_are_found_by_words_and_the_rest_waits(f
     assert (anchors(hits), hits.pending, encoded) == (["page=13"], 3, [])
     assert fresh.search("sextant", passages=True).pending == 0
     assert len(encoded) == 21
+
+
+def test_progress_moves_within_a_batch(fresh):
+    seen = []
+    fresh.search(PARAPHRASE, passages=True, progress=lambda step, done, _: "passages" in step and seen.append(done))
+    assert list(dict.fromkeys(seen)) == [0, 1, 2, 3]
 
 
 def test_reading_goes_on_where_it_was_interrupted(fresh, encoded, monkeypatch):

@@ -39,6 +39,8 @@ class Batch:
     compressed: bool = False
     """For a format that does its own compression."""
     left_out: int = 0
+    passages: int = 0
+    """How many have been written."""
 
     def records(self) -> Iterator[dict[str, Any]]:
         vectors = self.vectors

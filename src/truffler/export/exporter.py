@@ -37,6 +37,8 @@ class Exporter:
     def __init__(self, store: Store, searcher: Matcher) -> None:
         self._store = store
         self._searcher = searcher
+        self._passages = 0
+        """How many the latest export wrote, for the command's report."""
 
     def __call__(
         self,
@@ -88,6 +90,7 @@ class Exporter:
             changes,
         )
         _write(chosen, batch, target)
+        self._passages = batch.passages
         if chosen.name in ("warc", "originals") and redactor.with_secret_links:
             log.warning(
                 "Originals are exported as they came, and %s of them have links with a key or a session id.",

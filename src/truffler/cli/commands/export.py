@@ -81,9 +81,12 @@ def export(
             sync=sync,
             progress=progress,
         )
+        passages = collection.export._passages
     if path and json:
-        output.emit({"documents": written, "format": chosen.name, "output": path})
+        counts = {"documents": written} | ({"passages": passages} if chosen.has_passages else {})
+        output.emit({**counts, "format": chosen.name, "output": path})
     elif path:
-        output.note(f"Wrote {output.count(written, 'document')} to {path}.")
+        cut = f"{output.count(passages, 'passage')} of " if chosen.has_passages else ""
+        output.note(f"Wrote {cut}{output.count(written, 'document')} to {path}.")
     elif not (written or sync):
         output.note("No document was written." + ("" if all else " --all includes those that were not kept."))

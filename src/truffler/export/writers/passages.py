@@ -30,4 +30,5 @@ def _rows(batch: Batch) -> Iterator[dict[str, Any]]:
                 own |= batch.vectors.of_passage(document, passage) if batch.vectors else {}
                 yield shared | {"passage": number, "passage_id": passage.id} | own
                 is_written = True
+                batch.passages += 1
         batch.left_out += not is_written

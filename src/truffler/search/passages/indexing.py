@@ -117,8 +117,8 @@ class _Worker:
             if size >= _A_COMMIT or number == len(ids):
                 self._tables.dequeue(unchanged)
                 self._write([one for one, _, _ in batch])
+                self._done += len(unchanged)
                 yield batch
-                self._done += len(batch) + len(unchanged)
                 batch, unchanged, size = [], {}, 0
 
     def _rows(self, document: Document, digest: str, passages: list[Passage]) -> CutDocument:
@@ -138,6 +138,7 @@ class _Worker:
             for number, passage in enumerate(passages)
             if self._encoder and not document.rows[number].vector
         ]
+        places = {document.id: place for place, (document, _, _) in enumerate(batch)}
         for start in range(0, len(missing), 2 * _A_COMMIT):
             touched = {}
             jobs = [(one, pool.submit(self._vector, *one[2:])) for one in missing[start : start + 2 * _A_COMMIT]]
@@ -145,9 +146,10 @@ class _Worker:
                 if vector := job.result():
                     document.rows[number] = document.rows[number]._replace(vector=vector)
                     touched[document.id] = document
-                self._progress("Reading the passages of documents", self._done, len(self._queued))
+                self._progress("Reading the passages of documents", self._done + places[document.id], len(self._queued))
             self._write(list(touched.values()))
-        self._progress("Reading the passages of documents", self._done + len(batch), len(self._queued))
+        self._done += len(batch)
+        self._progress("Reading the passages of documents", self._done, len(self._queued))
 
     def _vector(self, title: str, passage: Passage) -> bytes | None:
         if not self._encoder or time.monotonic() >= self._deadline:
