@@ -151,7 +151,7 @@ class Collection:
     ) -> CrawlResult:
         """Crawls for `topic` until a limit is reached. Called again, it resumes, or goes on with a new budget.
 
-        With no topic it keeps every content page under the seeds, and scores nothing.
+        With no topic it keeps every content page under the seeds, but for those that a `judge` drops.
         A seed is an address or a file of addresses. The keywords of `policy` are the command line's settings, such as
         `max_pages=300, scope="domain"`; they outrank `policy_file`, which outranks what the collection remembers.
         Seeds add to the earlier ones, and `remove_seeds` takes some of those back.
@@ -329,7 +329,7 @@ class Collection:
         """See and change the topic, and review and mark documents."""
         from truffler.steering.steering import Steering
 
-        return checked(Steering)(self._open(), wiring.stages())
+        return checked(Steering)(self._open(), wiring.stages(), self._reread_if_due)
 
     @cached_property
     def search(self) -> Searcher:
@@ -449,6 +449,13 @@ class Collection:
         from truffler.devices.devices import Devices
 
         return checked(Devices)(self._open)
+
+    def _reread_if_due(self, progress: Progress) -> None:
+        from truffler.upkeep.reread import reread_if_due
+        from truffler.workers import event_loop
+
+        store = self._open()
+        event_loop.run(reread_if_due(store, wiring.stages(), wiring.backend().parsing_pool, progress), store.database)
 
     def _replace_fallback_model(self, progress: Progress, workers: int | None, requested: str | None = None) -> None:
         """Before a job that stores documents: a collection that had to do without its model gets it, if it can now."""

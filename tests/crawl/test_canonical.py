@@ -58,6 +58,11 @@ def test_a_marked_redirect_that_respells_a_stored_title_is_not_requested(collect
     crawl(collection, site, **IN_ORDER)
     assert site.paths == ["/", "/wiki/Swan", "/wiki/Swanning"]
     assert stored(collection, site) == ["/", "/wiki/Idling", "/wiki/Swan"]
+    alias, swan = site.url("/wiki/Swans"), collection.document(site.url("/wiki/Swan"))
+    assert collection.why(alias).state == "skipped" and collection.document(alias).id == swan.id
+    with pytest.raises(TrufflerError, match="no document"):
+        collection.remove(alias)
+    assert collection.topic.mark(alias, keep=False).marked == [swan.id]
 
 
 @pytest.mark.parametrize(

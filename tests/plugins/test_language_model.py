@@ -129,7 +129,7 @@ def test_verdicts_teach_and_are_stored_and_outranked(collection, serve):
     assert not any(endpoint.root.encode() in path.read_bytes() for path in collection.folder.glob("*.db*"))
 
 
-def test_a_crawl_asks_while_it_fetches_and_shares_its_calls_with_questions(collection, serve):
+def test_a_crawl_asks_while_it_fetches_and_shares_its_calls_with_questions(collection, serve, caplog, cli):
     site, endpoint = serve(aviary.routes()), serve({"*": aviary.model})
     options = {"judge_url": endpoint.root, "judge_model": "m", "judge_calls": 9, "fields": {"food": "What food?"}}
     crawl(collection, site, max_pages=6, delay=0.15, **options)
@@ -138,6 +138,10 @@ def test_a_crawl_asks_while_it_fetches_and_shares_its_calls_with_questions(colle
     assert (status.verdicts, status.fields[0].pages, status.fields[0].waiting) == (4, 5, 1)
     (hit,) = collection.search('food:"kiwi food"')
     assert collection.document(hit.id).quotations == {"food": "It eats kiwi food."}
+    assert caplog.text.count("is sent the address") == 1
+
+    refusing = serve({"*": Reply("", 401)})
+    assert "answered none" in cli("review", "--judge-url", refusing.root, "--judge-model", "m", status=1).err
 
 
 def test_a_model_with_no_topic_and_no_question_is_refused(collection, serve):

@@ -113,3 +113,18 @@ def test_an_embedder_ranks_and_a_writer_writes(collection, serve, caplog, tmp_pa
     with pytest.raises(TrufflerError, match="the export writer <lambda> raised KeyError"):
         collection.export(tmp_path / "out.txt", format=lambda rows, out: next(iter(rows))["absent"])
     assert not (tmp_path / "out.txt").exists()
+
+
+def test_a_judge_needs_no_topic(collection, serve, cli):
+    site = serve(aviary.routes())
+    answers = {"Kiwi": True, "Emu": (0.6, "large"), "Eagle": None}
+    options = {"seeds": site.url(), "delay": 0, "model": "none", "workers": 1}
+    assert collection.crawl(judge=lambda page: answers.get(page.title, 0.4), **options).kept == 3
+    assert aviary.names(collection.documents()) == ["eagle", "emu", "kiwi"]
+    assert "that is the verdict of <lambda>" in cli("why", site.url("/owl")).out
+
+    collection.topic.change(judge=lambda page: {"Owl": True, "Kiwi": False}[page.title])
+    assert aviary.names(collection.documents()) == ["", "eagle", "emu", "owl", "seed"]
+    assert collection.why(site.url("/emu")).reason.endswith("; the judge <lambda> raised KeyError")
+    collection.topic.change(judge="none")
+    assert [document.score for document in collection.documents()] == [None] * 6

@@ -87,3 +87,9 @@ def test_stored_accounts_open_and_a_newer_format_is_refused(stored, tmp_path):
         database.execute("pragma user_version = 1000")
     with pytest.raises(TrufflerError, match="Upgrade truffler"):
         Accounts(tmp_path / "birds.server")
+
+
+def test_a_change_of_topic_reads_the_stored_pages_again_first(stored, caplog):
+    for threshold in (0.3, 0.4):
+        stored.topic.change(threshold=threshold)
+    assert caplog.text.count("first read again") == 1

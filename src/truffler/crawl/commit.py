@@ -143,11 +143,13 @@ class PageCommitter:
         return links
 
     def judge(self, pages: list[Response], links: list[FollowedLinks]) -> Sequence[float | None]:
-        """Each page's relevance, if there is a topic. The focus learns from the pages, and ranks their links."""
+        """Each page's relevance, by the topic or else by a verdict. The focus learns, and ranks the pages' links."""
         for page in pages:
             self._note_verdict(page)
         observed = [followed.seen_on(page.address) for page, followed in zip(pages, links, strict=True)]
-        return self._journal.observe_all(observed) if pages else []
+        scores = self._journal.observe_all(observed) if pages else []
+        verdicts = (page.parsed.verdict for page in pages)
+        return [v.score if score is None and v else score for score, v in zip(scores, verdicts, strict=True)]
 
     def store(self, pages: list[Response], links: list[FollowedLinks], scores: Sequence[float | None]) -> set[int]:
         """Archives the pages as new documents, and returns the URL ids of those that are kept."""

@@ -147,7 +147,8 @@ class Coordinator:
             await self._enricher.enrich(progress)
             await self._scores.write(journal, frontier.queued())
             if (rest := review.rest() if review else endpoint) and rest.calls and policy.questions:
-                await ask_questions(store, rest, progress, budget.charge_judge_call)
+                is_announced = review is not None and review.has_asked
+                await ask_questions(store, rest, progress, budget.charge_judge_call, is_announced=is_announced)
                 await self._enricher.stage_runner.run()
         return stopped
 

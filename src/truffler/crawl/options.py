@@ -150,7 +150,6 @@ def check_without_topic(
         "--query": policy.queries,
         "--services": policy.services,
         "--devices": listens,
-        "--judge": plugins.judge,
         "--judge-url": plugins.endpoint and not policy.questions,
     }
     if option := next((name for name, value in given.items() if value), None):

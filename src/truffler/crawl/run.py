@@ -56,7 +56,7 @@ async def crawl(store: Store, request: CrawlOptions, options: RunOptions) -> Cra
         else:
             check_without_topic(request, policy, seeds, listens=options.backend.listens, plugins=options.plugins)
             policy = replace(policy, strategy="breadth") if policy.strategy == "focused" else policy
-            _announce_scope(policy, request.seeds or seeds)
+            _announce_scope(policy, request.seeds or seeds, has_judge=options.plugins.judge is not None)
         priors = priors_of(Store(request.learn_from)) if request.learn_from else None
         engine = policy.search_engine if "search_engine" in {*request.changes, *request.this_run} else None
         opened = networks_opened_by([*request.seeds, *filter(is_url, request.examples)], engine)
@@ -114,11 +114,11 @@ async def crawl(store: Store, request: CrawlOptions, options: RunOptions) -> Cra
     return result
 
 
-def _announce_scope(policy: Policy, seeds: Sequence[str]) -> None:
+def _announce_scope(policy: Policy, seeds: Sequence[str], *, has_judge: bool) -> None:
     folders = list(dict.fromkeys(map(folder_of, seeds)))
     more = f" and {len(folders) - 3:,} more" if len(folders) > 3 else ""
     where = f"under {', '.join(folders[:3])}{more}" if policy.scope == "path" else f"within --scope {policy.scope}"
-    log.warning("With no topic, this collects every page %s.", where)
+    log.warning("With no topic, this collects every page %s%s.", where, " that the judge does not drop" * has_judge)
 
 
 def _download_model(store: Store, request: CrawlOptions, words: str, options: RunOptions) -> None:

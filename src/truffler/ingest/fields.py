@@ -61,14 +61,19 @@ async def apply_selectors(store: Store, parser: PageParser, pool: WorkerPool, pr
 
 
 async def ask_questions(
-    store: Store, endpoint: Endpoint, progress: Progress, on_call: Callable[[], None] = lambda: None
+    store: Store,
+    endpoint: Endpoint,
+    progress: Progress,
+    on_call: Callable[[], None] = lambda: None,
+    *,
+    is_announced: bool = False,
 ) -> None:
     """One call for each kept document, the best first."""
     from truffler.plugins.chat import ChatClient
     from truffler.plugins.language_model import answers
 
     waiting = store.documents.lacking_fields(store.policy.questions)
-    async with ChatClient(endpoint, store.policy.timeout, on_call) as chat:
+    async with ChatClient(endpoint, store.policy.timeout, on_call, is_announced=is_announced) as chat:
         for document in store.documents.load(list(waiting)):
             if not chat.calls_left:
                 break

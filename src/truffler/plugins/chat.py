@@ -37,7 +37,15 @@ def object_of(properties: dict[str, Schema]) -> Schema:
 class ChatClient:
     """Makes one call at a time, up to the endpoint's number. Use it with `async with`. All failures give one notice."""
 
-    def __init__(self, endpoint: Endpoint, timeout: float, on_call: Callable[[], None] = lambda: None) -> None:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        timeout: float,
+        on_call: Callable[[], None] = lambda: None,
+        *,
+        is_announced: bool = False,
+    ) -> None:
+        """`is_announced` says that this run has already told the user where text goes."""
         self.endpoint = endpoint
         self._on_call = on_call
         self.calls = 0
@@ -48,7 +56,8 @@ class ChatClient:
             trust_env=not _LOOPBACK.match(endpoint.origin),
         )
         self._takes_options = True
-        self._is_announced = self._has_answered = self._is_given_up = False
+        self._is_announced = is_announced
+        self._has_answered = self._is_given_up = False
         self._failures: list[str] = []
         self._in_a_row = 0
         self._wait = 0.0

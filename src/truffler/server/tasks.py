@@ -106,6 +106,7 @@ def _crawl(
     has_use = topic is not None or store.topic or store.policy.changed(policy).questions
     plugins = RunPlugins(endpoint=operator_endpoint(judge_calls) if has_use else None)
     options = RunOptions(wiring.stages(), wiring.url_sources, progress, plugins=plugins)
+    collection._reread_if_due(progress)
     return event_loop.run(crawling.crawl(store, brief, options), store.database)
 
 

@@ -44,6 +44,8 @@ class FinalScores:
                 journal.follow_verdicts()
                 journal.follow_marks()
                 journal.update_scores(queued)
+        elif journal:
+            self._store.documents.score_by_verdicts(journal.threshold)
         await score_uncrawled(self._store, self._parser, self._pool, self._progress)
         await self.enricher.drain(self._progress)
 

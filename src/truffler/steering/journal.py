@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from truffler.focus.coverage import CoverageEstimate
 from truffler.focus.features.extractor import FeatureExtractor
 from truffler.focus.features.page import PageFeatures
+from truffler.focus.focus import THRESHOLD
 from truffler.frontier.arrays import Ids
 from truffler.frontier.frontier import Frontier
 from truffler.ingest.scoring import new_focus
@@ -32,12 +33,12 @@ class ObservedPage(NamedTuple):
 
 
 class CrawlJournal:
-    """The journal of a crawl without a topic, which scores nothing.
+    """The journal of a crawl without a topic, in which only the verdicts of a plug-in judge give scores.
 
     Its entries have no features, so they are stale, and a later topic computes them from the archive.
     """
 
-    threshold = 0.0
+    threshold = THRESHOLD
 
     def __init__(self, store: Store) -> None:
         self._table = store.journal

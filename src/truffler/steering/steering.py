@@ -1,7 +1,7 @@
 """Lets the user see how the topic is understood, and correct it. Nothing here fetches."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
@@ -42,7 +42,10 @@ from truffler.workers import event_loop
 class Steering:
     """`collection.topic`: shows and changes the topic, and takes the user's marks on documents."""
 
-    def __init__(self, store: Store, stages: Sequence[Stage]) -> None:
+    def __init__(
+        self, store: Store, stages: Sequence[Stage], reread_if_due: Callable[[Progress], None] | None = None
+    ) -> None:
+        self._reread_if_due = reread_if_due
         self._store = store
         self._database = store.database
         self._stages = stages
@@ -106,12 +109,13 @@ class Steering:
         check_threshold(threshold)
         plugins = RunPlugins.of(judge)
         veto, unwanted, allow = map(texts_of, (veto, unwanted, allow))
+        # Another model may be named because the stored one cannot be had.
+        if self._reread_if_due and model in (None, self._store.model):
+            self._reread_if_due(progress)
         with crawl_lock(self._store):
             policy = self._store.policy.changed({name: rule for name, rule in rules.items() if rule is not None})
-            if not (self._store.topic or veto or unwanted or allow or judge) and {words, threshold, literal, sense} == {
-                None
-            }:
-                self._change_without_topic(policy, model, progress)
+            if not (self._store.topic or veto or unwanted or allow) and {words, threshold, literal, sense} == {None}:
+                self._change_without_topic(policy, model, plugins, progress)
                 return
             old = topic_to_change(self._store) or (None if words is not None else _topic_of(self._store))
             topic = old if old and not is_other(old, words) else reworded(old, words or "")
@@ -132,10 +136,11 @@ class Steering:
             event_loop.run(adopt(self._store, plugins, progress), self._database)
             self._rescore(progress)
 
-    def _change_without_topic(self, policy: Policy, model: str | None, progress: Progress) -> None:
+    def _change_without_topic(self, policy: Policy, model: str | None, plugins: RunPlugins, progress: Progress) -> None:
         if model:
             settle_model(self._store, model)
         self._store.set_policy(policy)
+        event_loop.run(adopt(self._store, plugins, progress), self._database)
         self._rescore(progress)
 
     def review(
@@ -204,6 +209,11 @@ class Steering:
             # A running crawl takes the verdicts up by itself when it ends.
             with suppress(CrawlRunningError), crawl_lock(self._store):
                 self._rescore(progress)
+        if review.has_asked and not review.judged:
+            raise TrufflerError(
+                f"The model {endpoint.model} answered none of its calls, so no page was reviewed. "
+                "Mend the cause that the notice names, and try again."
+            )
         return review.judged
 
     def _listed(self, names: Iterable[str | int | PathLike[str]], column: str | None) -> Iterable[str | int]:

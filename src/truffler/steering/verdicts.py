@@ -10,14 +10,14 @@ from dataclasses import replace
 from truffler.focus.focus import Focus
 from truffler.plugins.endpoint import Endpoint
 from truffler.plugins.judging import page_of, verdict_on
-from truffler.plugins.loading import Plugin
+from truffler.plugins.loading import Plugin, without_message
 from truffler.plugins.run_plugins import RunPlugins
 from truffler.steering.journal import FocusJournal
 from truffler.store.database import AMONG
 from truffler.store.document_reader import LANGUAGE_MODEL
 from truffler.store.store import Store
 from truffler.types.errors import UnreadableError
-from truffler.types.plugins import PageJudge
+from truffler.types.plugins import PLUGIN_FAILED, PageJudge, Verdict
 from truffler.types.progress import Progress
 
 log = logging.getLogger(__name__)
@@ -58,7 +58,9 @@ async def adopt(store: Store, plugins: RunPlugins, progress: Progress) -> None:
 
 async def _judge_stored(store: Store, judge: Plugin[PageJudge], progress: Progress) -> None:
     ids = store.database.column(
-        "select id from documents where not added and id not in (select document from verdicts where wanted = '')"
+        "select id from documents where not added "
+        "and id not in (select document from verdicts where wanted = '' and (score not null or reason not like ?))",
+        f"{PLUGIN_FAILED}: %",
     )
     failures = []
     for done, document in enumerate(store.documents.load(ids), 1):
@@ -66,6 +68,9 @@ async def _judge_stored(store: Store, judge: Plugin[PageJudge], progress: Progre
             store.documents.set_verdict(document.id, await verdict_on(page_of(document.url, document), judge))
         except UnreadableError as error:
             failures.append(f"{document.url}, where {error.detail}")
+            # It counts as an abstention, which `why` explains and the next run asks about again.
+            reason = f"{PLUGIN_FAILED}: {without_message(error.detail)}"
+            store.documents.set_verdict(document.id, Verdict(judge.name, None, reason))
         progress("Judging", done, len(ids))
     if failures:
         log.warning("Stored pages that got no verdict: %s. The first is %s", f"{len(failures):,}", failures[0])
@@ -95,6 +100,10 @@ class ModelReview:
         self._unanswered: list[int] = []
         self.judged: list[int] = []
         """The documents that it has got verdicts on."""
+
+    @property
+    def has_asked(self) -> bool:
+        return self._chat.calls > 0
 
     def rest(self) -> Endpoint:
         """The endpoint with the calls that are left. One that was given up has none."""

@@ -22,7 +22,7 @@ from truffler.store.querylog import attribute_key
 from truffler.types import clock
 from truffler.types.document import Assignment, Document
 from truffler.types.errors import DamageError, TrufflerError
-from truffler.types.plugins import FieldCount, FieldValue, Verdict, is_question
+from truffler.types.plugins import PLUGIN_FAILED, FieldCount, FieldValue, Verdict, is_question
 from truffler.web.secrets import without_secrets
 
 if TYPE_CHECKING:
@@ -93,13 +93,16 @@ class DocumentReader:
         id: int | None = self._database.value("select id from documents where identity = ?", identity)
         return id
 
-    def find(self, name: str | int, addresses: "UrlTable | None" = None) -> int:
-        """The id of the document that a user means by a URL, a path, a source id, or an id (`7` or `#7`)."""
+    def find(self, name: str | int, addresses: "UrlTable | None" = None, *, sure: bool = False) -> int:
+        """The id of the document that a user means by a URL, a path, a source id, or an id (`7` or `#7`).
+
+        With `sure`, a URL does not count that was taken for an alias by its name alone, and never requested.
+        """
         name = str(name) if isinstance(name, Path) else name
         if isinstance(name, int) or (name.startswith("#") and name[1:].isdecimal()):
             found = self._by_id(str(name).lstrip("#"))
         else:
-            found = self._by_source(name) or self._by_address(name, addresses) or self._by_id(name)
+            found = self._by_source(name) or self._by_address(name, addresses, sure=sure) or self._by_id(name)
         if found is None:
             raise self._unknown(name)
         return found
@@ -146,6 +149,12 @@ class DocumentReader:
             *(model, model and self.wanted(), *([] if ids is None else [json.dumps(ids)])),
         )
         return {id: Verdict(*verdict) for id, *verdict in rows}
+
+    def judge_failure(self, id: int) -> str | None:
+        """How a plug-in judge failed on this document after it was stored, if it did."""
+        query = "select reason from verdicts where document = ? and wanted = '' and score is null and reason like ?"
+        reason: str | None = self._database.value(query, id, f"{PLUGIN_FAILED}: %")
+        return reason and reason.partition(": ")[2]
 
     def lacking_fields(self, rules: Mapping[str, str]) -> dict[int, dict[str, str]]:
         """By document, the best first, the rules that it waits for. Only kept documents are worth a question."""
@@ -222,11 +231,13 @@ class DocumentReader:
             raise TrufflerError(f"{len(by_file):,} added files go by {name}. Name one by its path: {paths}.")
         return next(iter(by_file.values()), [])
 
-    def _by_address(self, name: str, addresses: "UrlTable | None") -> int | None:
-        from truffler.store.urls import UrlTable
+    def _by_address(self, name: str, addresses: "UrlTable | None", *, sure: bool) -> int | None:
+        from truffler.store.urls import ALIAS, UrlTable
 
         addresses = addresses or UrlTable(self._database)
         address = addresses.find(name)
+        if address and (address.state, address.reason) == ("skipped", ALIAS) and address.detail and not sure:
+            address = addresses.find(address.detail.rpartition(" ")[2])  # The detail ends with what it stands for.
         return (addresses.destination(address).document if address else None) or self._by_exported_url(name)
 
     def _by_exported_url(self, name: str) -> int | None:

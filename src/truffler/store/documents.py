@@ -206,6 +206,19 @@ class Documents(DocumentReader):
                     f"update documents set passes = not passes where id {AMONG} returning id", json.dumps(turned)
                 )
 
+    def score_by_verdicts(self, threshold: float) -> None:
+        """Without a topic, a crawled document has the score of its verdict, or else has none and passes."""
+        verdicts = self.verdicts()
+        among = json.dumps([*verdicts])
+        judged = self._database.column(f"select id from documents where address not null and id {AMONG}", among)
+        with self._database.transaction():
+            self.set_scores(((id, verdicts[id].score or 0.0) for id in judged), threshold)
+            self._write(
+                "update documents set score = null, passes = 1 "
+                f"where address not null and score not null and id not {AMONG} returning id",
+                among,
+            )
+
     def apply_keep_rules(self, ids: Sequence[int]) -> None:
         """Stores what the stored policy's keep rules say of documents. One that describes a service is content."""
         policy, names = self._database.settings.policy, {field.name for field in fields(KeepRules)}

@@ -20,7 +20,7 @@ class Find:
     url: str
     title: str
     score: float | None
-    """None in a collection without a topic."""
+    """None in a collection without a topic, unless a plug-in has judged the page."""
 
 
 @dataclass(frozen=True, slots=True)

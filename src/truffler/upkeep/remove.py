@@ -53,7 +53,7 @@ def rescore_if_stale(store: Store, stages: Sequence[Stage]) -> None:
 def _named(store: Store, name: str | int, addresses: BulkUrlLookup) -> list[int]:
     """One document, or all that came from an added table, zip archive or folder."""
     try:
-        return [store.documents.find(name, addresses)]
+        return [store.documents.find(name, addresses, sure=True)]
     except AmbiguousNameError:
         raise
     except TrufflerError:

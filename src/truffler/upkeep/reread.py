@@ -78,7 +78,7 @@ async def reread(
 async def reread_if_due(
     store: Store, stages: Sequence[Stage], pool_for: Callable[[PageParser], WorkerPool], progress: Progress
 ) -> None:
-    """For a crawl or a refresh, which would mix two readings, and take a better reading for a changed page."""
+    """For a crawl, a refresh or a change of topic, which would mix two readings, or take a better one for a change."""
     if store.database.settings.reread_up_to is not None:
         log.warning("The stored pages are first read again, as this version of truffler reads them.")
         result = await reread(store, stages, pool_for, progress)

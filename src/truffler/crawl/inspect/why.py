@@ -56,6 +56,8 @@ def _explain(store: Store, address: UrlRecord, end: UrlRecord, path: list[Step])
         if end.reason and state != "gone":
             detail = f" ({end.detail.rstrip('.')})" if end.detail else ""
             reason += f"; the last refresh failed: {end.reason}{detail}"
+        if failure := store.documents.judge_failure(end.document):
+            reason += f"; {failure}"
         if conversion := Conversion.from_metadata(store.documents.get(end.document).metadata):
             reason += f"; {conversion.describe()}"
         signals = focus.explain_page(end.id) if focus else []
