@@ -200,3 +200,17 @@ def test_broad_labels_take_their_documents_and_leave_a_stranger(collection, tmp_
     collection.ontology.add(outline)
     collection.classify()
     assert best_labels(collection) == truth
+
+
+def test_a_document_that_fits_no_narrower_concept_stays_at_the_broad_one(collection, tmp_path):
+    kinds = {
+        "Birds of prey": ("Golden eagle", "Peregrine falcon", "Red-tailed hawk"),
+        "Birds": ("Wood pigeon", "Ostrich", "Grey parrot", "Chicken", "Peafowl", "Cockatiel"),
+    }
+    truth = {name: kind for kind, names in kinds.items() for name in names}
+    rows = [{"id": name, "title": name, "text": f"The {name} is a bird. It lays its eggs in spring."} for name in truth]
+    collection.add(write(tmp_path / "birds.jsonl", rows), workers=1)
+    (outline := tmp_path / "kinds.txt").write_text("Volcanoes\nBirds\n  Birds of prey -- eagles, hawks and falcons")
+    collection.ontology.add(outline)
+    collection.classify()
+    assert best_labels(collection) == truth

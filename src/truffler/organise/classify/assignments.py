@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 JOB = "classify"
 _MEANINGS = "labels"
-_RULES = 4
+_RULES = 5
 """The version of the rules of filing. A classifier that was stored under another is fitted again."""
 
 

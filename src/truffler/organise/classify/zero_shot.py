@@ -20,6 +20,7 @@ from truffler.language.words import terms
 from truffler.organise.classify.examples import Example
 from truffler.organise.classify.label_space import LabelSpace
 from truffler.organise.classify.labels import Label
+from truffler.organise.classify.narrowing import narrowed, parent_columns
 from truffler.organise.classify.scorer import packed, prefixed, softmax, under, unpacked
 from truffler.organise.joint_space import JointSpace
 from truffler.organise.samples import Arrays, Sample
@@ -36,6 +37,8 @@ _BROADER_COSTS = 0.1
 """A concept that has narrower ones must fit this much better than they do."""
 _NAMES, _NAMES_ALONE = 0.25, 2.0
 """The weight of the TF-IDF cosine with a concept's names: beside the encoder's cosine, and with no model."""
+_NAMES_NARROWING = 2.0
+"""Its weight as evidence for a concept against its parent: a text on a hawk says "hawk"."""
 _COINED = 0.1
 """The part of that for a label that a correction made up: to mention "history" is not to be like its document."""
 _PEERS, _HALF_TRUST = 1.5, 100
@@ -65,6 +68,8 @@ class ZeroShotClassifier:
     names: Any
     """Sparse: the TF-IDF row of each concept's names and definition."""
     penalties: Vectors
+    parents: NDArray[np.int64]
+    """The column of each concept's parent, or its own."""
     corrected_places: Vectors
     """The places of the corrected documents, a row for each label given."""
     corrected_labels: NDArray[np.int64]
@@ -107,6 +112,7 @@ class ZeroShotClassifier:
             label_space,
             csr_array(_names(space.lsa.tfidf, labels, ontology).multiply(naming[:, None])),
             np.array(has_narrower, np.float32) * _BROADER_COSTS,
+            parent_columns(labels, ontology),
             space.place([sample for sample, _ in corrections]),
             np.array([column for _, column in corrections], np.int64),
             np.array(sorted(by_id), np.int64),
@@ -120,9 +126,13 @@ class ZeroShotClassifier:
     def confidences(self, samples: Sequence[Sample]) -> Vectors:
         """Each concept's share among the concepts, times the chance that the document is on any."""
         ids, places = np.array([sample.id for sample in samples]), self.space.place(samples)
-        scores, belonging = self._scores(ids, places, self._term_rows(samples), with_peers=True)
+        term_rows = self._term_rows(samples)
+        scores, belonging = self._scores(ids, places, term_rows, with_peers=True)
         temperature = np.interp(len(self.voters) / (len(self.voters) + _HALF_TEMPERED), [0, 1], _TEMPERATURES)
-        return np.asarray(softmax(scores, float(temperature)) * belonging, np.float32)
+        shares = softmax(scores, float(temperature)) * belonging
+        likeness = self._trust * self._peers(ids, self._centred(places)) + self._corrections(places)
+        support = _NAMES_NARROWING * (term_rows @ self.names.T).toarray() + likeness - likeness[:, self.parents]
+        return narrowed(shares, self._meaning(places), self.labels.labels, self.parents, support)
 
     def term_shares(self, sample: Sample, label: int) -> dict[str, float]:
         tfidf = self.space.lsa.tfidf
@@ -141,7 +151,7 @@ class ZeroShotClassifier:
         return {t: shares[t] + float(share) for t, share in zip(found, weights[top_terms] * closeness, strict=True)}
 
     def arrays(self) -> Arrays:
-        plain: Arrays = {"handicaps": self.penalties, "taught": self.corrected_places}
+        plain: Arrays = {"handicaps": self.penalties, "parents": self.parents, "taught": self.corrected_places}
         plain |= {"taught_labels": self.corrected_labels, "voters": self.voters}
         plain |= {"centres": self.centres.astype(np.float16), "mean": self.mean, "offsets": self.offsets}
         plain |= {"adaptation": np.array([self.centring, self.prior])}
@@ -154,7 +164,7 @@ class ZeroShotClassifier:
             JointSpace.from_arrays(under("space", arrays)),
             LabelSpace.from_arrays(under("meanings", arrays)),
             unpacked("names", arrays),
-            *(arrays["handicaps"], arrays["taught"], arrays["taught_labels"], arrays["voters"]),
+            *(arrays["handicaps"], arrays["parents"], arrays["taught"], arrays["taught_labels"], arrays["voters"]),
             unpacked("votes", arrays),
             arrays["centres"].astype(np.float32),
             *(arrays["mean"], arrays["offsets"], float(arrays["adaptation"][0]), float(arrays["adaptation"][1])),
