@@ -30,7 +30,9 @@ AGAINST = ("listing", "common words", "outranked", "excluded", "type out", "stan
 UNFITTED = ("phrases", "ruled out", "named out")
 # Added to the log odds. The labels leave out many pages that a reader would keep, and a page that is dropped unseen
 # costs a user more than a stray one.
-LENIENCE = {"meaning": 0.35, "multilingual": 1.1, "words": 0.35}
+LENIENCE = {"meaning": 0.35, "multilingual": 1.1, "words": 0.8}
+# Words alone seldom make a page a sure find, so the lack of such finds counts only this much of what is fitted.
+FEW_BY_WORDS = 0.5
 # The log odds are scaled by this, which moves no page across 0.5. Unscaled, they were too sure on held-out topics.
 SHRINKAGE = 0.8
 
@@ -155,6 +157,7 @@ def save(samples: list[Sample], links: list) -> None:
     features = features_of(samples, "features")
     page = regress(samples, features, list(features[0]))
     page[BASE] += LENIENCE[mode]
+    page["few"] *= FEW_BY_WORDS if mode == "words" else 1
     page = {name: SHRINKAGE * weight for name, weight in page.items()}
     fitted = {"text": quick, "careful": careful, "page": page, "link": scale_links(links, saved[mode]["link"])}
     saved[mode] = {part: {k: round(float(v), 2) for k, v in values.items()} for part, values in fitted.items()}

@@ -30,7 +30,6 @@ LINK_PARTS = {
     "the text and links around it": ("context", "beside", "kin"),
     "referrers and depth": ("parents", "crossroads", "depth"),
     "sites and folders": ("folder", "site record", "folder record", "name record"),
-    "contents and menus": ("listed", "own menu", "menu"),
     "what is learned": ("learned",),
 }
 

@@ -190,7 +190,6 @@ def test_a_short_table_of_contents_on_the_topic_vouches_for_a_page_that_says_lit
     anchors |= {"d": "Ducks, geese and wading birds", "listed": "Further notes"}
     session.read("contents", "Birds", ". ".join(anchors.values()), links=anchors)
     session.read("article", "Birds", "Birds have feathers, wings and beaks. " * 40, links={"named": "Further notes"})
-    assert session.priority("listed") > 2 * session.priority("named")
     for address in ("listed", "named"):
         session.read(address, "Further notes", "They are counted each spring, when they come back to the coast.")
     assert session.score("listed") > session.score("named")
@@ -198,15 +197,6 @@ def test_a_short_table_of_contents_on_the_topic_vouches_for_a_page_that_says_lit
 
 def signal(session, address, words):
     return sum(s.value for s in session.focus.explain_link(session.id(address)) if words in s.reason)
-
-
-def test_a_menu_link_counts_for_finds_unless_every_page_of_the_site_has_it(start_with_meaning):
-    session, menu = start_with_meaning(), {"anchor": "more", "in_main": False}
-    session.read("bread", *BREAD, links={"login": menu})
-    session.read("taxes", *TAXES, links={"login": menu})
-    session.read("owls", *OWLS, links={"login": menu, "next": menu})
-    assert signal(session, "next", "menus of pages") > 0.1
-    assert signal(session, "login", "menus of pages") < 0.01
 
 
 def test_a_link_named_like_one_find_is_favoured(start_with_meaning):

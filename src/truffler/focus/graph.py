@@ -48,8 +48,6 @@ class CrawlGraph:
         """The sum of the context scalars of those links."""
         self.mentions = GrowingArray(np.float32)
         """How many they are, with less for those in menus."""
-        self.in_main = GrowingArray(np.bool_)
-        """Whether any of them is outside the menus."""
         self.anchor_mask = GrowingArray(np.uint8)
         """The union of their word masks."""
         self.beside = GrowingArray(np.int32, 2)
@@ -121,7 +119,6 @@ class CrawlGraph:
         for column in (self.context, self.mentions):
             column.data[end] += column.data[source]
             column.data[source] = 0
-        self.in_main.data[end] |= self.in_main.data[source]
         self.anchor_mask.data[end] |= self.anchor_mask.data[source]
         self._has_moved.data[source], self._moved_to[source] = True, end
 
@@ -130,15 +127,7 @@ class CrawlGraph:
             self.size = size
             if size > len(self.site.data):
                 own = (self.site, self.patterns, self.label, self.best, self.context, self.mentions, self.beside)
-                for column in (
-                    *own,
-                    self.in_main,
-                    self.anchor_mask,
-                    self.depth,
-                    self.ruled_out,
-                    self._row,
-                    self._has_moved,
-                ):
+                for column in (*own, self.anchor_mask, self.depth, self.ruled_out, self._row, self._has_moved):
                     column.reserve(size)
 
     def flush(self) -> None:
@@ -175,7 +164,6 @@ class CrawlGraph:
         strengths = _strengths(records)[order]
         self.mentions.data[ids] = mentions + np.add.reduceat(strengths, firsts)
         self.context.data[ids] += np.add.reduceat(strengths * scalars[:, CONTEXT], firsts)
-        self.in_main.data[links[records["in_main"]]] = True
         self.anchor_mask.data[ids] |= np.bitwise_or.reduceat(records["mask"][order], firsts)
         unread = self._row.data[given] == 0
         self.site.data[given[unread]], self.patterns.data[given[unread]] = sites[unread], records["patterns"][unread]

@@ -35,10 +35,6 @@ class LinkEvidence:
         votes = voices * own, voices, vouching
         graph.scatter(first, np.stack(votes, axis=1).astype(np.float32), self._inward.reserve(graph.size))
 
-    def listed(self, ids: Ids) -> Floats:
-        """How much short tables of contents on the topic say for each URL, read or not."""
-        return np.asarray(np.sqrt(self._inward.reserve(self._graph.size)[ids, 2]))
-
     def features(self, rows: Ids, own: Floats) -> Features:
         """`own` are the scores of `rows`."""
         graph, size = self._graph, len(rows)
@@ -64,7 +60,7 @@ class LinkEvidence:
             "same links": (total - mean * count) / (count + 0.5),
             "section": shift(up, 1 / (1 + (graph.degree.data[graph.rows(targets[up])] / _SECTION) ** 2), 0.2),
             "menus": shift(menu, MENU / (inward[menu, 1] + MENU), 0.3),
-            "listed": self.listed(ids),
+            "listed": np.sqrt(self._inward.data[ids, 2]),
         }
 
     def _lists(self, rows: Ids, ids: Ids) -> Ids:

@@ -10,7 +10,7 @@ import numpy as np
 
 from truffler.focus.features.page import CLOSENESS, FOLDER, KIN, MARGIN, TYPE, WORDS
 from truffler.focus.features.urls import slot
-from truffler.focus.graph import MENU, CrawlGraph
+from truffler.focus.graph import CrawlGraph
 from truffler.focus.growing_array import GrowingArray
 from truffler.focus.page_similarity import sample
 from truffler.focus.relevance_classifier import RelevanceClassifier
@@ -79,8 +79,6 @@ class LinkScorer:
         parents, support, attention, fit = self._parents.reserve(graph.size).take(ids, axis=0).T
         neighbours = graph.beside.data.take(ids, axis=0)
         beside = self._page_scores.reserve(graph.pages + 1).take((graph.rows(neighbours) + 1) * (neighbours >= 0))
-        mentions = graph.mentions.data[ids]
-        only_menus = ~graph.in_main.data[ids] & (mentions > 0)
         depth = np.maximum(graph.depth.data[ids], 1).astype(np.float32)
         return {
             "margin": scalars[MARGIN],
@@ -90,10 +88,7 @@ class LinkScorer:
             "type": scalars[TYPE - 1],  # `best` lacks the context, which comes before it.
             "folder": scalars[FOLDER],
             "kin": scalars[KIN],
-            "context": graph.context.data[ids] / (mentions + 0.5),
-            "menu": only_menus.astype(np.float32),
-            "own menu": only_menus * support / (parents + 0.2) * self._not_everywhere(ids, parents),
-            "listed": self._classifier.link_evidence.listed(ids),
+            "context": graph.context.data[ids] / (graph.mentions.data[ids] + 0.5),
             "support": np.log1p(support),
             "against": np.log1p(np.maximum(parents - support, 0)),
             "parents": (1 - searching) * fit / (parents + 0.3),
@@ -105,10 +100,6 @@ class LinkScorer:
             **self._by_anchor(ids),
             **self._by_harvest_rate(ids),
         }
-
-    def _not_everywhere(self, ids: Ids, parents: Floats) -> Floats:
-        """Falls to 0 for a link in the menus of every page of its site, which leads to "Log in" or "Privacy"."""
-        return np.maximum(1 - parents / (MENU * self._pattern_stats.pages_of_site(ids) + 1e-3), 0)
 
     def _by_anchor(self, ids: Ids) -> Features:
         labels = np.ascontiguousarray(self._graph.label.data.take(ids, axis=0).T)

@@ -31,7 +31,7 @@ class RelevanceClassifier:
         self._breadth = extractor.breadth
         self.judged = 0
         self._odds = GrowingArray(np.float32)
-        self.link_evidence = LinkEvidence(graph)
+        self._link_evidence = LinkEvidence(graph)
         self._own = GrowingArray(np.float32)
 
         rows = np.arange(graph.pages)
@@ -65,7 +65,7 @@ class RelevanceClassifier:
         return {
             "text": self._odds_of(self.text_features(rows)),
             "alike": self.similarity.surplus(rows),
-            **self.link_evidence.features(rows, self._own.data[rows]),
+            **self._link_evidence.features(rows, self._own.data[rows]),
             **{name: np.full(len(rows), value, np.float32) for name, value in self._levels.items()},
         }
 
@@ -98,7 +98,7 @@ class RelevanceClassifier:
         scalars, weights = self._scalars(np.arange(first, end)), self._weights
         penalty = np.where(scalars["careful"], weights.careful.weights["listing"], weights.text.weights["listing"])
         subjects = chance(log_odds(own) - penalty * scalars["listing"])
-        self.link_evidence.add(first, own, subjects, scalars["listing"])
+        self._link_evidence.add(first, own, subjects, scalars["listing"])
 
     def _classify_new_pages(self) -> None:
         end = self._graph.pages

@@ -29,10 +29,6 @@ class UrlPatternStats:
         found = [tally.data.take(keys, axis=0) for tally, keys in zip(self._tallies, self._keys(ids), strict=True)]
         return [(pairs[:, 0], pairs[:, 1]) for pairs in found]
 
-    def pages_of_site(self, ids: Ids) -> Floats:
-        sites = self._graph.site.data[ids]
-        return np.asarray(self._tallies[0].reserve(int(sites.max(initial=0)) + 1)[sites, 1])
-
     def _keys(self, ids: Ids) -> list[Ids]:
         keys = [self._graph.site.data[ids], *self._graph.patterns.data.take(ids, axis=0).T]
         for tally, group in zip(self._tallies, keys, strict=True):
