@@ -32,7 +32,7 @@ UNFITTED = ("phrases", "ruled out", "named out")
 # costs a user more than a stray one.
 LENIENCE = {"meaning": 0.35, "multilingual": 1.1, "words": 0.8}
 # Words alone seldom make a page a sure find, so the lack of such finds counts only this much of what is fitted.
-FEW_BY_WORDS = 0.5
+FEW_BY_WORDS = 0.72
 # The log odds are scaled by this, which moves no page across 0.5. Unscaled, they were too sure on held-out topics.
 SHRINKAGE = 0.8
 
