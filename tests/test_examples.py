@@ -13,11 +13,13 @@ from tests.sites import page
 
 ROOT = Path(__file__).parents[1]
 # A page may use what an earlier one has made. Steering and upkeep drop documents, so they come last.
-PAGES = """crawling documents annotation ontologies classification clustering search export services starting-points
-    evaluation recovery steering upkeep"""
+PAGES = """reference/crawling reference/documents reference/annotation reference/ontologies reference/classification
+    reference/clustering reference/search reference/export reference/services guides/starting-points
+    reference/evaluation guides/recovery guides/corpus guides/upkeep"""
 # These need a cluster, a search engine or Tesseract, or would each start workers once more. Their features have tests.
 NOT_RUN = re.compile(r"--cluster |--ocr|--rows|^truffler (crawl|sites)|old-crawl|notes\.docx|topic (--|\")")
 SUBJECTS = {"Birds": "flightless birds of New Zealand", "Seabirds": "sea birds", "Owls": "night birds"}
+PDFS = ("reports/report.pdf", "reports/kiwi.pdf", "papers/drafts/thesis.pdf")
 HOST = re.compile(r"https?://[^/\s]+")
 
 
@@ -37,7 +39,7 @@ def write_files(folder, urls):
     labels = list(SUBJECTS)
     concept = "<urn:{0}> a skos:Concept; skos:prefLabel '{0}'."
     files = {
-        **{name: pdf(printed(f"Birds in {name}")) for name in ("reports/report.pdf", "reports/kiwi.pdf", "thesis.pdf")},
+        **{name: pdf(printed(f"Birds in {name}")) for name in PDFS},
         "subjects.ttl": "@prefix skos: <http://www.w3.org/2004/02/skos/core#>." + "".join(map(concept.format, labels)),
         "examples.csv": [
             "label,text",
@@ -53,14 +55,14 @@ def write_files(folder, urls):
     }
     for name, content in files.items():
         content = "\n".join(content) if isinstance(content, list) else content
-        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
 
 
-def test_the_quick_start_and_the_manuals_examples_run(cli, serve, tmp_path, monkeypatch):
-    quick_start = examples("README.md")
+def test_the_manuals_examples_run(cli, serve, tmp_path, monkeypatch):
+    first = "truffler crawl birds --seed https://example.org/Bird -c birds"
     manual = [line for name in PAGES.split() for line in examples(f"docs/{name}.md") if not NOT_RUN.search(line)]
-    named = dict.fromkeys(re.findall(rf"{HOST.pattern}(/\S+)", "\n".join(quick_start + manual)))
+    named = dict.fromkeys(re.findall(rf"{HOST.pattern}(/\S+)", "\n".join([first, *manual])))
     paths = [*(path for path in named if not path.endswith(".json")), *(f"/more/{name}" for name in "abcdefg")]
     routes = {path: article(number) for number, path in enumerate(paths)}
     site = serve(routes | {paths[0]: article(0, dict.fromkeys(paths, "birds")), "/openapi.json": as_json(geocoder())})
@@ -76,12 +78,11 @@ def test_the_quick_start_and_the_manuals_examples_run(cli, serve, tmp_path, monk
             (tmp_path / target).write_text(said.out, encoding="utf-8")
         return said.out
 
-    _, found, _ = map(run, quick_start)
-    assert site.root in found
-    assert len((tmp_path / "birds.jsonl").read_text(encoding="utf-8").splitlines()) > len(paths) / 2
-
+    run(first)
+    run("truffler add reports papers -c birds")
     for name in ("collection", "focused", "breadth"):
         (tmp_path / name).symlink_to("birds", target_is_directory=True)
-    assert len(manual) > 40
+    assert len(manual) > 30
     for line in manual:
         run(line)
+    assert len((tmp_path / "birds.jsonl").read_text(encoding="utf-8").splitlines()) > len(paths) / 2

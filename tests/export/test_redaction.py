@@ -150,8 +150,10 @@ def test_a_typed_date_reaches_ris_and_rdf(collection, tmp_path):
     (tmp_path / "a.html").write_text(page("Owls", prose(1), head='<meta name="date" content="1999-01-02">'))
     collection.add(tmp_path / "a.html", model="none", workers=1)
     typed = dict.fromkeys(("15 March 2021", "March 15, 2021", "15.3.2021", "2021/3/15", "3/15/2021"), "2021-03-15")
-    typed |= {"März 2021": "2021-03", "03/04/2021": "2021", "spring 2021": "2021", "unknown": "1999-01-02"}
+    typed |= {"März 2021": "2021-03", "03/04/2021": "2021", "spring 2021": "2021"}
     for text, date in typed.items():
         collection.annotate.edit(1, set={"Date": text})
         assert f"PY  - {date[:4]}\r\nDA  - {date.replace('-', '/')}/" in exported(collection, "ris").decode()
         assert f'dcterms:issued "{date}"' in exported(collection, "turtle").decode()
+    collection.annotate.edit(1, set={"Date": "unknown"})
+    assert "PY  - " not in exported(collection, "ris").decode()

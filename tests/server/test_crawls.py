@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from tests import crawling
-from tests.crawling import article, star
+from tests.crawling import article, prose, star
 from tests.offline import looked_up  # noqa: F401
 from tests.server import thrift
 from tests.server.serving import HELD, PASSWORD, connect, finished, ok, refusal, without_model
@@ -161,7 +161,8 @@ def test_a_crawl_changes_the_topic_only_if_it_is_accepted(start_server, folder, 
 
 def test_a_mark_counts_the_pages_that_it_moves_and_can_be_undone(start_server, folder, serve, held, monkeypatch):
     monkeypatch.setattr(thrift, "IN_PROCESSES", set())
-    site = serve(star(4))
+    alike = {f"/a{n}": page(f"Birds {n}", f"Birds sing. {prose(0, 40)} {prose(n + 1, 30)}") for n in range(4)}
+    site = serve(star(4) | alike)
     with Collection(folder) as collection:
         collection.crawl(**CRAWL, seeds=[site.url()], workers=1)
         before = {entry.id: entry.score for entry in collection.entries()}
@@ -169,8 +170,8 @@ def test_a_mark_counts_the_pages_that_it_moves_and_can_be_undone(start_server, f
         after = {entry.id: entry.score for entry in collection.entries()}
         collection.topic.mark(marked, keep=None)
         # Whatever the judge's scores are, a threshold between these two makes the mark drop that page.
-        page = max(after, key=lambda id: before[id] - after[id])
-        collection.topic.change(threshold=(threshold := (before[page] + after[page]) / 2))
+        moved = max(after, key=lambda id: before[id] - after[id])
+        collection.topic.change(threshold=(threshold := (before[moved] + after[moved]) / 2))
     dropped = sum(before[id] >= threshold > after[id] for id in after)
     editor = start_server(folder, allow_private=True).client("editor", "/collections/birds")
 

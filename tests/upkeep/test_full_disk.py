@@ -51,7 +51,7 @@ def test_a_crawl(cramped, cli, site, tmp_path):
     words = ["crawl", "birds", "--seed", site.url(), "-c", tmp_path / "disk" / "c", "--threshold=0", "--delay=0"]
     cramped(*words, "--model=none", "--workers=1", kilobytes=900)
     with Collection(words[5]) as collection:
-        assert 0 < collection.status().documents <= PAGES
+        assert collection.status().documents  # How far it got depends on how many replies came in one turn.
         cli(*words)
         result = collection.check()
     assert result.is_sound and result.documents == result.records == PAGES + 1
