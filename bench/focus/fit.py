@@ -25,7 +25,7 @@ from truffler.language.models import DEFAULT_MODEL, MULTILINGUAL_MODEL
 MOST_REQUESTS, LEAST_IN_MANUALS = 200, 50
 QUICK = ("margin", "leaning", "words", "lead words", "common words", "telling meaning", "listing", "breadth")
 CAREFUL = (*QUICK, "nearness", "outranked", "excluded", "genus", "type", "type out")
-AGAINST = ("listing", "common words", "outranked", "excluded", "type out", "standard", "mean", "few")
+AGAINST = ("listing", "common words", "outranked", "broader", "excluded", "type out", "standard", "mean", "few")
 # Few tuning topics have such phrases, so these weights are kept as they are.
 UNFITTED = ("phrases", "ruled out", "named out")
 # Added to the log odds. The labels leave out many pages that a reader would keep, and a page that is dropped unseen

@@ -16,7 +16,7 @@ from truffler.language.models import DEFAULT_MODEL, best_model
 PAGE_PARTS = {
     "the token table's meaning": ("margin", "leaning"),
     "the topic's words": ("words", "lead words", "common words", "telling meaning"),
-    "the opening's meaning": ("nearness", "outranked", "genus"),
+    "the opening's meaning": ("nearness", "outranked", "broader", "genus"),
     "the subject's type": ("type",),
     "exclusions": ("excluded", "type out", "named out", "ruled out"),
     "similar pages": ("alike",),

@@ -162,3 +162,15 @@ def test_a_word_that_every_page_uses_counts_less_than_a_rare_one(start):
         session.read(f"about {word}", word, f"Some notes on {word}, in no order. {BREAD[1]}")
     assert session.priority("rare") > 2 * session.priority("common")
     assert session.score("about birds") > 1.5 * session.score("about garden")
+
+
+def test_a_page_nearer_to_one_word_than_to_the_whole_phrase_loses(start_with_meaning):
+    def part(topic, title, text):
+        session = start_with_meaning(topic)
+        session.read("page", title, text)
+        return sum(s.value * s.weight for s in session.focus.explain_page(session.id("page")) if "phrase" in s.reason)
+
+    hawk = ("Hawk", "Hawks are raptors, birds that hunt and kill small animals with their talons.")
+    pigeon = ("Pigeon", "Pigeons are plump birds that live in towns, where they eat seeds and crumbs.")
+    assert part("birds of prey", *pigeon) < min(part("birds of prey", *hawk), 0)
+    assert part("birds and bats", *pigeon) == 0

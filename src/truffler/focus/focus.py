@@ -213,7 +213,7 @@ class Focus:
             self._learn()
         elif graph.pages > (first := self._classifier.judged):
             self._classifier.extend()
-            self._link_scorer.extend(self._classifier.scores(first))
+            self._link_scorer.extend(self._classifier.scores_as_referrers(first))
         if len(self._misses) > self._misses_counted:
             misses, self._misses_counted = np.array(self._misses[self._misses_counted :]), len(self._misses)
             self._link_scorer.miss(misses[(graph.rows(misses) < 0) & (graph.mentions.data[misses] > 0)])

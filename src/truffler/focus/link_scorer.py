@@ -33,7 +33,7 @@ class LinkScorer:
         self, graph: CrawlGraph, space: TokenSpace, classifier: RelevanceClassifier, priors: TransferPriors
     ) -> None:
         self._graph, self._space, self._classifier = graph, space, classifier
-        scores = classifier.scores()
+        scores = classifier.scores_as_referrers()
         self._counted = 0
         self._pattern_stats = UrlPatternStats(graph)
         self._pattern_stats.start_from({slot(name): tally for name, tally in priors.patterns.items()})

@@ -18,6 +18,7 @@ from truffler.focus.word_rarity import WordRarity
 
 _PAGES_AT_ONCE = 4096
 _USUAL_MARGIN = 3.5
+_BROADER = PAGE_SCALARS.index("broader")
 
 
 class RelevanceClassifier:
@@ -61,9 +62,18 @@ class RelevanceClassifier:
             scores[self._marked] = self._verdicts
         return scores
 
+    def scores_as_referrers(self, first: int = 0) -> Floats:
+        """`scores`, but a page loses nothing for being broader than the topic, since it may well link to finds."""
+        broader = self._graph.scalars.data[first : self.judged, _BROADER]
+        scores = chance(self.odds()[first:] - self._weights.page.weights.get("broader", 0.0) * broader)
+        if not first:
+            scores[self._marked] = self._verdicts
+        return scores
+
     def features(self, rows: Ids) -> Features:
         return {
             "text": self._odds_of(self.text_features(rows)),
+            "broader": self._graph.scalars.data[rows, _BROADER],
             "alike": self.similarity.surplus(rows),
             **self._link_evidence.features(rows, self._own.data[rows]),
             **{name: np.full(len(rows), value, np.float32) for name, value in self._levels.items()},

@@ -22,6 +22,7 @@ PAGE = {
     "nearness": "the meaning of its title and opening",
     "outranked": "other fields that are nearer to its opening",
     "excluded": "an opening that is nearer to what was ruled out",
+    "broader": "its nearness to one word of the topic, against the whole phrase",
     "genus": "what its first sentence says that its subject is",
     "type": "the type of its subject, such as a person or a place",
     "type out": "a subject of a type that was ruled out",

@@ -49,7 +49,9 @@ class FeatureExtractor:
         if encoder:
             background = background_of(encoder)
             self.space = TokenSpace(encoder, background.weights, background.scales)
-            self.embedding = TopicEmbedding(self.query, encoder, background, self.space)
+            self.embedding = TopicEmbedding(
+                self.query, self.keywords.words[:MASK_WORDS], encoder, background, self.space
+            )
             self._types = EntityTypeMatcher(self.query, encoder, background)
             if self.embedding.is_multilingual:
                 self._translations = TranslationMatcher(self.keywords.words, encoder, background)

@@ -18,7 +18,8 @@ QUICK_SCALARS = ("margin", "leaning", "words", "lead words", "listing", "phrases
 # nearness: its cosine to the topic; outranked: the log of the number of fields that are nearer
 # excluded: how much nearer it is to an unwanted phrase; genus: the margin of what it says that its subject is
 # type, type out: how well the subject's entity type fits the topic, and an unwanted phrase
-CAREFUL_SCALARS = ("careful", "nearness", "outranked", "excluded", "genus", "type", "type out")
+# broader: how much nearer the opening is to one of the topic's words than to the whole phrase
+CAREFUL_SCALARS = ("careful", "nearness", "outranked", "excluded", "genus", "type", "type out", "broader")
 PAGE_SCALARS = QUICK_SCALARS + CAREFUL_SCALARS
 # folder, context: the leaning of a link's folder and of the words around it; kin: its anchor's cosine to its page
 LINK_SCALARS = ("margin", "closeness", "words", "folder", "kin", "context", "type")

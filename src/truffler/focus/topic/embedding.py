@@ -26,14 +26,22 @@ _MOST_TOKENS_OF_ONE_LANGUAGE = 100_000
 
 
 class TopicEmbedding:
-    def __init__(self, query: TopicQuery, encoder: Encoder, background: BackgroundModel, space: TokenSpace) -> None:
+    def __init__(
+        self, query: TopicQuery, words: Sequence[str], encoder: Encoder, background: BackgroundModel, space: TokenSpace
+    ) -> None:
+        """`words` are the topic's own, without stop words."""
         self.encoder = encoder
         self._background, self._temperature = background, float(background.spread)
         self.is_multilingual = len(encoder.table) > _MOST_TOKENS_OF_ONE_LANGUAGE
         unwanted = background.centred(encode_in_templates(encoder, query.unwanted))
         neighbours = background.centred(encoder.encode(query.contrast))
+        typed = background.centred(encode_in_templates(encoder, [query.subject, *query.parts]))
+        # Each word of a phrase names something broader than the phrase: "birds" of "birds of prey". Not so in a list.
+        self._broadenings = np.zeros_like(typed[:1])
+        if len(words) > 1 and not query.parts:
+            self._broadenings = background.centred(encode_in_templates(encoder, words)) - typed[0]
         plain = query.refine(
-            background.centred(encode_in_templates(encoder, [query.subject, *query.parts])),
+            typed,
             lambda texts: cast(TableVectors, np.array([space.vector(*space.bag(text)) for text in texts])),
             lambda phrases: background.centred(encoder.encode(phrases)),
         )
@@ -90,6 +98,7 @@ class TopicEmbedding:
         return {
             "nearness": float(parts[0]),
             "outranked": float(np.log1p(np.count_nonzero(fields > np.log(np.exp(2 * parts).mean()) / 2))),
+            "broader": float((self._broadenings @ vector).max() / self._temperature),
             "excluded": float(np.logaddexp(0, 2 * (unwanted - parts.max()))),
         }
 
