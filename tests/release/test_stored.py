@@ -16,7 +16,7 @@ from truffler.store.store import Store
 SITE = f"http://127.0.0.1:{PORT}"
 
 
-@pytest.fixture(params=["0.1.0"])
+@pytest.fixture(params=["0.1.0", "0.2.0"])
 def stored(request, tmp_path):
     with zipfile.ZipFile(HERE / f"stored-{request.param}.zip") as archive:
         archive.extractall(tmp_path)
@@ -89,6 +89,7 @@ def test_stored_accounts_open_and_a_newer_format_is_refused(stored, tmp_path):
         Accounts(tmp_path / "birds.server")
 
 
+@pytest.mark.parametrize("stored", ["0.1.0"], indirect=True)
 def test_a_change_of_topic_reads_the_stored_pages_again_first(stored, caplog):
     for threshold in (0.3, 0.4):
         stored.topic.change(threshold=threshold)
