@@ -1,6 +1,6 @@
 """Plots the share of on-topic pages found against the budget spent, on the test web, for truffler and its peers.
 
-python bench/crawl/harvest.py --peers /tmp/peers/bin/python --output docs/harvest.svg
+python bench/crawl/harvest.py --peers /tmp/peers/bin/python --output harvest.svg
 """
 
 import argparse
