@@ -26,10 +26,11 @@ def extractor_of(store: Store, topic: Topic) -> FeatureExtractor:
     return FeatureExtractor(topic, load_encoder(store.model or NO_MODEL))
 
 
-def new_focus(store: Store, extractor: FeatureExtractor) -> Focus:
+def new_focus(store: Store, extractor: FeatureExtractor, *, is_crawled: bool = True) -> Focus:
     """A focus that has seen no page yet."""
     priors = store.database.settings.transfer_priors
-    return Focus(extractor, store.database.settings.threshold, TransferPriors.from_json(priors) if priors else None)
+    threshold = store.database.settings.threshold
+    return Focus(extractor, threshold, TransferPriors.from_json(priors) if priors else None, is_crawled=is_crawled)
 
 
 async def score_uncrawled(store: Store, parser: PageParser, pool: WorkerPool, progress: Progress) -> None:
@@ -96,4 +97,4 @@ class UncrawledScorer:
     @cached_property
     def _scores(self) -> UncrawledScores:
         assert self._parser.topic
-        return UncrawledScores(new_focus(self._store, extractor_of(self._store, self._parser.topic)))
+        return UncrawledScores(new_focus(self._store, extractor_of(self._store, self._parser.topic), is_crawled=False))

@@ -69,7 +69,7 @@ def _uncrawled(store: Store, withheld: set[int]) -> dict[int, UnmarkedScore]:
     from truffler.ingest.scoring import UncrawledScores, new_focus, reading_of
     from truffler.language.models import NO_MODEL
 
-    focus = new_focus(store, _extractor(store))
+    focus = new_focus(store, _extractor(store), is_crawled=False)
     scores, parser = UncrawledScores(focus), PageParser(store.model or NO_MODEL, topic=store.topic)
     for document in store.documents.load(store.database.column("select id from documents where address is null")):
         features = PageFeatures.from_bytes(parser.look(document.url, reading_of(document)))
