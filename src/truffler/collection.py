@@ -25,6 +25,7 @@ from truffler.types.type_checks import checked, checked_call
 
 if TYPE_CHECKING:
     from truffler.annotate.annotations import Annotations
+    from truffler.crawl.backend import Backend
     from truffler.devices.devices import Devices
     from truffler.discovery.bookmarks.bookmarks import Bookmarks
     from truffler.discovery.engines.sites import Sites
@@ -167,7 +168,6 @@ class Collection:
         from truffler.crawl.coordinator import RunOptions
         from truffler.plugins.endpoint import Endpoint
         from truffler.plugins.run_plugins import RunPlugins
-        from truffler.upkeep.reread import reread_if_due
         from truffler.workers import event_loop
 
         asked = brief.CrawlOptions(
@@ -192,7 +192,7 @@ class Collection:
         store = self._open(create=topic is not None or bool(asked.seeds))
         self._replace_fallback_model(progress, workers, model)
         if model in (None, store.model):  # Another one may be named because the stored one cannot be had.
-            event_loop.run(reread_if_due(store, means.stages, backend.parsing_pool, progress), store.database)
+            self._reread_if_due(progress, backend)
         result = event_loop.run(run.crawl(store, asked, means), store.database)
         return replace(result, status=replace(result.status, devices=list(self.devices)))
 
@@ -218,14 +218,13 @@ class Collection:
         from truffler.crawl.coordinator import RunOptions
         from truffler.crawl.refresh import refresh
         from truffler.plugins.run_plugins import RunPlugins
-        from truffler.upkeep.reread import reread_if_due
         from truffler.workers import event_loop
 
         store, backend, plugins = self._open(), wiring.backend(workers, cluster), RunPlugins.of(judge, url_filter)
         sources = wiring.turn_sources if turn else wiring.url_sources
         means = RunOptions(wiring.stages(), sources, progress, watch, backend, plugins)
         self._replace_fallback_model(progress, workers)
-        event_loop.run(reread_if_due(store, means.stages, means.backend.parsing_pool, progress), store.database)
+        self._reread_if_due(progress, backend)
         work = refresh(
             store, policy, means, only_due=due, is_turn=turn, headers=texts_of(headers), cookies=path_of(cookies)
         )
@@ -450,12 +449,12 @@ class Collection:
 
         return checked(Devices)(self._open)
 
-    def _reread_if_due(self, progress: Progress) -> None:
+    def _reread_if_due(self, progress: Progress, backend: Backend | None = None) -> None:
         from truffler.upkeep.reread import reread_if_due
         from truffler.workers import event_loop
 
-        store = self._open()
-        event_loop.run(reread_if_due(store, wiring.stages(), wiring.backend().parsing_pool, progress), store.database)
+        store, pool_for = self._open(), (backend or wiring.backend()).parsing_pool
+        event_loop.run(reread_if_due(store, wiring.stages(), pool_for, progress), store.database)
 
     def _replace_fallback_model(self, progress: Progress, workers: int | None, requested: str | None = None) -> None:
         """Before a job that stores documents: a collection that had to do without its model gets it, if it can now."""
