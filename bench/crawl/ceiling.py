@@ -1,6 +1,6 @@
 """How many pages a second the coordinator takes, with a million addresses known and workers that answer at once.
 
-python bench/crawl/ceiling.py [--keep FOLDER]
+python bench/crawl/ceiling.py [--pages N] [--keep FOLDER]
 
 The answers are readings of generated pages with 50 links each, made beforehand, and each is unpickled as a worker's
 would be. A first crawl gathers the million addresses. The second is timed, from its first request until all is stored
@@ -35,6 +35,7 @@ from truffler.store.store import Store
 from truffler.types.garbage_collection import collect_rarely
 from truffler.types.outcome import Failed, Fetched
 from truffler.types.progress import silent
+from truffler.types.reading import Markdown
 from truffler.types.topic import Topic
 from truffler.web import urls
 from truffler.workers import event_loop
@@ -43,6 +44,7 @@ READ, FIRST, TIMED = 500, 28_000, 20_000
 UNIVERSE, HOSTS, LINKS = 2_000_000, 1000, 50
 CAPACITY = 1024
 THRESHOLD = 0.1  # These pages are largely links and score low. This keeps the fifth that is on the topic.
+MARKDOWN = Markdown(generated.page(0, str, UNIVERSE, LINKS), [])  # A page's HTML is about as long as its Markdown.
 
 
 def address(number):
@@ -93,6 +95,8 @@ class AtOnce:
 
     async def run(self, method, *arguments):
         pickle.dumps(arguments)
+        if method.__name__ == "markdown":
+            return MARKDOWN
         self._finished += 1
         return self._finishes[self._finished % len(self._finishes)]
 
@@ -131,17 +135,20 @@ def main():
     collect_rarely()  # as the command line does
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--keep", type=Path, help="where to keep the answers and the first crawl for another run")
+    parser.add_argument("--pages", type=int, default=TIMED, help=f"how many to time, up to {TIMED:,}")
+    args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        kept = parser.parse_args().keep or Path(scratch)
+        kept = args.keep or Path(scratch)
         kept.mkdir(exist_ok=True)
         if not (kept / "answers").exists():
             (kept / "answers").write_bytes(pickle.dumps(answers()))
         visits, finishes = pickle.loads((kept / "answers").read_bytes())
         if not (kept / "first").exists():
-            crawl(kept / "first", visits[:FIRST], finishes)
+            crawl(Path(scratch, "unfinished"), visits[:FIRST], finishes)
+            shutil.move(Path(scratch, "unfinished"), kept / "first")
         shutil.copytree(kept / "first", Path(scratch, "timed"))
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        known, result, seconds, cpu = crawl(Path(scratch, "timed"), visits[FIRST:], finishes)
+        known, result, seconds, cpu = crawl(Path(scratch, "timed"), visits[FIRST:][: args.pages], finishes)
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
     beside = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     print("| Addresses known | Pages | Kept | Pages a second | CPU ms a page | Of a second process |")
