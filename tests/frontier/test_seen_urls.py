@@ -16,3 +16,12 @@ def test_the_table_agrees_with_a_dict_as_it_grows(stored, batches):
         ids, fresh = table.enter(np.array(batch, np.int64))
         assert (ids.tolist(), fresh.tolist()) == ([expected.setdefault(one, len(expected)) for one in batch], firsts)
     assert table.find(list(expected)).tolist() == list(range(len(table)))
+
+
+def test_keys_keep_their_ids_through_merges_and_replacements():
+    keys = np.random.default_rng(0).integers(-(2**63), 2**63 - 1, 10_002)
+    table = SeenUrls(keys[:100])
+    for batch in np.array_split(keys[:10_000], 37):
+        table.enter(batch)
+    table.replace({0: int(keys[10_000]), 9999: int(keys[10_001])})
+    assert table.find(keys).tolist() == [-1, *range(1, 9999), -1, 0, 9999]

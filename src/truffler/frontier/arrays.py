@@ -42,7 +42,7 @@ class FrontierArrays:
         if highest_host > np.iinfo(self.hosts.dtype).max:
             self.hosts = self.hosts.astype(np.int32)
         if size > len(self.states):
-            room = (0, size + size // 16 + 64 - len(self.states))
+            room = (0, size + size // 32 + 64 - len(self.states))
             self.states, self.hosts, self.depths, self.pins = (np.pad(column, room) for column in self._columns())
 
     def _columns(self) -> tuple[NDArray[Any], ...]:

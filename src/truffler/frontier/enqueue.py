@@ -51,12 +51,14 @@ class Enqueuer:
     def add_all(self, batches: Sequence[CandidateBatch]) -> tuple[Ids, NDArray[np.bool_]]:
         """The id of each candidate in turn, and whether it is new."""
         batches = list(map(self._normalised, batches))
-        ids, fresh = self.keys.enter(np.concatenate([candidates.keys for candidates in batches]))
+        keys = np.concatenate([candidates.keys for candidates in batches])
+        ids, fresh = self.keys.enter(keys)
         owners = np.repeat(np.arange(len(batches)), [len(candidates.keys) for candidates in batches])
         is_new = np.zeros(len(ids), bool)
         is_new[fresh] = True
         if len(fresh):
-            self._insert(batches, is_new.tolist(), np.bincount(owners[fresh], minlength=len(batches)).tolist())
+            counts = np.bincount(owners[fresh], minlength=len(batches))
+            self._insert(batches, is_new.tolist(), counts.tolist(), keys[fresh].tolist())
         self._take_better_paths(batches, ids, owners)
         self._arrays.changed.append(ids)
         return ids, is_new
@@ -80,7 +82,7 @@ class Enqueuer:
             candidates = candidates._replace(path=candidates.path._replace(useless_ancestors=0))
         return self._sessions.hide_all(candidates)
 
-    def _insert(self, batches: list[CandidateBatch], is_new: list[bool], counts: list[int]) -> None:
+    def _insert(self, batches: list[CandidateBatch], is_new: list[bool], counts: list[int], keys: list[int]) -> None:
         """Stores the candidates that have just been given the latest ids. `counts` says how many each batch has."""
         addresses = list(compress(chain.from_iterable(candidates.urls for candidates in batches), is_new))
         anchors = list(compress(chain.from_iterable(candidates.anchors for candidates in batches), is_new))
@@ -88,7 +90,7 @@ class Enqueuer:
         for candidates, count in zip(batches, counts, strict=True):
             reasons += self._refusals(candidates, addresses[len(reasons) : len(reasons) + count])
         ids = range(len(self.keys) - len(addresses), len(self.keys))
-        keys, rows = self.keys.keys_of(ids), slice(ids.start, ids.stop)
+        rows = slice(ids.start, ids.stop)
         columns: dict[str, Sequence[Any]] = {"id": ids, "key": keys, "url": addresses, "anchor": anchors, "host": hosts}
         shared = {}
         for name, values in zip(_DISCOVERY_COLUMNS, zip(*map(_discovery_columns, batches), strict=True), strict=True):
