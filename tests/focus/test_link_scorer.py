@@ -1,3 +1,5 @@
+import weakref
+
 import numpy as np
 import pytest
 
@@ -215,3 +217,10 @@ def test_stored_signals_are_those_of_the_explanation(start):
         live = {s.reason: s.value * s.weight for s in session.focus.explain_link(id)}
         stored = {s.reason: s.value * s.weight for s in unpack_link(packed)}
         assert {reason: stored.get(reason, 0) for reason in live} == pytest.approx(live, abs=0.02)
+
+
+def test_a_replaced_classifier_is_freed_at_once(start):
+    session = crawl_two_folders(start())
+    replaced = weakref.ref(session.focus._classifier)
+    session.score("")
+    assert replaced() is None

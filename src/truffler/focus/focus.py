@@ -81,8 +81,7 @@ class Focus:
 
     def rule_out(self, pages: Sequence[int]) -> None:
         """These pages are not kept whatever their scores. They speak for their links, but not for URLs like theirs."""
-        self._graph.reserve(max(pages, default=0) + 1)
-        self._graph.ruled_out.data[list(pages)] = True
+        self._graph.rule_out(pages)
 
     def mark(self, page: int, keep: bool | None) -> None:
         """Takes the user's verdict on a page, or with None withdraws it."""
@@ -224,7 +223,7 @@ class Focus:
             self._link_scorer.extend(self._classifier.scores_as_referrers(first))
         if len(self._misses) > self._misses_counted:
             misses, self._misses_counted = np.array(self._misses[self._misses_counted :]), len(self._misses)
-            self._link_scorer.miss(misses[(graph.rows(misses) < 0) & (graph.mentions.data[misses] > 0)])
+            self._link_scorer.miss(misses[(graph.rows(misses) < 0) & (graph.mentions(misses) > 0)])
 
     def _learn(self) -> None:
         graph = self._graph

@@ -14,7 +14,7 @@ class GrowingArray:
 
     def reserve(self, rows: int) -> NDArray[Any]:
         if rows > len(self.data):
-            grown = np.zeros((rows + rows // 16 + 64, *self.data.shape[1:]), self.data.dtype)
+            grown = np.zeros((rows + rows // 32 + 64, *self.data.shape[1:]), self.data.dtype)
             grown[: len(self.data)] = self.data
             self.data = grown
         return self.data
@@ -22,4 +22,4 @@ class GrowingArray:
     def admit(self, highest: int) -> None:
         """Widens an array of small integers if it cannot hold this one."""
         if highest > np.iinfo(self.data.dtype).max:
-            self.data = self.data.astype(np.int32)
+            self.data = self.data.astype(np.int32 if highest < 2**31 else np.int64)

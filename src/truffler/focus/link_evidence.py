@@ -4,6 +4,7 @@ import numpy as np
 
 from truffler.focus.graph import MENU, CrawlGraph
 from truffler.focus.growing_array import GrowingArray
+from truffler.focus.url_groups import GroupSums
 from truffler.focus.weights import Features, Floats, Ids, log_odds
 
 # A page with this share of its text in links is a table of contents. One with half as much is an article.
@@ -21,7 +22,7 @@ class LinkEvidence:
         self._all_scores = self._all_voices = 0.0
         # By URL, sums over the pages that link to it: of their scores and of ones, both times their voices, and of
         # their votes as contents.
-        self._inward = GrowingArray(np.float32, 3)
+        self._inward = GroupSums(graph.groups, 3)
 
     def add(self, first: int, own: Floats, subjects: Floats, listing: Floats) -> None:
         """Takes in the pages from row `first` on. `subjects` are their scores if being a list did not count."""
@@ -33,14 +34,14 @@ class LinkEvidence:
         self._all_scores, self._all_voices = self._all_scores + voices @ own, self._all_voices + voices.sum()
         vouching = np.maximum(2 * subjects - 1, 0) * is_contents / (graph.degree.data[first : graph.pages] + 3)
         votes = voices * own, voices, vouching
-        graph.scatter(first, np.stack(votes, axis=1).astype(np.float32), self._inward.reserve(graph.size))
+        graph.scatter(first, np.stack(votes, axis=1).astype(np.float32), self._inward)
 
     def features(self, rows: Ids, own: Floats) -> Features:
         """`own` are the scores of `rows`."""
         graph, size = self._graph, len(rows)
         ids = graph.url_id.data[rows]
         owners, targets, strengths = graph.links_from(rows)
-        inward = self._inward.reserve(graph.size).take(targets, axis=0)
+        inward = self._inward.of(targets)
 
         # Bibliographic coupling: the scores of the other pages that link where this one does.
         share, voices = (strengths > 0) / (inward[:, 1] + 1e-3), strengths * self._voices.data[rows][owners]
@@ -54,13 +55,14 @@ class LinkEvidence:
             mixed = (theirs + prior * own) / (np.bincount(owners[links], weights, size) + prior)
             return np.asarray(np.maximum(log_odds(mixed) - log_odds(own), -_MOST_AGAINST))
 
-        menu = np.flatnonzero((strengths == np.float32(MENU)) & (graph.rows(targets) >= 0))
+        menu = np.flatnonzero(strengths == np.float32(MENU))
+        menu = menu[graph.rows(targets[menu]) >= 0]
         up = menu[self._lists(graph.rows(targets[menu]), ids[owners[menu]])]
         return {
             "same links": (total - mean * count) / (count + 0.5),
             "section": shift(up, 1 / (1 + (graph.degree.data[graph.rows(targets[up])] / _SECTION) ** 2), 0.2),
             "menus": shift(menu, MENU / (inward[menu, 1] + MENU), 0.3),
-            "listed": np.sqrt(self._inward.data[ids, 2]),
+            "listed": np.sqrt(self._inward.of(ids)[:, 2]),
         }
 
     def _lists(self, rows: Ids, ids: Ids) -> Ids:

@@ -8,7 +8,7 @@ from typing import cast
 
 import numpy as np
 
-from truffler.focus.features.page import CLOSENESS, FOLDER, KIN, MARGIN, TYPE, WORDS
+from truffler.focus.features.page import CLOSENESS, CONTEXT, FOLDER, KIN, MARGIN, TYPE, WORDS
 from truffler.focus.features.urls import slot
 from truffler.focus.graph import CrawlGraph
 from truffler.focus.growing_array import GrowingArray
@@ -16,6 +16,7 @@ from truffler.focus.page_similarity import sample
 from truffler.focus.relevance_classifier import RelevanceClassifier
 from truffler.focus.token_vectors import TokenSpace
 from truffler.focus.transfer.priors import TransferPriors
+from truffler.focus.url_groups import GroupSums
 from truffler.focus.url_pattern_stats import UrlPatternStats
 from truffler.focus.weights import UNLIKELY, Features, Floats, Ids, log_odds
 from truffler.language.vector_types import TableVectors
@@ -39,7 +40,7 @@ class LinkScorer:
         self._pattern_stats.start_from({slot(name): tally for name, tally in priors.patterns.items()})
         self._page_scores = GrowingArray(np.float32)
         """By row, from 1. A URL that was not read has 0."""
-        self._parents = GrowingArray(np.float32, 4)
+        self._parents = GroupSums(graph.groups, 4)
         self._harvest_rate = (float(scores.sum()) + 0.2) / (len(scores) + 2)
         # Near 1 until the first finds, when the way to the topic matters more than the topic itself.
         self._exploration = 1 / (1 + float(scores**2 @ (scores > UNLIKELY)) / _FINDS)
@@ -61,38 +62,38 @@ class LinkScorer:
         self._page_scores.reserve(graph.pages + 1)[first + 1 : graph.pages + 1] = scores
         share = 1 / (graph.degree.data[first : graph.pages] + 3)
         votes = np.ones_like(scores), scores, share, np.log(scores + 1e-3)
-        graph.scatter(first, np.stack(votes, axis=1), self._parents.reserve(graph.size))
+        graph.scatter(first, np.stack(votes, axis=1), self._parents)
         self._counted = graph.pages
 
     def miss(self, ids: Ids) -> None:
         self._pattern_stats.add(ids, np.zeros(len(ids)))
 
     def inherit(self, source: int, target: int) -> None:
-        parents = self._parents.reserve(self._graph.size)
+        """Follows a redirect in the graph, which has given both URLs groups of their own."""
         if source != target:
-            parents[target] += parents[source]
-            parents[source] = 0
+            parents, (old, new) = self._parents.by_group(), self._graph.groups.of(np.array([source, target]))
+            parents[new] += parents[old]
+            parents[old] = 0
 
     def features(self, ids: Ids) -> Features:
         graph, searching = self._graph, self._exploration
         scalars = graph.best.data.take(ids, axis=0).astype(np.float32).T
-        parents, support, attention, fit = self._parents.reserve(graph.size).take(ids, axis=0).T
-        neighbours = graph.beside.data.take(ids, axis=0)
-        beside = self._page_scores.reserve(graph.pages + 1).take((graph.rows(neighbours) + 1) * (neighbours >= 0))
+        parents, support, attention, fit = self._parents.of(ids).T
+        before, after = (self._page_scores.reserve(graph.pages + 1).take(rows + 1) for rows in graph.rows_beside(ids))
         depth = np.maximum(graph.depth.data[ids], 1).astype(np.float32)
         return {
             "margin": scalars[MARGIN],
             "words": scalars[WORDS],
             # Near a site's start, anchors name its branches. Further in, they name whatever a page mentions.
             "telling": self._classifier.rarity.telling(graph.anchor_mask.data[ids]) / (1 + depth),
-            "type": scalars[TYPE - 1],  # `best` lacks the context, which comes before it.
+            "type": scalars[TYPE],
             "folder": scalars[FOLDER],
             "kin": scalars[KIN],
-            "context": graph.context.data[ids] / (graph.mentions.data[ids] + 0.5),
+            "context": graph.contexts(ids, scalars[CONTEXT]),
             "support": np.log1p(support),
             "against": np.log1p(np.maximum(parents - support, 0)),
             "parents": (1 - searching) * fit / (parents + 0.3),
-            "beside": beside[:, 0] + beside[:, 1],
+            "beside": before + after,
             "depth": np.log(depth),
             "way in": searching * scalars[CLOSENESS],
             "crossroads": searching * np.log1p(attention * 500),

@@ -4,6 +4,9 @@ The first scores a page by its own text. The second is collective classification
 page's section, of pages with the same links and of its nearest neighbours, and the standard of the whole crawl.
 """
 
+import weakref
+from functools import partial
+
 import numpy as np
 
 from truffler.focus.features.extractor import FeatureExtractor
@@ -53,7 +56,9 @@ class RelevanceClassifier:
         self._levels = _levels(own, self._scalars(rows)["margin"])
         self._count(own)
         unmarked = self._weights.page.odds(self.features(self._marked))
-        self.feedback = FeedbackModel(graph, self.similarity, self._marked, self._verdicts, unmarked, self.by_text)
+        # A reference cycle would keep each replaced classifier and its arrays until the garbage collector's next pass.
+        by_text = partial(RelevanceClassifier.by_text, weakref.proxy(self))
+        self.feedback = FeedbackModel(graph, self.similarity, self._marked, self._verdicts, unmarked, by_text)
         self._classify_new_pages()
 
     def extend(self) -> None:

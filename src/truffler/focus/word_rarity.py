@@ -25,7 +25,7 @@ class WordRarity:
         on_pages = np.bincount(graph.masks.data[: graph.pages, 0], 1 - own, len(bits)) @ bits
         common = (on_pages + 0.3) / ((1 - own).sum() + 1.5)
         in_anchors = np.bincount(graph.anchor_mask.data[: graph.size], minlength=len(bits)) @ bits
-        rarity = -np.log((in_anchors + 0.5) / (np.count_nonzero(graph.mentions.data) + 20)) * (1 - common)
+        rarity = -np.log((in_anchors + 0.5) / (graph.count_linked() + 20)) * (1 - common)
         rarity /= max(rarity.sum(), 1e-6)
         self._telling, self._common = bits @ rarity, bits @ common / max(len(words), 1)
         self._excess = self._telling - bits.sum(axis=1) / max(len(words), 1)
