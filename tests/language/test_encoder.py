@@ -74,7 +74,7 @@ def test_a_roberta_counts_positions_from_past_its_padding_token(tiny_model):
 
 
 def test_processes_that_start_together_convert_and_build_once(tiny_model):
-    code = f"from truffler.language.encoder import load_encoder; print(load_encoder({str(tiny_model)!r}).table[4, 0])"
+    code = f"from truffler.language.encoder import load_encoder; print(load_encoder({str(tiny_model)!r}).table[[4]][0, 0])"
     started = [subprocess.Popen([sys.executable, "-c", code], stdout=-1, stderr=-1, text=True) for _ in range(3)]
     results, notices = zip(*(process.communicate() for process in started), strict=True)
     assert len(set(map(float, results))) == 1
@@ -88,7 +88,16 @@ def test_an_interrupted_table_is_built_again(tiny_model):
     encoder = Encoder(locate(str(tiny_model)))
     with pytest.raises(KeyboardInterrupt):
         encoder.prepare(interrupt)
-    assert np.allclose(encoder.table.mean(axis=0), 0, atol=1e-5)
+    assert np.allclose(np.load(encoder.prepare()).mean(axis=0), 0, atol=1e-5)
+
+
+def test_the_table_of_bytes_agrees_with_the_unrounded_vectors(tiny_model):
+    encoder = Encoder(locate(str(tiny_model)))
+    exact, table, tokens = np.load(encoder.prepare()), encoder.table, np.array([[4, 7], [5, 5]])
+    close = np.abs(exact).max() / 100
+    assert np.allclose(table[tokens], exact[tokens], atol=close)
+    assert np.allclose(table.sums(tokens, [1, -1]), exact[tokens[:, 0]] - exact[tokens[:, 1]], atol=close)
+    assert np.allclose(table.products(unit(exact[:2])), exact @ unit(exact[:2]).T, atol=close)
 
 
 def test_a_cache_that_cannot_be_written_is_named(tiny_model, monkeypatch):

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truffler.language.encoder import Encoder, Vectors, unit
+from truffler.language.token_table import TokenTable
 from truffler.language.vector_types import TableVectors
 from truffler.language.words import terms
 
@@ -23,6 +24,7 @@ _HASHED_TOKENS, _HASHED_WIDTH = 1 << 14, 512
 # A token this far into a page counts half: pages say what they are about at the start.
 _HALF_WEIGHT_AT = 80
 _PAGE_TOKENS = 768
+_WEIGHT_AT = 1 / (1 + np.arange(_PAGE_TOKENS) / _HALF_WEIGHT_AT)
 
 
 class TokenSpace:
@@ -32,7 +34,7 @@ class TokenSpace:
         """An estimate of each token's inverse document frequency, from 0 to 1."""
         self._scales = scales * weights
         self._table = encoder.table if encoder else _random_table()
-        self.width: int = self._table.shape[1]
+        self.width: int = self._table.width
 
     @classmethod
     def of_words(cls) -> "TokenSpace":
@@ -48,16 +50,17 @@ class TokenSpace:
     def bag(self, text: str, language: str = "") -> tuple[Tokens, Vectors]:
         """The distinct tokens of a page's text, and how much each is used."""
         [tokens] = self.tokens([text], _PAGE_TOKENS, language)
-        distinct, places = np.unique(np.array(tokens, np.int32), return_inverse=True)
-        use = np.bincount(places, 1 / (1 + np.arange(len(tokens)) / _HALF_WEIGHT_AT)) ** 0.8
+        ids = np.array(tokens, np.int32)
+        distinct = np.array(sorted(set(tokens)), np.int32)
+        use = np.bincount(distinct.searchsorted(ids), _WEIGHT_AT[: len(ids)]) ** 0.8
         return distinct, use.astype(np.float32)
 
     def vector(self, tokens: Tokens, use: Vectors) -> TableVectors:
-        return cast(TableVectors, unit((use * self._scales[tokens]) @ self._table[tokens]))
+        return unit(self._table.sums(tokens, use * self._scales[tokens]))
 
     def vectors(self, labels: Tokens) -> TableVectors:
         """A unit vector for each row of tokens."""
-        return cast(TableVectors, unit(np.matmul(self._scales[labels][:, None, :], self._table[labels])[:, 0]))
+        return unit(self._table.sums(labels, self._scales[labels]))
 
     def rows(self, tokens: Tokens) -> TableVectors:
         return cast(TableVectors, np.asarray(self._table[tokens] * self._scales[tokens, None], np.float32))
@@ -76,7 +79,8 @@ def _hashed(term: str) -> int:
     return 1 + crc32(term.encode(errors="replace")) % (_HASHED_TOKENS - 1) if term.isalpha() else NO_TOKEN
 
 
-def _random_table() -> NDArray[np.int8]:
+def _random_table() -> TokenTable:
     # Stored features depend on this table, and numpy promises a fixed stream only for the raw generator.
     bits = np.random.PCG64(0).random_raw(_HASHED_TOKENS * _HASHED_WIDTH // 64).astype("<u8").view(np.uint8)
-    return (np.unpackbits(bits).view(np.int8) * np.int8(2) - np.int8(1)).reshape(_HASHED_TOKENS, _HASHED_WIDTH)
+    signs = np.unpackbits(bits).view(np.int8) * np.int8(2) - np.int8(1)
+    return TokenTable(signs.reshape(_HASHED_TOKENS, _HASHED_WIDTH), np.ones(_HASHED_TOKENS, np.float32))

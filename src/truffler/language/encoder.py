@@ -4,7 +4,8 @@ import logging
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, cast, overload
 
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 from truffler.language.cache import derived_file
 from truffler.language.files import ModelFiles, ModelUnavailableError, locate
+from truffler.language.token_table import TokenTable, write_table
 from truffler.language.transformer import MOST_TOKENS, Transformer
 from truffler.language.vector_types import Kind, TableVectors, TransformerVectors
 from truffler.types.progress import Progress, silent
@@ -71,7 +73,7 @@ class Encoder:
         """`encode` for very short texts, at half the cost. A vector depends a little on the others in the call."""
         first, last = self._model.frame
         tokens = self.tokens(names, max_tokens - 2)
-        vectors = np.empty((len(tokens), self.table.shape[1]), np.float32)
+        vectors = np.empty((len(tokens), self.table.width), np.float32)
         for length in set(map(len, tokens)):
             rows = [n for n, ids in enumerate(tokens) if len(ids) == length]
             vectors[rows] = self._pooled(np.array([[first, *tokens[n], last] for n in rows]))
@@ -82,14 +84,14 @@ class Encoder:
         tokens = self.tokens(texts, max_tokens)
         if len(tokens) <= _FEW_TEXTS:
             # The sums are the same, and a single search is spared the import of scipy.
-            sums = [self.table.take(ids, axis=0).sum(axis=0) for ids in tokens]
-            return cast(TableVectors, unit(np.array(sums).reshape(len(tokens), self.table.shape[1])))
+            sums = [self.table.sums(np.array(ids, np.intp)) for ids in tokens]
+            return cast(TableVectors, unit(np.array(sums).reshape(len(tokens), self.table.width)))
         from scipy.sparse import csr_array
 
         starts = np.cumsum([0, *map(len, tokens)])
-        columns = np.fromiter((token for ids in tokens for token in ids), np.int64, starts[-1])
-        counts = csr_array((np.ones(len(columns), np.float32), columns, starts), (len(texts), len(self.table)))
-        return unit(cast(TableVectors, counts @ self.table))
+        used, columns = np.unique(np.fromiter(chain.from_iterable(tokens), np.int64, starts[-1]), return_inverse=True)
+        counts = csr_array((np.ones(len(columns), np.float32), columns, starts), (len(texts), len(used)))
+        return unit(cast(TableVectors, counts @ self.table[used]))
 
     def tokens(self, texts: Sequence[str], max_tokens: int) -> list[list[int]]:
         return self._model.tokens(texts, max_tokens)
@@ -119,12 +121,13 @@ class Encoder:
         return int(self._pooled(np.array([self._model.frame])).shape[-1])
 
     @cached_property
-    def table(self) -> TableVectors:
+    def table(self) -> TokenTable:
         """The transformer's vector for each token on its own, by id. It is built once and shared through a file."""
-        return cast(TableVectors, np.asarray(np.load(self.prepare(), mmap_mode="r")))
+        exact = self.prepare()
+        return TokenTable.load(derived_file("bytes-{}.npy", exact, partial(write_table, exact)))
 
     def prepare(self, progress: Progress = silent) -> Path:
-        """The table's file, built now if it is missing. Call this before a job's workers start, to show progress."""
+        """The file of unrounded token vectors. Call this before a job's workers start, to show its building."""
         return derived_file("tokens-{}.npy", self._files.graph, lambda path: self._write_table(path, progress))
 
     def _write_table(self, path: Path, progress: Progress) -> None:

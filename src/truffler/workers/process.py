@@ -13,6 +13,7 @@ import signal
 import struct
 import sys
 import threading
+from contextlib import suppress
 from typing import Any, BinaryIO, NamedTuple
 
 from truffler.types.errors import TrufflerError, UnreadableError
@@ -21,6 +22,7 @@ from truffler.types.garbage_collection import collect_rarely
 HEADER = struct.Struct("!Q")
 MAX_MEMORY = 4 * 2**30
 _LARGE_REQUEST = 400_000
+_PIPE_BYTES = 1 << 20
 
 
 class Noticed(NamedTuple):
@@ -58,6 +60,7 @@ def main() -> None:
     # Whatever a library prints must not land among the answers.
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    _widen(sys.stdin.fileno(), answers.fileno())
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(take_input(), requests), daemon=True).start()
     logging.getLogger("truffler").addHandler(notices := _Notices())
@@ -83,6 +86,16 @@ def main() -> None:
             os._exit(0)
         if len(request) > _LARGE_REQUEST:
             _return_memory()
+
+
+def _widen(*pipes: int) -> None:
+    """A pipe holds less than one batch of pages, so a worker would wait whenever its parent is busy."""
+    if sys.platform == "linux":
+        import fcntl
+
+        for pipe in pipes:
+            with suppress(OSError):  # A user's pipes have a quota.
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
 def _return_memory() -> None:

@@ -79,7 +79,7 @@ def encode_in_templates(
 
 
 def _build_background(encoder: Encoder) -> BackgroundModel:
-    table = encoder.table
+    table = np.load(encoder.prepare(), mmap_mode="r")
     scales = 1 / np.maximum(np.sqrt(np.einsum("ij,ij->i", table, table)), 1e-6)
     weights = _weights(encoder)
     words = encoder.whole_words[weights[encoder.whole_words] > 0.3]

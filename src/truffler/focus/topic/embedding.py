@@ -78,7 +78,7 @@ class TopicEmbedding:
 
     def token_logits(self) -> Vectors:
         """For each token, its cosine to the nearest part of the topic, over the softmax's temperature."""
-        nearest = (self.encoder.table @ self._parts.T).max(axis=1)
+        nearest = self.encoder.table.products(self._parts).max(axis=1)
         return np.asarray(nearest * self._background.scales / self._temperature, np.float32)
 
     def encode_names(self, names: Sequence[str]) -> TableVectors:
@@ -109,7 +109,7 @@ class TopicEmbedding:
         # The background model has summed the general fields already; only the differences from them are left to add.
         extra = self._strengths - (np.arange(len(self._strengths)) < len(FIELDS))
         directions, parts = np.vstack([self._parts, self._rivals[extra != 0]]), len(self._parts)
-        odds = self.encoder.table @ directions.T
+        odds = self.encoder.table.products(cast(TableVectors, directions))
         odds *= (self._background.scales / self._temperature)[:, None]
         np.exp(odds, out=odds)
         own = odds[:, :parts].mean(axis=1)
@@ -119,7 +119,7 @@ class TopicEmbedding:
     def _nearest_words(self, directions: TableVectors, unwanted: TableVectors, query: TopicQuery) -> list[list[int]]:
         """The tokens nearest to each direction, but for those that are vetoed or nearer to something unwanted."""
         encoder, words, scales = self.encoder, self._background.words, self._background.scales
-        cosines = (encoder.table @ np.vstack([directions, unwanted]).T * scales[:, None])[words].T
+        cosines = (encoder.table.products(cast(TableVectors, np.vstack([directions, unwanted]))) * scales[:, None])[words].T
         against = cosines[len(directions) :].max(axis=0, initial=-1)
         rankings = (words[np.argsort(-np.where(row >= against, row, -1))] for row in cosines[: len(directions)])
 
