@@ -110,3 +110,11 @@ def test_added_files_are_grouped_by_the_same_rule(collection, tmp_path):
 def test_what_tells_two_pages_apart(first, second, is_same):
     one, other = (PageText("Shop", text.format(TERMS)) for text in (first, second))
     assert is_near_copy(one, other) == is_near_copy(other, one) == is_same
+
+
+def test_fingerprints_are_still_found_after_the_index_has_grown():
+    index, random = NearIndex(), Random(0)
+    prints = [Fingerprint(random.getrandbits(63) - 2**62, random.randbytes(SKETCH)) for _ in range(5000)]
+    for id, one in enumerate(prints):
+        index.add(id, one)
+    assert all(list(index.matches(one)) == [id, id] for id, one in list(enumerate(prints))[::50])

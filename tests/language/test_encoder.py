@@ -74,7 +74,9 @@ def test_a_roberta_counts_positions_from_past_its_padding_token(tiny_model):
 
 
 def test_processes_that_start_together_convert_and_build_once(tiny_model):
-    code = f"from truffler.language.encoder import load_encoder; print(load_encoder({str(tiny_model)!r}).table[[4]][0, 0])"
+    code = (
+        f"from truffler.language.encoder import load_encoder; print(load_encoder({str(tiny_model)!r}).table[[4]][0, 0])"
+    )
     started = [subprocess.Popen([sys.executable, "-c", code], stdout=-1, stderr=-1, text=True) for _ in range(3)]
     results, notices = zip(*(process.communicate() for process in started), strict=True)
     assert len(set(map(float, results))) == 1

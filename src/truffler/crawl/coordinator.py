@@ -37,6 +37,7 @@ from truffler.steering.verdicts import ModelReview, adopt
 from truffler.store.store import Store
 from truffler.types.crawl import Stop, Watcher
 from truffler.types.errors import TrufflerError
+from truffler.types.garbage_collection import return_memory
 from truffler.types.outcome import Fetched
 from truffler.types.policy import Policy
 from truffler.types.progress import Progress
@@ -158,7 +159,6 @@ class Coordinator:
 
     async def _run(self, loop: CrawlLoop, budget: Budget) -> Stop:
         policy, options = self._policy, self._options
-        self._store.database.tune_for_crawling(policy.max_storage)
         may_dry_up = policy.max_pages is None and policy.strategy == "focused" and not budget.is_refresh
         crawling = loop.run(options.watcher, may_dry_up=may_dry_up, listens=options.backend.listens)
         background = self._keep_enriching(), self._keep_running_stages(budget), self._keep_checkpointing(budget)
@@ -180,8 +180,10 @@ class Coordinator:
     async def _keep_checkpointing(self, budget: Budget) -> NoReturn:
         """Checkpoints SQLite's write-ahead log in a thread, so that a busy crawl's commits need not."""
         while True:
+            self._store.database.tune_for_crawling(self._policy.max_storage)
             await _until(budget, budget.requests + _CHECKPOINT_REQUESTS, math.inf)
             await asyncio.to_thread(self._store.database.checkpoint_passively)
+            return_memory()
 
     async def _keep_running_stages(self, budget: Budget) -> NoReturn:
         """Keeps the collection searchable while it grows."""

@@ -33,7 +33,7 @@ class Enricher:
         self._store = store
         self._parser = parser
         self._pool = pool
-        self.stage_runner = StageRunner(store, stages)
+        self.stage_runner = StageRunner(store, stages, pool)
 
     async def drain(self, progress: Progress = silent) -> None:
         """Enriches all that waits, fills in its named fields, and then runs the stages."""

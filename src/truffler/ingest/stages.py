@@ -9,7 +9,7 @@ from pathlib import Path
 from truffler.language.files import ModelUnavailableError
 from truffler.store.store import Store
 from truffler.types.errors import UnreadableError
-from truffler.workers.pool import ProcessPool
+from truffler.workers.pool import ProcessPool, WorkerPool
 
 Stage = Callable[[Store], None]
 """Brings something that is derived from documents, such as the index, up to the end of the change log."""
@@ -37,31 +37,35 @@ class _Stages:
 
 
 class StageRunner:
-    """Runs the stages in order, in a thread or in a process of their own."""
+    """Runs the stages in order, in a thread or in another process."""
 
-    def __init__(self, store: Store, stages: Sequence[Stage]) -> None:
+    def __init__(self, store: Store, stages: Sequence[Stage], readers: WorkerPool | None = None) -> None:
+        """If the `readers` are on this machine, one of them is that process, which saves about 40 MB."""
+        self._readers = readers if isinstance(readers, ProcessPool) else None
         self._stages = _Stages(store.folder.absolute(), stages)
         self._process: ProcessPool | None = None
         self._held = AsyncExitStack()
 
     async def run(self, *, apart: bool = False) -> None:
-        """With `apart`, this and later runs go to a process of their own, until `aclose`.
+        """With `apart`, this and later runs go to another process, until `aclose`.
 
         A busy crawl needs that. SQLite gives up the interpreter's lock at every statement, and would wait 5 ms each
         time to get it back from a thread that is indexing.
         """
         if apart and not self._process:
-            self._process = await self._held.enter_async_context(ProcessPool(self._stages, 1, _TIMEOUT_SECONDS))
+            self._process = self._readers or await self._held.enter_async_context(
+                ProcessPool(None, 1, _TIMEOUT_SECONDS)
+            )
         if self._process:
             # What fails there is done again here, where it has more memory and a fault shows its traceback.
             with suppress(UnreadableError):
-                await self._process.run(self._stages.run)
+                await self._process.run_long(self._stages.run)
                 return
         await asyncio.to_thread(self._stages.run)
 
     @asynccontextmanager
     async def in_background(self) -> AsyncIterator[None]:
-        """Runs the stages in their own process, if they have one, while the block runs."""
+        """Runs the stages in another process, if they have one, while the block runs."""
         if not self._process:
             yield
             return

@@ -27,9 +27,9 @@ _LOW_BITS = int.from_bytes(b"\x11" * (_BINS // 2))
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _FOLD_SPACE = bytes.maketrans(b"\t\n\r\f\v", b"     ")
 
-_MONTHS = "january|february|march|april|may|june|july|august|september|october|november|december"
-# Each alternative begins with its letters, and not with a word boundary, so the search can skip to them.
-_MONTH = re.compile("|".join(rf"{month}\b(?<!\w{month})" for month in _MONTHS.split("|")))
+_MONTH_NAMES = "january|february|march|april|may|june|july|august|september|october|november|december"
+# Each pattern begins with its letters, and not with a word boundary, so the search can skip to them.
+_MONTHS = {month: re.compile(rf"{month}\b(?<!\w{month})") for month in _MONTH_NAMES.split("|")}
 _DIGIT = re.compile(r"\d\d*")
 
 
@@ -59,7 +59,11 @@ def fingerprint_of(reading: Reading) -> Fingerprint:
 
 def line_prints(text: str) -> dict[int, int]:
     """A hash of each opening line, whatever its numbers and months, with the count of its words."""
-    lines = _DIGIT.sub("", _MONTH.sub("", text[:6000].lower())).encode(errors="replace").split(b"\n")
+    opening = text[:6000].lower()
+    for month in filter(opening.__contains__, _MONTHS):
+        opening = _MONTHS[month].sub("", opening)
+    opening = opening if opening.isascii() else _DIGIT.sub("", opening)
+    lines = opening.encode(errors="replace").translate(None, b"0123456789").split(b"\n")
     return {xxh32_intdigest(line): line.count(b" ") + 1 for line in lines}
 
 

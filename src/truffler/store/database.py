@@ -35,6 +35,7 @@ _APPLICATION_ID = int.from_bytes(b"Truf")
 _BUSY_SECONDS = 120
 _ROWS_AT_ONCE = 32
 _LOG_BYTES = 100_000_000
+_LEAST_CACHE_BYTES, _MOST_CACHE_BYTES = 4_000_000, 48_000_000
 _SIGNS_OF_DAMAGE = ("malformed", "Could not decode", "unsupported file format", "no such table", "no such column")
 
 
@@ -220,10 +221,14 @@ class Database:
             return self._scratch
 
     def tune_for_crawling(self, max_storage: int | None) -> None:
-        """Lets this thread's connection cache the pages that each commit writes again, and checkpoint less often."""
+        """Lets this thread's connection checkpoint less often, and cache the pages that each commit writes again.
+
+        Those are mostly addresses, so call it again as they grow.
+        """
+        cache = min(_LEAST_CACHE_BYTES + 100 * (self.value("select max(id) from addresses") or 0), _MOST_CACHE_BYTES)
         log = _LOG_BYTES if max_storage is None else min(_LOG_BYTES, max_storage // 10)
         pages = max(log // self.value("pragma page_size"), 1)
-        self.connection.executescript(f"pragma cache_size = -48000; pragma wal_autocheckpoint = {pages}")
+        self.connection.executescript(f"pragma cache_size = -{cache // 1024}; pragma wal_autocheckpoint = {pages}")
 
     def checkpoint_passively(self) -> None:
         """Does most of the next checkpoint ahead of time, on a connection of its own. Writers go on meanwhile."""

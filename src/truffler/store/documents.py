@@ -313,7 +313,7 @@ class Documents(DocumentReader):
         self._database.execute("delete from plugin_vectors")
 
     def set_markdown(self, id: int, markdown: Markdown) -> None:
-        self._change_body(id, {"anchors": markdown.anchors or None}, markdown=markdown.text)
+        self._change_body(id, markdown.metadata(), markdown=markdown.text)
         self._log([id])
 
     def set_services(self, id: int, services: Sequence[Any]) -> None:

@@ -4,6 +4,7 @@ import sys
 import threading
 import zlib
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,9 +60,14 @@ def unpack_body(packed: bytes) -> dict[str, str]:
 def body_part(packed: bytes, number: int) -> bytes:
     """An SQL function. SQLite would hide an exception, so a garbled body gives what is no text, which shows damage."""
     try:
-        return decompress(packed).split(_SEPARATOR, number + 1)[number]
+        return _parts(packed)[number]
     except (ValueError, IndexError):
         return _SEPARATOR
+
+
+@lru_cache(maxsize=1)  # A query asks for each column of a row in turn.
+def _parts(packed: bytes) -> list[bytes]:
+    return decompress(packed).split(_SEPARATOR)
 
 
 def pack_vector(halves: bytes) -> bytes:

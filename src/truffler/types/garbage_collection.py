@@ -1,8 +1,17 @@
-"""Python's garbage collector, in the processes that are truffler's own."""
+"""When memory is collected, and given back to the system."""
 
 import gc
+import sys
 
 
 def collect_rarely() -> None:
-    """Crawling and reading make many short-lived objects and few cycles. The usual passes took a tenth of the time."""
+    """For truffler's own processes. They make few cycles, and the usual passes took a tenth of a crawl's time."""
     gc.set_threshold(50_000)
+
+
+def return_memory() -> None:
+    """glibc keeps what was freed, so a process would stay as large as its largest page had made it."""
+    import ctypes
+
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

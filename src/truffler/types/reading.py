@@ -1,7 +1,7 @@
 """What goes into a reader, and what comes out."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -62,6 +62,12 @@ class Markdown(NamedTuple):
     text: str
     anchors: list[list[int | str]]
     """For each heading or defined term that can be linked to: where its line starts in `text`, and the URL fragment."""
+    pairs: Sequence[list[str]] = ()
+    """The names and values in its two-column tables and definition lists."""
+
+    def metadata(self) -> dict[str, Any]:
+        """Its entries in a document's metadata. An empty one is None."""
+        return {"anchors": self.anchors or None, "pairs": self.pairs or None}
 
 
 @dataclass(slots=True)
@@ -105,5 +111,4 @@ class Reading:
 
     def set_markdown(self, markdown: Markdown) -> None:
         self.markdown = markdown.text
-        if markdown.anchors:
-            self.metadata["anchors"] = markdown.anchors
+        self.metadata |= {name: value for name, value in markdown.metadata().items() if value}

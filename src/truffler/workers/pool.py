@@ -64,6 +64,8 @@ class _Parser(Protocol):
 class _Job:
     request: bytes
     answer: asyncio.Future[Any]
+    load: int = 1
+    """How many of a worker's places it takes."""
 
 
 class ProcessPool:
@@ -107,6 +109,17 @@ class ProcessPool:
         answer: T = await job.answer
         return answer
 
+    async def run_long(self, function: Callable[[], None]) -> None:
+        """Calls any function that can be pickled, while the other workers take the new tasks.
+
+        It is always the first worker that does, so that only one loads what the function needs.
+        """
+        job = _Job(frame((function, ())), asyncio.get_running_loop().create_future(), _TASKS_AHEAD)
+        if not self._workers:
+            self._add_worker()
+        self._workers[0].submit(job)
+        await job.answer
+
     def _add_worker(self) -> None:
         self._workers.append(_Worker(self._pickled_target, self._task_seconds, self._waiting, self._dispatch))
 
@@ -114,8 +127,8 @@ class ProcessPool:
         while self._waiting:
             if len(self._workers) < self.size and all(worker.jobs for worker in self._workers):
                 self._add_worker()
-            worker = min(self._workers, key=lambda worker: len(worker.jobs))
-            if len(worker.jobs) >= _TASKS_AHEAD:
+            worker = min(self._workers, key=_Worker.load)
+            if worker.load() >= _TASKS_AHEAD:
                 return
             worker.submit(self._waiting.popleft())
 
@@ -145,6 +158,9 @@ class _Worker:
         self._input: asyncio.StreamWriter | None = None
         self._has_work = asyncio.Event()
         self.task = asyncio.create_task(self._supervise())
+
+    def load(self) -> int:
+        return sum(job.load for job in self.jobs)
 
     def submit(self, job: _Job) -> None:
         self.jobs.append(job)

@@ -3,7 +3,6 @@
 It is started as a program of its own, not through `multiprocessing`, which would run a user's script over again.
 """
 
-import ctypes
 import gc
 import logging
 import os
@@ -17,7 +16,7 @@ from contextlib import suppress
 from typing import Any, BinaryIO, NamedTuple
 
 from truffler.types.errors import TrufflerError, UnreadableError
-from truffler.types.garbage_collection import collect_rarely
+from truffler.types.garbage_collection import collect_rarely, return_memory
 
 HEADER = struct.Struct("!Q")
 MAX_MEMORY = 4 * 2**30
@@ -70,7 +69,7 @@ def main() -> None:
     while True:
         method, arguments = pickle.loads(request := requests.get())
         try:
-            answer = frame(getattr(target, method)(*arguments))
+            answer = frame((method if callable(method) else getattr(target, method))(*arguments))
         except TrufflerError as error:
             answer = frame(error)
         except MemoryError:
@@ -84,8 +83,8 @@ def main() -> None:
             answers.flush()
         except OSError:
             os._exit(0)
-        if len(request) > _LARGE_REQUEST:
-            _return_memory()
+        if len(request) > _LARGE_REQUEST or callable(method):
+            return_memory()
 
 
 def _widen(*pipes: int) -> None:
@@ -96,12 +95,6 @@ def _widen(*pipes: int) -> None:
         for pipe in pipes:
             with suppress(OSError):  # A user's pipes have a quota.
                 fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-
-
-def _return_memory() -> None:
-    """glibc keeps what was freed, so a worker would stay as large as its largest page had made it."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
 
 
 def _cap_memory() -> None:

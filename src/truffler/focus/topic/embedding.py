@@ -119,7 +119,9 @@ class TopicEmbedding:
     def _nearest_words(self, directions: TableVectors, unwanted: TableVectors, query: TopicQuery) -> list[list[int]]:
         """The tokens nearest to each direction, but for those that are vetoed or nearer to something unwanted."""
         encoder, words, scales = self.encoder, self._background.words, self._background.scales
-        cosines = (encoder.table.products(cast(TableVectors, np.vstack([directions, unwanted]))) * scales[:, None])[words].T
+        cosines = (encoder.table.products(cast(TableVectors, np.vstack([directions, unwanted]))) * scales[:, None])[
+            words
+        ].T
         against = cosines[len(directions) :].max(axis=0, initial=-1)
         rankings = (words[np.argsort(-np.where(row >= against, row, -1))] for row in cosines[: len(directions)])
 

@@ -3,42 +3,44 @@
 from array import array
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from truffler.reading.fingerprint import BANDS, SKETCH, Fingerprint, are_near, band_keys, differing_bins
 
-_SLOTS = 1 << 21
+_FIRST_SLOTS, _MOST_SLOTS = 1 << 12, 1 << 21
 _LONGEST_SEARCH = 40
 """Bounds the work for a site whose pages all share a title and most of their text."""
 _DISCARDED = -1
 
 
 class _Chains:
-    """A hash table of entry numbers that stores no keys: four bytes an entry, where a dict takes a hundred."""
+    """A hash table of entry numbers and parts of their keys: eight bytes an entry, where a dict takes a hundred."""
 
     def __init__(self) -> None:
-        self._latest = np.zeros(_SLOTS, np.uint32).data
-        self._earlier = array("I", [0])
+        self._latest = array("I", [0]) * _FIRST_SLOTS
+        self._earlier, self._keys = array("I", [0]), array("I")
 
     def extend(self, keys: Sequence[int]) -> None:
-        latest, earlier = self._latest, self._earlier
-        for key in keys:
-            earlier.append(latest[key % _SLOTS])
-            latest[key % _SLOTS] = len(earlier) - 1
+        self._keys.extend([key & 0xFFFFFFFF for key in keys])
+        if len(self._latest) < min(len(self._keys), _MOST_SLOTS):
+            self._latest, self._earlier = array("I", [0]) * (8 * len(self._latest)), array("I", [0])
+        latest, earlier, slots = self._latest, self._earlier, len(self._latest)
+        for key in self._keys[len(earlier) - 1 :]:
+            earlier.append(latest[key % slots])
+            latest[key % slots] = len(earlier) - 1
 
     def candidates(self, keys: Sequence[int], most: int) -> list[int]:
         """At `most` so many for each key."""
         found: list[int] = []
         for key in keys:
-            entry, enough = self._latest[key % _SLOTS], len(found) + most
+            entry, enough = self._latest[key % len(self._latest)], len(found) + most
             while entry and len(found) < enough:
-                found.append(entry - 1)
+                if self._keys[entry - 1] == key & 0xFFFFFFFF:
+                    found.append(entry - 1)
                 entry = self._earlier[entry]
         return found
 
 
 class NearIndex:
-    """The fingerprints seen so far, in about 140 bytes each."""
+    """The fingerprints seen so far, in about 170 bytes each."""
 
     def __init__(self) -> None:
         self._ids, self._hashes, self._by_hash = array("q"), array("q"), _Chains()

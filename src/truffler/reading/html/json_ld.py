@@ -61,7 +61,8 @@ def _things(json_ld: list[Any]) -> list[Thing]:
 
 def own_works(json_ld: list[Any], head: Head) -> list[Thing]:
     """The things that may be this page's content, an article before the page that shows it."""
-    works = [thing for thing in _things(json_ld) if _WORK.search(str(thing.get("@type")))]
+    if not (works := [thing for thing in _things(json_ld) if _WORK.search(str(thing.get("@type")))]):
+        return []
     own = {_path(url, head) for url in (head.base, head.related("canonical"), head.first("og:url")) if url}
     titles = f"{head.title} {head.first('og:title')}".casefold()
 

@@ -45,7 +45,10 @@ class Line:
 @dataclass(slots=True)
 class Anchor:
     node: LexborNode
-    attributes: dict[str, str | None]
+    href: str
+    relation: str
+    classes: str
+    """These three attributes are read of every link. A dict of all would take a third of a layout's memory."""
     text: str
     start: int
     end: int

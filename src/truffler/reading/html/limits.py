@@ -25,12 +25,19 @@ _NEVER_NESTED = frozenset({
 })  # fmt: skip
 _INLINE = frozenset(["abbr", "cite", "label", "span", "sub", "sup"])
 _DISTINCT_FORMATTING = re.compile(rf"<(?![/adlp])(?i:{'|'.join(sorted(_FORMATTING))})[\s/][^<>]*", re.A)
+_FEW_ATTRIBUTES = r"""(?: [\w-]{1,40}+="[^"]{0,400}+"){0,4}+"""
+# Most of a page is runs of tags that leave nothing open, and each run is one token.
+_HARMLESS = (
+    rf"(?:<(?:/?(?:a|dd|dt|li|p|td|tr){_FEW_ATTRIBUTES}"
+    rf"|span{_FEW_ATTRIBUTES}>[^<]*+</span|code>[^<]*+</code|div{_FEW_ATTRIBUTES}>[^<]*+</div)>[^<]*+)++"
+)
 _TOKEN = re.compile(
-    r"<(?:!--.*?(?:-->|\Z)"
+    rf"{_HARMLESS}|<(?:!--.*?(?:-->|\Z)"
     r"|(script|style|textarea|title)[\s>].*?(?:</\1|\Z)"
     r"""|(/?)([a-z][^\s/>]*+)((?:[^>=]++|=\s*+"[^"]*+"|=\s*+'[^']*+'|=)*+)>?)""",
     re.I | re.S | re.A,
 )
+_ATTRIBUTES = 4  # the last group of a token that is a tag
 _ATTRIBUTE = re.compile(r"""[^\s=/]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|\S*+))?""")
 _LONG_TAG = 2000
 
@@ -45,7 +52,14 @@ def limit_markup(source: str) -> str:
     tags = source.count("<")
     if tags > MAX_TAGS:
         raise UnreadableError("too large", f"the page has over {MAX_TAGS:,} tags; split it into parts")
-    return _TOKEN.sub(_Nesting().rewrite, source) if _could_be_slow(source, tags) else source
+    if not _could_be_slow(source, tags):
+        return source
+    rewrite, parts, end = _Nesting().rewrite, list[str](), 0
+    for token in _TOKEN.finditer(source):
+        if token.lastindex == _ATTRIBUTES and (new := rewrite(token)) is not None:
+            parts += source[end : token.start()], new
+            end = token.end()
+    return "".join([*parts, source[end:]])
 
 
 def _could_be_slow(source: str, tags: int) -> bool:
@@ -72,17 +86,16 @@ class _Nesting:
         self._formatting: list[str] = []
         self._dropped: dict[str, int] = {}
 
-    def rewrite(self, token: re.Match[str]) -> str:
+    def rewrite(self, token: re.Match[str]) -> str | None:
+        """What takes a tag's place, or None if it stays."""
         _, closing, name, attributes = token.groups()
-        if name is None:
-            return token[0]
         name = name.lower()
         if name not in _NEVER_NESTED and not (self._close(name) if closing else self._enter(name, attributes)):
             return "" if name in _FORMATTING or name in _INLINE else "<br>"
         if len(attributes) > _LONG_TAG:
             kept = " ".join(found[0] for found in islice(_ATTRIBUTE.finditer(attributes), MAX_ATTRIBUTES))
             return f"<{closing}{name} {kept}{' /' * attributes.endswith('/')}>"
-        return token[0]
+        return None
 
     def _enter(self, name: str, attributes: str) -> bool:
         stack, limit = (self._formatting, MAX_OPEN_FORMATTING) if name in _FORMATTING else (self._open, MAX_DEPTH)

@@ -1,6 +1,7 @@
 """A page's links, each URL once, with the words that tell most about it."""
 
 import re
+from array import array
 from functools import lru_cache
 from itertools import accumulate
 from urllib.parse import unquote
@@ -54,14 +55,13 @@ def find_links(layout: Layout, main: list[Line], base: str) -> dict[str, Link]:
     followed: set[str] = set()
     redirects: set[str] = set()
     for anchor in layout.anchors:
-        attributes = anchor.attributes
-        href, _, fragment = (attributes.get("href") or _embedded(anchor, attributes)).partition("#")
+        href, _, fragment = (anchor.href or _embedded(anchor)).partition("#")
         if not (url := resolver[href]):
             continue
         url = ("viewer" in url and viewed_file(url)) or url
-        if "rel" not in attributes or "nofollow" not in (attributes["rel"] or "").lower():
+        if not anchor.relation or "nofollow" not in anchor.relation.lower():
             followed.add(url)
-        if "mw-redirect" in (attributes.get("class") or ""):
+        if "mw-redirect" in anchor.classes:
             redirects.add(url)
         # The anchor of a link to a fragment names a part of the page, so it tells less than one to the whole.
         length = len(anchor.text)
@@ -70,7 +70,7 @@ def find_links(layout: Layout, main: list[Line], base: str) -> dict[str, Link]:
             best[url] = (rank, anchor)
             if len(best) == MAX_LINKS:
                 break
-    text, offsets = "".join(layout.pieces), [0, *accumulate(map(len, layout.pieces))]
+    text, offsets = "".join(layout.pieces), array("L", accumulate(map(len, layout.pieces), initial=0))
     return {
         url: Link(
             url,
@@ -91,9 +91,10 @@ def viewed_file(url: str) -> str | None:
     return resolve(file, url) if found and re.search(r"[/.]", file := unquote(found[1])) else None
 
 
-def _embedded(anchor: Anchor, attributes: dict[str, str | None]) -> str:
+def _embedded(anchor: Anchor) -> str:
     if anchor.node.tag == "a":
         return ""
+    attributes = anchor.node.attributes
     return attributes.get("data-src") or attributes.get("src") or attributes.get("data") or ""
 
 
@@ -110,7 +111,7 @@ def _in_main(layout: Layout, main: list[Line]) -> list[bool]:
 def _label(anchor: Anchor) -> str:
     text = normalise_line(anchor.text[: MAX_ANCHOR_CHARACTERS * 10])
     if not text:
-        attributes = anchor.attributes
+        attributes = anchor.node.attributes
         image = anchor.node.css_first("img[alt]:not([alt='']), img[title]")
         labels = [image.attrs.get("alt"), image.attrs.get("title")] if image else []
         labels += [attributes.get(name) for name in ("alt", "aria-label", "title")]

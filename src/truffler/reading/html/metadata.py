@@ -28,12 +28,12 @@ _LICENCE_RELATION = re.compile(rb"rel\s*=[^>]{0,200}license")
 _SECRET = re.compile("csrf|xsrf|token|nonce|verif|key$")
 
 
-def read_metadata(tree: LexborHTMLParser, source: str, head: Head, lines: list[Line]) -> dict[str, Any]:
+def read_metadata(tree: LexborHTMLParser, head: Head, lines: list[Line]) -> dict[str, Any]:
     """`lines` are the main text, by which the page's own byline is told from those of other works on it."""
     json_ld = read_json_ld(head)
     works = own_works(json_ld, head)
     # Each selector is a pass over the whole tree. A look at the source rules most of them out for far less.
-    markup = source.encode(errors="replace").lower()
+    markup = tree.raw_html.lower()
     authorship = Authorship(tree, markup, head, lines)
     identifiers = [value for name in _DOI_TAGS for value in head.meta.get(name, [])]
     identifiers += stated(works, "doi") + stated(works, "identifier")

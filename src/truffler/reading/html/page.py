@@ -22,7 +22,7 @@ from truffler.reading.html.notes import Content, separate_notes
 from truffler.reading.html.tables import Tables, plain_text
 from truffler.reading.html.title import page_title
 from truffler.reading.html.walk import lay_out
-from truffler.types.reading import Link, Original, Reading, ReadOptions
+from truffler.types.reading import Link, Markdown, Original, Reading, ReadOptions
 from truffler.web.charset import decode_markup
 
 # XHTML may close these in their start tags, and an HTML parser would take the rest of the page for their content.
@@ -31,8 +31,7 @@ _SELF_CLOSED = re.compile(r"<(script|title|textarea|iframe|style|a)(\s[^<>]*)?(?
 
 def read_html(original: Original, options: ReadOptions, *, careful: bool, put_off: bool = False) -> Reading:
     """`careful` adds Markdown and metadata to the same text and links. `put_off` defers the Markdown."""
-    source = _source(original, options)
-    tree = _tree(source)
+    tree = parse_page(original, options)
     root = tree.root
     if root is None:
         return Reading("html")
@@ -59,7 +58,7 @@ def read_html(original: Original, options: ReadOptions, *, careful: bool, put_of
         robots=head.robots(),
     )
     if careful:
-        reading.metadata = read_metadata(tree, source, head, content.text)
+        reading.metadata = read_metadata(tree, head, content.text)
     # A page is not empty just because the user's choice matches little of it.
     whole = main_lines(layout, head.title, Genre.UNKNOWN, tables) if is_chosen else content.text
     whole_text = plain_text(whole, tables) if is_chosen else text
@@ -75,16 +74,19 @@ def read_html(original: Original, options: ReadOptions, *, careful: bool, put_of
     elif original.url:
         reading.kind = page_kind(original.url, tree, head, layout, whole)
     if careful:
-        if pairs := find_pairs(content.text, layout, tables):
-            reading.metadata["pairs"] = pairs
         if is_chosen and not lines:
             reading.metadata["unmatched"] = "--select" if options.select else "--between"
-        writer = partial(write_markdown, content, layout, tables, head.base)
+        writer = partial(_markdown, content, layout, tables, head.base)
         if put_off:
             reading.write_markdown = writer
         else:
             reading.set_markdown(writer())
     return reading
+
+
+def _markdown(content: Content, layout: Layout, tables: Tables, base: str) -> Markdown:
+    pairs = find_pairs(content.text, layout, tables)
+    return write_markdown(content, layout, tables, base)._replace(pairs=pairs)
 
 
 def parse_page(original: Original, options: ReadOptions) -> LexborHTMLParser:

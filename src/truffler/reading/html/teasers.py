@@ -29,6 +29,7 @@ _EXCERPT = 600
 _LONG_ENTRY = 80
 _LEAST_ENTRIES, _LEAST_TEASERS = 5, 3
 _PROFILE = re.compile(r"(?<![a-z])(?:users?|members?|memberlist|profiles?|u)(?:/|\.php|\?)|/[@~][^/]+/?$", re.I)
+_NUMBER = re.compile(r"\d+")
 _SCHEMA_TYPE = re.compile(r'"@type"\s*:\s*(?:\[\s*(?:"[^"]*"\s*,\s*)*)?"(\w+)"')
 _WORK = re.compile(r"(?:Article|Posting|QAPage|Recipe|Product|Book|Dataset|Event|VideoObject|Report|Thesis)$")
 _OPEN_GRAPH_WORKS = ("article", "book", "music", "product", "video")
@@ -112,7 +113,7 @@ class _Entries:
             line = lines[anchor.line]
             leads = line.box.tag in ("li", "dt") and len(line.text) < 200 and line.text.startswith(anchor.text[:20])
             if leads or 2 * line.linked > len(line.text):
-                href, _, fragment = anchor.node.attrs.sget("href").partition("#")
+                href, _, fragment = anchor.href.partition("#")
                 if (target := resolver[href] if href else url) in own or (fragment and line.box.tag in HEADINGS):
                     self._permalinks.add(anchor.line)
                 elif target:
@@ -165,4 +166,4 @@ def _menus(layout: Layout, main: list[Line]) -> set[Box]:
 
 def _style(box: Box | None) -> str:
     """An element's first class name, without the numbers that tell one post from the next."""
-    return re.sub(r"\d+", "", box.node.attrs.sget("class").strip().partition(" ")[0]) if box else ""
+    return _NUMBER.sub("", box.node.attrs.sget("class").strip().partition(" ")[0]) if box else ""

@@ -185,22 +185,27 @@ class _Walk:
         end = len(self.pieces)
         text = (self.pieces[start] if end == start + 1 else "".join(self.pieces[start : min(end, start + 100)])).strip()
         attributes = node.attributes
-        anchor = Anchor(node, attributes, text, start, end, len(self.lines), self.box)
+        href, relation, classes = (
+            attributes.get("href") or "",
+            attributes.get("rel") or "",
+            attributes.get("class") or "",
+        )
+        anchor = Anchor(node, href, relation, classes, text, start, end, len(self.lines), self.box)
         self.layout.anchors.append(anchor)
         if start >= self.line_start:
-            may_go = text and (text[0] == "[" or "#" in (attributes.get("href") or ""))
-            if may_go and not self.pre and self._takes_out(anchor):
+            may_go = text and (text[0] == "[" or "#" in href)
+            if may_go and not self.pre and self._takes_out(anchor, attributes):
                 return
             self.linked += len(text)
         if self.styled:
             self.layout.styles[start] = (end, node)
 
-    def _takes_out(self, anchor: Anchor) -> bool:
+    def _takes_out(self, anchor: Anchor, attributes: dict[str, str | None]) -> bool:
         """Takes a link's text out of its line if it is a note mark, a permalink or the like, and says whether it is."""
-        text, start, attributes = anchor.text, anchor.start, anchor.attributes
+        text, start, href = anchor.text, anchor.start, anchor.href
         # Such as [edit] and [source].
         is_furniture = text[0] == "[" and text[-1] == "]" and self.box.tag in _TITLES and start > self.line_start
-        if "#" in (href := attributes.get("href") or ""):
+        if "#" in href:
             is_furniture = (
                 (is_furniture and not _NOTE_LABEL.fullmatch(text))
                 or (not text.strip(_LINK_SIGNS) and (href[0] == "#" or text not in "#§" or self.box.tag in _TITLES))
@@ -357,7 +362,10 @@ class _Walk:
 
     def _add_textless(self, node: LexborNode, text: str = "", box: Box | None = None) -> None:
         at = len(self.pieces)
-        self.layout.anchors.append(Anchor(node, node.attributes, text, at, at, len(self.lines), box or self.box))
+        href, relation, classes = map(node.attrs.sget, ("href", "rel", "class"))
+        self.layout.anchors.append(
+            Anchor(node, href, relation, classes, text, at, at, len(self.lines), box or self.box)
+        )
 
 
 @lru_cache(maxsize=1024)
