@@ -5,7 +5,7 @@ import pytest
 from tests.crawling import article, crawl, stored
 from truffler.ingest.dedup.comparison import PageText, is_near_copy
 from truffler.ingest.dedup.near_index import NearIndex
-from truffler.reading.fingerprint import fingerprint
+from truffler.reading.fingerprint import SKETCH, Fingerprint, fingerprint
 
 
 def prose(seed, words=400):
@@ -113,8 +113,8 @@ def test_what_tells_two_pages_apart(first, second, is_same):
 
 
 def test_fingerprints_are_still_found_after_the_index_has_grown():
-    index, random = NearIndex(), Random(0)
-    prints = [Fingerprint(random.getrandbits(63) - 2**62, random.randbytes(SKETCH)) for _ in range(5000)]
+    index, chance = NearIndex(), random.Random(0)
+    prints = [Fingerprint(chance.getrandbits(63) - 2**62, chance.randbytes(SKETCH)) for _ in range(5000)]
     for id, one in enumerate(prints):
         index.add(id, one)
     assert all(list(index.matches(one)) == [id, id] for id, one in list(enumerate(prints))[::50])
