@@ -142,8 +142,8 @@ class PageParser:
     def markdown(self, record: bytes, options: ReadOptions) -> Markdown:
         """That of a stored page which was kept against the odds."""
         payload = warc.unpack(record).payload
-        reading = read_payload(payload, original_of(payload), options, careful=True)
-        return Markdown(reading.markdown, reading.metadata.get("anchors", []), reading.metadata.get("pairs", []))
+        reading = read_payload(payload, original_of(payload), options, careful=True, put_off=True)
+        return reading.write_markdown() if reading.write_markdown else Markdown(reading.markdown, [])
 
     def read_again(self, record: bytes, options: ReadOptions, with_markdown: bool) -> ParsedPage:
         """A stored original as it is read today. Without Markdown, a page gets that only when it is kept."""

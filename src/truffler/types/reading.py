@@ -62,12 +62,14 @@ class Markdown(NamedTuple):
     text: str
     anchors: list[list[int | str]]
     """For each heading or defined term that can be linked to: where its line starts in `text`, and the URL fragment."""
+    has_notes: bool = False
+    """It holds notes or references that the plain text leaves out."""
     pairs: Sequence[list[str]] = ()
     """The names and values in its two-column tables and definition lists."""
 
     def metadata(self) -> dict[str, Any]:
         """Its entries in a document's metadata. An empty one is None."""
-        return {"anchors": self.anchors or None, "pairs": self.pairs or None}
+        return {"anchors": self.anchors or None, "has_notes": self.has_notes or None, "pairs": self.pairs or None}
 
 
 @dataclass(slots=True)

@@ -53,7 +53,8 @@ class _Writer:
                 self._add(self._layout.boxes[0], self._footnote(footnote, list(lines)))
             else:
                 self._write_blocks(list(lines))
-        return Markdown("".join(self._parts[1:]), [[offset, anchor] for anchor, offset in self._anchors.items()])
+        anchors: list[list[int | str]] = [[offset, anchor] for anchor, offset in self._anchors.items()]
+        return Markdown("".join(self._parts[1:]), anchors, len(self._content.markdown) > len(self._content.text))
 
     def _write_blocks(self, lines: list[Line]) -> None:
         for table, group in groupby(self._tables.grouped(lines), lambda run: _table_of(run[0])):

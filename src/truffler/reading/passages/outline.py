@@ -51,7 +51,7 @@ class Outline:
 
 def footnotes(document: Document) -> list[str]:
     """A page's notes and references: the paragraphs of its Markdown that its text leaves out."""
-    if document.type != "html" or not document.markdown:
+    if not document.metadata.get("has_notes"):
         return []
     outline = Outline(document)
     blocks = (block for section in outline.sections for block in section.blocks if block.kind != "heading")
