@@ -1,3 +1,4 @@
+import json
 import random
 
 import pytest
@@ -118,3 +119,20 @@ def test_fingerprints_are_still_found_after_the_index_has_grown():
     for id, one in enumerate(prints):
         index.add(id, one)
     assert all(list(index.matches(one)) == [id, id] for id, one in list(enumerate(prints))[::50])
+
+
+def test_a_long_text_under_another_title_is_a_copy(collection, serve, tmp_path):
+    def titled(title, text):
+        return f"<title>{title}</title><main><p>{text}.</p></main>"
+
+    texts = {"/a": TERMS, "/b": TERMS, "/edited": f"Not so. {TERMS}", "/short": prose(1, 60), "/brief": prose(1, 60)}
+    pages = {path: titled(f"On {path[1:]}", text) for path, text in texts.items()}
+    site = serve({"/": article("front", *pages)} | pages)
+    crawl(collection, site, strategy="breadth")
+    assert len(stored(collection, site)) == 5 and len({"/a", "/b"} & {*stored(collection, site)}) == 1
+
+    for name in ("owls", "copy"):
+        (tmp_path / f"{name}.html").write_text(titled(name, prose(2)))
+    (tmp_path / "rows.jsonl").write_text("\n".join(json.dumps({"title": t, "text": f"{prose(2)}."}) for t in "AB"))
+    ids = collection.add(*(tmp_path / name for name in ("owls.html", "copy.html", "rows.jsonl")), workers=1).new
+    assert [collection.document(id).duplicate_of for id in ids] == [None, ids[0], None, None]

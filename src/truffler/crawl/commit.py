@@ -28,10 +28,10 @@ from truffler.web import urls
 
 
 def independent_groups(pages: Sequence[Response]) -> Iterator[list[Response]]:
-    """The pages in groups, within which none can be a copy of another: that takes one title, or one canonical link."""
+    """The pages in groups, within which none can be a copy of another: that takes one title, text or canonical link."""
     group, seen = list[Response](), set[object]()
     for page in pages:
-        own = page.parsed.fingerprint.title, page.canonical_key
+        own = page.parsed.fingerprint.title, page.parsed.fingerprint.sketch or object(), page.canonical_key
         if not seen.isdisjoint(own):
             yield group
             group, seen = [], set()
@@ -205,7 +205,7 @@ class PageCommitter:
     def _own_document(self, page: Response) -> int | None:
         """The document that this page is the latest version of: stored from its URL, or from one that moved there."""
         address = page.address
-        own = address.document if address.state == "read" else self._writer.find(page.identity)
+        own = address.document if address.state == "read" else self._documents.with_identity(page.identity)
         if own is None and address.hops and self._budget.is_refresh:
             for step in self._frontier.addresses.path(address)[-1 - address.hops : -1]:
                 query = "select id from documents where address = ? and gone_at not null and title = ?"

@@ -108,7 +108,7 @@ class FileReceiver:
             await asyncio.Event().wait()
         document_writer, options = self._document_writer, self._parser.options.to_json()
         with document_writer.transaction():
-            id = document_writer.find(upload.url)
+            id = self._store.documents.with_identity(upload.url)
             query = "select coalesce(duplicate_of, id) from documents where id = ? and gone_at is null"
             first = self._database.value(query, document_writer.deduplicator.copy_of(parsed))
             if id is None:
@@ -131,7 +131,7 @@ class FileReceiver:
     def _note_gone(self, urls: list[str]) -> None:
         """Marks files as gone. A duplicate of one, such as the same file renamed, becomes an original."""
         with self._database.transaction():
-            for id in filter(None, map(self._document_writer.find, urls)):
+            for id in filter(None, map(self._store.documents.with_identity, urls)):
                 self._store.documents.mark_gone(id)
                 self._store.documents.hand_over_copies(id, None)
 

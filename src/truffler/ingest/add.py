@@ -173,13 +173,13 @@ class Adder:
             self._take(writer, outcome)
             return
         provenance, parsed, suspect = outcome.item.provenance, outcome.parsed, None
-        if outcome.stored and (id := writer.find(provenance.identity)):
+        if outcome.stored and (id := self._store.documents.with_identity(provenance.identity)):
             replace_reading(self._store, id, outcome.stored)
         url, kind = provenance.url, parsed.reading.block
         failure = blocked(kind) if kind else self._blocks.known_block(url, parsed)
         if provenance.via == "address" and not failure:
             copy = writer.deduplicator.copy_of(parsed)
-            if (id := writer.find(provenance.identity)) is not None:
+            if (id := self._store.documents.with_identity(provenance.identity)) is not None:
                 suspect = replaced(self._database, id, url, parsed, is_copy=copy not in (None, id))
             elif copy is None:
                 suspect = unfitting(url, "", outcome.item.payload, parsed)
@@ -214,7 +214,7 @@ class Adder:
 
     def store_item(self, writer: DocumentWriter, item: Item, parsed: ParsedPage) -> int:
         provenance = item.provenance
-        in_place = writer.find(provenance.identity)
+        in_place = self._store.documents.with_identity(provenance.identity)
         id = in_place or self._identities.moved_document(item, parsed.hash)
         copy_of = writer.deduplicator.group_of(writer.deduplicator.copy_of(parsed))
         columns: dict[str, Any] = {"options": self._options_for(item).to_json()}

@@ -70,10 +70,6 @@ class DocumentWriter:
             if rows and (places := self._writer.bundle_last([*rows.values()])):
                 self._store.documents.move_first_records(dict(zip([*rows][-len(places) :], places, strict=True)))
 
-    def find(self, identity: str) -> int | None:
-        id: int | None = self._database.value("select id from documents where identity = ?", identity)
-        return id
-
     def create(self, parsed: ParsedPage, provenance: Provenance, **columns: Any) -> int:
         return self.create_all([NewDocument(parsed, provenance, columns)])[0]
 

@@ -22,7 +22,9 @@ _MOST_DIFFERING_PHRASES = 80
 _BINS = 128
 _TITLE, _HEADER = 4, 8
 SKETCH = _HEADER + _BINS // 2
-BANDS, _BAND_BYTES = 6, 3
+_TITLED_BANDS, _BAND_BYTES = 6, 3
+BANDS = _TITLED_BANDS + 1
+"""The last is the whole sketch without the title."""
 _LOW_BITS = int.from_bytes(b"\x11" * (_BINS // 2))
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _FOLD_SPACE = bytes.maketrans(b"\t\n\r\f\v", b"     ")
@@ -41,8 +43,13 @@ class Fingerprint(NamedTuple):
 
     @property
     def title(self) -> bytes:
-        """The hash of the title, which all copies and near copies share."""
+        """The hash of the title, which near copies share."""
         return self.near[:_TITLE]
+
+    @property
+    def sketch(self) -> bytes:
+        """Of the text alone. Empty for a short one."""
+        return self.near[_TITLE:]
 
 
 def fingerprint(title: str, text: str) -> Fingerprint:
@@ -119,4 +126,5 @@ def band_keys(near: bytes) -> list[int]:
         return []
     # Bins far apart: neighbours in a short text borrow from the same phrase.
     step = _BINS // 2 // _BAND_BYTES + 1
-    return [xxh32_intdigest(near[:_TITLE] + near[_HEADER + 3 * band :: step], band) for band in range(BANDS)]
+    keys = [xxh32_intdigest(near[:_TITLE] + near[_HEADER + 3 * band :: step], band) for band in range(_TITLED_BANDS)]
+    return [*keys, xxh32_intdigest(near[_TITLE:])]

@@ -122,7 +122,7 @@ class LostRowRebuilder:
 
     def _document_of(self, provenance: Provenance) -> int | None:
         query = "select id from documents where url = ? and source_id is ?"
-        return self._document_writer.find(provenance.identity) or self._database.value(
+        return self._store.documents.with_identity(provenance.identity) or self._database.value(
             query, provenance.url, provenance.source_id
         )
 
@@ -150,7 +150,7 @@ class LostRowRebuilder:
 
     def _store_again(self, orphan: _Orphan, parsed: ParsedPage) -> None:
         self._writer.place = orphan.place
-        id = self._document_writer.find(orphan.provenance.identity) or orphan.columns["id"]
+        id = self._store.documents.with_identity(orphan.provenance.identity) or orphan.columns["id"]
         if id in self._reread:
             self._document_writer.renew(id, parsed, orphan.provenance.date)
             return

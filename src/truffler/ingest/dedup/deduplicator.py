@@ -15,8 +15,11 @@ from truffler.web import urls
 
 _MOST_COMPARED = 3
 """Bounds the work for a page on a site whose pages all look alike."""
+_LEAST_WORDS_UNDER_ANY_TITLE = 100
+"""Beside a shorter text, such as a caption or a notice, the title is much of what a page says."""
 _STORED = """
-    select id, url, address not null, gone_at not null, exact, hash, canonical, title, text, substr(markdown, 1, 2000)
+    select id, url, address not null, gone_at not null, exact, near, hash, canonical, type, kind,
+        title, text, substr(markdown, 1, 2000)
     from documents join bodies on document = id
 """
 _CLAIMED = f"address not null and (identity = ?1 or canonical = ?2) order by identity != ?1 limit {_MOST_COMPARED}"
@@ -30,9 +33,12 @@ class StoredPage(NamedTuple):
     is_crawled: bool
     is_gone: bool
     exact: int
+    near: bytes
     hash: str
     canonical: int | None
     """The key of the URL that its canonical link names."""
+    type: str
+    kind: str
     content: PageText
 
 
@@ -96,12 +102,13 @@ class Deduplicator:
         for id in islice(self._matches(parsed), _MOST_COMPARED):
             # Another process may have removed it since.
             for stored in self._stored("id = ?", id):
-                if stored.exact == parsed.fingerprint.exact or is_near_copy(stored.content, _text_of(parsed)):
+                if _is_copy(parsed, stored):
                     return stored
         return None
 
     def _matches(self, parsed: ParsedPage) -> Iterator[int]:
-        return self._index.matches(parsed.fingerprint) if parsed.word_count else iter(())
+        any_title = parsed.word_count >= _LEAST_WORDS_UNDER_ANY_TITLE and parsed.reading.type != "record"
+        return self._index.matches(parsed.fingerprint, any_title=any_title) if parsed.word_count else iter(())
 
     def _stored(self, condition: str, *values: int | str) -> list[StoredPage]:
         rows = self._database.execute(f"{_STORED} where {condition}", *values)
@@ -113,6 +120,14 @@ class Deduplicator:
         for id, exact, near in self._database.execute("select id, exact, near from documents where word_count"):
             index.add(id, Fingerprint(exact, near))
         return index
+
+
+def _is_copy(parsed: ParsedPage, stored: StoredPage) -> bool:
+    if stored.near.startswith(parsed.fingerprint.title):
+        return stored.exact == parsed.fingerprint.exact or is_near_copy(stored.content, _text_of(parsed))
+    # Rows differ by their other columns, and an article must not give way to a print view that is not kept.
+    is_alike = stored.type != "record" and stored.kind == parsed.reading.kind
+    return is_alike and parsed.reading.text.split() == stored.content.text.split()
 
 
 def _text_of(parsed: ParsedPage) -> PageText:

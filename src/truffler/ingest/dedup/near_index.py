@@ -40,7 +40,7 @@ class _Chains:
 
 
 class NearIndex:
-    """The fingerprints seen so far, in about 170 bytes each."""
+    """The fingerprints seen so far, in about 180 bytes each."""
 
     def __init__(self) -> None:
         self._ids, self._hashes, self._by_hash = array("q"), array("q"), _Chains()
@@ -65,17 +65,24 @@ class NearIndex:
             if self._sketch_ids[entry // BANDS] == id:
                 self._sketch_ids[entry // BANDS] = _DISCARDED
 
-    def matches(self, fingerprint: Fingerprint) -> Iterator[int]:
-        """The id of an exact copy, and then those of near matches, the closest first."""
+    def matches(self, fingerprint: Fingerprint, *, any_title: bool = False) -> Iterator[int]:
+        """The id of an exact copy, and then those of near matches, the closest first.
+
+        With `any_title`, those that have the very same sketch under another title follow.
+        """
         near = fingerprint.near
         if near and (found := self._find_exact(fingerprint.exact)) is not None:
             yield found
-        ranked = []
+        ranked, retitled = [], []
         for row in {entry // BANDS for entry in self._by_band.candidates(band_keys(near), _LONGEST_SEARCH)}:
             other = bytes(self._sketches[row * SKETCH : (row + 1) * SKETCH])
-            if self._sketch_ids[row] != _DISCARDED and are_near(near, other):
+            if self._sketch_ids[row] == _DISCARDED:
+                continue
+            if are_near(near, other):
                 ranked.append((differing_bins(near, other), row))
-        yield from (self._sketch_ids[row] for _, row in sorted(ranked))
+            elif any_title and other.endswith(fingerprint.sketch):
+                retitled.append((0, row))
+        yield from (self._sketch_ids[row] for _, row in sorted(ranked) + sorted(retitled))
 
     def _find_exact(self, exact: int) -> int | None:
         for row in self._by_hash.candidates([exact], len(self._ids)):
