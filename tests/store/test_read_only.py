@@ -130,8 +130,9 @@ def test_a_kill_during_the_upgrade_leaves_format_1_and_two_processes_upgrade_onc
     before = dump(folder)
     opening = "from pathlib import Path\nfrom truffler.store.database import Database\nDatabase(Path(sys.argv[1]))"
     killing = "from truffler.store import migrations as m\nrun = m._run_steps\n"
-    killing += "m._run_steps = lambda c: (c.execute('pragma cache_size = 1'), run(c), os._exit(9))\n"
-    assert python(killing + opening, folder).wait() == 9
+    killing += "m._run_steps = lambda c: (c.execute('pragma cache_size = 1'), run(c), os.kill(os.getpid(), 9))\n"
+    assert python(killing + opening, folder).wait() in (-9, 9)
+    assert (folder / "collection.db-wal").stat().st_size  # Part of the upgrade had reached the disk.
     assert dump(folder) == before
     said = [process.communicate()[1] for process in [python(opening, folder) for _ in range(3)]]
     (notice,) = "".join(said).splitlines()

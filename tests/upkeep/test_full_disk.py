@@ -3,24 +3,32 @@
 import json
 import shlex
 import shutil
+import sqlite3
 import subprocess
 import sys
 import zipfile
+from contextlib import closing
 
 import pytest
 
 from tests.crawling import prose
+from tests.release.stored import HERE
 from tests.upkeep.conftest import PAGES
 from truffler import Collection
 
 resource = pytest.importorskip("resource")
 
 
+def can_mount(folder):
+    trial = ["unshare", "-rm", "mount", "-t", "tmpfs", "tmpfs", folder]
+    return shutil.which("unshare") and not subprocess.run(trial).returncode
+
+
 def on_a_small_disk(command, folder, kilobytes):
     """`folder` is a file system of its own while the command runs, if mounting is permitted here."""
     mount = f"mount -t tmpfs -o size={kilobytes}k tmpfs {folder}"
     folder.mkdir()
-    if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "sh", "-c", mount]).returncode:
+    if not can_mount(folder):
         folder.rmdir()
         return with_small_files(command, folder, kilobytes)
     script = f"{mount}; {shlex.join(command)}; status=$?; cp -a {folder} {folder}.left; exit $status"
@@ -84,3 +92,20 @@ def test_a_backup(cramped, cli, birds, tmp_path, way):
     assert list((tmp_path / "disk").iterdir()) == []
     cli(*words)
     cli("check", "-c", words[1])
+
+
+def test_an_upgrade(cli, tmp_path):
+    if not can_mount(tmp_path):
+        pytest.skip("No small file system can be mounted here.")
+    shutil.unpack_archive(HERE / "stored-0.1.0.zip", tmp_path / "old")
+    old, folder = tmp_path / "old/birds", tmp_path / "disk/birds"
+    words = ["annotate", "diary.txt", "--tag=x", "-c", str(folder)]
+    steps = ["cp", "-a", str(old), str(folder)], [sys.executable, "-m", "truffler", *words]
+    # There is room for the collection, and for only the start of the upgrade's log.
+    kilobytes = sum(-(-path.stat().st_size // 4096) * 4 for path in old.rglob("*") if path.is_file()) + 80
+    ended = on_a_small_disk(["sh", "-c", " && ".join(map(shlex.join, steps))], folder.parent, kilobytes)
+    assert "for reading only" in ended.stderr and "room" in ended.stderr.splitlines()[-1]
+    with closing(sqlite3.connect(folder / "collection.db")) as database:
+        assert database.execute("pragma user_version").fetchone() == (1,)
+    cli(*words)
+    assert "sound: 6 documents and 6 archived" in cli("check", "-c", folder).out
