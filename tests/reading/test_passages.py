@@ -187,6 +187,13 @@ def test_terms_have_their_own_links_and_notes_go_with_their_passage():
     assert (second.text, third.headings) == ("lay()\nput()\nLays an egg.", ("Birds", "No anchor"))
 
 
+def test_a_passage_has_the_notes_that_its_notes_cite_and_no_others():
+    notes = '<li id="n1">See there.<sup><a href="#n2">2</a></sup><li id="n2">A field guide.<li id="n3">An atlas.'
+    text = f'<p>{SENTENCE * 5}<sup><a href="#n1">1</a></sup></p>'
+    one, *_ = cut(page(f'{text}<h2>Notes</h2><ol class="references">{notes}</ol>'))
+    assert one.markdown.endswith("[^1]: See there.[^2]\n\n[^2]: A field guide.")
+
+
 def test_plain_text_stays_text_in_the_markdown():
     assert cut(plain("# no <b>heading</b>"))[0].markdown == r"\# no \<b>heading\</b>"
     assert cut(plain('{"a": 1}', "json"))[0].markdown == '```\n{"a": 1}\n```'

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 from filelock import Timeout
@@ -22,6 +22,7 @@ from truffler.search.analysis import Profile, stemming_language
 from truffler.search.filter_values import EVERYTHING
 from truffler.search.side_index import SLOTS, IndexState, SideIndex, sign_bits
 from truffler.search.text_index import Ids, TextIndex
+from truffler.store.sqlite_files import MAPPED_BYTES
 from truffler.store.store import Store
 from truffler.types.errors import TrufflerError
 
@@ -33,7 +34,6 @@ _SECONDS_FOR_A_FIRST_INDEX = 30
 _FAR_BEHIND = 2000
 _SIGNS_AT_ONCE = 8192
 _MOST_REMEMBERED = 32
-_MAPPED_BYTES = 2**31 - 2**16
 
 
 class Snapshot:
@@ -143,13 +143,27 @@ def _differing_bits(signs: NDArray[np.uint64], words: NDArray[np.uint64]) -> NDA
     return distances
 
 
+class SnapshotCache(Generic[T]):
+    """Holds the latest snapshot of an index, which threads share."""
+
+    def __init__(self) -> None:
+        self._latest: tuple[object, T] | None = None
+        self._loading = threading.Lock()
+
+    def get(self, state: object, load: Callable[[], T]) -> T:
+        """Calls `load` unless the index is in the `state` that it had last time."""
+        with self._loading:
+            if self._latest is None or self._latest[0] != state:
+                self._latest = state, load()
+            return self._latest[1]
+
+
 class IndexReader:
     """Hands out views of an index that is as fresh as it can be made without waiting for another writer."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._snapshot: Snapshot | None = None
-        self._loading = threading.Lock()
+        self._snapshots = SnapshotCache[Snapshot]()
 
     def read(self, work: Callable[[IndexView], T]) -> T:
         """What `work` makes of the index. One that is missing or damaged is built anew, and `work` runs again."""
@@ -173,7 +187,7 @@ class IndexReader:
     def _read(self, work: Callable[[IndexView], T]) -> T:
         store = self._store
         # A search reads hundreds of scattered rows, and a mapped file spares a system call for each.
-        store.database.execute(f"pragma mmap_size = {_MAPPED_BYTES}")
+        store.database.execute(f"pragma mmap_size = {MAPPED_BYTES}")
         with one_thread(), index.translating_errors(store), closing(SideIndex(index.folder_of(store))) as side_index:
             if index.state_of(store, side_index).position == store.documents.position() or not self._caught_up():
                 return work(self._view(side_index))
@@ -193,16 +207,9 @@ class IndexReader:
     def _view(self, side_index: SideIndex) -> IndexView:
         side_index.execute("begin")
         state = side_index.state()
-        with self._loading:
-            if self._snapshot is None or self._snapshot.state != state:
-                self._snapshot = Snapshot(self._store, side_index, state)
-            snapshot = self._snapshot
-        pending = self._store.database.execute(
-            "select document, kept and gone_at is null from changes left join documents on id = document "
-            "where position > ?",
-            state.position,
-        ).fetchall()
+        snapshot = self._snapshots.get(state, lambda: Snapshot(self._store, side_index, state))
+        pending = self._store.documents.standings_since(state.position)
         if len(pending) > _FAR_BEHIND:
             log.warning("The index is still being written, and lacks %s changes.", f"{len(pending):,}")
-        withdrawn = BitMap(id for id, stays in pending if not stays)
+        withdrawn = BitMap(id for id, _, stays in pending if not stays)
         return IndexView(self._store, side_index, snapshot, snapshot.everything - withdrawn)

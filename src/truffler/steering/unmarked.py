@@ -26,7 +26,8 @@ class UnmarkedScore(NamedTuple):
 def scores_of(store: Store, ids: Collection[int]) -> dict[int, UnmarkedScore]:
     """By id, the score of each of these documents that has one, as if none of them had ever been marked."""
     rows = store.database.execute(
-        f"select * from documents where id {AMONG} and score not null order by id",
+        f"select id, address, score, passes, mark, ruling from documents "
+        f"where id {AMONG} and score not null order by id",
         json.dumps(list(ids)),
     ).fetchall()
     found = {row["id"]: UnmarkedScore(row["score"], bool(row["passes"])) for row in rows}

@@ -193,6 +193,11 @@ class DocumentReader:
         rows = self._database.execute("select * from changes where position > ? order by position", position).fetchall()
         return [row["document"] for row in rows], rows[-1]["position"] if rows else position
 
+    def standings_since(self, position: int) -> list[sqlite3.Row]:
+        """For each entry after `position`: the document, the entry's position, and whether the document is searched."""
+        query = f"select document, position, {_KEPT} from changes left join documents on id = document"
+        return self._database.execute(f"{query} where position > ?", position).fetchall()
+
     def changed_from(self, moment: str) -> list[int]:
         """The documents changed or removed at `moment` or later."""
         query = "select document from changes where at >= ? order by document"

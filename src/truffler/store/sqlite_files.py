@@ -10,6 +10,8 @@ from truffler.types.errors import TrufflerError
 
 MINIMUM_VERSION = (3, 35)
 """It brought `returning`, and `on conflict do update` without a target."""
+MAPPED_BYTES = 2**31 - 2**16
+"""The most of a file that SQLite will map into memory."""
 
 
 def check_sqlite() -> None:

@@ -6,7 +6,7 @@ from typing import IO, Any
 from lxml import etree
 
 from truffler.export.batch import Batch
-from truffler.export.records import FIELDS, PATH, printable
+from truffler.export.records import FIELDS, OPTIONAL_FIELDS, printable
 
 _ITEMS = {name: name.removesuffix("s") for name in ("keywords", "concepts", "tags", "notes", "reservations", "links")}
 
@@ -16,7 +16,7 @@ def write_xml(batch: Batch, stream: IO[bytes]) -> None:
     for record in batch.records():
         document = etree.Element("document")
         for name, value in record.items():
-            _fill(_child(document, name, known=name in (*FIELDS, PATH)), value)
+            _fill(_child(document, name, known=name in (*FIELDS, *OPTIONAL_FIELDS)), value)
         stream.write(etree.tostring(document, encoding="UTF-8", xml_declaration=False, pretty_print=True))
     stream.write(b"</collection>\n")
 

@@ -155,7 +155,10 @@ class _Cutter:
         # Out of its list, what is indented so far would read as code.
         if (indent := len(markdown) - len(markdown.lstrip(" "))) > 3:
             markdown = re.sub(f"(?m)^ {{1,{indent}}}", "", markdown)
-        notes = (self._notes.get(mark, "") for mark in dict.fromkeys(_NOTE_MARK.findall(markdown)))
+        marks = list(dict.fromkeys(_NOTE_MARK.findall(markdown)))
+        for mark in marks:  # A note may cite others.
+            marks += [new for new in dict.fromkeys(_NOTE_MARK.findall(self._notes.get(mark, ""))) if new not in marks]
+        notes = (self._notes.get(mark, "") for mark in marks)
         return "\n\n".join([markdown, *(note for note in notes if note[:40] not in markdown)])
 
     def _as_markdown(self, text: str) -> str:

@@ -1,6 +1,5 @@
 """The passage index as one search sees it."""
 
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from truffler.language.encoder import Vectors
 from truffler.language.tfidf import inverse_frequencies
 from truffler.language.vector_types import TransformerVectors
 from truffler.search.analysis import PROFILE, Profile, Span
-from truffler.search.index_reader import nearest_by_signs, weigh
+from truffler.search.index_reader import SnapshotCache, nearest_by_signs, weigh
 from truffler.search.passages.storage import NUMBER_BITS, PassageTables
 from truffler.search.passages.vectors import unpacked
 from truffler.search.side_index import SLOTS
@@ -29,7 +28,6 @@ class Snapshot:
     """What stays in memory between searches: about 70 bytes a passage."""
 
     def __init__(self, tables: PassageTables) -> None:
-        self.revision = tables.revision()
         rows = tables.execute("select document, starts, signs from cuts order by document").fetchall()
         counts = np.array([len(starts) // 4 for _, starts, _ in rows], np.int64)
         self.documents = np.repeat(np.array([id for id, _, _ in rows], np.int64), counts)
@@ -117,15 +115,10 @@ class PassageView:
 class PassageReader:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._snapshot: Snapshot | None = None
-        self._loading = threading.Lock()
+        self._snapshots = SnapshotCache[Snapshot]()
 
     @contextmanager
     def view(self) -> Iterator[PassageView]:
         with closing(PassageTables(self._store)) as tables:
             tables.execute("begin")
-            with self._loading:
-                if self._snapshot is None or self._snapshot.revision != tables.revision():
-                    self._snapshot = Snapshot(tables)
-                snapshot = self._snapshot
-            yield PassageView(tables, snapshot)
+            yield PassageView(tables, self._snapshots.get(tables.revision(), lambda: Snapshot(tables)))

@@ -14,6 +14,7 @@ from truffler.search.analysis import profile
 from truffler.search.passages.vectors import unpacked
 from truffler.search.side_index import sign_bits
 from truffler.store.database import AMONG
+from truffler.store.sqlite_files import MAPPED_BYTES
 from truffler.store.store import Store
 
 FILE_NAME = "passages.db"
@@ -22,7 +23,6 @@ NUMBER_BITS = 24
 
 # Raise it when the cutter, the terms or the vectors change, and every passage index is made anew.
 _VERSION = 1
-_MAPPED_BYTES = 2**31 - 2**16
 _SCHEMA = """
     pragma journal_mode = wal;
     begin immediate;
@@ -75,7 +75,7 @@ class PassageTables:
         try:
             if not self.execute("select 1 from sqlite_schema").fetchone():
                 self._connection.executescript(_SCHEMA)
-            self.execute(f"pragma mmap_size = {_MAPPED_BYTES}")
+            self.execute(f"pragma mmap_size = {MAPPED_BYTES}")
         except sqlite3.Error:
             self.close()
             raise
@@ -102,11 +102,7 @@ class PassageTables:
                 self.execute("delete from passages")
                 self.execute("update state set recipe = ?, position = 0", [self._recipe()])
             position = self.execute(query).fetchone()[0]
-            changes = self._store.database.execute(
-                "select document, position, kept and gone_at is null from changes "
-                "left join documents on id = document where position > ?",
-                position,
-            ).fetchall()
+            changes = self._store.documents.standings_since(position)
             wanted = [(id, at) for id, at, is_wanted in changes if is_wanted]
             self._connection.executemany("insert or replace into queue values (?, ?, 0)", wanted)
             self._delete([id for id, _, is_wanted in changes if not is_wanted])
