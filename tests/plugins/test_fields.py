@@ -104,3 +104,9 @@ def test_exports_leave_out_the_stated_facts_that_a_user_turned_down(collection, 
     assert exported() == {"AU", "PY"}
     collection.annotate.edit(id, reject=[("Author", "a. writer"), "date"])
     assert not exported()
+
+
+def test_a_field_that_is_found_again_is_no_change(collection, serve):
+    crawl(collection, serve(aviary.routes()), fields={"span": ".wingspan"})
+    position = collection._open().documents.position()
+    assert collection.refresh(workers=1).unchanged and collection._open().documents.position() == position

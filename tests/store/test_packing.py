@@ -134,3 +134,19 @@ def test_garbled_features_are_found_and_forgotten(collection):
     assert "Made the database anew" in collection.check().mended[0]
     assert store.journal.garbled() == []
     store.database.close()
+
+
+def test_a_damaged_bundle_gives_up_its_whole_rows_and_the_table_brings_back_the_rest(table, added, cli):
+    (archive,) = table.folder.glob("archive/*")
+    data, length = bytearray(archive.read_bytes()), table._open().database.value("select length from versions")
+    data[length // 2 : length // 2 + 8] = bytes(8)
+    archive.write_bytes(data)
+    told = cli("check", status=1).out
+    lost = {loss.document for loss in table.check().losses}
+    assert 0 < len(lost) < 40 and "rescued" in told and f"from  {added.parent / 'rows.jsonl'}" in told
+    assert all(json.loads(table.show.original(n)) == row for n, row in enumerate(ROWS, 1) if n not in lost)
+    table.add(added.parent / "rows.jsonl", workers=1)
+    assert originals(table) == ROWS and table.check().is_sound
+    table.remove("r0")
+    plain = b"".join(gzip.decompress(path.read_bytes()) for path in table.folder.glob("archive/*"))
+    assert b"marsh0x" not in plain and originals(table) == ROWS[1:]

@@ -19,8 +19,9 @@ class Budget:
         self.is_refresh = kind == "refresh"
         self._runs = Runs(database)
         run, self.is_resumed = self._runs.begin(kind, topic, policy, seeds)
-        if not (self.is_resumed or self.is_refresh):
-            del database.settings.judge_calls
+        self._kind = kind
+        if not self.is_resumed:
+            del database.settings.judge_calls[kind]
         self._id = run.id
         self.started_at = run.started_at
         self.first_address = run.first_address
@@ -50,10 +51,10 @@ class Budget:
 
     @property
     def judge_calls(self) -> int:
-        return self._database.settings.judge_calls
+        return self._database.settings.judge_calls[self._kind]
 
     def charge_judge_call(self) -> None:
-        self._database.settings.judge_calls += 1
+        self._database.settings.judge_calls[self._kind] += 1
 
     def share_spent(self) -> float:
         """From 0 to 1. A run with no limit on its requests is taken to be half done after a few hundred."""

@@ -119,7 +119,9 @@ class Documents(DocumentReader):
 
     def restore_original(self, id: int, place: RecordLocation, hash: str) -> None:
         """The current version's record was lost, and has been archived again."""
-        row = self._database.value("select rowid from versions where document = ? and text is null", id)
+        settings, query = self._database.settings, "select rowid, archive from versions where document = ?"
+        row, archive = self._database.execute(f"{query} and text is null", id).fetchone()
+        settings.archives_with_remains = sorted({*settings.archives_with_remains, archive})
         self._database.update("versions", row, lost=False, **place._asdict())
         self._change(id, hash=hash)
 
@@ -271,7 +273,7 @@ class Documents(DocumentReader):
         for name, found in fields.items():
             self._write(
                 "insert or replace into fields select id, ?, ?, ?, ?, ? from documents where id = ? and hash = ? "
-                "returning document",
+                "except select * from fields where document = ?6 returning document",
                 *(name, found.rule, json.dumps(found.values), found.quotation, found.model, id, hash),
             )
 

@@ -103,8 +103,6 @@ class Settings:
     """The private networks that the names of the user's seeds, examples and search engines opened when given."""
     asks_default_engine = _Setting[bool](False)
     """Whether the crawl began with no seed, and so searches Wikipedia."""
-    judge_calls = _Setting[int](0)
-    """The calls that the latest crawl has made to a language model."""
     session_parameters = _Setting[dict[str, list[str]]]({})
     """The query parameters that were found to hold only a session id, by origin."""
     added_roots = _Setting[list[str]]([])
@@ -119,6 +117,8 @@ class Settings:
     """The ids of the documents that were kept when an unfinished `reread` began."""
     bookmarks_matched_up_to = _Setting[list[int]]([-1, -1])
     """The ids of the last URL and the last document that were compared with the bookmarks."""
+    archives_with_remains = _Setting[list[int]]([])
+    """The archive's files that may still hold a damaged record which has been archived again elsewhere."""
     device_key = _Setting[str]("")
     """The name of the file, outside the collection, with the TLS key that paired devices know."""
 
@@ -147,6 +147,11 @@ class Settings:
     """How the last peer-to-peer clustering went."""
     services_position = _Setting[list[int]]([0, 0])
     """The position in the change log, and the id of the last imported file, that the service catalogue has reached."""
+
+    @property
+    def judge_calls(self) -> _Values[int]:
+        """By the kind of run, "crawl" or "refresh": the calls that the latest has made to a language model."""
+        return _Values(self.database, 0, "{}_judge_calls")
 
     @property
     def job_position(self) -> _Values[int | None]:

@@ -79,6 +79,8 @@ class Loss:
     version: int
     remedy: Literal["refresh", "add"] | None
     """The command that brings it back. None for an older version, or a page that has left the web."""
+    file: str | None = None
+    """The added file that it came from. For a row or a member, that is its table or zip archive."""
 
 
 @dataclass(slots=True)

@@ -62,6 +62,9 @@ def _rescore(store: Store, stages: Sequence[Stage]) -> None:
 
 def _check_originals(store: Store, result: CheckResult, progress: Progress) -> None:
     lost, back = originals.newly_lost_and_restored(store, progress)
+    if rescued := originals.rescue_bundled(store, lost):
+        lost = [row for row in lost if row not in rescued]
+        result.mended.append(f"Rows of tables that were rescued from a damaged part of the archive: {len(rescued):,}.")
     with store.database.transaction():
         store.documents.set_lost(lost, True)
         store.documents.set_lost(back, False)

@@ -42,7 +42,8 @@ def documents_of_site(store: Store, site: str) -> list[int]:
 def remove(store: Store, ids: Sequence[int], progress: Progress) -> None:
     """All or nothing: the old files are deleted only after the commit, or by the next writer if this one dies."""
     database, among = store.database, json.dumps(list(ids))
-    archives = database.column(f"select distinct archive from versions where document {AMONG} order by 1", among)
+    holding = database.column(f"select distinct archive from versions where document {AMONG}", among)
+    archives = sorted({*holding, *database.settings.archives_with_remains})
     # A backup holds the lock, so that the files which it has yet to copy stay.
     with database.lock("removal"), store.archive.writer() as writer, ExitStack() as held:
         for number in archives:
@@ -52,6 +53,7 @@ def remove(store: Store, ids: Sequence[int], progress: Progress) -> None:
         with database.durably(), writer.transaction():
             traces.erase(store, ids)
             store.documents.delete(ids)
+            del database.settings.archives_with_remains
             for done, number in enumerate(archives):
                 progress("Writing the archive anew", done, len(archives))
                 _move_records(store, number, writer)

@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +8,7 @@ from typer import Argument, Exit, Option, Typer
 from truffler.cli import output
 from truffler.cli.options import DEFAULT_FOLDER, Cluster, Folder, Json, Workers
 from truffler.collection import Collection
-from truffler.types.results import CheckResult
+from truffler.types.results import CheckResult, RereadResult
 
 commands = Typer()
 
@@ -34,7 +35,12 @@ def reread(
         result = collection.reread(workers=workers, cluster=cluster, progress=progress)
     if json:
         output.emit(result)
-        return
+    else:
+        _tell_reread(result)
+    raise Exit(bool(result.problems) and not (result.improved or result.unchanged))
+
+
+def _tell_reread(result: RereadResult) -> None:
     moves = [f"{alias} -> {url}" for alias, url in result.moved.items()]
     lists = {"moved": moves, "no longer kept": result.no_longer_kept, "newly kept": result.newly_kept}
     output.table((what, url) for what, urls in lists.items() for url in urls)
@@ -120,8 +126,11 @@ def _tell(result: CheckResult) -> None:
     for remedy, advice in _REMEDIES.items():
         if losses := [loss for loss in result.losses if loss.remedy == remedy]:
             output.say(f"Originals missing: {len(losses):,}. Their text is kept; {advice}.")
-            output.table([(f"#{x.document}", f"version {x.version}", x.url) for x in losses[:_LOSSES_SHOWN]], indent=2)
-            if len(losses) > _LOSSES_SHOWN:
+            files = Counter(loss.file for loss in losses if loss.file and remedy)
+            rows = [(output.count(number, "document"), "from", file) for file, number in files.items()]
+            rows += [(f"#{x.document}", f"version {x.version}", x.url) for x in losses if x.file not in files]
+            output.table(rows[:_LOSSES_SHOWN], indent=2)
+            if len(rows) > _LOSSES_SHOWN:
                 output.say("  … --json lists them all.")
     whole = f"{output.count(result.documents, 'document')} and {output.count(result.records, 'archived record')}"
     output.say(f"The collection is sound: {whole}." if result.is_sound else f"The rest can be used: {whole}.")
