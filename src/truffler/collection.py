@@ -203,6 +203,9 @@ class Collection:
         turn: bool = False,
         judge: PageJudge | str | None = None,
         url_filter: UrlFilter | str | None = None,
+        judge_url: str | None = None,
+        judge_model: str | None = None,
+        judge_calls: int | None = None,
         headers: Texts = (),
         cookies: StrPath | None = None,
         workers: int | None = None,
@@ -214,13 +217,16 @@ class Collection:
         """Asks for the crawled pages again, or with `due` for those whose turn it is. `policy` holds for this run.
 
         With `turn` it shares out its budget as `watch` does, and asks the search engine too.
+        A language model is asked only about the pages that are new or changed.
         """
         from truffler.crawl.coordinator import RunOptions
         from truffler.crawl.refresh import refresh
+        from truffler.plugins.endpoint import Endpoint
         from truffler.plugins.run_plugins import RunPlugins
         from truffler.workers import event_loop
 
-        store, backend, plugins = self._open(), wiring.backend(workers, cluster), RunPlugins.of(judge, url_filter)
+        store, backend = self._open(), wiring.backend(workers, cluster)
+        plugins = RunPlugins.of(judge, url_filter, Endpoint.named(judge_url, judge_model, judge_calls))
         sources = wiring.turn_sources if turn else wiring.url_sources
         means = RunOptions(wiring.stages(), sources, progress, watch, backend, plugins)
         self._replace_fallback_model(progress, workers)

@@ -45,7 +45,7 @@ def test_no_block_page_changes_what_is_stored_and_each_is_named(collection, serv
         assert learned(collection) == before, name
         assert collection.status().failed[reason] >= 4
         assert reason in collection.why(site.url("/a1")).reason
-    assert f"{site.url('/a1')} (whole site missing)" in cli("refresh", "--due", "--workers", 1).out
+    assert f"{site.url('/a1')} (whole site missing)" in cli("refresh", "--due", "--workers", 1, status=1).out
     site.block = None
     assert collection.refresh(workers=1).unchanged == 4
 

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import shutil
 import time
 
 import pytest
@@ -8,7 +9,7 @@ from tests.crawling import crawl, prose
 from tests.plugins import aviary
 from tests.plugins.aviary import completion, shown
 from tests.sites import Reply, page
-from truffler import UsageError
+from truffler import TrufflerError, UsageError
 from truffler.plugins.chat import ChatClient
 from truffler.plugins.endpoint import Endpoint
 from truffler.plugins.language_model import LanguageModelJudge, answers
@@ -178,3 +179,39 @@ def test_a_resumed_crawl_has_only_the_calls_that_were_left(collection, serve):
     assert len(endpoint.log) == 3
     collection.crawl(**model, workers=1)
     assert len(endpoint.log) > 3
+
+
+def test_a_turn_asks_about_its_new_and_changed_pages_alone(collection, serve, cli):
+    pages = aviary.routes()
+    site, endpoint = serve({"*": lambda request: pages.get(request.path, Reply("", 404))}), serve({"*": aviary.model})
+    crawl(collection, site, judge_url=endpoint.root, judge_model="m", judge_calls=1, threshold=0.5)
+
+    def publish(name):
+        pages[f"/{name}"] = aviary.bird(name, 50).replace("soar", "cannot fly" if name == "weka" else "soar")
+        pages["/"] = pages["/"].replace("</body>", f'<a href="/{name}">birds</a></body>')
+
+    publish("weka")
+    publish("hawk")
+    (digest,) = cli("watch", "--judge-url", endpoint.root, "--judge-model=m", "--workers=1", "--json").json
+    assert [news["title"] for news in digest["new"]] == ["Weka"]
+    assert {shown(request)["title"] for request in endpoint.log[1:]} - {"Birds"} == {"Weka", "Hawk"}
+    pages["/moa"] = aviary.bird("moa", 0).replace("soar", "cannot fly")
+    pages["/weka"] = pages["/weka"].replace("</body>", '<a href="/moa">birds that cannot fly</a></body>')
+    assert "m has not seen the new pages" in cli("refresh", "--workers=1").err
+
+
+def test_a_command_whose_every_item_fails_has_failed(collection, serve, cli):
+    pages = aviary.routes()
+    site = serve({"*": lambda request: pages.get(request.path, Reply("", 404))})
+    crawl(collection, site, max_pages=3)
+    model = ("--judge-url", serve({"*": Reply("", 401)}).root, "--judge-model=m")
+    assert "answered none" in cli("fields", "--field=food=What food?", "--field=span=.wingspan", *model, status=1).err
+    assert {count.name: count.found for count in collection.status().fields}["span"]
+    with pytest.raises(TrufflerError, match="No page got a verdict"):
+        collection.topic.change(judge=lambda page: 1 / 0)
+    collection.topic.change(judge="none")
+    pages.clear()
+    assert "site unreadable" in cli("watch", "--workers=1", status=1).out
+    shutil.rmtree(collection.folder / "archive")
+    assert "3 not read" in cli("reread", "--workers=1", status=1).out
+    assert "Not exported" in cli("export", "-o", "all.warc", status=1).err

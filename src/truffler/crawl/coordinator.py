@@ -3,8 +3,8 @@
 import asyncio
 import math
 from collections.abc import Callable, Sequence
-from contextlib import aclosing, nullcontext
-from dataclasses import dataclass, field, replace
+from contextlib import aclosing
+from dataclasses import dataclass, field
 from typing import NoReturn
 
 import numpy as np
@@ -26,14 +26,13 @@ from truffler.frontier.kind_patterns import KindPatterns
 from truffler.frontier.trap_detector import TrapDetector
 from truffler.frontier.url_filter import UrlFilter
 from truffler.ingest.document_writer import DocumentWriter
-from truffler.ingest.fields import ask_questions
 from truffler.ingest.parse import PageParser, has_time_for_care
 from truffler.ingest.stages import Stage
 from truffler.language.models import NO_MODEL
 from truffler.plugins.run_plugins import RunPlugins
 from truffler.steering.final_scores import FinalScores
-from truffler.steering.journal import CrawlJournal, FocusJournal
-from truffler.steering.verdicts import ModelReview, adopt
+from truffler.steering.journal import CrawlJournal
+from truffler.steering.verdicts import ModelCalls, adopt
 from truffler.store.store import Store
 from truffler.types.crawl import Stop, Watcher
 from truffler.types.errors import TrufflerError
@@ -52,8 +51,6 @@ _BUSY = 100  # requests between two runs of the stages
 _CHECKPOINT_REQUESTS = 500
 # Few pages whose text scores under this share of the threshold are kept in the end, and those are read twice.
 LIKELY = 0.7
-# The share of a language model's calls that steer the fetching. The others wait until all pages can be chosen from.
-_CALLS_WHILE_FETCHING = 0.5
 
 UrlSourceFactory = Callable[[Store, Policy, Fetcher, Frontier, CrawlJournal, Budget], list[UrlSource]]
 
@@ -119,15 +116,10 @@ class Coordinator:
         # Devices may reach sites that this machine cannot, or must not.
         checks = ReservationChecks(store, frontier.hosts, budget, may_ask=not backend.listens)
         judge, endpoint, progress = self._options.plugins.judge, self._options.plugins.endpoint, self._options.progress
-        review = None
-        # Named fields that are questions get half of the calls.
-        for_verdicts = (endpoint.calls if endpoint else 0) // (2 if policy.questions else 1) - budget.judge_calls
-        endpoint = endpoint and replace(endpoint, calls=max(endpoint.calls - budget.judge_calls, 0))
-        if endpoint and isinstance(journal, FocusJournal):
-            review = ModelReview(store, journal, endpoint, for_verdicts, budget.charge_judge_call)
-        reviewing = review and review.beside(progress, lambda: _CALLS_WHILE_FETCHING * budget.share_spent())
-        async with aclosing(self._enricher.stage_runner):
-            async with reviewing or nullcontext(), backend.runner(inputs) as runner:
+        calls = ModelCalls(store, endpoint, budget.judge_calls, budget.charge_judge_call, progress)
+        since = budget.started_at if budget.is_refresh else ""
+        async with aclosing(self._enricher.stage_runner), aclosing(calls):
+            async with calls.verdicts(journal, budget.share_spent, since), backend.runner(inputs) as runner:
                 runner = JudgingRunner(runner, judge) if judge and not judge.is_installed else runner
                 with DocumentWriter.open(store) as writer:
                     traps = TrapDetector(store.database, frontier)
@@ -147,9 +139,7 @@ class Coordinator:
             await checks.finish(fetcher)
             await self._enricher.enrich(progress)
             await self._scores.write(journal, frontier.queued())
-            if (rest := review.rest() if review else endpoint) and rest.calls and policy.questions:
-                is_announced = review is not None and review.has_asked
-                await ask_questions(store, rest, progress, budget.charge_judge_call, is_announced=is_announced)
+            if await calls.questions():
                 await self._enricher.stage_runner.run()
         return stopped
 

@@ -1,6 +1,7 @@
 """`refresh`: asks again for the pages from the web, crawled or added, those most likely to have changed first."""
 
 import asyncio
+import logging
 from collections.abc import Mapping, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import replace
@@ -22,6 +23,7 @@ from truffler.ingest.model_choice import ready_model
 from truffler.ingest.parse import PageParser
 from truffler.ingest.visit import Visit
 from truffler.store import warc
+from truffler.store.document_reader import LANGUAGE_MODEL
 from truffler.store.runs import crawl_lock
 from truffler.store.store import Store
 from truffler.types import clock
@@ -36,6 +38,8 @@ from truffler.web.fetcher import Fetcher
 from truffler.web.polite import PoliteFetcher
 from truffler.workers.event_loop import in_batches
 from truffler.workers.pool import WorkerPool
+
+log = logging.getLogger(__name__)
 
 _NO_BUDGET = "budget spent"
 _AHEAD = 8
@@ -99,6 +103,8 @@ async def refresh(
         forget_blocks(database, budget.started_at)
     result = refresh_report(database)
     assert result is not None
+    if result.new and not options.plugins.endpoint and (model := database.settings.plugins.get(LANGUAGE_MODEL)):
+        log.warning("The model %s has not seen the new pages. --judge-url and --judge-model have it judge them.", model)
     return result
 
 

@@ -39,6 +39,8 @@ class Batch:
     compressed: bool = False
     """For a format that does its own compression."""
     left_out: int = 0
+    failed: int = 0
+    """Those of `left_out` that could not be written."""
     passages: int = 0
     """How many have been written."""
 
@@ -55,3 +57,4 @@ class Batch:
     def leave_out(self, document: Document, error: TrufflerError) -> None:
         log.warning("Not exported: %s: %s", document.url, error)
         self.left_out += 1
+        self.failed += 1

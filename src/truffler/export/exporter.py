@@ -37,8 +37,8 @@ class Exporter:
     def __init__(self, store: Store, searcher: Matcher) -> None:
         self._store = store
         self._searcher = searcher
-        self._passages = 0
-        """How many the latest export wrote, for the command's report."""
+        self._passages = self._failed = 0
+        """The passages that the latest export wrote and the documents that it could not, for the command's report."""
 
     def __call__(
         self,
@@ -90,7 +90,7 @@ class Exporter:
             changes,
         )
         _write(chosen, batch, target)
-        self._passages = batch.passages
+        self._passages, self._failed = batch.passages, batch.failed
         if chosen.name in ("warc", "originals") and redactor.with_secret_links:
             log.warning(
                 "Originals are exported as they came, and %s of them have links with a key or a session id.",

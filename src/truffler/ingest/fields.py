@@ -1,8 +1,9 @@
 """Fills in the named fields that stored documents lack, from the archive or by asking a model. Nothing is fetched."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import aclosing
+from typing import TYPE_CHECKING
 
 from truffler.ingest.parse import PageParser
 from truffler.ingest.stages import Stage, StageRunner
@@ -18,6 +19,9 @@ from truffler.types.policy import FieldRules
 from truffler.types.progress import Progress
 from truffler.workers.event_loop import in_batches
 from truffler.workers.pool import ProcessPool, WorkerPool
+
+if TYPE_CHECKING:
+    from truffler.plugins.chat import ChatClient
 
 log = logging.getLogger(__name__)
 
@@ -35,10 +39,16 @@ async def update_fields(
     parser = PageParser(NO_MODEL)
     async with ProcessPool.of(parser, None) as pool:
         await apply_selectors(store, parser, pool, progress)
+    chat = None
     if endpoint:
-        await ask_questions(store, endpoint, progress)
+        from truffler.plugins.chat import ChatClient
+
+        async with ChatClient(endpoint, store.policy.timeout) as chat:
+            await ask_questions(store, chat, progress)
     if store.documents.position() > before:
         await StageRunner(store, stages).run()
+    if chat:
+        chat.require_an_answer("the questions still wait")
 
 
 async def apply_selectors(store: Store, parser: PageParser, pool: WorkerPool, progress: Progress) -> None:
@@ -60,23 +70,15 @@ async def apply_selectors(store: Store, parser: PageParser, pool: WorkerPool, pr
             progress("Reading fields", done, len(waiting))
 
 
-async def ask_questions(
-    store: Store,
-    endpoint: Endpoint,
-    progress: Progress,
-    on_call: Callable[[], None] = lambda: None,
-    *,
-    is_announced: bool = False,
-) -> None:
+async def ask_questions(store: Store, chat: "ChatClient", progress: Progress) -> None:
     """One call for each kept document, the best first."""
-    from truffler.plugins.chat import ChatClient
     from truffler.plugins.language_model import answers
 
     waiting = store.documents.lacking_fields(store.policy.questions)
-    async with ChatClient(endpoint, store.policy.timeout, on_call, is_announced=is_announced) as chat:
-        for document in store.documents.load(list(waiting)):
-            if not chat.calls_left:
-                break
-            progress("Asking for fields", chat.calls, min(len(waiting), endpoint.calls))
-            found = await answers(chat, page_of(document.public_url, document), waiting[document.id])
-            store.documents.set_fields(document.id, document.hash, found)
+    total = min(len(waiting), chat.calls_left)
+    for done, document in enumerate(store.documents.load(list(waiting))):
+        if not chat.calls_left:
+            break
+        progress("Asking for fields", done, total)
+        found = await answers(chat, page_of(document.public_url, document), waiting[document.id])
+        store.documents.set_fields(document.id, document.hash, found)

@@ -10,6 +10,7 @@ from typing import Any, Self
 import httpx2
 
 from truffler.plugins.endpoint import KEY_VARIABLE, Endpoint, key
+from truffler.types.errors import TrufflerError
 
 log = logging.getLogger(__name__)
 
@@ -37,15 +38,7 @@ def object_of(properties: dict[str, Schema]) -> Schema:
 class ChatClient:
     """Makes one call at a time, up to the endpoint's number. Use it with `async with`. All failures give one notice."""
 
-    def __init__(
-        self,
-        endpoint: Endpoint,
-        timeout: float,
-        on_call: Callable[[], None] = lambda: None,
-        *,
-        is_announced: bool = False,
-    ) -> None:
-        """`is_announced` says that this run has already told the user where text goes."""
+    def __init__(self, endpoint: Endpoint, timeout: float, on_call: Callable[[], None] = lambda: None) -> None:
         self.endpoint = endpoint
         self._on_call = on_call
         self.calls = 0
@@ -56,7 +49,6 @@ class ChatClient:
             trust_env=not _LOOPBACK.match(endpoint.origin),
         )
         self._takes_options = True
-        self._is_announced = is_announced
         self._has_answered = self._is_given_up = False
         self._failures: list[str] = []
         self._in_a_row = 0
@@ -66,6 +58,9 @@ class ChatClient:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    async def aclose(self) -> None:
         await self._http.aclose()
         if self._failures and not self._is_given_up:
             self._warn(f"gave no answer to {len(self._failures):,} of its calls: {self._failures[-1]}.")
@@ -74,10 +69,17 @@ class ChatClient:
     def calls_left(self) -> int:
         return 0 if self._is_given_up else max(self.endpoint.calls - self.calls, 0)
 
+    def require_an_answer(self, consequence: str) -> None:
+        """For a command that exists to ask: it fails if calls were made and none was answered."""
+        if self.calls and not self._has_answered:
+            raise TrufflerError(
+                f"The model {self.endpoint.model} answered none of its calls, so {consequence}. "
+                "Mend the cause that the notice names, and try again."
+            )
+
     async def ask(self, instructions: str, page: dict[str, str], schema: Schema) -> dict[str, Any] | None:
         """The reply, or None. The page travels as JSON in a message of its own, and no call sees a second page."""
-        if not self._is_announced:
-            self._is_announced = True
+        if not self.calls:
             self._warn(f"is sent the address, title and opening text of up to {self.calls_left:,} pages.")
         messages = [
             {"role": "system", "content": instructions},

@@ -121,11 +121,17 @@ def _model_options(calls: int | None) -> dict[str, Any]:
 
 
 def _refresh(task: JobContext, ended_runs: int, turn: dict[str, Any] | None = None, **given: Any) -> object:
+    from truffler.store.document_reader import LANGUAGE_MODEL
+
+    # Pages go to the operator's model only if an editor has already had it judge, or has put questions to it.
+    store = task.collection._open()
+    has_use = LANGUAGE_MODEL in store.database.settings.plugins or store.policy.questions
+    model = _model_options(None) if has_use else {}
     if turn is None:
-        return _once(task.collection, ended_runs, task.collection.refresh, given)
+        return _once(task.collection, ended_runs, task.collection.refresh, given | model)
     from truffler.server.watches import take_turn
 
-    return take_turn(task.collection, task.state, task.progress, **turn)
+    return take_turn(task.collection, task.state, task.progress, **turn, **model)
 
 
 def _once(collection: Collection, ended_runs: int, run: Callable[..., object], given: dict[str, Any]) -> object:

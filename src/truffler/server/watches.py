@@ -104,11 +104,11 @@ def sender_of(name: str, server_url: str) -> Sender:
 
 
 def take_turn(
-    collection: Collection, state: Path, progress: Progress, *, server_url: str, allow_private: bool
+    collection: Collection, state: Path, progress: Progress, *, server_url: str, allow_private: bool, **model: Any
 ) -> RefreshResult | None:
     """The work of a turn's job. It reads the channels itself, so that no job's arguments hold a secret."""
     name = collection.folder.name
     settings = Watches(state).get(name)
-    options = {"max_pages": settings.max_pages, "progress": progress}
+    options = {"max_pages": settings.max_pages, "progress": progress, **model}
     collection.watch._turn(sender_of(name, server_url), settings.channels(allow_private=allow_private), options)
     return collection.last_refresh()

@@ -21,7 +21,7 @@ from truffler.steering.final_scores import score_again
 from truffler.steering.journal import FocusJournal
 from truffler.steering.rescore import needs_rescore
 from truffler.steering.topic_edits import check_threshold, edited, is_other, reworded, save_topic, topic_to_change
-from truffler.steering.verdicts import ModelReview, adopt, most_doubtful
+from truffler.steering.verdicts import ModelReview, adopt, most_doubtful, require_a_verdict
 from truffler.store.database import AMONG
 from truffler.store.document_reader import AmbiguousNameError
 from truffler.store.runs import CrawlRunningError, crawl_lock
@@ -32,7 +32,6 @@ from truffler.types.crawl import TopicView
 from truffler.types.document import Document
 from truffler.types.errors import TrufflerError
 from truffler.types.plugins import PageJudge
-from truffler.types.policy import Policy
 from truffler.types.progress import Progress, silent
 from truffler.types.results import MarkResult, Problem
 from truffler.types.topic import Topic
@@ -115,7 +114,10 @@ class Steering:
         with crawl_lock(self._store):
             policy = self._store.policy.changed({name: rule for name, rule in rules.items() if rule is not None})
             if not (self._store.topic or veto or unwanted or allow) and {words, threshold, literal, sense} == {None}:
-                self._change_without_topic(policy, model, plugins, progress)
+                if model:
+                    settle_model(self._store, model)
+                self._store.set_policy(policy)
+                self._judge_again(plugins, progress)
                 return
             old = topic_to_change(self._store) or (None if words is not None else _topic_of(self._store))
             topic = old if old and not is_other(old, words) else reworded(old, words or "")
@@ -133,15 +135,13 @@ class Steering:
                     self._store.set_policy(policy)
                 save_topic(self._store, topic, examples, threshold)
                 expand_topic(self._store, topic, sense)
-            event_loop.run(adopt(self._store, plugins, progress), self._database)
-            self._rescore(progress)
+            self._judge_again(plugins, progress)
 
-    def _change_without_topic(self, policy: Policy, model: str | None, plugins: RunPlugins, progress: Progress) -> None:
-        if model:
-            settle_model(self._store, model)
-        self._store.set_policy(policy)
+    def _judge_again(self, plugins: RunPlugins, progress: Progress) -> None:
         event_loop.run(adopt(self._store, plugins, progress), self._database)
         self._rescore(progress)
+        if plugins.judge:
+            require_a_verdict(self._store, plugins.judge)
 
     def review(
         self,
@@ -201,20 +201,23 @@ class Steering:
         return result
 
     def _ask_model(self, endpoint: Endpoint, progress: Progress) -> list[int]:
+        from truffler.plugins.chat import ChatClient
+
         self._database.require_writable()
-        review = ModelReview(self._store, self._journal(), endpoint, endpoint.calls)
+        journal, chat = self._journal(), ChatClient(endpoint, self._store.policy.timeout)
+
+        async def ask() -> list[int]:
+            async with chat:
+                return await ModelReview(self._store, journal, chat, endpoint.calls).run(progress)
+
         try:
-            event_loop.run(review.run(progress), self._database)
+            judged = event_loop.run(ask(), self._database)
         finally:
             # A running crawl takes the verdicts up by itself when it ends.
             with suppress(CrawlRunningError), crawl_lock(self._store):
                 self._rescore(progress)
-        if review.has_asked and not review.judged:
-            raise TrufflerError(
-                f"The model {endpoint.model} answered none of its calls, so no page was reviewed. "
-                "Mend the cause that the notice names, and try again."
-            )
-        return review.judged
+        chat.require_an_answer("no page was reviewed")
+        return judged
 
     def _listed(self, names: Iterable[str | int | PathLike[str]], column: str | None) -> Iterable[str | int]:
         for name in names:

@@ -44,6 +44,9 @@ class TurnOptions(TypedDict, total=False):
     delay: float | str
     judge: PageJudge | str | None
     url_filter: UrlFilter | str | None
+    judge_url: str | None
+    judge_model: str | None
+    judge_calls: int | None
     headers: Texts
     cookies: StrPath | None
     workers: int | None

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Argument, Exit, Option, Typer
 
 from truffler.cli import crawl_display, device_display, output
 from truffler.cli.contact import ask_for_contact
@@ -221,6 +221,9 @@ def refresh(
     delay: Delay = None,
     judge: Judge = None,
     url_filter: UrlFilter = None,
+    judge_url: JudgeUrl = None,
+    judge_model: JudgeModel = None,
+    judge_calls: JudgeCalls = None,
     headers: Headers = None,
     cookies: Cookies = None,
     workers: Workers = None,
@@ -245,6 +248,9 @@ def refresh(
             due=due,
             judge=judge,
             url_filter=url_filter,
+            judge_url=judge_url,
+            judge_model=judge_model,
+            judge_calls=judge_calls,
             headers=headers or (),
             cookies=cookies,
             workers=workers,
@@ -254,6 +260,13 @@ def refresh(
             **changes,
         )
     show(result)
+    raise Exit(has_only_failed(result))
+
+
+def has_only_failed(result: RefreshResult) -> bool:
+    return bool(result.failed) and not any(
+        (result.new, result.changed, result.gone, result.off_topic, result.unchanged)
+    )
 
 
 @contextmanager

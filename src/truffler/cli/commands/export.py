@@ -3,7 +3,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Exit, Option, Typer
 
 from truffler.cli import output
 from truffler.cli.options import DEFAULT_FOLDER, Folder, Json
@@ -81,12 +81,13 @@ def export(
             sync=sync,
             progress=progress,
         )
-        passages = collection.export._passages
+        passages, failed = collection.export._passages, collection.export._failed
     if path and json:
         counts = {"documents": written} | ({"passages": passages} if chosen.has_passages else {})
         output.emit({**counts, "format": chosen.name, "output": path})
     elif path:
         cut = f"{output.count(passages, 'passage')} of " if chosen.has_passages else ""
         output.note(f"Wrote {cut}{output.count(written, 'document')} to {path}.")
-    elif not (written or sync):
+    elif not (written or sync or failed):
         output.note("No document was written." + ("" if all else " --all includes those that were not kept."))
+    raise Exit(bool(failed and not written))

@@ -7,8 +7,19 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option, Typer
 
 from truffler.cli import output
-from truffler.cli.commands.crawl import Cookies, Delay, Headers, MaxTime
-from truffler.cli.options import DEFAULT_FOLDER, Cluster, Folder, Json, Judge, UrlFilter, Workers
+from truffler.cli.commands.crawl import Cookies, Delay, Headers, MaxTime, has_only_failed
+from truffler.cli.options import (
+    DEFAULT_FOLDER,
+    Cluster,
+    Folder,
+    Json,
+    Judge,
+    JudgeCalls,
+    JudgeModel,
+    JudgeUrl,
+    UrlFilter,
+    Workers,
+)
 from truffler.collection import Collection
 from truffler.types.digest import Digest, News
 from truffler.watching import wording
@@ -39,6 +50,9 @@ def watch(
     ] = None,
     judge: Judge = None,
     url_filter: UrlFilter = None,
+    judge_url: JudgeUrl = None,
+    judge_model: JudgeModel = None,
+    judge_calls: JudgeCalls = None,
     headers: Headers = None,
     cookies: Cookies = None,
     workers: Workers = None,
@@ -57,13 +71,15 @@ def watch(
     limits = {"max_pages": max_pages, "max_time": max_time, "delay": delay}
     options: dict[str, Any] = {name: value for name, value in limits.items() if value is not None}
     options |= {"feed": feed, "webhook": webhook, "notify": notify or (), "judge": judge, "url_filter": url_filter}
+    options |= {"judge_url": judge_url, "judge_model": judge_model, "judge_calls": judge_calls}
     options |= {"headers": headers or (), "cookies": cookies, "workers": workers, "cluster": cluster}
     with Collection(folder) as collection:
         if every is None:
             with output.progress() as progress:
                 digest = collection.watch(progress=progress, **options)
             _tell(digest, folder, json)
-            raise Exit(any(delivery.problem for delivery in digest.deliveries))
+            is_unsent, refreshed = any(delivery.problem for delivery in digest.deliveries), collection.last_refresh()
+            raise Exit(is_unsent or (refreshed is not None and has_only_failed(refreshed)))
         with suppress(KeyboardInterrupt):
             for digest in collection.watch.every(every, **options):
                 _tell(digest, folder, json)
