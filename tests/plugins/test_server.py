@@ -31,3 +31,8 @@ def test_only_the_operator_names_the_model_and_bounds_its_calls(collection, serv
         started = ok(client.post("/crawl", json={}))
         wait_until(lambda: ok(client.get("/crawl"))["phase"] == "ended", pause=0.3)
         assert (started["judge_model"], started["judge_calls"], len(endpoint.log)) == ("m", 2, 5)
+
+        site.routes["/kiwi"] = aviary.bird("moa", 0)
+        ok(client.post("/watch/turn"))
+        wait_until(lambda: ok(client.get("/crawl"))["phase"] == "ended", pause=0.3)
+        assert aviary.shown(endpoint.log[5])["title"] == "Moa"
