@@ -126,13 +126,15 @@ def test_a_long_text_under_another_title_is_a_copy(collection, serve, tmp_path):
         return f"<title>{title}</title><main><p>{text}.</p></main>"
 
     texts = {"/a": TERMS, "/b": TERMS, "/edited": f"Not so. {TERMS}", "/short": prose(1, 60), "/brief": prose(1, 60)}
-    pages = {path: titled(f"On {path[1:]}", text) for path, text in texts.items()}
+    pages = {path: titled(text.split()[n], text) for n, (path, text) in enumerate(texts.items())}
+    pages |= {f"/{colour}": titled(f"A {colour} kite", prose("delivery")) for colour in ("red", "blue")}
     site = serve({"/": article("front", *pages)} | pages)
     crawl(collection, site, strategy="breadth")
-    assert len(stored(collection, site)) == 5 and len({"/a", "/b"} & {*stored(collection, site)}) == 1
+    assert len(stored(collection, site)) == 7 and len({"/a", "/b"} & {*stored(collection, site)}) == 1
 
-    for name in ("owls", "copy"):
+    first = prose(2).split()[0]
+    for name in (first, "copy"):
         (tmp_path / f"{name}.html").write_text(titled(name, prose(2)))
     (tmp_path / "rows.jsonl").write_text("\n".join(json.dumps({"title": t, "text": f"{prose(2)}."}) for t in "AB"))
-    ids = collection.add(*(tmp_path / name for name in ("owls.html", "copy.html", "rows.jsonl")), workers=1).new
+    ids = collection.add(*(tmp_path / name for name in (f"{first}.html", "copy.html", "rows.jsonl")), workers=1).new
     assert [collection.document(id).duplicate_of for id in ids] == [None, ids[0], None, None]

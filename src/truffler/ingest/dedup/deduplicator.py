@@ -9,6 +9,7 @@ from typing import NamedTuple
 from truffler.ingest.dedup.comparison import PageText, is_near_copy, is_version_of
 from truffler.ingest.dedup.near_index import NearIndex
 from truffler.ingest.parse import ParsedPage
+from truffler.language.words import words
 from truffler.reading.fingerprint import Fingerprint
 from truffler.store.database import AMONG, Database
 from truffler.web import urls
@@ -127,7 +128,12 @@ def _is_copy(parsed: ParsedPage, stored: StoredPage) -> bool:
         return stored.exact == parsed.fingerprint.exact or is_near_copy(stored.content, _text_of(parsed))
     # Rows differ by their other columns, and an article must not give way to a print view that is not kept.
     is_alike = stored.type != "record" and stored.kind == parsed.reading.kind
-    return is_alike and parsed.reading.text.split() == stored.content.text.split()
+    if not is_alike or parsed.reading.text.split() != stored.content.text.split():
+        return False
+    # A text that neither title speaks of may be the site's terms, on pages that have only a picture of their own.
+    return any(
+        map(set(words(stored.content.text)).issuperset, map(words, (parsed.reading.title, stored.content.title)))
+    )
 
 
 def _text_of(parsed: ParsedPage) -> PageText:
