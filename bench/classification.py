@@ -1,6 +1,6 @@
 """Compares the methods of classifying, one topic against the rest, on 500 to 2,500 pages.
 
-    python bench/classification.py [DATA] [--collection DIR]
+    python bench/classification.py [DATA] [--collection DIR] [--sizes 2500]
 
 DATA holds `train.jsonl`, `test.jsonl` and `ontology.ttl`. Each figure is a mean over topics: the "narrow" ones are the
 labels, and the "broad" ones the top concepts above them. At each size the pages are a random draw, two thirds from the
@@ -44,7 +44,7 @@ def splits(data, collection, labels):
         yield [Example(sample, (labels(record["label"]),)) for sample, record in zip(loaded, split, strict=True)]
 
 
-def main(data, collection):
+def main(data, collection, sizes):
     ontology = collection.ontology.read(data / "ontology.ttl")
     labels = LabelResolver(ontology)
     train, test = splits(data, collection, labels)
@@ -54,7 +54,7 @@ def main(data, collection):
         "narrow": sorted({label for example in train for label in example.labels}),
     }
     print("pages", "topics", "method", *MEASURES, sep="\t")
-    for size in SIZES:
+    for size in sizes:
         taught, tested = train[: size - size // 3], test[: size // 3]
         pages = [example.sample for example in taught + tested]
         for method in METHODS:
@@ -70,6 +70,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", nargs="?", type=Path, default=Path("../shared/data/subjects"))
     parser.add_argument("--collection", type=Path)
+    parser.add_argument("--sizes", type=int, nargs="+", default=SIZES)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, Collection(arguments.collection or Path(folder, "pages")) as opened:
-        main(arguments.data, opened)
+        main(arguments.data, opened, arguments.sizes)

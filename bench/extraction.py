@@ -10,11 +10,12 @@ on every second page, and the others were only scored.
 
 import gzip
 import json
+import math
 import re
 import sys
 import time
 from collections import Counter
-from itertools import islice
+from itertools import islice, starmap
 from pathlib import Path
 from statistics import mean
 
@@ -26,6 +27,7 @@ from truffler.reading.fingerprint import fingerprint
 from truffler.reading.html import read_html
 from truffler.types.reading import Original, ReadOptions
 
+MOST_TIMED = 1000
 BANNER = "Our offices are closed for the holidays and will open again on 6 January."
 
 
@@ -104,10 +106,12 @@ def site(folder):
     paths = sorted(Path(folder).rglob("*.html"))
     pages = [(path.read_bytes(), f"https://example.org/{path.relative_to(folder)}") for path in paths]
     print(f"{len(pages)} pages of {mean(len(body) for body, _ in pages) / 1000:.0f} KB")
-    _, parsing = timed(lambda page: bool(LexborHTMLParser(page[0])), pages)
-    _, careful = timed(lambda page: len(read(*page, careful=True).markdown), pages)
-    documents, fast = timed(lambda page: ((reading := read(*page)).title, reading.text), pages)
-    _, marking = timed(lambda document: fingerprint(*document), documents)
+    documents = [(reading.title, reading.text) for reading in starmap(read, pages)]
+    sample = slice(None, None, math.ceil(len(pages) / MOST_TIMED))
+    _, parsing = timed(lambda page: bool(LexborHTMLParser(page[0])), pages[sample])
+    _, careful = timed(lambda page: len(read(*page, careful=True).markdown), pages[sample])
+    _, fast = timed(lambda page: len(read(*page).text), pages[sample])
+    _, marking = timed(lambda document: fingerprint(*document), documents[sample])
     print(f"ms a page: parsing alone {parsing:.2f}, fast {fast:.2f}, careful {careful:.2f}, fingerprint {marking:.2f}")
     shares = [share_kept(body, text) for (body, _), (_, text) in zip(pages, documents, strict=True)]
     least = ", ".join(f"{path.name} {share:.1%}" for share, path in sorted(zip(shares, paths, strict=True))[:4])

@@ -2,7 +2,8 @@
 
 python bench/crawl/politeness.py [SECONDS [HOSTS]]
 
-The hosts are addresses on loopback. The rate is the servers' count, from their first request to their last.
+The hosts are addresses on loopback. The rate is the servers' count, from their first request to their last. Each
+host's first request is left out, since it waits for no other.
 """
 
 import asyncio
@@ -46,7 +47,7 @@ async def main(seconds):
         await asyncio.to_thread(measure, *TRUFFLER, "crawl", generated.TOPIC, *options)
     await runner.cleanup()
     moments = sorted(itertools.chain(*arrivals.values()))
-    rate = len(moments) / (moments[-1] - moments[0])
+    rate = (len(moments) - len(arrivals)) / (moments[-1] - moments[0])
     gaps = sorted(later - earlier for times in arrivals.values() for earlier, later in itertools.pairwise(times))
     print(f"{len(moments):,} requests at {rate:.0f} a second: {rate / len(HOSTS):.0%} of what politeness allows")
     print(f"gaps between requests to one host: least {gaps[0]:.3f} s, median {gaps[len(gaps) // 2]:.3f} s")
