@@ -126,7 +126,7 @@ def test_a_long_text_under_another_title_is_a_copy(collection, serve, tmp_path):
         return f"<title>{title}</title><main><p>{text}.</p></main>"
 
     texts = {"/a": TERMS, "/b": TERMS, "/edited": f"Not so. {TERMS}", "/short": prose(1, 60), "/brief": prose(1, 60)}
-    pages = {path: titled(text.split()[n], text) for n, (path, text) in enumerate(texts.items())}
+    pages = {path: titled(text.split()[3 * n], text) for n, (path, text) in enumerate(texts.items())}
     pages |= {f"/{colour}": titled(f"A {colour} kite", prose("delivery")) for colour in ("red", "blue")}
     site = serve({"/": article("front", *pages)} | pages)
     crawl(collection, site, strategy="breadth")
