@@ -72,3 +72,10 @@ def test_the_neighbours_of_a_link_are_those_in_its_own_list_wherever_they_have_m
     graph.reserve(7)
     before, after = graph.rows_beside(np.array([5, 2, 3, 4, 6]))
     assert (before.tolist(), after.tolist()) == ([-1, 1, 4, -1, -1], [2, 3, -1, 3, -1])
+
+
+def test_an_array_grows_with_zeros_even_while_a_view_of_it_is_held():
+    array = GrowingArray(np.int32, 2)
+    array.data[:3] = 7
+    view = array.reserve(1000)[:3]
+    assert array.reserve(1_000_000).sum() == view.sum() == 42

@@ -21,7 +21,7 @@ from truffler.focus.growing_array import GrowingArray
 from truffler.focus.sorting import rising
 from truffler.focus.url_groups import GroupSums, UrlGroups
 from truffler.focus.weights import Floats, Ids
-from truffler.language.encoder import Vectors, unit
+from truffler.language.encoder import Vectors
 from truffler.language.vector_types import TableVectors
 
 # A link in a menu says this much about its target, against 1 for a link in the text.
@@ -65,6 +65,7 @@ class CrawlGraph:
         self.titles: list[str] = []
         self.pattern_names: dict[int, str] = {}
         self._vector = GrowingArray(np.int8, width)
+        self._length = GrowingArray(np.float32, 1)
         self._spans = GrowingArray(np.int32, 2)
         """Where the page's links start and end in `_targets`."""
         self._shared = GrowingArray(np.int32)
@@ -253,7 +254,7 @@ class CrawlGraph:
         return np.asarray(scores * ~self.groups.ruled_out.data[groups])
 
     def vectors(self, rows: Ids) -> TableVectors:
-        return cast(TableVectors, unit(self._vector.data[rows].astype(np.float32)))
+        return cast(TableVectors, self._vector.data.take(rows, axis=0) / self._length.data.take(rows, axis=0))
 
     def links_of(self, row: int) -> tuple[Ids, Vectors]:
         start, end = self._spans.data[row]
@@ -299,7 +300,8 @@ class CrawlGraph:
         pages, sites, all_features = zip(*self._pending_pages, strict=True)
         self._pending_pages = []
         rows = np.arange(self.pages - len(pages), self.pages)
-        for column in (self.url_id, self.scalars, self.masks, self.degree, self._vector, self._spans, self._shared):
+        of_text = self.scalars, self.masks, self._vector, self._length
+        for column in (self.url_id, *of_text, self.degree, self._spans, self._shared):
             column.reserve(self.pages)
         self.url_id.data[rows] = pages
         self._describe(rows, sites, all_features)
@@ -311,6 +313,8 @@ class CrawlGraph:
         self.scalars.data[rows] = [features.scalars for features in all_features]
         self.masks.data[rows] = [features.masks for features in all_features]
         self._vector.data[rows] = [features.vector for features in all_features]
+        lengths = np.linalg.norm(self._vector.data[rows].astype(np.float32), axis=1, keepdims=True)
+        self._length.data[rows] = np.maximum(lengths, 1e-12)
         numbers = list(map(slot, names))
         self.patterns.data[pages] = np.reshape(numbers, (-1, 2))
         for number, name in zip(numbers, names, strict=True):

@@ -14,9 +14,14 @@ class GrowingArray:
 
     def reserve(self, rows: int) -> NDArray[Any]:
         if rows > len(self.data):
-            grown = np.zeros((rows + rows // 32 + 64, *self.data.shape[1:]), self.data.dtype)
-            grown[: len(self.data)] = self.data
-            self.data = grown
+            shape = rows + rows // 32 + 64, *self.data.shape[1:]
+            try:
+                # The system can move a large block without copying it, but numpy refuses while it is referred to.
+                self.data.resize(shape)
+            except ValueError:
+                grown = np.zeros(shape, self.data.dtype)
+                grown[: len(self.data)] = self.data
+                self.data = grown
         return self.data
 
     def admit(self, highest: int) -> None:
