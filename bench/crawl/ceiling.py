@@ -52,7 +52,7 @@ def address(number):
 
 
 def answers():
-    """Pickled visits, and what finishing gives. Reading is slow, so each page serves under many titles."""
+    """Pickled visits, and what finishing gives. Reading is slow, so each page is shuffled into many."""
     parser = PageParser(choose_model(None), topic=Topic(generated.TOPIC), likely=LIKELY * THRESHOLD)
     chance = random.Random(0)
     bodies = (generated.page(number, address, UNIVERSE, LINKS).encode() for number in range(READ))
@@ -61,7 +61,9 @@ def answers():
     visits = []
     for number in range(FIRST + TIMED):
         page = read[number % READ]
-        reading = replace(page.reading, title=f"{page.reading.title} {number}")
+        sentences = page.reading.text.split(". ")
+        random.Random(number).shuffle(sentences)
+        reading = replace(page.reading, title=f"{page.reading.title} {number}", text=". ".join(sentences))
         links = [(address(chance.randrange(UNIVERSE)), anchor) for _, _, anchor, _ in page.links]
         links = Outlinks.of([Outlink(urls.key(url), url, anchor, PAGE) for url, anchor in links])
         page = replace(page, reading=reading, links=links, fingerprint=fingerprint(reading.title, reading.text))
@@ -127,7 +129,10 @@ def crawl(folder, visits, finishes):
     known = store.database.value("select count(*) from addresses")
     result = event_loop.run(crawling.crawl(store, brief, means), store.database)
     seconds, cpu = time.monotonic() - workers.began[0], time.process_time() - workers.began[1]
+    copies = store.database.value("select count(*) from addresses where reason = 'duplicate'")
     store.database.close()
+    if copies:
+        raise SystemExit(f"{copies:,} pages were taken for copies, so this did not measure the storing of pages.")
     return known, result, seconds, cpu
 
 
