@@ -1,9 +1,10 @@
 """How well `cluster` chooses the number of clusters, on random draws of labelled subjects.
 
-    python bench/clustering.py [--split test] [--data ../shared/data]
+    python bench/clustering.py [--split test] [--draws 5] [--seed 0] [--data ../shared/data]
 
 A draw takes some subjects of a set, each with 15 to 50 documents. The adjusted Rand index compares the clusters with
-the subjects, once with their number chosen and once with it given.
+the subjects, once with their number chosen and once with it given. The gap between the two comes with the standard
+error of its mean over the draws. Choose settings on `--split train`.
 """
 
 import argparse
@@ -13,6 +14,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+from scipy.stats import sem
 from sklearn.metrics import adjusted_rand_score
 
 from truffler.ingest.vectors import of_crawled
@@ -22,7 +24,7 @@ from truffler.organise.cluster.methods import by_kmeans
 from truffler.organise.samples import MAX_CHARACTERS, Sample
 from truffler.types.progress import silent
 
-SIZES, DRAWS = (2, 4, 8, 16), 5
+SIZES = (2, 4, 8, 16)
 FEWEST, MOST = 15, 50
 
 
@@ -47,14 +49,19 @@ def trial(drawn):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--split", choices=["train", "test"], default="test")
+    parser.add_argument("--draws", type=int, default=5, help="for each number of subjects")
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     options = parser.parse_args()
-    print(f"| Set | Median number chosen for {SIZES} subjects | Index, chosen | Index, given |\n|---|---|--:|--:|")
+    print(f"| Set | Median number chosen for {SIZES} subjects | Index, chosen | Index, given | Gap |")
+    print("|---|---|--:|--:|--:|")
     for name in ("subjects", "programmableweb"):
-        stock, chance = subjects(options.data / name / f"{options.split}.jsonl"), random.Random(0)
-        trials = np.array([[trial(chance.sample(stock, size)) for _ in range(DRAWS)] for size in SIZES])
+        stock, chance = subjects(options.data / name / f"{options.split}.jsonl"), random.Random(options.seed)
+        trials = np.array([[trial(chance.sample(stock, size)) for _ in range(options.draws)] for size in SIZES])
         numbers = ", ".join(f"{number:.0f}" for number in np.median(trials[..., 0], axis=1))
-        print(f"| {name} | {numbers} | {trials[..., 1].mean():.2f} | {trials[..., 2].mean():.2f} |")
+        chosen, given = trials[..., 1], trials[..., 2]
+        gap = f"{(given - chosen).mean():.3f} ± {sem(given - chosen, axis=None):.3f}"
+        print(f"| {name} | {numbers} | {chosen.mean():.2f} | {given.mean():.2f} | {gap} |")
 
 
 if __name__ == "__main__":

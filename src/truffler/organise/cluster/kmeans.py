@@ -1,6 +1,8 @@
 """Spherical k-means that starts from Ward's tree, which also serves to choose k. No step depends on chance."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Self
 
 import numpy as np
@@ -30,17 +32,14 @@ class Centres:
     @classmethod
     def fit(cls, places: Vectors, k: int | None, progress: Progress) -> Self:
         """There are fewer than `k` if the places are not distinct enough."""
-        from scipy.cluster.hierarchy import fcluster, ward
-
         middle = places.mean(axis=0)
         centred = places - middle
         axes = np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, : max(_DIMENSIONS, k or 0)]
         points = unit(np.round(centred @ axes, 5))
         sizes = [k] if k else _candidates(len(points))
-        tree = ward(_smoothed(points, min(_NEIGHBOURS, len(points) // (3 * sizes[-1]))))
         trials = []
-        for size in sizes:
-            trials.append(_lloyd(points, fcluster(tree, size, "maxclust")))
+        for start in _starts(points, sizes):
+            trials.append(_lloyd(points, start))
             progress("Clustering", len(trials), len(sizes))
         groups = trials[0] if k else _best_by_silhouette(points, trials)
         centres = unit(_sums(points, groups))
@@ -56,6 +55,18 @@ class Centres:
 def _candidates(count: int) -> list[int]:
     most = max(2, min(_MAX_CHOSEN_K, count // 2, round(1.5 * count**0.5)))
     return sorted({round(size) for size in np.geomspace(2, most, 24)})
+
+
+def _starts(points: Vectors, sizes: list[int]) -> Iterator[Groups]:
+    """For each number of clusters, a cut of Ward's tree of the points, smoothed over at most a third of a mean cluster.
+
+    One tree for all would be smoothed only as much as the smallest clusters bear, and its coarse cuts would be poor.
+    """
+    from scipy.cluster.hierarchy import fcluster, ward
+
+    for neighbours, alike in groupby(sizes, lambda size: min(_NEIGHBOURS, len(points) // (3 * size))):
+        tree = ward(_smoothed(points, neighbours))
+        yield from (fcluster(tree, size, "maxclust") for size in alike)
 
 
 def _best_by_silhouette(points: Vectors, trials: list[Groups]) -> Groups:
