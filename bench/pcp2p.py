@@ -1,11 +1,12 @@
 """Measures clustering among peers against k-means, and search in the nearest clusters against a full search.
 
-    python bench/pcp2p.py FOLDER quality [-k 4 100] [--peers 4] [--draws 2]
+    python bench/pcp2p.py FOLDER quality [-k 4 100] [--peers 4] [--draws 3] [--seed 0]
     python bench/pcp2p.py FOLDER comparisons [--set encyclopedia] [--seeds 3] [--probability 0.9]
     python bench/pcp2p.py FOLDER search [--method kmeans]
 
 `quality` sets the two methods of `cluster` against each other on draws of subjects, and the peers' traffic against that
-of the same rounds if every holder sent its centroids to every peer.
+of the same rounds if every holder sent its centroids to every peer. PCP2P starts from k-means of 1,000 documents,
+so every draw has at least 1,500, and NMI is also given for those outside that sample alone.
 
 Collections are built in FOLDER and reused. A comparison is the cosine of a document with a whole centroid. Both rivals
 get PCP2P's vectors and its rule for stopping: "lloyd" is spherical k-means from a k-means++ start, and "leave-one-out"
@@ -30,7 +31,8 @@ from truffler import Collection
 from truffler.ingest.vectors import of_crawled
 from truffler.language.encoder import load_encoder
 from truffler.language.models import DEFAULT_MODEL
-from truffler.organise.cluster.methods import by_kmeans, first_groups, term_weights
+from truffler.ontology.loading import load_ontology
+from truffler.organise.cluster.methods import by_kmeans, pcp2p_start
 from truffler.organise.cluster.pcp2p import vectors
 from truffler.organise.cluster.pcp2p.network import LocalNetwork
 from truffler.organise.cluster.pcp2p.peer_group import PeerGroup
@@ -41,6 +43,7 @@ from truffler.types.progress import silent
 K = {"encyclopedia": 100, "programmableweb": 50}
 SHARE = 0.2
 SIZES = (4, 8, 16, 32, 69, 100)
+FEWEST = 1500
 
 
 def read(data, name):
@@ -111,17 +114,17 @@ class MeteredNetwork(LocalNetwork):
 
 def both_methods(samples, labels, k, peers):
     ids, network = [sample.id for sample in samples], MeteredNetwork(peers)
-    by_id, tfidf = dict(zip(ids, samples, strict=True)), term_weights(samples)
+    by_id, (tfidf, start) = dict(zip(ids, samples, strict=True)), pcp2p_start(samples, ids, k, silent)
     peer_group = PeerGroup(network, tfidf, ids, lambda wanted: [by_id[id] for id in wanted], silent)
-    done, documents = (
-        list(rounds(peer_group, first_groups(samples, ids, k, silent), 0.9)),
-        vectors.weigh(tfidf, samples),
-    )
+    documents = vectors.weigh(tfidf, samples)
+    done, outside = list(rounds(peer_group, start, 0.9)), start < 0
+    found = {"kmeans": np.array([*by_kmeans(samples, k, silent).groups.values()]), "pcp2p": done[-1].after}
     centroids = sum(len(pickle.dumps(vectors.scaled(vectors.sums(documents, one.before, k)))) for one in done)
     return {
         "documents": len(ids),
-        "kmeans": normalized_mutual_info_score(labels, list(by_kmeans(samples, k, silent).groups.values())),
-        "pcp2p": normalized_mutual_info_score(labels, done[-1].after),
+        "outside": outside.sum(),
+        **{name: normalized_mutual_info_score(labels, groups) for name, groups in found.items()},
+        **{f"{name}_outside": normalized_mutual_info_score(labels[outside], found[name][outside]) for name in found},
         "rounds": len(done),
         "comparisons_a_document": peer_group.costs["comparisons"] / len(ids),
         "megabytes": peer_group.costs["bytes"] / 1e6,
@@ -129,36 +132,62 @@ def both_methods(samples, labels, k, peers):
     }
 
 
+def draws(paths, k, count, chance):
+    """Sets of k subjects, each as the subject of every article in it. `paths` has each article's subjects, broad first.
+
+    The subjects come from the broadest level that has k, large ones more often. If none has more, the one set is all.
+    """
+    for depth in range(1, max(map(len, paths)) + 1):
+        labels = [path[:depth][-1] for path in paths]
+        subjects, sizes = np.unique(labels, return_counts=True)
+        if len(subjects) > k:
+            break
+    else:
+        return [dict(enumerate(labels))]
+    if np.sort(sizes)[-k:].sum() < FEWEST:
+        raise SystemExit(f"No {k} subjects have {FEWEST} articles together. Give another -k.")
+    found = []
+    while len(found) < count:
+        drawn = set(chance.choice(subjects, k, replace=False, p=sizes / sizes.sum()))
+        if len(one := {id: label for id, label in enumerate(labels) if label in drawn}) >= FEWEST:
+            found.append(one)
+    return found
+
+
 def quality(options):
-    """A draw has all the articles of k subjects. With k at the number of subjects or above, there is only one."""
-    encoder, chance, samples, labels = load_encoder(DEFAULT_MODEL), random.Random(7), [], []
+    encoder, samples, paths = load_encoder(DEFAULT_MODEL), [], []
+    ontology = load_ontology(options.data / "subjects" / "ontology.ttl")
+    path_of = {concept.label: ontology.path(concept.iri) for concept in ontology}
     for split in ("train", "test"):
         for line in (options.data / "subjects" / f"{split}.jsonl").read_text(encoding="utf-8").split("\n")[:-1]:
             record = json.loads(line)
             title, text = record["title"], record["text"][:MAX_CHARACTERS]
             samples.append(Sample(len(samples), title, text, "en", of_crawled(encoder, title, text, [])))
-            labels.append(record["label"])
-    subjects = sorted(set(labels))
+            paths.append(path_of[record["label"]])
     for k in options.k:
-        runs = []
-        for drawn in [chance.sample(subjects, k) for _ in range(options.draws)] if k < len(subjects) else [subjects]:
-            some = [sample for sample in samples if labels[sample.id] in drawn]
-            runs.append(both_methods(some, [labels[sample.id] for sample in some], k, options.peers))
+        sets = draws(paths, k, options.draws, np.random.default_rng([options.seed, k]))
+        runs = [both_methods([samples[id] for id in one], np.array([*one.values()]), k, options.peers) for one in sets]
         means = {name: round(np.mean([run[name] for run in runs]), 3) for name in runs[0]}
-        show(k=k, **means, of_kmeans=[round(run["pcp2p"] / run["kmeans"], 3) for run in runs])
+        show(
+            k=k,
+            **means,
+            of_kmeans=round(means["pcp2p"] / means["kmeans"], 3),
+            of_kmeans_outside=round(means["pcp2p_outside"] / means["kmeans_outside"], 3),
+            of_kmeans_by_draw=[round(run["pcp2p"] / run["kmeans"], 3) for run in runs],
+        )
 
 
 def comparisons(options):
     records, k, seeds = read(options.data, options.set), K[options.set], range(options.seeds)
     samples = [Sample(id, r["title"], r["text"][:MAX_CHARACTERS], "en", None) for id, r in enumerate(records)]
-    labels, size, tfidf = [record["label"] for record in records], len(records), term_weights(samples)
+    labels, size = [record["label"] for record in records], len(records)
+    tfidf, start = pcp2p_start(samples, range(size), k, silent)
     documents, rivals = csr_array(normalize(vectors.weigh(tfidf, samples).astype(float))), {}
     for name in ("lloyd", "leave-one-out"):
         runs = [kmeans(documents, k, seed, name != "lloyd") for seed in seeds]
         nmi = np.mean([normalized_mutual_info_score(labels, groups) for groups, _ in runs])
         rivals[name] = nmi, k * np.mean([taken for _, taken in runs])
         show(method=name, nmi=round(nmi, 3), comparisons_a_document=round(rivals[name][1]))
-    start = first_groups(samples, range(size), k, silent)
     for probability in options.probability:
         runs = []
         for seed in seeds:
@@ -221,7 +250,8 @@ if __name__ == "__main__":
     parser.add_argument("part", choices=["quality", "comparisons", "search"])
     parser.add_argument("-k", type=int, nargs="+", default=SIZES)
     parser.add_argument("--peers", type=int, default=4)
-    parser.add_argument("--draws", type=int, default=2)
+    parser.add_argument("--draws", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--set", choices=K, default="encyclopedia")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--probability", type=float, nargs="+", default=[0.9])

@@ -64,6 +64,14 @@ def test_loose_subjects_are_not_split_into_their_small_themes(seed):
     assert len(set(zip(subjects, groups, strict=True))) == len(set(groups)) == 3
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_chosen_number_gives_the_same_clusters_as_that_number_given(seed):
+    chance = np.random.default_rng(seed)
+    places = unit(0.25 * chance.normal(size=(4, 80))[np.arange(100) % 4] + chance.normal(size=(100, 80)))
+    chosen = Centres.fit(places, None, silent)
+    assert (chosen.nearest(places) == Centres.fit(places, len(chosen.centres), silent).nearest(places)).all()
+
+
 def test_the_silhouette_agrees_with_scikit_learn():
     groups = np.arange(60) % 4
     points = unit(np.random.default_rng(0).normal(size=(60, 8)) + 3 * np.eye(8)[groups])

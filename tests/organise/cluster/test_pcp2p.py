@@ -13,7 +13,7 @@ from tests.dask_cluster import dask_cluster  # noqa: F401
 from tests.organise.library import SUBJECTS, record, subject_of, write
 from truffler import TrufflerError
 from truffler.language.encoder import unit
-from truffler.organise.cluster.methods import first_groups, term_weights
+from truffler.organise.cluster.methods import pcp2p_start, term_weights
 from truffler.organise.cluster.pcp2p import assignment, term_budget, vectors
 from truffler.organise.cluster.pcp2p.centroids import Centroids
 from truffler.organise.cluster.pcp2p.hash_ring import HashRing, Kind
@@ -42,7 +42,7 @@ def peer_group_of(texts, network):
 
 
 def start_of(texts, k, sampled):
-    return first_groups(texts[:sampled], range(len(texts)), k, silent)
+    return pcp2p_start(texts[:sampled], range(len(texts)), k, silent)[1]
 
 
 def fit(network):
@@ -88,6 +88,20 @@ def test_every_round_agrees_with_a_full_comparison_as_often_as_asked(probability
 
 def test_a_few_subjects_are_found_whole_from_a_sample(undisturbed):
     assert adjusted_rand_score(np.arange(120) % 4, undisturbed[0]) > 0.9
+
+
+def test_terms_that_tell_the_first_clusters_apart_gain_weight():
+    plain, (weighted, _) = term_weights(corpus()), pcp2p_start(corpus(), range(120), 4, silent)
+    factors = dict(zip(plain.vocabulary, weighted.idf / plain.idf, strict=True))
+    assert min(factors[f"t{topic}w1x"] for topic in range(4)) > 2 * factors["w1x"]
+    assert min(factors.values()) > 0.1
+
+
+@pytest.mark.parametrize("texts", [["", "", ""], ["owl", "owl", "owl"], ["owl", "tern", ""]])
+@pytest.mark.parametrize("k", [1, 3])
+def test_every_term_keeps_a_weight_when_there_is_little_to_tell_apart(texts, k):
+    tfidf, _ = pcp2p_start([Sample(id, "", text, "en", None) for id, text in enumerate(texts)], range(3), k, silent)
+    assert (tfidf.idf > 0).all()
 
 
 def test_a_cluster_that_all_would_leave_keeps_its_members():
