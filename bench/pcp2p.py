@@ -144,14 +144,14 @@ def draws(paths, k, count, chance):
             break
     else:
         return [dict(enumerate(labels))]
-    if np.sort(sizes)[-k:].sum() < FEWEST:
-        raise SystemExit(f"No {k} subjects have {FEWEST} articles together. Give another -k.")
     found = []
-    while len(found) < count:
-        drawn = set(chance.choice(subjects, k, replace=False, p=sizes / sizes.sum()))
-        if len(one := {id: label for id, label in enumerate(labels) if label in drawn}) >= FEWEST:
-            found.append(one)
-    return found
+    for _ in range(100_000):
+        drawn = chance.choice(len(subjects), k, replace=False, p=sizes / sizes.sum())
+        if sizes[drawn].sum() >= FEWEST and set(subjects[drawn]) not in found:
+            found.append(set(subjects[drawn]))
+        if len(found) == count:
+            return [{id: label for id, label in enumerate(labels) if label in one} for one in found]
+    raise SystemExit(f"Found only {len(found)} sets of {k} subjects with {FEWEST} articles. Lower --draws or raise -k.")
 
 
 def quality(options):
