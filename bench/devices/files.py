@@ -9,7 +9,6 @@ and kept in the temporary folder.
 
 import argparse
 import json
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,7 +17,7 @@ from pathlib import Path
 from statistics import mean
 
 import psutil
-from library import CACHE, DEVICES, SHARED, TYPES, folder_of, library
+from library import DEVICES, SHARED, TYPES, folder_of, library, reference
 from relay import Relay
 
 from tests.devices.rig import Rig
@@ -28,15 +27,10 @@ LINK = {"delay": 0.05, "rate": 250_000}
 
 
 def on_topic_locally(topic):
-    done = CACHE / "added"
-    with Collection(CACHE / "reference") as reference:
-        if not done.exists():
-            shutil.rmtree(reference.folder, ignore_errors=True)
-            assert not reference.add(*map(folder_of, DEVICES)).problems
-            done.touch()
-        reference.topic.change(topic)
-        threshold = reference.topic.view().threshold
-        return {document.source_id for document in reference.documents() if document.score >= threshold}
+    with reference() as added:
+        added.topic.change(topic)
+        threshold = added.topic.view().threshold
+        return {document.source_id for document in added.documents() if document.score >= threshold}
 
 
 def peak_memory(agents):

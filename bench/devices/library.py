@@ -4,6 +4,7 @@ import gzip
 import json
 import random
 import re
+import shutil
 import sys
 import tempfile
 import textwrap
@@ -14,6 +15,7 @@ from xml.sax.saxutils import escape
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
 from tests import files
+from truffler import Collection
 
 SHARED = Path(__file__).parents[3] / "shared"
 CACHE = Path(tempfile.gettempdir()) / "truffler-devices-bench"
@@ -36,6 +38,16 @@ def library(shared):
             subjects[name] = article["subjects"]
         index.write_text(json.dumps(subjects))
     return json.loads(index.read_text())
+
+
+def reference():
+    """The collection to which all the folders were added. It is made once, after `library`."""
+    if not (done := CACHE / "added").exists():
+        shutil.rmtree(CACHE / "reference", ignore_errors=True)
+        with Collection(CACHE / "reference") as collection:
+            assert not collection.add(*map(folder_of, DEVICES)).problems
+        done.touch()
+    return Collection(CACHE / "reference")
 
 
 def folder_of(device):

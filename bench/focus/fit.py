@@ -113,14 +113,18 @@ def features_of(samples: list[Sample], stage: str) -> list[dict]:
 
 
 def regress(samples: list[Sample], features: list[dict], names, only: str | None = None) -> dict[str, float]:
-    """A logistic regression in which no weight has the wrong sign, over the pages that have the feature `only`."""
-    table = np.concatenate([np.stack([found[name] for name in names], axis=1) for found in features]).astype(float)
-    centre, scale = table.mean(axis=0), table.std(axis=0) + 1e-6
-    table = np.c_[(table - centre) / scale, np.ones(len(table))]
-    wanted = np.concatenate([sample.wanted for sample in samples]).astype(float)
+    """Fits the weights `names`, over the pages that have the feature `only`."""
+    table = np.concatenate([np.stack([found[name] for name in names], axis=1) for found in features])
     share = np.concatenate([np.full(len(sample.wanted), sample.weight / len(sample.wanted)) for sample in samples])
     share *= np.concatenate([found[only] for found in features]) if only else 1
-    share /= share.sum()
+    return signed_regression(table, np.concatenate([sample.wanted for sample in samples]), share, names)
+
+
+def signed_regression(table: np.ndarray, wanted: np.ndarray, share: np.ndarray, names) -> dict[str, float]:
+    """A logistic regression in which no weight has the wrong sign. `share` says how much each row counts."""
+    table, wanted, share = table.astype(float), wanted.astype(float), share / share.sum()
+    centre, scale = table.mean(axis=0), table.std(axis=0) + 1e-6
+    table = np.c_[(table - centre) / scale, np.ones(len(table))]
 
     def loss(values):
         odds, held = table @ values, np.r_[values[:-1], 0]

@@ -117,7 +117,7 @@ def _walk(seed: str, scope: str, get: Callable[[str], tuple[bytes, list[str]] | 
     return Site(urls, hosts, links, labels, [pickled for pickled, _ in readings.values()])
 
 
-def _prefixes(name: str, separator: str) -> list[str]:
+def prefixes(name: str, separator: str) -> list[str]:
     parts = name.split(separator)
     return [separator.join(parts[: n + 1]) for n in range(len(parts))]
 
@@ -136,7 +136,7 @@ def _encyclopedia() -> Site:
         host, path = re.match(r"http://([^:]+):\d+([^?]*)", url).groups()
         reply = web.answer(host, path, {}, False, "")
         subjects = [] if reply.article is None else web.articles[reply.article]["subjects"]
-        labels = [label for subject in subjects for label in _prefixes(subject, ".")]
+        labels = [label for subject in subjects for label in prefixes(subject, ".")]
         return (reply.body.encode(), labels) if reply.status == 200 else None
 
     return _walk(web.root(testweb.PORTAL), r"(?!.*/private/)", get)
@@ -155,7 +155,7 @@ def _manual(name: str) -> Site:
         file = url.removeprefix(root).partition("?")[0]
         if not (file.endswith(".html") and (folder / file).is_file()):
             return None
-        labels = chapters(file) if name != "javadoc" else _prefixes(file.partition("/")[2], "/")
+        labels = chapters(file) if name != "javadoc" else prefixes(file.partition("/")[2], "/")
         return (folder / file).read_bytes(), labels
 
     return _walk(f"{root}index.html", re.escape(root), get)

@@ -14,7 +14,7 @@ FILES = {
 }
 
 
-def test_company_that_is_all_on_the_topic_does_not_count_against_a_file(collection, tmp_path):
+def test_files_from_a_device_are_judged_as_added_ones_are(collection, tmp_path):
     def scores():
         return {document.source_id: document.score for document in collection.documents(all=True)}
 
@@ -24,7 +24,5 @@ def test_company_that_is_all_on_the_topic_does_not_count_against_a_file(collecti
     with closing(Store(collection.folder).database) as database:
         database.execute("update documents set via = 'device', added = 0, score = null")
     collection.add(tmp_path / "card/tax.txt", workers=1)
-    sifted = scores()
-    assert all(sifted[name] >= 0.5 for name in FILES if added[name] >= 0.5)
-    assert sifted["heron.txt"] > added["heron.txt"] + 0.05
-    assert sifted["tax.txt"] < 0.1
+    assert scores() == added
+    assert {name for name, score in added.items() if score < 0.5} == {"tax.txt"}

@@ -16,9 +16,9 @@ from truffler.ingest.scoring import extractor_of
 from truffler.language.stopwords import stop_lists, stop_words
 from truffler.store.store import Store
 
-# Fitted to the page classifier's scores on the focus's tuning topics, by `bench/devices/relevance.py fit`.
-_WEIGHTS = {"base": -9.77, "pull": 2.68, "leaning": 3.17, "words": 2.86, "lead words": 1.73}
-_CUT, _CUT_OF_WORDS = 0.02, 0.16
+# Fitted to home's verdicts on added files for the tuning topics, by `bench/devices/relevance.py fit`.
+_WEIGHTS = {"base": -8.54, "pull": 2.67, "leaning": 1.56, "words": 1.45, "lead words": 0.18}
+_CUT, _CUT_OF_WORDS = 0.01, 0.16
 _TABLE_WORDS = 1500
 _COMMON_WORDS = 150
 _MOST_PHRASES = 200

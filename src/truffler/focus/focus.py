@@ -35,16 +35,10 @@ class Focus:
     """Pages and URLs are known by their ids in the frontier."""
 
     def __init__(
-        self,
-        extractor: FeatureExtractor,
-        threshold: float | None = None,
-        priors: TransferPriors | None = None,
-        *,
-        is_crawled: bool = True,
+        self, extractor: FeatureExtractor, threshold: float | None = None, priors: TransferPriors | None = None
     ) -> None:
         self.threshold = THRESHOLD if threshold is None else threshold
         self._extractor = extractor
-        self._is_crawled = is_crawled
         priors = priors or TransferPriors()
         self._priors = priors if priors.model == extractor.model else replace(priors, direction=())
         self._graph = CrawlGraph(extractor.space.width)
@@ -127,21 +121,8 @@ class Focus:
             return self.scores(pages)
         self._graph.reserve(int(pages.max(initial=0)) + 1)
         self._graph.flush()
-        scores = RelevanceClassifier(
-            self._graph, self._extractor, self._marked_rows({}), is_crawled=self._is_crawled
-        ).scores()
+        scores = RelevanceClassifier(self._graph, self._extractor, self._marked_rows({})).scores()
         return np.append(scores, np.float32(0))[self._graph.rows(pages)]
-
-    def scores_of_preselected(self, pages: Ids) -> Floats:
-        """For observed pages that were selected as near the topic. Other pages may raise their scores, never lower."""
-        self._graph.flush()
-        classifier = RelevanceClassifier(self._graph, self._extractor, self._marked_rows(), is_preselected=True)
-        rows = self._graph.rows(pages)
-        scores, alone = (
-            classifier.scores()[rows],
-            chance(log_odds(classifier.by_text(rows)) + classifier.corrections(rows)),
-        )
-        return np.where(np.isin(pages, [*self._marks, *self._verdicts]), scores, np.maximum(scores, alone))
 
     def first_score(self, page: int, features: PageFeatures) -> float:
         """The score of a page that has just been observed: by its text alone, which costs far less."""
@@ -228,7 +209,7 @@ class Focus:
     def _learn(self) -> None:
         graph = self._graph
         graph.flush()
-        self._classifier = RelevanceClassifier(graph, self._extractor, self._marked_rows(), is_crawled=self._is_crawled)
+        self._classifier = RelevanceClassifier(graph, self._extractor, self._marked_rows())
         self._link_scorer = LinkScorer(graph, self._extractor.space, self._classifier, self._priors)
         # The cost of learning grows with the crawl, so growing steps keep its share of each page flat.
         self._due = graph.pages + 1 + graph.pages // next(step for end, step in _STEPS if graph.pages < end)

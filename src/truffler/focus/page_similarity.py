@@ -15,16 +15,17 @@ def sample(chances: Floats) -> Ids:
     """Rows spread evenly over the crawl, with up to half of the places saved for pages on the topic."""
     if len(chances) <= _SAMPLE:
         return np.arange(len(chances))
-    good = _spread(np.flatnonzero(chances >= 0.4), _SAMPLE // 2)
-    return np.union1d(good, _spread(np.flatnonzero(chances < 0.4), _SAMPLE - len(good)))
+    good = spread(np.flatnonzero(chances >= 0.4), _SAMPLE // 2)
+    return np.union1d(good, spread(np.flatnonzero(chances < 0.4), _SAMPLE - len(good)))
 
 
-def _spread(rows: Ids, most: int) -> Ids:
+def spread(rows: Ids, most: int) -> Ids:
+    """At most so many of `rows`, at even steps."""
     return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]
 
 
 class PageSimilarity:
-    def __init__(self, graph: CrawlGraph, chances: Floats, *, is_preselected: bool = False) -> None:
+    def __init__(self, graph: CrawlGraph, chances: Floats) -> None:
         self._graph = graph
         self._rows = sample(chances)
         sampled = chances[self._rows]
@@ -33,9 +34,6 @@ class PageSimilarity:
         vectors = graph.vectors(self._rows)
         # What all of a crawl's pages share tells nothing. Of a few pages, too little is known to say what that is.
         self._centre = vectors.sum(axis=0) / (len(vectors) + 5)
-        if is_preselected:
-            # Here what all share is the topic. A crawl's sample is about half on it, and the weights expect as much.
-            self._centre /= 2
         self._vectors = unit(vectors - self._centre)
 
     def vectors(self, rows: Ids) -> TableVectors:

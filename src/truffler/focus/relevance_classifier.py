@@ -27,21 +27,10 @@ _BROADER = PAGE_SCALARS.index("broader")
 class RelevanceClassifier:
     """Scores all pages read so far. Later pages can be added, but they change no earlier score."""
 
-    def __init__(
-        self,
-        graph: CrawlGraph,
-        extractor: FeatureExtractor,
-        marks: dict[int, float],
-        *,
-        is_preselected: bool = False,
-        is_crawled: bool = True,
-    ) -> None:
-        """`marks` are users' and judges' scores, by row. Preselected pages were chosen for being near the topic."""
+    def __init__(self, graph: CrawlGraph, extractor: FeatureExtractor, marks: dict[int, float]) -> None:
+        """`marks` are users' and judges' scores, by row."""
         self._graph, self._weights = graph, extractor.weights
         self._breadth = extractor.breadth
-        # Similar pages are weighed for a crawl, whose other pages are near the topic too. In a mixed library of files
-        # they would lift the topic's whole neighbourhood, such as every animal for "birds".
-        self._heeds_similar = is_crawled or is_preselected
         self.judged = 0
         self._odds = GrowingArray(np.float32)
         self._link_evidence = LinkEvidence(graph)
@@ -52,7 +41,7 @@ class RelevanceClassifier:
         own = self.by_text(rows)
         self._marked, self._verdicts = np.array(list(marks), np.intp), np.array(list(marks.values()), np.float32)
         own[self._marked] = self._verdicts
-        self.similarity = PageSimilarity(graph, own, is_preselected=is_preselected)
+        self.similarity = PageSimilarity(graph, own)
         self._levels = _levels(own, self._scalars(rows)["margin"])
         self._count(own)
         unmarked = self._weights.page.odds(self.features(self._marked))
@@ -88,7 +77,7 @@ class RelevanceClassifier:
         return {
             "text": self._odds_of(self.text_features(rows)),
             "broader": self._graph.scalars.data[rows, _BROADER],
-            "alike": self.similarity.surplus(rows) * self._heeds_similar,
+            "alike": self.similarity.surplus(rows),
             **self._link_evidence.features(rows, self._own.data[rows]),
             **{name: np.full(len(rows), value, np.float32) for name, value in self._levels.items()},
         }

@@ -51,8 +51,27 @@ class Weights:
     """Scores an unfetched URL."""
 
 
+@dataclass(frozen=True, slots=True)
+class UncrawledWeights:
+    """For documents that no crawl fetched. bench/focus/uncrawled.py fits them."""
+
+    text: LinearModel
+    careful: LinearModel
+    document: LinearModel
+    """Scores a document given the others that came with it."""
+
+
 @cache
 def weights_for(mode: str) -> Weights:
     """The weights for judging by "meaning", by "multilingual" meaning, or by "words" alone."""
-    parts = json.loads(Path(__file__).with_name("weights.json").read_text(encoding="utf-8"))[mode]
-    return Weights(**{name: LinearModel(weights) for name, weights in parts.items()})
+    return Weights(**_models("weights.json", mode))
+
+
+@cache
+def uncrawled_weights_for(mode: str) -> UncrawledWeights:
+    return UncrawledWeights(**_models("uncrawled_weights.json", mode))
+
+
+def _models(file: str, mode: str) -> dict[str, LinearModel]:
+    parts = json.loads(Path(__file__).with_name(file).read_text(encoding="utf-8"))[mode]
+    return {name: LinearModel(weights) for name, weights in parts.items()}

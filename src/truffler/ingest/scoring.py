@@ -1,14 +1,13 @@
-"""Relevance scores for the documents that no crawl fetched, and the focus that gives them."""
+"""Makes a collection's focus, and scores the documents that no crawl fetched."""
 
 from contextlib import aclosing
 from functools import cached_property
 
-import numpy as np
-
 from truffler.focus.features.extractor import FeatureExtractor
 from truffler.focus.features.page import PageFeatures
-from truffler.focus.focus import Focus
+from truffler.focus.focus import THRESHOLD, Focus
 from truffler.focus.transfer.priors import TransferPriors
+from truffler.focus.uncrawled_classifier import UncrawledClassifier
 from truffler.ingest.parse import PageParser
 from truffler.language.encoder import load_encoder
 from truffler.language.models import NO_MODEL
@@ -16,7 +15,6 @@ from truffler.store.store import Store
 from truffler.types.document import Document
 from truffler.types.progress import Progress
 from truffler.types.reading import Reading
-from truffler.types.remote import PREFILTERED_VIA
 from truffler.types.topic import Topic
 from truffler.workers.event_loop import in_batches
 from truffler.workers.pool import WorkerPool
@@ -26,11 +24,10 @@ def extractor_of(store: Store, topic: Topic) -> FeatureExtractor:
     return FeatureExtractor(topic, load_encoder(store.model or NO_MODEL))
 
 
-def new_focus(store: Store, extractor: FeatureExtractor, *, is_crawled: bool = True) -> Focus:
+def new_focus(store: Store, extractor: FeatureExtractor) -> Focus:
     """A focus that has seen no page yet."""
     priors = store.database.settings.transfer_priors
-    threshold = store.database.settings.threshold
-    return Focus(extractor, threshold, TransferPriors.from_json(priors) if priors else None, is_crawled=is_crawled)
+    return Focus(extractor, store.database.settings.threshold, TransferPriors.from_json(priors) if priors else None)
 
 
 async def score_uncrawled(store: Store, parser: PageParser, pool: WorkerPool, progress: Progress) -> None:
@@ -47,29 +44,19 @@ def reading_of(document: Document) -> Reading:
 class UncrawledScores:
     """The scores of a set of documents with no links between them. Each depends on the others in the set."""
 
-    def __init__(self, focus: Focus) -> None:
-        self.focus = focus
-        self._pages: dict[int, int] = {}
-        self._prefiltered: set[int] = set()
+    def __init__(self, store: Store, extractor: FeatureExtractor) -> None:
+        threshold = store.database.settings.threshold
+        self.threshold = THRESHOLD if threshold is None else threshold
+        self._classifier = UncrawledClassifier(extractor)
+        self._rows: dict[int, int] = {}
 
     def observe(self, document: Document, features: PageFeatures, mark: bool | None) -> None:
-        page, no_links = self._pages.setdefault(document.id, len(self._pages)), np.empty(0, np.int64)
-        self.focus.observe(page, 0, features, no_links, no_links)
-        if document.verdict:
-            self.focus.add_verdict(page, document.verdict)
-        if mark is not None:
-            self.focus.mark(page, mark)
-        if document.via == PREFILTERED_VIA:
-            self._prefiltered.add(page)
+        verdict = document.verdict.score if document.verdict else None
+        self._classifier.observe(self._rows.setdefault(document.id, len(self._rows)), features, mark, verdict)
 
     def all(self) -> dict[int, float]:
         """The score of every document that was observed, by its id."""
-        scores = self.focus.scores(np.arange(len(self._pages)))
-        if self._prefiltered:
-            # Prefiltered files are all near the topic, so one must not lose by failing to stand out among them.
-            prefiltered = np.array(sorted(self._prefiltered))
-            scores[prefiltered] = self.focus.scores_of_preselected(prefiltered)
-        return dict(zip(self._pages, scores.tolist(), strict=True))
+        return dict(zip(self._rows, self._classifier.scores().tolist(), strict=True))
 
 
 class UncrawledScorer:
@@ -89,7 +76,7 @@ class UncrawledScorer:
                     scores.observe(document, PageFeatures.from_bytes(features), document.mark)
                 done += len(batch)
                 progress("Judging", done, len(ids))
-        self._store.documents.set_scores(scores.all().items(), scores.focus.threshold)
+        self._store.documents.set_scores(scores.all().items(), scores.threshold)
 
     async def _features_of(self, document: Document) -> tuple[Document, bytes]:
         return document, await self._pool.run(self._parser.look, document.url, reading_of(document))
@@ -97,4 +84,4 @@ class UncrawledScorer:
     @cached_property
     def _scores(self) -> UncrawledScores:
         assert self._parser.topic
-        return UncrawledScores(new_focus(self._store, extractor_of(self._store, self._parser.topic), is_crawled=False))
+        return UncrawledScores(self._store, extractor_of(self._store, self._parser.topic))

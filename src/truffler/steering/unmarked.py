@@ -67,15 +67,14 @@ def _crawled(store: Store, pages: dict[int, int], withheld: set[int]) -> dict[in
 def _uncrawled(store: Store, withheld: set[int]) -> dict[int, UnmarkedScore]:
     from truffler.focus.features.page import PageFeatures
     from truffler.ingest.parse import PageParser
-    from truffler.ingest.scoring import UncrawledScores, new_focus, reading_of
+    from truffler.ingest.scoring import UncrawledScores, reading_of
     from truffler.language.models import NO_MODEL
 
-    focus = new_focus(store, _extractor(store), is_crawled=False)
-    scores, parser = UncrawledScores(focus), PageParser(store.model or NO_MODEL, topic=store.topic)
+    scores, parser = UncrawledScores(store, _extractor(store)), PageParser(store.model or NO_MODEL, topic=store.topic)
     for document in store.documents.load(store.database.column("select id from documents where address is null")):
         features = PageFeatures.from_bytes(parser.look(document.url, reading_of(document)))
         scores.observe(document, features, None if document.id in withheld else document.mark)
-    return {id: _rounded(score, focus.threshold) for id, score in scores.all().items()}
+    return {id: _rounded(score, scores.threshold) for id, score in scores.all().items()}
 
 
 def _rounded(score: float, threshold: float) -> UnmarkedScore:
