@@ -114,9 +114,9 @@ class MeteredNetwork(LocalNetwork):
 
 def both_methods(samples, labels, k, peers):
     ids, network = [sample.id for sample in samples], MeteredNetwork(peers)
-    by_id, (tfidf, start) = dict(zip(ids, samples, strict=True)), pcp2p_start(samples, ids, k, silent)
-    peer_group = PeerGroup(network, tfidf, ids, lambda wanted: [by_id[id] for id in wanted], silent)
-    documents = vectors.weigh(tfidf, samples)
+    by_id, (features, start) = dict(zip(ids, samples, strict=True)), pcp2p_start(samples, ids, k, silent)
+    peer_group = PeerGroup(network, features, ids, lambda wanted: [by_id[id] for id in wanted], silent)
+    documents = features.weigh(samples)
     done, outside = list(rounds(peer_group, start, 0.9)), start < 0
     found = {"kmeans": np.array([*by_kmeans(samples, k, silent).groups.values()]), "pcp2p": done[-1].after}
     centroids = sum(len(pickle.dumps(vectors.scaled(vectors.sums(documents, one.before, k)))) for one in done)
@@ -181,8 +181,8 @@ def comparisons(options):
     records, k, seeds = read(options.data, options.set), K[options.set], range(options.seeds)
     samples = [Sample(id, r["title"], r["text"][:MAX_CHARACTERS], "en", None) for id, r in enumerate(records)]
     labels, size = [record["label"] for record in records], len(records)
-    tfidf, start = pcp2p_start(samples, range(size), k, silent)
-    documents, rivals = csr_array(normalize(vectors.weigh(tfidf, samples).astype(float))), {}
+    features, start = pcp2p_start(samples, range(size), k, silent)
+    documents, rivals = csr_array(normalize(features.weigh(samples).astype(float))), {}
     for name in ("lloyd", "leave-one-out"):
         runs = [kmeans(documents, k, seed, name != "lloyd") for seed in seeds]
         nmi = np.mean([normalized_mutual_info_score(labels, groups) for groups, _ in runs])
@@ -191,7 +191,9 @@ def comparisons(options):
     for probability in options.probability:
         runs = []
         for seed in seeds:
-            peer_group = PeerGroup(LocalNetwork(), tfidf, range(size), lambda ids: [samples[id] for id in ids], silent)
+            peer_group = PeerGroup(
+                LocalNetwork(), features, range(size), lambda ids: [samples[id] for id in ids], silent
+            )
             groups, done = pcp2p(peer_group, documents, start, probability, seed)
             costs = {name: count / size for name, count in peer_group.costs.items()}
             runs.append({"nmi": normalized_mutual_info_score(labels, groups), "rounds": len(done)} | costs)

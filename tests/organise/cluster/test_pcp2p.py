@@ -16,6 +16,7 @@ from truffler.language.encoder import unit
 from truffler.organise.cluster.methods import pcp2p_start, term_weights
 from truffler.organise.cluster.pcp2p import assignment, term_budget, vectors
 from truffler.organise.cluster.pcp2p.centroids import Centroids
+from truffler.organise.cluster.pcp2p.features import Features
 from truffler.organise.cluster.pcp2p.hash_ring import HashRing, Kind
 from truffler.organise.cluster.pcp2p.network import LocalNetwork
 from truffler.organise.cluster.pcp2p.peer_group import PeerGroup
@@ -38,7 +39,9 @@ def corpus(size=120, topics=4):
 
 
 def peer_group_of(texts, network):
-    return PeerGroup(network, term_weights(texts), range(len(texts)), lambda ids: [texts[id] for id in ids], silent)
+    return PeerGroup(
+        network, Features(term_weights(texts)), range(len(texts)), lambda ids: [texts[id] for id in ids], silent
+    )
 
 
 def start_of(texts, k, sampled):
@@ -62,7 +65,7 @@ def test_a_peer_that_leaves_moves_only_its_own_keys():
 
 
 def test_at_full_reach_the_bounds_hold_and_filtering_loses_nothing():
-    documents = vectors.weigh(term_weights(corpus()), corpus())
+    documents = Features(term_weights(corpus())).weigh(corpus())
     centroids = vectors.scaled(vectors.sums(documents, np.arange(120) % 12, 12))
     true = vectors.products(documents, centroids) / vectors.ONE**2
     limits = assignment.bounds(documents, documents, vectors.top(centroids, 100), 1)
@@ -74,7 +77,7 @@ def test_at_full_reach_the_bounds_hold_and_filtering_loses_nothing():
 def test_every_round_agrees_with_a_full_comparison_as_often_as_asked(probability):
     texts = corpus(900, 30)
     peer_group = peer_group_of(texts, LocalNetwork(2))
-    documents = unit(vectors.weigh(peer_group.tfidf, texts).toarray().astype(float))
+    documents = unit(peer_group.features.weigh(texts).toarray().astype(float))
     done = list(rounds(peer_group, start_of(texts, 30, 300), probability))
     for before, after, _ in done:
         sums = np.array([documents[before == group].sum(axis=0) for group in range(before.max() + 1)])
@@ -90,18 +93,36 @@ def test_a_few_subjects_are_found_whole_from_a_sample(undisturbed):
     assert adjusted_rand_score(np.arange(120) % 4, undisturbed[0]) > 0.9
 
 
-def test_terms_that_tell_the_first_clusters_apart_gain_weight():
-    plain, (weighted, _) = term_weights(corpus()), pcp2p_start(corpus(), range(120), 4, silent)
-    factors = dict(zip(plain.vocabulary, weighted.idf / plain.idf, strict=True))
-    assert min(factors[f"t{topic}w1x"] for topic in range(4)) > 2 * factors["w1x"]
-    assert min(factors.values()) > 0.1
+def with_meaning(texts):
+    """The embeddings have four subjects, and every tenth text has none."""
+    embeddings = unit(
+        np.eye(16)[np.arange(len(texts)) % 4] + np.random.default_rng(0).normal(0.2, 0.1, (len(texts), 16))
+    )
+    return [Sample(id, "", text, "en", embeddings[id] if id % 10 else None) for id, text in enumerate(texts)]
 
 
-@pytest.mark.parametrize("texts", [["", "", ""], ["owl", "owl", "owl"], ["owl", "tern", ""]])
-@pytest.mark.parametrize("k", [1, 3])
-def test_every_term_keeps_a_weight_when_there_is_little_to_tell_apart(texts, k):
-    tfidf, _ = pcp2p_start([Sample(id, "", text, "en", None) for id, text in enumerate(texts)], range(3), k, silent)
-    assert (tfidf.idf > 0).all()
+def test_meaning_places_documents_whose_words_tell_nothing():
+    texts = with_meaning(["the same owl"] * 120)
+    features, start = pcp2p_start([text for text in texts[:40] if text.id % 10], range(120), 4, silent)
+    peer_group = PeerGroup(LocalNetwork(2), features, range(120), lambda ids: [texts[id] for id in ids], silent)
+    centroids, groups, _ = Centroids.fit(peer_group, start, 0.9, silent)
+    known = np.flatnonzero(np.arange(120) % 10)
+    assert adjusted_rand_score(known % 4, groups[known]) == 1
+    assert (Centroids.from_arrays(centroids.arrays()).nearest(texts) == groups)[known].all()
+
+
+def test_a_vector_is_the_same_in_any_batch_and_has_no_meaning_without_an_embedding():
+    texts = with_meaning([text.text for text in corpus()[:40]])
+    features = Features.fit(term_weights(texts), texts, np.arange(40) % 4)
+    together = features.weigh(texts).toarray()
+    assert (together == np.vstack([features.weigh([text]).toarray() for text in texts])).all()
+    assert (together[:, -4:].any(axis=1) == (np.arange(40) % 10 > 0)).all()
+
+
+def test_clusters_stored_with_terms_alone_still_place_documents():
+    arrays = term_weights([Sample(0, "", "lava owl", "en", None)]).arrays()
+    arrays |= {"weights": np.full(2, vectors.ONE, np.uint16), "columns": np.arange(2), "starts": np.arange(3)}
+    assert Centroids.from_arrays(arrays).nearest(with_meaning(["lava", "owl", "lava"])).tolist() == [0, 1, 0]
 
 
 def test_a_cluster_that_all_would_leave_keeps_its_members():

@@ -16,6 +16,7 @@ from truffler.types.classification import PeerReport
 from truffler.types.progress import Progress
 
 if TYPE_CHECKING:
+    from truffler.organise.cluster.pcp2p.features import Features
     from truffler.organise.cluster.pcp2p.network import Network
 
 _EMBEDDING_WEIGHT = 0.7
@@ -24,10 +25,6 @@ _MOST_TERMS = 30_000
 _FEW = 1000
 # PCP2P starts from so many documents, or so many for each cluster if that is more.
 _STARTERS, _STARTERS_A_CLUSTER = 1000, 10
-# A term's spread over the first clusters is smoothed by so many evenly spread documents, lest a rare one look specific.
-_PRIOR_DOCUMENTS = 20
-# A term that the sample lacks, or has everywhere, keeps some weight.
-_LEAST_DIVERGENCE = 0.001
 
 
 class Grouping(NamedTuple):
@@ -70,37 +67,26 @@ def by_pcp2p(
         return [at_hand.get(id) or read.get(id) or Sample(id, "", "", "", None) for id in ids]
 
     ids = sorted({*samples.ready_ids(store), *at_hand})
-    tfidf, start = pcp2p_start(fitted, ids, k, progress)
-    peer_group = PeerGroup(network, tfidf, ids, load, progress)
+    features, start = pcp2p_start(fitted, ids, k, progress)
+    peer_group = PeerGroup(network, features, ids, load, progress)
     centroids, groups, report = Centroids.fit(peer_group, start, probability, progress)
     return Grouping(int(groups.max()) + 1, dict(zip(ids, groups.tolist(), strict=True)), centroids.arrays(), report)
 
 
 def pcp2p_start(
     fitted: Sequence[Sample], ids: Sequence[int], k: int | None, progress: Progress
-) -> tuple[TfIdf, Groups]:
-    """The term weights, and for each of `ids` its cluster by k-means of a small sample, or -1 outside the sample.
+) -> tuple["Features", Groups]:
+    """The features, and for each of `ids` its cluster by k-means of a small sample, or -1 outside the sample.
 
     Single documents make poor seeds: two on one subject share few terms, and the rounds never undo a wrong split.
-    The rounds go by words alone, so the terms that tell the sample's clusters apart weigh more.
     """
+    from truffler.organise.cluster.pcp2p.features import Features
+
     rows = samples.subsample(range(len(fitted)), max(_STARTERS, _STARTERS_A_CLUSTER * (k or 0)))
-    starters, tfidf = [fitted[row] for row in rows], term_weights(fitted)
+    starters = [fitted[row] for row in rows]
     groups = by_kmeans(starters, k, progress).groups
-    factors = _specificity(tfidf, starters, np.array([groups[sample.id] for sample in starters]))
-    return TfIdf(tfidf.vocabulary, tfidf.idf * factors), np.array([groups.get(id, -1) for id in ids])
-
-
-def _specificity(tfidf: TfIdf, starters: Sequence[Sample], groups: Groups) -> Vectors:
-    """A factor for each term, which grows with the Rényi divergence of its spread over the groups from all terms'."""
-    from truffler.organise.cluster.pcp2p import vectors
-
-    occurs = vectors.presence(tfidf.transform(sample.terms for sample in starters))
-    counts = vectors.sums(occurs, groups, groups.max() + 1)
-    by_group, by_term = counts.sum(axis=1), counts.sum(axis=0)
-    inverse_shares = by_group.sum() / np.maximum(by_group, 1)
-    chi_squared = (inverse_shares @ counts.power(2) - by_term**2) / (by_term + _PRIOR_DOCUMENTS) ** 2
-    return np.asarray((np.log1p(chi_squared) + _LEAST_DIVERGENCE) ** 0.25, np.float32)
+    features = Features.fit(term_weights(fitted), starters, np.array([groups[sample.id] for sample in starters]))
+    return features, np.array([groups.get(id, -1) for id in ids])
 
 
 def term_weights(fitted: Sequence[Sample]) -> TfIdf:

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from truffler.language.tfidf import TfIdf
 from truffler.organise.cluster.pcp2p import messages
+from truffler.organise.cluster.pcp2p.features import Features
 from truffler.organise.cluster.pcp2p.peer import Peer
 from truffler.workers.dask.rpc_client import RpcClient, call_directly, replies_of
 from truffler.workers.dask.worker_group import WorkerGroup
@@ -30,10 +30,10 @@ class PeerService:
     async def close(self) -> None:
         self._threads.shutdown(wait=False)
 
-    async def join(self, tfidf: TfIdf, keys: dict[str, str]) -> None:
+    async def join(self, features: Features, keys: dict[str, str]) -> None:
         """`keys` has the RPC key of each peer by its address. A peer that has joined before keeps its documents."""
         self._keys = keys
-        self._peer = self._peer or Peer(self._worker.address, tfidf, self._send)
+        self._peer = self._peer or Peer(self._worker.address, features, self._send)
 
     async def answer(self, request: bytes) -> bytes:
         return await self._loop.run_in_executor(self._threads, messages.answer, self._peer, request)
@@ -52,12 +52,12 @@ class DaskNetwork:
         self._loop = loop
         self._peers: dict[str, RpcClient] = {}
 
-    def connect_peers(self, tfidf: TfIdf) -> list[str]:
+    def connect_peers(self, features: Features) -> list[str]:
         self._wait(self._group.check_workers())
         # A worker that has reconnected has lost its documents, so it stays known by its dead connection.
         peers = self._peers = {client.address: client for client in self._group.members} | self._peers
         keys = {address: client.key for address, client in peers.items()}
-        return list(self._wait(replies_of({to: peers[to].call(self._service.join, tfidf, keys) for to in peers})))
+        return list(self._wait(replies_of({to: peers[to].call(self._service.join, features, keys) for to in peers})))
 
     def send(self, requests: Mapping[str, bytes]) -> dict[str, bytes]:
         return self._wait(replies_of({to: self._peers[to].call(self._service.answer, requests[to]) for to in requests}))

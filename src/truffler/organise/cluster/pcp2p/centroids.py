@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from truffler.language.encoder import Vectors, unit
-from truffler.language.tfidf import TfIdf
 from truffler.organise.cluster.pcp2p import vectors
+from truffler.organise.cluster.pcp2p.features import Features
 from truffler.organise.cluster.pcp2p.hash_ring import Numbers
 from truffler.organise.cluster.pcp2p.peer_group import PeerGroup
 from truffler.organise.cluster.pcp2p.rounds import rounds
@@ -21,7 +21,7 @@ from truffler.types.progress import Progress
 
 @dataclass(frozen=True, eq=False)
 class Centroids:
-    tfidf: TfIdf
+    features: Features
     rows: Rows
     """The largest cluster first."""
 
@@ -46,21 +46,20 @@ class Centroids:
             comparisons_with_all=full,
             **{name: peer_group.costs[name] for name in ("comparisons", "look_ups", "summaries", "messages", "bytes")},
         )
-        return cls(peer_group.tfidf, rows), groups, report
+        return cls(peer_group.features, rows), groups, report
 
     def nearest(self, samples: Sequence[Sample]) -> Numbers:
         return np.asarray(self.points(samples).argmax(axis=1))
 
     def points(self, samples: Sequence[Sample]) -> Vectors:
-        return unit(vectors.products(vectors.weigh(self.tfidf, samples), self.rows))
+        return unit(vectors.products(self.features.weigh(samples), self.rows))
 
     def arrays(self) -> Arrays:
         rows = self.rows
-        return self.tfidf.arrays() | {"weights": rows.data, "columns": rows.indices, "starts": rows.indptr}
+        return self.features.arrays() | {"weights": rows.data, "columns": rows.indices, "starts": rows.indptr}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        shape = len(arrays["starts"]) - 1, len(arrays["idf"])
-        return cls(
-            TfIdf.from_arrays(arrays), csr_array((arrays["weights"], arrays["columns"], arrays["starts"]), shape)
-        )
+        features = Features.from_arrays(arrays)
+        shape = len(arrays["starts"]) - 1, features.width
+        return cls(features, csr_array((arrays["weights"], arrays["columns"], arrays["starts"]), shape))

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Protocol
 
-from truffler.language.tfidf import TfIdf
+from truffler.organise.cluster.pcp2p.features import Features
 from truffler.organise.cluster.pcp2p.messages import answer
 from truffler.organise.cluster.pcp2p.peer import Peer
 
 
 class Network(Protocol):
-    def connect_peers(self, tfidf: TfIdf) -> list[str]:
+    def connect_peers(self, features: Features) -> list[str]:
         """The peers that can be had now. Those from an earlier call still have their documents."""
 
     def send(self, requests: Mapping[str, bytes]) -> dict[str, bytes]:
@@ -23,9 +23,9 @@ class LocalNetwork:
         self._size = size
         self.peers: dict[str, Peer] = {}
 
-    def connect_peers(self, tfidf: TfIdf) -> list[str]:
+    def connect_peers(self, features: Features) -> list[str]:
         names = [f"peer {number}" for number in range(self._size)]
-        self.peers = self.peers or {name: Peer(name, tfidf, self.send) for name in names}
+        self.peers = self.peers or {name: Peer(name, features, self.send) for name in names}
         return list(self.peers)
 
     def send(self, requests: Mapping[str, bytes]) -> dict[str, bytes]:

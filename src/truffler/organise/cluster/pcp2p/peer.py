@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from truffler.language.tfidf import TfIdf
 from truffler.organise.cluster.pcp2p import assignment, messages, vectors
 from truffler.organise.cluster.pcp2p.cluster_holder import ClusterHolder
+from truffler.organise.cluster.pcp2p.features import Features
 from truffler.organise.cluster.pcp2p.hash_ring import HashRing, Kind, Numbers
 from truffler.organise.cluster.pcp2p.term_budget import FULL, LADDER, TermBudget
 from truffler.organise.cluster.pcp2p.vectors import Rows, Scores
@@ -26,19 +26,19 @@ Summaries = tuple[Numbers, Rows]
 
 
 class Peer:
-    def __init__(self, name: str, tfidf: TfIdf, send: messages.Transport) -> None:
+    def __init__(self, name: str, features: Features, send: messages.Transport) -> None:
         self._name = name
-        self._tfidf = tfidf
+        self._features = features
         self._send = send
         self._ids = np.zeros(0, np.int64)
-        self._documents = vectors.weigh(tfidf, [])
+        self._documents = features.weigh([])
         self._arrivals: list[tuple[list[int], Rows]] = []
         self._costs: Counter[str] = Counter()
 
     # What the coordinator asks, in the order of a round.
 
     def add_documents(self, samples: Sequence[Sample]) -> None:
-        self._arrivals.append(([sample.id for sample in samples], vectors.weigh(self._tfidf, samples)))
+        self._arrivals.append(([sample.id for sample in samples], self._features.weigh(samples)))
 
     def keep(self, ids: Numbers) -> None:
         """Makes these its documents, in this order."""

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from truffler.language.tfidf import TfIdf
 from truffler.organise.cluster.pcp2p import messages, vectors
+from truffler.organise.cluster.pcp2p.features import Features
 from truffler.organise.cluster.pcp2p.hash_ring import HashRing, Kind, Numbers
 from truffler.organise.cluster.pcp2p.network import Network
 from truffler.organise.cluster.pcp2p.term_budget import TermBudget
@@ -30,9 +30,11 @@ _BATCH = 250
 class PeerGroup:
     """Here a document goes by its position in `ids`, which ascend."""
 
-    def __init__(self, network: Network, tfidf: TfIdf, ids: Sequence[int], load: Load, progress: Progress) -> None:
+    def __init__(
+        self, network: Network, features: Features, ids: Sequence[int], load: Load, progress: Progress
+    ) -> None:
         self._network = network
-        self.tfidf = tfidf
+        self.features = features
         self._load = load
         self._progress = progress
         self.ids = np.array(ids, np.int64)
@@ -79,7 +81,7 @@ class PeerGroup:
         return vectors.stacked(rows)[np.argsort(np.concatenate(clusters))]
 
     def _distribute(self) -> None:
-        self.peers = [peer for peer in self._network.connect_peers(self.tfidf) if peer not in self.lost]
+        self.peers = [peer for peer in self._network.connect_peers(self.features) if peer not in self.lost]
         if not self.peers:
             raise TrufflerError(
                 "No peer is left, and the collection is as it was. See that the Dask workers run and can reach each "

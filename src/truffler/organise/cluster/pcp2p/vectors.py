@@ -1,15 +1,13 @@
 """Sparse term vectors, a row each. Their weights are whole numbers, so a sum is the same however peers divide it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from truffler.language.tfidf import TfIdf
 from truffler.organise.cluster.pcp2p.hash_ring import Numbers
-from truffler.organise.samples import Sample
 
 Rows: TypeAlias = Any
 """A `csr_array`."""
@@ -17,13 +15,6 @@ Scores = NDArray[np.float64]
 
 ONE = 2**14
 """The length of a document's vector, and of a centroid as it is summarised or stored."""
-
-# Keeping the rest as well doubled the bytes sent and gave no better clusters.
-_DOCUMENT_TERMS = 200
-
-
-def weigh(tfidf: TfIdf, samples: Iterable[Sample]) -> Rows:
-    return scaled(top(tfidf.transform(sample.terms for sample in samples), _DOCUMENT_TERMS))
 
 
 def scaled(rows: Rows) -> Rows:
