@@ -22,15 +22,16 @@ from relay import Relay
 
 from tests.devices.rig import Rig
 from truffler import Collection
+from truffler.focus.focus import THRESHOLD
 
 LINK = {"delay": 0.05, "rate": 250_000}
 
 
 def on_topic_locally(topic):
     with reference() as added:
-        added.topic.change(topic)
-        threshold = added.topic.view().threshold
-        return {document.source_id for document in added.documents() if document.score >= threshold}
+        # Setting the threshold has all judged again, even if an earlier run left the same topic.
+        added.topic.change(topic, threshold=THRESHOLD)
+        return {document.source_id for document in added.documents() if document.score >= THRESHOLD}
 
 
 def peak_memory(agents):

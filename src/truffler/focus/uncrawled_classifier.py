@@ -2,8 +2,8 @@
 
 A crawl reads mostly pages that are near the topic, and has their links. A folder may hold anything, in any proportion.
 So the two stacked logistic regressions here have weights of their own, and the second looks only at the *candidates*:
-the documents whose own text gives them some chance. A device holds back all others, so its files get about the scores
-that they would get if its whole folder were added.
+the documents whose own text gives them some chance. A device sends nearly all of these, so its files get about the
+scores that they would get if its whole folder were added.
 """
 
 import numpy as np
@@ -17,6 +17,8 @@ from truffler.focus.weights import UNLIKELY, Features, Floats, Ids, chance, log_
 from truffler.focus.word_rarity import WordRarity
 
 _CANDIDATE = 0.05
+# Words' rarity is counted in documents below this chance. Those just above it are sent by devices for using the words.
+_HOPELESS = 0.01
 _NEIGHBOURS, _MOST_COMPARED, _AT_ONCE = 5, 1024, 1024
 # Documents with a lower cosine are no neighbours, however few the others are.
 _UNRELATED = 0.2
@@ -89,7 +91,7 @@ class UncrawledClassifier:
         """What the other documents say of each candidate. The rest get zero."""
         graph, odds = self._graph, log_odds(own)
         # In a folder of Python's manual, "Python" says less of a page than the topic's other words do.
-        rarity = WordRarity(graph, self._extractor.word_vectors, (own > _CANDIDATE).astype(np.float32))
+        rarity = WordRarity(graph, self._extractor.word_vectors, (own > _HOPELESS).astype(np.float32))
         others = spread(candidates, _MOST_COMPARED)
         theirs, count = graph.vectors(others), min(_NEIGHBOURS, len(others))
         words, meaning, neighbours = np.zeros((3, len(own)), np.float32)
