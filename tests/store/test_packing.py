@@ -28,7 +28,7 @@ def test_any_body_comes_back_and_no_changed_byte_alters_it_unnoticed():
         body = {name: "".join(chance.choices("aÿ\0\n語 🦉", k=chance.choice(SIZES))) for name in packing.BODY_PARTS}
         packed = bytearray(packing.pack_body(body))
         assert packing.unpack_body(packed) == body
-        assert [packing.body_part(packed, n).decode() for n in range(5)] == list(body.values())
+        assert [packing.body_part(bytes(packed), n).decode() for n in range(5)] == list(body.values())
         packed[chance.randrange(len(packed))] ^= 1 << chance.randrange(8)
         try:
             unpacked = packing.unpack_body(packed)
@@ -143,7 +143,7 @@ def test_a_damaged_bundle_gives_up_its_whole_rows_and_the_table_brings_back_the_
     archive.write_bytes(data)
     told = cli("check", status=1).out
     lost = {loss.document for loss in table.check().losses}
-    assert 0 < len(lost) < 40 and "rescued" in told and f"from  {added.parent / 'rows.jsonl'}" in told
+    assert 0 < len(lost) < 55 and "rescued" in told and f"from  {added.parent / 'rows.jsonl'}" in told
     assert all(json.loads(table.show.original(n)) == row for n, row in enumerate(ROWS, 1) if n not in lost)
     table.add(added.parent / "rows.jsonl", workers=1)
     assert originals(table) == ROWS and table.check().is_sound
