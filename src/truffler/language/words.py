@@ -116,9 +116,14 @@ def _normal(word: str) -> str:
     return unicodedata.normalize("NFKC", word).lower().translate(_DROPPED) or word
 
 
+_SPACE_OR_NOT = bytes(ord(" " if chr(code).isspace() else "x") for code in range(256))
+
+
 def count_words(text: str) -> int:
     """How many words a reader would count. For scripts without spaces it is an estimate from the characters."""
-    if text.isascii() or not _HAS_UNSPACED.search(text):
+    if text.isascii():
+        return f" {text}".encode().translate(_SPACE_OR_NOT).count(b" x")
+    if not _HAS_UNSPACED.search(text):
         return len(text.split())
     count = sum((len(run) + 1) // 2 for run in _CJK_RUN.findall(text))
     count += sum((len(run) + 3) // 4 for run in _SOUTH_EAST_ASIAN_RUN.findall(text))

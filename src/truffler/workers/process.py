@@ -13,6 +13,7 @@ import struct
 import sys
 import threading
 from contextlib import suppress
+from itertools import count
 from typing import Any, BinaryIO, NamedTuple
 
 from truffler.types.errors import TrufflerError, UnreadableError
@@ -21,6 +22,7 @@ from truffler.types.garbage_collection import collect_rarely, return_memory
 HEADER = struct.Struct("!Q")
 MAX_MEMORY = 4 * 2**30
 _LARGE_REQUEST = 400_000
+_TASKS_BETWEEN_RETURNS = 100
 _PIPE_BYTES = 1 << 20
 
 
@@ -66,8 +68,10 @@ def main() -> None:
     target = pickle.loads(requests.get())
     gc.freeze()
     collect_rarely()
-    while True:
+    for number in count(1):
         method, arguments = pickle.loads(request := requests.get())
+        # A large page's bytes need not be held twice.
+        is_large, request = len(request) > _LARGE_REQUEST, b""
         try:
             answer = frame((method if callable(method) else getattr(target, method))(*arguments))
         except TrufflerError as error:
@@ -83,7 +87,8 @@ def main() -> None:
             answers.flush()
         except OSError:
             os._exit(0)
-        if len(request) > _LARGE_REQUEST or callable(method):
+        if is_large or callable(method) or number % _TASKS_BETWEEN_RETURNS == 0:
+            arguments = answer = b""
             return_memory()
 
 
@@ -112,5 +117,6 @@ def _listen(source: BinaryIO, requests: queue.SimpleQueue[bytes]) -> None:
         (size,) = HEADER.unpack(header)
         if len(request := source.read(size)) == size:
             requests.put(request)
+        del request
     # The parent has finished or died. Leave at once, even from the middle of a reader that hangs.
     os._exit(0)

@@ -223,15 +223,15 @@ def test_dask_workers_are_peers_and_one_may_be_killed(dask_cluster, undisturbed,
         servers = client.run(lambda dask_worker: len(dask_worker.handlers["truffler"].__self__._servers))
         assert list(servers.values()) == [0, 0]
 
-    def die_when_asked_to_compare():
+    def die_in_the_second_round():
         from truffler.organise.cluster.pcp2p.peer import Peer
 
-        compare = Peer.compare
-        Peer.compare = lambda self, *given: os._exit(1) if (given[1] >= 0).all() else compare(self, *given)
+        assign = Peer.assign
+        Peer.assign = lambda self, *given: os._exit(1) if (self._groups >= 0).all() else assign(self, *given)
 
     with dask_cluster.client() as client:
         workers = client.scheduler_info(n_workers=-1)["workers"]
-        client.run(die_when_asked_to_compare, workers=[a for a in workers if workers[a]["name"] == "w1"])
+        client.run(die_in_the_second_round, workers=[a for a in workers if workers[a]["name"] == "w1"])
     with dask_network(dask_cluster.address) as workers:
         groups, report = fit(workers)
     assert (groups == undisturbed[0]).all()

@@ -56,7 +56,6 @@ class LinkFeatureExtractor:
     ) -> None:
         self._query, self._keywords, self._space, self._embedding = query, keywords, space, embedding
         self._known: dict[int, bytes] = {}  # by hash, which takes a third of the memory
-        self._leaning_of: dict[int, float] = {}
         self._read: dict[str, Floats] = {}
         self._types, self._translations, self._careful = types, translations, careful
 
@@ -69,7 +68,7 @@ class LinkFeatureExtractor:
         scalars, main = records["scalars"], np.flatnonzero(records["in_main"])
         for start in range(0, len(main), _AT_ONCE):
             some = main[start : start + _AT_ONCE]
-            scalars[some, CONTEXT] = self._cached_leanings([links[n].context for n in some.tolist()], language)
+            scalars[some, CONTEXT] = self._leanings([links[n].context for n in some.tolist()], language)
             if page is not None:
                 scalars[some, KIN] = own * (self._space.vectors(records["label"][some]) @ page)
         if self._embedding and self._careful:
@@ -88,15 +87,6 @@ class LinkFeatureExtractor:
             records = self._anchor_features(batch, language).view(f"V{LINK.itemsize}").tolist()
             self._known.update(zip(map(hash, batch), records, strict=True))
         return np.frombuffer(bytearray().join(map(self._known.__getitem__, hashes)), LINK)
-
-    def _cached_leanings(self, texts: Sequence[str], language: str) -> list[float]:
-        """The pages of a site repeat whole lists of links, and so the words around them."""
-        if len(self._leaning_of) > _CACHE_SIZE:
-            self._leaning_of.clear()
-        hashes = [hash((text, language)) for text in texts]
-        if fresh := {key: text for key, text in zip(hashes, texts, strict=True) if key not in self._leaning_of}:
-            self._leaning_of.update(zip(fresh, self._leanings([*fresh.values()], language).tolist(), strict=True))
-        return [self._leaning_of[key] for key in hashes]
 
     def _anchor_features(self, keys: Sequence[tuple[str, str, str]], language: str) -> NDArray[np.void]:
         parts = [urls.split(url) for url, _, _ in keys]
