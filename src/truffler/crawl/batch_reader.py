@@ -11,7 +11,7 @@ from truffler.workers.pool import WorkerPool
 # A worker holds the trees of a whole batch at once, and they take about twenty times the size of their pages.
 _MOST_PAGES, _MOST_BYTES = 16, 300_000
 _COMPRESSION_RATIO = 5
-_BATCHES_A_WORKER = 2
+_BATCHES_A_WORKER = 3
 
 _Answer = asyncio.Future[ParsedPage | None]
 

@@ -23,7 +23,8 @@ TASK_SECONDS = 120.0
 OCR_TASK_SECONDS = 1800.0
 
 # A worker has its next tasks at hand, so that it does not idle while the parent is busy committing.
-_TASKS_AHEAD = 4
+# A task takes one of its places, or up to four if it is large.
+_PLACES, _MOST_PLACES_A_TASK, _BYTES_A_PLACE = 16, 4, 20_000
 
 
 def default_workers() -> int:
@@ -103,7 +104,9 @@ class ProcessPool:
 
     async def run(self, method: Callable[P, T], *arguments: P.args, **_: P.kwargs) -> T:
         """What `method` of the target gives for `arguments`. A hang or a crash raises `UnreadableError`."""
-        job = _Job(frame((method.__name__, arguments)), asyncio.get_running_loop().create_future())
+        request = frame((method.__name__, arguments))
+        load = min(1 + len(request) // _BYTES_A_PLACE, _MOST_PLACES_A_TASK)
+        job = _Job(request, asyncio.get_running_loop().create_future(), load)
         self._waiting.append(job)
         self._dispatch()
         answer: T = await job.answer
@@ -114,7 +117,7 @@ class ProcessPool:
 
         It is always the first worker that does, so that only one loads what the function needs.
         """
-        job = _Job(frame((function, ())), asyncio.get_running_loop().create_future(), _TASKS_AHEAD)
+        job = _Job(frame((function, ())), asyncio.get_running_loop().create_future(), _PLACES)
         if not self._workers:
             self._add_worker()
         self._workers[0].submit(job)
@@ -128,7 +131,7 @@ class ProcessPool:
             if len(self._workers) < self.size and all(worker.jobs for worker in self._workers):
                 self._add_worker()
             worker = min(self._workers, key=_Worker.load)
-            if worker.load() >= _TASKS_AHEAD:
+            if worker.load() >= _PLACES:
                 return
             worker.submit(self._waiting.popleft())
 
