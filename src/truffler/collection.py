@@ -217,7 +217,7 @@ class Collection:
         """Asks for the crawled pages again, or with `due` for those whose turn it is. `policy` holds for this run.
 
         With `turn` it shares out its budget as `watch` does, and asks the search engine too.
-        A language model is asked only about the pages that are new or changed.
+        A language model judges only the pages that are new or changed, and answers all questions that wait.
         """
         from truffler.crawl.coordinator import RunOptions
         from truffler.crawl.refresh import refresh

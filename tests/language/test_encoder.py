@@ -102,6 +102,13 @@ def test_the_table_of_bytes_agrees_with_the_unrounded_vectors(tiny_model):
     assert np.allclose(table.products(unit(exact[:2])), exact @ unit(exact[:2]).T, atol=close)
 
 
+def test_a_prepared_table_needs_no_more_writing(tiny_model):
+    encoder = Encoder(locate(str(tiny_model)))
+    cache = encoder.prepare().parent
+    prepared = set(cache.iterdir())
+    assert len(encoder.table) and set(cache.iterdir()) == prepared
+
+
 def test_a_cache_that_cannot_be_written_is_named(tiny_model, monkeypatch):
     monkeypatch.setenv("TRUFFLER_CACHE", str(tiny_model / "config.json"))
     with pytest.raises(TrufflerError, match="TRUFFLER_CACHE"):

@@ -47,6 +47,15 @@ def test_functions_judge_and_filter_and_fail_one_page_at_a_time(collection, serv
     assert (status.plugins, status.verdicts) == ({}, 0) and "/shop/seed" in site.paths
 
 
+def test_a_judge_sees_the_pairs_of_a_page_that_is_far_from_the_topic(collection, serve):
+    text = "<p>The return must be filed with the tax office by the end of the quarter.</p>" * 5
+    site = serve({"/": f"<title>Income tax</title>{text}<dl><dt>Form<dd>A 17<dt>Due<dd>April</dl>"})
+    collection.crawl(
+        "birds", seeds=[site.url()], delay=0, judge=lambda page: ["Form", "A 17"] in page.metadata.get("pairs", [])
+    )
+    assert collection.document(site.url()).verdict.score == 1
+
+
 def test_an_installed_judge_runs_in_the_workers_and_is_never_loaded_unasked(collection, serve, install, cli):
     install("my_judge", PACKAGE, POINTS)
     site = serve(aviary.routes())

@@ -1,6 +1,7 @@
 import asyncio
 import os
 import time
+from functools import partial
 
 from truffler.types.errors import UnreadableError
 from truffler.workers.pool import ProcessPool
@@ -31,3 +32,13 @@ def test_a_crash_or_an_error_takes_down_only_its_own_task():
 
 def test_a_hang_takes_down_only_its_own_task():
     assert outcomes([1, "hang", 2], task_seconds=2) == [1, "reader timed out", 0.5]
+
+
+def test_a_long_function_has_a_time_limit_only_where_it_holds_up_all_tasks():
+    async def outcome(workers):
+        async with ProcessPool(None, workers, task_seconds=0.1) as pool:
+            [result] = await asyncio.gather(pool.run_long(partial(time.sleep, 0.3)), return_exceptions=True)
+            return result
+
+    assert asyncio.run(outcome(2)) is None
+    assert asyncio.run(outcome(1)).reason == "reader timed out"

@@ -77,9 +77,10 @@ class Coordinator:
         self._policy = policy
         self._options = options
         threshold = store.database.settings.threshold
-        likely = LIKELY * (THRESHOLD if threshold is None else threshold)
-        careful = has_time_for_care(policy)
         judge = options.plugins.judge
+        # A judge may go by a page's pairs, which come with its Markdown, so then no page's are put off.
+        likely = 0.0 if judge else LIKELY * (THRESHOLD if threshold is None else threshold)
+        careful = has_time_for_care(policy)
         installed = judge.name if judge and judge.is_installed else None
         self.parser = PageParser(
             store.model or NO_MODEL, policy.read_options, topic, likely, careful, store.policy.selectors, installed

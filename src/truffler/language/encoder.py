@@ -123,12 +123,16 @@ class Encoder:
     @cached_property
     def table(self) -> TokenTable:
         """The transformer's vector for each token on its own, by id. It is built once and shared through a file."""
-        exact = self.prepare()
-        return TokenTable.load(derived_file("bytes-{}.npy", exact, partial(write_table, exact)))
+        return TokenTable.load(_rounded(self.prepare()))
 
     def prepare(self, progress: Progress = silent) -> Path:
-        """The file of unrounded token vectors. Call this before a job's workers start, to show its building."""
-        return derived_file("tokens-{}.npy", self._files.graph, lambda path: self._write_table(path, progress))
+        """Builds the table's files if they are missing, and returns that of the unrounded vectors.
+
+        Call this before a job's workers start, to show progress, and to fail early if the cache cannot be written.
+        """
+        exact = derived_file("tokens-{}.npy", self._files.graph, lambda path: self._write_table(path, progress))
+        _rounded(exact)
+        return exact
 
     def _write_table(self, path: Path, progress: Progress) -> None:
         first, last = self._model.frame
@@ -163,3 +167,7 @@ class Encoder:
             case 3, "max":
                 return np.asarray(hidden.max(axis=1))
         raise ModelUnavailableError(self.name, "it is not a sentence encoder with mean, max or first-token pooling")
+
+
+def _rounded(exact: Path) -> Path:
+    return derived_file("bytes-{}.npy", exact, partial(write_table, exact))

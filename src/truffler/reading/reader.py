@@ -68,7 +68,7 @@ _MAX_GZIP_LAYERS = 3
 def read(original: Original, options: ReadOptions, *, careful: bool, put_off: bool = False) -> Reading:
     """Raises UnreadableError for a file that cannot be read, whatever is wrong with it.
 
-    With `put_off`, a page's Markdown, which is a quarter of the work, is left to `Reading.write_markdown`.
+    With `put_off`, a page's Markdown, anchors and pairs are left to `Reading.write_markdown`.
     """
     for _ in range(_MAX_GZIP_LAYERS):
         if original.body.startswith(GZIP):

@@ -67,6 +67,7 @@ class _Job:
     answer: asyncio.Future[Any]
     load: int = 1
     """How many of a worker's places it takes."""
+    has_time_limit: bool = True
 
 
 class ProcessPool:
@@ -115,9 +116,11 @@ class ProcessPool:
     async def run_long(self, function: Callable[[], None]) -> None:
         """Calls any function that can be pickled, while the other workers take the new tasks.
 
-        It is always the first worker that does, so that only one loads what the function needs.
+        It is always the first worker that does, so that only one loads what the function needs. The tasks' time
+        limit holds only in a pool of one worker, where they all have to wait.
         """
-        job = _Job(frame((function, ())), asyncio.get_running_loop().create_future(), _PLACES)
+        answer = asyncio.get_running_loop().create_future()
+        job = _Job(frame((function, ())), answer, _PLACES, has_time_limit=self.size == 1)
         if not self._workers:
             self._add_worker()
         self._workers[0].submit(job)
@@ -197,7 +200,7 @@ class _Worker:
             self._input.write(b"".join([self._pickled_target, *(job.request for job in self.jobs)]))
             while True:
                 await self._has_work.wait()
-                async with asyncio.timeout(self._task_seconds):
+                async with asyncio.timeout(self._task_seconds if self.jobs[0].has_time_limit else None):
                     (size,) = HEADER.unpack(await process.stdout.readexactly(HEADER.size))
                     answer = await process.stdout.readexactly(size)
                 self._answer(pickle.loads(answer))

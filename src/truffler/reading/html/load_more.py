@@ -16,7 +16,8 @@ _MOST_NAMES = 20
 _DATA_ATTRIBUTE = re.compile(rb"data-[a-z-]{3,30}(?==)")
 _HOLDS_URL = re.compile(r"url|href|link|next|more|endpoint")
 _IN_SCRIPT = re.compile(r"""(?:location(?:\.href)?\s*=|\b(?:fetch|load\w*|get|assign)\s*\()\s*["']([^"'\s]+)["']""")
-_SCRIPT_WITH_URL = re.compile(rb"onclick[^<]{0,1000}?(?:location|fetch|load|get|assign)")
+# Each search ends at the next "onclick", so that no byte is looked at twice.
+_SCRIPT_WITH_URL = re.compile(rb"onclick(?:(?!onclick)[^<]){0,1000}?(?:location|fetch|load|get|assign)")
 _IS_URL = re.compile(r"(?:https?://|\.{0,2}/|\?|[\w.-]+[/?])[^\s{}<>]*")
 _PAGING_URL = re.compile(
     r"[?&](?:[\w-]*page[d_-]?(?:no|num\w*|token)?|pg|offset|start|skip|cursor|after|before)=[^&]|/page/\d", re.I

@@ -30,7 +30,7 @@ _SELF_CLOSED = re.compile(r"<(script|title|textarea|iframe|style|a)(\s[^<>]*)?(?
 
 
 def read_html(original: Original, options: ReadOptions, *, careful: bool, put_off: bool = False) -> Reading:
-    """`careful` adds Markdown and metadata to the same text and links. `put_off` defers the Markdown."""
+    """`careful` adds Markdown and metadata to the same text and links. `put_off` defers the Markdown and pairs."""
     tree = parse_page(original, options)
     root = tree.root
     if root is None:

@@ -156,8 +156,11 @@ class _Cutter:
         if (indent := len(markdown) - len(markdown.lstrip(" "))) > 3:
             markdown = re.sub(f"(?m)^ {{1,{indent}}}", "", markdown)
         marks = list(dict.fromkeys(_NOTE_MARK.findall(markdown)))
+        seen = set(marks)
         for mark in marks:  # A note may cite others.
-            marks += [new for new in dict.fromkeys(_NOTE_MARK.findall(self._notes.get(mark, ""))) if new not in marks]
+            cited = [new for new in dict.fromkeys(_NOTE_MARK.findall(self._notes.get(mark, ""))) if new not in seen]
+            marks += cited
+            seen.update(cited)
         notes = (self._notes.get(mark, "") for mark in marks)
         return "\n\n".join([markdown, *(note for note in notes if note[:40] not in markdown)])
 
