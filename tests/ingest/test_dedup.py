@@ -132,9 +132,11 @@ def test_a_long_text_under_another_title_is_a_copy(collection, serve, tmp_path):
     crawl(collection, site, strategy="breadth")
     assert len(stored(collection, site)) == 7 and len({"/a", "/b"} & {*stored(collection, site)}) == 1
 
-    first = prose(2).split()[0]
-    for name in (first, "copy"):
+    first, second = prose(2).split()[:2]
+    for name in (first, second, "kite"):
         (tmp_path / f"{name}.html").write_text(titled(name, prose(2)))
     (tmp_path / "rows.jsonl").write_text("\n".join(json.dumps({"title": t, "text": f"{prose(2)}."}) for t in "AB"))
-    ids = collection.add(*(tmp_path / name for name in (f"{first}.html", "copy.html", "rows.jsonl")), workers=1).new
-    assert [collection.document(id).duplicate_of for id in ids] == [None, ids[0], None, None]
+    ids = collection.add(
+        *(tmp_path / name for name in (f"{first}.html", f"{second}.html", "kite.html", "rows.jsonl")), workers=1
+    ).new
+    assert [collection.document(id).duplicate_of for id in ids] == [None, ids[0], None, None, None]

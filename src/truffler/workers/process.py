@@ -23,7 +23,7 @@ HEADER = struct.Struct("!Q")
 MAX_MEMORY = 4 * 2**30
 _LARGE_REQUEST = 400_000
 _TASKS_BETWEEN_RETURNS = 100
-_PIPE_BYTES = 1 << 20
+_PIPE_BYTES = 1 << 19
 
 
 class Noticed(NamedTuple):

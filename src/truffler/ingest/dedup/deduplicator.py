@@ -130,10 +130,9 @@ def _is_copy(parsed: ParsedPage, stored: StoredPage) -> bool:
     is_alike = stored.type != "record" and stored.kind == parsed.reading.kind
     if not is_alike or parsed.reading.text.split() != stored.content.text.split():
         return False
-    # A text that neither title speaks of may be the site's terms, on pages that have only a picture of their own.
-    return any(
-        map(set(words(stored.content.text)).issuperset, map(words, (parsed.reading.title, stored.content.title)))
-    )
+    # A text that a title does not speak of may be the site's terms, on a page that has only a picture of its own.
+    used, titles = set(words(stored.content.text)), map(words, (parsed.reading.title, stored.content.title))
+    return all(title and used.issuperset(title) for title in titles)
 
 
 def _text_of(parsed: ParsedPage) -> PageText:

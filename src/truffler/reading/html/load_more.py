@@ -16,8 +16,6 @@ _MOST_NAMES = 20
 _DATA_ATTRIBUTE = re.compile(rb"data-[a-z-]{3,30}(?==)")
 _HOLDS_URL = re.compile(r"url|href|link|next|more|endpoint")
 _IN_SCRIPT = re.compile(r"""(?:location(?:\.href)?\s*=|\b(?:fetch|load\w*|get|assign)\s*\()\s*["']([^"'\s]+)["']""")
-# Each search ends at the next "onclick", so that no byte is looked at twice.
-_SCRIPT_WITH_URL = re.compile(rb"onclick(?:(?!onclick)[^<]){0,1000}?(?:location|fetch|load|get|assign)")
 _IS_URL = re.compile(r"(?:https?://|\.{0,2}/|\?|[\w.-]+[/?])[^\s{}<>]*")
 _PAGING_URL = re.compile(
     r"[?&](?:[\w-]*page[d_-]?(?:no|num\w*|token)?|pg|offset|start|skip|cursor|after|before)=[^&]|/page/\d", re.I
@@ -29,8 +27,7 @@ _CHANGES = re.compile(r"delete|remove|vote|like|cart|basket|subscribe|follow|sha
 def load_more_links(tree: LexborHTMLParser, source: bytes, base: str) -> list[Link]:
     """`source` is the page's bytes, which tell at little cost which attributes are worth looking for."""
     names = sorted(name for name in map(bytes.decode, set(_DATA_ATTRIBUTE.findall(source))) if _HOLDS_URL.search(name))
-    names = names[:_MOST_NAMES] + ["hx-get", "data-hx-get"] * (b"hx-get" in source)
-    names += ["onclick"] * bool(_SCRIPT_WITH_URL.search(source))
+    names = names[:_MOST_NAMES] + [name for name in ("hx-get", "data-hx-get", "onclick") if name.encode() in source]
     links = []
     for node in tree.css(", ".join(f"[{name}]" for name in names))[:_MOST_ELEMENTS] if names else ():
         attributes = node.attributes
