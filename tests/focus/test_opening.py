@@ -1,6 +1,6 @@
 import pytest
 
-from truffler.focus.features.opening import genus, opening
+from truffler.focus.features.opening import genus, hypernyms, opening
 
 PROSE = "The dunlin (Calidris alpina) is a small wading bird of the north. It winters on muddy coasts."
 CAPTION = "A dunlin feeding at the edge of the tide. Enlarge A dunlin feeding at the edge of the tide."
@@ -38,3 +38,23 @@ def test_a_page_without_prose_opens_with_its_start():
 )
 def test_the_genus_is_what_the_subject_is_said_to_be(title, prose, expected):
     assert genus(title, prose) == expected
+
+
+@pytest.mark.parametrize(
+    ("later", "is_named"),
+    [
+        ("It is a small wading bird.", True),
+        ("A small, brown bird, dunlin nests on moors.", True),
+        ("The dunlin is the commonest of the shore birds.", True),
+        ("It is a member of the sandpiper family of birds.", True),
+        ("Dunlin, the smallest of these birds, nests on moors.", True),
+        ("It is a bird-like animal.", False),
+        ("It is a hunter of birds.", False),
+        ("They are not birds.", False),
+        ("They are larger than birds.", False),
+        ("The enemy of the dunlin is a bird.", False),
+        ("Its enemy is the merlin. It is a bird.", False),
+    ],
+)
+def test_later_sentences_count_only_where_they_say_what_the_subject_is(later, is_named):
+    assert ("bird" in hypernyms("Dunlin", f"The dunlin is an animal of the north. {later}")) == is_named

@@ -174,3 +174,12 @@ def test_a_page_nearer_to_one_word_than_to_the_whole_phrase_loses(start_with_mea
     pigeon = ("Pigeon", "Pigeons are plump birds that live in towns, where they eat seeds and crumbs.")
     assert part("birds of prey", *pigeon) < min(part("birds of prey", *hawk), 0)
     assert part("birds and bats", *pigeon) == 0
+
+
+def test_a_page_that_says_it_is_what_was_excluded_stays_out_among_pages_just_like_it(start_with_meaning):
+    session, text = start_with_meaning("birds, but not parrots"), "The {} is a bird of the forest. {} Birds eat seeds."
+    sentences = {"kea": "It is a large green parrot.", "robin": "It is smaller than a parrot."}
+    names = ["wren", "thrush", "finch", "warbler", "jay", "tit", *sentences]
+    for name in names:
+        session.read(name, name.title(), text.format(name, sentences.get(name, "")), links=dict.fromkeys(names, "Bird"))
+    assert session.score("kea") < 0.2 and session.score("robin") > 0.5

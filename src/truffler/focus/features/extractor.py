@@ -8,13 +8,13 @@ import numpy as np
 from truffler.focus.background.model import background_of
 from truffler.focus.features import urls
 from truffler.focus.features.links import NAME_CHARACTERS, LinkFeatureExtractor
-from truffler.focus.features.opening import genus, opening
+from truffler.focus.features.opening import genus, hypernyms, opening
 from truffler.focus.features.page import LABEL_TOKENS, MASK_WORDS, PAGE_SCALARS, PageFeatures, mask_of
 from truffler.focus.token_vectors import TokenSpace
 from truffler.focus.topic.embedding import TopicEmbedding, leaning
 from truffler.focus.topic.entity_type import EntityTypeMatcher
 from truffler.focus.topic.keywords import KeywordMatcher, share_of
-from truffler.focus.topic.query import TopicQuery
+from truffler.focus.topic.query import UNWANTED, TopicQuery
 from truffler.focus.topic.translations import TranslationMatcher
 from truffler.focus.weights import weights_for
 from truffler.language.encoder import NO_MODEL, Encoder, unit
@@ -30,6 +30,8 @@ _DILUTION = 1.8
 _SHORT_CHARACTERS = 500
 # Below this chance by a quick reading, a careful one hardly ever changes the verdict.
 _HOPELESS = 0.06
+# A page that says it is what the user excluded must stay out although all the pages like it are on the topic.
+_NAMED_BY_USER = 1.5
 
 Scalars = dict[str, float]
 
@@ -84,6 +86,8 @@ class FeatureExtractor:
         prose = opening(reading.title[:NAME_CHARACTERS], reading.text) or reading.description[:500]
         defined_as = self.query.allowed(genus(title, prose))
         scalars["named out"] = self.keywords.phrases(f"{title} {defined_as}", reading.language)[1]
+        if self.query.unwanted and self.keywords.best_match(f"{title} {hypernyms(title, prose)}") == UNWANTED:
+            scalars["named out"] = _NAMED_BY_USER
         if self._is_worth_care(scalars, text):
             careful, of_opening = self._read_carefully(self.query.allowed(f"{title}. {prose}"), defined_as)
             scalars, vector = scalars | careful, unit(vector + of_opening)

@@ -1,4 +1,4 @@
-"""Finds where a page's prose begins, and what its first sentence says that its subject is.
+"""Finds where a page's prose begins, and what it says that its subject is.
 
 Captions, fact boxes, notices and tables of contents often stand before the prose.
 """
@@ -23,6 +23,14 @@ _AFTER_HEAD = re.compile(
     r"|von|aus|im|mit|des|der|van|de|du|qui|que|en|di|che|в|из) |[;:.]"
 )
 _HEAD_WORDS = 10
+_SENTENCE_START = re.compile(r"(?<=[\w)][.!?]) (?=[A-Z])")
+_PRONOUN = re.compile(r"(?:It|They|These)\b")
+_ARTICLE = re.compile(r"^(?:[Tt]he|An?) ")
+# In "a member of the cormorant family of seabirds", each noun is a class of the subject.
+_CLASS_OF = re.compile(r"\b(?:type|kind|group|genus|species|member|family|order|one|most \w+|\w{3,}est)s? of (?:the )?")
+_COMPARISON = re.compile(r"\b(?:not|no|never|than|like|unlike|excluding|except|but|if|when|among|about|into)\b.*")
+# A "bird-like" or "bird-eating" animal is no bird.
+_COMPOUND = re.compile(r"\w+-(?:\w+(?:ing|ed)|like|free)\b")
 
 
 def opening(title: str, text: str) -> str:
@@ -44,6 +52,45 @@ def genus(title: str, prose: str) -> str:
     if not copula or not _names(title, prose[: copula.start()]):
         return ""
     return " ".join(_AFTER_HEAD.split(prose[copula.end() :], maxsplit=1)[0].split()[:_HEAD_WORDS])
+
+
+def hypernyms(title: str, prose: str) -> str:
+    """All that `prose` says its subject is, in its definition and in later sentences: "It is a noble gas"."""
+    prose = _COMPOUND.sub("", prose)
+    heads, is_about_subject = [genus(title, prose)], False
+    for sentence in _SENTENCE_START.split(prose):
+        copula = _COPULA.search(sentence, 0, 80)
+        if apposition := _apposition(title, sentence):
+            heads.append(_head(apposition))
+        is_about_subject = (
+            bool(apposition) or _opens_with(title, sentence) or (is_about_subject and bool(_PRONOUN.match(sentence)))
+        )
+        if copula and is_about_subject and _is_subject(title, sentence[: copula.start()]):
+            heads.append(_head(sentence[copula.end() :]))
+    return " ".join(dict.fromkeys(heads))
+
+
+def _apposition(title: str, sentence: str) -> str:
+    """What stands beside the subject in "The gorilla, the largest of the apes, is…" or "A rare metal, tin is…"."""
+    parts = sentence.split(", ")
+    if len(parts) > 2 and _is_subject(title, parts[0]) and parts[1].startswith(("a ", "an ", "the ", "one of ")):
+        return parts[1]
+    before = (", ".join(parts[:n]) for n in range(1, len(parts)) if _opens_with(title, parts[n]))
+    return next(before, "") if sentence.startswith(("A ", "An ")) and not _opens_with(title, sentence) else ""
+
+
+def _head(phrase: str) -> str:
+    head = _AFTER_HEAD.split(_CLASS_OF.sub("", phrase), maxsplit=1)[0]
+    return " ".join(_COMPARISON.sub("", head).split()[:_HEAD_WORDS])
+
+
+def _opens_with(title: str, text: str) -> bool:
+    return _names(title, " ".join(_ARTICLE.sub("", text).split()[:1]))
+
+
+def _is_subject(title: str, phrase: str) -> bool:
+    """Whether `phrase` is a pronoun or the subject's name, and nothing more, as "the capital of Chad" is."""
+    return bool(_PRONOUN.fullmatch(phrase)) or all(_names(title, word) for word in _ARTICLE.sub("", phrase).split())
 
 
 def _names(title: str, text: str) -> bool:

@@ -12,7 +12,7 @@ from truffler.types.errors import TrufflerError
 # margin: log odds of the topic against its rivals, for the text's vector; closeness: the topic's half of that
 # leaning: the same from single tokens; words, lead words: the share of the topic's words used, in all and at the start
 # listing: the share of the text that is anchors; phrases, ruled out: the use of phrases for and against the topic
-# named out: the use of the latter in the title and the definition
+# named out: the use of the latter in the title and the definition; above 1 if the user excluded it
 QUICK_SCALARS = ("margin", "leaning", "words", "lead words", "listing", "phrases", "ruled out", "named out")
 # These are zero unless the transformer has read the page's opening, which makes "careful" 1.
 # nearness: its cosine to the topic; outranked: the log of the number of fields that are nearer
