@@ -49,6 +49,7 @@ _POLL_SECONDS = 0.1
 _STAGES_SECONDS, _STAGES_REQUESTS = 4.0, 1500
 _BUSY = 100  # requests between two runs of the stages
 _CHECKPOINT_REQUESTS = 500
+_TRIM_SECONDS = 3.0
 # Few pages whose text scores under this share of the threshold are kept in the end, and those are read twice.
 LIKELY = 0.7
 
@@ -169,12 +170,15 @@ class Coordinator:
             await self._enricher.enrich()
 
     async def _keep_checkpointing(self, budget: Budget) -> NoReturn:
-        """Checkpoints SQLite's write-ahead log in a thread, so that a busy crawl's commits need not."""
+        """Checkpoints SQLite's write-ahead log in a thread, so that commits need not, and gives back freed memory."""
+        trimmed_at = budget.seconds
         while True:
             self._store.database.tune_for_crawling(self._policy.max_storage)
             await _until(budget, budget.requests + _CHECKPOINT_REQUESTS, math.inf)
             await asyncio.to_thread(self._store.database.checkpoint_passively)
-            return_memory()
+            if budget.seconds > trimmed_at + _TRIM_SECONDS:
+                trimmed_at = budget.seconds
+                return_memory()
 
     async def _keep_running_stages(self, budget: Budget) -> NoReturn:
         """Keeps the collection searchable while it grows."""

@@ -34,7 +34,7 @@ def reservations_of(store: Store, reading: Reading, url: str) -> list[str]:
 
 def _reserved_by_site(store: Store, url: str) -> set[str]:
     known = store.database.settings.site_reservations[urls.origin(url)] if url.startswith("http") else {}
-    return {use for kind in _KINDS for use in reservations.reserved_by(known.get(kind, ()), url)}
+    return {use for kind in _KINDS if kind in known for use in reservations.reserved_by(known[kind], url)}
 
 
 class SiteReservations:

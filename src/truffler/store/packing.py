@@ -72,7 +72,8 @@ def _parts(packed: bytes) -> list[bytes]:
 
 def pack_vector(halves: bytes) -> bytes:
     """A byte for each float16 component of a unit vector, scaled to the largest. A cosine moves by about 0.0004."""
-    vector = np.nan_to_num(np.frombuffer(halves, np.float16, len(halves) // 2)).astype(np.float32)
+    vector = np.frombuffer(halves, np.float16, len(halves) // 2).astype(np.float32)
+    vector[~np.isfinite(vector)] = 0
     return bytes(np.rint(vector * (127 / np.abs(vector).max(initial=1e-9))).astype(np.int8).data)
 
 
