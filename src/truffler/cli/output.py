@@ -136,6 +136,8 @@ def show_notices() -> None:
     logger.propagate = False
     # It says that it is closing for good, and truffler then waits for the scheduler and says so.
     logging.getLogger("distributed.client").addFilter(lambda record: "Failed to reconnect" not in str(record.msg))
+    # It notes the same loss, if it was just sending. Dask sets the loggers' levels when imported, so this is a filter.
+    logging.getLogger("distributed.batched").addFilter(lambda record: record.levelno > logging.INFO)
 
 
 class _Notices(logging.Handler):
